@@ -1,0 +1,1 @@
+"""Columns, entities, events, random numbers, maths, errors and the kernel decorator."""

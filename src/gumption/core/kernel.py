@@ -1,0 +1,79 @@
+"""The one decorator for machine code, so that every kernel has the same flags and the same cache.
+
+`@kernel("void(f8[::1], i8)")` marks an entry point. It is compiled for exactly that signature, when
+`prepare` asks or at its first call, and other argument types are refused rather than compiled in mid-game.
+A bare `@kernel` marks a helper, which is compiled into the entry points that call it.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar, cast, overload
+
+import numba
+
+from gumption.core.errors import log
+from gumption.core.kernel_cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_NOTICE_SECONDS = 60.0
+_last_notice = -_NOTICE_SECONDS
+
+
+@overload
+def kernel(signature: Function, /) -> Function: ...
+@overload
+def kernel(
+    signature: str | None = None, /, *, allocates: bool = False, inline: bool = False
+) -> Callable[[Function], Function]: ...
+def kernel(signature: Any = None, /, *, allocates: bool = False, inline: bool = False) -> Any:
+    """Compile a function with Numba.
+
+    Only a kernel that `allocates` may create or return arrays; the others skip reference counting, which
+    makes calls cheaper. An `inline` helper is always merged into its caller, so that a loop can vectorise.
+    """
+    if callable(signature):
+        return kernel()(signature)
+
+    def decorate(function: Function) -> Function:
+        dispatcher = numba.njit(
+            fastmath=False,  # Stated, because an unset flag is inherited from the first caller.
+            error_model="numpy",
+            nogil=True,
+            forceinline=inline,
+            no_cfunc_wrapper=True,
+            _nrt=allocates,
+        )(function)
+        if numba.config.DISABLE_JIT:
+            return function
+        dispatcher.declared = signature
+        if signature is not None:
+            dispatcher._cache = KernelCache(dispatcher, on_miss=_notice)
+            dispatcher._compile_for_args = lambda *_, **__: _ready(dispatcher)
+        return cast(Function, dispatcher)
+
+    return decorate
+
+
+def prepare(kernels: Iterable[Callable[..., Any]]) -> None:
+    """Load or compile entry points now, so that no later call stalls."""
+    for dispatcher in kernels:
+        _ready(dispatcher)
+
+
+def _ready(dispatcher: Any) -> Any:
+    if getattr(dispatcher, "declared", None) and dispatcher._can_compile:
+        with numba.core.compiler_lock.global_compiler_lock:
+            if dispatcher._can_compile:
+                dispatcher.compile(dispatcher.declared)
+                dispatcher.disable_compile()
+    return dispatcher
+
+
+def _notice() -> None:
+    global _last_notice
+    if time.monotonic() - _last_notice >= _NOTICE_SECONDS:
+        log.warning("Gumption is compiling its kernels for this machine. Later starts reuse them.")
+    _last_notice = time.monotonic()

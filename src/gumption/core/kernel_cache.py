@@ -1,0 +1,103 @@
+"""Keeps compiled kernels on disk between runs.
+
+Numba's own cache looks at one file's path and modification time, so it misses an edit to a callee and
+starts again whenever a game is moved. This one keys a kernel on its code, the code of everything that it
+calls, the constants that they read, the compiler's version and the processor.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import pickle
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+import platformdirs
+import xxhash
+from numba.core import caching, compiler, serialize
+
+_DIGEST_BYTES = 16
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("GUMPTION_CACHE") or platformdirs.user_cache_dir("gumption", appauthor=False))
+
+
+class KernelCache(caching.NullCache):  # type: ignore[misc]
+    """A missing, damaged or unwritable file only costs the time to compile."""
+
+    def __init__(self, dispatcher: Any, on_miss: Callable[[], None]) -> None:
+        self._dispatcher = dispatcher
+        self._on_miss = on_miss
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        try:
+            stored = self._file(context).read_bytes()
+        except OSError:
+            stored = b""
+        digest, payload = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+        if digest != xxhash.xxh3_128_digest(payload):
+            self._on_miss()
+            return None
+        return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:
+            return
+        payload = serialize.dumps(result._reduce())
+        file = self._file(result.target_context)
+        with contextlib.suppress(OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
+                draft.write(xxhash.xxh3_128_digest(payload) + payload)
+            os.replace(draft.name, file)
+
+    def enable(self) -> None:
+        pass
+
+    def _file(self, context: Any) -> Path:
+        machine = (sys.version, numba.__version__, np.__version__, context.codegen().magic_tuple())
+        parts = [repr((machine, numba.config.BOUNDSCHECK, numba.config.OPT))]
+        parts += _describe(self._dispatcher, set())
+        key = xxhash.xxh3_128_hexdigest("\n".join(parts).encode())
+        return cache_folder() / f"{self._dispatcher.py_func.__name__}-{key}.kernel"
+
+
+def _describe(value: Any, seen: set[int]) -> Iterator[str]:
+    """Everything about a value that can change the machine code of a kernel that names it."""
+    if hasattr(value, "py_func"):
+        yield repr((getattr(value, "declared", None), sorted(value.targetoptions.items())))
+    function = getattr(value, "py_func", None) or getattr(value, "_defn", value)  # `_defn`: an intrinsic.
+    if isinstance(function, FunctionType):
+        if id(function) not in seen:
+            seen.add(id(function))
+            yield repr((function.__module__, function.__qualname__, function.__defaults__))
+            yield from _describe_code(function.__code__, function.__globals__, seen)
+    elif isinstance(value, np.ndarray):
+        yield repr((value.dtype, value.shape, value.tobytes()))
+    elif isinstance(value, type) and value.__module__.startswith("gumption"):
+        yield repr([getattr(value, "_fields", ()), list(getattr(value, "__members__", {}).items())])
+    elif isinstance(value, bool | int | float | str | tuple | np.generic):
+        yield repr(value)
+
+
+def _describe_code(code: CodeType, names: dict[str, Any], seen: set[int]) -> Iterator[str]:
+    yield code.co_code.hex() + repr(code.co_names)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _describe_code(constant, names, seen)
+        else:
+            yield repr(sorted(constant) if isinstance(constant, frozenset) else constant)
+    modules = [names[name] for name in code.co_names if isinstance(names.get(name), ModuleType)]
+    for space in (names, *(vars(module) for module in modules if module.__name__.startswith("gumption"))):
+        for name in code.co_names:
+            if name in space:
+                yield from _describe(space[name], seen)
