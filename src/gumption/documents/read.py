@@ -1,0 +1,38 @@
+"""Choose the reader for a file. Readers are imported on demand, to keep start-up short."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from gumption.core.errors import Location, Source, UsageError, mistake, suggest
+from gumption.documents.doc import Doc
+from gumption.documents.text import normalise, read_source
+
+EXTENSIONS = {".yaml": "yaml", ".yml": "yaml", ".json": "json", ".toml": "toml", ".ron": "ron"}
+
+
+def read_document(path: str | os.PathLike[str]) -> Doc:
+    """Read a file in the syntax that its extension names."""
+    source = read_source(path)
+    extension = Path(path).suffix.lower()
+    if extension not in EXTENSIONS:
+        cause = f'"{extension}" is not a known extension' if extension else "the file has no extension"
+        raise mistake(Location(source), f"{cause}, so the syntax is unknown", suggest(extension, EXTENSIONS))
+    return parse_document(source, EXTENSIONS[extension])
+
+
+def parse_document(source: Source, syntax: str) -> Doc:
+    """Parse text as "yaml", "json", "toml" or "ron"."""
+    if syntax not in EXTENSIONS.values():
+        raise UsageError(f'unknown syntax "{syntax}". {suggest(syntax, EXTENSIONS.values())}')
+    if (text := normalise(source.text)) != source.text:
+        source = replace(source, text=text)
+    try:
+        doc: Doc = import_module(f"gumption.documents.{syntax}_reader").parse(source)
+    except RecursionError:
+        # The readers stop at MAX_DEPTH, but the caller may have used most of Python's stack already.
+        raise mistake(Location(source), "the file nests too deeply to be read", "Flatten it.") from None
+    return doc

@@ -1,0 +1,114 @@
+"""What the readers share: positions, duplicate keys, limits and a cursor."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from itertools import accumulate
+
+from gumption.core.errors import DefinitionError, Location, Problem, Source, mistake
+from gumption.documents.doc import MAX_DEPTH, Doc
+
+_MAX_DIGITS = 1100
+_MAX_BITS = 1023
+_WORD = re.compile(r"\w{1,30}")
+_CURLY_QUOTES = "\u2018\u2019\u201c\u201d"
+
+
+class Reader:
+    """One pass over a source. Mistakes that leave the structure clear gather in `problems`."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.text = source.text
+        self.offset = 0
+        self.problems: list[Problem] = []
+        self._starts = [0, *accumulate(len(line) + 1 for line in source.lines)]
+
+    def at(self, start: int, end: int = 0) -> Location:
+        """The span between two offsets, cut off at the end of its first line."""
+        start = min(start, len(self.text))
+        line = bisect_right(self._starts, start)
+        length = min(end, self._starts[line] - 1) - start
+        return Location(self.source, line, start - self._starts[line - 1] + 1, max(length, 1))
+
+    def error(self, at: Location, message: str, hint: str) -> DefinitionError:
+        """A mistake that stops the reading, together with those found before it."""
+        return DefinitionError([*self.problems, Problem(at, message, hint)])
+
+    def empty(self) -> DefinitionError:
+        message = "the file is empty" + (" apart from comments and headers" if self.text.strip() else "")
+        return mistake(Location(self.source), message, "Write a definition in it, or check the path.")
+
+    def finish(self, doc: Doc) -> Doc:
+        if self.problems:
+            raise DefinitionError(self.problems)
+        return doc
+
+    def check_depth(self, depth: int, start: int) -> None:
+        if depth > MAX_DEPTH:
+            hint = "Flatten it, or look for brackets that are never closed."
+            raise self.error(self.at(start), f"the file nests deeper than {MAX_DEPTH} levels", hint)
+
+    def put(self, mapping: dict[str, Doc], key: str, key_at: Location, item: Doc) -> None:
+        if key in mapping:
+            self.duplicate(key, key_at, mapping[key].key_at or mapping[key].at)
+        else:
+            mapping[key] = Doc(item.value, item.at, key_at, item.tag)
+
+    def duplicate(self, key: str, at: Location, first: Location) -> None:
+        message = f'duplicate key "{key}": it first stands at line {first.line}, column {first.column}'
+        self.problems.append(Problem(at, message, "Remove or rename one of them."))
+
+    def integer(self, digits: str, base: int, at: Location) -> int:
+        """Every number must fit a float, since that is what the engine computes with."""
+        if len(digits) > _MAX_DIGITS or (value := int(digits, base)).bit_length() > _MAX_BITS:
+            raise self.error(at, "the number is too large", "If it is meant as text, put it in quotes.")
+        return value
+
+    def whole_characters(self, value: str, at: Location) -> str:
+        """Join escaped surrogate pairs. Half a pair could never be printed or saved."""
+        try:
+            return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeError:
+            hint = "Write the character itself."
+            raise self.error(at, "the text holds half of a surrogate pair", hint) from None
+
+    def peek(self) -> str:
+        return self.text[self.offset : self.offset + 1]
+
+    def take(self, literal: str) -> bool:
+        found = self.text.startswith(literal, self.offset)
+        if found:
+            self.offset += len(literal)
+        return found
+
+    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        found = pattern.match(self.text, self.offset)
+        if found:
+            self.offset = found.end()
+        return found
+
+    def unexpected(self, wanted: str, hint: str) -> DefinitionError:
+        """The error for whatever stands at the cursor."""
+        word = _WORD.match(self.text, self.offset)
+        found = word[0] if word else self.peek()
+        if not found:
+            at = self.at(len(self.text.rstrip()))
+            return self.error(at, f"expected {wanted}, but the file ends", "Was the file cut short?")
+        at = self.at(self.offset, self.offset + len(found))
+        if not found.isprintable():
+            message = f"expected {wanted}, but found the invisible character U+{ord(found[0]):04X}"
+            return self.error(at, message, "Delete it, or type an ordinary space.")
+        if found in _CURLY_QUOTES:
+            hint = 'Replace the curly quotes with straight ones (").'
+        shown = f"'{found}'" if found == '"' else f'"{found}"'
+        return self.error(at, f"expected {wanted}, but found {shown}", hint)
+
+    def unclosed(self, start: int, closer: str) -> DefinitionError:
+        """The error for an item that neither a comma nor the bracket `closer` follows."""
+        at, opener = self.at(start), self.text[start]
+        if not self.peek():
+            return self.error(at, f'this "{opener}" is never closed', f'Add the missing "{closer}".')
+        hint = f'Put a comma between items, or close the "{opener}" of line {at.line}, column {at.column}.'
+        return self.unexpected(f'"," or "{closer}"', hint)
