@@ -1,0 +1,298 @@
+"""A uniform grid, built by counting sort and searched a row at a time.
+
+`records` holds x, y, z and id for each point, in cell order, so the cells of a row are one span.
+`ranks` holds each record's place in entity order, and `starts` each cell's first record.
+The border cells reach to infinity. The grid only narrows a search: the distance test alone decides.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.core.arrays import Floats, Ints
+from gumption.core.kernel import kernel
+
+Indices: TypeAlias = NDArray[np.uint32]
+Axis: TypeAlias = tuple[float, float, float]  # Origin, cells per unit of distance, and last cell.
+Point: TypeAlias = tuple[float, float, float]
+
+SAMPLE = 32
+SHORT_LIST = 64
+DIGITS = 256
+
+_GOLDEN = 0.6180339887498949
+_VECTOR = "Array(f8, 1, 'C', readonly=True)"
+_MATRIX = "Array(f8, 2, 'C', readonly=True)"
+_GRID = "f8[::1], u4[::1], f8[::1], u4[::1], i8, i8"
+_QUERIES = f"{_MATRIX}, {_VECTOR}, {_VECTOR}"
+
+
+@kernel(inline=True)
+def _axes(frame: Floats) -> tuple[Axis, Axis]:
+    return (frame[0], frame[1], frame[2]), (frame[3], frame[4], frame[5])
+
+
+@kernel(inline=True)
+def _cell(axis: Axis, value: float) -> int:
+    """Never decreases as the value grows, whatever the rounding or overflow."""
+    place = (value - axis[0]) * axis[1]
+    place = place if place > 0.0 else 0.0
+    return int(place if place < axis[2] else axis[2])
+
+
+@kernel(inline=True)
+def _point(points: Floats, i: int) -> Point:
+    return points[0, i], points[1, i], points[2, i] if len(points) == 3 else 0.0
+
+
+@kernel(inline=True)
+def _finite(point: Point) -> bool:
+    return point[0] * 0.0 + point[1] * 0.0 + point[2] * 0.0 == 0.0
+
+
+@kernel(inline=True)
+def _squared_distance(records: Floats, i: int, centre: Point) -> float:
+    x = records[np.uint64(4 * i)] - centre[0]
+    y = records[np.uint64(4 * i + 1)] - centre[1]
+    z = records[np.uint64(4 * i + 2)] - centre[2]
+    return float(x * x + y * y + z * z)
+
+
+@kernel(inline=True)
+def _padded(squared: float) -> float:
+    """Enough to cover every point that rounding or underflow lets through the distance test."""
+    return squared * (1.0 + 1e-9) + 1e-300
+
+
+@kernel
+def _bulk(values: Floats, sample: Floats) -> tuple[float, float]:
+    """A range that holds about three quarters of the values."""
+    taken = 0
+    for i in range(SAMPLE):
+        # A fixed stride would see only one column of a crowd that stands in ranks.
+        turn = i * _GOLDEN
+        value = values[int((turn - int(turn)) * len(values))]
+        if abs(value) < math.inf:
+            place = taken
+            while place > 0 and sample[place - 1] > value:
+                sample[place] = sample[place - 1]
+                place -= 1
+            sample[place] = value
+            taken += 1
+    if taken == 0:
+        return 0.0, 0.0
+    return sample[taken >> 3], sample[taken - 1 - (taken >> 3)]
+
+
+@kernel
+def _extent(values: Floats, bulk: tuple[float, float], margin: float) -> tuple[float, float]:
+    """The start and length of the range of values, leaving out those far from the bulk."""
+    low, high = bulk
+    floor, ceiling = low - margin, high + margin
+    for i in range(len(values)):
+        value = values[i]
+        if floor < value < low:
+            low = value
+        if high < value < ceiling:
+            high = value
+    return low, high - low
+
+
+@kernel
+def _fit(across: Floats, down: Floats, cells: int, frame: Floats, sample: Floats) -> None:
+    """Lay at most so many cells, roughly square, over the points."""
+    bulk_across, bulk_down = _bulk(across, sample), _bulk(down, sample)
+    margin = 2.0 * (bulk_across[1] - bulk_across[0] + bulk_down[1] - bulk_down[0])
+    margin = margin if margin > 0.0 else math.inf
+    left, width = _extent(across, bulk_across, margin)
+    top, height = _extent(down, bulk_down, margin)
+    columns = 1 + _cell((1.0, 1.0, cells - 1.0), math.sqrt(cells * width / height))
+    rows = int(cells / columns)
+    frame[0], frame[1], frame[2] = left, columns / width, columns - 1.0
+    frame[3], frame[4], frame[5] = top, rows / height, rows - 1.0
+
+
+@kernel(f"void({_GRID}, {_VECTOR}, {_MATRIX}, u4[::1])")
+def build(
+    frame: Floats,
+    starts: Indices,
+    records: Floats,
+    ranks: Indices,
+    a: int,
+    b: int,
+    ids: Floats,
+    points: Floats,
+    homes: Indices,
+) -> None:
+    """Fill the grid, given `frame` and `starts` as zeros. `starts` has three more entries than cells."""
+    cells = len(starts) - 3
+    if cells > 1:
+        _fit(points[a], points[b], cells, frame, records)
+    across, down = _axes(frame)
+    columns = int(across[2]) + 1
+    for i in range(len(ids)):
+        cell = _cell(down, points[b, i]) * columns + _cell(across, points[a, i])
+        # Points that are not finite go after the last cell, where no search looks.
+        homes[i] = cell if _finite(_point(points, i)) else cells
+    for i in range(len(ids)):
+        starts[homes[i] + 2] += 1
+    total = 0
+    for cell in range(len(starts)):
+        total += starts[cell]
+        starts[cell] = total
+    for i in range(len(ids)):
+        place = starts[homes[i] + 1]
+        starts[homes[i] + 1] = place + 1
+        ranks[place] = i
+        records[4 * place], records[4 * place + 1], records[4 * place + 2] = _point(points, i)
+        records[4 * place + 3] = ids[i]
+
+
+@kernel
+def _order_short(found: Indices, size: int, ids: Floats, out: Floats, total: int) -> None:
+    """Place each rank by counting the smaller ones, which vectorises and has no branch to mispredict."""
+    width = (size + 31) & -32
+    for i in range(size, width):
+        found[np.uint64(i)] = 0xFFFFFFFF
+    for i in range(size):
+        rank = found[i]
+        place = np.uint32(0)
+        for j in range(width):
+            place = np.uint32(place + (found[j] < rank))
+        out[np.uint64(total + place)] = ids[rank]
+
+
+@kernel
+def _order_long(found: Indices, size: int, ids: Floats, out: Floats, total: int) -> None:
+    """A radix sort between the two halves of `found`, whose last entries hold the tallies."""
+    tallies = len(found) - DIGITS
+    source, target, shift = 0, tallies >> 1, 0
+    while len(ids) >> shift:
+        for digit in range(DIGITS):
+            found[tallies + digit] = 0
+        for i in range(size):
+            found[np.uint64(tallies + (found[np.uint64(source + i)] >> shift & DIGITS - 1))] += 1
+        place = target
+        for digit in range(DIGITS):
+            found[tallies + digit], place = place, place + found[tallies + digit]
+        for i in range(size):
+            rank = found[np.uint64(source + i)]
+            tally = np.uint64(tallies + (rank >> shift & DIGITS - 1))
+            place = found[tally]
+            found[tally] = place + 1
+            found[np.uint64(place)] = rank
+        source, target, shift = target, source, shift + 8
+    for i in range(size):
+        out[np.uint64(total + i)] = ids[found[np.uint64(source + i)]]
+
+
+@kernel(f"UniTuple(i8, 2)({_GRID}, {_QUERIES}, b1, f8[::1], u4[::1], i8[::1], f8[::1], i8, i8)")
+def gather(
+    frame: Floats,
+    starts: Indices,
+    records: Floats,
+    ranks: Indices,
+    a: int,
+    b: int,
+    centres: Floats,
+    radii: Floats,
+    exclude: Floats,
+    counting: bool,
+    ids: Floats,
+    found: Indices,
+    askers: Ints,
+    out: Floats,
+    first: int,
+    total: int,
+) -> tuple[int, int]:
+    """Write each query's count, or append its pairs to the `total` that `askers` and `out` hold.
+
+    Returns the first query whose pairs did not fit, and the new total, so that the caller can resume.
+    """
+    across, down = _axes(frame)
+    columns = int(across[2]) + 1
+    for query in range(first, len(radii)):
+        centre, radius, ignored = _point(centres, query), radii[query], exclude[query]
+        size = 0
+        if radius >= 0.0 and _finite(centre):
+            limit = radius * radius
+            reach = math.sqrt(_padded(limit))
+            u, v = centres[a, query], centres[b, query]
+            left, right = _cell(across, u - reach), _cell(across, u + reach)
+            for row in range(_cell(down, v - reach), _cell(down, v + reach) + 1):
+                for i in range(starts[row * columns + left], starts[row * columns + right + 1]):
+                    found[np.uint64(size)] = ranks[np.uint64(i)]
+                    other = records[np.uint64(4 * i + 3)] != ignored
+                    size += (_squared_distance(records, i, centre) <= limit) & other
+        if counting:
+            out[query] = size
+            continue
+        if total + size > len(out):
+            return query, total
+        if size <= SHORT_LIST:
+            _order_short(found, size, ids, out, total)
+        else:
+            _order_long(found, size, ids, out, total)
+        for i in range(size):
+            askers[np.uint64(total + i)] = query
+        total += size
+    return len(radii), total
+
+
+@kernel(inline=True)
+def _row_gap(down: Axis, v: float, home: int, row: int) -> float:
+    """At most the distance from `v`, which lies in the row `home`, to any point of another row."""
+    place = (v - down[0]) * down[1]
+    cells = row - place if row > home else place - (row + 1)
+    gap = (cells - 1e-6 - 1e-9 * abs(place)) / down[1]
+    return gap if (row != home) & (gap > 0.0) & (gap < 1e150) else 0.0
+
+
+@kernel(f"void({_GRID}, {_QUERIES}, f8[::1])")
+def find_nearest(
+    frame: Floats,
+    starts: Indices,
+    records: Floats,
+    ranks: Indices,
+    a: int,
+    b: int,
+    centres: Floats,
+    radii: Floats,
+    exclude: Floats,
+    out: Floats,
+) -> None:
+    """Search squares of cells that double in size, each row cut down to the circle of the best so far."""
+    across, down = _axes(frame)
+    columns = int(across[2]) + 1
+    for query in range(len(radii)):
+        centre, radius, ignored = _point(centres, query), radii[query], exclude[query]
+        u, v = centres[a, query], centres[b, query]
+        column, home = _cell(across, u), _cell(down, v)
+        best, best_rank, best_id = radius * radius, len(ranks), 0.0
+        ring = 1
+        searching = (radius >= 0.0) & _finite(centre)
+        while searching:
+            for row in range(max(home - ring, 0), min(home + ring, int(down[2])) + 1):
+                gap = _row_gap(down, v, home, row)
+                room = _padded(best) - gap * gap
+                if room < 0.0:
+                    continue
+                reach = math.sqrt(room)
+                left = max(_cell(across, u - reach), column - ring)
+                right = min(_cell(across, u + reach), column + ring)
+                for i in range(starts[row * columns + left], starts[row * columns + right + 1]):
+                    squared = _squared_distance(records, i, centre)
+                    if squared <= best:
+                        rank, entity = np.int64(ranks[i]), records[4 * i + 3]
+                        if (entity != ignored) & ((squared < best) | (rank < best_rank)):
+                            best, best_rank, best_id = squared, int(rank), entity
+            reach = math.sqrt(_padded(best))
+            wider = (_cell(across, u - reach) < column - ring) | (_cell(across, u + reach) > column + ring)
+            taller = (_cell(down, v - reach) < home - ring) | (_cell(down, v + reach) > home + ring)
+            searching = wider | taller
+            ring *= 2
+        out[query] = best_id
