@@ -170,7 +170,7 @@ def test_a_value_gives_the_same_bits_alone_and_in_a_batch(name):
 
 
 def test_bits_are_the_same_on_every_platform():
-    assert fingerprint() == "7c280f00c2640870"
+    assert fingerprint() == "2404e3299b507b72"
 
 
 def test_bits_are_the_same_without_the_processors_vector_features():

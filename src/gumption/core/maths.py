@@ -19,7 +19,7 @@ _ROUNDER = 1.5 * 2.0**52
 _ROUNDER_BITS = 0x4338000000000000
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 _SMALLEST_NORMAL = 2.2250738585072014e-308
-_TWO_TO_54 = float(1 << 54)
+_TWO_TO_60 = float(1 << 60)
 
 _LOG2_E = 1.4426950408889634
 _LN2_HIGH = 0.6931471803691238  # Only 32 bits long, so its product with any exponent is exact.
@@ -32,12 +32,24 @@ _TAN_EIGHTH_PI = 0.41421356237309503
 _HUGE_ANGLE = float(1 << 45)
 
 # Taylor series without their first terms, which are added last to keep the rounding error small.
-_EXP = tuple(1 / math.factorial(n) for n in range(2, 14))
 _SIN = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(1, 9))
 _COS = tuple((-1) ** n / math.factorial(2 * n) for n in range(1, 9))
 _ATAN = tuple((-1) ** n / (2 * n + 1) for n in range(1, 21))
 _LOG = tuple(2 / (2 * n + 1) for n in range(1, 11))
 _LONG_LOG = tuple(2 / (2 * n + 1) for n in range(2, 13))
+# (exp(r) - 1 - r) / r**2 for |r| <= 0.3466: the Taylor series, shortened by Chebyshev economisation.
+_EXP = (
+    0.5000000000000001,
+    0.1666666666666667,
+    0.04166666666662413,
+    0.008333333333326136,
+    0.001388888891721154,
+    0.00019841269874817515,
+    2.4801521299750923e-05,
+    2.75572554044176e-06,
+    2.7620086491464503e-07,
+    2.510521516564936e-08,
+)
 
 
 def _intrinsic(definition: Any) -> Any:
@@ -109,20 +121,20 @@ def _split_exp(x: float, x_low: float) -> tuple[int, float, float]:
 @kernel(inline=True)
 def _scale(value: float, k: int, x: float) -> float:
     """value * 2**k, or the limit of exp(x) where x is so large that the other two mean nothing."""
-    # Selected first, because processors take a slow path for a product that underflows.
-    vanishes = x < -746.0
-    value = _select(vanishes, 0.0, value)
-    # In two steps, since 2**k itself may be out of range.
-    half = k >> 1
-    value = value * _from_bits((half + 1023) << 52) * _from_bits((k - half + 1023) << 52)
-    result: float = _select(x > 710.0, math.inf, _select(vanishes, 0.0, value))
+    # A last factor is left to a real product, which rounds properly at either end of the range.
+    factor = _select(x < 0.0, 1 / _TWO_TO_60, 2.0)
+    value = _from_bits(_bits(value) + (((k + 1023) << 52) - _bits(factor)))
+    result: float = _select(x <= 710.0, _select(x < -746.0, 0.0, value) * factor, x + math.inf)
     return result
 
 
 @kernel(inline=True)
 def exp(x: float) -> float:
-    k, head, tail = _split_exp(x, 0.0)
-    return _scale(1.0 + (head + tail), k, x)
+    # Shorter than `_split_exp`, whose last half bit of accuracy is not worth its time here.
+    rounded = x * _LOG2_E + _ROUNDER
+    k = rounded - _ROUNDER
+    r = x - k * _LN2_HIGH - k * _LN2_LOW
+    return _scale(1.0 + (r + r * r * _polynomial(r, _EXP)), _bits(rounded) - _ROUNDER_BITS, x)
 
 
 @kernel(inline=True)
@@ -137,9 +149,9 @@ def tanh(x: float) -> float:
 def _split_log(x: float) -> tuple[float, float]:
     """(k, f) such that x = 2**k * (1 + f), with 1 + f between sqrt(1/2) and sqrt(2)."""
     subnormal = x < _SMALLEST_NORMAL
-    bits = _bits(x * _select(subnormal, _TWO_TO_54, 1.0))
+    bits = _bits(x * _select(subnormal, _TWO_TO_60, 1.0))
     k = (bits - _SQRT_HALF_BITS) >> 52
-    exponent = _from_bits(_ROUNDER_BITS + k) - _ROUNDER - _select(subnormal, 54.0, 0.0)
+    exponent = _from_bits(_ROUNDER_BITS + k) - _ROUNDER - _select(subnormal, 60.0, 0.0)
     return exponent, _from_bits(bits - (k << 52)) - 1.0
 
 
