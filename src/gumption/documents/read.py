@@ -30,6 +30,11 @@ def parse_document(source: Source, syntax: str) -> Doc:
         raise UsageError(f'unknown syntax "{syntax}". {suggest(syntax, EXTENSIONS.values())}')
     if (text := normalise(source.text)) != source.text:
         source = replace(source, text=text)
+    if text.lstrip().startswith("```"):
+        at = Location(source, text.count("\n", 0, text.index("`")) + 1, 1, 3)
+        raise mistake(
+            at, "the file starts with a Markdown code fence", "Remove the lines that start with ```."
+        )
     try:
         doc: Doc = import_module(f"gumption.documents.{syntax}_reader").parse(source)
     except RecursionError:

@@ -80,6 +80,10 @@ class _TomlReader(Reader):
         at = self.at(len(self.text.rstrip()))
         if place and place[1]:
             at = Location(self.source, int(place[1]), int(place[2]))
+        found = at.text[at.column - 1 : at.column]
+        if not found.isprintable() and found != "\t":
+            message = f"TOML does not allow the invisible character U+{ord(found):04X} here"
+            return self.error(at, message, "Delete it, or type an ordinary space.")
         cause = _PLACE.sub("", complaint)
         hints = (hint for start, hint in _HINTS.items() if cause.startswith(start))
         hint = next(hints, "Check the quotes and brackets here and just before.")

@@ -16,7 +16,7 @@ _WIDTH = 100
 # YAML limits how far a colon may stand from the start of its key, unless "?" announces the key.
 _LONGEST_SIMPLE_KEY = 1000
 _NEEDS_QUOTES = re.compile(r"""^(?:[-?:,\[\]{}#&*!|>'"%@` ]|\.\.\.|<<$)|: | #|[: ]$""")
-_NEEDS_QUOTES_IN_FLOW = re.compile(r"[,:?\[\]{}()]")
+_NEEDS_QUOTES_IN_FLOW = re.compile(r"""[,:?\[\]{}()'"]""")
 
 
 def dump(structure: Any, syntax: str) -> str:

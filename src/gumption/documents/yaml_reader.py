@@ -15,7 +15,7 @@ from gumption.core.errors import DefinitionError, Location, Problem, Source, sug
 from gumption.documents.doc import Doc
 from gumption.documents.reader import Reader
 from gumption.documents.yaml_scalars import scalar_type
-from gumption.documents.yaml_slips import explain, split_expression
+from gumption.documents.yaml_slips import check_spaces, explain, split_expression
 
 MAX_ALIASED_VALUES = 1_000_000
 
@@ -46,11 +46,20 @@ class _Scanner(Scanner):
 
     def scan_plain(self) -> Any:
         token = super().scan_plain()
+        start, end = token.start_mark.index, token.end_mark.index
+        check_spaces(self.loader.owner, start, end)
         if self.flow_level:
-            end = split_expression(self.loader.owner, token.start_mark.index, token.end_mark.index)
+            end = split_expression(self.loader.owner, start, end)
             # Skipping the rest of the expression lets the file's other mistakes be found too.
             self.reader.forward(max(end - self.reader.index, 0))
         return token
+
+    def scan_flow_scalar(self, style: Any) -> Any:
+        try:
+            return super().scan_flow_scalar(style)
+        except (OverflowError, ValueError):
+            mark = self.reader.get_mark()
+            raise MarkedYAMLError(problem="escape beyond Unicode", problem_mark=mark) from None
 
 
 class _Loader(YAML):
@@ -77,17 +86,16 @@ class _YamlReader(Reader):
         self.values = self.aliased = self.deepest = 0
 
     def read_events(self) -> Iterator[Any]:
-        loader = _Loader(self)
         try:
-            yield from loader.parse(self.text)
+            yield from _Loader(self).parse(self.text)
         except MarkedYAMLError as error:
             raise DefinitionError([*self.problems, explain(self, error)]) from None
         except ReaderError as error:
             message = f"YAML does not allow the character U+{error.character:04X}"
             raise self.error(self.at(error.position), message, "Delete it.") from None
-        except (AssertionError, LookupError, OverflowError, ValueError):
-            # ruamel.yaml lets these out for an unknown %YAML version and for escapes beyond Unicode.
-            hint = "Check the escapes, tags and % directives. YAML 1.2 is supported."
+        except (AssertionError, LookupError, ValueError):
+            # ruamel.yaml lets these out for some malformed directives, such as an unknown version.
+            hint = "Check the tags and % directives. YAML 1.2 is supported."
             raise self.error(self.at(self.offset), "invalid YAML", hint) from None
 
     def document(self) -> Doc:

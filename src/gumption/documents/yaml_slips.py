@@ -10,10 +10,11 @@ from gumption.core.errors import Location, Problem
 from gumption.documents.reader import Reader
 
 _LONGEST_EXPRESSION = 1000
-_PIECE = re.compile(r"""(?<!\w)(?:"[^"\n]*"|'[^'\n]*')|[ \t]#|[][(){},\n]""")
+_PIECE = re.compile(r"""(?<!\w)(?:"[^"\n]*"|'[^'\n]*')(?!\w)|[ \t]#|[][(){},\n]""")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _NEXT_MARK = re.compile(r"\s*([,\[])")
 _TIGHT_COLON = re.compile(r"[ -]*([^\W\d]\w*):([^\s/\\].*)")
+_ODD_SPACE = re.compile(r"(?:^ *-?|:)[\xa0\u2000-\u200b\u202f\u3000]", re.MULTILINE)
 _ENTRY = re.compile(r"[ -]*[\w.]+: +(?P<value>[^\s\[{#].*)")
 
 
@@ -26,12 +27,11 @@ def split_expression(reader: Reader, start: int, end: int) -> int:
     """Report an unquoted scalar inside [] or {} that YAML cut short. Give the offset where it should end."""
     text = reader.text
     mark = _NEXT_MARK.match(text, end)
-    if not mark or (mark[1] == "," and text.count("(", start, end) <= text.count(")", start, end)):
-        return end
-    if mark[1] == "[" and "\n" in mark[0]:
+    if not mark or (mark[1] == "[" and "\n" in mark[0]):
         return end
     stop = _expression_end(text, start)
-    if stop == end:
+    left_open = mark[1] == "[" or text.count("(", start, end) > text.count(")", start, end)
+    if not (left_open if stop is None else stop > end):
         return end
     cause = "at the comma" if mark[1] == "," else 'at the "["'
     message = f"YAML splits this expression {cause}, because it stands unquoted inside brackets"
@@ -41,7 +41,15 @@ def split_expression(reader: Reader, start: int, end: int) -> int:
         return end
     hint = f"Put it in quotes: {quoted(text[start:stop])}"
     reader.problems.append(Problem(reader.at(start, stop), message, hint))
-    return max(stop, end)
+    return stop
+
+
+def check_spaces(reader: Reader, start: int, end: int) -> None:
+    """Refuse a look-alike space as indentation or after ":" or "-", where YAML would take it for text."""
+    odd = _ODD_SPACE.search(reader.text[start:end])
+    if odd:
+        message = f"this is the special space U+{ord(odd[0][-1]):04X}, which YAML reads as text"
+        raise reader.error(reader.at(start + odd.end() - 1), message, "Type an ordinary space.")
 
 
 def _expression_end(text: str, start: int) -> int | None:
