@@ -1,0 +1,59 @@
+"""Gumption: a fast, deterministic, data-driven game-AI engine."""
+
+from gumption.brains.detail import Lod
+from gumption.brains.leaves.external import Tracker
+from gumption.brains.utility.node import Decision
+from gumption.core.errors import (
+    CallbackError,
+    DefinitionError,
+    FieldTypeError,
+    GumptionError,
+    Problem,
+    StaleEntityError,
+    UnknownFieldError,
+    UsageError,
+)
+from gumption.core.events import Event, Events
+from gumption.core.explanation import Explanation
+from gumption.core.registry import Action, Lenient
+from gumption.core.snapshot import Snapshot
+from gumption.core.status import Status
+from gumption.core.vectors import Vec2, Vec3
+from gumption.entity import Entity, Group
+from gumption.scenario import load_scenario
+from gumption.world import World
+
+__version__ = "0.1.0"
+
+SUCCESS, FAILURE, RUNNING, SKIPPED = Status.SUCCESS, Status.FAILURE, Status.RUNNING, Status.SKIPPED
+
+__all__ = [
+    "FAILURE",
+    "RUNNING",
+    "SKIPPED",
+    "SUCCESS",
+    "Action",
+    "CallbackError",
+    "Decision",
+    "DefinitionError",
+    "Entity",
+    "Event",
+    "Events",
+    "Explanation",
+    "FieldTypeError",
+    "Group",
+    "GumptionError",
+    "Lenient",
+    "Lod",
+    "Problem",
+    "Snapshot",
+    "StaleEntityError",
+    "Status",
+    "Tracker",
+    "UnknownFieldError",
+    "UsageError",
+    "Vec2",
+    "Vec3",
+    "World",
+    "load_scenario",
+]

@@ -11,7 +11,6 @@ import contextlib
 import os
 import pickle
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -54,11 +53,14 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
             return
         payload = serialize.dumps(result._reduce())
         file = self._file(result.target_context)
-        with contextlib.suppress(OSError):
+        draft = file.with_suffix(f".{os.getpid()}")
+        try:
             file.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
-                draft.write(xxhash.xxh3_128_digest(payload) + payload)
-            os.replace(draft.name, file)
+            draft.write_bytes(xxhash.xxh3_128_digest(payload) + payload)
+            draft.replace(file)
+        except OSError:
+            with contextlib.suppress(OSError):
+                draft.unlink()
 
     def enable(self) -> None:
         pass
@@ -81,6 +83,8 @@ def _describe(value: Any, seen: set[int]) -> Iterator[str]:
             seen.add(id(function))
             yield repr((function.__module__, function.__qualname__, function.__defaults__))
             yield from _describe_code(function.__code__, function.__globals__, seen)
+            for cell in function.__closure__ or ():
+                yield from _describe(cell.cell_contents, seen)
     elif isinstance(value, np.ndarray):
         yield repr((value.dtype, value.shape, value.tobytes()))
     elif isinstance(value, type) and value.__module__.startswith("gumption"):

@@ -1,0 +1,1 @@
+"""The node protocol, and every kind of node."""

@@ -1,0 +1,63 @@
+"""The `when` that any node may have."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gumption.brains.node import Node, can_fuse
+from gumption.brains.probe import fields_in, verdict_on
+from gumption.core.arrays import Rows
+from gumption.core.explanation import Explanation
+from gumption.core.layout import STATUS
+from gumption.core.status import FAILURE
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import condition
+from gumption.expressions.program import Frame
+from gumption.expressions.terms import Term
+
+if TYPE_CHECKING:
+    from gumption.brains.site import Site
+
+
+class Guard(Node):
+    keeps_state = False
+
+    def __init__(self, site: Site, body: Node) -> None:
+        super().__init__(site)
+        self.body = body
+        self.children = [body]
+        self.holds = condition(site.scope, site.spec["when"])
+        self.may_run, self.may_skip = body.may_run, body.may_skip
+        self.fusable = body.fusable and can_fuse([self.holds])
+        self._filter = site.filter(self.holds, {STATUS: t.const(FAILURE)})
+
+    def tick(self, rows: Rows) -> None:
+        if self.fusable:
+            super().tick(rows)
+        elif len(admitted := self.admit(rows)):
+            self.body.tick(admitted)
+
+    def admit(self, rows: Rows) -> Rows:
+        """The agents for whom the condition holds. The others are halted and have failed."""
+        admitted, refused = self._filter.split(rows)
+        if self.may_run and len(refused):
+            self.body.halt(refused)
+        return admitted
+
+    def halt(self, rows: Rows) -> None:
+        self.body.halt(rows)
+
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        (holds,) = frame.read([self.holds], reached)
+        return t.select(~holds, FAILURE, self.body.fuse(frame, reached & holds))
+
+    @property
+    def label(self) -> str:
+        return f"when {self.site.spec['when'].text}"
+
+    def explain(self, rows: Rows) -> Explanation:
+        verdict, facts = (
+            verdict_on(self.site, self.holds, rows),
+            fields_in(self.site, self.site.spec["when"], rows),
+        )
+        return Explanation(self.label, verdict, facts, [self.body.explain(rows)], self.id)

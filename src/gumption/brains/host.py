@@ -1,0 +1,19 @@
+"""What a world offers to its nodes."""
+
+from __future__ import annotations
+
+from gumption.core.caller import Caller
+from gumption.core.commit import Commit
+from gumption.core.pool import Pool
+from gumption.core.registry import Registry
+from gumption.core.state import State
+from gumption.expressions.view import View
+
+
+class Host:
+    def __init__(self, state: State, registry: Registry, threads: int) -> None:
+        self.state = state
+        self.registry = registry
+        self.view = View(state, Pool(threads))
+        self.caller = Caller(state)
+        self.commit = Commit(state)

@@ -1,0 +1,153 @@
+"""An action that one of the game's Python functions performs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+
+from gumption.brains.leaves.arguments import Arguments, Given
+from gumption.brains.leaves.runs import (
+    CANCELLED,
+    ENTITY,
+    FRESH,
+    RESULT,
+    RUN,
+    RunEvents,
+    close_runs,
+    open_runs,
+)
+from gumption.brains.node import Node
+from gumption.brains.site import Site
+from gumption.core.arrays import Floats, Rows
+from gumption.core.explanation import Explanation
+from gumption.core.layout import STATUS
+from gumption.core.registry import Action, Callback, Need
+from gumption.core.status import FAILURE, RUNNING, SUCCESS, Status
+
+_STATUSES: dict[object, float] = {None: SUCCESS, **{status: float(status) for status in Status}}
+_EXPECTED = "an action returns SUCCESS, FAILURE, RUNNING, True, False or None"
+
+
+class Do(Node):
+    may_skip = True
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self.key: str = site.spec.value.value
+        self.run = site.column("run")
+        self.arguments = Arguments(site)
+        self._host = site.host
+        self._origin = site.scope.origin(site.spec.value.at)
+        self._what = f'action "{self.key}"'
+        site.linker.needs.append(Need("action", self.key, site.spec.value.at))
+        site.uses(open_runs, close_runs)
+
+    def tick(self, rows: Rows) -> None:
+        given = self.arguments.evaluate(rows)
+        if given.ok is not None:
+            self.halt(rows[~given.ok])
+            self.table.fill(STATUS, FAILURE, rows)
+            rows, given = rows[given.ok], given.take(given.ok)
+            if not len(rows):
+                return
+        ledger = np.empty((4, len(rows)))
+        started = open_runs(self.table.data, self.run, rows, ledger)
+        action = self._host.registry.actions.get(self.key)
+        if action is None:
+            ledger[RESULT] = FAILURE
+        elif started and action.start is not None:
+            self._start_and_perform(action, action.start, rows, given, ledger)
+        else:
+            ledger[RESULT] = self.perform(action, rows, given, ledger)
+        if close_runs(self.table.data, self.run, rows, ledger) or started:
+            self._record(rows, ledger, given)
+
+    def perform(self, action: Action, rows: Rows, given: Given, ledger: Floats) -> Any:
+        """The agents' results."""
+        assert action.callback is not None
+        return self.call(
+            action.callback, self._what, rows, given, _statuses if action.callback.batch else _status
+        )
+
+    def halt(self, rows: Rows) -> None:
+        if not len(rows := self.table.split(self.run, 0.0, rows)[1]):
+            return
+        given, ledger = self.arguments.evaluate(rows), np.zeros((4, len(rows)))
+        ledger[ENTITY], ledger[RUN], ledger[RESULT] = (
+            self.table.ids(rows),
+            self.table.data[self.run, rows],
+            self.outcome(rows),
+        )
+        self.table.fill(self.run, 0.0, rows)
+        action, cancelled = self._host.registry.actions.get(self.key), ledger[RESULT] == CANCELLED
+        if action is not None and action.halt is not None and cancelled.any():
+            self.call(action.halt, f"the halt hook of {self._what}", rows[cancelled], given.take(cancelled))
+        self._record(rows, ledger, given)
+
+    def outcome(self, rows: Rows) -> Any:
+        """How the runs end if they are halted now."""
+        return CANCELLED
+
+    def call(
+        self,
+        callback: Callback,
+        what: str,
+        rows: Rows,
+        given: Given,
+        convert: Callable[..., Any] = lambda *_: RUNNING,
+    ) -> Any:
+        caller = self._host.caller
+        aimed = callback.takes_target and callback.second not in given.keywords
+        passed = (self._origin, what, callback, rows, [given.target] if aimed else [], given.keywords)
+        if callback.batch:
+            return caller.batch(*passed, lambda results: convert(results, len(rows)), FAILURE)
+        return caller.each(*passed, convert, FAILURE)
+
+    def _start_and_perform(
+        self, action: Action, hook: Callback, rows: Rows, given: Given, ledger: Floats
+    ) -> None:
+        fresh = ledger[FRESH] != 0
+        ledger[RESULT] = RUNNING
+        ledger[RESULT, fresh] = self.call(
+            hook, f"the start hook of {self._what}", rows[fresh], given.take(fresh)
+        )
+        if (well := ledger[RESULT] == RUNNING).any():
+            ledger[RESULT, well] = self.perform(action, rows[well], given.take(well), ledger[:, well])
+
+    def _record(self, rows: Rows, ledger: Floats, given: Given) -> None:
+        state = self._host.state
+        state.events.append(RunEvents(state.tick, self.key, self.table, rows, ledger, given))
+
+    @property
+    def label(self) -> str:
+        return f"do {self.key}"
+
+    @property
+    def identity(self) -> Hashable:
+        return super().identity, self.key
+
+    def explain(self, rows: Rows) -> Explanation:
+        run = int(self.table.data[self.run, rows[0]])
+        return self.explanation("running", {"run": run}) if run else self.explanation()
+
+
+def _status(result: object) -> float:
+    try:
+        return _STATUSES[result]
+    except (KeyError, TypeError):
+        raise TypeError(f"{_EXPECTED}, not {result!r}") from None
+
+
+def _statuses(results: Any, count: int) -> Any:
+    if not isinstance(results, list | tuple) and not (isinstance(results, np.ndarray) and results.ndim):
+        return _status(results)
+    if len(results) != count:
+        raise TypeError(
+            f"a batch action returns one result, or one for each of its {count} agents, not {len(results)}"
+        )
+    numbers = isinstance(results, np.ndarray) and results.ndim == 1 and results.dtype.kind in "biu"
+    if numbers and results.min() >= 0 and results.max() < len(Status):  # type: ignore[union-attr]
+        return results
+    return [_status(result) for result in results]

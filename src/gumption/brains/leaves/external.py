@@ -1,0 +1,181 @@
+"""An action that the game performs in its own time, and the tracker through which it reports."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+
+import numpy as np
+
+from gumption.brains.leaves.action import Do
+from gumption.brains.leaves.arguments import Given
+from gumption.brains.leaves.runs import CANCELLED, FRESH
+from gumption.brains.site import Site
+from gumption.core.arrays import Floats, Rows
+from gumption.core.codec import decode_each
+from gumption.core.errors import UsageError, suggest
+from gumption.core.explanation import Explanation
+from gumption.core.registry import Action
+from gumption.core.status import FAILURE, RUNNING, SUCCESS
+
+RunState: TypeAlias = Literal["queued", "ready", "running", "paused", "succeeded", "failed", "cancelled"]
+_STATES: tuple[RunState, ...] = get_args(RunState)
+_QUEUED, _READY, _RUNNING, _PAUSED, _SUCCEEDED = range(5)
+_RESULTS = np.array([RUNNING] * 4 + [SUCCESS, FAILURE, CANCELLED])
+
+
+class Times(NamedTuple):
+    """Ticks, or None for what has not happened or was not recorded."""
+
+    created: int | None
+    started: int | None
+    ticked: int | None
+    ended: int | None
+
+
+class External(Do):
+    may_skip = False
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self.state = site.column("state")
+        self.options = {name: site.column(name) for name in ("ticking", "timers")}
+        self.times = {name: site.column(name) for name in Times._fields}  # The tick plus 1, or 0 for never.
+
+    def perform(self, action: Action, rows: Rows, given: Given, ledger: Floats) -> Any:
+        fresh = ledger[FRESH] != 0
+        if fresh.any():
+            self._create(action, rows[fresh])
+        data, raised = self.table.data, np.zeros(len(rows), bool)
+        states = data[self.state, rows]
+        ticking = (data[self.options["ticking"], rows] != 0) & ((states == _READY) | (states == _RUNNING))
+        if (due := fresh | ticking).any():
+            self.stamp("ticked", rows[due])
+            if action.callback is not None:
+                called = self.call(
+                    action.callback, f'the handler of "{self.key}"', rows[due], given.take(due)
+                )
+                raised[due] = np.equal(called, FAILURE)
+        return np.where(raised, FAILURE, self._results(rows))
+
+    def outcome(self, rows: Rows) -> Any:
+        """A run that the game has already finished was not cancelled, even if its agent never heard."""
+        results = self._results(rows)
+        return np.where(results == RUNNING, CANCELLED, results)
+
+    def stamp(self, time: str, rows: Rows) -> None:
+        timed = self.table.split(self.options["timers"], 1.0, rows)[0]
+        self.table.fill(self.times[time], self.site.host.state.tick + 1.0, timed)
+
+    def explain(self, rows: Rows) -> Explanation:
+        explained = super().explain(rows)
+        if explained.facts:
+            explained.verdict = f"waiting for the game ({_STATES[int(self.table.data[self.state, rows[0]])]})"
+        return explained
+
+    def _results(self, rows: Rows) -> Floats:
+        return _RESULTS.take(self.table.data[self.state, rows].astype(np.intp), out=np.empty(len(rows)))
+
+    def _create(self, action: Action, rows: Rows) -> None:
+        self.table.fill(self.state, float(_READY), rows)
+        for name, column in self.options.items():
+            own = getattr(action.tracking, name)
+            self.table.fill(
+                column, float(getattr(self.site.host.registry.tracking, name) if own is None else own), rows
+            )
+        for column in self.times.values():
+            self.table.fill(column, 0.0, rows)
+        self.stamp("created", rows)
+
+
+class Tracker:
+    """One run of an external action. It holds nothing itself, so it follows the world through a restore."""
+
+    def __init__(self, locate: Any, run: int) -> None:
+        self._locate = locate
+        self.run = run
+
+    @property
+    def key(self) -> str:
+        return self._place()[0].key
+
+    @property
+    def name(self) -> str:
+        """The name of the utility action that led here, or else the key."""
+        node = self._place()[0]
+        return node.site.context["choice"].name if "choice" in node.site.context else node.key
+
+    @property
+    def score(self) -> float | None:
+        """The utility action's latest score."""
+        choice = self._place()[0].site.context.get("choice")
+        return None if choice is None else self._read(choice.score)
+
+    @property
+    def owner(self) -> Any:
+        node, rows = self._place()
+        return node.site.host.state.handles(node.table, rows)[0]
+
+    @property
+    def target(self) -> Any:
+        node, rows = self._place(look=True)
+        target = node.arguments.evaluate(rows).target
+        return None if target is None else decode_each(node.site.host.state, target)[0]
+
+    @property
+    def state(self) -> RunState:
+        return _STATES[int(self._read(self._place()[0].state))]
+
+    @property
+    def times(self) -> Times:
+        stamps = (int(self._read(column)) for column in self._place()[0].times.values())
+        return Times(*(stamp - 1 if stamp else None for stamp in stamps))
+
+    @property
+    def ticking(self) -> bool:
+        return bool(self._read(self._place()[0].options["ticking"]))
+
+    @ticking.setter
+    def ticking(self, on: bool) -> None:
+        self._set_option("ticking", on)
+
+    @property
+    def timers(self) -> bool:
+        return bool(self._read(self._place()[0].options["timers"]))
+
+    @timers.setter
+    def timers(self, on: bool) -> None:
+        self._set_option("timers", on)
+
+    @property
+    def over(self) -> bool:
+        """Whether the run has ended, in whatever way."""
+        return self._locate(self.run) is None or _STATES.index(self.state) >= _SUCCEEDED
+
+    def request(self, state: RunState) -> None:
+        """Move to another state. A terminal one reaches the node when its agent next thinks."""
+        if state not in _STATES:
+            raise UsageError(f"a run has no state {state!r}. {suggest(state, _STATES)}")
+        (node, rows), before = self._place(), self.state
+        old, new = _STATES.index(before), _STATES.index(state)
+        if old == new or old >= _SUCCEEDED or (old > _READY >= new):
+            raise UsageError(f'a run of "{node.key}" cannot go from {before} to {state}')
+        node.table.fill(node.state, float(new), rows)
+        if new >= _SUCCEEDED:
+            node.stamp("ended", rows)
+        elif new == _RUNNING and self.times.started is None:
+            node.stamp("started", rows)
+        change, runs = {"old": before, "new": state}, np.array([float(self.run)])
+        node.site.host.state.emit("action_state_changed", node.key, node.table, rows, None, change, runs)
+
+    def _place(self, look: bool = False) -> tuple[External, Rows]:
+        if (place := self._locate(self.run, look)) is None:
+            raise UsageError(f"run {self.run} is over")
+        return place  # type: ignore[no-any-return]
+
+    def _read(self, column: int) -> float:
+        node, rows = self._place()
+        return float(node.table.data[column, rows[0]])
+
+    def _set_option(self, name: str, on: bool) -> None:
+        node, rows = self._place()
+        node.table.fill(node.options[name], float(bool(on)), rows)

@@ -1,0 +1,74 @@
+"""`move_to`."""
+
+from __future__ import annotations
+
+from gumption.brains.node import Node
+from gumption.brains.site import Site
+from gumption.brains.spec import NodeType
+from gumption.core.arrays import Rows
+from gumption.core.errors import mistake
+from gumption.core.explanation import Explanation
+from gumption.core.layout import STATUS
+from gumption.core.status import FAILURE, RUNNING, SUCCESS
+from gumption.core.symbols import symbol
+from gumption.core.types import FLOAT
+from gumption.documents.shapes import Key
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import point, quantity
+from gumption.expressions.syntax import Expression
+from gumption.expressions.values import scalar
+
+
+class MoveTo(Node):
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        spec, scope = site.spec, site.scope
+        place = point(scope, spec.value, "move_to")
+        if (body := site.workshop.body) is None:
+            raise mistake(
+                spec.at, f"{self.table.name} cannot move, as it has no body", "Add `body: {speed: 3}`."
+            )
+        self._body, self._owner = body, symbol(self.id)
+        within = (
+            quantity(scope, spec["within"], "within")
+            if spec["within"]
+            else scalar(FLOAT, t.const(body.arrival))
+        )
+        speed = quantity(scope, spec["speed"], "speed") if spec["speed"] else scalar(FLOAT, body.speed)
+        goal = body.on_ground(place.cells)
+        gap = body.distance_to(goal)
+        sound = place.ok & within.ok & speed.ok & t.finite(gap)
+        going = sound & ~t.at_most(gap, t.maximum(within.term, 0.0))
+        status = t.select(going, RUNNING, t.select(sound, SUCCESS, FAILURE))
+        order = body.order(self._owner, going, goal, t.minimum(body.speed, speed.term))
+        self._go = site.program(stores={**order, STATUS: status})
+        self._stop = site.program(stores=body.order(self._owner, t.FALSE, goal, t.ZERO))
+
+    def tick(self, rows: Rows) -> None:
+        self._go.run(rows)
+
+    def halt(self, rows: Rows) -> None:
+        self._stop.run(rows)
+
+    @property
+    def label(self) -> str:
+        return f"move_to {self.site.spec.value.text}"
+
+    def explain(self, rows: Rows) -> Explanation:
+        body, cells = self._body, self.table.data[:, rows[0]]
+        if cells[body.owner] != self._owner:
+            return self.explanation()
+        gap = self.site.program([body.distance_to(list(map(t.load, body.goal)))]).run(rows)
+        return self.explanation("running", {"goal": tuple(cells[body.goal].tolist()), "distance": gap.item()})
+
+
+MOVE_TO = NodeType(
+    "move_to",
+    Expression(),
+    "Walks to a point or an entity, following it if it moves. Fails if the entity is gone.",
+    MoveTo,
+    {
+        "within": Key(Expression(), "The distance that counts as having arrived."),
+        "speed": Key(Expression(), "A speed below the body's own, in units a second."),
+    },
+)

@@ -1,0 +1,97 @@
+"""The protocol that every node follows, whatever technique it belongs to."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
+
+from gumption.core.arrays import Rows
+from gumption.core.explanation import Explanation
+from gumption.core.layout import STATUS
+from gumption.expressions import terms as t
+from gumption.expressions.program import Frame, Program
+from gumption.expressions.terms import Term
+
+if TYPE_CHECKING:
+    from gumption.brains.site import Site
+
+
+class Node:
+    """One place in one kind's brain. What it remembers about each agent stands in the kind's table.
+
+    `may_run` is false for a node that always finishes in the tick that reaches it, and so never needs halting.
+    One that is also `fusable` calls nothing and queues nothing, so it can be part of its parent's program.
+    """
+
+    may_run = True
+    may_skip = False
+    fusable = False
+    keeps_state: ClassVar[bool] = True  # False if the node only passes ticks and halts on.
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.id = site.id
+        self.table = site.table
+        self.children: Sequence[Node] = ()
+
+    def tick(self, rows: Rows) -> None:
+        """Tick some agents, at least one, and leave the result of each in the STATUS column."""
+        self._fused.run(rows)
+
+    def halt(self, rows: Rows) -> None:
+        """Stop the node for those of the agents for whom it is running. STATUS must stay as it is."""
+
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        """Make the node's writes in `frame` for the agents who have `reached` it, and give its status."""
+        raise NotImplementedError
+
+    def explain(self, rows: Rows) -> Explanation:
+        """The node's present state for one agent. It changes nothing and calls none of the game's functions."""
+        return self.explanation(children=[child.explain(rows) for child in self.children])
+
+    @property
+    def label(self) -> str:
+        """What the node does, in a few words."""
+        return self.site.spec.type.key if self.site.spec and self.site.spec.type else ""
+
+    @property
+    def identity(self) -> Hashable:
+        """Agents carry on in a rebuilt node only if this is the same. Otherwise the old node is halted."""
+        return self.id, type(self).__name__
+
+    def hand_over(self, successor: Node, rows: Rows) -> None:
+        """Let go of whatever the node that replaces this one has no place for."""
+
+    def explanation(
+        self, verdict: str = "", facts: dict[str, object] | None = None, children: Sequence[Explanation] = ()
+    ) -> Explanation:
+        name = self.site.spec and self.site.spec["name"]
+        label = f"{name} ({self.label})" if name else self.label
+        return Explanation(label, verdict, facts or {}, list(children), self.id)
+
+    def walk(self) -> Iterator[Node]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    @cached_property
+    def _fused(self) -> Program:
+        frame = Frame()
+        status = self.fuse(frame, t.TRUE)
+        return self.site.program(stores={**frame.stores, STATUS: status})
+
+
+class Broken(Node):
+    """Stands in for a node with a mistake, so that the rest of the brain can still be checked."""
+
+    may_run = False
+    fusable = True
+
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        return t.FALSE
+
+
+def can_fuse(terms: Sequence[Term]) -> bool:
+    """A game's function may read and write any field, so it must find the row up to date."""
+    return not t.calls_game(terms)

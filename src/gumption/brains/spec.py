@@ -1,0 +1,111 @@
+"""Nodes as they are written: a mapping with one key that says what it is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from gumption.core.errors import Location, suggest
+from gumption.documents.doc import Doc
+from gumption.documents.shapes import (
+    BAD,
+    REQUIRED,
+    Key,
+    Reading,
+    Record,
+    RecordOf,
+    Schema,
+    Shape,
+    Text,
+    describe,
+    key_place,
+)
+from gumption.expressions.syntax import Expression
+
+if TYPE_CHECKING:
+    from gumption.brains.node import Node
+    from gumption.brains.site import Site
+
+COMMON_KEYS = {
+    "name": Key(Text(), "A name, which stands in the node's id and in explanations."),
+    "when": Key(Expression(), "Tested on every tick that reaches the node. False halts the node and fails."),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class NodeType:
+    """The one declaration of a node. `value` is the shape of what follows its key, and `options` its siblings."""
+
+    key: str
+    value: Shape
+    about: str
+    build: Callable[[Site], Node]
+    options: Mapping[str, Key] = field(default_factory=dict)
+
+    @cached_property
+    def shape(self) -> RecordOf:
+        keys = {self.key: Key(self.value, self.about, REQUIRED), **self.options, **COMMON_KEYS}
+        return RecordOf(f"a `{self.key}` node", keys)
+
+
+@dataclass(frozen=True, eq=False)
+class NodeSpec:
+    """`type` is None for a node whose mistake has been reported."""
+
+    type: NodeType | None
+    record: Record
+    at: Location
+
+    @property
+    def value(self) -> Any:
+        assert self.type is not None
+        return self.record[self.type.key]
+
+    def __getitem__(self, option: str) -> Any:
+        return self.record[option]
+
+
+class AnyNode(Shape):
+    def read(self, doc: Doc, reading: Reading) -> NodeSpec:
+        if isinstance(doc.value, list):
+            doc = Doc({"sequence": doc}, doc.at)
+        type_ = _type_of(doc, reading)
+        record = BAD if type_ is None else type_.shape.read(doc, reading)
+        if type_ is None or record is BAD:
+            return NodeSpec(None, Record(doc, dict.fromkeys(COMMON_KEYS)), doc.at)
+        return NodeSpec(type_, record, key_place(doc.value[type_.key]))
+
+    def schema(self) -> Schema:
+        return {"$ref": "#/$defs/node"}
+
+
+def _type_of(doc: Doc, reading: Reading) -> NodeType | None:
+    types: Mapping[str, NodeType] = reading.node_types
+    if not isinstance(doc.value, dict):
+        hint = (
+            f"To call one of the game's actions, write {{do: {doc.value}}}."
+            if isinstance(doc.value, str)
+            else ""
+        )
+        reading.report(doc.at, f"expected a node, not {describe(doc)}", hint)
+        return None
+    named = [types[key] for key in doc.value if key in types]
+    # One node's key may be another's option.
+    for type_ in named:
+        if all(other is type_ or other.key in type_.options for other in named):
+            return type_
+    if named:
+        message = f"a node cannot be both `{named[0].key}` and `{named[1].key}`"
+        reading.report(
+            key_place(doc.value[named[1].key]), message, "To do both, make each an item of a list."
+        )
+        return None
+    options = {option for type_ in types.values() for option in type_.options} | COMMON_KEYS.keys()
+    if unknown := [key for key in doc.value if key not in options]:
+        place = key_place(doc.value[unknown[0]])
+        reading.report(place, f'there is no node "{unknown[0]}"', suggest(unknown[0], types, "The nodes are"))
+    else:
+        reading.report(doc.at, "this node does not say what it is", suggest("", types, "Add one of"))
+    return None

@@ -1,0 +1,157 @@
+"""`sequence` and `select`. Both try their children in order, and differ in which result lets them go on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+
+from gumption.brains.guard import Guard
+from gumption.brains.node import Node
+from gumption.brains.site import Site
+from gumption.brains.spec import AnyNode, NodeType
+from gumption.core.arrays import NO_ROWS, Floats, Rows
+from gumption.core.explanation import Explanation
+from gumption.core.kernel import kernel
+from gumption.core.layout import STATUS
+from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
+from gumption.core.table import merge
+from gumption.documents.shapes import Flag, Key, ListOf
+from gumption.expressions import terms as t
+from gumption.expressions.program import Frame
+from gumption.expressions.terms import Term
+
+
+class FusedChain(Node):
+    """Children that all finish at once, as one program."""
+
+    may_run = False
+    fusable = True
+
+    def __init__(self, site: Site, children: Sequence[Node], go_on: float) -> None:
+        super().__init__(site)
+        self.children, self._go_on = children, go_on
+
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        passed = t.TRUE
+        for child in self.children:
+            status = child.fuse(frame, reached & passed)
+            passed &= status if self._go_on == SUCCESS else ~status
+        return passed if self._go_on == SUCCESS else ~passed
+
+
+class Chain(Node):
+    """`cursor` holds the running step, from 1. A step is a child, or several fusable ones in a row."""
+
+    def __init__(self, site: Site, children: Sequence[Node], go_on: float) -> None:
+        super().__init__(site)
+        self.children, self.go_on = children, go_on
+        self.steps: list[Node] = []
+        for fusable, run in groupby(children, lambda child: child.fusable):
+            alike = list(run)
+            self.steps += [FusedChain(site, alike, go_on)] if fusable and len(alike) > 1 else alike
+        self.may_run = any(child.may_run for child in children)
+        labels = [step.id if step.may_run else f"#{number}" for number, step in enumerate(self.steps)]
+        self.cursor = site.column("cursor", labels=labels)
+        site.uses(settle)
+
+    def halt(self, rows: Rows) -> None:
+        for number, running in self.table.partition(self.cursor, len(self.steps) + 1, rows).items():
+            if number:
+                self.steps[number - 1].halt(running)
+                self.table.fill(self.cursor, 0.0, running)
+
+    def going_on(self, rows: Rows, cursor: int, number: int) -> Rows:
+        out = np.empty(len(rows), np.uint32)
+        return out[: settle(self.table.data, cursor, number, self.go_on, rows, out)]
+
+    def explain(self, rows: Rows) -> Explanation:
+        explained = super().explain(rows)
+        explained.verdict = "running" if self.table.data[self.cursor, rows[0]] else ""
+        return explained
+
+
+class ResumingChain(Chain):
+    def tick(self, rows: Rows) -> None:
+        resumed = self.table.partition(self.cursor, len(self.steps) + 1, rows) if self.may_run else {0: rows}
+        batch = resumed.get(0, NO_ROWS)
+        for number, step in enumerate(self.steps, 1):
+            if number in resumed:
+                batch = merge(batch, resumed[number])
+            if len(batch):
+                step.tick(batch)
+                batch = self.going_on(batch, self.cursor, number)
+
+
+class ReactiveChain(Chain):
+    """Starts from the first child on every tick, and halts a running child that it no longer reaches.
+
+    In a select, a child's `when` is tested before the child is ticked. So when such a child takes over,
+    the old one can clean up before the new one starts.
+    """
+
+    def __init__(self, site: Site, children: Sequence[Node], go_on: float) -> None:
+        super().__init__(site, children, go_on)
+        self._next = site.column("next", scratch=True)
+        cursor, next_ = t.load(self.cursor), t.load(self._next)
+        self._dropped = site.filter(t.less(0.0, cursor) & ~t.equal(cursor, next_))
+        self._advance = site.program(stores={self.cursor: next_})
+        self._outranked = {
+            number: site.filter(t.less(number, cursor))
+            for number, step in enumerate(self.steps[:-1], 1)
+            if go_on == FAILURE and isinstance(step, Guard) and not step.fusable
+        }
+
+    def tick(self, rows: Rows) -> None:
+        batch = rows
+        for number, step in enumerate(self.steps, 1):
+            if number in self._outranked:
+                self._take_over(step, number, batch)  # type: ignore[arg-type]
+            else:
+                step.tick(batch)
+            if not len(batch := self.going_on(batch, self._next, number)):
+                break
+        if len(dropped := self._dropped.split(rows)[0]):
+            self.halt(dropped)
+        self._advance.run(rows)
+
+    def _take_over(self, step: Guard, number: int, rows: Rows) -> None:
+        if len(admitted := step.admit(rows)):
+            if len(outranked := self._outranked[number].split(admitted)[0]):
+                self.halt(outranked)
+            step.body.tick(admitted)
+
+
+@kernel("i8(f8[:, ::1], i8, f8, f8, u4[::1], u4[::1])")
+def settle(data: Floats, cursor: int, number: float, go_on: float, rows: Rows, out: Rows) -> int:
+    """After step `number`: note who is running it, and write those who go on to `out`. A skip goes on."""
+    statuses, cursors = data[STATUS], data[cursor]
+    count = 0
+    for row in rows:
+        status = go_on if statuses[row] == SKIPPED else statuses[row]
+        statuses[row] = status
+        cursors[row] = number * (status == RUNNING)
+        out[count] = row
+        count += status == go_on
+    return count
+
+
+def _chain(key: str, go_on: float, about: str) -> NodeType:
+    def build(site: Site) -> Node:
+        children = site.children(site.spec.value)
+        if all(child.fusable for child in children):
+            return FusedChain(site, children, go_on)
+        reactive = site.spec["reactive"] and any(child.may_run for child in children)
+        return (ReactiveChain if reactive else ResumingChain)(site, children, go_on)
+
+    reactive = Key(
+        Flag(), "Start from the first child on every tick, instead of resuming the running one.", False
+    )
+    return NodeType(key, ListOf(AnyNode()), about, build, {"reactive": reactive})
+
+
+SEQUENCE = _chain(
+    "sequence", SUCCESS, "Runs its children in order until one fails. A bare list is a sequence."
+)
+SELECT = _chain("select", FAILURE, "Tries its children in order until one succeeds.")

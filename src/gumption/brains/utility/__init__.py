@@ -1,0 +1,1 @@
+"""Utility AI: score every action on every target, and run the best."""

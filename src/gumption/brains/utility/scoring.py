@@ -1,0 +1,291 @@
+"""Scores the candidates of one action.
+
+Without the game's functions, a candidate's whole score is one program. With them, considerations are taken
+one at a time, and a candidate is dropped as soon as it cannot win, so that the game is not called in vain.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from gumption.brains.claims import Claims
+from gumption.brains.probe import ASKS_THE_GAME
+from gumption.brains.utility.ballot import Ballot, Candidates, Choice
+from gumption.brains.utility.curves import apply_curve
+from gumption.brains.utility.definition import Consideration
+from gumption.brains.utility.menu import Dish
+from gumption.core.arrays import Floats, Rows
+from gumption.core.codec import Values, decode_each
+from gumption.core.explanation import Explanation
+from gumption.core.registry import Need
+from gumption.core.types import ENTITY, FLOAT, OBJECT, UNKNOWN
+from gumption.documents.doc import Doc
+from gumption.documents.shapes import Record
+from gumption.expressions import opcodes as op
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import condition, quantity
+from gumption.expressions.game_calls import call_for_values
+from gumption.expressions.program import Filter, Program
+from gumption.expressions.terms import Term
+from gumption.expressions.values import Value
+
+# The compensation formula rises with the product, but its rounding may not; a bound must never be too low.
+_BOUND_SLACK = 1 + 1e-12
+_TARGETS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What all the actions of one node are scored by."""
+
+    options: Record
+    current: Choice
+    ballot: Ballot
+    claim: int | None
+    barred: int | None  # Set for an agent that has lost too many claims in this tick to try for another.
+
+    @property
+    def bar(self) -> Term:
+        """A weighted draw needs every candidate, however low."""
+        return t.ZERO if self.options["pick"] == "weighted" else t.load(self.ballot.bar)
+
+
+class _Factor(NamedTuple):
+    """`function` is the game's consideration, whose result is passed in after the target's cells."""
+
+    label: str
+    raw: Term
+    ok: Term
+    y: Term
+    function: Doc | None = None
+
+
+def compensated(product: Term, count: int) -> Term:
+    return product + (1 - product) * (1 - 1 / count) * product if count > 1 else product
+
+
+class Scorer:
+    def __init__(self, number: int, dish: Dish, rules: Rules) -> None:
+        self.number, self.dish, self.rules = number, dish, rules
+        site, record, linker = dish.site, dish.record, dish.site.linker
+        self.type = dish.targets.type if dish.targets else OBJECT
+        self._target = [t.argument(part) for part in range(self.type.width)]
+        self._extra = t.argument(self.type.width)
+        self._scope = (
+            site.scope.with_names(target=Value(self.type, tuple(self._target)))
+            if dish.targets
+            else site.scope
+        )
+        if record["claim"] and self.type not in (ENTITY, UNKNOWN):
+            site.report(record.place("claim"), "only an entity can be claimed", "Give the action `targets`.")
+        self.ready_at = site.column("ready_at") if record["cooldown"] else None
+        self._in_detail = t.between(
+            t.load(linker.layout.fields["lod"].column), record["lod_min"], record["lod_max"]
+        )
+        self._rested = t.TRUE if self.ready_at is None else t.at_most(t.load(self.ready_at), t.TICK)
+        self.skipped = self._lacks(dish.needs)
+        self._factors = [
+            factor for c in record["considerations"] if c.low < c.high and (factor := self._factor(c))
+        ]
+        self._count = len(self._factors)
+        if rules.options["compensation"] == "each":
+            self._factors = [
+                factor._replace(y=compensated(factor.y, self._count)) for factor in self._factors
+            ]
+        if record["when"] is not None:
+            known = len(linker.needs)
+            holds = condition(self._scope, record["when"])
+            self.skipped |= self._lacks(linker.needs[known:])
+            self._factors.insert(0, _Factor(f"when {record['when'].text}", holds, holds, t.TRUE))
+        self.calls_game = any(f.function or t.calls_game([f.ok, f.y]) for f in self._factors)
+        self.score = self._final(
+            _product(self._factors), self._allowed() & t.all_of(f.ok for f in self._factors)
+        )
+        self.is_plain = not (dish.targets or self.calls_game)
+
+    def candidates(self, rows: Rows) -> Iterator[Candidates]:
+        """Vote on each part before taking the next, because the next is pruned by the ballot's bar."""
+        rows, targets = self._fetch(self._gate.split(rows)[0])
+        if not len(rows):
+            return
+        if not self.calls_game:
+            yield Candidates(self.number, rows, self._program.run(rows, targets.cells)[0], targets)
+            return
+        ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        order = np.argsort(ranks, kind="stable")
+        for positions in np.split(order, np.cumsum(np.bincount(ranks))[:-1]):
+            yield self._in_stages(rows[positions], targets.take(positions))
+
+    def explain(self, rows: Rows) -> Explanation:
+        dish, site = self.dish, self.dish.site
+        whole = Explanation(dish.record["name"], node=site.id)
+        in_detail, rested = site.program([self._in_detail, self._rested]).run(rows)[:, 0]
+        if self.skipped or not in_detail or not rested:
+            whole.verdict = (
+                "has an unknown key" if self.skipped else "cooling down" if in_detail else "out of detail"
+            )
+        elif self.calls_game or any(source and source.calls_game for source in (dish.targets, dish.vicinity)):
+            whole.verdict = ASKS_THE_GAME
+        elif not len(found := self._explain_candidates(rows)):
+            whole.verdict = "no targets"
+        elif dish.targets is None:
+            whole.verdict, whole.facts, whole.children = found[0].verdict, found[0].facts, found[0].children
+        else:
+            whole.facts, whole.children = (
+                {"score": found[0].facts["score"], "targets": len(found)},
+                found[:_TARGETS_SHOWN],
+            )
+        return whole
+
+    def _explain_candidates(self, rows: Rows) -> list[Explanation]:
+        rows, targets = self._fetch(rows)
+        details = (term for factor in self._factors for term in (factor.ok, factor.raw, factor.y))
+        table = self.dish.site.program([self.score, self._allowed(), *details]).run(rows, targets.cells)
+        names = decode_each(self.dish.site.host.state, targets) if self.dish.targets else [None] * len(rows)
+        found = []
+        for target, (score, allowed, *cells) in zip(names, table.T.tolist(), strict=True):
+            children = [
+                Explanation(factor.label, "", {"input": raw, "score": y})
+                if ok
+                else Explanation(factor.label, "rejects")
+                for factor, ok, raw, y in zip(
+                    self._factors, cells[::3], cells[1::3], cells[2::3], strict=True
+                )
+            ]
+            found.append(
+                Explanation(f"on {target}", "" if allowed else "fully claimed", {"score": score}, children)
+            )
+        return sorted(found, key=lambda candidate: -candidate.facts["score"])
+
+    def _fetch(self, rows: Rows) -> tuple[Rows, Values]:
+        dish = self.dish
+        if dish.vicinity is not None and len(rows):
+            rows = np.unique(dish.vicinity.fetch(rows)[0])
+        if dish.targets is None or not len(rows):
+            return rows, Values(self.type, np.empty((self.type.width, len(rows))))
+        return dish.targets.fetch(rows)
+
+    def _in_stages(self, rows: Rows, targets: Values) -> Candidates:
+        product = np.ones(len(rows))
+        for factor, program in zip(self._factors, self._stages, strict=True):
+            hopeful = self._partial.run(rows, np.vstack([targets.cells, product]))[1] != 0
+            rows, targets, product = rows[hopeful], targets.take(hopeful), product[hopeful]
+            if not len(rows):
+                break
+            raw = self._ask(factor.function, rows, targets) if factor.function else product
+            product = product * program.run(rows, np.vstack([targets.cells, raw]))[0]
+        return Candidates(
+            self.number, rows, self._partial.run(rows, np.vstack([targets.cells, product]))[0], targets
+        )
+
+    def _ask(self, function: Doc, rows: Rows, targets: Values) -> Floats:
+        host = self.dish.site.host
+        callback = host.registry.functions[function.value]
+        passed = [targets if self.dish.targets else None] if callback.takes_target else []
+        origin, what = self._scope.origin(function.at), f'consideration "{function.value}"'
+        ok, raw = call_for_values(host.caller, origin, what, callback, rows, passed, FLOAT)
+        return np.where(ok != 0, raw, np.nan)
+
+    def _factor(self, consideration: Consideration) -> _Factor | None:
+        """None if the rules for unknown keys leave it out."""
+        linker, function = self._scope.linker, consideration.function
+        known = len(linker.needs)
+        if function is not None:
+            linker.needs.append(Need("function", function.value, function.at))
+        value = quantity(self._scope, consideration.input, "a consideration") if consideration.input else None
+        raw = self._extra if value is None else value.term
+        ok = t.between(raw, -np.inf, np.inf) & (value.ok if value else t.TRUE)
+        low, high = consideration.low, consideration.high
+        inside = t.clamp(raw, low, high)
+        y = apply_curve(
+            self._scope, consideration.curve, (inside - low if low else inside) / (high - low), ok
+        )
+        needs, lenient = linker.needs[known:], linker.registry.lenient
+        if (
+            lenient
+            and lenient.curve == "skip_consideration"
+            and self._lacks([n for n in needs if n.role == "curve"])
+        ):
+            return None
+        self.skipped |= self._lacks(needs)
+        return _Factor(
+            f"{consideration.label} by {consideration.curve}", raw, ok, t.clamp(y, 0.0, 1.0), function
+        )
+
+    def _lacks(self, needs: Sequence[Need]) -> bool:
+        """Only a lenient world gets as far as scoring with a key missing."""
+        linker = self.dish.site.linker
+        roles = linker.registry.roles
+        return linker.registry.lenient is not None and not all(
+            linker.ask(("has", role, key), lambda _, r=role, k=key: k in roles[r])  # type: ignore[misc]
+            for role, key, _ in needs
+            if role in roles
+        )
+
+    def _allowed(self) -> Term:
+        allowed, rules = self._in_detail & self._rested, self.rules
+        if not (capacity := self.dish.record["claim"]) or self.type != ENTITY:
+            return allowed
+        assert rules.claim is not None and rules.barred is not None
+        (target,), claims = self._target, self.dish.site.host.view.service(Claims)
+        mine = t.equal(t.load(rules.claim), target)
+        room = (
+            t.less(claims.holders(target) - mine, capacity)
+            & (mine | ~t.load(rules.barred))
+            & t.less(0.0, target)
+        )
+        return allowed & (room | rules.current.is_on(self.number, self._target))
+
+    def _final(self, product: Term, ok: Term, running: Term | None = None) -> Term:
+        options = self.rules.options
+        raised = compensated(product, self._count) if options["compensation"] == "product" else product
+        score = raised * self.dish.record["priority"]
+        if options["momentum"] != 1 or options["margin"]:
+            running = running or self.rules.current.is_on(self.number, self._target)
+            score = t.select(
+                running & t.less(0.0, score), score * options["momentum"] + options["margin"], score
+            )
+        if options["min_score"]:
+            ok &= t.at_most(options["min_score"], score)
+        return t.select(ok, score, 0.0)
+
+    def _ceiling(self, product: Term, ok: Term) -> Term:
+        """No less than the score of any candidate whose product is at most this."""
+        maybe = t.equal(t.load(self.rules.current.action), self.number)
+        return t.maximum(self._final(product, ok, maybe), self._final(product, ok, t.FALSE))
+
+    @cached_property
+    def _gate(self) -> Filter:
+        """Who could still win with this action, by what can be known before any target is fetched."""
+        known = [f for f in self._factors if not f.function and _is_free([f.ok, f.y])]
+        ok = self._in_detail & self._rested & t.all_of(factor.ok for factor in known)
+        product = t.minimum(_product(known) * _BOUND_SLACK, 1.0)
+        return self.dish.site.filter(t.less(self.rules.bar, self._ceiling(product, ok)))
+
+    @cached_property
+    def _program(self) -> Program:
+        return self.dish.site.program([self.score])
+
+    @cached_property
+    def _stages(self) -> list[Program]:
+        return [self.dish.site.program([t.select(factor.ok, factor.y, 0.0)]) for factor in self._factors]
+
+    @cached_property
+    def _partial(self) -> Program:
+        """From the product so far: the score if it stayed so, and whether that beats the bar."""
+        score = self._final(self._extra, self._allowed())
+        return self.dish.site.program([score, t.less(self.rules.bar, score)])
+
+
+def _product(factors: Sequence[_Factor]) -> Term:
+    return reduce(Term.__mul__, (factor.y for factor in factors), t.TRUE)
+
+
+def _is_free(terms: Sequence[Term]) -> bool:
+    """Whether they need no target and make no call."""
+    return not any(term.op in (op.INPUT, op.CALL) for term in t.walk(terms))

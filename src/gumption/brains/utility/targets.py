@@ -1,0 +1,153 @@
+"""Where an action's candidates come from."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol
+
+import numpy as np
+
+from gumption.brains.site import Site
+from gumption.core.arrays import Rows
+from gumption.core.codec import BOXED, Values, encode
+from gumption.core.handles import Handle
+from gumption.core.registry import Need
+from gumption.core.table import boxed
+from gumption.core.types import ENTITY, SIMPLE_TYPES, UNKNOWN, Type
+from gumption.documents.shapes import Record
+from gumption.expressions import access
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import Compiler, checked
+from gumption.expressions.syntax import Expr
+from gumption.expressions.values import POISON, Items, Value
+from gumption.senses.neighbourhood import around_agent, tag_and_radius
+
+# A game's own value that differs from the one that the agent is acting on.
+NEW_BOX = BOXED - 1
+
+
+class Targets(Protocol):
+    type: Type
+    calls_game: bool
+
+    def fetch(self, rows: Rows) -> tuple[Rows, Values]:
+        """A row for each candidate, ascending, and its target."""
+
+
+class Nearby:
+    type = ENTITY
+
+    def __init__(self, site: Site, tag: str, radius: Value) -> None:
+        self._tag = tag
+        self._neighbourhood, query = around_agent(site.linker, t.select(radius.ok, radius.term, -1.0))
+        self._query = site.program(query)
+        self.calls_game = t.calls_game(query)
+
+    def fetch(self, rows: Rows) -> tuple[Rows, Values]:
+        askers, ids = self._neighbourhood.within(self._tag, self._query.run(rows))
+        return rows.take(askers), Values(ENTITY, ids.reshape(1, -1))
+
+
+class Listed:
+    def __init__(self, site: Site, listed: Items) -> None:
+        self.type = listed.type
+        outputs = [term for item in listed.items for term in (listed.ok & item.ok, *item.cells)]
+        self._program = site.program(outputs)
+        self._count = len(listed.items)
+        self.calls_game = t.calls_game(outputs)
+
+    def fetch(self, rows: Rows) -> tuple[Rows, Values]:
+        table = self._program.run(rows).reshape(self._count, 1 + self.type.width, len(rows))
+        askers, items = table[:, 0].T.nonzero()
+        return rows.take(askers), Values(self.type, np.ascontiguousarray(table[items, 1:, askers].T))
+
+
+class Fetched:
+    """The game's own values may stand among entities. Expressions see those as none."""
+
+    calls_game = True
+
+    def __init__(self, site: Site, record: Record) -> None:
+        self.type = SIMPLE_TYPES[record["type"]]
+        self.held: str | None = None  # The object column with the value that each agent is acting on.
+        self._key, self._site = record["fetcher"].value, site
+        self._origin = site.scope.origin(record["fetcher"].at)
+        site.linker.needs.append(Need("fetcher", self._key, record["fetcher"].at))
+
+    def fetch(self, rows: Rows) -> tuple[Rows, Values]:
+        host = self._site.host
+        callback = host.registry.fetchers[self._key]
+        passed: Any = (self._origin, f'fetcher "{self._key}"', callback, rows, (), {})
+        if callback.batch:
+            lists = host.caller.batch(*passed, lambda found: self._lists(found, len(rows)), [[]] * len(rows))
+        else:
+            lists = host.caller.each(*passed, self._checked, [])
+        askers = np.repeat(rows, [len(found) for found in lists])
+        pairs = [pair for found in lists for pair in found]
+        cells = (
+            np.array([cell for cell, _ in pairs], np.float64).reshape(len(pairs), self.type.width).T.copy()
+        )
+        if self.held is None:
+            return askers, Values(self.type, cells)
+        boxes, held = boxed([value for _, value in pairs]), self._site.table.objects[self.held]
+        for position in np.flatnonzero(cells[0] == NEW_BOX).tolist():
+            if _same(boxes[position], held[askers[position]]):
+                cells[0, position] = BOXED
+        return askers, Values(self.type, cells, boxes)
+
+    def _lists(self, found: Any, count: int) -> list[list[tuple[Any, Any]]]:
+        if len(lists := [self._checked(each) for each in found]) != count:
+            raise TypeError(
+                f"a batch fetcher returns a list for each of its {count} agents, not {len(lists)}"
+            )
+        return lists
+
+    def _checked(self, found: Any) -> list[tuple[Any, Any]]:
+        """Pairs of a target's cells and its value if that is the game's own. Entities that are gone drop out."""
+        if found is None:
+            return []
+        if isinstance(found, Handle | str | set | frozenset | Mapping) or not isinstance(found, Iterable):
+            raise TypeError(f"a fetcher returns a list of targets, not a {type(found).__name__}")
+        state, pairs = self._site.host.state, []
+        for target in found:
+            if self.type == ENTITY and not (target is None or isinstance(target, Handle)):
+                pairs.append(((NEW_BOX,), target))
+            elif not isinstance(target, Handle) or target._state.entity(target._id):
+                pairs.append((encode(state, self.type, target, "this fetcher"), None))  # type: ignore[arg-type]
+        return pairs
+
+
+def _same(a: object, b: object) -> bool:
+    try:
+        return a is b or bool(np.all(a == b))
+    except Exception:
+        return False
+
+
+def targets_from(site: Site, written: Expr | Record) -> Targets:
+    if isinstance(written, Record):
+        return Fetched(site, written)
+    found: list[Targets] = [Listed(site, Items(UNKNOWN, [POISON]))]
+
+    def make(compiler: Compiler, tree: ast.expr) -> Value:
+        if isinstance(tree, ast.Call) and getattr(tree.func, "id", "") == "nearby" and len(tree.args) == 2:
+            found[0] = Nearby(site, *tag_and_radius(compiler, *tree.args))
+        else:
+            found[0] = Listed(site, _items(compiler, tree))
+        return POISON
+
+    checked(site.scope, written, make, UNKNOWN)
+    return found[0]
+
+
+def _items(compiler: Compiler, tree: ast.expr) -> Items:
+    value = compiler.any(tree, ENTITY)
+    if isinstance(value, Items) or value.type.item is not None:
+        listed = access.items_of(compiler.linker, value)
+    else:
+        listed = Items(value.type, [value])
+    if listed.type != ENTITY:
+        return listed
+    living = [Value(ENTITY, i.cells, i.ok & access.exists(compiler.linker, i.term)) for i in listed.items]
+    return Items(ENTITY, living, listed.ok)

@@ -1,0 +1,32 @@
+"""Every node and every function that a definition can use."""
+
+import gumption.senses.neighbourhood  # noqa: F401  (declares `nearby` and `nearest`)
+from gumption.brains.leaves.check import CHECK
+from gumption.brains.leaves.do import DO
+from gumption.brains.leaves.emit import EMIT
+from gumption.brains.leaves.move_to import MOVE_TO
+from gumption.brains.leaves.use import USE
+from gumption.brains.leaves.wait import WAIT
+from gumption.brains.leaves.write import ADD, SET
+from gumption.brains.tree.chain import SELECT, SEQUENCE
+from gumption.brains.utility.node import UTILITY
+from gumption.expressions.functions import FUNCTIONS
+
+__all__ = ["FUNCTIONS", "NODE_TYPES"]
+
+NODE_TYPES = {
+    node_type.key: node_type
+    for node_type in (
+        CHECK,
+        SET,
+        ADD,
+        WAIT,
+        DO,
+        EMIT,
+        USE,
+        MOVE_TO,
+        SEQUENCE,
+        SELECT,
+        UTILITY,
+    )
+}

@@ -1,0 +1,101 @@
+"""Validates a file by itself, without the game that will use it."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gumption.core.errors import DefinitionError, Problem, suggest
+from gumption.core.registry import Need
+from gumption.documents.doc import Doc, wrap
+from gumption.documents.shapes import BAD, Reading
+from gumption.engine import needs
+from gumption.engine.definitions import Bundle, KindShape, category, new_reading, opened, read_bundle
+from gumption.engine.kind import Kind
+from gumption.scenario import define_world
+from gumption.world import World
+
+_STAND_IN = "any agent"
+
+
+@dataclass
+class Report:
+    """`needs` is what the game, or another file, must supply. That is no mistake."""
+
+    category: str | None = None
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    needs: list[Need] = field(default_factory=list)
+    world: World | None = None
+
+
+def check_file(path: str | os.PathLike[str], dimensions: int = 2) -> Report:
+    report, reading = Report(), new_reading()
+    try:
+        with opened(path, reading) as doc:
+            report.category = category(doc)
+            if report.category != "scenario":
+                _check_part(doc, reading, report, World(dimensions=dimensions))
+        if report.category == "scenario":
+            _check_scenario(path, reading, report)
+    except DefinitionError as error:
+        report.problems += error.problems
+    report.problems = list(DefinitionError([*report.problems, *reading.problems]).problems)
+    report.warnings = list(dict.fromkeys([*reading.warnings, *report.warnings]))
+    return report
+
+
+def convert_file(path: str | os.PathLike[str]) -> Any:
+    """The file's content in our own structure, as plain values. Files that it names stay named."""
+    reading = new_reading()
+    with opened(path, reading) as doc:
+        if category(doc) is None:
+            read_bundle(doc, reading)
+    if reading.problems:
+        raise DefinitionError(reading.problems)
+    return doc.plain()
+
+
+def _check_scenario(path: str | os.PathLike[str], reading: Reading, report: Report) -> None:
+    world, _, wanted = define_world(path, reading, {}, quiet=True)
+    simulation = world._simulation
+    _collect(world, report, list(simulation.kinds.values()), wanted)
+    # A scenario is complete, so only the game's own keys can still arrive.
+    roles = simulation.registry.roles
+    lacking = [need for need in report.needs if need.role not in roles]
+    report.problems += (needs.as_problem(need, simulation.registry, simulation.catalog) for need in lacking)
+    report.needs = [need for need in report.needs if need.role in roles]
+
+
+def _check_part(doc: Doc, reading: Reading, report: Report, world: World) -> None:
+    """Subtrees, action sets and offers are built into a stand-in agent that has whatever field they name."""
+    simulation = world._simulation
+    bundle = Bundle() if report.category == "subtree" else read_bundle(doc, reading)
+    catalog = simulation.catalog.plus(bundle, simulation.state, reading.problems)
+    kinds = [Kind(simulation, catalog, kind, alone=True) for kind in bundle.kinds]
+    brain: Any = doc if report.category == "subtree" else None
+    if bundle.action_sets or catalog.offering():
+        brain = {"utility": {"sets": [stored.name for stored in bundle.action_sets], "offers_within": 1}}
+    if brain is not None:
+        tags = [offer["for"].value for kind in bundle.kinds for offer in kind.offers if offer["for"]]
+        structure = {"kind": _STAND_IN, "tags": tags, "body": {"speed": 1}, "brain": brain}
+        if (stand_in := KindShape().read(wrap(structure, doc.at), reading)) is not BAD:
+            catalog = replace(catalog, kinds={**catalog.kinds, _STAND_IN: stand_in})
+            kinds.append(Kind(simulation, catalog, stand_in, alone=True, any_field=True))
+    simulation.catalog, simulation.kinds = catalog, {kind.name: kind for kind in kinds}
+    report.problems += (problem for kind in kinds for problem in kind.linker.problems)
+    _collect(world, report, kinds, [])
+
+
+def _collect(world: World, report: Report, kinds: list[Kind], wanted: list[Need]) -> None:
+    simulation, report.world = world._simulation, world
+    first = {}
+    for need in reversed([*(need for kind in kinds for need in kind.linker.needs), *wanted]):
+        first[need.role, need.key] = need
+    report.needs = sorted(first.values(), key=lambda need: (need.role, need.key))
+    report.warnings += (warning for kind in kinds for warning in kind.linker.warnings)
+    for role, key, at in report.needs:
+        near = suggest(key, needs.known_names(role, simulation.registry, simulation.catalog))
+        if role in ("curve", "function") and near.startswith("Did you mean"):
+            report.warnings.append(Problem(at, f'the {role} "{key}" is left for the game to supply', near))

@@ -1,0 +1,108 @@
+"""Calls the game's functions for a batch of agents. An exception never stops the tick."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gumption.core.arrays import Rows
+from gumption.core.codec import Values, decode_column, decode_each
+from gumption.core.errors import CallbackError, Location
+from gumption.core.layout import ID
+from gumption.core.registry import Callback
+from gumption.core.state import State
+from gumption.core.table import Table
+
+
+class Origin(NamedTuple):
+    """The node on whose behalf a call is made. `key` seeds the draws of `me.random()`."""
+
+    node: str
+    key: int
+    at: Location
+    table: Table
+
+
+class Caller:
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.node_key = 0
+        self._first_failure: CallbackError | None = None
+
+    def each(
+        self,
+        origin: Origin,
+        what: str,
+        callback: Callback,
+        rows: Rows,
+        arguments: Sequence[Values | None],
+        keywords: Mapping[str, Values],
+        convert: Callable[[Any], Any],
+        failed: Any,
+    ) -> list[Any]:
+        """Call once an agent, in entity order. Gives `convert(result)` for each, or `failed` if one raised."""
+        state, function, results = self.state, callback.function, []
+        columns = [[None] * len(rows) if a is None else decode_each(state, a) for a in arguments]
+        named = {key: decode_each(state, values) for key, values in keywords.items()}
+        outer, self.node_key = self.node_key, origin.key
+        for position, given in enumerate(zip(state.handles(origin.table, rows), *columns, strict=True)):
+            try:
+                if named:
+                    results.append(convert(function(*given, **{k: v[position] for k, v in named.items()})))
+                else:
+                    results.append(convert(function(*given)))
+            except Exception as error:
+                self.blame(origin, what, rows[position : position + 1], error)
+                results.append(failed)
+        self.node_key = outer
+        return results
+
+    def batch(
+        self,
+        origin: Origin,
+        what: str,
+        callback: Callback,
+        rows: Rows,
+        arguments: Sequence[Values | None],
+        keywords: Mapping[str, Values],
+        convert: Callable[[Any], Any],
+        failed: Any,
+    ) -> Any:
+        """Call once with groups and arrays. Gives `convert(result)`, or `failed` if it raised."""
+        state = self.state
+        columns = [None if values is None else decode_column(state, values) for values in arguments]
+        named = {key: decode_column(state, values) for key, values in keywords.items()}
+        outer, self.node_key = self.node_key, origin.key
+        try:
+            return convert(callback.function(state.group_of(origin.table, rows), *columns, **named))
+        except Exception as error:
+            self.blame(origin, what, rows, error)
+            return failed
+        finally:
+            self.node_key = outer
+
+    def blame(self, origin: Origin, what: str, rows: Rows, cause: Exception) -> None:
+        if self._first_failure is None:
+            entity = int(np.abs(origin.table.data[ID, rows[0]]))
+            who = f"{origin.table.name} {entity}" + (f" and {len(rows) - 1} more" if len(rows) > 1 else "")
+            error = self._first_failure = CallbackError(
+                f"{origin.at}: {what} raised {type(cause).__name__} for {who}, "
+                f"at node {origin.node} on tick {self.state.tick}: {cause}"
+            )
+            error.at, error.node, error.entity, error.count, error.events = (
+                origin.at,
+                origin.node,
+                entity,
+                0,
+                (),
+            )
+            error.__cause__ = cause
+        self._first_failure.count += 1
+
+    def take_failure(self) -> CallbackError | None:
+        error, self._first_failure = self._first_failure, None
+        if error is not None and error.count > 1:
+            error.add_note(f"{error.count - 1} more calls failed after this one.")
+        return error

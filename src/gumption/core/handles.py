@@ -1,0 +1,246 @@
+"""Handles on one entity, and on many: the way in which Python reads and writes fields.
+
+Each kind has its own subclass of the handle with a property for every field. That is quicker than a
+look-up by name, and lets a user's field win over any method that a later release adds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
+
+import numpy as np
+
+from gumption.core.arrays import Bools, Floats, Ints
+from gumption.core.codec import Values, decode, decode_column, encode, encode_column
+from gumption.core.directory import Part
+from gumption.core.errors import FieldTypeError, StaleEntityError, UnknownFieldError, UsageError, suggest
+from gumption.core.layout import ID, Cells
+from gumption.core.table import Table, boxed
+from gumption.core.types import OBJECT
+
+if TYPE_CHECKING:
+    from gumption.core.state import State
+
+_set_slot = object.__setattr__
+
+
+class Handle:
+    __slots__ = ("_id", "_row")
+    _id: float
+    _row: int
+    _state: ClassVar[State]
+    _table: ClassVar[Table]
+    _properties: ClassVar[dict[str, property]]
+
+    def __init__(self, entity: float, row: int) -> None:
+        _set_slot(self, "_id", entity)
+        _set_slot(self, "_row", row)
+
+    def _live_row(self) -> int:
+        if self._table.cells[ID, self._row] != self._id:
+            raise StaleEntityError(f"{self._table.name} {int(self._id)} no longer exists")
+        return self._row
+
+    def _property(self, name: str) -> Any:
+        try:
+            return self._properties[name]
+        except KeyError:
+            raise unknown_field(self._table, name) from None
+
+    def __getitem__(self, name: str) -> Any:
+        return self._property(name).fget(self)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._property(name).fset(self, value)
+
+    def __getattr__(self, name: str) -> Any:
+        raise unknown_field(self._table, name)
+
+    __setattr__ = __setitem__
+    __iter__: ClassVar[None] = None
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and other._id == self._id
+
+    def __hash__(self) -> int:
+        return hash(self._id)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def unknown_field(table: Table, name: object) -> UnknownFieldError:
+    hint = suggest(name, table.layout.fields, "It has")
+    return UnknownFieldError(f'{table.name} has no field "{name}". {hint}'.rstrip())
+
+
+def field_of(table: Table, name: str) -> Cells:
+    if name not in table.layout.fields:
+        raise unknown_field(table, name)
+    return table.layout.fields[name]
+
+
+def bind_fields(handle_class: type[Handle]) -> None:
+    """Give a kind's handles the fields of its table's present layout."""
+    state, table = handle_class._state, handle_class._table
+    for name in vars(handle_class).get("_properties", ()):
+        delattr(handle_class, name)
+    fields = {name: cells for name, cells in table.layout.fields.items() if name.isidentifier()}
+    handle_class._properties = {name: _field_property(state, table, cells) for name, cells in fields.items()}
+    for name, accessor in handle_class._properties.items():
+        setattr(handle_class, name, accessor)
+
+
+def _field_property(state: State, table: Table, cells: Cells) -> property:
+    name, type_, column = cells
+    what = f"{table.name}.{name}"
+
+    def read(handle: Handle) -> Any:
+        return decode(state, type_, table.data[cells.columns, handle._live_row()].tolist())
+
+    def write(handle: Handle, value: Any) -> None:
+        row = handle._live_row()
+        for offset, cell in enumerate(encode(state, type_, value, what)):
+            table.cells[column + offset, row] = cell
+
+    def read_float(handle: Handle) -> Any:
+        return table.cells[column, handle._live_row()]
+
+    def write_float(handle: Handle, value: Any) -> None:
+        row = handle._live_row()
+        table.cells[column, row] = value if type(value) is float else encode(state, type_, value, what)[0]
+
+    def read_object(handle: Handle) -> Any:
+        return table.objects[name][handle._live_row()]
+
+    def write_object(handle: Handle, value: Any) -> None:
+        table.objects[name][handle._live_row()] = value
+
+    special = {"float": (read_float, write_float), "object": (read_object, write_object)}
+    return property(*special.get(type_.name, (read, write)))
+
+
+One = TypeVar("One", bound=Handle)
+
+
+class Handles(Generic[One]):
+    """Entities in an order. One that was read from a field or passed as targets may also hold None."""
+
+    __slots__ = ("_ids", "_parts", "_state")
+
+    def __init__(self, state: State, ids: Floats, parts: list[Part] | None = None) -> None:
+        self._state = state
+        self._ids = ids
+        self._parts = parts
+
+    @property
+    def ids(self) -> Ints:
+        return self._ids.astype(np.int64)
+
+    @property
+    def alive(self) -> Bools:
+        """Which members still exist. `group[group.alive]` drops the others."""
+        return self._state.directory.alive(self._ids)
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def __iter__(self) -> Iterator[One]:
+        return map(self._state.handle, self._ids.tolist())
+
+    def __contains__(self, entity: object) -> bool:
+        return isinstance(entity, Handle) and entity._state is self._state and entity._id in self._ids
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Handles):
+            return other._state is self._state and np.array_equal(other._ids, self._ids)
+        return isinstance(other, list | tuple) and list(self) == list(other)
+
+    @overload
+    def __getitem__(self, key: str) -> Any: ...
+    @overload
+    def __getitem__(self, key: int) -> One: ...
+    @overload
+    def __getitem__(self, key: slice | list[int] | Ints | Bools) -> Self: ...
+    def __getitem__(self, key: Any) -> Any:
+        """A field's values as a new array, one member, or the members that a slice, mask or list picks."""
+        if isinstance(key, str):
+            return self._read(key)
+        if isinstance(key, int | np.integer):
+            return self._state.handle(float(self._ids[key]))
+        return type(self)(self._state, self._ids[key])
+
+    def __setitem__(self, name: str, values: Any) -> None:
+        """Write one value to every member, or a value to each."""
+        if found := self._field(name):
+            field = found[0][1]
+            if field.type == OBJECT:
+                column = object_column(values, len(self))
+                for (table, rows, positions), _ in found:
+                    table.objects[name][rows] = column[positions]
+                return
+            cells = self._encode(field, values)
+            for (table, rows, positions), place in found:
+                table.data[place.columns, rows] = cells[:, positions]
+
+    def add(self, name: str, amounts: Any) -> None:
+        """Add to a field. Unlike `+=`, this counts every mention of an entity that is a member twice."""
+        if found := self._field(name):
+            field = found[0][1]
+            if not (field.type.is_number or field.type.is_vector):
+                raise FieldTypeError(f'"{name}" is {field.type}, and only numbers and vectors add up')
+            cells = self._encode(field, amounts)
+            for (table, rows, positions), place in found:
+                for offset, part in enumerate(cells):
+                    np.add.at(table.data[place.column + offset], rows, part[positions])
+
+    def _encode(self, field: Cells, values: Any) -> Floats:
+        cells = encode_column(self._state, field.type, values, len(self), f'the field "{field.name}"')
+        return np.broadcast_to(cells, (field.type.width, len(self)))
+
+    def _read(self, name: str) -> Any:
+        if not (found := self._field(name)):
+            return np.empty(0)
+        type_ = found[0][1].type
+        if type_ == OBJECT:
+            objects = np.empty(len(self), object)
+            for (table, rows, positions), _ in found:
+                objects[positions] = table.objects[name][rows]
+            return objects
+        cells = np.empty((type_.width, len(self)))
+        for (table, rows, positions), place in found:
+            cells[:, positions] = table.data[place.columns].take(rows, axis=1)
+        return decode_column(self._state, Values(type_, cells))
+
+    def _field(self, name: str) -> list[tuple[Part, Cells]]:
+        found = [(part, field_of(part.table, name)) for part in self._live_parts()]
+        if len({cells.type for _, cells in found}) > 1:
+            types = ", ".join(f"{cells.type} in {part.table.name}" for part, cells in found)
+            raise UsageError(f'"{name}" has different types in this group: {types}')
+        return found
+
+    def _live_parts(self) -> list[Part]:
+        if self._parts is None or not self._all_alive(self._parts):
+            self._parts = list(self._state.directory.parts(self._ids))
+            if not self._all_alive(self._parts):
+                position = int(np.argmin(self.alive))
+                fate = "no longer exists" if self._ids[position] else "is None"
+                raise StaleEntityError(f"member {position} of the group {fate}; use group[group.alive]")
+        return self._parts
+
+    def _all_alive(self, parts: list[Part]) -> bool:
+        found = sum(np.count_nonzero(table.ids(rows) == self._ids[at]) for table, rows, at in parts)
+        return found == len(self)
+
+
+def object_column(values: Any, count: int) -> Any:
+    """A list or array of the right length gives a value to each entity; anything else goes to them all."""
+    if isinstance(values, list) or (isinstance(values, np.ndarray) and values.ndim):
+        if len(values) != count:
+            raise FieldTypeError(f"an object field needs a value for each of {count} entities")
+        return boxed(list(values))
+    return np.repeat(boxed([values]), count)

@@ -1,0 +1,85 @@
+"""Which column of a table holds what.
+
+Columns are known by name, so that state carries over to a changed definition, and so that a checksum does
+not depend on the order in which they were declared. Names that start with `@` are the engine's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gumption.core.arrays import Floats
+from gumption.core.types import OBJECT, Field, Type
+
+ID = 0  # The entity's id, negated once it is gone, so that the row remembers its generation.
+RUNS = 1  # How many actions have started in this row. It outlives the entity, to keep run ids unique.
+STATUS = 2  # What the node that last ticked the row reported.
+FLAG = 3  # A yes or no on its way from a program to a selection.
+FIRST_RESET = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """A `scratch` column holds nothing between ticks, so checksums and saves leave it out.
+
+    In a column with `labels`, 0 means none and n means `labels[n - 1]`. It is carried over by label.
+    """
+
+    name: str
+    default: float = 0.0
+    scratch: bool = False
+    labels: tuple[str, ...] | None = None
+
+
+class Cells(NamedTuple):
+    """Where a field stands: `type.width` columns from `column`."""
+
+    name: str
+    type: Type
+    column: int
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.column, self.column + self.type.width)
+
+
+class Layout:
+    """Grows while a kind is being built, and never changes once a table uses it."""
+
+    def __init__(self) -> None:
+        self.columns: list[Column] = []
+        self.index: dict[str, int] = {}
+        self.fields: dict[str, Cells] = {}
+        self.objects: dict[str, Any] = {}
+        self.add(Column("@id"))
+        self.add(Column("@runs"))
+        self.add(Column("@status", scratch=True))
+        self.add(Column("@flag", scratch=True))
+        self._defaults: Floats = np.empty((0, 1))
+
+    def add(self, column: Column) -> int:
+        assert column.name not in self.index, column.name
+        self.index[column.name] = len(self.columns)
+        self.columns.append(column)
+        return len(self.columns) - 1
+
+    def add_field(self, field: Field, default: Sequence[float]) -> Cells:
+        """The type is part of each column's name, so that a field whose type changes starts afresh."""
+        cells = self.fields[field.name] = Cells(field.name, field.type, len(self.columns))
+        if field.type == OBJECT:
+            self.objects[field.name] = field.default
+        item = f" {field.type.item.name}" if field.type.item else ""
+        for part, value in enumerate(default):
+            self.add(Column(f"{field.name}:{field.type.name}{item}.{part}", value))
+        return cells
+
+    @property
+    def defaults(self) -> Floats:
+        """Shape (columns, 1)."""
+        if len(self._defaults) != len(self.columns):
+            self._defaults = np.array([[column.default] for column in self.columns])
+        return self._defaults

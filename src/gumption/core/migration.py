@@ -1,0 +1,49 @@
+"""Carries rows over from one layout to another, by the names of the columns."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from gumption.core.arrays import Floats
+from gumption.core.layout import Cells, Layout
+from gumption.core.symbols import symbol
+from gumption.core.table import TableCopy, boxed
+
+
+def migrate(saved: TableCopy, layout: Layout) -> TableCopy:
+    """What both layouts have is kept, and the rest takes its default."""
+    if saved.layout is layout:
+        return saved
+    size = saved.data.shape[1]
+    data = np.repeat(layout.defaults, size, axis=1)
+    for index, column in enumerate(layout.columns):
+        if column.scratch or (source := saved.layout.index.get(column.name)) is None:
+            continue
+        data[index] = saved.data[source]
+        old_labels = saved.layout.columns[source].labels
+        if column.labels is not None and old_labels is not None and old_labels != column.labels:
+            numbers = {label: number for number, label in enumerate(column.labels, 1)}
+            renumbered = np.array([0, *(numbers.get(label, 0) for label in old_labels)])
+            data[index] = renumbered[data[index].astype(np.intp)]
+    for name, cells in layout.fields.items():
+        if name in saved.layout.fields and saved.layout.fields[name].type != cells.type:
+            _default_misfits(data, cells, layout)
+    objects = {
+        name: saved.objects[name] if name in saved.objects else np.repeat(boxed([default]), size)
+        for name, default in layout.objects.items()
+    }
+    return TableCopy(layout, data, objects)
+
+
+def _default_misfits(data: Floats, cells: Cells, layout: Layout) -> None:
+    """A name that was dropped from a `one_of`, or a list that outgrows its new limit, cannot be kept."""
+    block = data[cells.columns]
+    if cells.type.names:
+        misfits = ~np.isin(block[0], [symbol(name) for name in cells.type.names])
+    elif cells.type.item is not None:
+        misfits = block[0] > cells.type.limit
+        if cells.type.item.names:
+            misfits |= ~np.isin(block[1:], [0, *map(symbol, cells.type.item.names)]).all(axis=0)
+    else:
+        return
+    block[:, misfits] = layout.defaults[cells.columns]

@@ -1,0 +1,59 @@
+"""Kernels that sort a batch of rows by what a column says. All of them keep entity order."""
+
+from gumption.core.arrays import Floats, Ints, Rows
+from gumption.core.kernel import kernel
+
+
+@kernel("i8(f8[:, ::1], i8, f8, u4[::1], u4[::1])")
+def split_rows(data: Floats, column: int, value: float, rows: Rows, out: Rows) -> int:
+    """Write the rows that hold `value` from out[0], and the others from out[len(rows)]. Count the first."""
+    cells = data[column]
+    same, other = 0, len(rows)
+    for row in rows:
+        # Both stores always happen: a branch on the agents' data would be mispredicted half the time.
+        out[same] = row
+        out[other] = row
+        found = cells[row] == value
+        same += found
+        other += 1 - found
+    return same
+
+
+@kernel("void(f8[:, ::1], i8, u4[::1], u4[::1], i8[::1])")
+def partition_rows(data: Floats, column: int, rows: Rows, out: Rows, ends: Ints) -> None:
+    """Counting sort by a column of small whole numbers. `ends`, zero on entry, gets where each run ends."""
+    cells = data[column]
+    last = len(ends) - 1
+    for row in rows:
+        ends[max(min(int(cells[row]), last), 0)] += 1
+    start = 0
+    for value in range(len(ends)):
+        ends[value], start = start, start + ends[value]
+    for row in rows:
+        value = max(min(int(cells[row]), last), 0)
+        out[ends[value]] = row
+        ends[value] += 1
+
+
+@kernel("void(u4[::1], u4[::1], u4[::1])")
+def merge_rows(first: Rows, second: Rows, out: Rows) -> None:
+    i = j = 0
+    while i < len(first) and j < len(second):
+        a, b = first[i], second[j]
+        out[i + j] = min(a, b)
+        i += a <= b
+        j += a > b
+    for rest in range(i, len(first)):
+        out[rest + j] = first[rest]
+    for rest in range(j, len(second)):
+        out[len(first) + rest] = second[rest]
+
+
+@kernel("void(f8[:, ::1], i8, f8, u4[::1])")
+def fill_rows(data: Floats, column: int, value: float, rows: Rows) -> None:
+    cells = data[column]
+    for row in rows:
+        cells[row] = value
+
+
+KERNELS = (split_rows, partition_rows, merge_rows, fill_rows)

@@ -1,0 +1,102 @@
+"""Copies of a world's state, and its checksum."""
+
+from __future__ import annotations
+
+import struct
+from dataclasses import dataclass
+
+import numpy as np
+import xxhash
+
+from gumption.core.errors import UsageError
+from gumption.core.events import Recorded
+from gumption.core.layout import ID
+from gumption.core.migration import migrate
+from gumption.core.state import Settings, State
+from gumption.core.symbols import Symbols, symbol
+from gumption.core.table import Table, TableCopy
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Snapshot:
+    """A world between two ticks. It never changes, so it can be restored any number of times."""
+
+    tick: int
+    _seed: int
+    _settings: Settings
+    _spare_seconds: float
+    _tables: dict[str, TableCopy]
+    _globals: TableCopy
+    _events: tuple[Recorded, ...]
+    _draws: dict[tuple[float, int], int]
+    _symbols: Symbols
+
+    @property
+    def nbytes(self) -> int:
+        return sum(saved.data.nbytes for saved in (*self._tables.values(), self._globals))
+
+    def __repr__(self) -> str:
+        return f"<Snapshot of tick {self.tick}>"
+
+
+def take_snapshot(state: State) -> Snapshot:
+    return Snapshot(
+        state.tick,
+        state.seed,
+        state.settings,
+        state.spare_seconds,
+        {name: table.copy() for name, table in state.tables.items() if table.size},
+        state.globals.copy(),
+        tuple(state.events),
+        dict(state.draws),
+        state.symbols,
+    )
+
+
+def restore_snapshot(state: State, snapshot: Snapshot) -> None:
+    """Definitions are not state: rows that were copied under older ones are carried over by name."""
+    if not isinstance(snapshot, Snapshot):
+        raise UsageError(f"restore takes what snapshot() returned, not a {type(snapshot).__name__}")
+    if snapshot._settings != state.settings:
+        raise UsageError(f"the snapshot is of a world with {snapshot._settings}, not {state.settings}")
+    if missing := sorted(snapshot._tables.keys() - state.tables.keys()):
+        raise UsageError(f"the snapshot has kinds that this world has not loaded: {', '.join(missing)}")
+    if snapshot._symbols is not state.symbols:
+        state.symbols.texts.update(snapshot._symbols.texts)
+    for name, table in state.tables.items():
+        if name in snapshot._tables:
+            table.load(migrate(snapshot._tables[name], table.layout))
+        elif table.size:
+            nothing = {key: values[:0] for key, values in table.objects.items()}
+            table.load(TableCopy(table.layout, table.data[:, :0], nothing))
+    state.globals.load(migrate(snapshot._globals, state.globals.layout))
+    state.tick, state.seed, state.spare_seconds = snapshot.tick, snapshot._seed, snapshot._spare_seconds
+    state.events = [batch._replace(table=state.tables[batch.table.name]) for batch in snapshot._events]
+    state.draws = dict(snapshot._draws)
+    state.directory.forget()
+    state.population += 1
+
+
+def checksum(state: State) -> str:
+    digest = xxhash.xxh3_64(struct.pack("<qq", state.tick, state.seed))
+    for table in (state.globals, *(state.tables[name] for name in sorted(state.tables))):
+        if table.size:
+            _hash_table(digest, table)
+    return digest.hexdigest()
+
+
+def _hash_table(digest: xxhash.xxh3_64, table: Table) -> None:
+    """Columns of zeros are left out, so that a branch which no agent has reached changes nothing."""
+    digest.update(struct.pack("<d", symbol(table.name)))
+    for name, index in sorted(table.layout.index.items()):
+        column = table.layout.columns[index]
+        if column.scratch:
+            continue
+        # The ids of the dead count too: they decide which ids the next entities get.
+        cells = table.data[ID, : table.size] if index == ID else table.data[index].take(table.live)
+        if not cells.view(np.int64).any():
+            continue
+        if column.labels is not None:
+            cells = np.array([0.0, *map(symbol, column.labels)])[cells.astype(np.intp)]
+        digest.update(struct.pack("<d", symbol(name)))
+        digest.update(np.where(cells != cells, np.nan, cells).astype("<f8", copy=False).data)

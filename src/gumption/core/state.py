@@ -1,0 +1,141 @@
+"""Everything about a world that changes. Snapshots and checksums read this and nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gumption.core.arrays import Floats, Rows
+from gumption.core.codec import Values
+from gumption.core.directory import Directory, Part
+from gumption.core.errors import UsageError
+from gumption.core.events import EventBatch, Recorded
+from gumption.core.handles import Handle, Handles, bind_fields
+from gumption.core.layout import ID, Layout
+from gumption.core.migration import migrate
+from gumption.core.random import draw_one
+from gumption.core.symbols import Symbols
+from gumption.core.table import SLOTS, Table
+from gumption.core.types import LARGEST_INT, Type, vector
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    tick_rate: float = 60
+    dimensions: int = 2
+    up: str = "y"
+
+    @property
+    def dt(self) -> float:
+        return 1 / self.tick_rate
+
+    @property
+    def point(self) -> Type:
+        return vector(self.dimensions)
+
+    @property
+    def ground(self) -> tuple[int, int]:
+        """The axes of the plane in which agents steer."""
+        return (0, 2) if self.dimensions == 3 and self.up == "y" else (0, 1)
+
+
+class State:
+    def __init__(
+        self, settings: Settings, seed: int, entity_class: type[Handle], group_class: type[Handles[Any]]
+    ) -> None:
+        self.settings = settings
+        self.seed = seed % LARGEST_INT
+        self.tick = 0
+        self.spare_seconds = 0.0
+        self.tables: dict[str, Table] = {}
+        self.globals = Table("globals", Layout())
+        self.globals.add_rows(1, next_slot=1)
+        self.events: list[Recorded] = []
+        self.draws: dict[tuple[float, int], int] = {}  # By entity and node: Python's draws in this tick.
+
+        self.symbols = Symbols()
+        self.directory = Directory()
+        self.entity_class = entity_class
+        self.group_class = group_class
+        self.handle_classes: dict[str, type[Handle]] = {}
+        self.owner: Any = None  # What the handles' verbs go through.
+        self.population = 0  # Changes whenever the set of entities may have, for caches to compare.
+
+    def table_for(self, kind: str) -> Table:
+        """A new kind's table joins the world only when it is installed."""
+        return self.tables.get(kind) or Table(kind, Layout())
+
+    def install(self, table: Table, layout: Layout) -> None:
+        """Add a table, or move its rows to a new layout."""
+        table.replace(migrate(table.copy(), layout))
+        if table.name not in self.tables:
+            self.tables[table.name] = table
+            self.directory.add(table)
+            self.handle_classes[table.name] = self.bound_class(self.entity_class, table)
+        bind_fields(self.handle_classes[table.name])
+        self.population += 1
+
+    def bound_class(self, base: type[Handle], table: Table) -> Any:
+        return type(base.__name__, (base,), {"__slots__": (), "_state": self, "_table": table})
+
+    def spawn(self, table: Table, count: int) -> Rows:
+        next_slot = self.directory.next_slot
+        if next_slot + count - len(table.free_rows) > SLOTS:
+            raise UsageError(f"a world holds at most {SLOTS - 1:,} entities, so {count:,} more do not fit")
+        self.population += 1
+        return table.add_rows(count, next_slot)
+
+    def remove(self, table: Table, rows: Rows) -> None:
+        self.population += 1
+        table.remove_rows(rows)
+
+    def handle(self, entity: float) -> Any:
+        """A handle, even on an entity that is gone."""
+        place = self.directory.place(entity)
+        return place and self.handle_classes[place[0].name](entity, place[1])
+
+    def entity(self, entity: float) -> Any:
+        """A handle, or None if the entity is gone."""
+        place = self.directory.place(entity)
+        if place is None or place[0].cells[ID, place[1]] != entity:
+            return None
+        return self.handle_classes[place[0].name](entity, place[1])
+
+    def handles(self, table: Table, rows: Rows) -> list[Any]:
+        return list(map(self.handle_classes[table.name], table.ids(rows).tolist(), rows.tolist()))
+
+    def group(self, ids: Floats) -> Any:
+        return self.group_class(self, ids)
+
+    def group_of(self, table: Table, rows: Rows) -> Any:
+        return self.group_class(self, table.ids(rows), [Part(table, rows, np.s_[:])])
+
+    def id_of(self, entity: Handle | None) -> float:
+        if entity is None:
+            return 0.0
+        if entity._state is not self:
+            raise UsageError(f"{entity!r} belongs to another world")
+        entity._live_row()
+        return entity._id
+
+    def emit(
+        self,
+        type_: str,
+        name: str,
+        table: Table,
+        rows: Rows,
+        targets: Values | None = None,
+        data: Mapping[str, Any] | None = None,
+        runs: Floats | None = None,
+    ) -> None:
+        self.events.append(
+            EventBatch(type_, self.tick, name, table, rows, table.ids(rows), targets, data, runs)
+        )
+
+    def draw(self, entity: float, node_key: int) -> float:
+        ordinal = self.draws.get((entity, node_key), 0)
+        self.draws[entity, node_key] = ordinal + 1
+        return draw_one(self.seed, int(entity), self.tick, node_key, ordinal)

@@ -1,0 +1,1 @@
+"""Loading definitions into a world, and the tick."""

@@ -1,0 +1,103 @@
+"""What the game can ask of agents, or do to them, beyond reading and writing their fields."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gumption.brains.detail import Lod
+from gumption.brains.leaves.external import External
+from gumption.brains.utility.node import Decision
+from gumption.core.arrays import Floats, Rows
+from gumption.core.errors import UsageError, log, suggest
+from gumption.core.explanation import Explanation
+from gumption.core.layout import ID
+from gumption.core.table import SLOTS
+from gumption.engine.simulation import Simulation
+
+
+def decide(simulation: Simulation, ids: Floats, request: Any) -> list[Decision]:
+    if not simulation.busy:
+        simulation.prepare(actions=False)
+
+    def ask() -> list[Decision]:
+        decisions: dict[float, Decision] = {}
+        for kind, rows in simulation.living(ids):
+            refusal = Decision(reason="inactive" if kind.choosers else "not_a_controller", request=request)
+            decisions |= dict.fromkeys(kind.table.ids(rows).tolist(), refusal)
+            if kind.choosers:
+                active = rows[kind.table.data[kind.layout.fields["lod"].column, rows] < Lod.INACTIVE]
+                decisions |= zip(
+                    kind.table.ids(active).tolist(), kind.choosers[0].decide(active, request), strict=True
+                )
+        return [decisions[entity] for entity in ids.tolist()]
+
+    # A consideration's own draws must not count against the tick that follows.
+    draws = dict(simulation.state.draws)
+    try:
+        return simulation.consult(ask)  # type: ignore[no-any-return]
+    finally:
+        simulation.state.draws = draws
+
+
+def explain(simulation: Simulation, kind_name: str, row: int) -> Explanation:
+    def ask() -> Explanation:
+        kind = simulation.kinds[kind_name]
+        cells = kind.table.data[:, row].copy()
+        whole = Explanation(
+            f"{kind.name} {int(cells[ID])}", f"at tick {simulation.state.tick}", node=kind.name
+        )
+        if kind.root is None:
+            whole.verdict = "has no brain"
+            return whole
+        if cells[kind.layout.fields["lod"].column] >= Lod.INACTIVE:
+            whole.verdict += ", inactive"
+        try:
+            whole.children.append(kind.root.explain(np.array([row], np.uint32)))
+        finally:
+            kind.table.data[:, row] = cells  # Even the scratch columns, which matter in the middle of a tick.
+        return whole
+
+    return simulation.consult(ask)  # type: ignore[no-any-return]
+
+
+def change_action_sets(simulation: Simulation, ids: Floats, name: str, granted: bool) -> None:
+    kinds = [kind for kind, _ in simulation.living(ids)]
+    for kind in kinds:
+        if not any(node.sets is not None for node in kind.choosers):
+            hint = "Give its `utility` node the key `sets`, even if the list is empty."
+            raise UsageError(f"{kind.name} does not take action sets. {hint}")
+    catalog = simulation.catalog
+    if not isinstance(name, str) or "\n" in name or name not in catalog.action_sets:
+        message = (
+            f'there is no action set "{name}". {suggest(name, catalog.action_sets, "The sets are")}'.rstrip()
+        )
+        if simulation.registry.lenient is None or not isinstance(name, str) or "\n" in name:
+            raise UsageError(message)
+        log.warning("%s", message)
+    if granted and (new := [kind.name for kind in kinds if name not in catalog.granted.get(kind.name, ())]):
+        wider = {kind: catalog.granted.get(kind, frozenset()) | {name} for kind in new}
+        simulation.widen(replace(catalog, granted={**catalog.granted, **wider}))
+
+    def change() -> None:
+        for kind, rows in simulation.living(ids):
+            for node in kind.choosers:
+                if node.sets is not None:
+                    node.change_sets(rows, name, granted)
+
+    simulation.change(change, look=not granted)
+
+
+def locate_run(simulation: Simulation, run: int, look: bool = False) -> tuple[External, Rows] | None:
+    """The node and the row of a run of an external action that has not ended."""
+    if not 0 < run < 2**53 or (place := simulation.state.directory.place(run % SLOTS)) is None:
+        return None
+    table, row = place
+    for node in simulation.kinds[table.name].externals:
+        if table.cells[node.run, row] == run and table.cells[ID, row] > 0:
+            if look and not simulation.busy:
+                simulation.look()
+            return node, np.array([row], np.uint32)
+    return None

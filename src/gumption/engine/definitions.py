@@ -1,0 +1,238 @@
+"""Kinds and scenarios as they are written, and the reading of any definition."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from gumption.brains.detail import Lod
+from gumption.brains.spec import AnyNode, NodeSpec
+from gumption.brains.utility.definition import ActionSet, ActionSetShape, OfferShape
+from gumption.brains.vocabulary import NODE_TYPES
+from gumption.core.errors import Location, Problem, UsageError, suggest
+from gumption.core.table import SLOTS
+from gumption.core.types import ENTITY, INT, UNKNOWN, Field, Type
+from gumption.documents.doc import Doc, from_python
+from gumption.documents.shapes import (
+    BAD,
+    FILE_KEYS,
+    REQUIRED,
+    Choice,
+    Filed,
+    Key,
+    ListOf,
+    MapOf,
+    Number,
+    Placed,
+    Reading,
+    Record,
+    RecordOf,
+    Schema,
+    Shape,
+    Text,
+    key_place,
+)
+from gumption.engine.fields import Fields
+from gumption.expressions.assignments import Assignments
+from gumption.expressions.syntax import Time
+from gumption.formats.importers import open_definition, translate
+from gumption.movement.body import BODY, body_fields
+
+Definition: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class KindDefinition:
+    name: str
+    record: Record
+    at: Location
+
+    @property
+    def offers(self) -> tuple[Record, ...]:
+        return self.record["offers"]  # type: ignore[no-any-return]
+
+    @property
+    def tasks(self) -> dict[str, NodeSpec]:
+        return self.record["tasks"]  # type: ignore[no-any-return]
+
+    @property
+    def tags(self) -> frozenset[str]:
+        return frozenset((self.name, *self.record["tags"]))
+
+    def fields(self, point: Type, problems: list[Problem] | None = None) -> list[Field]:
+        """The engine's own come first. A kind may give them other defaults, and make `pawn` a list."""
+        built_in = [Field("pos", point), *(body_fields(point) if self.record["body"] else ())]
+        if self.record["brain"] is not None:
+            built_in += [Field("lod", INT, int(Lod.NORMAL)), Field("pawn", ENTITY)]
+        fields = {field.name: field for field in built_in}
+        for field in self.record["fields"]:
+            fixed = fields.get(field.name, field).type
+            if fixed == INT and field.type.is_number:
+                field = Field(field.name, INT, field.default, field.at)
+            if field.type in (fixed, UNKNOWN) or field.type.item == fixed == ENTITY:
+                fields[field.name] = field
+            elif problems is not None:
+                message = f'"{field.name}" is built in, with the type {fixed}, and cannot be {field.type}'
+                hint = "Is the world meant to have other `dimensions`?" if field.type.is_vector else ""
+                problems.append(Problem(field.at, message, hint))
+        return list(fields.values())
+
+
+class _Periods(Shape):
+    """From levels of detail to durations."""
+
+    def read(self, doc: Doc, reading: Reading) -> Any:
+        if (periods := MapOf(Time(fixed=True)).read(doc, reading)) is BAD:
+            return BAD
+        levels = {level.name.lower(): int(level) for level in Lod} | {str(n): n for n in range(Lod.INACTIVE)}
+        for key in periods.keys() - levels.keys():
+            hint = suggest(key, (level.name.lower() for level in Lod), "Give 0 to 254, or one of")
+            reading.report(key_place(doc.value[key]), f'"{key}" is not a level of detail', hint)
+        return {
+            levels[key]: periods[key]
+            for key in sorted(periods.keys() & levels.keys(), key=levels.__getitem__)
+        }
+
+    def schema(self) -> Schema:
+        return MapOf(Time()).schema()
+
+
+_ACTION_SETS = Key(
+    ListOf(Filed(ActionSetShape())), "Action sets to store: paths, or the sets themselves.", ()
+)
+_GLOBALS = Key(Fields(), "Fields of the world as a whole.", ())
+
+
+class KindShape(Shape):
+    record = RecordOf(
+        "a kind",
+        {
+            "kind": Key(Text(), "The kind's name. In a file of its own, the default is the file's name."),
+            "fields": Key(Fields(), "What each entity knows, with defaults.", ()),
+            "tags": Key(
+                ListOf(Text(), or_one=True), "Names for finding these entities, beside the kind's own.", ()
+            ),
+            "globals": _GLOBALS,
+            "body": Key(BODY, "Lets the entities move."),
+            "each_tick": Key(
+                Assignments(), "Writes to the entity's own fields at the start of every tick.", ()
+            ),
+            "offers": Key(ListOf(OfferShape()), "Actions, or action sets, for agents nearby.", ()),
+            "action_sets": _ACTION_SETS,
+            "tasks": Key(MapOf(AnyNode()), "Named subtrees, for `use`.", {}),
+            "think_every": Key(_Periods(), "How often an agent thinks, from each level of detail on.", {}),
+            "brain": Key(AnyNode(), "The root node."),
+            **FILE_KEYS,
+        },
+    )
+
+    def read(self, doc: Doc, reading: Reading) -> Any:
+        if not isinstance(doc.value, dict):
+            return reading.expected(
+                doc, "a mapping for a kind", "It has keys such as kind, fields and brain."
+            )
+        record, path = self.record.read(doc, reading), doc.at.source.path
+        name = record["kind"] or (path.name.split(".")[0] if path and doc is reading.root else None)
+        if not name:
+            return BAD if record.has("kind") else reading.report(doc.at, 'a kind needs "kind", its name')
+        return KindDefinition(name, record, record.place("kind"))
+
+    def schema(self) -> Schema:
+        return self.record.schema()
+
+
+_SPAWN = RecordOf(
+    "a spawn",
+    {
+        "kind": Key(Placed(Text()), "What to spawn.", REQUIRED),
+        "count": Key(Number(0, SLOTS - 1, whole=True), "How many.", 1),
+        "fields": Key(Assignments(), "Writes for each one, in order. `index` counts them from 0.", ()),
+    },
+)
+
+SCENARIO = RecordOf(
+    "a scenario",
+    {
+        "scenario": Key(Text(), "The scenario's name."),
+        "seed": Key(Number(whole=True), "The seed of every random draw.", 0),
+        "tick_rate": Key(Number(0.001, 1_000_000), "Ticks a second.", 60),
+        "dimensions": Key(Number(2, 3, whole=True), "Whether positions are 2D or 3D.", 2),
+        "up": Key(Choice("y", "z"), "In 3D, the axis that points up.", "y"),
+        "globals": _GLOBALS,
+        "kinds": Key(ListOf(Filed(KindShape())), "Paths, or the kinds themselves.", ()),
+        "action_sets": _ACTION_SETS,
+        "spawn": Key(ListOf(_SPAWN), "The first entities.", ()),
+        **FILE_KEYS,
+    },
+)
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Definitions that enter a world together, or not at all."""
+
+    kinds: tuple[KindDefinition, ...] = ()
+    action_sets: tuple[ActionSet, ...] = ()
+    globals: tuple[Field, ...] = ()
+
+    @staticmethod
+    def of(kinds: tuple[KindDefinition, ...], outer: Record | None = None) -> Bundle:
+        records = [*([outer] if outer else []), *(kind.record for kind in kinds)]
+        sets = tuple(stored for record in records for stored in record["action_sets"])
+        return Bundle(kinds, sets, tuple(field for record in records for field in record["globals"]))
+
+
+def new_reading() -> Reading:
+    return Reading(open_definition, translate, NODE_TYPES)
+
+
+@contextmanager
+def opened(source: Definition, reading: Reading) -> Iterator[Doc]:
+    if isinstance(source, Mapping):
+        yield translate(from_python(source), reading)
+    elif isinstance(source, str | os.PathLike):
+        with reading.include(Path(source), None) as doc:
+            yield doc
+    else:
+        raise UsageError(f"a definition is a path or a dict, not a {type(source).__name__}")
+
+
+def category(doc: Doc) -> str | None:
+    """`scenario`, `action set`, `kind` or `subtree`, or None if the file looks like none of them."""
+    if isinstance(doc.value, list):
+        return "subtree" if all(map(category, doc.value)) and doc.value else None
+    keys = doc.value.keys() if isinstance(doc.value, dict) else set()
+    if "kind" in keys or "brain" in keys:
+        return "kind"
+    if keys & {"scenario", "kinds", "spawn"}:
+        return "scenario"
+    if "action_set" in keys:
+        return "action set"
+    if keys & NODE_TYPES.keys():
+        return "subtree"
+    return "kind" if keys & {"fields", "offers", "body", "each_tick", "tags"} else None
+
+
+def read_bundle(doc: Doc, reading: Reading) -> Bundle:
+    """A kind or an action set."""
+    found = category(doc)
+    if found == "action set":
+        stored = ActionSetShape().read(doc, reading)
+        return Bundle(action_sets=() if stored is BAD else (stored,))
+    if found == "kind":
+        kind = KindShape().read(doc, reading)
+        return Bundle.of(() if kind is BAD else (kind,))
+    if found == "scenario":
+        reading.report(doc.at, "this is a scenario, which makes a world of its own", "Use load_scenario().")
+    elif found == "subtree":
+        reading.report(
+            doc.at, "this is a subtree, not a kind", "Put it under `brain`, or name it with `use`."
+        )
+    else:
+        hint = "It should start with `kind`, `scenario` or `action_set`."
+        reading.report(doc.at, "this is not a definition", hint)
+    return Bundle()

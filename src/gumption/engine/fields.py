@@ -1,0 +1,140 @@
+"""Fields as they are declared."""
+
+from __future__ import annotations
+
+import keyword
+import unicodedata
+from typing import Any
+
+from gumption.core.codec import default_cells
+from gumption.core.errors import FieldTypeError, Problem
+from gumption.core.layout import Layout
+from gumption.core.state import State
+from gumption.core.types import BOOL, FLOAT, SIMPLE_TYPES, TEXT, UNKNOWN, Field, Type, list_of, one_of, vector
+from gumption.documents.doc import Doc
+from gumption.documents.shapes import (
+    BAD,
+    Anything,
+    Choice,
+    Key,
+    ListOf,
+    Number,
+    Reading,
+    Record,
+    RecordOf,
+    Schema,
+    Shape,
+    Text,
+    key_place,
+)
+
+RESERVED = ("true", "false", "none", "dt", "tick", "globals")
+MAX_LIST = 1024
+_USUAL_LIST = 8
+
+_LONG_FORM = RecordOf(
+    "a field",
+    {
+        "type": Key(Choice(*SIMPLE_TYPES, "list"), "The type."),
+        "one_of": Key(ListOf(Text()), "The names that the field, or each item of a list, may hold."),
+        "of": Key(
+            Choice(*(name for name in SIMPLE_TYPES if name != "object")), "The type of a list's items."
+        ),
+        "max": Key(
+            Number(1, MAX_LIST, whole=True), f"The most items in a list. The default is {_USUAL_LIST}."
+        ),
+        "default": Key(Anything(), "The value that an entity starts with."),
+    },
+)
+
+
+class Fields(Shape):
+    """A field whose declaration has a mistake is kept with an unknown type, so that its uses raise no more."""
+
+    def read(self, doc: Doc, reading: Reading) -> Any:
+        if not isinstance(doc.value, dict):
+            return () if doc.value is None else reading.expected(doc, "a mapping from names to defaults")
+        fields: dict[str, Field] = {}
+        for key, item in doc.value.items():
+            name = unicodedata.normalize("NFKC", key)  # As Python's parser reads it in an expression.
+            if name in fields:
+                reading.report(
+                    key_place(item), f'"{key}" is another spelling of a field that is already declared'
+                )
+            elif name in RESERVED or keyword.iskeyword(name):
+                reading.report(
+                    key_place(item), f'"{key}" is a reserved name', "Call the field something else."
+                )
+            elif not name.isidentifier() or name.startswith("_"):
+                hint = "A name has letters, digits and underscores, and starts with a letter."
+                reading.report(key_place(item), f'"{key}" cannot be a field\'s name', hint)
+            else:
+                declared = _declaration(item, reading)
+                type_, default = (UNKNOWN, None) if declared is BAD else declared
+                fields[name] = Field(name, type_, default, item.at)
+        return tuple(fields.values())
+
+    def schema(self) -> Schema:
+        short = {"type": ["number", "boolean", "string", "array"]}
+        return {"type": "object", "additionalProperties": {"anyOf": [short, _LONG_FORM.schema()]}}
+
+
+def _declaration(doc: Doc, reading: Reading) -> Any:
+    if isinstance(doc.value, dict):
+        record = _LONG_FORM.read(doc, reading)
+        mistaken = any(
+            record[key] is None for key in doc.value if key in _LONG_FORM.keys and key != "default"
+        )
+        return BAD if mistaken or doc.value.keys() - _LONG_FORM.keys.keys() else _long_form(record, reading)
+    if (type_ := _type_like(doc.plain())) is None:
+        hint = "Write a number, true or false, text, [x, y], or a mapping such as {type: entity}."
+        return reading.report(doc.at, "this default does not say which type the field has", hint)
+    return type_, doc.plain()
+
+
+def _type_like(value: Any) -> Type | None:
+    if not isinstance(value, list):
+        return {bool: BOOL, int: FLOAT, float: FLOAT, str: TEXT}.get(type(value))
+    items = {_type_like(item) for item in value}
+    if items == {FLOAT}:
+        return vector(len(value)) if len(value) in (2, 3) else None
+    item = items.pop() if len(items) == 1 else None
+    fits = item is not None and item.item is None and len(value) <= MAX_LIST
+    return list_of(item, max(len(value), _USUAL_LIST)) if item and fits else None
+
+
+def _long_form(record: Record, reading: Reading) -> Any:
+    default = record["default"] and record["default"].plain()
+    names, is_list = record["one_of"], record["type"] == "list"
+    if names is not None and (not names or len(set(names)) < len(names)):
+        return reading.report(record.place("one_of"), "one_of needs at least one name, and each only once")
+    for key in ("of", "max"):
+        if record.has(key) and not is_list:
+            return reading.report(record.place(key), f"only a list has `{key}`", "Add `type: list`.")
+    simple = record["of"] if is_list else record["type"]
+    if names and simple not in (None, "text"):
+        return reading.report(
+            record.place("one_of"), f"a field cannot be both {simple} and one_of some names"
+        )
+    if not (names or simple):
+        what = "a list needs `of`, the type of its items" if is_list else "a field needs `type` or `one_of`"
+        return reading.report(record.at, what)
+    type_ = one_of(*names) if names else SIMPLE_TYPES[simple]
+    if is_list:
+        given = len(default) if isinstance(default, list) else 0
+        type_ = list_of(type_, record["max"] or min(max(given, _USUAL_LIST), MAX_LIST))
+    return type_, default
+
+
+def add_fields(state: State, layout: Layout, fields: list[Field], problems: list[Problem]) -> None:
+    for field in fields:
+        try:
+            cells = default_cells(state, field.type, field.default)
+        except FieldTypeError as error:
+            assert field.at is not None
+            message, _, hint = str(error).partition(". ")
+            problems.append(
+                Problem(field.at, message.replace("the default", f'"{field.name}"', 1).rstrip("."), hint)
+            )
+            cells = default_cells(state, field.type, None)
+        layout.add_field(field, cells)

@@ -1,0 +1,97 @@
+"""A kind, built against the world's other definitions: its layout, its nodes and its programs."""
+
+from __future__ import annotations
+
+from gumption.brains.detail import Lod, staggered
+from gumption.brains.host import Host
+from gumption.brains.leaves.external import External
+from gumption.brains.node import Node
+from gumption.brains.site import Site, Workshop
+from gumption.brains.utility.node import Utility
+from gumption.brains.vocabulary import FUNCTIONS
+from gumption.core.arrays import Rows
+from gumption.core.errors import Problem
+from gumption.core.layout import Layout
+from gumption.engine.catalog import Catalog
+from gumption.engine.definitions import KindDefinition
+from gumption.engine.fields import add_fields
+from gumption.expressions import opcodes as op
+from gumption.expressions import terms as t
+from gumption.expressions.assignments import compile_writes
+from gumption.expressions.program import Filter, Frame, Program
+from gumption.expressions.scope import Linker, Scope
+from gumption.movement.body import Body
+
+
+class Kind:
+    """Building one changes nothing in the world. Its mistakes are in `linker.problems`."""
+
+    def __init__(
+        self,
+        host: Host,
+        catalog: Catalog,
+        definition: KindDefinition,
+        alone: bool = False,
+        any_field: bool = False,
+    ) -> None:
+        self.definition = definition
+        self.name = definition.name
+        self.table = host.state.table_for(self.name)
+        self.layout = Layout()
+        self.linker = Linker(
+            host.view, host.registry, host.caller, catalog, FUNCTIONS, self.table, self.layout, alone
+        )
+        record, problems = definition.record, self.linker.problems
+        add_fields(host.state, self.layout, definition.fields(catalog.point, problems), problems)
+        scope = Scope(self.linker, self.name, any_field=any_field)
+        self.body = Body(Scope(self.linker, f"{self.name}.body"), record["body"]) if record["body"] else None
+        self.each_tick, self.looks_early = self._each_tick(Scope(self.linker, f"{self.name}.each_tick"))
+        self.root: Node | None = None
+        self._due: Filter | None = None
+        if (brain := record["brain"]) is not None:
+            context = {"tasks": definition.tasks, "tags": definition.tags, "brain": brain.at}
+            site = Site(Workshop(host, self.body), scope, brain, context)
+            self.root = site.child(brain)
+            self._due = site.filter(self._is_due(site))
+        self.nodes = list(self.root.walk()) if self.root else []
+        self.choosers = [node for node in self.nodes if isinstance(node, Utility)]
+        self.externals = [node for node in self.nodes if isinstance(node, External)]
+
+    def think(self, rows: Rows) -> None:
+        if self.root is not None and self._due is not None and len(rows := self._due.split(rows)[0]):
+            self.root.tick(rows)
+
+    def retire(self, successor: Kind) -> None:
+        """Halt whatever is running in a node that the new build does not have."""
+        rows = self.table.live
+        heirs = {node.identity: node for node in successor.nodes}
+        pending = [self.root] if self.root and len(rows) else []
+        while pending:
+            node = pending.pop()
+            if node.keeps_state and node.identity not in heirs:
+                node.halt(rows)
+                continue
+            if node.keeps_state:
+                node.hand_over(heirs[node.identity], rows)
+            pending += reversed(node.children)
+
+    def _each_tick(self, scope: Scope) -> tuple[Program | None, bool]:
+        """The program, and whether it looks at other entities. A write that has no value is left out alone."""
+        frame = Frame()
+        for assignment in self.definition.record["each_tick"]:
+            writes = compile_writes(scope, [assignment])
+            if writes.remote:
+                message, hint = (
+                    "each_tick writes only the entity's own fields",
+                    "Use `set` or `add` in a brain.",
+                )
+                self.linker.problems.append(Problem(assignment.place.at, message, hint))
+            writes.apply(frame, t.TRUE)
+        looks = any(term.op in (op.PEEK, op.CALL) for term in t.walk(frame.stores.values()))
+        return (Program(self.linker.view, self.table, stores=frame.stores) if frame.stores else None), looks
+
+    def _is_due(self, site: Site) -> t.Term:
+        level, period = t.load(self.layout.fields["lod"].column), t.TRUE
+        for least, duration in self.definition.record["think_every"].items():
+            period = t.select(t.at_most(least, level), max(site.fixed_ticks(duration), 1), period)
+        return t.less(level, Lod.INACTIVE) & staggered(period)

@@ -1,0 +1,227 @@
+"""A world's machinery: its built kinds, how they are replaced, and the phases of a tick."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gumption.brains.claims import Claims
+from gumption.brains.host import Host
+from gumption.brains.utility.curves import NAMED, Curve
+from gumption.core import rows as row_kernels
+from gumption.core.arrays import Floats, Rows
+from gumption.core.errors import CallbackError, DefinitionError, Problem, UsageError, log, suggest
+from gumption.core.handles import bind_fields
+from gumption.core.kernel import prepare
+from gumption.core.migration import migrate
+from gumption.core.registry import Callback, Need, Registry
+from gumption.core.state import State
+from gumption.engine import needs
+from gumption.engine.catalog import Catalog
+from gumption.engine.kind import Kind
+from gumption.expressions.machine import run_program
+from gumption.expressions.view import publish
+from gumption.senses.neighbourhood import kind_tag
+
+
+class Simulation(Host):
+    """`busy` is true while nodes may be running, which is when the game's functions may be on the stack."""
+
+    def __init__(self, state: State, registry: Registry, threads: int, on_error: str) -> None:
+        super().__init__(state, registry, threads)
+        self.on_error = on_error
+        self.catalog = Catalog(state.settings.point, state.globals.layout)
+        self.kinds: dict[
+            str, Kind
+        ] = {}  # By name, which is the order of thinking: it must not depend on loading.
+        self.busy = False
+        self.globals_class: Any = None
+        self._claims: list[tuple[Any, int]] = []
+        self._ready: object = None
+        self._logged: set[Need] = set()
+
+    def kind(self, name: str) -> Kind:
+        if name not in self.kinds:
+            hint = suggest(name, self.kinds, "The kinds are") or "Load its definition first."
+            raise UsageError(f'there is no kind "{name}". {hint}')
+        return self.kinds[name]
+
+    def require_idle(self, what: str) -> None:
+        if self.busy:
+            raise UsageError(f"{what} cannot be called during a tick; call it between two steps")
+
+    def adopt(self, catalog: Catalog, problems: Iterable[Problem] = ()) -> None:
+        """Switch to other definitions. If they have any mistake, nothing changes."""
+        built = self._build(catalog, problems)
+        if replaced := [name for name in built if name in self.kinds and self.kinds[name].table.size]:
+            with self._running():
+                self.view.begin()
+                for name in replaced:
+                    self.kinds[name].retire(built[name])
+        # A halt hook may have granted a set meanwhile.
+        granted = {
+            kind: names | catalog.granted.get(kind, names) for kind, names in self.catalog.granted.items()
+        }
+        self._install(replace(catalog, granted={**catalog.granted, **granted}), built)
+
+    def widen(self, catalog: Catalog) -> None:
+        """Adopt definitions that only add actions. During a tick they are checked now, and built before the next."""
+        if self.busy:
+            self._build(catalog)
+            self.catalog, self._ready = catalog, None
+        else:
+            self.adopt(catalog)
+
+    def _build(self, catalog: Catalog, problems: Iterable[Problem] = ()) -> dict[str, Kind]:
+        built = {
+            name: Kind(self, catalog, definition)
+            for name, definition in catalog.kinds.items()
+            if (old := self.kinds.get(name)) is None
+            or old.definition is not definition
+            or old.linker.is_outdated(catalog)
+        }
+        if mistakes := [*problems, *(problem for kind in built.values() for problem in kind.linker.problems)]:
+            raise DefinitionError(mistakes)
+        return built
+
+    def _install(self, catalog: Catalog, built: Mapping[str, Kind]) -> None:
+        state = self.state
+        if catalog.globals is not state.globals.layout:
+            state.globals.replace(migrate(state.globals.copy(), catalog.globals))
+            bind_fields(self.globals_class)
+        for kind in built.values():
+            kind.table.tags = kind.definition.tags | {kind_tag(kind.name)}
+            state.install(kind.table, kind.layout)
+            for warning in dict.fromkeys(kind.linker.warnings):
+                log.warning("%s", warning)
+        self.catalog = catalog
+        self.kinds = dict(sorted({**self.kinds, **built}.items()))
+        choosers = [node for kind in self.kinds.values() for node in kind.choosers]
+        self._claims = [(node.table, node.claim) for node in choosers if node.claim is not None]
+        self._ready = None
+
+    def prepare(self, actions: bool = True) -> None:
+        """Check the game's keys and load every kernel that the definitions use."""
+        if self._ready in ((self.registry.version, True), (self.registry.version, actions)):
+            return
+        self.adopt(self.catalog)
+        self._ask_for_curves()
+        missing = [need for need in self.unmet_needs() if actions or need.role != "action"]
+        if refused := [need for need in missing if not needs.is_forgiven(need, self.registry)]:
+            raise DefinitionError(needs.as_problem(need, self.registry, self.catalog) for need in refused)
+        for need in missing:
+            if need not in self._logged:
+                self._logged.add(need)
+                report = log.warning if need.role in ("curve", "action set") else log.error
+                report("%s\n  What uses it is skipped.", needs.as_problem(need, self.registry, self.catalog))
+        used = (kernel for kind in self.kinds.values() for kernel in kind.linker.kernels)
+        prepare([run_program, publish, *row_kernels.KERNELS, *used])
+        self._ready = (self.registry.version, actions)
+
+    def unmet_needs(self) -> list[Need]:
+        return needs.unmet(
+            (need for kind in self.kinds.values() for need in kind.linker.needs), self.registry
+        )
+
+    def _ask_for_curves(self) -> None:
+        lenient = self.registry.lenient
+        if lenient is None or not callable(lenient.curve):
+            return
+        curves = dict(self.catalog.curves)
+        for key, need in {need.key: need for need in self.unmet_needs() if need.role == "curve"}.items():
+            if lenient.warn:
+                log.warning('%s: the curve "%s" is unknown, so the fallback is asked for one', need.at, key)
+            if callable(found := lenient.curve(key)):
+                self.registry.add("curve", key, Callback(found))
+            elif found in NAMED:
+                curves[key] = Curve("key", need.at, found)
+            elif found is not None:
+                raise UsageError(
+                    f'the fallback gave {found!r} for the curve "{key}". {suggest(found, NAMED)}'
+                )
+        self.adopt(replace(self.catalog, curves=curves))
+
+    def tick(self, only: Mapping[str, Rows] | None = None) -> None:
+        state, view = self.state, self.view
+        # Taken now, so that an entity which is spawned during the tick first thinks on the next.
+        casts = [(kind, rows) for kind in self.kinds.values() if len(rows := kind.table.live)]
+        state.draws.clear()
+        self.busy = True
+        try:
+            if intake := [(kind, rows) for kind, rows in casts if kind.each_tick]:
+                view.begin(entities=any(kind.looks_early for kind, _ in intake))
+                for kind, rows in intake:
+                    kind.each_tick.run(rows)  # type: ignore[union-attr]
+            if only is not None:
+                casts = [(kind, only[kind.name]) for kind, _ in casts if kind.name in only]
+            self.look()
+            for kind, rows in casts:
+                kind.think(rows)
+            self.commit.apply()
+            for kind, rows in casts:
+                if kind.body is not None:
+                    kind.body.move(rows)
+        finally:
+            self.busy = False
+        state.tick += 1
+        state.draws.clear()
+
+    def look(self) -> None:
+        """Fix what agents see of one another from here on."""
+        self.view.begin()
+        if self._claims:
+            self.view.service(Claims).count(self._claims)
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        self.busy = True
+        try:
+            yield
+            self.commit.apply()
+        finally:
+            self.busy = False
+
+    def consult(self, question: Callable[[], Any], look: bool = True) -> Any:
+        """Run nodes or programs for the game, between ticks or from one of its functions."""
+        if self.busy:
+            return question()
+        with self._running():
+            if look:
+                self.look()
+            answer = question()
+        self.report_failure(self.caller.take_failure())
+        return answer
+
+    def change(self, change: Callable[[], None], look: bool = True) -> None:
+        """Make a change that may halt nodes: now, or at the commit if a tick is under way."""
+        if self.busy:
+            self.commit.later(change)
+        else:
+            self.consult(change, look)
+
+    def report_failure(self, failure: CallbackError | None) -> None:
+        if failure is not None:
+            if self.on_error == "raise":
+                raise failure
+            log.error("%s", failure, exc_info=failure.__cause__)
+
+    def living(self, ids: Floats) -> Iterator[tuple[Kind, Rows]]:
+        """Those of the entities that exist, each once, by kind and in entity order."""
+        for table, rows, positions in sorted(
+            self.state.directory.parts(ids), key=lambda part: part.table.name
+        ):
+            if len(rows := np.unique(rows[table.ids(rows) == ids[positions]])):
+                yield self.kinds[table.name], rows
+
+    def despawn(self, ids: Floats) -> None:
+        def remove() -> None:
+            for kind, rows in self.living(ids):
+                if kind.root is not None and kind.root.may_run:
+                    kind.root.halt(rows)
+                self.state.remove(kind.table, rows)
+
+        self.change(remove, look=any(kind.root and kind.root.may_run for kind, _ in self.living(ids)))

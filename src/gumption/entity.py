@@ -1,0 +1,139 @@
+"""Entities, groups of them, and the world's globals, as a game sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gumption.brains.utility.node import Decision
+from gumption.core.arrays import Floats
+from gumption.core.explanation import Explanation
+from gumption.core.handles import Handle, Handles
+from gumption.core.layout import ID
+from gumption.engine import agents
+from gumption.engine.simulation import Simulation
+
+
+class Entity(Handle):
+    """A handle on one entity. Its fields are attributes, and items too: `guard.hp` or `guard["hp"]`.
+
+    A field hides a method or property of the same name. Once the entity is gone, `id`, `kind` and `alive`
+    still answer, and anything else raises `StaleEntityError`.
+    """
+
+    __slots__ = ()
+
+    @property
+    def id(self) -> int:
+        """Never given to another entity, except by a rollback to before this one was spawned."""
+        return int(self._id)
+
+    @property
+    def kind(self) -> str:
+        return self._table.name
+
+    @property
+    def alive(self) -> bool:
+        return self._table.cells[ID, self._row] == self._id  # type: ignore[no-any-return]
+
+    @property
+    def choice(self) -> str | None:
+        """The name of the action that its outermost utility node chose last."""
+        return self._alone().choices[0]
+
+    @property
+    def action_sets(self) -> list[str]:
+        row, choosers = self._live_row(), self._state.owner.kinds[self._table.name].choosers
+        return next((node.action_sets(row) for node in choosers if node.sets is not None), [])
+
+    def despawn(self) -> None:
+        """Halt its brain and remove it. During a tick, that happens when thinking has ended."""
+        self._alone().despawn()
+
+    def random(self) -> float:
+        """A number from 0 up to 1 that comes out the same when a tick is replayed."""
+        self._live_row()
+        return self._state.draw(self._id, self._state.owner.caller.node_key)
+
+    def decide(self, request: Any = None) -> Decision:
+        """What its outermost utility node would choose now. Nothing is run or claimed."""
+        return self._alone().decide(request)[0]
+
+    def grant(self, action_set: str) -> None:
+        """Let it consider a stored action set, after those that it already has."""
+        self._alone().grant(action_set)
+
+    def withdraw(self, action_set: str) -> None:
+        """Take an action set away, and halt the agent's action if it is from that set."""
+        self._alone().withdraw(action_set)
+
+    def why(self) -> Explanation:
+        """What its brain is doing, and how it sees its options now. Asking changes nothing."""
+        return agents.explain(self._state.owner, self._table.name, self._live_row())
+
+    def _alone(self) -> Group:
+        return self._state.group_of(self._table, np.array([self._live_row()], np.uint32))  # type: ignore[no-any-return]
+
+    def __repr__(self) -> str:
+        return f"<{self._table.name} {int(self._id)}>"
+
+
+class Group(Handles[Entity]):
+    """Entities in an order, read and written a column at a time: `crowd["hp"] = hps`.
+
+    A column that is read is a copy. The verbs do for each member what `Entity`'s do.
+    """
+
+    __slots__ = ()
+
+    @property
+    def choices(self) -> list[str | None]:
+        found = np.full(len(self), None)
+        for table, rows, positions in self._live_parts():
+            if choosers := self._simulation.kinds[table.name].choosers:
+                found[positions] = choosers[0].latest_actions(rows)
+        return found.tolist()  # type: ignore[no-any-return]
+
+    def despawn(self) -> None:
+        self._simulation.despawn(self._checked_ids())
+
+    def random(self) -> Floats:
+        key = self._simulation.caller.node_key
+        return np.array([self._state.draw(entity, key) for entity in self._checked_ids().tolist()])
+
+    def decide(self, request: Any = None) -> list[Decision]:
+        return agents.decide(self._simulation, self._checked_ids(), request)
+
+    def grant(self, action_set: str) -> None:
+        agents.change_action_sets(self._simulation, self._checked_ids(), action_set, granted=True)
+
+    def withdraw(self, action_set: str) -> None:
+        agents.change_action_sets(self._simulation, self._checked_ids(), action_set, granted=False)
+
+    @property
+    def _simulation(self) -> Simulation:
+        return self._state.owner  # type: ignore[no-any-return]
+
+    def _checked_ids(self) -> Floats:
+        self._live_parts()
+        return self._ids
+
+    def __repr__(self) -> str:
+        return f"<Group of {len(self):,}>"
+
+
+class Globals(Handle):
+    """The world's own fields: `world.globals.alarm` or `world.globals["alarm"]`. `dict()` copies them."""
+
+    __slots__ = ()
+
+    def keys(self) -> list[str]:
+        return list(self._properties)
+
+    def __iter__(self) -> Iterator[str]:  # type: ignore[override]
+        return iter(self._properties)
+
+    def __repr__(self) -> str:
+        return repr({name: self[name] for name in self})

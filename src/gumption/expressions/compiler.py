@@ -1,0 +1,345 @@
+"""Checks an expression's types and turns it into terms. Nothing is ever passed to `eval`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
+
+from gumption.core.clock import TICK_SLACK
+from gumption.core.errors import DefinitionError, mistake, suggest
+from gumption.core.layout import ID
+from gumption.core.registry import Need
+from gumption.core.types import BOOL, ENTITY, FLOAT, INT, LARGEST_INT, TEXT, UNKNOWN, Type, list_of, one_of
+from gumption.expressions import access, operators
+from gumption.expressions import terms as t
+from gumption.expressions.game_calls import game_call
+from gumption.expressions.scope import Scope
+from gumption.expressions.syntax import Duration, Expr
+from gumption.expressions.terms import Term
+from gumption.expressions.values import (
+    POISON,
+    Items,
+    Misuse,
+    Value,
+    article,
+    assignable,
+    blank,
+    choose,
+    common_type,
+    number,
+    scalar,
+    stored,
+    vector_of,
+)
+
+BUILT_IN_NAMES = ("true", "false", "none", "dt", "tick", "me", "pi", "inf", "globals")
+
+
+def checked(scope: Scope, expr: Expr, make: Callable[[Compiler, ast.expr], Value], otherwise: Type) -> Value:
+    """A mistake is recorded and gives a stand-in, so that the rest of the file is still checked."""
+    try:
+        if expr.tree is not None:
+            return make(Compiler(scope, expr), expr.tree)
+    except Misuse as error:
+        scope.linker.problems += mistake(expr.at, error.message, error.hint).problems
+    except DefinitionError as error:
+        scope.linker.problems += error.problems
+    return POISON if otherwise == UNKNOWN else blank(otherwise)
+
+
+def any_value(scope: Scope, expr: Expr, expect: Type | None = None) -> Value:
+    return checked(scope, expr, lambda compiler, tree: compiler.value(tree, expect), UNKNOWN)
+
+
+def typed_value(scope: Scope, expr: Expr, type_: Type, what: str) -> Value:
+    return checked(scope, expr, lambda c, tree: assignable(c.value(tree, type_), type_, what), type_)
+
+
+def condition(scope: Scope, expr: Expr) -> Term:
+    return checked(scope, expr, Compiler.truth, BOOL).holds
+
+
+def quantity(scope: Scope, expr: Expr, what: str) -> Value:
+    return checked(scope, expr, lambda compiler, tree: compiler.number(tree, what), FLOAT)
+
+
+def point(scope: Scope, expr: Expr, what: str) -> Value:
+    """A position, or an entity's."""
+    return checked(scope, expr, lambda c, tree: c.point(tree, what), scope.linker.view.state.settings.point)
+
+
+def ticks(scope: Scope, duration: Duration) -> Value:
+    """Whole ticks, rounded up. A negative duration is 0, and NaN has no value."""
+    amount = quantity(scope, duration.amount, "a duration")
+    rate = 1 if duration.in_ticks else scope.linker.view.state.settings.tick_rate
+    count = t.clamp(t.ceil(amount.term * rate - TICK_SLACK), 0.0, LARGEST_INT / 2)
+    return Value(INT, (count,), amount.ok & t.finite(count))
+
+
+class Compiler:
+    """`expect` is the type that the context would like. It settles bare names and a game function's result.
+
+    `reached` says which agents get as far as the present part, given `and`, `or` and `if`. Only calls heed
+    it; everything else is computed for all and thrown away.
+    """
+
+    def __init__(self, scope: Scope, expr: Expr, reached: Term = t.TRUE) -> None:
+        self.scope = scope
+        self.linker = scope.linker
+        self.expr = expr
+        self.reached = reached
+        self.settings = scope.linker.view.state.settings
+
+    def where(self, condition: Term) -> Compiler:
+        return Compiler(self.scope, self.expr, self.reached & condition)
+
+    def value(self, node: ast.expr, expect: Type | None = None) -> Value:
+        found = self.any(node, expect)
+        if isinstance(found, Items):
+            hint = "Use sum(), mean(), min(), max(), any() or all(), or pick one with [0]."
+            raise mistake(self.expr.place(node), "this has a value for each member of the list", hint)
+        return found
+
+    def any(self, node: ast.expr, expect: Type | None = None) -> Value | Items:
+        try:
+            if (method := getattr(self, f"_{type(node).__name__.lower()}", None)) is None:
+                raise Misuse("expressions do not have this part of Python", "Register a function for it.")
+            return method(node, expect)  # type: ignore[no-any-return]
+        except Misuse as error:
+            raise mistake(self.expr.place(node), error.message, error.hint) from None
+
+    def truth(self, node: ast.expr) -> Value:
+        return self._at(node, lambda: operators.truth(self.linker, self.value(node, BOOL)))
+
+    def number(self, node: ast.expr, what: str) -> Value:
+        found = self.value(node, FLOAT)
+        self._at(node, lambda: scalar(FLOAT, number(found, what)))
+        return found
+
+    def point(self, node: ast.expr, what: str) -> Value:
+        found = self.value(node, self.settings.point)
+        if found.type == ENTITY:
+            return access.field_through(self.linker, found, "pos", self.expr.place(node))
+        return self._at(node, lambda: assignable(found, self.settings.point, what))
+
+    def word(self, node: ast.expr, what: str) -> str:
+        """A name that is given bare or in quotes, such as a tag."""
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            return node.value
+        if not isinstance(node, ast.Name):
+            raise mistake(self.expr.place(node), f"expected the name of {what}")
+        return node.id
+
+    def lookup(self, name: str) -> Value | None:
+        if name in self.scope.names:
+            return self.scope.names[name]
+        if (cells := self.linker.layout.fields.get(name)) is None:
+            if not self.scope.any_field or name in BUILT_IN_NAMES:
+                return None
+            self.linker.needs.append(Need("agent field", name, self.expr.at))
+            return POISON
+        access.readable(name, cells.type)
+        return POISON if cells.type == UNKNOWN else stored(cells)
+
+    def _at(self, node: ast.expr, make: Callable[[], Value]) -> Value:
+        try:
+            return make()
+        except Misuse as error:
+            raise mistake(self.expr.place(node), error.message, error.hint) from None
+
+    def _text(self, text: str, type_: Type) -> Value:
+        return scalar(type_, t.const(self.linker.view.state.symbols.add(text)))
+
+    def _constant(self, node: ast.Constant, expect: Type | None) -> Value:
+        value = node.value
+        if isinstance(value, str):
+            if expect and expect.names and value not in expect.names:
+                raise Misuse(f'"{value}" is not {expect}', suggest(value, expect.names))
+            return self._text(value, one_of(value) if expect and expect.names else TEXT)
+        if value is None:
+            return blank(ENTITY)
+        if not isinstance(value, int | float):
+            raise Misuse("expressions have numbers, text, true, false and none, and no other constants")
+        if isinstance(value, int) and abs(value) > LARGEST_INT:
+            raise Misuse(
+                "a whole number may be at most 2**53", "Write it with a decimal point or an exponent."
+            )
+        return scalar({bool: BOOL, int: INT, float: FLOAT}[type(value)], t.const(value))
+
+    def _name(self, node: ast.Name, expect: Type | None) -> Value:
+        name, found = node.id, self.lookup(node.id)
+        if expect and name in expect.names and not (found and found.type.is_text):
+            return self._text(name, one_of(name))
+        if found := found or self._built_in(name):
+            return found
+        choices = [n for cells in self.linker.layout.fields.values() for n in cells.type.names]
+        if name in choices and not (expect and expect.names):
+            return self._text(name, one_of(name))
+        if expect == UNKNOWN:
+            return POISON
+        if name == "globals":
+            raise Misuse("`globals` needs a name after it, as in globals.alarm")
+        known = [*(n for n in self.linker.layout.fields if n.isidentifier()), *self.scope.names]
+        hint = suggest(name, expect.names if expect and expect.names else known, "The names here are")
+        if name == "target":
+            hint = "Only an action with `targets`, or one that an object offers, has a target."
+        elif expect == TEXT:
+            hint = f"For the text itself, write {{text: {name}}}. {hint}"
+        raise Misuse(f'unknown name "{name}"', hint)
+
+    def _built_in(self, name: str) -> Value | None:
+        constants = {
+            "true": (BOOL, t.TRUE),
+            "false": (BOOL, t.FALSE),
+            "none": (ENTITY, t.ZERO),
+            "dt": (FLOAT, t.const(self.settings.dt)),
+            "tick": (INT, t.TICK),
+            "me": (ENTITY, t.load(ID)),
+            "pi": (FLOAT, t.const(3.141592653589793)),
+            "inf": (FLOAT, t.const(float("inf"))),
+        }
+        return scalar(*constants[name]) if name in constants else None
+
+    def is_given(self, node: ast.expr, name: str) -> bool:
+        """Whether `node` is the built-in `name`, which a field of the same name would hide."""
+        return isinstance(node, ast.Name) and node.id == name and self.lookup(name) is None
+
+    def _attribute(self, node: ast.Attribute, expect: Type | None) -> Value | Items:
+        if self.is_given(node.value, "globals"):
+            return access.global_value(self.linker, node.attr, self.expr.place(node))
+        if self.is_given(node.value, "me") and node.attr in self.linker.layout.fields:
+            access.readable(node.attr, self.linker.layout.fields[node.attr].type)
+            return stored(self.linker.layout.fields[node.attr])
+        base = self.any(node.value, self.settings.point if node.attr in ("x", "y", "z") else ENTITY)
+        return access.attribute(self.linker, base, node.attr, self.expr.place(node))
+
+    def _subscript(self, node: ast.Subscript, expect: Type | None) -> Value:
+        whole, index = self.any(node.value), self.value(node.slice, INT)
+        if UNKNOWN in (whole.type, index.type):
+            return POISON
+        return access.item_at(self.linker, whole, assignable(index, INT, "an index"))
+
+    def _list(self, node: ast.List | ast.Tuple, expect: Type | None) -> Value:
+        wanted = expect.item if expect else None
+        items = [self.value(item, wanted) for item in node.elts]
+        if any(item.type == UNKNOWN for item in items):
+            return POISON
+        if wanted is None and len(items) in (2, 3) and all(item.type.is_number for item in items):
+            return vector_of((item.term for item in items), *items)
+        item_type = wanted or reduce(
+            _widest, (item.type for item in items), items[0].type if items else FLOAT
+        )
+        if item_type.item is not None:
+            raise Misuse("a list of lists is not possible")
+        items = [assignable(item, item_type, "an item of this list") for item in items]
+        cells = (t.const(len(items)), *(cell for item in items for cell in item.cells))
+        return Value(list_of(item_type, len(items)), cells, t.all_of(item.ok for item in items))
+
+    _tuple = _list
+
+    def _unaryop(self, node: ast.UnaryOp, expect: Type | None) -> Value:
+        if isinstance(node.op, ast.Not):
+            inner = self.truth(node.operand)
+            return scalar(BOOL, ~inner.term, inner)
+        if isinstance(node.op, ast.Invert):
+            raise Misuse("there are no bitwise operators", "Write `not`.")
+        sign = scalar(INT, t.const(-1 if isinstance(node.op, ast.USub) else 1))
+        return operators.arithmetic(ast.Mult, self.value(node.operand, expect), sign)
+
+    def _binop(self, node: ast.BinOp, expect: Type | None) -> Value:
+        additive = isinstance(node.op, ast.Add | ast.Sub)
+        wanted = expect if expect and (expect == INT or (expect.is_vector and additive)) else None
+        left = self.value(node.left, wanted)
+        right = self.value(node.right, left.type if left.type.is_vector and additive else wanted)
+        return operators.arithmetic(type(node.op), left, right)
+
+    def _boolop(self, node: ast.BoolOp, expect: Type | None) -> Value:
+        """A later part matters only to the agents that reach it, so `foe == none or foe.hp < 5` has a value."""
+        conjunction = isinstance(node.op, ast.And)
+        result = self.truth(node.values[0])
+        for part in node.values[1:]:
+            undecided = result.term if conjunction else ~result.term
+            later = self.where(result.ok & undecided).truth(part)
+            combined = result.term & later.term if conjunction else result.term | later.term
+            result = Value(BOOL, (combined,), result.ok & (~undecided | later.ok))
+        return result
+
+    def _ifexp(self, node: ast.IfExp, expect: Type | None) -> Value:
+        test = self.truth(node.test)
+        yes = self.where(test.holds).value(node.body, expect)
+        no = self.where(test.ok & ~test.term).value(node.orelse, expect or yes.type)
+        if UNKNOWN in (yes.type, no.type):
+            return POISON
+        both = choose(test.term, yes, no) if (type_ := _widest(yes.type, no.type)) else POISON
+        return Value(type_, both.cells, test.ok & both.ok)
+
+    def _compare(self, node: ast.Compare, expect: Type | None) -> Value:
+        left, result = None, scalar(BOOL, t.TRUE)
+        for kind, before, after in zip(
+            node.ops, [node.left, *node.comparators], node.comparators, strict=False
+        ):
+            here = self.where(result.holds)
+            if isinstance(kind, ast.In | ast.NotIn):
+                link = here._membership(left or here.value(before), after)
+                link, right = (
+                    (replace(link, cells=(~link.term,)) if isinstance(kind, ast.NotIn) else link),
+                    None,
+                )
+            else:
+                if left is None and self._takes_its_type_from_context(before):
+                    right = here.value(after)
+                    left = here.value(before, _compared_with(right))
+                else:
+                    left = left or here.value(before)
+                    right = here.value(after, _compared_with(left))
+                link = operators.compare(self.linker, type(kind), left, right)
+            left, result = (
+                right,
+                Value(BOOL, (result.term & link.term,), result.ok & (~result.term | link.ok)),
+            )
+        return result
+
+    def _takes_its_type_from_context(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.Call):
+            return isinstance(node.func, ast.Name) and node.func.id not in self.linker.functions
+        return isinstance(node, ast.Constant) or (isinstance(node, ast.Name) and not self.lookup(node.id))
+
+    def _membership(self, item: Value, container: ast.expr) -> Value:
+        if isinstance(container, ast.List | ast.Tuple | ast.Set):
+            options = [self.value(option, _compared_with(item)) for option in container.elts]
+            found = Items(item.type, options)
+        elif (whole := self.any(container)).type == UNKNOWN:
+            return scalar(BOOL, t.FALSE)
+        else:
+            found = access.items_of(self.linker, whole)
+        matches = (operators.compare(self.linker, ast.Eq, item, option).holds for option in found.items)
+        return scalar(BOOL, t.any_of(matches), item, found)
+
+    def _call(self, node: ast.Call, expect: Type | None) -> Value | Items:
+        if not isinstance(node.func, ast.Name):
+            raise Misuse("only a function's plain name can be called")
+        if node.keywords:
+            raise Misuse("functions take their arguments by position")
+        name = node.func.id
+        if name in self.linker.functions and not self._game_has(name):
+            return self.linker.functions[name].apply(self, node.args)
+        arguments = [self.value(argument) for argument in node.args]
+        result = expect if expect and expect != UNKNOWN else FLOAT
+        return game_call(self.scope, name, self.expr.place(node.func), arguments, result, self.reached)
+
+    def _game_has(self, name: str) -> bool:
+        """A game's function beats a built-in one, so that a later release's new names break nothing."""
+        registry = self.linker.registry
+        return self.linker.ask(("function", name), lambda _: name in registry.functions)
+
+
+def _compared_with(other: Value) -> Type:
+    return FLOAT if other.type.is_number else other.type
+
+
+def _widest(a: Type, b: Type) -> Type:
+    if (both := common_type(a, b)) is None:
+        raise Misuse(f"these must have one type, not {article(a)} and {article(b)}")
+    return both

@@ -1,0 +1,194 @@
+"""The kernel that runs every expression.
+
+It takes a chunk of agents through one instruction at a time, so the cost of decoding is shared by the chunk
+and each instruction is a loop that LLVM vectorises. A chunk's registers fit the first-level cache.
+"""
+
+import numpy as np
+
+from gumption.core import maths
+from gumption.core.arrays import Floats, Rows
+from gumption.core.kernel import kernel
+from gumption.core.random import draw
+from gumption.core.table import SLOTS
+from gumption.expressions import opcodes as op
+
+CHUNK = 256
+
+
+@kernel("void(f8[:, ::1], f8[:, ::1], u4[::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], i8, i8)")
+def run_program(
+    code: Floats,
+    data: Floats,
+    rows: Rows,
+    view: Floats,
+    uniforms: Floats,
+    buffer: Floats,
+    registers: Floats,
+    start: int,
+    stop: int,
+) -> None:
+    """Run `code` for rows[start:stop].
+
+    data       (columns, capacity), the agents' table. Only the given rows are written.
+    view       (columns, slots), what may be read of other entities
+    buffer     (inputs and outputs, len(rows))
+    registers  (registers, CHUNK or more), scratch. A destination is never also a source, since an
+               overlap would send LLVM's loops down their scalar path.
+    """
+    for first in range(start, stop, CHUNK):
+        n = min(CHUNK, stop - first)
+        chunk = rows[first:]
+        low = np.int64(chunk[0])
+        gaps = np.uint32(0)
+        for i in range(n):
+            gaps |= np.uint32(chunk[i] - np.uint32(i)) ^ chunk[0]
+        for step in range(len(code)):
+            opcode, j, k = int(code[step, 0]), code[step, 5], code[step, 6]
+            out, a = registers[int(code[step, 1])], registers[int(code[step, 2])]
+            if opcode > op.OUTPUT:
+                _compute(
+                    opcode,
+                    out,
+                    a,
+                    registers[int(code[step, 3])],
+                    registers[int(code[step, 4])],
+                    j,
+                    k,
+                    n,
+                    uniforms,
+                )
+            elif opcode == op.LOAD and gaps:
+                cells = data[int(j)]
+                for i in range(n):
+                    out[i] = cells[chunk[i]]
+            elif opcode == op.STORE and gaps:
+                cells = data[int(j)]
+                for i in range(n):
+                    cells[chunk[i]] = a[i]
+            elif opcode == op.LOAD_AT:
+                for i in range(n):
+                    out[i] = data[int(j + a[i]) if 0 <= a[i] < k else int(j), chunk[i]]
+            elif opcode == op.PEEK:
+                cells = view[int(j)]
+                for i in range(n):
+                    slot = np.uint64(np.int64(a[i] if 0 < a[i] < 2.0**53 else 0.0) & (SLOTS - 1))
+                    out[i] = cells[min(slot, np.uint64(len(cells) - 1))]
+            elif opcode == op.CONST or opcode == op.UNIFORM:
+                value = j if opcode == op.CONST else uniforms[int(j)]
+                for i in range(n):
+                    out[i] = value
+            else:
+                outside = data[int(j)][low:] if opcode in (op.LOAD, op.STORE) else buffer[int(j)][first:]
+                source, destination = (outside, out) if opcode < op.STORE else (a, outside)
+                for i in range(n):
+                    destination[i] = source[i]
+
+
+@kernel(inline=True)
+def _compute(
+    opcode: int, out: Floats, a: Floats, b: Floats, c: Floats, j: float, k: float, n: int, uniforms: Floats
+) -> None:
+    if opcode == op.ADD:
+        for i in range(n):
+            out[i] = a[i] + b[i]
+    elif opcode == op.SUBTRACT:
+        for i in range(n):
+            out[i] = a[i] - b[i]
+    elif opcode == op.MULTIPLY:
+        for i in range(n):
+            out[i] = a[i] * b[i]
+    elif opcode == op.DIVIDE:
+        for i in range(n):
+            out[i] = a[i] / b[i]
+    elif opcode == op.AFFINE:
+        for i in range(n):
+            out[i] = a[i] * j + k
+    elif opcode == op.MIN:
+        for i in range(n):
+            x, y = a[i], b[i]
+            out[i] = y if y < x else x
+    elif opcode == op.MAX:
+        for i in range(n):
+            x, y = a[i], b[i]
+            out[i] = y if y > x else x
+    elif opcode == op.CLAMP:
+        for i in range(n):
+            x = a[i]
+            x = j if j > x else x
+            out[i] = k if k < x else x
+    elif opcode == op.LESS:
+        for i in range(n):
+            out[i] = a[i] < b[i]
+    elif opcode == op.LESS_EQUAL:
+        for i in range(n):
+            out[i] = a[i] <= b[i]
+    elif opcode == op.EQUAL:
+        for i in range(n):
+            out[i] = a[i] == b[i]
+    elif opcode == op.BETWEEN:
+        for i in range(n):
+            out[i] = (j <= a[i]) & (a[i] <= k)
+    elif opcode == op.SELECT:
+        for i in range(n):
+            x, y = b[i], c[i]
+            out[i] = x if a[i] != 0 else y
+    elif opcode == op.SELECT_CONST:
+        for i in range(n):
+            y = b[i]
+            out[i] = j if a[i] != 0 else y
+    elif opcode == op.ABS:
+        for i in range(n):
+            out[i] = abs(a[i])
+    elif opcode == op.FLOOR:
+        for i in range(n):
+            out[i] = np.floor(a[i])
+    elif opcode == op.SQRT:
+        for i in range(n):
+            out[i] = np.sqrt(a[i])
+    else:
+        _compute_slowly(opcode, out, a, b, j, n, uniforms)
+
+
+@kernel
+def _compute_slowly(
+    opcode: int, out: Floats, a: Floats, b: Floats, j: float, n: int, uniforms: Floats
+) -> None:
+    if opcode == op.EXP:
+        for i in range(n):
+            out[i] = maths.exp(a[i])
+    elif opcode == op.LOG:
+        for i in range(n):
+            out[i] = maths.log(a[i])
+    elif opcode == op.POWER:
+        for i in range(n):
+            out[i] = maths.power(a[i], b[i])
+    elif opcode == op.SIN:
+        for i in range(n):
+            out[i] = maths.sin(a[i])
+    elif opcode == op.COS:
+        for i in range(n):
+            out[i] = maths.cos(a[i])
+    elif opcode == op.TANH:
+        for i in range(n):
+            out[i] = maths.tanh(a[i])
+    elif opcode == op.ATAN2:
+        for i in range(n):
+            out[i] = maths.atan2(a[i], b[i])
+    elif opcode == op.DRAW:
+        seed, tick = uniforms[op.SEED_UNIFORM], uniforms[op.TICK_UNIFORM]
+        for i in range(n):
+            out[i] = draw(seed, a[i], tick, j, b[i])
+    elif opcode == op.REMAINDER:
+        for i in range(n):
+            out[i] = a[i] % b[i]  # fmod is exact, so every platform's agrees.
+
+
+@kernel("void(f8[:, ::1], i8, u4[::1], f8, f8[:, ::1])")
+def count_visits(data: Floats, column: int, rows: Rows, stamp: float, out: Floats) -> None:
+    """Give each mention of a row the number of earlier ones since `stamp`, which only ever rises."""
+    cells = data[column]
+    for i in range(len(rows)):
+        visits = max(cells[rows[i]] - stamp, 0.0)
+        cells[rows[i]] = stamp + visits + 1
+        out[0, i] = visits

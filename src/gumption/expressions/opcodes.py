@@ -1,0 +1,50 @@
+"""The instructions of the expression kernel.
+
+An instruction is a row of seven numbers: the opcode, a destination register, the registers a, b and c, and
+the constants j and k. Truth is exactly 0 or 1.
+"""
+
+from typing import Final
+
+CONST: Final = 0  # j
+LOAD: Final = 1  # column j of the agent's row
+LOAD_AT: Final = 2  # column j + a, kept within k columns
+INPUT: Final = 3  # row j of the call's buffer
+UNIFORM: Final = 4  # number j of those that are the same for all agents
+PEEK: Final = 5  # row j of the view, for the entity a
+STORE: Final = 6  # a, to column j
+OUTPUT: Final = 7  # a, to row j of the call's buffer
+ADD: Final = 8
+SUBTRACT: Final = 9
+MULTIPLY: Final = 10
+DIVIDE: Final = 11
+AFFINE: Final = 12  # a * j + k
+MIN: Final = 13
+MAX: Final = 14
+CLAMP: Final = 15  # a within j and k; NaN stays NaN
+LESS: Final = 16
+LESS_EQUAL: Final = 17
+EQUAL: Final = 18
+BETWEEN: Final = 19  # j <= a <= k
+SELECT: Final = 20  # b if a else c
+SELECT_CONST: Final = 21  # j if a else b
+ABS: Final = 22
+FLOOR: Final = 23
+SQRT: Final = 24
+EXP: Final = 25
+LOG: Final = 26
+POWER: Final = 27
+SIN: Final = 28
+COS: Final = 29
+TANH: Final = 30
+ATAN2: Final = 31
+DRAW: Final = 32  # for entity a, with ordinal b and node key j
+REMAINDER: Final = 33  # with the sign of b
+
+# These never reach the kernel: a program makes its calls first, and hands their results in as inputs.
+CALL: Final = 34
+RESULT: Final = 35  # row j of what the call a gave
+
+TICK_UNIFORM: Final = 0
+SEED_UNIFORM: Final = 1
+FIRST_GLOBAL_UNIFORM: Final = 2

@@ -1,0 +1,122 @@
+"""What the names in a kind's expressions can refer to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+import numpy as np
+
+from gumption.core.arrays import Floats, Rows
+from gumption.core.caller import Caller, Origin
+from gumption.core.errors import Location, Problem, suggest
+from gumption.core.layout import ID, Column, Layout
+from gumption.core.random import key_of
+from gumption.core.registry import Need, Registry
+from gumption.core.table import Table
+from gumption.core.types import Type
+from gumption.expressions import opcodes as op
+from gumption.expressions import terms as t
+from gumption.expressions.machine import count_visits
+from gumption.expressions.terms import Term
+from gumption.expressions.values import Value
+from gumption.expressions.view import View
+
+if TYPE_CHECKING:
+    from gumption.expressions.functions import Function
+
+Answer = TypeVar("Answer")
+
+_VISITS_A_PLACE = 2.0**24
+
+
+class Definitions(Protocol):
+    """The parts of a world's other definitions that an expression can mention."""
+
+    @property
+    def globals(self) -> Layout: ...
+    def types_of(self, field: str) -> tuple[tuple[str, Type], ...]: ...
+    def field_names(self) -> set[str]: ...
+    def tags(self) -> set[str]: ...
+
+
+@dataclass
+class Linker:
+    """Collects what is learnt while one kind is being built.
+
+    Every look at another definition goes through `ask`, which remembers the answer. When a later load would
+    change an answer, the kind is built again; that is why files may be loaded in any order.
+    """
+
+    view: View
+    registry: Registry
+    caller: Caller
+    definitions: Any
+    functions: Mapping[str, Function]
+    table: Table
+    layout: Layout
+    alone: bool = False  # A file is being checked by itself, so names from other files are needs, not errors.
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    needs: list[Need] = field(default_factory=list)
+    kernels: list[Callable[..., Any]] = field(default_factory=list)
+    answers: dict[Hashable, tuple[Callable[[Any], Any], Any]] = field(default_factory=dict)
+    draws: dict[str, int] = field(default_factory=dict)
+
+    def ask(self, topic: Hashable, question: Callable[[Any], Answer]) -> Answer:
+        if topic not in self.answers:
+            self.answers[topic] = question, question(self.definitions)
+        return self.answers[topic][1]  # type: ignore[no-any-return]
+
+    def is_outdated(self, definitions: Definitions) -> bool:
+        return any(question(definitions) != answer for question, answer in self.answers.values())
+
+    def excuses(self, role: str, name: str, known: Iterable[str], at: Location) -> bool:
+        """Whether an unknown name may come from a file that is not here. A near miss is taken for a typo."""
+        if not self.alone or "Did you mean" in suggest(name, known):
+            return False
+        self.needs.append(Need(role, name, at))
+        return True
+
+    def need_tag(self, tag: str, at: Location) -> None:
+        if not self.ask(("tag", tag), lambda known: tag in known.tags()):
+            self.needs.append(Need("tag", tag, at))
+
+
+@dataclass(frozen=True)
+class Scope:
+    """`names` are those that a node adds for its descendants, such as `target`. They hide fields.
+
+    A scope that is `once` belongs to no node and is evaluated at most once for each entity.
+    """
+
+    linker: Linker
+    node: str
+    names: Mapping[str, Value] = field(default_factory=dict)
+    once: bool = False
+    any_field: bool = False  # The kind is a stand-in, for checking a part that any kind may use.
+
+    def with_names(self, **names: Value) -> Scope:
+        return replace(self, names={**self.names, **names})
+
+    def origin(self, at: Location) -> Origin:
+        return Origin(self.node, key_of(self.node), at, self.linker.table)
+
+    def draw(self, reached: Term = t.TRUE) -> Term:
+        """A new place that draws a number from 0 up to 1. Reaching it again in a tick draws another."""
+        linker = self.linker
+        place = linker.draws[self.node] = linker.draws.get(self.node, 0) + 1
+        # Python's draws at the same node count from 0, so these start above them.
+        ordinal = t.const(place * _VISITS_A_PLACE)
+        if not self.once:
+            column = linker.layout.add(Column(f"@{self.node}.visits{place}", scratch=True))
+            linker.kernels.append(count_visits)
+
+            def visits(rows: Rows, _: Floats) -> Floats:
+                counts = np.empty((1, len(rows)))
+                count_visits(linker.table.data, column, rows, linker.view.stamp, counts)
+                return counts
+
+            ordinal += t.call(t.Callee(visits, 1, counted=True), reached, ())[0]
+        return Term(op.DRAW, t.load(ID), ordinal, j=key_of(self.node))

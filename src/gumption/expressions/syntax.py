@@ -1,0 +1,150 @@
+"""Expressions and durations as they are written in a definition."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+from gumption.core.errors import Location
+from gumption.documents.doc import Doc
+from gumption.documents.shapes import BAD, Reading, Schema, Shape
+
+MAX_LENGTH = 8192
+MAX_DEPTH = 120
+
+_DURATION = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*([A-Za-z]+)\s*")
+_SECONDS_IN = {"s": 1.0, "ms": 0.001, "min": 60.0}
+_SLIPS = {
+    r"&&": "Write `and` for &&.",
+    r"\|\|": "Write `or` for ||.",
+    r"!(?!=)": "Write `not` for !.",
+    r"(?<![=!<>])=(?!=)": "Write == to compare.",
+    r"\?": "Write `a if condition else b`.",
+    r"^[\w ]+$": "To give text, write {text: ...} or put it in inner quotes.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Expr:
+    """Parsed and not yet checked. `text` is what the author wrote; `tree` is None if it made no sense."""
+
+    tree: ast.expr | None
+    text: str
+    at: Location
+
+    def place(self, node: ast.AST) -> Location:
+        if (place := getattr(node, "place", None)) is not None:
+            return place  # type: ignore[no-any-return]
+        source: Expr = getattr(node, "source", self)
+        encoded = source.text.encode(errors="replace")
+        start = len(encoded[: getattr(node, "col_offset", 0)].decode(errors="ignore"))
+        end = len(encoded[: getattr(node, "end_col_offset", None)].decode(errors="ignore"))
+        return source.at.within(source.text, start, end - start)
+
+    @property
+    def constant(self) -> Any:
+        return self.tree.value if isinstance(self.tree, ast.Constant) else None
+
+
+def parse(text: str, at: Location, reading: Reading) -> Expr:
+    text = " ".join(line.strip() for line in text.strip().splitlines())
+    if len(text) > MAX_LENGTH:
+        reading.report(
+            at, f"the expression is longer than {MAX_LENGTH:,} characters", "Split it over fields."
+        )
+        return Expr(None, text[:40], at)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(text, mode="eval").body
+        if _depth(tree) > MAX_DEPTH:
+            raise RecursionError
+    except SyntaxError as error:
+        hint = next((hint for slip, hint in _SLIPS.items() if re.search(slip, text)), "")
+        place = at.within(text, min(max((error.offset or 1) - 1, 0), max(len(text) - 1, 0)), 1)
+        reading.report(place, f"this is not an expression: {error.msg.split('. ')[0]}", hint)
+    except ValueError:
+        reading.report(at, "the expression has a character that text cannot hold")
+    except (RecursionError, MemoryError):
+        reading.report(at, f"the expression nests deeper than {MAX_DEPTH} levels", "Split it over fields.")
+    else:
+        return Expr(tree, text, at)
+    return Expr(None, text, at)
+
+
+def _depth(tree: ast.AST) -> int:
+    level, depth = [tree], 0
+    while level:
+        level, depth = [child for node in level for child in ast.iter_child_nodes(node)], depth + 1
+    return depth
+
+
+class Expression(Shape):
+    """Text is parsed. A number, a boolean, nothing, a list and `{text: ...}` stand for themselves."""
+
+    def read(self, doc: Doc, reading: Reading) -> Expr:
+        value = doc.value
+        if isinstance(value, str):
+            return parse(value, doc.at, reading)
+        tree: ast.expr
+        if isinstance(value, list):
+            items = [self.read(item, reading) for item in value]
+            text = f"[{', '.join(item.text for item in items)}]"
+            if any(item.tree is None for item in items):
+                return Expr(None, text, doc.at)
+            for item in items:
+                for node in ast.walk(item.tree):  # type: ignore[arg-type]
+                    vars(node).setdefault("source", item)
+            tree = ast.List([item.tree for item in items if item.tree is not None], ast.Load())
+        elif not isinstance(value, dict):
+            tree, text = ast.Constant(value), str(value).lower()
+        elif list(value) == ["text"] and isinstance(value["text"].value, str):
+            tree, text = ast.Constant(value["text"].value), repr(value["text"].value)
+        else:
+            reading.expected(doc, "an expression", 'For literal text, write {text: "..."}.')
+            return Expr(None, "", doc.at)
+        vars(tree)["place"] = doc.at
+        return Expr(tree, text, doc.at)
+
+    def schema(self) -> Schema:
+        literal = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
+        return {"anyOf": [{"type": ["string", "number", "boolean", "null", "array"]}, literal]}
+
+
+@dataclass(frozen=True, eq=False)
+class Duration:
+    """So many seconds, or ticks if `in_ticks`."""
+
+    amount: Expr
+    in_ticks: bool = False
+
+
+@dataclass(frozen=True)
+class Time(Shape):
+    """`2s`, `250ms`, `30 ticks`, or seconds. Unless it is `fixed`, the seconds may be an expression."""
+
+    fixed: bool = False
+
+    def read(self, doc: Doc, reading: Reading) -> Any:
+        hint = "Write it like 2s, 250ms, 1.5min or 30 ticks."
+        if isinstance(doc.value, str) and (match := _DURATION.fullmatch(doc.value)):
+            amount, unit = float(match[1]), match[2]
+            if unit not in (*_SECONDS_IN, "tick", "ticks"):
+                return reading.report(doc.at, f'"{unit}" is not a unit of time', hint)
+            tree = ast.Constant(amount * _SECONDS_IN.get(unit, 1.0))
+            return Duration(Expr(tree, doc.value, doc.at), in_ticks=unit not in _SECONDS_IN)
+        if type(doc.value) in (int, float):
+            if not 0 <= doc.value < 1e300:
+                return reading.expected(doc, "a finite duration of 0 or more")
+        elif self.fixed or not isinstance(doc.value, str):
+            return reading.expected(doc, "a duration", hint)
+        elif (match := _DURATION.fullmatch(doc.value.replace("-", "", 1))) and doc.value.strip()[0] == "-":
+            return reading.expected(doc, "a duration of 0 or more")
+        expr = Expression().read(doc, reading)
+        return BAD if expr.tree is None else Duration(expr)
+
+    def schema(self) -> Schema:
+        return {"type": ["string", "number"]}

@@ -1,0 +1,1 @@
+"""Other tools' files, translated into our own structure. From there they take the same path as ours."""

@@ -1,0 +1,36 @@
+"""Tells which tool a file is from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+
+from gumption.documents.doc import Doc
+from gumption.documents.read import read_document
+from gumption.documents.shapes import Reading
+
+# Modules are named, not imported, so that a game pays only for the formats that it uses.
+
+# For formats in YAML, JSON, TOML or RON: a test of the top-level keys, and a module with `translate(doc, reading)`.
+_BY_KEYS: list[tuple[Callable[[set[str]], bool], str]] = [
+    (lambda keys: "actions" in keys and "name" in keys, "cranium"),
+]
+# For formats with a syntax of their own: a module with `read(path, reading)`.
+_BY_EXTENSION: dict[str, str] = {}
+
+_OUR_KEYS = {"kind", "scenario", "action_set", "brain"}
+
+
+def open_definition(path: Path, reading: Reading) -> Doc:
+    if (module := _BY_EXTENSION.get(path.suffix.lower())) is not None:
+        return import_module(f"gumption.formats.{module}").read(path, reading)  # type: ignore[no-any-return]
+    return translate(read_document(path), reading)
+
+
+def translate(doc: Doc, reading: Reading) -> Doc:
+    if isinstance(doc.value, dict) and not _OUR_KEYS & (keys := set(doc.value)):
+        for matches, module in _BY_KEYS:
+            if matches(keys):
+                return import_module(f"gumption.formats.{module}").translate(doc, reading)  # type: ignore[no-any-return]
+    return doc

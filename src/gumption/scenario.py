@@ -1,0 +1,140 @@
+"""Makes a world from a scenario."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from gumption.brains.vocabulary import FUNCTIONS
+from gumption.core.errors import DefinitionError, Problem, UsageError, mistake, suggest
+from gumption.core.registry import Need
+from gumption.core.types import INT
+from gumption.documents.shapes import Reading, Record
+from gumption.engine import needs
+from gumption.engine.catalog import Catalog
+from gumption.engine.definitions import SCENARIO, Bundle, Definition, category, new_reading, opened
+from gumption.engine.kind import Kind
+from gumption.engine.simulation import Simulation
+from gumption.expressions import terms as t
+from gumption.expressions.assignments import Writes, compile_writes
+from gumption.expressions.program import Program
+from gumption.expressions.scope import Linker, Scope
+from gumption.expressions.values import scalar
+from gumption.world import World
+
+
+def load_scenario(
+    scenario: Definition,
+    *,
+    counts: Mapping[str, int] | None = None,
+    setup: Callable[[World], object] | None = None,
+    **options: Any,
+) -> World:
+    """A new world with the scenario's definitions and entities.
+
+    `counts` changes how many of a kind are spawned. `setup(world)` is called before the spawning, to
+    register the game's functions. Other keywords are `World`'s, and win over the file's values.
+    """
+    world, record, _ = define_world(scenario, new_reading(), options)
+    simulation = world._simulation
+    numbers = _counts(simulation, record["spawn"], counts or {})
+    if setup is not None:
+        setup(world)
+    for entry, step, count in zip(record["spawn"], _steps(record["spawn"]), numbers, strict=True):
+        _spawn(simulation, entry, step, count)
+    return world
+
+
+def define_world(
+    scenario: Definition, reading: Reading, options: Mapping[str, Any], quiet: bool = False
+) -> tuple[World, Record, list[Need]]:
+    """The world before anything is spawned, the scenario, and what its spawns need from the game."""
+    with opened(scenario, reading) as doc:
+        if (found := category(doc)) != "scenario":
+            hint = "A scenario has `kinds`, which may name this file, and `spawn`." if found else ""
+            raise mistake(doc.at, f"this {found or 'file'} is not a scenario", hint)
+        record = SCENARIO.read(doc, reading)
+    world = World(**{key: record[key] for key in ("seed", "tick_rate", "dimensions", "up")} | dict(options))
+    simulation, bundle, wanted = world._simulation, Bundle.of(record["kinds"], record), []
+    catalog = simulation.catalog.plus(bundle, simulation.state, [])
+    drafts: dict[str, Kind] = {}  # Built only so that the spawns' mistakes are reported with all the others.
+    for entry, step in zip(record["spawn"], _steps(record["spawn"]), strict=True):
+        name = entry["kind"]
+        if name.value not in catalog.kinds:
+            if not reading.problems:  # Or else the kind may be one that could not be read.
+                reading.report(
+                    name.at, f'there is no kind "{name.value}"', suggest(name.value, catalog.kinds)
+                )
+            continue
+        if name.value not in drafts:
+            drafts[name.value] = Kind(simulation, catalog, catalog.kinds[name.value])
+        linker, _ = _writes(simulation, catalog, drafts[name.value], entry, step)
+        reading.problems += linker.problems
+        wanted += linker.needs
+    world._add(bundle, reading, quiet)
+    return world, record, wanted
+
+
+def _steps(entries: Sequence[Record]) -> list[str]:
+    """The node ids that seed each spawn's draws, so that adding a spawn of another kind moves nobody."""
+    seen: Counter[str] = Counter()
+    steps = []
+    for entry in entries:
+        kind = entry["kind"].value
+        steps.append(f"{kind}.spawn#{seen[kind]}")
+        seen[kind] += 1
+    return steps
+
+
+def _counts(simulation: Simulation, entries: Sequence[Record], wanted: Mapping[str, int]) -> list[int]:
+    """A kind's new total is shared among its spawns in the scenario's proportions."""
+    counts = [entry["count"] for entry in entries]
+    for kind, total in wanted.items():
+        simulation.kind(kind)
+        if not isinstance(total, int | np.integer) or total < 0:
+            raise UsageError(f"the count of {kind} must be a whole number of 0 or more, not {total!r}")
+        if not (own := [i for i, entry in enumerate(entries) if entry["kind"].value == kind]):
+            raise UsageError(f"the scenario spawns no {kind}, so there is no count to change")
+        shares = [0, *accumulate(counts[i] if any(counts[j] for j in own) else 1 for i in own)]
+        for i, (before, after) in zip(own, pairwise(shares), strict=True):
+            counts[i] = int(total) * after // shares[-1] - int(total) * before // shares[-1]
+    return counts
+
+
+def _writes(
+    simulation: Simulation, catalog: Catalog, kind: Kind, entry: Record, step: str
+) -> tuple[Linker, Writes]:
+    linker = Linker(
+        simulation.view, simulation.registry, simulation.caller, catalog, FUNCTIONS, kind.table, kind.layout
+    )
+    names = {} if "index" in kind.layout.fields else {"index": scalar(INT, t.argument(0))}
+    writes = compile_writes(Scope(linker, step, names, once=True), entry["fields"])
+    if writes.remote:
+        linker.problems.append(
+            Problem(entry.place("fields"), "a spawn writes only the new entity's own fields")
+        )
+    return linker, writes
+
+
+def _spawn(simulation: Simulation, entry: Record, step: str, count: int) -> None:
+    kind = simulation.kinds[entry["kind"].value]
+    linker, writes = _writes(simulation, simulation.catalog, kind, entry, step)
+    if missing := needs.unmet(linker.needs, simulation.registry):
+        raise DefinitionError(
+            needs.as_problem(need, simulation.registry, simulation.catalog) for need in missing
+        )
+    rows = simulation.state.spawn(kind.table, count)
+    if entry["fields"] and count:
+        program = Program(simulation.view, kind.table, [writes.ok], writes.own)
+        ok = simulation.consult(
+            lambda: program.run(rows, np.arange(count, dtype=np.float64).reshape(1, -1))[0]
+        )
+        if not ok.all():
+            message = f"these fields have no value for {kind.name} number {int(np.argmin(ok))}"
+            raise mistake(
+                entry.place("fields"), message, "Does one read through a missing entity, or divide by 0?"
+            )

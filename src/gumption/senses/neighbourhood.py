@@ -1,0 +1,141 @@
+"""Who is near whom: a spatial index for each tag, and the `nearby` and `nearest` functions."""
+
+from __future__ import annotations
+
+import ast
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.core.arrays import Floats, Ints, Rows
+from gumption.core.directory import slots_of
+from gumption.core.layout import ID
+from gumption.core.types import ENTITY, FLOAT, INT
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import Compiler
+from gumption.expressions.functions import function
+from gumption.expressions.scope import Linker
+from gumption.expressions.terms import Term
+from gumption.expressions.values import Value, scalar, stored
+from gumption.expressions.view import View
+from gumption.senses.spatial import KERNELS, SpatialIndex
+
+_NANOSECONDS_A_QUERY = 200
+
+
+def kind_tag(kind: str) -> str:
+    """A tag that only this kind has, even if another kind lists its name as a tag."""
+    return f"@{kind}"
+
+
+@dataclass
+class _Members:
+    population: int
+    ids: Floats
+    slots: Ints
+    version: int = -1
+    points: Floats | None = None
+    index: SpatialIndex | None = None
+
+
+class Neighbourhood:
+    """Indexes are built from the view when first asked for in a phase, and kept while nobody moves."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._row = view.row("pos", view.state.settings.point)
+        self._members: dict[str, _Members] = {}
+
+    def count(self, tag: str, queries: Floats) -> Floats:
+        """`queries` has a row for each axis of the centre, one for the radius and one for the asker's id."""
+        return _joined([found for _, found in self._ask(self.index(tag).count, queries)])
+
+    def nearest(self, tag: str, queries: Floats) -> Floats:
+        return _joined([found for _, found in self._ask(self.index(tag).nearest, queries)])
+
+    def within(self, tag: str, queries: Floats) -> tuple[Ints, Floats]:
+        """Pairs of a query's number and an id, by query and then in entity order."""
+        parts = self._ask(self.index(tag).within, queries)
+        numbers = [found[0] + start if start else found[0] for start, found in parts]
+        return _joined(numbers), _joined([found[1] for _, found in parts])
+
+    def index(self, tag: str) -> SpatialIndex:
+        view, members = self._view, self._members.get(tag)
+        if members is None or members.population != view.population:
+            members = self._members[tag] = self._gather(tag)
+        if members.version != view.version or members.index is None:
+            settings = view.state.settings
+            points = view.data[self._row + 1 : self._row + 1 + settings.dimensions].take(
+                members.slots, axis=1
+            )
+            if members.index is None or not (points == members.points).all():
+                members.points, members.index = points, SpatialIndex(members.ids, points, settings.ground)
+            members.version = view.version
+        return members.index
+
+    def _gather(self, tag: str) -> _Members:
+        view = self._view
+        tables = [table for table in view.state.tables.values() if tag in table.tags]
+        ids = np.concatenate([np.empty(0), *(table.ids(table.live) for table in tables)])
+        slots = slots_of(ids)
+        # An entity that was spawned during this phase is not in the view yet.
+        shown = np.flatnonzero(view.data[self._row].take(slots, mode="clip") == ids)
+        shown = shown[np.argsort(slots[shown], kind="stable")]
+        return _Members(view.population, ids[shown], slots[shown])
+
+    def _ask(self, method: Callable[[Floats, Floats, Floats], Any], queries: Floats) -> list[tuple[int, Any]]:
+        def work(_: int, start: int, stop: int) -> tuple[int, Any]:
+            part = queries[:, start:stop]
+            return start, method(part[:-2], part[-2], part[-1])
+
+        pool, count = self._view.pool, queries.shape[1]
+        return pool.run(work, count, pool.slices(count, _NANOSECONDS_A_QUERY))
+
+
+def _joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def around_agent(linker: Linker, radius: Term) -> tuple[Neighbourhood, list[Term]]:
+    """The index, and the terms of a query around the agent that leaves the agent out."""
+    linker.kernels += KERNELS
+    return linker.view.service(Neighbourhood), [
+        *stored(linker.layout.fields["pos"]).cells,
+        radius,
+        t.load(ID),
+    ]
+
+
+def tag_and_radius(compiler: Compiler, tag: ast.expr, radius: ast.expr | None) -> tuple[str, Value]:
+    name = compiler.word(tag, "a tag or a kind")
+    compiler.linker.need_tag(name, compiler.expr.place(tag))
+    return name, scalar(FLOAT, t.const(math.inf)) if radius is None else compiler.number(radius, "a radius")
+
+
+def _query(compiler: Compiler, method: Callable[..., Floats], tag: str, radius: Value) -> Term:
+    neighbourhood, query = around_agent(compiler.linker, radius.term)
+
+    def run(_: Rows, queries: Floats) -> Floats:
+        return method(neighbourhood, tag, queries)
+
+    return t.call(t.Callee(run, 1), compiler.reached & radius.ok, query)[0]
+
+
+@function(
+    "nearby", "tag, radius", "How many others with the tag are within the radius. As `targets`, all of them."
+)
+def _nearby(compiler: Compiler, tag: ast.expr, radius: ast.expr) -> Value:
+    name, reach = tag_and_radius(compiler, tag, radius)
+    return scalar(INT, _query(compiler, Neighbourhood.count, name, reach), reach)
+
+
+@function(
+    "nearest", "tag, [radius]", "The closest other entity with the tag, or none. A tie goes to the earlier."
+)
+def _nearest(compiler: Compiler, tag: ast.expr, radius: ast.expr | None = None) -> Value:
+    name, reach = tag_and_radius(compiler, tag, radius)
+    return scalar(ENTITY, _query(compiler, Neighbourhood.nearest, name, reach), reach)

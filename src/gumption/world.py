@@ -1,0 +1,346 @@
+"""The world: what a game loads definitions into, and steps."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal, TypeVar, overload
+
+import numpy as np
+
+from gumption.brains.leaves.external import Tracker
+from gumption.brains.utility.curves import NAMED, AnyCurve
+from gumption.core import snapshot as snapshots
+from gumption.core.clock import TICK_SLACK
+from gumption.core.codec import encode, encode_column
+from gumption.core.directory import slots_of
+from gumption.core.errors import DefinitionError, StaleEntityError, UsageError, log, suggest
+from gumption.core.events import Events
+from gumption.core.handles import bind_fields, field_of, object_column
+from gumption.core.registry import Action, Callback, Lenient, Registry, Role, Tracking
+from gumption.core.snapshot import Snapshot
+from gumption.core.state import Settings, State
+from gumption.core.status import Status
+from gumption.core.types import OBJECT
+from gumption.documents.doc import from_python
+from gumption.documents.shapes import BAD, Reading
+from gumption.engine.agents import locate_run
+from gumption.engine.definitions import Bundle, Definition, new_reading, opened, read_bundle
+from gumption.engine.fields import Fields
+from gumption.engine.simulation import Simulation
+from gumption.entity import Entity, Globals, Group
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+MAX_THREADS = 256
+
+
+class World:
+    """Entities, their definitions, a tick counter and a seed. Worlds share nothing that changes.
+
+    `globals` declares fields of the world, as a file does. `on_error="log"` logs an exception from one of
+    the game's functions instead of raising it after the tick. `lenient` skips what names an unknown key.
+    """
+
+    def __init__(
+        self,
+        *,
+        seed: int = 0,
+        tick_rate: float = 60,
+        threads: int = 1,
+        dimensions: int = 2,
+        up: Literal["y", "z"] = "y",
+        globals: Mapping[str, Any] | None = None,
+        on_error: Literal["raise", "log"] = "raise",
+        lenient: bool | Lenient = False,
+    ) -> None:
+        _require(_is_whole(seed), "seed must be a whole number", seed)
+        _require(_is_real(tick_rate) and 0 < tick_rate < math.inf, "tick_rate must be above 0", tick_rate)
+        _require(
+            _is_whole(threads) and 1 <= threads <= MAX_THREADS, f"threads must be 1 to {MAX_THREADS}", threads
+        )
+        _require(dimensions in (2, 3), "dimensions must be 2 or 3", dimensions)
+        _require(up in ("y", "z"), 'up must be "y" or "z"', up)
+        _require(on_error in ("raise", "log"), 'on_error must be "raise" or "log"', on_error)
+        _require(isinstance(lenient, bool | Lenient), "lenient must be True, False or a Lenient", lenient)
+        state = self._state = State(Settings(tick_rate, int(dimensions), up), int(seed), Entity, Group)
+        self._registry = Registry(Lenient() if lenient is True else lenient or None)
+        self._simulation = state.owner = Simulation(state, self._registry, int(threads), on_error)
+        self._simulation.globals_class = state.bound_class(Globals, state.globals)
+        bind_fields(self._simulation.globals_class)
+        self._globals: Globals = self._simulation.globals_class(1.0, 0)
+        if globals is not None:
+            reading = new_reading()
+            fields = Fields().read(from_python(globals, "<globals>"), reading)
+            self._add(Bundle(globals=() if fields is BAD else fields), reading)
+
+    @property
+    def tick(self) -> int:
+        """How many ticks have run, which is also the number of the next one."""
+        return self._state.tick
+
+    @property
+    def tick_rate(self) -> float:
+        return self._state.settings.tick_rate
+
+    @property
+    def seed(self) -> int:
+        return self._state.seed
+
+    @property
+    def dimensions(self) -> int:
+        return self._state.settings.dimensions
+
+    @property
+    def globals(self) -> Globals:
+        return self._globals
+
+    @property
+    def kinds(self) -> list[str]:
+        """The names of the kinds, in the order in which they were loaded."""
+        return list(self._simulation.catalog.kinds)
+
+    def load(self, definition: Definition) -> str:
+        """Load a kind or an action set, from a path or a dict, and give its name.
+
+        An action set replaces the one of the same name. After a `DefinitionError` nothing has changed.
+        """
+        self._simulation.require_idle("load")
+        reading = new_reading()
+        with opened(definition, reading) as doc:
+            bundle = read_bundle(doc, reading)
+        self._add(bundle, reading)
+        return (bundle.kinds or bundle.action_sets)[0].name
+
+    def action(self, key: str, *, batch: bool = False) -> Callable[[Callable[..., Any]], Action]:
+        """Register `function(me, target, **with)` for `do`. With `batch`, it takes groups and arrays."""
+        _require_key(key)
+
+        def register(function: Callable[..., Any]) -> Action:
+            action = Action(Callback(function, batch))
+            self._registry.add("action", key, action)
+            return action
+
+        return register
+
+    def external_action(
+        self,
+        key: str,
+        handler: Callable[..., Any] | None = None,
+        *,
+        batch: bool = False,
+        ticking: bool | None = None,
+        timers: bool | None = None,
+    ) -> Action:
+        """Declare an action that the game performs by itself and ends with `finish`.
+
+        `handler(me, target, **with)` is called when a run starts, and with `ticking` on every tick that
+        finds the run ready or running. With `timers`, the run's tracker records when things happened.
+        """
+        _require_key(key)
+        action = Action(
+            None if handler is None else Callback(handler, batch), Tracking(ticking, timers), batch
+        )
+        self._registry.add("action", key, action)
+        return action
+
+    def tracker_defaults(self, *, ticking: bool = False, timers: bool = False) -> None:
+        """Set the options of the external actions that do not give their own."""
+        self._registry.tracking = Tracking(ticking, timers)
+
+    def function(self, key: str, *, batch: bool = False) -> Callable[[Function], Function]:
+        """Register `function(me, *arguments)` for expressions, or `function(me, target)` as a consideration."""
+        return self._registrar("function", key, batch)
+
+    def fetcher(self, key: str, *, batch: bool = False) -> Callable[[Function], Function]:
+        """Register `function(me)`, which lists the targets of a utility action."""
+        return self._registrar("fetcher", key, batch)
+
+    @overload
+    def curve(self, key: str, *, batch: bool = False) -> Callable[[Function], Function]: ...
+    @overload
+    def curve(self, key: str, definition: str | Mapping[str, Any]) -> None: ...
+    def curve(self, key: str, definition: Any = None, *, batch: bool = False) -> Any:
+        """Register `function(t)` as a response curve, or name one that is written as in a file."""
+        _require_key(key)
+        _require(key not in NAMED, "a built-in curve cannot be replaced, so the key must be a new one", key)
+        simulation, catalog = self._simulation, self._simulation.catalog
+        simulation.require_idle("curve")
+        curves = {name: curve for name, curve in catalog.curves.items() if name != key}
+        if definition is not None:
+            reading = new_reading()
+            curves[key] = AnyCurve().read(from_python(definition, f"<curve {key}>"), reading)
+            if reading.problems:
+                raise DefinitionError(reading.problems)
+        simulation.adopt(replace(catalog, curves=curves))
+        function = None if definition is None else self._registry.curves.pop(key, None)
+        if key in catalog.curves or function is not None:
+            log.warning('The curve "%s" was registered again, and replaces the earlier one.', key)
+        return self._registrar("curve", key, batch) if definition is None else None
+
+    def spawn(self, kind: str, /, **fields: Any) -> Entity:
+        """An entity that is spawned during a tick first thinks, and is first seen by expressions, on the next."""
+        return self._spawn(kind, 1, fields, single=True)[0]
+
+    def spawn_many(self, kind: str, count: int, /, **fields: Any) -> Group:
+        """Each field takes one value for all, or a value for each."""
+        _require(_is_whole(count) and count >= 0, "count must be a whole number of 0 or more", count)
+        return self._spawn(kind, int(count), fields, single=False)
+
+    def entities(self, kind: str | None = None, *, tag: str | None = None) -> Group:
+        """Those that match everything that is given, in entity order."""
+        simulation = self._simulation
+        tables = [simulation.kind(kind).table] if kind is not None else list(self._state.tables.values())
+        if tag is not None:
+            if tag not in (tags := simulation.catalog.tags()):
+                raise UsageError(
+                    f'no kind has the tag "{tag}". {suggest(tag, tags, "The tags are")}'.rstrip()
+                )
+            tables = [table for table in tables if tag in table.tags]
+        if len(tables) == 1:
+            return self._state.group_of(tables[0], tables[0].live)  # type: ignore[no-any-return]
+        ids = np.concatenate([np.empty(0), *(table.ids(table.live) for table in tables)])
+        return Group(self._state, ids[np.argsort(slots_of(ids), kind="stable")])
+
+    def entity(self, id: int) -> Entity:
+        """The entity with this id."""
+        _require(_is_whole(id), "an id is a whole number", id)
+        if not 0 < id < 2**53 or (found := self._state.entity(float(id))) is None:
+            raise StaleEntityError(f"there is no entity {id}")
+        return found  # type: ignore[no-any-return]
+
+    def prepare(self) -> None:
+        """Check the game's keys and get the kernels ready, as the first `step` would. For a loading screen."""
+        self._simulation.require_idle("prepare")
+        self._simulation.prepare()
+
+    def step(self, ticks: int = 1, *, only: Group | Entity | None = None) -> Events:
+        """Run some ticks, and give what has happened since the last step. With `only`, no others think or move."""
+        simulation, state = self._simulation, self._state
+        simulation.require_idle("step")
+        if type(ticks) is not int or ticks < 0:
+            _require(_is_whole(ticks) and ticks >= 0, "ticks must be a whole number of 0 or more", ticks)
+        ids = None if only is None else self._ids_of(only)
+        simulation.prepare()
+        failure = None
+        for _ in range(ticks):
+            simulation.prepare()
+            simulation.tick(
+                None if ids is None else {kind.name: rows for kind, rows in simulation.living(ids)}
+            )
+            if (failure := simulation.caller.take_failure()) is not None:
+                if simulation.on_error == "raise":
+                    break
+                simulation.report_failure(failure)
+                failure = None
+        events, state.events = Events(state, state.events), []
+        if failure is not None:
+            failure.events = events
+            raise failure
+        return events
+
+    def advance(self, seconds: float) -> Events:
+        """Run as many whole ticks as fit, and keep the remainder for the next call."""
+        _require(_is_real(seconds) and 0 <= seconds < math.inf, "seconds must be 0 or more", seconds)
+        self.prepare()
+        state = self._state
+        owed = state.spare_seconds + seconds
+        ticks = math.floor(owed * self.tick_rate + TICK_SLACK)
+        state.spare_seconds = owed - ticks / self.tick_rate
+        return self.step(ticks)
+
+    def tracker(self, run: int) -> Tracker | None:
+        """The tracker of a run of an external action, or None once its node has seen it end."""
+        _require(_is_whole(run), "a run is the number in an event's `run`", run)
+        locate = partial(locate_run, self._simulation)
+        return Tracker(locate, int(run)) if locate(int(run)) else None
+
+    def finish(self, run: int, status: Status | bool = Status.SUCCESS) -> bool:
+        """End a run of an external action. One that is already over is left alone, and gives False."""
+        _require(status in (Status.SUCCESS, Status.FAILURE), "a run finishes with SUCCESS or FAILURE", status)
+        if (tracker := self.tracker(run)) is None or tracker.over:
+            return False
+        tracker.request("succeeded" if status else "failed")
+        return True
+
+    def snapshot(self) -> Snapshot:
+        self._simulation.require_idle("snapshot")
+        return snapshots.take_snapshot(self._state)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back to a snapshot. No hook is called: to the agents, the ticks since then never happened."""
+        self._simulation.require_idle("restore")
+        if isinstance(snapshot, Snapshot) and snapshot._symbols is not self._state.symbols:
+            # Another world's rows need the columns that only the game's registrations bring in.
+            self._simulation.adopt(self._simulation.catalog)
+        snapshots.restore_snapshot(self._state, snapshot)
+
+    def checksum(self) -> str:
+        """Sixteen hex digits that are equal wherever the same definitions, seed and inputs have run."""
+        return snapshots.checksum(self._state)
+
+    def __repr__(self) -> str:
+        return f"<World at tick {self.tick}, with {len(self.entities()):,} entities>"
+
+    def _add(self, bundle: Bundle, reading: Reading, quiet: bool = False) -> None:
+        simulation = self._simulation
+        simulation.adopt(simulation.catalog.plus(bundle, self._state, reading.problems), reading.problems)
+        for warning in () if quiet else reading.warnings:
+            log.warning("%s", warning)
+        simulation.report_failure(simulation.caller.take_failure())
+
+    def _registrar(self, role: Role, key: str, batch: bool) -> Callable[[Function], Function]:
+        _require_key(key)
+
+        def register(function: Function) -> Function:
+            self._registry.add(role, key, Callback(function, batch))
+            return function
+
+        return register
+
+    def _spawn(self, kind: str, count: int, fields: Mapping[str, Any], single: bool) -> Group:
+        state, table = self._state, self._simulation.kind(kind).table
+        columns = []
+        for name, value in fields.items():
+            cells, what = field_of(table, name), f"{kind}.{name}"
+            if cells.type == OBJECT:
+                columns.append((cells, object_column([value] if single else value, count)))
+            elif single:
+                columns.append((cells, np.array(encode(state, cells.type, value, what)).reshape(-1, 1)))
+            else:
+                columns.append((cells, encode_column(state, cells.type, value, count, what)))
+        rows = state.spawn(table, count)
+        for cells, values in columns:
+            if cells.type == OBJECT:
+                table.objects[cells.name][rows] = values
+            else:
+                table.data[cells.columns, rows] = values
+        return state.group_of(table, rows)  # type: ignore[no-any-return]
+
+    def _ids_of(self, chosen: Any) -> Any:
+        if isinstance(chosen, Group):
+            _require(chosen._state is self._state, "the group must be of this world", chosen)
+            return chosen._checked_ids()
+        members = chosen if isinstance(chosen, list | tuple) else [chosen]
+        _require(all(isinstance(one, Entity) for one in members), "only must be a group or an entity", chosen)
+        return np.array([self._state.id_of(one) for one in members], np.float64)
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+
+
+def _is_real(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+
+
+def _require(holds: bool, rule: str, value: object) -> None:
+    if not holds:
+        raise UsageError(f"{rule}, not {value!r}")
+
+
+def _require_key(key: object) -> None:
+    _require(isinstance(key, str) and bool(key), 'the key must be text, as in @world.action("shoot")', key)
