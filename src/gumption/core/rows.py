@@ -1,5 +1,7 @@
 """Kernels that sort a batch of rows by what a column says. All of them keep entity order."""
 
+import numpy as np
+
 from gumption.core.arrays import Floats, Ints, Rows
 from gumption.core.kernel import kernel
 
@@ -23,16 +25,16 @@ def split_rows(data: Floats, column: int, value: float, rows: Rows, out: Rows) -
 def partition_rows(data: Floats, column: int, rows: Rows, out: Rows, ends: Ints) -> None:
     """Counting sort by a column of small whole numbers. `ends`, zero on entry, gets where each run ends."""
     cells = data[column]
-    last = len(ends) - 1
+    last = np.uint64(len(ends) - 1)  # Unsigned, so that keeping an index in range takes no branch.
     for row in rows:
-        ends[max(min(int(cells[row]), last), 0)] += 1
+        ends[min(np.uint64(np.int64(cells[row])), last)] += 1
     start = 0
     for value in range(len(ends)):
         ends[value], start = start, start + ends[value]
     for row in rows:
-        value = max(min(int(cells[row]), last), 0)
-        out[ends[value]] = row
-        ends[value] += 1
+        place = min(np.uint64(np.int64(cells[row])), last)
+        out[np.uint64(ends[place])] = row
+        ends[place] += 1
 
 
 @kernel("void(u4[::1], u4[::1], u4[::1])")

@@ -1,0 +1,1 @@
+"""Gumption beside its peers: the same work, in the same run, with the results compared."""
