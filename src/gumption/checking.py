@@ -46,15 +46,19 @@ def check_file(path: str | os.PathLike[str], dimensions: int = 2) -> Report:
     return report
 
 
-def convert_file(path: str | os.PathLike[str]) -> Any:
+def convert_file(path: str | os.PathLike[str], dimensions: int = 2) -> Any:
     """The file's content in our own structure, as plain values. Files that it names stay named."""
+    if problems := check_file(path, dimensions).problems:
+        raise DefinitionError(problems)
     reading = new_reading()
     with opened(path, reading) as doc:
-        if category(doc) is None:
-            read_bundle(doc, reading)
-    if reading.problems:
-        raise DefinitionError(reading.problems)
-    return doc.plain()
+        structure, found = doc.plain(), category(doc)
+        if found in ("kind", "action set"):
+            # A name that came from the file's name must survive being saved under another.
+            bundle, key = read_bundle(doc, reading), found.replace(" ", "_")
+            name = (bundle.kinds or bundle.action_sets)[0].name
+            structure = {key: name, **structure} | {key: name}
+    return structure
 
 
 def _check_scenario(path: str | os.PathLike[str], reading: Reading, report: Report) -> None:

@@ -1,0 +1,5 @@
+"""The `gumption` command."""
+
+from gumption.cli.app import main
+
+__all__ = ["main"]

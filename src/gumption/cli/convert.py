@@ -1,0 +1,34 @@
+"""`gumption convert`."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gumption.checking import convert_file
+from gumption.cli.check import Dimensions
+from gumption.cli.output import AsJson
+from gumption.documents.write import dump
+
+
+def convert(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", readable=False, help="Any file that Gumption reads.")
+    ],
+    dimensions: Dimensions = 2,
+    as_json: AsJson = False,
+) -> None:
+    """Print a definition in Gumption's own structure, as YAML or JSON."""
+    text = dump(convert_file(file, dimensions), "json" if as_json else "yaml")
+    if as_json:
+        text = re.sub(r"[^\n -~]+", lambda found: json.dumps(found[0])[1:-1], text)
+    elif isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        # The output is a definition, which is read as UTF-8 whatever the system's code page is.
+        sys.stdout.reconfigure(encoding="utf-8")
+    sys.stdout.write(text)

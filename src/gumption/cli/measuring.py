@@ -1,0 +1,82 @@
+"""Steps a world, and notes what its agents did and what each tick cost."""
+
+from __future__ import annotations
+
+import math
+import time
+from array import array
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gumption.entity import Entity
+from gumption.world import World
+
+_SAMPLES = 40
+
+
+def measure(world: World, ticks: int, on_tick: Callable[[], None]) -> dict[str, Any]:
+    """Only `step` is timed. The world must be prepared, or the first tick includes loading the kernels."""
+    thinking = [name for name, kind in world._simulation.kinds.items() if kind.root is not None]
+    choices: dict[str, Counter[str | None]] = {kind: Counter() for kind in thinking}
+    events: Counter[tuple[str, str]] = Counter()
+    sampled = {math.ceil(ticks * (n + 1) / _SAMPLES) - 1 for n in range(_SAMPLES)}
+    seconds, agent_ticks = array("d"), 0
+    for tick in range(ticks):
+        agent_ticks += _population(world, thinking)
+        start = time.perf_counter()
+        happened = world.step()
+        seconds.append(time.perf_counter() - start)
+        events.update(happened.counts())
+        if tick in sampled:
+            for kind, tally in choices.items():
+                tally.update(world.entities(kind).choices)
+        on_tick()
+    return {
+        "ticks": world.tick,
+        "tick_rate": world.tick_rate,
+        "seed": world.seed,
+        "entities": _population(world, world.kinds),
+        "agents": _population(world, thinking),
+        "kinds": {kind: _population(world, [kind]) for kind in world.kinds},
+        "checksum": world.checksum(),
+        "choices": {
+            kind: [{"action": action, "share": n / tally.total()} for action, n in tally.most_common()]
+            for kind, tally in choices.items()
+            if any(tally)
+        },
+        "events": [{"type": type_, "name": name, "count": n} for (type_, name), n in sorted(events.items())],
+        "globals": {name: _plain(world.globals[name]) for name in world.globals},
+        "timing": _timing(np.array(seconds), agent_ticks),
+    }
+
+
+def _population(world: World, kinds: list[str]) -> int:
+    # Counted without making a group, which would push the next tick's data out of the processor's cache.
+    return sum(len(world._simulation.kinds[kind].table.live) for kind in kinds)
+
+
+def _timing(seconds: Any, agent_ticks: int) -> dict[str, float | None]:
+    total = float(seconds.sum())
+    ranks = {"median_ms": 50, "p99_ms": 99, "max_ms": 100}
+    return {
+        "total_s": total,
+        **{
+            key: float(np.percentile(seconds, rank)) * 1e3 if len(seconds) else None
+            for key, rank in ranks.items()
+        },
+        "per_agent_us": total / agent_ticks * 1e6 if agent_ticks else None,
+    }
+
+
+def _plain(value: Any) -> Any:
+    """A field's value as JSON can hold it."""
+    if isinstance(value, Entity):
+        return value.id
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    return value if value is None or isinstance(value, int | str) else f"<{type(value).__name__}>"

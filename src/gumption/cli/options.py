@@ -1,0 +1,50 @@
+"""The options of the commands that run a scenario."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gumption.core.table import SLOTS
+from gumption.world import MAX_THREADS
+
+DEFAULT_TICKS = 600
+
+Ticks = Annotated[int, typer.Option("--ticks", min=0, metavar="N", help="How many ticks to run.")]
+Seed = Annotated[int | None, typer.Option("--seed", metavar="N", help="Replace the scenario's seed.")]
+Threads = Annotated[
+    int,
+    typer.Option(
+        "--threads", min=1, max=MAX_THREADS, metavar="N", help="The result is the same on any number."
+    ),
+]
+Counts = Annotated[
+    list[str] | None,
+    typer.Option("--count", metavar="KIND=N", help="Spawn this many of a kind. May be repeated."),
+]
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--plugin",
+        metavar="FILE.py",
+        readable=False,
+        help="Run this file and call its setup(world) before spawning. May be repeated.",
+    ),
+]
+
+
+def parse_counts(counts: list[str] | None) -> dict[str, int]:
+    parsed = {}
+    for text in counts or ():
+        kind, _, digits = text.rpartition("=")
+        try:
+            number = int(digits)
+        except ValueError:
+            number = -1
+        if not kind or not 0 <= number < SLOTS:
+            rule = f"expected KIND=N with N from 0 to {SLOTS - 1}, as in villager=500"
+            raise typer.BadParameter(f'{rule}, not "{text}"', param_hint="'--count'")
+        parsed[kind] = number
+    return parsed
