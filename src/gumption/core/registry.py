@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -59,6 +60,9 @@ class Action:
         self.tracking = tracking
         self.start: Callback | None = None
         self.halt: Callback | None = None
+        if callback is not None:
+            # With the function's signature, it can be registered again under a second key.
+            functools.update_wrapper(self, callback.function, updated=())
 
     def on_start(self, hook: Hook) -> Hook:
         """Call `hook` before the first tick of each run. It takes what the action takes."""

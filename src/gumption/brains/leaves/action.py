@@ -47,8 +47,7 @@ class Do(Node):
     def tick(self, rows: Rows) -> None:
         given = self.arguments.evaluate(rows)
         if given.ok is not None:
-            self.halt(rows[~given.ok])
-            self.table.fill(STATUS, FAILURE, rows)
+            self._give_up(rows[~given.ok])
             rows, given = rows[given.ok], given.take(given.ok)
             if not len(rows):
                 return
@@ -81,10 +80,14 @@ class Do(Node):
             self.outcome(rows),
         )
         self.table.fill(self.run, 0.0, rows)
-        action, cancelled = self._host.registry.actions.get(self.key), ledger[RESULT] == CANCELLED
-        if action is not None and action.halt is not None and cancelled.any():
-            self.call(action.halt, f"the halt hook of {self._what}", rows[cancelled], given.take(cancelled))
+        if (action := self._host.registry.actions.get(self.key)) is not None:
+            self.clean_up(action, rows, given, ledger[RESULT])
         self._record(rows, ledger, given)
+
+    def clean_up(self, action: Action, rows: Rows, given: Given, results: Floats) -> None:
+        """Call the halt hook for the runs whose result is that they were cancelled."""
+        if action.halt is not None and (cancelled := results == CANCELLED).any():
+            self.call(action.halt, f"the halt hook of {self._what}", rows[cancelled], given.take(cancelled))
 
     def outcome(self, rows: Rows) -> Any:
         """How the runs end if they are halted now."""
@@ -100,10 +103,18 @@ class Do(Node):
     ) -> Any:
         caller = self._host.caller
         aimed = callback.takes_target and callback.second not in given.keywords
+        if given.target is None and callback.second is not None and not callback.needs_target:
+            aimed = False  # The parameter's own default stands.
         passed = (self._origin, what, callback, rows, [given.target] if aimed else [], given.keywords)
         if callback.batch:
             return caller.batch(*passed, lambda results: convert(results, len(rows)), FAILURE)
         return caller.each(*passed, convert, FAILURE)
+
+    def _give_up(self, rows: Rows) -> None:
+        """The arguments have no value. That fails the node, unless the game has already made a success of it."""
+        won = (self.table.data[self.run, rows] != 0) & (self.outcome(rows) == SUCCESS)
+        self.halt(rows)
+        self.table.data[STATUS, rows] = won
 
     def _start_and_perform(
         self, action: Action, hook: Callback, rows: Rows, given: Given, ledger: Floats
@@ -141,7 +152,9 @@ def _status(result: object) -> float:
 
 
 def _statuses(results: Any, count: int) -> Any:
-    if not isinstance(results, list | tuple) and not (isinstance(results, np.ndarray) and results.ndim):
+    if isinstance(results, np.ndarray) and not results.ndim:
+        results = results.item()
+    if not isinstance(results, list | tuple | np.ndarray):
         return _status(results)
     if len(results) != count:
         raise TypeError(

@@ -55,7 +55,9 @@ class External(Do):
                     action.callback, f'the handler of "{self.key}"', rows[due], given.take(due)
                 )
                 raised[due] = np.equal(called, FAILURE)
-        return np.where(raised, FAILURE, self._results(rows))
+        results = np.where(raised, FAILURE, self._results(rows))
+        self.clean_up(action, rows, given, results)
+        return results
 
     def outcome(self, rows: Rows) -> Any:
         """A run that the game has already finished was not cancelled, even if its agent never heard."""

@@ -88,7 +88,7 @@ class ReactiveChain(Chain):
     """Starts from the first child on every tick, and halts a running child that it no longer reaches.
 
     In a select, a child's `when` is tested before the child is ticked. So when such a child takes over,
-    the old one can clean up before the new one starts.
+    the old one can clean up before the new one starts. A child that can never run takes over only by succeeding.
     """
 
     def __init__(self, site: Site, children: Sequence[Node], go_on: float) -> None:
@@ -100,14 +100,14 @@ class ReactiveChain(Chain):
         self._outranked = {
             number: site.filter(t.less(number, cursor))
             for number, step in enumerate(self.steps[:-1], 1)
-            if go_on == FAILURE and isinstance(step, Guard) and not step.fusable
+            if go_on == FAILURE and isinstance(step, Guard) and step.may_run
         }
 
     def tick(self, rows: Rows) -> None:
         batch = rows
         for number, step in enumerate(self.steps, 1):
             if number in self._outranked:
-                self._take_over(step, number, batch)  # type: ignore[arg-type]
+                self._take_over(step, number, batch)
             else:
                 step.tick(batch)
             if not len(batch := self.going_on(batch, self._next, number)):
@@ -116,11 +116,14 @@ class ReactiveChain(Chain):
             self.halt(dropped)
         self._advance.run(rows)
 
-    def _take_over(self, step: Guard, number: int, rows: Rows) -> None:
-        if len(admitted := step.admit(rows)):
-            if len(outranked := self._outranked[number].split(admitted)[0]):
-                self.halt(outranked)
-            step.body.tick(admitted)
+    def _take_over(self, step: Node, number: int, rows: Rows) -> None:
+        while isinstance(step, Guard):  # A `use` and the task that it names may each have a `when`.
+            if not len(rows := step.admit(rows)):
+                return
+            step = step.body
+        if len(outranked := self._outranked[number].split(rows)[0]):
+            self.halt(outranked)
+        step.tick(rows)
 
 
 @kernel("i8(f8[:, ::1], i8, f8, f8, u4[::1], u4[::1])")
