@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from gumption.core.errors import DefinitionError, mistake, suggest
@@ -93,6 +93,9 @@ def compile_writes(scope: Scope, assignments: Sequence[Assignment], add: bool = 
         except Misuse as error:
             scope.linker.problems += mistake(place_expr.at, error.message, error.hint).problems
             place = _Place("", UNKNOWN)
+        except RecursionError:
+            scope.linker.problems += mistake(place_expr.at, "the expression nests too deeply").problems
+            place = _Place("", UNKNOWN)
         except DefinitionError as error:
             scope.linker.problems += error.problems
             place = _Place("", UNKNOWN)
@@ -126,7 +129,8 @@ def _assign(scope: Scope, writes: Writes, place: _Place, what: str, expr: Expr, 
 def _place(compiler: Compiler, node: ast.expr) -> _Place:
     linker = compiler.linker
     if isinstance(node, ast.Attribute) and compiler.is_given(node.value, "me"):
-        node = ast.Name(node.attr)
+        # This is the way to a field that a node's own name, such as `target`, hides.
+        return _place(Compiler(replace(compiler.scope, names={}), compiler.expr), ast.Name(node.attr))
     if isinstance(node, ast.Name):
         if (value := compiler.lookup(node.id)) is None:
             names = (name for name in linker.layout.fields if name.isidentifier())
@@ -145,6 +149,8 @@ def _place(compiler: Compiler, node: ast.expr) -> _Place:
         whole, part = _place(compiler, node.value), access.axis(base.type, node.attr)
         own = whole.own and Value(FLOAT, (whole.own.cells[part],))
         return whole._replace(type=FLOAT, offset=part, own=own)
+    if base.type.item and base.type.item.is_vector:
+        raise Misuse("a part of a list cannot be written", "Write the whole list.")
     found = access.attribute(linker, base, node.attr, compiler.expr.place(node))
     if found.type == UNKNOWN:
         return _Place("", UNKNOWN)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from dataclasses import replace
 from functools import reduce
+from typing import TypeVar
 
 from gumption.core.clock import TICK_SLACK
 from gumption.core.errors import DefinitionError, mistake, suggest
@@ -14,6 +14,7 @@ from gumption.core.registry import Need
 from gumption.core.types import BOOL, ENTITY, FLOAT, INT, LARGEST_INT, TEXT, UNKNOWN, Type, list_of, one_of
 from gumption.expressions import access, operators
 from gumption.expressions import terms as t
+from gumption.expressions.comparisons import comparison
 from gumption.expressions.game_calls import game_call
 from gumption.expressions.scope import Scope
 from gumption.expressions.syntax import Duration, Expr
@@ -28,11 +29,15 @@ from gumption.expressions.values import (
     blank,
     choose,
     common_type,
+    exportable,
     number,
     scalar,
     stored,
     vector_of,
+    widened,
 )
+
+Made = TypeVar("Made")
 
 BUILT_IN_NAMES = ("true", "false", "none", "dt", "tick", "me", "pi", "inf", "globals")
 
@@ -46,11 +51,15 @@ def checked(scope: Scope, expr: Expr, make: Callable[[Compiler, ast.expr], Value
         scope.linker.problems += mistake(expr.at, error.message, error.hint).problems
     except DefinitionError as error:
         scope.linker.problems += error.problems
+    except RecursionError:
+        scope.linker.problems += mistake(
+            expr.at, "the expression nests too deeply", "Split it over fields."
+        ).problems
     return POISON if otherwise == UNKNOWN else blank(otherwise)
 
 
 def any_value(scope: Scope, expr: Expr, expect: Type | None = None) -> Value:
-    return checked(scope, expr, lambda compiler, tree: compiler.value(tree, expect), UNKNOWN)
+    return checked(scope, expr, lambda compiler, tree: exportable(compiler.value(tree, expect)), UNKNOWN)
 
 
 def typed_value(scope: Scope, expr: Expr, type_: Type, what: str) -> Value:
@@ -124,6 +133,20 @@ class Compiler:
             return access.field_through(self.linker, found, "pos", self.expr.place(node))
         return self._at(node, lambda: assignable(found, self.settings.point, what))
 
+    def items(self, node: ast.expr) -> Items:
+        return self.as_items(self.listed(node), node)
+
+    def listed(self, node: ast.expr) -> Value | Items:
+        """Where only a list makes sense, so that [1, 2] is not taken for a vector."""
+        if isinstance(node, ast.List | ast.Tuple):
+            return self._at(node, lambda: _list_of([self.value(item) for item in node.elts], None))
+        return self.any(node)
+
+    def as_items(self, whole: Value | Items, node: ast.expr) -> Items:
+        if whole.type == UNKNOWN:
+            return Items(UNKNOWN, [POISON])
+        return self._at(node, lambda: access.items_of(self.linker, whole))
+
     def word(self, node: ast.expr, what: str) -> str:
         """A name that is given bare or in quotes, such as a tag."""
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
@@ -143,7 +166,7 @@ class Compiler:
         access.readable(name, cells.type)
         return POISON if cells.type == UNKNOWN else stored(cells)
 
-    def _at(self, node: ast.expr, make: Callable[[], Value]) -> Value:
+    def _at(self, node: ast.expr, make: Callable[[], Made]) -> Made:
         try:
             return make()
         except Misuse as error:
@@ -174,7 +197,9 @@ class Compiler:
             return self._text(name, one_of(name))
         if found := found or self._built_in(name):
             return found
-        choices = [n for cells in self.linker.layout.fields.values() for n in cells.type.names]
+        choices = [
+            n for cells in self.linker.layout.fields.values() for n in (cells.type.item or cells.type).names
+        ]
         if name in choices and not (expect and expect.names):
             return self._text(name, one_of(name))
         if expect == UNKNOWN:
@@ -216,26 +241,17 @@ class Compiler:
         return access.attribute(self.linker, base, node.attr, self.expr.place(node))
 
     def _subscript(self, node: ast.Subscript, expect: Type | None) -> Value:
-        whole, index = self.any(node.value), self.value(node.slice, INT)
+        whole, index = self.listed(node.value), self.value(node.slice, INT)
         if UNKNOWN in (whole.type, index.type):
             return POISON
         return access.item_at(self.linker, whole, assignable(index, INT, "an index"))
 
     def _list(self, node: ast.List | ast.Tuple, expect: Type | None) -> Value:
-        wanted = expect.item if expect else None
+        wanted = expect if expect == UNKNOWN else expect and expect.item
         items = [self.value(item, wanted) for item in node.elts]
-        if any(item.type == UNKNOWN for item in items):
-            return POISON
         if wanted is None and len(items) in (2, 3) and all(item.type.is_number for item in items):
             return vector_of((item.term for item in items), *items)
-        item_type = wanted or reduce(
-            _widest, (item.type for item in items), items[0].type if items else FLOAT
-        )
-        if item_type.item is not None:
-            raise Misuse("a list of lists is not possible")
-        items = [assignable(item, item_type, "an item of this list") for item in items]
-        cells = (t.const(len(items)), *(cell for item in items for cell in item.cells))
-        return Value(list_of(item_type, len(items)), cells, t.all_of(item.ok for item in items))
+        return _list_of(items, wanted)
 
     _tuple = _list
 
@@ -245,12 +261,14 @@ class Compiler:
             return scalar(BOOL, ~inner.term, inner)
         if isinstance(node.op, ast.Invert):
             raise Misuse("there are no bitwise operators", "Write `not`.")
-        sign = scalar(INT, t.const(-1 if isinstance(node.op, ast.USub) else 1))
-        return operators.arithmetic(ast.Mult, self.value(node.operand, expect), sign)
+        operand, negative = self.value(node.operand, expect), isinstance(node.op, ast.USub)
+        if not operand.type.is_vector:
+            number(operand, "-" if negative else "+")
+        return operators.arithmetic(ast.Mult, operand, scalar(INT, t.const(-1 if negative else 1)))
 
     def _binop(self, node: ast.BinOp, expect: Type | None) -> Value:
         additive = isinstance(node.op, ast.Add | ast.Sub)
-        wanted = expect if expect and (expect == INT or (expect.is_vector and additive)) else None
+        wanted = expect if expect and (expect in (INT, UNKNOWN) or (expect.is_vector and additive)) else None
         left = self.value(node.left, wanted)
         right = self.value(node.right, left.type if left.type.is_vector and additive else wanted)
         return operators.arithmetic(type(node.op), left, right)
@@ -269,74 +287,49 @@ class Compiler:
     def _ifexp(self, node: ast.IfExp, expect: Type | None) -> Value:
         test = self.truth(node.test)
         yes = self.where(test.holds).value(node.body, expect)
-        no = self.where(test.ok & ~test.term).value(node.orelse, expect or yes.type)
+        like_yes = FLOAT if yes.type.is_number else None if yes.type.is_text else yes.type
+        if yes.type.is_text and self.is_game_call(node.orelse):
+            like_yes = TEXT
+        no = self.where(test.ok & ~test.term).value(node.orelse, expect or like_yes)
         if UNKNOWN in (yes.type, no.type):
             return POISON
-        both = choose(test.term, yes, no) if (type_ := _widest(yes.type, no.type)) else POISON
+        type_ = _widest(yes.type, no.type)
+        both = choose(test.term, widened(yes, type_), widened(no, type_))
         return Value(type_, both.cells, test.ok & both.ok)
 
     def _compare(self, node: ast.Compare, expect: Type | None) -> Value:
-        left, result = None, scalar(BOOL, t.TRUE)
-        for kind, before, after in zip(
-            node.ops, [node.left, *node.comparators], node.comparators, strict=False
-        ):
-            here = self.where(result.holds)
-            if isinstance(kind, ast.In | ast.NotIn):
-                link = here._membership(left or here.value(before), after)
-                link, right = (
-                    (replace(link, cells=(~link.term,)) if isinstance(kind, ast.NotIn) else link),
-                    None,
-                )
-            else:
-                if left is None and self._takes_its_type_from_context(before):
-                    right = here.value(after)
-                    left = here.value(before, _compared_with(right))
-                else:
-                    left = left or here.value(before)
-                    right = here.value(after, _compared_with(left))
-                link = operators.compare(self.linker, type(kind), left, right)
-            left, result = (
-                right,
-                Value(BOOL, (result.term & link.term,), result.ok & (~result.term | link.ok)),
-            )
-        return result
-
-    def _takes_its_type_from_context(self, node: ast.expr) -> bool:
-        if isinstance(node, ast.Call):
-            return isinstance(node.func, ast.Name) and node.func.id not in self.linker.functions
-        return isinstance(node, ast.Constant) or (isinstance(node, ast.Name) and not self.lookup(node.id))
-
-    def _membership(self, item: Value, container: ast.expr) -> Value:
-        if isinstance(container, ast.List | ast.Tuple | ast.Set):
-            options = [self.value(option, _compared_with(item)) for option in container.elts]
-            found = Items(item.type, options)
-        elif (whole := self.any(container)).type == UNKNOWN:
-            return scalar(BOOL, t.FALSE)
-        else:
-            found = access.items_of(self.linker, whole)
-        matches = (operators.compare(self.linker, ast.Eq, item, option).holds for option in found.items)
-        return scalar(BOOL, t.any_of(matches), item, found)
+        return comparison(self, node)
 
     def _call(self, node: ast.Call, expect: Type | None) -> Value | Items:
         if not isinstance(node.func, ast.Name):
             raise Misuse("only a function's plain name can be called")
         if node.keywords:
             raise Misuse("functions take their arguments by position")
-        name = node.func.id
-        if name in self.linker.functions and not self._game_has(name):
-            return self.linker.functions[name].apply(self, node.args)
-        arguments = [self.value(argument) for argument in node.args]
-        result = expect if expect and expect != UNKNOWN else FLOAT
-        return game_call(self.scope, name, self.expr.place(node.func), arguments, result, self.reached)
+        if not self.is_game_call(node):
+            return self.linker.functions[node.func.id].apply(self, node.args)
+        arguments = [exportable(self.value(argument)) for argument in node.args]
+        at = self.expr.place(node.func)
+        return game_call(self.scope, node.func.id, at, arguments, expect or FLOAT, self.reached)
 
-    def _game_has(self, name: str) -> bool:
+    def is_game_call(self, node: ast.expr) -> bool:
         """A game's function beats a built-in one, so that a later release's new names break nothing."""
-        registry = self.linker.registry
+        if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name)):
+            return False
+        name, registry = node.func.id, self.linker.registry
+        if name not in self.linker.functions:
+            return True
         return self.linker.ask(("function", name), lambda _: name in registry.functions)
 
 
-def _compared_with(other: Value) -> Type:
-    return FLOAT if other.type.is_number else other.type
+def _list_of(items: list[Value], item_type: Type | None) -> Value:
+    if UNKNOWN in (item_type, *(item.type for item in items)):
+        return POISON
+    item_type = item_type or reduce(_widest, [item.type for item in items] or [FLOAT])
+    if item_type.item is not None:
+        raise Misuse("a list of lists is not possible")
+    items = [assignable(item, item_type, "an item of this list") for item in items]
+    cells = (t.const(len(items)), *(cell for item in items for cell in item.cells))
+    return Value(list_of(item_type, len(items)), cells, t.all_of(item.ok for item in items))
 
 
 def _widest(a: Type, b: Type) -> Type:

@@ -112,21 +112,13 @@ def _lerp(compiler: Compiler, start: ast.expr, end: ast.expr, share: ast.expr) -
     )
 
 
-def _list(compiler: Compiler, node: ast.expr) -> Items:
-    if isinstance(node, ast.List | ast.Tuple) and node.elts:
-        items = [compiler.value(item) for item in node.elts]
-        return Items(items[0].type, items)
-    whole = compiler.any(node)
-    return Items(UNKNOWN, [POISON]) if whole.type == UNKNOWN else access.items_of(compiler.linker, whole)
-
-
 def _extreme(name: str, pick: Callable[[Term, Term], Term], worst: float) -> None:
     @function(name, "a, ...", f"The {'least' if worst > 0 else 'greatest'} of some numbers, or of a list.")
     def build(compiler: Compiler, *nodes: ast.expr) -> Value:
         if len(nodes) > 1:
             values = [compiler.number(node, name) for node in nodes]
             return scalar(number_type(*values), reduce(pick, (value.term for value in values)), *values)
-        whole = _list(compiler, nodes[0])
+        whole = compiler.items(nodes[0])
         best = reduce(pick, (t.select(i.ok, number(i, name), worst) for i in whole.items), t.const(worst))
         return Value(number_type(*whole.items), (best,), whole.ok & t.any_of(item.ok for item in whole.items))
 
@@ -137,14 +129,16 @@ _extreme("max", t.maximum, -math.inf)
 
 @function("len", "list", "How many items a list has. Entities that are gone do not count.")
 def _len(compiler: Compiler, node: ast.expr) -> Value:
-    whole = compiler.any(node)
+    whole = compiler.listed(node)
     if isinstance(whole, Value) and whole.type.item not in (None, ENTITY):
         return scalar(INT, whole.term, whole)
-    listed = _list(compiler, node)
+    listed = compiler.as_items(whole, node)
     return scalar(INT, t.total(item.ok for item in listed.items), listed)
 
 
 def _sum_of(whole: Items, what: str) -> Value:
+    if whole.type == UNKNOWN:
+        return POISON
     if whole.type.is_vector:
         axes = range(whole.type.width)
         return vector_of((t.total(t.select(i.ok, i.cells[a], 0.0) for i in whole.items) for a in axes), whole)
@@ -154,25 +148,25 @@ def _sum_of(whole: Items, what: str) -> Value:
 
 @function("sum", "list", "The total of a list of numbers or vectors, such as `squad.hp`.")
 def _sum(compiler: Compiler, node: ast.expr) -> Value:
-    return _sum_of(_list(compiler, node), "sum")
+    return _sum_of(compiler.items(node), "sum")
 
 
 @function("mean", "list", "The average of a list of numbers or vectors. An empty list has none.")
 def _mean(compiler: Compiler, node: ast.expr) -> Value:
-    whole = _list(compiler, node)
+    whole = compiler.items(node)
     count = t.total(item.ok for item in whole.items)
     return arithmetic(ast.Div, _sum_of(whole, "mean"), Value(FLOAT, (count,), t.less(0.0, count)))
 
 
 @function("any", "list", "Whether some item is true.")
 def _any(compiler: Compiler, node: ast.expr) -> Value:
-    whole = _list(compiler, node)
+    whole = compiler.items(node)
     return scalar(BOOL, t.any_of(truth(compiler.linker, item).holds for item in whole.items), whole)
 
 
 @function("all", "list", "Whether every item is true.")
 def _all(compiler: Compiler, node: ast.expr) -> Value:
-    whole = _list(compiler, node)
+    whole = compiler.items(node)
     return scalar(BOOL, t.all_of(~i.ok | truth(compiler.linker, i).term for i in whole.items), whole)
 
 
@@ -194,7 +188,8 @@ def _vectors(compiler: Compiler, what: str, *nodes: ast.expr) -> list[Value]:
             raise Misuse(f"{what} needs a vector or an entity, not {article(value.type)}")
         values.append(value)
     type_ = next((value.type for value in values if value.type != UNKNOWN), compiler.settings.point)
-    return [assignable(value, type_, f"this {what}") for value in values]
+    pending = Value(UNKNOWN, (t.ZERO,) * type_.width)
+    return [pending if v.type == UNKNOWN else assignable(v, type_, f"this {what}") for v in values]
 
 
 def dot(a: Sequence[Term], b: Sequence[Term]) -> Term:
@@ -214,6 +209,8 @@ def _length(compiler: Compiler, node: ast.expr) -> Value:
 @function("normalize", "v", "The same direction with length 1. The zero vector stays zero.")
 def _normalize(compiler: Compiler, node: ast.expr) -> Value:
     (v,) = _vectors(compiler, "normalize", node)
+    if v.type == UNKNOWN:
+        return POISON
     size = length(v.cells)
     return vector_of((t.select(t.equal(size, 0.0), 0.0, cell / size) for cell in v.cells), v)
 
@@ -246,7 +243,8 @@ def _uniform(compiler: Compiler, low: ast.expr, high: ast.expr) -> Value:
 @function("randint", "low, high", "A random int from low to high, both included.")
 def _randint(compiler: Compiler, low: ast.expr, high: ast.expr) -> Value:
     a, b = (assignable(compiler.value(node, INT), INT, "randint") for node in (low, high))
-    return scalar(INT, a.term + t.floor((b.term - a.term + 1) * compiler.scope.draw(compiler.reached)), a, b)
+    drawn = a.term + t.floor((b.term - a.term + 1) * compiler.scope.draw(compiler.reached))
+    return Value(INT, (drawn,), a.ok & b.ok & t.at_most(a.term, b.term))
 
 
 @function("chance", "p", "True with the probability p.")

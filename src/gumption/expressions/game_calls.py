@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import numbers
 from collections.abc import Sequence
 from typing import Any
 
@@ -56,6 +57,11 @@ def unpack(types: Sequence[Type], cells: Floats) -> list[Values]:
     return columns
 
 
+def _is_one(type_: Type, results: Sequence[Any]) -> bool:
+    """Whether these are the parts of one vector for the whole batch, which happens to have as many agents."""
+    return type_.is_vector and all(isinstance(part, numbers.Real) for part in results)
+
+
 def call_for_values(
     caller: Caller,
     origin: Origin,
@@ -82,7 +88,7 @@ def call_for_values(
 
     def many(results: Any) -> Floats:
         out = np.ones((1 + type_.width, len(rows)))
-        if isinstance(results, list | tuple) and len(results) == len(rows) and not type_.is_vector:
+        if isinstance(results, list | tuple) and len(results) == len(rows) and not _is_one(type_, results):
             out[:] = np.array([one(result) for result in results]).T
             return out
         if isinstance(results, np.ndarray) and results.dtype.kind in "bfiu" and type_ in (BOOL, FLOAT):

@@ -6,13 +6,24 @@ import ast
 import operator
 from collections.abc import Callable
 
-from gumption.core.types import BOOL, ENTITY, FLOAT, INT, UNKNOWN
+from gumption.core.types import BOOL, ENTITY, FLOAT, INT, LARGEST_INT, UNKNOWN
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
-from gumption.expressions.access import living
+from gumption.expressions.access import items_of, living
 from gumption.expressions.scope import Linker
 from gumption.expressions.terms import Term
-from gumption.expressions.values import POISON, Misuse, Value, article, number, number_type, scalar, vector_of
+from gumption.expressions.values import (
+    POISON,
+    Misuse,
+    Value,
+    article,
+    common_type,
+    number,
+    number_type,
+    scalar,
+    vector_of,
+    widened,
+)
 
 
 def remainder(a: Term, b: Term) -> Term:
@@ -21,11 +32,23 @@ def remainder(a: Term, b: Term) -> Term:
 
 def floor_divide(a: Term, b: Term) -> Term:
     """Agrees with the remainder, as Python's does: 1 // 0.1 is 9."""
-    return t.floor((a - remainder(a, b)) / b + 0.5)
+    rest = remainder(a, b)
+    quotient = (a - rest) / b
+    below = t.floor(quotient)
+    # The remainder reaches b only if a has the other sign and is as nothing beside it, as in -1 // inf.
+    return t.select(t.equal(rest, b), -1.0, below + t.less(0.5, quotient - below))
 
 
 def power(base: Term, exponent: Term) -> Term:
     return base * base if exponent.constant == 2 else Term(op.POWER, base, exponent)
+
+
+def whole_power(base: Term, exponent: int) -> Term:
+    """By squaring, which is exact for every result that an int can hold."""
+    result = base
+    for bit in f"{exponent:b}"[1:]:
+        result = result * result * base if bit == "1" else result * result
+    return result if exponent else t.const(1)
 
 
 _ARITHMETIC: dict[type[ast.operator], tuple[str, Callable[[Term, Term], Term]]] = {
@@ -60,9 +83,11 @@ def arithmetic(kind: type[ast.operator], a: Value, b: Value) -> Value:
             return vector_of((a.term * cell for cell in b.cells), a, b)
         hint = "Vectors add to vectors, and multiply or divide by numbers."
         raise Misuse(f"{sign} cannot combine {article(a.type)} and {article(b.type)}", hint)
-    result = apply(number(a, sign), number(b, sign))
-    whole = sign != "/" and (sign != "**" or (b.term.constant or -1) > 0) and number_type(a, b) == INT
-    return scalar(INT if whole else FLOAT, result, a, b)
+    x, y = number(a, sign), number(b, sign)
+    whole = sign != "/" and number_type(a, b) == INT
+    if sign == "**" and whole and y.constant is not None and 0 <= y.constant <= LARGEST_INT:
+        return scalar(INT, whole_power(x, int(y.constant)), a, b)
+    return scalar(INT if whole and sign != "**" else FLOAT, apply(x, y), a, b)
 
 
 def compare(linker: Linker, kind: type[ast.cmpop], a: Value, b: Value) -> Value:
@@ -79,10 +104,13 @@ def same(linker: Linker, a: Value, b: Value) -> Term:
         return t.equal(living(linker, a.term), living(linker, b.term))
     if a.type.names and b.type.names and not set(a.type.names) & set(b.type.names):
         raise Misuse(f"{a.type} never equals {b.type}")
-    numbers = a.type.is_number and b.type.is_number
-    if not (numbers or a.type == b.type or (a.type.is_text and b.type.is_text)):
+    if (both := common_type(a.type, b.type)) is None:
         raise Misuse(f"{article(a.type)} cannot be compared with {article(b.type)}")
-    return t.all_of(map(t.equal, a.cells, b.cells))
+    if both.item == ENTITY:
+        if a.type.limit and b.type.limit:
+            raise Misuse("two lists of entities cannot be compared", "Use len(), `in`, or compare items.")
+        return t.equal(t.total(i.ok for side in (a, b) for i in items_of(linker, side).items), 0.0)
+    return t.all_of(map(t.equal, widened(a, both).cells, widened(b, both).cells))
 
 
 def truth(linker: Linker, value: Value) -> Value:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gumption.core.errors import Location
+from gumption.core.types import LARGEST_INT
 from gumption.documents.doc import Doc
 from gumption.documents.shapes import BAD, Reading, Schema, Shape
 
@@ -16,7 +17,9 @@ MAX_LENGTH = 8192
 MAX_DEPTH = 120
 
 _DURATION = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*([A-Za-z]+)\s*")
+_TEXT_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?)|#.*""")
 _SECONDS_IN = {"s": 1.0, "ms": 0.001, "min": 60.0}
+_LONGEST = 1e200
 _SLIPS = {
     r"&&": "Write `and` for &&.",
     r"\|\|": "Write `or` for ||.",
@@ -50,7 +53,9 @@ class Expr:
 
 
 def parse(text: str, at: Location, reading: Reading) -> Expr:
-    text = " ".join(line.strip() for line in text.strip().splitlines())
+    # Comments go first, or joining the lines would make one swallow all that follows it.
+    lines = (_TEXT_OR_COMMENT.sub(lambda found: found[1] or "", line) for line in text.split("\n"))
+    text = " ".join(filter(None, map(str.strip, lines)))
     if len(text) > MAX_LENGTH:
         reading.report(
             at, f"the expression is longer than {MAX_LENGTH:,} characters", "Split it over fields."
@@ -99,6 +104,9 @@ class Expression(Shape):
                 for node in ast.walk(item.tree):  # type: ignore[arg-type]
                     vars(node).setdefault("source", item)
             tree = ast.List([item.tree for item in items if item.tree is not None], ast.Load())
+        elif isinstance(value, int) and abs(value) > LARGEST_INT:
+            # The compiler refuses it, and Python may refuse to print so many digits.
+            tree, text = ast.Constant(value), "a huge number"
         elif not isinstance(value, dict):
             tree, text = ast.Constant(value), str(value).lower()
         elif list(value) == ["text"] and isinstance(value["text"].value, str):
@@ -134,10 +142,12 @@ class Time(Shape):
             amount, unit = float(match[1]), match[2]
             if unit not in (*_SECONDS_IN, "tick", "ticks"):
                 return reading.report(doc.at, f'"{unit}" is not a unit of time', hint)
+            if amount >= _LONGEST:
+                return reading.expected(doc, "a finite duration of 0 or more")
             tree = ast.Constant(amount * _SECONDS_IN.get(unit, 1.0))
             return Duration(Expr(tree, doc.value, doc.at), in_ticks=unit not in _SECONDS_IN)
         if type(doc.value) in (int, float):
-            if not 0 <= doc.value < 1e300:
+            if not 0 <= doc.value < _LONGEST:
                 return reading.expected(doc, "a finite duration of 0 or more")
         elif self.fixed or not isinstance(doc.value, str):
             return reading.expected(doc, "a duration", hint)

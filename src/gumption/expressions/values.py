@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from gumption.core.layout import Cells
-from gumption.core.types import BOOL, FLOAT, INT, LARGEST_INT, UNKNOWN, Type, vector
+from gumption.core.types import BOOL, FLOAT, INT, LARGEST_INT, UNKNOWN, Type, list_of, vector
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
 
@@ -95,6 +95,9 @@ def common_type(a: Type, b: Type) -> Type | None:
         return a
     if a.is_number and b.is_number:
         return FLOAT
+    if a.item and b.item:
+        item = common_type(a.item, b.item) if a.limit and b.limit else a.item if a.limit else b.item
+        return item and list_of(item, max(a.limit, b.limit))
     if a.is_text and b.is_text:
         return (
             Type("one_of", tuple(dict.fromkeys(a.names + b.names))) if a.names and b.names else Type("text")
@@ -115,8 +118,17 @@ def assignable(value: Value, type_: Type, what: str) -> Value:
     if type_ == INT:
         # An int holds no infinity or NaN, which is what dividing by zero gives, and no negative zero.
         return Value(INT, (value.term + 0.0,), value.ok & t.between(value.term, -LARGEST_INT, LARGEST_INT))
-    padding = (t.ZERO,) * (type_.width - len(value.cells))
-    return replace(value, type=type_, cells=value.cells + padding, home=None)
+    return widened(value, type_)
+
+
+def widened(value: Value, type_: Type) -> Value:
+    """The same value in a type that can hold it."""
+    return Value(type_, value.cells + (t.ZERO,) * (type_.width - len(value.cells)), value.ok)
+
+
+def exportable(value: Value) -> Value:
+    """The value as Python can be given it. An int that came of dividing by zero has none."""
+    return assignable(value, INT, "an int") if value.type == INT else value
 
 
 def _fits(given: Type, wanted: Type) -> bool:
