@@ -24,3 +24,9 @@ def staggered(period: Operand) -> Term:
         return t.TRUE
     count = t.TICK + t.load(ID)
     return t.equal(t.floor(count / period) * period, count)
+
+
+def next_turn(period: int) -> Term:
+    """The first tick after this one on which `staggered(period)` is true."""
+    count = t.TICK + t.load(ID)
+    return t.TICK + (t.floor(count / period) * period - count) + period

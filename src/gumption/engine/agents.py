@@ -29,9 +29,14 @@ def decide(simulation: Simulation, ids: Floats, request: Any) -> list[Decision]:
             decisions |= dict.fromkeys(kind.table.ids(rows).tolist(), refusal)
             if kind.choosers:
                 active = rows[kind.table.data[kind.layout.fields["lod"].column, rows] < Lod.INACTIVE]
-                decisions |= zip(
-                    kind.table.ids(active).tolist(), kind.choosers[0].decide(active, request), strict=True
-                )
+                # Asked from a hook, the tick's own decision may still be waiting in the scratch columns.
+                scratch = np.ix_([i for i, c in enumerate(kind.layout.columns) if c.scratch], active)
+                waiting = kind.table.data[scratch]
+                try:
+                    made = kind.choosers[0].decide(active, request)
+                finally:
+                    kind.table.data[scratch] = waiting
+                decisions |= zip(kind.table.ids(active).tolist(), made, strict=True)
         return [decisions[entity] for entity in ids.tolist()]
 
     # A consideration's own draws must not count against the tick that follows.

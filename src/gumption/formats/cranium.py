@@ -13,7 +13,8 @@ from gumption.documents.shapes import Reading, key_place
 def translate(doc: Doc, reading: Reading) -> Doc:
     fields = _record(doc, reading, "an action set", ("name", "actions"))
     actions = [_action(item, reading) for item in _items(fields.get("actions"), reading)]
-    return wrap({"action_set": fields["name"], "actions": [a for a in actions if a is not None]}, doc.at)
+    name = fields.get("name", "unnamed")  # Its absence is reported, and the actions are still checked.
+    return wrap({"action_set": name, "actions": [a for a in actions if a is not None]}, doc.at)
 
 
 def _action(doc: Doc, reading: Reading) -> Doc | None:

@@ -146,9 +146,10 @@ class Chooser:
                 default.at, f'there is no action "{default.value}"', suggest(default.value, own)
             )
             return None
-        if own[default.value].dish.targets is not None:
+        scorer = own[default.value]
+        if scorer.dish.targets is not None:
             self._site.report(default.at, "the default action cannot have targets", "There might be none.")
         action = t.load(self._ballot.action)
         return self._site.program(
-            stores={self._ballot.action: t.select(~action, own[default.value].number, action)}
+            stores={self._ballot.action: t.select(~action & scorer.open, scorer.number, action)}
         )

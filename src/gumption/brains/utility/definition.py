@@ -165,6 +165,8 @@ class ActionSetShape(Shape):
     def read(self, doc: Doc, reading: Reading) -> Any:
         if (record := self.record.read(doc, reading)) is BAD:
             return BAD
+        if "\n" in (record["action_set"] or ""):
+            return reading.report(record.place("action_set"), "an action set's name must be one line")
         return ActionSet(record["action_set"], record["actions"], record["tasks"], record.place("action_set"))
 
     def schema(self) -> Schema:

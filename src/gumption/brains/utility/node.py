@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from gumption.brains.detail import staggered
+from gumption.brains.detail import next_turn
 from gumption.brains.leaves.action import Do
 from gumption.brains.node import Node
 from gumption.brains.site import Site
@@ -112,9 +112,9 @@ class Utility(Node):
 
     def hand_over(self, successor: Node, rows: Rows) -> None:
         assert isinstance(successor, Utility)
-        kept = {(scorer.dish.site.id, scorer.type) for scorer in successor._scorers}
+        kept = set(map(_identity, successor._scorers))
         for number, batch in self._by_action(rows).items():
-            if number and (self._menu[number - 1].site.id, self._scorers[number - 1].type) not in kept:
+            if number and _identity(self._scorers[number - 1]) not in kept:
                 self.halt(batch)
 
     def action_sets(self, row: int) -> list[str]:
@@ -141,6 +141,8 @@ class Utility(Node):
                 self.halt(batch)
 
     def decide(self, rows: Rows, request: Any) -> list[Decision]:
+        boxes = self._ballot.boxes
+        waiting = self.table.objects[boxes][rows] if boxes else None
         self._chooser.choose(rows)
         decisions = []
         for row in rows.tolist():
@@ -154,6 +156,8 @@ class Utility(Node):
                 decisions.append(
                     Decision(reason="no_candidate" if self._available(row) else "no_actions", request=request)
                 )
+        if boxes:
+            self.table.objects[boxes][rows] = waiting
         return decisions
 
     def latest_actions(self, rows: Rows) -> list[str | None]:
@@ -206,9 +210,11 @@ class Utility(Node):
             return t.any_of(t.equal(column, number) for number, yes in enumerate(wanted, 1) if yes)
 
         on_entity = [scorer.type == ENTITY for scorer in self._scorers]
-        due = staggered(site.fixed_ticks(site.spec.value["every"])) & ~among(
-            action, [d.record["commit"] for d in self._menu]
-        )
+        due, turn = ~among(action, [d.record["commit"] for d in self._menu]), {}
+        if self.may_run and (period := site.fixed_ticks(site.spec.value["every"])) > 1:
+            # The turn is remembered, because an agent that does not think on every tick may pass over it.
+            column = site.column("turn")
+            due, turn = due & t.at_most(t.load(column), t.TICK), {column: next_turn(period)}
         if any(on_entity) and due.constant != 1:
             target = t.load(current.target[0])
             due |= among(action, on_entity) & t.less(0.0, target) & ~access.exists(site.linker, target)
@@ -224,7 +230,7 @@ class Utility(Node):
             adopted[self.claim] = t.select(
                 among(best, [d.record["claim"] for d in self._menu]), best_target[0], 0.0
             )
-        self._adopt = site.program(stores=adopted)
+        self._adopt = site.program(stores=adopted | turn)
 
         rests = [
             (scorer, ticks(inner.scope, scorer.dish.record["cooldown"]))
@@ -245,6 +251,11 @@ class Utility(Node):
         status = t.select(~action, FAILURE, t.load(STATUS))
         self._finish = site.program(stores={**ending(~t.equal(status, RUNNING)), STATUS: status})
         self._release = site.program(stores=ending(t.TRUE))
+
+
+def _identity(scorer: Scorer) -> Hashable:
+    """An agent carries on with a rebuilt action only if this is the same."""
+    return scorer.dish.site.id, scorer.type, bool(scorer.dish.record["claim"])
 
 
 UTILITY = NodeType(

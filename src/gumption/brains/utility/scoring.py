@@ -21,6 +21,7 @@ from gumption.brains.utility.definition import Consideration
 from gumption.brains.utility.menu import Dish
 from gumption.core.arrays import Floats, Rows
 from gumption.core.codec import Values, decode_each
+from gumption.core.errors import Problem
 from gumption.core.explanation import Explanation
 from gumption.core.registry import Need
 from gumption.core.types import ENTITY, FLOAT, OBJECT, UNKNOWN
@@ -87,7 +88,16 @@ class Scorer:
         self._in_detail = t.between(
             t.load(linker.layout.fields["lod"].column), record["lod_min"], record["lod_max"]
         )
-        self._rested = t.TRUE if self.ready_at is None else t.at_most(t.load(self.ready_at), t.TICK)
+        self._rested = t.TRUE
+        if self.ready_at is not None:
+            # A change of target ends one run, and its cooldown must not stop the run that took over.
+            self._rested = t.at_most(t.load(self.ready_at), t.TICK) | t.equal(
+                t.load(rules.current.action), number
+            )
+        self.open = self._in_detail & self._rested
+        if record["lod_min"] > record["lod_max"]:
+            message = "lod_min is above lod_max, so this action is never considered"
+            linker.warnings.append(Problem(record.place("lod_min"), message))
         self.skipped = self._lacks(dish.needs)
         self._factors = [
             factor for c in record["considerations"] if c.low < c.high and (factor := self._factor(c))
@@ -206,13 +216,11 @@ class Scorer:
             self._scope, consideration.curve, (inside - low if low else inside) / (high - low), ok
         )
         needs, lenient = linker.needs[known:], linker.registry.lenient
-        if (
-            lenient
-            and lenient.curve == "skip_consideration"
-            and self._lacks([n for n in needs if n.role == "curve"])
-        ):
-            return None
-        self.skipped |= self._lacks(needs)
+        self.skipped |= self._lacks([need for need in needs if need.role != "curve"])
+        if self._lacks([need for need in needs if need.role == "curve"]):
+            if lenient and lenient.curve == "skip_consideration":
+                return None
+            self.skipped = True
         return _Factor(
             f"{consideration.label} by {consideration.curve}", raw, ok, t.clamp(y, 0.0, 1.0), function
         )
@@ -228,7 +236,7 @@ class Scorer:
         )
 
     def _allowed(self) -> Term:
-        allowed, rules = self._in_detail & self._rested, self.rules
+        allowed, rules = self.open, self.rules
         if not (capacity := self.dish.record["claim"]) or self.type != ENTITY:
             return allowed
         assert rules.claim is not None and rules.barred is not None
@@ -239,7 +247,7 @@ class Scorer:
             & (mine | ~t.load(rules.barred))
             & t.less(0.0, target)
         )
-        return allowed & (room | rules.current.is_on(self.number, self._target))
+        return allowed & (room | (mine & rules.current.is_on(self.number, self._target)))
 
     def _final(self, product: Term, ok: Term, running: Term | None = None) -> Term:
         options = self.rules.options
@@ -263,7 +271,7 @@ class Scorer:
     def _gate(self) -> Filter:
         """Who could still win with this action, by what can be known before any target is fetched."""
         known = [f for f in self._factors if not f.function and _is_free([f.ok, f.y])]
-        ok = self._in_detail & self._rested & t.all_of(factor.ok for factor in known)
+        ok = self.open & t.all_of(factor.ok for factor in known)
         product = t.minimum(_product(known) * _BOUND_SLACK, 1.0)
         return self.dish.site.filter(t.less(self.rules.bar, self._ceiling(product, ok)))
 

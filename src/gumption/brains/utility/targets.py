@@ -10,9 +10,10 @@ import numpy as np
 
 from gumption.brains.site import Site
 from gumption.core.arrays import Rows
+from gumption.core.caller import Origin
 from gumption.core.codec import BOXED, Values, encode
 from gumption.core.handles import Handle
-from gumption.core.registry import Need
+from gumption.core.registry import Callback, Need
 from gumption.core.table import boxed
 from gumption.core.types import ENTITY, SIMPLE_TYPES, UNKNOWN, Type
 from gumption.documents.shapes import Record
@@ -78,7 +79,14 @@ class Fetched:
     def fetch(self, rows: Rows) -> tuple[Rows, Values]:
         host = self._site.host
         callback = host.registry.fetchers[self._key]
-        passed: Any = (self._origin, f'fetcher "{self._key}"', callback, rows, (), {})
+        passed: tuple[Origin, str, Callback, Rows, tuple[()], dict[str, Values]] = (
+            self._origin,
+            f'fetcher "{self._key}"',
+            callback,
+            rows,
+            (),
+            {},
+        )
         if callback.batch:
             lists = host.caller.batch(*passed, lambda found: self._lists(found, len(rows)), [[]] * len(rows))
         else:
@@ -120,7 +128,9 @@ class Fetched:
 
 def _same(a: object, b: object) -> bool:
     try:
-        return a is b or bool(np.all(a == b))
+        if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):
+            return a is b or np.array_equal(a, b)  # type: ignore[arg-type]
+        return a is b or bool(a == b)
     except Exception:
         return False
 
