@@ -12,6 +12,7 @@ import numpy as np
 from gumption.brains.vocabulary import FUNCTIONS
 from gumption.core.errors import DefinitionError, Problem, UsageError, mistake, suggest
 from gumption.core.registry import Need
+from gumption.core.table import SLOTS
 from gumption.core.types import INT
 from gumption.documents.shapes import Reading, Record
 from gumption.engine import needs
@@ -62,10 +63,13 @@ def define_world(
     simulation, bundle, wanted = world._simulation, Bundle.of(record["kinds"], record), []
     catalog = simulation.catalog.plus(bundle, simulation.state, [])
     drafts: dict[str, Kind] = {}  # Built only so that the spawns' mistakes are reported with all the others.
+    all_read, total = not reading.problems, 0
     for entry, step in zip(record["spawn"], _steps(record["spawn"]), strict=True):
         name = entry["kind"]
+        if total < SLOTS <= (total := total + entry["count"]):
+            reading.report(entry.place("count"), f"a world holds at most {SLOTS - 1:,} entities")
         if name.value not in catalog.kinds:
-            if not reading.problems:  # Or else the kind may be one that could not be read.
+            if all_read:  # Or else the kind may be one that could not be read.
                 reading.report(
                     name.at, f'there is no kind "{name.value}"', suggest(name.value, catalog.kinds)
                 )
@@ -80,7 +84,7 @@ def define_world(
 
 
 def _steps(entries: Sequence[Record]) -> list[str]:
-    """The node ids that seed each spawn's draws, so that adding a spawn of another kind moves nobody."""
+    """The node ids that seed each spawn's draws, which do not depend on the spawns of other kinds."""
     seen: Counter[str] = Counter()
     steps = []
     for entry in entries:
@@ -95,7 +99,7 @@ def _counts(simulation: Simulation, entries: Sequence[Record], wanted: Mapping[s
     counts = [entry["count"] for entry in entries]
     for kind, total in wanted.items():
         simulation.kind(kind)
-        if not isinstance(total, int | np.integer) or total < 0:
+        if not isinstance(total, int | np.integer) or isinstance(total, bool) or total < 0:
             raise UsageError(f"the count of {kind} must be a whole number of 0 or more, not {total!r}")
         if not (own := [i for i, entry in enumerate(entries) if entry["kind"].value == kind]):
             raise UsageError(f"the scenario spawns no {kind}, so there is no count to change")

@@ -66,7 +66,9 @@ class World:
         _require(up in ("y", "z"), 'up must be "y" or "z"', up)
         _require(on_error in ("raise", "log"), 'on_error must be "raise" or "log"', on_error)
         _require(isinstance(lenient, bool | Lenient), "lenient must be True, False or a Lenient", lenient)
-        state = self._state = State(Settings(tick_rate, int(dimensions), up), int(seed), Entity, Group)
+        # A float32 would bring its own rounding into `dt`.
+        settings = Settings(int(tick_rate) if tick_rate % 1 == 0 else float(tick_rate), int(dimensions), up)
+        state = self._state = State(settings, int(seed), Entity, Group)
         self._registry = Registry(Lenient() if lenient is True else lenient or None)
         self._simulation = state.owner = Simulation(state, self._registry, int(threads), on_error)
         self._simulation.globals_class = state.bound_class(Globals, state.globals)
@@ -245,12 +247,14 @@ class World:
     def advance(self, seconds: float) -> Events:
         """Run as many whole ticks as fit, and keep the remainder for the next call."""
         _require(_is_real(seconds) and 0 <= seconds < math.inf, "seconds must be 0 or more", seconds)
-        self.prepare()
+        self._simulation.require_idle("advance")
+        self._simulation.prepare()
         state = self._state
-        owed = state.spare_seconds + seconds
-        ticks = math.floor(owed * self.tick_rate + TICK_SLACK)
-        state.spare_seconds = owed - ticks / self.tick_rate
-        return self.step(ticks)
+        owed, start = state.spare_seconds + float(seconds), state.tick
+        try:
+            return self.step(max(math.floor(owed * self.tick_rate + TICK_SLACK), 0))
+        finally:  # The ticks that an error left unrun are still owed.
+            state.spare_seconds = owed - (state.tick - start) / self.tick_rate
 
     def tracker(self, run: int) -> Tracker | None:
         """The tracker of a run of an external action, or None once its node has seen it end."""
@@ -268,15 +272,12 @@ class World:
 
     def snapshot(self) -> Snapshot:
         self._simulation.require_idle("snapshot")
-        return snapshots.take_snapshot(self._state)
+        return snapshots.take_snapshot(self._state, self._simulation.catalog.granted)
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to a snapshot. No hook is called: to the agents, the ticks since then never happened."""
         self._simulation.require_idle("restore")
-        if isinstance(snapshot, Snapshot) and snapshot._symbols is not self._state.symbols:
-            # Another world's rows need the columns that only the game's registrations bring in.
-            self._simulation.adopt(self._simulation.catalog)
-        snapshots.restore_snapshot(self._state, snapshot)
+        self._simulation.restore(snapshot)
 
     def checksum(self) -> str:
         """Sixteen hex digits that are equal wherever the same definitions, seed and inputs have run."""

@@ -24,6 +24,17 @@ BOXED = -1.0
 _ARRAY_KINDS = {"float": "fiu", "int": "iu", "bool": "b", "vec2": "fiu", "vec3": "fiu"}
 
 
+class ValueTypeError(FieldTypeError):
+    """Keeps the reason and the hint apart, for a definition's `Problem`."""
+
+    def __init__(self, reason: str, hint: str) -> None:
+        super().__init__(reason, hint)
+        self.reason, self.hint = reason, hint
+
+    def __str__(self) -> str:
+        return f"{self.reason}. {self.hint}".rstrip()
+
+
 class Values(NamedTuple):
     """A column of values of one type. `cells` has shape (type.width, n)."""
 
@@ -36,14 +47,14 @@ class Values(NamedTuple):
         return Values(self.type, self.cells[:, positions], boxes)
 
 
-def default_cells(state: State, type_: Type, default: Any) -> Sequence[float]:
+def default_cells(state: State, type_: Type, default: Any, what: str = "the default") -> Sequence[float]:
     if type_.names:
         default = type_.names[0] if default is None else default
     for name in (type_.item or type_).names:
         state.symbols.add(name)
     if default is None or not type_.width:
         return [0.0] * type_.width
-    return encode(state, type_, default, "the default")
+    return encode(state, type_, default, what)
 
 
 def encode(state: State, type_: Type, value: Any, what: str) -> Sequence[float]:
@@ -69,7 +80,10 @@ def encode(state: State, type_: Type, value: Any, what: str) -> Sequence[float]:
     if type_.is_vector and _is_collection(value):
         parts = list(value)
         if len(parts) == type_.width and all(map(_is_number, parts)):
-            return [float(part) for part in parts]
+            try:
+                return [float(part) for part in parts]
+            except OverflowError:
+                raise _refusal(type_, value, what, "It is too large for a float.") from None
     if type_.item is not None and _is_collection(value):
         items = list(value)
         if len(items) > type_.limit:
@@ -173,4 +187,4 @@ def _is_column(type_: Type, values: Any, count: int) -> bool:
 
 def _refusal(type_: Type, value: Any, what: str, hint: str = "") -> FieldTypeError:
     found = f"{type(value).__name__} {reprlib.repr(value)}"
-    return FieldTypeError(f"{what} takes {type_}, not the {found}. {hint}".rstrip())
+    return ValueTypeError(f"{what} takes {type_}, not the {found}", hint)

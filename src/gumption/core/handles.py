@@ -17,7 +17,7 @@ from gumption.core.directory import Part
 from gumption.core.errors import FieldTypeError, StaleEntityError, UnknownFieldError, UsageError, suggest
 from gumption.core.layout import ID, Cells
 from gumption.core.table import Table, boxed
-from gumption.core.types import OBJECT
+from gumption.core.types import FLOAT, INT, LARGEST_INT, OBJECT, Type
 
 if TYPE_CHECKING:
     from gumption.core.state import State
@@ -172,7 +172,9 @@ class Handles(Generic[One]):
             return self._read(key)
         if isinstance(key, int | np.integer):
             return self._state.handle(float(self._ids[key]))
-        return type(self)(self._state, self._ids[key])
+        if (ids := self._ids[key]).ndim != 1:
+            raise UsageError(f"a group is indexed by a name, number, slice, mask or flat list, not {key!r}")
+        return type(self)(self._state, ids)
 
     def __setitem__(self, name: str, values: Any) -> None:
         """Write one value to every member, or a value to each."""
@@ -197,15 +199,17 @@ class Handles(Generic[One]):
             for (table, rows, positions), place in found:
                 for offset, part in enumerate(cells):
                     np.add.at(table.data[place.column + offset], rows, part[positions])
+                if field.type == INT:  # It stops at its limit, as it does in a brain's `add`.
+                    sums = table.data[place.column]
+                    sums[rows] = sums[rows].clip(-LARGEST_INT, LARGEST_INT)
 
     def _encode(self, field: Cells, values: Any) -> Floats:
         cells = encode_column(self._state, field.type, values, len(self), f'the field "{field.name}"')
         return np.broadcast_to(cells, (field.type.width, len(self)))
 
     def _read(self, name: str) -> Any:
-        if not (found := self._field(name)):
-            return np.empty(0)
-        type_ = found[0][1].type
+        found = self._field(name)
+        type_ = found[0][1].type if found else self._type_in_any_kind(name)
         if type_ == OBJECT:
             objects = np.empty(len(self), object)
             for (table, rows, positions), _ in found:
@@ -215,6 +219,11 @@ class Handles(Generic[One]):
         for (table, rows, positions), place in found:
             cells[:, positions] = table.data[place.columns].take(rows, axis=1)
         return decode_column(self._state, Values(type_, cells))
+
+    def _type_in_any_kind(self, name: str) -> Type:
+        """An empty group has no kind to ask, yet `group["pos"][:, 0]` must work on it too."""
+        layouts = (table.layout for _, table in sorted(self._state.tables.items()))
+        return next((layout.fields[name].type for layout in layouts if name in layout.fields), FLOAT)
 
     def _field(self, name: str) -> list[tuple[Part, Cells]]:
         found = [(part, field_of(part.table, name)) for part in self._live_parts()]

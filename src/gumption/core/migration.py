@@ -7,7 +7,7 @@ import numpy as np
 from gumption.core.arrays import Floats
 from gumption.core.layout import Cells, Layout
 from gumption.core.symbols import symbol
-from gumption.core.table import TableCopy, boxed
+from gumption.core.table import TableCopy, default_objects
 
 
 def migrate(saved: TableCopy, layout: Layout) -> TableCopy:
@@ -29,7 +29,7 @@ def migrate(saved: TableCopy, layout: Layout) -> TableCopy:
         if name in saved.layout.fields and saved.layout.fields[name].type != cells.type:
             _default_misfits(data, cells, layout)
     objects = {
-        name: saved.objects[name] if name in saved.objects else np.repeat(boxed([default]), size)
+        name: saved.objects[name] if name in saved.objects else default_objects(default, size)
         for name, default in layout.objects.items()
     }
     return TableCopy(layout, data, objects)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,7 @@ class Snapshot:
     _events: tuple[Recorded, ...]
     _draws: dict[tuple[float, int], int]
     _symbols: Symbols
+    _granted: Mapping[str, frozenset[str]]  # By kind, the action sets that its layout has columns for.
 
     @property
     def nbytes(self) -> int:
@@ -39,7 +41,7 @@ class Snapshot:
         return f"<Snapshot of tick {self.tick}>"
 
 
-def take_snapshot(state: State) -> Snapshot:
+def take_snapshot(state: State, granted: Mapping[str, frozenset[str]]) -> Snapshot:
     return Snapshot(
         state.tick,
         state.seed,
@@ -50,17 +52,21 @@ def take_snapshot(state: State) -> Snapshot:
         tuple(state.events),
         dict(state.draws),
         state.symbols,
+        granted,
     )
 
 
-def restore_snapshot(state: State, snapshot: Snapshot) -> None:
-    """Definitions are not state: rows that were copied under older ones are carried over by name."""
+def require_fit(state: State, snapshot: Snapshot) -> None:
     if not isinstance(snapshot, Snapshot):
         raise UsageError(f"restore takes what snapshot() returned, not a {type(snapshot).__name__}")
     if snapshot._settings != state.settings:
         raise UsageError(f"the snapshot is of a world with {snapshot._settings}, not {state.settings}")
     if missing := sorted(snapshot._tables.keys() - state.tables.keys()):
         raise UsageError(f"the snapshot has kinds that this world has not loaded: {', '.join(missing)}")
+
+
+def restore_snapshot(state: State, snapshot: Snapshot) -> None:
+    """Definitions are not state: rows that were copied under older ones are carried over by name."""
     if snapshot._symbols is not state.symbols:
         state.symbols.texts.update(snapshot._symbols.texts)
     for name, table in state.tables.items():

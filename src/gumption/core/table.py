@@ -10,6 +10,7 @@ to the game or to another node.
 
 from __future__ import annotations
 
+import copy
 import heapq
 from typing import Any, NamedTuple
 
@@ -96,7 +97,7 @@ class Table:
             self.data[ID, reused] = SLOTS - self.data[ID, reused]
             rows = np.concatenate([np.array(reused, np.uint32), rows])
         for name, default in self.layout.objects.items():
-            self.objects[name][rows] = boxed([default])
+            self.objects[name][rows] = default_objects(default, count)
         self._live = None
         return rows
 
@@ -156,6 +157,13 @@ def merge(first: Rows, second: Rows) -> Rows:
     out = np.empty(len(first) + len(second), np.uint32)
     merge_rows(first, second, out)
     return out
+
+
+def default_objects(default: Any, count: int) -> Objects:
+    """Each entity gets a list or mapping of its own, so that changing one changes no other."""
+    if isinstance(default, list | dict):
+        return boxed([copy.deepcopy(default) for _ in range(count)])
+    return np.repeat(boxed([default]), count)
 
 
 def boxed(values: list[Any]) -> Objects:

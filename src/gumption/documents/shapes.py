@@ -7,6 +7,7 @@ all. It also describes itself as JSON Schema, so that editors and the reference 
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -55,9 +56,9 @@ class Reading:
     def include(self, path: Path, at: Location | None) -> Iterator[Doc]:
         """Open a file, and keep it on the stack of includes while its content is read."""
         if at is not None:
-            if "\0" in str(path) or not path.is_file():
-                near = [p.name for p in path.parent.iterdir()] if path.parent.is_dir() else []
-                raise mistake(at, f'there is no file "{path}"', suggest(path.name, near, "The folder has"))
+            if not os.path.isfile(path):  # Unlike Path's, it never raises for an impossible name.
+                hint = suggest(path.name, _names_in(path.parent), "The folder has")
+                raise mistake(at, f'there is no file "{path}"', hint)
             if (resolved := path.resolve()) in self._including:
                 cycle = [*self._including[self._including.index(resolved) :], resolved]
                 route = " -> ".join(file.name for file in cycle)
@@ -81,6 +82,13 @@ class Reading:
         except DefinitionError as error:
             self.problems += error.problems
             return BAD
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (OSError, ValueError):
+        return []
 
 
 def describe(doc: Doc) -> str:

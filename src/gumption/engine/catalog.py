@@ -58,6 +58,8 @@ class Catalog:
                 assert new.at is not None
                 message = f'the global "{new.name}" is {new.type} here, and {old.type} at {old.at}'
                 problems.append(Problem(new.at, message))
+            elif old is not new:  # The first default stands, but a mistake in this one is still a mistake.
+                add_fields(state, Layout(), [new], problems)
         layout = self.globals
         if len(fields) > len(self.global_fields):
             layout = Layout()

@@ -89,13 +89,15 @@ class _Periods(Shape):
         if (periods := MapOf(Time(fixed=True)).read(doc, reading)) is BAD:
             return BAD
         levels = {level.name.lower(): int(level) for level in Lod} | {str(n): n for n in range(Lod.INACTIVE)}
-        for key in periods.keys() - levels.keys():
-            hint = suggest(key, (level.name.lower() for level in Lod), "Give 0 to 254, or one of")
-            reading.report(key_place(doc.value[key]), f'"{key}" is not a level of detail', hint)
-        return {
-            levels[key]: periods[key]
-            for key in sorted(periods.keys() & levels.keys(), key=levels.__getitem__)
-        }
+        keys: dict[int, str] = {}
+        for key in periods:
+            at = key_place(doc.value[key])
+            if key not in levels:
+                hint = suggest(key, (level.name.lower() for level in Lod), "Give 0 to 254, or one of")
+                reading.report(at, f'"{key}" is not a level of detail', hint)
+            elif (first := keys.setdefault(levels[key], key)) != key:
+                reading.report(at, f'"{key}" and "{first}" are the same level of detail', "Keep one of them.")
+        return {level: periods[key] for level, key in sorted(keys.items())}
 
     def schema(self) -> Schema:
         return MapOf(Time()).schema()

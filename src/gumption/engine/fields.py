@@ -6,8 +6,8 @@ import keyword
 import unicodedata
 from typing import Any
 
-from gumption.core.codec import default_cells
-from gumption.core.errors import FieldTypeError, Problem
+from gumption.core.codec import ValueTypeError, default_cells
+from gumption.core.errors import Problem
 from gumption.core.layout import Layout
 from gumption.core.state import State
 from gumption.core.types import BOOL, FLOAT, SIMPLE_TYPES, TEXT, UNKNOWN, Field, Type, list_of, one_of, vector
@@ -53,7 +53,9 @@ class Fields(Shape):
 
     def read(self, doc: Doc, reading: Reading) -> Any:
         if not isinstance(doc.value, dict):
-            return () if doc.value is None else reading.expected(doc, "a mapping from names to defaults")
+            if doc.value is None:
+                return ()
+            return reading.expected(doc, "a mapping from names to defaults", "For example: {hp: 100}.")
         fields: dict[str, Field] = {}
         for key, item in doc.value.items():
             name = unicodedata.normalize("NFKC", key)  # As Python's parser reads it in an expression.
@@ -81,11 +83,9 @@ class Fields(Shape):
 
 def _declaration(doc: Doc, reading: Reading) -> Any:
     if isinstance(doc.value, dict):
+        reported = len(reading.problems)
         record = _LONG_FORM.read(doc, reading)
-        mistaken = any(
-            record[key] is None for key in doc.value if key in _LONG_FORM.keys and key != "default"
-        )
-        return BAD if mistaken or doc.value.keys() - _LONG_FORM.keys.keys() else _long_form(record, reading)
+        return BAD if len(reading.problems) > reported else _long_form(record, reading)
     if (type_ := _type_like(doc.plain())) is None:
         hint = "Write a number, true or false, text, [x, y], or a mapping such as {type: entity}."
         return reading.report(doc.at, "this default does not say which type the field has", hint)
@@ -118,7 +118,9 @@ def _long_form(record: Record, reading: Reading) -> Any:
         )
     if not (names or simple):
         what = "a list needs `of`, the type of its items" if is_list else "a field needs `type` or `one_of`"
-        return reading.report(record.at, what)
+        return reading.report(
+            record.at, what, f"For example: {'{type: list, of: vec2}' if is_list else '{type: int}'}."
+        )
     type_ = one_of(*names) if names else SIMPLE_TYPES[simple]
     if is_list:
         given = len(default) if isinstance(default, list) else 0
@@ -129,12 +131,9 @@ def _long_form(record: Record, reading: Reading) -> Any:
 def add_fields(state: State, layout: Layout, fields: list[Field], problems: list[Problem]) -> None:
     for field in fields:
         try:
-            cells = default_cells(state, field.type, field.default)
-        except FieldTypeError as error:
+            cells = default_cells(state, field.type, field.default, f'"{field.name}"')
+        except ValueTypeError as error:
             assert field.at is not None
-            message, _, hint = str(error).partition(". ")
-            problems.append(
-                Problem(field.at, message.replace("the default", f'"{field.name}"', 1).rstrip("."), hint)
-            )
+            problems.append(Problem(field.at, error.reason, error.hint))
             cells = default_cells(state, field.type, None)
         layout.add_field(field, cells)

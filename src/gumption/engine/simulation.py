@@ -19,6 +19,7 @@ from gumption.core.handles import bind_fields
 from gumption.core.kernel import prepare
 from gumption.core.migration import migrate
 from gumption.core.registry import Callback, Need, Registry
+from gumption.core.snapshot import Snapshot, require_fit, restore_snapshot
 from gumption.core.state import State
 from gumption.engine import needs
 from gumption.engine.catalog import Catalog
@@ -35,12 +36,12 @@ class Simulation(Host):
         super().__init__(state, registry, threads)
         self.on_error = on_error
         self.catalog = Catalog(state.settings.point, state.globals.layout)
-        self.kinds: dict[
-            str, Kind
-        ] = {}  # By name, which is the order of thinking: it must not depend on loading.
+        # By name, which is the order of thinking: it must not depend on loading.
+        self.kinds: dict[str, Kind] = {}
         self.busy = False
         self.globals_class: Any = None
         self._claims: list[tuple[Any, int]] = []
+        self._removed: list[tuple[Kind, Rows]] = []  # In the present commit.
         self._ready: object = None
         self._logged: set[Need] = set()
 
@@ -75,6 +76,23 @@ class Simulation(Host):
             self.catalog, self._ready = catalog, None
         else:
             self.adopt(catalog)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        require_fit(self.state, snapshot)
+        if snapshot._symbols is not self.state.symbols:
+            # Another world's rows need the columns that only its grants and the registrations bring in.
+            catalog, granted = self.catalog, dict(self.catalog.granted)
+            for kind in snapshot._granted.keys() & catalog.kinds.keys():
+                granted[kind] = granted.get(kind, frozenset()) | snapshot._granted[kind]
+            missing = sorted(
+                {name for names in granted.values() for name in names} - catalog.action_sets.keys()
+            )
+            if missing and self.registry.lenient is None:
+                raise UsageError(
+                    f"the snapshot has action sets that this world has not loaded: {', '.join(missing)}"
+                )
+            self.adopt(replace(catalog, granted=granted))
+        restore_snapshot(self.state, snapshot)
 
     def _build(self, catalog: Catalog, problems: Iterable[Problem] = ()) -> dict[str, Kind]:
         built = {
@@ -162,13 +180,36 @@ class Simulation(Host):
             for kind, rows in casts:
                 kind.think(rows)
             self.commit.apply()
+            if self._removed:
+                casts = self._survivors(casts)
             for kind, rows in casts:
                 if kind.body is not None:
                     kind.body.move(rows)
+        except BaseException:
+            self._abandon()
+            raise
         finally:
             self.busy = False
         state.tick += 1
         state.draws.clear()
+
+    def _survivors(self, casts: list[tuple[Kind, Rows]]) -> list[tuple[Kind, Rows]]:
+        """A halt hook may have spawned into a freed row, and the newcomer must wait for the next tick."""
+        removed, self._removed = self._removed, []
+        survivors = []
+        for kind, rows in casts:
+            if gone := [lost for owner, lost in removed if owner is kind]:
+                rows = rows[~np.isin(rows, np.concatenate(gone))]
+            if len(rows):
+                survivors.append((kind, rows))
+        return survivors
+
+    def _abandon(self) -> None:
+        """After an interrupt, leave nothing outside the state, where it would outlast a restore."""
+        self.commit.apply()
+        self._removed.clear()
+        self.caller.take_failure()
+        self.caller.node_key = 0
 
     def look(self) -> None:
         """Fix what agents see of one another from here on."""
@@ -182,7 +223,11 @@ class Simulation(Host):
         try:
             yield
             self.commit.apply()
+        except BaseException:
+            self._abandon()
+            raise
         finally:
+            self._removed.clear()
             self.busy = False
 
     def consult(self, question: Callable[[], Any], look: bool = True) -> Any:
@@ -223,5 +268,7 @@ class Simulation(Host):
                 if kind.root is not None and kind.root.may_run:
                     kind.root.halt(rows)
                 self.state.remove(kind.table, rows)
+                if kind.body is not None:
+                    self._removed.append((kind, rows))
 
         self.change(remove, look=any(kind.root and kind.root.may_run for kind, _ in self.living(ids)))
