@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast, overload
 
 import numba
+from numba.extending import intrinsic
 
 from gumption.core.errors import log
 from gumption.core.kernel_cache import KernelCache
@@ -55,6 +56,18 @@ def kernel(signature: Any = None, /, *, allocates: bool = False, inline: bool = 
         return cast(Function, dispatcher)
 
     return decorate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def use_widest_vectors(_: Any) -> Any:
+    """Called in a kernel that is all vector loops. LLVM otherwise stops at 256 bits on processors with 512."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        # llvmlite's own `add` knows no attribute with a value.
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+        return context.get_dummy_value()
+
+    return numba.types.none(), emit
 
 
 def prepare(kernels: Iterable[Callable[..., Any]]) -> None:

@@ -25,16 +25,17 @@ def split_rows(data: Floats, column: int, value: float, rows: Rows, out: Rows) -
 def partition_rows(data: Floats, column: int, rows: Rows, out: Rows, ends: Ints) -> None:
     """Counting sort by a column of small whole numbers. `ends`, zero on entry, gets where each run ends."""
     cells = data[column]
-    last = np.uint64(len(ends) - 1)  # Unsigned, so that keeping an index in range takes no branch.
-    for row in rows:
-        ends[min(np.uint64(np.int64(cells[row])), last)] += 1
+    last = np.uint64(len(ends) - 1)  # Unsigned, so that one comparison keeps an index in range.
+    for i in range(len(rows)):
+        ends[min(np.uint64(np.int64(cells[rows[i]])), last)] += 1
     start = 0
     for value in range(len(ends)):
         ends[value], start = start, start + ends[value]
-    for row in rows:
-        place = min(np.uint64(np.int64(cells[row])), last)
-        out[np.uint64(ends[place])] = row
-        ends[place] += 1
+    for i in range(len(rows)):
+        place = min(np.uint64(np.int64(cells[rows[i]])), last)
+        end = ends[place]
+        out[np.uint64(end)] = rows[i]
+        ends[place] = end + 1
 
 
 @kernel("void(u4[::1], u4[::1], u4[::1])")

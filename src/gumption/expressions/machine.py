@@ -8,7 +8,7 @@ import numpy as np
 
 from gumption.core import maths
 from gumption.core.arrays import Floats, Rows
-from gumption.core.kernel import kernel
+from gumption.core.kernel import kernel, use_widest_vectors
 from gumption.core.random import draw
 from gumption.core.table import SLOTS
 from gumption.expressions import opcodes as op
@@ -36,6 +36,7 @@ def run_program(
     registers  (registers, CHUNK or more), scratch. A destination is never also a source, since an
                overlap would send LLVM's loops down their scalar path.
     """
+    use_widest_vectors()
     for first in range(start, stop, CHUNK):
         n = min(CHUNK, stop - first)
         chunk = rows[first:]
@@ -89,6 +90,7 @@ def run_program(
 def _compute(
     opcode: int, out: Floats, a: Floats, b: Floats, c: Floats, j: float, k: float, n: int, uniforms: Floats
 ) -> None:
+    use_widest_vectors()
     if opcode == op.ADD:
         for i in range(n):
             out[i] = a[i] + b[i]
@@ -137,6 +139,9 @@ def _compute(
         for i in range(n):
             y = b[i]
             out[i] = j if a[i] != 0 else y
+    elif opcode == op.COMPENSATE:
+        for i in range(n):
+            out[i] = a[i] + (1 - a[i]) * j * a[i]
     elif opcode == op.ABS:
         for i in range(n):
             out[i] = abs(a[i])
@@ -154,6 +159,7 @@ def _compute(
 def _compute_slowly(
     opcode: int, out: Floats, a: Floats, b: Floats, j: float, n: int, uniforms: Floats
 ) -> None:
+    use_widest_vectors()
     if opcode == op.EXP:
         for i in range(n):
             out[i] = maths.exp(a[i])

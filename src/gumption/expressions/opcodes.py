@@ -40,10 +40,11 @@ TANH: Final = 30
 ATAN2: Final = 31
 DRAW: Final = 32  # for entity a, with ordinal b and node key j
 REMAINDER: Final = 33  # with the sign of b
+COMPENSATE: Final = 34  # a + (1 - a) * j * a, which every utility score ends with
 
 # These never reach the kernel: a program makes its calls first, and hands their results in as inputs.
-CALL: Final = 34
-RESULT: Final = 35  # row j of what the call a gave
+CALL: Final = 100
+RESULT: Final = 101  # row j of what the call a gave
 
 TICK_UNIFORM: Final = 0
 SEED_UNIFORM: Final = 1

@@ -173,7 +173,25 @@ def finite(value: Term) -> Term:
 def clamp(value: Term, least: float, most: float) -> Term:
     if value.op == op.CONST:
         return const(min(max(value.j, least), most))
-    return Term(op.CLAMP, value, j=least, k=most)
+    low, high = _limits(value)
+    return value if least <= low and high <= most else Term(op.CLAMP, value, j=least, k=most)
+
+
+def _limits(value: Term, depth: int = 6) -> tuple[float, float]:
+    """What a term lies within unless it is NaN. Rounding never reorders, so the ends map to the ends."""
+    if value.op in (op.CONST, op.CLAMP):
+        return value.j, value.j if value.op == op.CONST else value.k
+    if depth and value.op in (op.AFFINE, op.MULTIPLY, op.DIVIDE):
+        first, *second = (_limits(arg, depth - 1) for arg in value.args)
+        if value.op == op.AFFINE:
+            ends = [x * value.j + value.k for x in first]
+        elif value.op == op.MULTIPLY:
+            ends = [x * y for x in first for y in second[0]]
+        else:
+            ends = [x / y for x in first for y in second[0]] if second[0][0] > 0 else [math.nan]
+        if all(map(math.isfinite, ends)):
+            return min(ends), max(ends)
+    return -math.inf, math.inf
 
 
 def minimum(left: Term, right: Operand) -> Term:

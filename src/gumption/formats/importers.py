@@ -14,7 +14,7 @@ from gumption.documents.shapes import Reading
 
 # For formats in YAML, JSON, TOML or RON: a test of the top-level keys, and a module with `translate(doc, reading)`.
 _BY_KEYS: list[tuple[Callable[[set[str]], bool], str]] = [
-    (lambda keys: "actions" in keys and "name" in keys, "cranium"),
+    (lambda keys: "actions" in keys, "cranium"),
 ]
 # For formats with a syntax of their own: a module with `read(path, reading)`.
 _BY_EXTENSION: dict[str, str] = {}

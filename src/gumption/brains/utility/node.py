@@ -29,8 +29,12 @@ from gumption.core.types import ENTITY
 from gumption.expressions import access
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import ticks
+from gumption.expressions.program import Frame, Program
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
+
+# Fused runs cost every agent a little for each action, so with many actions sorting the agents wins.
+_MOST_FUSED = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +100,9 @@ class Utility(Node):
             self._chooser.choose_and_claim(deciding)
             if self.may_run and len(displaced := self._displaced.split(deciding)[0]):
                 self.halt(displaced)
+            if self._at_once is not None:
+                self._at_once.run(deciding)
+                return
             self._adopt.run(deciding)
             if self._current.boxes and self._ballot.boxes:
                 table.objects[self._current.boxes][deciding] = table.objects[self._ballot.boxes][deciding]
@@ -251,6 +258,19 @@ class Utility(Node):
         status = t.select(~action, FAILURE, t.load(STATUS))
         self._finish = site.program(stores={**ending(~t.equal(status, RUNNING)), STATUS: status})
         self._release = site.program(stores=ending(t.TRUE))
+        self._at_once = None
+        if len(self.children) <= _MOST_FUSED and all(child.fusable for child in self.children):
+            self._at_once = self._fused_runs(adopted, ending(t.TRUE))
+
+    def _fused_runs(self, adopted: dict[int, Term], ending: dict[int, Term]) -> Program:
+        """Adopts, runs and ends the choice in one pass, which is quicker than sorting the agents by action."""
+        frame, status = Frame(), t.FALSE
+        frame.stores.update(adopted)
+        for number, child in enumerate(self.children, 1):
+            chosen = t.equal(adopted[self._current.action], number)
+            status |= chosen & child.fuse(frame, chosen)
+        ended = dict(zip(ending, frame.read(list(ending.values()), t.TRUE), strict=True))
+        return self.site.program(stores={**frame.stores, **ended, STATUS: status})
 
 
 def _identity(scorer: Scorer) -> Hashable:

@@ -67,7 +67,7 @@ class _Factor(NamedTuple):
 
 
 def compensated(product: Term, count: int) -> Term:
-    return product + (1 - product) * (1 - 1 / count) * product if count > 1 else product
+    return Term(op.COMPENSATE, product, j=1 - 1 / count) if count > 1 else product
 
 
 class Scorer:
