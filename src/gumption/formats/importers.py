@@ -6,6 +6,7 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
+from gumption.core.errors import mistake, suggest
 from gumption.documents.doc import Doc
 from gumption.documents.read import read_document
 from gumption.documents.shapes import Reading
@@ -15,7 +16,11 @@ from gumption.documents.shapes import Reading
 # For formats in YAML, JSON, TOML or RON: a test of the top-level keys, and a module with `translate(doc, reading)`.
 _BY_KEYS: list[tuple[Callable[[set[str]], bool], str]] = [
     (lambda keys: "actions" in keys, "cranium"),
+    (lambda keys: "definition" in keys, "saddle"),
 ]
+# For formats in XML: the root element's tag, and a module with `translate(element, reading)`.
+_BY_ROOT = {"scxml": "scxml"}
+XML_EXTENSIONS = (".xml", ".scxml")
 # For formats with a syntax of their own: a module with `read(path, reading)`.
 _BY_EXTENSION: dict[str, str] = {}
 
@@ -25,7 +30,19 @@ _OUR_KEYS = {"kind", "scenario", "action_set", "brain"}
 def open_definition(path: Path, reading: Reading) -> Doc:
     if (module := _BY_EXTENSION.get(path.suffix.lower())) is not None:
         return import_module(f"gumption.formats.{module}").read(path, reading)  # type: ignore[no-any-return]
+    if path.suffix.lower() in XML_EXTENSIONS:
+        return _open_xml(path, reading)
     return translate(read_document(path), reading)
+
+
+def _open_xml(path: Path, reading: Reading) -> Doc:
+    from gumption.documents.xml_reader import read_xml
+
+    root = read_xml(path)
+    if (module := _BY_ROOT.get(root.tag)) is None:
+        hint = suggest(root.tag, _BY_ROOT, "The known roots are")
+        raise mistake(root.at, f"no known format has the root element <{root.tag}>", hint)
+    return import_module(f"gumption.formats.{module}").translate(root, reading)  # type: ignore[no-any-return]
 
 
 def translate(doc: Doc, reading: Reading) -> Doc:

@@ -1,0 +1,167 @@
+"""XML as elements that remember where they were written. Nothing is expanded and nothing is fetched."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.parsers import expat
+
+from gumption.core.errors import DefinitionError, Location, Source, mistake
+from gumption.documents.doc import Doc
+from gumption.documents.reader import Reader
+from gumption.documents.text import MAX_BYTES, normalise, read_source
+
+_DECLARATION = re.compile(rb"""<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]+)["']""")
+_TAG = re.compile(r"<[^ \t\n/>]+")
+_ATTRIBUTE = re.compile(r"""[ \t\n]+([^ \t\n=/>]+)[ \t\n]*=[ \t\n]*("[^"]*"|'[^']*')""")
+_OTHER_ENTITY = re.compile(r"&(?!#|(?:lt|gt|amp|quot|apos);)([^;]+);")
+_SEPARATOR = "\x01"  # No name or namespace can hold it.
+_ENTITY_HINT = "Write the text itself, or a character's number such as &#160;."
+_SAVE_HINT = 'Save the file as UTF-8, and declare encoding="UTF-8".'
+_ERRORS = {
+    expat.errors.XML_ERROR_INVALID_TOKEN: (
+        "this is not valid XML",
+        "Put straight quotes around a value, and write & as &amp; and < as &lt;.",
+    ),
+    expat.errors.XML_ERROR_SYNTAX: ("this is not XML", "An XML file starts with <."),
+    expat.errors.XML_ERROR_UNCLOSED_TOKEN: ("this is never closed", "Was the file cut short?"),
+    expat.errors.XML_ERROR_DUPLICATE_ATTRIBUTE: ("this attribute is given twice", "Remove one of them."),
+    expat.errors.XML_ERROR_UNDEFINED_ENTITY: ("an entity here is not one of XML's own five", _ENTITY_HINT),
+    expat.errors.XML_ERROR_UNBOUND_PREFIX: ("a prefix here is not declared", 'Add xmlns:PREFIX="...".'),
+    expat.errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT: (
+        "something follows the root element",
+        "A file has one root element. Check the closing tags above.",
+    ),
+    expat.errors.XML_ERROR_MISPLACED_XML_PI: (
+        "the XML declaration is not at the very start of the file",
+        "Remove whatever stands before it, even a blank line.",
+    ),
+}
+
+
+@dataclass(slots=True, eq=False)
+class Element:
+    """`tag` has no prefix, and `text` is all the text directly inside.
+
+    An attribute in a namespace has the key `{namespace}name`.
+    """
+
+    tag: str
+    namespace: str
+    attributes: dict[str, Doc]
+    at: Location
+    children: list[Element] = field(default_factory=list)
+    text: str = ""
+
+
+def read_xml(path: str | os.PathLike[str]) -> Element:
+    """The root element of a file."""
+    return parse_xml(_legacy_source(path) or read_source(path))
+
+
+def parse_xml(source: Source) -> Element:
+    return _XmlReader(source).document()
+
+
+def _legacy_source(path: str | os.PathLike[str]) -> Source | None:
+    """None leaves the file to `read_source`, which also explains why one cannot be read."""
+    name, file = os.fspath(path), Path(path)
+    try:
+        if not file.is_file() or file.stat().st_size > MAX_BYTES:
+            return None
+        data = file.read_bytes()
+    except (OSError, ValueError):
+        return None
+    if not (declared := _DECLARATION.match(data)):
+        return None
+    encoding = declared[1].decode()
+    try:
+        # Programs often declare UTF-16 and then write UTF-8, so among these the bytes decide.
+        if codecs.lookup(encoding).name.startswith(("utf-8", "utf-16", "utf-32")):
+            return None
+        source = Source(name, normalise(data.decode(encoding, errors="replace")), file)
+    except (LookupError, UnicodeError):
+        at = Location(Source(name, normalise(declared[0].decode("latin-1")), file), 1, 1, 5)
+        raise mistake(at, f'the encoding "{encoding}" is not known', _SAVE_HINT) from None
+    try:
+        data.decode(encoding)
+    except UnicodeDecodeError as error:
+        at = Reader(source).at(len(normalise(data[: error.start].decode(encoding, errors="replace"))))
+        message = f"the file declares {encoding}, which has no byte 0x{data[error.start]:02X}"
+        raise mistake(at, message, _SAVE_HINT) from None
+    return source
+
+
+class _XmlReader(Reader):
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        self.top = Element("", "", {}, Location(source))
+        self.open: list[tuple[Element, list[str]]] = [(self.top, [])]
+        self.parser = parser = expat.ParserCreate("utf-8", _SEPARATOR)
+        parser.ordered_attributes = parser.buffer_text = True
+        parser.StartElementHandler = self.start
+        parser.EndElementHandler = self.end
+        parser.CharacterDataHandler = lambda text: self.open[-1][1].append(text)
+        parser.EntityDeclHandler = parser.SkippedEntityHandler = self.entity
+        parser.AttlistDeclHandler = self.attribute_list
+
+    def document(self) -> Element:
+        try:
+            self.parser.Parse(self.text.encode("utf-8", "surrogatepass"), True)
+        except expat.ExpatError as error:
+            raise self.malformed(expat.errors.messages[error.code]) from None
+        return self.top.children[0]
+
+    def here(self) -> int:
+        line = min(self.parser.CurrentLineNumber, len(self.source.lines))
+        return self._starts[line - 1] + self.parser.CurrentColumnNumber
+
+    def start(self, name: str, pairs: list[str]) -> None:
+        start = self.offset = self.here()
+        self.check_depth(len(self.open), start)
+        self.match(_TAG)
+        namespace, _, tag = name.rpartition(_SEPARATOR)
+        element = Element(tag, namespace, {}, self.at(start, self.offset))
+        # Expat gives no positions for attributes, but has checked the tag and keeps their order.
+        given = zip(pairs[::2], pairs[1::2], strict=True)
+        while written := self.match(_ATTRIBUTE):
+            at = self.at(*written.span(2))
+            # After a DOCTYPE that names a file, expat would drop these from a value without a word.
+            if entity := _OTHER_ENTITY.search(written[2]):
+                raise self.refused_entity(entity[1], at)
+            if written[1].partition(":")[0] != "xmlns":
+                key, value = next(given)
+                key = "{" + key.replace(_SEPARATOR, "}") if _SEPARATOR in key else key
+                element.attributes[key] = Doc(value, at, self.at(*written.span(1)))
+        self.open[-1][0].children.append(element)
+        self.open.append((element, []))
+
+    def end(self, _name: str) -> None:
+        element, texts = self.open.pop()
+        element.text = "".join(texts)
+
+    def entity(self, name: str, *_details: object) -> None:
+        raise self.refused_entity(name, self.at(self.here()))
+
+    def refused_entity(self, name: str, at: Location) -> DefinitionError:
+        message = f'the entity "{name}" is refused: entities are never expanded or fetched'
+        return self.error(at, message, _ENTITY_HINT)
+
+    def attribute_list(self, tag: str, name: str, _type: str, default: str | None, _required: int) -> None:
+        if default is not None:
+            message = f'<!ATTLIST> gives "{name}" a default, which is not supported'
+            raise self.error(self.at(self.here()), message, f"Write the attribute on each <{tag}>.")
+
+    def malformed(self, cause: str) -> DefinitionError:
+        at, inner = self.at(self.here()), self.open[-1][0]
+        if cause == expat.errors.XML_ERROR_NO_ELEMENTS:
+            if inner is self.top:
+                return self.empty()
+            return self.error(inner.at, f"this <{inner.tag}> is never closed", "Was the file cut short?")
+        if cause == expat.errors.XML_ERROR_TAG_MISMATCH:
+            message = f"expected </{inner.tag}>, to close the element of line {inner.at.line}"
+            return self.error(at, message, "An element with nothing inside ends with />.")
+        return self.error(at, *_ERRORS.get(cause, (f"this is not valid XML: {cause}", "")))
