@@ -20,6 +20,7 @@ COMMANDS = [
     "run",
     "check",
     "convert",
+    "graph",
 ]
 
 BAD_INPUT, WRONG_USAGE, INTERRUPTED = 1, 2, 130
