@@ -1,5 +1,6 @@
 """Gumption: a fast, deterministic, data-driven game-AI engine."""
 
+from gumption.brains.chart.trace import TraceEntry
 from gumption.brains.detail import Lod
 from gumption.brains.leaves.external import Tracker
 from gumption.brains.utility.node import Decision
@@ -19,6 +20,7 @@ from gumption.core.registry import Action, Lenient
 from gumption.core.snapshot import Snapshot
 from gumption.core.status import Status
 from gumption.core.vectors import Vec2, Vec3
+from gumption.engine.chart_control import ChartControl
 from gumption.entity import Entity, Group
 from gumption.scenario import load_scenario
 from gumption.world import World
@@ -34,6 +36,7 @@ __all__ = [
     "SUCCESS",
     "Action",
     "CallbackError",
+    "ChartControl",
     "Decision",
     "DefinitionError",
     "Entity",
@@ -49,6 +52,7 @@ __all__ = [
     "Snapshot",
     "StaleEntityError",
     "Status",
+    "TraceEntry",
     "Tracker",
     "UnknownFieldError",
     "UsageError",

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from gumption.brains.chart.inside import Charts
+from gumption.brains.chart.trace import TraceEntry, Tracer
+from gumption.brains.signals import deliver
 from gumption.brains.utility.node import Decision
 from gumption.core.arrays import Floats
+from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.core.handles import Handle, Handles
 from gumption.core.layout import ID
 from gumption.engine import agents
+from gumption.engine.chart_control import ChartControl
 from gumption.engine.simulation import Simulation
 
 
@@ -47,6 +53,27 @@ class Entity(Handle):
     def action_sets(self) -> list[str]:
         row, choosers = self._live_row(), self._state.owner.kinds[self._table.name].choosers
         return next((node.action_sets(row) for node in choosers if node.sets is not None), [])
+
+    @property
+    def states(self) -> list[str]:
+        """The names of the active states of its charts, outermost first."""
+        charts = self._state.owner.kinds[self._table.name].linker.parts.get(Charts)
+        rows = np.array([self._live_row()], np.uint32)
+        return charts.states(rows) if charts else []
+
+    @property
+    def chart(self) -> ChartControl:
+        """The settings of its outermost chart."""
+        return ChartControl(self._state.owner, self)
+
+    @property
+    def trace(self) -> list[TraceEntry]:
+        """What its charts did lately, if `world.trace` was asked to watch it."""
+        return self._state.owner.view.service(Tracer).entries(self._id)  # type: ignore[no-any-return]
+
+    def signal(self, name: str) -> None:
+        """Send it a signal, which waits until it next thinks."""
+        self._alone().signal(name)
 
     def despawn(self) -> None:
         """Halt its brain and remove it. During a tick, that happens when thinking has ended."""
@@ -98,6 +125,11 @@ class Group(Handles[Entity]):
 
     def despawn(self) -> None:
         self._simulation.despawn(self._checked_ids())
+
+    def signal(self, name: str) -> None:
+        if not isinstance(name, str) or not name:
+            raise UsageError(f"a signal is a name, not {name!r}")
+        self._simulation.change(partial(deliver, self._simulation, self._checked_ids(), name), look=False)
 
     def random(self) -> Floats:
         key = self._simulation.caller.node_key

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeVar, overload
 
 import numpy as np
 
+from gumption.brains.chart.trace import Tracer, Watch
 from gumption.brains.leaves.external import Tracker
 from gumption.brains.utility.curves import NAMED, AnyCurve
 from gumption.core import snapshot as snapshots
@@ -27,7 +28,7 @@ from gumption.core.status import Status
 from gumption.core.types import OBJECT
 from gumption.documents.doc import from_python
 from gumption.documents.shapes import BAD, Reading
-from gumption.engine.agents import locate_run
+from gumption.engine.agents import in_state, locate_run
 from gumption.engine.definitions import Bundle, Definition, new_reading, opened, read_bundle
 from gumption.engine.fields import Fields
 from gumption.engine.simulation import Simulation
@@ -192,7 +193,7 @@ class World:
         _require(_is_whole(count) and count >= 0, "count must be a whole number of 0 or more", count)
         return self._spawn(kind, int(count), fields, single=False)
 
-    def entities(self, kind: str | None = None, *, tag: str | None = None) -> Group:
+    def entities(self, kind: str | None = None, *, tag: str | None = None, state: str | None = None) -> Group:
         """Those that match everything that is given, in entity order."""
         simulation = self._simulation
         tables = [simulation.kind(kind).table] if kind is not None else list(self._state.tables.values())
@@ -202,9 +203,14 @@ class World:
                     f'no kind has the tag "{tag}". {suggest(tag, tags, "The tags are")}'.rstrip()
                 )
             tables = [table for table in tables if tag in table.tags]
-        if len(tables) == 1:
-            return self._state.group_of(tables[0], tables[0].live)  # type: ignore[no-any-return]
-        ids = np.concatenate([np.empty(0), *(table.ids(table.live) for table in tables)])
+        found = (
+            [(table, table.live) for table in tables]
+            if state is None
+            else in_state(simulation, tables, state)
+        )
+        if len(found) == 1:
+            return self._state.group_of(*found[0])  # type: ignore[no-any-return]
+        ids = np.concatenate([np.empty(0), *(table.ids(rows) for table, rows in found)])
         return Group(self._state, ids[np.argsort(slots_of(ids), kind="stable")])
 
     def entity(self, id: int) -> Entity:
@@ -269,6 +275,24 @@ class World:
             return False
         tracker.request("succeeded" if status else "failed")
         return True
+
+    def trace(self, who: Entity | Group | str, capacity: int = 32, blocked: bool = True) -> None:
+        """Keep the latest chart entries of an entity, a group or a kind, and report blocked transitions."""
+        _require(
+            _is_whole(capacity) and capacity >= 0, "capacity must be a whole number of 0 or more", capacity
+        )
+        self._watch(who, Watch(int(capacity), bool(blocked)))
+
+    def untrace(self, who: Entity | Group | str) -> None:
+        self._watch(who, None)
+
+    def _watch(self, who: Entity | Group | str, watch: Watch | None) -> None:
+        tracer = self._simulation.view.service(Tracer)
+        if isinstance(who, str):
+            tracer.watch(self._simulation.kind(who).table, [0.0], watch)
+            return
+        for kind, rows in self._simulation.living(self._ids_of(who)):
+            tracer.watch(kind.table, kind.table.ids(rows).tolist(), watch)
 
     def snapshot(self) -> Snapshot:
         self._simulation.require_idle("snapshot")

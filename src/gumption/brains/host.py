@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gumption.brains.signals import Mailbox
 from gumption.core.caller import Caller
 from gumption.core.commit import Commit
 from gumption.core.pool import Pool
@@ -17,3 +18,4 @@ class Host:
         self.view = View(state, Pool(threads))
         self.caller = Caller(state)
         self.commit = Commit(state)
+        self.mailboxes: dict[str, Mailbox] = {}  # Of the kinds that listen for any signal.

@@ -1,10 +1,13 @@
 """Every node and every function that a definition can use."""
 
 import gumption.senses.neighbourhood  # noqa: F401  (declares `nearby` and `nearest`)
+from gumption.brains.chart.inside import RAISE
+from gumption.brains.chart.node import CHART
 from gumption.brains.leaves.check import CHECK
 from gumption.brains.leaves.do import DO
 from gumption.brains.leaves.emit import EMIT
 from gumption.brains.leaves.move_to import MOVE_TO
+from gumption.brains.leaves.signal import SIGNAL
 from gumption.brains.leaves.use import USE
 from gumption.brains.leaves.wait import WAIT
 from gumption.brains.leaves.write import ADD, SET
@@ -28,5 +31,8 @@ NODE_TYPES = {
         SEQUENCE,
         SELECT,
         UTILITY,
+        CHART,
+        SIGNAL,
+        RAISE,
     )
 }

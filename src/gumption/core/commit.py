@@ -60,6 +60,9 @@ class Commit:
         state = self._state
         everyone = (state.globals, np.zeros(len(values), np.uint32), np.s_[:])
         for table, rows, positions in [everyone] if is_global else state.directory.parts(entities):
+            if not is_global and not (alive := table.ids(rows) == entities[positions]).all():
+                rows, positions = rows[alive], np.arange(len(entities))[positions][alive]
+            table.wake(rows)
             cells = table.layout.fields[field]
             limit = float(LARGEST_INT) if cells.type == INT else np.inf
             apply_writes(table.data[cells.column + part], rows, values[positions], add[positions], limit)

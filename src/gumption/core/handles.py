@@ -121,7 +121,13 @@ def _field_property(state: State, table: Table, cells: Cells) -> property:
         table.objects[name][handle._live_row()] = value
 
     special = {"float": (read_float, write_float), "object": (read_object, write_object)}
-    return property(*special.get(type_.name, (read, write)))
+    reader, writer = special.get(type_.name, (read, write))
+
+    def write_and_wake(handle: Handle, value: Any) -> None:
+        writer(handle, value)
+        table.wake(handle._row)
+
+    return property(reader, writer if table.layout.wake is None else write_and_wake)
 
 
 One = TypeVar("One", bound=Handle)
@@ -188,6 +194,7 @@ class Handles(Generic[One]):
             cells = self._encode(field, values)
             for (table, rows, positions), place in found:
                 table.data[place.columns, rows] = cells[:, positions]
+                table.wake(rows)
 
     def add(self, name: str, amounts: Any) -> None:
         """Add to a field. Unlike `+=`, this counts every mention of an entity that is a member twice."""
@@ -197,6 +204,7 @@ class Handles(Generic[One]):
                 raise FieldTypeError(f'"{name}" is {field.type}, and only numbers and vectors add up')
             cells = self._encode(field, amounts)
             for (table, rows, positions), place in found:
+                table.wake(rows)
                 for offset, part in enumerate(cells):
                     np.add.at(table.data[place.column + offset], rows, part[positions])
                 if field.type == INT:  # It stops at its limit, as it does in a brain's `add`.

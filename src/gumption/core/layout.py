@@ -55,6 +55,7 @@ class Layout:
         self.index: dict[str, int] = {}
         self.fields: dict[str, Cells] = {}
         self.objects: dict[str, Any] = {}
+        self.wake: int | None = None  # If agents can sleep: the column with the tick until which they do.
         self.add(Column("@id"))
         self.add(Column("@runs"))
         self.add(Column("@status", scratch=True))

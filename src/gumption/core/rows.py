@@ -5,6 +5,8 @@ import numpy as np
 from gumption.core.arrays import Floats, Ints, Rows
 from gumption.core.kernel import kernel
 
+_BLOCK = 128
+
 
 @kernel("i8(f8[:, ::1], i8, f8, u4[::1], u4[::1])")
 def split_rows(data: Floats, column: int, value: float, rows: Rows, out: Rows) -> int:
@@ -57,6 +59,24 @@ def fill_rows(data: Floats, column: int, value: float, rows: Rows) -> None:
     cells = data[column]
     for row in rows:
         cells[row] = value
+
+
+@kernel("i8(f8[:, ::1], i8, f8, u4[::1], u4[::1])")
+def due_rows(data: Floats, column: int, tick: float, rows: Rows, out: Rows) -> int:
+    """Write the rows whose cell is at most `tick`, and count them. It is quickest when they are few."""
+    cells, count = data[column], 0
+    for start in range(0, len(rows), _BLOCK):
+        block = rows[start : start + _BLOCK]
+        span, due = cells[block[0] : block[-1] + 1], 0
+        if len(span) <= 2 * _BLOCK:
+            for i in range(len(span)):
+                due += span[i] <= tick
+            if not due:
+                continue
+        for i in range(len(block)):
+            out[np.uint64(count)] = block[i]
+            count += cells[block[i]] <= tick
+    return count
 
 
 KERNELS = (split_rows, partition_rows, merge_rows, fill_rows)

@@ -18,7 +18,7 @@ import numpy as np
 
 from gumption.core.arrays import NO_ROWS, Floats, Objects, Rows
 from gumption.core.layout import FIRST_RESET, ID, Layout
-from gumption.core.rows import fill_rows, merge_rows, partition_rows, split_rows
+from gumption.core.rows import due_rows, fill_rows, merge_rows, partition_rows, split_rows
 
 SLOTS = 1 << 24
 _LAST_ID = float(2**53 - SLOTS)
@@ -72,6 +72,17 @@ class Table:
 
     def fill(self, column: int, value: float, rows: Rows) -> None:
         fill_rows(self.data, column, value, rows)
+
+    def wake(self, rows: Rows | int) -> None:
+        """Whoever writes to agents from outside their own brains must call this."""
+        if self.layout.wake is not None:
+            self.data[self.layout.wake, rows] = 0.0
+
+    def awake(self, rows: Rows, tick: int) -> Rows:
+        if self.layout.wake is None:
+            return rows
+        out = np.empty(len(rows), np.uint32)
+        return out[: due_rows(self.data, self.layout.wake, tick, rows, out)]
 
     @property
     def free_rows(self) -> list[int]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from gumption.brains.chart.inside import Charts
 from gumption.brains.detail import Lod
 from gumption.brains.leaves.external import External
 from gumption.brains.utility.node import Decision
@@ -14,7 +16,7 @@ from gumption.core.arrays import Floats, Rows
 from gumption.core.errors import UsageError, log, suggest
 from gumption.core.explanation import Explanation
 from gumption.core.layout import ID
-from gumption.core.table import SLOTS
+from gumption.core.table import SLOTS, Table
 from gumption.engine.simulation import Simulation
 
 
@@ -93,6 +95,23 @@ def change_action_sets(simulation: Simulation, ids: Floats, name: str, granted: 
                     node.change_sets(rows, name, granted)
 
     simulation.change(change, look=not granted)
+
+
+def in_state(simulation: Simulation, tables: Sequence[Table], name: str) -> list[tuple[Table, Rows]]:
+    charts = {
+        kind.name: kind.linker.parts[Charts]
+        for kind in simulation.kinds.values()
+        if Charts in kind.linker.parts
+    }
+    if name not in (known := set().union(*(one.names for one in charts.values()))):
+        raise UsageError(
+            f'no chart has a state or state tag "{name}". {suggest(name, known, "They are")}'.rstrip()
+        )
+    return [
+        (table, table.live[charts[table.name].in_state(name, table.live)])
+        for table in tables
+        if table.name in charts
+    ]
 
 
 def locate_run(simulation: Simulation, run: int, look: bool = False) -> tuple[External, Rows] | None:

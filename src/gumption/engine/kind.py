@@ -6,12 +6,14 @@ from gumption.brains.detail import Lod, staggered
 from gumption.brains.host import Host
 from gumption.brains.leaves.external import External
 from gumption.brains.node import Node
+from gumption.brains.signals import Mailbox
 from gumption.brains.site import Site, Workshop
 from gumption.brains.utility.node import Utility
 from gumption.brains.vocabulary import FUNCTIONS
 from gumption.core.arrays import Rows
 from gumption.core.errors import Problem
 from gumption.core.layout import Layout
+from gumption.core.rows import due_rows
 from gumption.engine.catalog import Catalog
 from gumption.engine.definitions import KindDefinition
 from gumption.engine.fields import add_fields
@@ -47,19 +49,38 @@ class Kind:
         self.body = Body(Scope(self.linker, f"{self.name}.body"), record["body"]) if record["body"] else None
         self.each_tick, self.looks_early = self._each_tick(Scope(self.linker, f"{self.name}.each_tick"))
         self.root: Node | None = None
-        self._due: Filter | None = None
+        self._due: dict[bool, Filter] = {}
         if (brain := record["brain"]) is not None:
             context = {"tasks": definition.tasks, "tags": definition.tags, "brain": brain.at}
             site = Site(Workshop(host, self.body), scope, brain, context)
             self.root = site.child(brain)
-            self._due = site.filter(self._is_due(site))
+            self._due = {asked: site.filter(self._is_due(site, asked)) for asked in (False, True)}
+        for check in self.linker.last_checks:
+            check()
+        self.mailbox: Mailbox | None = self.linker.parts.get(Mailbox)
+        if self.layout.wake is not None:
+            self.linker.kernels.append(due_rows)
         self.nodes = list(self.root.walk()) if self.root else []
         self.choosers = [node for node in self.nodes if isinstance(node, Utility)]
         self.externals = [node for node in self.nodes if isinstance(node, External)]
 
-    def think(self, rows: Rows) -> None:
-        if self.root is not None and self._due is not None and len(rows := self._due.split(rows)[0]):
+    def think(self, rows: Rows, tick: int, asked: bool) -> None:
+        """Agents whose turn the game has `asked` for think whatever their period."""
+        if self.root is None:
+            return
+        mailbox = self.mailbox
+        for post_due in mailbox.timers if mailbox else ():
+            post_due(rows)
+        if not len(rows := self.table.awake(rows, tick)) or not len(rows := self._due[asked].split(rows)[0]):
+            return
+        if mailbox is None:
             self.root.tick(rows)
+            return
+        mailbox.open(rows)
+        try:
+            self.root.tick(rows)
+        finally:
+            mailbox.close()
 
     def retire(self, successor: Kind) -> None:
         """Halt whatever is running in a node that the new build does not have."""
@@ -87,11 +108,12 @@ class Kind:
                 )
                 self.linker.problems.append(Problem(assignment.place.at, message, hint))
             writes.apply(frame, t.TRUE)
+        self.linker.drifting.update(frame.stores)
         looks = any(term.op in (op.PEEK, op.CALL) for term in t.walk(frame.stores.values()))
         return (Program(self.linker.view, self.table, stores=frame.stores) if frame.stores else None), looks
 
-    def _is_due(self, site: Site) -> t.Term:
+    def _is_due(self, site: Site, asked: bool) -> t.Term:
         level, period = t.load(self.layout.fields["lod"].column), t.TRUE
         for least, duration in self.definition.record["think_every"].items():
             period = t.select(t.at_most(least, level), max(site.fixed_ticks(duration), 1), period)
-        return t.less(level, Lod.INACTIVE) & staggered(period)
+        return t.less(level, Lod.INACTIVE) & staggered(1 if asked else period)

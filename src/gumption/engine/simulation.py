@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from gumption.brains.chart.trace import Tracer
 from gumption.brains.claims import Claims
 from gumption.brains.host import Host
 from gumption.brains.utility.curves import NAMED, Curve
@@ -38,7 +39,7 @@ class Simulation(Host):
         self.catalog = Catalog(state.settings.point, state.globals.layout)
         # By name, which is the order of thinking: it must not depend on loading.
         self.kinds: dict[str, Kind] = {}
-        self.busy = False
+        self.busy = self.ticking = False
         self.globals_class: Any = None
         self._claims: list[tuple[Any, int]] = []
         self._removed: list[tuple[Kind, Rows]] = []  # In the present commit.
@@ -93,6 +94,7 @@ class Simulation(Host):
                 )
             self.adopt(replace(catalog, granted=granted))
         restore_snapshot(self.state, snapshot)
+        self.view.service(Tracer).rewind()
 
     def _build(self, catalog: Catalog, problems: Iterable[Problem] = ()) -> dict[str, Kind]:
         built = {
@@ -118,6 +120,7 @@ class Simulation(Host):
                 log.warning("%s", warning)
         self.catalog = catalog
         self.kinds = dict(sorted({**self.kinds, **built}.items()))
+        self.mailboxes = {name: kind.mailbox for name, kind in self.kinds.items() if kind.mailbox}
         choosers = [node for kind in self.kinds.values() for node in kind.choosers]
         self._claims = [(node.table, node.claim) for node in choosers if node.claim is not None]
         self._ready = None
@@ -168,7 +171,7 @@ class Simulation(Host):
         # Taken now, so that an entity which is spawned during the tick first thinks on the next.
         casts = [(kind, rows) for kind in self.kinds.values() if len(rows := kind.table.live)]
         state.draws.clear()
-        self.busy = True
+        self.busy = self.ticking = True
         try:
             if intake := [(kind, rows) for kind, rows in casts if kind.each_tick]:
                 view.begin(entities=any(kind.looks_early for kind, _ in intake))
@@ -178,7 +181,7 @@ class Simulation(Host):
                 casts = [(kind, only[kind.name]) for kind, _ in casts if kind.name in only]
             self.look()
             for kind, rows in casts:
-                kind.think(rows)
+                kind.think(rows, state.tick, only is not None)
             self.commit.apply()
             if self._removed:
                 casts = self._survivors(casts)
@@ -189,7 +192,7 @@ class Simulation(Host):
             self._abandon()
             raise
         finally:
-            self.busy = False
+            self.busy = self.ticking = False
         state.tick += 1
         state.draws.clear()
 

@@ -63,6 +63,15 @@ class Linker:
     kernels: list[Callable[..., Any]] = field(default_factory=list)
     answers: dict[Hashable, tuple[Callable[[Any], Any], Any]] = field(default_factory=dict)
     draws: dict[str, int] = field(default_factory=dict)
+    parts: dict[object, Any] = field(default_factory=dict)
+    last_checks: list[Callable[[], None]] = field(default_factory=list)  # For when the whole kind is built.
+    drifting: set[int] = field(default_factory=set)  # The columns that the engine writes outside the brain.
+
+    def part(self, make: Callable[[Linker], Answer]) -> Answer:
+        """The kind's one instance of something that several nodes or functions share, such as its mailbox."""
+        if make not in self.parts:
+            self.parts[make] = make(self)
+        return self.parts[make]  # type: ignore[no-any-return]
 
     def ask(self, topic: Hashable, question: Callable[[Any], Answer]) -> Answer:
         if topic not in self.answers:

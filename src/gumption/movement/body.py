@@ -52,6 +52,7 @@ class Body:
             [layout.fields[name].column + axis for axis in self._settings.ground]
             for name in ("pos", "velocity", "facing")
         )
+        linker.drifting.update(self._pos, self._velocity, self._facing)
         speed = quantity(scope, record["speed"], "a speed")
         self.speed = t.select(speed.ok & t.less(0.0, speed.term), speed.term, 0.0)
         self._step = Program(linker.view, linker.table, stores=self._stepping(record["moved_by"] == "engine"))

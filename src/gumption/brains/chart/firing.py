@@ -1,0 +1,258 @@
+"""Fires transitions for groups of agents: exits, the transitions' own nodes, and entries."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, TypeAlias
+
+from gumption.brains.chart import configuration as rules
+from gumption.brains.chart.checks import can_chain
+from gumption.brains.chart.configuration import Active, History
+from gumption.brains.chart.memory import Memory, Situation
+from gumption.brains.chart.model import State, Transition
+from gumption.brains.chart.trace import ChartEvents, Line, Tracer
+from gumption.brains.node import Node
+from gumption.brains.site import Site
+from gumption.core.arrays import Rows
+from gumption.core.grouping import groups
+from gumption.core.table import merge
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import ticks
+from gumption.expressions.program import Program
+from gumption.expressions.terms import Term
+
+Parts: TypeAlias = Mapping[tuple[State | Transition, str], Node]
+
+START, STOP = "start", "stop"
+Cause: TypeAlias = tuple[Transition, ...] | str
+
+
+@dataclass(eq=False)
+class Move:
+    """All that follows from some winners in one situation with one history.
+
+    `switch` stores the new situation, and `arm` starts the timers. A `quiet` move has no node to tick or
+    halt, and its `switch` does both.
+    """
+
+    exits: dict[State, Line]
+    fired: dict[Transition, Line]
+    entries: dict[State, Line]
+    lines: list[Line]
+    switch: Program
+    arm: Program | None
+    quiet: bool
+    unsettled: bool  # Whether the new configuration must be checked again in the same tick.
+
+
+class Firing:
+    def __init__(self, site: Site, memory: Memory, parts: Parts) -> None:
+        self._site, self._memory, self._parts = site, memory, parts
+        self._model, self._table, self._state = memory.model, site.table, site.host.state
+        self._tracer = site.host.view.service(Tracer)
+        self._delays = {
+            tr: ticks(site.below(f"{tr.name}.after").scope, tr.after) for tr in memory.after if tr.after
+        }
+        self._rests = {
+            tr: ticks(site.below(f"{tr.name}.cooldown").scope, tr.cooldown)
+            for tr in memory.cooldown
+            if tr.cooldown
+        }
+
+    def moves(self, situation: Situation, cause: Cause, rows: Rows) -> list[tuple[Move, Rows]]:
+        column, found = self._memory.history, []
+        for (history,), alike in (
+            [((0.0,), rows)] if column is None else groups(self._table.data, column, 1, rows)
+        ):
+            if (move := situation.cache.get((cause, history))) is None:
+                move = self._plan(situation, cause, dict(self._memory.symbols.unpack(history)))
+                situation.cache[cause, history] = move
+            found.append((move, alike))
+        return found
+
+    def apply(self, moves: Iterable[tuple[Move, Rows]]) -> None:
+        """Each node is ticked once for all the moves, so that it sees its agents in entity order."""
+        loud = []
+        for move, rows in moves:
+            if move.quiet:
+                move.switch.run(rows)
+                self._record(rows, move.lines)
+            else:
+                loud.append((move, rows))
+        if not loud:
+            return
+        for state, rows, sharing in _shared(
+            loud, "exits", lambda state: rules.exit_order(self._model, state)
+        ):
+            if (run := self._parts.get((state, "run"))) is not None and run.may_run:
+                run.halt(rows)
+            self._tick_once(state, "exit", rows)
+            self._announce(sharing)
+        for transition, rows, sharing in _shared(loud, "fired", lambda transition: transition.order):
+            self._announce(sharing)
+            self._tick_once(transition, "run", rows)
+        for move, rows in loud:
+            move.switch.run(rows)
+        for state, rows, sharing in _shared(loud, "entries", lambda state: state.order):
+            self._announce(sharing)
+            self._tick_once(state, "enter", rows)
+        for move, rows in loud:
+            if move.arm is not None:
+                move.arm.run(rows)
+
+    def _tick_once(self, owner: State | Transition, role: str, rows: Rows) -> None:
+        if (node := self._parts.get((owner, role))) is not None:
+            node.tick(rows)
+            if node.may_run:
+                node.halt(rows)
+
+    def _announce(self, sharing: Sequence[tuple[Line, Rows]]) -> None:
+        for line, rows in sharing:
+            self._record(rows, [line])
+
+    def _record(self, rows: Rows, lines: Sequence[Line]) -> None:
+        table = self._table
+        self._state.events.append(ChartEvents(self._state.tick, table, rows, table.ids(rows), lines))
+        if table.name in self._tracer.watches:
+            self._tracer.note_lines(table, rows, lines)
+
+    def _plan(self, situation: Situation, cause: Cause, history: History) -> Move:
+        model, memory, before = self._model, self._memory, situation.active
+        winners = () if isinstance(cause, str) else cause
+        exits = (
+            before
+            if cause == STOP
+            else frozenset().union(*(rules.exits_of(model, w, before) for w in winners))
+        )
+        stack, held, operations = situation.stack, situation.held, {winner.operation for winner in winners}
+        targets = [target for winner in winners for target in winner.targets]
+        switch: dict[int, Term] = dict.fromkeys(memory.timers(exits).values(), t.ZERO)
+        switch |= {memory.result[state]: t.ZERO for state in exits if state in memory.result}
+        resumed: dict[str, Term] = {}
+        if "push" in operations:
+            timers = memory.timers(before)
+            switch |= zip(
+                memory.frames[len(stack)], [memory.now, *map(t.load, timers.values())], strict=False
+            )
+            stack = (*stack, (rules.leaves_of(before), _packable(history), held, tuple(timers)))
+        history = rules.remembering(history, exits, before)
+        held = tuple(
+            tr.name for tr in model.transitions if tr.name in held and not exits.intersection(tr.targets)
+        )
+        held = tuple(sorted({*held, *(winner.name for winner in winners if winner.score and winner.targets)}))
+        if "pop" in operations:
+            stack, (leaves, remembered, held, names) = stack[:-1], stack[-1]
+            history, targets = dict(remembered), list(rules.from_leaves(model, leaves) or ())
+            if len(stack) < len(memory.frames):
+                pushed_at, *saved = map(t.load, memory.frames[len(stack)])
+                later = (t.select(~cell, 0.0, cell + (memory.now - pushed_at)) for cell in saved)
+                resumed = dict(zip(names, later, strict=False))
+                switch |= dict.fromkeys(memory.frames[len(stack)], t.ZERO)
+        after: Active = frozenset()
+        packed = {"stack": stack, "held": held}
+        if cause == STOP:
+            history, packed = {}, dict.fromkeys(("stack", "held", "signals", "raised"), ())
+            switch |= dict.fromkeys(
+                [*memory.debounce.values(), *(c for f in memory.frames for c in f)], t.ZERO
+            )
+        else:
+            after = rules.Entry(model, before - exits, history, situation.settings["enabled_regions"]).to(
+                targets
+            )
+        packed["active"] = rules.leaves_of(after)
+        switch |= {
+            memory.packed[n]: t.const(memory.symbols.pack(v)) for n, v in packed.items() if n in memory.packed
+        }
+        if memory.history is not None:
+            switch[memory.history] = t.const(memory.symbols.pack(_packable(history)))
+        switch |= dict.fromkeys([memory.due, *([] if memory.waiting is None else [memory.waiting])], t.ZERO)
+        entries = after - (before - exits)
+        return self._move(
+            before, after, exits, winners, entries, switch, self._timers(winners, entries, resumed)
+        )
+
+    def _timers(
+        self, winners: Sequence[Transition], entries: Active, resumed: Mapping[str, Term]
+    ) -> dict[int, Term]:
+        memory, now = self._memory, self._memory.now
+        stores = {memory.debounce[winner]: t.ZERO for winner in winners if winner in memory.debounce}
+        for winner in winners:
+            if (rest := self._rests.get(winner)) is not None:
+                stores[memory.cooldown[winner]] = t.select(rest.ok, now + rest.term, 0.0)
+        for state in rules.in_order(entries):
+            if state in memory.stay:
+                stores[memory.stay[state]] = now + self._site.fixed_ticks(state.min_time)
+            for transition in state.transitions:
+                if (delay := self._delays.get(transition)) is not None:
+                    stores[memory.after[transition]] = t.select(delay.ok, now + delay.term, math.inf)
+        return stores | {
+            column: resumed[name] for name, column in memory.timers(entries).items() if name in resumed
+        }
+
+    def _move(
+        self,
+        before: Active,
+        after: Active,
+        exits: Active,
+        winners: Sequence[Transition],
+        entries: Active,
+        switch: dict[int, Term],
+        arm: dict[int, Term],
+    ) -> Move:
+        model, paths = self._model, {"before": rules.names_of(before), "after": rules.names_of(after)}
+        leaving = sorted(
+            (state for state in exits if not state.silent), key=lambda s: rules.exit_order(model, s)
+        )
+        exited = {state: Line("state_exited", state.name, paths) for state in leaving}
+        fired = {
+            w: Line("transition_fired", w.name, describe(w)) for w in sorted(winners, key=lambda w: w.order)
+        }
+        entered = {s: Line("state_entered", s.name, paths) for s in rules.in_order(entries) if not s.silent}
+        roles: list[tuple[Iterable[Any], str]] = [(exited, "exit"), (fired, "run"), (entered, "enter")]
+        halts = any((run := self._parts.get((state, "run"))) and run.may_run for state in exited)
+        quiet = not halts and not any(
+            (owner, role) in self._parts for owners, role in roles for owner in owners
+        )
+        waiting = [transition for state in after for transition in state.transitions]
+        return Move(
+            exited,
+            fired,
+            entered,
+            [*exited.values(), *fired.values(), *entered.values()],
+            self._site.program(stores=switch | arm if quiet else switch),
+            None if quiet or not arm else self._site.program(stores=arm),
+            quiet,
+            any(
+                can_chain(model, transition) or transition in self._memory.debounce for transition in waiting
+            ),
+        )
+
+
+def describe(transition: Transition) -> dict[str, Any]:
+    names = tuple(target.name for target in transition.targets)
+    source = None if transition.source.silent else transition.source.name
+    return {
+        "operation": transition.operation,
+        "source": source,
+        "target": names[0] if len(names) == 1 else names or None,
+    }
+
+
+def _packable(history: History) -> tuple[Any, ...]:
+    return tuple(sorted(history.items()))
+
+
+def _shared(
+    moves: Sequence[tuple[Move, Rows]], part: str, order: Callable[[Any], Any]
+) -> list[tuple[Any, Rows, list[tuple[Line, Rows]]]]:
+    """Each state or transition that some move has in `part`, with all its agents and each move's event."""
+    sharing: dict[Any, list[tuple[Line, Rows]]] = {}
+    for move, rows in moves:
+        for owner, line in getattr(move, part).items():
+            sharing.setdefault(owner, []).append((line, rows))
+    return [
+        (o, reduce(merge, (rows for _, rows in sharing[o])), sharing[o]) for o in sorted(sharing, key=order)
+    ]

@@ -1,0 +1,117 @@
+"""What a chart remembers about each agent.
+
+The discrete part (states, stack, signals, settings) is packed by name into a few columns. Agents that agree
+on those are in the same *situation*, and are handled together. Timers are deadlines on the chart's own
+clock, which is the world's tick less the ticks spent inactive. They are stored plus 1, so that 0 is unset.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from gumption.brains.chart.configuration import Active, finals_of, from_leaves
+from gumption.brains.chart.model import ChartModel, State
+from gumption.brains.site import Site
+from gumption.core.arrays import Rows
+from gumption.core.grouping import group_rows, groups
+from gumption.core.status import FAILURE, SUCCESS
+from gumption.expressions import terms as t
+
+_MOST_CACHED = 4096
+
+
+@dataclass(eq=False)
+class Situation:
+    """`active` is empty until the chart has started. `cache` holds whatever is worked out for it."""
+
+    active: Active
+    settings: Mapping[str, Any]
+    signals: tuple[str, ...]
+    raised: tuple[str, ...]
+    stack: tuple[Any, ...]
+    held: tuple[str, ...]
+    result: float | None
+    cache: dict[Any, Any] = field(default_factory=dict)
+
+
+class Memory:
+    def __init__(self, site: Site, model: ChartModel, raises: bool) -> None:
+        self.model, self.table, self.symbols = model, site.table, site.host.state.symbols
+        self.depth = site.depth
+        transitions = model.transitions
+        pushes = any(transition.operation == "push" for transition in transitions)
+        used = {
+            "active": True,
+            "settings": True,
+            "signals": any(transition.signals for transition in transitions),
+            "raised": raises,
+            "stack": pushes,
+            "held": bool(model.options["hysteresis"]),
+        }
+        self.packed = {name: site.column(name) for name, needed in used.items() if needed}
+        remembers = any(state.history or state.recalls for state in model.states.values())
+        self.history = site.column("history") if remembers else None
+        pending = [transition.name for transition in transitions if transition.mode == "pending"]
+        self.waiting, self.pending = site.column("waiting", labels=pending) if pending else None, pending
+        self.lost, self.paused_at = site.column("lost"), site.column("paused_at")
+        self.due = site.column("due")  # When a sleeping agent must be checked again.
+        self.now = t.TICK - t.load(self.lost) + 1
+        self.after = {tr: site.column(f"{tr.name}.after") for tr in transitions if tr.after}
+        self.debounce = {
+            tr: site.column(f"{tr.name}.debounce") for tr in transitions if site.fixed_ticks(tr.debounce)
+        }
+        self.cooldown = {tr: site.column(f"{tr.name}.cooldown") for tr in transitions if tr.cooldown}
+        states = model.states.values()
+        self.stay = {
+            state: site.column(f"{state.key}.stay") for state in states if site.fixed_ticks(state.min_time)
+        }
+        awaited = [state for state in states if any(transition.result for transition in state.transitions)]
+        self.result = {state: site.column(f"{state.key}.result") for state in awaited}  # A status plus 1.
+        self._names = site.linker.layout.columns
+        slots = range(1 + self._most_timers(model.root))  # The first holds when the frame was pushed.
+        levels = range(model.options["max_stack"] if pushes else 0)
+        self.frames = [[site.column(f"frame{level}.{slot}") for slot in slots] for level in levels]
+        self._situations: dict[tuple[float, ...], Situation] = {}
+        site.uses(group_rows)
+
+    def timers(self, states: Iterable[State]) -> dict[str, int]:
+        """The columns, by name, that count time in these states."""
+        columns = []
+        for state in sorted((s for s in states if s is not self.model.root), key=lambda s: s.order):
+            columns += [self.stay[state]] if state in self.stay else []
+            columns += [
+                kind[tr] for tr in state.transitions for kind in (self.after, self.debounce) if tr in kind
+            ]
+        return {self._names[column].name: column for column in columns}
+
+    def situations(self, rows: Rows) -> list[tuple[Situation, Rows]]:
+        known = self._situations
+        found = groups(self.table.data, self.packed["active"], len(self.packed), rows)
+        return [(known.get(key) or self._situation(key), alike) for key, alike in found]
+
+    def _situation(self, key: tuple[float, ...]) -> Situation:
+        if len(self._situations) >= _MOST_CACHED:
+            self._situations.clear()
+        values = dict(zip(self.packed, map(self.symbols.unpack, key), strict=True))
+        active = from_leaves(self.model, values["active"]) or frozenset()
+        finals = finals_of(self.model.root, active) if active and self.model.options["finishes"] else None
+        result = (
+            None if not finals else FAILURE if any(state.final == "failure" for state in finals) else SUCCESS
+        )
+        options = {name: self.model.options[name] for name in ("evaluate", "max_steps", "max_stack")}
+        settings = {
+            "active": True,
+            "enabled_regions": (),
+            "min_scores": (),
+            **options,
+            **dict(values["settings"]),
+        }
+        queues = (values.get(name, ()) for name in ("signals", "raised", "stack", "held"))
+        situation = self._situations[key] = Situation(active, settings, *queues, result)  # type: ignore[call-arg, arg-type]
+        return situation
+
+    def _most_timers(self, state: State) -> int:
+        below = [self._most_timers(child) for child in state.children]
+        return len(self.timers([state])) + (sum(below) if state.parallel else max(below, default=0))

@@ -1,0 +1,329 @@
+"""The `chart` node: one tick of a statechart for a batch of agents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gumption.brains.chart import configuration as rules
+from gumption.brains.chart.checks import VERDICTS, Check, Conditions, Outcome, Phase, code_width
+from gumption.brains.chart.definition import CHART as CHART_SHAPE
+from gumption.brains.chart.firing import START, STOP, Firing, Move, describe
+from gumption.brains.chart.inside import Charts, Raising
+from gumption.brains.chart.memory import Memory, Situation
+from gumption.brains.chart.model import ChartModel, State, Transition
+from gumption.brains.chart.sleep import Sleep
+from gumption.brains.chart.trace import Tracer
+from gumption.brains.leaves.action import Do
+from gumption.brains.node import Node
+from gumption.brains.probe import ASKS_THE_GAME, fields_in
+from gumption.brains.signals import Mailbox
+from gumption.brains.site import Site
+from gumption.brains.spec import NodeType
+from gumption.core.arrays import Rows
+from gumption.core.errors import Problem
+from gumption.core.explanation import Explanation
+from gumption.core.grouping import groups
+from gumption.core.layout import STATUS
+from gumption.core.status import RUNNING, SUCCESS
+from gumption.core.table import merge
+from gumption.expressions import terms as t
+from gumption.expressions.program import Program
+
+Situations = list[tuple[Situation, Rows]]
+
+
+class _Cohort(NamedTuple):
+    """Agents that have come equally far in this tick's chain."""
+
+    rows: Rows
+    phase: Phase
+    fired: int = 0
+    first: Transition | None = None
+
+
+class Chart(Node):
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self.model: ChartModel = site.spec.value
+        raising = Raising()
+        self.parts = dict(self._build_parts(site.given(raising=raising)))
+        self.children = list(self.parts.values())
+        self.memory = memory = Memory(site, self.model, raising.used)
+        raising.column = memory.packed.get("raised")
+        site.linker.part(Charts).add(memory)
+        self._conditions = Conditions(site, self.model)
+        self._firing = Firing(site, memory, self.parts)
+        self._is_root = site.depth == 1
+        self._sleep = Sleep(site, memory, self._conditions, self._is_root and site.spec["when"] is None)
+        self._tracer = site.host.view.service(Tracer)
+        self._code = [site.column(f"code.{word}", scratch=True) for word in range(1 + code_width(self.model))]
+        self._numbers = count()
+        self._queued = self.model.options["signals"] == "queued"
+        self._mailbox = self._listen() if "signals" in memory.packed else None
+        self._results = {state: self._noting_result(column) for state, column in memory.result.items()}
+        self._runs = {
+            state: node
+            for (state, role), node in self.parts.items()
+            if role == "run" and isinstance(state, State)
+        }
+        can_finish = self.model.options["finishes"] and any(
+            state.final for state in self.model.states.values()
+        )
+        self._has_aftermath = bool(self._runs or can_finish or self._sleep.is_deep)
+
+    def tick(self, rows: Rows) -> None:
+        situations = self.memory.situations(rows)
+        if self._begin(situations):
+            situations = self.memory.situations(rows)
+        changed = self._settle(situations)
+        if not self._has_aftermath:
+            self.table.fill(STATUS, RUNNING, rows)
+            return
+        situations = self.memory.situations(rows) if changed else situations
+        live = [pair for pair in situations if pair[0].settings["active"]]
+        self._tick_runs(live)
+        finished = [(situation, alike) for situation, alike in live if situation.result is not None]
+        if not self._is_root:
+            self._move(finished, STOP)
+        self.table.fill(STATUS, RUNNING, rows)
+        for situation, alike in finished:
+            self.table.fill(STATUS, situation.result or 0.0, alike)
+        if self._sleep.is_deep:
+            for situation, alike in live:
+                if (
+                    self._sleep.applies(situation)
+                    and situation.result is None
+                    and not self._running(situation)
+                ):
+                    self._sleep.doze(alike)
+
+    def halt(self, rows: Rows) -> None:
+        if started := [pair for pair in self.memory.situations(rows) if pair[0].active]:
+            statuses = self.table.data[STATUS, rows]
+            self._move(started, STOP)
+            self.table.data[STATUS, rows] = statuses
+
+    def hand_over(self, successor: Node, rows: Rows) -> None:
+        assert isinstance(successor, Chart)
+        for situation, alike in self.memory.situations(rows):
+            stored = [rules.leaves_of(situation.active), *(frame[0] for frame in situation.stack)]
+            if any(rules.from_leaves(successor.model, leaves) is None for leaves in stored):
+                self.halt(alike)
+
+    def _begin(self, situations: Situations) -> bool:
+        """Start the charts that are new or finished, and take in signals. True if anything changed."""
+        idle = [
+            (s, rows)
+            for s, rows in situations
+            if (not s.active or s.result is not None) and s.settings["active"]
+        ]
+        if idle:
+            self._move([pair for pair in idle if pair[0].active], STOP)
+            self._move(self.memory.situations(reduce(merge, (rows for _, rows in idle))), START)
+        mailbox = self._mailbox
+        if mailbox is None or not len(mailbox.hearing):
+            return bool(idle)
+        for _, rows in situations:
+            for (heard,), alike in groups(self.table.data, mailbox.heard, 1, rows):
+                if heard:
+                    mailbox.append(
+                        self.memory.packed["signals"], alike, self.memory.symbols.unpack(heard), self._queued
+                    )
+        return True
+
+    def _move(self, situations: Situations, cause: str) -> None:
+        self._firing.apply([move for s, rows in situations for move in self._firing.moves(s, cause, rows)])
+
+    def _settle(self, situations: Situations) -> bool:
+        """Fire the winners, and then whatever chains from them. True if any situation changed."""
+        awake = []
+        for situation, rows in situations:
+            if situation.settings["active"]:
+                awake.append(
+                    (situation, self._sleep.stirred(rows) if self._sleep.applies(situation) else rows)
+                )
+        rounds, changed = [(_Cohort(situations[0][1], "first"), awake)], False
+        while rounds:
+            moves: list[tuple[Move, Rows]] = []
+            cohorts: list[_Cohort] = []
+            for cohort, members in rounds:
+                for outcome, rows in self._check(members, cohort.phase):
+                    changed |= self._follow(cohort, outcome, rows, moves, cohorts)
+            self._firing.apply(moves)
+            rounds = [(cohort, self.memory.situations(cohort.rows)) for cohort in cohorts]
+        return changed
+
+    def _check(self, situations: Situations, phase: Phase) -> list[tuple[Outcome, Rows]]:
+        detailed = phase == "first" and self.table.name in self._tracer.watches
+        checks, parts = {}, []
+        for situation, rows in situations:
+            if len(rows):
+                check, number, program = situation.cache.get((phase, detailed)) or self._compile(
+                    situation, phase, detailed
+                )
+                program.run(rows)
+                checks[number] = check
+                parts.append(rows)
+        if not parts:
+            return []
+        # The number of the check is part of the code, so each group is from one part and stays in entity order.
+        together = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        found = groups(self.table.data, self._code[0], len(self._code), together)
+        return [(checks[code[0]].outcome(code[1:]), rows) for code, rows in found]
+
+    def _compile(self, situation: Situation, phase: Phase, detailed: bool) -> tuple[Check, float, Program]:
+        check = Check(self.site, self.memory, self._conditions, situation, phase, detailed)
+        number = float(next(self._numbers))
+        stores = dict(zip(self._code, [t.const(number), *check.code(len(self._code) - 1)], strict=True))
+        stores |= check.stores | (self._sleep.after(check) if phase == "first" else {})
+        compiled = situation.cache[phase, detailed] = check, number, self.site.program(stores=stores)
+        return compiled
+
+    def _follow(
+        self,
+        cohort: _Cohort,
+        outcome: Outcome,
+        rows: Rows,
+        moves: list[tuple[Move, Rows]],
+        cohorts: list[_Cohort],
+    ) -> bool:
+        """Act on one outcome, adding to `moves` and to the `cohorts` of the next round."""
+        check, memory = outcome.check, self.memory
+        situation, winners = check.situation, outcome.winners
+        if cohort.phase == "first" and (check.detailed or memory.waiting is not None):
+            self._report(outcome, rows)
+        room = situation.settings["max_steps"] - cohort.fired
+        stopped = len(winners) > room
+        if stopped:
+            first, winners = cohort.first or winners[0], winners[:room]
+            self._tracer.note(self.table, rows, "step_limit", first.name, "MaxInternalStepsReached")
+        consumed = outcome.left != getattr(situation, check.queue) and bool(winners or not stopped)
+        if consumed:
+            self.table.fill(memory.packed[check.queue], memory.symbols.pack(outcome.left), rows)
+        raised = outcome.left if check.queue == "raised" else situation.raised
+        more = raised or (self._queued and (outcome.left if check.queue == "signals" else situation.signals))
+        if not winners:
+            if more and not stopped:
+                cohorts.append(cohort._replace(rows=rows, phase="next"))
+            return consumed
+        for move, alike in self._firing.moves(situation, winners, rows):
+            moves.append((move, alike))
+            if not stopped and (more or move.unsettled or (not move.quiet and "raised" in memory.packed)):
+                cohorts.append(
+                    _Cohort(alike, "chain", cohort.fired + len(winners), cohort.first or winners[0])
+                )
+        return True
+
+    def _report(self, outcome: Outcome, rows: Rows) -> None:
+        table, memory, tracer = self.table, self.memory, self._tracer
+        traced = table.name in tracer.watches
+        if memory.waiting is not None:
+            waiting = next((tr for tr, verdict in outcome.verdicts if verdict == "PendingExit"), None)
+            number = 0.0 if waiting is None else memory.pending.index(waiting.name) + 1.0
+            if traced and waiting is not None:
+                tracer.note(
+                    table,
+                    table.split(memory.waiting, number, rows)[1],
+                    "pending",
+                    waiting.name,
+                    "PendingExit",
+                )
+            table.fill(memory.waiting, number, rows)
+        if traced and outcome.verdicts and not outcome.winners:
+            transition, reason = outcome.verdicts[0]
+            if reason != "PendingExit" and len(watched := tracer.watched(table, rows)):
+                tracer.note(table, watched, "blocked", transition.name, reason)
+                data = {**describe(transition), "reason": reason}
+                self.site.host.state.emit("transition_blocked", transition.name, table, watched, None, data)
+
+    def _running(self, situation: Situation) -> list[State]:
+        if (states := situation.cache.get("runs")) is None:
+            states = situation.cache["runs"] = [state for state in self._runs if state in situation.active]
+        return states  # type: ignore[no-any-return]
+
+    def _tick_runs(self, situations: Situations) -> None:
+        batches: dict[State, Rows] = {}
+        for situation, rows in situations:
+            for state in self._running(situation):
+                batches[state] = merge(batches[state], rows) if state in batches else rows
+        for state in sorted(batches, key=lambda state: (state.depth, state.order)):
+            self._runs[state].tick(batches[state])
+            if state in self._results:
+                self._results[state].run(batches[state])
+
+    def _noting_result(self, column: int) -> Program:
+        status, due = t.load(STATUS), self.memory.due
+        ended = t.at_most(status, SUCCESS)
+        stores = {column: t.select(ended, status + 1, t.load(column)), due: t.select(ended, 0.0, t.load(due))}
+        return self.site.program(stores=stores)
+
+    def _listen(self) -> Mailbox:
+        mailbox = self.site.linker.part(Mailbox)
+        mailbox.keeps_repeats |= self._queued
+        for transition in self.model.transitions:
+            for trigger in transition.signals:
+                mailbox.listen(trigger, self.model.options["match"] == "prefix")
+        return mailbox
+
+    def _build_parts(self, site: Site) -> Iterator[tuple[tuple[State | Transition, str], Node]]:
+        """Ids go by a state's name and not by its place, so that moving a state keeps what runs in it."""
+        owners: list[tuple[Any, tuple[str, ...]]] = [
+            (s, ("enter", "run", "exit")) for s in self.model.states.values()
+        ]
+        for owner, roles in [*owners, *((transition, ("run",)) for transition in self.model.transitions)]:
+            for role in roles:
+                if (spec := getattr(owner, role)) is not None:
+                    node = site.below(f"{owner.name}.{role}").child(spec)
+                    if role != "run" or isinstance(owner, Transition):
+                        _warn_if_slow(site, node)
+                    yield (owner, role), node
+
+    def explain(self, rows: Rows) -> Explanation:
+        situation = self.memory.situations(rows)[0][0]
+        check = Check(self.site, self.memory, self._conditions, situation, "first", detailed=True)
+        verdicts = {}
+        for transition, verdict in zip(check.candidates, check.verdicts, strict=True):
+            asks = t.calls_game([verdict])
+            verdicts[transition] = (
+                ASKS_THE_GAME if asks else VERDICTS[int(self.site.program([verdict]).run(rows).item())]
+            )
+
+        def below(state: State) -> list[Explanation]:
+            found = [self._runs[state].explain(rows)] if state in self._runs else []
+            for transition in state.transitions:
+                facts = fields_in(self.site, transition.when, rows) if transition.when else {}
+                label = transition.name + (f" when {transition.when.text}" if transition.when else "")
+                found.append(Explanation(label, verdicts.get(transition) or "not triggered", facts))
+            for child in filter(situation.active.__contains__, state.children):
+                found += (
+                    below(child)
+                    if child.silent
+                    else [Explanation(child.name, "active", children=below(child))]
+                )
+            return found
+
+        if not situation.active:
+            return self.explanation("not started")
+        verdict = f"in {', '.join(rules.names_of(situation.active))}" + (
+            "" if situation.settings["active"] else ", inactive"
+        )
+        return self.explanation(
+            verdict, {"frames": len(situation.stack)} if situation.stack else {}, below(self.model.root)
+        )
+
+
+def _warn_if_slow(site: Site, hook: Node) -> None:
+    for node in hook.walk():
+        if node.may_run and not node.children and not isinstance(node, Do):
+            hint = "A hook is ticked once. Put what takes time in a state's `run`."
+            site.linker.warnings.append(
+                Problem(node.site.spec.at, "this is halted as soon as it starts", hint)
+            )
+
+
+CHART = NodeType("chart", CHART_SHAPE, "A statechart. It runs until its root regions are final.", Chart)

@@ -1,0 +1,74 @@
+"""Event-driven evaluation: an agent is checked again only when a verdict could have changed.
+
+What decides that is state: a copy of the fields as they were last checked, and the next deadline. On top of
+it, a chart that is the whole brain tells its kind until when the agent need not think at all. That is only a
+hint, which any write to the agent withdraws.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import reduce
+
+from gumption.brains.chart.checks import Check, Conditions
+from gumption.brains.chart.memory import Memory, Situation
+from gumption.brains.site import Site
+from gumption.core.arrays import Rows
+from gumption.core.layout import Column
+from gumption.expressions import opcodes as op
+from gumption.expressions import terms as t
+from gumption.expressions.terms import Term
+
+
+class Sleep:
+    def __init__(self, site: Site, memory: Memory, conditions: Conditions, whole_brain: bool) -> None:
+        self._site, self._memory, self._conditions = site, memory, conditions
+        model, layout = memory.model, site.linker.layout
+        terms = conditions.terms(model.transitions, list(model.states.values()))
+        watched = t.columns_read(terms)
+        if t.calls_game(terms):
+            watched.update(
+                c for cells in layout.fields.values() for c in range(cells.column, cells.columns.stop)
+            )
+        self._copies = {
+            column: site.column(f"seen.{layout.columns[column].name}") for column in sorted(watched)
+        }
+        changed = t.any_of(~t.equal(t.load(column), t.load(copy)) for column, copy in self._copies.items())
+        self._stirred = site.filter(changed | t.at_most(t.load(memory.due), memory.now))
+        self._doze = None
+        if whole_brain and model.options["evaluate"] == "on_change" and not watched & site.linker.drifting:
+            layout.wake = layout.add(Column("@wake", scratch=True))
+            until = t.load(memory.due) - 1 + t.load(memory.lost)
+            self._doze = site.program(stores={layout.wake: t.select(changed, 0.0, until)})
+
+    @property
+    def is_deep(self) -> bool:
+        return self._doze is not None
+
+    def applies(self, situation: Situation) -> bool:
+        if (known := situation.cache.get("sleeps")) is None:
+            transitions = [tr for tr in self._memory.model.transitions if tr.source in situation.active]
+            transitions += [tr for tr in self._memory.model.transitions if tr.name in situation.held]
+            terms = t.walk(self._conditions.terms(transitions, list(situation.active)))
+            restless = any(
+                term.op in (op.PEEK, op.UNIFORM) or (term.callee and not term.callee.game) for term in terms
+            )
+            quiet = not (restless or situation.signals or situation.raised)
+            known = situation.cache["sleeps"] = quiet and situation.settings["evaluate"] == "on_change"
+        return known  # type: ignore[no-any-return]
+
+    def stirred(self, rows: Rows) -> Rows:
+        return self._stirred.split(rows)[0]
+
+    def after(self, check: Check) -> dict[int, Term]:
+        """The stores of a first check. One that does not put the agent to sleep leaves it due."""
+        now, due = self._memory.now, self._memory.due
+        if not self.applies(check.situation):
+            return {due: t.ZERO} if check.situation.settings["evaluate"] == "on_change" else {}
+        future = (t.select(t.less(now, deadline), deadline, math.inf) for deadline in check.deadlines())
+        copies = {copy: t.load(column) for column, copy in self._copies.items()}
+        return {**copies, due: reduce(t.minimum, future, t.const(math.inf))}
+
+    def doze(self, rows: Rows) -> None:
+        if self._doze is not None:
+            self._doze.run(rows)

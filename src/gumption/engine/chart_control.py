@@ -1,0 +1,140 @@
+"""One agent's overrides of its chart's settings."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from gumption.brains.chart.configuration import from_leaves, names_of
+from gumption.brains.chart.inside import Charts
+from gumption.brains.chart.memory import Memory, Situation
+from gumption.core.errors import UsageError, suggest
+from gumption.core.handles import Handle
+from gumption.engine.simulation import Simulation
+
+
+class ChartControl:
+    """It holds nothing itself. A change that is made during a tick applies when thinking has ended."""
+
+    __slots__ = ("_agent", "_simulation")
+
+    def __init__(self, simulation: Simulation, agent: Handle) -> None:
+        self._simulation, self._agent = simulation, agent
+        self._memory()
+
+    @property
+    def active(self) -> bool:
+        return bool(self._situation().settings["active"])
+
+    @active.setter
+    def active(self, active: bool) -> None:
+        self._set("active", bool(active), True)
+
+    @property
+    def evaluate(self) -> str:
+        return str(self._situation().settings["evaluate"])
+
+    @evaluate.setter
+    def evaluate(self, mode: str) -> None:
+        if mode not in ("every_tick", "on_change"):
+            raise UsageError(f'evaluate is "every_tick" or "on_change", not {mode!r}')
+        self._set("evaluate", mode, self._memory().model.options["evaluate"])
+
+    @property
+    def max_steps(self) -> int:
+        return int(self._situation().settings["max_steps"])
+
+    @max_steps.setter
+    def max_steps(self, steps: int) -> None:
+        self._set_count("max_steps", steps, 1, 10_000)
+
+    @property
+    def max_stack(self) -> int:
+        return int(self._situation().settings["max_stack"])
+
+    @max_stack.setter
+    def max_stack(self, frames: int) -> None:
+        self._set_count("max_stack", frames, 0, self._memory().model.options["max_stack"])
+
+    @property
+    def enabled_regions(self) -> list[str]:
+        return list(self._situation().settings["enabled_regions"])
+
+    @enabled_regions.setter
+    def enabled_regions(self, names: Iterable[str]) -> None:
+        states = self._memory().model.states.values()
+        wanted = [names] if isinstance(names, str) else list(names)
+        _require_known(wanted, [s.name for s in states if s.parent and s.parent.parallel], "region")
+        self._set("enabled_regions", tuple(sorted(set(wanted))), ())
+
+    @property
+    def min_scores(self) -> dict[str, float]:
+        return dict(self._situation().settings["min_scores"])
+
+    @min_scores.setter
+    def min_scores(self, scores: Mapping[str, float]) -> None:
+        _require_known(
+            scores, [transition.name for transition in self._memory().model.transitions], "transition"
+        )
+        if not all(isinstance(score, numbers.Real) and math.isfinite(score) for score in scores.values()):
+            raise UsageError(f"min_scores takes finite numbers, not {dict(scores)!r}")
+        self._set("min_scores", tuple(sorted((name, float(score)) for name, score in scores.items())), ())
+
+    @property
+    def waiting(self) -> str | None:
+        memory = self._memory()
+        number = (
+            0 if memory.waiting is None else int(memory.table.cells[memory.waiting, self._agent._live_row()])
+        )
+        return memory.pending[number - 1] if number else None
+
+    @property
+    def stack(self) -> list[list[str]]:
+        model = self._memory().model
+        return [list(names_of(from_leaves(model, frame[0]) or ())) for frame in self._situation().stack]
+
+    def _memory(self) -> Memory:
+        charts = self._simulation.kinds[self._agent._table.name].linker.parts.get(Charts)
+        if charts is None or not charts.memories:
+            raise UsageError(f"{self._agent._table.name} has no chart")
+        return charts.memories[0]  # type: ignore[no-any-return]
+
+    def _situation(self) -> Situation:
+        return self._memory().situations(np.array([self._agent._live_row()], np.uint32))[0][0]
+
+    def _set_count(self, name: str, value: int, least: int, most: int) -> None:
+        if not isinstance(value, numbers.Integral) or not least <= value <= most:
+            raise UsageError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
+        self._set(name, int(value), self._memory().model.options[name])
+
+    def _set(self, name: str, value: Any, default: Any) -> None:
+        row, simulation = self._agent._live_row(), self._simulation
+        next_tick = simulation.state.tick + simulation.ticking
+
+        def change() -> None:
+            memory = self._memory()
+            cells, column = memory.table.cells, memory.packed["settings"]
+            settings = dict(memory.symbols.unpack(cells[column, row]))
+            if name == "active" and value != settings.get(name, True):
+                cells[memory.lost, row] += next_tick - cells[memory.paused_at, row] if value else 0.0
+                cells[memory.paused_at, row] = 0.0 if value else float(next_tick)
+            settings = {
+                key: kept
+                for key, kept in {**settings, name: value}.items()
+                if key != name or value != default
+            }
+            cells[column, row] = memory.symbols.pack(tuple(sorted(settings.items())))
+            cells[memory.due, row] = 0.0
+            memory.table.wake(row)
+
+        simulation.change(change, look=False)
+
+
+def _require_known(names: Iterable[str], known: list[str], what: str) -> None:
+    for name in names:
+        if name not in known:
+            raise UsageError(f'the chart has no {what} "{name}". {suggest(name, known, "It has")}'.rstrip())
