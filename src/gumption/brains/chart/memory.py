@@ -109,7 +109,7 @@ class Memory:
             **dict(values["settings"]),
         }
         queues = (values.get(name, ()) for name in ("signals", "raised", "stack", "held"))
-        situation = self._situations[key] = Situation(active, settings, *queues, result)  # type: ignore[call-arg, arg-type]
+        situation = self._situations[key] = Situation(active, settings, *queues, result)  # type: ignore[call-arg]
         return situation
 
     def _most_timers(self, state: State) -> int:

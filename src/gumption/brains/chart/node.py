@@ -28,7 +28,7 @@ from gumption.core.arrays import Rows
 from gumption.core.errors import Problem
 from gumption.core.explanation import Explanation
 from gumption.core.grouping import groups
-from gumption.core.layout import STATUS
+from gumption.core.layout import FLAG, STATUS
 from gumption.core.status import RUNNING, SUCCESS
 from gumption.core.table import merge
 from gumption.expressions import terms as t
@@ -173,6 +173,8 @@ class Chart(Node):
             return []
         # The number of the check is part of the code, so each group is from one part and stays in entity order.
         together = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        if not len(together := self.table.split(FLAG, 1.0, together)[0]):
+            return []
         found = groups(self.table.data, self._code[0], len(self._code), together)
         return [(checks[code[0]].outcome(code[1:]), rows) for code, rows in found]
 
@@ -180,6 +182,8 @@ class Chart(Node):
         check = Check(self.site, self.memory, self._conditions, situation, phase, detailed)
         number = float(next(self._numbers))
         stores = dict(zip(self._code, [t.const(number), *check.code(len(self._code) - 1)], strict=True))
+        eventful = check.detailed or situation.signals or situation.raised or self.memory.waiting is not None
+        stores[FLAG] = t.TRUE if eventful else t.any_of(check.verdicts)
         stores |= check.stores | (self._sleep.after(check) if phase == "first" else {})
         compiled = situation.cache[phase, detailed] = check, number, self.site.program(stores=stores)
         return compiled
@@ -244,7 +248,7 @@ class Chart(Node):
     def _running(self, situation: Situation) -> list[State]:
         if (states := situation.cache.get("runs")) is None:
             states = situation.cache["runs"] = [state for state in self._runs if state in situation.active]
-        return states  # type: ignore[no-any-return]
+        return states
 
     def _tick_runs(self, situations: Situations) -> None:
         batches: dict[State, Rows] = {}
@@ -309,11 +313,11 @@ class Chart(Node):
 
         if not situation.active:
             return self.explanation("not started")
-        verdict = f"in {', '.join(rules.names_of(situation.active))}" + (
+        summary = f"in {', '.join(rules.names_of(situation.active))}" + (
             "" if situation.settings["active"] else ", inactive"
         )
         return self.explanation(
-            verdict, {"frames": len(situation.stack)} if situation.stack else {}, below(self.model.root)
+            summary, {"frames": len(situation.stack)} if situation.stack else {}, below(self.model.root)
         )
 
 

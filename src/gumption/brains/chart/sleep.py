@@ -55,7 +55,7 @@ class Sleep:
             )
             quiet = not (restless or situation.signals or situation.raised)
             known = situation.cache["sleeps"] = quiet and situation.settings["evaluate"] == "on_change"
-        return known  # type: ignore[no-any-return]
+        return known
 
     def stirred(self, rows: Rows) -> Rows:
         return self._stirred.split(rows)[0]
