@@ -350,7 +350,7 @@ class World:
             _require(chosen._state is self._state, "the group must be of this world", chosen)
             return chosen._checked_ids()
         members = chosen if isinstance(chosen, list | tuple) else [chosen]
-        _require(all(isinstance(one, Entity) for one in members), "only must be a group or an entity", chosen)
+        _require(all(isinstance(one, Entity) for one in members), "expected a group or an entity", chosen)
         return np.array([self._state.id_of(one) for one in members], np.float64)
 
 

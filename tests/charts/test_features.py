@@ -138,6 +138,9 @@ def test_overrides_belong_to_one_agent_and_to_the_worlds_state():
     [
         ("evaluate", "sometimes"),
         ("max_steps", -1),
+        ("active", "yes"),
+        ("enabled_regions", None),
+        ("min_scores", ["A->B"]),
         ("max_stack", 9),
         ("enabled_regions", ["nowhere"]),
         ("min_scores", {"nothing": 1}),

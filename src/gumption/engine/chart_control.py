@@ -32,6 +32,8 @@ class ChartControl:
 
     @active.setter
     def active(self, active: bool) -> None:
+        if not isinstance(active, bool | np.bool_):
+            raise UsageError(f"active is True or False, not {active!r}")
         self._set("active", bool(active), True)
 
     @property
@@ -67,6 +69,8 @@ class ChartControl:
     @enabled_regions.setter
     def enabled_regions(self, names: Iterable[str]) -> None:
         states = self._memory().model.states.values()
+        if not isinstance(names, Iterable):
+            raise UsageError(f"enabled_regions takes a list of names, not {names!r}")
         wanted = [names] if isinstance(names, str) else list(names)
         _require_known(wanted, [s.name for s in states if s.parent and s.parent.parallel], "region")
         self._set("enabled_regions", tuple(sorted(set(wanted))), ())
@@ -77,6 +81,8 @@ class ChartControl:
 
     @min_scores.setter
     def min_scores(self, scores: Mapping[str, float]) -> None:
+        if not isinstance(scores, Mapping):
+            raise UsageError(f"min_scores takes a dict from transitions' names to numbers, not {scores!r}")
         _require_known(
             scores, [transition.name for transition in self._memory().model.transitions], "transition"
         )
@@ -107,7 +113,7 @@ class ChartControl:
         return self._memory().situations(np.array([self._agent._live_row()], np.uint32))[0][0]
 
     def _set_count(self, name: str, value: int, least: int, most: int) -> None:
-        if not isinstance(value, numbers.Integral) or not least <= value <= most:
+        if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= value <= most:
             raise UsageError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
         self._set(name, int(value), self._memory().model.options[name])
 

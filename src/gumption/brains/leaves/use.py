@@ -27,7 +27,7 @@ class SubtreeName(Shape):
     def read(self, doc: Doc, reading: Reading) -> Any:
         if Text().read(doc, reading) is BAD:
             return BAD
-        if PurePath(doc.value).suffix.lower() not in EXTENSIONS:
+        if PurePath(doc.value).suffix.lower() not in (*EXTENSIONS, ".scxml", ".xml"):
             return Subtree(doc.value, doc.at)
         found = reading.read_file(doc, _read_filed)
         return BAD if found is BAD else Subtree(doc.value, doc.at, *found)
