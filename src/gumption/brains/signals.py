@@ -42,6 +42,7 @@ class Mailbox:
         self.keeps_repeats = False
         self.timers: list[Callable[[Rows], None]] = []  # They post the delayed signals that are due.
         self._triggers: set[tuple[str, bool]] = set()
+        self._overflowed: set[str] = set()
         self._empty_at = -1  # The population at which every inbox was known to be empty.
         linker.kernels.append(group_rows)
 
@@ -59,9 +60,13 @@ class Mailbox:
         symbols = self._state.symbols
         for (key,), alike in groups(self._table.data, column, 1, rows):
             queue = (*symbols.unpack(key), *signals)
-            if repeats and len(queue) > MAX_QUEUED:
+            if repeats and len(queue) > MAX_QUEUED and queue[-1] not in self._overflowed:
+                self._overflowed.add(queue[-1])
                 log.error(
-                    "A %s has %d signals waiting, so %r is dropped.", self._table.name, MAX_QUEUED, queue[-1]
+                    '%s: "%s" is dropped whenever %d signals are waiting.',
+                    self._table.name,
+                    queue[-1],
+                    MAX_QUEUED,
                 )
             self._table.fill(
                 column, symbols.pack(queue[:MAX_QUEUED] if repeats else tuple(dict.fromkeys(queue))), alike

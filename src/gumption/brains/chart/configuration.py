@@ -136,7 +136,7 @@ class Entry:
     def _default(self, state: State) -> Sequence[State]:
         if state.parallel:  # Its regions each look up its history for themselves.
             return () if state.history and state.key in self._history else state.initial
-        for owner in (state, state.parent if state.parent and state.parent.parallel else None):
+        for owner in (state.parent if state.parent and state.parent.parallel else None, state):
             if owner and owner.history and (recalled := self._recalled(owner, state, owner.history)):
                 return recalled
         return state.initial

@@ -128,17 +128,19 @@ class Firing:
             else frozenset().union(*(rules.exits_of(model, w, before) for w in winners))
         )
         stack, held, operations = situation.stack, situation.held, {winner.operation for winner in winners}
-        targets = [target for winner in winners for target in winner.targets]
+        # A local self-transition exits nothing, and must not bring back a state that another winner exits.
+        targets = [target for w in winners if rules.exits_of(model, w, before) for target in w.targets]
         switch: dict[int, Term] = dict.fromkeys(memory.timers(exits).values(), t.ZERO)
         switch |= {memory.result[state]: t.ZERO for state in exits if state in memory.result}
         resumed: dict[str, Term] = {}
+        spent: dict[int, Term] = {}  # A popped frame is cleared only after its timers have been read.
+        history = rules.remembering(history, exits, before)
         if "push" in operations:
             timers = memory.timers(before)
-            switch |= zip(
-                memory.frames[len(stack)], [memory.now, *map(t.load, timers.values())], strict=False
-            )
+            reset = {memory.debounce.get(winner) for winner in winners}
+            cells = [t.ZERO if column in reset else t.load(column) for column in timers.values()]
+            switch |= zip(memory.frames[len(stack)], [memory.now, *cells], strict=False)
             stack = (*stack, (rules.leaves_of(before), _packable(history), held, tuple(timers)))
-        history = rules.remembering(history, exits, before)
         held = tuple(
             tr.name for tr in model.transitions if tr.name in held and not exits.intersection(tr.targets)
         )
@@ -150,7 +152,7 @@ class Firing:
                 pushed_at, *saved = map(t.load, memory.frames[len(stack)])
                 later = (t.select(~cell, 0.0, cell + (memory.now - pushed_at)) for cell in saved)
                 resumed = dict(zip(names, later, strict=False))
-                switch |= dict.fromkeys(memory.frames[len(stack)], t.ZERO)
+                spent = dict.fromkeys(memory.frames[len(stack)], t.ZERO)
         after: Active = frozenset()
         packed = {"stack": stack, "held": held}
         if cause == STOP:
@@ -171,7 +173,7 @@ class Firing:
         switch |= dict.fromkeys([memory.due, *([] if memory.waiting is None else [memory.waiting])], t.ZERO)
         entries = after - (before - exits)
         return self._move(
-            before, after, exits, winners, entries, switch, self._timers(winners, entries, resumed)
+            before, after, exits, winners, entries, switch, self._timers(winners, entries, resumed) | spent
         )
 
     def _timers(
