@@ -43,18 +43,25 @@ class Caller:
         failed: Any,
     ) -> list[Any]:
         """Call once an agent, in entity order. Gives `convert(result)` for each, or `failed` if one raised."""
-        state, function, results = self.state, callback.function, []
+        state, function = self.state, callback.function
+        results: list[Any] = []
         columns = [[None] * len(rows) if a is None else decode_each(state, a) for a in arguments]
         named = {key: decode_each(state, values) for key, values in keywords.items()}
         outer, self.node_key = self.node_key, origin.key
-        for position, given in enumerate(zip(state.handles(origin.table, rows), *columns, strict=True)):
+        columns.insert(0, state.handles(origin.table, rows))
+        if named:
+            each = [dict(zip(named, values, strict=True)) for values in zip(*named.values(), strict=True)]
+            calls = map(lambda keys, *given: function(*given, **keys), each, *columns)
+        else:
+            calls = map(function, *columns)
+        # The loop is `map`'s, in C. It can be taken up again after a call has raised.
+        while len(results) < len(rows):
             try:
-                if named:
-                    results.append(convert(function(*given, **{k: v[position] for k, v in named.items()})))
-                else:
-                    results.append(convert(function(*given)))
+                results.extend(map(convert, calls))
+                if len(results) < len(rows):  # Only a StopIteration from the game ends it early.
+                    raise RuntimeError("it let a StopIteration escape")
             except Exception as error:
-                self.blame(origin, what, rows[position : position + 1], error)
+                self.blame(origin, what, rows[len(results) : len(results) + 1], error)
                 results.append(failed)
         self.node_key = outer
         return results

@@ -52,7 +52,7 @@ class Handle:
         return self._property(name).fget(self)
 
     def __setitem__(self, name: str, value: Any) -> None:
-        self._property(name).fset(self, value)
+        (self._properties.get(name) or self._property(name)).fset(self, value)  # type: ignore[misc]
 
     def __getattr__(self, name: str) -> Any:
         raise unknown_field(self._table, name)
@@ -98,6 +98,7 @@ def bind_fields(handle_class: type[Handle]) -> None:
 def _field_property(state: State, table: Table, cells: Cells) -> property:
     name, type_, column = cells
     what = f"{table.name}.{name}"
+    exact: Any = {"int": int, "bool": bool}.get(type_.name, float)
 
     def read(handle: Handle) -> Any:
         return decode(state, type_, table.data[cells.columns, handle._live_row()].tolist())
@@ -107,12 +108,21 @@ def _field_property(state: State, table: Table, cells: Cells) -> property:
         for offset, cell in enumerate(encode(state, type_, value, what)):
             table.cells[column + offset, row] = cell
 
+    # Per-agent actions spend most of their time here, so the common types take no further Python call.
     def read_float(handle: Handle) -> Any:
-        return table.cells[column, handle._live_row()]
+        columns, row = table.columns, handle._row
+        return columns[column][row if columns[ID][row] == handle._id else handle._live_row()]
 
-    def write_float(handle: Handle, value: Any) -> None:
-        row = handle._live_row()
-        table.cells[column, row] = value if type(value) is float else encode(state, type_, value, what)[0]
+    def read_whole(handle: Handle) -> Any:
+        columns, row = table.columns, handle._row
+        return exact(columns[column][row if columns[ID][row] == handle._id else handle._live_row()])
+
+    def write_scalar(handle: Handle, value: Any) -> None:
+        columns, row = table.columns, handle._row
+        if type(value) is exact and -LARGEST_INT <= value <= LARGEST_INT and columns[ID][row] == handle._id:
+            columns[column][row] = value
+        else:
+            write(handle, value)
 
     def read_object(handle: Handle) -> Any:
         return table.objects[name][handle._live_row()]
@@ -120,7 +130,12 @@ def _field_property(state: State, table: Table, cells: Cells) -> property:
     def write_object(handle: Handle, value: Any) -> None:
         table.objects[name][handle._live_row()] = value
 
-    special = {"float": (read_float, write_float), "object": (read_object, write_object)}
+    special = {
+        "float": (read_float, write_scalar),
+        "int": (read_whole, write_scalar),
+        "bool": (read_whole, write_scalar),
+        "object": (read_object, write_object),
+    }
     reader, writer = special.get(type_.name, (read, write))
 
     def write_and_wake(handle: Handle, value: Any) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Rows
+from gumption.core.arrays import Floats, Objects, Rows
 from gumption.core.codec import Values
 from gumption.core.directory import Directory, Part
 from gumption.core.errors import UsageError
@@ -18,8 +18,10 @@ from gumption.core.layout import ID, Layout
 from gumption.core.migration import migrate
 from gumption.core.random import draw_one
 from gumption.core.symbols import Symbols
-from gumption.core.table import SLOTS, Table
+from gumption.core.table import SLOTS, Table, boxed
 from gumption.core.types import LARGEST_INT, Type, vector
+
+_NO_HANDLES = np.empty(0), np.empty(0, object)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +63,7 @@ class State:
         self.entity_class = entity_class
         self.group_class = group_class
         self.handle_classes: dict[str, type[Handle]] = {}
+        self._handles: dict[str, tuple[Floats, Objects]] = {}
         self.owner: Any = None  # What the handles' verbs go through.
         self.population = 0  # Changes whenever the set of entities may have, for caches to compare.
 
@@ -105,7 +108,19 @@ class State:
         return self.handle_classes[place[0].name](entity, place[1])
 
     def handles(self, table: Table, rows: Rows) -> list[Any]:
-        return list(map(self.handle_classes[table.name], table.ids(rows).tolist(), rows.tolist()))
+        """They are kept, because making one costs about as much as a small action's whole call."""
+        ids, kept = self._handles.get(table.name, _NO_HANDLES)
+        if len(ids) != table.data.shape[1]:
+            ids, kept = self._handles[table.name] = (
+                np.zeros(table.data.shape[1]),
+                np.empty(table.data.shape[1], object),
+            )
+        if len(stale := rows[ids.take(rows) != table.ids(rows)]):
+            ids[stale] = table.ids(stale)
+            kept[stale] = boxed(
+                list(map(self.handle_classes[table.name], ids[stale].tolist(), stale.tolist()))
+            )
+        return kept.take(rows).tolist()  # type: ignore[no-any-return]
 
     def group(self, ids: Floats) -> Any:
         return self.group_class(self, ids)
