@@ -1,0 +1,1 @@
+"""BehaviorTree.CPP and Groot files."""
