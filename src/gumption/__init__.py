@@ -3,6 +3,7 @@
 from gumption.brains.chart.trace import TraceEntry
 from gumption.brains.detail import Lod
 from gumption.brains.leaves.external import Tracker
+from gumption.brains.tree.custom_node import CustomNode
 from gumption.brains.utility.node import Decision
 from gumption.core.errors import (
     CallbackError,
@@ -37,6 +38,7 @@ __all__ = [
     "Action",
     "CallbackError",
     "ChartControl",
+    "CustomNode",
     "Decision",
     "DefinitionError",
     "Entity",

@@ -13,6 +13,7 @@ import numpy as np
 
 from gumption.brains.chart.trace import Tracer, Watch
 from gumption.brains.leaves.external import Tracker
+from gumption.brains.tree.custom_node import CustomNode, require_node_class
 from gumption.brains.utility.curves import NAMED, AnyCurve
 from gumption.core import snapshot as snapshots
 from gumption.core.clock import TICK_SLACK
@@ -30,11 +31,12 @@ from gumption.documents.doc import from_python
 from gumption.documents.shapes import BAD, Reading
 from gumption.engine.agents import in_state, locate_run
 from gumption.engine.definitions import Bundle, Definition, new_reading, opened, read_bundle
-from gumption.engine.fields import Fields
 from gumption.engine.simulation import Simulation
 from gumption.entity import Entity, Globals, Group
+from gumption.expressions.fields import Fields
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+NodeClass = TypeVar("NodeClass", bound=type[CustomNode])
 
 MAX_THREADS = 256
 
@@ -149,6 +151,17 @@ class World:
         )
         self._registry.add("action", key, action)
         return action
+
+    def node(self, key: str) -> Callable[[NodeClass], NodeClass]:
+        """Register a subclass of `CustomNode` for `{node: KEY}`."""
+        _require_key(key)
+
+        def register(node_class: NodeClass) -> NodeClass:
+            require_node_class(self._state, node_class)
+            self._registry.add("node", key, node_class)
+            return node_class
+
+        return register
 
     def tracker_defaults(self, *, ticking: bool = False, timers: bool = False) -> None:
         """Set the options of the external actions that do not give their own."""

@@ -12,6 +12,7 @@ from gumption.brains.leaves.use import USE
 from gumption.brains.leaves.wait import WAIT
 from gumption.brains.leaves.write import ADD, SET
 from gumption.brains.tree.chain import SELECT, SEQUENCE
+from gumption.brains.tree.custom import NODE
 from gumption.brains.utility.node import UTILITY
 from gumption.expressions.functions import FUNCTIONS
 
@@ -27,6 +28,7 @@ NODE_TYPES = {
         DO,
         EMIT,
         USE,
+        NODE,
         MOVE_TO,
         SEQUENCE,
         SELECT,

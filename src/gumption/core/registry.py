@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from gumption.core.errors import Location, UsageError, log
 
-Role: TypeAlias = Literal["action", "function", "fetcher", "curve"]
+Role: TypeAlias = Literal["action", "function", "fetcher", "curve", "node"]
 Hook = TypeVar("Hook", bound=Callable[..., Any])
 
 
@@ -111,15 +111,17 @@ class Registry:
         self.functions: dict[str, Callback] = {}
         self.fetchers: dict[str, Callback] = {}
         self.curves: dict[str, Callback] = {}
+        self.nodes: dict[str, type[Any]] = {}
         self.roles: dict[str, dict[str, Any]] = {
             "action": self.actions,
             "function": self.functions,
             "fetcher": self.fetchers,
             "curve": self.curves,
+            "node": self.nodes,
         }
         self.version = 0
 
-    def add(self, role: Role, key: str, entry: Action | Callback) -> None:
+    def add(self, role: Role, key: str, entry: Action | Callback | type[Any]) -> None:
         if key in self.roles[role]:
             log.warning('The %s "%s" was registered again, and replaces the earlier one.', role, key)
         self.roles[role][key] = entry

@@ -13,7 +13,7 @@ from gumption.core.layout import Layout
 from gumption.core.state import State
 from gumption.core.types import UNKNOWN, Field, Type
 from gumption.engine.definitions import Bundle, KindDefinition
-from gumption.engine.fields import add_fields
+from gumption.expressions.fields import add_fields
 
 
 @dataclass(frozen=True)

@@ -36,8 +36,8 @@ from gumption.documents.shapes import (
     Text,
     key_place,
 )
-from gumption.engine.fields import Fields
 from gumption.expressions.assignments import Assignments
+from gumption.expressions.fields import Fields
 from gumption.expressions.syntax import Time
 from gumption.formats.importers import open_definition, translate
 from gumption.movement.body import BODY, body_fields

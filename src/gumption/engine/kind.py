@@ -16,10 +16,10 @@ from gumption.core.layout import Layout
 from gumption.core.rows import due_rows
 from gumption.engine.catalog import Catalog
 from gumption.engine.definitions import KindDefinition
-from gumption.engine.fields import add_fields
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.assignments import compile_writes
+from gumption.expressions.fields import add_fields
 from gumption.expressions.program import Filter, Frame, Program
 from gumption.expressions.scope import Linker, Scope
 from gumption.movement.body import Body

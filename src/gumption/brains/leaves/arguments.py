@@ -1,17 +1,24 @@
-"""The `target` and `with` that `do` and `emit` pass on."""
+"""The `target` and `with` that `do`, `emit` and `node` pass on."""
 
 from __future__ import annotations
 
+import ast
 from typing import NamedTuple
 
+import numpy as np
+
+from gumption.brains.probe import probe
 from gumption.brains.site import Site
 from gumption.core.arrays import Bools, Rows
-from gumption.core.codec import Values
+from gumption.core.codec import BOXED, Values
+from gumption.core.types import ENTITY, OBJECT
 from gumption.documents.shapes import Key, MapOf
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import any_value
 from gumption.expressions.game_calls import unpack
-from gumption.expressions.syntax import Expression
+from gumption.expressions.scope import Scope
+from gumption.expressions.syntax import Expr, Expression
+from gumption.expressions.values import Value, stored
 
 ARGUMENT_KEYS = {
     "target": Key(Expression(), "What it is aimed at. The default is the enclosing action's target, if any."),
@@ -34,17 +41,31 @@ class Given(NamedTuple):
 _NOTHING = Given(None, {})
 
 
+def object_named(scope: Scope, expr: Expr) -> Value | None:
+    """The `object` field that an expression is just the name of."""
+    if not isinstance(expr.tree, ast.Name):
+        return None
+    cells = scope.linker.layout.fields.get(expr.tree.id)
+    value = scope.names.get(expr.tree.id) or (cells and stored(cells))
+    return value if value and value.type == OBJECT else None
+
+
 class Arguments:
-    def __init__(self, site: Site) -> None:
-        inherited, written = site.scope.names.get("target"), site.spec["target"]
-        target = inherited if written is None else any_value(site.scope, written)
-        keywords = {key: any_value(site.scope, expr) for key, expr in site.spec["with"].items()}
+    def __init__(self, site: Site, aimed: bool = True) -> None:
+        def compiled(expr: Expr) -> Value:
+            return object_named(site.scope, expr) or any_value(site.scope, expr)
+
+        inherited, written = (site.scope.names.get("target"), site.spec["target"]) if aimed else (None, None)
+        target = inherited if written is None else compiled(written)
+        keywords = {key: compiled(expr) for key, expr in site.spec["with"].items()}
         values = [*([target] if target else []), *keywords.values()]
         ok = t.all_of(value.ok for value in values)
         self._table = site.table
-        self._boxes: str | None = site.context.get("boxes") if target is inherited else None
         self._aimed, self._keys = target is not None, list(keywords)
         self._types, self._may_fail = [value.type for value in values], ok.constant != 1
+        self._boxes = {
+            position: boxes for position, value in enumerate(values) if (boxes := _boxes_of(site, value))
+        }
         self._program = site.program([*(cell for value in values for cell in value.cells), ok])
         self.calls_game = t.calls_game(term for value in values for term in value.terms)
 
@@ -57,7 +78,24 @@ class Arguments:
             ok = cells[-1] != 0
             cells[:, ~ok] = 0.0
         columns = unpack(self._types, cells)
+        for position, name in self._boxes.items():
+            if (column := columns[position]).type == OBJECT:
+                column = Values(ENTITY, np.full((1, len(rows)), BOXED))
+            columns[position] = column._replace(boxes=self._table.objects[name][rows])
         target = columns.pop(0) if self._aimed else None
-        if target is not None and self._boxes is not None:
-            target = target._replace(boxes=self._table.objects[self._boxes][rows])
         return Given(target, dict(zip(self._keys, columns, strict=True)), ok)
+
+
+def _boxes_of(site: Site, value: Value) -> str | None:
+    """The object column that holds the value, if it is an object field or a target that a fetcher listed."""
+    if value.type == OBJECT and value.home:
+        return value.home.name
+    return site.context.get("boxes") if value is site.scope.names.get("target") else None
+
+
+def shown(site: Site, value: Value, rows: Rows) -> object:
+    """One agent's value, for an explanation. An object of the game's is only named by its type."""
+    if value.type == OBJECT and value.home:
+        held = site.table.objects[value.home.name][rows[0]]
+        return None if held is None else f"<{type(held).__name__}>"
+    return probe(site, value, rows)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import keyword
 import unicodedata
+from collections.abc import Container, Iterable
+from dataclasses import replace
 from typing import Any
 
 from gumption.core.codec import ValueTypeError, default_cells
 from gumption.core.errors import Problem
-from gumption.core.layout import Layout
+from gumption.core.layout import Cells, Layout
 from gumption.core.state import State
 from gumption.core.types import BOOL, FLOAT, SIMPLE_TYPES, TEXT, UNKNOWN, Field, Type, list_of, one_of, vector
 from gumption.documents.doc import Doc
@@ -58,19 +60,7 @@ class Fields(Shape):
             return reading.expected(doc, "a mapping from names to defaults", "For example: {hp: 100}.")
         fields: dict[str, Field] = {}
         for key, item in doc.value.items():
-            name = unicodedata.normalize("NFKC", key)  # As Python's parser reads it in an expression.
-            if name in fields:
-                reading.report(
-                    key_place(item), f'"{key}" is another spelling of a field that is already declared'
-                )
-            elif name in RESERVED or keyword.iskeyword(name):
-                reading.report(
-                    key_place(item), f'"{key}" is a reserved name', "Call the field something else."
-                )
-            elif not name.isidentifier() or name.startswith("_"):
-                hint = "A name has letters, digits and underscores, and starts with a letter."
-                reading.report(key_place(item), f'"{key}" cannot be a field\'s name', hint)
-            else:
+            if (name := declared_name(key, item, fields, reading)) is not BAD:
                 declared = _declaration(item, reading)
                 type_, default = (UNKNOWN, None) if declared is BAD else declared
                 fields[name] = Field(name, type_, default, item.at)
@@ -79,6 +69,18 @@ class Fields(Shape):
     def schema(self) -> Schema:
         short = {"type": ["number", "boolean", "string", "array"]}
         return {"type": "object", "additionalProperties": {"anyOf": [short, _LONG_FORM.schema()]}}
+
+
+def declared_name(key: str, item: Doc, taken: Container[str], reading: Reading, what: str = "field") -> Any:
+    name, at = unicodedata.normalize("NFKC", key), key_place(item)  # As Python's parser reads it.
+    if name in taken:
+        return reading.report(at, f'"{key}" is another spelling of a {what} that is already declared')
+    if name in RESERVED or keyword.iskeyword(name):
+        return reading.report(at, f'"{key}" is a reserved name', f"Call the {what} something else.")
+    if not name.isidentifier() or name.startswith("_"):
+        hint = "A name has letters, digits and underscores, and starts with a letter."
+        return reading.report(at, f'"{key}" cannot be a {what}\'s name', hint)
+    return name
 
 
 def _declaration(doc: Doc, reading: Reading) -> Any:
@@ -128,7 +130,11 @@ def _long_form(record: Record, reading: Reading) -> Any:
     return type_, default
 
 
-def add_fields(state: State, layout: Layout, fields: list[Field], problems: list[Problem]) -> None:
+def add_fields(
+    state: State, layout: Layout, fields: Iterable[Field], problems: list[Problem], owner: str | None = None
+) -> dict[str, Cells]:
+    """Fields whose `owner` is a node's id get names in the layout that no expression can spell."""
+    added = {}
     for field in fields:
         try:
             cells = default_cells(state, field.type, field.default, f'"{field.name}"')
@@ -136,4 +142,6 @@ def add_fields(state: State, layout: Layout, fields: list[Field], problems: list
             assert field.at is not None
             problems.append(Problem(field.at, error.reason, error.hint))
             cells = default_cells(state, field.type, None)
-        layout.add_field(field, cells)
+        named = field if owner is None else replace(field, name=f"@{owner}.{field.name}")
+        added[field.name] = layout.add_field(named, cells)
+    return added

@@ -1,0 +1,158 @@
+"""`node`: runs one of the game's own node types, and keeps the node protocol on its behalf."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from gumption.brains.leaves.action import _statuses
+from gumption.brains.leaves.arguments import ARGUMENT_KEYS, Arguments, shown
+from gumption.brains.node import Node
+from gumption.brains.site import Site
+from gumption.brains.spec import AnyNode, NodeType
+from gumption.brains.tree.custom_node import Child, CustomNode, add_state, require_group
+from gumption.core.arrays import NO_ROWS, Ints, Rows
+from gumption.core.errors import UsageError, mistake
+from gumption.core.explanation import Explanation
+from gumption.core.handles import Handles
+from gumption.core.layout import STATUS
+from gumption.core.registry import Callback, Need
+from gumption.core.status import FAILURE, RUNNING
+from gumption.documents.shapes import Key, ListOf, Placed, Text
+from gumption.expressions import terms as t
+from gumption.expressions.values import stored
+
+
+class Custom(Node):
+    may_skip = True
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        key, at, nodes = site.spec.value.value, site.spec.value.at, site.host.registry.nodes
+        self.key: str = key
+        self.children = site.children(site.spec["children"])
+        self._arguments = Arguments(site, aimed=False)
+        self._origin = site.scope.origin(at)
+        self._running = site.column("running")
+        running = t.equal(t.load(STATUS), RUNNING)
+        self._settle = site.filter(running, {self._running: running})
+        self._called: Rows = NO_ROWS  # The agents of the call that the game is in.
+        self._halting = False
+        site.linker.needs.append(Need("node", key, at))
+        self._class: type[CustomNode] | None = site.linker.ask(("node", key), lambda _: nodes.get(key))
+        self._instance = self._class and self._instantiate(self._class)
+        self._tick = self._instance and Callback(self._instance.tick, batch=True)
+        self._halt = self._instance and Callback(self._instance.halt, batch=True)
+
+    def _instantiate(self, node_class: type[CustomNode]) -> CustomNode:
+        site, linker = self.site, self.site.linker
+        instance = object.__new__(node_class)
+        instance.children = tuple(Child(self, child) for child in self.children)
+        instance._cells = add_state(site.host.state, linker.layout, node_class, self.id, linker.problems)
+        try:
+            node_class.__init__(instance)
+        except Exception as error:
+            message = f'the node "{self.key}" cannot stand here: {type(error).__name__}: {error}'
+            raise mistake(self._origin.at, message) from error
+        return instance
+
+    def tick(self, rows: Rows) -> None:
+        if self._tick is None:
+            self.table.fill(STATUS, FAILURE, rows)
+            return
+        given = self._arguments.evaluate(rows)
+        if given.ok is not None:
+            self.halt(rows[~given.ok])
+            self.table.fill(STATUS, FAILURE, rows)
+            rows, given = rows[given.ok], given.take(given.ok)
+            if not len(rows):
+                return
+        self._called, self._halting = rows, False
+        try:
+            results = self.site.host.caller.batch(
+                self._origin,
+                f'node "{self.key}"',
+                self._tick,
+                rows,
+                (),
+                given.keywords,
+                lambda results: _statuses(results, len(rows)),
+                FAILURE,
+            )
+        finally:
+            self._called = NO_ROWS
+        self.table.data[STATUS, rows] = results
+        if len(finished := self._settle.split(rows)[1]):
+            self._halt_children(finished)
+
+    def halt(self, rows: Rows) -> None:
+        if self._halt is None or not len(rows := self.table.split(self._running, 0.0, rows)[1]):
+            return
+        self.table.fill(self._running, 0.0, rows)
+        self._halt_children(rows)
+        self._called, self._halting = rows, True
+        try:
+            what = f'the halt of node "{self.key}"'
+            self.site.host.caller.batch(self._origin, what, self._halt, rows, (), {}, lambda _: None, None)
+        finally:
+            self._called = NO_ROWS
+
+    def tick_child(self, child: Node, agents: Handles[Any]) -> Ints:
+        if self._halting and len(self._called):
+            raise UsageError("a node that is being halted cannot tick its children")
+        rows, in_order = self._rows_of(agents)
+        if len(rows):
+            child.tick(in_order)
+        return self.table.data[STATUS].take(rows).astype(np.int64)
+
+    def halt_child(self, child: Node, agents: Handles[Any]) -> None:
+        if len(rows := self._rows_of(agents)[1]) and child.may_run:
+            child.halt(rows)
+
+    def _halt_children(self, rows: Rows) -> None:
+        for child in self.children:
+            if child.may_run:
+                child.halt(rows)
+
+    def _rows_of(self, agents: Handles[Any]) -> tuple[Rows, Rows]:
+        """The members' rows as they come, and each once in entity order, as nodes need them."""
+        require_group(agents)
+        if not len(agents):
+            return NO_ROWS, NO_ROWS
+        (table, rows, _), *others = agents._live_parts()
+        called = self._called
+        if rows is called:
+            return rows, rows
+        ours = table is self.table and not others and len(called)
+        if not ours or (called.take(called.searchsorted(rows), mode="clip") != rows).any():
+            raise UsageError("a child takes only agents that its parent's tick or halt has just been given")
+        return rows, rows if (rows[1:] > rows[:-1]).all() else np.unique(rows)
+
+    @property
+    def label(self) -> str:
+        return f"node {self.key}"
+
+    @property
+    def identity(self) -> Hashable:
+        return super().identity, self.key, self._class
+
+    def explain(self, rows: Rows) -> Explanation:
+        return self.explanation(
+            "running" if self.table.data[self._running, rows[0]] else "",
+            {
+                name: shown(self.site, stored(cells), rows)
+                for name, cells in (self._instance._cells if self._instance else {}).items()
+            },
+            [child.explain(rows) for child in self.children],
+        )
+
+
+NODE = NodeType(
+    "node",
+    Placed(Text()),
+    "Runs the node type that the game has registered under this key.",
+    Custom,
+    {"children": Key(ListOf(AnyNode()), "The nodes that it may tick.", ()), "with": ARGUMENT_KEYS["with"]},
+)
