@@ -13,6 +13,10 @@ from gumption.brains.leaves.wait import WAIT
 from gumption.brains.leaves.write import ADD, SET
 from gumption.brains.tree.chain import SELECT, SEQUENCE
 from gumption.brains.tree.custom import NODE
+from gumption.brains.tree.guarded import GUARD
+from gumption.brains.tree.loops import REPEAT, RETRY, UNTIL
+from gumption.brains.tree.results import FORCE, INVERT, ONCE
+from gumption.brains.tree.timers import COOLDOWN, DELAY, RATE_LIMIT, TIMEOUT
 from gumption.brains.utility.node import UTILITY
 from gumption.expressions.functions import FUNCTIONS
 
@@ -32,6 +36,17 @@ NODE_TYPES = {
         MOVE_TO,
         SEQUENCE,
         SELECT,
+        INVERT,
+        FORCE,
+        ONCE,
+        REPEAT,
+        RETRY,
+        UNTIL,
+        TIMEOUT,
+        DELAY,
+        COOLDOWN,
+        RATE_LIMIT,
+        GUARD,
         UTILITY,
         CHART,
         SIGNAL,

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from gumption.brains.node import Node
+from gumption.brains.probe import fields_in, verdict_on
 from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
 from gumption.core.arrays import Rows
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
+from gumption.documents.doc import Doc
+from gumption.documents.shapes import BAD, REQUIRED, Key, Reading, RecordOf, Schema, Shape
 from gumption.expressions import terms as t
-from gumption.expressions.compiler import ticks
-from gumption.expressions.syntax import Time
+from gumption.expressions.compiler import condition, ticks
+from gumption.expressions.syntax import Duration, Expression, Time
 
 
 class Wait(Node):
@@ -42,6 +47,42 @@ class Wait(Node):
         return self.explanation("running", {"ticks_left": max(end - self.site.host.state.tick, 0)})
 
 
+class WaitUntil(Node):
+    keeps_state = False
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self.holds = condition(site.scope, site.spec.value)
+        self._program = site.program(stores={STATUS: t.select(self.holds, SUCCESS, RUNNING)})
+
+    def tick(self, rows: Rows) -> None:
+        self._program.run(rows)
+
+    @property
+    def label(self) -> str:
+        return f"wait until {self.site.spec.value.text}"
+
+    def explain(self, rows: Rows) -> Explanation:
+        site = self.site
+        return self.explanation(verdict_on(site, self.holds, rows), fields_in(site, site.spec.value, rows))
+
+
+class TimeOrCondition(Shape):
+    _until = RecordOf("a `wait`", {"until": Key(Expression(), "The condition that ends the wait.", REQUIRED)})
+
+    def read(self, doc: Doc, reading: Reading) -> Any:
+        if not isinstance(doc.value, dict):
+            return Time().read(doc, reading)
+        record = self._until.read(doc, reading)
+        return BAD if record is BAD else record["until"]
+
+    def schema(self) -> Schema:
+        return {"anyOf": [Time().schema(), self._until.schema()]}
+
+
 WAIT = NodeType(
-    "wait", Time(), "Runs for a time and then succeeds. The time is worked out when it starts.", Wait
+    "wait",
+    TimeOrCondition(),
+    "Runs for a time, which is worked out when it starts, or `until` a condition holds. Then it succeeds.",
+    lambda site: Wait(site) if isinstance(site.spec.value, Duration) else WaitUntil(site),
 )

@@ -1,0 +1,38 @@
+"""What the nodes that wrap one child have in common."""
+
+from __future__ import annotations
+
+from gumption.brains.node import Node
+from gumption.brains.site import Site
+from gumption.brains.spec import AnyNode, NodeSpec
+from gumption.core.arrays import Rows
+from gumption.core.layout import STATUS
+from gumption.core.status import RUNNING, Status
+from gumption.documents.shapes import REQUIRED, Key
+from gumption.expressions import terms as t
+
+RUN = {"run": Key(AnyNode(), "The child.", REQUIRED)}
+
+RESULT = t.load(STATUS)
+IS_RUNNING = t.equal(RESULT, RUNNING)
+IS_FINISHED = t.less(RESULT, RUNNING)
+
+
+class Decorator(Node):
+    def __init__(self, site: Site, child: NodeSpec) -> None:
+        super().__init__(site)
+        self.child = site.child(child)
+        self.children = [self.child]
+        self.may_run, self.may_skip = self.child.may_run, self.child.may_skip
+
+    def halt(self, rows: Rows) -> None:
+        if self.child.may_run:
+            self.child.halt(rows)
+
+    def cell(self, column: int, rows: Rows) -> int:
+        """What a column holds for the one agent that is being explained."""
+        return int(self.table.data[column, rows[0]])
+
+
+def in_words(status: float) -> str:
+    return Status(int(status)).name.lower()

@@ -1,0 +1,213 @@
+"""`repeat`, `retry` and `until`. None of them ticks its child more than twice in one tick."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gumption.brains.node import Node
+from gumption.brains.probe import fields_in, verdict_on
+from gumption.brains.site import Site
+from gumption.brains.spec import NodeType
+from gumption.brains.tree.decorator import RESULT, RUN, Decorator
+from gumption.core.arrays import Floats, Rows
+from gumption.core.explanation import Explanation
+from gumption.core.kernel import kernel
+from gumption.core.layout import STATUS
+from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
+from gumption.core.types import LARGEST_INT
+from gumption.documents.doc import Doc
+from gumption.documents.shapes import Reading, Schema, Shape
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import condition, quantity
+from gumption.expressions.program import Filter
+from gumption.expressions.syntax import Expression
+
+# The phases of a running loop. An idle one has 0, even if a skip has left it a count.
+_BETWEEN_ROUNDS, _IN_A_ROUND = 1.0, 2.0
+
+
+class Loop(Decorator):
+    """Runs its child until it has given `go_on` so many times. A negative limit is none."""
+
+    def __init__(self, site: Site, go_on: float) -> None:
+        super().__init__(site, site.spec["run"])
+        self.go_on = go_on
+        self._phase, self._done = site.column("phase"), site.column("done")
+        phase, done = t.load(self._phase), t.load(self._done)
+        self._stop = site.program(stores={self._phase: t.ZERO, self._done: done * ~phase})
+        self._limit, self._limits = -1.0, 0  # A fixed limit, or else the column that holds each agent's.
+        self._start: Filter | None = None
+        if site.spec.value != "forever":
+            count = quantity(site.scope, site.spec.value, "a count")
+            limit = t.select(t.less(count.term, 0.0), -1.0, t.minimum(t.ceil(count.term), LARGEST_INT))
+            ok = count.ok & t.between(count.term, -np.inf, np.inf)
+            if limit.constant and ok.constant:
+                self._limit = limit.constant
+            else:
+                self._limits, fresh = site.column("limit"), ~phase & ~done
+                ok, limit = t.substitute([ok, limit], {}, fresh)
+                stores = {
+                    self._limits: t.select(fresh & ok, limit, t.load(self._limits)),
+                    STATUS: t.select(ok, go_on, FAILURE),
+                }
+                self._start = site.filter(~fresh | ok & ~t.equal(limit, 0.0), stores)
+        self.may_run |= self._limit != 1
+        site.uses(count_round)
+
+    def tick(self, rows: Rows) -> None:
+        if self._start is not None:
+            rows = self._start.split(rows)[0]
+        # Only a child that had been running goes round again, so there is never a third pass.
+        while len(rows):
+            self.child.tick(rows)
+            again = np.empty(len(rows), np.uint32)
+            count = count_round(
+                self.table.data, self._phase, self._done, self._limits, self._limit, self.go_on, rows, again
+            )
+            rows = again[:count]
+
+    def halt(self, rows: Rows) -> None:
+        super().halt(rows)
+        self._stop.run(rows)
+
+    @property
+    def label(self) -> str:
+        count = self.site.spec.value
+        return f"{super().label} {count if count == 'forever' else count.text}"
+
+    def explain(self, rows: Rows) -> Explanation:
+        explained, running = super().explain(rows), self.cell(self._phase, rows)
+        explained.verdict = "running" if running else ""
+        done = self.cell(self._done, rows)
+        limit = self.cell(self._limits, rows) if self._limits else int(self._limit)
+        if limit > 0 and (running or done):
+            explained.facts = {"successes" if self.go_on == SUCCESS else "failures": done, "limit": limit}
+        return explained
+
+
+@kernel("i8(f8[:, ::1], i8, i8, i8, f8, f8, u4[::1], u4[::1])")
+def count_round(
+    data: Floats, phase: int, done: int, limits: int, fixed: float, go_on: float, rows: Rows, again: Rows
+) -> int:
+    """After the child: turn its status into the loop's, and write those who start it again at once."""
+    statuses, phases, counts, own_limits = data[STATUS], data[phase], data[done], data[limits]
+    found = 0
+    for row in rows:
+        status, limit = statuses[row], own_limits[row] if limits else fixed
+        passed = status == go_on
+        count = counts[row] + (passed & (limit >= 0))
+        more = passed & ((count < limit) | (limit < 0))
+        again[found] = row
+        found += more & (phases[row] == _IN_A_ROUND)
+        phases[row] = _IN_A_ROUND * (status == RUNNING) + _BETWEEN_ROUNDS * more
+        counts[row] = count * (more | (status == RUNNING) | (status == SKIPPED))
+        statuses[row] = RUNNING if more else status
+    return found
+
+
+class UntilResult(Decorator):
+    keeps_state = False
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site, site.spec["run"])
+        self.may_run, self.may_skip = True, False
+        wanted = SUCCESS if site.spec.value == "success" else FAILURE
+        self._after = site.program(stores={STATUS: t.select(~t.equal(RESULT, wanted), RUNNING, RESULT)})
+
+    def tick(self, rows: Rows) -> None:
+        self.child.tick(rows)
+        self._after.run(rows)
+
+    @property
+    def label(self) -> str:
+        return f"until {self.site.spec.value}"
+
+
+class UntilCondition(Decorator):
+    keeps_state = False
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site, site.spec["run"])
+        self.may_run, self.may_skip = True, False
+        self.holds = condition(site.scope, site.spec.value)
+        self._test = site.program(stores={STATUS: self.holds})
+
+    def tick(self, rows: Rows) -> None:
+        self._test.run(rows)
+        over, going = self.table.split(STATUS, SUCCESS, rows)
+        if len(over):
+            self.halt(over)
+        if len(going):
+            self.child.tick(going)
+            self.table.fill(STATUS, RUNNING, going)
+
+    @property
+    def label(self) -> str:
+        return f"until {self.site.spec.value.text}"
+
+    def explain(self, rows: Rows) -> Explanation:
+        site = self.site
+        verdict, facts = verdict_on(site, self.holds, rows), fields_in(site, site.spec.value, rows)
+        return self.explanation(verdict, facts, [self.child.explain(rows)])
+
+
+class Count(Shape):
+    """`forever`, a whole number or an expression."""
+
+    def read(self, doc: Doc, reading: Reading) -> Any:
+        if doc.value == "forever":
+            return doc.value
+        if type(doc.value) in (int, str) or (type(doc.value) is float and doc.value.is_integer()):
+            return Expression().read(doc, reading)
+        return reading.expected(doc, "a whole number, an expression or `forever`", _child_hint(doc))
+
+    def schema(self) -> Schema:
+        return {"type": ["integer", "string"]}
+
+
+class Ending(Shape):
+    """`success`, `failure` or a condition."""
+
+    def read(self, doc: Doc, reading: Reading) -> Any:
+        if doc.value in ("success", "failure"):
+            return doc.value
+        if isinstance(doc.value, str | bool):
+            return Expression().read(doc, reading)
+        return reading.expected(doc, "`success`, `failure` or a condition", _child_hint(doc))
+
+    def schema(self) -> Schema:
+        return {"type": ["string", "boolean"]}
+
+
+def _child_hint(doc: Doc) -> str:
+    return "The child goes beside this key, under `run`." if isinstance(doc.value, dict | list) else ""
+
+
+def _until(site: Site) -> Node:
+    return UntilResult(site) if isinstance(site.spec.value, str) else UntilCondition(site)
+
+
+REPEAT = NodeType(
+    "repeat",
+    Count(),
+    "Succeeds when its child has succeeded this many times, and fails as soon as it fails.",
+    partial(Loop, go_on=SUCCESS),
+    RUN,
+)
+RETRY = NodeType(
+    "retry",
+    Count(),
+    "Fails when its child has failed this many times, and succeeds as soon as it succeeds.",
+    partial(Loop, go_on=FAILURE),
+    RUN,
+)
+UNTIL = NodeType(
+    "until",
+    Ending(),
+    "Keeps running its child until it gives this result, or a condition holds.",
+    _until,
+    RUN,
+)

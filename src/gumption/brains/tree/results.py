@@ -1,0 +1,149 @@
+"""`invert`, `force` and `once`: the decorators that change only a result."""
+
+from __future__ import annotations
+
+from gumption.brains.node import Node
+from gumption.brains.site import Site
+from gumption.brains.spec import AnyNode, NodeType
+from gumption.brains.tree.decorator import IS_FINISHED, RESULT, Decorator, in_words
+from gumption.core.arrays import Rows
+from gumption.core.errors import mistake
+from gumption.core.explanation import Explanation
+from gumption.core.layout import STATUS
+from gumption.core.status import RUNNING, SKIPPED, Status
+from gumption.documents.shapes import Choice, Flag, Key
+from gumption.expressions import terms as t
+from gumption.expressions.program import Frame
+from gumption.expressions.terms import Term
+
+
+class Invert(Decorator):
+    keeps_state = False
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site, site.spec.value)
+        self.fusable = self.child.fusable
+        self._after = site.program(stores={STATUS: t.select(IS_FINISHED, ~RESULT, RESULT)})
+
+    def tick(self, rows: Rows) -> None:
+        if self.fusable:
+            super().tick(rows)
+        else:
+            self.child.tick(rows)
+            self._after.run(rows)
+
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        return ~self.child.fuse(frame, reached)
+
+
+class Force(Decorator):
+    keeps_state = False
+
+    def __init__(self, site: Site, status: float) -> None:
+        super().__init__(site, site.spec["run"])
+        self.status = status
+        self.may_skip |= status == SKIPPED
+        self.fusable = self.child.fusable and status != SKIPPED
+        self._after = site.program(stores={STATUS: t.select(IS_FINISHED, status, RESULT)})
+
+    def tick(self, rows: Rows) -> None:
+        if self.fusable:
+            super().tick(rows)
+        else:
+            self.child.tick(rows)
+            self._after.run(rows)
+
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        self.child.fuse(frame, reached)
+        return t.const(self.status)
+
+    @property
+    def label(self) -> str:
+        return f"force {in_words(self.status)}"
+
+
+class Always(Node):
+    """`force` without a child."""
+
+    keeps_state = False
+
+    def __init__(self, site: Site, status: float) -> None:
+        super().__init__(site)
+        self.status = status
+        self.may_run, self.may_skip, self.fusable = status == RUNNING, status == SKIPPED, status < RUNNING
+
+    def tick(self, rows: Rows) -> None:
+        self.table.fill(STATUS, self.status, rows)
+
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        return t.const(self.status)
+
+    @property
+    def label(self) -> str:
+        return f"force {in_words(self.status)}"
+
+
+class Once(Decorator):
+    """`result` is 0 until the child has finished, and then its status plus 1."""
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site, site.spec.value)
+        skip = site.spec["skip"]
+        self.may_skip |= skip
+        self.fusable = self.child.fusable and not skip
+        self._result = site.column("result")
+        self._remember = site.program(stores={self._result: IS_FINISHED * (RESULT + 1.0)})
+        self._recall = site.program(stores={STATUS: t.const(SKIPPED) if skip else t.load(self._result) - 1.0})
+
+    def tick(self, rows: Rows) -> None:
+        if self.fusable:
+            super().tick(rows)
+            return
+        fresh, done = self.table.split(self._result, 0.0, rows)
+        if len(fresh):
+            self.child.tick(fresh)
+            self._remember.run(fresh)
+        if len(done):
+            self._recall.run(done)
+
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        result = t.load(self._result)
+        status = t.select(result, result - 1.0, self.child.fuse(frame, reached & ~result))
+        frame.write(self._result, status + 1.0, reached)
+        return status
+
+    def explain(self, rows: Rows) -> Explanation:
+        explained = super().explain(rows)
+        if result := self.cell(self._result, rows):
+            explained.verdict, explained.facts = "done", {"result": in_words(result - 1)}
+        return explained
+
+
+def _force(site: Site) -> Node:
+    status = float(Status[site.spec.value.upper()])
+    if site.spec["run"] is None:
+        return Always(site, status)
+    if status == RUNNING:
+        raise mistake(
+            site.spec.record.place("force"),
+            "a child's result cannot be forced to `running`",
+            "To start the child again and again, write `until: false`.",
+        )
+    return Force(site, status)
+
+
+INVERT = NodeType("invert", AnyNode(), "Exchanges its child's success and failure.", Invert)
+FORCE = NodeType(
+    "force",
+    Choice("success", "failure", "skipped", "running"),
+    "Gives this result when its child finishes, or at once if it has no child.",
+    _force,
+    {"run": Key(AnyNode(), "The child.")},
+)
+ONCE = NodeType(
+    "once",
+    AnyNode(),
+    "Runs its child until it has finished once, and gives that result from then on.",
+    Once,
+    {"skip": Key(Flag(), "Be skipped from then on, instead of giving the result again.", False)},
+)
