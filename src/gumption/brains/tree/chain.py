@@ -11,7 +11,10 @@ from gumption.brains.guard import Guard
 from gumption.brains.node import Node
 from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
+from gumption.brains.tree.shuffled import ShuffledSelect
+from gumption.brains.tree.stepwise import StepwiseChain
 from gumption.core.arrays import NO_ROWS, Floats, Rows
+from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.kernel import kernel
 from gumption.core.layout import STATUS
@@ -20,6 +23,7 @@ from gumption.core.table import merge
 from gumption.documents.shapes import Flag, Key, ListOf
 from gumption.expressions import terms as t
 from gumption.expressions.program import Frame
+from gumption.expressions.syntax import Expression
 from gumption.expressions.terms import Term
 
 
@@ -54,7 +58,10 @@ class Chain(Node):
         self.may_run = any(child.may_run for child in children)
         labels = [step.id if step.may_run else f"#{number}" for number, step in enumerate(self.steps)]
         self.cursor = site.column("cursor", labels=labels)
-        site.uses(settle)
+        self.may_skip = all(child.may_skip for child in children)
+        if self.may_skip:
+            self.all_skipped = site.column("all_skipped")
+        site.uses(settle_skips if self.may_skip else settle)
 
     def halt(self, rows: Rows) -> None:
         for number, running in self.table.partition(self.cursor, len(self.steps) + 1, rows).items():
@@ -64,6 +71,10 @@ class Chain(Node):
 
     def going_on(self, rows: Rows, cursor: int, number: int) -> Rows:
         out = np.empty(len(rows), np.uint32)
+        if self.may_skip:
+            return out[
+                : settle_skips(self.table.data, cursor, self.all_skipped, number, self.go_on, rows, out)
+            ]
         return out[: settle(self.table.data, cursor, number, self.go_on, rows, out)]
 
     def explain(self, rows: Rows) -> Explanation:
@@ -140,21 +151,67 @@ def settle(data: Floats, cursor: int, number: float, go_on: float, rows: Rows, o
     return count
 
 
-def _chain(key: str, go_on: float, about: str) -> NodeType:
+@kernel("i8(f8[:, ::1], i8, i8, f8, f8, u4[::1], u4[::1])")
+def settle_skips(
+    data: Floats, cursor: int, all_skipped: int, number: float, go_on: float, rows: Rows, out: Rows
+) -> int:
+    """`settle`, where a skip stays a skip if all the earlier steps were skipped too."""
+    statuses, cursors, skips = data[STATUS], data[cursor], data[all_skipped]
+    count = 0
+    for row in rows:
+        status = statuses[row]
+        unbroken = (number == 1) | (skips[row] != 0)
+        skipped, running = status == SKIPPED, status == RUNNING
+        statuses[row] = go_on if skipped & (not unbroken) else status
+        skips[row] = unbroken & (skipped | running)
+        cursors[row] = number * running
+        out[count] = row
+        count += skipped | (status == go_on)
+    return count
+
+
+def _chain(key: str, go_on: float, about: str, **own: Key) -> NodeType:
+    options = {
+        "reactive": Key(
+            Flag(), "Start from the first child on every tick, instead of resuming the running one.", False
+        ),
+        "yields": Key(
+            Flag(), "Wait for the next tick after a child that started and finished in one.", False
+        ),
+        **own,
+    }
+
     def build(site: Site) -> Node:
         children = site.children(site.spec.value)
+        chosen = [option for option in options if site.spec[option] not in (None, False)]
+        if "reactive" in chosen and len(chosen) > 1:
+            message = f"a {key} cannot have both `reactive` and `{chosen[1]}`"
+            hint = "A reactive node starts from its first child on every tick."
+            raise mistake(site.spec.record.place(chosen[1]), message, hint)
+        several = len(children) > 1
+        yields, memory = several and "yields" in chosen, several and "memory" in chosen
+        if "weights" in chosen or (several and "random" in chosen):
+            return ShuffledSelect(site, children, yields)
+        if yields or memory:
+            return StepwiseChain(site, children, go_on, yields, memory)
         if all(child.fusable for child in children):
             return FusedChain(site, children, go_on)
-        reactive = site.spec["reactive"] and any(child.may_run for child in children)
+        reactive = "reactive" in chosen and any(child.may_run for child in children)
         return (ReactiveChain if reactive else ResumingChain)(site, children, go_on)
 
-    reactive = Key(
-        Flag(), "Start from the first child on every tick, instead of resuming the running one.", False
-    )
-    return NodeType(key, ListOf(AnyNode()), about, build, {"reactive": reactive})
+    return NodeType(key, ListOf(AnyNode()), about, build, options)
 
 
 SEQUENCE = _chain(
-    "sequence", SUCCESS, "Runs its children in order until one fails. A bare list is a sequence."
+    "sequence",
+    SUCCESS,
+    "Runs its children in order until one fails. A bare list is a sequence.",
+    memory=Key(Flag(), "Keep the place after a failure and after a halt.", False),
 )
-SELECT = _chain("select", FAILURE, "Tries its children in order until one succeeds.")
+SELECT = _chain(
+    "select",
+    FAILURE,
+    "Tries its children in order until one succeeds.",
+    random=Key(Flag(), "Try the children in a random order.", False),
+    weights=Key(ListOf(Expression()), "A random order, with a weight for each child. 0 leaves it out."),
+)
