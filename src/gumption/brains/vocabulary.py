@@ -1,5 +1,6 @@
 """Every node and every function that a definition can use."""
 
+import gumption.expressions.bits
 import gumption.senses.neighbourhood  # noqa: F401  (declares `nearby` and `nearest`)
 from gumption.brains.chart.inside import RAISE
 from gumption.brains.chart.node import CHART
@@ -11,10 +12,12 @@ from gumption.brains.leaves.signal import SIGNAL
 from gumption.brains.leaves.use import USE
 from gumption.brains.leaves.wait import WAIT
 from gumption.brains.leaves.write import ADD, SET
+from gumption.brains.tree.branch import IF, SWITCH
 from gumption.brains.tree.chain import SELECT, SEQUENCE
 from gumption.brains.tree.custom import NODE
 from gumption.brains.tree.guarded import GUARD
 from gumption.brains.tree.loops import REPEAT, RETRY, UNTIL
+from gumption.brains.tree.parallel import PARALLEL
 from gumption.brains.tree.results import FORCE, INVERT, ONCE
 from gumption.brains.tree.timers import COOLDOWN, DELAY, RATE_LIMIT, TIMEOUT
 from gumption.brains.utility.node import UTILITY
@@ -36,6 +39,9 @@ NODE_TYPES = {
         MOVE_TO,
         SEQUENCE,
         SELECT,
+        PARALLEL,
+        IF,
+        SWITCH,
         INVERT,
         FORCE,
         ONCE,

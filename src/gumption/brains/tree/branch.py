@@ -1,0 +1,233 @@
+"""`if` and `switch`. Both pick one branch, and run it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from gumption.brains.node import Node, can_fuse
+from gumption.brains.probe import fields_in, verdict_on
+from gumption.brains.site import Site
+from gumption.brains.spec import AnyNode, NodeSpec, NodeType
+from gumption.core.arrays import Rows
+from gumption.core.explanation import Explanation
+from gumption.core.layout import STATUS
+from gumption.core.status import FAILURE, RUNNING, SUCCESS
+from gumption.core.types import BOOL, FLOAT, TEXT
+from gumption.documents.doc import Doc
+from gumption.documents.shapes import (
+    REQUIRED,
+    Flag,
+    Key,
+    ListOf,
+    MapOf,
+    Reading,
+    RecordOf,
+    Schema,
+    Shape,
+    key_place,
+)
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import Compiler, any_value, checked, condition
+from gumption.expressions.operators import compare
+from gumption.expressions.program import Frame
+from gumption.expressions.syntax import Expr, Expression
+from gumption.expressions.terms import Term
+from gumption.expressions.values import Value
+
+
+class Branching(Node):
+    """`choice` is the number of a branch, from 1, or 0 for none. It may read the STATUS that `test` left."""
+
+    def __init__(self, site: Site, branches: Sequence[Node], choice: Term, test: Node | None = None) -> None:
+        super().__init__(site)
+        self._branches, self._choice, self._test = branches, choice, test
+        self.children = [test, *branches] if test else branches
+        self.may_run = any(child.may_run for child in self.children)
+        self.may_skip = any(child.may_skip for child in self.children)
+        self.fusable = all(child.fusable for child in self.children) and can_fuse([choice])
+        self._reactive = site.spec["reactive"]
+        self._branch = site.column("branch", labels=[branch.id for branch in branches])
+        self._active = site.column("active")
+        self._chosen = site.column("chosen", scratch=True)
+        branch, chosen = t.load(self._branch), t.load(self._chosen)
+        running = t.equal(t.load(STATUS), RUNNING)
+        if not self._reactive:
+            choice = t.select(~branch, t.substitute([choice], {}, ~branch)[0], branch)
+        stores = {self._chosen: choice} if test else {self._chosen: choice, STATUS: t.const(FAILURE)}
+        self._choose = site.program(stores=stores)
+        undecided = running if test else t.FALSE
+        self._choose_anew = site.filter(t.less(0.0, branch) & ~t.equal(branch, choice) & ~undecided, stores)
+        self._settle = site.program(
+            stores={self._branch: t.select(~chosen, branch, chosen * running), self._active: running}
+        )
+
+    def tick(self, rows: Rows) -> None:
+        if self.fusable:
+            super().tick(rows)
+            return
+        if self._test:
+            testing = rows if self._reactive else self.table.split(self._branch, 0.0, rows)[0]
+            if len(testing):
+                self._test.tick(testing)
+        if not (self._reactive and self.may_run):
+            self._choose.run(rows)
+        elif len(turned := self._choose_anew.split(rows)[0]):
+            self._halt_branch(turned)
+        for number, batch in self.table.partition(self._chosen, len(self._branches) + 1, rows).items():
+            if number:
+                self._branches[number - 1].tick(batch)
+        if self.may_run:
+            self._settle.run(rows)
+
+    def halt(self, rows: Rows) -> None:
+        if self._test and self._test.may_run:
+            self._test.halt(rows)
+        self._halt_branch(rows)
+        self.table.fill(self._active, 0.0, rows)
+
+    def _halt_branch(self, rows: Rows) -> None:
+        for number, running in self.table.partition(self._branch, len(self._branches) + 1, rows).items():
+            if number:
+                self._branches[number - 1].halt(running)
+                self.table.fill(self._branch, 0.0, running)
+
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        if self._test:
+            (choice,) = t.substitute([self._choice], {STATUS: self._test.fuse(frame, reached)})
+        else:
+            (choice,) = frame.read([self._choice], reached)
+        succeeded = t.FALSE
+        for number, branch in enumerate(self._branches, 1):
+            chosen = t.equal(choice, number)
+            succeeded |= chosen & branch.fuse(frame, reached & chosen)
+        return succeeded
+
+    @property
+    def label(self) -> str:
+        return super().label if self._test else f"{super().label} {self.site.spec.value.text}"
+
+    def _explained(self, rows: Rows, names: Sequence[str]) -> Explanation:
+        explained, row = super().explain(rows), self.table.data[:, rows[0]]
+        if not self._test:
+            explained.facts = fields_in(self.site, self.site.spec.value, rows)
+        if branch := int(row[self._branch]):
+            explained.facts["branch"] = names[branch - 1]
+        explained.verdict = "running" if self.may_run and row[self._active] else ""
+        return explained
+
+
+class If(Branching):
+    def __init__(self, site: Site) -> None:
+        asked = site.spec.value
+        test = site.below("test").child(asked) if isinstance(asked, NodeSpec) else None
+        branches = [site.below(key).child(site.spec[key]) for key in ("then", "else") if site.spec[key]]
+        if test:
+            self._holds, fails = (t.equal(t.load(STATUS), status) for status in (SUCCESS, FAILURE))
+        else:
+            self._holds, fails = condition(site.scope, asked), t.TRUE
+        otherwise = fails * 2.0 if len(branches) > 1 else t.ZERO
+        super().__init__(site, branches, t.select(self._holds, 1.0, otherwise), test)
+
+    def explain(self, rows: Rows) -> Explanation:
+        explained = self._explained(rows, ("then", "else"))
+        if not (self._test or explained.verdict):
+            explained.verdict = verdict_on(self.site, self._holds, rows)
+        return explained
+
+
+class Switch(Branching):
+    def __init__(self, site: Site) -> None:
+        cases: Sequence[tuple[Expr, NodeSpec]] = site.spec["cases"]
+        value = _switched(site, [case for case, _ in cases])
+        named = [(f"case {case.text}", run) for case, run in cases]
+        choice = t.ZERO
+        for number, (case, _) in enumerate(cases, 1):
+            matches = checked(site.scope, case, partial(_equals, value, ~choice), BOOL).holds
+            choice = t.select(~choice & matches, number, choice)
+        if site.spec["default"]:
+            named.append(("default", site.spec["default"]))
+            choice = t.select(~choice, len(named), choice)
+        self._names = [name for name, _ in named]
+        super().__init__(site, [site.below(name).child(run) for name, run in named], choice)
+
+    def explain(self, rows: Rows) -> Explanation:
+        return self._explained(rows, self._names)
+
+
+def _switched(site: Site, cases: Sequence[Expr]) -> Value:
+    """A game's function is taken to give text if the cases are text."""
+    expr = site.spec.value
+    is_call = expr.tree is not None and Compiler(site.scope, expr).is_game_call(expr.tree)
+    textual = is_call and any(isinstance(case.constant, str) for case in cases)
+    return any_value(site.scope, expr, TEXT if textual else None)
+
+
+def _equals(value: Value, reached: Term, compiler: Compiler, case: ast.expr) -> Value:
+    given = compiler.where(reached).value(case, FLOAT if value.type.is_number else value.type)
+    return compare(compiler.linker, ast.Eq, value, given)
+
+
+class _Test(Shape):
+    """A condition, or a node."""
+
+    def read(self, doc: Doc, reading: Reading) -> Any:
+        return (AnyNode() if isinstance(doc.value, dict | list) else Expression()).read(doc, reading)
+
+    def schema(self) -> Schema:
+        return {"anyOf": [{"type": ["string", "boolean"]}, AnyNode().schema()]}
+
+
+class _Cases(Shape):
+    """Gives pairs of a value and a node."""
+
+    _listed = ListOf(
+        RecordOf(
+            "a case",
+            {
+                "is": Key(Expression(), "The value that picks this case.", REQUIRED),
+                "run": Key(AnyNode(), "The node to run.", REQUIRED),
+            },
+        )
+    )
+
+    def read(self, doc: Doc, reading: Reading) -> Any:
+        if isinstance(doc.value, list):
+            return [(case["is"], case["run"]) for case in self._listed.read(doc, reading)]
+        if not isinstance(doc.value, dict):
+            return reading.expected(doc, "a mapping from values to nodes, or a list of {is, run}")
+        return [
+            (Expression().read(Doc(key, key_place(run)), reading), AnyNode().read(run, reading))
+            for key, run in doc.value.items()
+        ]
+
+    def schema(self) -> Schema:
+        return {"anyOf": [MapOf(AnyNode()).schema(), self._listed.schema()]}
+
+
+_REACTIVE = Key(Flag(), "Choose on every tick, and halt a branch that is no longer chosen.", False)
+
+IF = NodeType(
+    "if",
+    _Test(),
+    "Runs `then` if a condition holds or a node succeeds, and otherwise `else`.",
+    If,
+    {
+        "then": Key(AnyNode(), "The node to run if the test passes.", REQUIRED),
+        "else": Key(AnyNode(), "The node to run if it does not. Without one, the `if` fails."),
+        "reactive": _REACTIVE,
+    },
+)
+SWITCH = NodeType(
+    "switch",
+    Expression(),
+    "Runs the first of its `cases` that equals the value.",
+    Switch,
+    {
+        "cases": Key(_Cases(), "A mapping from values to nodes, or a list of {is, run}.", REQUIRED),
+        "default": Key(AnyNode(), "The node to run if no case matches. Without one, the `switch` fails."),
+        "reactive": _REACTIVE,
+    },
+)
