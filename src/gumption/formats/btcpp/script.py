@@ -46,8 +46,8 @@ class Script:
         inference = Inference(self.doc, types)
         for part in self._parts():
             inference.learn(part)
-        if not (last := self.statements[-1]).entry or last.entry not in types:
-            inference.suggest(last, "bool" if inference.type_of(last) is None else None)
+        if (last := self.statements[-1]).entry not in types and last.entry:
+            inference.suggest(last, "bool")
         return inference.changed
 
     def as_condition(self, field_of: Callable[[str], str], types: Mapping[str, str]) -> Doc:

@@ -192,6 +192,8 @@ class _Parser:
             return Part(token, literal=self.number(token))
         if token.kind == "text":
             return Part(token, literal=token.text[1:-1])
+        if not token.text.removeprefix("@").isidentifier():
+            raise refusal(self.doc, token, f'"{token.text}" is not a name')
         return Part(token, literal={"true": True, "false": False}.get(token.text))
 
     def number(self, token: Token) -> int | float:
