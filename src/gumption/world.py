@@ -356,6 +356,7 @@ class World:
                 table.objects[cells.name][rows] = values
             else:
                 table.data[cells.columns, rows] = values
+            table.note_write(cells.name, rows)
         return state.group_of(table, rows)  # type: ignore[no-any-return]
 
     def _ids_of(self, chosen: Any) -> Any:

@@ -15,11 +15,16 @@ from gumption.brains.leaves.write import ADD, SET
 from gumption.brains.tree.branch import IF, SWITCH
 from gumption.brains.tree.chain import SELECT, SEQUENCE
 from gumption.brains.tree.custom import NODE
+from gumption.brains.tree.for_each import FOR_EACH
 from gumption.brains.tree.guarded import GUARD
 from gumption.brains.tree.loops import REPEAT, RETRY, UNTIL
 from gumption.brains.tree.parallel import PARALLEL
+from gumption.brains.tree.pipeline import PIPELINE, THROTTLE
+from gumption.brains.tree.recovery import RECOVER, TRY
 from gumption.brains.tree.results import FORCE, INVERT, ONCE
+from gumption.brains.tree.round_robin import ROUND_ROBIN
 from gumption.brains.tree.timers import COOLDOWN, DELAY, RATE_LIMIT, TIMEOUT
+from gumption.brains.tree.written import WRITTEN
 from gumption.brains.utility.node import UTILITY
 from gumption.expressions.functions import FUNCTIONS
 
@@ -53,6 +58,13 @@ NODE_TYPES = {
         COOLDOWN,
         RATE_LIMIT,
         GUARD,
+        RECOVER,
+        TRY,
+        PIPELINE,
+        THROTTLE,
+        ROUND_ROBIN,
+        FOR_EACH,
+        WRITTEN,
         UTILITY,
         CHART,
         SIGNAL,

@@ -63,6 +63,7 @@ class Commit:
             if not is_global and not (alive := table.ids(rows) == entities[positions]).all():
                 rows, positions = rows[alive], np.arange(len(entities))[positions][alive]
             table.wake(rows)
+            table.note_write(field, rows)
             cells = table.layout.fields[field]
             limit = float(LARGEST_INT) if cells.type == INT else np.inf
             apply_writes(table.data[cells.column + part], rows, values[positions], add[positions], limit)

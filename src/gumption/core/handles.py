@@ -138,11 +138,13 @@ def _field_property(state: State, table: Table, cells: Cells) -> property:
     }
     reader, writer = special.get(type_.name, (read, write))
 
-    def write_and_wake(handle: Handle, value: Any) -> None:
+    def write_and_tell(handle: Handle, value: Any) -> None:
         writer(handle, value)
         table.wake(handle._row)
+        table.note_write(name, handle._row)
 
-    return property(reader, writer if table.layout.wake is None else write_and_wake)
+    watched = table.layout.wake is not None or name in table.layout.counters
+    return property(reader, write_and_tell if watched else writer)
 
 
 One = TypeVar("One", bound=Handle)
@@ -205,11 +207,13 @@ class Handles(Generic[One]):
                 column = object_column(values, len(self))
                 for (table, rows, positions), _ in found:
                     table.objects[name][rows] = column[positions]
+                    table.note_write(name, rows)
                 return
             cells = self._encode(field, values)
             for (table, rows, positions), place in found:
                 table.data[place.columns, rows] = cells[:, positions]
                 table.wake(rows)
+                table.note_write(name, rows)
 
     def add(self, name: str, amounts: Any) -> None:
         """Add to a field. Unlike `+=`, this counts every mention of an entity that is a member twice."""
@@ -220,6 +224,7 @@ class Handles(Generic[One]):
             cells = self._encode(field, amounts)
             for (table, rows, positions), place in found:
                 table.wake(rows)
+                table.note_write(name, rows)
                 for offset, part in enumerate(cells):
                     np.add.at(table.data[place.column + offset], rows, part[positions])
                 if field.type == INT:  # It stops at its limit, as it does in a brain's `add`.

@@ -6,7 +6,7 @@ not depend on the order in which they were declared. Names that start with `@` a
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -50,17 +50,20 @@ class Cells(NamedTuple):
 class Layout:
     """Grows while a kind is being built, and never changes once a table uses it."""
 
-    def __init__(self) -> None:
+    def __init__(self, counted: Iterable[str] = ()) -> None:
         self.columns: list[Column] = []
         self.index: dict[str, int] = {}
         self.fields: dict[str, Cells] = {}
         self.objects: dict[str, Any] = {}
+        self.counters: dict[str, int] = {}  # By field, for the few whose writes a node watches.
         self.wake: int | None = None  # If agents can sleep: the column with the tick until which they do.
         self.add(Column("@id"))
         self.add(Column("@runs"))
         self.add(Column("@status", scratch=True))
         self.add(Column("@flag", scratch=True))
         self._defaults: Floats = np.empty((0, 1))
+        for name in counted:
+            self.count_writes(name)
 
     def add(self, column: Column) -> int:
         assert column.name not in self.index, column.name
@@ -77,6 +80,12 @@ class Layout:
         for part, value in enumerate(default):
             self.add(Column(f"{field.name}:{field.type.name}{item}.{part}", value))
         return cells
+
+    def count_writes(self, field: str) -> int:
+        """The column that rises whenever the field is written."""
+        if field not in self.counters:
+            self.counters[field] = self.add(Column(f"@writes:{field}"))
+        return self.counters[field]
 
     @property
     def defaults(self) -> Floats:

@@ -78,6 +78,11 @@ class Table:
         if self.layout.wake is not None:
             self.data[self.layout.wake, rows] = 0.0
 
+    def note_write(self, field: str, rows: Rows | int) -> None:
+        """Whoever writes a field other than by a program must call this."""
+        if (counter := self.layout.counters.get(field)) is not None:
+            self.data[counter, rows] += 1
+
     def awake(self, rows: Rows, tick: int) -> Rows:
         if self.layout.wake is None:
             return rows

@@ -39,7 +39,12 @@ class Kind:
         self.definition = definition
         self.name = definition.name
         self.table = host.state.table_for(self.name)
-        self.layout = Layout()
+        self._build(host, catalog, Layout(), alone, any_field)
+        if self.layout.counters:  # Writes that were built before the node that watches them must count too.
+            self._build(host, catalog, Layout(self.layout.counters), alone, any_field)
+
+    def _build(self, host: Host, catalog: Catalog, layout: Layout, alone: bool, any_field: bool) -> None:
+        definition, self.layout = self.definition, layout
         self.linker = Linker(
             host.view, host.registry, host.caller, catalog, FUNCTIONS, self.table, self.layout, alone
         )

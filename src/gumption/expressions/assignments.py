@@ -122,6 +122,8 @@ def _assign(scope: Scope, writes: Writes, place: _Place, what: str, expr: Expr, 
     writes.ok &= ok
     if place.own is not None:
         writes.own.update((int(home.j), cell) for home, cell in zip(place.own.cells, cells, strict=True))
+        if (counter := scope.linker.layout.counters.get(place.field)) is not None:
+            writes.own[counter] = t.load(counter) + 1
     else:
         writes.remote += [RemoteWrite(place.field, place.offset, id_, cells) for id_ in ids or [None]]  # type: ignore[list-item]
 
@@ -137,7 +139,7 @@ def _place(compiler: Compiler, node: ast.expr) -> _Place:
             raise Misuse(f'there is no field "{node.id}"', suggest(node.id, names, "The fields are"))
         if value.home is None and value.type != UNKNOWN:
             raise Misuse(f'"{node.id}" cannot be written here')
-        return _Place(node.id, value.type, own=value)
+        return _Place(value.home.name if value.home else node.id, value.type, own=value)
     if not isinstance(node, ast.Attribute):
         raise Misuse(
             "this is not something that can be written", "Name a field, as in hp, pos.x or target.hp."

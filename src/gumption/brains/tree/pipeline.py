@@ -1,0 +1,195 @@
+"""`pipeline`, and `throttle`, which limits how often a pipeline's stage is run."""
+
+from __future__ import annotations
+
+from gumption.brains.guard import Guard
+from gumption.brains.node import Node
+from gumption.brains.site import Site
+from gumption.brains.spec import AnyNode, NodeType
+from gumption.core.arrays import Rows
+from gumption.core.errors import mistake
+from gumption.core.explanation import Explanation
+from gumption.core.layout import STATUS
+from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
+from gumption.documents.shapes import REQUIRED, Key, ListOf
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import ticks
+from gumption.expressions.syntax import Time
+
+_FAILED, _SUCCEEDED, _RUNS = (t.equal(t.load(STATUS), status) for status in (FAILURE, SUCCESS, RUNNING))
+_BUSY, _DONE = 1.0, 2.0
+
+
+class Throttle(Node):
+    """Any parent but a pipeline resets a child that has finished, so there it only passes ticks on."""
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self._period = ticks(site.scope, site.spec.value)
+        self.body = site.child(site.spec["run"])
+        self.children = [self.body]
+        self.may_run, self.may_skip = self.body.may_run or "pipeline" in site.context, self.body.may_skip
+        self._due: int | None = None
+
+    def hold(self) -> None:
+        """Keep time from one result to the next, until the parent halts this node."""
+        site = self.site
+        self._due = site.column("due")  # One more than the tick from which the child may start, or 0 if idle.
+        self._length, self._busy = site.column("period"), site.column("busy")
+        due, idle = t.load(self._due), t.equal(t.load(self._due), 0.0)
+        ok, fresh = t.substitute(self._period.terms, {}, idle)
+        length = t.select(idle, t.select(ok, fresh, 0.0), t.load(self._length))
+        self._admitted = site.filter(
+            t.select(idle, ok, t.load(self._busy) | t.at_most(due, t.TICK + 1)),
+            {
+                self._due: t.select(idle & ok, t.TICK + length + 1, due),
+                self._length: length,
+                STATUS: t.select(idle, FAILURE, RUNNING),
+            },
+        )
+        later = t.TICK + t.load(self._length) + 1
+        self._settle = site.program(stores={self._due: t.select(_SUCCEEDED, later, due), self._busy: _RUNS})
+
+    def tick(self, rows: Rows) -> None:
+        if self._due is None:
+            self.body.tick(rows)
+        elif len(rows := self._admitted.split(rows)[0]):
+            self.body.tick(rows)
+            self._settle.run(rows)
+
+    def halt(self, rows: Rows) -> None:
+        self.body.halt(rows)
+        if self._due is not None:
+            for column in (self._due, self._length, self._busy):
+                self.table.fill(column, 0.0, rows)
+
+    @property
+    def label(self) -> str:
+        return f"throttle {self.site.spec.value.amount.text}"
+
+    def explain(self, rows: Rows) -> Explanation:
+        explained, cells = super().explain(rows), self.table.data[:, rows[0]]
+        if self._due is None:
+            explained.verdict = "no limit outside a pipeline"
+        elif cells[self._busy]:
+            explained.verdict = "running"
+        elif cells[self._due]:
+            explained.verdict = "waiting"
+            explained.facts["ticks_left"] = max(int(cells[self._due]) - 1 - self.site.host.state.tick, 0)
+        return explained
+
+
+def _unwrapped(node: Node) -> list[Node]:
+    """A child, and what it stands for through `when`, `use` and `guard`, from the outside in."""
+    wraps = isinstance(node, Guard) or (node.site.spec.type and node.site.spec.type.key in ("use", "guard"))
+    return [node, *_unwrapped(node.children[0])] if wraps and node.children else [node]
+
+
+class Stage:
+    """A pipeline's child. If it is a leaf that can run, `state` says whether it is busy, or done for good."""
+
+    def __init__(self, pipeline: Pipeline, number: int, child: Node) -> None:
+        site, self.child, self._table = pipeline.site, child, pipeline.table
+        *wrappers, inner = _unwrapped(child)
+        self._guards = [wrapper for wrapper in wrappers if isinstance(wrapper, Guard)]
+        self._throttle = inner if isinstance(inner, Throttle) else None
+        if self._throttle is not None:
+            self._throttle.hold()
+        furthest = t.load(pipeline.furthest)
+        leads = _RUNS & t.at_most(furthest, number)
+        heard = ~t.equal(t.load(STATUS), SKIPPED)
+        if number > 1:
+            heard |= t.load(pipeline.heard)
+        stores = {pipeline.furthest: t.select(leads, number, furthest), pipeline.heard: heard}
+        if number == len(pipeline.children):
+            stores[STATUS] = t.select(leads | _FAILED, t.load(STATUS), t.select(heard, SUCCESS, SKIPPED))
+        self.state: int | None = None
+        if inner.may_run and not inner.children:
+            self.state = inner.site.column("in_pipeline", labels=("busy", "done"))
+            done = _SUCCEEDED & t.less(0.0, t.load(self.state))
+            stores[self.state] = t.select(_RUNS, _BUSY, t.select(done, _DONE, 0.0))
+        self._going_on = site.filter(~leads & ~_FAILED, stores)
+
+    def tick(self, rows: Rows) -> Rows:
+        """Gives those who go on to the next stage."""
+        unfinished = rows
+        if self.state is not None:
+            done, unfinished = self._table.split(self.state, _DONE, rows)
+            for guard in self._guards:
+                done = guard.admit(done) if len(done) else done
+            if len(done):
+                self._table.fill(STATUS, SUCCESS, done)
+        if len(unfinished):
+            self.child.tick(unfinished)
+        return self._going_on.split(rows)[0]
+
+    def reset(self, rows: Rows) -> None:
+        if self.child.may_run:
+            self.child.halt(rows)
+        if self._throttle is not None:  # A wrapper need not pass on a halt after a success.
+            self._throttle.halt(rows)
+        if self.state is not None:
+            self._table.fill(self.state, 0.0, rows)
+
+
+class Pipeline(Node):
+    """`furthest` holds the last child that has been running, and `heard` whether any was not skipped."""
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        if not site.spec.value:
+            raise mistake(site.spec.at, "a `pipeline` needs at least one child")
+        self.children = site.given(pipeline=True).children(site.spec.value)
+        self.may_run = any(child.may_run for child in self.children)
+        self.may_skip = all(child.may_skip for child in self.children)
+        self.furthest = site.column("furthest", labels=[child.id for child in self.children])
+        self.heard = site.column("heard", scratch=True)
+        self._stages = [Stage(self, number, child) for number, child in enumerate(self.children, 1)]
+
+    def tick(self, rows: Rows) -> None:
+        batch = rows
+        for stage in self._stages:
+            if not len(batch := stage.tick(batch)):
+                break
+        if len(over := self.table.split(STATUS, RUNNING, rows)[1]):
+            self._reset(over)
+
+    def halt(self, rows: Rows) -> None:
+        if len(rows := self.table.split(self.furthest, 0.0, rows)[1]):
+            self._reset(rows)
+
+    def hand_over(self, successor: Node, rows: Rows) -> None:
+        """Without its furthest child, the successor would take itself for idle while earlier ones run."""
+        kept = {child.id for child in successor.children}
+        for number, running in self.table.partition(self.furthest, len(self.children) + 1, rows).items():
+            if number and self.children[number - 1].id not in kept:
+                self._reset(running)
+
+    def _reset(self, rows: Rows) -> None:
+        for stage in self._stages:
+            stage.reset(rows)
+        self.table.fill(self.furthest, 0.0, rows)
+
+    def explain(self, rows: Rows) -> Explanation:
+        explained, cells = super().explain(rows), self.table.data[:, rows[0]]
+        if cells[self.furthest]:
+            explained.verdict, explained.facts["furthest"] = "running", int(cells[self.furthest])
+        for stage, child in zip(self._stages, explained.children, strict=True):
+            if stage.state is not None and cells[stage.state] == _DONE:
+                child.verdict = "has succeeded"
+        return explained
+
+
+PIPELINE = NodeType(
+    "pipeline",
+    ListOf(AnyNode()),
+    "A sequence that keeps ticking its earlier children while a later one runs.",
+    Pipeline,
+)
+THROTTLE = NodeType(
+    "throttle",
+    Time(),
+    "In a running `pipeline`, waits this long after each success before it runs its child again.",
+    Throttle,
+    {"run": Key(AnyNode(), "The child.", REQUIRED)},
+)

@@ -1,0 +1,87 @@
+"""`round_robin`."""
+
+from __future__ import annotations
+
+from gumption.brains.node import Node
+from gumption.brains.site import Site
+from gumption.brains.spec import AnyNode, NodeType
+from gumption.core.arrays import NO_ROWS, Rows
+from gumption.core.errors import mistake
+from gumption.core.explanation import Explanation
+from gumption.core.layout import STATUS
+from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
+from gumption.core.table import merge
+from gumption.documents.shapes import Flag, Key, ListOf
+from gumption.expressions import terms as t
+from gumption.expressions.program import Filter
+
+
+class RoundRobin(Node):
+    """`turn` holds the child whose turn it is, or 0 for the first. It outlasts a success."""
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        if not site.spec.value:
+            raise mistake(site.spec.at, "a `round_robin` needs at least one child")
+        self.children = site.children(site.spec.value)
+        self.may_run = any(child.may_run for child in self.children)
+        self.may_skip = site.spec["wrap"] and all(child.may_skip for child in self.children)
+        self._turn = site.column("turn", labels=[child.id for child in self.children])
+        self._running = site.column("running")
+        self._passed, self._failed = site.column("passed"), site.column("failed")  # Since it started.
+        self._going_on = [self._after(number) for number in range(1, len(self.children) + 1)]
+
+    def _after(self, number: int) -> Filter:
+        status, count = t.load(STATUS), len(self.children)
+        runs, won = t.equal(status, RUNNING), t.equal(status, SUCCESS)
+        passed = t.load(self._passed) + (~runs & ~won)
+        failed = t.load(self._failed) | t.equal(status, FAILURE)
+        if number == count and not self.site.spec["wrap"]:
+            spent, verdict = ~runs, t.const(FAILURE)
+        else:
+            spent, verdict = ~runs & ~won & t.at_most(count, passed), t.select(failed, FAILURE, SKIPPED)
+        over = spent | won
+        stores = {
+            self._turn: t.select(runs, number, t.select(spent, 0.0, number + 1 if number < count else 0)),
+            self._running: runs,
+            self._passed: t.select(over, 0.0, passed),
+            self._failed: t.select(over, 0.0, failed),
+            STATUS: t.select(spent, verdict, status),
+        }
+        return self.site.filter(~runs & ~over, stores)
+
+    def tick(self, rows: Rows) -> None:
+        turns = self.table.partition(self._turn, len(self.children) + 1, rows)
+        batch = turns.pop(0, NO_ROWS)
+        while turns or len(batch):  # At most twice, since nobody tries a child again.
+            for number, (child, going_on) in enumerate(zip(self.children, self._going_on, strict=True), 1):
+                if len(batch := merge(batch, turns.pop(number, NO_ROWS))):
+                    child.tick(batch)
+                    batch = going_on.split(batch)[0]
+
+    def halt(self, rows: Rows) -> None:
+        if len(rows := self.table.split(self._running, 1.0, rows)[0]):
+            for number, running in self.table.partition(self._turn, len(self.children) + 1, rows).items():
+                if number:
+                    self.children[number - 1].halt(running)
+            for column in (self._turn, self._running, self._passed, self._failed):
+                self.table.fill(column, 0.0, rows)
+
+    @property
+    def label(self) -> str:
+        return "round_robin, wrapping" if self.site.spec["wrap"] else "round_robin"
+
+    def explain(self, rows: Rows) -> Explanation:
+        explained, cells = super().explain(rows), self.table.data[:, rows[0]]
+        explained.verdict = "running" if cells[self._running] else ""
+        explained.facts["turn"] = max(int(cells[self._turn]), 1)
+        return explained
+
+
+ROUND_ROBIN = NodeType(
+    "round_robin",
+    ListOf(AnyNode()),
+    "Tries its children in turn until one succeeds, and starts next time from the one after it.",
+    RoundRobin,
+    {"wrap": Key(Flag(), "Go on from the last child to the first, instead of failing.", False)},
+)

@@ -1,0 +1,66 @@
+"""`written`."""
+
+from __future__ import annotations
+
+import ast
+
+from gumption.brains.node import Broken, Node
+from gumption.brains.site import Site
+from gumption.brains.spec import NodeType
+from gumption.core.arrays import Rows
+from gumption.core.errors import mistake
+from gumption.core.explanation import Explanation
+from gumption.core.types import UNKNOWN
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import Compiler
+from gumption.expressions.program import Frame
+from gumption.expressions.syntax import Expr, Expression
+from gumption.expressions.terms import Term
+from gumption.expressions.values import Items
+
+
+class Written(Node):
+    may_run = False
+    fusable = True
+
+    def __init__(self, site: Site, field: str) -> None:
+        super().__init__(site)
+        self._counter = site.linker.layout.count_writes(field)
+        self._seen = site.column(f"seen.{field}")
+
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        count, seen = frame.read([t.load(self._counter), t.load(self._seen)], reached)
+        frame.write(self._seen, count, reached)
+        return ~t.equal(count, seen)
+
+    @property
+    def label(self) -> str:
+        return f"written {self.site.spec.value.text}"
+
+    def explain(self, rows: Rows) -> Explanation:
+        cells = self.table.data[:, rows[0]]
+        return self.explanation("false now" if cells[self._counter] == cells[self._seen] else "true now")
+
+
+def _build(site: Site) -> Node:
+    expr: Expr = site.spec.value
+    if (tree := expr.tree) is None:
+        return Broken(site)
+    # Looked up directly, because an expression may not name a field that holds an object.
+    name = tree.id if isinstance(tree, ast.Name) else ""
+    if name in site.linker.layout.objects and name not in site.scope.names:
+        return Written(site, name)
+    value = Compiler(site.scope, expr).any(tree)
+    if value.type == UNKNOWN:
+        return Broken(site)
+    if isinstance(value, Items) or value.home is None:
+        raise mistake(expr.at, "`written` watches a whole field of the agent's own", "Name one, as in goal.")
+    return Written(site, value.home.name)
+
+
+WRITTEN = NodeType(
+    "written",
+    Expression(),
+    "Succeeds if the field was written, even with the same value, since this node last looked.",
+    _build,
+)
