@@ -40,12 +40,13 @@ class Loop(Decorator):
         self._stop = site.program(stores={self._phase: t.ZERO, self._done: done * ~phase})
         self._limit, self._limits = -1.0, 0  # A fixed limit, or else the column that holds each agent's.
         self._start: Filter | None = None
+        most = None
         if site.spec.value != "forever":
             count = quantity(site.scope, site.spec.value, "a count")
             limit = t.select(t.less(count.term, 0.0), -1.0, t.minimum(t.ceil(count.term), LARGEST_INT))
             ok = count.ok & t.between(count.term, -np.inf, np.inf)
-            if limit.constant and ok.constant:
-                self._limit = limit.constant
+            if (most := limit.constant) and ok.constant:
+                self._limit = most
             else:
                 self._limits, fresh = site.column("limit"), ~phase & ~done
                 ok, limit = t.substitute([ok, limit], {}, fresh)
@@ -54,7 +55,7 @@ class Loop(Decorator):
                     STATUS: t.select(ok, go_on, FAILURE),
                 }
                 self._start = site.filter(~fresh | ok & ~t.equal(limit, 0.0), stores)
-        self.may_run |= self._limit != 1
+        self.may_run |= most not in (0, 1)
         site.uses(count_round)
 
     def tick(self, rows: Rows) -> None:
