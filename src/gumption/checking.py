@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from gumption.brains.tasks import OWN_KEYS
 from gumption.core.errors import DefinitionError, Problem, suggest
 from gumption.core.registry import Need
 from gumption.documents.doc import Doc, wrap
@@ -17,6 +18,7 @@ from gumption.scenario import define_world
 from gumption.world import World
 
 _STAND_IN = "any agent"
+_SUBTREE = "subtree"
 
 
 @dataclass
@@ -79,14 +81,23 @@ def _check_part(doc: Doc, reading: Reading, report: Report, world: World) -> Non
     catalog = simulation.catalog.plus(bundle, simulation.state, reading.problems)
     kinds = [Kind(simulation, catalog, kind, alone=True) for kind in bundle.kinds]
     brain: Any = doc if report.category == "subtree" else None
+    tasks, given = {}, {}
+    if brain is not None and isinstance(doc.value, dict) and doc.value.keys() & OWN_KEYS:
+        # What a caller must give is stood in for by a field of the same name, which can be of any type.
+        declared = doc.value["parameters"].plain() if "parameters" in doc.value else None
+        required = declared.items() if isinstance(declared, dict) else ()
+        given = {name: name for name, default in required if default is None and name.isidentifier()}
+        tasks, brain = {_SUBTREE: doc}, {"use": _SUBTREE, "with": given}
     if bundle.action_sets or catalog.offering():
         brain = {"utility": {"sets": [stored.name for stored in bundle.action_sets], "offers_within": 1}}
     if brain is not None:
         tags = [offer["for"].value for kind in bundle.kinds for offer in kind.offers if offer["for"]]
-        structure = {"kind": _STAND_IN, "tags": tags, "body": {"speed": 1}, "brain": brain}
+        structure = {"kind": _STAND_IN, "tags": tags, "body": {"speed": 1}, "tasks": tasks, "brain": brain}
         if (stand_in := KindShape().read(wrap(structure, doc.at), reading)) is not BAD:
             catalog = replace(catalog, kinds={**catalog.kinds, _STAND_IN: stand_in})
             kinds.append(Kind(simulation, catalog, stand_in, alone=True, any_field=True))
+            linker = kinds[-1].linker
+            linker.needs = [need for need in linker.needs if need.at != doc.at or need.key not in given]
     simulation.catalog, simulation.kinds = catalog, {kind.name: kind for kind in kinds}
     report.problems += (problem for kind in kinds for problem in kind.linker.problems)
     _collect(world, report, kinds, [])

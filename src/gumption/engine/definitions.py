@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from gumption.brains.detail import Lod
-from gumption.brains.spec import AnyNode, NodeSpec
+from gumption.brains.spec import AnyNode
+from gumption.brains.tasks import TASKS, Task
 from gumption.brains.utility.definition import ActionSet, ActionSetShape, OfferShape
 from gumption.brains.vocabulary import NODE_TYPES
 from gumption.core.errors import Location, Problem, UsageError, suggest
@@ -56,7 +57,7 @@ class KindDefinition:
         return self.record["offers"]  # type: ignore[no-any-return]
 
     @property
-    def tasks(self) -> dict[str, NodeSpec]:
+    def tasks(self) -> dict[str, Task]:
         return self.record["tasks"]  # type: ignore[no-any-return]
 
     @property
@@ -125,7 +126,7 @@ class KindShape(Shape):
             ),
             "offers": Key(ListOf(OfferShape()), "Actions, or action sets, for agents nearby.", ()),
             "action_sets": _ACTION_SETS,
-            "tasks": Key(MapOf(AnyNode()), "Named subtrees, for `use`.", {}),
+            "tasks": TASKS,
             "think_every": Key(_Periods(), "How often an agent thinks, from each level of detail on.", {}),
             "brain": Key(AnyNode(), "The root node."),
             **FILE_KEYS,

@@ -42,9 +42,9 @@ class Custom(Node):
         self._halting = False
         site.linker.needs.append(Need("node", key, at))
         self._class: type[CustomNode] | None = site.linker.ask(("node", key), lambda _: nodes.get(key))
-        self._instance = self._class and self._instantiate(self._class)
-        self._tick = self._instance and Callback(self._instance.tick, batch=True)
-        self._halt = self._instance and Callback(self._instance.halt, batch=True)
+        self._instance = None if self._class is None else self._instantiate(self._class)
+        self._tick = None if self._instance is None else Callback(self._instance.tick, batch=True)
+        self._halt = None if self._instance is None else Callback(self._instance.halt, batch=True)
 
     def _instantiate(self, node_class: type[CustomNode]) -> CustomNode:
         site, linker = self.site, self.site.linker
@@ -105,7 +105,8 @@ class Custom(Node):
         rows, in_order = self._rows_of(agents)
         if len(rows):
             child.tick(in_order)
-        return self.table.data[STATUS].take(rows).astype(np.int64)
+        statuses: Ints = self.table.data[STATUS].take(rows).astype(np.int64)
+        return statuses
 
     def halt_child(self, child: Node, agents: Handles[Any]) -> None:
         if len(rows := self._rows_of(agents)[1]) and child.may_run:
@@ -136,14 +137,14 @@ class Custom(Node):
 
     @property
     def identity(self) -> Hashable:
-        return super().identity, self.key, self._class
+        return super().identity, self.key, id(self._class)
 
     def explain(self, rows: Rows) -> Explanation:
         return self.explanation(
             "running" if self.table.data[self._running, rows[0]] else "",
             {
                 name: shown(self.site, stored(cells), rows)
-                for name, cells in (self._instance._cells if self._instance else {}).items()
+                for name, cells in ({} if self._instance is None else self._instance._cells).items()
             },
             [child.explain(rows) for child in self.children],
         )

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from gumption.brains.detail import Lod
-from gumption.brains.spec import AnyNode, NodeSpec
+from gumption.brains.spec import AnyNode
+from gumption.brains.tasks import TASKS, Task
 from gumption.brains.utility.curves import AnyCurve, Curve
 from gumption.core.errors import Location
 from gumption.core.types import SIMPLE_TYPES
@@ -19,7 +20,6 @@ from gumption.documents.shapes import (
     Flag,
     Key,
     ListOf,
-    MapOf,
     Number,
     Placed,
     Reading,
@@ -147,7 +147,7 @@ class OfferShape(Shape):
 class ActionSet:
     name: str
     actions: tuple[Record, ...]
-    tasks: dict[str, NodeSpec]
+    tasks: dict[str, Task]
     at: Location
 
 
@@ -157,7 +157,7 @@ class ActionSetShape(Shape):
         {
             "action_set": Key(Text(), "The set's name.", REQUIRED),
             "actions": Key(ListOf(ACTION), "Its actions, in the order that breaks ties.", REQUIRED),
-            "tasks": Key(MapOf(AnyNode()), "Named subtrees, for `use`.", {}),
+            "tasks": TASKS,
             **FILE_KEYS,
         },
     )
