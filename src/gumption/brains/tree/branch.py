@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import Any
 
@@ -104,6 +104,10 @@ class Branching(Node):
             chosen = t.equal(choice, number)
             succeeded |= chosen & branch.fuse(frame, reached & chosen)
         return succeeded
+
+    @property
+    def identity(self) -> Hashable:
+        return super().identity, self.may_run
 
     @property
     def label(self) -> str:

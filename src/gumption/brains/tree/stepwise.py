@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from gumption.brains.node import Node
 from gumption.brains.site import Site
@@ -80,6 +80,10 @@ class StepwiseChain(Node):
             passed, stopped = passed & ~failed, t.select(failed, number, stopped)
         frame.write(self._place, stopped, reached)
         return passed
+
+    @property
+    def identity(self) -> Hashable:
+        return super().identity, self.may_run
 
     @property
     def label(self) -> str:
