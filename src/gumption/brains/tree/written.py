@@ -48,8 +48,9 @@ def _build(site: Site) -> Node:
         return Broken(site)
     # Looked up directly, because an expression may not name a field that holds an object.
     name = tree.id if isinstance(tree, ast.Name) else ""
-    if name in site.linker.layout.objects and name not in site.scope.names:
-        return Written(site, name)
+    given = site.scope.names.get(name)
+    if (home := given.home if given else site.linker.layout.fields.get(name)) is not None:
+        return Written(site, home.name)
     value = Compiler(site.scope, expr).any(tree)
     if value.type == UNKNOWN:
         return Broken(site)
