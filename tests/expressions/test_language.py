@@ -52,6 +52,7 @@ FLOATS = {
     "-hp // inf": -1, "hp / 0": math.inf, "[10, 20, 30][n - 6]": 20, "hp  # health\n + 1  # bonus": 11,
 }  # fmt: skip
 INTS = {
+    "bit_and(n, -2)": 6, "bit_or(n, 8)": 15, "bit_xor(n, -1)": -8,
     "sign(x)": -1, "floor(x)": -3, "ceil(x)": -2, "round(x)": -2, "int(x)": -2, "n // -2": -4, "n % -2": -1,
     "n ** 18": 7**18, "n ** 0": 1, "(2 ** 53 - n) // 1": 2**53 - 7, "len(xs)": 3, "len(squad)": 2,
     "len([1, 2])": 2, "len([me, foe, none])": 1, "alert + alert": 2, "tick": 0, "randint(n, n)": 7,
@@ -128,7 +129,7 @@ def test_an_int_field_refuses_what_it_cannot_hold(text):
 def test_every_function_is_tested_and_in_the_manual():
     called = set(re.findall(r"(\w+)\(", " ".join([*FLOATS, *INTS, *TRUTHS, *VECTORS])))
     manual = (Path(__file__).parents[2] / "docs" / "expressions.md").read_text(encoding="utf-8")
-    assert FUNCTIONS.keys() <= called
+    assert FUNCTIONS.keys() - {"in_state", "signalled"} <= called  # Those two are tested with charts.
     assert [f.name for f in FUNCTIONS.values() if f"`{f.name}({f.parameters})`" not in manual] == []
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gumption.brains.node import Node, can_fuse
+from gumption.brains.node import Node, as_gate, can_fuse
 from gumption.brains.probe import fields_in, verdict_on
 from gumption.core.arrays import Rows
 from gumption.core.explanation import Explanation
@@ -49,7 +49,25 @@ class Guard(Node):
 
     def fuse(self, frame: Frame, reached: Term) -> Term:
         (holds,) = frame.read([self.holds], reached)
-        return t.select(~holds, FAILURE, self.body.fuse(frame, reached & holds))
+        status = t.select(~holds, FAILURE, self.body.fuse(frame, reached & holds))
+        self.fuse_halt(frame, reached & ~holds)
+        return status
+
+    @property
+    def pure(self) -> bool:
+        return self.body.pure and can_fuse([self.holds])
+
+    @property
+    def quiet_until(self) -> Term:
+        return t.ZERO if t.callees([self.holds]) else self.body.quiet_until
+
+    @property
+    def quiet_while(self) -> Term:
+        return self.gate & self.body.quiet_while
+
+    @property
+    def gate(self) -> Term:
+        return as_gate(self.holds)
 
     @property
     def label(self) -> str:

@@ -22,6 +22,7 @@ class Node:
 
     `may_run` is false for a node that always finishes in the tick that reaches it, and so never needs halting.
     One that is also `fusable` calls nothing and queues nothing, so it can be part of its parent's program.
+    One that is `pure` can be fused too, although it may run; it then has `fuse_halt` as well.
     """
 
     may_run = True
@@ -45,6 +46,30 @@ class Node:
     def fuse(self, frame: Frame, reached: Term) -> Term:
         """Make the node's writes in `frame` for the agents who have `reached` it, and give its status."""
         raise NotImplementedError
+
+    def fuse_halt(self, frame: Frame, where: Term) -> None:
+        for child in self.children:
+            if child.may_run:
+                child.fuse_halt(frame, where)
+
+    @property
+    def pure(self) -> bool:
+        return self.fusable
+
+    @property
+    def gate(self) -> Term:
+        """Where this is false, a tick would do nothing but halt the node and fail. It makes no calls."""
+        return t.TRUE
+
+    @property
+    def quiet_until(self) -> Term:
+        """For a pure node: before this tick, ticking it would change nothing. It is at most 0 unless running."""
+        return t.ZERO
+
+    @property
+    def quiet_while(self) -> Term:
+        """What must also hold for `quiet_until` to be true."""
+        return t.all_of(child.quiet_while for child in self.children if child.may_run)
 
     def explain(self, rows: Rows) -> Explanation:
         """The node's present state for one agent. It changes nothing and calls none of the game's functions."""
@@ -90,6 +115,10 @@ class Broken(Node):
 
     def fuse(self, frame: Frame, reached: Term) -> Term:
         return t.FALSE
+
+
+def as_gate(holds: Term) -> Term:
+    return t.TRUE if t.callees([holds]) else holds
 
 
 def can_fuse(terms: Sequence[Term]) -> bool:

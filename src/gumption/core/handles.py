@@ -74,7 +74,7 @@ class Handle:
 
 
 def unknown_field(table: Table, name: object) -> UnknownFieldError:
-    hint = suggest(name, table.layout.fields, "It has")
+    hint = suggest(name, filter(str.isidentifier, table.layout.fields), "It has")
     return UnknownFieldError(f'{table.name} has no field "{name}". {hint}'.rstrip())
 
 

@@ -161,7 +161,7 @@ class Table:
         self.data: Floats = np.zeros((len(self.layout.columns), capacity))
         # The quickest ways for Python to read or write one cell.
         self.cells: Any = memoryview(self.data)  # type: ignore[arg-type, unused-ignore]
-        self.columns: list[Any] = list(map(memoryview, self.data))
+        self.columns: list[Any] = [column.data for column in self.data]
         self.objects = {name: np.empty(capacity, object) for name in self.layout.objects}
 
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gumption.core.arrays import NO_ROWS, Floats, Rows
-from gumption.core.layout import FLAG
+from gumption.core.layout import FLAG, STATUS
 from gumption.core.table import Table
 from gumption.expressions import opcodes as op
 from gumption.expressions.assembler import Code, assemble
 from gumption.expressions.machine import run_program
-from gumption.expressions.terms import Callee, Term, load, select, substitute, walk
+from gumption.expressions.terms import ZERO, Callee, Term, load, select, substitute, walk
 from gumption.expressions.view import View
 
 _NO_BUFFER: Floats = np.empty((0, 0))
@@ -135,6 +135,14 @@ class Frame:
     def read(self, terms: Sequence[Term], reached: Term) -> list[Term]:
         """The terms as they are after the writes so far."""
         return substitute(terms, self.stores, reached)
+
+    def apply(self, stores: Mapping[int, Term], reached: Term) -> Term:
+        """Make a program's stores for those who have `reached` it, and give the status that it would report."""
+        values = dict(zip(stores, self.read(list(stores.values()), reached), strict=True))
+        status = values.pop(STATUS, ZERO)
+        for column, value in values.items():
+            self.write(column, value, reached)
+        return status
 
     def write(self, column: int, value: Term, where: Term) -> None:
         self.stores[column] = select(where, value, self.stores.get(column) or load(column))

@@ -27,7 +27,7 @@ from gumption.core.registry import Action, Callback, Need
 from gumption.core.status import FAILURE, RUNNING, SUCCESS, Status
 
 _STATUSES: dict[object, float] = {None: SUCCESS, **{status: float(status) for status in Status}}
-_EXPECTED = "an action returns SUCCESS, FAILURE, RUNNING, True, False or None"
+_EXPECTED = "an action returns SUCCESS, FAILURE, RUNNING, SKIPPED, True, False or None"
 
 
 class Do(Node):
@@ -67,7 +67,7 @@ class Do(Node):
         """The agents' results."""
         assert action.callback is not None
         return self.call(
-            action.callback, self._what, rows, given, _statuses if action.callback.batch else _status
+            action.callback, self._what, rows, given, batch_statuses if action.callback.batch else _status
         )
 
     def halt(self, rows: Rows) -> None:
@@ -151,7 +151,7 @@ def _status(result: object) -> float:
         raise TypeError(f"{_EXPECTED}, not {result!r}") from None
 
 
-def _statuses(results: Any, count: int) -> Any:
+def batch_statuses(results: Any, count: int) -> Any:
     if isinstance(results, np.ndarray) and not results.ndim:
         results = results.item()
     if not isinstance(results, list | tuple | np.ndarray):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gumption.brains.node import Node, can_fuse
+from gumption.brains.node import Node, as_gate, can_fuse
 from gumption.brains.probe import fields_in, verdict_on
 from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
@@ -24,6 +24,10 @@ class Check(Node):
 
     def fuse(self, frame: Frame, reached: Term) -> Term:
         return frame.read([self.holds], reached)[0]
+
+    @property
+    def gate(self) -> Term:
+        return as_gate(self.holds)
 
     @property
     def label(self) -> str:

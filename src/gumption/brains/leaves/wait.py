@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from gumption.brains.node import Node
+from gumption.brains.node import Node, can_fuse
 from gumption.brains.probe import fields_in, verdict_on
 from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
@@ -16,7 +16,9 @@ from gumption.documents.doc import Doc
 from gumption.documents.shapes import BAD, REQUIRED, Key, Reading, RecordOf, Schema, Shape
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, ticks
+from gumption.expressions.program import Frame
 from gumption.expressions.syntax import Duration, Expression, Time
+from gumption.expressions.terms import Term
 
 
 class Wait(Node):
@@ -29,10 +31,21 @@ class Wait(Node):
         broken = idle & ~ok
         waiting = t.less(t.TICK, end) & ~broken
         status = t.select(waiting, RUNNING, t.select(broken, FAILURE, SUCCESS))
-        self._program = site.program(stores={self._end: t.select(~waiting, 0.0, end), STATUS: status})
+        self._stores = {self._end: t.select(~waiting, 0.0, end), STATUS: status}
 
-    def tick(self, rows: Rows) -> None:
-        self._program.run(rows)
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        return frame.apply(self._stores, reached)
+
+    def fuse_halt(self, frame: Frame, where: Term) -> None:
+        frame.write(self._end, t.ZERO, where)
+
+    @property
+    def quiet_until(self) -> Term:
+        return t.load(self._end)
+
+    @property
+    def pure(self) -> bool:
+        return can_fuse(list(self._stores.values()))
 
     def halt(self, rows: Rows) -> None:
         self.table.fill(self._end, 0.0, rows)
@@ -53,10 +66,13 @@ class WaitUntil(Node):
     def __init__(self, site: Site) -> None:
         super().__init__(site)
         self.holds = condition(site.scope, site.spec.value)
-        self._program = site.program(stores={STATUS: t.select(self.holds, SUCCESS, RUNNING)})
 
-    def tick(self, rows: Rows) -> None:
-        self._program.run(rows)
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        return frame.apply({STATUS: t.select(self.holds, SUCCESS, RUNNING)}, reached)
+
+    @property
+    def pure(self) -> bool:
+        return can_fuse([self.holds])
 
     @property
     def label(self) -> str:

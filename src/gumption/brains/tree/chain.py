@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import groupby
 
 import numpy as np
@@ -11,6 +12,7 @@ from gumption.brains.guard import Guard
 from gumption.brains.node import Node
 from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
+from gumption.brains.tree.inlined import Inlined
 from gumption.brains.tree.shuffled import ShuffledSelect
 from gumption.brains.tree.stepwise import StepwiseChain
 from gumption.core.arrays import NO_ROWS, Floats, Rows
@@ -22,9 +24,11 @@ from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
 from gumption.core.table import merge
 from gumption.documents.shapes import Flag, Key, ListOf
 from gumption.expressions import terms as t
-from gumption.expressions.program import Frame
+from gumption.expressions.program import Filter, Frame
 from gumption.expressions.syntax import Expression
 from gumption.expressions.terms import Term
+
+_MOST_JUMPS = 64  # Each has a term for every later step.
 
 
 class FusedChain(Node):
@@ -44,6 +48,10 @@ class FusedChain(Node):
             passed &= status if self._go_on == SUCCESS else ~status
         return passed if self._go_on == SUCCESS else ~passed
 
+    @property
+    def gate(self) -> Term:
+        return self.children[0].gate if self.children and self._go_on == SUCCESS else t.TRUE
+
 
 class Chain(Node):
     """`cursor` holds the running step, from 1. A step is a child, or several fusable ones in a row."""
@@ -62,8 +70,47 @@ class Chain(Node):
         if self.may_skip:
             self.all_skipped = site.column("all_skipped")
         site.uses(settle_skips if self.may_skip else settle)
+        self._pure = not self.may_skip and all(child.pure for child in children)
+        self._inlined = Inlined(self) if self._pure else None
+
+    def tick(self, rows: Rows) -> None:
+        if self._inlined is None:
+            self.hand_down(rows)
+        else:
+            self._inlined.tick(rows, self.hand_down)
+
+    def hand_down(self, rows: Rows) -> None:
+        """Tick each step with the agents that reach it."""
+        raise NotImplementedError
+
+    def fuse_steps(self, frame: Frame, reached: Term, resumes: bool) -> Term:
+        cursor = t.load(self.cursor)
+        passed, running, stopped_at = reached & ~cursor if resumes else reached, t.FALSE, t.ZERO
+        for number, step in enumerate(self.steps, 1):
+            was_here = reached & t.equal(cursor, number) if step.may_run else t.FALSE
+            here = passed | was_here if resumes else passed
+            status = step.fuse(frame, here)
+            passed = here & t.equal(status, self.go_on)
+            if step.may_run:
+                stays = here & t.equal(status, RUNNING)
+                running, stopped_at = running | stays, t.select(stays, number, stopped_at)
+                if not resumes:
+                    step.fuse_halt(frame, was_here & ~here)
+        frame.write(self.cursor, stopped_at, reached)
+        return t.select(running, RUNNING, passed if self.go_on == SUCCESS else ~passed)
+
+    def fuse_halt(self, frame: Frame, where: Term) -> None:
+        super().fuse_halt(frame, where)
+        frame.write(self.cursor, t.ZERO, where)
+
+    @property
+    def pure(self) -> bool:
+        return self._pure
 
     def halt(self, rows: Rows) -> None:
+        if self._inlined is not None and self._inlined.is_small:
+            self._inlined.halt(rows)
+            return
         for number, running in self.table.partition(self.cursor, len(self.steps) + 1, rows).items():
             if number:
                 self.steps[number - 1].halt(running)
@@ -84,7 +131,18 @@ class Chain(Node):
 
 
 class ResumingChain(Chain):
-    def tick(self, rows: Rows) -> None:
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        return self.fuse_steps(frame, reached, resumes=True)
+
+    @property
+    def quiet_until(self) -> Term:
+        return reduce(t.maximum, (step.quiet_until for step in self.steps if step.may_run), t.ZERO)
+
+    @property
+    def gate(self) -> Term:
+        return self.steps[0].gate | t.less(1.0, t.load(self.cursor)) if self.go_on == SUCCESS else t.TRUE
+
+    def hand_down(self, rows: Rows) -> None:
         resumed = self.table.partition(self.cursor, len(self.steps) + 1, rows) if self.may_run else {0: rows}
         batch = resumed.get(0, NO_ROWS)
         for number, step in enumerate(self.steps, 1):
@@ -108,24 +166,75 @@ class ReactiveChain(Chain):
         cursor, next_ = t.load(self.cursor), t.load(self._next)
         self._dropped = site.filter(t.less(0.0, cursor) & ~t.equal(cursor, next_))
         self._advance = site.program(stores={self.cursor: next_})
+        self._jumps = {
+            n: jump for n in range(1, min(len(self.steps), _MOST_JUMPS) + 1) if (jump := self._jumping(n))
+        }
         self._outranked = {
             number: site.filter(t.less(number, cursor))
             for number, step in enumerate(self.steps[:-1], 1)
             if go_on == FAILURE and isinstance(step, Guard) and step.may_run
         }
 
-    def tick(self, rows: Rows) -> None:
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        return self.fuse_steps(frame, reached, resumes=False)
+
+    @property
+    def quiet_until(self) -> Term:
+        return t.ZERO if self._lead_in() is None else self.steps[-1].quiet_until
+
+    @property
+    def quiet_while(self) -> Term:
+        return (self._lead_in() or t.TRUE) & super().quiet_while
+
+    def _lead_in(self) -> Term | None:
+        """Whether the last step is reached, if the others are nothing but tests."""
+        if not all(step.fusable for step in self.steps[:-1]):
+            return None
+        frame = Frame()
+        passed = t.all_of(t.equal(step.fuse(frame, t.TRUE), self.go_on) for step in self.steps[:-1])
+        return None if frame.stores or t.callees([passed]) else passed
+
+    @property
+    def gate(self) -> Term:
+        return self.steps[0].gate if self.go_on == SUCCESS else t.TRUE
+
+    def hand_down(self, rows: Rows) -> None:
+        waiting: dict[int, Rows] = {}
         batch = rows
         for number, step in enumerate(self.steps, 1):
+            if len(batch) and number in self._jumps:
+                self._jump(number, batch, waiting)
+                batch = NO_ROWS
+            if not len(batch := merge(batch, waiting.pop(number, NO_ROWS))):
+                continue
             if number in self._outranked:
                 self._take_over(step, number, batch)
             else:
                 step.tick(batch)
-            if not len(batch := self.going_on(batch, self._next, number)):
-                break
+            batch = self.going_on(batch, self._next, number)
         if len(dropped := self._dropped.split(rows)[0]):
             self.halt(dropped)
         self._advance.run(rows)
+
+    def _jumping(self, first: int) -> Filter | None:
+        """Finds the first step from here whose gate is open, and picks out who was running one before it."""
+        gates = [step.gate for step in self.steps[first - 1 :]]
+        if self.go_on == SUCCESS or gates[0].constant == 1:
+            return None
+        landing, cursor = t.ZERO, t.load(self.cursor)
+        for number, gate in reversed(list(enumerate(gates, first))):
+            landing = t.select(gate, number, landing)
+        stores = {self._next: landing, STATUS: t.const(FAILURE)}
+        if self.may_skip:
+            stores[self.all_skipped] = t.load(self.all_skipped) * t.equal(landing, first)
+        return self.site.filter(t.at_most(first, cursor) & (t.less(cursor, landing) | ~landing), stores)
+
+    def _jump(self, first: int, rows: Rows, waiting: dict[int, Rows]) -> None:
+        """One pass takes the place of ticking every step that would fail at its gate."""
+        if len(shut_out := self._jumps[first].split(rows)[0]):
+            self.halt(shut_out)
+        for number, batch in self.table.partition(self._next, len(self.steps) + 1, rows).items():
+            waiting[number] = merge(waiting.get(number, NO_ROWS), batch)
 
     def _take_over(self, step: Node, number: int, rows: Rows) -> None:
         while isinstance(step, Guard):  # A `use` and the task that it names may each have a `when`.

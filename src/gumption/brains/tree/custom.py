@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gumption.brains.leaves.action import _statuses
+from gumption.brains.leaves.action import batch_statuses
 from gumption.brains.leaves.arguments import ARGUMENT_KEYS, Arguments, shown
 from gumption.brains.node import Node
 from gumption.brains.site import Site
@@ -78,7 +78,7 @@ class Custom(Node):
                 rows,
                 (),
                 given.keywords,
-                lambda results: _statuses(results, len(rows)),
+                lambda results: batch_statuses(results, len(rows)),
                 FAILURE,
             )
         finally:

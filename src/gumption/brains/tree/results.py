@@ -33,7 +33,16 @@ class Invert(Decorator):
             self._after.run(rows)
 
     def fuse(self, frame: Frame, reached: Term) -> Term:
-        return ~self.child.fuse(frame, reached)
+        status = self.child.fuse(frame, reached)
+        return ~status if self.fusable else t.select(t.equal(status, RUNNING), RUNNING, ~status)
+
+    @property
+    def quiet_until(self) -> Term:
+        return self.child.quiet_until
+
+    @property
+    def pure(self) -> bool:
+        return self.child.pure
 
 
 class Force(Decorator):
@@ -54,8 +63,18 @@ class Force(Decorator):
             self._after.run(rows)
 
     def fuse(self, frame: Frame, reached: Term) -> Term:
-        self.child.fuse(frame, reached)
-        return t.const(self.status)
+        status = self.child.fuse(frame, reached)
+        return (
+            t.const(self.status) if self.fusable else t.select(t.equal(status, RUNNING), RUNNING, self.status)
+        )
+
+    @property
+    def quiet_until(self) -> Term:
+        return self.child.quiet_until
+
+    @property
+    def pure(self) -> bool:
+        return self.child.pure and self.status != SKIPPED
 
     @property
     def label(self) -> str:

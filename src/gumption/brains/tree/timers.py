@@ -17,7 +17,7 @@ from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import ticks
-from gumption.expressions.program import Filter
+from gumption.expressions.program import Filter, Frame
 from gumption.expressions.syntax import Time
 from gumption.expressions.terms import Term
 
@@ -120,6 +120,26 @@ class Timeout(Countdown):
         if len(late):
             self.halt(late)
         self.run_child(in_time)
+
+    def fuse(self, frame: Frame, reached: Term) -> Term:
+        end = t.select(t.equal(t.load(self.end), _UNSET), t.TICK + self._length, t.load(self.end))
+        late = t.at_most(end, t.TICK)
+        status = t.select(late, FAILURE, self.child.fuse(frame, reached & ~late))
+        super().fuse_halt(frame, reached & late)
+        frame.write(self.end, t.select(~t.equal(status, RUNNING), _UNSET, end), reached)
+        return status
+
+    def fuse_halt(self, frame: Frame, where: Term) -> None:
+        super().fuse_halt(frame, where)
+        frame.write(self.end, t.const(_UNSET), where)
+
+    @property
+    def quiet_until(self) -> Term:
+        return t.minimum(self.child.quiet_until, t.load(self.end))
+
+    @property
+    def pure(self) -> bool:
+        return self.fixed is not None and self.child.pure
 
 
 class Delay(Countdown):
