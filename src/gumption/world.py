@@ -27,7 +27,7 @@ from gumption.core.snapshot import Snapshot
 from gumption.core.state import Settings, State
 from gumption.core.status import Status
 from gumption.core.types import OBJECT
-from gumption.documents.doc import from_python
+from gumption.documents.doc import Doc, from_python
 from gumption.documents.shapes import BAD, Reading
 from gumption.engine.agents import in_state, locate_run
 from gumption.engine.definitions import Bundle, Definition, new_reading, opened, read_bundle
@@ -108,14 +108,24 @@ class World:
         """The names of the kinds, in the order in which they were loaded."""
         return list(self._simulation.catalog.kinds)
 
-    def load(self, definition: Definition) -> str:
+    def load(self, definition: Definition, *, fields: Mapping[str, Any] | None = None) -> str:
         """Load a kind or an action set, from a path or a dict, and give its name.
 
+        `fields` declares fields of the kind, as a file does, and replaces those of the same names.
         An action set replaces the one of the same name. After a `DefinitionError` nothing has changed.
         """
         self._simulation.require_idle("load")
         reading = new_reading()
+        if fields is not None:
+            _require(isinstance(fields, Mapping), "fields must map names to defaults or types", fields)
+            # An importer finds them as it finds those of a kind that names the file.
+            reading.root = from_python({"fields": fields}, "<load>")
+        declared = reading.root
         with opened(definition, reading) as doc:
+            if declared is not None and isinstance(doc.value, dict):
+                own = doc.value["fields"].value if "fields" in doc.value else None
+                if isinstance(own, dict | None):
+                    doc.value["fields"] = Doc((own or {}) | declared.value["fields"].value, doc.at)
             bundle = read_bundle(doc, reading)
         self._add(bundle, reading)
         return (bundle.kinds or bundle.action_sets)[0].name

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
 
-from gumption.core.errors import DefinitionError, Location, Source, mistake
+from gumption.core.errors import DefinitionError, Location, Problem, Source, mistake
 from gumption.documents.doc import Doc
 from gumption.documents.reader import Reader
 from gumption.documents.text import MAX_BYTES, normalise, read_source
@@ -19,6 +19,14 @@ _TAG = re.compile(r"<[^ \t\n/>]+")
 _ATTRIBUTE = re.compile(r"""[ \t\n]+([^ \t\n=/>]+)[ \t\n]*=[ \t\n]*("[^"]*"|'[^']*')""")
 _OTHER_ENTITY = re.compile(r"&(?!#|(?:lt|gt|amp|quot|apos);)([^;]+);")
 _SEPARATOR = "\x01"  # No name or namespace can hold it.
+_MARKUP = re.compile(
+    r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|<\?.*?(?:\?>|\Z)"
+    r"""|(?P<tag><[\w:.-]++(?:\s++[\w:.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))*+\s*+/?>)|(?<=>)(?P<text>[^<]+)""",
+    re.DOTALL,
+)
+_BARE = re.compile(r"<|&(?!#?\w+;)|(?<=&)&(?!#|(?:lt|gt|amp|quot|apos);)")
+# Noncharacters stand in for bare signs while expat reads. One for one, so that no position moves.
+_MASKS = {"&": "\ufdd0", "<": "\ufdd1"}
 _ENTITY_HINT = "Write the text itself, or a character's number such as &#160;."
 _SAVE_HINT = 'Save the file as UTF-8, and declare encoding="UTF-8".'
 _ERRORS = {
@@ -57,13 +65,19 @@ class Element:
     text: str = ""
 
 
-def read_xml(path: str | os.PathLike[str]) -> Element:
-    """The root element of a file."""
-    return parse_xml(_legacy_source(path) or read_source(path))
+def read_xml(path: str | os.PathLike[str], repairs: list[Problem] | None = None) -> Element:
+    """The root element of a file.
+
+    Given `repairs`, a bare & and a < inside an attribute stand for themselves, and a warning is added to it.
+    """
+    return parse_xml(_legacy_source(path) or read_source(path), repairs)
 
 
-def parse_xml(source: Source) -> Element:
-    return _XmlReader(source).document()
+def parse_xml(source: Source, repairs: list[Problem] | None = None) -> Element:
+    reader = _XmlReader(source)
+    if repairs is not None:
+        repairs += reader.mask_bare_signs()
+    return reader.document()
 
 
 def _legacy_source(path: str | os.PathLike[str]) -> Source | None:
@@ -98,6 +112,7 @@ def _legacy_source(path: str | os.PathLike[str]) -> Source | None:
 class _XmlReader(Reader):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
+        self.unmask: dict[int, str] = {}
         self.top = Element("", "", {}, Location(source))
         self.open: list[tuple[Element, list[str]]] = [(self.top, [])]
         self.parser = parser = expat.ParserCreate("utf-8", _SEPARATOR)
@@ -107,6 +122,22 @@ class _XmlReader(Reader):
         parser.CharacterDataHandler = lambda text: self.open[-1][1].append(text)
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self.entity
         parser.AttlistDeclHandler = self.attribute_list
+
+    def mask_bare_signs(self) -> list[Problem]:
+        bare = [
+            sign.start()
+            for part in _MARKUP.finditer(self.text)
+            if part.lastgroup
+            for sign in _BARE.finditer(self.text, part.start() + (part.lastgroup == "tag"), part.end())
+        ]
+        if not bare or any(mask in self.text for mask in _MASKS.values()):
+            return []
+        characters = list(self.text)
+        for offset in bare:
+            characters[offset] = _MASKS[characters[offset]]
+        self.text, self.unmask = "".join(characters), {ord(mask): sign for sign, mask in _MASKS.items()}
+        message = f"XML does not allow a bare & or <, but each is read as itself ({len(bare):,} in this file)"
+        return [Problem(self.at(bare[0]), message, "Other tools may need &amp; and &lt;.")]
 
     def document(self) -> Element:
         try:
@@ -135,13 +166,13 @@ class _XmlReader(Reader):
             if written[1].partition(":")[0] != "xmlns":
                 key, value = next(given)
                 key = "{" + key.replace(_SEPARATOR, "}") if _SEPARATOR in key else key
-                element.attributes[key] = Doc(value, at, self.at(*written.span(1)))
+                element.attributes[key] = Doc(value.translate(self.unmask), at, self.at(*written.span(1)))
         self.open[-1][0].children.append(element)
         self.open.append((element, []))
 
     def end(self, _name: str) -> None:
         element, texts = self.open.pop()
-        element.text = "".join(texts)
+        element.text = "".join(texts).translate(self.unmask)
 
     def entity(self, name: str, *_details: object) -> None:
         raise self.refused_entity(name, self.at(self.here()))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
-from gumption.core.errors import mistake, suggest
+from gumption.core.errors import Problem, mistake, suggest
 from gumption.documents.doc import Doc
 from gumption.documents.read import read_document
 from gumption.documents.shapes import Reading
@@ -19,8 +19,10 @@ _BY_KEYS: list[tuple[Callable[[set[str]], bool], str]] = [
     (lambda keys: "definition" in keys, "saddle"),
 ]
 # For formats in XML: the root element's tag, and a module with `translate(element, reading)`.
-_BY_ROOT = {"scxml": "scxml"}
-XML_EXTENSIONS = (".xml", ".scxml")
+_BY_ROOT = {"scxml": "scxml", "root": "btcpp.translation"}
+# Their own tools accept a bare & or <, so their users write them.
+_LAX_ROOTS = {"root"}
+XML_EXTENSIONS = (".xml", ".scxml", ".btproj")
 # For formats with a syntax of their own: a module with `read(path, reading)`.
 _BY_EXTENSION: dict[str, str] = {}
 
@@ -38,7 +40,11 @@ def open_definition(path: Path, reading: Reading) -> Doc:
 def _open_xml(path: Path, reading: Reading) -> Doc:
     from gumption.documents.xml_reader import read_xml
 
-    root = read_xml(path)
+    repairs: list[Problem] = []
+    root = read_xml(path, repairs)
+    if repairs and root.tag not in _LAX_ROOTS:
+        root = read_xml(path)
+    reading.warnings += repairs
     if (module := _BY_ROOT.get(root.tag)) is None:
         hint = suggest(root.tag, _BY_ROOT, "The known roots are")
         raise mistake(root.at, f"no known format has the root element <{root.tag}>", hint)
