@@ -59,7 +59,8 @@ def observed(body):
     """The leaves S, F and K show how the node ended."""
     ended = '<IfThenElse><ScriptCondition code="ended"/><F/><K/></IfThenElse>'
     inner = f'<Fallback _onFailure="ended:=true">{body}</Fallback>'
-    return f'<Sequence><Script code="ended:=false"/><IfThenElse><Fallback>{inner}<AlwaysFailure/></Fallback><S/>{ended}</IfThenElse></Sequence>'
+    shown = f"<IfThenElse><Fallback>{inner}<AlwaysFailure/></Fallback><S/>{ended}</IfThenElse>"
+    return f'<Sequence><Script code="ended:=false"/>{shown}</Sequence>'
 
 
 def case(body, trace, version=4, **scripts):
@@ -154,7 +155,8 @@ NODES = [
     case('<BlackboardCheckInt value_A="{n}" value_B="0"><A/></BlackboardCheckInt>', "A S", 3),
     case('<BlackboardCheckBool value_A="{n}" value_B="true"><A/></BlackboardCheckBool>', "F", 3),
     case(
-        '<BlackboardCheckString value_A="it\'s" value_B="{n}" return_on_mismatch="SUCCESS"><A/></BlackboardCheckString>',
+        '<BlackboardCheckString value_A="it\'s" value_B="{n}" return_on_mismatch="SUCCESS">'
+        "<A/></BlackboardCheckString>",
         "S",
         3,
     ),
@@ -231,10 +233,27 @@ def test_ports_take_their_types_from_the_model_or_their_looks(save):
 
 
 def test_the_game_declares_types_and_defaults(save):
-    body = '<Sequence><SetBlackboard output_key="id" value="12"/><A _while="mode==FAST" at="{pos}" t="{tick}"/></Sequence>'
+    body = '<Sequence><SetBlackboard output_key="id" value="12"/>'
+    body += '<A _while="mode==FAST" at="{pos}" t="{tick}"/></Sequence>'
     stage = Stage(save(document(body)), {"id": "", "FAST": 2, "mode": 2, "pos": [1, 2]})
     assert stage.run(1) == "A"
     assert (stage.bot.id, tuple(stage.ports["A"][0]["at"]), stage.bot.tick_) == ("12", (1, 2), None)
+
+
+@pytest.mark.parametrize(
+    ("body", "value"),
+    [
+        ('<A _skipIf="x"/><Script code="x:=2.5"/>', 2.5),
+        ('<A _skipIf="x==1"/><Script code="x:=true"/>', True),
+        ('<A _skipIf="x==1"/><SetBlackboard output_key="x" value="2.5"/>', 2.5),
+        ('<Script code="y:=x; @x=x"/><SetBlackboard output_key="x" value="hi"/>', "hi"),
+        ('<Switch2 variable="{x}" case_1="{a}" case_2="{b}"><A/><B/><C/></Switch2>', ""),
+    ],
+)
+def test_an_entry_gets_its_type_wherever_the_evidence_stands(save, body, value):
+    stage = Stage(save(document(f"<Sequence>{body}</Sequence>")))
+    stage.run(1)
+    assert (stage.bot.x, type(stage.bot.x)) == (value, type(value))
 
 
 def test_copying_an_object_is_left_to_the_game(save):

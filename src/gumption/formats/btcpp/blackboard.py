@@ -14,6 +14,7 @@ from gumption.documents.doc import Doc, wrap
 from gumption.documents.shapes import Reading
 from gumption.formats.btcpp.literals import LIST_OF, literal, type_like
 from gumption.formats.btcpp.script import Script
+from gumption.formats.btcpp.script_types import Guess
 
 _RESERVED = ("true", "false", "none", "dt", "tick", "globals")
 _BUILT_IN = ("pos", "lod", "pawn", "velocity", "facing")
@@ -31,6 +32,7 @@ class Entry:
     name: str = ""
     type: str | None = None
     declared: bool = False
+    compared: bool = False
     initial: Doc | None = None
     uses: list[tuple[str, Location]] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
@@ -104,13 +106,20 @@ class Entries:
         for entry in self.all:
             if entry.type is None and entry.texts:
                 entry.type = type_like(entry.texts)
+            elif isinstance(entry.type, Guess) and entry.texts and entry.type != "float":
+                like = type_like(entry.texts)
+                entry.type = entry.type if like == "text" else Guess(like)
+        self._spread()
+        for pair in self.alike:
+            for entry in pair:
+                entry.type = entry.type or ("text" if entry.compared else None)
         self._spread()
         for script in self.scripts:
             for entry in script.entries.values():
                 entry.type = entry.type or "float"
         self._spread()
         for entry in self.all:
-            entry.type = entry.type or "object"
+            entry.type = str(entry.type or "object")
 
     def fields(self) -> dict[str, Doc]:
         return {entry.name: wrap(self._field(entry), entry.at) for entry in self.all if not entry.declared}
@@ -159,10 +168,12 @@ class Entries:
                     one.type = other.type = one.type or other.type
                     changed = True
             for script in self.scripts:
-                script.script.infer(types := script.types())
-                for key, entry in script.entries.items():
-                    if entry.type is None and key in types:
-                        entry.type, changed = types[key], True
+                before = script.types()
+                script.script.infer(types := dict(before))
+                # Two keys may be one entry, so only what is new is taken over.
+                for key, type_ in types.items():
+                    if type_ is not before.get(key):
+                        script.entries[key].type, changed = type_, True
 
 
 def _identifier(key: str, declared: dict[str, str]) -> str:

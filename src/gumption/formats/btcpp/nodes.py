@@ -145,6 +145,12 @@ def _compared(node: Instance) -> None:
             entry.texts.append((other if first.entry else first).doc.value)
 
 
+def _switched(node: Instance) -> None:
+    _compared(node)
+    if (entry := node.ports["variable"].entry) is not None:
+        entry.compared = True
+
+
 def _switch(node: Instance, children: list[Doc]) -> Structure:
     types = [port.entry.type for port in node.ports.values() if port.entry]
     type_ = types[0] if types else type_like(port.doc.value for port in node.ports.values())
@@ -245,7 +251,7 @@ VERSION_4: dict[str, BuiltIn] = {
             (count + 1, count + 1),
             _switch,
             {"variable": "any", **{f"case_{n + 1}": "any" for n in range(count)}},
-            _compared,
+            _switched,
         )
         for count in range(2, 7)
     },
