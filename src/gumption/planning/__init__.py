@@ -1,0 +1,1 @@
+"""Searches over copies of an agent's fields."""
