@@ -20,6 +20,7 @@ from gumption.core.layout import ID
 from gumption.engine import agents
 from gumption.engine.chart_control import ChartControl
 from gumption.engine.simulation import Simulation
+from gumption.planning.plan import Plan
 
 
 class Entity(Handle):
@@ -88,6 +89,10 @@ class Entity(Handle):
         """What its outermost utility node would choose now. Nothing is run or claimed."""
         return self._alone().decide(request)[0]
 
+    def plan(self) -> Plan:
+        """What its outermost planner would plan now. Nothing is run or stored."""
+        return self._alone().plan()[0]
+
     def grant(self, action_set: str) -> None:
         """Let it consider a stored action set, after those that it already has."""
         self._alone().grant(action_set)
@@ -137,6 +142,9 @@ class Group(Handles[Entity]):
 
     def decide(self, request: Any = None) -> list[Decision]:
         return agents.decide(self._simulation, self._checked_ids(), request)
+
+    def plan(self) -> list[Plan]:
+        return agents.plan(self._simulation, self._checked_ids())
 
     def grant(self, action_set: str) -> None:
         agents.change_action_sets(self._simulation, self._checked_ids(), action_set, granted=True)

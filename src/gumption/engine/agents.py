@@ -2,49 +2,74 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from gumption.brains.chart.inside import Charts
 from gumption.brains.detail import Lod
 from gumption.brains.leaves.external import External
+from gumption.brains.planning import Planner
 from gumption.brains.utility.node import Decision
 from gumption.core.arrays import Floats, Rows
 from gumption.core.errors import UsageError, log, suggest
 from gumption.core.explanation import Explanation
 from gumption.core.layout import ID
 from gumption.core.table import SLOTS, Table
+from gumption.engine.kind import Kind
 from gumption.engine.simulation import Simulation
+from gumption.planning.plan import Plan
+
+Answer = TypeVar("Answer")
 
 
 def decide(simulation: Simulation, ids: Floats, request: Any) -> list[Decision]:
+    def ask(kind: Kind, rows: Rows) -> list[Decision]:
+        if not kind.choosers:
+            return [Decision(reason="not_a_controller", request=request)] * len(rows)
+        active = kind.table.data[kind.layout.fields["lod"].column, rows] < Lod.INACTIVE
+        made = iter(kind.choosers[0].decide(rows[active], request))
+        return [next(made) if awake else Decision(reason="inactive", request=request) for awake in active]
+
+    return _without_trace(simulation, ids, ask)
+
+
+def plan(simulation: Simulation, ids: Floats) -> list[Plan]:
+    def ask(kind: Kind, rows: Rows) -> list[Plan]:
+        if (planner := next((node for node in kind.nodes if isinstance(node, Planner)), None)) is None:
+            raise UsageError(f"{kind.name} cannot plan, as its brain has no `goap` or `htn` node")
+        return planner.plan(rows)
+
+    return _without_trace(simulation, ids, ask)
+
+
+def _without_trace(
+    simulation: Simulation, ids: Floats, ask: Callable[[Kind, Rows], list[Answer]]
+) -> list[Answer]:
+    """Put a question to some agents, and leave nothing that the next tick could notice."""
     if not simulation.busy:
         simulation.prepare(actions=False)
+    nested = simulation.busy
 
-    def ask() -> list[Decision]:
-        decisions: dict[float, Decision] = {}
+    def ask_all() -> list[Answer]:
+        answers: dict[float, Answer] = {}
         for kind, rows in simulation.living(ids):
-            refusal = Decision(reason="inactive" if kind.choosers else "not_a_controller", request=request)
-            decisions |= dict.fromkeys(kind.table.ids(rows).tolist(), refusal)
-            if kind.choosers:
-                active = rows[kind.table.data[kind.layout.fields["lod"].column, rows] < Lod.INACTIVE]
-                # Asked from a hook, the tick's own decision may still be waiting in the scratch columns.
-                scratch = np.ix_([i for i, c in enumerate(kind.layout.columns) if c.scratch], active)
-                waiting = kind.table.data[scratch]
-                try:
-                    made = kind.choosers[0].decide(active, request)
-                finally:
-                    kind.table.data[scratch] = waiting
-                decisions |= zip(kind.table.ids(active).tolist(), made, strict=True)
-        return [decisions[entity] for entity in ids.tolist()]
+            # Asked from a hook, the tick's own work may still be waiting in the scratch columns.
+            scratch = np.ix_(
+                [i for i, column in enumerate(kind.layout.columns) if nested and column.scratch], rows
+            )
+            waiting = kind.table.data[scratch]
+            try:
+                answers |= zip(kind.table.ids(rows).tolist(), ask(kind, rows), strict=True)
+            finally:
+                kind.table.data[scratch] = waiting
+        return [answers[entity] for entity in ids.tolist()]
 
-    # A consideration's own draws must not count against the tick that follows.
     draws = dict(simulation.state.draws)
     try:
-        return simulation.consult(ask)  # type: ignore[no-any-return]
+        return simulation.consult(ask_all)  # type: ignore[no-any-return]
     finally:
         simulation.state.draws = draws
 

@@ -1,0 +1,80 @@
+"""What the planner nodes share: asking for a plan, and taking turns under a budget."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from gumption.brains.node import Node
+from gumption.brains.site import Site
+from gumption.core.arrays import Floats, Rows
+from gumption.core.errors import Problem
+from gumption.documents.shapes import Key, Number
+from gumption.planning.domain import Domain, Search
+from gumption.planning.plan import Plan
+
+BUDGET_KEYS = {
+    "budget": Key(
+        Number(1, whole=True),
+        "The expansions a tick that all the kind's agents share. A search that has begun is always finished.",
+    )
+}
+
+
+class Planner(Node):
+    def plan(self, rows: Rows) -> list[Plan]:
+        """Plan now, whatever the tick's budget, without running or storing anything."""
+        raise NotImplementedError
+
+
+class Queue:
+    """Those who have waited longest plan first, and at least one does on every tick, so nobody starves."""
+
+    def __init__(self, site: Site, budget: int | None) -> None:
+        self._table, self._view = site.table, site.host.view
+        self._budget = math.inf if budget is None else float(budget)
+        self._since = None if budget is None else site.column("queued")  # The tick plus 1, or 0.
+        self._spent, self._stamp = 0.0, -1.0
+
+    def order(self, rows: Rows) -> Rows:
+        if self._since is None:
+            return rows
+        self._table.fill(
+            self._since, self._view.state.tick + 1.0, self._table.split(self._since, 0.0, rows)[0]
+        )
+        return rows[np.argsort(self._table.data[self._since, rows], kind="stable")]
+
+    def left(self) -> float:
+        if self._stamp != self._view.stamp:
+            self._spent, self._stamp = 0.0, self._view.stamp
+        return self._budget - self._spent
+
+    def served(self, ordered: Rows, done: int, spent: float) -> None:
+        self.left()
+        self._spent += spent
+        self.forget(ordered[:done])
+
+    def forget(self, rows: Rows) -> None:
+        if self._since is not None:
+            self._table.fill(self._since, 0.0, rows)
+
+    def solve(self, domain: Domain, ordered: Rows, search: Search, arguments: Floats | None = None) -> int:
+        """How many of the agents, from the first, were planned for."""
+        if (left := self.left()) <= 0:
+            return 0
+        done = domain.solve(ordered, search, left, arguments)
+        self.served(ordered, done, domain.spent)
+        return done
+
+
+def warn_if_slow(site: Site, domain: Domain) -> None:
+    for name in dict.fromkeys(domain.slow_calls):
+        what = (
+            f'the function "{name}"'
+            if name
+            else "a query, a trigonometric function or another entity's field"
+        )
+        message = f"{what} is given values that a plan changes, so this planner takes its slow path"
+        hint = "The plans are still right. To make them quick, work the value out in a field beforehand."
+        site.linker.warnings.append(Problem(site.spec.at, message, hint, "slow_planning"))

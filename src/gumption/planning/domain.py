@@ -1,0 +1,256 @@
+"""A planner's conditions, effects and costs, made ready to run on a copy of an agent's fields.
+
+The columns that some routine stores are the *planned state*. Whatever does not depend on them is *given*: it is
+worked out once for each agent before the search, by the expression kernel, and that includes the game's functions.
+A call whose arguments do depend on the planned state cannot be made from a kernel. The search then notes which
+calls it lacks and is run again once they have been made, until it lacks none. That is slow, and exact.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+
+from gumption.core.arrays import Floats, Ints, Rows
+from gumption.core.table import Table
+from gumption.expressions import opcodes as op
+from gumption.expressions import terms as t
+from gumption.expressions.program import Program
+from gumption.expressions.terms import Callee, Term
+from gumption.expressions.view import View
+from gumption.planning import interpreter as vm
+
+Search: TypeAlias = Callable[[Floats, int, float], tuple[int, float]]
+
+_BATCH = 4096
+_FIRST_MEMO = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Routine:
+    """All three parts read the state as it was before the routine."""
+
+    condition: Term = t.TRUE
+    value: Term = t.ZERO
+    stores: Mapping[int, Term] = field(default_factory=dict)
+
+
+def conjuncts(condition: Term) -> Iterator[Term]:
+    """The parts of a condition that must all hold, from left to right."""
+    pending = [condition]
+    while pending:
+        part = pending.pop()
+        if part.op == op.MULTIPLY:
+            pending += reversed(part.args)
+        elif part.constant != 1:
+            yield part
+
+
+class Domain:
+    """An agent's registers are the planned state, the given values, scratch, and last a routine's value."""
+
+    def __init__(
+        self, view: View, table: Table, routines: Sequence[Routine], given: Sequence[Term] = ()
+    ) -> None:
+        self._view, self._table = view, table
+        self.spent = 0.0
+        self.columns = sorted({column for routine in routines for column in routine.stores})
+        self.width = len(self.columns)
+        self._homes = {column: register for register, column in enumerate(self.columns)}
+        self._planned: set[Term] = set()
+        self._rewritten: dict[Term, Term] = {}
+        self._given: dict[Term, int] = {}
+        self._calls: list[tuple[Callee, int]] = []
+        self.routines = [self._separated(routine) for routine in routines]
+        for term in self._rewrite(given):
+            if term not in self._planned:
+                self._give(term)
+        for routine in self.routines:
+            self._give_leaves([*conjuncts(routine.condition), routine.value, *routine.stores.values()])
+        self._code: list[tuple[float, ...]] = []
+        self._first_scratch = self.size = self.width + len(self._given)
+        self.starts: Ints = np.array([self._assemble(routine) for routine in self.routines], np.int64)
+        self._memo, self.size = self.size, self.size + 3
+        code = np.array(self._code, np.float64).reshape(-1, 7)
+        code[code[:, 0] == vm.RECALL, 6] = self._memo
+        self.ops, self.numbers = code[:, :5].astype(np.int32, order="C"), code[:, 5:].copy()
+        self._value_writes = np.flatnonzero(self.ops[:, 1] < 0)
+        self.ops[self._value_writes, 1] = self.size - 1
+        self._by_start = dict(zip(self.starts.tolist(), self.routines, strict=True))
+        self._program = Program(view, table, [*map(t.load, self.columns), *self._given])
+        self.slow_calls = [callee.game for callee, _ in self._calls]
+        self.calls_game = t.calls_game(self._given) or any(self.slow_calls)
+
+    def routine_at(self, start: int) -> Routine:
+        return self._by_start[int(start)]
+
+    def is_planned(self, term: Term) -> bool:
+        """Whether a term of one of the routines depends on the planned state."""
+        return self._rewritten.get(term, term) in self._planned
+
+    def register_of(self, term: Term) -> int | None:
+        if term.op == op.LOAD and term.j in self._homes:
+            return self._homes[int(term.j)]
+        return self._given.get(self._rewritten.get(term, term))
+
+    def registers(self, rows: Rows, arguments: Floats | None = None) -> Floats:
+        registers = np.zeros((len(rows), self.size))
+        if self._first_scratch:
+            registers[:, : self._first_scratch] = self._program.run(rows, arguments).T
+        registers[:, self._memo] = max(
+            (vm.ENTRY_HEAD + count + c.width for c, count in self._calls), default=0
+        )
+        return registers
+
+    def solve(
+        self, rows: Rows, search: Search, budget: float = math.inf, arguments: Floats | None = None
+    ) -> int:
+        """Plan for the agents in order until the budget is spent, and count them. `spent` then holds its use."""
+        done, self.spent = 0, 0.0
+        # Under a budget few may be served, and the game should not be asked about those who are not.
+        batch = (
+            _BATCH if budget == math.inf and not self._calls else 1 if self.calls_game or self._calls else 64
+        )
+        while done < len(rows) and (not done or self.spent < budget):
+            part = np.s_[done : done + batch]
+            registers = self.registers(rows[part], None if arguments is None else arguments[:, part])
+            if self._calls:
+                count, spent = self._slowly(rows[part], registers[0], search, done)
+            else:
+                count, spent = search(registers, done, budget - self.spent)
+            done, self.spent = done + count, self.spent + spent
+        return done
+
+    def _slowly(self, rows: Rows, start: Floats, search: Search, first: int) -> tuple[int, float]:
+        size, head, usual = int(start[self._memo]), self._memo + 2, self.ops
+        known, room = np.empty((0, size)), _FIRST_MEMO
+        self.ops = usual.copy()
+        try:
+            while True:
+                registers = np.concatenate([start[:head], known.ravel(), np.zeros(room * size + 1)])
+                registers[head - 1] = known.size
+                self.ops[self._value_writes, 1] = len(registers) - 1
+                outcome = search(registers.reshape(1, -1), first, math.inf)
+                wanted = registers[head + known.size : head + int(registers[head - 1])].reshape(-1, size)
+                if not len(wanted):
+                    return outcome
+                for number, (callee, count) in enumerate(self._calls):
+                    if len(mine := np.flatnonzero(wanted[:, 0] == number)):
+                        cells = wanted[mine, vm.ENTRY_HEAD + 1 : vm.ENTRY_HEAD + count].T.copy()
+                        results = np.s_[vm.ENTRY_HEAD + count : vm.ENTRY_HEAD + count + callee.width]
+                        wanted[mine, results] = np.reshape(
+                            callee.run(rows.repeat(len(mine)), cells), (callee.width, -1)
+                        ).T
+                wanted[:, 1] = 1.0
+                known, room = np.concatenate([known, wanted]), max(room, 2 * len(wanted))
+        finally:
+            self.ops = usual
+
+    def _separated(self, routine: Routine) -> Routine:
+        condition, value, *stores = self._rewrite(
+            [routine.condition, routine.value, *routine.stores.values()]
+        )
+        return Routine(condition, value, dict(zip(routine.stores, stores, strict=True)))
+
+    def _rewrite(self, roots: Sequence[Term]) -> list[Term]:
+        """Note which terms are planned, and leave only planned ones that the interpreter can run."""
+        done, planned = self._rewritten, self._planned
+        for old in t.walk(roots):
+            if old in done:
+                continue
+            args = [done[arg] for arg in old.args]
+            if old.op == op.CALL and not planned.intersection(args[1:]):
+                # Whether a plan would reach the call is not known yet, so it is made in any case.
+                args[0] = t.all_of(part for part in conjuncts(args[0]) if part not in planned)
+            new = old if args == list(old.args) else Term(old.op, *args, j=old.j, k=old.k, callee=old.callee)
+            if old.op == op.LOAD_AT and (args[0] in planned or t.columns_read([old]) & self._homes.keys()):
+                new = t.ZERO
+                for offset in range(int(old.k)):
+                    new = t.select(t.equal(args[0], offset), t.load(int(old.j) + offset), new)
+                (new,) = self._rewrite([new])
+            elif planned.intersection(args) or (old.op == op.LOAD and old.j in self._homes):
+                if new.op not in (*vm.INTERPRETED, op.LOAD, op.CALL, op.RESULT):
+                    new = self._as_call(new)
+                    planned.update(new.args)
+                planned.add(new)
+            done[old] = done[new] = new
+        return [done[root] for root in roots]
+
+    def _as_call(self, term: Term) -> Term:
+        """What the interpreter lacks, such as reading through a planned entity, goes the way of a slow call."""
+        alone = Term(term.op, *map(t.argument, range(len(term.args))), j=term.j, k=term.k)
+        return t.call(Callee(Program(self._view, self._table, [alone]).run, 1), t.TRUE, term.args)[0]
+
+    def _give(self, term: Term) -> None:
+        self._given.setdefault(term, self.width + len(self._given))
+
+    def _give_leaves(self, roots: Sequence[Term]) -> None:
+        below = (arg for term in t.walk(roots) if term in self._planned for arg in term.args)
+        for term in (*roots, *below):
+            if term not in self._planned and term.op != op.CONST:
+                self._give(term)
+
+    def _assemble(self, routine: Routine) -> int:
+        start, places, free = len(self._code), dict[Term, int](), self._first_scratch
+
+        def emit(opcode: int, out: int = 0, *sources: int, j: float = 0.0, k: float = 0.0) -> None:
+            self._code.append((opcode, out, *[*sources, 0, 0, 0][:3], j, k))
+
+        def fresh(count: int = 1) -> int:
+            nonlocal free
+            free += count
+            self.size = max(self.size, free)
+            return free - count
+
+        def place(root: Term) -> int:
+            pending = [root]
+            while pending:
+                if (term := pending[-1]) in places:
+                    pending.pop()
+                elif (register := self.register_of(term)) is not None:
+                    places[term] = register
+                elif missing := [arg for arg in term.args if arg not in places]:
+                    pending += reversed(missing)
+                elif term.op == op.RESULT:
+                    places[term] = places[term.args[0]] + int(term.j)
+                elif term.callee is not None:
+                    first, places[term] = fresh(len(term.args)), fresh(term.callee.width)
+                    for offset, arg in enumerate(term.args):
+                        emit(vm.COPY, first + offset, places[arg])
+                    if (call := (term.callee, len(term.args))) not in self._calls:
+                        self._calls.append(call)
+                    emit(
+                        vm.RECALL,
+                        places[term],
+                        first,
+                        len(term.args),
+                        term.callee.width,
+                        j=self._calls.index(call),
+                    )
+                else:
+                    places[term] = fresh()
+                    emit(term.op, places[term], *(places[arg] for arg in term.args), j=term.j, k=term.k)
+            return places[root]
+
+        for part in conjuncts(routine.condition):
+            if part.op == op.BETWEEN and part in self._planned:
+                emit(vm.REQUIRE_BETWEEN, 0, place(part.args[0]), j=part.j, k=part.k)
+            else:
+                emit(vm.REQUIRE, 0, place(part))
+        writes = {-1: routine.value} | {self._homes[column]: term for column, term in routine.stores.items()}
+        sources = {register: place(term) for register, term in writes.items() if term.op != op.CONST}
+        for register, source in sources.items():
+            if source in writes and source != register:  # It is overwritten, and its old value is meant.
+                sources[register] = fresh()
+                emit(vm.COPY, sources[register], source)
+        for register, term in writes.items():
+            if register in sources:
+                emit(vm.COPY, register, sources[register])
+            else:
+                emit(op.CONST, register, j=term.j)
+        emit(vm.END)
+        return start
