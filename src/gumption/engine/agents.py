@@ -57,8 +57,11 @@ def _without_trace(
         answers: dict[float, Answer] = {}
         for kind, rows in simulation.living(ids):
             # Asked from a hook, the tick's own work may still be waiting in the scratch columns.
-            scratch = np.ix_(
-                [i for i, column in enumerate(kind.layout.columns) if nested and column.scratch], rows
+            scratch = (
+                np.array(
+                    [i for i, column in enumerate(kind.layout.columns) if nested and column.scratch], np.intp
+                )[:, None],
+                rows,
             )
             waiting = kind.table.data[scratch]
             try:

@@ -1,7 +1,7 @@
 """A planner's conditions, effects and costs, made ready to run on a copy of an agent's fields.
 
 The columns that some routine stores are the *planned state*. Whatever does not depend on them is *given*: it is
-worked out once for each agent before the search, by the expression kernel, and that includes the game's functions.
+worked out once for each agent before the search, by the expression kernel. That includes the game's functions.
 A call whose arguments do depend on the planned state cannot be made from a kernel. The search then notes which
 calls it lacks and is run again once they have been made, until it lacks none. That is slow, and exact.
 """
