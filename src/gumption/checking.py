@@ -112,5 +112,5 @@ def _collect(world: World, report: Report, kinds: list[Kind], wanted: list[Need]
     report.warnings += (warning for kind in kinds for warning in kind.linker.warnings)
     for role, key, at in report.needs:
         near = suggest(key, needs.known_names(role, simulation.registry, simulation.catalog))
-        if role in ("curve", "function") and near.startswith("Did you mean"):
+        if role in ("curve", "function", "field", "tag") and near.startswith("Did you mean"):
             report.warnings.append(Problem(at, f'the {role} "{key}" is left for the game to supply', near))

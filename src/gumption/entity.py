@@ -10,6 +10,7 @@ import numpy as np
 
 from gumption.brains.chart.inside import Charts
 from gumption.brains.chart.trace import TraceEntry, Tracer
+from gumption.brains.leaves.external import Tracker
 from gumption.brains.signals import deliver
 from gumption.brains.utility.node import Decision
 from gumption.core.arrays import Floats
@@ -71,6 +72,15 @@ class Entity(Handle):
     def trace(self) -> list[TraceEntry]:
         """What its charts did lately, if `world.trace` was asked to watch it."""
         return self._state.owner.view.service(Tracer).entries(self._id)  # type: ignore[no-any-return]
+
+    @property
+    def trackers(self) -> list[Tracker]:
+        """Those of its external actions that are under way."""
+        row, simulation = self._live_row(), self._state.owner
+        runs = (
+            int(self._table.cells[node.run, row]) for node in simulation.kinds[self._table.name].externals
+        )
+        return [Tracker(partial(agents.locate_run, simulation), run) for run in runs if run]
 
     def signal(self, name: str) -> None:
         """Send it a signal, which waits until it next thinks."""

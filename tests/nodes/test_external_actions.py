@@ -178,3 +178,10 @@ def test_a_rollback_brings_a_run_back(start):
         checksums.add(world.checksum())
         world.restore(saved)
     assert len(checksums) == 1
+
+
+def test_a_handler_finds_its_own_run(make):
+    world, bot = make({"do": "dance"})
+    world.external_action("dance", lambda me: me.trackers[0].request("running"))
+    (started,) = world.step().of("action_started")
+    assert [(tracker.run, tracker.state) for tracker in bot.trackers] == [(started.run, "running")]
