@@ -1,0 +1,216 @@
+"""The searches by discontentment: best-first, and level by level with or without a beam."""
+
+from typing import Any, Final
+
+import numpy as np
+
+from gumption.core.arrays import Floats, Ints
+from gumption.core.kernel import kernel
+from gumption.planning import needs_plans as p
+from gumption.planning.plan import ALREADY_SATISFIED, FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY
+
+EXACT, BEAM, BEST_FIRST = range(3)
+
+# The cells of `settings`.
+METHOD, ALGORITHM, MAX_DEPTH, BEAM_WIDTH, MAX_EXPANSIONS, MAX_NODES = range(6)
+
+# Besides the stored plans, there is row BEST and a row for the plan that is being judged.
+SPARE_ROWS: Final = 2
+
+
+@kernel(
+    "Tuple((i8, f8, b1))(i4[:, ::1], f8[:, ::1], i8[::1], i8[:, ::1], i8[::1], f8[:, ::1], i8[::1], i8[::1],"
+    " f8[:, ::1], i8, f8, f8, i4[:, ::1], f8[:, ::1])"
+)
+def plan_for_needs(
+    ops: Any,
+    numbers: Floats,
+    actions: Ints,
+    needs: Ints,
+    settings: Ints,
+    plans: Floats,
+    slots: Ints,
+    heap: Ints,
+    crowd: Floats,
+    done: int,
+    spent: float,
+    budget: float,
+    steps: Any,
+    results: Floats,
+) -> tuple[int, float, bool]:
+    """Go on from agent `done`. Gives the new `done` and `spent`, and whether the next agent needs more rows."""
+    width = plans.shape[1] - p.STATE
+    while done < len(crowd) and (done == 0 or spent < budget):
+        registers = crowd[done]
+        for column in range(p.STATE):
+            plans[p.BEST, column] = plans[p.EMPTY, column] = 0.0
+        for i in range(width):
+            plans[p.EMPTY, p.STATE + i] = registers[i]
+        start = p.discontentment(needs, registers)
+        plans[p.BEST, p.DISCONTENTMENT] = plans[p.EMPTY, p.DISCONTENTMENT] = start
+        p.clear(slots, plans)
+        if start == 0:
+            status, expansions = ALREADY_SATISFIED, 0
+        elif settings[METHOD] == BEST_FIRST:
+            status, expansions = _best_first(
+                ops, numbers, actions, needs, settings, plans, slots, heap, registers
+            )
+        else:
+            status, expansions = _by_level(
+                ops, numbers, actions, needs, settings, plans, slots, heap, registers
+            )
+        if status == OUT_OF_MEMORY and len(plans) - SPARE_ROWS < settings[MAX_NODES]:
+            for i in range(width):
+                registers[i] = plans[p.EMPTY, p.STATE + i]
+            return done, spent, True
+        ended = status == NO_PLAN or (status == OUT_OF_BUDGET and settings[METHOD] != EXACT)
+        if ended and plans[p.BEST, p.LENGTH] > 0:
+            status = FOUND
+        plan = p.BEST if status == FOUND else p.EMPTY
+        results[done, 0], results[done, 1] = status, plans[plan, p.LENGTH]
+        results[done, 2], results[done, 3] = plans[plan, p.COST], plans[plan, p.DISCONTENTMENT]
+        results[done, 4] = expansions
+        while plan != p.EMPTY:
+            steps[done, int(plans[plan, p.LENGTH]) - 1] = np.int32(plans[plan, p.ACTION])
+            plan = int(plans[plan, p.PARENT])
+        done, spent = done + 1, spent + expansions
+    return done, spent, False
+
+
+@kernel(inline=True)
+def _best_first(
+    ops: Any,
+    numbers: Floats,
+    actions: Ints,
+    needs: Ints,
+    settings: Ints,
+    plans: Floats,
+    slots: Ints,
+    heap: Ints,
+    registers: Floats,
+) -> tuple[int, int]:
+    """Gives the limit that stopped it, or else NO_PLAN whatever row BEST holds, and the expansions."""
+    algorithm, by_rank = settings[ALGORITHM], settings[METHOD] == BEAM
+    heap[0] = p.EMPTY
+    queued, child, expansions = np.int64(1), np.int64(p.EMPTY + 1), 0
+    while queued:
+        parent = p.pop(heap, queued, plans, by_rank)
+        queued -= 1
+        if plans[parent, p.DISCONTENTMENT] == 0 or plans[parent, p.LENGTH] >= settings[MAX_DEPTH]:
+            break
+        slot, extended = p.find(slots, plans, parent, np.int64(p.LENGTH))
+        if extended:
+            continue
+        if expansions >= settings[MAX_EXPANSIONS]:
+            return OUT_OF_BUDGET, expansions
+        p.enter(slots, slot, parent)
+        expansions += 1
+        for action in range(len(actions)):
+            if not p.extend(ops, numbers, actions, needs, algorithm, registers, plans, parent, action, child):
+                continue
+            if child == len(plans) - 1:
+                return OUT_OF_MEMORY, expansions
+            plans[child, p.SUM] = plans[parent, p.SUM] + plans[child, p.DISCONTENTMENT]
+            plans[child, p.KEY] = plans[child, p.SUM] + plans[child, p.DISCONTENTMENT]
+            order = p.compare_plans(plans, child, np.int64(p.BEST))
+            if order > 0 or (order == 0 and p.has_earlier_steps(plans, child, np.int64(p.BEST))):
+                p.copy(plans, child, np.int64(p.BEST), np.int64(p.STATE))
+            p.push(heap, queued, plans, child, by_rank)
+            queued, child = queued + 1, child + 1
+    return NO_PLAN, expansions
+
+
+@kernel(inline=True)
+def _by_level(
+    ops: Any,
+    numbers: Floats,
+    actions: Ints,
+    needs: Ints,
+    settings: Ints,
+    plans: Floats,
+    slots: Ints,
+    heap: Ints,
+    registers: Floats,
+) -> tuple[int, int]:
+    """Gives what `_best_first` does.
+
+    Plans are made in order of length and then of their actions, so a tie always goes to the earlier row. To
+    keep that order, a cheaper way to a state takes a new row and drops the old one.
+
+    The exact search also leaves out a plan that costs no less than a shorter one to the same state, and a plan
+    that cannot win. A beam must keep both, since other plans would take their places.
+    """
+    algorithm, beam, bounded = settings[ALGORITHM], settings[METHOD] == BEAM, True
+    for need in range(len(needs)):
+        weight = needs[need, p.WEIGHT]
+        bounded &= (weight >= plans.shape[1] - p.STATE) & (registers[weight] >= 0)
+    first, child, expansions = np.int64(p.EMPTY), np.int64(p.EMPTY + 1), 0
+    p.enter(slots, p.find(slots, plans, first, np.int64(p.STATE))[0], first)
+    for depth in range(settings[MAX_DEPTH]):
+        end, last, hopeful = child, depth + 1 == settings[MAX_DEPTH], False
+        for parent in range(first, end):
+            hopeful |= not bounded or _may_win(algorithm, plans, parent)
+        if not hopeful:
+            break
+        if beam:
+            p.clear(slots, plans)
+        for parent in range(first, end):
+            if plans[parent, p.DROPPED] or (bounded and not beam and not _may_win(algorithm, plans, parent)):
+                continue
+            if expansions >= settings[MAX_EXPANSIONS]:
+                return OUT_OF_BUDGET, expansions
+            expansions += 1
+            for action in range(len(actions)):
+                if not p.extend(
+                    ops, numbers, actions, needs, algorithm, registers, plans, parent, action, child
+                ):
+                    continue
+                if p.compare_plans(plans, child, np.int64(p.BEST)) > 0:
+                    p.copy(plans, child, np.int64(p.BEST), np.int64(p.STATE))
+                if last:
+                    continue
+                slot, rival = p.find(slots, plans, child, np.int64(p.STATE))
+                if rival and plans[rival, p.COST] <= plans[child, p.COST]:
+                    continue
+                if child == len(plans) - 1:
+                    return OUT_OF_MEMORY, expansions
+                if rival >= end:
+                    plans[rival, p.DROPPED] = 1.0
+                p.enter(slots, slot, child)
+                child += 1
+        first = end
+        if beam:
+            child = _narrow(plans, heap, first, child, settings[BEAM_WIDTH], beam)
+    return NO_PLAN, expansions
+
+
+@kernel(inline=True)
+def _may_win(algorithm: int, plans: Floats, plan: int) -> bool:
+    """Whether the plan would outrank the best so far if further steps met every need and cost nothing.
+
+    No extension does better than that while weights and costs are 0 or more, and a tie goes to the best so far.
+    """
+    cost = plans[plan, p.COST]
+    value = p.value_of(algorithm, plans[p.EMPTY, p.DISCONTENTMENT], 0.0, cost)
+    return p.compare(plans, value, 0.0, cost, np.int64(p.BEST)) > 0
+
+
+@kernel
+def _narrow(plans: Floats, heap: Ints, first: int, end: int, width: int, by_rank: bool) -> int:
+    """Keep a level's top `width` plans, close them up in their order, and give the level's new end."""
+    size = np.int64(0)
+    for plan in range(first, end):
+        if not plans[plan, p.DROPPED]:
+            p.push(heap, size, plans, plan, by_rank)
+            size += 1
+    if size > width:
+        for taken in range(width):
+            p.pop(heap, size - taken, plans, by_rank)
+        for i in range(size - width):
+            plans[heap[i], p.DROPPED] = 1.0
+    kept = first
+    for plan in range(first, end):
+        if not plans[plan, p.DROPPED]:
+            p.copy(plans, plan, kept, plans.shape[1])
+            kept += 1
+    return kept
