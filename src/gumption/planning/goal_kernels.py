@@ -1,0 +1,310 @@
+"""Dijkstra's search for the plan of the lowest cost, then the fewest steps, then the earliest actions.
+
+Nodes leave the frontier by cost and then depth. A node's possible parents are therefore all expanded before it
+is, so a tie is settled by giving it the parent with the earlier path.
+
+The first pass keeps only the best way to each state, which is enough unless the depth limit cuts a path short.
+If it does, a *thorough* pass also keeps the ways that are dearer but shorter.
+"""
+
+import math
+from typing import Any, Final
+
+import numpy as np
+
+from gumption.core.arrays import Floats, Ints
+from gumption.core.kernel import kernel
+from gumption.planning.interpreter import call_routine
+from gumption.planning.plan import ALREADY_SATISFIED, FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY
+
+# A rule: masks of facts, spans of tests and effects, its routine and its cost's register (or -1), and its index.
+# Gates are tests of given values. A test is (place, least, most, inside) and an effect is (slot, adds, number).
+TRUE, FALSE, KEPT, MADE, GATES, TESTS, TESTS_END, EFFECTS, EFFECTS_END, ROUTINE, COST, INDEX = range(12)
+
+# A node, whose row of `values` has its values and last its cost. RIVAL is an earlier node of the same state.
+FACTS, DEPTH, PARENT, RULE, RIVAL, BUCKET, BEATEN = range(7)
+NODE_WIDTH: Final = 7
+
+_TOO_DEEP: Final = -1
+_MIX: Final = np.uint64(0x9E3779B97F4A7C15)
+_u = np.uint64  # Unsigned indices spare the test for wrap-around.
+
+
+@kernel(inline=True)
+def _passes(tests: Floats, test: int, value: float) -> bool:
+    at = _u(test)
+    return bool(((tests[at, 1] <= value) & (value <= tests[at, 2])) == (tests[at, 3] != 0))
+
+
+@kernel(inline=True)
+def _allows(rules: Ints, rule: Any, tests: Floats, facts: int, values: Floats, node: Any) -> bool:
+    if (rules[rule, TRUE] & ~facts) | (rules[rule, FALSE] & facts):
+        return False
+    test = rules[rule, TESTS]
+    while test < rules[rule, TESTS_END]:
+        if not _passes(tests, test, values[node, np.uint32(tests[_u(test), 0])]):
+            return False
+        test += 1
+    return True
+
+
+@kernel
+def _interpret(ops: Any, numbers: Floats, start: int, registers: Floats, homes: Ints, state: Floats) -> bool:
+    for slot in range(len(homes)):
+        registers[homes[slot]] = state[slot]
+    if not call_routine(ops, numbers, start, registers):
+        return False
+    for slot in range(len(homes)):
+        state[slot] = registers[homes[slot]]
+    return True
+
+
+@kernel(inline=True)
+def _earlier(nodes: Ints, parent: Any, rule: Any, other_parent: Any, other_rule: Any) -> bool:
+    """Whether the first of two paths of one length, each a node and a last step, comes first in file order."""
+    a, b, mine, theirs = _u(parent), _u(other_parent), np.int64(rule), np.int64(other_rule)
+    while a != b:
+        mine, theirs = nodes[a, RULE], nodes[b, RULE]
+        a, b = _u(nodes[a, PARENT]), _u(nodes[b, PARENT])
+    return bool(mine < theirs)
+
+
+@kernel(inline=True)
+def _before(cost: Any, rest: Any, other_cost: Any, other_rest: Any) -> Any:
+    """Costs are never negative, so their bits order as they do. Ties add 1, which spares a branch."""
+    return cost < other_cost + (rest < other_rest)
+
+
+@kernel(inline=True)
+def _rise(heap: Ints, hole: Any, cost: Any, rest: Any) -> None:
+    """The heap's root is row 1. An entry is a cost's bits, and the depth above the node's number."""
+    at = _u(hole)
+    while at > _u(1):
+        above = at >> _u(1)
+        if not _before(cost, rest, heap[above, 0], heap[above, 1]):
+            break
+        heap[at, 0], heap[at, 1] = heap[above, 0], heap[above, 1]
+        at = above
+    heap[at, 0], heap[at, 1] = cost, rest
+
+
+@kernel(inline=True)
+def _drop_root(heap: Ints, size: int) -> None:
+    at, below, last = _u(1), _u(2), _u(size)
+    while below < last:
+        right = below + _u(1)
+        below += _u(_before(heap[right, 0], heap[right, 1], heap[below, 0], heap[below, 1]))
+        heap[at, 0], heap[at, 1] = heap[below, 0], heap[below, 1]
+        at, below = below, below + below
+    _rise(heap, at, heap[last, 0], heap[last, 1])
+
+
+@kernel(inline=True)
+def _bucket(buckets: Any, nodes: Ints, values: Floats, facts: int, node: Any, width: int) -> Any:
+    """Where the state with these facts and the node's values is filed, or the empty bucket where it would be."""
+    code, mask = _u(facts) * _MIX, _u(len(buckets) - 1)
+    for slot in range(width):
+        code = (code ^ (code >> _u(32)) ^ np.float64(values[node, slot]).view(np.uint64)) * _MIX
+    at = (((code ^ (code >> _u(32))) * _MIX) >> _u(32)) & mask
+    while buckets[at] >= 0:
+        other = _u(buckets[at])
+        unlike = nodes[other, FACTS] ^ facts
+        for slot in range(width):
+            mine, theirs = np.float64(values[node, slot]), np.float64(values[other, slot])
+            unlike |= mine.view(np.int64) ^ theirs.view(np.int64)
+        if unlike == 0:
+            break
+        at = (at + _u(1)) & mask
+    return at
+
+
+@kernel
+def _search(
+    ops: Any,
+    numbers: Floats,
+    rules: Ints,
+    costs: Floats,
+    tests: Floats,
+    effects: Floats,
+    homes: Ints,
+    registers: Floats,
+    nodes: Ints,
+    values: Floats,
+    heap: Ints,
+    buckets: Any,
+    max_depth: int,
+    max_expansions: float,
+    room: int,
+    thorough: bool,
+    steps: Any,
+) -> tuple[int, int, float, int]:
+    """From node 0, give the status, the plan's length and cost, and the expansions. `buckets` is left empty."""
+    goal, width, cheapest = _u(len(rules) - 1), len(homes), math.inf
+    for action in range(len(rules) - 1):
+        if costs[action] < cheapest:
+            cheapest = costs[action]
+    root = _bucket(buckets, nodes, values, nodes[0, FACTS], _u(0), width)
+    buckets[root], nodes[0, BUCKET] = 0, root
+    heap[1, 0] = heap[1, 1] = 0
+    status, count, size, expansions = NO_PLAN, 1, 1, 0
+    best_cost, best_depth, best_parent, best_rule = math.inf, 0, 0, 0
+    while size and status == NO_PLAN:
+        node = _u(heap[1, 1] & 0xFFFFFFFF)
+        _drop_root(heap, size)
+        size -= 1
+        if nodes[node, BEATEN]:
+            continue
+        paid, depth, before = values[node, _u(width)], nodes[node, DEPTH] + 1, nodes[node, FACTS]
+        if paid + cheapest > best_cost or (paid == best_cost and depth > best_depth):
+            break
+        if depth > max_depth:
+            status = NO_PLAN if thorough else _TOO_DEEP
+            continue
+        if expansions >= max_expansions:
+            status = OUT_OF_BUDGET
+            break
+        expansions += 1
+        for action in range(len(rules) - 1):
+            rule, new = _u(action), _u(count)
+            if not _allows(rules, rule, tests, before, values, node):
+                continue
+            cost, facts = paid + costs[rule], before & rules[rule, KEPT] | rules[rule, MADE]
+            if not cost <= best_cost or (facts == before and width == 0):
+                continue
+            for slot in range(width):
+                values[new, slot] = values[node, slot]
+            effect = _u(rules[rule, EFFECTS])
+            while effect < _u(rules[rule, EFFECTS_END]):
+                place, number = np.uint32(effects[effect, 0]), effects[effect, 2]
+                values[new, place] = values[node, place] + number if effects[effect, 1] else number
+                effect += _u(1)
+            if rules[rule, ROUTINE] >= 0:
+                if not _interpret(ops, numbers, rules[rule, ROUTINE], registers, homes, values[new]):
+                    continue
+                cost = paid + registers[-1]
+                if not (registers[-1] >= 0 and cost <= best_cost):
+                    continue
+            if cost == math.inf:
+                continue
+
+            bucket = _bucket(buckets, nodes, values, facts, new, width)
+            rival = first_rival = np.int64(buckets[bucket])
+            # A state that meets the goal is never filed, so one with a rival does not meet it.
+            if (
+                rival < 0
+                and _allows(rules, goal, tests, facts, values, new)
+                and (
+                    rules[goal, ROUTINE] < 0
+                    or _interpret(ops, numbers, rules[goal, ROUTINE], registers, homes, values[new])
+                )
+            ):
+                if (
+                    cost < best_cost
+                    or depth < best_depth
+                    or (depth == best_depth and _earlier(nodes, node, rule, best_parent, best_rule))
+                ):
+                    best_cost, best_depth, best_parent, best_rule = cost, depth, np.int64(node), action
+                continue
+            while rival >= 0:
+                other = _u(rival)
+                its_cost, its_depth = values[other, _u(width)], nodes[other, DEPTH]
+                if its_cost == cost and its_depth == depth:
+                    if _earlier(nodes, node, rule, nodes[other, PARENT], nodes[other, RULE]):
+                        nodes[other, PARENT], nodes[other, RULE] = node, rule
+                    break
+                if (its_cost <= cost and its_depth <= depth) or (its_cost < cost and not thorough):
+                    break
+                if not thorough or (cost <= its_cost and depth <= its_depth):
+                    nodes[other, BEATEN] = 1
+                rival = nodes[other, RIVAL] if thorough else -1
+            if rival >= 0:
+                continue
+            if count >= room:
+                status = OUT_OF_MEMORY
+                break
+            nodes[new, FACTS], nodes[new, DEPTH], values[new, _u(width)] = facts, depth, cost
+            nodes[new, PARENT], nodes[new, RULE], nodes[new, BEATEN] = node, rule, 0
+            nodes[new, RIVAL], nodes[new, BUCKET], buckets[bucket] = first_rival, bucket, count
+            size += 1
+            _rise(heap, size, np.float64(cost).view(np.int64), depth << 32 | count)
+            count += 1
+
+    for filed in range(count):
+        buckets[_u(nodes[filed, BUCKET])] = -1
+    if status != NO_PLAN or best_depth == 0:
+        return status, 0, 0.0, expansions
+    for step in range(best_depth - 1, -1, -1):
+        steps[step] = rules[best_rule, INDEX]
+        best_parent, best_rule = nodes[best_parent, PARENT], nodes[best_parent, RULE]
+    return FOUND, best_depth, best_cost, expansions
+
+
+@kernel(
+    "Tuple((i8, f8, b1))(i4[:, ::1], f8[:, ::1], i8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], i8[::1], i8,"
+    " f8[::1], i8[:, ::1], f8[:, ::1], i8[:, ::1], i4[::1], i8, f8, i8, f8[:, ::1], f8, i4[:, ::1], f8[:, ::1])"
+)
+def search_crowd(
+    ops: Any,
+    numbers: Floats,
+    rules: Ints,
+    fixed_costs: Floats,
+    tests: Floats,
+    effects: Floats,
+    homes: Ints,
+    fact_count: int,
+    costs: Floats,
+    nodes: Ints,
+    values: Floats,
+    heap: Ints,
+    buckets: Any,
+    max_depth: int,
+    max_expansions: float,
+    max_nodes: int,
+    crowd: Floats,
+    budget: float,
+    steps: Any,
+    results: Floats,
+) -> tuple[int, float, bool]:
+    """Give the count of agents done, their expansions, and whether the next one needs more scratch memory."""
+    goal, width, room, spent = len(rules) - 1, len(homes), min(len(nodes) - 1, max_nodes), 0.0
+    for agent in range(len(crowd)):
+        if agent and spent >= budget:
+            return agent, spent, False
+        registers, facts = crowd[agent], np.int64(0)
+        for fact in range(fact_count):
+            facts |= np.int64(_passes(tests, fact, registers[np.uint32(tests[fact, 0])])) << fact
+        # NaN marks a rule that this agent can never use. An interpreted cost counts as 0 until it is known.
+        for rule in range(len(rules)):
+            cost = fixed_costs[rule] + (registers[rules[rule, COST]] if rules[rule, COST] >= 0 else 0.0)
+            for gate in range(rules[rule, GATES], rules[rule, TESTS]):
+                if not _passes(tests, gate, registers[np.uint32(tests[gate, 0])]):
+                    cost = math.nan
+            costs[rule] = cost if cost >= 0 or (rule == goal and cost < 0) else math.nan
+        nodes[0, FACTS], nodes[0, DEPTH], nodes[0, RIVAL], nodes[0, BEATEN] = facts, 0, -1, 0
+        nodes[0, PARENT] = nodes[0, RULE] = 0
+        for slot in range(width):
+            values[0, slot] = registers[homes[slot]]
+        values[0, width] = 0.0
+
+        status, length, cost, expansions, thorough = _TOO_DEEP, 0, 0.0, 0, np.bool_(False)
+        if math.isnan(costs[goal]):
+            status = NO_PLAN
+        elif _allows(rules, goal, tests, facts, values, 0) and (
+            rules[goal, ROUTINE] < 0
+            or _interpret(ops, numbers, rules[goal, ROUTINE], registers, homes, values[0])
+        ):
+            status = ALREADY_SATISFIED
+        while status == _TOO_DEEP:
+            status, length, cost, used = _search(
+                ops, numbers, rules, costs, tests, effects, homes, registers, nodes, values, heap, buckets,
+                max_depth, max_expansions - expansions, room, bool(thorough), steps[agent],
+            )  # fmt: skip
+            expansions, thorough = expansions + used, np.bool_(True)
+        if status == OUT_OF_MEMORY and room < max_nodes:
+            for slot in range(width):
+                registers[homes[slot]] = values[0, slot]
+            return agent, spent, True
+        results[agent, 0], results[agent, 1], results[agent, 2] = status, length, cost
+        results[agent, 3], results[agent, 4] = 0.0, expansions
+        spent += expansions
+    return len(crowd), spent, False
