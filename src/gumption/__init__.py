@@ -23,7 +23,9 @@ from gumption.core.status import Status
 from gumption.core.vectors import Vec2, Vec3
 from gumption.engine.chart_control import ChartControl
 from gumption.entity import Entity, Group
+from gumption.planning.plan import Plan
 from gumption.scenario import load_scenario
+from gumption.standalone import plan
 from gumption.world import World
 
 __version__ = "0.1.0"
@@ -50,6 +52,7 @@ __all__ = [
     "GumptionError",
     "Lenient",
     "Lod",
+    "Plan",
     "Problem",
     "Snapshot",
     "StaleEntityError",
@@ -62,4 +65,5 @@ __all__ = [
     "Vec3",
     "World",
     "load_scenario",
+    "plan",
 ]

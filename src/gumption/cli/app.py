@@ -21,6 +21,7 @@ COMMANDS = [
     "check",
     "convert",
     "graph",
+    "plan",
 ]
 
 BAD_INPUT, WRONG_USAGE, INTERRUPTED = 1, 2, 130

@@ -13,8 +13,13 @@ from gumption.documents.shapes import Reading
 
 # Modules are named, not imported, so that a game pays only for the formats that it uses.
 
+_GOAP_AI_KEYS = {"max_depth", "algorithm", "solution", "plan", "state", "goals", "actions"}
+
 # For formats in YAML, JSON, TOML or RON: a test of the top-level keys, and a module with `translate(doc, reading)`.
 _BY_KEYS: list[tuple[Callable[[set[str]], bool], str]] = [
+    (lambda keys: "goal" in keys and bool(keys & {"actions", "state"}), "goap_classic"),
+    # Cranium's sets have `actions` too, and a `name`.
+    (lambda keys: len(keys & _GOAP_AI_KEYS) > 1 and ("goals" in keys or "name" not in keys), "goap_ai"),
     (lambda keys: "actions" in keys, "cranium"),
     (lambda keys: "definition" in keys, "saddle"),
 ]

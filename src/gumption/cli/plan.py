@@ -1,0 +1,129 @@
+"""`gumption plan`."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+from contextlib import redirect_stdout
+from dataclasses import fields, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from gumption.cli import options
+from gumption.cli.check import Dimensions
+from gumption.cli.output import AsJson, print_json
+from gumption.cli.plugins import Plugin, note_origin
+from gumption.core.errors import CallbackError
+from gumption.entity import Entity
+from gumption.planning.plan import Plan
+from gumption.standalone import LoneAgent
+
+
+class Algorithm(StrEnum):
+    TRADITIONAL = "Traditional"
+    EFFICIENT = "Efficient"
+    HYBRID = "Hybrid"
+
+
+class Solution(StrEnum):
+    FAST = "Fast"
+    BEST = "Best"
+
+
+def plan(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE",
+            readable=False,
+            help="A goap-ai configuration, a classic GOAP file, or a kind with a planner.",
+        ),
+    ],
+    algorithm: Annotated[
+        Algorithm | None, typer.Option("--algorithm", case_sensitive=False, help="How plans are ranked.")
+    ] = None,
+    solution: Annotated[
+        Solution | None, typer.Option("--solution", case_sensitive=False, help="A quick plan, or the best.")
+    ] = None,
+    max_depth: Annotated[
+        int | None, typer.Option("--max-depth", min=0, metavar="N", help="How deep to search.")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Start with this value. May be repeated."),
+    ] = None,
+    plugin: options.Plugins = None,
+    dimensions: Dimensions = 2,
+    as_json: AsJson = False,
+) -> None:
+    """Make a plan, and print its steps. Options replace the file's own settings."""
+    written, plugins = _parse_assignments(assignments or []), []
+    settings = {"algorithm": algorithm and algorithm.value, "solution": solution and solution.value}
+    # What a plugin prints must not end up inside the JSON.
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        try:
+            agent = LoneAgent(file, {**settings, "max_depth": max_depth}, dimensions)
+            for path in plugin or ():
+                plugins.append(Plugin(path))
+                plugins[-1].setup(agent.world)
+            state = {name: text if agent.holds_text(name) else _parse(text) for name, text in written.items()}
+            found = agent.plan(state)
+        except CallbackError as error:
+            note_origin(error, plugins)
+            raise
+    # To a planner with needs, doing nothing is an answer like any other.
+    by_needs = found.discontentment is not None
+    ok = bool(found.steps) or found.status in ("found", "already_satisfied", *(["no_plan"] * by_needs))
+    if as_json:
+        print_json({"ok": ok, **{field.name: _data(getattr(found, field.name)) for field in fields(Plan)}})
+    else:
+        _show(replace(found, states=[agent.start | state for state in found.states]))
+    raise typer.Exit(0 if ok else 1)
+
+
+def _show(found: Plan) -> None:
+    from rich.console import Console
+
+    from gumption.cli.plan_listing import listing, table, verdict
+
+    console = Console(soft_wrap=True)
+    for line in table(found) if found.discontentments else listing(found):
+        console.print(line)
+    for line in verdict(found) if found.discontentments else ():
+        Console(soft_wrap=True, stderr=True).print(line)
+
+
+def _parse_assignments(assignments: list[str]) -> dict[str, str]:
+    parsed = {}
+    for text in assignments:
+        name, equals, value = text.partition("=")
+        if not name or not equals:
+            raise typer.BadParameter(
+                f'expected NAME=VALUE, as in energy=20, not "{text}"', param_hint="'--set'"
+            )
+        parsed[name] = value
+    return parsed
+
+
+def _parse(text: str) -> Any:
+    """What is no number, boolean or list stays text, for the field to refuse in its own words."""
+    for parse in (json.loads, float):
+        try:
+            return parse(text.lower() if text.lower() in ("true", "false") else text)
+        except (ValueError, RecursionError):
+            continue
+    return text
+
+
+def _data(value: Any) -> Any:
+    if isinstance(value, Entity):
+        return int(value._id)
+    if isinstance(value, dict):
+        return {name: _data(item) for name, item in value.items()}
+    if isinstance(value, float):
+        return str(value) if not math.isfinite(value) else int(value) if value.is_integer() else value
+    return value if value is None or isinstance(value, int | str) else [_data(item) for item in value]
