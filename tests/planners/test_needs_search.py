@@ -136,12 +136,11 @@ class Compiled:
         self.problem, world = problem, gp.World()
         names = [f"v{i}" for i in range(len(problem.starts[0]))]
         world.load({"kind": "bot", "fields": dict.fromkeys(names, 0.0), "brain": {"check": "true"}})
-        world.spawn_many("bot", len(problem.starts))
-        table = world._simulation.kinds["bot"].table
-        # The search knows columns and no names, so any that the kind has will do for the variables.
-        self.rows = np.arange(len(problem.starts), dtype=np.uint32)
-        table.data[: len(names), self.rows] = np.transpose(problem.starts)
-        variables = [t.load(i) for i in range(len(names))]
+        values = np.array(problem.starts, float).T
+        world.spawn_many("bot", len(problem.starts), **dict(zip(names, values, strict=True)))
+        kind = world._simulation.kinds["bot"]
+        self.rows, table = kind.table.live, kind.table
+        variables = [t.load(kind.layout.fields[name].column) for name in names]
         needs = [(variables[v], kind, t.const(target), t.const(w)) for v, kind, target, w in problem.needs]
         given = [term for variable, _, target, weight in needs for term in (variable, target, weight)]
         routines = [self.routine(action, variables) for action in problem.actions]
@@ -158,7 +157,8 @@ class Compiled:
         if action.sets:
             stores[action.sets[0]] = t.const(action.sets[1])
         toll = t.ZERO if action.toll is None else t.absolute(variables[action.toll])
-        return Routine(t.all_of(tests), toll + action.cost, stores)
+        by_column = {int(variables[variable].j): value for variable, value in stores.items()}
+        return Routine(t.all_of(tests), toll + action.cost, by_column)
 
     def solve(self, algorithm, solution, depth, budget=math.inf, **limits):
         return self.run(NeedsSearch(algorithm, solution, depth, **limits), depth, budget)

@@ -17,12 +17,17 @@ METHOD, ALGORITHM, MAX_DEPTH, BEAM_WIDTH, MAX_EXPANSIONS, MAX_NODES = range(6)
 # Besides the stored plans, there is row BEST and a row for the plan that is being judged.
 SPARE_ROWS: Final = 2
 
+# Numba compiles a helper again for each literal that it is passed, unless the literal is cast first.
+_int: Any = np.int64
 
-@kernel(
+_SIGNATURE = (
     "Tuple((i8, f8, b1))(i4[:, ::1], f8[:, ::1], i8[::1], i8[:, ::1], i8[::1], f8[:, ::1], i8[::1], i8[::1],"
     " f8[:, ::1], i8, f8, f8, i4[:, ::1], f8[:, ::1])"
 )
-def plan_for_needs(
+
+
+@kernel(_SIGNATURE)
+def plan_best_first(
     ops: Any,
     numbers: Floats,
     actions: Ints,
@@ -39,42 +44,75 @@ def plan_for_needs(
     results: Floats,
 ) -> tuple[int, float, bool]:
     """Go on from agent `done`. Gives the new `done` and `spent`, and whether the next agent needs more rows."""
-    width = plans.shape[1] - p.STATE
     while done < len(crowd) and (done == 0 or spent < budget):
-        registers = crowd[done]
-        for column in range(p.STATE):
-            plans[p.BEST, column] = plans[p.EMPTY, column] = 0.0
-        for i in range(width):
-            plans[p.EMPTY, p.STATE + i] = registers[i]
-        start = p.discontentment(needs, registers)
-        plans[p.BEST, p.DISCONTENTMENT] = plans[p.EMPTY, p.DISCONTENTMENT] = start
-        p.clear(slots, plans)
-        if start == 0:
-            status, expansions = ALREADY_SATISFIED, 0
-        elif settings[METHOD] == BEST_FIRST:
-            status, expansions = _best_first(
-                ops, numbers, actions, needs, settings, plans, slots, heap, registers
-            )
-        else:
-            status, expansions = _by_level(
-                ops, numbers, actions, needs, settings, plans, slots, heap, registers
-            )
-        if status == OUT_OF_MEMORY and len(plans) - SPARE_ROWS < settings[MAX_NODES]:
-            for i in range(width):
-                registers[i] = plans[p.EMPTY, p.STATE + i]
+        own, status, expansions = crowd[done], _int(ALREADY_SATISFIED), _int(0)
+        if _begin(needs, plans, slots, own):
+            status, expansions = _best_first(ops, numbers, actions, needs, settings, plans, slots, heap, own)
+        if not _finish(settings, plans, own, status, expansions, steps[done], results[done]):
             return done, spent, True
-        ended = status == NO_PLAN or (status == OUT_OF_BUDGET and settings[METHOD] != EXACT)
-        if ended and plans[p.BEST, p.LENGTH] > 0:
-            status = FOUND
-        plan = p.BEST if status == FOUND else p.EMPTY
-        results[done, 0], results[done, 1] = status, plans[plan, p.LENGTH]
-        results[done, 2], results[done, 3] = plans[plan, p.COST], plans[plan, p.DISCONTENTMENT]
-        results[done, 4] = expansions
-        while plan != p.EMPTY:
-            steps[done, int(plans[plan, p.LENGTH]) - 1] = np.int32(plans[plan, p.ACTION])
-            plan = int(plans[plan, p.PARENT])
         done, spent = done + 1, spent + expansions
     return done, spent, False
+
+
+@kernel(_SIGNATURE)
+def plan_by_level(
+    ops: Any,
+    numbers: Floats,
+    actions: Ints,
+    needs: Ints,
+    settings: Ints,
+    plans: Floats,
+    slots: Ints,
+    heap: Ints,
+    crowd: Floats,
+    done: int,
+    spent: float,
+    budget: float,
+    steps: Any,
+    results: Floats,
+) -> tuple[int, float, bool]:
+    """The same for the other search. The two are apart so that a game compiles only what it uses."""
+    while done < len(crowd) and (done == 0 or spent < budget):
+        own, status, expansions = crowd[done], _int(ALREADY_SATISFIED), _int(0)
+        if _begin(needs, plans, slots, own):
+            status, expansions = _by_level(ops, numbers, actions, needs, settings, plans, slots, heap, own)
+        if not _finish(settings, plans, own, status, expansions, steps[done], results[done]):
+            return done, spent, True
+        done, spent = done + 1, spent + expansions
+    return done, spent, False
+
+
+@kernel
+def _begin(needs: Ints, plans: Floats, slots: Ints, registers: Floats) -> bool:
+    """Store the empty plan, and give whether there is any discontentment."""
+    for column in range(p.STATE):
+        plans[p.BEST, column] = plans[p.EMPTY, column] = 0.0
+    for i in range(plans.shape[1] - p.STATE):
+        plans[p.EMPTY, p.STATE + i] = registers[i]
+    start = p.discontentment(needs, registers)
+    plans[p.BEST, p.DISCONTENTMENT] = plans[p.EMPTY, p.DISCONTENTMENT] = start
+    p.clear(slots, plans)
+    return start != 0
+
+
+@kernel
+def _finish(
+    settings: Ints, plans: Floats, registers: Floats, status: int, expansions: int, steps: Any, result: Floats
+) -> bool:
+    """Write the outcome. If the search lacked rows that it may have, put the state back and give False."""
+    if status == OUT_OF_MEMORY and len(plans) - SPARE_ROWS < settings[MAX_NODES]:
+        for i in range(plans.shape[1] - p.STATE):
+            registers[i] = plans[p.EMPTY, p.STATE + i]
+        return False
+    ended = status == NO_PLAN or (status == OUT_OF_BUDGET and settings[METHOD] != EXACT)
+    found = ended and plans[p.BEST, p.LENGTH] > 0
+    plan = p.BEST if found else p.EMPTY
+    result[0], result[1] = FOUND if found else status, plans[plan, p.LENGTH]
+    result[2], result[3], result[4] = plans[plan, p.COST], plans[plan, p.DISCONTENTMENT], expansions
+    while plan != p.EMPTY:
+        steps[int(plans[plan, p.LENGTH]) - 1] = np.int32(plans[plan, p.ACTION])
+        plan = int(plans[plan, p.PARENT])
+    return True
 
 
 @kernel(inline=True)
@@ -92,13 +130,13 @@ def _best_first(
     """Gives the limit that stopped it, or else NO_PLAN whatever row BEST holds, and the expansions."""
     algorithm, by_rank = settings[ALGORITHM], settings[METHOD] == BEAM
     heap[0] = p.EMPTY
-    queued, child, expansions = np.int64(1), np.int64(p.EMPTY + 1), 0
+    queued, child, expansions = _int(1), _int(p.EMPTY + 1), 0
     while queued:
         parent = p.pop(heap, queued, plans, by_rank)
         queued -= 1
         if plans[parent, p.DISCONTENTMENT] == 0 or plans[parent, p.LENGTH] >= settings[MAX_DEPTH]:
             break
-        slot, extended = p.find(slots, plans, parent, np.int64(p.LENGTH))
+        slot, extended = p.find(slots, plans, parent, _int(p.LENGTH))
         if extended:
             continue
         if expansions >= settings[MAX_EXPANSIONS]:
@@ -112,9 +150,9 @@ def _best_first(
                 return OUT_OF_MEMORY, expansions
             plans[child, p.SUM] = plans[parent, p.SUM] + plans[child, p.DISCONTENTMENT]
             plans[child, p.KEY] = plans[child, p.SUM] + plans[child, p.DISCONTENTMENT]
-            order = p.compare_plans(plans, child, np.int64(p.BEST))
-            if order > 0 or (order == 0 and p.has_earlier_steps(plans, child, np.int64(p.BEST))):
-                p.copy(plans, child, np.int64(p.BEST), np.int64(p.STATE))
+            order = p.compare_plans(plans, child, _int(p.BEST))
+            if order > 0 or (order == 0 and p.has_earlier_steps(plans, child, _int(p.BEST))):
+                p.copy(plans, child, _int(p.BEST), _int(p.STATE))
             p.push(heap, queued, plans, child, by_rank)
             queued, child = queued + 1, child + 1
     return NO_PLAN, expansions
@@ -144,8 +182,8 @@ def _by_level(
     for need in range(len(needs)):
         weight = needs[need, p.WEIGHT]
         bounded &= (weight >= plans.shape[1] - p.STATE) & (registers[weight] >= 0)
-    first, child, expansions = np.int64(p.EMPTY), np.int64(p.EMPTY + 1), 0
-    p.enter(slots, p.find(slots, plans, first, np.int64(p.STATE))[0], first)
+    first, child, expansions = _int(p.EMPTY), _int(p.EMPTY + 1), 0
+    p.enter(slots, p.find(slots, plans, first, _int(p.STATE))[0], first)
     for depth in range(settings[MAX_DEPTH]):
         end, last, hopeful = child, depth + 1 == settings[MAX_DEPTH], False
         for parent in range(first, end):
@@ -165,11 +203,11 @@ def _by_level(
                     ops, numbers, actions, needs, algorithm, registers, plans, parent, action, child
                 ):
                     continue
-                if p.compare_plans(plans, child, np.int64(p.BEST)) > 0:
-                    p.copy(plans, child, np.int64(p.BEST), np.int64(p.STATE))
+                if p.compare_plans(plans, child, _int(p.BEST)) > 0:
+                    p.copy(plans, child, _int(p.BEST), _int(p.STATE))
                 if last:
                     continue
-                slot, rival = p.find(slots, plans, child, np.int64(p.STATE))
+                slot, rival = p.find(slots, plans, child, _int(p.STATE))
                 if rival and plans[rival, p.COST] <= plans[child, p.COST]:
                     continue
                 if child == len(plans) - 1:
@@ -192,13 +230,13 @@ def _may_win(algorithm: int, plans: Floats, plan: int) -> bool:
     """
     cost = plans[plan, p.COST]
     value = p.value_of(algorithm, plans[p.EMPTY, p.DISCONTENTMENT], 0.0, cost)
-    return p.compare(plans, value, 0.0, cost, np.int64(p.BEST)) > 0
+    return p.compare(plans, value, 0.0, cost, _int(p.BEST)) > 0
 
 
 @kernel
 def _narrow(plans: Floats, heap: Ints, first: int, end: int, width: int, by_rank: bool) -> int:
     """Keep a level's top `width` plans, close them up in their order, and give the level's new end."""
-    size = np.int64(0)
+    size = _int(0)
     for plan in range(first, end):
         if not plans[plan, p.DROPPED]:
             p.push(heap, size, plans, plan, by_rank)

@@ -16,7 +16,14 @@ from numpy.typing import NDArray
 
 from gumption.core.arrays import Floats, Ints
 from gumption.planning.domain import Domain
-from gumption.planning.needs_kernels import BEAM, BEST_FIRST, EXACT, SPARE_ROWS, plan_for_needs
+from gumption.planning.needs_kernels import (
+    BEAM,
+    BEST_FIRST,
+    EXACT,
+    SPARE_ROWS,
+    plan_best_first,
+    plan_by_level,
+)
 from gumption.planning.needs_plans import STATE
 
 ALGORITHMS = ("Traditional", "Efficient", "Hybrid")
@@ -48,8 +55,6 @@ class NeedsSearch:
     reaches a limit says which, and gives no steps.
     """
 
-    kernels = (plan_for_needs,)
-
     def __init__(
         self,
         algorithm: str,
@@ -62,6 +67,8 @@ class NeedsSearch:
         if algorithm not in ALGORITHMS or solution not in SOLUTIONS:
             raise ValueError(f"there is no search for algorithm {algorithm!r} with solution {solution!r}")
         method = EXACT if solution == "Best" else BEST_FIRST if algorithm == "Traditional" else BEAM
+        self._plan = plan_best_first if method == BEST_FIRST else plan_by_level
+        self.kernels = (self._plan,)
         self._max_depth = _limit(max_depth, 0)
         self._max_nodes = max(_limit(max_nodes, MAX_NODES), 1)
         self._settings = np.array(
@@ -102,7 +109,7 @@ class NeedsSearch:
         done, spent = 0, 0.0
         while True:
             scratch = self._plans, self._slots, self._heap
-            done, spent, cramped = plan_for_needs(
+            done, spent, cramped = self._plan(
                 *problem, self._settings, *scratch, registers, done, spent, float(budget), steps, results
             )
             if not cramped:
