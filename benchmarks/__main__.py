@@ -6,7 +6,7 @@ import platform
 
 from benchmarks.harness import Disagreement, Skipped
 
-WORKLOADS = ["utility", "tree", "big_tree", "chart", "village", "startup"]
+WORKLOADS = ["utility", "tree", "big_tree", "chart", "survivor", "village", "startup"]
 
 
 def main() -> int:
