@@ -213,3 +213,16 @@ def test_a_budget_stops_the_crowd_between_agents():
     (one,) = plan(GRID, CORNER, [ORIGIN] * 4, GoalSearch(80), budget=1)
     assert one.status == "found"
     assert plan(GRID, CORNER, [ORIGIN] * 4, GoalSearch(80), budget=one.expansions + 1) == [one, one]
+
+
+def test_a_game_function_may_price_a_step_by_the_planned_state():
+    world = gp.World()
+    world.function("toll")(lambda me, x: 50 if x == 2 else 1)
+    actions = [
+        {"name": "step", "deltas": {"x": 1}, "cost": "toll(x)", "run": {"wait": "1s"}},
+        {"name": "leap", "deltas": {"x": 2}, "cost": "2 + toll(x)", "run": {"wait": "1s"}},
+    ]
+    brain = {"goap": {"goals": [{"name": "arrive", "want": "x == 4"}], "actions": actions}}
+    world.load({"kind": "bot", "fields": {"x": 0}, "brain": brain})
+    found = world.spawn("bot").plan()
+    assert (found.steps, found.cost) == (["step", "leap", "step"], 5)
