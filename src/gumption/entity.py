@@ -13,12 +13,12 @@ from gumption.brains.chart.trace import TraceEntry, Tracer
 from gumption.brains.leaves.external import Tracker
 from gumption.brains.signals import deliver
 from gumption.brains.utility.node import Decision
-from gumption.core.arrays import Floats
+from gumption.core.arrays import Bools, Floats
 from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.core.handles import Handle, Handles
 from gumption.core.layout import ID
-from gumption.engine import agents
+from gumption.engine import agents, plan_control
 from gumption.engine.chart_control import ChartControl
 from gumption.engine.simulation import Simulation
 from gumption.planning.plan import Plan
@@ -103,6 +103,22 @@ class Entity(Handle):
         """What its outermost planner would plan now. Nothing is run or stored."""
         return self._alone().plan()[0]
 
+    def replan(self) -> None:
+        """Have it plan again at its next think. An `htn` keeps its plan unless the new one is better."""
+        self._alone().replan()
+
+    def clear_plan(self) -> None:
+        """Halt the step that it is running, and drop its plan."""
+        self._alone().clear_plan()
+
+    def fill_slot(self, slot: str, task: str) -> bool:
+        """Put one of its kind's `tasks` in a slot of its `htn`. A filled slot refuses, which gives False."""
+        return bool(self._alone().fill_slot(slot, task)[0])
+
+    def clear_slot(self, slot: str) -> None:
+        """Empty a slot, and drop a plan that still has steps from it."""
+        self._alone().clear_slot(slot)
+
     def grant(self, action_set: str) -> None:
         """Let it consider a stored action set, after those that it already has."""
         self._alone().grant(action_set)
@@ -155,6 +171,18 @@ class Group(Handles[Entity]):
 
     def plan(self) -> list[Plan]:
         return agents.plan(self._simulation, self._checked_ids())
+
+    def replan(self) -> None:
+        plan_control.replan(self._simulation, self._checked_ids())
+
+    def clear_plan(self) -> None:
+        plan_control.clear_plan(self._simulation, self._checked_ids())
+
+    def fill_slot(self, slot: str, task: str) -> Bools:
+        return plan_control.fill_slot(self._simulation, self._checked_ids(), slot, task)
+
+    def clear_slot(self, slot: str) -> None:
+        plan_control.clear_slot(self._simulation, self._checked_ids(), slot)
 
     def grant(self, action_set: str) -> None:
         agents.change_action_sets(self._simulation, self._checked_ids(), action_set, granted=True)

@@ -108,6 +108,10 @@ class Site:
     def child(self, spec: NodeSpec) -> Node:
         """Build a node below this one. A mistake in it is recorded, and leaves a stand-in."""
         site = replace(self.below(spec["name"], spec.type.key if spec.type else "node"), spec=spec)
+        for key in ("effects", "expects"):
+            if spec[key] is not None:
+                hint = "Within an operator or outside `htn`, write fields with a `set` node."
+                self.report(spec.record.place(key), f'"{key}" is only for the tasks of an `htn` node', hint)
         try:
             if len(self.workshop.ids) > MAX_NODES or site.depth > MAX_DEPTH:
                 limits = f"{MAX_NODES:,} nodes, nested {MAX_DEPTH} deep"

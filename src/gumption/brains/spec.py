@@ -22,6 +22,7 @@ from gumption.documents.shapes import (
     describe,
     key_place,
 )
+from gumption.expressions.assignments import Assignments
 from gumption.expressions.syntax import Expression
 
 if TYPE_CHECKING:
@@ -31,6 +32,10 @@ if TYPE_CHECKING:
 COMMON_KEYS = {
     "name": Key(Text(), "A name, which stands in the node's id and in explanations."),
     "when": Key(Expression(), "Tested on every tick that reaches the node. False halts the node and fails."),
+    "effects": Key(
+        Assignments(), "In `htn`: writes that count in planning, and are made when the task succeeds."
+    ),
+    "expects": Key(Assignments(), "In `htn`: writes that count in planning only."),
 }
 
 
@@ -65,6 +70,12 @@ class NodeSpec:
 
     def __getitem__(self, option: str) -> Any:
         return self.record[option]
+
+    def without(self, *options: str) -> NodeSpec:
+        """The same node, for a parent that takes care of these keys itself."""
+        assert self.type is not None
+        values = {key: None if key in options else self.record[key] for key in self.type.shape.keys}
+        return NodeSpec(self.type, Record(self.record.doc, values), self.at)
 
 
 class AnyNode(Shape):

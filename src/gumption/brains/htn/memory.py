@@ -1,0 +1,112 @@
+"""What an `htn` node remembers of each agent: its plan, its place in it, and what its conditions last saw."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gumption.brains.htn.network import Network
+from gumption.brains.site import Site
+from gumption.core.arrays import Floats, Ints, Rows
+from gumption.core.kernel import kernel
+from gumption.core.layout import STATUS
+from gumption.core.random import key_of
+from gumption.core.status import FAILURE
+from gumption.expressions import opcodes as op
+from gumption.expressions import terms as t
+from gumption.expressions.program import Frame
+from gumption.expressions.terms import Term
+from gumption.planning import htn_search as vm
+from gumption.planning.domain import conjuncts
+from gumption.planning.plan import FOUND
+
+
+class Memory:
+    """Items are numbered by their place in the network, so the plan's columns are named after its shape.
+
+    `cursor` is the place in the trace plus 1, or 0 without a plan. `result` is the latest search's, plus 1.
+    The `running` operator is known by its id, so that it is halted even if its plan was lost to an edit.
+    """
+
+    def __init__(self, site: Site, network: Network, packing: vm.Packing, watch: bool) -> None:
+        items = [(item.role.name, item.id, item.rank, item.operator and item.text) for item in network.items]
+        self.shape = key_of(repr((items, network.code[:, [vm.OPCODE, vm.JUMP]].tolist(), tuple(packing))))
+        self.packing = packing
+        self.cursor, self.update, self.paused, self.result, self.first, *_ = (
+            site.column(f"{self.shape:x}.{name}")
+            for name in ("cursor", "update", "paused", "result", *map("trace{}".format, range(packing.words)))
+        )
+        self.words = slice(self.first, self.first + packing.words)
+        self.running = site.column("running", labels=[node.id for node in network.operators])
+        self.columns: Ints = np.array(
+            [self.cursor, self.update, self.paused, self.first, self.result, self.running], np.int64
+        )
+        watched = _inputs(network.conditions) if watch else []
+        self._seen = {site.column(f"{self.shape:x}.seen{i}"): term for i, term in enumerate(watched)}
+
+    def look(self, frame: Frame) -> None:
+        """Ask for an update if anything that the conditions read has changed."""
+        changed = t.any_of(_differs(term, t.load(column)) for column, term in self._seen.items())
+        frame.stores[self.update] = (t.load(self.update) | changed) & t.less(0, t.load(self.cursor))
+        frame.stores.update(self._seen)
+
+    def accept(self, frame: Frame) -> None:
+        """Take the effects in `frame` as no news. What they overwrite may have been."""
+        touched = {
+            column: term
+            for column, term in self._seen.items()
+            if t.columns_read([term]) & frame.stores.keys()
+        }
+        if touched:
+            changed = t.any_of(_differs(term, t.load(column)) for column, term in touched.items())
+            after = frame.read(list(touched.values()), t.TRUE)
+            frame.stores.update(zip(touched, after, strict=True))
+            frame.stores[self.update] = t.load(self.update) | changed
+
+    def seen_now(self) -> dict[int, Term]:
+        return dict(self._seen)
+
+
+def _differs(now: Term, before: Term) -> Term:
+    """A value that stays NaN has not changed."""
+    return ~t.equal(now, before) & (t.equal(now, now) | t.equal(before, before))
+
+
+def _inputs(conditions: Sequence[Term]) -> list[Term]:
+    """The fields and globals that conditions read. For a query, what is watched is the answer of its test."""
+    inputs: dict[object, Term] = {column: t.load(column) for column in sorted(t.columns_read(conditions))}
+    for term in t.walk(conditions):
+        if term.op == op.UNIFORM and term.j >= op.FIRST_GLOBAL_UNIFORM:
+            inputs["global", term.j] = term
+        elif term.op == op.PEEK and not t.callees([term]):
+            holder = term.args[0]
+            inputs[term.j, holder.j if holder.op == op.LOAD else holder] = term
+    for holds in conditions:
+        for part in conjuncts(holds):
+            if (calls := t.callees([part])) and not any(call.game or call.counted for call in calls):
+                inputs[part] = part
+    return list(inputs.values())
+
+
+@kernel("i8(f8[:, ::1], u4[::1], i8[::1], f8[:, ::1], i8[:, ::1])")
+def store_plans(data: Floats, rows: Rows, columns: Ints, traces: Floats, results: Ints) -> int:
+    """Take on what the search found, and count the agents whose operator has lost its plan."""
+    cursor, update, paused, first = data[columns[0]], data[columns[1]], data[columns[2]], columns[3]
+    result, running, orphans = data[columns[4]], data[columns[5]], 0
+    for i in range(len(rows)):
+        row = rows[i]
+        update[row] = 0.0
+        if results[i, vm.OUTCOME] == vm.KEPT:
+            continue
+        orphans += running[row] != 0
+        cursor[row] = results[i, vm.START] + 1 if results[i, vm.RESULT] == FOUND else 0
+        paused[row], result[row], data[STATUS, row] = 0.0, results[i, vm.RESULT] + 1, FAILURE
+        word = 1.0
+        for offset in range(traces.shape[1]):
+            column = np.uint64(first + offset)
+            word = traces[i, offset] if word else 0.0
+            if word == 0 and data[column, row] == 0:
+                break
+            data[column, row] = word
+    return orphans

@@ -1,0 +1,270 @@
+"""`htn`: plans by decomposing tasks, and runs the plan."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gumption.brains.htn import log
+from gumption.brains.htn.memory import Memory, store_plans
+from gumption.brains.htn.network import Network, Role
+from gumption.brains.htn.steps import Steps, find_steps
+from gumption.brains.planning import BUDGET_KEYS, Planner, Queue, warn_if_slow
+from gumption.brains.site import Site
+from gumption.brains.spec import AnyNode, NodeSpec, NodeType
+from gumption.core.arrays import NO_ROWS, Floats, Ints, Rows
+from gumption.core.codec import decode
+from gumption.core.explanation import Explanation
+from gumption.core.layout import STATUS
+from gumption.core.status import RUNNING
+from gumption.core.table import merge
+from gumption.documents.doc import Doc
+from gumption.documents.shapes import Choice, Key, Number, Reading, Record, RecordOf, Schema, Shape
+from gumption.expressions import terms as t
+from gumption.expressions.program import Frame
+from gumption.planning import htn_search as vm
+from gumption.planning.domain import Domain, Routine, Search
+from gumption.planning.plan import FOUND, STATUSES, Plan
+
+OPTIONS = {
+    "replan": Key(
+        Choice("on_change", "on_request"),
+        "Whether a change to what the conditions read makes the agent look for a better plan.",
+        "on_change",
+    ),
+    "backtrack": Key(
+        Choice("local", "full"), "With `full`, a failure reopens a select that had succeeded.", "local"
+    ),
+    "max_depth": Key(Number(1, 10_000, whole=True), "How deep `use`s and slots may nest.", 32),
+    "max_steps": Key(Number(1, 10_000, whole=True), "The most operators in a plan.", 128),
+    "max_expansions": Key(Number(1, 10**12, whole=True), "The most work in one search.", 10_000),
+    **BUDGET_KEYS,
+}
+
+_ITEMS_A_STEP = 8  # The room that a recursive network's plans get for choices, conditions and effects.
+_UNMET_KEPT = 64
+_ASKED_AT_ONCE = 256
+_AFRESH: Ints = np.empty(0, np.int64)
+_NO_STATES: Floats = np.empty((0, 0, 0))
+
+
+class _Written(NamedTuple):
+    root: NodeSpec
+    options: Record
+
+
+class _RootTask(Shape):
+    """A node, among whose keys the planner's own may stand."""
+
+    def read(self, doc: Doc, reading: Reading) -> _Written:
+        keys = doc.value if isinstance(doc.value, dict) else {}
+        own = {key: item for key, item in keys.items() if key in OPTIONS}
+        rest = Doc({key: item for key, item in keys.items() if key not in own}, doc.at, doc.key_at)
+        options = RecordOf("an `htn` node", OPTIONS).read(Doc(own, doc.at), reading)
+        return _Written(AnyNode().read(rest if own else doc, reading), options)
+
+    def schema(self) -> Schema:
+        own = RecordOf("", OPTIONS).schema()["properties"]
+        beside = {"type": "object", "properties": own, "anyOf": [{"required": [key]} for key in OPTIONS]}
+        return {"anyOf": [AnyNode().schema(), beside]}
+
+
+def _options(site: Site) -> dict[str, Any]:
+    outer, inner = site.spec.record, site.spec.value.options
+    for key in OPTIONS:
+        if outer.has(key) and inner.has(key):
+            site.report(inner.place(key), f'"{key}" stands both beside `htn` and inside it', "Remove one.")
+    return {key: (inner if inner.has(key) else outer)[key] for key in OPTIONS}
+
+
+class Htn(Planner):
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        options = _options(site)
+        self._limits = limits = vm.Limits(
+            options["max_depth"], options["max_steps"], options["max_expansions"]
+        )
+        self.network = network = Network(
+            site, site.spec.value.root, limits.depth, options["backtrack"] == "full"
+        )
+        self.children = network.operators
+        self._domain = Domain(site.host.view, site.table, network.routines or [Routine()])
+        warn_if_slow(site, self._domain)
+        self._code = network.code.copy()
+        self._code[:, vm.ROUTINE] = self._domain.starts[network.code[:, vm.ROUTINE]]
+        self._ranks = np.array([item.rank for item in network.items], np.int64)
+
+        count = len(network.items)
+        longest = vm.longest_trace(network.code, limits.depth, _ITEMS_A_STEP * limits.steps + count)
+        packing = vm.Packing.of(count, max(longest, min(count, _UNMET_KEPT)))
+        self._workspace = vm.Workspace(packing, limits, count, self._domain.width)
+        self._reader = log.Reader(network.items, packing)
+        self._memory = memory = Memory(site, network, packing, watch=options["replan"] == "on_change")
+        self._steps = Steps(site, network, memory)
+        self._queue, self._rationed = Queue(site, options["budget"]), options["budget"] is not None
+
+        frame = Frame()
+        memory.look(frame)
+        wanted = ~t.load(memory.cursor) | frame.stores[memory.update] | t.load(memory.paused)
+        self._wanting = site.filter(
+            wanted, frame.stores | ({STATUS: t.const(RUNNING)} if self._rationed else {})
+        )
+        self._drop = site.program(stores=dict.fromkeys((memory.cursor, memory.update, memory.paused), t.ZERO))
+        self._request = site.program(stores={memory.update: t.less(0, t.load(memory.cursor))})
+        site.uses(vm.decompose, store_plans, find_steps)
+
+    def tick(self, rows: Rows) -> None:
+        if len(wanting := self._wanting.split(rows)[0]):
+            self._replan(wanting)
+        pending = rows
+        while len(pending):
+            steps, pending = self._steps.current(pending), NO_ROWS
+            for step, alike in steps:
+                pending = merge(pending, step.run(alike))
+        if self._rationed:
+            self._queue.forget(self.table.split(STATUS, RUNNING, rows)[1])
+
+    def halt(self, rows: Rows) -> None:
+        self._halt_operators(rows)
+        self._drop.run(rows)
+        self._queue.forget(rows)
+
+    def request_update(self, rows: Rows) -> None:
+        self._request.run(rows)
+
+    def leave_slot(self, rows: Rows, slot: str) -> None:
+        """Drop the plans that still have a part of the task that was in the slot."""
+        if not (spans := self.network.slot_items.get(slot)):
+            return
+        memory, data = self._memory, self.table.data
+        lost = [
+            row
+            for row in self.table.split(memory.cursor, 0.0, rows)[1].tolist()
+            if any(
+                item in span
+                for item in memory.packing.unpack(data[memory.words, row])[
+                    int(data[memory.cursor, row]) - 1 :
+                ]
+                for span in spans
+            )
+        ]
+        if lost:
+            self.halt(np.array(lost, np.uint32))
+
+    def _halt_operators(self, rows: Rows) -> None:
+        running = self._memory.running
+        if len(rows := self.table.split(running, 0.0, rows)[1]):
+            parts = self.table.partition(running, len(self.children) + 1, rows)
+            self.table.fill(running, 0.0, rows)
+            for number, alike in parts.items():
+                self.children[number - 1].halt(alike)
+
+    def _search(self, rows: Rows, columns: Ints, traces: Floats, results: Ints, states: Floats) -> Search:
+        domain, space = self._domain, self._workspace
+
+        def search(registers: Floats, first: int, budget: float) -> tuple[int, float]:
+            return vm.decompose(
+                self._code, self._ranks, domain.ops, domain.numbers, registers, budget,
+                self.table.data, rows[first:], columns,
+                space.settings, space.lists, space.choices, space.frames, space.saved,
+                traces[first:], results[first:], states[first:],
+            )  # fmt: skip
+
+        return search
+
+    def _replan(self, rows: Rows) -> None:
+        memory, rows = self._memory, self._queue.order(rows)
+        traces, results = np.empty((len(rows), memory.packing.words)), np.empty((len(rows), 4), np.int64)
+        search = self._search(rows, memory.columns, traces, results, _NO_STATES)
+        rows = rows[: self._queue.solve(self._domain, rows, search)]
+        outcomes, data = results[: len(rows), vm.OUTCOME], self.table.data
+        replaced = None
+        if len(better := (outcomes == vm.BETTER).nonzero()[0]):
+            better = better[np.argsort(rows[better])]
+            who, name = rows[better], self.site.spec["name"] or "htn"
+            replaced = log.Replacements(
+                self.site.host.state.tick, name, self.table, who, self.table.ids(who), self._reader,
+                data[memory.cursor, who], data[memory.words, who].T, traces[better],
+            )  # fmt: skip
+        if store_plans(data, rows, memory.columns, traces, results):
+            self._halt_operators(np.sort(rows[outcomes != vm.KEPT]))
+        if replaced is not None:
+            self.site.host.state.events.append(replaced)
+
+    def plan(self, rows: Rows) -> list[Plan]:
+        return [
+            plan
+            for at in range(0, len(rows), _ASKED_AT_ONCE)
+            for plan in self._ask(rows[at:][:_ASKED_AT_ONCE])
+        ]
+
+    def _ask(self, rows: Rows) -> list[Plan]:
+        # There is room for every item, so that no failed condition is left out.
+        words = max(self._memory.packing.words, len(self._ranks) // self._memory.packing.per_word + 1)
+        traces, results = np.empty((len(rows), words)), np.empty((len(rows), 4), np.int64)
+        states = np.empty((len(rows), self._limits.steps + 1, self._domain.width))
+        self._domain.solve(rows, self._search(rows, _AFRESH, traces, results, states))
+        plans = []
+        for i, (result, _, _, expansions) in enumerate(results.tolist()):
+            trace = self._reader.read(traces[i])
+            if result != FOUND:
+                plans.append(Plan(STATUSES[result], unmet=log.unmet(trace), expansions=expansions))
+                continue
+            steps = log.names(trace)
+            plans.append(
+                Plan(
+                    "found" if any(item.role >= Role.OPERATOR for item in trace) else "already_satisfied",
+                    steps,
+                    cost=float(len(steps)),
+                    targets=[None] * len(steps),
+                    states=self._fields(int(rows[i]), states[i, 1 : len(steps) + 1]),
+                    expansions=expansions,
+                )
+            )
+        return plans
+
+    def _fields(self, row: int, states: Floats) -> list[dict[str, Any]]:
+        """The planned fields as they are now, and in each of `states`."""
+        columns, state = self._domain.columns, self.site.host.state
+        fields = [
+            cells
+            for cells in self.table.layout.fields.values()
+            if any(cells.column <= column < cells.columns.stop for column in columns)
+        ]
+        whole = np.tile(self.table.data[:, row], (len(states) + 1, 1))
+        whole[1:, columns] = states
+        return [
+            {cells.name: decode(state, cells.type, one[cells.columns]) for cells in fields}
+            for one in whole.tolist()
+        ]
+
+    @property
+    def identity(self) -> Hashable:
+        return super().identity, self._memory.shape
+
+    def explain(self, rows: Rows) -> Explanation:
+        memory, cells = self._memory, self.table.data[:, rows[0]]
+        trace, place = self._reader.read(cells[memory.words]), int(cells[memory.cursor]) - 1
+        if (result := int(cells[memory.result]) - 1) < 0:
+            return self.explanation("has not planned yet")
+        if result != FOUND:
+            return self.explanation(STATUSES[result].replace("_", " "), {"unmet": log.unmet(trace)})
+        rest = trace[place:] if place >= 0 else []
+        facts: dict[str, object] = {
+            "record": log.record(trace),
+            "plan": log.names(trace),
+            "remaining": log.names(rest),
+        }
+        verdict = "its last plan is over" if place < 0 else "paused" if cells[memory.paused] else "running"
+        return self.explanation(verdict, facts, log.steps(rest, rows))
+
+
+HTN = NodeType(
+    "htn",
+    _RootTask(),
+    "Plans by decomposing `select`, `sequence` and `use`, and runs the other nodes as the plan's steps.",
+    Htn,
+    OPTIONS,
+)

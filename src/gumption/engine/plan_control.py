@@ -1,0 +1,80 @@
+"""What the game can do to agents' plans: ask for an update, drop them, and fill the slots of task networks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gumption.brains.htn.node import Htn
+from gumption.brains.htn.slots import Slots
+from gumption.brains.planning import Planner
+from gumption.core.arrays import Bools, Floats, Rows
+from gumption.core.errors import UsageError, suggest
+from gumption.engine.kind import Kind
+from gumption.engine.simulation import Simulation
+
+
+def replan(simulation: Simulation, ids: Floats) -> None:
+    """Only a task network can rank a new plan against the running one, so other planners start afresh."""
+    _change(
+        simulation,
+        ids,
+        lambda node, rows: (node.request_update if isinstance(node, Htn) else node.halt)(rows),
+    )
+
+
+def clear_plan(simulation: Simulation, ids: Floats) -> None:
+    _change(simulation, ids, lambda node, rows: node.halt(rows))
+
+
+def fill_slot(simulation: Simulation, ids: Floats, slot: str, task: str) -> Bools:
+    """Says for each agent whether its slot was empty, and so has been filled."""
+    parts = list(simulation.living(ids))
+    for kind, _ in parts:
+        tasks = _slots(kind, slot).tasks[slot]
+        if not isinstance(task, str) or task not in tasks:
+            hint = suggest(task, sorted(tasks), "It takes") or "Define the task under `tasks`."
+            raise UsageError(f'the slot "{slot}" of {kind.name} does not take a task "{task}". {hint}')
+    filled = np.zeros(len(ids), np.bool_)
+    for kind, rows in parts:
+        column = _slots(kind, slot).columns[slot]
+        empty = kind.table.split(column, 0.0, rows)[0]
+        kind.table.fill(column, simulation.state.symbols.add(task), empty)
+        kind.table.wake(empty)
+        filled |= np.isin(ids, kind.table.ids(empty))
+    return filled
+
+
+def clear_slot(simulation: Simulation, ids: Floats, slot: str) -> None:
+    parts = [(kind.table, _slots(kind, slot).columns[slot], rows) for kind, rows in simulation.living(ids)]
+    for table, column, rows in parts:
+        table.fill(column, 0.0, rows)
+    _change(
+        simulation, ids, lambda node, rows: node.leave_slot(rows, slot) if isinstance(node, Htn) else None
+    )
+
+
+def _slots(kind: Kind, slot: str) -> Slots:
+    slots: Slots | None = kind.linker.parts.get(Slots)
+    if slots is None or not isinstance(slot, str) or slot not in slots.columns:
+        hint = (
+            suggest(slot, slots.columns, "Its slots are") if slots else "Add {slot: NAME} to an `htn` node."
+        )
+        raise UsageError(f'{kind.name} has no slot "{slot}". {hint}')
+    return slots
+
+
+def _change(simulation: Simulation, ids: Floats, act: Callable[[Planner, Rows], None]) -> None:
+    for kind, _ in simulation.living(ids):
+        if not any(isinstance(node, Planner) for node in kind.nodes):
+            raise UsageError(f"{kind.name} cannot plan, as its brain has no `goap` or `htn` node")
+
+    def change() -> None:
+        for kind, rows in simulation.living(ids):
+            for node in kind.nodes:
+                if isinstance(node, Planner):
+                    act(node, rows)
+            kind.table.wake(rows)
+
+    simulation.change(change)

@@ -1,0 +1,288 @@
+"""Depth-first decomposition of a task network, which is compiled to a small backtracking program.
+
+A plan is a *trace*: the numbered items (choices, conditions, operators, effects and pauses) that the search passed,
+in order. The steps and the traversal record are both read off it. It is kept packed, several items to a float.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, Final, NamedTuple
+
+import numpy as np
+
+from gumption.core.arrays import Floats, Ints, Rows
+from gumption.core.kernel import kernel
+from gumption.planning.interpreter import run_routine
+from gumption.planning.plan import FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY
+
+# An instruction is an opcode, the start of a routine, an item, a jump and one more number.
+OPCODE, ROUTINE, ITEM, JUMP, EXTRA = range(5)
+APPLY: Final = 0  # Run the routine, or fail. EXTRA is 1 for an operator.
+CASE: Final = 1  # Run the routine, or jump.
+CHOOSE: Final = 2  # Take a select's child number EXTRA. A failure comes back to JUMP, unless that is 0.
+LEAVE: Final = 3  # Jump. If EXTRA is 1, the latest choice is closed for good.
+CALL: Final = 4  # Jump, and return to EXTRA. The item stands for the depth limit.
+RETURN: Final = 5
+PAUSE: Final = 6
+
+# A row of results. START is where in the trace the agent goes on.
+RESULT, OUTCOME, START, EXPANSIONS = range(4)
+KEPT, FRESH, BETTER, RESUMED = range(4)
+
+_MOST_FRAMES = 1 << 18
+_TIED: Final = 1 << 40
+
+
+class Packing(NamedTuple):
+    """A trace is `words` floats of `per_word` items each. It ends at the first item that is 0."""
+
+    bits: int
+    per_word: int
+    words: int
+
+    @classmethod
+    def of(cls, items: int, length: int) -> Packing:
+        bits = max(items.bit_length(), 1)
+        return cls(bits, 52 // bits, max(-(-length // (52 // bits)), 1))
+
+    @property
+    def capacity(self) -> int:
+        return self.per_word * self.words
+
+    def unpack(self, words: Iterable[float]) -> list[int]:
+        items = []
+        for cell in words:
+            if not (word := int(cell)):
+                break
+            while word:
+                items.append(word & (1 << self.bits) - 1)
+                word >>= self.bits
+        return items
+
+
+def longest_trace(code: Ints, max_depth: int, limit: int) -> int:
+    """The most items that the program can trace, or `limit` if that is less."""
+    rows, deeper = code.tolist(), [0] * len(code)
+    for depth in range(max_depth + 1):
+        rest = [0] * len(rows)
+        for at, (opcode, _, _, jump, extra) in reversed(list(enumerate(rows))):
+            if opcode == CALL:
+                rest[at] = min(deeper[jump] + rest[extra], limit) if depth else 0
+            elif opcode == LEAVE:
+                rest[at] = rest[jump]
+            elif opcode != RETURN:
+                rest[at] = max(1 + rest[at + 1], rest[jump] if jump else 0)
+        if rest[0] >= limit or (depth and rest == deeper):
+            break
+        deeper = rest
+    return min(rest[0], limit)
+
+
+class Limits(NamedTuple):
+    depth: int
+    steps: int
+    expansions: int
+
+
+class Workspace:
+    """The search's scratch memory. Each open choice has an item in the trace, which bounds their number."""
+
+    def __init__(self, packing: Packing, limits: Limits, items: int, width: int) -> None:
+        room = packing.capacity + 2
+        self.settings = np.array([*packing, *limits], np.int64)
+        self.lists = np.zeros((5, max(room, items + 1)), np.int64)
+        self.choices = np.zeros((room, 7), np.int64)
+        self.frames = np.zeros((min(room * (limits.depth + 1), _MOST_FRAMES), 3), np.int64)
+        self.saved = np.zeros((room + 1, width))
+
+
+@kernel(inline=True)
+def unpack(data: Floats, row: int, first: int, words: int, bits: int, out: Ints) -> int:
+    """Write out the trace that stands in an agent's columns from `first`, and give its length."""
+    length, mask = 0, (1 << bits) - 1
+    for column in range(first, first + words):
+        word = np.int64(data[np.uint64(column), row])
+        if word == 0:
+            break
+        while word:
+            out[np.uint64(length)] = word & mask
+            word >>= bits
+            length += 1
+    return length
+
+
+@kernel(inline=True)
+def _pack(items: Ints, length: int, bits: int, per_word: int, out: Floats) -> None:
+    at = 0
+    for column in range(len(out)):
+        word, count = 0, min(per_word, length - at)
+        for i in range(count):
+            word |= items[np.uint64(at + i)] << (i * bits)
+        out[column] = word
+        at += count
+        if count == 0:
+            break
+
+
+@kernel(
+    "UniTuple(i8, 2)(i8[:, ::1], i8[::1], i4[:, ::1], f8[:, ::1], f8[:, ::1], f8, f8[:, ::1], u4[::1], i8[::1],"
+    " i8[::1], i8[:, ::1], i8[:, ::1], i8[:, ::1], f8[:, ::1], f8[:, ::1], i8[:, ::1], f8[:, :, ::1])"
+)
+def decompose(
+    code: Ints,
+    ranks: Ints,
+    ops: Any,
+    numbers: Floats,
+    crowd: Floats,
+    budget: float,
+    data: Floats,
+    rows: Rows,
+    columns: Ints,
+    settings: Ints,
+    lists: Ints,
+    choices: Ints,
+    frames: Ints,
+    saved: Floats,
+    traces: Floats,
+    results: Ints,
+    states: Floats,
+) -> tuple[int, int]:
+    """Plan for each row of registers in `crowd` until the budget is spent. Gives the agents done and the work.
+
+    `columns` are those of the cursor, the wish for an update, the pause and the trace's first word, or none to
+    plan afresh. `ranks` has each choice's index in its select, and -1 for other items. Where there is no plan,
+    the trace lists the items that failed. `states`, unless it is empty, gets the state after each step.
+    """
+    bits, per_word, words = settings[0], settings[1], settings[2]
+    max_depth, max_steps, max_expansions = settings[3], settings[4], settings[5]
+    trace, old, rival, unmet, noted = lists[0], lists[1], lists[2], lists[3], lists[4]
+    capacity, width, initial, spent = per_word * words, saved.shape[1], saved[len(saved) - 1], 0
+    for agent in range(len(crowd)):
+        registers, row = crowd[agent], rows[agent]
+        outcome, paused, old_length, rival_length, expansions = FRESH, False, 0, 0, 0
+        if len(columns) and data[columns[0], row] != 0:
+            paused = data[columns[2], row] != 0
+            outcome = BETTER if data[columns[1], row] != 0 else RESUMED
+            old_length = unpack(data, row, columns[3], words, bits, old)
+            for i in range(old_length):
+                rival[rival_length] = ranks[old[i]]
+                rival_length += ranks[old[i]] >= 0
+            for i in range(width):
+                initial[i] = registers[i]
+        while True:
+            # A paused plan is followed up to its pause, untested, which rebuilds the stack of `use`s.
+            replay = old_length if outcome == RESUMED else 0
+            at = length = steps = frame = guarded = rank = open_choices = failures = work = 0
+            ahead, result = _TIED, NO_PLAN
+            while True:
+                here = np.uint64(at)
+                opcode, item = code[here, OPCODE], code[here, ITEM]
+                jump, extra = code[here, JUMP], code[here, EXTRA]
+                if opcode == LEAVE:
+                    open_choices -= extra
+                    at = jump
+                    continue
+                if opcode == RETURN:
+                    if frame == 0:
+                        result = FOUND
+                        break
+                    at, frame = frames[frame, 0], frames[frame, 1]
+                    continue
+                replaying, passed = length < replay, True
+                if replaying and opcode in (CASE, CHOOSE) and old[length] != item:
+                    at = jump
+                    continue
+                work += not replaying
+                if work > max_expansions:
+                    work, result = max_expansions, OUT_OF_BUDGET
+                    break
+                if opcode == CALL:
+                    # A frame that an open choice may come back to must not be overwritten.
+                    inner = max(frame, guarded if open_choices else 0) + 1
+                    if inner == len(frames):
+                        result = OUT_OF_MEMORY
+                        break
+                    if frames[frame, 2] < max_depth or replaying:
+                        frames[inner, 0], frames[inner, 1] = extra, frame
+                        frames[inner, 2] = frames[frame, 2] + 1
+                        at, frame = jump, inner
+                        continue
+                    passed = False
+                elif opcode == CHOOSE:
+                    if jump:
+                        choice = np.uint64(open_choices)
+                        guarded = max(frame, guarded if open_choices else 0)
+                        choices[choice, 0], choices[choice, 1] = 0 if replaying else jump, length
+                        choices[choice, 2], choices[choice, 3] = steps, frame
+                        choices[choice, 4], choices[choice, 5], choices[choice, 6] = guarded, rank, ahead
+                        for i in range(width):
+                            saved[choice, i] = registers[i]
+                        open_choices += 1
+                    if outcome == BETTER and ahead == _TIED and rank < rival_length:
+                        if extra > rival[rank]:
+                            break
+                        if extra < rival[rank]:
+                            ahead = rank
+                    rank += 1
+                elif opcode != PAUSE and not replaying:
+                    if len(states) and extra:
+                        for i in range(width):
+                            states[agent, steps, i] = registers[i]
+                    passed = run_routine(ops, numbers, code[here, ROUTINE], registers)
+                if passed:
+                    steps += extra if opcode == APPLY else 0
+                    if length == capacity or steps > max_steps:
+                        result = OUT_OF_MEMORY
+                        break
+                    trace[np.uint64(length)] = item
+                    length += 1
+                    at += 1
+                    if opcode == PAUSE and not replaying:
+                        result = FOUND
+                        break
+                    continue
+                if opcode == CASE:
+                    at = jump
+                    continue
+                if not noted[item]:
+                    noted[item], unmet[failures] = 1, item
+                    failures += 1
+                at = 0
+                while open_choices and not at:
+                    open_choices -= 1
+                    at = choices[open_choices, 0]
+                if not at:
+                    break
+                choice = np.uint64(open_choices)
+                length, steps, frame = choices[choice, 1], choices[choice, 2], choices[choice, 3]
+                guarded, rank, ahead = choices[choice, 4], choices[choice, 5], choices[choice, 6]
+                for i in range(width):
+                    registers[i] = saved[choice, i]
+            expansions += work
+            for i in range(failures):
+                noted[unmet[i]] = 0
+            if outcome == FRESH or (result == FOUND and (outcome == RESUMED or ahead != _TIED)):
+                break
+            if not paused:
+                outcome = KEPT
+                break
+            outcome = RESUMED if outcome == BETTER else FRESH
+            for i in range(width):
+                registers[i] = initial[i]
+        _pack(
+            trace if result == FOUND else unmet,
+            length if result == FOUND else failures,
+            bits,
+            per_word,
+            traces[agent],
+        )
+        if len(states) and result == FOUND:
+            for i in range(width):
+                states[agent, steps, i] = registers[i]
+        results[agent, RESULT], results[agent, OUTCOME] = result, outcome
+        results[agent, START], results[agent, EXPANSIONS] = replay, expansions
+        spent += expansions
+        if spent >= budget:
+            return agent + 1, spent
+    return len(crowd), spent
