@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gumption.brains.tasks import OWN_KEYS
+from gumption.brains.utility.definition import is_for_planners
 from gumption.core.errors import DefinitionError, Problem, suggest
 from gumption.core.registry import Need
 from gumption.documents.doc import Doc, wrap
@@ -90,6 +91,8 @@ def _check_part(doc: Doc, reading: Reading, report: Report, world: World) -> Non
         tasks, brain = {_SUBTREE: doc}, {"use": _SUBTREE, "with": given}
     if bundle.action_sets or catalog.offering():
         brain = {"utility": {"sets": [stored.name for stored in bundle.action_sets], "offers_within": 1}}
+        if any(is_for_planners(offer.doc) for kind in bundle.kinds for offer in kind.offers):
+            brain = [brain, {"goap": {"goals": [{"name": "any", "want": True}], "offers_within": 1}}]
     if brain is not None:
         tags = [offer["for"].value for kind in bundle.kinds for offer in kind.offers if offer["for"]]
         structure = {"kind": _STAND_IN, "tags": tags, "body": {"speed": 1}, "tasks": tasks, "brain": brain}

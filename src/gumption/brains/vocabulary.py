@@ -4,6 +4,9 @@ import gumption.expressions.bits
 import gumption.senses.neighbourhood  # noqa: F401  (declares `nearby` and `nearest`)
 from gumption.brains.chart.inside import RAISE
 from gumption.brains.chart.node import CHART
+from gumption.brains.goap.node import GOAP
+from gumption.brains.htn.node import HTN
+from gumption.brains.htn.slots import PAUSE, SLOT
 from gumption.brains.leaves.check import CHECK
 from gumption.brains.leaves.do import DO
 from gumption.brains.leaves.emit import EMIT
@@ -67,7 +70,11 @@ NODE_TYPES = {
         WRITTEN,
         UTILITY,
         CHART,
+        GOAP,
         SIGNAL,
         RAISE,
+        HTN,
+        PAUSE,
+        SLOT,
     )
 }

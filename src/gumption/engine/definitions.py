@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from gumption.brains.detail import Lod
+from gumption.brains.goap.definition import AnyOffer
 from gumption.brains.spec import AnyNode
 from gumption.brains.tasks import TASKS, Task
-from gumption.brains.utility.definition import ActionSet, ActionSetShape, OfferShape
+from gumption.brains.utility.definition import ActionSet, ActionSetShape
 from gumption.brains.vocabulary import NODE_TYPES
 from gumption.core.errors import Location, Problem, UsageError, suggest
 from gumption.core.table import SLOTS
@@ -124,7 +125,7 @@ class KindShape(Shape):
             "each_tick": Key(
                 Assignments(), "Writes to the entity's own fields at the start of every tick.", ()
             ),
-            "offers": Key(ListOf(OfferShape()), "Actions, or action sets, for agents nearby.", ()),
+            "offers": Key(ListOf(AnyOffer()), "Actions, or action sets, for agents nearby.", ()),
             "action_sets": _ACTION_SETS,
             "tasks": TASKS,
             "think_every": Key(_Periods(), "How often an agent thinks, from each level of detail on.", {}),

@@ -125,6 +125,10 @@ ACTION = RecordOf("a utility action", _ACTION_KEYS)
 _FOR = Key(Placed(Text()), "Offer it only to agents with this tag.")
 
 
+def is_for_planners(offer: Doc) -> bool:
+    return isinstance(offer.value, dict) and bool(offer.value.keys() & {"effects", "expects", "deltas"})
+
+
 class OfferShape(Shape):
     """An action, or the name of a set of them. Gives the action's Record, or one with `action_set`."""
 

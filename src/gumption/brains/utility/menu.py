@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from gumption.brains.site import Site
-from gumption.brains.utility.definition import ActionSet
+from gumption.brains.utility.definition import ActionSet, is_for_planners
 from gumption.brains.utility.targets import Nearby, Targets, targets_from
 from gumption.core.errors import DefinitionError, Location
 from gumption.core.registry import Need
@@ -64,7 +65,8 @@ def dishes(site: Site) -> Iterator[Dish]:
         yield from _offers(site)
 
 
-def _offers(site: Site) -> Iterator[Dish]:
+def offers_near(site: Site) -> Iterator[tuple[Any, Nearby, Record]]:
+    """Each offer that is open to the agent, with its kind and those of that kind within `offers_within`."""
     radius = quantity(site.scope, site.spec.value["offers_within"], "offers_within")
     for kind in site.linker.ask("offers", lambda known: known.offering()):
         objects = Nearby(site, kind_tag(kind.name), radius)
@@ -73,20 +75,25 @@ def _offers(site: Site) -> Iterator[Dish]:
                 site.linker.need_tag(offer["for"].value, offer["for"].at)
                 if offer["for"].value not in site.context["tags"]:
                     continue
-            if offer.has("action_set"):
-                actions = list(_actions_of(site, offer["action_set"].value, offer["action_set"].at))
-            else:
-                actions = [
-                    (inner.given(tasks=kind.tasks), offer)
-                    for inner in _enter(site, offer, offer["name"], offer.at)
-                ]
-            for inner, record in actions:
-                dish = _dish(inner, record, f"{kind.name}.{record['name']}")
-                dish.offered = True
-                dish.targets, dish.vicinity = (
-                    (objects, None) if dish.targets is None else (dish.targets, objects)
-                )
-                yield dish
+            yield kind, objects, offer
+
+
+def _offers(site: Site) -> Iterator[Dish]:
+    for kind, objects, offer in offers_near(site):
+        if is_for_planners(offer.doc):
+            continue
+        if offer.has("action_set"):
+            actions = list(_actions_of(site, offer["action_set"].value, offer["action_set"].at))
+        else:
+            actions = [
+                (inner.given(tasks=kind.tasks), offer)
+                for inner in entered(site, offer, offer["name"], offer.at)
+            ]
+        for inner, record in actions:
+            dish = _dish(inner, record, f"{kind.name}.{record['name']}")
+            dish.offered = True
+            dish.targets, dish.vicinity = (objects, None) if dish.targets is None else (dish.targets, objects)
+            yield dish
 
 
 def _actions_of(site: Site, name: str, at: Location) -> Iterator[tuple[Site, Record]]:
@@ -94,11 +101,11 @@ def _actions_of(site: Site, name: str, at: Location) -> Iterator[tuple[Site, Rec
     if stored is None:
         site.linker.needs.append(Need("action set", name, at))
         return
-    for inner in _enter(site, stored, name, at):
+    for inner in entered(site, stored, name, at):
         yield from ((inner.given(tasks=stored.tasks), record) for record in stored.actions)
 
 
-def _enter(site: Site, part: object, name: str, at: Location) -> Iterator[Site]:
+def entered(site: Site, part: object, name: str, at: Location) -> Iterator[Site]:
     try:
         yield site.entering(part, name, at)
     except DefinitionError as error:

@@ -1,0 +1,145 @@
+"""A planner's actions as terms: its own, and those that objects offer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from gumption.brains.goap.goals import Clause, amount, clauses_of
+from gumption.brains.site import Site
+from gumption.brains.utility.definition import is_for_planners
+from gumption.brains.utility.menu import entered, offers_near
+from gumption.brains.utility.targets import NEW_BOX, Fetched, Nearby, Targets, targets_from
+from gumption.core.types import ENTITY
+from gumption.documents.shapes import Record
+from gumption.expressions import access
+from gumption.expressions import opcodes as op
+from gumption.expressions import terms as t
+from gumption.expressions.assignments import Writes, compile_writes
+from gumption.expressions.functions import length
+from gumption.expressions.terms import Term
+from gumption.expressions.values import Value
+from gumption.planning.domain import Routine
+
+
+class _Storable(Fetched):
+    """A plan keeps its targets in columns, which have no place for the game's own objects."""
+
+    def _checked(self, found: Any) -> list[tuple[Any, Any]]:
+        pairs = super()._checked(found)
+        for cells, value in pairs:
+            if self.type == ENTITY and cells[0] == NEW_BOX:
+                raise TypeError(f"a planner's target is an entity, not a {type(value).__name__}")
+        return pairs
+
+
+class Action:
+    """Its terms read the target from the columns of the running step. `aimed` puts another in their place.
+
+    An offer with targets of its own has a `vicinity`: the objects, one of which must be near.
+    """
+
+    def __init__(self, site: Site, record: Record, objects: Nearby | None = None) -> None:
+        self.site, self.record, self.name = site, record, record["name"]
+        self.targets: Targets | None = objects
+        self.vicinity: Nearby | None = None
+        if (written := record["targets"]) is not None:
+            self.targets = (
+                _Storable(site, written) if isinstance(written, Record) else targets_from(site, written)
+            )
+            self.vicinity = objects
+        self.width = self.targets.type.width if self.targets else 0
+        # An agent carries on with a rebuilt action only if this is the same.
+        self.label = f"{site.id}:{self.targets.type.name}" if self.targets else site.id
+
+    def compile(self, target_columns: Sequence[int]) -> None:
+        self._columns = target_columns[: self.width]
+        self.target_exists, self.distance = t.TRUE, t.ZERO
+        arrival: dict[int, Term] = {}
+        if self.targets is not None:
+            target = Value(self.targets.type, tuple(map(t.load, self._columns)))
+            self.site = self.site.given({"target": target}, boxes=None)
+            arrival = self._locate(target)
+        site, record = self.site, self.record
+        self.clauses = clauses_of(site, record["when"])
+        cost = amount(site, record["cost"], "a cost")
+        effects, expects, deltas = map(self._writes, ("effects", "expects", "deltas"))
+        self.writes = _in_turn(effects, deltas)
+        walked = Writes(arrival if record["walk"] else {})
+        before = _in_turn(walked, effects, expects)
+        self.clauses += self._floors(deltas, before)
+        self.applies = self.target_exists & t.all_of(clause.holds for clause in self.clauses)
+        planned, total, valid = _in_turn(before, deltas), cost.term, cost.ok
+        if walked.own:
+            body, way = site.workshop.body, self.distance
+            way = way if body is None else t.select(~way, 0.0, way / body.speed)
+            total, valid = total + way, valid & t.finite(way)
+        # How often a field was written is no part of a plan's state.
+        counters = site.linker.layout.counters.values()
+        stores = {column: value for column, value in planned.own.items() if column not in counters}
+        self.priced = valid
+        self.routine = Routine(self.applies & planned.ok & valid, total, stores)
+
+    def aimed(self, terms: Sequence[Term], target: Sequence[Term], reached: Term = t.TRUE) -> list[Term]:
+        return t.substitute(terms, dict(zip(self._columns, target, strict=False)), reached)
+
+    def _locate(self, target: Value) -> dict[int, Term]:
+        """Where the agent stands once it has walked to the target, by column."""
+        linker, settings = self.site.linker, self.site.host.state.settings
+        place = target.cells
+        if target.type == ENTITY:
+            self.target_exists = access.exists(linker, target.term)
+            row = linker.view.row("pos", settings.point)
+            place = tuple(t.peek(row + 1 + axis, target.term) for axis in range(settings.dimensions))
+        elif target.type != settings.point:
+            return {}
+        arrival = {linker.layout.fields["pos"].column + axis: place[axis] for axis in settings.ground}
+        self.distance = length([there - t.load(column) for column, there in arrival.items()])
+        return arrival
+
+    def _writes(self, key: str) -> Writes:
+        writes = compile_writes(self.site.scope, self.record[key], add=key == "deltas")
+        if writes.remote:
+            hint = "To write another entity's field or a global, put `set` or `add` in `run`."
+            self.site.report(self.record.place(key), f"`{key}` can change only the agent's own fields", hint)
+        return writes
+
+    def _floors(self, deltas: Writes, before: Writes) -> Iterator[Clause]:
+        """A delta may not lower a number to below 0."""
+        for name, cells in self.site.linker.layout.fields.items():
+            if cells.type.is_number and (after := deltas.own.get(cells.column)) is not None:
+                shift = _shift(after, cells.column)
+                if shift is None:
+                    holds, text = t.at_most(t.minimum(t.load(cells.column), 0.0), after), f"enough {name}"
+                elif shift < 0:
+                    holds, text = t.at_most(-shift, t.load(cells.column)), f"{name} >= {-shift:g}"
+                else:
+                    continue
+                yield Clause(text, t.substitute([holds], before.own)[0])
+
+
+def _shift(term: Term, column: int) -> float | None:
+    """The constant that a term adds to a column, if that is all it does."""
+    shift = 0.0
+    while term.op == op.AFFINE and term.j == 1:
+        shift, term = shift + term.k, term.args[0]
+    return shift if term.op == op.LOAD and term.j == column else None
+
+
+def _in_turn(*all_writes: Writes) -> Writes:
+    whole = Writes()
+    for writes in all_writes:
+        ok, *values = t.substitute([writes.ok, *writes.own.values()], whole.own)
+        whole = Writes(whole.own | dict(zip(writes.own, values, strict=True)), ok=whole.ok & ok)
+    return whole
+
+
+def actions_of(site: Site, options: Record) -> Iterator[Action]:
+    for record in options["actions"]:
+        yield Action(site.below(record["name"]), record)
+    if options["offers_within"] is not None:
+        for kind, objects, offer in offers_near(site):
+            if is_for_planners(offer.doc):
+                for inner in entered(site, offer, offer["name"], offer.at):
+                    below = inner.given(tasks=kind.tasks).below(f"{kind.name}.{offer['name']}")
+                    yield Action(below, offer, objects)

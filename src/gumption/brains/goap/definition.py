@@ -1,0 +1,131 @@
+"""The `goap` node, and the actions that objects offer to it, as they are written."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gumption.brains.planning import BUDGET_KEYS
+from gumption.brains.spec import AnyNode
+from gumption.brains.utility.definition import OfferShape, TargetsShape, is_for_planners
+from gumption.documents.doc import Doc
+from gumption.documents.shapes import (
+    BAD,
+    REQUIRED,
+    Choice,
+    Flag,
+    Key,
+    ListOf,
+    MapOf,
+    Number,
+    Reading,
+    RecordOf,
+    Schema,
+    Shape,
+    Text,
+    key_place,
+)
+from gumption.expressions.assignments import Assignments
+from gumption.expressions.syntax import Expression
+
+SIGNS = {"GreaterThanOrEqualTo": ">=", "LessThanOrEqualTo": "<=", "EqualTo": "=="}
+_WITH_NEEDS = ("algorithm", "solution", "beam_width")
+
+_ACTION_KEYS = {
+    "name": Key(Text(), "The action's name.", REQUIRED),
+    "when": Key(Expression(), "The precondition. It is tested in the search, and again before the step."),
+    "effects": Key(Assignments(), "Fields that are set when the step succeeds.", ()),
+    "expects": Key(Assignments(), "Fields that the plan counts on being set, but that it never writes.", ()),
+    "deltas": Key(Assignments(), "Added after the effects. None may take a field below 0.", ()),
+    "cost": Key(Expression(), "0 or more. With `needs` it is the duration. The default is 1."),
+    "targets": Key(TargetsShape(), "The candidates: nearby(tag, radius), an entity, a list or a fetcher."),
+    "walk": Key(Flag(), "Whether the plan counts on walking to the target, and pays for it.", True),
+    "run": Key(AnyNode(), "The node that carries the step out. Without one, it succeeds at once."),
+}
+_GOAL = RecordOf(
+    "a goal",
+    {
+        "name": Key(Text(), "The goal's name.", REQUIRED),
+        "want": Key(Expression(), "The condition to bring about.", REQUIRED),
+        "priority": Key(Expression(), "The highest goes first, and then the earliest. The default is 0."),
+        "when": Key(Expression(), "While this is false, the goal is ignored."),
+    },
+)
+_NEED = RecordOf(
+    "a need",
+    {
+        "target": Key(Expression(), "The value that is wanted.", REQUIRED),
+        "kind": Key(Choice(*SIGNS), "On which side of the target the need is met.", REQUIRED),
+        "weight": Key(Expression(), "The discontentment for each unit short. The default is 1."),
+    },
+)
+
+
+class GoapShape(Shape):
+    record = RecordOf(
+        "`goap`",
+        {
+            "goals": Key(ListOf(_GOAL), "Conditions to bring about at the least cost."),
+            "needs": Key(MapOf(_NEED), "Instead of `goals`: by field, targets to come close to."),
+            "actions": Key(
+                ListOf(RecordOf("a planner's action", _ACTION_KEYS)), "In the order that breaks ties.", ()
+            ),
+            "offers_within": Key(Expression(), "Objects this near add the actions that they offer."),
+            "max_targets": Key(Number(1, 64, whole=True), "How many targets of an action are tried.", 4),
+            "replan": Key(
+                Choice("on_change", "on_failure", "each_step"), "When a plan is made afresh.", "on_change"
+            ),
+            "algorithm": Key(
+                Choice("Traditional", "Efficient", "Hybrid"), "With `needs`: how plans rank.", "Traditional"
+            ),
+            "solution": Key(Choice("Fast", "Best"), "With `needs`: how thorough the search is.", "Fast"),
+            "beam_width": Key(
+                Number(1, 10**7, whole=True), "With `needs`: the plans that a beam search keeps.", 64
+            ),
+            "max_depth": Key(
+                Number(1, 256, whole=True), "The most steps. The default is 32 with goals and 8 with needs."
+            ),
+            "max_expansions": Key(Number(1, 10**15, whole=True), "The most states that one search extends."),
+            "max_nodes": Key(
+                Number(1, 10**9, whole=True), "The most states that one search stores.", 2_000_000
+            ),
+            **BUDGET_KEYS,
+        },
+    )
+
+    def read(self, doc: Doc, reading: Reading) -> Any:
+        mistakes = len(reading.problems)
+        if (record := self.record.read(doc, reading)) is BAD:
+            return BAD
+        if record["goals"] and record["needs"]:
+            return reading.report(key_place(doc.value["needs"]), "`goap` has `goals` or `needs`, not both")
+        if not (record["goals"] or record["needs"]):
+            if len(reading.problems) == mistakes:
+                hint = "For example: goals: [{name: win, want: foe_down}]."
+                reading.report(doc.at, "`goap` needs at least one of `goals`, or else of `needs`", hint)
+            return BAD
+        for key in _WITH_NEEDS:
+            if record["goals"] and record.has(key):
+                hint = "With `goals`, the plan is always the cheapest."
+                reading.report(key_place(doc.value[key]), f"`{key}` goes only with `needs`", hint)
+        for key in ("goals", "actions"):
+            names = set()
+            for item in record[key] or ():
+                if item["name"] in names:
+                    reading.report(item.place("name"), f'two {key} are called "{item["name"]}"')
+                names.add(item["name"])
+        return record
+
+    def schema(self) -> Schema:
+        return self.record.schema()
+
+
+class AnyOffer(OfferShape):
+    """An offer to planners, or else one to `utility` nodes."""
+
+    to_planners = RecordOf("an offer to planners", {**_ACTION_KEYS, "for": OfferShape.action.keys["for"]})
+
+    def read(self, doc: Doc, reading: Reading) -> Any:
+        return self.to_planners.read(doc, reading) if is_for_planners(doc) else super().read(doc, reading)
+
+    def schema(self) -> Schema:
+        return {"anyOf": [*super().schema()["anyOf"], self.to_planners.schema()]}

@@ -1,0 +1,134 @@
+"""The three passes that see a plan through a tick: review it, start its step, and take the step's result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from gumption.brains.goap.actions import Action
+from gumption.brains.goap.goals import UNWANTED, Goal
+from gumption.brains.goap.memory import STEP_FAILED, WAITING, Memory
+from gumption.brains.site import Site
+from gumption.core.layout import ID, STATUS
+from gumption.core.status import FAILURE, RUNNING, SUCCESS
+from gumption.expressions import opcodes as op
+from gumption.expressions import terms as t
+from gumption.expressions.program import Filter, Program
+from gumption.expressions.terms import Term
+from gumption.planning.plan import ALREADY_SATISFIED
+
+
+class Execution:
+    """`review` gives those who must search, and `start` those whose operator must be halted first."""
+
+    def __init__(self, site: Site, memory: Memory, actions: Sequence[Action], goals: Sequence[Goal]) -> None:
+        self._site, self._memory, self._goals = site, memory, goals
+        self._actions = list(enumerate(actions, 1))
+        self._action, self._length, self._cursor = map(t.load, (memory.action, memory.length, memory.cursor))
+        self._replan = site.spec.value["replan"]
+        watched = self._watched() if self._replan == "on_change" else []
+        self._seen = {site.column(f"seen{number}"): term for number, term in enumerate(watched)}
+        self._dropped = site.column("dropped", scratch=True)
+        self.review, self.start, self.finish = self._review(), self._start(), self._finish()
+        self.release = site.program(stores=dict.fromkeys([memory.action, *memory.target], t.ZERO))
+
+    def _watched(self) -> list[Term]:
+        """What counts as the world: not the agent's own walking, the time, draws or the game's functions."""
+        wants = [goal.want for goal in self._goals]
+        read = {
+            number: [action.routine.condition, action.routine.value, *action.routine.stores.values()]
+            for number, action in self._actions
+        }
+        everything = [*wants, *(term for terms in read.values() for term in terms)]
+        pos, target = self._site.linker.layout.fields["pos"].columns, set(self._memory.target)
+        columns = t.columns_read(everything) - {ID, *range(pos.start, pos.stop)} - target
+        shared = {found.j for found in t.walk(everything) if found.op == op.UNIFORM}
+        watched = [t.load(column) for column in sorted(columns)]
+        watched += (Term(op.UNIFORM, j=j) for j in sorted(shared) if j >= op.FIRST_GLOBAL_UNIFORM)
+        for number, terms in [(0, wants), *read.items()]:
+            for found in _beyond_the_agent(terms):
+                if t.columns_read([found]) & target:
+                    running = t.equal(self._action, number)
+                    found = t.select(running, t.substitute([found], {}, running)[0], 0.0)
+                watched.append(found)
+        return watched
+
+    def _review(self) -> Filter:
+        memory, action = self._memory, self._action
+        ranks, pursued = [goal.rank for goal in self._goals], t.const(UNWANTED)
+        for number, rank in enumerate(ranks, 1):
+            pursued = t.select(t.equal(t.load(memory.goal), number), rank, pursued)
+        dropped = t.equal(pursued, UNWANTED) | t.any_of(
+            t.equal(action, number) & ~each.target_exists for number, each in self._actions if each.targets
+        )
+        changed = t.any_of(_differs(t.load(column), now) for column, now in self._seen.items())
+        sound = t.less(self._cursor, t.minimum(self._length, memory.depth)) & ~dropped & ~changed
+        coming, *target = memory.step_at_cursor()
+        ready = t.less(0.0, action)
+        for number, each in self._actions:
+            is_next = sound & t.equal(coming, number) & ~action
+            ready |= is_next & each.aimed([each.applies], target, is_next)[0]
+        sound &= ready
+        bar = t.select(sound, pursued, UNWANTED)
+        searching = t.any_of(t.less(bar, rank) for rank in ranks)
+        stores = {
+            column: t.select(t.less(bar, rank), rank, UNWANTED)
+            for column, rank in zip(memory.ranks, ranks, strict=True)
+        }
+        stores[memory.length], stores[self._dropped] = t.select(sound, self._length, 0.0), dropped
+        stores[memory.outcome] = t.select(
+            sound, t.load(memory.outcome), t.select(searching, WAITING, ALREADY_SATISFIED)
+        )
+        return self._site.filter(searching, stores)
+
+    def _start(self) -> Filter:
+        memory, action = self._memory, self._action
+        planned, outcome = t.less(0.0, self._length), t.load(memory.outcome)
+        columns, step = [memory.action, *memory.target], memory.step_at_cursor()
+        same = t.all_of(t.equal(t.load(column), cell) for column, cell in zip(columns, step, strict=True))
+        waiting = t.equal(outcome, WAITING)
+        displaced = t.less(0.0, action) & ~t.select(planned, same, waiting & ~t.load(self._dropped))
+        starts = planned & ~action
+        stores = {
+            column: t.select(starts, cell, t.load(column)) for column, cell in zip(columns, step, strict=True)
+        }
+        # This is the result of an action without `run`, and of an agent without an action.
+        done = t.less(0.0, stores[memory.action]) | t.equal(outcome, ALREADY_SATISFIED)
+        stores[STATUS] = t.select(done, SUCCESS, t.select(waiting, RUNNING, FAILURE))
+        return self._site.filter(displaced, stores)
+
+    def _finish(self) -> Program:
+        memory, status = self._memory, t.load(STATUS)
+        ended = t.less(0.0, self._action) & ~t.equal(status, RUNNING)
+        stores: dict[int, Term] = {}
+        succeeded = t.equal(status, SUCCESS)
+        for number, action in self._actions:
+            writes, reached = action.writes, t.equal(self._action, number) & t.equal(status, SUCCESS)
+            ok, *values = t.substitute([writes.ok, *writes.own.values()], {}, reached)
+            succeeded &= ~(reached & ~ok)
+            for column, value in zip(writes.own, values, strict=True):
+                stores[column] = t.select(reached & ok, value, stores.get(column) or t.load(column))
+        failed, last = ended & ~succeeded, t.equal(self._cursor + 1, self._length)
+        over = ended if self._replan == "each_step" else failed | (ended & last)
+        stores |= {column: t.select(ended, 0.0, t.load(column)) for column in (memory.action, *memory.target)}
+        stores[memory.length] = t.select(over, 0.0, self._length)
+        stores[memory.cursor] = self._cursor + ended
+        stores[memory.outcome] = t.select(failed, STEP_FAILED, t.load(memory.outcome))
+        # What the agent has just done itself is no news on the next tick.
+        stores |= zip(self._seen, t.substitute(self._seen.values(), stores), strict=True)
+        stores[STATUS] = t.select(failed, FAILURE, t.select(ended & ~last, RUNNING, status))
+        return self._site.program(stores=stores)
+
+
+def _beyond_the_agent(terms: Iterable[Term]) -> list[Term]:
+    """Other entities' fields, and queries."""
+    return [
+        found
+        for found in t.walk(terms)
+        if found.op in (op.PEEK, op.RESULT)
+        and not any(callee.game or callee.counted for callee in t.callees([found]))
+    ]
+
+
+def _differs(old: Term, new: Term) -> Term:
+    """NaN equals nothing, and yet one that stays is no change."""
+    return ~t.equal(old, new) & (t.equal(old, old) | t.equal(new, new))

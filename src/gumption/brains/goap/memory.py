@@ -1,0 +1,98 @@
+"""Where each agent's plan stands in its kind's table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gumption.brains.goap.actions import Action
+from gumption.brains.goap.goals import Goal
+from gumption.brains.goap.solver import LENGTH, OUTCOME, Found
+from gumption.brains.goap.variants import Variant
+from gumption.brains.site import Site
+from gumption.core.arrays import Floats, Ints, Rows
+from gumption.core.kernel import kernel
+from gumption.expressions import opcodes as op
+from gumption.expressions import terms as t
+from gumption.expressions.terms import Term
+
+# Beside the statuses of a search, `outcome` can hold these.
+UNPLANNED, WAITING, STEP_FAILED = -1.0, -2.0, -3.0
+
+
+class Memory:
+    """`action` and `target` are the running operator's, which can outlast the plan that started it.
+
+    `length` is 0 without a plan. `cursor` is the step that is running, or else the one that is next.
+    """
+
+    def __init__(self, site: Site, actions: Sequence[Action], goals: Sequence[Goal]) -> None:
+        self._site, self._labels = site, [action.label for action in actions]
+        self.action = site.column("action", labels=self._labels)
+        self.target = [site.column(f"target{i}") for i in range(max((a.width for a in actions), default=0))]
+        # The kernel counts on the order of these four.
+        self.outcome = site.column("outcome", UNPLANNED)
+        self.length, self.cursor = site.column("length"), site.column("cursor")
+        self.goal = site.column("goal", labels=[goal.name or "" for goal in goals])
+        self.ranks = [site.column(f"rank{number}", scratch=True) for number in range(len(goals))]
+        self._stride = 1 + len(self.target)
+        site.uses(store_plans)
+
+    def reserve(self, depth: int, variants: Sequence[Variant]) -> None:
+        self.depth, self._first = depth, len(self._site.linker.layout.columns)
+        for step in range(depth):
+            self._site.column(f"step{step}", labels=self._labels)
+            for part in range(len(self.target)):
+                self._site.column(f"step{step}.target{part}")
+        described = [(v.number, v.slot + 1, v.action.width) for v in variants]
+        self._variants = np.array(described, np.int64).reshape(len(variants), 3)
+
+    def step_at_cursor(self) -> list[Term]:
+        """The action and then the target's cells."""
+        offset, span = t.load(self.cursor) * self._stride, (self.depth - 1) * self._stride + 1
+        return [Term(op.LOAD_AT, offset, j=self._first + part, k=span) for part in range(self._stride)]
+
+    def steps_left(self, row: int) -> list[list[float]]:
+        cells = self._site.table.data[:, row]
+        steps = cells[self._first : self._first + self.depth * self._stride].reshape(self.depth, -1)
+        return steps[int(cells[self.cursor]) : int(cells[self.length])].tolist()  # type: ignore[no-any-return]
+
+    def store(self, rows: Rows, found: Found) -> None:
+        places = self.outcome, self._first, self._stride, self.depth
+        plans = found.steps, found.results, found.goals, found.arguments
+        store_plans(self._site.table.data, rows, *places, self._variants, *plans)
+
+
+@kernel(
+    "void(f8[:, ::1], u4[::1], i8, i8, i8, i8, i8[:, ::1], i4[:, ::1], f8[:, ::1], i8[::1], f8[:, ::1])",
+)
+def store_plans(
+    data: Floats,
+    rows: Rows,
+    outcome: int,
+    first: int,
+    stride: int,
+    depth: int,
+    variants: Ints,
+    steps: Any,
+    results: Floats,
+    goals: Ints,
+    arguments: Floats,
+) -> None:
+    """An agent that still has a plan looked only at better goals, and keeps it if they have none."""
+    for i in range(len(rows)):
+        row, length = rows[i], int(results[i, LENGTH])
+        if length == 0 and data[outcome + 1, row] > 0:
+            continue
+        data[outcome, row] = results[i, OUTCOME]
+        data[outcome + 1, row] = length
+        data[outcome + 2, row] = 0.0
+        data[outcome + 3, row] = goals[i] + 1
+        for step in range(min(length, depth)):
+            variant, column = steps[i, step], first + step * stride
+            data[column, row] = variants[variant, 0]
+            for part in range(stride - 1):
+                given = part < variants[variant, 2]
+                data[column + 1 + part, row] = arguments[variants[variant, 1] + part, i] if given else 0.0

@@ -1,0 +1,158 @@
+"""The `goap` node: plans, and carries the plan out a step at a time."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from gumption.brains.goap.actions import actions_of
+from gumption.brains.goap.definition import GoapShape
+from gumption.brains.goap.execution import Execution
+from gumption.brains.goap.goals import UNWANTED, Goal, goal_from, needs_from
+from gumption.brains.goap.memory import STEP_FAILED, UNPLANNED, WAITING, Memory
+from gumption.brains.goap.report import Reporter
+from gumption.brains.goap.solver import Found, Solver
+from gumption.brains.goap.variants import Variants
+from gumption.brains.node import Node
+from gumption.brains.planning import Planner, Queue
+from gumption.brains.probe import ASKS_THE_GAME, verdict_on
+from gumption.brains.site import Site
+from gumption.brains.spec import NodeType
+from gumption.core.arrays import Rows
+from gumption.core.explanation import Explanation
+from gumption.expressions import terms as t
+from gumption.planning.plan import ALREADY_SATISFIED, FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY, Plan
+
+# Under a budget few may be served, so targets are found for only this many at a time.
+_TURN = 64
+
+_FAILURES: dict[float, str] = {
+    NO_PLAN: "no plan",
+    OUT_OF_BUDGET: "no plan within max_expansions",
+    OUT_OF_MEMORY: "no plan within max_nodes",
+}
+_RESTS: dict[float, str] = {
+    UNPLANNED: "not planning",
+    WAITING: "waiting for its turn to plan",
+    STEP_FAILED: "a step failed",
+    FOUND: "will plan again",
+    ALREADY_SATISFIED: "already satisfied",
+}
+
+
+class Goap(Planner):
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        options = site.spec.value
+        if options["needs"]:
+            needs, goal = needs_from(site, options["needs"])
+            self._goals = [goal]
+        else:
+            needs, self._goals = [], [goal_from(site, record) for record in options["goals"]]
+        self._actions = actions = list(actions_of(site, options))
+        self._memory = memory = Memory(site, actions, self._goals)
+        self._operators: dict[int, Node] = {}
+        for number, action in enumerate(actions, 1):
+            action.compile(memory.target)
+            if action.record["run"] is not None:
+                self._operators[number] = action.site.child(action.record["run"])
+        self.children = list(self._operators.values())
+        self._variants = Variants(actions, options["max_targets"])
+        self._solver = Solver(site, self._variants, self._goals, needs)
+        memory.reserve(1 if options["replan"] == "each_step" else self._solver.depth, self._variants.all)
+        self._execution = Execution(site, memory, actions, self._goals)
+        self._reporter = Reporter(site, self._solver, self._variants, self._goals)
+        self._queue, self._budgeted = Queue(site, options["budget"]), options["budget"] is not None
+
+    def tick(self, rows: Rows) -> None:
+        execution = self._execution
+        if len(searching := execution.review.split(rows)[0]):
+            self._search(searching)
+        if len(displaced := execution.start.split(rows)[0]):
+            self._halt_operators(displaced)
+            execution.start.split(displaced)
+        for number, batch in self._by_action(rows).items():
+            if number in self._operators:
+                self._operators[number].tick(batch)
+        execution.finish.run(rows)
+
+    def halt(self, rows: Rows) -> None:
+        self._halt_operators(rows)
+        self.table.fill(self._memory.length, 0.0, rows)
+        self.table.fill(self._memory.outcome, UNPLANNED, rows)
+        self._queue.forget(rows)
+
+    def hand_over(self, successor: Node, rows: Rows) -> None:
+        """Plans are made afresh, and an operator carries on if the new plan begins with it."""
+        assert isinstance(successor, Goap)
+        kept = {action.label for action in successor._actions}
+        for number, batch in self._by_action(rows).items():
+            if number and self._actions[number - 1].label not in kept:
+                self._halt_operators(batch)
+        self.table.fill(self._memory.length, 0.0, rows)
+
+    def plan(self, rows: Rows) -> list[Plan]:
+        return self._reporter.plans(rows)
+
+    def explain(self, rows: Rows) -> Explanation:
+        memory, row = self._memory, int(rows[0])
+        cells = self.table.data[:, row].tolist()
+        outcome, running, goal = cells[memory.outcome], int(cells[memory.action]), int(cells[memory.goal])
+        facts: dict[str, object] = {}
+        steps = [self._actions[int(step[0]) - 1].name for step in memory.steps_left(row) if step[0]]
+        failed = not cells[memory.length] and outcome in _FAILURES and not cells[memory.cursor]
+        if goal and (steps or failed) and (name := self._goals[goal - 1].name):
+            facts["goal"] = name
+        if steps:
+            facts["plan"] = steps
+        if running:
+            action = self._actions[running - 1]
+            verdict = f"running {action.name}"
+            if action.targets:
+                facts["target"] = self._reporter.target(action, [cells[column] for column in memory.target])
+        elif failed:
+            verdict = _FAILURES[outcome]
+            facts["unmet"] = self._reporter.unmet_quietly(rows, goal - 1) if goal else []
+        else:
+            verdict = f"about to {steps[0]}" if steps else _RESTS.get(outcome, _RESTS[FOUND])
+        children = [self._operators[running].explain(rows)] if running in self._operators else []
+        children += (line for each in self._goals for line in self._explain_goal(each, rows))
+        return self.explanation(verdict, facts, children)
+
+    def _explain_goal(self, goal: Goal, rows: Rows) -> list[Explanation]:
+        clauses = [Explanation(text, verdict_on(self.site, holds, rows)) for text, holds in goal.clauses]
+        if goal.name is None:
+            return clauses
+        if t.calls_game([goal.rank]):
+            return [Explanation(f"goal {goal.name}", ASKS_THE_GAME, {}, clauses)]
+        rank, met = self.site.program([goal.rank, goal.want]).run(rows)[:, 0].tolist()
+        verdict = "met" if met else "ignored" if rank == UNWANTED else "wanted"
+        facts = {} if rank == UNWANTED else {"priority": rank}
+        return [Explanation(f"goal {goal.name}", verdict, facts, clauses)]
+
+    def _search(self, rows: Rows) -> None:
+        queue, solver, ranks = self._queue, self._solver, self._memory.ranks
+        rows, turn = queue.order(rows), _TURN if self._budgeted else len(rows)
+        while len(rows) and queue.left() > 0:
+            batch, rows = rows[:turn], rows[turn:]
+            wanted = self.table.data[ranks[0] : ranks[-1] + 1].take(batch, axis=1)
+            found = Found(wanted, self._variants.arguments(batch), solver.depth)
+            done = queue.solve(solver.domain, batch, partial(solver.search, found), found.arguments)
+            self._memory.store(batch[:done], found)
+
+    def _halt_operators(self, rows: Rows) -> None:
+        for number, batch in self._by_action(rows).items():
+            if number:
+                if number in self._operators:
+                    self._operators[number].halt(batch)
+                self._execution.release.run(batch)
+
+    def _by_action(self, rows: Rows) -> dict[int, Rows]:
+        return self.table.partition(self._memory.action, len(self._actions) + 1, rows)
+
+
+GOAP = NodeType(
+    "goap",
+    GoapShape(),
+    "Finds the actions that meet a goal or ease its needs, and runs them. It fails if there is no plan.",
+    Goap,
+)

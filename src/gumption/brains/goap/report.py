@@ -1,0 +1,129 @@
+"""Plans as Python is given them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gumption.brains.goap.actions import Action
+from gumption.brains.goap.diagnosis import Diagnosis
+from gumption.brains.goap.goals import UNWANTED, Goal
+from gumption.brains.goap.solver import LENGTH, Found, Solver
+from gumption.brains.goap.variants import Variants
+from gumption.brains.site import Site
+from gumption.core.arrays import Floats, Ints, Rows
+from gumption.core.codec import decode
+from gumption.core.kernel import kernel
+from gumption.planning.interpreter import call_routine
+from gumption.planning.plan import ALREADY_SATISFIED, STATUSES, Plan
+
+
+class Reporter:
+    def __init__(self, site: Site, solver: Solver, variants: Variants, goals: Sequence[Goal]) -> None:
+        self._site, self._solver, self._variants, self._goals = site, solver, variants, goals
+        self._ranks = site.program([goal.rank for goal in goals])
+        self._fields = [
+            cells
+            for cells in site.linker.layout.fields.values()
+            if variants.planned.intersection(range(cells.column, cells.columns.stop))
+        ]
+
+    def plans(self, rows: Rows) -> list[Plan]:
+        ranks = self._ranks.run(rows)
+        wanting = np.flatnonzero(ranks.max(axis=0) > UNWANTED)
+        plans = dict(zip(wanting.tolist(), self._searched(rows[wanting], ranks[:, wanting]), strict=True))
+        return [plans.get(index) or self._satisfied(row) for index, row in enumerate(rows.tolist())]
+
+    def target(self, action: Action, cells: Sequence[float]) -> Any:
+        return action.targets and decode(self._site.host.state, action.targets.type, cells[: action.width])
+
+    def unmet_quietly(self, rows: Rows, goal: int) -> list[str]:
+        """For one agent, without calling the game."""
+        return self._quiet.unmet(rows, self._variants.arguments(rows, ask_game=False), [[goal]])[0]
+
+    @cached_property
+    def _quiet(self) -> Diagnosis:
+        return Diagnosis(self._site, self._variants, self._goals, ask_game=False)
+
+    @cached_property
+    def _thorough(self) -> Diagnosis:
+        return Diagnosis(self._site, self._variants, self._goals, ask_game=True)
+
+    def _satisfied(self, row: int) -> Plan:
+        states, none = [self._decoded(self._site.table.data[:, row])], [0.0] if self._solver.needs else []
+        return Plan("already_satisfied", [], 0.0, none[0] if none else None, None, [], states, none)
+
+    def _decoded(self, cells: Floats) -> dict[str, Any]:
+        state = self._site.host.state
+        return {
+            field.name: decode(state, field.type, cells[field.columns].tolist()) for field in self._fields
+        }
+
+    def _searched(self, rows: Rows, ranks: Floats) -> list[Plan]:
+        if not len(rows):
+            return []
+        solver, domain = self._solver, self._solver.domain
+        found, trails = Found(ranks, self._variants.arguments(rows), solver.depth), dict[int, Floats]()
+
+        def search(registers: Floats, first: int, budget: float) -> tuple[int, float]:
+            # The replay happens here, while the registers still hold what the game has answered.
+            start = registers[:, : domain.width].copy()
+            done, spent = solver.search(found, registers, first, budget)
+            registers[:, : domain.width] = start
+            for agent in range(first, first + done):
+                starts = solver.starts[found.steps[agent, : int(found.results[agent, LENGTH])]]
+                trails[agent] = np.empty((len(starts) + 1, domain.size))
+                replay(domain.ops, domain.numbers, starts, registers[agent - first], trails[agent])
+            return done, spent
+
+        domain.solve(rows, search, arguments=found.arguments)
+        plans = [self._plan(found, agent, row, trails[agent]) for agent, row in enumerate(rows.tolist())]
+        if failed := [
+            i for i, plan in enumerate(plans) if plan.status != "already_satisfied" and not plan.steps
+        ]:
+            order = np.argsort(-ranks[:, failed], axis=0, kind="stable").T.tolist()
+            wanted = [[g for g in by if ranks[g, i] > UNWANTED] for i, by in zip(failed, order, strict=True)]
+            unmet = self._thorough.unmet(rows[failed], found.arguments[:, failed], wanted)
+            for agent, texts in zip(failed, unmet, strict=True):
+                plans[agent].unmet.extend(texts)
+        return plans
+
+    def _plan(self, found: Found, agent: int, row: int, trail: Floats) -> Plan:
+        outcome, length, cost, _, expansions = found.results[agent].tolist()
+        domain, arguments = self._solver.domain, found.arguments[:, agent].tolist()
+        steps = [self._variants.all[step] for step in found.steps[agent, : int(length)].tolist()]
+        cells = np.tile(self._site.table.data[:, row], (len(trail), 1))
+        cells[:, domain.columns] = trail[:, : domain.width]
+        discontentments = self._discontentments(trail)
+        return Plan(
+            STATUSES[int(outcome)],
+            steps=[step.action.name for step in steps],
+            cost=cost if steps else 0.0,
+            discontentment=discontentments[-1] if discontentments else None,
+            goal=None if outcome == ALREADY_SATISFIED else self._goals[found.goals[agent]].name,
+            targets=[self.target(step.action, arguments[step.slot + 1 :]) for step in steps],
+            states=[self._decoded(state) for state in cells],
+            discontentments=discontentments,
+            expansions=int(expansions),
+        )
+
+    def _discontentments(self, trail: Floats) -> list[float]:
+        total = np.zeros(len(trail) if self._solver.needs else 0)
+        for need in self._solver.needs:
+            short = trail[:, need.target] - trail[:, need.register]
+            gap = {"GreaterThanOrEqualTo": short, "LessThanOrEqualTo": -short}.get(need.kind, abs(short))
+            total += trail[:, need.weight] * np.maximum(gap, 0.0)
+        return total.tolist()  # type: ignore[no-any-return]
+
+
+@kernel("void(i4[:, ::1], f8[:, ::1], i8[::1], f8[::1], f8[:, ::1])")
+def replay(ops: Any, numbers: Floats, starts: Ints, registers: Floats, trail: Floats) -> None:
+    """Each row of `trail` gets the registers: at the start, and after each routine."""
+    for step in range(len(trail)):
+        if step:
+            call_routine(ops, numbers, starts[step - 1], registers)
+        for register in range(trail.shape[1]):
+            trail[step, register] = registers[register]
