@@ -181,7 +181,7 @@ class Network:
             leave[vm.JUMP] = len(self._rows)
 
     def _use(self, site: Site, subtree: Subtree, spec: NodeSpec | None = None) -> None:
-        inner, root = resolve(site, subtree, spec and spec["with"])
+        inner, root = resolve(site, subtree, spec["with"] if spec else None)
         task = subtree.task or site.context["tasks"][subtree.name]
         earlier = next((entry for entry in self._open if entry.task is task), None)
         too_deep = f'"{subtree.name}" stays within max_depth ({self._max_depth})'
