@@ -6,7 +6,7 @@ import platform
 
 from benchmarks.harness import Disagreement, Skipped
 
-WORKLOADS = ["utility", "tree", "big_tree", "chart", "survivor", "goap", "village", "startup"]
+WORKLOADS = ["utility", "tree", "big_tree", "chart", "htn", "survivor", "goap", "village", "startup"]
 
 
 def main() -> int:
