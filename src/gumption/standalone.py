@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from gumption.brains.goap.definition import GoapShape
 from gumption.brains.planning import Planner
 from gumption.brains.spec import NodeSpec
 from gumption.core.codec import encode
 from gumption.core.errors import UnknownFieldError, UsageError, suggest
 from gumption.core.types import OBJECT
 from gumption.documents.doc import Doc, from_python
-from gumption.documents.shapes import Reading, RecordOf
+from gumption.documents.shapes import Reading
 from gumption.engine import agents
 from gumption.engine.definitions import Definition, category, new_reading, opened, read_bundle
 from gumption.formats.goap_variables import original_names
@@ -144,9 +145,9 @@ def _replace_settings(spec: NodeSpec, options: Mapping[str, Any]) -> None:
     """A `goap` node has its settings inside it, and an `htn` node has them beside it."""
     assert spec.type is not None
     key, doc, keys = spec.type.key, spec.record.doc, spec.type.options
-    if isinstance(spec.type.value, RecordOf):
-        doc, keys = doc.value[key], spec.type.value.keys
-    has_needs = "needs" in doc.value
+    if isinstance(spec.type.value, GoapShape):
+        doc, keys = doc.value[key], GoapShape.record.keys
+    has_needs = key == "goap" and bool(spec.value["needs"])
     taken = [name for name in _OPTIONS if name in keys and (has_needs or name not in _WITH_NEEDS)]
     what = "an HTN" if key == "htn" else "planning by discontentment" if has_needs else "classic GOAP"
     for name, value in options.items():

@@ -98,6 +98,8 @@ def translate(doc: Doc, reading: Reading) -> Doc:
         fields[name]: wrap({key: goal.value[key] for key in _GOAL.keys}, goal.at)
         for name, goal in record["goals"].items()
     }
+    if not needs and fields:  # goap-ai allows no goals at all, and a planner must have a need.
+        needs[next(iter(fields.values()))] = wrap({"target": 0, "kind": "EqualTo", "weight": 0}, doc.at)
     actions = [
         wrap(
             {
