@@ -116,7 +116,7 @@ class Reporter:
             short = trail[:, need.target] - trail[:, need.register]
             gap = {"GreaterThanOrEqualTo": short, "LessThanOrEqualTo": -short}.get(need.kind, abs(short))
             total += trail[:, need.weight] * np.maximum(gap, 0.0)
-        return total.tolist()  # type: ignore[no-any-return]
+        return total.tolist()
 
 
 @kernel("void(i4[:, ::1], f8[:, ::1], i8[::1], f8[::1], f8[:, ::1])")
