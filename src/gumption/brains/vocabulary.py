@@ -6,7 +6,7 @@ from gumption.brains.chart.inside import RAISE
 from gumption.brains.chart.node import CHART
 from gumption.brains.goap.node import GOAP
 from gumption.brains.htn.node import HTN
-from gumption.brains.htn.slots import PAUSE, SLOT
+from gumption.brains.htn.slots import FILL_SLOT, PAUSE, SLOT
 from gumption.brains.leaves.check import CHECK
 from gumption.brains.leaves.do import DO
 from gumption.brains.leaves.emit import EMIT
@@ -76,5 +76,6 @@ NODE_TYPES = {
         HTN,
         PAUSE,
         SLOT,
+        FILL_SLOT,
     )
 }

@@ -82,7 +82,7 @@ class GoapShape(Shape):
                 Number(1, 10**7, whole=True), "With `needs`: the plans that a beam search keeps.", 64
             ),
             "max_depth": Key(
-                Number(1, 256, whole=True), "The most steps. The default is 32 with goals and 8 with needs."
+                Number(0, 256, whole=True), "The most steps. The default is 32 with goals and 8 with needs."
             ),
             "max_expansions": Key(Number(1, 10**15, whole=True), "The most states that one search extends."),
             "max_nodes": Key(

@@ -36,7 +36,7 @@ class Found:
 class Solver:
     def __init__(self, site: Site, variants: Variants, goals: Sequence[Goal], needs: Sequence[Need]) -> None:
         options, count = site.spec.value, len(variants.all)
-        self.depth: int = options["max_depth"] or (8 if needs else 32)
+        self.depth: int = (8 if needs else 32) if options["max_depth"] is None else options["max_depth"]
         routines = [variant.routine() for variant in variants.all]
         routines += [] if needs else [Routine(goal.want) for goal in goals]
         given = [term for need in needs for term in (need.value, need.target, need.weight)]

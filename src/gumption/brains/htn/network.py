@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.brains.htn.slots import PAUSE, SLOT, Slots
+from gumption.brains.htn.slots import PAUSE, SLOT, Slots, lent_tasks
 from gumption.brains.leaves.check import CHECK
 from gumption.brains.leaves.do import DO
 from gumption.brains.leaves.use import USE, Subtree, resolve
@@ -206,7 +206,7 @@ class Network:
         name, slots, first, exits = spec.value, site.linker.part(Slots), len(self.items), []
         held, outer = t.load(slots.column(name)), self._filled
         self.conditions.append(held)
-        for subtree in self._fillers(site, spec):
+        for subtree in [*self._fillers(site, spec), *lent_tasks(site, name)]:
             if outer.get(name, subtree.name) != subtree.name:
                 continue
             slots.tasks[name].add(subtree.name)

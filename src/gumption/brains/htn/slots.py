@@ -1,13 +1,16 @@
-"""`slot` and `pause`, the two tasks that exist only inside `htn`."""
+"""`slot` and `pause`, the two tasks that exist only inside `htn`, and `fill_slot`."""
 
 from __future__ import annotations
 
+from gumption.brains.leaves.use import Subtree
 from gumption.brains.node import Node
 from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
-from gumption.core.errors import mistake
-from gumption.core.layout import Column
-from gumption.documents.shapes import Flag, Key, ListOf, Placed, Text
+from gumption.core.arrays import Rows
+from gumption.core.errors import mistake, suggest
+from gumption.core.layout import STATUS, Column
+from gumption.documents.shapes import REQUIRED, Flag, Key, ListOf, Placed, Text
+from gumption.expressions import terms as t
 from gumption.expressions.scope import Linker
 
 
@@ -23,6 +26,40 @@ class Slots:
         if name not in self.columns:
             self.columns[name], self.tasks[name] = self._layout.add(Column(f"@slot:{name}")), set()
         return self.columns[name]
+
+
+class FillSlot(Node):
+    may_run = False
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self._slots = site.linker.part(Slots)
+        held, task = self._slots.column(site.spec.value), site.host.state.symbols.add(site.spec["task"].value)
+        empty = ~t.load(held)
+        self._program = site.program(stores={held: t.select(empty, task, t.load(held)), STATUS: empty})
+        site.linker.last_checks.append(self._check)
+
+    def tick(self, rows: Rows) -> None:
+        self._program.run(rows)
+
+    @property
+    def label(self) -> str:
+        return f"fill {self.site.spec.value} with {self.site.spec['task'].value}"
+
+    def _check(self) -> None:
+        slot, task = self.site.spec.value, self.site.spec["task"]
+        if task.value not in (fitting := self._slots.tasks[slot]) and not self.site.scope.any_field:
+            message = f'{self.table.name} has no slot "{slot}" that takes "{task.value}"'
+            self.site.report(task.at, message, suggest(task.value, fitting, "It takes"))
+
+
+def lent_tasks(site: Site, slot: str) -> list[Subtree]:
+    """The tasks that other kinds have for this slot: those of theirs that are named like it."""
+    lenders = site.linker.ask(
+        ("slot", slot), lambda known: [kind for _, kind in sorted(known.kinds.items()) if slot in kind.tasks]
+    )
+    others = (kind for kind in lenders if kind.name != site.table.name and kind.record["brain"] is None)
+    return [Subtree(kind.name, kind.at, kind.tasks[slot], kind.tasks) for kind in others]
 
 
 def _misplaced(site: Site) -> Node:
@@ -44,4 +81,11 @@ SLOT = NodeType(
             ListOf(Placed(Text())), "The tasks that may fill it. The default is all that need no parameter."
         )
     },
+)
+FILL_SLOT = NodeType(
+    "fill_slot",
+    Text(),
+    "Puts a task in the agent's slot of this name. It fails if the slot is already filled.",
+    FillSlot,
+    {"task": Key(Placed(Text()), "One of the agent's tasks, or a kind that lends one.", REQUIRED)},
 )
