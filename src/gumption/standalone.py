@@ -26,7 +26,7 @@ from gumption.planning.plan import Plan
 from gumption.world import World
 
 _WITH_NEEDS = ("algorithm", "solution", "beam_width")
-_OPTIONS = (*_WITH_NEEDS, "max_depth", "max_expansions", "max_nodes", "backtrack")
+_OPTIONS = (*_WITH_NEEDS, "max_depth", "max_expansions", "max_nodes", "max_steps", "backtrack")
 _TEXT_OR_NAME = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\w+""")
 
 
@@ -42,7 +42,8 @@ def plan(
 
     `source` is a path or a dict. `state` replaces starting values. `setup(world)` may register the game's
     functions and spawn other entities. The options replace the outermost planner's keys of the same names:
-    `algorithm`, `solution`, `beam_width`, `max_depth`, `max_expansions`, `max_nodes` and `backtrack`.
+    `algorithm`, `solution`, `beam_width`, `max_depth`, `max_expansions`, `max_nodes`, `max_steps` and
+    `backtrack`.
     """
     if state is not None and not isinstance(state, Mapping):
         raise UsageError(f"state must map names to values, not {state!r}")

@@ -91,7 +91,7 @@ def test_having_nothing_to_do_is_a_success(gumption, camper, door):
 def test_an_htn_is_listed_with_a_plugins_functions(gumption, write):
     kind = write("ogre.yaml", "fields: {hits: 0}\nbrain: {htn: {do: hit, when: angry(), effects: {hits: 1}}}")
     plugin = write("game.py", "def setup(world):\n    world.function('angry')(lambda me: True)\n")
-    assert gumption("plan", kind, "--plugin", plugin)[:2] == (0, "Plan: 1 step\n  1. hit  hits = 1\n")
+    assert gumption("plan", kind, "--plugin", plugin)[:2] == (0, "Plan: 1 step, cost 1\n  1. hit  hits = 1\n")
 
 
 @pytest.mark.parametrize(

@@ -244,6 +244,12 @@ def test_an_htn_plans_without_its_actions():
     assert plan.steps == ["FindTrunk", "NavigateToTrunk", "UprootTrunk", "NavigateToEnemy", "DoTrunkSlam"]
 
 
+def test_an_htn_takes_its_own_options():
+    source = {"kind": "a", "brain": {"htn": [{"do": "x"}, {"do": "y"}]}}
+    assert gp.plan(source, backtrack="full", max_steps=2).steps == ["x", "y"]
+    assert gp.plan(source, max_steps=1).steps == []
+
+
 def test_options_and_functions_reach_a_planner_in_another_file(tmp_path):
     (tmp_path / "count.yaml").write_text(
         "goap: {goals: [{name: g, want: n >= 3}], actions: [{name: up, cost: price(), deltas: {n: 1}}]}"
