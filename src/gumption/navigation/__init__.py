@@ -1,0 +1,1 @@
+"""Grids, waypoint graphs and navigation meshes. None of it needs a world."""
