@@ -1,16 +1,19 @@
-"""Draws built nodes. Any node is its label above its children; only choosers and charts have more to show."""
+"""Draws built nodes. Any node is its label above its children; only deciders have more to show."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
 
+from gumption.brains.goap.node import Goap
 from gumption.brains.guard import Guard
+from gumption.brains.htn.node import Htn
 from gumption.brains.node import Node
 from gumption.brains.utility.menu import Dish
 from gumption.brains.utility.node import Utility
 from gumption.diagrams.charts import Chart, ChartDrawing
 from gumption.diagrams.diagram import Box, Diagram
+from gumption.diagrams.planners import draw_planner
 from gumption.documents.doc import Doc
 
 
@@ -36,6 +39,9 @@ def _node(diagram: Diagram, frame: Box, node: Node) -> Box:
             diagram.edge(box, action, "child")
             if dish.record["run"]:
                 diagram.edge(action, _node(diagram, frame, run), "child")
+        return box
+    if isinstance(node, Goap | Htn):
+        draw_planner(diagram, frame, box, node, partial(_node, diagram))
         return box
     for number, child in enumerate(node.children, 1):
         # Renderers may swap siblings, and their order is their meaning.

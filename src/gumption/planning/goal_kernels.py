@@ -203,7 +203,7 @@ def _search(
                     or depth < best_depth
                     or (depth == best_depth and _earlier(nodes, node, rule, best_parent, best_rule))
                 ):
-                    best_cost, best_depth, best_parent, best_rule = cost, depth, np.int64(node), action
+                    best_cost, best_depth, best_parent, best_rule = cost, depth, int(node), action
                 continue
             while rival >= 0:
                 other = _u(rival)
@@ -286,7 +286,13 @@ def search_crowd(
             values[0, slot] = registers[homes[slot]]
         values[0, width] = 0.0
 
-        status, length, cost, expansions, thorough = _TOO_DEEP, 0, 0.0, 0, np.bool_(False)
+        status, length, cost, expansions, thorough = (
+            _TOO_DEEP,
+            0,
+            0.0,
+            0,
+            agent < 0,
+        )  # Not the literal, for which Numba would compile the search again.
         if math.isnan(costs[goal]):
             status = NO_PLAN
         elif _allows(rules, goal, tests, facts, values, 0) and (
@@ -297,9 +303,9 @@ def search_crowd(
         while status == _TOO_DEEP:
             status, length, cost, used = _search(
                 ops, numbers, rules, costs, tests, effects, homes, registers, nodes, values, heap, buckets,
-                max_depth, max_expansions - expansions, room, bool(thorough), steps[agent],
+                max_depth, max_expansions - expansions, room, thorough, steps[agent],
             )  # fmt: skip
-            expansions, thorough = expansions + used, np.bool_(True)
+            expansions, thorough = expansions + used, True
         if status == OUT_OF_MEMORY and room < max_nodes:
             for slot in range(width):
                 registers[homes[slot]] = values[0, slot]
