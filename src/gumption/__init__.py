@@ -23,6 +23,8 @@ from gumption.core.status import Status
 from gumption.core.vectors import Vec2, Vec3
 from gumption.engine.chart_control import ChartControl
 from gumption.entity import Entity, Group
+from gumption.navigation.base import Map, Marker, Path
+from gumption.navigation.files.loading import load_map
 from gumption.planning.plan import Plan
 from gumption.scenario import load_scenario
 from gumption.standalone import plan
@@ -52,6 +54,9 @@ __all__ = [
     "GumptionError",
     "Lenient",
     "Lod",
+    "Map",
+    "Marker",
+    "Path",
     "Plan",
     "Problem",
     "Snapshot",
@@ -64,6 +69,7 @@ __all__ = [
     "Vec2",
     "Vec3",
     "World",
+    "load_map",
     "load_scenario",
     "plan",
 ]

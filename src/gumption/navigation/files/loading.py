@@ -1,0 +1,80 @@
+"""`load_map`, and the list of map formats."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import re
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gumption.core.errors import Location, Source, UsageError, mistake, suggest
+from gumption.navigation.base import Map
+
+# Each is a module of this package with `read(path, **options)`. Only the one that is needed is imported.
+FORMATS = {
+    ".map": "movingai",
+    ".mesh": "polyanya",
+    ".tmx": "tiled",
+    ".tmj": "tiled",
+    ".json": "tiled",
+    ".ldtk": "ldtk",
+    ".npy": "plain",
+    ".txt": "plain",
+}
+
+_ENDS_IN_EXTENSION = re.compile(r"\w\.\w+\s*$")
+
+
+def load_map(source: Any, **options: Any) -> Map:
+    """A map from a file, a 2D array or ASCII art, which is text of more than one line. A map stays as it is.
+
+    An option that is None counts as not given.
+    """
+    options = {name: value for name, value in options.items() if value is not None}
+    if isinstance(source, Map):
+        if options:
+            raise UsageError(f"this map is already made, so it cannot take {', '.join(options)}")
+        return source
+    read: Callable[..., Map]
+    if isinstance(source, str) and "\n" in source and not _is_file_name(source):
+        read, what = _format("plain").read, "ASCII art"
+    elif isinstance(source, str | os.PathLike):
+        source = Path(source)
+        read, what = _reader(source), f"a {source.suffix} file"
+    elif isinstance(source, np.ndarray | list | tuple):
+        read, what = _format("plain").read, "an array"
+    else:
+        raise UsageError(f"a map comes from a path, a 2D array or ASCII art, not {type(source).__name__}")
+    _check_options(read, options, what)
+    return read(source, **options)
+
+
+def _is_file_name(text: str) -> bool:
+    """A name with a stray line ending would otherwise load as a map of one row."""
+    return "\n" not in text.strip() and bool(_ENDS_IN_EXTENSION.search(text))
+
+
+def _format(name: str) -> Any:
+    return import_module(f"{__package__}.{name}")
+
+
+def _reader(path: Path) -> Any:
+    if (name := FORMATS.get(path.suffix.lower())) is None:
+        hint = f"Its name must end in one of: {', '.join(FORMATS)}."
+        raise mistake(Location(Source(str(path), path=path)), "this is not the name of a map file", hint)
+    return _format(name).read
+
+
+def _check_options(read: Callable[..., Map], options: dict[str, Any], what: str) -> None:
+    _, *parameters = inspect.signature(read).parameters.values()
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+        return
+    known = [parameter.name for parameter in parameters]
+    for name in options:
+        if name not in known:
+            raise UsageError(f'{what} has no option "{name}". {suggest(name, known)}'.strip())

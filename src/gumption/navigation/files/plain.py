@@ -1,0 +1,147 @@
+"""Grids that are nothing but their cells: NumPy arrays and ASCII art, in memory or as `.npy` and `.txt`."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+
+from gumption.core.arrays import Floats
+from gumption.core.errors import Location, Source, UsageError, mistake
+from gumption.documents.text import normalise, read_source
+from gumption.navigation.base import Map
+
+MAX_MAP_BYTES = 256 * 2**20
+
+
+def read(
+    source: Any,
+    *,
+    walls: Any = None,
+    costs: Mapping[Any, float] | None = None,
+    neighbours: int = 8,
+    cell_size: float = 1.0,
+    origin: tuple[float, float] = (0.0, 0.0),
+    y_up: bool = False,
+) -> Map:
+    """`source` is a path, ASCII art, a list of its rows, or an array."""
+    from gumption.navigation.grid.grid import Grid
+
+    if isinstance(source, list | tuple) and source and all(isinstance(row, str) for row in source):
+        source = "\n".join(source)
+    if isinstance(source, str):
+        cells = _from_art(Source("<map>", normalise(source)), walls, costs)
+    elif not isinstance(source, Path):
+        cells = _from_array(source, walls, costs)
+    elif source.suffix.lower() == ".npy":
+        cells = _from_npy(source, walls, costs)
+    else:
+        cells = _from_art(read_source(source, MAX_MAP_BYTES), walls, costs)
+    return Grid(cells, neighbours=neighbours, cell_size=cell_size, origin=origin, y_up=y_up)
+
+
+def legend(walls: Any, costs: Mapping[str, float] | None) -> dict[str, float]:
+    """The cost of each character that the options name, where a wall is 0. `costs` has the last word."""
+    parts = _several(walls)
+    if not all(isinstance(part, str) for part in parts):
+        raise UsageError(f'walls must be characters, such as "#T", not {walls!r}')
+    terrain = dict.fromkeys("".join(parts), 0.0) | _checked_costs(costs)
+    for character in terrain:
+        if not isinstance(character, str) or len(character) != 1:
+            raise UsageError(f"each key of costs must be one character, not {character!r}")
+    return terrain
+
+
+def check_widths(source: Source, rows: Sequence[str], skipped: int, width: int, authority: str) -> None:
+    for number, row in enumerate(rows, skipped + 1):
+        if len(row) != width:
+            at = Location(source, number, min(len(row), width) + 1, max(len(row) - width, 1))
+            message = f"this row has a width of {len(row):,}, and {authority} {width:,}"
+            raise mistake(at, message, "Every row needs one character for each column.")
+
+
+def costs_of_rows(rows: Sequence[str], terrain: Mapping[str, float]) -> Floats:
+    codes = np.frombuffer("".join(rows).encode("utf-32-le", "replace"), "<u4").reshape(len(rows), -1)
+    return _translated(codes, {ord(character): cost for character, cost in terrain.items()})
+
+
+def _from_art(source: Source, walls: Any, costs: Mapping[str, float] | None) -> Floats:
+    filled = [number for number, line in enumerate(source.lines) if line.strip()]
+    if not filled:
+        raise mistake(
+            Location(source), "the map has no cells", 'Draw it with "#" for walls and "." for floor.'
+        )
+    rows = source.lines[filled[0] : filled[-1] + 1]
+    if len({len(row.rstrip()) for row in rows}) == 1:
+        rows = [row.rstrip() for row in rows]
+    check_widths(source, rows, filled[0], len(rows[0]), "the first has")
+    indent = min(len(row) - len(row.lstrip()) for row in rows)
+    return costs_of_rows([row[indent:] for row in rows], legend("#" if walls is None else walls, costs))
+
+
+def _from_npy(path: Path, walls: Any, costs: Mapping[Any, float] | None) -> Floats:
+    at = Location(Source(str(path), path=path))
+    if not path.is_file():
+        raise mistake(at, "there is no such file", "Check the path.")
+    try:
+        # Mapping never unpickles, and it refuses a header that promises more cells than the file holds.
+        cells = np.array(np.lib.format.open_memmap(path, mode="r"))
+    except (ValueError, OSError, OverflowError, SyntaxError, TypeError, TokenError) as error:
+        message = f"this is not a whole NumPy array of numbers: {error}"
+        raise mistake(at, message, "Save a 2D array of bools or costs with numpy.save.") from None
+    try:
+        return _from_array(cells, walls, costs)
+    except UsageError as error:
+        raise mistake(at, str(error)) from None
+
+
+def _from_array(source: Any, walls: Any, costs: Mapping[Any, float] | None) -> Floats:
+    """The numbers are costs, or kinds of tile if the options name any."""
+    try:
+        cells = np.asarray(source)
+    except ValueError:
+        raise UsageError("every row of a map must have the same length") from None
+    if cells.ndim != 2 or not cells.size or cells.dtype.kind not in "biuf":
+        raise UsageError(
+            f"a map must be a 2D array of bools or numbers, not {cells.dtype} of shape {cells.shape}"
+        )
+    if walls is None and costs is None:
+        if len(bad := np.argwhere(~(cells >= 0))):
+            row, column = bad[0]
+            raise UsageError(
+                f"a cost must be 0 or more, and row {row}, column {column} has {cells[row, column]}"
+            )
+        return cells.astype(np.float64)
+    terrain = dict.fromkeys(_several(walls), 0.0) | _checked_costs(costs)
+    try:
+        tiles = {float(tile): cost for tile, cost in terrain.items()}
+    except (TypeError, ValueError):
+        raise UsageError(f"walls and costs must name numbers of the array, not {list(terrain)}") from None
+    return _translated(cells, tiles)
+
+
+def _translated(tiles: Any, terrain: Mapping[Any, float]) -> Floats:
+    cells = np.ones(tiles.shape)
+    for tile, cost in terrain.items():
+        cells[tiles == tile] = cost
+    return cells
+
+
+def _several(walls: Any) -> list[Any]:
+    if walls is None:
+        return []
+    return list(walls) if isinstance(walls, Iterable) and not isinstance(walls, str) else [walls]
+
+
+def _checked_costs(costs: Mapping[Any, float] | None) -> dict[Any, float]:
+    if costs is None:
+        return {}
+    if not isinstance(costs, Mapping) or not all(
+        isinstance(cost, numbers.Real) and not cost < 0 and cost == cost for cost in costs.values()
+    ):
+        raise UsageError(f"costs must give each kind of cell a number of 0 or more, not {costs!r}")
+    return {tile: float(cost) for tile, cost in costs.items()}
