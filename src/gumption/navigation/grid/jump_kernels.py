@@ -1,0 +1,256 @@
+"""The table and the search of JPS+.
+
+Directions count clockwise from east, so the even ones are straight. `jumps[cell, direction]` is n > 0 if the
+nth cell that way is a stop, and -n if there are n moves and no stop before a wall. A straight run stops
+just past a corner, and a diagonal run where one of its two straight parts has a stop.
+"""
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.core.arrays import Bools, Floats, Ints
+from gumption.core.kernel import kernel
+from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
+
+Jumps: TypeAlias = NDArray[np.int16]
+Slots: TypeAlias = NDArray[np.uint32]
+
+DX = np.array([1, 1, 0, -1, -1, -1, 0, 1])
+DY = np.array([0, 1, 1, 1, 0, -1, -1, -1])
+LOWEST = np.array([(bits & -bits).bit_length() - 1 for bits in range(256)], np.int8)
+LONGEST = 32767  # A longer run gets an extra stop, from which the search simply goes on.
+
+# Whole numbers make equal lengths compare equal. This ratio orders paths of up to 5e8 moves as sqrt(2) does.
+STRAIGHT, DIAGONAL = 543339720, 768398401
+ROOT_TWO = math.sqrt(2)
+NEVER = 1 << 62
+
+# A node's columns. WAYS has a bit for each direction to follow, and a higher one for each that was followed.
+NODE_COLUMNS = 6
+X, Y, LENGTH, PARENT, WAYS, PLACE = range(NODE_COLUMNS)
+GOAL, START = 0, 1
+NO_ROOM = -1
+DONE, MORE_NODES, MORE_CELLS = range(3)
+
+
+@kernel("i8(b1[::1], i2[:, ::1], i8, i8, i8[::1], i8[::1])")
+def repair(clear: Bools, jumps: Jumps, width: int, way: int, seeds: Ints, flipped: Ints) -> int:
+    """Recompute one direction at the ascending `seeds`, and back along each run for as long as it changes.
+
+    Lists in `flipped` the cells that gained or lost a stop, and returns their number.
+    """
+    across, down = DX[way], DY[way] * width
+    step, side = across + down, DY[way] + DX[way] * width
+    count = 0
+    for i in range(len(seeds)):
+        # The far end of a run comes first, so that no entry is written twice.
+        cell = seeds[len(seeds) - 1 - i if step > 0 else i]
+        while 0 <= cell < len(clear):
+            ahead, jump = cell + step, 0
+            if clear[cell] and clear[ahead] and clear[cell + across] and clear[cell + down]:
+                if way & 1:
+                    stops = jumps[ahead, way - 1] > 0 or jumps[ahead, (way + 1) & 7] > 0
+                else:
+                    stops = (
+                        clear[ahead + side] > clear[cell + side] or clear[ahead - side] > clear[cell - side]
+                    )
+                rest = jumps[ahead, way]
+                if stops:
+                    jump = 1
+                elif abs(rest) == LONGEST:
+                    jump = LONGEST
+                else:
+                    jump = rest + 1 if rest > 0 else rest - 1
+            if jump == jumps[cell, way]:
+                break
+            if (jump > 0) != (jumps[cell, way] > 0) and count < len(flipped):
+                flipped[count] = cell
+                count += 1
+            jumps[cell, way] = jump
+            cell -= step
+    return count
+
+
+@kernel(inline=True)
+def _octile(dx: int, dy: int) -> int:
+    dx, dy = abs(dx), abs(dy)
+    return max(dx, dy) * STRAIGHT + min(dx, dy) * (DIAGONAL - STRAIGHT)
+
+
+@kernel(inline=True)
+def _rise(heap: Ints, nodes: Ints, place: int, estimate: int, node: int) -> None:
+    """Of equal estimates, the newer rises above the older."""
+    while place > 1 and heap[place >> 1, 0] >= estimate:
+        above = heap[place >> 1, 1]
+        heap[place, 0], heap[place, 1], nodes[above, PLACE] = heap[place >> 1, 0], above, place
+        place >>= 1
+    heap[place, 0], heap[place, 1], nodes[node, PLACE] = estimate, node, place
+
+
+@kernel(inline=True)
+def _pop(heap: Ints, nodes: Ints, size: int) -> int:
+    top, place = int(heap[1, 1]), 1
+    while 2 * place < size:
+        child = 2 * place + (heap[2 * place + 1, 0] < heap[2 * place, 0])
+        below = heap[child, 1]
+        heap[place, 0], heap[place, 1], nodes[below, PLACE] = heap[child, 0], below, place
+        place = child
+    if place < size:
+        _rise(heap, nodes, place, heap[size, 0], heap[size, 1])
+    nodes[top, PLACE] = 0
+    return top
+
+
+@kernel(inline=True)
+def _onward(jumps: Jumps, cell: int, way: int) -> int:
+    """The directions in which a shortest path can leave a cell that it entered by a straight move."""
+    ways = 1 << way
+    for turn in (1, -1):
+        if jumps[cell, (way + 2 * turn) & 7] != 0 and jumps[cell, (way + 3 * turn) & 7] == 0:
+            ways |= 1 << ((way + turn) & 7) | 1 << ((way + 2 * turn) & 7)
+    return ways
+
+
+@kernel
+def _explore(
+    jumps: Jumps, width: int, slots: Slots, nodes: Ints, heap: Ints, start: int, goal: int, budget: int
+) -> tuple[int, int]:
+    """A* over the stops of straight runs. Those of diagonal runs are passed through and never queued."""
+    goal_x, goal_y = goal % width, goal // width
+    nodes[GOAL, X], nodes[GOAL, Y], nodes[GOAL, LENGTH] = goal_x, goal_y, NEVER
+    nodes[START, X], nodes[START, Y], nodes[START, LENGTH] = start % width, start // width, 0
+    nodes[START, WAYS], heap[1, 0], heap[1, 1], slots[start] = 255, 0, START, START
+    count, size, steps = 2, 1, 0
+    while size > 0 and heap[1, 0] < nodes[GOAL, LENGTH]:
+        if steps >= budget:
+            return OUT_OF_BUDGET, steps
+        steps += 1
+        node = _pop(heap, nodes, size)
+        size -= 1
+        ways = nodes[node, WAYS] & 255
+        nodes[node, WAYS] = (nodes[node, WAYS] & ~255) | ways << 8
+        while ways:
+            way = LOWEST[ways]
+            ways &= ways - 1
+            x, y, length = nodes[node, X], nodes[node, Y], nodes[node, LENGTH]
+            dx, dy, slant = DX[way], DY[way], way & 1
+            level = min((goal_x - x) * dx, (goal_y - y) * dy)  # Diagonal moves to the goal's row or column.
+            while True:
+                if slant:
+                    hop = jumps[y * width + x, way]
+                    moves = level if 0 < level <= abs(hop) else hop
+                    if moves <= 0:
+                        break
+                    x, y, length, level = (
+                        x + dx * moves,
+                        y + dy * moves,
+                        length + moves * DIAGONAL,
+                        level - moves,
+                    )
+                for part in range(slant + 1):
+                    run = (way - slant + 2 * part) & 7
+                    jump, run_x, run_y = jumps[y * width + x, run], DX[run], DY[run]
+                    if (goal_x - x) * run_y == (goal_y - y) * run_x:
+                        left = (goal_x - x) * run_x + (goal_y - y) * run_y
+                        if 0 <= left <= abs(jump) and length + left * STRAIGHT < nodes[GOAL, LENGTH]:
+                            nodes[GOAL, LENGTH], nodes[GOAL, PARENT] = length + left * STRAIGHT, node
+                    if jump <= 0:
+                        continue
+                    to_x, to_y, total = x + run_x * jump, y + run_y * jump, length + jump * STRAIGHT
+                    cell = to_y * width + to_x
+                    # A slot counts only if its node points back, so nothing is cleared between searches.
+                    to = int(slots[cell])
+                    if not (START <= to < count and nodes[to, X] == to_x and nodes[to, Y] == to_y):
+                        if count == len(nodes):
+                            return NO_ROOM, steps
+                        to = slots[cell] = count
+                        nodes[to, X], nodes[to, Y], nodes[to, LENGTH], nodes[to, PLACE] = to_x, to_y, NEVER, 0
+                        count += 1
+                    if total > nodes[to, LENGTH]:
+                        continue
+                    onward = _onward(jumps, cell, run)
+                    if total < nodes[to, LENGTH]:
+                        nodes[to, LENGTH], nodes[to, PARENT], nodes[to, WAYS] = total, node, onward
+                    else:
+                        # The first parent stays, but an equally short way in may open other ways out.
+                        onward &= ~(nodes[to, WAYS] | nodes[to, WAYS] >> 8)
+                        if not onward:
+                            continue
+                        nodes[to, WAYS] |= onward
+                    place = nodes[to, PLACE]
+                    if place == 0:
+                        place = size = size + 1
+                    _rise(heap, nodes, place, total + _octile(goal_x - to_x, goal_y - to_y), to)
+                if not slant:
+                    break
+    return (FOUND if nodes[GOAL, LENGTH] < NEVER else UNREACHABLE), steps
+
+
+@kernel
+def _trace(nodes: Ints, width: int, cells: Ints, begin: int) -> tuple[int, float]:
+    """Write the path from `begin`, if it fits. Returns its end and its length."""
+    moves, diagonals, node = 0, 0, int(GOAL)
+    while node != START:
+        parent = nodes[node, PARENT]
+        dx, dy = abs(nodes[node, X] - nodes[parent, X]), abs(nodes[node, Y] - nodes[parent, Y])
+        moves, diagonals, node = moves + max(dx, dy), diagonals + min(dx, dy), parent
+    at, node = begin + moves, int(GOAL)
+    if at < len(cells):
+        cell = cells[at] = nodes[GOAL, Y] * width + nodes[GOAL, X]
+        while node != START:
+            parent = nodes[node, PARENT]
+            dx, dy = nodes[node, X] - nodes[parent, X], nodes[node, Y] - nodes[parent, Y]
+            across, down = (1 if dx > 0 else -1), (width if dy > 0 else -width)
+            dx, dy = abs(dx), abs(dy)
+            # Each leg goes diagonally first, and this walks it backwards.
+            for i in range(max(dx, dy)):
+                cell -= across + down if i >= abs(dx - dy) else across if dx > dy else down
+                at -= 1
+                cells[at] = cell
+            node = parent
+    return begin + moves + 1, moves - diagonals + diagonals * ROOT_TWO
+
+
+@kernel(
+    "UniTuple(i8, 2)(i2[:, ::1], i8, u4[::1], i8[:, ::1], i8[:, ::1], i8[::1], i8[::1], i8, f8, i8, "
+    "i8[:, ::1], f8[::1], i8[::1])"
+)
+def search(
+    jumps: Jumps,
+    width: int,
+    slots: Slots,
+    nodes: Ints,
+    heap: Ints,
+    starts: Ints,
+    goals: Ints,
+    budget: int,
+    allowance: float,
+    first: int,
+    results: Ints,
+    costs: Floats,
+    cells: Ints,
+) -> tuple[int, int]:
+    """Answer queries from `first` on. The rows of `results` are statuses, ends and steps.
+
+    Returns how many are answered in all, and which array must grow before the next can be, if any.
+    """
+    spent, end, count = 0, 0, min(len(starts), len(goals))
+    for i in range(count):
+        if i >= first:
+            if i > 0 and spent >= allowance:
+                return i, DONE
+            status, steps, costs[i] = UNREACHABLE, 0, 0.0
+            if 0 <= starts[i] < len(slots) and 0 <= goals[i] < len(slots):
+                status, steps = _explore(jumps, width, slots, nodes, heap, starts[i], goals[i], budget)
+            if status == NO_ROOM:
+                return i, MORE_NODES
+            if status == FOUND:
+                end, costs[i] = _trace(nodes, width, cells, end)
+                if end > len(cells):
+                    return i, MORE_CELLS
+            results[0, i], results[1, i], results[2, i] = status, end, steps
+        end, spent = results[1, i], spent + results[2, i]
+    return count, DONE
