@@ -1,0 +1,301 @@
+"""A* on a grid with any costs.
+
+The open list is a ring of buckets by estimated total. Only the lowest bucket is kept as a heap, so most cells
+join in constant time and the heap stays tiny. Cells still leave in exact order: the least estimated total, then
+the nearest to the goal, then the lowest index. The width of a bucket changes only the speed.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.core.arrays import Floats, Ints
+from gumption.core.kernel import kernel
+from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
+
+Cells: TypeAlias = NDArray[np.int32]
+
+NO_ROOM = -1  # A status: the open list must grow.
+_BUCKETS = 1024
+_ROOT_2 = math.sqrt(2)
+_LOW_32 = (1 << 32) - 1
+_LOWEST_BIT = np.array([(bits & -bits).bit_length() - 1 for bits in range(256)], np.int8)
+# The straight steps come first.
+_ACROSS = np.array([1, -1, 0, 0, 1, -1, 1, -1], np.int64)
+_DOWN = np.array([0, 0, 1, -1, 1, 1, -1, -1], np.int64)
+_HALF_LENGTH = np.array([0.5] * 4 + [_ROOT_2 / 2] * 4)
+
+# Indexing by an unsigned number skips the test for a negative one.
+_at: Any = np.uint64
+
+
+class Scratch:
+    """What `explore` works in. `spent` is infinite between searches, each of which cleans up what it touched."""
+
+    def __init__(self, size: int) -> None:
+        self.spent = np.full(size, math.inf)
+        self.parents = np.full(size, -1, np.int32)
+        self.touched = np.empty(size + 1, np.int32)
+        self.make_room(1024)
+
+    def make_room(self, entries: int) -> None:
+        self.entries = entries
+        self.arrays = (
+            self.spent,
+            self.parents,
+            self.touched,
+            np.empty(2 * entries),
+            np.empty(2 * entries, np.int64),
+            np.empty(entries + _BUCKETS, np.int32),
+        )
+
+
+class AStar:
+    """Cheapest paths on a layer: costs with a border of walls, where a wall is 0. A step is a cell expanded."""
+
+    KERNELS: tuple[Any, ...]
+
+    def __init__(self, costs: Floats, diagonal: bool) -> None:
+        self._costs, self._diagonal = costs, bool(diagonal)
+        self._scratch = Scratch(costs.size)
+        self._cells = np.empty(1024, np.int64)
+        self._row_least, self._row_most = np.empty((2, len(costs)))
+        self._measure(slice(None))
+
+    def changed(self, cells: Ints) -> None:
+        """These cells were edited in place."""
+        self._measure(np.unique(cells // self._costs.shape[1]))
+
+    def _measure(self, rows: Ints | slice) -> None:
+        costs = self._costs[rows]
+        self._row_least[rows] = costs.min(axis=1, where=costs > 0, initial=math.inf)
+        self._row_most[rows] = costs.max(axis=1)
+        self._least, self._most = float(self._row_least.min()), float(self._row_most.max())
+
+    def search(
+        self, starts: Ints, goals: Ints, budget: int, allowance: float
+    ) -> tuple[Ints, Ints, Ints, Ints, Floats]:
+        """Statuses, ends, cells, steps and costs of the first queries, up to the one that spends `allowance`."""
+        count, done, scratch = len(starts), 0, self._scratch
+        results, totals = np.empty((3, count), np.int64), np.empty(count)
+        layer = (self._costs.reshape(-1), self._costs.shape[1], self._diagonal, self._least, self._most)
+        while True:
+            batch = (starts, goals, budget, allowance, done, results, totals, self._cells)
+            done, lacking = _search(*layer, *batch, *scratch.arrays)
+            if lacking == NO_ROOM:
+                scratch.make_room(4 * scratch.entries)
+            elif lacking:
+                self._cells = np.resize(self._cells, 2 * (len(self._cells) + lacking))
+            else:
+                cells = self._cells[: results[1, done - 1] if done else 0].copy()
+                return results[0, :done], results[1, :done], cells, results[2, :done], totals[:done]
+
+
+@kernel(inline=True)
+def _before(key: float, tag: int, other_key: float, other_tag: int) -> bool:
+    return (key < other_key) | ((key == other_key) & (tag < other_tag))
+
+
+@kernel(inline=True)
+def _sift_up(keys: Floats, tags: Ints, hole: int, key: float, tag: int) -> None:
+    while hole > 0:
+        above = (hole - 1) >> 1
+        if not _before(key, tag, keys[_at(above)], tags[_at(above)]):
+            break
+        keys[_at(hole)], tags[_at(hole)] = keys[_at(above)], tags[_at(above)]
+        hole = above
+    keys[_at(hole)], tags[_at(hole)] = key, tag
+
+
+@kernel(inline=True)
+def _drop_first(keys: Floats, tags: Ints, size: int) -> None:
+    """`size` is what remains. The hole sinks to the bottom first, since that needs no unpredictable branch."""
+    hole, child = 0, 1
+    while child < size:
+        left, right = _at(child), _at(child + 1)
+        child += _before(keys[right], tags[right], keys[left], tags[left])
+        keys[_at(hole)], tags[_at(hole)] = keys[_at(child)], tags[_at(child)]
+        hole, child = child, 2 * child + 1
+    _sift_up(keys, tags, hole, keys[_at(size)], tags[_at(size)])
+
+
+_LAYER = "f8[::1], i8, b1, f8, f8"
+_SCRATCH = "f8[::1], i4[::1], i4[::1], f8[::1], i8[::1], i4[::1]"
+
+
+@kernel(f"UniTuple(i8, 3)({_LAYER}, i8, i8, i8, {_SCRATCH})")
+def explore(
+    costs: Floats,
+    stride: int,
+    diagonal: bool,
+    least: float,
+    most: float,
+    start: int,
+    goal: int,
+    budget: int,
+    spent: Floats,
+    parents: Cells,
+    touched: Cells,
+    keys: Floats,
+    tags: Ints,
+    links: Cells,
+) -> tuple[int, int, int]:
+    """The status, the steps and how many cells were touched. With `least` at 0 it is Dijkstra's algorithm.
+
+    An expanded cell's `spent` is negated, so that nothing improves on it. The first half of `keys` and `tags`
+    is the heap. The second holds the buckets' entries, chained by `links`, which ends with the buckets' heads.
+    """
+    if not (stride < start < len(costs) - stride - 1 and costs[start] > 0):
+        return UNREACHABLE, 0, 0
+    room = len(keys) // 2
+    pool_keys, pool_tags, heads = keys[room:], tags[room:], links[room:]
+    for bucket in range(_BUCKETS):
+        heads[bucket] = -1
+    # One step raises the estimated total by less than a turn of the ring.
+    per_cost = min(_BUCKETS / 1.5 / (least + most), 1e300)
+    shorter_side = _ROOT_2 - 1 if diagonal else 1.0
+    goal_y, goal_x = goal // stride, goal % stride
+    spent[start], parents[start], touched[0] = 0.0, -1, start
+    keys[0], tags[0] = 0.0, start
+    size, count, steps, waiting, used, free = 1, 1, 0, 0, 0, -1
+    across, down = abs(start % stride - goal_x), abs(start // stride - goal_y)
+    lowest = int(min(least * (max(across, down) + shorter_side * min(across, down)), 1e300) * per_cost)
+
+    while size or waiting:
+        if size == 0:
+            lowest += 1
+            while heads[_at(lowest & (_BUCKETS - 1))] < 0:
+                lowest += 1
+            entry = heads[_at(lowest & (_BUCKETS - 1))]
+            heads[_at(lowest & (_BUCKETS - 1))] = -1
+            while entry >= 0:
+                tag = pool_tags[_at(entry)]
+                if spent[_at(tag & _LOW_32)] >= 0:
+                    _sift_up(keys, tags, size, pool_keys[_at(entry)], tag)
+                    size += 1
+                following = links[_at(entry)]
+                links[_at(entry)], free = free, entry
+                entry = following
+                waiting -= 1
+            continue
+
+        cell = tags[0] & _LOW_32
+        size -= 1
+        _drop_first(keys, tags, size)
+        so_far = spent[_at(cell)]
+        if so_far < 0:
+            continue
+        if cell == goal:
+            return FOUND, steps, count
+        if steps >= budget:
+            return OUT_OF_BUDGET, steps, count
+        if size + waiting + 8 >= room:
+            return NO_ROOM, steps, count
+        steps += 1
+        spent[_at(cell)] = -so_far
+
+        # Which neighbours improve is unpredictable, so they are gathered as bits, with no branch.
+        here, clear, better = costs[_at(cell)], 0, 0
+        for way in range(4):
+            near = _at(cell + _ACROSS[way] + _DOWN[way] * stride)
+            clear |= (costs[near] > 0) << way
+            better |= (so_far + (here + costs[near]) * _HALF_LENGTH[way] < spent[near]) << way
+        if diagonal:
+            for way in range(4, 8):
+                near = _at(cell + _ACROSS[way] + _DOWN[way] * stride)
+                sides = (clear >> (way & 1)) & (clear >> (way >> 1))
+                clear |= (sides & (costs[near] > 0)) << way
+                better |= (so_far + (here + costs[near]) * _HALF_LENGTH[way] < spent[near]) << way
+        better &= clear
+        y = np.int64(np.uint32(cell) // np.uint32(stride))
+        off_x, off_y = cell - y * stride - goal_x, y - goal_y
+
+        while better:
+            turn = _at(_LOWEST_BIT[_at(better)])
+            better &= better - 1
+            neighbour = cell + _ACROSS[turn] + _DOWN[turn] * stride
+            near = _at(neighbour)
+            total = so_far + (here + costs[near]) * _HALF_LENGTH[turn]
+            touched[_at(count)] = neighbour
+            count += spent[near] == math.inf
+            spent[near], parents[near] = total, cell
+            across, down = abs(off_x + _ACROSS[turn]), abs(off_y + _DOWN[turn])
+            left = max(across, down) + shorter_side * min(across, down)
+            # Rounding off the last 10 bits lets equal totals tie, whatever order they were added up in.
+            key = min(total + least * left, 1e300)
+            split = key * 1025.0
+            key = split - (split - key)
+            tag = (across + down) << 32 | neighbour
+            bucket = int(key * per_cost)
+            if bucket <= lowest:
+                _sift_up(keys, tags, size, key, tag)
+                size += 1
+            else:
+                if free < 0:
+                    links[_at(used)], free = -1, used
+                    used += 1
+                slot, head = _at(free), _at(bucket & (_BUCKETS - 1))
+                pool_keys[slot], pool_tags[slot] = key, tag
+                unused = links[slot]
+                links[slot], heads[head] = heads[head], free
+                free = unused
+                waiting += 1
+    return UNREACHABLE, steps, count
+
+
+@kernel(f"UniTuple(i8, 2)({_LAYER}, i8[::1], i8[::1], i8, f8, i8, i8[:, ::1], f8[::1], i8[::1], {_SCRATCH})")
+def _search(
+    costs: Floats,
+    stride: int,
+    diagonal: bool,
+    least: float,
+    most: float,
+    starts: Ints,
+    goals: Ints,
+    budget: int,
+    allowance: float,
+    done: int,
+    results: Ints,
+    totals: Floats,
+    cells: Ints,
+    spent: Floats,
+    parents: Cells,
+    touched: Cells,
+    keys: Floats,
+    tags: Ints,
+    links: Cells,
+) -> tuple[int, int]:
+    """How many queries are done, and what the next one lacks: NO_ROOM, a number of `cells`, or 0."""
+    layer, scratch = (costs, stride, diagonal, least, most), (spent, parents, touched, keys, tags, links)
+    end = results[1, done - 1] if done else 0
+    for i in range(done):
+        allowance -= results[2, i]
+    for i in range(done, min(len(starts), len(goals))):
+        if i and allowance <= 0:
+            break
+        start, goal = starts[i], goals[i]
+        status, steps, count = explore(*layer, start, goal, budget, *scratch)
+        totals[i] = spent[goal] if status == FOUND else 0.0
+        for k in range(count):
+            spent[_at(touched[k])] = math.inf
+        if status == NO_ROOM:
+            return i, NO_ROOM
+        length, cell = 0, goal if status == FOUND else -1
+        while cell >= 0:
+            length, cell = length + 1, parents[cell]
+        if end + length > len(cells):
+            return i, length
+        end += length
+        for k in range(length):
+            cells[end - 1 - k], goal = goal, parents[goal]
+        results[0, i], results[1, i], results[2, i] = status, end, steps
+        allowance -= steps
+        done = i + 1
+    return done, 0
+
+
+AStar.KERNELS = (explore, _search)
