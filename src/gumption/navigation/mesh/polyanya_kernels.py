@@ -1,0 +1,367 @@
+"""Polyanya (Cui, Harabor and Grastien, 2017): A* over the cones of view from the start and from corners.
+
+A node is a polygon as seen from a root between a right and a left ray. A ray of zero length sets no bound.
+Rays are differences of given points, never of computed crossings, so rounding does not add up along a path.
+Cones include their rays, and those with no width are dropped: what lies along such a ray is seen from the
+corner that it grazes. A corner is a node too, and is expanded once, into the shadow behind it.
+"""
+
+from __future__ import annotations
+
+import math
+
+from gumption.core.arrays import Floats, Ints
+from gumption.core.kernel import kernel
+from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
+from gumption.navigation.mesh.half_edges import AROUND, CORNER, DEAD_END, LAST, NEXT, POLYGON, PREVIOUS, TWIN
+
+# Columns of `nodes`. ENTERED says that the view comes in through EDGE. A corner's node has an EDGE of -1.
+RIGHT_X, RIGHT_Y, LEFT_X, LEFT_Y, ROOT, EDGE, ENTERED = range(7)
+# Columns of `roots`, which has a row for each wedge and a last one for the start.
+X, Y, DISTANCE, PARENT, SEEN, CLOSED = range(6)
+# Columns of `marks`, which has a row for each polygon.
+HOLDS_START, HOLDS_GOAL, QUEUE = range(3)
+# Columns of `results`.
+STATUS, END, STEPS = range(3)
+
+NEEDS_ROOM = -1
+# A point this many times the rounding error from an edge is on it.
+ON_EDGE = 256.0
+
+
+@kernel
+def _side(ax: float, ay: float, bx: float, by: float, error: float) -> int:
+    """1 if direction b is left of a, -1 if right, and 0 if moving a point by `error` would line them up."""
+    cross, margin = ax * by - ay * bx, error * (abs(ax) + abs(ay) + abs(bx) + abs(by))
+    return int(cross > margin) - int(cross < -margin)
+
+
+@kernel
+def _length(x: float, y: float) -> float:
+    return math.sqrt(x * x + y * y)
+
+
+@kernel
+def _push(heap: Floats, size: int, estimate: float, node: int) -> None:
+    """Of equal estimates the newest node comes first."""
+    while size > 0 and heap[(size - 1) >> 1, 0] >= estimate:
+        above = (size - 1) >> 1
+        heap[size, 0], heap[size, 1] = heap[above, 0], heap[above, 1]
+        size = above
+    heap[size, 0], heap[size, 1] = estimate, node
+
+
+@kernel
+def _pop(heap: Floats, size: int) -> None:
+    """Drop the top, which leaves `size` entries."""
+    estimate, node, at = heap[size, 0], heap[size, 1], 0
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
+        a, b = heap[child, 0], heap[child + 1, 0]
+        child += (child + 1 < size) & ((b < a) | ((b == a) & (heap[child + 1, 1] > heap[child, 1])))
+        if heap[child, 0] > estimate or (heap[child, 0] == estimate and heap[child, 1] < node):
+            break
+        heap[at, 0], heap[at, 1] = heap[child, 0], heap[child, 1]
+        at = child
+    heap[at, 0], heap[at, 1] = estimate, node
+
+
+@kernel
+def _write(
+    nodes: Floats, node: int, rx: float, ry: float, lx: float, ly: float, root: int, edge: int, entered: float
+) -> None:
+    row = nodes[node]
+    row[RIGHT_X], row[RIGHT_Y], row[LEFT_X], row[LEFT_Y] = rx, ry, lx, ly
+    row[ROOT], row[EDGE], row[ENTERED] = root, edge, entered
+
+
+@kernel
+def _mark_holders(
+    edges: Ints,
+    roots: Floats,
+    marks: Ints,
+    column: int,
+    stamp: int,
+    edge: int,
+    x: float,
+    y: float,
+    near: float,
+) -> int:
+    """Stamp the polygons that hold the point, from that of `edge` on. Queue an edge of each, and count them."""
+    marks[edges[edge, POLYGON], column], marks[0, QUEUE] = stamp, edge
+    done, count = 0, 1
+    while done < count:
+        k = begin = marks[done, QUEUE]
+        done += 1
+        while True:
+            after, other = edges[k, NEXT], -1
+            px, py = x - roots[k, X], y - roots[k, Y]
+            ex, ey = roots[after, X] - roots[k, X], roots[after, Y] - roots[k, Y]
+            at_vertex = abs(px) + abs(py) <= near
+            if at_vertex:
+                other = edges[k, AROUND]
+            elif (
+                ex * py - ey * px <= near * (abs(ex) + abs(ey))
+                and 0 <= ex * px + ey * py <= ex * ex + ey * ey
+            ):
+                other = edges[k, TWIN]
+            while other >= 0 and other != k:
+                if marks[edges[other, POLYGON], column] != stamp:
+                    marks[edges[other, POLYGON], column], marks[count, QUEUE] = stamp, other
+                    count += 1
+                other = edges[other, AROUND] if at_vertex else -1
+            k = after
+            if k == begin:
+                break
+    return count
+
+
+@kernel
+def _share(ax: float, ay: float, ex: float, ey: float, rx: float, ry: float) -> float:
+    """How far along the edge from a, in direction e, the ray crosses it."""
+    share = (ax * ry - ay * rx) / (rx * ey - ry * ex)
+    return 1.0 if share > 1 else share if share > 0 else 0.0
+
+
+@kernel
+def _through(
+    ax: float, ay: float, ex: float, ey: float, low: float, high: float, gx: float, gy: float
+) -> float:
+    """The shortest way from the origin to g that touches the part of the edge from `low` to `high`."""
+    squared = ex * ex + ey * ey
+    depth = (ex * (gy - ay) - ey * (gx - ax)) / squared
+    if depth > 0:
+        gx, gy = gx + 2 * depth * ey, gy - 2 * depth * ex
+    px, py = ax + low * ex, ay + low * ey
+    if px * gy - py * gx >= 0:
+        px, py = ax + high * ex, ay + high * ey
+        if px * gy - py * gx <= 0:
+            return _length(gx, gy)
+    return _length(px, py) + _length(gx - px, gy - py)
+
+
+@kernel
+def _wall_sides(edges: Ints, roots: Floats, corner: int, parent: int, error: float) -> tuple[int, int]:
+    """On which sides of the way from the parent the corner's first and last walls lie."""
+    x, y = roots[corner, X], roots[corner, Y]
+    dx, dy = x - roots[parent, X], y - roots[parent, Y]
+    a, b = edges[corner, NEXT], edges[edges[corner, LAST], PREVIOUS]
+    return (
+        _side(dx, dy, roots[a, X] - x, roots[a, Y] - y, error),
+        _side(dx, dy, roots[b, X] - x, roots[b, Y] - y, error),
+    )
+
+
+@kernel
+def _turn(edges: Ints, roots: Floats, nodes: Floats, count: int, corner: int, error: float) -> int:
+    """Add a node for each wedge in the corner's shadow, from the wall to the line of arrival."""
+    x, y, parent = roots[corner, X], roots[corner, Y], int(roots[corner, PARENT])
+    dx, dy = x - roots[parent, X], y - roots[parent, Y]
+    first, last = _wall_sides(edges, roots, corner, parent, error)
+    # With both walls in line the side is unknown, and the whole fan is taken.
+    turn = 1 if last > 0 else -1 if first < 0 else 0
+    if turn == 0 and (first != 0 or last != 0):
+        return count
+    k = edges[corner, LAST] if turn > 0 else corner
+    while k >= 0:
+        far = edges[k, NEXT] if turn > 0 else edges[k, PREVIOUS]
+        ends = turn != 0 and _side(dx, dy, roots[far, X] - x, roots[far, Y] - y, error) != turn
+        right, left = 1.0 if ends and turn > 0 else 0.0, 1.0 if ends and turn < 0 else 0.0
+        _write(nodes, count, right * dx, right * dy, left * dx, left * dy, corner, k, 0.0)
+        count += 1
+        if ends:
+            break
+        if turn <= 0:
+            k = edges[far, TWIN]
+        else:
+            k = edges[edges[k, TWIN], NEXT] if edges[k, TWIN] >= 0 else -1
+    return count
+
+
+@kernel
+def _search(
+    edges: Ints,
+    roots: Floats,
+    marks: Ints,
+    nodes: Floats,
+    heap: Floats,
+    stamp: int,
+    holders: int,
+    goal_x: float,
+    goal_y: float,
+    budget: int,
+    error: float,
+    spare: int,
+) -> tuple[int, int, int]:
+    """The status, the steps, and the root that sees the goal."""
+    start, near = len(edges), error * ON_EDGE
+    best, best_root, steps = math.inf, -1, 0
+    for i in range(holders):
+        _write(nodes, i, 0.0, 0.0, 0.0, 0.0, start, marks[i, QUEUE], 0.0)
+        _push(heap, i, 0.0, i)
+    count = size = holders
+    while size > 0 and heap[0, 0] < best - error:
+        if steps >= budget:
+            return OUT_OF_BUDGET, steps, -1
+        if count + spare > len(nodes):
+            return NEEDS_ROOM, steps, -1
+        steps += 1
+        estimate, node = heap[0, 0], nodes[int(heap[0, 1])]
+        size -= 1
+        _pop(heap, size)
+        root, entry = int(node[ROOT]), int(node[EDGE])
+        if entry < 0:
+            if roots[root, CLOSED] != stamp:
+                roots[root, CLOSED] = stamp
+                before, count = count, _turn(edges, roots, nodes, count, root, error)
+                for i in range(before, count):
+                    _push(heap, size, estimate, i)
+                    size += 1
+            continue
+
+        x, y, distance = roots[root, X], roots[root, Y], roots[root, DISTANCE]
+        rx, ry, lx, ly = node[RIGHT_X], node[RIGHT_Y], node[LEFT_X], node[LEFT_Y]
+        has_right, has_left = rx != 0 or ry != 0, lx != 0 or ly != 0
+        gx, gy = goal_x - x, goal_y - y
+        if marks[edges[entry, POLYGON], HOLDS_GOAL] == stamp:
+            total = distance + _length(gx, gy)
+            if total < best and _side(rx, ry, gx, gy, error) >= 0 and _side(lx, ly, gx, gy, error) <= 0:
+                best, best_root = total, root
+                continue
+
+        k = edges[entry, NEXT] if node[ENTERED] else entry
+        bx, by = roots[k, X] - x, roots[k, Y] - y
+        b_right = _side(rx, ry, bx, by, error) if has_right else 1
+        b_left = _side(lx, ly, bx, by, error) if has_left else -1
+        more = True
+        while more:
+            twin, k = edges[k, TWIN], edges[k, NEXT]
+            more = k != entry
+            ax, ay, a_right, a_left = bx, by, b_right, b_left
+            bx, by = roots[k, X] - x, roots[k, Y] - y
+            b_right = _side(rx, ry, bx, by, error) if has_right else 1
+            b_left = _side(lx, ly, bx, by, error) if has_left else -1
+
+            corner = edges[k, CORNER]
+            if corner >= 0 and b_right >= 0 and b_left <= 0 and roots[corner, CLOSED] != stamp:
+                reached = distance + _length(bx, by)
+                if reached > near and (roots[corner, SEEN] != stamp or reached < roots[corner, DISTANCE]):
+                    roots[corner, SEEN], roots[corner, DISTANCE], roots[corner, PARENT] = stamp, reached, root
+                    first, last = _wall_sides(edges, roots, corner, root, error)
+                    if first * last >= 0:
+                        _write(nodes, count, 0.0, 0.0, 0.0, 0.0, corner, -1, 0.0)
+                        _push(heap, size, reached + _length(gx - bx, gy - by), count)
+                        count, size = count + 1, size + 1
+
+            if twin < 0 or b_right <= 0 or a_left >= 0:
+                continue
+            beyond = edges[twin, POLYGON]
+            if marks[beyond, HOLDS_START] == stamp:
+                continue
+            if edges[twin, DEAD_END] and marks[beyond, HOLDS_GOAL] != stamp:
+                continue
+            ex, ey = bx - ax, by - ay
+            facing = _side(ax, ay, bx, by, error)
+            if facing > 0:
+                low = _share(ax, ay, ex, ey, rx, ry) if a_right < 0 else 0.0
+                high = _share(ax, ay, ex, ey, lx, ly) if b_left > 0 else 1.0
+                right_x, right_y = (rx, ry) if a_right < 0 else (ax, ay)
+                left_x, left_y = (lx, ly) if b_left > 0 else (bx, by)
+                _write(nodes, count, right_x, right_y, left_x, left_y, root, twin, 1.0)
+                _push(heap, size, distance + _through(ax, ay, ex, ey, low, high, gx, gy), count)
+            elif facing == 0 and ax * bx + ay * by < -near * (abs(ex) + abs(ey)):
+                # The polygon is a sliver with the root on its far edge, which narrows nothing.
+                _write(nodes, count, rx, ry, lx, ly, root, twin, 1.0)
+                _push(heap, size, estimate, count)
+            else:
+                continue
+            count, size = count + 1, size + 1
+    return (FOUND if best_root >= 0 else UNREACHABLE), steps, best_root
+
+
+@kernel
+def _trace(roots: Floats, root: int, x: float, y: float, points: Floats, begin: int, error: float) -> int:
+    """Write the path that ends at (x, y), less the corners that it only grazes, and return its end."""
+    end = begin
+    while True:
+        if end == len(points):
+            return NEEDS_ROOM
+        points[end, 0], points[end, 1] = x, y
+        end += 1
+        if root < 0:
+            break
+        while roots[root, PARENT] >= 0:
+            parent = int(roots[root, PARENT])
+            ax, ay = roots[root, X] - roots[parent, X], roots[root, Y] - roots[parent, Y]
+            bx, by = x - roots[root, X], y - roots[root, Y]
+            if _side(ax, ay, bx, by, error) != 0 or ax * bx + ay * by < 0:
+                break
+            root = parent
+        x, y, root = roots[root, X], roots[root, Y], int(roots[root, PARENT])
+    for i in range((end - begin) // 2):
+        for axis in range(2):
+            a, b = begin + i, end - 1 - i
+            points[a, axis], points[b, axis] = points[b, axis], points[a, axis]
+    return end
+
+
+@kernel(
+    "UniTuple(i8, 2)(i8[:, ::1], i8[::1], f8[:, ::1], i8[:, ::1], f8[:, ::1], f8[:, ::1], i8, f8, i8,"
+    " f8[:, ::1], f8[:, ::1], i8[::1], i8[::1], i8, f8, i8, i8[:, ::1], f8[::1], f8[:, ::1])"
+)
+def search_batch(
+    edges: Ints,
+    first: Ints,
+    roots: Floats,
+    marks: Ints,
+    nodes: Floats,
+    heap: Floats,
+    stamp: int,
+    error: float,
+    spare: int,
+    starts: Floats,
+    goals: Floats,
+    start_polygons: Ints,
+    goal_polygons: Ints,
+    budget: int,
+    allowance: float,
+    done: int,
+    results: Ints,
+    costs: Floats,
+    points: Floats,
+) -> tuple[int, int]:
+    """Go on from query `done`. Returns how many are done, and 1 if `nodes` or 2 if `points` is too small."""
+    start, near, spent = len(edges), error * ON_EDGE, 0
+    for i in range(done):
+        spent += results[STEPS, i]
+    for i in range(done, len(starts)):
+        if i > 0 and spent >= allowance:
+            return i, 0
+        begin = end = results[END, i - 1] if i else 0
+        status, steps, cost = UNREACHABLE, 0, 0.0
+        x, y, goal_x, goal_y = starts[i, 0], starts[i, 1], goals[i, 0], goals[i, 1]
+        a, b = start_polygons[i], goal_polygons[i]
+        if (
+            0 <= a < len(marks)
+            and 0 <= b < len(marks)
+            and abs(x) + abs(y) + abs(goal_x) + abs(goal_y) < math.inf
+        ):
+            holders = 0
+            for column in range(HOLDS_GOAL, HOLDS_START - 1, -1):
+                polygon, px, py = (a, x, y) if column == HOLDS_START else (b, goal_x, goal_y)
+                holders = _mark_holders(edges, roots, marks, column, stamp + i, first[polygon], px, py, near)
+            roots[start, X], roots[start, Y] = x, y
+            status, steps, root = _search(
+                edges, roots, marks, nodes, heap, stamp + i, holders, goal_x, goal_y, budget, error, spare
+            )
+            if status == NEEDS_ROOM:
+                return i, 1
+            if status == FOUND:
+                end = _trace(roots, root, goal_x, goal_y, points, begin, error)
+                if end == NEEDS_ROOM:
+                    return i, 2
+                for j in range(begin + 1, end):
+                    cost += _length(points[j, 0] - points[j - 1, 0], points[j, 1] - points[j - 1, 1])
+        results[STATUS, i], results[END, i], results[STEPS, i], costs[i] = status, end, steps, cost
+        spent += steps
+    return len(starts), 0
