@@ -25,6 +25,7 @@ from gumption.engine.chart_control import ChartControl
 from gumption.entity import Entity, Group
 from gumption.navigation.base import Map, Marker, Path
 from gumption.navigation.files.loading import load_map
+from gumption.navigation.mesh.navmesh import NavMesh
 from gumption.planning.plan import Plan
 from gumption.scenario import load_scenario
 from gumption.standalone import plan
@@ -56,6 +57,7 @@ __all__ = [
     "Lod",
     "Map",
     "Marker",
+    "NavMesh",
     "Path",
     "Plan",
     "Problem",

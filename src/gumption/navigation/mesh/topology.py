@@ -1,0 +1,151 @@
+"""From the user's vertices and polygons to checked arrays, with each polygon's neighbours."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gumption.core.arrays import Floats, Ints
+from gumption.core.errors import UsageError
+
+LARGEST = 1e15
+# The sine of the largest dent that is put down to the rounding of a straight corner.
+_DENT = 1e-9
+
+Edge = tuple[int, int]
+
+
+class PolygonError(UsageError):
+    """It keeps the polygon's index apart, so that a file's reader can point at its line."""
+
+    def __init__(self, polygon: int, fault: str) -> None:
+        super().__init__(polygon, fault)
+        self.polygon, self.fault = polygon, fault
+
+    def __str__(self) -> str:
+        return f"polygon {self.polygon} {self.fault}"
+
+
+class Topology(NamedTuple):
+    """Polygon p is `corners[first[p]:first[p + 1]]`, counter-clockwise.
+
+    `neighbours[k]` lies across the edge from corner k to the next, or is -1. `fences` are the walls that have
+    a polygon on both sides.
+    """
+
+    vertices: Floats
+    first: Ints
+    corners: Ints
+    neighbours: Ints
+    components: Ints
+    fences: list[Edge]
+
+
+def checked_vertices(vertices: Any) -> Floats:
+    try:
+        array = np.array(vertices, np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise UsageError("the vertices must be pairs of numbers, as in [(0, 0), (4, 0), (0, 3)]") from None
+    if array.shape == (0,):
+        return array.reshape(0, 2)
+    if array.ndim != 2 or array.shape[1] != 2:
+        raise UsageError(f"the vertices must be pairs of numbers, but they have the shape {array.shape}")
+    for index in np.flatnonzero(~(np.abs(array) <= LARGEST).all(axis=1))[:1]:
+        raise UsageError(f"vertex {index} must be finite and within {LARGEST:g}, not {array[index].tolist()}")
+    return array
+
+
+def checked_polygons(polygons: Any, vertex_count: int) -> tuple[tuple[int, ...], ...]:
+    if not isinstance(polygons, Iterable):
+        raise UsageError(f"the polygons must be lists of vertex indices, not {polygons!r}")
+    checked = []
+    for index, polygon in enumerate(polygons):
+        try:
+            ring = tuple(map(operator.index, polygon))
+        except TypeError:
+            raise PolygonError(index, f"must be a list of vertex indices, not {polygon!r}") from None
+        if len(ring) < 3:
+            raise PolygonError(index, f"needs at least 3 vertices, not {len(ring)}")
+        for vertex in ring:
+            if not 0 <= vertex < vertex_count:
+                raise PolygonError(index, f"names vertex {vertex}, but there are {vertex_count}, from 0")
+        checked.append(ring)
+    return tuple(checked)
+
+
+def connect(vertices: Floats, polygons: Iterable[tuple[int, ...]], walls: Collection[Edge] = ()) -> Topology:
+    """Polygons are neighbours where an edge of each has the same two ends, unless it is one of the `walls`."""
+    points = [(x, y) for x, y in vertices.tolist()]
+    seen: dict[tuple[float, float], int] = {}
+    welded = [seen.setdefault(point, index) for index, point in enumerate(points)]
+    closed = {edge for a, b in walls for edge in ((welded[a], welded[b]), (welded[b], welded[a]))}
+    owners: dict[Edge, int] = {}
+    first = [0]
+    for index, polygon in enumerate(polygons):
+        ring = _counter_clockwise(index, [welded[vertex] for vertex in polygon], points)
+        for a, b in zip(ring, ring[1:] + ring[:1], strict=True):
+            if owners.setdefault((a, b), index) != index:
+                raise PolygonError(index, f"overlaps another along the edge from {points[a]} to {points[b]}")
+        first.append(len(owners))
+    corners = [a for a, _ in owners]
+    neighbours = [-1 if (a, b) in closed else owners.get((b, a), -1) for a, b in owners]
+    fences = sorted((a, b) for a, b in closed if a < b and (a, b) in owners and (b, a) in owners)
+    return Topology(
+        vertices,
+        np.array(first, np.int64),
+        np.array(corners, np.int64),
+        np.array(neighbours, np.int64),
+        np.array(_components(first, neighbours), np.int64),
+        fences,
+    )
+
+
+def _counter_clockwise(index: int, ring: list[int], points: list[tuple[float, float]]) -> list[int]:
+    if len(set(ring)) < len(ring):
+        raise PolygonError(index, "has the same point twice")
+    x0, y0 = points[ring[0]]
+    places = [(points[vertex][0] - x0, points[vertex][1] - y0) for vertex in ring]
+    area = 0.0
+    for k, (x, y) in enumerate(places):
+        area += places[k - 1][0] * y - places[k - 1][1] * x
+    if area == 0:
+        raise PolygonError(index, "has no area, or crosses itself")
+    for k, (cx, cy) in enumerate(places):
+        (ax, ay), (bx, by) = places[k - 2], places[k - 1]
+        ux, uy, vx, vy = bx - ax, by - ay, cx - bx, cy - by
+        turn = ux * vy - uy * vx
+        if (turn < 0) != (area < 0) and turn * turn > _DENT * _DENT * (ux * ux + uy * uy) * (
+            vx * vx + vy * vy
+        ):
+            raise PolygonError(
+                index, f"is not convex at {points[ring[k - 1]]}; NavMesh.from_polygons takes any outline"
+            )
+    if len(ring) > 4 and _winds_twice(places):
+        raise PolygonError(index, "crosses itself")
+    return ring if area > 0 else ring[::-1]
+
+
+def _winds_twice(places: list[tuple[float, float]]) -> bool:
+    """A star turns the same way at every corner, but goes round its middle more than once."""
+    middle = (min(y for _, y in places) + max(y for _, y in places)) / 2
+    return sum(places[k - 1][1] < middle <= y for k, (_, y) in enumerate(places)) > 1
+
+
+def _components(first: list[int], neighbours: list[int]) -> list[int]:
+    labels = [-1] * (len(first) - 1)
+    count = 0
+    for seed in range(len(labels)):
+        if labels[seed] >= 0:
+            continue
+        labels[seed], stack = count, [seed]
+        while stack:
+            polygon = stack.pop()
+            for other in neighbours[first[polygon] : first[polygon + 1]]:
+                if other >= 0 and labels[other] < 0:
+                    labels[other] = count
+                    stack.append(other)
+        count += 1
+    return labels
