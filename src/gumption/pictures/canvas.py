@@ -1,0 +1,95 @@
+"""A picture that is drawn on in world coordinates."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from gumption.core.arrays import Floats
+from gumption.core.errors import UsageError
+
+Colour: TypeAlias = tuple[int, int, int]
+Points: TypeAlias = Floats | Sequence[Any]
+
+# Pillow has no antialiasing, so everything is drawn this many times larger and then reduced.
+_OVERSAMPLING = 2
+_MARGIN = 12
+# How far outside the picture a point may lie, in pixels, before Pillow's integers are at risk.
+_FAR = 1e6
+
+
+class Canvas:
+    """Shows the box from `low` to `high`, whose longer side takes `size` pixels.
+
+    Positions and radii are in the world's units, and widths and sizes in pixels. Of a 3D point, x and y are
+    drawn. A point that is not finite is left out.
+    """
+
+    def __init__(
+        self, low: Points, high: Points, *, background: Colour, size: int = 1024, y_up: bool = False
+    ) -> None:
+        self._low = np.array(low[:2], np.float64)
+        extent = np.array(high[:2], np.float64) - self._low
+        self._scale = size * _OVERSAMPLING / (float(extent.max()) or 1.0)
+        width, height = ((round(side * self._scale / _OVERSAMPLING) + 2 * _MARGIN) for side in extent)
+        self._y_up = y_up
+        self._image = Image.new("RGB", (width * _OVERSAMPLING, height * _OVERSAMPLING), background)
+        self._draw = ImageDraw.Draw(self._image)
+
+    def cells(self, colours: np.ndarray[Any, np.dtype[np.uint8]], low: Points, high: Points) -> None:
+        """Stretch an array of shape (rows, columns, 3) over a box. Row 0 is at the top of the picture."""
+        corners = np.rint(self._pixels([low, high])).astype(int)
+        (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
+        width, height = max(right - left, 1), max(bottom - top, 1)
+        # Averaging keeps thin walls visible where there are more cells than pixels.
+        method = Image.Resampling.NEAREST if width >= colours.shape[1] else Image.Resampling.BOX
+        self._image.paste(Image.fromarray(colours).resize((width, height), method), (left, top))
+
+    def polygon(self, points: Points, fill: Colour, outline: Colour | None = None) -> None:
+        if len(corners := self._pixels(points)) >= 3:
+            self._draw.polygon(corners.ravel().tolist(), fill, outline)
+
+    def path(self, points: Points, colour: Colour, width: float = 2.5) -> None:
+        if len(corners := self._pixels(points)) >= 2:
+            self._draw.line(corners.ravel().tolist(), colour, round(width * _OVERSAMPLING), "curve")
+
+    def points(self, points: Points, colour: Colour, size: float = 10.0) -> None:
+        reach = size * _OVERSAMPLING / 2
+        for x, y in self._pixels(points).tolist():
+            self._draw.ellipse((x - reach, y - reach, x + reach, y + reach), colour)
+
+    def circles(self, centres: Points, radius: float, colour: Colour, width: float = 1.5) -> None:
+        if (reach := radius * self._scale) > 4 * max(self._image.size):
+            return
+        for x, y in self._pixels(centres).tolist():
+            box = (x - reach, y - reach, x + reach, y + reach)
+            self._draw.ellipse(box, None, colour, round(width * _OVERSAMPLING))
+
+    def image(self) -> Image.Image:
+        return self._image.reduce(_OVERSAMPLING)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As a PNG, whatever the name is."""
+        data = io.BytesIO()
+        self.image().save(data, "PNG")
+        try:
+            Path(path).write_bytes(data.getvalue())
+        except (OSError, ValueError) as error:
+            raise UsageError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
+
+    def _pixels(self, points: Points) -> Floats:
+        if not len(points):
+            return np.empty((0, 2))
+        places = np.array([list(point)[:2] for point in points], np.float64)
+        with np.errstate(over="ignore"):
+            pixels = (places[np.isfinite(places).all(axis=1)] - self._low) * self._scale
+        pixels += _MARGIN * _OVERSAMPLING
+        if self._y_up:
+            pixels[:, 1] = self._image.height - pixels[:, 1]
+        return pixels.clip(-_FAR, _FAR)
