@@ -26,6 +26,7 @@ from gumption.entity import Entity, Group
 from gumption.navigation.base import Map, Marker, Path
 from gumption.navigation.files.loading import load_map
 from gumption.navigation.mesh.navmesh import NavMesh
+from gumption.navigation.waypoints import WaypointGraph
 from gumption.planning.plan import Plan
 from gumption.scenario import load_scenario
 from gumption.standalone import plan
@@ -70,6 +71,7 @@ __all__ = [
     "UsageError",
     "Vec2",
     "Vec3",
+    "WaypointGraph",
     "World",
     "load_map",
     "load_scenario",

@@ -1,0 +1,171 @@
+"""Points joined by links, in two or three dimensions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from gumption.core.arrays import Bools, Floats, Ints
+from gumption.core.errors import UsageError
+from gumption.navigation.base import Map, Point, Query, Routes, path_length
+from gumption.navigation.waypoint_kernels import LEAF, nearest_waypoints, route_batch
+
+_LARGEST = 1e100  # Sums and squares of such numbers stay finite.
+
+Link = tuple[int, int, float]
+
+
+class WaypointGraph(Map):
+    """A path goes from its start to the nearest waypoint, along links, and from a waypoint to its goal.
+
+    `links` run both ways and `one_way` from a to b. Each is (a, b), which costs its length, or (a, b, cost),
+    where a and b are indices of `points`. A graph has no walls, so radius and smoothing change nothing.
+    """
+
+    kernels = (nearest_waypoints, route_batch, path_length)
+
+    def __init__(
+        self,
+        points: Iterable[Point],
+        links: Iterable[Sequence[float]],
+        *,
+        one_way: Iterable[Sequence[float]] = (),
+    ) -> None:
+        self._points = _checked_points(points)
+        count, self.dimensions = self._points.shape
+        both = _checked_links(links, "links", count)
+        rows = both + [(b, a, cost) for a, b, cost in both] + _checked_links(one_way, "one_way", count)
+        table = np.array(rows, np.float64).reshape(-1, 3)
+        table = table[np.argsort(table[:, 0], kind="stable")]
+        sources, targets = table[:, 0].astype(np.int64), table[:, 1].astype(np.int64)
+        spans = self._points[targets] - self._points[sources]
+        lengths = np.sqrt(sum(span * span for span in spans.T))
+        prices = np.where(np.isnan(table[:, 2]), lengths, table[:, 2])
+
+        # A* is exact only if it never overestimates, so it assumes the cheapest rate of any link.
+        rate = float(np.min(prices[lengths > 0] / lengths[lengths > 0], initial=_LARGEST))
+        firsts = np.searchsorted(sources, np.arange(count + 1)).astype(np.int64)
+        self._graph = (self._points, firsts, targets, prices, _islands(count, rows), rate)
+        self._tree = _kd_tree(self._points)
+        self._spare: list[tuple[Ints, Floats, Floats, Floats]] = []
+
+    @property
+    def points(self) -> Floats:
+        """The waypoints, as a read-only array of shape (n, dimensions)."""
+        view = self._points.view()
+        view.flags.writeable = False
+        return view
+
+    def nearest_waypoint(self, point: Point) -> int | None:
+        """Its index: the lowest of equally near ones, or None if the graph is empty."""
+        index = int(nearest_waypoints(self._points, self._tree, self._checked(point, "point"))[0])
+        return index if index >= 0 else None
+
+    def routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
+        if starts.shape != goals.shape or starts.shape[1:] != (self.dimensions,):
+            raise UsageError(f"the starts and goals must both have shape (n, {self.dimensions})")
+        # Each search in progress has its own scratch arrays, since worlds on several threads may share a graph.
+        try:
+            marks, spent, heap, path = self._spare.pop()
+        except IndexError:
+            marks, spent, heap, path = self._scratch()
+        entries = nearest_waypoints(self._points, self._tree, starts)
+        exits = nearest_waypoints(self._points, self._tree, goals)
+        results, costs = np.empty((3, len(starts)), np.int64), np.empty(len(starts))
+        batch = (starts, goals, entries, exits, query.partial, query.budget, float(allowance), results, costs)
+        done, full = route_batch(*self._graph, marks, spent, heap, *batch, path, 0)
+        while full:
+            path = np.concatenate([path, path])
+            done, full = route_batch(*self._graph, marks, spent, heap, *batch, path, done)
+        points = path[: results[1, done - 1] if done else 0].copy()
+        self._spare.append((marks, spent, heap, path))
+        return Routes(results[0, :done], results[1, :done], points, results[2, :done], costs[:done])
+
+    def walkable(self, points: Floats, radius: float) -> Bools:
+        return np.asarray(np.isfinite(points).all(axis=1))
+
+    def nearest(self, points: Floats, radius: float) -> Floats:
+        return np.where(self.walkable(points, radius)[:, None], points, math.nan)
+
+    def cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
+        return np.full(len(starts), math.inf)
+
+    def _scratch(self) -> tuple[Ints, Floats, Floats, Floats]:
+        count, links = len(self._points), len(self._graph[2])
+        marks = np.zeros((count + 1, 2), np.int64)  # The extra row counts the searches.
+        return marks, np.zeros(count), np.zeros((links + 1, 3)), np.zeros((count + 2, self.dimensions))
+
+
+def _listed(items: Any, name: str) -> list[Any]:
+    if isinstance(items, np.ndarray) and items.ndim:
+        return list(items.tolist())
+    if isinstance(items, str | np.ndarray) or not isinstance(items, Iterable):
+        raise UsageError(f"{name} must be a list, not {items!r}")
+    return list(items)
+
+
+def _checked_points(points: Any) -> Floats:
+    rows = [_listed(point, f"points[{index}]") for index, point in enumerate(_listed(points, "points"))]
+    if not rows:
+        return np.empty((0, 3 if np.shape(points) == (0, 3) else 2))
+    for index, row in enumerate(rows):
+        if len(row) not in (2, 3) or not all(
+            isinstance(x, int | float) and abs(x) <= _LARGEST for x in map(_plain, row)
+        ):
+            raise UsageError(f"points[{index}] must be 2 or 3 finite numbers, not {tuple(row)!r}")
+        if len(row) != len(rows[0]):
+            raise UsageError(f"points[{index}] has {len(row)} coordinates, but points[0] has {len(rows[0])}")
+    return np.array(rows, np.float64)
+
+
+def _checked_links(links: Any, name: str, count: int) -> list[Link]:
+    """A cost that is not given is NaN."""
+    checked = []
+    for index, link in enumerate(_listed(links, name)):
+        where = f"{name}[{index}]"
+        parts: list[Any] = [_plain(part) for part in _listed(link, where)]
+        if len(parts) not in (2, 3) or not all(isinstance(part, int | float) for part in parts):
+            raise UsageError(f"{where} must be the numbers (a, b) or (a, b, cost), not {link!r}")
+        for end in parts[:2]:
+            if not 0 <= end < count or end != int(end):
+                known = f"the waypoints are 0 to {count - 1}" if count else "there are no waypoints"
+                raise UsageError(f"{where} names waypoint {end!r}, but {known}")
+        if len(parts) == 3 and not 0 <= parts[2] <= _LARGEST:
+            raise UsageError(f"the cost of {where} must be a finite number of 0 or more, not {parts[2]!r}")
+        checked.append((int(parts[0]), int(parts[1]), float(parts[2]) if len(parts) == 3 else math.nan))
+    return checked
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _islands(count: int, links: list[Link]) -> Ints:
+    """A label for each waypoint. No path joins two whose labels differ."""
+    parents = list(range(count))
+
+    def root(waypoint: int) -> int:
+        while parents[waypoint] != waypoint:
+            parents[waypoint] = parents[parents[waypoint]]
+            waypoint = parents[waypoint]
+        return waypoint
+
+    for a, b, _ in links:
+        parents[root(a)] = root(b)
+    return np.array([root(waypoint) for waypoint in range(count)], np.int64)
+
+
+def _kd_tree(points: Floats) -> Ints:
+    order, axes = np.arange(len(points), dtype=np.int64), np.zeros(len(points), np.int64)
+    spans = [(0, len(points))]
+    while spans:
+        low, high = spans.pop()
+        if high - low > LEAF:
+            middle, inside = (low + high) // 2, points[order[low:high]]
+            axes[middle] = np.ptp(inside, axis=0).argmax()
+            order[low:high] = order[low:high][inside[:, axes[middle]].argsort(kind="stable")]
+            spans += [(low, middle), (middle + 1, high)]
+    return np.column_stack([order, axes])
