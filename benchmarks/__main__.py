@@ -6,7 +6,18 @@ import platform
 
 from benchmarks.harness import Disagreement, Skipped
 
-WORKLOADS = ["utility", "tree", "big_tree", "chart", "htn", "survivor", "goap", "village", "startup"]
+WORKLOADS = [
+    "utility",
+    "tree",
+    "big_tree",
+    "chart",
+    "htn",
+    "survivor",
+    "goap",
+    "weighted_path",
+    "village",
+    "startup",
+]
 
 
 def main() -> int:

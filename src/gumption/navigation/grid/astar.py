@@ -44,7 +44,7 @@ class Scratch:
 
     def make_room(self, entries: int) -> None:
         self.entries = entries
-        self.arrays = (
+        self.arrays: Any = (
             self.spent,
             self.parents,
             self.touched,
@@ -82,9 +82,9 @@ class AStar:
         """Statuses, ends, cells, steps and costs of the first queries, up to the one that spends `allowance`."""
         count, done, scratch = len(starts), 0, self._scratch
         results, totals = np.empty((3, count), np.int64), np.empty(count)
-        layer = (self._costs.reshape(-1), self._costs.shape[1], self._diagonal, self._least, self._most)
+        layer: Any = (self._costs.reshape(-1), self._costs.shape[1], self._diagonal, self._least, self._most)
         while True:
-            batch = (starts, goals, budget, allowance, done, results, totals, self._cells)
+            batch: Any = (starts, goals, budget, allowance, done, results, totals, self._cells)
             done, lacking = _search(*layer, *batch, *scratch.arrays)
             if lacking == NO_ROOM:
                 scratch.make_room(4 * scratch.entries)
@@ -270,7 +270,6 @@ def _search(
     links: Cells,
 ) -> tuple[int, int]:
     """How many queries are done, and what the next one lacks: NO_ROOM, a number of `cells`, or 0."""
-    layer, scratch = (costs, stride, diagonal, least, most), (spent, parents, touched, keys, tags, links)
     end = results[1, done - 1] if done else 0
     for i in range(done):
         allowance -= results[2, i]
@@ -278,7 +277,22 @@ def _search(
         if i and allowance <= 0:
             break
         start, goal = starts[i], goals[i]
-        status, steps, count = explore(*layer, start, goal, budget, *scratch)
+        status, steps, count = explore(
+            costs,
+            stride,
+            diagonal,
+            least,
+            most,
+            start,
+            goal,
+            budget,
+            spent,
+            parents,
+            touched,
+            keys,
+            tags,
+            links,
+        )
         totals[i] = spent[goal] if status == FOUND else 0.0
         for k in range(count):
             spent[_at(touched[k])] = math.inf

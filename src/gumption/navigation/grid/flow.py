@@ -20,9 +20,11 @@ def distances_to(costs: Floats, diagonal: bool, goal_cell: int) -> tuple[Floats,
     """
     scratch = Scratch(costs.size)
     scratch.make_room(16 * sum(costs.shape))
-    layer = (costs.reshape(-1), costs.shape[1], bool(diagonal), 0.0, float(costs.max()))
+    flat, stride, most = costs.reshape(-1), costs.shape[1], float(costs.max())
     while True:
-        status, steps, _ = explore(*layer, goal_cell, -1, NO_LIMIT, *scratch.arrays)
+        status, steps, _ = explore(
+            flat, stride, diagonal, 0.0, most, goal_cell, -1, NO_LIMIT, *scratch.arrays
+        )
         if status != NO_ROOM:
             break
         scratch.spent.fill(math.inf)
