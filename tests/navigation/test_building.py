@@ -133,3 +133,10 @@ def test_no_room_gives_an_empty_mesh():
 def test_a_mistake_says_where_and_why(outlines, holes, radius, message):
     with pytest.raises(gp.UsageError, match=message):
         mesh_from_polygons(outlines, holes, radius)
+
+
+def test_a_path_over_a_mesh_from_a_grid_keeps_its_radius_from_walls():
+    mesh = gp.NavMesh.from_grid(gp.Grid(np.array([[1, 1, 1], [1, 0, 1], [1, 0, 1]], bool)))
+    assert mesh.find_path((0.5, 2.5), (2.5, 2.5)).length == pytest.approx(1 + 2 * np.hypot(0.5, 1.5))
+    path = mesh.find_path((0.5, 2.5), (2.5, 2.5), radius=0.25)
+    assert shapely.LineString(path.array).distance(shapely.box(1, 1, 2, 3)) == pytest.approx(0.25)

@@ -76,10 +76,11 @@ class WaypointGraph(Map):
         exits = nearest_waypoints(self._points, self._tree, goals)
         results, costs = np.empty((3, len(starts)), np.int64), np.empty(len(starts))
         batch = (starts, goals, entries, exits, query.partial, query.budget, float(allowance), results, costs)
-        done, full = route_batch(*self._graph, marks, spent, heap, *batch, path, 0)
+        arguments = (*self._graph, marks, spent, heap, *batch)
+        done, full = route_batch(*arguments, path, 0)
         while full:
             path = np.concatenate([path, path])
-            done, full = route_batch(*self._graph, marks, spent, heap, *batch, path, done)
+            done, full = route_batch(*arguments, path, done)
         points = path[: results[1, done - 1] if done else 0].copy()
         self._spare.append((marks, spent, heap, path))
         return Routes(results[0, :done], results[1, :done], points, results[2, :done], costs[:done])
