@@ -25,6 +25,7 @@ from gumption.engine.chart_control import ChartControl
 from gumption.entity import Entity, Group
 from gumption.navigation.base import Map, Marker, Path
 from gumption.navigation.files.loading import load_map
+from gumption.navigation.grid import FlowField, Grid
 from gumption.navigation.mesh.navmesh import NavMesh
 from gumption.navigation.waypoints import WaypointGraph
 from gumption.planning.plan import Plan
@@ -52,6 +53,8 @@ __all__ = [
     "Events",
     "Explanation",
     "FieldTypeError",
+    "FlowField",
+    "Grid",
     "Group",
     "GumptionError",
     "Lenient",

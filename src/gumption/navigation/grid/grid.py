@@ -1,0 +1,251 @@
+"""The map of square cells."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import math
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gumption.core.arrays import Bools, Floats, Ints
+from gumption.core.errors import UsageError
+from gumption.core.kernel import prepare
+from gumption.core.vectors import Vec2
+from gumption.navigation.base import NO_EDITS, Map, Point, Query, Routes, checked_radius, path_length
+from gumption.navigation.grid import cells as coordinates
+from gumption.navigation.grid import checks, components, flow, layer, routing, sight
+from gumption.navigation.grid.astar import AStar
+from gumption.navigation.grid.field import FlowField
+from gumption.navigation.grid.jump import JumpSearch
+from gumption.navigation.grid.layer import Layer, footprint
+
+_LAYERS_KEPT = 16
+_ONE_CELL = (0,)
+
+
+class Grid(Map):
+    """`cells[row, column]` is True or a cost above 0 where agents can walk, and False, 0 or infinity for a wall.
+
+    `origin` is the corner with the least x and y. With `y_up`, row 0 has the greatest y, not the least.
+    """
+
+    kernels = (
+        path_length,
+        *coordinates.KERNELS,
+        *components.KERNELS,
+        *layer.KERNELS,
+        *routing.KERNELS,
+        *sight.KERNELS,
+        *flow.KERNELS,
+        *AStar.KERNELS,
+        *JumpSearch.KERNELS,
+    )
+
+    def __init__(
+        self,
+        cells: ArrayLike,
+        *,
+        neighbours: int = 8,
+        cell_size: float = 1.0,
+        origin: Point = (0, 0),
+        y_up: bool = False,
+    ) -> None:
+        if not isinstance(neighbours, numbers.Integral) or int(neighbours) not in (4, 8):
+            raise UsageError(f"neighbours must be 4 or 8, not {neighbours!r}")
+        if not isinstance(cell_size, numbers.Real) or not 0 < cell_size < math.inf:
+            raise UsageError(f"cell_size must be a number above 0, not {cell_size!r}")
+        self._neighbours, self._y_up, self._size = int(neighbours), bool(y_up), float(cell_size)
+        self._frame: Floats = np.append(self._checked(origin, "origin"), self._size)
+        costs = checks.checked_cells(cells)
+        self._ground: Floats = np.zeros((costs.shape[0] + 2, costs.shape[1] + 2))
+        self._ground[1:-1, 1:-1] = costs[::-1] if y_up else costs
+        self._layers: dict[tuple[int, ...], Layer] = {}
+        self._originals: dict[int, float] = {}  # What the cells that now differ cost at first.
+        self._edits: Floats | None = NO_EDITS
+
+    @classmethod
+    def from_text(
+        cls, art: str, walls: str = "#", costs: Mapping[str, float] | None = None, **options: Any
+    ) -> Self:
+        """A line is a row. A character that is in neither `walls` nor `costs` is floor that costs 1."""
+        return cls(checks.cells_from_text(art, walls, costs or {}), **options)
+
+    def __repr__(self) -> str:
+        return f"<Grid of {self.width} by {self.height} cells>"
+
+    @property
+    def width(self) -> int:
+        return int(self._ground.shape[1]) - 2
+
+    @property
+    def height(self) -> int:
+        return int(self._ground.shape[0]) - 2
+
+    @property
+    def neighbours(self) -> int:
+        return self._neighbours
+
+    @property
+    def cell_size(self) -> float:
+        return self._size
+
+    @property
+    def origin(self) -> Vec2:
+        return Vec2(*self._frame[:2].tolist())
+
+    @property
+    def y_up(self) -> bool:
+        return self._y_up
+
+    @property
+    def costs(self) -> Floats:
+        """A read-only view, indexed [row, column], in which a wall is 0."""
+        view = self._ground[1:-1, 1:-1][:: -1 if self._y_up else 1]
+        view.flags.writeable = False
+        return view
+
+    def cell_of(self, point: Point) -> tuple[int, int]:
+        """As (column, row), which for a point outside are out of range."""
+        x, y = (math.floor(min(max(part, -1e18), 1e18)) for part in self._in_cells(point, "point"))
+        return x, self.height - 1 - y if self._y_up else y
+
+    def centre_of(self, cell: Sequence[int]) -> Vec2:
+        column, row = self._checked(cell, "cell")[0].tolist()
+        if column % 1 or row % 1:
+            raise UsageError(f"a cell is a column and a row in whole numbers, not {cell!r}")
+        row = self.height - 1 - row if self._y_up else row
+        return self.origin + Vec2(column + 0.5, row + 0.5) * self._size
+
+    def set_cell(self, point: Point, cost: float) -> None:
+        """Change the cell that this point is in. False or 0 makes a wall, and True floor that costs 1."""
+        self.set_cells(self._checked(point, "point"), checks.checked_cost(cost))
+
+    def set_cells(self, points: ArrayLike, costs: ArrayLike) -> None:
+        """There is one cost for all points, or one for each. Of two points in one cell, the later counts."""
+        rows, values = checks.checked_points(points)[0], checks.checked_costs(costs)
+        if values.shape not in ((), (len(rows),)):
+            raise UsageError(
+                f"{len(rows)} points need one cost or {len(rows)}, not an array of shape {values.shape}"
+            )
+        cells = self._locate(rows)
+        if not cells.all():
+            far = self.origin + Vec2(self.width, self.height) * self._size
+            point = tuple(rows[cells.argmin()].tolist())
+            raise UsageError(
+                f"{point} is outside the grid, which runs from {tuple(self.origin)} to {tuple(far)}"
+            )
+        self._write(cells, values if values.ndim else np.full(len(cells), values))
+
+    def set_area(self, corner: Point, opposite: Point, cost: float) -> None:
+        """Change the cells of both points and the rectangle between them, as far as it is on the grid."""
+        value = checks.checked_cost(cost)
+        ends = np.sort(
+            np.floor([self._in_cells(corner, "corner"), self._in_cells(opposite, "corner")]), axis=0
+        )
+        ends[1] += 1
+        (left, low), (right, high) = np.clip(ends, 0, (self.width, self.height)).astype(np.int64) + 1
+        cells = np.add.outer(np.arange(low, high) * (self.width + 2), np.arange(left, right)).ravel()
+        self._write(cells, np.full(len(cells), value))
+
+    def flow_field(self, goal: Point, radius: float = 0.0) -> FlowField:
+        current_layer = functools.partial(self._layer, checked_radius(radius))
+        return FlowField(self._frame, current_layer, self._checked(goal, "goal"))
+
+    def routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
+        _check_pairs(starts, goals)
+        return routing.find_routes(
+            self._frame, self._ground, self._layer(query.radius), starts, goals, query, allowance
+        )
+
+    def walkable(self, points: Floats, radius: float) -> Bools:
+        costs = self._layer(radius).costs if radius else self._ground
+        return costs.ravel()[self._locate(points)] > 0
+
+    def nearest(self, points: Floats, radius: float) -> Floats:
+        _check_pairs(points, points)
+        moved, (height, width) = points.copy(), self._ground.shape
+        coordinates.move_to_open(self._frame, height, width, self._layer(radius).components.labels, moved)
+        return moved
+
+    def cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
+        _check_pairs(starts, ends)
+        shares = np.empty(len(starts))
+        sight.cast(self._frame, self._ground, starts, ends, self._radius_in_cells(radius), shares)
+        return shares
+
+    def prepare(self, radius: float = 0.0) -> None:
+        prepare(self.kernels)
+        self._layer(checked_radius(radius)).engine()
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin._ground, twin._originals, twin._layers = self._ground.copy(), dict(self._originals), {}
+        return twin
+
+    def edits(self) -> Floats:
+        if self._edits is None:
+            cells = np.array(sorted(self._originals), np.int64)
+            self._edits = np.column_stack([cells, self._ground.ravel()[cells]])
+        return self._edits
+
+    def revert(self, edits: Floats) -> None:
+        if edits is self._edits:
+            return
+        rows, columns = np.divmod(np.nan_to_num(edits[:, 0]), self.width + 2)
+        if not ((rows >= 1) & (rows <= self.height) & (columns >= 1) & (columns <= self.width)).all():
+            raise UsageError("these edits were made to a grid of another size")
+        cells = np.concatenate([np.fromiter(self._originals, np.int64), edits[:, 0].astype(np.int64)])
+        first = np.fromiter(self._originals.values(), np.float64)
+        self._write(cells, np.concatenate([first, checks.checked_costs(edits[:, 1])]))
+        self._edits = edits
+
+    def _write(self, cells: Ints, costs: Floats) -> None:
+        ground = self._ground.ravel()
+        if len(cells) > 1:
+            cells, latest = np.unique(cells[::-1], return_index=True)
+            costs = costs[::-1][latest]
+        differs = ground[cells] != costs
+        cells, costs = cells[differs], costs[differs]
+        if not len(cells):
+            return
+        before = ground[cells]
+        ground[cells] = costs
+        for cell, old, new in zip(cells.tolist(), before.tolist(), costs.tolist(), strict=True):
+            if self._originals.setdefault(cell, old) == new:
+                del self._originals[cell]
+        self._edits = None
+        for each in self._layers.values():
+            each.changed(cells, before)
+
+    def _layer(self, radius: float) -> Layer:
+        key = footprint(self._radius_in_cells(radius)) if radius else _ONE_CELL
+        if (found := self._layers.pop(key, None)) is None:
+            found = Layer(self._ground, key, self._neighbours == 8)
+            if len(self._layers) == _LAYERS_KEPT:
+                del self._layers[next(iter(self._layers))]
+        self._layers[key] = found
+        return found
+
+    def _radius_in_cells(self, radius: float) -> float:
+        """Discs wider than the grid are all alike."""
+        return float(min(radius / self._size, min(self._ground.shape)))
+
+    def _in_cells(self, point: Point, what: str) -> tuple[float, float]:
+        x, y = self._checked(point, what)[0].tolist() - self.origin
+        return x / self._size, y / self._size
+
+    def _locate(self, points: Floats) -> Ints:
+        _check_pairs(points, points)
+        cells, (height, width) = np.empty(len(points), np.int64), self._ground.shape
+        coordinates.locate(self._frame, height, width, points, cells)
+        return cells
+
+
+def _check_pairs(starts: Floats, ends: Floats) -> None:
+    if not starts.shape == ends.shape == (len(starts), 2):
+        raise UsageError(f"a grid takes equally many 2D points, not shapes {starts.shape} and {ends.shape}")
