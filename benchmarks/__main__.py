@@ -16,6 +16,7 @@ WORKLOADS = [
     "goap",
     "weighted_path",
     "village",
+    "path",
     "startup",
 ]
 
