@@ -22,6 +22,7 @@ COMMANDS = [
     "convert",
     "graph",
     "plan",
+    "path",
 ]
 
 BAD_INPUT, WRONG_USAGE, INTERRUPTED = 1, 2, 130

@@ -10,6 +10,7 @@ from gumption.core.errors import Location, Source, mistake
 from gumption.documents.text import read_source
 from gumption.navigation.base import Map
 from gumption.navigation.files.plain import MAX_MAP_BYTES, check_widths, costs_of_rows, legend
+from gumption.navigation.grid.grid import Grid
 
 _LAND, _WALLS = ".GS", "@OTW"
 _HEADER = 'A Moving AI map begins with four lines: "type octile", "height H", "width W" and "map".'
@@ -26,8 +27,6 @@ def read(
     y_up: bool = False,
 ) -> Map:
     """Unless the options say otherwise, a point is a cell's column and row."""
-    from gumption.navigation.grid.grid import Grid
-
     source = read_source(path, MAX_MAP_BYTES)
     width, height, skipped = _header(source)
     rows = [line.rstrip() for line in source.lines[skipped:]]

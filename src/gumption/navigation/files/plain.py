@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -14,6 +14,8 @@ from gumption.core.arrays import Floats
 from gumption.core.errors import Location, Source, UsageError, mistake
 from gumption.documents.text import normalise, read_source
 from gumption.navigation.base import Map
+from gumption.navigation.grid.checks import cells_from_text
+from gumption.navigation.grid.grid import Grid
 
 MAX_MAP_BYTES = 256 * 2**20
 
@@ -29,8 +31,6 @@ def read(
     y_up: bool = False,
 ) -> Map:
     """`source` is a path, ASCII art, a list of its rows, or an array."""
-    from gumption.navigation.grid.grid import Grid
-
     if isinstance(source, list | tuple) and source and all(isinstance(row, str) for row in source):
         source = "\n".join(source)
     if isinstance(source, str):
@@ -56,7 +56,7 @@ def legend(walls: Any, costs: Mapping[str, float] | None) -> dict[str, float]:
     return terrain
 
 
-def check_widths(source: Source, rows: Sequence[str], skipped: int, width: int, authority: str) -> None:
+def check_widths(source: Source, rows: Sequence[Sized], skipped: int, width: int, authority: str) -> None:
     for number, row in enumerate(rows, skipped + 1):
         if len(row) != width:
             at = Location(source, number, min(len(row), width) + 1, max(len(row) - width, 1))
@@ -70,17 +70,14 @@ def costs_of_rows(rows: Sequence[str], terrain: Mapping[str, float]) -> Floats:
 
 
 def _from_art(source: Source, walls: Any, costs: Mapping[str, float] | None) -> Floats:
-    filled = [number for number, line in enumerate(source.lines) if line.strip()]
-    if not filled:
+    rows = cells_from_text(source.text, "", legend("#" if walls is None else walls, costs))
+    if not any(rows):
         raise mistake(
             Location(source), "the map has no cells", 'Draw it with "#" for walls and "." for floor.'
         )
-    rows = source.lines[filled[0] : filled[-1] + 1]
-    if len({len(row.rstrip()) for row in rows}) == 1:
-        rows = [row.rstrip() for row in rows]
-    check_widths(source, rows, filled[0], len(rows[0]), "the first has")
-    indent = min(len(row) - len(row.lstrip()) for row in rows)
-    return costs_of_rows([row[indent:] for row in rows], legend("#" if walls is None else walls, costs))
+    skipped = next(number for number, line in enumerate(source.lines) if line)
+    check_widths(source, rows, skipped, len(rows[0]), "the first has")
+    return np.array(rows)
 
 
 def _from_npy(path: Path, walls: Any, costs: Mapping[Any, float] | None) -> Floats:

@@ -1,0 +1,134 @@
+"""`gumption path`."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gumption.cli.output import AsJson, counted, print_json, print_text, printable
+from gumption.navigation import base
+from gumption.navigation.base import Map
+from gumption.navigation.files.loading import load_map
+from gumption.navigation.files.scenarios import compare, read_scenario
+
+_MISMATCHES_SHOWN = 20
+
+
+def path(
+    file: Annotated[Path, typer.Argument(metavar="MAP", readable=False, help="Any map that Gumption reads.")],
+    start: Annotated[str | None, typer.Option("--from", metavar="X,Y", help="The start.")] = None,
+    goal: Annotated[str | None, typer.Option("--to", metavar="X,Y", help="The goal.")] = None,
+    png: Annotated[
+        Path | None, typer.Option("--png", metavar="FILE", readable=False, help="Draw the map and the path.")
+    ] = None,
+    smooth: Annotated[
+        bool | None,
+        typer.Option("--smooth/--no-smooth", help="Straighten the path. On, except for .map files."),
+    ] = None,
+    radius: Annotated[float, typer.Option("--radius", metavar="R", help="The agent's radius.")] = 0.0,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Go as near as possible to a goal that is out of reach.")
+    ] = False,
+    walls: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--walls", metavar="WHAT", help="A layer, property or value that blocks. May be repeated."
+        ),
+    ] = None,
+    level: Annotated[
+        str | None, typer.Option("--level", metavar="NAME", help="Which level of an LDtk project.")
+    ] = None,
+    scen: Annotated[
+        Path | None,
+        typer.Option("--scen", metavar="FILE", readable=False, help="Check a benchmark's published lengths."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find a path on a map, or check a benchmark scenario."""
+    options = {"walls": walls[0] if walls and len(walls) == 1 else walls or None, "level": level}
+    if scen is not None:
+        if radius or partial or any(option is not None for option in (start, goal, png, smooth)):
+            raise typer.BadParameter("it goes only with --walls, --level and --json", param_hint="--scen")
+        ok = _check_scenario(load_map(file, **options), scen, as_json)
+    else:
+        ends = _point(start, "--from"), _point(goal, "--to")
+        if not 0 <= radius < math.inf:
+            raise typer.BadParameter(f"{radius} is not a number of 0 or more", param_hint="--radius")
+        if png is not None and png.suffix.lower() != ".png":
+            raise typer.BadParameter(f'"{png}" does not end in .png', param_hint="--png")
+        ground = load_map(file, **options)
+        found = ground.find_path(*ends, radius=radius, smooth=smooth, partial=partial)
+        if png is not None:
+            from gumption.pictures.maps import draw_map, draw_path
+
+            canvas = draw_map(ground)
+            draw_path(canvas, found, *ends, radius)
+            canvas.save(png)
+        _report(found, "" if found else _reason(ground, *ends, radius), as_json)
+        ok = bool(found)
+    if not ok:
+        raise typer.Exit(1)
+
+
+def _point(text: str | None, option: str) -> tuple[float, float]:
+    if text is None:
+        raise typer.BadParameter("give both --from and --to, or give --scen", param_hint=option)
+    try:
+        x, y = map(float, text.strip(" ()[]").split(","))
+    except ValueError:
+        x = y = math.nan
+    if not (math.isfinite(x) and math.isfinite(y)):
+        raise typer.BadParameter(f'"{text}" is not two finite numbers, such as 3,4.5', param_hint=option)
+    return x, y
+
+
+def _reason(ground: Map, start: base.Point, goal: base.Point, radius: float) -> str:
+    for name, point in ("start", start), ("goal", goal):
+        if ground.is_walkable(point, radius=radius):
+            continue
+        fault = "too near a wall for this radius" if ground.is_walkable(point) else "in a wall or off the map"
+        nearest = ground.nearest_point(point, radius=radius)
+        hint = "" if nearest is None else f" The nearest place to stand is {_written(list(nearest))}."
+        return f"The {name} is {fault}.{hint}"
+    return f"No way{' that is wide enough' if radius else ''} leads from the start to the goal."
+
+
+def _written(point: base.Point) -> str:
+    return ",".join(f"{value:.10g}" for value in point)
+
+
+def _report(found: base.Path, reason: str, as_json: bool) -> None:
+    points = found.array.tolist()
+    if as_json:
+        facts = {"status": found.status, "length": found.length, "cost": found.cost, "steps": found.steps}
+        print_json({"ok": bool(found), **facts, "points": points, "reason": reason or None})
+        return
+    size = f": length {found.length:.6g}, cost {found.cost:.6g}, {counted(len(points), 'point')}"
+    lines = [found.status + (size if points else ""), reason, *(f"  {_written(point)}" for point in points)]
+    print_text("\n".join(filter(None, lines)))
+
+
+def _check_scenario(ground: Map, file: Path, as_json: bool) -> bool:
+    result = compare(ground, read_scenario(file))
+    wrong = result.mismatches
+    ok = result.checked > 0 and not wrong
+    if as_json:
+        counts = {"checked": result.checked, "skipped": result.skipped}
+        print_json({"ok": ok, **counts, "mismatches": [mismatch._asdict() for mismatch in wrong]})
+        return ok
+    for line, start, goal, published, length, status in wrong[:_MISMATCHES_SHOWN]:
+        got = status if length is None else f"{length:.10g}"
+        print_text(
+            f"{printable(file)}:{line}: {_written(start)} to {_written(goal)} is {got}, not {published:.10g}"
+        )
+    if len(wrong) > _MISMATCHES_SHOWN:
+        print_text(f"... and {len(wrong) - _MISMATCHES_SHOWN:,} more, which --json lists.")
+    print_text(
+        f"{result.checked - len(wrong):,} of {counted(result.checked, 'path')} had the published length."
+    )
+    if result.skipped:
+        print_text(f"Skipped {counted(result.skipped, 'row')} with an end that is not on land.")
+    return ok
