@@ -171,10 +171,9 @@ def _turn(edges: Ints, roots: Floats, nodes: Floats, count: int, corner: int, er
         count += 1
         if ends:
             break
-        if turn <= 0:
-            k = edges[far, TWIN]
-        else:
-            k = edges[edges[k, TWIN], NEXT] if edges[k, TWIN] >= 0 else -1
+        k = edges[k if turn > 0 else far, TWIN]
+        if turn > 0 and k >= 0:
+            k = edges[k, NEXT]
     return count
 
 

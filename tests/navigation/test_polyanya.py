@@ -1,0 +1,224 @@
+"""Shortest paths on meshes, against published lengths and against a visibility graph in whole numbers."""
+
+import heapq
+import itertools
+import math
+import random
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from support import shared
+
+from gumption.navigation.base import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE
+from gumption.navigation.files.loading import load_map
+from gumption.navigation.mesh.polyanya import Polyanya
+
+
+def cross(a, b, c):
+    return (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
+
+
+def on_segment(a, b, p):
+    return cross(a, b, p) == 0 and min(a, b) <= p <= max(a, b)
+
+
+def sides(polygon):
+    return list(zip(polygon, polygon[1:] + polygon[:1], strict=True))
+
+
+def square(x, y, size=1):
+    return [(x, y), (x + size, y), (x + size, y + size), (x, y + size)]
+
+
+class Level:
+    """Polygons as lists of points. A fence is a wall with no thickness between two of them."""
+
+    def __init__(self, polygons, fences=()):
+        self.polygons, self.fences = polygons, set(fences) | {(b, a) for a, b in fences}
+        self.owner = {side: p for p, polygon in enumerate(polygons) for side in sides(polygon)}
+        self.across = {
+            (a, b): -1 if (a, b) in self.fences else self.owner.get((b, a), -1) for a, b in self.owner
+        }
+        self.vertices = sorted({a for a, _ in self.owner})
+
+    def engine(self, move=np.asarray):
+        index = {vertex: i for i, vertex in enumerate(self.vertices)}
+        return Polyanya(
+            move(np.array(self.vertices, float)),
+            np.cumsum([0, *map(len, self.polygons)]),
+            np.array([index[a] for a, _ in self.across]),
+            np.array(list(self.across.values())),
+        )
+
+    def holders(self, point):
+        return [p for p, each in enumerate(self.polygons) if all(cross(*s, point) >= 0 for s in sides(each))]
+
+    def search(self, pairs, engine=None, budget=NO_LIMIT, allowance=math.inf, move=np.asarray, pick=min):
+        ends = list(zip(*pairs, strict=True))
+        points = [move(np.array(each, float)) for each in ends]
+        polygons = [np.array([pick(self.holders(point)) for point in each]) for each in ends]
+        return (engine or self.engine(move)).search(*points, *polygons, budget, allowance)
+
+
+class VisibilityGraph:
+    """A node is a point with a set of polygons that are joined around it."""
+
+    def __init__(self, level, extra):
+        self.level, self.links = level, defaultdict(list)
+        points = sorted({*level.vertices, *extra})
+        self.holders = {point: level.holders(point) for point in points}
+        walls = [side for side, other in level.across.items() if other < 0]
+        for u, w in itertools.combinations(points, 2):
+            if any(on_segment(u, w, p) for p in points if u < p < w):
+                continue
+            if any(cross(u, w, a) * cross(u, w, b) < 0 > cross(a, b, u) * cross(a, b, w) for a, b in walls):
+                continue
+            for hand in (1, -1):
+                a, b = self.node(u, w, hand), self.node(w, u, -hand)
+                if a and b:
+                    self.links[a].append(b)
+                    self.links[b].append(a)
+
+    def node(self, point, towards, hand):
+        """The one that a walker is in who sets off a hair to that hand of the line."""
+        aside = (point[0] - hand * (towards[1] - point[1]), point[1] + hand * (towards[0] - point[0]))
+        for p in self.holders[point]:
+            touched = [s for s in sides(self.level.polygons[p]) if cross(*s, point) == 0]
+            if all((cross(*s, towards), cross(*s, aside)) > (0, 0) for s in touched):
+                return point, self.fan(point, p)
+        return None
+
+    def fan(self, point, polygon):
+        joined = [polygon]
+        for p in joined:
+            for side in sides(self.level.polygons[p]):
+                if on_segment(*side, point) and self.level.across[side] not in (-1, *joined):
+                    joined.append(self.level.across[side])
+        return min(joined)
+
+    def distance(self, start, goal):
+        queue, done = sorted((0.0, (start, self.fan(start, p))) for p in self.holders[start]), set()
+        while queue:
+            distance, node = heapq.heappop(queue)
+            if node[0] == goal:
+                return distance
+            if node not in done:
+                done.add(node)
+                for other in self.links[node]:
+                    heapq.heappush(queue, (distance + math.dist(node[0], other[0]), other))
+        return math.inf
+
+
+def random_level(rng, size=6):
+    """Triangles on a lattice, less some, and merged here and there: full of touching walls and points in line."""
+    jitter, gaps = rng.choice([0, 0, 1]), rng.uniform(0.05, 0.3)
+    at = {
+        (x, y): (8 * x + rng.randint(-jitter, jitter), 8 * y + rng.randint(-jitter, jitter))
+        for x, y in itertools.product(range(size + 1), repeat=2)
+    }
+    polygons = []
+    for x, y in itertools.product(range(size), repeat=2):
+        a, b, c, d = (at[corner] for corner in square(x, y))
+        halves = rng.choice([([a, b, c], [a, c, d]), ([a, b, d], [b, c, d])])
+        polygons += [half for half in halves if rng.random() > gaps]
+    for _ in range(rng.choice([0, 30, 200])):
+        one = rng.choice(polygons)
+        a, b = rng.choice(sides(one))
+        for other in [each for each in polygons if (b, a) in sides(each)]:
+            i, j = one.index(b), other.index(a)
+            both = (one[i:] + one[:i])[:-1] + (other[j:] + other[:j])[:-1]
+            if len(set(both)) == len(both) and all(cross(*s, p) >= 0 for s in sides(both) for p in both):
+                polygons = [each for each in polygons if each not in (one, other)] + [both]
+    return Level(polygons, [rng.choice(sides(rng.choice(polygons))) for _ in range(rng.choice([0, 8]))])
+
+
+def turned(points):
+    """Rounding leaves the points that were in line nearly so."""
+    return np.ascontiguousarray(points @ np.array([[0.6, 0.8], [-0.8, 0.6]]) + (1000.1, -333.3))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_paths_are_as_short_as_those_of_a_visibility_graph(seed):
+    rng = random.Random(seed)
+    level = random_level(rng)
+    spots = [(step * rng.randint(0, 48 // step), step * rng.randint(0, 48 // step)) for step in [1, 4] * 7]
+    spots = [p for p in spots if level.holders(p) and not any(on_segment(*s, p) for s in level.fences)]
+    spots += rng.sample(level.vertices, 5)
+    graph, pairs = VisibilityGraph(level, spots), list(itertools.product(spots, repeat=2))
+    expected = np.array([graph.distance(*pair) for pair in pairs])
+    for move in (np.asarray, turned):
+        found = level.search(pairs, move=move, pick=rng.choice)
+        assert found.statuses.tolist() == np.where(expected < math.inf, FOUND, UNREACHABLE).tolist()
+        assert np.where(found.statuses == FOUND, found.costs, math.inf) == pytest.approx(expected, abs=1e-9)
+        for pair, path, cost in zip(pairs, np.split(found.points, found.ends[:-1]), found.costs, strict=True):
+            if len(path):
+                assert path[[0, -1]].tolist() == move(np.array(pair, float)).tolist()
+                assert math.isclose(sum(map(math.dist, path, path[1:])), cost)
+
+
+@pytest.mark.parametrize(
+    ("mesh", "queries", "every", "tolerance"),
+    [
+        ("v2/arena.mesh", "v2/arena.euclidean.tsv", 1, 1e-4),
+        ("v2/arena-merged.mesh", "v2/arena.euclidean.tsv", 1, 1e-4),
+        ("v3/scene_mp_2p_01.mesh", "v3/scene_mp_2p_01.mesh.scen", 5, 1e-8),
+    ],
+)
+def test_game_maps_give_their_published_lengths(mesh, queries, every, tolerance):
+    level = load_map(shared(f"corpus/navmesh/{mesh}"))
+    rows = np.loadtxt(shared(f"corpus/navmesh/{queries}"), skiprows=1, usecols=range(-5, 0))[::every]
+    lengths = [level.find_path(row[:2], row[2:4]).length for row in rows]
+    assert lengths == pytest.approx(rows[:, 4], abs=tolerance)
+
+
+def test_a_path_goes_round_obstacles_that_touch():
+    cells = set(itertools.product(range(4), repeat=2)) - {(1, 1), (2, 2), (3, 2)}
+    found = Level([square(*cell) for cell in sorted(cells)]).search([((2.5, 1.5), (1.5, 2.5))])
+    assert found.points.tolist() == [[2.5, 1.5], [2, 1], [1, 1], [1, 2], [1.5, 2.5]]
+
+
+def test_a_path_lists_only_the_corners_where_it_turns():
+    level = Level([square(x, 0) for x in range(5)] + [square(1, 1), square(3, 1)])
+    found = level.search([((0, 1), (5, 1)), ((0, 0), (3, 1)), ((1, 1), (3, 2))])
+    assert found.ends.tolist() == [2, 4, 7]
+    assert found.points[4:].tolist() == [[1, 1], [3, 1], [3, 2]]
+
+
+def test_a_polygon_with_no_area_can_be_crossed():
+    below = [[(0, -2), (2, -2), (2, 0), (0, 0)], [(2, -2), (4, -2), (4, 0), (2, 0)]]
+    level = Level([[(0, 0), (4, 0), (4, 2), (0, 2)], *below, [(0, 0), (2, 0), (4, 0)]], [((2, -2), (2, 0))])
+    found = level.search([((1, -1), (2.5, 1)), ((1, -1), (2, 0)), ((1.5, -1), (4, 1)), ((1, -1), (3, -1))])
+    assert found.costs == pytest.approx([2.5, math.sqrt(2), math.sqrt(1.25) + math.sqrt(5), math.sqrt(8)])
+
+
+def winding_level(turns):
+    rows = [square(x, 2 * y) for y in range(turns) for x in range(3)]
+    return Level(rows + [square(2 * (y % 2), 2 * y + 1) for y in range(turns - 1)])
+
+
+def test_a_long_path_is_the_same_whatever_was_asked_before():
+    level, far = winding_level(60), ((1.5, 0.5), (1.5, 118.5))
+    engine = level.engine()
+    first = level.search([far], engine)
+    again = level.search([far[::-1], far], engine)
+    assert len(first.points) == 120
+    assert again.points[120:].tolist() == first.points.tolist()
+    assert again.steps[1] == first.steps[0]
+
+
+def test_the_budget_limits_a_search_and_the_allowance_a_batch():
+    level, far = winding_level(4), ((1.5, 0.5), (1.5, 6.5))
+    steps = int(level.search([far]).steps[0])
+    assert level.search([far], budget=steps).statuses.tolist() == [FOUND]
+    short = level.search([far], budget=steps - 1)
+    assert (short.statuses[0], short.steps[0], len(short.points)) == (OUT_OF_BUDGET, steps - 1, 0)
+    done = [len(level.search([far] * 3, allowance=each).statuses) for each in (0, steps, steps + 1, math.inf)]
+    assert done == [1, 1, 2, 3]
+
+
+def test_points_in_no_polygon_are_unreachable():
+    starts, zeros = np.array([[0.5, 0.5], [0.5, 0.5], [math.nan, 0], [math.inf, 0]]), np.zeros(4, np.int64)
+    engine = winding_level(2).engine()
+    found = engine.search(starts, np.ones((4, 2)), np.array([-1, 99, 0, 0]), zeros, NO_LIMIT, math.inf)
+    assert found.statuses.tolist() == [UNREACHABLE] * 4
