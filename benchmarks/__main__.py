@@ -15,6 +15,7 @@ WORKLOADS = [
     "survivor",
     "goap",
     "weighted_path",
+    "navmesh",
     "village",
     "path",
     "startup",
