@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import numbers
 import reprlib
 from collections.abc import Mapping, Sized
 from typing import Any
@@ -15,6 +17,14 @@ MAX_SIDE = 16_384
 MAX_CELLS = 1 << 26
 # Between these, the cost of the longest path neither overflows nor vanishes.
 _LEAST_COST, _GREATEST_COST = 1e-30, 1e30
+
+
+def checked_options(neighbours: Any, cell_size: Any) -> tuple[int, float]:
+    if not isinstance(neighbours, numbers.Integral) or int(neighbours) not in (4, 8):
+        raise UsageError(f"neighbours must be 4 or 8, not {neighbours!r}")
+    if not isinstance(cell_size, numbers.Real) or not 0 < float(cell_size) < math.inf:
+        raise UsageError(f"cell_size must be a number above 0, not {cell_size!r}")
+    return int(neighbours), float(cell_size)
 
 
 def checked_cells(cells: Any) -> Floats:

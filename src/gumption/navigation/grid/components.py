@@ -18,6 +18,7 @@ class Components:
         self._costs = costs
         self.labels: Labels = np.zeros(costs.size, np.int32)
         self._queue: Labels = np.empty(costs.size, np.int32)
+        self._unused = 1
         self._label_all()
 
     def changed(self, cells: Ints) -> None:
@@ -28,7 +29,7 @@ class Components:
 
     def _label_all(self) -> None:
         self.labels[:] = 0
-        self._unused: int = _label(self._costs.ravel(), self._costs.shape[1], self.labels, self._queue)
+        self._unused = _label(self._costs.ravel(), self._costs.shape[1], self.labels, self._queue)
 
 
 @kernel("i8(f8[::1], i8, i4[::1], i4[::1])")

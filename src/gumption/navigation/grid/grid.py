@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import functools
 import math
-import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -55,11 +54,8 @@ class Grid(Map):
         origin: Point = (0, 0),
         y_up: bool = False,
     ) -> None:
-        if not isinstance(neighbours, numbers.Integral) or int(neighbours) not in (4, 8):
-            raise UsageError(f"neighbours must be 4 or 8, not {neighbours!r}")
-        if not isinstance(cell_size, numbers.Real) or not 0 < cell_size < math.inf:
-            raise UsageError(f"cell_size must be a number above 0, not {cell_size!r}")
-        self._neighbours, self._y_up, self._size = int(neighbours), bool(y_up), float(cell_size)
+        self._neighbours, self._size = checks.checked_options(neighbours, cell_size)
+        self._y_up = bool(y_up)
         self._frame: Floats = np.append(self._checked(origin, "origin"), self._size)
         costs = checks.checked_cells(cells)
         self._ground: Floats = np.zeros((costs.shape[0] + 2, costs.shape[1] + 2))

@@ -13,7 +13,8 @@ from gumption.navigation.grid.sight import first_wall, line_cost
 
 # The rows of a batch's table: the last two have a column for each search, the others for each query.
 _STATUS, _END, _STEPS, _ONLY_CELL, _FROM, _TO = range(6)
-_NO_SEARCHES = (*[np.empty(0, np.int64)] * 4, np.empty(0))
+_NONE: Ints = np.empty(0, np.int64)
+_NO_SEARCHES: tuple[Ints, Ints, Ints, Ints, Floats] = (_NONE, _NONE, _NONE, _NONE, np.empty(0))
 _ROUNDING = 1 + 1e-12
 
 

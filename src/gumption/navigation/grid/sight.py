@@ -107,7 +107,8 @@ def line_cost(costs: Floats, x: float, y: float, end_x: float, end_y: float) -> 
             column += 1 if dx > 0 else -1
         else:
             row += 1 if dy > 0 else -1
-    return (total + (1 - done) * costs[row + 1, column + 1]) * math.sqrt(dx * dx + dy * dy)
+    total += (1 - done) * costs[row + 1, column + 1]
+    return total * math.sqrt(dx * dx + dy * dy)
 
 
 @kernel("void(f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], f8, f8[::1])")
