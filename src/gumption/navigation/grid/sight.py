@@ -108,7 +108,7 @@ def line_cost(costs: Floats, x: float, y: float, end_x: float, end_y: float) -> 
         else:
             row += 1 if dy > 0 else -1
     total += (1 - done) * costs[row + 1, column + 1]
-    return total * math.sqrt(dx * dx + dy * dy)
+    return float(total) * math.sqrt(dx * dx + dy * dy)
 
 
 @kernel("void(f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], f8, f8[::1])")
