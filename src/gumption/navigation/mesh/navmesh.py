@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,12 +12,14 @@ from gumption.core.arrays import Bools, Floats, Ints
 from gumption.core.kernel import prepare
 from gumption.navigation.base import Map, Point, Query, Routes, checked_radius, path_length
 from gumption.navigation.mesh import geometry
+from gumption.navigation.mesh.polyanya import Polyanya
 from gumption.navigation.mesh.routing import Router, checked_links, fitted_links
+from gumption.navigation.mesh.stitching import stitched
 from gumption.navigation.mesh.surface import Surface
 from gumption.navigation.mesh.topology import Edge, checked_polygons, checked_vertices, connect
 
 if TYPE_CHECKING:
-    from gumption.navigation.grid.grid import Grid
+    from gumption.navigation.mesh.building import Cells
 
 _RADII_KEPT = 16
 _FENCE_WIDTH = 1e-6  # As a share of the radius.
@@ -28,6 +30,8 @@ class NavMesh(Map):
 
     `links` are one-way jumps from one point of the mesh to another: (start, end) or (start, end, cost).
     """
+
+    kernels = (*geometry.KERNELS, *Polyanya.KERNELS, path_length)
 
     def __init__(
         self,
@@ -59,12 +63,12 @@ class NavMesh(Map):
         return mesh
 
     @classmethod
-    def from_grid(cls, grid: Grid, *, radius: float = 0.0) -> Self:
+    def from_grid(cls, grid: Cells, *, radius: float = 0.0) -> Self:
         """The grid's walkable cells as they are now, without their costs."""
         from gumption.navigation.mesh.building import mesh_from_grid
 
         mesh = cls(*mesh_from_grid(grid, checked_radius(radius)))
-        mesh.markers = grid.markers
+        mesh.markers = getattr(grid, "markers", ())
         return mesh
 
     @classmethod
@@ -78,6 +82,8 @@ class NavMesh(Map):
         self._vertices = checked_vertices(vertices)
         self._polygons = checked_polygons(polygons, len(self._vertices))
         surface = Surface(connect(self._vertices, self._polygons, walls))
+        if not walls and (rings := stitched(surface)):
+            surface = Surface(connect(self._vertices, rings))
         self._whole = Router(surface, checked_links(links, surface))
         self._shrunk: dict[float, Router] = {}
 
@@ -90,12 +96,6 @@ class NavMesh(Map):
     @property
     def polygons(self) -> tuple[tuple[int, ...], ...]:
         return self._polygons
-
-    @property
-    def kernels(self) -> Sequence[Callable[..., Any]]:  # type: ignore[override]
-        from gumption.navigation.mesh.polyanya import Polyanya
-
-        return (*geometry.KERNELS, *Polyanya.KERNELS, path_length)
 
     def __repr__(self) -> str:
         return f"<NavMesh of {len(self._polygons)} polygons and {len(self._whole.links)} links>"
@@ -129,12 +129,13 @@ class NavMesh(Map):
         from gumption.navigation.mesh.building import mesh_from_polygons, shrunk
 
         whole, vertices = self._whole.surface, self._vertices
+        rings = [ring.tolist() for ring in np.split(whole.topology.corners, whole.topology.first[1:-1])]
         if whole.topology.fences:
             # A fence has no width, and would vanish when the polygons are merged.
             holes = [_strip(vertices[[a, b]], radius * _FENCE_WIDTH) for a, b in whole.topology.fences]
-            parts = mesh_from_polygons([vertices[list(ring)] for ring in self._polygons], holes, radius)
+            parts = mesh_from_polygons([vertices[ring] for ring in rings], holes, radius)
         else:
-            parts = shrunk(vertices, self._polygons, radius)
+            parts = shrunk(vertices, rings, radius)
         surface = NavMesh(*parts)._whole.surface
         return Router(surface, fitted_links(self._whole.links, whole, surface, radius))
 

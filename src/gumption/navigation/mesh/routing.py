@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Floats
+from gumption.core.arrays import Bools, Floats
 from gumption.core.errors import UsageError
 from gumption.navigation.base import (
     ALREADY_THERE,
@@ -184,8 +184,9 @@ class Router:
         while link != _START:
             pieces += [self.links[link].points, walks[came[link], link].points]
             link = came[link]
-        points = np.concatenate(pieces[::-1])
-        return points[np.concatenate([[True], (points[1:] != points[:-1]).any(axis=1)])]
+        points: Floats = np.concatenate(pieces[::-1])
+        moved: Bools = np.concatenate([[True], (points[1:] != points[:-1]).any(axis=1)])
+        return points[moved]
 
 
 def _distance(a: Place, b: Place) -> float:

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gumption.core.arrays import Bools, Floats, Ints
 from gumption.navigation.base import ALREADY_THERE, FOUND, OUT_OF_BUDGET, UNREACHABLE
 from gumption.navigation.mesh.geometry import cast_rays, indexed, locate, nearest_edge_points
+from gumption.navigation.mesh.polyanya import Polyanya
 from gumption.navigation.mesh.topology import Topology
-
-if TYPE_CHECKING:
-    from gumption.navigation.mesh.polyanya import Polyanya
 
 NO_POINTS: Floats = np.empty((0, 2))
 
@@ -43,14 +41,13 @@ class Surface:
         self.components = topology.components
         self.component_count = int(self.components.max(initial=-1)) + 1
         self._mesh = indexed(topology)
+        self.tolerance = float(self._mesh.frame[5])
         self._fullest_bucket = int(np.diff(self._mesh.offsets).max())
         self._stamps = np.zeros(len(self.components) + 1, np.int64)
         self._stack = np.empty(len(self.components), np.int64)
 
     @cached_property
     def engine(self) -> Polyanya:
-        from gumption.navigation.mesh.polyanya import Polyanya
-
         return Polyanya(*self.topology[:4])
 
     def locate(self, points: Floats, most: int = 1) -> Ints:
