@@ -24,7 +24,8 @@ from gumption.expressions import terms as t
 from gumption.expressions.assignments import Writes, compile_writes
 from gumption.expressions.program import Program
 from gumption.expressions.scope import Linker, Scope
-from gumption.expressions.values import scalar
+from gumption.expressions.values import Misuse, scalar
+from gumption.movement.terrain import Terrain
 from gumption.world import World
 
 
@@ -59,13 +60,20 @@ def define_world(
             hint = "A scenario has `kinds`, which may name this file, and `spawn`." if found else ""
             raise mistake(doc.at, f"this {found or 'file'} is not a scenario", hint)
         record = SCENARIO.read(doc, reading)
-    world = World(**{key: record[key] for key in ("seed", "tick_rate", "dimensions", "up")} | dict(options))
+    if record.has("map") and record["map"] is None and "map" not in options:
+        raise DefinitionError(reading.problems)
+    keys = ("seed", "tick_rate", "dimensions", "up", "map", "path_budget")
+    world = World(**{key: record[key] for key in keys} | dict(options))
     simulation, bundle, wanted = world._simulation, Bundle.of(record["kinds"], record), []
     catalog = simulation.catalog.plus(bundle, simulation.state, [])
     drafts: dict[str, Kind] = {}  # Built only so that the spawns' mistakes are reported with all the others.
     all_read, total = not reading.problems, 0
     for entry, step in zip(record["spawn"], _steps(record["spawn"]), strict=True):
         name = entry["kind"]
+        try:
+            _places(simulation, entry)
+        except Misuse as error:
+            reading.report(entry["at"].at, error.message, error.hint)
         if total < SLOTS <= (total := total + entry["count"]):
             reading.report(entry.place("count"), f"a world holds at most {SLOTS - 1:,} entities")
         if name.value not in catalog.kinds:
@@ -83,6 +91,11 @@ def define_world(
     return world, record, wanted
 
 
+def _places(simulation: Simulation, entry: Record) -> list[tuple[float, ...]]:
+    terrain = simulation.view.service(Terrain)
+    return [terrain.place(marker.pos) for marker in terrain.markers(entry["at"].value)] if entry["at"] else []
+
+
 def _steps(entries: Sequence[Record]) -> list[str]:
     """The node ids that seed each spawn's draws, which do not depend on the spawns of other kinds."""
     seen: Counter[str] = Counter()
@@ -96,7 +109,7 @@ def _steps(entries: Sequence[Record]) -> list[str]:
 
 def _counts(simulation: Simulation, entries: Sequence[Record], wanted: Mapping[str, int]) -> list[int]:
     """A kind's new total is shared among its spawns in the scenario's proportions."""
-    counts = [entry["count"] for entry in entries]
+    counts = [entry["count"] * max(len(_places(simulation, entry)), 1) for entry in entries]
     for kind, total in wanted.items():
         simulation.kind(kind)
         if not isinstance(total, int | np.integer) or isinstance(total, bool) or total < 0:
@@ -132,6 +145,10 @@ def _spawn(simulation: Simulation, entry: Record, step: str, count: int) -> None
             needs.as_problem(need, simulation.registry, simulation.catalog) for need in missing
         )
     rows = simulation.state.spawn(kind.table, count)
+    if places := _places(simulation, entry):
+        kind.table.data[kind.layout.fields["pos"].columns, rows] = np.array(places)[
+            np.arange(count) % len(places)
+        ].T
     if entry["fields"] and count:
         program = Program(simulation.view, kind.table, [writes.ok], writes.own)
         ok = simulation.consult(

@@ -34,6 +34,9 @@ from gumption.engine.definitions import Bundle, Definition, new_reading, opened,
 from gumption.engine.simulation import Simulation
 from gumption.entity import Entity, Globals, Group
 from gumption.expressions.fields import Fields
+from gumption.movement.terrain import Terrain
+from gumption.navigation.base import Map
+from gumption.navigation.files.loading import load_map
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 NodeClass = TypeVar("NodeClass", bound=type[CustomNode])
@@ -44,7 +47,8 @@ MAX_THREADS = 256
 class World:
     """Entities, their definitions, a tick counter and a seed. Worlds share nothing that changes.
 
-    `globals` declares fields of the world, as a file does. `on_error="log"` logs an exception from one of
+    `map` is a map, or anything that `load_map` takes, and the world keeps its own copy. `path_budget` is
+    the steps of path search that a tick may take. `globals` declares fields of the world, as a file does. `on_error="log"` logs an exception from one of
     the game's functions instead of raising it after the tick. `lenient` skips what names an unknown key.
     """
 
@@ -53,6 +57,8 @@ class World:
         *,
         seed: int = 0,
         tick_rate: float = 60,
+        map: Any = None,
+        path_budget: int | None = None,
         threads: int = 1,
         dimensions: int = 2,
         up: Literal["y", "z"] = "y",
@@ -74,6 +80,12 @@ class World:
         state = self._state = State(settings, int(seed), Entity, Group)
         self._registry = Registry(Lenient() if lenient is True else lenient or None)
         self._simulation = state.owner = Simulation(state, self._registry, int(threads), on_error)
+        if map is not None:
+            state.map = own = load_map(map).copy()
+            _require(own.dimensions <= dimensions, "a 3D map needs a world with dimensions of 3", dimensions)
+        if path_budget is not None:
+            _require(_is_whole(path_budget) and path_budget > 0, "path_budget must be 1 or more", path_budget)
+            self._simulation.view.service(Terrain).budget = float(path_budget)
         self._simulation.globals_class = state.bound_class(Globals, state.globals)
         bind_fields(self._simulation.globals_class)
         self._globals: Globals = self._simulation.globals_class(1.0, 0)
@@ -98,6 +110,11 @@ class World:
     @property
     def dimensions(self) -> int:
         return self._state.settings.dimensions
+
+    @property
+    def map(self) -> Map | None:
+        """The world's own map. Edits to it are part of the world's state."""
+        return self._simulation.view.service(Terrain).map
 
     @property
     def globals(self) -> Globals:

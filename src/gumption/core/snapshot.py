@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import xxhash
 
+from gumption.core.arrays import Floats
 from gumption.core.errors import UsageError
 from gumption.core.events import Recorded
 from gumption.core.layout import ID
@@ -32,6 +33,7 @@ class Snapshot:
     _draws: dict[tuple[float, int], int]
     _symbols: Symbols
     _granted: Mapping[str, frozenset[str]]  # By kind, the action sets that its layout has columns for.
+    _edits: Floats | None
 
     @property
     def nbytes(self) -> int:
@@ -53,6 +55,7 @@ def take_snapshot(state: State, granted: Mapping[str, frozenset[str]]) -> Snapsh
         dict(state.draws),
         state.symbols,
         granted,
+        None if state.map is None else state.map.edits(),
     )
 
 
@@ -61,12 +64,16 @@ def require_fit(state: State, snapshot: Snapshot) -> None:
         raise UsageError(f"restore takes what snapshot() returned, not a {type(snapshot).__name__}")
     if snapshot._settings != state.settings:
         raise UsageError(f"the snapshot is of a world with {snapshot._settings}, not {state.settings}")
+    if (snapshot._edits is None) != (state.map is None):
+        raise UsageError("only one of the snapshot and the world has a map")
     if missing := sorted(snapshot._tables.keys() - state.tables.keys()):
         raise UsageError(f"the snapshot has kinds that this world has not loaded: {', '.join(missing)}")
 
 
 def restore_snapshot(state: State, snapshot: Snapshot) -> None:
     """Definitions are not state: rows that were copied under older ones are carried over by name."""
+    if state.map is not None and snapshot._edits is not None:
+        state.map.revert(snapshot._edits)
     if snapshot._symbols is not state.symbols:
         state.symbols.texts.update(snapshot._symbols.texts)
     for name, table in state.tables.items():
@@ -85,6 +92,8 @@ def restore_snapshot(state: State, snapshot: Snapshot) -> None:
 
 def checksum(state: State) -> str:
     digest = xxhash.xxh3_64(struct.pack("<qq", state.tick, state.seed))
+    if state.map is not None:
+        digest.update(state.map.edits().astype("<f8").tobytes())
     for table in (state.globals, *(state.tables[name] for name in sorted(state.tables))):
         if table.size:
             _hash_table(digest, table)

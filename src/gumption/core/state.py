@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -44,12 +44,20 @@ class Settings:
         return (0, 2) if self.dimensions == 3 and self.up == "y" else (0, 1)
 
 
+class Editable(Protocol):
+    """What snapshots need of a map. Its edits are state, and the rest of it is definition."""
+
+    def edits(self) -> Floats: ...
+    def revert(self, edits: Floats) -> None: ...
+
+
 class State:
     def __init__(
         self, settings: Settings, seed: int, entity_class: type[Handle], group_class: type[Handles[Any]]
     ) -> None:
         self.settings = settings
         self.seed = seed % LARGEST_INT
+        self.map: Editable | None = None
         self.tick = 0
         self.spare_seconds = 0.0
         self.tables: dict[str, Table] = {}

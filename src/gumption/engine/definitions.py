@@ -38,6 +38,7 @@ from gumption.documents.shapes import (
     Text,
     key_place,
 )
+from gumption.engine.maps import MapShape
 from gumption.expressions.assignments import Assignments
 from gumption.expressions.fields import Fields
 from gumption.expressions.syntax import Time
@@ -154,6 +155,7 @@ _SPAWN = RecordOf(
     {
         "kind": Key(Placed(Text()), "What to spawn.", REQUIRED),
         "count": Key(Number(0, SLOTS - 1, whole=True), "How many.", 1),
+        "at": Key(Placed(Text()), "The name or type of the map's markers. `count` are spawned at each."),
         "fields": Key(Assignments(), "Writes for each one, in order. `index` counts them from 0.", ()),
     },
 )
@@ -166,6 +168,10 @@ SCENARIO = RecordOf(
         "tick_rate": Key(Number(0.001, 1_000_000), "Ticks a second.", 60),
         "dimensions": Key(Number(2, 3, whole=True), "Whether positions are 2D or 3D.", 2),
         "up": Key(Choice("y", "z"), "In 3D, the axis that points up.", "y"),
+        "map": Key(
+            MapShape(), "A map's path, or a mapping with `file` or `text` and the options of `load_map`."
+        ),
+        "path_budget": Key(Number(1, whole=True), "The steps of path search that a tick may take."),
         "globals": _GLOBALS,
         "kinds": Key(ListOf(Filed(KindShape())), "Paths, or the kinds themselves.", ()),
         "action_sets": _ACTION_SETS,

@@ -27,6 +27,7 @@ from gumption.engine.catalog import Catalog
 from gumption.engine.kind import Kind
 from gumption.expressions.machine import run_program
 from gumption.expressions.view import publish
+from gumption.movement.terrain import Terrain
 from gumption.senses.neighbourhood import kind_tag
 
 
@@ -120,6 +121,7 @@ class Simulation(Host):
                 log.warning("%s", warning)
         self.catalog = catalog
         self.kinds = dict(sorted({**self.kinds, **built}.items()))
+        self.view.service(Terrain).travellers = [name for name, kind in self.kinds.items() if kind.body]
         self.mailboxes = {name: kind.mailbox for name, kind in self.kinds.items() if kind.mailbox}
         choosers = [node for kind in self.kinds.values() for node in kind.choosers]
         self._claims = [(node.table, node.claim) for node in choosers if node.claim is not None]
@@ -141,6 +143,9 @@ class Simulation(Host):
                 report("%s\n  What uses it is skipped.", needs.as_problem(need, self.registry, self.catalog))
         used = (kernel for kind in self.kinds.values() for kernel in kind.linker.kernels)
         prepare([run_program, publish, *row_kernels.KERNELS, *used])
+        for kind in self.kinds.values():
+            if kind.body is not None and (map_ := self.view.service(Terrain).map) is not None:
+                map_.prepare(kind.body.radius)
         self._ready = (self.registry.version, actions)
 
     def unmet_needs(self) -> list[Need]:

@@ -99,8 +99,14 @@ class Map:
 
     dimensions = 2
     smooth = True  # What `find_path` does unless it is told.
+    roams = True  # Whether agents may go anywhere that is walkable, and not only along links.
     markers: Sequence[Marker] = ()
     kernels: Sequence[Callable[..., Any]] = ()
+
+    @property
+    def grain(self) -> float:
+        """The size of a cell, or 0 for a map without cells."""
+        return float(getattr(self, "cell_size", 0.0))
 
     def find_path(
         self,

@@ -203,7 +203,8 @@ def _search(
                     or depth < best_depth
                     or (depth == best_depth and _earlier(nodes, node, rule, best_parent, best_rule))
                 ):
-                    best_cost, best_depth, best_parent, best_rule = cost, depth, int(node), action
+                    best_cost, best_depth, best_rule = cost, depth, action
+                    best_parent = np.int64(node)  # type: ignore[assignment]
                 continue
             while rival >= 0:
                 other = _u(rival)
@@ -216,7 +217,7 @@ def _search(
                     break
                 if not thorough or (cost <= its_cost and depth <= its_depth):
                     nodes[other, BEATEN] = 1
-                rival = nodes[other, RIVAL] if thorough else -1
+                rival = nodes[other, RIVAL] if thorough else -1  # type: ignore[assignment]
             if rival >= 0:
                 continue
             if count >= room:
@@ -295,7 +296,7 @@ def search_crowd(
         )  # Not the literal, for which Numba would compile the search again.
         if math.isnan(costs[goal]):
             status = NO_PLAN
-        elif _allows(rules, goal, tests, facts, values, 0) and (
+        elif _allows(rules, goal, tests, facts, values, 0) and (  # type: ignore[arg-type]
             rules[goal, ROUTINE] < 0
             or _interpret(ops, numbers, rules[goal, ROUTINE], registers, homes, values[0])
         ):

@@ -9,14 +9,22 @@ from gumption.core.arrays import Rows
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
-from gumption.core.status import FAILURE, RUNNING, SUCCESS
+from gumption.core.status import RUNNING
 from gumption.core.symbols import symbol
 from gumption.core.types import FLOAT
-from gumption.documents.shapes import Key
+from gumption.documents.shapes import Flag, Key
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import point, quantity
 from gumption.expressions.syntax import Expression
 from gumption.expressions.values import scalar
+from gumption.movement import route
+
+_TOLD = {
+    route.SEARCHING: "searching",
+    route.PARTIAL: "partial",
+    route.UNREACHABLE: "unreachable",
+    route.OUT_OF_BUDGET: "out_of_budget",
+}
 
 
 class MoveTo(Node):
@@ -38,11 +46,24 @@ class MoveTo(Node):
         goal = body.on_ground(place.cells)
         gap = body.distance_to(goal)
         sound = place.ok & within.ok & speed.ok & t.finite(gap)
-        going = sound & ~t.at_most(gap, t.maximum(within.term, 0.0))
-        status = t.select(going, RUNNING, t.select(sound, SUCCESS, FAILURE))
-        order = body.order(self._owner, going, goal, t.minimum(body.speed, speed.term))
-        self._go = site.program(stores={**order, STATUS: status})
-        self._stop = site.program(stores=body.order(self._owner, t.FALSE, goal, t.ZERO))
+        reach, progress, mine = (
+            t.maximum(within.term, 0.0),
+            body.progress(self._owner),
+            body.is_ordered_by(self._owner),
+        )
+        there = sound & (t.at_most(gap, reach) | t.equal(progress, route.BESIDE_GOAL))
+        going = sound & ~there & t.less(progress, route.PARTIAL)
+        order = body.order(
+            self._owner, going, goal, t.minimum(body.speed, speed.term), reach, spec["partial"]
+        )
+        told = t.select(sound, symbol("found"), symbol("unreachable"))
+        for state, name in _TOLD.items():
+            told = t.select(sound & t.equal(progress, state), symbol(name), told)
+        told = t.select(there, t.select(mine, symbol("found"), symbol("already_there")), told)
+        status = t.select(going, RUNNING, there)
+        self._go = site.program(stores={**order, body.status: told, STATUS: status})
+        idle = {body.status: t.select(mine, symbol("idle"), t.load(body.status))}
+        self._stop = site.program(stores=body.order(self._owner, t.FALSE, goal, t.ZERO) | idle)
 
     def tick(self, rows: Rows) -> None:
         self._go.run(rows)
@@ -56,19 +77,30 @@ class MoveTo(Node):
 
     def explain(self, rows: Rows) -> Explanation:
         body, cells = self._body, self.table.data[:, rows[0]]
+        status = self.site.host.state.symbols.texts[cells[body.status]]
         if cells[body.owner] != self._owner:
             return self.explanation()
         gap = self.site.program([body.distance_to(list(map(t.load, body.goal)))]).run(rows)
-        return self.explanation("running", {"goal": tuple(cells[body.goal].tolist()), "distance": gap.item()})
+        return self.explanation(
+            "running",
+            {
+                "goal": tuple(cells[body.goal].tolist()),
+                "distance": gap.item(),
+                **({"path": status} if body.navigator else {}),
+            },
+        )
 
 
 MOVE_TO = NodeType(
     "move_to",
     Expression(),
-    "Walks to a point or an entity, following it if it moves. Fails if the entity is gone.",
+    "Walks to a point or an entity, following it if it moves. Fails if the entity is gone or out of reach.",
     MoveTo,
     {
         "within": Key(Expression(), "The distance that counts as having arrived."),
         "speed": Key(Expression(), "A speed below the body's own, in units a second."),
+        "partial": Key(
+            Flag(), "If the goal is out of reach, walk as near as possible before failing.", False
+        ),
     },
 )

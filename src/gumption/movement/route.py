@@ -1,0 +1,68 @@
+"""The next few points of a body's path, and the kernel that walks along them.
+
+A long path does not fit. Its body walks the part that does, and searches again from there.
+"""
+
+import math
+from typing import Final
+
+from gumption.core.arrays import Floats, Ints, Rows
+from gumption.core.kernel import kernel
+
+POINTS: Final = 12
+
+# A route's columns, counted from its first. After these come the goal that was searched for, and the points.
+PARTS: Final = ("state", "count", "next", "ending", "checked", "stale", "queued")
+STATE, COUNT, NEXT, ENDING, CHECKED, STALE, QUEUED = range(len(PARTS))
+GOAL: Final = len(PARTS)
+
+# What STATE holds. ENDING holds the state that the last point leads to.
+# AT_GOAL is at the point that was searched for, and BESIDE_GOAL as near to it as the body's size allows.
+SEARCHING, FOLLOWING, AT_GOAL, BESIDE_GOAL, PARTIAL, UNREACHABLE, OUT_OF_BUDGET = map(float, range(7))
+
+
+@kernel("void(f8[:, ::1], u4[::1], i8, i8, i8[:, ::1], f8, f8)")
+def follow(data: Floats, rows: Rows, route: int, pace: int, body: Ints, dt: float, slack: float) -> None:
+    """Move each body by one tick. `body` has the columns of its position, velocity and facing, by axis.
+
+    With no `slack` the body is moved, exactly along the path and round as many corners as the tick allows.
+    Otherwise only its velocity is written, and a point counts as reached from that far away.
+    """
+    axes = body.shape[1]
+    for row in rows:
+        for axis in range(axes):
+            data[body[1, axis], row] = 0.0
+        left = data[pace, row] * dt
+        while left > 0 and data[route + STATE, row] == FOLLOWING:
+            number = min(max(int(data[route + NEXT, row]), 0), POINTS - 1)
+            point, last, squared = (
+                route + GOAL + axes * (number + 1),
+                number + 1 >= data[route + COUNT, row],
+                0.0,
+            )
+            for axis in range(axes):
+                step = data[point + axis, row] - data[body[0, axis], row]
+                squared += step * step
+            gap = math.sqrt(squared)
+            if not gap < math.inf:
+                data[route + STATE, row] = UNREACHABLE
+                break
+            # Slack does not apply to the goal itself: its node says how near is near enough.
+            loose = slack if not last or data[route + ENDING, row] != AT_GOAL else 0.0
+            reached = gap <= (loose if slack else left + 1e-9)
+            if gap > 0 and not (slack and reached):
+                for axis in range(axes):
+                    here, there = data[body[0, axis], row], data[point + axis, row]
+                    heading = (there - here) / gap
+                    data[body[1, axis], row] += heading * min(gap, left) / dt
+                    data[body[2, axis], row] = heading
+                    if not slack:
+                        data[body[0, axis], row] = there if reached else here + heading * left
+                left -= min(gap, left)
+                if slack:
+                    break
+            if not reached:
+                break
+            data[route + NEXT, row] = number + 1
+            if last:
+                data[route + STATE, row] = data[route + ENDING, row]
