@@ -73,7 +73,7 @@ class Navigator:
         route.follow(table.data, rows, self.first, self._body.pace, self._columns, dt, self._slack)
 
     def _read(self, columns: list[int], rows: Rows) -> Floats:
-        return np.ascontiguousarray(self._table.data[np.ix_(columns, rows)].T)
+        return np.ascontiguousarray(self._table.data[np.array(columns)[:, None], rows].T)
 
     def _route_points(self, rows: Rows) -> Floats:
         """Shape (len(rows), POINTS, axes)."""
@@ -150,7 +150,7 @@ class Navigator:
         beside = found.statuses == base.ALREADY_THERE
         points[beside, 0], counts[beside], state[beside] = aims[:done][beside], 1, route.FOLLOWING
         data[self._points, rows] = points.reshape(done, -1).T
-        data[np.ix_(self._searched, rows)] = goals[:done].T
+        data[np.array(self._searched)[:, None], rows] = goals[:done].T
         parts = (state, counts, 0.0, ending, self._terrain.key, 0.0, 0.0)
         for column, values in enumerate(parts, self.first):
             data[column, rows] = values
