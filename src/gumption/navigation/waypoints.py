@@ -27,6 +27,8 @@ class WaypointGraph(Map):
 
     kernels = (nearest_waypoints, route_batch, path_length)
 
+    roams = False
+
     def __init__(
         self,
         points: Iterable[Point],
