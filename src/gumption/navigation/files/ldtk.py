@@ -1,0 +1,141 @@
+"""Levels of an LDtk project."""
+
+from __future__ import annotations
+
+import math
+import os
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gumption.core.arrays import Floats, Ints
+from gumption.navigation.base import Map
+from gumption.navigation.files.tiled_levels import Feature, Level, Spot, by_value, check_size, grid_of
+from gumption.navigation.files.tiled_records import Record, read_record
+from gumption.navigation.files.tiled_shapes import BOX, Bounds, covered
+
+
+def read(path: str | os.PathLike[str], *, level: str | int = 0, **options: Any) -> Map:
+    project = read_record(path)
+    chosen = _chosen_level(project, level)
+    layers = chosen.records("layerInstances")[::-1]  # LDtk lists the top one first.
+    grids = [layer for layer in layers if layer.text("__type") == "IntGrid"] or layers
+    if not grids:
+        raise chosen.error("the level has no layers", "Add an IntGrid layer for its walls.")
+    cell = min(layer.whole("__gridSize", least=1) for layer in grids)
+    width, height = chosen.whole("pxWid", least=1) / cell, chosen.whole("pxHei", least=1) / cell
+    found = Level(chosen, cell, (0, 0, math.ceil(width), math.ceil(height)), height)
+    check_size(chosen, *found.bounds[2:])
+    definitions = project.record("defs")
+    found.names += [entity.text("identifier") for entity in definitions.records("entities")]
+    for layer in layers:
+        found.layers.append(layer.text("__identifier"))
+        if layer.text("__type") == "IntGrid":
+            _int_grid(found, layer, definitions)
+        else:
+            _tiles(found, layer, definitions)
+        for entity in layer.records("entityInstances"):
+            _entity(found, layer, entity)
+    return grid_of(found, **options)
+
+
+def _chosen_level(project: Record, choice: str | int) -> Record:
+    levels = [level for world in [project, *project.records("worlds")] for level in world.records("levels")]
+    if not levels:
+        raise project.error("this is not an LDtk project with a level", "Name the project's .ldtk file.")
+    names = [level.text("identifier") for level in levels]
+    keys = names if choice in names else [str(index) for index in range(len(levels))]
+    if str(choice) not in keys:
+        listed = ", ".join(f'"{name}"' for name in names)
+        raise project.error(f'there is no level "{choice}"', f"Choose {listed}, or a number from 0.")
+    level = levels[keys.index(str(choice))]
+    return read_record(level.path("externalRelPath")) if level.text("externalRelPath") else level
+
+
+def _int_grid(level: Level, layer: Record, definitions: Record) -> None:
+    name, values = layer.text("__identifier"), layer.values("intGridCsv")
+    width, height = layer.whole("__cWid", least=1), layer.whole("__cHei", least=1)
+    if len(values) != width * height:
+        message = f'the layer "{name}" needs {width} x {height} values, and has {len(values):,}'
+        raise layer.error(message, key="intGridCsv")
+    if not all(type(value) is int and 0 <= value < 2**32 for value in values):
+        raise layer.wrong("intGridCsv", "whole numbers of 0 or more")
+    names: dict[int, tuple[str, ...]] = {}
+    for definition in definitions.records("layers"):
+        if definition.text("identifier") == name:
+            for each in definition.records("intGridValues"):
+                own = (each.text("identifier"), str(value := each.whole("value")))
+                names[value] = (*own, *(f"{name}/{word}" for word in own if word))
+                level.names += names[value]
+    grid = np.array(values, np.int64).reshape(height, width)
+    for value, cells in by_value(np.argwhere(grid)[:, ::-1], grid[grid != 0]):
+        called = (name, *names.get(value, (str(value),)))
+        level.features.append(Feature(called, {}, partial(_resampled, layer, level.tile, cells)))
+
+
+def _tiles(level: Level, layer: Record, definitions: Record) -> None:
+    """A tile's enum tags serve as its properties."""
+    tags = [
+        (tag.text("enumValueId"), tag.values("tileIds"))
+        for tileset in definitions.records("tilesets")
+        if tileset.data.get("uid") == layer.data.get("__tilesetDefUid")
+        for tag in tileset.records("enumTags")
+    ]
+    level.properties.update(tag for tag, _ in tags)
+    tiles = layer.records("gridTiles") + layer.records("autoLayerTiles")
+    pixels = np.array([_pair(tile, "px") for tile in tiles]).reshape(-1, 2)
+    placed = np.floor(pixels / layer.whole("__gridSize", least=1) + 0.5).astype(np.int64)
+    for tile, cells in by_value(placed, np.array([tile.whole("t", 0) for tile in tiles], np.int64)):
+        own = {tag: True for tag, members in tags if tile in members}
+        cover = partial(_resampled, layer, level.tile, cells)
+        level.features.append(Feature((layer.text("__identifier"), *own), own, cover))
+
+
+def _entity(level: Level, layer: Record, entity: Record) -> None:
+    kind, size = entity.text("__identifier"), np.array([entity.number("width"), entity.number("height")])
+    corner = _pair(entity, "px") - _pair(entity, "__pivot") * size + _offset(layer)
+    route = [(corner + size / 2) / level.tile]
+    properties: dict[str, Any] = {}
+    places: dict[str, Floats] = {}
+
+    def centre(point: Record) -> Floats:
+        cell = np.array([point.number("cx"), point.number("cy")])
+        return np.divide((cell + 0.5) * layer.number("__gridSize") + _offset(layer), level.tile)
+
+    for each in entity.records("fieldInstances"):
+        key, value = each.text("__identifier"), each.data.get("__value")
+        properties[key] = value
+        if each.text("__type") == "Point" and value:
+            places[key] = centre(each.record("__value"))
+        elif each.text("__type") == "Array<Point>" and None not in each.values("__value"):
+            places[key] = np.reshape([centre(point) for point in each.records("__value")], (-1, 2))
+            route += list(places[key]) if len(route) == 1 else []
+    name = next((v for k, v in properties.items() if k.lower() == "name" and v and isinstance(v, str)), kind)
+    within = layer.text("__identifier")
+    level.spots.append(Spot(name, kind, within, np.array(route), properties, size / level.tile, places))
+    cover = partial(covered, (corner + BOX * size) / level.tile, True)
+    level.features.append(Feature((within, kind), properties, cover))
+
+
+def _resampled(layer: Record, cell: float, cells: Ints, bounds: Bounds) -> Ints:
+    """The level's cells under these of a layer, whose own grid may be shifted, coarser or finer."""
+    size, offset = layer.number("__gridSize"), _offset(layer)
+    if size <= cell:
+        found: Ints = np.ceil(((cells + 0.5) * size + offset) / cell - 1).astype(np.int64)
+        return found
+    columns = ((np.arange(bounds[2]) + 0.5) * cell - offset[0]) // size
+    rows = ((np.arange(bounds[3]) + 0.5) * cell - offset[1]) // size
+    keys = rows.astype(np.int64)[:, None] * 2**32 + columns.astype(np.int64)
+    return np.argwhere(np.isin(keys, cells[:, 1] * 2**32 + cells[:, 0]))[:, ::-1]
+
+
+def _offset(layer: Record) -> Floats:
+    return np.array([layer.number("__pxTotalOffsetX", 0.0), layer.number("__pxTotalOffsetY", 0.0)])
+
+
+def _pair(record: Record, key: str) -> Floats:
+    values = record.values(key)
+    if len(values) != 2 or not all(isinstance(each, int | float) and abs(each) < 2**32 for each in values):
+        raise record.wrong(key, "two numbers")
+    return np.array(values, np.float64)

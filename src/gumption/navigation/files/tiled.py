@@ -1,0 +1,218 @@
+"""Maps of the Tiled editor, as XML (.tmx) or JSON (.tmj, .json)."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gumption.core.arrays import Floats, Ints
+from gumption.core.errors import DefinitionError
+from gumption.navigation.base import Map
+from gumption.navigation.files.tiled_levels import Feature, Level, Spot, by_value, check_size, grid_of
+from gumption.navigation.files.tiled_records import SAVE_AGAIN, Record, read_record
+from gumption.navigation.files.tiled_shapes import BOX, Bounds, covered
+from gumption.navigation.files.tiled_tiles import MAX_CELLS, chunks_of, tiles_of
+from gumption.navigation.files.tiled_tilesets import (
+    ID_BITS,
+    Tilesets,
+    class_of,
+    drawn_points,
+    outline,
+    pair,
+    properties_of,
+    turned,
+)
+
+_MAX_TILES = 4 * MAX_CELLS  # In all layers together, since a small file can unpack to any number.
+
+
+def read(path: str | os.PathLike[str], **options: Any) -> Map:
+    top = read_record(path)
+    kind = top.text("type")
+    if kind not in ("", "map") or not (top.has("orientation") or top.has("layers")):
+        what = f"a Tiled {kind}, not a map" if kind in ("tileset", "template") else "not a Tiled map"
+        raise top.error(f"this is {what}", "Name the .tmx, .tmj or .json file that holds the layers.")
+    if (orientation := top.text("orientation")) not in ("", "orthogonal"):
+        raise top.error(f"{orientation} maps are not supported", "Use an orthogonal map.", "orientation")
+    width, height = top.whole("tilewidth", least=1), top.whole("tileheight", least=1)
+    if width != height and options.get("cell_size") is None:
+        hint = "Give cell_size, such as 1, to measure the map in tiles instead of pixels."
+        raise top.error(f"non-square tiles ({width} x {height}) need a cell_size", hint, "tilewidth")
+    return grid_of(_Reader(top, np.array([width, height], np.float64)).level, **options)
+
+
+@dataclass(frozen=True)
+class _Layer:
+    """With what it inherits from the groups around it."""
+
+    record: Record
+    path: str
+    names: tuple[str, ...]
+    properties: dict[str, Any]
+    offset: Floats
+
+
+class _Reader:
+    def __init__(self, top: Record, tile: Floats) -> None:
+        self.tile, self.infinite = tile, top.data.get("infinite") in (True, "1", "true")
+        least = 0 if self.infinite else 1
+        width, height = top.whole("width", least=least), top.whole("height", least=least)
+        self.level = level = Level(top, float(tile[0]), (0, 0, width, height), height)
+        self.tilesets = Tilesets(top.records("tilesets"))
+        self.templates: dict[Path, tuple[Record, Tilesets]] = {}
+        self.corners: list[Floats] = []
+        self.room = _MAX_TILES
+        for each in self.tilesets.declared():
+            level.names.append(class_of(each))
+            level.properties.update(properties_of(each))
+        self.group(_Layer(top, "", (), {}, np.zeros(2)))
+        if self.infinite:
+            corners = np.concatenate(self.corners or [BOX * (max(width, 1), max(height, 1))])
+            low = np.floor(corners.min(axis=0))
+            high = np.maximum(np.ceil(corners.max(axis=0)), low + 1)
+            level.bounds = (int(low[0]), int(low[1]), int(high[0]), int(high[1]))
+
+    def group(self, parent: _Layer) -> None:
+        for record in parent.record.records("layers"):
+            name, kind = record.text("name"), record.text("type")
+            path = f"{parent.path}/{name}" if parent.path else name
+            names = (*parent.names, record.text("class"), name, path)
+            offset = parent.offset + pair(record, "offsetx", "offsety")
+            layer = _Layer(record, path, names, parent.properties | properties_of(record), offset)
+            if kind == "imagelayer":
+                continue
+            self.level.layers.append(path)
+            self.level.names += names
+            self.level.properties.update(layer.properties)
+            if kind == "group":
+                self.group(layer)
+            elif kind == "tilelayer":
+                self.tiles(layer)
+            elif kind == "objectgroup":
+                for shape in record.records("objects"):
+                    self.object(layer, shape)
+            else:
+                raise record.wrong("type", "tilelayer, objectgroup, imagelayer or group")
+
+    def tiles(self, layer: _Layer) -> None:
+        shift = np.ceil(layer.offset / self.tile - 0.5).astype(np.int64)
+        for chunk, x, y, width, height in chunks_of(layer.record):
+            check_size(chunk, width, height)
+            self.room -= width * height
+            if self.room < 0:
+                raise chunk.error(f"the layers have more than {_MAX_TILES:,} cells in all", "Split the map.")
+            if chunk is not layer.record:
+                self.corners.append(BOX * (width, height) + (x, y) + shift)
+        for gid, cells in by_value(*tiles_of(layer.record, self.infinite)):
+            if not gid & ID_BITS:
+                continue
+            tile = self.tilesets.tile(gid, layer.record)
+            # A tile of any size stands on the bottom left corner of its cell.
+            corner = layer.offset + tile.offset + (0, self.tile[1] - tile.size[1])
+            shapes = [((corner + at * tile.size) / self.tile, closed) for at, closed in tile.shapes]
+            self.level.features.append(
+                Feature(
+                    (*layer.names, tile.type, str(gid & ID_BITS)),
+                    layer.properties | tile.properties,
+                    partial(_shifted, cells, shift),
+                    partial(_stamped, cells, shapes) if shapes else None,
+                )
+            )
+
+    def object(self, layer: _Layer, shape: Record) -> None:
+        tilesets, properties = self.tilesets, properties_of(shape)
+        if shape.has("template"):
+            template, its_tilesets = self.template(shape.path("template"))
+            tilesets = tilesets if shape.has("gid") else its_tilesets
+            properties = properties_of(template) | properties
+            shape = _Instance({**template.data, **shape.data}, shape.source, shape.trail, (shape, template))
+
+        def placed(points: Floats) -> Floats:
+            return (turned(points, shape) + layer.offset) / self.tile
+
+        kind, size, shapes = class_of(shape), pair(shape, "width", "height"), []
+        points, closed = outline(shape)
+        if gid := shape.whole("gid", 0):
+            tile = tilesets.tile(gid, shape)
+            kind, properties = kind or tile.type, tile.properties | properties
+            size = size if size.all() else tile.size
+            corner = (tile.offset / tile.size - _anchor(tile.alignment)) * size
+            points, closed = corner + BOX * size, True
+            shapes = [(placed(corner + at * size), is_closed) for at, is_closed in tile.shapes]
+        area, name = placed(points), shape.text("name")
+        if closed and drawn_points(shape) is None:
+            centre = placed((points.min(axis=0) + points.max(axis=0))[None] / 2)
+            self.level.spots.append(Spot(name, kind, layer.path, centre, properties, size / self.tile))
+        else:
+            self.level.spots.append(Spot(name, kind, layer.path, area, properties))
+        self.corners.append(area if closed else np.concatenate([area, np.floor(area) + 1]))
+        self.level.features.append(
+            Feature(
+                (*layer.names, kind),
+                layer.properties | properties,
+                partial(covered, area, closed),
+                partial(_all_covered, shapes) if shapes else None,
+            )
+        )
+
+    def template(self, path: Path) -> tuple[Record, Tilesets]:
+        if path not in self.templates:
+            top = read_record(path)
+            if not top.has("object"):
+                raise top.error("this is not a Tiled template")
+            tilesets = Tilesets([top.record("tileset")] if top.has("tileset") else [])
+            self.templates[path] = top.record("object"), tilesets
+        return self.templates[path]
+
+
+@dataclass(frozen=True)
+class _Instance(Record):
+    """An object over its template. A mistake is reported in whichever file holds it."""
+
+    parts: tuple[Record, ...] = ()
+
+    def owner(self, key: str) -> Record:
+        return next((part for part in self.parts if key in part.data), self.parts[0])
+
+    def records(self, key: str) -> list[Record]:
+        return self.owner(key).records(key)
+
+    def error(self, message: str, hint: str = SAVE_AGAIN, key: str = "", code: str = "") -> DefinitionError:
+        return self.owner(key).error(message, hint, key, code)
+
+
+def _anchor(alignment: str) -> tuple[float, float]:
+    if alignment in ("", "unspecified"):
+        return 0.0, 1.0
+    x = 0.0 if "left" in alignment else 1.0 if "right" in alignment else 0.5
+    return x, 0.0 if "top" in alignment else 1.0 if "bottom" in alignment else 0.5
+
+
+def _shifted(cells: Ints, shift: Ints, _bounds: Bounds) -> Ints:
+    return cells + shift
+
+
+def _all_covered(shapes: list[tuple[Floats, bool]], bounds: Bounds) -> Ints:
+    return np.concatenate([covered(points, closed, bounds) for points, closed in shapes])
+
+
+def _stamped(cells: Ints, shapes: list[tuple[Floats, bool]], bounds: Bounds) -> Ints:
+    """The cells that the shapes cover when they are repeated at each of `cells`."""
+    size = np.subtract(bounds[2:], bounds[:2])
+    low, high = bounds[:2] - cells.max(axis=0), bounds[2:] - cells.min(axis=0)
+    high = np.minimum(high, low + 2 * size)
+    stamp = np.unique(_all_covered(shapes, (low[0], low[1], high[0], high[1])), axis=0)
+    if len(stamp) == 1:
+        return np.add(cells, stamp)
+    # Large tiles overlap, and a list of every pair would take more memory than the map.
+    hit = np.zeros(size, bool)
+    few, many = sorted([stamp, cells], key=len)
+    for step in few:
+        moved = many + step - bounds[:2]
+        hit[tuple(moved[((moved >= 0) & (moved < size)).all(axis=1)].T)] = True
+    return np.add(np.argwhere(hit), bounds[:2])

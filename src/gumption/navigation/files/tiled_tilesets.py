@@ -1,0 +1,125 @@
+"""Tiled's tilesets, properties and object outlines."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gumption.core import maths
+from gumption.core.arrays import Floats
+from gumption.navigation.files.tiled_records import Record, read_record
+from gumption.navigation.files.tiled_shapes import BOX
+
+ID_BITS = 0x0FFFFFFF
+_FLIP_X, _FLIP_Y, _FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
+_ELLIPSE_SIDES = 32
+
+
+@dataclass(frozen=True)
+class Tile:
+    """`shapes` are collision outlines, flipped as the tile is, in a unit square, and whether each is closed."""
+
+    type: str
+    properties: dict[str, Any]
+    size: Floats
+    offset: Floats
+    alignment: str
+    shapes: list[tuple[Floats, bool]]
+
+
+class Tilesets:
+    def __init__(self, entries: list[Record]) -> None:
+        self.sets: list[tuple[int, Record, dict[int, Record]]] = []
+        for entry in sorted(entries, key=lambda entry: -entry.whole("firstgid", 1)):
+            # ":/" is built into the editor, as its automapping tiles are.
+            external = entry.has("source") and not entry.text("source").startswith(":/")
+            tileset = read_record(entry.path("source")) if external else entry
+            tiles = {tile.whole("id"): tile for tile in tileset.records("tiles")}
+            self.sets.append((entry.whole("firstgid", 1), tileset, tiles))
+
+    def declared(self) -> list[Record]:
+        return [tile for _, _, tiles in self.sets for tile in tiles.values()]
+
+    def tile(self, gid: int, user: Record) -> Tile:
+        found = next((each for each in self.sets if each[0] <= gid & ID_BITS), None)
+        if not found:
+            raise user.error(f"the tile {gid & ID_BITS} is in none of the tilesets")
+        first, tileset, tiles = found
+        tile = tiles.get((gid & ID_BITS) - first) or Record({}, tileset.source)
+        usual = pair(tileset, "tilewidth", "tileheight")
+        image = pair(tile, "imagewidth", "imageheight", usual)
+        size = np.maximum(pair(tile, "width", "height", image), 1.0)
+        shapes = []
+        for shape in tile.record("objectgroup").records("objects"):
+            points, closed = outline(shape)
+            if len(points) == 1:
+                continue
+            # Shapes drawn by hand often stray a little past their tile, and must not block its neighbours.
+            points = np.clip(turned(points, shape) / size, 0.0, 1.0)
+            points = points[:, ::-1] if gid & _FLIP_DIAGONAL else points
+            points = np.where([bool(gid & _FLIP_X), bool(gid & _FLIP_Y)], 1 - points, points)
+            shapes.append((points if closed else np.minimum(points, 0.999), closed))
+        size = size[::-1] if gid & _FLIP_DIAGONAL else size
+        offset = pair(tileset.record("tileoffset"), "x", "y")
+        return Tile(
+            class_of(tile), properties_of(tile), size, offset, tileset.text("objectalignment"), shapes
+        )
+
+
+def pair(record: Record, x: str, y: str, default: Any = (0.0, 0.0)) -> Floats:
+    return np.array([record.number(x, default[0]), record.number(y, default[1])], np.float64)
+
+
+def class_of(record: Record) -> str:
+    return record.text("class") or record.text("type")
+
+
+def properties_of(record: Record) -> dict[str, Any]:
+    if isinstance(old_style := record.data.get("properties"), dict):
+        return old_style
+    return {item.text("name"): _value(item) for item in record.records("properties")}
+
+
+def _value(item: Record) -> Any:
+    kind, value = item.text("type"), item.data.get("value")
+    if not isinstance(value, str):
+        return value
+    if kind == "class":
+        return properties_of(item)
+    try:
+        if kind in ("int", "object", "float"):
+            return float(value) if kind == "float" else int(value)
+    except ValueError:
+        raise item.wrong("value", "a number") from None
+    return value.lower() in ("true", "1") if kind == "bool" else value
+
+
+def drawn_points(shape: Record) -> Floats | None:
+    corners = shape.records("polygon") or shape.records("polyline")
+    return np.array([(each.number("x"), each.number("y")) for each in corners]) if corners else None
+
+
+def outline(shape: Record) -> tuple[Floats, bool]:
+    """An object's points, relative to its position and not yet rotated, and whether they enclose an area."""
+    if (points := drawn_points(shape)) is not None:
+        return points, shape.has("polygon")
+    size = pair(shape, "width", "height")
+    if shape.data.get("point") or not size.all():
+        return np.unique([(0.0, 0.0), size], axis=0), False
+    if shape.data.get("ellipse"):
+        angles = [math.tau * i / _ELLIPSE_SIDES for i in range(_ELLIPSE_SIDES)]
+        return (np.array([(maths.cos(a), maths.sin(a)) for a in angles]) + 1) * size / 2, True
+    return BOX * size, True
+
+
+def turned(points: Floats, shape: Record) -> Floats:
+    """Rotate points about an object's position, clockwise on the screen, and move them there."""
+    if degrees := shape.number("rotation", 0.0) % 360:
+        cos, sin = maths.cos(degrees * math.pi / 180), maths.sin(degrees * math.pi / 180)
+        if degrees % 90 == 0:
+            cos, sin = round(cos), round(sin)
+        points = points[:, :1] * (cos, sin) + points[:, 1:] * (-sin, cos)
+    return points + pair(shape, "x", "y")
