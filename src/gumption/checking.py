@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import os
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from gumption.brains.tasks import OWN_KEYS
 from gumption.brains.utility.definition import is_for_planners
-from gumption.core.errors import DefinitionError, Problem, suggest
+from gumption.core.errors import DefinitionError, Problem, UsageError, suggest
 from gumption.core.registry import Need
 from gumption.documents.doc import Doc, wrap
 from gumption.documents.shapes import BAD, Reading
+from gumption.documents.text import read_source
 from gumption.engine import needs
 from gumption.engine.definitions import Bundle, KindShape, category, new_reading, opened, read_bundle
 from gumption.engine.kind import Kind
+from gumption.navigation.files.loading import FORMATS, load_map
+from gumption.navigation.files.plain import MAX_MAP_BYTES
+from gumption.navigation.files.tiled_records import read_record
+from gumption.navigation.files.tiled_tilesets import Tilesets
 from gumption.scenario import define_world
 from gumption.world import World
 
@@ -34,6 +41,8 @@ class Report:
 
 
 def check_file(path: str | os.PathLike[str], dimensions: int = 2) -> Report:
+    if found := _map_category(Path(path)):
+        return _check_map(Path(path), Report(found, world=World(dimensions=dimensions)))
     report, reading = Report(), new_reading()
     try:
         with opened(path, reading) as doc:
@@ -51,6 +60,8 @@ def check_file(path: str | os.PathLike[str], dimensions: int = 2) -> Report:
 
 def convert_file(path: str | os.PathLike[str], dimensions: int = 2) -> Any:
     """The file's content in our own structure, as plain values. Files that it names stay named."""
+    if found := _map_category(Path(path)):
+        raise UsageError(f"{os.fspath(path)} is a {found}, not a definition, so it is loaded as it is")
     if problems := check_file(path, dimensions).problems:
         raise DefinitionError(problems)
     reading = new_reading()
@@ -62,6 +73,45 @@ def convert_file(path: str | os.PathLike[str], dimensions: int = 2) -> Any:
             name = (bundle.kinds or bundle.action_sets)[0].name
             structure = {key: name, **structure} | {key: name}
     return structure
+
+
+def _map_category(path: Path) -> str | None:
+    """Whether this is a "map" or a "tileset". A definition is neither."""
+    suffix = path.suffix.lower()
+    if suffix != ".json":
+        return "tileset" if suffix in (".tsx", ".tsj") else "map" if suffix in FORMATS else None
+    try:
+        data = json.loads(read_source(path, MAX_MAP_BYTES).text)
+    except (DefinitionError, ValueError, RecursionError):
+        return None  # The reader of definitions says where it is broken.
+    if not isinstance(data, dict) or not data.keys() & {"tilewidth", "tiledversion", "tilesets"}:
+        return None
+    return "map" if data.keys() & {"layers", "orientation", "tilesets"} else "tileset"
+
+
+def _check_map(path: Path, report: Report) -> Report:
+    try:
+        if report.category == "map":
+            load_map(path)
+        else:
+            _check_tileset(path)
+    except DefinitionError as error:
+        for problem in error.problems:
+            if problem.code == "walls_unknown":
+                report.needs.append(Need("option", "walls", problem.at))
+                report.warnings.append(problem)
+            else:
+                report.problems.append(problem)
+    return report
+
+
+def _check_tileset(path: Path) -> None:
+    top = read_record(path)
+    if top.text("type") not in ("", "tileset") or not top.has("tilewidth"):
+        raise top.error("this is not a Tiled tileset", "Save it again from Tiled.")
+    tilesets = Tilesets([top])
+    for tile in tilesets.declared():
+        tilesets.tile(top.whole("firstgid", 1) + tile.whole("id"), tile)
 
 
 def _check_scenario(path: str | os.PathLike[str], reading: Reading, report: Report) -> None:

@@ -40,14 +40,13 @@ def load_map(source: Any, **options: Any) -> Map:
         if options:
             raise UsageError(f"this map is already made, so it cannot take {', '.join(options)}")
         return source
-    read: Callable[..., Map]
     if isinstance(source, str) and "\n" in source and not _is_file_name(source):
-        read, what = _format("plain").read, "ASCII art"
+        read, what = _format("plain"), "ASCII art"
     elif isinstance(source, str | os.PathLike):
         source = Path(source)
         read, what = _reader(source), f"a {source.suffix} file"
     elif isinstance(source, np.ndarray | list | tuple):
-        read, what = _format("plain").read, "an array"
+        read, what = _format("plain"), "an array"
     else:
         raise UsageError(f"a map comes from a path, a 2D array or ASCII art, not {type(source).__name__}")
     _check_options(read, options, what)
@@ -59,15 +58,16 @@ def _is_file_name(text: str) -> bool:
     return "\n" not in text.strip() and bool(_ENDS_IN_EXTENSION.search(text))
 
 
-def _format(name: str) -> Any:
-    return import_module(f"{__package__}.{name}")
+def _format(name: str) -> Callable[..., Map]:
+    read: Callable[..., Map] = import_module(f"{__package__}.{name}").read
+    return read
 
 
-def _reader(path: Path) -> Any:
+def _reader(path: Path) -> Callable[..., Map]:
     if (name := FORMATS.get(path.suffix.lower())) is None:
         hint = f"Its name must end in one of: {', '.join(FORMATS)}."
         raise mistake(Location(Source(str(path), path=path)), "this is not the name of a map file", hint)
-    return _format(name).read
+    return _format(name)
 
 
 def _check_options(read: Callable[..., Map], options: dict[str, Any], what: str) -> None:
