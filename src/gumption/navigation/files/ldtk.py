@@ -101,7 +101,8 @@ def _entity(level: Level, layer: Record, entity: Record) -> None:
 
     def centre(point: Record) -> Floats:
         cell = np.array([point.number("cx"), point.number("cy")])
-        return np.divide((cell + 0.5) * layer.number("__gridSize") + _offset(layer), level.tile)
+        pixels: Floats = (cell + 0.5) * layer.number("__gridSize") + _offset(layer)
+        return pixels / level.tile
 
     for each in entity.records("fieldInstances"):
         key, value = each.text("__identifier"), each.data.get("__value")
