@@ -34,6 +34,7 @@ class Snapshot:
     _symbols: Symbols
     _granted: Mapping[str, frozenset[str]]  # By kind, the action sets that its layout has columns for.
     _edits: Floats | None
+    _extras: dict[str, Floats]
 
     @property
     def nbytes(self) -> int:
@@ -56,6 +57,7 @@ def take_snapshot(state: State, granted: Mapping[str, frozenset[str]]) -> Snapsh
         state.symbols,
         granted,
         None if state.map is None else state.map.edits(),
+        {name: values.copy() for name, values in state.extras.items()},
     )
 
 
@@ -86,6 +88,7 @@ def restore_snapshot(state: State, snapshot: Snapshot) -> None:
     state.tick, state.seed, state.spare_seconds = snapshot.tick, snapshot._seed, snapshot._spare_seconds
     state.events = [batch._replace(table=state.tables[batch.table.name]) for batch in snapshot._events]
     state.draws = dict(snapshot._draws)
+    state.extras = {name: values.copy() for name, values in snapshot._extras.items()}
     state.directory.forget()
     state.population += 1
 
@@ -94,6 +97,9 @@ def checksum(state: State) -> str:
     digest = xxhash.xxh3_64(struct.pack("<qq", state.tick, state.seed))
     if state.map is not None:
         digest.update(state.map.edits().astype("<f8").tobytes())
+    for name, values in sorted(state.extras.items()):
+        digest.update(struct.pack("<d", symbol(name)))
+        digest.update(np.where(values != values, np.nan, values).astype("<f8").tobytes())
     for table in (state.globals, *(state.tables[name] for name in sorted(state.tables))):
         if table.size:
             _hash_table(digest, table)

@@ -63,6 +63,7 @@ class State:
         self.tables: dict[str, Table] = {}
         self.globals = Table("globals", Layout())
         self.globals.add_rows(1, next_slot=1)
+        self.extras: dict[str, Floats] = {}  # State that belongs to no entity, such as noises.
         self.events: list[Recorded] = []
         self.draws: dict[tuple[float, int], int] = {}  # By entity and node: Python's draws in this tick.
 

@@ -84,6 +84,7 @@ def explain(simulation: Simulation, kind_name: str, row: int) -> Explanation:
         whole = Explanation(
             f"{kind.name} {int(cells[ID])}", f"at tick {simulation.state.tick}", node=kind.name
         )
+        whole.children += filter(None, (one.explain(np.array([row], np.uint32)) for one in kind.faculties))
         if kind.root is None:
             whole.verdict = "has no brain"
             return whole

@@ -38,6 +38,7 @@ from gumption.documents.shapes import (
     Text,
     key_place,
 )
+from gumption.engine.faculties import FACULTIES
 from gumption.engine.maps import MapShape
 from gumption.expressions.assignments import Assignments
 from gumption.expressions.fields import Fields
@@ -71,6 +72,9 @@ class KindDefinition:
         built_in = [Field("pos", point), *(body_fields(point) if self.record["body"] else ())]
         if self.record["brain"] is not None:
             built_in += [Field("lod", INT, int(Lod.NORMAL)), Field("pawn", ENTITY)]
+        for faculty in FACULTIES:
+            if (value := self.record[faculty.key]) is not None:
+                built_in += faculty.fields(value, point)
         fields = {field.name: field for field in built_in}
         for field in self.record["fields"]:
             fixed = fields.get(field.name, field).type
@@ -123,6 +127,7 @@ class KindShape(Shape):
             ),
             "globals": _GLOBALS,
             "body": Key(BODY, "Lets the entities move."),
+            **{faculty.key: Key(faculty.shape, faculty.about) for faculty in FACULTIES},
             "each_tick": Key(
                 Assignments(), "Writes to the entity's own fields at the start of every tick.", ()
             ),

@@ -16,6 +16,7 @@ from gumption.core.layout import Layout
 from gumption.core.rows import due_rows
 from gumption.engine.catalog import Catalog
 from gumption.engine.definitions import KindDefinition
+from gumption.engine.faculties import FACULTIES
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.assignments import compile_writes
@@ -23,6 +24,7 @@ from gumption.expressions.fields import add_fields
 from gumption.expressions.program import Filter, Frame, Program
 from gumption.expressions.scope import Linker, Scope
 from gumption.movement.body import Body
+from gumption.senses.faculty import Faculty
 
 
 class Kind:
@@ -52,6 +54,13 @@ class Kind:
         add_fields(host.state, self.layout, definition.fields(catalog.point, problems), problems)
         scope = Scope(self.linker, self.name, any_field=any_field)
         self.body = Body(Scope(self.linker, f"{self.name}.body"), record["body"]) if record["body"] else None
+        self.faculties: list[Faculty] = []
+        for faculty in FACULTIES:
+            if faculty.build is not None and (value := record[faculty.key]) is not None:
+                self.linker.parts[faculty.key] = faculty.build(
+                    Scope(self.linker, f"{self.name}.{faculty.key}"), value
+                )
+                self.faculties.append(self.linker.parts[faculty.key])
         self.each_tick, self.looks_early = self._each_tick(Scope(self.linker, f"{self.name}.each_tick"))
         self.root: Node | None = None
         self._due: dict[bool, Filter] = {}

@@ -182,6 +182,10 @@ class Simulation(Host):
                 view.begin(entities=any(kind.looks_early for kind, _ in intake))
                 for kind, rows in intake:
                     kind.each_tick.run(rows)  # type: ignore[union-attr]
+            if sensing := [(faculty, rows) for kind, rows in casts for faculty in kind.faculties]:
+                view.begin()
+                for faculty, rows in sensing:
+                    faculty.sense(rows)
             if only is not None:
                 casts = [(kind, only[kind.name]) for kind, _ in casts if kind.name in only]
             self.look()

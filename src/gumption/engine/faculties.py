@@ -1,0 +1,5 @@
+"""The faculties that a kind can have, in the order in which they are built and run."""
+
+from gumption.senses.faculty import FacultyType
+
+FACULTIES: list[FacultyType] = []
