@@ -109,8 +109,12 @@ class Body:
         pace: Term,
         reach: Term = t.ZERO,
         partial: bool = False,
+        direct: bool = False,
     ) -> dict[int, Term]:
-        """Stores that give the order where it is `wanted`, and withdraw this owner's order elsewhere."""
+        """Stores that give the order where it is `wanted`, and withdraw this owner's order elsewhere.
+
+        A `direct` order searches for no path: the body heads straight for the goal and slides along walls.
+        """
         mine = self.is_ordered_by(owner)
         given = {self.owner: t.const(owner), self.pace: pace, **dict(zip(self.goal, goal, strict=True))}
         if self.navigator is not None:
@@ -120,6 +124,8 @@ class Body:
                 self.partial: t.const(partial),
                 **{c: t.load(c) * mine for c in kept},
             }
+            if direct:
+                given[self.navigator.first + route.STATE] = t.const(route.DIRECT)
         return {
             column: t.select(wanted, value, t.select(mine, 0.0, t.load(column)))
             for column, value in given.items()

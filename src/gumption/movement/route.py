@@ -19,6 +19,7 @@ GOAL: Final = len(PARTS)
 # What STATE holds. ENDING holds the state that the last point leads to.
 # AT_GOAL is at the point that was searched for, and BESIDE_GOAL as near to it as the body's size allows.
 SEARCHING, FOLLOWING, AT_GOAL, BESIDE_GOAL, PARTIAL, UNREACHABLE, OUT_OF_BUDGET = map(float, range(7))
+DIRECT: Final = -1.0  # The order wants no path.
 
 
 @kernel("void(f8[:, ::1], u4[::1], i8, i8, i8[:, ::1], f8, f8)")
