@@ -22,9 +22,11 @@ def demo(
     threads: options.Threads = 1,
     count: options.Counts = None,
     plugin: options.Plugins = None,
+    png: options.Png = None,
+    gif: options.Gif = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a scenario that comes with Gumption."""
     if name not in _DEMOS:
         raise UsageError(f'there is no demo "{name}". {suggest(name, _DEMOS, "The demos are")}')
-    run(_DEMOS[name], ticks, seed, threads, count, plugin, as_json)
+    run(_DEMOS[name], ticks, seed, threads, count, plugin, png, gif, as_json)

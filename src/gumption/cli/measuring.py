@@ -11,16 +11,19 @@ from typing import Any
 
 import numpy as np
 
+from gumption.brains.chart.configuration import names_of
+from gumption.brains.chart.inside import Charts
 from gumption.entity import Entity
 from gumption.world import World
 
 _SAMPLES = 40
 
 
-def measure(world: World, ticks: int, on_tick: Callable[[], None]) -> dict[str, Any]:
+def measure(world: World, ticks: int, *after_tick: Callable[[], None]) -> dict[str, Any]:
     """Only `step` is timed. The world must be prepared, or the first tick includes loading the kernels."""
     thinking = [name for name, kind in world._simulation.kinds.items() if kind.root is not None]
     choices: dict[str, Counter[str | None]] = {kind: Counter() for kind in thinking}
+    states: dict[str, Counter[str | None]] = {kind: Counter() for kind in thinking}
     events: Counter[tuple[str, str]] = Counter()
     sampled = {math.ceil(ticks * (n + 1) / _SAMPLES) - 1 for n in range(_SAMPLES)}
     seconds, agent_ticks = array("d"), 0
@@ -33,7 +36,9 @@ def measure(world: World, ticks: int, on_tick: Callable[[], None]) -> dict[str, 
         if tick in sampled:
             for kind, tally in choices.items():
                 tally.update(world.entities(kind).choices)
-        on_tick()
+                states[kind].update(_innermost_states(world, kind))
+        for call in after_tick:
+            call()
     return {
         "ticks": world.tick,
         "tick_rate": world.tick_rate,
@@ -42,14 +47,29 @@ def measure(world: World, ticks: int, on_tick: Callable[[], None]) -> dict[str, 
         "agents": _population(world, thinking),
         "kinds": {kind: _population(world, [kind]) for kind in world.kinds},
         "checksum": world.checksum(),
-        "choices": {
-            kind: [{"action": action, "share": n / tally.total()} for action, n in tally.most_common()]
-            for kind, tally in choices.items()
-            if any(tally)
-        },
+        "choices": _shares(choices, "action"),
+        "states": _shares(states, "state"),
         "events": [{"type": type_, "name": name, "count": n} for (type_, name), n in sorted(events.items())],
         "globals": {name: _plain(world.globals[name]) for name in world.globals},
         "timing": _timing(np.array(seconds), agent_ticks),
+    }
+
+
+def _innermost_states(world: World, name: str) -> Counter[str | None]:
+    """How many of a kind are in each state of its outermost chart. Parallel states are named together."""
+    kind, tally = world._simulation.kinds[name], Counter[str | None]()
+    if (charts := kind.linker.parts.get(Charts)) is not None and charts.memories and len(kind.table.live):
+        for situation, rows in charts.memories[0].situations(kind.table.live):
+            leaves = [state for state in situation.active if situation.active.isdisjoint(state.children)]
+            tally[" + ".join(names_of(leaves)) or None] += len(rows)
+    return tally
+
+
+def _shares(tallies: dict[str, Counter[str | None]], key: str) -> dict[str, list[dict[str, Any]]]:
+    return {
+        kind: [{key: name, "share": n / tally.total()} for name, n in tally.most_common()]
+        for kind, tally in tallies.items()
+        if any(tally)
     }
 
 

@@ -33,6 +33,12 @@ Plugins = Annotated[
         help="Run this file and call its setup(world) before spawning. May be repeated.",
     ),
 ]
+Png = Annotated[
+    Path | None, typer.Option("--png", metavar="FILE", readable=False, help="Draw the last tick.")
+]
+Gif = Annotated[
+    Path | None, typer.Option("--gif", metavar="FILE", readable=False, help="Film the whole run.")
+]
 
 
 def parse_counts(counts: list[str] | None) -> dict[str, int]:

@@ -23,12 +23,16 @@ def show(result: dict[str, Any]) -> None:
     kinds = [(kind, f"{count:,}") for kind, count in result["kinds"].items()]
     _section(console, counted(result["entities"], "entity", "entities"), kinds)
     block = "#" if console.options.ascii_only else "█"
-    for kind, choices in result["choices"].items():
-        rows = [
-            (one["action"] or "(no choice)", f"{one['share']:.1%}", block * round(one["share"] * _BAR_WIDTH))
-            for one in choices
-        ]
-        _section(console, f"How each {kind} spent its time, on average", rows)
+    for group, key, missing, title in (
+        ("states", "state", "(no state)", "Which state each {} was in, on average"),
+        ("choices", "action", "(no choice)", "How each {} spent its time, on average"),
+    ):
+        for kind, shares in result[group].items():
+            rows = [
+                (one[key] or missing, f"{one['share']:.1%}", block * round(one["share"] * _BAR_WIDTH))
+                for one in shares
+            ]
+            _section(console, title.format(kind), rows)
     events = [
         (f"{one['name']} ({one['type'].replace('_', ' ')})", f"{one['count']:,}") for one in result["events"]
     ]

@@ -1,0 +1,48 @@
+"""The pictures that a run was asked for."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import typer
+
+from gumption.core.errors import UsageError
+from gumption.world import World
+
+_PNG_SIZE = 1200
+
+
+class Recording:
+    """Pillow is imported only if there is something to draw."""
+
+    def __init__(self, png: Path | None, gif: Path | None) -> None:
+        """A file that cannot be written is refused now, and not after a long run."""
+        self._png, self._gif = png, gif
+        for path, ending in (png, "png"), (gif, "gif"):
+            if path is not None and path.suffix.lower() != f".{ending}":
+                raise typer.BadParameter(f'"{path}" does not end in .{ending}', param_hint=f"--{ending}")
+            if path is not None and not os.path.isdir(path.parent):
+                raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
+
+    def start(self, world: World, ticks: int) -> None:
+        self._world = world
+        if self._gif is not None:
+            from gumption.pictures.film import Film
+
+            self._film = Film(world, ticks)
+
+    def after_tick(self) -> None:
+        if self._gif is not None:
+            self._film.after_tick()
+
+    def save(self) -> None:
+        if self._png is not None:
+            from gumption.pictures.camera import Camera
+            from gumption.pictures.canvas import save_png
+
+            save_png(Camera(self._world, _PNG_SIZE).take(), self._png)
+        if self._gif is not None:
+            from gumption.pictures.canvas import write_file
+
+            write_file(self._gif, self._film.gif())
