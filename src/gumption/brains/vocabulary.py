@@ -10,6 +10,7 @@ from gumption.brains.htn.slots import FILL_SLOT, PAUSE, SLOT
 from gumption.brains.leaves.check import CHECK
 from gumption.brains.leaves.do import DO
 from gumption.brains.leaves.emit import EMIT
+from gumption.brains.leaves.find_position import FIND_POSITION
 from gumption.brains.leaves.move_to import MOVE_TO
 from gumption.brains.leaves.signal import SIGNAL
 from gumption.brains.leaves.use import USE
@@ -45,6 +46,7 @@ NODE_TYPES = {
         USE,
         NODE,
         MOVE_TO,
+        FIND_POSITION,
         SEQUENCE,
         SELECT,
         PARALLEL,

@@ -1,0 +1,78 @@
+"""`find_position`."""
+
+from __future__ import annotations
+
+import ast
+
+import numpy as np
+
+from gumption.brains.leaves.write import Writer
+from gumption.brains.node import Node
+from gumption.brains.positions.patterns import PATTERNS
+from gumption.brains.positions.query import PositionQuery
+from gumption.brains.site import Site
+from gumption.brains.spec import NodeType
+from gumption.brains.utility.definition import ConsiderationShape
+from gumption.core.arrays import Rows
+from gumption.core.explanation import Explanation
+from gumption.documents.shapes import Choice, Key, ListOf, Number
+from gumption.expressions import terms as t
+from gumption.expressions.assignments import Assignment, compile_writes
+from gumption.expressions.syntax import Expr, Expression
+from gumption.expressions.values import Value
+
+MAX_POINTS = 4096
+_CANDIDATES_A_BATCH = 1 << 15
+_NEVER_ASKED = -1.0
+_BEST = "@best"  # No field can have this name, so it hides none.
+
+
+class FindPosition(Node):
+    may_run = False
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self._query = PositionQuery(site)
+        field, type_ = site.spec.value, site.host.state.settings.point
+        score = site.column("score", _NEVER_ASKED)
+        cells = [site.column(f"point.{axis}") for axis in range(type_.width)]
+        self._columns = np.array([score, *cells])
+        best = Value(type_, tuple(map(t.load, cells)), t.less(0.0, t.load(score)))
+        write = Assignment(field, Expr(ast.Name(_BEST), field.text, field.at))
+        self._writer = Writer(site, compile_writes(site.scope.with_names(**{_BEST: best}), [write]))
+
+    def tick(self, rows: Rows) -> None:
+        size = _CANDIDATES_A_BATCH // self._query.count
+        for start in range(0, len(rows), size):
+            part = rows[start : start + size]
+            best = self._query.best(part)
+            self.table.data[self._columns[:, None], part] = best
+        self._writer.run(rows)
+
+    @property
+    def label(self) -> str:
+        return f"find_position {self.site.spec.value.text}"
+
+    def explain(self, rows: Rows) -> Explanation:
+        score, *cells = self.table.data[self._columns, rows[0]].tolist()
+        now = [self._query.explain(rows)]
+        if score > 0:
+            return self.explanation("last found", {"point": tuple(cells), "score": score}, now)
+        return self.explanation("" if score == _NEVER_ASKED else "last found none", children=now)
+
+
+FIND_POSITION = NodeType(
+    "find_position",
+    Expression(),
+    "Scores points that the agent can reach, and writes the best to this field. Fails if none is left.",
+    FindPosition,
+    {
+        "around": Key(Expression(), "The point or entity at the centre. The default is the agent."),
+        "radius": Key(Expression(), "The greatest distance from the centre. The default is 8."),
+        "min_radius": Key(Expression(), "The least distance from the centre. The default is 0."),
+        "points": Key(Number(1, MAX_POINTS, whole=True), "How many candidates there are.", 24),
+        "pattern": Key(Choice(*PATTERNS), "How they are laid out.", "rings"),
+        "when_point": Key(Expression(), "A candidate `point` for which this is false is rejected."),
+        "considerations": Key(ListOf(ConsiderationShape()), "Their scores for `point` are multiplied.", ()),
+    },
+)

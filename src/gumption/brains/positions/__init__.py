@@ -1,0 +1,1 @@
+"""Position queries: which point near a place is the best to go to."""

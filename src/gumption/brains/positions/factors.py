@@ -1,0 +1,90 @@
+"""The tests and considerations that a candidate point is scored by."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gumption.brains.site import Site
+from gumption.brains.utility.curves import apply_curve
+from gumption.brains.utility.definition import Consideration
+from gumption.core.arrays import Floats, Rows
+from gumption.core.codec import Values
+from gumption.core.registry import Need
+from gumption.core.types import FLOAT
+from gumption.documents.doc import Doc
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import condition, quantity
+from gumption.expressions.game_calls import call_for_values
+from gumption.expressions.scope import Linker
+from gumption.expressions.terms import Term
+from gumption.expressions.values import Value, scalar
+
+
+class Factor(NamedTuple):
+    """`score` is 0 where it rejects the point."""
+
+    label: str
+    input: Term
+    score: Term
+
+
+def factors_of(site: Site, point: Value, usable: Term) -> list[Factor]:
+    """A factor makes its calls only for the `usable` points that no earlier one has rejected."""
+    site, spec = site.given({"point": point}), site.spec
+    written = [_considered(site, point, one) for one in spec["considerations"] if one.low < one.high]
+    if (test := spec["when_point"]) is not None:
+        holds = condition(site.scope, test)
+        written.insert(0, Factor(f"when_point {test.text}", holds, holds))
+    factors = []
+    for label, *terms in filter(None, written):
+        factors.append(Factor(label, *t.substitute(terms, {}, usable)))  # type: ignore[arg-type]
+        usable &= t.less(0.0, factors[-1].score)
+    return factors
+
+
+def _considered(site: Site, point: Value, consideration: Consideration) -> Factor | None:
+    """None if the rules for unknown keys leave it out."""
+    linker, low, high = site.linker, consideration.low, consideration.high
+    known, label = len(linker.needs), f"{consideration.label} by {consideration.curve}"
+    if consideration.function is not None:
+        value = _asked(site, point, consideration.function)
+    else:
+        assert consideration.input is not None
+        value = quantity(site.scope, consideration.input, "a consideration")
+    ok = value.ok & t.between(value.term, -math.inf, math.inf)
+    y = apply_curve(
+        site.scope, consideration.curve, (t.clamp(value.term, low, high) - low) / (high - low), ok
+    )
+    if (lenient := linker.registry.lenient) and (missing := _missing(linker, linker.needs[known:])):
+        skipped = missing == {"curve"} and lenient.curve == "skip_consideration"
+        return None if skipped else Factor(f"{label} has an unknown key", t.ZERO, t.ZERO)
+    return Factor(label, value.term, t.select(ok & t.less(0.0, y), t.minimum(y, 1.0), 0.0))
+
+
+def _asked(site: Site, point: Value, function: Doc) -> Value:
+    host, origin, key = site.host, site.scope.origin(function.at), function.value
+    site.linker.needs.append(Need("function", key, function.at))
+
+    def run(rows: Rows, cells: Floats) -> Floats:
+        callback = host.registry.functions[key]
+        passed = [Values(point.type, cells.copy())] if callback.takes_target else []
+        ok, raw = call_for_values(
+            host.caller, origin, f'consideration "{key}"', callback, rows, passed, FLOAT
+        )
+        return np.where(ok != 0, raw, np.nan)
+
+    return scalar(FLOAT, t.call(t.Callee(run, 1, game=key), t.TRUE, point.cells)[0])
+
+
+def _missing(linker: Linker, needs: Sequence[Need]) -> set[str]:
+    """The roles of the keys that the game has not registered."""
+    roles = linker.registry.roles
+    return {
+        role
+        for role, key, _ in needs
+        if role in roles and not linker.ask(("has", role, key), lambda _, r=role, k=key: k in roles[r])  # type: ignore[misc]
+    }

@@ -1,0 +1,126 @@
+"""Generates the candidates of a batch of agents, scores them, and finds the best that each can reach."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+import numpy as np
+
+from gumption.brains.positions.factors import factors_of
+from gumption.brains.positions.patterns import PATTERNS
+from gumption.brains.probe import ASKS_THE_GAME
+from gumption.brains.site import Site
+from gumption.core.arrays import Bools, Floats, Rows
+from gumption.core.explanation import Explanation
+from gumption.core.random import key_of
+from gumption.core.types import FLOAT
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import point, quantity
+from gumption.expressions.terms import Term
+from gumption.expressions.values import Value, scalar, stored
+from gumption.movement.terrain import Terrain
+from gumption.navigation.base import NO_LIMIT, UNREACHABLE, Query
+
+_DEFAULT_RADIUS = 8.0
+_POINTS_SHOWN = 5
+
+
+class PositionQuery:
+    def __init__(self, site: Site) -> None:
+        spec, scope = site.spec, site.scope
+        self._site, self._terrain = site, site.host.view.service(Terrain)
+        self._clearance = site.workshop.body.radius if site.workshop.body else 0.0
+        self._pos = site.linker.layout.fields["pos"]
+        self._width = self._pos.type.width
+        self.count: int = spec["points"]
+        pattern = PATTERNS[spec["pattern"]]
+        self._seeds = pattern.seeds(self.count)
+
+        centre = point(scope, spec["around"], "around") if spec["around"] else stored(self._pos)
+        least, most = (
+            quantity(scope, spec[key], key) if spec[key] else scalar(FLOAT, t.const(default))
+            for key, default in (("min_radius", 0.0), ("radius", _DEFAULT_RADIUS))
+        )
+        inner = t.maximum(least.term, 0.0)
+        if (low := inner.constant) is not None and (high := most.term.constant) is not None and low > high:
+            message = f"no point can be at least {low:g} and at most {high:g} away"
+            site.report(spec.record.place("min_radius" if low else "radius"), message, "Raise `radius`.")
+        # An agent's area is worked out once, and passed to each of its candidates after the two seeds.
+        area = [centre.ok & least.ok & most.ok & t.at_most(inner, most.term), inner, most.term, *centre.cells]
+        self._area = site.program(area)
+        first, second, sound, inner, outer, *cells = map(t.argument, range(2 + len(area)))
+        *offsets, counts = pattern.place(first, second, inner, outer, key_of(f"{site.id} points"))
+        for axis, offset in zip(self._terrain.settings.ground, offsets, strict=True):
+            cells[axis] += offset
+        usable = self._walkable(cells, sound & counts & t.all_of(map(t.finite, cells)))
+        self._factors = factors_of(site, Value(self._pos.type, tuple(cells)), usable)
+        score = reduce(Term.__mul__, (factor.score for factor in self._factors), usable)
+        self._scoring = site.program([score, *cells])
+        self._details = [score, *cells, usable, *(term for f in self._factors for term in (f.input, f.score))]
+        self._calls_game = t.calls_game([*area, score])
+
+    def best(self, rows: Rows) -> Floats:
+        """The score and the cells of each agent's best point. A score of 0 means that it has none."""
+        table = self._scoring.run(*self._candidates(rows))
+        scores, firsts = table[0].reshape(len(rows), self.count), np.arange(len(rows)) * self.count
+        chosen = firsts + scores.argmax(axis=1)
+        # The best is usually within reach, and then the others need not be tested.
+        hopeful = np.flatnonzero(table[0, chosen])
+        barred = hopeful[~self._reachable(rows[hopeful], table[1:, chosen[hopeful]])]
+        if len(barred):
+            who, which = scores[barred].nonzero()
+            others = firsts[barred[who]] + which
+            table[0, others] *= self._reachable(rows[barred[who]], table[1:, others])
+            chosen[barred] = firsts[barred] + scores[barred].argmax(axis=1)
+        return table[:, chosen]
+
+    def explain(self, rows: Rows) -> Explanation:
+        """What the query would find for one agent now."""
+        if self._calls_game:
+            return Explanation("points now", ASKS_THE_GAME)
+        repeated, arguments = self._candidates(rows)
+        table, end = self._site.program(self._details).run(repeated, arguments), 1 + self._width
+        left = table[end] > 0
+        facts = {"points": self.count, "walkable": int(left.sum())}
+        left[left] = self._reachable(repeated[left], table[1:end, left])
+        whole = Explanation("points now", "", facts | {"reachable": int(left.sum())})
+        for factor, scores in zip(self._factors, table[end + 2 :: 2], strict=True):
+            if rejected := int((left & (scores == 0)).sum()):
+                whole.children.append(Explanation(factor.label, f"rejects {rejected}"))
+            left &= scores > 0
+        for score, *cells in sorted(table.T[left].tolist(), key=lambda found: -found[0])[:_POINTS_SHOWN]:
+            parts = [
+                Explanation(factor.label, "", {"input": raw, "score": y})
+                for factor, raw, y in zip(self._factors, cells[end::2], cells[end + 1 :: 2], strict=True)
+            ]
+            place = tuple(cells[: self._width])
+            whole.children.append(Explanation("candidate", "", {"point": place, "score": score}, parts))
+        return whole
+
+    def _candidates(self, rows: Rows) -> tuple[Rows, Floats]:
+        areas = self._area.run(rows)
+        arguments = np.empty((2 + len(areas), len(rows), self.count))
+        arguments[:2], arguments[2:] = self._seeds[:, None], areas[:, :, None]
+        return rows.repeat(self.count), arguments.reshape(len(arguments), -1)
+
+    def _walkable(self, cells: list[Term], reached: Term) -> Term:
+        if (map_ := self._terrain.map) is None:
+            return reached
+        self._site.uses(*map_.kernels)
+
+        def run(_: Rows, points: Floats) -> Floats:
+            return map_.walkable(np.ascontiguousarray(points.T), self._clearance).astype(np.float64)
+
+        return t.call(t.Callee(run, 1), reached, [cells[axis] for axis in self._terrain.axes])[0]
+
+    def _reachable(self, rows: Rows, points: Floats) -> Bools:
+        """Grids and meshes know what is connected before a search takes its first step, so they get none."""
+        if (map_ := self._terrain.map) is None or not len(rows):
+            return np.ones(len(rows), np.bool_)
+        axes = np.array(self._terrain.axes)
+        here = self._site.table.data[self._pos.column + axes, rows[:, None]]
+        starts = map_.nearest(np.ascontiguousarray(here), self._clearance)
+        query = Query(self._clearance, smooth=False, budget=0 if map_.roams else NO_LIMIT)
+        return np.not_equal(
+            map_.routes(starts, np.ascontiguousarray(points[axes].T), query).statuses, UNREACHABLE
+        )
