@@ -7,6 +7,7 @@ from gumption.brains.chart.node import CHART
 from gumption.brains.goap.node import GOAP
 from gumption.brains.htn.node import HTN
 from gumption.brains.htn.slots import FILL_SLOT, PAUSE, SLOT
+from gumption.brains.leaves.attack import ATTACK
 from gumption.brains.leaves.check import CHECK
 from gumption.brains.leaves.do import DO
 from gumption.brains.leaves.emit import EMIT
@@ -46,6 +47,7 @@ NODE_TYPES = {
         USE,
         NODE,
         MOVE_TO,
+        ATTACK,
         FIND_POSITION,
         SEQUENCE,
         SELECT,

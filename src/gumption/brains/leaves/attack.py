@@ -1,0 +1,256 @@
+"""`attack`: windup, active ticks and cooldown, and the tokens that limit how many strike one victim."""
+
+from __future__ import annotations
+
+import ast
+
+import numpy as np
+
+from gumption.brains import claims
+from gumption.brains.node import Node
+from gumption.brains.site import Site
+from gumption.brains.spec import AnyNode, NodeType
+from gumption.core.arrays import NO_ROWS, Bools, Floats, Rows
+from gumption.core.codec import Values
+from gumption.core.explanation import Explanation
+from gumption.core.layout import STATUS, Column
+from gumption.core.status import FAILURE, RUNNING, SUCCESS
+from gumption.core.table import SLOTS, merge
+from gumption.core.types import BOOL, ENTITY, INT
+from gumption.documents.shapes import REQUIRED, Key, Number
+from gumption.expressions import access
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import condition, quantity, ticks, typed_value
+from gumption.expressions.scope import Linker
+from gumption.expressions.syntax import Expr, Expression, Time
+from gumption.expressions.terms import Term
+from gumption.expressions.values import Value, scalar
+from gumption.expressions.view import View
+
+_IDLE, _WINDUP, _ACTIVE = range(3)
+_VICTIM = "@attack.victim"
+
+
+class _Attacker:
+    """The columns that all of a kind's `attack` nodes share."""
+
+    def __init__(self, linker: Linker) -> None:
+        self.victim = linker.layout.add(Column(_VICTIM))
+        self.ready = linker.layout.add(Column("@attack.ready"))  # The first tick after the cooldown.
+
+
+class _Tokens:
+    """A token is the victim's id in its attacker's row. They are counted afresh, so none can be lost."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._alive, self._row = view.alive_row, view.row("@tokens")
+
+    def count(self) -> Floats:
+        counts: Floats = self._view.data[self._row]
+        counts[:] = 0.0
+        for table in self._view.state.tables.values():
+            if (column := table.layout.index.get(_VICTIM)) is not None:
+                claims.count_claims(table.data, column, table.size, self._view.data[self._alive], counts)
+        return counts
+
+    def settle(self, victims: Floats, ready_since: Floats, limit: float) -> Bools:
+        """Whoever has been ready for longest goes first, so that attackers take turns."""
+        granted = np.empty(len(victims), bool)
+        order = np.argsort(ready_since, kind="stable").astype(np.int64, copy=False)
+        claims.grant_claims(order, victims, np.full(len(victims), float(limit)), self.count(), granted)
+        return granted
+
+    def taken(self, victim: float) -> int:
+        return int(self.count()[min(int(victim) & (SLOTS - 1), self._view.data.shape[1] - 1)])
+
+
+class Attack(Node):
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        spec = site.spec
+        self._host = site.host
+        self._name: str = spec["name"] or "attack"
+        self._agent = site.linker.part(_Attacker)
+        self._phase = site.column("phase", labels=("windup", "active"))
+        self._until = site.column("until")  # The first tick after the phase.
+        self._hit = site.column("hit")
+        self._reacting = site.column("reacting")  # Whether `on_hit` is running.
+        self._active, self._cooldown = site.column("active"), site.column("cooldown")
+        self._tokens = site.host.view.service(_Tokens) if spec["tokens"] else None
+        if self._tokens is not None:
+            site.uses(*claims.KERNELS)
+        self._range = quantity(site.scope, spec["range"], "range")
+        victim = scalar(ENTITY, access.living(site.linker, t.load(self._agent.victim)))
+        self._on_hit = spec["on_hit"] and site.given({"target": victim}, boxes=None).child(spec["on_hit"])
+        self.children = [self._on_hit] if self._on_hit else []
+        self._build_start()
+        self._build_phases(victim)
+
+    def _build_start(self) -> None:
+        site, agent = self.site, self._agent
+        self._wanted = wanted = typed_value(site.scope, site.spec.value, ENTITY, "attack")
+        times = [self._ticks(key) for key in ("windup", "active", "cooldown")]
+        self._able = able = self._reaches(wanted, t.TRUE)
+        free = t.equal(t.load(agent.victim), 0.0) & t.at_most(t.load(agent.ready), t.TICK)
+        sound, *lengths = t.substitute(
+            [t.all_of(time.ok for time in times), *(time.term for time in times)], {}, able & free
+        )
+        asks = able & free & sound
+        self._ask = site.program(
+            [asks, wanted.term, t.load(agent.ready), *lengths],
+            {STATUS: t.select(able & ~free, RUNNING, FAILURE)},
+        )
+        _, victim, _, windup, active, cooldown = map(t.argument, range(6))
+        self._begin = site.program(
+            stores={
+                agent.victim: victim,
+                self._phase: t.const(_WINDUP),
+                self._until: t.TICK + windup,
+                self._active: t.maximum(active, 1.0),
+                self._cooldown: cooldown,
+            }
+        )
+
+    def _build_phases(self, victim: Value) -> None:
+        site, agent = self.site, self._agent
+        phase, until, hit = map(t.load, (self._phase, self._until, self._hit))
+        active, due = t.equal(phase, _ACTIVE), t.at_most(until, t.TICK)
+        lost = t.equal(victim.term, 0.0) & ~hit
+        self._stops = site.filter(active & due | lost)
+        self._completes = site.filter(active & due)
+        opens = ~active & due
+        self._opens = site.filter(
+            opens,
+            {
+                self._phase: t.select(opens, _ACTIVE, phase),
+                self._until: t.select(opens, t.TICK + t.load(self._active), until),
+                STATUS: t.const(RUNNING),
+            },
+        )
+        strikes = self._reaches(victim, active & ~hit)
+        self._strikes = site.filter(
+            strikes, {self._hit: hit | strikes, self._reacting: t.load(self._reacting) | strikes}
+        )
+        self._reacted = site.program(
+            stores={self._reacting: t.equal(t.load(STATUS), RUNNING), STATUS: t.const(RUNNING)}
+        )
+        own = (self._phase, self._until, self._hit, self._reacting, self._active, self._cooldown)
+        ready = t.select(active, t.TICK + t.load(self._cooldown), t.load(agent.ready))
+        self._clear = site.program(stores={**dict.fromkeys((*own, agent.victim), t.ZERO), agent.ready: ready})
+
+    def _ticks(self, key: str) -> Value:
+        if (duration := self.site.spec[key]) is None:
+            return scalar(INT, t.ZERO)
+        length = ticks(self.site.scope, duration)
+        if key == "active" and duration.amount.tree is not None and length.term.constant == 0:
+            hint = "Make it at least 1 tick."
+            self.site.report(
+                self.site.spec.record.place(key), "an attack that is never active cannot hit", hint
+            )
+        return length
+
+    def _reaches(self, victim: Value, asked: Term) -> Term:
+        """The map is consulted only for those who are `asked` and in range."""
+        scope, written = self.site.scope.with_names(target=victim), self.site.spec.value
+
+        def of_victim(function: str) -> Expr:
+            return Expr(ast.Call(ast.Name(function), [ast.Name("target")], []), written.text, written.at)
+
+        gap = quantity(scope, of_victim("distance"), "attack")
+        ok, most = t.substitute(self._range.terms, {}, asked)
+        near = asked & gap.ok & ok & t.at_most(gap.term, most)
+        return near & t.substitute([condition(scope, of_victim("line_of_sight"))], {}, near)[0]
+
+    def tick(self, rows: Rows) -> None:
+        idle, going = self.table.split(self._phase, _IDLE, rows)
+        if len(going):
+            stopping, going = self._stops.split(going)
+            if len(stopping):
+                self._finish(stopping)
+        if len(going := merge(going, self._start(idle) if len(idle) else NO_ROWS)):
+            self._emit("attack_active", self._opens.split(going)[0])
+            self._strike(going)
+
+    def _start(self, rows: Rows) -> Rows:
+        requests = self._ask.run(rows)
+        if not len(chosen := requests[0].nonzero()[0]):
+            return NO_ROWS
+        if self._tokens is not None:
+            chosen = chosen[
+                self._tokens.settle(requests[1, chosen], requests[2, chosen], self.site.spec["tokens"])
+            ]
+        if len(rows := rows[chosen]):
+            self._begin.run(rows, requests.take(chosen, axis=1))
+            self._emit("attack_windup", rows)
+        return rows
+
+    def _strike(self, rows: Rows) -> None:
+        if len(hitting := self._strikes.split(rows)[0]):
+            self._emit("attack_hit", hitting)
+        if self._on_hit and len(reacting := self.table.split(self._reacting, 1.0, rows)[0]):
+            self._on_hit.tick(reacting)
+            self._reacted.run(reacting)
+
+    def _finish(self, rows: Rows) -> None:
+        ended, cancelled = self._completes.split(rows)
+        for some, event, status in (ended, "attack_ended", SUCCESS), (cancelled, "attack_cancelled", FAILURE):
+            if len(some):
+                self._close(event, some)
+                self.table.fill(STATUS, status, some)
+
+    def halt(self, rows: Rows) -> None:
+        if len(rows := self.table.split(self._phase, _IDLE, rows)[1]):
+            self._close("attack_cancelled", rows)
+
+    def _close(self, event: str, rows: Rows) -> None:
+        if self._on_hit and len(reacting := self.table.split(self._reacting, 1.0, rows)[0]):
+            self._on_hit.halt(reacting)
+        self._emit(event, rows, {"hit": Values(BOOL, self.table.data[self._hit].take(rows)[None])})
+        self._clear.run(rows)
+
+    def _emit(self, event: str, rows: Rows, data: dict[str, Values] | None = None) -> None:
+        if len(rows):
+            victims = Values(ENTITY, self.table.data[self._agent.victim].take(rows)[None])
+            self._host.state.emit(event, self._name, self.table, rows, victims, data)
+
+    @property
+    def label(self) -> str:
+        return f"attack {self.site.spec.value.text}"
+
+    def explain(self, rows: Rows) -> Explanation:
+        explained, cells, state = super().explain(rows), self.table.data[:, rows[0]], self._host.state
+        facts = explained.facts
+        if cells[self._phase]:
+            explained.verdict = "running"
+            facts["phase"] = "windup" if cells[self._phase] == _WINDUP else "active"
+            facts["ticks_left"] = max(int(cells[self._until]) - state.tick, 0)
+            facts["victim"] = state.handle(cells[self._agent.victim].item())
+            facts["hit"] = bool(cells[self._hit])
+            return explained
+        if (left := int(cells[self._agent.ready]) - state.tick) > 0:
+            facts["cooldown_ticks_left"] = left
+        if not any(callee.game or callee.counted for callee in t.callees([self._able])):
+            able, victim = self.site.program([self._able, self._wanted.term]).run(rows)[:, 0].tolist()
+            facts["in_reach"] = bool(able)
+            if able and self._tokens is not None:
+                facts["free_tokens"] = max(self.site.spec["tokens"] - self._tokens.taken(victim), 0)
+        return explained
+
+
+ATTACK = NodeType(
+    "attack",
+    Expression(),
+    "Winds up and strikes at an entity, hitting at most once. Fails if it is out of reach or no token is free.",
+    Attack,
+    {
+        "range": Key(
+            Expression(), "The greatest distance at which it starts, and at which it hits.", REQUIRED
+        ),
+        "windup": Key(Time(), "The warning, during which it cannot hit. None by default."),
+        "active": Key(Time(), "The time during which it can hit. One tick by default."),
+        "cooldown": Key(Time(), "The time after its end in which the agent starts no attack."),
+        "tokens": Key(Number(1, whole=True), "How many may attack one victim at once."),
+        "on_hit": Key(AnyNode(), "Runs when it hits, with the victim as `target`."),
+    },
+)
