@@ -1,0 +1,213 @@
+"""Optimal reciprocal collision avoidance (van den Berg, Guy, Lin and Manocha, 2011).
+
+Each neighbour and wall rules out a half-plane of velocities, and a body takes the best that is left. It reads
+only the old velocities, so the order of bodies and the number of threads change nothing.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gumption.core.arrays import Bools, Floats, Ints
+from gumption.core.errors import UsageError
+from gumption.core.kernel import kernel
+from gumption.core.pool import Pool
+from gumption.movement.orca_program import clamped, solve
+from gumption.movement.orca_walls import Walls, wall_planes
+from gumption.senses import neighbours as nearest
+from gumption.senses.neighbours import Found, NeighbourSearch
+from gumption.senses.spatial_kernels import Indices
+
+__all__ = ["KERNELS", "Walls", "avoid"]
+
+_BIAS = 0.5
+_LARGEST = 1e50  # Products of a few such numbers are still finite.
+_NANOSECONDS = nearest.SEARCH_NANOSECONDS + 300
+_NO_WALLS = Walls(np.empty((0, 4)))
+
+
+def avoid(
+    positions: Floats,
+    velocities: Floats,
+    wanted: Floats,
+    radii: Floats,
+    max_speeds: Floats,
+    horizons: Floats,
+    ranges: Floats,
+    neighbours: Ints,
+    steered: Bools,
+    walls: Walls | None,
+    dt: float,
+    pool: Pool | None = None,
+    *,
+    bias: float = _BIAS,
+) -> Floats:
+    """Velocities near the wanted ones that meet no other body for `horizons` seconds, and enter no wall.
+
+    A body heeds its nearest `neighbours` closer than its range. One that is not `steered` keeps its velocity,
+    and the others do all the avoiding. One that is held up veers right (when y is up) by `bias` times the
+    speed that it would lose, which breaks the symmetry of a meeting head on.
+
+    A body whose position is not finite meets nothing. Any other number that is not finite counts as 0, except
+    that speeds, horizons and ranges may be infinite.
+    """
+    size = len(positions)
+    if not 0.0 < dt < math.inf:
+        raise UsageError(f"Avoidance needs a time step above 0, not {dt}.")
+    positions = _checked("positions", positions, np.float64, size, 2)
+    steered = _checked("steered", steered, np.bool_, size)
+    bodies = (
+        positions,
+        _checked("velocities", velocities, np.float64, size, 2),
+        _checked("wanted", wanted, np.float64, size, 2),
+        _checked("radii", radii, np.float64, size),
+        _checked("max_speeds", max_speeds, np.float64, size),
+        _checked("horizons", horizons, np.float64, size),
+        steered,
+    )
+    limits = _checked("neighbours", neighbours, np.int64, size) * steered
+    width = min(int(limits.max(initial=0)), size)
+    search = NeighbourSearch(positions, _checked("ranges", ranges, np.float64, size), limits, width)
+    walls = walls or _NO_WALLS
+    grid, segments = walls.grid, len(walls.segments)
+    out = np.empty((size, 2))
+
+    def work(_: int, start: int, stop: int) -> None:
+        search.run(start, stop)
+        found = (search.order[start:stop], search.indices, search.counts)
+        scratch = (np.zeros(segments, np.int64), np.empty((2, segments + width, 3)))
+        _steer(*bodies, *found, *grid, *scratch, float(dt), float(bias), out)
+
+    pool = pool or Pool(1)
+    pool.run(work, size, pool.slices(size, _NANOSECONDS))
+    return out
+
+
+def _checked(name: str, values: Any, dtype: type, *shape: int) -> Any:
+    array: Any = np.ascontiguousarray(values, dtype)
+    if array.shape != shape:
+        raise UsageError(f"Avoidance needs {name} of shape {shape}, not {array.shape}.")
+    return array
+
+
+@kernel(inline=True)
+def _vector(vectors: Floats, i: int) -> tuple[float, float]:
+    x, y = vectors[np.uint64(i), 0], vectors[np.uint64(i), 1]
+    return (x, y) if abs(x) + abs(y) < _LARGEST else (0.0, 0.0)
+
+
+@kernel(inline=True)
+def _radius(value: float) -> float:
+    return value if 0.0 < value < _LARGEST else 0.0
+
+
+@kernel(inline=True)
+def _limit(value: float) -> float:
+    return min(value, _LARGEST) if value > 0.0 else 0.0
+
+
+@kernel
+def _parting(me: int, other: int) -> tuple[float, float]:
+    """A direction for two bodies that nothing else tells apart. Each gets the opposite of the other's."""
+    turn = (me + other) * 0.6180339887498949
+    t = 2.0 * (turn - int(turn)) - 1.0
+    scale = (1.0 if me < other else -1.0) / (1.0 + t * t)
+    return (1.0 - t * t) * scale, 2.0 * t * scale
+
+
+@kernel(inline=True)
+def _escape(
+    px: float, py: float, vx: float, vy: float, radius: float, rates: tuple[float, float], me: int, other: int
+) -> tuple[float, float, float]:
+    """The inward normal of the velocity obstacle's edge nearest to v, and how far outside of that edge v is.
+
+    The other body is at p, and v is the velocity relative to it. `rates` are 1 / horizon and 1 / dt.
+    """
+    square = px * px + py * py
+    leg = square - radius * radius
+    # Bodies that overlap already must part within the tick.
+    rate = rates[0] if leg > 0.0 else rates[1]
+    wx, wy = px * rate - vx, py * rate - vy
+    ahead, offset = wx * px + wy * py, wx * wx + wy * wy
+    if leg <= 0.0 or (ahead > 0.0 and ahead * ahead > radius * radius * offset):
+        length = math.sqrt(offset)
+        if length < 1e-12:
+            nx, ny = _parting(me, other)
+            return nx, ny, -radius * rate
+        return wx / length, wy / length, length - radius * rate
+    leg = math.sqrt(leg)
+    leg = leg if px * vy - py * vx > 0.0 else -leg
+    nx, ny = (px * radius + py * leg) / square, (py * radius - px * leg) / square
+    return nx, ny, -(nx * vx + ny * vy)
+
+
+_PAIRS = "Array(f8, 2, 'C', readonly=True)"
+_VALUES = "Array(f8, 1, 'C', readonly=True)"
+
+
+@kernel(
+    f"void({_PAIRS}, {_PAIRS}, {_PAIRS}, {_VALUES}, {_VALUES}, {_VALUES}, Array(b1, 1, 'C', readonly=True),"
+    " u4[::1], i4[:, ::1], i4[::1], f8[:, ::1], f8[::1], i8[::1], i8[::1], i8[::1], f8[:, :, ::1], f8, f8,"
+    " f8[:, ::1])"
+)
+def _steer(
+    positions: Floats,
+    velocities: Floats,
+    wanted: Floats,
+    radii: Floats,
+    max_speeds: Floats,
+    horizons: Floats,
+    steered: Bools,
+    order: Indices,
+    indices: Found,
+    counts: Found,
+    lines: Floats,
+    frame: Floats,
+    starts: Ints,
+    entries: Ints,
+    seen: Ints,
+    scratch: Floats,
+    dt: float,
+    bias: float,
+    out: Floats,
+) -> None:
+    planes, spare = scratch[0], scratch[1]
+    for place in range(len(order)):
+        me = int(order[place])
+        vx, vy = _vector(velocities, me)
+        if not steered[me]:
+            out[me, 0], out[me, 1] = vx, vy
+            continue
+        x, y, radius, speed = positions[me, 0], positions[me, 1], _radius(radii[me]), _limit(max_speeds[me])
+        horizon = max(_limit(horizons[me]), dt)
+        goal_x, goal_y = _vector(wanted, me)
+        goal_x, goal_y = clamped(goal_x, goal_y, speed)
+        hard = 0
+        if len(lines):
+            grid, body = (lines, frame, starts, entries), (x, y, radius, speed, horizon)
+            hard = wall_planes(grid, seen, me + 1, body, (goal_x, goal_y), dt, planes)
+        count, loss, rates = hard, 0.0, (1.0 / horizon, 1.0 / dt)
+        for k in range(counts[me]):
+            other = int(np.uint32(indices[me, k]))
+            px, py = positions[other, 0] - x, positions[other, 1] - y
+            ux, uy = _vector(velocities, other)
+            both = radius + _radius(radii[other])
+            if both == 0.0:
+                continue
+            nx, ny, room = _escape(px, py, vx - ux, vy - uy, both, rates, me, other)
+            limit = nx * vx + ny * vy + (0.5 * room if steered[other] else room)
+            planes[count, 0], planes[count, 1], planes[count, 2] = nx, ny, limit
+            count += 1
+            toward = nx * goal_x + ny * goal_y
+            loss = max(loss, max(toward - limit, 0.0) * toward)
+        if loss > 0.0:
+            veer = bias * min(loss / (goal_x * goal_x + goal_y * goal_y), 1.0)
+            goal_x, goal_y = goal_x + veer * goal_y, goal_y - veer * goal_x
+        vx, vy = solve(planes, hard, count, speed, goal_x, goal_y, spare)
+        out[me, 0], out[me, 1] = (vx, vy) if abs(vx) + abs(vy) < math.inf else (0.0, 0.0)
+
+
+KERNELS = (*nearest.KERNELS, _steer)

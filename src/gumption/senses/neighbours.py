@@ -1,0 +1,171 @@
+"""Finds each point's nearest others, for a whole crowd at once."""
+
+from __future__ import annotations
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumption.core.arrays import Floats, Ints
+from gumption.core.errors import UsageError
+from gumption.core.kernel import kernel
+from gumption.core.pool import Pool
+from gumption.senses.spatial_kernels import SAMPLE, Indices, _axes, _cell, _padded, build
+
+Found: TypeAlias = NDArray[np.int32]
+
+SEARCH_NANOSECONDS = 300
+_POINTS_PER_CELL = 3
+_SHORT_LIST = 32
+
+
+def nearest_neighbours(
+    points: Floats, radius: float, k: int, pool: Pool | None = None
+) -> tuple[Found, Found]:
+    """For each point, the indices of up to `k` others closer than `radius`, and how many there are.
+
+    The nearest comes first, a tie goes to the lower index, and the rest of a row is -1. A point that is not
+    finite neither finds nor is found.
+    """
+    points = np.asarray(points, np.float64)
+    if points.ndim != 2 or points.shape[1] != 2:
+        raise UsageError(f"Neighbours need points of shape (n, 2), not {points.shape}.")
+    if k < 0:
+        raise UsageError(f"The number of neighbours must be 0 or more, not {k}.")
+    size = len(points)
+    search = NeighbourSearch(points, np.full(size, radius, np.float64), np.full(size, k, np.int64), k)
+    pool = pool or Pool(1)
+    pool.run(lambda _, start, stop: search.run(start, stop), size, pool.slices(size, SEARCH_NANOSECONDS))
+    return search.indices, search.counts
+
+
+class NeighbourSearch:
+    """Each point has its own radius and limit, and `width` caps the limits.
+
+    `run` fills `indices` and `counts` for the points `order[start:stop]`, which lie near each other. Several
+    threads may run different spans at once.
+    """
+
+    __slots__ = ("_grid", "_queries", "counts", "indices", "order")
+
+    def __init__(self, points: Floats, radii: Floats, limits: Ints, width: int) -> None:
+        size = len(points)
+        cells = size // _POINTS_PER_CELL if size > SAMPLE else 1
+        self.order: Indices = np.empty(size, np.uint32)
+        self._grid = (np.zeros(6), np.zeros(cells + 3, np.uint32), np.empty(4 * size), self.order)
+        # The radii ride in the records' place for an id, so that a search reads them in order.
+        build(*self._grid, 0, 1, radii, np.ascontiguousarray(points.T), np.empty(size, np.uint32))
+        self.indices: Found = np.empty((size, width), np.int32)
+        self.counts: Found = np.empty(size, np.int32)
+        self._queries = (limits, self.indices, self.counts)
+
+    def run(self, start: int, stop: int) -> None:
+        room = len(self.order) + _SHORT_LIST
+        _search(*self._grid, *self._queries, np.empty(room), np.empty(room, np.int32), start, stop)
+
+
+@kernel(inline=True)
+def _collect(
+    frame: Floats,
+    starts: Indices,
+    records: Floats,
+    ranks: Indices,
+    me: int,
+    bound: float,
+    squares: Floats,
+    found: Found,
+) -> int:
+    """List the records other than `me` whose squared distance from it is below `bound`."""
+    across, down = _axes(frame)
+    columns = int(across[2]) + 1
+    x, y, reach = records[4 * me], records[4 * me + 1], math.sqrt(_padded(bound))
+    left, right = _cell(across, x - reach), _cell(across, x + reach) + 1
+    size = 0
+    for row in range(_cell(down, y - reach), _cell(down, y + reach) + 1):
+        for i in range(np.int64(starts[row * columns + left]), np.int64(starts[row * columns + right])):
+            dx, dy = records[np.uint64(4 * i)] - x, records[np.uint64(4 * i + 1)] - y
+            square = dx * dx + dy * dy
+            # Always written and only sometimes kept: a branch here would be a coin toss.
+            squares[np.uint64(size)], found[np.uint64(size)] = square, ranks[np.uint64(i)]
+            size += (square < bound) & (i != me)
+    return size
+
+
+@kernel(inline=True)
+def _order_short(squares: Floats, found: Found, size: int, limit: int, out: Found) -> float:
+    """Place each by counting those before it, which has no branch. Gives the last one's squared distance."""
+    for i in range(size, size + 4):
+        squares[np.uint64(i)] = math.inf
+    last = 0.0
+    for i in range(size):
+        square, index = squares[i], found[i]
+        place = 0
+        for j in range((size + 3) & -4):
+            place += (squares[j] < square) | ((squares[j] == square) & (found[j] < index))
+        if place < limit:
+            out[np.uint64(place)] = index
+            last = max(last, square)
+    return last
+
+
+@kernel
+def _order_long(squares: Floats, found: Found, size: int, limit: int, out: Found) -> float:
+    """An insertion sort that keeps only the first `limit`."""
+    for i in range(size):
+        square, index = squares[i], found[i]
+        place = min(i, limit)
+        while place > 0 and (
+            squares[place - 1] > square or (squares[place - 1] == square and found[place - 1] > index)
+        ):
+            squares[place], found[place] = squares[place - 1], found[place - 1]
+            place -= 1
+        squares[place], found[place] = square, index
+    kept = min(size, limit)
+    for i in range(kept):
+        out[i] = found[i]
+    return float(squares[kept - 1])
+
+
+@kernel("void(f8[::1], u4[::1], f8[::1], u4[::1], i8[::1], i4[:, ::1], i4[::1], f8[::1], i4[::1], i8, i8)")
+def _search(
+    frame: Floats,
+    starts: Indices,
+    records: Floats,
+    ranks: Indices,
+    limits: Ints,
+    indices: Found,
+    counts: Found,
+    squares: Floats,
+    found: Found,
+    start: int,
+    stop: int,
+) -> None:
+    finite = starts[len(starts) - 3]
+    # What the previous point needed is a good first bound. It is widened until it holds enough, so the guess
+    # decides only speed.
+    guess = math.inf
+    for me in range(start, stop):
+        index, radius = ranks[me], records[4 * me + 3]
+        out, limit, size = indices[index], min(limits[index], indices.shape[1]), 0
+        if me < finite and radius > 0.0 and limit > 0:
+            most, growth = radius * radius, 1.8
+            bound = guess if 0.0 < guess < most else most
+            while True:
+                size = _collect(frame, starts, records, ranks, me, bound, squares, found)
+                if size >= limit or bound >= most:
+                    break
+                bound, growth = min(bound * growth, most), growth * growth
+            if size <= _SHORT_LIST:
+                last = _order_short(squares, found, size, limit, out)
+            else:
+                last = _order_long(squares, found, size, limit, out)
+            guess = 1.6 * last if size >= limit else most
+            size = min(size, limit)
+        counts[index] = size
+        for i in range(size, len(out)):
+            out[i] = -1
+
+
+KERNELS = (build, _search)
