@@ -62,15 +62,16 @@ class Film:
 
 
 def _quantise(pixels: np.ndarray) -> tuple[bytes, np.ndarray]:
-    """The commonest colours stay exact, or whatever moves would leave a trail of nearly the floor's colour."""
+    """Each entry is the colour that is worst served so far, so flat areas stay exact and movers leave no trail."""
     colours, which, counts = np.unique(pixels, return_inverse=True, return_counts=True)
     channels = colours.view(np.uint8).reshape(-1, 4)[:, :3]
-    palette = channels[np.argsort(-counts, kind="stable")[:_CLEAR]]
-    if not len(palette):
-        return b"", which
-    wide = palette.astype(np.float32)
-    nearest = [
-        ((wide**2).sum(axis=1) - 2 * part @ wide.T).argmin(axis=1)
-        for part in np.array_split(channels, len(channels) // 4096 + 1)
-    ]
-    return palette.tobytes(), np.concatenate(nearest)[which]
+    wide = np.ascontiguousarray(channels.T, np.int32)
+    errors, nearest = np.full(len(colours), 1 << 20), np.zeros(len(colours), np.uint8)
+    chosen: list[int] = []
+    while len(chosen) < _CLEAR and errors.any():
+        worst = int((errors * counts).argmax())
+        distances = ((wide - wide[:, worst, None]) ** 2).sum(axis=0)
+        nearest[distances < errors] = len(chosen)
+        errors = np.minimum(errors, distances)
+        chosen.append(worst)
+    return channels[chosen].tobytes(), nearest[which]

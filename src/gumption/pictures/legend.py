@@ -16,7 +16,7 @@ _DIM = (160, 166, 178)
 
 class Entry(NamedTuple):
     name: str
-    count: str
+    note: str
     colour: Colour
     shape: Literal["disc", "square", "cone"]
 
@@ -26,7 +26,7 @@ def with_legend(picture: Image.Image, entries: Sequence[Entry], clock: str) -> I
     face, width = font(_TEXT), max(picture.width, _LEAST_WIDTH)
     places, x, y = [], _MARGIN + face.getlength("tick 000,000   0,000.0 s"), picture.height + 4
     for entry in entries:
-        room = _SWATCH + face.getlength(caption(entry.name) + (" 00,000 " if entry.count else "      "))
+        room = _SWATCH + face.getlength(caption(entry.name) + (" 00,000 " if entry.note else "      "))
         if x + room > width:
             x, y = _MARGIN, y + _LINE
         places.append((x, y))
@@ -43,5 +43,5 @@ def with_legend(picture: Image.Image, entries: Sequence[Entry], clock: str) -> I
             (draw.ellipse if entry.shape == "disc" else draw.rectangle)(box, entry.colour, FLOOR)
         name = caption(entry.name)
         draw.text((x + _SWATCH + 6, y), name, FLOOR, face)
-        draw.text((x + _SWATCH + 11 + face.getlength(name), y), entry.count, _DIM, face)
+        draw.text((x + _SWATCH + 11 + face.getlength(name), y), entry.note, _DIM, face)
     return whole
