@@ -37,6 +37,8 @@ from gumption.expressions.fields import Fields
 from gumption.movement.terrain import Terrain
 from gumption.navigation.base import Map
 from gumption.navigation.files.loading import load_map
+from gumption.senses.influence_layers import maps_in
+from gumption.senses.influence_raster import InfluenceMap, rasterise
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 NodeClass = TypeVar("NodeClass", bound=type[CustomNode])
@@ -259,6 +261,18 @@ class World:
         if not 0 < id < 2**53 or (found := self._state.entity(float(id))) is None:
             raise StaleEntityError(f"there is no entity {id}")
         return found  # type: ignore[no-any-return]
+
+    def influence(
+        self,
+        name: str,
+        *,
+        bounds: tuple[float, float, float, float] | None = None,
+        cell_size: float | None = None,
+    ) -> InfluenceMap:
+        """An influence map as an array. By default it covers the world's grid, or else all that is influenced."""
+        return rasterise(
+            self._state, maps_in(self._simulation.catalog, self.tick_rate), name, bounds, cell_size
+        )
 
     def prepare(self) -> None:
         """Check the game's keys and get the kernels ready, as the first `step` would. For a loading screen."""

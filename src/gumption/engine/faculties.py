@@ -1,5 +1,6 @@
 """The faculties that a kind can have, in the order in which they are built and run."""
 
 from gumption.senses.faculty import FacultyType
+from gumption.senses.influence import INFLUENCE
 
-FACULTIES: list[FacultyType] = []
+FACULTIES: list[FacultyType] = [INFLUENCE]

@@ -41,7 +41,7 @@ def factors_of(site: Site, point: Value, usable: Term) -> list[Factor]:
         written.insert(0, Factor(f"when_point {test.text}", holds, holds))
     factors = []
     for label, *terms in filter(None, written):
-        factors.append(Factor(label, *t.substitute(terms, {}, usable)))  # type: ignore[arg-type]
+        factors.append(Factor(label, *t.substitute(terms, {}, usable)))
         usable &= t.less(0.0, factors[-1].score)
     return factors
 

@@ -47,7 +47,8 @@ def _grid_seeds(count: int) -> Floats:
     half = math.isqrt(count) + 1
     odd = range(1 - 2 * half, 2 * half, 2)
     nearest = sorted((x * x + y * y, y, x) for x in odd for y in odd)[:count]
-    return np.array([(x, y) for _, y, x in nearest]).T / math.sqrt(nearest[-1][0])
+    middles: Floats = np.array([(x, y) for _, y, x in nearest], np.float64).T
+    return middles / math.sqrt(nearest[-1][0])
 
 
 def _on_grid(x: Term, y: Term, least: Term, most: Term, _: int) -> tuple[Term, Term, Term]:

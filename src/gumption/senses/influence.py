@@ -1,0 +1,96 @@
+"""A kind's `influence` key, and the `influence` function."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping
+from typing import Any
+
+from gumption.core.arrays import Floats, Rows
+from gumption.core.explanation import Explanation
+from gumption.core.layout import Column
+from gumption.core.registry import Need
+from gumption.core.types import FLOAT
+from gumption.documents.shapes import REQUIRED, Choice, Key, MapOf, Number, Record, RecordOf
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import Compiler, quantity
+from gumption.expressions.functions import function
+from gumption.expressions.program import Program
+from gumption.expressions.scope import Scope
+from gumption.expressions.syntax import Expression, Time
+from gumption.expressions.values import Value, scalar, stored
+from gumption.senses.faculty import Faculty, FacultyType
+from gumption.senses.influence_layers import FALLOFFS, Influences, layer_of, maps_in
+from gumption.senses.spatial import KERNELS
+
+_SOURCE = RecordOf(
+    "a source of influence",
+    {
+        "strength": Key(Expression(), "The influence at the entity itself. The default is 1."),
+        "radius": Key(Number(1e-9), "How far the influence reaches.", REQUIRED),
+        "falloff": Key(Choice(*FALLOFFS), "How it weakens towards the radius.", "linear"),
+        "trail": Key(Time(fixed=True), "How long it takes to fade from where the entity has been."),
+    },
+)
+
+
+class Source(Faculty):
+    """Notes where each entity is and how strong, so that all who read a map in one tick read the same."""
+
+    def __init__(self, scope: Scope, maps: Mapping[str, Record]) -> None:
+        linker = scope.linker
+        self._state, self._table = linker.view.state, linker.table
+        self._influences, settings = linker.view.service(Influences), self._state.settings
+        self._layers = [layer_of(name, self._table.name, maps[name], settings.tick_rate) for name in maps]
+        self._strengths = []
+        x, y = (stored(linker.layout.fields["pos"]).cells[axis] for axis in settings.ground)
+        stores: dict[int, t.Term] = {}
+        for layer, record in zip(self._layers, maps.values(), strict=True):
+            written = record["strength"]
+            strength = quantity(scope, written, "strength") if written else scalar(FLOAT, t.TRUE)
+            sound = strength.ok & t.all_of(map(t.finite, (x, y, strength.term)))
+            columns = [linker.layout.add(Column(name)) for name in layer.columns]
+            stores.update(zip(columns, (x, y, t.select(sound, strength.term, 0.0)), strict=True))
+            self._strengths.append(columns[-1])
+        linker.drifting.update(stores)
+        self._note = Program(linker.view, self._table, stores=stores)
+
+    def sense(self, rows: Rows) -> None:
+        self._note.run(rows)
+        for layer in self._layers:
+            if layer.trail:
+                layer.leave_marks(self._state)
+        self._influences.changed()
+
+    def explain(self, rows: Rows) -> Explanation:
+        strengths = self._table.data[self._strengths, rows[0]].tolist()
+        maps = [
+            Explanation(layer.name, "", {"strength": strength, "radius": layer.radius})
+            for layer, strength in zip(self._layers, strengths, strict=True)
+        ]
+        return Explanation("influence", children=maps)
+
+
+INFLUENCE = FacultyType(
+    "influence", MapOf(_SOURCE), "The influence maps that the entities spread over, by name.", build=Source
+)
+
+
+@function("influence", "name, [point]", "The value of an influence map at a point, or at the agent.")
+def _influence(compiler: Compiler, word: ast.expr, node: ast.expr | None = None) -> Value:
+    linker, settings, name = compiler.linker, compiler.settings, compiler.word(word, "an influence map")
+    place = compiler.point(node, "influence") if node else stored(linker.layout.fields["pos"])
+
+    def layers_in(definitions: Any) -> Any:
+        return maps_in(definitions, settings.tick_rate).get(name, ())
+
+    if not (layers := linker.ask(("influence", name), layers_in)):
+        linker.needs.append(Need("influence map", name, compiler.expr.place(word)))
+    influences = linker.view.service(Influences)
+    linker.kernels += KERNELS
+
+    def run(_: Rows, points: Floats) -> Floats:
+        return influences.reading(layers).at(points)
+
+    cells = [place.cells[axis] for axis in settings.ground]
+    return scalar(FLOAT, t.call(t.Callee(run, 1), compiler.reached & place.ok, cells)[0], place)
