@@ -180,7 +180,7 @@ class Attack(Node):
             chosen = chosen[
                 self._tokens.settle(requests[1, chosen], requests[2, chosen], self.site.spec["tokens"])
             ]
-        if len(rows := rows[chosen]):
+        if len(rows := rows.take(chosen)):
             self._begin.run(rows, requests.take(chosen, axis=1))
             self._emit("attack_windup", rows)
         return rows
