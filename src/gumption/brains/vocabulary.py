@@ -17,6 +17,7 @@ from gumption.brains.leaves.signal import SIGNAL
 from gumption.brains.leaves.use import USE
 from gumption.brains.leaves.wait import WAIT
 from gumption.brains.leaves.write import ADD, SET
+from gumption.brains.steering.nodes import STEERING
 from gumption.brains.tree.branch import IF, SWITCH
 from gumption.brains.tree.chain import SELECT, SEQUENCE
 from gumption.brains.tree.custom import NODE
@@ -47,6 +48,7 @@ NODE_TYPES = {
         USE,
         NODE,
         MOVE_TO,
+        *STEERING,
         ATTACK,
         FIND_POSITION,
         SEQUENCE,

@@ -31,7 +31,7 @@ class MoveTo(Node):
     def __init__(self, site: Site) -> None:
         super().__init__(site)
         spec, scope = site.spec, site.scope
-        place = point(scope, spec.value, "move_to")
+        place = point(scope, spec.value, super().label)
         if (body := site.workshop.body) is None:
             raise mistake(
                 spec.at, f"{self.table.name} cannot move, as it has no body", "Add `body: {speed: 3}`."
@@ -73,7 +73,7 @@ class MoveTo(Node):
 
     @property
     def label(self) -> str:
-        return f"move_to {self.site.spec.value.text}"
+        return f"{super().label} {self.site.spec.value.text}"
 
     def explain(self, rows: Rows) -> Explanation:
         body, cells = self._body, self.table.data[:, rows[0]]

@@ -1,0 +1,196 @@
+"""What every steering node has: a body to order, a pace, and an order that ends with the node."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+from gumption.brains.node import Node
+from gumption.brains.site import Site
+from gumption.core.arrays import Rows
+from gumption.core.errors import mistake
+from gumption.core.explanation import Explanation
+from gumption.core.layout import ID, STATUS
+from gumption.core.status import RUNNING
+from gumption.core.symbols import symbol
+from gumption.core.types import ENTITY
+from gumption.documents.shapes import Key
+from gumption.expressions import opcodes as op
+from gumption.expressions import terms as t
+from gumption.expressions.access import field_through
+from gumption.expressions.compiler import point, quantity, ticks, typed_value
+from gumption.expressions.functions import length
+from gumption.expressions.syntax import Expression
+from gumption.expressions.terms import Term
+from gumption.movement import route
+from gumption.movement.terrain import Terrain
+
+Vector: TypeAlias = Sequence[Term]
+
+SPEED = {"speed": Key(Expression(), "A speed below the body's own, in units a second.")}
+
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+
+
+def plus(a: Vector, b: Vector) -> Vector:
+    return [x + y for x, y in zip(a, b, strict=True)]
+
+
+def minus(a: Vector, b: Vector) -> Vector:
+    return [x - y for x, y in zip(a, b, strict=True)]
+
+
+def times(a: Vector, factor: t.Operand) -> Vector:
+    return [x * factor for x in a]
+
+
+def either(condition: Term, yes: Vector, no: Vector) -> Vector:
+    return [t.select(condition, x, y) for x, y in zip(yes, no, strict=True)]
+
+
+def unit(a: Vector, otherwise: Vector) -> Vector:
+    size = length(a)
+    return either(t.less(0.0, size) & t.finite(size), [x / size for x in a], otherwise)
+
+
+class Steering(Node):
+    """A subclass reads its keys, each of which narrows `sound`, and then calls `drive` once.
+
+    Vectors have the axes that the body moves along.
+    """
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        if (body := site.workshop.body) is None:
+            message = f"{self.table.name} cannot move, as it has no body"
+            raise mistake(site.spec.at, message, "Add `body: {speed: 3}`.")
+        self.body, self.owner = body, symbol(self.id)
+        terrain = site.host.view.service(Terrain)
+        self.map, self.settings = terrain.map, terrain.settings
+        self.plane = [terrain.axes.index(axis) for axis in self.settings.ground]
+        self.here: Vector = list(map(t.load, body.pos))
+        self.east = self.flat(t.TRUE, t.ZERO)
+        self.facing = unit(list(map(t.load, body.facing)), self.east)
+        self.sound = t.finite(length(self.here))
+        self.progress = body.progress(self.owner)
+        self.facts: dict[str, Term] = {}  # For `explain`, so they may read only the agent's row.
+
+    def number(self, key: str, default: t.Operand) -> Term:
+        """A negative one counts as 0."""
+        if (expr := self.site.spec[key]) is None:
+            return t.term(default)
+        value = quantity(self.site.scope, expr, key)
+        self.sound &= value.ok & t.between(value.term, -math.inf, math.inf)
+        return t.maximum(value.term, 0.0)
+
+    def pace(self) -> Term:
+        # A body may have an infinite speed, and a direction times that would be NaN.
+        return t.minimum(t.minimum(self.body.speed, self.number("speed", math.inf)), 1e100)
+
+    def duration(self, key: str, seconds: float) -> Term:
+        """In ticks."""
+        if (given := self.site.spec[key]) is None:
+            return t.const(math.ceil(seconds * self.settings.tick_rate))
+        value = ticks(self.site.scope, given)
+        self.sound &= value.ok
+        return value.term
+
+    def place(self) -> Vector:
+        """The point or entity after the node's key."""
+        value = point(self.site.scope, self.site.spec.value, self.key)
+        cells = self.body.on_ground(value.cells)
+        self.sound &= value.ok & t.finite(length(cells))
+        return cells
+
+    def entity(self, field: str, otherwise: Vector) -> tuple[Vector, Vector]:
+        """The position of the entity after the node's key, and a vector field that it need not have."""
+        expr = self.site.spec.value
+        who = typed_value(self.site.scope, expr, ENTITY, self.key)
+        pos, other = (field_through(self.site.linker, who, name, expr.at) for name in ("pos", field))
+        if not (pos.type.is_vector and other.type.is_vector):
+            return self.here, otherwise
+        there, extra = self.body.on_ground(pos.cells), self.body.on_ground(other.cells)
+        self.sound &= pos.ok & t.finite(length(there))
+        return there, either(other.ok & t.finite(length(extra)), extra, otherwise)
+
+    def predicted(self, pace: Term) -> tuple[Vector, Vector]:
+        """Where the entity is, and where it will be by the time that the agent could get there."""
+        there, velocity = self.entity("velocity", [t.ZERO] * len(self.here))
+        limit, gap = self.duration("look_ahead", 1.0) * self.settings.dt, self.body.distance_to(there)
+        return there, plus(there, times(velocity, t.select(t.less(gap, limit * pace), gap / pace, limit)))
+
+    def flat(self, x: Term, y: Term) -> Vector:
+        cells = dict(zip(self.plane, (x, y), strict=True))
+        return [cells.get(axis, t.ZERO) for axis in range(len(self.here))]
+
+    def turned(self, a: Vector, cos: Term, sin: Term) -> Vector:
+        """From the ground's first axis towards its second."""
+        x, y = (a[axis] for axis in self.plane)
+        return self.flat(x * cos - y * sin, x * sin + y * cos)
+
+    def bearing(self, radians: Term) -> Vector:
+        return self.flat(Term(op.COS, radians), Term(op.SIN, radians))
+
+    def own_bearing(self) -> Vector:
+        """A direction for when geometry gives none. It differs by entity, so that a stack of them scatters."""
+        return self.bearing(Term(op.REMAINDER, t.load(ID), t.const(4096)) * _GOLDEN_ANGLE)
+
+    def drive(
+        self,
+        going: Term,
+        goal: Vector,
+        pace: Term,
+        *,
+        done: Term = t.FALSE,
+        direct: bool = False,
+        reach: t.Operand = math.inf,
+        afresh: Term = t.FALSE,
+        passing: Mapping[int, Term] | None = None,
+        lasting: Mapping[int, Term] | None = None,
+    ) -> None:
+        """Fail unless sound, succeed when `done`, and otherwise run, moving where `going`.
+
+        `afresh` drops the path to an earlier goal. `passing` columns are 0 whenever the node is not running,
+        and `lasting` ones outlive it.
+        """
+        body, running = self.body, self.sound & ~done
+        going &= running & t.finite(length(goal))
+        # On a waypoint graph, a straight line would leave the links.
+        direct = direct and (self.map is None or self.map.roams)
+        stores = body.order(self.owner, going, goal, pace, t.term(reach), direct=direct)
+        if body.navigator is not None and not direct:
+            state = body.navigator.first + route.STATE
+            stores[state] = t.select(going & afresh, route.SEARCHING, stores[state])
+        self._running = self.site.column("running")
+        passing = {**(passing or {}), self._running: t.TRUE}
+        stores |= {column: t.select(running, value, 0.0) for column, value in passing.items()}
+        stores |= {c: t.select(self.sound, value, t.load(c)) for c, value in (lasting or {}).items()}
+        self._go = self.site.program(stores={**stores, STATUS: t.select(running, RUNNING, self.sound)})
+        withdrawal = body.order(self.owner, t.FALSE, goal, t.ZERO)
+        self._stop = self.site.program(stores=withdrawal | dict.fromkeys(passing, t.ZERO))
+
+    def tick(self, rows: Rows) -> None:
+        self._go.run(rows)
+
+    def halt(self, rows: Rows) -> None:
+        self._stop.run(rows)
+
+    @property
+    def key(self) -> str:
+        return super().label
+
+    @property
+    def label(self) -> str:
+        value = self.site.spec.value
+        return f"{self.key} {getattr(value, 'text', value)}"
+
+    def explain(self, rows: Rows) -> Explanation:
+        cells = self.table.data[:, rows[0]]
+        if not cells[self._running]:
+            return self.explanation()
+        counts = self.site.program(list(self.facts.values())).run(rows)
+        facts: dict[str, object] = {name: int(n[0]) for name, n in zip(self.facts, counts, strict=True)}
+        if cells[self.body.owner] == self.owner:
+            facts |= {"goal": tuple(cells[self.body.goal].tolist()), "speed": float(cells[self.body.pace])}
+        return self.explanation("running", facts)
