@@ -183,7 +183,9 @@ def test_a_token_is_freed_however_the_attack_stops(how):
 def test_tokens_and_claims_do_not_count_against_each_other():
     world, dummy, fighter = arena(attack(tokens=1, when="on"))
     hold = {"targets": "nearby(prize, 9)", "claim": 1, "run": [{"add": {"n": 1}}, {"wait": 9}]}
-    world.load({"kind": "admirer", "fields": {"n": 0}, "brain": {"utility": {"actions": {"hold": hold}}}})
+    world.load(
+        {"kind": "admirer", "fields": {"n": 0}, "brain": {"utility": {"actions": [{"name": "hold", **hold}]}}}
+    )
     assert starters(world, 1) == [fighter]
     admirer = world.spawn("admirer")
     assert starters(world, 10) == [fighter]

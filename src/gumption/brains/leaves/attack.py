@@ -10,7 +10,7 @@ from gumption.brains import claims
 from gumption.brains.node import Node
 from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
-from gumption.core.arrays import NO_ROWS, Bools, Floats, Rows
+from gumption.core.arrays import NO_ROWS, Bools, Floats, Ints, Rows
 from gumption.core.codec import Values
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS, Column
@@ -174,13 +174,14 @@ class Attack(Node):
 
     def _start(self, rows: Rows) -> Rows:
         requests = self._ask.run(rows)
-        if not len(chosen := requests[0].nonzero()[0]):
+        chosen: Ints = requests[0].nonzero()[0]
+        if not len(chosen):
             return NO_ROWS
         if self._tokens is not None:
             chosen = chosen[
                 self._tokens.settle(requests[1, chosen], requests[2, chosen], self.site.spec["tokens"])
             ]
-        if len(rows := rows.take(chosen)):
+        if len(rows := rows[chosen]):
             self._begin.run(rows, requests.take(chosen, axis=1))
             self._emit("attack_windup", rows)
         return rows
