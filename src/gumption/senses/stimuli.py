@@ -1,0 +1,87 @@
+"""Noises, damage and squad mates' reports, which wait in the world's state for the tick that senses them."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Protocol
+
+import numpy as np
+
+from gumption.core.arrays import Floats
+from gumption.core.codec import encode
+from gumption.core.errors import UsageError
+from gumption.core.state import State
+from gumption.core.types import ENTITY, FLOAT
+
+NOISES, HURTS, REPORTS = "noises", "hurts", "reports"
+
+# A row of things that may be perceived, which are entities or noises. `CARRY` is how far it can be heard.
+BAND, ALONG, PLACE, SOURCE, CARRY, FACTION, THING_WIDTH = 0, 1, 2, 5, 6, 7, 8
+# A row of news, which is damage for the victim `TO`, or a sighting for the squad `TO`.
+TO, ABOUT, DATED, SPOT, TELLER, TOLD_AT, EARSHOT, NEWS_WIDTH = 0, 1, 2, 3, 6, 7, 10, 11
+
+_PREFIX = "senses:"
+
+
+class HasState(Protocol):
+    state: State
+
+
+def post(state: State, topic: str, tick: int, rows: Floats) -> None:
+    if len(rows):
+        key = f"{_PREFIX}{topic}:{tick}"
+        if key not in state.extras:
+            expire(state)
+        state.extras[key] = np.concatenate([state.extras.get(key, rows[:0]), rows])
+
+
+def due(state: State, topic: str) -> Floats | None:
+    return state.extras.get(f"{_PREFIX}{topic}:{state.tick}")
+
+
+def expire(state: State) -> None:
+    """Every kind reads a tick's stimuli, so they are dropped only once that tick is over."""
+    for key in [key for key in state.extras if key.startswith(_PREFIX)]:
+        if int(key.rpartition(":")[2]) < state.tick:
+            del state.extras[key]
+
+
+def _next_sensing(state: State) -> int:
+    return state.tick + bool(state.owner.ticking)
+
+
+def hurt(host: HasState, victims: Floats, sources: Floats) -> None:
+    """Tell each victim, when it next senses, who hurt it and where they stand now."""
+    state = host.state
+    news = np.zeros((len(victims), NEWS_WIDTH))
+    news[:, TO], news[:, DATED] = victims, _next_sensing(state)
+    for table, rows, positions in state.directory.parts(sources):
+        news[positions, ABOUT] = np.where(table.ids(rows) == sources[positions], sources[positions], 0.0)
+        place = table.data[table.layout.fields["pos"].columns, rows]
+        news[positions, SPOT : SPOT + len(place)] = place.T
+    post(state, HURTS, _next_sensing(state), news[(news[:, ABOUT] > 0) & (victims != sources)])
+
+
+def hurt_by(host: HasState, victims: Floats, source: Any) -> None:
+    """`hurt`, for the game."""
+    if not isinstance(source, host.state.entity_class):
+        raise UsageError(f"the source of damage must be an entity, not {source!r}")
+    hurt(host, victims, np.full(len(victims), host.state.id_of(source)))
+
+
+def make_noises(state: State, places: Floats, radii: Floats, sources: Floats) -> None:
+    """`places` has a row for each axis. A noise that is nowhere cannot be heard, and is left out."""
+    noises = np.zeros((len(radii), THING_WIDTH))
+    noises[:, PLACE : PLACE + len(places)], noises[:, CARRY], noises[:, SOURCE] = places.T, radii, sources
+    post(state, NOISES, _next_sensing(state), noises[np.isfinite(places).all(axis=0)])
+
+
+def make_noise(state: State, pos: Any, radius: Any, source: Any) -> None:
+    """`make_noises`, for the game."""
+    place = encode(state, state.settings.point, pos, "a noise's pos")
+    if not all(map(math.isfinite, place)):
+        raise UsageError(f"a noise's pos must be finite, not {pos!r}")
+    if not (reach := encode(state, FLOAT, radius, "a noise's radius"))[0] >= 0:
+        raise UsageError(f"a noise's radius must be 0 or more, not {radius!r}")
+    maker = encode(state, ENTITY, source, "a noise's source")
+    make_noises(state, np.array(place).reshape(-1, 1), np.array(reach), np.array(maker))
