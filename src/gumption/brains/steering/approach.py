@@ -60,7 +60,7 @@ class Face(Steering):
     def __init__(self, site: Site) -> None:
         super().__init__(site)
         wanted, facing = unit(minus(self.place(), self.here), self.facing), self.facing
-        rate = self.number("turn_rate", math.inf)
+        rate = t.minimum(self.number("turn_rate", math.inf), self.body.turn_rate)
         most = t.minimum(rate * (math.pi / 180 * self.settings.dt), math.pi)
         cos, sin = Term(op.COS, most), Term(op.SIN, most)
         done = t.at_most(cos - 1e-12, dot(facing, wanted))

@@ -1,0 +1,173 @@
+"""`flock` and `formation`."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from gumption.brains.site import Site
+from gumption.brains.spec import NodeType
+from gumption.brains.steering.base import SPEED, Steering, Vector, either, minus, plus, times, unit
+from gumption.brains.steering.walls import SHORT_OF_WALL, clear_share, open_way
+from gumption.core.arrays import Floats, Ints, Rows
+from gumption.core.errors import mistake
+from gumption.core.kernel import kernel
+from gumption.core.table import SLOTS
+from gumption.core.types import INT
+from gumption.documents.shapes import REQUIRED, Choice, Key, Number, Text
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import typed_value
+from gumption.expressions.functions import length
+from gumption.expressions.operators import remainder
+from gumption.expressions.syntax import Expression
+from gumption.movement import route
+from gumption.movement.terrain import Terrain
+from gumption.senses.neighbourhood import around_agent
+
+_RESPONSE = 0.25  # The seconds in which an urge of weight 1 turns a heading by about a radian.
+_LOOK_AHEAD = 0.5  # The seconds ahead at which a flock turns from a wall.
+
+
+@kernel("void(f8[:, ::1], i8, i8, i8[::1], f8[:, ::1], i8[::1], f8[::1], f8[:, ::1])")
+def sum_neighbours(
+    view: Floats,
+    pos: int,
+    velocity: int,
+    axes: Ints,
+    queries: Floats,
+    askers: Ints,
+    ids: Floats,
+    sums: Floats,
+) -> None:
+    """The rows of `sums` are the neighbours, those on the very spot, and then by axis push, velocity, offset."""
+    count = len(axes)
+    for pair in range(len(ids)):
+        asker, slot = askers[pair], int(ids[pair]) & (SLOTS - 1)
+        squared = 0.0
+        for axis in axes:
+            offset = view[pos + 1 + axis, slot] - queries[axis, asker]
+            squared += offset * offset
+        gap = math.sqrt(squared)
+        sums[0, asker] += 1.0
+        push = 0.0
+        if gap > 1e-12:
+            closeness = 1.0 - gap / queries[len(queries) - 2, asker]
+            push = closeness * closeness / gap
+        else:
+            sums[1, asker] += 1.0
+        for i in range(count):
+            offset = view[pos + 1 + axes[i], slot] - queries[axes[i], asker]
+            speed = view[velocity + 1 + axes[i], slot]
+            sums[2 + i, asker] -= offset * push
+            if view[velocity, slot] == ids[pair] and abs(speed) < math.inf:
+                sums[2 + count + i, asker] += speed
+            sums[2 + 2 * count + i, asker] += offset
+
+
+class Flock(Steering):
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        view, tag, count = site.host.view, site.spec.value, len(self.here)
+        site.linker.need_tag(tag, site.spec.record.place("flock"))
+        site.uses(sum_neighbours)
+        pace, radius = self.pace(), self.number("radius", 0.0)
+        weights = self.number("separation", 2.0), self.number("alignment", 1.0), self.number("cohesion", 1.0)
+        neighbourhood, query = around_agent(site.linker, radius)
+        pos, velocity = (view.row(name, self.settings.point) for name in ("pos", "velocity"))
+        axes = np.array(view.service(Terrain).axes, np.int64)
+
+        def run(rows: Rows, queries: Floats) -> Floats:
+            sums, queries = np.zeros((2 + 3 * count, len(rows))), np.ascontiguousarray(queries)
+            sum_neighbours(view.data, pos, velocity, axes, queries, *neighbourhood.within(tag, queries), sums)
+            return sums
+
+        near, stacked, *sums = t.call(t.Callee(run, 2 + 3 * count), self.sound, query)
+        push, velocities, offsets = (sums[start : start + count] for start in range(0, 3 * count, count))
+        urges = (
+            plus(push, times(self.own_bearing(), stacked)),
+            times(velocities, t.select(t.less(0.0, near * pace), 1.0 / (near * pace), 0.0)),
+            times(offsets, t.select(t.less(0.0, near * radius), 1.0 / (near * radius), 0.0)),
+        )
+        heading = self.facing
+        for urge, weight in zip(urges, weights, strict=True):
+            heading = plus(heading, times(urge, weight * (self.settings.dt / _RESPONSE)))
+        heading = unit(heading, self.facing)
+        if self.map is not None and self.map.roams:
+            arm = times(heading, pace * _LOOK_AHEAD)
+            blocked = t.at_most(clear_share(self, t.TRUE, self.here, plus(self.here, arm)), 1.0)
+            heading = either(blocked, unit(minus(open_way(self, blocked, arm), self.here), heading), heading)
+        seen = site.column("neighbours")
+        self.facts = {"neighbours": t.load(seen)}
+        goal = plus(self.here, times(heading, pace * (1 + self.settings.dt)))
+        self.drive(t.TRUE, goal, pace, direct=True, passing={seen: near})
+
+
+class Formation(Steering):
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        pace, (leader, facing) = self.pace(), self.entity("facing", self.east)
+        cos, sin = (unit(self.flat(*(facing[a] for a in self.plane)), self.east)[a] for a in self.plane)
+        offset = self.turned(self._offset(), cos, sin)
+        self.sound &= t.finite(length(offset))
+        goal = plus(leader, offset)
+        if self.map is not None:
+            # The nearest free point to a place inside a wall may lie on the wall's far side.
+            share = clear_share(self, t.TRUE, leader, goal)
+            goal = either(t.less(1.0, share), goal, plus(leader, times(offset, share * SHORT_OF_WALL)))
+        apart = t.less(self.body.arrival, self.body.distance_to(goal))
+        self.drive(apart, goal, pace, afresh=t.at_most(route.BESIDE_GOAL, self.progress))
+
+    def _offset(self) -> Vector:
+        """For a leader who faces along the ground's first axis."""
+        spec, scope = self.site.spec, self.site.scope
+        if (spec["offset"] is None) == (spec["slot"] is None):
+            raise mistake(spec.at, "formation needs either `slot` or `offset`", "Give one of them.")
+        if spec["offset"] is not None:
+            if unused := [key for key in ("shape", "spacing", "slots") if spec[key] is not None]:
+                message = f'"{unused[0]}" means nothing beside `offset`'
+                raise mistake(spec.record.place(unused[0]), message, "Remove it, or give a `slot`.")
+            given = typed_value(scope, spec["offset"], self.settings.point, "offset")
+            self.sound &= given.ok
+            return self.body.on_ground(given.cells)
+        given, spacing = typed_value(scope, spec["slot"], INT, "slot"), self.number("spacing", 1.0)
+        slot, shape = given.term, spec["shape"] or "wedge"
+        self.sound &= given.ok & t.at_most(0.0, slot)
+        if shape == "column":
+            return self.flat(-(slot + 1.0) * spacing, t.ZERO)
+        if shape == "circle":
+            slots = spec["slots"] or 6
+            outwards = self.bearing(remainder(slot, t.const(slots)) * (math.tau / slots))
+            return times(outwards, (t.floor(slot / slots) + 1.0) * spacing)
+        rank = (t.floor(slot / 2) + 1.0) * spacing
+        side = rank * (1.0 - remainder(slot, t.const(2)) * 2.0)
+        return self.flat(-rank if shape == "wedge" else t.ZERO, side)
+
+
+FLOCK = NodeType(
+    "flock",
+    Text(),
+    "Moves with the others nearby that have this tag or kind, until it is halted.",
+    Flock,
+    {
+        "radius": Key(Expression(), "How far away another counts as a neighbour.", REQUIRED),
+        "separation": Key(Expression(), "The weight of keeping apart. The default is 2."),
+        "alignment": Key(Expression(), "The weight of going the same way. The default is 1."),
+        "cohesion": Key(Expression(), "The weight of heading for their centre. The default is 1."),
+        **SPEED,
+    },
+)
+FORMATION = NodeType(
+    "formation",
+    Expression(),
+    "Keeps a place beside a leader, which turns as the leader does. Fails if the leader is gone.",
+    Formation,
+    {
+        "slot": Key(Expression(), "Its place in the shape, counted from 0. The leader takes none."),
+        "shape": Key(Choice("line", "column", "wedge", "circle"), "The default is `wedge`."),
+        "spacing": Key(Expression(), "The distance between ranks, files or rings. The default is 1."),
+        "slots": Key(Number(1, whole=True), "How many places each ring of a circle has. The default is 6."),
+        "offset": Key(Expression(), "Instead of a slot: its place when the leader faces along x."),
+        **SPEED,
+    },
+)
