@@ -22,6 +22,8 @@ from gumption.engine import agents, plan_control
 from gumption.engine.chart_control import ChartControl
 from gumption.engine.simulation import Simulation
 from gumption.planning.plan import Plan
+from gumption.senses import stimuli
+from gumption.senses.perception import Memory
 
 
 class Entity(Handle):
@@ -81,6 +83,16 @@ class Entity(Handle):
             int(self._table.cells[node.run, row]) for node in simulation.kinds[self._table.name].externals
         )
         return [Tracker(partial(agents.locate_run, simulation), run) for run in runs if run]
+
+    @property
+    def memories(self) -> list[Memory]:
+        """The entities that it remembers, starting with the one that it is most aware of."""
+        row, senses = self._live_row(), self._state.owner.kinds[self._table.name].linker.parts.get("senses")
+        return senses.memories(row) if senses else []
+
+    def hurt_by(self, source: Entity) -> None:
+        """Let its senses know who damaged it. No field changes until it next senses."""
+        self._alone().hurt_by(source)
 
     def signal(self, name: str) -> None:
         """Send it a signal, which waits until it next thinks."""
@@ -161,6 +173,9 @@ class Group(Handles[Entity]):
         if not isinstance(name, str) or not name:
             raise UsageError(f"a signal is a name, not {name!r}")
         self._simulation.change(partial(deliver, self._simulation, self._checked_ids(), name), look=False)
+
+    def hurt_by(self, source: Entity) -> None:
+        stimuli.hurt_by(self._simulation, self._checked_ids(), source)
 
     def random(self) -> Floats:
         key = self._simulation.caller.node_key

@@ -39,6 +39,7 @@ from gumption.navigation.base import Map
 from gumption.navigation.files.loading import load_map
 from gumption.senses.influence_layers import maps_in
 from gumption.senses.influence_raster import InfluenceMap, rasterise
+from gumption.senses.stimuli import make_noise
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 NodeClass = TypeVar("NodeClass", bound=type[CustomNode])
@@ -273,6 +274,10 @@ class World:
         return rasterise(
             self._state, maps_in(self._simulation.catalog, self.tick_rate), name, bounds, cell_size
         )
+
+    def noise(self, pos: Any, radius: float, source: Entity | None = None) -> None:
+        """Make a noise, which agents within the radius hear when they next sense. Its source does not."""
+        make_noise(self._state, pos, radius, source)
 
     def prepare(self) -> None:
         """Check the game's keys and get the kernels ready, as the first `step` would. For a loading screen."""

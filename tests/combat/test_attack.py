@@ -256,3 +256,13 @@ def test_leaving_a_state_cancels_its_attack():
     fighter.on = False
     assert story(world, 9) == [(2, "cancelled")]
     assert dummy.hp == 100
+
+
+def test_a_hit_provokes_a_passive_victim_into_striking_back():
+    world, _, fighter = arena(attack(), faction="thieves")
+    senses = {"attitudes": {"thieves": "hostile"}, "sight": {"range": 9}, "aggression": "passive"}
+    brain = {"attack": "threat", "range": 2, "when": "engaged"}
+    world.load({"kind": "ox", "fields": {"hp": 100}, "senses": senses, "brain": brain})
+    fighter.foe = ox = world.spawn("ox", pos=(1, 1))
+    hits = [(e.tick, e.entity, e.target) for e in play(world, 5) if e.type == "attack_hit"]
+    assert hits == [(3, fighter, ox), (4, ox, fighter)]

@@ -131,6 +131,7 @@ def test_every_function_is_tested_and_in_the_manual():
     manual = (Path(__file__).parents[2] / "docs" / "expressions.md").read_text(encoding="utf-8")
     tested_elsewhere = {"in_state", "signalled", "walkable", "line_of_sight", "path_length", "marker"}
     tested_elsewhere |= {"influence"}
+    tested_elsewhere |= {"sees", "remembers", "last_pos", "awareness_of", "is_hostile", "remembered"}
     assert FUNCTIONS.keys() - tested_elsewhere <= called
     assert [f.name for f in FUNCTIONS.values() if f"`{f.name}({f.parameters})`" not in manual] == []
 

@@ -1,7 +1,8 @@
 """Every node and every function that a definition can use."""
 
 import gumption.expressions.bits
-import gumption.senses.neighbourhood  # noqa: F401  (declares `nearby` and `nearest`)
+import gumption.senses.neighbourhood
+import gumption.senses.recall  # noqa: F401  (these modules declare functions)
 from gumption.brains.chart.inside import RAISE
 from gumption.brains.chart.node import CHART
 from gumption.brains.goap.node import GOAP
@@ -13,6 +14,7 @@ from gumption.brains.leaves.do import DO
 from gumption.brains.leaves.emit import EMIT
 from gumption.brains.leaves.find_position import FIND_POSITION
 from gumption.brains.leaves.move_to import MOVE_TO
+from gumption.brains.leaves.noise import NOISE
 from gumption.brains.leaves.signal import SIGNAL
 from gumption.brains.leaves.use import USE
 from gumption.brains.leaves.wait import WAIT
@@ -45,6 +47,7 @@ NODE_TYPES = {
         WAIT,
         DO,
         EMIT,
+        NOISE,
         USE,
         NODE,
         MOVE_TO,

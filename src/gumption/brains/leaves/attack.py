@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import partial
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from gumption.expressions.syntax import Expr, Expression, Time
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value, scalar
 from gumption.expressions.view import View
+from gumption.senses import stimuli
 
 _IDLE, _WINDUP, _ACTIVE = range(3)
 _VICTIM = "@attack.victim"
@@ -189,6 +191,8 @@ class Attack(Node):
     def _strike(self, rows: Rows) -> None:
         if len(hitting := self._strikes.split(rows)[0]):
             self._emit("attack_hit", hitting)
+            victims = self.table.data[self._agent.victim].take(hitting)
+            self._host.commit.later(partial(stimuli.hurt, self._host, victims, self.table.ids(hitting)))
         if self._on_hit and len(reacting := self.table.split(self._reacting, 1.0, rows)[0]):
             self._on_hit.tick(reacting)
             self._reacted.run(reacting)

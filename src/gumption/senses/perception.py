@@ -1,0 +1,234 @@
+"""A kind's senses: list what can be noticed, find contacts, cast them against the map, and remember."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gumption.core.arrays import Floats, Rows
+from gumption.core.clock import ticks_in
+from gumption.core.codec import Values, decode_each
+from gumption.core.errors import Problem
+from gumption.core.explanation import Explanation
+from gumption.core.layout import Column
+from gumption.core.types import ENTITY, TEXT
+from gumption.documents.shapes import Record
+from gumption.expressions.scope import Scope
+from gumption.movement.terrain import Terrain
+from gumption.senses import slots as s
+from gumption.senses import stimuli
+from gumption.senses.faculty import Faculty
+from gumption.senses.looking import FEW, find_contacts, gather_noticeable
+from gumption.senses.remembering import remember
+from gumption.senses.stimuli import ALONG, BAND, CARRY, NEWS_WIDTH, PLACE, THING_WIDTH, TO
+from gumption.senses.tuning import FIELDS, TUNING, WRITTEN
+
+DEFAULT_SLOTS = 4
+
+_FORGET_SECONDS = 3.0
+_NO_NEWS, _NO_WALLS = np.empty((0, NEWS_WIDTH)), np.empty(0)
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """What an agent knows of an entity: where it last perceived it, how many seconds ago, and by which sense."""
+
+    entity: Any
+    pos: Any
+    age: float
+    awareness: float
+    visible: bool
+    attitude: str
+    sense: str
+
+
+class Perception(Faculty):
+    """`slots` has the first column of each memory slot."""
+
+    def __init__(self, scope: Scope, record: Record) -> None:
+        linker = scope.linker
+        layout, view = linker.layout, linker.view
+        self._view, self._state, self._table = view, view.state, linker.table
+        settings, terrain = view.state.settings, view.service(Terrain)
+        self._map, self._axes = terrain.map, np.array(terrain.axes, np.int64)
+        self.attitudes = np.array(
+            [
+                (view.state.symbols.add(faction), s.ATTITUDES.index(attitude))
+                for faction, attitude in record["attitudes"].items()
+            ],
+            np.float64,
+        ).reshape(-1, 2)
+
+        tuning = self._tuned(record)
+        self.slots = [len(layout.columns) + i * s.SLOT_WIDTH for i in range(int(tuning["slots"]))]
+        for number in range(len(self.slots)):
+            for part in s.SLOT_PARTS:
+                layout.add(Column(f"@senses.{number}.{part}"))
+        tuning |= {name: layout.fields[name].column if name in layout.fields else -1 for name in FIELDS}
+        tuning |= {
+            "memory": self.slots[0],
+            "noise_tick": layout.add(Column("@senses.noise_tick", -math.inf)),
+            "seen_id": view.alive_row,
+            "seen_pos": view.row("pos", settings.point),
+            "seen_faction": view.row("faction", TEXT),
+            "seen_velocity": view.row("velocity", settings.point) if tuning["running_speed"] >= 0 else -1,
+        }
+        self._tunings = np.array([tuple(tuning[name] for name in TUNING.names or ())], TUNING)
+        self._hears = record["hearing"] is not None
+        self._delay = max(self._ticks(record["share"], "delay", 0), 1)
+        self._reach = _padded(max(tuning["sight"], tuning["hearing"] * max(tuning["running_factor"], 1.0)))
+
+        for name in ("threat", "squad"):
+            if layout.fields[name].type.item is not None:
+                linker.problems.append(Problem(record.at, f'with senses, "{name}" is one entity, not a list'))
+        linker.drifting.update(range(self.slots[0], self.slots[-1] + s.SLOT_WIDTH))
+        for cells in (layout.fields[name] for name in WRITTEN):
+            linker.drifting.update(range(cells.column, cells.columns.stop))
+        linker.kernels += [gather_noticeable, find_contacts, remember]
+        linker.kernels += self._map.kernels if self._map is not None else ()
+
+        self._before = np.empty(len(self.slots))
+        self._reserve(0, 0)
+        self._reserve_contacts(64)
+
+    def _ticks(self, record: Record | None, key: str, default: int) -> int:
+        if record is None or (time := record[key]) is None:
+            return default
+        return ticks_in(time.amount.constant, 1 if time.in_ticks else self._state.settings.tick_rate)
+
+    def _tuned(self, record: Record) -> dict[str, float]:
+        """A sense that it lacks has a negative range."""
+        settings = self._state.settings
+        sight, hearing, memory, share = (record[key] for key in ("sight", "hearing", "memory", "share"))
+        every, fade = max(self._ticks(record, "every", 1), 1), self._ticks(sight, "fade", -1)
+        forget = self._ticks(memory, "forget", ticks_in(_FORGET_SECONDS, settings.tick_rate))
+        half = (sight or hearing)["range"] / 2 if sight or hearing else 0.0
+        return {
+            "dimensions": settings.dimensions,
+            "across": settings.ground[0],
+            "down": settings.ground[1],
+            "tick_rate": settings.tick_rate,
+            "every": min(every, 2**53),
+            "notices": sum(1 << s.ATTITUDES.index(name) for name in set(record["notices"])),
+            "sight": sight["range"] if sight else -1.0,
+            "cone": sight["cone"] if sight else 360.0,
+            "rise": every / max(self._ticks(sight, "build", 0), 1),
+            "fall": 0.0 if fade < 0 else every / max(fade, 1),
+            "hearing": hearing["range"] if hearing else -1.0,
+            "running_speed": hearing["running_speed"]
+            if hearing and hearing["running_speed"] is not None
+            else -1.0,
+            "running_factor": hearing["running_factor"] if hearing else 1.0,
+            "through_walls": 1.0 - hearing["muffling"] if hearing else 1.0,
+            "slots": memory["slots"] if memory else DEFAULT_SLOTS,
+            "forget": max(forget, 1),
+            "share_range": share["range"] if share else -1.0,
+            "engage_within": {"passive": 0.0, "defensive": half, "aggressive": math.inf}[
+                record["aggression"]
+            ],
+        }
+
+    def _reserve(self, entities: int, agents: int) -> None:
+        self._entities, self._agents = entities, agents
+        self._things, self._grudges = np.zeros((entities, THING_WIDTH)), np.zeros(entities)
+        self._changes = np.empty((2 * agents * len(self.slots), 3))
+        self._sightings = np.empty((agents * len(self.slots), NEWS_WIDTH))
+
+    def _reserve_contacts(self, count: int) -> None:
+        self._contacts = np.empty((count, s.CONTACT_WIDTH))
+        self._starts, self._ends = np.empty((count, len(self._axes))), np.empty((count, len(self._axes)))
+
+    def sense(self, rows: Rows) -> None:
+        state, seen = self._state, self._view.data
+        if seen.shape[1] > self._entities or len(rows) > self._agents:
+            self._reserve(seen.shape[1] * 3 // 2, len(rows) * 3 // 2)
+        agents = (self._table.data, rows, self._tunings, self.attitudes)
+        entities = gather_noticeable(*agents, seen, self._grudges, self._things)
+        things, noise_reach = self._banded(self._things[:entities], self._reach), 1.0
+        hurts = reports = _NO_NEWS
+        if state.extras:
+            stimuli.expire(state)
+            hurts, reports = self._news(stimuli.HURTS), self._news(stimuli.REPORTS)
+            if self._hears and (noises := stimuli.due(state, stimuli.NOISES)) is not None:
+                noise_reach = _padded(noises[:, CARRY].max())
+                things = np.concatenate([things, self._banded(noises.copy(), noise_reach)])
+
+        search = (*agents, state.tick, things, entities, self._reach, noise_reach, self._axes)
+        while (count := find_contacts(*search, self._contacts, self._starts, self._ends)) > len(
+            self._contacts
+        ):
+            self._reserve_contacts(2 * count)
+        walls = _NO_WALLS
+        if count and self._map is not None:
+            walls = self._map.cast(self._starts[:count], self._ends[:count], 0.0)
+
+        found = (things, entities, self._contacts[:count], walls, hurts, reports)
+        changed, told = remember(
+            *agents, state.tick, seen, *found, self._before, self._changes, self._sightings
+        )
+        if told:
+            stimuli.post(state, stimuli.REPORTS, state.tick + self._delay, self._sightings[:told])
+        if changed:
+            self._announce(self._changes[:changed])
+
+    def _banded(self, things: Floats, reach: float) -> Floats:
+        if len(things) <= FEW:
+            return things
+        across, down = self._state.settings.ground
+        things[:, ALONG], things[:, BAND] = (
+            things[:, PLACE + across],
+            np.floor(things[:, PLACE + down] / reach),
+        )
+        return things.take(np.lexsort((things[:, ALONG], things[:, BAND])), axis=0)
+
+    def _news(self, topic: str) -> Floats:
+        news = stimuli.due(self._state, topic)
+        return _NO_NEWS if news is None else news.take(news[:, TO].argsort(kind="stable"), axis=0)
+
+    def _announce(self, changes: Floats) -> None:
+        for how in np.unique(changes[:, 2]).tolist():
+            rows, ids, _ = changes[changes[:, 2] == how].T.copy()
+            type_, targets = "perceived" if how else "forgot", Values(ENTITY, ids.reshape(1, -1))
+            self._state.emit(type_, s.SENSE_NAMES[int(how)], self._table, rows.astype(np.uint32), targets)
+
+    def memories(self, row: int) -> list[Memory]:
+        state, point = self._state, self._state.settings.point
+        latest = state.tick - (not state.owner.ticking)  # The tick that last sensed, as the fields have it.
+        found = []
+        for slot in self.slots:
+            cells = self._table.data[slot : slot + s.SLOT_WIDTH, row].tolist()
+            if (entity := state.entity(cells[s.WHO])) is not None:
+                place = np.array(cells[s.AT : s.AT + point.width]).reshape(-1, 1)
+                memory = Memory(
+                    entity,
+                    pos=decode_each(state, Values(point, place))[0],
+                    age=(latest - cells[s.WHEN]) / state.settings.tick_rate,
+                    awareness=cells[s.AWARENESS],
+                    visible=cells[s.SENSED] == s.SIGHT,
+                    attitude=s.ATTITUDES[int(cells[s.ATTITUDE])],
+                    sense=s.SENSE_NAMES[int(cells[s.HOW])],
+                )
+                found.append(memory)
+        return sorted(found, key=lambda memory: (-memory.awareness, memory.age))
+
+    def explain(self, rows: Rows) -> Explanation:
+        row, fields = int(rows[0]), self._table.layout.fields
+        threat, engaged, noise_age = (
+            self._table.cells[fields[name].column, row] for name in ("threat", "engaged", "noise_age")
+        )
+        verdict = "engaged" if engaged else "knows of a threat" if threat else "knows of no threat"
+        whole = Explanation("senses", verdict, {"noise_age": noise_age} if noise_age < math.inf else {})
+        for memory in self.memories(row):
+            facts = {"pos": tuple(memory.pos), "age": memory.age, "awareness": memory.awareness}
+            how = "in sight" if memory.visible else f"known by {memory.sense}"
+            label = f"{memory.entity._table.name} {int(memory.entity._id)}"
+            whole.children.append(Explanation(label, f"{memory.attitude}, {how}", facts))
+        return whole
+
+
+def _padded(reach: float) -> float:
+    """A finite reach above 0 that covers whatever rounding lets through the exact tests."""
+    return min(max(float(reach), 1e-6), 1e300) * (1.0 + 1e-6)

@@ -1,0 +1,81 @@
+"""The functions that read an agent's memory."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from gumption.core.types import BOOL, ENTITY, FLOAT, TEXT, UNKNOWN
+from gumption.expressions import access
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import Compiler
+from gumption.expressions.functions import function
+from gumption.expressions.terms import Term
+from gumption.expressions.values import POISON, Items, Misuse, Value, assignable, scalar
+from gumption.senses import slots as s
+from gumption.senses.perception import Perception
+
+
+def _senses(compiler: Compiler, what: str) -> Perception | None:
+    """None while checking a part that any kind may use."""
+    found: Perception | None = compiler.linker.parts.get("senses")
+    if found is None and not compiler.scope.any_field:
+        raise Misuse(f"{what} needs senses", "Give the kind a `senses` key.")
+    return found
+
+
+def _recall(compiler: Compiler, what: str, node: ast.expr, parts: Sequence[int]) -> tuple[Value, list[Term]]:
+    """The entity, and these parts of the memory of it, which are 0 if there is none."""
+    senses = _senses(compiler, what)
+    given = compiler.value(node, ENTITY)
+    entity, found = assignable(given, ENTITY, what), [t.ZERO] * len(parts)
+    for slot in senses.slots if senses and given.type != UNKNOWN else ():
+        match = t.equal(t.load(slot + s.WHO), entity.term)
+        found = [t.select(match, t.load(slot + part), old) for part, old in zip(parts, found, strict=True)]
+    return entity, found
+
+
+@function("sees", "e", "Whether the agent's latest look saw the entity.")
+def _sees(compiler: Compiler, node: ast.expr) -> Value:
+    entity, (sensed,) = _recall(compiler, "sees", node, [s.SENSED])
+    return scalar(BOOL, t.equal(sensed, s.SIGHT), entity)
+
+
+@function("remembers", "e", "Whether the entity is in the agent's memory.")
+def _remembers(compiler: Compiler, node: ast.expr) -> Value:
+    entity, (who,) = _recall(compiler, "remembers", node, [s.WHO])
+    return scalar(BOOL, t.less(0.0, who), entity)
+
+
+@function("last_pos", "e", "Where the entity was last perceived. It has no value if that is not remembered.")
+def _last_pos(compiler: Compiler, node: ast.expr) -> Value:
+    point = compiler.settings.point
+    entity, (who, *cells) = _recall(compiler, "last_pos", node, [s.WHO, *range(s.AT, s.AT + point.width)])
+    return Value(point, tuple(cells), entity.ok & t.less(0.0, who))
+
+
+@function("awareness_of", "e", "How aware the agent is of the entity, from 0 to 1.")
+def _awareness_of(compiler: Compiler, node: ast.expr) -> Value:
+    entity, (awareness,) = _recall(compiler, "awareness_of", node, [s.AWARENESS])
+    return scalar(FLOAT, awareness, entity)
+
+
+@function(
+    "is_hostile", "e", "Whether the entity is of a hostile faction, or is remembered for hurting the agent."
+)
+def _is_hostile(compiler: Compiler, node: ast.expr) -> Value:
+    entity, (hostile,) = _recall(compiler, "is_hostile", node, [s.PROVOKED])
+    senses, linker = _senses(compiler, "is_hostile"), compiler.linker
+    faction = t.peek(linker.view.row("faction", TEXT) + 1, entity.term)
+    for name, attitude in senses.attitudes.tolist() if senses else ():
+        if attitude == s.HOSTILE:
+            hostile |= t.equal(faction, name)
+    return scalar(BOOL, hostile & access.exists(linker, entity.term), entity)
+
+
+@function("remembered", "", "The entities in the agent's memory, as a list or as `targets`.")
+def _remembered(compiler: Compiler) -> Value | Items:
+    if (senses := _senses(compiler, "remembered")) is None:
+        return POISON
+    ids = [t.load(slot + s.WHO) for slot in senses.slots]
+    return Items(ENTITY, [Value(ENTITY, (who,), access.exists(compiler.linker, who)) for who in ids])

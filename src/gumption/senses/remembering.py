@@ -1,0 +1,278 @@
+"""The kernel that brings each agent's memory, and the fields that come of it, up to date."""
+
+from __future__ import annotations
+
+import math
+
+from numba import f8, i8, u4
+from numba.types import UniTuple
+
+from gumption.core.arrays import Floats, Rows
+from gumption.core.kernel import kernel
+from gumption.core.layout import ID
+from gumption.core.table import SLOTS
+from gumption.senses.slots import (
+    AT,
+    ATTITUDE,
+    AWARENESS,
+    DAMAGE,
+    DISTANCE,
+    FRIENDLY,
+    HEARING,
+    HOSTILE,
+    HOW,
+    IN_SIGHT,
+    LISTENER,
+    PROVOKED,
+    SENSED,
+    SIGHT,
+    SLOT_WIDTH,
+    SQUAD,
+    THING,
+    UNTIL,
+    WHEN,
+    WHO,
+)
+from gumption.senses.stimuli import ABOUT, CARRY, DATED, EARSHOT, PLACE, SOURCE, SPOT, TELLER, TO, TOLD_AT
+from gumption.senses.tuning import (
+    TUNINGS,
+    Point,
+    Tuning,
+    Tunings,
+    attitude_to,
+    point_in,
+    point_of,
+    squared_gap,
+)
+
+_TABLE = f8[:, ::1]
+_SLACK = 1e-9  # Thirty thirtieths must come to 1.
+
+
+@kernel(inline=True)
+def _view_slot(view: Floats, who: float) -> int:
+    return min(int(who) & (SLOTS - 1), int(view.shape[1]) - 1)
+
+
+@kernel(inline=True)
+def _first_for(news: Floats, recipient: float) -> int:
+    low, high = 0, len(news)
+    while low < high:
+        middle = (low + high) >> 1
+        if news[middle, TO] < recipient:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def _learn(
+    data: Floats,
+    row: int,
+    my: Tuning,
+    tick: int,
+    who: float,
+    attitude: int,
+    how: int,
+    when: float,
+    at: Point,
+    admit: bool,
+) -> None:
+    """Refresh the memory of an entity. With `admit`, a new one takes a free slot or that of a lesser one."""
+    first, end = my["memory"], my["memory"] + my["slots"] * SLOT_WIDTH
+    slot = first
+    while slot < end and data[slot + WHO, row] != who and data[slot + WHO, row] != 0.0:
+        slot += SLOT_WIDTH
+    provokes = how == DAMAGE and attitude != FRIENDLY
+    if slot == end or data[slot + WHO, row] == 0.0:
+        if not admit:
+            return
+        if slot == end:
+            here = point_in(data, my["pos"], row, my["dimensions"])
+            hostile, latest = provokes or attitude == HOSTILE, when
+            gap = -1.0 if provokes else squared_gap(here, at)
+            for other in range(first, end, SLOT_WIDTH):
+                its_hostile, its_latest = data[other + ATTITUDE, row] == HOSTILE, data[other + WHEN, row]
+                its_gap = squared_gap(here, point_in(data, other + AT, row, 3))
+                older = its_latest < latest or (its_latest == latest and its_gap > gap)
+                if older if its_hostile == hostile else hostile:
+                    slot, hostile, latest, gap = other, its_hostile, its_latest, its_gap
+            if slot == end:
+                return
+        for part in range(SLOT_WIDTH):
+            data[slot + part, row] = 0.0
+        data[slot + WHO, row], data[slot + WHEN, row] = who, -1.0
+    if provokes or attitude == FRIENDLY:
+        data[slot + PROVOKED, row] = provokes
+    data[slot + ATTITUDE, row] = HOSTILE if data[slot + PROVOKED, row] != 0.0 else attitude
+    data[slot + UNTIL, row] = tick + my["forget"]
+    if how <= HEARING:
+        data[slot + SENSED, row] = how
+    else:
+        data[slot + AWARENESS, row] = 1.0
+    if when > data[slot + WHEN, row]:
+        data[slot + WHEN, row], data[slot + HOW, row] = when, how
+        for axis in range(3):
+            data[slot + AT + axis, row] = at[axis]
+
+
+@kernel
+def _forget(data: Floats, row: int, my: Tuning, tick: int, view: Floats) -> int:
+    """Drop the stale and the gone, close the gaps, and give the end of the slots in use."""
+    kept = my["memory"]
+    for slot in range(kept, kept + my["slots"] * SLOT_WIDTH, SLOT_WIDTH):
+        if (who := data[slot + WHO, row]) == 0.0:
+            break
+        fresh = data[slot + SENSED, row] != 0.0 or tick < data[slot + UNTIL, row]
+        keep = fresh and view[my["seen_id"], _view_slot(view, who)] == who
+        if slot != kept or not keep:
+            for part in range(SLOT_WIDTH):
+                if keep:
+                    data[kept + part, row] = data[slot + part, row]
+                data[slot + part, row] = 0.0
+        if keep:
+            kept += SLOT_WIDTH
+    return int(kept)
+
+
+@kernel
+def _choose_threat(data: Floats, row: int, my: Tuning, tick: int, end: int) -> None:
+    here = point_in(data, my["pos"], row, my["dimensions"])
+    best, rank = -1, (0.0, 0.0, 0.0, 0.0)
+    for slot in range(my["memory"], end, SLOT_WIDTH):
+        if data[slot + ATTITUDE, row] == HOSTILE:
+            gap = squared_gap(here, point_in(data, slot + AT, row, 3))
+            its = (data[slot + AWARENESS, row], data[slot + PROVOKED, row], data[slot + WHEN, row], -gap)
+            if best < 0 or its > rank:
+                best, rank = slot, its
+    awareness, provoked, when, closeness = rank
+    willing = provoked != 0.0 or math.sqrt(-closeness) < my["engage_within"]
+    data[my["awareness"], row], data[my["engaged"], row] = awareness, awareness == 1.0 and willing
+    data[my["threat"], row] = data[best + WHO, row] if best >= 0 else 0.0
+    data[my["threat_visible"], row] = best >= 0 and data[best + SENSED, row] == SIGHT
+    data[my["threat_age"], row] = (tick - when) / my["tick_rate"] if best >= 0 else math.inf
+    for axis in range(my["dimensions"] if best >= 0 else 0):
+        data[my["threat_pos"] + axis, row] = data[best + AT + axis, row]
+
+
+@kernel(
+    UniTuple(i8, 2)(
+        *(_TABLE, u4[::1], TUNINGS, _TABLE, i8, _TABLE, _TABLE, i8, _TABLE, f8[::1]),
+        *(_TABLE, _TABLE, f8[::1], _TABLE, _TABLE),
+    )
+)
+def remember(
+    data: Floats,
+    rows: Rows,
+    tunings: Tunings,
+    attitudes: Floats,
+    tick: int,
+    view: Floats,
+    things: Floats,
+    entities: int,
+    contacts: Floats,
+    walls: Floats,
+    hurts: Floats,
+    reports: Floats,
+    before: Floats,
+    changes: Floats,
+    sightings: Floats,
+) -> tuple[int, int]:
+    """Gives how many `changes` and `sightings` it wrote. A change is (row, entity, sense or 0 if forgotten).
+
+    `walls` is the map's cast of each contact, or empty without a map. The news is sorted by recipient.
+    """
+    my = tunings[0]
+    first, limit, factions = my["memory"], my["memory"] + my["slots"] * SLOT_WIDTH, my["seen_faction"] + 1
+    changed = told = stop = 0
+    for row in rows:
+        start, nearest = stop, math.inf
+        while stop < len(contacts) and contacts[stop, LISTENER] == row:
+            thing, distance = int(contacts[stop, THING]), contacts[stop, DISTANCE]
+            clear = len(walls) == 0 or walls[stop] > 1.0 or distance == 0.0
+            carry = things[thing, CARRY] * (1.0 if clear else my["through_walls"])
+            # From here on, the column says how an entity is perceived, if it is.
+            if clear and contacts[stop, IN_SIGHT] != 0.0:
+                contacts[stop, IN_SIGHT] = SIGHT
+            else:
+                contacts[stop, IN_SIGHT] = HEARING if thing < entities and distance < carry else 0
+            if thing >= entities and distance <= carry and distance < nearest:
+                nearest, data[my["noise_tick"], row] = distance, tick
+                for axis in range(my["dimensions"]):
+                    data[my["noise_pos"] + axis, row] = things[thing, PLACE + axis]
+            stop += 1
+        data[my["noise_age"], row] = (tick - data[my["noise_tick"], row]) / my["tick_rate"]
+
+        me, squad = data[ID, row], data[my["squad"], row]
+        hurt, report = _first_for(hurts, me), _first_for(reports, squad)
+        has_news = (hurt < len(hurts) and hurts[hurt, TO] == me) or (
+            report < len(reports) and reports[report, TO] == squad
+        )
+        if start == stop and not has_news and data[first + WHO, row] == 0.0 == data[my["threat"], row]:
+            continue
+
+        looks = my["every"] == 1 or (tick + int(me)) % my["every"] == 0
+        own = data[my["faction"], row] if my["faction"] >= 0 else 0.0
+        here = point_in(data, my["pos"], row, my["dimensions"])
+        known = 0
+        for slot in range(first, limit, SLOT_WIDTH):
+            if data[slot + WHO, row] == 0.0:
+                break
+            before[known] = data[slot + WHO, row]
+            known += 1
+            if looks:
+                data[slot + SENSED, row] = 0.0
+        # Those that it knows come first, so that a newcomer is weighed against fresh memories.
+        for admit in range(0 if known and stop - start > 1 else 1, 2):
+            for contact in range(start, stop):
+                if how := int(contacts[contact, IN_SIGHT]):
+                    thing = int(contacts[contact, THING])
+                    who, at = things[thing, SOURCE], point_of(things, thing, PLACE)
+                    attitude = attitude_to(attitudes, view[factions, _view_slot(view, who)], own)
+                    _learn(data, row, my, tick, who, attitude, how, float(tick), at, admit == 1)
+        for slot in range(first, limit if looks else first, SLOT_WIDTH):
+            if data[slot + WHO, row] == 0.0:
+                break
+            level = data[slot + AWARENESS, row] + (my["rise"] if data[slot + SENSED, row] else -my["fall"])
+            data[slot + AWARENESS, row] = 1.0 if level > 1.0 - _SLACK else 0.0 if level < _SLACK else level
+        for how in range(DAMAGE, SQUAD + 1 if has_news else DAMAGE):
+            news, i, recipient = (hurts, hurt, me) if how == DAMAGE else (reports, report, squad)
+            while i < len(news) and news[i, TO] == recipient:
+                who = news[i, ABOUT]
+                attitude = attitude_to(attitudes, view[factions, _view_slot(view, who)], own)
+                heeded = how == DAMAGE or (
+                    my["notices"] >> attitude & 1 != 0
+                    and news[i, TELLER] != me
+                    and math.sqrt(squared_gap(here, point_of(news, i, TOLD_AT))) <= news[i, EARSHOT]
+                )
+                if heeded and who != me and view[my["seen_id"], _view_slot(view, who)] == who:
+                    at = point_of(news, i, SPOT)
+                    _learn(data, row, my, tick, who, attitude, how, news[i, DATED], at, heeded)
+                i += 1
+        end = _forget(data, row, my, tick, view)
+        _choose_threat(data, row, my, tick, end)
+
+        shares = looks and my["share_range"] >= 0.0 and squad > 0.0
+        shares = shares and view[my["seen_id"], _view_slot(view, squad)] == squad
+        for slot in range(first, end, SLOT_WIDTH):
+            who, new = data[slot + WHO, row], True
+            for i in range(known):
+                if before[i] == who:
+                    before[i], new = 0.0, False
+            if new:
+                changes[changed, 0], changes[changed, 1] = row, who
+                changes[changed, 2] = data[slot + HOW, row]
+                changed += 1
+            if shares and data[slot + SENSED, row] == SIGHT and data[slot + AWARENESS, row] == 1.0:
+                sightings[told, TO], sightings[told, ABOUT], sightings[told, DATED] = squad, who, tick
+                sightings[told, TELLER], sightings[told, EARSHOT] = me, my["share_range"]
+                for axis in range(3):
+                    sightings[told, SPOT + axis] = data[slot + AT + axis, row]
+                    sightings[told, TOLD_AT + axis] = here[axis]
+                told += 1
+        for i in range(known):
+            if before[i] != 0.0:
+                changes[changed, 0], changes[changed, 1], changes[changed, 2] = row, before[i], 0.0
+                changed += 1
+    return changed, told

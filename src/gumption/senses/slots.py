@@ -1,0 +1,16 @@
+"""Where senses keep things, as the kernels and the code around them must agree."""
+
+# The columns of a memory slot. An agent's slots are filled from the first, with no gaps.
+WHO, AWARENESS, WHEN, UNTIL, HOW, SENSED, ATTITUDE, PROVOKED, AT = range(9)
+SLOT_PARTS = ("who", "awareness", "when", "until", "how", "sensed", "attitude", "provoked", "x", "y", "z")
+SLOT_WIDTH = len(SLOT_PARTS)
+
+# The values of HOW. SENSED is one of the first two if the latest look found the entity, and otherwise 0.
+SIGHT, HEARING, DAMAGE, SQUAD = 1, 2, 3, 4
+SENSE_NAMES = ("memory", "sight", "hearing", "damage", "squad")
+
+FRIENDLY, NEUTRAL, HOSTILE = range(3)
+ATTITUDES = ("friendly", "neutral", "hostile")
+
+# A contact is a thing that an agent perceives unless a wall is in the way.
+LISTENER, THING, IN_SIGHT, DISTANCE, CONTACT_WIDTH = range(5)
