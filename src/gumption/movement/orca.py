@@ -23,7 +23,9 @@ from gumption.senses.spatial_kernels import Indices
 
 __all__ = ["KERNELS", "Walls", "avoid"]
 
-_BIAS = 0.5
+_BIAS = 1.0
+_BESIDE_WALLS = 0.15  # A full turn there would carry a queue along the wall, away from its doorway.
+_NOTICED = 0.02  # Losing a smaller share of its progress is not worth a second solution.
 _LARGEST = 1e50  # Products of a few such numbers are still finite.
 _NANOSECONDS = nearest.SEARCH_NANOSECONDS + 300
 _NO_WALLS = Walls(np.empty((0, 4)))
@@ -48,8 +50,8 @@ def avoid(
     """Velocities near the wanted ones that meet no other body for `horizons` seconds, and enter no wall.
 
     A body heeds its nearest `neighbours` closer than its range. One that is not `steered` keeps its velocity,
-    and the others do all the avoiding. One that is held up veers right (when y is up) by `bias` times the
-    speed that it would lose, which breaks the symmetry of a meeting head on.
+    and the others do all the avoiding. One that is held up veers right (when y is up) by up to a right
+    angle, which breaks the symmetry of a meeting head on or in a ring. A `bias` of 0 turns that off.
 
     A body whose position is not finite meets nothing. Any other number that is not finite counts as 0, except
     that speeds, horizons and ranges may be infinite.
@@ -189,7 +191,7 @@ def _steer(
         if len(lines):
             grid, body = (lines, frame, starts, entries), (x, y, radius, speed, horizon)
             hard = wall_planes(grid, seen, me + 1, body, (goal_x, goal_y), dt, planes)
-        count, loss, rates = hard, 0.0, (1.0 / horizon, 1.0 / dt)
+        count, held, rates = hard, False, (1.0 / horizon, 1.0 / dt)
         for k in range(counts[me]):
             other = int(np.uint32(indices[me, k]))
             px, py = positions[other, 0] - x, positions[other, 1] - y
@@ -201,12 +203,15 @@ def _steer(
             limit = nx * vx + ny * vy + (0.5 * room if steered[other] else room)
             planes[count, 0], planes[count, 1], planes[count, 2] = nx, ny, limit
             count += 1
-            toward = nx * goal_x + ny * goal_y
-            loss = max(loss, max(toward - limit, 0.0) * toward)
-        if loss > 0.0:
-            veer = bias * min(loss / (goal_x * goal_x + goal_y * goal_y), 1.0)
-            goal_x, goal_y = goal_x + veer * goal_y, goal_y - veer * goal_x
+            held |= nx * goal_x + ny * goal_y > limit
         vx, vy = solve(planes, hard, count, speed, goal_x, goal_y, spare)
+        lost = 1.0 - (vx * goal_x + vy * goal_y) / (goal_x * goal_x + goal_y * goal_y)
+        if held and lost > _NOTICED:
+            # t is the tangent of half the turn.
+            t = bias * min(lost, 1.0) * (_BESIDE_WALLS if hard else 1.0)
+            ahead, aside = (1.0 - t * t) / (1.0 + t * t), 2.0 * t / (1.0 + t * t)
+            goal_x, goal_y = ahead * goal_x + aside * goal_y, ahead * goal_y - aside * goal_x
+            vx, vy = solve(planes, hard, count, speed, goal_x, goal_y, spare)
         out[me, 0], out[me, 1] = (vx, vy) if abs(vx) + abs(vy) < math.inf else (0.0, 0.0)
 
 
