@@ -27,6 +27,8 @@ from gumption.engine.catalog import Catalog
 from gumption.engine.kind import Kind
 from gumption.expressions.machine import run_program
 from gumption.expressions.view import publish
+from gumption.movement.body import Body
+from gumption.movement.crowd import Crowd
 from gumption.movement.terrain import Terrain
 from gumption.senses.neighbourhood import kind_tag
 
@@ -146,6 +148,8 @@ class Simulation(Host):
         for kind in self.kinds.values():
             if kind.body is not None and (map_ := self.view.service(Terrain).map) is not None:
                 map_.prepare(kind.body.radius)
+                if kind.body.avoid:
+                    self.view.service(Crowd).walls()
         self._ready = (self.registry.version, actions)
 
     def unmet_needs(self) -> list[Need]:
@@ -194,9 +198,8 @@ class Simulation(Host):
             self.commit.apply()
             if self._removed:
                 casts = self._survivors(casts)
-            for kind, rows in casts:
-                if kind.body is not None:
-                    kind.body.move(rows)
+            if moving := [(kind.body, rows) for kind, rows in casts if kind.body is not None]:
+                view.service(Crowd).move(moving, () if only is None else self._resting(only))
         except BaseException:
             self._abandon()
             raise
@@ -204,6 +207,13 @@ class Simulation(Host):
             self.busy = self.ticking = False
         state.tick += 1
         state.draws.clear()
+
+    def _resting(self, only: Mapping[str, Rows]) -> list[tuple[Body, Rows]]:
+        """The bodies that a tick of only some agents leaves out, if anybody would avoid them."""
+        bodies = [(kind.body, kind.table) for kind in self.kinds.values() if kind.body and kind.body.radius]
+        if not any(body.avoid for body, _ in bodies):
+            return []
+        return [(body, table.live[~np.isin(table.live, only.get(table.name, ()))]) for body, table in bodies]
 
     def _survivors(self, casts: list[tuple[Kind, Rows]]) -> list[tuple[Kind, Rows]]:
         """A halt hook may have spawned into a freed row, and the newcomer must wait for the next tick."""

@@ -6,46 +6,34 @@ cancels the movement of a new one.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from gumption.core.arrays import Rows
 from gumption.core.clock import ticks_in
+from gumption.core.errors import Problem
 from gumption.core.layout import Column
 from gumption.core.types import Field, Type, one_of
-from gumption.documents.shapes import REQUIRED, Choice, Key, Number, Record, RecordOf
+from gumption.documents.shapes import Record
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import quantity
 from gumption.expressions.functions import length
 from gumption.expressions.program import Program
 from gumption.expressions.scope import Scope
-from gumption.expressions.syntax import Expression, Time
 from gumption.expressions.terms import Term
-from gumption.movement import route
+from gumption.movement import motor_kernels, orca, route, walls
+from gumption.movement.keys import BODY
+from gumption.movement.motor import Avoidance, Motor
 from gumption.movement.navigator import Navigator
 from gumption.movement.terrain import Terrain
 from gumption.navigation.base import STATUSES
 
-BODY = RecordOf(
-    "a body",
-    {
-        "speed": Key(Expression(), "The top speed, in units a second.", REQUIRED),
-        "moved_by": Key(
-            Choice("engine", "game"),
-            "With `game`, the engine only writes the wanted `velocity`, and the game's physics writes `pos`.",
-            "engine",
-        ),
-        "radius": Key(Number(0), "How far its paths keep from walls.", 0.0),
-        "repath": Key(
-            Time(fixed=True), "How often it searches again for a goal that moves. The default is 30 ticks."
-        ),
-        "search_limit": Key(
-            Number(1, whole=True), "The most steps of one search, past which the move fails."
-        ),
-    },
-)
+__all__ = ["BODY", "Body", "body_fields"]
 
 # A game's physics never lands exactly on a point, whereas the engine's last step does.
-_ARRIVAL = {"engine": 1e-9, "game": 0.1}
+_ARRIVAL = {"engine": 1e-9, "game": 0.1, "player": 0.1}
+_DRIVEN_ARRIVAL = 1e-5  # A motor stops just short of a goal that is on a wall.
+_AVOIDING_ARRIVAL = 1.5  # Radii. It covers a goal in a room's corner, and one that two bodies share.
 
 
 def body_fields(point: Type) -> list[Field]:
@@ -54,8 +42,10 @@ def body_fields(point: Type) -> list[Field]:
 
 
 class Body:
+    """One that `is_driven` has limits or avoids, and moves by its motor. Any other walks its path exactly."""
+
     def __init__(self, scope: Scope, record: Record) -> None:
-        linker = scope.linker
+        linker = self._linker = scope.linker
         layout, self._settings = linker.layout, linker.view.state.settings
         self.owner = layout.add(Column("@body.owner"))
         self.pace = layout.add(Column("@body.pace"))
@@ -64,18 +54,32 @@ class Body:
         self.goal = [layout.add(Column(f"@body.goal.{axis}")) for axis in range(len(self._axes))]
         self.arrival, self.integrates = _ARRIVAL[record["moved_by"]], record["moved_by"] == "engine"
         self.radius: float = record["radius"]
+        self.is_player = record["moved_by"] == "player"
+        self.acceleration: float = record["acceleration"] or math.inf
+        self.turn_rate: float = record["turn_rate"] or math.inf
+        self.is_driven = self._may_be_driven(record)
+        self.avoid = self._avoidance(record["avoid"]) if self.is_driven and record["avoid"] else None
+        if self.is_driven:
+            self.arrival = max(
+                self.arrival, _AVOIDING_ARRIVAL * self.radius if self.avoid else _DRIVEN_ARRIVAL
+            )
         self.status = layout.fields["move_status"].column
         self.pos, self.velocity, self.facing = (
             [layout.fields[name].column + axis for axis in self._axes]
             for name in ("pos", "velocity", "facing")
         )
         linker.drifting.update(self.pos, self.velocity, self.facing)
-        speed = quantity(scope, record["speed"], "a speed")
-        self.speed = t.select(speed.ok & t.less(0.0, speed.term), speed.term, 0.0)
-        self._step = Program(linker.view, linker.table, stores=self._stepping(self.integrates))
-        self.navigator = None
-        if terrain.map is not None:
-            self.reach, self.partial = layout.add(Column("@body.reach")), layout.add(Column("@body.partial"))
+        self.speed = t.ZERO
+        if record["speed"] is not None:
+            speed = quantity(scope, record["speed"], "a speed")
+            self.speed = t.select(speed.ok & t.less(0.0, speed.term), speed.term, 0.0)
+        stores = self._inferring() if self.is_player else self._stepping(self.integrates)
+        self._step = Program(linker.view, linker.table, stores=stores)
+        self.navigator, self._goes_direct = None, False
+        navigates = terrain.map is not None and not self.is_player
+        self.reach = layout.add(Column("@body.reach")) if navigates or self.avoid else -1
+        if terrain.map is not None and navigates:
+            self.partial = layout.add(Column("@body.partial"))
             every = record["repath"]
             repath = (
                 ticks_in(every.amount.constant, 1 if every.in_ticks else self._settings.tick_rate)
@@ -83,6 +87,30 @@ class Body:
                 else 30
             )
             self.navigator = Navigator(linker, self, terrain.map, max(repath, 1), record["search_limit"])
+        self.motor = Motor(linker, self) if len(self._axes) == 2 else None
+        if self.is_driven:
+            linker.kernels += [*motor_kernels.KERNELS, *(walls.KERNELS if navigates else ())]
+        if self.avoid:
+            linker.kernels += orca.KERNELS
+
+    def _may_be_driven(self, record: Record) -> bool:
+        if not (keys := [key for key in ("acceleration", "turn_rate", "avoid") if record[key]]):
+            return False
+        if self.is_player:
+            fault, hint = "does not apply to a player, which is never steered", "Use `moved_by: game`."
+        elif len(self._axes) != 2:
+            fault, hint = "does not work on a 3D waypoint graph", "Use a 2D graph, a grid or a mesh."
+        elif record["avoid"] and not self.radius:
+            keys, fault, hint = ["avoid"], "needs a radius", "Add one to the body, such as `radius: 0.4`."
+        else:
+            return True
+        self._linker.problems.append(Problem(record.doc.value[keys[0]].at, f"{keys[0]} {fault}", hint))
+        return False
+
+    def _avoidance(self, record: Record) -> Avoidance:
+        time, dt = record["horizon"], self._settings.dt
+        horizon = time.amount.constant * (dt if time.in_ticks else 1.0) if time else 2.0
+        return Avoidance(max(horizon, dt), record["range"], record["neighbours"])
 
     def on_ground(self, point: Sequence[Term]) -> list[Term]:
         return [point[axis] for axis in self._axes]
@@ -95,11 +123,12 @@ class Body:
 
     def progress(self, owner: float) -> Term:
         """The state of the route of this owner's order. Without a map, the way is always open."""
-        if self.navigator is None:
-            return t.const(route.FOLLOWING)
-        return t.select(
-            self.is_ordered_by(owner), t.load(self.navigator.first + route.STATE), route.SEARCHING
-        )
+        state, mine = t.const(route.FOLLOWING), self.is_ordered_by(owner)
+        if self.navigator is not None:
+            state = t.select(mine, t.load(self.navigator.first + route.STATE), route.SEARCHING)
+        if self.avoid and self.motor is not None:
+            state = t.select(mine & t.less(0.0, t.load(self.motor.crowded)), route.BESIDE_GOAL, state)
+        return state
 
     def order(
         self,
@@ -117,25 +146,57 @@ class Body:
         """
         mine = self.is_ordered_by(owner)
         given = {self.owner: t.const(owner), self.pace: pace, **dict(zip(self.goal, goal, strict=True))}
+        if self.reach >= 0:
+            given[self.reach] = reach
+        if self.avoid and self.motor is not None:
+            given[self.motor.crowded] = t.load(self.motor.crowded) * mine
         if self.navigator is not None:
-            kept = (self.navigator.first + part for part in (route.STATE, route.QUEUED))
+            state, queued = (self.navigator.first + part for part in (route.STATE, route.QUEUED))
             given |= {
-                self.reach: reach,
                 self.partial: t.const(partial),
-                **{c: t.load(c) * mine for c in kept},
+                state: t.const(route.DIRECT) if direct else t.maximum(t.load(state), route.SEARCHING) * mine,
+                queued: t.load(queued) * mine,
             }
-            if direct:
-                given[self.navigator.first + route.STATE] = t.const(route.DIRECT)
+            if direct and not self._goes_direct:
+                self._goes_direct = True
+                self._linker.kernels += [*motor_kernels.KERNELS, *walls.KERNELS]
         return {
             column: t.select(wanted, value, t.select(mine, 0.0, t.load(column)))
             for column, value in given.items()
         }
 
     def move(self, rows: Rows) -> None:
-        if self.navigator is None:
+        """Without regard to other bodies."""
+        if self.is_driven and self.motor is not None:
+            self.motor.drive(rows)
+        elif self.navigator is None:
             self._step.run(rows)
-        else:
+        elif not self._goes_direct:
             self.navigator.move(rows)
+        else:
+            direct, routed = self._linker.table.split(self.navigator.first + route.STATE, route.DIRECT, rows)
+            if len(routed):
+                self.navigator.move(routed)
+            if len(direct):
+                (self.motor.drive if self.motor else self._step.run)(direct)
+
+    def _inferring(self) -> dict[int, Term]:
+        """A player's velocity comes from how it has moved, unless the game has put another in its place."""
+        add, axes = self._linker.layout.add, range(len(self._axes))
+        seen = add(Column("@body.seen"))
+        last, inferred = (
+            [add(Column(f"@body.{name}.{axis}")) for axis in axes] for name in ("last", "inferred")
+        )
+        ours = t.all_of(t.equal(t.load(a), t.load(b)) for a, b in zip(self.velocity, inferred, strict=True))
+        stores = {seen: t.TRUE}
+        for axis in axes:
+            pos, velocity = t.load(self.pos[axis]), self.velocity[axis]
+            speed = (pos - t.load(last[axis])) / self._settings.dt
+            speed = t.select(t.less(0.0, t.load(seen)) & t.finite(speed), speed, 0.0)
+            stores[last[axis]] = pos
+            stores[velocity] = t.select(ours, speed, t.load(velocity))
+            stores[inferred[axis]] = t.select(ours, speed, 0.0)
+        return stores
 
     def _stepping(self, integrate: bool) -> dict[int, Term]:
         goal, dt = list(map(t.load, self.goal)), self._settings.dt

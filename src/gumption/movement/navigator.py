@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Rows
-from gumption.core.layout import ID, Column
+from gumption.core.arrays import Floats, Ints, Rows
+from gumption.core.layout import FLAG, ID, Column
 from gumption.expressions import terms as t
 from gumption.expressions.program import Filter, Program
 from gumption.expressions.scope import Linker
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gumption.movement.body import Body
 
 _REFUSED = {base.UNREACHABLE: route.UNREACHABLE, base.OUT_OF_BUDGET: route.OUT_OF_BUDGET}
+_BITS = 1 << np.arange(route.POINTS)
 
 
 class Navigator:
@@ -36,6 +37,8 @@ class Navigator:
         self.first = min(linker.layout.add(Column(f"@route.{name}")) for name in names)
         self._searched = [self.first + route.GOAL + axis for axis in axes]
         self._points = np.s_[self._searched[-1] + 1 : self.first + len(names)]
+        # A bit for each leg that crosses ground where nobody can walk. Only a motor has to be told.
+        self.links = linker.layout.add(Column("@route.links")) if body.is_driven else -1
         self._columns = np.array([body.pos, body.velocity, body.facing], np.int64)
         self._slack = 0.0 if body.integrates else max(map_.grain / 4, body.radius / 2, body.arrival)
         linker.kernels += [route.follow, *map_.kernels]
@@ -54,14 +57,27 @@ class Navigator:
         lost = ordered & (t.equal(state, route.SEARCHING) | t.equal(state, route.AT_GOAL))
         due = lost | t.less(0.0, t.load(self.first + route.QUEUED)) & following
         view, table = linker.view, linker.table
-        self._due = Filter(view, table, due | following & turn & (moved | t.load(self.first + route.STALE)))
+        due |= following & turn & (moved | t.load(self.first + route.STALE))
+        self._due = Filter(view, table, due)
         self._following = Filter(view, table, following)
         closing = following & moved & t.equal(ending, route.AT_GOAL) & t.equal(next_ + 1, count)
         self._closing = Filter(view, table, closing)
+        unchecked = following & ~t.equal(t.load(self.first + route.CHECKED), t.argument(0))
+        self._key = np.zeros((1, 1))
+        self._triage = Program(view, table, stores={FLAG: due | closing | unchecked})
         self._waiting = Program(view, table, stores={self.first + route.QUEUED: t.TICK + 1})
 
     def move(self, rows: Rows) -> None:
-        table = self._table
+        self.plan(rows)
+        dt = self._terrain.settings.dt
+        route.follow(self._table.data, rows, self.first, self._body.pace, self._columns, dt, self._slack)
+
+    def plan(self, rows: Rows) -> None:
+        """Bring the routes up to date."""
+        table, self._key[0, 0] = self._table, self._terrain.key
+        self._triage.run(rows, self._key)
+        if not len(rows := table.split(FLAG, 1.0, rows)[0]):
+            return
         if len(following := self._following.split(rows)[0]):
             if len(unchecked := table.split(self.first + route.CHECKED, self._terrain.key, following)[1]):
                 self._check(unchecked)
@@ -69,8 +85,6 @@ class Navigator:
                 self._home_in(closing)
         if len(due := self._due.split(rows)[0]):
             self._search(due)
-        dt = self._terrain.settings.dt
-        route.follow(table.data, rows, self.first, self._body.pace, self._columns, dt, self._slack)
 
     def _read(self, columns: list[int], rows: Rows) -> Floats:
         return np.ascontiguousarray(self._table.data[np.array(columns)[:, None], rows].T)
@@ -154,4 +168,17 @@ class Navigator:
         parts = (state, counts, 0.0, ending, self._terrain.key, 0.0, 0.0)
         for column, values in enumerate(parts, self.first):
             data[column, rows] = values
+        if self.links >= 0 and map_.roams:
+            data[self.links, rows] = self._links(here[:done], starts[:done], points, counts)
         return float(found.steps.sum())
+
+    def _links(self, here: Floats, starts: Floats, points: Floats, counts: Ints) -> Floats:
+        """The legs that are off-mesh links, and the first of a body that must get out of a wall."""
+        crossing = np.zeros(points.shape[:2], np.bool_)
+        if not self._map.grain:
+            who, leg = np.nonzero(np.arange(route.POINTS) < counts[:, None])
+            origins = np.where(leg[:, None] == 0, starts[who], points[who, leg - 1])
+            crossing[who, leg] = self._map.cast(origins, points[who, leg], 0.0) <= 1
+        crossing[:, 0] |= ~self._map.walkable(here, 0.0)
+        bits: Floats = (crossing * _BITS).sum(axis=1)
+        return bits

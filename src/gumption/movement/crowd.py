@@ -1,0 +1,68 @@
+"""The move phase: bodies of every kind avoid one another in one batch."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gumption.core.arrays import Rows
+from gumption.expressions.view import View
+from gumption.movement import motor_kernels as k
+from gumption.movement import orca
+from gumption.movement.body import Body
+from gumption.movement.motor import Batch, Motor
+from gumption.movement.terrain import Terrain
+from gumption.movement.walls import outline
+
+
+class Crowd:
+    def __init__(self, view: View) -> None:
+        self._pool, self._terrain = view.pool, view.service(Terrain)
+        self._walls: orca.Walls | None = None
+        self._key: float | None = None
+
+    def walls(self) -> orca.Walls | None:
+        if (map_ := self._terrain.map) is not None and self._key != (key := self._terrain.key):
+            segments = outline(map_)
+            self._walls, self._key = orca.Walls(segments) if len(segments) else None, key
+        return self._walls
+
+    def move(self, moving: Sequence[tuple[Body, Rows]], resting: Sequence[tuple[Body, Rows]] = ()) -> None:
+        """Those that are `resting` take no part in this tick, but are in the way."""
+        if not any(body.avoid for body, _ in moving):
+            for body, rows in moving:
+                body.move(rows)
+            return
+        batch = Batch.of(sum(len(rows) for body, rows in (*moving, *resting) if body.radius and body.motor))
+        steered: list[tuple[Motor, Rows, Batch]] = []
+        for number, (body, rows) in enumerate((*moving, *resting)):
+            moves = number < len(moving)
+            if moves and body.is_player:
+                body.move(rows)  # First, since this is what finds its velocity.
+            if body.radius and body.motor:
+                if moves and body.avoid:
+                    body.motor.intend(rows, batch)
+                    steered.append((body.motor, rows, batch))
+                else:
+                    body.motor.gather(rows, batch)
+                batch = Batch(batch.vectors, batch.scalars, batch.start + len(rows))
+            if moves and not body.avoid and not body.is_player:
+                body.move(rows)
+        vectors, scalars = batch.vectors, batch.scalars
+        safe = orca.avoid(
+            vectors[k.POSITION],
+            vectors[k.VELOCITY],
+            vectors[k.WANTED],
+            scalars[k.RADII],
+            scalars[k.TOP_SPEEDS],
+            scalars[k.HORIZONS],
+            scalars[k.RANGES],
+            scalars[k.NEIGHBOURS].astype(np.int64),
+            scalars[k.STEERED] != 0,
+            self.walls(),
+            self._terrain.settings.dt,
+            self._pool,
+        )
+        for motor, rows, part in steered:
+            motor.finish(rows, part, safe)

@@ -1,0 +1,70 @@
+"""The keys of `body`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from gumption.documents.doc import Doc
+from gumption.documents.shapes import REQUIRED, Choice, Key, Number, Reading, Record, RecordOf, Schema
+from gumption.expressions.syntax import Expression, Time
+
+
+class _Avoid(RecordOf):
+    """`true` stands for every default."""
+
+    def read(self, doc: Doc, reading: Reading) -> Any:
+        if doc.value is True:
+            return Record(doc, {name: key.default for name, key in self.keys.items()})
+        return None if doc.value is False else super().read(doc, reading)
+
+    def schema(self) -> Schema:
+        return {"anyOf": [{"type": "boolean"}, super().schema()]}
+
+
+class _Body(RecordOf):
+    """A player needs no speed."""
+
+    def read(self, doc: Doc, reading: Reading) -> Any:
+        mover = doc.value.get("moved_by") if isinstance(doc.value, dict) else None
+        if mover is None or mover.value != "player":
+            return super().read(doc, reading)
+        keys = {**self.keys, "speed": replace(self.keys["speed"], default=None)}
+        return RecordOf(self.what, keys).read(doc, reading)
+
+    def schema(self) -> Schema:
+        player = {"properties": {"moved_by": {"const": "player"}}, "required": ["moved_by"]}
+        return super().schema() | {"required": [], "anyOf": [{"required": ["speed"]}, player]}
+
+
+_AVOID = _Avoid(
+    "avoidance",
+    {
+        "horizon": Key(Time(fixed=True), "How far ahead it foresees collisions. The default is 2s."),
+        "range": Key(Number(0), "How far away it notices bodies. By default, a horizon's walk."),
+        "neighbours": Key(Number(1, 64, whole=True), "How many of the nearest bodies it avoids.", 10),
+    },
+)
+
+BODY = _Body(
+    "a body",
+    {
+        "speed": Key(Expression(), "The top speed, in units a second.", REQUIRED),
+        "moved_by": Key(
+            Choice("engine", "game", "player"),
+            "With `game`, the engine only writes the wanted `velocity`, and the game's physics writes `pos`. "
+            "A `player` is never steered, and others avoid it.",
+            "engine",
+        ),
+        "radius": Key(Number(0), "How far it keeps from walls, and others from it.", 0.0),
+        "acceleration": Key(Number(1e-9), "The most that its velocity changes in a second."),
+        "turn_rate": Key(Number(1e-9), "The most that it turns, in degrees a second."),
+        "avoid": Key(_AVOID, "Whether it steers round other bodies. It needs a `radius`."),
+        "repath": Key(
+            Time(fixed=True), "How often it searches again for a goal that moves. The default is 30 ticks."
+        ),
+        "search_limit": Key(
+            Number(1, whole=True), "The most steps of one search, past which the move fails."
+        ),
+    },
+)

@@ -1,0 +1,109 @@
+"""Moves bodies that cannot simply be placed along their paths: they have limits, avoid others or meet walls."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from gumption.core.arrays import Floats, Rows
+from gumption.core.layout import Column
+from gumption.expressions import terms as t
+from gumption.expressions.program import Program
+from gumption.expressions.scope import Linker
+from gumption.movement import motor_kernels as k
+from gumption.movement import walls
+from gumption.movement.terrain import Terrain
+
+if TYPE_CHECKING:
+    from gumption.movement.body import Body
+
+_NO_WALLS: Floats = np.empty(0)
+
+
+class Avoidance(NamedTuple):
+    """`horizon` is in seconds. Without a `range`, it looks as far as it can walk in that time."""
+
+    horizon: float
+    range: float | None
+    neighbours: int
+
+
+class Batch(NamedTuple):
+    """What the bodies of one or more kinds are about to do, and where one kind's rows begin in it."""
+
+    vectors: Floats
+    scalars: Floats
+    start: int = 0
+
+    @classmethod
+    def of(cls, count: int) -> Batch:
+        return cls(np.empty((k.VECTORS, count, 2)), np.empty((k.SCALARS, count)))
+
+
+class Motor:
+    def __init__(self, linker: Linker, body: Body) -> None:
+        self._body, self._table, self._state = body, linker.table, linker.view.state
+        terrain, navigator, avoid = linker.view.service(Terrain), body.navigator, body.avoid
+        self._map, self._dt = terrain.map, terrain.settings.dt
+        speed, jam, self._top_speed = -1, [-1] * 3, None
+        if avoid:
+            speed = linker.layout.add(Column("@body.speed", scratch=True))
+            self._top_speed = Program(linker.view, linker.table, stores={speed: t.minimum(body.speed, 1e100)})
+            jam = [linker.layout.add(Column(f"@body.{name}")) for name in ("hindered", "yielding", "crowded")]
+        self.crowded = jam[-1]
+        route = (navigator.first, navigator.links) if navigator else (-1, -1)
+        points = (*body.pos, *body.velocity, *body.facing, *body.goal)
+        self._at = np.array([*points, body.pace, speed, body.reach, *route, *jam], np.int64)
+        horizon, range_, neighbours = avoid or (0.0, 0.0, 0)
+        slack = max(
+            (self._map.grain if self._map else 0) / 4, body.radius * (4 if avoid else 0.5), body.arrival
+        )
+        sight = (horizon, -1.0 if range_ is None else range_, neighbours)
+        limits = (body.acceleration, body.turn_rate * math.pi / 180)
+        self._spec = np.array([self._dt, body.radius, *sight, *limits, slack, body.arrival])
+        # Avoidance keeps a body's edge from the walls, and a crowd may squeeze it a little.
+        self._clearance = 0.0 if avoid else body.radius
+
+    def drive(self, rows: Rows) -> None:
+        """All of a tick, for bodies that avoid nobody."""
+        batch = Batch.of(len(rows))
+        self.intend(rows, batch)
+        self.finish(rows, batch, batch.vectors[k.WANTED])
+
+    def gather(self, rows: Rows, batch: Batch) -> None:
+        k.gather(self._table.data, rows, self._at, self._spec, *batch)
+
+    def intend(self, rows: Rows, batch: Batch) -> None:
+        data, navigator = self._table.data, self._body.navigator
+        if navigator is not None and self._map is not None and self._body.is_driven:
+            navigator.plan(rows)
+            rays, asks, tick = (
+                np.empty((2, 2 * len(rows), 2)),
+                np.empty(2 * len(rows), np.int64),
+                self._state.tick,
+            )
+            if count := k.look(data, rows, self._at, self._spec, tick, rays, asks):
+                k.see(
+                    data, navigator.first, tick, asks, self._map.cast(rays[0, :count], rays[1, :count], 0.0)
+                )
+        if self._top_speed is not None:
+            self._top_speed.run(rows)
+        self.gather(rows, batch)
+        k.intend(data, rows, self._at, self._spec, *batch)
+
+    def finish(self, rows: Rows, batch: Batch, safe: Floats) -> None:
+        data, body, map_ = self._table.data, self._body, self._map
+        k.accelerate(data, rows, self._at, self._spec, *batch, safe, self._state.tick)
+        if not body.integrates:
+            return
+        mine, shares = batch.vectors[:, batch.start : batch.start + len(rows)], _NO_WALLS
+        if map_ is not None and map_.roams:
+            shares = map_.cast(mine[k.POSITION], mine[k.PROBE], self._clearance)
+        blocked = np.empty(len(rows), np.int64)
+        if (count := k.advance(data, rows, self._at, *batch, shares, blocked)) and map_ is not None:
+            blocked = blocked[:count]
+            starts = mine[k.POSITION].take(blocked, axis=0)
+            ends = walls.slide(map_, starts, mine[k.END].take(blocked, axis=0), self._clearance)
+            data[self._at[: k.FX, None], rows[blocked]] = np.hstack([ends, (ends - starts) / self._dt]).T

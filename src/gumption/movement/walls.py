@@ -1,0 +1,100 @@
+"""A map's walls: their outline, for avoidance, and how a step that meets one slides along it."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from gumption.core.arrays import Floats
+from gumption.core.kernel import kernel
+from gumption.core.maths import cos, sin
+from gumption.movement.motor_kernels import SKIN
+from gumption.navigation.base import Map
+from gumption.navigation.grid import Grid
+from gumption.navigation.mesh.navmesh import NavMesh
+
+_ANGLES = 11  # To each side, evenly up to a right angle.
+_TRIES = 3 + 2 * _ANGLES
+
+
+def outline(map_: Map) -> Floats:
+    """Rows of (x1, y1, x2, y2), with the walkable side on the left."""
+    if isinstance(map_, NavMesh):
+        mesh = map_._whole.surface.topology
+        after = np.arange(1, len(mesh.corners) + 1)
+        after[mesh.first[1:] - 1] = mesh.first[:-1]
+        edges = np.hstack([mesh.vertices[mesh.corners], mesh.vertices[mesh.corners[after]]])
+        return np.ascontiguousarray(edges[mesh.neighbours < 0])
+    if not isinstance(map_, Grid):
+        return np.empty((0, 4))
+    floor = np.pad(map_.costs[:: -1 if map_.y_up else 1] > 0, 1).astype(np.int8)
+    parts = []
+    for upright, cells in enumerate((floor, floor.T)):
+        for side in (1, -1):
+            runs = np.diff((np.diff(cells, axis=0) == side).astype(np.int8), axis=1)
+            (line, begin), end = np.nonzero(runs == 1), np.nonzero(runs == -1)[1]
+            if (side == 1) == upright:
+                begin, end = end, begin
+            parts.append(np.column_stack([line, begin, line, end] if upright else [begin, line, end, line]))
+    segments: Floats = np.concatenate(parts) * map_.cell_size + np.tile(tuple(map_.origin), 2)
+    return segments
+
+
+def slide(map_: Map, starts: Floats, ends: Floats, radius: float) -> Floats:
+    """Where blocked steps end instead. Each is a straight line that the map has found clear."""
+    rays, slid = np.empty((2, len(starts) * _TRIES, 2)), starts.copy()
+    _fan_out(starts, ends, rays)
+    if not _choose(ends, rays, map_.cast(rays[0], rays[1], radius), slid):
+        return slid
+    stuck = map_.cast(starts, starts, radius) <= 1
+    if radius and stuck.any():  # It already overlaps a wall, so only its centre can be kept out.
+        slid[stuck] = slide(map_, starts[stuck], ends[stuck], 0.0)
+    elif stuck.any():  # It is inside one, and leaves by the shortest way.
+        here = starts[stuck]
+        way, step = np.nan_to_num(map_.nearest(here, 0.0) - here), ends[stuck] - here
+        squared = np.maximum((way * way).sum(axis=1), SKIN * SKIN)
+        slid[stuck] = here + way * np.minimum(np.sqrt((step * step).sum(axis=1) / squared), 1.0)[:, None]
+    return slid
+
+
+@kernel("void(f8[:, ::1], f8[:, ::1], f8[:, :, ::1])")
+def _fan_out(starts: Floats, ends: Floats, rays: Floats) -> None:
+    """Each step itself, and its projections on the axes and on a fan of other directions."""
+    for number in range(_TRIES):
+        angle = max((number - 1) // 2, 0) * (math.pi / 2) / (_ANGLES + 1)
+        along, across = cos(angle), sin(angle) if number % 2 else -sin(angle)
+        for i in range(len(starts)):
+            x, y, ray = starts[i, 0], starts[i, 1], i * _TRIES + number
+            dx, dy = ends[i, 0] - x, ends[i, 1] - y
+            if number == 1:
+                dy = 0.0
+            elif number == 2:
+                dx = 0.0
+            else:
+                dx, dy = (dx * along + dy * across) * along, (dy * along - dx * across) * along
+            length = math.sqrt(dx * dx + dy * dy)
+            stretch = 1 + SKIN / length if length > 0 else 1.0
+            rays[0, ray, 0], rays[0, ray, 1] = x, y
+            rays[1, ray, 0], rays[1, ray, 1] = x + dx * stretch, y + dy * stretch
+
+
+@kernel("i8(f8[:, ::1], f8[:, :, ::1], f8[::1], f8[:, ::1])")
+def _choose(ends: Floats, rays: Floats, shares: Floats, slid: Floats) -> int:
+    """Take the try that gains most ground. Counts the steps for which none gains any."""
+    stopped = 0
+    for i in range(len(ends)):
+        x, y, best = slid[i, 0], slid[i, 1], 0.0
+        for ray in range(i * _TRIES, (i + 1) * _TRIES):
+            dx, dy = rays[1, ray, 0] - x, rays[1, ray, 1] - y
+            length = math.sqrt(dx * dx + dy * dy)
+            share = 1 - SKIN / length if shares[ray] > 1 else shares[ray] - 2 * SKIN / length
+            gain = share * (dx * (ends[i, 0] - x) + dy * (ends[i, 1] - y))
+            # Only the step itself may be cut short: on the others, that would creep ever closer to the wall.
+            if length > 0 and share > 0 and gain > best and (shares[ray] > 1 or ray == i * _TRIES):
+                slid[i, 0], slid[i, 1], best = x + dx * share, y + dy * share, gain
+        stopped += best == 0
+    return stopped
+
+
+KERNELS = (_fan_out, _choose)
