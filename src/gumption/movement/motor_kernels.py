@@ -196,7 +196,8 @@ def intend(
             room = _room(data, row, at, hx, hy, stopping) if state == FOLLOWING and gap < stopping else 0.0
             speed = min(speed, _braking_speed(gap + room, acceleration, dt))
         fx, fy = data[at[FX], row], data[at[FY], row]
-        if turn < math.pi and 0 < (size := _norm(fx, fy)) < math.inf:
+        size = _norm(fx, fy)
+        if turn < math.pi and 0 < size < math.inf:
             fx, fy = fx / size, fy / size
             if fx * hx + fy * hy < turn_cos:
                 side = turn_sin if fx * hy - fy * hx >= 0 else -turn_sin
@@ -254,7 +255,8 @@ def accelerate(
             _note_hindrance(data, row, at, spec, tick, min(lost, 1.0) if lost > _EXACT else 0.0)
             vx, vy = safe[i, 0], safe[i, 1]
         dx, dy = vx - vectors[VELOCITY, i, 0], vy - vectors[VELOCITY, i, 1]
-        if (share := spec[ACCELERATION] * dt / _norm(dx, dy)) < 1:
+        share = spec[ACCELERATION] * dt / _norm(dx, dy)
+        if share < 1:
             vx, vy = vectors[VELOCITY, i, 0] + dx * share, vectors[VELOCITY, i, 1] + dy * share
         data[at[VX], row], data[at[VY], row] = vx, vy
         x, y = vectors[POSITION, i, 0] + vx * dt, vectors[POSITION, i, 1] + vy * dt
