@@ -51,8 +51,9 @@ class World:
     """Entities, their definitions, a tick counter and a seed. Worlds share nothing that changes.
 
     `map` is a map, or anything that `load_map` takes, and the world keeps its own copy. `path_budget` is
-    the steps of path search that a tick may take. `globals` declares fields of the world, as a file does. `on_error="log"` logs an exception from one of
-    the game's functions instead of raising it after the tick. `lenient` skips what names an unknown key.
+    the steps of path search that a tick may take. `globals` declares fields of the world, as a file does.
+    `on_error="log"` logs an exception from one of the game's functions instead of raising it after the tick.
+    `lenient` skips what names an unknown key.
     """
 
     def __init__(

@@ -120,9 +120,10 @@ def _learn(
 @kernel
 def _forget(data: Floats, row: int, my: Tuning, tick: int, view: Floats) -> int:
     """Drop the stale and the gone, close the gaps, and give the end of the slots in use."""
-    kept = my["memory"]
-    for slot in range(kept, kept + my["slots"] * SLOT_WIDTH, SLOT_WIDTH):
-        if (who := data[slot + WHO, row]) == 0.0:
+    first, count = my["memory"], 0
+    for slot in range(first, first + my["slots"] * SLOT_WIDTH, SLOT_WIDTH):
+        who, kept = data[slot + WHO, row], first + count * SLOT_WIDTH
+        if who == 0.0:
             break
         fresh = data[slot + SENSED, row] != 0.0 or tick < data[slot + UNTIL, row]
         keep = fresh and view[my["seen_id"], _view_slot(view, who)] == who
@@ -132,8 +133,8 @@ def _forget(data: Floats, row: int, my: Tuning, tick: int, view: Floats) -> int:
                     data[kept + part, row] = data[slot + part, row]
                 data[slot + part, row] = 0.0
         if keep:
-            kept += SLOT_WIDTH
-    return int(kept)
+            count += 1
+    return int(first + count * SLOT_WIDTH)
 
 
 @kernel
@@ -226,7 +227,8 @@ def remember(
         # Those that it knows come first, so that a newcomer is weighed against fresh memories.
         for admit in range(0 if known and stop - start > 1 else 1, 2):
             for contact in range(start, stop):
-                if how := int(contacts[contact, IN_SIGHT]):
+                how = int(contacts[contact, IN_SIGHT])
+                if how:
                     thing = int(contacts[contact, THING])
                     who, at = things[thing, SOURCE], point_of(things, thing, PLACE)
                     attitude = attitude_to(attitudes, view[factions, _view_slot(view, who)], own)
