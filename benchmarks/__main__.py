@@ -17,6 +17,8 @@ WORKLOADS = [
     "weighted_path",
     "navmesh",
     "village",
+    "crowd",
+    "stealth",
     "path",
     "startup",
 ]

@@ -18,13 +18,13 @@ AGENTS, SIDE, TICKS = 10_000, 500, 30
 NEAREST, RANGE, RADIUS, SPEED, HORIZON, DT = 10, 10.0, 0.5, 2.0, 2.0, 0.1
 WALKER = {
     "kind": "walker",
-    "fields": {"goal": "vec2"},
+    "fields": {"destination": [0, 0]},
     "body": {
         "speed": SPEED,
         "radius": RADIUS,
         "avoid": {"horizon": f"{HORIZON:g}s", "range": RANGE, "neighbours": NEAREST},
     },
-    "brain": {"move_to": "goal"},
+    "brain": {"move_to": "destination"},
 }
 
 
@@ -64,6 +64,11 @@ def avoidance() -> Iterator[str]:
     goals = first + np.where(first[:, :1] < SIDE / 2, 1, -1) * (2 * SIDE, 0)
     worlds = [gp.World(tick_rate=1 / DT, threads=threads) for threads in (1, 2)]
     crowds = [world.spawn_many(world.load(WALKER), AGENTS) for world in worlds]
+    for world, crowd in zip(worlds, crowds, strict=True):
+        crowd["pos"], crowd["destination"] = first, goals
+        world.step()
+    # A walker that is held up for over a second backs off, and pyrvo's do not, so each tick starts from here.
+    walking = worlds[0].snapshot()
     peer = RVOSimulator(DT, RANGE, NEAREST, HORIZON, HORIZON, RADIUS, SPEED)
     for point in first.tolist():
         peer.add_agent(point)
@@ -77,7 +82,8 @@ def avoidance() -> Iterator[str]:
             peer.set_agent_pref_velocity(i, wish)
         timed(times[2], peer.do_step)
         for world, crowd, taken in zip(worlds, crowds, times, strict=False):
-            crowd["pos"], crowd["velocity"], crowd["goal"] = points, velocities, goals
+            world.restore(walking)
+            crowd["pos"], crowd["velocity"] = points, velocities
             timed(taken, world.step)
         agree(worlds[0].checksum(), worlds[1].checksum(), f"one thread and two on tick {tick}")
         # pyrvo has no sideways bias, so it is compared with the solver without one, and that with the world.
