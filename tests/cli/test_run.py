@@ -3,7 +3,7 @@ import pytest
 import gumption as gp
 from gumption.demos import scenarios
 
-SMALL = ["--count", "villager=200", "--ticks", 45]
+SMALL = ["village", "--count", "villager=200", "--ticks", 45]
 PLUGIN = """\
 def setup(world):
     print("setting up")

@@ -16,7 +16,7 @@ _DEMOS = scenarios()
 
 
 def demo(
-    name: Annotated[str, typer.Argument(metavar="[NAME]", help=f"One of: {', '.join(_DEMOS)}.")] = "village",
+    name: Annotated[str, typer.Argument(metavar="[NAME]", help=f"One of: {', '.join(_DEMOS)}.")] = "stealth",
     ticks: options.Ticks = options.DEFAULT_TICKS,
     seed: options.Seed = None,
     threads: options.Threads = 1,
