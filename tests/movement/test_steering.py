@@ -15,13 +15,13 @@ ROOMS = """\
 #..............#
 #......#.......#
 ################"""
-FIELDS = {"foe": "entity", "spot": "vec2", "rank": 0, "on": True}
+FIELDS = {"foe": {"type": "entity"}, "spot": [0, 0], "rank": {"type": "int"}, "on": True}
 
 
 def build(node, pos=(0, 0), *, body=None, walls=False, fields=None):
     """The bot goes one unit a tick. A mover's velocity is whatever is written."""
     world = gp.World(tick_rate=10, map=gp.Grid.from_text(ROOMS) if walls else None)
-    world.load({"kind": "mover", "fields": {"velocity": "vec2", "facing": "vec2"}})
+    world.load({"kind": "mover", "fields": {"velocity": [0, 0], "facing": [0, 0]}})
     brain = {"select": [[{**node, "when": "on"}, {"emit": "succeeded"}], {"emit": "failed"}]}
     body = {"speed": 10, "radius": 0.3, **(body or {})}
     world.load({"kind": "bot", "fields": FIELDS | (fields or {}), "body": body, "brain": brain})
@@ -124,7 +124,7 @@ def test_patrol_goes_by_paths_and_skips_what_it_cannot_reach():
 
 
 def test_patrol_skips_entities_that_are_gone_and_fails_with_none():
-    world, bot = build({"patrol": "posts"}, fields={"posts": {"type": "list[entity]", "max": 3}})
+    world, bot = build({"patrol": "posts"}, fields={"posts": {"type": "list", "of": "entity", "max": 3}})
     bot.posts = posts = [world.spawn("mover", pos=(x, 0)) for x in (-5, 5)]
     posts[0].despawn()
     assert track(world, bot, 2) == [(1, 0), (2, 0)]
@@ -266,7 +266,7 @@ def test_degenerate_geometry_stays_finite(node, walls):
 @each([*ALL[:-3], *ALL[-2:]])
 def test_in_three_dimensions_the_height_is_left_alone(node):
     world = gp.World(tick_rate=10, dimensions=3)
-    world.load({"kind": "bot", "fields": {"foe": "entity"}, "body": {"speed": 10}, "brain": node})
+    world.load({"kind": "bot", "fields": {"foe": {"type": "entity"}}, "body": {"speed": 10}, "brain": node})
     bot = world.spawn("bot", pos=(1, 1, 1), foe=world.spawn("bot", pos=(3, 3, 3)))
     world.step()
     assert math.dist(bot.pos, (1, 1, 1)) > 0.1
@@ -286,3 +286,10 @@ def test_in_three_dimensions_the_height_is_left_alone(node):
 def test_a_mistake_says_what_is_wrong(node, message):
     with pytest.raises(gp.DefinitionError, match=message):
         build(node)
+
+
+def test_a_velocity_of_another_type_is_a_mistake_in_the_definition():
+    world = gp.World()
+    world.load({"kind": "sign", "fields": {"velocity": "brisk"}})
+    with pytest.raises(gp.DefinitionError, match=r'brain\.pursue: "velocity" has different types'):
+        world.load({"kind": "bot", "fields": FIELDS, "body": {"speed": 1}, "brain": {"pursue": "foe"}})

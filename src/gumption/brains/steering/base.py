@@ -14,15 +14,16 @@ from gumption.core.explanation import Explanation
 from gumption.core.layout import ID, STATUS
 from gumption.core.status import RUNNING
 from gumption.core.symbols import symbol
-from gumption.core.types import ENTITY
+from gumption.core.types import ENTITY, UNKNOWN
 from gumption.documents.shapes import Key
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.access import field_through
-from gumption.expressions.compiler import point, quantity, ticks, typed_value
+from gumption.expressions.compiler import checked, point, quantity, ticks, typed_value
 from gumption.expressions.functions import length
 from gumption.expressions.syntax import Expression
 from gumption.expressions.terms import Term
+from gumption.expressions.values import Value
 from gumption.movement import route
 from gumption.movement.terrain import Terrain
 
@@ -105,14 +106,17 @@ class Steering(Node):
 
     def entity(self, field: str, otherwise: Vector) -> tuple[Vector, Vector]:
         """The position of the entity after the node's key, and a vector field that it need not have."""
-        expr = self.site.spec.value
-        who = typed_value(self.site.scope, expr, ENTITY, self.key)
-        pos, other = (field_through(self.site.linker, who, name, expr.at) for name in ("pos", field))
+        who = typed_value(self.site.scope, self.site.spec.value, ENTITY, self.key)
+        pos, other = self.field_of(who, "pos"), self.field_of(who, field)
         if not (pos.type.is_vector and other.type.is_vector):
             return self.here, otherwise
         there, extra = self.body.on_ground(pos.cells), self.body.on_ground(other.cells)
         self.sound &= pos.ok & t.finite(length(there))
         return there, either(other.ok & t.finite(length(extra)), extra, otherwise)
+
+    def field_of(self, who: Value, name: str) -> Value:
+        site, expr = self.site, self.site.spec.value
+        return checked(site.scope, expr, lambda *_: field_through(site.linker, who, name, expr.at), UNKNOWN)
 
     def predicted(self, pace: Term) -> tuple[Vector, Vector]:
         """Where the entity is, and where it will be by the time that the agent could get there."""

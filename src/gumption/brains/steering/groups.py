@@ -72,7 +72,7 @@ class Flock(Steering):
         site.linker.need_tag(tag, site.spec.record.place("flock"))
         site.uses(sum_neighbours)
         pace, radius = self.pace(), self.number("radius", 0.0)
-        weights = self.number("separation", 2.0), self.number("alignment", 1.0), self.number("cohesion", 1.0)
+        weights = self.number("separation", 1.0), self.number("alignment", 3.0), self.number("cohesion", 1.0)
         neighbourhood, query = around_agent(site.linker, radius)
         pos, velocity = (view.row(name, self.settings.point) for name in ("pos", "velocity"))
         axes = np.array(view.service(Terrain).axes, np.int64)
@@ -151,8 +151,8 @@ FLOCK = NodeType(
     Flock,
     {
         "radius": Key(Expression(), "How far away another counts as a neighbour.", REQUIRED),
-        "separation": Key(Expression(), "The weight of keeping apart. The default is 2."),
-        "alignment": Key(Expression(), "The weight of going the same way. The default is 1."),
+        "separation": Key(Expression(), "The weight of keeping apart. The default is 1."),
+        "alignment": Key(Expression(), "The weight of going the same way. The default is 3."),
         "cohesion": Key(Expression(), "The weight of heading for their centre. The default is 1."),
         **SPEED,
     },

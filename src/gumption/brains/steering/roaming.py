@@ -12,7 +12,7 @@ from gumption.brains.steering.walls import open_way
 from gumption.core.types import ENTITY, INT, UNKNOWN, list_of
 from gumption.documents.shapes import Choice, Key
 from gumption.expressions import terms as t
-from gumption.expressions.access import field_through, item_at, items_of
+from gumption.expressions.access import item_at, items_of
 from gumption.expressions.compiler import Compiler, checked
 from gumption.expressions.functions import length
 from gumption.expressions.operators import remainder
@@ -68,11 +68,10 @@ class Patrol(Steering):
         """The waypoint that a leg leads to. It is NaN if it is an entity without a position."""
         if self._route.type == UNKNOWN:
             return leg, self.here
-        linker = self.site.linker
         index = t.select(t.less(leg, self._count), leg, self._count * 2.0 - 2.0 - leg)
-        item = item_at(linker, self._route, scalar(INT, index))
+        item = item_at(self.site.linker, self._route, scalar(INT, index))
         if item.type == ENTITY:
-            item = field_through(linker, item, "pos", self.site.spec.value.at)
+            item = self.field_of(item, "pos")
         if not item.type.is_vector:
             return index, self.here
         return index, [t.select(item.ok, cell, math.nan) for cell in self.body.on_ground(item.cells)]

@@ -18,6 +18,8 @@ _HALF = math.sqrt(0.5)
 _TURNS = np.array(
     [(1, 0), (_HALF, _HALF), (_HALF, -_HALF), (0, 1), (0, -1), (-_HALF, _HALF), (-_HALF, -_HALF), (-1, 0)]
 )
+# What free room is worth after each turn. Were it all alike, an agent in a small room would turn to and fro.
+_WORTH = (2 + _TURNS[:, 0]) / 3
 SHORT_OF_WALL = 0.9  # The share of the way to a wall that is used.
 _RISK = 2.0  # The detour that is worth each unit by which a path would close on the threat.
 
@@ -67,14 +69,14 @@ def clear_share(node: Steering, reached: Term, start: Vector, end: Vector) -> Te
 
 
 def open_way(node: Steering, reached: Term, arm: Vector) -> Vector:
-    """The end of the arm after the gentlest turn that clears the walls, or else the furthest free point."""
+    """The furthest free point of the arm, after the turn that gains the most room for the least turning."""
 
     def answer(map_: Map, here: Floats, arms: Floats) -> Floats:
         here = map_.nearest(here, node.body.radius)
         ends, each = _fan(here, arms, node.plane), np.arange(len(here))
         starts = np.repeat(here, len(_TURNS), axis=0)
         shares = map_.cast(starts, ends.reshape(starts.shape), node.body.radius).reshape(len(here), -1)
-        best = shares.argmax(axis=1)
+        best = (np.minimum(shares, 1.0) * _WORTH).argmax(axis=1)
         share, end = shares[each, best, None], ends[each, best]
         return np.where(share > 1, end, here + (end - here) * (share * SHORT_OF_WALL))
 
