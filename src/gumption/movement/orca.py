@@ -28,6 +28,7 @@ _BESIDE_WALLS = 0.15  # A full turn there would carry a queue along the wall, aw
 _NOTICED = 0.02  # Losing a smaller share of its progress is not worth a second solution.
 _LARGEST = 1e50  # Products of a few such numbers are still finite.
 _NANOSECONDS = nearest.SEARCH_NANOSECONDS + 300
+_SHORTEST_SPAN = 200
 _NO_WALLS = Walls(np.empty((0, 4)))
 
 
@@ -76,16 +77,30 @@ def avoid(
     walls = walls or _NO_WALLS
     grid, segments = walls.grid, len(walls.segments)
     out = np.empty((size, 2))
-
-    def work(_: int, start: int, stop: int) -> None:
-        search.run(start, stop)
-        found = (search.order[start:stop], search.indices, search.counts)
-        scratch = (np.zeros(segments, np.int64), np.empty((2, segments + width, 3)))
-        _steer(*bodies, *found, *grid, *scratch, float(dt), float(bias), out)
-
     pool = pool or Pool(1)
-    pool.run(work, size, pool.slices(size, _NANOSECONDS))
-    return out
+    threads = pool.slices(size, _NANOSECONDS)
+    # A thread takes the next span when it is free, since a throng costs far more than as many loners.
+    spans = iter(_spans(size, threads))
+
+    def work(*_: int) -> None:
+        scratch = (np.zeros(segments, np.int64), np.empty((2, segments + width, 3)))
+        for span in spans:
+            search.run(span.start, span.stop)
+            found = (search.order[span], search.indices[span], search.counts[span])
+            _steer(*bodies, *found, *grid, *scratch, float(dt), float(bias), out[span])
+
+    pool.run(work, threads, threads)
+    return search.by_point(out)
+
+
+def _spans(size: int, threads: int) -> list[slice]:
+    """Ever shorter, so that there are few and yet the threads end together."""
+    spans, start = [], 0
+    while start < size:
+        length = size if threads == 1 else max((size - start) // (2 * threads), _SHORTEST_SPAN)
+        spans.append(slice(start, min(start + length, size)))
+        start += length
+    return spans
 
 
 def _checked(name: str, values: Any, dtype: type, *shape: int) -> Any:
@@ -181,7 +196,7 @@ def _steer(
         me = int(order[place])
         vx, vy = _vector(velocities, me)
         if not steered[me]:
-            out[me, 0], out[me, 1] = vx, vy
+            out[place, 0], out[place, 1] = vx, vy
             continue
         x, y, radius, speed = positions[me, 0], positions[me, 1], _radius(radii[me]), _limit(max_speeds[me])
         horizon = max(_limit(horizons[me]), dt)
@@ -192,8 +207,8 @@ def _steer(
             grid, body = (lines, frame, starts, entries), (x, y, radius, speed, horizon)
             hard = wall_planes(grid, seen, me + 1, body, (goal_x, goal_y), dt, planes)
         count, held, rates = hard, False, (1.0 / horizon, 1.0 / dt)
-        for k in range(counts[me]):
-            other = int(np.uint32(indices[me, k]))
+        for k in range(counts[place]):
+            other = int(np.uint32(indices[place, k]))
             px, py = positions[other, 0] - x, positions[other, 1] - y
             ux, uy = _vector(velocities, other)
             both = radius + _radius(radii[other])
@@ -212,7 +227,7 @@ def _steer(
             ahead, aside = (1.0 - t * t) / (1.0 + t * t), 2.0 * t / (1.0 + t * t)
             goal_x, goal_y = ahead * goal_x + aside * goal_y, ahead * goal_y - aside * goal_x
             vx, vy = solve(planes, hard, count, speed, goal_x, goal_y, spare)
-        out[me, 0], out[me, 1] = (vx, vy) if abs(vx) + abs(vy) < math.inf else (0.0, 0.0)
+        out[place, 0], out[place, 1] = (vx, vy) if abs(vx) + abs(vy) < math.inf else (0.0, 0.0)
 
 
 KERNELS = (*nearest.KERNELS, _steer)

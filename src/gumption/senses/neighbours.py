@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from gumption.core.pool import Pool
 from gumption.senses.spatial_kernels import SAMPLE, Indices, _axes, _cell, _padded, build
 
 Found: TypeAlias = NDArray[np.int32]
+Item = TypeVar("Item", bound=np.generic)
 
 SEARCH_NANOSECONDS = 300
 _POINTS_PER_CELL = 3
@@ -38,14 +39,14 @@ def nearest_neighbours(
     search = NeighbourSearch(points, np.full(size, radius, np.float64), np.full(size, k, np.int64), k)
     pool = pool or Pool(1)
     pool.run(lambda _, start, stop: search.run(start, stop), size, pool.slices(size, SEARCH_NANOSECONDS))
-    return search.indices, search.counts
+    return search.by_point(search.indices), search.by_point(search.counts)
 
 
 class NeighbourSearch:
     """Each point has its own radius and limit, and `width` caps the limits.
 
-    `run` fills `indices` and `counts` for the points `order[start:stop]`, which lie near each other. Several
-    threads may run different spans at once.
+    `run` fills rows `start:stop` of `indices` and `counts`, for the points `order[start:stop]`, which lie near
+    each other. Several threads may run different spans at once: in this order they write to no common memory.
     """
 
     __slots__ = ("_grid", "_queries", "counts", "indices", "order")
@@ -64,6 +65,12 @@ class NeighbourSearch:
     def run(self, start: int, stop: int) -> None:
         room = len(self.order) + _SHORT_LIST
         _search(*self._grid, *self._queries, np.empty(room), np.empty(room, np.int32), start, stop)
+
+    def by_point(self, rows: NDArray[Item]) -> NDArray[Item]:
+        """Rows that follow `order`, put in the order of the points."""
+        places = np.empty(len(self.order), np.intp)
+        places[self.order.astype(np.intp)] = np.arange(len(places))
+        return rows.take(places, axis=0)
 
 
 @kernel(inline=True)
@@ -148,7 +155,7 @@ def _search(
     guess = math.inf
     for me in range(start, stop):
         index, radius = ranks[me], records[4 * me + 3]
-        out, limit, size = indices[index], min(limits[index], indices.shape[1]), 0
+        out, limit, size = indices[me], min(limits[index], indices.shape[1]), 0
         if me < finite and radius > 0.0 and limit > 0:
             most, growth = radius * radius, 1.8
             bound = guess if 0.0 < guess < most else most
@@ -163,7 +170,7 @@ def _search(
                 last = _order_long(squares, found, size, limit, out)
             guess = 1.6 * last if size >= limit else most
             size = min(size, limit)
-        counts[index] = size
+        counts[me] = size
         for i in range(size, len(out)):
             out[i] = -1
 
