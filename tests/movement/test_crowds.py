@@ -56,16 +56,16 @@ def test_a_crowd_passes_a_doorway_both_ways(width, options):
     world, bots = doorway(width, **options)
     for _ in range(1000):
         world.step()
-        assert closest(bots.pos) > RADIUS
-        if np.all(bots.done):
+        assert closest(bots["pos"]) > RADIUS
+        if np.all(bots["done"]):
             break
-    assert np.all(bots.done)
+    assert np.all(bots["done"])
 
 
 def test_an_idle_body_gives_way_and_keeps_its_facing():
     world = crowd()
     idler = world.spawn("bot", pos=(3, 0.1), done=True, facing=(0, 1))
-    walker = world.spawn("bot", goal=(6, 0))
+    walker = world.spawn("bot", goal=(6, 0), velocity=(3, 0))
     world.step(60)
     assert walker.done
     assert idler.pos.y > 0.15
@@ -78,7 +78,7 @@ def test_all_who_share_a_goal_arrive():
         "bot", 8, pos=[(4 * math.cos(i * math.pi / 4), 4 * math.sin(i * math.pi / 4)) for i in range(8)]
     )
     world.step(400)
-    assert np.all(bots.done)
+    assert np.all(bots["done"])
 
 
 @pytest.mark.parametrize("goal", [(0.01, 0.01), (3, 3)])
@@ -133,7 +133,7 @@ def test_coincident_agents_part_the_same_way_every_time():
         bots = world.spawn_many("bot", 6, pos=(1, 1), done=True)
         world.spawn("bot", pos=(math.nan, math.inf))
         world.step(60)
-        return np.array(bots.pos)
+        return np.array(bots["pos"])
 
     assert closest(part()) > 1.9 * RADIUS
     assert (part() == part()).all()

@@ -84,10 +84,15 @@ def test_nobody_passes_through_a_wall_on_a_random_map(body, node, mesh):
     before = starts
     for _ in range(100):
         world.step()
-        after = np.array(bots.pos)
-        assert (world.map.cast(before, after, 0.0) > 1).all()
+        after = np.array(bots["pos"])
+        for i in np.flatnonzero(~(world.map.cast(before, after, 0.0) > 1)):
+            # Only a body without a motor can round a corner within a tick.
+            assert (node, body.keys() - {"radius"}) == ("move_to", set())
+            path = world.map.find_path(before[i], after[i])
+            assert path.status == "found"
+            assert path.length <= 4 / 20 + 1e-9
         before = after
-    assert np.median(lengths(after - starts)) > 0.5
+    assert (lengths(after - starts) > 1).sum() >= 8  # Many goals are cut off.
 
 
 @pytest.mark.parametrize("radius", [0, 0.3])

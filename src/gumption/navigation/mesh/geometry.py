@@ -243,7 +243,7 @@ def cast_rays(
                     stamps[other], stack[count] = stamp, other
                     count += 1
         if reach > 0:
-            shares[i] = math.inf if reach >= length else reach / length
+            shares[i] = reach / length if reach < length else math.inf  # A point has a length of NaN.
 
 
 KERNELS = (locate, nearest_edge_points, cast_rays)
