@@ -78,7 +78,8 @@ def open_way(node: Steering, reached: Term, arm: Vector) -> Vector:
         shares = map_.cast(starts, ends.reshape(starts.shape), node.body.radius).reshape(len(here), -1)
         best = (np.minimum(shares, 1.0) * _WORTH).argmax(axis=1)
         share, end = shares[each, best, None], ends[each, best]
-        return np.where(share > 1, end, here + (end - here) * (share * SHORT_OF_WALL))
+        free: Floats = np.where(share > 1, end, here + (end - here) * (share * SHORT_OF_WALL))
+        return free
 
     return _ask(node, reached, answer, len(arm), node.here, arm)
 
