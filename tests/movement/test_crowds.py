@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -55,7 +56,9 @@ def test_two_equal_agents_swap_places_along_one_line(body):
 def test_a_crowd_passes_a_doorway_both_ways(width, options):
     world, bots = doorway(width, **options)
     for _ in range(1000):
+        before = bots["pos"].copy()
         world.step()
+        assert (world.map.cast(before, bots["pos"].copy(), 0.0) > 1).all()
         assert closest(bots["pos"]) > RADIUS
         if np.all(bots["done"]):
             break
@@ -70,6 +73,42 @@ def test_an_idle_body_gives_way_and_keeps_its_facing():
     assert walker.done
     assert idler.pos.y > 0.15
     assert idler.facing == (0, 1)
+
+
+def test_a_body_beyond_the_goal_causes_no_detour():
+    world = crowd(avoid={"horizon": "2s"})
+    world.spawn("bot", pos=(7, 0), done=True)
+    walker = world.spawn("bot", goal=(6, 0))
+    world.step(45)
+    assert walker.done
+
+
+def test_a_game_that_moves_the_crowd_itself_gets_it_through_a_doorway():
+    world, bots = doorway(2, each=6, moved_by="game")
+    for _ in range(600):
+        before = bots["pos"].copy()
+        world.step()
+        assert (bots["pos"] == before).all()
+        bots["pos"] = after = before + bots["velocity"] / 20
+        assert (world.map.cast(before, after, 0.0) > 1).all()
+        assert closest(after) > RADIUS
+    assert np.all(bots["done"])
+
+
+@pytest.mark.parametrize("mesh", [False, True])
+def test_degenerate_places_give_finite_and_repeatable_results(mesh):
+    def run():
+        grid = gp.Grid.from_text("..#.\n.#..\n....")
+        world = crowd(gp.NavMesh.from_grid(grid) if mesh else grid, acceleration=10, turn_rate=360)
+        # Where two walls touch, in a wall, on one, in a corner, off the map and far away.
+        places = [(2, 1), (1.5, 1.5), (1, 1.5), (0, 0), (-3, 1), (1e300, 0), (3.5, 2.5)]
+        starts, goals = zip(*itertools.product(places, places), strict=True)
+        bots = world.spawn_many("bot", len(starts), pos=starts, goal=goals, facing=(0, 0))
+        world.step(40)
+        assert all(np.isfinite(bots[name]).all() for name in ("pos", "velocity", "facing"))
+        return world.checksum()
+
+    assert run() == run()
 
 
 def test_all_who_share_a_goal_arrive():

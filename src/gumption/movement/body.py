@@ -109,7 +109,7 @@ class Body:
 
     def _avoidance(self, record: Record) -> Avoidance:
         time, dt = record["horizon"], self._settings.dt
-        horizon = time.amount.constant * (dt if time.in_ticks else 1.0) if time else 2.0
+        horizon = time.amount.constant * (dt if time.in_ticks else 1.0) if time else 1.0
         return Avoidance(max(horizon, dt), record["range"], record["neighbours"])
 
     def on_ground(self, point: Sequence[Term]) -> list[Term]:

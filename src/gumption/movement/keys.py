@@ -40,7 +40,7 @@ class _Body(RecordOf):
 _AVOID = _Avoid(
     "avoidance",
     {
-        "horizon": Key(Time(fixed=True), "How far ahead it foresees collisions. The default is 2s."),
+        "horizon": Key(Time(fixed=True), "How far ahead it foresees collisions. The default is 1s."),
         "range": Key(Number(0), "How far away it notices bodies. By default, a horizon's walk."),
         "neighbours": Key(Number(1, 64, whole=True), "How many of the nearest bodies it avoids.", 10),
     },

@@ -65,6 +65,8 @@ class Motor:
         self._spec = np.array([self._dt, body.radius, *sight, *limits, slack, body.arrival])
         # Avoidance keeps a body's edge from the walls, and a crowd may squeeze it a little.
         self._clearance = 0.0 if avoid else body.radius
+        # A thin ray would aim it at a doorpost. A mesh would have to be shrunk anew for this radius.
+        self._sight_radius = 0.75 * body.radius if self._map and self._map.grain else 0.0
 
     def drive(self, rows: Rows) -> None:
         """All of a tick, for bodies that avoid nobody."""
@@ -79,15 +81,10 @@ class Motor:
         data, navigator = self._table.data, self._body.navigator
         if navigator is not None and self._map is not None and self._body.is_driven:
             navigator.plan(rows)
-            rays, asks, tick = (
-                np.empty((2, 2 * len(rows), 2)),
-                np.empty(2 * len(rows), np.int64),
-                self._state.tick,
-            )
-            if count := k.look(data, rows, self._at, self._spec, tick, rays, asks):
-                k.see(
-                    data, navigator.first, tick, asks, self._map.cast(rays[0, :count], rays[1, :count], 0.0)
-                )
+            rays, asks = np.empty((2, 2 * len(rows), 2)), np.empty(2 * len(rows), np.int64)
+            if count := k.look(data, rows, self._at, self._spec, self._state.tick, rays, asks):
+                shares = self._map.cast(rays[0, :count], rays[1, :count], self._sight_radius)
+                k.see(data, navigator.first, self._state.tick, asks, shares)
         if self._top_speed is not None:
             self._top_speed.run(rows)
         self.gather(rows, batch)

@@ -41,6 +41,7 @@ SKIN: Final = 1e-6
 _EXACT: Final = 1e-9
 _LOOK_EVERY: Final = 8  # Ticks.
 _PATIENCE: Final = 1.0  # The seconds over which being hindered is averaged.
+_LEAST_HORIZON: Final = 0.25  # Seconds.
 _JAMMED: Final = 0.75
 _YIELD_SECONDS: Final = 1.0
 _RIGHT_OF_WAY_SECONDS: Final = 10.0
@@ -190,6 +191,10 @@ def intend(
         gap = _norm(ax - x, ay - y)
         if not (pace > 0 and 0 < gap < math.inf):
             continue
+        if avoids:
+            # It will have stopped before it meets anybody beyond its goal, and would otherwise circle them.
+            seconds = _norm(data[at[GX], row] - x, data[at[GY], row] - y) / pace
+            scalars[HORIZONS, i] = min(spec[HORIZON], max(seconds, _LEAST_HORIZON))
         hx, hy, speed = (ax - x) / gap, (ay - y) / gap, min(pace, gap / dt)
         if acceleration < math.inf:
             stopping = pace * (pace / acceleration + dt) / 2
