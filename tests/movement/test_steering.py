@@ -293,3 +293,14 @@ def test_a_velocity_of_another_type_is_a_mistake_in_the_definition():
     world.load({"kind": "sign", "fields": {"velocity": "brisk"}})
     with pytest.raises(gp.DefinitionError, match=r'brain\.pursue: "velocity" has different types'):
         world.load({"kind": "bot", "fields": FIELDS, "body": {"speed": 1}, "brain": {"pursue": "foe"}})
+
+
+@pytest.mark.parametrize("avoid", [False, True])
+def test_a_follower_settles_in_its_place_at_the_pace_of_its_leader(avoid):
+    world, bot = build({"formation": "foe", "offset": [-2, 1]}, (-5, 0), body={"avoid": avoid})
+    world.load({"kind": "leader", "body": {"speed": 2}, "brain": {"seek": [99, 0]}})
+    bot.foe = leader = world.spawn("leader")
+    world.step(40)
+    for _ in range(10):
+        world.step()
+        assert (*bot.pos, *bot.velocity) == pytest.approx((leader.pos.x - 2, 1, 2, 0), abs=0.01)

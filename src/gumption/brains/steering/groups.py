@@ -26,6 +26,7 @@ from gumption.movement.terrain import Terrain
 from gumption.senses.neighbourhood import around_agent
 
 _RESPONSE = 0.25  # The seconds in which an urge of weight 1 turns a heading by about a radian.
+_LEAD = 0.5  # A follower aims at where its place will be in this many seconds.
 _LOOK_AHEAD = 0.5  # The seconds ahead at which a flock turns from a wall.
 
 
@@ -110,13 +111,20 @@ class Formation(Steering):
         cos, sin = (unit(self.flat(*(facing[a] for a in self.plane)), self.east)[a] for a in self.plane)
         offset = self.turned(self._offset(), cos, sin)
         self.sound &= t.finite(length(offset))
+        velocity = self.entity("velocity", [t.ZERO] * len(self.here))[1]
+        lead = max(_LEAD, self.settings.dt)
+        offset = plus(offset, times(velocity, lead))
         goal = plus(leader, offset)
         if self.map is not None:
             # The nearest free point to a place inside a wall may lie on the wall's far side.
             share = clear_share(self, t.TRUE, leader, goal)
             goal = either(t.less(1.0, share), goal, plus(leader, times(offset, share * SHORT_OF_WALL)))
-        apart = t.less(self.body.arrival, self.body.distance_to(goal))
-        self.drive(apart, goal, pace, afresh=t.at_most(route.BESIDE_GOAL, self.progress))
+        gap = self.body.distance_to(goal)
+        # It matches a moving leader's pace. Dashing and stopping by turns would upset avoidance.
+        pace = t.select(t.less(0.0, length(velocity)), t.minimum(pace, gap / lead), pace)
+        self.drive(
+            t.less(self.body.arrival, gap), goal, pace, afresh=t.at_most(route.BESIDE_GOAL, self.progress)
+        )
 
     def _offset(self) -> Vector:
         """For a leader who faces along the ground's first axis."""
