@@ -118,7 +118,7 @@ def see(data: Floats, route: int, tick: int, asks: Ints, shares: Floats) -> None
             data[route + QUEUED, row] = tick + 1
 
 
-@kernel
+@kernel(inline=True)
 def _room(data: Floats, row: int, at: Ints, hx: float, hy: float, stopping: float) -> float:
     """How much of its `stopping` distance a body may still need at its next point. Corners leave less."""
     first = _next(data, row, at)
@@ -216,7 +216,7 @@ def intend(
         vectors[WANTED, i, 0], vectors[WANTED, i, 1] = hx * speed, hy * speed
 
 
-@kernel
+@kernel(inline=True)
 def _note_hindrance(data: Floats, row: int, at: Ints, spec: Floats, tick: int, lost: float) -> None:
     """`lost` is the share of its wanted progress that avoidance took."""
     dt, hindered = spec[DT], data[at[HINDERED], row]
