@@ -45,7 +45,10 @@ def test_dimensions_are_those_of_the_world_to_come(gumption, write, command):
 def test_a_converted_scenario_runs_to_the_same_checksum(gumption, write, flags, name):
     copy = write(name, gumption("convert", scenarios()["village"], *flags).out)
     options = ["--count", "villager=100", "--ticks", 30, "--json"]
-    assert gumption("run", copy, *options).json["checksum"] == gumption("demo", "village", *options).json["checksum"]
+    assert (
+        gumption("run", copy, *options).json["checksum"]
+        == gumption("demo", "village", *options).json["checksum"]
+    )
 
 
 def test_a_kind_keeps_the_name_that_its_file_gave_it(gumption, write):

@@ -2,6 +2,7 @@ import pytest
 
 import gumption as gp
 from gumption.demos import scenarios
+from gumption.documents.read import read_document
 
 
 @pytest.fixture(scope="module")
@@ -9,9 +10,8 @@ def story():
     """The first tick of each thing that happens in 50 seconds."""
     first = {}
     for event in gp.load_scenario(scenarios()["stealth"]).step(1500):
-        if event.type in ("state_entered", "emitted", "perceived") and event.entity.kind == "guard":
-            first.setdefault(event.name, event.tick)
-        elif event.type in ("emitted", "attack_hit"):
+        noticed = event.type in ("state_entered", "perceived") and event.entity.kind == "guard"
+        if noticed or event.type in ("emitted", "attack_hit"):
             first.setdefault(event.name, event.tick)
     return first
 
@@ -37,7 +37,8 @@ def test_a_guard_who_loses_the_intruder_searches_and_goes_back_to_his_round():
 
 
 def test_nobody_ever_stands_in_a_wall():
+    level = read_document(scenarios()["stealth"]).plain()["map"]["text"].split()
     world = gp.load_scenario(scenarios()["stealth"])
     for _ in range(1500):
         world.step()
-        assert all(world.map.walkable(tuple(pos)) for pos in world.entities()["pos"])
+        assert all(level[int(y)][int(x)] == "." for x, y in world.entities()["pos"])

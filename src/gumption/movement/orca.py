@@ -24,7 +24,8 @@ from gumption.senses.spatial_kernels import Indices
 __all__ = ["KERNELS", "Walls", "avoid"]
 
 _BIAS = 1.0
-_BESIDE_WALLS = 0.15  # A full turn there would carry a queue along the wall, away from its doorway.
+# A full turn would carry a queue along a wall, away from its doorway, and circle a goal among idle bodies.
+_SLIGHT = 0.15
 _NOTICED = 0.02  # Losing a smaller share of its progress is not worth a second solution.
 _LARGEST = 1e50  # Products of a few such numbers are still finite.
 _NANOSECONDS = nearest.SEARCH_NANOSECONDS + 300
@@ -87,7 +88,8 @@ def avoid(
         for span in spans:
             search.run(span.start, span.stop)
             found = (search.order[span], search.indices[span], search.counts[span])
-            _steer(*bodies, *found, *grid, *scratch, float(dt), float(bias), out[span])
+            arguments: tuple[Any, ...] = (*bodies, *found, *grid, *scratch, float(dt), float(bias), out[span])
+            _steer(*arguments)
 
     pool.run(work, threads, threads)
     return search.by_point(out)
@@ -206,7 +208,7 @@ def _steer(
         if len(lines):
             grid, body = (lines, frame, starts, entries), (x, y, radius, speed, horizon)
             hard = wall_planes(grid, seen, me + 1, body, (goal_x, goal_y), dt, planes)
-        count, held, rates = hard, False, (1.0 / horizon, 1.0 / dt)
+        count, held, oncoming, rates = hard, False, False, (1.0 / horizon, 1.0 / dt)
         for k in range(counts[place]):
             other = int(np.uint32(indices[place, k]))
             px, py = positions[other, 0] - x, positions[other, 1] - y
@@ -218,12 +220,14 @@ def _steer(
             limit = nx * vx + ny * vy + (0.5 * room if steered[other] else room)
             planes[count, 0], planes[count, 1], planes[count, 2] = nx, ny, limit
             count += 1
-            held |= nx * goal_x + ny * goal_y > limit
+            if nx * goal_x + ny * goal_y > limit:
+                wx, wy = _vector(wanted, other)
+                held, oncoming = True, oncoming or not steered[other] or wx * px + wy * py < 0.0
         vx, vy = solve(planes, hard, count, speed, goal_x, goal_y, spare)
         lost = 1.0 - (vx * goal_x + vy * goal_y) / (goal_x * goal_x + goal_y * goal_y)
         if held and lost > _NOTICED:
             # t is the tangent of half the turn.
-            t = bias * min(lost, 1.0) * (_BESIDE_WALLS if hard else 1.0)
+            t = bias * min(lost, 1.0) * (1.0 if oncoming and not hard else _SLIGHT)
             ahead, aside = (1.0 - t * t) / (1.0 + t * t), 2.0 * t / (1.0 + t * t)
             goal_x, goal_y = ahead * goal_x + aside * goal_y, ahead * goal_y - aside * goal_x
             vx, vy = solve(planes, hard, count, speed, goal_x, goal_y, spare)

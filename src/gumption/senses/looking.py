@@ -32,7 +32,7 @@ _ORIGIN = (0.0, 0.0, 0.0)
 _EDGE = 1e-12  # So that a target on the cone's edge is seen, however the cosine rounds.
 
 
-@kernel(i8(_TABLE, u4[::1], TUNINGS, _TABLE, _TABLE, f8[::1], _TABLE))
+@kernel(i8(_TABLE, u4[::1], TUNINGS, _TABLE, _TABLE, f8[::1], _TABLE))  # type: ignore[untyped-decorator]
 def gather_noticeable(
     data: Floats,
     rows: Rows,
@@ -87,7 +87,7 @@ def _first_from(things: Floats, low: int, high: int, band: float, along: float) 
     return low
 
 
-@kernel(i8(_TABLE, u4[::1], TUNINGS, _TABLE, i8, _TABLE, i8, f8, f8, i8[::1], _TABLE, _TABLE, _TABLE))
+@kernel(i8(_TABLE, u4[::1], TUNINGS, _TABLE, i8, _TABLE, i8, f8, f8, i8[::1], _TABLE, _TABLE, _TABLE))  # type: ignore[untyped-decorator]
 def find_contacts(
     data: Floats,
     rows: Rows,

@@ -157,7 +157,7 @@ def _choose_threat(data: Floats, row: int, my: Tuning, tick: int, end: int) -> N
         data[my["threat_pos"] + axis, row] = data[best + AT + axis, row]
 
 
-@kernel(
+@kernel(  # type: ignore[untyped-decorator]
     UniTuple(i8, 2)(
         *(_TABLE, u4[::1], TUNINGS, _TABLE, i8, _TABLE, _TABLE, i8, _TABLE, f8[::1]),
         *(_TABLE, _TABLE, f8[::1], _TABLE, _TABLE),
