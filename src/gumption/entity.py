@@ -11,18 +11,17 @@ import numpy as np
 from gumption.brains.chart.inside import Charts
 from gumption.brains.chart.trace import TraceEntry, Tracer
 from gumption.brains.leaves.external import Tracker
-from gumption.brains.signals import deliver
 from gumption.brains.utility.node import Decision
 from gumption.core.arrays import Bools, Floats
 from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.core.handles import Handle, Handles
 from gumption.core.layout import ID
-from gumption.engine import agents, plan_control
+from gumption.engine import agents
 from gumption.engine.chart_control import ChartControl
+from gumption.engine.playback import perform
 from gumption.engine.simulation import Simulation
 from gumption.planning.plan import Plan
-from gumption.senses import stimuli
 from gumption.senses.perception import Memory
 
 
@@ -167,15 +166,17 @@ class Group(Handles[Entity]):
         return found.tolist()  # type: ignore[no-any-return]
 
     def despawn(self) -> None:
-        self._simulation.despawn(self._checked_ids())
+        self._do("despawn")
 
     def signal(self, name: str) -> None:
         if not isinstance(name, str) or not name:
             raise UsageError(f"a signal is a name, not {name!r}")
-        self._simulation.change(partial(deliver, self._simulation, self._checked_ids(), name), look=False)
+        self._do("signal", name)
 
     def hurt_by(self, source: Entity) -> None:
-        stimuli.hurt_by(self._simulation, self._checked_ids(), source)
+        if not isinstance(source, Entity):
+            raise UsageError(f"the source of damage must be an entity, not {source!r}")
+        self._do("hurt", self._state.id_of(source))
 
     def random(self) -> Floats:
         key = self._simulation.caller.node_key
@@ -188,26 +189,29 @@ class Group(Handles[Entity]):
         return agents.plan(self._simulation, self._checked_ids())
 
     def replan(self) -> None:
-        plan_control.replan(self._simulation, self._checked_ids())
+        self._do("replan")
 
     def clear_plan(self) -> None:
-        plan_control.clear_plan(self._simulation, self._checked_ids())
+        self._do("clear_plan")
 
     def fill_slot(self, slot: str, task: str) -> Bools:
-        return plan_control.fill_slot(self._simulation, self._checked_ids(), slot, task)
+        return self._do("fill_slot", slot, task)  # type: ignore[no-any-return]
 
     def clear_slot(self, slot: str) -> None:
-        plan_control.clear_slot(self._simulation, self._checked_ids(), slot)
+        self._do("clear_slot", slot)
 
     def grant(self, action_set: str) -> None:
-        agents.change_action_sets(self._simulation, self._checked_ids(), action_set, granted=True)
+        self._do("action_sets", action_set, True)
 
     def withdraw(self, action_set: str) -> None:
-        agents.change_action_sets(self._simulation, self._checked_ids(), action_set, granted=False)
+        self._do("action_sets", action_set, False)
 
     @property
     def _simulation(self) -> Simulation:
         return self._state.owner  # type: ignore[no-any-return]
+
+    def _do(self, verb: str, *arguments: Any) -> Any:
+        return perform(self._simulation, verb, self._checked_ids(), *arguments)
 
     def _checked_ids(self) -> Floats:
         self._live_parts()

@@ -145,6 +145,7 @@ def _spawn(simulation: Simulation, entry: Record, step: str, count: int) -> None
             needs.as_problem(need, simulation.registry, simulation.catalog) for need in missing
         )
     rows = simulation.state.spawn(kind.table, count)
+    simulation.state.journal.rebase()
     if places := _places(simulation, entry):
         kind.table.data[kind.layout.fields["pos"].columns, rows] = np.array(places)[
             np.arange(count) % len(places)

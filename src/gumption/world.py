@@ -31,6 +31,7 @@ from gumption.documents.doc import Doc, from_python
 from gumption.documents.shapes import BAD, Reading
 from gumption.engine.agents import in_state, locate_run
 from gumption.engine.definitions import Bundle, Definition, new_reading, opened, read_bundle
+from gumption.engine.playback import perform
 from gumption.engine.simulation import Simulation
 from gumption.entity import Entity, Globals, Group
 from gumption.expressions.fields import Fields
@@ -39,7 +40,7 @@ from gumption.navigation.base import Map
 from gumption.navigation.files.loading import load_map
 from gumption.senses.influence_layers import maps_in
 from gumption.senses.influence_raster import InfluenceMap, rasterise
-from gumption.senses.stimuli import make_noise
+from gumption.senses.stimuli import checked_noise
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 NodeClass = TypeVar("NodeClass", bound=type[CustomNode])
@@ -197,6 +198,7 @@ class World:
     def tracker_defaults(self, *, ticking: bool = False, timers: bool = False) -> None:
         """Set the options of the external actions that do not give their own."""
         self._registry.tracking = Tracking(ticking, timers)
+        self._state.journal.rebase()
 
     def function(self, key: str, *, batch: bool = False) -> Callable[[Function], Function]:
         """Register `function(me, *arguments)` for expressions, or `function(me, target)` as a consideration."""
@@ -278,7 +280,7 @@ class World:
 
     def noise(self, pos: Any, radius: float, source: Entity | None = None) -> None:
         """Make a noise, which agents within the radius hear when they next sense. Its source does not."""
-        make_noise(self._state, pos, radius, source)
+        perform(self._simulation, "noise", *checked_noise(self._state, pos, radius, source))
 
     def prepare(self) -> None:
         """Check the game's keys and get the kernels ready, as the first `step` would. For a loading screen."""
@@ -295,10 +297,7 @@ class World:
         simulation.prepare()
         failure = None
         for _ in range(ticks):
-            simulation.prepare()
-            simulation.tick(
-                None if ids is None else {kind.name: rows for kind, rows in simulation.living(ids)}
-            )
+            simulation.step(ids)
             if (failure := simulation.caller.take_failure()) is not None:
                 if simulation.on_error == "raise":
                     break
@@ -397,7 +396,7 @@ class World:
                 columns.append((cells, np.array(encode(state, cells.type, value, what)).reshape(-1, 1)))
             else:
                 columns.append((cells, encode_column(state, cells.type, value, count, what)))
-        rows = state.spawn(table, count)
+        rows = perform(self._simulation, "spawn", kind, count)
         for cells, values in columns:
             if cells.type == OBJECT:
                 table.objects[cells.name][rows] = values

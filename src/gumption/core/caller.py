@@ -43,28 +43,32 @@ class Caller:
         failed: Any,
     ) -> list[Any]:
         """Call once an agent, in entity order. Gives `convert(result)` for each, or `failed` if one raised."""
-        state, function = self.state, callback.function
-        results: list[Any] = []
-        columns = [[None] * len(rows) if a is None else decode_each(state, a) for a in arguments]
-        named = {key: decode_each(state, values) for key, values in keywords.items()}
-        outer, self.node_key = self.node_key, origin.key
-        columns.insert(0, state.handles(origin.table, rows))
-        if named:
-            each = [dict(zip(named, values, strict=True)) for values in zip(*named.values(), strict=True)]
-            calls = map(lambda keys, *given: function(*given, **keys), each, *columns)
-        else:
-            calls = map(function, *columns)
-        # The loop is `map`'s, in C. It can be taken up again after a call has raised.
-        while len(results) < len(rows):
-            try:
-                results.extend(map(convert, calls))
-                if len(results) < len(rows):  # Only a StopIteration from the game ends it early.
-                    raise RuntimeError("it let a StopIteration escape")
-            except Exception as error:
-                self.blame(origin, what, rows[len(results) : len(results) + 1], error)
-                results.append(failed)
-        self.node_key = outer
-        return results
+
+        def ask() -> list[Any]:
+            state, function = self.state, callback.function
+            results: list[Any] = []
+            columns = [[None] * len(rows) if a is None else decode_each(state, a) for a in arguments]
+            named = {key: decode_each(state, values) for key, values in keywords.items()}
+            outer, self.node_key = self.node_key, origin.key
+            columns.insert(0, state.handles(origin.table, rows))
+            if named:
+                each = [dict(zip(named, values, strict=True)) for values in zip(*named.values(), strict=True)]
+                calls = map(lambda keys, *given: function(*given, **keys), each, *columns)
+            else:
+                calls = map(function, *columns)
+            # The loop is `map`'s, in C. It can be taken up again after a call has raised.
+            while len(results) < len(rows):
+                try:
+                    results.extend(map(convert, calls))
+                    if len(results) < len(rows):  # Only a StopIteration from the game ends it early.
+                        raise RuntimeError("it let a StopIteration escape")
+                except Exception as error:
+                    self.blame(origin, what, rows[len(results) : len(results) + 1], error)
+                    results.append(failed)
+            self.node_key = outer
+            return results
+
+        return self.state.journal.call(origin.node, ask)
 
     def batch(
         self,
@@ -78,17 +82,21 @@ class Caller:
         failed: Any,
     ) -> Any:
         """Call once with groups and arrays. Gives `convert(result)`, or `failed` if it raised."""
-        state = self.state
-        columns = [None if values is None else decode_column(state, values) for values in arguments]
-        named = {key: decode_column(state, values) for key, values in keywords.items()}
-        outer, self.node_key = self.node_key, origin.key
-        try:
-            return convert(callback.function(state.group_of(origin.table, rows), *columns, **named))
-        except Exception as error:
-            self.blame(origin, what, rows, error)
-            return failed
-        finally:
-            self.node_key = outer
+
+        def ask() -> Any:
+            state = self.state
+            columns = [None if values is None else decode_column(state, values) for values in arguments]
+            named = {key: decode_column(state, values) for key, values in keywords.items()}
+            outer, self.node_key = self.node_key, origin.key
+            try:
+                return convert(callback.function(state.group_of(origin.table, rows), *columns, **named))
+            except Exception as error:
+                self.blame(origin, what, rows, error)
+                return failed
+            finally:
+                self.node_key = outer
+
+        return self.state.journal.call(origin.node, ask)
 
     def blame(self, origin: Origin, what: str, rows: Rows, cause: Exception) -> None:
         if self._first_failure is None:

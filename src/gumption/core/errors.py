@@ -161,3 +161,7 @@ def suggest(name: object, known: Iterable[str], label: str = "Choose from") -> s
         more = ", ..." if len(names) > 3 * _NAMES_LISTED else "."
         parts.append(f"{label}: {', '.join(names[: 3 * _NAMES_LISTED])}{more}")
     return " ".join(parts)
+
+
+class ReplayError(GumptionError):
+    """A recording cannot be read, or a tick does not go as its journal says."""

@@ -143,7 +143,7 @@ def _field_property(state: State, table: Table, cells: Cells) -> property:
         table.wake(handle._row)
         table.note_write(name, handle._row)
 
-    watched = table.layout.wake is not None or name in table.layout.counters
+    watched = table.layout.wake is not None or name in table.layout.counters or table.on_write is not None
     return property(reader, write_and_tell if watched else writer)
 
 

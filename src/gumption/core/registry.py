@@ -121,6 +121,13 @@ class Registry:
         }
         self.version = 0
 
+    def copy(self) -> Registry:
+        other = Registry(self.lenient)
+        other.tracking = self.tracking
+        for role, entries in self.roles.items():
+            other.roles[role].update(entries)
+        return other
+
     def add(self, role: Role, key: str, entry: Action | Callback | type[Any]) -> None:
         if key in self.roles[role]:
             log.warning('The %s "%s" was registered again, and replaces the earlier one.', role, key)

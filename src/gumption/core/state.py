@@ -14,6 +14,7 @@ from gumption.core.directory import Directory, Part
 from gumption.core.errors import UsageError
 from gumption.core.events import EventBatch, Recorded
 from gumption.core.handles import Handle, Handles, bind_fields
+from gumption.core.journal import Journal
 from gumption.core.layout import ID, Layout
 from gumption.core.migration import migrate
 from gumption.core.random import draw_one
@@ -67,6 +68,7 @@ class State:
         self.events: list[Recorded] = []
         self.draws: dict[tuple[float, int], int] = {}  # By entity and node: Python's draws in this tick.
 
+        self.journal = Journal()
         self.symbols = Symbols()
         self.directory = Directory()
         self.entity_class = entity_class
@@ -85,10 +87,19 @@ class State:
         table.replace(migrate(table.copy(), layout))
         if table.name not in self.tables:
             self.tables[table.name] = table
+            table.on_write = self.globals.on_write
             self.directory.add(table)
             self.handle_classes[table.name] = self.bound_class(self.entity_class, table)
         bind_fields(self.handle_classes[table.name])
         self.population += 1
+
+    def keep_journal(self, journal: Journal | None) -> None:
+        """Without one, a handle's writes take the shortest way."""
+        self.journal = journal or Journal()
+        for table in (self.globals, *self.tables.values()):
+            table.on_write = None if journal is None else lambda *write: self.journal.note_write(*write)
+        for handle_class in self.handle_classes.values():
+            bind_fields(handle_class)
 
     def bound_class(self, base: type[Handle], table: Table) -> Any:
         return type(base.__name__, (base,), {"__slots__": (), "_state": self, "_table": table})

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import copy
 import heapq
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,7 @@ class Table:
         self.tags: frozenset[str] = frozenset()
         self.size = 0
         self.objects: dict[str, Objects] = {}
+        self.on_write: Callable[[Table, str, Rows | int], None] | None = None
         self._live: Rows | None = None
         self._free: list[int] | None = None
         self._allocate(0)
@@ -82,6 +84,8 @@ class Table:
         """Whoever writes a field other than by a program must call this."""
         if (counter := self.layout.counters.get(field)) is not None:
             self.data[counter, rows] += 1
+        if self.on_write is not None:
+            self.on_write(self, field, rows)
 
     def awake(self, rows: Rows, tick: int) -> Rows:
         if self.layout.wake is None:

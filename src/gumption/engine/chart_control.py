@@ -104,10 +104,7 @@ class ChartControl:
         return [list(names_of(from_leaves(model, frame[0]) or ())) for frame in self._situation().stack]
 
     def _memory(self) -> Memory:
-        charts = self._simulation.kinds[self._agent._table.name].linker.parts.get(Charts)
-        if charts is None or not charts.memories:
-            raise UsageError(f"{self._agent._table.name} has no chart")
-        return charts.memories[0]  # type: ignore[no-any-return]
+        return _outermost(self._simulation, self._agent._table.name)
 
     def _situation(self) -> Situation:
         return self._memory().situations(np.array([self._agent._live_row()], np.uint32))[0][0]
@@ -118,26 +115,36 @@ class ChartControl:
         self._set(name, int(value), self._memory().model.options[name])
 
     def _set(self, name: str, value: Any, default: Any) -> None:
-        row, simulation = self._agent._live_row(), self._simulation
-        next_tick = simulation.state.tick + simulation.ticking
+        setting = (self._agent._table.name, self._agent._live_row(), name, value, default)
+        with self._simulation.state.journal.verb("chart", *setting):
+            override(self._simulation, *setting)
 
-        def change() -> None:
-            memory = self._memory()
-            cells, column = memory.table.cells, memory.packed["settings"]
-            settings = dict(memory.symbols.unpack(cells[column, row]))
-            if name == "active" and value != settings.get(name, True):
-                cells[memory.lost, row] += next_tick - cells[memory.paused_at, row] if value else 0.0
-                cells[memory.paused_at, row] = 0.0 if value else float(next_tick)
-            settings = {
-                key: kept
-                for key, kept in {**settings, name: value}.items()
-                if key != name or value != default
-            }
-            cells[column, row] = memory.symbols.pack(tuple(sorted(settings.items())))
-            cells[memory.due, row] = 0.0
-            memory.table.wake(row)
 
-        simulation.change(change, look=False)
+def override(simulation: Simulation, kind: str, row: int, name: str, value: Any, default: Any) -> None:
+    next_tick = simulation.state.tick + simulation.ticking
+
+    def change() -> None:
+        memory = _outermost(simulation, kind)
+        cells, column = memory.table.cells, memory.packed["settings"]
+        settings = dict(memory.symbols.unpack(cells[column, row]))
+        if name == "active" and value != settings.get(name, True):
+            cells[memory.lost, row] += next_tick - cells[memory.paused_at, row] if value else 0.0
+            cells[memory.paused_at, row] = 0.0 if value else float(next_tick)
+        settings = {
+            key: kept for key, kept in {**settings, name: value}.items() if key != name or value != default
+        }
+        cells[column, row] = memory.symbols.pack(tuple(sorted(settings.items())))
+        cells[memory.due, row] = 0.0
+        memory.table.wake(row)
+
+    simulation.change(change, look=False)
+
+
+def _outermost(simulation: Simulation, kind: str) -> Memory:
+    charts = simulation.kinds[kind].linker.parts.get(Charts)
+    if charts is None or not charts.memories:
+        raise UsageError(f"{kind} has no chart")
+    return charts.memories[0]  # type: ignore[no-any-return]
 
 
 def _require_known(names: Iterable[str], known: list[str], what: str) -> None:

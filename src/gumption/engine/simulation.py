@@ -17,6 +17,7 @@ from gumption.core import rows as row_kernels
 from gumption.core.arrays import Floats, Rows
 from gumption.core.errors import CallbackError, DefinitionError, Problem, UsageError, log, suggest
 from gumption.core.handles import bind_fields
+from gumption.core.journal import Follower, Scribe
 from gumption.core.kernel import prepare
 from gumption.core.migration import migrate
 from gumption.core.registry import Callback, Need, Registry
@@ -47,6 +48,7 @@ class Simulation(Host):
         self._claims: list[tuple[Any, int]] = []
         self._removed: list[tuple[Kind, Rows]] = []  # In the present commit.
         self._ready: object = None
+        self._followers: list[Follower] = []
         self._logged: set[Need] = set()
 
     def kind(self, name: str) -> Kind:
@@ -97,6 +99,7 @@ class Simulation(Host):
                 )
             self.adopt(replace(catalog, granted=granted))
         restore_snapshot(self.state, snapshot)
+        self.state.journal.rebase()
         self.view.service(Tracer).rewind()
 
     def _build(self, catalog: Catalog, problems: Iterable[Problem] = ()) -> dict[str, Kind]:
@@ -113,6 +116,7 @@ class Simulation(Host):
 
     def _install(self, catalog: Catalog, built: Mapping[str, Kind]) -> None:
         state = self.state
+        state.journal.rebase()
         if catalog.globals is not state.globals.layout:
             state.globals.replace(migrate(state.globals.copy(), catalog.globals))
             bind_fields(self.globals_class)
@@ -175,8 +179,39 @@ class Simulation(Host):
                 )
         self.adopt(replace(self.catalog, curves=curves))
 
-    def tick(self, only: Mapping[str, Rows] | None = None) -> None:
+    def follow(self, follower: Follower) -> None:
+        """Tell a follower of every tick from the next on. The journal is kept only while there is one."""
+        if not self._followers:
+            self.state.keep_journal(Scribe(self.state))
+            bind_fields(self.globals_class)
+        self._followers.append(follower)
+        self.state.journal.rebase()
+
+    def unfollow(self, follower: Follower) -> None:
+        self._followers.remove(follower)
+        if not self._followers:
+            self.state.keep_journal(None)
+            bind_fields(self.globals_class)
+
+    def step(self, only: Floats | None = None) -> None:
+        """One tick that the game has asked for."""
+        self.prepare()
+        if not isinstance(scribe := self.state.journal, Scribe):
+            self.tick(only)
+            return
+        rebased, followers = scribe.open_page(), tuple(self._followers)
+        for follower in followers:
+            follower.before_tick(rebased)
+        with scribe.verb("tick", only):
+            self.tick(only)
+        page = scribe.close_page()
+        for follower in followers:
+            follower.after_tick(page)
+
+    def tick(self, ids: Floats | None = None) -> None:
+        """With `ids`, no others think or move."""
         state, view = self.state, self.view
+        only = None if ids is None else {kind.name: rows for kind, rows in self.living(ids)}
         # Taken now, so that an entity which is spawned during the tick first thinks on the next.
         casts = [(kind, rows) for kind in self.kinds.values() if len(rows := kind.table.live)]
         state.draws.clear()

@@ -62,13 +62,6 @@ def hurt(host: HasState, victims: Floats, sources: Floats) -> None:
     post(state, HURTS, _next_sensing(state), news[(news[:, ABOUT] > 0) & (victims != sources)])
 
 
-def hurt_by(host: HasState, victims: Floats, source: Any) -> None:
-    """`hurt`, for the game."""
-    if not isinstance(source, host.state.entity_class):
-        raise UsageError(f"the source of damage must be an entity, not {source!r}")
-    hurt(host, victims, np.full(len(victims), host.state.id_of(source)))
-
-
 def make_noises(state: State, places: Floats, radii: Floats, sources: Floats) -> None:
     """`places` has a row for each axis. A noise that is nowhere cannot be heard, and is left out."""
     noises = np.zeros((len(radii), THING_WIDTH))
@@ -76,12 +69,12 @@ def make_noises(state: State, places: Floats, radii: Floats, sources: Floats) ->
     post(state, NOISES, _next_sensing(state), noises[np.isfinite(places).all(axis=0)])
 
 
-def make_noise(state: State, pos: Any, radius: Any, source: Any) -> None:
-    """`make_noises`, for the game."""
+def checked_noise(state: State, pos: Any, radius: Any, source: Any) -> tuple[Floats, Floats, Floats]:
+    """One of the game's noises, as `make_noises` takes it."""
     place = encode(state, state.settings.point, pos, "a noise's pos")
     if not all(map(math.isfinite, place)):
         raise UsageError(f"a noise's pos must be finite, not {pos!r}")
     if not (reach := encode(state, FLOAT, radius, "a noise's radius"))[0] >= 0:
         raise UsageError(f"a noise's radius must be 0 or more, not {radius!r}")
     maker = encode(state, ENTITY, source, "a noise's source")
-    make_noises(state, np.array(place).reshape(-1, 1), np.array(reach), np.array(maker))
+    return np.array(place).reshape(-1, 1), np.array(reach), np.array(maker)

@@ -161,11 +161,12 @@ class Tracker:
         old, new = _STATES.index(before), _STATES.index(state)
         if old == new or old >= _SUCCEEDED or (old > _READY >= new):
             raise UsageError(f'a run of "{node.key}" cannot go from {before} to {state}')
-        node.table.fill(node.state, float(new), rows)
-        if new >= _SUCCEEDED:
-            node.stamp("ended", rows)
-        elif new == _RUNNING and self.times.started is None:
-            node.stamp("started", rows)
+        with node.site.host.state.journal.verb("request", self.run, state):
+            node.table.fill(node.state, float(new), rows)
+            if new >= _SUCCEEDED:
+                node.stamp("ended", rows)
+            elif new == _RUNNING and self.times.started is None:
+                node.stamp("started", rows)
         change, runs = {"old": before, "new": state}, np.array([float(self.run)])
         node.site.host.state.emit("action_state_changed", node.key, node.table, rows, None, change, runs)
 
@@ -180,4 +181,5 @@ class Tracker:
 
     def _set_option(self, name: str, on: bool) -> None:
         node, rows = self._place()
-        node.table.fill(node.options[name], float(bool(on)), rows)
+        with node.site.host.state.journal.verb("track", self.run, name, bool(on)):
+            node.table.fill(node.options[name], float(bool(on)), rows)

@@ -104,13 +104,17 @@ class Custom(Node):
             raise UsageError("a node that is being halted cannot tick its children")
         rows, in_order = self._rows_of(agents)
         if len(rows):
-            child.tick(in_order)
+            with self.site.host.state.journal.verb(
+                "child", self.table.name, child.id, in_order.copy(), False
+            ):
+                child.tick(in_order)
         statuses: Ints = self.table.data[STATUS].take(rows).astype(np.int64)
         return statuses
 
     def halt_child(self, child: Node, agents: Handles[Any]) -> None:
         if len(rows := self._rows_of(agents)[1]) and child.may_run:
-            child.halt(rows)
+            with self.site.host.state.journal.verb("child", self.table.name, child.id, rows.copy(), True):
+                child.halt(rows)
 
     def _halt_children(self, rows: Rows) -> None:
         for child in self.children:

@@ -180,7 +180,7 @@ def _game_curve(scope: Scope, key: str, at: Location, x: Term, reached: Term) ->
     linker, origin = scope.linker, scope.origin(at)
     linker.needs.append(Need("curve", key, at))
 
-    def run(rows: Rows, inputs: Floats) -> Floats:
+    def ask(rows: Rows, inputs: Floats) -> Floats:
         callback, out = linker.registry.curves[key], np.full((1, len(rows)), np.nan)
         for part in [np.s_[:]] if callback.batch else (np.s_[i : i + 1] for i in range(len(rows))):
             try:
@@ -190,5 +190,8 @@ def _game_curve(scope: Scope, key: str, at: Location, x: Term, reached: Term) ->
             except Exception as error:
                 linker.caller.blame(origin, f'curve "{key}"', rows[part], error)
         return out
+
+    def run(rows: Rows, inputs: Floats) -> Floats:
+        return linker.caller.state.journal.call(origin.node, lambda: ask(rows, inputs))
 
     return t.call(t.Callee(run, 1, game=key), reached, [x])[0]

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from gumption.brains.site import Site
-from gumption.core.arrays import Rows
+from gumption.core.arrays import Floats, Objects, Rows
 from gumption.core.caller import Origin
 from gumption.core.codec import BOXED, Values, encode
 from gumption.core.handles import Handle
@@ -77,6 +77,12 @@ class Fetched:
         site.linker.needs.append(Need("fetcher", self._key, record["fetcher"].at))
 
     def fetch(self, rows: Rows) -> tuple[Rows, Values]:
+        askers, cells, boxes = self._site.host.state.journal.call(self._origin.node, lambda: self._ask(rows))
+        if boxes is None and self.held is not None:  # A recording cannot hold the game's own values.
+            boxes = np.full(len(askers), None)
+        return askers, Values(self.type, cells, boxes)
+
+    def _ask(self, rows: Rows) -> tuple[Rows, Floats, Objects | None]:
         host = self._site.host
         callback = host.registry.fetchers[self._key]
         passed: tuple[Origin, str, Callback, Rows, tuple[()], dict[str, Values]] = (
@@ -97,12 +103,12 @@ class Fetched:
             np.array([cell for cell, _ in pairs], np.float64).reshape(len(pairs), self.type.width).T.copy()
         )
         if self.held is None:
-            return askers, Values(self.type, cells)
+            return askers, cells, None
         boxes, held = boxed([value for _, value in pairs]), self._site.table.objects[self.held]
         for position in np.flatnonzero(cells[0] == NEW_BOX).tolist():
             if _same(boxes[position], held[askers[position]]):
                 cells[0, position] = BOXED
-        return askers, Values(self.type, cells, boxes)
+        return askers, cells, boxes
 
     def _lists(self, found: Any, count: int) -> list[list[tuple[Any, Any]]]:
         if len(lists := [self._checked(each) for each in found]) != count:

@@ -1,0 +1,194 @@
+"""The journal: everything that the game does to a world, so that a tick can be played again without the game.
+
+Control passes back and forth. The game uses a *verb*, such as a step or a despawn; the engine makes a *call*
+to one of the game's functions, which may use verbs in its turn. Entries stand in the order in which that
+happened, and a call ends with a `return` entry that holds its result.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from gumption.core.arrays import Rows
+from gumption.core.errors import CallbackError, ReplayError, UsageError
+from gumption.core.table import Table
+from gumption.core.types import OBJECT
+
+if TYPE_CHECKING:
+    from gumption.core.state import State
+
+Result = TypeVar("Result")
+
+_UNRECORDED = nullcontext()
+
+
+class Entry(NamedTuple):
+    """`depth` counts the calls that were under way. The game's inputs are the entries at depth 0."""
+
+    depth: int
+    verb: str
+    arguments: tuple[Any, ...]
+
+
+class Page(NamedTuple):
+    """What leads from the state that the previous tick left to the one that this tick leaves."""
+
+    tick: int
+    entries: Sequence[Entry]
+
+
+class Follower(Protocol):
+    def before_tick(self, rebased: bool) -> None:
+        """`rebased`: no page can tell what has happened, so the coming one starts from the present state."""
+
+    def after_tick(self, page: Page) -> None: ...
+
+
+class Journal:
+    """This one keeps nothing, for a world that nobody follows."""
+
+    def verb(self, name: str, *arguments: Any) -> AbstractContextManager[None]:
+        """Wraps what the game asks for, once its arguments are plain values that will not change."""
+        return _UNRECORDED
+
+    def call(self, node: str, ask: Callable[[], Result]) -> Result:
+        return ask()
+
+    def note_write(self, table: Table, field: str, rows: Rows | int) -> None:
+        pass
+
+    def rebase(self) -> None:
+        """The state or the definitions have been replaced."""
+
+
+class Scribe(Journal):
+    """Writes pages. What happens while the game has control, such as a `decide`, counts as the game's doing."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._entries: list[Entry] = []
+        self._depth = 0
+        self._game_has_control = self._rebased = True
+        self._written: dict[tuple[Table, str], list[Rows | int]] = {}
+        self._edits = None if state.map is None else state.map.edits()
+
+    def open_page(self) -> bool:
+        rebased, self._rebased = self._rebased, False
+        if rebased:
+            self._written.clear()
+            self._entries.clear()
+        return rebased
+
+    def close_page(self) -> Page:
+        entries, self._entries = self._entries, []
+        return Page(self._state.tick - 1, entries)
+
+    def rebase(self) -> None:
+        self._rebased = True
+        self._written.clear()
+
+    @contextmanager
+    def verb(self, name: str, *arguments: Any) -> Iterator[None]:
+        self._flush()
+        start, outer = len(self._entries), self._game_has_control
+        if outer:
+            self._entries.append(Entry(self._depth, name, arguments))
+        self._game_has_control = False
+        try:
+            yield
+        except UsageError:  # Refused before anything changed.
+            del self._entries[start:]
+            raise
+        except CallbackError:  # Raised once all has been done.
+            raise
+        except BaseException:
+            self.rebase()
+            raise
+        finally:
+            self._game_has_control = outer
+
+    def call(self, node: str, ask: Callable[[], Result]) -> Result:
+        if self._game_has_control:
+            return ask()
+        self._game_has_control = True
+        self._depth += 1
+        try:
+            result = ask()
+            self._flush()
+            self._entries.append(Entry(self._depth, "return", (node, _copied(result))))
+            return result
+        finally:
+            self._depth -= 1
+            self._game_has_control = False
+
+    def note_write(self, table: Table, field: str, rows: Rows | int) -> None:
+        if self._game_has_control:
+            self._written.setdefault((table, field), []).append(rows)
+
+    def _flush(self) -> None:
+        """Only the last value of a cell matters, so writes are read off when control changes hands."""
+        for (table, field), parts in self._written.items():
+            layout, cells = table.layout, table.layout.fields[field]
+            singles = np.array([part for part in parts if isinstance(part, int)], np.uint32)
+            rows = np.concatenate([singles, *(part for part in parts if not isinstance(part, int))])
+            columns = (
+                [] if cells.type == OBJECT else list(range(cells.column, cells.column + cells.type.width))
+            )
+            columns += [column for column in (layout.wake, layout.counters.get(field)) if column is not None]
+            names = tuple(layout.columns[column].name for column in columns)
+            values = table.data[np.array(columns, np.intp)[:, None], rows]
+            objects = table.objects[field][rows] if cells.type == OBJECT else None
+            self._entries.append(
+                Entry(self._depth, "write", (table.name, field, rows, names, values, objects))
+            )
+        self._written.clear()
+        if self._state.map is not None and (edits := self._state.map.edits()) is not self._edits:
+            self._edits = edits
+            self._entries.append(Entry(self._depth, "edit", (edits,)))
+
+
+class Reader(Journal):
+    """Plays a page. If `live`, only the inputs are taken from it, and the game's functions are called again."""
+
+    def __init__(self, page: Page, perform: Callable[[Entry], None], live: bool) -> None:
+        self._tick, self._perform, self._live = page.tick, perform, live
+        self._entries = iter([entry for entry in page.entries if not (live and entry.depth)])
+        self._depth = 0
+
+    def play(self) -> None:
+        if (entry := self._play_on()) is not None:
+            raise self._astray(f"node {entry.arguments[0]} called the game then, and does not now")
+
+    def call(self, node: str, ask: Callable[[], Result]) -> Result:
+        if self._live:
+            return ask()
+        self._depth += 1
+        entry = self._play_on()
+        if entry is None or entry.depth != self._depth or entry.arguments[0] != node:
+            raise self._astray(f"node {node} calls the game now, and did not then")
+        self._depth -= 1
+        return _copied(entry.arguments[1])  # type: ignore[no-any-return]
+
+    def _play_on(self) -> Entry | None:
+        """As far as the next `return`."""
+        for entry in self._entries:
+            if entry.verb == "return":
+                return entry
+            if entry.depth != self._depth:
+                raise self._astray("the game is called at other places now than it was then")
+            self._perform(entry)
+        return None
+
+    def _astray(self, how: str) -> ReplayError:
+        return ReplayError(f"tick {self._tick} does not go as its journal says: {how}")
+
+
+def _copied(result: Any) -> Any:
+    """A batch function may hand back an array that it will fill again."""
+    if isinstance(result, np.ndarray | list):
+        return result.copy()
+    return tuple(map(_copied, result)) if type(result) is tuple else result

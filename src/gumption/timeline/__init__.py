@@ -1,0 +1,1 @@
+"""A world through time: its history, saves and recordings."""
