@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -35,6 +36,7 @@ class Snapshot:
     _granted: Mapping[str, frozenset[str]]  # By kind, the action sets that its layout has columns for.
     _edits: Floats | None
     _extras: dict[str, Floats]
+    _attached: dict[str, Any] = field(default_factory=dict)  # The game's own state, by name.
 
     @property
     def nbytes(self) -> int:

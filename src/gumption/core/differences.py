@@ -1,0 +1,164 @@
+"""Where two snapshots differ. They have a difference exactly when their checksums are unequal."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gumption.core.arrays import Bools, Floats
+from gumption.core.layout import ID
+from gumption.core.symbols import symbol
+from gumption.core.table import TableCopy
+from gumption.core.types import Type
+
+if TYPE_CHECKING:
+    from gumption.core.snapshot import Snapshot
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring = _BRIEF.maxother = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """`column` is a field's name, or else starts with `@`. What belongs to no kind or entity has None there."""
+
+    kind: str | None
+    column: str
+    entity: int | None
+    first: Any
+    second: Any
+
+    @property
+    def place(self) -> str:
+        owner = self.kind if self.entity is None else f"{self.kind} {self.entity}"
+        return f'"{self.column}" of {owner or "the world"}'
+
+    @property
+    def shown(self) -> tuple[str, str]:
+        return _BRIEF.repr(self.first), _BRIEF.repr(self.second)
+
+    def __str__(self) -> str:
+        return "{} is {} in the first and {} in the second".format(self.place, *self.shown)
+
+    def as_data(self) -> dict[str, Any]:
+        """The values are text, since JSON has no way to write some of them."""
+        first, second = self.shown
+        return dict(kind=self.kind, column=self.column, entity=self.entity, first=first, second=second)
+
+
+def first_difference(first: Snapshot, second: Snapshot) -> Difference | None:
+    """Which entities exist comes first, then fields, then the engine's columns; each by name and entity order."""
+    return next(_differences(first, second), None)
+
+
+def _differences(first: Snapshot, second: Snapshot) -> Iterator[Difference]:
+    if first.tick != second.tick:
+        yield Difference(None, "@tick", None, first.tick, second.tick)
+    if first._seed != second._seed:
+        yield Difference(None, "@seed", None, first._seed, second._seed)
+    kinds = sorted(first._tables.keys() | second._tables.keys())
+    for kind in kinds:
+        yield from _population(kind, first._tables.get(kind), second._tables.get(kind))
+    tables: list[tuple[str | None, TableCopy, TableCopy]] = [(None, first._globals, second._globals)]
+    tables += [
+        (kind, first._tables[kind], second._tables[kind])
+        for kind in kinds
+        if kind in first._tables and kind in second._tables
+    ]
+    found = [(kind, one, other, _unequal_columns(one, other)) for kind, one, other in tables]
+    for engines in (False, True):
+        for kind, one, other, columns in found:
+            for name, row in columns:
+                if name.startswith("@") == engines:
+                    yield Difference(
+                        kind or "globals",
+                        name if engines else name.partition(":")[0],
+                        None if kind is None else int(one.data[ID, row]),
+                        _value(one, name, row, first._symbols.texts),
+                        _value(other, name, row, second._symbols.texts),
+                    )
+    yield from _arrays("@map", *(np.empty(0) if s._edits is None else s._edits for s in (first, second)))
+    for name in sorted(first._extras.keys() | second._extras.keys()):
+        yield from _arrays(f"@{name}", first._extras.get(name), second._extras.get(name))
+
+
+def _population(kind: str, one: TableCopy | None, other: TableCopy | None) -> Iterator[Difference]:
+    ids = [np.empty(0) if table is None else table.data[ID] for table in (one, other)]
+    if np.array_equal(*ids):
+        return
+    both = np.zeros((2, max(map(len, ids))))
+    both[0, : len(ids[0])], both[1, : len(ids[1])] = ids
+    for first, second in both[:, both[0] != both[1]][:, :1].T.astype(np.int64).tolist():
+        entity = max(first, second) if max(first, second) > 0 else -min(first, second)
+        yield Difference(kind, "@id", entity, _fate(first), _fate(second))
+
+
+def _fate(entity: int) -> str:
+    return f"{abs(entity)}, {'alive' if entity > 0 else 'gone'}" if entity else "not spawned"
+
+
+def _unequal_columns(one: TableCopy, other: TableCopy) -> list[tuple[str, int]]:
+    """Each with the first living row in which it differs. The tables hold the same entities."""
+    names = one.layout.index.keys() | other.layout.index.keys()
+    if one.layout is other.layout:
+        suspects = (one.data.view(np.int64) != other.data.view(np.int64)).any(axis=1)
+        names = {one.layout.columns[index].name for index in np.flatnonzero(suspects).tolist()}
+    live = one.data[ID] > 0
+    unequal = ((name, _unequal(_cells(one, name), _cells(other, name)) & live) for name in sorted(names))
+    return [(name, int(rows.argmax())) for name, rows in unequal if rows.any()]
+
+
+def _cells(table: TableCopy, name: str) -> Floats:
+    index = table.layout.index.get(name)
+    if index is None or (column := table.layout.columns[index]).scratch:
+        return np.zeros(table.data.shape[1])
+    cells: Floats = table.data[index]
+    if column.labels is not None:
+        cells = np.array([0.0, *map(symbol, column.labels)])[cells.astype(np.intp)]
+    return cells
+
+
+def _unequal(one: Floats, other: Floats) -> Bools:
+    """By their bits, so 0 is not -0, except that all NaNs are equal."""
+    unequal: Bools = (one.view(np.int64) != other.view(np.int64)) & ((one == one) | (other == other))
+    return unequal
+
+
+def _value(table: TableCopy, name: str, row: int, texts: Mapping[float, str]) -> Any:
+    """A whole field as plain values, or one of the engine's cells."""
+    if (index := table.layout.index.get(name)) is None:
+        return None
+    cell = float(table.data[index, row])
+    if (labels := table.layout.columns[index].labels) is not None:
+        return labels[int(cell) - 1] if cell else None
+    for cells in table.layout.fields.values():
+        if cells.column <= index < cells.column + cells.type.width:
+            return _plain(cells.type, table.data[cells.columns, row].tolist(), texts)
+    return texts.get(cell, cell) if cell else cell
+
+
+def _plain(type_: Type, cells: list[float], texts: Mapping[float, str]) -> Any:
+    if (item := type_.item) is not None:
+        starts = range(1, 1 + int(cells[0]) * item.width, item.width)
+        return [_plain(item, cells[start : start + item.width], texts) for start in starts]
+    if type_.is_vector:
+        return tuple(cells)
+    if type_.is_text:
+        return texts.get(cells[0], cells[0])
+    if type_.name == "entity":
+        return int(cells[0]) or None
+    return {"int": int, "bool": bool}.get(type_.name, float)(cells[0])
+
+
+def _arrays(name: str, one: Floats | None, other: Floats | None) -> Iterator[Difference]:
+    if one is None or other is None or one.size != other.size:
+        sizes = (None if values is None else f"{values.size} numbers" for values in (one, other))
+        yield Difference(None, name, None, *sizes)
+        return
+    one, other = (np.asarray(values, np.float64).ravel() for values in (one, other))
+    for index in np.flatnonzero(_unequal(one, other))[:1].tolist():
+        yield Difference(None, name, None, float(one[index]), float(other[index]))
