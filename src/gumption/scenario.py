@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -14,11 +15,13 @@ from gumption.core.errors import DefinitionError, Problem, UsageError, mistake, 
 from gumption.core.registry import Need
 from gumption.core.table import SLOTS
 from gumption.core.types import INT
+from gumption.documents import files
 from gumption.documents.shapes import Reading, Record
 from gumption.engine import needs
 from gumption.engine.catalog import Catalog
 from gumption.engine.definitions import SCENARIO, Bundle, Definition, category, new_reading, opened
 from gumption.engine.kind import Kind
+from gumption.engine.loads import Load, setup_of
 from gumption.engine.simulation import Simulation
 from gumption.expressions import terms as t
 from gumption.expressions.assignments import Writes, compile_writes
@@ -55,7 +58,8 @@ def define_world(
     scenario: Definition, reading: Reading, options: Mapping[str, Any], quiet: bool = False
 ) -> tuple[World, Record, list[Need]]:
     """The world before anything is spawned, the scenario, and what its spawns need from the game."""
-    with opened(scenario, reading) as doc:
+    load = Load.of("scenario", scenario)
+    with files.capturing() as contents, opened(load.given, reading) as doc:
         if (found := category(doc)) != "scenario":
             hint = "A scenario has `kinds`, which may name this file, and `spawn`." if found else ""
             raise mistake(doc.at, f"this {found or 'file'} is not a scenario", hint)
@@ -87,7 +91,7 @@ def define_world(
         linker, _ = _writes(simulation, catalog, drafts[name.value], entry, step)
         reading.problems += linker.problems
         wanted += linker.needs
-    world._add(bundle, reading, quiet)
+    world._add(replace(load, contents=contents, bundle=bundle, setup=setup_of(doc)), reading, quiet)
     return world, record, wanted
 
 

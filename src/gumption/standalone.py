@@ -20,6 +20,7 @@ from gumption.documents.doc import Doc, from_python
 from gumption.documents.shapes import Reading
 from gumption.engine import agents
 from gumption.engine.definitions import Definition, category, new_reading, opened, read_bundle
+from gumption.engine.loads import Load
 from gumption.formats.goap_variables import original_names
 from gumption.formats.importers import open_definition
 from gumption.planning.plan import Plan
@@ -132,7 +133,7 @@ class LoneAgent:
     def _load(self, doc: Doc, reading: Reading, dimensions: int, quiet: bool = False) -> None:
         self.world = World(dimensions=dimensions)
         bundle = read_bundle(doc, reading)
-        self.world._add(bundle, reading, quiet)
+        self.world._add(Load("definition", doc.plain(), bundle=bundle), reading, quiet)
         self._kind = bundle.kinds[0].name
 
     def _planner(self) -> Planner:

@@ -27,14 +27,14 @@ from gumption.core.snapshot import Snapshot
 from gumption.core.state import Settings, State
 from gumption.core.status import Status
 from gumption.core.types import OBJECT
-from gumption.documents.doc import Doc, from_python
-from gumption.documents.shapes import BAD, Reading
+from gumption.documents.doc import from_python
+from gumption.documents.shapes import Reading
 from gumption.engine.agents import in_state, locate_run
-from gumption.engine.definitions import Bundle, Definition, new_reading, opened, read_bundle
+from gumption.engine.definitions import Definition, new_reading
+from gumption.engine.loads import Load
 from gumption.engine.playback import perform
 from gumption.engine.simulation import Simulation
 from gumption.entity import Entity, Globals, Group
-from gumption.expressions.fields import Fields
 from gumption.movement.terrain import Terrain
 from gumption.navigation.base import Map
 from gumption.navigation.files.loading import load_map
@@ -96,8 +96,7 @@ class World:
         self._globals: Globals = self._simulation.globals_class(1.0, 0)
         if globals is not None:
             reading = new_reading()
-            fields = Fields().read(from_python(globals, "<globals>"), reading)
-            self._add(Bundle(globals=() if fields is BAD else fields), reading)
+            self._add(Load.of("globals", globals).read(reading), reading)
 
     @property
     def tick(self) -> int:
@@ -140,17 +139,9 @@ class World:
         reading = new_reading()
         if fields is not None:
             _require(isinstance(fields, Mapping), "fields must map names to defaults or types", fields)
-            # An importer finds them as it finds those of a kind that names the file.
-            reading.root = from_python({"fields": fields}, "<load>")
-        declared = reading.root
-        with opened(definition, reading) as doc:
-            if declared is not None and isinstance(doc.value, dict):
-                own = doc.value["fields"].value if "fields" in doc.value else None
-                if isinstance(own, dict | None):
-                    doc.value["fields"] = Doc((own or {}) | declared.value["fields"].value, doc.at)
-            bundle = read_bundle(doc, reading)
-        self._add(bundle, reading)
-        return (bundle.kinds or bundle.action_sets)[0].name
+        load = Load.of("definition", definition, fields).read(reading)
+        self._add(load, reading)
+        return (load.bundle.kinds or load.bundle.action_sets)[0].name
 
     def action(self, key: str, *, batch: bool = False) -> Callable[[Callable[..., Any]], Action]:
         """Register `function(me, target, **with)` for `do`. With `batch`, it takes groups and arrays."""
@@ -219,12 +210,13 @@ class World:
         simulation, catalog = self._simulation, self._simulation.catalog
         simulation.require_idle("curve")
         curves = {name: curve for name, curve in catalog.curves.items() if name != key}
+        written = {name: plain for name, plain in catalog.written_curves.items() if name != key}
         if definition is not None:
-            reading = new_reading()
-            curves[key] = AnyCurve().read(from_python(definition, f"<curve {key}>"), reading)
+            reading, doc = new_reading(), from_python(definition, f"<curve {key}>")
+            curves[key], written[key] = AnyCurve().read(doc, reading), doc.plain()
             if reading.problems:
                 raise DefinitionError(reading.problems)
-        simulation.adopt(replace(catalog, curves=curves))
+        simulation.adopt(replace(catalog, curves=curves, written_curves=written))
         function = None if definition is None else self._registry.curves.pop(key, None)
         if key in catalog.curves or function is not None:
             log.warning('The curve "%s" was registered again, and replaces the earlier one.', key)
@@ -369,9 +361,9 @@ class World:
     def __repr__(self) -> str:
         return f"<World at tick {self.tick}, with {len(self.entities()):,} entities>"
 
-    def _add(self, bundle: Bundle, reading: Reading, quiet: bool = False) -> None:
+    def _add(self, load: Load, reading: Reading, quiet: bool = False) -> None:
         simulation = self._simulation
-        simulation.adopt(simulation.catalog.plus(bundle, self._state, reading.problems), reading.problems)
+        simulation.adopt(simulation.catalog.after(load, self._state, reading.problems), reading.problems)
         for warning in () if quiet else reading.warnings:
             log.warning("%s", warning)
         simulation.report_failure(simulation.caller.take_failure())

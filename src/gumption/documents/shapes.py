@@ -7,7 +7,6 @@ all. It also describes itself as JSON Schema, so that editors and the reference 
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import Any, Final
 
 from gumption.core.errors import DefinitionError, Location, Problem, mistake, suggest
+from gumption.documents import files
 from gumption.documents.doc import Doc
 
 BAD: Final[Any] = object()  # What a shape gives for a mistake that it has reported.
@@ -56,10 +56,10 @@ class Reading:
     def include(self, path: Path, at: Location | None) -> Iterator[Doc]:
         """Open a file, and keep it on the stack of includes while its content is read."""
         if at is not None:
-            if not os.path.isfile(path):  # Unlike Path's, it never raises for an impossible name.
-                hint = suggest(path.name, _names_in(path.parent), "The folder has")
+            if not files.is_file(path):
+                hint = suggest(path.name, files.names_beside(path) or (), "The folder has")
                 raise mistake(at, f'there is no file "{path}"', hint)
-            if (resolved := path.resolve()) in self._including:
+            if (resolved := files.identity(path)) in self._including:
                 cycle = [*self._including[self._including.index(resolved) :], resolved]
                 route = " -> ".join(file.name for file in cycle)
                 raise mistake(at, f"these files include each other: {route}", "Remove one of the links.")
@@ -67,7 +67,7 @@ class Reading:
                 raise mistake(at, f"one definition may include files at most {_MAX_FILES:,} times")
         doc = self.open(path, self)
         self.files.append(path)
-        self._including.append(path.resolve())
+        self._including.append(files.identity(path))
         outer, self.root = self.root, doc
         try:
             yield doc
@@ -82,13 +82,6 @@ class Reading:
         except DefinitionError as error:
             self.problems += error.problems
             return BAD
-
-
-def _names_in(folder: Path) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except (OSError, ValueError):
-        return []
 
 
 def describe(doc: Doc) -> str:

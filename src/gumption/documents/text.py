@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import codecs
-import difflib
 import os
 import re
-import stat
 from pathlib import Path
 
 from gumption.core.errors import DefinitionError, Location, Source, mistake
+from gumption.documents import files
 
 MAX_BYTES = 16 * 2**20
 
@@ -28,7 +27,7 @@ _SAVE_AS_UTF8 = "Save the file as UTF-8."
 def read_source(path: str | os.PathLike[str], limit: int = MAX_BYTES) -> Source:
     """Read a UTF-8, UTF-16 or UTF-32 file of at most `limit` bytes."""
     name, file = os.fspath(path), Path(path)
-    data = _read_bytes(file, Location(Source(name, path=file)), limit)
+    data = files.read_bytes(file, Location(Source(name, path=file)), limit)
     encoding = _encoding(data)
     text = normalise(data.decode(encoding, errors="replace"))
     if "\0" in text or len(_CONTROL.findall(text[:4096])) > 40:
@@ -44,35 +43,6 @@ def read_source(path: str | os.PathLike[str], limit: int = MAX_BYTES) -> Source:
 def normalise(text: str) -> str:
     """Drop byte order marks and DOS's end-of-file mark, and end every line with a bare newline."""
     return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _read_bytes(file: Path, at: Location, limit: int) -> bytes:
-    try:
-        status = file.stat()
-        if stat.S_ISDIR(status.st_mode):
-            raise mistake(at, "this is a folder, not a file", "Name a file inside it.")
-        if not stat.S_ISREG(status.st_mode):
-            raise mistake(at, "this is a pipe or device, not a file", "Save its contents to a file first.")
-        if status.st_size > limit:
-            message = f"the file has {status.st_size:,} bytes, and the limit is {limit:,}"
-            raise mistake(at, message, "Split it into smaller files.")
-        return file.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        raise mistake(at, "there is no such file", _near_file(file)) from None
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise mistake(at, f"the file cannot be read: {reason}", "Check its path and permissions.") from None
-
-
-def _near_file(file: Path) -> str:
-    try:
-        names = {name.casefold(): name for name in sorted(os.listdir(file.parent))}
-    except OSError:
-        return f'There is no readable folder "{file.parent}".'
-    nearest = difflib.get_close_matches(file.name.casefold(), names, n=1, cutoff=0.7)
-    if nearest:
-        return f'Did you mean "{file.parent / names[nearest[0]]}"?'
-    return f'The folder "{file.parent.absolute()}" has nothing with a similar name.'
 
 
 def _encoding(data: bytes) -> str:

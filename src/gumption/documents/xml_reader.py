@@ -10,6 +10,7 @@ from pathlib import Path
 from xml.parsers import expat
 
 from gumption.core.errors import DefinitionError, Location, Problem, Source, mistake
+from gumption.documents import files
 from gumption.documents.doc import Doc
 from gumption.documents.reader import Reader
 from gumption.documents.text import MAX_BYTES, normalise, read_source
@@ -81,14 +82,9 @@ def parse_xml(source: Source, repairs: list[Problem] | None = None) -> Element:
 
 
 def _legacy_source(path: str | os.PathLike[str]) -> Source | None:
-    """None leaves the file to `read_source`, which also explains why one cannot be read."""
+    """None leaves the file to `read_source`."""
     name, file = os.fspath(path), Path(path)
-    try:
-        if not file.is_file() or file.stat().st_size > MAX_BYTES:
-            return None
-        data = file.read_bytes()
-    except (OSError, ValueError):
-        return None
+    data = files.read_bytes(file, Location(Source(name, path=file)), MAX_BYTES)
     if not (declared := _DECLARATION.match(data)):
         return None
     encoding = declared[1].decode()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from gumption.brains.utility.curves import Curve
 from gumption.brains.utility.definition import ActionSet
@@ -13,12 +14,16 @@ from gumption.core.layout import Layout
 from gumption.core.state import State
 from gumption.core.types import UNKNOWN, Field, Type
 from gumption.engine.definitions import Bundle, KindDefinition
+from gumption.engine.loads import Load
 from gumption.expressions.fields import add_fields
 
 
 @dataclass(frozen=True)
 class Catalog:
-    """`granted` names, by kind, the action sets that its agents have ever been given."""
+    """`granted` names, by kind, the action sets that its agents have ever been given.
+
+    `sources` are the loads that made the catalog, and `written_curves` the curves as the game gave them.
+    """
 
     point: Type
     globals: Layout
@@ -27,6 +32,8 @@ class Catalog:
     action_sets: Mapping[str, ActionSet] = field(default_factory=dict)
     curves: Mapping[str, Curve] = field(default_factory=dict)
     granted: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    sources: tuple[Load, ...] = ()
+    written_curves: Mapping[str, Any] = field(default_factory=dict)
 
     def types_of(self, name: str) -> tuple[tuple[str, Type], ...]:
         """Each type that a field of this name has, with the first kind that gives it that type."""
@@ -41,11 +48,19 @@ class Catalog:
     def offering(self) -> tuple[KindDefinition, ...]:
         return tuple(kind for _, kind in sorted(self.kinds.items()) if kind.offers)
 
-    def plus(self, bundle: Bundle, state: State, problems: list[Problem]) -> Catalog:
+    def after(self, load: Load, state: State, problems: list[Problem]) -> Catalog:
+        """With a load's definitions. An action set that it replaces is forgotten."""
+        outdone = load.subject if not load.bundle.kinds else None
+        kept = [earlier for earlier in self.sources if outdone is None or earlier.subject != outdone]
+        return replace(self.plus(load.bundle, state, problems, load.replaces), sources=(*kept, load))
+
+    def plus(self, bundle: Bundle, state: State, problems: list[Problem], replaces: bool = False) -> Catalog:
         """An action set replaces the one of its name, whereas a second kind of one name is a mistake."""
         kinds = dict(self.kinds)
         for kind in bundle.kinds:
-            if (first := kinds.setdefault(kind.name, kind)) is not kind:
+            if replaces:
+                kinds[kind.name] = kind
+            elif (first := kinds.setdefault(kind.name, kind)) is not kind:
                 hint = f"The first is at {first.at}."
                 problems.append(Problem(kind.at, f'the kind "{kind.name}" is already loaded', hint))
         sets = {**self.action_sets, **{stored.name: stored for stored in bundle.action_sets}}

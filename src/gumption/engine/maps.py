@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from gumption.core.errors import DefinitionError, UsageError
+from gumption.documents import files
 from gumption.documents.doc import Doc
 from gumption.documents.shapes import BAD, Reading, Schema, Shape, Text
 from gumption.navigation.files.loading import load_map
@@ -22,7 +23,8 @@ class MapShape(Shape):
         # A line break is what tells `load_map` a picture from a path.
         content = reading.path_of(source) if sources == ["file"] else source.value.rstrip("\n") + "\n"
         try:
-            return load_map(content, **{key: value.plain() for key, value in given.items()})
+            with files.capturing():  # A map is state, and so is not kept among the definitions.
+                return load_map(content, **{key: value.plain() for key, value in given.items()})
         except DefinitionError as error:
             reading.problems += error.problems
             return BAD

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from gumption.core.errors import mistake, suggest
+from gumption.documents import files
 from gumption.documents.doc import Doc
 from gumption.documents.shapes import Reading
 from gumption.documents.xml_reader import Element, read_xml
@@ -98,7 +98,7 @@ class _Files:
 
     def library(self, root: Element, outer_version: int | None) -> Library:
         library, version, path = Library(), self.version(root, outer_version), root.at.source.path
-        self.open.append(path.resolve() if path else Path())
+        self.open.append(files.identity(path) if path else Path())
         for part in root.children:
             if part.tag == "include":
                 included = self.include(part, version)
@@ -139,9 +139,9 @@ class _Files:
         if not _given(element, "path"):
             raise mistake(element.at, '<include> needs "path"')
         path, at = self.reading.path_of(element.attributes["path"]), element.attributes["path"].at
-        if not os.path.isfile(path):
+        if not files.is_file(path):
             raise mistake(at, f'there is no file "{path}"', "A path is relative to the file that names it.")
-        if (resolved := path.resolve()) in self.open:
+        if (resolved := files.identity(path)) in self.open:
             route = " -> ".join(file.name for file in [*self.open[self.open.index(resolved) :], resolved])
             raise mistake(at, f"these files include each other: {route}", "Remove one of the links.")
         if len(self.open) > _MAX_INCLUDE_DEPTH:

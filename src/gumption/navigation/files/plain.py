@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import numbers
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from pathlib import Path
@@ -12,11 +13,13 @@ import numpy as np
 
 from gumption.core.arrays import Floats
 from gumption.core.errors import Location, Source, UsageError, mistake
+from gumption.documents import files
 from gumption.documents.text import normalise, read_source
 from gumption.navigation.base import Map
 from gumption.navigation.grid.checks import cells_from_text
 from gumption.navigation.grid.grid import Grid
 
+_MAX_NPY_BYTES = 2**31
 MAX_MAP_BYTES = 256 * 2**20
 
 
@@ -80,13 +83,23 @@ def _from_art(source: Source, walls: Any, costs: Mapping[str, float] | None) -> 
     return np.array(rows)
 
 
+def _parse_npy(data: bytes) -> Any:
+    """Unlike `numpy.load`, this allocates nothing for a header that promises more cells than there are."""
+    stream, npy = io.BytesIO(data), np.lib.format
+    read_header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
+    shape, by_columns, dtype = read_header(stream)
+    if dtype.hasobject:
+        raise ValueError("it holds Python objects")
+    return np.ndarray(shape, dtype, data, stream.tell(), order="F" if by_columns else "C").copy()
+
+
 def _from_npy(path: Path, walls: Any, costs: Mapping[Any, float] | None) -> Floats:
     at = Location(Source(str(path), path=path))
-    if not path.is_file():
+    if not files.is_file(path):
         raise mistake(at, "there is no such file", "Check the path.")
+    data = files.read_bytes(path, at, _MAX_NPY_BYTES)
     try:
-        # Mapping never unpickles, and it refuses a header that promises more cells than the file holds.
-        cells = np.array(np.lib.format.open_memmap(path, mode="r"))
+        cells = _parse_npy(data)
     except (ValueError, OSError, OverflowError, SyntaxError, TypeError, TokenError) as error:
         message = f"this is not a whole NumPy array of numbers: {error}"
         raise mistake(at, message, "Save a 2D array of bools or costs with numpy.save.") from None

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gumption.core.errors import DefinitionError, Location, Source, mistake
-from gumption.documents import json_reader
+from gumption.documents import files, json_reader
 from gumption.documents.doc import MAX_DEPTH
 from gumption.documents.text import read_source
 from gumption.documents.xml_reader import Element, read_xml
@@ -93,7 +93,7 @@ class Record:
     def path(self, key: str) -> Path:
         """The file that `key` names, relative to this one."""
         path = Path(self.source.name).parent / self.text(key).replace("\\", "/")
-        if not os.path.isfile(path):
+        if not files.is_file(path):
             hint = "Keep the map with the files that it names, or embed them in it."
             raise self.error(f'there is no file "{path}"', hint, key)
         return path

@@ -1,0 +1,177 @@
+"""The one gateway to the files that definitions and maps read: the disk, or copies that were kept."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import posixpath
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from gumption.core.errors import Location, Source, mistake
+
+
+@dataclass(frozen=True)
+class _Access:
+    """Contents are keyed by the path as it was asked for, with forward slashes."""
+
+    base: Path | None = None
+    captured: dict[str, bytes] | None = None
+    copies: Mapping[str, bytes] | None = None
+    fences: tuple[Path | None, ...] = ()
+
+
+_DISK = _Access()
+_access = ContextVar("files", default=_DISK)
+
+
+@contextmanager
+def _switched(**changes: Any) -> Iterator[None]:
+    token = _access.set(replace(_access.get(), **changes))
+    try:
+        yield
+    finally:
+        _access.reset(token)
+
+
+@contextmanager
+def capturing() -> Iterator[dict[str, bytes]]:
+    """Collect what is read. An inner capture hides its files from an outer one."""
+    captured: dict[str, bytes] = {}
+    with _switched(captured=captured):
+        yield captured
+
+
+def reading_from(copies: Mapping[str, bytes]) -> AbstractContextManager[None]:
+    """Read captured contents, and never the disk."""
+    return _switched(copies=copies)
+
+
+def starting_at(folder: Path) -> AbstractContextManager[None]:
+    """Take relative paths from a folder, in place of the working directory."""
+    return _switched(base=folder)
+
+
+def confined(folder: str | os.PathLike[str] | None) -> AbstractContextManager[None]:
+    """Refuse every file outside a folder, which is also where relative paths start. None refuses them all."""
+    access = _access.get()
+    fence = None if folder is None else Path(os.path.realpath(_from_base(Path(folder))))
+    return _switched(base=fence or access.base, fences=(*access.fences, fence))
+
+
+def start_folder() -> Path | None:
+    """Where relative paths start, or None if copies are being read."""
+    access = _access.get()
+    return None if access.copies is not None else access.base or Path.cwd()
+
+
+def is_file(path: Path) -> bool:
+    if _access.get().copies is not None:
+        return _copy_of(path) is not None
+    return os.path.isfile(_on_disk(path))  # Unlike Path's, it never raises for an impossible name.
+
+
+def identity(path: Path) -> Path:
+    """What is equal for all the paths to one file."""
+    if _access.get().copies is not None:
+        return Path(posixpath.normpath(path.as_posix()))
+    return _real(_from_base(path))
+
+
+def names_beside(path: Path) -> list[str] | None:
+    """What the file's folder holds, or None if there is no telling."""
+    access, folder = _access.get(), _from_base(path.parent)
+    if access.copies is not None or not _is_allowed(folder):
+        return None
+    try:
+        return sorted(os.listdir(_real(folder)))
+    except (OSError, ValueError):
+        return None
+
+
+def read_bytes(path: Path, at: Location, limit: int) -> bytes:
+    access = _access.get()
+    if access.copies is None:
+        data = _read_disk(path, at, limit)
+    elif (copy := _copy_of(path)) is None:
+        raise mistake(at, "there is no such file among those that were kept")
+    else:
+        _require_size(len(data := copy), at, limit)
+    if access.captured is not None:
+        access.captured[path.as_posix()] = data
+    return data
+
+
+def _copy_of(path: Path) -> bytes | None:
+    copies, key = _access.get().copies or {}, path.as_posix()
+    if key in copies:
+        return copies[key]
+    plain = posixpath.normpath(key)
+    return next((data for name, data in copies.items() if posixpath.normpath(name) == plain), None)
+
+
+def _from_base(path: Path) -> Path:
+    return path if (base := _access.get().base) is None else base / path
+
+
+def _real(path: Path) -> Path:
+    try:
+        return Path(os.path.realpath(path))
+    except (OSError, ValueError):
+        return Path(os.path.abspath(path))
+
+
+def _is_allowed(path: Path) -> bool:
+    # At a loop of links `realpath` gives up and leaves the rest unresolved, so its answer must be stable.
+    return all(
+        fence is not None and (real := _real(path)).is_relative_to(fence) and _real(real) == real
+        for fence in _access.get().fences
+    )
+
+
+def _on_disk(path: Path) -> Path:
+    fences, full = _access.get().fences, _from_base(path)
+    if _is_allowed(full):
+        return _real(full) if fences else full
+    at = Location(Source(str(path), path=path))
+    if None in fences:
+        raise mistake(at, "files cannot be read here", "Give the content in place of its path.")
+    raise mistake(at, "this is outside the folder that files may be read from", "Move it into that folder.")
+
+
+def _read_disk(path: Path, at: Location, limit: int) -> bytes:
+    file = _on_disk(path)
+    try:
+        status = file.stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise mistake(at, "this is a folder, not a file", "Name a file inside it.")
+        if not stat.S_ISREG(status.st_mode):
+            raise mistake(at, "this is a pipe or device, not a file", "Save its contents to a file first.")
+        _require_size(status.st_size, at, limit)
+        return file.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        raise mistake(at, "there is no such file", _near_file(path)) from None
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise mistake(at, f"the file cannot be read: {reason}", "Check its path and permissions.") from None
+
+
+def _require_size(size: int, at: Location, limit: int) -> None:
+    if size > limit:
+        message = f"the file has {size:,} bytes, and the limit is {limit:,}"
+        raise mistake(at, message, "Split it into smaller files.")
+
+
+def _near_file(path: Path) -> str:
+    if (beside := names_beside(path)) is None:
+        return f'There is no readable folder "{path.parent}".'
+    names = {name.casefold(): name for name in beside}
+    if nearest := difflib.get_close_matches(path.name.casefold(), names, n=1, cutoff=0.7):
+        return f'Did you mean "{path.parent / names[nearest[0]]}"?'
+    folder = path.parent if _access.get().fences else _from_base(path.parent).absolute()
+    return f'The folder "{folder}" has nothing with a similar name.'
