@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --ed
 demo: .venv/.installed
 	@$(BIN)/python -m gumption demo $(ARGS)
 
-test: .venv/.installed-dev
+test: .venv/.installed-dev .venv/.second
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 $(ARGS)
 
 bench: .venv/.installed-bench
@@ -32,3 +32,8 @@ $(BIN)/pip:
 .venv/.installed-%: pyproject.toml | $(BIN)/pip
 	$(INSTALL) ".[$*]"
 	@touch $@ .venv/.installed
+
+# The golden checksums are also checked on another version of Python, where there is one.
+.venv/.second: pyproject.toml | $(BIN)/pip
+	$(BIN)/python tests/golden/second_python.py
+	@touch $@
