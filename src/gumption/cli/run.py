@@ -11,11 +11,11 @@ from typing import Annotated
 import typer
 
 from gumption.cli import options
+from gumption.cli.filming import Filming
 from gumption.cli.measuring import measure
 from gumption.cli.output import AsJson, print_json
 from gumption.cli.plugins import Plugin, note_origin
 from gumption.cli.progress import progress
-from gumption.cli.recording import Recording
 from gumption.core.errors import CallbackError
 from gumption.scenario import load_scenario
 from gumption.world import World
@@ -36,7 +36,7 @@ def run(
 ) -> None:
     """Run a scenario, and report what its agents did and what a tick cost."""
     counts, plugins = options.parse_counts(count), []
-    recording = Recording(png, gif)
+    filming = Filming(png, gif)
 
     def setup(world: World) -> None:
         for path in plugin or ():
@@ -51,13 +51,13 @@ def run(
             world = load_scenario(scenario, counts=counts, setup=setup, threads=threads, **seeded)
             world.prepare()
             loading = time.perf_counter() - start
-            recording.start(world, ticks)
+            filming.start(world, ticks)
             with progress(scenario.stem, ticks) as advance:
-                measured = measure(world, ticks, recording.after_tick, advance)
+                measured = measure(world, ticks, filming.after_tick, advance)
         except CallbackError as error:
             note_origin(error, plugins)
             raise
-    recording.save()
+    filming.save()
     measured["timing"]["load_s"] = loading
     result = {"ok": True, "scenario": scenario.stem, "threads": threads, **measured}
     if as_json:

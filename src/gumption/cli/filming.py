@@ -13,7 +13,7 @@ from gumption.world import World
 _PNG_SIZE = 1200
 
 
-class Recording:
+class Filming:
     """Pillow is imported only if there is something to draw."""
 
     def __init__(self, png: Path | None, gif: Path | None) -> None:
