@@ -10,6 +10,7 @@ import numpy as np
 
 from gumption.brains.chart.inside import Charts
 from gumption.brains.chart.trace import TraceEntry, Tracer
+from gumption.brains.leaves.action_locals import Locals
 from gumption.brains.leaves.external import Tracker
 from gumption.brains.utility.node import Decision
 from gumption.core.arrays import Bools, Floats
@@ -89,6 +90,11 @@ class Entity(Handle):
         row, senses = self._live_row(), self._state.owner.kinds[self._table.name].linker.parts.get("senses")
         return senses.memories(row) if senses else []
 
+    @property
+    def locals(self) -> Locals:
+        """Inside an action or one of its hooks: what this run of it remembers."""
+        return Locals(self)
+
     def hurt_by(self, source: Entity) -> None:
         """Let its senses know who damaged it. No field changes until it next senses."""
         self._alone().hurt_by(source)
@@ -164,6 +170,10 @@ class Group(Handles[Entity]):
             if choosers := self._simulation.kinds[table.name].choosers:
                 found[positions] = choosers[0].latest_actions(rows)
         return found.tolist()  # type: ignore[no-any-return]
+
+    @property
+    def locals(self) -> Locals:
+        return Locals(self)
 
     def despawn(self) -> None:
         self._do("despawn")

@@ -12,12 +12,13 @@ import typer
 
 from gumption import __version__
 from gumption.cli import output
-from gumption.core.errors import CallbackError, DefinitionError, GumptionError, Problem
+from gumption.core.errors import CallbackError, DefinitionError, DesyncError, GumptionError, Problem
 
 # Each is a module of this package with a function of the same name. Only the one that is asked for is imported.
 COMMANDS = [
     "demo",
     "run",
+    "replay",
     "check",
     "convert",
     "graph",
@@ -53,6 +54,10 @@ def _dispatch(arguments: list[str]) -> int:
         return BAD_INPUT
     except CallbackError as error:
         _fail(as_json, "\n  ".join([str(error), *getattr(error, "__notes__", ())]))
+        return BAD_INPUT
+    except DesyncError as error:
+        place = {key: getattr(error, key) for key in ("tick", "kind", "column", "entity")}
+        _fail(as_json, str(error), desync=place)
         return BAD_INPUT
     except GumptionError as error:
         _fail(as_json, str(error))
@@ -100,8 +105,9 @@ def _usage_message(error: Any) -> str:
     return f"{error.format_message()}\n  Try '{context.command_path if context else 'gumption'} --help'."
 
 
-def _fail(as_json: bool, message: str, problems: Sequence[Problem] = ()) -> None:
+def _fail(as_json: bool, message: str, problems: Sequence[Problem] = (), **more: Any) -> None:
     if as_json:
-        output.print_json({"ok": False, "error": message, "problems": [one.as_data() for one in problems]})
+        listed = [one.as_data() for one in problems]
+        output.print_json({"ok": False, "error": message, "problems": listed, **more})
     else:
         output.print_text(message if problems else f"error: {message}", sys.stderr)

@@ -33,6 +33,20 @@ Plugins = Annotated[
         help="Run this file and call its setup(world) before spawning. May be repeated.",
     ),
 ]
+SyncTest = Annotated[
+    int,
+    typer.Option(
+        "--sync-test",
+        min=0,
+        metavar="N",
+        show_default=False,
+        help="After every tick, run the latest N again, and fail if they go differently.",
+    ),
+]
+Record = Annotated[
+    Path | None,
+    typer.Option("--record", metavar="FILE", readable=False, help="Record the run, for `gumption replay`."),
+]
 Png = Annotated[
     Path | None, typer.Option("--png", metavar="FILE", readable=False, help="Draw the last tick.")
 ]

@@ -39,6 +39,9 @@ def show(result: dict[str, Any]) -> None:
     _section(console, "Events", events)
     _section(console, "Globals", [(name, _value(value)) for name, value in result["globals"].items()])
     _section(console, f"What a tick cost, on {counted(result['threads'], 'thread')}", _costs(result))
+    if depth := result.get("sync_test"):
+        how = f", going back {counted(depth, 'tick')} after each. The costs include that."
+        console.print(Text.assemble("\n", ("Sync test passed", "bold"), how))
     console.print(Text.assemble("\n", ("Checksum ", "bold"), result["checksum"]))
 
 

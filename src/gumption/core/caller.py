@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ class Caller:
     def __init__(self, state: State) -> None:
         self.state = state
         self.node_key = 0
+        self.locals: Any = None  # Those of the action that is being called.
         self._first_failure: CallbackError | None = None
 
     def each(
@@ -115,6 +117,15 @@ class Caller:
             )
             error.__cause__ = cause
         self._first_failure.count += 1
+
+    @contextmanager
+    def failure_set_aside(self) -> Iterator[None]:
+        """What fails meanwhile is dropped."""
+        failure, self._first_failure = self._first_failure, None
+        try:
+            yield
+        finally:
+            self._first_failure = failure
 
     def take_failure(self) -> CallbackError | None:
         error, self._first_failure = self._first_failure, None

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gumption.core.arrays import Bools, Floats
-from gumption.core.layout import ID
+from gumption.core.layout import ID, Cells
 from gumption.core.symbols import symbol
 from gumption.core.table import TableCopy
 from gumption.core.types import Type
@@ -47,7 +47,8 @@ class Difference:
     def as_data(self) -> dict[str, Any]:
         """The values are text, since JSON has no way to write some of them."""
         first, second = self.shown
-        return dict(kind=self.kind, column=self.column, entity=self.entity, first=first, second=second)
+        place = {"kind": self.kind, "column": self.column, "entity": self.entity}
+        return place | {"first": first, "second": second}
 
 
 def first_difference(first: Snapshot, second: Snapshot) -> Difference | None:
@@ -76,7 +77,7 @@ def _differences(first: Snapshot, second: Snapshot) -> Iterator[Difference]:
                 if name.startswith("@") == engines:
                     yield Difference(
                         kind or "globals",
-                        name if engines else name.partition(":")[0],
+                        _field_name(name, one, other),
                         None if kind is None else int(one.data[ID, row]),
                         _value(one, name, row, first._symbols.texts),
                         _value(other, name, row, second._symbols.texts),
@@ -135,10 +136,20 @@ def _value(table: TableCopy, name: str, row: int, texts: Mapping[float, str]) ->
     cell = float(table.data[index, row])
     if (labels := table.layout.columns[index].labels) is not None:
         return labels[int(cell) - 1] if cell else None
-    for cells in table.layout.fields.values():
-        if cells.column <= index < cells.column + cells.type.width:
-            return _plain(cells.type, table.data[cells.columns, row].tolist(), texts)
+    if (cells := _field(table, name)) is not None:
+        return _plain(cells.type, table.data[cells.columns, row].tolist(), texts)
     return texts.get(cell, cell) if cell else cell
+
+
+def _field(table: TableCopy, column: str) -> Cells | None:
+    index = table.layout.index.get(column, -1)
+    fields = table.layout.fields.values()
+    return next((cells for cells in fields if 0 <= index - cells.column < cells.type.width), None)
+
+
+def _field_name(column: str, one: TableCopy, other: TableCopy) -> str:
+    cells = _field(one, column) or _field(other, column)
+    return column if cells is None else cells.name
 
 
 def _plain(type_: Type, cells: list[float], texts: Mapping[float, str]) -> Any:

@@ -165,3 +165,21 @@ def suggest(name: object, known: Iterable[str], label: str = "Choose from") -> s
 
 class ReplayError(GumptionError):
     """A recording cannot be read, or a tick does not go as its journal says."""
+
+
+class DesyncError(GumptionError):
+    """The sync test ran a tick again, and it left `second` where it had left `first`.
+
+    `kind` and `entity` are None for what belongs to the world, and then `column` may name attached state.
+    """
+
+    tick: int
+    kind: str | None
+    column: str
+    entity: int | None
+    first: Any
+    second: Any
+
+
+class SaveError(GumptionError):
+    """A save cannot be written, or cannot be resumed. The world, and any older file, are as they were."""

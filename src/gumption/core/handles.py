@@ -175,6 +175,9 @@ class Handles(Generic[One]):
     def __iter__(self) -> Iterator[One]:
         return map(self._state.handle, self._ids.tolist())
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
     def __contains__(self, entity: object) -> bool:
         return isinstance(entity, Handle) and entity._state is self._state and entity._id in self._ids
 

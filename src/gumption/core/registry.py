@@ -58,6 +58,7 @@ class Action:
         self._batch = batch or (callback is not None and callback.batch)
         self.callback = callback
         self.tracking = tracking
+        self.locals: dict[str, Any] = {}  # Declared as a kind's fields are.
         self.start: Callback | None = None
         self.halt: Callback | None = None
         if callback is not None:
@@ -127,6 +128,14 @@ class Registry:
         for role, entries in self.roles.items():
             other.roles[role].update(entries)
         return other
+
+    def become(self, other: Registry) -> None:
+        """Take another's entries in place, since built nodes hold on to this one."""
+        self.lenient, self.tracking = other.lenient, other.tracking
+        for role, entries in self.roles.items():
+            entries.clear()
+            entries.update(other.roles[role])
+        self.version += 1
 
     def add(self, role: Role, key: str, entry: Action | Callback | type[Any]) -> None:
         if key in self.roles[role]:

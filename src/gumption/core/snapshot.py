@@ -11,6 +11,7 @@ import numpy as np
 import xxhash
 
 from gumption.core.arrays import Floats
+from gumption.core.attached import read_attached, write_attached
 from gumption.core.errors import UsageError
 from gumption.core.events import Recorded
 from gumption.core.layout import ID
@@ -46,13 +47,17 @@ class Snapshot:
         return f"<Snapshot of tick {self.tick}>"
 
 
-def take_snapshot(state: State, granted: Mapping[str, frozenset[str]]) -> Snapshot:
+def take_snapshot(
+    state: State, granted: Mapping[str, frozenset[str]], spare: Snapshot | None = None
+) -> Snapshot:
+    """`spare` is a snapshot that is no longer wanted, whose buffers are filled again."""
+    buffers = {} if spare is None else spare._tables
     return Snapshot(
         state.tick,
         state.seed,
         state.settings,
         state.spare_seconds,
-        {name: table.copy() for name, table in state.tables.items() if table.size},
+        {name: table.copy(buffers.get(name)) for name, table in state.tables.items() if table.size},
         state.globals.copy(),
         tuple(state.events),
         dict(state.draws),
@@ -60,6 +65,7 @@ def take_snapshot(state: State, granted: Mapping[str, frozenset[str]]) -> Snapsh
         granted,
         None if state.map is None else state.map.edits(),
         {name: values.copy() for name, values in state.extras.items()},
+        read_attached(state.attached),
     )
 
 
@@ -70,16 +76,21 @@ def require_fit(state: State, snapshot: Snapshot) -> None:
         raise UsageError(f"the snapshot is of a world with {snapshot._settings}, not {state.settings}")
     if (snapshot._edits is None) != (state.map is None):
         raise UsageError("only one of the snapshot and the world has a map")
-    if missing := sorted(snapshot._tables.keys() - state.tables.keys()):
+    unknown = sorted(snapshot._tables.keys() - state.tables.keys())
+    if missing := [name for name in unknown if (snapshot._tables[name].data[ID] > 0).any()]:
         raise UsageError(f"the snapshot has kinds that this world has not loaded: {', '.join(missing)}")
 
 
 def restore_snapshot(state: State, snapshot: Snapshot) -> None:
     """Definitions are not state: rows that were copied under older ones are carried over by name."""
+    write_attached(state.attached, snapshot._attached)  # First, since it alone can fail.
     if state.map is not None and snapshot._edits is not None:
         state.map.revert(snapshot._edits)
     if snapshot._symbols is not state.symbols:
         state.symbols.texts.update(snapshot._symbols.texts)
+    for name, saved in snapshot._tables.items():
+        if name not in state.tables:  # Of a kind that has gone. Its dead still hold their slots.
+            state.install(state.table_for(name), saved.layout)
     for name, table in state.tables.items():
         if name in snapshot._tables:
             table.load(migrate(snapshot._tables[name], table.layout))

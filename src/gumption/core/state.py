@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from gumption.core.arrays import Floats, Objects, Rows
+from gumption.core.attached import Attachment
 from gumption.core.codec import Values
 from gumption.core.directory import Directory, Part
 from gumption.core.errors import UsageError
@@ -68,6 +69,7 @@ class State:
         self.events: list[Recorded] = []
         self.draws: dict[tuple[float, int], int] = {}  # By entity and node: Python's draws in this tick.
 
+        self.attached: dict[str, Attachment] = {}  # In snapshots, but not in checksums.
         self.journal = Journal()
         self.symbols = Symbols()
         self.directory = Directory()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -43,7 +43,7 @@ class Simulation(Host):
         self.catalog = Catalog(state.settings.point, state.globals.layout)
         # By name, which is the order of thinking: it must not depend on loading.
         self.kinds: dict[str, Kind] = {}
-        self.busy = self.ticking = False
+        self.busy = self.ticking = self.testing_sync = False
         self.globals_class: Any = None
         self._claims: list[tuple[Any, int]] = []
         self._removed: list[tuple[Kind, Rows]] = []  # In the present commit.
@@ -205,8 +205,9 @@ class Simulation(Host):
         with scribe.verb("tick", only):
             self.tick(only)
         page = scribe.close_page()
-        for follower in followers:
-            follower.after_tick(page)
+        with ExitStack() as telling:  # If one raises, the others must still hear of the tick.
+            for follower in reversed(followers):
+                telling.callback(follower.after_tick, page)
 
     def tick(self, ids: Floats | None = None) -> None:
         """With `ids`, no others think or move."""

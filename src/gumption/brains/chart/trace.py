@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -100,6 +101,14 @@ class Tracer:
                 log.entries.append(TraceEntry(type_, name, reason, self._state.tick, log.fired))
             while len(log.entries) > watch.capacity:
                 log.entries.popleft()
+
+    @contextmanager
+    def muted(self) -> Iterator[None]:
+        logs, self._logs = self._logs, {}
+        try:
+            yield
+        finally:
+            self._logs = logs
 
     def rewind(self) -> None:
         """Forget the ticks that a restore has undone."""

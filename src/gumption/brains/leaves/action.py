@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gumption.brains.leaves.action_locals import LocalColumns
 from gumption.brains.leaves.arguments import Arguments, Given
 from gumption.brains.leaves.runs import (
     CANCELLED,
@@ -37,6 +38,7 @@ class Do(Node):
         super().__init__(site)
         self.key: str = site.spec.value.value
         self.run = site.column("run")
+        self.locals = LocalColumns(site, self.key, self.run)
         self.arguments = Arguments(site)
         self._host = site.host
         self._origin = site.scope.origin(site.spec.value.at)
@@ -53,6 +55,8 @@ class Do(Node):
                 return
         ledger = np.empty((4, len(rows)))
         started = open_runs(self.table.data, self.run, rows, ledger)
+        if started and self.locals.cells:
+            self.locals.reset(rows[ledger[FRESH] != 0])
         action = self._host.registry.actions.get(self.key)
         if action is None:
             ledger[RESULT] = FAILURE
@@ -106,9 +110,14 @@ class Do(Node):
         if given.target is None and callback.second is not None and not callback.needs_target:
             aimed = False  # The parameter's own default stands.
         passed = (self._origin, what, callback, rows, [given.target] if aimed else [], given.keywords)
-        if callback.batch:
-            return caller.batch(*passed, lambda results: convert(results, len(rows)), FAILURE)
-        return caller.each(*passed, convert, FAILURE)
+        outer = caller.locals, self.locals.called
+        caller.locals, self.locals.called = self.locals, rows
+        try:
+            if callback.batch:
+                return caller.batch(*passed, lambda results: convert(results, len(rows)), FAILURE)
+            return caller.each(*passed, convert, FAILURE)
+        finally:
+            caller.locals, self.locals.called = outer
 
     def _give_up(self, rows: Rows) -> None:
         """The arguments have no value. That fails the node, unless the game has already made a success of it."""

@@ -1,0 +1,140 @@
+"""What an action remembers for the length of one run. It stands in the agent's row, so it rolls back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from gumption.core.arrays import NO_ROWS, Rows
+from gumption.core.codec import decode, encode
+from gumption.core.errors import DefinitionError, Problem, UnknownFieldError, UsageError, suggest
+from gumption.core.handles import Handle, Handles
+from gumption.core.layout import Cells, Layout
+from gumption.core.state import State
+from gumption.core.table import Table, default_objects
+from gumption.core.types import OBJECT, Field
+from gumption.documents.doc import from_python
+from gumption.documents.shapes import BAD, Reading
+from gumption.expressions.fields import Fields, add_fields
+
+if TYPE_CHECKING:
+    from gumption.brains.site import Site
+
+
+def checked_locals(state: State, key: str, declared: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The declaration as plain values of its own."""
+    if declared is None:
+        return {}
+    problems: list[Problem] = []
+    add_fields(state, Layout(), _fields(key, declared, problems), problems)
+    if problems:
+        raise DefinitionError(problems)
+    return from_python(declared, key).plain()  # type: ignore[no-any-return]
+
+
+class LocalColumns:
+    """The locals of one `do` node. `called` holds the rows for which the game is being called."""
+
+    def __init__(self, site: Site, key: str, run: int) -> None:
+        linker, actions = site.linker, site.host.registry.actions
+        fields = linker.ask(
+            ("locals", key),
+            lambda _: _fields(key, actions[key].locals, []) if key in actions and actions[key].locals else (),
+        )
+        self.cells = add_fields(site.host.state, linker.layout, fields, linker.problems, f"{site.id}.locals")
+        self.key, self.called = key, NO_ROWS
+        self._table, self._run = site.table, run
+
+    def reset(self, rows: Rows) -> None:
+        table = self._table
+        for cells in self.cells.values():
+            if cells.type == OBJECT:
+                table.objects[cells.name][rows] = default_objects(table.layout.objects[cells.name], len(rows))
+            else:
+                table.data[cells.columns, rows] = table.layout.defaults[cells.columns]
+
+    def named(self, name: str) -> Cells:
+        if name not in self.cells:
+            hint = (
+                suggest(name, self.cells, "It has")
+                or "Declare it with `locals={...}` where it is registered."
+            )
+            raise UnknownFieldError(f'the action "{self.key}" has no local "{name}". {hint}')
+        return self.cells[name]
+
+    def require_run(self, table: Table, row: int) -> None:
+        # A run that is being halted has already left its column.
+        if table is not self._table or not (table.cells[self._run, row] or row in self.called):
+            who = f"{table.name} {int(table.data[0, row])}"
+            raise UsageError(f'{who} is not in this run of "{self.key}", so it has none of its locals')
+
+
+class Locals:
+    """`me.locals.shots`, or a column at a time, `group.locals["shots"]`. `dict()` copies them."""
+
+    __slots__ = ("_columns", "_owner")
+    _columns: LocalColumns
+    _owner: Handle | Handles[Any]
+
+    def __init__(self, owner: Handle | Handles[Any]) -> None:
+        if (columns := owner._state.owner.caller.locals) is None:
+            raise UsageError("locals can be used only inside an action or one of its hooks")
+        object.__setattr__(self, "_columns", columns)
+        object.__setattr__(self, "_owner", owner)
+
+    def __getitem__(self, name: str) -> Any:
+        owner, cells = self._owner, self._reach(name)
+        if isinstance(owner, Handles):
+            return owner[cells.name]
+        if cells.type == OBJECT:
+            return owner._table.objects[cells.name][owner._row]
+        return decode(owner._state, cells.type, owner._table.data[cells.columns, owner._row].tolist())
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        owner, cells = self._owner, self._reach(name)
+        if isinstance(owner, Handles):
+            owner[cells.name] = value
+            return
+        table, row = owner._table, owner._row
+        if cells.type == OBJECT:
+            table.objects[cells.name][row] = value
+        else:
+            table.data[cells.columns, row] = encode(owner._state, cells.type, value, f'the local "{name}"')
+        table.note_write(cells.name, row)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self[name]
+
+    __setattr__ = __setitem__
+
+    def __iter__(self) -> Iterator[tuple[str, Any]]:
+        return ((name, self[name]) for name in self._columns.cells)
+
+    def __repr__(self) -> str:
+        return f'<locals of "{self._columns.key}": {", ".join(self._columns.cells) or "none"}>'
+
+    def _reach(self, name: str) -> Cells:
+        owner, columns = self._owner, self._columns
+        cells = columns.named(name)
+        if owner._state.owner.caller.locals is not columns:
+            raise UsageError(f'the locals of "{columns.key}" can be used only while it is being called')
+        if isinstance(owner, Handle):
+            columns.require_run(owner._table, owner._live_row())
+            return cells
+        for table, rows, _ in owner._live_parts():
+            if rows is not columns.called:
+                for row in rows.tolist():
+                    columns.require_run(table, row)
+        return cells
+
+
+def _fields(key: str, declared: Mapping[str, Any], problems: list[Problem]) -> tuple[Field, ...]:
+    reading = Reading(_no_files, _no_files, problems=problems)
+    fields = Fields().read(from_python(declared, f"<locals of {key}>"), reading)
+    return () if fields is BAD else fields
+
+
+def _no_files(*_: object) -> Any:
+    raise AssertionError("a declaration of locals names no file")
