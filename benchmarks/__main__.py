@@ -19,6 +19,7 @@ WORKLOADS = [
     "village",
     "crowd",
     "stealth",
+    "rollback",
     "path",
     "startup",
 ]

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import math
 import numbers
+import os
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal, TypeVar, overload
 
 import numpy as np
 
 from gumption.brains.chart.trace import Tracer, Watch
+from gumption.brains.leaves.action_locals import checked_locals
 from gumption.brains.leaves.external import Tracker
 from gumption.brains.tree.custom_node import CustomNode, require_node_class
 from gumption.brains.utility.curves import NAMED, AnyCurve
 from gumption.core import snapshot as snapshots
+from gumption.core.attached import Attachment, read_attached
 from gumption.core.clock import TICK_SLACK
 from gumption.core.codec import encode, encode_column
 from gumption.core.directory import slots_of
@@ -41,9 +45,17 @@ from gumption.navigation.files.loading import load_map
 from gumption.senses.influence_layers import maps_in
 from gumption.senses.influence_raster import InfluenceMap, rasterise
 from gumption.senses.stimuli import checked_noise
+from gumption.timeline import saves
+from gumption.timeline.history import History
+from gumption.timeline.recording import Recording
+from gumption.timeline.recording_writer import KEYFRAME_EVERY, Recorder
+from gumption.timeline.resuming import SaveReport
+from gumption.timeline.shadow import Shadow, copy_into
+from gumption.timeline.sync_test import SyncTest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 NodeClass = TypeVar("NodeClass", bound=type[CustomNode])
+AnyWorld = TypeVar("AnyWorld", bound="World")
 
 MAX_THREADS = 256
 
@@ -54,7 +66,8 @@ class World:
     `map` is a map, or anything that `load_map` takes, and the world keeps its own copy. `path_budget` is
     the steps of path search that a tick may take. `globals` declares fields of the world, as a file does.
     `on_error="log"` logs an exception from one of the game's functions instead of raising it after the tick.
-    `lenient` skips what names an unknown key.
+    `sync_test=N` runs the latest N ticks again after each, and raises `DesyncError` if they go differently.
+    `lenient` skips what names an unknown key. `history` is how many ticks `rollback` and `at` can go back.
     """
 
     def __init__(
@@ -70,6 +83,8 @@ class World:
         globals: Mapping[str, Any] | None = None,
         on_error: Literal["raise", "log"] = "raise",
         lenient: bool | Lenient = False,
+        history: int = 0,
+        sync_test: int = 0,
     ) -> None:
         _require(_is_whole(seed), "seed must be a whole number", seed)
         _require(_is_real(tick_rate) and 0 < tick_rate < math.inf, "tick_rate must be above 0", tick_rate)
@@ -80,6 +95,7 @@ class World:
         _require(up in ("y", "z"), 'up must be "y" or "z"', up)
         _require(on_error in ("raise", "log"), 'on_error must be "raise" or "log"', on_error)
         _require(isinstance(lenient, bool | Lenient), "lenient must be True, False or a Lenient", lenient)
+        _require(_is_whole(sync_test) and sync_test >= 0, "sync_test must be a count of ticks", sync_test)
         # A float32 would bring its own rounding into `dt`.
         settings = Settings(int(tick_rate) if tick_rate % 1 == 0 else float(tick_rate), int(dimensions), up)
         state = self._state = State(settings, int(seed), Entity, Group)
@@ -94,6 +110,12 @@ class World:
         self._simulation.globals_class = state.bound_class(Globals, state.globals)
         bind_fields(self._simulation.globals_class)
         self._globals: Globals = self._simulation.globals_class(1.0, 0)
+        _require(_is_whole(history) and history >= 0, "history must be a whole number of 0 or more", history)
+        self._history = History(self._simulation)
+        self._history.keep(int(history))
+        self._past: _Past | None = None
+        if sync_test:
+            self._simulation.follow(SyncTest(self._simulation, int(sync_test)))
         if globals is not None:
             reading = new_reading()
             self._add(Load.of("globals", globals).read(reading), reading)
@@ -143,12 +165,19 @@ class World:
         self._add(load, reading)
         return (load.bundle.kinds or load.bundle.action_sets)[0].name
 
-    def action(self, key: str, *, batch: bool = False) -> Callable[[Callable[..., Any]], Action]:
-        """Register `function(me, target, **with)` for `do`. With `batch`, it takes groups and arrays."""
+    def action(
+        self, key: str, *, batch: bool = False, locals: Mapping[str, Any] | None = None
+    ) -> Callable[[Callable[..., Any]], Action]:
+        """Register `function(me, target, **with)` for `do`. With `batch`, it takes groups and arrays.
+
+        `locals` declares, as fields are declared, what each run remembers in `me.locals`.
+        """
         _require_key(key)
+        declared = checked_locals(self._state, key, locals)
 
         def register(function: Callable[..., Any]) -> Action:
             action = Action(Callback(function, batch))
+            action.locals = declared
             self._registry.add("action", key, action)
             return action
 
@@ -162,6 +191,7 @@ class World:
         batch: bool = False,
         ticking: bool | None = None,
         timers: bool | None = None,
+        locals: Mapping[str, Any] | None = None,
     ) -> Action:
         """Declare an action that the game performs by itself and ends with `finish`.
 
@@ -172,6 +202,7 @@ class World:
         action = Action(
             None if handler is None else Callback(handler, batch), Tracking(ticking, timers), batch
         )
+        action.locals = checked_locals(self._state, key, locals)
         self._registry.add("action", key, action)
         return action
 
@@ -295,7 +326,7 @@ class World:
                     break
                 simulation.report_failure(failure)
                 failure = None
-        events, state.events = Events(state, state.events), []
+        events, state.events = self._history.hand_over(state.events), []
         if failure is not None:
             failure.events = events
             raise failure
@@ -312,6 +343,7 @@ class World:
             return self.step(max(math.floor(owed * self.tick_rate + TICK_SLACK), 0))
         finally:  # The ticks that an error left unrun are still owed.
             state.spare_seconds = owed - (state.tick - start) / self.tick_rate
+            self._history.note_remainder(state.tick - start)
 
     def tracker(self, run: int) -> Tracker | None:
         """The tracker of a run of an external action, or None once its node has seen it end."""
@@ -345,6 +377,16 @@ class World:
         for kind, rows in self._simulation.living(self._ids_of(who)):
             tracer.watch(kind.table, kind.table.ids(rows).tolist(), watch)
 
+    def attach_state(self, name: str, get: Callable[[], Any], set: Callable[[Any], object]) -> None:
+        """Have snapshots keep a copy of `get()`, and hand it to `set` when the world goes back to them."""
+        self._simulation.require_idle("attach_state")
+        _require(isinstance(name, str) and bool(name), "the name must be text", name)
+        _require(name not in self._state.attached, "the name must be one that is not attached yet", name)
+        _require(callable(get) and callable(set), "get and set must be functions", (get, set))
+        read_attached(attachment := {name: Attachment(get, set)})
+        self._state.attached |= attachment
+        self._state.journal.rebase()
+
     def snapshot(self) -> Snapshot:
         self._simulation.require_idle("snapshot")
         return snapshots.take_snapshot(self._state, self._simulation.catalog.granted)
@@ -353,6 +395,67 @@ class World:
         """Go back to a snapshot. No hook is called: to the agents, the ticks since then never happened."""
         self._simulation.require_idle("restore")
         self._simulation.restore(snapshot)
+        self._history.restart()
+
+    @property
+    def history(self) -> range:
+        """The ticks that `rollback` and `at` can reach, the present one included."""
+        return self._history.ticks
+
+    @property
+    def replaying(self) -> bool:
+        """Whether the tick that is running, or runs next, has run before and was rolled back."""
+        return self._history.replaying
+
+    def keep_history(self, ticks: int) -> None:
+        """Keep this many ticks from now on, or none if it is 0."""
+        _require(_is_whole(ticks) and ticks >= 0, "ticks must be a whole number of 0 or more", ticks)
+        self._simulation.require_idle("keep_history")
+        self._history.keep(int(ticks))
+        if not self._history.ticks:
+            self._history.restart()
+
+    def rollback(self, ticks: int) -> None:
+        """Undo some ticks and the inputs given before each, so that the game can give others and step again."""
+        _require(_is_whole(ticks) and ticks >= 0, "ticks must be a whole number of 0 or more", ticks)
+        self._simulation.require_idle("rollback")
+        self._history.roll_back(int(ticks))
+
+    def at(self, tick: int) -> World:
+        """A separate world that shows a tick of the history. The next call moves it, so `fork` it to keep it."""
+        _require(_is_whole(tick), "tick must be a whole number", tick)
+        self._simulation.require_idle("at")
+        if self._past is None:
+            self._past = self._blank(_Past)
+            self._past._shadow = Shadow(self._history, self._past._simulation)
+        self._past._shadow.seek(int(tick))
+        return self._past
+
+    def fork(self) -> World:
+        """An independent copy, with the same definitions and functions, for looking ahead."""
+        self._simulation.require_idle("fork")
+        other = self._blank(World)
+        copy_into(other._simulation, self._simulation)
+        return other
+
+    def record(self, path: str | os.PathLike[str], *, keyframe_every: int = KEYFRAME_EVERY) -> Recorder:
+        """Write every tick from the next on to a file, for `open_recording`, until the recorder is closed."""
+        self._simulation.require_idle("record")
+        _require(isinstance(path, str | os.PathLike), "record takes the path of a file", path)
+        _require(
+            _is_whole(keyframe_every) and keyframe_every > 0, "keyframe_every must be 1 or more", keyframe_every
+        )
+        return Recorder(self._simulation, Path(path), int(keyframe_every))
+
+    def save(self, file: saves.File) -> SaveReport:
+        """Write the state to a path, whole or not at all, or to a binary file object."""
+        self._simulation.require_idle("save")
+        return saves.save(self._simulation, self.snapshot(), file)
+
+    def resume(self, file: saves.File) -> SaveReport:
+        """Carry on from a save, under this world's definitions. After a `SaveError` nothing has changed."""
+        self._simulation.require_idle("resume")
+        return saves.resume(self._simulation, file)
 
     def checksum(self) -> str:
         """Sixteen hex digits that are equal wherever the same definitions, seed and inputs have run."""
@@ -367,6 +470,13 @@ class World:
         for warning in () if quiet else reading.warnings:
             log.warning("%s", warning)
         simulation.report_failure(simulation.caller.take_failure())
+
+    def _blank(self, world_class: type[AnyWorld]) -> AnyWorld:
+        simulation, settings = self._simulation, self._state.settings
+        options: dict[str, Any] = asdict(settings) | {"on_error": simulation.on_error}
+        blank = world_class(map=self.map, threads=simulation.view.pool.threads, **options)
+        blank._simulation.view.service(Terrain).budget = simulation.view.service(Terrain).budget
+        return blank
 
     def _registrar(self, role: Role, key: str, batch: bool) -> Callable[[Function], Function]:
         _require_key(key)
@@ -404,6 +514,23 @@ class World:
         members = chosen if isinstance(chosen, list | tuple) else [chosen]
         _require(all(isinstance(one, Entity) for one in members), "expected a group or an entity", chosen)
         return np.array([self._state.id_of(one) for one in members], np.float64)
+
+
+class _Past(World):
+    """What `at` gives. Its steps play what happened, and call none of the game's functions."""
+
+    _shadow: Shadow
+
+    def step(self, ticks: int = 1, *, only: Group | Entity | None = None) -> Events:
+        _require(_is_whole(ticks) and ticks >= 0, "ticks must be a whole number of 0 or more", ticks)
+        _require(only is None, "the past plays as it happened, so only must be None", only)
+        return self._shadow.play(int(ticks))
+
+
+def open_recording(path: str | os.PathLike[str]) -> Recording[World]:
+    """Open what `world.record` wrote. It plays with none of the game's code or files."""
+    _require(isinstance(path, str | os.PathLike), "open_recording takes the path of a file", path)
+    return Recording(Path(path), World)
 
 
 def _is_whole(value: object) -> bool:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, overload
 
 from gumption.core.arrays import Floats, Rows
 from gumption.core.codec import BOXED, Values, decode_each
@@ -16,10 +16,15 @@ from gumption.core.types import ENTITY
 if TYPE_CHECKING:
     from gumption.core.state import State
 
+EventStatus: TypeAlias = Literal["new", "repeated", "withdrawn"]
+
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """`entity` and `target` are handles even if they have gone since. `run` identifies one run of an action."""
+    """`entity` and `target` are handles even if they have gone since. `run` identifies one run of an action.
+
+    `status` is "new" unless the tick has been rolled back and run again.
+    """
 
     type: str
     tick: int
@@ -28,6 +33,7 @@ class Event:
     target: Any = None
     data: Mapping[str, Any] = field(default_factory=dict)
     run: int | None = None
+    status: EventStatus = field(default="new", compare=False)
 
 
 class EventBatch(NamedTuple):
@@ -46,10 +52,27 @@ class EventBatch(NamedTuple):
     def batches(self) -> Iterator[EventBatch]:
         yield self
 
+    def take(self, part: slice) -> EventBatch:
+        def cut(values: Any) -> Any:
+            return values.take(part) if isinstance(values, Values) else values
+
+        return self._replace(
+            rows=self.rows[part],
+            ids=self.ids[part],
+            targets=cut(self.targets),
+            data=self.data and {key: cut(values) for key, values in self.data.items()},
+            runs=None if self.runs is None else self.runs[part],
+        )
+
+
+Marked: TypeAlias = tuple[EventStatus, EventBatch]
+
 
 class Recorded(Protocol):
     """A node may record what it has at hand, and leave sorting it into batches until somebody reads."""
 
+    @property
+    def tick(self) -> int: ...
     @property
     def table(self) -> Table: ...
     def batches(self) -> Iterator[EventBatch]: ...
@@ -57,20 +80,44 @@ class Recorded(Protocol):
 
 
 class Events(Sequence[Event]):
-    """Each entity's events are in the order in which they happened."""
+    """Each entity's events are in the order in which they happened. Withdrawn ones are only in `withdrawn`."""
 
-    def __init__(self, state: State, recorded: Sequence[Recorded]) -> None:
+    def __init__(
+        self,
+        state: State,
+        recorded: Sequence[Recorded],
+        review: Callable[[], Iterable[Marked]] | None = None,
+        shown: tuple[EventStatus, ...] = ("new", "repeated"),
+    ) -> None:
         self._state = state
         self._recorded = recorded
+        self._review = review
+        self._shown = shown
+
+    @cached_property
+    def _marked(self) -> list[Marked]:
+        if self._review is not None:
+            return list(self._review())
+        return [("new", batch) for record in self._recorded for batch in record.batches() if len(batch.ids)]
 
     @cached_property
     def _batches(self) -> list[EventBatch]:
-        return [batch for record in self._recorded for batch in record.batches() if len(batch.ids)]
+        return [batch for status, batch in self._marked if status in self._shown]
+
+    @property
+    def new(self) -> Events:
+        """Those that the game has not been given before."""
+        return Events(self._state, (), lambda: self._marked, ("new",))
+
+    @property
+    def withdrawn(self) -> Events:
+        """Those that the game was given before a rollback, and that did not happen when their tick ran again."""
+        return Events(self._state, (), lambda: self._marked, ("withdrawn",))
 
     def of(self, type: str | None = None, name: str | None = None) -> Events:
         """Those with this type and name. No object is made for the others."""
-        kept = [b for b in self._batches if type in (None, b.type) and name in (None, b.name)]
-        return Events(self._state, kept)
+        kept = [(s, b) for s, b in self._marked if type in (None, b.type) and name in (None, b.name)]
+        return Events(self._state, (), lambda: kept, self._shown)
 
     def counts(self) -> Counter[tuple[str, str]]:
         """How many there are of each (type, name)."""
@@ -90,7 +137,7 @@ class Events(Sequence[Event]):
         return self._objects[index]
 
     def __iter__(self) -> Iterator[Event]:
-        return iter(self._objects if self._recorded else ())
+        return iter(self._objects if self._recorded or self._review else ())
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and self._objects == list(other)
@@ -100,9 +147,10 @@ class Events(Sequence[Event]):
 
     @cached_property
     def _objects(self) -> list[Event]:
-        return [event for batch in self._batches for event in self._unpack(batch)]
+        shown = (marked for marked in self._marked if marked[0] in self._shown)
+        return [event for marked in shown for event in self._unpack(*marked)]
 
-    def _unpack(self, batch: EventBatch) -> Iterator[Event]:
+    def _unpack(self, status: EventStatus, batch: EventBatch) -> Iterator[Event]:
         count = len(batch.ids)
         entities = map(self._state.handle_classes[batch.table.name], batch.ids.tolist(), batch.rows.tolist())
         targets = self._column(batch.targets, count)
@@ -110,7 +158,7 @@ class Events(Sequence[Event]):
         runs = [None] * count if batch.runs is None else list(map(int, batch.runs.tolist()))
         for i, entity in enumerate(entities):
             details = {key: column[i] for key, column in data.items()}
-            yield Event(batch.type, batch.tick, entity, batch.name, targets[i], details, runs[i])
+            yield Event(batch.type, batch.tick, entity, batch.name, targets[i], details, runs[i], status)
 
     def _column(self, values: Any, count: int) -> list[Any]:
         if not isinstance(values, Values):

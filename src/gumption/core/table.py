@@ -130,9 +130,14 @@ class Table:
             values[rows] = None
         self._live = None
 
-    def copy(self) -> TableCopy:
+    def copy(self, spare: TableCopy | None = None) -> TableCopy:
+        """`spare` is a copy that is no longer wanted, whose buffer is used if it fits."""
         objects = {name: values[: self.size].copy() for name, values in self.objects.items()}
-        return TableCopy(self.layout, self.data[:, : self.size].copy(), objects)
+        cells = self.data[:, : self.size]
+        if spare is None or spare.data.shape != cells.shape:
+            return TableCopy(self.layout, cells.copy(), objects)
+        spare.data[:] = cells
+        return TableCopy(self.layout, spare.data, objects)
 
     def load(self, saved: TableCopy) -> None:
         """Take the rows of a copy that has this table's layout."""

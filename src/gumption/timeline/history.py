@@ -1,0 +1,145 @@
+"""The latest ticks of a world: a ring of snapshots, and the pages that lead from each to the next."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from gumption.core.errors import UsageError
+from gumption.core.events import Events, Recorded
+from gumption.core.journal import Page
+from gumption.core.registry import Registry
+from gumption.core.snapshot import Snapshot, take_snapshot
+from gumption.engine.catalog import Catalog
+from gumption.engine.simulation import Simulation
+from gumption.timeline.delivery import Delivery
+
+
+class Moment(NamedTuple):
+    """A state, with the definitions and registrations that held in it."""
+
+    snapshot: Snapshot
+    catalog: Catalog
+    registry: Registry
+
+
+@dataclass(slots=True)
+class Frame:
+    """`left` is what the previous step left. The page starts from there, unless there is a `rebased`."""
+
+    left: Moment
+    rebased: Moment | None = None
+    page: Page | None = None
+
+
+class History:
+    """It follows the simulation while its length is above 0."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation, self._state = simulation, simulation.state
+        self.length = 0
+        self._delivery = Delivery(simulation)
+        self._frames: deque[Frame] = deque()
+        self._spare: list[Snapshot] = []  # Nothing refers to these, so their buffers can be filled again.
+        self._reached = 0
+        self._registry, self._registered = simulation.registry.copy(), self._registrations()
+
+    @property
+    def ticks(self) -> range:
+        if not self._frames or self._frames[-1].left.snapshot.tick != self._state.tick:
+            return range(0)
+        return range(self._frames[0].left.snapshot.tick, self._state.tick + 1)
+
+    @property
+    def replaying(self) -> bool:
+        return self._state.tick < self._reached or self._simulation.testing_sync
+
+    def keep(self, length: int) -> None:
+        if length and not self.length:
+            self._simulation.follow(self)
+        elif self.length and not length:
+            self._simulation.unfollow(self)
+            self._forget()
+        self.length = length
+        self._trim()
+        self._spare.clear()
+
+    def restart(self) -> None:
+        """Make the present the earliest tick, as the past that was kept does not lead here."""
+        self._forget()
+        if self.length:
+            self._frames.append(Frame(self._moment()))
+
+    def frame(self, tick: int) -> Frame:
+        if tick not in (ticks := self.ticks):
+            raise UsageError(f"tick {tick} is not in the history. {self._extent()}")
+        return self._frames[tick - ticks.start]
+
+    def roll_back(self, count: int) -> None:
+        frame = self.frame(self._state.tick - count)
+        self._simulation.restore(frame.left.snapshot)
+        while self._frames[-1] is not frame:
+            self._spare.append(self._frames.pop().left.snapshot)
+        frame.rebased = frame.page = None
+        self._delivery.doubt(self._state.tick)
+
+    def hand_over(self, recorded: Sequence[Recorded]) -> Events:
+        return self._delivery.hand_over(recorded) if self.length else Events(self._state, recorded)
+
+    def note_remainder(self, ticks_run: int) -> None:
+        """`advance` knows what is left over only once its ticks have run."""
+        for back in range(1, min(ticks_run, len(self.ticks)) + 1):
+            frame = self._frames[-back]
+            snapshot = replace(frame.left.snapshot, _spare_seconds=self._state.spare_seconds)
+            frame.left = frame.left._replace(snapshot=snapshot)
+
+    def before_tick(self, rebased: bool) -> None:
+        if not self.ticks:
+            self.restart()
+        elif rebased:
+            self._frames[-1].rebased = self._moment()
+
+    def after_tick(self, page: Page) -> None:
+        self._frames[-1].page = page
+        self._frames.append(Frame(self._moment()))
+        self._reached = max(self._reached, self._state.tick)
+        self._trim()
+
+    def _moment(self) -> Moment:
+        simulation, state = self._simulation, self._state
+        if self._registered != (registered := self._registrations()):
+            self._registry, self._registered = simulation.registry.copy(), registered
+        # The events of finished ticks are handed over by the step that is under way.
+        events, first = state.events, len(state.events)
+        while first and events[first - 1].tick == state.tick:
+            first -= 1
+        state.events = events[first:]
+        try:
+            spare = self._spare.pop() if self._spare else None
+            snapshot = take_snapshot(state, simulation.catalog.granted, spare)
+        finally:
+            state.events = events
+        return Moment(snapshot, simulation.catalog, self._registry)
+
+    def _registrations(self) -> object:
+        return self._simulation.registry.version, self._simulation.registry.tracking
+
+    def _trim(self) -> None:
+        while len(self._frames) > self.length + 1:
+            self._spare.append(self._frames.popleft().left.snapshot)
+        if self._frames:
+            self._delivery.settle(self._frames[0].left.snapshot.tick)
+
+    def _forget(self) -> None:
+        self._frames.clear()
+        self._reached = 0
+        self._delivery = Delivery(self._simulation)
+
+    def _extent(self) -> str:
+        if not self.length:
+            return "This world keeps none: make it with history=N, or call keep_history(N)."
+        if not (ticks := self.ticks):
+            return "It begins with the next step."
+        return f"It holds ticks {ticks[0]} to {ticks[-1]}."
