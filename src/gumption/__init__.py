@@ -8,10 +8,12 @@ from gumption.brains.utility.node import Decision
 from gumption.core.errors import (
     CallbackError,
     DefinitionError,
+    DesyncError,
     FieldTypeError,
     GumptionError,
     Problem,
     ReplayError,
+    SaveError,
     StaleEntityError,
     UnknownFieldError,
     UsageError,
@@ -32,7 +34,10 @@ from gumption.navigation.waypoints import WaypointGraph
 from gumption.planning.plan import Plan
 from gumption.scenario import load_scenario
 from gumption.standalone import plan
-from gumption.world import World
+from gumption.timeline.recording import Recording
+from gumption.timeline.recording_writer import Recorder
+from gumption.timeline.resuming import SaveReport
+from gumption.world import World, open_recording
 
 __version__ = "0.1.0"
 
@@ -49,6 +54,7 @@ __all__ = [
     "CustomNode",
     "Decision",
     "DefinitionError",
+    "DesyncError",
     "Entity",
     "Event",
     "Events",
@@ -66,7 +72,11 @@ __all__ = [
     "Path",
     "Plan",
     "Problem",
+    "Recorder",
+    "Recording",
     "ReplayError",
+    "SaveError",
+    "SaveReport",
     "Snapshot",
     "StaleEntityError",
     "Status",
@@ -80,5 +90,6 @@ __all__ = [
     "World",
     "load_map",
     "load_scenario",
+    "open_recording",
     "plan",
 ]

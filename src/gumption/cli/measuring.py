@@ -55,6 +55,21 @@ def measure(world: World, ticks: int, *after_tick: Callable[[], None]) -> dict[s
     }
 
 
+def describe(world: World) -> dict[str, Any]:
+    """What the agents are doing at this moment."""
+    thinking = [name for name, kind in world._simulation.kinds.items() if kind.root is not None]
+    return {
+        "tick": world.tick,
+        "seed": world.seed,
+        "entities": _population(world, world.kinds),
+        "kinds": {kind: _population(world, [kind]) for kind in world.kinds},
+        "checksum": world.checksum(),
+        "choices": _shares({kind: Counter(world.entities(kind).choices) for kind in thinking}, "action"),
+        "states": _shares({kind: _innermost_states(world, kind) for kind in thinking}, "state"),
+        "globals": {name: _plain(world.globals[name]) for name in world.globals},
+    }
+
+
 def _innermost_states(world: World, name: str) -> Counter[str | None]:
     """How many of a kind are in each state of its outermost chart. Parallel states are named together."""
     kind, tally = world._simulation.kinds[name], Counter[str | None]()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -30,6 +30,8 @@ def run(
     threads: options.Threads = 1,
     count: options.Counts = None,
     plugin: options.Plugins = None,
+    sync_test: options.SyncTest = 0,
+    record: options.Record = None,
     png: options.Png = None,
     gif: options.Gif = None,
     as_json: AsJson = False,
@@ -48,11 +50,14 @@ def run(
         try:
             start = time.perf_counter()
             seeded = {} if seed is None else {"seed": seed}
-            world = load_scenario(scenario, counts=counts, setup=setup, threads=threads, **seeded)
+            world = load_scenario(
+                scenario, counts=counts, setup=setup, threads=threads, sync_test=sync_test, **seeded
+            )
             world.prepare()
             loading = time.perf_counter() - start
             filming.start(world, ticks)
-            with progress(scenario.stem, ticks) as advance:
+            recorder = nullcontext() if record is None else world.record(record)
+            with recorder, progress(scenario.stem, ticks) as advance:
                 measured = measure(world, ticks, filming.after_tick, advance)
         except CallbackError as error:
             note_origin(error, plugins)
@@ -60,6 +65,8 @@ def run(
     filming.save()
     measured["timing"]["load_s"] = loading
     result = {"ok": True, "scenario": scenario.stem, "threads": threads, **measured}
+    if sync_test:
+        result["sync_test"] = sync_test
     if as_json:
         print_json(result)
     else:
