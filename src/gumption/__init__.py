@@ -25,6 +25,7 @@ from gumption.core.snapshot import Snapshot
 from gumption.core.status import Status
 from gumption.core.vectors import Vec2, Vec3
 from gumption.engine.chart_control import ChartControl
+from gumption.engine.reload_report import ReloadReport
 from gumption.entity import Entity, Group
 from gumption.navigation.base import Map, Marker, Path
 from gumption.navigation.files.loading import load_map
@@ -74,6 +75,7 @@ __all__ = [
     "Problem",
     "Recorder",
     "Recording",
+    "ReloadReport",
     "ReplayError",
     "SaveError",
     "SaveReport",

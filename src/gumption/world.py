@@ -33,10 +33,12 @@ from gumption.core.status import Status
 from gumption.core.types import OBJECT
 from gumption.documents.doc import from_python
 from gumption.documents.shapes import Reading
+from gumption.engine import reloading
 from gumption.engine.agents import in_state, locate_run
 from gumption.engine.definitions import Definition, new_reading
 from gumption.engine.loads import Load
 from gumption.engine.playback import perform
+from gumption.engine.reload_report import ReloadReport
 from gumption.engine.simulation import Simulation
 from gumption.entity import Entity, Globals, Group
 from gumption.movement.terrain import Terrain
@@ -164,6 +166,19 @@ class World:
         load = Load.of("definition", definition, fields).read(reading)
         self._add(load, reading)
         return (load.bundle.kinds or load.bundle.action_sets)[0].name
+
+    def reload(self, definition: Definition | None = None) -> ReloadReport:
+        """Take up an edited kind, action set, subtree or scenario, or with None every edited file.
+
+        Agents carry on in whatever still exists. After a `DefinitionError` nothing has changed.
+        """
+        self._simulation.require_idle("reload")
+        return reloading.reload(self._simulation, definition)
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that the definitions were read from."""
+        return reloading.files_of(self._simulation.catalog)
 
     def action(
         self, key: str, *, batch: bool = False, locals: Mapping[str, Any] | None = None
@@ -455,7 +470,9 @@ class World:
     def resume(self, file: saves.File) -> SaveReport:
         """Carry on from a save, under this world's definitions. After a `SaveError` nothing has changed."""
         self._simulation.require_idle("resume")
-        return saves.resume(self._simulation, file)
+        report = saves.resume(self._simulation, file)
+        self._history.restart()
+        return report
 
     def checksum(self) -> str:
         """Sixteen hex digits that are equal wherever the same definitions, seed and inputs have run."""

@@ -12,7 +12,13 @@ from gumption.world import MAX_THREADS
 
 DEFAULT_TICKS = 600
 
-Ticks = Annotated[int, typer.Option("--ticks", min=0, metavar="N", help="How many ticks to run.")]
+Ticks = Annotated[
+    int | None,
+    typer.Option("--ticks", min=0, metavar="N", help=f"How many ticks to run: {DEFAULT_TICKS} unless watching."),
+]
+Watch = Annotated[
+    bool, typer.Option("--watch", help="Run in real time until Ctrl+C, and reload files when they are saved.")
+]
 Seed = Annotated[int | None, typer.Option("--seed", metavar="N", help="Replace the scenario's seed.")]
 Threads = Annotated[
     int,
@@ -46,6 +52,13 @@ SyncTest = Annotated[
 Record = Annotated[
     Path | None,
     typer.Option("--record", metavar="FILE", readable=False, help="Record the run, for `gumption replay`."),
+]
+Save = Annotated[
+    Path | None, typer.Option("--save", metavar="FILE", readable=False, help="Save the world at the end.")
+]
+Resume = Annotated[
+    Path | None,
+    typer.Option("--resume", metavar="FILE", readable=False, help="Carry on from a save, for --ticks more."),
 ]
 Png = Annotated[
     Path | None, typer.Option("--png", metavar="FILE", readable=False, help="Draw the last tick.")

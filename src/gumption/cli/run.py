@@ -13,11 +13,12 @@ import typer
 from gumption.cli import options
 from gumption.cli.filming import Filming
 from gumption.cli.measuring import measure
-from gumption.cli.output import AsJson, print_json
+from gumption.cli.output import AsJson, print_json, print_text
 from gumption.cli.plugins import Plugin, note_origin
 from gumption.cli.progress import progress
 from gumption.core.errors import CallbackError
 from gumption.scenario import load_scenario
+from gumption.timeline.saves import require_place
 from gumption.world import World
 
 
@@ -32,13 +33,20 @@ def run(
     plugin: options.Plugins = None,
     sync_test: options.SyncTest = 0,
     record: options.Record = None,
+    save: options.Save = None,
+    resume: options.Resume = None,
     png: options.Png = None,
     gif: options.Gif = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a scenario, and report what its agents did and what a tick cost."""
     counts, plugins = options.parse_counts(count), []
-    filming = Filming(png, gif)
+    filming, reports = Filming(png, gif), {}
+    if resume is not None and (seed is not None or counts):
+        rule = "a save has its own seed and entities, so leave out --seed and --count"
+        raise typer.BadParameter(rule, param_hint="'--resume'")
+    if save is not None:
+        require_place(save)
 
     def setup(world: World) -> None:
         for path in plugin or ():
@@ -53,6 +61,8 @@ def run(
             world = load_scenario(
                 scenario, counts=counts, setup=setup, threads=threads, sync_test=sync_test, **seeded
             )
+            if resume is not None:
+                reports["resumed"] = world.resume(resume)
             world.prepare()
             loading = time.perf_counter() - start
             filming.start(world, ticks)
@@ -62,14 +72,18 @@ def run(
         except CallbackError as error:
             note_origin(error, plugins)
             raise
+    if save is not None:
+        reports["saved"] = world.save(save)
     filming.save()
     measured["timing"]["load_s"] = loading
     result = {"ok": True, "scenario": scenario.stem, "threads": threads, **measured}
     if sync_test:
         result["sync_test"] = sync_test
     if as_json:
-        print_json(result)
+        print_json(result | {key: report.as_data() for key, report in reports.items()})
     else:
         from gumption.cli.summary import show
 
         show(result)
+        for key, report in reports.items():
+            print_text(f"{key.capitalize()} {save if key == 'saved' else resume}: {report}")

@@ -1,6 +1,6 @@
 """A snapshot as plain data, keyed by names. Unpacking checks what it reads, and changes no world.
 
-The game's own objects are left out: a field that held one comes back with its default.
+An `object` field comes back with its default, and a target of the game's own as None unless it is plain data.
 """
 
 from __future__ import annotations
@@ -21,11 +21,12 @@ from gumption.core.layout import ID, RUNS, Cells, Column, Layout
 from gumption.core.snapshot import Snapshot
 from gumption.core.state import Settings, State
 from gumption.core.symbols import Symbols, symbol
-from gumption.core.table import TableCopy
+from gumption.core.table import TableCopy, boxed
 from gumption.core.types import LARGEST_INT, SIMPLE_TYPES, Type
 from gumption.timeline.frames import DamageError, frame, read_frame
 from gumption.timeline.plain import (
     NotPlainError,
+    or_none,
     pack_array,
     pack_value,
     shaped,
@@ -52,6 +53,7 @@ class _Table(msgspec.Struct):
     labels: dict[str, tuple[str, ...]]
     fields: dict[str, Type]
     cells: Any
+    boxes: dict[str, list[Any]]
 
 
 class _Values(msgspec.Struct):
@@ -147,6 +149,11 @@ def _pack_table(table: TableCopy) -> dict[str, Any]:
         "labels": {column.name: list(column.labels) for column in kept.values() if column.labels is not None},
         "fields": {name: _pack_type(cells.type) for name, cells in table.layout.fields.items()},
         "cells": pack_array(table.data[list(kept)]),
+        "boxes": {
+            name: list(map(or_none, values))
+            for name, values in table.objects.items()
+            if name not in table.layout.fields
+        },
     }
 
 
@@ -173,7 +180,9 @@ def _unpack_table(name: str, packed: _Table, symbols: Symbols) -> TableCopy:
         _require(whole, f"{name}.{field} lacks a column")
         place = layout.fields[field] = Cells(field, type_, first)
         _require(_holds(type_, data[place.columns][:, live], symbols), f"{name}.{field} is not {type_}")
-    return TableCopy(layout, data, {})
+    boxes = {key: boxed(list(map(unpack_value, values))) for key, values in packed.boxes.items()}
+    _require(all(len(values) == len(live) for values in boxes.values()), f'"{name}" has malformed targets')
+    return TableCopy(layout, data, boxes)
 
 
 def _check_ids(tables: dict[str, TableCopy]) -> None:
@@ -217,7 +226,7 @@ def _pack_batch(batch: EventBatch) -> dict[str, Any]:
         "ids": pack_array(batch.ids),
         "targets": None if batch.targets is None else _pack_values(batch.targets),
         "columns": {key: _pack_values(value) for key, value in data.items() if isinstance(value, Values)},
-        "data": {key: _or_none(value) for key, value in data.items()},
+        "data": {key: or_none(value) for key, value in data.items()},
         "runs": None if batch.runs is None else pack_array(batch.runs),
     }
 
@@ -238,7 +247,7 @@ def _unpack_batch(packed: _Batch, tables: dict[str, TableCopy], symbols: Symbols
 
 
 def _pack_values(values: Values) -> dict[str, Any]:
-    boxes = None if values.boxes is None else list(map(_or_none, values.boxes))
+    boxes = None if values.boxes is None else list(map(or_none, values.boxes))
     cells = pack_array(np.asarray(values.cells, np.float64))
     return {"type": _pack_type(values.type), "cells": cells, "boxes": boxes}
 
@@ -248,15 +257,8 @@ def _unpack_values(packed: _Values, count: int, symbols: Symbols) -> Values:
     cells = unpack_floats(packed.cells, None, count)
     fits = len(cells) >= packed.type.width and _holds(packed.type, cells, symbols)
     _require(fits and (packed.boxes is None or len(packed.boxes) == count), "an event's data is malformed")
-    boxes = None if packed.boxes is None else np.fromiter(map(unpack_value, packed.boxes), object, count)
+    boxes = None if packed.boxes is None else boxed(list(map(unpack_value, packed.boxes)))
     return Values(packed.type, cells, boxes)
-
-
-def _or_none(value: Any) -> Any:
-    try:
-        return pack_value(value)
-    except NotPlainError:
-        return None
 
 
 def _within(cells: Floats, least: float, most: float) -> bool:

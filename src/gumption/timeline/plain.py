@@ -80,6 +80,14 @@ def pack_value(value: Any, depth: int = 0) -> Any:
     raise NotPlainError(f"a value of the type {kind.__name__}")
 
 
+def or_none(value: Any) -> Any:
+    """Packed, or None if it is not plain."""
+    try:
+        return pack_value(value)
+    except NotPlainError:
+        return None
+
+
 def unpack_value(data: Any) -> Any:
     try:
         return _unpacked(data)
