@@ -213,3 +213,25 @@ def test_attached_state_is_compared_too():
 def test_the_depth_is_a_count(depth):
     with pytest.raises(gp.UsageError, match="sync_test"):
         gp.World(sync_test=depth)
+
+
+def test_an_action_may_grant_a_set_and_a_halt_hook_may_use_attached_state():
+    brain = {"utility": {"actions": [{"name": "arm", "priority": 0.1, "run": {"do": "act"}}]}}
+
+    def play(depth):
+        world, guards = camp(lambda me: me.grant("sword"), GUARD | {"brain": brain}, sync_test=depth)
+        world.load({"action_set": "sword", "actions": [{"name": "slash", "run": {"do": "slash"}}]})
+        game = {"bounty": 0}
+        world.attach_state("game", lambda: game, game.update)
+        slash = world.action("slash")(lambda me: gp.RUNNING)
+        slash.on_halt(lambda me: setattr(me, "hp", game["bounty"]))
+        for tick in range(9):
+            game["bounty"] = tick
+            if tick == 5:
+                guards[0].withdraw("sword")
+            game["bounty"] = -1
+            world.step()
+        return guards["hp"].tolist(), world.checksum()
+
+    assert play(3) == play(0)
+    assert play(3)[0] == [5, 0, 0]

@@ -62,8 +62,8 @@ def _differences(first: Snapshot, second: Snapshot) -> Iterator[Difference]:
     if first._seed != second._seed:
         yield Difference(None, "@seed", None, first._seed, second._seed)
     kinds = sorted(first._tables.keys() | second._tables.keys())
-    for kind in kinds:
-        yield from _population(kind, first._tables.get(kind), second._tables.get(kind))
+    for name in kinds:
+        yield from _population(name, first._tables.get(name), second._tables.get(name))
     tables: list[tuple[str | None, TableCopy, TableCopy]] = [(None, first._globals, second._globals)]
     tables += [
         (kind, first._tables[kind], second._tables[kind])
@@ -89,7 +89,7 @@ def _differences(first: Snapshot, second: Snapshot) -> Iterator[Difference]:
 
 def _population(kind: str, one: TableCopy | None, other: TableCopy | None) -> Iterator[Difference]:
     ids = [np.empty(0) if table is None else table.data[ID] for table in (one, other)]
-    if np.array_equal(*ids):
+    if np.array_equal(ids[0], ids[1]):
         return
     both = np.zeros((2, max(map(len, ids))))
     both[0, : len(ids[0])], both[1, : len(ids[1])] = ids
