@@ -20,6 +20,7 @@ WORKLOADS = [
     "crowd",
     "stealth",
     "rollback",
+    "reload",
     "path",
     "startup",
 ]

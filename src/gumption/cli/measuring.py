@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+import sys
 import time
 from array import array
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 import numpy as np
@@ -19,15 +20,24 @@ from gumption.world import World
 _SAMPLES = 40
 
 
-def measure(world: World, ticks: int, *after_tick: Callable[[], None]) -> dict[str, Any]:
+def measure(
+    world: World,
+    ticks: int | None,
+    *after_tick: Callable[[], None],
+    until: Callable[[], bool] = lambda: False,
+) -> dict[str, Any]:
     """Only `step` is timed. The world must be prepared, or the first tick includes loading the kernels."""
     thinking = [name for name, kind in world._simulation.kinds.items() if kind.root is not None]
     choices: dict[str, Counter[str | None]] = {kind: Counter() for kind in thinking}
     states: dict[str, Counter[str | None]] = {kind: Counter() for kind in thinking}
     events: Counter[tuple[str, str]] = Counter()
-    sampled = {math.ceil(ticks * (n + 1) / _SAMPLES) - 1 for n in range(_SAMPLES)}
+    sampled: Container[int] = range(0, sys.maxsize, math.ceil(world.tick_rate))
+    if ticks is not None:
+        sampled = {math.ceil(ticks * (n + 1) / _SAMPLES) - 1 for n in range(_SAMPLES)}
     seconds, agent_ticks = array("d"), 0
-    for tick in range(ticks):
+    for tick in range(sys.maxsize if ticks is None else ticks):
+        if until():
+            break
         agent_ticks += _population(world, thinking)
         start = time.perf_counter()
         happened = world.step()

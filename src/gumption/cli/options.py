@@ -14,7 +14,9 @@ DEFAULT_TICKS = 600
 
 Ticks = Annotated[
     int | None,
-    typer.Option("--ticks", min=0, metavar="N", help=f"How many ticks to run: {DEFAULT_TICKS} unless watching."),
+    typer.Option(
+        "--ticks", min=0, metavar="N", help=f"How many ticks to run: {DEFAULT_TICKS} unless watching."
+    ),
 ]
 Watch = Annotated[
     bool, typer.Option("--watch", help="Run in real time until Ctrl+C, and reload files when they are saved.")

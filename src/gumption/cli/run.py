@@ -16,6 +16,7 @@ from gumption.cli.measuring import measure
 from gumption.cli.output import AsJson, print_json, print_text
 from gumption.cli.plugins import Plugin, note_origin
 from gumption.cli.progress import progress
+from gumption.cli.watching import measure_watched
 from gumption.core.errors import CallbackError
 from gumption.scenario import load_scenario
 from gumption.timeline.saves import require_place
@@ -26,7 +27,7 @@ def run(
     scenario: Annotated[
         Path, typer.Argument(metavar="SCENARIO", readable=False, help="The scenario's file.")
     ],
-    ticks: options.Ticks = options.DEFAULT_TICKS,
+    ticks: options.Ticks = None,
     seed: options.Seed = None,
     threads: options.Threads = 1,
     count: options.Counts = None,
@@ -35,12 +36,17 @@ def run(
     record: options.Record = None,
     save: options.Save = None,
     resume: options.Resume = None,
+    watch: options.Watch = False,
     png: options.Png = None,
     gif: options.Gif = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a scenario, and report what its agents did and what a tick cost."""
     counts, plugins = options.parse_counts(count), []
+    if ticks is None and not watch:
+        ticks = options.DEFAULT_TICKS
+    if ticks is None and gif is not None:
+        raise typer.BadParameter("a film of a watched run needs --ticks", param_hint="'--gif'")
     filming, reports = Filming(png, gif), {}
     if resume is not None and (seed is not None or counts):
         rule = "a save has its own seed and entities, so leave out --seed and --count"
@@ -65,10 +71,14 @@ def run(
                 reports["resumed"] = world.resume(resume)
             world.prepare()
             loading = time.perf_counter() - start
-            filming.start(world, ticks)
+            filming.start(world, ticks or 0)
             recorder = nullcontext() if record is None else world.record(record)
-            with recorder, progress(scenario.stem, ticks) as advance:
-                measured = measure(world, ticks, filming.after_tick, advance)
+            with recorder:
+                if watch or ticks is None:
+                    measured = measure_watched(world, ticks, filming.after_tick)
+                else:
+                    with progress(scenario.stem, ticks) as advance:
+                        measured = measure(world, ticks, filming.after_tick, advance)
         except CallbackError as error:
             note_origin(error, plugins)
             raise

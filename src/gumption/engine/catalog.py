@@ -49,10 +49,10 @@ class Catalog:
         return tuple(kind for _, kind in sorted(self.kinds.items()) if kind.offers)
 
     def after(self, load: Load, state: State, problems: list[Problem]) -> Catalog:
-        """With a load's definitions. An action set that it replaces is forgotten."""
+        """With a load's definitions. An earlier load of the same action set is forgotten."""
         outdone = load.subject if not load.bundle.kinds else None
         kept = [earlier for earlier in self.sources if outdone is None or earlier.subject != outdone]
-        return replace(self.plus(load.bundle, state, problems, load.replaces), sources=(*kept, load))
+        return replace(self.plus(load.bundle, state, problems), sources=(*kept, load))
 
     def plus(self, bundle: Bundle, state: State, problems: list[Problem], replaces: bool = False) -> Catalog:
         """An action set replaces the one of its name, whereas a second kind of one name is a mistake."""

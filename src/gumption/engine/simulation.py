@@ -48,6 +48,7 @@ class Simulation(Host):
         self._claims: list[tuple[Any, int]] = []
         self._removed: list[tuple[Kind, Rows]] = []  # In the present commit.
         self._ready: object = None
+        self.has_prepared = False
         self._followers: list[Follower] = []
         self._logged: set[Need] = set()
 
@@ -61,9 +62,16 @@ class Simulation(Host):
         if self.busy:
             raise UsageError(f"{what} cannot be called during a tick; call it between two steps")
 
-    def adopt(self, catalog: Catalog, problems: Iterable[Problem] = ()) -> None:
-        """Switch to other definitions. If they have any mistake, nothing changes."""
+    def adopt(
+        self,
+        catalog: Catalog,
+        problems: Iterable[Problem] = (),
+        vet: Callable[[Mapping[str, Kind]], None] | None = None,
+    ) -> None:
+        """Switch to other definitions. If they have any mistake, or `vet` raises, nothing changes."""
         built = self._build(catalog, problems)
+        if vet is not None:
+            vet(built)
         if replaced := [name for name in built if name in self.kinds and self.kinds[name].table.size]:
             with self._running():
                 self.view.begin()
@@ -155,6 +163,7 @@ class Simulation(Host):
                 if kind.body.avoid:
                     self.view.service(Crowd).walls()
         self._ready = (self.registry.version, actions)
+        self.has_prepared |= actions
 
     def unmet_needs(self) -> list[Need]:
         return needs.unmet(

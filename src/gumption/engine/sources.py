@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -73,12 +73,22 @@ def catalog_from(packed: Any, simulation: Simulation) -> Catalog:
     return replace(catalog, curves=curves, written_curves=written, granted=granted)
 
 
-def assemble(loads: Iterable[Load], state: State, problems: list[Problem]) -> Catalog:
+def assemble(loads: Sequence[Load], state: State, problems: list[Problem]) -> Catalog:
     """The catalog of a world that has made these loads, and nothing else."""
     catalog = Catalog(state.settings.point, Layout())
+    newest = {kind.name: kind for load in loads if load.replaces for kind in load.bundle.kinds}
     for load in loads:
-        catalog = catalog.after(load, state, problems)
-    return catalog
+        bundle = load.bundle
+        # What a replaced kind declared goes with it, or its globals would clash with its successor's.
+        gone = [kind.record for kind in bundle.kinds if newest.get(kind.name, kind) is not kind]
+        parts = {id(part) for record in gone for part in (*record["globals"], *record["action_sets"])}
+        bundle = replace(
+            bundle,
+            globals=tuple(one for one in bundle.globals if id(one) not in parts),
+            action_sets=tuple(one for one in bundle.action_sets if id(one) not in parts),
+        )
+        catalog = catalog.plus(bundle, state, problems, load.replaces)
+    return replace(catalog, sources=tuple(loads))
 
 
 def _pack(load: Load) -> dict[str, Any]:

@@ -1,0 +1,101 @@
+"""`run --watch`: ticks in real time, and a reload whenever a file is saved."""
+
+from __future__ import annotations
+
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from gumption.cli.measuring import measure
+from gumption.cli.output import print_text, problem_text
+from gumption.core.errors import DefinitionError
+from gumption.world import World
+
+_POLL_SECONDS = 0.1
+_RETRY_SECONDS = 1.0
+
+_Stamps = dict[Path, tuple[int, int, int] | None]
+
+
+class Watcher:
+    """`reloads` has an entry for each reload that changed something or was refused."""
+
+    def __init__(self, world: World) -> None:
+        self.reloads: list[dict[str, Any]] = []
+        self.stopped = False
+        self._world, self._files = world, world.files
+        self._seen = self._stamps()
+        self._loaded: _Stamps = {}  # So that an edit which was made during loading is not missed.
+        self._refusal = ""
+        self._due = self._polled = self._tried = time.monotonic()
+
+    def after_tick(self) -> None:
+        """Wait for the next tick's turn. Time that was lost is not made up for."""
+        self._due = max(self._due + 1 / self._world.tick_rate, time.monotonic())
+        while not self.stopped:
+            if time.monotonic() - self._polled >= _POLL_SECONDS:
+                self._poll()
+            if (left := self._due - time.monotonic()) <= 0:
+                return
+            time.sleep(min(left, _POLL_SECONDS))
+
+    def _poll(self) -> None:
+        self._polled = time.monotonic()
+        earlier, self._seen = self._seen, self._stamps()
+        if earlier != self._seen:  # An editor may be only halfway through saving.
+            return
+        # A mistake may be mended in a file that the world has never loaded, and so does not list.
+        if self._seen != self._loaded or (self._refusal and self._polled - self._tried >= _RETRY_SECONDS):
+            self._loaded, self._tried = self._seen, self._polled
+            self._reload()
+
+    def _reload(self) -> None:
+        try:
+            report = self._world.reload()
+        except DefinitionError as error:
+            refusal = "\n".join(map(problem_text, error.problems))
+            if refusal != self._refusal:
+                self._tell(False, f"Not reloaded, so the earlier definitions stay in force.\n{refusal}")
+            self._refusal = refusal
+            return
+        if report or self._refusal:
+            self._tell(True, str(report))
+        self._refusal, self._files = "", self._world.files
+
+    def _tell(self, ok: bool, message: str) -> None:
+        self.reloads.append({"tick": self._world.tick, "ok": ok, "message": message})
+        print_text(f"Tick {self._world.tick:,}: {message}", sys.stderr)
+
+    def _stamps(self) -> _Stamps:
+        stamps: _Stamps = dict.fromkeys(self._files)
+        for path in stamps:
+            try:
+                status = path.stat()
+            except OSError:
+                continue
+            stamps[path] = status.st_mtime_ns, status.st_size, status.st_ino
+        return stamps
+
+
+def measure_watched(world: World, ticks: int | None, after_tick: Callable[[], None]) -> dict[str, Any]:
+    """Ctrl+C lets the tick finish and ends the run in good order. A second one interrupts as usual."""
+    watcher, former = Watcher(world), signal.getsignal(signal.SIGINT)
+    handles = threading.current_thread() is threading.main_thread() and former is not None
+
+    def stop(*_: object) -> None:
+        watcher.stopped = True
+        signal.signal(signal.SIGINT, former)
+
+    if handles:
+        signal.signal(signal.SIGINT, stop)
+    print_text(f"Watching {', '.join(path.name for path in world.files)}. Ctrl+C ends the run.", sys.stderr)
+    try:
+        measured = measure(world, ticks, after_tick, watcher.after_tick, until=lambda: watcher.stopped)
+        return measured | {"reloads": watcher.reloads}
+    finally:
+        if handles:
+            signal.signal(signal.SIGINT, former)
