@@ -13,8 +13,8 @@ from gumption.timeline.history import History, Moment
 
 
 def copy_into(blank: Simulation, source: Simulation) -> None:
-    _take_rules(blank, moment := _present(source))
-    blank.restore(moment.snapshot)
+    snapshot = take_snapshot(source.state, source.catalog.granted)
+    _show(blank, Moment(snapshot, source.catalog, source.registry))
 
 
 class Shadow:
@@ -22,11 +22,10 @@ class Shadow:
 
     def __init__(self, history: History, simulation: Simulation) -> None:
         self._history, self._simulation = history, simulation
-        self._rules: tuple[object, ...] = ()
 
     def seek(self, tick: int) -> None:
         self._simulation.require_idle("at")
-        self._show(self._history.frame(tick).left)
+        _show(self._simulation, self._history.frame(tick).left)
 
     def play(self, count: int) -> Events:
         state = self._simulation.state
@@ -34,35 +33,18 @@ class Shadow:
         recorded: list[Recorded] = []
         for frame in frames[:-1]:
             assert frame.page is not None
-            self._show(frame.rebased or frame.left)
+            _show(self._simulation, frame.rebased or frame.left)
             play(self._simulation, frame.page)
             recorded += state.events
             state.events = []
         return Events(state, recorded)
 
-    def _show(self, moment: Moment) -> None:
-        simulation = self._simulation
-        if not self._holds(moment):
-            _take_rules(simulation, moment)
-        simulation.restore(moment.snapshot)
-        self._rules = (moment.catalog, moment.registry, simulation.catalog, simulation.registry.version)
 
-    def _holds(self, moment: Moment) -> bool:
-        if not self._rules:
-            return False
-        catalog, registry, own, version = self._rules
-        simulation = self._simulation
-        unchanged = own is simulation.catalog and version == simulation.registry.version
-        return unchanged and catalog is moment.catalog and registry is moment.registry
+def _show(simulation: Simulation, moment: Moment) -> None:
+    """The rows go first, or else a change of definitions would halt them and call the game's hooks.
 
-
-def _present(simulation: Simulation) -> Moment:
-    snapshot = take_snapshot(simulation.state, simulation.catalog.granted)
-    return Moment(snapshot, simulation.catalog, simulation.registry)
-
-
-def _take_rules(simulation: Simulation, moment: Moment) -> None:
-    """The rows go first, or else a change of definitions would halt them and call the game's hooks."""
+    Only the kinds whose definitions or functions differ are built again.
+    """
     for table in simulation.state.tables.values():
         nothing = {name: values[:0] for name, values in table.objects.items()}
         table.load(TableCopy(table.layout, table.data[:, :0], nothing))
@@ -72,3 +54,4 @@ def _take_rules(simulation: Simulation, moment: Moment) -> None:
     simulation.kinds = {name: kind for name, kind in simulation.kinds.items() if name in moment.catalog.kinds}
     simulation.catalog = replace(simulation.catalog, granted={})
     simulation.adopt(moment.catalog)
+    simulation.restore(moment.snapshot)
