@@ -14,7 +14,7 @@ import xxhash
 
 from gumption.core.errors import ReplayError
 from gumption.timeline.frames import LARGEST_FRAME, DamageError
-from gumption.timeline.plain import NotPlainError, pack_array, pack_value, unpack_array, unpack_value
+from gumption.timeline.plain import or_none, pack_array, unpack_array, unpack_value
 
 FORMAT = 1
 WORLD, DEFINITIONS, START, KEYFRAME, PAGE, END = b"W", b"D", b"S", b"K", b"P", b"E"
@@ -110,21 +110,13 @@ def _encode_value(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, np.ndarray):
-        if value.dtype == object:
-            return msgspec.msgpack.Ext(_OBJECTS, msgspec.msgpack.encode(list(map(_if_plain, value))))
+        if value.dtype == object:  # A fetcher's targets, which the engine only carries.
+            return msgspec.msgpack.Ext(_OBJECTS, msgspec.msgpack.encode(list(map(or_none, value))))
         return msgspec.msgpack.Ext(_ARRAY, msgspec.msgpack.encode(pack_array(value)))
     for plain in (float, int, str):
         if isinstance(value, plain):
             return plain(value)
     raise TypeError(f"a recording cannot hold a {type(value).__name__}")
-
-
-def _if_plain(value: Any) -> Any:
-    """The engine only carries the game's objects, so a tick plays the same with None in their place."""
-    try:
-        return pack_value(value)
-    except NotPlainError:
-        return None
 
 
 def _decode_value(code: int, data: memoryview) -> Any:

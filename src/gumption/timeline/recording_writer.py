@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
+import sys
 from contextlib import suppress
-from importlib.metadata import version
 from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any, Self
 
 from gumption.core.errors import ReplayError, log
-from gumption.core.journal import Page
+from gumption.core.journal import Entry, Page
 from gumption.core.snapshot import checksum, take_snapshot
 from gumption.engine.simulation import Simulation
 from gumption.engine.sources import pack_sources
@@ -24,7 +24,8 @@ KEYFRAME_EVERY = 300
 
 
 def release() -> str:
-    return version("gumption")
+    # Not from the package's metadata, which a frozen game may lack.
+    return str(sys.modules["gumption"].__version__)
 
 
 class Recorder:
@@ -84,7 +85,7 @@ class Recorder:
     def after_tick(self, page: Page) -> None:
         if self._failure is not None:
             return
-        state, entries = self._simulation.state, page.entries
+        state, entries = self._simulation.state, list(map(_without_objects, page.entries))
         if self._has_inputs:
             entries = list(dropwhile(lambda entry: entry.depth or entry.verb != "tick", entries))
         texts = state.symbols.texts
@@ -124,6 +125,13 @@ class Recorder:
 
     def __repr__(self) -> str:
         return f"<Recorder to {self.path}>"
+
+
+def _without_objects(entry: Entry) -> Entry:
+    """Keyframes leave `object` fields out, and a tick must look the same however it is reached."""
+    if entry.verb == "write" and entry.arguments[-1] is not None:
+        return entry._replace(arguments=(*entry.arguments[:-1], None))
+    return entry
 
 
 def _settings(simulation: Simulation) -> dict[str, Any]:
