@@ -245,3 +245,19 @@ def test_map_edits_are_kept_and_need_a_grid_of_their_size():
         made(6).resume(saved(old))
     with pytest.raises(gp.SaveError, match="with a map"):
         gp.World().resume(saved(old))
+
+
+def test_a_halt_hook_may_grant_a_set_during_a_resume():
+    def made(name):
+        action = {"name": name, "priority": 0.1, "run": {"do": "work"}}
+        sword = {"action_set": "sword", "actions": [{"name": "slash", "run": {"wait": "9s"}}]}
+        world = world_of(guard({"utility": {"actions": [action]}}), sword)
+        world.action("work")(lambda me: gp.RUNNING).on_halt(lambda me: me.grant("sword"))
+        return world
+
+    old, new = made("dig"), made("saw")
+    old.spawn("guard")
+    old.step()
+    new.resume(saved(old))
+    new.step()
+    assert list(new.entities().choices) == ["slash"]

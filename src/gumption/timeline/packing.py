@@ -237,7 +237,7 @@ def _unpack_batch(packed: _Batch, tables: dict[str, TableCopy], symbols: Symbols
     slots = slots_of(np.abs(tables[packed.kind].data[ID]))
     _require(bool(np.isin(slots_of(ids), slots).all()), "an event is of no entity")
     rows = np.searchsorted(slots, slots_of(ids)).astype(np.uint32)
-    targets = packed.targets and _unpack_values(packed.targets, len(ids), symbols)
+    targets = None if packed.targets is None else _unpack_values(packed.targets, len(ids), symbols)
     data = {key: unpack_value(value) for key, value in packed.data.items()}
     data |= {key: _unpack_values(values, len(ids), symbols) for key, values in packed.columns.items()}
     runs = None if packed.runs is None else unpack_floats(packed.runs, len(ids))

@@ -56,7 +56,7 @@ class SaveReport:
     def notes(self) -> list[str]:
         """A line for each thing that was lost or changed."""
         return [
-            *(f"halted {node} for {count:,}" for node, count in self.halted.items()),
+            *(f"halted {node} for {n:,} agent{'s' * (n != 1)}" for node, n in self.halted.items()),
             *(f"removed {count:,} of the kind {kind}, which is gone" for kind, count in self.removed.items()),
             *(f"defaulted {name}" for name in self.defaulted),
             *(f"dropped {name}" for name in self.dropped),
@@ -87,9 +87,9 @@ def carry_on(
     if living and living.keys().isdisjoint(kinds):
         raise UsageError(f"this world has none of its kinds ({', '.join(living)}); load them first")
 
-    present = _granting(catalog, snapshot)
+    present = _granting(catalog, snapshot._granted)
     heirs = {**kinds, **simulation._build(present)}
-    former = former and _granting(former, snapshot)
+    former = former and _granting(former, snapshot._granted)
     elders = heirs if former is None else simulation._build(former)
     for name in living:
         _require_labels(snapshot._tables[name].layout, elders[name])
@@ -101,7 +101,9 @@ def carry_on(
         simulation.restore(replace(snapshot, _granted={}))
         if former is not None:
             halted = _retire(simulation, heirs, lost_sets)
+            present = _granting(present, simulation.catalog.granted)  # A halt hook may have granted a set.
             _switch(simulation, present, heirs)
+            simulation.adopt(present)
         halted |= _halt_aimless(simulation)
     except BaseException:
         _switch(simulation, catalog, kinds)
@@ -110,7 +112,8 @@ def carry_on(
             write_attached(state.attached, before._attached)
         raise
 
-    defaulted, dropped = [], [f'action set "{name}"' for name in lost_sets]
+    defaulted: list[str] = []
+    dropped = [f'action set "{name}"' for name in lost_sets]
     dropped += (f'attached state "{name}"' for name in snapshot._attached if name not in state.attached)
     layouts = {"globals": (snapshot._globals, present.globals)}
     layouts |= {name: (snapshot._tables[name], heirs[name].layout) for name in living if name in heirs}
@@ -122,13 +125,11 @@ def carry_on(
     return replace(report, halted=halted, removed=removed, defaulted=defaulted, dropped=dropped)
 
 
-def _granting(catalog: Catalog, snapshot: Snapshot) -> Catalog:
+def _granting(catalog: Catalog, given: Mapping[str, frozenset[str]]) -> Catalog:
     """With columns for the action sets that the saved agents were given."""
     granted = dict(catalog.granted)
-    for kind in snapshot._granted.keys() & catalog.kinds.keys():
-        granted[kind] = granted.get(kind, frozenset()) | (
-            snapshot._granted[kind] & catalog.action_sets.keys()
-        )
+    for kind in given.keys() & catalog.kinds.keys():
+        granted[kind] = granted.get(kind, frozenset()) | (given[kind] & catalog.action_sets.keys())
     return replace(catalog, granted=granted)
 
 
@@ -151,7 +152,7 @@ def _retire(simulation: Simulation, heirs: Mapping[str, Kind], lost_sets: Sequen
             if kind.root is None or not len(rows := kind.table.live):
                 continue
             kept = [index for index, column in enumerate(kind.layout.columns) if not column.scratch]
-            cells = np.ix_(kept, rows)
+            cells = np.array(kept)[:, None], rows
             last = kind.table.data[cells].view(np.int64)
             for node, end in _endings(kind, heirs.get(kind.name)):
                 end(rows)
