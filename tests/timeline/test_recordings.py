@@ -199,7 +199,10 @@ def test_what_an_action_does_to_the_world(path):
 
     world.spawn("guard")
     with world.record(path, keyframe_every=1):
-        sums = {world.tick + 1: (world.step(), world.checksum())[1] for _ in range(9)}
+        sums = {}
+        for tick in range(1, 10):
+            world.step()
+            sums[tick] = world.checksum()
     recording = gp.open_recording(path)
     assert shown(recording, reversed(sums)) == sums and recording.verify() == sums[9]
     assert recording.world_at(3).globals.news == "born on 2 \u2603"
