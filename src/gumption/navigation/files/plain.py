@@ -90,6 +90,8 @@ def _parse_npy(data: bytes) -> Any:
     shape, by_columns, dtype = read_header(stream)
     if dtype.hasobject:
         raise ValueError("it holds Python objects")
+    if not dtype.itemsize:
+        raise ValueError("its cells hold nothing")
     return np.ndarray(shape, dtype, data, stream.tell(), order="F" if by_columns else "C").copy()
 
 
