@@ -235,3 +235,94 @@ def test_map_edits_roll_back():
     assert past.checksum() == world.checksum()
     world.rollback(1)
     assert world.checksum() == before
+
+
+def test_a_rollback_across_a_halt_frees_the_claim_again_for_the_same_guard():
+    world, halted = gp.World(), []
+    take = {"name": "take", "when": "not hurt", "targets": "nearby(gun, 9)", "claim": 1}
+    actions = [{**take, "run": {"do": "take"}}, {"name": "idle", "priority": 0.1}]
+    world.load({"kind": "gun"})
+    world.load({"kind": "guard", "fields": {"hurt": False}, "brain": {"utility": {"actions": actions}}})
+    world.action("take")(lambda me: gp.RUNNING).on_halt(lambda me: halted.append((me, world.replaying)))
+    world.spawn("gun")
+    guards = world.spawn_many("guard", 3)
+    world.keep_history(8)
+    world.step(2)
+    for _ in range(2):
+        world.rollback(world.tick - 2)
+        world.step(3)
+        assert guards.choices == ["take", "idle", "idle"]
+        guards[0].hurt = True
+        world.step(5)
+        assert guards.choices == ["idle", "take", "idle"]
+    assert halted == [(guards[0], False), (guards[0], True)]
+
+
+def test_the_past_plays_grants_and_what_functions_spawned_and_removed():
+    world = gp.World(history=12)
+    world.load({"kind": "egg"})
+    world.load({"action_set": "laying", "actions": [{"name": "lay", "run": {"do": "lay"}}]})
+    world.load({"kind": "hen", "brain": {"utility": {"actions": [{"name": "idle", "priority": 0.1}]}}})
+
+    @world.action("lay")
+    def lay(me):
+        world.spawn("egg", pos=(me.random(), 0))
+        if len(eggs := world.entities("egg")) > 2:
+            eggs[0].despawn()
+
+    hen, sums = world.spawn("hen"), []
+    for tick in range(10):
+        if tick == 3:
+            hen.grant("laying")
+        world.step()
+        sums.append(world.checksum())
+    assert len(world.entities("egg")) == 2
+    world.at(10)
+    past = world.at(0)
+    for expected in sums:
+        past.step()
+        assert past.checksum() == expected
+    assert world.checksum() == sums[-1]
+
+
+def test_attached_state_rolls_back_beside_the_sync_test_and_is_kept_from_other_worlds():
+    world, guards, _ = watch(history=0, sync_test=2)
+    score = {"shouts": 0}
+    world.attach_state("score", score.copy, score.update)
+    world.action("shout")(lambda me: score.update(shouts=score["shouts"] + 1))
+    world.keep_history(8)
+    for _ in range(4):
+        guards[0].alert = True
+        assert len(world.step().new) == 2
+    world.at(1).fork()
+    assert score == {"shouts": 4}
+    world.rollback(3)
+    assert score == {"shouts": 1}
+
+
+def test_resuming_a_save_starts_the_history_afresh(tmp_path):
+    world, _, _ = watch()
+    world.step(3)
+    world.save(tmp_path / "slot.gump")
+    world.resume(tmp_path / "slot.gump")
+    assert world.history == range(3, 4)
+
+
+def test_a_rollback_keeps_a_reload_and_the_past_does_not():
+    world, halted = gp.World(history=8), []
+    dog = {"kind": "dog", "fields": {"bones": 0}, "body": {"speed": 6}}
+    world.load({**dog, "brain": {"parallel": [{"move_to": "vec2(50, 0)"}, {"do": "bark"}]}})
+    world.action("bark")(lambda me: gp.RUNNING).on_halt(halted.append)
+    rex = world.spawn("dog")
+    world.step(3)
+    world.reload({**dog, "brain": {"add": {"bones": 1}}})
+    world.step(2)
+    world.at(5)
+    past = world.at(1)
+    past.step(4)
+    assert (past.checksum(), halted) == (world.checksum(), [rex])
+    world.rollback(3)
+    world.step(5)
+    assert (rex.bones, halted) == (5, [rex, rex])
+    world.step(120)
+    assert rex.velocity == (0, 0)
