@@ -110,3 +110,11 @@ def test_a_refusal_is_the_same_whether_the_file_exists_or_not(game, route, name,
         said.add(str(caught.value))
         Path(name).write_text("wait: 1s")
     assert len(said) == 1
+
+
+def test_a_kind_that_was_reloaded_from_a_dict_is_the_one_that_is_packed():
+    world = gp.load_scenario({"kinds": [{"kind": "elf", "globals": {"mood": 1}, "fields": {"hp": 1}}]})
+    world.reload({"kind": "elf", "globals": {"mood": "calm"}, "fields": {"hp": 2}})
+    other = gp.World()
+    other._simulation.adopt(catalog_from(pack_sources(world._simulation.catalog), other._simulation))
+    assert (other.spawn("elf").hp, other.globals.mood, world.globals.mood) == (2, "calm", "calm")
