@@ -51,7 +51,7 @@ from gumption.timeline import saves
 from gumption.timeline.history import History
 from gumption.timeline.recording import Recording
 from gumption.timeline.recording_writer import KEYFRAME_EVERY, Recorder
-from gumption.timeline.resuming import SaveReport
+from gumption.timeline.resuming import SaveReport, go_back
 from gumption.timeline.shadow import Shadow, copy_into
 from gumption.timeline.sync_test import SyncTest
 
@@ -193,7 +193,7 @@ class World:
         def register(function: Callable[..., Any]) -> Action:
             action = Action(Callback(function, batch))
             action.locals = declared
-            self._registry.add("action", key, action)
+            self._add_action(key, action)
             return action
 
         return register
@@ -218,7 +218,7 @@ class World:
             None if handler is None else Callback(handler, batch), Tracking(ticking, timers), batch
         )
         action.locals = checked_locals(self._state, key, locals)
-        self._registry.add("action", key, action)
+        self._add_action(key, action)
         return action
 
     def node(self, key: str) -> Callable[[NodeClass], NodeClass]:
@@ -404,12 +404,15 @@ class World:
 
     def snapshot(self) -> Snapshot:
         self._simulation.require_idle("snapshot")
-        return snapshots.take_snapshot(self._state, self._simulation.catalog.granted)
+        catalog = self._simulation.catalog
+        return replace(snapshots.take_snapshot(self._state, catalog.granted), _catalog=catalog)
 
     def restore(self, snapshot: Snapshot) -> None:
-        """Go back to a snapshot. No hook is called: to the agents, the ticks since then never happened."""
+        """Go back to a snapshot. No hook is called, except to halt what a reload has removed since."""
         self._simulation.require_idle("restore")
-        self._simulation.restore(snapshot)
+        snapshots.require_fit(self._state, snapshot)
+        ours = snapshot._symbols is self._state.symbols
+        go_back(self._simulation, snapshot, snapshot._catalog if ours else None)
         self._history.restart()
 
     @property
@@ -458,7 +461,9 @@ class World:
         self._simulation.require_idle("record")
         _require(isinstance(path, str | os.PathLike), "record takes the path of a file", path)
         _require(
-            _is_whole(keyframe_every) and keyframe_every > 0, "keyframe_every must be 1 or more", keyframe_every
+            _is_whole(keyframe_every) and keyframe_every > 0,
+            "keyframe_every must be 1 or more",
+            keyframe_every,
         )
         return Recorder(self._simulation, Path(path), int(keyframe_every))
 
@@ -494,6 +499,10 @@ class World:
         blank = world_class(map=self.map, threads=simulation.view.pool.threads, **options)
         blank._simulation.view.service(Terrain).budget = simulation.view.service(Terrain).budget
         return blank
+
+    def _add_action(self, key: str, action: Action) -> None:
+        action.hooks_changed = lambda: self._state.journal.rebase()
+        self._registry.add("action", key, action)
 
     def _registrar(self, role: Role, key: str, batch: bool) -> Callable[[Function], Function]:
         _require_key(key)

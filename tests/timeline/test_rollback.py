@@ -326,3 +326,28 @@ def test_a_rollback_keeps_a_reload_and_the_past_does_not():
     assert (rex.bones, halted) == (5, [rex, rex])
     world.step(120)
     assert rex.velocity == (0, 0)
+
+
+def test_restoring_a_snapshot_from_before_a_reload_ends_a_removed_walk():
+    world = gp.World()
+    world.load({"kind": "guard", "body": {"speed": 1}, "brain": {"move_to": [100, 0]}})
+    guard = world.spawn("guard")
+    world.step(60)
+    snapshot = world.snapshot()
+    world.reload({"kind": "guard", "body": {"speed": 1}, "brain": {"wait": "9s"}})
+    world.restore(snapshot)
+    world.step(60)
+    assert guard.pos.x == pytest.approx(1, abs=0.05)
+
+
+def test_the_past_can_be_played_across_a_hook_that_was_added_in_play():
+    world = gp.World(history=8)
+    world.load({"kind": "guard", "fields": {"starts": 0}, "brain": {"do": "wave"}})
+    wave = world.action("wave")(lambda me: None)
+    guard = world.spawn("guard")
+    world.step(2)
+    wave.on_start(lambda me: setattr(me, "starts", me.starts + 1))
+    world.step(2)
+    past = world.at(1)
+    past.step(3)
+    assert past.entity(guard.id).starts == 2

@@ -61,6 +61,7 @@ class Action:
         self.locals: dict[str, Any] = {}  # Declared as a kind's fields are.
         self.start: Callback | None = None
         self.halt: Callback | None = None
+        self.hooks_changed: Callable[[], None] = lambda: None  # A hook changes which calls a tick makes.
         if callback is not None:
             # With the function's signature, it can be registered again under a second key.
             functools.update_wrapper(self, callback.function, updated=())
@@ -68,11 +69,13 @@ class Action:
     def on_start(self, hook: Hook) -> Hook:
         """Call `hook` before the first tick of each run. It takes what the action takes."""
         self.start = self._like_the_action(hook)
+        self.hooks_changed()
         return hook
 
     def on_halt(self, hook: Hook) -> Hook:
         """Call `hook` when a run is stopped before it has finished."""
         self.halt = self._like_the_action(hook)
+        self.hooks_changed()
         return hook
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:

@@ -38,6 +38,7 @@ class Snapshot:
     _edits: Floats | None
     _extras: dict[str, Floats]
     _attached: dict[str, Any] = field(default_factory=dict)  # The game's own state, by name.
+    _catalog: Any = None  # The definitions that held, which only the same world can build again.
 
     @property
     def nbytes(self) -> int:

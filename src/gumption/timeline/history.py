@@ -15,7 +15,7 @@ from gumption.core.snapshot import Snapshot, take_snapshot
 from gumption.engine.catalog import Catalog
 from gumption.engine.simulation import Simulation
 from gumption.timeline.delivery import Delivery
-from gumption.timeline.resuming import carry_on
+from gumption.timeline.resuming import go_back
 
 
 class Moment(NamedTuple):
@@ -80,11 +80,7 @@ class History:
 
     def roll_back(self, count: int) -> None:
         frame = self.frame(self._state.tick - count)
-        snapshot, catalog, _ = frame.left
-        if _was_edited(catalog, self._simulation.catalog):
-            carry_on(self._simulation, snapshot, catalog, [])
-        else:
-            self._simulation.restore(snapshot)
+        go_back(self._simulation, frame.left.snapshot, frame.left.catalog)
         while self._frames[-1] is not frame:
             self._spare.append(self._frames.pop().left.snapshot)
         frame.rebased = frame.page = None
@@ -148,10 +144,3 @@ class History:
         if not (ticks := self.ticks):
             return "It begins with the next step."
         return f"It holds ticks {ticks[0]} to {ticks[-1]}."
-
-
-def _was_edited(then: Catalog, now: Catalog) -> bool:
-    """If so, what ran in a node that is gone must be ended by that node, or a body would walk on for ever."""
-    kinds = (now.kinds.get(name) is not kind for name, kind in then.kinds.items())
-    sets = (now.action_sets.get(name) is not stored for name, stored in then.action_sets.items())
-    return any(kinds) or any(sets)

@@ -41,7 +41,6 @@ class Recorder:
         self._keyframe_tick = self._symbols = 0
         self._catalog: object = None
         self._definitions = b""
-        self._hooks: list[object] = []
         self._has_inputs = False  # Whether the latest keyframe already holds the coming page's inputs.
         self._failure: ReplayError | None = None
         opening = files.signature() + files.encode_chunk(files.WORLD, _settings(simulation))
@@ -75,10 +74,7 @@ class Recorder:
         self.close()
 
     def before_tick(self, rebased: bool) -> None:
-        # Adding a hook to an action tells nobody, yet it changes which calls a tick makes.
-        hooks: list[object] = [(one.start, one.halt) for one in self._simulation.registry.actions.values()]
-        self._has_inputs = rebased or hooks != self._hooks or self._tick != self._simulation.state.tick
-        self._hooks = hooks
+        self._has_inputs = rebased or self._tick != self._simulation.state.tick
         if self._has_inputs and self._failure is None:
             self._start()
 

@@ -76,6 +76,21 @@ def report_of(simulation: Simulation, left_out: list[str]) -> SaveReport:
     return SaveReport(state.tick, sum(len(table.live) for table in state.tables.values()), left_out)
 
 
+def go_back(simulation: Simulation, snapshot: Snapshot, then: Catalog | None) -> None:
+    """Restore a snapshot that was taken under the definitions `then`, and keep the present ones."""
+    if then is not None and _was_edited(then, simulation.catalog):
+        carry_on(simulation, snapshot, then, [])
+    else:
+        simulation.restore(snapshot)
+
+
+def _was_edited(then: Catalog, now: Catalog) -> bool:
+    """If so, what ran in a node that is gone must be ended by that node, or a body would walk on for ever."""
+    kinds = (now.kinds.get(name) is not kind for name, kind in then.kinds.items())
+    sets = (now.action_sets.get(name) is not stored for name, stored in then.action_sets.items())
+    return any(kinds) or any(sets)
+
+
 def carry_on(
     simulation: Simulation, snapshot: Snapshot, former: Catalog | None, left_out: list[str]
 ) -> SaveReport:
