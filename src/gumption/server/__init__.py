@@ -1,0 +1,1 @@
+"""The AI server, through which any engine or language drives Gumption."""
