@@ -24,6 +24,7 @@ COMMANDS = [
     "graph",
     "plan",
     "path",
+    "serve",
 ]
 
 BAD_INPUT, WRONG_USAGE, INTERRUPTED = 1, 2, 130
