@@ -14,6 +14,7 @@ from gumption.server.guards import Guards
 from gumption.server.service import Service
 
 _ID_TYPES = (int, str, float, type(None))
+_REFUSED_ONE_BY_ONE = 10
 
 
 class Message(NamedTuple):
@@ -86,8 +87,10 @@ class Caller:
         if type(body) is not list or not body:
             return self._answer(body, binary, error)
         if error is not None:
-            # A refused batch can be huge, so only those who wait for an answer get one each.
-            body = [one for one in body if _id(one) is not None] or [None]
+            # One error for each of a million tiny requests would be far larger than the message.
+            small = len(body) <= _REFUSED_ONE_BY_ONE * self._limits.batch
+            if not (body := [one for one in body if _id(one) is not None] if small else []):
+                return failure(error, binary)
         answers = [answer for one in body if (answer := self._answer(one, binary, error)) is not None]
         if not answers:
             return None
