@@ -15,7 +15,7 @@ local CHUNK_BYTES = 65536
 
 local function escape(char) return string.format("\\u%04x", char:byte()) end
 
-local function quote(text) return '"' .. text:gsub('[%z\1-\31"\\]', escape) .. '"' end
+local function quote(text) return '"' .. text:gsub('["\\]', "\\%0"):gsub("[^ -\255]", escape) .. '"' end
 
 local function numeral(number)
   if number ~= number then return '"nan"' end
