@@ -22,6 +22,7 @@ WORKLOADS = [
     "rollback",
     "reload",
     "path",
+    "server",
     "startup",
 ]
 
