@@ -44,7 +44,8 @@ static void handle(const gumption_value *event, float pos[][2]) {
         printf("tick %d: guard %d shouts at (%.1f, %.1f)\n", tick, guard, pos[guard][0], pos[guard][1]);
         /* Unlike a call, a send leaves the frame that we are reading alive. */
         gumption_bind_number(server, gumption_number(gumption_get(event, "run"), 0));
-        check(gumption_send(server, "action.finish", "{" WORLD ", \"run\": ?, \"status\": \"success\"}", NULL));
+        const char *params = "{" WORLD ", \"run\": ?, \"status\": \"success\"}";
+        check(gumption_send(server, "action.finish", params, NULL));
     } else if (!strcmp(type, "emitted")) {
         printf("tick %d: guard %d reports %s\n", tick, guard, gumption_text(gumption_get(event, "name")));
     }

@@ -110,7 +110,8 @@ static socket_handle dial(const struct addrinfo *address, int64_t deadline) {
         do ready = await_socket(handle, 1, time_left(deadline));
         while (!ready && time_left(deadline));
     }
-    if (ready && getsockopt(handle, SOL_SOCKET, SO_ERROR, (char *)&problem, &size) == 0 && !problem) return handle;
+    if (ready && getsockopt(handle, SOL_SOCKET, SO_ERROR, (char *)&problem, &size) == 0 && !problem)
+        return handle;
     close_socket(handle);
     return INVALID_SOCKET;
 }
@@ -367,7 +368,8 @@ static void recognise_column(gumption_value *value) {
     const gumption_value *shape = gumption_get(value, "shape"), *data = gumption_get(value, "data");
     const char *dtype = gumption_text(gumption_get(value, "dtype"));
     double width = gumption_number(gumption_at(shape, 1), 1);
-    if (!item_size(dtype) || gumption_type_of(data) != GUMPTION_BYTES || !(width >= 1 && width <= INT16_MAX)) return;
+    if (!item_size(dtype) || gumption_type_of(data) != GUMPTION_BYTES) return;
+    if (!(width >= 1 && width <= INT16_MAX)) return;
     gumption_value column = {GUMPTION_COLUMN, 0, 0, data->text, NULL, dtype, (size_t)width};
     column.count = data->count / item_size(dtype) / column.width;
     free_items(value);
@@ -456,10 +458,12 @@ static double cell(const gumption_value *column, size_t index) {
 }
 
 /* One of `doubles` and `floats` is the destination. Returns `done` plus the numbers in `value`. */
-static size_t flatten(const gumption_value *value, double *doubles, float *floats, size_t capacity, size_t done) {
+static size_t flatten(const gumption_value *value, double *doubles, float *floats, size_t capacity,
+                      size_t done) {
     if (!value) return done;
     if (value->type == GUMPTION_ARRAY) {
-        for (size_t i = 0; i < value->count; i++) done = flatten(value->items + i, doubles, floats, capacity, done);
+        for (size_t i = 0; i < value->count; i++)
+            done = flatten(value->items + i, doubles, floats, capacity, done);
         return done;
     }
     size_t count = value->type == GUMPTION_COLUMN ? value->count * value->width : 1;
@@ -638,7 +642,7 @@ static void deliver(gumption_client *client, buffer payload) {
     if (payload.failed || !unpack(&in, &answer, 0) || !gumption_get(&answer, "jsonrpc")) {
         hang_up(client, "the answer cannot be read; is this a Gumption server?", NULL);
     } else {
-        /* The id is null if the server could not read it. Only a lone request can be sure that it was meant. */
+        /* The id is null if the server could not read it. Only a lone request is surely its owner. */
         double id = gumption_number(gumption_get(&answer, "id"), 0);
         size_t matches = 0;
         for (request **link = &client->requests; *link; link = &(*link)->next)
@@ -706,7 +710,8 @@ static void flush(gumption_client *client) {
     buffer *outbox = &client->outbox;
     while (client->socket != INVALID_SOCKET && client->sent < outbox->size) {
         const char *rest = (const char *)outbox->data + client->sent;
-        long sent = (long)send(client->socket, rest, (socket_size)(outbox->size - client->sent), MSG_NOSIGNAL);
+        socket_size size = (socket_size)(outbox->size - client->sent);
+        long sent = (long)send(client->socket, rest, size, MSG_NOSIGNAL);
         if (sent >= 0) {
             client->sent += (size_t)sent;
         } else if (would_block()) {
@@ -733,7 +738,8 @@ static gumption_status await_answer(gumption_client *client, const request *want
             client->message = message ? message : "the server refused the request";
             return GUMPTION_REFUSED;
         }
-        if (client->socket == INVALID_SOCKET) return report(client, GUMPTION_CLOSED, "%s", client->why_closed);
+        if (client->socket == INVALID_SOCKET)
+            return report(client, GUMPTION_CLOSED, "%s", client->why_closed);
         if (!time_left(deadline)) return report(client, GUMPTION_TIMEOUT, "no answer in %d ms", timeout_ms);
         await_socket(client->socket, client->outbox.size > 0, time_left(deadline));
     }
@@ -745,7 +751,7 @@ static gumption_status write_request(gumption_client *client, const char *method
     translator json = {params, NULL, out, &client->bound, 0};
     if (!method) return report(client, GUMPTION_INVALID, "the method is NULL");
     if (client->socket == INVALID_SOCKET) return report(client, GUMPTION_CLOSED, "%s", client->why_closed);
-    if (client->bound.failed) return report(client, GUMPTION_INVALID, "%s: a value could not be bound", method);
+    if (client->bound.failed) return report(client, GUMPTION_INVALID, "%s: a value was not bound", method);
     put_tag(out, FRAME_MARK, 0, 4);
     put_tag(out, 0xDF, 4, 4);
     put_text(out, "jsonrpc"), put_text(out, "2.0");
@@ -759,8 +765,8 @@ static gumption_status write_request(gumption_client *client, const char *method
     out->size = start;
     out->failed = 0;
     if (!json.expected) return report(client, GUMPTION_NO_MEMORY, "%s: no memory for the request", method);
-    return report(client, GUMPTION_INVALID, "the params of %s: expected %s at byte %ld", method, json.expected,
-                  (long)(json.at - params) + 1);
+    return report(client, GUMPTION_INVALID, "the params of %s: expected %s at byte %ld", method,
+                  json.expected, (long)(json.at - params) + 1);
 }
 
 static gumption_status start_request(gumption_client *client, const char *method, const char *params,
@@ -796,7 +802,8 @@ gumption_status gumption_poll(gumption_client *client, int timeout_ms, int64_t *
     return status;
 }
 
-gumption_status gumption_call(gumption_client *client, const char *method, const char *params, int timeout_ms) {
+gumption_status gumption_call(gumption_client *client, const char *method, const char *params,
+                              int timeout_ms) {
     request *started = NULL;
     if (!client) return GUMPTION_INVALID;
     gumption_status status = start_request(client, method, params, &started);
@@ -827,7 +834,7 @@ static size_t begin_binding(gumption_client *client) {
 static gumption_status end_binding(gumption_client *client, size_t start) {
     patch(&client->bound, start, client->bound.size - start - FRAME_HEADER);
     if (!client->bound.failed) return succeed(client);
-    return report(client, GUMPTION_NO_MEMORY, "no memory for this value, or an earlier one could not be bound");
+    return report(client, GUMPTION_NO_MEMORY, "no memory for this value, or an earlier one was refused");
 }
 
 static gumption_status refuse_binding(gumption_client *client, const char *why) {
@@ -858,8 +865,8 @@ gumption_status gumption_bind_bytes(gumption_client *client, const void *data, s
     return end_binding(client, start);
 }
 
-gumption_status gumption_bind_column(gumption_client *client, const char *dtype, const void *data, size_t rows,
-                                     size_t width) {
+gumption_status gumption_bind_column(gumption_client *client, const char *dtype, const void *data,
+                                     size_t rows, size_t width) {
     const uint16_t one = 1;
     size_t size = item_size(dtype);
     if (!client || (rows && !data)) return refuse_binding(client, "the data is NULL");
@@ -873,8 +880,9 @@ gumption_status gumption_bind_column(gumption_client *client, const char *dtype,
     put_text(out, "shape"), put_tag(out, 0xDD, width > 1 ? 2 : 1, 4), put_tag(out, 0xCE, rows, 4);
     if (width > 1) put_tag(out, 0xCE, width, 4);
     put_text(out, "data"), put_tag(out, 0xC6, bytes, 4);
-    if (*(const unsigned char *)&one) put(out, data, bytes);
-    else for (size_t i = 0; i < bytes; i++) put(out, (const char *)data + (i ^ (size - 1)), 1); /* big-endian */
+    int little_endian = *(const unsigned char *)&one;
+    if (little_endian) put(out, data, bytes);
+    else for (size_t i = 0; i < bytes; i++) put(out, (const char *)data + (i ^ (size - 1)), 1);
     return end_binding(client, start);
 }
 

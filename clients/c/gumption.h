@@ -65,8 +65,8 @@ GUMPTION_API const char *gumption_message(const gumption_client *client);
 
 /* dtype is "f8" (double), "f4" (float), "i8" (int64_t), "i4" (int32_t) or "u1" (uint8_t).
  * `data` holds rows * width of them; width is 1, or 2 or 3 for vectors. */
-GUMPTION_API gumption_status gumption_bind_column(gumption_client *client, const char *dtype, const void *data,
-                                                  size_t rows, size_t width);
+GUMPTION_API gumption_status gumption_bind_column(gumption_client *client, const char *dtype,
+                                                  const void *data, size_t rows, size_t width);
 GUMPTION_API gumption_status gumption_bind_number(gumption_client *client, double number);
 GUMPTION_API gumption_status gumption_bind_text(gumption_client *client, const char *text);
 GUMPTION_API gumption_status gumption_bind_bytes(gumption_client *client, const void *data, size_t size);

@@ -23,13 +23,14 @@ local function check(result, err)
   return result
 end
 
-local server = check(gumption.connect({ port = tonumber(arg[1] or 7733), token = os.getenv("GUMPTION_TOKEN") }))
+local port = tonumber(arg[1] or 7733)
+local server = check(gumption.connect({ port = port, token = os.getenv("GUMPTION_TOKEN") }))
 local world = "example-lua"
 check(server:call("world.create", { world = world, seed = 1, tick_rate = 30 }))
 check(server:call("world.load", { world = world, definition = { text = GUARD, format = "yaml" } }))
 check(server:call("world.external_action", { world = world, key = "shout" }))
-local columns = { pos = { { 0, 0 }, { 12, 3 } } }
-check(server:call("entities.create", { world = world, kind = "guard", ids = { "north", "south" }, columns = columns }))
+local ids, columns = { "north", "south" }, { pos = { { 0, 0 }, { 12, 3 } } }
+check(server:call("entities.create", { world = world, kind = "guard", ids = ids, columns = columns }))
 check(server:call("noise", { world = world, pos = { 5, 0 }, radius = 20 }))
 
 local tick, finished, busy = 0, {}, false

@@ -114,7 +114,9 @@ local function read(text, at, depth)
   if first ~= "[" and first ~= "{" then
     local word = text:match("^[%w.+-]*", at)
     local value = WORDS[word]
-    if value == nil then value = word:find("^%-?%d[%d.eE+-]*$") and tonumber(word) or expected("a value", at) end
+    if value == nil then
+      value = word:find("^%-?%d[%d.eE+-]*$") and tonumber(word) or expected("a value", at)
+    end
     return value, at + #word
   end
   if depth > MAX_DEPTH then expected("less nesting", at) end
@@ -201,7 +203,9 @@ local function accept(self, line)
   if id == nil and err then
     -- The server could not read an id. With several requests out, nobody can say which one was lost.
     id = next(self.waiting)
-    if id == nil or next(self.waiting, id) then return hang_up(self, "the server refused a message: " .. err) end
+    if id == nil or next(self.waiting, id) then
+      return hang_up(self, "the server refused a message: " .. err)
+    end
   end
   if not self.waiting[id] then return end
   if not err and answer.result == nil then answer.result = null end
@@ -259,7 +263,8 @@ Client.__index = Client
 --- Start a request without waiting. `poll` fills in its `done`, `result` and `err`, and calls the callback.
 function Client:send(method, params, callback)
   local request = { id = self.last_id + 1, done = false, callback = callback }
-  local ok, text = pcall(gumption.encode, { jsonrpc = "2.0", id = request.id, method = method, params = params })
+  local message = { jsonrpc = "2.0", id = request.id, method = method, params = params }
+  local ok, text = pcall(gumption.encode, message)
   if not ok then error(string.format("the params of %s: %s", tostring(method), text), 2) end
   self.last_id = request.id
   if self.closed then

@@ -136,7 +136,8 @@ def test_a_crowd_travels_as_raw_columns(lib, server):
     server.ask("world.load", json.dumps({"definition": {"kind": "dot", "fields": fields}}))
     for data in (np.arange(count, dtype="i8"), *columns.values()):
         assert server.bind_column(data.dtype.str[1:].encode(), data.ctypes.data, count, data.ndim) == OK
-    params = b"""{"create": [{"kind": "dot", "ids": ?, "columns": {"pos": ?, "hp": ?, "ammo": ?, "awake": ?}}],
+    params = b"""{"create": [{"kind": "dot", "ids": ?,
+                              "columns": {"pos": ?, "hp": ?, "ammo": ?, "awake": ?}}],
                   "read": [{"kind": "dot", "columns": ["pos", "hp", "ammo", "awake"]}]}"""
     assert server.call(b"frame", params, 200_000) == OK, server.message()
     read = lib.gumption_get(lib.gumption_at(lib.gumption_get(server.result(), b"read"), 0), b"columns")

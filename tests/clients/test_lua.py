@@ -18,7 +18,9 @@ PRELUDE = """
 package.path = os.getenv("FOLDER") .. "/?.lua;" .. package.path
 local gumption = require("gumption")
 local port = tonumber(os.getenv("PORT"))
-local function connect() return assert(gumption.connect({ port = port, token = os.getenv("GUMPTION_TOKEN") })) end
+local function connect()
+  return assert(gumption.connect({ port = port, token = os.getenv("GUMPTION_TOKEN") }))
+end
 local function show(...) print(gumption.encode({ ... })) end
 """
 
@@ -122,7 +124,9 @@ def test_what_json_cannot_hold_is_an_error(lua):
     script = """
     local loop = {}
     loop[1] = loop
-    for _, value in ipairs({ { print }, { 1, nil, 3 }, { 1, a = 2 }, loop }) do show(pcall(gumption.encode, value)) end
+    for _, value in ipairs({ { print }, { 1, nil, 3 }, { 1, a = 2 }, loop }) do
+      show(pcall(gumption.encode, value))
+    end
     for _, text in ipairs({ "", "[1,", '{"a" 1}', '"abc', "1 2", "0x10", '"\\\\q"', ("["):rep(9999) }) do
       show(pcall(gumption.decode, text))
     end
