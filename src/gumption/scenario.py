@@ -45,13 +45,19 @@ def load_scenario(
     register the game's functions. Other keywords are `World`'s, and win over the file's values.
     """
     world, record, _ = define_world(scenario, new_reading(), options)
+    populate(world, record, counts or {}, lambda _: None if setup is None else setup(world))
+    return world
+
+
+def populate(
+    world: World, record: Record, counts: Mapping[str, int], before: Callable[[int], object]
+) -> None:
+    """Run a scenario's spawns. `before` is first told how many entities they will make."""
     simulation = world._simulation
-    numbers = _counts(simulation, record["spawn"], counts or {})
-    if setup is not None:
-        setup(world)
+    numbers = _counts(simulation, record["spawn"], counts)
+    before(sum(numbers))
     for entry, step, count in zip(record["spawn"], _steps(record["spawn"]), numbers, strict=True):
         _spawn(simulation, entry, step, count)
-    return world
 
 
 def define_world(

@@ -24,6 +24,7 @@ class _Access:
     captured: dict[str, bytes] | None = None
     copies: Mapping[str, bytes] | None = None
     fences: tuple[Path | None, ...] = ()
+    extras: Mapping[str, bytes] | None = None
 
 
 _DISK = _Access()
@@ -52,6 +53,11 @@ def reading_from(copies: Mapping[str, bytes]) -> AbstractContextManager[None]:
     return _switched(copies=copies)
 
 
+def alongside(extras: Mapping[str, bytes]) -> AbstractContextManager[None]:
+    """Read these contents as if they were files beside those on the disk."""
+    return _switched(extras=extras)
+
+
 def starting_at(folder: Path) -> AbstractContextManager[None]:
     """Take relative paths from a folder, in place of the working directory."""
     return _switched(base=folder)
@@ -73,6 +79,8 @@ def start_folder() -> Path | None:
 def is_file(path: Path) -> bool:
     if _access.get().copies is not None:
         return _copy_of(path) is not None
+    if path.as_posix() in (_access.get().extras or ()):
+        return True
     return os.path.isfile(_on_disk(path))  # Unlike Path's, it never raises for an impossible name.
 
 
@@ -96,7 +104,9 @@ def names_beside(path: Path) -> list[str] | None:
 
 def read_bytes(path: Path, at: Location, limit: int) -> bytes:
     access = _access.get()
-    if access.copies is None:
+    if access.copies is None and access.extras and path.as_posix() in access.extras:
+        _require_size(len(data := access.extras[path.as_posix()]), at, limit)
+    elif access.copies is None:
         data = _read_disk(path, at, limit)
     elif (copy := _copy_of(path)) is None:
         raise mistake(at, "there is no such file among those that were kept")
@@ -105,6 +115,11 @@ def read_bytes(path: Path, at: Location, limit: int) -> bytes:
     if access.captured is not None:
         access.captured[path.as_posix()] = data
     return data
+
+
+def place_of(path: Path) -> Path:
+    """Where a file is on the disk, for a caller that opens it itself. One that is out of bounds is refused."""
+    return _on_disk(path)
 
 
 def _copy_of(path: Path) -> bytes | None:

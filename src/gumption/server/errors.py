@@ -30,7 +30,10 @@ MEANINGS = {
     LIMIT_EXCEEDED: ("limit_exceeded", "The call goes over the limit that `data.limit` names."),
     NOT_FOUND: ("not_found", "There is no such world, entity or snapshot."),
     BAD_DEFINITION: ("bad_definition", "A definition or map has mistakes, which `data.problems` lists."),
-    CALLBACK_FAILED: ("callback_failed", "A plugin's function raised. A step's `data` has `tick` and `events`."),
+    CALLBACK_FAILED: (
+        "callback_failed",
+        "A plugin's function raised. A step's `data` has `tick` and `events`.",
+    ),
     BAD_SAVE: ("bad_save", "A save cannot be written or resumed."),
 }
 

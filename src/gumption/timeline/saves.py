@@ -7,6 +7,7 @@ import os
 import secrets
 import shutil
 import struct
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -14,6 +15,7 @@ from typing import IO, Any, TypeAlias
 import msgspec
 
 from gumption.core.errors import DefinitionError, SaveError, UsageError
+from gumption.core.layout import ID
 from gumption.core.snapshot import Snapshot
 from gumption.core.state import State
 from gumption.engine.simulation import Simulation
@@ -54,13 +56,17 @@ def save(simulation: Simulation, snapshot: Snapshot, file: File) -> SaveReport:
     return report_of(simulation, left_out)
 
 
-def resume(simulation: Simulation, file: File, limit: int = LARGEST_FRAME) -> SaveReport:
-    """`limit` is the most bytes that the save may inflate to."""
+def resume(
+    simulation: Simulation, file: File, limit: int = LARGEST_FRAME, vet: Callable[[int], None] | None = None
+) -> SaveReport:
+    """`limit` is the most bytes that the save may inflate to. `vet` may refuse its count of entities."""
     name = _name_of(file, "read")
     try:
         body = shaped(_read(file, limit), _Save)
         snapshot = unpack_snapshot(body.state, simulation.state)
         _require_fit(simulation.state, snapshot, body.grid)
+        if vet is not None:
+            vet(sum(int((table.data[ID] > 0).sum()) for table in snapshot._tables.values()))
         unchanged = _encoded(body.definitions) == _encoded(_definitions(simulation))
         former = None if unchanged else catalog_from(body.definitions, simulation)
         report = carry_on(simulation, snapshot, former, body.left_out)

@@ -1,0 +1,188 @@
+"""A request's changes to a world, which are all checked before any is made."""
+
+from __future__ import annotations
+
+import reprlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from gumption.core.codec import encode, encode_column
+from gumption.core.errors import UsageError
+from gumption.core.handles import field_of, object_column
+from gumption.core.table import Table, boxed
+from gumption.core.types import ENTITY, OBJECT, Type
+from gumption.entity import Entity, Group
+from gumption.senses.stimuli import checked_noise
+from gumption.server.columns import read_column, read_ids, read_value
+from gumption.server.errors import REFUSED, RpcError
+from gumption.server.ids import Cast, HostId, no_entity
+from gumption.server.limits import Limits
+from gumption.server.worlds import Served
+
+
+class Members(NamedTuple):
+    """Entities of which some may be yet to be created. `group` is None if so."""
+
+    ids: list[HostId]
+    tables: list[Table]
+    group: Group | None
+
+    def type_of(self, name: str) -> Type | None:
+        """None if there is no kind to ask."""
+        types = {table.name: field_of(table, name).type for table in self.tables}
+        if len(set(types.values())) > 1:
+            listed = ", ".join(f"{type_} in {kind}" for kind, type_ in types.items())
+            raise UsageError(f'"{name}" has different types among these entities: {listed}')
+        return next(iter(types.values()), None)
+
+
+class Edits:
+    """Each method checks a change against the world as the earlier ones will leave it. `apply` makes them."""
+
+    def __init__(self, served: Served, limits: Limits) -> None:
+        self._served, self._limits = served, limits
+        self._world, self._state, self._ids = served.world, served.world._state, served.ids
+        self._born: dict[HostId, Table] = {}
+        self._gone: set[HostId] = set()
+        self._spawns: list[Callable[[], object]] = []
+        self._changes: list[Callable[[], object]] = []
+
+    def apply(self) -> None:
+        for change in (*self._spawns, *self._changes):
+            change()
+
+    def expect(self, kind: str, given: Any) -> Members:
+        """Announce new entities. All are announced before any is created, so that they can name each other."""
+        table, ids = self._world._simulation.kind(kind).table, read_ids(given)
+        self._limits.require("entities", sum(self._served.counts.values()) + len(self._born) + len(ids))
+        if any(isinstance(id_, int) and id_ < 0 for id_ in ids):
+            raise UsageError("a new entity's id cannot be negative, as those are the engine's own")
+        if len(set(ids)) < len(ids) or not self._born.keys().isdisjoint(ids):
+            twice = Counter([*self._born, *ids]).most_common(1)[0][0]
+            raise UsageError(f"the id {reprlib.repr(twice)} is given to two new entities")
+        if (alive := self._ids.lookup(ids).alive).any():
+            taken = ids[int(np.argmax(alive))]
+            raise RpcError(REFUSED, f"there is already an entity {reprlib.repr(taken)}", {"id": taken})
+        self._born |= dict.fromkeys(ids, table)
+        return Members(ids, [table], None)
+
+    def create(self, members: Members, columns: Mapping[str, Any], single: bool = False) -> None:
+        values = dict(self._checked(members, columns, single))
+
+        def spawn() -> None:
+            known = {name: column for name, column in values.items() if not callable(column)}
+            group = self._world.spawn_many(members.tables[0].name, len(members.ids), **known)
+            self._ids.bind(members.ids, group)
+
+        self._spawns.append(spawn)
+        if links := {name: column for name, column in values.items() if callable(column)}:
+            self._changes.append(partial(self._write, members, links))
+
+    def members(self, given: Any, kind: str | None = None) -> Members:
+        if (given is None) == (kind is None):
+            raise UsageError("give either `ids` or `kind`")
+        if kind is not None:
+            table, cast = self._world._simulation.kind(kind).table, self._ids.of_kind(kind)
+            born = [id_ for id_, home in self._born.items() if home is table]
+            if not born and not self._gone:
+                return Members(cast.ids, [table], cast.group)
+            return Members([id_ for id_ in (*cast.ids, *born) if id_ not in self._gone], [table], None)
+        if not self._born and not self._gone:
+            cast = self._cast(given)
+            return Members(cast.ids, _tables(cast.group), cast.group)
+        ids = read_ids(given)
+        if not self._gone.isdisjoint(ids):
+            raise no_entity(next(id_ for id_ in ids if id_ in self._gone), ", as this frame removes it")
+        old = self._ids.cast([id_ for id_ in ids if id_ not in self._born]).group
+        homes = (self._born[id_] for id_ in ids if id_ in self._born)
+        return Members(ids, list(dict.fromkeys([*_tables(old), *homes])), None)
+
+    def group(self, members: Members) -> Group:
+        """For use while or after the changes are made."""
+        return self._ids.lookup(members.ids) if members.group is None else members.group
+
+    def update(self, members: Members, columns: Mapping[str, Any], single: bool = False) -> None:
+        self._changes.append(partial(self._write, members, dict(self._checked(members, columns, single))))
+
+    def remove(self, members: Members) -> None:
+        once = Members(list(dict.fromkeys(members.ids)), members.tables, None)
+        self._gone.update(once.ids)
+        self._changes.append(lambda: self._living(once).despawn())
+
+    def signal(self, members: Members, name: str) -> None:
+        self._changes.append(lambda: self._living(members).signal(name))
+
+    def noise(self, pos: Any, radius: float, source: Any) -> None:
+        checked_noise(self._state, pos, radius, None)
+        maker = None if source is None else self.members([source]).ids[0]
+        self._changes.append(lambda: self._world.noise(pos, radius, self._entity(maker)))
+
+    def set_globals(self, fields: Mapping[str, Any]) -> None:
+        for name, column in self._checked(Members([0], [self._state.globals], None), fields, True):
+            self._changes.append(partial(self._write_global, name, column))
+
+    def _cast(self, given: Any) -> Cast:
+        def find() -> Cast:
+            return self._ids.cast(read_ids(given))
+
+        if isinstance(given, dict) and isinstance(given.get("data"), bytes):
+            return self._ids.remembered(
+                (given["data"], str(given.get("dtype")), str(given.get("shape"))), find
+            )
+        try:
+            key = msgspec.msgpack.encode(given)  # Unlike a tuple, it tells true from 1.
+        except (TypeError, OverflowError, UnicodeError):
+            return find()
+        return self._ids.remembered(key, find)
+
+    def _checked(self, members: Members, given: Mapping[str, Any], single: bool) -> Iterable[tuple[str, Any]]:
+        """A column that names new entities comes as a function, to be called once they exist."""
+        for name, value in given.items():
+            if (type_ := members.type_of(name)) is not None:
+                what = f"{members.tables[0].name}.{name}"
+                yield name, self._column(type_, value, len(members.ids), what, single)
+
+    def _column(self, type_: Type, value: Any, count: int, what: str, single: bool) -> Any:
+        def read(entity: Callable[[HostId], Any]) -> Any:
+            if single:
+                return [read_value(type_, value, entity)]
+            return read_column(type_, value, count, what, entity)
+
+        if type_ == OBJECT:
+            return boxed([value]) if single else object_column(value, count)
+        named: list[HostId] = []
+        column = read(named.append)
+        if single:
+            encode(self._state, type_, column[0], what)
+        else:
+            encode_column(self._state, type_, column, count, what)
+        if (type_.item or type_) != ENTITY or not named:
+            return column
+        self.members(named)
+        later = partial(read, self._entity)
+        return later() if self._born.keys().isdisjoint(named) else later
+
+    def _entity(self, id_: HostId | None) -> Entity | None:
+        return None if id_ is None else self._state.entity(float(self._ids.lookup([id_]).ids[0]))  # type: ignore[no-any-return]
+
+    def _living(self, members: Members) -> Group:
+        """A plugin's hook may have removed some since they were checked."""
+        group = self.group(members)
+        return group[group.alive]
+
+    def _write(self, members: Members, columns: Mapping[str, Any]) -> None:
+        group = self.group(members)
+        for name, column in columns.items():
+            group[name] = column() if callable(column) else column
+
+    def _write_global(self, name: str, column: Any) -> None:
+        self._world.globals[name] = (column() if callable(column) else column)[0]
+
+
+def _tables(group: Group) -> list[Table]:
+    return [part.table for part in group._parts or group._live_parts()]

@@ -1,0 +1,142 @@
+"""Methods that ask, and change nothing."""
+
+from typing import Annotated, Any, Literal, TypedDict
+
+from gumption import standalone
+from gumption.core.errors import UsageError
+from gumption.core.explanation import Explanation
+from gumption.entity import Entity
+from gumption.navigation.base import PathStatus
+from gumption.planning.plan import PlanStatus
+from gumption.server.columns import Writer
+from gumption.server.ids import checked_id, no_entity
+from gumption.server.method import Call, InWorld, Params, Point, Source, about, method
+from gumption.server.methods.entities import OneEntity, SomeEntities, entity_of
+from gumption.server.sources import definition_from
+
+Setting = about("Replaces the outermost planner's key of this name.")
+
+
+class Why(OneEntity, kw_only=True):
+    tick: Annotated[int | None, about("A tick of the world's history. By default, the present.")] = None
+
+
+class PathQuery(InWorld, kw_only=True):
+    start: Point
+    goal: Point
+    radius: Annotated[float, about("The agent's radius.")] = 0.0
+    smooth: Annotated[bool | None, about("Whether to cut corners. By default, as the map does.")] = None
+    partial: Annotated[bool, about("For a goal out of reach, lead to the nearest place.")] = False
+    budget: Annotated[int | None, about("The most steps of search.")] = None
+
+
+class Planning(Params, kw_only=True):
+    definition: Source
+    state: Annotated[dict[str, Any], about("Starting values that replace the definition's.")] = {}
+    dimensions: Annotated[Literal[2, 3], about("Whether positions are 2D or 3D.")] = 2
+    algorithm: Annotated[str | None, Setting] = None
+    solution: Annotated[str | None, Setting] = None
+    beam_width: Annotated[int | None, Setting] = None
+    max_depth: Annotated[int | None, Setting] = None
+    max_expansions: Annotated[int | None, Setting] = None
+    max_nodes: Annotated[int | None, Setting] = None
+    max_steps: Annotated[int | None, Setting] = None
+    backtrack: Annotated[bool | None, Setting] = None
+
+
+class Decision(TypedDict):
+    """`reason` says why there is no `action`. `key` is that of the action's `do`, if that is all it runs."""
+
+    id: int | str
+    action: str | None
+    key: str | None
+    target: Any
+    score: float | str
+    reason: str | None
+
+
+class Reasons(TypedDict):
+    """Each child has the same keys, but for `text`, which is the whole tree as it prints."""
+
+    label: str
+    verdict: str
+    node: str
+    facts: dict[str, Any]
+    children: list[dict[str, Any]]
+    text: str
+
+
+class Path(TypedDict):
+    status: PathStatus
+    points: list[list[float]]
+    length: float
+    cost: float
+
+
+class Plan(TypedDict):
+    status: PlanStatus
+    steps: list[str]
+    cost: float | str
+    discontentment: float | str | None
+    goal: str | None
+    targets: list[Any]
+    states: list[dict[str, Any]]
+    discontentments: list[float | str]
+    unmet: list[str]
+    expansions: int
+
+
+@method("entities.decide", list[Decision])
+def decide(call: Call, params: SomeEntities) -> Any:
+    """What each agent's outermost utility node would choose now. Nothing is run or claimed."""
+    edits, keys = call.edits(), ("action", "key", "target", "score", "reason")
+    members = edits.members(params.ids)
+    decisions = zip(members.ids, edits.group(members).decide(), strict=True)
+    return call.writer.value(
+        [{"id": id_} | {key: getattr(made, key) for key in keys} for id_, made in decisions]
+    )
+
+
+@method("entity.why", Reasons)
+def why(call: Call, params: Why) -> Any:
+    """What an agent's brain is doing, and how it sees its options."""
+    id_ = checked_id(params.id)
+    if params.tick is None:
+        entity = entity_of(call, params)
+    elif (
+        entity := call.world.at(params.tick)._state.entity(float(call.served.ids.lookup([id_]).ids[0]))
+    ) is None:
+        raise no_entity(id_, f" at tick {params.tick}")
+    # Not entity.why(), which a field of that name would hide.
+    whole: Explanation = Entity.why(entity)
+    whole.label = f"{entity._table.name} {id_}"
+    for part in whole.walk():
+        part.facts = call.writer.value(part.facts)
+    return call.writer.value(whole) | {"text": str(whole)}
+
+
+@method("entity.plan", Plan)
+def plan_of(call: Call, params: OneEntity) -> Any:
+    """What an agent's outermost planner would plan now. Nothing is run or stored."""
+    return call.writer.value(Entity.plan(entity_of(call, params)))
+
+
+@method("path.find", Path)
+def find_path(call: Call, params: PathQuery) -> Any:
+    """A cheapest path on the world's map."""
+    if (ground := call.world.map) is None:
+        raise UsageError("this world has no map. Give one to world.create.")
+    options = {key: getattr(params, key) for key in ("radius", "smooth", "partial", "budget")}
+    path = ground.find_path(params.start, params.goal, **options)
+    return call.writer.value(
+        {"status": path.status, "points": path.array, "length": path.length, "cost": path.cost}
+    )
+
+
+@method("plan", Plan, lane="plans")
+def plan(call: Call, params: Planning) -> Any:
+    """Plan once with no world, from a goap-ai configuration, a classic GOAP file, or a kind with a planner."""
+    options = {key: getattr(params, key) for key in params.__struct_fields__ if key != "definition"}
+    with definition_from(params.definition) as definition:
+        found = standalone.plan(definition, setup=call.service.set_up, **options)
+    return Writer(None, call.binary).value(found)
