@@ -35,7 +35,7 @@ class Members(NamedTuple):
     def type_of(self, name: str) -> Type | None:
         """None if there is no kind to ask."""
         types = {table.name: field_of(table, name).type for table in self.tables}
-        if len(set(types.values())) > 1:
+        if len(types) > 1 and len(set(types.values())) > 1:
             listed = ", ".join(f"{type_} in {kind}" for kind, type_ in types.items())
             raise UsageError(f'"{name}" has different types among these entities: {listed}')
         return next(iter(types.values()), None)
@@ -168,7 +168,7 @@ class Edits:
         return later() if self._born.keys().isdisjoint(named) else later
 
     def _entity(self, id_: HostId | None) -> Entity | None:
-        return None if id_ is None else self._state.entity(float(self._ids.lookup([id_]).ids[0]))  # type: ignore[no-any-return]
+        return None if id_ is None else self._state.entity(float(self._ids.lookup([id_]).ids[0]))
 
     def _living(self, members: Members) -> Group:
         """A plugin's hook may have removed some since they were checked."""
