@@ -164,3 +164,18 @@ def test_shutdown_is_answered_and_later_calls_are_refused(service, wire):
     assert "result" in done
     assert late["error"]["data"]["type"] == "refused"
     assert service.heard == []
+
+
+@pytest.mark.parametrize("count", [2, 15, 16, 70_000])
+def test_a_crowds_json_vectors_arrive_exactly_or_not_at_all(port, count):
+    ids, points = list(range(count)), [[n / 3, -0.1 * n] for n in range(count)]
+    with Tcp(port) as client:
+        client.ask([request("world.create"), request("world.load", definition={"kind": "rock"})])
+        client.ask(request("entities.create", kind="rock", ids=ids))
+        # The last two take as many bytes as two floats do.
+        for last in [0.5, 7.0], [2**40, 7.0], ["8 letter", 7.0]:
+            answer = client.ask(request("entities.update", ids=ids, columns={"pos": [*points[:-1], last]}))
+            assert ("error" in answer) == isinstance(last[0], str)
+            points[-1] = points[-1] if "error" in answer else last
+            read = client.ask(request("entities.get", ids=ids, columns=["pos"]))
+            assert read["result"]["columns"]["pos"] == points

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import signal
@@ -79,7 +80,7 @@ def serve(
     if stdio:
         with _private_stdio() as (source, sink):
             service = Service(folder, _setup(plugin or []))
-            with _stopping_on_sigterm(service):
+            with _stopping_on_sigterm(service), _fewer_collections():
                 serve_pipes(service, source, sink, idle_timeout)
         return
     # Whoever started the server may read one line and no more, so a plugin's prints would fill the pipe.
@@ -87,7 +88,7 @@ def serve(
     with redirect_stdout(sys.stderr):
         service = Service(folder, _setup(plugin or []))
         server = Server(service, host, port, token, allow_origin or (), idle_timeout=idle_timeout)
-        with _stopping_on_sigterm(service):
+        with _stopping_on_sigterm(service), _fewer_collections():
             port = server.listen()
             place = f"[{server.host}]:{port}" if ":" in server.host else f"{server.host}:{port}"
             data = json.dumps({"ok": True, "host": server.host, "port": port}, separators=(",", ":"))
@@ -113,6 +114,17 @@ def _stopping_on_sigterm(service: object) -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """A crowd's JSON is thousands of short-lived lists, which would start the collector on every frame."""
+    before = gc.get_threshold()
+    gc.set_threshold(10_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 @contextmanager

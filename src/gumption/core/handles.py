@@ -214,7 +214,10 @@ class Handles(Generic[One]):
                 return
             cells = self._encode(field, values)
             for (table, rows, positions), place in found:
-                table.data[place.columns, rows] = cells[:, positions]
+                # NumPy scatters along one axis several times faster than along one of two.
+                own, indices = cells if len(found) == 1 else cells[:, positions], rows.astype(np.intp)
+                for offset in range(len(own)):
+                    table.data[place.column + offset][indices] = own[offset]
                 table.wake(rows)
                 table.note_write(name, rows)
 
@@ -236,7 +239,7 @@ class Handles(Generic[One]):
 
     def _encode(self, field: Cells, values: Any) -> Floats:
         cells = encode_column(self._state, field.type, values, len(self), f'the field "{field.name}"')
-        return np.broadcast_to(cells, (field.type.width, len(self)))
+        return cells if cells.shape[1] == len(self) else np.broadcast_to(cells, (field.type.width, len(self)))
 
     def _read(self, name: str) -> Any:
         found = self._field(name)
@@ -246,6 +249,9 @@ class Handles(Generic[One]):
             for (table, rows, positions), _ in found:
                 objects[positions] = table.objects[name][rows]
             return objects
+        if len(found) == 1:
+            (table, rows, _), place = found[0]
+            return decode_column(self._state, Values(type_, table.data[place.columns].take(rows, axis=1)))
         cells = np.empty((type_.width, len(self)))
         for (table, rows, positions), place in found:
             cells[:, positions] = table.data[place.columns].take(rows, axis=1)
@@ -258,7 +264,7 @@ class Handles(Generic[One]):
 
     def _field(self, name: str) -> list[tuple[Part, Cells]]:
         found = [(part, field_of(part.table, name)) for part in self._live_parts()]
-        if len({cells.type for _, cells in found}) > 1:
+        if len(found) > 1 and len({cells.type for _, cells in found}) > 1:
             types = ", ".join(f"{cells.type} in {part.table.name}" for part, cells in found)
             raise UsageError(f'"{name}" has different types in this group: {types}')
         return found
@@ -273,6 +279,8 @@ class Handles(Generic[One]):
         return self._parts
 
     def _all_alive(self, parts: list[Part]) -> bool:
+        if len(parts) == 1:
+            return parts[0].table.ids(parts[0].rows).tobytes() == self._ids.tobytes()
         found = sum(np.count_nonzero(table.ids(rows) == self._ids[at]) for table, rows, at in parts)
         return found == len(self)
 

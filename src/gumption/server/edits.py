@@ -53,7 +53,9 @@ class Edits:
         self._changes: list[Callable[[], object]] = []
 
     def apply(self) -> None:
-        for change in (*self._spawns, *self._changes):
+        # They refer back to this object, and would keep their columns until the next garbage collection.
+        changes, self._spawns, self._changes = (*self._spawns, *self._changes), [], []
+        for change in changes:
             change()
 
     def expect(self, kind: str, given: Any) -> Members:

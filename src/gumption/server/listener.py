@@ -46,7 +46,8 @@ class Server:
             found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
         except (OSError, UnicodeError):
             raise GumptionError(f'"{host}" is not an address or a known name') from None
-        self._family, *_, self._address = min(found, key=lambda one: one[0] != socket.AF_INET)
+        found.sort(key=lambda one: one[0] != socket.AF_INET)
+        self._family, self._address = found[0][0], found[0][4]
         self.host, self.port = str(self._address[0]), port
         self._dispatcher = Dispatcher(service, Guards(host, self.host, token, origins))
         self._pages, self._idle_timeout, self._patience = pages or {}, idle_timeout, patience
