@@ -4,20 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from gumption.core.handles import Handle, Handles
+
+Role: TypeAlias = Literal[
+    "agent", "senses", "memory", "node", "state", "transition", "action",
+    "candidate", "consideration", "goal", "plan", "step", "alternative",
+]  # fmt: skip
 
 
 @dataclass(slots=True)
 class Explanation:
-    """`node` is a node's id, `verdict` a few words, and `facts` the values behind them."""
+    """`node` is a node's id, `verdict` a few words, and `facts` the values behind them.
+
+    An `active` part is running, or ran on that tick. A `decisive` one is a condition that settled a choice.
+    `name` is a state's or an action's, and `points` are samples of a consideration's curve from 0 to 1.
+    """
 
     label: str
     verdict: str = ""
     facts: dict[str, Any] = field(default_factory=dict)
     children: list[Explanation] = field(default_factory=list)
     node: str = ""
+    role: Role = "node"
+    active: bool = False
+    decisive: bool = False
+    name: str = ""
+    points: tuple[float, ...] = ()
 
     def walk(self) -> Iterator[Explanation]:
         yield self
@@ -26,10 +40,17 @@ class Explanation:
 
     def as_data(self) -> dict[str, Any]:
         """Ready for JSON. Entities become their ids."""
-        facts = {name: _plain(value) for name, value in self.facts.items()}
-        children = [child.as_data() for child in self.children]
-        return {"label": self.label, "verdict": self.verdict, "node": self.node, "facts": facts} | {
-            "children": children
+        return {
+            "label": self.label,
+            "verdict": self.verdict,
+            "node": self.node,
+            "role": self.role,
+            "name": self.name,
+            "active": self.active,
+            "decisive": self.decisive,
+            "facts": {name: _plain(value) for name, value in self.facts.items()},
+            "points": [_plain(y) for y in self.points],
+            "children": [child.as_data() for child in self.children],
         }
 
     def __str__(self) -> str:

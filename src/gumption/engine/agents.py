@@ -82,7 +82,7 @@ def explain(simulation: Simulation, kind_name: str, row: int) -> Explanation:
         kind = simulation.kinds[kind_name]
         cells = kind.table.data[:, row].copy()
         whole = Explanation(
-            f"{kind.name} {int(cells[ID])}", f"at tick {simulation.state.tick}", node=kind.name
+            f"{kind.name} {int(cells[ID])}", f"at tick {simulation.state.tick}", node=kind.name, role="agent"
         )
         whole.children += filter(None, (one.explain(np.array([row], np.uint32)) for one in kind.faculties))
         if kind.root is None:

@@ -68,7 +68,7 @@ class Source(Faculty):
             Explanation(layer.name, "", {"strength": strength, "radius": layer.radius})
             for layer, strength in zip(self._layers, strengths, strict=True)
         ]
-        return Explanation("influence", children=maps)
+        return Explanation("influence", children=maps, role="senses")
 
 
 INFLUENCE = FacultyType(

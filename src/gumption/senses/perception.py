@@ -221,11 +221,12 @@ class Perception(Faculty):
         )
         verdict = "engaged" if engaged else "knows of a threat" if threat else "knows of no threat"
         whole = Explanation("senses", verdict, {"noise_age": noise_age} if noise_age < math.inf else {})
+        whole.role = "senses"
         for memory in self.memories(row):
             facts = {"pos": tuple(memory.pos), "age": memory.age, "awareness": memory.awareness}
             how = "in sight" if memory.visible else f"known by {memory.sense}"
             label = f"{memory.entity._table.name} {int(memory.entity._id)}"
-            whole.children.append(Explanation(label, f"{memory.attitude}, {how}", facts))
+            whole.children.append(Explanation(label, f"{memory.attitude}, {how}", facts, role="memory"))
         return whole
 
 
