@@ -1,0 +1,71 @@
+// JSON-RPC over a WebSocket to the page's own origin, which reconnects for as long as the page is open.
+
+const RETRY_MS = 1000;
+const UNAUTHORIZED = -32001;
+
+export class RpcError extends Error {
+  constructor({ code, message, data }) {
+    super(message);
+    Object.assign(this, { code, data });
+  }
+}
+
+export class Disconnected extends Error {
+  constructor() {
+    super("The inspector is not connected.");
+  }
+}
+
+/** Gives `call(method, params)`. `changed` is told "open", "lost" or "refused". */
+export function connect(changed) {
+  const waiting = new Map();
+  let socket;
+  let lastId = 0;
+
+  function call(method, params = {}) {
+    if (socket.readyState !== WebSocket.OPEN) return Promise.reject(new Disconnected());
+    const id = ++lastId;
+    socket.send(JSON.stringify({ jsonrpc: "2.0", id, method, params }));
+    return new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));
+  }
+
+  function open() {
+    let refused = false;
+    socket = new WebSocket(`${location.protocol === "https:" ? "wss" : "ws"}://${location.host}/`);
+    socket.onopen = async () => {
+      const token = decodeURIComponent(location.hash.slice(1).replace(/^token=/, ""));
+      try {
+        await (token ? call("auth", { token }) : call("ping"));
+        changed("open");
+      } catch (error) {
+        if (error instanceof RpcError) socket.close();
+      }
+    };
+    socket.onmessage = ({ data }) => {
+      const { id, result, error } = JSON.parse(data);
+      refused ||= error?.code === UNAUTHORIZED;
+      if (error) waiting.get(id)?.reject(new RpcError(error));
+      else waiting.get(id)?.resolve(result);
+      waiting.delete(id);
+    };
+    socket.onclose = () => {
+      for (const { reject } of waiting.values()) reject(new Disconnected());
+      waiting.clear();
+      changed(refused ? "refused" : "lost");
+      if (!refused) setTimeout(open, RETRY_MS);
+    };
+  }
+
+  // A browser does not reload a page when only the fragment, and so the token, is changed.
+  addEventListener("hashchange", () => location.reload());
+  open();
+  return call;
+}
+
+/** A typed array from base64. */
+export function unpack(text, Type) {
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+  return new Type(bytes.buffer);
+}
