@@ -5,6 +5,7 @@ from gumption.brains.detail import Lod
 from gumption.brains.leaves.external import Tracker
 from gumption.brains.tree.custom_node import CustomNode
 from gumption.brains.utility.node import Decision
+from gumption.core.drawing import Shape
 from gumption.core.errors import (
     CallbackError,
     DefinitionError,
@@ -79,6 +80,7 @@ __all__ = [
     "ReplayError",
     "SaveError",
     "SaveReport",
+    "Shape",
     "Snapshot",
     "StaleEntityError",
     "Status",

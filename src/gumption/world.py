@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -23,6 +23,7 @@ from gumption.core.attached import Attachment, read_attached
 from gumption.core.clock import TICK_SLACK
 from gumption.core.codec import encode, encode_column
 from gumption.core.directory import slots_of
+from gumption.core.drawing import Shape
 from gumption.core.errors import DefinitionError, StaleEntityError, UsageError, log, suggest
 from gumption.core.events import Events
 from gumption.core.handles import bind_fields, field_of, object_column
@@ -31,6 +32,8 @@ from gumption.core.snapshot import Snapshot
 from gumption.core.state import Settings, State
 from gumption.core.status import Status
 from gumption.core.types import OBJECT
+from gumption.debugging.pen import Pen
+from gumption.debugging.shapes import LAYERS, collect
 from gumption.documents.doc import from_python
 from gumption.documents.shapes import Reading
 from gumption.engine import reloading
@@ -116,6 +119,7 @@ class World:
         self._history = History(self._simulation)
         self._history.keep(int(history))
         self._past: _Past | None = None
+        self._pen = Pen(self._simulation)
         if sync_test:
             self._simulation.follow(SyncTest(self._simulation, int(sync_test)))
         if globals is not None:
@@ -391,6 +395,22 @@ class World:
             return
         for kind, rows in self._simulation.living(self._ids_of(who)):
             tracer.watch(kind.table, kind.table.ids(rows).tolist(), watch)
+
+    @property
+    def draw(self) -> Pen:
+        """Draws the game's own debug shapes: `circle`, `line`, `path`, `polygon` and `text`."""
+        return self._pen
+
+    def shapes(
+        self,
+        who: Entity | Group | str | None = None,
+        *,
+        layers: str | Iterable[str] = LAYERS,
+        view: tuple[float, float, float, float] | None = None,
+    ) -> list[Shape]:
+        """The debug shapes of an entity, a group, a kind or everyone. `view` leaves out those far from a box."""
+        ids = None if who is None else self._ids_of(self.entities(who) if isinstance(who, str) else who)
+        return collect(self._simulation, ids, layers, view)
 
     def attach_state(self, name: str, get: Callable[[], Any], set: Callable[[Any], object]) -> None:
         """Have snapshots keep a copy of `get()`, and hand it to `set` when the world goes back to them."""

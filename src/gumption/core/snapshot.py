@@ -12,6 +12,7 @@ import xxhash
 
 from gumption.core.arrays import Floats
 from gumption.core.attached import read_attached, write_attached
+from gumption.core.drawing import Drawing, Mark
 from gumption.core.errors import UsageError
 from gumption.core.events import Recorded
 from gumption.core.layout import ID
@@ -38,6 +39,7 @@ class Snapshot:
     _edits: Floats | None
     _extras: dict[str, Floats]
     _attached: dict[str, Any] = field(default_factory=dict)  # The game's own state, by name.
+    _drawn: tuple[Mark, ...] = ()
     _catalog: Any = None  # The definitions that held, which only the same world can build again.
 
     @property
@@ -67,6 +69,7 @@ def take_snapshot(
         None if state.map is None else state.map.edits(),
         {name: values.copy() for name, values in state.extras.items()},
         read_attached(state.attached),
+        state.drawing.at(state.tick),
     )
 
 
@@ -103,6 +106,7 @@ def restore_snapshot(state: State, snapshot: Snapshot) -> None:
     state.events = [batch._replace(table=state.tables[batch.table.name]) for batch in snapshot._events]
     state.draws = dict(snapshot._draws)
     state.extras = {name: values.copy() for name, values in snapshot._extras.items()}
+    state.drawing = Drawing(snapshot._drawn)
     state.directory.forget()
     state.population += 1
 

@@ -12,6 +12,7 @@ from gumption.core.arrays import Floats, Objects, Rows
 from gumption.core.attached import Attachment
 from gumption.core.codec import Values
 from gumption.core.directory import Directory, Part
+from gumption.core.drawing import Drawing
 from gumption.core.errors import UsageError
 from gumption.core.events import EventBatch, Recorded
 from gumption.core.handles import Handle, Handles, bind_fields
@@ -70,6 +71,7 @@ class State:
         self.draws: dict[tuple[float, int], int] = {}  # By entity and node: Python's draws in this tick.
 
         self.attached: dict[str, Attachment] = {}  # In snapshots, but not in checksums.
+        self.drawing = Drawing()  # Likewise.
         self.journal = Journal()
         self.symbols = Symbols()
         self.directory = Directory()

@@ -12,6 +12,7 @@ import numpy as np
 from gumption.brains.leaves.external import Tracker
 from gumption.brains.signals import deliver
 from gumption.core.arrays import Floats, Objects, Rows
+from gumption.core.drawing import Mark
 from gumption.core.errors import CallbackError
 from gumption.core.journal import Entry, Page, Reader
 from gumption.engine import agents, plan_control
@@ -90,6 +91,13 @@ def _child(simulation: Simulation, kind: str, child: str, rows: Rows, halt: bool
     (node.halt if halt else node.tick)(rows)
 
 
+def _draw(simulation: Simulation, type_: Any, points: Any, *rest: Any) -> None:
+    color, radius, text, entity, until = rest
+    points = tuple((x, y) for x, y in points)  # A recording gives lists.
+    mark = Mark(type_, points, color, radius, text, entity, until, not simulation.ticking)
+    simulation.state.drawing.add(simulation.state.tick, mark)
+
+
 def _tracker(simulation: Simulation, run: int) -> Tracker:
     return Tracker(partial(agents.locate_run, simulation), run)
 
@@ -112,4 +120,6 @@ _VERBS: dict[str, Callable[..., Any]] = {
     "track": lambda simulation, run, name, on: setattr(_tracker(simulation, run), name, on),
     "chart": override,
     "child": _child,
+    "draw": _draw,
+    "erase": lambda simulation: simulation.state.drawing.clear(),
 }

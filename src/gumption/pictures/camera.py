@@ -8,15 +8,16 @@ import numpy as np
 from PIL import Image
 
 from gumption.core.arrays import Floats
+from gumption.core.drawing import Shape
+from gumption.debugging.casts import Cast
+from gumption.debugging.shapes import ALERT, CALM, SUSPICIOUS, tints
 from gumption.pictures.canvas import Canvas, Colour
-from gumption.pictures.casts import Cast
 from gumption.pictures.legend import Entry, with_legend
 from gumption.pictures.maps import FLOOR, draw_map
 from gumption.world import World
 
 # These stay apart for colour-blind eyes, and from the yellow to red of the cones.
 _COLOURS = [(0, 104, 178), (190, 60, 150), (0, 150, 105), (120, 80, 40), (70, 170, 225), (105, 75, 190)]
-CALM, SUSPICIOUS, ALERT = (240, 205, 70), (245, 135, 20), (225, 40, 40)
 _PAPER = (255, 255, 255)
 
 # Past these numbers a detail would hide more than it shows.
@@ -44,7 +45,7 @@ class Camera:
 
     def take(self) -> Image.Image:
         world = self._world
-        casts = [Cast(world, name) for name in world.kinds]
+        casts = [Cast(world._simulation, name) for name in world.kinds]
         coloured = [(cast, colour_of(number)) for number, cast in enumerate(casts)]
         canvas = self._backdrop(casts)
         movers = sum(cast.count for cast in casts if cast.moves)
@@ -54,7 +55,7 @@ class Camera:
                 _draw_cones(canvas, cast)
         for cast, colour in coloured:
             if 0 < cast.count <= _MOST_PATHS:
-                for path in cast.paths():
+                for path in cast.paths().values():
                     canvas.path(path, (*colour, 150 if movers <= _MOST_LABELS else 70), 1.5)
                     canvas.points(path[-1:], (*colour, 150), 4)
         # Something with no size of its own is as large as the crowd leaves room for.
@@ -62,6 +63,8 @@ class Camera:
         sizes = {cast: _radius(cast, canvas, least) for cast in casts}
         for cast, colour in sorted(coloured, key=lambda pair: pair[0].moves):
             _draw_entities(canvas, cast, colour, sizes[cast])
+        for shape in world.shapes(layers="game"):
+            _draw_shape(canvas, shape)
         if sum(cast.count for cast in casts if cast.thinks) <= _MOST_LABELS:
             for cast, colour in coloured:
                 for point, label in zip(cast.positions, cast.labels(), strict=False):
@@ -72,8 +75,8 @@ class Camera:
             for cast, colour in coloured[: self._kinds]
         ]
         if any(cast.sight_range for cast in casts[: self._kinds]):
-            tints = {"unaware": CALM, "suspicious": SUSPICIOUS, "aware": ALERT}
-            entries += [Entry(name, "", tint, "cone") for name, tint in tints.items()]
+            legend = {"unaware": CALM, "suspicious": SUSPICIOUS, "aware": ALERT}
+            entries += [Entry(name, "", tint, "cone") for name, tint in legend.items()]
         clock = f"tick {world.tick:,}   {world.tick / world.tick_rate:,.1f} s"
         return with_legend(canvas.image(), entries, clock)
 
@@ -102,13 +105,24 @@ def _draw_cones(canvas: Canvas, cast: Cast) -> None:
     awareness, cones = np.nan_to_num(cast.awareness()).clip(0, 1), cast.cones(canvas.diagonal)
     # Sight all round covers so much ground that it would drown the cones.
     weight = 0.3 if cast.sight_cone > 270 else 1.0
+    colours = tints(awareness)
     for i in np.argsort(awareness, kind="stable"):
-        red, green, blue = (
-            round(float(np.interp(awareness[i], (0, 0.4, 1), channel)))
-            for channel in zip(CALM, SUSPICIOUS, ALERT, strict=True)
-        )
+        red, green, blue = colours[i]
         opacity = round(weight * (80 - 25 * awareness[i]))
         canvas.polygon(cones[i], (red, green, blue, opacity), (red, green, blue, round(170 * weight)))
+
+
+def _draw_shape(canvas: Canvas, shape: Shape) -> None:
+    red, green, blue, opacity = bytes.fromhex(shape.color[1:].ljust(8, "f"))
+    paint = red, green, blue, opacity
+    if shape.radius is not None:
+        canvas.circles(shape.points, shape.radius, paint)
+    elif shape.text is not None:
+        canvas.label(np.array(shape.points[0]), shape.text, (red, green, blue), _PAPER, 6)
+    elif shape.type == "polygon":
+        canvas.polygon(shape.points, (red, green, blue, opacity // 4), paint)
+    else:
+        canvas.path(shape.points, paint, 1.5)
 
 
 def _draw_entities(canvas: Canvas, cast: Cast, colour: Colour, radius: float) -> None:

@@ -129,7 +129,7 @@ class Canvas:
                 self._labels.append((left, top, left + width, top + height))
                 self._draw.text((left, top), text, colour, face, stroke_width=3, stroke_fill=halo)
 
-    def circles(self, centres: Points, radius: float, colour: Colour, width: float = 1.5) -> None:
+    def circles(self, centres: Points, radius: float, colour: Paint, width: float = 1.5) -> None:
         if (reach := radius * self._scale) > 4 * max(self._image.size):
             return
         for x, y in self._pixels(centres).tolist():

@@ -16,6 +16,7 @@ import numpy as np
 from gumption.core.arrays import Floats
 from gumption.core.codec import Values
 from gumption.core.directory import slots_of
+from gumption.core.drawing import Mark
 from gumption.core.events import EventBatch
 from gumption.core.layout import ID, RUNS, Cells, Column, Layout
 from gumption.core.snapshot import Snapshot
@@ -88,6 +89,7 @@ class _Snapshot(msgspec.Struct):
     edits: Any
     extras: dict[str, Any]
     attached: dict[str, Any]
+    drawn: tuple[Mark, ...] = ()
 
 
 def pack_snapshot(snapshot: Snapshot) -> dict[str, Any]:
@@ -111,6 +113,7 @@ def pack_snapshot(snapshot: Snapshot) -> dict[str, Any]:
         "edits": None if snapshot._edits is None else pack_array(snapshot._edits),
         "extras": {name: pack_array(values) for name, values in sorted(snapshot._extras.items())},
         "attached": attached,
+        **({"drawn": snapshot._drawn} if snapshot._drawn else {}),
     }
 
 
@@ -125,6 +128,7 @@ def unpack_snapshot(data: Any, state: State) -> Snapshot:
     globals_ = _unpack_table("globals", packed.globals, symbols)
     _require(globals_.data[ID].tolist() == [1], "the globals are not one row")
     _check_ids(tables)
+    _require(all(mark.is_sound() for mark in packed.drawn), "a debug shape is malformed")
     return Snapshot(
         tick=packed.tick,
         _seed=packed.seed,
@@ -139,6 +143,7 @@ def unpack_snapshot(data: Any, state: State) -> Snapshot:
         _edits=None if packed.edits is None else unpack_floats(packed.edits, None, 2),
         _extras={name: unpack_floats(values, None, None) for name, values in packed.extras.items()},
         _attached={name: unpack_value(value) for name, value in packed.attached.items()},
+        _drawn=packed.drawn,
     )
 
 

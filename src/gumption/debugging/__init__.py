@@ -1,0 +1,1 @@
+"""Debug shapes and the profile: ways of watching a world that change nothing in it."""
