@@ -1,0 +1,46 @@
+// The keyboard, and the divider that sizes the agent's panel.
+
+import { byId, clamp } from "./dom.js";
+
+const NARROWEST = 320;
+const LEFT_OVER = 520;
+
+/** `actions` maps a key to a function of the event. */
+export function bindKeys(actions) {
+  addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    // AltGr, which some keyboards need for brackets, arrives as Ctrl with Alt.
+    if (event.defaultPrevented || event.metaKey || event.ctrlKey !== event.altKey) return;
+    if (target.closest("input, select, textarea")) {
+      if (key === "Escape") target.blur();
+      return;
+    }
+    if (key === " " && target.matches(":is(button, summary):not(.clicked)")) return;
+    if (key === "Escape" && document.querySelector(":popover-open, dialog[open]")) return;
+    if (!Object.hasOwn(actions, key)) return;
+    event.preventDefault();
+    actions[key](event);
+  });
+  // Space presses a button that was reached by Tab, but plays and pauses after a click on one.
+  addEventListener("pointerdown", ({ target }) => target.closest("button")?.classList.add("clicked"));
+  addEventListener("focusout", ({ target }) => target.classList?.remove("clicked"));
+}
+
+export function bindDivider() {
+  const divider = byId("divider");
+  const resize = (width) =>
+    document.body.style.setProperty("--panel-width", `${clamp(width, NARROWEST, innerWidth - LEFT_OVER)}px`);
+  divider.onpointerdown = (event) => {
+    event.preventDefault();
+    divider.setPointerCapture(event.pointerId);
+  };
+  divider.onpointermove = (event) => {
+    if (divider.hasPointerCapture(event.pointerId)) resize(innerWidth - event.clientX);
+  };
+  divider.onkeydown = (event) => {
+    const by = { ArrowLeft: 24, ArrowRight: -24 }[event.key];
+    if (!by) return;
+    event.preventDefault();
+    resize(byId("panel").offsetWidth + by);
+  };
+}

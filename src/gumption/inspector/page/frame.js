@@ -1,0 +1,35 @@
+// An answer of inspect.frame, with its columns unpacked.
+
+import { unpack } from "./rpc.js";
+
+export class Frame {
+  #places;
+
+  constructor({ casts, shapes, influence }, scene) {
+    Object.assign(this, { shapes, influence });
+    this.casts = casts.map((cast) => {
+      const index = Math.max(scene.kinds.findIndex((kind) => kind.name === cast.kind), 0);
+      return {
+        kind: cast.kind,
+        index,
+        thinks: scene.kinds[index]?.thinks,
+        radius: scene.kinds[index]?.radius ?? 0,
+        ids: unpack(cast.ids, Float64Array),
+        pos: unpack(cast.pos, Float32Array),
+        facing: cast.facing && unpack(cast.facing, Float32Array),
+        labels: cast.labels,
+        label: unpack(cast.label ?? "", Uint16Array),
+      };
+    });
+  }
+
+  /** `{cast, row}`, or undefined for an entity that is not on the map at this tick. */
+  find(id) {
+    if (id === null || id === undefined) return undefined;
+    if (!this.#places) {
+      this.#places = new Map();
+      for (const cast of this.casts) cast.ids.forEach((each, row) => this.#places.set(each, { cast, row }));
+    }
+    return this.#places.get(id);
+  }
+}

@@ -1,0 +1,174 @@
+// The map: panning, zooming and picking, with its layer buttons and legend.
+
+import { Camera } from "./camera.js";
+import { byId, counted, el, renderer } from "./dom.js";
+import { labelOf, paint, place, radiusOf } from "./paint.js";
+import { kindDot } from "./theme.js";
+
+const LAYERS = { cones: "Cones", paths: "Paths", game: "Game's shapes", labels: "Labels" };
+const PICK_PIXELS = 9;
+const DRAG_PIXELS = 4;
+
+export function createMap({ select, wake }) {
+  const [canvas, tip, influence] = [byId("map"), byId("tip"), byId("influence")];
+  const camera = new Camera();
+  const layers = new Set(Object.keys(LAYERS));
+  let shown, drag, queued, following, revealing;
+
+  function redraw() {
+    queued ||= requestAnimationFrame(() => {
+      queued = 0;
+      const [width, height] = [camera.width, camera.height].map((size) => Math.round(size * devicePixelRatio));
+      if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+      const pen = canvas.getContext("2d");
+      pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+      pen.clearRect(0, 0, camera.width, camera.height);
+      if (shown) paint(pen, camera, { ...shown, labels: layers.has("labels") });
+    });
+  }
+
+  function changed() {
+    redraw();
+    wake();
+  }
+
+  function aim() {
+    if (!shown) return;
+    camera.flip = shown.scene.y_up ? -1 : 1;
+    if (camera.fitted) camera.fit(shown.scene.bounds);
+    if (!shown.selected) return;
+    const { cast, row } = shown.selected;
+    const lost = revealing === cast.ids[row] && !camera.sees(...place(camera, cast, row));
+    if (following || lost) camera.centre(cast.pos[2 * row], cast.pos[2 * row + 1]);
+    if (revealing === cast.ids[row]) revealing = null;
+  }
+
+  function follow(on = !following) {
+    following = on;
+    byId("follow").setAttribute("aria-pressed", on);
+    aim();
+    changed();
+  }
+
+  function fit() {
+    camera.fitted = true;
+    follow(false);
+  }
+
+  function zoom(factor, ...around) {
+    camera.zoom(factor, ...(following ? [] : around));
+    changed();
+  }
+
+  function pick({ offsetX, offsetY }) {
+    let [best, nearest] = [null, PICK_PIXELS];
+    for (const cast of shown?.frame.casts ?? []) {
+      const radius = radiusOf(camera, cast);
+      for (let row = 0; row < cast.ids.length; row++) {
+        const [x, y] = place(camera, cast, row);
+        const gap = Math.hypot(x - offsetX, y - offsetY) - radius;
+        if (gap < nearest) [best, nearest] = [{ cast, row, id: cast.ids[row] }, gap];
+      }
+    }
+    return best;
+  }
+
+  function hover(event) {
+    const found = pick(event);
+    canvas.classList.toggle("over-agent", Boolean(found));
+    tip.hidden = !found;
+    if (!found) return;
+    tip.textContent = [`${found.cast.kind} ${found.id}`, labelOf(found.cast, found.row)].filter(Boolean).join(" · ");
+    tip.style.left = `${Math.min(event.offsetX + 12, camera.width - tip.offsetWidth - 4)}px`;
+    tip.style.top = `${Math.min(event.offsetY + 16, camera.height - tip.offsetHeight - 4)}px`;
+  }
+
+  canvas.onpointerdown = (event) => {
+    if (event.button > 1) return;
+    canvas.setPointerCapture(event.pointerId);
+    drag = { x: event.clientX, y: event.clientY, moved: false };
+  };
+  canvas.onpointermove = (event) => {
+    if (!drag) return hover(event);
+    const [dx, dy] = [event.clientX - drag.x, event.clientY - drag.y];
+    if (!drag.moved && Math.hypot(dx, dy) < DRAG_PIXELS) return;
+    drag = { x: event.clientX, y: event.clientY, moved: true };
+    tip.hidden = true;
+    camera.pan(dx, dy);
+    follow(false);
+  };
+  canvas.onpointerup = (event) => {
+    if (drag && !drag.moved) select(pick(event)?.id ?? null);
+    drag = null;
+  };
+  canvas.onpointercancel = () => (drag = null);
+  canvas.onpointerleave = () => (tip.hidden = true);
+  canvas.onwheel = (event) => {
+    event.preventDefault();
+    zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), event.offsetX, event.offsetY);
+  };
+
+  new ResizeObserver(([{ contentRect }]) => {
+    [camera.width, camera.height] = [contentRect.width, contentRect.height];
+    aim();
+    changed();
+  }).observe(canvas);
+
+  byId("fit").onclick = fit;
+  byId("follow").onclick = () => follow();
+  influence.onchange = wake;
+  for (const [layer, name] of Object.entries(LAYERS)) {
+    const onclick = ({ target }) => {
+      if (!layers.delete(layer)) layers.add(layer);
+      target.setAttribute("aria-pressed", layers.has(layer));
+      changed();
+    };
+    byId("layers").append(el("button", { class: "tool", "aria-pressed": "true", onclick }, name));
+  }
+
+  const showInfluences = renderer(influence, (names) => {
+    influence.hidden = !names.length;
+    const options = names.map((name) => el("option", { value: name, selected: name === influence.value }, name));
+    return [el("option", { value: "" }, "No influence"), ...options];
+  });
+
+  const showLegend = renderer(byId("legend"), ({ counts, range }) => [
+    ...counts.map(([kind, count]) =>
+      el("span", {}, kindDot(shown.scene, kind), el("span", { class: "clipped" }, kind), `× ${counted(count)}`),
+    ),
+    range && el("span", {}, `${influence.value} ${range[0]}`, el("span", { class: "ramp" }), range[1]),
+  ]);
+
+  return {
+    redraw,
+    fit,
+    zoom,
+    follow,
+
+    /** Brings this agent into view, once it is shown as selected. */
+    reveal(id) {
+      revealing = id;
+    },
+
+    /** What to ask of inspect.frame. */
+    wanted(scene) {
+      return {
+        view: shown && camera.width && !camera.fitted ? camera.view() : undefined,
+        layers: [...layers].filter((layer) => layer !== "labels"),
+        influence: scene.influences.includes(influence.value) ? influence.value : undefined,
+      };
+    },
+
+    show({ scene, map, frame, selected }) {
+      shown = { scene, map, frame, selected: frame.find(selected) };
+      showInfluences(scene.influences);
+      showLegend({
+        revision: scene.revision,
+        counts: frame.casts.map((cast) => [cast.kind, cast.ids.length]),
+        range: frame.influence && [frame.influence.low, frame.influence.high].map((end) => +end.toPrecision(3)),
+      });
+      aim();
+      redraw();
+    },
+  };
+}

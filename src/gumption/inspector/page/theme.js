@@ -1,0 +1,37 @@
+// Light or dark, and the colours that stand for kinds and states.
+
+import { byId, el } from "./dom.js";
+
+const SERIES = 8;
+export const series = (index) => `--series-${index % SERIES}`;
+
+let values = new Map();
+
+/** A token's present value, for a canvas, which cannot read variables itself. */
+export function token(name) {
+  if (!values.has(name)) values.set(name, getComputedStyle(document.documentElement).getPropertyValue(name));
+  return values.get(name);
+}
+
+export function kindDot(scene, name) {
+  const index = Math.max(scene.kinds.findIndex((kind) => kind.name === name), 0);
+  const shape = scene.kinds[index]?.thinks ? "kind-dot" : "kind-dot thing";
+  return el("span", { class: shape, style: { "--color": `var(${series(index)})` } });
+}
+
+/** Follows the system until the button is pressed. */
+export function startTheme(changed) {
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const root = document.documentElement;
+
+  function use(dark) {
+    root.dataset.theme = dark ? "dark" : "light";
+    byId("theme").textContent = dark ? "Light theme" : "Dark theme";
+    values = new Map();
+    changed();
+  }
+
+  system.onchange = () => use(system.matches);
+  byId("theme").onclick = () => use(root.dataset.theme !== "dark");
+  use(system.matches);
+}
