@@ -25,6 +25,7 @@ from gumption.core.registry import Action, Lenient
 from gumption.core.snapshot import Snapshot
 from gumption.core.status import Status
 from gumption.core.vectors import Vec2, Vec3
+from gumption.debugging.profile import Profile
 from gumption.engine.chart_control import ChartControl
 from gumption.engine.reload_report import ReloadReport
 from gumption.entity import Entity, Group
@@ -74,6 +75,7 @@ __all__ = [
     "Path",
     "Plan",
     "Problem",
+    "Profile",
     "Recorder",
     "Recording",
     "ReloadReport",

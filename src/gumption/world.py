@@ -6,6 +6,7 @@ import math
 import numbers
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -33,6 +34,8 @@ from gumption.core.state import Settings, State
 from gumption.core.status import Status
 from gumption.core.types import OBJECT
 from gumption.debugging.pen import Pen
+from gumption.debugging.profile import Profile
+from gumption.debugging.profiler import profiling
 from gumption.debugging.shapes import LAYERS, collect
 from gumption.documents.doc import from_python
 from gumption.documents.shapes import Reading
@@ -411,6 +414,10 @@ class World:
         """The debug shapes of an entity, a group, a kind or everyone. `view` leaves out those far from a box."""
         ids = None if who is None else self._ids_of(self.entities(who) if isinstance(who, str) else who)
         return collect(self._simulation, ids, layers, view)
+
+    def profile(self) -> AbstractContextManager[Profile]:
+        """`with world.profile() as profile:` times the ticks in the block by phase, kind and node."""
+        return profiling(self._simulation)
 
     def attach_state(self, name: str, get: Callable[[], Any], set: Callable[[Any], object]) -> None:
         """Have snapshots keep a copy of `get()`, and hand it to `set` when the world goes back to them."""

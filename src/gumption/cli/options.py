@@ -62,6 +62,7 @@ Resume = Annotated[
     Path | None,
     typer.Option("--resume", metavar="FILE", readable=False, help="Carry on from a save, for --ticks more."),
 ]
+Profile = Annotated[bool, typer.Option("--profile", help="Time the ticks by phase, kind and node.")]
 Png = Annotated[
     Path | None, typer.Option("--png", metavar="FILE", readable=False, help="Draw the last tick.")
 ]

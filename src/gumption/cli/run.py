@@ -37,6 +37,7 @@ def run(
     save: options.Save = None,
     resume: options.Resume = None,
     watch: options.Watch = False,
+    profile: options.Profile = False,
     png: options.Png = None,
     gif: options.Gif = None,
     as_json: AsJson = False,
@@ -73,7 +74,7 @@ def run(
             loading = time.perf_counter() - start
             filming.start(world, ticks or 0)
             recorder = nullcontext() if record is None else world.record(record)
-            with recorder:
+            with recorder, world.profile() if profile else nullcontext() as profiled:
                 if watch or ticks is None:
                     measured = measure_watched(world, ticks, filming.after_tick)
                 else:
@@ -89,11 +90,15 @@ def run(
     result = {"ok": True, "scenario": scenario.stem, "threads": threads, **measured}
     if sync_test:
         result["sync_test"] = sync_test
+    if profiled is not None:
+        result["profile"] = profiled.as_data()
     if as_json:
         print_json(result | {key: report.as_data() for key, report in reports.items()})
     else:
         from gumption.cli.summary import show
 
         show(result)
+        if profiled is not None:
+            print_text(f"\n{profiled}")
         for key, report in reports.items():
             print_text(f"{key.capitalize()} {save if key == 'saved' else resume}: {report}")

@@ -18,7 +18,7 @@ _RAY_SPACING = 1.5
 
 
 class Cast:
-    """The living entities of one kind, or some `rows` of them, as they stand now. Points are 2D, in the ground plane."""
+    """A kind's living entities, or some `rows` of them, as they stand now. Points are 2D, in the ground plane."""
 
     def __init__(self, simulation: Simulation, name: str, rows: Rows | None = None) -> None:
         kind, terrain = simulation.kinds[name], simulation.view.service(Terrain)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from gumption.brains.leaves.external import Tracker
@@ -93,8 +94,10 @@ def _child(simulation: Simulation, kind: str, child: str, rows: Rows, halt: bool
 
 def _draw(simulation: Simulation, type_: Any, points: Any, *rest: Any) -> None:
     color, radius, text, entity, until = rest
-    points = tuple((x, y) for x, y in points)  # A recording gives lists.
     mark = Mark(type_, points, color, radius, text, entity, until, not simulation.ticking)
+    # Lists come from a recording, which may hold anything.
+    if not isinstance(points, tuple) and not (mark := msgspec.convert(mark, Mark)).is_sound():
+        raise ValueError("a debug shape is malformed")
     simulation.state.drawing.add(simulation.state.tick, mark)
 
 

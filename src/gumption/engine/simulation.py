@@ -43,7 +43,7 @@ class Simulation(Host):
         self.catalog = Catalog(state.settings.point, state.globals.layout)
         # By name, which is the order of thinking: it must not depend on loading.
         self.kinds: dict[str, Kind] = {}
-        self.busy = self.ticking = self.testing_sync = False
+        self.busy = self.ticking = self.testing_sync = self.profiled = False
         self.globals_class: Any = None
         self._claims: list[tuple[Any, int]] = []
         self._removed: list[tuple[Kind, Rows]] = []  # In the present commit.
