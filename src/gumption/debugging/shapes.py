@@ -55,9 +55,9 @@ def _cones(cast: Cast, box: Box | None) -> Iterator[Shape]:
     if not cast.sight_range:
         return
     reach = min(cast.sight_range, _FARTHEST_SIGHT)
-    near = np.isfinite(cast.positions).all(axis=1)
-    if box is not None:  # Casting the rays is the costly part.
-        near &= ((cast.positions + reach >= box[:2]) & (cast.positions - reach <= box[2:])).all(axis=1)
+    near = _reach_into(
+        box, cast.positions - reach, cast.positions + reach
+    )  # Casting rays is the costly part.
     if (cast := cast.among(near)).count:
         for entity, cone, tint in zip(cast.ids, cast.cones(reach), tints(cast.awareness()), strict=True):
             if np.isfinite(cone).all():
@@ -65,8 +65,12 @@ def _cones(cast: Cast, box: Box | None) -> Iterator[Shape]:
 
 
 def _paths(cast: Cast, box: Box | None) -> Iterator[Shape]:
-    for entity, path in cast.paths().items():
-        if len(path) >= 2 and np.isfinite(path).all():
+    if not (paths := cast.paths()):
+        return
+    corners, starts = np.concatenate([*paths.values()]), np.cumsum([0, *map(len, paths.values())])[:-1]
+    low, high = np.minimum.reduceat(corners, starts), np.maximum.reduceat(corners, starts)
+    for (entity, path), shown in zip(paths.items(), _reach_into(box, low, high).tolist(), strict=True):
+        if shown and len(path) >= 2:
             yield Shape("path", "paths", _points(path), _PATH, entity=entity)
 
 
@@ -95,9 +99,17 @@ def _hex(channels: list[int]) -> str:
     return f"#{bytes(channels).hex()}"
 
 
+def _reach_into(box: Box | None, low: Floats, high: Floats) -> np.ndarray:
+    """Which of some bounding boxes are finite, and overlap the view."""
+    fits = np.isfinite(low) & np.isfinite(high)
+    if box is not None:
+        fits &= (high >= box[:2]) & (low <= box[2:])
+    return np.asarray(fits.all(axis=1))
+
+
 def _touches(shape: Shape, box: Box) -> bool:
     (xs, ys), reach = zip(*shape.points, strict=True), shape.radius or 0.0
-    return (
+    return bool(
         min(xs) - reach <= box[2]
         and max(xs) + reach >= box[0]
         and min(ys) - reach <= box[3]

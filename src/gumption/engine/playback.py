@@ -96,7 +96,7 @@ def _draw(simulation: Simulation, type_: Any, points: Any, *rest: Any) -> None:
     color, radius, text, entity, until = rest
     mark = Mark(type_, points, color, radius, text, entity, until, not simulation.ticking)
     # Lists come from a recording, which may hold anything.
-    if not isinstance(points, tuple) and not (mark := msgspec.convert(mark, Mark)).is_sound():
+    if not isinstance(points, tuple) and not (mark := msgspec.convert(list(mark), Mark)).is_sound():
         raise ValueError("a debug shape is malformed")
     simulation.state.drawing.add(simulation.state.tick, mark)
 
