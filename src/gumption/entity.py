@@ -18,7 +18,7 @@ from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.core.handles import Handle, Handles
 from gumption.core.layout import ID
-from gumption.engine import agents
+from gumption.engine import agents, explaining
 from gumption.engine.chart_control import ChartControl
 from gumption.engine.playback import perform
 from gumption.engine.simulation import Simulation
@@ -144,9 +144,15 @@ class Entity(Handle):
         """Take an action set away, and halt the agent's action if it is from that set."""
         self._alone().withdraw(action_set)
 
-    def why(self) -> Explanation:
-        """What its brain is doing, and how it sees its options now. Asking changes nothing."""
-        return agents.explain(self._state.owner, self._table.name, self._live_row())
+    def why(self, tick: int | None = None) -> Explanation:
+        """What its brain is doing and how it sees its options now, or how it thought on a past tick.
+
+        Asking changes nothing, and calls none of the game's functions. The past is known even once it is gone.
+        """
+        simulation = self._state.owner
+        if tick is None:
+            return explaining.explain(simulation, self._table.name, self._live_row())
+        return simulation.explain_past(self._id, tick)  # type: ignore[no-any-return]
 
     def _alone(self) -> Group:
         return self._state.group_of(self._table, np.array([self._live_row()], np.uint32))  # type: ignore[no-any-return]

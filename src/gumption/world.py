@@ -27,6 +27,7 @@ from gumption.core.directory import slots_of
 from gumption.core.drawing import Shape
 from gumption.core.errors import DefinitionError, StaleEntityError, UsageError, log, suggest
 from gumption.core.events import Events
+from gumption.core.explanation import Explanation
 from gumption.core.handles import bind_fields, field_of, object_column
 from gumption.core.registry import Action, Callback, Lenient, Registry, Role, Tracking
 from gumption.core.snapshot import Snapshot
@@ -122,6 +123,10 @@ class World:
         self._history = History(self._simulation)
         self._history.keep(int(history))
         self._past: _Past | None = None
+        # An inspector's way to hold a step: it gives those of the ticks that may run.
+        self._gate: Callable[[int], AbstractContextManager[Iterable[int]]] | None = None
+        self._explainer: Shadow | None = None
+        self._simulation.explain_past = self._explain_past
         self._pen = Pen(self._simulation)
         if sync_test:
             self._simulation.follow(SyncTest(self._simulation, int(sync_test)))
@@ -334,14 +339,20 @@ class World:
 
     def step(self, ticks: int = 1, *, only: Group | Entity | None = None) -> Events:
         """Run some ticks, and give what has happened since the last step. With `only`, no others think or move."""
-        simulation, state = self._simulation, self._state
-        simulation.require_idle("step")
         if type(ticks) is not int or ticks < 0:
             _require(_is_whole(ticks) and ticks >= 0, "ticks must be a whole number of 0 or more", ticks)
+        if self._gate is None:
+            return self._run(range(ticks), only)
+        with self._gate(ticks) as allowed:
+            return self._run(allowed, only)
+
+    def _run(self, ticks: Iterable[int], only: Group | Entity | None) -> Events:
+        simulation, state = self._simulation, self._state
+        simulation.require_idle("step")
         ids = None if only is None else self._ids_of(only)
         simulation.prepare()
         failure = None
-        for _ in range(ticks):
+        for _ in ticks:
             simulation.step(ids)
             if (failure := simulation.caller.take_failure()) is not None:
                 if simulation.on_error == "raise":
@@ -357,12 +368,15 @@ class World:
     def advance(self, seconds: float) -> Events:
         """Run as many whole ticks as fit, and keep the remainder for the next call."""
         _require(_is_real(seconds) and 0 <= seconds < math.inf, "seconds must be 0 or more", seconds)
-        self._simulation.require_idle("advance")
-        self._simulation.prepare()
+        if self._gate is None:  # Or else a request may be under way, which only `step` waits for.
+            self._simulation.require_idle("advance")
+            self._simulation.prepare()
         state = self._state
         owed, start = state.spare_seconds + float(seconds), state.tick
         try:
-            return self.step(max(math.floor(owed * self.tick_rate + TICK_SLACK), 0))
+            events = self.step(due := max(math.floor(owed * self.tick_rate + TICK_SLACK), 0))
+            owed -= (due - (state.tick - start)) / self.tick_rate  # Time under a pause is not made up for.
+            return events
         finally:  # The ticks that an error left unrun are still owed.
             state.spare_seconds = owed - (state.tick - start) / self.tick_rate
             self._history.note_remainder(state.tick - start)
@@ -473,6 +487,7 @@ class World:
         if self._past is None:
             self._past = self._blank(_Past)
             self._past._shadow = Shadow(self._history, self._past._simulation)
+            self._past._simulation.explain_past = self._explain_past
         self._past._shadow.seek(int(tick))
         return self._past
 
@@ -519,6 +534,14 @@ class World:
         for warning in () if quiet else reading.warnings:
             log.warning("%s", warning)
         simulation.report_failure(simulation.caller.take_failure())
+
+    def _explain_past(self, entity: float, tick: int) -> Explanation:
+        """It has a shadow of its own, so that the world which `at` gave stays where it is."""
+        _require(_is_whole(tick), "tick must be a whole number", tick)
+        self._simulation.require_idle("why(tick=)")
+        if self._explainer is None:
+            self._explainer = Shadow(self._history, self._blank(World)._simulation)
+        return self._explainer.explain(entity, int(tick))
 
     def _blank(self, world_class: type[AnyWorld]) -> AnyWorld:
         simulation, settings = self._simulation, self._state.settings

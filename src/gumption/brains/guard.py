@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from gumption.brains.node import Node, as_gate, can_fuse
@@ -17,6 +18,7 @@ from gumption.expressions.terms import Term
 
 if TYPE_CHECKING:
     from gumption.brains.site import Site
+    from gumption.brains.witness import Witness
 
 
 class Guard(Node):
@@ -74,8 +76,19 @@ class Guard(Node):
         return f"when {self.site.spec['when'].text}"
 
     def explain(self, rows: Rows) -> Explanation:
-        verdict, facts = (
-            verdict_on(self.site, self.holds, rows),
-            fields_in(self.site, self.site.spec["when"], rows),
-        )
-        return Explanation(self.label, verdict, facts, [self.body.explain(rows)], self.id)
+        verdict = verdict_on(self.site, self.holds, rows)
+        return Explanation(self.label, verdict, self.inputs(rows), [self.body.explain(rows)], self.id)
+
+    def inputs(self, rows: Rows) -> dict[str, object]:
+        return fields_in(self.site, self.site.spec["when"], rows)
+
+    def held(self, witness: Witness) -> bool:
+        return self.body in witness.visits
+
+    def testify(self, witness: Witness) -> None:
+        def admit(admit: Callable[[Rows], Rows], rows: Rows) -> Rows:
+            if self not in witness.visits and witness.is_among(rows):
+                witness.arrive(self)
+            return admit(rows)
+
+        witness.tap(self, "admit", admit)

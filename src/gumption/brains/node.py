@@ -15,6 +15,7 @@ from gumption.expressions.terms import Term
 
 if TYPE_CHECKING:
     from gumption.brains.site import Site
+    from gumption.brains.witness import Witness
 
 
 class Node:
@@ -74,6 +75,17 @@ class Node:
     def explain(self, rows: Rows) -> Explanation:
         """The node's present state for one agent. It changes nothing and calls none of the game's functions."""
         return self.explanation(children=[child.explain(rows) for child in self.children])
+
+    def testify(self, witness: Witness) -> None:
+        """Tap whatever shows a decision that ticks of the children do not."""
+
+    def held(self, witness: Witness) -> bool | None:
+        """For a node with a condition, which the witness's agent has reached: whether it held."""
+        return None
+
+    def inputs(self, rows: Rows) -> dict[str, object]:
+        """The values that its condition reads, for one agent."""
+        return {}
 
     @property
     def label(self) -> str:

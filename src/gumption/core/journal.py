@@ -65,6 +65,16 @@ class Journal:
         """The state or the definitions have been replaced."""
 
 
+class Sealed(Journal):
+    """For a world that shows the past, where the game must not be called."""
+
+    def call(self, node: str, ask: Callable[[], Result]) -> Result:
+        raise UsageError(
+            f"node {node} needs the game's functions, which the past never calls. "
+            "Ask why(tick=) for what they answered then, or fork() this world to call them."
+        )
+
+
 class Scribe(Journal):
     """Writes pages. What happens while the game has control, such as a `decide`, counts as the game's doing."""
 

@@ -15,7 +15,6 @@ from gumption.brains.planning import Planner
 from gumption.brains.utility.node import Decision
 from gumption.core.arrays import Floats, Rows
 from gumption.core.errors import UsageError, log, suggest
-from gumption.core.explanation import Explanation
 from gumption.core.layout import ID
 from gumption.core.table import SLOTS, Table
 from gumption.engine.kind import Kind
@@ -75,28 +74,6 @@ def _without_trace(
         return simulation.consult(ask_all)  # type: ignore[no-any-return]
     finally:
         simulation.state.draws = draws
-
-
-def explain(simulation: Simulation, kind_name: str, row: int) -> Explanation:
-    def ask() -> Explanation:
-        kind = simulation.kinds[kind_name]
-        cells = kind.table.data[:, row].copy()
-        whole = Explanation(
-            f"{kind.name} {int(cells[ID])}", f"at tick {simulation.state.tick}", node=kind.name, role="agent"
-        )
-        whole.children += filter(None, (one.explain(np.array([row], np.uint32)) for one in kind.faculties))
-        if kind.root is None:
-            whole.verdict = "has no brain"
-            return whole
-        if cells[kind.layout.fields["lod"].column] >= Lod.INACTIVE:
-            whole.verdict += ", inactive"
-        try:
-            whole.children.append(kind.root.explain(np.array([row], np.uint32)))
-        finally:
-            kind.table.data[:, row] = cells  # Even the scratch columns, which matter in the middle of a tick.
-        return whole
-
-    return simulation.consult(ask)  # type: ignore[no-any-return]
 
 
 def change_action_sets(simulation: Simulation, ids: Floats, name: str, granted: bool) -> None:

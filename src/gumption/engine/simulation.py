@@ -16,6 +16,7 @@ from gumption.brains.utility.curves import NAMED, Curve
 from gumption.core import rows as row_kernels
 from gumption.core.arrays import Floats, Rows
 from gumption.core.errors import CallbackError, DefinitionError, Problem, UsageError, log, suggest
+from gumption.core.explanation import Explanation
 from gumption.core.handles import bind_fields
 from gumption.core.journal import Follower, Scribe
 from gumption.core.kernel import prepare
@@ -45,6 +46,7 @@ class Simulation(Host):
         self.kinds: dict[str, Kind] = {}
         self.busy = self.ticking = self.testing_sync = self.profiled = False
         self.globals_class: Any = None
+        self.explain_past: Callable[[float, int], Explanation] | None = None  # Takes an entity and a tick.
         self._claims: list[tuple[Any, int]] = []
         self._removed: list[tuple[Kind, Rows]] = []  # In the present commit.
         self._ready: object = None

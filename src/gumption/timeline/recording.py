@@ -5,12 +5,16 @@ from __future__ import annotations
 import numbers
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from gumption.core.differences import Difference, first_difference
 from gumption.core.errors import GumptionError, ReplayError, UsageError
+from gumption.core.explanation import Explanation
 from gumption.core.journal import Entry, Page
+from gumption.engine.explaining import explain_tick
 from gumption.engine.playback import play
 from gumption.engine.sources import catalog_from
 from gumption.timeline.packing import unpack_snapshot
@@ -45,6 +49,7 @@ class Recording(Generic[AnyWorld]):
         self._foreign = self.release != release()
         self._world: Any = None
         self._definitions: Chunk | None = None
+        self._explainer: Recording[Any] | None = None
         self._place: int | None = None  # The frame that the world stands after.
         self._lent: tuple[object, str] = (None, "")  # How to tell that the borrower has changed the world.
 
@@ -97,6 +102,22 @@ class Recording(Generic[AnyWorld]):
                 raise
             self._run(keyframe, check=False)
         return self._lend()
+
+    def why(self, entity: int, tick: int) -> Explanation:
+        """How the entity with this id thought on a tick. The world that `world_at` gave stays where it is."""
+        if isinstance(entity, bool) or not isinstance(entity, numbers.Integral):
+            raise UsageError(f"why takes an entity's id, not {entity!r}")
+        self._place_of(tick)
+        place = self._reel.places.get(tick + 1)
+        if place is None or self._reel.frames[place].chunk.type != PAGE:
+            raise UsageError(f"{self.path} reaches tick {tick}, but does not hold its run")
+        if (other := self._explainer) is None:
+            other = self._explainer = copy(self)
+            other._world = other._definitions = other._place = None
+        other.world_at(tick)
+        for between in range(self._reel.places[tick] + 1, place):  # Reloads and restores before the tick.
+            other._run(between, check=False)
+        return explain_tick(other._world._simulation, float(entity), partial(other._run, place, check=True))
 
     def first_difference(self, other: Recording[Any]) -> Divergence | None:
         """The first of the ticks that both have on which they differ."""
@@ -163,6 +184,7 @@ class Recording(Generic[AnyWorld]):
         content = read_chunk(self._file, definitions)
         world: Any = self._make_world(**self._options)
         simulation = world._simulation
+        simulation.explain_past = lambda entity, tick: self.why(int(entity), tick)
         add_stand_ins(simulation, content["registry"])
         simulation.adopt(catalog_from(content["sources"], simulation))
         return world

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
+from gumption.core.errors import UsageError
 from gumption.core.events import Events, Recorded
+from gumption.core.explanation import Explanation
+from gumption.core.journal import Sealed
 from gumption.core.snapshot import take_snapshot
 from gumption.core.table import TableCopy
+from gumption.engine.explaining import explain_tick
 from gumption.engine.playback import play
 from gumption.engine.simulation import Simulation
 from gumption.timeline.history import History, Moment
@@ -22,6 +27,7 @@ class Shadow:
 
     def __init__(self, history: History, simulation: Simulation) -> None:
         self._history, self._simulation = history, simulation
+        simulation.state.journal = Sealed()
 
     def seek(self, tick: int) -> None:
         self._simulation.require_idle("at")
@@ -38,6 +44,14 @@ class Shadow:
             recorded += state.events
             state.events = []
         return Events(state, recorded)
+
+    def explain(self, entity: float, tick: int) -> Explanation:
+        if (ticks := self._history.ticks) and tick == ticks[-1]:
+            raise UsageError(f"tick {tick} has not run yet. Ask about an earlier one, or leave the tick out.")
+        frame = self._history.frame(tick)
+        assert frame.page is not None
+        _show(self._simulation, frame.rebased or frame.left)
+        return explain_tick(self._simulation, entity, partial(play, self._simulation, frame.page))
 
 
 def _show(simulation: Simulation, moment: Moment) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
 from itertools import count
 from typing import Any, NamedTuple
@@ -10,20 +10,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gumption.brains.chart import configuration as rules
-from gumption.brains.chart.checks import VERDICTS, Check, Conditions, Outcome, Phase, code_width
+from gumption.brains.chart.checks import Check, Conditions, Outcome, Phase, code_width
 from gumption.brains.chart.definition import CHART as CHART_SHAPE
 from gumption.brains.chart.firing import START, STOP, Firing, Move, describe
 from gumption.brains.chart.inside import Charts, Raising
 from gumption.brains.chart.memory import Memory, Situation
 from gumption.brains.chart.model import ChartModel, State, Transition
+from gumption.brains.chart.reasons import Account
 from gumption.brains.chart.sleep import Sleep
 from gumption.brains.chart.trace import Tracer
 from gumption.brains.leaves.action import Do
 from gumption.brains.node import Node
-from gumption.brains.probe import ASKS_THE_GAME, fields_in
 from gumption.brains.signals import Mailbox
 from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
+from gumption.brains.witness import Witness
 from gumption.core.arrays import Rows
 from gumption.core.errors import Problem
 from gumption.core.explanation import Explanation
@@ -288,37 +289,70 @@ class Chart(Node):
                     yield (owner, role), node
 
     def explain(self, rows: Rows) -> Explanation:
+        account = Account()
+        self._note(account, rows, "first")
+        return self._explained(account, rows)
+
+    def testify(self, witness: Witness) -> None:
+        account, own = Account(), witness.rows
+
+        def note(phase: Phase) -> None:
+            with witness.aside():
+                self._note(account, own, phase)
+
+        def settle(settle: Callable[[Situations], bool], situations: Situations) -> bool:
+            if any(witness.is_among(rows) for _, rows in situations):
+                with witness.on_arrival(self):
+                    account.began_in = set(self.memory.situations(own)[0][0].active)
+                note("first")  # A sleeper is not checked at all.
+            return settle(situations)
+
+        def check(check: Callable[..., Any], situations: Situations, phase: Phase) -> Any:
+            if not any(witness.is_among(rows) for _, rows in situations):
+                return check(situations, phase)
+            if phase != "first":
+                note(phase)
+            outcomes = check(situations, phase)
+            reasons = next((dict(one.verdicts) for one, rows in outcomes if witness.is_among(rows)), {})
+            for transition in account.transitions:
+                answers = witness.answers(f"{self.id}/{transition.name}")
+                account.settle(transition, reasons.get(transition, ""), answers)
+            return outcomes
+
+        def moves(moves: Callable[..., Any], situation: Situation, cause: Any, rows: Rows) -> Any:
+            for transition in cause if isinstance(cause, tuple) and witness.is_among(rows) else ():
+                account.fire(transition)
+            return moves(situation, cause, rows)
+
+        def explain(_: object, rows: Rows) -> Explanation:
+            if (active := set(self.memory.situations(rows)[0][0].active)) - account.passed:
+                known = dict(account.transitions)
+                note("first")
+                account.transitions |= known
+            account.passed |= active
+            return self._explained(account, rows)
+
+        for name, tap in {"_settle": settle, "_check": check, "explain": explain}.items():
+            witness.tap(self, name, tap)
+        witness.tap(self._firing, "moves", moves)
+
+    def _note(self, account: Account, rows: Rows, phase: Phase) -> None:
         situation = self.memory.situations(rows)[0][0]
-        check = Check(self.site, self.memory, self._conditions, situation, "first", detailed=True)
-        verdicts = {}
-        for transition, verdict in zip(check.candidates, check.verdicts, strict=True):
-            asks = t.calls_game([verdict])
-            verdicts[transition] = (
-                ASKS_THE_GAME if asks else VERDICTS[int(self.site.program([verdict]).run(rows).item())]
-            )
+        account.note(self.site, Check(self.site, self.memory, self._conditions, situation, phase, True), rows)
 
-        def below(state: State) -> list[Explanation]:
-            found = [self._runs[state].explain(rows)] if state in self._runs else []
-            for transition in state.transitions:
-                facts = fields_in(self.site, transition.when, rows) if transition.when else {}
-                label = transition.name + (f" when {transition.when.text}" if transition.when else "")
-                found.append(Explanation(label, verdicts.get(transition) or "not triggered", facts))
-            for child in filter(situation.active.__contains__, state.children):
-                found += (
-                    below(child)
-                    if child.silent
-                    else [Explanation(child.name, "active", children=below(child))]
-                )
-            return found
-
+    def _explained(self, account: Account, rows: Rows) -> Explanation:
+        situation = self.memory.situations(rows)[0][0]
+        below = (
+            list(account.below(self.model.root, set(situation.active), self._runs, rows))
+            if account.passed
+            else []
+        )
         if not situation.active:
-            return self.explanation("not started")
+            return self.explanation("finished" if below else "not started", None, below)
         summary = f"in {', '.join(rules.names_of(situation.active))}" + (
             "" if situation.settings["active"] else ", inactive"
         )
-        return self.explanation(
-            summary, {"frames": len(situation.stack)} if situation.stack else {}, below(self.model.root)
-        )
+        return self.explanation(summary, {"frames": len(situation.stack)} if situation.stack else {}, below)
 
 
 def _warn_if_slow(site: Site, hook: Node) -> None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from gumption.brains.goap.actions import actions_of
+from gumption.brains.goap.actions import Action, actions_of
 from gumption.brains.goap.definition import GoapShape
 from gumption.brains.goap.execution import Execution
 from gumption.brains.goap.goals import UNWANTED, Goal, goal_from, needs_from
@@ -17,6 +18,7 @@ from gumption.brains.planning import Planner, Queue
 from gumption.brains.probe import ASKS_THE_GAME, verdict_on
 from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
+from gumption.brains.witness import Witness
 from gumption.core.arrays import Rows
 from gumption.core.explanation import Explanation
 from gumption.expressions import terms as t
@@ -98,7 +100,7 @@ class Goap(Planner):
         cells = self.table.data[:, row].tolist()
         outcome, running, goal = cells[memory.outcome], int(cells[memory.action]), int(cells[memory.goal])
         facts: dict[str, object] = {}
-        steps = [self._actions[int(step[0]) - 1].name for step in memory.steps_left(row) if step[0]]
+        steps = self._steps_left(row)
         failed = not cells[memory.length] and outcome in _FAILURES and not cells[memory.cursor]
         if goal and (steps or failed) and (name := self._goals[goal - 1].name):
             facts["goal"] = name
@@ -115,19 +117,83 @@ class Goap(Planner):
         else:
             verdict = f"about to {steps[0]}" if steps else _RESTS.get(outcome, _RESTS[FOUND])
         children = [self._operators[running].explain(rows)] if running in self._operators else []
-        children += (line for each in self._goals for line in self._explain_goal(each, rows))
-        return self.explanation(verdict, facts, children)
+        return self.explanation(verdict, facts, children + self._explain_options(rows, goal, steps))
+
+    def testify(self, witness: Witness) -> None:
+        memory, row = self._memory, int(witness.rows[0])
+        plans: list[tuple[int, list[str]]] = []
+
+        def search(search: Callable[[Rows], None], rows: Rows) -> None:
+            search(rows)
+            if witness.is_among(rows):
+                plans.append((int(self.table.cells[memory.goal, row]), self._steps_left(row)))
+
+        def explain(explain: Callable[[Rows], Explanation], rows: Rows) -> Explanation:
+            part = explain(rows)
+            ran = [one.explain(rows) for one in self.children if one in witness.visits]
+            with witness.on_arrival(self):
+                goal, steps = (
+                    plans[-1] if plans else (int(self.table.cells[memory.goal, row]), self._steps_left(row))
+                )
+                options = self._explain_options(rows, goal, steps, searched=bool(plans))
+            for line in (line for option in options for line in option.walk()):
+                line.verdict = line.verdict.removesuffix(" now")
+            if plans and steps:
+                part.facts["planned"] = steps
+            part.children = ran + options
+            return part
+
+        witness.tap(self, "_search", search)
+        witness.tap(self, "explain", explain)
+
+    def _steps_left(self, row: int) -> list[str]:
+        return [self._actions[int(step[0]) - 1].name for step in self._memory.steps_left(row) if step[0]]
+
+    def _explain_options(
+        self, rows: Rows, pursued: int, steps: Sequence[str], searched: bool = False
+    ) -> list[Explanation]:
+        """The goals, and the actions that the plan does without."""
+        goals = [self._explain_goal(goal, rows) for goal in self._goals]
+        lines = [line for found in goals for line in found]
+        if not steps:
+            return lines
+        if pursued and self._goals[pursued - 1].name:
+            (chosen,) = goals[pursued - 1]
+            chosen.active, chosen.decisive = True, searched
+            for line in lines:
+                if searched and line is not chosen and line.verdict == "wanted":
+                    higher = line.facts["priority"] > chosen.facts.get("priority", float("inf"))
+                    line.verdict = (
+                        "wanted, but no plan was found" if higher else f"outranked by {chosen.name}"
+                    )
+        return lines + [self._explain_unused(one, rows) for one in self._actions if one.name not in steps]
+
+    def _explain_unused(self, action: Action, rows: Rows) -> Explanation:
+        part = Explanation(
+            action.name, "not in the plan", {}, [], action.site.id, "alternative", name=action.name
+        )
+        if action.targets is not None:  # Its conditions and cost differ from target to target.
+            return part
+        clauses = [Explanation(text, verdict_on(self.site, holds, rows)) for text, holds in action.clauses]
+        part.children = [clause for clause in clauses if clause.verdict != "true now"]
+        if not t.calls_game([action.routine.value]):
+            part.facts["cost"] = self.site.program([action.routine.value]).run(rows).item()
+        if not part.children:
+            part.verdict = "possible, but the plan found does without it"
+        elif any(clause.verdict == "false now" for clause in clauses):
+            part.verdict = "not in the plan, and its conditions do not hold"
+        return part
 
     def _explain_goal(self, goal: Goal, rows: Rows) -> list[Explanation]:
         clauses = [Explanation(text, verdict_on(self.site, holds, rows)) for text, holds in goal.clauses]
         if goal.name is None:
             return clauses
         if t.calls_game([goal.rank]):
-            return [Explanation(f"goal {goal.name}", ASKS_THE_GAME, {}, clauses)]
+            return [Explanation(f"goal {goal.name}", ASKS_THE_GAME, {}, clauses, role="goal", name=goal.name)]
         rank, met = self.site.program([goal.rank, goal.want]).run(rows)[:, 0].tolist()
         verdict = "met" if met else "ignored" if rank == UNWANTED else "wanted"
         facts = {} if rank == UNWANTED else {"priority": rank}
-        return [Explanation(f"goal {goal.name}", verdict, facts, clauses)]
+        return [Explanation(f"goal {goal.name}", verdict, facts, clauses, role="goal", name=goal.name)]
 
     def _search(self, rows: Rows) -> None:
         queue, solver, ranks = self._queue, self._solver, self._memory.ranks

@@ -59,7 +59,9 @@ def steps(trace: Sequence[Item], rows: Rows) -> list[Explanation]:
         below = [main.operator.explain(rows)] if main.operator and not logged else []
         shown = {key: texts for key, texts in facts.items() if texts}
         if shown or main.role != Role.MARK:
-            logged.append(Explanation(label, "" if logged else "current", shown, below, main.id))
+            logged.append(
+                Explanation(label, "" if logged else "current", shown, below, main.id, "step", not logged)
+            )
     return logged
 
 

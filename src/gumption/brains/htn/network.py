@@ -51,6 +51,8 @@ class Item:
     writer: Writer | None = None
     effects: list[str] = field(default_factory=list)
     expects: list[str] = field(default_factory=list)
+    option: str = ""  # What a choice is called.
+    written: tuple[Site, Expr] | None = None  # A condition's source.
 
 
 class _Open(NamedTuple):
@@ -143,7 +145,8 @@ class Network:
         if expr is not None:
             holds = condition(site.scope, expr)
             self.conditions.append(holds)
-            self._emit(vm.APPLY, Item(Role.CONDITION, site.id, expr.text, holds=holds), Routine(holds))
+            item = Item(Role.CONDITION, site.id, expr.text, holds=holds, written=(site, expr))
+            self._emit(vm.APPLY, item, Routine(holds))
 
     def _dead_end(self, site: Site, text: str) -> None:
         self._emit(vm.APPLY, Item(Role.CONDITION, site.id, text, holds=t.FALSE), Routine(t.FALSE))
@@ -172,7 +175,9 @@ class Network:
     def _select(self, site: Site, children: tuple[NodeSpec, ...]) -> None:
         exits = []
         for rank, child in enumerate(children):
-            choice = self._emit(vm.CHOOSE, Item(Role.MARK, site.id, rank=rank), extra=rank)
+            key = child.value.name if child.type is USE else child.value.value if child.type is DO else ""
+            name = child["name"] or key or f"option {rank + 1}"
+            choice = self._emit(vm.CHOOSE, Item(Role.MARK, site.id, rank=rank, option=name), extra=rank)
             self._task(site, child)
             if rank + 1 < len(children):
                 exits.append(self._emit(vm.LEAVE, extra=not self._full))

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gumption.brains.htn import log
+from gumption.brains.htn.alternatives import Alternatives
 from gumption.brains.htn.memory import Memory, store_plans
 from gumption.brains.htn.network import Network, Role
 from gumption.brains.htn.steps import Steps, find_steps
 from gumption.brains.planning import BUDGET_KEYS, Planner, Queue, warn_if_slow
 from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeSpec, NodeType
+from gumption.brains.witness import Witness
 from gumption.core.arrays import NO_ROWS, Floats, Ints, Rows
 from gumption.core.codec import decode
 from gumption.core.explanation import Explanation
@@ -258,7 +260,39 @@ class Htn(Planner):
             "remaining": log.names(rest),
         }
         verdict = "its last plan is over" if place < 0 else "paused" if cells[memory.paused] else "running"
-        return self.explanation(verdict, facts, log.steps(rest, rows))
+        children = log.steps(rest, rows)
+        if place >= 0:
+            children += Alternatives(self.site, self.network, rows, planned=False).of(trace, place)
+        return self.explanation(verdict, facts, children)
+
+    def testify(self, witness: Witness) -> None:
+        memory, weighed = self._memory, list[list[Explanation]]()
+
+        def replan(replan: Callable[[Rows], None], rows: Rows) -> None:
+            replan(rows)
+            cells = self.table.data[:, witness.rows[0]]
+            is_new = cells[memory.cursor] == 1 and cells[memory.result] - 1 == FOUND
+            if witness.is_among(rows) and is_new:
+                trace = self._reader.read(cells[memory.words])
+                weighed[:] = [Alternatives(self.site, self.network, witness.rows, planned=True).of(trace, 0)]
+
+        def explain(explain: Callable[[Rows], Explanation], rows: Rows) -> Explanation:
+            part = explain(rows)
+            steps = [child for child in part.children if child.role == "step"]
+            if steps and steps[0].children and not steps[0].children[0].active:
+                steps[0].verdict, steps[0].active, steps[0].children = "next", False, []
+            shown = {step.node for step in steps if step.children}
+            ran = [
+                one.explain(rows) for one in self.children if one in witness.visits and one.id not in shown
+            ]
+            others = weighed[0] if weighed else part.children[len(steps) :]
+            for obstacle in (child for other in others for child in other.children):
+                obstacle.facts |= witness.answers(obstacle.node)
+            part.children = [*ran, *steps, *others]
+            return part
+
+        witness.tap(self, "_replan", replan)
+        witness.tap(self, "explain", explain)
 
 
 HTN = NodeType(

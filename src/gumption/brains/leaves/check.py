@@ -6,6 +6,7 @@ from gumption.brains.node import Node, as_gate, can_fuse
 from gumption.brains.probe import fields_in, verdict_on
 from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
+from gumption.brains.witness import Witness
 from gumption.core.arrays import Rows
 from gumption.core.explanation import Explanation
 from gumption.expressions.compiler import condition
@@ -34,8 +35,13 @@ class Check(Node):
         return f"check {self.site.spec.value.text}"
 
     def explain(self, rows: Rows) -> Explanation:
-        site = self.site
-        return self.explanation(verdict_on(site, self.holds, rows), fields_in(site, site.spec.value, rows))
+        return self.explanation(verdict_on(self.site, self.holds, rows), self.inputs(rows))
+
+    def inputs(self, rows: Rows) -> dict[str, object]:
+        return fields_in(self.site, self.site.spec.value, rows)
+
+    def held(self, witness: Witness) -> bool:
+        return bool(witness.visits[self].status)
 
 
 CHECK = NodeType("check", Expression(), "Succeeds if the condition holds, and fails otherwise.", Check)

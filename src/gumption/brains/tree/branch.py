@@ -11,6 +11,7 @@ from gumption.brains.node import Node, can_fuse
 from gumption.brains.probe import fields_in, verdict_on
 from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeSpec, NodeType
+from gumption.brains.witness import Witness
 from gumption.core.arrays import Rows
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
@@ -140,6 +141,13 @@ class If(Branching):
         if not (self._test or explained.verdict):
             explained.verdict = verdict_on(self.site, self._holds, rows)
         return explained
+
+    def inputs(self, rows: Rows) -> dict[str, object]:
+        return fields_in(self.site, self.site.spec.value, rows)
+
+    def held(self, witness: Witness) -> bool | None:
+        resumed = witness.visits[self].cells[self._branch] and not self._reactive
+        return None if self._test or resumed else self._branches[0] in witness.visits
 
 
 class Switch(Branching):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import groupby
 
@@ -15,6 +15,7 @@ from gumption.brains.spec import AnyNode, NodeType
 from gumption.brains.tree.inlined import Inlined
 from gumption.brains.tree.shuffled import ShuffledSelect
 from gumption.brains.tree.stepwise import StepwiseChain
+from gumption.brains.witness import Witness
 from gumption.core.arrays import NO_ROWS, Floats, Rows
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
@@ -127,7 +128,15 @@ class Chain(Node):
     def explain(self, rows: Rows) -> Explanation:
         explained = super().explain(rows)
         explained.verdict = "running" if self.table.data[self.cursor, rows[0]] else ""
+        if cursor := int(self.table.data[self.cursor, rows[0]]):
+            for child, part in zip(self.children, explained.children, strict=True):
+                part.active |= child is self.steps[cursor - 1]
         return explained
+
+    def testify(self, witness: Witness) -> None:
+        for step in self.steps:
+            if step not in self.children:
+                witness.watch(step)
 
 
 class ResumingChain(Chain):
@@ -235,6 +244,20 @@ class ReactiveChain(Chain):
             self.halt(shut_out)
         for number, batch in self.table.partition(self._next, len(self.steps) + 1, rows).items():
             waiting[number] = merge(waiting.get(number, NO_ROWS), batch)
+
+    def testify(self, witness: Witness) -> None:
+        def jump(jump: Callable[..., None], first: int, rows: Rows, waiting: dict[int, Rows]) -> None:
+            for step in self.steps[first - 1 :] if witness.is_among(rows) else ():
+                with witness.aside():
+                    if self.site.program([step.gate]).run(witness.rows).item():
+                        break
+                witness.arrive(step)
+                while step.children and not isinstance(step, Guard):  # The gate is its first condition.
+                    witness.arrive(step := step.children[0])
+            jump(first, rows, waiting)
+
+        super().testify(witness)
+        witness.tap(self, "_jump", jump)
 
     def _take_over(self, step: Node, number: int, rows: Rows) -> None:
         while isinstance(step, Guard):  # A `use` and the task that it names may each have a `when`.

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from gumption.brains.node import Node, can_fuse
 from gumption.brains.probe import fields_in, verdict_on
 from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
 from gumption.brains.tree.decorator import IS_RUNNING, RESULT, Decorator
+from gumption.brains.witness import Witness
 from gumption.core.arrays import Rows
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
@@ -116,6 +119,27 @@ class Guarded(Decorator):
         return self.explanation(
             "running" if running else "", None, [*tests, self.child.explain(rows), *hooks]
         )
+
+    def testify(self, witness: Witness) -> None:
+        def explain(explain: Callable[[Rows], Explanation], rows: Rows) -> Explanation:
+            part, count = explain(rows), len(self.conditions)
+            with witness.on_arrival(self):
+                part.children[:count] = explain(rows).children[:count]
+            for test in part.children[:count]:
+                test.verdict = test.verdict.removesuffix(" now")
+                stops = test.verdict == ("false" if test.label.startswith("while ") else "true")
+                test.decisive = stops and self.child not in witness.visits
+            return part
+
+        def after(run: Callable[[Rows], object], rows: Rows) -> object:
+            for status, hook in self._fused_hooks if witness.is_among(rows) else ():
+                if self.table.data[STATUS, witness.rows[0]] == status:
+                    witness.foresee(hook)
+            return run(rows)
+
+        witness.tap(self, "explain", explain)
+        if self._after is not None:
+            witness.tap(self._after, "run", after)
 
 
 def _tick_once(hook: Node, rows: Rows) -> None:

@@ -7,6 +7,7 @@ import ast
 from gumption.brains.node import Broken, Node
 from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
+from gumption.brains.witness import Witness
 from gumption.core.arrays import Rows
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
@@ -40,6 +41,9 @@ class Written(Node):
     def explain(self, rows: Rows) -> Explanation:
         cells = self.table.data[:, rows[0]]
         return self.explanation("false now" if cells[self._counter] == cells[self._seen] else "true now")
+
+    def held(self, witness: Witness) -> bool:
+        return bool(witness.visits[self].status)
 
 
 def _build(site: Site) -> Node:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -18,8 +18,10 @@ from gumption.brains.utility.ballot import Ballot, Choice
 from gumption.brains.utility.chooser import Chooser
 from gumption.brains.utility.definition import UTILITY_KEYS
 from gumption.brains.utility.menu import Dish, dishes, joined, separated, takes_grants
+from gumption.brains.utility.reasons import Scoring, explain_action, judge
 from gumption.brains.utility.scoring import Rules, Scorer
 from gumption.brains.utility.targets import NEW_BOX, Fetched
+from gumption.brains.witness import Witness
 from gumption.core.arrays import Rows
 from gumption.core.codec import BOXED, Values, decode_each
 from gumption.core.explanation import Explanation
@@ -172,14 +174,61 @@ class Utility(Node):
         return [names[number] for number in self.table.data[self._last, rows].astype(np.intp).tolist()]
 
     def explain(self, rows: Rows) -> Explanation:
+        running = int(self.table.cells[self._current.action, int(rows[0])])
+        actions = [explain_action(scorer, rows) for scorer in self._available(int(rows[0]))]
+        judge(actions, self._menu[running - 1].site.id if running else None, decided=False, drawn=False)
+        return self._explained(rows, running, actions)
+
+    def testify(self, witness: Witness) -> None:
+        row, seen = int(witness.rows[0]), {scorer: Scoring(scorer, witness) for scorer in self._scorers}
+        actions: list[Explanation] = []
+        chosen: list[tuple[int, Any]] = []
+
+        def vote(vote: Callable[[Rows], None], rows: Rows) -> None:
+            if not witness.is_among(rows):
+                return vote(rows)
+            for scoring in seen.values():
+                scoring.forget()
+            vote(rows)
+            number = int(self.table.cells[self._ballot.action, row])
+            chosen[:] = [(number, self._target(self._ballot, number, row) if number else None)]
+            with witness.on_arrival(self):
+                actions[:] = [explain_action(one, witness.rows, seen[one]) for one in self._available(row)]
+            drawn = self.site.spec.value["pick"] == "weighted"
+            judge(actions, self._menu[number - 1].site.id if number else None, True, drawn)
+
+        def at_once(run: Callable[[Rows], object], rows: Rows) -> object:
+            if witness.is_among(rows) and (number := chosen[0][0]):
+                with witness.aside():
+                    self._adopt.run(witness.rows)
+                    witness.foresee(self.children[number - 1])
+            return run(rows)
+
+        def explain(explain: Callable[[Rows], Explanation], rows: Rows) -> Explanation:
+            if not chosen:
+                with witness.on_arrival(self):
+                    part = explain(rows)
+                part.verdict += ", and not due to choose again"
+                return part
+            number, target = chosen[0]
+            part = self._explained(rows, number, actions)
+            if number:
+                part.verdict = f"chose {self._menu[number - 1].record['name']}"
+                part.facts |= {} if target is None else {"target": target}
+            return part
+
+        witness.tap(self._chooser, "_vote", vote)
+        witness.tap(self, "explain", explain)
+        if self._at_once is not None:
+            witness.tap(self._at_once, "run", at_once)
+
+    def _explained(self, rows: Rows, shown: int, actions: Sequence[Explanation]) -> Explanation:
         row, cells = int(rows[0]), self.table.cells
         running, (latest,) = int(cells[self._current.action, row]), self.latest_actions(rows)
         facts = {"score": cells[self._current.score, row]} if latest else {}
         if running and (target := self._target(self._current, running, row)) is not None:
             facts["target"] = target
-        children = [scorer.explain(rows) for scorer in self._available(row)]
-        if running:
-            children.insert(0, self.children[running - 1].explain(rows))
+        children = [self.children[shown - 1].explain(rows), *actions] if shown else actions
         verdict = f"{'running' if running else 'last chose'} {latest}" if latest else "no choice"
         return self.explanation(verdict, facts, children)
 

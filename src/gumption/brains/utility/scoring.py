@@ -14,15 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gumption.brains.claims import Claims
-from gumption.brains.probe import ASKS_THE_GAME
 from gumption.brains.utility.ballot import Ballot, Candidates, Choice
 from gumption.brains.utility.curves import apply_curve
 from gumption.brains.utility.definition import Consideration
 from gumption.brains.utility.menu import Dish
 from gumption.core.arrays import Floats, Rows
-from gumption.core.codec import Values, decode_each
+from gumption.core.codec import Values
 from gumption.core.errors import Problem
-from gumption.core.explanation import Explanation
 from gumption.core.registry import Need
 from gumption.core.types import ENTITY, FLOAT, OBJECT, UNKNOWN
 from gumption.documents.doc import Doc
@@ -37,7 +35,7 @@ from gumption.expressions.values import Value
 
 # The compensation formula rises with the product, but its rounding may not; a bound must never be too low.
 _BOUND_SLACK = 1 + 1e-12
-_TARGETS_SHOWN = 5
+_SAMPLES = 33
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Rules:
         return t.ZERO if self.options["pick"] == "weighted" else t.load(self.ballot.bar)
 
 
-class _Factor(NamedTuple):
+class Factor(NamedTuple):
     """`function` is the game's consideration, whose result is passed in after the target's cells."""
 
     label: str
@@ -64,6 +62,7 @@ class _Factor(NamedTuple):
     ok: Term
     y: Term
     function: Doc | None = None
+    consideration: Consideration | None = None
 
 
 def compensated(product: Term, count: int) -> Term:
@@ -85,42 +84,41 @@ class Scorer:
         if record["claim"] and self.type not in (ENTITY, UNKNOWN):
             site.report(record.place("claim"), "only an entity can be claimed", "Give the action `targets`.")
         self.ready_at = site.column("ready_at") if record["cooldown"] else None
-        self._in_detail = t.between(
+        self.in_detail = t.between(
             t.load(linker.layout.fields["lod"].column), record["lod_min"], record["lod_max"]
         )
-        self._rested = t.TRUE
+        self.rested = t.TRUE
         if self.ready_at is not None:
             # A change of target ends one run, and its cooldown must not stop the run that took over.
-            self._rested = t.at_most(t.load(self.ready_at), t.TICK) | t.equal(
+            self.rested = t.at_most(t.load(self.ready_at), t.TICK) | t.equal(
                 t.load(rules.current.action), number
             )
-        self.open = self._in_detail & self._rested
+        self.open = self.in_detail & self.rested
         if record["lod_min"] > record["lod_max"]:
             message = "lod_min is above lod_max, so this action is never considered"
             linker.warnings.append(Problem(record.place("lod_min"), message))
         self.skipped = self._lacks(dish.needs)
-        self._factors = [
+        self.factors = [
             factor for c in record["considerations"] if c.low < c.high and (factor := self._factor(c))
         ]
-        self._count = len(self._factors)
+        self._samples: dict[int, tuple[float, ...]] = {}
+        self._count = len(self.factors)
         if rules.options["compensation"] == "each":
-            self._factors = [
-                factor._replace(y=compensated(factor.y, self._count)) for factor in self._factors
-            ]
+            self.factors = [factor._replace(y=compensated(factor.y, self._count)) for factor in self.factors]
         if record["when"] is not None:
             known = len(linker.needs)
             holds = condition(self._scope, record["when"])
             self.skipped |= self._lacks(linker.needs[known:])
-            self._factors.insert(0, _Factor(f"when {record['when'].text}", holds, holds, t.TRUE))
-        self.calls_game = any(f.function or t.calls_game([f.ok, f.y]) for f in self._factors)
+            self.factors.insert(0, Factor(f"when {record['when'].text}", holds, holds, t.TRUE))
+        self.calls_game = any(f.function or t.calls_game([f.ok, f.y]) for f in self.factors)
         self.score = self._final(
-            _product(self._factors), self._allowed() & t.all_of(f.ok for f in self._factors)
+            _product(self.factors), self.allowed() & t.all_of(f.ok for f in self.factors)
         )
         self.is_plain = not (dish.targets or self.calls_game)
 
     def candidates(self, rows: Rows) -> Iterator[Candidates]:
         """Vote on each part before taking the next, because the next is pruned by the ballot's bar."""
-        rows, targets = self._fetch(self._gate.split(rows)[0])
+        rows, targets = self.fetch(self._gate.split(rows)[0])
         if not len(rows):
             return
         if not self.calls_game:
@@ -131,48 +129,24 @@ class Scorer:
         for positions in np.split(order, np.cumsum(np.bincount(ranks))[:-1]):
             yield self._in_stages(rows[positions], targets.take(positions))
 
-    def explain(self, rows: Rows) -> Explanation:
-        dish, site = self.dish, self.dish.site
-        whole = Explanation(dish.record["name"], node=site.id)
-        in_detail, rested = site.program([self._in_detail, self._rested]).run(rows)[:, 0]
-        if self.skipped or not in_detail or not rested:
-            whole.verdict = (
-                "has an unknown key" if self.skipped else "cooling down" if in_detail else "out of detail"
-            )
-        elif self.calls_game or any(source and source.calls_game for source in (dish.targets, dish.vicinity)):
-            whole.verdict = ASKS_THE_GAME
-        elif not len(found := self._explain_candidates(rows)):
-            whole.verdict = "no targets"
-        elif dish.targets is None:
-            whole.verdict, whole.facts, whole.children = found[0].verdict, found[0].facts, found[0].children
-        else:
-            whole.facts, whole.children = (
-                {"score": found[0].facts["score"], "targets": len(found)},
-                found[:_TARGETS_SHOWN],
-            )
-        return whole
+    def samples(self, stage: int) -> tuple[float, ...]:
+        """A consideration's curve at even steps from 0 to 1, unless it is the game's."""
+        if stage not in self._samples and (written := self.factors[stage].consideration):
+            needs = self._scope.linker.needs
+            known = len(needs)
+            y = t.clamp(apply_curve(self._scope, written.curve, t.argument(0), t.TRUE), 0.0, 1.0)
+            del needs[known:]
+            y = compensated(y, self._count) if self.rules.options["compensation"] == "each" else y
+            rows, steps = self.dish.site.table.live[:1].repeat(_SAMPLES), np.linspace(0, 1, _SAMPLES)[None]
+            found = () if t.calls_game([y]) else self.dish.site.program([y]).run(rows, steps)[0].tolist()
+            self._samples[stage] = tuple(found)
+        return self._samples.get(stage, ())
 
-    def _explain_candidates(self, rows: Rows) -> list[Explanation]:
-        rows, targets = self._fetch(rows)
-        details = (term for factor in self._factors for term in (factor.ok, factor.raw, factor.y))
-        table = self.dish.site.program([self.score, self._allowed(), *details]).run(rows, targets.cells)
-        names = decode_each(self.dish.site.host.state, targets) if self.dish.targets else [None] * len(rows)
-        found = []
-        for target, (score, allowed, *cells) in zip(names, table.T.tolist(), strict=True):
-            children = [
-                Explanation(factor.label, "", {"input": raw, "score": y})
-                if ok
-                else Explanation(factor.label, "rejects")
-                for factor, ok, raw, y in zip(
-                    self._factors, cells[::3], cells[1::3], cells[2::3], strict=True
-                )
-            ]
-            found.append(
-                Explanation(f"on {target}", "" if allowed else "fully claimed", {"score": score}, children)
-            )
-        return sorted(found, key=lambda candidate: -candidate.facts["score"])
+    def weigh(self, stage: int, rows: Rows, targets: Values, given: Floats) -> Floats:
+        """One factor's scores. `given` is what its function said, if it has one."""
+        return self._stages[stage].run(rows, np.vstack([targets.cells, given]))[0]  # type: ignore[no-any-return]
 
-    def _fetch(self, rows: Rows) -> tuple[Rows, Values]:
+    def fetch(self, rows: Rows) -> tuple[Rows, Values]:
         dish = self.dish
         if dish.vicinity is not None and len(rows):
             rows = np.unique(dish.vicinity.fetch(rows)[0])
@@ -182,15 +156,15 @@ class Scorer:
 
     def _in_stages(self, rows: Rows, targets: Values) -> Candidates:
         product = np.ones(len(rows))
-        for factor, program in zip(self._factors, self._stages, strict=True):
-            hopeful = self._partial.run(rows, np.vstack([targets.cells, product]))[1] != 0
+        for stage, factor in enumerate(self.factors):
+            hopeful = self.so_far.run(rows, np.vstack([targets.cells, product]))[1] != 0
             rows, targets, product = rows[hopeful], targets.take(hopeful), product[hopeful]
             if not len(rows):
                 break
             raw = self._ask(factor.function, rows, targets) if factor.function else product
-            product = product * program.run(rows, np.vstack([targets.cells, raw]))[0]
+            product = product * self.weigh(stage, rows, targets, raw)
         return Candidates(
-            self.number, rows, self._partial.run(rows, np.vstack([targets.cells, product]))[0], targets
+            self.number, rows, self.so_far.run(rows, np.vstack([targets.cells, product]))[0], targets
         )
 
     def _ask(self, function: Doc, rows: Rows, targets: Values) -> Floats:
@@ -201,7 +175,7 @@ class Scorer:
         ok, raw = call_for_values(host.caller, origin, what, callback, rows, passed, FLOAT)
         return np.where(ok != 0, raw, np.nan)
 
-    def _factor(self, consideration: Consideration) -> _Factor | None:
+    def _factor(self, consideration: Consideration) -> Factor | None:
         """None if the rules for unknown keys leave it out."""
         linker, function = self._scope.linker, consideration.function
         known = len(linker.needs)
@@ -221,8 +195,13 @@ class Scorer:
             if lenient and lenient.curve == "skip_consideration":
                 return None
             self.skipped = True
-        return _Factor(
-            f"{consideration.label} by {consideration.curve}", raw, ok, t.clamp(y, 0.0, 1.0), function
+        return Factor(
+            f"{consideration.label} by {consideration.curve}",
+            raw,
+            ok,
+            t.clamp(y, 0.0, 1.0),
+            function,
+            consideration,
         )
 
     def _lacks(self, needs: Sequence[Need]) -> bool:
@@ -235,7 +214,7 @@ class Scorer:
             if role in roles
         )
 
-    def _allowed(self) -> Term:
+    def allowed(self) -> Term:
         allowed, rules = self.open, self.rules
         if not (capacity := self.dish.record["claim"]) or self.type != ENTITY:
             return allowed
@@ -270,7 +249,7 @@ class Scorer:
     @cached_property
     def _gate(self) -> Filter:
         """Who could still win with this action, by what can be known before any target is fetched."""
-        known = [f for f in self._factors if not f.function and _is_free([f.ok, f.y])]
+        known = [f for f in self.factors if not f.function and _is_free([f.ok, f.y])]
         ok = self.open & t.all_of(factor.ok for factor in known)
         product = t.minimum(_product(known) * _BOUND_SLACK, 1.0)
         return self.dish.site.filter(t.less(self.rules.bar, self._ceiling(product, ok)))
@@ -281,16 +260,16 @@ class Scorer:
 
     @cached_property
     def _stages(self) -> list[Program]:
-        return [self.dish.site.program([t.select(factor.ok, factor.y, 0.0)]) for factor in self._factors]
+        return [self.dish.site.program([t.select(factor.ok, factor.y, 0.0)]) for factor in self.factors]
 
     @cached_property
-    def _partial(self) -> Program:
+    def so_far(self) -> Program:
         """From the product so far: the score if it stayed so, and whether that beats the bar."""
-        score = self._final(self._extra, self._allowed())
+        score = self._final(self._extra, self.allowed())
         return self.dish.site.program([score, t.less(self.rules.bar, score)])
 
 
-def _product(factors: Sequence[_Factor]) -> Term:
+def _product(factors: Sequence[Factor]) -> Term:
     return reduce(Term.__mul__, (factor.y for factor in factors), t.TRUE)
 
 

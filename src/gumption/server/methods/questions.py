@@ -18,7 +18,9 @@ Setting = about("Replaces the outermost planner's key of this name.")
 
 
 class Why(OneEntity, kw_only=True):
-    tick: Annotated[int | None, about("A tick of the world's history. By default, the present.")] = None
+    tick: Annotated[
+        int | None, about("A tick of the history, whose think is explained. By default, now.")
+    ] = None
 
 
 class PathQuery(InWorld, kw_only=True):
@@ -61,7 +63,12 @@ class Reasons(TypedDict):
     label: str
     verdict: str
     node: str
+    role: str
+    name: str
+    active: bool
+    decisive: bool
     facts: dict[str, Any]
+    points: list[float]
     children: list[dict[str, Any]]
     text: str
 
@@ -102,14 +109,16 @@ def why(call: Call, params: Why) -> Any:
     """What an agent's brain is doing, and how it sees its options."""
     id_ = checked_id(params.id)
     if params.tick is None:
-        entity = entity_of(call, params)
-    elif (
-        entity := call.world.at(params.tick)._state.entity(float(call.served.ids.lookup([id_]).ids[0]))
-    ) is None:
-        raise no_entity(id_, f" at tick {params.tick}")
-    # Not entity.why(), which a field of that name would hide.
-    whole: Explanation = Entity.why(entity)
-    whole.label = f"{entity._table.name} {id_}"
+        # Not entity.why(), which a field of that name would hide.
+        whole: Explanation = Entity.why(entity_of(call, params))
+    else:
+        past = call.world.at(params.tick)._state
+        engine_id = float(call.served.ids.lookup([id_]).ids[0])
+        # One that was spawned just before the tick is not yet in the past that `at` shows.
+        if (entity := past.entity(engine_id) or call.world._state.entity(engine_id)) is None:
+            raise no_entity(id_, f" at tick {params.tick}")
+        whole = Entity.why(entity, params.tick)
+    whole.label = f"{whole.node} {id_}"
     for part in whole.walk():
         part.facts = call.writer.value(part.facts)
     return call.writer.value(whole) | {"text": str(whole)}

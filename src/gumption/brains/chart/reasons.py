@@ -1,0 +1,107 @@
+"""Explains a chart: its states, the transitions that fired, and what held the others back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from gumption.brains.chart.checks import VERDICTS, Check
+from gumption.brains.chart.model import State, Transition
+from gumption.brains.node import Node
+from gumption.brains.probe import ASKS_THE_GAME, fields_in
+from gumption.brains.site import Site
+from gumption.core.arrays import Rows
+from gumption.core.explanation import Explanation
+from gumption.expressions import terms as t
+
+_WORDS = {
+    "ready": "ready",
+    "GuardFalse": "its condition is false",
+    "UtilityBelowThreshold": "its score is too low",
+    "CooldownActive": "cooling down",
+    "DebounceActive": "its condition has not held for long enough",
+    "StackOverflow": "the stack is full",
+    "StackEmpty": "the stack is empty",
+    "ExitNotReady": "the state may not be left yet",
+    "PendingExit": "waiting until the state may be left",
+}
+
+
+@dataclass
+class Account:
+    """What one agent's checks found. `passed` is the states that were active at any of them."""
+
+    transitions: dict[Transition, Explanation] = field(default_factory=dict)
+    passed: set[State] = field(default_factory=set)
+    began_in: set[State] | None = None
+    fired: list[Transition] = field(default_factory=list)
+
+    def note(self, site: Site, check: Check, rows: Rows) -> None:
+        """The check must be a detailed one."""
+        self.passed |= set(check.situation.active)
+        verdicts = dict(zip(check.candidates, check.verdicts, strict=True))
+        for transition in check.transitions:
+            verdict = verdicts.get(transition, t.ZERO)
+            if transition in self.fired or (transition in self.transitions and transition not in verdicts):
+                continue
+            if t.calls_game([verdict]):
+                words = ASKS_THE_GAME
+            else:
+                reason = VERDICTS[int(site.program([verdict]).run(rows).item())]
+                words = _WORDS.get(reason) or _awaited(transition)
+            self.transitions[transition] = _line(site, transition, words, rows)
+
+    def settle(self, transition: Transition, reason: str, answers: Mapping[str, object]) -> None:
+        """Take the real check's word where only the game knew."""
+        part = self.transitions[transition]
+        if transition not in self.fired:
+            part.facts |= answers
+            if part.verdict == ASKS_THE_GAME:
+                part.verdict = _WORDS.get(reason, "not ready")
+
+    def fire(self, transition: Transition) -> None:
+        part = self.transitions[transition]
+        part.verdict, part.active, part.decisive = "fired", True, True
+        self.fired.append(transition)
+
+    def below(
+        self, state: State, active: set[State], runs: Mapping[State, Node], rows: Rows
+    ) -> Iterator[Explanation]:
+        if state in runs:
+            yield runs[state].explain(rows)
+        for transition in state.transitions:
+            if (part := self.transitions.get(transition)) is not None:
+                if part.verdict == "ready" and self.fired:
+                    part.verdict = f"ready, but {self.fired[0].name} came first"
+                yield part
+        for child in sorted(state.children, key=active.__contains__):
+            if child not in active and child not in self.passed:
+                continue
+            inside = list(self.below(child, active, runs, rows))
+            if child.silent:
+                yield from inside
+                continue
+            is_new = self.began_in is not None and child not in self.began_in
+            if child in active:
+                verdict = "entered" if is_new else "active"
+            else:
+                verdict = "passed through" if is_new else "left"
+            yield Explanation(
+                child.name, verdict, children=inside, role="state", active=child in active, name=child.name
+            )
+
+
+def _awaited(transition: Transition) -> str:
+    if transition.signals:
+        return f"waiting for the signal {' or '.join(transition.signals)}"
+    if transition.after:
+        return "its time has not come"
+    return "waiting for the state to finish" if transition.done or transition.result else "not triggered"
+
+
+def _line(site: Site, transition: Transition, verdict: str, rows: Rows) -> Explanation:
+    facts: dict[str, object] = {}
+    for expr in filter(None, (transition.when, transition.score)):
+        facts |= fields_in(site, expr, rows)
+    label = transition.name + (f" when {transition.when.text}" if transition.when else "")
+    return Explanation(label, verdict, facts, role="transition", name=transition.name)

@@ -1,0 +1,161 @@
+"""Explains a utility node's scores, and why each action won or lost."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gumption.brains.probe import ASKS_THE_GAME
+from gumption.brains.utility.scoring import Factor, Scorer
+from gumption.core.arrays import Floats, Rows
+from gumption.core.codec import Values, decode_each
+from gumption.core.explanation import Explanation
+from gumption.expressions import terms as t
+
+if TYPE_CHECKING:
+    from gumption.brains.witness import Witness
+
+_TARGETS_SHOWN = 5
+_DROPPED = "dropped, as it could not win"
+
+
+class Scoring:
+    """What one agent's scoring of one action fetched, and what it got from the game."""
+
+    def __init__(self, scorer: Scorer, witness: Witness) -> None:
+        self._scorer, self._witness = scorer, witness
+        self.forget()
+        witness.tap(scorer, "fetch", self._fetch)
+        if scorer.calls_game:
+            witness.tap(scorer, "weigh", self._weigh)
+
+    def forget(self) -> None:
+        self.targets: Values | None = None
+        self.weighed: dict[tuple[object, ...], list[list[float]]] = {}
+
+    def key(self, targets: Values, place: int) -> tuple[object, ...]:
+        box = None if targets.boxes is None else targets.boxes[place]
+        return *targets.cells[:, place].tolist(), id(box)
+
+    def _fetch(self, fetch: Callable[[Rows], tuple[Rows, Values]], rows: Rows) -> tuple[Rows, Values]:
+        found, targets = fetch(rows)
+        if self._witness.is_among(rows):
+            self.targets = targets.take(found == self._witness.rows[0])
+        return found, targets
+
+    def _weigh(
+        self, weigh: Callable[..., Floats], stage: int, rows: Rows, targets: Values, given: Floats
+    ) -> Floats:
+        if not self._witness.is_among(rows):
+            return weigh(stage, rows, targets, given)
+        factor = self._scorer.factors[stage]
+        y = t.select(factor.ok, factor.y, 0.0)
+        # A constant score made no calls, and showing its input must not add one.
+        shown = [factor.ok, factor.raw] if y.constant is None else [t.TRUE, t.const(np.nan)]
+        table = self._scorer.dish.site.program([y, *shown]).run(rows, np.vstack([targets.cells, given]))
+        for place in np.flatnonzero(rows == self._witness.rows[0]).tolist():
+            score, ok, raw = table[:, place].tolist()
+            self.weighed.setdefault(self.key(targets, place), []).append([ok, raw, score])
+        return table[0]  # type: ignore[no-any-return]
+
+
+def explain_action(scorer: Scorer, rows: Rows, seen: Scoring | None = None) -> Explanation:
+    dish, site, name = scorer.dish, scorer.dish.site, scorer.dish.record["name"]
+    whole = Explanation(name, node=site.id, role="action", name=name)
+    in_detail, rested = site.program([scorer.in_detail, scorer.rested]).run(rows)[:, 0]
+    asks = scorer.calls_game or any(source and source.calls_game for source in (dish.targets, dish.vicinity))
+    if scorer.skipped or not in_detail or not rested:
+        whole.verdict = (
+            "has an unknown key" if scorer.skipped else "cooling down" if in_detail else "out of detail"
+        )
+        return whole
+    if not asks:
+        targets = scorer.fetch(rows)[1]
+    elif seen is None or seen.targets is None:
+        whole.verdict = ASKS_THE_GAME if seen is None else _DROPPED
+        return whole
+    else:
+        targets = seen.targets
+    if not (found := _candidates(scorer, rows, targets, seen)):
+        whole.verdict = "no targets"
+    elif dish.targets is None:
+        whole.verdict, whole.facts, whole.children = found[0].verdict, found[0].facts, found[0].children
+    else:
+        best = found[0].facts["score"]
+        whole.facts, whole.children = {"score": best, "targets": len(found)}, found[:_TARGETS_SHOWN]
+        whole.verdict = "" if best else found[0].verdict
+        for other in found[1:]:
+            if not other.verdict and other.facts["score"] < best:
+                other.verdict = "outscored by another target"
+    return whole
+
+
+def judge(actions: Sequence[Explanation], chosen: str | None, decided: bool, drawn: bool) -> None:
+    """`chosen` is the id of the agent's action, which it has just `decided` on or else is still running."""
+    scored = [action for action in actions if action.facts.get("score", 0) > 0 and not action.verdict]
+    winner = next((action for action in actions if action.node == chosen), None)
+    best = winner if decided else max(scored, key=lambda action: action.facts["score"], default=None)
+    top = 0.0 if best is None else best.facts.get("score", 0.0)
+    for action in scored:
+        if action is best:
+            action.verdict = "chosen" if decided else "scores best"
+        elif best is None or (decided and drawn):
+            action.verdict = "not drawn"
+        elif action.facts["score"] < top:
+            action.verdict = f"outscored by {best.name}"
+        else:
+            action.verdict = f"ties with {best.name}, which wins ties"
+    if winner is not None:
+        winner.active, winner.decisive = True, decided
+        if decided and not top:
+            winner.verdict = "chosen as the default"
+
+
+def _candidates(scorer: Scorer, rows: Rows, targets: Values, seen: Scoring | None) -> list[Explanation]:
+    site, count = scorer.dish.site, targets.cells.shape[1]
+    if not count:
+        return []
+    rows = rows.repeat(count)
+    if seen is not None and scorer.calls_game:
+        weighed = [seen.weighed.get(seen.key(targets, place), []) for place in range(count)]
+        products = np.array([np.prod([y for _, _, y in factors]) for factors in weighed])
+        scores = scorer.so_far.run(rows, np.vstack([targets.cells, products]))[0]
+    else:
+        details = (term for factor in scorer.factors for term in (factor.ok, factor.raw, factor.y))
+        table = site.program([scorer.score, *details]).run(rows, targets.cells)
+        scores, weighed = table[0], table[1:].T.reshape(count, len(scorer.factors), 3).tolist()
+    allowed = site.program([scorer.allowed()]).run(rows, targets.cells)[0]
+    names = decode_each(site.host.state, targets) if scorer.dish.targets else [None] * count
+    found = []
+    for target, score, free, factors in zip(names, scores.tolist(), allowed, weighed, strict=True):
+        children = [
+            _consideration(scorer, stage, *values)
+            for stage, values in enumerate(factors[: len(scorer.factors)])
+        ]
+        part = Explanation(f"on {target}", "", {"score": score}, children, role="candidate")
+        veto = next((child for child in children if not child.facts.get("score")), None)
+        if not free:
+            part.verdict = "fully claimed"
+        elif veto is not None:
+            part.verdict, veto.decisive = f"vetoed by {veto.label}", True
+        elif len(children) < len(scorer.factors):
+            part.verdict, part.facts["score"] = _DROPPED, 0.0
+        elif not score:
+            part.verdict = "below min_score" if scorer.rules.options["min_score"] else "scores nothing"
+        found.append(part)
+    return sorted(found, key=lambda candidate: -candidate.facts["score"])
+
+
+def _consideration(scorer: Scorer, stage: int, ok: float, raw: float, y: float) -> Explanation:
+    factor: Factor = scorer.factors[stage]
+    part = partial(Explanation, factor.label, node=scorer.dish.site.id, role="consideration")
+    if not ok:
+        return part("rejects")
+    if (written := factor.consideration) is None:
+        return part("", {"input": raw, "score": y})
+    normalised = min(max((raw - written.low) / (written.high - written.low), 0.0), 1.0)
+    facts = {"input": raw, "normalised": normalised, "score": y, "curve": str(written.curve)}
+    return part("", facts, points=scorer.samples(stage))
