@@ -29,6 +29,7 @@ from gumption.debugging.profile import Profile
 from gumption.engine.chart_control import ChartControl
 from gumption.engine.reload_report import ReloadReport
 from gumption.entity import Entity, Group
+from gumption.inspector.inspector import Inspector, inspect
 from gumption.navigation.base import Map, Marker, Path
 from gumption.navigation.files.loading import load_map
 from gumption.navigation.grid import FlowField, Grid
@@ -67,6 +68,7 @@ __all__ = [
     "Grid",
     "Group",
     "GumptionError",
+    "Inspector",
     "Lenient",
     "Lod",
     "Map",
@@ -94,6 +96,7 @@ __all__ = [
     "Vec3",
     "WaypointGraph",
     "World",
+    "inspect",
     "load_map",
     "load_scenario",
     "open_recording",

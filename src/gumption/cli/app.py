@@ -25,6 +25,7 @@ COMMANDS = [
     "plan",
     "path",
     "serve",
+    "inspect",
 ]
 
 BAD_INPUT, WRONG_USAGE, INTERRUPTED = 1, 2, 130

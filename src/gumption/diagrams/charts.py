@@ -16,6 +16,7 @@ _HOOKS = ("enter", "run", "exit")
 class Chart(Protocol):
     """A node that runs a chart. `parts` holds its hooks, by their owner and key."""
 
+    id: str
     model: ChartModel
     parts: dict[tuple[State | Transition, str], Node]
 
@@ -31,7 +32,7 @@ class ChartDrawing:
         in_words: Callable[[Node], str | None],
     ) -> None:
         self.diagram, self.model, self.parts = diagram, chart.model, chart.parts
-        self.tree, self.in_words = tree, in_words
+        self.id, self.tree, self.in_words = chart.id, tree, in_words
         self.boxes: dict[State, Box] = {}
         self.plates: dict[State, Box] = {}
 
@@ -39,6 +40,8 @@ class ChartDrawing:
         self.boxes[self.model.root] = frame
         self._fill(self.model.root)
         for state in self.model.states.values():
+            if not state.silent and state is not self.model.root:
+                self.boxes[state].marked(node=self.id, state=state.name)
             self._entry(state)
             for hook in _HOOKS:
                 if (node := self.parts.get((state, hook))) and self.in_words(node) is None:

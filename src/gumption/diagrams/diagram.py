@@ -22,13 +22,18 @@ class Box:
     lines: list[str]
     parent: Box | None = field(default=None, repr=False)
     boxes: list[Box] = field(default_factory=list)
+    marks: dict[str, str] = field(default_factory=dict)  # What it stands for: a node, a state or an action.
+
+    def marked(self, **marks: str) -> Box:
+        self.marks |= marks
+        return self
 
     def holds(self, other: Box) -> bool:
         return other is self or (other.parent is not None and self.holds(other.parent))
 
     def as_data(self) -> dict[str, Any]:
         inner = [box.as_data() for box in self.boxes]
-        return {"id": self.id, "role": self.role, "lines": self.lines, "boxes": inner}
+        return {"id": self.id, "role": self.role, "lines": self.lines, "boxes": inner, **self.marks}
 
 
 @dataclass(frozen=True)

@@ -32,10 +32,11 @@ def draw(brains: Mapping[str, Node]) -> Diagram:
 def _node(diagram: Diagram, frame: Box, node: Node) -> Box:
     if isinstance(node, Chart):
         return _chart(diagram, diagram.box(frame, "chart", _title(node)), node)
-    box = diagram.box(frame, "node", *_lines(node))
+    box = diagram.box(frame, "node", *_lines(node)).marked(node=node.id)
     if isinstance(node, Utility):
         for dish, run in zip(node._menu, node.children, strict=True):
             action = diagram.box(frame, "action", *_action_lines(dish))
+            action.marked(node=dish.site.id, action=dish.record["name"])
             diagram.edge(box, action, "child")
             if dish.record["run"]:
                 diagram.edge(action, _node(diagram, frame, run), "child")
@@ -52,7 +53,7 @@ def _node(diagram: Diagram, frame: Box, node: Node) -> Box:
 
 def _chart(diagram: Diagram, frame: Box, chart: Chart) -> Box:
     ChartDrawing(diagram, chart, partial(_node, diagram), _in_words).draw(frame)
-    return frame
+    return frame.marked(node=chart.id)
 
 
 def _title(node: Node) -> str:

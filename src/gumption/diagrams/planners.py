@@ -32,7 +32,7 @@ def draw_planner(
             diagram.edge(box, diagram.box(frame, "action", f"{name}: {_text(item)}"), "child")
     for number, action in enumerate(planner._actions, 1):
         lines = _keys(action.record.doc, "when", "targets", "effects", "expects", "deltas", "cost")
-        drawn = diagram.box(frame, "action", action.name, *lines)
+        drawn = diagram.box(frame, "action", action.name, *lines).marked(node=planner.id, action=action.name)
         diagram.edge(box, drawn, "child")
         if number in planner._operators:
             diagram.edge(drawn, draw_node(frame, planner._operators[number]), "child")
@@ -50,7 +50,7 @@ def _task(diagram: Diagram, frame: Box, spec: NodeSpec, tasks: dict[str, Any], d
     if key == "use":
         name = spec.value.name
         if name not in drawn:
-            drawn[name] = diagram.box(frame, "action", name)
+            drawn[name] = diagram.box(frame, "action", name).marked(action=name)
             root = (spec.value.task or tasks[name]).root
             diagram.edge(
                 drawn[name], _task(diagram, frame, root, tasks | (spec.value.tasks or {}), drawn), "child"

@@ -125,3 +125,11 @@ def _decode_value(code: int, data: memoryview) -> Any:
     if code != _ARRAY:
         raise DamageError("a value is of an unknown type")
     return unpack_array(msgspec.msgpack.decode(data))
+
+
+def is_recording(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(_MAGIC)) == _MAGIC
+    except OSError:
+        return False

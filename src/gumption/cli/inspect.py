@@ -1,0 +1,91 @@
+"""`gumption inspect`."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import sys
+import threading
+from contextlib import redirect_stdout, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gumption.cli import options
+from gumption.cli.output import AsJson, print_text, problem_text
+from gumption.cli.plugins import Plugin
+from gumption.core.errors import UsageError, suggest
+from gumption.demos import scenarios
+from gumption.inspector.inspector import Inspector
+from gumption.inspector.recording import RecordingSession
+from gumption.inspector.scenario import ScenarioSession
+from gumption.inspector.session import Player
+from gumption.scenario import load_scenario
+from gumption.timeline.recording_file import is_recording
+from gumption.world import World
+
+
+def inspect(
+    what: Annotated[
+        str, typer.Argument(metavar="SCENARIO", help="A scenario's file, a recording, or the name of a demo.")
+    ],
+    port: Annotated[
+        int, typer.Option("--port", min=0, max=65535, metavar="N", help="0 picks a free one.")
+    ] = 0,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the page's address.")] = False,
+    plugin: options.Plugins = None,
+    count: options.Counts = None,
+    seed: options.Seed = None,
+    history: Annotated[
+        int | None,
+        typer.Option(
+            "--history", min=0, metavar="N", help="Ticks to keep: two minutes, or less for a crowd."
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Watch, rewind, question and tune a scenario or a recording in the browser."""
+    path, counts, stdout = _path_of(what), options.parse_counts(count), sys.stdout
+
+    def setup(world: World) -> None:
+        for file in plugin or ():
+            Plugin(file).setup(world)
+
+    def load() -> World:
+        world = load_scenario(path, counts=counts, setup=setup, **({} if seed is None else {"seed": seed}))
+        world.prepare()
+        return world
+
+    session: Player
+    # Whoever started it may read one line and no more, so a plugin's prints would fill the pipe.
+    with redirect_stdout(sys.stderr):
+        if not is_recording(path):
+            session = ScenarioSession(path, load, history)
+        elif plugin or counts or seed is not None or history is not None:
+            raise typer.BadParameter("a recording takes no --plugin, --count, --seed or --history")
+        else:
+            session = RecordingSession(path)
+        for problem in session.problems:
+            print_text(problem_text(problem), sys.stderr)
+        stopped = threading.Event()
+        former = signal.signal(signal.SIGTERM, lambda *_: stopped.set())
+        try:
+            with Inspector(session, port, not no_browser) as page, suppress(KeyboardInterrupt):
+                session.start()
+                data = json.dumps({"ok": True, "url": page.url, "port": page.port}, separators=(",", ":"))
+                print_text(data if as_json else f"Inspecting {session.title} at {page.url}", stdout)
+                stdout.flush()
+                while not stopped.wait(0.2):  # On Windows, Ctrl+C does not end a wait.
+                    pass
+        finally:
+            signal.signal(signal.SIGTERM, former)
+
+
+def _path_of(what: str) -> Path:
+    if os.path.isfile(what):
+        return Path(what)
+    if what in (demos := scenarios()):
+        return demos[what]
+    raise UsageError(f'there is no file or demo "{what}". {suggest(what, demos, "The demos are")}')

@@ -1,0 +1,74 @@
+"""The list of agents, and all that the page shows of one."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from gumption.core.errors import UsageError
+from gumption.core.explanation import Explanation, _plain
+from gumption.core.handles import field_of
+from gumption.core.types import OBJECT
+from gumption.entity import Entity
+from gumption.inspector import doings
+from gumption.server.columns import read_value
+from gumption.world import World
+
+
+def listed(world: World, text: str, offset: int, limit: int) -> dict[str, Any]:
+    """Each word of the filter must be an entity's id, or part of its kind or label. Those that think come first."""
+    total, agents = 0, []
+    for kind in sorted(map(world._simulation.kind, world.kinds), key=lambda kind: kind.root is None):
+        ids, (names, places) = kind.table.ids(kind.table.live), doings.labels(kind, kind.table.live)
+        kept = np.ones(len(ids), bool)
+        for word in text.casefold().split():
+            matches = np.array([word in f"{kind.name} {name}".casefold() for name in names])[places]
+            number = word.removeprefix("#")
+            kept &= matches | (ids == float(number)) if number.isdecimal() else matches
+        found = np.flatnonzero(kept)
+        for i in found[max(offset - total, 0) : max(offset + limit - total, 0)]:
+            agents.append({"id": int(ids[i]), "kind": kind.name, "label": names[places[i]]})
+        total += len(found)
+    return {"total": total, "agents": agents}
+
+
+def absent(id_: int) -> dict[str, Any]:
+    nothing: dict[str, Any] = {"fields": [], "states": [], "memories": [], "plan": [], "trace": []}
+    return {"id": id_, "kind": None, "alive": False, **nothing, "why": None}
+
+
+def described(entity: Entity) -> dict[str, Any]:
+    """A kind's fields hide the handle's own names, so those are reached through the class."""
+    own = vars(Entity)
+    values = []
+    for name, cells in entity._table.layout.fields.items():
+        if name.isidentifier():
+            value = f"<{type(entity[name]).__name__}>" if cells.type == OBJECT else _plain(entity[name])
+            names = {"names": list(cells.type.names)} if cells.type.names else {}
+            values.append({"name": name, "type": cells.type.name, "value": value, **names})
+    memories = [
+        {field.name: _plain(getattr(memory, field.name)) for field in fields(memory)}
+        for memory in own["memories"].fget(entity)
+    ]
+    return {
+        "id": int(entity._id),
+        "kind": entity._table.name,
+        "alive": True,
+        "fields": values,
+        "states": own["states"].fget(entity),
+        "memories": memories,
+    }
+
+
+def plan_in(why: Explanation) -> list[str]:
+    plans = (part.facts.get("remaining") or part.facts.get("plan") for part in why.walk())
+    return next(([str(step) for step in plan] for plan in plans if isinstance(plan, list | tuple)), [])
+
+
+def write(world: World, id_: int, field: str, value: Any) -> None:
+    entity = world.entity(id_)
+    if (type_ := field_of(entity._table, field).type) == OBJECT:
+        raise UsageError(f'"{field}" holds an object of the game, which only the game can set')
+    entity[field] = read_value(type_, value, world.entity)  # type: ignore[arg-type]

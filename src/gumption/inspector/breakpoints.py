@@ -1,0 +1,158 @@
+"""Conditions that stop the world: an agent enters a state, starts an action or makes an expression true."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from gumption.brains.chart.inside import Charts
+from gumption.brains.vocabulary import FUNCTIONS
+from gumption.core.arrays import Floats
+from gumption.core.errors import DefinitionError, Location, Source, UsageError, mistake, suggest
+from gumption.core.events import Recorded
+from gumption.engine import needs
+from gumption.engine.definitions import new_reading
+from gumption.engine.kind import Kind
+from gumption.expressions import terms as t
+from gumption.expressions.compiler import condition
+from gumption.expressions.program import Program
+from gumption.expressions.scope import Linker, Scope
+from gumption.expressions.syntax import parse
+from gumption.inspector import doings
+from gumption.world import World
+
+_EVENTS = {"state": "state_entered", "action": "action_started"}
+
+
+@dataclass
+class Breakpoint:
+    """`held` has, for each test, the ids that passed it when last asked."""
+
+    id: int
+    type: str
+    value: str
+    kind: str | None
+    entity: int | None
+    held: dict[tuple[str, int], Floats] = field(default_factory=dict)
+    programs: dict[str, tuple[Kind, Program | None]] = field(default_factory=dict)
+
+    def as_data(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("id", "type", "value", "kind", "entity")}
+
+    def kinds(self, world: World) -> list[Kind]:
+        return [kind for kind in world._simulation.kinds.values() if self.kind in (None, kind.name)]
+
+    def fired(self, world: World, recorded: Sequence[Recorded]) -> int | None:
+        """The first entity that set it off in the tick that has just run."""
+        before, self.held = self.held, dict(self._passing(world))
+        found = [ids[~np.isin(ids, before.get(test, ()))] for test, ids in self.held.items()]
+        if self.type in _EVENTS:
+            found += [
+                batch.ids
+                for record in recorded
+                if record.tick == world.tick - 1 and self.kind in (None, record.table.name)
+                for batch in record.batches()
+                if (batch.type, batch.name) == (_EVENTS[self.type], self.value)
+            ]
+        ids = np.concatenate([np.empty(0), *found])
+        ids = ids if self.entity is None else ids[ids == self.entity]
+        return int(ids.min()) if len(ids) else None
+
+    def _passing(self, world: World) -> Iterator[tuple[tuple[str, int], Floats]]:
+        for kind in self.kinds(world):
+            if not len(rows := kind.table.live):
+                continue
+            if self.type == "action":
+                for test, (column, names) in enumerate(doings.action_columns(kind)):
+                    numbers = [number for number, name in enumerate(names, 1) if name == self.value]
+                    chosen = np.isin(kind.table.data[column, rows], numbers)
+                    yield (kind.name, test), kind.table.ids(rows[chosen])
+            elif self.type == "expression" and (program := self._program(world, kind)) is not None:
+                holds = world._simulation.consult(lambda: program.run(rows)[0] != 0)
+                yield (kind.name, 0), kind.table.ids(rows[holds])
+
+    def _program(self, world: World, kind: Kind) -> Program | None:
+        """None for a kind that the expression does not fit."""
+        if kind.name not in self.programs or self.programs[kind.name][0] is not kind:
+            try:
+                self.programs[kind.name] = kind, _compiled(world, kind, self.value)
+            except DefinitionError:
+                self.programs[kind.name] = kind, None
+        return self.programs[kind.name][1]
+
+
+class Breakpoints:
+    def __init__(self) -> None:
+        self.all: dict[int, Breakpoint] = {}
+        self._ids = count(1)
+
+    def add(self, world: World, type_: str, value: str, kind: str | None, entity: int | None) -> int:
+        if kind is not None:
+            world._simulation.kind(kind)
+        if entity is not None:
+            kind = world.entity(entity)._table.name
+        point = Breakpoint(0, type_, value, kind, entity)
+        if type_ == "expression":
+            _require_fit(world, point.kinds(world), value)
+        else:
+            names_in = doings.state_names if type_ == "state" else doings.action_names
+            if value not in (names := {name for one in point.kinds(world) for name in names_in(one)}):
+                raise UsageError(
+                    f'there is no {type_} "{value}". {suggest(value, names, "They are")}'.rstrip()
+                )
+        point.fired(world, ())
+        point.id = next(self._ids)
+        self.all[point.id] = point
+        return point.id
+
+    def remove(self, id_: int) -> None:
+        if self.all.pop(id_, None) is None:
+            raise UsageError(f"there is no breakpoint {id_}")
+
+    def check(self, world: World, recorded: Sequence[Recorded] = ()) -> dict[str, int] | None:
+        fired = [(point.id, point.fired(world, recorded)) for point in self.all.values()]
+        hits = ({"id": id_, "entity": who, "tick": world.tick} for id_, who in fired if who is not None)
+        return next(hits, None)
+
+
+def _require_fit(world: World, kinds: list[Kind], text: str) -> None:
+    """One kind that it fits is enough."""
+    errors = []
+    for kind in sorted(kinds, key=lambda kind: kind.root is None):
+        try:
+            _compiled(world, kind, text)
+            return
+        except DefinitionError as error:
+            errors.append(error)
+    raise errors[0] if errors else UsageError("the world has no kinds")
+
+
+def _compiled(world: World, kind: Kind, text: str) -> Program:
+    simulation, reading = world._simulation, new_reading()
+    at = Location(Source("<breakpoint>", text), 1, 1, len(text))
+    # Some functions add columns as they are compiled, and the table's own layout must never change.
+    layout = copy.copy(kind.layout)
+    vars(layout).update({key: copy.copy(value) for key, value in vars(layout).items()})
+    shared = simulation.view, simulation.registry, simulation.caller, simulation.catalog
+    linker = Linker(*shared, FUNCTIONS, kind.table, layout)
+    if "senses" in kind.linker.parts:
+        linker.parts["senses"] = kind.linker.parts["senses"]
+    if Charts in kind.linker.parts:
+        linker.part(Charts).memories += kind.linker.parts[Charts].memories
+    holds = condition(Scope(linker, f"{kind.name}.breakpoint", once=True), parse(text, at, reading))
+    for check in linker.last_checks:
+        check()
+    unmet = needs.unmet(linker.needs, simulation.registry)
+    missing = [needs.as_problem(need, simulation.registry, simulation.catalog) for need in unmet]
+    if problems := [*reading.problems, *linker.problems, *missing]:
+        raise DefinitionError(problems)
+    if t.calls_game([holds]):
+        raise mistake(at, "a breakpoint cannot call the game's functions", "Test a field instead.")
+    if len(layout.columns) != len(kind.layout.columns):
+        raise mistake(at, "a breakpoint cannot use what must be remembered between ticks", "Test a field.")
+    return Program(simulation.view, kind.table, [holds])

@@ -1,0 +1,85 @@
+"""Serves the page for a session."""
+
+from __future__ import annotations
+
+import threading
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from gumption.core.errors import GumptionError, UsageError
+from gumption.world import World
+
+if TYPE_CHECKING:
+    from gumption.inspector.session import Session
+
+_PAGE = Path(__file__).parent / "page"
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
+
+class Inspector:
+    """A page that is being served at `url`, to this machine only, until `close`."""
+
+    def __init__(self, session: Session, port: int, browser: bool) -> None:
+        self._session = session
+        try:
+            if not all(map(find_spec, ("h11", "websockets"))):
+                raise GumptionError('the inspector needs the server\'s extra: pip install "gumption[server]"')
+            from gumption.inspector.methods import methods_for
+            from gumption.server.listener import Server
+            from gumption.server.service import Service
+
+            self._server = Server(Service(methods=methods_for(session)), port=port, pages=_pages())
+            self.port = self._server.start()
+        except BaseException:
+            session.close()
+            raise
+        self.url = f"http://{self._server.host}:{self.port}/"
+        if browser:  # Some browsers do not return until they are closed.
+            import webbrowser
+
+            threading.Thread(target=webbrowser.open, args=[self.url], daemon=True).start()
+
+    @property
+    def paused(self) -> bool:
+        """Whether the page or a breakpoint holds the world, so that `step` runs no ticks."""
+        return not self._session.playing and not self._session.owed
+
+    def close(self) -> None:
+        """Stop serving, and let the world run on."""
+        self._session.close()
+        self._server.stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Inspector at {self.url}>"
+
+
+def inspect(world: World, port: int = 0, browser: bool = True, *, history: int | None = None) -> Inspector:
+    """Serve the inspector for a running game. Port 0 picks a free one.
+
+    `history` is how many ticks the page can go back. The default is two minutes, or less for a large crowd.
+    """
+    from gumption.inspector.game import GameSession
+
+    if not isinstance(world, World):
+        raise UsageError(f"inspect takes a world, not {world!r}")
+    if type(port) is not int or not 0 <= port <= 65535:
+        raise UsageError(f"port must be a whole number from 0 to 65535, not {port!r}")
+    if history is not None and (type(history) is not int or history < 0):
+        raise UsageError(f"history must be a whole number of 0 or more, not {history!r}")
+    return Inspector(GameSession(world, history), port, browser)
+
+
+def _pages() -> dict[str, tuple[str, bytes]]:
+    pages = {
+        f"/{path.relative_to(_PAGE).as_posix()}": (f"{_TYPES[path.suffix]}; charset=utf-8", path.read_bytes())
+        for path in _PAGE.rglob("*")
+        if path.suffix in _TYPES
+    }
+    return pages | {"/": pages["/index.html"]}

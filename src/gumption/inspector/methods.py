@@ -1,0 +1,261 @@
+"""The methods that the page calls."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import groupby
+from typing import Annotated, Any, Literal
+
+import xxhash
+
+from gumption.core.errors import GumptionError
+from gumption.diagrams.diagram import Diagram
+from gumption.diagrams.drawing import draw
+from gumption.inspector import agents, scenery
+from gumption.inspector.session import Session
+from gumption.inspector.tunables import curve_samples, tunables
+from gumption.server.method import Method, Params, about, method
+from gumption.server.methods import housekeeping
+from gumption.world import World
+
+Data = dict[str, Any]
+Tick = Annotated[int | None, about("A tick from `first` to `last`. The default is the present one.")]
+EntityId = Annotated[int, about("An entity's id.", gt=0, lt=2**53)]
+KindName = Annotated[str, about("A kind's name.")]
+
+_TRACE_LENGTH = 32
+_DECLARED: list[Method] = []
+
+
+class At(Params, kw_only=True):
+    tick: Tick = None
+
+
+class Frame(At, kw_only=True):
+    view: Annotated[list[float], about("x0, y0, x1 and y1.", min_length=4, max_length=4)] | None = None
+    selected: EntityId | None = None
+    layers: Annotated[tuple[str, ...], about("The layers of debug shapes.")] = ("cones", "paths", "game")
+    influence: Annotated[str | None, about("An influence map's name.")] = None
+
+
+class Listing(At, kw_only=True):
+    filter: Annotated[str, about("Words, each an id or part of a kind or a label.", max_length=200)] = ""
+    offset: Annotated[int, about("How many to skip.", ge=0, lt=2**31)] = 0
+    limit: Annotated[int, about("How many to give.", ge=0, lt=2**31)] = 100
+
+
+class OfEntity(Params, kw_only=True):
+    entity: EntityId
+
+
+class Agent(OfEntity, kw_only=True):
+    tick: Tick = None
+
+
+class Write(OfEntity, kw_only=True):
+    field: str
+    value: Any
+
+
+class OfKind(Params, kw_only=True):
+    kind: KindName
+
+
+class Brain(OfKind, kw_only=True):
+    tick: Tick = None
+
+
+class Tune(OfKind, kw_only=True):
+    id: Annotated[str, about("One of the brain's tunables.")]
+    value: Any
+
+
+class Play(Params, kw_only=True):
+    speed: Annotated[float, about("1 is real time.", ge=0.01, le=100)] | None = None
+
+
+class Step(Params, kw_only=True):
+    ticks: Annotated[int, about("How many.", ge=1, le=10_000)] = 1
+
+
+class Rewind(Params, kw_only=True):
+    tick: int
+
+
+class Break(Params, kw_only=True):
+    type: Literal["state", "action", "expression"]
+    value: Annotated[str, about("The name or the expression.", min_length=1)]
+    kind: KindName | None = None
+    entity: EntityId | None = None
+
+
+class Unbreak(Params, kw_only=True):
+    id: int
+
+
+def methods_for(session: Session) -> dict[str, Method]:
+    """No other method of the server is there, so a page cannot save, load or shut down."""
+
+    def bound(one: Method) -> Method:
+        handler: Any = one.handler
+        return replace(one, handler=lambda _, params: session.run(lambda: handler(session, params)))
+
+    table = [housekeeping.ping, housekeeping.discover, *map(bound, _DECLARED)]
+    return {one.name: one for one in table}
+
+
+def _method(name: str, result: Any = Data) -> Callable[[Any], Any]:
+    def declare(handler: Any) -> Any:
+        _DECLARED.append(method(f"inspect.{name}", result)(handler))
+        return handler
+
+    return declare
+
+
+def _require(session: Session, ability: str) -> None:
+    if not session.can[ability]:
+        why = "until its mistakes are mended" if session.source == "scenario" else "from the inspector"
+        done = {"play": "played", "tune": "changed", "rewind": "rewound"}[ability]
+        raise GumptionError(f"this {session.source} cannot be {done} {why}")
+
+
+def _map_revision(world: World) -> str:
+    """Equal wherever the map is."""
+    return "" if (level := world._state.map) is None else xxhash.xxh3_64_hexdigest(level.edits().tobytes())
+
+
+@_method("scene")
+def scene(session: Session, params: Params) -> Data:
+    """What stays the same until `revision` changes."""
+    about_it = {"title": session.title, "source": session.source, "revision": session.revision}
+    return about_it | scenery.scene(session.world_at(None))
+
+
+@_method("status")
+def status(session: Session, params: Params) -> Data:
+    """The range of ticks, whether it is playing, and its breakpoints, problems and edits."""
+    session.refresh()
+    return session.status() | {"map_revision": _map_revision(session.world_at(None))}
+
+
+@_method("map", Data | None)
+def map_(session: Session, params: At) -> Data | None:
+    """The map, with the edits that it had at that tick."""
+    return scenery.map_of(session.world_at(params.tick))
+
+
+@_method("frame")
+def frame(session: Session, params: Frame) -> Data:
+    """Every entity's place and label, the debug shapes and an influence map."""
+    world = session.world_at(params.tick)
+    return {
+        "tick": world.tick,
+        "map_revision": _map_revision(world),
+        "casts": scenery.casts(world),
+        "shapes": scenery.shapes(world, params.layers, params.view, params.selected),
+        "influence": scenery.influence(world, params.influence) if params.influence else None,
+    }
+
+
+@_method("agents")
+def list_agents(session: Session, params: Listing) -> Data:
+    """Some of the entities that match a filter, and how many do."""
+    return agents.listed(session.world_at(params.tick), params.filter, params.offset, params.limit)
+
+
+@_method("agent")
+def agent(session: Session, params: Agent) -> Data:
+    """An entity's fields, states, memories, plan and trace, and why it does what it does."""
+    world = session.world_at(params.tick)
+    if (entity := world._state.entity(float(params.entity))) is None:
+        return agents.absent(params.entity)
+    tick, described = world.tick, agents.described(entity)
+    why = session.why(params.entity, tick)
+    trace = [
+        {"type": "entered" if described["states"] else "chose", "name": span["label"], "tick": span["from"]}
+        for span in _spans(session, params.entity)
+        if span["from"] <= tick and span["label"]
+    ]
+    return described | {"plan": agents.plan_in(why), "trace": trace[-_TRACE_LENGTH:], "why": why.as_data()}
+
+
+@_method("brain")
+def brain(session: Session, params: Brain) -> Data:
+    """A kind's brain as a diagram, what can be tuned in it, and the built-in curves."""
+    kind = session.world_at(params.tick)._simulation.kind(params.kind)
+    diagram = Diagram() if kind.root is None else draw({kind.name: kind.root})
+    found = [one.as_data() for one in tunables(kind)]
+    return {"diagram": diagram.as_data(), "tunables": found, "curves": curve_samples()}
+
+
+@_method("timeline")
+def timeline(session: Session, params: OfEntity) -> Data:
+    """An agent's innermost states, or else its choices. A span includes `from` and not `to`."""
+    return {"spans": [span for span in _spans(session, params.entity) if span["label"]]}
+
+
+def _spans(session: Session, entity: int) -> list[Data]:
+    runs = ((label, list(run)) for label, run in groupby(session.labels(entity), lambda pair: pair[1]))
+    return [{"from": run[0][0], "to": run[-1][0] + 1, "label": label} for label, run in runs]
+
+
+@_method("play")
+def play(session: Session, params: Play) -> Data:
+    """Run until a pause or a breakpoint."""
+    _require(session, "play")
+    session.play(params.speed)
+    return status(session, params)
+
+
+@_method("pause")
+def pause(session: Session, params: Params) -> Data:
+    """Run no more ticks."""
+    session.pause()
+    return status(session, params)
+
+
+@_method("step")
+def step(session: Session, params: Step) -> Data:
+    """Run some ticks and pause. A game runs them in its next steps."""
+    _require(session, "play")
+    session.step(params.ticks)
+    return status(session, params)
+
+
+@_method("rewind")
+def rewind(session: Session, params: Rewind) -> Data:
+    """Make an earlier tick the present. A scenario forgets what came after, and keeps its tuning."""
+    _require(session, "rewind")
+    session.rewind(params.tick)
+    return status(session, params)
+
+
+@_method("break")
+def break_(session: Session, params: Break) -> Data:
+    """Pause when an agent enters a state, starts an action or makes an expression true."""
+    world = session.world_at(None)
+    return {"id": session.breakpoints.add(world, params.type, params.value, params.kind, params.entity)}
+
+
+@_method("unbreak")
+def unbreak(session: Session, params: Unbreak) -> Data:
+    """Remove a breakpoint."""
+    session.breakpoints.remove(params.id)
+    return status(session, params)
+
+
+@_method("set")
+def set_(session: Session, params: Write) -> Data:
+    """Write a field at the present tick."""
+    _require(session, "tune")
+    agents.write(session.world_at(None), params.entity, params.field, params.value)
+    return status(session, params)
+
+
+@_method("tune")
+def tune(session: Session, params: Tune) -> Data:
+    """Change a number, curve or expression, and give the edit to copy into the file."""
+    _require(session, "tune")
+    assert session.tuning is not None
+    return {"edit": session.tuning.tune(params.kind, params.id, params.value)}

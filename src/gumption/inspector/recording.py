@@ -1,0 +1,88 @@
+"""A session that plays a recording."""
+
+from __future__ import annotations
+
+import time
+from bisect import bisect_right
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from gumption.core.explanation import Explanation
+from gumption.inspector import doings
+from gumption.inspector.session import Player
+from gumption.world import World, open_recording
+
+# How long one request may spend on following an agent through the recording. The next carries on.
+_SURVEY_SECONDS = 0.5
+
+
+class RecordingSession(Player):
+    """Showing, checking breakpoints and surveying each have their own reader, since going back is slow."""
+
+    source = "recording"
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path.stem)
+        self._shown, self._checked, self._surveyed = (open_recording(path) for _ in range(3))
+        self._tick, self.revision = self.ticks[0], 1
+        self._rate = self.world_at(None).tick_rate
+        self._survey: tuple[int, list[tuple[int, str | None]]] = (0, [])
+
+    @property
+    def can(self) -> dict[str, bool]:
+        return {"play": True, "tune": False, "rewind": True}
+
+    @property
+    def tick(self) -> int:
+        return self._tick
+
+    @property
+    def ticks(self) -> Sequence[int]:
+        return self._shown.ticks
+
+    def world_at(self, tick: int | None) -> World:
+        if tick is not None and self.ticks[0] <= tick <= self.ticks[-1]:  # The game may have jumped over it.
+            tick = self.ticks[bisect_right(self.ticks, tick) - 1]
+        return self._shown.world_at(self._tick if tick is None else tick)
+
+    def _thought(self, entity: int, tick: int) -> Explanation:
+        return self._shown.why(entity, tick)
+
+    def labels(self, entity: int) -> list[tuple[int, str | None]]:
+        if self._survey[0] != entity:
+            self._survey = entity, []
+        found, end = self._survey[1], time.monotonic() + _SURVEY_SECONDS
+        while len(found) < len(self.ticks) and time.monotonic() < end:
+            world = self._surveyed.world_at(tick := self.ticks[len(found)])
+            if (agent := world._state.entity(float(entity))) is None:
+                found.append((tick, None))
+                continue
+            kind = world._simulation.kinds[agent._table.name]
+            found.append((tick, doings.labels(kind, np.array([agent._row], np.uint32))[0][0]))
+        return found
+
+    def play(self, speed: float | None) -> None:
+        if self._tick == self.ticks[-1]:
+            self.rewind(self.ticks[0])
+        super().play(speed)
+
+    def rewind(self, tick: int) -> None:
+        world = self.world_at(tick)
+        self.pause()
+        self._tick, self.hit = world.tick, None
+        self.breakpoints.check(world)
+
+    @property
+    def _tick_rate(self) -> float:
+        return self._rate
+
+    def _advance(self) -> None:
+        if self._tick < self.ticks[-1]:
+            self._tick = self.ticks[bisect_right(self.ticks, self._tick)]
+            if self.breakpoints.all:
+                world = self._checked.world_at(self._tick)
+                self.stop_at(self.breakpoints.check(world, world._state.events))
+        if self._tick == self.ticks[-1]:
+            self.pause()

@@ -1,0 +1,96 @@
+"""A session that runs a scenario, and follows its files as they are saved."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from gumption.core.errors import DefinitionError, GumptionError, Location, Problem, Source
+from gumption.inspector.live import Live
+from gumption.inspector.session import Player
+from gumption.world import World
+
+_POLL_SECONDS = 0.2
+_RETRY_SECONDS = 2.0
+
+
+class ScenarioSession(Live, Player):
+    """Until `load` succeeds, the world is an empty one."""
+
+    source = "scenario"
+
+    def __init__(self, path: Path, load: Callable[[], World], history: int | None = None) -> None:
+        super().__init__(path.stem)
+        self._path, self._load, self._history = path, load, history
+        self.loaded = False
+        self._refused = False
+        self.adopt(World(), 0)
+        self._seen = self._taken = _stamps([path])
+        self._polled = self._tried = time.monotonic()
+        self._take_up()
+
+    @property
+    def can(self) -> dict[str, bool]:
+        return dict.fromkeys(("play", "tune", "rewind"), self.loaded)
+
+    def rewind(self, tick: int) -> None:
+        self.world._history.frame(tick)
+        self.pause()
+        self.hit = None
+        self.world.rollback(self.tick - tick)
+        self.breakpoints.check(self.world)
+
+    @property
+    def _tick_rate(self) -> float:
+        return self.world.tick_rate
+
+    def _advance(self) -> None:
+        if not self.loaded:
+            self.pause()
+            return
+        recorded = self.world.step()._recorded
+        self.stop_at(self.breakpoints.check(self.world, recorded))
+        if not self._refused:
+            self.problems = ()
+        self.fit_history()
+
+    def _poll(self) -> None:
+        if (now := time.monotonic()) - self._polled < _POLL_SECONDS:
+            return
+        blamed = (problem.at.source.path for problem in self.problems)
+        watched = _stamps([self._path, *self.world.files, *filter(None, blamed)])
+        earlier, self._seen, self._polled = self._seen, watched, now
+        if earlier != watched:  # An editor may be only halfway through saving.
+            return
+        # A mistake may be mended in a file that has never been loaded.
+        if watched != self._taken or (self._refused and now - self._tried >= _RETRY_SECONDS):
+            self._taken = watched
+            self._take_up()
+
+    def _take_up(self) -> None:
+        try:
+            if self.loaded:
+                assert self.tuning is not None
+                self.tuning.reload()
+            else:
+                self.adopt(self._load(), self._history)
+                self.loaded = True
+        except DefinitionError as error:
+            self.problems, self._refused = error.problems, True
+        except GumptionError as error:
+            self.problems, self._refused = [Problem(Location(Source(str(self._path))), str(error))], True
+        else:
+            self.problems, self._refused = (), False
+        self._tried = time.monotonic()
+
+
+def _stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, int, int] | None]:
+    stamps: dict[Path, tuple[int, int, int] | None] = dict.fromkeys(paths)
+    for path in stamps:
+        try:
+            status = path.stat()
+        except (OSError, ValueError):
+            continue
+        stamps[path] = status.st_mtime_ns, status.st_size, status.st_ino
+    return stamps

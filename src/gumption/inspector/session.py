@@ -1,0 +1,194 @@
+"""What the page looks at, whether it is a scenario, a recording or a game."""
+
+from __future__ import annotations
+
+import contextvars
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, TypeVar
+
+from gumption.core.errors import (
+    DefinitionError,
+    GumptionError,
+    Location,
+    Problem,
+    Source,
+    StaleEntityError,
+    UsageError,
+    log,
+)
+from gumption.core.explanation import Explanation
+from gumption.entity import Entity
+from gumption.inspector.breakpoints import Breakpoints
+from gumption.inspector.tuning import Tuning
+from gumption.world import World
+
+Answer = TypeVar("Answer")
+
+_NAP = 0.005
+
+
+class Session:
+    """Everything but `run` and `close` is called only from inside `run`."""
+
+    source: ClassVar[str]
+
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self.playing, self.speed, self.owed = False, 1.0, 0
+        self.breakpoints = Breakpoints()
+        self.hit: dict[str, int] | None = None
+        self.problems: Sequence[Problem] = ()
+        self.tuning: Tuning | None = None
+        self.revision = 0
+        self._lock = threading.RLock()
+
+    @property
+    def can(self) -> dict[str, bool]:
+        """Whether it can `play`, `tune` and `rewind`."""
+        raise NotImplementedError
+
+    @property
+    def tick(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def ticks(self) -> Sequence[int]:
+        """Those that can be shown."""
+        raise NotImplementedError
+
+    def world_at(self, tick: int | None) -> World:
+        raise NotImplementedError
+
+    def why(self, entity: int, tick: int) -> Explanation:
+        """Of the think that led to this tick. If that is not known, it is of the state at this tick."""
+        agent = self.world_at(tick).entity(entity)
+        try:
+            return self._thought(entity, tick - 1)
+        except (UsageError, StaleEntityError):
+            return Entity.why(agent)
+
+    def _thought(self, entity: int, tick: int) -> Explanation:
+        raise NotImplementedError
+
+    def labels(self, entity: int) -> list[tuple[int, str | None]]:
+        """The entity's label at each tick, in order. It is None where the entity does not exist."""
+        raise NotImplementedError
+
+    def rewind(self, tick: int) -> None:
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        """Take note of what has changed since the last request."""
+
+    def run(self, request: Callable[[], Answer]) -> Answer:
+        """Carry out a request at a moment when that is safe."""
+        with self._lock:
+            return self._serve(request)
+
+    def close(self) -> None:
+        pass
+
+    def play(self, speed: float | None) -> None:
+        self.playing, self.speed, self.hit, self.owed = True, speed or self.speed, None, 0
+
+    def pause(self) -> None:
+        self.playing, self.owed = False, 0
+
+    def step(self, ticks: int) -> None:
+        self.playing, self.hit = False, None
+        self.owed += ticks
+
+    def stop_at(self, hit: dict[str, int] | None) -> None:
+        if hit is not None:
+            self.pause()
+            self.hit = hit
+
+    def status(self) -> dict[str, Any]:
+        problems = [one.as_data() | {"excerpt": one.at.excerpt()} for one in self.problems]
+        return {
+            "tick": self.tick,
+            "first": self.ticks[0],
+            "last": self.ticks[-1],
+            "playing": self.playing,
+            "speed": self.speed,
+            "can": self.can,
+            "revision": self.revision,
+            "breakpoints": [point.as_data() for point in self.breakpoints.all.values()],
+            "hit": self.hit,
+            "problems": problems,
+            "edits": self.tuning.edits if self.tuning else [],
+        }
+
+    def _serve(self, request: Callable[[], Answer]) -> Answer:
+        self.refresh()
+        # The server lets its calls read no files, but a recording and a plugin's functions must.
+        return contextvars.Context().run(request)
+
+
+class Player(Session):
+    """A session that moves its own world on, in real time."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(title)
+        self._closed = threading.Event()
+        self._waiting: list[None] = []
+        self._thread = threading.Thread(target=self._keep_time, name="gumption-inspector", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._thread.is_alive():
+            self._thread.join()
+
+    def run(self, request: Callable[[], Answer]) -> Answer:
+        self._waiting.append(None)
+        try:
+            return super().run(request)
+        finally:
+            self._waiting.pop()
+
+    def step(self, ticks: int) -> None:
+        super().step(ticks)
+        while self.owed and not self._closed.is_set():
+            self.owed -= 1
+            self._try(self._advance)
+
+    def _advance(self) -> None:
+        raise NotImplementedError
+
+    def _poll(self) -> None:
+        """Called often, whether or not it is playing."""
+
+    def _try(self, work: Callable[[], None]) -> None:
+        """An error pauses, and is shown on the page."""
+        try:
+            work()
+            return
+        except DefinitionError as error:
+            self.problems = error.problems
+        except Exception as error:
+            if not isinstance(error, GumptionError):
+                log.exception("The inspector has paused after an error.")
+            self.problems = [Problem(Location(Source(self.title)), str(error), code="stopped")]
+        self.pause()
+
+    def _keep_time(self) -> None:
+        due = time.monotonic()
+        while not self._closed.is_set():
+            with self._lock:
+                self._try(self._poll)
+                if self.playing and (now := time.monotonic()) >= due:
+                    self._try(self._advance)
+                    due = max(due + 1 / (self._tick_rate * self.speed), now - 0.1)
+                elif not self.playing:
+                    due = time.monotonic() + 4 * _NAP
+            # A lock is not fair, so a world that cannot keep up would starve the page.
+            self._closed.wait(min(max(due - time.monotonic(), _NAP if self._waiting else 0), 4 * _NAP))
+
+    @property
+    def _tick_rate(self) -> float:
+        raise NotImplementedError
