@@ -137,18 +137,30 @@ async function updateText({ scene, status, head, selected, version }, frame) {
   const [entity, tick, anyone] = [selected, head.asked, selected !== null];
   const range = [status.first, status.last, status.revision, changes];
   const [page, agent, history] = await Promise.all([
-    ask("inspect.agents", { tick, ...wanted }, version).catch(ifRefused(({ message }) => ({ total: 0, agents: [], problem: message }))),
-    // At this tick the agent may not have been born yet.
-    anyone ? ask("inspect.agent", { entity, tick }, version).catch(ifRefused(() => null)) : null,
-    anyone ? ask("inspect.timeline", { entity }, range).catch(ifRefused(() => null)) : null,
+    ask("inspect.agents", { tick, ...wanted }, version).catch(
+      ifRefused(({ message }) => ({ total: 0, agents: [], problem: message })),
+    ),
+    anyone ? ask("inspect.agent", { entity, tick }, version, withKind) : null,
+    anyone ? ask("inspect.timeline", { entity }, range) : null,
   ]);
-  const brain = agent && (await ask("inspect.brain", { kind: agent.kind }, [status.revision, status.edits]).catch(ifRefused(() => null)));
+  const brain =
+    agent?.alive &&
+    (await ask("inspect.brain", { kind: agent.kind }, [status.revision, status.edits]).catch(
+      ifRefused(() => null),
+    ));
   list.show({ scene, ...page, offset: wanted.offset, selected });
   timeline.show({ scene, status, head, spans: history?.spans ?? [], selected });
   breakpoints.show({ scene, status, agent, frame });
   const key = JSON.stringify([version, selected, status]);
-  if (answers.get("panel") !== key) panel.show({ agent, brain, status, tick: head.tick });
+  if (answers.get("panel") !== key) panel.show({ agent, brain: brain || null, status, tick: head.tick });
   answers.set("panel", key);
+}
+
+/** At a tick when the agent was not alive the world cannot name its kind, but the page has seen it. */
+function withKind(agent) {
+  const known = answers.get("alive");
+  if (agent.alive) answers.set("alive", agent);
+  return { ...agent, kind: agent.kind ?? (known?.id === agent.id ? known.kind : "agent") };
 }
 
 async function run() {
@@ -160,7 +172,10 @@ async function run() {
       endSleep = resolve;
       // A slow round is followed by a rest as long as itself, which leaves the world time to run.
       const spent = performance.now() - began;
-      setTimeout(resolve, woken ? 0 : moving ? Math.max(PLAYING_MS - spent, Math.min(spent, IDLE_MS)) : IDLE_MS);
+      setTimeout(
+        resolve,
+        woken ? 0 : moving ? Math.max(PLAYING_MS - spent, Math.min(spent, IDLE_MS)) : IDLE_MS,
+      );
     });
   }
 }

@@ -5,14 +5,22 @@ import { byId, el, renderer, setText } from "./dom.js";
 const VERBS = { state: "enters", action: "starts", expression: "has" };
 
 export function createBreakpoints({ call, command, refresh }) {
-  const [type, scope, value, error] = ["type", "scope", "value", "error"].map((name) => byId(`break-${name}`));
+  const [type, scope, value, error] = ["type", "scope", "value", "error"].map((name) =>
+    byId(`break-${name}`),
+  );
   let shown = { kinds: [], agent: null };
 
-  const showNames = renderer(byId("break-names"), (names) => names.map((name) => el("option", { value: name })));
+  const showNames = renderer(byId("break-names"), (names) =>
+    names.map((name) => el("option", { value: name })),
+  );
 
   // Each option's value is the parameters that it adds to the request.
   const showScopes = renderer(scope, ({ kinds, agent }) =>
-    [["Anyone", {}], ...(agent ? [[`${agent.kind} ${agent.id}`, { entity: agent.id }]] : []), ...kinds.map((kind) => [`Any ${kind}`, { kind }])]
+    [
+      ["Anyone", {}],
+      ...(agent ? [[`${agent.kind} ${agent.id}`, { entity: agent.id }]] : []),
+      ...kinds.map((kind) => [`Any ${kind}`, { kind }]),
+    ]
       .map(([name, params]) => [name, JSON.stringify(params)])
       .map(([name, params]) => el("option", { value: params, selected: params === scope.value }, name)),
   );
@@ -31,7 +39,11 @@ export function createBreakpoints({ call, command, refresh }) {
   byId("breakpoint-form").onsubmit = async (event) => {
     event.preventDefault();
     try {
-      await call("inspect.break", { type: type.value, value: value.value.trim(), ...JSON.parse(scope.value || "{}") });
+      await call("inspect.break", {
+        type: type.value,
+        value: value.value.trim(),
+        ...JSON.parse(scope.value || "{}"),
+      });
       value.value = "";
       value.blur();
       setText(error, "");
@@ -49,8 +61,17 @@ export function createBreakpoints({ call, command, refresh }) {
         "li",
         { class: id === fired && "fired" },
         el("span", { class: "kind-dot" }),
-        el("div", {}, el("div", { class: "clipped", title: value }, value), el("small", { class: "clipped" }, `${type}, for ${who}`)),
-        el("button", { class: "tool quiet", "aria-label": `Remove the breakpoint on ${value}`, onclick }, "×"),
+        el(
+          "div",
+          {},
+          el("div", { class: "clipped", title: value }, value),
+          el("small", { class: "clipped" }, `${type}, for ${who}`),
+        ),
+        el(
+          "button",
+          { class: "tool quiet", "aria-label": `Remove the breakpoint on ${value}`, onclick },
+          "×",
+        ),
       );
     }),
   );
@@ -63,7 +84,10 @@ export function createBreakpoints({ call, command, refresh }) {
       showList({ breakpoints, fired: hit?.id });
       const fired = breakpoints.find(({ id }) => id === hit?.id);
       const who = fired && `${frame.find(hit.entity)?.cast.kind ?? "agent"} ${hit.entity}`;
-      setText(byId("hit"), fired ? `Stopped at tick ${hit.tick}: ${who} ${VERBS[fired.type]} ${fired.value}` : "");
+      setText(
+        byId("hit"),
+        fired ? `Stopped at tick ${hit.tick}: ${who} ${VERBS[fired.type]} ${fired.value}` : "",
+      );
     },
   };
 }

@@ -31,7 +31,10 @@ export class Camera {
   }
 
   world(px, py) {
-    return [this.x + (px - this.width / 2) / this.scale, this.y + (py - this.height / 2) / this.scale / this.flip];
+    return [
+      this.x + (px - this.width / 2) / this.scale,
+      this.y + (py - this.height / 2) / this.scale / this.flip,
+    ];
   }
 
   sees(px, py, margin = 0) {

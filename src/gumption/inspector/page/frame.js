@@ -8,7 +8,10 @@ export class Frame {
   constructor({ casts, shapes, influence }, scene) {
     Object.assign(this, { shapes, influence });
     this.casts = casts.map((cast) => {
-      const index = Math.max(scene.kinds.findIndex((kind) => kind.name === cast.kind), 0);
+      const index = Math.max(
+        scene.kinds.findIndex((kind) => kind.name === cast.kind),
+        0,
+      );
       return {
         kind: cast.kind,
         index,

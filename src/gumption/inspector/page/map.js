@@ -5,7 +5,7 @@ import { byId, counted, el, renderer } from "./dom.js";
 import { labelOf, paint, place, radiusOf } from "./paint.js";
 import { kindDot } from "./theme.js";
 
-const LAYERS = { cones: "Cones", paths: "Paths", game: "Game's shapes", labels: "Labels" };
+const LAYERS = { cones: "Cones", paths: "Paths", memories: "Memories", game: "Game", labels: "Labels" };
 const PICK_PIXELS = 9;
 const DRAG_PIXELS = 4;
 
@@ -18,12 +18,14 @@ export function createMap({ select, wake }) {
   function redraw() {
     queued ||= requestAnimationFrame(() => {
       queued = 0;
-      const [width, height] = [camera.width, camera.height].map((size) => Math.round(size * devicePixelRatio));
+      const [width, height] = [camera.width, camera.height].map((size) =>
+        Math.round(size * devicePixelRatio),
+      );
       if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
       const pen = canvas.getContext("2d");
       pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
       pen.clearRect(0, 0, camera.width, camera.height);
-      if (shown) paint(pen, camera, { ...shown, labels: layers.has("labels") });
+      if (shown) paint(pen, camera, { ...shown, layers });
     });
   }
 
@@ -78,7 +80,9 @@ export function createMap({ select, wake }) {
     canvas.classList.toggle("over-agent", Boolean(found));
     tip.hidden = !found;
     if (!found) return;
-    tip.textContent = [`${found.cast.kind} ${found.id}`, labelOf(found.cast, found.row)].filter(Boolean).join(" · ");
+    tip.textContent = [`${found.cast.kind} ${found.id}`, labelOf(found.cast, found.row)]
+      .filter(Boolean)
+      .join(" · ");
     tip.style.left = `${Math.min(event.offsetX + 12, camera.width - tip.offsetWidth - 4)}px`;
     tip.style.top = `${Math.min(event.offsetY + 16, camera.height - tip.offsetHeight - 4)}px`;
   }
@@ -128,15 +132,24 @@ export function createMap({ select, wake }) {
 
   const showInfluences = renderer(influence, (names) => {
     influence.hidden = !names.length;
-    const options = names.map((name) => el("option", { value: name, selected: name === influence.value }, name));
+    const options = names.map((name) =>
+      el("option", { value: name, selected: name === influence.value }, name),
+    );
     return [el("option", { value: "" }, "No influence"), ...options];
   });
 
   const showLegend = renderer(byId("legend"), ({ counts, range }) => [
     ...counts.map(([kind, count]) =>
-      el("span", {}, kindDot(shown.scene, kind), el("span", { class: "clipped" }, kind), `× ${counted(count)}`),
+      el(
+        "span",
+        {},
+        kindDot(shown.scene, kind),
+        el("span", { class: "clipped" }, kind),
+        `× ${counted(count)}`,
+      ),
     ),
-    range && el("span", {}, `${influence.value} ${range[0]}`, el("span", { class: "ramp" }), range[1]),
+    range &&
+      el("span", {}, influence.value, el("span", {}, range[0]), el("span", { class: "ramp" }), range[1]),
   ]);
 
   return {
@@ -165,7 +178,8 @@ export function createMap({ select, wake }) {
       showLegend({
         revision: scene.revision,
         counts: frame.casts.map((cast) => [cast.kind, cast.ids.length]),
-        range: frame.influence && [frame.influence.low, frame.influence.high].map((end) => +end.toPrecision(3)),
+        range:
+          frame.influence && [frame.influence.low, frame.influence.high].map((end) => +end.toPrecision(3)),
       });
       aim();
       redraw();

@@ -10,7 +10,7 @@ const MOST_LABELS = 80;
 
 const rasters = new WeakMap();
 
-export function paint(pen, camera, { scene, map, frame, selected, labels }) {
+export function paint(pen, camera, { scene, map, frame, selected, layers }) {
   pen.lineJoin = pen.lineCap = "round";
   pen.font = `11px ${token("--font")}`;
   pen.textAlign = "center";
@@ -18,7 +18,7 @@ export function paint(pen, camera, { scene, map, frame, selected, labels }) {
   paintGround(pen, camera, scene, map);
   if (!frame) return;
   if (frame.influence) paintCells(pen, camera, frame.influence, "--heat", (level) => level * 0.65);
-  paintShapes(pen, camera, frame, selected);
+  paintShapes(pen, camera, frame, selected, layers);
   const seen = frame.casts.map((cast) => onScreen(camera, cast));
   const count = seen.reduce((sum, rows) => sum + rows.length, 0);
   frame.casts.forEach((cast, i) => paintCast(pen, camera, cast, seen[i], count <= MOST_DETAILED));
@@ -31,12 +31,17 @@ export function paint(pen, camera, { scene, map, frame, selected, labels }) {
     stroke(pen, token("--text"), 2);
     paintLabel(pen, camera, cast, row, taken, true);
   }
-  if (labels && count <= MOST_LABELS) {
-    frame.casts.forEach((cast, i) => seen[i].forEach((row) => paintLabel(pen, camera, cast, row, taken, false)));
+  if (layers.has("labels") && count <= MOST_LABELS) {
+    frame.casts.forEach((cast, i) =>
+      seen[i].forEach((row) => paintLabel(pen, camera, cast, row, taken, false)),
+    );
   }
 }
 
-export const place = (camera, { pos }, row) => [camera.screenX(pos[2 * row]), camera.screenY(pos[2 * row + 1])];
+export const place = (camera, { pos }, row) => [
+  camera.screenX(pos[2 * row]),
+  camera.screenY(pos[2 * row + 1]),
+];
 export const labelOf = (cast, row) => cast.labels[cast.label[row]] ?? "";
 
 export function radiusOf(camera, cast) {
@@ -54,7 +59,12 @@ function onScreen(camera, cast) {
 function paintGround(pen, camera, scene, map) {
   const [x0, y0, x1, y1] = scene.bounds;
   pen.fillStyle = token(map?.type === "mesh" ? "--wall" : "--floor");
-  pen.fillRect(camera.screenX(x0), camera.screenY(y0), (x1 - x0) * camera.scale, (y1 - y0) * camera.scale * camera.flip);
+  pen.fillRect(
+    camera.screenX(x0),
+    camera.screenY(y0),
+    (x1 - x0) * camera.scale,
+    (y1 - y0) * camera.scale * camera.flip,
+  );
   if (map?.type === "grid") {
     paintCells(pen, camera, map, "--rough", (cost) => (cost > 1 ? 60 + cost * 0.7 : 0));
     paintCells(pen, camera, map, "--wall", (cost) => (cost ? 0 : 255));
@@ -102,15 +112,15 @@ function raster({ width, height, cells }, color, alpha) {
   return canvas;
 }
 
-function paintShapes(pen, camera, frame, selected) {
+function paintShapes(pen, camera, frame, selected, layers) {
   const selectedId = selected?.cast.ids[selected.row];
   for (const shape of frame.shapes) {
+    if (!layers.has(shape.layer)) continue;
     const mine = selected && shape.entity === selectedId;
-    // The engine's own shapes take their agent's colour, which suits the theme. The game's keep theirs.
-    const owner = shape.layer === "game" ? null : frame.find(shape.entity);
-    pen.fillStyle = token("--muted");
-    pen.fillStyle = owner ? token(series(owner.cast.index)) : shape.color;
-    const color = pen.fillStyle;
+    // A path takes its agent's colour. That of a cone or a memory already tells the agent's awareness.
+    const owner = shape.layer === "paths" && frame.find(shape.entity);
+    const color = owner ? token(series(owner.cast.index)) : shape.color;
+    pen.fillStyle = color;
     const [x, y] = [camera.screenX(shape.points[0]?.[0]), camera.screenY(shape.points[0]?.[1])];
     if (shape.type === "text") {
       haloed(pen, shape.text, x, y, color);
@@ -121,11 +131,11 @@ function paintShapes(pen, camera, frame, selected) {
       pen.arc(x, y, Math.max(shape.radius * camera.scale, 1), 0, TURN);
     } else trace(pen, camera, shape.points, shape.type === "polygon");
     if (shape.type === "polygon" || shape.type === "circle") {
-      pen.globalAlpha = mine ? 0.22 : 0.09;
+      pen.globalAlpha = mine ? 0.3 : 0.16;
       pen.fill();
     }
     const cone = shape.layer === "cones";
-    pen.globalAlpha = mine || !owner ? 0.9 : 0.5;
+    pen.globalAlpha = mine || shape.layer === "game" ? 0.9 : 0.5;
     pen.setLineDash(shape.layer === "paths" || shape.layer === "memories" ? [3, 4] : []);
     if (mine || !cone) stroke(pen, color, cone ? 0.75 : 1.5);
     pen.globalAlpha = 1;
@@ -144,12 +154,23 @@ function paintCast(pen, camera, cast, rows, detailed) {
     }
     pen.beginPath();
     if (cast.thinks) pen.arc(x, y, radius, 0, TURN);
-    else for (const [dx, dy] of [[1, 0], [0, 1], [-1, 0], [0, -1]]) pen.lineTo(x + dx * radius * 1.2, y + dy * radius * 1.2);
+    else
+      for (const [dx, dy] of [
+        [1, 0],
+        [0, 1],
+        [-1, 0],
+        [0, -1],
+      ])
+        pen.lineTo(x + dx * radius * 1.2, y + dy * radius * 1.2);
     pen.fill();
     if (!detailed || !cast.facing || !cast.thinks || radius < 3) continue;
     const angle = Math.atan2(cast.facing[2 * row + 1] * camera.flip, cast.facing[2 * row]);
     pen.beginPath();
-    for (const [turn, reach] of [[-0.9, 1], [0, 1.7], [0.9, 1]]) {
+    for (const [turn, reach] of [
+      [-0.9, 1],
+      [0, 1.7],
+      [0.9, 1],
+    ]) {
       pen.lineTo(x + Math.cos(angle + turn) * radius * reach, y + Math.sin(angle + turn) * radius * reach);
     }
     pen.fill();

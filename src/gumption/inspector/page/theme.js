@@ -14,7 +14,10 @@ export function token(name) {
 }
 
 export function kindDot(scene, name) {
-  const index = Math.max(scene.kinds.findIndex((kind) => kind.name === name), 0);
+  const index = Math.max(
+    scene.kinds.findIndex((kind) => kind.name === name),
+    0,
+  );
   const shape = scene.kinds[index]?.thinks ? "kind-dot" : "kind-dot thing";
   return el("span", { class: shape, style: { "--color": `var(${series(index)})` } });
 }

@@ -21,9 +21,9 @@ export function createTimeline({ playhead }) {
   let scrubbing = false;
 
   function jump(direction) {
-    const starts = shown.spans.map((span) => span.from);
-    if (direction < 0) playhead.seek(starts.findLast((tick) => tick < shown.tick) ?? shown.first);
-    else playhead.seek(starts.find((tick) => tick > shown.tick) ?? shown.last);
+    const changes = shown.spans.flatMap((span) => [span.from, span.to]);
+    if (direction < 0) playhead.seek(changes.findLast((tick) => tick < shown.tick) ?? shown.first);
+    else playhead.seek(changes.find((tick) => tick > shown.tick) ?? shown.last);
   }
 
   const button = (id, name, key, onclick) =>
@@ -40,6 +40,7 @@ export function createTimeline({ playhead }) {
     button("next", "Next change", "]", () => jump(1)),
   );
   byId("now").onclick = () => playhead.seek(Infinity);
+  byId("rewind").onclick = playhead.rewind;
   speed.onchange = () => playhead.setSpeed(Number(speed.value));
   box.onchange = () => {
     if (box.value !== "") playhead.seek(box.valueAsNumber);
@@ -66,27 +67,32 @@ export function createTimeline({ playhead }) {
     const power = 10 ** Math.floor(Math.log10(least));
     const gap = [1, 2, 5, 10].map((times) => times * power).find((each) => each >= least);
     const marks = [];
-    for (let tick = Math.ceil(first / gap) * gap; along(tick) < 100 - 3500 / width && tick <= last; tick += gap) {
+    for (
+      let tick = Math.ceil(first / gap) * gap;
+      along(tick) < 100 - 3500 / width && tick <= last;
+      tick += gap
+    ) {
       marks.push(el("span", { style: { left: `${along(tick)}%` } }, tick));
     }
     return marks;
   });
 
-  const showSpans = renderer(byId("spans"), ({ spans, first, last, hint }) => {
+  const showSpans = renderer(byId("spans"), ({ spans, first, last, width, hint }) => {
     if (hint) return el("p", { class: "clipped" }, hint);
-    return spans.map(({ from, to, label }, i) => {
-      if (!label || to < first) return null;
+    return spans.map(({ from, to, label }) => {
       if (!colors.has(label)) colors.set(label, series(colors.size));
-      const [left, right] = [along(Math.max(from, first)), along(spans[i + 1] ? Math.min(spans[i + 1].from, to + 1) : Math.min(to, last))];
+      const [left, right] = [along(Math.max(from, first)), along(Math.min(to, last))];
       const style = { left: `${left}%`, width: `${right - left}%`, "--color": `var(${colors.get(label)})` };
-      const fits = ((right - left) / 100) * track.clientWidth > 30;
+      const fits = ((right - left) / 100) * width > 44;
       return el("div", { class: "clipped", style, title: `${label}, from tick ${from}` }, fits && label);
     });
   });
 
   function hintFor({ first, last, tick }, selected) {
-    if (first === last) return tick ? "There is no history to go back through." : "Press Play, then drag here to go back.";
-    return selected === null ? "Select an agent to see what it was doing." : null;
+    if (first === last)
+      return tick ? "There is no history to go back through." : "Press Play, then drag here to go back.";
+    if (selected === null) return "Select an agent to see what it was doing.";
+    return shown.spans.length ? null : "It has no states or choices to show.";
   }
 
   return {
@@ -103,16 +109,24 @@ export function createTimeline({ playhead }) {
       play.disabled = byId("on").disabled = !status.can.play && tick >= last;
       byId("back").disabled = byId("previous").disabled = tick <= first;
       byId("now").disabled = byId("next").disabled = tick >= last;
+      byId("rewind").hidden = !status.can.rewind || scene?.source === "recording";
+      byId("rewind").disabled = tick >= status.tick;
+      // A game sets its own pace, and can only be slowed.
+      for (const option of speed.options) option.disabled = scene?.source === "game" && option.value > 1;
       document.body.classList.toggle("past", tick < status.tick);
       if (document.activeElement !== box) box.value = tick;
       if (document.activeElement !== speed) speed.value = head.speed;
       setText(byId("seconds"), scene ? `${(tick / scene.tick_rate).toFixed(1)} s` : "");
-      for (const [name, value] of [["min", first], ["max", last], ["now", tick]]) {
+      for (const [name, value] of [
+        ["min", first],
+        ["max", last],
+        ["now", tick],
+      ]) {
         track.setAttribute(`aria-value${name}`, value);
       }
       byId("playhead").style.left = `${along(tick)}%`;
       showRuler({ first, last, width: track.clientWidth });
-      showSpans({ spans, first, last, hint: hintFor(status, selected) });
+      showSpans({ spans, first, last, width: track.clientWidth, hint: hintFor(status, selected) });
     },
   };
 }
