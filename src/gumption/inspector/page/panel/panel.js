@@ -59,12 +59,12 @@ export function createPanel(root, services) {
     if (!agent) return;
     const tick = view.tick ?? status.tick;
     const past = tick < status.tick;
-    setText(title, `${agent.kind} ${agent.id}`);
+    setText(title, `${agent.kind ?? "entity"} ${agent.id}`);
     setText(when, past ? `tick ${tick}, in the past` : `tick ${tick}`);
     when.classList.toggle("past", past);
     setText(doing, agent.alive ? activePath(agent.why) : "Not in the world at this tick");
     doing.title = doing.textContent;
-    tabs[current].show({ ...view, past });
+    tabs[current].show({ ...view, tick, past });
   }
 
   root.replaceChildren(empty, body);

@@ -1,11 +1,11 @@
 // The State tab: the agent's fields, which can be edited, and its memories, plan and trace.
 
-import { el, setText } from "../dom.js";
+import { el } from "../dom.js";
 import { choice, createEditor, textBox } from "./editor.js";
 import { bar, facts, heading, note, onClick, patch, shown } from "./parts.js";
 
 export function createState({ call, refresh, select }) {
-  const [remark, fields, rest] = [note(""), el("div"), el("div")];
+  const [remark, fields, rest] = [note("Fields can be changed only at the present tick."), el("div"), el("div")];
   const root = el("div", { class: "p-scroll" }, heading("Fields"), remark, fields, rest);
   let [rows, built] = [[], null];
 
@@ -22,10 +22,9 @@ export function createState({ call, refresh, select }) {
       rows = agent.fields.map((field) => createRow(field, set(field.name)));
       fields.replaceChildren(...rows.map((row) => row.element));
     }
-    const editable = !past && agent.alive && status.source !== "recording" && status.can.tune;
+    const editable = !past && agent.alive && status.can.tune;
     rows.forEach((row, i) => row.show(agent.fields[i], editable));
-    setText(remark, past ? "The past cannot be changed." : "");
-    remark.hidden = !past;
+    remark.hidden = !past || !status.can.tune;
     patch(
       rest,
       section("Memories", agent.memories, memory),
@@ -67,17 +66,17 @@ const section = (title, items, build) => el("section", {}, items?.length > 0 && 
 const words = (label, verdict, ...more) =>
   el("div", { class: "p-words" }, label, " ", el("span", { class: "p-verdict" }, verdict), more);
 
-function memory({ entity, kind, pos, age, awareness, visible, attitude, sense }) {
-  const who = el("button", { class: "p-goto", "data-entity": entity }, `${kind ?? "entity"} ${entity}`);
+function memory({ entity, pos, age, awareness, visible, attitude, sense }) {
+  const who = el("button", { class: "p-goto", "data-entity": entity }, `entity ${entity}`);
   const how = `${attitude}, ${visible ? "in sight" : `known by ${sense}`}`;
   return el("div", { class: "p-entry" }, words(who, how, facts({ pos, age, awareness })), bar(awareness));
 }
 
-function step({ label, verdict, active }, i) {
+function step(label, i) {
   const name = el("span", { class: "p-label" }, label);
-  return el("div", { class: active ? "p-entry active" : "p-entry" }, el("small", {}, i + 1), words(name, verdict));
+  return el("div", { class: i === 0 ? "p-entry active" : "p-entry" }, el("small", {}, i + 1), name);
 }
 
-function traced({ tick, type, name, reason }) {
-  return el("div", { class: "p-entry" }, el("small", {}, tick), words(`${type} ${name}`, reason));
+function traced({ tick, type, name }) {
+  return el("div", { class: "p-entry" }, el("small", {}, tick), words(name, type));
 }

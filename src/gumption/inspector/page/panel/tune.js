@@ -4,21 +4,30 @@ import { el, renderer, setText } from "../dom.js";
 import { choice, createEditor, textBox } from "./editor.js";
 import { heading, note, patch, place, plot, walk } from "./parts.js";
 
-const written = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+const CUSTOM = "Other…";
 
 export function createTune({ call, refresh }) {
   const [list, edits, remark] = [el("div"), el("div", { class: "p-edits" }), note("")];
   const filter = el("input", { type: "search", placeholder: "Filter", "aria-label": "Filter the values", oninput: narrow });
-  const root = el("div", { class: "p-tune" }, el("div", { class: "p-scroll" }, remark, filter, list), edits);
+  const rewind = el("button", { class: "tool", title: "Forget the later ticks, to try them again", onclick: goBack });
+  const top = el("div", { class: "p-advice" }, remark, rewind);
+  const root = el("div", { class: "p-tune" }, el("div", { class: "p-scroll" }, top, filter, list), edits);
   const showEdits = renderer(edits, editList);
-  let [rows, built] = [[], null];
+  let [rows, built, shownTick] = [[], null, 0];
+
+  function goBack() {
+    call("inspect.rewind", { tick: shownTick }).then(refresh, (error) => setText(remark, error.message));
+  }
 
   function narrow() {
     const words = filter.value.toLowerCase().split(/\s+/);
     for (const row of rows) row.element.hidden = !words.every((word) => row.text.toLowerCase().includes(word));
   }
 
-  function show({ agent, brain, status, past }) {
+  function show({ agent, brain, status, tick, past }) {
+    shownTick = tick;
+    rewind.hidden = !(past && status.can.rewind);
+    setText(rewind, `Rewind to ${tick}`);
     const tunables = brain?.tunables ?? [];
     const key = JSON.stringify([agent.kind, tunables.map(({ id, type, label }) => [id, type, label])]);
     if (key !== built) {
@@ -34,7 +43,7 @@ export function createTune({ call, refresh }) {
     const plotted = [...walk(agent.why)].filter((part) => part.points?.length);
     rows.forEach((row, i) => row.show(tunables[i], status, plotted));
     filter.hidden = rows.length < 8;
-    setText(remark, advice(agent.kind, rows.length, status.can.tune, past));
+    setText(remark, agent.alive ? advice(agent.kind, rows.length, status.can.tune, past) : "");
     showEdits(status.edits);
   }
 
@@ -47,30 +56,67 @@ function advice(kind, count, allowed, past) {
   return `A change applies to every ${kind} from the ${past ? "present on, not the tick in view" : "next tick on"}. Your files are not written.`;
 }
 
-function createRow({ type, label, value }, curves, tune) {
-  const names = type === "curve" && Object.keys(curves);
-  const named = names && names.includes(value);
-  const control = named ? choice(label, names) : textBox(label);
-  const asTyped = (text) => (type === "number" && text.trim() && Number.isFinite(Number(text)) ? Number(text) : text);
-  const editor = createEditor(control, (text) => tune(asTyped(text)));
+function createRow({ type, label }, curves, tune) {
+  const typed = createEditor(textBox(type === "curve" ? `${label}, written out` : label), (text) => tune(read(type, text)));
   const [where, picture] = [el("small"), el("span")];
-  const element = el(
-    "div",
-    { class: `p-tunable is-${type}` },
-    el("div", { class: "p-words" }, el("span", { class: "p-label" }, label), where),
-    picture,
-    control,
-    editor.problem,
-  );
+  const element = el("div", { class: `p-tunable is-${type}` });
+  let composing = false;
+  const named =
+    type === "curve" &&
+    createEditor(choice(label, [...Object.keys(curves), CUSTOM]), async (name) => {
+      composing = name === CUSTOM;
+      if (!composing) return tune(name);
+      show(...last);
+      typed.control.select();
+    });
+  const editors = [named, typed].filter(Boolean);
+  const name = el("div", { class: "p-words" }, el("span", { class: "p-label" }, label), where);
+  element.append(name, picture, ...editors.map((one) => one.control), ...editors.map((one) => one.problem));
+  typed.control.placeholder = named ? "{type: Logistic, k: 1}" : "";
+  let last;
 
   function show(tunable, status, plotted) {
-    editor.show(written(tunable.value), status.can.tune);
+    last = [tunable, status, plotted];
+    const { value, file, line } = tunable;
+    typed.show(written(value), status.can.tune);
     setText(where, place(tunable));
-    element.classList.toggle("edited", status.edits.some(({ file, line }) => file === tunable.file && line === tunable.line));
-    patch(picture, names && Object.hasOwn(curves, tunable.value) && plot(curves[tunable.value]));
+    element.classList.toggle("edited", status.edits.some((edit) => line && edit.file === file && edit.line === line));
+    if (!named) return;
+    const builtIn = typeof value === "string" && Object.hasOwn(curves, value);
+    typed.control.hidden = builtIn && !composing;
+    named.show(typed.control.hidden ? value : CUSTOM, status.can.tune);
+    const live = plotted.find((part) => part.node === tunable.node && label.includes(`${part.label.split(" by ")[0]} · `));
+    const samples = builtIn ? curves[value] : live?.points;
+    const x = live?.facts.normalised;
+    patch(picture, samples && plot(samples, x, heightAt(samples, x)));
   }
 
   return { element, show, text: `${label} ${type}` };
+}
+
+/** From the samples and not the last score, so that the mark sits on a curve that has only just been chosen. */
+function heightAt(samples, x) {
+  const place = x * (samples.length - 1);
+  const [below, above] = [samples[Math.floor(place)], samples[Math.ceil(place)]];
+  return below + (above - below) * (place % 1);
+}
+
+function written(value) {
+  if (Array.isArray(value)) return `[${value.map(written).join(", ")}]`;
+  if (value === null || typeof value !== "object") return String(value);
+  return `{${Object.entries(value).map(([key, one]) => `${key}: ${written(one)}`).join(", ")}}`;
+}
+
+/** What cannot be read goes as it was typed, for the engine to say what is wrong with it. */
+function read(type, text) {
+  const scalar = (word) => (word.trim() && Number.isFinite(Number(word)) ? Number(word) : word.trim());
+  if (type !== "curve") return scalar(text);
+  const quoted = (word) => (word.includes('"') || !word.trim() ? word : JSON.stringify(scalar(word)));
+  try {
+    return JSON.parse(text.replace(/[^{}[\],:]+/g, quoted));
+  } catch {
+    return text;
+  }
 }
 
 function editList(edits) {
