@@ -135,7 +135,9 @@ async function updateMap({ scene, status, head, selected, version }) {
 async function updateText({ scene, status, head, selected, version }, frame) {
   const wanted = list.wanted();
   const [entity, tick, anyone] = [selected, head.asked, selected !== null];
-  const range = [status.first, status.last, status.revision, changes];
+  // A long recording's spans are found a part at a time, so they are asked for again and again.
+  const again = scene.source === "recording" && Math.floor(Date.now() / 500);
+  const range = [status.first, status.last, status.revision, changes, again];
   const [page, agent, history] = await Promise.all([
     ask("inspect.agents", { tick, ...wanted }, version).catch(
       ifRefused(({ message }) => ({ total: 0, agents: [], problem: message })),
