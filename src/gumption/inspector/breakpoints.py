@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -14,7 +14,7 @@ from gumption.brains.chart.inside import Charts
 from gumption.brains.vocabulary import FUNCTIONS
 from gumption.core.arrays import Floats
 from gumption.core.errors import DefinitionError, Location, Source, UsageError, mistake, suggest
-from gumption.core.events import Recorded
+from gumption.core.events import Events
 from gumption.engine import needs
 from gumption.engine.definitions import new_reading
 from gumption.engine.kind import Kind
@@ -47,17 +47,15 @@ class Breakpoint:
     def kinds(self, world: World) -> list[Kind]:
         return [kind for kind in world._simulation.kinds.values() if self.kind in (None, kind.name)]
 
-    def fired(self, world: World, recorded: Sequence[Recorded]) -> int | None:
+    def fired(self, world: World, events: Events | None = None) -> int | None:
         """The first entity that set it off in the tick that has just run."""
         before, self.held = self.held, dict(self._passing(world))
         found = [ids[~np.isin(ids, before.get(test, ()))] for test, ids in self.held.items()]
-        if self.type in _EVENTS:
+        if self.type in _EVENTS and events is not None:
             found += [
                 batch.ids
-                for record in recorded
-                if record.tick == world.tick - 1 and self.kind in (None, record.table.name)
-                for batch in record.batches()
-                if (batch.type, batch.name) == (_EVENTS[self.type], self.value)
+                for batch in events.of(_EVENTS[self.type], self.value)._batches
+                if batch.tick == world.tick - 1 and self.kind in (None, batch.table.name)
             ]
         ids = np.concatenate([np.empty(0), *found])
         ids = ids if self.entity is None else ids[ids == self.entity]
@@ -105,7 +103,7 @@ class Breakpoints:
                 raise UsageError(
                     f'there is no {type_} "{value}". {suggest(value, names, "They are")}'.rstrip()
                 )
-        point.fired(world, ())
+        point.fired(world)
         point.id = next(self._ids)
         self.all[point.id] = point
         return point.id
@@ -114,8 +112,8 @@ class Breakpoints:
         if self.all.pop(id_, None) is None:
             raise UsageError(f"there is no breakpoint {id_}")
 
-    def check(self, world: World, recorded: Sequence[Recorded] = ()) -> dict[str, int] | None:
-        fired = [(point.id, point.fired(world, recorded)) for point in self.all.values()]
+    def check(self, world: World, events: Events | None = None) -> dict[str, int] | None:
+        fired = [(point.id, point.fired(world, events)) for point in self.all.values()]
         hits = ({"id": id_, "entity": who, "tick": world.tick} for id_, who in fired if who is not None)
         return next(hits, None)
 

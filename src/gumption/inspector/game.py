@@ -9,7 +9,8 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Any
 
-from gumption.core.errors import UsageError
+from gumption.core.errors import GumptionError, UsageError
+from gumption.core.events import Events
 from gumption.inspector.live import Live
 from gumption.inspector.session import Answer
 from gumption.world import World
@@ -47,6 +48,8 @@ class GameSession(Live):
         self._requests.append((request, answer))
         while not answer.done():
             with self._lock:
+                if self.world._gate != self._stepping:
+                    raise GumptionError("the inspector has been closed")
                 idle = time.monotonic() - self._stepped > _IDLE_SECONDS
                 if idle and not self.world._simulation.busy:
                     self._serve_all()
@@ -56,7 +59,7 @@ class GameSession(Live):
     def close(self) -> None:
         with self._lock:
             if self.world._gate == self._stepping:
-                self.world.keep_history(self._own_history)
+                self.release_history()
                 self.world._gate, self.playing = None, True
 
     @contextmanager
@@ -70,16 +73,17 @@ class GameSession(Live):
     def _turns(self, ticks: int) -> Iterator[int]:
         """Those of a step's ticks that may run."""
         self._serve_all()
+        state = self.world._state
         for turn in range(ticks):
             # Ticks that are run again after a rollback only bring the game back to where it was.
-            replaying, earlier = self.world.replaying, len(self.world._state.events)
+            replaying, earlier = self.world.replaying, len(state.events)
             if not replaying and not self._may_tick():
                 if self.playing:
                     continue
                 return
             self.fit_history()
             yield turn
-            hit = self.breakpoints.check(self.world, self.world._state.events[earlier:])
+            hit = self.breakpoints.check(self.world, Events(state, state.events[earlier:]))
             self.stop_at(None if replaying else hit)
 
     def _may_tick(self) -> bool:

@@ -24,7 +24,8 @@ class Live(Session):
     def adopt(self, world: World, history: int | None) -> None:
         """Without a number for `history`, it keeps what fits in a budget of memory, or what the world did."""
         self.world, self.tuning = world, Tuning(world)
-        self._wanted, self._own_history = history, world._history.length
+        self._wanted = history
+        self._own_history = self._kept = world._history.length
         self._built: object = None
         self._known: dict[
             object, Any
@@ -37,12 +38,19 @@ class Live(Session):
 
     def fit_history(self) -> None:
         world, length = self.world, self._wanted
+        if world._history.length != self._kept:  # The game has called `keep_history`.
+            self._own_history = world._history.length
         if length is None:
             size = sum(8 * len(table.data) * table.size for table in world._state.tables.values())
             fitting = min(int(_HISTORY_SECONDS * world.tick_rate), _HISTORY_BYTES // max(size, 1))
             length = max(fitting, _LEAST_HISTORY)
         if (length := max(length, self._own_history)) != world._history.length:
             world.keep_history(length)
+        self._kept = length
+
+    def release_history(self) -> None:
+        self._wanted = 0
+        self.fit_history()
 
     @property
     def tick(self) -> int:
@@ -60,6 +68,9 @@ class Live(Session):
     def world_at(self, tick: int | None) -> World:
         if tick is None or tick == self.tick:
             return self.world
+        return self._past_at(tick)
+
+    def _past_at(self, tick: int) -> World:
         if (moment := self.world._history.frame(tick).left) is not self._shown:
             self._shown = None
             self._shadow.seek(tick)
@@ -69,7 +80,7 @@ class Live(Session):
     def _thought(self, entity: int, tick: int) -> Explanation:
         return self.world._explain_past(float(entity), tick)
 
-    def labels(self, entity: int) -> list[tuple[int, str | None]]:
+    def labels(self, entity: int, until: int | None = None) -> list[tuple[int, str | None]]:
         """Read from the snapshots, so that the world goes back only once for each different label."""
         known = self._known
         found: list[tuple[int, str | None]] = []
@@ -82,13 +93,13 @@ class Live(Session):
                 found.append((tick, None))
                 continue
             if (columns := known.get(saved.layout)) is None:
-                kind = self.world_at(tick)._simulation.kinds[name]
+                kind = self._past_at(tick)._simulation.kinds[name]
                 named = (kind.layout.columns[column].name for column in doings.label_columns(kind))
                 columns = known[saved.layout] = [
                     saved.layout.index[n] for n in named if n in saved.layout.index
                 ]
             if (key := (saved.layout, *(saved.data[column, row] for column in columns))) not in known:
-                kind = self.world_at(tick)._simulation.kinds[name]
+                kind = self._past_at(tick)._simulation.kinds[name]
                 known[key] = doings.labels(kind, np.array([row], np.uint32))[0][0]
             found.append((tick, known[key]))
         return found

@@ -135,6 +135,10 @@ def scene(session: Session, params: Params) -> Data:
 @_method("status")
 def status(session: Session, params: Params) -> Data:
     """The range of ticks, whether it is playing, and its breakpoints, problems and edits."""
+    return _status(session)
+
+
+def _status(session: Session) -> Data:
     session.refresh()
     return session.status() | {"map_revision": _map_revision(session.world_at(None))}
 
@@ -172,9 +176,12 @@ def agent(session: Session, params: Agent) -> Data:
         return agents.absent(params.entity)
     tick, described = world.tick, agents.described(entity)
     why = session.why(params.entity, tick)
+    spans = _spans(session.labels(params.entity, tick))
+    # Half of a trace would pass for the whole of it.
+    known = spans if spans and spans[-1]["to"] > tick else []
     trace = [
         {"type": "entered" if described["states"] else "chose", "name": span["label"], "tick": span["from"]}
-        for span in _spans(session, params.entity)
+        for span in known
         if span["from"] <= tick and span["label"]
     ]
     return described | {"plan": agents.plan_in(why), "trace": trace[-_TRACE_LENGTH:], "why": why.as_data()}
@@ -192,11 +199,11 @@ def brain(session: Session, params: Brain) -> Data:
 @_method("timeline")
 def timeline(session: Session, params: OfEntity) -> Data:
     """An agent's innermost states, or else its choices. A span includes `from` and not `to`."""
-    return {"spans": [span for span in _spans(session, params.entity) if span["label"]]}
+    return {"spans": [span for span in _spans(session.labels(params.entity)) if span["label"]]}
 
 
-def _spans(session: Session, entity: int) -> list[Data]:
-    runs = ((label, list(run)) for label, run in groupby(session.labels(entity), lambda pair: pair[1]))
+def _spans(labels: list[tuple[int, str | None]]) -> list[Data]:
+    runs = ((label, list(run)) for label, run in groupby(labels, lambda pair: pair[1]))
     return [{"from": run[0][0], "to": run[-1][0] + 1, "label": label} for label, run in runs]
 
 
@@ -205,14 +212,14 @@ def play(session: Session, params: Play) -> Data:
     """Run until a pause or a breakpoint."""
     _require(session, "play")
     session.play(params.speed)
-    return status(session, params)
+    return _status(session)
 
 
 @_method("pause")
 def pause(session: Session, params: Params) -> Data:
     """Run no more ticks."""
     session.pause()
-    return status(session, params)
+    return _status(session)
 
 
 @_method("step")
@@ -220,7 +227,7 @@ def step(session: Session, params: Step) -> Data:
     """Run some ticks and pause. A game runs them in its next steps."""
     _require(session, "play")
     session.step(params.ticks)
-    return status(session, params)
+    return _status(session)
 
 
 @_method("rewind")
@@ -228,7 +235,7 @@ def rewind(session: Session, params: Rewind) -> Data:
     """Make an earlier tick the present. A scenario forgets what came after, and keeps its tuning."""
     _require(session, "rewind")
     session.rewind(params.tick)
-    return status(session, params)
+    return _status(session)
 
 
 @_method("break")
@@ -242,7 +249,7 @@ def break_(session: Session, params: Break) -> Data:
 def unbreak(session: Session, params: Unbreak) -> Data:
     """Remove a breakpoint."""
     session.breakpoints.remove(params.id)
-    return status(session, params)
+    return _status(session)
 
 
 @_method("set")
@@ -250,7 +257,7 @@ def set_(session: Session, params: Write) -> Data:
     """Write a field at the present tick."""
     _require(session, "tune")
     agents.write(session.world_at(None), params.entity, params.field, params.value)
-    return status(session, params)
+    return _status(session)
 
 
 @_method("tune")

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from gumption.core.events import Events
 from gumption.core.explanation import Explanation
 from gumption.inspector import doings
 from gumption.inspector.session import Player
 from gumption.world import World, open_recording
 
 # How long one request may spend on following an agent through the recording. The next carries on.
-_SURVEY_SECONDS = 0.5
+_SURVEY_SECONDS, _TRACE_SECONDS = 0.2, 3.0
 
 
 class RecordingSession(Player):
@@ -50,11 +51,13 @@ class RecordingSession(Player):
     def _thought(self, entity: int, tick: int) -> Explanation:
         return self._shown.why(entity, tick)
 
-    def labels(self, entity: int) -> list[tuple[int, str | None]]:
+    def labels(self, entity: int, until: int | None = None) -> list[tuple[int, str | None]]:
         if self._survey[0] != entity:
             self._survey = entity, []
-        found, end = self._survey[1], time.monotonic() + _SURVEY_SECONDS
-        while len(found) < len(self.ticks) and time.monotonic() < end:
+        wanted = len(self.ticks) if until is None else bisect_right(self.ticks, until)
+        found = self._survey[1]
+        end = time.monotonic() + (_SURVEY_SECONDS if until is None else _TRACE_SECONDS)
+        while len(found) < wanted and time.monotonic() < end:
             world = self._surveyed.world_at(tick := self.ticks[len(found)])
             if (agent := world._state.entity(float(entity))) is None:
                 found.append((tick, None))
@@ -83,6 +86,6 @@ class RecordingSession(Player):
             self._tick = self.ticks[bisect_right(self.ticks, self._tick)]
             if self.breakpoints.all:
                 world = self._checked.world_at(self._tick)
-                self.stop_at(self.breakpoints.check(world, world._state.events))
+                self.stop_at(self.breakpoints.check(world, Events(world._state, world._state.events)))
         if self._tick == self.ticks[-1]:
             self.pause()

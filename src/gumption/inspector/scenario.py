@@ -49,8 +49,8 @@ class ScenarioSession(Live, Player):
         if not self.loaded:
             self.pause()
             return
-        recorded = self.world.step()._recorded
-        self.stop_at(self.breakpoints.check(self.world, recorded))
+        events = self.world.step()
+        self.stop_at(self.breakpoints.check(self.world, events))
         if not self._refused:
             self.problems = ()
         self.fit_history()
@@ -81,7 +81,7 @@ class ScenarioSession(Live, Player):
         except GumptionError as error:
             self.problems, self._refused = [Problem(Location(Source(str(self._path))), str(error))], True
         else:
-            self.problems, self._refused = (), False
+            self.problems, self._refused = () if self._refused else self.problems, False
         self._tried = time.monotonic()
 
 

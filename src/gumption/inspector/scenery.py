@@ -144,7 +144,7 @@ def _corners(world: World) -> Floats:
 
 def _vectors(world: World, kind: Kind, field: str) -> Floats:
     axes = np.array(world._simulation.view.service(Terrain).axes[:2])
-    return kind.table.data[kind.layout.fields[field].column + axes[:, None], kind.table.live].T
+    return np.transpose(kind.table.data[kind.layout.fields[field].column + axes[:, None], kind.table.live])
 
 
 def _raster(origin: Any, cell_size: float, cells: Floats) -> dict[str, Any]:

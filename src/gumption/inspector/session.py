@@ -72,8 +72,11 @@ class Session:
     def _thought(self, entity: int, tick: int) -> Explanation:
         raise NotImplementedError
 
-    def labels(self, entity: int) -> list[tuple[int, str | None]]:
-        """The entity's label at each tick, in order. It is None where the entity does not exist."""
+    def labels(self, entity: int, until: int | None = None) -> list[tuple[int, str | None]]:
+        """The entity's label at each tick, in order, and None where it does not exist.
+
+        It may stop short if finding them is slow, and need not go beyond `until`.
+        """
         raise NotImplementedError
 
     def rewind(self, tick: int) -> None:
@@ -106,7 +109,7 @@ class Session:
             self.hit = hit
 
     def status(self) -> dict[str, Any]:
-        problems = [one.as_data() | {"excerpt": one.at.excerpt()} for one in self.problems]
+        problems = [one.as_data() | {"excerpt": "\n".join(one.at.excerpt())} for one in self.problems]
         return {
             "tick": self.tick,
             "first": self.ticks[0],

@@ -64,8 +64,8 @@ def tunables(kind: Kind) -> list[Tunable]:
         seen.add(doc)
         key, value = path[-1] if path else "", doc.value
         if doc in owners:
-            node, path, words = owners[doc], (), words[-1:] if key and not key.isdecimal() else ()
-        id_, label = f"{node}:{'.'.join(path)}", " · ".join(words)
+            node, path, words = owners[doc], (), _whereabouts(owners[doc])
+        id_, label = f"{node}:{'.'.join(path)}", _label(words)
         if (type_ := _type_of(key, value)) and (span(doc) or doc.at.trail):
             yield Tunable(id_, node, label, type_, doc)
         if isinstance(value, list):
@@ -77,7 +77,7 @@ def tunables(kind: Kind) -> list[Tunable]:
             if isinstance(title := next(titles, None), str):
                 words = (*words, f"to {title}" if "to" in value and "name" not in value else title)
             if path[-2:-1] == ("considerations",) and "curve" not in value and _can_extend(doc):
-                yield Tunable(f"{id_}.curve", node, " · ".join([*words, "curve"]), "curve", doc, True)
+                yield Tunable(f"{id_}.curve", node, _label((*words, "curve")), "curve", doc, True)
             for name, item in value.items():
                 if path or node != kind.name or name not in _SKIPPED:
                     yield from walk(
@@ -85,6 +85,22 @@ def tunables(kind: Kind) -> list[Tunable]:
                     )
 
     return [tunable for doc, node in owners.items() for tunable in walk(doc, node, (), ())]
+
+
+def _whereabouts(node: str) -> tuple[str, ...]:
+    """The nearest name in a node's id, and the node's type if it has no name of its own."""
+    steps = node.split("/")[1:]
+    named = [step.removesuffix(".run") for step in steps if "#" not in step]
+    types = [step.partition("#")[0] for step in steps[-1:] if "#" in step and not step.startswith("chart#")]
+    return *named[-1:], *types
+
+
+def _label(words: tuple[str, ...]) -> str:
+    return " · ".join(
+        word
+        for i, word in enumerate(words)
+        if not i or word not in (words[i - 1], words[i - 1].partition(".")[2])
+    )
 
 
 def span(doc: Doc) -> tuple[int, int] | None:

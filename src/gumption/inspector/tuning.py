@@ -33,9 +33,12 @@ class _Draft:
     def edits(self) -> Iterator[dict[str, Any]]:
         old, new = self.source.lines, self.text.split("\n")
         for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-            if change != "equal":
-                before, after = "\n".join(old[start:end]), "\n".join(new[new_start:new_end])
-                yield {"file": self.source.name, "line": start + 1, "before": before, "after": after}
+            before, after = old[start:end], new[new_start:new_end]
+            if len(before) != len(after):
+                before, after = ["\n".join(before)], ["\n".join(after)]
+            for line, (was, now) in enumerate(zip(before, after, strict=True), start + 1):
+                if change != "equal" and was != now:
+                    yield {"file": self.source.name, "line": line, "before": was, "after": now}
 
 
 class Tuning:
@@ -102,7 +105,8 @@ class Tuning:
         def is_foreign(load: Load) -> bool:
             return not any(one is definition for one in load.bundle.kinds)
 
-        for load in sorted(self._world._simulation.catalog.sources[::-1], key=is_foreign):
+        newest_first = self._world._simulation.catalog.sources[::-1]
+        for load in sorted(newest_first, key=is_foreign):
             given = copy.deepcopy(load.given)
             for trail, holder, key in _places(given):
                 if trail == at.trail and holder[key] == tunable.doc.plain():
