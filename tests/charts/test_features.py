@@ -357,8 +357,8 @@ def test_why_gives_each_transitions_verdict_and_changes_nothing():
     world.step()
     checksum = world.checksum()
     lines = str(bot.why()).splitlines()
-    assert any("A->B" in line and "GuardFalse" in line for line in lines)
-    assert any("A->C" in line and "UtilityBelowThreshold" in line for line in lines)
+    assert any("A->B" in line and "its condition is false" in line for line in lines)
+    assert any("A->C" in line and "its score is too low" in line for line in lines)
     assert world.checksum() == checksum
 
 

@@ -70,7 +70,12 @@ def test_why_shows_each_consideration_and_what_bars_the_other_actions():
         "running eat",
         {"score": 0.25, "target": table},
     )
-    assert parts["hunger by Square"].facts == {"input": 50, "score": 0.25}
+    assert parts["hunger by Square"].facts == {
+        "input": 50,
+        "normalised": 0.5,
+        "score": 0.25,
+        "curve": "Square",
+    }
     verdicts = [parts[name].verdict for name in ("shout", "blink", "hunt", "pray")]
     assert verdicts == ["cooling down", "out of detail", "no targets", "depends on the game's function"]
     assert "fully claimed" in str(waiter.why())

@@ -7,7 +7,7 @@ The batches stay as they were, because the journal holds the game's answers for 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -97,7 +97,7 @@ class Witness(ExitStack):
         """What the game's functions told this agent at a node."""
         return self._answers.get(node_id, {})
 
-    def aside(self) -> Any:
+    def aside(self) -> AbstractContextManager[None]:
         """A context for looking without leaving a trace."""
         return row_kept(self._state, self._table, self._row)
 

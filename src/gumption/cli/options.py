@@ -63,6 +63,12 @@ Resume = Annotated[
     typer.Option("--resume", metavar="FILE", readable=False, help="Carry on from a save, for --ticks more."),
 ]
 Profile = Annotated[bool, typer.Option("--profile", help="Time the ticks by phase, kind and node.")]
+Why = Annotated[
+    str | None,
+    typer.Option(
+        "--why", metavar="ENTITY", help="Explain an agent's last tick: an id or a kind, or guard@120."
+    ),
+]
 Png = Annotated[
     Path | None, typer.Option("--png", metavar="FILE", readable=False, help="Draw the last tick.")
 ]

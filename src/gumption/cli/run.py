@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from gumption.cli import options
+from gumption.cli.asking import Asking
 from gumption.cli.filming import Filming
 from gumption.cli.measuring import measure
 from gumption.cli.output import AsJson, print_json, print_text
@@ -38,6 +39,7 @@ def run(
     resume: options.Resume = None,
     watch: options.Watch = False,
     profile: options.Profile = False,
+    why: options.Why = None,
     png: options.Png = None,
     gif: options.Gif = None,
     as_json: AsJson = False,
@@ -48,7 +50,7 @@ def run(
         ticks = options.DEFAULT_TICKS
     if ticks is None and gif is not None:
         raise typer.BadParameter("a film of a watched run needs --ticks", param_hint="'--gif'")
-    filming, reports = Filming(png, gif), {}
+    filming, asking, reports = Filming(png, gif), Asking(why), {}
     if resume is not None and (seed is not None or counts):
         rule = "a save has its own seed and entities, so leave out --seed and --count"
         raise typer.BadParameter(rule, param_hint="'--resume'")
@@ -59,6 +61,10 @@ def run(
         for path in plugin or ():
             plugins.append(Plugin(path))
             plugins[-1].setup(world)
+
+    def after_tick() -> None:
+        filming.after_tick()
+        asking.after_tick()
 
     # What a plugin prints must not end up inside the JSON.
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
@@ -73,13 +79,14 @@ def run(
             world.prepare()
             loading = time.perf_counter() - start
             filming.start(world, ticks or 0)
+            asking.start(world, ticks)
             recorder = nullcontext() if record is None else world.record(record)
             with recorder, world.profile() if profile else nullcontext() as profiled:
                 if watch or ticks is None:
-                    measured = measure_watched(world, ticks, filming.after_tick)
+                    measured = measure_watched(world, ticks, after_tick)
                 else:
                     with progress(scenario.stem, ticks) as advance:
-                        measured = measure(world, ticks, filming.after_tick, advance)
+                        measured = measure(world, ticks, after_tick, advance)
         except CallbackError as error:
             note_origin(error, plugins)
             raise
@@ -92,6 +99,8 @@ def run(
         result["sync_test"] = sync_test
     if profiled is not None:
         result["profile"] = profiled.as_data()
+    if (answer := asking.answer()) is not None:
+        result["why"] = answer.as_data()
     if as_json:
         print_json(result | {key: report.as_data() for key, report in reports.items()})
     else:
@@ -100,5 +109,7 @@ def run(
         show(result)
         if profiled is not None:
             print_text(f"\n{profiled}")
+        if answer is not None:
+            print_text(f"\n{answer}")
         for key, report in reports.items():
             print_text(f"{key.capitalize()} {save if key == 'saved' else resume}: {report}")

@@ -25,6 +25,13 @@ _WORDS = {
     "ExitNotReady": "the state may not be left yet",
     "PendingExit": "waiting until the state may be left",
 }
+# By whether a state was active before, and whether it is now.
+_STANDINGS = {
+    (True, True): "active",
+    (True, False): "left",
+    (False, True): "entered",
+    (False, False): "passed through",
+}
 
 
 @dataclass
@@ -81,11 +88,7 @@ class Account:
             if child.silent:
                 yield from inside
                 continue
-            is_new = self.began_in is not None and child not in self.began_in
-            if child in active:
-                verdict = "entered" if is_new else "active"
-            else:
-                verdict = "passed through" if is_new else "left"
+            verdict = _STANDINGS[self.began_in is None or child in self.began_in, child in active]
             yield Explanation(
                 child.name, verdict, children=inside, role="state", active=child in active, name=child.name
             )

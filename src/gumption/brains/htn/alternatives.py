@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 from gumption.brains.htn.network import Item, Network, Role
 from gumption.brains.probe import ASKS_THE_GAME, fields_in
@@ -39,7 +40,7 @@ class Alternatives:
                     self._passes(self._code[self._places[item]])
         return list(found.values())
 
-    def _aside(self):  # type: ignore[no-untyped-def]
+    def _aside(self) -> AbstractContextManager[None]:
         return row_kept(self._site.host.state, self._site.table, int(self._rows[0]))
 
     def _judged(self, option: Item, taken: Item) -> Explanation:

@@ -175,9 +175,12 @@ class Utility(Node):
 
     def explain(self, rows: Rows) -> Explanation:
         running = int(self.table.cells[self._current.action, int(rows[0])])
+        return self._explained(rows, running, self._options(rows, running))
+
+    def _options(self, rows: Rows, running: int) -> list[Explanation]:
         actions = [explain_action(scorer, rows) for scorer in self._available(int(rows[0]))]
         judge(actions, self._menu[running - 1].site.id if running else None, decided=False, drawn=False)
-        return self._explained(rows, running, actions)
+        return actions
 
     def testify(self, witness: Witness) -> None:
         row, seen = int(witness.rows[0]), {scorer: Scoring(scorer, witness) for scorer in self._scorers}
@@ -186,7 +189,8 @@ class Utility(Node):
 
         def vote(vote: Callable[[Rows], None], rows: Rows) -> None:
             if not witness.is_among(rows):
-                return vote(rows)
+                vote(rows)
+                return
             for scoring in seen.values():
                 scoring.forget()
             vote(rows)
@@ -204,17 +208,19 @@ class Utility(Node):
                     witness.foresee(self.children[number - 1])
             return run(rows)
 
-        def explain(explain: Callable[[Rows], Explanation], rows: Rows) -> Explanation:
-            if not chosen:
-                with witness.on_arrival(self):
-                    part = explain(rows)
-                part.verdict += ", and not due to choose again"
-                return part
-            number, target = chosen[0]
-            part = self._explained(rows, number, actions)
+        def explain(_: object, rows: Rows) -> Explanation:
+            with witness.on_arrival(self):
+                before = int(self.table.cells[self._current.action, row])
+                kept = before, self._target(self._current, before, row) if before else None
+                options = actions if chosen else self._options(rows, before)
+            number, target = chosen[0] if chosen else kept
+            part = self._explained(rows, number, options)
             if number:
-                part.verdict = f"chose {self._menu[number - 1].record['name']}"
+                name = self._menu[number - 1].record["name"]
+                part.verdict = f"chose {name}" if chosen else f"kept to {name}, as no choice was due"
                 part.facts |= {} if target is None else {"target": target}
+            if before and before != number:
+                part.children.insert(bool(number), self.children[before - 1].explain(rows))
             return part
 
         witness.tap(self._chooser, "_vote", vote)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gumption.brains.probe import ASKS_THE_GAME
+from gumption.brains.probe import ASKS_THE_GAME, fields_in
 from gumption.brains.utility.scoring import Factor, Scorer
 from gumption.core.arrays import Floats, Rows
 from gumption.core.codec import Values, decode_each
@@ -132,11 +132,11 @@ def _candidates(scorer: Scorer, rows: Rows, targets: Values, seen: Scoring | Non
     found = []
     for target, score, free, factors in zip(names, scores.tolist(), allowed, weighed, strict=True):
         children = [
-            _consideration(scorer, stage, *values)
+            _consideration(scorer, rows[:1], stage, *values)
             for stage, values in enumerate(factors[: len(scorer.factors)])
         ]
         part = Explanation(f"on {target}", "", {"score": score}, children, role="candidate")
-        veto = next((child for child in children if not child.facts.get("score")), None)
+        veto = next((child for child in children if child.verdict or not child.facts["score"]), None)
         if not free:
             part.verdict = "fully claimed"
         elif veto is not None:
@@ -149,11 +149,12 @@ def _candidates(scorer: Scorer, rows: Rows, targets: Values, seen: Scoring | Non
     return sorted(found, key=lambda candidate: -candidate.facts["score"])
 
 
-def _consideration(scorer: Scorer, stage: int, ok: float, raw: float, y: float) -> Explanation:
+def _consideration(scorer: Scorer, rows: Rows, stage: int, ok: float, raw: float, y: float) -> Explanation:
     factor: Factor = scorer.factors[stage]
     part = partial(Explanation, factor.label, node=scorer.dish.site.id, role="consideration")
     if not ok:
-        return part("rejects")
+        when = None if factor.consideration else scorer.dish.record["when"]
+        return part("rejects", fields_in(scorer.dish.site, when, rows) if when else {})
     if (written := factor.consideration) is None:
         return part("", {"input": raw, "score": y})
     normalised = min(max((raw - written.low) / (written.high - written.low), 0.0), 1.0)
