@@ -2,7 +2,7 @@
 
 import { el, svg } from "../dom.js";
 import { FONTS, HEAD, LINE, PAD, layOut } from "./layout.js";
-import { note, walk } from "./parts.js";
+import { note } from "./parts.js";
 import { createViewport } from "./viewport.js";
 
 const SPREAD_FROM = 760;
@@ -10,10 +10,22 @@ const LEGIBLE = 0.85;
 
 export function createBrain() {
   const content = svg("g");
-  const surface = svg("svg", { class: "p-diagram", tabindex: 0, "aria-label": "The brain's diagram" }, content);
+  const surface = svg(
+    "svg",
+    { class: "p-diagram", tabindex: 0, "aria-label": "The brain's diagram" },
+    content,
+  );
   const viewport = createViewport(surface, content);
-  const tool = (text, label, onclick) => el("button", { class: "tool", "aria-label": label, title: label, onclick }, text);
+  const tool = (text, label, onclick) =>
+    el("button", { class: "tool", "aria-label": label, title: label, onclick }, text);
   const enlarge = tool("Enlarge", null, () => setLarge(!dialog.open));
+  const expand = tool("Expand", null, () => {
+    expanded = !expanded;
+    expand.setAttribute("aria-pressed", expanded);
+    show(view);
+  });
+  expand.title = "Also show what the inactive states and actions run";
+  expand.setAttribute("aria-pressed", false);
   const tools = el(
     "div",
     { class: "p-tools" },
@@ -22,13 +34,14 @@ export function createBrain() {
     tool("−", "Zoom out (Ctrl and the wheel)", () => viewport.zoom(0.8)),
     tool("+", "Zoom in (Ctrl and the wheel)", () => viewport.zoom(1.25)),
     tool("Fit", null, () => viewport.fit()),
+    expand,
     enlarge,
   );
   const stage = el("div", { class: "p-stage" }, tools, surface);
   const dialog = el("dialog", { class: "p-large", "aria-label": "The brain, enlarged" });
   const empty = note("It has no brain.");
   const root = el("div", { class: "p-brain" }, empty, stage, dialog);
-  let [view, drawn, layout] = [null, {}, null];
+  let [view, drawn, layout, expanded] = [null, {}, null, false];
 
   // The dialog is not modal, so that the timeline below it can still be scrubbed.
   function setLarge(large) {
@@ -54,14 +67,19 @@ export function createBrain() {
     if (stage.hidden && dialog.open) setLarge(false);
     const width = surface.clientWidth;
     if (stage.hidden || !width) return;
-    if (diagram !== drawn.diagram || width !== drawn.width) {
-      layout = layOut(unframed(diagram), width >= SPREAD_FROM);
+    const marks = marksOf(view.agent.why);
+    const chosen = [...marks.active].filter((key) => !key.startsWith("node"));
+    const [frame, folds] = [`${view.agent.kind} ${width} ${expanded}`, expanded ? "" : chosen.join()];
+    if (diagram !== drawn.diagram || frame !== drawn.frame || folds !== drawn.folds) {
+      const isFolded = (box) => !expanded && (box.state || isOption(box)) && !marks.active.has(keyOfBox(box));
+      layout = layOut(unframed(diagram), width >= SPREAD_FROM, isFolded);
       content.replaceChildren(...paint(layout));
       viewport.hold(layout);
-      if (width !== drawn.width || view.agent.kind !== drawn.kind) viewport.fit(LEGIBLE);
-      drawn = { diagram, width, kind: view.agent.kind };
+      if (frame !== drawn.frame || !viewport.isSteered()) viewport.fit(LEGIBLE);
+      drawn = { diagram, frame, folds };
     }
-    const deepest = light(layout, view.agent);
+    expand.hidden = !expanded && !layout.boxes.some((box) => box.folded);
+    const deepest = light(layout, marks);
     if (deepest) viewport.follow(deepest);
   }
 
@@ -87,14 +105,18 @@ function paint({ boxes, links, wires }) {
 function paintBox(box) {
   const { source, x, y, width, height } = box;
   if (source.bare) return svg("g");
-  const text = (kind, left, top, font, words) => svg("text", { class: kind, x: x + left, y: y + top, style: { font } }, words);
+  const text = (kind, left, top, font, words) =>
+    svg("text", { class: kind, x: x + left, y: y + top, style: { font } }, words);
   return svg(
     "g",
     { class: `p-box is-${source.role}${box.inner.length ? " frame" : ""}` },
     svg("rect", { x, y, width, height, rx: source.role === "node" ? 4 : 8 }),
     box.prefix && text("p-detail", PAD, 16, FONTS.detail, box.prefix),
     text("p-title", PAD + box.inset, 16, FONTS.title, box.title),
-    box.rows.map((row, i) => text(row.exit ? "p-exit" : "p-detail", PAD, HEAD + i * LINE + 10, FONTS.detail, row.text)),
+    box.rows.map((row, i) => {
+      const kind = row.title ? "p-title" : row.exit ? "p-exit" : "p-detail";
+      return text(kind, PAD, HEAD + i * LINE + 10, row.title ? FONTS.title : FONTS.detail, row.text);
+    }),
   );
 }
 
@@ -109,27 +131,47 @@ function rounded(points) {
 }
 
 /** Gives the last box of the active path. */
-function light({ boxes, links, wires }, agent) {
-  const parts = [...walk(agent.why)];
-  const keys = (wanted) => new Set(parts.filter(wanted).flatMap(keyOf));
-  const [active, decisive] = [keys((part) => part.active), keys((part) => part.decisive)];
+function light({ boxes, links, wires }, { active, decisive, left }) {
   const lit = new Set();
   for (const box of boxes) {
-    const { node, state, action } = box.source;
-    const key = state ? `state ${state}` : action ? `action ${node} ${action}` : `node ${node}`;
-    box.element.classList.toggle("decisive", decisive.has(key));
+    const key = keyOfBox(box.source);
+    box.element.classList.toggle("decisive", decisive.has(key) || (left.has(key) && !active.has(key)));
     if (active.has(key)) for (let up = box; up; up = up.stem ?? up.frame) lit.add(up);
   }
   for (const box of boxes) box.element.classList.toggle("active", lit.has(box));
   for (const { box, element } of links) mark(element, lit.has(box));
-  for (const { exit, element } of wires) mark(element, lit.has(exit.from));
+  for (const { exit, element } of wires)
+    mark(element, left.has(keyOfBox(exit.from.source)) && lit.has(exit.to));
   return boxes.findLast((box) => lit.has(box));
 }
 
-function keyOf({ role, node, name }) {
-  if (role === "state") return [`state ${name}`];
-  if (role === "action" || role === "step") return [`action ${node} ${name}`];
-  return role === "node" && node ? [`node ${node}`] : [];
+/** A planner's actions are not, as an explanation does not say which of them holds the running node. */
+const isOption = ({ action, node }) => action && node?.endsWith(action);
+
+function keyOfBox({ node, state, action }) {
+  return state ? `state ${node} ${state}` : action ? `action ${node} ${action}` : `node ${node}`;
+}
+
+/** The keys of the boxes that are active, that decided, and that a transition has just fired from. */
+function marksOf(why) {
+  const marks = { active: new Set(), decisive: new Set(), left: new Set() };
+  // Two charts may have states of one name, so a part with no node belongs to the node above it.
+  function visit(part, above) {
+    const { role, name, children } = part;
+    const node = part.node || above;
+    const keys = [];
+    if (role === "state") keys.push(keyOfBox({ node: above, state: name }));
+    if (role === "action" || role === "step") keys.push(keyOfBox({ node, action: name }));
+    if (role === "node" && part.node) keys.push(keyOfBox({ node }));
+    for (const key of keys) {
+      if (part.active) marks.active.add(key);
+      if (part.decisive && role === "node") marks.decisive.add(key);
+      if (children.some((child) => child.role === "transition" && child.active)) marks.left.add(key);
+    }
+    for (const child of children) visit(child, node);
+  }
+  if (why) visit(why, "");
+  return marks;
 }
 
 /** Lines share stretches, so a lit one moves to the front. */

@@ -6,8 +6,9 @@ import { el, setText } from "../dom.js";
 export function createEditor(control, apply) {
   const problem = el("p", { class: "p-problem", role: "alert" });
   const key = control.type === "checkbox" ? "checked" : "value";
-  let current;
+  let current, pending;
   let draft = false;
+  let reading = false; // It has just been entered, and a change would lose the caret or the selection.
 
   function complain(message) {
     setText(problem, message);
@@ -15,28 +16,32 @@ export function createEditor(control, apply) {
   }
 
   async function commit() {
-    const sent = control[key];
+    const sent = (pending = control[key]);
     try {
       await apply(sent);
       complain("");
-      if (control[key] !== sent) return;
-      draft = false;
-      control[key] = current;
+      if (control[key] === sent) draft = reading = false;
     } catch (error) {
-      const problems = error.data?.problems?.map(({ message, hint }) => [message, hint].filter(Boolean).join("\n"));
+      const problems = error.data?.problems?.map(({ message, hint }) =>
+        [message, hint].filter(Boolean).join("\n"),
+      );
       complain(problems?.join("\n") || error.message);
       if (control.type !== "text") discard();
     }
   }
 
   function discard() {
-    draft = false;
+    draft = reading = false;
     control[key] = current;
   }
 
   control.addEventListener("input", () => (draft = true));
   control.addEventListener("change", () => draft && commit());
-  control.addEventListener("blur", () => problem.textContent || (draft = false));
+  control.addEventListener("focus", () => (reading = control.type === "text"));
+  control.addEventListener("blur", () => {
+    reading = false;
+    if (!problem.textContent && control[key] !== pending) discard();
+  });
   control.addEventListener("keydown", (event) => {
     if (event.key !== "Escape") return;
     event.stopPropagation();
@@ -45,18 +50,25 @@ export function createEditor(control, apply) {
   });
 
   function show(value, enabled) {
-    const first = current === undefined;
     current = value;
     control.disabled = !enabled;
-    const held = draft || (document.activeElement === control && control.type === "text");
-    if ((first || !held) && control[key] !== value) control[key] = value;
+    if (!enabled) {
+      draft = reading = false;
+      complain("");
+    }
+    if (!draft && !reading && control[key] !== value) control[key] = value;
   }
 
   return { control, problem, show };
 }
 
-export const textBox = (label) => el("input", { type: "text", "aria-label": label, spellcheck: "false", autocomplete: "off" });
+export const textBox = (label) =>
+  el("input", { type: "text", "aria-label": label, spellcheck: "false", autocomplete: "off" });
 
 export function choice(label, names) {
-  return el("select", { "aria-label": label }, names.map((name) => el("option", { value: name }, name)));
+  return el(
+    "select",
+    { "aria-label": label },
+    names.map((name) => el("option", { value: name }, name)),
+  );
 }

@@ -16,8 +16,11 @@ const WRAP = 44;
 
 const ruler = document.createElement("canvas").getContext("2d");
 
-/** Gives {width, height, boxes, links, wires}. Boxes come outermost first, the order to paint them in. */
-export function layOut(diagram, spread) {
+/**
+ * Gives {width, height, boxes, links, wires}. Boxes come outermost first, the order to paint them in.
+ * Whatever hangs from a box for which `isFolded` holds is left out.
+ */
+export function layOut(diagram, spread, isFolded) {
   const boxes = new Map();
   const adopt = (source, frame) => {
     const box = { source, frame, branches: [], exits: [], lanes: [] };
@@ -27,17 +30,23 @@ export function layOut(diagram, spread) {
   };
   const whole = { inner: diagram.boxes.map((source) => adopt(source, null)), lanes: [] };
   const wires = connect(diagram.edges, boxes);
+  for (const box of boxes.values()) box.folded = box.branches.length > 0 && isFolded(box.source);
+  for (const box of boxes.values()) if (box.folded) box.branches = [];
   const { width, height } = measureStack(whole, spread);
   placeStack(whole, 0, 0, spread);
-  const all = [...boxes.values()];
+  const all = [...boxes.values()].filter(isPlaced);
   return {
     width,
     height,
     boxes: all,
     links: all.filter((box) => box.stem).map((box) => ({ box, points: link(box, spread) })),
-    wires: wires.map((exit) => ({ exit, points: wire(exit) })),
+    wires: wires
+      .filter((exit) => isPlaced(exit.from) && isPlaced(exit.to))
+      .map((exit) => ({ exit, points: wire(exit) })),
   };
 }
+
+const isPlaced = (box) => box.x !== undefined;
 
 function connect(edges, boxes) {
   const wires = [];
@@ -99,17 +108,23 @@ function titleOf({ source }) {
 
 function measureText(box) {
   const [title, ...overflow] = wrapped(titleOf(box));
-  box.title = title;
+  box.title = box.folded ? `${title} …` : title;
   box.prefix = box.initial ? "●" : (box.mark ?? "");
-  box.rows = [...overflow, ...box.source.lines.slice(1).flatMap(wrapped)].map((text) => ({ text }));
+  box.rows = overflow.map((text) => ({ text, title: true }));
+  box.rows.push(
+    ...box.source.lines
+      .slice(1)
+      .flatMap(wrapped)
+      .map((text) => ({ text })),
+  );
   for (const exit of box.exits) {
     const words = [`→ ${titleOf(exit.to)}`, ...(exit.edge.role === "transition" ? exit.edge.lines : [])];
     exit.row = box.rows.length;
     box.rows.push(...wrapped(words.join(" ")).map((text) => ({ text, exit })));
   }
   box.inset = box.prefix ? textWidth(box.prefix, FONTS.detail) + 5 : 0;
-  const widths = box.rows.map((row) => textWidth(row.text, FONTS.detail));
-  box.width = Math.ceil(Math.max(box.inset + textWidth(title, FONTS.title), ...widths)) + 2 * PAD;
+  const widths = box.rows.map((row) => textWidth(row.text, row.title ? FONTS.title : FONTS.detail));
+  box.width = Math.ceil(Math.max(box.inset + textWidth(box.title, FONTS.title), ...widths)) + 2 * PAD;
   box.height = box.header = HEAD + (box.rows.length ? box.rows.length * LINE + 3 : 0);
 }
 
@@ -166,5 +181,10 @@ function link({ stem, x, y }, spread) {
 function wire({ from, to, owner, row }) {
   const lane = owner.laneEdge - owner.lanes.indexOf(to) * LANE - 6;
   const [start, end] = [from.y + HEAD + (row + 0.4) * LINE, to.y + HEAD / 2];
-  return [[from.x, start], [lane, start], [lane, end], [to.x, end]];
+  return [
+    [from.x, start],
+    [lane, start],
+    [lane, end],
+    [to.x, end],
+  ];
 }

@@ -2,7 +2,7 @@
 
 import { el, setText } from "../dom.js";
 import { createBrain } from "./brain.js";
-import { walk } from "./parts.js";
+import { lastLeaf, walk } from "./parts.js";
 import { createState } from "./state.js";
 import { createTune } from "./tune.js";
 import { createWhy } from "./why.js";
@@ -12,23 +12,39 @@ const TABS = { Why: createWhy, Brain: createBrain, State: createState, Tune: cre
 export function createPanel(root, services) {
   const tabs = Object.entries(TABS).map(([name, create], index) => {
     const [tab, id] = [create(services), `panel-${name.toLowerCase()}`];
-    const button = el("button", { role: "tab", id: `${id}-tab`, "aria-controls": id, onclick: () => open(index) }, name);
+    const button = el(
+      "button",
+      { role: "tab", id: `${id}-tab`, "aria-controls": id, onclick: () => open(index) },
+      name,
+    );
     const page = el("div", { role: "tabpanel", id, "aria-labelledby": button.id }, tab.root);
     return { button, page, show: tab.show };
   });
-  const [title, when, doing] = [el("h2"), el("span", { class: "p-when" }), el("p", { class: "p-doing clipped" })];
+  const [title, when, doing] = [
+    el("h2"),
+    el("span", { class: "p-when" }),
+    el("p", { class: "p-doing clipped" }),
+  ];
   const body = el(
     "div",
     { class: "p-body", hidden: true },
     el("header", {}, title, when, doing),
-    el("div", { role: "tablist", onkeydown: moveBetweenTabs }, tabs.map((tab) => tab.button)),
+    el(
+      "div",
+      { role: "tablist", onkeydown: moveBetweenTabs },
+      tabs.map((tab) => tab.button),
+    ),
     tabs.map((tab) => tab.page),
   );
   const empty = el(
     "div",
     { class: "p-empty" },
     el("h2", {}, "Why did it do that?"),
-    el("p", {}, "Select an agent on the map or in the list. Then drag the timeline back to see its reasons at any tick."),
+    el(
+      "p",
+      {},
+      "Select an agent on the map or in the list. Then drag the timeline back to see its reasons at any tick.",
+    ),
   );
   let view = { agent: null };
   let current = 0;
@@ -73,6 +89,10 @@ export function createPanel(root, services) {
 }
 
 function activePath(why) {
-  const named = [...walk(why)].filter((part) => part.active && ["state", "goal", "action", "step"].includes(part.role));
-  return [...new Set(named.map((part) => part.name || part.label))].join(" › ");
+  const named = [...walk(why)].filter(
+    (part) => part.active && ["state", "goal", "action", "step"].includes(part.role),
+  );
+  return (
+    [...new Set(named.map((part) => part.name || part.label))].join(" › ") || (lastLeaf([why])?.label ?? "")
+  );
 }

@@ -5,7 +5,10 @@ import { clamp, el, svg } from "../dom.js";
 export function shown(value) {
   if (value === null || value === undefined) return "none";
   if (Array.isArray(value)) return `(${value.map(shown).join(", ")})`;
-  if (typeof value === "object") return Object.entries(value).map(([key, one]) => `${key}: ${shown(one)}`).join(", ");
+  if (typeof value === "object")
+    return Object.entries(value)
+      .map(([key, one]) => `${key}: ${shown(one)}`)
+      .join(", ");
   if (typeof value !== "number" || Number.isInteger(value)) return String(value);
   return String(Number(Math.abs(value) < 1 ? value.toPrecision(3) : value.toFixed(2)));
 }
@@ -14,6 +17,12 @@ export function* walk(part) {
   if (!part) return;
   yield part;
   for (const child of part.children) yield* walk(child);
+}
+
+/** The last node with no children that ran, other than a condition. */
+export function lastLeaf(parts) {
+  const ran = (part) => part.role === "node" && part.active && !part.decisive && !part.children.length;
+  return parts.flatMap((part) => [...walk(part)]).findLast(ran);
 }
 
 export const heading = (text) => el("h3", {}, text);
@@ -58,7 +67,8 @@ export function patch(root, ...children) {
       if (old.data !== next.data) old.data = next.data;
     } else {
       for (const name of old.getAttributeNames()) if (!next.hasAttribute(name)) old.removeAttribute(name);
-      for (const { name, value } of next.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+      for (const { name, value } of next.attributes)
+        if (old.getAttribute(name) !== value) old.setAttribute(name, value);
       patch(old, [...next.childNodes]);
     }
   });

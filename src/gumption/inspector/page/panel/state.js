@@ -5,8 +5,17 @@ import { choice, createEditor, textBox } from "./editor.js";
 import { bar, facts, heading, note, onClick, patch, shown } from "./parts.js";
 
 export function createState({ call, refresh, select }) {
-  const [remark, fields, rest] = [note("Fields can be changed only at the present tick."), el("div"), el("div")];
-  const root = el("div", { class: "p-scroll" }, heading("Fields"), remark, fields, rest);
+  const [remark, fields, rest] = [
+    note("Fields can be changed only at the present tick."),
+    el("div"),
+    el("div", { class: "p-mind" }),
+  ];
+  const root = el(
+    "div",
+    { class: "p-state" },
+    el("div", { class: "p-scroll" }, heading("Fields"), remark, fields),
+    rest,
+  );
   let [rows, built] = [[], null];
 
   onClick(rest, "entity", (id) => select(Number(id)));
@@ -38,7 +47,11 @@ export function createState({ call, refresh, select }) {
 
 function createRow({ name, type, names }, set) {
   const flag = type === "bool";
-  const control = flag ? el("input", { type: "checkbox", "aria-label": name }) : names ? choice(name, names) : textBox(name);
+  const control = flag
+    ? el("input", { type: "checkbox", "aria-label": name })
+    : names
+      ? choice(name, names)
+      : textBox(name);
   const literal = flag || Boolean(names) || type === "text";
   const editor = createEditor(control, (text) => set(literal ? text : parsed(text)));
   const label = el("span", { class: "clipped", title: name }, name, el("small", {}, type));
@@ -49,7 +62,9 @@ function createRow({ name, type, names }, set) {
 function written(value) {
   if (Array.isArray(value)) return `[${value.map(written).join(", ")}]`;
   if (typeof value === "string") return value;
-  return typeof value === "number" && !Number.isInteger(value) ? String(Number(value.toPrecision(6))) : shown(value);
+  return typeof value === "number" && !Number.isInteger(value)
+    ? String(Number(value.toPrecision(6)))
+    : shown(value);
 }
 
 /** What is not a value goes as it was typed, for the engine to say what is wrong with it. */
@@ -61,13 +76,14 @@ function parsed(text) {
   }
 }
 
-const section = (title, items, build) => el("section", {}, items?.length > 0 && [heading(title), items.map(build)]);
+const section = (title, items, build) =>
+  items?.length > 0 && el("section", {}, heading(title), items.map(build));
 
 const words = (label, verdict, ...more) =>
   el("div", { class: "p-words" }, label, " ", el("span", { class: "p-verdict" }, verdict), more);
 
-function memory({ entity, pos, age, awareness, visible, attitude, sense }) {
-  const who = el("button", { class: "p-goto", "data-entity": entity }, `entity ${entity}`);
+function memory({ entity, kind = "entity", pos, age, awareness, visible, attitude, sense }) {
+  const who = el("button", { class: "p-goto", "data-entity": entity }, `${kind} ${entity}`);
   const how = `${attitude}, ${visible ? "in sight" : `known by ${sense}`}`;
   return el("div", { class: "p-entry" }, words(who, how, facts({ pos, age, awareness })), bar(awareness));
 }

@@ -5,29 +5,30 @@ import { choice, createEditor, textBox } from "./editor.js";
 import { heading, note, patch, place, plot, walk } from "./parts.js";
 
 const CUSTOM = "Other…";
+const PLUMBING = new Set(["chart", "sequence", "select", "utility"]);
 
 export function createTune({ call, refresh }) {
   const [list, edits, remark] = [el("div"), el("div", { class: "p-edits" }), note("")];
-  const filter = el("input", { type: "search", placeholder: "Filter", "aria-label": "Filter the values", oninput: narrow });
-  const rewind = el("button", { class: "tool", title: "Forget the later ticks, to try them again", onclick: goBack });
-  const top = el("div", { class: "p-advice" }, remark, rewind);
-  const root = el("div", { class: "p-tune" }, el("div", { class: "p-scroll" }, top, filter, list), edits);
+  const filter = el("input", {
+    type: "search",
+    placeholder: "Filter",
+    "aria-label": "Filter the values",
+    oninput: narrow,
+  });
+  const root = el("div", { class: "p-tune" }, el("div", { class: "p-scroll" }, remark, filter, list), edits);
   const showEdits = renderer(edits, editList);
-  let [rows, built, shownTick] = [[], null, 0];
-
-  function goBack() {
-    call("inspect.rewind", { tick: shownTick }).then(refresh, (error) => setText(remark, error.message));
-  }
+  let [rows, groups, built] = [[], [], null];
 
   function narrow() {
     const words = filter.value.toLowerCase().split(/\s+/);
-    for (const row of rows) row.element.hidden = !words.every((word) => row.text.toLowerCase().includes(word));
+    for (const { title, members, element } of groups) {
+      const matches = (row) => words.every((word) => `${title} ${row.text}`.toLowerCase().includes(word));
+      for (const row of members) row.element.hidden = !matches(row);
+      element.hidden = members.every((row) => row.element.hidden);
+    }
   }
 
-  function show({ agent, brain, status, tick, past }) {
-    shownTick = tick;
-    rewind.hidden = !(past && status.can.rewind);
-    setText(rewind, `Rewind to ${tick}`);
+  function show({ agent, brain, status, past }) {
     const tunables = brain?.tunables ?? [];
     const key = JSON.stringify([agent.kind, tunables.map(({ id, type, label }) => [id, type, label])]);
     if (key !== built) {
@@ -37,7 +38,8 @@ export function createTune({ call, refresh }) {
         await refresh();
       };
       rows = tunables.map((tunable) => createRow(tunable, brain.curves, tune(tunable.id)));
-      list.replaceChildren(...rows.map((row) => row.element));
+      groups = grouped(tunables, rows);
+      list.replaceChildren(...groups.map((group) => group.element));
       narrow();
     }
     const plotted = [...walk(agent.why)].filter((part) => part.points?.length);
@@ -50,14 +52,48 @@ export function createTune({ call, refresh }) {
   return { root, show };
 }
 
+const stepsOf = (node) =>
+  node
+    .split("/")
+    .slice(1)
+    .map((step) => step.replace(/#\d+$|\.run$/, ""));
+
+/** Without what the group's heading says. */
+function brief(label, node) {
+  const [words, steps] = [label.split(" · "), stepsOf(node)];
+  while (words.length > 1 && steps.includes(words[0])) words.shift();
+  return words.join(" · ");
+}
+
+/** By the node that they belong to. The kind's own values, such as its body's, come after its brain's. */
+function grouped(tunables, rows) {
+  const byNode = new Map(tunables.map(({ node }) => [node, []]));
+  tunables.forEach(({ node }, i) => byNode.get(node).push(rows[i]));
+  const groups = [...byNode].map(([node, members]) => {
+    const steps = stepsOf(node);
+    const title = steps.filter((step, i) => i === steps.length - 1 || !PLUMBING.has(step)).join(" › ");
+    const element = el(
+      "section",
+      {},
+      el("h4", {}, title || node),
+      members.map((row) => row.element),
+    );
+    return { title, members, element };
+  });
+  return groups.sort((a, b) => !a.title - !b.title);
+}
+
 function advice(kind, count, allowed, past) {
   if (!allowed) return "This world cannot be tuned.";
   if (!count) return "This kind has no numbers or curves to tune.";
-  return `A change applies to every ${kind} from the ${past ? "present on, not the tick in view" : "next tick on"}. Your files are not written.`;
+  if (past) return "A change applies from the latest tick on. Rewind here to try it on this moment.";
+  return `A change applies to every ${kind}. Your files are never written.`;
 }
 
-function createRow({ type, label }, curves, tune) {
-  const typed = createEditor(textBox(type === "curve" ? `${label}, written out` : label), (text) => tune(read(type, text)));
+function createRow({ node, type, label }, curves, tune) {
+  const typed = createEditor(textBox(type === "curve" ? `${label}, written out` : label), (text) =>
+    tune(read(type, text)),
+  );
   const [where, picture] = [el("small"), el("span")];
   const element = el("div", { class: `p-tunable is-${type}` });
   let composing = false;
@@ -70,7 +106,7 @@ function createRow({ type, label }, curves, tune) {
       typed.control.select();
     });
   const editors = [named, typed].filter(Boolean);
-  const name = el("div", { class: "p-words" }, el("span", { class: "p-label" }, label), where);
+  const name = el("div", { class: "p-words" }, el("span", { class: "p-label" }, brief(label, node)), where);
   element.append(name, picture, ...editors.map((one) => one.control), ...editors.map((one) => one.problem));
   typed.control.placeholder = named ? "{type: Logistic, k: 1}" : "";
   let last;
@@ -79,13 +115,19 @@ function createRow({ type, label }, curves, tune) {
     last = [tunable, status, plotted];
     const { value, file, line } = tunable;
     typed.show(written(value), status.can.tune);
-    setText(where, place(tunable));
-    element.classList.toggle("edited", status.edits.some((edit) => line && edit.file === file && edit.line === line));
+    setText(where, line ? `line ${line}` : "");
+    where.title = place(tunable);
+    element.classList.toggle(
+      "edited",
+      status.edits.some((edit) => line && edit.file === file && edit.line === line),
+    );
     if (!named) return;
     const builtIn = typeof value === "string" && Object.hasOwn(curves, value);
     typed.control.hidden = builtIn && !composing;
     named.show(typed.control.hidden ? value : CUSTOM, status.can.tune);
-    const live = plotted.find((part) => part.node === tunable.node && label.includes(`${part.label.split(" by ")[0]} · `));
+    const live = plotted.find(
+      (part) => part.node === tunable.node && label.includes(`${part.label.split(" by ")[0]} · `),
+    );
     const samples = builtIn ? curves[value] : live?.points;
     const x = live?.facts.normalised;
     patch(picture, samples && plot(samples, x, heightAt(samples, x)));
@@ -104,7 +146,9 @@ function heightAt(samples, x) {
 function written(value) {
   if (Array.isArray(value)) return `[${value.map(written).join(", ")}]`;
   if (value === null || typeof value !== "object") return String(value);
-  return `{${Object.entries(value).map(([key, one]) => `${key}: ${written(one)}`).join(", ")}}`;
+  return `{${Object.entries(value)
+    .map(([key, one]) => `${key}: ${written(one)}`)
+    .join(", ")}}`;
 }
 
 /** What cannot be read goes as it was typed, for the engine to say what is wrong with it. */
@@ -138,7 +182,12 @@ function editCard(edit) {
   return el(
     "figure",
     {},
-    el("figcaption", { title: edit.file }, place(edit), el("button", { class: "tool", onclick: copy }, "Copy")),
+    el(
+      "figcaption",
+      { title: edit.file },
+      place(edit),
+      el("button", { class: "tool", onclick: copy }, "Copy"),
+    ),
     el("del", {}, edit.before),
     after,
   );

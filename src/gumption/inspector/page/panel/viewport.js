@@ -77,5 +77,5 @@ export function createViewport(surface, content) {
     keys[event.key]();
   });
 
-  return { zoom, fit, follow, hold: (drawing) => (size = drawing) };
+  return { zoom, fit, follow, isSteered: () => steered, hold: (drawing) => (size = drawing) };
 }
