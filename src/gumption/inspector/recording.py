@@ -58,7 +58,7 @@ class RecordingSession(Player):
         found = self._survey[1]
         end = time.monotonic() + (_SURVEY_SECONDS if until is None else _TRACE_SECONDS)
         while len(found) < wanted and time.monotonic() < end:
-            world = self._surveyed.world_at(tick := self.ticks[len(found)])
+            world = self._surveyed._skim(tick := self.ticks[len(found)])
             if (agent := world._state.entity(float(entity))) is None:
                 found.append((tick, None))
                 continue
@@ -85,7 +85,7 @@ class RecordingSession(Player):
         if self._tick < self.ticks[-1]:
             self._tick = self.ticks[bisect_right(self.ticks, self._tick)]
             if self.breakpoints.all:
-                world = self._checked.world_at(self._tick)
+                world = self._checked._skim(self._tick)
                 self.stop_at(self.breakpoints.check(world, Events(world._state, world._state.events)))
         if self._tick == self.ticks[-1]:
             self.pause()

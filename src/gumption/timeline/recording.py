@@ -143,6 +143,14 @@ class Recording(Generic[AnyWorld]):
     def _span(self) -> str:
         return f"ticks {self.ticks[0]} to {self.ticks[-1]}"
 
+    def _skim(self, tick: int) -> AnyWorld:
+        """`world_at` for a reader that changes nothing. Going on by one tick takes no checksums, which cost most."""
+        goal = self._place_of(tick)
+        if self._foreign or self._place != goal - 1:
+            return self.world_at(tick)
+        self._run(goal, check=False)
+        return self._world  # type: ignore[no-any-return]
+
     def _place_of(self, tick: int) -> int:
         if isinstance(tick, bool) or not isinstance(tick, numbers.Integral):
             raise UsageError(f"a tick is a whole number, not {tick!r}")
