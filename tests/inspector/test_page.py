@@ -8,6 +8,8 @@ from contextlib import contextmanager
 import browsing
 import pytest
 
+import gumption as gp
+
 YARD = """\
 scenario: yard
 tick_rate: 10
@@ -98,17 +100,24 @@ def inspector(path, *options):
             process.kill()
 
 
+@contextmanager
+def attached_to(path):
+    """Quicker to start than the command, for tests that run no ticks."""
+    with gp.inspect(gp.load_scenario(path), browser=False) as attached:
+        yield attached.url, None
+
+
 @pytest.fixture
 def visit(browser, tmp_path):
     """Opens the page on a scenario's text. An error in the console fails the test."""
 
     @contextmanager
-    def visit(text, **options):
+    def visit(text, serve=inspector, **options):
         path = tmp_path / "yard.yaml"
         path.write_text(text, encoding="utf-8")
         size = {"width": 1366, "height": 768}
         with (
-            inspector(path) as (url, _),
+            serve(path) as (url, _),
             browsing.page_in(browser, "about:blank", viewport=size, **options) as page,
         ):
             errors, addresses = [], []
@@ -183,7 +192,7 @@ def test_a_designer_finds_why_a_guard_gave_chase_and_changes_its_mind(visit, exp
 
 
 def test_the_map_picks_pans_zooms_and_hides_layers(visit, expect):
-    with visit(YARD, color_scheme="dark") as page:
+    with visit(YARD, attached_to, color_scheme="dark") as page:
         expect(row(page, "guard")).to_be_visible()
         box = page.locator("#map").bounding_box()
         cell = (box["width"] - 24) / 20
@@ -215,7 +224,7 @@ def test_the_map_picks_pans_zooms_and_hides_layers(visit, expect):
 
 
 def test_ten_thousand_agents_make_a_short_page(visit, expect):
-    with visit(CROWD) as page:
+    with visit(CROWD, attached_to) as page:
         expect(page.locator("#agent-count")).to_have_text("10,001")
         page.locator("#agents").evaluate("list => list.scrollTop = list.scrollHeight")
         expect(page.locator("#agents [aria-posinset='10001']")).to_be_in_viewport()
@@ -259,3 +268,40 @@ def test_the_page_says_when_the_inspector_has_gone_and_finds_it_again(browser, e
         with inspector(path, "--port", re.search(r":(\d+)", url)[1]):
             expect(row(page, "warden")).to_be_visible()
             expect(page.locator("#connection")).to_be_empty()
+
+
+def test_a_recording_is_scrubbed_and_played_to_a_breakpoint(browser, expect, tmp_path):
+    (tmp_path / "yard.yaml").write_text(YARD, encoding="utf-8")
+    world = gp.load_scenario(tmp_path / "yard.yaml")
+    with world.record(tmp_path / "yard.rec"):
+        world.step(40)
+    with inspector(tmp_path / "yard.rec") as (url, _), browsing.page_in(browser, url) as page:
+        row(page, "guard").click()
+        expect(page.locator("#spans")).to_contain_text("Chase")
+        page.keyboard.press("End")
+        expect(row(page, "guard")).to_contain_text("Chase")
+        page.locator("#spans").get_by_text("Watch").click()
+        break_on(page, "state", "Chase")
+        expect(page.locator("#breakpoint-list")).to_contain_text("Chase")
+        page.keyboard.press("Space")
+        expect(page.locator("#hit")).to_contain_text("enters Chase")
+
+
+def test_a_game_is_paused_from_the_page_and_its_own_shapes_are_drawn(browser, expect, tmp_path):
+    (tmp_path / "yard.yaml").write_text(YARD, encoding="utf-8")
+    world = gp.load_scenario(tmp_path / "yard.yaml")
+    magenta = """() => {
+        const map = document.getElementById("map");
+        const { data } = map.getContext("2d").getImageData(0, 0, map.width, map.height);
+        return data.some((red, i) => i % 4 === 0 && red > 230 && data[i + 1] < 80 && data[i + 2] > 230);
+    }"""
+    with gp.inspect(world, browser=False) as attached, browsing.page_in(browser, attached.url) as page:
+        expect(row(page, "guard")).to_be_visible()
+        assert not page.evaluate(magenta)
+        world.draw.circle((10, 3), 1.5, color="#ff00ff", ticks=100)
+        world.step(3)
+        expect(page.locator("#tick")).to_have_value("3")
+        page.get_by_role("button", name="Pause").click()
+        expect(page.get_by_role("button", name="Play")).to_be_visible()
+        assert attached.paused
+        assert page.evaluate(magenta)

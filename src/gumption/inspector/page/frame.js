@@ -26,6 +26,20 @@ export class Frame {
     });
   }
 
+  /** The least box that holds both this one and every entity. */
+  enclosing([x0, y0, x1, y1]) {
+    for (const { pos } of this.casts) {
+      for (let i = 0; i < pos.length; i += 2) {
+        if (!Number.isFinite(pos[i] + pos[i + 1])) continue;
+        x0 = Math.min(x0, pos[i]);
+        x1 = Math.max(x1, pos[i]);
+        y0 = Math.min(y0, pos[i + 1]);
+        y1 = Math.max(y1, pos[i + 1]);
+      }
+    }
+    return [x0, y0, x1, y1];
+  }
+
   /** `{cast, row}`, or undefined for an entity that is not on the map at this tick. */
   find(id) {
     if (id === null || id === undefined) return undefined;

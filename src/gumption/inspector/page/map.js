@@ -37,7 +37,7 @@ export function createMap({ select, wake }) {
   function aim() {
     if (!shown) return;
     camera.flip = shown.scene.y_up ? -1 : 1;
-    if (camera.fitted) camera.fit(shown.scene.bounds);
+    if (camera.fitted) camera.fit(shown.bounds);
     if (!shown.selected) return;
     const { cast, row } = shown.selected;
     const lost = revealing === cast.ids[row] && !camera.sees(...place(camera, cast, row));
@@ -166,14 +166,18 @@ export function createMap({ select, wake }) {
     /** What to ask of inspect.frame. */
     wanted(scene) {
       return {
-        view: shown && camera.width && !camera.fitted ? camera.view() : undefined,
+        view: shown && camera.width ? camera.view() : undefined,
         layers: [...layers].filter((layer) => layer !== "labels"),
         influence: scene.influences.includes(influence.value) ? influence.value : undefined,
       };
     },
 
     show({ scene, map, frame, selected }) {
-      shown = { scene, map, frame, selected: frame.find(selected) };
+      // A world with no map has no edge, so the ground grows as its agents roam.
+      const bounds = map
+        ? scene.bounds
+        : frame.enclosing(shown?.scene === scene ? shown.bounds : scene.bounds);
+      shown = { scene, bounds, map, frame, selected: frame.find(selected) };
       showInfluences(scene.influences);
       showLegend({
         revision: scene.revision,

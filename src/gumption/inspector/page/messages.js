@@ -23,19 +23,30 @@ export function showConnection(state) {
   document.body.classList.toggle("offline", state !== "open");
 }
 
-export const showProblems = renderer(byId("problems"), (problems) => {
+export function showProblems(problems) {
+  listProblems(problems);
+  // An excerpt can be wider than the map, and the marks under the mistake are what matters in it.
+  for (const excerpt of byId("problems").querySelectorAll("pre:not(.aimed)")) {
+    excerpt.classList.add("aimed");
+    const marks = excerpt.querySelector("mark");
+    if (marks) excerpt.scrollLeft = marks.offsetLeft + marks.offsetWidth / 2 - excerpt.clientWidth / 2;
+  }
+}
+
+const listProblems = renderer(byId("problems"), (problems) => {
   if (!problems.length) return null;
   const summary = el("summary", {}, problems.length === 1 ? "1 problem" : `${problems.length} problems`);
   return el("details", { open: true }, summary, problems.map(describe));
 });
 
 function describe({ file, line, column, message, hint, excerpt }) {
+  const [code, marks] = (excerpt ?? "").split(/(\^+)\s*$/);
   return el(
     "article",
     {},
     el("code", {}, [file, line, column].filter(Boolean).join(":")),
     el("p", {}, message),
-    excerpt && el("pre", {}, excerpt),
+    excerpt && el("pre", {}, code, marks && el("mark", {}, marks)),
     hint && el("p", { class: "problem-hint" }, hint),
   );
 }

@@ -10,13 +10,12 @@ const MOST_LABELS = 80;
 
 const rasters = new WeakMap();
 
-export function paint(pen, camera, { scene, map, frame, selected, layers }) {
+export function paint(pen, camera, { bounds, map, frame, selected, layers }) {
   pen.lineJoin = pen.lineCap = "round";
   pen.font = `11px ${token("--font")}`;
   pen.textAlign = "center";
   pen.textBaseline = "middle";
-  paintGround(pen, camera, scene, map);
-  if (!frame) return;
+  paintGround(pen, camera, bounds, map);
   if (frame.influence) paintCells(pen, camera, frame.influence, "--heat", (level) => level * 0.65);
   paintShapes(pen, camera, frame, selected, layers);
   const seen = frame.casts.map((cast) => onScreen(camera, cast));
@@ -28,6 +27,7 @@ export function paint(pen, camera, { scene, map, frame, selected, layers }) {
     const { cast, row } = selected;
     pen.beginPath();
     pen.arc(...place(camera, cast, row), radiusOf(camera, cast) + 4, 0, TURN);
+    stroke(pen, token("--floor"), 6);
     stroke(pen, token("--text"), 2);
     paintLabel(pen, camera, cast, row, taken, true);
   }
@@ -56,8 +56,7 @@ function onScreen(camera, cast) {
   return rows;
 }
 
-function paintGround(pen, camera, scene, map) {
-  const [x0, y0, x1, y1] = scene.bounds;
+function paintGround(pen, camera, [x0, y0, x1, y1], map) {
   pen.fillStyle = token(map?.type === "mesh" ? "--wall" : "--floor");
   pen.fillRect(
     camera.screenX(x0),

@@ -88,7 +88,8 @@ export function createTimeline({ playhead }) {
     });
   });
 
-  function hintFor({ first, last, tick }, selected) {
+  function hintFor({ first, last, tick, can }, selected) {
+    if (!can.play && first === last) return "Mend the file and save it, and it will load.";
     if (first === last)
       return tick ? "There is no history to go back through." : "Press Play, then drag here to go back.";
     if (selected === null) return "Select an agent to see what it was doing.";
