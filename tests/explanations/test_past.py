@@ -239,6 +239,16 @@ def test_a_past_world_never_calls_the_game():
     assert past.checksum() == world.checksum()
 
 
+def test_the_past_does_not_ask_the_games_fallback_for_curves():
+    asked, odd = [], {"name": "odd", "considerations": [{"input": "hp", "curve": "Odd"}]}
+    world = make({"utility": {"actions": [odd]}}, lenient=gp.Lenient(curve=asked.append))
+    bot = world.spawn("bot")
+    world.step(2)
+    asked.clear()
+    assert parts(bot.why(tick=1))["odd"].verdict == "has an unknown key"
+    assert not world.at(1).entity(bot.id).decide() and not asked
+
+
 def test_a_recording_explains_as_the_history_does_across_a_reload(tmp_path):
     world = make(CHOICES)
     praying(world)

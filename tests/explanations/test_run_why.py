@@ -1,25 +1,31 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
-
-def demo(*arguments):
-    command = [sys.executable, "-m", "gumption", "demo", "stealth", "--ticks", "20", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+from gumption.cli import main
 
 
-def test_a_run_explains_its_last_tick_or_another():
-    assert "guard 4: at tick 19\n  senses" in demo("--why", "guard").stdout
-    result = json.loads(demo("--why", "4@0", "--json").stdout)
+@pytest.fixture
+def demo(capsys):
+    return lambda *arguments: (main(["demo", "stealth", "--ticks", "20", *arguments]), *capsys.readouterr())
+
+
+def test_a_run_explains_its_last_tick_or_another(demo):
+    assert "guard 4: at tick 19\n  senses" in demo("--why", "guard")[1]
+    result = json.loads(demo("--why", "4@0", "--json")[1])
     assert (result["why"]["label"], result["why"]["verdict"]) == ("guard 4", "at tick 0")
+    assert result["checksum"] == json.loads(demo("--json")[1])["checksum"]
 
 
 @pytest.mark.parametrize(
-    ("question", "code", "words"),
-    [("gaurd", 1, "guard"), ("4@20", 1, "ends with tick 19"), ("4@x", 2, "--why")],
+    ("question", "wanted", "words"),
+    [
+        ("gaurd", 1, "guard"),
+        ("999", 1, "no entity 999"),
+        ("4@20", 1, "ends with tick 19"),
+        ("4@x", 2, "--why"),
+    ],
 )
-def test_a_bad_question_is_refused(question, code, words):
-    done = demo("--why", question)
-    assert done.returncode == code and words in done.stderr and "Traceback" not in done.stderr
+def test_a_bad_question_is_refused(demo, question, wanted, words):
+    code, _, error = demo("--why", question)
+    assert code == wanted and words in error

@@ -45,6 +45,7 @@ class Simulation(Host):
         # By name, which is the order of thinking: it must not depend on loading.
         self.kinds: dict[str, Kind] = {}
         self.busy = self.ticking = self.testing_sync = self.profiled = False
+        self.shows_past = False
         self.globals_class: Any = None
         self.explain_past: Callable[[float, int], Explanation] | None = None  # Takes an entity and a tick.
         self._claims: list[tuple[Any, int]] = []
@@ -174,7 +175,7 @@ class Simulation(Host):
 
     def _ask_for_curves(self) -> None:
         lenient = self.registry.lenient
-        if lenient is None or not callable(lenient.curve):
+        if lenient is None or not callable(lenient.curve) or self.shows_past:
             return
         curves = dict(self.catalog.curves)
         for key, need in {need.key: need for need in self.unmet_needs() if need.role == "curve"}.items():

@@ -27,7 +27,7 @@ class Shadow:
 
     def __init__(self, history: History, simulation: Simulation) -> None:
         self._history, self._simulation = history, simulation
-        simulation.state.journal = Sealed()
+        simulation.state.journal, simulation.shows_past = Sealed(), True
 
     def seek(self, tick: int) -> None:
         self._simulation.require_idle("at")

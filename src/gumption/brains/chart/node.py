@@ -332,8 +332,9 @@ class Chart(Node):
             account.passed |= active
             return self._explained(account, rows)
 
-        for name, tap in {"_settle": settle, "_check": check, "explain": explain}.items():
-            witness.tap(self, name, tap)
+        witness.tap(self, "_settle", settle)
+        witness.tap(self, "_check", check)
+        witness.tap(self, "explain", explain)
         witness.tap(self._firing, "moves", moves)
 
     def _note(self, account: Account, rows: Rows, phase: Phase) -> None:
