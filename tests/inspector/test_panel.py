@@ -217,3 +217,27 @@ def test_names_stay_text_in_every_tab(watch, expect):
         for name in "Why", "Brain", "Tune":
             expect(panel.tab(name)).to_contain_text(MARKUP)
         expect(panel.page.locator("#panel img")).to_have_count(0)
+
+
+def test_a_plan_is_listed_and_its_running_step_is_lit(watch, expect):
+    with watch(CAMP, "woodcutter") as panel:
+        expect(panel.tab("State").locator("section", has_text="Plan").locator(".p-label")).to_have_text(
+            ["fetch_axe", "chop"]
+        )
+        steps = panel.tab("Brain").locator(".p-box.active", has_text="name:")
+        expect(steps).to_contain_text(["fetch_axe"])
+        panel.step(12)
+        expect(steps).to_contain_text(["chop"])
+        expect(steps).to_have_count(1)
+
+
+def test_a_memory_leads_to_the_one_remembered(watch, expect):
+    seeing = (
+        "  - kind: cook\n    body: {speed: 1}\n    faction: cooks\n"
+        "    senses: {sight: {range: 20, cone: 360}, attitudes: {rivals: hostile}}\n"
+    )
+    text = CAMP.replace("  - kind: cook\n", seeing)
+    text = text.replace("  - kind: woodcutter\n", "  - kind: woodcutter\n    faction: rivals\n")
+    with watch(text) as panel:
+        panel.tab("State").get_by_role("button", name="woodcutter 2").click()
+        expect(panel.find("header h2")).to_have_text("woodcutter 2")

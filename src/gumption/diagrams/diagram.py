@@ -22,9 +22,9 @@ class Box:
     lines: list[str]
     parent: Box | None = field(default=None, repr=False)
     boxes: list[Box] = field(default_factory=list)
-    marks: dict[str, str] = field(default_factory=dict)  # What it stands for: a node, a state or an action.
+    marks: dict[str, Any] = field(default_factory=dict)  # What it stands for: a node, a state or an action.
 
-    def marked(self, **marks: str) -> Box:
+    def marked(self, **marks: Any) -> Box:
         self.marks |= marks
         return self
 

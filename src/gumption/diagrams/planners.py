@@ -17,11 +17,13 @@ def draw_planner(
     diagram: Diagram, frame: Box, box: Box, planner: Goap | Htn, draw_node: Callable[[Box, Node], Box]
 ) -> None:
     if isinstance(planner, Htn):
-        diagram.edge(
-            box,
-            _task(diagram, frame, planner.site.spec.value.root, dict(planner.site.context["tasks"]), {}),
-            "child",
-        )
+        boxes: dict[str | Doc, Box] = {}
+        root, tasks = planner.site.spec.value.root, dict(planner.site.context["tasks"])
+        diagram.edge(box, _task(diagram, frame, root, tasks, boxes), "child")
+        # A task is drawn once, but its operators are built for each place that uses it.
+        for operator in planner.children:
+            if shown := boxes.get(operator.site.spec.record.doc):
+                shown.marks.setdefault("operators", []).append(operator.id)
         return
     written = planner.site.spec.value.doc.value
     for key in ("goals", "needs"):
@@ -38,13 +40,15 @@ def draw_planner(
             diagram.edge(drawn, draw_node(frame, planner._operators[number]), "child")
 
 
-def _task(diagram: Diagram, frame: Box, spec: NodeSpec, tasks: dict[str, Any], drawn: dict[str, Box]) -> Box:
+def _task(
+    diagram: Diagram, frame: Box, spec: NodeSpec, tasks: dict[str, Any], drawn: dict[str | Doc, Box]
+) -> Box:
     """A named task is drawn once, so recursion shows as an edge back to it."""
     assert spec.type is not None
     key, doc = spec.type.key, spec.record.doc
     compound = key in ("select", "sequence")
     title = key if compound else f"{key} {_text(doc.value[key])}"
-    box = diagram.box(frame, "node", title, *_keys(doc, "name", "when", "effects", "expects"))
+    box = drawn[doc] = diagram.box(frame, "node", title, *_keys(doc, "name", "when", "effects", "expects"))
     for number, child in enumerate(spec.value if compound else (), 1):
         diagram.edge(box, _task(diagram, frame, child, tasks, drawn), "child", str(number))
     if key == "use":

@@ -50,6 +50,7 @@ def described(entity: Entity) -> dict[str, Any]:
             values.append({"name": name, "type": cells.type.name, "value": value, **names})
     memories = [
         {field.name: _plain(getattr(memory, field.name)) for field in fields(memory)}
+        | {"kind": memory.entity._table.name}
         for memory in own["memories"].fget(entity)
     ]
     return {

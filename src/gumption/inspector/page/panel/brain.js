@@ -136,7 +136,9 @@ function light({ boxes, links, wires }, { active, decisive, left }) {
   for (const box of boxes) {
     const key = keyOfBox(box.source);
     box.element.classList.toggle("decisive", decisive.has(key) || (left.has(key) && !active.has(key)));
-    if (active.has(key)) for (let up = box; up; up = up.stem ?? up.frame) lit.add(up);
+    const operators = box.source.operators ?? [];
+    const runs = active.has(key) || operators.some((node) => active.has(keyOfBox({ node })));
+    if (runs) for (let up = box; up; up = up.stem ?? up.frame) lit.add(up);
   }
   for (const box of boxes) box.element.classList.toggle("active", lit.has(box));
   for (const { box, element } of links) mark(element, lit.has(box));

@@ -82,7 +82,7 @@ const section = (title, items, build) =>
 const words = (label, verdict, ...more) =>
   el("div", { class: "p-words" }, label, " ", el("span", { class: "p-verdict" }, verdict), more);
 
-function memory({ entity, kind = "entity", pos, age, awareness, visible, attitude, sense }) {
+function memory({ entity, kind, pos, age, awareness, visible, attitude, sense }) {
   const who = el("button", { class: "p-goto", "data-entity": entity }, `${kind} ${entity}`);
   const how = `${attitude}, ${visible ? "in sight" : `known by ${sense}`}`;
   return el("div", { class: "p-entry" }, words(who, how, facts({ pos, age, awareness })), bar(awareness));
@@ -90,7 +90,7 @@ function memory({ entity, kind = "entity", pos, age, awareness, visible, attitud
 
 function step(label, i) {
   const name = el("span", { class: "p-label" }, label);
-  return el("div", { class: i === 0 ? "p-entry active" : "p-entry" }, el("small", {}, i + 1), name);
+  return el("div", { class: "p-entry" }, el("small", {}, i + 1), name);
 }
 
 function traced({ tick, type, name }) {
