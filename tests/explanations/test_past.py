@@ -140,7 +140,7 @@ def test_a_utility_shows_the_scores_that_it_chose_by():
     assert [found[name].verdict for name in ("utility", "rest", "heal", "pray")] == [
         "chose pray",
         "outscored by pray",
-        "vetoed by when hp < 50",
+        "vetoed by hp < 50",
         "chosen",
     ]
     assert found["when hp < 50"].facts == {"hp": 100}
@@ -279,3 +279,12 @@ def test_watching_changes_no_checksum_in_the_world_or_in_the_replay(tmp_path):
     recording = gp.open_recording(tmp_path / "run.rec")
     for tick in range(40):  # It raises if the watched tick ends on another checksum.
         assert recording.why(cast[tick % 2].id, tick).verdict.startswith(f"at tick {tick}")
+
+
+def test_the_steps_that_a_sequence_has_left_behind_are_told_from_those_ahead():
+    world = gp.World(history=8)
+    world.load({"kind": "guard", "brain": [{"emit": "off"}, {"wait": "1s"}, {"emit": "back"}]})
+    guard = world.spawn("guard")
+    world.step(4)
+    steps = guard.why(tick=2).children[-1].children
+    assert [step.verdict for step in steps] == ["succeeded earlier", "running", "not reached"]

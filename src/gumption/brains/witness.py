@@ -17,7 +17,7 @@ import numpy as np
 from gumption.brains.probe import ASKS_THE_GAME
 from gumption.core.arrays import Floats, Rows
 from gumption.core.caller import Origin
-from gumption.core.explanation import Explanation
+from gumption.core.explanation import NOT_REACHED, Explanation
 from gumption.core.layout import STATUS
 from gumption.core.state import State
 from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
@@ -166,9 +166,7 @@ class Witness(ExitStack):
     def _explain(self, node: Node, explain: Callable[[Rows], Explanation], rows: Rows) -> Explanation:
         if (visit := self.visits.get(node)) is None:
             label = node.explanation().label if node.keeps_state else node.label
-            return Explanation(
-                label, "halted" if node.id in self._was_running else "not reached", node=node.id
-            )
+            return Explanation(label, "halted" if node.id in self._was_running else NOT_REACHED, node=node.id)
         part = explain(rows)
         part.active = True
         if (held := node.held(self)) is not None:

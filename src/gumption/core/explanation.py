@@ -13,6 +13,8 @@ Role: TypeAlias = Literal[
     "candidate", "consideration", "goal", "plan", "step", "alternative",
 ]  # fmt: skip
 
+NOT_REACHED = "not reached"
+
 
 @dataclass(slots=True)
 class Explanation:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import reduce
-from itertools import groupby
+from itertools import groupby, takewhile
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from gumption.brains.tree.stepwise import StepwiseChain
 from gumption.brains.witness import Witness
 from gumption.core.arrays import NO_ROWS, Floats, Rows
 from gumption.core.errors import mistake
-from gumption.core.explanation import Explanation
+from gumption.core.explanation import NOT_REACHED, Explanation
 from gumption.core.kernel import kernel
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
@@ -131,6 +131,8 @@ class Chain(Node):
         if cursor := int(self.table.data[self.cursor, rows[0]]):
             for child, part in zip(self.children, explained.children, strict=True):
                 part.active |= child is self.steps[cursor - 1]
+            for part in takewhile(lambda part: part.verdict == NOT_REACHED, explained.children):
+                part.verdict = "succeeded earlier" if self.go_on == SUCCESS else "failed earlier"
         return explained
 
     def testify(self, witness: Witness) -> None:

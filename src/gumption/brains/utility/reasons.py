@@ -140,7 +140,7 @@ def _candidates(scorer: Scorer, rows: Rows, targets: Values, seen: Scoring | Non
         if not free:
             part.verdict = "fully claimed"
         elif veto is not None:
-            part.verdict, veto.decisive = f"vetoed by {veto.label}", True
+            part.verdict, veto.decisive = f"vetoed by {veto.label.removeprefix('when ')}", True
         elif len(children) < len(scorer.factors):
             part.verdict, part.facts["score"] = _DROPPED, 0.0
         elif not score:
