@@ -14,6 +14,7 @@ from gumption.brains.leaves.action_locals import Locals
 from gumption.brains.leaves.external import Tracker
 from gumption.brains.utility.node import Decision
 from gumption.core.arrays import Bools, Floats
+from gumption.core.codec import decode
 from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.core.handles import Handle, Handles
@@ -94,6 +95,16 @@ class Entity(Handle):
     def locals(self) -> Locals:
         """Inside an action or one of its hooks: what this run of it remembers."""
         return Locals(self)
+
+    @property
+    def bound(self) -> Any:
+        """The game's object that `world.bind` gave it, or None."""
+        return self._state.owner.bindings.owner_of(self._id)
+
+    def interpolated(self, field: str = "pos") -> Any:
+        """A float or vector between its last two ticks, by `world.alpha`, for drawing after `advance`."""
+        cells = self._alone().interpolated(field).reshape(-1).tolist()
+        return decode(self._state, self._table.layout.fields[field].type, cells)
 
     def hurt_by(self, source: Entity) -> None:
         """Let its senses know who damaged it. No field changes until it next senses."""
@@ -180,6 +191,9 @@ class Group(Handles[Entity]):
     @property
     def locals(self) -> Locals:
         return Locals(self)
+
+    def interpolated(self, field: str = "pos") -> Floats:
+        return self._simulation.interpolation.read(self, field)
 
     def despawn(self) -> None:
         self._do("despawn")

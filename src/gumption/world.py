@@ -42,6 +42,8 @@ from gumption.documents.doc import from_python
 from gumption.documents.shapes import Reading
 from gumption.engine import reloading
 from gumption.engine.agents import in_state, locate_run
+from gumption.engine.attributes import Attribute
+from gumption.engine.binding import Terms
 from gumption.engine.definitions import Definition, new_reading
 from gumption.engine.loads import Load
 from gumption.engine.playback import perform
@@ -351,35 +353,88 @@ class World:
         simulation.require_idle("step")
         ids = None if only is None else self._ids_of(only)
         simulation.prepare()
+        if simulation.bindings:
+            simulation.bindings.copy_in()
         failure = None
         for _ in ticks:
-            simulation.step(ids)
+            if state.tick + 1 == simulation.interpolation.tick:
+                with simulation.interpolation.last_tick():
+                    simulation.step(ids)
+            else:
+                simulation.step(ids)
             if (failure := simulation.caller.take_failure()) is not None:
                 if simulation.on_error == "raise":
                     break
                 simulation.report_failure(failure)
                 failure = None
+        if failure is None and simulation.bindings:  # If this raises, the events wait for the next step.
+            simulation.bindings.copy_out()
         events, state.events = self._history.hand_over(state.events), []
         if failure is not None:
             failure.events = events
             raise failure
         return events
 
-    def advance(self, seconds: float) -> Events:
-        """Run as many whole ticks as fit, and keep the remainder for the next call."""
+    def advance(self, seconds: float, *, max_ticks: int | None = None) -> Events:
+        """Run as many whole ticks as fit, and keep the remainder for the next call.
+
+        Ticks beyond `max_ticks`, which by default is a second's worth, are dropped and never made up for.
+        """
+        if max_ticks is None:
+            max_ticks = math.ceil(self.tick_rate)
+        _require(_is_whole(max_ticks) and max_ticks > 0, "max_ticks must be 1 or more", max_ticks)
         _require(_is_real(seconds) and 0 <= seconds < math.inf, "seconds must be 0 or more", seconds)
         if self._gate is None:  # Or else a request may be under way, which only `step` waits for.
             self._simulation.require_idle("advance")
             self._simulation.prepare()
         state = self._state
         owed, start = state.spare_seconds + float(seconds), state.tick
+        if owed * self.tick_rate + TICK_SLACK >= max_ticks + 1:
+            dt = 1 / self.tick_rate
+            owed = (max_ticks - TICK_SLACK) * dt + (owed + TICK_SLACK * dt) % dt
+        due = min(max(math.floor(owed * self.tick_rate + TICK_SLACK), 0), int(max_ticks))
         try:
-            events = self.step(due := max(math.floor(owed * self.tick_rate + TICK_SLACK), 0))
+            with self._simulation.interpolation.frame(due, owed - due / self.tick_rate):
+                events = self.step(due)
             owed -= (due - (state.tick - start)) / self.tick_rate  # Time under a pause is not made up for.
             return events
         finally:  # The ticks that an error left unrun are still owed.
             state.spare_seconds = owed - (state.tick - start) / self.tick_rate
             self._history.note_remainder(state.tick - start)
+
+    @property
+    def alpha(self) -> float:
+        """The remainder of `advance` as a share of a tick, from 0 to 1."""
+        return self._simulation.interpolation.alpha
+
+    def bind(
+        self,
+        who: Entity | Group,
+        to: Any,
+        *,
+        read: Mapping[str, Attribute] | None = None,
+        write: Mapping[str, Attribute] | None = None,
+        scale: float | Mapping[str, float] = 1,
+        interpolate: bool = False,
+        on_gone: Callable[[Any], object] | None = None,
+    ) -> None:
+        """Tie an entity to one of the game's objects, or a group to as many, in place of any earlier one.
+
+        `read` maps fields to the attributes that they take before each step, and `write` to those that they
+        are copied to after it. `scale` is the game's units in one of the world's, for `pos` and `velocity`,
+        or by field. `interpolate` smooths `pos` and `facing`. `on_gone(object)` follows the entity's end.
+        """
+        ids, owners = self._ids_of(who), [to]
+        if not isinstance(who, Entity):
+            _require(isinstance(to, Iterable), "a group is bound to a list of objects", to)
+            owners = list(to)
+            _require(len(owners) == len(ids), f"the group needs {len(ids)} objects", len(owners))
+        terms = Terms(read or {}, write or {}, scale, interpolate, on_gone)
+        self._simulation.bindings.bind(ids, owners, terms)
+
+    def unbind(self, who: Entity | Group) -> None:
+        """Stop copying, without calling `on_gone`."""
+        self._simulation.bindings.unbind(self._ids_of(who).tolist())
 
     def tracker(self, run: int) -> Tracker | None:
         """The tracker of a run of an external action, or None once its node has seen it end."""
@@ -454,6 +509,7 @@ class World:
         snapshots.require_fit(self._state, snapshot)
         ours = snapshot._symbols is self._state.symbols
         go_back(self._simulation, snapshot, snapshot._catalog if ours else None)
+        self._simulation.bindings.drop_gone()
         self._history.restart()
 
     @property
@@ -479,6 +535,7 @@ class World:
         _require(_is_whole(ticks) and ticks >= 0, "ticks must be a whole number of 0 or more", ticks)
         self._simulation.require_idle("rollback")
         self._history.roll_back(int(ticks))
+        self._simulation.bindings.drop_gone()
 
     def at(self, tick: int) -> World:
         """A separate world that shows a tick of the history. The next call moves it, so `fork` it to keep it."""
@@ -518,6 +575,7 @@ class World:
         """Carry on from a save, under this world's definitions. After a `SaveError` nothing has changed."""
         self._simulation.require_idle("resume")
         report = saves.resume(self._simulation, file)
+        self._simulation.bindings.drop_gone()
         self._history.restart()
         return report
 

@@ -25,7 +25,9 @@ from gumption.core.registry import Callback, Need, Registry
 from gumption.core.snapshot import Snapshot, require_fit, restore_snapshot
 from gumption.core.state import State
 from gumption.engine import needs
+from gumption.engine.binding import Bindings
 from gumption.engine.catalog import Catalog
+from gumption.engine.interpolation import Interpolation
 from gumption.engine.kind import Kind
 from gumption.expressions.machine import run_program
 from gumption.expressions.view import publish
@@ -46,6 +48,8 @@ class Simulation(Host):
         self.kinds: dict[str, Kind] = {}
         self.busy = self.ticking = self.testing_sync = self.profiled = False
         self.shows_past = False
+        self.interpolation = Interpolation(state)
+        self.bindings = Bindings(state, self.interpolation)
         self.globals_class: Any = None
         self.explain_past: Callable[[float, int], Explanation] | None = None  # Takes an entity and a tick.
         self._claims: list[tuple[Any, int]] = []
