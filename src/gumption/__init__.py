@@ -1,5 +1,6 @@
 """Gumption: a fast, deterministic, data-driven game-AI engine."""
 
+from gumption import build
 from gumption.brains.chart.trace import TraceEntry
 from gumption.brains.detail import Lod
 from gumption.brains.leaves.external import Tracker
@@ -96,6 +97,7 @@ __all__ = [
     "Vec3",
     "WaypointGraph",
     "World",
+    "build",
     "inspect",
     "load_map",
     "load_scenario",

@@ -12,7 +12,7 @@ import numpy as np
 
 from gumption.brains.vocabulary import FUNCTIONS
 from gumption.core.errors import DefinitionError, Problem, UsageError, mistake, suggest
-from gumption.core.registry import Need
+from gumption.core.registry import Need, Registry
 from gumption.core.table import SLOTS
 from gumption.core.types import INT
 from gumption.documents import files
@@ -20,6 +20,7 @@ from gumption.documents.shapes import Reading, Record
 from gumption.engine import needs
 from gumption.engine.catalog import Catalog
 from gumption.engine.definitions import SCENARIO, Bundle, Definition, category, new_reading, opened
+from gumption.engine.keying import with_keys
 from gumption.engine.kind import Kind
 from gumption.engine.loads import Load, setup_of
 from gumption.engine.simulation import Simulation
@@ -64,8 +65,8 @@ def define_world(
     scenario: Definition, reading: Reading, options: Mapping[str, Any], quiet: bool = False
 ) -> tuple[World, Record, list[Need]]:
     """The world before anything is spawned, the scenario, and what its spawns need from the game."""
-    load = Load.of("scenario", scenario)
-    with files.capturing() as contents, opened(load.given, reading) as doc:
+    load = Load.of("scenario", with_keys(scenario, functions := Registry(None)))
+    with files.capturing() as contents, opened(load.built or load.given, reading) as doc:
         if (found := category(doc)) != "scenario":
             hint = "A scenario has `kinds`, which may name this file, and `spawn`." if found else ""
             raise mistake(doc.at, f"this {found or 'file'} is not a scenario", hint)
@@ -74,6 +75,8 @@ def define_world(
         raise DefinitionError(reading.problems)
     keys = ("seed", "tick_rate", "dimensions", "up", "map", "path_budget")
     world = World(**{key: record[key] for key in keys} | dict(options))
+    functions.lenient = world._registry.lenient
+    world._registry.become(functions)
     simulation, bundle, wanted = world._simulation, Bundle.of(record["kinds"], record), []
     catalog = simulation.catalog.plus(bundle, simulation.state, [])
     drafts: dict[str, Kind] = {}  # Built only so that the spawns' mistakes are reported with all the others.

@@ -15,11 +15,13 @@ from gumption.brains.planning import Planner
 from gumption.brains.spec import NodeSpec
 from gumption.core.codec import encode
 from gumption.core.errors import UnknownFieldError, UsageError, suggest
+from gumption.core.registry import Registry
 from gumption.core.types import OBJECT
 from gumption.documents.doc import Doc, from_python
 from gumption.documents.shapes import Reading
 from gumption.engine import agents
 from gumption.engine.definitions import Definition, category, new_reading, opened, read_bundle
+from gumption.engine.keying import with_keys
 from gumption.engine.loads import Load
 from gumption.formats.goap_variables import original_names
 from gumption.formats.importers import open_definition
@@ -69,7 +71,8 @@ class LoneAgent:
         self._files: dict[Path, Doc] = {}
         self.start: dict[str, Any] = {}
         reading = self._reading()
-        with opened(source, reading) as doc:
+        self._functions = Registry(None)
+        with opened(with_keys(source, self._functions), reading) as doc:
             if not reading.problems and (found := category(doc)) not in ("kind", None):
                 hint = "Give a goap-ai configuration, a classic GOAP file, or a kind with a planner."
                 raise UsageError(f"there is nothing to plan for in this {found}. {hint}")
@@ -132,6 +135,7 @@ class LoneAgent:
 
     def _load(self, doc: Doc, reading: Reading, dimensions: int, quiet: bool = False) -> None:
         self.world = World(dimensions=dimensions)
+        self.world._registry.become(self._functions)
         bundle = read_bundle(doc, reading)
         self.world._add(Load("definition", doc.plain(), bundle=bundle), reading, quiet)
         self._kind = bundle.kinds[0].name

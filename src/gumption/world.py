@@ -45,6 +45,7 @@ from gumption.engine.agents import in_state, locate_run
 from gumption.engine.attributes import Attribute
 from gumption.engine.binding import Terms
 from gumption.engine.definitions import Definition, new_reading
+from gumption.engine.keying import keyed
 from gumption.engine.loads import Load
 from gumption.engine.playback import perform
 from gumption.engine.reload_report import ReloadReport
@@ -177,8 +178,9 @@ class World:
         reading = new_reading()
         if fields is not None:
             _require(isinstance(fields, Mapping), "fields must map names to defaults or types", fields)
-        load = Load.of("definition", definition, fields).read(reading)
-        self._add(load, reading)
+        with keyed(definition, self._registry) as given:
+            load = Load.of("definition", given, fields).read(reading)
+            self._add(load, reading)
         return (load.bundle.kinds or load.bundle.action_sets)[0].name
 
     def reload(self, definition: Definition | None = None) -> ReloadReport:
@@ -187,7 +189,10 @@ class World:
         Agents carry on in whatever still exists. After a `DefinitionError` nothing has changed.
         """
         self._simulation.require_idle("reload")
-        return reloading.reload(self._simulation, definition)
+        if definition is None:
+            return reloading.reload(self._simulation, None)
+        with keyed(definition, self._registry) as given:
+            return reloading.reload(self._simulation, given)
 
     @property
     def files(self) -> list[Path]:

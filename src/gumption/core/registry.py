@@ -123,11 +123,13 @@ class Registry:
             "curve": self.curves,
             "node": self.nodes,
         }
+        # For the functions that came in built definitions: the kinds and action sets that use each.
+        self.owners: dict[tuple[str, str], frozenset[str]] = {}
         self.version = 0
 
     def copy(self) -> Registry:
         other = Registry(self.lenient)
-        other.tracking = self.tracking
+        other.tracking, other.owners = self.tracking, dict(self.owners)
         for role, entries in self.roles.items():
             other.roles[role].update(entries)
         return other
@@ -135,6 +137,7 @@ class Registry:
     def become(self, other: Registry) -> None:
         """Take another's entries in place, since built nodes hold on to this one."""
         self.lenient, self.tracking = other.lenient, other.tracking
+        self.owners = dict(other.owners)
         for role, entries in self.roles.items():
             entries.clear()
             entries.update(other.roles[role])
@@ -144,4 +147,5 @@ class Registry:
         if key in self.roles[role]:
             log.warning('The %s "%s" was registered again, and replaces the earlier one.', role, key)
         self.roles[role][key] = entry
+        self.owners.pop((role, key), None)
         self.version += 1

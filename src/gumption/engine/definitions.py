@@ -206,8 +206,10 @@ def new_reading() -> Reading:
 
 
 @contextmanager
-def opened(source: Definition, reading: Reading) -> Iterator[Doc]:
-    if isinstance(source, Mapping):
+def opened(source: Definition | Doc, reading: Reading) -> Iterator[Doc]:
+    if isinstance(source, Doc):  # The reader may add keys at the top.
+        yield Doc(dict(source.value), source.at)
+    elif isinstance(source, Mapping):
         yield translate(from_python(source), reading)
     elif isinstance(source, str | os.PathLike):
         with reading.include(Path(source), None) as doc:

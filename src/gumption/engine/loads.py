@@ -37,20 +37,22 @@ class Load:
     contents: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     bundle: Bundle = field(default_factory=Bundle, repr=False)
     setup: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    built: Doc | None = field(default=None, repr=False)  # `given`, with the lines of Python that built it.
 
     @staticmethod
-    def of(role: Role, definition: Definition, fields: Any = None) -> Load:
+    def of(role: Role, definition: Definition | Doc, fields: Any = None) -> Load:
         """One that has yet to be read. A structure is copied, as the game may go on to change it."""
         given: Any
         if isinstance(definition, str | os.PathLike) and role != "globals":
             given = Path(definition)
-        elif isinstance(definition, Mapping) or role == "globals":
+        elif isinstance(definition, Mapping | Doc) or role == "globals":
             given = from_python(definition, "<globals>" if role == "globals" else "<definition>").plain()
         else:
             raise UsageError(f"a definition is a path or a dict, not a {type(definition).__name__}")
         if fields is not None:
             fields = from_python({"fields": fields}, "<load>").plain()["fields"]
-        return Load(role, given, fields, folder=files.start_folder())
+        built = definition if isinstance(definition, Doc) else None
+        return Load(role, given, fields, folder=files.start_folder(), built=built)
 
     @property
     def subject(self) -> tuple[str, str] | None:
@@ -82,7 +84,7 @@ class Load:
         # An importer finds the fields as it finds those of a kind that names the file.
         declared = None if self.fields is None else from_python({"fields": self.fields}, "<load>")
         reading.root = declared
-        with opened(self.given, reading) as doc:
+        with opened(self.built or self.given, reading) as doc:
             if declared is not None and isinstance(doc.value, dict):
                 own = doc.value["fields"].value if "fields" in doc.value else None
                 if isinstance(own, dict | None):
@@ -90,7 +92,7 @@ class Load:
             return read_bundle(doc, reading)
 
     def _read_scenario(self, reading: Reading) -> tuple[Bundle, dict[str, Any]]:
-        with opened(self.given, reading) as doc:
+        with opened(self.built or self.given, reading) as doc:
             if not isinstance(doc.value, dict) or (doc.value and category(doc) not in ("scenario", None)):
                 reading.report(doc.at, "this is no longer a scenario")
                 return Bundle(), {}

@@ -13,6 +13,7 @@ from gumption.core.errors import DefinitionError, Location, Problem, Source, log
 from gumption.core.layout import Layout
 from gumption.core.table import Table
 from gumption.documents import files
+from gumption.documents.doc import Doc
 from gumption.engine import needs
 from gumption.engine.catalog import Catalog
 from gumption.engine.definitions import Definition, category, new_reading, opened
@@ -27,7 +28,7 @@ def files_of(catalog: Catalog) -> list[Path]:
     return list(dict.fromkeys(files.identity(path) for load in catalog.sources for path in load.paths))
 
 
-def reload(simulation: Simulation, definition: Definition | None) -> ReloadReport:
+def reload(simulation: Simulation, definition: Definition | Doc | None) -> ReloadReport:
     old, reader = simulation.catalog, _Reader()
     if definition is None:
         loads = [reader.again(load) if load.paths else load for load in old.sources]
@@ -93,7 +94,7 @@ class _Reader:
         return load
 
 
-def _revised(loads: Sequence[Load], definition: Definition, reader: _Reader) -> list[Load]:
+def _revised(loads: Sequence[Load], definition: Definition | Doc, reader: _Reader) -> list[Load]:
     new = replace(Load.of("definition", definition), replaces=True)
     if isinstance(new.given, Path):
         file = files.identity(new.given)

@@ -65,11 +65,11 @@ class Tuning:
         if found is None:
             raise UsageError(f'{kind} has nothing to tune with the id "{id_}"')
         _require_type(found, value)
-        at = found.doc.at
+        in_file = found.doc.at.line and not found.doc.at.trail
         # What a page sends must never lead to a file being read.
         with files.confined(None):
-            edit = self._in_file(found, value) if at.line else self._in_structure(kind, found, value)
-        if not at.line:
+            edit = self._in_file(found, value) if in_file else self._in_structure(kind, found, value)
+        if not in_file:
             self._edits.setdefault((kind, id_), dict(edit))["after"] = edit["after"]
         return edit
 
