@@ -62,10 +62,7 @@ class TaskShape(Shape):
         return Task(AnyNode().read(Doc(node, doc.at, doc.key_at), reading), parameters, fields)
 
     def schema(self) -> Schema:
-        # A node's own schema allows no further keys, so the node is not described when these stand beside it.
-        own = {"parameters": MapOf(Argument()).schema(), "fields": Fields().schema()}
-        scoped = {"type": "object", "properties": own, "anyOf": [{"required": [key]} for key in OWN_KEYS]}
-        return {"anyOf": [AnyNode().schema(), scoped]}
+        return {"$ref": "#/$defs/subtree"}
 
 
 def _parameters(doc: Doc, reading: Reading) -> dict[str, Expr | Duration | None]:

@@ -26,6 +26,8 @@ COMMANDS = [
     "path",
     "serve",
     "inspect",
+    "new",
+    "schema",
 ]
 
 BAD_INPUT, WRONG_USAGE, INTERRUPTED = 1, 2, 130

@@ -24,6 +24,9 @@ from numba.core import caching, compiler, serialize
 
 _DIGEST_BYTES = 16
 
+# Only a frozen game has this folder. Its kernels were compiled with the game, for any processor of its family.
+SHIPPED = Path(__file__).parents[1] / "shipped_kernels"
+
 
 def cache_folder() -> Path:
     return Path(os.environ.get("GUMPTION_CACHE") or platformdirs.user_cache_dir("gumption", appauthor=False))
@@ -38,21 +41,23 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        try:
-            stored = self._file(context).read_bytes()
-        except OSError:
-            stored = b""
-        digest, payload = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
-        if digest != xxhash.xxh3_128_digest(payload):
-            self._on_miss()
-            return None
-        return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+        code = self._code()
+        for file in SHIPPED / self._name(code, None), self._file(code, context):
+            try:
+                stored = file.read_bytes()
+            except OSError:
+                continue
+            digest, payload = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+            if digest == xxhash.xxh3_128_digest(payload):
+                return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+        self._on_miss()
+        return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:
             return
         payload = serialize.dumps(result._reduce())
-        file = self._file(result.target_context)
+        file = self._file(self._code(), result.target_context)
         draft = file.with_suffix(f".{os.getpid()}")
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -65,12 +70,24 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def enable(self) -> None:
         pass
 
-    def _file(self, context: Any) -> Path:
-        machine = (sys.version, numba.__version__, np.__version__, context.codegen().magic_tuple())
-        parts = [repr((machine, numba.config.BOUNDSCHECK, numba.config.OPT))]
-        parts += _describe(self._dispatcher, set())
-        key = xxhash.xxh3_128_hexdigest("\n".join(parts).encode())
-        return cache_folder() / f"{self._dispatcher.py_func.__name__}-{key}.kernel"
+    def ship(self, folder: Path) -> None:
+        """Copy the compiled kernel under the name that it needs in `SHIPPED`, where any processor takes it."""
+        context, code = self._dispatcher.targetctx, self._code()
+        if context.codegen().magic_tuple()[1:] != ("generic", ""):
+            raise RuntimeError("kernels that were compiled for one processor may crash another")
+        (folder / self._name(code, None)).write_bytes(self._file(code, context).read_bytes())
+
+    def _code(self) -> str:
+        return "\n".join(_describe(self._dispatcher, set()))
+
+    def _file(self, code: str, context: Any) -> Path:
+        return cache_folder() / self._name(code, context.codegen().magic_tuple())
+
+    def _name(self, code: str, processor: object) -> str:
+        machine = (sys.version, numba.__version__, np.__version__, processor)
+        settings = repr((machine, numba.config.BOUNDSCHECK, numba.config.OPT))
+        key = xxhash.xxh3_128_hexdigest(f"{settings}\n{code}".encode())
+        return f"{self._dispatcher.py_func.__name__}-{key}.kernel"
 
 
 def _describe(value: Any, seen: set[int]) -> Iterator[str]:

@@ -227,6 +227,24 @@ class Key:
     about: str
     default: Any = None
 
+    def schema(self) -> Schema:
+        schema = self.shape.schema()
+        if self.default is None and schema:
+            schema = _or_null(schema)
+        elif isinstance(self.default, bool | int | float | str) and self.default not in (math.inf, -math.inf):
+            schema = schema | {"default": self.default}
+        return schema | {"description": self.about}
+
+
+def _or_null(schema: Schema) -> Schema:
+    """A key without a default may be left blank. The schema stays flat where it can, for an editor's messages."""
+    if "type" in schema:
+        types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
+        return schema if "null" in types else schema | {"type": [*types, "null"]}
+    if "enum" in schema:
+        return {"enum": [*schema["enum"], None]}
+    return {"if": {"type": "null"}, "else": schema}
+
 
 class Record:
     """The checked values of a mapping, by key. A key that was left out has its default."""
@@ -278,12 +296,10 @@ class RecordOf(Shape):
         return BAD if any(value is REQUIRED for value in values.values()) else Record(doc, values)
 
     def schema(self) -> Schema:
-        properties = {
-            name: key.shape.schema() | {"description": key.about} for name, key in self.keys.items()
-        }
+        properties = {name: key.schema() for name, key in self.keys.items()}
         required = [name for name, key in self.keys.items() if key.default is REQUIRED]
         return {
-            "type": "object",
+            "type": "object" if required else ["object", "null"],
             "properties": properties,
             "required": required,
             "additionalProperties": False,

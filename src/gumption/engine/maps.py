@@ -7,8 +7,37 @@ from typing import Any
 from gumption.core.errors import DefinitionError, UsageError
 from gumption.documents import files
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import BAD, Reading, Schema, Shape, Text
+from gumption.documents.shapes import (
+    BAD,
+    Anything,
+    Flag,
+    Key,
+    ListOf,
+    MapOf,
+    Number,
+    Reading,
+    RecordOf,
+    Schema,
+    Shape,
+    Text,
+)
 from gumption.navigation.files.loading import load_map
+
+# Only for editors: each format checks the options that it takes.
+_WRITTEN = RecordOf(
+    "a map",
+    {
+        "file": Key(Text(), "The map's path."),
+        "text": Key(Text(), "Instead of `file`: ASCII art, with a character for each cell."),
+        "walls": Key(Anything(), "The characters, values, layers or properties that block."),
+        "costs": Key(MapOf(Number()), "What it costs to cross each of them. Anything else costs 1."),
+        "neighbours": Key(Number(4, 8, whole=True), "8, or 4 for no diagonal steps."),
+        "cell_size": Key(Number(0), "The side of a cell, in the world's units."),
+        "origin": Key(ListOf(Number()), "Where the map's corner is."),
+        "y_up": Key(Flag(), "Whether y grows towards the first row."),
+        "level": Key(Anything(), "The name or number of a level in an LDtk project."),
+    },
+)
 
 
 class MapShape(Shape):
@@ -32,5 +61,8 @@ class MapShape(Shape):
             return reading.report(doc.at, str(error))
 
     def schema(self) -> Schema:
-        written = {"type": "object", "properties": {"file": Text().schema(), "text": Text().schema()}}
+        written = _WRITTEN.schema() | {
+            "type": "object",
+            "oneOf": [{"required": ["file"]}, {"required": ["text"]}],
+        }
         return {"anyOf": [Text().schema(), written]}

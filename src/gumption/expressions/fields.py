@@ -68,7 +68,8 @@ class Fields(Shape):
 
     def schema(self) -> Schema:
         short = {"type": ["number", "boolean", "string", "array"]}
-        return {"type": "object", "additionalProperties": {"anyOf": [short, _LONG_FORM.schema()]}}
+        long = _LONG_FORM.schema() | {"type": "object"}
+        return {"type": ["object", "null"], "additionalProperties": {"anyOf": [short, long]}}
 
 
 def declared_name(key: str, item: Doc, taken: Container[str], reading: Reading, what: str = "field") -> Any:

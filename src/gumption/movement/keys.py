@@ -34,7 +34,7 @@ class _Body(RecordOf):
 
     def schema(self) -> Schema:
         player = {"properties": {"moved_by": {"const": "player"}}, "required": ["moved_by"]}
-        return super().schema() | {"required": [], "anyOf": [{"required": ["speed"]}, player]}
+        return super().schema() | {"required": [], "if": player, "else": {"required": ["speed"]}}
 
 
 _AVOID = _Avoid(

@@ -33,7 +33,7 @@ class _AnyState(Shape):
         return STATE.read(Doc(None, doc.at, doc.key_at), reading) if record is BAD else record
 
     def schema(self) -> Schema:
-        return {"anyOf": [{"$ref": "#/$defs/state"}, {"type": "null"}]}
+        return {"$ref": "#/$defs/state"}
 
 
 class _Final(Shape):

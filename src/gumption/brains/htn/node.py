@@ -68,9 +68,7 @@ class _RootTask(Shape):
         return _Written(AnyNode().read(rest if own else doc, reading), options)
 
     def schema(self) -> Schema:
-        own = RecordOf("", OPTIONS).schema()["properties"]
-        beside = {"type": "object", "properties": own, "anyOf": [{"required": [key]} for key in OPTIONS]}
-        return {"anyOf": [AnyNode().schema(), beside]}
+        return {"$ref": "#/$defs/root_task"}
 
 
 def _options(site: Site) -> dict[str, Any]:

@@ -144,6 +144,11 @@ _FORMS = {
 }
 
 
+def curve_schema() -> Schema:
+    """What `#/$defs/curve` stands for. Any other name may be a curve of the game's."""
+    return {"anyOf": [{"enum": list(NAMED)}, Text().schema(), *(form.schema() for form in _FORMS.values())]}
+
+
 def apply_curve(scope: Scope, curve: Curve, x: Term, reached: Term, trail: tuple[str, ...] = ()) -> Term:
     def inner(part: Curve, at: Term = x) -> Term:
         return apply_curve(scope, part, at, reached, trail)
