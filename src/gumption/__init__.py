@@ -39,6 +39,8 @@ from gumption.navigation.waypoints import WaypointGraph
 from gumption.planning.plan import Plan
 from gumption.scenario import load_scenario
 from gumption.standalone import plan
+from gumption.sweeping.result import SweepResult
+from gumption.sweeping.sweep import sweep
 from gumption.timeline.recording import Recording
 from gumption.timeline.recording_writer import Recorder
 from gumption.timeline.resuming import SaveReport
@@ -89,6 +91,7 @@ __all__ = [
     "Snapshot",
     "StaleEntityError",
     "Status",
+    "SweepResult",
     "TraceEntry",
     "Tracker",
     "UnknownFieldError",
@@ -103,4 +106,5 @@ __all__ = [
     "load_scenario",
     "open_recording",
     "plan",
+    "sweep",
 ]

@@ -26,6 +26,7 @@ COMMANDS = [
     "path",
     "serve",
     "inspect",
+    "sweep",
     "new",
     "schema",
 ]

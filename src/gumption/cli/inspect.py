@@ -15,13 +15,13 @@ import typer
 
 from gumption.cli import options
 from gumption.cli.output import AsJson, print_text, problem_text
-from gumption.cli.plugins import Plugin
 from gumption.core.errors import UsageError, suggest
 from gumption.demos import scenarios
 from gumption.inspector.inspector import Inspector
 from gumption.inspector.recording import RecordingSession
 from gumption.inspector.scenario import ScenarioSession
 from gumption.inspector.session import Player
+from gumption.plugins import Plugin
 from gumption.scenario import load_scenario
 from gumption.timeline.recording_file import is_recording
 from gumption.world import World

@@ -16,10 +16,10 @@ import typer
 from gumption.cli import options
 from gumption.cli.check import Dimensions
 from gumption.cli.output import AsJson, print_json
-from gumption.cli.plugins import Plugin, note_origin
 from gumption.core.errors import CallbackError
 from gumption.entity import Entity
 from gumption.planning.plan import Plan
+from gumption.plugins import Plugin, note_origin
 from gumption.standalone import LoneAgent
 
 

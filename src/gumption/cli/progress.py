@@ -13,7 +13,7 @@ _REDRAW_SECONDS = 0.1
 
 
 @contextmanager
-def progress(label: str, ticks: int) -> Iterator[Callable[[], None]]:
+def progress(label: str, ticks: int, unit: str = "ticks") -> Iterator[Callable[[], None]]:
     """Gives a function to call after each tick."""
     if not sys.stderr.isatty():
         yield lambda: None
@@ -26,7 +26,7 @@ def progress(label: str, ticks: int) -> Iterator[Callable[[], None]]:
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
-        TextColumn("ticks"),
+        TextColumn(unit),
         TimeRemainingColumn(),
         console=Console(stderr=True),
         transient=True,

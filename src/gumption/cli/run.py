@@ -15,10 +15,10 @@ from gumption.cli.asking import Asking
 from gumption.cli.filming import Filming
 from gumption.cli.measuring import measure
 from gumption.cli.output import AsJson, print_json, print_text
-from gumption.cli.plugins import Plugin, note_origin
 from gumption.cli.progress import progress
 from gumption.cli.watching import measure_watched
 from gumption.core.errors import CallbackError
+from gumption.plugins import Plugin, note_origin
 from gumption.scenario import load_scenario
 from gumption.timeline.saves import require_place
 from gumption.world import World

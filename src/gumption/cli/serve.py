@@ -16,8 +16,8 @@ from typing import Annotated
 import typer
 
 from gumption.cli.output import AsJson, print_text
-from gumption.cli.plugins import Plugin
 from gumption.core.errors import GumptionError
+from gumption.plugins import Plugin
 from gumption.world import World
 
 HOST, PORT = "127.0.0.1", 7733

@@ -22,6 +22,7 @@ class _Access:
 
     base: Path | None = None
     captured: dict[str, bytes] | None = None
+    collected: dict[str, bytes] | None = None
     copies: Mapping[str, bytes] | None = None
     fences: tuple[Path | None, ...] = ()
     extras: Mapping[str, bytes] | None = None
@@ -46,6 +47,11 @@ def capturing() -> Iterator[dict[str, bytes]]:
     captured: dict[str, bytes] = {}
     with _switched(captured=captured):
         yield captured
+
+
+def collecting(into: dict[str, bytes]) -> AbstractContextManager[None]:
+    """Collect all that is read, even inside a capture."""
+    return _switched(collected=into)
 
 
 def reading_from(copies: Mapping[str, bytes]) -> AbstractContextManager[None]:
@@ -112,8 +118,9 @@ def read_bytes(path: Path, at: Location, limit: int) -> bytes:
         raise mistake(at, "there is no such file among those that were kept")
     else:
         _require_size(len(data := copy), at, limit)
-    if access.captured is not None:
-        access.captured[path.as_posix()] = data
+    for kept in access.captured, access.collected:
+        if kept is not None:
+            kept[path.as_posix()] = data
     return data
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
@@ -10,19 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from gumption.brains.chart.inside import Charts
-from gumption.brains.vocabulary import FUNCTIONS
 from gumption.core.arrays import Floats
-from gumption.core.errors import DefinitionError, Location, Source, UsageError, mistake, suggest
+from gumption.core.errors import DefinitionError, UsageError, suggest
 from gumption.core.events import Events
-from gumption.engine import needs
-from gumption.engine.definitions import new_reading
 from gumption.engine.kind import Kind
-from gumption.expressions import terms as t
+from gumption.engine.questions import question
 from gumption.expressions.compiler import condition
 from gumption.expressions.program import Program
-from gumption.expressions.scope import Linker, Scope
-from gumption.expressions.syntax import parse
 from gumption.inspector import doings
 from gumption.world import World
 
@@ -131,26 +124,4 @@ def _require_fit(world: World, kinds: list[Kind], text: str) -> None:
 
 
 def _compiled(world: World, kind: Kind, text: str) -> Program:
-    simulation, reading = world._simulation, new_reading()
-    at = Location(Source("<breakpoint>", text), 1, 1, len(text))
-    # Some functions add columns as they are compiled, and the table's own layout must never change.
-    layout = copy.copy(kind.layout)
-    vars(layout).update({key: copy.copy(value) for key, value in vars(layout).items()})
-    shared = simulation.view, simulation.registry, simulation.caller, simulation.catalog
-    linker = Linker(*shared, FUNCTIONS, kind.table, layout)
-    if "senses" in kind.linker.parts:
-        linker.parts["senses"] = kind.linker.parts["senses"]
-    if Charts in kind.linker.parts:
-        linker.part(Charts).memories += kind.linker.parts[Charts].memories
-    holds = condition(Scope(linker, f"{kind.name}.breakpoint", once=True), parse(text, at, reading))
-    for check in linker.last_checks:
-        check()
-    unmet = needs.unmet(linker.needs, simulation.registry)
-    missing = [needs.as_problem(need, simulation.registry, simulation.catalog) for need in unmet]
-    if problems := [*reading.problems, *linker.problems, *missing]:
-        raise DefinitionError(problems)
-    if t.calls_game([holds]):
-        raise mistake(at, "a breakpoint cannot call the game's functions", "Test a field instead.")
-    if len(layout.columns) != len(kind.layout.columns):
-        raise mistake(at, "a breakpoint cannot use what must be remembered between ticks", "Test a field.")
-    return Program(simulation.view, kind.table, [holds])
+    return question(world._simulation, kind, text, "breakpoint", lambda *given: [condition(*given)])

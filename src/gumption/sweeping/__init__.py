@@ -1,0 +1,1 @@
+"""Runs a scenario over seeds and parameter values, here or on a cluster, and sums up what was measured."""
