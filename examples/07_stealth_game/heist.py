@@ -25,6 +25,7 @@ class Heist:
         self.broken = False
         self.world = gp.load_scenario(data / "museum.yaml")
         self.world.action("unlock")(self.unlock)
+        self.world.globals.gems_left = len(self.world.entities("gem"))
         for door in self.world.entities("door"):
             self.world.map.set_cell(door.pos, False)
         self.world.prepare()
@@ -56,7 +57,7 @@ class Heist:
         thief.aim = tuple(heading)
         dx, dy = heading * speed / self.world.tick_rate
         for stride in (dx, 0), (0, dy):  # One axis at a time, to slide along walls.
-            if self.world.map.is_walkable(thief.pos + stride, radius=RADIUS):
+            if not self.world.map.raycast(thief.pos, thief.pos + stride, radius=RADIUS):
                 thief.pos += stride
 
     def throw(self) -> None:

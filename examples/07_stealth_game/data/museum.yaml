@@ -4,7 +4,7 @@ seed: 1
 tick_rate: 60
 map: {file: museum.tmx, walls: Walls, cell_size: 1}
 globals:
-  gems_left: {type: int, default: 3}
+  gems_left: {type: int}
   has_key: false
   caught: false
   escaped: false
