@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -64,5 +64,12 @@ def wrap(value: Any, at: Location, depth: int = 0) -> Doc:
         return Doc(value, at)
     if isinstance(value, numbers.Real):
         return Doc(int(value) if isinstance(value, numbers.Integral) else float(value), at)
+    if _is_vector(value):
+        return wrap(list(value), at, depth)
     hint = "Use dicts, lists, text, numbers, booleans and None. Register a function and name it by its key."
     raise mistake(at, f"a definition cannot hold a {type(value).__name__}", hint)
+
+
+def _is_vector(value: Any) -> bool:
+    """Another library's, such as pygame's."""
+    return isinstance(value, Collection) and hasattr(value, "x") and len(value) in (2, 3)
