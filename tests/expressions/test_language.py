@@ -1,6 +1,5 @@
 import math
 import re
-from pathlib import Path
 
 import pytest
 
@@ -126,14 +125,12 @@ def test_an_int_field_refuses_what_it_cannot_hold(text):
     assert evaluate(text, INT) is NO_VALUE
 
 
-def test_every_function_is_tested_and_in_the_manual():
+def test_every_function_is_tested():
     called = set(re.findall(r"(\w+)\(", " ".join([*FLOATS, *INTS, *TRUTHS, *VECTORS])))
-    manual = (Path(__file__).parents[2] / "docs" / "expressions.md").read_text(encoding="utf-8")
     tested_elsewhere = {"in_state", "signalled", "walkable", "line_of_sight", "path_length", "marker"}
     tested_elsewhere |= {"influence"}
     tested_elsewhere |= {"sees", "remembers", "last_pos", "awareness_of", "is_hostile", "remembered"}
     assert FUNCTIONS.keys() - tested_elsewhere <= called
-    assert [f.name for f in FUNCTIONS.values() if f"`{f.name}({f.parameters})`" not in manual] == []
 
 
 @pytest.mark.parametrize(

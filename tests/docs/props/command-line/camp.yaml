@@ -1,0 +1,3 @@
+scenario: camp
+kinds: [guard.yaml]
+spawn: [{kind: guard}]

@@ -1,0 +1,4 @@
+kind: guard
+fields: {ammo: 6}
+brain:
+  do: shoot

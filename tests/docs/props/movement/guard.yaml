@@ -1,0 +1,3 @@
+fields: {route: {type: list, of: vec2}}
+body: {speed: 60}
+brain: {patrol: route}

@@ -1,0 +1,3 @@
+scenario: camp
+kinds: [{kind: guard, brain: {wait: 2s}}]
+spawn: [{kind: guard}]

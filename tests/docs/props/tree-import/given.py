@@ -1,0 +1,3 @@
+import gumption as gp
+
+world = gp.World()
