@@ -29,6 +29,7 @@ class Heist:
         for door in self.world.entities("door"):
             self.world.map.set_cell(door.pos, False)
         self.world.prepare()
+        self.sources = self.read_sources()
         self.start = self.world.snapshot()
         self.world.keep_history(REWIND_TICKS)
 
@@ -95,12 +96,20 @@ class Heist:
 
     def reload(self) -> None:
         """Take up any edit to the data files. After a mistake, the earlier definitions stay in force."""
+        if (sources := self.read_sources()) == self.sources:
+            return  # Parsing the files to learn this would take more than a frame.
+        self.sources = sources
         try:
-            if self.world.reload() or self.broken:
-                self.message = "Reloaded."
-            self.broken = False
+            self.world.reload()
+            self.message, self.broken = "Reloaded.", False
         except gp.DefinitionError as error:
             problem = error.problems[0]
             where = f"{Path(problem.file or '').name}:{problem.line}"
             self.message = f"{where}: {problem.message}. {problem.hint or ''}"
             self.broken = True
+
+    def read_sources(self) -> list[bytes]:
+        try:
+            return [Path(file).read_bytes() for file in self.world.files]
+        except OSError:  # Some editors remove a file for a moment as they save it.
+            return []
