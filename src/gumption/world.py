@@ -438,8 +438,10 @@ class World:
         self._simulation.bindings.bind(ids, owners, terms)
 
     def unbind(self, who: Entity | Group) -> None:
-        """Stop copying, without calling `on_gone`."""
-        self._simulation.bindings.unbind(self._ids_of(who).tolist())
+        """Stop copying, without calling `on_gone`. The entities may be gone already."""
+        ours = isinstance(who, Entity | Group) and who._state is self._state
+        _require(ours, "expected a group or an entity of this world", who)
+        self._simulation.bindings.unbind([who._id] if isinstance(who, Entity) else who._ids.tolist())
 
     def tracker(self, run: int) -> Tracker | None:
         """The tracker of a run of an external action, or None once its node has seen it end."""

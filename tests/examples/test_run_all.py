@@ -19,6 +19,9 @@ STORIES = {
     "05_goap": ["fetch_axe, chop, chop", "gathered sticks", "lit a fire", "Unmet: warm, has_matches"],
     "06_senses_and_steering": ["seeing 0, remembering 0, bolting 0", "bolting 12", "bolting 0"],
     "07_stealth_game": ["Saved", "Loaded", "A new night", "The key", "The door", "A gem", "Escaped"],
+    "08_roguelike": ["The rat bites", "You kill the zombie", "You reach the stairs"],
+    "09_rollback": ["Peer 0", "Peer 1", "No lag"],
+    "10_pettingzoo": ["Passed API test", "Passed Parallel API test", "wary"],
 }
 
 

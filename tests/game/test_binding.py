@@ -137,7 +137,9 @@ def test_binding_again_replaces_and_unbinding_stops(world):
     world.unbind(runner)
     world.step()
     assert (old.at, new.at, runner.bound) == ((0, 0), (1, 0), None)
+    world.bind(runner, new, on_gone=pytest.fail)
     runner.despawn()
+    world.unbind(runner)
     world.step()
 
 

@@ -30,7 +30,7 @@ def setter(owner: object, attribute: Attribute, type_: Type, what: str) -> Sette
         return attribute
     paths = _checked_paths(owner, attribute, type_, what)
     if isinstance(attribute, str):
-        held = type(attrgetter(attribute)(owner))
+        held: Any = type(attrgetter(attribute)(owner))
         return _path_setter(attribute, held if type_.is_vector and hasattr(held, "__len__") else None)
     setters = [_path_setter(path, None) for path in paths]
 
@@ -57,7 +57,7 @@ def _path_setter(path: str, vector_class: Any) -> Setter:
 
 
 def _checked_paths(owner: object, attribute: object, type_: Type, what: str) -> list[str]:
-    paths = list(attribute) if isinstance(attribute, list | tuple) else [attribute]
+    paths: list[Any] = list(attribute) if isinstance(attribute, list | tuple) else [attribute]
     if not all(isinstance(path, str) for path in paths):
         raise UsageError(
             f'{what} is bound to a path such as "rect.center", a path for each part of a vector, '
