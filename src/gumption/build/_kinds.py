@@ -202,7 +202,7 @@ def influence(
 
 
 def scenario(
-    name: str,
+    name: str | None = None,
     *,
     seed: int | None = None,
     tick_rate: float | None = None,

@@ -57,7 +57,11 @@ class Handle:
     def __getattr__(self, name: str) -> Any:
         raise unknown_field(self._table, name)
 
-    __setattr__ = __setitem__
+    if TYPE_CHECKING:  # A type checker allows writes to fields only if it sees a def.
+
+        def __setattr__(self, name: str, value: Any) -> None: ...
+    else:
+        __setattr__ = __setitem__
     __iter__: ClassVar[None] = None
 
     def __eq__(self, other: object) -> bool:

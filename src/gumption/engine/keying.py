@@ -16,6 +16,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
 
+from gumption.brains.tree.custom_node import CustomNode
 from gumption.brains.utility.curves import NAMED
 from gumption.brains.vocabulary import FUNCTIONS
 from gumption.core.errors import DefinitionError, Location, Source, UsageError, mistake
@@ -25,6 +26,7 @@ from gumption.documents.doc import MAX_DEPTH, Doc, wrap
 from gumption.engine.definitions import Definition
 
 _BUILT_IN: dict[str, Mapping[str, Any]] = {"function": FUNCTIONS, "curve": NAMED}
+_CATEGORIES = ("kind", "action_set")
 _NAMING_MAPS = ("states", "regions", "tasks")
 
 
@@ -36,11 +38,11 @@ def with_keys(definition: Definition, registry: Registry) -> Definition | Doc:
     doc = keying.doc(definition, Spot(Location(Source("<definition>"))), _Context())
     for place, owners in registry.owners.items():
         registry.owners[place] = owners - keying.owners
-    for (role, key), (function, owners) in keying.taken.items():
+    for (role, key), (function, users) in keying.taken.items():
         if _function_of(registry.roles[role].get(key)) != function:
             registry.roles[role][key] = _entry(role, function)
             registry.version += 1
-        registry.owners[role, key] = registry.owners.get((role, key), frozenset()) | owners
+        registry.owners[role, key] = registry.owners.get((role, key), frozenset()) | users
     return doc
 
 
@@ -60,11 +62,16 @@ def keyed(definition: Definition, registry: Registry) -> Iterator[Definition | D
 class _Context(NamedTuple):
     """The enclosing kind or action set, the nearest thing in it that has a name, and the last key."""
 
-    owner: str = "scenario"
+    category: str = ""
+    subject: str = ""
     name: str = ""
     key: str = ""
     trail: str = ""
     depth: int = 0
+
+    @property
+    def owner(self) -> str:
+        return f"{self.category} {self.subject}"
 
 
 class _Keying:
@@ -103,13 +110,12 @@ class _Keying:
         return replace(wrap(value, at), key_at=key_at)
 
     def _entries(self, value: Mapping[Any, Any], spot: Spot, context: _Context) -> Iterator[tuple[str, Doc]]:
-        if isinstance(value, Built) or not context.depth or context.key == "kinds":
-            owner = value.get("kind", value.get("action_set"))
-            if isinstance(owner, str) and context.key not in ("needs", "offers"):
-                self.owners.add(owner)
-                context = context._replace(owner=owner, name="")
-        if isinstance(value, Built) and isinstance(name := value.get("name"), str):
-            context = context._replace(name=name)
+        if not context.depth or context.key in ("kinds", "action_sets"):
+            category = next((key for key in _CATEGORIES if key in value), "scenario")
+            context = context._replace(category=category, subject=str(value.get(category, category)))
+            self.owners.add(context.owner)
+        elif isinstance(value, Built) and "name" in value and context.key not in ("set", "add"):
+            context = context._replace(name=str(value["name"]))
         for key, item in value.items():
             trail = f"{context.trail}.{key}".lstrip(".")
             inner = context._replace(trail=trail, depth=context.depth + 1)
@@ -125,6 +131,8 @@ class _Keying:
             its_own = function is entry or function == _function_of(entry)
             if its_own and (role, key) not in registry.owners and (_is_name(key) or not code.called):
                 return key
+        if role == "node" and not (isinstance(function, type) and issubclass(function, CustomNode)):
+            raise mistake(at, "a node type is a subclass of CustomNode", "A function is b.do(function).")
         if isinstance(function, Action) and role != "action":
             raise mistake(at, "an action cannot stand for a value", "As a node, it is b.do(action).")
         if isinstance(function, Action) and function.callback is None:
@@ -142,14 +150,14 @@ class _Keying:
         if (owners := self._registry.owners.get(place)) is None:
             return False
         held = _function_of(entry)
-        return owners <= {owner} or held == code.function or _is_edit_of(held, code.function)
+        return owners <= {owner} or code.function in (entry, held) or _is_edit_of(held, code.function)
 
 
 def _candidates(function: Any, context: _Context) -> Iterator[str]:
     name = getattr(function, "__name__", "")
     if _is_name(name):
         yield name
-    words = (context.owner, name) if _is_name(name) else (context.owner, context.name, context.key)
+    words = (context.subject, name) if _is_name(name) else (context.subject, context.name, context.key)
     stem = re.sub(r"\W", "_", unicodedata.normalize("NFKC", "_".join(filter(None, words))))
     stem = stem if _is_name(stem) else "function_" + re.sub(r"[^A-Za-z0-9]", "_", stem)
     yield stem

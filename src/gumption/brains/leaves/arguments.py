@@ -11,7 +11,7 @@ from gumption.brains.probe import probe
 from gumption.brains.site import Site
 from gumption.core.arrays import Bools, Rows
 from gumption.core.codec import BOXED, Values
-from gumption.core.types import ENTITY, OBJECT
+from gumption.core.types import ENTITY, OBJECT, Type
 from gumption.documents.shapes import Key, MapOf
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import any_value
@@ -52,11 +52,13 @@ def object_named(scope: Scope, expr: Expr) -> Value | None:
 
 class Arguments:
     def __init__(self, site: Site, aimed: bool = True) -> None:
-        def compiled(expr: Expr) -> Value:
-            return object_named(site.scope, expr) or any_value(site.scope, expr)
+        def compiled(expr: Expr, expect: Type | None = None) -> Value:
+            return object_named(site.scope, expr) or any_value(site.scope, expr, expect)
 
         inherited, written = (site.scope.names.get("target"), site.spec["target"]) if aimed else (None, None)
-        target = inherited if written is None else compiled(written)
+        # Nothing else says what one of the game's functions gives here.
+        is_call = written is not None and isinstance(written.tree, ast.Call)
+        target = inherited if written is None else compiled(written, ENTITY if is_call else None)
         keywords = {key: compiled(expr) for key, expr in site.spec["with"].items()}
         values = [*([target] if target else []), *keywords.values()]
         ok = t.all_of(value.ok for value in values)
