@@ -1,6 +1,7 @@
 """A stealth game in pygame-ce. Edit data/guard.yaml while you play."""
 
 import argparse
+import gc
 import itertools
 import os
 import tempfile
@@ -56,6 +57,7 @@ def play(options: argparse.Namespace, save_file: Path) -> None:
     script = autoplay(heist) if options.headless or options.autoplay else None
     held: set[int] = set()
     said = ""
+    gc.freeze()  # Spares the collector all that is loaded so far: a full pass over it takes several frames.
     for frame in itertools.count() if options.frames is None else range(options.frames):
         if script:
             next(script)
