@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
-.PHONY: demo test bench lint
+.PHONY: demo test bench lint game
 
 demo: .venv/.installed
 	@$(BIN)/python -m gumption demo $(ARGS)
@@ -19,6 +19,14 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# In an environment of its own, because PyInstaller packs any optional import that it finds, such as Numba's SciPy.
+game:
+	$(PYTHON) -m venv build/venv
+	build/venv/bin/python -m pip install --quiet --disable-pip-version-check . "pygame-ce>=2.5" "pyinstaller>=6"
+	build/venv/bin/pyinstaller examples/07_stealth_game/main.py --name museum --noconfirm --specpath build \
+		--add-data "$(CURDIR)/examples/07_stealth_game/data:data" $(ARGS)
+	build/venv/bin/python tests/shipping/start_frozen.py dist/museum
 
 # pip is the last thing that venv writes, so a set-up that was cut short is done again.
 $(BIN)/pip:

@@ -243,6 +243,8 @@ def _or_null(schema: Schema) -> Schema:
         return schema if "null" in types else schema | {"type": [*types, "null"]}
     if "enum" in schema:
         return {"enum": [*schema["enum"], None]}
+    if "anyOf" in schema:
+        return {"anyOf": [*schema["anyOf"], {"type": "null"}]}
     return {"if": {"type": "null"}, "else": schema}
 
 

@@ -62,20 +62,21 @@ def _any_node(beside: Mapping[str, Key]) -> Schema:
     """A node, or a list of them. `beside` is the keys of its parent's that may stand among its own."""
     abouts = {key: type_.about for key, type_ in NODE_TYPES.items()}
     abouts |= {key: declared.about for key, declared in {**COMMON_KEYS, **beside}.items()}
-    # Until the node says what it is, an editor offers these. Afterwards it offers that node's options.
+    # Until the node says what it is, even while it is blank, an editor offers these. Afterwards, its options.
     undecided = {
         "properties": {key: {"description": about} for key, about in abouts.items()},
         "additionalProperties": False,
-        "not": {},
-        "errorMessage": "This node does not say what it is.",
+        "if": {"type": "object", "propertyNames": {"enum": [*COMMON_KEYS, *beside]}},
+        "then": {"not": {}, "errorMessage": "This node does not say what it is."},
     }
     typed = [{"if": _is(type_), "then": _node(type_, beside)} for type_ in NODE_TYPES.values()]
     return {
         "type": ["object", "array"],
-        "items": _ref("node"),
         "properties": {key: declared.schema() for key, declared in beside.items()},
-        "if": {"type": "object"},
-        "then": {"if": _has_any(NODE_TYPES), "then": {"allOf": typed}, "else": undecided},
+        "if": {"type": "object", **_has_any(NODE_TYPES)},
+        "then": {"allOf": typed},
+        # `items` is not beside `type`, where VS Code's YAML extension would follow it for ever.
+        "else": {**undecided, "items": _ref("node")},
     }
 
 

@@ -115,7 +115,7 @@ class AnyCurve(Shape):
         return Curve(form, doc.at, parts=parts, numbers=numbers)
 
     def schema(self) -> Schema:
-        return {"$ref": "#/$defs/curve"}
+        return {"anyOf": [{"enum": list(NAMED)}, {"$ref": "#/$defs/curve"}]}
 
 
 def _combinator(name: str, about: str, shape: Shape | None = None, gain: bool = False) -> RecordOf:
@@ -145,8 +145,8 @@ _FORMS = {
 
 
 def curve_schema() -> Schema:
-    """What `#/$defs/curve` stands for. Any other name may be a curve of the game's."""
-    return {"anyOf": [{"enum": list(NAMED)}, Text().schema(), *(form.schema() for form in _FORMS.values())]}
+    """What `#/$defs/curve` stands for. Any name may be a curve of the game's."""
+    return {"anyOf": [Text().schema(), *(form.schema() for form in _FORMS.values())]}
 
 
 def apply_curve(scope: Scope, curve: Curve, x: Term, reached: Term, trail: tuple[str, ...] = ()) -> Term:
