@@ -45,7 +45,9 @@ def setup(world):
         os._exit(7)
     if world.seed == 104:
         time.sleep(300)
+    world.load(os.path.join(os.path.dirname(__file__), "parts", "crate.yaml"))
 """,
+    "parts/crate.yaml": "fields: {weight: 4}",
     "tables.py": "calls = []\n",
 }
 

@@ -2,30 +2,34 @@
 
 from __future__ import annotations
 
+import logging
 import pickle
 import threading
+import time
 import uuid
 from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 from gumption.core.errors import GumptionError, UsageError, log
 from gumption.sweeping.job import Job, Run
 from gumption.sweeping.worker import Workers
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _IDLE_SECONDS = 10, 60
 
 # On a Dask worker, the processes of each sweep that is under way.
 _sweeps: dict[str, Workers] = {}
+_finished: set[str] = set()
 _lock = threading.Lock()
 
 
 def run_on_cluster(job: Job, runs: Sequence[Run], timeout: float | None, address: str) -> Generator[Run]:
     """Gives the runs as they finish. Dask gives those of a lost worker to another."""
     try:
-        import distributed
+        distributed = import_module("distributed")
     except ImportError:
         raise UsageError('a scheduler needs Dask. Install it with: pip install "gumption[cluster]"') from None
     try:
@@ -57,19 +61,32 @@ def run_on_cluster(job: Job, runs: Sequence[Run], timeout: float | None, address
             with suppress(OSError):
                 client.cancel(list(futures))
                 client.run(_finish, sweep, on_error="ignore")
-        client.close()
+        # Or else Dask logs the traceback of its attempt to reconnect to a lost scheduler.
+        with distributed.utils.silence_logging_cmgr(logging.CRITICAL):
+            client.close()
 
 
 def _perform(sweep: str, job: bytes, timeout: float | None, run: bytes) -> bytes:
     with _lock:
+        if sweep in _finished:
+            raise GumptionError("the sweep is over")
         if sweep not in _sweeps:
             _sweeps[sweep] = Workers(pickle.loads(job), timeout)
+            threading.Thread(target=_end_when_idle, args=(sweep, _sweeps[sweep]), daemon=True).start()
         workers = _sweeps[sweep]
     return pickle.dumps(workers.perform(pickle.loads(run)))
 
 
+def _end_when_idle(sweep: str, workers: Workers) -> None:
+    """A sweep that was killed never says that it has finished."""
+    while sweep in _sweeps:
+        time.sleep(_IDLE_SECONDS)
+        workers.end_idle()
+
+
 def _finish(sweep: str) -> None:
     with _lock:
+        _finished.add(sweep)
         workers = _sweeps.pop(sweep, None)
     if workers is not None:
         workers.close()

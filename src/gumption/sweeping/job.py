@@ -75,7 +75,7 @@ class Job:
             return replace(run, error=f"the worker has Gumption {own}, and the sweep needs {self.release}")
         plugins: list[Plugin] = []
         try:
-            with files.reading_from(self.contents), importing(self.modules):
+            with files.alongside(self.contents), files.confined(None), importing(self.modules):
                 plugins += [Plugin(Path(path), (file, code)) for path, file, code in self.plugins]
                 world = self.world(run.values, {"seed": run.seed}, plugins)
                 measures = Measures(world, self.measures).run(self.ticks)
@@ -152,7 +152,8 @@ def prepared(
         (os.fspath(path), one.file, one.code) for path, one in zip(plugin_paths, plugins, strict=True)
     )
     job = replace(job, plugins=copies, modules=modules_beside(plugins))
-    written = [*job.contents.values(), *(one.code for one in (*plugins, *job.modules.values()))]
+    written = [*job.contents.values(), *(one.code for one in plugins)]
+    written += [module.code for module in job.modules.values()]
     _warn_of_unknown(event_names, b"\n".join(written).decode(errors="replace") + repr((given, vary)))
     return job
 

@@ -51,7 +51,7 @@ def sweep(
     _require(_is_whole(ticks) and ticks >= 0, "ticks must be a whole number of 0 or more", ticks)
     _require(_is_real(confidence) and 0 < confidence < 1, "confidence must be between 0 and 1", confidence)
     _require(workers is None or (_is_whole(workers) and workers > 0), "workers must be 1 or more", workers)
-    _require(isinstance(scheduler, str | None), "scheduler must be an address", scheduler)
+    _require(isinstance(scheduler, str | None) and scheduler != "", "scheduler must be an address", scheduler)
     _require(scheduler is None or workers is None, "a cluster has its own workers, so give None", workers)
     _require(timeout is None or (_is_real(timeout) and 0 < timeout < 1e9), "timeout must be above 0", timeout)
     _require(

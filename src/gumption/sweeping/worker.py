@@ -66,6 +66,10 @@ class Workers:
             self._closed = True
             for process in self._busy:
                 process.kill()
+        self.end_idle()
+
+    def end_idle(self) -> None:
+        with self._lock:
             while self._idle:
                 _end(self._idle.pop())
 
