@@ -41,6 +41,9 @@ def test_after_a_failure_the_same_command_does_only_what_is_left(capfd):
         result = json.loads(capfd.readouterr().out)
         assert (result["ok"], result["resumed"], result["rows"][0]["failed"]) == (False, resumed, 1)
         assert result["rows"][0]["measures"]["count(guard)"]["mean"] == 3
+        if not resumed:
+            assert main([*command, "--seeds=1"]) == 0, "another sweep, which must leave the checkpoint alone"
+            capfd.readouterr()
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import xxhash
+
 from gumption.core.errors import UsageError, log
 from gumption.core.kernel_cache import cache_folder
 from gumption.documents.doc import from_python
@@ -71,7 +73,7 @@ def sweep(
         for values in product(*grid.values())
         for seed in seeds
     ]
-    kept = _checkpoint(checkpoint, job)
+    kept = _checkpoint(checkpoint, job, [grid, seeds])
     earlier = {} if kept is None else kept.runs
     done = {run.key: earlier[run.key] for run in runs if run.key in earlier}
     left, resumed = [run for run in runs if run.key not in done], len(done)
@@ -129,13 +131,15 @@ def _measures(given: str | Iterable[str] | Mapping[str, str]) -> dict[str, str]:
     return dict(pairs)
 
 
-def _checkpoint(wanted: str | os.PathLike[str] | bool, job: Job) -> Checkpoint | None:
+def _checkpoint(wanted: str | os.PathLike[str] | bool, job: Job, asked: object) -> Checkpoint | None:
     if not isinstance(wanted, bool):
         return Checkpoint(Path(wanted), job)
     if wanted:
         try:
             (folder := cache_folder() / "sweeps").mkdir(parents=True, exist_ok=True)
-            return Checkpoint(folder / f"{job.fingerprint()}.jsonl", job)
+            # Its own file, or a quick sweep would delete that of a long one that was interrupted.
+            name = xxhash.xxh3_128_hexdigest(json.dumps([job.fingerprint(), asked]).encode())
+            return Checkpoint(folder / f"{name}.jsonl", job)
         except (OSError, UsageError) as error:
             log.warning("This sweep cannot be resumed if it is interrupted: %s", error)
     return None
