@@ -113,7 +113,8 @@ def test_bad_options_are_explained(gumption, door, arguments, code, message):
 
 def test_a_mistake_in_the_file_has_its_line(gumption, write):
     result = gumption("plan", write("bad.yaml", CAMPER.replace("weight: 2", "weight: -2")), "--json")
-    assert (result.code, [problem["line"] for problem in result.json["problems"]]) == (1, [6])
+    line = CAMPER[: CAMPER.index("weight: 2")].count("\n") + 1
+    assert (result.code, [problem["line"] for problem in result.json["problems"]]) == (1, [line])
 
 
 def test_the_other_commands_take_planning_files(gumption, camper, door, write):
