@@ -9,6 +9,7 @@ from benchmarks.harness import Disagreement, Skipped
 WORKLOADS = [
     "utility",
     "tree",
+    "limit",
     "big_tree",
     "chart",
     "htn",
@@ -25,13 +26,17 @@ WORKLOADS = [
     "server",
     "startup",
 ]
+# These take minutes, so they run only when they are named.
+LONG_WORKLOADS = ["endurance"]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
+    parser.add_argument(
+        "workloads", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS + LONG_WORKLOADS)
+    )
     chosen = parser.parse_args().workloads or WORKLOADS
-    if unknown := set(chosen) - set(WORKLOADS):
+    if unknown := set(chosen) - {*WORKLOADS, *LONG_WORKLOADS}:
         parser.error(f"unknown workloads: {', '.join(sorted(unknown))}")
     print(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}")
     agreed = True
