@@ -14,6 +14,7 @@ from typing import Any
 
 import xxhash
 
+from gumption.core.arguments import is_real, is_whole, require, require_count
 from gumption.core.errors import UsageError, log
 from gumption.core.kernel_cache import cache_folder
 from gumption.documents.doc import from_python
@@ -23,7 +24,6 @@ from gumption.sweeping.cluster import run_on_cluster
 from gumption.sweeping.job import Job, Run, prepared
 from gumption.sweeping.local import run_locally
 from gumption.sweeping.result import SweepResult
-from gumption.world import _is_real, _is_whole, _require
 
 MAX_RUNS = 1_000_000
 
@@ -50,22 +50,22 @@ def sweep(
     `checkpoint` is a file that keeps finished runs for a later call. True keeps one in the cache folder until
     all have succeeded. `progress(done, total)` is called before the first run and after each.
     """
-    _require(_is_whole(ticks) and ticks >= 0, "ticks must be a whole number of 0 or more", ticks)
-    _require(_is_real(confidence) and 0 < confidence < 1, "confidence must be between 0 and 1", confidence)
-    _require(workers is None or (_is_whole(workers) and workers > 0), "workers must be 1 or more", workers)
-    _require(isinstance(scheduler, str | None) and scheduler != "", "scheduler must be an address", scheduler)
-    _require(scheduler is None or workers is None, "a cluster has its own workers, so give None", workers)
-    _require(timeout is None or (_is_real(timeout) and 0 < timeout < 1e9), "timeout must be above 0", timeout)
-    _require(
+    require_count("ticks", ticks)
+    require(is_real(confidence) and 0 < confidence < 1, "confidence must be between 0 and 1", confidence)
+    require(workers is None or (is_whole(workers) and workers > 0), "workers must be 1 or more", workers)
+    require(isinstance(scheduler, str | None) and scheduler != "", "scheduler must be an address", scheduler)
+    require(scheduler is None or workers is None, "a cluster has its own workers, so give None", workers)
+    require(timeout is None or (is_real(timeout) and 0 < timeout < 1e9), "timeout must be above 0", timeout)
+    require(
         isinstance(checkpoint, str | os.PathLike | bool), "checkpoint must be a path or a bool", checkpoint
     )
-    _require(isinstance(vary, Mapping | None), "vary must map parameters to their values", vary)
+    require(isinstance(vary, Mapping | None), "vary must map parameters to their values", vary)
     grid = {name: _values(name, values) for name, values in (vary or {}).items()}
     seeds = _seeds(seeds)
     total = len(seeds) * math.prod(map(len, grid.values()))
-    _require(total <= MAX_RUNS, f"a sweep has at most {MAX_RUNS:,} runs", total)
+    require(total <= MAX_RUNS, f"a sweep has at most {MAX_RUNS:,} runs", total)
     paths = [plugins] if isinstance(plugins, str | os.PathLike) else list(plugins)
-    _require(all(isinstance(one, str | os.PathLike) for one in paths), "plugins must be paths", plugins)
+    require(all(isinstance(one, str | os.PathLike) for one in paths), "plugins must be paths", plugins)
 
     job = prepared(scenario, grid, _measures(measure), int(ticks), paths)
     runs = [
@@ -100,34 +100,34 @@ def sweep(
 
 
 def _values(name: str, given: Iterable[Any]) -> list[Any]:
-    _require(isinstance(name, str), "a parameter's name must be text", name)
+    require(isinstance(name, str), "a parameter's name must be text", name)
     is_list = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
-    _require(is_list, f"the values of {name} must be a list", given)
+    require(is_list, f"the values of {name} must be a list", given)
     values: list[Any] = from_python(list(given), f"<values of {name}>").plain()
     try:
         distinct = {json.dumps(value, allow_nan=False) for value in values}
     except ValueError:
         raise UsageError(f"the values of {name} must be finite") from None
-    _require(0 < len(values) == len(distinct), f"{name} needs at least one value, and each only once", values)
+    require(0 < len(values) == len(distinct), f"{name} needs at least one value, and each only once", values)
     return values
 
 
 def _seeds(given: int | Iterable[int]) -> list[int]:
     rule = f"seeds must be a count from 1 to {MAX_RUNS:,}, or different whole numbers"
     if not isinstance(given, Iterable):
-        _require(_is_whole(given) and 0 < given <= MAX_RUNS, rule, given)
+        require(is_whole(given) and 0 < given <= MAX_RUNS, rule, given)
         return list(range(1, given + 1))
     seeds = list(given)
-    _require(all(map(_is_whole, seeds)) and 0 < len(seeds) == len(set(seeds)), rule, given)
+    require(all(map(is_whole, seeds)) and 0 < len(seeds) == len(set(seeds)), rule, given)
     return [int(seed) for seed in seeds]
 
 
 def _measures(given: str | Iterable[str] | Mapping[str, str]) -> dict[str, str]:
     rule = 'a measure must be text, such as "mean(guard.hp)"'
-    _require(isinstance(given, Iterable), rule, given)
+    require(isinstance(given, Iterable), rule, given)
     texts = [given] if isinstance(given, str) else given
     pairs = list(texts.items() if isinstance(texts, Mapping) else ((text, text) for text in texts))
-    _require(all(isinstance(part, str) for pair in pairs for part in pair), rule, given)
+    require(all(isinstance(part, str) for pair in pairs for part in pair), rule, given)
     return dict(pairs)
 
 
