@@ -12,7 +12,7 @@ def test_everybody_crosses_the_hall_clear_of_walls_and_of_one_another():
         assert world.tick < 120 * world.tick_rate
         world.step()
         now = people["pos"]
-        assert (world.map.cast(before, now, 0.0) > 1).all()
+        assert (world.map._cast(before, now, 0.0) > 1).all()
         # They are spawned at random, so some start too close.
         if world.tick > world.tick_rate:
             assert np.linalg.norm(now[:, None] - now, axis=2)[pairs].min() > 0.5

@@ -58,7 +58,7 @@ def test_paths_are_cheapest_and_as_on_a_fresh_grid_after_edits_and_reverts(seed)
     costs = random_costs(rng, (11, 14), weighted, walls)
     grid, saved = gp.Grid(costs, neighbours=neighbours), []
     for _ in range(10):
-        saved.append((grid.edits(), costs.copy()))
+        saved.append((grid._edits(), costs.copy()))
         if rng.random() < 0.3:
             edits, costs = saved[rng.integers(len(saved))]
             costs = costs.copy()
@@ -78,13 +78,13 @@ def test_paths_are_cheapest_and_as_on_a_fresh_grid_after_edits_and_reverts(seed)
             starts = np.tile(start, (len(goals), 1))
             best = dijkstra(fit, start.astype(int).tolist(), neighbours)
             expected = np.array([best.get((int(x), int(y)), np.inf) for x, y in goals])
-            found = grid.routes(starts, goals, Query(radius, smooth=False))
+            found = grid._routes(starts, goals, Query(radius, smooth=False))
             lost = found.statuses == STATUSES.index("unreachable")
             np.testing.assert_allclose(np.where(lost, np.inf, found.costs), expected)
             np.testing.assert_allclose(grid.flow_field(start, radius).distance(goals), expected)
             assert not found.steps[lost].any()
             query = Query(radius, partial=True)
-            assert_same_routes(grid.routes(starts, goals, query), fresh.routes(starts, goals, query))
+            assert_same_routes(grid._routes(starts, goals, query), fresh._routes(starts, goals, query))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -96,7 +96,7 @@ def test_far_apart_edits_of_a_large_grid_keep_it_as_a_fresh_one(seed):
         grid.set_cells(rng.random((count, 2)) * (150, 120), rng.choice([0, 2], count))
         fresh = gp.Grid(grid.costs)
         for query in (Query(0.0), Query(0.8)):
-            assert_same_routes(grid.routes(starts, goals, query), fresh.routes(starts, goals, query))
+            assert_same_routes(grid._routes(starts, goals, query), fresh._routes(starts, goals, query))
         points = centres(grid.costs).copy()
         np.testing.assert_array_equal(grid.walkable(points, 0.8), fresh.walkable(points, 0.8))
 
@@ -123,7 +123,7 @@ def test_a_cast_stops_at_the_first_touch(radius):
     costs = random_costs(rng, (12, 15), False, 0.03 if radius > 1 else 0.1)
     starts, ends = rng.random((150, 2)) * (15, 12), rng.uniform(-1, 15, (150, 2))
     ends[:20, 0], ends[20:40, 1], ends[40:45] = starts[:20, 0], starts[20:40, 1], starts[40:45]
-    shares = gp.Grid(costs).cast(starts, ends, radius)
+    shares = gp.Grid(costs)._cast(starts, ends, radius)
     assert np.isinf(shares).any() and ((shares > 0) & (shares <= 1)).any()
     for start, end, share in zip(starts, ends, shares, strict=True):
         gaps = gap_to_walls(costs, start + np.linspace(0, min(share, 1), 200)[:, None] * (end - start))
@@ -204,10 +204,10 @@ def test_a_path_through_a_doorway_does_not_cut_its_corners(smooth):
 def test_a_batch_stops_once_its_allowance_is_spent():
     grid = gp.Grid.from_text(".....#.", neighbours=4)
     starts, goals = np.full((5, 2), 0.5), np.array([[x + 0.5, 0.5] for x in (6, 4, 0, 3, 6)])
-    whole = grid.routes(starts, goals, Query())
+    whole = grid._routes(starts, goals, Query())
     for allowance, done in ((0, 1), (1, 2), (whole.steps[1] + 1, 4), (1000, 5)):
-        part = grid.routes(starts, goals, Query(), allowance)
-        assert_same_routes(part, grid.routes(starts[:done], goals[:done], Query()))
+        part = grid._routes(starts, goals, Query(), allowance)
+        assert_same_routes(part, grid._routes(starts[:done], goals[:done], Query()))
 
 
 def test_points_are_in_the_games_units_with_y_either_way():
@@ -227,11 +227,11 @@ def test_points_are_in_the_games_units_with_y_either_way():
 
 def test_a_copy_is_edited_alone_and_edits_say_only_what_differs():
     grid = gp.Grid.from_text("...")
-    untouched = grid.edits()
+    untouched = grid._edits()
     grid.set_cell((1, 0), False)
     twin = grid.copy()
     grid.set_cell((1, 0), True)
-    assert (len(grid.edits()), len(twin.edits())) == (0, 1)
+    assert (len(grid._edits()), len(twin._edits())) == (0, 1)
     assert grid.find_path((0, 0), (2, 0)) and not twin.find_path((0, 0), (2, 0))
     twin.revert(untouched)
     assert twin.find_path((0, 0), (2, 0))
@@ -256,10 +256,10 @@ def test_points_outside_or_not_finite_are_simply_not_walkable(radius):
     odd = np.array([*itertools.product(values, [*values, 1.5]), *itertools.product([1.5], values)])
     inside, finite = np.full_like(odd, 1.5), np.isfinite(odd).all(axis=1) & (radius < 1)
     assert not grid.walkable(odd, radius).any()
-    np.testing.assert_array_equal(grid.walkable(grid.nearest(odd, radius), radius), finite)
-    assert not grid.cast(odd, inside, radius).any() and (grid.cast(inside, odd, radius) <= 1).all()
-    assert not grid.routes(odd, inside, Query(radius, partial=True)).ends.any()
-    statuses = grid.routes(inside, odd, Query(radius, partial=True)).statuses
+    np.testing.assert_array_equal(grid.walkable(grid._nearest(odd, radius), radius), finite)
+    assert not grid._cast(odd, inside, radius).any() and (grid._cast(inside, odd, radius) <= 1).all()
+    assert not grid._routes(odd, inside, Query(radius, partial=True)).ends.any()
+    statuses = grid._routes(inside, odd, Query(radius, partial=True)).statuses
     assert [STATUSES[s] for s in statuses] == ["partial" if ok else "unreachable" for ok in finite]
     assert np.isinf(grid.flow_field((1.5, 1.5), radius).distance(odd)).all()
 

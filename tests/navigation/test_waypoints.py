@@ -105,21 +105,21 @@ def test_another_island_is_unreachable_without_a_search():
 def test_a_batch_gives_what_single_searches_do_until_its_allowance_is_spent():
     graph, _ = random_graph(4)
     starts, goals = np.random.default_rng(0).uniform(0, 50, (2, 60, 2))
-    found = graph.routes(starts, goals, Query())
+    found = graph._routes(starts, goals, Query())
     for i, points in enumerate(np.split(found.points, found.ends[:-1])):
         path = graph.find_path(starts[i], goals[i])
         assert path.array.tolist() == points.tolist()
         assert (path.status, path.cost) == (STATUSES[found.statuses[i]], found.costs[i])
-    assert len(graph.routes(starts, goals, Query(), 0).statuses) == 1
-    steps = graph.routes(starts, goals, Query(), 300).steps
+    assert len(graph._routes(starts, goals, Query(), 0).statuses) == 1
+    steps = graph._routes(starts, goals, Query(), 300).steps
     assert steps[:-1].sum() < 300 <= steps.sum()
-    assert graph.routes(starts[:0], goals[:0], Query()).points.shape == (0, 2)
+    assert graph._routes(starts[:0], goals[:0], Query()).points.shape == (0, 2)
 
 
 def test_every_finite_point_is_walkable_and_no_other():
     graph, places = line(20), np.array([[np.nan, 0], [0, np.inf], [1e308, -1e308]])
     assert graph.walkable(places, 1).tolist() == [False, False, True]
-    statuses = graph.routes(places, np.zeros((3, 2)), Query(partial=True)).statuses
+    statuses = graph._routes(places, np.zeros((3, 2)), Query(partial=True)).statuses
     assert [STATUSES[status] for status in statuses] == ["unreachable", "unreachable", "found"]
     assert graph.nearest_point((7, 7)) == gp.Vec2(7, 7)
     assert graph.raycast((-5, -5), (5, 5), radius=3) is None

@@ -314,7 +314,7 @@ def test_maps_give_the_same_paths(make, path):
     original.markers = (gp.Marker("door", "exit", ((1.0, 2.0), (3.0, 4.0)), "top", {"locked": True}),)
     gp.World(map=original).record(path).close()
     copy = gp.open_recording(path).world_at(0).map
-    assert copy.markers == original.markers and np.array_equal(copy.edits(), original.edits())
+    assert copy.markers == original.markers and np.array_equal(copy._edits(), original._edits())
     for start, goal in np.random.default_rng(1).uniform(0, 9, (30, 2, 2)):
         one, other = (map_.find_path(start, goal, radius=0.1) for map_ in (original, copy))
         assert (one.status, one.points, one.cost, one.steps) == (

@@ -66,7 +66,7 @@ def take_snapshot(
         dict(state.draws),
         state.symbols,
         granted,
-        None if state.map is None else state.map.edits(),
+        None if state.map is None else state.map._edits(),
         {name: values.copy() for name, values in state.extras.items()},
         read_attached(state.attached),
         state.drawing.at(state.tick),
@@ -114,7 +114,7 @@ def restore_snapshot(state: State, snapshot: Snapshot) -> None:
 def checksum(state: State) -> str:
     digest = xxhash.xxh3_64(struct.pack("<qq", state.tick, state.seed))
     if state.map is not None:
-        digest.update(state.map.edits().astype("<f8").tobytes())
+        digest.update(state.map._edits().astype("<f8").tobytes())
     for name, values in sorted(state.extras.items()):
         digest.update(struct.pack("<d", symbol(name)))
         digest.update(np.where(values != values, np.nan, values).astype("<f8").tobytes())

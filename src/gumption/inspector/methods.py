@@ -122,7 +122,7 @@ def _require(session: Session, ability: str) -> None:
 
 def _map_revision(world: World) -> str:
     """Equal wherever the map is."""
-    return "" if (level := world._state.map) is None else xxhash.xxh3_64_hexdigest(level.edits().tobytes())
+    return "" if (level := world._state.map) is None else xxhash.xxh3_64_hexdigest(level._edits().tobytes())
 
 
 @_method("scene")

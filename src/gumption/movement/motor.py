@@ -58,7 +58,7 @@ class Motor:
         self._at = np.array([*points, body.pace, speed, body.reach, *route, *jam], np.int64)
         horizon, range_, neighbours = avoid or (0.0, 0.0, 0)
         slack = max(
-            (self._map.grain if self._map else 0) / 4, body.radius * (4 if avoid else 0.5), body.arrival
+            (self._map._grain if self._map else 0) / 4, body.radius * (4 if avoid else 0.5), body.arrival
         )
         sight = (horizon, -1.0 if range_ is None else range_, neighbours)
         limits = (body.acceleration, body.turn_rate * math.pi / 180)
@@ -66,7 +66,7 @@ class Motor:
         # Avoidance keeps a body's edge from the walls, and a crowd may squeeze it a little.
         self._clearance = 0.0 if avoid else body.radius
         # A thin ray would aim it at a doorpost. A mesh would have to be shrunk anew for this radius.
-        self._sight_radius = 0.75 * body.radius if self._map and self._map.grain else 0.0
+        self._sight_radius = 0.75 * body.radius if self._map and self._map._grain else 0.0
 
     def drive(self, rows: Rows) -> None:
         """All of a tick, for bodies that avoid nobody."""
@@ -83,7 +83,7 @@ class Motor:
             navigator.plan(rows)
             rays, asks = np.empty((2, 2 * len(rows), 2)), np.empty(2 * len(rows), np.int64)
             if count := k.look(data, rows, self._at, self._spec, self._state.tick, rays, asks):
-                shares = self._map.cast(rays[0, :count], rays[1, :count], self._sight_radius)
+                shares = self._map._cast(rays[0, :count], rays[1, :count], self._sight_radius)
                 k.see(data, navigator.first, self._state.tick, asks, shares)
         if self._top_speed is not None:
             self._top_speed.run(rows)
@@ -96,8 +96,8 @@ class Motor:
         if not body.integrates:
             return
         mine, shares = batch.vectors[:, batch.start : batch.start + len(rows)], _NO_WALLS
-        if map_ is not None and map_.roams:
-            shares = map_.cast(mine[k.POSITION], mine[k.PROBE], self._clearance)
+        if map_ is not None and map_._roams:
+            shares = map_._cast(mine[k.POSITION], mine[k.PROBE], self._clearance)
         blocked = np.empty(len(rows), np.int64)
         if (count := k.advance(data, rows, self._at, *batch, shares, blocked)) and map_ is not None:
             blocked = blocked[:count]

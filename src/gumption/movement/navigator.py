@@ -37,11 +37,11 @@ class Navigator:
         # A bit for each leg that crosses ground where nobody can walk. Only a motor has to be told.
         self.links = linker.layout.add(Column("@route.links")) if body.is_driven else -1
         self._columns = np.array([body.pos, body.velocity, body.facing], np.int64)
-        self._slack = 0.0 if body.integrates else max(map_.grain / 4, body.radius / 2, body.arrival)
+        self._slack = 0.0 if body.integrates else max(map_._grain / 4, body.radius / 2, body.arrival)
         self._state, self._repath = linker.view.state, repath
         pairs = (column for pair in zip(body.pos, body.goal, strict=True) for column in pair)
         self._at = np.array([self.first, body.owner, body.reach, *pairs], np.int64)
-        linker.kernels += [route.follow, *k.KERNELS, *map_.kernels]
+        linker.kernels += [route.follow, *k.KERNELS, *map_._kernels]
 
     def move(self, rows: Rows) -> None:
         self.plan(rows)
@@ -57,7 +57,7 @@ class Navigator:
             _, closing, due = self._triage(rows, chores)
         if closing:
             pairs = self._pairs(chores[1, :closing])
-            shares = self._map.cast(pairs[:closing], pairs[closing:], self._body.radius)
+            shares = self._map._cast(pairs[:closing], pairs[closing:], self._body.radius)
             k.home_in(self._table.data, chores[1, :closing], self._at, shares)
             _, _, due = self._triage(rows, chores)
         if due:
@@ -83,7 +83,7 @@ class Navigator:
         next_, count = (data[self.first + part, rows, None] for part in (route.NEXT, route.COUNT))
         who, leg = np.nonzero((np.arange(route.POINTS) >= next_) & (np.arange(route.POINTS) < count))
         starts = np.where(leg[:, None] == next_[who], self._pairs(rows)[who], points[who, leg - 1])
-        blocked = self._map.cast(starts, np.ascontiguousarray(points[who, leg]), self._body.radius) <= 1
+        blocked = self._map._cast(starts, np.ascontiguousarray(points[who, leg]), self._body.radius) <= 1
         data[self.first + route.STATE, rows[who[blocked]]] = route.SEARCHING
         data[self.first + route.CHECKED, rows], data[self.first + route.STALE, rows] = self._terrain.key, 1.0
 
@@ -102,17 +102,17 @@ class Navigator:
     def _search_alike(self, rows: Rows, partial: bool, allowance: float) -> float:
         data, map_, radius = self._table.data, self._map, self._body.radius
         pairs, count = self._pairs(rows), len(rows)
-        fitted, walkable = map_.nearest(pairs, radius), map_.walkable(pairs, 0.0)
-        k.aim(data, rows, self._at, pairs, fitted, walkable, map_.roams, 2 * radius + map_.grain)
-        found = map_.routes(
+        fitted, walkable = map_._nearest(pairs, radius), map_.walkable(pairs, 0.0)
+        k.aim(data, rows, self._at, pairs, fitted, walkable, map_._roams, 2 * radius + map_._grain)
+        found = map_._routes(
             fitted[:count], fitted[count:], Query(radius, True, partial, self._limit), allowance
         )
         statuses, ends, points = found.statuses, found.ends, np.ascontiguousarray(found.points)
         k.keep(data, rows, self._at, pairs, fitted, statuses, ends, points, self._terrain.key)
-        if self.links >= 0 and map_.roams:
+        if self.links >= 0 and map_._roams:
             rows, walled_in = rows[: len(ends)], ~walkable[: len(ends)]
             # The way out of a wall counts as a link. A grid has no others.
-            data[self.links, rows] = walled_in if map_.grain else self._links(rows, fitted) | walled_in
+            data[self.links, rows] = walled_in if map_._grain else self._links(rows, fitted) | walled_in
         return float(found.steps.sum())
 
     def _links(self, rows: Rows, starts: Floats) -> Ints:
@@ -123,6 +123,6 @@ class Navigator:
             np.arange(route.POINTS) < self._table.data[self.first + route.COUNT, rows, None]
         )
         origins = np.where(leg[:, None] == 0, starts[who], points[who, leg - 1])
-        crossing[who, leg] = self._map.cast(origins, np.ascontiguousarray(points[who, leg]), 0.0) <= 1
+        crossing[who, leg] = self._map._cast(origins, np.ascontiguousarray(points[who, leg]), 0.0) <= 1
         bits: Ints = (crossing * _BITS).sum(axis=1)
         return bits

@@ -43,7 +43,7 @@ class Terrain:
     def key(self) -> float:
         """A hash of the map's edits, for a route to remember which map it was checked against."""
         assert self.map is not None
-        if (edits := self.map.edits()) is not self._edits:
+        if (edits := self.map._edits()) is not self._edits:
             self._edits, self._key = (
                 edits,
                 float(xxhash.xxh3_64_intdigest(edits.astype("<f8").tobytes()) >> 12),
@@ -89,7 +89,7 @@ def _ask(
     def run(_: Rows, given: Floats) -> Floats:
         return answer(map_, *(np.ascontiguousarray(part.T) for part in np.split(given, len(points))))
 
-    compiler.linker.kernels += map_.kernels
+    compiler.linker.kernels += map_._kernels
     reached = compiler.reached & t.all_of(point.ok for point in points)
     return t.call(t.Callee(run, 1), reached, (cell for point in cells for cell in point))[0], points
 
@@ -112,7 +112,7 @@ def _line_of_sight(compiler: Compiler, *nodes: ast.expr) -> Value:
         compiler,
         _from_agent(nodes),
         "line_of_sight",
-        lambda map_, a, b: map_.cast(a, b, 0.0) > 1,
+        lambda map_, a, b: map_._cast(a, b, 0.0) > 1,
         lambda *_: t.TRUE,
     )
     return scalar(BOOL, holds, *points)
@@ -121,7 +121,7 @@ def _line_of_sight(compiler: Compiler, *nodes: ast.expr) -> Value:
 @function("path_length", "a, [b]", "The length of the path between two points, or inf if there is none.")
 def _path_length(compiler: Compiler, *nodes: ast.expr) -> Value:
     def lengths(map_: Map, starts: Floats, goals: Floats) -> Floats:
-        found = map_.routes(starts, goals, Query())
+        found = map_._routes(starts, goals, Query())
         paths = np.split(found.points, found.ends[:-1])
         leads = (found.statuses == FOUND) | (found.statuses == ALREADY_THERE)
         return np.where(leads, list(map(path_length, paths)), math.inf)

@@ -45,14 +45,14 @@ def slide(map_: Map, starts: Floats, ends: Floats, radius: float) -> Floats:
     """Where blocked steps end instead. Each is a straight line that the map has found clear."""
     rays, slid = np.empty((2, len(starts) * _TRIES, 2)), starts.copy()
     _fan_out(starts, ends, rays)
-    if not _choose(ends, rays, map_.cast(rays[0], rays[1], radius), slid):
+    if not _choose(ends, rays, map_._cast(rays[0], rays[1], radius), slid):
         return slid
-    stuck = map_.cast(starts, starts, radius) <= 1
+    stuck = map_._cast(starts, starts, radius) <= 1
     if radius and stuck.any():  # It already overlaps a wall, so only its centre can be kept out.
         slid[stuck] = slide(map_, starts[stuck], ends[stuck], 0.0)
     elif stuck.any():  # It is inside one, and leaves by the shortest way.
         here = starts[stuck]
-        way, step = np.nan_to_num(map_.nearest(here, 0.0) - here), ends[stuck] - here
+        way, step = np.nan_to_num(map_._nearest(here, 0.0) - here), ends[stuck] - here
         squared = np.maximum((way * way).sum(axis=1), SKIN * SKIN)
         slid[stuck] = here + way * np.minimum(np.sqrt((step * step).sum(axis=1) / squared), 1.0)[:, None]
     return slid

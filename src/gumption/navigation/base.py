@@ -99,12 +99,12 @@ class Map:
 
     dimensions = 2
     smooth = True  # What `find_path` does unless it is told.
-    roams = True  # Whether agents may go anywhere that is walkable, and not only along links.
+    _roams = True  # Whether agents may go anywhere that is walkable, and not only along links.
     markers: Sequence[Marker] = ()
-    kernels: Sequence[Callable[..., Any]] = ()
+    _kernels: Sequence[Callable[..., Any]] = ()
 
     @property
-    def grain(self) -> float:
+    def _grain(self) -> float:
         """The size of a cell, or 0 for a map without cells."""
         return float(getattr(self, "cell_size", 0.0))
 
@@ -125,7 +125,7 @@ class Map:
         query = Query(
             checked_radius(radius), self.smooth if smooth is None else bool(smooth), bool(partial), limit
         )
-        found = self.routes(self._checked(start, "start"), self._checked(goal, "goal"), query)
+        found = self._routes(self._checked(start, "start"), self._checked(goal, "goal"), query)
         status, points = STATUSES[found.statuses[0]], found.points
         return Path(status, points, path_length(points), float(found.costs[0]), int(found.steps[0]))
 
@@ -134,13 +134,13 @@ class Map:
 
     def nearest_point(self, point: Point, *, radius: float = 0.0) -> Vec2 | Vec3 | None:
         """The closest place where an agent of this radius can stand, or None if there is none."""
-        found = self.nearest(self._checked(point, "point"), checked_radius(radius))[0]
+        found = self._nearest(self._checked(point, "point"), checked_radius(radius))[0]
         return _vector(found) if np.isfinite(found).all() else None
 
     def raycast(self, start: Point, end: Point, *, radius: float = 0.0) -> Hit | None:
         """The first wall on the way, or None if the way is clear."""
         a, b = self._checked(start, "start"), self._checked(end, "end")
-        if (share := self.cast(a, b, checked_radius(radius))[0]) > 1:
+        if (share := self._cast(a, b, checked_radius(radius))[0]) > 1:
             return None
         point = a + (b - a) * share
         return Hit(_vector(point[0]), path_length(np.concatenate([a, point])))
@@ -148,7 +148,7 @@ class Map:
     def line_of_sight(self, start: Point, end: Point) -> bool:
         return self.raycast(start, end) is None
 
-    def routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
+    def _routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
         """Search in order, and stop between queries once `allowance` steps are spent. One is always done.
 
         A smoothed path begins exactly at its start and, if it is found, ends exactly at its goal.
@@ -158,11 +158,11 @@ class Map:
     def walkable(self, points: Floats, radius: float) -> Bools:
         raise NotImplementedError
 
-    def nearest(self, points: Floats, radius: float) -> Floats:
+    def _nearest(self, points: Floats, radius: float) -> Floats:
         """A point that is walkable stays as it is. NaN stands for none."""
         raise NotImplementedError
 
-    def cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
+    def _cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
         """The share of each segment, from 0 to 1, at which a wall stops it, or infinity if none does."""
         raise NotImplementedError
 
@@ -173,7 +173,7 @@ class Map:
         """One that can be edited without changing this one."""
         return self
 
-    def edits(self) -> Floats:
+    def _edits(self) -> Floats:
         """How the map differs from when it was made, as rows of (place, value) by place. It is never changed."""
         return NO_EDITS
 

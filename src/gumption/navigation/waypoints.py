@@ -25,9 +25,9 @@ class WaypointGraph(Map):
     where a and b are indices of `points`. A graph has no walls, so radius and smoothing change nothing.
     """
 
-    kernels = (nearest_waypoints, route_batch, path_length)
+    _kernels = (nearest_waypoints, route_batch, path_length)
 
-    roams = False
+    _roams = False
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class WaypointGraph(Map):
         index = int(nearest_waypoints(self._points, self._tree, self._checked(point, "point"))[0])
         return index if index >= 0 else None
 
-    def routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
+    def _routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
         if starts.shape != goals.shape or starts.shape[1:] != (self.dimensions,):
             raise UsageError(f"the starts and goals must both have shape (n, {self.dimensions})")
         # Each search in progress has its own scratch arrays, since worlds on several threads may share a graph.
@@ -90,10 +90,10 @@ class WaypointGraph(Map):
     def walkable(self, points: Floats, radius: float) -> Bools:
         return np.asarray(np.isfinite(points).all(axis=1))
 
-    def nearest(self, points: Floats, radius: float) -> Floats:
+    def _nearest(self, points: Floats, radius: float) -> Floats:
         return np.where(self.walkable(points, radius)[:, None], points, math.nan)
 
-    def cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
+    def _cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
         return np.full(len(starts), math.inf)
 
     def _scratch(self) -> tuple[Ints, Floats, Floats, Floats]:

@@ -82,8 +82,8 @@ class Camera:
 
     def _backdrop(self, casts: list[Cast]) -> Canvas:
         if (level := self._world.map) is not None:
-            if self._ground is None or not np.array_equal(self._ground[0], level.edits()):
-                self._ground = level.edits(), draw_map(level, self._size)
+            if self._ground is None or not np.array_equal(self._ground[0], level._edits()):
+                self._ground = level._edits(), draw_map(level, self._size)
             return self._ground[1].copy()
         points = np.concatenate([np.empty((0, 2)), *(cast.positions for cast in casts)])
         points = points[(np.abs(points) < _FARTHEST).all(axis=1)]

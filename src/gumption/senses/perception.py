@@ -88,7 +88,7 @@ class Perception(Faculty):
         for cells in (layout.fields[name] for name in WRITTEN):
             linker.drifting.update(range(cells.column, cells.columns.stop))
         linker.kernels += [gather_noticeable, find_contacts, remember]
-        linker.kernels += self._map.kernels if self._map is not None else ()
+        linker.kernels += self._map._kernels if self._map is not None else ()
 
         self._before = np.empty(len(self.slots))
         self._reserve(0, 0)
@@ -163,7 +163,7 @@ class Perception(Faculty):
             self._reserve_contacts(2 * count)
         walls = _NO_WALLS
         if count and self._map is not None:
-            walls = self._map.cast(self._starts[:count], self._ends[:count], 0.0)
+            walls = self._map._cast(self._starts[:count], self._ends[:count], 0.0)
 
         found = (things, entities, self._contacts[:count], walls, hurts, reports)
         changed, told = remember(

@@ -106,7 +106,7 @@ class PositionQuery:
     def _walkable(self, cells: list[Term], reached: Term) -> Term:
         if (map_ := self._terrain.map) is None:
             return reached
-        self._site.uses(*map_.kernels)
+        self._site.uses(*map_._kernels)
 
         def run(_: Rows, points: Floats) -> Floats:
             return map_.walkable(np.ascontiguousarray(points.T), self._clearance).astype(np.float64)
@@ -119,8 +119,8 @@ class PositionQuery:
             return np.ones(len(rows), np.bool_)
         axes = np.array(self._terrain.axes)
         here = self._site.table.data[self._pos.column + axes, rows[:, None]]
-        starts = map_.nearest(np.ascontiguousarray(here), self._clearance)
-        query = Query(self._clearance, smooth=False, budget=0 if map_.roams else NO_LIMIT)
+        starts = map_._nearest(np.ascontiguousarray(here), self._clearance)
+        query = Query(self._clearance, smooth=False, budget=0 if map_._roams else NO_LIMIT)
         return np.not_equal(
-            map_.routes(starts, np.ascontiguousarray(points[axes].T), query).statuses, UNREACHABLE
+            map_._routes(starts, np.ascontiguousarray(points[axes].T), query).statuses, UNREACHABLE
         )

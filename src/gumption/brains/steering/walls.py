@@ -36,7 +36,7 @@ def _ask(
     """`answer` gets the map, two arrays of points and any further numbers, and gives a row for each agent."""
     map_, axes = node.map, len(a)
     assert map_ is not None
-    node.site.uses(*map_.kernels)
+    node.site.uses(*map_._kernels)
 
     def run(rows: Rows, given: Floats) -> Floats:
         points = (np.ascontiguousarray(given[start : start + axes].T) for start in (0, axes))
@@ -65,17 +65,17 @@ def _dots(a: Floats, b: Floats) -> Floats:
 
 def clear_share(node: Steering, reached: Term, start: Vector, end: Vector) -> Term:
     """How much of the way the body can go, which is above 1 if no wall stops it."""
-    return _ask(node, reached, lambda map_, a, b: map_.cast(a, b, node.body.radius), 1, start, end)[0]
+    return _ask(node, reached, lambda map_, a, b: map_._cast(a, b, node.body.radius), 1, start, end)[0]
 
 
 def open_way(node: Steering, reached: Term, arm: Vector) -> Vector:
     """The furthest free point of the arm, after the turn that gains the most room for the least turning."""
 
     def answer(map_: Map, here: Floats, arms: Floats) -> Floats:
-        here = map_.nearest(here, node.body.radius)
+        here = map_._nearest(here, node.body.radius)
         ends, each = _fan(here, arms, node.plane), np.arange(len(here))
         starts = np.repeat(here, len(_TURNS), axis=0)
-        shares = map_.cast(starts, ends.reshape(starts.shape), node.body.radius).reshape(len(here), -1)
+        shares = map_._cast(starts, ends.reshape(starts.shape), node.body.radius).reshape(len(here), -1)
         best = (np.minimum(shares, 1.0) * _WORTH).argmax(axis=1)
         share, end = shares[each, best, None], ends[each, best]
         free: Floats = np.where(share > 1, end, here + (end - here) * (share * SHORT_OF_WALL))
@@ -95,9 +95,9 @@ def refuge(node: Steering, reached: Term, threat: Vector, arm: Vector, safe: Ter
         around = _fan(threats, np.array(arms).T, node.plane)
         places = np.concatenate([around, here[:, None]], axis=1)
         count, each = places.shape[1], np.arange(len(here))
-        starts = np.repeat(map_.nearest(here, radius), count, axis=0)
-        goals = map_.nearest(places.reshape(starts.shape), radius)
-        found = map_.routes(starts, goals, Query(radius, partial=True))
+        starts = np.repeat(map_._nearest(here, radius), count, axis=0)
+        goals = map_._nearest(places.reshape(starts.shape), radius)
+        found = map_._routes(starts, goals, Query(radius, partial=True))
         sizes = np.diff(found.ends, prepend=0)
         path = np.repeat(np.arange(len(starts)), sizes)
         short = (sizes > 0) & (found.statuses != FOUND) & (found.statuses != ALREADY_THERE)

@@ -33,7 +33,7 @@ class Grid(Map):
     `origin` is the corner with the least x and y. With `y_up`, row 0 has the greatest y, not the least.
     """
 
-    kernels = (
+    _kernels = (
         path_length,
         *coordinates.KERNELS,
         *components.KERNELS,
@@ -62,7 +62,7 @@ class Grid(Map):
         self._ground[1:-1, 1:-1] = costs[::-1] if y_up else costs
         self._layers: dict[tuple[int, ...], Layer] = {}
         self._originals: dict[int, float] = {}  # What the cells that now differ cost at first.
-        self._edits: Floats | None = NO_EDITS
+        self._listed_edits: Floats | None = NO_EDITS
 
     @classmethod
     def from_text(
@@ -152,7 +152,7 @@ class Grid(Map):
         current_layer = functools.partial(self._layer, checked_radius(radius))
         return FlowField(self._frame, current_layer, self._checked(goal, "goal"))
 
-    def routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
+    def _routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
         _check_pairs(starts, goals)
         return routing.find_routes(
             self._frame, self._ground, self._layer(query.radius), starts, goals, query, allowance
@@ -162,20 +162,20 @@ class Grid(Map):
         costs = self._layer(radius).costs if radius else self._ground
         return costs.ravel()[self._locate(points)] > 0
 
-    def nearest(self, points: Floats, radius: float) -> Floats:
+    def _nearest(self, points: Floats, radius: float) -> Floats:
         _check_pairs(points, points)
         moved, (height, width) = points.copy(), self._ground.shape
         coordinates.move_to_open(self._frame, height, width, self._layer(radius).components.labels, moved)
         return moved
 
-    def cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
+    def _cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
         _check_pairs(starts, ends)
         shares = np.empty(len(starts))
         sight.cast(self._frame, self._ground, starts, ends, self._radius_in_cells(radius), shares)
         return shares
 
     def prepare(self, radius: float = 0.0) -> None:
-        prepare(self.kernels)
+        prepare(self._kernels)
         self._layer(checked_radius(radius)).engine()
 
     def copy(self) -> Self:
@@ -183,14 +183,14 @@ class Grid(Map):
         twin._ground, twin._originals, twin._layers = self._ground.copy(), dict(self._originals), {}
         return twin
 
-    def edits(self) -> Floats:
-        if self._edits is None:
+    def _edits(self) -> Floats:
+        if self._listed_edits is None:
             cells = np.array(sorted(self._originals), np.int64)
-            self._edits = np.column_stack([cells, self._ground.ravel()[cells]])
-        return self._edits
+            self._listed_edits = np.column_stack([cells, self._ground.ravel()[cells]])
+        return self._listed_edits
 
     def revert(self, edits: Floats) -> None:
-        if edits is self._edits:
+        if edits is self._listed_edits:
             return
         rows, columns = np.divmod(np.nan_to_num(edits[:, 0]), self.width + 2)
         if not ((rows >= 1) & (rows <= self.height) & (columns >= 1) & (columns <= self.width)).all():
@@ -198,7 +198,7 @@ class Grid(Map):
         cells = np.concatenate([np.fromiter(self._originals, np.int64), edits[:, 0].astype(np.int64)])
         first = np.fromiter(self._originals.values(), np.float64)
         self._write(cells, np.concatenate([first, checks.checked_costs(edits[:, 1])]))
-        self._edits = edits
+        self._listed_edits = edits
 
     def _write(self, cells: Ints, costs: Floats) -> None:
         ground = self._ground.ravel()
@@ -214,7 +214,7 @@ class Grid(Map):
         for cell, old, new in zip(cells.tolist(), before.tolist(), costs.tolist(), strict=True):
             if self._originals.setdefault(cell, old) == new:
                 del self._originals[cell]
-        self._edits = None
+        self._listed_edits = None
         for each in self._layers.values():
             each.changed(cells, before)
 

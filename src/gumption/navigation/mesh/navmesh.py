@@ -31,7 +31,7 @@ class NavMesh(Map):
     `links` are one-way jumps from one point of the mesh to another: (start, end) or (start, end, cost).
     """
 
-    kernels = (*geometry.KERNELS, *Polyanya.KERNELS, path_length)
+    _kernels = (*geometry.KERNELS, *Polyanya.KERNELS, path_length)
 
     def __init__(
         self,
@@ -100,20 +100,20 @@ class NavMesh(Map):
     def __repr__(self) -> str:
         return f"<NavMesh of {len(self._polygons)} polygons and {len(self._whole.links)} links>"
 
-    def routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
+    def _routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
         return self._router(query.radius).routes(starts, goals, query, allowance)
 
     def walkable(self, points: Floats, radius: float) -> Bools:
         return self._router(radius).surface.locate(points)[:, 0] >= 0
 
-    def nearest(self, points: Floats, radius: float) -> Floats:
+    def _nearest(self, points: Floats, radius: float) -> Floats:
         return self._router(radius).surface.nearest(points)
 
-    def cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
+    def _cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
         return self._router(radius).surface.cast(starts, ends)
 
     def prepare(self, radius: float = 0.0) -> None:
-        prepare(self.kernels)
+        prepare(self._kernels)
         _ = self._router(checked_radius(radius)).surface.engine
 
     def _router(self, radius: float) -> Router:
