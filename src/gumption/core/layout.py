@@ -6,14 +6,14 @@ not depend on the order in which they were declared. Names that start with `@` a
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gumption.core.arrays import Floats
-from gumption.core.types import OBJECT, Field, Type
+from gumption.core.types import LARGEST_INT, OBJECT, Field, Type
 
 ID = 0  # The entity's id, negated once it is gone, so that the row remembers its generation.
 RUNS = 1  # How many actions have started in this row. It outlives the entity, to keep run ids unique.
@@ -47,6 +47,11 @@ class Cells(NamedTuple):
         return slice(self.column, self.column + self.type.width)
 
 
+def all_whole(cells: Floats, least: float, most: float) -> bool:
+    """Whether they are all whole numbers in the range."""
+    return bool(((cells >= least) & (cells <= most) & np.isfinite(cells) & (cells == np.floor(cells))).all())
+
+
 class Layout:
     """Grows while a kind is being built, and never changes once a table uses it."""
 
@@ -56,6 +61,7 @@ class Layout:
         self.fields: dict[str, Cells] = {}
         self.objects: dict[str, Any] = {}
         self.counters: dict[str, int] = {}  # By field, for the few whose writes a node watches.
+        self.rules: dict[int, Callable[[Floats], bool]] = {}  # By column: whether a file's cells can be used.
         self.wake: int | None = None  # If agents can sleep: the column with the tick until which they do.
         self.add(Column("@id"))
         self.add(Column("@runs"))
@@ -70,6 +76,10 @@ class Layout:
         self.index[column.name] = len(self.columns)
         self.columns.append(column)
         return len(self.columns) - 1
+
+    def restrict(self, *columns: int, least: float = 0, most: float = LARGEST_INT) -> None:
+        """A save or a recording is refused unless these columns hold whole numbers in the range."""
+        self.rules |= dict.fromkeys(columns, lambda cells: all_whole(cells, least, most))
 
     def add_field(self, field: Field, default: Sequence[float]) -> Cells:
         """The type is part of each column's name, so that a field whose type changes starts afresh."""

@@ -28,13 +28,18 @@ def perform(simulation: Simulation, verb: str, *arguments: Any) -> Any:
         return _VERBS[verb](simulation, *arguments)
 
 
-def play(simulation: Simulation, page: Page, live: bool = False) -> None:
+def play(
+    simulation: Simulation, page: Page, live: bool = False, vet: Callable[[Entry], None] | None = None
+) -> None:
     """Run a page on the state from which it started. Followers are not told, and events stay in the state.
 
     Unless `live`, no function of the game's is called. If so, an exception from one is dropped.
+    `vet` may refuse each entry, when its turn has come.
     """
 
     def perform_entry(entry: Entry) -> None:
+        if vet is not None:
+            vet(entry)
         with suppress(CallbackError):
             _VERBS[entry.verb](simulation, *entry.arguments)
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from gumption.core.arrays import Floats, Ints, Rows
 from gumption.core.kernel import kernel
+from gumption.core.layout import all_whole
 from gumption.planning.interpreter import run_routine
 from gumption.planning.plan import FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY
 
@@ -49,6 +50,13 @@ class Packing(NamedTuple):
     @property
     def capacity(self) -> int:
         return self.per_word * self.words
+
+    def spells(self, items: int, words: Floats) -> bool:
+        """Whether each word is made only of the first so many items."""
+        if not all_whole(words, 0, (1 << self.bits * self.per_word) - 1):
+            return False
+        shifted = words.astype(np.int64)[:, None] >> self.bits * np.arange(self.per_word)
+        return bool((shifted & (1 << self.bits) - 1 < items).all())
 
     def unpack(self, words: Iterable[float]) -> list[int]:
         items = []
@@ -191,6 +199,8 @@ def decompose(
                     continue
                 replaying, passed = length < replay, True
                 if replaying and opcode in (CASE, CHOOSE) and old[length] != item:
+                    if not jump:  # No search made this plan, so it came from a file.
+                        break
                     at = jump
                     continue
                 work += not replaying

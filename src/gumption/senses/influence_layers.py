@@ -75,6 +75,11 @@ class Layer(NamedTuple):
         return marks[_STRENGTH] * np.maximum(1 - (tick - marks[_TICK]) / max(self.trail, 1), 0.0)  # type: ignore[no-any-return]
 
 
+def is_sound(key: str, marks: Floats) -> bool:
+    """Whether a layer could have left these marks under this key."""
+    return key.startswith("@influence.") and len(marks) == len(_NO_MARKS)
+
+
 def layer_of(name: str, kind: str, record: Any, tick_rate: float) -> Layer:
     trail = record["trail"]
     ticks = ticks_in(trail.amount.constant, 1 if trail.in_ticks else tick_rate) if trail else 0

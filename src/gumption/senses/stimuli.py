@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import Any, Protocol
 
 import numpy as np
@@ -44,6 +45,13 @@ def expire(state: State) -> None:
     for key in [key for key in state.extras if key.startswith(_PREFIX)]:
         if int(key.rpartition(":")[2]) < state.tick:
             del state.extras[key]
+
+
+def is_sound(key: str, rows: Floats) -> bool:
+    """Whether `post` could have left these rows under this key."""
+    if (found := re.fullmatch(f"{_PREFIX}({NOISES}|{HURTS}|{REPORTS}):[0-9]{{1,20}}", key)) is None:
+        return False
+    return len(rows) > 0 and rows.shape[1] == (THING_WIDTH if found[1] == NOISES else NEWS_WIDTH)
 
 
 def _next_sensing(state: State) -> int:

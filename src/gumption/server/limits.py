@@ -23,6 +23,9 @@ class Limits:
     threads: int = 16
     events: int = 1_000_000
     inflated_save_bytes: int = 256 * 2**20
+    map_cells: int = 2048 * 2048
+    search_nodes: int = 2_000_000
+    search_expansions: int = 10_000_000
 
     def require(self, limit: str, wanted: int) -> None:
         if wanted > (most := getattr(self, limit)):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gumption.core import errors as engine
+from gumption.core.ceilings import ceiling
 from gumption.documents import files
 from gumption.server import errors
 from gumption.server.errors import RpcError
@@ -44,6 +45,7 @@ class Service:
         self._free = contextvars.copy_context()
         with files.confined(folder):
             self._confined = contextvars.copy_context()
+        self._confined.run(ceiling.set, limits.require)
 
     def adopt(self, name: str, world: World) -> Served:
         """Expose a game's own world. The game must hold the result's `lock` while it uses that world."""

@@ -13,12 +13,11 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from gumption.core.arrays import Floats
 from gumption.core.codec import Values
 from gumption.core.directory import slots_of
 from gumption.core.drawing import Mark
 from gumption.core.events import EventBatch
-from gumption.core.layout import ID, RUNS, Cells, Column, Layout
+from gumption.core.layout import ID, RUNS, Cells, Column, Layout, all_whole
 from gumption.core.snapshot import Snapshot
 from gumption.core.state import Settings, State
 from gumption.core.symbols import Symbols, symbol
@@ -35,6 +34,7 @@ from gumption.timeline.plain import (
     unpack_floats,
     unpack_value,
 )
+from gumption.timeline.soundness import holds
 
 __all__ = [
     "DamageError",
@@ -170,10 +170,10 @@ def _unpack_table(name: str, packed: _Table, symbols: Symbols) -> TableCopy:
         layout.add(Column(column, labels=packed.labels.get(column)))
     data = np.zeros((len(layout.columns), cells.shape[1]))
     data[[layout.index[column] for column in packed.columns]] = cells
-    _require(_within(data[RUNS], 0, LARGEST_INT), f'"{name}" has a count of runs that is not possible')
+    _require(all_whole(data[RUNS], 0, LARGEST_INT), f'"{name}" has a count of runs that is not possible')
     for index, described in enumerate(layout.columns):
         if described.labels is not None:
-            fits = _within(data[index], 0, len(described.labels))
+            fits = all_whole(data[index], 0, len(described.labels))
             _require(fits, f'"{name}" has a value without a label in "{described.name}"')
     live = data[ID] > 0
     for field, type_ in packed.fields.items():
@@ -184,7 +184,7 @@ def _unpack_table(name: str, packed: _Table, symbols: Symbols) -> TableCopy:
         whole = len(found) == type_.width and all(c.name == f"{stem}.{n}" for n, c in enumerate(found))
         _require(whole, f"{name}.{field} lacks a column")
         place = layout.fields[field] = Cells(field, type_, first)
-        _require(_holds(type_, data[place.columns][:, live], symbols), f"{name}.{field} is not {type_}")
+        _require(holds(type_, data[place.columns][:, live], symbols), f"{name}.{field} is not {type_}")
     boxes = {key: boxed(list(map(unpack_value, values))) for key, values in packed.boxes.items()}
     _require(all(len(values) == len(live) for values in boxes.values()), f'"{name}" has malformed targets')
     return TableCopy(layout, data, boxes)
@@ -194,7 +194,7 @@ def _check_ids(tables: dict[str, TableCopy]) -> None:
     """The directory, and the kernels behind it, trust that each slot belongs to one row."""
     slots = [np.empty(0, np.int64)]
     for name, table in tables.items():
-        _require(_within(ids := np.abs(table.data[ID]), 1, LARGEST_INT), f'"{name}" has a malformed id')
+        _require(all_whole(ids := np.abs(table.data[ID]), 1, LARGEST_INT), f'"{name}" has a malformed id')
         slots.append(slots_of(ids))
         _require(bool((np.diff(slots[-1]) > 0).all()), f'the ids of "{name}" are out of order')
     every = np.sort(np.concatenate(slots))
@@ -211,14 +211,6 @@ def _check_type(type_: Type) -> None:
     single = type_.item or type_
     known = single.item is None and (single.name in SIMPLE_TYPES or single.name == "one_of")
     _require(known and type_.limit >= 0 and (type_.name == "list") == bool(type_.item), "a type is unknown")
-
-
-def _holds(type_: Type, cells: Floats, symbols: Symbols) -> bool:
-    if type_.item is not None:
-        return _within(cells[0], 0, type_.limit) and _holds(type_.item, cells[1:], symbols)
-    if type_.is_text:
-        return all(key in symbols.texts for key in np.unique(cells).tolist())
-    return type_.name != "entity" or _within(cells, -LARGEST_INT, LARGEST_INT)
 
 
 def _pack_batch(batch: EventBatch) -> dict[str, Any]:
@@ -238,7 +230,7 @@ def _pack_batch(batch: EventBatch) -> dict[str, Any]:
 
 def _unpack_batch(packed: _Batch, tables: dict[str, TableCopy], symbols: Symbols, state: State) -> EventBatch:
     ids = unpack_floats(packed.ids, None)
-    _require(packed.kind in tables and _within(ids, 1, LARGEST_INT), "an event is of no entity")
+    _require(packed.kind in tables and all_whole(ids, 1, LARGEST_INT), "an event is of no entity")
     slots = slots_of(np.abs(tables[packed.kind].data[ID]))
     _require(bool(np.isin(slots_of(ids), slots).all()), "an event is of no entity")
     rows = np.searchsorted(slots, slots_of(ids)).astype(np.uint32)
@@ -246,7 +238,7 @@ def _unpack_batch(packed: _Batch, tables: dict[str, TableCopy], symbols: Symbols
     data = {key: unpack_value(value) for key, value in packed.data.items()}
     data |= {key: _unpack_values(values, len(ids), symbols) for key, values in packed.columns.items()}
     runs = None if packed.runs is None else unpack_floats(packed.runs, len(ids))
-    _require(runs is None or _within(runs, 0, math.inf), "an event's run is malformed")
+    _require(runs is None or all_whole(runs, 0, math.inf), "an event's run is malformed")
     table = state.table_for(packed.kind)
     return EventBatch(packed.type, packed.tick, packed.name, table, rows, ids, targets, data, runs)
 
@@ -260,17 +252,12 @@ def _pack_values(values: Values) -> dict[str, Any]:
 def _unpack_values(packed: _Values, count: int, symbols: Symbols) -> Values:
     _check_type(packed.type)
     cells = unpack_floats(packed.cells, None, count)
-    fits = len(cells) >= packed.type.width and _holds(packed.type, cells, symbols)
+    fits = len(cells) >= packed.type.width and holds(packed.type, cells, symbols)
     _require(fits and (packed.boxes is None or len(packed.boxes) == count), "an event's data is malformed")
     boxes = None if packed.boxes is None else boxed(list(map(unpack_value, packed.boxes)))
     return Values(packed.type, cells, boxes)
 
 
-def _within(cells: Floats, least: float, most: float) -> bool:
-    """Whether they are all whole numbers in the range."""
-    return bool(((cells >= least) & (cells <= most) & np.isfinite(cells) & (cells == np.floor(cells))).all())
-
-
-def _require(holds: bool, fault: str) -> None:
-    if not holds:
+def _require(true: bool, fault: str) -> None:
+    if not true:
         raise DamageError(fault)

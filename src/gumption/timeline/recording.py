@@ -18,11 +18,13 @@ from gumption.engine.explaining import explain_tick
 from gumption.engine.playback import play
 from gumption.engine.sources import catalog_from
 from gumption.timeline.packing import unpack_snapshot
+from gumption.timeline.recording_entries import require_possible
 from gumption.timeline.recording_file import PAGE, Chunk, read_chunk
 from gumption.timeline.recording_maps import unpack_map
 from gumption.timeline.recording_reel import Reel
 from gumption.timeline.recording_registry import add_stand_ins
 from gumption.timeline.recording_writer import release
+from gumption.timeline.soundness import require_sound
 
 AnyWorld = TypeVar("AnyWorld")
 
@@ -173,6 +175,7 @@ class Recording(Generic[AnyWorld]):
             with self._reading(f"keyframe of tick {chunk.tick}"):
                 simulation = self._world._simulation
                 simulation.restore(unpack_snapshot(read_chunk(self._file, chunk), simulation.state))
+                require_sound(simulation.state)
         if check and (found := self._world.checksum()) != chunk.checksum:
             raise ReplayError(
                 f"{self.path} does not play as it was recorded: at tick {chunk.tick} the checksum is {found}, "
@@ -186,7 +189,7 @@ class Recording(Generic[AnyWorld]):
             simulation.state.symbols.add(text.decode(errors="surrogatepass"))
         entries = [Entry(depth, verb, tuple(arguments)) for depth, verb, arguments in content["entries"]]
         simulation.state.events = []
-        play(simulation, Page(chunk.tick - 1, entries))
+        play(simulation, Page(chunk.tick - 1, entries), vet=partial(require_possible, simulation))
 
     def _build(self, definitions: Chunk) -> Any:
         content = read_chunk(self._file, definitions)

@@ -29,6 +29,7 @@ from gumption.engine.catalog import Catalog
 from gumption.engine.kind import Kind
 from gumption.engine.simulation import Simulation
 from gumption.timeline.frames import DamageError
+from gumption.timeline.soundness import require_sound
 
 
 @dataclass(frozen=True)
@@ -114,11 +115,13 @@ def carry_on(
     try:
         _switch(simulation, former or present, elders)
         simulation.restore(replace(snapshot, _granted={}))
+        require_sound(state)
         if former is not None:
             halted = _retire(simulation, heirs, lost_sets)
             present = _granting(present, simulation.catalog.granted)  # A halt hook may have granted a set.
             _switch(simulation, present, heirs)
             simulation.adopt(present)
+            require_sound(state)
         halted |= _halt_aimless(simulation)
     except BaseException:
         _switch(simulation, catalog, kinds)
@@ -186,7 +189,7 @@ def _retire(simulation: Simulation, heirs: Mapping[str, Kind], lost_sets: Sequen
 
 def boxed_targets(chooser: Utility) -> tuple[Rows, Objects]:
     """The agents whose chosen action is aimed at a value of the game's own, and those values."""
-    table, choice = chooser.table, chooser._current
+    table, choice = chooser.table, chooser.current
     if not choice.boxes:
         return NO_ROWS, boxed([])
     rows = table.live

@@ -12,6 +12,7 @@ from gumption.brains.goap.variants import Variants
 from gumption.brains.planning import warn_if_slow
 from gumption.brains.site import Site
 from gumption.core.arrays import Floats, Ints
+from gumption.core.ceilings import require_room
 from gumption.core.errors import mistake
 from gumption.planning import needs_search
 from gumption.planning.domain import Domain, Routine
@@ -45,6 +46,8 @@ class Solver:
         self.needs = [self._registers_of(need) for need in needs]
         self._search: GoalSearch | needs_search.NeedsSearch
         limits = {key: options[key] for key in ("max_expansions", "max_nodes") if options[key] is not None}
+        require_room("search_nodes", max(limits.get("max_nodes", 0), options["beam_width"] if needs else 0))
+        require_room("search_expansions", limits.get("max_expansions", 0))
         if needs:
             mode = {key: options[key] for key in ("algorithm", "solution", "beam_width")}
             self._search = needs_search.NeedsSearch(max_depth=self.depth, **mode, **limits)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from gumption.expressions.program import Frame
 from gumption.expressions.terms import Term
 from gumption.planning import htn_search as vm
 from gumption.planning.domain import conjuncts
-from gumption.planning.plan import FOUND
+from gumption.planning.plan import FOUND, STATUSES
 
 
 class Memory:
@@ -38,6 +39,11 @@ class Memory:
             for name in ("cursor", "update", "paused", "result", *map("trace{}".format, range(packing.words)))
         )
         self.words = slice(self.first, self.first + packing.words)
+        layout = site.linker.layout
+        layout.restrict(self.cursor, most=packing.capacity + 1)
+        layout.restrict(self.result, most=len(STATUSES))
+        for column in range(self.first, self.words.stop):
+            layout.rules[column] = partial(packing.spells, len(items))
         self.running = site.column("running", labels=[node.id for node in network.operators])
         self.columns: Ints = np.array(
             [self.cursor, self.update, self.paused, self.first, self.result, self.running], np.int64

@@ -17,6 +17,7 @@ from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeSpec, NodeType
 from gumption.brains.witness import Witness
 from gumption.core.arrays import NO_ROWS, Floats, Ints, Rows
+from gumption.core.ceilings import require_room
 from gumption.core.codec import decode
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
@@ -86,6 +87,7 @@ class Htn(Planner):
         self._limits = limits = vm.Limits(
             options["max_depth"], options["max_steps"], options["max_expansions"]
         )
+        require_room("search_expansions", limits.expansions)
         self.network = network = Network(
             site, site.spec.value.root, limits.depth, options["backtrack"] == "full"
         )

@@ -149,7 +149,7 @@ def find_steps(
         node, start = 0, int(cursors[row]) - 1
         if start >= 0:
             length = unpack(data, row, places[1], places[2], places[3], trace)
-            end = start
+            end = start = min(start, length)
             while end < length and roles[trace[end]] < _OPERATOR:
                 end += 1
             if end < length and roles[trace[end]] == _OPERATOR:

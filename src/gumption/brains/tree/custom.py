@@ -38,7 +38,7 @@ class Custom(Node):
         self._running = site.column("running")
         running = t.equal(t.load(STATUS), RUNNING)
         self._settle = site.filter(running, {self._running: running})
-        self._called: Rows = NO_ROWS  # The agents of the call that the game is in.
+        self.called: Rows = NO_ROWS  # The agents of the call that the game is in.
         self._halting = False
         site.linker.needs.append(Need("node", key, at))
         self._class: type[CustomNode] | None = site.linker.ask(("node", key), lambda _: nodes.get(key))
@@ -69,7 +69,7 @@ class Custom(Node):
             rows, given = rows[given.ok], given.take(given.ok)
             if not len(rows):
                 return
-        self._called, self._halting = rows, False
+        self.called, self._halting = rows, False
         try:
             results = self.site.host.caller.batch(
                 self._origin,
@@ -82,7 +82,7 @@ class Custom(Node):
                 FAILURE,
             )
         finally:
-            self._called = NO_ROWS
+            self.called = NO_ROWS
         self.table.data[STATUS, rows] = results
         if len(finished := self._settle.split(rows)[1]):
             self._halt_children(finished)
@@ -92,15 +92,15 @@ class Custom(Node):
             return
         self.table.fill(self._running, 0.0, rows)
         self._halt_children(rows)
-        self._called, self._halting = rows, True
+        self.called, self._halting = rows, True
         try:
             what = f'the halt of node "{self.key}"'
             self.site.host.caller.batch(self._origin, what, self._halt, rows, (), {}, lambda _: None, None)
         finally:
-            self._called = NO_ROWS
+            self.called = NO_ROWS
 
     def tick_child(self, child: Node, agents: Handles[Any]) -> Ints:
-        if self._halting and len(self._called):
+        if self._halting and len(self.called):
             raise UsageError("a node that is being halted cannot tick its children")
         rows, in_order = self._rows_of(agents)
         if len(rows):
@@ -127,7 +127,7 @@ class Custom(Node):
         if not len(agents):
             return NO_ROWS, NO_ROWS
         (table, rows, _), *others = agents._live_parts()
-        called = self._called
+        called = self.called
         if rows is called:
             return rows, rows
         ours = table is self.table and not others and len(called)

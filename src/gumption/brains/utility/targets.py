@@ -12,8 +12,11 @@ from gumption.brains.site import Site
 from gumption.core.arrays import Floats, Objects, Rows
 from gumption.core.caller import Origin
 from gumption.core.codec import BOXED, Values, encode
+from gumption.core.errors import ReplayError
 from gumption.core.handles import Handle
+from gumption.core.journal import Reader
 from gumption.core.registry import Callback, Need
+from gumption.core.rows import are_among
 from gumption.core.table import boxed
 from gumption.core.types import ENTITY, SIMPLE_TYPES, UNKNOWN, Type
 from gumption.documents.shapes import Record
@@ -77,7 +80,14 @@ class Fetched:
         site.linker.needs.append(Need("fetcher", self._key, record["fetcher"].at))
 
     def fetch(self, rows: Rows) -> tuple[Rows, Values]:
-        askers, cells, boxes = self._site.host.state.journal.call(self._origin.node, lambda: self._ask(rows))
+        journal = self._site.host.state.journal
+        askers, cells, boxes = journal.call(self._origin.node, lambda: self._ask(rows))
+        if isinstance(journal, Reader) and not (
+            are_among(askers, rows)
+            and cells.shape == (self.type.width, len(askers))
+            and (boxes is None or len(boxes) == len(askers))
+        ):
+            raise ReplayError(f'the journal has targets from the fetcher "{self._key}" that fit no agents')
         if boxes is None and self.held is not None:  # A recording cannot hold the game's own values.
             boxes = np.full(len(askers), None)
         return askers, Values(self.type, cells, boxes)

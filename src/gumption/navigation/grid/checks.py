@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gumption.core.arrays import Floats
+from gumption.core.ceilings import require_room
 from gumption.core.errors import UsageError
 
 MAX_SIDE = 16_384
@@ -44,6 +45,7 @@ def checked_cells(cells: Any) -> Floats:
             f"a grid of {array.shape[0]} rows and {array.shape[1]} columns is too large:"
             f" the limits are {MAX_SIDE:,} on a side and {MAX_CELLS:,} cells"
         )
+    require_room("map_cells", array.size)
     return checked_costs(array)
 
 
