@@ -5,7 +5,7 @@ from gumption.brains.chart.trace import TraceEntry
 from gumption.brains.detail import Lod
 from gumption.brains.leaves.external import Tracker
 from gumption.brains.tree.custom_node import CustomNode
-from gumption.brains.utility.node import Decision
+from gumption.brains.utility.decision import Decision
 from gumption.core.drawing import Shape
 from gumption.core.errors import (
     CallbackError,

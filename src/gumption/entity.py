@@ -12,7 +12,7 @@ from gumption.brains.chart.inside import Charts
 from gumption.brains.chart.trace import TraceEntry, Tracer
 from gumption.brains.leaves.action_locals import Locals
 from gumption.brains.leaves.external import Tracker
-from gumption.brains.utility.node import Decision
+from gumption.brains.utility.decision import Decision
 from gumption.core.arrays import Bools, Floats
 from gumption.core.codec import decode
 from gumption.core.errors import UsageError

@@ -34,7 +34,7 @@ def _node(diagram: Diagram, frame: Box, node: Node) -> Box:
         return _chart(diagram, diagram.box(frame, "chart", _title(node)), node)
     box = diagram.box(frame, "node", *_lines(node)).marked(node=node.id)
     if isinstance(node, Utility):
-        for dish, run in zip(node._menu, node.children, strict=True):
+        for dish, run in zip(node.menu, node.children, strict=True):
             action = diagram.box(frame, "action", *_action_lines(dish))
             action.marked(node=dish.site.id, action=dish.record["name"])
             diagram.edge(box, action, "child")

@@ -12,7 +12,7 @@ from gumption.brains.chart.inside import Charts
 from gumption.brains.detail import Lod
 from gumption.brains.leaves.external import External
 from gumption.brains.planning import Planner
-from gumption.brains.utility.node import Decision
+from gumption.brains.utility.decision import Decision
 from gumption.core.arrays import Floats, Rows
 from gumption.core.errors import UsageError, log, suggest
 from gumption.core.layout import ID

@@ -31,9 +31,9 @@ def action_columns(kind: Kind) -> Iterator[tuple[int, list[str]]]:
     """The columns in which deciders keep a choice: 0 for none, or else 1 more than its place in the names."""
     for node in kind.nodes:
         if isinstance(node, Utility):
-            names = [dish.record["name"] for dish in node._menu]
+            names = [dish.record["name"] for dish in node.menu]
             yield node._last, names
-            yield node._current.action, names
+            yield node.current.action, names
         elif isinstance(node, Goap):
             yield node._memory.action, [action.name for action in node._actions]
 

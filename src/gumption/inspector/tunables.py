@@ -54,7 +54,7 @@ def tunables(kind: Kind) -> list[Tunable]:
     for node in kind.nodes:
         owners.setdefault(node.site.spec.record.doc, node.id)
         if isinstance(node, Utility):
-            for dish in node._menu:
+            for dish in node.menu:
                 owners.setdefault(dish.record.doc, dish.site.id)
     seen: set[Doc] = set()
 

@@ -1,0 +1,152 @@
+"""Finds the transitions that win in a tick, and follows the chain of those that they lead to."""
+
+from __future__ import annotations
+
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from gumption.brains.chart.checks import Check, Conditions, Outcome, Phase, code_width
+from gumption.brains.chart.firing import Firing, Move, describe
+from gumption.brains.chart.memory import Memory, Situation
+from gumption.brains.chart.model import Transition
+from gumption.brains.chart.sleep import Sleep
+from gumption.brains.chart.trace import Tracer
+from gumption.brains.site import Site
+from gumption.core.arrays import Rows
+from gumption.core.grouping import groups
+from gumption.core.layout import FLAG
+from gumption.expressions import terms as t
+from gumption.expressions.program import Program
+
+Situations = list[tuple[Situation, Rows]]
+
+
+class _Cohort(NamedTuple):
+    """Agents that have come equally far in this tick's chain."""
+
+    rows: Rows
+    phase: Phase
+    fired: int = 0
+    first: Transition | None = None
+
+
+class Settling:
+    def __init__(
+        self, site: Site, memory: Memory, conditions: Conditions, firing: Firing, sleep: Sleep
+    ) -> None:
+        self._site, self._table, self._memory = site, site.table, memory
+        self._conditions, self._firing, self._sleep = conditions, firing, sleep
+        self._tracer = site.host.view.service(Tracer)
+        self._code = [
+            site.column(f"code.{word}", scratch=True) for word in range(1 + code_width(memory.model))
+        ]
+        self._numbers = count()
+        self._queued = memory.model.options["signals"] == "queued"
+
+    def settle(self, situations: Situations) -> bool:
+        """Fire the winners, and then whatever chains from them. True if any situation changed."""
+        awake = []
+        for situation, rows in situations:
+            if situation.settings["active"]:
+                awake.append(
+                    (situation, self._sleep.stirred(rows) if self._sleep.applies(situation) else rows)
+                )
+        rounds, changed = [(_Cohort(situations[0][1], "first"), awake)], False
+        while rounds:
+            moves: list[tuple[Move, Rows]] = []
+            cohorts: list[_Cohort] = []
+            for cohort, members in rounds:
+                for outcome, rows in self.check(members, cohort.phase):
+                    changed |= self._follow(cohort, outcome, rows, moves, cohorts)
+            self._firing.apply(moves)
+            rounds = [(cohort, self._memory.situations(cohort.rows)) for cohort in cohorts]
+        return changed
+
+    def check(self, situations: Situations, phase: Phase) -> list[tuple[Outcome, Rows]]:
+        detailed = phase == "first" and self._table.name in self._tracer.watches
+        checks, parts = {}, []
+        for situation, rows in situations:
+            if len(rows):
+                check, number, program = situation.cache.get((phase, detailed)) or self._compile(
+                    situation, phase, detailed
+                )
+                program.run(rows)
+                checks[number] = check
+                parts.append(rows)
+        if not parts:
+            return []
+        # The number of the check is part of the code, so each group is from one part and stays in entity order.
+        together = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        if not len(together := self._table.split(FLAG, 1.0, together)[0]):
+            return []
+        found = groups(self._table.data, self._code[0], len(self._code), together)
+        return [(checks[code[0]].outcome(code[1:]), rows) for code, rows in found]
+
+    def _compile(self, situation: Situation, phase: Phase, detailed: bool) -> tuple[Check, float, Program]:
+        check = Check(self._site, self._memory, self._conditions, situation, phase, detailed)
+        number = float(next(self._numbers))
+        stores = dict(zip(self._code, [t.const(number), *check.code(len(self._code) - 1)], strict=True))
+        eventful = check.detailed or situation.signals or situation.raised or self._memory.waiting is not None
+        stores[FLAG] = t.TRUE if eventful else t.any_of(check.verdicts)
+        stores |= check.stores | (self._sleep.after(check) if phase == "first" else {})
+        compiled = situation.cache[phase, detailed] = check, number, self._site.program(stores=stores)
+        return compiled
+
+    def _follow(
+        self,
+        cohort: _Cohort,
+        outcome: Outcome,
+        rows: Rows,
+        moves: list[tuple[Move, Rows]],
+        cohorts: list[_Cohort],
+    ) -> bool:
+        """Act on one outcome, adding to `moves` and to the `cohorts` of the next round."""
+        check, memory = outcome.check, self._memory
+        situation, winners = check.situation, outcome.winners
+        if cohort.phase == "first" and (check.detailed or memory.waiting is not None):
+            self._report(outcome, rows)
+        room = situation.settings["max_steps"] - cohort.fired
+        stopped = len(winners) > room
+        if stopped:
+            first, winners = cohort.first or winners[0], winners[:room]
+            self._tracer.note(self._table, rows, "step_limit", first.name, "MaxInternalStepsReached")
+        consumed = outcome.left != getattr(situation, check.queue) and bool(winners or not stopped)
+        if consumed:
+            self._table.fill(memory.packed[check.queue], memory.symbols.pack(outcome.left), rows)
+        raised = outcome.left if check.queue == "raised" else situation.raised
+        more = raised or (self._queued and (outcome.left if check.queue == "signals" else situation.signals))
+        if not winners:
+            if more and not stopped:
+                cohorts.append(cohort._replace(rows=rows, phase="next"))
+            return consumed
+        for move, alike in self._firing.moves(situation, winners, rows):
+            moves.append((move, alike))
+            if not stopped and (more or move.unsettled or (not move.quiet and "raised" in memory.packed)):
+                cohorts.append(
+                    _Cohort(alike, "chain", cohort.fired + len(winners), cohort.first or winners[0])
+                )
+        return True
+
+    def _report(self, outcome: Outcome, rows: Rows) -> None:
+        table, memory, tracer = self._table, self._memory, self._tracer
+        traced = table.name in tracer.watches
+        if memory.waiting is not None:
+            waiting = next((tr for tr, verdict in outcome.verdicts if verdict == "PendingExit"), None)
+            number = 0.0 if waiting is None else memory.pending.index(waiting.name) + 1.0
+            if traced and waiting is not None:
+                tracer.note(
+                    table,
+                    table.split(memory.waiting, number, rows)[1],
+                    "pending",
+                    waiting.name,
+                    "PendingExit",
+                )
+            table.fill(memory.waiting, number, rows)
+        if traced and outcome.verdicts and not outcome.winners:
+            transition, reason = outcome.verdicts[0]
+            if reason != "PendingExit" and len(watched := tracer.watched(table, rows)):
+                tracer.note(table, watched, "blocked", transition.name, reason)
+                data = {**describe(transition), "reason": reason}
+                self._site.host.state.emit("transition_blocked", transition.name, table, watched, None, data)
