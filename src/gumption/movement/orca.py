@@ -16,7 +16,7 @@ from gumption.core.errors import UsageError
 from gumption.core.kernel import kernel
 from gumption.core.pool import Pool
 from gumption.movement.orca_program import clamped, solve
-from gumption.movement.orca_walls import Walls, wall_planes
+from gumption.movement.orca_walls import Walls, allows, wall_planes
 from gumption.senses import neighbours as nearest
 from gumption.senses.neighbours import Found, NeighbourSearch
 from gumption.senses.spatial_kernels import Indices
@@ -84,7 +84,7 @@ def avoid(
     spans = iter(_spans(size, threads))
 
     def work(*_: int) -> None:
-        scratch = (np.zeros(segments, np.int64), np.empty((2, segments + width, 3)))
+        scratch = (np.zeros(segments, np.bool_), np.empty((2, segments + width, 3)))
         for span in spans:
             search.run(span.start, span.stop)
             found = (search.order[span], search.indices[span], search.counts[span])
@@ -169,7 +169,7 @@ _VALUES = "Array(f8, 1, 'C', readonly=True)"
 
 @kernel(
     f"void({_PAIRS}, {_PAIRS}, {_PAIRS}, {_VALUES}, {_VALUES}, {_VALUES}, Array(b1, 1, 'C', readonly=True),"
-    " u4[::1], i4[:, ::1], i4[::1], f8[:, ::1], f8[::1], i8[::1], i8[::1], i8[::1], f8[:, :, ::1], f8, f8,"
+    " u4[::1], i4[:, ::1], i4[::1], f8[:, ::1], f8[::1], i8[::1], i8[::1], b1[::1], f8[:, :, ::1], f8, f8,"
     " f8[:, ::1])"
 )
 def _steer(
@@ -187,13 +187,12 @@ def _steer(
     frame: Floats,
     starts: Ints,
     entries: Ints,
-    seen: Ints,
+    seen: Bools,
     scratch: Floats,
     dt: float,
     bias: float,
     out: Floats,
 ) -> None:
-    planes, spare = scratch[0], scratch[1]
     for place in range(len(order)):
         me = int(order[place])
         vx, vy = _vector(velocities, me)
@@ -204,11 +203,8 @@ def _steer(
         horizon = max(_limit(horizons[me]), dt)
         goal_x, goal_y = _vector(wanted, me)
         goal_x, goal_y = clamped(goal_x, goal_y, speed)
-        hard = 0
-        if len(lines):
-            grid, body = (lines, frame, starts, entries), (x, y, radius, speed, horizon)
-            hard = wall_planes(grid, seen, me + 1, body, (goal_x, goal_y), dt, planes)
-        count, held, oncoming, rates = hard, False, False, (1.0 / horizon, 1.0 / dt)
+        count, held, oncoming, rates = 0, False, False, (1.0 / horizon, 1.0 / dt)
+        free = clamped(goal_x, goal_y, speed) == (goal_x, goal_y)  # Rounding may have left it too fast.
         for k in range(counts[place]):
             other = int(np.uint32(indices[place, k]))
             px, py = positions[other, 0] - x, positions[other, 1] - y
@@ -218,11 +214,24 @@ def _steer(
                 continue
             nx, ny, room = _escape(px, py, vx - ux, vy - uy, both, rates, me, other)
             limit = nx * vx + ny * vy + (0.5 * room if steered[other] else room)
-            planes[count, 0], planes[count, 1], planes[count, 2] = nx, ny, limit
+            scratch[0, count, 0], scratch[0, count, 1], scratch[0, count, 2] = nx, ny, limit
             count += 1
+            free &= nx * goal_x + ny * goal_y <= limit
             if nx * goal_x + ny * goal_y > limit:
                 wx, wy = _vector(wanted, other)
                 held, oncoming = True, oncoming or not steered[other] or wx * px + wy * py < 0.0
+        grid, goal, hard = (lines, frame, starts, entries), (goal_x, goal_y), 0
+        if free and (len(lines) == 0 or goal == (0.0, 0.0) or allows(grid, x, y, radius, goal, dt)):
+            out[place, 0], out[place, 1] = goal
+            continue
+        planes, spare = scratch[0], scratch[1]
+        if len(lines):
+            planes, spare = spare, planes
+            hard = wall_planes(grid, seen, (x, y, radius, speed, horizon), goal, dt, planes)
+            for k in range(count):
+                for part in range(3):
+                    planes[hard + k, part] = spare[k, part]
+            count += hard
         vx, vy = solve(planes, hard, count, speed, goal_x, goal_y, spare)
         lost = 1.0 - (vx * goal_x + vy * goal_y) / (goal_x * goal_x + goal_y * goal_y)
         if held and lost > _NOTICED:

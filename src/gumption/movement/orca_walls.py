@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
+from gumption.core.arrays import Bools, Floats, Ints
 from gumption.core.errors import UsageError
 from gumption.core.kernel import kernel
+
+Grid: TypeAlias = tuple[Floats, Floats, Ints, Ints]
 
 _TOUCHING = 1e-9
 _LARGEST = 1e100
@@ -71,17 +74,53 @@ def _cell(place: float, cells: float) -> int:
     return int(min(place, cells - 1.0)) if place > 0.0 else 0
 
 
+@kernel(inline=True)
+def _square(frame: Floats, x: float, y: float, reach: float) -> tuple[int, int, int, int]:
+    """The cells in reach: where their first row starts and ends, the step to the next, and how many rows."""
+    left, top, scale, columns, rows = frame[0], frame[1], frame[2], frame[3], frame[4]
+    first, last = _cell((x - reach - left) * scale, columns), _cell((x + reach - left) * scale, columns)
+    low, high = _cell((y - reach - top) * scale, rows), _cell((y + reach - top) * scale, rows)
+    return low * int(columns) + first, low * int(columns) + last + 1, int(columns), high + 1 - low
+
+
+@kernel(inline=True)
+def _towards(lines: Floats, wall: int, x: float, y: float, reach: float) -> tuple[float, float, float]:
+    """The direction and distance to a wall's nearest point. One behind it, or out of reach, is at -1."""
+    dx, dy, ux, uy = x - lines[wall, 0], y - lines[wall, 1], lines[wall, 2], lines[wall, 3]
+    side, along = dy * ux - dx * uy, dx * ux + dy * uy
+    beyond = along - max(0.0, min(along, lines[wall, 4]))
+    distance = math.sqrt(side * side + beyond * beyond)
+    if side < -_TOUCHING or not distance < reach:
+        return 0.0, 0.0, -1.0
+    if distance > _TOUCHING:
+        return (side * uy - beyond * ux) / distance, -(side * ux + beyond * uy) / distance, distance
+    return uy, -ux, distance
+
+
+@kernel
+def allows(grid: Grid, x: float, y: float, radius: float, wanted: tuple[float, float], dt: float) -> bool:
+    """True only if no plane of `wall_planes` would rule out the wanted velocity. It looks one step far."""
+    lines, frame, starts, entries = grid
+    reach = 1.01 * (radius + (abs(wanted[0]) + abs(wanted[1])) * dt) + _TOUCHING
+    first, last, step, rows = _square(frame, x, y, reach)
+    for row in range(rows):
+        for entry in range(starts[first + row * step], starts[last + row * step]):
+            nx, ny, distance = _towards(lines, entries[entry], x, y, reach)
+            if distance >= 0.0 and not nx * wanted[0] + ny * wanted[1] <= max(distance - radius, 0.0) / dt:
+                return False
+    return True
+
+
 @kernel
 def wall_planes(
-    grid: tuple[Floats, Floats, Ints, Ints],
-    seen: Ints,
-    visit: int,
+    grid: Grid,
+    seen: Bools,
     body: tuple[float, float, float, float, float],
     wanted: tuple[float, float],
     dt: float,
     planes: Floats,
 ) -> int:
-    """Write a half-plane for each wall in reach, and count them. `visit` is a number not yet in `seen`.
+    """Write a half-plane for each wall in reach, and count them. `seen` is all false, before and after.
 
     Each faces the wall's nearest point and allows standing still. A body may close in as fast as it wants to,
     short of entering the wall this tick, so it can reach a goal beside one. A dodge must keep the horizon.
@@ -90,26 +129,22 @@ def wall_planes(
     x, y, radius, speed, horizon = body
     horizon = max(min(horizon, _LONGEST_HORIZON), dt)
     reach = radius + speed * horizon
-    left, top, scale, columns, rows = frame[0], frame[1], frame[2], frame[3], frame[4]
-    first, last = _cell((x - reach - left) * scale, columns), _cell((x + reach - left) * scale, columns)
+    first, last, step, rows = _square(frame, x, y, reach)
     count = 0
-    for row in range(_cell((y - reach - top) * scale, rows), _cell((y + reach - top) * scale, rows) + 1):
-        for entry in range(starts[row * int(columns) + first], starts[row * int(columns) + last + 1]):
+    for row in range(rows):
+        for entry in range(starts[first + row * step], starts[last + row * step]):
             wall = entries[entry]
-            if seen[wall] == visit:
+            if seen[wall]:
                 continue
-            seen[wall] = visit
-            dx, dy, ux, uy = x - lines[wall, 0], y - lines[wall, 1], lines[wall, 2], lines[wall, 3]
-            side, along = dy * ux - dx * uy, dx * ux + dy * uy
-            beyond = along - max(0.0, min(along, lines[wall, 4]))
-            distance = math.sqrt(side * side + beyond * beyond)
-            if side < -_TOUCHING or not distance < reach:
+            seen[wall] = True
+            nx, ny, distance = _towards(lines, wall, x, y, reach)
+            if distance < 0.0:
                 continue
-            nx, ny = uy, -ux
-            if distance > _TOUCHING:
-                nx, ny = (side * uy - beyond * ux) / distance, -(side * ux + beyond * uy) / distance
             gap = max(distance - radius, 0.0)
             planes[count, 0], planes[count, 1] = nx, ny
             planes[count, 2] = max(gap / horizon, min(nx * wanted[0] + ny * wanted[1], gap / dt))
             count += 1
+    for row in range(rows):
+        for entry in range(starts[first + row * step], starts[last + row * step]):
+            seen[entries[entry]] = False
     return count
