@@ -187,7 +187,7 @@ def mark_decisive(parts: Sequence[Explanation]) -> bool:
     """The conditions that opened the branch taken decided. Where none did, those that shut the others did."""
 
     def conditions(part: Explanation, taken: bool) -> Iterator[tuple[Explanation, bool]]:
-        if part.role in ("node", "state", "step", "plan") and part.active:
+        if part.role in ("node", "state", "step") and part.active:
             if part.verdict in ("true", "false"):
                 yield part, taken and part.verdict == "true"
             for child in part.children:

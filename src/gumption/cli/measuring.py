@@ -14,7 +14,7 @@ import numpy as np
 
 from gumption.brains.chart.configuration import names_of
 from gumption.brains.chart.inside import Charts
-from gumption.entity import Entity
+from gumption.core.plain import plain
 from gumption.world import World
 
 _SAMPLES = 40
@@ -60,7 +60,7 @@ def measure(
         "choices": _shares(choices, "action"),
         "states": _shares(states, "state"),
         "events": [{"type": type_, "name": name, "count": n} for (type_, name), n in sorted(events.items())],
-        "globals": {name: _plain(world.globals[name]) for name in world.globals},
+        "globals": _globals(world),
         "timing": _timing(np.array(seconds), agent_ticks),
     }
 
@@ -76,7 +76,7 @@ def describe(world: World) -> dict[str, Any]:
         "checksum": world.checksum(),
         "choices": _shares({kind: Counter(world.entities(kind).choices) for kind in thinking}, "action"),
         "states": _shares({kind: _innermost_states(world, kind) for kind in thinking}, "state"),
-        "globals": {name: _plain(world.globals[name]) for name in world.globals},
+        "globals": _globals(world),
     }
 
 
@@ -116,12 +116,5 @@ def _timing(seconds: Any, agent_ticks: int) -> dict[str, float | None]:
     }
 
 
-def _plain(value: Any) -> Any:
-    """A field's value as JSON can hold it."""
-    if isinstance(value, Entity):
-        return value.id
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else str(value)
-    return value if value is None or isinstance(value, int | str) else f"<{type(value).__name__}>"
+def _globals(world: World) -> dict[str, Any]:
+    return {name: plain(world.globals[name], lambda own: f"<{type(own).__name__}>") for name in world.globals}

@@ -7,18 +7,16 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from gumption.cli.measuring import measure
 from gumption.cli.output import print_text, problem_text
 from gumption.core.errors import DefinitionError
+from gumption.engine.reloading import Stamps, stamps_of
 from gumption.world import World
 
 _POLL_SECONDS = 0.1
 _RETRY_SECONDS = 1.0
-
-_Stamps = dict[Path, tuple[int, int, int] | None]
 
 
 class Watcher:
@@ -28,8 +26,8 @@ class Watcher:
         self.reloads: list[dict[str, Any]] = []
         self.stopped = False
         self._world, self._files = world, world.files
-        self._seen = self._stamps()
-        self._loaded: _Stamps = {}  # So that an edit which was made during loading is not missed.
+        self._seen = stamps_of(self._files)
+        self._loaded: Stamps = {}  # So that an edit which was made during loading is not missed.
         self._refusal = ""
         self._due = self._polled = self._tried = time.monotonic()
 
@@ -45,7 +43,7 @@ class Watcher:
 
     def _poll(self) -> None:
         self._polled = time.monotonic()
-        earlier, self._seen = self._seen, self._stamps()
+        earlier, self._seen = self._seen, stamps_of(self._files)
         if earlier != self._seen:  # An editor may be only halfway through saving.
             return
         # A mistake may be mended in a file that the world has never loaded, and so does not list.
@@ -69,16 +67,6 @@ class Watcher:
     def _tell(self, ok: bool, message: str) -> None:
         self.reloads.append({"tick": self._world.tick, "ok": ok, "message": message})
         print_text(f"Tick {self._world.tick:,}: {message}", sys.stderr)
-
-    def _stamps(self) -> _Stamps:
-        stamps: _Stamps = dict.fromkeys(self._files)
-        for path in stamps:
-            try:
-                status = path.stat()
-            except OSError:
-                continue
-            stamps[path] = status.st_mtime_ns, status.st_size, status.st_ino
-        return stamps
 
 
 def measure_watched(world: World, ticks: int | None, after_tick: Callable[[], None]) -> dict[str, Any]:

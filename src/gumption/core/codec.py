@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from gumption.core.arguments import is_real
 from gumption.core.arrays import Floats, Objects
 from gumption.core.errors import FieldTypeError, suggest
 from gumption.core.table import boxed
@@ -161,7 +162,7 @@ def _vector_class(type_: Type) -> type[tuple[float, ...]]:
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) is float or (isinstance(value, numbers.Real) and not isinstance(value, bool))
+    return type(value) is float or is_real(value)
 
 
 def _is_collection(value: Any) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, get_args, overload
 
 from gumption.core.arrays import Floats, Rows
 from gumption.core.codec import BOXED, Values, decode_each
@@ -16,6 +16,16 @@ from gumption.core.types import ENTITY
 if TYPE_CHECKING:
     from gumption.core.state import State
 
+EventType: TypeAlias = Literal[
+    "emitted",
+    "action_started", "action_succeeded", "action_failed", "action_skipped", "action_cancelled",
+    "action_state_changed",
+    "state_entered", "state_exited", "transition_fired", "transition_blocked",
+    "plan_replaced",
+    "perceived", "forgot",
+    "attack_windup", "attack_active", "attack_hit", "attack_ended", "attack_cancelled",
+]  # fmt: skip
+EVENT_TYPES: tuple[EventType, ...] = get_args(EventType)
 EventStatus: TypeAlias = Literal["new", "repeated", "withdrawn"]
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from gumption.core.handles import Handle, Handles
+from gumption.core.plain import plain
 
 Role: TypeAlias = Literal[
     "agent", "senses", "memory", "node", "state", "transition", "action",
-    "candidate", "consideration", "goal", "plan", "step", "alternative",
+    "candidate", "consideration", "goal", "step", "alternative",
 ]  # fmt: skip
 
 NOT_REACHED = "not reached"
@@ -50,8 +50,8 @@ class Explanation:
             "name": self.name,
             "active": self.active,
             "decisive": self.decisive,
-            "facts": {name: _plain(value) for name, value in self.facts.items()},
-            "points": [_plain(y) for y in self.points],
+            "facts": {name: plain(value) for name, value in self.facts.items()},
+            "points": [plain(y) for y in self.points],
             "children": [child.as_data() for child in self.children],
         }
 
@@ -66,13 +66,3 @@ def _shown(value: Any) -> str:
     if isinstance(value, tuple | list):
         return f"({', '.join(map(_shown, value))})"
     return f"{value:.4g}" if isinstance(value, float) else str(value)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Handle):
-        return int(value._id)
-    if isinstance(value, tuple | list | Handles):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and value - value != 0:
-        return str(value)
-    return value if value is None or isinstance(value, bool | int | float | str) else repr(value)

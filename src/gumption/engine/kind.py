@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from gumption.brains.detail import Lod, staggered
 from gumption.brains.host import Host
 from gumption.brains.leaves.external import External
@@ -98,17 +100,24 @@ class Kind:
 
     def retire(self, successor: Kind) -> None:
         """Halt whatever is running in a node that the new build does not have."""
-        rows = self.table.live
-        heirs = {node.identity: node for node in successor.nodes}
-        pending = [self.root] if self.root and len(rows) else []
+        if not len(rows := self.table.live):
+            return
+        for node, heir in self.heirs_in(successor):
+            if heir is None:
+                node.halt(rows)
+            else:
+                node.hand_over(heir, rows)
+
+    def heirs_in(self, successor: Kind | None) -> Iterator[tuple[Node, Node | None]]:
+        """Each node that keeps state, with its heir. Those below one that has no heir end with it."""
+        heirs = {node.identity: node for node in successor.nodes} if successor else {}
+        pending = [self.root] if self.root else []
         while pending:
             node = pending.pop()
-            if node.keeps_state and node.identity not in heirs:
-                node.halt(rows)
-                continue
             if node.keeps_state:
-                node.hand_over(heirs[node.identity], rows)
-            pending += reversed(node.children)
+                yield node, heirs.get(node.identity)
+            if not node.keeps_state or node.identity in heirs:
+                pending += reversed(node.children)
 
     def _each_tick(self, scope: Scope) -> tuple[Program | None, bool]:
         """The program, and whether it looks at other entities. A write that has no value is left out alone."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from gumption.core.errors import UsageError
+from gumption.core.errors import DefinitionError, Location, Source, UsageError
 from gumption.documents import files
 from gumption.documents.doc import Doc, from_python
 from gumption.documents.shapes import BAD, Reading
@@ -67,14 +68,31 @@ class Load:
 
     def read(self, reading: Reading) -> Load:
         """The same load, with what its source says now."""
-        source = files.reading_from(self.contents) if self.folder is None else files.starting_at(self.folder)
-        with source, files.capturing() as contents:
+        with self._source(), files.capturing() as contents:
             if self.role == "scenario":
                 bundle, setup = self._read_scenario(reading)
             else:
                 read = self._read_globals if self.role == "globals" else self._read_definition
                 bundle, setup = read(reading), {}
         return replace(self, contents=contents, bundle=bundle, setup=setup)
+
+    def is_current(self) -> bool:
+        """Whether its files are as they were, which is much quicker to learn than what they say."""
+        with self._source(), files.capturing():
+            try:
+                return all(
+                    files.read_bytes(Path(name), Location(Source(name)), len(data)) == data
+                    for name, data in self.contents.items()
+                )
+            except DefinitionError:
+                return False
+
+    def _source(self) -> AbstractContextManager[None]:
+        if self.folder is not None:
+            return files.starting_at(self.folder)
+        if not self.contents and files.start_folder() is None:  # It has no copies yet, but its caller does.
+            return nullcontext()
+        return files.reading_from(self.contents)
 
     def _read_globals(self, reading: Reading) -> Bundle:
         fields = Fields().read(from_python(self.given, "<globals>"), reading)
@@ -102,4 +120,8 @@ class Load:
 
 
 def setup_of(scenario: Doc) -> dict[str, Any]:
-    return {key: scenario.value[key].plain() for key in SETUP_KEYS if key in scenario.value}
+    return {key: scenario.value[key].plain() for key in ("scenario", *SETUP_KEYS) if key in scenario.value}
+
+
+def scenario_name(loads: Iterable[Load]) -> str | None:
+    return next((str(name) for load in loads if (name := load.setup.get("scenario"))), None)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,9 +24,21 @@ from gumption.engine.reload_report import ReloadReport, missing_fields, missing_
 from gumption.engine.simulation import Simulation
 from gumption.engine.sources import assemble
 
+Stamps = dict[Path, tuple[int, int, int] | None]
+
 
 def files_of(catalog: Catalog) -> list[Path]:
     return list(dict.fromkeys(files.identity(path) for load in catalog.sources for path in load.paths))
+
+
+def stamps_of(paths: Iterable[Path]) -> Stamps:
+    """What changes when a file is saved, or None for one that is missing."""
+    stamps: Stamps = dict.fromkeys(paths)
+    for path in stamps:
+        with suppress(OSError, ValueError):
+            status = path.stat()
+            stamps[path] = status.st_mtime_ns, status.st_size, status.st_ino
+    return stamps
 
 
 def reload(simulation: Simulation, definition: Definition | Doc | None) -> ReloadReport:
@@ -87,11 +100,7 @@ class _Reader:
 
     def again(self, load: Load) -> Load:
         """The very same load if its files are as they were, so that its kinds are not built again."""
-        warned = len(self.warnings)
-        if (fresh := self.read(load)).contents != load.contents:
-            return fresh
-        del self.warnings[warned:]
-        return load
+        return load if load.is_current() else self.read(load)
 
 
 def _revised(loads: Sequence[Load], definition: Definition | Doc, reader: _Reader) -> list[Load]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from gumption.core.explanation import Explanation
 from gumption.core.layout import ID
+from gumption.engine.loads import scenario_name
 from gumption.inspector import doings
 from gumption.inspector.session import Session
 from gumption.inspector.tuning import Tuning
@@ -61,6 +62,7 @@ class Live(Session):
         return self.world.history or range(self.tick, self.tick + 1)
 
     def refresh(self) -> None:
+        self.title = scenario_name(self.world._simulation.catalog.sources) or self._default_title
         if (built := tuple(self.world._simulation.kinds.values())) != self._built:
             self._built, self.revision = built, self.revision + 1
             self._known.clear()

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 from gumption.core.errors import DefinitionError, GumptionError, Location, Problem, Source
+from gumption.engine.reloading import stamps_of
 from gumption.inspector.live import Live
 from gumption.inspector.session import Player
 from gumption.world import World
@@ -26,7 +27,7 @@ class ScenarioSession(Live, Player):
         self.loaded = False
         self._refused = False
         self.adopt(World(), 0)
-        self._seen = self._taken = _stamps([path])
+        self._seen = self._taken = stamps_of([path])
         self._polled = self._tried = time.monotonic()
         self._take_up()
 
@@ -59,7 +60,7 @@ class ScenarioSession(Live, Player):
         if (now := time.monotonic()) - self._polled < _POLL_SECONDS:
             return
         blamed = (problem.at.source.path for problem in self.problems)
-        watched = _stamps([self._path, *self.world.files, *filter(None, blamed)])
+        watched = stamps_of([self._path, *self.world.files, *filter(None, blamed)])
         earlier, self._seen, self._polled = self._seen, watched, now
         if earlier != watched:  # An editor may be only halfway through saving.
             return
@@ -83,14 +84,3 @@ class ScenarioSession(Live, Player):
         else:
             self.problems, self._refused = () if self._refused else self.problems, False
         self._tried = time.monotonic()
-
-
-def _stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, int, int] | None]:
-    stamps: dict[Path, tuple[int, int, int] | None] = dict.fromkeys(paths)
-    for path in stamps:
-        try:
-            status = path.stat()
-        except (OSError, ValueError):
-            continue
-        stamps[path] = status.st_mtime_ns, status.st_size, status.st_ino
-    return stamps

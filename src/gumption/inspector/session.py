@@ -35,7 +35,7 @@ class Session:
     source: ClassVar[str]
 
     def __init__(self, title: str) -> None:
-        self.title = title
+        self.title = self._default_title = title
         self.playing, self.speed, self.owed = False, 1.0, 0
         self.breakpoints = Breakpoints()
         self.hit: dict[str, int] | None = None

@@ -13,6 +13,7 @@ import numpy as np
 
 from gumption.core.arrays import Floats
 from gumption.core.errors import DefinitionError, Location, Source, UsageError, mistake, suggest
+from gumption.core.events import EVENT_TYPES
 from gumption.engine.questions import question
 from gumption.expressions.compiler import condition, quantity
 from gumption.expressions.scope import Scope
@@ -48,13 +49,6 @@ _AGGREGATES: dict[str, Callable[[Floats], Any]] = {
 }
 _OVER_TIME = ("average", "peak", "when")
 _FUNCTIONS = ("count", "events", *_AGGREGATES, *_OVER_TIME)
-_EVENT_TYPES = (
-    "emitted",
-    *(f"action_{end}" for end in ("started", "succeeded", "failed", "cancelled", "skipped", "state_changed")),
-    *(f"attack_{phase}" for phase in ("windup", "active", "hit", "ended", "cancelled")),
-    *("state_entered", "state_exited", "transition_fired", "transition_blocked"),
-    *("plan_replaced", "perceived", "forgot"),
-)
 _EXAMPLES = "For example: globals.score, count(guard), mean(guard.hp) or events(spotted)."
 
 
@@ -128,8 +122,8 @@ class Measures:
             type_, event = words if len(words) == 2 else ("emitted", *words)
             if type_ not in ("perceived", "forgot"):  # These are named by the engine, after a sense.
                 self.event_names.add(event)
-            if type_ not in _EVENT_TYPES:
-                raise UsageError(f'there is no type of event "{type_}". {suggest(type_, _EVENT_TYPES)}')
+            if type_ not in EVENT_TYPES:
+                raise UsageError(f'there is no type of event "{type_}". {suggest(type_, EVENT_TYPES)}')
             return lambda: self._events[type_, event]
         if name == "count":
             test = ast.unparse(arguments[1]) if arguments[1:] else "true"

@@ -84,7 +84,7 @@ function opensByItself(part, siblings) {
   if (part.role === "candidate") return part === best(siblings.filter((one) => one.role === "candidate"));
   if (part.role === "action" && scored(part))
     return part.active || [...walk(part)].some((one) => one.points?.length);
-  return ["senses", "plan"].includes(part.role) || matters(part);
+  return part.role === "senses" || matters(part);
 }
 
 function words(part, ...without) {

@@ -1,0 +1,20 @@
+"""A field's value as JSON can hold it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from gumption.core.handles import Handle, Handles
+
+
+def plain(value: Any, describe: Callable[[Any], str] = repr) -> Any:
+    """Entities become their ids, and a game's own object what `describe` says."""
+    if isinstance(value, Handle):
+        return int(value._id)
+    if isinstance(value, tuple | list | Handles):
+        return [plain(item, describe) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return value if value is None or isinstance(value, int | float | str) else describe(value)
