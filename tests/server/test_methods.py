@@ -287,6 +287,24 @@ def test_limits_name_themselves():
     assert (len(answer["events"]), answer["events_dropped"]) == (1, 2)
 
 
+def test_maps_and_searches_have_limits():
+    call = caller(Service(None, None, Limits(map_cells=4)))
+    for source in {"cells": [[1] * 5]}, {"text": "...\n..."}:
+        assert refusal(call, "world.create", map=source).data["limit"] == "map_cells"
+    call("world.create", map={"cells": [[1] * 4]})
+    goap = {"goals": [{"name": "more", "want": "n > 0"}], "actions": [{"name": "add", "effects": {"n": 1}}]}
+    for limit, brain in [
+        ("search_nodes", {"goap": goap | {"max_nodes": 10**9}}),
+        ("search_expansions", {"goap": goap | {"max_expansions": 10**9}}),
+        ("search_expansions", {"htn": {"sequence": [{"wait": "1s"}], "max_expansions": 10**9}}),
+    ]:
+        kind = {"kind": "ant", "fields": {"n": 0}, "brain": brain}
+        assert refusal(call, "world.load", definition=kind).data["limit"] == limit
+        scenario = {"kinds": [kind], "spawn": []}
+        assert refusal(call, "world.create", world="ants", scenario=scenario).data["limit"] == limit
+    assert (call("world.list"), call("world.info")["kinds"]) == (["default"], [])
+
+
 def test_a_plugin_that_raises_still_gives_the_ticks_events():
     call = guards(setup=lambda world: world.action("bark")(lambda me, target: 1 / 0))
     call("world.load", definition={"kind": "dog", "brain": {"do": "bark"}})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -46,9 +47,9 @@ class Directory:
 
     def place(self, entity: float) -> tuple[Table, int] | None:
         """Where an entity is or was."""
-        slot = int(entity) & (SLOTS - 1)
-        if entity <= 0:
+        if not 0 < entity < math.inf:
             return None
+        slot = int(entity) & (SLOTS - 1)
         if slot >= self._places.shape[1] or self._places[0, slot] < 0:
             self._catch_up()
             if slot >= self._places.shape[1] or self._places[0, slot] < 0:

@@ -3,6 +3,9 @@
 import json
 from typing import Any
 
+import numpy as np
+
+from gumption.core.arrays import Floats
 from gumption.core.errors import UsageError
 from gumption.core.random import key_of
 
@@ -23,6 +26,15 @@ class Symbols:
         if self.texts.setdefault(key, str(text)) != text:
             raise UsageError(f"{text!r} and {self.texts[key]!r} have the same hash; change one of them")
         return key
+
+    def knows(self, keys: Floats) -> bool:
+        return all(key in self.texts for key in np.unique(keys).tolist())
+
+    def can_unpack(self, keys: Floats) -> bool:
+        try:
+            return all(type(self.unpack(key)) is tuple for key in np.unique(keys).tolist())
+        except (KeyError, ValueError, RecursionError):
+            return False
 
     def pack(self, value: tuple[Any, ...]) -> float:
         """Nested tuples of text and numbers as one cell, which is 0 for the empty tuple.

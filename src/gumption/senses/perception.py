@@ -12,9 +12,10 @@ from gumption.core.arrays import Floats, Rows
 from gumption.core.clock import ticks_in
 from gumption.core.codec import Values, decode_each
 from gumption.core.errors import Problem
+from gumption.core.events import EventType
 from gumption.core.explanation import Explanation
 from gumption.core.layout import Column
-from gumption.core.types import ENTITY, TEXT
+from gumption.core.types import ENTITY, LARGEST_INT, TEXT
 from gumption.documents.shapes import Record
 from gumption.expressions.scope import Scope
 from gumption.movement.terrain import Terrain
@@ -67,6 +68,8 @@ class Perception(Faculty):
         for number in range(len(self.slots)):
             for part in s.SLOT_PARTS:
                 layout.add(Column(f"@senses.{number}.{part}"))
+        for part, most in (s.WHO, LARGEST_INT), (s.HOW, s.SQUAD), (s.ATTITUDE, s.HOSTILE):
+            layout.restrict(*(slot + part for slot in self.slots), most=most)
         tuning |= {name: layout.fields[name].column if name in layout.fields else -1 for name in FIELDS}
         tuning |= {
             "memory": self.slots[0],
@@ -191,7 +194,8 @@ class Perception(Faculty):
     def _announce(self, changes: Floats) -> None:
         for how in np.unique(changes[:, 2]).tolist():
             rows, ids, _ = changes[changes[:, 2] == how].T.copy()
-            type_, targets = "perceived" if how else "forgot", Values(ENTITY, ids.reshape(1, -1))
+            type_: EventType = "perceived" if how else "forgot"
+            targets = Values(ENTITY, ids.reshape(1, -1))
             self._state.emit(type_, s.SENSE_NAMES[int(how)], self._table, rows.astype(np.uint32), targets)
 
     def memories(self, row: int) -> list[Memory]:

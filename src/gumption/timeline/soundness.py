@@ -5,8 +5,6 @@ It looks at the world once the state is in, because a file's own account of its 
 
 from __future__ import annotations
 
-import numpy as np
-
 from gumption.core.arrays import Floats, Rows
 from gumption.core.layout import all_whole
 from gumption.core.state import State
@@ -46,5 +44,5 @@ def holds(type_: Type, cells: Floats, symbols: Symbols) -> bool:
     if type_.item is not None:
         return all_whole(cells[0], 0, type_.limit) and holds(type_.item, cells[1:], symbols)
     if type_.is_text:
-        return all(key in symbols.texts for key in np.unique(cells).tolist())
+        return symbols.knows(cells)
     return type_.name != "entity" or all_whole(cells, -LARGEST_INT, LARGEST_INT)

@@ -53,6 +53,9 @@ class Memory:
         self.packed = {name: site.column(name) for name, needed in used.items() if needed}
         remembers = any(state.history or state.recalls for state in model.states.values())
         self.history = site.column("history") if remembers else None
+        for column in (*self.packed.values(), self.history):
+            if column is not None:
+                site.linker.layout.rules[column] = self.symbols.can_unpack
         pending = [transition.name for transition in transitions if transition.mode == "pending"]
         self.waiting, self.pending = site.column("waiting", labels=pending) if pending else None, pending
         self.lost, self.paused_at = site.column("lost"), site.column("paused_at")

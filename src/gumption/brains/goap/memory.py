@@ -17,6 +17,7 @@ from gumption.core.kernel import kernel
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
+from gumption.planning.plan import STATUSES
 
 # Beside the statuses of a search, `outcome` can hold these.
 UNPLANNED, WAITING, STEP_FAILED = -1.0, -2.0, -3.0
@@ -35,6 +36,8 @@ class Memory:
         # The kernel counts on the order of these four.
         self.outcome = site.column("outcome", UNPLANNED)
         self.length, self.cursor = site.column("length"), site.column("cursor")
+        site.linker.layout.restrict(self.outcome, least=STEP_FAILED, most=len(STATUSES) - 1)
+        site.linker.layout.restrict(self.length, self.cursor)
         self.goal = site.column("goal", labels=[goal.name or "" for goal in goals])
         self.ranks = [site.column(f"rank{number}", scratch=True) for number in range(len(goals))]
         self._stride = 1 + len(self.target)

@@ -38,6 +38,7 @@ class Do(Node):
         super().__init__(site)
         self.key: str = site.spec.value.value
         self.run = site.column("run")
+        site.linker.layout.restrict(self.run)
         self.locals = LocalColumns(site, self.key, self.run)
         self.arguments = Arguments(site)
         self._host = site.host

@@ -38,6 +38,7 @@ class External(Do):
     def __init__(self, site: Site) -> None:
         super().__init__(site)
         self.state = site.column("state")
+        site.linker.layout.restrict(self.state, most=len(_STATES) - 1)
         self.options = {name: site.column(name) for name in ("ticking", "timers")}
         self.times = {name: site.column(name) for name in Times._fields}  # The tick plus 1, or 0 for never.
 
