@@ -19,8 +19,7 @@ from gumption.engine import needs
 from gumption.engine.definitions import Bundle, KindShape, category, new_reading, opened, read_bundle
 from gumption.engine.kind import Kind
 from gumption.navigation.files.loading import FORMATS, load_map
-from gumption.navigation.files.plain import MAX_MAP_BYTES
-from gumption.navigation.files.tiled_records import read_record
+from gumption.navigation.files.tiled_records import MAX_JSON_BYTES, read_record
 from gumption.navigation.files.tiled_tilesets import Tilesets
 from gumption.scenario import define_world
 from gumption.world import World
@@ -81,7 +80,7 @@ def _map_category(path: Path) -> str | None:
     if suffix != ".json":
         return "tileset" if suffix in (".tsx", ".tsj") else "map" if suffix in FORMATS else None
     try:
-        data = json.loads(read_source(path, MAX_MAP_BYTES).text)
+        data = json.loads(read_source(path, MAX_JSON_BYTES).text)
     except (DefinitionError, ValueError, RecursionError):
         return None  # The reader of definitions says where it is broken.
     if not isinstance(data, dict) or not data.keys() & {"tilewidth", "tiledversion", "tilesets"}:

@@ -6,6 +6,7 @@ import difflib
 import os
 import posixpath
 import stat
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -13,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from gumption.core.errors import Location, Source, mistake
+from gumption.core.errors import Location, Source, mistake, suggest
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,21 @@ def names_beside(path: Path) -> list[str] | None:
         return None
 
 
+def why_missing(path: Path) -> str:
+    """A hint for a path that a file names, and that leads nowhere."""
+    if not str(path).isprintable():
+        return "In double quotes a backslash starts an escape. Write the path with forward slashes."
+    if any(part.endswith(":") for part in path.parts):
+        return "It names a Windows drive. Write the path relative to the file that names it."
+    for step in (path, *path.parents):
+        if (beside := names_beside(step)) is not None:
+            twin = next((name for name in beside if name.casefold() == step.name.casefold()), step.name)
+            if step.name not in beside and twin != step.name:
+                return f'Did you mean "{twin}"? Letter case matters on this system.'
+            return suggest(step.name, beside, "The folder has")
+    return ""
+
+
 def read_bytes(path: Path, at: Location, limit: int) -> bytes:
     access = _access.get()
     if access.copies is None and access.extras and path.as_posix() in access.extras:
@@ -138,7 +154,17 @@ def _copy_of(path: Path) -> bytes | None:
 
 
 def _from_base(path: Path) -> Path:
-    return path if (base := _access.get().base) is None else base / path
+    full = path if (base := _access.get().base) is None else base / path
+    return full if str(path).isascii() or os.path.lexists(full) else _as_stored(full)
+
+
+def _as_stored(path: Path) -> Path:
+    """Names that come from macOS keep their accents apart from the letters, which other systems tell apart."""
+    found = Path()
+    for part in path.parts:
+        spellings = (part, unicodedata.normalize("NFD", part), unicodedata.normalize("NFC", part))
+        found /= next((name for name in spellings if os.path.lexists(found / name)), part)
+    return found
 
 
 def _real(path: Path) -> Path:

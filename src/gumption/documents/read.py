@@ -19,9 +19,17 @@ def read_document(path: str | os.PathLike[str]) -> Doc:
     source = read_source(path)
     extension = Path(path).suffix.lower()
     if extension not in EXTENSIONS:
+        refuse_added_txt(Path(path))
         cause = f'"{extension}" is not a known extension' if extension else "the file has no extension"
         raise mistake(Location(source), f"{cause}, so the syntax is unknown", suggest(extension, EXTENSIONS))
     return parse_document(source, EXTENSIONS[extension])
+
+
+def refuse_added_txt(path: Path) -> None:
+    """Notepad and browsers add it, and Windows then hides it."""
+    if path.suffix.lower() == ".txt" and Path(path.stem).suffix.lower() in (*EXTENSIONS, ".xml", ".scxml"):
+        at = Location(Source(str(path), path=path))
+        raise mistake(at, 'the name ends in ".txt", after its real extension', f'Rename it to "{path.stem}".')
 
 
 def parse_document(source: Source, syntax: str) -> Doc:

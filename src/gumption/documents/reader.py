@@ -8,20 +8,24 @@ from itertools import accumulate
 
 from gumption.core.errors import DefinitionError, Location, Problem, Source, mistake
 from gumption.documents.doc import MAX_DEPTH, Doc
+from gumption.documents.lookalikes import named, remedy
+
+MAX_VALUES = 250_000
 
 _MAX_DIGITS = 1100
 _MAX_BITS = 1023
 _WORD = re.compile(r"\w{1,30}")
-_CURLY_QUOTES = "\u2018\u2019\u201c\u201d"
 
 
 class Reader:
     """One pass over a source. Mistakes that leave the structure clear gather in `problems`."""
 
+    most_values = MAX_VALUES
+
     def __init__(self, source: Source) -> None:
         self.source = source
         self.text = source.text
-        self.offset = 0
+        self.offset = self._values = 0
         self.problems: list[Problem] = []
         self._starts = [0, *accumulate(len(line) + 1 for line in source.lines)]
 
@@ -49,6 +53,14 @@ class Reader:
         if depth > MAX_DEPTH:
             hint = "Flatten it, or look for brackets that are never closed."
             raise self.error(self.at(start), f"the file nests deeper than {MAX_DEPTH} levels", hint)
+
+    def admit(self, depth: int, start: int) -> None:
+        """Count a value against the limits. Its position takes far more memory than its text does."""
+        self.check_depth(depth, start)
+        self._values += 1
+        if self._values > self.most_values:
+            message = f"the file has more than {self.most_values:,} values"
+            raise self.error(self.at(start), message, "Split it into smaller files.")
 
     def put(self, mapping: dict[str, Doc], key: str, key_at: Location, item: Doc) -> None:
         if key in mapping:
@@ -97,11 +109,9 @@ class Reader:
             at = self.at(len(self.text.rstrip()))
             return self.error(at, f"expected {wanted}, but the file ends", "Was the file cut short?")
         at = self.at(self.offset, self.offset + len(found))
+        hint = remedy(found[0]) or hint
         if not found.isprintable():
-            message = f"expected {wanted}, but found the invisible character U+{ord(found[0]):04X}"
-            return self.error(at, message, "Delete it, or type an ordinary space.")
-        if found in _CURLY_QUOTES:
-            hint = 'Replace the curly quotes with straight ones (").'
+            return self.error(at, f"expected {wanted}, but found {named(found[0])}", hint)
         shown = f"'{found}'" if found == '"' else f'"{found}"'
         return self.error(at, f"expected {wanted}, but found {shown}", hint)
 

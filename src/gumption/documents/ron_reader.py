@@ -100,7 +100,7 @@ class _RonReader(Reader):
 
     def value(self, depth: int) -> Doc:
         start = self.offset
-        self.check_depth(depth, start)
+        self.admit(depth, start)
         if self.take("["):
             items = []
             while self.more(start, "]"):

@@ -57,8 +57,7 @@ class Reading:
         """Open a file, and keep it on the stack of includes while its content is read."""
         if at is not None:
             if not files.is_file(path):
-                hint = suggest(path.name, files.names_beside(path) or (), "The folder has")
-                raise mistake(at, f'there is no file "{path}"', hint)
+                raise mistake(at, f'there is no file "{path}"', files.why_missing(path))
             if (resolved := files.identity(path)) in self._including:
                 cycle = [*self._including[self._including.index(resolved) :], resolved]
                 route = " -> ".join(file.name for file in cycle)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gumption.core.errors import DefinitionError, Location, Source, mistake
 from gumption.documents import files
+from gumption.documents.lookalikes import composed
 
 MAX_BYTES = 16 * 2**20
 
@@ -41,8 +42,8 @@ def read_source(path: str | os.PathLike[str], limit: int = MAX_BYTES) -> Source:
 
 
 def normalise(text: str) -> str:
-    """Drop byte order marks and DOS's end-of-file mark, and end every line with a bare newline."""
-    return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    """Drop byte order marks and DOS's end-of-file mark, end every line with a bare newline, compose accents."""
+    return composed(text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def _encoding(data: bytes) -> str:

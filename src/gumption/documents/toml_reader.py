@@ -11,6 +11,7 @@ from typing import Any
 
 from gumption.core.errors import DefinitionError, Location, Source
 from gumption.documents.doc import Doc
+from gumption.documents.lookalikes import named, remedy
 from gumption.documents.reader import Reader
 
 _SPACE = re.compile(r"(?:[ \t\n]++|#[^\n]*+)*+")
@@ -25,6 +26,7 @@ _SCALAR = re.compile(
 _INTEGER = re.compile(r"[+-]?[1-9][0-9]*|0x[0-9a-fA-F]+|0o[0-7]+|0b[01]+")
 _PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 _CLASHES = ("Cannot overwrite", "Cannot declare", "Duplicate")
+_IN_A_KEY = ("Expected '='", "Expected ']", "Invalid initial", "Invalid statement")
 _HINTS = {
     "Invalid value": "Put text in quotes. Booleans are true and false, and TOML has no null.",
     "Expected '='": "Write each entry as key = value, and quote a key that holds spaces or symbols.",
@@ -81,9 +83,10 @@ class _TomlReader(Reader):
         if place and place[1]:
             at = Location(self.source, int(place[1]), int(place[2]))
         found = at.text[at.column - 1 : at.column]
-        if not found.isprintable() and found != "\t":
-            message = f"TOML does not allow the invisible character U+{ord(found):04X} here"
-            return self.error(at, message, "Delete it, or type an ordinary space.")
+        if hint := remedy(found):
+            return self.error(at, f"TOML does not allow {named(found)} here", hint)
+        if found.isalpha() and not found.isascii() and complaint.startswith(_IN_A_KEY):
+            return self.error(at, f'a bare key of TOML cannot hold "{found}"', "Put the key in quotes.")
         cause = _PLACE.sub("", complaint)
         hints = (hint for start, hint in _HINTS.items() if cause.startswith(start))
         hint = next(hints, "Check the quotes and brackets here and just before.")
@@ -141,7 +144,7 @@ class _TomlReader(Reader):
         while True:
             depth += 1
             self.match(_BLANKS)
-            self.check_depth(depth, self.offset)
+            self.admit(depth, self.offset)
             found = self.match(_KEY)
             if not found:
                 raise _LostError
@@ -160,7 +163,7 @@ class _TomlReader(Reader):
 
     def value(self, depth: int) -> _Spot:
         start = self.offset
-        self.check_depth(depth, start)
+        self.admit(depth, start)
         spot = _Spot(self.at(start))
         if self.take("["):
             while self.more("]"):

@@ -10,7 +10,9 @@ from typing import Any
 
 from gumption.core.errors import UsageError, suggest
 from gumption.documents.doc import from_python
+from gumption.documents.lookalikes import composed
 from gumption.documents.yaml_scalars import scalar_type
+from gumption.documents.yaml_slips import lookalike_in
 
 _WIDTH = 100
 # YAML limits how far a colon may stand from the start of its key, unless "?" announces the key.
@@ -45,15 +47,21 @@ def _json(value: Any, indent: str, used: int) -> str:
         # JSON has no word for infinity, but every parser rounds this number to it.
         if isinstance(value, float) and math.isinf(value):
             return "1e999" if value > 0 else "-1e999"
-        return json.dumps(value, ensure_ascii=False)
+        return _json_scalar(value)
     inner, parts = indent + "  ", []
     opener, closer = "{}" if isinstance(value, dict) else "[]"
     for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-        label = json.dumps(key, ensure_ascii=False) + ": " if isinstance(key, str) else ""
+        label = _json_scalar(key) + ": " if isinstance(key, str) else ""
         parts.append(label + _json(item, inner, len(inner + label)))
     if _is_leaf(value) and used + len(line := opener + ", ".join(parts) + closer) < _WIDTH:
         return line
     return f"{opener}\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}{closer}"
+
+
+def _json_scalar(value: Any) -> str:
+    """Reading joins a separate accent to its letter, unless it is escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    return text if composed(text) == text else json.dumps(value)
 
 
 def _yaml_block(value: Any, indent: str) -> Iterator[str]:
@@ -83,9 +91,13 @@ def _yaml_inline(value: Any, in_flow: bool = False) -> str:
     if not isinstance(value, str):
         return json.dumps(value)
     special = _NEEDS_QUOTES.search(value) or (in_flow and _NEEDS_QUOTES_IN_FLOW.search(value))
-    if value.isprintable() and scalar_type(value) == "str" and not special:
+    changes = composed(value) != value or lookalike_in(value, in_flow) is not None
+    if value.isprintable() and scalar_type(value) == "str" and not special and not changes:
         return value
-    return '"' + "".join(map(_escaped, value)) + '"'
+    text = "".join(map(_escaped, value))
+    if composed(text) != text:
+        text = "".join(c if c.isascii() else _code_escape(ord(c)) for c in text)
+    return f'"{text}"'
 
 
 def _escaped(character: str) -> str:

@@ -12,8 +12,11 @@ from xml.parsers import expat
 from gumption.core.errors import DefinitionError, Location, Problem, Source, mistake
 from gumption.documents import files
 from gumption.documents.doc import Doc
+from gumption.documents.lookalikes import named, remedy
 from gumption.documents.reader import Reader
 from gumption.documents.text import MAX_BYTES, normalise, read_source
+
+MAX_ELEMENTS = 1_000_000  # A Tiled map may have one for each tile.
 
 _DECLARATION = re.compile(rb"""<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]+)["']""")
 _TAG = re.compile(r"<[^ \t\n/>]+")
@@ -106,6 +109,8 @@ def _legacy_source(path: str | os.PathLike[str]) -> Source | None:
 
 
 class _XmlReader(Reader):
+    most_values = MAX_ELEMENTS
+
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.unmask: dict[int, str] = {}
@@ -148,7 +153,7 @@ class _XmlReader(Reader):
 
     def start(self, name: str, pairs: list[str]) -> None:
         start = self.offset = self.here()
-        self.check_depth(len(self.open), start)
+        self.admit(len(self.open), start)
         self.match(_TAG)
         namespace, _, tag = name.rpartition(_SEPARATOR)
         element = Element(tag, namespace, {}, self.at(start, self.offset))
@@ -191,4 +196,6 @@ class _XmlReader(Reader):
         if cause == expat.errors.XML_ERROR_TAG_MISMATCH:
             message = f"expected </{inner.tag}>, to close the element of line {inner.at.line}"
             return self.error(at, message, "An element with nothing inside ends with />.")
+        if hint := remedy(found := at.text[at.column - 1 : at.column]):
+            return self.error(at, f"XML does not allow {named(found)} here", hint)
         return self.error(at, *_ERRORS.get(cause, (f"this is not valid XML: {cause}", "")))

@@ -14,14 +14,16 @@ from ruamel.yaml.scanner import Scanner
 from gumption.core.errors import DefinitionError, Location, Problem, Source, suggest
 from gumption.documents.doc import Doc
 from gumption.documents.reader import Reader
+from gumption.documents.text import MAX_BYTES
 from gumption.documents.yaml_scalars import scalar_type
-from gumption.documents.yaml_slips import check_spaces, explain, split_expression
+from gumption.documents.yaml_slips import check_lookalikes, explain, split_expression
 
 MAX_ALIASED_VALUES = 1_000_000
 
 _CORE_TAG = "tag:yaml.org,2002:"
 _PROPERTIES = re.compile(r"(?:[&!][^\s\[\]{},]*+(?:\s++|#[^\n]*+)*+)*+")
 _BLANKS = re.compile(r"[ \t]*")
+_GAP_WITH_TAB = re.compile(r" *+\t[ \t]*+(?=[^\n])")
 _TIGHT_COLON = re.compile(r"([\w.]+):(\S.*)")
 
 
@@ -30,7 +32,7 @@ def parse(source: Source) -> Doc:
 
 
 class _Scanner(Scanner):
-    """Allows tabs between tokens, as YAML 1.2 does, and notices expressions that flow style cuts in two."""
+    """Allows tabs between words, as YAML 1.2 does, and notices expressions that flow style cuts in two."""
 
     def scan_to_next_token(self) -> Any:
         text = self.loader.owner.text
@@ -47,12 +49,18 @@ class _Scanner(Scanner):
     def scan_plain(self) -> Any:
         token = super().scan_plain()
         start, end = token.start_mark.index, token.end_mark.index
-        check_spaces(self.loader.owner, start, end)
+        check_lookalikes(self.loader.owner, start, end, in_list=self.flow_context[-1:] == ["["])
         if self.flow_level:
             end = split_expression(self.loader.owner, start, end)
             # Skipping the rest of the expression lets the file's other mistakes be found too.
             self.reader.forward(max(end - self.reader.index, 0))
         return token
+
+    def scan_plain_spaces(self, indent: Any, start_mark: Any) -> Any:
+        if gap := _GAP_WITH_TAB.match(self.loader.owner.text, self.reader.index):
+            self.reader.forward(len(gap[0]))
+            return [gap[0]]
+        return super().scan_plain_spaces(indent, start_mark)
 
     def scan_flow_scalar(self, style: Any) -> Any:
         try:
@@ -70,12 +78,13 @@ class _Loader(YAML):
 
 
 class _Anchor(NamedTuple):
-    """An alias shares `doc`, but whoever walks the result pays for `size` values and `height` levels."""
+    """An alias shares `doc`, but whoever walks the result pays for its values, levels and text."""
 
     doc: Doc
     written: str | None
     size: int
     height: int
+    characters: int
 
 
 class _YamlReader(Reader):
@@ -83,7 +92,7 @@ class _YamlReader(Reader):
         super().__init__(source)
         self.events = self.read_events()
         self.anchors: dict[str, _Anchor | None] = {}
-        self.values = self.aliased = self.deepest = 0
+        self.values = self.aliased = self.deepest = self.characters = 0
 
     def read_events(self) -> Iterator[Any]:
         try:
@@ -117,12 +126,12 @@ class _YamlReader(Reader):
     def value(self, event: Any, depth: int) -> Doc:
         """Read the value that `event` starts, and leave `offset` at its end."""
         start, end = event.start_mark.index, event.end_mark.index
-        self.check_depth(depth, start)
+        self.admit(depth, start)
         if isinstance(event, events.AliasEvent):
             return self.alias(event, depth).doc
         if (event.anchor or event.tag) and (properties := _PROPERTIES.match(self.text, start)):
             start = min(properties.end(), end)
-        values, deepest = self.values, self.deepest
+        values, deepest, characters = self.values, self.deepest, self.characters
         self.values, self.deepest = values + 1, depth
         if event.anchor:
             self.anchors[event.anchor] = None
@@ -130,6 +139,7 @@ class _YamlReader(Reader):
         value: Any
         if isinstance(event, events.ScalarEvent):
             value, self.offset = self.scalar(event, self.at(start, end)), end
+            self.characters += len(event.value)
         elif isinstance(event, events.SequenceStartEvent):
             self.tagged_type(event, "seq")
             # A list that is not indented under its key is marked after its first dash.
@@ -145,7 +155,9 @@ class _YamlReader(Reader):
         doc = Doc(value, self.at(start, self.offset))
         if event.anchor:
             written = event.value if isinstance(event, events.ScalarEvent) else None
-            self.anchors[event.anchor] = _Anchor(doc, written, self.values - values, self.deepest - depth)
+            self.anchors[event.anchor] = _Anchor(
+                doc, written, self.values - values, self.deepest - depth, self.characters - characters
+            )
         self.deepest = max(deepest, self.deepest)
         return doc
 
@@ -218,8 +230,10 @@ class _YamlReader(Reader):
         self.deepest = max(self.deepest, depth + anchor.height)
         self.values += anchor.size
         self.aliased += anchor.size
-        if self.aliased > MAX_ALIASED_VALUES:
-            message = f"the file's aliases expand to more than {MAX_ALIASED_VALUES:,} values"
+        self.characters += anchor.characters
+        if (too_many := self.aliased > MAX_ALIASED_VALUES) or self.characters > MAX_BYTES:
+            limit = f"{MAX_ALIASED_VALUES:,} values" if too_many else f"{MAX_BYTES:,} characters"
+            message = f"the file's aliases expand to more than {limit}"
             raise self.error(at, message, "Use fewer aliases of values that hold aliases themselves.")
         self.offset = event.end_mark.index
         return anchor

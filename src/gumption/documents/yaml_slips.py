@@ -7,14 +7,19 @@ import re
 from typing import Any
 
 from gumption.core.errors import Location, Problem
+from gumption.documents.lookalikes import CURLY_QUOTES, INVISIBLE, ODD_SPACES, as_meant, named, remedy
 from gumption.documents.reader import Reader
+from gumption.documents.yaml_scalars import scalar_type
 
 _LONGEST_EXPRESSION = 1000
 _PIECE = re.compile(r"""(?<!\w)(?:"[^"\n]*"|'[^'\n]*')(?!\w)|[ \t]#|[][(){},\n]""")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _NEXT_MARK = re.compile(r"\s*([,\[])")
 _TIGHT_COLON = re.compile(r"[ -]*([^\W\d]\w*):([^\s/\\].*)")
-_ODD_SPACE = re.compile(r"(?:^ *-?|:)[\xa0\u2000-\u200b\u202f\u3000]", re.MULTILINE)
+_ODD = f"[{ODD_SPACES}{INVISIBLE}]"
+_ODD_SPACE = re.compile(rf"(?:^ *+-?|:){_ODD}|{_ODD}(?=#|$)", re.MULTILINE)
+_IN_CURLY_QUOTES = re.compile(f"[{CURLY_QUOTES}].*[{CURLY_QUOTES}]", re.DOTALL)
+_WIDE_COMMA = "\uff0c"
 _ENTRY = re.compile(r"[ -]*[\w.]+: +(?P<value>[^\s\[{#].*)")
 
 
@@ -44,12 +49,27 @@ def split_expression(reader: Reader, start: int, end: int) -> int:
     return stop
 
 
-def check_spaces(reader: Reader, start: int, end: int) -> None:
-    """Refuse a look-alike space as indentation or after ":" or "-", where YAML would take it for text."""
-    odd = _ODD_SPACE.search(reader.text[start:end])
-    if odd:
+def check_lookalikes(reader: Reader, start: int, end: int, in_list: bool) -> None:
+    """Refuse an unquoted scalar in which YAML would take for text what looks like syntax."""
+    text = reader.text[start:end]
+    if odd := _ODD_SPACE.search(text):
         message = f"this is the special space U+{ord(odd[0][-1]):04X}, which YAML reads as text"
         raise reader.error(reader.at(start + odd.end() - 1), message, "Type an ordinary space.")
+    if (index := lookalike_in(text, in_list)) is not None:
+        hint = f"{remedy(text[index])} If it is part of the text, write {quoted(text[:60])}."
+        message = f"YAML reads {named(text[index])} as text"
+        reader.problems.append(Problem(reader.at(start + index), message, hint))
+
+
+def lookalike_in(text: str, in_list: bool) -> int | None:
+    """Where an unquoted scalar has what passes for its quotes, a part of a number, or a list's comma."""
+    if text.isascii():
+        return None
+    if _IN_CURLY_QUOTES.fullmatch(text):
+        return 0
+    if scalar_type(as_meant(text)) in ("int", "float"):
+        return next(index for index, character in enumerate(text) if not character.isascii())
+    return text.index(_WIDE_COMMA) if in_list and _WIDE_COMMA in text else None
 
 
 def _expression_end(text: str, start: int) -> int | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import keyword
+import re
 import unicodedata
 from collections.abc import Container, Iterable
 from dataclasses import replace
@@ -92,6 +93,9 @@ def _declaration(doc: Doc, reading: Reading) -> Any:
     if (type_ := _type_like(doc.plain())) is None:
         hint = "Write a number, true or false, text, [x, y], or a mapping such as {type: entity}."
         return reading.report(doc.at, "this default does not say which type the field has", hint)
+    if type_ == TEXT and re.fullmatch(r"[+-]?\d+,\d+", doc.value):
+        hint = "Write a number with a point and no separators, a vector as [x, y], or say {type: text}."
+        reading.warn(doc.at, f'"{doc.value}" is not a number, so the field holds text', hint)
     return type_, doc.plain()
 
 

@@ -11,13 +11,16 @@ from typing import Any
 from gumption.core.errors import Location
 from gumption.core.types import LARGEST_INT
 from gumption.documents.doc import Doc
+from gumption.documents.lookalikes import ODD_SPACES, remedy
 from gumption.documents.shapes import BAD, Reading, Schema, Shape
 
 MAX_LENGTH = 8192
 MAX_DEPTH = 120
 
-_DURATION = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*([A-Za-z]+)\s*")
+_DURATION = re.compile(r"\s*(\d++\.?\d*+|\.\d++)\s*+([^\W\d_]++)\s*")
+_MISWRITTEN_DURATION = re.compile(r"\s*+\d++(?:,\d++\s*+[a-z]*+|[a-z]++(?:\s*+\d++[a-z]++)++)\s*")
 _TEXT_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?)|#.*""")
+_TEXT_OR_ODD_SPACE = re.compile(rf"""("(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?)|[{ODD_SPACES}]""")
 _SECONDS_IN = {"s": 1.0, "ms": 0.001, "min": 60.0}
 _LONGEST = 1e200
 _SLIPS = {
@@ -61,6 +64,7 @@ def parse(text: str, at: Location, reading: Reading) -> Expr:
             at, f"the expression is longer than {MAX_LENGTH:,} characters", "Split it over fields."
         )
         return Expr(None, text[:40], at)
+    text = _TEXT_OR_ODD_SPACE.sub(lambda found: found[1] or " ", text)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -68,8 +72,9 @@ def parse(text: str, at: Location, reading: Reading) -> Expr:
         if _depth(tree) > MAX_DEPTH:
             raise RecursionError
     except SyntaxError as error:
-        hint = next((hint for slip, hint in _SLIPS.items() if re.search(slip, text)), "")
-        place = at.within(text, min(max((error.offset or 1) - 1, 0), max(len(text) - 1, 0)), 1)
+        offset = min(max((error.offset or 1) - 1, 0), max(len(text) - 1, 0))
+        slips = (hint for slip, hint in _SLIPS.items() if re.search(slip, text))
+        place, hint = at.within(text, offset, 1), remedy(text[offset : offset + 1]) or next(slips, "")
         reading.report(place, f"this is not an expression: {error.msg.split('. ')[0]}", hint)
     except ValueError:
         reading.report(at, "the expression has a character that text cannot hold")
@@ -151,6 +156,8 @@ class Time(Shape):
                 return reading.expected(doc, "a finite duration of 0 or more")
         elif self.fixed or not isinstance(doc.value, str):
             return reading.expected(doc, "a duration", hint)
+        elif _MISWRITTEN_DURATION.fullmatch(doc.value):
+            return reading.expected(doc, "a duration", f"{hint} It has one unit, and a point for decimals.")
         elif (match := _DURATION.fullmatch(doc.value.replace("-", "", 1))) and doc.value.strip()[0] == "-":
             return reading.expected(doc, "a duration of 0 or more")
         expr = Expression().read(doc, reading)

@@ -140,7 +140,8 @@ class _Files:
             raise mistake(element.at, '<include> needs "path"')
         path, at = self.reading.path_of(element.attributes["path"]), element.attributes["path"].at
         if not files.is_file(path):
-            raise mistake(at, f'there is no file "{path}"', "A path is relative to the file that names it.")
+            hint = f"A path is relative to the file that names it. {files.why_missing(path)}"
+            raise mistake(at, f'there is no file "{path}"', hint.strip())
         if (resolved := files.identity(path)) in self.open:
             route = " -> ".join(file.name for file in [*self.open[self.open.index(resolved) :], resolved])
             raise mistake(at, f"these files include each other: {route}", "Remove one of the links.")

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from gumption.core.errors import Location, Source, mistake
-from gumption.documents.text import read_source
 from gumption.navigation.base import Map
-from gumption.navigation.files.plain import MAX_MAP_BYTES, check_widths, costs_of_rows, legend
+from gumption.navigation.files.plain import check_extent, check_widths, costs_of_rows, legend, read_rows
 from gumption.navigation.grid.grid import Grid
 
 _LAND, _WALLS = ".GS", "@OTW"
@@ -27,7 +26,7 @@ def read(
     y_up: bool = False,
 ) -> Map:
     """Unless the options say otherwise, a point is a cell's column and row."""
-    source = read_source(path, MAX_MAP_BYTES)
+    source = read_rows(path)
     width, height, skipped = _header(source)
     rows = [line.rstrip() for line in source.lines[skipped:]]
     while rows and not rows[-1]:
@@ -37,6 +36,7 @@ def read(
         at = Location(source, skipped + min(len(rows), height + 1), 1)
         hint = "The file may be cut short." if len(rows) < height else "Correct the height."
         raise mistake(at, f"the map has {len(rows):,} rows, and the header says {height:,}", hint)
+    check_extent(Location(source), width, height)
     terrain = dict.fromkeys(_LAND + _WALLS, 1.0) | legend(walls, costs)
     unknown = re.compile(f"[^{re.escape(''.join(terrain))}]")
     for number, row in enumerate(rows, skipped + 1):

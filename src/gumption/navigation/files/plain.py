@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import numbers
+import re
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from pathlib import Path
 from tokenize import TokenError
@@ -14,13 +15,17 @@ import numpy as np
 from gumption.core.arrays import Floats
 from gumption.core.errors import Location, Source, UsageError, mistake
 from gumption.documents import files
+from gumption.documents.lookalikes import INVISIBLE, named
+from gumption.documents.read import refuse_added_txt
 from gumption.documents.text import normalise, read_source
 from gumption.navigation.base import Map
-from gumption.navigation.grid.checks import cells_from_text
+from gumption.navigation.grid.checks import MAX_CELLS, MAX_SIDE, cells_from_text
 from gumption.navigation.grid.grid import Grid
 
-_MAX_NPY_BYTES = 2**31
-MAX_MAP_BYTES = 256 * 2**20
+_MAX_NPY_BYTES = 8 * MAX_CELLS + 2**16
+_MAX_TEXT_BYTES = 256 * 2**20
+_SPARE_LINES = 1000  # For a header and blank lines.
+_UNSEEN = "\t\v\f\x1c\x1d\x1e\x85\u2028\u2029" + INVISIBLE
 
 
 def read(
@@ -37,14 +42,34 @@ def read(
     if isinstance(source, list | tuple) and source and all(isinstance(row, str) for row in source):
         source = "\n".join(source)
     if isinstance(source, str):
-        cells = _from_art(Source("<map>", normalise(source)), walls, costs)
+        cells = _from_art(_with_few_lines(Source("<map>", normalise(source))), walls, costs)
     elif not isinstance(source, Path):
         cells = _from_array(source, walls, costs)
     elif source.suffix.lower() == ".npy":
         cells = _from_npy(source, walls, costs)
     else:
-        cells = _from_art(read_source(source, MAX_MAP_BYTES), walls, costs)
+        refuse_added_txt(source)
+        cells = _from_art(read_rows(source), walls, costs)
     return Grid(cells, neighbours=neighbours, cell_size=cell_size, origin=origin, y_up=y_up)
+
+
+def read_rows(path: Path) -> Source:
+    return _with_few_lines(read_source(path, _MAX_TEXT_BYTES))
+
+
+def _with_few_lines(source: Source) -> Source:
+    if source.text.count("\n") > MAX_SIDE + _SPARE_LINES:
+        at = Location(Source(source.name, path=source.path))
+        raise mistake(at, f"the map has more than {MAX_SIDE:,} rows", "Split it into smaller maps.")
+    return source
+
+
+def check_extent(at: Location, width: int, height: int) -> None:
+    """Refuse a map before its cells take any memory."""
+    if max(width, height) > MAX_SIDE or width * height > MAX_CELLS:
+        message = f"the map has {width:,} x {height:,} cells"
+        limits = f"the limits are {MAX_SIDE:,} on a side and {MAX_CELLS:,} in all"
+        raise mistake(at, f"{message}, and {limits}", "Split it into smaller maps.")
 
 
 def legend(walls: Any, costs: Mapping[str, float] | None) -> dict[str, float]:
@@ -64,7 +89,8 @@ def check_widths(source: Source, rows: Sequence[Sized], skipped: int, width: int
         if len(row) != width:
             at = Location(source, number, min(len(row), width) + 1, max(len(row) - width, 1))
             message = f"this row has a width of {len(row):,}, and {authority} {width:,}"
-            raise mistake(at, message, "Every row needs one character for each column.")
+            spaces = " Spaces at the end of a row count." if at.text.endswith(" ") else ""
+            raise mistake(at, message, f"Every row needs one character for each column.{spaces}")
 
 
 def costs_of_rows(rows: Sequence[str], terrain: Mapping[str, float]) -> Floats:
@@ -73,7 +99,18 @@ def costs_of_rows(rows: Sequence[str], terrain: Mapping[str, float]) -> Floats:
 
 
 def _from_art(source: Source, walls: Any, costs: Mapping[str, float] | None) -> Floats:
-    rows = cells_from_text(source.text, "", legend("#" if walls is None else walls, costs))
+    terrain = legend("#" if walls is None else walls, costs)
+    check_extent(Location(source), max(map(len, source.lines)), sum(map(bool, source.lines)))
+    unseen = re.compile(f"[{_UNSEEN}]")
+    for number, line in enumerate(source.lines, 1):
+        # In a triple-quoted block, tabs may be the indentation of the code around it.
+        start = 0 if source.lines[0] else len(line) - len(line.lstrip("\t"))
+        for found in unseen.finditer(line, start):
+            if found[0] not in terrain:
+                what = "a tab" if found[0] == "\t" else named(found[0])
+                hint = "Each character is one cell. Delete it, or write the cells that it stands for."
+                raise mistake(Location(source, number, found.end()), f"the map holds {what}", hint)
+    rows = cells_from_text(source.text, "", terrain)
     if not any(rows):
         raise mistake(
             Location(source), "the map has no cells", 'Draw it with "#" for walls and "." for floor.'
@@ -92,7 +129,7 @@ def _parse_npy(data: bytes) -> Any:
         raise ValueError("it holds Python objects")
     if not dtype.itemsize:
         raise ValueError("its cells hold nothing")
-    return np.ndarray(shape, dtype, data, stream.tell(), order="F" if by_columns else "C").copy()
+    return np.ndarray(shape, dtype, data, stream.tell(), order="F" if by_columns else "C")
 
 
 def _from_npy(path: Path, walls: Any, costs: Mapping[Any, float] | None) -> Floats:
@@ -105,6 +142,8 @@ def _from_npy(path: Path, walls: Any, costs: Mapping[Any, float] | None) -> Floa
     except (ValueError, OSError, OverflowError, SyntaxError, TypeError, TokenError) as error:
         message = f"this is not a whole NumPy array of numbers: {error}"
         raise mistake(at, message, "Save a 2D array of bools or costs with numpy.save.") from None
+    if cells.ndim == 2:
+        check_extent(at, *cells.shape[::-1])
     try:
         return _from_array(cells, walls, costs)
     except UsageError as error:

@@ -13,7 +13,6 @@ from gumption.core.arrays import Floats, Ints
 from gumption.core.errors import Location, Source, UsageError, mistake
 from gumption.documents.text import read_source
 from gumption.navigation.base import Map, PathStatus
-from gumption.navigation.files.plain import MAX_MAP_BYTES
 from gumption.navigation.grid.grid import Grid
 
 _COLUMNS = ["start_x", "start_y", "goal_x", "goal_y", "length"]
@@ -56,7 +55,7 @@ class Comparison:
 
 def read_scenario(path: str | os.PathLike[str]) -> Scenario:
     """Moving AI's `.scen`, with tabs or spaces, or a table of the five columns alone."""
-    source = read_source(path, MAX_MAP_BYTES)
+    source = read_source(path)
     rows = [(number, words) for number, line in enumerate(source.lines, 1) if (words := line.split())]
     head = [word.lower() for word in rows[0][1]] if rows else []
     if head not in (_COLUMNS, ["version", "1"], ["version", "1.0"]):

@@ -16,6 +16,7 @@ from gumption.navigation.base import Marker
 from gumption.navigation.files.tiled_records import Record
 from gumption.navigation.files.tiled_shapes import Bounds
 from gumption.navigation.files.tiled_tiles import MAX_CELLS
+from gumption.navigation.grid.checks import MAX_SIDE
 from gumption.navigation.grid.grid import Grid
 
 _WALL_WORDS = frozenset(
@@ -63,8 +64,9 @@ class Level:
 
 
 def check_size(record: Record, width: int, height: int) -> None:
-    if width * height > MAX_CELLS:
-        message = f"the map has {width:,} x {height:,} cells, and the limit is {MAX_CELLS:,}"
+    if width * height > MAX_CELLS or max(width, height) > MAX_SIDE:
+        limit = f"{MAX_CELLS:,}" if width * height > MAX_CELLS else f"{MAX_SIDE:,} on a side"
+        message = f"the map has {width:,} x {height:,} cells, and the limit is {limit}"
         raise record.error(message, "Split it into smaller maps.")
 
 

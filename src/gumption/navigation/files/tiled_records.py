@@ -12,11 +12,12 @@ from typing import Any
 from gumption.core.errors import DefinitionError, Location, Source, mistake
 from gumption.documents import files, json_reader
 from gumption.documents.doc import MAX_DEPTH
+from gumption.documents.reader import MAX_VALUES
 from gumption.documents.text import read_source
 from gumption.documents.xml_reader import Element, read_xml
 
 SAVE_AGAIN = "Open the map in its editor and save it again."
-_MAX_BYTES = 64 * 2**20
+MAX_JSON_BYTES = 64 * 2**20
 _MAX_NUMBER = 2**32
 _LAYERS = {"layer": "tilelayer", "objectgroup": "objectgroup", "group": "group", "imagelayer": "imagelayer"}
 _LISTS = {"tileset": "tilesets", "tile": "tiles", "object": "objects", "chunk": "chunks"}
@@ -37,12 +38,19 @@ class Record:
     def error(self, message: str, hint: str = SAVE_AGAIN, key: str = "", code: str = "") -> DefinitionError:
         at = self.data.get(_PLACE)
         if not isinstance(at, Location):
-            # Keeping the position of every tile is slow, so JSON is read again only to report a mistake.
-            doc = json_reader.parse(self.source)
-            for step in self.trail:
-                doc = doc.value[step]
-            at = doc.value.get(key, doc).at
+            at = self._place_in_json(key)
         return mistake(at, message, hint, code)
+
+    def _place_in_json(self, key: str) -> Location:
+        """Keeping the position of every tile is slow, so JSON is read again only to report a mistake."""
+        try:
+            doc = json_reader.parse(self.source)
+        except DefinitionError:  # It is stricter, and has lower limits, than the reader that gave `data`.
+            return Location(self.source, trail=".".join(map(str, (*self.trail, key))).strip("."))
+        for step in self.trail:
+            doc = doc.value[step]
+        at: Location = doc.value.get(key, doc).at
+        return at
 
     def wrong(self, key: str, wanted: str) -> DefinitionError:
         if not self.has(key):
@@ -94,8 +102,10 @@ class Record:
         """The file that `key` names, relative to this one."""
         path = Path(self.source.name).parent / self.text(key).replace("\\", "/")
         if not files.is_file(path):
-            hint = "Keep the map with the files that it names, or embed them in it."
-            raise self.error(f'there is no file "{path}"', hint, key)
+            hint = (
+                f"Keep the map with the files that it names, or embed them in it. {files.why_missing(path)}"
+            )
+            raise self.error(f'there is no file "{path}"', hint.strip(), key)
         return path
 
 
@@ -113,10 +123,13 @@ def read_record(path: str | os.PathLike[str]) -> Record:
     if Path(path).suffix.lower() in (".tmx", ".tsx", ".tx", ".xml"):
         root = read_xml(path)
         return Record(_as_json(root) | {"type": root.tag}, root.at.source)
-    source = read_source(path, _MAX_BYTES)
+    source = read_source(path, MAX_JSON_BYTES)
     try:
         data = json.loads(source.text)
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, json.JSONDecodeError) and source.text.count(",", 0, error.pos) > MAX_VALUES // 2:
+            at = Location(source, error.lineno, error.colno)
+            raise mistake(at, f"invalid JSON: {error.msg.lower()}", SAVE_AGAIN) from None
         data = json_reader.parse(source).plain()
     if not isinstance(data, dict):
         raise mistake(Location(source, 1, 1), "this is not a level editor's file", "One starts with {.")

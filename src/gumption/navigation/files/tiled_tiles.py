@@ -51,7 +51,9 @@ def tiles_of(layer: Record, infinite: bool) -> tuple[Ints, Ints]:
 def _decoded(layer: Record, chunk: Record, count: int) -> Ints:
     encoding, data = layer.text("encoding"), chunk.data.get("data")
     if encoding not in ("", "csv", "base64"):
-        raise layer.error(f'the encoding "{encoding}" is not known', "Save the layers as CSV or Base64.")
+        raise layer.error(
+            f'the encoding "{encoding}" is not known', "Save the layers as CSV or Base64.", "encoding"
+        )
     if isinstance(data, str) and encoding == "base64":
         return np.frombuffer(_unpacked(layer, chunk, count * 4), "<u4").astype(np.int64)
     if isinstance(data, str):
@@ -69,7 +71,9 @@ def _decoded(layer: Record, chunk: Record, count: int) -> Ints:
 def _unpacked(layer: Record, chunk: Record, size: int) -> bytes:
     compression = layer.text("compression")
     if compression not in ("", "zlib", "gzip", "zstd"):
-        raise layer.error(f'the compression "{compression}" is not known', "Use zlib, gzip or zstd.")
+        raise layer.error(
+            f'the compression "{compression}" is not known', "Use zlib, gzip or zstd.", "compression"
+        )
     try:
         data = base64.b64decode("".join(chunk.text("data").split()), validate=True)
         complete = True
