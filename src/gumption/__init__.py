@@ -1,6 +1,6 @@
 """Gumption: a fast, deterministic, data-driven game-AI engine."""
 
-from gumption import build
+from gumption import build, types
 from gumption.brains.chart.trace import TraceEntry
 from gumption.brains.detail import Lod
 from gumption.brains.leaves.external import Tracker
@@ -107,4 +107,5 @@ __all__ = [
     "open_recording",
     "plan",
     "sweep",
+    "types",
 ]

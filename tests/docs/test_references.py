@@ -8,6 +8,7 @@ from support import ROOT
 import gumption as gp
 from gumption.brains.vocabulary import FUNCTIONS, NODE_TYPES
 from gumption.cli.app import COMMANDS
+from gumption.core.events import EVENT_TYPES
 
 DOCS = ROOT / "docs"
 PYTHON = (DOCS / "python.md").read_text("utf-8")
@@ -46,6 +47,7 @@ def test_every_public_name_is_listed():
     assert set(gp.__all__) - words_in_code(errors) == set()
     listed = re.findall(r"\w+", " ".join(re.findall(r"(?m)^\| (`.*?) \|", NAMES)))
     assert set(listed) <= set(gp.__all__)
+    assert set(gp.types.__all__) <= words_in_code(NAMES)
 
 
 @pytest.mark.parametrize("name", [name for name in gp.__all__ if inspect.isclass(getattr(gp, name))])
@@ -59,6 +61,11 @@ def test_every_public_member_is_described(name):
         pages = re.findall(r"\(([\w-]+\.md)", row)
         text = "".join([NAMES, *map(read, pages)]) if pages else PYTHON
     assert members(getattr(gp, name)) - words_in_code(text) == set()
+
+
+def test_every_type_of_event_is_described():
+    rows = re.findall(r"(?m)^\| (`.*?) \|", PYTHON.partition("## Events")[2].partition("\n## ")[0])
+    assert words_in_code(" ".join(rows)) == set(EVENT_TYPES)
 
 
 def test_every_option_of_a_world_is_described():

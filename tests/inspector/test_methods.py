@@ -77,6 +77,12 @@ def unpacked(text, dtype):
     return np.frombuffer(base64.b64decode(text), dtype)
 
 
+@pytest.mark.parametrize(("line", "title"), [("scenario: Cat flap", "Cat flap"), ("seed: 1", "home")])
+def test_the_title_is_the_scenarios_name_or_else_its_files(served, home, line, title):
+    home.write_text(home.read_text().replace("scenario: home", line))
+    assert served(home)("scene")["title"] == title
+
+
 def test_a_past_frame_shows_the_world_as_it_was(stealth):
     world = gp.load_scenario(scenarios()["stealth"])
     world.step(130)

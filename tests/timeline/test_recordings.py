@@ -12,7 +12,7 @@ from gumption.demos import scenarios
 from gumption.timeline import recording as playing
 from gumption.timeline import recording_file as files
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1.recording"
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "recordings" / "format-1.recording"
 
 GUARD = {
     "kind": "guard",

@@ -7,6 +7,7 @@ import pytest
 
 import gumption as gp
 from gumption.documents import files
+from gumption.engine.loads import Load
 from gumption.engine.sources import catalog_from, pack_sources
 
 TREE = '<root BTCPP_format="4" main_tree_to_execute="A">{}</root>'
@@ -118,3 +119,25 @@ def test_a_kind_that_was_reloaded_from_a_dict_is_the_one_that_is_packed():
     other = gp.World()
     other._simulation.adopt(catalog_from(pack_sources(world._simulation.catalog), other._simulation))
     assert (other.spawn("elf").hp, other.globals.mood, world.globals.mood) == (2, "calm", "calm")
+
+
+def test_a_load_reads_the_copies_that_its_caller_reads(game):
+    with files.collecting(copies := {}):
+        gp.World().load("game/kinds/guard.yaml")
+    shutil.rmtree(game)
+    world = gp.World()
+    with files.reading_from(copies):
+        guard = world.spawn(world.load("game/kinds/guard.yaml"))
+    world.step()
+    assert guard.hp == 2
+    assert world.files == [] and not world.reload()
+
+
+def test_a_reload_reads_only_the_loads_whose_files_were_edited(game, monkeypatch):
+    world, read, reads = gp.load_scenario(game / "camp.yaml"), Load.read, []
+    monkeypatch.setattr(Load, "read", lambda load, reading: reads.append(load) or read(load, reading))
+    assert not world.reload() and not reads
+    for amount in 3, 30:
+        (game / "heal.yaml").write_text(f"add: {{hp: {amount}}}")
+        assert world.reload().kinds == ("guard",)
+    assert len(reads) == 2

@@ -14,7 +14,7 @@ from gumption.core.codec import Values
 from gumption.core.directory import Directory, Part
 from gumption.core.drawing import Drawing
 from gumption.core.errors import UsageError
-from gumption.core.events import EventBatch, Recorded
+from gumption.core.events import EventBatch, EventType, Recorded
 from gumption.core.handles import Handle, Handles, bind_fields
 from gumption.core.journal import Journal
 from gumption.core.layout import ID, Layout
@@ -162,7 +162,7 @@ class State:
 
     def emit(
         self,
-        type_: str,
+        type_: EventType,
         name: str,
         table: Table,
         rows: Rows,

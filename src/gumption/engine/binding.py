@@ -6,7 +6,6 @@ Bindings are not state. What they copy in is an ordinary write, so histories and
 from __future__ import annotations
 
 import math
-import numbers
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gumption.core.arguments import is_real
 from gumption.core.arrays import Floats
 from gumption.core.codec import Values, decode_each, encode
 from gumption.core.errors import FieldTypeError, UsageError
@@ -222,7 +222,7 @@ def _form(table: Table, terms: Terms) -> _Form:
     else:
         scales = {"pos": scales, "velocity": scales}
     for scale in scales.values():
-        if isinstance(scale, bool) or not isinstance(scale, numbers.Real) or not 0 < float(scale) < math.inf:
+        if not is_real(scale) or not 0 < float(scale) < math.inf:
             raise UsageError(f"a scale must be a number above 0, not {scale!r}")
     factors = {name: float(scales.get(name, 1) if _scales(type_) else 1) for name, type_ in types.items()}
     read, write = (tuple((name, factors[name]) for name in way) for way in (terms.read, terms.write))

@@ -12,6 +12,7 @@ import numpy as np
 from gumption.brains.chart.configuration import from_leaves, names_of
 from gumption.brains.chart.inside import Charts
 from gumption.brains.chart.memory import Memory, Situation
+from gumption.core.arguments import is_whole
 from gumption.core.errors import UsageError, suggest
 from gumption.core.handles import Handle
 from gumption.engine.simulation import Simulation
@@ -110,7 +111,7 @@ class ChartControl:
         return self._memory().situations(np.array([self._agent._live_row()], np.uint32))[0][0]
 
     def _set_count(self, name: str, value: int, least: int, most: int) -> None:
-        if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= value <= most:
+        if not is_whole(value) or not least <= value <= most:
             raise UsageError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
         self._set(name, int(value), self._memory().model.options[name])
 

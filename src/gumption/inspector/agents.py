@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from gumption.core.errors import UsageError
-from gumption.core.explanation import Explanation, _plain
+from gumption.core.explanation import Explanation
 from gumption.core.handles import field_of
+from gumption.core.plain import plain
 from gumption.core.types import OBJECT
 from gumption.entity import Entity
 from gumption.inspector import doings
@@ -45,11 +46,11 @@ def described(entity: Entity) -> dict[str, Any]:
     values = []
     for name, cells in entity._table.layout.fields.items():
         if name.isidentifier():
-            value = f"<{type(entity[name]).__name__}>" if cells.type == OBJECT else _plain(entity[name])
+            value = f"<{type(entity[name]).__name__}>" if cells.type == OBJECT else plain(entity[name])
             names = {"names": list(cells.type.names)} if cells.type.names else {}
             values.append({"name": name, "type": cells.type.name, "value": value, **names})
     memories = [
-        {field.name: _plain(getattr(memory, field.name)) for field in fields(memory)}
+        {field.name: plain(getattr(memory, field.name)) for field in fields(memory)}
         | {"kind": memory.entity._table.name}
         for memory in own["memories"].fget(entity)
     ]

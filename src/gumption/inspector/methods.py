@@ -128,6 +128,7 @@ def _map_revision(world: World) -> str:
 @_method("scene")
 def scene(session: Session, params: Params) -> Data:
     """What stays the same until `revision` changes."""
+    session.refresh()
     about_it = {"title": session.title, "source": session.source, "revision": session.revision}
     return about_it | scenery.scene(session.world_at(None))
 

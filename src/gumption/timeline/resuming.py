@@ -216,17 +216,11 @@ def field_name(kind: str, field: str) -> str:
 
 
 def _endings(kind: Kind, heir: Kind | None) -> Iterator[tuple[Node, Callable[[Rows], None]]]:
-    successors = {node.identity: node for node in heir.nodes} if heir else {}
-    pending = [kind.root] if kind.root else []
-    while pending:
-        node = pending.pop()
-        successor = successors.get(node.identity)
-        if node.keeps_state and successor is None:
+    for node, successor in kind.heirs_in(heir):
+        if successor is None:
             yield node, node.halt
-            continue
-        if node.keeps_state and successor and _must_hand_over(node, successor):
+        elif _must_hand_over(node, successor):
             yield node, partial(node.hand_over, successor)
-        pending += reversed(node.children)
 
 
 def _must_hand_over(node: Node, successor: Node) -> bool:

@@ -13,6 +13,7 @@ from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
 from gumption.core.arrays import NO_ROWS, Bools, Floats, Ints, Rows
 from gumption.core.codec import Values
+from gumption.core.events import EventType
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS, Column
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
@@ -199,22 +200,24 @@ class Attack(Node):
 
     def _finish(self, rows: Rows) -> None:
         ended, cancelled = self._completes.split(rows)
-        for some, event, status in (ended, "attack_ended", SUCCESS), (cancelled, "attack_cancelled", FAILURE):
-            if len(some):
-                self._close(event, some)
-                self.table.fill(STATUS, status, some)
+        if len(ended):
+            self._close("attack_ended", ended)
+            self.table.fill(STATUS, SUCCESS, ended)
+        if len(cancelled):
+            self._close("attack_cancelled", cancelled)
+            self.table.fill(STATUS, FAILURE, cancelled)
 
     def halt(self, rows: Rows) -> None:
         if len(rows := self.table.split(self._phase, _IDLE, rows)[1]):
             self._close("attack_cancelled", rows)
 
-    def _close(self, event: str, rows: Rows) -> None:
+    def _close(self, event: EventType, rows: Rows) -> None:
         if self._on_hit and len(reacting := self.table.split(self._reacting, 1.0, rows)[0]):
             self._on_hit.halt(reacting)
         self._emit(event, rows, {"hit": Values(BOOL, self.table.data[self._hit].take(rows)[None])})
         self._clear.run(rows)
 
-    def _emit(self, event: str, rows: Rows, data: dict[str, Values] | None = None) -> None:
+    def _emit(self, event: EventType, rows: Rows, data: dict[str, Values] | None = None) -> None:
         if len(rows):
             victims = Values(ENTITY, self.table.data[self._agent.victim].take(rows)[None])
             self._host.state.emit(event, self._name, self.table, rows, victims, data)

@@ -1,0 +1,34 @@
+"""The further types that public calls give, for annotations. A game never makes one itself."""
+
+from gumption.brains.leaves.action_locals import Locals
+from gumption.brains.leaves.external import Times
+from gumption.brains.tree.custom_node import Child
+from gumption.core.differences import Difference
+from gumption.core.errors import Location, Source
+from gumption.debugging.pen import Pen
+from gumption.entity import Globals
+from gumption.navigation.base import Hit
+from gumption.senses.influence_raster import InfluenceMap
+from gumption.senses.perception import Memory
+from gumption.sweeping.intervals import Estimate
+from gumption.sweeping.job import Run
+from gumption.sweeping.result import Row
+from gumption.timeline.recording import Divergence
+
+__all__ = [
+    "Child",
+    "Difference",
+    "Divergence",
+    "Estimate",
+    "Globals",
+    "Hit",
+    "InfluenceMap",
+    "Locals",
+    "Location",
+    "Memory",
+    "Pen",
+    "Row",
+    "Run",
+    "Source",
+    "Times",
+]
