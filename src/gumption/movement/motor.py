@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from gumption.movement.body import Body
 
 _NO_WALLS: Floats = np.empty(0)
+_NANOSECONDS_A_BODY = 80
 
 
 class Avoidance(NamedTuple):
@@ -46,7 +47,7 @@ class Motor:
     def __init__(self, linker: Linker, body: Body) -> None:
         self._body, self._table, self._state = body, linker.table, linker.view.state
         terrain, navigator, avoid = linker.view.service(Terrain), body.navigator, body.avoid
-        self._map, self._dt = terrain.map, terrain.settings.dt
+        self._map, self._dt, self._pool = terrain.map, terrain.settings.dt, terrain.pool
         speed, jam, self._top_speed = -1, [-1] * 3, None
         if avoid:
             speed = linker.layout.add(Column("@body.speed", scratch=True))
@@ -78,29 +79,41 @@ class Motor:
         k.gather(self._table.data, rows, self._at, self._spec, *batch)
 
     def intend(self, rows: Rows, batch: Batch) -> None:
-        data, navigator = self._table.data, self._body.navigator
-        if navigator is not None and self._map is not None and self._body.is_driven:
+        navigator = self._body.navigator if self._body.is_driven else None
+        if navigator is not None:
             navigator.plan(rows)
-            rays, asks = np.empty((2, 2 * len(rows), 2)), np.empty(2 * len(rows), np.int64)
-            if count := k.look(data, rows, self._at, self._spec, self._state.tick, rays, asks):
-                shares = self._map._cast(rays[0, :count], rays[1, :count], self._sight_radius)
-                k.see(data, navigator.first, self._state.tick, asks, shares)
         if self._top_speed is not None:
             self._top_speed.run(rows)
-        self.gather(rows, batch)
-        k.intend(data, rows, self._at, self._spec, *batch)
+        data, map_, tick, (vectors, scalars, first) = self._table.data, self._map, self._state.tick, batch
+
+        def work(_: int, start: int, stop: int) -> None:
+            kind = (data, rows[start:stop], self._at, self._spec)
+            if navigator is not None and map_ is not None:
+                rays, asks = np.empty((2, 2 * (stop - start), 2)), np.empty(2 * (stop - start), np.int64)
+                if count := k.look(*kind, tick, rays, asks):
+                    shares = map_._cast(rays[0, :count], rays[1, :count], self._sight_radius)
+                    k.see(data, navigator.first, tick, asks, shares)
+            k.intend(*kind, vectors, scalars, first + start)
+
+        self._pool.share(work, len(rows), _NANOSECONDS_A_BODY)
 
     def finish(self, rows: Rows, batch: Batch, safe: Floats) -> None:
-        data, body, map_ = self._table.data, self._body, self._map
-        k.accelerate(data, rows, self._at, self._spec, *batch, safe, self._state.tick)
-        if not body.integrates:
-            return
-        mine, shares = batch.vectors[:, batch.start : batch.start + len(rows)], _NO_WALLS
-        if map_ is not None and map_._roams:
-            shares = map_._cast(mine[k.POSITION], mine[k.PROBE], self._clearance)
-        blocked = np.empty(len(rows), np.int64)
-        if (count := k.advance(data, rows, self._at, *batch, shares, blocked)) and map_ is not None:
-            blocked = blocked[:count]
-            starts = mine[k.POSITION].take(blocked, axis=0)
-            ends = walls.slide(map_, starts, mine[k.END].take(blocked, axis=0), self._clearance)
-            data[self._at[: k.FX, None], rows[blocked]] = np.hstack([ends, (ends - starts) / self._dt]).T
+        data, map_, tick, (vectors, scalars, first) = self._table.data, self._map, self._state.tick, batch
+
+        def work(_: int, start: int, stop: int) -> None:
+            part, place = rows[start:stop], first + start
+            k.accelerate(data, part, self._at, self._spec, vectors, scalars, place, safe, tick)
+            if not self._body.integrates:
+                return
+            mine, shares = vectors[:, place : first + stop], _NO_WALLS
+            if map_ is not None and map_._roams:
+                shares = map_._cast(mine[k.POSITION], mine[k.PROBE], self._clearance)
+            blocked = np.empty(len(part), np.int64)
+            count = k.advance(data, part, self._at, vectors, scalars, place, shares, blocked)
+            if count and map_ is not None:
+                blocked = blocked[:count]
+                starts = mine[k.POSITION].take(blocked, axis=0)
+                ends = walls.slide(map_, starts, mine[k.END].take(blocked, axis=0), self._clearance)
+                data[self._at[: k.FX, None], part[blocked]] = np.hstack([ends, (ends - starts) / self._dt]).T
+
+        self._pool.share(work, len(rows), _NANOSECONDS_A_BODY)

@@ -170,7 +170,8 @@ def gather(
 def intend(
     data: Floats, rows: Rows, at: Ints, spec: Floats, vectors: Floats, scalars: Floats, start: int
 ) -> None:
-    """Turn gathered bodies towards their aims, and enter the velocities that they want."""
+    """Gather bodies, turn them towards their aims, and enter the velocities that they want."""
+    gather(data, rows, at, spec, vectors, scalars, start)
     dt, route, acceleration, avoids = spec[DT], at[ROUTE], spec[ACCELERATION], at[HINDERED] >= 0
     turn = min(spec[TURN] * dt, math.pi)
     turn_cos, turn_sin = cos(turn), sin(turn)

@@ -11,6 +11,7 @@ import xxhash
 
 from gumption.core.arrays import Floats, Rows
 from gumption.core.errors import suggest
+from gumption.core.pool import Pool
 from gumption.core.types import BOOL, FLOAT, list_of
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler
@@ -23,7 +24,7 @@ from gumption.navigation.base import ALREADY_THERE, FOUND, Map, Marker, Query, p
 
 class Terrain:
     def __init__(self, view: View) -> None:
-        self._state = view.state
+        self._state, self._pool = view.state, view.pool
         self.settings = view.state.settings
         self.budget = math.inf
         self.travellers: list[str] = []  # The kinds that share the budget.
@@ -33,6 +34,11 @@ class Terrain:
     @property
     def map(self) -> Map | None:
         return self._state.map  # type: ignore[return-value]
+
+    @property
+    def pool(self) -> Pool:
+        """For work that casts lines across the map. Only a grid takes several threads' casts at once."""
+        return self._pool if self.map is None or self.map._grain else Pool(1)
 
     @property
     def axes(self) -> tuple[int, ...]:

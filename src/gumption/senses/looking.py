@@ -12,6 +12,7 @@ from gumption.core.kernel import kernel
 from gumption.core.layout import ID
 from gumption.core.maths import cos
 from gumption.core.table import SLOTS
+from gumption.senses.bands import FEW
 from gumption.senses.slots import (
     DISTANCE,
     FRIENDLY,
@@ -24,8 +25,6 @@ from gumption.senses.slots import (
 )
 from gumption.senses.stimuli import ALONG, BAND, CARRY, FACTION, PLACE, SOURCE
 from gumption.senses.tuning import TUNINGS, Tunings, attitude_to, point_in, point_of, squared_gap
-
-FEW = 16  # Up to this many things are tried one by one. More must be sorted by band, and then along it.
 
 _TABLE = f8[:, ::1]
 _ORIGIN = (0.0, 0.0, 0.0)

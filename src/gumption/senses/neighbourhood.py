@@ -92,8 +92,7 @@ class Neighbourhood:
             part = queries[:, start:stop]
             return start, method(part[:-2], part[-2], part[-1])
 
-        pool, count = self._view.pool, queries.shape[1]
-        return pool.run(work, count, pool.slices(count, _NANOSECONDS_A_QUERY))
+        return self._view.pool.share(work, queries.shape[1], _NANOSECONDS_A_QUERY)
 
 
 def _joined(parts: list[NDArray[Any]]) -> NDArray[Any]:

@@ -38,7 +38,7 @@ def nearest_neighbours(
     size = len(points)
     search = NeighbourSearch(points, np.full(size, radius, np.float64), np.full(size, k, np.int64), k)
     pool = pool or Pool(1)
-    pool.run(lambda _, start, stop: search.run(start, stop), size, pool.slices(size, SEARCH_NANOSECONDS))
+    pool.share(lambda _, start, stop: search.run(start, stop), size, SEARCH_NANOSECONDS)
     return search.by_point(search.indices), search.by_point(search.counts)
 
 

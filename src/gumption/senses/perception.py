@@ -21,15 +21,17 @@ from gumption.expressions.scope import Scope
 from gumption.movement.terrain import Terrain
 from gumption.senses import slots as s
 from gumption.senses import stimuli
+from gumption.senses.bands import Bands, mend_order
 from gumption.senses.faculty import Faculty
-from gumption.senses.looking import FEW, find_contacts, gather_noticeable
+from gumption.senses.looking import find_contacts, gather_noticeable
 from gumption.senses.remembering import remember
-from gumption.senses.stimuli import ALONG, BAND, CARRY, NEWS_WIDTH, PLACE, THING_WIDTH, TO
+from gumption.senses.stimuli import CARRY, NEWS_WIDTH, THING_WIDTH, TO
 from gumption.senses.tuning import FIELDS, TUNING, WRITTEN
 
 DEFAULT_SLOTS = 4
 
 _FORGET_SECONDS = 3.0
+_NANOSECONDS_AN_AGENT = 60
 _NO_NEWS, _NO_WALLS = np.empty((0, NEWS_WIDTH)), np.empty(0)
 
 
@@ -90,12 +92,14 @@ class Perception(Faculty):
         linker.drifting.update(range(self.slots[0], self.slots[-1] + s.SLOT_WIDTH))
         for cells in (layout.fields[name] for name in WRITTEN):
             linker.drifting.update(range(cells.column, cells.columns.stop))
-        linker.kernels += [gather_noticeable, find_contacts, remember]
+        linker.kernels += [gather_noticeable, mend_order, find_contacts, remember]
         linker.kernels += self._map._kernels if self._map is not None else ()
 
         self._before = np.empty(len(self.slots))
         self._reserve(0, 0)
-        self._reserve_contacts(64)
+        self._bands, self._noise_bands = Bands(settings.ground), Bands(settings.ground)
+        self._pool = terrain.pool
+        self._rooms = [self._room_for(64) for _ in range(self._pool.threads)]
 
     def _ticks(self, record: Record | None, key: str, default: int) -> int:
         if record is None or (time := record[key]) is None:
@@ -140,9 +144,10 @@ class Perception(Faculty):
         self._changes = np.empty((2 * agents * len(self.slots), 3))
         self._sightings = np.empty((agents * len(self.slots), NEWS_WIDTH))
 
-    def _reserve_contacts(self, count: int) -> None:
-        self._contacts = np.empty((count, s.CONTACT_WIDTH))
-        self._starts, self._ends = np.empty((count, len(self._axes))), np.empty((count, len(self._axes)))
+    def _room_for(self, count: int) -> tuple[Floats, Floats, Floats]:
+        """For one thread's contacts, and the two ends of the line to each."""
+        axes = len(self._axes)
+        return np.empty((count, s.CONTACT_WIDTH)), np.empty((count, axes)), np.empty((count, axes))
 
     def sense(self, rows: Rows) -> None:
         state, seen = self._state, self._view.data
@@ -150,25 +155,17 @@ class Perception(Faculty):
             self._reserve(seen.shape[1] * 3 // 2, len(rows) * 3 // 2)
         agents = (self._table.data, rows, self._tunings, self.attitudes)
         entities = gather_noticeable(*agents, seen, self._grudges, self._things)
-        things, noise_reach = self._banded(self._things[:entities], self._reach), 1.0
+        things, noise_reach = self._bands.sorted(self._things[:entities], self._reach), 1.0
         hurts = reports = _NO_NEWS
         if state.extras:
             stimuli.expire(state)
             hurts, reports = self._news(stimuli.HURTS), self._news(stimuli.REPORTS)
             if self._hears and (noises := stimuli.due(state, stimuli.NOISES)) is not None:
                 noise_reach = _padded(noises[:, CARRY].max())
-                things = np.concatenate([things, self._banded(noises.copy(), noise_reach)])
+                things = np.concatenate([things, self._noise_bands.sorted(noises.copy(), noise_reach)])
 
-        search = (*agents, state.tick, things, entities, self._reach, noise_reach, self._axes)
-        while (count := find_contacts(*search, self._contacts, self._starts, self._ends)) > len(
-            self._contacts
-        ):
-            self._reserve_contacts(2 * count)
-        walls = _NO_WALLS
-        if count and self._map is not None:
-            walls = self._map._cast(self._starts[:count], self._ends[:count], 0.0)
-
-        found = (things, entities, self._contacts[:count], walls, hurts, reports)
+        contacts, walls = self._contacts(rows, things, entities, noise_reach)
+        found = (things, entities, contacts, walls, hurts, reports)
         changed, told = remember(
             *agents, state.tick, seen, *found, self._before, self._changes, self._sightings
         )
@@ -177,15 +174,27 @@ class Perception(Faculty):
         if changed:
             self._announce(self._changes[:changed])
 
-    def _banded(self, things: Floats, reach: float) -> Floats:
-        if len(things) <= FEW:
-            return things
-        across, down = self._state.settings.ground
-        things[:, ALONG], things[:, BAND] = (
-            things[:, PLACE + across],
-            np.floor(things[:, PLACE + down] / reach),
-        )
-        return things.take(np.lexsort((things[:, ALONG], things[:, BAND])), axis=0)
+    def _contacts(
+        self, rows: Rows, things: Floats, entities: int, noise_reach: float
+    ) -> tuple[Floats, Floats]:
+        """What each agent would perceive without walls, and the map's cast of each."""
+        data, map_, rooms = self._table.data, self._map, self._rooms
+        search = (self._tunings, self.attitudes, self._state.tick, things, entities, self._reach, noise_reach)
+
+        def work(thread: int, start: int, stop: int) -> tuple[Floats, Floats]:
+            while True:
+                contacts, starts, ends = rooms[thread]
+                count = find_contacts(data, rows[start:stop], *search, self._axes, contacts, starts, ends)
+                if count <= len(contacts):
+                    break
+                rooms[thread] = self._room_for(2 * count)
+            walls = map_._cast(starts[:count], ends[:count], 0.0) if count and map_ is not None else _NO_WALLS
+            return contacts[:count], walls
+
+        parts = self._pool.share(work, len(rows), _NANOSECONDS_AN_AGENT)
+        if len(parts) == 1:
+            return parts[0]
+        return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
 
     def _news(self, topic: str) -> Floats:
         news = stimuli.due(self._state, topic)

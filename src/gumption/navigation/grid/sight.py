@@ -118,7 +118,11 @@ def cast(frame: Floats, costs: Floats, starts: Floats, ends: Floats, radius: flo
         x, y = in_cells(frame, starts, i)
         end_x, end_y = in_cells(frame, ends, i)
         shares[i] = 0.0
-        if cell_at(height, width, x, y) and math.isfinite(end_x) and math.isfinite(end_y):
+        cell = cell_at(height, width, x, y)
+        within = cell != 0 and radius <= 2 * TOLERANCE and cell == cell_at(height, width, end_x, end_y)
+        if within and costs[int(y) + 1, int(x) + 1] > 0:
+            shares[i] = math.inf  # Most of a crowd's steps stay in their cells.
+        elif cell and math.isfinite(end_x) and math.isfinite(end_y):
             span, part = max(abs(end_x - x), abs(end_y - y)), 1.0
             if span > height + width:
                 part = (height + width) / span
