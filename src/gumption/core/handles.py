@@ -6,6 +6,7 @@ look-up by name, and lets a user's field win over any method that a later releas
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
@@ -46,7 +47,9 @@ class Handle:
         try:
             return self._properties[name]
         except KeyError:
-            raise unknown_field(self._table, name) from None
+            if (found := self._properties.get(_as_declared(name))) is None:
+                raise unknown_field(self._table, name) from None
+            return found
 
     def __getitem__(self, name: str) -> Any:
         return self._property(name).fget(self)
@@ -83,9 +86,14 @@ def unknown_field(table: Table, name: object) -> UnknownFieldError:
 
 
 def field_of(table: Table, name: str) -> Cells:
-    if name not in table.layout.fields:
+    if (cells := table.layout.fields.get(name) or table.layout.fields.get(_as_declared(name))) is None:
         raise unknown_field(table, name)
-    return table.layout.fields[name]
+    return cells
+
+
+def _as_declared(name: str) -> str:
+    """Fields have the names that Python's parser would read, which folds some letters into others."""
+    return unicodedata.normalize("NFKC", name) if isinstance(name, str) else name
 
 
 def bind_fields(handle_class: type[Handle]) -> None:

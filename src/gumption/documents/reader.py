@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from array import array
 from bisect import bisect_right
-from itertools import accumulate
+from itertools import chain
 
 from gumption.core.errors import DefinitionError, Location, Problem, Source, mistake
 from gumption.documents.doc import MAX_DEPTH, Doc
@@ -27,7 +28,7 @@ class Reader:
         self.text = source.text
         self.offset = self._values = 0
         self.problems: list[Problem] = []
-        self._starts = [0, *accumulate(len(line) + 1 for line in source.lines)]
+        self._starts = array("q", chain([0], map(re.Match.end, re.finditer("\n", self.text + "\n"))))
 
     def at(self, start: int, end: int = 0) -> Location:
         """The span between two offsets, cut off at the end of its first line."""

@@ -148,7 +148,7 @@ class _XmlReader(Reader):
         return self.top.children[0]
 
     def here(self) -> int:
-        line = min(self.parser.CurrentLineNumber, len(self.source.lines))
+        line = min(self.parser.CurrentLineNumber, len(self._starts) - 1)
         return self._starts[line - 1] + self.parser.CurrentColumnNumber
 
     def start(self, name: str, pairs: list[str]) -> None:

@@ -153,7 +153,7 @@ class Compiler:
             return node.value
         if not isinstance(node, ast.Name):
             raise mistake(self.expr.place(node), f"expected the name of {what}")
-        return node.id
+        return self.expr.spelling(node)
 
     def lookup(self, name: str) -> Value | None:
         if name in self.scope.names:
@@ -192,10 +192,10 @@ class Compiler:
         return scalar({bool: BOOL, int: INT, float: FLOAT}[type(value)], t.const(value))
 
     def _name(self, node: ast.Name, expect: Type | None) -> Value:
-        name, found = node.id, self.lookup(node.id)
+        name, found = self.expr.spelling(node), self.lookup(node.id)
         if expect and name in expect.names and not (found and found.type.is_text):
             return self._text(name, one_of(name))
-        if found := found or self._built_in(name):
+        if found := found or self._built_in(node.id):
             return found
         choices = [
             n for cells in self.linker.layout.fields.values() for n in (cells.type.item or cells.type).names

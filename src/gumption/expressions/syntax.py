@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import unicodedata
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -49,6 +50,13 @@ class Expr:
         start = len(encoded[: getattr(node, "col_offset", 0)].decode(errors="ignore"))
         end = len(encoded[: getattr(node, "end_col_offset", None)].decode(errors="ignore"))
         return source.at.within(source.text, start, end - start)
+
+    def spelling(self, node: ast.Name) -> str:
+        """The name as it was written. Python's parser folds some letters, such as Thai's sara am, into others."""
+        source: Expr = getattr(node, "source", self)
+        span = slice(getattr(node, "col_offset", 0), getattr(node, "end_col_offset", 0))
+        written = source.text.encode(errors="replace")[span].decode(errors="ignore")
+        return written if unicodedata.normalize("NFKC", written) == node.id else node.id
 
     @property
     def constant(self) -> Any:

@@ -22,7 +22,7 @@ from gumption.navigation.base import Map
 from gumption.navigation.grid.checks import MAX_CELLS, MAX_SIDE, cells_from_text
 from gumption.navigation.grid.grid import Grid
 
-_MAX_NPY_BYTES = 8 * MAX_CELLS + 2**16
+_MAX_NPY_BYTES = 8 * MAX_CELLS + 2**20
 _MAX_TEXT_BYTES = 256 * 2**20
 _SPARE_LINES = 1000  # For a header and blank lines.
 _UNSEEN = "\t\v\f\x1c\x1d\x1e\x85\u2028\u2029" + INVISIBLE

@@ -64,7 +64,7 @@ class _Reader:
         width, height = top.whole("width", least=least), top.whole("height", least=least)
         self.level = level = Level(top, float(tile[0]), (0, 0, width, height), height)
         self.tilesets = Tilesets(top.records("tilesets"))
-        self.templates: dict[Path, tuple[Record, Tilesets]] = {}
+        self.templates: dict[str, tuple[Record, Tilesets]] = {}
         self.corners: list[Floats] = []
         self.room = _MAX_TILES
         for each in self.tilesets.declared():
@@ -161,13 +161,13 @@ class _Reader:
         )
 
     def template(self, path: Path) -> tuple[Record, Tilesets]:
-        if path not in self.templates:
+        if (key := os.path.normpath(path)) not in self.templates:
             top = read_record(path)
             if not top.has("object"):
                 raise top.error("this is not a Tiled template")
             tilesets = Tilesets([top.record("tileset")] if top.has("tileset") else [])
-            self.templates[path] = top.record("object"), tilesets
-        return self.templates[path]
+            self.templates[key] = top.record("object"), tilesets
+        return self.templates[key]
 
 
 @dataclass(frozen=True)
@@ -198,7 +198,13 @@ def _shifted(cells: Ints, shift: Ints, _bounds: Bounds) -> Ints:
 
 
 def _all_covered(shapes: list[tuple[Floats, bool]], bounds: Bounds) -> Ints:
-    return np.concatenate([covered(points, closed, bounds) for points, closed in shapes])
+    """Shapes may overlap, and a list of the cells of each could take far more memory than the map."""
+    corners = np.clip(np.concatenate([points for points, _ in shapes]), bounds[:2], bounds[2:])
+    low = np.floor(corners.min(axis=0)).astype(np.int64)
+    hit = np.zeros(np.ceil(corners.max(axis=0)).astype(np.int64) + 1 - low, bool)
+    for points, closed in shapes:
+        hit[tuple((covered(points, closed, bounds) - low).T)] = True
+    return np.add(np.argwhere(hit), low)
 
 
 def _stamped(cells: Ints, shapes: list[tuple[Floats, bool]], bounds: Bounds) -> Ints:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,15 +34,18 @@ class Tile:
 class Tilesets:
     def __init__(self, entries: list[Record]) -> None:
         self.sets: list[tuple[int, Record, dict[int, Record]]] = []
+        self._read: dict[object, tuple[Record, dict[int, Record]]] = {}  # A map may name one file many times.
         for entry in sorted(entries, key=lambda entry: -entry.whole("firstgid", 1)):
             # ":/" is built into the editor, as its automapping tiles are.
             external = entry.has("source") and not entry.text("source").startswith(":/")
-            tileset = read_record(entry.path("source")) if external else entry
-            tiles = {tile.whole("id"): tile for tile in tileset.records("tiles")}
-            self.sets.append((entry.whole("firstgid", 1), tileset, tiles))
+            key = os.path.normpath(entry.path("source")) if external else id(entry)
+            if key not in self._read:
+                tileset = read_record(entry.path("source")) if external else entry
+                self._read[key] = tileset, {tile.whole("id"): tile for tile in tileset.records("tiles")}
+            self.sets.append((entry.whole("firstgid", 1), *self._read[key]))
 
     def declared(self) -> list[Record]:
-        return [tile for _, _, tiles in self.sets for tile in tiles.values()]
+        return [tile for _, tiles in self._read.values() for tile in tiles.values()]
 
     def tile(self, gid: int, user: Record) -> Tile:
         found = next((each for each in self.sets if each[0] <= gid & ID_BITS), None)
