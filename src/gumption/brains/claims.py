@@ -47,7 +47,8 @@ class Claims:
 def count_claims(data: Floats, column: int, size: int, alive: Floats, counts: Floats) -> None:
     holders, held = data[ID], data[column]
     for row in range(size):
-        slot = min(int(held[row]) & (SLOTS - 1), len(counts) - 1)
+        # Those who hold nothing add their 0 to different cells, so that none waits for the one before.
+        slot = min(int(held[row]) & (SLOTS - 1) if held[row] > 0 else row & 63, len(counts) - 1)
         counts[slot] += (holders[row] > 0) & (held[row] > 0) & (alive[slot] == held[row])
 
 

@@ -42,6 +42,8 @@ class Pool:
 
     def slices(self, count: int, nanoseconds_each: float) -> int:
         """How many threads the work is worth. The estimate decides only speed, never a result."""
+        if self.threads == 1:
+            return 1
         return max(1, min(self.threads, count, int(count * nanoseconds_each / _LEAST_NANOSECONDS)))
 
     def share(

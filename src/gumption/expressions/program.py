@@ -17,7 +17,7 @@ from gumption.expressions.terms import ZERO, Callee, Term, load, select, substit
 from gumption.expressions.view import View
 
 _NO_BUFFER: Floats = np.empty((0, 0))
-_NANOSECONDS_AN_INSTRUCTION = 0.3
+_NANOSECONDS_AN_INSTRUCTION, _WITH_GAPS = 0.3, 1.2  # For one agent. Gaps between rows miss the cache.
 
 
 class _Stage(NamedTuple):
@@ -86,7 +86,8 @@ class Program:
                 code[0], self._table.data, rows, view.data, view.uniforms, buffer, registers, start, stop
             )
 
-        view.pool.run(work, count, view.pool.slices(count, len(code[0]) * _NANOSECONDS_AN_INSTRUCTION))
+        each = _NANOSECONDS_AN_INSTRUCTION if count == self._table.size else _WITH_GAPS
+        view.pool.share(work, count, len(code[0]) * each)
 
     def _assemble(self) -> Code:
         terms = list(walk([*self._outputs, *self._stores.values()]))

@@ -26,6 +26,7 @@ Service = TypeVar("Service")
 # A cache line more than a chunk, so that the registers do not all fall into the same cache sets.
 _REGISTER_LENGTH = CHUNK + 8
 _VISITS_A_PHASE = 2.0**20
+_LEAST_TO_SHARE, _NANOSECONDS_A_CELL = 4096, 0.6
 
 
 class View:
@@ -81,7 +82,16 @@ class View:
         if entities and self._height:
             self.version += 1
             for table, plan in self._plans:
-                publish(table.data, table.size, plan, self.data)
+                if table.size < _LEAST_TO_SHARE:
+                    publish(table.data, table.size, plan, self.data)
+                else:
+                    self._publish_together(table, plan)
+
+    def _publish_together(self, table: Table, plan: Ints) -> None:
+        def work(_: int, start: int, stop: int) -> None:
+            publish(table.data, table.size, plan[start:stop], self.data)
+
+        self.pool.share(work, len(plan), table.size * _NANOSECONDS_A_CELL)
 
     def _plan(self) -> None:
         self.population = self.state.population

@@ -15,9 +15,11 @@ from gumption.core.kernel import kernel
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
 
+_NANOSECONDS_A_VOTE = 8
+
 
 class Candidates(NamedTuple):
-    """Of one action. A row appears once for each target, and a score of 0 is a rejection."""
+    """Of one action. Rows ascend, each appears once for each target, and a score of 0 is a rejection."""
 
     action: int
     rows: Rows
@@ -50,7 +52,7 @@ class Ballot(Choice):
     def __init__(self, site: Site, width: int, boxes: bool, first_wins: bool) -> None:
         self.bar = site.column("best.bar", scratch=True)
         super().__init__(site, "best.", None, width, boxes)
-        self._table, self._first_wins = site.table, first_wins
+        self._table, self._first_wins, self._pool = site.table, first_wins, site.host.view.pool
         site.uses(cast_votes)
 
     def fold(self, scores: Sequence[tuple[int, Term]], fresh: bool) -> dict[int, Term]:
@@ -71,19 +73,17 @@ class Ballot(Choice):
         action, rows, scores, targets = candidates
         led = np.empty(len(rows), bool)
         ranks = scores if ranks is None else ranks
-        width = len(self.target)
-        cast_votes(
-            self._table.data,
-            self.bar,
-            width,
-            action,
-            self._first_wins,
-            rows,
-            ranks,
-            scores,
-            targets.cells,
-            led,
-        )
+        ballot = (self._table.data, self.bar, len(self.target), action, self._first_wins)
+        if (threads := self._pool.slices(len(rows), _NANOSECONDS_A_VOTE)) == 1:
+            cast_votes(*ballot, rows, ranks, scores, targets.cells, led)
+        else:
+
+            def work(_: int, start: int, stop: int) -> None:
+                # All of an agent's candidates go to one thread.
+                part = slice(*(rows.searchsorted(rows[i]) if i < len(rows) else i for i in (start, stop)))
+                cast_votes(*ballot, rows[part], ranks[part], scores[part], targets.cells[:, part], led[part])
+
+            self._pool.run(work, len(rows), threads)
         if self.boxes and targets.boxes is not None:
             self._table.objects[self.boxes][rows[led]] = targets.boxes[led]
 
