@@ -97,6 +97,7 @@ def test_a_value_that_its_column_cannot_hold_is_refused(column, value):
 
 
 def test_a_field_is_checked_even_if_the_save_does_not_declare_it():
+    assert "bot.n is not int" in refusal(filling({"n:int.0": np.nan}))
     assert "bot.word is not text" in refusal(filling({"word:text.0": 12345}))
 
 
@@ -156,6 +157,7 @@ def keyframe(chunk, content):
     ("edit", "message"),
     [
         (keyframe, "not possible"),
+        (lambda chunk, content: chunk.type == files.WORLD and content.clear(), "settings cannot be used"),
         (entries("child", lambda arguments, _: setitem(arguments, 2, rows(2**31))), '"child"'),
         (entries("child", lambda arguments, _: setitem(arguments, 2, rows(0, 0))), '"child"'),
         (entries("child", lambda arguments, _: setitem(arguments, 2, rows())), '"child"'),

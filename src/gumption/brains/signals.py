@@ -37,6 +37,7 @@ class Mailbox:
     def __init__(self, linker: Linker) -> None:
         self._table, self._state = linker.table, linker.view.state
         self._inbox = linker.layout.add(Column("@inbox"))
+        linker.layout.rules[self._inbox] = self._state.symbols.can_unpack
         self.heard = linker.layout.add(Column("@heard", scratch=True))
         self.hearing: Rows = NO_ROWS
         self.keeps_repeats = False

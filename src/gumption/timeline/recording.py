@@ -41,7 +41,7 @@ class Recording(Generic[AnyWorld]):
 
     def __init__(self, path: Path, make_world: Callable[..., AnyWorld]) -> None:
         self.path, self._file, self._make_world = path, path.absolute(), make_world
-        self._reel = Reel(path)
+        self._reel, self._foreign = Reel(path), False
         with self._reading("settings"):
             settings = read_chunk(self._file, self._reel.world)
             self.release = str(settings["release"])

@@ -5,12 +5,14 @@ It looks at the world once the state is in, because a file's own account of its 
 
 from __future__ import annotations
 
+import numpy as np
+
 from gumption.core.arrays import Floats, Rows
 from gumption.core.layout import all_whole
 from gumption.core.state import State
 from gumption.core.symbols import Symbols
 from gumption.core.table import Table
-from gumption.core.types import LARGEST_INT, Type
+from gumption.core.types import INT, LARGEST_INT, Type
 from gumption.senses import influence_layers, stimuli
 from gumption.timeline.frames import DamageError
 
@@ -27,7 +29,8 @@ def require_sound(state: State) -> None:
 def _require_sound_rows(table: Table, rows: Rows, symbols: Symbols) -> None:
     layout = table.layout
     for name, cells in layout.fields.items():
-        if not holds(cells.type, table.data[cells.columns].take(rows, axis=1), symbols):
+        values = table.data[cells.columns].take(rows, axis=1)
+        if not holds(cells.type, values, symbols) or (cells.type == INT and not np.isfinite(values).all()):
             raise DamageError(f"{table.name}.{name} is not {cells.type}")
     for index, column in enumerate(layout.columns):
         if column.scratch:
