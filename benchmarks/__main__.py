@@ -10,6 +10,7 @@ WORKLOADS = [
     "utility",
     "tree",
     "limit",
+    "vectors",
     "big_tree",
     "chart",
     "htn",

@@ -1,13 +1,14 @@
-"""A million villagers, and 100,000 ticks of stealth; memory is the process's resident size."""
+"""A million villagers, and 100,000 ticks of stealth; in processor time and resident memory."""
 
 import gc
 import statistics
+import time
 from collections.abc import Iterator
 
 import psutil
 
 import gumption as gp
-from benchmarks.harness import at_most, duration, seconds
+from benchmarks.harness import at_most, duration
 from benchmarks.stealth import stealth
 from benchmarks.village import village
 
@@ -24,11 +25,10 @@ def endure(name: str, world: gp.World, ticks: int) -> Iterator[str]:
     """The first fifth is for settling. The events show that the world has not come to rest."""
     sizes, times, events = [], [], []
 
-    def part() -> None:
-        events.append(sum(len(world.step()) for _ in range(ticks // PARTS)))
-
     for _ in range(PARTS):
-        times.append(seconds(part) / (ticks // PARTS))
+        start = time.process_time()
+        events.append(sum(len(world.step()) for _ in range(ticks // PARTS)))
+        times.append((time.process_time() - start) / (ticks // PARTS))
         sizes.append(resident())
     settled = PARTS // 5
     early, late = (

@@ -61,6 +61,15 @@ def fill_rows(data: Floats, column: int, value: float, rows: Rows) -> None:
         cells[row] = value
 
 
+@kernel("b1(f8[:, ::1], i8, f8, i8)")
+def all_below(data: Floats, column: int, limit: float, size: int) -> bool:
+    """Of the first `size` rows, living or not."""
+    cells, below = data[column], 0
+    for i in range(size):
+        below += cells[i] < limit
+    return below == size
+
+
 @kernel("i8(f8[:, ::1], i8, f8, u4[::1], u4[::1])")
 def due_rows(data: Floats, column: int, tick: float, rows: Rows, out: Rows) -> int:
     """Write the rows whose cell is at most `tick`, and count them. It is quickest when they are few."""
@@ -86,4 +95,4 @@ def are_among(found: object, rows: Rows) -> bool:
     return bool((found[1:] >= found[:-1]).all() and np.isin(found, rows).all())
 
 
-KERNELS = (split_rows, partition_rows, merge_rows, fill_rows)
+KERNELS = (split_rows, partition_rows, merge_rows, fill_rows, all_below)

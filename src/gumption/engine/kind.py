@@ -15,7 +15,7 @@ from gumption.brains.vocabulary import FUNCTIONS
 from gumption.core.arrays import Rows
 from gumption.core.errors import Problem
 from gumption.core.layout import Layout
-from gumption.core.rows import due_rows
+from gumption.core.rows import all_below, due_rows
 from gumption.engine.catalog import Catalog
 from gumption.engine.definitions import KindDefinition
 from gumption.engine.faculties import FACULTIES
@@ -71,6 +71,8 @@ class Kind:
             site = Site(Workshop(host, self.body), scope, brain, context)
             self.root = site.child(brain)
             self._due = {asked: site.filter(self._is_due(site, asked)) for asked in (False, True)}
+            slowed = [level for level, every in record["think_every"].items() if site.fixed_ticks(every) > 1]
+            self._lod, self._least_slowed = layout.fields["lod"].column, float(min([*slowed, Lod.INACTIVE]))
         for check in self.linker.last_checks:
             check()
         self.mailbox: Mailbox | None = self.linker.parts.get(Mailbox)
@@ -87,7 +89,14 @@ class Kind:
         mailbox = self.mailbox
         for post_due in mailbox.timers if mailbox else ():
             post_due(rows)
-        if not len(rows := self.table.awake(rows, tick)) or not len(rows := self._due[asked].split(rows)[0]):
+        table = self.table
+        if not len(rows := table.awake(rows, tick)):
+            return
+        # One quick pass over the whole column is worth it unless few of the rows are here.
+        everyone = table.size <= 8 * len(rows) + 256 and all_below(
+            table.data, self._lod, self._least_slowed, table.size
+        )
+        if not everyone and not len(rows := self._due[asked].split(rows)[0]):
             return
         if mailbox is None:
             self.root.tick(rows)

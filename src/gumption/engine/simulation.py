@@ -136,6 +136,7 @@ class Simulation(Host):
             state.globals.replace(migrate(state.globals.copy(), catalog.globals))
             bind_fields(self.globals_class)
         for kind in built.values():
+            kind.table.pool = self.view.pool
             kind.table.tags = kind.definition.tags | {kind_tag(kind.name)}
             state.install(kind.table, kind.layout)
             for warning in dict.fromkeys(kind.linker.warnings):
@@ -162,8 +163,7 @@ class Simulation(Host):
                 self._logged.add(need)
                 report = log.warning if need.role in ("curve", "action set") else log.error
                 report("%s\n  What uses it is skipped.", needs.as_problem(need, self.registry, self.catalog))
-        used = (kernel for kind in self.kinds.values() for kernel in kind.linker.kernels)
-        prepare([run_program, publish, *row_kernels.KERNELS, *used])
+        self.load_kernels()
         for kind in self.kinds.values():
             if kind.body is not None and (map_ := self.view.service(Terrain).map) is not None:
                 map_.prepare(kind.body.radius)
@@ -171,6 +171,10 @@ class Simulation(Host):
                     self.view.service(Crowd).walls()
         self._ready = (self.registry.version, actions)
         self.has_prepared |= actions
+
+    def load_kernels(self) -> None:
+        used = (kernel for kind in self.kinds.values() for kernel in kind.linker.kernels)
+        prepare([run_program, publish, *row_kernels.KERNELS, *used])
 
     def unmet_needs(self) -> list[Need]:
         return needs.unmet(
@@ -211,7 +215,8 @@ class Simulation(Host):
 
     def step(self, only: Floats | None = None) -> None:
         """One tick that the game has asked for."""
-        self.prepare()
+        if self._ready != (self.registry.version, True):
+            self.prepare()
         if not isinstance(scribe := self.state.journal, Scribe):
             self.tick(only)
             return
@@ -230,15 +235,23 @@ class Simulation(Host):
         state, view = self.state, self.view
         only = None if ids is None else {kind.name: rows for kind, rows in self.living(ids)}
         # Taken now, so that an entity which is spawned during the tick first thinks on the next.
-        casts = [(kind, rows) for kind in self.kinds.values() if len(rows := kind.table.live)]
+        casts, intake, sensing, moves = [], [], [], False
+        for kind in self.kinds.values():
+            if len(rows := kind.table.live):
+                casts.append((kind, rows))
+                if kind.each_tick is not None:
+                    intake.append((kind, rows))
+                for faculty in kind.faculties:
+                    sensing.append((faculty, rows))
+                moves |= kind.body is not None
         state.draws.clear()
         self.busy = self.ticking = True
         try:
-            if intake := [(kind, rows) for kind, rows in casts if kind.each_tick]:
+            if intake:
                 view.begin(entities=any(kind.looks_early for kind, _ in intake))
                 for kind, rows in intake:
                     kind.each_tick.run(rows)  # type: ignore[union-attr]
-            if sensing := [(faculty, rows) for kind, rows in casts for faculty in kind.faculties]:
+            if sensing:
                 view.begin()
                 for faculty, rows in sensing:
                     faculty.sense(rows)
@@ -250,7 +263,7 @@ class Simulation(Host):
             self.commit.apply()
             if self._removed:
                 casts = self._survivors(casts)
-            if moving := [(kind.body, rows) for kind, rows in casts if kind.body is not None]:
+            if moves and (moving := [(kind.body, rows) for kind, rows in casts if kind.body is not None]):
                 view.service(Crowd).move(moving, () if only is None else self._resting(only))
         except BaseException:
             self._abandon()

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from gumption.core.arrays import Floats
 from gumption.expressions import opcodes as op
+from gumption.expressions.steps import Step, Steps
 from gumption.expressions.terms import Term, walk
+
+# By whether the value for inside the range is a constant, and whether that for outside is.
+_PICKS = {
+    (False, False): op.PICK,
+    (True, False): op.PICK_M_OR_B,
+    (False, True): op.PICK_B_OR_M,
+    (True, True): op.PICK_M_OR_N,
+}
 
 
 class Code(NamedTuple):
@@ -17,54 +26,70 @@ class Code(NamedTuple):
     registers: int
 
 
-class _Step(NamedTuple):
+class _Instruction(NamedTuple):
     op: int
     args: tuple[int, ...]
     j: float
     k: float
+    m: float = 0.0
+    n: float = 0.0
 
 
 def assemble(outputs: Mapping[int, Term], stores: Mapping[int, Term], results: Mapping[Term, int]) -> Code:
     """`outputs` are by buffer row and `stores` by column. `results` says where each call's results stand."""
-    steps: list[_Step] = []
+    steps = Steps()
     numbers: dict[Term, int] = {}
-    known: dict[tuple[object, ...], int] = {}
     for term in walk([*outputs.values(), *stores.values()], leaves=(op.RESULT,)):
         if term.op == op.RESULT:
-            step = _Step(op.INPUT, (), results[term.args[0]] + term.j, 0.0)
+            numbers[term] = steps.add(op.INPUT, (), results[term.args[0]] + term.j, 0.0)
         else:
-            step = _Step(term.op, tuple(numbers[arg] for arg in term.args), term.j, term.k)
-        # By their digits, because 0.0 and -0.0 are equal and must not be confused.
-        key = (step.op, step.args, float(step.j).hex(), float(step.k).hex())
-        numbers[term] = known.setdefault(key, len(steps))
-        if numbers[term] == len(steps):
-            steps.append(step)
-    steps += [_Step(op.OUTPUT, (numbers[term],), row, 0.0) for row, term in outputs.items()]
+            numbers[term] = steps.add(term.op, tuple([numbers[arg] for arg in term.args]), term.j, term.k)
+    writes = [Step(op.OUTPUT, (numbers[term],), row) for row, term in outputs.items()]
     # Stores come last, since every load means the value from before the program.
     for column, term in stores.items():
-        if not (term.op == op.LOAD and term.j == column):
-            steps.append(_Step(op.STORE, (numbers[term],), column, 0.0))
-    return _allocate(steps)
+        if steps.all[numbers[term]][:3] != (op.LOAD, (), column):
+            writes.append(Step(op.STORE, (numbers[term],), column))
+    return _allocate(_needed([*steps.all, *writes]))
 
 
-def _allocate(steps: list[_Step]) -> Code:
+def _needed(steps: list[Step]) -> dict[int, _Instruction]:
+    """The instructions that lead to a write, by the numbers of their steps."""
+    wanted: set[int] = set()
+    found = {}
+    for number in reversed(range(len(steps))):
+        opcode, args, j, k = steps[number]
+        if number not in wanted and opcode not in (op.OUTPUT, op.STORE):
+            continue
+        constants = []
+        if opcode == op.PICK:
+            opcode = _PICKS[steps[args[1]].op == op.CONST, steps[args[2]].op == op.CONST]
+            constants = [steps[arg].j for arg in args[1:] if steps[arg].op == op.CONST]
+            args = (args[0], *[arg for arg in args[1:] if steps[arg].op != op.CONST])
+        found[number] = _Instruction(opcode, args, j, k, *constants)
+        wanted.update(args)
+    return dict(reversed(found.items()))
+
+
+def _allocate(instructions: dict[int, _Instruction]) -> Code:
     """A register is reused as soon as its value is dead, so that few stay in the cache."""
-    last_use = {arg: number for number, step in enumerate(steps) for arg in step.args}
-    homes: list[int] = []
+    last_use = {arg: number for number, one in instructions.items() for arg in one.args}
+    homes: dict[int, int] = {}
     free: list[int] = []
     count = 0
     rows = []
-    for number, step in enumerate(steps):
+    for number, (opcode, args, *constants) in instructions.items():
         if not free:
             free.append(count)
             count += 1
-        homes.append(free.pop())
-        rows.append((step.op, homes[-1], *_three(homes[arg] for arg in step.args), step.j, step.k))
-        free += (homes[arg] for arg in dict.fromkeys(step.args) if last_use[arg] == number)
+        homes[number] = free.pop()
+        sources = [*[homes[arg] for arg in args], 0, 0, 0][:3]
+        rows.append((opcode, homes[number], *sources, *constants, op.NO_PREFETCH))
+        free += [homes[arg] for arg in dict.fromkeys(args) if last_use[arg] == number]
         if number not in last_use:
-            free.append(homes[-1])
-    return Code(np.array(rows, np.float64).reshape(len(rows), 7), max(count, 1))
-
-
-def _three(registers: Iterable[int]) -> list[int]:
-    return [*registers, 0, 0, 0][:3]
+            free.append(homes[number])
+    code = np.array(rows, np.float64).reshape(len(rows), op.INSTRUCTION_LENGTH)
+    # Spread over the program, so that memory and arithmetic work at the same time.
+    columns = dict.fromkeys(one.j for one in instructions.values() if one.op in (op.LOAD, op.STORE))
+    if halves := [2 * column + half for column in columns for half in (0, 1)][: len(code)]:
+        code[:: len(code) // len(halves), -1][: len(halves)] = halves
+    return Code(code, max(count, 1))

@@ -9,11 +9,13 @@ import numpy as np
 from gumption.core import maths
 from gumption.core.arrays import Floats, Rows
 from gumption.core.kernel import kernel, use_widest_vectors
+from gumption.core.prefetch import prefetch
 from gumption.core.random import draw
 from gumption.core.table import SLOTS
 from gumption.expressions import opcodes as op
 
 CHUNK = 256
+_CACHE_LINE = 8  # In cells.
 
 
 @kernel("void(f8[:, ::1], f8[:, ::1], u4[::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], i8, i8)")
@@ -44,21 +46,18 @@ def run_program(
         gaps = np.uint32(0)
         for i in range(n):
             gaps |= np.uint32(chunk[i] - np.uint32(i)) ^ chunk[0]
+        looks_ahead = gaps == 0 and first + CHUNK < stop
         for step in range(len(code)):
-            opcode, j, k = int(code[step, 0]), code[step, 5], code[step, 6]
-            out, a = registers[int(code[step, 1])], registers[int(code[step, 2])]
+            instruction = code[step]
+            if looks_ahead and instruction[9] != op.NO_PREFETCH:
+                half = int(instruction[9])
+                for i in range(0, CHUNK // 2, _CACHE_LINE):
+                    prefetch(data[half >> 1], low + CHUNK + (half & 1) * (CHUNK // 2) + i)
+            opcode, j, k = int(instruction[0]), instruction[5], instruction[6]
+            out, a = registers[_index(instruction[1])], registers[_index(instruction[2])]
             if opcode > op.OUTPUT:
-                _compute(
-                    opcode,
-                    out,
-                    a,
-                    registers[int(code[step, 3])],
-                    registers[int(code[step, 4])],
-                    j,
-                    k,
-                    n,
-                    uniforms,
-                )
+                b, c = registers[_index(instruction[3])], registers[_index(instruction[4])]
+                _compute(instruction, out, a, b, c, n, uniforms)
             elif opcode == op.LOAD and gaps:
                 cells = data[int(j)]
                 for i in range(n):
@@ -87,10 +86,17 @@ def run_program(
 
 
 @kernel(inline=True)
+def _index(number: float) -> np.uint64:
+    """Unsigned, which spares the test for an index that counts from the end."""
+    return np.uint64(np.int64(number))
+
+
+@kernel(inline=True)
 def _compute(
-    opcode: int, out: Floats, a: Floats, b: Floats, c: Floats, j: float, k: float, n: int, uniforms: Floats
+    instruction: Floats, out: Floats, a: Floats, b: Floats, c: Floats, n: int, uniforms: Floats
 ) -> None:
     use_widest_vectors()
+    opcode, j, k = int(instruction[0]), instruction[5], instruction[6]
     if opcode == op.ADD:
         for i in range(n):
             out[i] = a[i] + b[i]
@@ -121,24 +127,31 @@ def _compute(
             out[i] = k if k < x else x
     elif opcode == op.LESS:
         for i in range(n):
-            out[i] = a[i] < b[i]
+            out[i] = 1.0 if a[i] < b[i] else 0.0
     elif opcode == op.LESS_EQUAL:
         for i in range(n):
-            out[i] = a[i] <= b[i]
+            out[i] = 1.0 if a[i] <= b[i] else 0.0
     elif opcode == op.EQUAL:
         for i in range(n):
-            out[i] = a[i] == b[i]
-    elif opcode == op.BETWEEN:
-        for i in range(n):
-            out[i] = (j <= a[i]) & (a[i] <= k)
-    elif opcode == op.SELECT:
+            out[i] = 1.0 if a[i] == b[i] else 0.0
+    elif opcode == op.PICK:
         for i in range(n):
             x, y = b[i], c[i]
-            out[i] = x if a[i] != 0 else y
-    elif opcode == op.SELECT_CONST:
+            out[i] = x if (j <= a[i]) & (a[i] <= k) else y
+    elif opcode == op.PICK_M_OR_B:
+        x = instruction[7]
         for i in range(n):
             y = b[i]
-            out[i] = j if a[i] != 0 else y
+            out[i] = x if (j <= a[i]) & (a[i] <= k) else y
+    elif opcode == op.PICK_B_OR_M:
+        y = instruction[7]
+        for i in range(n):
+            x = b[i]
+            out[i] = x if (j <= a[i]) & (a[i] <= k) else y
+    elif opcode == op.PICK_M_OR_N:
+        x, y = instruction[7], instruction[8]
+        for i in range(n):
+            out[i] = x if (j <= a[i]) & (a[i] <= k) else y
     elif opcode == op.COMPENSATE:
         for i in range(n):
             out[i] = a[i] + (1 - a[i]) * j * a[i]

@@ -1,10 +1,14 @@
 """The instructions of the expression kernel.
 
-An instruction is a row of seven numbers: the opcode, a destination register, the registers a, b and c, and
-the constants j and k. Truth is exactly 0 or 1.
+An instruction is a row of ten numbers: the opcode, a destination register, the registers a, b and c, the
+constants j, k, m and n, and what to prefetch. Truth is exactly 0 or 1.
 """
 
 from typing import Final
+
+# Or else an instruction prefetches half a column of the next chunk: 2 * column, plus 1 for the second half.
+NO_PREFETCH: Final = -1
+INSTRUCTION_LENGTH: Final = 10
 
 CONST: Final = 0  # j
 LOAD: Final = 1  # column j of the agent's row
@@ -41,6 +45,12 @@ ATAN2: Final = 31
 DRAW: Final = 32  # for entity a, with ordinal b and node key j
 REMAINDER: Final = 33  # with the sign of b
 COMPENSATE: Final = 34  # a + (1 - a) * j * a, which every utility score ends with
+
+# No term has these. The assembler makes them of BETWEEN, SELECT and SELECT_CONST, which the kernel lacks.
+PICK: Final = 35  # b if j <= a <= k else c
+PICK_M_OR_B: Final = 36
+PICK_B_OR_M: Final = 37
+PICK_M_OR_N: Final = 38
 
 # These never reach the kernel: a program makes its calls first, and hands their results in as inputs.
 CALL: Final = 100

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +13,11 @@ from gumption.core.table import Table
 from gumption.expressions import opcodes as op
 from gumption.expressions.assembler import Code, assemble
 from gumption.expressions.machine import run_program
-from gumption.expressions.terms import ZERO, Callee, Term, load, select, substitute, walk
+from gumption.expressions.terms import TRUE, ZERO, Callee, Term, const, load, select, substitute, walk
 from gumption.expressions.view import View
 
 _NO_BUFFER: Floats = np.empty((0, 0))
-_NANOSECONDS_AN_INSTRUCTION, _WITH_GAPS = 0.3, 1.2  # For one agent. Gaps between rows miss the cache.
+_NANOSECONDS_AN_INSTRUCTION, _WITH_GAPS = 0.5, 1.5  # For one agent. Gaps between rows miss the cache.
 
 
 class _Stage(NamedTuple):
@@ -49,7 +49,13 @@ class Program:
         """Gives an array of shape (outputs, len(rows)). A row may be repeated if nothing is stored."""
         code = self._code or self._assemble()
         if not self._height:
-            self._execute(code, rows, _NO_BUFFER)
+            view, data, count = self._view, self._table.data, len(rows)
+            if count < self._least_to_share:  # The commonest call of all, which `_execute` would slow.
+                run_program(
+                    code[0], data, rows, view.data, view.uniforms, _NO_BUFFER, view.registers[0], 0, count
+                )
+            else:
+                self._execute(code, rows, _NO_BUFFER)
             return _NO_BUFFER
         buffer = np.empty((self._height, len(rows)))
         if self._arguments:
@@ -147,3 +153,42 @@ class Frame:
 
     def write(self, column: int, value: Term, where: Term) -> None:
         self.stores[column] = select(where, value, self.stores.get(column) or load(column))
+
+    def first_of(self, options: Sequence[Callable[[Frame, Term], Term]], reached: Term) -> Term:
+        """Try each option for those whom the earlier ones failed, and give whether any succeeded.
+
+        A column that every option writes just when it succeeds needs no account of who has got how far.
+        """
+        before, failed = dict(self.stores), TRUE
+        ladders: dict[int, list[tuple[Term, Term]]] = {}
+        for number, option in enumerate(options):
+            trying, earlier = reached & failed, dict(self.stores)
+            status = option(self, trying)
+            failed &= ~status
+            for column in list(ladders if number else self.stores):
+                old = earlier.get(column) or load(column)
+                if (value := _written(self.stores[column], trying & status, old)) is None:
+                    ladders.pop(column, None)
+                else:
+                    ladders.setdefault(column, []).append((status, value))
+        for column, rungs in ladders.items():
+            value = old = before.get(column) or load(column)
+            for status, written in reversed(rungs):
+                value = select(status, written, value)
+            self.stores[column] = select(reached, value, old)
+        return ~failed
+
+
+def _written(store: Term, where: Term, old: Term) -> Term | None:
+    """The value, if the store is `select(where, value, old)`."""
+    if (
+        store.op in (op.SELECT, op.SELECT_CONST)
+        and _alike(store.args[0], where)
+        and _alike(store.args[-1], old)
+    ):
+        return store.args[1] if store.op == op.SELECT else const(store.j)
+    return None
+
+
+def _alike(a: Term, b: Term) -> bool:
+    return a is b or (a.op in (op.LOAD, op.MULTIPLY) and (a.op, a.args, a.j) == (b.op, b.args, b.j))

@@ -41,6 +41,7 @@ class View:
         self._rows: dict[tuple[str, Type | None], int] = {}
         self._services: dict[object, Any] = {}
         self._height = 0
+        self._globals: Floats | None = None
         self._plans: list[tuple[Table, Ints]] = []
         self.population = -1
         self.reserve_registers(32)
@@ -71,12 +72,14 @@ class View:
         """Start a phase. `entities` may be false if none of its expressions looks at another entity."""
         state = self.state
         self.stamp += _VISITS_A_PHASE
-        shared = state.globals.data[:, 0]
-        if len(self.uniforms) != op.FIRST_GLOBAL_UNIFORM + len(shared):
-            self.uniforms = np.empty(op.FIRST_GLOBAL_UNIFORM + len(shared))
+        if self._globals is not state.globals.data:
+            self._globals = state.globals.data
+            self.uniforms = np.empty(op.FIRST_GLOBAL_UNIFORM + len(self._globals))
+            self._global_copy = self.uniforms[op.FIRST_GLOBAL_UNIFORM :], self._globals[:, 0]
         self.uniforms[op.TICK_UNIFORM] = state.tick
         self.uniforms[op.SEED_UNIFORM] = state.seed
-        self.uniforms[op.FIRST_GLOBAL_UNIFORM :] = shared
+        destination, source = self._global_copy
+        destination[...] = source
         if self.population != state.population:
             self._plan()
         if entities and self._height:
@@ -106,7 +109,8 @@ class View:
                     copies.append((ID, row))
                 elif cells is not None and cells.type == type_:
                     copies += [(ID, row), *((cells.column + i, row + 1 + i) for i in range(cells.type.width))]
-            self._plans.append((table, np.array(copies, np.int64).reshape(len(copies), 2)))
+            if copies:
+                self._plans.append((table, np.array(copies, np.int64)))
 
 
 def _aligned(count: int) -> Floats:

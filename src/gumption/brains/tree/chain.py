@@ -43,11 +43,12 @@ class FusedChain(Node):
         self.children, self._go_on = children, go_on
 
     def fuse(self, frame: Frame, reached: Term) -> Term:
+        if self._go_on != SUCCESS:
+            return frame.first_of([child.fuse for child in self.children], reached)
         passed = t.TRUE
         for child in self.children:
-            status = child.fuse(frame, reached & passed)
-            passed &= status if self._go_on == SUCCESS else ~status
-        return passed if self._go_on == SUCCESS else ~passed
+            passed &= child.fuse(frame, reached & passed)
+        return passed
 
     @property
     def gate(self) -> Term:

@@ -1,0 +1,63 @@
+"""Which loops of the hot kernels the compiler has vectorised, read from its optimised output."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from numba.core.caching import NullCache
+
+from benchmarks.harness import Skipped
+from gumption.core.rows import all_below, due_rows
+from gumption.expressions.machine import run_program
+from gumption.expressions.view import publish
+
+# A loop is known by what it does to vectors of doubles. Those that look alike are counted.
+LOOPS = {
+    run_program: {
+        "fill": (1, ""),
+        "copy": (1, "load"),
+        "add": (1, "load fadd"),
+        "subtract": (1, "load fsub"),
+        "multiply": (1, "load fmul"),
+        "divide": (1, "load fdiv"),
+        "affine": (1, "load fmul fadd"),
+        "min, max, clamp, 3 comparisons and 4 picks": (10, "load fcmp select"),
+        "compensate": (1, "load fsub fmul fadd"),
+        "abs": (1, "load fabs"),
+        "floor": (1, "load floor"),
+        "sqrt": (1, "load sqrt"),
+        "exp, log, power, sin, cos, tanh and atan2": (7, "load fmul fadd bitcast ..."),
+        "draw": (1, "load fptosi fmul ..."),
+    },
+    publish: {"copy": (1, "load")},
+    all_below: {"count": (1, "load fcmp")},
+    due_rows: {"count": (1, "load fcmp")},
+}
+_OPERATION = re.compile(r"^ +%\S+ = (?:.*@llvm\.)?(\w+).* x double>", re.MULTILINE)
+
+
+def vector_loops(kernel: Any) -> Counter[frozenset[str]]:
+    # Code from the disk cache cannot be inspected, so this compiles a twin.
+    twin = type(kernel)(kernel.py_func, targetoptions=kernel.targetoptions)
+    twin._cache = NullCache()
+    twin.compile(kernel.declared)
+    blocks = twin.inspect_llvm(twin.signatures[0]).split("\n\n")
+    loops = (block for block in blocks if block.startswith("vector.body") and " x double>" in block)
+    return Counter(frozenset(_OPERATION.findall(loop)) for loop in loops)
+
+
+def run() -> Iterator[str]:
+    for kernel, wanted in LOOPS.items():
+        if not hasattr(kernel, "py_func"):
+            raise Skipped("compiling is switched off")
+        found, scalar = vector_loops(kernel), []
+        for name, (count, written) in wanted.items():
+            operations, among_others = set(written.split()) - {"..."}, written.endswith("...")
+            alike = (
+                n for one, n in found.items() if one == operations or (among_others and one > operations)
+            )
+            if sum(alike) < count:
+                scalar.append(name)
+        verdict = f"MISSED: {'; '.join(scalar)}" if scalar else "all vectorised"
+        yield f"{kernel.__name__:<40} loops checked: {sum(n for n, _ in wanted.values()):<3} {verdict}"
