@@ -182,6 +182,16 @@ def test_files_that_double_stop_at_the_limit_on_includes(tmp_path):
     assert "2,000 times" in refusal(tmp_path / "a.yaml")
 
 
+@pytest.mark.parametrize(("nesting", "cause"), [(0, "deeper than 50 files"), (150, "nests too deeply")])
+def test_a_chain_of_files_has_a_depth(tmp_path, nesting, cause):
+    for number in range(60):
+        (tmp_path / f"{number}.json").write_text(
+            "[" * nesting + f'{{"use": "{number + 1}.json"}}' + "]" * nesting
+        )
+    (tmp_path / "a.yaml").write_text(KIND + "brain: {use: 0.json}")
+    assert cause in refusal(tmp_path / "a.yaml")
+
+
 def test_includes_of_trees_have_a_depth(tmp_path):
     for number in range(60):
         (tmp_path / f"{number}.xml").write_text(f'<root><include path="{number + 1}.xml"/></root>')

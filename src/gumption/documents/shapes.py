@@ -22,6 +22,7 @@ REQUIRED: Final = object()
 
 Schema = dict[str, Any]
 _MAX_FILES = 2000
+MAX_INCLUDE_DEPTH = 50
 
 
 @dataclass
@@ -64,6 +65,8 @@ class Reading:
                 raise mistake(at, f"these files include each other: {route}", "Remove one of the links.")
             if len(self.files) >= _MAX_FILES:
                 raise mistake(at, f"one definition may include files at most {_MAX_FILES:,} times")
+            if len(self._including) > MAX_INCLUDE_DEPTH:
+                raise mistake(at, f"includes nest deeper than {MAX_INCLUDE_DEPTH} files")
         doc = self.open(path, self)
         self.files.append(path)
         self._including.append(files.identity(path))
@@ -81,6 +84,10 @@ class Reading:
         except DefinitionError as error:
             self.problems += error.problems
             return BAD
+        except RecursionError:  # Each file is within the limit on nesting, but together they need not be.
+            return self.report(
+                name.at, "with the files that it includes, this nests too deeply", "Flatten it."
+            )
 
 
 def describe(doc: Doc) -> str:

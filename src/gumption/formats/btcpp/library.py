@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gumption.core.errors import mistake, suggest
 from gumption.documents import files
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import Reading
+from gumption.documents.shapes import MAX_INCLUDE_DEPTH, Reading
 from gumption.documents.xml_reader import Element, read_xml
 from gumption.formats.btcpp.literals import type_from_cpp
 
@@ -28,7 +28,6 @@ _DIRECTIONS = {"input_port": "in", "output_port": "out", "inout_port": "both", "
 _ONLY_IN_4 = {"Script", "ScriptCondition", "Precondition", "SequenceWithMemory", "_autoremap"}
 _ONLY_IN_4 |= {*PRE_CONDITIONS, *POST_CONDITIONS}
 _PARTS = ("BehaviorTree", "TreeNodesModel", "include")
-_MAX_INCLUDE_DEPTH = 50
 
 
 class Tree(NamedTuple):
@@ -145,8 +144,8 @@ class _Files:
         if (resolved := files.identity(path)) in self.open:
             route = " -> ".join(file.name for file in [*self.open[self.open.index(resolved) :], resolved])
             raise mistake(at, f"these files include each other: {route}", "Remove one of the links.")
-        if len(self.open) > _MAX_INCLUDE_DEPTH:
-            raise mistake(at, f"includes nest deeper than {_MAX_INCLUDE_DEPTH} files")
+        if len(self.open) > MAX_INCLUDE_DEPTH:
+            raise mistake(at, f"includes nest deeper than {MAX_INCLUDE_DEPTH} files")
         if resolved not in self.read:
             root = read_xml(path, self.reading.warnings)
             if root.tag != "root":

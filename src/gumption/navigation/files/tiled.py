@@ -204,7 +204,8 @@ def _all_covered(shapes: list[tuple[Floats, bool]], bounds: Bounds) -> Ints:
     hit = np.zeros(np.ceil(corners.max(axis=0)).astype(np.int64) + 1 - low, bool)
     for points, closed in shapes:
         hit[tuple((covered(points, closed, bounds) - low).T)] = True
-    return np.add(np.argwhere(hit), low)
+    cells: Ints = np.argwhere(hit) + low
+    return cells
 
 
 def _stamped(cells: Ints, shapes: list[tuple[Floats, bool]], bounds: Bounds) -> Ints:
