@@ -1,5 +1,6 @@
-"""From starting Python to the end of the village's first tick, with a warm cache."""
+"""From starting Python to the end of the village's first tick, with a warm cache; then the demo with none."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -26,6 +27,17 @@ gp.load_scenario({str(files("gumption.demos") / "village.yaml")!r}).step()
 """
 
 
+def cold() -> str:
+    with tempfile.TemporaryDirectory() as cache:
+        command, settings = [sys.executable, "-m", "gumption", "demo"], os.environ | {"GUMPTION_CACHE": cache}
+        before = os.times()
+        taken = seconds(lambda: subprocess.run(command, env=settings, capture_output=True, check=True))
+        after, kernels = os.times(), len(os.listdir(cache))
+    work = after.children_user + after.children_system - before.children_user - before.children_system
+    detail = f"{kernels} kernels" + (f", {duration(work)} of CPU" if work else "")  # Windows does not tell.
+    return at_most("the demo with an empty cache", taken, 20, " s", detail)
+
+
 def run() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         times = {}
@@ -42,3 +54,4 @@ def run() -> Iterator[str]:
     yield at_most(
         "over a bare program with one kernel", ours / bare, 2, detail=f"{duration(ours)} / {duration(bare)}"
     )
+    yield cold()

@@ -1,9 +1,12 @@
+import gc
 import os
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from numba.core import event
+from numba.core.errors import TypingError
 
 from gumption.core import kernel as kernel_module
 from gumption.core.kernel import kernel, prepare
@@ -121,3 +124,33 @@ def test_other_argument_types_are_refused_rather_than_compiled():
     with pytest.raises(TypeError, match="No matching definition"):
         first(np.ones(2, np.float32))
     assert first(np.ones(2)) == 1
+
+
+def test_a_helper_is_compiled_once_for_a_counter_and_python_can_still_call_it():
+    @kernel
+    def after(count):
+        return count + 1
+
+    @kernel("i8(i8)")
+    def count_to(end):
+        count = 0
+        while count < end:
+            count = after(count)
+        return count
+
+    with event.install_recorder("numba:compile") as compiled:
+        assert count_to(5) == 5
+    started = [one.data["dispatcher"].__name__ for _, one in compiled.buffer if one.is_start]
+    assert started == ["count_to", "after"]
+    assert after(2) == 3
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_compiling_leaves_the_garbage_collector_as_it_was_even_if_it_fails(collecting):
+    (gc.enable if collecting else gc.disable)()
+    try:
+        with pytest.raises(TypingError):
+            run(SOURCE.replace("middle(x)\n", "middle(x)[0]\n"))
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()

@@ -12,10 +12,14 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast, overload
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 
 from gumption.core.errors import log
 from gumption.core.kernel_cache import KernelCache
+from gumption.core.kernel_compiler import Helper, economies
+from gumption.core.kernel_workers import compile_together
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,16 +43,19 @@ def kernel(signature: Any = None, /, *, allocates: bool = False, inline: bool = 
         return kernel()(signature)
 
     def decorate(function: Function) -> Function:
-        dispatcher = numba.njit(
-            fastmath=False,  # Stated, because an unset flag is inherited from the first caller.
-            error_model="numpy",
-            nogil=True,
-            forceinline=inline,
-            no_cfunc_wrapper=True,
-            _nrt=allocates,
-        )(function)
         if numba.config.DISABLE_JIT:
             return function
+        options = {
+            "nopython": True,
+            "boundscheck": None,
+            "fastmath": False,  # Stated, because an unset flag is inherited from the first caller.
+            "error_model": "numpy",
+            "nogil": True,
+            "forceinline": inline,
+            "no_cfunc_wrapper": True,
+            "_nrt": allocates,
+        }
+        dispatcher = (Helper if signature is None else CPUDispatcher)(function, targetoptions=options)
         dispatcher.declared = signature
         if signature is not None:
             dispatcher._cache = KernelCache(dispatcher, on_miss=_notice)
@@ -72,13 +79,24 @@ def use_widest_vectors(_: Any) -> Any:
 
 def prepare(kernels: Iterable[Callable[..., Any]]) -> None:
     """Load or compile entry points now, so that no later call stalls."""
-    for dispatcher in kernels:
-        _ready(dispatcher)
+    waiting: list[Any] = [dispatcher for dispatcher in dict.fromkeys(kernels) if _is_waiting(dispatcher)]
+    if not waiting:
+        return
+    with global_compiler_lock:
+        if missing := [dispatcher for dispatcher in waiting if not dispatcher._cache.is_stored()]:
+            _notice()
+            compile_together(missing, _ready)
+        for dispatcher in waiting:
+            _ready(dispatcher)
+
+
+def _is_waiting(dispatcher: Any) -> bool:
+    return bool(getattr(dispatcher, "declared", None) and dispatcher._can_compile)
 
 
 def _ready(dispatcher: Any) -> Any:
-    if getattr(dispatcher, "declared", None) and dispatcher._can_compile:
-        with numba.core.compiler_lock.global_compiler_lock:
+    if _is_waiting(dispatcher):
+        with global_compiler_lock, economies():
             if dispatcher._can_compile:
                 dispatcher.compile(dispatcher.declared)
                 dispatcher.disable_compile()

@@ -11,7 +11,9 @@ import contextlib
 import os
 import pickle
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -32,6 +34,15 @@ def cache_folder() -> Path:
     return Path(os.environ.get("GUMPTION_CACHE") or platformdirs.user_cache_dir("gumption", appauthor=False))
 
 
+def is_writable(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder):
+            return True
+    except OSError:
+        return False
+
+
 class KernelCache(caching.NullCache):  # type: ignore[misc]
     """A missing, damaged or unwritable file only costs the time to compile."""
 
@@ -39,10 +50,17 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         self._dispatcher = dispatcher
         self._on_miss = on_miss
 
+    @property
+    def size(self) -> int:
+        """A rough measure of the work of compiling."""
+        return len(self._code)
+
+    def is_stored(self) -> bool:
+        return any(map(os.path.exists, self._files(self._dispatcher.targetctx)))
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        code = self._code()
-        for file in SHIPPED / self._name(code, None), self._file(code, context):
+        for file in self._files(context):
             try:
                 stored = file.read_bytes()
             except OSError:
@@ -57,7 +75,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         if result.library.has_dynamic_globals:
             return
         payload = serialize.dumps(result._reduce())
-        file = self._file(self._code(), result.target_context)
+        file = self._file(self._code, result.target_context)
         draft = file.with_suffix(f".{os.getpid()}")
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -72,13 +90,17 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def ship(self, folder: Path) -> None:
         """Copy the compiled kernel under the name that it needs in `SHIPPED`, where any processor takes it."""
-        context, code = self._dispatcher.targetctx, self._code()
+        context, code = self._dispatcher.targetctx, self._code
         if context.codegen().magic_tuple()[1:] != ("generic", ""):
             raise RuntimeError("kernels that were compiled for one processor may crash another")
         (folder / self._name(code, None)).write_bytes(self._file(code, context).read_bytes())
 
+    @cached_property
     def _code(self) -> str:
         return "\n".join(_describe(self._dispatcher, set()))
+
+    def _files(self, context: Any) -> tuple[Path, Path]:
+        return SHIPPED / self._name(self._code, None), self._file(self._code, context)
 
     def _file(self, code: str, context: Any) -> Path:
         return cache_folder() / self._name(code, context.codegen().magic_tuple())

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from gumption.core.kernel import prepare
-from gumption.core.kernel_cache import cache_folder
+from gumption.core.kernel_cache import cache_folder, is_writable
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -36,21 +36,12 @@ def compile_portable(folder: Path) -> None:
         settings = {
             "NUMBA_CPU_NAME": "generic",
             "NUMBA_CPU_FEATURES": "",
-            "GUMPTION_CACHE": str(cache_folder()) if _is_writable(cache_folder()) else spare,
+            "GUMPTION_CACHE": str(cache_folder()) if is_writable(cache_folder()) else spare,
         }
         subprocess.run([sys.executable, "-m", __name__, folder], env=os.environ | settings, check=True)
 
 
-def _is_writable(folder: Path) -> bool:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=folder):
-            return True
-    except OSError:
-        return False
-
-
 if __name__ == "__main__":
+    prepare(entry_points())
     for entry_point in entry_points():
-        prepare([entry_point])
         entry_point._cache.ship(Path(sys.argv[1]))
