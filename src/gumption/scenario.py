@@ -164,6 +164,7 @@ def _spawn(simulation: Simulation, entry: Record, step: str, count: int) -> None
             np.arange(count) % len(places)
         ].T
     if entry["fields"] and count:
+        simulation.load_kernels()  # All at once, since a cold cache is then filled on several cores.
         program = Program(simulation.view, kind.table, [writes.ok], writes.own)
         ok = simulation.consult(
             lambda: program.run(rows, np.arange(count, dtype=np.float64).reshape(1, -1))[0]
