@@ -11,9 +11,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gumption.core.arrays import Bools, Floats, Ints
+from gumption.core.arrays import Bools, Floats, Ints, Rows
 from gumption.core.kernel import kernel
-from gumption.core.layout import ID
 from gumption.core.table import SLOTS, Table
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
@@ -33,7 +32,7 @@ class Claims:
         counts, alive = self._view.data[self._row], self._view.data[self._alive]
         counts[:] = 0.0
         for table, column in columns:
-            count_claims(table.data, column, table.size, alive, counts)
+            count_claims(table.data, column, table.split(column, 0.0, table.live)[1], alive, counts)
 
     def settle(self, entities: Floats, scores: Floats, capacities: Floats) -> Bools:
         """Which requests are granted. They come in entity order, and a higher score goes first."""
@@ -43,13 +42,12 @@ class Claims:
         return granted
 
 
-@kernel("void(f8[:, ::1], i8, i8, f8[::1], f8[::1])")
-def count_claims(data: Floats, column: int, size: int, alive: Floats, counts: Floats) -> None:
-    holders, held = data[ID], data[column]
-    for row in range(size):
-        # Those who hold nothing add their 0 to different cells, so that none waits for the one before.
-        slot = min(int(held[row]) & (SLOTS - 1) if held[row] > 0 else row & 63, len(counts) - 1)
-        counts[slot] += (holders[row] > 0) & (held[row] > 0) & (alive[slot] == held[row])
+@kernel("void(f8[:, ::1], i8, u4[::1], f8[::1], f8[::1])")
+def count_claims(data: Floats, column: int, rows: Rows, alive: Floats, counts: Floats) -> None:
+    held = data[column]
+    for row in rows:
+        slot = min(int(held[row]) & (SLOTS - 1), len(counts) - 1)
+        counts[slot] += (held[row] > 0) & (alive[slot] == held[row])
 
 
 @kernel("void(i8[::1], f8[::1], f8[::1], f8[::1], b1[::1])")

@@ -11,7 +11,7 @@ import math
 import os
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
@@ -80,6 +80,11 @@ class Pool:
             # A thread that watches would keep one that works from its core.
             self._workers.append(_Worker(_PATIENCE if self.threads <= _cores() else 0))
         return self._workers
+
+
+def joined_each(parts: Sequence[tuple[Any, ...]]) -> tuple[Any, ...]:
+    """From the arrays that each slice gave, those of the whole batch."""
+    return parts[0] if len(parts) == 1 else tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
 class _Task(Generic[Result]):

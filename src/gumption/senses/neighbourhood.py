@@ -5,15 +5,15 @@ from __future__ import annotations
 import ast
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gumption.core.arrays import Floats, Ints, Rows
 from gumption.core.directory import slots_of
+from gumption.core.kernel import kernel
 from gumption.core.layout import ID
+from gumption.core.pool import joined_each
 from gumption.core.types import ENTITY, FLOAT, INT
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler
@@ -38,7 +38,7 @@ class _Members:
     ids: Floats
     slots: Ints
     version: int = -1
-    points: Floats | None = None
+    points: Floats = field(default_factory=lambda: np.empty((0, 0)))
     index: SpatialIndex | None = None
 
 
@@ -52,16 +52,23 @@ class Neighbourhood:
 
     def count(self, tag: str, queries: Floats) -> Floats:
         """`queries` has a row for each axis of the centre, one for the radius and one for the asker's id."""
-        return _joined([found for _, found in self._ask(self.index(tag).count, queries)])
+        return self._ask(self.index(tag).count, queries)
 
     def nearest(self, tag: str, queries: Floats) -> Floats:
-        return _joined([found for _, found in self._ask(self.index(tag).nearest, queries)])
+        return self._ask(self.index(tag).nearest, queries)
 
     def within(self, tag: str, queries: Floats) -> tuple[Ints, Floats]:
         """Pairs of a query's number and an id, by query and then in entity order."""
-        parts = self._ask(self.index(tag).within, queries)
-        numbers = [found[0] + start if start else found[0] for start, found in parts]
-        return _joined(numbers), _joined([found[1] for _, found in parts])
+        index = self.index(tag)
+
+        def work(_: int, start: int, stop: int) -> tuple[Ints, Floats]:
+            part = queries[:, start:stop]
+            askers, ids = index.within(part[:-2], part[-2], part[-1])
+            if start:
+                askers += start
+            return askers, ids
+
+        return joined_each(self._view.pool.share(work, queries.shape[1], _NANOSECONDS_A_QUERY))
 
     def index(self, tag: str) -> SpatialIndex:
         view, members = self._view, self._members.get(tag)
@@ -69,11 +76,10 @@ class Neighbourhood:
             members = self._members[tag] = self._gather(tag)
         if members.version != view.version or members.index is None:
             settings = view.state.settings
-            points = view.data[self._row + 1 : self._row + 1 + settings.dimensions].take(
-                members.slots, axis=1
-            )
-            if members.index is None or not (points == members.points).all():
-                members.points, members.index = points, SpatialIndex(members.ids, points, settings.ground)
+            places = view.data[self._row + 1 : self._row + 1 + settings.dimensions]
+            if members.index is None or _have_moved(places, members.slots, members.points):
+                members.points = places.take(members.slots, axis=1)
+                members.index = SpatialIndex(members.ids, members.points, settings.ground)
             members.version = view.version
         return members.index
 
@@ -87,21 +93,27 @@ class Neighbourhood:
         shown = shown[np.argsort(slots[shown], kind="stable")]
         return _Members(view.population, ids[shown], slots[shown])
 
-    def _ask(self, method: Callable[[Floats, Floats, Floats], Any], queries: Floats) -> list[tuple[int, Any]]:
-        def work(_: int, start: int, stop: int) -> tuple[int, Any]:
+    def _ask(self, method: Callable[[Floats, Floats, Floats], Floats], queries: Floats) -> Floats:
+        def work(_: int, start: int, stop: int) -> tuple[Floats]:
             part = queries[:, start:stop]
-            return start, method(part[:-2], part[-2], part[-1])
+            return (method(part[:-2], part[-2], part[-1]),)
 
-        return self._view.pool.share(work, queries.shape[1], _NANOSECONDS_A_QUERY)
+        answers: Floats = joined_each(self._view.pool.share(work, queries.shape[1], _NANOSECONDS_A_QUERY))[0]
+        return answers
 
 
-def _joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+@kernel("b1(f8[:, ::1], i8[::1], f8[:, ::1])")
+def _have_moved(places: Floats, slots: Ints, points: Floats) -> bool:
+    for axis in range(len(points)):
+        for i in range(len(slots)):
+            if places[axis, np.uint64(slots[i])] != points[axis, i]:
+                return True
+    return False
 
 
 def around_agent(linker: Linker, radius: Term) -> tuple[Neighbourhood, list[Term]]:
     """The index, and the terms of a query around the agent that leaves the agent out."""
-    linker.kernels += KERNELS
+    linker.kernels += (*KERNELS, _have_moved)
     return linker.view.service(Neighbourhood), [
         *stored(linker.layout.fields["pos"]).cells,
         radius,

@@ -15,6 +15,7 @@ from gumption.core.errors import Problem
 from gumption.core.events import EventType
 from gumption.core.explanation import Explanation
 from gumption.core.layout import Column
+from gumption.core.pool import joined_each
 from gumption.core.types import ENTITY, LARGEST_INT, TEXT
 from gumption.documents.shapes import Record
 from gumption.expressions.scope import Scope
@@ -31,7 +32,7 @@ from gumption.senses.tuning import FIELDS, TUNING, WRITTEN
 DEFAULT_SLOTS = 4
 
 _FORGET_SECONDS = 3.0
-_NANOSECONDS_AN_AGENT = 60
+_NANOSECONDS_AN_AGENT = 70
 _NO_NEWS, _NO_WALLS = np.empty((0, NEWS_WIDTH)), np.empty(0)
 
 
@@ -95,7 +96,6 @@ class Perception(Faculty):
         linker.kernels += [gather_noticeable, mend_order, find_contacts, remember]
         linker.kernels += self._map._kernels if self._map is not None else ()
 
-        self._before = np.empty(len(self.slots))
         self._reserve(0, 0)
         self._bands, self._noise_bands = Bands(settings.ground), Bands(settings.ground)
         self._pool = terrain.pool
@@ -153,8 +153,8 @@ class Perception(Faculty):
         state, seen = self._state, self._view.data
         if seen.shape[1] > self._entities or len(rows) > self._agents:
             self._reserve(seen.shape[1] * 3 // 2, len(rows) * 3 // 2)
-        agents = (self._table.data, rows, self._tunings, self.attitudes)
-        entities = gather_noticeable(*agents, seen, self._grudges, self._things)
+        data, kind, slots = self._table.data, (self._tunings, self.attitudes), len(self.slots)
+        entities = gather_noticeable(data, rows, *kind, seen, self._grudges, self._things)
         things, noise_reach = self._bands.sorted(self._things[:entities], self._reach), 1.0
         hurts = reports = _NO_NEWS
         if state.extras:
@@ -164,37 +164,31 @@ class Perception(Faculty):
                 noise_reach = _padded(noises[:, CARRY].max())
                 things = np.concatenate([things, self._noise_bands.sorted(noises.copy(), noise_reach)])
 
-        contacts, walls = self._contacts(rows, things, entities, noise_reach)
-        found = (things, entities, contacts, walls, hurts, reports)
-        changed, told = remember(
-            *agents, state.tick, seen, *found, self._before, self._changes, self._sightings
-        )
-        if told:
-            stimuli.post(state, stimuli.REPORTS, state.tick + self._delay, self._sightings[:told])
-        if changed:
-            self._announce(self._changes[:changed])
-
-    def _contacts(
-        self, rows: Rows, things: Floats, entities: int, noise_reach: float
-    ) -> tuple[Floats, Floats]:
-        """What each agent would perceive without walls, and the map's cast of each."""
-        data, map_, rooms = self._table.data, self._map, self._rooms
-        search = (self._tunings, self.attitudes, self._state.tick, things, entities, self._reach, noise_reach)
+        search = (*kind, state.tick, things, entities, self._reach, noise_reach, self._axes)
 
         def work(thread: int, start: int, stop: int) -> tuple[Floats, Floats]:
-            while True:
-                contacts, starts, ends = rooms[thread]
-                count = find_contacts(data, rows[start:stop], *search, self._axes, contacts, starts, ends)
-                if count <= len(contacts):
-                    break
-                rooms[thread] = self._room_for(2 * count)
-            walls = map_._cast(starts[:count], ends[:count], 0.0) if count and map_ is not None else _NO_WALLS
-            return contacts[:count], walls
+            part = rows[start:stop]
+            found = (things, entities, *self._contacts(thread, data, part, *search), hurts, reports)
+            changes, sightings = self._changes[2 * start * slots :], self._sightings[start * slots :]
+            changed, told = remember(
+                data, part, *kind, state.tick, seen, *found, np.empty(slots), changes, sightings
+            )
+            return changes[:changed], sightings[:told]
 
-        parts = self._pool.share(work, len(rows), _NANOSECONDS_AN_AGENT)
-        if len(parts) == 1:
-            return parts[0]
-        return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+        changes, sightings = joined_each(self._pool.share(work, len(rows), _NANOSECONDS_AN_AGENT))
+        if len(sightings):
+            stimuli.post(state, stimuli.REPORTS, state.tick + self._delay, sightings)
+        if len(changes):
+            self._announce(changes)
+
+    def _contacts(self, thread: int, *search: Any) -> tuple[Floats, Floats]:
+        """What the agents would perceive without walls, and the map's cast of each contact."""
+        while (count := find_contacts(*search, *self._rooms[thread])) > len(self._rooms[thread][0]):
+            self._rooms[thread] = self._room_for(2 * count)
+        contacts, starts, ends = self._rooms[thread]
+        if not count or self._map is None:
+            return contacts[:count], _NO_WALLS
+        return contacts[:count], self._map._cast(starts[:count], ends[:count], 0.0)
 
     def _news(self, topic: str) -> Floats:
         news = stimuli.due(self._state, topic)

@@ -54,7 +54,8 @@ class _Tokens:
         counts[:] = 0.0
         for table in self._view.state.tables.values():
             if (column := table.layout.index.get(_VICTIM)) is not None:
-                claims.count_claims(table.data, column, table.size, self._view.data[self._alive], counts)
+                holders = table.split(column, 0.0, table.live)[1]
+                claims.count_claims(table.data, column, holders, self._view.data[self._alive], counts)
         return counts
 
     def settle(self, victims: Floats, ready_since: Floats, limit: float) -> Bools:
