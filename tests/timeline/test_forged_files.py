@@ -18,7 +18,7 @@ REST, PAUSE = {"wait": "2 ticks"}, {"pause": True}
 NETWORK = {"htn": {"select": [{"sequence": [{"check": "n > 9"}, REST]}, {"sequence": [REST, PAUSE, REST]}]}}
 BOT = {
     "kind": "bot",
-    "fields": {"n": 0, "word": "", "pos": [0.0, 0.0]},
+    "fields": {"n": {"type": "int"}, "word": "", "pos": [0.0, 0.0]},
     "senses": {"hearing": {"range": 9}},
     "brain": {
         "parallel": [
