@@ -71,8 +71,8 @@ class Perception(Faculty):
         for number in range(len(self.slots)):
             for part in s.SLOT_PARTS:
                 layout.add(Column(f"@senses.{number}.{part}"))
-        for part, most in (s.WHO, LARGEST_INT), (s.HOW, s.SQUAD), (s.ATTITUDE, s.HOSTILE):
-            layout.restrict(*(slot + part for slot in self.slots), most=most)
+        for offset, most in (s.WHO, LARGEST_INT), (s.HOW, s.SQUAD), (s.ATTITUDE, s.HOSTILE):
+            layout.restrict(*(slot + offset for slot in self.slots), most=most)
         tuning |= {name: layout.fields[name].column if name in layout.fields else -1 for name in FIELDS}
         tuning |= {
             "memory": self.slots[0],
