@@ -132,6 +132,16 @@ def faster(work: str, ours: float, peer: str, theirs: float, goal: float | None 
     return f"{work:<40} {duration(ours):>9}  {peer:<16} {duration(theirs):>9}  {ratio:7.1f}x{verdict}"
 
 
+def on_two_threads(work: str, alone: gp.World, shared: gp.World, ticks: int, block: int = 16) -> str:
+    """A line for two equal worlds that take turns. A block is timed whole, since agents think in turns too."""
+    times = [
+        [seconds(lambda w=w: w.step(block)) / block for w in (alone, shared)] for _ in range(ticks // block)
+    ]
+    agree(alone.checksum(), shared.checksum(), f"one thread and two for {work}")
+    one, two = map(statistics.median, zip(*times, strict=True))
+    return faster(f"{work} on two threads", two, "one thread", one, 1.6)
+
+
 def at_most(work: str, value: float, limit: float, unit: str = "x", detail: str = "") -> str:
     """A line for a cost, which should be at most `limit`."""
     verdict = "met" if value <= limit else "MISSED"

@@ -7,7 +7,7 @@ from importlib.resources import files
 import numpy as np
 
 import gumption as gp
-from benchmarks.harness import at_most, duration, seconds
+from benchmarks.harness import at_most, duration, on_two_threads, seconds
 from gumption.documents.read import read_document
 
 TICKS = 1800
@@ -41,3 +41,4 @@ def run() -> Iterator[str]:
         for what, taken, limit in (("median", median, median_limit), ("99th percentile", worst, worst_limit)):
             work = f"{guards:,} guards, {what}"
             yield at_most(work, taken * 1e3, limit, " ms") if limit else f"{work:<40} {duration(taken):>9}"
+    yield on_two_threads("10,000 guards", stealth(10_000), stealth(10_000, threads=2), TICKS)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from importlib.resources import files
 
 import gumption as gp
-from benchmarks.harness import Disagreement, at_most, duration, seconds
+from benchmarks.harness import at_most, duration, on_two_threads, seconds
 from gumption.documents.read import read_document
 
 SETTLING_TICKS, BLOCKS, BLOCK_TICKS = 200, 9, 16
@@ -36,20 +36,22 @@ def peak_bytes(scale: int) -> int:
 
 
 def run() -> Iterator[str]:
-    worlds = {"small": village(1), "large": village(10), "threaded": village(10, threads=2)}
+    worlds = {"small": village(1), "large": village(10)}
     times = {name: [] for name in worlds}
     for world in worlds.values():
         world.step(SETTLING_TICKS)
     for _ in range(BLOCKS):
         for name, world in worlds.items():
             times[name].append(seconds(lambda world=world: world.step(BLOCK_TICKS)) / BLOCK_TICKS)
-    if worlds["large"].checksum() != worlds["threaded"].checksum():
-        raise Disagreement("one thread and two")
-    small, large, threaded = (statistics.median(taken) for taken in times.values())
+    small, large = (statistics.median(taken) for taken in times.values())
     yield at_most(
         "a tick of 100,000 over 10,000", large / small, 13, detail=f"{duration(large)} / {duration(small)}"
     )
-    yield f"{'a tick of 100,000 on two threads':<40} {duration(threaded):<37}  {large / threaded:7.2f}x of one"
+    for scale in (1, 10):
+        pair = [village(scale, threads) for threads in (1, 2)]
+        for world in pair:
+            world.step(SETTLING_TICKS)
+        yield on_two_threads(f"{10_000 * scale:,} villagers", *pair, 2 * BLOCKS * BLOCK_TICKS)
     few, many = peak_bytes(1), peak_bytes(10)
     yield at_most(
         "peak memory of 100,000 over 10,000",
