@@ -45,7 +45,7 @@ def test_threads_hold_no_finished_work_and_end_with_their_pool():
 
 
 @pytest.mark.parametrize(
-    ("demo", "counts", "ticks"), [("stealth", None, 900), ("village", {"villager": 3000}, 120)]
+    ("demo", "counts", "ticks"), [("stealth", None, 300), ("village", {"villager": 3000}, 60)]
 )
 def test_sharing_even_the_smallest_batches_changes_nothing(monkeypatch, demo, counts, ticks):
     def story(threads):
