@@ -12,6 +12,7 @@ from gumption.core.arrays import Rows
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
+from gumption.core.types import LARGEST_INT
 from gumption.documents.doc import Doc
 from gumption.documents.shapes import BAD, REQUIRED, Key, Reading, RecordOf, Schema, Shape
 from gumption.expressions import terms as t
@@ -25,6 +26,7 @@ class Wait(Node):
     def __init__(self, site: Site) -> None:
         super().__init__(site)
         self._end = site.column("end")  # The tick on which it succeeds, or 0 if it is not running.
+        site.linker.layout.restrict(self._end, most=2 * LARGEST_INT)
         idle = t.equal(t.load(self._end), 0.0)
         ok, length = t.substitute(ticks(site.scope, site.spec.value).terms, {}, idle)
         end = t.select(idle, t.TICK + length, t.load(self._end))
