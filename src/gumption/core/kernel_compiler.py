@@ -31,7 +31,7 @@ class Helper(CPUDispatcher):  # type: ignore[misc]
 class _Linked(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # A counter that starts at 0 is first typed as that very number, which would be compiled for nothing.
-        plain = [types.unliteral(arg) if isinstance(arg, types.IntegerLiteral) else arg for arg in args]
+        plain = [arg.literal_type if isinstance(arg, types.IntegerLiteral) else arg for arg in args]
         return super().get_call_template(plain, kws)
 
 
@@ -86,6 +86,6 @@ def economies() -> Iterator[None]:
 
 
 def _is_plain(type_: Any) -> bool:
-    if isinstance(type_, types.BaseTuple):
+    if isinstance(type_, types.Tuple | types.UniTuple):
         return all(map(_is_plain, type_))
     return isinstance(type_, types.Number | types.Boolean | types.Array)
