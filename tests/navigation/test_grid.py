@@ -62,7 +62,7 @@ def test_paths_are_cheapest_and_as_on_a_fresh_grid_after_edits_and_reverts(seed)
         if rng.random() < 0.3:
             edits, costs = saved[rng.integers(len(saved))]
             costs = costs.copy()
-            grid.revert(edits)
+            grid._revert(edits)
         else:
             points = rng.random((rng.integers(1, 7), 2)) * (14, 11)
             values = rng.choice([0, 0, 2, 2, 2, 2, 2, 3], len(points))
@@ -73,7 +73,7 @@ def test_paths_are_cheapest_and_as_on_a_fresh_grid_after_edits_and_reverts(seed)
         fresh = gp.Grid(costs, neighbours=neighbours)
         for radius in RADII:
             goals, fit = centres(costs).copy(), eroded(costs, radius)
-            np.testing.assert_array_equal(grid.walkable(goals, radius), fit.ravel() > 0)
+            np.testing.assert_array_equal(grid._walkable(goals, radius), fit.ravel() > 0)
             start = goals[rng.integers(len(goals))]
             starts = np.tile(start, (len(goals), 1))
             best = dijkstra(fit, start.astype(int).tolist(), neighbours)
@@ -98,7 +98,7 @@ def test_far_apart_edits_of_a_large_grid_keep_it_as_a_fresh_one(seed):
         for query in (Query(0.0), Query(0.8)):
             assert_same_routes(grid._routes(starts, goals, query), fresh._routes(starts, goals, query))
         points = centres(grid.costs).copy()
-        np.testing.assert_array_equal(grid.walkable(points, 0.8), fresh.walkable(points, 0.8))
+        np.testing.assert_array_equal(grid._walkable(points, 0.8), fresh._walkable(points, 0.8))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -233,7 +233,7 @@ def test_a_copy_is_edited_alone_and_edits_say_only_what_differs():
     grid.set_cell((1, 0), True)
     assert (len(grid._edits()), len(twin._edits())) == (0, 1)
     assert grid.find_path((0, 0), (2, 0)) and not twin.find_path((0, 0), (2, 0))
-    twin.revert(untouched)
+    twin._revert(untouched)
     assert twin.find_path((0, 0), (2, 0))
 
 
@@ -255,8 +255,8 @@ def test_points_outside_or_not_finite_are_simply_not_walkable(radius):
     values = [np.nan, np.inf, -np.inf, 1.7e308, -1.7e308, 1e19, -1e-300, 4.0]
     odd = np.array([*itertools.product(values, [*values, 1.5]), *itertools.product([1.5], values)])
     inside, finite = np.full_like(odd, 1.5), np.isfinite(odd).all(axis=1) & (radius < 1)
-    assert not grid.walkable(odd, radius).any()
-    np.testing.assert_array_equal(grid.walkable(grid._nearest(odd, radius), radius), finite)
+    assert not grid._walkable(odd, radius).any()
+    np.testing.assert_array_equal(grid._walkable(grid._nearest(odd, radius), radius), finite)
     assert not grid._cast(odd, inside, radius).any() and (grid._cast(inside, odd, radius) <= 1).all()
     assert not grid._routes(odd, inside, Query(radius, partial=True)).ends.any()
     statuses = grid._routes(inside, odd, Query(radius, partial=True)).statuses

@@ -107,7 +107,7 @@ def test_points_that_are_not_finite_and_empty_meshes_are_not_walkable():
     odd = np.array([(math.nan, 1), (1, math.inf), (-1e308, 1e308)])
     fine = np.ones((3, 2))
     for mesh in (islands(), gp.NavMesh([], [])):
-        assert not mesh.walkable(odd, 0).any()
+        assert not mesh._walkable(odd, 0).any()
         assert np.isnan(mesh._nearest(odd, 0)[:2]).all()
         assert (mesh._cast(fine, odd, 0) < 1e-300).all()
         assert [mesh._routes(a, b, Query()).ends[-1] for a, b in ((odd, fine), (fine, odd))] == [0, 0]

@@ -61,7 +61,7 @@ def test_real_layers_have_their_known_tiles():
             grid = tiled.read(path, walls=row["layer"], cell_size=1)
             if not any(each.has("offsetx") for each in layers_in(read_record(path))):
                 assert art(grid).count("#") == len(gids), row
-                assert not grid.walkable(cells + 0.5, 0.0).any(), row
+                assert not grid._walkable(cells + 0.5, 0.0).any(), row
         else:
             with pytest.raises(DefinitionError, match=f"{row['orientation']} maps are not supported"):
                 tiled.read(path, walls=row["layer"])

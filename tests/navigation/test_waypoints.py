@@ -118,7 +118,7 @@ def test_a_batch_gives_what_single_searches_do_until_its_allowance_is_spent():
 
 def test_every_finite_point_is_walkable_and_no_other():
     graph, places = line(20), np.array([[np.nan, 0], [0, np.inf], [1e308, -1e308]])
-    assert graph.walkable(places, 1).tolist() == [False, False, True]
+    assert graph._walkable(places, 1).tolist() == [False, False, True]
     statuses = graph._routes(places, np.zeros((3, 2)), Query(partial=True)).statuses
     assert [STATUSES[status] for status in statuses] == ["unreachable", "unreachable", "found"]
     assert graph.nearest_point((7, 7)) == gp.Vec2(7, 7)

@@ -123,7 +123,7 @@ def game(tmp_path_factory):
 def test_a_game_plays_without_its_functions(game):
     path, _, world = game
     recording = gp.open_recording(path)
-    assert (recording.ticks, recording.complete) == (range(31), True)
+    assert (recording.ticks, recording.complete) == (tuple(range(31)), True)
     assert recording.verify() == world.checksum()
     played = recording.world_at(30).entities("guard")
     assert [(one.word, one.hp) for one in played] == [(one.word, one.hp) for one in world.entities("guard")]
@@ -183,7 +183,7 @@ def test_inputs_to_senses_and_charts_with_a_rollback_on_every_frame(path):
             guards.decide()
             world.step(only=guards[:3] if frame % 2 else None)
     recording = gp.open_recording(path)
-    assert recording.ticks == range(25) and recording.verify() == world.checksum()
+    assert recording.ticks == tuple(range(25)) and recording.verify() == world.checksum()
 
 
 def test_what_an_action_does_to_the_world(path):
@@ -217,7 +217,7 @@ def test_ticks_that_are_run_again_replace_their_first_runs(path):
         world.rollback(6)
         second = play_game(world, 3)
     recording = gp.open_recording(path)
-    assert recording.ticks == range(12) and first[9] != second[9]
+    assert recording.ticks == tuple(range(12)) and first[9] != second[9]
     assert shown(recording, range(1, 12)) == {tick: (first | second)[tick] for tick in range(1, 12)}
     assert recording.verify() == world.checksum()
 
@@ -336,7 +336,7 @@ def test_a_recording_that_is_never_closed_plays(path):
     recorder.close()
     recorder.close()
     world.step()
-    assert gp.open_recording(path).ticks == range(6)
+    assert gp.open_recording(path).ticks == tuple(range(6))
 
 
 @pytest.mark.parametrize("tail", [b"", bytes(500)])
@@ -399,7 +399,7 @@ def test_a_full_disk_does_not_stop_the_game(path, monkeypatch, caplog):
     assert clock.n == 4 and "No space" in caplog.text
     with pytest.raises(gp.ReplayError, match="No space"):
         recorder.close()
-    assert gp.open_recording(path).ticks == range(3)
+    assert gp.open_recording(path).ticks == tuple(range(3))
 
 
 def two_recordings(folder):
@@ -448,7 +448,11 @@ def test_later_releases_open_format_1(monkeypatch):
     """The file is never made again. It holds 12 ticks of a game like `unruly_world`."""
     monkeypatch.setattr(playing, "release", lambda: "99.0")
     recording = gp.open_recording(FIXTURE)
-    assert (recording.release, recording.ticks, recording.keyframes) == ("0.1.0", range(13), [0, 4, 11])
+    assert (recording.release, recording.ticks, recording.keyframes) == (
+        "0.1.0",
+        tuple(range(13)),
+        [0, 4, 11],
+    )
     world = recording.world_at(11)
     guards = {guard.id: guard.word for guard in world.entities("guard")}
     assert guards == {2: "w195", 3: "w856", 4: "w187"}

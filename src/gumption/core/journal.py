@@ -42,10 +42,10 @@ class Page(NamedTuple):
 
 
 class Follower(Protocol):
-    def before_tick(self, rebased: bool) -> None:
+    def _before_tick(self, rebased: bool) -> None:
         """`rebased`: no page can tell what has happened, so the coming one starts from the present state."""
 
-    def after_tick(self, page: Page) -> None: ...
+    def _after_tick(self, page: Page) -> None: ...
 
 
 class Journal:

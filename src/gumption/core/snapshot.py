@@ -89,7 +89,7 @@ def restore_snapshot(state: State, snapshot: Snapshot) -> None:
     """Definitions are not state: rows that were copied under older ones are carried over by name."""
     write_attached(state.attached, snapshot._attached)  # First, since it alone can fail.
     if state.map is not None and snapshot._edits is not None:
-        state.map.revert(snapshot._edits)
+        state.map._revert(snapshot._edits)
     if snapshot._symbols is not state.symbols:
         state.symbols.texts.update(snapshot._symbols.texts)
     for name, saved in snapshot._tables.items():

@@ -77,7 +77,7 @@ def _write(
 
 def _edit(simulation: Simulation, edits: Floats) -> None:
     assert simulation.state.map is not None
-    simulation.state.map.revert(edits)
+    simulation.state.map._revert(edits)
 
 
 def _spawn(simulation: Simulation, kind: str, count: int) -> Rows:

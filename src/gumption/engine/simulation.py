@@ -222,13 +222,13 @@ class Simulation(Host):
             return
         rebased, followers = scribe.open_page(), tuple(self._followers)
         for follower in followers:
-            follower.before_tick(rebased)
+            follower._before_tick(rebased)
         with scribe.verb("tick", only):
             self.tick(only)
         page = scribe.close_page()
         with ExitStack() as telling:  # If one raises, the others must still hear of the tick.
             for follower in reversed(followers):
-                telling.callback(follower.after_tick, page)
+                telling.callback(follower._after_tick, page)
 
     def tick(self, ids: Floats | None = None) -> None:
         """With `ids`, no others think or move."""

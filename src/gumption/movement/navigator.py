@@ -102,7 +102,7 @@ class Navigator:
     def _search_alike(self, rows: Rows, partial: bool, allowance: float) -> float:
         data, map_, radius = self._table.data, self._map, self._body.radius
         pairs, count = self._pairs(rows), len(rows)
-        fitted, walkable = map_._nearest(pairs, radius), map_.walkable(pairs, 0.0)
+        fitted, walkable = map_._nearest(pairs, radius), map_._walkable(pairs, 0.0)
         k.aim(data, rows, self._at, pairs, fitted, walkable, map_._roams, 2 * radius + map_._grain)
         found = map_._routes(
             fitted[:count], fitted[count:], Query(radius, True, partial, self._limit), allowance

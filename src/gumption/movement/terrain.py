@@ -107,7 +107,7 @@ def _from_agent(nodes: Sequence[ast.expr]) -> list[ast.expr]:
 @function("walkable", "point", "Whether the point is on the map and not in a wall.")
 def _walkable(compiler: Compiler, node: ast.expr) -> Value:
     holds, points = _ask(
-        compiler, [node], "walkable", lambda map_, at: map_.walkable(at, 0.0), lambda _: t.TRUE
+        compiler, [node], "walkable", lambda map_, at: map_._walkable(at, 0.0), lambda _: t.TRUE
     )
     return scalar(BOOL, holds, *points)
 

@@ -130,7 +130,7 @@ class Map:
         return Path(status, points, path_length(points), float(found.costs[0]), int(found.steps[0]))
 
     def is_walkable(self, point: Point, *, radius: float = 0.0) -> bool:
-        return bool(self.walkable(self._checked(point, "point"), checked_radius(radius))[0])
+        return bool(self._walkable(self._checked(point, "point"), checked_radius(radius))[0])
 
     def nearest_point(self, point: Point, *, radius: float = 0.0) -> Vec2 | Vec3 | None:
         """The closest place where an agent of this radius can stand, or None if there is none."""
@@ -155,7 +155,7 @@ class Map:
         """
         raise NotImplementedError
 
-    def walkable(self, points: Floats, radius: float) -> Bools:
+    def _walkable(self, points: Floats, radius: float) -> Bools:
         raise NotImplementedError
 
     def _nearest(self, points: Floats, radius: float) -> Floats:
@@ -177,7 +177,7 @@ class Map:
         """How the map differs from when it was made, as rows of (place, value) by place. It is never changed."""
         return NO_EDITS
 
-    def revert(self, edits: Floats) -> None:
+    def _revert(self, edits: Floats) -> None:
         """Become as the map was when `edits` was taken, at a cost in proportion to the difference."""
 
     def _checked(self, point: Point, what: str) -> Floats:

@@ -87,11 +87,11 @@ class WaypointGraph(Map):
         self._spare.append((marks, spent, heap, path))
         return Routes(results[0, :done], results[1, :done], points, results[2, :done], costs[:done])
 
-    def walkable(self, points: Floats, radius: float) -> Bools:
+    def _walkable(self, points: Floats, radius: float) -> Bools:
         return np.asarray(np.isfinite(points).all(axis=1))
 
     def _nearest(self, points: Floats, radius: float) -> Floats:
-        return np.where(self.walkable(points, radius)[:, None], points, math.nan)
+        return np.where(self._walkable(points, radius)[:, None], points, math.nan)
 
     def _cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
         return np.full(len(starts), math.inf)

@@ -96,13 +96,13 @@ class History:
             snapshot = replace(frame.left.snapshot, _spare_seconds=self._state.spare_seconds)
             frame.left = frame.left._replace(snapshot=snapshot)
 
-    def before_tick(self, rebased: bool) -> None:
+    def _before_tick(self, rebased: bool) -> None:
         if not self.ticks:
             self.restart()
         elif rebased:
             self._frames[-1].rebased = self._moment()
 
-    def after_tick(self, page: Page) -> None:
+    def _after_tick(self, page: Page) -> None:
         self._frames[-1].page = page
         self._frames.append(Frame(self._moment()))
         self._reached = max(self._reached, self._state.tick)

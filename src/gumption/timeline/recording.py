@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from functools import partial
@@ -56,7 +56,7 @@ class Recording(Generic[AnyWorld]):
         self._lent: tuple[object, str] = (None, "")  # How to tell that the borrower has changed the world.
 
     @property
-    def ticks(self) -> Sequence[int]:
+    def ticks(self) -> tuple[int, ...]:
         """Those that `world_at` takes, in order. It is a range, unless the game jumped ahead."""
         return self._reel.ticks
 

@@ -48,7 +48,7 @@ def unpack_map(packed: dict[str, Any]) -> Map:
 
 def _pack_grid(grid: Grid) -> dict[str, Any]:
     original = grid.copy()
-    original.revert(NO_EDITS)
+    original._revert(NO_EDITS)
     options = {
         "neighbours": grid.neighbours,
         "cell_size": grid.cell_size,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,8 +49,7 @@ class Reel:
         for place, frame in enumerate(self.frames):
             self.places.setdefault(frame.chunk.tick, place)
         self.keyframes = [place for place, frame in enumerate(self.frames) if frame.chunk.type != PAGE]
-        span = range(self.frames[0].chunk.tick, self.frames[-1].chunk.tick + 1)
-        self.ticks: Sequence[int] = span if span.stop - span.start == len(self.places) else tuple(self.places)
+        self.ticks = tuple(self.places)
 
     def keyframe_for(self, place: int) -> int:
         """The place of the latest keyframe from which this one can be reached."""

@@ -73,12 +73,12 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def before_tick(self, rebased: bool) -> None:
+    def _before_tick(self, rebased: bool) -> None:
         self._has_inputs = rebased or self._tick != self._simulation.state.tick
         if self._has_inputs and self._failure is None:
             self._start()
 
-    def after_tick(self, page: Page) -> None:
+    def _after_tick(self, page: Page) -> None:
         if self._failure is not None:
             return
         state, entries = self._simulation.state, list(map(_without_objects, page.entries))

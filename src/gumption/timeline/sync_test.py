@@ -40,7 +40,7 @@ class SyncTest:
         self._attached: dict[str, Any] = {}
         self._catalog, self._version = simulation.catalog, simulation.registry.version
 
-    def before_tick(self, rebased: bool) -> None:
+    def _before_tick(self, rebased: bool) -> None:
         simulation = self._simulation
         if rebased or (self._start is not None and self._start.tick != simulation.state.tick):
             self._ticks.clear()
@@ -48,7 +48,7 @@ class SyncTest:
         self._attached = read_attached(simulation.state.attached)
         self._catalog, self._version = simulation.catalog, simulation.registry.version
 
-    def after_tick(self, page: Page) -> None:
+    def _after_tick(self, page: Page) -> None:
         simulation, start, end = self._simulation, self._start, self._snapshot()
         self._start = end
         # A tick that brought in definitions or functions cannot be run again under the ones that it had.

@@ -109,7 +109,7 @@ class PositionQuery:
         self._site.uses(*map_._kernels)
 
         def run(_: Rows, points: Floats) -> Floats:
-            return map_.walkable(np.ascontiguousarray(points.T), self._clearance).astype(np.float64)
+            return map_._walkable(np.ascontiguousarray(points.T), self._clearance).astype(np.float64)
 
         return t.call(t.Callee(run, 1), reached, [cells[axis] for axis in self._terrain.axes])[0]
 

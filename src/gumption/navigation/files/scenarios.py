@@ -86,7 +86,7 @@ def compare(level: Map, scenario: Scenario) -> Comparison:
     on_grid = isinstance(level, Grid)
     if isinstance(level, Grid):
         _check_size(level, scenario)
-    on_land = level.walkable(scenario.starts, 0.0) & level.walkable(scenario.goals, 0.0)
+    on_land = level._walkable(scenario.starts, 0.0) & level._walkable(scenario.goals, 0.0)
     result = Comparison(int(on_land.sum()), int((~on_land).sum()))
     for row, published in enumerate(scenario.lengths.tolist()):
         if on_land[row]:

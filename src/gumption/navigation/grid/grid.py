@@ -158,7 +158,7 @@ class Grid(Map):
             self._frame, self._ground, self._layer(query.radius), starts, goals, query, allowance
         )
 
-    def walkable(self, points: Floats, radius: float) -> Bools:
+    def _walkable(self, points: Floats, radius: float) -> Bools:
         costs = self._layer(radius).costs if radius else self._ground
         return costs.ravel()[self._locate(points)] > 0
 
@@ -189,7 +189,7 @@ class Grid(Map):
             self._listed_edits = np.column_stack([cells, self._ground.ravel()[cells]])
         return self._listed_edits
 
-    def revert(self, edits: Floats) -> None:
+    def _revert(self, edits: Floats) -> None:
         if edits is self._listed_edits:
             return
         rows, columns = np.divmod(np.nan_to_num(edits[:, 0]), self.width + 2)

@@ -103,7 +103,7 @@ class NavMesh(Map):
     def _routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
         return self._router(query.radius).routes(starts, goals, query, allowance)
 
-    def walkable(self, points: Floats, radius: float) -> Bools:
+    def _walkable(self, points: Floats, radius: float) -> Bools:
         return self._router(radius).surface.locate(points)[:, 0] >= 0
 
     def _nearest(self, points: Floats, radius: float) -> Floats:
