@@ -1,7 +1,9 @@
 """A million villagers, and 100,000 ticks of stealth; in processor time and resident memory."""
 
+import ctypes
 import gc
 import statistics
+import sys
 import time
 from collections.abc import Iterator
 
@@ -18,6 +20,9 @@ PARTS = 10
 def resident() -> float:
     """In megabytes."""
     gc.collect()
+    # glibc keeps freed memory for reuse, and how much swings by tens of megabytes from tick to tick.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
     return psutil.Process().memory_info().rss / 1e6
 
 
