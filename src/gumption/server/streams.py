@@ -30,6 +30,8 @@ class SocketStream:
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         connection.settimeout(patience)
         self._socket, self._unread = connection, b""
+        # `recv` would allocate a whole chunk and shrink it each time, which fragments the heap.
+        self._chunk = memoryview(bytearray(CHUNK))
 
     def receive(self) -> bytes:
         if self._unread:
@@ -37,7 +39,7 @@ class SocketStream:
             return data
         while True:
             try:
-                return self._socket.recv(CHUNK)
+                return bytes(self._chunk[: self._socket.recv_into(self._chunk)])
             except OSError as error:
                 # A game may be paused for as long as it likes. The system's own time-outs have a number.
                 if not isinstance(error, TimeoutError) or error.errno is not None:
