@@ -11,6 +11,7 @@ from typing import Any
 from llvmlite import binding
 from numba.core import codegen, compiler, types
 from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core.types.containers import BaseTuple
 
 _operator_signatures: dict[tuple[Any, ...], Any] = {}
 
@@ -86,6 +87,6 @@ def economies() -> Iterator[None]:
 
 
 def _is_plain(type_: Any) -> bool:
-    if isinstance(type_, types.Tuple | types.UniTuple):
+    if isinstance(type_, BaseTuple):
         return all(map(_is_plain, type_))
     return isinstance(type_, types.Number | types.Boolean | types.Array)
