@@ -24,11 +24,11 @@ from gumption.core.kernel import kernel, prepare
 
 Result = TypeVar("Result")
 
-# Handing over a slice costs some microseconds, so it must be worth several times that.
-_LEAST_NANOSECONDS = 30_000
+# Handing over a slice costs about 30 microseconds, so it must be worth well over that.
+_LEAST_NANOSECONDS = 75_000
 # In beats of `_watch`, each about 8 ns. The pause lets the other thread give up the GIL, since asking for
 # it any sooner means sleeping.
-_PATIENCE, _PAUSE = 100_000, 500
+_PATIENCE, _PAUSE = 100_000, 1000
 _POSTED, _FINISHED = 0, 16  # A cache line each.
 
 

@@ -24,7 +24,7 @@ from gumption.core.rows import due_rows, fill_rows, merge_rows, partition_rows, 
 
 SLOTS = 1 << 24
 _LAST_ID = float(2**53 - SLOTS)
-_LEAST_TO_SHARE, _NANOSECONDS_A_ROW = 30_000, 3
+_LEAST_TO_SHARE, _NANOSECONDS_A_ROW = 50_000, 3
 
 
 class TableCopy(NamedTuple):
