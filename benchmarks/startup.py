@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -40,6 +41,8 @@ def cold() -> str:
 
 def run() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
+        # Both sides keep bytecode. Where that is switched off, only what pip installed would have any.
+        settings = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
         times = {}
         for name, text in (("bare", BARE), ("ours", OURS)):
             script = Path(folder, f"{name}.py")
@@ -47,9 +50,8 @@ def run() -> Iterator[str]:
             times[script] = []
         for _ in range(8):
             for script, taken in times.items():
-                taken.append(
-                    seconds(lambda script=script: subprocess.run([sys.executable, script], check=True))
-                )
+                start = partial(subprocess.run, [sys.executable, script], env=settings, check=True)
+                taken.append(seconds(start))
     bare, ours = (statistics.median(taken[1:]) for taken in times.values())
     yield at_most(
         "over a bare program with one kernel", ours / bare, 2, detail=f"{duration(ours)} / {duration(bare)}"
