@@ -5,7 +5,7 @@ import weakref
 import pytest
 
 import gumption as gp
-from gumption.core import pool, table
+from gumption.core import pool
 from gumption.core.pool import Pool
 from tests.golden.checksums import scenarios
 
@@ -54,5 +54,4 @@ def test_sharing_even_the_smallest_batches_changes_nothing(monkeypatch, demo, co
 
     alone = story(1)
     monkeypatch.setattr(pool, "_LEAST_NANOSECONDS", 1)
-    monkeypatch.setattr(table, "_LEAST_TO_SHARE", 2)
     assert story(3) == alone

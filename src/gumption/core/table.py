@@ -19,12 +19,10 @@ import numpy as np
 
 from gumption.core.arrays import NO_ROWS, Floats, Objects, Rows
 from gumption.core.layout import FIRST_RESET, ID, Layout
-from gumption.core.pool import Pool, joined_each
 from gumption.core.rows import due_rows, fill_rows, merge_rows, partition_rows, split_rows
 
 SLOTS = 1 << 24
 _LAST_ID = float(2**53 - SLOTS)
-_LEAST_TO_SHARE, _NANOSECONDS_A_ROW = 50_000, 3
 
 
 class TableCopy(NamedTuple):
@@ -39,7 +37,6 @@ class Table:
         self.layout = layout
         self.tags: frozenset[str] = frozenset()
         self.size = 0
-        self.pool = Pool(1)
         self.objects: dict[str, Objects] = {}
         self.on_write: Callable[[Table, str, Rows | int], None] | None = None
         self._live: Rows | None = None
@@ -56,25 +53,17 @@ class Table:
         ids: Floats = self.data[ID].take(rows)
         return ids
 
-    def split(self, column: int, value: float, rows: Rows, share: bool = True) -> tuple[Rows, Rows]:
+    def split(self, column: int, value: float, rows: Rows) -> tuple[Rows, Rows]:
         """The rows whose cell holds `value`, and the others."""
         total = len(rows)
-        if total >= _LEAST_TO_SHARE and share:
-            return joined_each(self._in_slices(self.split, column, value, rows))
         out = np.empty(2 * total, np.uint32)
         count = split_rows(self.data, column, value, rows, out)
         if count == total:
             return rows, NO_ROWS
         return (out[:count], out[total : 2 * total - count]) if count else (NO_ROWS, rows)
 
-    def partition(self, column: int, values: int, rows: Rows, share: bool = True) -> dict[int, Rows]:
+    def partition(self, column: int, values: int, rows: Rows) -> dict[int, Rows]:
         """The rows by their cell, which is a whole number below `values`. Absent values are left out."""
-        if len(rows) >= _LEAST_TO_SHARE and share and self.pool.threads > 1:
-            found = self._in_slices(self.partition, column, values, rows)
-            return {
-                value: np.concatenate([part[value] for part in found if value in part])
-                for value in sorted(set().union(*found))
-            }
         out, ends = np.empty(len(rows), np.uint32), np.zeros(values, np.int64)
         partition_rows(self.data, column, rows, out, ends)
         parts, start = {}, 0
@@ -82,12 +71,6 @@ class Table:
             if end > start:
                 parts[value], start = out[start:end], end
         return parts
-
-    def _in_slices(self, method: Callable[..., Any], column: int, value: float, rows: Rows) -> list[Any]:
-        def work(_: int, start: int, stop: int) -> Any:
-            return method(column, value, rows[start:stop], share=False)
-
-        return self.pool.share(work, len(rows), _NANOSECONDS_A_ROW)
 
     def fill(self, column: int, value: float, rows: Rows) -> None:
         fill_rows(self.data, column, value, rows)

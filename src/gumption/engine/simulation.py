@@ -136,7 +136,6 @@ class Simulation(Host):
             state.globals.replace(migrate(state.globals.copy(), catalog.globals))
             bind_fields(self.globals_class)
         for kind in built.values():
-            kind.table.pool = self.view.pool
             kind.table.tags = kind.definition.tags | {kind_tag(kind.name)}
             state.install(kind.table, kind.layout)
             for warning in dict.fromkeys(kind.linker.warnings):

@@ -17,7 +17,8 @@ from gumption.expressions.terms import TRUE, ZERO, Callee, Term, const, load, se
 from gumption.expressions.view import View
 
 _NO_BUFFER: Floats = np.empty((0, 0))
-_NANOSECONDS_AN_INSTRUCTION, _WITH_GAPS = 0.5, 1.5  # For one agent. Gaps between rows miss the cache.
+# For one agent. Gaps between rows cost more once the columns outgrow a core's own cache.
+_NANOSECONDS_AN_INSTRUCTION, _WITH_GAPS, _ROWS_IN_CACHE = 0.3, 1.2, 16_384
 
 
 class _Stage(NamedTuple):
@@ -92,7 +93,7 @@ class Program:
                 code[0], self._table.data, rows, view.data, view.uniforms, buffer, registers, start, stop
             )
 
-        each = _NANOSECONDS_AN_INSTRUCTION if count == self._table.size else _WITH_GAPS
+        each = _WITH_GAPS if self._table.size > max(count, _ROWS_IN_CACHE) else _NANOSECONDS_AN_INSTRUCTION
         view.pool.share(work, count, len(code[0]) * each)
 
     def _assemble(self) -> Code:
