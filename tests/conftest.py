@@ -1,6 +1,15 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+from gumption.core import pool
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _share_small_batches(monkeypatch):
+    """The threshold is tuned for speed, and would leave the tests' small crowds on one thread."""
+    monkeypatch.setattr(pool, "_LEAST_NANOSECONDS", 5_000)
