@@ -24,7 +24,7 @@ from gumption.core.kernel import kernel, prepare
 
 Result = TypeVar("Result")
 
-# Handing over a slice costs about 30 microseconds, so it must be worth well over that.
+# Handing over a slice costs about 40 microseconds, so it must be worth well over that.
 _LEAST_NANOSECONDS = 75_000
 # In beats of `_watch`, each about 8 ns. The pause lets the other thread give up the GIL, since asking for
 # it any sooner means sleeping.

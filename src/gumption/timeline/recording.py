@@ -57,7 +57,7 @@ class Recording(Generic[AnyWorld]):
 
     @property
     def ticks(self) -> tuple[int, ...]:
-        """Those that `world_at` takes, in order. It is a range, unless the game jumped ahead."""
+        """Those that `world_at` takes, in order, with gaps where the game jumped ahead."""
         return self._reel.ticks
 
     @property
