@@ -7,8 +7,8 @@ from pathlib import Path
 from gumption.brains.chart import definition as charts
 from gumption.brains.spec import COMMON_KEYS
 from gumption.brains.vocabulary import FUNCTIONS, NODE_TYPES
-from gumption.documents import shapes
-from gumption.engine.definitions import SCENARIO, KindShape
+from gumption.documents import schemas as shapes
+from gumption.engine.definitions.reading import SCENARIO, KindSchema
 
 NOTICE = "<!-- Made by `python docs/reference.py`. Edit the declarations, not this page. -->"
 
@@ -167,7 +167,7 @@ def _nodes():
     for title, nodes in members.items():
         links = ", ".join(f"[`{node.key}`](#{node.key})" for node in nodes)
         yield f"| [{title}]({NODE_FAMILIES[title][0]}) | {links} |"
-    yield f"| [Definitions](definitions.md) | {mappings.takes(KindShape())}, {mappings.takes(SCENARIO)} |"
+    yield f"| [Definitions](definitions.md) | {mappings.takes(KindSchema())}, {mappings.takes(SCENARIO)} |"
     yield "\n## Any node\n"
     yield from mappings.table(COMMON_KEYS)
     for title, nodes in members.items():

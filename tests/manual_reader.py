@@ -17,8 +17,8 @@ from manual import agrees, samples
 from ruamel.yaml import YAML
 from support import ROOT, unavailable
 
-from gumption.checking import check_file
 from gumption.cli import app, main
+from gumption.world.checking import check_file
 
 EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
 TARGETS = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text("utf-8"), re.MULTILINE)

@@ -1,9 +1,9 @@
 """Gumption: a fast, deterministic, data-driven game-AI engine."""
 
 from gumption import build, types
-from gumption.brains.chart.trace import TraceEntry
-from gumption.brains.detail import Lod
+from gumption.brains.chart.log import TraceEntry
 from gumption.brains.leaves.external import Tracker
+from gumption.brains.lod import Lod
 from gumption.brains.tree.custom_node import CustomNode
 from gumption.brains.utility.decision import Decision
 from gumption.core.drawing import Shape
@@ -26,10 +26,8 @@ from gumption.core.registry import Action, Lenient
 from gumption.core.snapshot import Snapshot
 from gumption.core.status import Status
 from gumption.core.vectors import Vec2, Vec3
-from gumption.debugging.profile import Profile
 from gumption.engine.chart_control import ChartControl
-from gumption.engine.reload_report import ReloadReport
-from gumption.entity import Entity, Group
+from gumption.engine.definitions.reload_report import ReloadReport
 from gumption.inspector.inspector import Inspector, inspect
 from gumption.navigation.base import Map, Marker, Path
 from gumption.navigation.files.loading import load_map
@@ -37,16 +35,18 @@ from gumption.navigation.grid import FlowField, Grid
 from gumption.navigation.mesh.navmesh import NavMesh
 from gumption.navigation.waypoints import WaypointGraph
 from gumption.planning.plan import Plan
-from gumption.scenario import load_scenario
-from gumption.standalone import plan
-from gumption.sweeping.result import SweepResult
-from gumption.sweeping.sweep import sweep
-from gumption.timeline.recording import Recording
-from gumption.timeline.recording_writer import Recorder
-from gumption.timeline.resuming import SaveReport
-from gumption.world import World, open_recording
+from gumption.sweeps.result import SweepResult
+from gumption.sweeps.sweep import sweep
+from gumption.timeline.recordings.recording import Recording
+from gumption.timeline.recordings.writer import Recorder
+from gumption.timeline.saves.resuming import SaveReport
+from gumption.world.debugging.profile import Profile
+from gumption.world.entity import Entity, Group
+from gumption.world.scenario import load_scenario
+from gumption.world.standalone import plan
+from gumption.world.world import World, open_recording
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 SUCCESS, FAILURE, RUNNING, SKIPPED = Status.SUCCESS, Status.FAILURE, Status.RUNNING, Status.SKIPPED
 

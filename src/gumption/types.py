@@ -5,15 +5,15 @@ from gumption.brains.leaves.external import Times
 from gumption.brains.tree.custom_node import Child
 from gumption.core.differences import Difference
 from gumption.core.errors import Location, Source
-from gumption.debugging.pen import Pen
-from gumption.entity import Globals
 from gumption.navigation.base import Hit
 from gumption.senses.influence_raster import InfluenceMap
 from gumption.senses.perception import Memory
-from gumption.sweeping.intervals import Estimate
-from gumption.sweeping.job import Run
-from gumption.sweeping.result import Row
-from gumption.timeline.recording import Divergence
+from gumption.sweeps.intervals import Estimate
+from gumption.sweeps.job import Run
+from gumption.sweeps.result import Row
+from gumption.timeline.recordings.recording import Divergence
+from gumption.world.debugging.pen import Pen
+from gumption.world.entity import Globals
 
 __all__ = [
     "Child",

@@ -11,16 +11,16 @@ from ruamel.yaml import YAML
 import gumption as gp
 from gumption import build as b
 from gumption.brains.chart import definition as charts
-from gumption.brains.goap.definition import AnyOffer, GoapShape
+from gumption.brains.goap.definition import AnyOffer, GoapSchema
 from gumption.brains.spec import COMMON_KEYS
 from gumption.brains.utility import definition as utility
 from gumption.brains.vocabulary import NODE_TYPES
-from gumption.documents.shapes import REQUIRED, Choice
-from gumption.engine.definitions import SCENARIO, KindShape
+from gumption.documents.schemas import REQUIRED, Choice
+from gumption.engine.definitions.reading import SCENARIO, KindSchema
 from gumption.expressions.syntax import Expression, Time
 
-KIND = KindShape.record.keys
-SENSES, GOAP = KIND["senses"].shape.keys, GoapShape.record.keys
+KIND = KindSchema.record.keys
+SENSES, GOAP = KIND["senses"].shape.keys, GoapSchema.record.keys
 SETTINGS = {"utility": utility.UTILITY_KEYS.keys, "chart": charts.CHART.record.keys, "goap": GOAP}
 PARTS = {
     "kind": KIND,
@@ -34,9 +34,9 @@ PARTS = {
     "state": charts.STATE.keys,
     "region": charts.STATE.keys["regions"].shape.item.keys,
     "transition": charts.TRANSITION.keys,
-    "action": utility.OfferShape.action.keys,
-    "offer": utility.OfferShape.of_set.keys,
-    "consideration": utility.ConsiderationShape.record.keys,
+    "action": utility.OfferSchema.action.keys,
+    "offer": utility.OfferSchema.of_set.keys,
+    "consideration": utility.ConsiderationSchema.record.keys,
     "fetcher": utility.TargetsShape.fetcher.keys,
     "goap_action": AnyOffer.to_planners.keys,
     "goal": GOAP["goals"].shape.item.keys,

@@ -7,7 +7,7 @@ from PIL import Image
 from support import shared
 
 import gumption as gp
-from gumption.pictures import maps
+from gumption.drawing.pictures import maps
 
 HEADER = "type octile\nheight 3\nwidth 5\nmap\n"
 TRIP = ("--from", "0,0", "--to", "2,0")

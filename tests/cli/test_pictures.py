@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from gumption.pictures import film
-from gumption.pictures.camera import colour_of
-from gumption.pictures.maps import FLOOR, WALL
+from gumption.drawing.pictures import film
+from gumption.drawing.pictures.camera import colour_of
+from gumption.drawing.pictures.maps import FLOOR, WALL
 
 ROOMS = """\
 scenario: rooms

@@ -8,11 +8,11 @@ import pytest
 from numba.core import event
 from numba.core.errors import TypingError
 
-from gumption.core import kernel as kernel_module
-from gumption.core.kernel import kernel, prepare
+from gumption.native import kernel as kernel_module
+from gumption.native.kernel import kernel, prepare
 
 SOURCE = """
-from gumption.core.kernel import kernel
+from gumption.native.kernel import kernel
 
 STEP = 1.0
 WEIGHTS = (2.0, 5.0)

@@ -7,8 +7,9 @@ import pytest
 # There is no `__main__` guard, so a worker that imported this would print twice, or never end.
 GAME = """
 import sys
-from gumption.core import commit, kernel_workers, rows
-from gumption.core.kernel import prepare
+from gumption.core import commit, rows
+from gumption.native import kernel_workers
+from gumption.native.kernel import prepare
 
 kernel_workers._WORTH_A_PROCESS = 1
 started = []

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 import xxhash
 
-from gumption.core.kernel import kernel
-from gumption.core.maths import acos, asin, atan2, cos, exp, log, power, sin, tan, tanh
+from gumption.native.kernel import kernel
+from gumption.native.maths import acos, asin, atan2, cos, exp, log, power, sin, tan, tanh
 
 NAMES = ["exp", "log", "sin", "cos", "tan", "tanh", "asin", "acos", "pow", "atan2"]
 SIZES = [0.0, 5e-324, 1e-310, 1e-20, 0.5, 1.0, 2.0, 2.5, 3.0, 709.7, 710.0, 745.1, 746.0, 1e13]

@@ -5,8 +5,8 @@ import weakref
 import pytest
 
 import gumption as gp
-from gumption.core import pool
-from gumption.core.pool import Pool
+from gumption.native import pool
+from gumption.native.pool import Pool
 from tests.golden.checksums import scenarios
 
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gumption.core.kernel import kernel
 from gumption.core.random import draw, draw_one, key_of
+from gumption.native.kernel import kernel
 
 SIZE = 1 << 16
 whole = st.integers(0, 2**53 - 1)

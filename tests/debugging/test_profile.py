@@ -4,8 +4,8 @@ import pytest
 
 import gumption as gp
 from gumption.cli import main
-from gumption.debugging import profiler
 from gumption.demos import scenarios
+from gumption.world.debugging import profiler
 
 WORKER = {"kind": "worker", "brain": [{"do": "dig", "name": "dig"}, {"do": "rest", "name": "rest"}]}
 

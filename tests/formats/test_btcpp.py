@@ -2,7 +2,7 @@ import pytest
 from support import shared
 
 import gumption as gp
-from gumption.checking import check_file
+from gumption.world.checking import check_file
 
 RESULTS = {"S": gp.SUCCESS, "F": gp.FAILURE, "R": gp.RUNNING, "K": gp.SKIPPED}
 

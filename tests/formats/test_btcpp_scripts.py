@@ -14,7 +14,7 @@ import gumption as gp
 from gumption.core.errors import Source
 from gumption.documents.doc import from_python
 from gumption.documents.xml_reader import parse_xml
-from gumption.formats.btcpp.script import parse_script
+from gumption.engine.formats.btcpp.script import parse_script
 
 START = {"x": 0.5, "y": -3.0, "i": 6, "j": -1, "p": True, "q": False, "s": "go"}
 TYPES = {"x": "float", "y": "float", "i": "int", "j": "int", "p": "bool", "q": "bool", "s": "text"}

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from gumption.core.errors import UsageError
-from gumption.core.pool import Pool
 from gumption.movement.orca import Walls, avoid
 from gumption.movement.orca_program import solve
+from gumption.native.pool import Pool
 
 DT, RADIUS, SPEED = 1 / 30, 0.5, 2.0
 

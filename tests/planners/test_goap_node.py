@@ -4,7 +4,7 @@ import pytest
 from support import shared
 
 import gumption as gp
-from gumption.checking import check_file
+from gumption.world.checking import check_file
 
 WORK = {"do": "work"}
 

@@ -7,7 +7,7 @@ import pytest
 from planners.htn_rig import Rig, htn, select, sequence
 
 import gumption as gp
-from gumption.checking import check_file
+from gumption.world.checking import check_file
 
 ROOT = select("b?x", "a")
 

@@ -5,7 +5,7 @@ import pytest
 from support import ROOT, shared
 
 import gumption as gp
-from gumption.checking import check_file, convert_file
+from gumption.world.checking import check_file, convert_file
 
 LETTERS = {"hunt": "H", "cook": "C", "eat_apple": "A", "eat_cooked_meat": "M", "rest": "R"}
 # By depth: the best plan, and then discontentment and duration for Best, Fast, Efficient and Hybrid.

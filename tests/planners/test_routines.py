@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import gumption as gp
-from gumption.core.kernel import kernel
 from gumption.documents.doc import from_python
-from gumption.engine.definitions import new_reading
+from gumption.engine.definitions.reading import new_reading
 from gumption.expressions.assignments import Assignments, compile_writes
 from gumption.expressions.scope import Scope
+from gumption.native.kernel import kernel
 from gumption.planning.domain import Domain, Routine
 from gumption.planning.interpreter import call_routine
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gumption.core.errors import UsageError
-from gumption.core.pool import Pool
+from gumption.native.pool import Pool
 from gumption.senses.neighbours import nearest_neighbours
 
 LAYOUTS = {

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gumption.core.errors import UsageError
-from gumption.core.kernel import prepare
+from gumption.native.kernel import prepare
 from gumption.senses.spatial import KERNELS, SpatialIndex
 
 ODD = [math.nan, math.inf, -math.inf, 1.7e308, -1.7e308, 1e200, 1e12, 1e-200, 5e-324, 0.0]

@@ -10,7 +10,7 @@ import gumption as gp
 from gumption.brains.vocabulary import NODE_TYPES
 from gumption.cli import main
 from gumption.demos import scenarios
-from gumption.engine.schema import json_schema
+from gumption.engine.definitions.schema import json_schema
 
 SCHEMA = json_schema()
 VALIDATOR = Draft7Validator(SCHEMA)

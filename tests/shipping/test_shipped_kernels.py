@@ -9,14 +9,14 @@ import sys
 import pytest
 from support import ROOT
 
-from gumption.core.kernel import kernel, prepare
-from gumption.freezing.kernels import entry_points
+from gumption.native.freezing.kernels import entry_points
+from gumption.native.kernel import kernel, prepare
 
 KERNEL = """
 import sys
 from pathlib import Path
-from gumption.core import kernel_cache
-from gumption.core.kernel import kernel
+from gumption.native import kernel_cache
+from gumption.native.kernel import kernel
 
 @kernel("f8(f8)")
 def triple(x):

@@ -59,7 +59,7 @@ def camp(tmp_path, monkeypatch):
     (folder / "parts").mkdir(parents=True)
     monkeypatch.chdir(folder)
     monkeypatch.setattr(sys, "path", [*sys.path])
-    monkeypatch.setattr("gumption.sweeping.sweep.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr("gumption.sweeps.sweep.cache_folder", lambda: tmp_path / "cache")
     for name, text in FILES.items():
         Path(name).write_text(text)
     yield folder

@@ -76,7 +76,7 @@ def test_a_cluster_that_loses_a_worker_and_has_no_files_gives_the_local_results(
 
 
 def test_a_scheduler_that_does_not_answer_is_a_message(monkeypatch):
-    monkeypatch.setattr("gumption.sweeping.cluster._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("gumption.sweeps.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(gp.UsageError, match="cannot reach a Dask scheduler"):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import gumption as gp
-from gumption.sweeping.intervals import estimate
+from gumption.sweeps.intervals import estimate
 
 
 def test_a_run_is_that_of_the_scenario_edited_by_hand():

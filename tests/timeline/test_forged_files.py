@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import gumption as gp
-from gumption.timeline import recording_file as files
-from gumption.timeline.frames import frame, read_frame
-from gumption.timeline.plain import pack_array, unpack_array
+from gumption.timeline.recordings import file as files
+from gumption.timeline.saves.frames import frame, read_frame
+from gumption.timeline.saves.plain import pack_array, unpack_array
 
 HEAD = 15
 REST, PAUSE = {"wait": "2 ticks"}, {"pause": True}

@@ -9,8 +9,8 @@ import pytest
 import gumption as gp
 from gumption.cli import main
 from gumption.demos import scenarios
-from gumption.timeline import recording as playing
-from gumption.timeline import recording_file as files
+from gumption.timeline.recordings import file as files
+from gumption.timeline.recordings import recording as playing
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "recordings" / "format-1.recording"
 

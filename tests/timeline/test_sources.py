@@ -7,8 +7,8 @@ import pytest
 
 import gumption as gp
 from gumption.documents import files
-from gumption.engine.loads import Load
-from gumption.engine.sources import catalog_from, pack_sources
+from gumption.engine.definitions.loads import Load
+from gumption.engine.definitions.sources import catalog_from, pack_sources
 
 TREE = '<root BTCPP_format="4" main_tree_to_execute="A">{}</root>'
 

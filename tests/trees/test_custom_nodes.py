@@ -6,7 +6,7 @@ import pytest
 from support import ROOT
 
 import gumption as gp
-from gumption.checking import check_file
+from gumption.world.checking import check_file
 
 WORK = [{"do": "work", "with": {"n": n}} for n in (0, 1)]
 

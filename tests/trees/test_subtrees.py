@@ -3,7 +3,7 @@ import json
 import pytest
 
 import gumption as gp
-from gumption.checking import check_file
+from gumption.world.checking import check_file
 
 COUNT = {"fields": {"n": {"type": "int"}}, "parameters": {"out": None}}
 COUNT |= {"sequence": [{"add": {"n": 1}}, {"set": {"out": "n"}}]}

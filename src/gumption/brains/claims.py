@@ -11,12 +11,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gumption.core.arrays import Bools, Floats, Ints, Rows
-from gumption.core.kernel import kernel
 from gumption.core.table import SLOTS, Table
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
 from gumption.expressions.view import View
+from gumption.native.arrays import Bools, Floats, Ints, Rows
+from gumption.native.kernel import kernel
 
 
 class Claims:

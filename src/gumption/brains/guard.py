@@ -7,31 +7,31 @@ from typing import TYPE_CHECKING
 
 from gumption.brains.node import Node, as_gate, can_fuse
 from gumption.brains.probe import fields_in, verdict_on
-from gumption.core.arrays import Rows
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition
-from gumption.expressions.program import Frame
+from gumption.expressions.program import PendingWrites
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Rows
 
 if TYPE_CHECKING:
-    from gumption.brains.site import Site
-    from gumption.brains.witness import Witness
+    from gumption.brains.context import NodeContext
+    from gumption.brains.tracing import Tracer
 
 
 class Guard(Node):
     keeps_state = False
 
-    def __init__(self, site: Site, body: Node) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext, body: Node) -> None:
+        super().__init__(context)
         self.body = body
         self.children = [body]
-        self.holds = condition(site.scope, site.spec["when"])
+        self.holds = condition(context.scope, context.spec["when"])
         self.may_run, self.may_skip = body.may_run, body.may_skip
         self.fusable = body.fusable and can_fuse([self.holds])
-        self._filter = site.filter(self.holds, {STATUS: t.const(FAILURE)})
+        self._filter = context.filter(self.holds, {STATUS: t.const(FAILURE)})
 
     def tick(self, rows: Rows) -> None:
         if self.fusable:
@@ -49,7 +49,7 @@ class Guard(Node):
     def halt(self, rows: Rows) -> None:
         self.body.halt(rows)
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         (holds,) = frame.read([self.holds], reached)
         status = t.select(~holds, FAILURE, self.body.fuse(frame, reached & holds))
         self.fuse_halt(frame, reached & ~holds)
@@ -73,22 +73,22 @@ class Guard(Node):
 
     @property
     def label(self) -> str:
-        return f"when {self.site.spec['when'].text}"
+        return f"when {self.context.spec['when'].text}"
 
     def explain(self, rows: Rows) -> Explanation:
-        verdict = verdict_on(self.site, self.holds, rows)
+        verdict = verdict_on(self.context, self.holds, rows)
         return Explanation(self.label, verdict, self.inputs(rows), [self.body.explain(rows)], self.id)
 
     def inputs(self, rows: Rows) -> dict[str, object]:
-        return fields_in(self.site, self.site.spec["when"], rows)
+        return fields_in(self.context, self.context.spec["when"], rows)
 
-    def held(self, witness: Witness) -> bool:
-        return self.body in witness.visits
+    def held(self, tracer: Tracer) -> bool:
+        return self.body in tracer.visits
 
-    def testify(self, witness: Witness) -> None:
+    def trace(self, tracer: Tracer) -> None:
         def admit(admit: Callable[[Rows], Rows], rows: Rows) -> Rows:
-            if self not in witness.visits and witness.is_among(rows):
-                witness.arrive(self)
+            if self not in tracer.visits and tracer.is_among(rows):
+                tracer.arrive(self)
             return admit(rows)
 
-        witness.tap(self, "admit", admit)
+        tracer.tap(self, "admit", admit)

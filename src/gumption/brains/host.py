@@ -5,10 +5,10 @@ from __future__ import annotations
 from gumption.brains.signals import Mailbox
 from gumption.core.caller import Caller
 from gumption.core.commit import Commit
-from gumption.core.pool import Pool
 from gumption.core.registry import Registry
 from gumption.core.state import State
 from gumption.expressions.view import View
+from gumption.native.pool import Pool
 
 
 class Host:

@@ -6,16 +6,16 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
-from gumption.core.arrays import Rows
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.expressions import terms as t
-from gumption.expressions.program import Frame, Program
+from gumption.expressions.program import PendingWrites, Program
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Rows
 
 if TYPE_CHECKING:
-    from gumption.brains.site import Site
-    from gumption.brains.witness import Witness
+    from gumption.brains.context import NodeContext
+    from gumption.brains.tracing import Tracer
 
 
 class Node:
@@ -31,10 +31,10 @@ class Node:
     fusable = False
     keeps_state: ClassVar[bool] = True  # False if the node only passes ticks and halts on.
 
-    def __init__(self, site: Site) -> None:
-        self.site = site
-        self.id = site.id
-        self.table = site.table
+    def __init__(self, context: NodeContext) -> None:
+        self.context = context
+        self.id = context.id
+        self.table = context.table
         self.children: Sequence[Node] = ()
 
     def tick(self, rows: Rows) -> None:
@@ -44,11 +44,11 @@ class Node:
     def halt(self, rows: Rows) -> None:
         """Stop the node for those of the agents for whom it is running. STATUS must stay as it is."""
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         """Make the node's writes in `frame` for the agents who have `reached` it, and give its status."""
         raise NotImplementedError
 
-    def fuse_halt(self, frame: Frame, where: Term) -> None:
+    def fuse_halt(self, frame: PendingWrites, where: Term) -> None:
         for child in self.children:
             if child.may_run:
                 child.fuse_halt(frame, where)
@@ -76,10 +76,10 @@ class Node:
         """The node's present state for one agent. It changes nothing and calls none of the game's functions."""
         return self.explanation(children=[child.explain(rows) for child in self.children])
 
-    def testify(self, witness: Witness) -> None:
+    def trace(self, tracer: Tracer) -> None:
         """Tap whatever shows a decision that ticks of the children do not."""
 
-    def held(self, witness: Witness) -> bool | None:
+    def held(self, tracer: Tracer) -> bool | None:
         """For a node with a condition, which the witness's agent has reached: whether it held."""
         return None
 
@@ -90,7 +90,7 @@ class Node:
     @property
     def label(self) -> str:
         """What the node does, in a few words."""
-        return self.site.spec.type.key if self.site.spec and self.site.spec.type else ""
+        return self.context.spec.type.key if self.context.spec and self.context.spec.type else ""
 
     @property
     def identity(self) -> Hashable:
@@ -103,7 +103,7 @@ class Node:
     def explanation(
         self, verdict: str = "", facts: dict[str, object] | None = None, children: Sequence[Explanation] = ()
     ) -> Explanation:
-        name = self.site.spec and self.site.spec["name"]
+        name = self.context.spec and self.context.spec["name"]
         label = f"{name} ({self.label})" if name else self.label
         return Explanation(label, verdict, facts or {}, list(children), self.id)
 
@@ -114,9 +114,9 @@ class Node:
 
     @cached_property
     def _fused(self) -> Program:
-        frame = Frame()
+        frame = PendingWrites()
         status = self.fuse(frame, t.TRUE)
-        return self.site.program(stores={**frame.stores, STATUS: status})
+        return self.context.program(stores={**frame.stores, STATUS: status})
 
 
 class Broken(Node):
@@ -125,7 +125,7 @@ class Broken(Node):
     may_run = False
     fusable = True
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         return t.FALSE
 
 

@@ -6,11 +6,11 @@ import math
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
-from gumption.brains.site import Site
-from gumption.core.arrays import Floats, Rows
 from gumption.core.errors import Problem
-from gumption.documents.shapes import Key, Number
+from gumption.documents.schemas import Key, Number
+from gumption.native.arrays import Floats, Rows
 from gumption.planning.domain import Domain, Search
 from gumption.planning.plan import Plan
 
@@ -31,10 +31,10 @@ class Planner(Node):
 class Queue:
     """Those who have waited longest plan first, and at least one does on every tick, so nobody starves."""
 
-    def __init__(self, site: Site, budget: int | None) -> None:
-        self._table, self._view = site.table, site.host.view
+    def __init__(self, context: NodeContext, budget: int | None) -> None:
+        self._table, self._view = context.table, context.host.view
         self._budget = math.inf if budget is None else float(budget)
-        self._since = None if budget is None else site.column("queued")  # The tick plus 1, or 0.
+        self._since = None if budget is None else context.column("queued")  # The tick plus 1, or 0.
         self._spent, self._stamp = 0.0, -1.0
 
     def order(self, rows: Rows) -> Rows:
@@ -68,7 +68,7 @@ class Queue:
         return done
 
 
-def warn_if_slow(site: Site, domain: Domain) -> None:
+def warn_if_slow(context: NodeContext, domain: Domain) -> None:
     for name in dict.fromkeys(domain.slow_calls):
         what = (
             f'the function "{name}"'
@@ -77,4 +77,4 @@ def warn_if_slow(site: Site, domain: Domain) -> None:
         )
         message = f"{what} is given values that a plan changes, so this planner takes its slow path"
         hint = "The plans are still right. To make them quick, work the value out in a field beforehand."
-        site.linker.warnings.append(Problem(site.spec.at, message, hint, "slow_planning"))
+        context.linker.warnings.append(Problem(context.spec.at, message, hint, "slow_planning"))

@@ -5,38 +5,38 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING, Any
 
-from gumption.core.arrays import Rows
 from gumption.core.codec import decode
 from gumption.core.types import BOOL
 from gumption.expressions import terms as t
 from gumption.expressions.syntax import Expr
 from gumption.expressions.values import Value, stored
+from gumption.native.arrays import Rows
 
 if TYPE_CHECKING:
-    from gumption.brains.site import Site
+    from gumption.brains.context import NodeContext
 
 ASKS_THE_GAME = "depends on the game's function"
 
 
-def probe(site: Site, value: Value, rows: Rows) -> Any:
+def probe(context: NodeContext, value: Value, rows: Rows) -> Any:
     """None if the expression has no value."""
     if t.calls_game(value.terms):
         return ASKS_THE_GAME
-    ok, *cells = site.program(value.terms).run(rows)[:, 0].tolist()
-    return decode(site.host.state, value.type, cells) if ok else None
+    ok, *cells = context.program(value.terms).run(rows)[:, 0].tolist()
+    return decode(context.host.state, value.type, cells) if ok else None
 
 
-def verdict_on(site: Site, condition: t.Term, rows: Rows) -> str:
-    holds = probe(site, Value(BOOL, (condition,)), rows)
+def verdict_on(context: NodeContext, condition: t.Term, rows: Rows) -> str:
+    holds = probe(context, Value(BOOL, (condition,)), rows)
     return ASKS_THE_GAME if holds is ASKS_THE_GAME else "true now" if holds else "false now"
 
 
-def fields_in(site: Site, expr: Expr, rows: Rows) -> dict[str, object]:
+def fields_in(context: NodeContext, expr: Expr, rows: Rows) -> dict[str, object]:
     """The present values of the agent's fields that an expression names."""
-    fields, given = site.linker.layout.fields, site.scope.names
+    fields, given = context.linker.layout.fields, context.scope.names
     names = [node.id for node in ast.walk(expr.tree or ast.Constant(0)) if isinstance(node, ast.Name)]
     return {
-        name: probe(site, given[name] if name in given else stored(fields[name]), rows)
+        name: probe(context, given[name] if name in given else stored(fields[name]), rows)
         for name in names
         if name in given or name in fields
     }

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gumption.core.arrays import NO_ROWS, Floats, Rows
 from gumption.core.errors import log
 from gumption.core.grouping import group_rows, groups
 from gumption.core.layout import Column
@@ -18,6 +17,7 @@ from gumption.expressions.compiler import Compiler
 from gumption.expressions.functions import function
 from gumption.expressions.scope import Linker
 from gumption.expressions.values import Value, scalar
+from gumption.native.arrays import NO_ROWS, Floats, Rows
 
 if TYPE_CHECKING:
     from gumption.brains.host import Host

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 from gumption.core.errors import Location, suggest
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import (
+from gumption.documents.schemas import (
     BAD,
     REQUIRED,
+    JsonSchema,
     Key,
-    Reading,
+    ReadContext,
     Record,
     RecordOf,
     Schema,
-    Shape,
     Text,
     describe,
     key_place,
@@ -26,8 +26,8 @@ from gumption.expressions.assignments import Assignments
 from gumption.expressions.syntax import Expression
 
 if TYPE_CHECKING:
+    from gumption.brains.context import NodeContext
     from gumption.brains.node import Node
-    from gumption.brains.site import Site
 
 COMMON_KEYS = {
     "name": Key(Text(), "A name, which stands in the node's id and in explanations."),
@@ -44,9 +44,9 @@ class NodeType:
     """The one declaration of a node. `value` is the shape of what follows its key, and `options` its siblings."""
 
     key: str
-    value: Shape
+    value: Schema
     about: str
-    build: Callable[[Site], Node]
+    build: Callable[[NodeContext], Node]
     options: Mapping[str, Key] = field(default_factory=dict)
 
     @cached_property
@@ -78,8 +78,8 @@ class NodeSpec:
         return NodeSpec(self.type, Record(self.record.doc, values), self.at)
 
 
-class AnyNode(Shape):
-    def read(self, doc: Doc, reading: Reading) -> NodeSpec:
+class AnyNode(Schema):
+    def read(self, doc: Doc, reading: ReadContext) -> NodeSpec:
         if isinstance(doc.value, list):
             doc = Doc({"sequence": doc}, doc.at)
         type_ = _type_of(doc, reading)
@@ -88,11 +88,11 @@ class AnyNode(Shape):
             return NodeSpec(None, Record(doc, dict.fromkeys(COMMON_KEYS)), doc.at)
         return NodeSpec(type_, record, key_place(doc.value[type_.key]))
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"$ref": "#/$defs/node"}
 
 
-def _type_of(doc: Doc, reading: Reading) -> NodeType | None:
+def _type_of(doc: Doc, reading: ReadContext) -> NodeType | None:
     types: Mapping[str, NodeType] = reading.node_types
     if not isinstance(doc.value, dict):
         hint = (

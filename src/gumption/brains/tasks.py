@@ -11,7 +11,7 @@ from typing import Any
 from gumption.brains.spec import AnyNode, NodeSpec
 from gumption.core.types import Field
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import BAD, Key, MapOf, Reading, Schema, Shape
+from gumption.documents.schemas import BAD, JsonSchema, Key, MapOf, ReadContext, Schema
 from gumption.expressions.fields import Fields, declared_name
 from gumption.expressions.syntax import Duration, Expr, Expression, Time
 
@@ -29,14 +29,14 @@ class Task:
     fields: tuple[Field, ...] = ()
 
 
-class Argument(Shape):
+class Argument(Schema):
     """An expression, or a duration such as `2s`, which stands for its seconds."""
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         timed = isinstance(doc.value, str) and _DURATION.fullmatch(doc.value)
         return (Time() if timed else Expression()).read(doc, reading)
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return Expression().schema()
 
 
@@ -48,8 +48,8 @@ def as_expression(argument: Expr | Duration, tick_rate: float) -> Expr:
     return replace(argument.amount, tree=ast.Constant(argument.amount.constant / tick_rate))
 
 
-class TaskShape(Shape):
-    def read(self, doc: Doc, reading: Reading) -> Task:
+class TaskSchema(Schema):
+    def read(self, doc: Doc, reading: ReadContext) -> Task:
         if not isinstance(doc.value, dict) or not doc.value.keys() & OWN_KEYS:
             return Task(AnyNode().read(doc, reading), {})
         fields = Fields().read(doc.value["fields"], reading) if "fields" in doc.value else ()
@@ -61,11 +61,11 @@ class TaskShape(Shape):
         node = {key: item for key, item in doc.value.items() if key not in OWN_KEYS}
         return Task(AnyNode().read(Doc(node, doc.at, doc.key_at), reading), parameters, fields)
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"$ref": "#/$defs/subtree"}
 
 
-def _parameters(doc: Doc, reading: Reading) -> dict[str, Expr | Duration | None]:
+def _parameters(doc: Doc, reading: ReadContext) -> dict[str, Expr | Duration | None]:
     parameters: dict[str, Expr | Duration | None] = {}
     if doc.value is not None and not isinstance(doc.value, dict):
         reading.expected(doc, "a mapping from names to defaults", "For example: {goal: null, pace: 2}.")
@@ -77,4 +77,4 @@ def _parameters(doc: Doc, reading: Reading) -> dict[str, Expr | Duration | None]
     return parameters
 
 
-TASKS = Key(MapOf(TaskShape()), "Named subtrees, for `use`. Each may have `parameters` and `fields`.", {})
+TASKS = Key(MapOf(TaskSchema()), "Named subtrees, for `use`. Each may have `parameters` and `fields`.", {})

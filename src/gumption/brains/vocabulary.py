@@ -1,10 +1,5 @@
 """Every node and every function that a definition can use."""
 
-import gumption.expressions.bits
-import gumption.movement.terrain
-import gumption.senses.influence
-import gumption.senses.neighbourhood
-import gumption.senses.recall  # noqa: F401  (these modules declare functions)
 from gumption.brains.chart.inside import RAISE
 from gumption.brains.chart.node import CHART
 from gumption.brains.goap.node import GOAP

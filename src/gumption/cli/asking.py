@@ -8,8 +8,8 @@ import typer
 
 from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
-from gumption.entity import Entity
-from gumption.world import World
+from gumption.world.entity import Entity
+from gumption.world.world import World
 
 _QUESTION = re.compile(r"(?P<who>[^@]+)(?:@(?P<tick>[0-9]{1,15}))?")
 

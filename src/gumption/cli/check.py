@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from gumption.checking import Report, check_file
 from gumption.cli.output import AsJson, counted, print_json, print_text, printable, problem_text
+from gumption.world.checking import Report, check_file
 
 Dimensions = Annotated[
     int,

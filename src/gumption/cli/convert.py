@@ -11,10 +11,10 @@ from typing import Annotated
 
 import typer
 
-from gumption.checking import convert_file
 from gumption.cli.check import Dimensions
 from gumption.cli.output import AsJson
 from gumption.documents.write import dump
+from gumption.world.checking import convert_file
 
 
 def convert(

@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 from gumption.core.errors import UsageError
-from gumption.world import World
+from gumption.world.world import World
 
 _PNG_SIZE = 1200
 
@@ -28,7 +28,7 @@ class Filming:
     def start(self, world: World, ticks: int) -> None:
         self._world = world
         if self._gif is not None:
-            from gumption.pictures.film import Film
+            from gumption.drawing.pictures.film import Film
 
             self._film = Film(world, ticks)
 
@@ -38,11 +38,11 @@ class Filming:
 
     def save(self) -> None:
         if self._png is not None:
-            from gumption.pictures.camera import Camera
-            from gumption.pictures.canvas import save_png
+            from gumption.drawing.pictures.camera import Camera
+            from gumption.drawing.pictures.canvas import save_png
 
             save_png(Camera(self._world, _PNG_SIZE).take(), self._png)
         if self._gif is not None:
-            from gumption.pictures.canvas import write_file
+            from gumption.drawing.pictures.canvas import write_file
 
             write_file(self._gif, self._film.gif())

@@ -11,13 +11,13 @@ from typing import Annotated
 import typer
 
 from gumption.brains.node import Node
-from gumption.checking import check_file
 from gumption.cli.check import Dimensions
 from gumption.cli.output import AsJson, print_json, printable
 from gumption.core.errors import DefinitionError, UsageError, suggest
-from gumption.diagrams.dot import write_dot
-from gumption.diagrams.drawing import draw
-from gumption.diagrams.mermaid import write_mermaid
+from gumption.drawing.diagrams.dot import write_dot
+from gumption.drawing.diagrams.drawing import draw
+from gumption.drawing.diagrams.mermaid import write_mermaid
+from gumption.world.checking import check_file
 
 
 class Format(StrEnum):

@@ -21,10 +21,10 @@ from gumption.inspector.inspector import Inspector
 from gumption.inspector.recording import RecordingSession
 from gumption.inspector.scenario import ScenarioSession
 from gumption.inspector.session import Player
-from gumption.plugins import Plugin
-from gumption.scenario import load_scenario
-from gumption.timeline.recording_file import is_recording
-from gumption.world import World
+from gumption.timeline.recordings.file import is_recording
+from gumption.world.plugins import Plugin
+from gumption.world.scenario import load_scenario
+from gumption.world.world import World
 
 
 def inspect(

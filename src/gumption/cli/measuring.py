@@ -15,7 +15,7 @@ import numpy as np
 from gumption.brains.chart.configuration import names_of
 from gumption.brains.chart.inside import Charts
 from gumption.core.plain import plain
-from gumption.world import World
+from gumption.world.world import World
 
 _SAMPLES = 40
 

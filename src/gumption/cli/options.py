@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from gumption.core.table import SLOTS
-from gumption.world import MAX_THREADS
+from gumption.world.world import MAX_THREADS
 
 DEFAULT_TICKS = 600
 

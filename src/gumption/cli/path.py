@@ -62,7 +62,7 @@ def path(
         ground = load_map(file, **options)
         found = ground.find_path(*ends, radius=radius, smooth=smooth, partial=partial)
         if png is not None:
-            from gumption.pictures.maps import draw_map, draw_path
+            from gumption.drawing.pictures.maps import draw_map, draw_path
 
             canvas = draw_map(ground)
             draw_path(canvas, found, *ends, radius)

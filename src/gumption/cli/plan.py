@@ -17,10 +17,10 @@ from gumption.cli import options
 from gumption.cli.check import Dimensions
 from gumption.cli.output import AsJson, print_json
 from gumption.core.errors import CallbackError
-from gumption.entity import Entity
 from gumption.planning.plan import Plan
-from gumption.plugins import Plugin, note_origin
-from gumption.standalone import LoneAgent
+from gumption.world.entity import Entity
+from gumption.world.plugins import Plugin, note_origin
+from gumption.world.standalone import LoneAgent
 
 
 class Algorithm(StrEnum):

@@ -11,8 +11,8 @@ from gumption.cli.filming import Filming
 from gumption.cli.measuring import describe
 from gumption.cli.output import AsJson, counted, print_json, print_text
 from gumption.cli.progress import progress
-from gumption.timeline.recording import Recording
-from gumption.world import World, open_recording
+from gumption.timeline.recordings.recording import Recording
+from gumption.world.world import World, open_recording
 
 
 def replay(

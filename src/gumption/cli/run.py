@@ -18,10 +18,10 @@ from gumption.cli.output import AsJson, print_json, print_text
 from gumption.cli.progress import progress
 from gumption.cli.watching import measure_watched
 from gumption.core.errors import CallbackError
-from gumption.plugins import Plugin, note_origin
-from gumption.scenario import load_scenario
-from gumption.timeline.saves import require_place
-from gumption.world import World
+from gumption.timeline.saves.files import require_place
+from gumption.world.plugins import Plugin, note_origin
+from gumption.world.scenario import load_scenario
+from gumption.world.world import World
 
 
 def run(

@@ -10,7 +10,7 @@ import typer
 
 from gumption.cli.output import AsJson, print_json
 from gumption.core.errors import UsageError
-from gumption.engine.schema import json_schema
+from gumption.engine.definitions.schema import json_schema
 
 
 def schema(

@@ -17,8 +17,8 @@ import typer
 
 from gumption.cli.output import AsJson, print_text
 from gumption.core.errors import GumptionError
-from gumption.plugins import Plugin
-from gumption.world import World
+from gumption.world.plugins import Plugin
+from gumption.world.world import World
 
 HOST, PORT = "127.0.0.1", 7733
 

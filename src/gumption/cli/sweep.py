@@ -17,9 +17,9 @@ from gumption.cli.output import AsJson, counted, print_json, print_text
 from gumption.cli.progress import progress
 from gumption.core.errors import DefinitionError, Source
 from gumption.documents.read import parse_document
-from gumption.sweeping import sweep as sweeping
-from gumption.sweeping.result import SweepResult, setting
-from gumption.timeline.saves import require_place
+from gumption.sweeps import sweep as sweeping
+from gumption.sweeps.result import SweepResult, setting
+from gumption.timeline.saves.files import require_place
 
 _NUMBER = r"(-?\d{1,18}(?:\.\d{1,9})?)"
 _RANGE = re.compile(rf"{_NUMBER}\.\.{_NUMBER}(?::{_NUMBER})?")

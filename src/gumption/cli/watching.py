@@ -12,8 +12,8 @@ from typing import Any
 from gumption.cli.measuring import measure
 from gumption.cli.output import print_text, problem_text
 from gumption.core.errors import DefinitionError
-from gumption.engine.reloading import Stamps, stamps_of
-from gumption.world import World
+from gumption.engine.definitions.reloading import Stamps, stamps_of
+from gumption.world.world import World
 
 _POLL_SECONDS = 0.1
 _RETRY_SECONDS = 1.0

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Rows
 from gumption.core.codec import Values, decode_column, decode_each
 from gumption.core.errors import CallbackError, Location
 from gumption.core.layout import ID
 from gumption.core.registry import Callback
 from gumption.core.state import State
 from gumption.core.table import Table
+from gumption.native.arrays import Rows
 
 
 class Origin(NamedTuple):

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gumption.core.arguments import is_real
-from gumption.core.arrays import Floats, Objects
 from gumption.core.errors import FieldTypeError, suggest
 from gumption.core.table import boxed
 from gumption.core.types import LARGEST_INT, Type
 from gumption.core.vectors import Vec2, Vec3
+from gumption.native.arrays import Floats, Objects
 
 if TYPE_CHECKING:
     from gumption.core.state import State

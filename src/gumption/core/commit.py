@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Bools, Floats, Rows
 from gumption.core.directory import slots_of
-from gumption.core.kernel import kernel
 from gumption.core.state import State
 from gumption.core.types import INT, LARGEST_INT
+from gumption.native.arrays import Bools, Floats, Rows
+from gumption.native.kernel import kernel
 
 
 class _Write(NamedTuple):

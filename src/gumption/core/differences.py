@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gumption.core.arrays import Bools, Floats
 from gumption.core.layout import ID, Cells
 from gumption.core.symbols import symbol
 from gumption.core.table import TableCopy
 from gumption.core.types import Type
+from gumption.native.arrays import Bools, Floats
 
 if TYPE_CHECKING:
     from gumption.core.snapshot import Snapshot

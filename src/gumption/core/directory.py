@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Bools, Floats, Ints, Rows
 from gumption.core.layout import ID
 from gumption.core.table import SLOTS, Table
+from gumption.native.arrays import Bools, Floats, Ints, Rows
 
 
 class Part(NamedTuple):

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, get_args, overload
 
-from gumption.core.arrays import Floats, Rows
 from gumption.core.codec import BOXED, Values, decode_each
 from gumption.core.table import Table
 from gumption.core.types import ENTITY
+from gumption.native.arrays import Floats, Rows
 
 if TYPE_CHECKING:
     from gumption.core.state import State

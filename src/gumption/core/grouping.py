@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Rows
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats, Rows
+from gumption.native.kernel import kernel
 
 _MOST_GROUPS = 128
 _BUCKETS = 1024  # The top 10 bits of a hash.

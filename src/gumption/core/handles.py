@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overloa
 
 import numpy as np
 
-from gumption.core.arrays import Bools, Floats, Ints
 from gumption.core.codec import Values, decode, decode_column, encode, encode_column
 from gumption.core.directory import Part
 from gumption.core.errors import FieldTypeError, StaleEntityError, UnknownFieldError, UsageError, suggest
 from gumption.core.layout import ID, Cells
 from gumption.core.table import Table, boxed
 from gumption.core.types import FLOAT, INT, LARGEST_INT, OBJECT, Type
+from gumption.native.arrays import Bools, Floats, Ints
 
 if TYPE_CHECKING:
     from gumption.core.state import State

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from gumption.core.arrays import Rows
 from gumption.core.errors import CallbackError, ReplayError, UsageError
 from gumption.core.table import Table
 from gumption.core.types import OBJECT
+from gumption.native.arrays import Rows
 
 if TYPE_CHECKING:
     from gumption.core.state import State
@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 _UNRECORDED = nullcontext()
 
 
-class Entry(NamedTuple):
+class JournalEntry(NamedTuple):
     """`depth` counts the calls that were under way. The game's inputs are the entries at depth 0."""
 
     depth: int
@@ -34,18 +34,18 @@ class Entry(NamedTuple):
     arguments: tuple[Any, ...]
 
 
-class Page(NamedTuple):
+class TickRecord(NamedTuple):
     """What leads from the state that the previous tick left to the one that this tick leaves."""
 
     tick: int
-    entries: Sequence[Entry]
+    entries: Sequence[JournalEntry]
 
 
-class Follower(Protocol):
+class TickListener(Protocol):
     def _before_tick(self, rebased: bool) -> None:
         """`rebased`: no page can tell what has happened, so the coming one starts from the present state."""
 
-    def _after_tick(self, page: Page) -> None: ...
+    def _after_tick(self, page: TickRecord) -> None: ...
 
 
 class Journal:
@@ -65,7 +65,7 @@ class Journal:
         """The state or the definitions have been replaced."""
 
 
-class Sealed(Journal):
+class SealedJournal(Journal):
     """For a world that shows the past, where the game must not be called."""
 
     def call(self, node: str, ask: Callable[[], Result]) -> Result:
@@ -75,12 +75,12 @@ class Sealed(Journal):
         )
 
 
-class Scribe(Journal):
+class JournalWriter(Journal):
     """Writes pages. What happens while the game has control, such as a `decide`, counts as the game's doing."""
 
     def __init__(self, state: State) -> None:
         self._state = state
-        self._entries: list[Entry] = []
+        self._entries: list[JournalEntry] = []
         self._depth = 0
         self._game_has_control = self._rebased = True
         self._written: dict[tuple[Table, str], list[Rows | int]] = {}
@@ -93,9 +93,9 @@ class Scribe(Journal):
             self._entries.clear()
         return rebased
 
-    def close_page(self) -> Page:
+    def close_page(self) -> TickRecord:
         entries, self._entries = self._entries, []
-        return Page(self._state.tick - 1, entries)
+        return TickRecord(self._state.tick - 1, entries)
 
     def rebase(self) -> None:
         self._rebased = True
@@ -106,7 +106,7 @@ class Scribe(Journal):
         self._flush()
         start, outer = len(self._entries), self._game_has_control
         if outer:
-            self._entries.append(Entry(self._depth, name, arguments))
+            self._entries.append(JournalEntry(self._depth, name, arguments))
         self._game_has_control = False
         try:
             yield
@@ -129,7 +129,7 @@ class Scribe(Journal):
         try:
             result = ask()
             self._flush()
-            self._entries.append(Entry(self._depth, "return", (node, _copied(result))))
+            self._entries.append(JournalEntry(self._depth, "return", (node, _copied(result))))
             return result
         finally:
             self._depth -= 1
@@ -153,18 +153,18 @@ class Scribe(Journal):
             values = table.data[np.array(columns, np.intp)[:, None], rows]
             objects = table.objects[field][rows] if cells.type == OBJECT else None
             self._entries.append(
-                Entry(self._depth, "write", (table.name, field, rows, names, values, objects))
+                JournalEntry(self._depth, "write", (table.name, field, rows, names, values, objects))
             )
         self._written.clear()
         if self._state.map is not None and (edits := self._state.map._edits()) is not self._edits:
             self._edits = edits
-            self._entries.append(Entry(self._depth, "edit", (edits,)))
+            self._entries.append(JournalEntry(self._depth, "edit", (edits,)))
 
 
-class Reader(Journal):
+class JournalReader(Journal):
     """Plays a page. If `live`, only the inputs are taken from it, and the game's functions are called again."""
 
-    def __init__(self, page: Page, perform: Callable[[Entry], None], live: bool) -> None:
+    def __init__(self, page: TickRecord, perform: Callable[[JournalEntry], None], live: bool) -> None:
         self._tick, self._perform, self._live = page.tick, perform, live
         self._entries = iter([entry for entry in page.entries if not (live and entry.depth)])
         self._depth = 0
@@ -183,7 +183,7 @@ class Reader(Journal):
         self._depth -= 1
         return _copied(entry.arguments[1])  # type: ignore[no-any-return]
 
-    def _play_on(self) -> Entry | None:
+    def _play_on(self) -> JournalEntry | None:
         """As far as the next `return`."""
         for entry in self._entries:
             if entry.verb == "return":

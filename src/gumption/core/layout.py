@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Floats
 from gumption.core.types import LARGEST_INT, OBJECT, Field, Type
+from gumption.native.arrays import Floats
 
 ID = 0  # The entity's id, negated once it is gone, so that the row remembers its generation.
 RUNS = 1  # How many actions have started in this row. It outlives the entity, to keep run ids unique.

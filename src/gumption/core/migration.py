@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.core.arrays import Floats
 from gumption.core.layout import Cells, Layout
 from gumption.core.symbols import symbol
 from gumption.core.table import TableCopy, default_objects
+from gumption.native.arrays import Floats
 
 
 def migrate(saved: TableCopy, layout: Layout) -> TableCopy:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from gumption.core.kernel import kernel
+from gumption.native.kernel import kernel
 
 _START = 0x243F6A8885A308D3
 _GAMMA = 0x9E3779B97F4A7C15

@@ -14,7 +14,7 @@ Role: TypeAlias = Literal["action", "function", "fetcher", "curve", "node"]
 Hook = TypeVar("Hook", bound=Callable[..., Any])
 
 
-class Need(NamedTuple):
+class Requirement(NamedTuple):
     """Something that a definition names and does not hold: a key of the game's, or part of another file."""
 
     role: str

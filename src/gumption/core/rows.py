@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints, Rows
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native.kernel import kernel
 
 _BLOCK = 128
 

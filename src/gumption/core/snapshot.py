@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from gumption.core.arrays import Floats
 from gumption.core.attached import read_attached, write_attached
 from gumption.core.drawing import Drawing, Mark
 from gumption.core.errors import UsageError
@@ -20,6 +19,7 @@ from gumption.core.migration import migrate
 from gumption.core.state import Settings, State
 from gumption.core.symbols import Symbols, symbol
 from gumption.core.table import Table, TableCopy
+from gumption.native.arrays import Floats
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)

@@ -8,7 +8,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Objects, Rows
 from gumption.core.attached import Attachment
 from gumption.core.codec import Values
 from gumption.core.directory import Directory, Part
@@ -23,6 +22,7 @@ from gumption.core.random import draw_one
 from gumption.core.symbols import Symbols
 from gumption.core.table import SLOTS, Table, boxed
 from gumption.core.types import LARGEST_INT, Type, vector
+from gumption.native.arrays import Floats, Objects, Rows
 
 _NO_HANDLES = np.empty(0), np.empty(0, object)
 

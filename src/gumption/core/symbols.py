@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.arrays import Floats
 from gumption.core.errors import UsageError
 from gumption.core.random import key_of
+from gumption.native.arrays import Floats
 
 
 def symbol(text: str) -> float:

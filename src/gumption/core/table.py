@@ -17,9 +17,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import NO_ROWS, Floats, Objects, Rows
 from gumption.core.layout import FIRST_RESET, ID, Layout
 from gumption.core.rows import due_rows, fill_rows, merge_rows, partition_rows, split_rows
+from gumption.native.arrays import NO_ROWS, Floats, Objects, Rows
 
 SLOTS = 1 << 24
 _LAST_ID = float(2**53 - SLOTS)

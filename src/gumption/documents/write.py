@@ -11,8 +11,8 @@ from typing import Any
 from gumption.core.errors import UsageError, suggest
 from gumption.documents.doc import from_python
 from gumption.documents.lookalikes import composed
+from gumption.documents.yaml_mistakes import lookalike_in
 from gumption.documents.yaml_scalars import scalar_type
-from gumption.documents.yaml_slips import lookalike_in
 
 _WIDTH = 100
 # YAML limits how far a colon may stand from the start of its key, unless "?" announces the key.

@@ -15,8 +15,8 @@ from gumption.core.errors import DefinitionError, Location, Problem, Source, sug
 from gumption.documents.doc import Doc
 from gumption.documents.reader import Reader
 from gumption.documents.text import MAX_BYTES
+from gumption.documents.yaml_mistakes import check_lookalikes, explain, split_expression
 from gumption.documents.yaml_scalars import scalar_type
-from gumption.documents.yaml_slips import check_lookalikes, explain, split_expression
 
 MAX_ALIASED_VALUES = 1_000_000
 

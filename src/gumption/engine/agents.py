@@ -9,16 +9,16 @@ from typing import Any, TypeVar
 import numpy as np
 
 from gumption.brains.chart.inside import Charts
-from gumption.brains.detail import Lod
 from gumption.brains.leaves.external import External
+from gumption.brains.lod import Lod
 from gumption.brains.planning import Planner
 from gumption.brains.utility.decision import Decision
-from gumption.core.arrays import Floats, Rows
 from gumption.core.errors import UsageError, log, suggest
 from gumption.core.layout import ID
 from gumption.core.table import SLOTS, Table
-from gumption.engine.kind import Kind
+from gumption.engine.definitions.kind import Kind
 from gumption.engine.simulation import Simulation
+from gumption.native.arrays import Floats, Rows
 from gumption.planning.plan import Plan
 
 Answer = TypeVar("Answer")
@@ -71,7 +71,7 @@ def _without_trace(
 
     draws = dict(simulation.state.draws)
     try:
-        return simulation.consult(ask_all)  # type: ignore[no-any-return]
+        return simulation.query(ask_all)  # type: ignore[no-any-return]
     finally:
         simulation.state.draws = draws
 
@@ -128,6 +128,6 @@ def locate_run(simulation: Simulation, run: int, look: bool = False) -> tuple[Ex
     for node in simulation.kinds[table.name].externals:
         if table.cells[node.run, row] == run and table.cells[ID, row] > 0:
             if look and not simulation.busy:
-                simulation.look()
+                simulation.refresh_view()
             return node, np.array([row], np.uint32)
     return None

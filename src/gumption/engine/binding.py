@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gumption.core.arguments import is_real
-from gumption.core.arrays import Floats
 from gumption.core.codec import Values, decode_each, encode
 from gumption.core.errors import FieldTypeError, UsageError
 from gumption.core.handles import Handles, field_of
@@ -24,9 +23,10 @@ from gumption.core.table import Table
 from gumption.core.types import FLOAT, OBJECT, Type
 from gumption.engine.attributes import Attribute, Getter, Setter, getter, setter
 from gumption.engine.interpolation import Interpolation
+from gumption.native.arrays import Floats
 
 
-class Terms(NamedTuple):
+class BindingOptions(NamedTuple):
     """What `bind` was given."""
 
     read: Mapping[str, Attribute]
@@ -83,7 +83,7 @@ class Bindings:
     def owner_of(self, entity: float) -> Any:
         return binding.owner if (binding := self._bindings.get(entity)) else None
 
-    def bind(self, ids: Floats, owners: Sequence[Any], terms: Terms) -> None:
+    def bind(self, ids: Floats, owners: Sequence[Any], terms: BindingOptions) -> None:
         forms = {part.table: _form(part.table, terms) for part in self._state.directory.parts(ids)}
         made = {
             entity: _binding(forms[self._state.handle(entity)._table], owner, terms)
@@ -206,7 +206,7 @@ def _scales(type_: Type) -> bool:
     return type_ == FLOAT or type_.is_vector
 
 
-def _form(table: Table, terms: Terms) -> _Form:
+def _form(table: Table, terms: BindingOptions) -> _Form:
     for way, fields in (("read", terms.read), ("write", terms.write)):
         if not isinstance(fields, Mapping):
             raise UsageError(f'{way} maps fields to attributes, as {{"pos": "rect.center"}}, not {fields!r}')
@@ -229,7 +229,7 @@ def _form(table: Table, terms: Terms) -> _Form:
     return _Form(table, read, write, bool(terms.interpolate))
 
 
-def _binding(form: _Form, owner: object, terms: Terms) -> _Binding:
+def _binding(form: _Form, owner: object, terms: BindingOptions) -> _Binding:
     kind, fields = form.table.name, form.table.layout.fields
     getters = {
         name: getter(owner, at, fields[name].type, f"{kind}.{name}") for name, at in terms.read.items()

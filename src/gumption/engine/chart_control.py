@@ -11,7 +11,7 @@ import numpy as np
 
 from gumption.brains.chart.configuration import from_leaves, names_of
 from gumption.brains.chart.inside import Charts
-from gumption.brains.chart.memory import Memory, Situation
+from gumption.brains.chart.memory import ChartColumns, ChartState
 from gumption.core.arguments import is_whole
 from gumption.core.errors import UsageError, suggest
 from gumption.core.handles import Handle
@@ -104,10 +104,10 @@ class ChartControl:
         model = self._memory().model
         return [list(names_of(from_leaves(model, frame[0]) or ())) for frame in self._situation().stack]
 
-    def _memory(self) -> Memory:
+    def _memory(self) -> ChartColumns:
         return _outermost(self._simulation, self._agent._table.name)
 
-    def _situation(self) -> Situation:
+    def _situation(self) -> ChartState:
         return self._memory().situations(np.array([self._agent._live_row()], np.uint32))[0][0]
 
     def _set_count(self, name: str, value: int, least: int, most: int) -> None:
@@ -141,7 +141,7 @@ def override(simulation: Simulation, kind: str, row: int, name: str, value: Any,
     simulation.change(change, look=False)
 
 
-def _outermost(simulation: Simulation, kind: str) -> Memory:
+def _outermost(simulation: Simulation, kind: str) -> ChartColumns:
     charts = simulation.kinds[kind].linker.parts.get(Charts)
     if charts is None or not charts.memories:
         raise UsageError(f"{kind} has no chart")

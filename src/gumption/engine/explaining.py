@@ -7,14 +7,14 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from gumption.brains.detail import Lod
-from gumption.brains.witness import Witness, mark_decisive, row_kept, tapped
-from gumption.core.arrays import Floats, Rows
+from gumption.brains.lod import Lod
+from gumption.brains.tracing import Tracer, mark_decisive, row_kept, tapped
 from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.core.layout import ID
-from gumption.engine.kind import Kind
+from gumption.engine.definitions.kind import Kind
 from gumption.engine.simulation import Simulation
+from gumption.native.arrays import Floats, Rows
 
 
 def explain(simulation: Simulation, kind_name: str, row: int) -> Explanation:
@@ -23,7 +23,7 @@ def explain(simulation: Simulation, kind_name: str, row: int) -> Explanation:
         _mark_running(whole)
         return whole
 
-    return simulation.consult(ask)  # type: ignore[no-any-return]
+    return simulation.query(ask)  # type: ignore[no-any-return]
 
 
 def explain_tick(simulation: Simulation, entity: float, play: Callable[[], None]) -> Explanation:
@@ -57,11 +57,11 @@ def explain_tick(simulation: Simulation, entity: float, play: Callable[[], None]
 def _witnessed(simulation: Simulation, kind: Kind, row: int, think: Callable[[], None]) -> Explanation:
     before = explain(simulation, kind.name, row)
     running = {part.node for part in before.walk() if part.active}
-    with Witness(simulation, kind.table, row, running) as witness:
+    with Tracer(simulation, kind.table, row, running) as tracer:
         for node in dict.fromkeys(kind.nodes):
-            witness.watch(node)
+            tracer.watch(node)
         think()
-        if kind.root not in witness.visits:
+        if kind.root not in tracer.visits:
             before.verdict += ", did not think" if kind.root else ""
             return before
         whole = _account(simulation, kind, row)
@@ -76,7 +76,7 @@ def _account(simulation: Simulation, kind: Kind, row: int) -> Explanation:
     cells, rows = kind.table.data[:, row], np.array([row], np.uint32)
     label = f"{kind.name} {abs(int(cells[ID]))}"
     whole = Explanation(label, f"at tick {simulation.state.tick}", node=kind.name, role="agent")
-    whole.children += filter(None, (one.explain(rows) for one in kind.faculties))
+    whole.children += filter(None, (one.explain(rows) for one in kind.sensors))
     if kind.root is None:
         whole.verdict = "has no brain"
         return whole

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.arrays import Floats
 from gumption.core.errors import FieldTypeError
 from gumption.core.handles import Handles
 from gumption.core.layout import ID, Layout
 from gumption.core.state import State
 from gumption.core.table import Table
 from gumption.core.types import FLOAT, Type
+from gumption.native.arrays import Floats
 
 # By kind: its layout, and by field its cells. The ids stand under "".
 _Picture = dict[str, tuple[Layout, dict[str, Floats]]]

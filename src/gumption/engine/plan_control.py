@@ -9,10 +9,10 @@ import numpy as np
 from gumption.brains.htn.node import Htn
 from gumption.brains.htn.slots import Slots
 from gumption.brains.planning import Planner
-from gumption.core.arrays import Bools, Floats, Rows
 from gumption.core.errors import UsageError, suggest
-from gumption.engine.kind import Kind
+from gumption.engine.definitions.kind import Kind
 from gumption.engine.simulation import Simulation
+from gumption.native.arrays import Bools, Floats, Rows
 
 
 def replan(simulation: Simulation, ids: Floats) -> None:

@@ -12,13 +12,13 @@ import numpy as np
 
 from gumption.brains.leaves.external import Tracker
 from gumption.brains.signals import deliver
-from gumption.core.arrays import Floats, Objects, Rows
 from gumption.core.drawing import Mark
 from gumption.core.errors import CallbackError
-from gumption.core.journal import Entry, Page, Reader
+from gumption.core.journal import JournalEntry, JournalReader, TickRecord
 from gumption.engine import agents, plan_control
 from gumption.engine.chart_control import override
 from gumption.engine.simulation import Simulation
+from gumption.native.arrays import Floats, Objects, Rows
 from gumption.senses import stimuli
 
 
@@ -29,7 +29,10 @@ def perform(simulation: Simulation, verb: str, *arguments: Any) -> Any:
 
 
 def play(
-    simulation: Simulation, page: Page, live: bool = False, vet: Callable[[Entry], None] | None = None
+    simulation: Simulation,
+    page: TickRecord,
+    live: bool = False,
+    vet: Callable[[JournalEntry], None] | None = None,
 ) -> None:
     """Run a page on the state from which it started. Followers are not told, and events stay in the state.
 
@@ -37,14 +40,14 @@ def play(
     `vet` may refuse each entry, when its turn has come.
     """
 
-    def perform_entry(entry: Entry) -> None:
+    def perform_entry(entry: JournalEntry) -> None:
         if vet is not None:
             vet(entry)
         with suppress(CallbackError):
             _VERBS[entry.verb](simulation, *entry.arguments)
 
     state = simulation.state
-    outer, reader = state.journal, Reader(page, perform_entry, live)
+    outer, reader = state.journal, JournalReader(page, perform_entry, live)
     state.journal = reader
     try:
         reader.play()

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from gumption.brains.chart.inside import Charts
 from gumption.brains.vocabulary import FUNCTIONS
 from gumption.core.errors import DefinitionError, Location, Source, mistake
-from gumption.engine import needs
-from gumption.engine.definitions import new_reading
-from gumption.engine.kind import Kind
+from gumption.engine.definitions import requirements as needs
+from gumption.engine.definitions.kind import Kind
+from gumption.engine.definitions.reading import new_reading
 from gumption.engine.simulation import Simulation
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program

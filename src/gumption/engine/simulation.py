@@ -9,32 +9,32 @@ from typing import Any
 
 import numpy as np
 
-from gumption.brains.chart.trace import Tracer
+from gumption.brains.chart.log import ChartLog
 from gumption.brains.claims import Claims
 from gumption.brains.host import Host
 from gumption.brains.utility.curves import NAMED, Curve
 from gumption.core import rows as row_kernels
-from gumption.core.arrays import Floats, Rows
 from gumption.core.errors import CallbackError, DefinitionError, Problem, UsageError, log, suggest
 from gumption.core.explanation import Explanation
 from gumption.core.handles import bind_fields
-from gumption.core.journal import Follower, Scribe
-from gumption.core.kernel import prepare
+from gumption.core.journal import JournalWriter, TickListener
 from gumption.core.migration import migrate
-from gumption.core.registry import Callback, Need, Registry
+from gumption.core.registry import Callback, Registry, Requirement
 from gumption.core.snapshot import Snapshot, require_fit, restore_snapshot
 from gumption.core.state import State
-from gumption.engine import needs
 from gumption.engine.binding import Bindings
-from gumption.engine.catalog import Catalog
+from gumption.engine.definitions import requirements as needs
+from gumption.engine.definitions.catalog import Catalog
+from gumption.engine.definitions.kind import Kind
 from gumption.engine.interpolation import Interpolation
-from gumption.engine.kind import Kind
 from gumption.expressions.machine import run_program
 from gumption.expressions.view import publish
 from gumption.movement.body import Body
 from gumption.movement.crowd import Crowd
-from gumption.movement.terrain import Terrain
+from gumption.native.arrays import Floats, Rows
+from gumption.native.kernel import prepare
 from gumption.senses.neighbourhood import kind_tag
+from gumption.senses.world_map import WorldMap
 
 
 class Simulation(Host):
@@ -56,8 +56,8 @@ class Simulation(Host):
         self._removed: list[tuple[Kind, Rows]] = []  # In the present commit.
         self._ready: object = None
         self.has_prepared = False
-        self._followers: list[Follower] = []
-        self._logged: set[Need] = set()
+        self._followers: list[TickListener] = []
+        self._logged: set[Requirement] = set()
 
     def kind(self, name: str) -> Kind:
         if name not in self.kinds:
@@ -115,7 +115,7 @@ class Simulation(Host):
             self.adopt(replace(catalog, granted=granted))
         restore_snapshot(self.state, snapshot)
         self.state.journal.rebase()
-        self.view.service(Tracer).rewind()
+        self.view.service(ChartLog).rewind()
 
     def _build(self, catalog: Catalog, problems: Iterable[Problem] = ()) -> dict[str, Kind]:
         built = {
@@ -142,7 +142,7 @@ class Simulation(Host):
                 log.warning("%s", warning)
         self.catalog = catalog
         self.kinds = dict(sorted({**self.kinds, **built}.items()))
-        self.view.service(Terrain).travellers = [name for name, kind in self.kinds.items() if kind.body]
+        self.view.service(WorldMap).travellers = [name for name, kind in self.kinds.items() if kind.body]
         self.mailboxes = {name: kind.mailbox for name, kind in self.kinds.items() if kind.mailbox}
         choosers = [node for kind in self.kinds.values() for node in kind.choosers]
         self._claims = [(node.table, node.claim) for node in choosers if node.claim is not None]
@@ -164,7 +164,7 @@ class Simulation(Host):
                 report("%s\n  What uses it is skipped.", needs.as_problem(need, self.registry, self.catalog))
         self.load_kernels()
         for kind in self.kinds.values():
-            if kind.body is not None and (map_ := self.view.service(Terrain).map) is not None:
+            if kind.body is not None and (map_ := self.view.service(WorldMap).map) is not None:
                 map_.prepare(kind.body.radius)
                 if kind.body.avoid:
                     self.view.service(Crowd).walls()
@@ -175,7 +175,7 @@ class Simulation(Host):
         used = (kernel for kind in self.kinds.values() for kernel in kind.linker.kernels)
         prepare([run_program, publish, *row_kernels.KERNELS, *used])
 
-    def unmet_needs(self) -> list[Need]:
+    def unmet_needs(self) -> list[Requirement]:
         return needs.unmet(
             (need for kind in self.kinds.values() for need in kind.linker.needs), self.registry
         )
@@ -198,15 +198,15 @@ class Simulation(Host):
                 )
         self.adopt(replace(self.catalog, curves=curves))
 
-    def follow(self, follower: Follower) -> None:
+    def follow(self, follower: TickListener) -> None:
         """Tell a follower of every tick from the next on. The journal is kept only while there is one."""
         if not self._followers:
-            self.state.keep_journal(Scribe(self.state))
+            self.state.keep_journal(JournalWriter(self.state))
             bind_fields(self.globals_class)
         self._followers.append(follower)
         self.state.journal.rebase()
 
-    def unfollow(self, follower: Follower) -> None:
+    def unfollow(self, follower: TickListener) -> None:
         self._followers.remove(follower)
         if not self._followers:
             self.state.keep_journal(None)
@@ -216,15 +216,15 @@ class Simulation(Host):
         """One tick that the game has asked for."""
         if self._ready != (self.registry.version, True):
             self.prepare()
-        if not isinstance(scribe := self.state.journal, Scribe):
+        if not isinstance(writer := self.state.journal, JournalWriter):
             self.tick(only)
             return
-        rebased, followers = scribe.open_page(), tuple(self._followers)
+        rebased, followers = writer.open_page(), tuple(self._followers)
         for follower in followers:
             follower._before_tick(rebased)
-        with scribe.verb("tick", only):
+        with writer.verb("tick", only):
             self.tick(only)
-        page = scribe.close_page()
+        page = writer.close_page()
         with ExitStack() as telling:  # If one raises, the others must still hear of the tick.
             for follower in reversed(followers):
                 telling.callback(follower._after_tick, page)
@@ -240,8 +240,8 @@ class Simulation(Host):
                 casts.append((kind, rows))
                 if kind.each_tick is not None:
                     intake.append((kind, rows))
-                for faculty in kind.faculties:
-                    sensing.append((faculty, rows))
+                for sensor in kind.sensors:
+                    sensing.append((sensor, rows))
                 moves |= kind.body is not None
         state.draws.clear()
         self.busy = self.ticking = True
@@ -252,11 +252,11 @@ class Simulation(Host):
                     kind.each_tick.run(rows)  # type: ignore[union-attr]
             if sensing:
                 view.begin()
-                for faculty, rows in sensing:
-                    faculty.sense(rows)
+                for sensor, rows in sensing:
+                    sensor.sense(rows)
             if only is not None:
                 casts = [(kind, only[kind.name]) for kind, _ in casts if kind.name in only]
-            self.look()
+            self.refresh_view()
             for kind, rows in casts:
                 kind.think(rows, state.tick, only is not None)
             self.commit.apply()
@@ -297,8 +297,8 @@ class Simulation(Host):
         self.caller.take_failure()
         self.caller.node_key = 0
 
-    def look(self) -> None:
-        """Fix what agents see of one another from here on."""
+    def refresh_view(self) -> None:
+        """Copy the fields that agents read from other entities, and count the claims."""
         self.view.begin()
         if self._claims:
             self.view.service(Claims).count(self._claims)
@@ -316,13 +316,13 @@ class Simulation(Host):
             self._removed.clear()
             self.busy = False
 
-    def consult(self, question: Callable[[], Any], look: bool = True) -> Any:
+    def query(self, question: Callable[[], Any], look: bool = True) -> Any:
         """Run nodes or programs for the game, between ticks or from one of its functions."""
         if self.busy:
             return question()
         with self._running():
             if look:
-                self.look()
+                self.refresh_view()
             answer = question()
         self.report_failure(self.caller.take_failure())
         return answer
@@ -332,7 +332,7 @@ class Simulation(Host):
         if self.busy:
             self.commit.later(change)
         else:
-            self.consult(change, look)
+            self.query(change, look)
 
     def report_failure(self, failure: CallbackError | None) -> None:
         if failure is not None:

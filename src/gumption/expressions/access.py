@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gumption.core.errors import Location, suggest
 from gumption.core.layout import ID, Cells
-from gumption.core.registry import Need
+from gumption.core.registry import Requirement
 from gumption.core.types import ENTITY, FLOAT, OBJECT, UNKNOWN, Type
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
@@ -35,7 +35,7 @@ def shared_type(linker: Linker, name: str, at: Location) -> Type:
     """The type of a field that is reached through an entity, on which all kinds must agree."""
     found = linker.ask(("field", name), lambda known: known.types_of(name))
     if not found:
-        linker.needs.append(Need("field", name, at))
+        linker.needs.append(Requirement("field", name, at))
         return UNKNOWN
     if len({type_ for _, type_ in found}) > 1:
         types = "; ".join(f"{type_} in {kind}" for kind, type_ in found)
@@ -62,7 +62,7 @@ def field_through(linker: Linker, entity: Value, name: str, at: Location) -> Val
 def global_cells(linker: Linker, name: str, at: Location) -> Cells:
     cells: Cells | None = linker.ask(("global", name), lambda known: known.globals.fields.get(name))
     if cells is None:
-        if linker.excuses("global", name, linker.definitions.globals.fields, at):
+        if linker.allow_unresolved("global", name, linker.definitions.globals.fields, at):
             return Cells(name, UNKNOWN, 0)
         hint = suggest(name, linker.definitions.globals.fields, "The globals are")
         raise Misuse(f'there is no global "{name}"', hint or "Declare it under `globals`.")

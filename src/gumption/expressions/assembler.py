@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Floats
 from gumption.expressions import opcodes as op
 from gumption.expressions.steps import Step, Steps
 from gumption.expressions.terms import Term, walk
+from gumption.native.arrays import Floats
 
 # By whether the value for inside the range is a constant, and whether that for outside is.
 _PICKS = {

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from gumption.core.errors import DefinitionError, mistake, suggest
 from gumption.core.types import ENTITY, FLOAT, UNKNOWN, Type
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import Reading, Schema, Shape, key_place
+from gumption.documents.schemas import JsonSchema, ReadContext, Schema, key_place
 from gumption.expressions import access
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler, checked
 from gumption.expressions.operators import arithmetic
-from gumption.expressions.program import Frame
+from gumption.expressions.program import PendingWrites
 from gumption.expressions.scope import Scope
 from gumption.expressions.syntax import Expr, Expression, parse
 from gumption.expressions.terms import Term
@@ -27,10 +27,10 @@ class Assignment(NamedTuple):
     value: Expr
 
 
-class Assignments(Shape):
+class Assignments(Schema):
     """A mapping from places to expressions."""
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         if not isinstance(doc.value, dict):
             return reading.expected(doc, "a mapping from fields to values", "Write it like {hp: hp - 1}.")
         return tuple(
@@ -38,7 +38,7 @@ class Assignments(Shape):
             for key, item in doc.value.items()
         )
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"type": "object", "additionalProperties": Expression().schema()}
 
 
@@ -64,7 +64,7 @@ class Writes:
         remote = [term for write in self.remote for term in (write.entity or t.ZERO, *write.cells)]
         return [self.ok, *self.own.values(), *remote]
 
-    def apply(self, frame: Frame, reached: Term) -> Term:
+    def apply(self, frame: PendingWrites, reached: Term) -> Term:
         """Make the agent's own writes in `frame`, and say where they could be made."""
         ok, *values = frame.read([self.ok, *self.own.values()], reached)
         for column, value in zip(self.own, values, strict=True):

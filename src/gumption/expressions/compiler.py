@@ -10,7 +10,7 @@ from typing import TypeVar
 from gumption.core.clock import TICK_SLACK
 from gumption.core.errors import DefinitionError, mistake, suggest
 from gumption.core.layout import ID
-from gumption.core.registry import Need
+from gumption.core.registry import Requirement
 from gumption.core.types import BOOL, ENTITY, FLOAT, INT, LARGEST_INT, TEXT, UNKNOWN, Type, list_of, one_of
 from gumption.expressions import access, operators
 from gumption.expressions import terms as t
@@ -161,7 +161,7 @@ class Compiler:
         if (cells := self.linker.layout.fields.get(name)) is None:
             if not self.scope.any_field or name in BUILT_IN_NAMES:
                 return None
-            self.linker.needs.append(Need("agent field", name, self.expr.at))
+            self.linker.needs.append(Requirement("agent field", name, self.expr.at))
             return POISON
         access.readable(name, cells.type)
         return POISON if cells.type == UNKNOWN else stored(cells)

@@ -15,18 +15,18 @@ from gumption.core.layout import Cells, Layout
 from gumption.core.state import State
 from gumption.core.types import BOOL, FLOAT, SIMPLE_TYPES, TEXT, UNKNOWN, Field, Type, list_of, one_of, vector
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import (
+from gumption.documents.schemas import (
     BAD,
     Anything,
     Choice,
+    JsonSchema,
     Key,
     ListOf,
     Number,
-    Reading,
+    ReadContext,
     Record,
     RecordOf,
     Schema,
-    Shape,
     Text,
     key_place,
 )
@@ -51,10 +51,10 @@ _LONG_FORM = RecordOf(
 )
 
 
-class Fields(Shape):
+class Fields(Schema):
     """A field whose declaration has a mistake is kept with an unknown type, so that its uses raise no more."""
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         if not isinstance(doc.value, dict):
             if doc.value is None:
                 return ()
@@ -67,13 +67,15 @@ class Fields(Shape):
                 fields[name] = Field(name, type_, default, item.at)
         return tuple(fields.values())
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         short = {"type": ["number", "boolean", "string", "array"]}
         long = _LONG_FORM.schema() | {"type": "object"}
         return {"type": ["object", "null"], "additionalProperties": {"anyOf": [short, long]}}
 
 
-def declared_name(key: str, item: Doc, taken: Container[str], reading: Reading, what: str = "field") -> Any:
+def declared_name(
+    key: str, item: Doc, taken: Container[str], reading: ReadContext, what: str = "field"
+) -> Any:
     name, at = unicodedata.normalize("NFKC", key), key_place(item)  # As Python's parser reads it.
     if name in taken:
         return reading.report(at, f'"{key}" is another spelling of a {what} that is already declared')
@@ -85,7 +87,7 @@ def declared_name(key: str, item: Doc, taken: Container[str], reading: Reading, 
     return name
 
 
-def _declaration(doc: Doc, reading: Reading) -> Any:
+def _declaration(doc: Doc, reading: ReadContext) -> Any:
     if isinstance(doc.value, dict):
         reported = len(reading.problems)
         record = _LONG_FORM.read(doc, reading)
@@ -110,7 +112,7 @@ def _type_like(value: Any) -> Type | None:
     return list_of(item, max(len(value), _USUAL_LIST)) if item and fits else None
 
 
-def _long_form(record: Record, reading: Reading) -> Any:
+def _long_form(record: Record, reading: ReadContext) -> Any:
     default = record["default"] and record["default"].plain()
     names, is_list = record["one_of"], record["type"] == "list"
     if names is not None and (not names or len(set(names)) < len(names)):

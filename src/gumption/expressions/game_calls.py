@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Rows
 from gumption.core.caller import Caller, Origin
 from gumption.core.codec import Values, encode, encode_column
 from gumption.core.errors import Location
 from gumption.core.handles import Handle
-from gumption.core.registry import Callback, Need
+from gumption.core.registry import Callback, Requirement
 from gumption.core.types import BOOL, ENTITY, FLOAT, Type
 from gumption.expressions import terms as t
 from gumption.expressions.scope import Scope
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
+from gumption.native.arrays import Floats, Rows
 
 
 def game_call(
@@ -30,7 +30,7 @@ def game_call(
     A function that asks for a second parameter and is given no argument gets the target.
     """
     linker, origin = scope.linker, scope.origin(at)
-    linker.needs.append(Need("function", key, at))
+    linker.needs.append(Requirement("function", key, at))
     target = None if arguments else scope.names.get("target")
     passed = [target] if target else arguments
 

@@ -6,13 +6,13 @@ and each instruction is a loop that LLVM vectorises. A chunk's registers fit the
 
 import numpy as np
 
-from gumption.core import maths
-from gumption.core.arrays import Floats, Rows
-from gumption.core.kernel import kernel, use_widest_vectors
-from gumption.core.prefetch import prefetch
 from gumption.core.random import draw
 from gumption.core.table import SLOTS
 from gumption.expressions import opcodes as op
+from gumption.native import maths
+from gumption.native.arrays import Floats, Rows
+from gumption.native.kernel import kernel, use_widest_vectors
+from gumption.native.prefetch import prefetch
 
 CHUNK = 256
 _CACHE_LINE = 8  # In cells.

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import NO_ROWS, Floats, Rows
 from gumption.core.layout import FLAG, STATUS
 from gumption.core.table import Table
 from gumption.expressions import opcodes as op
@@ -15,6 +14,7 @@ from gumption.expressions.assembler import Code, assemble
 from gumption.expressions.machine import run_program
 from gumption.expressions.terms import TRUE, ZERO, Callee, Term, const, load, select, substitute, walk
 from gumption.expressions.view import View
+from gumption.native.arrays import NO_ROWS, Floats, Rows
 
 _NO_BUFFER: Floats = np.empty((0, 0))
 # For one agent. Gaps between rows cost more once the columns outgrow a core's own cache.
@@ -134,7 +134,7 @@ class Filter:
         return self._table.split(FLAG, 1.0, rows)
 
 
-class Frame:
+class PendingWrites:
     """An agent's row while several steps are being composed into one program."""
 
     def __init__(self) -> None:
@@ -155,7 +155,7 @@ class Frame:
     def write(self, column: int, value: Term, where: Term) -> None:
         self.stores[column] = select(where, value, self.stores.get(column) or load(column))
 
-    def first_of(self, options: Sequence[Callable[[Frame, Term], Term]], reached: Term) -> Term:
+    def first_of(self, options: Sequence[Callable[[PendingWrites, Term], Term]], reached: Term) -> Term:
         """Try each option for those whom the earlier ones failed, and give whether any succeeded.
 
         A column that every option writes just when it succeeds needs no account of who has got how far.

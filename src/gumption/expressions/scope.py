@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Rows
 from gumption.core.caller import Caller, Origin
 from gumption.core.errors import Location, Problem, suggest
 from gumption.core.layout import ID, Column, Layout
 from gumption.core.random import key_of
-from gumption.core.registry import Need, Registry
+from gumption.core.registry import Registry, Requirement
 from gumption.core.table import Table
 from gumption.core.types import Type
 from gumption.expressions import opcodes as op
@@ -22,6 +21,7 @@ from gumption.expressions.machine import count_visits
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
 from gumption.expressions.view import View
+from gumption.native.arrays import Floats, Rows
 
 if TYPE_CHECKING:
     from gumption.expressions.functions import Function
@@ -59,7 +59,7 @@ class Linker:
     alone: bool = False  # A file is being checked by itself, so names from other files are needs, not errors.
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
-    needs: list[Need] = field(default_factory=list)
+    needs: list[Requirement] = field(default_factory=list)
     kernels: list[Callable[..., Any]] = field(default_factory=list)
     answers: dict[Hashable, tuple[Callable[[Any], Any], Any]] = field(default_factory=dict)
     draws: dict[str, int] = field(default_factory=dict)
@@ -81,16 +81,16 @@ class Linker:
     def is_outdated(self, definitions: Definitions) -> bool:
         return any(question(definitions) != answer for question, answer in self.answers.values())
 
-    def excuses(self, role: str, name: str, known: Iterable[str], at: Location) -> bool:
+    def allow_unresolved(self, role: str, name: str, known: Iterable[str], at: Location) -> bool:
         """Whether an unknown name may come from a file that is not here. A near miss is taken for a typo."""
         if not self.alone or "Did you mean" in suggest(name, known):
             return False
-        self.needs.append(Need(role, name, at))
+        self.needs.append(Requirement(role, name, at))
         return True
 
     def need_tag(self, tag: str, at: Location) -> None:
         if not self.ask(("tag", tag), lambda known: tag in known.tags()):
-            self.needs.append(Need("tag", tag, at))
+            self.needs.append(Requirement("tag", tag, at))
 
 
 @dataclass(frozen=True)

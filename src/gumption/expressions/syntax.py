@@ -13,7 +13,7 @@ from gumption.core.errors import Location
 from gumption.core.types import LARGEST_INT
 from gumption.documents.doc import Doc
 from gumption.documents.lookalikes import ODD_SPACES, remedy
-from gumption.documents.shapes import BAD, Reading, Schema, Shape
+from gumption.documents.schemas import BAD, JsonSchema, ReadContext, Schema
 
 MAX_LENGTH = 8192
 MAX_DEPTH = 120
@@ -63,7 +63,7 @@ class Expr:
         return self.tree.value if isinstance(self.tree, ast.Constant) else None
 
 
-def parse(text: str, at: Location, reading: Reading) -> Expr:
+def parse(text: str, at: Location, reading: ReadContext) -> Expr:
     # Comments go first, or joining the lines would make one swallow all that follows it.
     lines = (_TEXT_OR_COMMENT.sub(lambda found: found[1] or "", line) for line in text.split("\n"))
     text = " ".join(filter(None, map(str.strip, lines)))
@@ -100,10 +100,10 @@ def _depth(tree: ast.AST) -> int:
     return depth
 
 
-class Expression(Shape):
+class Expression(Schema):
     """Text is parsed. A number, a boolean, nothing, a list and `{text: ...}` stand for themselves."""
 
-    def read(self, doc: Doc, reading: Reading) -> Expr:
+    def read(self, doc: Doc, reading: ReadContext) -> Expr:
         value = doc.value
         if isinstance(value, str):
             return parse(value, doc.at, reading)
@@ -130,7 +130,7 @@ class Expression(Shape):
         vars(tree)["place"] = doc.at
         return Expr(tree, text, doc.at)
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         literal = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
         return {"anyOf": [{"type": ["string", "number", "boolean", "null", "array"]}, literal]}
 
@@ -144,12 +144,12 @@ class Duration:
 
 
 @dataclass(frozen=True)
-class Time(Shape):
+class Time(Schema):
     """`2s`, `250ms`, `30 ticks`, or seconds. Unless it is `fixed`, the seconds may be an expression."""
 
     fixed: bool = False
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         hint = "Write it like 2s, 250ms, 1.5min or 30 ticks."
         if isinstance(doc.value, str) and (match := _DURATION.fullmatch(doc.value)):
             amount, unit = float(match[1]), match[2]
@@ -171,5 +171,5 @@ class Time(Shape):
         expr = Expression().read(doc, reading)
         return BAD if expr.tree is None else Duration(expr)
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"type": ["string", "number"]}

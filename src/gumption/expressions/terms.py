@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Rows
 from gumption.expressions import opcodes as op
+from gumption.native.arrays import Floats, Rows
 
 
 class Callee(NamedTuple):

@@ -11,15 +11,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
-from gumption.core.kernel import kernel
 from gumption.core.layout import ID
-from gumption.core.pool import Pool
 from gumption.core.state import State
 from gumption.core.table import SLOTS, Table
 from gumption.core.types import Type
 from gumption.expressions import opcodes as op
 from gumption.expressions.machine import CHUNK
+from gumption.native.arrays import Floats, Ints
+from gumption.native.kernel import kernel
+from gumption.native.pool import Pool
 
 Service = TypeVar("Service")
 

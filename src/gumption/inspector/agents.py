@@ -12,10 +12,10 @@ from gumption.core.explanation import Explanation
 from gumption.core.handles import field_of
 from gumption.core.plain import plain
 from gumption.core.types import OBJECT
-from gumption.entity import Entity
-from gumption.inspector import doings
+from gumption.inspector import activity as doings
 from gumption.server.columns import read_value
-from gumption.world import World
+from gumption.world.entity import Entity
+from gumption.world.world import World
 
 
 def listed(world: World, text: str, offset: int, limit: int) -> dict[str, Any]:

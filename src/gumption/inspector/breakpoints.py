@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.arrays import Floats
 from gumption.core.errors import DefinitionError, UsageError, suggest
 from gumption.core.events import Events
-from gumption.engine.kind import Kind
+from gumption.engine.definitions.kind import Kind
 from gumption.engine.questions import question
 from gumption.expressions.compiler import condition
 from gumption.expressions.program import Program
-from gumption.inspector import doings
-from gumption.world import World
+from gumption.inspector import activity as doings
+from gumption.native.arrays import Floats
+from gumption.world.world import World
 
 _EVENTS = {"state": "state_entered", "action": "action_started"}
 
@@ -64,7 +64,7 @@ class Breakpoint:
                     chosen = np.isin(kind.table.data[column, rows], numbers)
                     yield (kind.name, test), kind.table.ids(rows[chosen])
             elif self.type == "expression" and (program := self._program(world, kind)) is not None:
-                holds = world._simulation.consult(lambda: program.run(rows)[0] != 0)
+                holds = world._simulation.query(lambda: program.run(rows)[0] != 0)
                 yield (kind.name, 0), kind.table.ids(rows[holds])
 
     def _program(self, world: World, kind: Kind) -> Program | None:

@@ -13,7 +13,7 @@ from gumption.core.errors import GumptionError, UsageError
 from gumption.core.events import Events
 from gumption.inspector.live import Live
 from gumption.inspector.session import Answer
-from gumption.world import World
+from gumption.world.world import World
 
 # After this long without a step, the game is taken to be idle, and requests no longer wait for it.
 _IDLE_SECONDS = 0.25

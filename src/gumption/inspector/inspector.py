@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from gumption.core.errors import GumptionError, UsageError
-from gumption.world import World
+from gumption.world.world import World
 
 if TYPE_CHECKING:
     from gumption.inspector.session import Session

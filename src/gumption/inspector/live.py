@@ -9,12 +9,12 @@ import numpy as np
 
 from gumption.core.explanation import Explanation
 from gumption.core.layout import ID
-from gumption.engine.loads import scenario_name
-from gumption.inspector import doings
+from gumption.engine.definitions.loads import scenario_name
+from gumption.inspector import activity as doings
 from gumption.inspector.session import Session
 from gumption.inspector.tuning import Tuning
 from gumption.timeline.shadow import Shadow
-from gumption.world import World
+from gumption.world.world import World
 
 _HISTORY_SECONDS = 120
 _HISTORY_BYTES = 256 << 20

@@ -10,14 +10,14 @@ from typing import Annotated, Any, Literal
 import xxhash
 
 from gumption.core.errors import GumptionError
-from gumption.diagrams.diagram import Diagram
-from gumption.diagrams.drawing import draw
+from gumption.drawing.diagrams.diagram import Diagram
+from gumption.drawing.diagrams.drawing import draw
 from gumption.inspector import agents, scenery
 from gumption.inspector.session import Session
 from gumption.inspector.tunables import curve_samples, tunables
 from gumption.server.method import Method, Params, about, method
 from gumption.server.methods import housekeeping
-from gumption.world import World
+from gumption.world.world import World
 
 Data = dict[str, Any]
 Tick = Annotated[int | None, about("A tick from `first` to `last`. The default is the present one.")]

@@ -11,9 +11,9 @@ import numpy as np
 
 from gumption.core.events import Events
 from gumption.core.explanation import Explanation
-from gumption.inspector import doings
+from gumption.inspector import activity as doings
 from gumption.inspector.session import Player
-from gumption.world import World, open_recording
+from gumption.world.world import World, open_recording
 
 # How long one request may spend on following an agent through the recording. The next carries on.
 _SURVEY_SECONDS, _TRACE_SECONDS = 0.2, 3.0

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gumption.core.errors import DefinitionError, GumptionError, Location, Problem, Source
-from gumption.engine.reloading import stamps_of
+from gumption.engine.definitions.reloading import stamps_of
 from gumption.inspector.live import Live
 from gumption.inspector.session import Player
-from gumption.world import World
+from gumption.world.world import World
 
 _POLL_SECONDS = 0.2
 _RETRY_SECONDS = 2.0

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.arrays import Floats
-from gumption.engine.kind import Kind
-from gumption.entity import Group
-from gumption.inspector import doings
-from gumption.movement.terrain import Terrain
+from gumption.engine.definitions.kind import Kind
+from gumption.inspector import activity as doings
+from gumption.native.arrays import Floats
 from gumption.navigation.grid.grid import Grid
 from gumption.navigation.mesh.navmesh import NavMesh
 from gumption.navigation.waypoints import WaypointGraph
 from gumption.senses.influence_layers import maps_in
-from gumption.world import World
+from gumption.senses.world_map import WorldMap
+from gumption.world.entity import Group
+from gumption.world.world import World
 
 # More cones or paths than this would hide the map, and take longer than a frame.
 MOST_DETAILED = 150
@@ -108,7 +108,7 @@ def influence(world: World, name: str) -> dict[str, Any]:
 
 
 def _in_view(world: World, view: Sequence[float] | None) -> list[float]:
-    kinds = [kind for kind in world._simulation.kinds.values() if kind.body or kind.faculties]
+    kinds = [kind for kind in world._simulation.kinds.values() if kind.body or kind.sensors]
     ids = np.concatenate([np.empty(0), *(kind.table.ids(kind.table.live) for kind in kinds)])
     points = np.concatenate([np.empty((0, 2)), *(_vectors(world, kind, "pos") for kind in kinds)])
     corners = np.reshape(_bounds(world) if view is None else view, (2, 2))
@@ -143,7 +143,7 @@ def _corners(world: World) -> Floats:
 
 
 def _vectors(world: World, kind: Kind, field: str) -> Floats:
-    axes = np.array(world._simulation.view.service(Terrain).axes[:2])
+    axes = np.array(world._simulation.view.service(WorldMap).axes[:2])
     return np.transpose(kind.table.data[kind.layout.fields[field].column + axes[:, None], kind.table.live])
 
 

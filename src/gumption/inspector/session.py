@@ -19,10 +19,10 @@ from gumption.core.errors import (
     log,
 )
 from gumption.core.explanation import Explanation
-from gumption.entity import Entity
 from gumption.inspector.breakpoints import Breakpoints
 from gumption.inspector.tuning import Tuning
-from gumption.world import World
+from gumption.world.entity import Entity
+from gumption.world.world import World
 
 Answer = TypeVar("Answer")
 

@@ -13,10 +13,10 @@ import numpy as np
 from gumption.brains.utility.curves import NAMED
 from gumption.brains.utility.node import Utility
 from gumption.documents.doc import Doc
-from gumption.engine.kind import Kind
+from gumption.engine.definitions.kind import Kind
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program
-from gumption.world import World
+from gumption.world.world import World
 
 _SAMPLES = 33
 # Declarations: a new default reaches no entity that exists.
@@ -52,10 +52,10 @@ def tunables(kind: Kind) -> list[Tunable]:
     """A value belongs to the innermost node around it. One that several nodes share is listed once."""
     owners: dict[Doc, str] = {kind.definition.record.doc: kind.name}
     for node in kind.nodes:
-        owners.setdefault(node.site.spec.record.doc, node.id)
+        owners.setdefault(node.context.spec.record.doc, node.id)
         if isinstance(node, Utility):
             for dish in node.menu:
-                owners.setdefault(dish.record.doc, dish.site.id)
+                owners.setdefault(dish.record.doc, dish.context.id)
     seen: set[Doc] = set()
 
     def walk(doc: Doc, node: str, path: tuple[str, ...], words: tuple[str, ...]) -> Iterator[Tunable]:

@@ -14,9 +14,9 @@ from typing import Any
 
 from gumption.core.errors import Source, UsageError
 from gumption.documents import files
-from gumption.engine.loads import Load
+from gumption.engine.definitions.loads import Load
 from gumption.inspector.tunables import Tunable, span, tunables
-from gumption.world import World
+from gumption.world.world import World
 
 _PLAIN = re.compile(r"[A-Za-z_(\d][\w .%<>=!+*/()-]*(?<! )")
 _NOT_TEXT = re.compile(r"true|false|null", re.IGNORECASE)

@@ -9,12 +9,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from gumption.core.arrays import Rows
 from gumption.core.clock import ticks_in
 from gumption.core.errors import Problem
 from gumption.core.layout import Column
 from gumption.core.types import Field, Type, one_of
-from gumption.documents.shapes import Record
+from gumption.documents.schemas import Record
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import quantity
 from gumption.expressions.functions import length
@@ -25,8 +24,9 @@ from gumption.movement import motor_kernels, orca, route, walls
 from gumption.movement.keys import BODY
 from gumption.movement.motor import Avoidance, Motor
 from gumption.movement.navigator import Navigator
-from gumption.movement.terrain import Terrain
+from gumption.native.arrays import Rows
 from gumption.navigation.base import STATUSES
+from gumption.senses.world_map import WorldMap
 
 __all__ = ["BODY", "Body", "body_fields"]
 
@@ -49,8 +49,8 @@ class Body:
         layout, self._settings = linker.layout, linker.view.state.settings
         self.owner = layout.add(Column("@body.owner"))
         self.pace = layout.add(Column("@body.pace"))
-        terrain = linker.view.service(Terrain)
-        self._axes = terrain.axes
+        world_map = linker.view.service(WorldMap)
+        self._axes = world_map.axes
         self.goal = [layout.add(Column(f"@body.goal.{axis}")) for axis in range(len(self._axes))]
         self.arrival, self.integrates = _ARRIVAL[record["moved_by"]], record["moved_by"] == "engine"
         self.radius: float = record["radius"]
@@ -76,9 +76,9 @@ class Body:
         stores = self._inferring() if self.is_player else self._stepping(self.integrates)
         self._step = Program(linker.view, linker.table, stores=stores)
         self.navigator, self._goes_direct = None, False
-        navigates = terrain.map is not None and not self.is_player
+        navigates = world_map.map is not None and not self.is_player
         self.reach = layout.add(Column("@body.reach")) if navigates or self.avoid else -1
-        if terrain.map is not None and navigates:
+        if world_map.map is not None and navigates:
             self.partial = layout.add(Column("@body.partial"))
             every = record["repath"]
             repath = (
@@ -86,7 +86,7 @@ class Body:
                 if every
                 else 30
             )
-            self.navigator = Navigator(linker, self, terrain.map, max(repath, 1), record["search_limit"])
+            self.navigator = Navigator(linker, self, world_map.map, max(repath, 1), record["search_limit"])
         self.motor = Motor(linker, self) if len(self._axes) == 2 else None
         if self.is_driven:
             linker.kernels += [*motor_kernels.KERNELS, *(walls.KERNELS if navigates else ())]

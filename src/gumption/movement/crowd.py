@@ -6,24 +6,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gumption.core.arrays import Rows
 from gumption.expressions.view import View
 from gumption.movement import motor_kernels as k
 from gumption.movement import orca
 from gumption.movement.body import Body
 from gumption.movement.motor import Batch, Motor
-from gumption.movement.terrain import Terrain
 from gumption.movement.walls import outline
+from gumption.native.arrays import Rows
+from gumption.senses.world_map import WorldMap
 
 
 class Crowd:
     def __init__(self, view: View) -> None:
-        self._pool, self._terrain = view.pool, view.service(Terrain)
+        self._pool, self._world_map = view.pool, view.service(WorldMap)
         self._walls: orca.Walls | None = None
         self._key: float | None = None
 
     def walls(self) -> orca.Walls | None:
-        if (map_ := self._terrain.map) is not None and self._key != (key := self._terrain.key):
+        if (map_ := self._world_map.map) is not None and self._key != (key := self._world_map.key):
             segments = outline(map_)
             self._walls, self._key = orca.Walls(segments) if len(segments) else None, key
         return self._walls
@@ -61,7 +61,7 @@ class Crowd:
             scalars[k.NEIGHBOURS].astype(np.int64),
             scalars[k.STEERED] != 0,
             self.walls(),
-            self._terrain.settings.dt,
+            self._world_map.settings.dt,
             self._pool,
         )
         for motor, rows, part in steered:

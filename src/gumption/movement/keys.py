@@ -6,33 +6,42 @@ from dataclasses import replace
 from typing import Any
 
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import REQUIRED, Choice, Key, Number, Reading, Record, RecordOf, Schema
+from gumption.documents.schemas import (
+    REQUIRED,
+    Choice,
+    JsonSchema,
+    Key,
+    Number,
+    ReadContext,
+    Record,
+    RecordOf,
+)
 from gumption.expressions.syntax import Expression, Time
 
 
 class _Avoid(RecordOf):
     """`true` stands for every default."""
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         if doc.value is True:
             return Record(doc, {name: key.default for name, key in self.keys.items()})
         return None if doc.value is False else super().read(doc, reading)
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"anyOf": [{"type": "boolean"}, super().schema()]}
 
 
 class _Body(RecordOf):
     """A player needs no speed."""
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         mover = doc.value.get("moved_by") if isinstance(doc.value, dict) else None
         if mover is None or mover.value != "player":
             return super().read(doc, reading)
         keys = {**self.keys, "speed": replace(self.keys["speed"], default=None)}
         return RecordOf(self.what, keys).read(doc, reading)
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         player = {"properties": {"moved_by": {"const": "player"}}, "required": ["moved_by"]}
         return super().schema() | {"required": [], "if": player, "else": {"required": ["speed"]}}
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Rows
 from gumption.core.layout import Column
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program
 from gumption.expressions.scope import Linker
 from gumption.movement import motor_kernels as k
 from gumption.movement import walls
-from gumption.movement.terrain import Terrain
+from gumption.native.arrays import Floats, Rows
+from gumption.senses.world_map import WorldMap
 
 if TYPE_CHECKING:
     from gumption.movement.body import Body
@@ -46,8 +46,8 @@ class Batch(NamedTuple):
 class Motor:
     def __init__(self, linker: Linker, body: Body) -> None:
         self._body, self._table, self._state = body, linker.table, linker.view.state
-        terrain, navigator, avoid = linker.view.service(Terrain), body.navigator, body.avoid
-        self._map, self._dt, self._pool = terrain.map, terrain.settings.dt, terrain.pool
+        world_map, navigator, avoid = linker.view.service(WorldMap), body.navigator, body.avoid
+        self._map, self._dt, self._pool = world_map.map, world_map.settings.dt, world_map.pool
         speed, jam, self._top_speed = -1, [-1] * 3, None
         if avoid:
             speed = linker.layout.add(Column("@body.speed", scratch=True))

@@ -7,10 +7,7 @@ one kind's rows begin at `start`. `at` has the kind's columns, and `spec` its nu
 import math
 from typing import Final
 
-from gumption.core.arrays import Floats, Ints, Rows
-from gumption.core.kernel import kernel
 from gumption.core.layout import ID
-from gumption.core.maths import cos, sin
 from gumption.movement.route import (
     AT_GOAL,
     COUNT,
@@ -25,6 +22,9 @@ from gumption.movement.route import (
     STALE,
     STATE,
 )
+from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native.kernel import kernel
+from gumption.native.maths import cos, sin
 
 VECTORS: Final = 5
 POSITION, VELOCITY, WANTED, END, PROBE = range(VECTORS)

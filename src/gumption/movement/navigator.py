@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints, Rows
 from gumption.core.layout import Column
 from gumption.expressions.scope import Linker
 from gumption.movement import route
 from gumption.movement import route_kernels as k
-from gumption.movement.terrain import Terrain
+from gumption.native.arrays import Floats, Ints, Rows
 from gumption.navigation import base
 from gumption.navigation.base import Map, Query
+from gumption.senses.world_map import WorldMap
 
 if TYPE_CHECKING:
     from gumption.movement.body import Body
@@ -25,7 +25,7 @@ _BITS = 1 << np.arange(route.POINTS)
 class Navigator:
     def __init__(self, linker: Linker, body: Body, map_: Map, repath: int, search_limit: int | None) -> None:
         self._table, self._body, self._map = linker.table, body, map_
-        self._terrain = linker.view.service(Terrain)
+        self._world_map = linker.view.service(WorldMap)
         self._limit = search_limit or base.NO_LIMIT
         axes = range(map_.dimensions)
         names = [
@@ -45,7 +45,7 @@ class Navigator:
 
     def move(self, rows: Rows) -> None:
         self.plan(rows)
-        dt = self._terrain.settings.dt
+        dt = self._world_map.settings.dt
         route.follow(self._table.data, rows, self.first, self._body.pace, self._columns, dt, self._slack)
 
     def plan(self, rows: Rows) -> None:
@@ -64,7 +64,7 @@ class Navigator:
             self._search(chores[2, :due])
 
     def _triage(self, rows: Rows, chores: Rows) -> tuple[int, int, int]:
-        key, tick = self._terrain.key, self._state.tick
+        key, tick = self._world_map.key, self._state.tick
         return k.triage(self._table.data, rows, self._at, key, tick, self._repath, chores)
 
     def _pairs(self, rows: Rows) -> Floats:
@@ -85,16 +85,19 @@ class Navigator:
         starts = np.where(leg[:, None] == next_[who], self._pairs(rows)[who], points[who, leg - 1])
         blocked = self._map._cast(starts, np.ascontiguousarray(points[who, leg]), self._body.radius) <= 1
         data[self.first + route.STATE, rows[who[blocked]]] = route.SEARCHING
-        data[self.first + route.CHECKED, rows], data[self.first + route.STALE, rows] = self._terrain.key, 1.0
+        data[self.first + route.CHECKED, rows], data[self.first + route.STALE, rows] = (
+            self._world_map.key,
+            1.0,
+        )
 
     def _search(self, rows: Rows) -> None:
         """Those who have waited longest go first, so that a budget starves nobody."""
         table, queued = self._table, self.first + route.QUEUED
-        if self._terrain.budget < math.inf:
+        if self._world_map.budget < math.inf:
             table.data[queued, table.split(queued, 0.0, rows)[0]] = self._state.tick + 1
             rows = rows[np.argsort(table.data[queued, rows], kind="stable")]
         partial = table.data[self._body.partial, rows] != 0
-        allowance = self._terrain.allowance(table.name)
+        allowance = self._world_map.allowance(table.name)
         for wanted in (partial[0], not partial[0]):
             if allowance > 0 and len(alike := rows[partial == wanted]):
                 allowance -= self._search_alike(alike, bool(wanted), allowance)
@@ -108,7 +111,7 @@ class Navigator:
             fitted[:count], fitted[count:], Query(radius, True, partial, self._limit), allowance
         )
         statuses, ends, points = found.statuses, found.ends, np.ascontiguousarray(found.points)
-        k.keep(data, rows, self._at, pairs, fitted, statuses, ends, points, self._terrain.key)
+        k.keep(data, rows, self._at, pairs, fitted, statuses, ends, points, self._world_map.key)
         if self.links >= 0 and map_._roams:
             rows, walled_in = rows[: len(ends)], ~walkable[: len(ends)]
             # The way out of a wall counts as a link. A grid has no others.

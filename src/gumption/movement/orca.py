@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.arrays import Bools, Floats, Ints
 from gumption.core.errors import UsageError
-from gumption.core.kernel import kernel
-from gumption.core.pool import Pool
 from gumption.movement.orca_program import clamped, solve
 from gumption.movement.orca_walls import Walls, allows, wall_planes
+from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native.kernel import kernel
+from gumption.native.pool import Pool
 from gumption.senses import neighbours as nearest
 from gumption.senses.neighbours import Found, NeighbourSearch
 from gumption.senses.spatial_kernels import Indices

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import math
 
-from gumption.core.arrays import Floats
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats
+from gumption.native.kernel import kernel
 
 _PARALLEL = 1e-9
 

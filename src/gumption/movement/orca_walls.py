@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gumption.core.arrays import Bools, Floats, Ints
 from gumption.core.errors import UsageError
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native.kernel import kernel
 
 Grid: TypeAlias = tuple[Floats, Floats, Ints, Ints]
 

@@ -6,8 +6,8 @@ A long path does not fit. Its body walks the part that does, and searches again 
 import math
 from typing import Final
 
-from gumption.core.arrays import Floats, Ints, Rows
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native.kernel import kernel
 
 POINTS: Final = 12
 

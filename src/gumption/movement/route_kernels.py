@@ -6,8 +6,6 @@
 import math
 from typing import Final
 
-from gumption.core.arrays import Bools, Floats, Ints, Rows
-from gumption.core.kernel import kernel
 from gumption.core.layout import ID
 from gumption.movement.route import (
     AT_GOAL,
@@ -27,6 +25,8 @@ from gumption.movement.route import (
     STATE,
     UNREACHABLE,
 )
+from gumption.native.arrays import Bools, Floats, Ints, Rows
+from gumption.native.kernel import kernel
 from gumption.navigation import base
 
 # Places in `at`. From POSITION on come a column of the position and one of the order's goal, for each axis.

@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
-from gumption.core.arrays import Floats
-from gumption.core.kernel import kernel
-from gumption.core.maths import cos, sin
 from gumption.movement.motor_kernels import SKIN
+from gumption.native.arrays import Floats
+from gumption.native.kernel import kernel
+from gumption.native.maths import cos, sin
 from gumption.navigation.base import Map
 from gumption.navigation.grid import Grid
 from gumption.navigation.mesh.navmesh import NavMesh

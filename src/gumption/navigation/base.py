@@ -11,10 +11,10 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
 
-from gumption.core.arrays import Bools, Floats, Ints
 from gumption.core.errors import UsageError
-from gumption.core.kernel import kernel
 from gumption.core.vectors import Vec2, Vec3
+from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native.kernel import kernel
 
 PathStatus: TypeAlias = Literal["found", "already_there", "partial", "unreachable", "out_of_budget"]
 STATUSES: tuple[PathStatus, ...] = get_args(PathStatus)

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats, Ints
+from gumption.native.kernel import kernel
 from gumption.navigation.base import ALREADY_THERE, FOUND, OUT_OF_BUDGET, PARTIAL, UNREACHABLE
 
 # The tree is a table of (waypoint, axis). A span's middle row splits it, unless the span is this short.

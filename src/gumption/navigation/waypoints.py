@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.arrays import Bools, Floats, Ints
 from gumption.core.errors import UsageError
+from gumption.native.arrays import Bools, Floats, Ints
 from gumption.navigation.base import Map, Point, Query, Routes, path_length
 from gumption.navigation.waypoint_kernels import LEAF, nearest_waypoints, route_batch
 

@@ -15,13 +15,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints, Rows
 from gumption.core.table import Table
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program
 from gumption.expressions.terms import Callee, Term
 from gumption.expressions.view import View
+from gumption.native.arrays import Floats, Ints, Rows
 from gumption.planning import interpreter as vm
 
 Search: TypeAlias = Callable[[Floats, int, float], tuple[int, float]]

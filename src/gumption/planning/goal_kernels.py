@@ -12,8 +12,8 @@ from typing import Any, Final
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats, Ints
+from gumption.native.kernel import kernel
 from gumption.planning.interpreter import call_routine
 from gumption.planning.plan import ALREADY_SATISFIED, FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY
 

@@ -7,7 +7,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.core.arrays import Floats, Ints
+from gumption.native.arrays import Floats, Ints
 from gumption.planning.domain import Domain
 from gumption.planning.goal_kernels import NODE_WIDTH, search_crowd
 from gumption.planning.goal_tables import Tables, tabulate

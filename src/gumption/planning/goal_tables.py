@@ -15,10 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Floats, Ints
 from gumption.planning.domain import Domain, conjuncts
 
 _MOST_FACTS = 63

@@ -11,9 +11,9 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints, Rows
-from gumption.core.kernel import kernel
 from gumption.core.layout import all_whole
+from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native.kernel import kernel
 from gumption.planning.interpreter import run_routine
 from gumption.planning.plan import FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY
 

@@ -8,10 +8,10 @@ from typing import Any, Final
 
 import numpy as np
 
-from gumption.core import maths
-from gumption.core.arrays import Floats
-from gumption.core.kernel import kernel
 from gumption.expressions import opcodes as op
+from gumption.native import maths
+from gumption.native.arrays import Floats
+from gumption.native.kernel import kernel
 
 REQUIRE: Final = 40  # Fail unless a.
 REQUIRE_BETWEEN: Final = 41  # Fail unless j <= a <= k.

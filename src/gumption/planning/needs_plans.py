@@ -9,8 +9,8 @@ from typing import Any, Final
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats, Ints
+from gumption.native.kernel import kernel
 from gumption.planning.interpreter import run_routine
 
 TRADITIONAL, EFFICIENT, HYBRID = range(3)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.core.arrays import Floats, Ints
+from gumption.native.arrays import Floats, Ints
 from gumption.planning.domain import Domain
 from gumption.planning.needs_kernels import (
     BEAM,

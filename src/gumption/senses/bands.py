@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats, Ints
+from gumption.native.kernel import kernel
 from gumption.senses.stimuli import ALONG, BAND, PLACE, THING_WIDTH
 
 FEW = 16  # Up to this many things are tried one by one, and need no sorting.

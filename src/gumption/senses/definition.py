@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 
 from gumption.core.types import BOOL, ENTITY, FLOAT, TEXT, Field, Type
-from gumption.documents.shapes import REQUIRED, Choice, Key, ListOf, MapOf, Number, Record, RecordOf, Text
+from gumption.documents.schemas import REQUIRED, Choice, Key, ListOf, MapOf, Number, Record, RecordOf, Text
 from gumption.expressions.syntax import Time
-from gumption.senses.faculty import FacultyType
 from gumption.senses.perception import DEFAULT_SLOTS, Perception
+from gumption.senses.sensor import SensorType
 from gumption.senses.slots import ATTITUDES
 
 _TIME, _ATTITUDE = Time(fixed=True), Choice(*reversed(ATTITUDES))
@@ -60,12 +60,12 @@ def _fields(_: Record, point: Type) -> list[Field]:
     ]
 
 
-FACTION = FacultyType(
+FACTION = SensorType(
     "faction",
     Text(),
     "The side that the entities are on, which lets others perceive them.",
     lambda name, _: [Field("faction", TEXT, name)],
 )
-SENSES = FacultyType(
+SENSES = SensorType(
     "senses", RecordOf("senses", _SENSES), "Lets the entities see, hear and remember.", _fields, Perception
 )

@@ -6,12 +6,11 @@ import ast
 from collections.abc import Mapping
 from typing import Any
 
-from gumption.core.arrays import Floats, Rows
 from gumption.core.explanation import Explanation
 from gumption.core.layout import Column
-from gumption.core.registry import Need
+from gumption.core.registry import Requirement
 from gumption.core.types import FLOAT
-from gumption.documents.shapes import REQUIRED, Choice, Key, MapOf, Number, Record, RecordOf
+from gumption.documents.schemas import REQUIRED, Choice, Key, MapOf, Number, Record, RecordOf
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler, quantity
 from gumption.expressions.functions import function
@@ -19,8 +18,9 @@ from gumption.expressions.program import Program
 from gumption.expressions.scope import Scope
 from gumption.expressions.syntax import Expression, Time
 from gumption.expressions.values import Value, scalar, stored
-from gumption.senses.faculty import Faculty, FacultyType
+from gumption.native.arrays import Floats, Rows
 from gumption.senses.influence_layers import FALLOFFS, Influences, layer_of, maps_in
+from gumption.senses.sensor import Sensor, SensorType
 from gumption.senses.spatial import KERNELS
 
 _SOURCE = RecordOf(
@@ -34,7 +34,7 @@ _SOURCE = RecordOf(
 )
 
 
-class Source(Faculty):
+class Source(Sensor):
     """Notes where each entity is and how strong, so that all who read a map in one tick read the same."""
 
     def __init__(self, scope: Scope, maps: Mapping[str, Record]) -> None:
@@ -71,7 +71,7 @@ class Source(Faculty):
         return Explanation("influence", children=maps, role="senses")
 
 
-INFLUENCE = FacultyType(
+INFLUENCE = SensorType(
     "influence", MapOf(_SOURCE), "The influence maps that the entities spread over, by name.", build=Source
 )
 
@@ -85,7 +85,7 @@ def _influence(compiler: Compiler, word: ast.expr, node: ast.expr | None = None)
         return maps_in(definitions, settings.tick_rate).get(name, ())
 
     if not (layers := linker.ask(("influence", name), layers_in)):
-        linker.needs.append(Need("influence map", name, compiler.expr.place(word)))
+        linker.needs.append(Requirement("influence map", name, compiler.expr.place(word)))
     influences = linker.view.service(Influences)
     linker.kernels += KERNELS
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
 from gumption.core.clock import ticks_in
 from gumption.core.state import State
 from gumption.expressions.view import View
+from gumption.native.arrays import Floats, Ints
 from gumption.senses.spatial import SpatialIndex
 
 # Of the nearness, which is 1 at the source and 0 at its radius.

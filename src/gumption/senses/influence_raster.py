@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Floats
 from gumption.core.errors import UsageError, suggest
 from gumption.core.state import State
+from gumption.native.arrays import Floats
 from gumption.navigation.grid.grid import Grid
 from gumption.senses.influence_layers import Layer, Reading
 

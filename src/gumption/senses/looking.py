@@ -7,11 +7,11 @@ import math
 import numpy as np
 from numba import f8, i8, u4
 
-from gumption.core.arrays import Floats, Ints, Rows
-from gumption.core.kernel import kernel
 from gumption.core.layout import ID
-from gumption.core.maths import cos
 from gumption.core.table import SLOTS
+from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native.kernel import kernel
+from gumption.native.maths import cos
 from gumption.senses.bands import FEW
 from gumption.senses.slots import (
     DISTANCE,

@@ -9,11 +9,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints, Rows
 from gumption.core.directory import slots_of
-from gumption.core.kernel import kernel
 from gumption.core.layout import ID
-from gumption.core.pool import joined_each
 from gumption.core.types import ENTITY, FLOAT, INT
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler
@@ -22,6 +19,9 @@ from gumption.expressions.scope import Linker
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value, scalar, stored
 from gumption.expressions.view import View
+from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native.kernel import kernel
+from gumption.native.pool import joined_each
 from gumption.senses.spatial import KERNELS, SpatialIndex
 
 _NANOSECONDS_A_QUERY = 200

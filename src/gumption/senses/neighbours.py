@@ -8,10 +8,10 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.core.arrays import Floats, Ints
 from gumption.core.errors import UsageError
-from gumption.core.kernel import kernel
-from gumption.core.pool import Pool
+from gumption.native.arrays import Floats, Ints
+from gumption.native.kernel import kernel
+from gumption.native.pool import Pool
 from gumption.senses.spatial_kernels import SAMPLE, Indices, _axes, _cell, _padded, build
 
 Found: TypeAlias = NDArray[np.int32]

@@ -8,26 +8,26 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Rows
 from gumption.core.clock import ticks_in
 from gumption.core.codec import Values, decode_each
 from gumption.core.errors import Problem
 from gumption.core.events import EventType
 from gumption.core.explanation import Explanation
 from gumption.core.layout import Column
-from gumption.core.pool import joined_each
 from gumption.core.types import ENTITY, LARGEST_INT, TEXT
-from gumption.documents.shapes import Record
+from gumption.documents.schemas import Record
 from gumption.expressions.scope import Scope
-from gumption.movement.terrain import Terrain
+from gumption.native.arrays import Floats, Rows
+from gumption.native.pool import joined_each
 from gumption.senses import slots as s
 from gumption.senses import stimuli
 from gumption.senses.bands import Bands, mend_order
-from gumption.senses.faculty import Faculty
 from gumption.senses.looking import find_contacts, gather_noticeable
 from gumption.senses.remembering import remember
+from gumption.senses.sensor import Sensor
 from gumption.senses.stimuli import CARRY, NEWS_WIDTH, THING_WIDTH, TO
 from gumption.senses.tuning import FIELDS, TUNING, WRITTEN
+from gumption.senses.world_map import WorldMap
 
 DEFAULT_SLOTS = 4
 
@@ -49,15 +49,15 @@ class Memory:
     sense: str
 
 
-class Perception(Faculty):
+class Perception(Sensor):
     """`slots` has the first column of each memory slot."""
 
     def __init__(self, scope: Scope, record: Record) -> None:
         linker = scope.linker
         layout, view = linker.layout, linker.view
         self._view, self._state, self._table = view, view.state, linker.table
-        settings, terrain = view.state.settings, view.service(Terrain)
-        self._map, self._axes = terrain.map, np.array(terrain.axes, np.int64)
+        settings, world_map = view.state.settings, view.service(WorldMap)
+        self._map, self._axes = world_map.map, np.array(world_map.axes, np.int64)
         self.attitudes = np.array(
             [
                 (view.state.symbols.add(faction), s.ATTITUDES.index(attitude))
@@ -98,7 +98,7 @@ class Perception(Faculty):
 
         self._reserve(0, 0)
         self._bands, self._noise_bands = Bands(settings.ground), Bands(settings.ground)
-        self._pool = terrain.pool
+        self._pool = world_map.pool
         self._rooms = [self._room_for(64) for _ in range(self._pool.threads)]
 
     def _ticks(self, record: Record | None, key: str, default: int) -> int:

@@ -7,10 +7,10 @@ import math
 from numba import f8, i8, u4
 from numba.types import UniTuple
 
-from gumption.core.arrays import Floats, Rows
-from gumption.core.kernel import kernel
 from gumption.core.layout import ID
 from gumption.core.table import SLOTS
+from gumption.native.arrays import Floats, Rows
+from gumption.native.kernel import kernel
 from gumption.senses.slots import (
     AT,
     ATTITUDE,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
 from gumption.core.errors import UsageError
+from gumption.native.arrays import Floats, Ints
 from gumption.senses.spatial_kernels import DIGITS, SAMPLE, SHORT_LIST, build, find_nearest, gather
 
 KERNELS = (build, gather, find_nearest)

@@ -13,8 +13,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.core.arrays import Floats, Ints
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats, Ints
+from gumption.native.kernel import kernel
 
 Indices: TypeAlias = NDArray[np.uint32]
 Axis: TypeAlias = tuple[float, float, float]  # Origin, cells per unit of distance, and last cell.

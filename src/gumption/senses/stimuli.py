@@ -8,11 +8,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gumption.core.arrays import Floats
 from gumption.core.codec import encode
 from gumption.core.errors import UsageError
 from gumption.core.state import State
 from gumption.core.types import ENTITY, FLOAT
+from gumption.native.arrays import Floats
 
 NOISES, HURTS, REPORTS = "noises", "hurts", "reports"
 

@@ -8,8 +8,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.core.arrays import Floats
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats
+from gumption.native.kernel import kernel
 from gumption.senses.slots import FRIENDLY, NEUTRAL
 
 READ = ("pos", "facing", "faction", "squad")

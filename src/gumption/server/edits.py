@@ -16,13 +16,13 @@ from gumption.core.errors import UsageError
 from gumption.core.handles import field_of, object_column
 from gumption.core.table import Table, boxed
 from gumption.core.types import ENTITY, OBJECT, Type
-from gumption.entity import Entity, Group
 from gumption.senses.stimuli import checked_noise
 from gumption.server.columns import read_column, read_ids, read_value
 from gumption.server.errors import REFUSED, RpcError
 from gumption.server.ids import Cast, HostId, no_entity
 from gumption.server.limits import Limits
 from gumption.server.worlds import Served
+from gumption.world.entity import Entity, Group
 
 
 class Members(NamedTuple):

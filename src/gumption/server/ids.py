@@ -11,9 +11,9 @@ import msgspec
 import numpy as np
 
 from gumption.core.types import LARGEST_INT
-from gumption.entity import Group
 from gumption.server.errors import INVALID_PARAMS, NOT_FOUND, RpcError
-from gumption.world import World
+from gumption.world.entity import Group
+from gumption.world.world import World
 
 HostId: TypeAlias = int | str
 

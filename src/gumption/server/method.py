@@ -18,7 +18,7 @@ from gumption.server.columns import NON_FINITE, Writer
 from gumption.server.edits import Edits
 from gumption.server.errors import INVALID_PARAMS, RpcError
 from gumption.server.worlds import Served
-from gumption.world import World
+from gumption.world.world import World
 
 if TYPE_CHECKING:
     from gumption.server.service import Service

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gumption.core import errors as engine
-from gumption.core.ceilings import ceiling
+from gumption.core.limits import ceiling
 from gumption.documents import files
 from gumption.server import errors
 from gumption.server.errors import RpcError
@@ -16,7 +16,7 @@ from gumption.server.limits import Limits
 from gumption.server.method import DEFAULT_WORLD, Call, InWorld, Method
 from gumption.server.methods import METHODS
 from gumption.server.worlds import Served, Worlds
-from gumption.world import World
+from gumption.world.world import World
 
 _DEFAULT_LIMITS = Limits()
 _CODES = (

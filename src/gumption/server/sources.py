@@ -12,10 +12,10 @@ import xxhash
 
 from gumption.core.errors import UsageError
 from gumption.documents import files
-from gumption.engine.definitions import Definition
+from gumption.engine.definitions.reading import Definition
 from gumption.navigation.base import Map
 from gumption.navigation.files.loading import load_map
-from gumption.world import World
+from gumption.world.world import World
 
 _SENT_AS_TEXT = re.compile(r"[\w-]+\.text-[0-9a-f]{12}\.[a-z0-9.]+")
 

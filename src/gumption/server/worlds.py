@@ -10,7 +10,7 @@ from gumption.core.snapshot import Snapshot
 from gumption.server.errors import NOT_FOUND, REFUSED, RpcError
 from gumption.server.ids import HostIds
 from gumption.server.limits import Limits
-from gumption.world import World
+from gumption.world.world import World
 
 
 class Served:

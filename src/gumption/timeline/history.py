@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 from gumption.core.errors import UsageError
 from gumption.core.events import Events, Recorded
-from gumption.core.journal import Page
+from gumption.core.journal import TickRecord
 from gumption.core.registry import Registry
 from gumption.core.snapshot import Snapshot, take_snapshot
-from gumption.engine.catalog import Catalog
+from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.simulation import Simulation
-from gumption.timeline.delivery import Delivery
-from gumption.timeline.resuming import go_back
+from gumption.timeline.event_delivery import Delivery
+from gumption.timeline.saves.resuming import go_back
 
 
-class Moment(NamedTuple):
+class HistoryEntry(NamedTuple):
     """A state, with the definitions and registrations that held in it."""
 
     snapshot: Snapshot
@@ -27,12 +27,12 @@ class Moment(NamedTuple):
 
 
 @dataclass(slots=True)
-class Frame:
+class HistoryTick:
     """`left` is what the previous step left. The page starts from there, unless there is a `rebased`."""
 
-    left: Moment
-    rebased: Moment | None = None
-    page: Page | None = None
+    left: HistoryEntry
+    rebased: HistoryEntry | None = None
+    page: TickRecord | None = None
 
 
 class History:
@@ -42,7 +42,7 @@ class History:
         self._simulation, self._state = simulation, simulation.state
         self.length = 0
         self._delivery = Delivery(simulation)
-        self._frames: deque[Frame] = deque()
+        self._frames: deque[HistoryTick] = deque()
         self._spare: list[Snapshot] = []  # Nothing refers to these, so their buffers can be filled again.
         self._reached = 0
         self._registry, self._registered = simulation.registry.copy(), self._registrations()
@@ -71,9 +71,9 @@ class History:
         """Make the present the earliest tick, as the past that was kept does not lead here."""
         self._forget()
         if self.length:
-            self._frames.append(Frame(self._moment()))
+            self._frames.append(HistoryTick(self._moment()))
 
-    def frame(self, tick: int) -> Frame:
+    def frame(self, tick: int) -> HistoryTick:
         if tick not in (ticks := self.ticks):
             raise UsageError(f"tick {tick} is not in the history. {self._extent()}")
         return self._frames[tick - ticks.start]
@@ -102,13 +102,13 @@ class History:
         elif rebased:
             self._frames[-1].rebased = self._moment()
 
-    def _after_tick(self, page: Page) -> None:
+    def _after_tick(self, page: TickRecord) -> None:
         self._frames[-1].page = page
-        self._frames.append(Frame(self._moment()))
+        self._frames.append(HistoryTick(self._moment()))
         self._reached = max(self._reached, self._state.tick)
         self._trim()
 
-    def _moment(self) -> Moment:
+    def _moment(self) -> HistoryEntry:
         simulation, state = self._simulation, self._state
         if self._registered != (registered := self._registrations()):
             self._registry, self._registered = simulation.registry.copy(), registered
@@ -122,7 +122,7 @@ class History:
             snapshot = take_snapshot(state, simulation.catalog.granted, spare)
         finally:
             state.events = events
-        return Moment(snapshot, simulation.catalog, self._registry)
+        return HistoryEntry(snapshot, simulation.catalog, self._registry)
 
     def _registrations(self) -> object:
         return self._simulation.registry.version, self._simulation.registry.tracking

@@ -8,18 +8,18 @@ from functools import partial
 from gumption.core.errors import UsageError
 from gumption.core.events import Events, Recorded
 from gumption.core.explanation import Explanation
-from gumption.core.journal import Sealed
+from gumption.core.journal import SealedJournal
 from gumption.core.snapshot import take_snapshot
 from gumption.core.table import TableCopy
 from gumption.engine.explaining import explain_tick
 from gumption.engine.playback import play
 from gumption.engine.simulation import Simulation
-from gumption.timeline.history import History, Moment
+from gumption.timeline.history import History, HistoryEntry
 
 
 def copy_into(blank: Simulation, source: Simulation) -> None:
     snapshot = take_snapshot(source.state, source.catalog.granted)
-    _show(blank, Moment(snapshot, source.catalog, source.registry))
+    _show(blank, HistoryEntry(snapshot, source.catalog, source.registry))
 
 
 class Shadow:
@@ -27,7 +27,7 @@ class Shadow:
 
     def __init__(self, history: History, simulation: Simulation) -> None:
         self._history, self._simulation = history, simulation
-        simulation.state.journal, simulation.shows_past = Sealed(), True
+        simulation.state.journal, simulation.shows_past = SealedJournal(), True
 
     def seek(self, tick: int) -> None:
         self._simulation.require_idle("at")
@@ -54,7 +54,7 @@ class Shadow:
         return explain_tick(self._simulation, entity, partial(play, self._simulation, frame.page))
 
 
-def _show(simulation: Simulation, moment: Moment) -> None:
+def _show(simulation: Simulation, moment: HistoryEntry) -> None:
     """The rows go first, or else a change of definitions would halt them and call the game's hooks.
 
     Only the kinds whose definitions or functions differ are built again.

@@ -6,11 +6,11 @@ import sys
 from collections import deque
 from typing import Any, NamedTuple
 
-from gumption.brains.chart.trace import Tracer
+from gumption.brains.chart.log import ChartLog
 from gumption.core.attached import attached_difference, read_attached, write_attached
 from gumption.core.differences import Difference, first_difference
 from gumption.core.errors import DesyncError
-from gumption.core.journal import Page
+from gumption.core.journal import TickRecord
 from gumption.core.snapshot import Snapshot, restore_snapshot, take_snapshot
 from gumption.engine.playback import play
 from gumption.engine.simulation import Simulation
@@ -26,7 +26,7 @@ class _Tick(NamedTuple):
 
     start: Snapshot
     attached: dict[str, Any]
-    page: Page
+    page: TickRecord
     end: Snapshot
 
 
@@ -48,7 +48,7 @@ class SyncTest:
         self._attached = read_attached(simulation.state.attached)
         self._catalog, self._version = simulation.catalog, simulation.registry.version
 
-    def _after_tick(self, page: Page) -> None:
+    def _after_tick(self, page: TickRecord) -> None:
         simulation, start, end = self._simulation, self._start, self._snapshot()
         self._start = end
         # A tick that brought in definitions or functions cannot be run again under the ones that it had.
@@ -64,7 +64,7 @@ class SyncTest:
         events = state.events
         simulation.testing_sync = True
         try:
-            with simulation.caller.failure_set_aside(), simulation.view.service(Tracer).muted():
+            with simulation.caller.failure_set_aside(), simulation.view.service(ChartLog).muted():
                 self._run_again()
         except BaseException:
             self._ticks.clear()
@@ -80,9 +80,9 @@ class SyncTest:
         for _, attached, (tick, entries), end in self._ticks:
             last = max(index for index, entry in enumerate(entries) if not entry.depth)
             # A hook that an input set off saw attached state of which there is no copy, so the page answers for it.
-            play(simulation, Page(tick, entries[:last]), live=not attached)
+            play(simulation, TickRecord(tick, entries[:last]), live=not attached)
             write_attached(state.attached, attached)
-            play(simulation, Page(tick, entries[last:]), live=True)
+            play(simulation, TickRecord(tick, entries[last:]), live=True)
             again = self._snapshot()
             if found := first_difference(end, again) or attached_difference(end._attached, again._attached):
                 raise _desync(tick, found)

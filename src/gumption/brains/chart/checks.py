@@ -13,10 +13,10 @@ from itertools import groupby
 from typing import Any, Literal, TypeAlias
 
 from gumption.brains.chart.configuration import exits_of, finals_of, in_order, winners_among
-from gumption.brains.chart.memory import Memory, Situation
+from gumption.brains.chart.memory import ChartColumns, ChartState
 from gumption.brains.chart.model import ChartModel, State, Transition
+from gumption.brains.context import NodeContext
 from gumption.brains.signals import matches
-from gumption.brains.site import Site
 from gumption.core.status import FAILURE, SUCCESS
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, quantity
@@ -45,13 +45,13 @@ _WORD = 2**52
 class Conditions:
     """The expressions of a chart's transitions and states."""
 
-    def __init__(self, site: Site, model: ChartModel) -> None:
+    def __init__(self, context: NodeContext, model: ChartModel) -> None:
         self.when: dict[Transition, Term] = {}
         self.score: dict[Transition, Value] = {}
         self.least: dict[Transition, Value] = {}
         self.exit_when: dict[State, Term] = {}
         for transition in model.transitions:
-            scope = site.below(transition.name).scope
+            scope = context.below(transition.name).scope
             self.when[transition] = condition(scope, transition.when) if transition.when else t.TRUE
             if transition.score:
                 self.score[transition] = quantity(scope, transition.score, "a score")
@@ -60,7 +60,7 @@ class Conditions:
         for state in model.states.values():
             if state.exit_when:
                 self.exit_when[state] = condition(
-                    site.below(f"{state.name}.exit_when").scope, state.exit_when
+                    context.below(f"{state.name}.exit_when").scope, state.exit_when
                 )
 
     def terms(self, transitions: Sequence[Transition], states: Sequence[State]) -> list[Term]:
@@ -105,14 +105,14 @@ class Check:
 
     def __init__(
         self,
-        site: Site,
-        memory: Memory,
+        context: NodeContext,
+        memory: ChartColumns,
         conditions: Conditions,
-        situation: Situation,
+        situation: ChartState,
         phase: Phase,
         detailed: bool,
     ) -> None:
-        self._site, self._memory, self._conditions = site, memory, conditions
+        self._context, self._memory, self._conditions = context, memory, conditions
         self.model, self.situation, self.phase = memory.model, situation, phase
         together = self.model.options["signals"] == "together"
         self.queue = "raised" if phase == "next" and situation.raised else "signals"
@@ -202,7 +202,7 @@ class Check:
         """A guard's time counts whether or not its trigger is met, or a signal could never be debounced."""
         for transition in self.transitions:
             if (column := self._memory.debounce.get(transition)) is not None:
-                began = self._memory.now + self._site.fixed_ticks(transition.debounce)
+                began = self._memory.now + self._context.fixed_ticks(transition.debounce)
                 counting = t.select(~t.load(column), began, t.load(column))
                 self.stores[column] = t.select(self._conditions.when[transition], counting, 0.0)
 

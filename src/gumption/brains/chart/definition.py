@@ -7,44 +7,44 @@ from typing import Any
 from gumption.brains.chart.validation import assemble
 from gumption.brains.spec import AnyNode
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import (
+from gumption.documents.schemas import (
     BAD,
     Choice,
     Flag,
+    JsonSchema,
     Key,
     ListOf,
     MapOf,
     Number,
     Placed,
-    Reading,
+    ReadContext,
     RecordOf,
     Schema,
-    Shape,
     Text,
 )
 from gumption.expressions.syntax import Expression, Time
 
 
-class _AnyState(Shape):
+class _AnyState(Schema):
     """A state that makes no sense is read as an empty one, so that what names it is not a mistake too."""
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         record = STATE.read(doc, reading)
         return STATE.read(Doc(None, doc.at, doc.key_at), reading) if record is BAD else record
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"$ref": "#/$defs/state"}
 
 
-class _Final(Shape):
-    def read(self, doc: Doc, reading: Reading) -> Any:
+class _Final(Schema):
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         if isinstance(doc.value, bool):
             return "success" if doc.value else None
         if doc.value in ("success", "failure"):
             return doc.value
         return reading.expected(doc, "true, false, success or failure")
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"enum": [True, False, "success", "failure"]}
 
 
@@ -113,7 +113,7 @@ STATE = RecordOf(
 )
 
 
-class _Chart(Shape):
+class _Chart(Schema):
     record = RecordOf(
         "a chart",
         {
@@ -147,12 +147,12 @@ class _Chart(Shape):
         },
     )
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         record = self.record.read(doc, reading)
         return BAD if record is BAD else assemble(record, reading)
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return self.record.schema()
 
 
-CHART: Shape = _Chart()
+CHART: Schema = _Chart()

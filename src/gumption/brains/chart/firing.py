@@ -11,18 +11,18 @@ from typing import Any, TypeAlias
 from gumption.brains.chart import configuration as rules
 from gumption.brains.chart.checks import can_chain
 from gumption.brains.chart.configuration import Active, History
-from gumption.brains.chart.memory import Memory, Situation
+from gumption.brains.chart.log import ChartEvents, ChartLog, Line
+from gumption.brains.chart.memory import ChartColumns, ChartState
 from gumption.brains.chart.model import State, Transition
-from gumption.brains.chart.trace import ChartEvents, Line, Tracer
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
-from gumption.brains.site import Site
-from gumption.core.arrays import Rows
 from gumption.core.grouping import groups
 from gumption.core.table import merge
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import ticks
 from gumption.expressions.program import Program
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Rows
 
 Parts: TypeAlias = Mapping[tuple[State | Transition, str], Node]
 
@@ -49,20 +49,20 @@ class Move:
 
 
 class Firing:
-    def __init__(self, site: Site, memory: Memory, parts: Parts) -> None:
-        self._site, self._memory, self._parts = site, memory, parts
-        self._model, self._table, self._state = memory.model, site.table, site.host.state
-        self._tracer = site.host.view.service(Tracer)
+    def __init__(self, context: NodeContext, memory: ChartColumns, parts: Parts) -> None:
+        self._context, self._memory, self._parts = context, memory, parts
+        self._model, self._table, self._state = memory.model, context.table, context.host.state
+        self._log = context.host.view.service(ChartLog)
         self._delays = {
-            tr: ticks(site.below(f"{tr.name}.after").scope, tr.after) for tr in memory.after if tr.after
+            tr: ticks(context.below(f"{tr.name}.after").scope, tr.after) for tr in memory.after if tr.after
         }
         self._rests = {
-            tr: ticks(site.below(f"{tr.name}.cooldown").scope, tr.cooldown)
+            tr: ticks(context.below(f"{tr.name}.cooldown").scope, tr.cooldown)
             for tr in memory.cooldown
             if tr.cooldown
         }
 
-    def moves(self, situation: Situation, cause: Cause, rows: Rows) -> list[tuple[Move, Rows]]:
+    def moves(self, situation: ChartState, cause: Cause, rows: Rows) -> list[tuple[Move, Rows]]:
         column, found = self._memory.history, []
         for (history,), alike in (
             [((0.0,), rows)] if column is None else groups(self._table.data, column, 1, rows)
@@ -116,10 +116,10 @@ class Firing:
     def _record(self, rows: Rows, lines: Sequence[Line]) -> None:
         table = self._table
         self._state.events.append(ChartEvents(self._state.tick, table, rows, table.ids(rows), lines))
-        if table.name in self._tracer.watches:
-            self._tracer.note_lines(table, rows, lines)
+        if table.name in self._log.watches:
+            self._log.note_lines(table, rows, lines)
 
-    def _plan(self, situation: Situation, cause: Cause, history: History) -> Move:
+    def _plan(self, situation: ChartState, cause: Cause, history: History) -> Move:
         model, memory, before = self._model, self._memory, situation.active
         winners = () if isinstance(cause, str) else cause
         exits = (
@@ -186,7 +186,7 @@ class Firing:
                 stores[memory.cooldown[winner]] = t.select(rest.ok, now + rest.term, 0.0)
         for state in rules.in_order(entries):
             if state in memory.stay:
-                stores[memory.stay[state]] = now + self._site.fixed_ticks(state.min_time)
+                stores[memory.stay[state]] = now + self._context.fixed_ticks(state.min_time)
             for transition in state.transitions:
                 if (delay := self._delays.get(transition)) is not None:
                     stores[memory.after[transition]] = t.select(delay.ok, now + delay.term, math.inf)
@@ -224,8 +224,8 @@ class Firing:
             fired,
             entered,
             [*exited.values(), *fired.values(), *entered.values()],
-            self._site.program(stores=switch | arm if quiet else switch),
-            None if quiet or not arm else self._site.program(stores=arm),
+            self._context.program(stores=switch | arm if quiet else switch),
+            None if quiet or not arm else self._context.program(stores=arm),
             quiet,
             any(
                 can_chain(model, transition) or transition in self._memory.debounce for transition in waiting

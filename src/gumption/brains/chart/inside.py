@@ -8,22 +8,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from gumption.brains.chart.configuration import Active, names_of
-from gumption.brains.chart.memory import Memory
+from gumption.brains.chart.memory import ChartColumns
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
 from gumption.brains.signals import Mailbox
-from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
-from gumption.core.arrays import Bools, Floats, Rows
 from gumption.core.errors import Location, Problem, mistake, suggest
 from gumption.core.layout import STATUS
 from gumption.core.status import SUCCESS
 from gumption.core.types import BOOL
-from gumption.documents.shapes import Text
+from gumption.documents.schemas import Text
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler
 from gumption.expressions.functions import function
 from gumption.expressions.scope import Linker
 from gumption.expressions.values import Value, scalar
+from gumption.native.arrays import Bools, Floats, Rows
 
 
 @dataclass
@@ -37,22 +37,24 @@ class Raising:
 class Raise(Node):
     may_run = False
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        if "raising" not in site.context:
-            raise mistake(site.spec.at, "`raise` needs a chart around it", "Outside a chart, use `signal`.")
-        self._raising: Raising = site.context["raising"]
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        if "raising" not in context.inherited:
+            raise mistake(
+                context.spec.at, "`raise` needs a chart around it", "Outside a chart, use `signal`."
+            )
+        self._raising: Raising = context.inherited["raising"]
         self._raising.used = True
-        self._mailbox = site.linker.part(Mailbox)
+        self._mailbox = context.linker.part(Mailbox)
 
     def tick(self, rows: Rows) -> None:
         assert self._raising.column is not None
-        self._mailbox.append(self._raising.column, rows, (self.site.spec.value,), repeats=True)
+        self._mailbox.append(self._raising.column, rows, (self.context.spec.value,), repeats=True)
         self.table.fill(STATUS, SUCCESS, rows)
 
     @property
     def label(self) -> str:
-        return f"raise {self.site.spec.value}"
+        return f"raise {self.context.spec.value}"
 
 
 RAISE = NodeType("raise", Text(), "Has the enclosing chart handle a signal in this tick's chain.", Raise)
@@ -63,11 +65,11 @@ class Charts:
 
     def __init__(self, linker: Linker) -> None:
         self._linker = linker
-        self.memories: list[Memory] = []
+        self.memories: list[ChartColumns] = []
         self._asked: list[tuple[str, Location]] = []
         linker.last_checks.append(self._check_names)
 
-    def add(self, memory: Memory) -> None:
+    def add(self, memory: ChartColumns) -> None:
         self.memories.append(memory)
         self.memories.sort(key=lambda one: one.depth)
 

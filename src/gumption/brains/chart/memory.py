@@ -13,17 +13,17 @@ from typing import Any
 
 from gumption.brains.chart.configuration import Active, finals_of, from_leaves
 from gumption.brains.chart.model import ChartModel, State
-from gumption.brains.site import Site
-from gumption.core.arrays import Rows
+from gumption.brains.context import NodeContext
 from gumption.core.grouping import group_rows, groups
 from gumption.core.status import FAILURE, SUCCESS
 from gumption.expressions import terms as t
+from gumption.native.arrays import Rows
 
 _MOST_CACHED = 4096
 
 
 @dataclass(eq=False)
-class Situation:
+class ChartState:
     """`active` is empty until the chart has started. `cache` holds whatever is worked out for it."""
 
     active: Active
@@ -36,10 +36,10 @@ class Situation:
     cache: dict[Any, Any] = field(default_factory=dict)
 
 
-class Memory:
-    def __init__(self, site: Site, model: ChartModel, raises: bool) -> None:
-        self.model, self.table, self.symbols = model, site.table, site.host.state.symbols
-        self.depth = site.depth
+class ChartColumns:
+    def __init__(self, context: NodeContext, model: ChartModel, raises: bool) -> None:
+        self.model, self.table, self.symbols = model, context.table, context.host.state.symbols
+        self.depth = context.depth
         transitions = model.transitions
         pushes = any(transition.operation == "push" for transition in transitions)
         used = {
@@ -50,34 +50,38 @@ class Memory:
             "stack": pushes,
             "held": bool(model.options["hysteresis"]),
         }
-        self.packed = {name: site.column(name) for name, needed in used.items() if needed}
+        self.packed = {name: context.column(name) for name, needed in used.items() if needed}
         remembers = any(state.history or state.recalls for state in model.states.values())
-        self.history = site.column("history") if remembers else None
+        self.history = context.column("history") if remembers else None
         for column in (*self.packed.values(), self.history):
             if column is not None:
-                site.linker.layout.rules[column] = self.symbols.can_unpack
+                context.linker.layout.rules[column] = self.symbols.can_unpack
         pending = [transition.name for transition in transitions if transition.mode == "pending"]
-        self.waiting, self.pending = site.column("waiting", labels=pending) if pending else None, pending
-        self.lost, self.paused_at = site.column("lost"), site.column("paused_at")
-        self.due = site.column("due")  # When a sleeping agent must be checked again.
+        self.waiting, self.pending = context.column("waiting", labels=pending) if pending else None, pending
+        self.lost, self.paused_at = context.column("lost"), context.column("paused_at")
+        self.due = context.column("due")  # When a sleeping agent must be checked again.
         self.now = t.TICK - t.load(self.lost) + 1
-        self.after = {tr: site.column(f"{tr.name}.after") for tr in transitions if tr.after}
+        self.after = {tr: context.column(f"{tr.name}.after") for tr in transitions if tr.after}
         self.debounce = {
-            tr: site.column(f"{tr.name}.debounce") for tr in transitions if site.fixed_ticks(tr.debounce)
+            tr: context.column(f"{tr.name}.debounce")
+            for tr in transitions
+            if context.fixed_ticks(tr.debounce)
         }
-        self.cooldown = {tr: site.column(f"{tr.name}.cooldown") for tr in transitions if tr.cooldown}
+        self.cooldown = {tr: context.column(f"{tr.name}.cooldown") for tr in transitions if tr.cooldown}
         states = model.states.values()
         self.stay = {
-            state: site.column(f"{state.key}.stay") for state in states if site.fixed_ticks(state.min_time)
+            state: context.column(f"{state.key}.stay")
+            for state in states
+            if context.fixed_ticks(state.min_time)
         }
         awaited = [state for state in states if any(transition.result for transition in state.transitions)]
-        self.result = {state: site.column(f"{state.key}.result") for state in awaited}  # A status plus 1.
-        self._names = site.linker.layout.columns
+        self.result = {state: context.column(f"{state.key}.result") for state in awaited}  # A status plus 1.
+        self._names = context.linker.layout.columns
         slots = range(1 + self._most_timers(model.root))  # The first holds when the frame was pushed.
         levels = range(model.options["max_stack"] if pushes else 0)
-        self.frames = [[site.column(f"frame{level}.{slot}") for slot in slots] for level in levels]
-        self._situations: dict[tuple[float, ...], Situation] = {}
-        site.uses(group_rows)
+        self.frames = [[context.column(f"frame{level}.{slot}") for slot in slots] for level in levels]
+        self._situations: dict[tuple[float, ...], ChartState] = {}
+        context.uses(group_rows)
 
     def timers(self, states: Iterable[State]) -> dict[str, int]:
         """The columns, by name, that count time in these states."""
@@ -89,12 +93,12 @@ class Memory:
             ]
         return {self._names[column].name: column for column in columns}
 
-    def situations(self, rows: Rows) -> list[tuple[Situation, Rows]]:
+    def situations(self, rows: Rows) -> list[tuple[ChartState, Rows]]:
         known = self._situations
         found = groups(self.table.data, self.packed["active"], len(self.packed), rows)
         return [(known.get(key) or self._situation(key), alike) for key, alike in found]
 
-    def _situation(self, key: tuple[float, ...]) -> Situation:
+    def _situation(self, key: tuple[float, ...]) -> ChartState:
         if len(self._situations) >= _MOST_CACHED:
             self._situations.clear()
         values = dict(zip(self.packed, map(self.symbols.unpack, key), strict=True))
@@ -112,7 +116,7 @@ class Memory:
             **dict(values["settings"]),
         }
         queues = (values.get(name, ()) for name in ("signals", "raised", "stack", "held"))
-        situation = self._situations[key] = Situation(active, settings, *queues, result)  # type: ignore[call-arg]
+        situation = self._situations[key] = ChartState(active, settings, *queues, result)  # type: ignore[call-arg]
         return situation
 
     def _most_timers(self, state: State) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from gumption.brains.spec import NodeSpec
 from gumption.core.errors import Location
-from gumption.documents.shapes import Record
+from gumption.documents.schemas import Record
 from gumption.expressions.syntax import Duration, Expr
 
 SILENT = "\0"  # The root's key, and the start of a region's. No state's name starts with it.

@@ -11,18 +11,17 @@ from gumption.brains.chart.checks import Check, Conditions, Phase
 from gumption.brains.chart.definition import CHART as CHART_SHAPE
 from gumption.brains.chart.firing import START, STOP, Firing
 from gumption.brains.chart.inside import Charts, Raising
-from gumption.brains.chart.memory import Memory, Situation
+from gumption.brains.chart.memory import ChartColumns, ChartState
 from gumption.brains.chart.model import ChartModel, State, Transition
 from gumption.brains.chart.reasons import Account
 from gumption.brains.chart.settling import Settling, Situations
 from gumption.brains.chart.sleep import Sleep
+from gumption.brains.context import NodeContext
 from gumption.brains.leaves.action import Do
 from gumption.brains.node import Node
 from gumption.brains.signals import Mailbox
-from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
-from gumption.brains.witness import Witness
-from gumption.core.arrays import Rows
+from gumption.brains.tracing import Tracer
 from gumption.core.errors import Problem
 from gumption.core.explanation import Explanation
 from gumption.core.grouping import groups
@@ -31,23 +30,24 @@ from gumption.core.status import RUNNING, SUCCESS
 from gumption.core.table import merge
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program
+from gumption.native.arrays import Rows
 
 
 class Chart(Node):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        self.model: ChartModel = site.spec.value
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        self.model: ChartModel = context.spec.value
         raising = Raising()
-        self.parts = dict(self._build_parts(site.given(raising=raising)))
+        self.parts = dict(self._build_parts(context.given(raising=raising)))
         self.children = list(self.parts.values())
-        self.memory = memory = Memory(site, self.model, raising.used)
+        self.memory = memory = ChartColumns(context, self.model, raising.used)
         raising.column = memory.packed.get("raised")
-        site.linker.part(Charts).add(memory)
-        self._conditions = Conditions(site, self.model)
-        self._firing = Firing(site, memory, self.parts)
-        self._is_root = site.depth == 1
-        self._sleep = Sleep(site, memory, self._conditions, self._is_root and site.spec["when"] is None)
-        self._settling = Settling(site, memory, self._conditions, self._firing, self._sleep)
+        context.linker.part(Charts).add(memory)
+        self._conditions = Conditions(context, self.model)
+        self._firing = Firing(context, memory, self.parts)
+        self._is_root = context.depth == 1
+        self._sleep = Sleep(context, memory, self._conditions, self._is_root and context.spec["when"] is None)
+        self._settling = Settling(context, memory, self._conditions, self._firing, self._sleep)
         self._queued = self.model.options["signals"] == "queued"
         self._mailbox = self._listen() if "signals" in memory.packed else None
         self._results = {state: self._noting_result(column) for state, column in memory.result.items()}
@@ -124,7 +124,7 @@ class Chart(Node):
     def _move(self, situations: Situations, cause: str) -> None:
         self._firing.apply([move for s, rows in situations for move in self._firing.moves(s, cause, rows)])
 
-    def _running(self, situation: Situation) -> list[State]:
+    def _running(self, situation: ChartState) -> list[State]:
         if (states := situation.cache.get("runs")) is None:
             states = situation.cache["runs"] = [state for state in self._runs if state in situation.active]
         return states
@@ -143,17 +143,17 @@ class Chart(Node):
         status, due = t.load(STATUS), self.memory.due
         ended = t.at_most(status, SUCCESS)
         stores = {column: t.select(ended, status + 1, t.load(column)), due: t.select(ended, 0.0, t.load(due))}
-        return self.site.program(stores=stores)
+        return self.context.program(stores=stores)
 
     def _listen(self) -> Mailbox:
-        mailbox = self.site.linker.part(Mailbox)
+        mailbox = self.context.linker.part(Mailbox)
         mailbox.keeps_repeats |= self._queued
         for transition in self.model.transitions:
             for trigger in transition.signals:
                 mailbox.listen(trigger, self.model.options["match"] == "prefix")
         return mailbox
 
-    def _build_parts(self, site: Site) -> Iterator[tuple[tuple[State | Transition, str], Node]]:
+    def _build_parts(self, context: NodeContext) -> Iterator[tuple[tuple[State | Transition, str], Node]]:
         """Ids go by a state's name and not by its place, so that moving a state keeps what runs in it."""
         owners: list[tuple[Any, tuple[str, ...]]] = [
             (s, ("enter", "run", "exit")) for s in self.model.states.values()
@@ -161,9 +161,9 @@ class Chart(Node):
         for owner, roles in [*owners, *((transition, ("run",)) for transition in self.model.transitions)]:
             for role in roles:
                 if (spec := getattr(owner, role)) is not None:
-                    node = site.below(f"{owner.name}.{role}").child(spec)
+                    node = context.below(f"{owner.name}.{role}").child(spec)
                     if role != "run" or isinstance(owner, Transition):
-                        _warn_if_slow(site, node)
+                        _warn_if_slow(context, node)
                     yield (owner, role), node
 
     def explain(self, rows: Rows) -> Explanation:
@@ -171,34 +171,34 @@ class Chart(Node):
         self._note(account, rows, "first")
         return self._explained(account, rows)
 
-    def testify(self, witness: Witness) -> None:
-        account, own = Account(), witness.rows
+    def trace(self, tracer: Tracer) -> None:
+        account, own = Account(), tracer.rows
 
         def note(phase: Phase) -> None:
-            with witness.aside():
+            with tracer.aside():
                 self._note(account, own, phase)
 
         def settle(settle: Callable[[Situations], bool], situations: Situations) -> bool:
-            if any(witness.is_among(rows) for _, rows in situations):
-                with witness.on_arrival(self):
+            if any(tracer.is_among(rows) for _, rows in situations):
+                with tracer.on_arrival(self):
                     account.began_in = set(self.memory.situations(own)[0][0].active)
                 note("first")  # A sleeper is not checked at all.
             return settle(situations)
 
         def check(check: Callable[..., Any], situations: Situations, phase: Phase) -> Any:
-            if not any(witness.is_among(rows) for _, rows in situations):
+            if not any(tracer.is_among(rows) for _, rows in situations):
                 return check(situations, phase)
             if phase != "first":
                 note(phase)
             outcomes = check(situations, phase)
-            reasons = next((dict(one.verdicts) for one, rows in outcomes if witness.is_among(rows)), {})
+            reasons = next((dict(one.verdicts) for one, rows in outcomes if tracer.is_among(rows)), {})
             for transition in account.transitions:
-                answers = witness.answers(f"{self.id}/{transition.name}")
+                answers = tracer.answers(f"{self.id}/{transition.name}")
                 account.settle(transition, reasons.get(transition, ""), answers)
             return outcomes
 
-        def moves(moves: Callable[..., Any], situation: Situation, cause: Any, rows: Rows) -> Any:
-            for transition in cause if isinstance(cause, tuple) and witness.is_among(rows) else ():
+        def moves(moves: Callable[..., Any], situation: ChartState, cause: Any, rows: Rows) -> Any:
+            for transition in cause if isinstance(cause, tuple) and tracer.is_among(rows) else ():
                 account.fire(transition)
             return moves(situation, cause, rows)
 
@@ -210,14 +210,16 @@ class Chart(Node):
             account.passed |= active
             return self._explained(account, rows)
 
-        witness.tap(self._settling, "settle", settle)
-        witness.tap(self._settling, "check", check)
-        witness.tap(self, "explain", explain)
-        witness.tap(self._firing, "moves", moves)
+        tracer.tap(self._settling, "settle", settle)
+        tracer.tap(self._settling, "check", check)
+        tracer.tap(self, "explain", explain)
+        tracer.tap(self._firing, "moves", moves)
 
     def _note(self, account: Account, rows: Rows, phase: Phase) -> None:
         situation = self.memory.situations(rows)[0][0]
-        account.note(self.site, Check(self.site, self.memory, self._conditions, situation, phase, True), rows)
+        account.note(
+            self.context, Check(self.context, self.memory, self._conditions, situation, phase, True), rows
+        )
 
     def _explained(self, account: Account, rows: Rows) -> Explanation:
         situation = self.memory.situations(rows)[0][0]
@@ -234,12 +236,12 @@ class Chart(Node):
         return self.explanation(summary, {"frames": len(situation.stack)} if situation.stack else {}, below)
 
 
-def _warn_if_slow(site: Site, hook: Node) -> None:
+def _warn_if_slow(context: NodeContext, hook: Node) -> None:
     for node in hook.walk():
         if node.may_run and not node.children and not isinstance(node, Do):
             hint = "A hook is ticked once. Put what takes time in a state's `run`."
-            site.linker.warnings.append(
-                Problem(node.site.spec.at, "this is halted as soon as it starts", hint)
+            context.linker.warnings.append(
+                Problem(node.context.spec.at, "this is halted as soon as it starts", hint)
             )
 
 

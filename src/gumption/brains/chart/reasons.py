@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 from gumption.brains.chart.checks import VERDICTS, Check
 from gumption.brains.chart.model import State, Transition
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
 from gumption.brains.probe import ASKS_THE_GAME, fields_in
-from gumption.brains.site import Site
-from gumption.core.arrays import Rows
 from gumption.core.explanation import Explanation
 from gumption.expressions import terms as t
+from gumption.native.arrays import Rows
 
 _WORDS = {
     "ready": "ready",
@@ -43,7 +43,7 @@ class Account:
     began_in: set[State] | None = None
     fired: list[Transition] = field(default_factory=list)
 
-    def note(self, site: Site, check: Check, rows: Rows) -> None:
+    def note(self, context: NodeContext, check: Check, rows: Rows) -> None:
         """The check must be a detailed one."""
         self.passed |= set(check.situation.active)
         verdicts = dict(zip(check.candidates, check.verdicts, strict=True))
@@ -54,9 +54,9 @@ class Account:
             if t.calls_game([verdict]):
                 words = ASKS_THE_GAME
             else:
-                reason = VERDICTS[int(site.program([verdict]).run(rows).item())]
+                reason = VERDICTS[int(context.program([verdict]).run(rows).item())]
                 words = _WORDS.get(reason) or _awaited(transition)
-            self.transitions[transition] = _line(site, transition, words, rows)
+            self.transitions[transition] = _line(context, transition, words, rows)
 
     def settle(self, transition: Transition, reason: str, answers: Mapping[str, object]) -> None:
         """Take the real check's word where only the game knew."""
@@ -102,9 +102,9 @@ def _awaited(transition: Transition) -> str:
     return "waiting for the state to finish" if transition.done or transition.result else "not triggered"
 
 
-def _line(site: Site, transition: Transition, verdict: str, rows: Rows) -> Explanation:
+def _line(context: NodeContext, transition: Transition, verdict: str, rows: Rows) -> Explanation:
     facts: dict[str, object] = {}
     for expr in filter(None, (transition.when, transition.score)):
-        facts |= fields_in(site, expr, rows)
+        facts |= fields_in(context, expr, rows)
     label = transition.name + (f" when {transition.when.text}" if transition.when else "")
     return Explanation(label, verdict, facts, role="transition", name=transition.name)

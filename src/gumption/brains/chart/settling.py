@@ -9,18 +9,18 @@ import numpy as np
 
 from gumption.brains.chart.checks import Check, Conditions, Outcome, Phase, code_width
 from gumption.brains.chart.firing import Firing, Move, describe
-from gumption.brains.chart.memory import Memory, Situation
+from gumption.brains.chart.log import ChartLog
+from gumption.brains.chart.memory import ChartColumns, ChartState
 from gumption.brains.chart.model import Transition
 from gumption.brains.chart.sleep import Sleep
-from gumption.brains.chart.trace import Tracer
-from gumption.brains.site import Site
-from gumption.core.arrays import Rows
+from gumption.brains.context import NodeContext
 from gumption.core.grouping import groups
 from gumption.core.layout import FLAG
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program
+from gumption.native.arrays import Rows
 
-Situations = list[tuple[Situation, Rows]]
+Situations = list[tuple[ChartState, Rows]]
 
 
 class _Cohort(NamedTuple):
@@ -34,13 +34,13 @@ class _Cohort(NamedTuple):
 
 class Settling:
     def __init__(
-        self, site: Site, memory: Memory, conditions: Conditions, firing: Firing, sleep: Sleep
+        self, context: NodeContext, memory: ChartColumns, conditions: Conditions, firing: Firing, sleep: Sleep
     ) -> None:
-        self._site, self._table, self._memory = site, site.table, memory
+        self._context, self._table, self._memory = context, context.table, memory
         self._conditions, self._firing, self._sleep = conditions, firing, sleep
-        self._tracer = site.host.view.service(Tracer)
+        self._log = context.host.view.service(ChartLog)
         self._code = [
-            site.column(f"code.{word}", scratch=True) for word in range(1 + code_width(memory.model))
+            context.column(f"code.{word}", scratch=True) for word in range(1 + code_width(memory.model))
         ]
         self._numbers = count()
         self._queued = memory.model.options["signals"] == "queued"
@@ -65,7 +65,7 @@ class Settling:
         return changed
 
     def check(self, situations: Situations, phase: Phase) -> list[tuple[Outcome, Rows]]:
-        detailed = phase == "first" and self._table.name in self._tracer.watches
+        detailed = phase == "first" and self._table.name in self._log.watches
         checks, parts = {}, []
         for situation, rows in situations:
             if len(rows):
@@ -84,14 +84,14 @@ class Settling:
         found = groups(self._table.data, self._code[0], len(self._code), together)
         return [(checks[code[0]].outcome(code[1:]), rows) for code, rows in found]
 
-    def _compile(self, situation: Situation, phase: Phase, detailed: bool) -> tuple[Check, float, Program]:
-        check = Check(self._site, self._memory, self._conditions, situation, phase, detailed)
+    def _compile(self, situation: ChartState, phase: Phase, detailed: bool) -> tuple[Check, float, Program]:
+        check = Check(self._context, self._memory, self._conditions, situation, phase, detailed)
         number = float(next(self._numbers))
         stores = dict(zip(self._code, [t.const(number), *check.code(len(self._code) - 1)], strict=True))
         eventful = check.detailed or situation.signals or situation.raised or self._memory.waiting is not None
         stores[FLAG] = t.TRUE if eventful else t.any_of(check.verdicts)
         stores |= check.stores | (self._sleep.after(check) if phase == "first" else {})
-        compiled = situation.cache[phase, detailed] = check, number, self._site.program(stores=stores)
+        compiled = situation.cache[phase, detailed] = check, number, self._context.program(stores=stores)
         return compiled
 
     def _follow(
@@ -111,7 +111,7 @@ class Settling:
         stopped = len(winners) > room
         if stopped:
             first, winners = cohort.first or winners[0], winners[:room]
-            self._tracer.note(self._table, rows, "step_limit", first.name, "MaxInternalStepsReached")
+            self._log.note(self._table, rows, "step_limit", first.name, "MaxInternalStepsReached")
         consumed = outcome.left != getattr(situation, check.queue) and bool(winners or not stopped)
         if consumed:
             self._table.fill(memory.packed[check.queue], memory.symbols.pack(outcome.left), rows)
@@ -130,7 +130,7 @@ class Settling:
         return True
 
     def _report(self, outcome: Outcome, rows: Rows) -> None:
-        table, memory, tracer = self._table, self._memory, self._tracer
+        table, memory, tracer = self._table, self._memory, self._log
         traced = table.name in tracer.watches
         if memory.waiting is not None:
             waiting = next((tr for tr, verdict in outcome.verdicts if verdict == "PendingExit"), None)
@@ -149,4 +149,6 @@ class Settling:
             if reason != "PendingExit" and len(watched := tracer.watched(table, rows)):
                 tracer.note(table, watched, "blocked", transition.name, reason)
                 data = {**describe(transition), "reason": reason}
-                self._site.host.state.emit("transition_blocked", transition.name, table, watched, None, data)
+                self._context.host.state.emit(
+                    "transition_blocked", transition.name, table, watched, None, data
+                )

@@ -11,19 +11,21 @@ import math
 from functools import reduce
 
 from gumption.brains.chart.checks import Check, Conditions
-from gumption.brains.chart.memory import Memory, Situation
-from gumption.brains.site import Site
-from gumption.core.arrays import Rows
+from gumption.brains.chart.memory import ChartColumns, ChartState
+from gumption.brains.context import NodeContext
 from gumption.core.layout import Column
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Rows
 
 
 class Sleep:
-    def __init__(self, site: Site, memory: Memory, conditions: Conditions, whole_brain: bool) -> None:
-        self._site, self._memory, self._conditions = site, memory, conditions
-        model, layout = memory.model, site.linker.layout
+    def __init__(
+        self, context: NodeContext, memory: ChartColumns, conditions: Conditions, whole_brain: bool
+    ) -> None:
+        self._context, self._memory, self._conditions = context, memory, conditions
+        model, layout = memory.model, context.linker.layout
         terms = conditions.terms(model.transitions, list(model.states.values()))
         watched = t.columns_read(terms)
         if t.calls_game(terms):
@@ -31,21 +33,21 @@ class Sleep:
                 c for cells in layout.fields.values() for c in range(cells.column, cells.columns.stop)
             )
         self._copies = {
-            column: site.column(f"seen.{layout.columns[column].name}") for column in sorted(watched)
+            column: context.column(f"seen.{layout.columns[column].name}") for column in sorted(watched)
         }
         changed = t.any_of(~t.equal(t.load(column), t.load(copy)) for column, copy in self._copies.items())
-        self._stirred = site.filter(changed | t.at_most(t.load(memory.due), memory.now))
+        self._stirred = context.filter(changed | t.at_most(t.load(memory.due), memory.now))
         self._doze = None
-        if whole_brain and model.options["evaluate"] == "on_change" and not watched & site.linker.drifting:
+        if whole_brain and model.options["evaluate"] == "on_change" and not watched & context.linker.drifting:
             layout.wake = layout.add(Column("@wake", scratch=True))
             until = t.load(memory.due) - 1 + t.load(memory.lost)
-            self._doze = site.program(stores={layout.wake: t.select(changed, 0.0, until)})
+            self._doze = context.program(stores={layout.wake: t.select(changed, 0.0, until)})
 
     @property
     def is_deep(self) -> bool:
         return self._doze is not None
 
-    def applies(self, situation: Situation) -> bool:
+    def applies(self, situation: ChartState) -> bool:
         if (known := situation.cache.get("sleeps")) is None:
             transitions = [tr for tr in self._memory.model.transitions if tr.source in situation.active]
             transitions += [tr for tr in self._memory.model.transitions if tr.name in situation.held]

@@ -10,7 +10,7 @@ from typing import Any
 from gumption.brains.chart.model import SILENT, ChartModel, State, Transition
 from gumption.core.errors import Location, suggest
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import BAD, Reading, Record, key_place
+from gumption.documents.schemas import BAD, ReadContext, Record, key_place
 
 _STATE_KEYS = ("history", "final", "transient", "enter", "exit", "run", "min_time", "exit_when")
 _TRIGGERS = ("after", "signal", "done", "result")
@@ -20,13 +20,13 @@ _TRANSITION_KEYS = (
 )
 
 
-def assemble(chart: Record, reading: Reading) -> Any:
+def assemble(chart: Record, reading: ReadContext) -> Any:
     """Gives the ChartModel, or BAD for a chart without states."""
     return _Assembly(chart, reading).model()
 
 
 class _Assembly:
-    def __init__(self, chart: Record, reading: Reading) -> None:
+    def __init__(self, chart: Record, reading: ReadContext) -> None:
         self.chart, self.reading, self.report = chart, reading, reading.report
         self.states: dict[str, State] = {}
         self.records: dict[State, Record] = {}

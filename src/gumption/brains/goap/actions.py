@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from gumption.brains.context import NodeContext
 from gumption.brains.goap.goals import Clause, amount, clauses_of
-from gumption.brains.site import Site
+from gumption.brains.utility.action_list import entered, offers_near
 from gumption.brains.utility.definition import is_for_planners
-from gumption.brains.utility.menu import entered, offers_near
 from gumption.brains.utility.targets import NEW_BOX, Fetched, Nearby, Targets, targets_from
 from gumption.core.types import ENTITY
-from gumption.documents.shapes import Record
+from gumption.documents.schemas import Record
 from gumption.expressions import access
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
@@ -39,18 +39,18 @@ class Action:
     An offer with targets of its own has a `vicinity`: the objects, one of which must be near.
     """
 
-    def __init__(self, site: Site, record: Record, objects: Nearby | None = None) -> None:
-        self.site, self.record, self.name = site, record, record["name"]
+    def __init__(self, context: NodeContext, record: Record, objects: Nearby | None = None) -> None:
+        self.context, self.record, self.name = context, record, record["name"]
         self.targets: Targets | None = objects
         self.vicinity: Nearby | None = None
         if (written := record["targets"]) is not None:
             self.targets = (
-                _Storable(site, written) if isinstance(written, Record) else targets_from(site, written)
+                _Storable(context, written) if isinstance(written, Record) else targets_from(context, written)
             )
             self.vicinity = objects
         self.width = self.targets.type.width if self.targets else 0
         # An agent carries on with a rebuilt action only if this is the same.
-        self.label = f"{site.id}:{self.targets.type.name}" if self.targets else site.id
+        self.label = f"{context.id}:{self.targets.type.name}" if self.targets else context.id
 
     def compile(self, target_columns: Sequence[int]) -> None:
         self._columns = target_columns[: self.width]
@@ -58,11 +58,11 @@ class Action:
         arrival: dict[int, Term] = {}
         if self.targets is not None:
             target = Value(self.targets.type, tuple(map(t.load, self._columns)))
-            self.site = self.site.given({"target": target}, boxes=None)
+            self.context = self.context.given({"target": target}, boxes=None)
             arrival = self._locate(target)
-        site, record = self.site, self.record
-        self.clauses = clauses_of(site, record["when"])
-        cost = amount(site, record["cost"], "a cost")
+        context, record = self.context, self.record
+        self.clauses = clauses_of(context, record["when"])
+        cost = amount(context, record["cost"], "a cost")
         effects, expects, deltas = map(self._writes, ("effects", "expects", "deltas"))
         self.writes = _in_turn(effects, deltas)
         walked = Writes(arrival if record["walk"] else {})
@@ -71,11 +71,11 @@ class Action:
         self.applies = self.target_exists & t.all_of(clause.holds for clause in self.clauses)
         planned, total, valid = _in_turn(before, deltas), cost.term, cost.ok
         if walked.own:
-            body, way = site.workshop.body, self.distance
+            body, way = context.brain.body, self.distance
             way = way if body is None else t.select(~way, 0.0, way / body.speed)
             total, valid = total + way, valid & t.finite(way)
         # How often a field was written is no part of a plan's state.
-        counters = site.linker.layout.counters.values()
+        counters = context.linker.layout.counters.values()
         stores = {column: value for column, value in planned.own.items() if column not in counters}
         self.priced = valid
         self.routine = Routine(self.applies & planned.ok & valid, total, stores)
@@ -85,7 +85,7 @@ class Action:
 
     def _locate(self, target: Value) -> dict[int, Term]:
         """Where the agent stands once it has walked to the target, by column."""
-        linker, settings = self.site.linker, self.site.host.state.settings
+        linker, settings = self.context.linker, self.context.host.state.settings
         place = target.cells
         if target.type == ENTITY:
             self.target_exists = access.exists(linker, target.term)
@@ -98,15 +98,17 @@ class Action:
         return arrival
 
     def _writes(self, key: str) -> Writes:
-        writes = compile_writes(self.site.scope, self.record[key], add=key == "deltas")
+        writes = compile_writes(self.context.scope, self.record[key], add=key == "deltas")
         if writes.remote:
             hint = "To write another entity's field or a global, put `set` or `add` in `run`."
-            self.site.report(self.record.place(key), f"`{key}` can change only the agent's own fields", hint)
+            self.context.report(
+                self.record.place(key), f"`{key}` can change only the agent's own fields", hint
+            )
         return writes
 
     def _floors(self, deltas: Writes, before: Writes) -> Iterator[Clause]:
         """A delta may not lower a number to below 0."""
-        for name, cells in self.site.linker.layout.fields.items():
+        for name, cells in self.context.linker.layout.fields.items():
             if cells.type.is_number and (after := deltas.own.get(cells.column)) is not None:
                 shift = _shift(after, cells.column)
                 if shift is None:
@@ -134,12 +136,12 @@ def _in_turn(*all_writes: Writes) -> Writes:
     return whole
 
 
-def actions_of(site: Site, options: Record) -> Iterator[Action]:
+def actions_of(context: NodeContext, options: Record) -> Iterator[Action]:
     for record in options["actions"]:
-        yield Action(site.below(record["name"]), record)
+        yield Action(context.below(record["name"]), record)
     if options["offers_within"] is not None:
-        for kind, objects, offer in offers_near(site):
+        for kind, objects, offer in offers_near(context):
             if is_for_planners(offer.doc):
-                for inner in entered(site, offer, offer["name"], offer.at):
+                for inner in entered(context, offer, offer["name"], offer.at):
                     below = inner.given(tasks=kind.tasks).below(f"{kind.name}.{offer['name']}")
                     yield Action(below, offer, objects)

@@ -6,21 +6,21 @@ from typing import Any
 
 from gumption.brains.planning import BUDGET_KEYS
 from gumption.brains.spec import AnyNode
-from gumption.brains.utility.definition import OfferShape, TargetsShape, is_for_planners
+from gumption.brains.utility.definition import OfferSchema, TargetsSchema, is_for_planners
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import (
+from gumption.documents.schemas import (
     BAD,
     REQUIRED,
     Choice,
     Flag,
+    JsonSchema,
     Key,
     ListOf,
     MapOf,
     Number,
-    Reading,
+    ReadContext,
     RecordOf,
     Schema,
-    Shape,
     Text,
     key_place,
 )
@@ -37,7 +37,7 @@ _ACTION_KEYS = {
     "expects": Key(Assignments(), "Fields that the plan counts on being set, but that it never writes.", ()),
     "deltas": Key(Assignments(), "Added after the effects. None may take a field below 0.", ()),
     "cost": Key(Expression(), "0 or more. With `needs` it is the duration. The default is 1."),
-    "targets": Key(TargetsShape(), "The candidates: nearby(tag, radius), an entity, a list or a fetcher."),
+    "targets": Key(TargetsSchema(), "The candidates: nearby(tag, radius), an entity, a list or a fetcher."),
     "walk": Key(Flag(), "Whether the plan counts on walking to the target, and pays for it.", True),
     "run": Key(AnyNode(), "The node that carries the step out. Without one, it succeeds at once."),
 }
@@ -60,7 +60,7 @@ _NEED = RecordOf(
 )
 
 
-class GoapShape(Shape):
+class GoapSchema(Schema):
     record = RecordOf(
         "`goap`",
         {
@@ -92,7 +92,7 @@ class GoapShape(Shape):
         },
     )
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         mistakes = len(reading.problems)
         if (record := self.record.read(doc, reading)) is BAD:
             return BAD
@@ -115,17 +115,17 @@ class GoapShape(Shape):
                 names.add(item["name"])
         return record
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return self.record.schema()
 
 
-class AnyOffer(OfferShape):
+class AnyOffer(OfferSchema):
     """An offer to planners, or else one to `utility` nodes."""
 
-    to_planners = RecordOf("an offer to planners", {**_ACTION_KEYS, "for": OfferShape.action.keys["for"]})
+    to_planners = RecordOf("an offer to planners", {**_ACTION_KEYS, "for": OfferSchema.action.keys["for"]})
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         return self.to_planners.read(doc, reading) if is_for_planners(doc) else super().read(doc, reading)
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"anyOf": [*super().schema()["anyOf"], self.to_planners.schema()]}

@@ -8,20 +8,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from gumption.brains.context import NodeContext
 from gumption.brains.goap.goals import Clause, Goal
 from gumption.brains.goap.variants import Variant, Variants
 from gumption.brains.probe import ASKS_THE_GAME
-from gumption.brains.site import Site
-from gumption.core.arrays import Floats, Rows
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Floats, Rows
 
 
 class Diagnosis:
     """Without `ask_game`, a condition that takes the game to tell is blamed only if nothing else is."""
 
-    def __init__(self, site: Site, variants: Variants, goals: Sequence[Goal], ask_game: bool) -> None:
+    def __init__(
+        self, context: NodeContext, variants: Variants, goals: Sequence[Goal], ask_game: bool
+    ) -> None:
         self._variants, self._ask_game = variants, ask_game
         self._clauses: list[Clause] = []
         self._unknown: set[int] = set()
@@ -36,7 +38,7 @@ class Diagnosis:
                     self._pairs.append((number, variant))
                     helps.append(self._might_meet(clause.holds, written) | ~variants.all[variant].present)
         now = [t.TRUE if n in self._unknown else clause.holds for n, clause in enumerate(self._clauses)]
-        self._program = site.program([t.TRUE, *self._quietly(now), *helps])
+        self._program = context.program([t.TRUE, *self._quietly(now), *helps])
 
     def unmet(self, rows: Rows, arguments: Floats, wanted: Sequence[Sequence[int]]) -> list[list[str]]:
         """For each agent and the goals that it wants: their conditions first, and then what those wait for."""

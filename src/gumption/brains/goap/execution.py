@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from gumption.brains.context import NodeContext
 from gumption.brains.goap.actions import Action
 from gumption.brains.goap.goals import UNWANTED, Goal
-from gumption.brains.goap.memory import STEP_FAILED, WAITING, Memory
-from gumption.brains.site import Site
+from gumption.brains.goap.memory import STEP_FAILED, WAITING, GoapColumns
 from gumption.core.layout import ID, STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
 from gumption.expressions import opcodes as op
@@ -20,16 +20,18 @@ from gumption.planning.plan import ALREADY_SATISFIED
 class Execution:
     """`review` gives those who must search, and `start` those whose operator must be halted first."""
 
-    def __init__(self, site: Site, memory: Memory, actions: Sequence[Action], goals: Sequence[Goal]) -> None:
-        self._site, self._memory, self._goals = site, memory, goals
+    def __init__(
+        self, context: NodeContext, memory: GoapColumns, actions: Sequence[Action], goals: Sequence[Goal]
+    ) -> None:
+        self._context, self._memory, self._goals = context, memory, goals
         self._actions = list(enumerate(actions, 1))
         self._action, self._length, self._cursor = map(t.load, (memory.action, memory.length, memory.cursor))
-        self._replan = site.spec.value["replan"]
+        self._replan = context.spec.value["replan"]
         watched = self._watched() if self._replan == "on_change" else []
-        self._seen = {site.column(f"seen{number}"): term for number, term in enumerate(watched)}
-        self._dropped = site.column("dropped", scratch=True)
+        self._seen = {context.column(f"seen{number}"): term for number, term in enumerate(watched)}
+        self._dropped = context.column("dropped", scratch=True)
         self.review, self.start, self.finish = self._review(), self._start(), self._finish()
-        self.release = site.program(stores=dict.fromkeys([memory.action, *memory.target], t.ZERO))
+        self.release = context.program(stores=dict.fromkeys([memory.action, *memory.target], t.ZERO))
 
     def _watched(self) -> list[Term]:
         """What counts as the world: not the agent's own walking, the time, draws or the game's functions."""
@@ -39,7 +41,7 @@ class Execution:
             for number, action in self._actions
         }
         everything = [*wants, *(term for terms in read.values() for term in terms)]
-        pos, target = self._site.linker.layout.fields["pos"].columns, set(self._memory.target)
+        pos, target = self._context.linker.layout.fields["pos"].columns, set(self._memory.target)
         columns = t.columns_read(everything) - {ID, *range(pos.start, pos.stop)} - target
         shared = {found.j for found in t.walk(everything) if found.op == op.UNIFORM}
         watched = [t.load(column) for column in sorted(columns)]
@@ -78,7 +80,7 @@ class Execution:
         stores[memory.outcome] = t.select(
             sound, t.load(memory.outcome), t.select(searching, WAITING, ALREADY_SATISFIED)
         )
-        return self._site.filter(searching, stores)
+        return self._context.filter(searching, stores)
 
     def _start(self) -> Filter:
         memory, action = self._memory, self._action
@@ -94,7 +96,7 @@ class Execution:
         # This is the result of an action without `run`, and of an agent without an action.
         done = t.less(0.0, stores[memory.action]) | t.equal(outcome, ALREADY_SATISFIED)
         stores[STATUS] = t.select(done, SUCCESS, t.select(waiting, RUNNING, FAILURE))
-        return self._site.filter(displaced, stores)
+        return self._context.filter(displaced, stores)
 
     def _finish(self) -> Program:
         memory, status = self._memory, t.load(STATUS)
@@ -116,7 +118,7 @@ class Execution:
         # What the agent has just done itself is no news on the next tick.
         stores |= zip(self._seen, t.substitute(self._seen.values(), stores), strict=True)
         stores[STATUS] = t.select(failed, FAILURE, t.select(ended & ~last, RUNNING, status))
-        return self._site.program(stores=stores)
+        return self._context.program(stores=stores)
 
 
 def _beyond_the_agent(terms: Iterable[Term]) -> list[Term]:

@@ -7,10 +7,10 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gumption.brains.context import NodeContext
 from gumption.brains.goap.definition import SIGNS
-from gumption.brains.site import Site
 from gumption.core.types import BOOL, FLOAT
-from gumption.documents.shapes import Record, key_place
+from gumption.documents.schemas import Record, key_place
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler, checked, condition, quantity
 from gumption.expressions.syntax import Expr
@@ -44,7 +44,7 @@ class Goal:
     rank: Term
 
 
-def clauses_of(site: Site, expr: Expr | None) -> list[Clause]:
+def clauses_of(context: NodeContext, expr: Expr | None) -> list[Clause]:
     clauses: list[Clause] = []
 
     def add(compiler: Compiler, tree: ast.expr) -> Value:
@@ -57,40 +57,42 @@ def clauses_of(site: Site, expr: Expr | None) -> list[Clause]:
         return POISON
 
     if expr is not None:
-        checked(site.scope, expr, add, BOOL)
+        checked(context.scope, expr, add, BOOL)
     return clauses
 
 
-def amount(site: Site, expr: Expr | None, what: str) -> Value:
+def amount(context: NodeContext, expr: Expr | None, what: str) -> Value:
     """A number that is 1 unless it is given, and has no value unless it is finite and 0 or more."""
     if expr is None:
         return scalar(FLOAT, t.TRUE)
-    value = quantity(site.scope, expr, what)
+    value = quantity(context.scope, expr, what)
     valid = t.between(value.term, 0.0, math.nextafter(math.inf, 0.0))
     if valid.constant == 0:
-        site.report(expr.at, f"{what} must be a finite number of 0 or more")
+        context.report(expr.at, f"{what} must be a finite number of 0 or more")
     return Value(FLOAT, value.cells, value.ok & valid)
 
 
-def goal_from(site: Site, record: Record) -> Goal:
-    clauses = clauses_of(site, record["want"])
+def goal_from(context: NodeContext, record: Record) -> Goal:
+    clauses = clauses_of(context, record["want"])
     want = t.all_of(clause.holds for clause in clauses)
-    active = t.TRUE if record["when"] is None else condition(site.scope, record["when"])
+    active = t.TRUE if record["when"] is None else condition(context.scope, record["when"])
     unmet = active & ~t.substitute([want], {}, active)[0]
     ok, priority = t.TRUE, t.ZERO
     if record["priority"] is not None:
-        ok, priority = t.substitute(quantity(site.scope, record["priority"], "a priority").terms, {}, unmet)
+        ok, priority = t.substitute(
+            quantity(context.scope, record["priority"], "a priority").terms, {}, unmet
+        )
     rank = t.select(unmet & ok & t.less(UNWANTED, priority), priority, UNWANTED)
     return Goal(record["name"], clauses, want, rank)
 
 
-def needs_from(site: Site, records: dict[str, Record]) -> tuple[list[Need], Goal]:
+def needs_from(context: NodeContext, records: dict[str, Record]) -> tuple[list[Need], Goal]:
     """The needs, and the goal of meeting all of them."""
     needs, clauses, met = [], [], t.TRUE
     for name, record in records.items():
-        field = quantity(site.scope, Expr(ast.Name(name), name, key_place(record.doc)), "a need")
-        target = quantity(site.scope, record["target"], "a need's target")
-        weight = amount(site, record["weight"], "a weight")
+        field = quantity(context.scope, Expr(ast.Name(name), name, key_place(record.doc)), "a need")
+        target = quantity(context.scope, record["target"], "a need's target")
+        weight = amount(context, record["weight"], "a weight")
         counts = target.ok & t.finite(target.term) & weight.ok
         need = Need(
             record, field.term, t.select(counts, target.term, 0.0), t.select(counts, weight.term, 0.0)

@@ -7,48 +7,50 @@ from typing import Any
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.goap.actions import Action
 from gumption.brains.goap.goals import Goal
 from gumption.brains.goap.solver import LENGTH, OUTCOME, Found
 from gumption.brains.goap.variants import Variant
-from gumption.brains.site import Site
-from gumption.core.arrays import Floats, Ints, Rows
-from gumption.core.kernel import kernel
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native.kernel import kernel
 from gumption.planning.plan import STATUSES
 
 # Beside the statuses of a search, `outcome` can hold these.
 UNPLANNED, WAITING, STEP_FAILED = -1.0, -2.0, -3.0
 
 
-class Memory:
+class GoapColumns:
     """`action` and `target` are the running operator's, which can outlast the plan that started it.
 
     `length` is 0 without a plan. `cursor` is the step that is running, or else the one that is next.
     """
 
-    def __init__(self, site: Site, actions: Sequence[Action], goals: Sequence[Goal]) -> None:
-        self._site, self._labels = site, [action.label for action in actions]
-        self.action = site.column("action", labels=self._labels)
-        self.target = [site.column(f"target{i}") for i in range(max((a.width for a in actions), default=0))]
+    def __init__(self, context: NodeContext, actions: Sequence[Action], goals: Sequence[Goal]) -> None:
+        self._context, self._labels = context, [action.label for action in actions]
+        self.action = context.column("action", labels=self._labels)
+        self.target = [
+            context.column(f"target{i}") for i in range(max((a.width for a in actions), default=0))
+        ]
         # The kernel counts on the order of these four.
-        self.outcome = site.column("outcome", UNPLANNED)
-        self.length, self.cursor = site.column("length"), site.column("cursor")
-        site.linker.layout.restrict(self.outcome, least=STEP_FAILED, most=len(STATUSES) - 1)
-        site.linker.layout.restrict(self.length, self.cursor)
-        self.goal = site.column("goal", labels=[goal.name or "" for goal in goals])
-        self.ranks = [site.column(f"rank{number}", scratch=True) for number in range(len(goals))]
+        self.outcome = context.column("outcome", UNPLANNED)
+        self.length, self.cursor = context.column("length"), context.column("cursor")
+        context.linker.layout.restrict(self.outcome, least=STEP_FAILED, most=len(STATUSES) - 1)
+        context.linker.layout.restrict(self.length, self.cursor)
+        self.goal = context.column("goal", labels=[goal.name or "" for goal in goals])
+        self.ranks = [context.column(f"rank{number}", scratch=True) for number in range(len(goals))]
         self._stride = 1 + len(self.target)
-        site.uses(store_plans)
+        context.uses(store_plans)
 
     def reserve(self, depth: int, variants: Sequence[Variant]) -> None:
-        self.depth, self._first = depth, len(self._site.linker.layout.columns)
+        self.depth, self._first = depth, len(self._context.linker.layout.columns)
         for step in range(depth):
-            self._site.column(f"step{step}", labels=self._labels)
+            self._context.column(f"step{step}", labels=self._labels)
             for part in range(len(self.target)):
-                self._site.column(f"step{step}.target{part}")
+                self._context.column(f"step{step}.target{part}")
         described = [(v.number, v.slot + 1, v.action.width) for v in variants]
         self._variants = np.array(described, np.int64).reshape(len(variants), 3)
 
@@ -58,14 +60,14 @@ class Memory:
         return [Term(op.LOAD_AT, offset, j=self._first + part, k=span) for part in range(self._stride)]
 
     def steps_left(self, row: int) -> list[list[float]]:
-        cells = self._site.table.data[:, row]
+        cells = self._context.table.data[:, row]
         steps = cells[self._first : self._first + self.depth * self._stride].reshape(self.depth, -1)
         return steps[int(cells[self.cursor]) : int(cells[self.length])].tolist()  # type: ignore[no-any-return]
 
     def store(self, rows: Rows, found: Found) -> None:
         places = self.outcome, self._first, self._stride, self.depth
         plans = found.steps, found.results, found.goals, found.arguments
-        store_plans(self._site.table.data, rows, *places, self._variants, *plans)
+        store_plans(self._context.table.data, rows, *places, self._variants, *plans)
 
 
 @kernel(

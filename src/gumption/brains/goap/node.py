@@ -5,23 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from gumption.brains.context import NodeContext
 from gumption.brains.goap.actions import Action, actions_of
-from gumption.brains.goap.definition import GoapShape
+from gumption.brains.goap.definition import GoapSchema
 from gumption.brains.goap.execution import Execution
 from gumption.brains.goap.goals import UNWANTED, Goal, goal_from, needs_from
-from gumption.brains.goap.memory import STEP_FAILED, UNPLANNED, WAITING, Memory
+from gumption.brains.goap.memory import STEP_FAILED, UNPLANNED, WAITING, GoapColumns
 from gumption.brains.goap.report import Reporter
 from gumption.brains.goap.solver import Found, Solver
 from gumption.brains.goap.variants import Variants
 from gumption.brains.node import Node
 from gumption.brains.planning import Planner, Queue
 from gumption.brains.probe import ASKS_THE_GAME, verdict_on
-from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
-from gumption.brains.witness import Witness
-from gumption.core.arrays import Rows
+from gumption.brains.tracing import Tracer
 from gumption.core.explanation import Explanation
 from gumption.expressions import terms as t
+from gumption.native.arrays import Rows
 from gumption.planning.plan import ALREADY_SATISFIED, FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY, Plan
 
 # Under a budget few may be served, so targets are found for only this many at a time.
@@ -42,28 +42,28 @@ _RESTS: dict[float, str] = {
 
 
 class Goap(Planner):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        options = site.spec.value
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        options = context.spec.value
         if options["needs"]:
-            needs, goal = needs_from(site, options["needs"])
+            needs, goal = needs_from(context, options["needs"])
             self._goals = [goal]
         else:
-            needs, self._goals = [], [goal_from(site, record) for record in options["goals"]]
-        self._actions = actions = list(actions_of(site, options))
-        self._memory = memory = Memory(site, actions, self._goals)
+            needs, self._goals = [], [goal_from(context, record) for record in options["goals"]]
+        self._actions = actions = list(actions_of(context, options))
+        self._memory = memory = GoapColumns(context, actions, self._goals)
         self._operators: dict[int, Node] = {}
         for number, action in enumerate(actions, 1):
             action.compile(memory.target)
             if action.record["run"] is not None:
-                self._operators[number] = action.site.child(action.record["run"])
+                self._operators[number] = action.context.child(action.record["run"])
         self.children = list(self._operators.values())
         self._variants = Variants(actions, options["max_targets"])
-        self._solver = Solver(site, self._variants, self._goals, needs)
+        self._solver = Solver(context, self._variants, self._goals, needs)
         memory.reserve(1 if options["replan"] == "each_step" else self._solver.depth, self._variants.all)
-        self._execution = Execution(site, memory, actions, self._goals)
-        self._reporter = Reporter(site, self._solver, self._variants, self._goals)
-        self._queue, self._budgeted = Queue(site, options["budget"]), options["budget"] is not None
+        self._execution = Execution(context, memory, actions, self._goals)
+        self._reporter = Reporter(context, self._solver, self._variants, self._goals)
+        self._queue, self._budgeted = Queue(context, options["budget"]), options["budget"] is not None
 
     def tick(self, rows: Rows) -> None:
         execution = self._execution
@@ -119,19 +119,19 @@ class Goap(Planner):
         children = [self._operators[running].explain(rows)] if running in self._operators else []
         return self.explanation(verdict, facts, children + self._explain_options(rows, goal, steps))
 
-    def testify(self, witness: Witness) -> None:
-        memory, row = self._memory, int(witness.rows[0])
+    def trace(self, tracer: Tracer) -> None:
+        memory, row = self._memory, int(tracer.rows[0])
         plans: list[tuple[int, list[str]]] = []
 
         def search(search: Callable[[Rows], None], rows: Rows) -> None:
             search(rows)
-            if witness.is_among(rows):
+            if tracer.is_among(rows):
                 plans.append((int(self.table.cells[memory.goal, row]), self._steps_left(row)))
 
         def explain(explain: Callable[[Rows], Explanation], rows: Rows) -> Explanation:
             part = explain(rows)
-            ran = [one.explain(rows) for one in self.children if one in witness.visits]
-            with witness.on_arrival(self):
+            ran = [one.explain(rows) for one in self.children if one in tracer.visits]
+            with tracer.on_arrival(self):
                 goal, steps = (
                     plans[-1] if plans else (int(self.table.cells[memory.goal, row]), self._steps_left(row))
                 )
@@ -143,8 +143,8 @@ class Goap(Planner):
             part.children = ran + options
             return part
 
-        witness.tap(self, "_search", search)
-        witness.tap(self, "explain", explain)
+        tracer.tap(self, "_search", search)
+        tracer.tap(self, "explain", explain)
 
     def _steps_left(self, row: int) -> list[str]:
         return [self._actions[int(step[0]) - 1].name for step in self._memory.steps_left(row) if step[0]]
@@ -170,14 +170,14 @@ class Goap(Planner):
 
     def _explain_unused(self, action: Action, rows: Rows) -> Explanation:
         part = Explanation(
-            action.name, "not in the plan", {}, [], action.site.id, "alternative", name=action.name
+            action.name, "not in the plan", {}, [], action.context.id, "alternative", name=action.name
         )
         if action.targets is not None:  # Its conditions and cost differ from target to target.
             return part
-        clauses = [Explanation(text, verdict_on(self.site, holds, rows)) for text, holds in action.clauses]
+        clauses = [Explanation(text, verdict_on(self.context, holds, rows)) for text, holds in action.clauses]
         part.children = [clause for clause in clauses if clause.verdict != "true now"]
         if not t.calls_game([action.routine.value]):
-            part.facts["cost"] = self.site.program([action.routine.value]).run(rows).item()
+            part.facts["cost"] = self.context.program([action.routine.value]).run(rows).item()
         if not part.children:
             part.verdict = "possible, but the plan found does without it"
         elif any(clause.verdict == "false now" for clause in clauses):
@@ -185,12 +185,12 @@ class Goap(Planner):
         return part
 
     def _explain_goal(self, goal: Goal, rows: Rows) -> list[Explanation]:
-        clauses = [Explanation(text, verdict_on(self.site, holds, rows)) for text, holds in goal.clauses]
+        clauses = [Explanation(text, verdict_on(self.context, holds, rows)) for text, holds in goal.clauses]
         if goal.name is None:
             return clauses
         if t.calls_game([goal.rank]):
             return [Explanation(f"goal {goal.name}", ASKS_THE_GAME, {}, clauses, role="goal", name=goal.name)]
-        rank, met = self.site.program([goal.rank, goal.want]).run(rows)[:, 0].tolist()
+        rank, met = self.context.program([goal.rank, goal.want]).run(rows)[:, 0].tolist()
         verdict = "met" if met else "ignored" if rank == UNWANTED else "wanted"
         facts = {} if rank == UNWANTED else {"priority": rank}
         return [Explanation(f"goal {goal.name}", verdict, facts, clauses, role="goal", name=goal.name)]
@@ -218,7 +218,7 @@ class Goap(Planner):
 
 GOAP = NodeType(
     "goap",
-    GoapShape(),
+    GoapSchema(),
     "Finds the actions that meet a goal or ease its needs, and runs them. It fails if there is no plan.",
     Goap,
 )

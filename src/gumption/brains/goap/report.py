@@ -8,26 +8,28 @@ from typing import Any
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.goap.actions import Action
 from gumption.brains.goap.diagnosis import Diagnosis
 from gumption.brains.goap.goals import UNWANTED, Goal
 from gumption.brains.goap.solver import LENGTH, Found, Solver
 from gumption.brains.goap.variants import Variants
-from gumption.brains.site import Site
-from gumption.core.arrays import Floats, Ints, Rows
 from gumption.core.codec import decode
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native.kernel import kernel
 from gumption.planning.interpreter import call_routine
 from gumption.planning.plan import ALREADY_SATISFIED, STATUSES, Plan
 
 
 class Reporter:
-    def __init__(self, site: Site, solver: Solver, variants: Variants, goals: Sequence[Goal]) -> None:
-        self._site, self._solver, self._variants, self._goals = site, solver, variants, goals
-        self._ranks = site.program([goal.rank for goal in goals])
+    def __init__(
+        self, context: NodeContext, solver: Solver, variants: Variants, goals: Sequence[Goal]
+    ) -> None:
+        self._context, self._solver, self._variants, self._goals = context, solver, variants, goals
+        self._ranks = context.program([goal.rank for goal in goals])
         self._fields = [
             cells
-            for cells in site.linker.layout.fields.values()
+            for cells in context.linker.layout.fields.values()
             if variants.planned.intersection(range(cells.column, cells.columns.stop))
         ]
 
@@ -38,7 +40,7 @@ class Reporter:
         return [plans.get(index) or self._satisfied(row) for index, row in enumerate(rows.tolist())]
 
     def target(self, action: Action, cells: Sequence[float]) -> Any:
-        return action.targets and decode(self._site.host.state, action.targets.type, cells[: action.width])
+        return action.targets and decode(self._context.host.state, action.targets.type, cells[: action.width])
 
     def unmet_quietly(self, rows: Rows, goal: int) -> list[str]:
         """For one agent, without calling the game."""
@@ -46,18 +48,18 @@ class Reporter:
 
     @cached_property
     def _quiet(self) -> Diagnosis:
-        return Diagnosis(self._site, self._variants, self._goals, ask_game=False)
+        return Diagnosis(self._context, self._variants, self._goals, ask_game=False)
 
     @cached_property
     def _thorough(self) -> Diagnosis:
-        return Diagnosis(self._site, self._variants, self._goals, ask_game=True)
+        return Diagnosis(self._context, self._variants, self._goals, ask_game=True)
 
     def _satisfied(self, row: int) -> Plan:
-        states, none = [self._decoded(self._site.table.data[:, row])], [0.0] if self._solver.needs else []
+        states, none = [self._decoded(self._context.table.data[:, row])], [0.0] if self._solver.needs else []
         return Plan("already_satisfied", [], 0.0, none[0] if none else None, None, [], states, none)
 
     def _decoded(self, cells: Floats) -> dict[str, Any]:
-        state = self._site.host.state
+        state = self._context.host.state
         return {
             field.name: decode(state, field.type, cells[field.columns].tolist()) for field in self._fields
         }
@@ -95,7 +97,7 @@ class Reporter:
         outcome, length, cost, _, expansions = found.results[agent].tolist()
         domain, arguments = self._solver.domain, found.arguments[:, agent].tolist()
         steps = [self._variants.all[step] for step in found.steps[agent, : int(length)].tolist()]
-        cells = np.tile(self._site.table.data[:, row], (len(trail), 1))
+        cells = np.tile(self._context.table.data[:, row], (len(trail), 1))
         cells[:, domain.columns] = trail[:, : domain.width]
         discontentments = self._discontentments(trail)
         return Plan(

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.goap.goals import UNWANTED, Goal, Need
 from gumption.brains.goap.variants import Variants
 from gumption.brains.planning import warn_if_slow
-from gumption.brains.site import Site
-from gumption.core.arrays import Floats, Ints
-from gumption.core.ceilings import require_room
 from gumption.core.errors import mistake
+from gumption.core.limits import require_room
+from gumption.native.arrays import Floats, Ints
 from gumption.planning import needs_search
 from gumption.planning.domain import Domain, Routine
 from gumption.planning.goal_search import GoalSearch
@@ -35,13 +35,15 @@ class Found:
 
 
 class Solver:
-    def __init__(self, site: Site, variants: Variants, goals: Sequence[Goal], needs: Sequence[Need]) -> None:
-        options, count = site.spec.value, len(variants.all)
+    def __init__(
+        self, context: NodeContext, variants: Variants, goals: Sequence[Goal], needs: Sequence[Need]
+    ) -> None:
+        options, count = context.spec.value, len(variants.all)
         self.depth: int = (8 if needs else 32) if options["max_depth"] is None else options["max_depth"]
         routines = [variant.routine() for variant in variants.all]
         routines += [] if needs else [Routine(goal.want) for goal in goals]
         given = [term for need in needs for term in (need.value, need.target, need.weight)]
-        self.domain = domain = Domain(site.host.view, site.table, routines, given)
+        self.domain = domain = Domain(context.host.view, context.table, routines, given)
         self.starts, self._goals = domain.starts[:count], domain.starts[count:].tolist()
         self.needs = [self._registers_of(need) for need in needs]
         self._search: GoalSearch | needs_search.NeedsSearch
@@ -53,8 +55,8 @@ class Solver:
             self._search = needs_search.NeedsSearch(max_depth=self.depth, **mode, **limits)
         else:
             self._search = GoalSearch(max_depth=self.depth, **limits)
-        site.uses(*self._search.kernels)
-        warn_if_slow(site, domain)
+        context.uses(*self._search.kernels)
+        warn_if_slow(context, domain)
 
     def _registers_of(self, need: Need) -> needs_search.Need:
         value, target, weight = map(self.domain.register_of, (need.value, need.target, need.weight))

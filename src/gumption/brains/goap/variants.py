@@ -9,11 +9,11 @@ import numpy as np
 
 from gumption.brains.goap.actions import Action
 from gumption.brains.utility.targets import Targets
-from gumption.core.arrays import Floats, Rows
 from gumption.core.codec import Values
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Floats, Rows
 from gumption.planning.domain import Routine, conjuncts
 
 
@@ -61,7 +61,7 @@ class Variants:
             if not (t.callees([part]) or t.columns_read([part]) & self.planned)
         )
         target = list(map(t.argument, range(action.width)))
-        return action.site.program(action.aimed([fixed, action.distance], target))
+        return action.context.program(action.aimed([fixed, action.distance], target))
 
     def arguments(self, rows: Rows, ask_game: bool = True) -> Floats:
         """Each variant's target, for agents in any order. Those that take the game to find may be left out."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
+from gumption.brains.context import NodeContext
 from gumption.brains.htn.network import Item, Network, Role
 from gumption.brains.probe import ASKS_THE_GAME, fields_in
-from gumption.brains.site import Site
-from gumption.brains.witness import row_kept
-from gumption.core.arrays import Rows
+from gumption.brains.tracing import row_kept
 from gumption.core.explanation import Explanation
 from gumption.expressions import terms as t
+from gumption.native.arrays import Rows
 from gumption.planning import htn_search as vm
 
 _MOST_WORK = 400
@@ -21,8 +21,8 @@ _MOST_CHOICES = 40
 class Alternatives:
     """`planned` says that the row is the one from which the plan was made. If not, the findings are of now."""
 
-    def __init__(self, site: Site, network: Network, rows: Rows, planned: bool) -> None:
-        self._site, self._network, self._rows, self._planned = site, network, rows, planned
+    def __init__(self, context: NodeContext, network: Network, rows: Rows, planned: bool) -> None:
+        self._context, self._network, self._rows, self._planned = context, network, rows, planned
         self._code: list[list[int]] = network.code.tolist()
         self._places = {network.items[line[vm.ITEM]]: place for place, line in enumerate(self._code)}
         self._work = _MOST_WORK
@@ -41,7 +41,7 @@ class Alternatives:
         return list(found.values())
 
     def _aside(self) -> AbstractContextManager[None]:
-        return row_kept(self._site.host.state, self._site.table, int(self._rows[0]))
+        return row_kept(self._context.host.state, self._context.table, int(self._rows[0]))
 
     def _judged(self, option: Item, taken: Item) -> Explanation:
         part = Explanation(option.option, node=option.id, role="alternative", name=option.option)
@@ -90,10 +90,10 @@ class Alternatives:
         routine = self._network.routines[line[vm.ROUTINE]]
         if t.calls_game([routine.condition, *routine.stores.values()]):
             return None
-        if not self._site.program([routine.condition]).run(self._rows).item():
+        if not self._context.program([routine.condition]).run(self._rows).item():
             return False
         if routine.stores:
-            self._site.program(stores=routine.stores).run(self._rows)
+            self._context.program(stores=routine.stores).run(self._rows)
         return True
 
     def _obstacle(self, item: Item, passes: bool | None) -> Explanation:

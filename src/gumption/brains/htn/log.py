@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gumption.brains.htn.network import Item, Role
-from gumption.core.arrays import Floats, Rows
 from gumption.core.events import EventBatch
 from gumption.core.explanation import Explanation
 from gumption.core.table import Table
+from gumption.native.arrays import Floats, Rows
 from gumption.planning.htn_search import Packing
 
 

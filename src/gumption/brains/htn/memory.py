@@ -7,57 +7,57 @@ from functools import partial
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.htn.network import Network
-from gumption.brains.site import Site
-from gumption.core.arrays import Floats, Ints, Rows
-from gumption.core.kernel import kernel
 from gumption.core.layout import STATUS
 from gumption.core.random import key_of
 from gumption.core.status import FAILURE
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
-from gumption.expressions.program import Frame
+from gumption.expressions.program import PendingWrites
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native.kernel import kernel
 from gumption.planning import htn_search as vm
 from gumption.planning.domain import conjuncts
 from gumption.planning.plan import FOUND, STATUSES
 
 
-class Memory:
+class HtnColumns:
     """Items are numbered by their place in the network, so the plan's columns are named after its shape.
 
     `cursor` is the place in the trace plus 1, or 0 without a plan. `result` is the latest search's, plus 1.
     The `running` operator is known by its id, so that it is halted even if its plan was lost to an edit.
     """
 
-    def __init__(self, site: Site, network: Network, packing: vm.Packing, watch: bool) -> None:
+    def __init__(self, context: NodeContext, network: Network, packing: vm.Packing, watch: bool) -> None:
         items = [(item.role.name, item.id, item.rank, item.operator and item.text) for item in network.items]
         self.shape = key_of(repr((items, network.code[:, [vm.OPCODE, vm.JUMP]].tolist(), tuple(packing))))
         self.packing = packing
         self.cursor, self.update, self.paused, self.result, self.first, *_ = (
-            site.column(f"{self.shape:x}.{name}")
+            context.column(f"{self.shape:x}.{name}")
             for name in ("cursor", "update", "paused", "result", *map("trace{}".format, range(packing.words)))
         )
         self.words = slice(self.first, self.first + packing.words)
-        layout = site.linker.layout
+        layout = context.linker.layout
         layout.restrict(self.cursor, most=packing.capacity + 1)
         layout.restrict(self.result, most=len(STATUSES))
         for column in range(self.first, self.words.stop):
             layout.rules[column] = partial(packing.spells, len(items))
-        self.running = site.column("running", labels=[node.id for node in network.operators])
+        self.running = context.column("running", labels=[node.id for node in network.operators])
         self.columns: Ints = np.array(
             [self.cursor, self.update, self.paused, self.first, self.result, self.running], np.int64
         )
         watched = _inputs(network.conditions) if watch else []
-        self._seen = {site.column(f"{self.shape:x}.seen{i}"): term for i, term in enumerate(watched)}
+        self._seen = {context.column(f"{self.shape:x}.seen{i}"): term for i, term in enumerate(watched)}
 
-    def look(self, frame: Frame) -> None:
+    def look(self, frame: PendingWrites) -> None:
         """Ask for an update if anything that the conditions read has changed."""
         changed = t.any_of(_differs(term, t.load(column)) for column, term in self._seen.items())
         frame.stores[self.update] = (t.load(self.update) | changed) & t.less(0, t.load(self.cursor))
         frame.stores.update(self._seen)
 
-    def accept(self, frame: Frame) -> None:
+    def accept(self, frame: PendingWrites) -> None:
         """Take the effects in `frame` as no news. What they overwrite may have been."""
         touched = {
             column: term

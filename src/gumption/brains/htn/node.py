@@ -7,26 +7,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.htn import log
 from gumption.brains.htn.alternatives import Alternatives
-from gumption.brains.htn.memory import Memory, store_plans
+from gumption.brains.htn.memory import HtnColumns, store_plans
 from gumption.brains.htn.network import Network, Role
 from gumption.brains.htn.steps import Steps, find_steps
 from gumption.brains.planning import BUDGET_KEYS, Planner, Queue, warn_if_slow
-from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeSpec, NodeType
-from gumption.brains.witness import Witness
-from gumption.core.arrays import NO_ROWS, Floats, Ints, Rows
-from gumption.core.ceilings import require_room
+from gumption.brains.tracing import Tracer
 from gumption.core.codec import decode
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
+from gumption.core.limits import require_room
 from gumption.core.status import RUNNING
 from gumption.core.table import merge
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import Choice, Key, Number, Reading, Record, RecordOf, Schema, Shape
+from gumption.documents.schemas import Choice, JsonSchema, Key, Number, ReadContext, Record, RecordOf, Schema
 from gumption.expressions import terms as t
-from gumption.expressions.program import Frame
+from gumption.expressions.program import PendingWrites
+from gumption.native.arrays import NO_ROWS, Floats, Ints, Rows
 from gumption.planning import htn_search as vm
 from gumption.planning.domain import Domain, Routine, Search
 from gumption.planning.plan import FOUND, STATUSES, Plan
@@ -58,42 +58,42 @@ class _Written(NamedTuple):
     options: Record
 
 
-class _RootTask(Shape):
+class _RootTask(Schema):
     """A node, among whose keys the planner's own may stand."""
 
-    def read(self, doc: Doc, reading: Reading) -> _Written:
+    def read(self, doc: Doc, reading: ReadContext) -> _Written:
         keys = doc.value if isinstance(doc.value, dict) else {}
         own = {key: item for key, item in keys.items() if key in OPTIONS}
         rest = Doc({key: item for key, item in keys.items() if key not in own}, doc.at, doc.key_at)
         options = RecordOf("an `htn` node", OPTIONS).read(Doc(own, doc.at), reading)
         return _Written(AnyNode().read(rest if own else doc, reading), options)
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"$ref": "#/$defs/root_task"}
 
 
-def _options(site: Site) -> dict[str, Any]:
-    outer, inner = site.spec.record, site.spec.value.options
+def _options(context: NodeContext) -> dict[str, Any]:
+    outer, inner = context.spec.record, context.spec.value.options
     for key in OPTIONS:
         if outer.has(key) and inner.has(key):
-            site.report(inner.place(key), f'"{key}" stands both beside `htn` and inside it', "Remove one.")
+            context.report(inner.place(key), f'"{key}" stands both beside `htn` and inside it', "Remove one.")
     return {key: (inner if inner.has(key) else outer)[key] for key in OPTIONS}
 
 
 class Htn(Planner):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        options = _options(site)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        options = _options(context)
         self._limits = limits = vm.Limits(
             options["max_depth"], options["max_steps"], options["max_expansions"]
         )
         require_room("search_expansions", limits.expansions)
         self.network = network = Network(
-            site, site.spec.value.root, limits.depth, options["backtrack"] == "full"
+            context, context.spec.value.root, limits.depth, options["backtrack"] == "full"
         )
         self.children = network.operators
-        self._domain = Domain(site.host.view, site.table, network.routines or [Routine()])
-        warn_if_slow(site, self._domain)
+        self._domain = Domain(context.host.view, context.table, network.routines or [Routine()])
+        warn_if_slow(context, self._domain)
         self._code = network.code.copy()
         self._code[:, vm.ROUTINE] = self._domain.starts[network.code[:, vm.ROUTINE]]
         self._ranks = np.array([item.rank for item in network.items], np.int64)
@@ -103,19 +103,21 @@ class Htn(Planner):
         packing = vm.Packing.of(count, max(longest, min(count, _UNMET_KEPT)))
         self._workspace = vm.Workspace(packing, limits, count, self._domain.width)
         self._reader = log.Reader(network.items, packing)
-        self._memory = memory = Memory(site, network, packing, watch=options["replan"] == "on_change")
-        self._steps = Steps(site, network, memory)
-        self._queue, self._rationed = Queue(site, options["budget"]), options["budget"] is not None
+        self._memory = memory = HtnColumns(context, network, packing, watch=options["replan"] == "on_change")
+        self._steps = Steps(context, network, memory)
+        self._queue, self._rationed = Queue(context, options["budget"]), options["budget"] is not None
 
-        frame = Frame()
+        frame = PendingWrites()
         memory.look(frame)
         wanted = ~t.load(memory.cursor) | frame.stores[memory.update] | t.load(memory.paused)
-        self._wanting = site.filter(
+        self._wanting = context.filter(
             wanted, frame.stores | ({STATUS: t.const(RUNNING)} if self._rationed else {})
         )
-        self._drop = site.program(stores=dict.fromkeys((memory.cursor, memory.update, memory.paused), t.ZERO))
-        self._request = site.program(stores={memory.update: t.less(0, t.load(memory.cursor))})
-        site.uses(vm.decompose, store_plans, find_steps)
+        self._drop = context.program(
+            stores=dict.fromkeys((memory.cursor, memory.update, memory.paused), t.ZERO)
+        )
+        self._request = context.program(stores={memory.update: t.less(0, t.load(memory.cursor))})
+        context.uses(vm.decompose, store_plans, find_steps)
 
     def tick(self, rows: Rows) -> None:
         if len(wanting := self._wanting.split(rows)[0]):
@@ -185,15 +187,15 @@ class Htn(Planner):
         replaced = None
         if len(better := (outcomes == vm.BETTER).nonzero()[0]):
             better = better[np.argsort(rows[better])]
-            who, name = rows[better], self.site.spec["name"] or "htn"
+            who, name = rows[better], self.context.spec["name"] or "htn"
             replaced = log.Replacements(
-                self.site.host.state.tick, name, self.table, who, self.table.ids(who), self._reader,
+                self.context.host.state.tick, name, self.table, who, self.table.ids(who), self._reader,
                 data[memory.cursor, who], data[memory.words, who].T, traces[better],
             )  # fmt: skip
         if store_plans(data, rows, memory.columns, traces, results):
             self._halt_operators(np.sort(rows[outcomes != vm.KEPT]))
         if replaced is not None:
-            self.site.host.state.events.append(replaced)
+            self.context.host.state.events.append(replaced)
 
     def plan(self, rows: Rows) -> list[Plan]:
         return [
@@ -210,14 +212,16 @@ class Htn(Planner):
         self._domain.solve(rows, self._search(rows, _AFRESH, traces, results, states))
         plans = []
         for i, (result, _, _, expansions) in enumerate(results.tolist()):
-            trace = self._reader.read(traces[i])
+            search_trace = self._reader.read(traces[i])
             if result != FOUND:
-                plans.append(Plan(STATUSES[result], unmet=log.unmet(trace), expansions=expansions))
+                plans.append(Plan(STATUSES[result], unmet=log.unmet(search_trace), expansions=expansions))
                 continue
-            steps = log.names(trace)
+            steps = log.names(search_trace)
             plans.append(
                 Plan(
-                    "found" if any(item.role >= Role.OPERATOR for item in trace) else "already_satisfied",
+                    "found"
+                    if any(item.role >= Role.OPERATOR for item in search_trace)
+                    else "already_satisfied",
                     steps,
                     cost=float(len(steps)),
                     targets=[None] * len(steps),
@@ -229,7 +233,7 @@ class Htn(Planner):
 
     def _fields(self, row: int, states: Floats) -> list[dict[str, Any]]:
         """The planned fields as they are now, and in each of `states`."""
-        columns, state = self._domain.columns, self.site.host.state
+        columns, state = self._domain.columns, self.context.host.state
         fields = [
             cells
             for cells in self.table.layout.fields.values()
@@ -248,33 +252,35 @@ class Htn(Planner):
 
     def explain(self, rows: Rows) -> Explanation:
         memory, cells = self._memory, self.table.data[:, rows[0]]
-        trace, place = self._reader.read(cells[memory.words]), int(cells[memory.cursor]) - 1
+        search_trace, place = self._reader.read(cells[memory.words]), int(cells[memory.cursor]) - 1
         if (result := int(cells[memory.result]) - 1) < 0:
             return self.explanation("has not planned yet")
         if result != FOUND:
-            return self.explanation(STATUSES[result].replace("_", " "), {"unmet": log.unmet(trace)})
-        rest = trace[place:] if place >= 0 else []
+            return self.explanation(STATUSES[result].replace("_", " "), {"unmet": log.unmet(search_trace)})
+        rest = search_trace[place:] if place >= 0 else []
         facts: dict[str, object] = {
-            "record": log.record(trace),
-            "plan": log.names(trace),
+            "record": log.record(search_trace),
+            "plan": log.names(search_trace),
             "remaining": log.names(rest),
         }
         verdict = "its last plan is over" if place < 0 else "paused" if cells[memory.paused] else "running"
         children = log.steps(rest, rows)
         if place >= 0:
-            children += Alternatives(self.site, self.network, rows, planned=False).of(trace, place)
+            children += Alternatives(self.context, self.network, rows, planned=False).of(search_trace, place)
         return self.explanation(verdict, facts, children)
 
-    def testify(self, witness: Witness) -> None:
+    def trace(self, tracer: Tracer) -> None:
         memory, weighed = self._memory, list[list[Explanation]]()
 
         def replan(replan: Callable[[Rows], None], rows: Rows) -> None:
             replan(rows)
-            cells = self.table.data[:, witness.rows[0]]
+            cells = self.table.data[:, tracer.rows[0]]
             is_new = cells[memory.cursor] == 1 and cells[memory.result] - 1 == FOUND
-            if witness.is_among(rows) and is_new:
-                trace = self._reader.read(cells[memory.words])
-                weighed[:] = [Alternatives(self.site, self.network, witness.rows, planned=True).of(trace, 0)]
+            if tracer.is_among(rows) and is_new:
+                search_trace = self._reader.read(cells[memory.words])
+                weighed[:] = [
+                    Alternatives(self.context, self.network, tracer.rows, planned=True).of(search_trace, 0)
+                ]
 
         def explain(explain: Callable[[Rows], Explanation], rows: Rows) -> Explanation:
             part = explain(rows)
@@ -282,17 +288,15 @@ class Htn(Planner):
             if steps and steps[0].children and not steps[0].children[0].active:
                 steps[0].verdict, steps[0].active, steps[0].children = "next", False, []
             shown = {step.node for step in steps if step.children}
-            ran = [
-                one.explain(rows) for one in self.children if one in witness.visits and one.id not in shown
-            ]
+            ran = [one.explain(rows) for one in self.children if one in tracer.visits and one.id not in shown]
             others = weighed[0] if weighed else part.children[len(steps) :]
             for obstacle in (child for other in others for child in other.children):
-                obstacle.facts |= witness.answers(obstacle.node)
+                obstacle.facts |= tracer.answers(obstacle.node)
             part.children = [*ran, *steps, *others]
             return part
 
-        witness.tap(self, "_replan", replan)
-        witness.tap(self, "explain", explain)
+        tracer.tap(self, "_replan", replan)
+        tracer.tap(self, "explain", explain)
 
 
 HTN = NodeType(

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from gumption.brains.context import NodeContext
 from gumption.brains.leaves.use import Subtree
 from gumption.brains.node import Node
-from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
-from gumption.core.arrays import Rows
 from gumption.core.errors import mistake, suggest
 from gumption.core.layout import STATUS, Column
-from gumption.documents.shapes import REQUIRED, Flag, Key, ListOf, Placed, Text
+from gumption.documents.schemas import REQUIRED, Flag, Key, ListOf, Placed, Text
 from gumption.expressions import terms as t
 from gumption.expressions.scope import Linker
+from gumption.native.arrays import Rows
 
 
 class Slots:
@@ -31,41 +31,44 @@ class Slots:
 class FillSlot(Node):
     may_run = False
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        self._slots = site.linker.part(Slots)
-        held, task = self._slots.column(site.spec.value), site.host.state.symbols.add(site.spec["task"].value)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        self._slots = context.linker.part(Slots)
+        held, task = (
+            self._slots.column(context.spec.value),
+            context.host.state.symbols.add(context.spec["task"].value),
+        )
         empty = ~t.load(held)
-        self._program = site.program(stores={held: t.select(empty, task, t.load(held)), STATUS: empty})
-        site.linker.last_checks.append(self._check)
+        self._program = context.program(stores={held: t.select(empty, task, t.load(held)), STATUS: empty})
+        context.linker.last_checks.append(self._check)
 
     def tick(self, rows: Rows) -> None:
         self._program.run(rows)
 
     @property
     def label(self) -> str:
-        return f"fill {self.site.spec.value} with {self.site.spec['task'].value}"
+        return f"fill {self.context.spec.value} with {self.context.spec['task'].value}"
 
     def _check(self) -> None:
-        slot, task = self.site.spec.value, self.site.spec["task"]
-        if task.value not in (fitting := self._slots.tasks[slot]) and not self.site.scope.any_field:
+        slot, task = self.context.spec.value, self.context.spec["task"]
+        if task.value not in (fitting := self._slots.tasks[slot]) and not self.context.scope.any_field:
             message = f'{self.table.name} has no slot "{slot}" that takes "{task.value}"'
-            self.site.report(task.at, message, suggest(task.value, fitting, "It takes"))
+            self.context.report(task.at, message, suggest(task.value, fitting, "It takes"))
 
 
-def lent_tasks(site: Site, slot: str) -> list[Subtree]:
+def lent_tasks(context: NodeContext, slot: str) -> list[Subtree]:
     """The tasks that other kinds have for this slot: those of theirs that are named like it."""
-    lenders = site.linker.ask(
+    lenders = context.linker.ask(
         ("slot", slot), lambda known: [kind for _, kind in sorted(known.kinds.items()) if slot in kind.tasks]
     )
-    others = (kind for kind in lenders if kind.name != site.table.name and kind.record["brain"] is None)
+    others = (kind for kind in lenders if kind.name != context.table.name and kind.record["brain"] is None)
     return [Subtree(kind.name, kind.at, kind.tasks[slot], kind.tasks) for kind in others]
 
 
-def _misplaced(site: Site) -> Node:
-    assert site.spec.type is not None
+def _misplaced(context: NodeContext) -> Node:
+    assert context.spec.type is not None
     hint = "Only plain `select`, `sequence` and `use` may stand between it and the `htn` node."
-    raise mistake(site.spec.at, f"`{site.spec.type.key}` is only for the tasks of an `htn` node", hint)
+    raise mistake(context.spec.at, f"`{context.spec.type.key}` is only for the tasks of an `htn` node", hint)
 
 
 PAUSE = NodeType(

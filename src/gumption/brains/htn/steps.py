@@ -7,16 +7,16 @@ from typing import Final
 
 import numpy as np
 
-from gumption.brains.htn.memory import Memory
+from gumption.brains.context import NodeContext
+from gumption.brains.htn.memory import HtnColumns
 from gumption.brains.htn.network import Item, Network, Role
 from gumption.brains.node import can_fuse
-from gumption.brains.site import Site
-from gumption.core.arrays import NO_ROWS, Floats, Ints, Rows
-from gumption.core.kernel import kernel
 from gumption.core.layout import FLAG, STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
 from gumption.expressions import terms as t
-from gumption.expressions.program import Frame
+from gumption.expressions.program import PendingWrites
+from gumption.native.arrays import NO_ROWS, Floats, Ints, Rows
+from gumption.native.kernel import kernel
 from gumption.planning.htn_search import unpack
 
 # What follows a step: nothing, an operator, only conditions and effects, or a pause.
@@ -32,26 +32,29 @@ class Step:
     """Conditions, at most one operator, and effects. One without an operator takes no time."""
 
     def __init__(
-        self, site: Site, network: Network, memory: Memory, items: Sequence[Item], then: int
+        self, context: NodeContext, network: Network, memory: HtnColumns, items: Sequence[Item], then: int
     ) -> None:
-        self._table, self._running = site.table, memory.running
+        self._table, self._running = context.table, memory.running
         self._operator = next((item.operator for item in items if item.operator is not None), None)
         self._goes_on = then == TAIL or (then == OPERATOR and self._operator is None)
         holds = t.TRUE
         for item in items:
             holds &= t.substitute([item.holds], {}, holds)[0]
-        self._admit = site.filter(holds)
+        self._admit = context.filter(holds)
         idle = dict.fromkeys((memory.cursor, memory.update, memory.running), t.ZERO)
-        self._fail = site.program(stores={**idle, STATUS: t.const(FAILURE)})
+        self._fail = context.program(stores={**idle, STATUS: t.const(FAILURE)})
 
         writes = [item.writes for item in items if item.writes is not None]
         fused = not any(one.remote or not can_fuse(one.terms) for one in writes)
         self._writers = [] if fused else [item.writer for item in items if item.writer is not None]
-        look = Frame()
+        look = PendingWrites()
         memory.look(look)
-        self._look, self._accept = site.program(stores=look.stores), site.program(stores=memory.seen_now())
+        self._look, self._accept = (
+            context.program(stores=look.stores),
+            context.program(stores=memory.seen_now()),
+        )
 
-        frame, status = Frame(), t.load(STATUS)
+        frame, status = PendingWrites(), t.load(STATUS)
         done, running = t.equal(status, SUCCESS), t.equal(status, RUNNING)
         for one in writes if fused else ():
             done &= one.apply(frame, done)
@@ -67,7 +70,7 @@ class Step:
             frame.stores[memory.paused] = done
         if self._goes_on:
             frame.stores[FLAG] = done
-        self._conclude = site.program(stores=frame.stores)
+        self._conclude = context.program(stores=frame.stores)
 
     def run(self, rows: Rows) -> Rows:
         """Gives the agents who go on to their next step in this tick."""
@@ -99,8 +102,8 @@ class Step:
 class Steps:
     """The steps that have been met so far, numbered by a trie of their items. It is a cache, and no state."""
 
-    def __init__(self, site: Site, network: Network, memory: Memory) -> None:
-        self._site, self._network, self._memory = site, network, memory
+    def __init__(self, context: NodeContext, network: Network, memory: HtnColumns) -> None:
+        self._context, self._network, self._memory = context, network, memory
         self._roles = np.array([item.role for item in network.items], np.int64)
         self._places = np.array(
             [memory.cursor, memory.first, memory.packing.words, memory.packing.bits], np.int64
@@ -114,7 +117,7 @@ class Steps:
 
     def current(self, rows: Rows) -> Iterator[tuple[Step, Rows]]:
         """The agents who have a plan, by their step."""
-        table = self._site.table
+        table = self._context.table
         while not find_steps(
             table.data, rows, self._places, self._roles, self._trace, self._trie, self._edges
         ):
@@ -131,7 +134,7 @@ class Steps:
             node, symbol = divmod(int(self._edges[node]), len(self._roles) + 4)
             symbols.append(symbol)
         items = [self._network.items[symbol] for symbol in symbols[:0:-1]]
-        step = Step(self._site, self._network, self._memory, items, symbols[0] - len(self._roles))
+        step = Step(self._context, self._network, self._memory, items, symbols[0] - len(self._roles))
         return self._steps.setdefault(number, step)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.leaves.action_locals import LocalColumns
 from gumption.brains.leaves.arguments import Arguments, Given
 from gumption.brains.leaves.runs import (
@@ -20,12 +21,11 @@ from gumption.brains.leaves.runs import (
     open_runs,
 )
 from gumption.brains.node import Node
-from gumption.brains.site import Site
-from gumption.core.arrays import Floats, Rows
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
-from gumption.core.registry import Action, Callback, Need
+from gumption.core.registry import Action, Callback, Requirement
 from gumption.core.status import FAILURE, RUNNING, SUCCESS, Status
+from gumption.native.arrays import Floats, Rows
 
 _STATUSES: dict[object, float] = {None: SUCCESS, **{status: float(status) for status in Status}}
 _EXPECTED = "an action returns SUCCESS, FAILURE, RUNNING, SKIPPED, True, False or None"
@@ -34,18 +34,18 @@ _EXPECTED = "an action returns SUCCESS, FAILURE, RUNNING, SKIPPED, True, False o
 class Do(Node):
     may_skip = True
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        self.key: str = site.spec.value.value
-        self.run = site.column("run")
-        site.linker.layout.restrict(self.run)
-        self.locals = LocalColumns(site, self.key, self.run)
-        self.arguments = Arguments(site)
-        self._host = site.host
-        self._origin = site.scope.origin(site.spec.value.at)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        self.key: str = context.spec.value.value
+        self.run = context.column("run")
+        context.linker.layout.restrict(self.run)
+        self.locals = LocalColumns(context, self.key, self.run)
+        self.arguments = Arguments(context)
+        self._host = context.host
+        self._origin = context.scope.origin(context.spec.value.at)
         self._what = f'action "{self.key}"'
-        site.linker.needs.append(Need("action", self.key, site.spec.value.at))
-        site.uses(open_runs, close_runs)
+        context.linker.needs.append(Requirement("action", self.key, context.spec.value.at))
+        context.uses(open_runs, close_runs)
 
     def tick(self, rows: Rows) -> None:
         given = self.arguments.evaluate(rows)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from gumption.core.arrays import NO_ROWS, Rows
 from gumption.core.codec import decode, encode
 from gumption.core.errors import DefinitionError, Problem, UnknownFieldError, UsageError, suggest
 from gumption.core.handles import Handle, Handles
@@ -14,11 +13,12 @@ from gumption.core.state import State
 from gumption.core.table import Table, default_objects
 from gumption.core.types import OBJECT, Field
 from gumption.documents.doc import from_python
-from gumption.documents.shapes import BAD, Reading
+from gumption.documents.schemas import BAD, ReadContext
 from gumption.expressions.fields import Fields, add_fields
+from gumption.native.arrays import NO_ROWS, Rows
 
 if TYPE_CHECKING:
-    from gumption.brains.site import Site
+    from gumption.brains.context import NodeContext
 
 
 def checked_locals(state: State, key: str, declared: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -35,15 +35,17 @@ def checked_locals(state: State, key: str, declared: Mapping[str, Any] | None) -
 class LocalColumns:
     """The locals of one `do` node. `called` holds the rows for which the game is being called."""
 
-    def __init__(self, site: Site, key: str, run: int) -> None:
-        linker, actions = site.linker, site.host.registry.actions
+    def __init__(self, context: NodeContext, key: str, run: int) -> None:
+        linker, actions = context.linker, context.host.registry.actions
         fields = linker.ask(
             ("locals", key),
             lambda _: _fields(key, actions[key].locals, []) if key in actions and actions[key].locals else (),
         )
-        self.cells = add_fields(site.host.state, linker.layout, fields, linker.problems, f"{site.id}.locals")
+        self.cells = add_fields(
+            context.host.state, linker.layout, fields, linker.problems, f"{context.id}.locals"
+        )
         self.key, self.called = key, NO_ROWS
-        self._table, self._run = site.table, run
+        self._table, self._run = context.table, run
 
     def reset(self, rows: Rows) -> None:
         table = self._table
@@ -131,7 +133,7 @@ class Locals:
 
 
 def _fields(key: str, declared: Mapping[str, Any], problems: list[Problem]) -> tuple[Field, ...]:
-    reading = Reading(_no_files, _no_files, problems=problems)
+    reading = ReadContext(_no_files, _no_files, problems=problems)
     fields = Fields().read(from_python(declared, f"<locals of {key}>"), reading)
     return () if fields is BAD else fields
 

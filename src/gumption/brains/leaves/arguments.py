@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.probe import probe
-from gumption.brains.site import Site
-from gumption.core.arrays import Bools, Rows
 from gumption.core.codec import BOXED, Values
 from gumption.core.types import ENTITY, OBJECT, Type
-from gumption.documents.shapes import Key, MapOf
+from gumption.documents.schemas import Key, MapOf
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import any_value
 from gumption.expressions.game_calls import unpack
 from gumption.expressions.scope import Scope
 from gumption.expressions.syntax import Expr, Expression
 from gumption.expressions.values import Value, stored
+from gumption.native.arrays import Bools, Rows
 
 ARGUMENT_KEYS = {
     "target": Key(Expression(), "What it is aimed at. The default is the enclosing action's target, if any."),
@@ -51,24 +51,26 @@ def object_named(scope: Scope, expr: Expr) -> Value | None:
 
 
 class Arguments:
-    def __init__(self, site: Site, aimed: bool = True) -> None:
+    def __init__(self, context: NodeContext, aimed: bool = True) -> None:
         def compiled(expr: Expr, expect: Type | None = None) -> Value:
-            return object_named(site.scope, expr) or any_value(site.scope, expr, expect)
+            return object_named(context.scope, expr) or any_value(context.scope, expr, expect)
 
-        inherited, written = (site.scope.names.get("target"), site.spec["target"]) if aimed else (None, None)
+        inherited, written = (
+            (context.scope.names.get("target"), context.spec["target"]) if aimed else (None, None)
+        )
         # Nothing else says what one of the game's functions gives here.
         is_call = written is not None and isinstance(written.tree, ast.Call)
         target = inherited if written is None else compiled(written, ENTITY if is_call else None)
-        keywords = {key: compiled(expr) for key, expr in site.spec["with"].items()}
+        keywords = {key: compiled(expr) for key, expr in context.spec["with"].items()}
         values = [*([target] if target else []), *keywords.values()]
         ok = t.all_of(value.ok for value in values)
-        self._table = site.table
+        self._table = context.table
         self._aimed, self._keys = target is not None, list(keywords)
         self._types, self._may_fail = [value.type for value in values], ok.constant != 1
         self._boxes = {
-            position: boxes for position, value in enumerate(values) if (boxes := _boxes_of(site, value))
+            position: boxes for position, value in enumerate(values) if (boxes := _boxes_of(context, value))
         }
-        self._program = site.program([*(cell for value in values for cell in value.cells), ok])
+        self._program = context.program([*(cell for value in values for cell in value.cells), ok])
         self.calls_game = t.calls_game(term for value in values for term in value.terms)
 
     def evaluate(self, rows: Rows) -> Given:
@@ -88,16 +90,16 @@ class Arguments:
         return Given(target, dict(zip(self._keys, columns, strict=True)), ok)
 
 
-def _boxes_of(site: Site, value: Value) -> str | None:
+def _boxes_of(context: NodeContext, value: Value) -> str | None:
     """The object column that holds the value, if it is an object field or a target that a fetcher listed."""
     if value.type == OBJECT and value.home:
         return value.home.name
-    return site.context.get("boxes") if value is site.scope.names.get("target") else None
+    return context.inherited.get("boxes") if value is context.scope.names.get("target") else None
 
 
-def shown(site: Site, value: Value, rows: Rows) -> object:
+def shown(context: NodeContext, value: Value, rows: Rows) -> object:
     """One agent's value, for an explanation. An object of the game's is only named by its type."""
     if value.type == OBJECT and value.home:
-        held = site.table.objects[value.home.name][rows[0]]
+        held = context.table.objects[value.home.name][rows[0]]
         return None if held is None else f"<{type(held).__name__}>"
-    return probe(site, value, rows)
+    return probe(context, value, rows)

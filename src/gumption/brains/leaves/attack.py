@@ -8,10 +8,9 @@ from functools import partial
 import numpy as np
 
 from gumption.brains import claims
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
-from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
-from gumption.core.arrays import NO_ROWS, Bools, Floats, Ints, Rows
 from gumption.core.codec import Values
 from gumption.core.events import EventType
 from gumption.core.explanation import Explanation
@@ -19,7 +18,7 @@ from gumption.core.layout import STATUS, Column
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
 from gumption.core.table import SLOTS, merge
 from gumption.core.types import BOOL, ENTITY, INT
-from gumption.documents.shapes import REQUIRED, Key, Number
+from gumption.documents.schemas import REQUIRED, Key, Number
 from gumption.expressions import access
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, quantity, ticks, typed_value
@@ -28,6 +27,7 @@ from gumption.expressions.syntax import Expr, Expression, Time
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value, scalar
 from gumption.expressions.view import View
+from gumption.native.arrays import NO_ROWS, Bools, Floats, Ints, Rows
 from gumption.senses import stimuli
 
 _IDLE, _WINDUP, _ACTIVE = range(3)
@@ -70,30 +70,30 @@ class _Tokens:
 
 
 class Attack(Node):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        spec = site.spec
-        self._host = site.host
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        spec = context.spec
+        self._host = context.host
         self._name: str = spec["name"] or "attack"
-        self._agent = site.linker.part(_Attacker)
-        self._phase = site.column("phase", labels=("windup", "active"))
-        self._until = site.column("until")  # The first tick after the phase.
-        self._hit = site.column("hit")
-        self._reacting = site.column("reacting")  # Whether `on_hit` is running.
-        self._active, self._cooldown = site.column("active"), site.column("cooldown")
-        self._tokens = site.host.view.service(_Tokens) if spec["tokens"] else None
+        self._agent = context.linker.part(_Attacker)
+        self._phase = context.column("phase", labels=("windup", "active"))
+        self._until = context.column("until")  # The first tick after the phase.
+        self._hit = context.column("hit")
+        self._reacting = context.column("reacting")  # Whether `on_hit` is running.
+        self._active, self._cooldown = context.column("active"), context.column("cooldown")
+        self._tokens = context.host.view.service(_Tokens) if spec["tokens"] else None
         if self._tokens is not None:
-            site.uses(*claims.KERNELS)
-        self._range = quantity(site.scope, spec["range"], "range")
-        victim = scalar(ENTITY, access.living(site.linker, t.load(self._agent.victim)))
-        self._on_hit = spec["on_hit"] and site.given({"target": victim}, boxes=None).child(spec["on_hit"])
+            context.uses(*claims.KERNELS)
+        self._range = quantity(context.scope, spec["range"], "range")
+        victim = scalar(ENTITY, access.living(context.linker, t.load(self._agent.victim)))
+        self._on_hit = spec["on_hit"] and context.given({"target": victim}, boxes=None).child(spec["on_hit"])
         self.children = [self._on_hit] if self._on_hit else []
         self._build_start()
         self._build_phases(victim)
 
     def _build_start(self) -> None:
-        site, agent = self.site, self._agent
-        self._wanted = wanted = typed_value(site.scope, site.spec.value, ENTITY, "attack")
+        context, agent = self.context, self._agent
+        self._wanted = wanted = typed_value(context.scope, context.spec.value, ENTITY, "attack")
         times = [self._ticks(key) for key in ("windup", "active", "cooldown")]
         self._able = able = self._reaches(wanted, t.TRUE)
         free = t.equal(t.load(agent.victim), 0.0) & t.at_most(t.load(agent.ready), t.TICK)
@@ -101,12 +101,12 @@ class Attack(Node):
             [t.all_of(time.ok for time in times), *(time.term for time in times)], {}, able & free
         )
         asks = able & free & sound
-        self._ask = site.program(
+        self._ask = context.program(
             [asks, wanted.term, t.load(agent.ready), *lengths],
             {STATUS: t.select(able & ~free, RUNNING, FAILURE)},
         )
         _, victim, _, windup, active, cooldown = map(t.argument, range(6))
-        self._begin = site.program(
+        self._begin = context.program(
             stores={
                 agent.victim: victim,
                 self._phase: t.const(_WINDUP),
@@ -117,14 +117,14 @@ class Attack(Node):
         )
 
     def _build_phases(self, victim: Value) -> None:
-        site, agent = self.site, self._agent
+        context, agent = self.context, self._agent
         phase, until, hit = map(t.load, (self._phase, self._until, self._hit))
         active, due = t.equal(phase, _ACTIVE), t.at_most(until, t.TICK)
         lost = t.equal(victim.term, 0.0) & ~hit
-        self._stops = site.filter(active & due | lost)
-        self._completes = site.filter(active & due)
+        self._stops = context.filter(active & due | lost)
+        self._completes = context.filter(active & due)
         opens = ~active & due
-        self._opens = site.filter(
+        self._opens = context.filter(
             opens,
             {
                 self._phase: t.select(opens, _ACTIVE, phase),
@@ -133,30 +133,32 @@ class Attack(Node):
             },
         )
         strikes = self._reaches(victim, active & ~hit)
-        self._strikes = site.filter(
+        self._strikes = context.filter(
             strikes, {self._hit: hit | strikes, self._reacting: t.load(self._reacting) | strikes}
         )
-        self._reacted = site.program(
+        self._reacted = context.program(
             stores={self._reacting: t.equal(t.load(STATUS), RUNNING), STATUS: t.const(RUNNING)}
         )
         own = (self._phase, self._until, self._hit, self._reacting, self._active, self._cooldown)
         ready = t.select(active, t.TICK + t.load(self._cooldown), t.load(agent.ready))
-        self._clear = site.program(stores={**dict.fromkeys((*own, agent.victim), t.ZERO), agent.ready: ready})
+        self._clear = context.program(
+            stores={**dict.fromkeys((*own, agent.victim), t.ZERO), agent.ready: ready}
+        )
 
     def _ticks(self, key: str) -> Value:
-        if (duration := self.site.spec[key]) is None:
+        if (duration := self.context.spec[key]) is None:
             return scalar(INT, t.ZERO)
-        length = ticks(self.site.scope, duration)
+        length = ticks(self.context.scope, duration)
         if key == "active" and duration.amount.tree is not None and length.term.constant == 0:
             hint = "Make it at least 1 tick."
-            self.site.report(
-                self.site.spec.record.place(key), "an attack that is never active cannot hit", hint
+            self.context.report(
+                self.context.spec.record.place(key), "an attack that is never active cannot hit", hint
             )
         return length
 
     def _reaches(self, victim: Value, asked: Term) -> Term:
         """The map is consulted only for those who are `asked` and in range."""
-        scope, written = self.site.scope.with_names(target=victim), self.site.spec.value
+        scope, written = self.context.scope.with_names(target=victim), self.context.spec.value
 
         def of_victim(function: str) -> Expr:
             return Expr(ast.Call(ast.Name(function), [ast.Name("target")], []), written.text, written.at)
@@ -183,7 +185,7 @@ class Attack(Node):
             return NO_ROWS
         if self._tokens is not None:
             chosen = chosen[
-                self._tokens.settle(requests[1, chosen], requests[2, chosen], self.site.spec["tokens"])
+                self._tokens.settle(requests[1, chosen], requests[2, chosen], self.context.spec["tokens"])
             ]
         if len(rows := rows[chosen]):
             self._begin.run(rows, requests.take(chosen, axis=1))
@@ -225,7 +227,7 @@ class Attack(Node):
 
     @property
     def label(self) -> str:
-        return f"attack {self.site.spec.value.text}"
+        return f"attack {self.context.spec.value.text}"
 
     def explain(self, rows: Rows) -> Explanation:
         explained, cells, state = super().explain(rows), self.table.data[:, rows[0]], self._host.state
@@ -240,10 +242,10 @@ class Attack(Node):
         if (left := int(cells[self._agent.ready]) - state.tick) > 0:
             facts["cooldown_ticks_left"] = left
         if not any(callee.game or callee.counted for callee in t.callees([self._able])):
-            able, victim = self.site.program([self._able, self._wanted.term]).run(rows)[:, 0].tolist()
+            able, victim = self.context.program([self._able, self._wanted.term]).run(rows)[:, 0].tolist()
             facts["in_reach"] = bool(able)
             if able and self._tokens is not None:
-                facts["free_tokens"] = max(self.site.spec["tokens"] - self._tokens.taken(victim), 0)
+                facts["free_tokens"] = max(self.context.spec["tokens"] - self._tokens.taken(victim), 0)
         return explained
 
 

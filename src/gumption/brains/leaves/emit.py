@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+from gumption.brains.context import NodeContext
 from gumption.brains.leaves.arguments import ARGUMENT_KEYS, Arguments
 from gumption.brains.node import Node
-from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
-from gumption.core.arrays import Rows
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, SUCCESS
-from gumption.documents.shapes import Text
+from gumption.documents.schemas import Text
+from gumption.native.arrays import Rows
 
 
 class Emit(Node):
     may_run = False
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        self._name: str = site.spec.value
-        self._state = site.host.state
-        self._arguments = Arguments(site)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        self._name: str = context.spec.value
+        self._state = context.host.state
+        self._arguments = Arguments(context)
 
     def tick(self, rows: Rows) -> None:
         given = self._arguments.evaluate(rows)

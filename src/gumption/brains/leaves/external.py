@@ -6,16 +6,16 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.leaves.action import Do
 from gumption.brains.leaves.arguments import Given
 from gumption.brains.leaves.runs import CANCELLED, FRESH
-from gumption.brains.site import Site
-from gumption.core.arrays import Floats, Rows
 from gumption.core.codec import decode_each
 from gumption.core.errors import UsageError, suggest
 from gumption.core.explanation import Explanation
 from gumption.core.registry import Action
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
+from gumption.native.arrays import Floats, Rows
 
 RunState: TypeAlias = Literal["queued", "ready", "running", "paused", "succeeded", "failed", "cancelled"]
 _STATES: tuple[RunState, ...] = get_args(RunState)
@@ -35,12 +35,14 @@ class Times(NamedTuple):
 class External(Do):
     may_skip = False
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        self.state = site.column("state")
-        site.linker.layout.restrict(self.state, most=len(_STATES) - 1)
-        self.options = {name: site.column(name) for name in ("ticking", "timers")}
-        self.times = {name: site.column(name) for name in Times._fields}  # The tick plus 1, or 0 for never.
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        self.state = context.column("state")
+        context.linker.layout.restrict(self.state, most=len(_STATES) - 1)
+        self.options = {name: context.column(name) for name in ("ticking", "timers")}
+        self.times = {
+            name: context.column(name) for name in Times._fields
+        }  # The tick plus 1, or 0 for never.
 
     def perform(self, action: Action, rows: Rows, given: Given, ledger: Floats) -> Any:
         fresh = ledger[FRESH] != 0
@@ -67,7 +69,7 @@ class External(Do):
 
     def stamp(self, time: str, rows: Rows) -> None:
         timed = self.table.split(self.options["timers"], 1.0, rows)[0]
-        self.table.fill(self.times[time], self.site.host.state.tick + 1.0, timed)
+        self.table.fill(self.times[time], self.context.host.state.tick + 1.0, timed)
 
     def explain(self, rows: Rows) -> Explanation:
         explained = super().explain(rows)
@@ -83,7 +85,9 @@ class External(Do):
         for name, column in self.options.items():
             own = getattr(action.tracking, name)
             self.table.fill(
-                column, float(getattr(self.site.host.registry.tracking, name) if own is None else own), rows
+                column,
+                float(getattr(self.context.host.registry.tracking, name) if own is None else own),
+                rows,
             )
         for column in self.times.values():
             self.table.fill(column, 0.0, rows)
@@ -105,24 +109,24 @@ class Tracker:
     def name(self) -> str:
         """The name of the utility action that led here, or else the key."""
         node = self._place()[0]
-        return node.site.context["choice"].name if "choice" in node.site.context else node.key
+        return node.context.inherited["choice"].name if "choice" in node.context.inherited else node.key
 
     @property
     def score(self) -> float | None:
         """The utility action's latest score."""
-        choice = self._place()[0].site.context.get("choice")
+        choice = self._place()[0].context.inherited.get("choice")
         return None if choice is None else self._read(choice.score)
 
     @property
     def owner(self) -> Any:
         node, rows = self._place()
-        return node.site.host.state.handles(node.table, rows)[0]
+        return node.context.host.state.handles(node.table, rows)[0]
 
     @property
     def target(self) -> Any:
         node, rows = self._place(look=True)
         target = node.arguments.evaluate(rows).target
-        return None if target is None else decode_each(node.site.host.state, target)[0]
+        return None if target is None else decode_each(node.context.host.state, target)[0]
 
     @property
     def state(self) -> RunState:
@@ -162,14 +166,14 @@ class Tracker:
         old, new = _STATES.index(before), _STATES.index(state)
         if old == new or old >= _SUCCEEDED or (old > _READY >= new):
             raise UsageError(f'a run of "{node.key}" cannot go from {before} to {state}')
-        with node.site.host.state.journal.verb("request", self.run, state):
+        with node.context.host.state.journal.verb("request", self.run, state):
             node.table.fill(node.state, float(new), rows)
             if new >= _SUCCEEDED:
                 node.stamp("ended", rows)
             elif new == _RUNNING and self.times.started is None:
                 node.stamp("started", rows)
         change, runs = {"old": before, "new": state}, np.array([float(self.run)])
-        node.site.host.state.emit("action_state_changed", node.key, node.table, rows, None, change, runs)
+        node.context.host.state.emit("action_state_changed", node.key, node.table, rows, None, change, runs)
 
     def _place(self, look: bool = False) -> tuple[External, Rows]:
         if (place := self._locate(self.run, look)) is None:
@@ -182,5 +186,5 @@ class Tracker:
 
     def _set_option(self, name: str, on: bool) -> None:
         node, rows = self._place()
-        with node.site.host.state.journal.verb("track", self.run, name, bool(on)):
+        with node.context.host.state.journal.verb("track", self.run, name, bool(on)):
             node.table.fill(node.options[name], float(bool(on)), rows)

@@ -6,20 +6,20 @@ import ast
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.leaves.write import Writer
 from gumption.brains.node import Node
 from gumption.brains.positions.patterns import PATTERNS
 from gumption.brains.positions.query import PositionQuery
-from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
-from gumption.brains.utility.definition import ConsiderationShape
-from gumption.core.arrays import Rows
+from gumption.brains.utility.definition import ConsiderationSchema
 from gumption.core.explanation import Explanation
-from gumption.documents.shapes import Choice, Key, ListOf, Number
+from gumption.documents.schemas import Choice, Key, ListOf, Number
 from gumption.expressions import terms as t
 from gumption.expressions.assignments import Assignment, compile_writes
 from gumption.expressions.syntax import Expr, Expression
 from gumption.expressions.values import Value
+from gumption.native.arrays import Rows
 
 MAX_POINTS = 4096
 _CANDIDATES_A_BATCH = 1 << 15
@@ -30,16 +30,16 @@ _BEST = "@best"  # No field can have this name, so it hides none.
 class FindPosition(Node):
     may_run = False
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        self._query = PositionQuery(site)
-        field, type_ = site.spec.value, site.host.state.settings.point
-        score = site.column("score", _NEVER_ASKED)
-        cells = [site.column(f"point.{axis}") for axis in range(type_.width)]
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        self._query = PositionQuery(context)
+        field, type_ = context.spec.value, context.host.state.settings.point
+        score = context.column("score", _NEVER_ASKED)
+        cells = [context.column(f"point.{axis}") for axis in range(type_.width)]
         self._columns = np.array([score, *cells])
         best = Value(type_, tuple(map(t.load, cells)), t.less(0.0, t.load(score)))
         write = Assignment(field, Expr(ast.Name(_BEST), field.text, field.at))
-        self._writer = Writer(site, compile_writes(site.scope.with_names(**{_BEST: best}), [write]))
+        self._writer = Writer(context, compile_writes(context.scope.with_names(**{_BEST: best}), [write]))
 
     def tick(self, rows: Rows) -> None:
         size = _CANDIDATES_A_BATCH // self._query.count
@@ -51,7 +51,7 @@ class FindPosition(Node):
 
     @property
     def label(self) -> str:
-        return f"find_position {self.site.spec.value.text}"
+        return f"find_position {self.context.spec.value.text}"
 
     def explain(self, rows: Rows) -> Explanation:
         score, *cells = self.table.data[self._columns, rows[0]].tolist()
@@ -73,6 +73,6 @@ FIND_POSITION = NodeType(
         "points": Key(Number(1, MAX_POINTS, whole=True), "How many candidates there are.", 24),
         "pattern": Key(Choice(*PATTERNS), "How they are laid out.", "rings"),
         "when_point": Key(Expression(), "A candidate `point` for which this is false is rejected."),
-        "considerations": Key(ListOf(ConsiderationShape()), "Their scores for `point` are multiplied.", ()),
+        "considerations": Key(ListOf(ConsiderationSchema()), "Their scores for `point` are multiplied.", ()),
     },
 )

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
-from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
-from gumption.core.arrays import Rows
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import RUNNING
 from gumption.core.symbols import symbol
 from gumption.core.types import FLOAT
-from gumption.documents.shapes import Flag, Key
+from gumption.documents.schemas import Flag, Key
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import point, quantity
 from gumption.expressions.syntax import Expression
 from gumption.expressions.values import scalar
 from gumption.movement import route
+from gumption.native.arrays import Rows
 
 _TOLD = {
     route.SEARCHING: "searching",
@@ -28,11 +28,11 @@ _TOLD = {
 
 
 class MoveTo(Node):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        spec, scope = site.spec, site.scope
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        spec, scope = context.spec, context.scope
         place = point(scope, spec.value, super().label)
-        if (body := site.workshop.body) is None:
+        if (body := context.brain.body) is None:
             raise mistake(
                 spec.at, f"{self.table.name} cannot move, as it has no body", "Add `body: {speed: 3}`."
             )
@@ -61,9 +61,9 @@ class MoveTo(Node):
             told = t.select(sound & t.equal(progress, state), symbol(name), told)
         told = t.select(there, t.select(mine, symbol("found"), symbol("already_there")), told)
         status = t.select(going, RUNNING, there)
-        self._go = site.program(stores={**order, body.status: told, STATUS: status})
+        self._go = context.program(stores={**order, body.status: told, STATUS: status})
         idle = {body.status: t.select(mine, symbol("idle"), t.load(body.status))}
-        self._stop = site.program(stores=body.order(self._owner, t.FALSE, goal, t.ZERO) | idle)
+        self._stop = context.program(stores=body.order(self._owner, t.FALSE, goal, t.ZERO) | idle)
 
     def tick(self, rows: Rows) -> None:
         self._go.run(rows)
@@ -73,14 +73,14 @@ class MoveTo(Node):
 
     @property
     def label(self) -> str:
-        return f"{super().label} {self.site.spec.value.text}"
+        return f"{super().label} {self.context.spec.value.text}"
 
     def explain(self, rows: Rows) -> Explanation:
         body, cells = self._body, self.table.data[:, rows[0]]
-        status = self.site.host.state.symbols.texts[cells[body.status]]
+        status = self.context.host.state.symbols.texts[cells[body.status]]
         if cells[body.owner] != self._owner:
             return self.explanation()
-        gap = self.site.program([body.distance_to(list(map(t.load, body.goal)))]).run(rows)
+        gap = self.context.program([body.distance_to(list(map(t.load, body.goal)))]).run(rows)
         return self.explanation(
             "running",
             {

@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gumption.brains.leaves.arguments import Given
-from gumption.core.arrays import Floats, Rows
 from gumption.core.events import EventBatch
-from gumption.core.kernel import kernel
 from gumption.core.layout import ID, RUNS, STATUS
 from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
 from gumption.core.table import SLOTS, Table
+from gumption.native.arrays import Floats, Rows
+from gumption.native.kernel import kernel
 
 # The rows of a ledger, which has a column for each agent in a batch.
 ENTITY, RUN, FRESH, RESULT = range(4)

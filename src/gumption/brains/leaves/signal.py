@@ -5,20 +5,20 @@ from __future__ import annotations
 import math
 from functools import partial
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
 from gumption.brains.signals import Mailbox, deliver
-from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
 from gumption.brains.utility.targets import targets_from
-from gumption.core.arrays import Rows
 from gumption.core.errors import mistake
 from gumption.core.layout import STATUS
 from gumption.core.status import SUCCESS
 from gumption.core.types import ENTITY, UNKNOWN
-from gumption.documents.shapes import Key, Text
+from gumption.documents.schemas import Key, Text
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import ticks
 from gumption.expressions.syntax import Expression, Time
+from gumption.native.arrays import Rows
 
 _MOST_DELAYED = 8
 
@@ -26,15 +26,15 @@ _MOST_DELAYED = 8
 class Signal(Node):
     may_run = False
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        self.name: str = site.spec.value
-        self._to = site.spec["to"] and targets_from(site, site.spec["to"])
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        self.name: str = context.spec.value
+        self._to = context.spec["to"] and targets_from(context, context.spec["to"])
         if self._to and self._to.type not in (ENTITY, UNKNOWN):
-            raise mistake(site.spec["to"].at, f"a signal goes to entities, not to {self._to.type}")
+            raise mistake(context.spec["to"].at, f"a signal goes to entities, not to {self._to.type}")
 
     def tick(self, rows: Rows) -> None:
-        host = self.site.host
+        host = self.context.host
         ids = self._to.fetch(rows)[1].cells[0] if self._to else self.table.ids(rows)
         host.commit.later(partial(deliver, host, ids, self.name))
         self.table.fill(STATUS, SUCCESS, rows)
@@ -47,25 +47,25 @@ class Signal(Node):
 class DelayedSignal(Signal):
     """Its columns hold the ticks on which the signals are due, soonest first, and 0 where there is none."""
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
         if self._to:
             raise mistake(
-                site.spec["to"].at, "a delayed signal goes to the agent itself", "Use `wait` before it."
+                context.spec["to"].at, "a delayed signal goes to the agent itself", "Use `wait` before it."
             )
-        self._mailbox = site.linker.part(Mailbox)
+        self._mailbox = context.linker.part(Mailbox)
         self._mailbox.timers.append(self._post_due)
-        columns = [site.column(f"due.{place}") for place in range(_MOST_DELAYED)]
-        held, delay = list(map(t.load, columns)), ticks(site.scope, site.spec["after"])
+        columns = [context.column(f"due.{place}") for place in range(_MOST_DELAYED)]
+        held, delay = list(map(t.load, columns)), ticks(context.scope, context.spec["after"])
         ok = delay.ok & ~held[-1]
         carried, stores = t.TICK + t.maximum(delay.term, 1.0), {STATUS: ok}
         for column, due in zip(columns, held, strict=True):
             old = t.select(~due, math.inf, due)
             kept, carried = t.minimum(old, carried), t.maximum(old, carried)
             stores[column] = t.select(ok, t.select(t.finite(kept), kept, 0.0), due)
-        self._schedule = site.program(stores=stores)
-        self._due = site.filter(t.less(0.0, held[0]) & t.at_most(held[0], t.TICK))
-        self._shift = site.program(stores=dict(zip(columns, [*held[1:], t.ZERO], strict=True)))
+        self._schedule = context.program(stores=stores)
+        self._due = context.filter(t.less(0.0, held[0]) & t.at_most(held[0], t.TICK))
+        self._shift = context.program(stores=dict(zip(columns, [*held[1:], t.ZERO], strict=True)))
 
     def tick(self, rows: Rows) -> None:
         self._schedule.run(rows)
@@ -80,7 +80,7 @@ SIGNAL = NodeType(
     "signal",
     Text(),
     "Sends a signal, which arrives when its agent next thinks.",
-    lambda site: DelayedSignal(site) if site.spec["after"] else Signal(site),
+    lambda context: DelayedSignal(context) if context.spec["after"] else Signal(context),
     {
         "to": Key(
             Expression(), "An entity, a list of them or nearby(tag, radius). The default is the agent."

@@ -4,41 +4,41 @@ from __future__ import annotations
 
 from typing import Any
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node, can_fuse
 from gumption.brains.probe import fields_in, verdict_on
-from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
-from gumption.core.arrays import Rows
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
 from gumption.core.types import LARGEST_INT
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import BAD, REQUIRED, Key, Reading, RecordOf, Schema, Shape
+from gumption.documents.schemas import BAD, REQUIRED, JsonSchema, Key, ReadContext, RecordOf, Schema
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, ticks
-from gumption.expressions.program import Frame
+from gumption.expressions.program import PendingWrites
 from gumption.expressions.syntax import Duration, Expression, Time
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Rows
 
 
 class Wait(Node):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        self._end = site.column("end")  # The tick on which it succeeds, or 0 if it is not running.
-        site.linker.layout.restrict(self._end, most=2 * LARGEST_INT)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        self._end = context.column("end")  # The tick on which it succeeds, or 0 if it is not running.
+        context.linker.layout.restrict(self._end, most=2 * LARGEST_INT)
         idle = t.equal(t.load(self._end), 0.0)
-        ok, length = t.substitute(ticks(site.scope, site.spec.value).terms, {}, idle)
+        ok, length = t.substitute(ticks(context.scope, context.spec.value).terms, {}, idle)
         end = t.select(idle, t.TICK + length, t.load(self._end))
         broken = idle & ~ok
         waiting = t.less(t.TICK, end) & ~broken
         status = t.select(waiting, RUNNING, t.select(broken, FAILURE, SUCCESS))
         self._stores = {self._end: t.select(~waiting, 0.0, end), STATUS: status}
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         return frame.apply(self._stores, reached)
 
-    def fuse_halt(self, frame: Frame, where: Term) -> None:
+    def fuse_halt(self, frame: PendingWrites, where: Term) -> None:
         frame.write(self._end, t.ZERO, where)
 
     @property
@@ -54,22 +54,22 @@ class Wait(Node):
 
     @property
     def label(self) -> str:
-        return f"wait {self.site.spec.value.amount.text}"
+        return f"wait {self.context.spec.value.amount.text}"
 
     def explain(self, rows: Rows) -> Explanation:
         if not (end := int(self.table.data[self._end, rows[0]])):
             return self.explanation()
-        return self.explanation("running", {"ticks_left": max(end - self.site.host.state.tick, 0)})
+        return self.explanation("running", {"ticks_left": max(end - self.context.host.state.tick, 0)})
 
 
 class WaitUntil(Node):
     keeps_state = False
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        self.holds = condition(site.scope, site.spec.value)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        self.holds = condition(context.scope, context.spec.value)
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         return frame.apply({STATUS: t.select(self.holds, SUCCESS, RUNNING)}, reached)
 
     @property
@@ -78,23 +78,25 @@ class WaitUntil(Node):
 
     @property
     def label(self) -> str:
-        return f"wait until {self.site.spec.value.text}"
+        return f"wait until {self.context.spec.value.text}"
 
     def explain(self, rows: Rows) -> Explanation:
-        site = self.site
-        return self.explanation(verdict_on(site, self.holds, rows), fields_in(site, site.spec.value, rows))
+        context = self.context
+        return self.explanation(
+            verdict_on(context, self.holds, rows), fields_in(context, context.spec.value, rows)
+        )
 
 
-class TimeOrCondition(Shape):
+class TimeOrCondition(Schema):
     _until = RecordOf("a `wait`", {"until": Key(Expression(), "The condition that ends the wait.", REQUIRED)})
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         if not isinstance(doc.value, dict):
             return Time().read(doc, reading)
         record = self._until.read(doc, reading)
         return BAD if record is BAD else record["until"]
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"anyOf": [Time().schema(), self._until.schema()]}
 
 
@@ -102,5 +104,5 @@ WAIT = NodeType(
     "wait",
     TimeOrCondition(),
     "Runs for a time, which is worked out when it starts, or `until` a condition holds. Then it succeeds.",
-    lambda site: Wait(site) if isinstance(site.spec.value, Duration) else WaitUntil(site),
+    lambda context: Wait(context) if isinstance(context.spec.value, Duration) else WaitUntil(context),
 )

@@ -6,29 +6,29 @@ from functools import partial
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node, can_fuse
-from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
-from gumption.core.arrays import Rows
 from gumption.core.commit import apply_writes
 from gumption.core.layout import ID, STATUS
 from gumption.expressions import terms as t
 from gumption.expressions.assignments import Assignments, Writes, compile_writes
-from gumption.expressions.program import Frame
+from gumption.expressions.program import PendingWrites
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Rows
 
 
 class Writer:
     """Makes some writes for a batch, queuing those that go to other entities and to globals."""
 
-    def __init__(self, site: Site, writes: Writes, add: bool = False, status: bool = True) -> None:
-        self._commit, self._remote, self._add = site.host.commit, writes.remote, add
+    def __init__(self, context: NodeContext, writes: Writes, add: bool = False, status: bool = True) -> None:
+        self._commit, self._remote, self._add = context.host.commit, writes.remote, add
         stores = {column: t.select(writes.ok, value, t.load(column)) for column, value in writes.own.items()}
         outputs = [t.load(ID)] if writes.remote else []
         for write in writes.remote:
             outputs += [t.select(writes.ok, write.entity or t.TRUE, 0.0), *write.cells]
-            site.uses(apply_writes)
-        self._program = site.program(outputs, stores | ({STATUS: writes.ok} if status else {}))
+            context.uses(apply_writes)
+        self._program = context.program(outputs, stores | ({STATUS: writes.ok} if status else {}))
 
     def run(self, rows: Rows) -> None:
         computed, row = self._program.run(rows), 1
@@ -45,23 +45,23 @@ class Writer:
 class Write(Node):
     may_run = False
 
-    def __init__(self, site: Site, add: bool) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext, add: bool) -> None:
+        super().__init__(context)
         self.add = add
-        self.writes = compile_writes(site.scope, site.spec.value, add)
+        self.writes = compile_writes(context.scope, context.spec.value, add)
         self.fusable = not self.writes.remote and can_fuse(self.writes.terms)
-        self._writer = Writer(site, self.writes, add)
+        self._writer = Writer(context, self.writes, add)
 
     def tick(self, rows: Rows) -> None:
         self._writer.run(rows)
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         return self.writes.apply(frame, reached)
 
     @property
     def label(self) -> str:
         sign = "+=" if self.add else "="
-        return ", ".join(f"{place.text} {sign} {value.text}" for place, value in self.site.spec.value)
+        return ", ".join(f"{place.text} {sign} {value.text}" for place, value in self.context.spec.value)
 
 
 SET = NodeType(

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.brains.site import Site
+from gumption.brains.context import NodeContext
 from gumption.brains.utility.curves import apply_curve
 from gumption.brains.utility.definition import Consideration
-from gumption.core.arrays import Floats, Rows
 from gumption.core.codec import Values
-from gumption.core.registry import Need
+from gumption.core.registry import Requirement
 from gumption.core.types import FLOAT
 from gumption.documents.doc import Doc
 from gumption.expressions import terms as t
@@ -22,6 +21,7 @@ from gumption.expressions.game_calls import call_for_values
 from gumption.expressions.scope import Linker
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value, scalar
+from gumption.native.arrays import Floats, Rows
 
 
 class Factor(NamedTuple):
@@ -32,12 +32,12 @@ class Factor(NamedTuple):
     score: Term
 
 
-def factors_of(site: Site, point: Value, usable: Term) -> list[Factor]:
+def factors_of(context: NodeContext, point: Value, usable: Term) -> list[Factor]:
     """A factor makes its calls only for the `usable` points that no earlier one has rejected."""
-    site, spec = site.given({"point": point}), site.spec
-    written = [_considered(site, point, one) for one in spec["considerations"] if one.low < one.high]
+    context, spec = context.given({"point": point}), context.spec
+    written = [_considered(context, point, one) for one in spec["considerations"] if one.low < one.high]
     if (test := spec["when_point"]) is not None:
-        holds = condition(site.scope, test)
+        holds = condition(context.scope, test)
         written.insert(0, Factor(f"when_point {test.text}", holds, holds))
     factors = []
     for label, *terms in filter(None, written):
@@ -46,18 +46,18 @@ def factors_of(site: Site, point: Value, usable: Term) -> list[Factor]:
     return factors
 
 
-def _considered(site: Site, point: Value, consideration: Consideration) -> Factor | None:
+def _considered(context: NodeContext, point: Value, consideration: Consideration) -> Factor | None:
     """None if the rules for unknown keys leave it out."""
-    linker, low, high = site.linker, consideration.low, consideration.high
+    linker, low, high = context.linker, consideration.low, consideration.high
     known, label = len(linker.needs), f"{consideration.label} by {consideration.curve}"
     if consideration.function is not None:
-        value = _asked(site, point, consideration.function)
+        value = _asked(context, point, consideration.function)
     else:
         assert consideration.input is not None
-        value = quantity(site.scope, consideration.input, "a consideration")
+        value = quantity(context.scope, consideration.input, "a consideration")
     ok = value.ok & t.between(value.term, -math.inf, math.inf)
     y = apply_curve(
-        site.scope, consideration.curve, (t.clamp(value.term, low, high) - low) / (high - low), ok
+        context.scope, consideration.curve, (t.clamp(value.term, low, high) - low) / (high - low), ok
     )
     if (lenient := linker.registry.lenient) and (missing := _missing(linker, linker.needs[known:])):
         skipped = missing == {"curve"} and lenient.curve == "skip_consideration"
@@ -65,9 +65,9 @@ def _considered(site: Site, point: Value, consideration: Consideration) -> Facto
     return Factor(label, value.term, t.select(ok & t.less(0.0, y), t.minimum(y, 1.0), 0.0))
 
 
-def _asked(site: Site, point: Value, function: Doc) -> Value:
-    host, origin, key = site.host, site.scope.origin(function.at), function.value
-    site.linker.needs.append(Need("function", key, function.at))
+def _asked(context: NodeContext, point: Value, function: Doc) -> Value:
+    host, origin, key = context.host, context.scope.origin(function.at), function.value
+    context.linker.needs.append(Requirement("function", key, function.at))
 
     def run(rows: Rows, cells: Floats) -> Floats:
         callback = host.registry.functions[key]
@@ -80,7 +80,7 @@ def _asked(site: Site, point: Value, function: Doc) -> Value:
     return scalar(FLOAT, t.call(t.Callee(run, 1, game=key), t.TRUE, point.cells)[0])
 
 
-def _missing(linker: Linker, needs: Sequence[Need]) -> set[str]:
+def _missing(linker: Linker, needs: Sequence[Requirement]) -> set[str]:
     """The roles of the keys that the game has not registered."""
     roles = linker.registry.roles
     return {

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Floats
 from gumption.core.layout import ID
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Floats
 
 
 class Pattern(NamedTuple):

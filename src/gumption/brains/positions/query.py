@@ -6,11 +6,10 @@ from functools import reduce
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.positions.factors import factors_of
 from gumption.brains.positions.patterns import PATTERNS
 from gumption.brains.probe import ASKS_THE_GAME
-from gumption.brains.site import Site
-from gumption.core.arrays import Bools, Floats, Rows
 from gumption.core.explanation import Explanation
 from gumption.core.random import key_of
 from gumption.core.types import FLOAT
@@ -18,19 +17,20 @@ from gumption.expressions import terms as t
 from gumption.expressions.compiler import point, quantity
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value, scalar, stored
-from gumption.movement.terrain import Terrain
+from gumption.native.arrays import Bools, Floats, Rows
 from gumption.navigation.base import NO_LIMIT, UNREACHABLE, Query
+from gumption.senses.world_map import WorldMap
 
 _DEFAULT_RADIUS = 8.0
 _POINTS_SHOWN = 5
 
 
 class PositionQuery:
-    def __init__(self, site: Site) -> None:
-        spec, scope = site.spec, site.scope
-        self._site, self._terrain = site, site.host.view.service(Terrain)
-        self._clearance = site.workshop.body.radius if site.workshop.body else 0.0
-        self._pos = site.linker.layout.fields["pos"]
+    def __init__(self, context: NodeContext) -> None:
+        spec, scope = context.spec, context.scope
+        self._context, self._world_map = context, context.host.view.service(WorldMap)
+        self._clearance = context.brain.body.radius if context.brain.body else 0.0
+        self._pos = context.linker.layout.fields["pos"]
         self._width = self._pos.type.width
         self.count: int = spec["points"]
         pattern = PATTERNS[spec["pattern"]]
@@ -44,18 +44,18 @@ class PositionQuery:
         inner = t.maximum(least.term, 0.0)
         if (low := inner.constant) is not None and (high := most.term.constant) is not None and low > high:
             message = f"no point can be at least {low:g} and at most {high:g} away"
-            site.report(spec.record.place("min_radius" if low else "radius"), message, "Raise `radius`.")
+            context.report(spec.record.place("min_radius" if low else "radius"), message, "Raise `radius`.")
         # An agent's area is worked out once, and passed to each of its candidates after the two seeds.
         area = [centre.ok & least.ok & most.ok & t.at_most(inner, most.term), inner, most.term, *centre.cells]
-        self._area = site.program(area)
+        self._area = context.program(area)
         first, second, sound, inner, outer, *cells = map(t.argument, range(2 + len(area)))
-        *offsets, counts = pattern.place(first, second, inner, outer, key_of(f"{site.id} points"))
-        for axis, offset in zip(self._terrain.settings.ground, offsets, strict=True):
+        *offsets, counts = pattern.place(first, second, inner, outer, key_of(f"{context.id} points"))
+        for axis, offset in zip(self._world_map.settings.ground, offsets, strict=True):
             cells[axis] += offset
         usable = self._walkable(cells, sound & counts & t.all_of(map(t.finite, cells)))
-        self._factors = factors_of(site, Value(self._pos.type, tuple(cells)), usable)
+        self._factors = factors_of(context, Value(self._pos.type, tuple(cells)), usable)
         score = reduce(Term.__mul__, (factor.score for factor in self._factors), usable)
-        self._scoring = site.program([score, *cells])
+        self._scoring = context.program([score, *cells])
         self._details = [score, *cells, usable, *(term for f in self._factors for term in (f.input, f.score))]
         self._calls_game = t.calls_game([*area, score])
 
@@ -79,7 +79,7 @@ class PositionQuery:
         if self._calls_game:
             return Explanation("points now", ASKS_THE_GAME)
         repeated, arguments = self._candidates(rows)
-        table, end = self._site.program(self._details).run(repeated, arguments), 1 + self._width
+        table, end = self._context.program(self._details).run(repeated, arguments), 1 + self._width
         left = table[end] > 0
         facts = {"points": self.count, "walkable": int(left.sum())}
         left[left] = self._reachable(repeated[left], table[1:end, left])
@@ -104,21 +104,21 @@ class PositionQuery:
         return rows.repeat(self.count), arguments.reshape(len(arguments), -1)
 
     def _walkable(self, cells: list[Term], reached: Term) -> Term:
-        if (map_ := self._terrain.map) is None:
+        if (map_ := self._world_map.map) is None:
             return reached
-        self._site.uses(*map_._kernels)
+        self._context.uses(*map_._kernels)
 
         def run(_: Rows, points: Floats) -> Floats:
             return map_._walkable(np.ascontiguousarray(points.T), self._clearance).astype(np.float64)
 
-        return t.call(t.Callee(run, 1), reached, [cells[axis] for axis in self._terrain.axes])[0]
+        return t.call(t.Callee(run, 1), reached, [cells[axis] for axis in self._world_map.axes])[0]
 
     def _reachable(self, rows: Rows, points: Floats) -> Bools:
         """Grids and meshes know what is connected before a search takes its first step, so they get none."""
-        if (map_ := self._terrain.map) is None or not len(rows):
+        if (map_ := self._world_map.map) is None or not len(rows):
             return np.ones(len(rows), np.bool_)
-        axes = np.array(self._terrain.axes)
-        here = self._site.table.data[self._pos.column + axes, rows[:, None]]
+        axes = np.array(self._world_map.axes)
+        here = self._context.table.data[self._pos.column + axes, rows[:, None]]
         starts = map_._nearest(np.ascontiguousarray(here), self._clearance)
         query = Query(self._clearance, smooth=False, budget=0 if map_._roams else NO_LIMIT)
         return np.not_equal(

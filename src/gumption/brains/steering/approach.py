@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 
+from gumption.brains.context import NodeContext
 from gumption.brains.leaves.move_to import MOVE_TO, MoveTo
-from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
 from gumption.brains.steering.base import SPEED, Steering, either, minus, plus, times, unit
-from gumption.documents.shapes import REQUIRED, Flag, Key
+from gumption.documents.schemas import REQUIRED, Flag, Key
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.functions import dot, length
@@ -19,8 +19,8 @@ _WITHIN = 0.1
 
 
 class Seek(Steering):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
         goal, pace = self.place(), self.pace()
         gap = self.body.distance_to(goal)
         if self.key == "arrive":
@@ -30,8 +30,8 @@ class Seek(Steering):
 
 
 class Pursue(Steering):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
         pace = self.pace()
         there, ahead = self.predicted(pace)
         caught = t.at_most(self.body.distance_to(there), self.number("within", _WITHIN))
@@ -39,14 +39,14 @@ class Pursue(Steering):
 
 
 class Orbit(Steering):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
         centre, pace, radius = self.place(), self.pace(), self.number("radius", 0.0)
         self.sound &= t.finite(radius)
         # The sine of half the angle whose chord is one step, so that each step ends on the circle.
         step = pace * self.settings.dt
         half = t.select(t.less(step, radius), step / radius * 0.5, 0.5)
-        sin = half * t.sqrt(1.0 - half * half) * (-2.0 if site.spec["clockwise"] else 2.0)
+        sin = half * t.sqrt(1.0 - half * half) * (-2.0 if context.spec["clockwise"] else 2.0)
         outwards = unit(minus(self.here, centre), self.own_bearing())
         way = minus(
             plus(centre, times(self.turned(outwards, 1.0 - half * half * 2.0, sin), radius)), self.here
@@ -57,8 +57,8 @@ class Orbit(Steering):
 
 
 class Face(Steering):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
         wanted, facing = unit(minus(self.place(), self.here), self.facing), self.facing
         rate = t.minimum(self.number("turn_rate", math.inf), self.body.turn_rate)
         most = t.minimum(rate * (math.pi / 180 * self.settings.dt), math.pi)

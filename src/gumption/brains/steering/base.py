@@ -6,16 +6,15 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
-from gumption.brains.site import Site
-from gumption.core.arrays import Rows
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import ID, STATUS
 from gumption.core.status import RUNNING
 from gumption.core.symbols import symbol
 from gumption.core.types import ENTITY, UNKNOWN
-from gumption.documents.shapes import Key
+from gumption.documents.schemas import Key
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.access import field_through
@@ -25,7 +24,8 @@ from gumption.expressions.syntax import Expression
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
 from gumption.movement import route
-from gumption.movement.terrain import Terrain
+from gumption.native.arrays import Rows
+from gumption.senses.world_map import WorldMap
 
 Vector: TypeAlias = Sequence[Term]
 
@@ -61,15 +61,15 @@ class Steering(Node):
     Vectors have the axes that the body moves along.
     """
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        if (body := site.workshop.body) is None:
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        if (body := context.brain.body) is None:
             message = f"{self.table.name} cannot move, as it has no body"
-            raise mistake(site.spec.at, message, "Add `body: {speed: 3}`.")
+            raise mistake(context.spec.at, message, "Add `body: {speed: 3}`.")
         self.body, self.owner = body, symbol(self.id)
-        terrain = site.host.view.service(Terrain)
-        self.map, self.settings = terrain.map, terrain.settings
-        self.plane = [terrain.axes.index(axis) for axis in self.settings.ground]
+        world_map = context.host.view.service(WorldMap)
+        self.map, self.settings = world_map.map, world_map.settings
+        self.plane = [world_map.axes.index(axis) for axis in self.settings.ground]
         self.here: Vector = list(map(t.load, body.pos))
         self.east = self.flat(t.TRUE, t.ZERO)
         self.facing = unit(list(map(t.load, body.facing)), self.east)
@@ -79,9 +79,9 @@ class Steering(Node):
 
     def number(self, key: str, default: t.Operand) -> Term:
         """A negative one counts as 0."""
-        if (expr := self.site.spec[key]) is None:
+        if (expr := self.context.spec[key]) is None:
             return t.term(default)
-        value = quantity(self.site.scope, expr, key)
+        value = quantity(self.context.scope, expr, key)
         self.sound &= value.ok & t.between(value.term, -math.inf, math.inf)
         return t.maximum(value.term, 0.0)
 
@@ -91,22 +91,22 @@ class Steering(Node):
 
     def duration(self, key: str, seconds: float) -> Term:
         """In ticks."""
-        if (given := self.site.spec[key]) is None:
+        if (given := self.context.spec[key]) is None:
             return t.const(math.ceil(seconds * self.settings.tick_rate))
-        value = ticks(self.site.scope, given)
+        value = ticks(self.context.scope, given)
         self.sound &= value.ok
         return value.term
 
     def place(self) -> Vector:
         """The point or entity after the node's key."""
-        value = point(self.site.scope, self.site.spec.value, self.key)
+        value = point(self.context.scope, self.context.spec.value, self.key)
         cells = self.body.on_ground(value.cells)
         self.sound &= value.ok & t.finite(length(cells))
         return cells
 
     def entity(self, field: str, otherwise: Vector) -> tuple[Vector, Vector]:
         """The position of the entity after the node's key, and a vector field that it need not have."""
-        who = typed_value(self.site.scope, self.site.spec.value, ENTITY, self.key)
+        who = typed_value(self.context.scope, self.context.spec.value, ENTITY, self.key)
         pos, other = self.field_of(who, "pos"), self.field_of(who, field)
         if not (pos.type.is_vector and other.type.is_vector):
             return self.here, otherwise
@@ -115,8 +115,10 @@ class Steering(Node):
         return there, either(other.ok & t.finite(length(extra)), extra, otherwise)
 
     def field_of(self, who: Value, name: str) -> Value:
-        site, expr = self.site, self.site.spec.value
-        return checked(site.scope, expr, lambda *_: field_through(site.linker, who, name, expr.at), UNKNOWN)
+        context, expr = self.context, self.context.spec.value
+        return checked(
+            context.scope, expr, lambda *_: field_through(context.linker, who, name, expr.at), UNKNOWN
+        )
 
     def predicted(self, pace: Term) -> tuple[Vector, Vector]:
         """Where the entity is, and where it will be by the time that the agent could get there."""
@@ -166,13 +168,13 @@ class Steering(Node):
         if body.navigator is not None and not direct:
             state = body.navigator.first + route.STATE
             stores[state] = t.select(going & afresh, route.SEARCHING, stores[state])
-        self._running = self.site.column("running")
+        self._running = self.context.column("running")
         passing = {**(passing or {}), self._running: t.TRUE}
         stores |= {column: t.select(running, value, 0.0) for column, value in passing.items()}
         stores |= {c: t.select(self.sound, value, t.load(c)) for c, value in (lasting or {}).items()}
-        self._go = self.site.program(stores={**stores, STATUS: t.select(running, RUNNING, self.sound)})
+        self._go = self.context.program(stores={**stores, STATUS: t.select(running, RUNNING, self.sound)})
         withdrawal = body.order(self.owner, t.FALSE, goal, t.ZERO)
-        self._stop = self.site.program(stores=withdrawal | dict.fromkeys(passing, t.ZERO))
+        self._stop = self.context.program(stores=withdrawal | dict.fromkeys(passing, t.ZERO))
 
     def tick(self, rows: Rows) -> None:
         self._go.run(rows)
@@ -186,14 +188,14 @@ class Steering(Node):
 
     @property
     def label(self) -> str:
-        value = self.site.spec.value
+        value = self.context.spec.value
         return f"{self.key} {getattr(value, 'text', value)}"
 
     def explain(self, rows: Rows) -> Explanation:
         cells = self.table.data[:, rows[0]]
         if not cells[self._running]:
             return self.explanation()
-        counts = self.site.program(list(self.facts.values())).run(rows)
+        counts = self.context.program(list(self.facts.values())).run(rows)
         facts: dict[str, object] = {name: int(n[0]) for name, n in zip(self.facts, counts, strict=True)}
         if cells[self.body.owner] == self.owner:
             facts |= {"goal": tuple(cells[self.body.goal].tolist()), "speed": float(cells[self.body.pace])}

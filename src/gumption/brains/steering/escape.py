@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from gumption.brains.site import Site
+from gumption.brains.context import NodeContext
 from gumption.brains.spec import NodeType
 from gumption.brains.steering.approach import LOOK_AHEAD
 from gumption.brains.steering.base import SPEED, Steering, either, minus, plus, times, unit
 from gumption.brains.steering.walls import clear_share, refuge
-from gumption.documents.shapes import REQUIRED, Key
+from gumption.documents.schemas import REQUIRED, Key
 from gumption.expressions import terms as t
 from gumption.expressions.syntax import Expression, Time
 from gumption.movement import route
@@ -17,8 +17,8 @@ _HORIZON = 10.0  # The seconds of running that it plans for if no distance is sa
 
 
 class Flee(Steering):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
         pace, safe, every = self.pace(), self.number("safe", 0.0), self.duration("every", 0.5)
         there, threat = self.predicted(pace) if self.key == "evade" else (self.place(),) * 2
         gap = self.body.distance_to(there)
@@ -30,8 +30,8 @@ class Flee(Steering):
         if self.map is None:
             self.drive(t.TRUE, straight, pace, done=done, direct=True)
             return
-        review = site.column("review")  # The tick on which it chooses again, or 0 while it runs straight.
-        kept = [site.column(f"refuge.{axis}") for axis in range(len(self.here))]
+        review = context.column("review")  # The tick on which it chooses again, or 0 while it runs straight.
+        kept = [context.column(f"refuge.{axis}") for axis in range(len(self.here))]
         clear = t.less(1.0, clear_share(self, ~done, self.here, straight)) if self.map._roams else t.FALSE
         choosing = ~done & ~clear & t.at_most(t.load(review), t.TICK)
         chosen = refuge(self, choosing, there, times(away, gap + run), safe)

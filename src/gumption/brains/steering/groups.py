@@ -6,24 +6,24 @@ import math
 
 import numpy as np
 
-from gumption.brains.site import Site
+from gumption.brains.context import NodeContext
 from gumption.brains.spec import NodeType
 from gumption.brains.steering.base import SPEED, Steering, Vector, either, minus, plus, times, unit
 from gumption.brains.steering.walls import SHORT_OF_WALL, clear_share, open_way
-from gumption.core.arrays import Floats, Ints, Rows
 from gumption.core.errors import mistake
-from gumption.core.kernel import kernel
 from gumption.core.table import SLOTS
 from gumption.core.types import INT
-from gumption.documents.shapes import REQUIRED, Choice, Key, Number, Text
+from gumption.documents.schemas import REQUIRED, Choice, Key, Number, Text
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import typed_value
 from gumption.expressions.functions import length
 from gumption.expressions.operators import remainder
 from gumption.expressions.syntax import Expression
 from gumption.movement import route
-from gumption.movement.terrain import Terrain
+from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native.kernel import kernel
 from gumption.senses.neighbourhood import around_agent
+from gumption.senses.world_map import WorldMap
 
 _RESPONSE = 0.25  # The seconds in which an urge of weight 1 turns a heading by about a radian.
 _LEAD = 0.5  # A follower aims at where its place will be in this many seconds.
@@ -67,16 +67,16 @@ def sum_neighbours(
 
 
 class Flock(Steering):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        view, tag, count = site.host.view, site.spec.value, len(self.here)
-        site.linker.need_tag(tag, site.spec.record.place("flock"))
-        site.uses(sum_neighbours)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        view, tag, count = context.host.view, context.spec.value, len(self.here)
+        context.linker.need_tag(tag, context.spec.record.place("flock"))
+        context.uses(sum_neighbours)
         pace, radius = self.pace(), self.number("radius", 0.0)
         weights = self.number("separation", 1.0), self.number("alignment", 3.0), self.number("cohesion", 1.0)
-        neighbourhood, query = around_agent(site.linker, radius)
+        neighbourhood, query = around_agent(context.linker, radius)
         pos, velocity = (view.row(name, self.settings.point) for name in ("pos", "velocity"))
-        axes = np.array(view.service(Terrain).axes, np.int64)
+        axes = np.array(view.service(WorldMap).axes, np.int64)
 
         def run(rows: Rows, queries: Floats) -> Floats:
             sums, queries = np.zeros((2 + 3 * count, len(rows))), np.ascontiguousarray(queries)
@@ -98,15 +98,15 @@ class Flock(Steering):
             arm = times(heading, pace * _LOOK_AHEAD)
             blocked = t.at_most(clear_share(self, t.TRUE, self.here, plus(self.here, arm)), 1.0)
             heading = either(blocked, unit(minus(open_way(self, blocked, arm), self.here), heading), heading)
-        seen = site.column("neighbours")
+        seen = context.column("neighbours")
         self.facts = {"neighbours": t.load(seen)}
         goal = plus(self.here, times(heading, pace * (1 + self.settings.dt)))
         self.drive(t.TRUE, goal, pace, direct=True, passing={seen: near})
 
 
 class Formation(Steering):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
         pace, (leader, facing) = self.pace(), self.entity("facing", self.east)
         cos, sin = (unit(self.flat(*(facing[a] for a in self.plane)), self.east)[a] for a in self.plane)
         offset = self.turned(self._offset(), cos, sin)
@@ -128,7 +128,7 @@ class Formation(Steering):
 
     def _offset(self) -> Vector:
         """For a leader who faces along the ground's first axis."""
-        spec, scope = self.site.spec, self.site.scope
+        spec, scope = self.context.spec, self.context.scope
         if (spec["offset"] is None) == (spec["slot"] is None):
             raise mistake(spec.at, "formation needs either `slot` or `offset`", "Give one of them.")
         if spec["offset"] is not None:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 import math
 
-from gumption.brains.site import Site
+from gumption.brains.context import NodeContext
 from gumption.brains.spec import NodeType
 from gumption.brains.steering.base import SPEED, Steering, Vector, either, plus, times
 from gumption.brains.steering.walls import open_way
 from gumption.core.types import ENTITY, INT, UNKNOWN, list_of
-from gumption.documents.shapes import Choice, Key
+from gumption.documents.schemas import Choice, Key
 from gumption.expressions import terms as t
 from gumption.expressions.access import item_at, items_of
 from gumption.expressions.compiler import Compiler, checked
@@ -35,16 +35,16 @@ def _waypoints(compiler: Compiler, tree: ast.expr) -> Value:
 
 
 class Patrol(Steering):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        self._route = whole = checked(site.scope, site.spec.value, _waypoints, UNKNOWN)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        self._route = whole = checked(context.scope, context.spec.value, _waypoints, UNKNOWN)
         pace, pause, within = self.pace(), self.duration("pause", 0.0), self.number("within", 0.0)
         self._count = count = whole.term
         if whole.type.item == ENTITY:
-            self._count = count = t.total(item.ok for item in items_of(site.linker, whole).items)
+            self._count = count = t.total(item.ok for item in items_of(context.linker, whole).items)
         self.sound &= whole.ok & t.less(0.0, count)
-        legs = t.maximum(count if site.spec["mode"] == "loop" else count * 2.0 - 2.0, 1.0)
-        leg, until, shown = site.column("leg"), site.column("until"), site.column("waypoint")
+        legs = t.maximum(count if context.spec["mode"] == "loop" else count * 2.0 - 2.0, 1.0)
+        leg, until, shown = context.column("leg"), context.column("until"), context.column("waypoint")
         present = remainder(t.load(leg), legs)
         gap = self.body.distance_to(self._at(present)[1])
         walking = t.at_most(t.load(until), t.TICK)
@@ -69,7 +69,7 @@ class Patrol(Steering):
         if self._route.type == UNKNOWN:
             return leg, self.here
         index = t.select(t.less(leg, self._count), leg, self._count * 2.0 - 2.0 - leg)
-        item = item_at(self.site.linker, self._route, scalar(INT, index))
+        item = item_at(self.context.linker, self._route, scalar(INT, index))
         if item.type == ENTITY:
             item = self.field_of(item, "pos")
         if not item.type.is_vector:
@@ -78,14 +78,14 @@ class Patrol(Steering):
 
 
 class Wander(Steering):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
         pace, radius, every = self.pace(), self.number("wander", 0.0), self.duration("every", 1.5)
         self.sound &= t.finite(radius)
-        until = site.column("until")
-        kept = [site.column(f"goal.{axis}") for axis in range(len(self.here))]
+        until = context.column("until")
+        kept = [context.column(f"goal.{axis}") for axis in range(len(self.here))]
         due = t.at_most(t.load(until), t.TICK)
-        arm = times(self.bearing(site.scope.draw(due) * math.tau), radius)
+        arm = times(self.bearing(context.scope.draw(due) * math.tau), radius)
         drawn = plus(self.here, arm) if self.map is None else open_way(self, due, arm)
         goal = either(due, either(t.finite(length(drawn)), drawn, self.here), list(map(t.load, kept)))
         next_draw = t.select(due, t.TICK + t.maximum(every, 1.0), t.load(until))

@@ -8,9 +8,9 @@ from collections.abc import Callable
 import numpy as np
 
 from gumption.brains.steering.base import Steering, Vector
-from gumption.core.arrays import Floats, Rows
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Floats, Rows
 from gumption.navigation.base import ALREADY_THERE, FOUND, Map, Query
 
 _HALF = math.sqrt(0.5)
@@ -36,7 +36,7 @@ def _ask(
     """`answer` gets the map, two arrays of points and any further numbers, and gives a row for each agent."""
     map_, axes = node.map, len(a)
     assert map_ is not None
-    node.site.uses(*map_._kernels)
+    node.context.uses(*map_._kernels)
 
     def run(rows: Rows, given: Floats) -> Floats:
         points = (np.ascontiguousarray(given[start : start + axes].T) for start in (0, axes))

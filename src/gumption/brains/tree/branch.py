@@ -7,61 +7,65 @@ from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import Any
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node, can_fuse
 from gumption.brains.probe import fields_in, verdict_on
-from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeSpec, NodeType
-from gumption.brains.witness import Witness
-from gumption.core.arrays import Rows
+from gumption.brains.tracing import Tracer
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
 from gumption.core.types import BOOL, FLOAT, TEXT
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import (
+from gumption.documents.schemas import (
     REQUIRED,
     Flag,
+    JsonSchema,
     Key,
     ListOf,
     MapOf,
-    Reading,
+    ReadContext,
     RecordOf,
     Schema,
-    Shape,
     key_place,
 )
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler, any_value, checked, condition
 from gumption.expressions.operators import compare
-from gumption.expressions.program import Frame
+from gumption.expressions.program import PendingWrites
 from gumption.expressions.syntax import Expr, Expression
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
+from gumption.native.arrays import Rows
 
 
 class Branching(Node):
     """`choice` is the number of a branch, from 1, or 0 for none. It may read the STATUS that `test` left."""
 
-    def __init__(self, site: Site, branches: Sequence[Node], choice: Term, test: Node | None = None) -> None:
-        super().__init__(site)
+    def __init__(
+        self, context: NodeContext, branches: Sequence[Node], choice: Term, test: Node | None = None
+    ) -> None:
+        super().__init__(context)
         self._branches, self._choice, self._test = branches, choice, test
         self.children = [test, *branches] if test else branches
         self.may_run = any(child.may_run for child in self.children)
         self.may_skip = any(child.may_skip for child in self.children)
         self.fusable = all(child.fusable for child in self.children) and can_fuse([choice])
-        self._reactive = site.spec["reactive"]
-        self._branch = site.column("branch", labels=[branch.id for branch in branches])
-        self._active = site.column("active")
-        self._chosen = site.column("chosen", scratch=True)
+        self._reactive = context.spec["reactive"]
+        self._branch = context.column("branch", labels=[branch.id for branch in branches])
+        self._active = context.column("active")
+        self._chosen = context.column("chosen", scratch=True)
         branch, chosen = t.load(self._branch), t.load(self._chosen)
         running = t.equal(t.load(STATUS), RUNNING)
         if not self._reactive:
             choice = t.select(~branch, t.substitute([choice], {}, ~branch)[0], branch)
         stores = {self._chosen: choice} if test else {self._chosen: choice, STATUS: t.const(FAILURE)}
-        self._choose = site.program(stores=stores)
+        self._choose = context.program(stores=stores)
         undecided = running if test else t.FALSE
-        self._choose_anew = site.filter(t.less(0.0, branch) & ~t.equal(branch, choice) & ~undecided, stores)
-        self._settle = site.program(
+        self._choose_anew = context.filter(
+            t.less(0.0, branch) & ~t.equal(branch, choice) & ~undecided, stores
+        )
+        self._settle = context.program(
             stores={self._branch: t.select(~chosen, branch, chosen * running), self._active: running}
         )
 
@@ -95,7 +99,7 @@ class Branching(Node):
                 self._branches[number - 1].halt(running)
                 self.table.fill(self._branch, 0.0, running)
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         if self._test:
             (choice,) = t.substitute([self._choice], {STATUS: self._test.fuse(frame, reached)})
         else:
@@ -112,12 +116,12 @@ class Branching(Node):
 
     @property
     def label(self) -> str:
-        return super().label if self._test else f"{super().label} {self.site.spec.value.text}"
+        return super().label if self._test else f"{super().label} {self.context.spec.value.text}"
 
     def _explained(self, rows: Rows, names: Sequence[str]) -> Explanation:
         explained, row = super().explain(rows), self.table.data[:, rows[0]]
         if not self._test:
-            explained.facts = fields_in(self.site, self.site.spec.value, rows)
+            explained.facts = fields_in(self.context, self.context.spec.value, rows)
         if branch := int(row[self._branch]):
             explained.facts["branch"] = names[branch - 1]
         explained.verdict = "running" if self.may_run and row[self._active] else ""
@@ -125,56 +129,58 @@ class Branching(Node):
 
 
 class If(Branching):
-    def __init__(self, site: Site) -> None:
-        asked = site.spec.value
-        test = site.below("test").child(asked) if isinstance(asked, NodeSpec) else None
-        branches = [site.below(key).child(site.spec[key]) for key in ("then", "else") if site.spec[key]]
+    def __init__(self, context: NodeContext) -> None:
+        asked = context.spec.value
+        test = context.below("test").child(asked) if isinstance(asked, NodeSpec) else None
+        branches = [
+            context.below(key).child(context.spec[key]) for key in ("then", "else") if context.spec[key]
+        ]
         if test:
             self._holds, fails = (t.equal(t.load(STATUS), status) for status in (SUCCESS, FAILURE))
         else:
-            self._holds, fails = condition(site.scope, asked), t.TRUE
+            self._holds, fails = condition(context.scope, asked), t.TRUE
         otherwise = fails * 2.0 if len(branches) > 1 else t.ZERO
-        super().__init__(site, branches, t.select(self._holds, 1.0, otherwise), test)
+        super().__init__(context, branches, t.select(self._holds, 1.0, otherwise), test)
 
     def explain(self, rows: Rows) -> Explanation:
         explained = self._explained(rows, ("then", "else"))
         if not (self._test or explained.verdict):
-            explained.verdict = verdict_on(self.site, self._holds, rows)
+            explained.verdict = verdict_on(self.context, self._holds, rows)
         return explained
 
     def inputs(self, rows: Rows) -> dict[str, object]:
-        return fields_in(self.site, self.site.spec.value, rows)
+        return fields_in(self.context, self.context.spec.value, rows)
 
-    def held(self, witness: Witness) -> bool | None:
-        resumed = witness.visits[self].cells[self._branch] and not self._reactive
-        return None if self._test or resumed else self._branches[0] in witness.visits
+    def held(self, tracer: Tracer) -> bool | None:
+        resumed = tracer.visits[self].cells[self._branch] and not self._reactive
+        return None if self._test or resumed else self._branches[0] in tracer.visits
 
 
 class Switch(Branching):
-    def __init__(self, site: Site) -> None:
-        cases: Sequence[tuple[Expr, NodeSpec]] = site.spec["cases"]
-        value = _switched(site, [case for case, _ in cases])
+    def __init__(self, context: NodeContext) -> None:
+        cases: Sequence[tuple[Expr, NodeSpec]] = context.spec["cases"]
+        value = _switched(context, [case for case, _ in cases])
         named = [(f"case {case.text}", run) for case, run in cases]
         choice = t.ZERO
         for number, (case, _) in enumerate(cases, 1):
-            matches = checked(site.scope, case, partial(_equals, value, ~choice), BOOL).holds
+            matches = checked(context.scope, case, partial(_equals, value, ~choice), BOOL).holds
             choice = t.select(~choice & matches, number, choice)
-        if site.spec["default"]:
-            named.append(("default", site.spec["default"]))
+        if context.spec["default"]:
+            named.append(("default", context.spec["default"]))
             choice = t.select(~choice, len(named), choice)
         self._names = [name for name, _ in named]
-        super().__init__(site, [site.below(name).child(run) for name, run in named], choice)
+        super().__init__(context, [context.below(name).child(run) for name, run in named], choice)
 
     def explain(self, rows: Rows) -> Explanation:
         return self._explained(rows, self._names)
 
 
-def _switched(site: Site, cases: Sequence[Expr]) -> Value:
+def _switched(context: NodeContext, cases: Sequence[Expr]) -> Value:
     """A game's function is taken to give text if the cases are text."""
-    expr = site.spec.value
-    is_call = expr.tree is not None and Compiler(site.scope, expr).is_game_call(expr.tree)
+    expr = context.spec.value
+    is_call = expr.tree is not None and Compiler(context.scope, expr).is_game_call(expr.tree)
     textual = is_call and any(isinstance(case.constant, str) for case in cases)
-    return any_value(site.scope, expr, TEXT if textual else None)
+    return any_value(context.scope, expr, TEXT if textual else None)
 
 
 def _equals(value: Value, reached: Term, compiler: Compiler, case: ast.expr) -> Value:
@@ -182,17 +188,17 @@ def _equals(value: Value, reached: Term, compiler: Compiler, case: ast.expr) -> 
     return compare(compiler.linker, ast.Eq, value, given)
 
 
-class _Test(Shape):
+class _Test(Schema):
     """A condition, or a node."""
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         return (AnyNode() if isinstance(doc.value, dict | list) else Expression()).read(doc, reading)
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"anyOf": [{"type": ["string", "boolean"]}, AnyNode().schema()]}
 
 
-class _Cases(Shape):
+class _Cases(Schema):
     """Gives pairs of a value and a node."""
 
     _listed = ListOf(
@@ -205,7 +211,7 @@ class _Cases(Shape):
         )
     )
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         if isinstance(doc.value, list):
             return [(case["is"], case["run"]) for case in self._listed.read(doc, reading)]
         if not isinstance(doc.value, dict):
@@ -215,7 +221,7 @@ class _Cases(Shape):
             for key, run in doc.value.items()
         ]
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"anyOf": [MapOf(AnyNode()).schema(), self._listed.schema()]}
 
 

@@ -8,26 +8,26 @@ from itertools import groupby, takewhile
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.guard import Guard
 from gumption.brains.node import Node
-from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
+from gumption.brains.tracing import Tracer
 from gumption.brains.tree.inlined import Inlined
 from gumption.brains.tree.shuffled import ShuffledSelect
 from gumption.brains.tree.stepwise import StepwiseChain
-from gumption.brains.witness import Witness
-from gumption.core.arrays import NO_ROWS, Floats, Rows
 from gumption.core.errors import mistake
 from gumption.core.explanation import NOT_REACHED, Explanation
-from gumption.core.kernel import kernel
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
 from gumption.core.table import merge
-from gumption.documents.shapes import Flag, Key, ListOf
+from gumption.documents.schemas import Flag, Key, ListOf
 from gumption.expressions import terms as t
-from gumption.expressions.program import Filter, Frame
+from gumption.expressions.program import Filter, PendingWrites
 from gumption.expressions.syntax import Expression
 from gumption.expressions.terms import Term
+from gumption.native.arrays import NO_ROWS, Floats, Rows
+from gumption.native.kernel import kernel
 
 _MOST_JUMPS = 64  # Each has a term for every later step.
 
@@ -38,11 +38,11 @@ class FusedChain(Node):
     may_run = False
     fusable = True
 
-    def __init__(self, site: Site, children: Sequence[Node], go_on: float) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext, children: Sequence[Node], go_on: float) -> None:
+        super().__init__(context)
         self.children, self._go_on = children, go_on
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         if self._go_on != SUCCESS:
             return frame.first_of([child.fuse for child in self.children], reached)
         passed = t.TRUE
@@ -58,20 +58,20 @@ class FusedChain(Node):
 class Chain(Node):
     """`cursor` holds the running step, from 1. A step is a child, or several fusable ones in a row."""
 
-    def __init__(self, site: Site, children: Sequence[Node], go_on: float) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext, children: Sequence[Node], go_on: float) -> None:
+        super().__init__(context)
         self.children, self.go_on = children, go_on
         self.steps: list[Node] = []
         for fusable, run in groupby(children, lambda child: child.fusable):
             alike = list(run)
-            self.steps += [FusedChain(site, alike, go_on)] if fusable and len(alike) > 1 else alike
+            self.steps += [FusedChain(context, alike, go_on)] if fusable and len(alike) > 1 else alike
         self.may_run = any(child.may_run for child in children)
         labels = [step.id if step.may_run else f"#{number}" for number, step in enumerate(self.steps)]
-        self.cursor = site.column("cursor", labels=labels)
+        self.cursor = context.column("cursor", labels=labels)
         self.may_skip = all(child.may_skip for child in children)
         if self.may_skip:
-            self.all_skipped = site.column("all_skipped")
-        site.uses(settle_skips if self.may_skip else settle)
+            self.all_skipped = context.column("all_skipped")
+        context.uses(settle_skips if self.may_skip else settle)
         self._pure = not self.may_skip and all(child.pure for child in children)
         self._inlined = Inlined(self) if self._pure else None
 
@@ -85,7 +85,7 @@ class Chain(Node):
         """Tick each step with the agents that reach it."""
         raise NotImplementedError
 
-    def fuse_steps(self, frame: Frame, reached: Term, resumes: bool) -> Term:
+    def fuse_steps(self, frame: PendingWrites, reached: Term, resumes: bool) -> Term:
         cursor = t.load(self.cursor)
         passed, running, stopped_at = reached & ~cursor if resumes else reached, t.FALSE, t.ZERO
         for number, step in enumerate(self.steps, 1):
@@ -101,7 +101,7 @@ class Chain(Node):
         frame.write(self.cursor, stopped_at, reached)
         return t.select(running, RUNNING, passed if self.go_on == SUCCESS else ~passed)
 
-    def fuse_halt(self, frame: Frame, where: Term) -> None:
+    def fuse_halt(self, frame: PendingWrites, where: Term) -> None:
         super().fuse_halt(frame, where)
         frame.write(self.cursor, t.ZERO, where)
 
@@ -136,14 +136,14 @@ class Chain(Node):
                 part.verdict = "succeeded earlier" if self.go_on == SUCCESS else "failed earlier"
         return explained
 
-    def testify(self, witness: Witness) -> None:
+    def trace(self, tracer: Tracer) -> None:
         for step in self.steps:
             if step not in self.children:
-                witness.watch(step)
+                tracer.watch(step)
 
 
 class ResumingChain(Chain):
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         return self.fuse_steps(frame, reached, resumes=True)
 
     @property
@@ -172,22 +172,22 @@ class ReactiveChain(Chain):
     the old one can clean up before the new one starts. A child that can never run takes over only by succeeding.
     """
 
-    def __init__(self, site: Site, children: Sequence[Node], go_on: float) -> None:
-        super().__init__(site, children, go_on)
-        self._next = site.column("next", scratch=True)
+    def __init__(self, context: NodeContext, children: Sequence[Node], go_on: float) -> None:
+        super().__init__(context, children, go_on)
+        self._next = context.column("next", scratch=True)
         cursor, next_ = t.load(self.cursor), t.load(self._next)
-        self._dropped = site.filter(t.less(0.0, cursor) & ~t.equal(cursor, next_))
-        self._advance = site.program(stores={self.cursor: next_})
+        self._dropped = context.filter(t.less(0.0, cursor) & ~t.equal(cursor, next_))
+        self._advance = context.program(stores={self.cursor: next_})
         self._jumps = {
             n: jump for n in range(1, min(len(self.steps), _MOST_JUMPS) + 1) if (jump := self._jumping(n))
         }
         self._outranked = {
-            number: site.filter(t.less(number, cursor))
+            number: context.filter(t.less(number, cursor))
             for number, step in enumerate(self.steps[:-1], 1)
             if go_on == FAILURE and isinstance(step, Guard) and step.may_run
         }
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         return self.fuse_steps(frame, reached, resumes=False)
 
     @property
@@ -202,7 +202,7 @@ class ReactiveChain(Chain):
         """Whether the last step is reached, if the others are nothing but tests."""
         if not all(step.fusable for step in self.steps[:-1]):
             return None
-        frame = Frame()
+        frame = PendingWrites()
         passed = t.all_of(t.equal(step.fuse(frame, t.TRUE), self.go_on) for step in self.steps[:-1])
         return None if frame.stores or t.callees([passed]) else passed
 
@@ -239,7 +239,7 @@ class ReactiveChain(Chain):
         stores = {self._next: landing, STATUS: t.const(FAILURE)}
         if self.may_skip:
             stores[self.all_skipped] = t.load(self.all_skipped) * t.equal(landing, first)
-        return self.site.filter(t.at_most(first, cursor) & (t.less(cursor, landing) | ~landing), stores)
+        return self.context.filter(t.at_most(first, cursor) & (t.less(cursor, landing) | ~landing), stores)
 
     def _jump(self, first: int, rows: Rows, waiting: dict[int, Rows]) -> None:
         """One pass takes the place of ticking every step that would fail at its gate."""
@@ -248,19 +248,19 @@ class ReactiveChain(Chain):
         for number, batch in self.table.partition(self._next, len(self.steps) + 1, rows).items():
             waiting[number] = merge(waiting.get(number, NO_ROWS), batch)
 
-    def testify(self, witness: Witness) -> None:
+    def trace(self, tracer: Tracer) -> None:
         def jump(jump: Callable[..., None], first: int, rows: Rows, waiting: dict[int, Rows]) -> None:
-            for step in self.steps[first - 1 :] if witness.is_among(rows) else ():
-                with witness.aside():
-                    if self.site.program([step.gate]).run(witness.rows).item():
+            for step in self.steps[first - 1 :] if tracer.is_among(rows) else ():
+                with tracer.aside():
+                    if self.context.program([step.gate]).run(tracer.rows).item():
                         break
-                witness.arrive(step)
+                tracer.arrive(step)
                 while step.children and not isinstance(step, Guard):  # The gate is its first condition.
-                    witness.arrive(step := step.children[0])
+                    tracer.arrive(step := step.children[0])
             jump(first, rows, waiting)
 
-        super().testify(witness)
-        witness.tap(self, "_jump", jump)
+        super().trace(tracer)
+        tracer.tap(self, "_jump", jump)
 
     def _take_over(self, step: Node, number: int, rows: Rows) -> None:
         while isinstance(step, Guard):  # A `use` and the task that it names may each have a `when`.
@@ -316,23 +316,23 @@ def _chain(key: str, go_on: float, about: str, **own: Key) -> NodeType:
         **own,
     }
 
-    def build(site: Site) -> Node:
-        children = site.children(site.spec.value)
-        chosen = [option for option in options if site.spec[option] not in (None, False)]
+    def build(context: NodeContext) -> Node:
+        children = context.children(context.spec.value)
+        chosen = [option for option in options if context.spec[option] not in (None, False)]
         if "reactive" in chosen and len(chosen) > 1:
             message = f"a {key} cannot have both `reactive` and `{chosen[1]}`"
             hint = "A reactive node starts from its first child on every tick."
-            raise mistake(site.spec.record.place(chosen[1]), message, hint)
+            raise mistake(context.spec.record.place(chosen[1]), message, hint)
         several = len(children) > 1
         yields, memory = several and "yields" in chosen, several and "memory" in chosen
         if "weights" in chosen or (several and "random" in chosen):
-            return ShuffledSelect(site, children, yields)
+            return ShuffledSelect(context, children, yields)
         if yields or memory:
-            return StepwiseChain(site, children, go_on, yields, memory)
+            return StepwiseChain(context, children, go_on, yields, memory)
         if all(child.fusable for child in children):
-            return FusedChain(site, children, go_on)
+            return FusedChain(context, children, go_on)
         reactive = "reactive" in chosen and any(child.may_run for child in children)
-        return (ReactiveChain if reactive else ResumingChain)(site, children, go_on)
+        return (ReactiveChain if reactive else ResumingChain)(context, children, go_on)
 
     return NodeType(key, ListOf(AnyNode()), about, build, options)
 

@@ -7,50 +7,50 @@ from typing import Any
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.leaves.action import batch_statuses
 from gumption.brains.leaves.arguments import ARGUMENT_KEYS, Arguments, shown
 from gumption.brains.node import Node
-from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
 from gumption.brains.tree.custom_node import Child, CustomNode, add_state, require_group
-from gumption.core.arrays import NO_ROWS, Ints, Rows
 from gumption.core.errors import UsageError, mistake
 from gumption.core.explanation import Explanation
 from gumption.core.handles import Handles
 from gumption.core.layout import STATUS
-from gumption.core.registry import Callback, Need
+from gumption.core.registry import Callback, Requirement
 from gumption.core.status import FAILURE, RUNNING
-from gumption.documents.shapes import Key, ListOf, Placed, Text
+from gumption.documents.schemas import Key, ListOf, Placed, Text
 from gumption.expressions import terms as t
 from gumption.expressions.values import stored
+from gumption.native.arrays import NO_ROWS, Ints, Rows
 
 
 class Custom(Node):
     may_skip = True
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        key, at, nodes = site.spec.value.value, site.spec.value.at, site.host.registry.nodes
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        key, at, nodes = context.spec.value.value, context.spec.value.at, context.host.registry.nodes
         self.key: str = key
-        self.children = site.children(site.spec["children"])
-        self._arguments = Arguments(site, aimed=False)
-        self._origin = site.scope.origin(at)
-        self._running = site.column("running")
+        self.children = context.children(context.spec["children"])
+        self._arguments = Arguments(context, aimed=False)
+        self._origin = context.scope.origin(at)
+        self._running = context.column("running")
         running = t.equal(t.load(STATUS), RUNNING)
-        self._settle = site.filter(running, {self._running: running})
+        self._settle = context.filter(running, {self._running: running})
         self.called: Rows = NO_ROWS  # The agents of the call that the game is in.
         self._halting = False
-        site.linker.needs.append(Need("node", key, at))
-        self._class: type[CustomNode] | None = site.linker.ask(("node", key), lambda _: nodes.get(key))
+        context.linker.needs.append(Requirement("node", key, at))
+        self._class: type[CustomNode] | None = context.linker.ask(("node", key), lambda _: nodes.get(key))
         self._instance = None if self._class is None else self._instantiate(self._class)
         self._tick = None if self._instance is None else Callback(self._instance.tick, batch=True)
         self._halt = None if self._instance is None else Callback(self._instance.halt, batch=True)
 
     def _instantiate(self, node_class: type[CustomNode]) -> CustomNode:
-        site, linker = self.site, self.site.linker
+        context, linker = self.context, self.context.linker
         instance = object.__new__(node_class)
         instance.children = tuple(Child(self, child) for child in self.children)
-        instance._cells = add_state(site.host.state, linker.layout, node_class, self.id, linker.problems)
+        instance._cells = add_state(context.host.state, linker.layout, node_class, self.id, linker.problems)
         try:
             node_class.__init__(instance)
         except Exception as error:
@@ -71,7 +71,7 @@ class Custom(Node):
                 return
         self.called, self._halting = rows, False
         try:
-            results = self.site.host.caller.batch(
+            results = self.context.host.caller.batch(
                 self._origin,
                 f'node "{self.key}"',
                 self._tick,
@@ -95,7 +95,7 @@ class Custom(Node):
         self.called, self._halting = rows, True
         try:
             what = f'the halt of node "{self.key}"'
-            self.site.host.caller.batch(self._origin, what, self._halt, rows, (), {}, lambda _: None, None)
+            self.context.host.caller.batch(self._origin, what, self._halt, rows, (), {}, lambda _: None, None)
         finally:
             self.called = NO_ROWS
 
@@ -104,7 +104,7 @@ class Custom(Node):
             raise UsageError("a node that is being halted cannot tick its children")
         rows, in_order = self._rows_of(agents)
         if len(rows):
-            with self.site.host.state.journal.verb(
+            with self.context.host.state.journal.verb(
                 "child", self.table.name, child.id, in_order.copy(), False
             ):
                 child.tick(in_order)
@@ -113,7 +113,7 @@ class Custom(Node):
 
     def halt_child(self, child: Node, agents: Handles[Any]) -> None:
         if len(rows := self._rows_of(agents)[1]) and child.may_run:
-            with self.site.host.state.journal.verb("child", self.table.name, child.id, rows.copy(), True):
+            with self.context.host.state.journal.verb("child", self.table.name, child.id, rows.copy(), True):
                 child.halt(rows)
 
     def _halt_children(self, rows: Rows) -> None:
@@ -147,7 +147,7 @@ class Custom(Node):
         return self.explanation(
             "running" if self.table.data[self._running, rows[0]] else "",
             {
-                name: shown(self.site, stored(cells), rows)
+                name: shown(self.context, stored(cells), rows)
                 for name, cells in ({} if self._instance is None else self._instance._cells).items()
             },
             [child.explain(rows) for child in self.children],

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from gumption.core.arrays import Ints
 from gumption.core.errors import DefinitionError, Problem, UnknownFieldError, UsageError, suggest
 from gumption.core.handles import Handles
 from gumption.core.layout import Cells, Layout
 from gumption.core.state import State
 from gumption.documents.doc import from_python
-from gumption.documents.shapes import BAD, Reading
+from gumption.documents.schemas import BAD, ReadContext
 from gumption.expressions.fields import Fields, add_fields
+from gumption.native.arrays import Ints
 
 if TYPE_CHECKING:
     from gumption.brains.node import Node
@@ -85,7 +85,7 @@ def require_group(agents: object) -> None:
 def add_state(
     state: State, layout: Layout, node_class: type[CustomNode], owner: str, problems: list[Problem]
 ) -> dict[str, Cells]:
-    reading = Reading(_no_files, _no_files, problems=problems)
+    reading = ReadContext(_no_files, _no_files, problems=problems)
     fields = Fields().read(from_python(node_class.fields, f"<{node_class.__name__}.fields>"), reading)
     return add_fields(state, layout, () if fields is BAD else fields, problems, owner)
 

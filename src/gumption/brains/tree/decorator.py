@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
-from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeSpec
-from gumption.core.arrays import Rows
 from gumption.core.layout import STATUS
 from gumption.core.status import RUNNING, Status
-from gumption.documents.shapes import REQUIRED, Key
+from gumption.documents.schemas import REQUIRED, Key
 from gumption.expressions import terms as t
+from gumption.native.arrays import Rows
 
 RUN = {"run": Key(AnyNode(), "The child.", REQUIRED)}
 
@@ -19,9 +19,9 @@ IS_FINISHED = t.less(RESULT, RUNNING)
 
 
 class Decorator(Node):
-    def __init__(self, site: Site, child: NodeSpec) -> None:
-        super().__init__(site)
-        self.child = site.child(child)
+    def __init__(self, context: NodeContext, child: NodeSpec) -> None:
+        super().__init__(context)
+        self.child = context.child(child)
         self.children = [self.child]
         self.may_run, self.may_skip = self.child.may_run, self.child.may_skip
 

@@ -5,19 +5,18 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable
 
+from gumption.brains.context import NodeContext
 from gumption.brains.leaves.write import Writer
 from gumption.brains.node import Node
 from gumption.brains.probe import fields_in
-from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
-from gumption.core.arrays import NO_ROWS, Rows
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS, Cells
 from gumption.core.status import FAILURE, RUNNING, Status
 from gumption.core.table import merge
 from gumption.core.types import ENTITY, UNKNOWN, Type, list_of
-from gumption.documents.shapes import REQUIRED, Choice, Flag, Key
+from gumption.documents.schemas import REQUIRED, Choice, Flag, Key
 from gumption.expressions import access
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
@@ -26,6 +25,7 @@ from gumption.expressions.compiler import Compiler, any_value
 from gumption.expressions.syntax import Expr, Expression
 from gumption.expressions.terms import Term
 from gumption.expressions.values import POISON, Items, Value, blank, choose
+from gumption.native.arrays import NO_ROWS, Rows
 
 _IDLE, _BETWEEN, _BUSY = range(3)
 _MOST_FROM_THE_GAME = 64  # A game's function does not say how long its list can be.
@@ -35,21 +35,21 @@ _ITEM = "@item"
 class ForEach(Node):
     """`place` is how far it has got in its copy of the list. A list that is consumed needs no copy."""
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        spec = site.spec
-        self.body = site.child(spec["run"])
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        spec = context.spec
+        self.body = context.child(spec["run"])
         self.children = [self.body]
         if_empty = Status[spec["if_empty"].upper()]
         self.may_skip = if_empty == Status.SKIPPED
-        self._phase = site.column("phase", labels=("between", self.body.id))
-        self._place = site.column("place")
-        wanted = any_value(site.scope, spec["into"]).type
+        self._phase = context.column("phase", labels=("between", self.body.id))
+        self._place = context.column("place")
+        wanted = any_value(context.scope, spec["into"]).type
         listed, queue = self._list(wanted)
         self._type = listed.type
         start = {STATUS: t.const(FAILURE)}
         items = listed.items if queue else [self._copy(item, n, start) for n, item in enumerate(listed.items)]
-        self._start = site.filter(listed.ok, start)
+        self._start = context.filter(listed.ok, start)
 
         item, after = blank(listed.type, t.FALSE), t.ZERO
         for index, candidate in reversed(list(enumerate(items))):
@@ -59,10 +59,10 @@ class ForEach(Node):
         if items and UNKNOWN not in (wanted, listed.type):
             source = Expr(ast.Name(_ITEM), spec.value.text, spec.value.at)
             writes = compile_writes(
-                site.scope.with_names(**{_ITEM: item}), [Assignment(spec["into"], source)]
+                context.scope.with_names(**{_ITEM: item}), [Assignment(spec["into"], source)]
             )
         found, waits = item.ok & writes.ok, ~item.ok & t.const(if_empty == Status.RUNNING)
-        self._found = site.filter(
+        self._found = context.filter(
             found,
             {
                 self._phase: t.select(waits, _BETWEEN, _IDLE),
@@ -70,10 +70,10 @@ class ForEach(Node):
                 STATUS: t.select(item.ok, FAILURE, float(if_empty)),
             },
         )
-        self._writer = Writer(site, writes, status=False)
-        self._advance = site.program(stores=_popped(queue, after) if queue else {self._place: after})
+        self._writer = Writer(context, writes, status=False)
+        self._advance = context.program(stores=_popped(queue, after) if queue else {self._place: after})
         failed, runs = t.equal(t.load(STATUS), FAILURE), t.equal(t.load(STATUS), RUNNING)
-        self._settle = site.program(
+        self._settle = context.program(
             stores={
                 self._phase: t.select(failed, _IDLE, t.select(runs, _BUSY, _BETWEEN)),
                 self._place: t.select(failed, 0.0, t.load(self._place)),
@@ -83,15 +83,15 @@ class ForEach(Node):
 
     def _list(self, wanted: Type) -> tuple[Items, Cells | None]:
         """The items, and the field that they are consumed from."""
-        expr: Expr = self.site.spec.value
+        expr: Expr = self.context.spec.value
         if expr.tree is None:
             return Items(UNKNOWN, [POISON]), None
-        compiler = Compiler(self.site.scope, expr)
+        compiler = Compiler(self.context.scope, expr)
         whole = compiler.any(
             expr.tree, UNKNOWN if wanted == UNKNOWN else list_of(wanted, _MOST_FROM_THE_GAME)
         )
         items = compiler.as_items(whole, expr.tree)
-        if not self.site.spec["consume"] or items.type == UNKNOWN:
+        if not self.context.spec["consume"] or items.type == UNKNOWN:
             return items, None
         if isinstance(whole, Items) or whole.home is None:
             hint = "Name one of the agent's own list fields, or leave `consume` out."
@@ -103,11 +103,11 @@ class ForEach(Node):
         kept = item.terms
         for part, term in enumerate(kept):
             if term.constant is None:
-                column = self.site.column(f"item{number}.{part}")
+                column = self.context.column(f"item{number}.{part}")
                 stores[column], kept[part] = term, t.load(column)
         ok, *cells = kept
         if item.type == ENTITY:
-            ok &= access.exists(self.site.linker, cells[0])
+            ok &= access.exists(self.context.linker, cells[0])
         return Value(item.type, tuple(cells), ok)
 
     def tick(self, rows: Rows) -> None:
@@ -130,7 +130,7 @@ class ForEach(Node):
 
     @property
     def label(self) -> str:
-        spec = self.site.spec
+        spec = self.context.spec
         return f"for_each {spec['into'].text} {'taken from' if spec['consume'] else 'in'} {spec.value.text}"
 
     @property
@@ -141,9 +141,9 @@ class ForEach(Node):
         explained, cells = super().explain(rows), self.table.data[:, rows[0]]
         if cells[self._phase]:
             explained.verdict = "running"
-            explained.facts = fields_in(self.site, self.site.spec["into"], rows)
-            if self.site.spec["consume"]:
-                explained.facts |= fields_in(self.site, self.site.spec.value, rows)
+            explained.facts = fields_in(self.context, self.context.spec["into"], rows)
+            if self.context.spec["consume"]:
+                explained.facts |= fields_in(self.context, self.context.spec.value, rows)
             else:
                 explained.facts["items_taken"] = int(cells[self._place])
         return explained

@@ -4,33 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node, can_fuse
 from gumption.brains.probe import fields_in, verdict_on
-from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
+from gumption.brains.tracing import Tracer
 from gumption.brains.tree.decorator import IS_RUNNING, RESULT, Decorator
-from gumption.brains.witness import Witness
-from gumption.core.arrays import Rows
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
-from gumption.documents.shapes import Key
+from gumption.documents.schemas import Key
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition
-from gumption.expressions.program import Frame
+from gumption.expressions.program import PendingWrites
 from gumption.expressions.syntax import Expression
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Rows
 
 _CONDITIONS = {"fail_if": FAILURE, "succeed_if": SUCCESS, "skip_if": SKIPPED, "while": SKIPPED}
 _ENDINGS = {"on_success": SUCCESS, "on_failure": FAILURE}
 
 
 class Guarded(Decorator):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site, site.spec.value)
-        spec = site.spec
-        self.conditions = {key: condition(site.scope, spec[key]) for key in _CONDITIONS if spec[key]}
-        self.hooks = {key: site.below(key).child(spec[key]) for key in (*_ENDINGS, "on_halt") if spec[key]}
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context, context.spec.value)
+        spec = context.spec
+        self.conditions = {key: condition(context.scope, spec[key]) for key in _CONDITIONS if spec[key]}
+        self.hooks = {key: context.below(key).child(spec[key]) for key in (*_ENDINGS, "on_halt") if spec[key]}
         self.children = [self.child, *self.hooks.values()]
         self.may_skip |= "skip_if" in self.conditions or "while" in self.conditions
         endings = [(status, self.hooks[key]) for key, status in _ENDINGS.items() if key in self.hooks]
@@ -42,15 +42,15 @@ class Guarded(Decorator):
             and not self._other_hooks
             and can_fuse(list(self.conditions.values()))
         )
-        self._running = site.column("running") if self.may_run else None
+        self._running = context.column("running") if self.may_run else None
         self._halts = self.may_run and "while" in self.conditions
         idle = t.TRUE if self._running is None else ~t.load(self._running)
-        self._before = site.program(stores={STATUS: self._test(Frame(), t.TRUE, idle)})
-        frame = Frame()
+        self._before = context.program(stores={STATUS: self._test(PendingWrites(), t.TRUE, idle)})
+        frame = PendingWrites()
         self._fuse_hooks(frame, t.TRUE, RESULT)
         if self._running is not None:
             frame.write(self._running, IS_RUNNING, t.TRUE)
-        self._after = site.program(stores=frame.stores) if frame.stores else None
+        self._after = context.program(stores=frame.stores) if frame.stores else None
 
     def tick(self, rows: Rows) -> None:
         if self.fusable:
@@ -81,14 +81,14 @@ class Guarded(Decorator):
             _tick_once(hook, rows)
             self.table.data[STATUS].put(rows, statuses)
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         verdict = self._test(frame, reached, t.TRUE)
         admitted = t.equal(verdict, RUNNING)
         status = t.select(admitted, self.child.fuse(frame, reached & admitted), verdict)
         self._fuse_hooks(frame, reached, status)
         return status
 
-    def _test(self, frame: Frame, reached: Term, idle: Term) -> Term:
+    def _test(self, frame: PendingWrites, reached: Term, idle: Term) -> Term:
         """The status that replaces the child's tick, or running if none does."""
         verdict = t.const(RUNNING)
         for key, holds in self.conditions.items():
@@ -97,17 +97,17 @@ class Guarded(Decorator):
             verdict, reached = t.select(applies, _CONDITIONS[key], verdict), reached & ~applies
         return verdict
 
-    def _fuse_hooks(self, frame: Frame, reached: Term, status: Term) -> None:
+    def _fuse_hooks(self, frame: PendingWrites, reached: Term, status: Term) -> None:
         for wanted, hook in self._fused_hooks:
             hook.fuse(frame, reached & t.equal(status, wanted))
 
     def explain(self, rows: Rows) -> Explanation:
-        site = self.site
+        context = self.context
         tests = [
             Explanation(
-                f"{key} {site.spec[key].text}",
-                verdict_on(site, holds, rows),
-                fields_in(site, site.spec[key], rows),
+                f"{key} {context.spec[key].text}",
+                verdict_on(context, holds, rows),
+                fields_in(context, context.spec[key], rows),
                 node=self.id,
             )
             for key, holds in self.conditions.items()
@@ -120,26 +120,26 @@ class Guarded(Decorator):
             "running" if running else "", None, [*tests, self.child.explain(rows), *hooks]
         )
 
-    def testify(self, witness: Witness) -> None:
+    def trace(self, tracer: Tracer) -> None:
         def explain(explain: Callable[[Rows], Explanation], rows: Rows) -> Explanation:
             part, count = explain(rows), len(self.conditions)
-            with witness.on_arrival(self):
+            with tracer.on_arrival(self):
                 part.children[:count] = explain(rows).children[:count]
             for test in part.children[:count]:
                 test.verdict = test.verdict.removesuffix(" now")
                 stops = test.verdict == ("false" if test.label.startswith("while ") else "true")
-                test.decisive = stops and self.child not in witness.visits
+                test.decisive = stops and self.child not in tracer.visits
             return part
 
         def after(run: Callable[[Rows], object], rows: Rows) -> object:
-            for status, hook in self._fused_hooks if witness.is_among(rows) else ():
-                if self.table.data[STATUS, witness.rows[0]] == status:
-                    witness.foresee(hook)
+            for status, hook in self._fused_hooks if tracer.is_among(rows) else ():
+                if self.table.data[STATUS, tracer.rows[0]] == status:
+                    tracer.foresee(hook)
             return run(rows)
 
-        witness.tap(self, "explain", explain)
+        tracer.tap(self, "explain", explain)
         if self._after is not None:
-            witness.tap(self._after, "run", after)
+            tracer.tap(self._after, "run", after)
 
 
 def _tick_once(hook: Node, rows: Rows) -> None:

@@ -14,12 +14,12 @@ from collections.abc import Callable
 from functools import cached_property
 
 from gumption.brains.node import Node
-from gumption.core.arrays import Rows
 from gumption.core.layout import STATUS, Column
 from gumption.core.status import RUNNING
 from gumption.expressions import terms as t
-from gumption.expressions.program import Filter, Frame, Program
+from gumption.expressions.program import Filter, PendingWrites, Program
 from gumption.expressions.scope import Linker
+from gumption.native.arrays import Rows
 
 _SMALL_TREE, _LARGE_TREE = 24, 300
 _SMALL_BATCH = 2000
@@ -41,7 +41,7 @@ class Inlined:
         self._node = node
         self._size = sum(1 for _ in node.walk())
         self.is_small = self._size <= _SMALL_TREE
-        parking = node.site.linker.part(_Parking)
+        parking = node.context.linker.part(_Parking)
         parking.owners += 1
         self._column, self._owner = parking.column, parking.owners
 
@@ -64,20 +64,20 @@ class Inlined:
             return None
         until = (t.load(self._column) - self._owner) / _OWNERS
         parked = t.less(t.TICK, until) & t.equal(t.floor(until), until) & self._node.quiet_while
-        return self._node.site.filter(~parked, {STATUS: t.const(RUNNING)})
+        return self._node.context.filter(~parked, {STATUS: t.const(RUNNING)})
 
     @cached_property
     def _tick(self) -> Program:
-        frame = Frame()
+        frame = PendingWrites()
         status = self._node.fuse(frame, t.TRUE)
         parked = t.ZERO
         if self._unparked is not None:
             until = t.clamp(frame.read([self._node.quiet_until], t.TRUE)[0], 0.0, 2.0**37)
             parked = until * _OWNERS + self._owner
-        return self._node.site.program(stores={**frame.stores, self._column: parked, STATUS: status})
+        return self._node.context.program(stores={**frame.stores, self._column: parked, STATUS: status})
 
     @cached_property
     def _halt(self) -> Program:
-        frame = Frame()
+        frame = PendingWrites()
         self._node.fuse_halt(frame, t.TRUE)
-        return self._node.site.program(stores={**frame.stores, self._column: t.ZERO})
+        return self._node.context.program(stores={**frame.stores, self._column: t.ZERO})

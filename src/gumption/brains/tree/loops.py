@@ -7,23 +7,23 @@ from typing import Any
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
 from gumption.brains.probe import fields_in, verdict_on
-from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
 from gumption.brains.tree.decorator import RESULT, RUN, Decorator
-from gumption.core.arrays import Floats, Rows
 from gumption.core.explanation import Explanation
-from gumption.core.kernel import kernel
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
 from gumption.core.types import LARGEST_INT
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import Reading, Schema, Shape
+from gumption.documents.schemas import JsonSchema, ReadContext, Schema
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, quantity
 from gumption.expressions.program import Filter
 from gumption.expressions.syntax import Expression
+from gumption.native.arrays import Floats, Rows
+from gumption.native.kernel import kernel
 
 # The phases of a running loop. An idle one has 0, even if a skip has left it a count.
 _BETWEEN_ROUNDS, _IN_A_ROUND = 1.0, 2.0
@@ -32,31 +32,31 @@ _BETWEEN_ROUNDS, _IN_A_ROUND = 1.0, 2.0
 class Loop(Decorator):
     """Runs its child until it has given `go_on` so many times. A negative limit is none."""
 
-    def __init__(self, site: Site, go_on: float) -> None:
-        super().__init__(site, site.spec["run"])
+    def __init__(self, context: NodeContext, go_on: float) -> None:
+        super().__init__(context, context.spec["run"])
         self.go_on = go_on
-        self._phase, self._done = site.column("phase"), site.column("done")
+        self._phase, self._done = context.column("phase"), context.column("done")
         phase, done = t.load(self._phase), t.load(self._done)
-        self._stop = site.program(stores={self._phase: t.ZERO, self._done: done * ~phase})
+        self._stop = context.program(stores={self._phase: t.ZERO, self._done: done * ~phase})
         self._limit, self._limits = -1.0, 0  # A fixed limit, or else the column that holds each agent's.
         self._start: Filter | None = None
         most = None
-        if site.spec.value != "forever":
-            count = quantity(site.scope, site.spec.value, "a count")
+        if context.spec.value != "forever":
+            count = quantity(context.scope, context.spec.value, "a count")
             limit = t.select(t.less(count.term, 0.0), -1.0, t.minimum(t.ceil(count.term), LARGEST_INT))
             ok = count.ok & t.between(count.term, -np.inf, np.inf)
             if (most := limit.constant) and ok.constant:
                 self._limit = most
             else:
-                self._limits, fresh = site.column("limit"), ~phase & ~done
+                self._limits, fresh = context.column("limit"), ~phase & ~done
                 ok, limit = t.substitute([ok, limit], {}, fresh)
                 stores = {
                     self._limits: t.select(fresh & ok, limit, t.load(self._limits)),
                     STATUS: t.select(ok, go_on, FAILURE),
                 }
-                self._start = site.filter(~fresh | ok & ~t.equal(limit, 0.0), stores)
+                self._start = context.filter(~fresh | ok & ~t.equal(limit, 0.0), stores)
         self.may_run |= most not in (0, 1)
-        site.uses(count_round)
+        context.uses(count_round)
 
     def tick(self, rows: Rows) -> None:
         if self._start is not None:
@@ -76,7 +76,7 @@ class Loop(Decorator):
 
     @property
     def label(self) -> str:
-        count = self.site.spec.value
+        count = self.context.spec.value
         return f"{super().label} {count if count == 'forever' else count.text}"
 
     def explain(self, rows: Rows) -> Explanation:
@@ -112,11 +112,11 @@ def count_round(
 class UntilResult(Decorator):
     keeps_state = False
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site, site.spec["run"])
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context, context.spec["run"])
         self.may_run, self.may_skip = True, False
-        wanted = SUCCESS if site.spec.value == "success" else FAILURE
-        self._after = site.program(stores={STATUS: t.select(~t.equal(RESULT, wanted), RUNNING, RESULT)})
+        wanted = SUCCESS if context.spec.value == "success" else FAILURE
+        self._after = context.program(stores={STATUS: t.select(~t.equal(RESULT, wanted), RUNNING, RESULT)})
 
     def tick(self, rows: Rows) -> None:
         self.child.tick(rows)
@@ -124,17 +124,17 @@ class UntilResult(Decorator):
 
     @property
     def label(self) -> str:
-        return f"until {self.site.spec.value}"
+        return f"until {self.context.spec.value}"
 
 
 class UntilCondition(Decorator):
     keeps_state = False
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site, site.spec["run"])
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context, context.spec["run"])
         self.may_run, self.may_skip = True, False
-        self.holds = condition(site.scope, site.spec.value)
-        self._test = site.program(stores={STATUS: self.holds})
+        self.holds = condition(context.scope, context.spec.value)
+        self._test = context.program(stores={STATUS: self.holds})
 
     def tick(self, rows: Rows) -> None:
         self._test.run(rows)
@@ -147,39 +147,39 @@ class UntilCondition(Decorator):
 
     @property
     def label(self) -> str:
-        return f"until {self.site.spec.value.text}"
+        return f"until {self.context.spec.value.text}"
 
     def explain(self, rows: Rows) -> Explanation:
-        site = self.site
-        verdict, facts = verdict_on(site, self.holds, rows), fields_in(site, site.spec.value, rows)
+        context = self.context
+        verdict, facts = verdict_on(context, self.holds, rows), fields_in(context, context.spec.value, rows)
         return self.explanation(verdict, facts, [self.child.explain(rows)])
 
 
-class Count(Shape):
+class Count(Schema):
     """`forever`, a whole number or an expression."""
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         if doc.value == "forever":
             return doc.value
         if type(doc.value) in (int, str) or (type(doc.value) is float and doc.value.is_integer()):
             return Expression().read(doc, reading)
         return reading.expected(doc, "a whole number, an expression or `forever`", _child_hint(doc))
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"type": ["integer", "string"]}
 
 
-class Ending(Shape):
+class Ending(Schema):
     """`success`, `failure` or a condition."""
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         if doc.value in ("success", "failure"):
             return doc.value
         if isinstance(doc.value, str | bool):
             return Expression().read(doc, reading)
         return reading.expected(doc, "`success`, `failure` or a condition", _child_hint(doc))
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"type": ["string", "boolean"]}
 
 
@@ -187,8 +187,8 @@ def _child_hint(doc: Doc) -> str:
     return "The child goes beside this key, under `run`." if isinstance(doc.value, dict | list) else ""
 
 
-def _until(site: Site) -> Node:
-    return UntilResult(site) if isinstance(site.spec.value, str) else UntilCondition(site)
+def _until(context: NodeContext) -> Node:
+    return UntilResult(context) if isinstance(context.spec.value, str) else UntilCondition(context)
 
 
 REPEAT = NodeType(

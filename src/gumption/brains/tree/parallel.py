@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node, can_fuse
-from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
-from gumption.core.arrays import Rows
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
 from gumption.core.types import INT
-from gumption.documents.shapes import Flag, Key, ListOf
+from gumption.documents.schemas import Flag, Key, ListOf
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import typed_value
-from gumption.expressions.program import Filter, Frame
+from gumption.expressions.program import Filter, PendingWrites
 from gumption.expressions.syntax import Expression
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Rows
 
 _DEFAULTS = {"successes": -1, "failures": 1}
 _UNFINISHED, _SUCCEEDED, _FAILED = 0.0, 1.0, 2.0
@@ -39,10 +39,10 @@ class Parallel(Node):
     So the tally stays right when a changed definition adds or removes children.
     """
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        spec = site.spec
-        self.children = children = site.children(spec.value)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        spec = context.spec
+        self.children = children = context.children(spec.value)
         self._finish_all, self._reactive = spec["finish_all"], spec["reactive"]
         if not children:
             raise mistake(spec.at, "a parallel needs at least one child")
@@ -56,21 +56,21 @@ class Parallel(Node):
         self.may_skip = all(child.may_skip for child in children) and (self._finish_all or not skips_succeed)
         self.fusable = all(child.fusable for child in children)
         self.fusable &= can_fuse([self._ok, *self._counts.values()])
-        self._active = site.column("active")
-        self._noted = {key: site.column(key) for key, n in self._counts.items() if n.constant is None}
+        self._active = context.column("active")
+        self._noted = {key: context.column(key) for key, n in self._counts.items() if n.constant is None}
         remembered = () if self._reactive or not self.may_run else children
-        self._results = [site.column(f"result{child.id.removeprefix(self.id)}") for child in remembered]
+        self._results = [context.column(f"result{child.id.removeprefix(self.id)}") for child in remembered]
         if not self.fusable:
-            self._tally = [site.column(name, scratch=True) for name in Tally._fields]
+            self._tally = [context.column(name, scratch=True) for name in Tally._fields]
             self._begin = self._beginning()
             self._after = [self._undecided(index) for index in range(len(children))]
-        self._forget = site.program(stores=dict.fromkeys([self._active, *self._results], t.ZERO))
+        self._forget = context.program(stores=dict.fromkeys([self._active, *self._results], t.ZERO))
 
     def _count(self, key: str) -> Term:
-        expr, most = self.site.spec[key], len(self.children)
+        expr, most = self.context.spec[key], len(self.children)
         if expr is None:
             return t.const(_DEFAULTS[key])
-        count = typed_value(self.site.scope, expr, INT, f"`{key}`")
+        count = typed_value(self.context.scope, expr, INT, f"`{key}`")
         if (count.term.constant or 0) > most:
             message = f"`{key}` is {count.term.constant:g}, which is more than the number of children, {most}"
             raise mistake(expr.at, message, "Write -1 for all of them.")
@@ -102,7 +102,7 @@ class Parallel(Node):
             stores[column] = t.select(idle & ok, count, t.load(column))
         ended = (t.total(t.equal(t.load(c), end) for c in self._results) for end in (_SUCCEEDED, _FAILED))
         stores.update(zip(self._tally, (*ended, t.ZERO), strict=True))
-        return self.site.filter(~idle | ok, stores)
+        return self.context.filter(~idle | ok, stores)
 
     def _undecided(self, index: int) -> Filter:
         ticked = ~t.load(self._results[index]) if self._results else t.TRUE
@@ -118,7 +118,7 @@ class Parallel(Node):
             stores[column] = t.select(
                 gains.succeeded, _SUCCEEDED, t.select(gains.failed, _FAILED, t.load(column))
             )
-        return self.site.filter(t.equal(status, RUNNING), stores)
+        return self.context.filter(t.equal(status, RUNNING), stores)
 
     def tick(self, rows: Rows) -> None:
         if self.fusable:
@@ -145,7 +145,7 @@ class Parallel(Node):
                 child.halt(rows)
         self._forget.run(rows)
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         undecided, successes, failures = frame.read([self._ok, *self._counts.values()], reached)
         tally, won = Tally(t.ZERO, t.ZERO, t.ZERO), t.FALSE
         for child in self.children:

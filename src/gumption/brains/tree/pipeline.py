@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from gumption.brains.context import NodeContext
 from gumption.brains.guard import Guard
 from gumption.brains.node import Node
-from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
-from gumption.core.arrays import Rows
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
-from gumption.documents.shapes import REQUIRED, Key, ListOf
+from gumption.documents.schemas import REQUIRED, Key, ListOf
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import ticks
 from gumption.expressions.syntax import Time
+from gumption.native.arrays import Rows
 
 _FAILED, _SUCCEEDED, _RUNS = (t.equal(t.load(STATUS), status) for status in (FAILURE, SUCCESS, RUNNING))
 _BUSY, _DONE = 1.0, 2.0
@@ -23,23 +23,25 @@ _BUSY, _DONE = 1.0, 2.0
 class Throttle(Node):
     """Any parent but a pipeline resets a child that has finished, so there it only passes ticks on."""
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        self._period = ticks(site.scope, site.spec.value)
-        self.body = site.child(site.spec["run"])
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        self._period = ticks(context.scope, context.spec.value)
+        self.body = context.child(context.spec["run"])
         self.children = [self.body]
-        self.may_run, self.may_skip = self.body.may_run or "pipeline" in site.context, self.body.may_skip
+        self.may_run, self.may_skip = self.body.may_run or "pipeline" in context.inherited, self.body.may_skip
         self._due: int | None = None
 
     def hold(self) -> None:
         """Keep time from one result to the next, until the parent halts this node."""
-        site = self.site
-        self._due = site.column("due")  # One more than the tick from which the child may start, or 0 if idle.
-        self._length, self._busy = site.column("period"), site.column("busy")
+        context = self.context
+        self._due = context.column(
+            "due"
+        )  # One more than the tick from which the child may start, or 0 if idle.
+        self._length, self._busy = context.column("period"), context.column("busy")
         due, idle = t.load(self._due), t.equal(t.load(self._due), 0.0)
         ok, fresh = t.substitute(self._period.terms, {}, idle)
         length = t.select(idle, t.select(ok, fresh, 0.0), t.load(self._length))
-        self._admitted = site.filter(
+        self._admitted = context.filter(
             t.select(idle, ok, t.load(self._busy) | t.at_most(due, t.TICK + 1)),
             {
                 self._due: t.select(idle & ok, t.TICK + length + 1, due),
@@ -48,7 +50,9 @@ class Throttle(Node):
             },
         )
         later = t.TICK + t.load(self._length) + 1
-        self._settle = site.program(stores={self._due: t.select(_SUCCEEDED, later, due), self._busy: _RUNS})
+        self._settle = context.program(
+            stores={self._due: t.select(_SUCCEEDED, later, due), self._busy: _RUNS}
+        )
 
     def tick(self, rows: Rows) -> None:
         if self._due is None:
@@ -65,7 +69,7 @@ class Throttle(Node):
 
     @property
     def label(self) -> str:
-        return f"throttle {self.site.spec.value.amount.text}"
+        return f"throttle {self.context.spec.value.amount.text}"
 
     def explain(self, rows: Rows) -> Explanation:
         explained, cells = super().explain(rows), self.table.data[:, rows[0]]
@@ -75,13 +79,15 @@ class Throttle(Node):
             explained.verdict = "running"
         elif cells[self._due]:
             explained.verdict = "waiting"
-            explained.facts["ticks_left"] = max(int(cells[self._due]) - 1 - self.site.host.state.tick, 0)
+            explained.facts["ticks_left"] = max(int(cells[self._due]) - 1 - self.context.host.state.tick, 0)
         return explained
 
 
 def _unwrapped(node: Node) -> list[Node]:
     """A child, and what it stands for through `when`, `use` and `guard`, from the outside in."""
-    wraps = isinstance(node, Guard) or (node.site.spec.type and node.site.spec.type.key in ("use", "guard"))
+    wraps = isinstance(node, Guard) or (
+        node.context.spec.type and node.context.spec.type.key in ("use", "guard")
+    )
     return [node, *_unwrapped(node.children[0])] if wraps and node.children else [node]
 
 
@@ -89,7 +95,7 @@ class Stage:
     """A pipeline's child. If it is a leaf that can run, `state` says whether it is busy, or done for good."""
 
     def __init__(self, pipeline: Pipeline, number: int, child: Node) -> None:
-        site, self.child, self._table = pipeline.site, child, pipeline.table
+        context, self.child, self._table = pipeline.context, child, pipeline.table
         *wrappers, inner = _unwrapped(child)
         self._guards = [wrapper for wrapper in wrappers if isinstance(wrapper, Guard)]
         self._throttle = inner if isinstance(inner, Throttle) else None
@@ -105,10 +111,10 @@ class Stage:
             stores[STATUS] = t.select(leads | _FAILED, t.load(STATUS), t.select(heard, SUCCESS, SKIPPED))
         self.state: int | None = None
         if inner.may_run and not inner.children:
-            self.state = inner.site.column("in_pipeline", labels=("busy", "done"))
+            self.state = inner.context.column("in_pipeline", labels=("busy", "done"))
             done = _SUCCEEDED & t.less(0.0, t.load(self.state))
             stores[self.state] = t.select(_RUNS, _BUSY, t.select(done, _DONE, 0.0))
-        self._going_on = site.filter(~leads & ~_FAILED, stores)
+        self._going_on = context.filter(~leads & ~_FAILED, stores)
 
     def tick(self, rows: Rows) -> Rows:
         """Gives those who go on to the next stage."""
@@ -135,15 +141,15 @@ class Stage:
 class Pipeline(Node):
     """`furthest` holds the last child that has been running, and `heard` whether any was not skipped."""
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        if not site.spec.value:
-            raise mistake(site.spec.at, "a `pipeline` needs at least one child")
-        self.children = site.given(pipeline=True).children(site.spec.value)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        if not context.spec.value:
+            raise mistake(context.spec.at, "a `pipeline` needs at least one child")
+        self.children = context.given(pipeline=True).children(context.spec.value)
         self.may_run = any(child.may_run for child in self.children)
         self.may_skip = all(child.may_skip for child in self.children)
-        self.furthest = site.column("furthest", labels=[child.id for child in self.children])
-        self.heard = site.column("heard", scratch=True)
+        self.furthest = context.column("furthest", labels=[child.id for child in self.children])
+        self.heard = context.column("heard", scratch=True)
         self._stages = [Stage(self, number, child) for number, child in enumerate(self.children, 1)]
 
     def tick(self, rows: Rows) -> None:

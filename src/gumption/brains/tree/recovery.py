@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
-from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
-from gumption.core.arrays import NO_ROWS, Rows
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
 from gumption.core.table import merge
 from gumption.core.types import INT
-from gumption.documents.shapes import REQUIRED, Flag, Key
+from gumption.documents.schemas import REQUIRED, Flag, Key
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import quantity
 from gumption.expressions.syntax import Expression
 from gumption.expressions.values import scalar
+from gumption.native.arrays import NO_ROWS, Rows
 
 RECOVERIES_A_TICK = 100
 _IDLE, _BODY, _HANDLER = range(3)
@@ -27,14 +27,14 @@ class Handled(Node):
 
     handling: str
 
-    def __init__(self, site: Site, handler_key: str) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext, handler_key: str) -> None:
+        super().__init__(context)
         self.children = self.body, self.handler = (
-            site.child(site.spec.value),
-            site.child(site.spec[handler_key]),
+            context.child(context.spec.value),
+            context.child(context.spec[handler_key]),
         )
         self.may_run, self.may_skip = self.body.may_run or self.handler.may_run, self.body.may_skip
-        self.phase = site.column("phase", labels=[child.id for child in self.children])
+        self.phase = context.column("phase", labels=[child.id for child in self.children])
 
     def halt(self, rows: Rows) -> None:
         for phase, running in self.table.partition(self.phase, 3, rows).items():
@@ -55,21 +55,21 @@ class Handled(Node):
 class Recover(Handled):
     handling = "recovering"
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site, "by")
-        given = site.spec["retries"]
-        retries = quantity(site.scope, given, "`retries`") if given else scalar(INT, t.const(1))
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context, "by")
+        given = context.spec["retries"]
+        retries = quantity(context.scope, given, "`retries`") if given else scalar(INT, t.const(1))
         count = t.floor(retries.term)
         self.may_run |= count.constant is None or not 0 <= count.constant < RECOVERIES_A_TICK
-        self._left = site.column("left")  # Negative for no limit.
+        self._left = context.column("left")  # Negative for no limit.
         left = t.load(self._left)
         ok = retries.ok & t.equal(count, count)
-        self._start = site.filter(ok, {self._left: t.select(ok, count, 0.0), STATUS: t.const(FAILURE)})
+        self._start = context.filter(ok, {self._left: t.select(ok, count, 0.0), STATUS: t.const(FAILURE)})
         mend = _FAILED & ~t.equal(left, 0.0)
-        self._after_body = site.filter(
+        self._after_body = context.filter(
             mend, {self.phase: t.select(_RUNS, _BODY, _IDLE), self._left: t.select(_RUNS | mend, left, 0.0)}
         )
-        self._after_handler = site.filter(
+        self._after_handler = context.filter(
             _SUCCEEDED,
             {
                 self.phase: t.select(_SUCCEEDED, _BODY, t.select(_RUNS, _HANDLER, _IDLE)),
@@ -97,7 +97,7 @@ class Recover(Handled):
 
     @property
     def label(self) -> str:
-        given = self.site.spec["retries"]
+        given = self.context.spec["retries"]
         return f"recover, retries {given.text if given else 1}"
 
     def explain(self, rows: Rows) -> Explanation:
@@ -110,10 +110,10 @@ class Recover(Handled):
 class Try(Handled):
     handling = "catching"
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site, "catch")
-        self._after_body = site.filter(_FAILED, {self.phase: t.select(_RUNS, _BODY, _IDLE)})
-        self._after_handler = site.program(
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context, "catch")
+        self._after_body = context.filter(_FAILED, {self.phase: t.select(_RUNS, _BODY, _IDLE)})
+        self._after_handler = context.program(
             stores={self.phase: t.select(_RUNS, _HANDLER, _IDLE), STATUS: t.select(_RUNS, RUNNING, FAILURE)}
         )
 
@@ -127,7 +127,7 @@ class Try(Handled):
             self._after_handler.run(catching)
 
     def halted(self, phase: int, rows: Rows) -> None:
-        if phase == _BODY and self.site.spec["catch_on_halt"]:
+        if phase == _BODY and self.context.spec["catch_on_halt"]:
             statuses = self.table.data[STATUS, rows]
             self.handler.tick(rows)
             self.handler.halt(rows)
@@ -135,7 +135,7 @@ class Try(Handled):
 
     @property
     def label(self) -> str:
-        return "try, catching halts too" if self.site.spec["catch_on_halt"] else "try"
+        return "try, catching halts too" if self.context.spec["catch_on_halt"] else "try"
 
 
 RECOVER = NodeType(

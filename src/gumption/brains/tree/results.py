@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
-from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
 from gumption.brains.tree.decorator import IS_FINISHED, RESULT, Decorator, in_words
-from gumption.core.arrays import Rows
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import RUNNING, SKIPPED, Status
-from gumption.documents.shapes import Choice, Flag, Key
+from gumption.documents.schemas import Choice, Flag, Key
 from gumption.expressions import terms as t
-from gumption.expressions.program import Frame
+from gumption.expressions.program import PendingWrites
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Rows
 
 
 class Invert(Decorator):
     keeps_state = False
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site, site.spec.value)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context, context.spec.value)
         self.fusable = self.child.fusable
-        self._after = site.program(stores={STATUS: t.select(IS_FINISHED, ~RESULT, RESULT)})
+        self._after = context.program(stores={STATUS: t.select(IS_FINISHED, ~RESULT, RESULT)})
 
     def tick(self, rows: Rows) -> None:
         if self.fusable:
@@ -32,7 +32,7 @@ class Invert(Decorator):
             self.child.tick(rows)
             self._after.run(rows)
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         status = self.child.fuse(frame, reached)
         return ~status if self.fusable else t.select(t.equal(status, RUNNING), RUNNING, ~status)
 
@@ -48,12 +48,12 @@ class Invert(Decorator):
 class Force(Decorator):
     keeps_state = False
 
-    def __init__(self, site: Site, status: float) -> None:
-        super().__init__(site, site.spec["run"])
+    def __init__(self, context: NodeContext, status: float) -> None:
+        super().__init__(context, context.spec["run"])
         self.status = status
         self.may_skip |= status == SKIPPED
         self.fusable = self.child.fusable and status != SKIPPED
-        self._after = site.program(stores={STATUS: t.select(IS_FINISHED, status, RESULT)})
+        self._after = context.program(stores={STATUS: t.select(IS_FINISHED, status, RESULT)})
 
     def tick(self, rows: Rows) -> None:
         if self.fusable:
@@ -62,7 +62,7 @@ class Force(Decorator):
             self.child.tick(rows)
             self._after.run(rows)
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         status = self.child.fuse(frame, reached)
         return (
             t.const(self.status) if self.fusable else t.select(t.equal(status, RUNNING), RUNNING, self.status)
@@ -86,15 +86,15 @@ class Always(Node):
 
     keeps_state = False
 
-    def __init__(self, site: Site, status: float) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext, status: float) -> None:
+        super().__init__(context)
         self.status = status
         self.may_run, self.may_skip, self.fusable = status == RUNNING, status == SKIPPED, status < RUNNING
 
     def tick(self, rows: Rows) -> None:
         self.table.fill(STATUS, self.status, rows)
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         return t.const(self.status)
 
     @property
@@ -105,14 +105,16 @@ class Always(Node):
 class Once(Decorator):
     """`result` is 0 until the child has finished, and then its status plus 1."""
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site, site.spec.value)
-        skip = site.spec["skip"]
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context, context.spec.value)
+        skip = context.spec["skip"]
         self.may_skip |= skip
         self.fusable = self.child.fusable and not skip
-        self._result = site.column("result")
-        self._remember = site.program(stores={self._result: IS_FINISHED * (RESULT + 1.0)})
-        self._recall = site.program(stores={STATUS: t.const(SKIPPED) if skip else t.load(self._result) - 1.0})
+        self._result = context.column("result")
+        self._remember = context.program(stores={self._result: IS_FINISHED * (RESULT + 1.0)})
+        self._recall = context.program(
+            stores={STATUS: t.const(SKIPPED) if skip else t.load(self._result) - 1.0}
+        )
 
     def tick(self, rows: Rows) -> None:
         if self.fusable:
@@ -125,7 +127,7 @@ class Once(Decorator):
         if len(done):
             self._recall.run(done)
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         result = t.load(self._result)
         status = t.select(result, result - 1.0, self.child.fuse(frame, reached & ~result))
         frame.write(self._result, status + 1.0, reached)
@@ -138,17 +140,17 @@ class Once(Decorator):
         return explained
 
 
-def _force(site: Site) -> Node:
-    status = float(Status[site.spec.value.upper()])
-    if site.spec["run"] is None:
-        return Always(site, status)
+def _force(context: NodeContext) -> Node:
+    status = float(Status[context.spec.value.upper()])
+    if context.spec["run"] is None:
+        return Always(context, status)
     if status == RUNNING:
         raise mistake(
-            site.spec.record.place("force"),
+            context.spec.record.place("force"),
             "a child's result cannot be forced to `running`",
             "To start the child again and again, write `until: false`.",
         )
-    return Force(site, status)
+    return Force(context, status)
 
 
 INVERT = NodeType("invert", AnyNode(), "Exchanges its child's success and failure.", Invert)

@@ -2,33 +2,33 @@
 
 from __future__ import annotations
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
-from gumption.brains.site import Site
 from gumption.brains.spec import AnyNode, NodeType
-from gumption.core.arrays import NO_ROWS, Rows
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
 from gumption.core.table import merge
-from gumption.documents.shapes import Flag, Key, ListOf
+from gumption.documents.schemas import Flag, Key, ListOf
 from gumption.expressions import terms as t
 from gumption.expressions.program import Filter
+from gumption.native.arrays import NO_ROWS, Rows
 
 
 class RoundRobin(Node):
     """`turn` holds the child whose turn it is, or 0 for the first. It outlasts a success."""
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        if not site.spec.value:
-            raise mistake(site.spec.at, "a `round_robin` needs at least one child")
-        self.children = site.children(site.spec.value)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        if not context.spec.value:
+            raise mistake(context.spec.at, "a `round_robin` needs at least one child")
+        self.children = context.children(context.spec.value)
         self.may_run = any(child.may_run for child in self.children)
-        self.may_skip = site.spec["wrap"] and all(child.may_skip for child in self.children)
-        self._turn = site.column("turn", labels=[child.id for child in self.children])
-        self._running = site.column("running")
-        self._passed, self._failed = site.column("passed"), site.column("failed")  # Since it started.
+        self.may_skip = context.spec["wrap"] and all(child.may_skip for child in self.children)
+        self._turn = context.column("turn", labels=[child.id for child in self.children])
+        self._running = context.column("running")
+        self._passed, self._failed = context.column("passed"), context.column("failed")  # Since it started.
         self._going_on = [self._after(number) for number in range(1, len(self.children) + 1)]
 
     def _after(self, number: int) -> Filter:
@@ -36,7 +36,7 @@ class RoundRobin(Node):
         runs, won = t.equal(status, RUNNING), t.equal(status, SUCCESS)
         passed = t.load(self._passed) + (~runs & ~won)
         failed = t.load(self._failed) | t.equal(status, FAILURE)
-        if number == count and not self.site.spec["wrap"]:
+        if number == count and not self.context.spec["wrap"]:
             spent, verdict = ~runs, t.const(FAILURE)
         else:
             spent, verdict = ~runs & ~won & t.at_most(count, passed), t.select(failed, FAILURE, SKIPPED)
@@ -48,7 +48,7 @@ class RoundRobin(Node):
             self._failed: t.select(over, 0.0, failed),
             STATUS: t.select(spent, verdict, status),
         }
-        return self.site.filter(~runs & ~over, stores)
+        return self.context.filter(~runs & ~over, stores)
 
     def tick(self, rows: Rows) -> None:
         turns = self.table.partition(self._turn, len(self.children) + 1, rows)
@@ -69,7 +69,7 @@ class RoundRobin(Node):
 
     @property
     def label(self) -> str:
-        return "round_robin, wrapping" if self.site.spec["wrap"] else "round_robin"
+        return "round_robin, wrapping" if self.context.spec["wrap"] else "round_robin"
 
     def explain(self, rows: Rows) -> Explanation:
         explained, cells = super().explain(rows), self.table.data[:, rows[0]]

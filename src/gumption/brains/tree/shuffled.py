@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
-from gumption.brains.site import Site
-from gumption.core.arrays import Rows
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
@@ -16,6 +15,7 @@ from gumption.expressions import terms as t
 from gumption.expressions.compiler import quantity
 from gumption.expressions.program import Filter
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Rows
 
 _HEAVIEST = 1e300  # So that the weights always have a finite sum.
 
@@ -26,35 +26,35 @@ class ShuffledSelect(Node):
     That gives every order the same odds as one shuffle would, and usually costs a single draw.
     """
 
-    def __init__(self, site: Site, children: Sequence[Node], yields: bool) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext, children: Sequence[Node], yields: bool) -> None:
+        super().__init__(context)
         self.children = children
-        self._weighted = site.spec["weights"] is not None
+        self._weighted = context.spec["weights"] is not None
         self.may_run = yields or any(child.may_run for child in children)
         # Weights can leave out all the children that never skip.
         self.may_skip = (any if self._weighted else all)(child.may_skip for child in children)
-        self._drawn = site.column("drawn", labels=[child.id for child in children])
-        self._untried = [site.column(f"weight{child.id.removeprefix(self.id)}") for child in children]
-        self._all_skipped = site.column("all_skipped")
-        self._resumed = site.column("resumed")
+        self._drawn = context.column("drawn", labels=[child.id for child in children])
+        self._untried = [context.column(f"weight{child.id.removeprefix(self.id)}") for child in children]
+        self._all_skipped = context.column("all_skipped")
+        self._resumed = context.column("resumed")
         drawn, stores = self._draw(self._weights(), t.TRUE)
         stores |= {self._drawn: drawn, self._all_skipped: t.TRUE, self._resumed: t.FALSE}
-        self._start = site.filter(t.less(0.0, drawn), stores | {STATUS: t.const(FAILURE)})
+        self._start = context.filter(t.less(0.0, drawn), stores | {STATUS: t.const(FAILURE)})
         self._after = self._going_on(yields)
 
     def _weights(self) -> list[Term]:
-        spec, count = self.site.spec, len(self.children)
+        spec, count = self.context.spec, len(self.children)
         if not self._weighted:
             return [t.TRUE] * count
         if len(spec["weights"]) != count:
             message = f"`weights` needs one weight for each child: {count}, not {len(spec['weights'])}"
             raise mistake(spec.record.place("weights"), message)
-        values = [quantity(self.site.scope, weight, "a weight") for weight in spec["weights"]]
+        values = [quantity(self.context.scope, weight, "a weight") for weight in spec["weights"]]
         return [t.select(~(w.ok & t.less(0.0, w.term)), 0.0, t.minimum(w.term, _HEAVIEST)) for w in values]
 
     def _draw(self, weights: Sequence[Term], reached: Term) -> tuple[Term, dict[int, Term]]:
         """The child that is drawn, or 0 if none is left, and the weights without it."""
-        mark = self.site.scope.draw(reached) * t.total(weights)
+        mark = self.context.scope.draw(reached) * t.total(weights)
         drawn = before = t.ZERO
         for number, weight in enumerate(weights, 1):
             drawn = t.select(t.less(0.0, weight) & t.at_most(before, mark), number, drawn)
@@ -75,7 +75,7 @@ class ShuffledSelect(Node):
             self._resumed: running,
             STATUS: t.select(pauses, RUNNING, t.select(skipped & ~all_skipped, FAILURE, status)),
         }
-        return self.site.filter(more & ~pauses, stores)
+        return self.context.filter(more & ~pauses, stores)
 
     def tick(self, rows: Rows) -> None:
         idle, busy = self.table.split(self._drawn, 0.0, rows)

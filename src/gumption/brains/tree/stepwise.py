@@ -4,38 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
-from gumption.brains.site import Site
-from gumption.core.arrays import NO_ROWS, Rows
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import RUNNING, SKIPPED, SUCCESS
 from gumption.core.table import merge
 from gumption.expressions import terms as t
-from gumption.expressions.program import Filter, Frame
+from gumption.expressions.program import Filter, PendingWrites
 from gumption.expressions.terms import Term
+from gumption.native.arrays import NO_ROWS, Rows
 
 
 class StepwiseChain(Node):
     """`place` holds the child to tick next, from 1, and `child` the one that is running."""
 
     def __init__(
-        self, site: Site, children: Sequence[Node], go_on: float, yields: bool, memory: bool
+        self, context: NodeContext, children: Sequence[Node], go_on: float, yields: bool, memory: bool
     ) -> None:
-        super().__init__(site)
+        super().__init__(context)
         assert go_on == SUCCESS or not memory
         self.children, self._go_on, self._yields, self._memory = children, go_on, yields, memory
         self.may_run = yields or any(child.may_run for child in children)
         self.may_skip = all(child.may_skip for child in children)
         self.fusable = not yields and all(child.fusable for child in children)
         labels = [child.id for child in children]
-        self._place = site.column("place", labels=labels)
-        self._child = site.column("child", labels=labels)
-        self._active = site.column("active")
-        self._all_skipped = site.column("all_skipped") if self.may_skip else None
+        self._place = context.column("place", labels=labels)
+        self._child = context.column("child", labels=labels)
+        self._active = context.column("active")
+        self._all_skipped = context.column("all_skipped") if self.may_skip else None
         self._after = [self._going_on(number) for number in range(1, len(children) + 1)]
         forgotten = (self._child, self._active, self._all_skipped, None if memory else self._place)
-        self._forget = site.program(stores={column: t.ZERO for column in forgotten if column is not None})
+        self._forget = context.program(stores={column: t.ZERO for column in forgotten if column is not None})
 
     def _going_on(self, number: int) -> Filter:
         status, more = t.load(STATUS), t.const(number < len(self.children))
@@ -52,7 +52,7 @@ class StepwiseChain(Node):
             unbroken = t.TRUE if number == 1 else t.load(self._all_skipped)
             stores[self._all_skipped] = unbroken & (running | skipped & more)
         stores[STATUS] = t.select(pauses, RUNNING, t.select(skipped & ~unbroken, self._go_on, status))
-        return self.site.filter((passed | skipped) & ~pauses, stores)
+        return self.context.filter((passed | skipped) & ~pauses, stores)
 
     def tick(self, rows: Rows) -> None:
         if self.fusable:
@@ -71,7 +71,7 @@ class StepwiseChain(Node):
                 self.children[number - 1].halt(running)
         self._forget.run(rows)
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         (place,) = frame.read([t.load(self._place)], reached)
         passed, stopped = t.TRUE, t.ZERO
         for number, child in enumerate(self.children, 1):

@@ -7,19 +7,19 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.brains.site import Site
+from gumption.brains.context import NodeContext
 from gumption.brains.spec import NodeType
 from gumption.brains.tree.decorator import IS_RUNNING, RESULT, RUN, Decorator, in_words
-from gumption.core.arrays import NO_ROWS, Floats, Rows
 from gumption.core.explanation import Explanation
-from gumption.core.kernel import kernel
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import ticks
-from gumption.expressions.program import Filter, Frame
+from gumption.expressions.program import Filter, PendingWrites
 from gumption.expressions.syntax import Time
 from gumption.expressions.terms import Term
+from gumption.native.arrays import NO_ROWS, Floats, Rows
+from gumption.native.kernel import kernel
 
 _UNSET = -1.0
 
@@ -27,13 +27,13 @@ _UNSET = -1.0
 class Timer(Decorator):
     """`fixed` is the time in ticks if that is the same for everyone. Such a time needs no program to start."""
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site, site.spec["run"])
-        self._state = site.host.state
-        self.end = site.column("end", _UNSET)
-        self.time = ticks(site.scope, site.spec.value)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context, context.spec["run"])
+        self._state = context.host.state
+        self.end = context.column("end", _UNSET)
+        self.time = ticks(context.scope, context.spec.value)
         self.fixed = self.time.term.constant if self.time.ok.constant else None
-        site.uses(split_due)
+        context.uses(split_due)
 
     def starter(self, idle: Term, column: int, value: Term) -> Filter | None:
         """Works out a time that is not fixed, and lets through all but those for whom it has no value."""
@@ -41,7 +41,7 @@ class Timer(Decorator):
             return None
         ok, value = t.substitute([self.time.ok, value], {}, idle)
         stores = {column: t.select(idle & ok, value, t.load(column)), STATUS: t.const(FAILURE)}
-        return self.site.filter(~idle | ok, stores)
+        return self.context.filter(~idle | ok, stores)
 
     def split(self, rows: Rows, status: float, end: float = _UNSET) -> tuple[Rows, Rows]:
         """Those whose time is up, and the others. All get `status`, and an unset timer is set to `end`."""
@@ -57,7 +57,7 @@ class Timer(Decorator):
 
     @property
     def label(self) -> str:
-        return f"{super().label} {self.site.spec.value.amount.text}"
+        return f"{super().label} {self.context.spec.value.amount.text}"
 
 
 @kernel("i8(f8[:, ::1], i8, f8, f8, f8, u4[::1], u4[::1])")
@@ -82,14 +82,14 @@ class Countdown(Timer):
 
     least = 0.0
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
         end = t.load(self.end)
         self._length = max(self.fixed or 0.0, self.least)
         self._start = self.starter(
             t.equal(end, _UNSET), self.end, t.TICK + t.maximum(self.time.term, self.least)
         )
-        self._after = site.program(stores={self.end: t.select(~IS_RUNNING, _UNSET, end)})
+        self._after = context.program(stores={self.end: t.select(~IS_RUNNING, _UNSET, end)})
 
     def count_down(self, rows: Rows, status: float) -> tuple[Rows, Rows]:
         if self._start is not None:
@@ -121,7 +121,7 @@ class Timeout(Countdown):
             self.halt(late)
         self.run_child(in_time)
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         end = t.select(t.equal(t.load(self.end), _UNSET), t.TICK + self._length, t.load(self.end))
         late = t.at_most(end, t.TICK)
         status = t.select(late, FAILURE, self.child.fuse(frame, reached & ~late))
@@ -129,7 +129,7 @@ class Timeout(Countdown):
         frame.write(self.end, t.select(~t.equal(status, RUNNING), _UNSET, end), reached)
         return status
 
-    def fuse_halt(self, frame: Frame, where: Term) -> None:
+    def fuse_halt(self, frame: PendingWrites, where: Term) -> None:
         super().fuse_halt(frame, where)
         frame.write(self.end, t.const(_UNSET), where)
 
@@ -143,8 +143,8 @@ class Timeout(Countdown):
 
 
 class Delay(Countdown):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
         self.may_run |= self.fixed != 0
 
     def tick(self, rows: Rows) -> None:
@@ -152,17 +152,19 @@ class Delay(Countdown):
 
 
 class Cooldown(Timer):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        self._running = site.column("running")
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        self._running = context.column("running")
         running, end, length = t.load(self._running), t.load(self.end), self.time.term
         self._start = None
         if self.fixed is None:
-            column = site.column("length")
+            column = context.column("length")
             self._start, length = self.starter(~running, column, length), t.load(column)
         spent, ready = t.equal(RESULT, SUCCESS) | running & ~IS_RUNNING, t.TICK + length
-        self._after = site.program(stores={self.end: t.select(spent, ready, end), self._running: IS_RUNNING})
-        self._stop = site.program(stores={self.end: t.select(running, ready, end), self._running: t.FALSE})
+        self._after = context.program(
+            stores={self.end: t.select(spent, ready, end), self._running: IS_RUNNING}
+        )
+        self._stop = context.program(stores={self.end: t.select(running, ready, end), self._running: t.FALSE})
 
     def tick(self, rows: Rows) -> None:
         rows = self.split(rows, FAILURE)[0]
@@ -188,15 +190,15 @@ class Cooldown(Timer):
 class RateLimit(Timer):
     """`last` is the child's last result other than running, and failure until it has given one."""
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        self._running, self._last = site.column("running"), site.column("last", FAILURE)
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        self._running, self._last = context.column("running"), context.column("last", FAILURE)
         running, last, end = t.load(self._running), t.load(self._last), t.load(self.end)
         due = ~running & t.at_most(end, t.TICK)
         ok, length = t.substitute([self.time.ok, self.time.term], {}, due)
         stores = {self.end: t.select(due & ok, t.TICK + length, end), STATUS: t.select(due, FAILURE, last)}
-        self._admit = site.filter(running | due & ok, stores)
-        self._after = site.program(
+        self._admit = context.filter(running | due & ok, stores)
+        self._after = context.program(
             stores={self._running: IS_RUNNING, self._last: t.select(IS_RUNNING, last, RESULT)}
         )
 

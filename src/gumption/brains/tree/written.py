@@ -4,63 +4,63 @@ from __future__ import annotations
 
 import ast
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Broken, Node
-from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
-from gumption.brains.witness import Witness
-from gumption.core.arrays import Rows
+from gumption.brains.tracing import Tracer
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.types import UNKNOWN
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler
-from gumption.expressions.program import Frame
+from gumption.expressions.program import PendingWrites
 from gumption.expressions.syntax import Expr, Expression
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Items
+from gumption.native.arrays import Rows
 
 
 class Written(Node):
     may_run = False
     fusable = True
 
-    def __init__(self, site: Site, field: str) -> None:
-        super().__init__(site)
-        self._counter = site.linker.layout.count_writes(field)
-        self._seen = site.column(f"seen.{field}")
+    def __init__(self, context: NodeContext, field: str) -> None:
+        super().__init__(context)
+        self._counter = context.linker.layout.count_writes(field)
+        self._seen = context.column(f"seen.{field}")
 
-    def fuse(self, frame: Frame, reached: Term) -> Term:
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         count, seen = frame.read([t.load(self._counter), t.load(self._seen)], reached)
         frame.write(self._seen, count, reached)
         return ~t.equal(count, seen)
 
     @property
     def label(self) -> str:
-        return f"written {self.site.spec.value.text}"
+        return f"written {self.context.spec.value.text}"
 
     def explain(self, rows: Rows) -> Explanation:
         cells = self.table.data[:, rows[0]]
         return self.explanation("false now" if cells[self._counter] == cells[self._seen] else "true now")
 
-    def held(self, witness: Witness) -> bool:
-        return bool(witness.visits[self].status)
+    def held(self, tracer: Tracer) -> bool:
+        return bool(tracer.visits[self].status)
 
 
-def _build(site: Site) -> Node:
-    expr: Expr = site.spec.value
+def _build(context: NodeContext) -> Node:
+    expr: Expr = context.spec.value
     if (tree := expr.tree) is None:
-        return Broken(site)
+        return Broken(context)
     # Looked up directly, because an expression may not name a field that holds an object.
     name = tree.id if isinstance(tree, ast.Name) else ""
-    given = site.scope.names.get(name)
-    if (home := given.home if given else site.linker.layout.fields.get(name)) is not None:
-        return Written(site, home.name)
-    value = Compiler(site.scope, expr).any(tree)
+    given = context.scope.names.get(name)
+    if (home := given.home if given else context.linker.layout.fields.get(name)) is not None:
+        return Written(context, home.name)
+    value = Compiler(context.scope, expr).any(tree)
     if value.type == UNKNOWN:
-        return Broken(site)
+        return Broken(context)
     if isinstance(value, Items) or value.home is None:
         raise mistake(expr.at, "`written` watches a whole field of the agent's own", "Name one, as in goal.")
-    return Written(site, value.home.name)
+    return Written(context, value.home.name)
 
 
 WRITTEN = NodeType(

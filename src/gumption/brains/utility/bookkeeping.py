@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gumption.brains.detail import next_turn
+from gumption.brains.context import NodeContext
+from gumption.brains.lod import next_turn
 from gumption.brains.node import Node
-from gumption.brains.site import Site
 from gumption.brains.utility.scoring import Rules, Scorer
 from gumption.brains.utility.targets import NEW_BOX
 from gumption.core.codec import BOXED
@@ -16,7 +16,7 @@ from gumption.core.types import ENTITY
 from gumption.expressions import access
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import ticks
-from gumption.expressions.program import Frame, Program
+from gumption.expressions.program import PendingWrites, Program
 from gumption.expressions.terms import Term
 
 # Fused runs cost every agent a little for each action, so with many actions sorting the agents wins.
@@ -28,41 +28,41 @@ class Bookkeeping:
 
     def __init__(
         self,
-        site: Site,
+        context: NodeContext,
         rules: Rules,
         scorers: Sequence[Scorer],
         runs: Sequence[Node],
-        sites: Sequence[Site],
+        sites: Sequence[NodeContext],
         last: int,
     ) -> None:
-        current, ballot, claim = rules.current, rules.ballot, rules.claim
+        current, best, claim = rules.current, rules.best, rules.claim
         menu, may_run = [scorer.dish for scorer in scorers], any(run.may_run for run in runs)
-        action, best = t.load(current.action), t.load(ballot.action)
-        best_target = list(map(t.load, ballot.target))
+        action, leader = t.load(current.action), t.load(best.action)
+        best_target = list(map(t.load, best.target))
 
         def among(column: Term, wanted: Sequence[object]) -> Term:
             return t.any_of(t.equal(column, number) for number, yes in enumerate(wanted, 1) if yes)
 
         on_entity = [scorer.type == ENTITY for scorer in scorers]
         due, turn = ~among(action, [d.record["commit"] for d in menu]), {}
-        if may_run and (period := site.fixed_ticks(site.spec.value["every"])) > 1:
+        if may_run and (period := context.fixed_ticks(context.spec.value["every"])) > 1:
             # The turn is remembered, because an agent that does not think on every tick may pass over it.
-            column = site.column("turn")
+            column = context.column("turn")
             due, turn = due & t.at_most(t.load(column), t.TICK), {column: next_turn(period)}
         if any(on_entity) and due.constant != 1:
             target = t.load(current.target[0])
-            due |= among(action, on_entity) & t.less(0.0, target) & ~access.exists(site.linker, target)
-        self.due = site.filter(due | ~action if may_run else t.TRUE)
-        self.displaced = site.filter(t.less(0.0, action) & ~current.is_on(best, best_target))
+            due |= among(action, on_entity) & t.less(0.0, target) & ~access.exists(context.linker, target)
+        self.due = context.filter(due | ~action if may_run else t.TRUE)
+        self.displaced = context.filter(t.less(0.0, action) & ~current.is_on(leader, best_target))
 
-        adopted = {current.action: best, last: best, current.score: t.load(ballot.score)}
+        adopted = {current.action: leader, last: leader, current.score: t.load(best.score)}
         adopted |= dict(zip(current.target, best_target, strict=True))
         if current.boxes:
-            new_box = among(best, on_entity) & t.equal(best_target[0], NEW_BOX)
+            new_box = among(leader, on_entity) & t.equal(best_target[0], NEW_BOX)
             adopted[current.target[0]] = t.select(new_box, BOXED, best_target[0])
         if claim is not None and best_target:
-            adopted[claim] = t.select(among(best, [d.record["claim"] for d in menu]), best_target[0], 0.0)
-        self.adopt = site.program(stores=adopted | turn)
+            adopted[claim] = t.select(among(leader, [d.record["claim"] for d in menu]), best_target[0], 0.0)
+        self.adopt = context.program(stores=adopted | turn)
 
         rests = [
             (scorer, ticks(inner.scope, scorer.dish.record["cooldown"]))
@@ -81,21 +81,21 @@ class Bookkeeping:
             return stores
 
         status = t.select(~action, FAILURE, t.load(STATUS))
-        self.finish = site.program(stores={**ending(~t.equal(status, RUNNING)), STATUS: status})
-        self.release = site.program(stores=ending(t.TRUE))
+        self.finish = context.program(stores={**ending(~t.equal(status, RUNNING)), STATUS: status})
+        self.release = context.program(stores=ending(t.TRUE))
         self.at_once = None
         if len(runs) <= _MOST_FUSED and all(child.fusable for child in runs):
-            self.at_once = _fused_runs(site, runs, current.action, adopted, ending(t.TRUE))
+            self.at_once = _fused_runs(context, runs, current.action, adopted, ending(t.TRUE))
 
 
 def _fused_runs(
-    site: Site, runs: Sequence[Node], action: int, adopted: dict[int, Term], ending: dict[int, Term]
+    context: NodeContext, runs: Sequence[Node], action: int, adopted: dict[int, Term], ending: dict[int, Term]
 ) -> Program:
     """Adopts, runs and ends the choice in one pass, which is quicker than sorting the agents by action."""
-    frame, status = Frame(), t.FALSE
+    frame, status = PendingWrites(), t.FALSE
     frame.stores.update(adopted)
     for number, child in enumerate(runs, 1):
         chosen = t.equal(adopted[action], number)
         status |= chosen & child.fuse(frame, chosen)
     ended = dict(zip(ending, frame.read(list(ending.values()), t.TRUE), strict=True))
-    return site.program(stores={**frame.stores, **ended, STATUS: status})
+    return context.program(stores={**frame.stores, **ended, STATUS: status})

@@ -9,45 +9,47 @@ from itertools import groupby
 import numpy as np
 
 from gumption.brains.claims import KERNELS, Claims
-from gumption.brains.site import Site
-from gumption.brains.utility.ballot import Candidates
-from gumption.brains.utility.menu import separated
+from gumption.brains.context import NodeContext
+from gumption.brains.utility.action_list import separated
+from gumption.brains.utility.candidates import Candidates
 from gumption.brains.utility.scoring import Rules, Scorer
-from gumption.core.arrays import Rows
 from gumption.core.errors import suggest
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Rows
 
 # How often the loser of a claim may try for another before it settles for an action without one.
 CLAIM_ROUNDS = 4
 
 
 class Chooser:
-    def __init__(self, site: Site, rules: Rules, scorers: Sequence[Scorer], sets: int | None) -> None:
-        self._site, self._rules, self._scorers, self._sets = site, rules, scorers, sets
-        self._table, self._ballot = site.table, rules.ballot
+    def __init__(
+        self, context: NodeContext, rules: Rules, scorers: Sequence[Scorer], sets: int | None
+    ) -> None:
+        self._context, self._rules, self._scorers, self._sets = context, rules, scorers, sets
+        self._table, self._best = context.table, rules.best
         self._plans: dict[float, list[Program | Scorer]] = {}
         self._draw = self._lottery() if rules.options["pick"] == "weighted" else None
         self._default = self._fallback()
         self._claims = None
         if rules.claim is not None:
-            site.uses(*KERNELS)
-            self._claims = site.host.view.service(Claims)
+            context.uses(*KERNELS)
+            self._claims = context.host.view.service(Claims)
             action, target = (
-                t.load(self._ballot.action),
-                t.load(self._ballot.target[0]) if self._ballot.target else t.ZERO,
+                t.load(self._best.action),
+                t.load(self._best.target[0]) if self._best.target else t.ZERO,
             )
             capacity = t.total(
                 t.equal(action, s.number) * s.dish.record["claim"] for s in scorers if s.dish.record["claim"]
             )
-            self._asking = site.filter(t.less(0.0, capacity) & ~t.equal(target, t.load(rules.claim)))
-            self._request = site.program([target, t.load(self._ballot.score), capacity])
+            self._asking = context.filter(t.less(0.0, capacity) & ~t.equal(target, t.load(rules.claim)))
+            self._request = context.program([target, t.load(self._best.score), capacity])
 
     def available(self, sets: float) -> list[Scorer]:
         """In the order that breaks ties: the agent's own actions, its sets in its order, and then offers."""
-        names = [None, *separated(self._site.host.state.symbols.texts[sets])]
+        names = [None, *separated(self._context.host.state.symbols.texts[sets])]
         held = [
             s for name in names for s in self._scorers if s.dish.action_set == name and not s.dish.offered
         ]
@@ -81,7 +83,7 @@ class Chooser:
                     step.run(rows)
                     continue
                 for candidates in step.candidates(rows):
-                    self._ballot.vote(candidates)
+                    self._best.vote(candidates)
                     seen.append(candidates)
             if self._draw is not None:
                 self._draw_lots(self._draw, rows, seen)
@@ -104,11 +106,11 @@ class Chooser:
         for plain, run in groupby(scorers, lambda scorer: scorer.is_plain and self._draw is None):
             if plain:
                 scores = [(scorer.number, scorer.score) for scorer in run]
-                steps.append(self._site.program(stores=self._ballot.fold(scores, fresh=not steps)))
+                steps.append(self._context.program(stores=self._best.fold(scores, fresh=not steps)))
             else:
                 steps += run
         if not steps or isinstance(steps[0], Scorer):
-            steps.insert(0, self._site.program(stores=self._ballot.fold([], fresh=True)))
+            steps.insert(0, self._context.program(stores=self._best.fold([], fresh=True)))
         self._plans[sets] = steps
         return steps
 
@@ -118,38 +120,38 @@ class Chooser:
         The running action keeps its place while it stays in the band. Drawing again on every tick would
         never let an agent finish anything.
         """
-        action, score, *target = map(t.argument, range(2 + len(self._ballot.target)))
+        action, score, *target = map(t.argument, range(2 + len(self._best.target)))
         entered = t.less(0.0, score) & t.at_most(
-            t.load(self._ballot.score) * self._rules.options["band"], score
+            t.load(self._best.score) * self._rules.options["band"], score
         )
-        rank = score / t.maximum(-Term(op.LOG, 1 - self._site.scope.draw()), 1e-300)
+        rank = score / t.maximum(-Term(op.LOG, 1 - self._context.scope.draw()), 1e-300)
         rank = t.select(self._rules.current.is_on(action, target), math.inf, rank)
-        return self._site.program([t.select(entered, rank, 0.0)])
+        return self._context.program([t.select(entered, rank, 0.0)])
 
     def _draw_lots(self, lottery: Program, rows: Rows, seen: list[Candidates]) -> None:
         ranks = []
         for candidates in seen:
-            given = np.zeros((2 + len(self._ballot.target), len(candidates.rows)))
+            given = np.zeros((2 + len(self._best.target), len(candidates.rows)))
             given[0], given[1] = candidates.action, candidates.scores
             given[2 : 2 + len(candidates.targets.cells)] = candidates.targets.cells
             ranks.append(lottery.run(candidates.rows, given)[0])
-        self._table.fill(self._ballot.bar, 0.0, rows)
+        self._table.fill(self._best.bar, 0.0, rows)
         for candidates, rank in zip(seen, ranks, strict=True):
-            self._ballot.vote(candidates, rank)
+            self._best.vote(candidates, rank)
 
     def _fallback(self) -> Program | None:
         if (default := self._rules.options["default"]) is None:
             return None
         own = {s.dish.record["name"]: s for s in self._scorers if not (s.dish.action_set or s.dish.offered)}
         if default.value not in own:
-            self._site.report(
+            self._context.report(
                 default.at, f'there is no action "{default.value}"', suggest(default.value, own)
             )
             return None
         scorer = own[default.value]
         if scorer.dish.targets is not None:
-            self._site.report(default.at, "the default action cannot have targets", "There might be none.")
-        action = t.load(self._ballot.action)
-        return self._site.program(
-            stores={self._ballot.action: t.select(~action & scorer.open, scorer.number, action)}
+            self._context.report(default.at, "the default action cannot have targets", "There might be none.")
+        action = t.load(self._best.action)
+        return self._context.program(
+            stores={self._best.action: t.select(~action & scorer.open, scorer.number, action)}
         )

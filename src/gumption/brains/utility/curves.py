@@ -9,21 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Rows
 from gumption.core.errors import Location, mistake
-from gumption.core.registry import Need
+from gumption.core.registry import Requirement
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import (
+from gumption.documents.schemas import (
     BAD,
     REQUIRED,
     Choice,
+    JsonSchema,
     Key,
     ListOf,
     Number,
-    Reading,
+    ReadContext,
     RecordOf,
     Schema,
-    Shape,
     Text,
 )
 from gumption.expressions import opcodes as op
@@ -31,6 +30,7 @@ from gumption.expressions import terms as t
 from gumption.expressions.operators import power
 from gumption.expressions.scope import Scope
 from gumption.expressions.terms import Term
+from gumption.native.arrays import Floats, Rows
 
 
 def _exp(x: Term) -> Term:
@@ -95,8 +95,8 @@ class Curve:
         return (self.name or self.form) + (f"({', '.join(details)})" if details else "")
 
 
-class AnyCurve(Shape):
-    def read(self, doc: Doc, reading: Reading) -> Any:
+class AnyCurve(Schema):
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         if not isinstance(doc.value, dict):
             return BAD if Text().read(doc, reading) is BAD else Curve("key", doc.at, doc.value)
         form = next((key for key in doc.value if key in _FORMS), None)
@@ -114,11 +114,11 @@ class AnyCurve(Shape):
             return reading.report(doc.at, "an average needs at least one curve")
         return Curve(form, doc.at, parts=parts, numbers=numbers)
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"anyOf": [{"enum": list(NAMED)}, {"$ref": "#/$defs/curve"}]}
 
 
-def _combinator(name: str, about: str, shape: Shape | None = None, gain: bool = False) -> RecordOf:
+def _combinator(name: str, about: str, shape: Schema | None = None, gain: bool = False) -> RecordOf:
     keys = {name: Key(shape or AnyCurve(), about, REQUIRED)}
     return RecordOf(
         f"a `{name}` curve", keys | ({"gain": Key(Number(), "The gain g.", REQUIRED)} if gain else {})
@@ -144,7 +144,7 @@ _FORMS = {
 }
 
 
-def curve_schema() -> Schema:
+def curve_schema() -> JsonSchema:
     """What `#/$defs/curve` stands for. Any name may be a curve of the game's."""
     return {"anyOf": [Text().schema(), *(form.schema() for form in _FORMS.values())]}
 
@@ -183,7 +183,7 @@ def apply_curve(scope: Scope, curve: Curve, x: Term, reached: Term, trail: tuple
 def _game_curve(scope: Scope, key: str, at: Location, x: Term, reached: Term) -> Term:
     """A curve that raises gives NaN, which rejects the candidate."""
     linker, origin = scope.linker, scope.origin(at)
-    linker.needs.append(Need("curve", key, at))
+    linker.needs.append(Requirement("curve", key, at))
 
     def ask(rows: Rows, inputs: Floats) -> Floats:
         callback, out = linker.registry.curves[key], np.full((1, len(rows)), np.nan)

@@ -5,28 +5,28 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from gumption.brains.detail import Lod
+from gumption.brains.lod import Lod
 from gumption.brains.spec import AnyNode
 from gumption.brains.tasks import TASKS, Task
 from gumption.brains.utility.curves import AnyCurve, Curve
 from gumption.core.errors import Location
 from gumption.core.types import SIMPLE_TYPES
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import (
+from gumption.documents.schemas import (
     BAD,
     FILE_KEYS,
     REQUIRED,
     Choice,
     Flag,
+    JsonSchema,
     Key,
     ListOf,
     Number,
     Placed,
-    Reading,
+    ReadContext,
     Record,
     RecordOf,
     Schema,
-    Shape,
     Text,
 )
 from gumption.expressions.syntax import Expr, Expression, Time
@@ -47,7 +47,7 @@ class Consideration:
         return str(self.input.text if self.input else self.function and self.function.value)
 
 
-class ConsiderationShape(Shape):
+class ConsiderationSchema(Schema):
     record = RecordOf(
         "a consideration",
         {
@@ -61,7 +61,7 @@ class ConsiderationShape(Shape):
         },
     )
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         mistakes = len(reading.problems)
         if (record := self.record.read(doc, reading)) is BAD:
             return BAD
@@ -79,11 +79,11 @@ class ConsiderationShape(Shape):
         curve = record["curve"] or Curve("key", doc.at, "Linear")
         return Consideration(record["input"], record["function"], min(low, high), max(low, high), curve)
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return self.record.schema()
 
 
-class TargetsShape(Shape):
+class TargetsSchema(Schema):
     """Gives an Expr, or the Record of a fetcher."""
 
     fetcher = RecordOf(
@@ -98,10 +98,10 @@ class TargetsShape(Shape):
         },
     )
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         return (self.fetcher if isinstance(doc.value, dict) else Expression()).read(doc, reading)
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"anyOf": [self.fetcher.schema(), Expression().schema()]}
 
 
@@ -109,10 +109,10 @@ _LEVEL = Number(0, Lod.INACTIVE, whole=True)
 _ACTION_KEYS = {
     "name": Key(Text(), "The action's name.", REQUIRED),
     "run": Key(AnyNode(), "The node to run when it wins. Without one, it succeeds at once."),
-    "considerations": Key(ListOf(ConsiderationShape()), "Their scores are multiplied.", ()),
+    "considerations": Key(ListOf(ConsiderationSchema()), "Their scores are multiplied.", ()),
     "priority": Key(Number(), "Multiplies the score, and so is also its ceiling.", 1.0),
     "targets": Key(
-        TargetsShape(), "Each is a candidate: nearby(tag, radius), an entity, a list or a fetcher."
+        TargetsSchema(), "Each is a candidate: nearby(tag, radius), an entity, a list or a fetcher."
     ),
     "when": Key(Expression(), "A candidate for which this is false is rejected."),
     "claim": Key(Number(1, whole=True), "How many agents may hold the target at once."),
@@ -129,7 +129,7 @@ def is_for_planners(offer: Doc) -> bool:
     return isinstance(offer.value, dict) and bool(offer.value.keys() & {"effects", "expects", "deltas"})
 
 
-class OfferShape(Shape):
+class OfferSchema(Schema):
     """An action, or the name of a set of them. Gives the action's Record, or one with `action_set`."""
 
     action = RecordOf("an offer", {**_ACTION_KEYS, "for": _FOR})
@@ -137,13 +137,13 @@ class OfferShape(Shape):
         "an offer", {"action_set": Key(Placed(Text()), "The set's name.", REQUIRED), "for": _FOR}
     )
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         if isinstance(doc.value, str):
             doc = Doc({"action_set": doc}, doc.at)
         named = isinstance(doc.value, dict) and "action_set" in doc.value
         return (self.of_set if named else self.action).read(doc, reading)
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return {"anyOf": [Text().schema(), self.of_set.schema(), self.action.schema()]}
 
 
@@ -155,7 +155,7 @@ class ActionSet:
     at: Location
 
 
-class ActionSetShape(Shape):
+class ActionSetSchema(Schema):
     record = RecordOf(
         "an action set",
         {
@@ -166,14 +166,14 @@ class ActionSetShape(Shape):
         },
     )
 
-    def read(self, doc: Doc, reading: Reading) -> Any:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
         if (record := self.record.read(doc, reading)) is BAD:
             return BAD
         if "\n" in (record["action_set"] or ""):
             return reading.report(record.place("action_set"), "an action set's name must be one line")
         return ActionSet(record["action_set"], record["actions"], record["tasks"], record.place("action_set"))
 
-    def schema(self) -> Schema:
+    def schema(self) -> JsonSchema:
         return self.record.schema()
 
 

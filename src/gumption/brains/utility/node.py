@@ -7,28 +7,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gumption.brains.context import NodeContext
 from gumption.brains.leaves.action import Do
 from gumption.brains.node import Node
-from gumption.brains.site import Site
 from gumption.brains.spec import NodeType
+from gumption.brains.tracing import Tracer
 from gumption.brains.tree.chain import FusedChain
-from gumption.brains.utility.ballot import Ballot, Choice
+from gumption.brains.utility.action_list import ActionEntry, dishes, joined, separated, takes_grants
 from gumption.brains.utility.bookkeeping import Bookkeeping
+from gumption.brains.utility.candidates import BestCandidates, Choice
 from gumption.brains.utility.chooser import Chooser
 from gumption.brains.utility.decision import Decision
 from gumption.brains.utility.definition import UTILITY_KEYS
-from gumption.brains.utility.menu import Dish, dishes, joined, separated, takes_grants
 from gumption.brains.utility.reasons import Scoring, explain_action, judge
 from gumption.brains.utility.scoring import Rules, Scorer
 from gumption.brains.utility.targets import Fetched
-from gumption.brains.witness import Witness
-from gumption.core.arrays import Rows
 from gumption.core.codec import Values, decode_each
 from gumption.core.explanation import Explanation
 from gumption.core.status import SUCCESS
 from gumption.core.types import ENTITY
 from gumption.expressions import terms as t
 from gumption.expressions.values import Value
+from gumption.native.arrays import Rows
 
 
 class ChosenBy(NamedTuple):
@@ -39,30 +39,30 @@ class ChosenBy(NamedTuple):
 
 
 class Utility(Node):
-    def __init__(self, site: Site) -> None:
-        super().__init__(site)
-        options, self.menu = site.spec.value, list(dishes(site))
-        menu, labels = self.menu, [dish.site.id for dish in self.menu]
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context)
+        options, self.menu = context.spec.value, list(dishes(context))
+        menu, labels = self.menu, [dish.context.id for dish in self.menu]
         width = max((dish.targets.type.width for dish in menu if dish.targets), default=0)
         fetchers = [d.targets for d in menu if isinstance(d.targets, Fetched) and d.targets.type == ENTITY]
-        self.current = Choice(site, "", labels, width, bool(fetchers))
-        self._ballot = Ballot(site, width, bool(fetchers), options["pick"] == "first")
+        self.current = Choice(context, "", labels, width, bool(fetchers))
+        self._best = BestCandidates(context, width, bool(fetchers), options["pick"] == "first")
         for fetcher in fetchers:
             fetcher.held = self.current.boxes
-        self._last = site.column("last", labels=labels)
+        self._last = context.column("last", labels=labels)
         claims = any(dish.record["claim"] for dish in menu)
-        self.claim = site.column("claim") if claims else None
-        starting = site.host.state.symbols.add(
+        self.claim = context.column("claim") if claims else None
+        starting = context.host.state.symbols.add(
             joined(list(dict.fromkeys(n.value for n in options["sets"] or ())))
         )
-        self.sets = site.column("sets", starting) if takes_grants(site) else None
+        self.sets = context.column("sets", starting) if takes_grants(context) else None
         if self.sets is not None:
-            site.linker.layout.rules[self.sets] = site.host.state.symbols.knows
-        barred = site.column("barred", scratch=True) if claims else None
-        rules = Rules(options, self.current, self._ballot, self.claim, barred)
+            context.linker.layout.rules[self.sets] = context.host.state.symbols.knows
+        barred = context.column("barred", scratch=True) if claims else None
+        rules = Rules(options, self.current, self._best, self.claim, barred)
         self._scorers = [Scorer(number, dish, rules) for number, dish in enumerate(menu, 1)]
         in_use = self.sets if any(dish.action_set for dish in menu) else None
-        self._chooser = Chooser(site, rules, self._scorers, in_use)
+        self._chooser = Chooser(context, rules, self._scorers, in_use)
         sites = [self._site_of_run(dish) for dish in menu]
         self.children = [
             inner.child(dish.record["run"]) if dish.record["run"] else FusedChain(inner, [], SUCCESS)
@@ -70,7 +70,7 @@ class Utility(Node):
         ]
         self.may_run = any(child.may_run for child in self.children)
         self.may_skip = any(child.may_skip for child in self.children)
-        self._books = Bookkeeping(site, rules, self._scorers, self.children, sites, self._last)
+        self._books = Bookkeeping(context, rules, self._scorers, self.children, sites, self._last)
 
     def tick(self, rows: Rows) -> None:
         table = self.table
@@ -82,8 +82,8 @@ class Utility(Node):
                 self._books.at_once.run(deciding)
                 return
             self._books.adopt.run(deciding)
-            if self.current.boxes and self._ballot.boxes:
-                table.objects[self.current.boxes][deciding] = table.objects[self._ballot.boxes][deciding]
+            if self.current.boxes and self._best.boxes:
+                table.objects[self.current.boxes][deciding] = table.objects[self._best.boxes][deciding]
         for number, batch in self._by_action(rows).items():
             if number:
                 self.children[number - 1].tick(batch)
@@ -106,13 +106,13 @@ class Utility(Node):
         return (
             []
             if self.sets is None
-            else separated(self.site.host.state.symbols.texts[self.table.cells[self.sets, row]])
+            else separated(self.context.host.state.symbols.texts[self.table.cells[self.sets, row]])
         )
 
     def change_sets(self, rows: Rows, name: str, granted: bool) -> None:
         """Add a set to the end of the agents' lists, or take it out and halt whatever they run from it."""
         assert self.sets is not None
-        symbols, lists = self.site.host.state.symbols, self.table.data[self.sets, rows]
+        symbols, lists = self.context.host.state.symbols, self.table.data[self.sets, rows]
         for old in np.unique(lists).tolist():
             names = separated(symbols.texts[old])
             names = (
@@ -126,14 +126,14 @@ class Utility(Node):
                 self.halt(batch)
 
     def decide(self, rows: Rows, request: Any) -> list[Decision]:
-        boxes = self._ballot.boxes
+        boxes = self._best.boxes
         waiting = self.table.objects[boxes][rows] if boxes else None
         self._chooser.choose(rows)
         decisions = []
         for row in rows.tolist():
-            if number := int(self.table.cells[self._ballot.action, row]):
-                run, score = self.children[number - 1], self.table.cells[self._ballot.score, row]
-                name, target = self.menu[number - 1].record["name"], self._target(self._ballot, number, row)
+            if number := int(self.table.cells[self._best.action, row]):
+                run, score = self.children[number - 1], self.table.cells[self._best.score, row]
+                name, target = self.menu[number - 1].record["name"], self._target(self._best, number, row)
                 decisions.append(
                     Decision(name, run.key if isinstance(run, Do) else None, target, score, None, request)
                 )
@@ -155,37 +155,37 @@ class Utility(Node):
 
     def _options(self, rows: Rows, running: int) -> list[Explanation]:
         actions = [explain_action(scorer, rows) for scorer in self._available(int(rows[0]))]
-        judge(actions, self.menu[running - 1].site.id if running else None, decided=False, drawn=False)
+        judge(actions, self.menu[running - 1].context.id if running else None, decided=False, drawn=False)
         return actions
 
-    def testify(self, witness: Witness) -> None:
-        row, seen = int(witness.rows[0]), {scorer: Scoring(scorer, witness) for scorer in self._scorers}
+    def trace(self, tracer: Tracer) -> None:
+        row, seen = int(tracer.rows[0]), {scorer: Scoring(scorer, tracer) for scorer in self._scorers}
         actions: list[Explanation] = []
         chosen: list[tuple[int, Any]] = []
 
         def vote(vote: Callable[[Rows], None], rows: Rows) -> None:
-            if not witness.is_among(rows):
+            if not tracer.is_among(rows):
                 vote(rows)
                 return
             for scoring in seen.values():
                 scoring.forget()
             vote(rows)
-            number = int(self.table.cells[self._ballot.action, row])
-            chosen[:] = [(number, self._target(self._ballot, number, row) if number else None)]
-            with witness.on_arrival(self):
-                actions[:] = [explain_action(one, witness.rows, seen[one]) for one in self._available(row)]
-            drawn = self.site.spec.value["pick"] == "weighted"
-            judge(actions, self.menu[number - 1].site.id if number else None, True, drawn)
+            number = int(self.table.cells[self._best.action, row])
+            chosen[:] = [(number, self._target(self._best, number, row) if number else None)]
+            with tracer.on_arrival(self):
+                actions[:] = [explain_action(one, tracer.rows, seen[one]) for one in self._available(row)]
+            drawn = self.context.spec.value["pick"] == "weighted"
+            judge(actions, self.menu[number - 1].context.id if number else None, True, drawn)
 
         def at_once(run: Callable[[Rows], object], rows: Rows) -> object:
-            if witness.is_among(rows) and (number := chosen[0][0]):
-                with witness.aside():
-                    self._books.adopt.run(witness.rows)
-                    witness.foresee(self.children[number - 1])
+            if tracer.is_among(rows) and (number := chosen[0][0]):
+                with tracer.aside():
+                    self._books.adopt.run(tracer.rows)
+                    tracer.foresee(self.children[number - 1])
             return run(rows)
 
         def explain(_: object, rows: Rows) -> Explanation:
-            with witness.on_arrival(self):
+            with tracer.on_arrival(self):
                 before = int(self.table.cells[self.current.action, row])
                 kept = before, self._target(self.current, before, row) if before else None
                 options = actions if chosen else self._options(rows, before)
@@ -199,10 +199,10 @@ class Utility(Node):
                 part.children.insert(bool(number), self.children[before - 1].explain(rows))
             return part
 
-        witness.tap(self._chooser, "_vote", vote)
-        witness.tap(self, "explain", explain)
+        tracer.tap(self._chooser, "_vote", vote)
+        tracer.tap(self, "explain", explain)
         if self._books.at_once is not None:
-            witness.tap(self._books.at_once, "run", at_once)
+            tracer.tap(self._books.at_once, "run", at_once)
 
     def _explained(self, rows: Rows, shown: int, actions: Sequence[Explanation]) -> Explanation:
         row, cells = int(rows[0]), self.table.cells
@@ -226,23 +226,23 @@ class Utility(Node):
             if choice.boxes and targets.type == ENTITY
             else None
         )
-        return decode_each(self.site.host.state, Values(targets.type, cells, boxes))[0]
+        return decode_each(self.context.host.state, Values(targets.type, cells, boxes))[0]
 
     def _by_action(self, rows: Rows) -> dict[int, Rows]:
         return self.table.partition(self.current.action, len(self.menu) + 1, rows)
 
-    def _site_of_run(self, dish: Dish) -> Site:
-        site = dish.site.given(choice=ChosenBy(dish.record["name"], self.current.score))
+    def _site_of_run(self, dish: ActionEntry) -> NodeContext:
+        context = dish.context.given(choice=ChosenBy(dish.record["name"], self.current.score))
         if dish.targets is None:
-            return site
+            return context
         cells = tuple(map(t.load, self.current.target[: dish.targets.type.width]))
         boxes = dish.targets.held if isinstance(dish.targets, Fetched) else None
-        return site.given({"target": Value(dish.targets.type, cells)}, boxes=boxes)
+        return context.given({"target": Value(dish.targets.type, cells)}, boxes=boxes)
 
 
 def _identity(scorer: Scorer) -> Hashable:
     """An agent carries on with a rebuilt action only if this is the same."""
-    return scorer.dish.site.id, scorer.type, bool(scorer.dish.record["claim"])
+    return scorer.dish.context.id, scorer.type, bool(scorer.dish.record["claim"])
 
 
 UTILITY = NodeType(

@@ -10,13 +10,13 @@ import numpy as np
 
 from gumption.brains.probe import ASKS_THE_GAME, fields_in
 from gumption.brains.utility.scoring import Factor, Scorer
-from gumption.core.arrays import Floats, Rows
 from gumption.core.codec import Values, decode_each
 from gumption.core.explanation import Explanation
 from gumption.expressions import terms as t
+from gumption.native.arrays import Floats, Rows
 
 if TYPE_CHECKING:
-    from gumption.brains.witness import Witness
+    from gumption.brains.tracing import Tracer
 
 _TARGETS_SHOWN = 5
 _DROPPED = "dropped, as it could not win"
@@ -25,12 +25,12 @@ _DROPPED = "dropped, as it could not win"
 class Scoring:
     """What one agent's scoring of one action fetched, and what it got from the game."""
 
-    def __init__(self, scorer: Scorer, witness: Witness) -> None:
-        self._scorer, self._witness = scorer, witness
+    def __init__(self, scorer: Scorer, tracer: Tracer) -> None:
+        self._scorer, self._witness = scorer, tracer
         self.forget()
-        witness.tap(scorer, "fetch", self._fetch)
+        tracer.tap(scorer, "fetch", self._fetch)
         if scorer.calls_game:
-            witness.tap(scorer, "weigh", self._weigh)
+            tracer.tap(scorer, "weigh", self._weigh)
 
     def forget(self) -> None:
         self.targets: Values | None = None
@@ -55,7 +55,7 @@ class Scoring:
         y = t.select(factor.ok, factor.y, 0.0)
         # A constant score made no calls, and showing its input must not add one.
         shown = [factor.ok, factor.raw] if y.constant is None else [t.TRUE, t.const(np.nan)]
-        table = self._scorer.dish.site.program([y, *shown]).run(rows, np.vstack([targets.cells, given]))
+        table = self._scorer.dish.context.program([y, *shown]).run(rows, np.vstack([targets.cells, given]))
         for place in np.flatnonzero(rows == self._witness.rows[0]).tolist():
             score, ok, raw = table[:, place].tolist()
             self.weighed.setdefault(self.key(targets, place), []).append([ok, raw, score])
@@ -63,9 +63,9 @@ class Scoring:
 
 
 def explain_action(scorer: Scorer, rows: Rows, seen: Scoring | None = None) -> Explanation:
-    dish, site, name = scorer.dish, scorer.dish.site, scorer.dish.record["name"]
-    whole = Explanation(name, node=site.id, role="action", name=name)
-    in_detail, rested = site.program([scorer.in_detail, scorer.rested]).run(rows)[:, 0]
+    dish, context, name = scorer.dish, scorer.dish.context, scorer.dish.record["name"]
+    whole = Explanation(name, node=context.id, role="action", name=name)
+    in_detail, rested = context.program([scorer.in_detail, scorer.rested]).run(rows)[:, 0]
     asks = scorer.calls_game or any(source and source.calls_game for source in (dish.targets, dish.vicinity))
     if scorer.skipped or not in_detail or not rested:
         whole.verdict = (
@@ -115,7 +115,7 @@ def judge(actions: Sequence[Explanation], chosen: str | None, decided: bool, dra
 
 
 def _candidates(scorer: Scorer, rows: Rows, targets: Values, seen: Scoring | None) -> list[Explanation]:
-    site, count = scorer.dish.site, targets.cells.shape[1]
+    context, count = scorer.dish.context, targets.cells.shape[1]
     if not count:
         return []
     rows = rows.repeat(count)
@@ -125,10 +125,10 @@ def _candidates(scorer: Scorer, rows: Rows, targets: Values, seen: Scoring | Non
         scores = scorer.so_far.run(rows, np.vstack([targets.cells, products]))[0]
     else:
         details = (term for factor in scorer.factors for term in (factor.ok, factor.raw, factor.y))
-        table = site.program([scorer.score, *details]).run(rows, targets.cells)
+        table = context.program([scorer.score, *details]).run(rows, targets.cells)
         scores, weighed = table[0], table[1:].T.reshape(count, len(scorer.factors), 3).tolist()
-    allowed = site.program([scorer.allowed()]).run(rows, targets.cells)[0]
-    names = decode_each(site.host.state, targets) if scorer.dish.targets else [None] * count
+    allowed = context.program([scorer.allowed()]).run(rows, targets.cells)[0]
+    names = decode_each(context.host.state, targets) if scorer.dish.targets else [None] * count
     found = []
     for target, score, free, factors in zip(names, scores.tolist(), allowed, weighed, strict=True):
         children = [
@@ -151,10 +151,10 @@ def _candidates(scorer: Scorer, rows: Rows, targets: Values, seen: Scoring | Non
 
 def _consideration(scorer: Scorer, rows: Rows, stage: int, ok: float, raw: float, y: float) -> Explanation:
     factor: Factor = scorer.factors[stage]
-    part = partial(Explanation, factor.label, node=scorer.dish.site.id, role="consideration")
+    part = partial(Explanation, factor.label, node=scorer.dish.context.id, role="consideration")
     if not ok:
         when = None if factor.consideration else scorer.dish.record["when"]
-        return part("rejects", fields_in(scorer.dish.site, when, rows) if when else {})
+        return part("rejects", fields_in(scorer.dish.context, when, rows) if when else {})
     if (written := factor.consideration) is None:
         return part("", {"input": raw, "score": y})
     normalised = min(max((raw - written.low) / (written.high - written.low), 0.0), 1.0)

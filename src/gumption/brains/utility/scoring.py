@@ -14,17 +14,16 @@ from typing import NamedTuple
 import numpy as np
 
 from gumption.brains.claims import Claims
-from gumption.brains.utility.ballot import Ballot, Candidates, Choice
+from gumption.brains.utility.action_list import ActionEntry
+from gumption.brains.utility.candidates import BestCandidates, Candidates, Choice
 from gumption.brains.utility.curves import apply_curve
 from gumption.brains.utility.definition import Consideration
-from gumption.brains.utility.menu import Dish
-from gumption.core.arrays import Floats, Rows
 from gumption.core.codec import Values
 from gumption.core.errors import Problem
-from gumption.core.registry import Need
+from gumption.core.registry import Requirement
 from gumption.core.types import ENTITY, FLOAT, OBJECT, UNKNOWN
 from gumption.documents.doc import Doc
-from gumption.documents.shapes import Record
+from gumption.documents.schemas import Record
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, quantity
@@ -32,6 +31,7 @@ from gumption.expressions.game_calls import call_for_values
 from gumption.expressions.program import Filter, Program
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
+from gumption.native.arrays import Floats, Rows
 
 # The compensation formula rises with the product, but its rounding may not; a bound must never be too low.
 _BOUND_SLACK = 1 + 1e-12
@@ -44,14 +44,14 @@ class Rules:
 
     options: Record
     current: Choice
-    ballot: Ballot
+    best: BestCandidates
     claim: int | None
     barred: int | None  # Set for an agent that has lost too many claims in this tick to try for another.
 
     @property
     def bar(self) -> Term:
         """A weighted draw needs every candidate, however low."""
-        return t.ZERO if self.options["pick"] == "weighted" else t.load(self.ballot.bar)
+        return t.ZERO if self.options["pick"] == "weighted" else t.load(self.best.bar)
 
 
 class Factor(NamedTuple):
@@ -70,20 +70,22 @@ def compensated(product: Term, count: int) -> Term:
 
 
 class Scorer:
-    def __init__(self, number: int, dish: Dish, rules: Rules) -> None:
+    def __init__(self, number: int, dish: ActionEntry, rules: Rules) -> None:
         self.number, self.dish, self.rules = number, dish, rules
-        site, record, linker = dish.site, dish.record, dish.site.linker
+        context, record, linker = dish.context, dish.record, dish.context.linker
         self.type = dish.targets.type if dish.targets else OBJECT
         self._target = [t.argument(part) for part in range(self.type.width)]
         self._extra = t.argument(self.type.width)
         self._scope = (
-            site.scope.with_names(target=Value(self.type, tuple(self._target)))
+            context.scope.with_names(target=Value(self.type, tuple(self._target)))
             if dish.targets
-            else site.scope
+            else context.scope
         )
         if record["claim"] and self.type not in (ENTITY, UNKNOWN):
-            site.report(record.place("claim"), "only an entity can be claimed", "Give the action `targets`.")
-        self.ready_at = site.column("ready_at") if record["cooldown"] else None
+            context.report(
+                record.place("claim"), "only an entity can be claimed", "Give the action `targets`."
+            )
+        self.ready_at = context.column("ready_at") if record["cooldown"] else None
         self.in_detail = t.between(
             t.load(linker.layout.fields["lod"].column), record["lod_min"], record["lod_max"]
         )
@@ -137,8 +139,8 @@ class Scorer:
             y = t.clamp(apply_curve(self._scope, written.curve, t.argument(0), t.TRUE), 0.0, 1.0)
             del needs[known:]
             y = compensated(y, self._count) if self.rules.options["compensation"] == "each" else y
-            rows, steps = self.dish.site.table.live[:1].repeat(_SAMPLES), np.linspace(0, 1, _SAMPLES)[None]
-            found = () if t.calls_game([y]) else self.dish.site.program([y]).run(rows, steps)[0].tolist()
+            rows, steps = self.dish.context.table.live[:1].repeat(_SAMPLES), np.linspace(0, 1, _SAMPLES)[None]
+            found = () if t.calls_game([y]) else self.dish.context.program([y]).run(rows, steps)[0].tolist()
             self._samples[stage] = tuple(found)
         return self._samples.get(stage, ())
 
@@ -168,7 +170,7 @@ class Scorer:
         )
 
     def _ask(self, function: Doc, rows: Rows, targets: Values) -> Floats:
-        host = self.dish.site.host
+        host = self.dish.context.host
         callback = host.registry.functions[function.value]
         passed = [targets if self.dish.targets else None] if callback.takes_target else []
         origin, what = self._scope.origin(function.at), f'consideration "{function.value}"'
@@ -180,7 +182,7 @@ class Scorer:
         linker, function = self._scope.linker, consideration.function
         known = len(linker.needs)
         if function is not None:
-            linker.needs.append(Need("function", function.value, function.at))
+            linker.needs.append(Requirement("function", function.value, function.at))
         value = quantity(self._scope, consideration.input, "a consideration") if consideration.input else None
         raw = self._extra if value is None else value.term
         ok = t.between(raw, -np.inf, np.inf) & (value.ok if value else t.TRUE)
@@ -204,9 +206,9 @@ class Scorer:
             consideration,
         )
 
-    def _lacks(self, needs: Sequence[Need]) -> bool:
+    def _lacks(self, needs: Sequence[Requirement]) -> bool:
         """Only a lenient world gets as far as scoring with a key missing."""
-        linker = self.dish.site.linker
+        linker = self.dish.context.linker
         roles = linker.registry.roles
         return linker.registry.lenient is not None and not all(
             linker.ask(("has", role, key), lambda _, r=role, k=key: k in roles[r])  # type: ignore[misc]
@@ -219,7 +221,7 @@ class Scorer:
         if not (capacity := self.dish.record["claim"]) or self.type != ENTITY:
             return allowed
         assert rules.claim is not None and rules.barred is not None
-        (target,), claims = self._target, self.dish.site.host.view.service(Claims)
+        (target,), claims = self._target, self.dish.context.host.view.service(Claims)
         mine = t.equal(t.load(rules.claim), target)
         room = (
             t.less(claims.holders(target) - mine, capacity)
@@ -252,21 +254,21 @@ class Scorer:
         known = [f for f in self.factors if not f.function and _is_free([f.ok, f.y])]
         ok = self.open & t.all_of(factor.ok for factor in known)
         product = t.minimum(_product(known) * _BOUND_SLACK, 1.0)
-        return self.dish.site.filter(t.less(self.rules.bar, self._ceiling(product, ok)))
+        return self.dish.context.filter(t.less(self.rules.bar, self._ceiling(product, ok)))
 
     @cached_property
     def _program(self) -> Program:
-        return self.dish.site.program([self.score])
+        return self.dish.context.program([self.score])
 
     @cached_property
     def _stages(self) -> list[Program]:
-        return [self.dish.site.program([t.select(factor.ok, factor.y, 0.0)]) for factor in self.factors]
+        return [self.dish.context.program([t.select(factor.ok, factor.y, 0.0)]) for factor in self.factors]
 
     @cached_property
     def so_far(self) -> Program:
         """From the product so far: the score if it stayed so, and whether that beats the bar."""
         score = self._final(self._extra, self.allowed())
-        return self.dish.site.program([score, t.less(self.rules.bar, score)])
+        return self.dish.context.program([score, t.less(self.rules.bar, score)])
 
 
 def _product(factors: Sequence[Factor]) -> Term:

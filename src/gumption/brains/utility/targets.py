@@ -8,23 +8,23 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gumption.brains.site import Site
-from gumption.core.arrays import Floats, Objects, Rows
+from gumption.brains.context import NodeContext
 from gumption.core.caller import Origin
 from gumption.core.codec import BOXED, Values, encode
 from gumption.core.errors import ReplayError
 from gumption.core.handles import Handle
-from gumption.core.journal import Reader
-from gumption.core.registry import Callback, Need
+from gumption.core.journal import JournalReader
+from gumption.core.registry import Callback, Requirement
 from gumption.core.rows import are_among
 from gumption.core.table import boxed
 from gumption.core.types import ENTITY, SIMPLE_TYPES, UNKNOWN, Type
-from gumption.documents.shapes import Record
+from gumption.documents.schemas import Record
 from gumption.expressions import access
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler, checked
 from gumption.expressions.syntax import Expr
 from gumption.expressions.values import POISON, Items, Value
+from gumption.native.arrays import Floats, Objects, Rows
 from gumption.senses.neighbourhood import around_agent, tag_and_radius
 
 # A game's own value that differs from the one that the agent is acting on.
@@ -42,10 +42,10 @@ class Targets(Protocol):
 class Nearby:
     type = ENTITY
 
-    def __init__(self, site: Site, tag: str, radius: Value) -> None:
+    def __init__(self, context: NodeContext, tag: str, radius: Value) -> None:
         self._tag = tag
-        self._neighbourhood, query = around_agent(site.linker, t.select(radius.ok, radius.term, -1.0))
-        self._query = site.program(query)
+        self._neighbourhood, query = around_agent(context.linker, t.select(radius.ok, radius.term, -1.0))
+        self._query = context.program(query)
         self.calls_game = t.calls_game(query)
 
     def fetch(self, rows: Rows) -> tuple[Rows, Values]:
@@ -54,10 +54,10 @@ class Nearby:
 
 
 class Listed:
-    def __init__(self, site: Site, listed: Items) -> None:
+    def __init__(self, context: NodeContext, listed: Items) -> None:
         self.type = listed.type
         outputs = [term for item in listed.items for term in (listed.ok & item.ok, *item.cells)]
-        self._program = site.program(outputs)
+        self._program = context.program(outputs)
         self._count = len(listed.items)
         self.calls_game = t.calls_game(outputs)
 
@@ -72,17 +72,17 @@ class Fetched:
 
     calls_game = True
 
-    def __init__(self, site: Site, record: Record) -> None:
+    def __init__(self, context: NodeContext, record: Record) -> None:
         self.type = SIMPLE_TYPES[record["type"]]
         self.held: str | None = None  # The object column with the value that each agent is acting on.
-        self._key, self._site = record["fetcher"].value, site
-        self._origin = site.scope.origin(record["fetcher"].at)
-        site.linker.needs.append(Need("fetcher", self._key, record["fetcher"].at))
+        self._key, self._context = record["fetcher"].value, context
+        self._origin = context.scope.origin(record["fetcher"].at)
+        context.linker.needs.append(Requirement("fetcher", self._key, record["fetcher"].at))
 
     def fetch(self, rows: Rows) -> tuple[Rows, Values]:
-        journal = self._site.host.state.journal
+        journal = self._context.host.state.journal
         askers, cells, boxes = journal.call(self._origin.node, lambda: self._ask(rows))
-        if isinstance(journal, Reader) and not (
+        if isinstance(journal, JournalReader) and not (
             are_among(askers, rows)
             and cells.shape == (self.type.width, len(askers))
             and (boxes is None or len(boxes) == len(askers))
@@ -93,7 +93,7 @@ class Fetched:
         return askers, Values(self.type, cells, boxes)
 
     def _ask(self, rows: Rows) -> tuple[Rows, Floats, Objects | None]:
-        host = self._site.host
+        host = self._context.host
         callback = host.registry.fetchers[self._key]
         passed: tuple[Origin, str, Callback, Rows, tuple[()], dict[str, Values]] = (
             self._origin,
@@ -114,7 +114,7 @@ class Fetched:
         )
         if self.held is None:
             return askers, cells, None
-        boxes, held = boxed([value for _, value in pairs]), self._site.table.objects[self.held]
+        boxes, held = boxed([value for _, value in pairs]), self._context.table.objects[self.held]
         for position in np.flatnonzero(cells[0] == NEW_BOX).tolist():
             if _same(boxes[position], held[askers[position]]):
                 cells[0, position] = BOXED
@@ -133,7 +133,7 @@ class Fetched:
             return []
         if isinstance(found, Handle | str | set | frozenset | Mapping) or not isinstance(found, Iterable):
             raise TypeError(f"a fetcher returns a list of targets, not a {type(found).__name__}")
-        state, pairs = self._site.host.state, []
+        state, pairs = self._context.host.state, []
         for target in found:
             if self.type == ENTITY and not (target is None or isinstance(target, Handle)):
                 pairs.append(((NEW_BOX,), target))
@@ -151,19 +151,19 @@ def _same(a: object, b: object) -> bool:
         return False
 
 
-def targets_from(site: Site, written: Expr | Record) -> Targets:
+def targets_from(context: NodeContext, written: Expr | Record) -> Targets:
     if isinstance(written, Record):
-        return Fetched(site, written)
-    found: list[Targets] = [Listed(site, Items(UNKNOWN, [POISON]))]
+        return Fetched(context, written)
+    found: list[Targets] = [Listed(context, Items(UNKNOWN, [POISON]))]
 
     def make(compiler: Compiler, tree: ast.expr) -> Value:
         if isinstance(tree, ast.Call) and getattr(tree.func, "id", "") == "nearby" and len(tree.args) == 2:
-            found[0] = Nearby(site, *tag_and_radius(compiler, *tree.args))
+            found[0] = Nearby(context, *tag_and_radius(compiler, *tree.args))
         else:
-            found[0] = Listed(site, _items(compiler, tree))
+            found[0] = Listed(context, _items(compiler, tree))
         return POISON
 
-    checked(site.scope, written, make, UNKNOWN)
+    checked(context.scope, written, make, UNKNOWN)
     return found[0]
 
 

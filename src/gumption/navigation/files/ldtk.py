@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
+from gumption.native.arrays import Floats, Ints
 from gumption.navigation.base import Map
 from gumption.navigation.files.tiled_levels import Feature, Level, Spot, by_value, check_size, grid_of
 from gumption.navigation.files.tiled_records import Record, read_record

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
 from gumption.core.errors import Location, Source, UsageError, mistake
 from gumption.documents.text import read_source
+from gumption.native.arrays import Floats, Ints
 from gumption.navigation.base import Map, PathStatus
 from gumption.navigation.grid.grid import Grid
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
 from gumption.core.errors import UsageError
+from gumption.native.arrays import Floats, Ints
 from gumption.navigation.base import Marker
 from gumption.navigation.files.tiled_records import Record
 from gumption.navigation.files.tiled_shapes import Bounds
@@ -100,8 +100,8 @@ def grid_of(
     left, top, right, bottom = bounds = level.bounds
     check_size(level.record, right - left, bottom - top)
     cells = np.ones((bottom - top, right - left))
-    terrain = _terrain(level, costs)
-    for cover, cost in [*terrain, *((cover, 0.0) for cover in _walls(level, walls, dict(terrain)))]:
+    world_map = _world_map(level, costs)
+    for cover, cost in [*world_map, *((cover, 0.0) for cover in _walls(level, walls, dict(world_map)))]:
         columns, rows = (cover(bounds) - (left, top)).T
         inside = (columns >= 0) & (columns < right - left) & (rows >= 0) & (rows < bottom - top)
         cells[rows[inside], columns[inside]] = cost
@@ -122,9 +122,9 @@ def grid_of(
     return grid
 
 
-def _walls(level: Level, walls: Any, terrain: Mapping[Cover, float]) -> list[Cover]:
+def _walls(level: Level, walls: Any, world_map: Mapping[Cover, float]) -> list[Cover]:
     if walls is None:
-        return _conventional_walls(level, terrain)
+        return _conventional_walls(level, world_map)
     found: list[Cover] = []
     for choice in walls if isinstance(walls, list | tuple | set | frozenset) else [walls]:
         if isinstance(choice, Mapping):
@@ -138,7 +138,7 @@ def _walls(level: Level, walls: Any, terrain: Mapping[Cover, float]) -> list[Cov
     return found
 
 
-def _conventional_walls(level: Level, terrain: Mapping[Cover, float]) -> list[Cover]:
+def _conventional_walls(level: Level, world_map: Mapping[Cover, float]) -> list[Cover]:
     words = set(filter(_means_wall, _all_names(level) | _all_properties(level)))
     if not words:
         hint = f"{_contents(level)} Choose with walls=NAME or a list of names, "
@@ -150,10 +150,10 @@ def _conventional_walls(level: Level, terrain: Mapping[Cover, float]) -> list[Co
         return any(map(_is_set, said)) if said else not words.isdisjoint(feature.names)
 
     # A cost that was asked for outranks a guess from a name.
-    return [each.cells for each in level.features if each.cells not in terrain and is_wall(each)]
+    return [each.cells for each in level.features if each.cells not in world_map and is_wall(each)]
 
 
-def _terrain(level: Level, costs: Any) -> list[tuple[Cover, float]]:
+def _world_map(level: Level, costs: Any) -> list[tuple[Cover, float]]:
     if costs is None:
         return []
     if not isinstance(costs, Mapping):
@@ -164,7 +164,7 @@ def _terrain(level: Level, costs: Any) -> list[tuple[Cover, float]]:
     else:
         table = {_name(level, key, "costs"): cost for key, cost in costs.items()}
         chosen = [(f, name, table[name]) for f in level.features for name in f.names if name in table]
-    terrain = []
+    world_map = []
     for feature, name, value in chosen:
         try:
             cost = float(value)
@@ -173,8 +173,8 @@ def _terrain(level: Level, costs: Any) -> list[tuple[Cover, float]]:
         if not cost >= 0:
             message = f'the cost of "{name}" must be a number of 0 or more, not {value!r}'
             raise level.record.error(message, "Plain ground costs 1, and 0 is a wall.")
-        terrain.append((feature.cells, cost))
-    return terrain
+        world_map.append((feature.cells, cost))
+    return world_map
 
 
 def _name(level: Level, choice: Any, option: str) -> str:

@@ -6,7 +6,7 @@ import itertools
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
+from gumption.native.arrays import Floats, Ints
 
 Bounds = tuple[int, int, int, int]  # Left, top, right and bottom in cells. The last two are excluded.
 BOX: Floats = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])

@@ -8,7 +8,7 @@ import zlib
 
 import numpy as np
 
-from gumption.core.arrays import Ints
+from gumption.native.arrays import Ints
 from gumption.navigation.files.tiled_records import Record
 
 if sys.version_info >= (3, 14):

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core import maths
-from gumption.core.arrays import Floats
+from gumption.native import maths
+from gumption.native.arrays import Floats
 from gumption.navigation.files.tiled_records import Record, read_record
 from gumption.navigation.files.tiled_shapes import BOX
 

@@ -12,8 +12,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.core.arrays import Floats, Ints
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats, Ints
+from gumption.native.kernel import kernel
 
 Labels: TypeAlias = NDArray[np.int32]
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.arrays import Floats
-from gumption.core.ceilings import require_room
 from gumption.core.errors import UsageError
+from gumption.core.limits import require_room
+from gumption.native.arrays import Floats
 
 MAX_SIDE = 16_384
 MAX_CELLS = 1 << 26

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats, Ints
+from gumption.native.kernel import kernel
 from gumption.navigation.grid.cells import Labels
 
 _LAST_LABEL = 1 << 30

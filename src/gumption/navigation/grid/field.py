@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.core.arrays import Floats, Ints
+from gumption.native.arrays import Floats, Ints
 from gumption.navigation.grid.cells import Labels, locate
 from gumption.navigation.grid.checks import checked_points
 from gumption.navigation.grid.layer import Layer

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from gumption.core.arrays import Floats
+from gumption.native.arrays import Floats
 from gumption.navigation.base import NO_LIMIT
 from gumption.navigation.grid.astar import NO_ROOM, Cells, Scratch, explore
 

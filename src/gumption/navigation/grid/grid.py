@@ -11,10 +11,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.core.arrays import Bools, Floats, Ints
 from gumption.core.errors import UsageError
-from gumption.core.kernel import prepare
 from gumption.core.vectors import Vec2
+from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native.kernel import prepare
 from gumption.navigation.base import NO_EDITS, Map, Point, Query, Routes, checked_radius, path_length
 from gumption.navigation.grid import cells as coordinates
 from gumption.navigation.grid import checks, components, flow, layer, routing, sight

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
 from gumption.core.errors import UsageError
+from gumption.native.arrays import Floats, Ints
 from gumption.navigation.grid.jump_kernels import DONE, DX, DY, MORE_NODES, NODE_COLUMNS, repair, search
 
 _FIRST_NODES = 1024

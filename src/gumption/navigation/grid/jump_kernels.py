@@ -11,8 +11,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.core.arrays import Bools, Floats, Ints
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native.kernel import kernel
 from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
 Jumps: TypeAlias = NDArray[np.int16]

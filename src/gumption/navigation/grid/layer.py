@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats, Ints
+from gumption.native.kernel import kernel
 from gumption.navigation.grid.astar import AStar
 from gumption.navigation.grid.cells import Labels
 from gumption.navigation.grid.components import Components

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats, Ints
+from gumption.native.kernel import kernel
 from gumption.navigation.base import ALREADY_THERE, FOUND, PARTIAL, UNREACHABLE, Query, Routes
 from gumption.navigation.grid.cells import Labels, cell_at, in_cells, nearest_cell, put_centre
 from gumption.navigation.grid.layer import Layer

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from gumption.core.arrays import Floats
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats
+from gumption.native.kernel import kernel
 from gumption.navigation.grid.cells import cell_at, clamp, in_cells
 
 # Rounding must neither let a line through a corner nor stop a disc that just fits.

@@ -13,8 +13,8 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 import shapely
 
-from gumption.core.arrays import Floats
 from gumption.core.errors import UsageError
+from gumption.native.arrays import Floats
 from gumption.navigation.base import checked_radius
 
 Polygons: TypeAlias = list[list[int]]

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Bools, Floats, Ints
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native.kernel import kernel
 from gumption.navigation.mesh.topology import LARGEST, Topology
 
 _MESH = "f8[:, ::1], i8[::1], i8[::1], i8[::1], f8[::1], i8[::1], i8[::1]"

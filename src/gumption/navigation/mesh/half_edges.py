@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
+from gumption.native.arrays import Floats, Ints
 
 # The columns. TWIN is -1 at a wall. AROUND links all the wedges of a vertex in a ring. In a fan wider than
 # half a turn, CORNER is its most clockwise wedge and LAST its most counter-clockwise; in others they are -1.

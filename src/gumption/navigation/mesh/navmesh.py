@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from gumption.core.arrays import Bools, Floats, Ints
-from gumption.core.kernel import prepare
+from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native.kernel import prepare
 from gumption.navigation.base import Map, Point, Query, Routes, checked_radius, path_length
 from gumption.navigation.mesh import geometry
 from gumption.navigation.mesh.polyanya import Polyanya

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
+from gumption.native.arrays import Floats, Ints
 from gumption.navigation.base import Routes
 from gumption.navigation.mesh.half_edges import half_edges
 from gumption.navigation.mesh.polyanya_kernels import END, PARENT, STATUS, STEPS, search_batch

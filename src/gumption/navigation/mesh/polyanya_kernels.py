@@ -10,8 +10,8 @@ from __future__ import annotations
 
 import math
 
-from gumption.core.arrays import Floats, Ints
-from gumption.core.kernel import kernel
+from gumption.native.arrays import Floats, Ints
+from gumption.native.kernel import kernel
 from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
 from gumption.navigation.mesh.half_edges import AROUND, CORNER, DEAD_END, LAST, NEXT, POLYGON, PREVIOUS, TWIN
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Bools, Floats
 from gumption.core.errors import UsageError
+from gumption.native.arrays import Bools, Floats
 from gumption.navigation.base import (
     ALREADY_THERE,
     FOUND,

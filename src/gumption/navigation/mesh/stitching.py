@@ -6,7 +6,7 @@ import itertools
 
 import numpy as np
 
-from gumption.core.arrays import Floats
+from gumption.native.arrays import Floats
 from gumption.navigation.mesh.surface import Surface
 
 

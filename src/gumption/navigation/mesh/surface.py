@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Bools, Floats, Ints
+from gumption.native.arrays import Bools, Floats, Ints
 from gumption.navigation.base import ALREADY_THERE, FOUND, OUT_OF_BUDGET, UNREACHABLE
 from gumption.navigation.mesh.geometry import cast_rays, indexed, locate, nearest_edge_points
 from gumption.navigation.mesh.polyanya import Polyanya

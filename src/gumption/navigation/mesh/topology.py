@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gumption.core.arrays import Floats, Ints
 from gumption.core.errors import UsageError
+from gumption.native.arrays import Floats, Ints
 
 LARGEST = 1e15
 # The sine of the largest dent that is put down to the rounding of a straight corner.

@@ -3,10 +3,10 @@
 from itertools import compress
 from typing import Annotated, Any, TypedDict
 
-from gumption.entity import Entity
 from gumption.server.edits import Edits, Members
 from gumption.server.ids import checked_id
 from gumption.server.method import Call, Columns, Fields, Id, Ids, InWorld, Params, about, method
+from gumption.world.entity import Entity
 
 Kind = Annotated[str, about("The name of a kind.")]
 WholeKind = Annotated[str | None, about("In place of `ids`: all of a kind, in the order that reads give.")]

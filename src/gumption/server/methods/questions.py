@@ -2,10 +2,8 @@
 
 from typing import Annotated, Any, Literal, TypedDict
 
-from gumption import standalone
 from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
-from gumption.entity import Entity
 from gumption.navigation.base import PathStatus
 from gumption.planning.plan import PlanStatus
 from gumption.server.columns import Writer
@@ -13,6 +11,8 @@ from gumption.server.ids import checked_id, no_entity
 from gumption.server.method import Call, InWorld, Params, Point, Source, about, method
 from gumption.server.methods.entities import OneEntity, SomeEntities, entity_of
 from gumption.server.sources import definition_from
+from gumption.world import standalone
+from gumption.world.entity import Entity
 
 Setting = about("Replaces the outermost planner's key of this name.")
 

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict
 from gumption.core.errors import CallbackError
 from gumption.core.events import Events
 from gumption.core.status import Status
-from gumption.entity import Group
 from gumption.server.errors import CALLBACK_FAILED, RpcError
 from gumption.server.events import list_events
 from gumption.server.method import Call, Fields, Id, Ids, InWorld, Name, Params, Point, about, loose, method
 from gumption.server.methods.entities import Creation, Read, Table, Update, check_read, table_of
+from gumption.world.entity import Group
 
 SignalName = Annotated[Name, about("The signal's name.")]
 Radius = Annotated[float, about("How far it can be heard.")]

@@ -9,7 +9,7 @@ from gumption.core.snapshot import Snapshot
 from gumption.documents import files
 from gumption.server.errors import NOT_FOUND, REFUSED, RpcError
 from gumption.server.method import Call, InWorld, about, method
-from gumption.timeline import saves
+from gumption.timeline.saves import files as saves
 
 File = Annotated[str | None, about("A path inside the server's folder.")]
 

@@ -3,9 +3,8 @@
 from typing import Annotated, Any, Literal, TypedDict
 
 from gumption.core.errors import UsageError
-from gumption.engine.definitions import new_reading
+from gumption.engine.definitions.reading import new_reading
 from gumption.navigation.grid import Grid
-from gumption.scenario import define_world, populate
 from gumption.server.method import (
     Call,
     Fields,
@@ -19,7 +18,8 @@ from gumption.server.method import (
     method,
 )
 from gumption.server.sources import definition_from, map_from
-from gumption.world import World
+from gumption.world.scenario import define_world, populate
+from gumption.world.world import World
 
 _SETTINGS = ("seed", "tick_rate", "dimensions", "up", "history", "threads", "path_budget", "globals")
 

@@ -1,0 +1,138 @@
+"""The place where a node is being built, and what it may ask for there."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gumption.brains.guard import Guard
+from gumption.brains.host import Host
+from gumption.brains.node import Broken, Node
+from gumption.brains.spec import NodeSpec
+from gumption.core.clock import ticks_in
+from gumption.core.errors import DefinitionError, Location, Problem, mistake
+from gumption.core.layout import Column
+from gumption.core.table import Table
+from gumption.expressions.program import Filter, Program
+from gumption.expressions.scope import Linker, Scope
+from gumption.expressions.syntax import Duration
+from gumption.expressions.terms import Term
+from gumption.expressions.values import Value
+from gumption.movement.body import Body
+
+MAX_NODES = 20_000
+MAX_DEPTH = 150
+
+
+@dataclass
+class BrainContext:
+    """What all the sites of one brain share."""
+
+    host: Host
+    body: Body | None = None
+    steps: Counter[tuple[str, str]] = field(default_factory=Counter)
+    ids: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class NodeContext:
+    """`inherited` is what ancestors hand down to their descendants, such as the tasks that `use` can name."""
+
+    brain: BrainContext
+    scope: Scope
+    spec: NodeSpec
+    inherited: Mapping[str, Any] = field(default_factory=dict)
+    depth: int = 0
+
+    @property
+    def id(self) -> str:
+        return self.scope.node
+
+    @property
+    def host(self) -> Host:
+        return self.brain.host
+
+    @property
+    def linker(self) -> Linker:
+        return self.scope.linker
+
+    @property
+    def table(self) -> Table:
+        return self.linker.table
+
+    def column(
+        self, name: str, default: float = 0.0, scratch: bool = False, labels: Sequence[str] | None = None
+    ) -> int:
+        """A number for each agent, which snapshots, checksums and saves take care of."""
+        named = Column(f"@{self.id}.{name}", default, scratch, None if labels is None else tuple(labels))
+        return self.linker.layout.add(named)
+
+    def program(self, outputs: Sequence[Term] = (), stores: Mapping[int, Term] | None = None) -> Program:
+        return Program(self.host.view, self.table, outputs, stores)
+
+    def filter(self, condition: Term, stores: Mapping[int, Term] | None = None) -> Filter:
+        return Filter(self.host.view, self.table, condition, stores)
+
+    def uses(self, *kernels: Callable[..., Any]) -> None:
+        """Have these kernels ready before the first tick."""
+        self.linker.kernels += kernels
+
+    def report(self, at: Location, message: str, hint: str = "", code: str = "") -> None:
+        self.linker.problems.append(Problem(at, message, hint, code))
+
+    def fixed_ticks(self, duration: Duration | None) -> int:
+        if duration is None:
+            return 0
+        return ticks_in(
+            duration.amount.constant, 1 if duration.in_ticks else self.host.state.settings.tick_rate
+        )
+
+    def below(self, name: str | None, kind: str = "") -> NodeContext:
+        """A site one step down. The step is `name`, or else `kind` and its ordinal among such siblings."""
+        steps, step = self.brain.steps, name or kind
+        while True:
+            ordinal = steps[self.id, step]
+            steps[self.id, step] += 1
+            path = f"{self.id}/{step}" if name and not ordinal else f"{self.id}/{step}#{ordinal}"
+            if path not in self.brain.ids:
+                break
+        self.brain.ids.add(path)
+        return replace(self, scope=replace(self.scope, node=path), depth=self.depth + 1)
+
+    def given(self, names: Mapping[str, Value] | None = None, **inherited: Any) -> NodeContext:
+        """The same site, with more names for expressions and more context for descendants."""
+        return replace(
+            self, scope=self.scope.with_names(**names or {}), inherited={**self.inherited, **inherited}
+        )
+
+    def child(self, spec: NodeSpec) -> Node:
+        """Build a node below this one. A mistake in it is recorded, and leaves a stand-in."""
+        context = replace(self.below(spec["name"], spec.type.key if spec.type else "node"), spec=spec)
+        for key in ("effects", "expects"):
+            if spec[key] is not None:
+                hint = "Within an operator or outside `htn`, write fields with a `set` node."
+                self.report(spec.record.place(key), f'"{key}" is only for the tasks of an `htn` node', hint)
+        try:
+            if len(self.brain.ids) > MAX_NODES or context.depth > MAX_DEPTH:
+                limits = f"{MAX_NODES:,} nodes, nested {MAX_DEPTH} deep"
+                whole = self.inherited["brain"]
+                raise mistake(whole, f"a brain may have at most {limits}, with every `use` written out")
+            node = spec.type.build(context) if spec.type else Broken(context)
+        except DefinitionError as error:
+            self.linker.problems += error.problems
+            node = Broken(context)
+        return node if spec["when"] is None else Guard(context, node)
+
+    def children(self, specs: Sequence[NodeSpec]) -> list[Node]:
+        return [self.child(spec) for spec in specs]
+
+    def entering(self, part: object, name: str, at: Location) -> NodeContext:
+        """Note that a shared part is being written out here, and refuse it if that would never end."""
+        trail: tuple[tuple[object, str], ...] = self.inherited.get("trail", ())
+        for index, (earlier, _) in enumerate(trail):
+            if earlier is part:
+                route = " -> ".join([*(step for _, step in trail[index:]), name])
+                raise mistake(at, f'"{name}" contains itself: {route}', "Remove one of the links.")
+        return self.given(trail=(*trail, (part, name)))

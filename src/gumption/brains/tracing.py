@@ -1,0 +1,202 @@
+"""Watches one agent think, while a tick is played again in a shadow world.
+
+It taps the methods of built nodes and takes the taps off afterwards, so a world in play pays nothing for it.
+The batches stay as they were, because the journal holds the game's answers for whole batches.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gumption.brains.probe import ASKS_THE_GAME
+from gumption.core.caller import Origin
+from gumption.core.explanation import NOT_REACHED, Explanation
+from gumption.core.layout import STATUS
+from gumption.core.state import State
+from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
+from gumption.core.table import Table
+from gumption.expressions import terms as t
+from gumption.expressions.program import PendingWrites
+from gumption.expressions.terms import Term
+from gumption.native.arrays import Floats, Rows
+
+if TYPE_CHECKING:
+    from gumption.brains.host import Host
+    from gumption.brains.node import Node
+
+_RESULTS = {FAILURE: "failed", SUCCESS: "succeeded", RUNNING: "running", SKIPPED: "skipped"}
+
+
+@contextmanager
+def tapped(owner: object, name: str, tap: Callable[..., Any]) -> Iterator[None]:
+    """Meanwhile, `tap` is called in the method's place, with the method as its first argument."""
+    own = vars(owner)
+    earlier = own.get(name)
+    own[name] = partial(tap, getattr(owner, name))
+    try:
+        yield
+    finally:
+        if earlier is None:
+            del own[name]
+        else:
+            own[name] = earlier
+
+
+@contextmanager
+def row_kept(state: State, table: Table, row: int) -> Iterator[None]:
+    """Undoes what happens to a row and to the random draws. Even scratch columns matter during a tick."""
+    cells, draws = table.data[:, row].copy(), dict(state.draws)
+    try:
+        yield
+    finally:
+        table.data[:, row], state.draws = cells, draws
+
+
+@dataclass
+class Visit:
+    """The agent's row and the draws made, when it reached a node, and what came of it."""
+
+    cells: Floats
+    draws: dict[Any, Any]
+    status: float = FAILURE
+
+
+class Tracer(ExitStack):
+    """`was_running` is the ids of the nodes that ran before this think."""
+
+    def __init__(self, host: Host, table: Table, row: int, was_running: set[str]) -> None:
+        super().__init__()
+        self._state, self._table, self._row, self._was_running = host.state, table, row, was_running
+        self.rows: Rows = np.array([row], np.uint32)
+        self.visits: dict[Node, Visit] = {}
+        self._answers: dict[str, dict[str, Any]] = {}
+        self._fusing: list[tuple[Node, Term, Term, dict[int, Term]]] | None = None
+        self._foreseen = False
+        self.tap(host.caller, "each", self._call)
+        self.tap(host.caller, "batch", self._call)
+
+    def tap(self, owner: object, name: str, tap: Callable[..., Any]) -> None:
+        self.enter_context(tapped(owner, name, tap))
+
+    def watch(self, node: Node) -> None:
+        node.trace(self)
+        self.tap(node, "tick", partial(self._tick, node))
+        self.tap(node, "fuse", partial(self._fuse, node))
+        self.tap(node, "explain", partial(self._explain, node))
+
+    def is_among(self, rows: Rows) -> bool:
+        return self._row in rows
+
+    def answers(self, node_id: str) -> dict[str, Any]:
+        """What the game's functions told this agent at a node."""
+        return self._answers.get(node_id, {})
+
+    def aside(self) -> AbstractContextManager[None]:
+        """A context for looking without leaving a trace."""
+        return row_kept(self._state, self._table, self._row)
+
+    @contextmanager
+    def on_arrival(self, node: Node) -> Iterator[None]:
+        """Meanwhile the agent is as it was when it reached the node."""
+        with self.aside():
+            visit = self.visits[node]
+            self._table.data[:, self._row], self._state.draws = visit.cells, dict(visit.draws)
+            yield
+
+    def arrive(self, node: Node) -> None:
+        """Note a visit that is not a tick. It has failed, unless something else is noted later."""
+        if not self._foreseen:
+            self.visits[node] = self._now()
+
+    def foresee(self, node: Node) -> None:
+        """Work out the visits within a pure subtree, which is about to run as one program."""
+        fused = self._fusing = []
+        try:
+            node.fuse(PendingWrites(), t.TRUE)
+        finally:
+            self._fusing = None
+        terms = list(dict.fromkeys(term for _, *ends, stores in fused for term in (*ends, *stores.values())))
+        with self.aside():
+            values = dict(zip(terms, node.context.program(terms).run(self.rows)[:, 0].tolist(), strict=True))
+        for inner, reached, status, stores in fused:
+            if values[reached]:
+                visit = self.visits[inner] = self._now()
+                visit.cells[list(stores)] = [values[term] for term in stores.values()]
+                visit.status = values[status]
+
+    def _now(self) -> Visit:
+        return Visit(self._table.data[:, self._row].copy(), dict(self._state.draws))
+
+    def _tick(self, node: Node, tick: Callable[[Rows], None], rows: Rows) -> None:
+        if self._foreseen or not self.is_among(rows):
+            tick(rows)
+            return
+        if node.pure and node.children:
+            self.foresee(node)
+            self._foreseen = True
+        visit = self.visits[node] = self._now()
+        try:
+            tick(rows)
+        finally:
+            self._foreseen = False
+        visit.status = float(self._table.data[STATUS, self._row])
+
+    def _fuse(
+        self, node: Node, fuse: Callable[[PendingWrites, Term], Term], frame: PendingWrites, reached: Term
+    ) -> Term:
+        stores = dict(frame.stores)
+        status = fuse(frame, reached)
+        if self._fusing is not None:
+            self._fusing.append((node, reached, status, stores))
+        return status
+
+    def _call(self, call: Callable[..., Any], origin: Origin, what: str, *rest: Any) -> Any:
+        results, rows = call(origin, what, *rest), rest[1]
+        if origin.table is self._table and what.startswith("function ") and self.is_among(rows):
+            place = int(np.argmax(rows == self._row))
+            ok, *cells = results[place] if isinstance(results, list) else results[:, place].tolist()
+            value = None if not ok else cells[0] if len(cells) == 1 else tuple(cells)
+            self._answers.setdefault(origin.node, {})[what.removeprefix("function ")[1:-1] + "()"] = value
+        return results
+
+    def _explain(self, node: Node, explain: Callable[[Rows], Explanation], rows: Rows) -> Explanation:
+        if (visit := self.visits.get(node)) is None:
+            label = node.explanation().label if node.keeps_state else node.label
+            return Explanation(label, "halted" if node.id in self._was_running else NOT_REACHED, node=node.id)
+        part = explain(rows)
+        part.active = True
+        if (held := node.held(self)) is not None:
+            with self.on_arrival(node):
+                part.facts = node.inputs(rows) | self.answers(node.id)
+            part.verdict = "true" if held else "false"
+            return part
+        if not any(child.id == node.id for child in node.children):
+            part.facts |= self.answers(node.id)
+        if part.verdict in ("", ASKS_THE_GAME):
+            part.verdict = _RESULTS[visit.status]
+        elif visit.status != RUNNING:
+            part.facts["result"] = _RESULTS[visit.status]
+        return part
+
+
+def mark_decisive(parts: Sequence[Explanation]) -> bool:
+    """The conditions that opened the branch taken decided. Where none did, those that shut the others did."""
+
+    def conditions(part: Explanation, taken: bool) -> Iterator[tuple[Explanation, bool]]:
+        if part.role in ("node", "state", "step") and part.active:
+            if part.verdict in ("true", "false"):
+                yield part, taken and part.verdict == "true"
+            for child in part.children:
+                yield from conditions(child, taken and part.verdict != "failed")
+
+    found = [pair for part in parts for pair in conditions(part, True)]
+    opened = [part for part, taken in found if taken]
+    for part in opened or [part for part, _ in found if part.verdict == "false"]:
+        part.decisive = True
+    return bool(found)

@@ -1,0 +1,351 @@
+"""What a part of a definition may look like.
+
+A shape reads a Doc into a checked value, reporting each mistake and going on, so that one pass finds them
+all. It also describes itself as JSON Schema, so that editors and the reference cannot drift from the reader.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Final
+
+from gumption.core.errors import DefinitionError, Location, Problem, mistake, suggest
+from gumption.documents import files
+from gumption.documents.doc import Doc
+
+BAD: Final[Any] = object()  # What a shape gives for a mistake that it has reported.
+REQUIRED: Final = object()
+
+JsonSchema = dict[str, Any]
+_MAX_FILES = 2000
+MAX_INCLUDE_DEPTH = 50
+
+
+@dataclass
+class ReadContext:
+    """One load. `open` reads a file, and it and `translate` turn other tools' formats into our structure."""
+
+    open: Callable[[Path, ReadContext], Doc]
+    translate: Callable[[Doc, ReadContext], Doc]
+    node_types: Mapping[str, Any] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
+    root: Doc | None = None  # The top of the innermost file that is being read.
+    _including: list[Path] = field(default_factory=list)
+
+    def report(self, at: Location, message: str, hint: str = "", code: str = "") -> Any:
+        self.problems.append(Problem(at, message, hint, code))
+        return BAD
+
+    def warn(self, at: Location, message: str, hint: str = "", code: str = "") -> None:
+        self.warnings.append(Problem(at, message, hint, code))
+
+    def expected(self, doc: Doc, what: str, hint: str = "") -> Any:
+        return self.report(doc.at, f"expected {what}, not {describe(doc)}", hint)
+
+    def path_of(self, doc: Doc) -> Path:
+        """Paths are relative to the file that names them, and either slash works on every platform."""
+        written = Path(doc.value.replace("\\", "/"))
+        return doc.at.source.path.parent / written if doc.at.source.path else written
+
+    @contextmanager
+    def include(self, path: Path, at: Location | None) -> Iterator[Doc]:
+        """Open a file, and keep it on the stack of includes while its content is read."""
+        if at is not None:
+            if not files.is_file(path):
+                raise mistake(at, f'there is no file "{path}"', files.why_missing(path))
+            if (resolved := files.identity(path)) in self._including:
+                cycle = [*self._including[self._including.index(resolved) :], resolved]
+                route = " -> ".join(file.name for file in cycle)
+                raise mistake(at, f"these files include each other: {route}", "Remove one of the links.")
+            if len(self.files) >= _MAX_FILES:
+                raise mistake(at, f"one definition may include files at most {_MAX_FILES:,} times")
+            if len(self._including) > MAX_INCLUDE_DEPTH:
+                raise mistake(at, f"includes nest deeper than {MAX_INCLUDE_DEPTH} files")
+        doc = self.open(path, self)
+        self.files.append(path)
+        self._including.append(files.identity(path))
+        outer, self.root = self.root, doc
+        try:
+            yield doc
+        finally:
+            self.root = outer
+            self._including.pop()
+
+    def read_file(self, name: Doc, read: Callable[[Doc, ReadContext], Any]) -> Any:
+        try:
+            with self.include(self.path_of(name), name.at) as doc:
+                return read(doc, self)
+        except DefinitionError as error:
+            self.problems += error.problems
+            return BAD
+        except RecursionError:  # Each file is within the limit on nesting, but together they need not be.
+            return self.report(
+                name.at, "with the files that it includes, this nests too deeply", "Flatten it."
+            )
+
+
+def describe(doc: Doc) -> str:
+    if isinstance(doc.value, dict | list):
+        return "a mapping" if isinstance(doc.value, dict) else "a list"
+    if isinstance(doc.value, str):
+        return f'the text "{doc.value[:60]}"'
+    return "nothing" if doc.value is None else str(doc.value).lower()[:60]
+
+
+def key_place(doc: Doc) -> Location:
+    return doc.key_at or doc.at
+
+
+class Schema:
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        raise NotImplementedError
+
+    def schema(self) -> JsonSchema:
+        raise NotImplementedError
+
+
+class Anything(Schema):
+    """Gives the Doc itself, for a reader that needs to know more first."""
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        return doc
+
+    def schema(self) -> JsonSchema:
+        return {}
+
+
+class Text(Schema):
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        if isinstance(doc.value, str) and doc.value.strip():
+            return doc.value
+        return reading.expected(doc, "a name", "Put quotes around it." if isinstance(doc.value, int) else "")
+
+    def schema(self) -> JsonSchema:
+        return {"type": "string", "minLength": 1}
+
+
+class Flag(Schema):
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        return doc.value if isinstance(doc.value, bool) else reading.expected(doc, "true or false")
+
+    def schema(self) -> JsonSchema:
+        return {"type": "boolean"}
+
+
+@dataclass(frozen=True)
+class Number(Schema):
+    least: float = -math.inf
+    most: float = math.inf
+    whole: bool = False
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        value, what = doc.value, "a whole number" if self.whole else "a number"
+        if type(value) is not int and (self.whole or type(value) is not float):
+            return reading.expected(doc, what)
+        if not abs(value) < 1e300:
+            return reading.expected(doc, "a finite number")
+        if self.least <= value <= self.most:
+            return value if self.whole else float(value)
+        limits = (
+            f"of {self.least:g} or more" if self.most == math.inf else f"from {self.least:g} to {self.most:,}"
+        )
+        return reading.expected(doc, f"{what} {limits}")
+
+    def schema(self) -> JsonSchema:
+        limits = {"minimum": self.least, "maximum": self.most}
+        return {"type": "integer" if self.whole else "number"} | {
+            name: limit for name, limit in limits.items() if math.isfinite(limit)
+        }
+
+
+class Choice(Schema):
+    def __init__(self, *names: str) -> None:
+        self.names = names
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        if isinstance(doc.value, str) and doc.value in self.names:
+            return doc.value
+        return reading.report(doc.at, f"{describe(doc)} is not a choice here", suggest(doc.value, self.names))
+
+    def schema(self) -> JsonSchema:
+        return {"enum": list(self.names)}
+
+
+@dataclass(frozen=True)
+class Placed(Schema):
+    """Gives a Doc that holds the checked value, for a later error to point at."""
+
+    shape: Schema
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        value = self.shape.read(doc, reading)
+        return BAD if value is BAD else Doc(value, doc.at, doc.key_at)
+
+    def schema(self) -> JsonSchema:
+        return self.shape.schema()
+
+
+@dataclass(frozen=True)
+class ListOf(Schema):
+    """With `or_one`, a lone item stands for a list of one."""
+
+    item: Schema
+    or_one: bool = False
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        if not isinstance(doc.value, list) and not self.or_one:
+            return reading.expected(doc, "a list", "Start each item with a dash, or put them in [ ].")
+        items = (
+            self.item.read(item, reading) for item in (doc.value if isinstance(doc.value, list) else [doc])
+        )
+        return tuple(item for item in items if item is not BAD)
+
+    def schema(self) -> JsonSchema:
+        many = {"type": "array", "items": self.item.schema()}
+        return {"anyOf": [many, self.item.schema()]} if self.or_one else many
+
+
+@dataclass(frozen=True)
+class MapOf(Schema):
+    """A mapping whose keys are the author's own names."""
+
+    item: Schema
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        if not isinstance(doc.value, dict):
+            return reading.expected(doc, "a mapping")
+        items = {key: self.item.read(item, reading) for key, item in doc.value.items()}
+        return {key: item for key, item in items.items() if item is not BAD}
+
+    def schema(self) -> JsonSchema:
+        return {"type": "object", "additionalProperties": self.item.schema()}
+
+
+@dataclass(frozen=True)
+class Key:
+    shape: Schema
+    about: str
+    default: Any = None
+
+    def schema(self) -> JsonSchema:
+        schema = self.shape.schema()
+        if self.default is None and schema:
+            schema = _or_null(schema)
+        elif isinstance(self.default, bool | int | float | str) and self.default not in (math.inf, -math.inf):
+            schema = schema | {"default": self.default}
+        return schema | {"description": self.about}
+
+
+def _or_null(schema: JsonSchema) -> JsonSchema:
+    """A key without a default may be left blank. The schema stays flat where it can, for an editor's messages."""
+    if "type" in schema:
+        types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
+        return schema if "null" in types else schema | {"type": [*types, "null"]}
+    if "enum" in schema:
+        return {"enum": [*schema["enum"], None]}
+    if "anyOf" in schema:
+        return {"anyOf": [*schema["anyOf"], {"type": "null"}]}
+    return {"if": {"type": "null"}, "else": schema}
+
+
+class Record:
+    """The checked values of a mapping, by key. A key that was left out has its default."""
+
+    def __init__(self, doc: Doc, values: dict[str, Any]) -> None:
+        self.doc = doc
+        self.at = doc.at
+        self._values = values
+
+    def __getitem__(self, key: str) -> Any:
+        return self._values[key]
+
+    def has(self, key: str) -> bool:
+        return isinstance(self.doc.value, dict) and key in self.doc.value
+
+    def place(self, key: str) -> Location:
+        return self.doc.value[key].at if self.has(key) else self.at
+
+
+@dataclass(frozen=True)
+class RecordOf(Schema):
+    """A mapping with fixed keys. `what` names it in errors, with its article."""
+
+    what: str
+    keys: Mapping[str, Key]
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        given = {} if doc.value is None else doc.value
+        if not isinstance(given, dict):
+            return reading.expected(
+                doc, f"a mapping for {self.what}", f"Its keys are: {', '.join(self.keys)}."
+            )
+        unknown = [key for key in given if key not in self.keys]
+        for key in unknown:
+            reading.report(key_place(given[key]), f'{self.what} has no key "{key}"', suggest(key, self.keys))
+        values = {}
+        for name, key in self.keys.items():
+            if name in given and (
+                given[name].value is not None or key.default is not None or _takes_none(key)
+            ):
+                value = key.shape.read(given[name], reading)
+            elif key.default is not REQUIRED:
+                value = key.default
+            elif any(f'"{name}"' in suggest(typo, [name]) for typo in unknown):
+                value = BAD
+            else:
+                value = reading.report(doc.at, f'{self.what} needs "{name}"', key.about)
+            values[name] = key.default if value is BAD else value
+        return BAD if any(value is REQUIRED for value in values.values()) else Record(doc, values)
+
+    def schema(self) -> JsonSchema:
+        properties = {name: key.schema() for name, key in self.keys.items()}
+        required = [name for name, key in self.keys.items() if key.default is REQUIRED]
+        return {
+            "type": "object" if required else ["object", "null"],
+            "properties": properties,
+            "required": required,
+            "additionalProperties": False,
+        }
+
+
+def _takes_none(key: Key) -> bool:
+    """`body:` with nothing after it is a body with every default, not a missing one."""
+    return isinstance(key.shape, RecordOf)
+
+
+class Filed(Schema):
+    """A definition that is written in place, or else the path of a file that holds it."""
+
+    def __init__(self, shape: Schema) -> None:
+        self.shape = shape
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        if isinstance(doc.value, str):
+            return reading.read_file(doc, self.shape.read)
+        return self.shape.read(reading.translate(doc, reading), reading)
+
+    def schema(self) -> JsonSchema:
+        return {"anyOf": [Text().schema(), self.shape.schema()]}
+
+
+class _Format(Schema):
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        if type(doc.value) is int and doc.value > 1:
+            return reading.report(doc.at, f"this file has format {doc.value}", "It needs a newer Gumption.")
+        return 1 if type(doc.value) is int and doc.value == 1 else reading.expected(doc, "the format 1")
+
+    def schema(self) -> JsonSchema:
+        return {"const": 1}
+
+
+FILE_KEYS = {
+    "format": Key(_Format(), "The version of the file's structure.", 1),
+    "about": Key(Anything(), "A note for people."),
+    "$schema": Key(Anything(), "For editors."),
+}

@@ -1,0 +1,1 @@
+"""Diagrams of brains, and pictures and films of worlds."""

@@ -1,0 +1,166 @@
+"""Draws a chart: states as boxes or frames, and transitions as edges."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Protocol, runtime_checkable
+
+from gumption.brains.chart.model import ChartModel, State, Transition
+from gumption.brains.node import Node
+from gumption.drawing.diagrams.diagram import Box, Diagram, Link, Role
+
+_HOOKS = ("enter", "run", "exit")
+
+
+@runtime_checkable
+class Chart(Protocol):
+    """A node that runs a chart. `parts` holds its hooks, by their owner and key."""
+
+    id: str
+    model: ChartModel
+    parts: dict[tuple[State | Transition, str], Node]
+
+
+class ChartDrawing:
+    """`tree` draws a node in a frame. `in_words` gives one as text, or None if it needs drawing."""
+
+    def __init__(
+        self,
+        diagram: Diagram,
+        chart: Chart,
+        tree: Callable[[Box, Node], Box],
+        in_words: Callable[[Node], str | None],
+    ) -> None:
+        self.diagram, self.model, self.parts = diagram, chart.model, chart.parts
+        self.id, self.tree, self.in_words = chart.id, tree, in_words
+        self.boxes: dict[State, Box] = {}
+        self.plates: dict[State, Box] = {}
+
+    def draw(self, frame: Box) -> None:
+        self.boxes[self.model.root] = frame
+        self._fill(self.model.root)
+        for state in self.model.states.values():
+            if not state.silent and state is not self.model.root:
+                self.boxes[state].marked(node=self.id, state=state.name)
+            self._entry(state)
+            for hook in _HOOKS:
+                if (node := self.parts.get((state, hook))) and self.in_words(node) is None:
+                    plate = self._plate(state)
+                    self.diagram.edge(plate, self.tree(plate.parent or frame, node), "hook", hook)
+        for transition in self.model.transitions:
+            self._transition(transition)
+
+    def _fill(self, owner: State) -> None:
+        frame = self.boxes[owner]
+        if owner.silent and not owner.children:
+            self.diagram.box(frame, "pseudo", "no states")
+        for state in owner.recalls:
+            self.boxes[state] = self.diagram.box(frame, "pseudo", state.name, f"recall: {state.recall}")
+        for state in owner.children:
+            details = list(self._details(state))
+            if state.children or state.silent:
+                title = f"{state.name} (parallel)" if state.parallel else state.name
+                self.boxes[state] = self.diagram.box(frame, "region" if owner.parallel else "state", title)
+                if details:
+                    self._plate(state).lines += details
+                self._fill(state)
+            else:
+                role: Role = "final" if state.final else "state"
+                self.boxes[state] = self.diagram.box(frame, role, state.name, *details)
+
+    def _details(self, state: State) -> Iterator[str]:
+        if state.final:
+            yield "final" if state.final == "success" else "final: failure"
+        if state.transient:
+            yield "transient"
+        if state.history:
+            yield f"history: {state.history}"
+        if state.tags:
+            yield f"tags: {', '.join(state.tags)}"
+        if state.min_time:
+            yield f"min_time: {state.min_time.amount.text}"
+        if state.exit_when:
+            yield f"exit_when: {state.exit_when.text}"
+        for hook in _HOOKS:
+            if (node := self.parts.get((state, hook))) and (words := self.in_words(node)):
+                yield f"{hook} / {words}"
+
+    def _plate(self, state: State) -> Box:
+        """A plain box for the state. In a frame, it holds the details and takes the edges from inside."""
+        if not state.children:
+            return self.boxes[state]
+        if state not in self.plates:
+            name = "any state" if state.parent is None else state.name
+            self.plates[state] = self.diagram.box(self.boxes[state], "pseudo", name)
+        return self.plates[state]
+
+    def _entry(self, state: State) -> None:
+        targets = state.initial or (() if state.parallel else tuple(state.children[:1]))
+        if targets:
+            box = self.boxes[state]
+            start = box if state.recall else self.diagram.box(box, "start")
+            for target in targets:
+                self.diagram.edge(start, self.boxes[target], "transition")
+
+    def _transition(self, transition: Transition) -> None:
+        source, targets, lines = transition.source, transition.targets, list(_conditions(transition))
+        run = self.parts.get((transition, "run"))
+        if run and (words := self.in_words(run)):
+            lines, run = [*lines, f"/ {words}"], None
+        start = self._plate(source) if source.parent is None else self.boxes[source]
+        beside = start.parent or start
+        if transition.operation == "pop":
+            ends: list[State | Box] = [self.diagram.box(beside, "pseudo", "pop")]
+        else:
+            ends = list(targets or [source])
+        origin: State | Box = source
+        if run or len(ends) > 1:
+            origin = self.diagram.box(beside, "junction")
+            self._join(source, origin, "transition", *lines)
+            lines = []
+            if run:
+                self._join(origin, self.tree(beside, run), "hook", "run")
+        for end in ends:
+            self._join(origin, end, "transition", *lines)
+
+    def _join(self, source: State | Box, target: State | Box, role: Link, *lines: str) -> None:
+        ends = [self.boxes[end] if isinstance(end, State) else end for end in (source, target)]
+        start, finish = (
+            self._plate(end) if isinstance(end, State) and box.holds(other) else box
+            for end, box, other in zip((source, target), ends, reversed(ends), strict=True)
+        )
+        self.diagram.edge(start, finish, role, *lines)
+
+
+def _conditions(transition: Transition) -> Iterator[str]:
+    if transition.after:
+        yield f"after {transition.after.amount.text}"
+    if transition.signals:
+        yield f"signal {', '.join(transition.signals)}"
+    if transition.done:
+        yield "done"
+    if transition.result:
+        yield f"result: {transition.result}"
+    if transition.when:
+        yield f"[{transition.when.text}]"
+    for key, expression in ("score", transition.score), ("min_score", transition.min_score):
+        if expression:
+            yield f"{key}: {expression.text}"
+    for key, duration in ("debounce", transition.debounce), ("cooldown", transition.cooldown):
+        if duration:
+            yield f"{key}: {duration.amount.text}"
+    if transition.priority:
+        yield f"priority: {transition.priority:g}"
+    marks = {
+        "push": transition.operation == "push",
+        "stay": transition.operation == "replace" and not transition.targets,
+        "interrupt": transition.interrupt,
+        transition.mode: transition.mode != "immediate",
+        "local": transition.local and any(_nested(transition.source, one) for one in transition.targets),
+    }
+    if any(marks.values()):
+        yield ", ".join(mark for mark, holds in marks.items() if holds)
+
+
+def _nested(source: State, target: State) -> bool:
+    return source.parent is not None and (source.contains(target) or target.contains(source))

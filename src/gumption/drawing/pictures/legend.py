@@ -1,0 +1,47 @@
+"""The strip below a picture that says what is in it, and when."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from PIL import Image, ImageDraw
+
+from gumption.drawing.pictures.canvas import Colour, caption, font
+from gumption.drawing.pictures.maps import FLOOR, OUTSIDE
+
+_LEAST_WIDTH, _LINE, _MARGIN, _SWATCH, _TEXT = 480, 22, 12, 12, 14
+_DIM = (160, 166, 178)
+
+
+class Entry(NamedTuple):
+    name: str
+    note: str
+    colour: Colour
+    shape: Literal["disc", "square", "cone"]
+
+
+def with_legend(picture: Image.Image, entries: Sequence[Entry], clock: str) -> Image.Image:
+    """The layout depends only on the names, so that it keeps still from frame to frame."""
+    face, width = font(_TEXT), max(picture.width, _LEAST_WIDTH)
+    places, x, y = [], _MARGIN + face.getlength("tick 000,000   0,000.0 s"), picture.height + 4
+    for entry in entries:
+        room = _SWATCH + face.getlength(caption(entry.name) + (" 00,000 " if entry.note else "      "))
+        if x + room > width:
+            x, y = _MARGIN, y + _LINE
+        places.append((x, y))
+        x += room + 14
+    whole = Image.new("RGB", (width, y + _LINE + 4), OUTSIDE)
+    whole.paste(picture, ((width - picture.width) // 2, 0))
+    draw = ImageDraw.Draw(whole)
+    draw.text((_MARGIN, picture.height + 4), clock, FLOOR, face)
+    for entry, (x, y) in zip(entries, places, strict=True):
+        box = (x, y + 3, x + _SWATCH, y + 3 + _SWATCH)
+        if entry.shape == "cone":
+            draw.polygon([(x, y + 3 + _SWATCH / 2), (box[2], box[1]), box[2:]], entry.colour)
+        else:
+            (draw.ellipse if entry.shape == "disc" else draw.rectangle)(box, entry.colour, FLOOR)
+        name = caption(entry.name)
+        draw.text((x + _SWATCH + 6, y), name, FLOOR, face)
+        draw.text((x + _SWATCH + 11 + face.getlength(name), y), entry.note, _DIM, face)
+    return whole

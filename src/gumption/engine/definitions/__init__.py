@@ -1,0 +1,1 @@
+"""The catalog of definitions: reading them, building kinds from them, and reloading them."""

@@ -1,0 +1,153 @@
+"""A kind, built against the world's other definitions: its layout, its nodes and its programs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gumption.brains.context import BrainContext, NodeContext
+from gumption.brains.host import Host
+from gumption.brains.leaves.external import External
+from gumption.brains.lod import Lod, staggered
+from gumption.brains.node import Node
+from gumption.brains.signals import Mailbox
+from gumption.brains.utility.node import Utility
+from gumption.brains.vocabulary import FUNCTIONS
+from gumption.core.errors import Problem
+from gumption.core.layout import Layout
+from gumption.core.rows import all_below, due_rows
+from gumption.engine.definitions.catalog import Catalog
+from gumption.engine.definitions.reading import KindDefinition
+from gumption.engine.definitions.sensors import SENSORS
+from gumption.expressions import opcodes as op
+from gumption.expressions import terms as t
+from gumption.expressions.assignments import compile_writes
+from gumption.expressions.fields import add_fields
+from gumption.expressions.program import Filter, PendingWrites, Program
+from gumption.expressions.scope import Linker, Scope
+from gumption.movement.body import Body
+from gumption.native.arrays import Rows
+from gumption.senses.sensor import Sensor
+
+
+class Kind:
+    """Building one changes nothing in the world. Its mistakes are in `linker.problems`."""
+
+    def __init__(
+        self,
+        host: Host,
+        catalog: Catalog,
+        definition: KindDefinition,
+        alone: bool = False,
+        any_field: bool = False,
+    ) -> None:
+        self.definition = definition
+        self.name = definition.name
+        self.table = host.state.table_for(self.name)
+        self._build(host, catalog, Layout(), alone, any_field)
+        if self.layout.counters:  # Writes that were built before the node that watches them must count too.
+            self._build(host, catalog, Layout(self.layout.counters), alone, any_field)
+
+    def _build(self, host: Host, catalog: Catalog, layout: Layout, alone: bool, any_field: bool) -> None:
+        definition, self.layout = self.definition, layout
+        self.linker = Linker(
+            host.view, host.registry, host.caller, catalog, FUNCTIONS, self.table, self.layout, alone
+        )
+        record, problems = definition.record, self.linker.problems
+        add_fields(host.state, self.layout, definition.fields(catalog.point, problems), problems)
+        scope = Scope(self.linker, self.name, any_field=any_field)
+        self.body = Body(Scope(self.linker, f"{self.name}.body"), record["body"]) if record["body"] else None
+        self.sensors: list[Sensor] = []
+        for sensor in SENSORS:
+            if sensor.build is not None and (value := record[sensor.key]) is not None:
+                self.linker.parts[sensor.key] = sensor.build(
+                    Scope(self.linker, f"{self.name}.{sensor.key}"), value
+                )
+                self.sensors.append(self.linker.parts[sensor.key])
+        self.each_tick, self.looks_early = self._each_tick(Scope(self.linker, f"{self.name}.each_tick"))
+        self.root: Node | None = None
+        self._due: dict[bool, Filter] = {}
+        if (brain := record["brain"]) is not None:
+            inherited = {"tasks": definition.tasks, "tags": definition.tags, "brain": brain.at}
+            context = NodeContext(BrainContext(host, self.body), scope, brain, inherited)
+            self.root = context.child(brain)
+            self._due = {asked: context.filter(self._is_due(context, asked)) for asked in (False, True)}
+            slowed = [
+                level for level, every in record["think_every"].items() if context.fixed_ticks(every) > 1
+            ]
+            self._lod, self._least_slowed = layout.fields["lod"].column, float(min([*slowed, Lod.INACTIVE]))
+        for check in self.linker.last_checks:
+            check()
+        self.mailbox: Mailbox | None = self.linker.parts.get(Mailbox)
+        if self.layout.wake is not None:
+            self.linker.kernels.append(due_rows)
+        self.nodes = list(self.root.walk()) if self.root else []
+        self.choosers = [node for node in self.nodes if isinstance(node, Utility)]
+        self.externals = [node for node in self.nodes if isinstance(node, External)]
+
+    def think(self, rows: Rows, tick: int, asked: bool) -> None:
+        """Agents whose turn the game has `asked` for think whatever their period."""
+        if self.root is None:
+            return
+        mailbox = self.mailbox
+        for post_due in mailbox.timers if mailbox else ():
+            post_due(rows)
+        table = self.table
+        if not len(rows := table.awake(rows, tick)):
+            return
+        # One quick pass over the whole column is worth it unless few of the rows are here.
+        everyone = table.size <= 8 * len(rows) + 256 and all_below(
+            table.data, self._lod, self._least_slowed, table.size
+        )
+        if not everyone and not len(rows := self._due[asked].split(rows)[0]):
+            return
+        if mailbox is None:
+            self.root.tick(rows)
+            return
+        mailbox.open(rows)
+        try:
+            self.root.tick(rows)
+        finally:
+            mailbox.close()
+
+    def retire(self, successor: Kind) -> None:
+        """Halt whatever is running in a node that the new build does not have."""
+        if not len(rows := self.table.live):
+            return
+        for node, replacement in self.replacements_in(successor):
+            if replacement is None:
+                node.halt(rows)
+            else:
+                node.hand_over(replacement, rows)
+
+    def replacements_in(self, successor: Kind | None) -> Iterator[tuple[Node, Node | None]]:
+        """Each node that keeps state, with its heir. Those below one that has no heir end with it."""
+        replacements = {node.identity: node for node in successor.nodes} if successor else {}
+        pending = [self.root] if self.root else []
+        while pending:
+            node = pending.pop()
+            if node.keeps_state:
+                yield node, replacements.get(node.identity)
+            if not node.keeps_state or node.identity in replacements:
+                pending += reversed(node.children)
+
+    def _each_tick(self, scope: Scope) -> tuple[Program | None, bool]:
+        """The program, and whether it looks at other entities. A write that has no value is left out alone."""
+        frame = PendingWrites()
+        for assignment in self.definition.record["each_tick"]:
+            writes = compile_writes(scope, [assignment])
+            if writes.remote:
+                message, hint = (
+                    "each_tick writes only the entity's own fields",
+                    "Use `set` or `add` in a brain.",
+                )
+                self.linker.problems.append(Problem(assignment.place.at, message, hint))
+            writes.apply(frame, t.TRUE)
+        self.linker.drifting.update(frame.stores)
+        looks = any(term.op in (op.PEEK, op.CALL) for term in t.walk(frame.stores.values()))
+        return (Program(self.linker.view, self.table, stores=frame.stores) if frame.stores else None), looks
+
+    def _is_due(self, context: NodeContext, asked: bool) -> t.Term:
+        level, period = t.load(self.layout.fields["lod"].column), t.TRUE
+        for least, duration in self.definition.record["think_every"].items():
+            period = t.select(t.at_most(least, level), max(context.fixed_ticks(duration), 1), period)
+        return t.less(level, Lod.INACTIVE) & staggered(1 if asked else period)

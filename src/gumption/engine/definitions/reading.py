@@ -1,0 +1,255 @@
+"""Kinds and scenarios as they are written, and the reading of any definition."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from gumption.brains.goap.definition import AnyOffer
+from gumption.brains.lod import Lod
+from gumption.brains.spec import AnyNode
+from gumption.brains.tasks import TASKS, Task
+from gumption.brains.utility.definition import ActionSet, ActionSetSchema
+from gumption.brains.vocabulary import NODE_TYPES
+from gumption.core.errors import Location, Problem, UsageError, suggest
+from gumption.core.table import SLOTS
+from gumption.core.types import ENTITY, INT, UNKNOWN, Field, Type
+from gumption.documents.doc import Doc, from_python
+from gumption.documents.schemas import (
+    BAD,
+    FILE_KEYS,
+    REQUIRED,
+    Choice,
+    Filed,
+    JsonSchema,
+    Key,
+    ListOf,
+    MapOf,
+    Number,
+    Placed,
+    ReadContext,
+    Record,
+    RecordOf,
+    Schema,
+    Text,
+    key_place,
+)
+from gumption.engine.definitions.maps import MapSchema
+from gumption.engine.definitions.sensors import SENSORS
+from gumption.engine.formats.importers import open_definition, translate
+from gumption.expressions.assignments import Assignments
+from gumption.expressions.fields import Fields
+from gumption.expressions.syntax import Time
+from gumption.movement.body import BODY, body_fields
+
+Definition: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class KindDefinition:
+    name: str
+    record: Record
+    at: Location
+
+    @property
+    def offers(self) -> tuple[Record, ...]:
+        return self.record["offers"]  # type: ignore[no-any-return]
+
+    @property
+    def tasks(self) -> dict[str, Task]:
+        return self.record["tasks"]  # type: ignore[no-any-return]
+
+    @property
+    def tags(self) -> frozenset[str]:
+        return frozenset((self.name, *self.record["tags"]))
+
+    def fields(self, point: Type, problems: list[Problem] | None = None) -> list[Field]:
+        """The engine's own come first. A kind may give them other defaults, and make `pawn` a list."""
+        built_in = [Field("pos", point), *(body_fields(point) if self.record["body"] else ())]
+        if self.record["brain"] is not None:
+            built_in += [Field("lod", INT, int(Lod.NORMAL)), Field("pawn", ENTITY)]
+        for sensor in SENSORS:
+            if (value := self.record[sensor.key]) is not None:
+                built_in += sensor.fields(value, point)
+        fields = {field.name: field for field in built_in}
+        for field in self.record["fields"]:
+            fixed = fields.get(field.name, field).type
+            if fixed == INT and field.type.is_number:
+                field = Field(field.name, INT, field.default, field.at)
+            if field.type in (fixed, UNKNOWN) or field.type.item == fixed == ENTITY:
+                fields[field.name] = field
+            elif problems is not None:
+                message = f'"{field.name}" is built in, with the type {fixed}, and cannot be {field.type}'
+                hint = "Is the world meant to have other `dimensions`?" if field.type.is_vector else ""
+                problems.append(Problem(field.at, message, hint))
+        return list(fields.values())
+
+
+class _Periods(Schema):
+    """From levels of detail to durations."""
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        if (periods := MapOf(Time(fixed=True)).read(doc, reading)) is BAD:
+            return BAD
+        levels = {level.name.lower(): int(level) for level in Lod} | {str(n): n for n in range(Lod.INACTIVE)}
+        keys: dict[int, str] = {}
+        for key in periods:
+            at = key_place(doc.value[key])
+            if key not in levels:
+                hint = suggest(key, (level.name.lower() for level in Lod), "Give 0 to 254, or one of")
+                reading.report(at, f'"{key}" is not a level of detail', hint)
+            elif (first := keys.setdefault(levels[key], key)) != key:
+                reading.report(at, f'"{key}" and "{first}" are the same level of detail', "Keep one of them.")
+        return {level: periods[key] for level, key in sorted(keys.items())}
+
+    def schema(self) -> JsonSchema:
+        return MapOf(Time()).schema()
+
+
+_ACTION_SETS = Key(
+    ListOf(Filed(ActionSetSchema())), "Action sets to store: paths, or the sets themselves.", ()
+)
+_GLOBALS = Key(Fields(), "Fields of the world as a whole.", ())
+
+
+class KindSchema(Schema):
+    record = RecordOf(
+        "a kind",
+        {
+            "kind": Key(Text(), "The kind's name. In a file of its own, the default is the file's name."),
+            "fields": Key(Fields(), "What each entity knows, with defaults.", ()),
+            "tags": Key(
+                ListOf(Text(), or_one=True), "Names for finding these entities, beside the kind's own.", ()
+            ),
+            "globals": _GLOBALS,
+            "body": Key(BODY, "Lets the entities move."),
+            **{sensor.key: Key(sensor.shape, sensor.about) for sensor in SENSORS},
+            "each_tick": Key(
+                Assignments(), "Writes to the entity's own fields at the start of every tick.", ()
+            ),
+            "offers": Key(ListOf(AnyOffer()), "Actions, or action sets, for agents nearby.", ()),
+            "action_sets": _ACTION_SETS,
+            "tasks": TASKS,
+            "think_every": Key(_Periods(), "How often an agent thinks, from each level of detail on.", {}),
+            "brain": Key(AnyNode(), "The root node."),
+            **FILE_KEYS,
+        },
+    )
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        if not isinstance(doc.value, dict):
+            return reading.expected(
+                doc, "a mapping for a kind", "It has keys such as kind, fields and brain."
+            )
+        record, path = self.record.read(doc, reading), doc.at.source.path
+        name = record["kind"] or (path.name.split(".")[0] if path and doc is reading.root else None)
+        if not name:
+            return BAD if record.has("kind") else reading.report(doc.at, 'a kind needs "kind", its name')
+        return KindDefinition(name, record, record.place("kind"))
+
+    def schema(self) -> JsonSchema:
+        return self.record.schema()
+
+
+_SPAWN = RecordOf(
+    "a spawn",
+    {
+        "kind": Key(Placed(Text()), "What to spawn.", REQUIRED),
+        "count": Key(Number(0, SLOTS - 1, whole=True), "How many.", 1),
+        "at": Key(Placed(Text()), "The name or type of the map's markers. `count` are spawned at each."),
+        "fields": Key(Assignments(), "Writes for each one, in order. `index` counts them from 0.", ()),
+    },
+)
+
+SCENARIO = RecordOf(
+    "a scenario",
+    {
+        "scenario": Key(Text(), "The scenario's name."),
+        "seed": Key(Number(whole=True), "The seed of every random draw.", 0),
+        "tick_rate": Key(Number(0.001, 1_000_000), "Ticks a second.", 60),
+        "dimensions": Key(Number(2, 3, whole=True), "Whether positions are 2D or 3D.", 2),
+        "up": Key(Choice("y", "z"), "In 3D, the axis that points up.", "y"),
+        "map": Key(
+            MapSchema(), "A map's path, or a mapping with `file` or `text` and the options of `load_map`."
+        ),
+        "path_budget": Key(Number(1, whole=True), "The steps of path search that a tick may take."),
+        "globals": _GLOBALS,
+        "kinds": Key(ListOf(Filed(KindSchema())), "Paths, or the kinds themselves.", ()),
+        "action_sets": _ACTION_SETS,
+        "spawn": Key(ListOf(_SPAWN), "The first entities.", ()),
+        **FILE_KEYS,
+    },
+)
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Definitions that enter a world together, or not at all."""
+
+    kinds: tuple[KindDefinition, ...] = ()
+    action_sets: tuple[ActionSet, ...] = ()
+    globals: tuple[Field, ...] = ()
+
+    @staticmethod
+    def of(kinds: tuple[KindDefinition, ...], outer: Record | None = None) -> Bundle:
+        records = [*([outer] if outer else []), *(kind.record for kind in kinds)]
+        sets = tuple(stored for record in records for stored in record["action_sets"])
+        return Bundle(kinds, sets, tuple(field for record in records for field in record["globals"]))
+
+
+def new_reading() -> ReadContext:
+    return ReadContext(open_definition, translate, NODE_TYPES)
+
+
+@contextmanager
+def opened(source: Definition | Doc, reading: ReadContext) -> Iterator[Doc]:
+    if isinstance(source, Doc):  # The reader may add keys at the top.
+        yield Doc(dict(source.value), source.at)
+    elif isinstance(source, Mapping):
+        yield translate(from_python(source), reading)
+    elif isinstance(source, str | os.PathLike):
+        with reading.include(Path(source), None) as doc:
+            yield doc
+    else:
+        raise UsageError(f"a definition is a path or a dict, not a {type(source).__name__}")
+
+
+def category(doc: Doc) -> str | None:
+    """`scenario`, `action set`, `kind` or `subtree`, or None if the file looks like none of them."""
+    if isinstance(doc.value, list):
+        return "subtree" if all(map(category, doc.value)) and doc.value else None
+    keys = doc.value.keys() if isinstance(doc.value, dict) else set()
+    if "kind" in keys or "brain" in keys:
+        return "kind"
+    if keys & {"scenario", "kinds", "spawn"}:
+        return "scenario"
+    if "action_set" in keys:
+        return "action set"
+    if keys & NODE_TYPES.keys():
+        return "subtree"
+    return "kind" if keys & {"fields", "offers", "body", "each_tick", "tags"} else None
+
+
+def read_bundle(doc: Doc, reading: ReadContext) -> Bundle:
+    """A kind or an action set."""
+    found = category(doc)
+    if found == "action set":
+        stored = ActionSetSchema().read(doc, reading)
+        return Bundle(action_sets=() if stored is BAD else (stored,))
+    if found == "kind":
+        kind = KindSchema().read(doc, reading)
+        return Bundle.of(() if kind is BAD else (kind,))
+    if found == "scenario":
+        reading.report(doc.at, "this is a scenario, which makes a world of its own", "Use load_scenario().")
+    elif found == "subtree":
+        reading.report(
+            doc.at, "this is a subtree, not a kind", "Put it under `brain`, or name it with `use`."
+        )
+    else:
+        hint = "It should start with `kind`, `scenario` or `action_set`."
+        reading.report(doc.at, "this is not a definition", hint)
+    return Bundle()

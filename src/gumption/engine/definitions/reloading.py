@@ -1,0 +1,214 @@
+"""Changes the definitions under a running world."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from gumption.brains.leaves.action import Do
+from gumption.core.errors import DefinitionError, Location, Problem, Source, log, mistake
+from gumption.core.layout import Layout
+from gumption.core.table import Table
+from gumption.documents import files
+from gumption.documents.doc import Doc
+from gumption.engine.definitions import requirements as needs
+from gumption.engine.definitions.catalog import Catalog
+from gumption.engine.definitions.kind import Kind
+from gumption.engine.definitions.loads import SETUP_KEYS, Load
+from gumption.engine.definitions.reading import Definition, category, new_reading, opened
+from gumption.engine.definitions.reload_report import (
+    ReloadReport,
+    missing_fields,
+    missing_from,
+    retyped_fields,
+)
+from gumption.engine.definitions.sources import assemble
+from gumption.engine.simulation import Simulation
+
+Stamps = dict[Path, tuple[int, int, int] | None]
+
+
+def files_of(catalog: Catalog) -> list[Path]:
+    return list(dict.fromkeys(files.identity(path) for load in catalog.sources for path in load.paths))
+
+
+def stamps_of(paths: Iterable[Path]) -> Stamps:
+    """What changes when a file is saved, or None for one that is missing."""
+    stamps: Stamps = dict.fromkeys(paths)
+    for path in stamps:
+        with suppress(OSError, ValueError):
+            status = path.stat()
+            stamps[path] = status.st_mtime_ns, status.st_size, status.st_ino
+    return stamps
+
+
+def reload(simulation: Simulation, definition: Definition | Doc | None) -> ReloadReport:
+    old, reader = simulation.catalog, _Reader()
+    if definition is None:
+        loads = [reader.again(load) if load.paths else load for load in old.sources]
+    else:
+        loads = _revised(old.sources, definition, reader)
+    if reader.problems:
+        raise DefinitionError(reader.problems)
+    if tuple(loads) == old.sources:
+        return ReloadReport()
+    made = assemble(loads, simulation.state, reader.problems)
+    catalog = replace(made, curves=old.curves, written_curves=old.written_curves, granted=old.granted)
+    hint = "A running world keeps its kinds. Put it back, or start a new world."
+    if lost := [kind for name, kind in old.kinds.items() if name not in catalog.kinds]:
+        raise DefinitionError(
+            Problem(Location(kind.at.source), f'the kind "{kind.name}" is no longer defined', hint)
+            for kind in lost
+        )
+    kinds, runs = simulation.kinds, _runs(simulation)
+    simulation.adopt(catalog, reader.problems, lambda built: _require_keys(simulation, catalog, built))
+    retuned = _retune(simulation.state.globals, old.globals)
+    for warning in reader.warnings:
+        log.warning("%s", warning)
+    simulation.report_failure(simulation.caller.take_failure())
+    rebuilt = [name for name, kind in simulation.kinds.items() if kind is not kinds.get(name)]
+    layouts = [(name, kinds[name].layout, simulation.kinds[name].layout) for name in rebuilt if name in kinds]
+    layouts.append(("globals", old.globals, catalog.globals))
+    return ReloadReport(
+        files=_edited_files(old.sources, loads),
+        kinds=tuple(rebuilt),
+        added=(*missing_from(kinds, simulation.kinds), *missing_fields("globals", old.globals, made.globals)),
+        removed=(
+            *missing_from(simulation.kinds, kinds),
+            *missing_fields("globals", made.globals, old.globals),
+        ),
+        reset=(*(name for pair in layouts for name in retyped_fields(*pair)), *retuned),
+        halted=tuple((entity, key) for entity, key, _ in sorted(runs - _runs(simulation))),
+        ignored=_edited_setup(old.sources, loads),
+        changed=True,
+    )
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.problems: list[Problem] = []
+        self.warnings: list[Problem] = []
+
+    def read(self, load: Load) -> Load:
+        reading = new_reading()
+        try:
+            load = load.read(reading)
+        except DefinitionError as error:
+            reading.problems += error.problems
+        self.problems += reading.problems
+        self.warnings += reading.warnings
+        return load
+
+    def again(self, load: Load) -> Load:
+        """The very same load if its files are as they were, so that its kinds are not built again."""
+        return load if load.is_current() else self.read(load)
+
+
+def _revised(loads: Sequence[Load], definition: Definition | Doc, reader: _Reader) -> list[Load]:
+    new = replace(Load.of("definition", definition), replaces=True)
+    if isinstance(new.given, Path):
+        file = files.identity(new.given)
+        if users := [load for load in loads if file in map(files.identity, load.paths)]:
+            fresh = {load: reader.again(load) for load in users}
+            return _prevailing([fresh.get(load, load) for load in loads], list(fresh.values()), file)
+    with opened(new.given, new_reading()) as doc:
+        found = category(doc)
+    if found == "subtree":
+        at = Location(Source(doc.at.source.name, path=doc.at.source.path))
+        raise mistake(at, "no loaded definition uses this subtree", "Reload the kind that should name it.")
+    if found == "scenario":
+        new = reader.read(replace(new, role="scenario"))
+        former = next((load for load in loads if load.role == "scenario"), None)
+        return _prevailing(_in_place_of(former, new, loads), [new], None)
+    # The fields that came with the first load are needed to read it, and its name to find those.
+    subject = _Reader().read(new).subject
+    former = next((load for load in reversed(loads) if subject and load.subject == subject), None)
+    new = reader.read(replace(new, fields=former and former.fields))
+    if found == "action set":  # The last of its name is the one in force.
+        return [*(load for load in loads if load is not former), new]
+    return _in_place_of(former, new, loads)
+
+
+def _in_place_of(former: Load | None, new: Load, loads: Sequence[Load]) -> list[Load]:
+    return [*loads, new] if former is None else [new if load is former else load for load in loads]
+
+
+def _prevailing(loads: list[Load], named: list[Load], file: Path | None) -> list[Load]:
+    """Without the loads that had taken the place of what the file defines."""
+
+    def is_in_file(at: Location, load: Load) -> bool:
+        if file is None or load.folder is None:
+            return True
+        written = at.source.path
+        return written is not None and files.identity(load.folder / written) == file
+
+    subjects = {("kind", one.name) for load in named for one in load.bundle.kinds if is_in_file(one.at, load)}
+    subjects |= {
+        ("action set", one.name)
+        for load in named
+        for one in load.bundle.action_sets
+        if is_in_file(one.at, load)
+    }
+    return [
+        load
+        for load in loads
+        if load in named or load.subject not in subjects or (load.bundle.kinds and not load.replaces)
+    ]
+
+
+def _require_keys(simulation: Simulation, catalog: Catalog, built: Mapping[str, Kind]) -> None:
+    """Once a world runs, a misspelt key must be refused now, or else it would stop the next step."""
+    if not simulation.has_prepared:
+        return
+    registry, before = simulation.registry, {need[:2] for need in simulation.unmet_needs()}
+    wanted = needs.unmet((need for kind in built.values() for need in kind.linker.needs), registry)
+    if refused := [
+        need for need in wanted if need[:2] not in before and not needs.is_forgiven(need, registry)
+    ]:
+        raise DefinitionError(needs.as_problem(need, registry, catalog) for need in refused)
+
+
+def _retune(table: Table, old: Layout) -> list[str]:
+    """A global that still has its old default takes the new one."""
+    retuned, new = [], table.layout
+    for name, cells in new.fields.items():
+        if (former := old.fields.get(name)) is None or former.type != cells.type:
+            continue
+        was, now = old.defaults[former.columns, 0], new.defaults[cells.columns, 0]
+        if not np.array_equal(was, now) and np.array_equal(table.data[cells.columns, 0], was):
+            table.data[cells.columns, 0] = now
+            table.note_write(name, 0)
+            retuned.append(f"globals.{name}")
+    return retuned
+
+
+def _runs(simulation: Simulation) -> set[tuple[int, str, float]]:
+    """The entity, key and run id of each of the game's actions that is under way."""
+    found = set()
+    for kind in simulation.kinds.values():
+        table = kind.table
+        for node in kind.nodes:
+            if isinstance(node, Do):
+                rows = table.live[table.data[node.run, table.live] != 0]
+                pairs = zip(table.ids(rows).tolist(), table.data[node.run, rows].tolist(), strict=True)
+                found |= {(int(entity), node.key, run) for entity, run in pairs}
+    return found
+
+
+def _edited_files(old: Sequence[Load], new: Sequence[Load]) -> tuple[Path, ...]:
+    def contents(loads: Sequence[Load]) -> dict[tuple[Path, bytes], None]:
+        on_disk = [load for load in loads if load.paths]
+        pairs = (pair for load in on_disk for pair in zip(load.paths, load.contents.values(), strict=True))
+        return dict.fromkeys((files.identity(path), data) for path, data in pairs)
+
+    before = contents(old)
+    return tuple(path for path, data in contents(new) if (path, data) not in before)
+
+
+def _edited_setup(old: Sequence[Load], new: Sequence[Load]) -> tuple[str, ...]:
+    before, after = (next((load.setup for load in loads if load.setup), {}) for loads in (old, new))
+    return tuple(key for key in SETUP_KEYS if before.get(key) != after.get(key))

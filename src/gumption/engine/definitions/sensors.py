@@ -1,0 +1,7 @@
+"""The faculties that a kind can have, in the order in which they are built and run."""
+
+from gumption.senses.definition import FACTION, SENSES
+from gumption.senses.influence import INFLUENCE
+from gumption.senses.sensor import SensorType
+
+SENSORS: list[SensorType] = [FACTION, SENSES, INFLUENCE]

@@ -1,0 +1,327 @@
+"""The built-in nodes of BehaviorTree.CPP and Nav2, and the game's own, each in our vocabulary."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gumption.core.errors import mistake
+from gumption.documents.doc import Doc
+from gumption.engine.formats.btcpp.instance import Instance, Port, Structure
+from gumption.engine.formats.btcpp.literals import LIST_OF, NUMBERS, type_like
+
+Write = Callable[[Instance, list[Doc]], Structure]
+LEAF, ONE, MANY = (0, 0), (1, 1), (1, math.inf)
+
+_SUFFIXES = {"Int": "int", "Double": "float", "Bool": "bool", "String": "text"}
+_EMPTY: dict[str, Any] = {"int": 0, "float": 0, "bool": False, "text": {"text": ""}, "entity": None}
+_EMPTY |= {"vec2": [0, 0], "vec3": [0, 0, 0]}
+_NEVER = 10**9  # Seconds.
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """A port is its type, and then `=` and its default unless it is required.
+
+    Beside the types of entries there are `any`, `status`, `script`, and `key` for an entry's bare name.
+    `prepare` says what the node implies about its entries, before their types are settled.
+    """
+
+    children: tuple[int, float]
+    write: Write
+    ports: dict[str, str] = field(default_factory=dict)
+    prepare: Callable[[Instance], None] = lambda _: None
+
+
+def game_node(node: Instance, children: list[Doc]) -> Structure:
+    given: Structure = {}
+    for name, port in node.ports.items():
+        if port.entry is None:
+            if port.doc.value or port.type in (None, "text"):
+                given[name] = port.expression(port.type or type_like([port.doc.value]))
+            continue
+        if port.direction != "out":
+            given[name] = port.expression()
+        if port.direction != "in":
+            if f"{name}_field" in node.ports:
+                message = f'the port "{name}_field" clashes with the keyword that names the field of "{name}"'
+                raise mistake(port.doc.at, message, "Rename one of the ports.")
+            given[f"{name}_field"] = {"text": port.entry.name}
+    called: Structure = {"node": node.key, "children": children} if children else {"do": node.key}
+    return called | ({"with": given} if given else {})
+
+
+def only_child(_node: Instance, children: list[Doc]) -> Structure:
+    """It stays wrapped only if both have a name to keep."""
+    return {"sequence": children} if "name" in children[0].value else dict(children[0].value)
+
+
+def _composite(key: str, **options: bool) -> BuiltIn:
+    return BuiltIn(MANY, lambda _, children: {key: children, **options})
+
+
+def _around(**keys: str) -> BuiltIn:
+    return BuiltIn(ONE, lambda _, children: {**keys, "run": children[0]})
+
+
+def _branch(**options: bool) -> BuiltIn:
+    keys = ("if", "then", "else")
+    return BuiltIn((2, 3), lambda _, children: {**dict(zip(keys, children, strict=False)), **options})
+
+
+def _loop(key: str, port: str) -> BuiltIn:
+    def write(node: Instance, children: list[Doc]) -> Structure:
+        count = node.value(port)
+        if isinstance(count, int) and count < 0:
+            count = "forever" if count == -1 else 0
+        return {key: count, "run": children[0]}
+
+    return BuiltIn(ONE, write, {port: "int"})
+
+
+def _parallel(keys: dict[str, str], **options: bool) -> Write:
+    def write(node: Instance, children: list[Doc]) -> Structure:
+        counts = {key: node.value(port) for key, port in keys.items()}
+        for key, port in keys.items():
+            if isinstance(counts[key], int) and counts[key] > len(children):
+                message = f"{port} is {counts[key]}, but {node.key} has only {len(children)} to run"
+                raise mistake(node.ports[port].doc.at, message)
+        return {"parallel": children, **counts, **options}
+
+    return write
+
+
+def _duration(node: Instance, name: str) -> Any:
+    if (entry := node.ports[name].entry) is not None:
+        return f"{entry.name} / 1000"
+    if (milliseconds := node.constant(name)) < 0:
+        raise mistake(node.ports[name].doc.at, f"{name} cannot be negative")
+    return f"{milliseconds}ms"
+
+
+def _timeout(node: Instance, children: list[Doc]) -> Structure:
+    if (limit := _duration(node, "msec")) == "0ms":
+        return only_child(node, children)
+    if (entry := node.ports["msec"].entry) is not None:
+        limit += f" if {entry.name} > 0 else {_NEVER}"
+    return {"timeout": limit, "run": children[0]}
+
+
+def _rate(node: Instance, children: list[Doc]) -> Structure:
+    if (entry := node.ports["hz"].entry) is not None:
+        return {"throttle": f"1 / {entry.name} if {entry.name} > 0 else {_NEVER}", "run": children[0]}
+    if (rate := node.constant("hz")) <= 0:
+        raise mistake(node.ports["hz"].doc.at, "hz must be above 0")
+    return {"throttle": 1 / rate, "run": children[0]}
+
+
+def _gate(test: Any, child: Doc, otherwise: str) -> Structure:
+    if otherwise == "running":  # An `else` that ran would be the chosen branch for ever.
+        return {"if": {"until": "success", "run": test}, "then": child}
+    return {"if": test, "then": child, "else": {"force": otherwise}}
+
+
+def _precondition(node: Instance, children: list[Doc]) -> Structure:
+    return _gate(node.scripts["if"].node(test=True), children[0], node.constant("else"))
+
+
+def _written(node: Instance, _children: list[Doc]) -> Structure:
+    return {"written": node.entry("entry").name}
+
+
+def _if_written(otherwise: str) -> BuiltIn:
+    return BuiltIn(ONE, lambda node, c: _gate(_written(node, c), c[0], otherwise), {"entry": "key"})
+
+
+def _compared(node: Instance) -> None:
+    """The other ports are assigned to, or compared with, the first."""
+    first, *others = node.ports.values()
+    for other in others:
+        if first.entry and other.entry:
+            node.board.entries.alike.append((first.entry, other.entry))
+        elif entry := first.entry or other.entry:
+            entry.texts.append((other if first.entry else first).doc.value)
+
+
+def _switched(node: Instance) -> None:
+    _compared(node)
+    if (entry := node.ports["variable"].entry) is not None:
+        entry.compared = True
+
+
+def _switch(node: Instance, children: list[Doc]) -> Structure:
+    types = [port.entry.type for port in node.ports.values() if port.entry]
+    type_ = types[0] if types else type_like(port.doc.value for port in node.ports.values())
+    variable, *cases = (
+        port.expression("float" if type_ in NUMBERS else type_) for port in node.ports.values()
+    )
+    listed = [{"is": case, "run": child} for case, child in zip(cases, children, strict=False)]
+    return {"switch": variable, "cases": listed, "default": children[-1], "reactive": True}
+
+
+def _left_to_the_game(node: Instance, port: str) -> Structure:
+    message = f'"{node.entry(port).name}" holds an object of the game\'s, so {node.key} is left to the game'
+    node.reading.warn(node.at, message, "Register it as an action, or declare the field's type.")
+    ports = {
+        name: given._replace(direction="out" if name == port else "in") for name, given in node.ports.items()
+    }
+    return game_node(replace(node, ports=ports), [])
+
+
+def _set(node: Instance, _children: list[Doc]) -> Structure:
+    entry, value = node.entry("output_key"), node.ports["value"]
+    if "object" in (entry.type, value.entry and value.entry.type):
+        return _left_to_the_game(node, "output_key")
+    return {"set": {entry.name: value._replace(type=entry.type).expression()}}
+
+
+def _unset(node: Instance, _children: list[Doc]) -> Structure:
+    entry = node.entry("key")
+    if entry not in node.board.own.values():
+        return {"force": "success"}
+    if entry.type == "object":
+        return _left_to_the_game(node, "key")
+    return {"set": {entry.name: _EMPTY.get(entry.type or "", [])}}
+
+
+def _for_each(node: Instance, children: list[Doc]) -> Structure:
+    return {
+        "for_each": node.value("queue"),
+        "into": node.entry("value").name,
+        "consume": node.ports["queue"].entry is not None,
+        "if_empty": node.constant("if_empty"),
+        "run": children[0],
+    }
+
+
+def _blackboard_check(node: Instance, children: list[Doc]) -> Structure:
+    sides = [
+        port.entry.name if port.entry else repr(node.constant(name))
+        for name, port in node.ports.items()
+        if name != "return_on_mismatch"
+    ]
+    otherwise = {"force": node.constant("return_on_mismatch")}
+    return {"if": {"check": " == ".join(sides)}, "then": children[0], "else": otherwise, "reactive": True}
+
+
+def _add_place(node: Instance) -> None:
+    entry = node.board.entries.add("sequence_star_place", node.at)
+    entry.uses.append(("int", node.at))
+    node.ports["place"] = Port(Doc("", node.at), "int", entry)
+
+
+def _sequence_star(node: Instance, children: list[Doc]) -> Structure:
+    """Our `memory` outlasts a halt and this one's does not, so its place is kept in a field."""
+    place = node.entry("place").name
+    steps = [
+        {"guard": child, "skip_if": f"{place} > {index}", "on_success": {"set": {place: index + 1}}}
+        for index, child in enumerate(children)
+    ]
+    rewind = {"set": {place: 0}}
+    return {"guard": {"sequence": steps}, "on_success": rewind, "on_halt": rewind}
+
+
+def _round_robin(wrap: str) -> BuiltIn:
+    ports = {"wrap_around": f"bool={wrap}"}
+    return BuiltIn(MANY, lambda node, c: {"round_robin": c, "wrap": node.constant("wrap_around")}, ports)
+
+
+VERSION_4: dict[str, BuiltIn] = {
+    "Sequence": _composite("sequence"),
+    "Fallback": _composite("select"),
+    "AsyncSequence": _composite("sequence", yields=True),
+    "AsyncFallback": _composite("select", yields=True),
+    "SequenceWithMemory": _composite("sequence", memory=True, yields=True),
+    "ReactiveSequence": _composite("sequence", reactive=True),
+    "ReactiveFallback": _composite("select", reactive=True),
+    "Parallel": BuiltIn(
+        MANY,
+        _parallel({"successes": "success_count", "failures": "failure_count"}),
+        {"success_count": "int=-1", "failure_count": "int=1"},
+    ),
+    "ParallelAll": BuiltIn(
+        MANY, _parallel({"failures": "max_failures"}, finish_all=True), {"max_failures": "int=1"}
+    ),
+    "IfThenElse": _branch(),
+    "WhileDoElse": _branch(reactive=True),
+    **{
+        f"Switch{count}": BuiltIn(
+            (count + 1, count + 1),
+            _switch,
+            {"variable": "any", **{f"case_{n + 1}": "any" for n in range(count)}},
+            _switched,
+        )
+        for count in range(2, 7)
+    },
+    "TryCatch": BuiltIn(
+        (2, math.inf),
+        lambda node, c: {"try": c[:-1], "catch": c[-1], "catch_on_halt": node.constant("catch_on_halt")},
+        {"catch_on_halt": "bool=false"},
+    ),
+    "Inverter": BuiltIn(ONE, lambda _, c: {"invert": c[0]}),
+    "ForceSuccess": _around(force="success"),
+    "ForceFailure": _around(force="failure"),
+    "Repeat": _loop("repeat", "num_cycles"),
+    "RetryUntilSuccessful": _loop("retry", "num_attempts"),
+    "KeepRunningUntilFailure": _around(until="failure"),
+    "Delay": BuiltIn(
+        ONE, lambda node, c: {"delay": _duration(node, "delay_msec"), "run": c[0]}, {"delay_msec": "int"}
+    ),
+    "Timeout": BuiltIn(ONE, _timeout, {"msec": "int"}),
+    "RunOnce": BuiltIn(
+        ONE, lambda node, c: {"once": c[0], "skip": node.constant("then_skip")}, {"then_skip": "bool=true"}
+    ),
+    "Precondition": BuiltIn(ONE, _precondition, {"if": "script", "else": "status=FAILURE"}),
+    **{
+        f"Loop{suffix}": BuiltIn(
+            ONE, _for_each, {"queue": LIST_OF + item, "value": item, "if_empty": "status=SUCCESS"}
+        )
+        for suffix, item in _SUFFIXES.items()
+    },
+    "SkipUnlessUpdated": _if_written("skipped"),
+    "WaitValueUpdate": _if_written("running"),
+    "AlwaysSuccess": BuiltIn(LEAF, lambda *_: {"force": "success"}),
+    "AlwaysFailure": BuiltIn(LEAF, lambda *_: {"force": "failure"}),
+    "Script": BuiltIn(LEAF, lambda node, _: structure_of(node.scripts["code"].node()), {"code": "script"}),
+    "ScriptCondition": BuiltIn(
+        LEAF, lambda node, _: structure_of(node.scripts["code"].node(test=True)), {"code": "script"}
+    ),
+    "SetBlackboard": BuiltIn(LEAF, _set, {"output_key": "key", "value": "any"}, _compared),
+    "UnsetBlackboard": BuiltIn(LEAF, _unset, {"key": "key"}),
+    "Sleep": BuiltIn(LEAF, lambda node, _: {"wait": _duration(node, "msec")}, {"msec": "int"}),
+    "WasEntryUpdated": BuiltIn(LEAF, _written, {"entry": "key"}),
+    "RecoveryNode": BuiltIn(
+        (2, 2),
+        lambda node, c: {"recover": c[0], "by": c[1], "retries": node.value("number_of_retries")},
+        {"number_of_retries": "int=1"},
+    ),
+    "PipelineSequence": _composite("pipeline"),
+    "RoundRobin": _round_robin("false"),
+    "RateController": BuiltIn(ONE, _rate, {"hz": "float=10"}),
+}
+
+VERSION_3: dict[str, BuiltIn] = VERSION_4 | {
+    "SequenceStar": BuiltIn(MANY, _sequence_star, prepare=_add_place),
+    "RetryUntilSuccesful": VERSION_4["RetryUntilSuccessful"],
+    "Parallel": BuiltIn(
+        MANY,
+        _parallel({"successes": "success_threshold", "failures": "failure_threshold"}),
+        {"success_threshold": "int", "failure_threshold": "int=1"},
+    ),
+    **{
+        f"BlackboardCheck{suffix}": BuiltIn(
+            ONE,
+            _blackboard_check,
+            {"value_A": type_, "value_B": type_, "return_on_mismatch": "status=FAILURE"},
+        )
+        for suffix, type_ in _SUFFIXES.items()
+    },
+    # The releases of Nav2 that use version 3 always wrap around.
+    "RoundRobin": _round_robin("true"),
+}
+
+
+def structure_of(doc: Doc) -> Structure:
+    return dict(doc.value) if isinstance(doc.value, dict) else {"sequence": doc}

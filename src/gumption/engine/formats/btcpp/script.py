@@ -1,0 +1,78 @@
+"""BehaviorTree.CPP's scripts, as native conditions and nodes.
+
+Some mistakes show only at run time, where the original throws. Here a fraction that meets a bit operator or an
+int entry has no value, and an int entry other than 0 or 1 counts as true.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from gumption.documents.doc import Doc, wrap
+from gumption.engine.formats.btcpp.script_parser import ASSIGNMENTS, Part, parse_statements, place, refusal
+from gumption.engine.formats.btcpp.script_translator import Translator
+from gumption.engine.formats.btcpp.script_types import Inference
+
+
+def parse_script(doc: Doc) -> Script:
+    return Script(doc, parse_statements(doc))
+
+
+@dataclass(frozen=True, eq=False)
+class Script:
+    """`field_of` gives the field that holds an entry. An entry that `types` lacks is taken for a float."""
+
+    doc: Doc
+    statements: list[Part]
+
+    def _parts(self) -> Iterator[Part]:
+        return (part for statement in self.statements for part in statement.walk())
+
+    def names(self) -> set[str]:
+        """The entries that it mentions, as they are written."""
+        return {part.entry for part in self._parts() if part.entry}
+
+    def assigned(self) -> set[str]:
+        return {part.operands[0].entry for part in self._parts() if part.sign in ASSIGNMENTS}
+
+    def infer(self, types: dict[str, str]) -> bool:
+        """Add to `types`, and say whether anything changed. Repeat over all scripts until nothing does.
+
+        A type that the caller put there stays. One that a script only suggested may be replaced by another
+        type of number.
+        """
+        inference = Inference(self.doc, types)
+        for part in self._parts():
+            inference.learn(part)
+        if (last := self.statements[-1]).entry not in types and last.entry:
+            inference.suggest(last, "bool")
+        return inference.changed
+
+    def as_condition(self, field_of: Callable[[str], str], types: Mapping[str, str]) -> Doc:
+        """An expression for the truth of the last value."""
+        for part in self._parts():
+            if part.sign in ASSIGNMENTS:
+                hint = "Write == to compare, or move the assignment to a Script node."
+                message = f"an assignment ({part.sign}) in a condition is not supported"
+                raise refusal(self.doc, part.token, message, hint)
+        translator = Translator(self.doc, field_of, types)
+        values = [translator.statement(part) for part in self.statements]
+        return wrap(translator.truth(self.statements[-1].token, values[-1]).text, self.doc.at)
+
+    def as_node(self, field_of: Callable[[str], str], types: Mapping[str, str], test: bool = False) -> Doc:
+        """A node that makes the assignments in order. With `test`, it fails unless the last value is true."""
+        translator = Translator(self.doc, field_of, types)
+        values = [translator.statement(part) for part in self.statements]
+        nodes: list[dict[str, Any]] = []
+        for entry, field, value in translator.writes:
+            if not nodes or field in nodes[-1]["set"]:
+                nodes.append({"set": {}})
+            at = place(self.doc, entry)
+            nodes[-1]["set"][field] = Doc(value.text, at, key_at=at)
+        if test:
+            nodes.append({"check": translator.truth(self.statements[-1].token, values[-1]).text})
+        if len(nodes) > 1:
+            return wrap({"sequence": nodes}, self.doc.at)
+        return wrap(nodes[0] if nodes else {"check": True}, self.doc.at)

@@ -1,0 +1,170 @@
+"""The records of a `.fsm.ron` file, as saddle-ai-state-machine writes them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from gumption.core.errors import suggest
+from gumption.documents.doc import Doc
+from gumption.documents.schemas import (
+    BAD,
+    Choice,
+    Flag,
+    ListOf,
+    Number,
+    Placed,
+    ReadContext,
+    Record,
+    Schema,
+    Text,
+    describe,
+    key_place,
+)
+
+
+@dataclass(frozen=True)
+class _Struct(Schema):
+    """A field whose name ends in `?` may be None or left out. Like saddle, this ignores unknown ones."""
+
+    what: str
+    fields: Mapping[str, Schema]
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        if not isinstance(doc.value, dict):
+            return reading.expected(doc, f"{self.what}, as (name: value, ...)")
+        known = [name.removesuffix("?") for name in self.fields]
+        for name, item in doc.value.items():
+            if name not in known:
+                message = f'{self.what} has no field "{name}"; it is ignored'
+                reading.warn(key_place(item), message, suggest(name, known))
+        values: dict[str, Any] = {}
+        for name, shape in zip(known, self.fields.values(), strict=True):
+            item = doc.value.get(name)
+            if name not in self.fields and (item is None or item.value is None):
+                values[name] = None
+            elif item is None:
+                values[name] = reading.report(doc.at, f'{self.what} needs "{name}"')
+            else:
+                values[name] = shape.read(item, reading)
+        return Record(doc, values)
+
+
+@dataclass(frozen=True)
+class _Id(Schema):
+    """Gives a Doc. RON's `unwrap_newtypes` extension leaves the parentheses out."""
+
+    bits: int = 16
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        inner = doc.value[0] if isinstance(doc.value, list) and len(doc.value) == 1 else doc
+        return Placed(Number(0, 2**self.bits - 1, whole=True)).read(inner, reading)
+
+
+@dataclass(frozen=True)
+class _Enum(Schema):
+    """Gives a Doc with the variant as its tag, and its content, if it has any, as its value."""
+
+    variants: Mapping[str, Schema | None]
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        name = "None" if doc.value is None else doc.tag
+        if name is None or name not in self.variants:
+            shown = f'"{name}"' if name else describe(doc)
+            return reading.report(doc.at, f"{shown} is not a choice here", suggest(name, self.variants))
+        shape, content = self.variants[name], doc
+        if shape is None:
+            if isinstance(doc.value, list | dict):
+                return reading.report(doc.at, f"{name} takes no value")
+            return Doc(None, doc.at, tag=name)
+        if not isinstance(shape, _Struct):
+            if not isinstance(doc.value, list) or len(doc.value) != 1:
+                return reading.report(doc.at, f"{name} takes one value, as {name}(...)")
+            content = doc.value[0]
+        value = shape.read(content, reading)
+        return BAD if value is BAD else Doc(value, doc.at, tag=name)
+
+
+@dataclass(frozen=True)
+class _Vector(Schema):
+    width: int
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        if not isinstance(doc.value, list) or len(doc.value) != self.width:
+            return reading.expected(doc, f"{self.width} numbers in parentheses")
+        return ListOf(Number()).read(doc, reading)
+
+
+class _String(Schema):
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        return doc.value if isinstance(doc.value, str) else reading.expected(doc, "text")
+
+
+_ID, _IDS, _STRINGS, _SECONDS = _Id(), ListOf(_Id()), ListOf(_String()), Number(0)
+_I32 = Number(-(2**31), 2**31 - 1, whole=True)
+_COUNT = Number(0, 2**64 - 1, whole=True)
+_VALUES: dict[str, Schema | None] = {
+    "F32": Number(),
+    "I32": _I32,
+    "Bool": Flag(),
+    "Entity": _COUNT,
+    "Vec2": _Vector(2),
+    "Vec3": _Vector(3),
+    "String": _String(),
+}
+
+_STATE = {
+    "id": _ID,
+    "name": Text(),
+    "kind": Choice("Atomic", "Compound", "Parallel", "Final", "Transient"),
+    "parent_state?": _ID,
+    "parent_region?": _ID,
+    "child_regions": _IDS,
+    "on_enter": _IDS,
+    "on_update": _IDS,
+    "on_exit": _IDS,
+    "exit_guard?": _ID,
+    "min_active_seconds": _SECONDS,
+    "history_mode": _Enum(dict.fromkeys(("None", "Shallow", "Deep"))),
+    "tags": _STRINGS,
+    "always_tick": Flag(),
+}
+_REGION = {"id": _ID, "name": Text(), "parent_state?": _ID, "child_states": _IDS, "initial_state?": _ID}
+_THRESHOLD = _Struct("a threshold", {"minimum_score_milli": _I32})
+_TRANSITION = {
+    "id": _ID,
+    "source": _Enum({"State": _ID, "AnyState": None}),
+    "operation": Choice("Replace", "Push", "Pop"),
+    "target?": _ID,
+    "trigger": _Enum({"Automatic": None, "Done": None, "Signal": _ID, "AfterSeconds": _COUNT}),
+    "guard?": _ID,
+    "actions": _IDS,
+    "scorer?": _ID,
+    "priority": _I32,
+    "declaration_order": _COUNT,
+    "mode": Choice("Immediate", "Pending", "Force"),
+    "utility_policy": _Enum({"Disabled": None, "BestScore": None, "BestScoreAbove": _THRESHOLD}),
+    "cooldown_seconds": _SECONDS,
+    "debounce_seconds": _SECONDS,
+}
+_KEY = {
+    "id": _ID,
+    "name": Text(),
+    "value_type": Choice(*_VALUES),
+    "required": Flag(),
+    "default_value?": _Enum(_VALUES),
+}
+_DEFINITION = {
+    "id": _Id(64),
+    "name": _String(),
+    "states": ListOf(_Struct("a state", _STATE)),
+    "regions": ListOf(_Struct("a region", _REGION)),
+    "transitions": ListOf(_Struct("a transition", _TRANSITION)),
+    "root_regions": _IDS,
+    "blackboard_schema": ListOf(_Struct("a blackboard key", _KEY)),
+    "debug_trace_config": _Struct("a trace config", {"capacity": _COUNT, "record_blocked": Flag()}),
+    "supported_features": _STRINGS,
+    "deferred_features": _STRINGS,
+}
+FILE = _Struct("a state machine file", {"definition": _Struct("a definition", _DEFINITION)})

@@ -1,0 +1,1 @@
+"""Machine code: the kernel decorator, maths, the heap, the thread pool and freezing."""

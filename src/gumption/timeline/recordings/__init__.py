@@ -1,0 +1,1 @@
+"""Recordings: writing a journal to a file, and playing it without the game."""

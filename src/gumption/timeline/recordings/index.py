@@ -1,0 +1,68 @@
+"""Which of a file's chunks tell the story, once ticks that were run again have replaced their first runs."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from pathlib import Path
+from typing import NamedTuple
+
+from gumption.core.errors import ReplayError
+from gumption.timeline.recordings.file import (
+    DEFINITIONS,
+    END,
+    KEYFRAME,
+    PAGE,
+    START,
+    WORLD,
+    Chunk,
+    list_chunks,
+)
+
+
+class IndexedTick(NamedTuple):
+    """A page or a keyframe, with the definitions that hold for it."""
+
+    chunk: Chunk
+    definitions: Chunk
+
+
+class RecordingIndex:
+    """`frames` are in the order of play. `places` gives for each tick the frame that first arrives at it."""
+
+    def __init__(self, path: Path) -> None:
+        chunks = list_chunks(path)
+        self.frames: list[IndexedTick] = []
+        definitions = None
+        for chunk in chunks:
+            if chunk.type == DEFINITIONS:
+                definitions = chunk
+            elif chunk.type in (START, KEYFRAME, PAGE):
+                if definitions is None or not self._follows(chunk):
+                    raise ReplayError(f"{path} is damaged: a part is missing before byte {chunk.offset:,}")
+                while chunk.type == START and self.frames and self._is_replaced(self.frames[-1].chunk, chunk):
+                    self.frames.pop()
+                self.frames.append(IndexedTick(chunk, definitions))
+        if not self.frames or chunks[0].type != WORLD:
+            raise ReplayError(f"{path} was cut off before its first tick")
+        self.world, self.complete = chunks[0], chunks[-1].type == END
+        self.places: dict[int, int] = {}
+        for place, frame in enumerate(self.frames):
+            self.places.setdefault(frame.chunk.tick, place)
+        self.keyframes = [place for place, frame in enumerate(self.frames) if frame.chunk.type != PAGE]
+        self.ticks = tuple(self.places)
+
+    def keyframe_for(self, place: int) -> int:
+        """The place of the latest keyframe from which this one can be reached."""
+        after = self.frames[place + 1 : place + 2]
+        if after and after[0].chunk.type == KEYFRAME:  # It holds what this page leaves.
+            return place + 1
+        return self.keyframes[bisect_right(self.keyframes, place) - 1]
+
+    def _follows(self, chunk: Chunk) -> bool:
+        if chunk.type == START:
+            return True
+        return bool(self.frames) and chunk.tick == self.frames[-1].chunk.tick + (chunk.type == PAGE)
+
+    @staticmethod
+    def _is_replaced(old: Chunk, start: Chunk) -> bool:
+        return old.tick > start.tick or (old.tick == start.tick and old.type == START)

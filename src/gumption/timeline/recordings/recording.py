@@ -1,0 +1,234 @@
+"""Plays a recording, with none of the game's code or files."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from functools import partial
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from gumption.core.differences import Difference, first_difference
+from gumption.core.errors import GumptionError, ReplayError, UsageError
+from gumption.core.explanation import Explanation
+from gumption.core.journal import JournalEntry, TickRecord
+from gumption.engine.definitions.sources import catalog_from
+from gumption.engine.explaining import explain_tick
+from gumption.engine.playback import play
+from gumption.timeline.recordings.entries import require_possible
+from gumption.timeline.recordings.file import PAGE, Chunk, read_chunk
+from gumption.timeline.recordings.index import RecordingIndex
+from gumption.timeline.recordings.maps import unpack_map
+from gumption.timeline.recordings.registry import add_stand_ins
+from gumption.timeline.recordings.writer import release
+from gumption.timeline.saves.packing import unpack_snapshot
+from gumption.timeline.saves.validation import require_sound
+
+AnyWorld = TypeVar("AnyWorld")
+
+
+class Divergence(NamedTuple):
+    """`difference` is None if this release cannot play that tick of one of the recordings."""
+
+    tick: int
+    difference: Difference | None
+
+
+class Recording(Generic[AnyWorld]):
+    """What a file held when it was opened. `release` is the version of Gumption that made it."""
+
+    def __init__(self, path: Path, make_world: Callable[..., AnyWorld]) -> None:
+        self.path, self._file, self._make_world = path, path.absolute(), make_world
+        self._reel, self._foreign = RecordingIndex(path), False
+        with self._reading("settings"):
+            settings = read_chunk(self._file, self._reel.world)
+            self.release = str(settings["release"])
+            self._options = {key: settings[key] for key in ("tick_rate", "dimensions", "up")}
+            self._options["path_budget"] = settings["path_budget"] and int(settings["path_budget"])
+            self._options["map"] = settings["map"] and unpack_map(settings["map"])
+        self._foreign = self.release != release()
+        self._world: Any = None
+        self._definitions: Chunk | None = None
+        self._explainer: Recording[Any] | None = None
+        self._place: int | None = None  # The frame that the world stands after.
+        self._lent: tuple[object, str] = (None, "")  # How to tell that the borrower has changed the world.
+
+    @property
+    def ticks(self) -> tuple[int, ...]:
+        """Those that `world_at` takes, in order, with gaps where the game jumped ahead."""
+        return self._reel.ticks
+
+    @property
+    def keyframes(self) -> list[int]:
+        """The ticks that are reached without playing."""
+        return sorted({self._reel.frames[place].chunk.tick for place in self._reel.keyframes})
+
+    @property
+    def complete(self) -> bool:
+        """Whether its recorder was closed. If not, it holds the ticks that were written whole."""
+        return self._reel.complete
+
+    def checksum_at(self, tick: int) -> str:
+        """The checksum that the recorded world had."""
+        return self._reel.frames[self._place_of(tick)].chunk.checksum
+
+    def verify(self, on_tick: Callable[[], None] | None = None) -> str:
+        """Play it all, and give the last checksum. The first tick that goes otherwise raises `ReplayError`."""
+        self._forget_if_changed()
+        for place, frame in enumerate(self._reel.frames):
+            self._run(place, check=True)
+            if on_tick is not None and frame.chunk.type == PAGE:
+                on_tick()
+        self._lend()
+        return self.checksum_at(self.ticks[-1])
+
+    def world_at(self, tick: int) -> AnyWorld:
+        """The world when its `tick` was this. The next call may move the same world, so `fork` one to keep it.
+
+        If another release made the recording and this one plays it otherwise, it is the keyframe before.
+        """
+        goal = self._place_of(tick)
+        keyframe = self._reel.keyframe_for(goal)
+        self._forget_if_changed()
+        if self._place is not None and (self._place == goal - 1 or keyframe <= self._place <= goal):
+            places = range(self._place + 1, goal + 1)
+        else:
+            places = range(keyframe, max(keyframe, goal) + 1)
+        try:
+            for place in places:
+                self._run(place, check=not self._foreign or self._reel.frames[place].chunk.type == PAGE)
+        except ReplayError:
+            if not self._foreign:
+                raise
+            self._run(keyframe, check=False)
+        return self._lend()
+
+    def why(self, entity: int, tick: int) -> Explanation:
+        """How the entity with this id thought on a tick. The world that `world_at` gave stays where it is."""
+        if isinstance(entity, bool) or not isinstance(entity, numbers.Integral):
+            raise UsageError(f"why takes an entity's id, not {entity!r}")
+        self._place_of(tick)
+        place = self._reel.places.get(tick + 1)
+        if place is None or self._reel.frames[place].chunk.type != PAGE:
+            raise UsageError(f"{self.path} reaches tick {tick}, but does not hold its run")
+        if (other := self._explainer) is None:
+            other = self._explainer = copy(self)
+            other._world = other._definitions = other._place = None
+        other.world_at(tick)
+        for between in range(self._reel.places[tick] + 1, place):  # Reloads and restores before the tick.
+            other._run(between, check=False)
+        return explain_tick(other._world._simulation, float(entity), partial(other._run, place, check=True))
+
+    def first_difference(self, other: Recording[Any]) -> Divergence | None:
+        """The first of the ticks that both have on which they differ."""
+        if not isinstance(other, Recording):
+            raise UsageError(f"first_difference takes what open_recording returned, not {other!r}")
+        if not (common := [tick for tick in self.ticks if tick in other._reel.places]):
+            raise ReplayError(
+                f"the recordings have no tick in common: {self.path} has {self._span}, "
+                f"and {other.path} has {other._span}"
+            )
+        for tick in common:
+            if self.checksum_at(tick) != other.checksum_at(tick):
+                worlds: list[Any] = [self.world_at(tick), other.world_at(tick)]
+                if any(world.tick != tick for world in worlds):
+                    return Divergence(tick, None)
+                return Divergence(tick, first_difference(*(world.snapshot() for world in worlds)))
+        return None
+
+    def __repr__(self) -> str:
+        return f"<Recording of {self._span}>"
+
+    @property
+    def _span(self) -> str:
+        return f"ticks {self.ticks[0]} to {self.ticks[-1]}"
+
+    def _skim(self, tick: int) -> AnyWorld:
+        """`world_at` for a reader that changes nothing. Going on by one tick takes no checksums, which cost most."""
+        goal = self._place_of(tick)
+        if self._foreign or self._place != goal - 1:
+            return self.world_at(tick)
+        self._run(goal, check=False)
+        return self._world  # type: ignore[no-any-return]
+
+    def _place_of(self, tick: int) -> int:
+        if isinstance(tick, bool) or not isinstance(tick, numbers.Integral):
+            raise UsageError(f"a tick is a whole number, not {tick!r}")
+        if tick not in self._reel.places:
+            gap = ", but the game jumped over that one" if self.ticks[0] < tick < self.ticks[-1] else ""
+            raise UsageError(f"there is no tick {tick} in {self.path}. It has {self._span}{gap}.")
+        return self._reel.places[tick]
+
+    def _run(self, place: int, check: bool) -> None:
+        """Play a page on the state that the frame before left, or go to a keyframe."""
+        chunk, definitions = self._reel.frames[place]
+        self._place = None
+        if chunk.type == PAGE:
+            with self._reading(f"journal of tick {chunk.tick - 1}"):
+                self._play(chunk)
+        else:
+            if definitions is not self._definitions:
+                with self._reading("definitions"):
+                    self._world, self._definitions = self._build(definitions), definitions
+            with self._reading(f"keyframe of tick {chunk.tick}"):
+                simulation = self._world._simulation
+                simulation.restore(unpack_snapshot(read_chunk(self._file, chunk), simulation.state))
+                require_sound(simulation.state)
+        if check and (found := self._world.checksum()) != chunk.checksum:
+            raise ReplayError(
+                f"{self.path} does not play as it was recorded: at tick {chunk.tick} the checksum is {found}, "
+                f"and it was {chunk.checksum}.{self._origin}"
+            )
+        self._place = place
+
+    def _play(self, chunk: Chunk) -> None:
+        content, simulation = read_chunk(self._file, chunk), self._world._simulation
+        for text in content["texts"]:
+            simulation.state.symbols.add(text.decode(errors="surrogatepass"))
+        entries = [
+            JournalEntry(depth, verb, tuple(arguments)) for depth, verb, arguments in content["entries"]
+        ]
+        simulation.state.events = []
+        play(simulation, TickRecord(chunk.tick - 1, entries), vet=partial(require_possible, simulation))
+
+    def _build(self, definitions: Chunk) -> Any:
+        content = read_chunk(self._file, definitions)
+        world: Any = self._make_world(**self._options)
+        simulation = world._simulation
+        simulation.explain_past = lambda entity, tick: self.why(int(entity), tick)
+        add_stand_ins(simulation, content["registry"])
+        simulation.adopt(catalog_from(content["sources"], simulation))
+        return world
+
+    def _lend(self) -> AnyWorld:
+        self._lent = self._built_from(), self._world.checksum()
+        return self._world  # type: ignore[no-any-return]
+
+    def _forget_if_changed(self) -> None:
+        if self._world is None:
+            return
+        if self._built_from() != self._lent[0]:
+            self._place = self._definitions = None
+        elif self._world.checksum() != self._lent[1]:
+            self._place = None
+
+    def _built_from(self) -> object:
+        simulation = self._world._simulation
+        return tuple(simulation.kinds.values()), simulation.registry.version, simulation.state.globals.layout
+
+    @property
+    def _origin(self) -> str:
+        return f" Gumption {self.release} made it, and this is {release()}." if self._foreign else ""
+
+    @contextmanager
+    def _reading(self, part: str) -> Iterator[None]:
+        """A chunk whose hash is right may still hold anything."""
+        try:
+            yield
+        except ReplayError as error:
+            raise ReplayError(f"{error}.{self._origin}" if self._foreign else str(error)) from error
+        except Exception as error:
+            why = error if isinstance(error, GumptionError) else f"{type(error).__name__}: {error}"
+            raise ReplayError(f"{self.path}: its {part} cannot be used: {why}.{self._origin}") from error

@@ -1,0 +1,1 @@
+"""Save files, and the packed form of a state that recordings share."""

@@ -1,0 +1,197 @@
+"""Save files: writing one so that it is never half there, and refusing one that cannot be trusted."""
+
+from __future__ import annotations
+
+import io
+import os
+import secrets
+import shutil
+import struct
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import msgspec
+
+from gumption.core.errors import DefinitionError, SaveError, UsageError
+from gumption.core.layout import ID
+from gumption.core.snapshot import Snapshot
+from gumption.core.state import State
+from gumption.engine.definitions.sources import catalog_from, pack_sources
+from gumption.engine.simulation import Simulation
+from gumption.navigation.grid import Grid
+from gumption.timeline.saves.frames import LARGEST_FRAME, DamageError, frame, read_frame, read_up_to
+from gumption.timeline.saves.packing import pack_snapshot, unpack_snapshot
+from gumption.timeline.saves.plain import or_none, shaped
+from gumption.timeline.saves.resuming import SaveReport, boxed_targets, carry_on, field_name, report_of
+
+File: TypeAlias = str | os.PathLike[str] | IO[bytes]
+
+FORMAT = 1
+# As in PNG, a transfer that changes line endings or drops the high bit spoils the signature.
+SIGNATURE = b"\x89GUMPSAVE\r\n\x1a\n"
+_FORMAT = struct.Struct("<H")
+
+
+class _Save(msgspec.Struct):
+    state: Any
+    definitions: Any
+    grid: list[int] | None
+    left_out: list[str]
+
+
+def save(simulation: Simulation, snapshot: Snapshot, file: File) -> SaveReport:
+    name, packed = _name_of(file, "write"), pack_snapshot(snapshot)
+    left_out = _left_out(simulation, snapshot, packed)
+    body = _Save(packed, _definitions(simulation), _grid_size(simulation.state), left_out)
+    try:
+        data = SIGNATURE + _FORMAT.pack(FORMAT) + frame(body)
+        if isinstance(file, str | os.PathLike):
+            _write_atomically(file, data)
+        else:
+            file.write(data)
+    except (OSError, ValueError, TypeError) as error:
+        raise SaveError(f"cannot save to {name}: {_reason(error)}") from error
+    return report_of(simulation, left_out)
+
+
+def resume(
+    simulation: Simulation, file: File, limit: int = LARGEST_FRAME, vet: Callable[[int], None] | None = None
+) -> SaveReport:
+    """`limit` is the most bytes that the save may inflate to. `vet` may refuse its count of entities."""
+    name = _name_of(file, "read")
+    try:
+        body = shaped(_read(file, limit), _Save)
+        snapshot = unpack_snapshot(body.state, simulation.state)
+        _require_fit(simulation.state, snapshot, body.grid)
+        if vet is not None:
+            vet(sum(int((table.data[ID] > 0).sum()) for table in snapshot._tables.values()))
+        unchanged = _encoded(body.definitions) == _encoded(_definitions(simulation))
+        former = None if unchanged else catalog_from(body.definitions, simulation)
+        report = carry_on(simulation, snapshot, former, body.left_out)
+    except DamageError as error:
+        raise SaveError(f"cannot resume {name}: the save is damaged: {error}") from None
+    except DefinitionError as error:
+        raise SaveError(f"cannot resume {name}: its definitions cannot be built here:\n{error}") from error
+    except UsageError as error:
+        raise SaveError(f"cannot resume {name}: {error}") from None
+    simulation.report_failure(simulation.caller.take_failure())
+    return report
+
+
+def require_place(path: str | os.PathLike[str]) -> None:
+    """For a caller who would rather know before a long run."""
+    target = os.path.realpath(path)
+    if os.path.exists(target) and not os.path.isfile(target):
+        fault = "it is a folder" if os.path.isdir(target) else "it is not an ordinary file"
+        raise SaveError(f"cannot save to {os.fspath(path)}: {fault}")
+    if not os.path.isdir(folder := os.path.dirname(target)):
+        raise SaveError(f"cannot save to {os.fspath(path)}: there is no folder {folder}")
+
+
+def _read(file: File, limit: int) -> Any:
+    try:
+        if not isinstance(file, str | os.PathLike):
+            return _parse(file, limit)
+        with open(file, "rb") as opened:
+            return _parse(opened, limit)
+    except (OSError, ValueError) as error:
+        raise UsageError(_reason(error)) from None
+
+
+def _parse(file: IO[bytes], limit: int) -> Any:
+    head = read_up_to(file, len(SIGNATURE) + _FORMAT.size)
+    if not head:
+        raise UsageError("it is empty")
+    if not SIGNATURE.startswith(head[: len(SIGNATURE)]):
+        raise UsageError("it is not a Gumption save")
+    if len(head) < len(SIGNATURE) + _FORMAT.size:
+        raise DamageError("it is cut short")
+    (found,) = _FORMAT.unpack(head[len(SIGNATURE) :])
+    if found > FORMAT:
+        raise UsageError(f"it is of format {found}, from a newer Gumption; this one reads up to {FORMAT}")
+    if found < 1:
+        raise DamageError("it gives no format")
+    try:
+        data = read_frame(file, limit)
+    except EOFError:
+        raise DamageError("it is cut short") from None
+    if file.read(1):
+        raise DamageError("more follows its end")
+    return data
+
+
+def _require_fit(state: State, snapshot: Snapshot, grid: list[int] | None) -> None:
+    for setting in "tick_rate", "dimensions", "up":
+        if (then := getattr(snapshot._settings, setting)) != (now := getattr(state.settings, setting)):
+            shown = f"{then:g}" if isinstance(then, float) else then
+            raise UsageError(f"it was saved with {setting}={shown}, and this world has {setting}={now}")
+    if (snapshot._edits is None) != (state.map is None):
+        then, now = ("without", "one") if snapshot._edits is None else ("with", "none")
+        raise UsageError(f"it was saved {then} a map, and this world has {now}")
+    if snapshot._edits is not None and len(snapshot._edits) and grid != _grid_size(state):
+        size = " by ".join(map(str, grid or ()))
+        raise UsageError(f"it holds edits to a grid of {size}, which this world's map is not")
+
+
+def _definitions(simulation: Simulation) -> dict[str, Any]:
+    """Grants are in the state. Here they would make equal definitions look edited."""
+    return pack_sources(simulation.catalog) | {"granted": {}}
+
+
+def _grid_size(state: State) -> list[int] | None:
+    return [int(state.map.width), int(state.map.height)] if isinstance(state.map, Grid) else None
+
+
+def _left_out(simulation: Simulation, snapshot: Snapshot, packed: dict[str, Any]) -> list[str]:
+    """What a resumed world will not have back. An object field that holds nothing loses nothing."""
+    found = [f'attached state "{name}"' for name in snapshot._attached if name not in packed["attached"]]
+    for kind, table in (("globals", snapshot._globals), *snapshot._tables.items()):
+        for name, values in table.objects.items():
+            if name in table.layout.fields and any(value is not None for value in values):
+                found.append(field_name(kind, name))
+    for chooser in (node for built in simulation.kinds.values() for node in built.choosers):
+        if any(or_none(target) is None for target in boxed_targets(chooser)[1]):
+            found.append(f"the targets of {chooser.id}")
+    return sorted(found)
+
+
+def _write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
+    target = Path(os.path.realpath(path))  # So that a link stays a link.
+    require_place(path)
+    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            with suppress(OSError):
+                shutil.copymode(target, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except BaseException:
+        with suppress(OSError):
+            draft.unlink()
+        raise
+    with suppress(OSError):  # Windows cannot open a folder, and needs no such step.
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def _name_of(file: Any, verb: str) -> str:
+    if isinstance(file, str | os.PathLike):
+        return os.fsdecode(file)
+    if isinstance(file, io.TextIOBase) or not hasattr(file, verb):
+        raise UsageError(f"a save needs a path or a file opened in binary mode, not {type(file).__name__}")
+    return name if isinstance(name := getattr(file, "name", None), str) else "the file"
+
+
+def _encoded(data: Any) -> bytes:
+    return msgspec.msgpack.encode(data)
+
+
+def _reason(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)

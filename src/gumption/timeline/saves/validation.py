@@ -1,0 +1,51 @@
+"""Whether a state from a file is one that the engine may run. Kernels check no indices, so this comes first.
+
+It looks at the world once the state is in, because a file's own account of its columns proves nothing.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from gumption.core.layout import all_whole
+from gumption.core.state import State
+from gumption.core.symbols import Symbols
+from gumption.core.table import Table
+from gumption.core.types import INT, LARGEST_INT, Type
+from gumption.native.arrays import Floats, Rows
+from gumption.senses import influence_layers, stimuli
+from gumption.timeline.saves.frames import DamageError
+
+
+def require_sound(state: State) -> None:
+    for table in (state.globals, *state.tables.values()):
+        if len(table.live):
+            _require_sound_rows(table, table.live, state.symbols)
+    for name, values in state.extras.items():
+        if not (stimuli.is_sound(name, values) or influence_layers.is_sound(name, values)):
+            raise DamageError(f'"{name}" is malformed')
+
+
+def _require_sound_rows(table: Table, rows: Rows, symbols: Symbols) -> None:
+    layout = table.layout
+    for name, cells in layout.fields.items():
+        values = table.data[cells.columns].take(rows, axis=1)
+        if not holds(cells.type, values, symbols) or (cells.type == INT and not np.isfinite(values).all()):
+            raise DamageError(f"{table.name}.{name} is not {cells.type}")
+    for index, column in enumerate(layout.columns):
+        if column.scratch:
+            continue
+        rule = layout.rules.get(index)
+        if (rule is not None and not rule(table.data[index].take(rows))) or (
+            column.labels is not None and not all_whole(table.data[index].take(rows), 0, len(column.labels))
+        ):
+            raise DamageError(f'"{table.name}" has a value that is not possible in "{column.name}"')
+
+
+def holds(type_: Type, cells: Floats, symbols: Symbols) -> bool:
+    """Whether the cells, of shape (width, entities), are values of the type."""
+    if type_.item is not None:
+        return all_whole(cells[0], 0, type_.limit) and holds(type_.item, cells[1:], symbols)
+    if type_.is_text:
+        return symbols.knows(cells)
+    return type_.name != "entity" or all_whole(cells, -LARGEST_INT, LARGEST_INT)

@@ -1,0 +1,1 @@
+"""The world as a game sees it: `World`, entities, scenarios, checking and debugging."""

@@ -1,0 +1,168 @@
+"""Validates a file by itself, without the game that will use it."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from gumption.brains.tasks import OWN_KEYS
+from gumption.brains.utility.definition import is_for_planners
+from gumption.core.errors import DefinitionError, Problem, UsageError, suggest
+from gumption.core.registry import Requirement
+from gumption.documents.doc import Doc, wrap
+from gumption.documents.schemas import BAD, ReadContext
+from gumption.documents.text import read_source
+from gumption.engine.definitions import requirements as needs
+from gumption.engine.definitions.kind import Kind
+from gumption.engine.definitions.reading import Bundle, KindSchema, category, new_reading, opened, read_bundle
+from gumption.navigation.files.loading import FORMATS, load_map
+from gumption.navigation.files.tiled_records import MAX_JSON_BYTES, read_record
+from gumption.navigation.files.tiled_tilesets import Tilesets
+from gumption.world.scenario import define_world
+from gumption.world.world import World
+
+_STAND_IN = "any agent"
+_SUBTREE = "subtree"
+
+
+@dataclass
+class Report:
+    """`needs` is what the game, or another file, must supply. That is no mistake."""
+
+    category: str | None = None
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    needs: list[Requirement] = field(default_factory=list)
+    world: World | None = None
+
+
+def check_file(path: str | os.PathLike[str], dimensions: int = 2) -> Report:
+    if found := _map_category(Path(path)):
+        return _check_map(Path(path), Report(found, world=World(dimensions=dimensions)))
+    report, reading = Report(), new_reading()
+    try:
+        with opened(path, reading) as doc:
+            report.category = category(doc)
+            if report.category != "scenario":
+                _check_part(doc, reading, report, World(dimensions=dimensions))
+        if report.category == "scenario":
+            _check_scenario(path, reading, report)
+    except DefinitionError as error:
+        report.problems += error.problems
+    report.problems = list(DefinitionError([*report.problems, *reading.problems]).problems)
+    report.warnings = list(dict.fromkeys([*reading.warnings, *report.warnings]))
+    return report
+
+
+def convert_file(path: str | os.PathLike[str], dimensions: int = 2) -> Any:
+    """The file's content in our own structure, as plain values. Files that it names stay named."""
+    if found := _map_category(Path(path)):
+        raise UsageError(f"{os.fspath(path)} is a {found}, not a definition, so it is loaded as it is")
+    if problems := check_file(path, dimensions).problems:
+        raise DefinitionError(problems)
+    reading = new_reading()
+    with opened(path, reading) as doc:
+        structure, found = doc.plain(), category(doc)
+        if found in ("kind", "action set"):
+            # A name that came from the file's name must survive being saved under another.
+            bundle, key = read_bundle(doc, reading), found.replace(" ", "_")
+            name = (bundle.kinds or bundle.action_sets)[0].name
+            structure = {key: name, **structure} | {key: name}
+    return structure
+
+
+def _map_category(path: Path) -> str | None:
+    """Whether this is a "map" or a "tileset". A definition is neither."""
+    suffix = path.suffix.lower()
+    if suffix != ".json":
+        return "tileset" if suffix in (".tsx", ".tsj") else "map" if suffix in FORMATS else None
+    try:
+        data = json.loads(read_source(path, MAX_JSON_BYTES).text)
+    except (DefinitionError, ValueError, RecursionError):
+        return None  # The reader of definitions says where it is broken.
+    if not isinstance(data, dict) or not data.keys() & {"tilewidth", "tiledversion", "tilesets"}:
+        return None
+    return "map" if data.keys() & {"layers", "orientation", "tilesets"} else "tileset"
+
+
+def _check_map(path: Path, report: Report) -> Report:
+    try:
+        if report.category == "map":
+            load_map(path)
+        else:
+            _check_tileset(path)
+    except DefinitionError as error:
+        for problem in error.problems:
+            if problem.code == "walls_unknown":
+                report.needs.append(Requirement("option", "walls", problem.at))
+                report.warnings.append(problem)
+            else:
+                report.problems.append(problem)
+    return report
+
+
+def _check_tileset(path: Path) -> None:
+    top = read_record(path)
+    if top.text("type") not in ("", "tileset") or not top.has("tilewidth"):
+        raise top.error("this is not a Tiled tileset", "Save it again from Tiled.")
+    tilesets = Tilesets([top])
+    for tile in tilesets.declared():
+        tilesets.tile(top.whole("firstgid", 1) + tile.whole("id"), tile)
+
+
+def _check_scenario(path: str | os.PathLike[str], reading: ReadContext, report: Report) -> None:
+    world, _, wanted = define_world(path, reading, {}, quiet=True)
+    simulation = world._simulation
+    _collect(world, report, list(simulation.kinds.values()), wanted)
+    # A scenario is complete, so only the game's own keys can still arrive.
+    roles = simulation.registry.roles
+    lacking = [need for need in report.needs if need.role not in roles]
+    report.problems += (needs.as_problem(need, simulation.registry, simulation.catalog) for need in lacking)
+    report.needs = [need for need in report.needs if need.role in roles]
+
+
+def _check_part(doc: Doc, reading: ReadContext, report: Report, world: World) -> None:
+    """Subtrees, action sets and offers are built into a stand-in agent that has whatever field they name."""
+    simulation = world._simulation
+    bundle = Bundle() if report.category == "subtree" else read_bundle(doc, reading)
+    catalog = simulation.catalog.plus(bundle, simulation.state, reading.problems)
+    kinds = [Kind(simulation, catalog, kind, alone=True) for kind in bundle.kinds]
+    brain: Any = doc if report.category == "subtree" else None
+    tasks, given = {}, {}
+    if brain is not None and isinstance(doc.value, dict) and doc.value.keys() & OWN_KEYS:
+        # What a caller must give is stood in for by a field of the same name, which can be of any type.
+        declared = doc.value["parameters"].plain() if "parameters" in doc.value else None
+        required = declared.items() if isinstance(declared, dict) else ()
+        given = {name: name for name, default in required if default is None and name.isidentifier()}
+        tasks, brain = {_SUBTREE: doc}, {"use": _SUBTREE, "with": given}
+    if bundle.action_sets or catalog.offering():
+        brain = {"utility": {"sets": [stored.name for stored in bundle.action_sets], "offers_within": 1}}
+        if any(is_for_planners(offer.doc) for kind in bundle.kinds for offer in kind.offers):
+            brain = [brain, {"goap": {"goals": [{"name": "any", "want": True}], "offers_within": 1}}]
+    if brain is not None:
+        tags = [offer["for"].value for kind in bundle.kinds for offer in kind.offers if offer["for"]]
+        structure = {"kind": _STAND_IN, "tags": tags, "body": {"speed": 1}, "tasks": tasks, "brain": brain}
+        if (stand_in := KindSchema().read(wrap(structure, doc.at), reading)) is not BAD:
+            catalog = replace(catalog, kinds={**catalog.kinds, _STAND_IN: stand_in})
+            kinds.append(Kind(simulation, catalog, stand_in, alone=True, any_field=True))
+            linker = kinds[-1].linker
+            linker.needs = [need for need in linker.needs if need.at != doc.at or need.key not in given]
+    simulation.catalog, simulation.kinds = catalog, {kind.name: kind for kind in kinds}
+    report.problems += (problem for kind in kinds for problem in kind.linker.problems)
+    _collect(world, report, kinds, [])
+
+
+def _collect(world: World, report: Report, kinds: list[Kind], wanted: list[Requirement]) -> None:
+    simulation, report.world = world._simulation, world
+    first = {}
+    for need in reversed([*(need for kind in kinds for need in kind.linker.needs), *wanted]):
+        first[need.role, need.key] = need
+    report.needs = sorted(first.values(), key=lambda need: (need.role, need.key))
+    report.warnings += (warning for kind in kinds for warning in kind.linker.warnings)
+    for role, key, at in report.needs:
+        near = suggest(key, needs.known_names(role, simulation.registry, simulation.catalog))
+        if role in ("curve", "function", "field", "tag") and near.startswith("Did you mean"):
+            report.warnings.append(Problem(at, f'the {role} "{key}" is left for the game to supply', near))

@@ -1,0 +1,98 @@
+"""What a picture needs to know of a world's entities. Reading it changes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from gumption.brains.chart.inside import Charts
+from gumption.engine.simulation import Simulation
+from gumption.movement import route
+from gumption.native.arrays import Floats, Rows
+from gumption.senses import slots
+from gumption.senses.world_map import WorldMap
+
+# Between a cone's rays, in degrees.
+_RAY_SPACING = 1.5
+
+
+class Cast:
+    """A kind's living entities, or some `rows` of them, as they stand now. Points are 2D, in the ground plane."""
+
+    def __init__(self, simulation: Simulation, name: str, rows: Rows | None = None) -> None:
+        kind, world_map = simulation.kinds[name], simulation.view.service(WorldMap)
+        self._simulation, self._kind = simulation, kind
+        self._map, self._axes = world_map.map, world_map.axes[:2]
+        self._rows = kind.table.live if rows is None else rows
+        self.ids: list[int] = kind.table.ids(self._rows).astype(np.int64).tolist()
+        self.name, self.count = name, len(self._rows)
+        self.moves, self.thinks = kind.body is not None, kind.root is not None
+        self.radius = kind.body.radius if kind.body else 0.0
+        self.positions = self._vectors("pos")
+        self.facings = self._vectors("facing") if "facing" in kind.layout.fields else None
+        record = kind.definition.record
+        self._sight = record["senses"]["sight"] if record.has("senses") and record["senses"] else None
+        self.sight_range: float = self._sight["range"] if self._sight else 0.0
+        self.sight_cone: float = min(self._sight["cone"], 360.0) if self._sight else 0.0
+
+    def among(self, chosen: np.ndarray) -> Cast:
+        return Cast(self._simulation, self.name, self._rows[chosen])
+
+    def awareness(self) -> Floats:
+        return self._read([self._kind.layout.fields["awareness"].column])[:, 0]
+
+    def cones(self, reach: float) -> Floats:
+        """Shape (count, corners, 2): what each can see as far as `reach`, cut by walls."""
+        half = np.radians(self.sight_cone) / 2
+        turns = np.linspace(-half, half, int(self.sight_cone / _RAY_SPACING) + 2)
+        facings = np.tile([1.0, 0.0], (self.count, 1)) if self.facings is None else self.facings
+        angles = np.arctan2(facings[:, 1], facings[:, 0])[:, None] + turns
+        rays = np.stack([np.cos(angles), np.sin(angles)], axis=2) * min(self.sight_range, reach)
+        eyes = self.positions[:, None]
+        if self._map is not None and self._map._roams:
+            starts = np.repeat(self.positions, len(turns), axis=0)
+            shares = self._map._cast(starts, starts + rays.reshape(-1, 2), 0.0)
+            rays *= np.minimum(shares, 1.0).reshape(self.count, -1, 1)
+        return eyes + rays if self.sight_cone == 360 else np.concatenate([eyes, eyes + rays], axis=1)
+
+    def paths(self) -> dict[int, Floats]:
+        """By id: from each that is on its way somewhere, through the corners that it has left."""
+        if (body := self._kind.body) is None:
+            return {}
+        ordered = np.flatnonzero(self._read([body.owner])[:, 0] > 0)
+        if body.navigator is None:
+            lines = np.stack([self.positions, self._read(body.goal[:2])], axis=1)
+            return {self.ids[i]: lines[i] for i in ordered}
+        first, axes = body.navigator.first, len(body.goal)
+        cells = self._read(range(first, first + route.GOAL + axes * (route.POINTS + 1)))
+        corners = cells[:, route.GOAL + axes :].reshape(self.count, route.POINTS, axes)[:, :, :2]
+        left = cells[:, [route.NEXT, route.COUNT]].astype(int)
+        return {
+            self.ids[i]: np.vstack([self.positions[i], corners[i, left[i, 0] : left[i, 1]]])
+            for i in ordered
+            if cells[i, route.STATE] == route.FOLLOWING
+        }
+
+    def memories(self) -> Iterator[tuple[int, Floats, Floats]]:
+        """For each that remembers anyone: its index, where it last perceived them, and its awareness of them."""
+        if (senses := self._kind.linker.parts.get("senses")) is None or not senses.slots:
+            return
+        parts = [slots.WHO, slots.AWARENESS, *(slots.AT + axis for axis in self._axes)]
+        cells = np.stack([self._read([slot + part for part in parts]) for slot in senses.slots], axis=1)
+        for i in np.flatnonzero((cells[:, :, 0] > 0).any(axis=1)).tolist():
+            held = cells[i, cells[i, :, 0] > 0]
+            yield i, held[:, 2:], held[:, 1]
+
+    def labels(self) -> list[str | None]:
+        """Each one's innermost state, or without a chart its utility choice."""
+        if (charts := self._kind.linker.parts.get(Charts)) is not None:
+            return [(charts.states(self._rows[i : i + 1]) or [None])[-1] for i in range(self.count)]
+        return list(self._kind.choosers[0].latest_actions(self._rows)) if self._kind.choosers else []
+
+    def _vectors(self, field: str) -> Floats:
+        column = self._kind.layout.fields[field].column
+        return self._read([column + axis for axis in self._axes])
+
+    def _read(self, columns: Sequence[int]) -> Floats:
+        return np.ascontiguousarray(self._kind.table.data[np.array(columns)[:, None], self._rows].T)

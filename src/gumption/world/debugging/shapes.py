@@ -1,0 +1,137 @@
+"""What agents see, remember and intend, as shapes that any renderer can draw."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from gumption.core.drawing import Point, Shape
+from gumption.core.errors import UsageError, suggest
+from gumption.engine.simulation import Simulation
+from gumption.native.arrays import Floats
+from gumption.world.debugging.casts import Cast
+
+Box: TypeAlias = tuple[float, float, float, float]
+
+CALM, SUSPICIOUS, ALERT = (240, 205, 70), (245, 135, 20), (225, 40, 40)
+_PATH = "#2f8fdd"
+_MEMORY_RADIUS = 0.5
+_FARTHEST_SIGHT = 1e6
+
+
+def tints(awareness: Floats) -> list[list[int]]:
+    """From yellow to red, as awareness grows."""
+    levels = np.nan_to_num(awareness)
+    channels = [np.interp(levels, (0, 0.4, 1), stops) for stops in zip(CALM, SUSPICIOUS, ALERT, strict=True)]
+    return np.rint(channels).astype(int).T.tolist()  # type: ignore[no-any-return]
+
+
+def collect(simulation: Simulation, ids: Floats | None, layers: Any, view: Any) -> list[Shape]:
+    """From the bottom layer to the top."""
+    wanted, box = _checked_layers(layers), _checked_view(view)
+    if ids is None:
+        casts = [Cast(simulation, name) for name in simulation.kinds]
+    else:
+        casts = [Cast(simulation, kind.name, rows) for kind, rows in simulation.living(ids)]
+    shapes = [
+        shape
+        for layer, draw in _DRAWERS.items()
+        if layer in wanted
+        for cast in casts
+        if cast.count
+        for shape in draw(cast, box)
+    ]
+    if "game" in wanted:
+        state, owners = simulation.state, None if ids is None else set(ids.tolist())
+        marks = state.drawing.at(state.tick)
+        shapes += [mark.shape() for mark in marks if owners is None or mark.entity in owners]
+    return shapes if box is None else [shape for shape in shapes if _touches(shape, box)]
+
+
+def _cones(cast: Cast, box: Box | None) -> Iterator[Shape]:
+    if not cast.sight_range:
+        return
+    reach = min(cast.sight_range, _FARTHEST_SIGHT)
+    near = _reach_into(
+        box, cast.positions - reach, cast.positions + reach
+    )  # Casting rays is the costly part.
+    if (cast := cast.among(near)).count:
+        for entity, cone, tint in zip(cast.ids, cast.cones(reach), tints(cast.awareness()), strict=True):
+            if np.isfinite(cone).all():
+                yield Shape("polygon", "cones", _points(cone), _hex(tint), entity=entity)
+
+
+def _paths(cast: Cast, box: Box | None) -> Iterator[Shape]:
+    if not (paths := cast.paths()):
+        return
+    corners, starts = np.concatenate([*paths.values()]), np.cumsum([0, *map(len, paths.values())])[:-1]
+    low, high = np.minimum.reduceat(corners, starts), np.maximum.reduceat(corners, starts)
+    for (entity, path), shown in zip(paths.items(), _reach_into(box, low, high).tolist(), strict=True):
+        if shown and len(path) >= 2:
+            yield Shape("path", "paths", _points(path), _PATH, entity=entity)
+
+
+def _memories(cast: Cast, box: Box | None) -> Iterator[Shape]:
+    for index, places, awareness in cast.memories():
+        entity, here = cast.ids[index], _points(cast.positions[index : index + 1])
+        for place, tint in zip(_points(places), tints(awareness), strict=True):
+            if all(map(math.isfinite, (*here[0], *place))):
+                yield Shape("line", "memories", (*here, place), _hex(tint), entity=entity)
+                yield Shape("circle", "memories", (place,), _hex(tint), _MEMORY_RADIUS, entity=entity)
+
+
+_DRAWERS: dict[str, Callable[[Cast, Box | None], Iterator[Shape]]] = {
+    "cones": _cones,
+    "paths": _paths,
+    "memories": _memories,
+}
+LAYERS = (*_DRAWERS, "game")
+
+
+def _points(points: Floats) -> tuple[Point, ...]:
+    return tuple(zip(*points.T.tolist(), strict=True))
+
+
+def _hex(channels: list[int]) -> str:
+    return f"#{bytes(channels).hex()}"
+
+
+def _reach_into(box: Box | None, low: Floats, high: Floats) -> np.ndarray:
+    """Which of some bounding boxes are finite, and overlap the view."""
+    fits = np.isfinite(low) & np.isfinite(high)
+    if box is not None:
+        fits &= (high >= box[:2]) & (low <= box[2:])
+    return np.asarray(fits.all(axis=1))
+
+
+def _touches(shape: Shape, box: Box) -> bool:
+    (xs, ys), reach = zip(*shape.points, strict=True), shape.radius or 0.0
+    return bool(
+        min(xs) - reach <= box[2]
+        and max(xs) + reach >= box[0]
+        and min(ys) - reach <= box[3]
+        and max(ys) + reach >= box[1]
+    )
+
+
+def _checked_layers(layers: Any) -> list[str]:
+    names = list(layers) if isinstance(layers, Iterable) and not isinstance(layers, str) else [layers]
+    for name in names:
+        if name not in LAYERS:
+            raise UsageError(f'there is no layer "{name}". {suggest(str(name), LAYERS, "The layers are")}')
+    return names
+
+
+def _checked_view(view: Any) -> Box | None:
+    if view is None:
+        return None
+    try:
+        x0, y0, x1, y1 = map(float, view)
+        if x0 <= x1 and y0 <= y1:
+            return x0, y0, x1, y1
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise UsageError(f"view must be (x0, y0, x1, y1), with the lower corner first, not {view!r}")

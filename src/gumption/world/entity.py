@@ -1,0 +1,266 @@
+"""Entities, groups of them, and the world's globals, as a game sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gumption.brains.chart.inside import Charts
+from gumption.brains.chart.log import ChartLog, TraceEntry
+from gumption.brains.leaves.action_locals import Locals
+from gumption.brains.leaves.external import Tracker
+from gumption.brains.utility.decision import Decision
+from gumption.core.codec import decode
+from gumption.core.errors import UsageError
+from gumption.core.explanation import Explanation
+from gumption.core.handles import Handle, Handles
+from gumption.core.layout import ID
+from gumption.engine import agents, explaining
+from gumption.engine.chart_control import ChartControl
+from gumption.engine.playback import perform
+from gumption.engine.simulation import Simulation
+from gumption.native.arrays import Bools, Floats
+from gumption.planning.plan import Plan
+from gumption.senses.perception import Memory
+
+
+class Entity(Handle):
+    """A handle on one entity. Its fields are attributes, and items too: `guard.hp` or `guard["hp"]`.
+
+    A field hides a method or property of the same name. Once the entity is gone, `id`, `kind` and `alive`
+    still answer, and anything else raises `StaleEntityError`.
+    """
+
+    __slots__ = ()
+
+    @property
+    def id(self) -> int:
+        """Never given to another entity, except by a rollback to before this one was spawned."""
+        return int(self._id)
+
+    @property
+    def kind(self) -> str:
+        return self._table.name
+
+    @property
+    def alive(self) -> bool:
+        return self._table.cells[ID, self._row] == self._id  # type: ignore[no-any-return]
+
+    @property
+    def choice(self) -> str | None:
+        """The name of the action that its outermost utility node chose last."""
+        return self._alone().choices[0]
+
+    @property
+    def action_sets(self) -> list[str]:
+        row, choosers = self._live_row(), self._state.owner.kinds[self._table.name].choosers
+        return next((node.action_sets(row) for node in choosers if node.sets is not None), [])
+
+    @property
+    def states(self) -> list[str]:
+        """The names of the active states of its charts, outermost first."""
+        charts = self._state.owner.kinds[self._table.name].linker.parts.get(Charts)
+        rows = np.array([self._live_row()], np.uint32)
+        return charts.states(rows) if charts else []
+
+    @property
+    def chart(self) -> ChartControl:
+        """The settings of its outermost chart."""
+        return ChartControl(self._state.owner, self)
+
+    @property
+    def trace(self) -> list[TraceEntry]:
+        """What its charts did lately, if `world.trace` was asked to watch it."""
+        return self._state.owner.view.service(ChartLog).entries(self._id)  # type: ignore[no-any-return]
+
+    @property
+    def trackers(self) -> list[Tracker]:
+        """Those of its external actions that are under way."""
+        row, simulation = self._live_row(), self._state.owner
+        runs = (
+            int(self._table.cells[node.run, row]) for node in simulation.kinds[self._table.name].externals
+        )
+        return [Tracker(partial(agents.locate_run, simulation), run) for run in runs if run]
+
+    @property
+    def memories(self) -> list[Memory]:
+        """The entities that it remembers, starting with the one that it is most aware of."""
+        row, senses = self._live_row(), self._state.owner.kinds[self._table.name].linker.parts.get("senses")
+        return senses.memories(row) if senses else []
+
+    @property
+    def locals(self) -> Locals:
+        """Inside an action or one of its hooks: what this run of it remembers."""
+        return Locals(self)
+
+    @property
+    def bound(self) -> Any:
+        """The game's object that `world.bind` gave it, or None."""
+        return self._state.owner.bindings.owner_of(self._id)
+
+    def interpolated(self, field: str = "pos") -> Any:
+        """A float or vector between its last two ticks, by `world.alpha`, for drawing after `advance`."""
+        cells = self._alone().interpolated(field).reshape(-1).tolist()
+        return decode(self._state, self._table.layout.fields[field].type, cells)
+
+    def hurt_by(self, source: Entity) -> None:
+        """Let its senses know who damaged it. No field changes until it next senses."""
+        self._alone().hurt_by(source)
+
+    def signal(self, name: str) -> None:
+        """Send it a signal, which waits until it next thinks."""
+        self._alone().signal(name)
+
+    def despawn(self) -> None:
+        """Halt its brain and remove it. During a tick, that happens when thinking has ended."""
+        self._alone().despawn()
+
+    def random(self) -> float:
+        """A number from 0 up to 1 that comes out the same when a tick is replayed."""
+        self._live_row()
+        return self._state.draw(self._id, self._state.owner.caller.node_key)
+
+    def decide(self, request: Any = None) -> Decision:
+        """What its outermost utility node would choose now. Nothing is run or claimed."""
+        return self._alone().decide(request)[0]
+
+    def plan(self) -> Plan:
+        """What its outermost planner would plan now. Nothing is run or stored."""
+        return self._alone().plan()[0]
+
+    def replan(self) -> None:
+        """Have it plan again at its next think. An `htn` keeps its plan unless the new one is better."""
+        self._alone().replan()
+
+    def clear_plan(self) -> None:
+        """Halt the step that it is running, and drop its plan."""
+        self._alone().clear_plan()
+
+    def fill_slot(self, slot: str, task: str) -> bool:
+        """Put one of its kind's `tasks` in a slot of its `htn`. A filled slot refuses, which gives False."""
+        return bool(self._alone().fill_slot(slot, task)[0])
+
+    def clear_slot(self, slot: str) -> None:
+        """Empty a slot, and drop a plan that still has steps from it."""
+        self._alone().clear_slot(slot)
+
+    def grant(self, action_set: str) -> None:
+        """Let it consider a stored action set, after those that it already has."""
+        self._alone().grant(action_set)
+
+    def withdraw(self, action_set: str) -> None:
+        """Take an action set away, and halt the agent's action if it is from that set."""
+        self._alone().withdraw(action_set)
+
+    def why(self, tick: int | None = None) -> Explanation:
+        """What its brain is doing and how it sees its options now, or how it thought on a past tick.
+
+        Asking changes nothing, and calls none of the game's functions. The past is known even once it is gone.
+        """
+        simulation = self._state.owner
+        if tick is None:
+            return explaining.explain(simulation, self._table.name, self._live_row())
+        return simulation.explain_past(self._id, tick)  # type: ignore[no-any-return]
+
+    def _alone(self) -> Group:
+        return self._state.group_of(self._table, np.array([self._live_row()], np.uint32))  # type: ignore[no-any-return]
+
+    def __repr__(self) -> str:
+        return f"<{self._table.name} {int(self._id)}>"
+
+
+class Group(Handles[Entity]):
+    """Entities in an order, read and written a column at a time: `crowd["hp"] = hps`.
+
+    A column that is read is a copy. The verbs do for each member what `Entity`'s do.
+    """
+
+    __slots__ = ()
+
+    @property
+    def choices(self) -> list[str | None]:
+        found = np.full(len(self), None)
+        for table, rows, positions in self._live_parts():
+            if choosers := self._simulation.kinds[table.name].choosers:
+                found[positions] = choosers[0].latest_actions(rows)
+        return found.tolist()  # type: ignore[no-any-return]
+
+    @property
+    def locals(self) -> Locals:
+        return Locals(self)
+
+    def interpolated(self, field: str = "pos") -> Floats:
+        return self._simulation.interpolation.read(self, field)
+
+    def despawn(self) -> None:
+        self._do("despawn")
+
+    def signal(self, name: str) -> None:
+        if not isinstance(name, str) or not name:
+            raise UsageError(f"a signal is a name, not {name!r}")
+        self._do("signal", name)
+
+    def hurt_by(self, source: Entity) -> None:
+        if not isinstance(source, Entity):
+            raise UsageError(f"the source of damage must be an entity, not {source!r}")
+        self._do("hurt", self._state.id_of(source))
+
+    def random(self) -> Floats:
+        key = self._simulation.caller.node_key
+        return np.array([self._state.draw(entity, key) for entity in self._checked_ids().tolist()])
+
+    def decide(self, request: Any = None) -> list[Decision]:
+        return agents.decide(self._simulation, self._checked_ids(), request)
+
+    def plan(self) -> list[Plan]:
+        return agents.plan(self._simulation, self._checked_ids())
+
+    def replan(self) -> None:
+        self._do("replan")
+
+    def clear_plan(self) -> None:
+        self._do("clear_plan")
+
+    def fill_slot(self, slot: str, task: str) -> Bools:
+        return self._do("fill_slot", slot, task)  # type: ignore[no-any-return]
+
+    def clear_slot(self, slot: str) -> None:
+        self._do("clear_slot", slot)
+
+    def grant(self, action_set: str) -> None:
+        self._do("action_sets", action_set, True)
+
+    def withdraw(self, action_set: str) -> None:
+        self._do("action_sets", action_set, False)
+
+    @property
+    def _simulation(self) -> Simulation:
+        return self._state.owner  # type: ignore[no-any-return]
+
+    def _do(self, verb: str, *arguments: Any) -> Any:
+        return perform(self._simulation, verb, self._checked_ids(), *arguments)
+
+    def _checked_ids(self) -> Floats:
+        self._live_parts()
+        return self._ids
+
+    def __repr__(self) -> str:
+        return f"<Group of {len(self):,}>"
+
+
+class Globals(Handle):
+    """The world's own fields: `world.globals.alarm` or `world.globals["alarm"]`. `dict()` copies them."""
+
+    __slots__ = ()
+
+    def keys(self) -> list[str]:
+        return list(self._properties)
+
+    def __iter__(self) -> Iterator[str]:  # type: ignore[override]
+        return iter(self._properties)
+
+    def __repr__(self) -> str:
+        return repr({name: self[name] for name in self})

@@ -1,0 +1,178 @@
+"""Makes a world from a scenario."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from gumption.brains.vocabulary import FUNCTIONS
+from gumption.core.errors import DefinitionError, Problem, UsageError, mistake, suggest
+from gumption.core.registry import Registry, Requirement
+from gumption.core.table import SLOTS
+from gumption.core.types import INT
+from gumption.documents import files
+from gumption.documents.schemas import ReadContext, Record
+from gumption.engine.definitions import requirements as needs
+from gumption.engine.definitions.catalog import Catalog
+from gumption.engine.definitions.keying import with_keys
+from gumption.engine.definitions.kind import Kind
+from gumption.engine.definitions.loads import Load, setup_of
+from gumption.engine.definitions.reading import SCENARIO, Bundle, Definition, category, new_reading, opened
+from gumption.engine.simulation import Simulation
+from gumption.expressions import terms as t
+from gumption.expressions.assignments import Writes, compile_writes
+from gumption.expressions.program import Program
+from gumption.expressions.scope import Linker, Scope
+from gumption.expressions.values import Misuse, scalar
+from gumption.senses.world_map import WorldMap
+from gumption.world.world import World
+
+
+def load_scenario(
+    scenario: Definition,
+    *,
+    counts: Mapping[str, int] | None = None,
+    setup: Callable[[World], object] | None = None,
+    **options: Any,
+) -> World:
+    """A new world with the scenario's definitions and entities.
+
+    `counts` changes how many of a kind are spawned. `setup(world)` is called before the spawning, to
+    register the game's functions. Other keywords are `World`'s, and win over the file's values.
+    """
+    world, record, _ = define_world(scenario, new_reading(), options)
+    populate(world, record, counts or {}, lambda _: None if setup is None else setup(world))
+    return world
+
+
+def populate(
+    world: World, record: Record, counts: Mapping[str, int], before: Callable[[int], object]
+) -> None:
+    """Run a scenario's spawns. `before` is first told how many entities they will make."""
+    simulation = world._simulation
+    numbers = _counts(simulation, record["spawn"], counts)
+    before(sum(numbers))
+    for entry, step, count in zip(record["spawn"], _steps(record["spawn"]), numbers, strict=True):
+        _spawn(simulation, entry, step, count)
+
+
+def define_world(
+    scenario: Definition, reading: ReadContext, options: Mapping[str, Any], quiet: bool = False
+) -> tuple[World, Record, list[Requirement]]:
+    """The world before anything is spawned, the scenario, and what its spawns need from the game."""
+    load = Load.of("scenario", with_keys(scenario, functions := Registry(None)))
+    with files.capturing() as contents, opened(load.built or load.given, reading) as doc:
+        if (found := category(doc)) != "scenario":
+            hint = "A scenario has `kinds`, which may name this file, and `spawn`." if found else ""
+            raise mistake(doc.at, f"this {found or 'file'} is not a scenario", hint)
+        record = SCENARIO.read(doc, reading)
+    if record.has("map") and record["map"] is None and "map" not in options:
+        raise DefinitionError(reading.problems)
+    keys = ("seed", "tick_rate", "dimensions", "up", "map", "path_budget")
+    world = World(**{key: record[key] for key in keys} | dict(options))
+    functions.lenient = world._registry.lenient
+    world._registry.become(functions)
+    simulation, bundle, wanted = world._simulation, Bundle.of(record["kinds"], record), []
+    catalog = simulation.catalog.plus(bundle, simulation.state, [])
+    drafts: dict[str, Kind] = {}  # Built only so that the spawns' mistakes are reported with all the others.
+    all_read, total = not reading.problems, 0
+    for entry, step in zip(record["spawn"], _steps(record["spawn"]), strict=True):
+        name = entry["kind"]
+        try:
+            _places(simulation, entry)
+        except Misuse as error:
+            reading.report(entry["at"].at, error.message, error.hint)
+        if total < SLOTS <= (total := total + entry["count"]):
+            reading.report(entry.place("count"), f"a world holds at most {SLOTS - 1:,} entities")
+        if name.value not in catalog.kinds:
+            if all_read:  # Or else the kind may be one that could not be read.
+                reading.report(
+                    name.at, f'there is no kind "{name.value}"', suggest(name.value, catalog.kinds)
+                )
+            continue
+        if name.value not in drafts:
+            drafts[name.value] = Kind(simulation, catalog, catalog.kinds[name.value])
+        linker, _ = _writes(simulation, catalog, drafts[name.value], entry, step)
+        reading.problems += linker.problems
+        wanted += linker.needs
+    world._add(replace(load, contents=contents, bundle=bundle, setup=setup_of(doc)), reading, quiet)
+    return world, record, wanted
+
+
+def _places(simulation: Simulation, entry: Record) -> list[tuple[float, ...]]:
+    world_map = simulation.view.service(WorldMap)
+    return (
+        [world_map.place(marker.pos) for marker in world_map.markers(entry["at"].value)]
+        if entry["at"]
+        else []
+    )
+
+
+def _steps(entries: Sequence[Record]) -> list[str]:
+    """The node ids that seed each spawn's draws, which do not depend on the spawns of other kinds."""
+    seen: Counter[str] = Counter()
+    steps = []
+    for entry in entries:
+        kind = entry["kind"].value
+        steps.append(f"{kind}.spawn#{seen[kind]}")
+        seen[kind] += 1
+    return steps
+
+
+def _counts(simulation: Simulation, entries: Sequence[Record], wanted: Mapping[str, int]) -> list[int]:
+    """A kind's new total is shared among its spawns in the scenario's proportions."""
+    counts = [entry["count"] * max(len(_places(simulation, entry)), 1) for entry in entries]
+    for kind, total in wanted.items():
+        simulation.kind(kind)
+        if not isinstance(total, int | np.integer) or isinstance(total, bool) or total < 0:
+            raise UsageError(f"the count of {kind} must be a whole number of 0 or more, not {total!r}")
+        if not (own := [i for i, entry in enumerate(entries) if entry["kind"].value == kind]):
+            raise UsageError(f"the scenario spawns no {kind}, so there is no count to change")
+        shares = [0, *accumulate(counts[i] if any(counts[j] for j in own) else 1 for i in own)]
+        for i, (before, after) in zip(own, pairwise(shares), strict=True):
+            counts[i] = int(total) * after // shares[-1] - int(total) * before // shares[-1]
+    return counts
+
+
+def _writes(
+    simulation: Simulation, catalog: Catalog, kind: Kind, entry: Record, step: str
+) -> tuple[Linker, Writes]:
+    linker = Linker(
+        simulation.view, simulation.registry, simulation.caller, catalog, FUNCTIONS, kind.table, kind.layout
+    )
+    names = {} if "index" in kind.layout.fields else {"index": scalar(INT, t.argument(0))}
+    writes = compile_writes(Scope(linker, step, names, once=True), entry["fields"])
+    if writes.remote:
+        linker.problems.append(
+            Problem(entry.place("fields"), "a spawn writes only the new entity's own fields")
+        )
+    return linker, writes
+
+
+def _spawn(simulation: Simulation, entry: Record, step: str, count: int) -> None:
+    kind = simulation.kinds[entry["kind"].value]
+    linker, writes = _writes(simulation, simulation.catalog, kind, entry, step)
+    if missing := needs.unmet(linker.needs, simulation.registry):
+        raise DefinitionError(
+            needs.as_problem(need, simulation.registry, simulation.catalog) for need in missing
+        )
+    rows = simulation.state.spawn(kind.table, count)
+    simulation.state.journal.rebase()
+    if places := _places(simulation, entry):
+        kind.table.data[kind.layout.fields["pos"].columns, rows] = np.array(places)[
+            np.arange(count) % len(places)
+        ].T
+    if entry["fields"] and count:
+        simulation.load_kernels()  # All at once, since a cold cache is then filled on several cores.
+        program = Program(simulation.view, kind.table, [writes.ok], writes.own)
+        ok = simulation.query(lambda: program.run(rows, np.arange(count, dtype=np.float64).reshape(1, -1))[0])
+        if not ok.all():
+            message = f"these fields have no value for {kind.name} number {int(np.argmin(ok))}"
+            raise mistake(
+                entry.place("fields"), message, "Does one read through a missing entity, or divide by 0?"
+            )

@@ -1,0 +1,110 @@
+"""A world's calls that make and find entities, and tie them to the game's objects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from gumption.core.arguments import is_whole, require, require_count
+from gumption.core.codec import encode, encode_column
+from gumption.core.directory import slots_of
+from gumption.core.errors import StaleEntityError, UsageError, suggest
+from gumption.core.handles import field_of, object_column
+from gumption.core.types import OBJECT
+from gumption.engine.agents import in_state
+from gumption.engine.attributes import Attribute
+from gumption.engine.binding import BindingOptions
+from gumption.engine.playback import perform
+from gumption.world.base import WorldBase
+from gumption.world.entity import Entity, Group
+
+
+class SpawnCalls(WorldBase):
+    def spawn(self, kind: str, /, **fields: Any) -> Entity:
+        """An entity that is spawned during a tick first thinks, and is first seen by expressions, on the next."""
+        return self._spawn(kind, 1, fields, single=True)[0]
+
+    def spawn_many(self, kind: str, count: int, /, **fields: Any) -> Group:
+        """Each field takes one value for all, or a value for each."""
+        require_count("count", count)
+        return self._spawn(kind, int(count), fields, single=False)
+
+    def entities(self, kind: str | None = None, *, tag: str | None = None, state: str | None = None) -> Group:
+        """Those that match everything that is given, in entity order."""
+        simulation = self._simulation
+        tables = [simulation.kind(kind).table] if kind is not None else list(self._state.tables.values())
+        if tag is not None:
+            if tag not in (tags := simulation.catalog.tags()):
+                raise UsageError(
+                    f'no kind has the tag "{tag}". {suggest(tag, tags, "The tags are")}'.rstrip()
+                )
+            tables = [table for table in tables if tag in table.tags]
+        found = (
+            [(table, table.live) for table in tables]
+            if state is None
+            else in_state(simulation, tables, state)
+        )
+        if len(found) == 1:
+            return self._state.group_of(*found[0])  # type: ignore[no-any-return]
+        ids = np.concatenate([np.empty(0), *(table.ids(rows) for table, rows in found)])
+        return Group(self._state, ids[np.argsort(slots_of(ids), kind="stable")])
+
+    def entity(self, id: int) -> Entity:
+        """The entity with this id."""
+        require(is_whole(id), "an id is a whole number", id)
+        if not 0 < id < 2**53 or (found := self._state.entity(float(id))) is None:
+            raise StaleEntityError(f"there is no entity {id}")
+        return found  # type: ignore[no-any-return]
+
+    def bind(
+        self,
+        who: Entity | Group,
+        to: Any,
+        *,
+        read: Mapping[str, Attribute] | None = None,
+        write: Mapping[str, Attribute] | None = None,
+        scale: float | Mapping[str, float] = 1,
+        interpolate: bool = False,
+        on_gone: Callable[[Any], object] | None = None,
+    ) -> None:
+        """Tie an entity to one of the game's objects, or a group to as many, in place of any earlier one.
+
+        `read` maps fields to the attributes that they take before each step, and `write` to those that they
+        are copied to after it. `scale` is the game's units in one of the world's, for `pos` and `velocity`,
+        or by field. `interpolate` smooths `pos` and `facing`. `on_gone(object)` follows the entity's end.
+        """
+        ids, owners = self._ids_of(who), [to]
+        if not isinstance(who, Entity):
+            require(isinstance(to, Iterable), "a group is bound to a list of objects", to)
+            owners = list(to)
+            require(len(owners) == len(ids), f"the group needs {len(ids)} objects", len(owners))
+        terms = BindingOptions(read or {}, write or {}, scale, interpolate, on_gone)
+        self._simulation.bindings.bind(ids, owners, terms)
+
+    def unbind(self, who: Entity | Group) -> None:
+        """Stop copying, without calling `on_gone`. The entities may be gone already."""
+        ours = isinstance(who, Entity | Group) and who._state is self._state
+        require(ours, "expected a group or an entity of this world", who)
+        self._simulation.bindings.unbind([who._id] if isinstance(who, Entity) else who._ids.tolist())
+
+    def _spawn(self, kind: str, count: int, fields: Mapping[str, Any], single: bool) -> Group:
+        state, table = self._state, self._simulation.kind(kind).table
+        columns = []
+        for name, value in fields.items():
+            cells, what = field_of(table, name), f"{kind}.{name}"
+            if cells.type == OBJECT:
+                columns.append((cells, object_column([value] if single else value, count)))
+            elif single:
+                columns.append((cells, np.array(encode(state, cells.type, value, what)).reshape(-1, 1)))
+            else:
+                columns.append((cells, encode_column(state, cells.type, value, count, what)))
+        rows = perform(self._simulation, "spawn", kind, count)
+        for cells, values in columns:
+            if cells.type == OBJECT:
+                table.objects[cells.name][rows] = values
+            else:
+                table.data[cells.columns, rows] = values
+            table.note_write(cells.name, rows)
+        return state.group_of(table, rows)  # type: ignore[no-any-return]

@@ -1,0 +1,116 @@
+"""A world's calls that run ticks, and that tell it what happened between them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any
+
+from gumption.brains.leaves.external import Tracker
+from gumption.core.arguments import is_real, is_whole, require, require_count
+from gumption.core.clock import TICK_SLACK
+from gumption.core.events import Events
+from gumption.core.status import Status
+from gumption.engine.agents import locate_run
+from gumption.engine.playback import perform
+from gumption.senses.stimuli import checked_noise
+from gumption.world.base import WorldBase
+from gumption.world.entity import Entity, Group
+
+
+class StepCalls(WorldBase):
+    # An inspector's way to hold a step: it gives those of the ticks that may run.
+    _gate: Callable[[int], AbstractContextManager[Iterable[int]]] | None = None
+
+    def noise(self, pos: Any, radius: float, source: Entity | None = None) -> None:
+        """Make a noise, which agents within the radius hear when they next sense. Its source does not."""
+        perform(self._simulation, "noise", *checked_noise(self._state, pos, radius, source))
+
+    def prepare(self) -> None:
+        """Check the game's keys and get the kernels ready, as the first `step` would. For a loading screen."""
+        self._simulation.require_idle("prepare")
+        self._simulation.prepare()
+
+    def step(self, ticks: int = 1, *, only: Group | Entity | None = None) -> Events:
+        """Run some ticks, and give what has happened since the last step. With `only`, no others think or move."""
+        if type(ticks) is not int or ticks < 0:
+            require_count("ticks", ticks)
+        if self._gate is None:
+            return self._run(range(ticks), only)
+        with self._gate(ticks) as allowed:
+            return self._run(allowed, only)
+
+    def _run(self, ticks: Iterable[int], only: Group | Entity | None) -> Events:
+        simulation, state = self._simulation, self._state
+        simulation.require_idle("step")
+        ids = None if only is None else self._ids_of(only)
+        simulation.prepare()
+        if simulation.bindings:
+            simulation.bindings.copy_in()
+        failure = None
+        for _ in ticks:
+            if state.tick + 1 == simulation.interpolation.tick:
+                with simulation.interpolation.last_tick():
+                    simulation.step(ids)
+            else:
+                simulation.step(ids)
+            if (failure := simulation.caller.take_failure()) is not None:
+                if simulation.on_error == "raise":
+                    break
+                simulation.report_failure(failure)
+                failure = None
+        if failure is None and simulation.bindings:  # If this raises, the events wait for the next step.
+            simulation.bindings.copy_out()
+        events, state.events = self._history.hand_over(state.events), []
+        if failure is not None:
+            failure.events = events
+            raise failure
+        return events
+
+    def advance(self, seconds: float, *, max_ticks: int | None = None) -> Events:
+        """Run as many whole ticks as fit, and keep the remainder for the next call.
+
+        Ticks beyond `max_ticks`, which by default is a second's worth, are dropped and never made up for.
+        """
+        if max_ticks is None:
+            max_ticks = math.ceil(self.tick_rate)
+        require(is_whole(max_ticks) and max_ticks > 0, "max_ticks must be 1 or more", max_ticks)
+        require(is_real(seconds) and 0 <= seconds < math.inf, "seconds must be 0 or more", seconds)
+        if self._gate is None:  # Or else a request may be under way, which only `step` waits for.
+            self._simulation.require_idle("advance")
+            self._simulation.prepare()
+        state = self._state
+        owed, start = state.spare_seconds + float(seconds), state.tick
+        if owed * self.tick_rate + TICK_SLACK >= max_ticks + 1:
+            dt = 1 / self.tick_rate
+            owed = (max_ticks - TICK_SLACK) * dt + (owed + TICK_SLACK * dt) % dt
+        due = min(max(math.floor(owed * self.tick_rate + TICK_SLACK), 0), int(max_ticks))
+        try:
+            with self._simulation.interpolation.frame(due, owed - due / self.tick_rate):
+                events = self.step(due)
+            owed -= (due - (state.tick - start)) / self.tick_rate  # Time under a pause is not made up for.
+            return events
+        finally:  # The ticks that an error left unrun are still owed.
+            state.spare_seconds = owed - (state.tick - start) / self.tick_rate
+            self._history.note_remainder(state.tick - start)
+
+    @property
+    def alpha(self) -> float:
+        """The remainder of `advance` as a share of a tick, from 0 to 1."""
+        return self._simulation.interpolation.alpha
+
+    def tracker(self, run: int) -> Tracker | None:
+        """The tracker of a run of an external action, or None once its node has seen it end."""
+        require(is_whole(run), "a run is the number in an event's `run`", run)
+        locate = partial(locate_run, self._simulation)
+        return Tracker(locate, int(run)) if locate(int(run)) else None
+
+    def finish(self, run: int, status: Status | bool = Status.SUCCESS) -> bool:
+        """End a run of an external action. One that is already over is left alone, and gives False."""
+        require(status in (Status.SUCCESS, Status.FAILURE), "a run finishes with SUCCESS or FAILURE", status)
+        if (tracker := self.tracker(run)) is None or tracker.over:
+            return False
+        tracker.request("succeeded" if status else "failed")
+        return True

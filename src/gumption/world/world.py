@@ -1,0 +1,220 @@
+"""The world: what a game loads definitions into, and steps."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from gumption.core.arguments import is_real, is_whole, require, require_count
+from gumption.core.errors import log
+from gumption.core.events import Events
+from gumption.core.explanation import Explanation
+from gumption.core.handles import bind_fields
+from gumption.core.registry import Lenient, Registry
+from gumption.core.state import Settings, State
+from gumption.documents.schemas import ReadContext
+from gumption.engine.definitions import reloading
+from gumption.engine.definitions.keying import keyed
+from gumption.engine.definitions.loads import Load
+from gumption.engine.definitions.reading import Definition, new_reading
+from gumption.engine.definitions.reload_report import ReloadReport
+from gumption.engine.simulation import Simulation
+from gumption.navigation.base import Map
+from gumption.navigation.files.loading import load_map
+from gumption.senses.world_map import WorldMap
+from gumption.timeline.history import History
+from gumption.timeline.recordings.recording import Recording
+from gumption.timeline.shadow import Shadow, copy_into
+from gumption.timeline.sync_test import SyncTest
+from gumption.world.debugging.pen import Pen
+from gumption.world.entity import Entity, Globals, Group
+from gumption.world.observation import ObservationCalls
+from gumption.world.registration import RegistrationCalls
+from gumption.world.snapshots import SnapshotCalls
+from gumption.world.spawning import SpawnCalls
+from gumption.world.stepping import StepCalls
+
+AnyWorld = TypeVar("AnyWorld", bound="World")
+
+MAX_THREADS = 256
+
+
+class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, SpawnCalls):
+    """Entities, their definitions, a tick counter and a seed. Worlds share nothing that changes.
+
+    `map` is a map, or anything that `load_map` takes, and the world keeps its own copy. `path_budget` is
+    the steps of path search that a tick may take. `globals` declares fields of the world, as a file does.
+    `on_error="log"` logs an exception from one of the game's functions instead of raising it after the tick.
+    `sync_test=N` runs the latest N ticks again after each, and raises `DesyncError` if they go differently.
+    `lenient` skips what names an unknown key. `history` is how many ticks `rollback` and `at` can go back.
+    """
+
+    def __init__(
+        self,
+        *,
+        seed: int = 0,
+        tick_rate: float = 60,
+        map: Any = None,
+        path_budget: int | None = None,
+        threads: int = 1,
+        dimensions: int = 2,
+        up: Literal["y", "z"] = "y",
+        globals: Mapping[str, Any] | None = None,
+        on_error: Literal["raise", "log"] = "raise",
+        lenient: bool | Lenient = False,
+        history: int = 0,
+        sync_test: int = 0,
+    ) -> None:
+        require(is_whole(seed), "seed must be a whole number", seed)
+        require(is_real(tick_rate) and 0 < tick_rate < math.inf, "tick_rate must be above 0", tick_rate)
+        require(
+            is_whole(threads) and 1 <= threads <= MAX_THREADS, f"threads must be 1 to {MAX_THREADS}", threads
+        )
+        require(dimensions in (2, 3), "dimensions must be 2 or 3", dimensions)
+        require(up in ("y", "z"), 'up must be "y" or "z"', up)
+        require(on_error in ("raise", "log"), 'on_error must be "raise" or "log"', on_error)
+        require(isinstance(lenient, bool | Lenient), "lenient must be True, False or a Lenient", lenient)
+        require(is_whole(sync_test) and sync_test >= 0, "sync_test must be a count of ticks", sync_test)
+        # A float32 would bring its own rounding into `dt`.
+        settings = Settings(int(tick_rate) if tick_rate % 1 == 0 else float(tick_rate), int(dimensions), up)
+        state = self._state = State(settings, int(seed), Entity, Group)
+        self._registry = Registry(Lenient() if lenient is True else lenient or None)
+        self._simulation = state.owner = Simulation(state, self._registry, int(threads), on_error)
+        if map is not None:
+            state.map = own = load_map(map).copy()
+            require(own.dimensions <= dimensions, "a 3D map needs a world with dimensions of 3", dimensions)
+        if path_budget is not None:
+            require(is_whole(path_budget) and path_budget > 0, "path_budget must be 1 or more", path_budget)
+            self._simulation.view.service(WorldMap).budget = float(path_budget)
+        self._simulation.globals_class = state.bound_class(Globals, state.globals)
+        bind_fields(self._simulation.globals_class)
+        self._globals: Globals = self._simulation.globals_class(1.0, 0)
+        require_count("history", history)
+        self._history = History(self._simulation)
+        self._history.keep(int(history))
+        self._past: _Past | None = None
+        self._explainer: Shadow | None = None
+        self._simulation.explain_past = self._explain_past
+        self._pen = Pen(self._simulation)
+        if sync_test:
+            self._simulation.follow(SyncTest(self._simulation, int(sync_test)))
+        if globals is not None:
+            reading = new_reading()
+            self._add(Load.of("globals", globals).read(reading), reading)
+
+    @property
+    def seed(self) -> int:
+        return self._state.seed
+
+    @property
+    def dimensions(self) -> int:
+        return self._state.settings.dimensions
+
+    @property
+    def map(self) -> Map | None:
+        """The world's own map. Edits to it are part of the world's state."""
+        return self._simulation.view.service(WorldMap).map
+
+    @property
+    def globals(self) -> Globals:
+        return self._globals
+
+    @property
+    def kinds(self) -> list[str]:
+        """The names of the kinds, in the order in which they were loaded."""
+        return list(self._simulation.catalog.kinds)
+
+    def load(self, definition: Definition, *, fields: Mapping[str, Any] | None = None) -> str:
+        """Load a kind or an action set, from a path or a dict, and give its name.
+
+        `fields` declares fields of the kind, as a file does, and replaces those of the same names.
+        An action set replaces the one of the same name. After a `DefinitionError` nothing has changed.
+        """
+        self._simulation.require_idle("load")
+        reading = new_reading()
+        if fields is not None:
+            require(isinstance(fields, Mapping), "fields must map names to defaults or types", fields)
+        with keyed(definition, self._registry) as given:
+            load = Load.of("definition", given, fields).read(reading)
+            self._add(load, reading)
+        return (load.bundle.kinds or load.bundle.action_sets)[0].name
+
+    def reload(self, definition: Definition | None = None) -> ReloadReport:
+        """Take up an edited kind, action set, subtree or scenario, or with None every edited file.
+
+        Agents carry on in whatever still exists. After a `DefinitionError` nothing has changed.
+        """
+        self._simulation.require_idle("reload")
+        if definition is None:
+            return reloading.reload(self._simulation, None)
+        with keyed(definition, self._registry) as given:
+            return reloading.reload(self._simulation, given)
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that the definitions were read from."""
+        return reloading.files_of(self._simulation.catalog)
+
+    def at(self, tick: int) -> World:
+        """A separate world that shows a tick of the history. The next call moves it, so `fork` it to keep it."""
+        require(is_whole(tick), "tick must be a whole number", tick)
+        self._simulation.require_idle("at")
+        if self._past is None:
+            self._past = self._blank(_Past)
+            self._past._shadow = Shadow(self._history, self._past._simulation)
+            self._past._simulation.explain_past = self._explain_past
+        self._past._shadow.seek(int(tick))
+        return self._past
+
+    def fork(self) -> World:
+        """An independent copy, with the same definitions and functions, for looking ahead."""
+        self._simulation.require_idle("fork")
+        other = self._blank(World)
+        copy_into(other._simulation, self._simulation)
+        return other
+
+    def __repr__(self) -> str:
+        return f"<World at tick {self.tick}, with {len(self.entities()):,} entities>"
+
+    def _add(self, load: Load, reading: ReadContext, quiet: bool = False) -> None:
+        simulation = self._simulation
+        simulation.adopt(simulation.catalog.after(load, self._state, reading.problems), reading.problems)
+        for warning in () if quiet else reading.warnings:
+            log.warning("%s", warning)
+        simulation.report_failure(simulation.caller.take_failure())
+
+    def _explain_past(self, entity: float, tick: int) -> Explanation:
+        """It has a shadow of its own, so that the world which `at` gave stays where it is."""
+        require(is_whole(tick), "tick must be a whole number", tick)
+        self._simulation.require_idle("why(tick=)")
+        if self._explainer is None:
+            self._explainer = Shadow(self._history, self._blank(World)._simulation)
+        return self._explainer.explain(entity, int(tick))
+
+    def _blank(self, world_class: type[AnyWorld]) -> AnyWorld:
+        simulation, settings = self._simulation, self._state.settings
+        options: dict[str, Any] = asdict(settings) | {"on_error": simulation.on_error}
+        blank = world_class(map=self.map, threads=simulation.view.pool.threads, **options)
+        blank._simulation.view.service(WorldMap).budget = simulation.view.service(WorldMap).budget
+        return blank
+
+
+class _Past(World):
+    """What `at` gives. Its steps play what happened, and call none of the game's functions."""
+
+    _shadow: Shadow
+
+    def step(self, ticks: int = 1, *, only: Group | Entity | None = None) -> Events:
+        require_count("ticks", ticks)
+        require(only is None, "the past plays as it happened, so only must be None", only)
+        return self._shadow.play(int(ticks))
+
+
+def open_recording(path: str | os.PathLike[str]) -> Recording[World]:
+    """Open what `world.record` wrote. It plays with none of the game's code or files."""
+    require(isinstance(path, str | os.PathLike), "open_recording takes the path of a file", path)
+    return Recording(Path(path), World)
