@@ -102,6 +102,12 @@ class WaypointGraph(Map):
         return marks, np.zeros(count), np.zeros((links + 1, 3)), np.zeros((count + 2, self.dimensions))
 
 
+def graph_of(waypoints: WaypointGraph) -> tuple[Ints, Ints, Floats]:
+    """The source, target and cost of each one-way link, in order of source."""
+    points, firsts, targets, costs, *_ = waypoints._graph  # noqa: SLF001
+    return np.repeat(np.arange(len(points)), np.diff(firsts)), targets, costs
+
+
 def _listed(items: Any, name: str) -> list[Any]:
     if isinstance(items, np.ndarray) and items.ndim:
         return list(items.tolist())

@@ -58,7 +58,7 @@ class NavMesh(Map):
         if not radius or not (links := list(links) if isinstance(links, Iterable) else links):
             return cls(*mesh_from_polygons(outlines, holes, radius), links=links)
         mesh = cls(*mesh_from_polygons(outlines, holes, radius))
-        whole, shrunk = cls.from_polygons(outlines, holes, links=links)._whole, mesh._whole.surface
+        whole, shrunk = surface_of(cls.from_polygons(outlines, holes, links=links)), mesh._whole.surface
         mesh._whole = Router(shrunk, fitted_links(whole.links, whole.surface, shrunk, radius))
         return mesh
 
@@ -136,8 +136,20 @@ class NavMesh(Map):
             parts = mesh_from_polygons([vertices[ring] for ring in rings], holes, radius)
         else:
             parts = shrunk(vertices, rings, radius)
-        surface = NavMesh(*parts)._whole.surface
+        surface = surface_of(NavMesh(*parts)).surface
         return Router(surface, fitted_links(self._whole.links, whole, surface, radius))
+
+
+def surface_of(mesh: NavMesh) -> Router:
+    """The mesh's `surface` and off-mesh `links`, for an agent with no radius."""
+    return mesh._whole  # noqa: SLF001
+
+
+def mesh_from_parts(vertices: Floats, polygons: tuple[tuple[int, ...], ...], router: Router) -> NavMesh:
+    """A mesh with these checked `vertices` and `polygons`, whose `surface_of` is `router`."""
+    mesh = NavMesh((), ())
+    mesh._vertices, mesh._polygons, mesh._whole = vertices, polygons, router  # noqa: SLF001
+    return mesh
 
 
 def _strip(ends: Floats, width: float) -> Floats:
