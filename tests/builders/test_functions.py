@@ -214,7 +214,7 @@ def test_scenarios_and_plans_take_functions():
 
 def test_the_inspector_tunes_a_built_kind():
     world, npc = agent(b.utility(*(b.action(f"a{n}", b.do(adding(n)), priority=n) for n in (1, 2))))
-    priority = next(one for one in tunables(world._simulation.kind("npc")) if one.doc.value == 1)
+    priority = next(one for one in tunables(world._simulation.definitions.kind("npc")) if one.doc.value == 1)
     Tuning(world).tune("npc", priority.id, 5)
     world.step()
     assert npc.n == 1

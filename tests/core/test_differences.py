@@ -4,6 +4,7 @@ import pytest
 
 import gumption as gp
 from gumption.core.differences import first_difference
+from gumption.core.snapshot import contents
 
 FIELDS = {"hp": 0, "mood": "calm", "route": {"type": "list", "of": "vec2"}, "foe": {"type": "entity"}}
 
@@ -16,7 +17,7 @@ def camp(fields=FIELDS, seed=0):
 
 
 def compare(one, other):
-    found = first_difference(one.snapshot(), other.snapshot())
+    found = first_difference(contents(one.snapshot()), contents(other.snapshot()))
     assert (found is None) == (one.checksum() == other.checksum())
     return found and (found.kind, found.column, found.entity, found.first, found.second)
 

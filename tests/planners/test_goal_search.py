@@ -72,7 +72,7 @@ def plan(actions, goal, states, search, disguised=lambda: False, budget=math.inf
     world = gp.World()
     world.load({"kind": "bot", "fields": dict.fromkeys(states[0], 0), "brain": {"wait": "1s"}})
     world.spawn_many("bot", len(states), **{name: [state[name] for state in states] for name in states[0]})
-    kind = world._simulation.kinds["bot"]
+    kind = world._simulation.definitions.kinds["bot"]
     columns = {name: kind.linker.layout.fields[name].column for name in states[0]}
 
     def read(name):
@@ -94,7 +94,7 @@ def plan(actions, goal, states, search, disguised=lambda: False, budget=math.inf
         starts = domain.starts
         return search.search(domain, starts[:-1], starts[-1], registers, left, steps[first:], results[first:])
 
-    world._simulation.look()
+    world._simulation.refresh_view()
     done = domain.solve(kind.table.live, run, budget)
     return [
         Found(STATUSES[int(status)], row[: int(length)].tolist(), cost, expansions)

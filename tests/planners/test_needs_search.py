@@ -138,7 +138,7 @@ class Compiled:
         world.load({"kind": "bot", "fields": dict.fromkeys(names, 0.0), "brain": {"check": "true"}})
         values = np.array(problem.starts, float).T
         world.spawn_many("bot", len(problem.starts), **dict(zip(names, values, strict=True)))
-        kind = world._simulation.kinds["bot"]
+        kind = world._simulation.definitions.kinds["bot"]
         self.rows, table = kind.table.live, kind.table
         variables = [t.load(kind.layout.fields[name].column) for name in names]
         needs = [(variables[v], kind, t.const(target), t.const(w)) for v, kind, target, w in problem.needs]

@@ -34,7 +34,7 @@ def test_a_routine_does_to_a_copy_what_set_does_to_the_fields(effects):
     fields = {"a": 0, "b": 0, "c": 0, "xs": {"type": "list", "of": "float", "max": 3, "default": [1, 2, 3]}}
     world.load({"kind": "bot", "fields": fields, "brain": {"set": effects}})
     crowd = world.spawn_many("bot", 20, **{name: generator.uniform(-3, 3, 20) for name in "abc"})
-    kind = world._simulation.kinds["bot"]
+    kind = world._simulation.definitions.kinds["bot"]
     writes = compile_writes(
         Scope(kind.linker, "plan"), Assignments().read(from_python(effects), new_reading())
     )
@@ -47,7 +47,7 @@ def test_a_routine_does_to_a_copy_what_set_does_to_the_fields(effects):
             planned[first + i] = own[: domain.width]
         return len(registers), 0.0
 
-    world._simulation.look()
+    world._simulation.refresh_view()
     assert domain.solve(kind.table.live, search) == len(crowd)
     world.step(2)
     np.testing.assert_array_equal(planned, kind.table.data[domain.columns, : len(crowd)].T)

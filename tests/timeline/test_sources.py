@@ -50,12 +50,14 @@ def loaded(definition):
 def test_packed_sources_need_no_file_and_name_no_folder_of_the_machine(game, make):
     world = make(game)
     world.curve("gentle", "Linear")
-    data = msgspec.msgpack.encode(pack_sources(world._simulation.catalog))
+    data = msgspec.msgpack.encode(pack_sources(world._simulation.definitions.catalog))
     assert game.parent.name.encode() not in data
     assert b"NUMPY" not in data
     shutil.rmtree(game)
     other = gp.World()
-    other._simulation.adopt(catalog := catalog_from(msgspec.msgpack.decode(data), other._simulation))
+    other._simulation.definitions.adopt(
+        catalog := catalog_from(msgspec.msgpack.decode(data), other._simulation)
+    )
     for one in world, other:
         one.spawn("guard")
         one.step(2)
@@ -68,7 +70,9 @@ def test_a_dict_is_kept_as_it_was_when_it_was_loaded():
     world = loaded(elf := {"kind": "elf", "fields": {"hp": 1}})
     elf["fields"]["hp"] = 2
     other = gp.World()
-    other._simulation.adopt(catalog_from(pack_sources(world._simulation.catalog), other._simulation))
+    other._simulation.definitions.adopt(
+        catalog_from(pack_sources(world._simulation.definitions.catalog), other._simulation)
+    )
     assert other.spawn("elf").hp == 1
 
 
@@ -77,7 +81,7 @@ def test_a_dict_is_kept_as_it_was_when_it_was_loaded():
 )
 def test_damaged_sources_are_refused_and_never_filled_in_from_the_disk(game, damage, monkeypatch):
     monkeypatch.chdir(game)
-    packed = pack_sources(gp.load_scenario("camp.yaml")._simulation.catalog)
+    packed = pack_sources(gp.load_scenario("camp.yaml")._simulation.definitions.catalog)
     packed["loads"][0] |= damage
     with pytest.raises(gp.DefinitionError):
         catalog_from(packed, gp.World()._simulation)
@@ -117,7 +121,9 @@ def test_a_kind_that_was_reloaded_from_a_dict_is_the_one_that_is_packed():
     world = gp.load_scenario({"kinds": [{"kind": "elf", "globals": {"mood": 1}, "fields": {"hp": 1}}]})
     world.reload({"kind": "elf", "globals": {"mood": "calm"}, "fields": {"hp": 2}})
     other = gp.World()
-    other._simulation.adopt(catalog_from(pack_sources(world._simulation.catalog), other._simulation))
+    other._simulation.definitions.adopt(
+        catalog_from(pack_sources(world._simulation.definitions.catalog), other._simulation)
+    )
     assert (other.spawn("elf").hp, other.globals.mood, world.globals.mood) == (2, "calm", "calm")
 
 

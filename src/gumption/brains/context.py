@@ -9,6 +9,7 @@ from typing import Any
 
 from gumption.brains.guard import Guard
 from gumption.brains.host import Host
+from gumption.brains.linker import BrainLinker
 from gumption.brains.node import Broken, Node
 from gumption.brains.spec import NodeSpec
 from gumption.core.clock import ticks_in
@@ -16,7 +17,7 @@ from gumption.core.errors import DefinitionError, Location, Problem, mistake
 from gumption.core.layout import Column
 from gumption.core.table import Table
 from gumption.expressions.program import Filter, Program
-from gumption.expressions.scope import Linker, Scope
+from gumption.expressions.scope import Scope
 from gumption.expressions.syntax import Duration
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
@@ -41,7 +42,7 @@ class NodeContext:
     """`inherited` is what ancestors hand down to their descendants, such as the tasks that `use` can name."""
 
     brain: BrainContext
-    scope: Scope
+    scope: Scope[BrainLinker]
     spec: NodeSpec
     inherited: Mapping[str, Any] = field(default_factory=dict)
     depth: int = 0
@@ -55,7 +56,7 @@ class NodeContext:
         return self.brain.host
 
     @property
-    def linker(self) -> Linker:
+    def linker(self) -> BrainLinker:
         return self.scope.linker
 
     @property

@@ -2,6 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from gumption.brains.attack_tokens import AttackTokens
+from gumption.brains.chart.log import ChartLog
+from gumption.brains.claims import Claims
 from gumption.brains.signals import Mailbox
 from gumption.core.caller import Caller
 from gumption.core.commit import Commit
@@ -9,6 +16,9 @@ from gumption.core.registry import Registry
 from gumption.core.state import State
 from gumption.expressions.view import View
 from gumption.native.pool import Pool
+from gumption.senses.influence_layers import Influences
+from gumption.senses.neighbourhood import Neighbourhood
+from gumption.senses.world_map import WorldMap
 
 
 class Host:
@@ -18,4 +28,37 @@ class Host:
         self.view = View(state, Pool(threads))
         self.caller = Caller(state)
         self.commit = Commit(state)
+        self.world_map = WorldMap(self.view)
+        self.neighbourhood = Neighbourhood(self.view)
+        self.influences = Influences(self.view)
+        self.chart_log = ChartLog(self.view)
+        self.busy = False  # Whether nodes may be running, and so the game's functions may be on the stack.
         self.mailboxes: dict[str, Mailbox] = {}  # Of the kinds that listen for any signal.
+
+    # These two add rows to the view, so a world whose brains do not use them never makes them.
+    @cached_property
+    def claims(self) -> Claims:
+        return Claims(self.view)
+
+    @cached_property
+    def attack_tokens(self) -> AttackTokens:
+        return AttackTokens(self.view)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """For running nodes between ticks. What they queue is committed at the end."""
+        self.busy = True
+        try:
+            yield
+            self.commit.apply()
+        except BaseException:
+            self.abandon()
+            raise
+        finally:
+            self.busy = False
+
+    def abandon(self) -> None:
+        """After an interrupt, leave nothing outside the state, where it would outlast a restore."""
+        self.commit.apply()
+        self.caller.take_failure()
+        self.caller.node_key = 0

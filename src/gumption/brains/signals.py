@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gumption.brains.linker import BrainLinker
 from gumption.core.errors import log
 from gumption.core.grouping import group_rows, groups
 from gumption.core.layout import Column
@@ -97,9 +98,9 @@ def deliver(host: Host, ids: Floats, signal: str) -> None:
 
 
 @function("signalled", "name", "Whether this signal arrived for the agent's present think.")
-def _signalled(compiler: Compiler, node: ast.expr) -> Value:
+def _signalled(compiler: Compiler[BrainLinker], node: ast.expr) -> Value:
     linker, name = compiler.linker, compiler.word(node, "a signal")
-    mailbox, symbols = linker.part(Mailbox), linker.view.state.symbols
+    mailbox, symbols = linker.mailbox, linker.view.state.symbols
     mailbox.listen(name)
 
     def run(rows: Rows, _: Floats) -> Floats:

@@ -31,7 +31,9 @@ from gumption.brains.tree.round_robin import ROUND_ROBIN
 from gumption.brains.tree.timers import COOLDOWN, DELAY, RATE_LIMIT, TIMEOUT
 from gumption.brains.tree.written import WRITTEN
 from gumption.brains.utility.node import UTILITY
+from gumption.expressions import bits  # noqa: F401  (it declares functions, as do the next)
 from gumption.expressions.functions import FUNCTIONS
+from gumption.senses import influence, map_functions, nearby, recall  # noqa: F401
 
 __all__ = ["FUNCTIONS", "NODE_TYPES"]
 

@@ -52,7 +52,7 @@ def _brains(file: Path, wanted: str | None, dimensions: int) -> dict[str, Node]:
     report = check_file(file, dimensions)
     if report.problems or report.world is None:
         raise DefinitionError(report.problems)
-    kinds = report.world._simulation.kinds
+    kinds = report.world._simulation.definitions.kinds
     brains = {name: kind.root for name, kind in kinds.items() if kind.root is not None}
     if report.category in ("subtree", "action set"):
         brains = {file.stem: brains.popitem()[1]}

@@ -76,7 +76,7 @@ def encode(state: State, type_: Type, value: Any, what: str) -> Sequence[float]:
         if type_.names and value not in type_.names:
             raise _refusal(type_, value, what, suggest(value, type_.names))
         return (state.symbols.add(value),)
-    if name == "entity" and (value is None or isinstance(value, state.entity_class)):
+    if name == "entity" and (value is None or isinstance(value, state.any_entity_class)):
         return (state.id_of(value),)
     if type_.is_vector and _is_collection(value):
         parts = list(value)

@@ -16,7 +16,7 @@ from gumption.core.types import Type
 from gumption.native.arrays import Bools, Floats
 
 if TYPE_CHECKING:
-    from gumption.core.snapshot import Snapshot
+    from gumption.core.snapshot import StateCopy
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 80
@@ -51,24 +51,24 @@ class Difference:
         return place | {"first": first, "second": second}
 
 
-def first_difference(first: Snapshot, second: Snapshot) -> Difference | None:
+def first_difference(first: StateCopy, second: StateCopy) -> Difference | None:
     """Which entities exist comes first, then fields, then the engine's columns; each by name and entity order."""
     return next(_differences(first, second), None)
 
 
-def _differences(first: Snapshot, second: Snapshot) -> Iterator[Difference]:
+def _differences(first: StateCopy, second: StateCopy) -> Iterator[Difference]:
     if first.tick != second.tick:
         yield Difference(None, "@tick", None, first.tick, second.tick)
-    if first._seed != second._seed:
-        yield Difference(None, "@seed", None, first._seed, second._seed)
-    kinds = sorted(first._tables.keys() | second._tables.keys())
+    if first.seed != second.seed:
+        yield Difference(None, "@seed", None, first.seed, second.seed)
+    kinds = sorted(first.tables.keys() | second.tables.keys())
     for name in kinds:
-        yield from _population(name, first._tables.get(name), second._tables.get(name))
-    tables: list[tuple[str | None, TableCopy, TableCopy]] = [(None, first._globals, second._globals)]
+        yield from _population(name, first.tables.get(name), second.tables.get(name))
+    tables: list[tuple[str | None, TableCopy, TableCopy]] = [(None, first.globals, second.globals)]
     tables += [
-        (kind, first._tables[kind], second._tables[kind])
+        (kind, first.tables[kind], second.tables[kind])
         for kind in kinds
-        if kind in first._tables and kind in second._tables
+        if kind in first.tables and kind in second.tables
     ]
     found = [(kind, one, other, _unequal_columns(one, other)) for kind, one, other in tables]
     for engines in (False, True):
@@ -79,12 +79,12 @@ def _differences(first: Snapshot, second: Snapshot) -> Iterator[Difference]:
                         kind or "globals",
                         _field_name(name, one, other),
                         None if kind is None else int(one.data[ID, row]),
-                        _value(one, name, row, first._symbols.texts),
-                        _value(other, name, row, second._symbols.texts),
+                        _value(one, name, row, first.symbols.texts),
+                        _value(other, name, row, second.symbols.texts),
                     )
-    yield from _arrays("@map", *(np.empty(0) if s._edits is None else s._edits for s in (first, second)))
-    for name in sorted(first._extras.keys() | second._extras.keys()):
-        yield from _arrays(f"@{name}", first._extras.get(name), second._extras.get(name))
+    yield from _arrays("@map", *(np.empty(0) if s.edits is None else s.edits for s in (first, second)))
+    for name in sorted(first.extras.keys() | second.extras.keys()):
+        yield from _arrays(f"@{name}", first.extras.get(name), second.extras.get(name))
 
 
 def _population(kind: str, one: TableCopy | None, other: TableCopy | None) -> Iterator[Difference]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar, overload
 
 import numpy as np
 
@@ -42,6 +42,9 @@ class Handle:
         if self._table.cells[ID, self._row] != self._id:
             raise StaleEntityError(f"{self._table.name} {int(self._id)} no longer exists")
         return self._row
+
+    def _address(self) -> Address:
+        return Address(self._state, self._table, self._row, self._id)
 
     def _property(self, name: str) -> Any:
         try:
@@ -304,3 +307,32 @@ def object_column(values: Any, count: int) -> Any:
             raise FieldTypeError(f"an object field needs a value for each of {count} entities")
         return boxed(list(values))
     return np.repeat(boxed([values]), count)
+
+
+class Address(NamedTuple):
+    """Where a handle points. The entity may be gone."""
+
+    state: State
+    table: Table
+    row: int
+    id: float
+
+
+# A handle's attributes are the user's fields, so the engine reaches its insides through these functions.
+def address_of(handle: Handle) -> Address:
+    return handle._address()
+
+
+def live_row(handle: Handle) -> int:
+    """Raises `StaleEntityError` if the entity is gone."""
+    return handle._live_row()
+
+
+def members_of(group: Handles[Any]) -> tuple[State, Floats]:
+    """Its world's state and its ids, whether or not the members exist."""
+    return group._state, group._ids
+
+
+def live_parts(group: Handles[Any]) -> list[Part]:
+    """Raises `StaleEntityError` if a member is gone."""
+    return group._live_parts()

@@ -84,7 +84,7 @@ class JournalWriter(Journal):
         self._depth = 0
         self._game_has_control = self._rebased = True
         self._written: dict[tuple[Table, str], list[Rows | int]] = {}
-        self._edits = None if state.map is None else state.map._edits()
+        self._edits = None if state.map is None else state.map.edits()
 
     def open_page(self) -> bool:
         rebased, self._rebased = self._rebased, False
@@ -156,7 +156,7 @@ class JournalWriter(Journal):
                 JournalEntry(self._depth, "write", (table.name, field, rows, names, values, objects))
             )
         self._written.clear()
-        if self._state.map is not None and (edits := self._state.map._edits()) is not self._edits:
+        if self._state.map is not None and (edits := self._state.map.edits()) is not self._edits:
             self._edits = edits
             self._entries.append(JournalEntry(self._depth, "edit", (edits,)))
 

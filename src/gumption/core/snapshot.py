@@ -23,39 +23,58 @@ from gumption.native.arrays import Floats
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
+class StateCopy:
+    """Everything that a snapshot holds."""
+
+    tick: int
+    seed: int
+    settings: Settings
+    spare_seconds: float
+    tables: dict[str, TableCopy]
+    globals: TableCopy
+    events: tuple[Recorded, ...]
+    draws: dict[tuple[float, int], int]
+    symbols: Symbols
+    granted: Mapping[str, frozenset[str]]  # By kind, the action sets that its layout has columns for.
+    edits: Floats | None
+    extras: dict[str, Floats]
+    attached: dict[str, Any] = field(default_factory=dict)  # The game's own state, by name.
+    drawn: tuple[Mark, ...] = ()
+    catalog: Any = None  # The definitions that held, which only the same world can build again.
+
+
 class Snapshot:
     """A world between two ticks. It never changes, so it can be restored any number of times."""
 
-    tick: int
-    _seed: int
-    _settings: Settings
-    _spare_seconds: float
-    _tables: dict[str, TableCopy]
-    _globals: TableCopy
-    _events: tuple[Recorded, ...]
-    _draws: dict[tuple[float, int], int]
-    _symbols: Symbols
-    _granted: Mapping[str, frozenset[str]]  # By kind, the action sets that its layout has columns for.
-    _edits: Floats | None
-    _extras: dict[str, Floats]
-    _attached: dict[str, Any] = field(default_factory=dict)  # The game's own state, by name.
-    _drawn: tuple[Mark, ...] = ()
-    _catalog: Any = None  # The definitions that held, which only the same world can build again.
+    __slots__ = ("_copy",)
+
+    def __init__(self, copy: StateCopy) -> None:
+        self._copy = copy
+
+    @property
+    def tick(self) -> int:
+        return self._copy.tick
 
     @property
     def nbytes(self) -> int:
-        return sum(saved.data.nbytes for saved in (*self._tables.values(), self._globals))
+        return sum(saved.data.nbytes for saved in (*self._copy.tables.values(), self._copy.globals))
 
     def __repr__(self) -> str:
         return f"<Snapshot of tick {self.tick}>"
 
 
+def contents(snapshot: Snapshot) -> StateCopy:
+    if not isinstance(snapshot, Snapshot):
+        raise UsageError(f"restore takes what snapshot() returned, not a {type(snapshot).__name__}")
+    return snapshot._copy
+
+
 def take_snapshot(
-    state: State, granted: Mapping[str, frozenset[str]], spare: Snapshot | None = None
-) -> Snapshot:
+    state: State, granted: Mapping[str, frozenset[str]], spare: StateCopy | None = None
+) -> StateCopy:
     """`spare` is a snapshot that is no longer wanted, whose buffers are filled again."""
-    buffers = {} if spare is None else spare._tables
-    return Snapshot(
+    buffers = {} if spare is None else spare.tables
+    return StateCopy(
         state.tick,
         state.seed,
         state.settings,
@@ -66,47 +85,45 @@ def take_snapshot(
         dict(state.draws),
         state.symbols,
         granted,
-        None if state.map is None else state.map._edits(),
+        None if state.map is None else state.map.edits(),
         {name: values.copy() for name, values in state.extras.items()},
         read_attached(state.attached),
         state.drawing.at(state.tick),
     )
 
 
-def require_fit(state: State, snapshot: Snapshot) -> None:
-    if not isinstance(snapshot, Snapshot):
-        raise UsageError(f"restore takes what snapshot() returned, not a {type(snapshot).__name__}")
-    if snapshot._settings != state.settings:
-        raise UsageError(f"the snapshot is of a world with {snapshot._settings}, not {state.settings}")
-    if (snapshot._edits is None) != (state.map is None):
+def require_fit(state: State, snapshot: StateCopy) -> None:
+    if snapshot.settings != state.settings:
+        raise UsageError(f"the snapshot is of a world with {snapshot.settings}, not {state.settings}")
+    if (snapshot.edits is None) != (state.map is None):
         raise UsageError("only one of the snapshot and the world has a map")
-    unknown = sorted(snapshot._tables.keys() - state.tables.keys())
-    if missing := [name for name in unknown if (snapshot._tables[name].data[ID] > 0).any()]:
+    unknown = sorted(snapshot.tables.keys() - state.tables.keys())
+    if missing := [name for name in unknown if (snapshot.tables[name].data[ID] > 0).any()]:
         raise UsageError(f"the snapshot has kinds that this world has not loaded: {', '.join(missing)}")
 
 
-def restore_snapshot(state: State, snapshot: Snapshot) -> None:
+def restore_snapshot(state: State, snapshot: StateCopy) -> None:
     """Definitions are not state: rows that were copied under older ones are carried over by name."""
-    write_attached(state.attached, snapshot._attached)  # First, since it alone can fail.
-    if state.map is not None and snapshot._edits is not None:
-        state.map._revert(snapshot._edits)
-    if snapshot._symbols is not state.symbols:
-        state.symbols.texts.update(snapshot._symbols.texts)
-    for name, saved in snapshot._tables.items():
+    write_attached(state.attached, snapshot.attached)  # First, since it alone can fail.
+    if state.map is not None and snapshot.edits is not None:
+        state.map.revert(snapshot.edits)
+    if snapshot.symbols is not state.symbols:
+        state.symbols.texts.update(snapshot.symbols.texts)
+    for name, saved in snapshot.tables.items():
         if name not in state.tables:  # Of a kind that has gone. Its dead still hold their slots.
             state.install(state.table_for(name), saved.layout)
     for name, table in state.tables.items():
-        if name in snapshot._tables:
-            table.load(migrate(snapshot._tables[name], table.layout))
+        if name in snapshot.tables:
+            table.load(migrate(snapshot.tables[name], table.layout))
         elif table.size:
             nothing = {key: values[:0] for key, values in table.objects.items()}
             table.load(TableCopy(table.layout, table.data[:, :0], nothing))
-    state.globals.load(migrate(snapshot._globals, state.globals.layout))
-    state.tick, state.seed, state.spare_seconds = snapshot.tick, snapshot._seed, snapshot._spare_seconds
-    state.events = [batch._replace(table=state.tables[batch.table.name]) for batch in snapshot._events]
-    state.draws = dict(snapshot._draws)
-    state.extras = {name: values.copy() for name, values in snapshot._extras.items()}
-    state.drawing = Drawing(snapshot._drawn)
+    state.globals.load(migrate(snapshot.globals, state.globals.layout))
+    state.tick, state.seed, state.spare_seconds = snapshot.tick, snapshot.seed, snapshot.spare_seconds
+    state.events = [batch._replace(table=state.tables[batch.table.name]) for batch in snapshot.events]
+    state.draws = dict(snapshot.draws)
+    state.extras = {name: values.copy() for name, values in snapshot.extras.items()}
+    state.drawing = Drawing(snapshot.drawn)
     state.directory.forget()
     state.population += 1
 
@@ -114,7 +131,7 @@ def restore_snapshot(state: State, snapshot: Snapshot) -> None:
 def checksum(state: State) -> str:
     digest = xxhash.xxh3_64(struct.pack("<qq", state.tick, state.seed))
     if state.map is not None:
-        digest.update(state.map._edits().astype("<f8").tobytes())
+        digest.update(state.map.edits().astype("<f8").tobytes())
     for name, values in sorted(state.extras.items()):
         digest.update(struct.pack("<d", symbol(name)))
         digest.update(np.where(values != values, np.nan, values).astype("<f8").tobytes())

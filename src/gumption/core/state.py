@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -50,13 +50,21 @@ class Settings:
 class Editable(Protocol):
     """What snapshots need of a map. Its edits are state, and the rest of it is definition."""
 
-    def _edits(self) -> Floats: ...
-    def _revert(self, edits: Floats) -> None: ...
+    @property
+    def edits(self) -> Callable[[], Floats]: ...
+
+    @property
+    def revert(self) -> Callable[[Floats], None]: ...
 
 
 class State:
     def __init__(
-        self, settings: Settings, seed: int, entity_class: type[Handle], group_class: type[Handles[Any]]
+        self,
+        settings: Settings,
+        seed: int,
+        entity_class: type[Handle],
+        group_class: type[Handles[Any]],
+        globals_class: type[Handle],
     ) -> None:
         self.settings = settings
         self.seed = seed % LARGEST_INT
@@ -75,11 +83,14 @@ class State:
         self.journal = Journal()
         self.symbols = Symbols()
         self.directory = Directory()
-        self.entity_class = entity_class
-        self.group_class = group_class
+        # The first of each pair matches the handles of any world, and the second becomes this world's subclass.
+        self.any_entity_class = self.entity_class = entity_class
+        self.any_group_class = self.group_class = group_class
         self.handle_classes: dict[str, type[Handle]] = {}
         self._handles: dict[str, tuple[Floats, Objects]] = {}
-        self.owner: Any = None  # What the handles' verbs go through.
+        self.globals_class = self.bound_class(globals_class, self.globals)
+        self.bind_globals()
+        self.ticking = False
         self.population = 0  # Changes whenever the set of entities may have, for caches to compare.
 
     def table_for(self, kind: str) -> Table:
@@ -102,8 +113,11 @@ class State:
         self.journal = journal or Journal()
         for table in (self.globals, *self.tables.values()):
             table.on_write = None if journal is None else lambda *write: self.journal.note_write(*write)
-        for handle_class in self.handle_classes.values():
+        for handle_class in (self.globals_class, *self.handle_classes.values()):
             bind_fields(handle_class)
+
+    def bind_globals(self) -> None:
+        bind_fields(self.globals_class)
 
     def bound_class(self, base: type[Handle], table: Table) -> Any:
         return type(base.__name__, (base,), {"__slots__": (), "_state": self, "_table": table})

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gumption.brains.chart.inside import Charts
 from gumption.brains.leaves.external import External
 from gumption.brains.lod import Lod
 from gumption.brains.planning import Planner
@@ -49,7 +48,7 @@ def _without_trace(
 ) -> list[Answer]:
     """Put a question to some agents, and leave nothing that the next tick could notice."""
     if not simulation.busy:
-        simulation.prepare(actions=False)
+        simulation.definitions.prepare(actions=False)
     nested = simulation.busy
 
     def ask_all() -> list[Answer]:
@@ -82,7 +81,7 @@ def change_action_sets(simulation: Simulation, ids: Floats, name: str, granted: 
         if not any(node.sets is not None for node in kind.choosers):
             hint = "Give its `utility` node the key `sets`, even if the list is empty."
             raise UsageError(f"{kind.name} does not take action sets. {hint}")
-    catalog = simulation.catalog
+    catalog = simulation.definitions.catalog
     if not isinstance(name, str) or "\n" in name or name not in catalog.action_sets:
         message = (
             f'there is no action set "{name}". {suggest(name, catalog.action_sets, "The sets are")}'.rstrip()
@@ -92,7 +91,7 @@ def change_action_sets(simulation: Simulation, ids: Floats, name: str, granted: 
         log.warning("%s", message)
     if granted and (new := [kind.name for kind in kinds if name not in catalog.granted.get(kind.name, ())]):
         wider = {kind: catalog.granted.get(kind, frozenset()) | {name} for kind in new}
-        simulation.widen(replace(catalog, granted={**catalog.granted, **wider}))
+        simulation.definitions.widen(replace(catalog, granted={**catalog.granted, **wider}))
 
     def change() -> None:
         for kind, rows in simulation.living(ids):
@@ -105,9 +104,7 @@ def change_action_sets(simulation: Simulation, ids: Floats, name: str, granted: 
 
 def in_state(simulation: Simulation, tables: Sequence[Table], name: str) -> list[tuple[Table, Rows]]:
     charts = {
-        kind.name: kind.linker.parts[Charts]
-        for kind in simulation.kinds.values()
-        if Charts in kind.linker.parts
+        kind.name: kind.charts for kind in simulation.definitions.kinds.values() if kind.charts is not None
     }
     if name not in (known := set().union(*(one.names for one in charts.values()))):
         raise UsageError(
@@ -125,7 +122,7 @@ def locate_run(simulation: Simulation, run: int, look: bool = False) -> tuple[Ex
     if not 0 < run < 2**53 or (place := simulation.state.directory.place(run % SLOTS)) is None:
         return None
     table, row = place
-    for node in simulation.kinds[table.name].externals:
+    for node in simulation.definitions.kinds[table.name].externals:
         if table.cells[node.run, row] == run and table.cells[ID, row] > 0:
             if look and not simulation.busy:
                 simulation.refresh_view()

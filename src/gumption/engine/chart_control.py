@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from gumption.brains.chart.configuration import from_leaves, names_of
-from gumption.brains.chart.inside import Charts
 from gumption.brains.chart.memory import ChartColumns, ChartState
 from gumption.core.arguments import is_whole
 from gumption.core.errors import UsageError, suggest
@@ -122,7 +121,7 @@ class ChartControl:
 
 
 def override(simulation: Simulation, kind: str, row: int, name: str, value: Any, default: Any) -> None:
-    next_tick = simulation.state.tick + simulation.ticking
+    next_tick = simulation.state.tick + simulation.state.ticking
 
     def change() -> None:
         memory = _outermost(simulation, kind)
@@ -142,10 +141,10 @@ def override(simulation: Simulation, kind: str, row: int, name: str, value: Any,
 
 
 def _outermost(simulation: Simulation, kind: str) -> ChartColumns:
-    charts = simulation.kinds[kind].linker.parts.get(Charts)
+    charts = simulation.definitions.kinds[kind].charts
     if charts is None or not charts.memories:
         raise UsageError(f"{kind} has no chart")
-    return charts.memories[0]  # type: ignore[no-any-return]
+    return charts.memories[0]
 
 
 def _require_known(names: Iterable[str], known: list[str], what: str) -> None:

@@ -19,7 +19,7 @@ from gumption.native.arrays import Floats, Rows
 
 def explain(simulation: Simulation, kind_name: str, row: int) -> Explanation:
     def ask() -> Explanation:
-        whole = _account(simulation, simulation.kinds[kind_name], row)
+        whole = _account(simulation, simulation.definitions.kinds[kind_name], row)
         _mark_running(whole)
         return whole
 

@@ -56,7 +56,7 @@ def clear_slot(simulation: Simulation, ids: Floats, slot: str) -> None:
 
 
 def _slots(kind: Kind, slot: str) -> Slots:
-    slots: Slots | None = kind.linker.parts.get(Slots)
+    slots: Slots | None = kind.slots
     if slots is None or not isinstance(slot, str) or slot not in slots.columns:
         hint = (
             suggest(slot, slots.columns, "Its slots are") if slots else "Add {slot: NAME} to an `htn` node."

@@ -57,7 +57,7 @@ def play(
 
 
 def _tick(simulation: Simulation, only: Floats | None) -> None:
-    simulation.prepare()
+    simulation.definitions.prepare()
     simulation.tick(only)
 
 
@@ -80,11 +80,11 @@ def _write(
 
 def _edit(simulation: Simulation, edits: Floats) -> None:
     assert simulation.state.map is not None
-    simulation.state.map._revert(edits)
+    simulation.state.map.revert(edits)
 
 
 def _spawn(simulation: Simulation, kind: str, count: int) -> Rows:
-    return simulation.state.spawn(simulation.kind(kind).table, count)
+    return simulation.state.spawn(simulation.definitions.kind(kind).table, count)
 
 
 def _signal(simulation: Simulation, ids: Floats, name: str) -> None:
@@ -96,13 +96,13 @@ def _hurt(simulation: Simulation, victims: Floats, source: float) -> None:
 
 
 def _child(simulation: Simulation, kind: str, child: str, rows: Rows, halt: bool) -> None:
-    node = next(node for node in simulation.kinds[kind].nodes if node.id == child)
+    node = next(node for node in simulation.definitions.kinds[kind].nodes if node.id == child)
     (node.halt if halt else node.tick)(rows)
 
 
 def _draw(simulation: Simulation, type_: Any, points: Any, *rest: Any) -> None:
     color, radius, text, entity, until = rest
-    mark = Mark(type_, points, color, radius, text, entity, until, not simulation.ticking)
+    mark = Mark(type_, points, color, radius, text, entity, until, not simulation.state.ticking)
     # Lists come from a recording, which may hold anything.
     if not isinstance(points, tuple) and not (mark := msgspec.convert(list(mark), Mark)).is_sound():
         raise ValueError("a debug shape is malformed")

@@ -5,8 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 
-from gumption.brains.chart.inside import Charts
-from gumption.brains.vocabulary import FUNCTIONS
+from gumption.brains.linker import BrainLinker
 from gumption.core.errors import DefinitionError, Location, Source, mistake
 from gumption.engine.definitions import requirements as needs
 from gumption.engine.definitions.kind import Kind
@@ -14,7 +13,7 @@ from gumption.engine.definitions.reading import new_reading
 from gumption.engine.simulation import Simulation
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program
-from gumption.expressions.scope import Linker, Scope
+from gumption.expressions.scope import Scope
 from gumption.expressions.syntax import Expr, parse
 
 
@@ -27,17 +26,15 @@ def question(
     # Some functions add columns as they are compiled, and the table's own layout must never change.
     layout = copy.copy(kind.layout)
     vars(layout).update({key: copy.copy(value) for key, value in vars(layout).items()})
-    shared = simulation.view, simulation.registry, simulation.caller, simulation.catalog
-    linker = Linker(*shared, FUNCTIONS, kind.table, layout)
-    if "senses" in kind.linker.parts:
-        linker.parts["senses"] = kind.linker.parts["senses"]
-    if Charts in kind.linker.parts:
-        linker.part(Charts).memories += kind.linker.parts[Charts].memories
+    linker = BrainLinker(simulation, simulation.definitions.catalog, kind.table, layout)
+    linker.perception = kind.perception
+    if kind.charts is not None:
+        linker.charts.memories += kind.charts.memories
     terms = outputs(Scope(linker, f"{kind.name}.{what}", once=True), parse(text, at, reading))
     for check in linker.last_checks:
         check()
     unmet = needs.unmet(linker.needs, simulation.registry)
-    missing = [needs.as_problem(need, simulation.registry, simulation.catalog) for need in unmet]
+    missing = [needs.as_problem(need, simulation.registry, simulation.definitions.catalog) for need in unmet]
     if problems := [*reading.problems, *linker.problems, *missing]:
         raise DefinitionError(problems)
     if t.calls_game(terms):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from functools import reduce
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from gumption.core.clock import TICK_SLACK
 from gumption.core.errors import DefinitionError, mistake, suggest
@@ -16,7 +16,7 @@ from gumption.expressions import access, operators
 from gumption.expressions import terms as t
 from gumption.expressions.comparisons import comparison
 from gumption.expressions.game_calls import game_call
-from gumption.expressions.scope import Scope
+from gumption.expressions.scope import AnyLinker, Scope
 from gumption.expressions.syntax import Duration, Expr
 from gumption.expressions.terms import Term
 from gumption.expressions.values import (
@@ -42,7 +42,12 @@ Made = TypeVar("Made")
 BUILT_IN_NAMES = ("true", "false", "none", "dt", "tick", "me", "pi", "inf", "globals")
 
 
-def checked(scope: Scope, expr: Expr, make: Callable[[Compiler, ast.expr], Value], otherwise: Type) -> Value:
+def checked(
+    scope: Scope[AnyLinker],
+    expr: Expr,
+    make: Callable[[Compiler[AnyLinker], ast.expr], Value],
+    otherwise: Type,
+) -> Value:
     """A mistake is recorded and gives a stand-in, so that the rest of the file is still checked."""
     try:
         if expr.tree is not None:
@@ -87,14 +92,14 @@ def ticks(scope: Scope, duration: Duration) -> Value:
     return Value(INT, (count,), amount.ok & t.finite(count))
 
 
-class Compiler:
+class Compiler(Generic[AnyLinker]):
     """`expect` is the type that the context would like. It settles bare names and a game function's result.
 
     `reached` says which agents get as far as the present part, given `and`, `or` and `if`. Only calls heed
     it; everything else is computed for all and thrown away.
     """
 
-    def __init__(self, scope: Scope, expr: Expr, reached: Term = t.TRUE) -> None:
+    def __init__(self, scope: Scope[AnyLinker], expr: Expr, reached: Term = t.TRUE) -> None:
         self.scope = scope
         self.linker = scope.linker
         self.expr = expr

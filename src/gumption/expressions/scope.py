@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -27,6 +27,12 @@ if TYPE_CHECKING:
     from gumption.expressions.functions import Function
 
 Answer = TypeVar("Answer")
+if TYPE_CHECKING:  # `typing.TypeVar` takes no default before Python 3.13.
+    import typing_extensions
+
+    AnyLinker = typing_extensions.TypeVar("AnyLinker", bound="Linker", covariant=True, default="Linker")
+else:
+    AnyLinker = TypeVar("AnyLinker", covariant=True)
 
 _VISITS_A_PLACE = 2.0**24
 
@@ -63,15 +69,8 @@ class Linker:
     kernels: list[Callable[..., Any]] = field(default_factory=list)
     answers: dict[Hashable, tuple[Callable[[Any], Any], Any]] = field(default_factory=dict)
     draws: dict[str, int] = field(default_factory=dict)
-    parts: dict[object, Any] = field(default_factory=dict)
     last_checks: list[Callable[[], None]] = field(default_factory=list)  # For when the whole kind is built.
     drifting: set[int] = field(default_factory=set)  # The columns that the engine writes outside the brain.
-
-    def part(self, make: Callable[[Linker], Answer]) -> Answer:
-        """The kind's one instance of something that several nodes or functions share, such as its mailbox."""
-        if make not in self.parts:
-            self.parts[make] = make(self)
-        return self.parts[make]  # type: ignore[no-any-return]
 
     def ask(self, topic: Hashable, question: Callable[[Any], Answer]) -> Answer:
         if topic not in self.answers:
@@ -94,19 +93,19 @@ class Linker:
 
 
 @dataclass(frozen=True)
-class Scope:
+class Scope(Generic[AnyLinker]):
     """`names` are those that a node adds for its descendants, such as `target`. They hide fields.
 
     A scope that is `once` belongs to no node and is evaluated at most once for each entity.
     """
 
-    linker: Linker
+    linker: AnyLinker
     node: str
     names: Mapping[str, Value] = field(default_factory=dict)
     once: bool = False
     any_field: bool = False  # The kind is a stand-in, for checking a part that any kind may use.
 
-    def with_names(self, **names: Value) -> Scope:
+    def with_names(self, **names: Value) -> Scope[AnyLinker]:
         return replace(self, names={**self.names, **names})
 
     def origin(self, at: Location) -> Origin:

@@ -6,9 +6,6 @@ starts with a row of ids, so one comparison says that an entity is alive and has
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import numpy as np
 
 from gumption.core.layout import ID
@@ -20,8 +17,6 @@ from gumption.expressions.machine import CHUNK
 from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.native.pool import Pool
-
-Service = TypeVar("Service")
 
 # A cache line more than a chunk, so that the registers do not all fall into the same cache sets.
 _REGISTER_LENGTH = CHUNK + 8
@@ -39,7 +34,6 @@ class View:
         self.stamp = 0.0  # Rises with each phase.
         self.version = 0  # Rises whenever `data` is filled again.
         self._rows: dict[tuple[str, Type | None], int] = {}
-        self._services: dict[object, Any] = {}
         self._height = 0
         self._globals: Floats | None = None
         self._plans: list[tuple[Table, Ints]] = []
@@ -57,12 +51,6 @@ class View:
     @property
     def alive_row(self) -> int:
         return self.row("@id")
-
-    def service(self, make: Callable[[View], Service]) -> Service:
-        """The world's one instance of something that is derived from the view, such as a spatial index."""
-        if make not in self._services:
-            self._services[make] = make(self)
-        return self._services[make]  # type: ignore[no-any-return]
 
     def reserve_registers(self, count: int) -> None:
         if not self.registers or len(self.registers[0]) < count:

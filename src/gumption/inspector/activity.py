@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gumption.brains.chart.inside import Charts
 from gumption.brains.goap.node import Goap
 from gumption.brains.leaves.action import Do
 from gumption.brains.utility.node import Utility
@@ -15,7 +14,7 @@ from gumption.native.arrays import Ints, Rows
 
 
 def state_names(kind: Kind) -> list[str]:
-    charts = kind.linker.parts.get(Charts)
+    charts = kind.charts
     states = (
         state for memory in (charts.memories if charts else ()) for state in memory.model.states.values()
     )
@@ -40,7 +39,7 @@ def action_columns(kind: Kind) -> Iterator[tuple[int, list[str]]]:
 
 def label_columns(kind: Kind) -> list[int]:
     """Agents that agree on these have one label."""
-    if (charts := kind.linker.parts.get(Charts)) and charts.memories:
+    if (charts := kind.charts) and charts.memories:
         return [memory.packed["active"] for memory in charts.memories]
     return [column for column, _ in action_columns(kind)][:1]
 
@@ -59,7 +58,7 @@ def labels(kind: Kind, rows: Rows) -> tuple[list[str], Ints]:
 
 
 def _label(kind: Kind, row: Rows) -> str:
-    if (charts := kind.linker.parts.get(Charts)) and charts.memories:
+    if (charts := kind.charts) and charts.memories:
         return str((charts.states(row) or [""])[-1])
     column, names = next(action_columns(kind))
     return ["", *names][int(kind.table.data[column, row[0]])]

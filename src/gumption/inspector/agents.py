@@ -21,7 +21,9 @@ from gumption.world.world import World
 def listed(world: World, text: str, offset: int, limit: int) -> dict[str, Any]:
     """Each word of the filter must be an entity's id, or part of its kind or label. Those that think come first."""
     total, agents = 0, []
-    for kind in sorted(map(world._simulation.kind, world.kinds), key=lambda kind: kind.root is None):
+    for kind in sorted(
+        map(world._simulation.definitions.kind, world.kinds), key=lambda kind: kind.root is None
+    ):
         ids, (names, places) = kind.table.ids(kind.table.live), doings.labels(kind, kind.table.live)
         kept = np.ones(len(ids), bool)
         for word in text.casefold().split():

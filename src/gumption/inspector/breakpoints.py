@@ -38,7 +38,9 @@ class Breakpoint:
         return {key: getattr(self, key) for key in ("id", "type", "value", "kind", "entity")}
 
     def kinds(self, world: World) -> list[Kind]:
-        return [kind for kind in world._simulation.kinds.values() if self.kind in (None, kind.name)]
+        return [
+            kind for kind in world._simulation.definitions.kinds.values() if self.kind in (None, kind.name)
+        ]
 
     def fired(self, world: World, events: Events | None = None) -> int | None:
         """The first entity that set it off in the tick that has just run."""
@@ -84,7 +86,7 @@ class Breakpoints:
 
     def add(self, world: World, type_: str, value: str, kind: str | None, entity: int | None) -> int:
         if kind is not None:
-            world._simulation.kind(kind)
+            world._simulation.definitions.kind(kind)
         if entity is not None:
             kind = world.entity(entity)._table.name
         point = Breakpoint(0, type_, value, kind, entity)

@@ -62,8 +62,8 @@ class Live(Session):
         return self.world.history or range(self.tick, self.tick + 1)
 
     def refresh(self) -> None:
-        self.title = scenario_name(self.world._simulation.catalog.sources) or self._default_title
-        if (built := tuple(self.world._simulation.kinds.values())) != self._built:
+        self.title = scenario_name(self.world._simulation.definitions.catalog.sources) or self._default_title
+        if (built := tuple(self.world._simulation.definitions.kinds.values())) != self._built:
             self._built, self.revision = built, self.revision + 1
             self._known.clear()
 
@@ -90,18 +90,18 @@ class Live(Session):
         for tick in history.ticks if place else ():
             assert place is not None
             name, row = place
-            saved = history.frame(tick).left.snapshot._tables.get(name)
+            saved = history.frame(tick).left.snapshot.tables.get(name)
             if saved is None or row >= saved.data.shape[1] or saved.data[ID, row] != entity:
                 found.append((tick, None))
                 continue
             if (columns := known.get(saved.layout)) is None:
-                kind = self._past_at(tick)._simulation.kinds[name]
+                kind = self._past_at(tick)._simulation.definitions.kinds[name]
                 named = (kind.layout.columns[column].name for column in doings.label_columns(kind))
                 columns = known[saved.layout] = [
                     saved.layout.index[n] for n in named if n in saved.layout.index
                 ]
             if (key := (saved.layout, *(saved.data[column, row] for column in columns))) not in known:
-                kind = self._past_at(tick)._simulation.kinds[name]
+                kind = self._past_at(tick)._simulation.definitions.kinds[name]
                 known[key] = doings.labels(kind, np.array([row], np.uint32))[0][0]
             found.append((tick, known[key]))
         return found
@@ -110,7 +110,7 @@ class Live(Session):
         if (alive := self.world._state.entity(float(entity))) is not None:
             return alive._table.name, alive._row
         for tick in self.world.history:
-            for name, saved in self.world._history.frame(tick).left.snapshot._tables.items():
+            for name, saved in self.world._history.frame(tick).left.snapshot.tables.items():
                 if len(rows := np.flatnonzero(saved.data[ID] == entity)):
                     return name, int(rows[0])
         return None

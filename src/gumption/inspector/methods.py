@@ -122,7 +122,7 @@ def _require(session: Session, ability: str) -> None:
 
 def _map_revision(world: World) -> str:
     """Equal wherever the map is."""
-    return "" if (level := world._state.map) is None else xxhash.xxh3_64_hexdigest(level._edits().tobytes())
+    return "" if (level := world._state.map) is None else xxhash.xxh3_64_hexdigest(level.edits().tobytes())
 
 
 @_method("scene")
@@ -191,7 +191,7 @@ def agent(session: Session, params: Agent) -> Data:
 @_method("brain")
 def brain(session: Session, params: Brain) -> Data:
     """A kind's brain as a diagram, what can be tuned in it, and the built-in curves."""
-    kind = session.world_at(params.tick)._simulation.kind(params.kind)
+    kind = session.world_at(params.tick)._simulation.definitions.kind(params.kind)
     diagram = Diagram() if kind.root is None else draw({kind.name: kind.root})
     found = [one.as_data() for one in tunables(kind)]
     return {"diagram": diagram.as_data(), "tunables": found, "curves": curve_samples()}

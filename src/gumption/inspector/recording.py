@@ -62,7 +62,7 @@ class RecordingSession(Player):
             if (agent := world._state.entity(float(entity))) is None:
                 found.append((tick, None))
                 continue
-            kind = world._simulation.kinds[agent._table.name]
+            kind = world._simulation.definitions.kinds[agent._table.name]
             found.append((tick, doings.labels(kind, np.array([agent._row], np.uint32))[0][0]))
         return found
 

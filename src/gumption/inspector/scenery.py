@@ -15,8 +15,6 @@ from gumption.navigation.grid.grid import Grid
 from gumption.navigation.mesh.navmesh import NavMesh
 from gumption.navigation.waypoints import WaypointGraph
 from gumption.senses.influence_layers import maps_in
-from gumption.senses.world_map import WorldMap
-from gumption.world.entity import Group
 from gumption.world.world import World
 
 # More cones or paths than this would hide the map, and take longer than a frame.
@@ -34,14 +32,14 @@ def scene(world: World) -> dict[str, Any]:
             "states": doings.state_names(kind),
             "actions": doings.action_names(kind),
         }
-        for kind in map(simulation.kind, world.kinds)
+        for kind in map(simulation.definitions.kind, world.kinds)
     ]
     return {
         "tick_rate": world.tick_rate,
         "bounds": _bounds(world),
         "y_up": isinstance(level, Grid) and level.y_up,
         "kinds": kinds,
-        "influences": sorted(maps_in(simulation.catalog, world.tick_rate)),
+        "influences": sorted(maps_in(simulation.definitions.catalog, world.tick_rate)),
     }
 
 
@@ -67,7 +65,7 @@ def map_of(world: World) -> dict[str, Any] | None:
 
 def casts(world: World) -> list[dict[str, Any]]:
     found = []
-    for kind in map(world._simulation.kind, world.kinds):
+    for kind in map(world._simulation.definitions.kind, world.kinds):
         names, places = doings.labels(kind, kind.table.live)
         faces = "facing" in kind.layout.fields and kind.layout.fields["facing"].type.is_vector
         found.append(
@@ -91,7 +89,7 @@ def shapes(
     chosen = None if selected is None else world._state.entity(float(selected))
     if own := [layer for layer in layers if layer != "game"]:
         ids = [id_ for id_ in _in_view(world, view) if id_ != selected]
-        found += world.shapes(Group(world._state, np.array(ids, np.float64)), layers=own)
+        found += world.shapes(world._state.group(np.array(ids, np.float64)), layers=own)
     if chosen is not None:
         found += world.shapes(chosen, layers=["cones", "paths", "memories"])
     return [shape.as_data() for shape in found]
@@ -108,7 +106,7 @@ def influence(world: World, name: str) -> dict[str, Any]:
 
 
 def _in_view(world: World, view: Sequence[float] | None) -> list[float]:
-    kinds = [kind for kind in world._simulation.kinds.values() if kind.body or kind.sensors]
+    kinds = [kind for kind in world._simulation.definitions.kinds.values() if kind.body or kind.sensors]
     ids = np.concatenate([np.empty(0), *(kind.table.ids(kind.table.live) for kind in kinds)])
     points = np.concatenate([np.empty((0, 2)), *(_vectors(world, kind, "pos") for kind in kinds)])
     corners = np.reshape(_bounds(world) if view is None else view, (2, 2))
@@ -123,7 +121,7 @@ def _bounds(world: World) -> list[float]:
     if len(points := _corners(world)):
         margin = 0.0 if isinstance(world.map, Grid) else 1.0
     else:
-        kinds = world._simulation.kinds.values()
+        kinds = world._simulation.definitions.kinds.values()
         points = np.concatenate([points, *(_vectors(world, kind, "pos") for kind in kinds)])
         points, margin = points[np.isfinite(points).all(axis=1)], 5.0
     points = points if len(points) else np.zeros((1, 2))
@@ -143,7 +141,7 @@ def _corners(world: World) -> Floats:
 
 
 def _vectors(world: World, kind: Kind, field: str) -> Floats:
-    axes = np.array(world._simulation.view.service(WorldMap).axes[:2])
+    axes = np.array(world._simulation.world_map.axes[:2])
     return np.transpose(kind.table.data[kind.layout.fields[field].column + axes[:, None], kind.table.live])
 
 

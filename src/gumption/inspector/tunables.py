@@ -148,7 +148,7 @@ def curve_samples() -> dict[str, list[float]]:
     world = World()
     world.load({"kind": "sample"})
     world.spawn_many("sample", _SAMPLES)
-    table = world._simulation.kind("sample").table
+    table = world._simulation.definitions.kind("sample").table
     program = Program(world._simulation.view, table, [curve(t.argument(0)) for curve in NAMED.values()])
     values = program.run(table.live, np.linspace(0, 1, _SAMPLES).reshape(1, -1))
     return dict(zip(NAMED, values.round(5).tolist(), strict=True))

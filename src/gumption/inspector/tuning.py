@@ -61,7 +61,9 @@ class Tuning:
             del self._drafts[name]
 
     def tune(self, kind: str, id_: str, value: Any) -> dict[str, Any]:
-        found = next((one for one in tunables(self._world._simulation.kind(kind)) if one.id == id_), None)
+        found = next(
+            (one for one in tunables(self._world._simulation.definitions.kind(kind)) if one.id == id_), None
+        )
         if found is None:
             raise UsageError(f'{kind} has nothing to tune with the id "{id_}"')
         _require_type(found, value)
@@ -76,7 +78,7 @@ class Tuning:
     def reload(self) -> None:
         """Take up the files that were saved, and keep the tuning of the others."""
         kept = {}
-        for load in self._world._simulation.catalog.sources:
+        for load in self._world._simulation.definitions.catalog.sources:
             for name, path in zip(load.contents, load.paths, strict=False):
                 if (draft := self._drafts.get(name)) and _on_disk(path) == draft.on_disk:
                     kept[name] = draft.text.encode()
@@ -84,7 +86,7 @@ class Tuning:
             self._world.reload()
 
     def _loaded(self) -> dict[str, bytes]:
-        loads = self._world._simulation.catalog.sources
+        loads = self._world._simulation.definitions.catalog.sources
         return {name: data for load in loads for name, data in load.contents.items()}
 
     def _in_file(self, tunable: Tunable, value: Any) -> dict[str, Any]:
@@ -100,12 +102,12 @@ class Tuning:
         return {"file": source.name, "line": number, "before": source.lines[number - 1], "after": after}
 
     def _in_structure(self, kind: str, tunable: Tunable, value: Any) -> dict[str, Any]:
-        definition, at = self._world._simulation.kind(kind).definition, tunable.doc.at
+        definition, at = self._world._simulation.definitions.kind(kind).definition, tunable.doc.at
 
         def is_foreign(load: Load) -> bool:
             return not any(one is definition for one in load.bundle.kinds)
 
-        newest_first = self._world._simulation.catalog.sources[::-1]
+        newest_first = self._world._simulation.definitions.catalog.sources[::-1]
         for load in sorted(newest_first, key=is_foreign):
             given = copy.deepcopy(load.given)
             for trail, holder, key in _places(given):

@@ -26,7 +26,7 @@ from gumption.movement.motor import Avoidance, Motor
 from gumption.movement.navigator import Navigator
 from gumption.native.arrays import Rows
 from gumption.navigation.base import STATUSES
-from gumption.senses.world_map import WorldMap
+from gumption.senses.linker import SpatialLinker
 
 __all__ = ["BODY", "Body", "body_fields"]
 
@@ -44,12 +44,12 @@ def body_fields(point: Type) -> list[Field]:
 class Body:
     """One that `is_driven` has limits or avoids, and moves by its motor. Any other walks its path exactly."""
 
-    def __init__(self, scope: Scope, record: Record) -> None:
+    def __init__(self, scope: Scope[SpatialLinker], record: Record) -> None:
         linker = self._linker = scope.linker
         layout, self._settings = linker.layout, linker.view.state.settings
         self.owner = layout.add(Column("@body.owner"))
         self.pace = layout.add(Column("@body.pace"))
-        world_map = linker.view.service(WorldMap)
+        world_map = linker.world_map
         self._axes = world_map.axes
         self.goal = [layout.add(Column(f"@body.goal.{axis}")) for axis in range(len(self._axes))]
         self.arrival, self.integrates = _ARRIVAL[record["moved_by"]], record["moved_by"] == "engine"

@@ -17,8 +17,8 @@ from gumption.senses.world_map import WorldMap
 
 
 class Crowd:
-    def __init__(self, view: View) -> None:
-        self._pool, self._world_map = view.pool, view.service(WorldMap)
+    def __init__(self, view: View, world_map: WorldMap) -> None:
+        self._pool, self._world_map = view.pool, world_map
         self._walls: orca.Walls | None = None
         self._key: float | None = None
 

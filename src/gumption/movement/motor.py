@@ -10,11 +10,10 @@ import numpy as np
 from gumption.core.layout import Column
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program
-from gumption.expressions.scope import Linker
 from gumption.movement import motor_kernels as k
 from gumption.movement import walls
 from gumption.native.arrays import Floats, Rows
-from gumption.senses.world_map import WorldMap
+from gumption.senses.linker import SpatialLinker
 
 if TYPE_CHECKING:
     from gumption.movement.body import Body
@@ -44,9 +43,9 @@ class Batch(NamedTuple):
 
 
 class Motor:
-    def __init__(self, linker: Linker, body: Body) -> None:
+    def __init__(self, linker: SpatialLinker, body: Body) -> None:
         self._body, self._table, self._state = body, linker.table, linker.view.state
-        world_map, navigator, avoid = linker.view.service(WorldMap), body.navigator, body.avoid
+        world_map, navigator, avoid = linker.world_map, body.navigator, body.avoid
         self._map, self._dt, self._pool = world_map.map, world_map.settings.dt, world_map.pool
         speed, jam, self._top_speed = -1, [-1] * 3, None
         if avoid:

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gumption.core.layout import Column
-from gumption.expressions.scope import Linker
 from gumption.movement import route
 from gumption.movement import route_kernels as k
 from gumption.native.arrays import Floats, Ints, Rows
 from gumption.navigation import base
 from gumption.navigation.base import Map, Query
-from gumption.senses.world_map import WorldMap
+from gumption.senses.linker import SpatialLinker
 
 if TYPE_CHECKING:
     from gumption.movement.body import Body
@@ -23,9 +22,11 @@ _BITS = 1 << np.arange(route.POINTS)
 
 
 class Navigator:
-    def __init__(self, linker: Linker, body: Body, map_: Map, repath: int, search_limit: int | None) -> None:
+    def __init__(
+        self, linker: SpatialLinker, body: Body, map_: Map, repath: int, search_limit: int | None
+    ) -> None:
         self._table, self._body, self._map = linker.table, body, map_
-        self._world_map = linker.view.service(WorldMap)
+        self._world_map = linker.world_map
         self._limit = search_limit or base.NO_LIMIT
         axes = range(map_.dimensions)
         names = [

@@ -7,7 +7,7 @@ import numbers
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, Protocol, Self, TypeAlias, get_args
 
 import numpy as np
 
@@ -180,6 +180,10 @@ class Map:
     def _revert(self, edits: Floats) -> None:
         """Become as the map was when `edits` was taken, at a cost in proportion to the difference."""
 
+    def _batch_queries(self) -> BatchQueries:
+        methods = self._routes, self._walkable, self._nearest, self._cast, self._edits, self._revert
+        return BatchQueries(*methods, self._roams, self._grain, self._kernels)
+
     def _checked(self, point: Point, what: str) -> Floats:
         try:
             cells = np.array(
@@ -190,6 +194,29 @@ class Map:
         if cells.shape != (1, self.dimensions) or not all(map(math.isfinite, cells[0].tolist())):
             raise UsageError(f"the {what} must be {self.dimensions} finite numbers, not {point!r}")
         return cells
+
+
+class RouteSearch(Protocol):
+    def __call__(self, starts: Floats, goals: Floats, query: Query, allowance: float = ...) -> Routes: ...
+
+
+class BatchQueries(NamedTuple):
+    """A map as the engine uses it. Each member is documented on `Map`, which keeps it private from games."""
+
+    routes: RouteSearch
+    walkable: Callable[[Floats, float], Bools]
+    nearest: Callable[[Floats, float], Floats]
+    cast: Callable[[Floats, Floats, float], Floats]
+    edits: Callable[[], Floats]
+    revert: Callable[[Floats], None]
+    roams: bool
+    grain: float
+    kernels: Sequence[Callable[..., Any]]
+
+
+def batch_queries(map_: Map) -> BatchQueries:
+    """Keep the result: it stays true through the map's edits."""
+    return map_._batch_queries()
 
 
 NO_EDITS: Floats = np.empty((0, 2))

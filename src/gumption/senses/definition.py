@@ -6,9 +6,11 @@ import math
 
 from gumption.core.types import BOOL, ENTITY, FLOAT, TEXT, Field, Type
 from gumption.documents.schemas import REQUIRED, Choice, Key, ListOf, MapOf, Number, Record, RecordOf, Text
+from gumption.expressions.scope import Scope
 from gumption.expressions.syntax import Time
+from gumption.senses.linker import SpatialLinker
 from gumption.senses.perception import DEFAULT_SLOTS, Perception
-from gumption.senses.sensor import SensorType
+from gumption.senses.sensor_type import SensorType
 from gumption.senses.slots import ATTITUDES
 
 _TIME, _ATTITUDE = Time(fixed=True), Choice(*reversed(ATTITUDES))
@@ -45,6 +47,11 @@ _SENSES = {
 }
 
 
+def _build(scope: Scope[SpatialLinker], record: Record) -> Perception:
+    scope.linker.perception = Perception(scope, record, scope.linker.world_map)
+    return scope.linker.perception
+
+
 def _fields(_: Record, point: Type) -> list[Field]:
     return [
         Field("facing", point, (1.0, 0.0, 0.0)[: point.width]),
@@ -67,5 +74,5 @@ FACTION = SensorType(
     lambda name, _: [Field("faction", TEXT, name)],
 )
 SENSES = SensorType(
-    "senses", RecordOf("senses", _SENSES), "Lets the entities see, hear and remember.", _fields, Perception
+    "senses", RecordOf("senses", _SENSES), "Lets the entities see, hear and remember.", _fields, _build
 )

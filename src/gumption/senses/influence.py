@@ -19,8 +19,10 @@ from gumption.expressions.scope import Scope
 from gumption.expressions.syntax import Expression, Time
 from gumption.expressions.values import Value, scalar, stored
 from gumption.native.arrays import Floats, Rows
-from gumption.senses.influence_layers import FALLOFFS, Influences, layer_of, maps_in
-from gumption.senses.sensor import Sensor, SensorType
+from gumption.senses.influence_layers import FALLOFFS, layer_of, maps_in
+from gumption.senses.linker import SpatialLinker
+from gumption.senses.sensor import Sensor
+from gumption.senses.sensor_type import SensorType
 from gumption.senses.spatial import KERNELS
 
 _SOURCE = RecordOf(
@@ -37,10 +39,10 @@ _SOURCE = RecordOf(
 class Source(Sensor):
     """Notes where each entity is and how strong, so that all who read a map in one tick read the same."""
 
-    def __init__(self, scope: Scope, maps: Mapping[str, Record]) -> None:
+    def __init__(self, scope: Scope[SpatialLinker], maps: Mapping[str, Record]) -> None:
         linker = scope.linker
         self._state, self._table = linker.view.state, linker.table
-        self._influences, settings = linker.view.service(Influences), self._state.settings
+        self._influences, settings = linker.influences, self._state.settings
         self._layers = [layer_of(name, self._table.name, maps[name], settings.tick_rate) for name in maps]
         self._strengths = []
         x, y = (stored(linker.layout.fields["pos"]).cells[axis] for axis in settings.ground)
@@ -77,7 +79,7 @@ INFLUENCE = SensorType(
 
 
 @function("influence", "name, [point]", "The value of an influence map at a point, or at the agent.")
-def _influence(compiler: Compiler, word: ast.expr, node: ast.expr | None = None) -> Value:
+def _influence(compiler: Compiler[SpatialLinker], word: ast.expr, node: ast.expr | None = None) -> Value:
     linker, settings, name = compiler.linker, compiler.settings, compiler.word(word, "an influence map")
     place = compiler.point(node, "influence") if node else stored(linker.layout.fields["pos"])
 
@@ -86,7 +88,7 @@ def _influence(compiler: Compiler, word: ast.expr, node: ast.expr | None = None)
 
     if not (layers := linker.ask(("influence", name), layers_in)):
         linker.needs.append(Requirement("influence map", name, compiler.expr.place(word)))
-    influences = linker.view.service(Influences)
+    influences = linker.influences
     linker.kernels += KERNELS
 
     def run(_: Rows, points: Floats) -> Floats:

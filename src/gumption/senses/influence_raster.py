@@ -12,6 +12,7 @@ import numpy as np
 from gumption.core.errors import UsageError, suggest
 from gumption.core.state import State
 from gumption.native.arrays import Floats
+from gumption.navigation.base import Map
 from gumption.navigation.grid.grid import Grid
 from gumption.senses.influence_layers import Layer, Reading
 
@@ -33,6 +34,7 @@ class InfluenceMap(NamedTuple):
 
 def rasterise(
     state: State,
+    grid: Map | None,
     maps: Mapping[str, Sequence[Layer]],
     name: str,
     bounds: Sequence[float] | None,
@@ -44,7 +46,7 @@ def rasterise(
         )
     if cell_size is not None and not (isinstance(cell_size, numbers.Real) and 0 < cell_size < math.inf):
         raise UsageError(f"cell_size must be a number above 0, not {cell_size!r}")
-    reading, grid = Reading(state, maps[name]), state.map
+    reading = Reading(state, maps[name])
     if bounds is not None:
         bounds = _checked(bounds)
     elif isinstance(grid, Grid):

@@ -1,28 +1,18 @@
-"""Who is near whom: a spatial index for each tag, and the `nearby` and `nearest` functions."""
+"""Who is near whom: a spatial index for each tag."""
 
 from __future__ import annotations
 
-import ast
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from gumption.core.directory import slots_of
-from gumption.core.layout import ID
-from gumption.core.types import ENTITY, FLOAT, INT
-from gumption.expressions import terms as t
-from gumption.expressions.compiler import Compiler
-from gumption.expressions.functions import function
-from gumption.expressions.scope import Linker
-from gumption.expressions.terms import Term
-from gumption.expressions.values import Value, scalar, stored
 from gumption.expressions.view import View
-from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.native.pool import joined_each
-from gumption.senses.spatial import KERNELS, SpatialIndex
+from gumption.senses.spatial import SpatialIndex
 
 _NANOSECONDS_A_QUERY = 200
 
@@ -47,8 +37,11 @@ class Neighbourhood:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self._row = view.row("pos", view.state.settings.point)
         self._members: dict[str, _Members] = {}
+
+    def publish_positions(self) -> None:
+        """Called when a query is compiled, so that a world without one copies no positions."""
+        self._row = self._view.row("pos", self._view.state.settings.point)
 
     def count(self, tag: str, queries: Floats) -> Floats:
         """`queries` has a row for each axis of the centre, one for the radius and one for the asker's id."""
@@ -77,7 +70,7 @@ class Neighbourhood:
         if members.version != view.version or members.index is None:
             settings = view.state.settings
             places = view.data[self._row + 1 : self._row + 1 + settings.dimensions]
-            if members.index is None or _have_moved(places, members.slots, members.points):
+            if members.index is None or have_moved(places, members.slots, members.points):
                 members.points = places.take(members.slots, axis=1)
                 members.index = SpatialIndex(members.ids, members.points, settings.ground)
             members.version = view.version
@@ -103,50 +96,9 @@ class Neighbourhood:
 
 
 @kernel("b1(f8[:, ::1], i8[::1], f8[:, ::1])")
-def _have_moved(places: Floats, slots: Ints, points: Floats) -> bool:
+def have_moved(places: Floats, slots: Ints, points: Floats) -> bool:
     for axis in range(len(points)):
         for i in range(len(slots)):
             if places[axis, np.uint64(slots[i])] != points[axis, i]:
                 return True
     return False
-
-
-def around_agent(linker: Linker, radius: Term) -> tuple[Neighbourhood, list[Term]]:
-    """The index, and the terms of a query around the agent that leaves the agent out."""
-    linker.kernels += (*KERNELS, _have_moved)
-    return linker.view.service(Neighbourhood), [
-        *stored(linker.layout.fields["pos"]).cells,
-        radius,
-        t.load(ID),
-    ]
-
-
-def tag_and_radius(compiler: Compiler, tag: ast.expr, radius: ast.expr | None) -> tuple[str, Value]:
-    name = compiler.word(tag, "a tag or a kind")
-    compiler.linker.need_tag(name, compiler.expr.place(tag))
-    return name, scalar(FLOAT, t.const(math.inf)) if radius is None else compiler.number(radius, "a radius")
-
-
-def _query(compiler: Compiler, method: Callable[..., Floats], tag: str, radius: Value) -> Term:
-    neighbourhood, query = around_agent(compiler.linker, radius.term)
-
-    def run(_: Rows, queries: Floats) -> Floats:
-        return method(neighbourhood, tag, queries)
-
-    return t.call(t.Callee(run, 1), compiler.reached & radius.ok, query)[0]
-
-
-@function(
-    "nearby", "tag, radius", "How many others with the tag are within the radius. As `targets`, all of them."
-)
-def _nearby(compiler: Compiler, tag: ast.expr, radius: ast.expr) -> Value:
-    name, reach = tag_and_radius(compiler, tag, radius)
-    return scalar(INT, _query(compiler, Neighbourhood.count, name, reach), reach)
-
-
-@function(
-    "nearest", "tag, [radius]", "The closest other entity with the tag, or none. A tie goes to the earlier."
-)
-def _nearest(compiler: Compiler, tag: ast.expr, radius: ast.expr | None = None) -> Value:
-    name, reach = tag_and_radius(compiler, tag, radius)
-    return scalar(ENTITY, _query(compiler, Neighbourhood.nearest, name, reach), reach)

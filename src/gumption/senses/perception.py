@@ -52,11 +52,11 @@ class Memory:
 class Perception(Sensor):
     """`slots` has the first column of each memory slot."""
 
-    def __init__(self, scope: Scope, record: Record) -> None:
+    def __init__(self, scope: Scope, record: Record, world_map: WorldMap) -> None:
         linker = scope.linker
         layout, view = linker.layout, linker.view
         self._view, self._state, self._table = view, view.state, linker.table
-        settings, world_map = view.state.settings, view.service(WorldMap)
+        settings = view.state.settings
         self._map, self._axes = world_map.map, np.array(world_map.axes, np.int64)
         self.attitudes = np.array(
             [
@@ -203,7 +203,7 @@ class Perception(Sensor):
 
     def memories(self, row: int) -> list[Memory]:
         state, point = self._state, self._state.settings.point
-        latest = state.tick - (not state.owner.ticking)  # The tick that last sensed, as the fields have it.
+        latest = state.tick - (not state.ticking)  # The tick that last sensed, as the fields have it.
         found = []
         for slot in self.slots:
             cells = self._table.data[slot : slot + s.SLOT_WIDTH, row].tolist()

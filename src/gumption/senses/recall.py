@@ -13,18 +13,21 @@ from gumption.expressions.functions import function
 from gumption.expressions.terms import Term
 from gumption.expressions.values import POISON, Items, Misuse, Value, assignable, scalar
 from gumption.senses import slots as s
+from gumption.senses.linker import SpatialLinker
 from gumption.senses.perception import Perception
 
 
-def _senses(compiler: Compiler, what: str) -> Perception | None:
+def _senses(compiler: Compiler[SpatialLinker], what: str) -> Perception | None:
     """None while checking a part that any kind may use."""
-    found: Perception | None = compiler.linker.parts.get("senses")
+    found = compiler.linker.perception
     if found is None and not compiler.scope.any_field:
         raise Misuse(f"{what} needs senses", "Give the kind a `senses` key.")
     return found
 
 
-def _recall(compiler: Compiler, what: str, node: ast.expr, parts: Sequence[int]) -> tuple[Value, list[Term]]:
+def _recall(
+    compiler: Compiler[SpatialLinker], what: str, node: ast.expr, parts: Sequence[int]
+) -> tuple[Value, list[Term]]:
     """The entity, and these parts of the memory of it, which are 0 if there is none."""
     senses = _senses(compiler, what)
     given = compiler.value(node, ENTITY)
@@ -36,26 +39,26 @@ def _recall(compiler: Compiler, what: str, node: ast.expr, parts: Sequence[int])
 
 
 @function("sees", "e", "Whether the agent's latest look saw the entity.")
-def _sees(compiler: Compiler, node: ast.expr) -> Value:
+def _sees(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
     entity, (sensed,) = _recall(compiler, "sees", node, [s.SENSED])
     return scalar(BOOL, t.equal(sensed, s.SIGHT), entity)
 
 
 @function("remembers", "e", "Whether the entity is in the agent's memory.")
-def _remembers(compiler: Compiler, node: ast.expr) -> Value:
+def _remembers(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
     entity, (who,) = _recall(compiler, "remembers", node, [s.WHO])
     return scalar(BOOL, t.less(0.0, who), entity)
 
 
 @function("last_pos", "e", "Where the entity was last perceived. It has no value if that is not remembered.")
-def _last_pos(compiler: Compiler, node: ast.expr) -> Value:
+def _last_pos(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
     point = compiler.settings.point
     entity, (who, *cells) = _recall(compiler, "last_pos", node, [s.WHO, *range(s.AT, s.AT + point.width)])
     return Value(point, tuple(cells), entity.ok & t.less(0.0, who))
 
 
 @function("awareness_of", "e", "How aware the agent is of the entity, from 0 to 1.")
-def _awareness_of(compiler: Compiler, node: ast.expr) -> Value:
+def _awareness_of(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
     entity, (awareness,) = _recall(compiler, "awareness_of", node, [s.AWARENESS])
     return scalar(FLOAT, awareness, entity)
 
@@ -63,7 +66,7 @@ def _awareness_of(compiler: Compiler, node: ast.expr) -> Value:
 @function(
     "is_hostile", "e", "Whether the entity is of a hostile faction, or is remembered for hurting the agent."
 )
-def _is_hostile(compiler: Compiler, node: ast.expr) -> Value:
+def _is_hostile(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
     entity, (hostile,) = _recall(compiler, "is_hostile", node, [s.PROVOKED])
     senses, linker = _senses(compiler, "is_hostile"), compiler.linker
     faction = t.peek(linker.view.row("faction", TEXT) + 1, entity.term)
@@ -74,7 +77,7 @@ def _is_hostile(compiler: Compiler, node: ast.expr) -> Value:
 
 
 @function("remembered", "", "The entities in the agent's memory, as a list or as `targets`.")
-def _remembered(compiler: Compiler) -> Value | Items:
+def _remembered(compiler: Compiler[SpatialLinker]) -> Value | Items:
     if (senses := _senses(compiler, "remembered")) is None:
         return POISON
     ids = [t.load(slot + s.WHO) for slot in senses.slots]

@@ -55,7 +55,7 @@ def is_sound(key: str, rows: Floats) -> bool:
 
 
 def _next_sensing(state: State) -> int:
-    return state.tick + bool(state.owner.ticking)
+    return state.tick + bool(state.ticking)
 
 
 def hurt(host: HasState, victims: Floats, sources: Floats) -> None:

@@ -2,38 +2,38 @@
 
 from __future__ import annotations
 
-import ast
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-import numpy as np
 import xxhash
 
 from gumption.core.errors import suggest
-from gumption.core.types import BOOL, FLOAT, list_of
-from gumption.expressions import terms as t
-from gumption.expressions.compiler import Compiler
-from gumption.expressions.functions import function, length
-from gumption.expressions.terms import Term
-from gumption.expressions.values import POISON, Misuse, Value, scalar
+from gumption.expressions.values import Misuse
 from gumption.expressions.view import View
-from gumption.native.arrays import Floats, Rows
+from gumption.native.arrays import Floats
 from gumption.native.pool import Pool
-from gumption.navigation.base import ALREADY_THERE, FOUND, Map, Marker, Query, path_length
+from gumption.navigation.base import (
+    BatchQueries,
+    Map,
+    Marker,
+    batch_queries,
+)
 
 
 class WorldMap:
     def __init__(self, view: View) -> None:
         self._state, self._pool = view.state, view.pool
         self.settings = view.state.settings
+        self.map: Map | None = None
+        self.queries: BatchQueries | None = None
         self.budget = math.inf
         self.travellers: list[str] = []  # The kinds that share the budget.
         self._edits: Floats | None = None
         self._key = 0.0
 
-    @property
-    def map(self) -> Map | None:
-        return self._state.map  # type: ignore[return-value]
+    def set_map(self, map_: Map) -> None:
+        self.map = map_
+        self.queries = self._state.map = batch_queries(map_)
 
     @property
     def pool(self) -> Pool:
@@ -76,81 +76,3 @@ class WorldMap:
             hint = suggest(name, filter(None, (text for m in markers for text in (m.name, m.type))), "It has")
             raise Misuse(f'the map has no marker "{name}"', hint if self.map else "The world has no map.")
         return found
-
-
-def _ask(
-    compiler: Compiler,
-    nodes: Sequence[ast.expr],
-    what: str,
-    answer: Callable[..., Floats],
-    open_ground: Callable[..., Term],
-) -> tuple[Term, list[Value]]:
-    """Put a question about some points to the map, or give the answer of open ground if there is none."""
-    world_map = compiler.linker.view.service(WorldMap)
-    points = [compiler.point(node, what) for node in nodes]
-    cells = [[point.cells[axis] for axis in world_map.axes] for point in points]
-    if (map_ := world_map.map) is None:
-        return open_ground(*cells), points
-
-    def run(_: Rows, given: Floats) -> Floats:
-        return answer(map_, *(np.ascontiguousarray(part.T) for part in np.split(given, len(points))))
-
-    compiler.linker.kernels += map_._kernels
-    reached = compiler.reached & t.all_of(point.ok for point in points)
-    return t.call(t.Callee(run, 1), reached, (cell for point in cells for cell in point))[0], points
-
-
-def _from_agent(nodes: Sequence[ast.expr]) -> list[ast.expr]:
-    return [ast.Name("pos"), *nodes][-2:]
-
-
-@function("walkable", "point", "Whether the point is on the map and not in a wall.")
-def _walkable(compiler: Compiler, node: ast.expr) -> Value:
-    holds, points = _ask(
-        compiler, [node], "walkable", lambda map_, at: map_._walkable(at, 0.0), lambda _: t.TRUE
-    )
-    return scalar(BOOL, holds, *points)
-
-
-@function("line_of_sight", "a, [b]", "Whether no wall stands between two points, or the agent and one.")
-def _line_of_sight(compiler: Compiler, *nodes: ast.expr) -> Value:
-    holds, points = _ask(
-        compiler,
-        _from_agent(nodes),
-        "line_of_sight",
-        lambda map_, a, b: map_._cast(a, b, 0.0) > 1,
-        lambda *_: t.TRUE,
-    )
-    return scalar(BOOL, holds, *points)
-
-
-@function("path_length", "a, [b]", "The length of the path between two points, or inf if there is none.")
-def _path_length(compiler: Compiler, *nodes: ast.expr) -> Value:
-    def lengths(map_: Map, starts: Floats, goals: Floats) -> Floats:
-        found = map_._routes(starts, goals, Query())
-        paths = np.split(found.points, found.ends[:-1])
-        leads = (found.statuses == FOUND) | (found.statuses == ALREADY_THERE)
-        return np.where(leads, list(map(path_length, paths)), math.inf)
-
-    def straight(a: list[Term], b: list[Term]) -> Term:
-        return length([x - y for x, y in zip(a, b, strict=True)])
-
-    compiler.linker.kernels.append(path_length)
-    distance, points = _ask(compiler, _from_agent(nodes), "path_length", lengths, straight)
-    return scalar(FLOAT, distance, *points)
-
-
-@function("marker", "name", "The point of the map's marker with this name, or the list of points of a route.")
-def _marker(compiler: Compiler, node: ast.expr) -> Value:
-    world_map, name = compiler.linker.view.service(WorldMap), compiler.word(node, "a marker")
-    if world_map.map is None and compiler.linker.allow_unresolved(
-        "marker", name, (), compiler.expr.place(node)
-    ):
-        return POISON
-    points, type_ = world_map.markers(name)[0].points, world_map.settings.point
-    cells = tuple(t.const(cell) for point in points for cell in world_map.place(point))
-    return (
-        Value(type_, cells)
-        if len(points) == 1
-        else Value(list_of(type_, len(points)), (t.const(len(points)), *cells))
-    )

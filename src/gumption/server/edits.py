@@ -60,7 +60,7 @@ class Edits:
 
     def expect(self, kind: str, given: Any) -> Members:
         """Announce new entities. All are announced before any is created, so that they can name each other."""
-        table, ids = self._world._simulation.kind(kind).table, read_ids(given)
+        table, ids = self._world._simulation.definitions.kind(kind).table, read_ids(given)
         self._limits.require("entities", sum(self._served.counts.values()) + len(self._born) + len(ids))
         if any(isinstance(id_, int) and id_ < 0 for id_ in ids):
             raise UsageError("a new entity's id cannot be negative, as those are the engine's own")
@@ -89,7 +89,7 @@ class Edits:
         if (given is None) == (kind is None):
             raise UsageError("give either `ids` or `kind`")
         if kind is not None:
-            table, cast = self._world._simulation.kind(kind).table, self._ids.of_kind(kind)
+            table, cast = self._world._simulation.definitions.kind(kind).table, self._ids.of_kind(kind)
             born = [id_ for id_, home in self._born.items() if home is table]
             if not born and not self._gone:
                 return Members(cast.ids, [table], cast.group)

@@ -75,7 +75,7 @@ class HostIds:
         engines = list(map(self._engines.get, ids))
         if None in engines:
             engines = [engine or self._unnamed(id_) for engine, id_ in zip(engines, ids, strict=True)]
-        return Group(self._state, np.array(engines, np.float64))
+        return self._state.group(np.array(engines, np.float64))  # type: ignore[no-any-return]
 
     def cast(self, ids: list[HostId]) -> Cast:
         group = self.lookup(ids)

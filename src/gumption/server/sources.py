@@ -26,7 +26,7 @@ def definition_from(given: Any, world: World | None = None) -> Iterator[Definiti
 
     The texts that `world` was loaded from can be read again too.
     """
-    loads = () if world is None else world._simulation.catalog.sources
+    loads = () if world is None else world._simulation.definitions.catalog.sources
     texts = {
         name: data for load in loads for name, data in load.contents.items() if _SENT_AS_TEXT.fullmatch(name)
     }

@@ -143,7 +143,7 @@ class Measures:
     ) -> Callable[[], Floats]:
         """The finite values of an expression, for those of a kind that have one."""
         simulation = self._world._simulation
-        kind = simulation.kind(name)
+        kind = simulation.definitions.kind(name)
         try:
             program = question(simulation, kind, text, "measure", outputs)
         except DefinitionError as error:
@@ -151,7 +151,7 @@ class Measures:
 
         def read() -> Floats:
             nonlocal kind, program
-            if (newest := simulation.kinds[name]) is not kind:
+            if (newest := simulation.definitions.kinds[name]) is not kind:
                 kind, program = newest, question(simulation, newest, text, "measure", outputs)
             if not len(rows := kind.table.live):
                 return np.empty(0)

@@ -11,7 +11,7 @@ from gumption.core.errors import UsageError
 from gumption.core.events import Events, Recorded
 from gumption.core.journal import TickRecord
 from gumption.core.registry import Registry
-from gumption.core.snapshot import Snapshot, take_snapshot
+from gumption.core.snapshot import StateCopy, take_snapshot
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.simulation import Simulation
 from gumption.timeline.event_delivery import Delivery
@@ -21,7 +21,7 @@ from gumption.timeline.saves.resuming import go_back
 class HistoryEntry(NamedTuple):
     """A state, with the definitions and registrations that held in it."""
 
-    snapshot: Snapshot
+    snapshot: StateCopy
     catalog: Catalog
     registry: Registry
 
@@ -43,7 +43,7 @@ class History:
         self.length = 0
         self._delivery = Delivery(simulation)
         self._frames: deque[HistoryTick] = deque()
-        self._spare: list[Snapshot] = []  # Nothing refers to these, so their buffers can be filled again.
+        self._spare: list[StateCopy] = []  # Nothing refers to these, so their buffers can be filled again.
         self._reached = 0
         self._registry, self._registered = simulation.registry.copy(), self._registrations()
 
@@ -93,7 +93,7 @@ class History:
         """`advance` knows what is left over only once its ticks have run."""
         for back in range(1, min(ticks_run, len(self.ticks)) + 1):
             frame = self._frames[-back]
-            snapshot = replace(frame.left.snapshot, _spare_seconds=self._state.spare_seconds)
+            snapshot = replace(frame.left.snapshot, spare_seconds=self._state.spare_seconds)
             frame.left = frame.left._replace(snapshot=snapshot)
 
     def _before_tick(self, rebased: bool) -> None:
@@ -119,10 +119,10 @@ class History:
         state.events = events[first:]
         try:
             spare = self._spare.pop() if self._spare else None
-            snapshot = take_snapshot(state, simulation.catalog.granted, spare)
+            snapshot = take_snapshot(state, simulation.definitions.catalog.granted, spare)
         finally:
             state.events = events
-        return HistoryEntry(snapshot, simulation.catalog, self._registry)
+        return HistoryEntry(snapshot, simulation.definitions.catalog, self._registry)
 
     def _registrations(self) -> object:
         return self._simulation.registry.version, self._simulation.registry.tracking

@@ -18,8 +18,8 @@ from gumption.timeline.history import History, HistoryEntry
 
 
 def copy_into(blank: Simulation, source: Simulation) -> None:
-    snapshot = take_snapshot(source.state, source.catalog.granted)
-    _show(blank, HistoryEntry(snapshot, source.catalog, source.registry))
+    snapshot = take_snapshot(source.state, source.definitions.catalog.granted)
+    _show(blank, HistoryEntry(snapshot, source.definitions.catalog, source.registry))
 
 
 class Shadow:
@@ -27,7 +27,7 @@ class Shadow:
 
     def __init__(self, history: History, simulation: Simulation) -> None:
         self._history, self._simulation = history, simulation
-        simulation.state.journal, simulation.shows_past = SealedJournal(), True
+        simulation.state.journal, simulation.definitions.shows_past = SealedJournal(), True
 
     def seek(self, tick: int) -> None:
         self._simulation.require_idle("at")
@@ -63,9 +63,11 @@ def _show(simulation: Simulation, moment: HistoryEntry) -> None:
         nothing = {name: values[:0] for name, values in table.objects.items()}
         table.load(TableCopy(table.layout, table.data[:, :0], nothing))
     simulation.state.directory.forget()
-    simulation.state.symbols.texts.update(moment.snapshot._symbols.texts)
+    simulation.state.symbols.texts.update(moment.snapshot.symbols.texts)
     simulation.registry.become(moment.registry)
-    simulation.kinds = {name: kind for name, kind in simulation.kinds.items() if name in moment.catalog.kinds}
-    simulation.catalog = replace(simulation.catalog, granted={})
-    simulation.adopt(moment.catalog)
+    simulation.definitions.kinds = {
+        name: kind for name, kind in simulation.definitions.kinds.items() if name in moment.catalog.kinds
+    }
+    simulation.definitions.catalog = replace(simulation.definitions.catalog, granted={})
+    simulation.definitions.adopt(moment.catalog)
     simulation.restore(moment.snapshot)

@@ -6,12 +6,11 @@ import sys
 from collections import deque
 from typing import Any, NamedTuple
 
-from gumption.brains.chart.log import ChartLog
 from gumption.core.attached import attached_difference, read_attached, write_attached
 from gumption.core.differences import Difference, first_difference
 from gumption.core.errors import DesyncError
 from gumption.core.journal import TickRecord
-from gumption.core.snapshot import Snapshot, restore_snapshot, take_snapshot
+from gumption.core.snapshot import StateCopy, restore_snapshot, take_snapshot
 from gumption.engine.playback import play
 from gumption.engine.simulation import Simulation
 
@@ -24,10 +23,10 @@ _HINT = (
 class _Tick(NamedTuple):
     """`attached` is the game's state as the tick began: no page tells what the game does to it between ticks."""
 
-    start: Snapshot
+    start: StateCopy
     attached: dict[str, Any]
     page: TickRecord
-    end: Snapshot
+    end: StateCopy
 
 
 class SyncTest:
@@ -36,9 +35,9 @@ class SyncTest:
     def __init__(self, simulation: Simulation, ticks: int) -> None:
         self._simulation = simulation
         self._ticks: deque[_Tick] = deque(maxlen=min(ticks, sys.maxsize))
-        self._start: Snapshot | None = None
+        self._start: StateCopy | None = None
         self._attached: dict[str, Any] = {}
-        self._catalog, self._version = simulation.catalog, simulation.registry.version
+        self._catalog, self._version = simulation.definitions.catalog, simulation.registry.version
 
     def _before_tick(self, rebased: bool) -> None:
         simulation = self._simulation
@@ -46,7 +45,7 @@ class SyncTest:
             self._ticks.clear()
             self._start = self._snapshot() if rebased else None
         self._attached = read_attached(simulation.state.attached)
-        self._catalog, self._version = simulation.catalog, simulation.registry.version
+        self._catalog, self._version = simulation.definitions.catalog, simulation.registry.version
 
     def _after_tick(self, page: TickRecord) -> None:
         simulation, start, end = self._simulation, self._start, self._snapshot()
@@ -54,7 +53,7 @@ class SyncTest:
         # A tick that brought in definitions or functions cannot be run again under the ones that it had.
         if (
             start is None
-            or simulation.catalog is not self._catalog
+            or simulation.definitions.catalog is not self._catalog
             or simulation.registry.version != self._version
         ):
             self._ticks.clear()
@@ -64,7 +63,7 @@ class SyncTest:
         events = state.events
         simulation.testing_sync = True
         try:
-            with simulation.caller.failure_set_aside(), simulation.view.service(ChartLog).muted():
+            with simulation.caller.failure_set_aside(), simulation.chart_log.muted():
                 self._run_again()
         except BaseException:
             self._ticks.clear()
@@ -84,11 +83,11 @@ class SyncTest:
             write_attached(state.attached, attached)
             play(simulation, TickRecord(tick, entries[last:]), live=True)
             again = self._snapshot()
-            if found := first_difference(end, again) or attached_difference(end._attached, again._attached):
+            if found := first_difference(end, again) or attached_difference(end.attached, again.attached):
                 raise _desync(tick, found)
 
-    def _snapshot(self) -> Snapshot:
-        return take_snapshot(self._simulation.state, self._simulation.catalog.granted)
+    def _snapshot(self) -> StateCopy:
+        return take_snapshot(self._simulation.state, self._simulation.definitions.catalog.granted)
 
 
 def _desync(tick: int, difference: Difference) -> DesyncError:

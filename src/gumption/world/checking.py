@@ -116,11 +116,13 @@ def _check_tileset(path: Path) -> None:
 def _check_scenario(path: str | os.PathLike[str], reading: ReadContext, report: Report) -> None:
     world, _, wanted = define_world(path, reading, {}, quiet=True)
     simulation = world._simulation
-    _collect(world, report, list(simulation.kinds.values()), wanted)
+    _collect(world, report, list(simulation.definitions.kinds.values()), wanted)
     # A scenario is complete, so only the game's own keys can still arrive.
     roles = simulation.registry.roles
     lacking = [need for need in report.needs if need.role not in roles]
-    report.problems += (needs.as_problem(need, simulation.registry, simulation.catalog) for need in lacking)
+    report.problems += (
+        needs.as_problem(need, simulation.registry, simulation.definitions.catalog) for need in lacking
+    )
     report.needs = [need for need in report.needs if need.role in roles]
 
 
@@ -128,7 +130,7 @@ def _check_part(doc: Doc, reading: ReadContext, report: Report, world: World) ->
     """Subtrees, action sets and offers are built into a stand-in agent that has whatever field they name."""
     simulation = world._simulation
     bundle = Bundle() if report.category == "subtree" else read_bundle(doc, reading)
-    catalog = simulation.catalog.plus(bundle, simulation.state, reading.problems)
+    catalog = simulation.definitions.catalog.plus(bundle, simulation.state, reading.problems)
     kinds = [Kind(simulation, catalog, kind, alone=True) for kind in bundle.kinds]
     brain: Any = doc if report.category == "subtree" else None
     tasks, given = {}, {}
@@ -150,7 +152,10 @@ def _check_part(doc: Doc, reading: ReadContext, report: Report, world: World) ->
             kinds.append(Kind(simulation, catalog, stand_in, alone=True, any_field=True))
             linker = kinds[-1].linker
             linker.needs = [need for need in linker.needs if need.at != doc.at or need.key not in given]
-    simulation.catalog, simulation.kinds = catalog, {kind.name: kind for kind in kinds}
+    simulation.definitions.catalog, simulation.definitions.kinds = (
+        catalog,
+        {kind.name: kind for kind in kinds},
+    )
     report.problems += (problem for kind in kinds for problem in kind.linker.problems)
     _collect(world, report, kinds, [])
 
@@ -163,6 +168,6 @@ def _collect(world: World, report: Report, kinds: list[Kind], wanted: list[Requi
     report.needs = sorted(first.values(), key=lambda need: (need.role, need.key))
     report.warnings += (warning for kind in kinds for warning in kind.linker.warnings)
     for role, key, at in report.needs:
-        near = suggest(key, needs.known_names(role, simulation.registry, simulation.catalog))
+        near = suggest(key, needs.known_names(role, simulation.registry, simulation.definitions.catalog))
         if role in ("curve", "function", "field", "tag") and near.startswith("Did you mean"):
             report.warnings.append(Problem(at, f'the {role} "{key}" is left for the game to supply', near))

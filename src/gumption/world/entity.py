@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from gumption.brains.chart.inside import Charts
-from gumption.brains.chart.log import ChartLog, TraceEntry
+from gumption.brains.chart.log import TraceEntry
 from gumption.brains.leaves.action_locals import Locals
 from gumption.brains.leaves.external import Tracker
 from gumption.brains.utility.decision import Decision
@@ -35,6 +34,7 @@ class Entity(Handle):
     """
 
     __slots__ = ()
+    _simulation: ClassVar[Simulation]
 
     @property
     def id(self) -> int:
@@ -56,50 +56,51 @@ class Entity(Handle):
 
     @property
     def action_sets(self) -> list[str]:
-        row, choosers = self._live_row(), self._state.owner.kinds[self._table.name].choosers
+        row, choosers = self._live_row(), self._simulation.definitions.kinds[self._table.name].choosers
         return next((node.action_sets(row) for node in choosers if node.sets is not None), [])
 
     @property
     def states(self) -> list[str]:
         """The names of the active states of its charts, outermost first."""
-        charts = self._state.owner.kinds[self._table.name].linker.parts.get(Charts)
+        charts = self._simulation.definitions.kinds[self._table.name].charts
         rows = np.array([self._live_row()], np.uint32)
         return charts.states(rows) if charts else []
 
     @property
     def chart(self) -> ChartControl:
         """The settings of its outermost chart."""
-        return ChartControl(self._state.owner, self)
+        return ChartControl(self._simulation, self)
 
     @property
     def trace(self) -> list[TraceEntry]:
         """What its charts did lately, if `world.trace` was asked to watch it."""
-        return self._state.owner.view.service(ChartLog).entries(self._id)  # type: ignore[no-any-return]
+        return self._simulation.chart_log.entries(self._id)
 
     @property
     def trackers(self) -> list[Tracker]:
         """Those of its external actions that are under way."""
-        row, simulation = self._live_row(), self._state.owner
+        row, simulation = self._live_row(), self._simulation
         runs = (
-            int(self._table.cells[node.run, row]) for node in simulation.kinds[self._table.name].externals
+            int(self._table.cells[node.run, row])
+            for node in simulation.definitions.kinds[self._table.name].externals
         )
         return [Tracker(partial(agents.locate_run, simulation), run) for run in runs if run]
 
     @property
     def memories(self) -> list[Memory]:
         """The entities that it remembers, starting with the one that it is most aware of."""
-        row, senses = self._live_row(), self._state.owner.kinds[self._table.name].linker.parts.get("senses")
+        row, senses = self._live_row(), self._simulation.definitions.kinds[self._table.name].perception
         return senses.memories(row) if senses else []
 
     @property
     def locals(self) -> Locals:
         """Inside an action or one of its hooks: what this run of it remembers."""
-        return Locals(self)
+        return Locals(self, self._simulation.caller)
 
     @property
     def bound(self) -> Any:
         """The game's object that `world.bind` gave it, or None."""
-        return self._state.owner.bindings.owner_of(self._id)
+        return self._simulation.bindings.owner_of(self._id)
 
     def interpolated(self, field: str = "pos") -> Any:
         """A float or vector between its last two ticks, by `world.alpha`, for drawing after `advance`."""
@@ -121,7 +122,7 @@ class Entity(Handle):
     def random(self) -> float:
         """A number from 0 up to 1 that comes out the same when a tick is replayed."""
         self._live_row()
-        return self._state.draw(self._id, self._state.owner.caller.node_key)
+        return self._state.draw(self._id, self._simulation.caller.node_key)
 
     def decide(self, request: Any = None) -> Decision:
         """What its outermost utility node would choose now. Nothing is run or claimed."""
@@ -160,10 +161,11 @@ class Entity(Handle):
 
         Asking changes nothing, and calls none of the game's functions. The past is known even once it is gone.
         """
-        simulation = self._state.owner
+        simulation = self._simulation
         if tick is None:
             return explaining.explain(simulation, self._table.name, self._live_row())
-        return simulation.explain_past(self._id, tick)  # type: ignore[no-any-return]
+        assert simulation.explain_past is not None
+        return simulation.explain_past(self._id, tick)
 
     def _alone(self) -> Group:
         return self._state.group_of(self._table, np.array([self._live_row()], np.uint32))  # type: ignore[no-any-return]
@@ -179,18 +181,19 @@ class Group(Handles[Entity]):
     """
 
     __slots__ = ()
+    _simulation: ClassVar[Simulation]
 
     @property
     def choices(self) -> list[str | None]:
         found = np.full(len(self), None)
         for table, rows, positions in self._live_parts():
-            if choosers := self._simulation.kinds[table.name].choosers:
+            if choosers := self._simulation.definitions.kinds[table.name].choosers:
                 found[positions] = choosers[0].latest_actions(rows)
         return found.tolist()  # type: ignore[no-any-return]
 
     @property
     def locals(self) -> Locals:
-        return Locals(self)
+        return Locals(self, self._simulation.caller)
 
     def interpolated(self, field: str = "pos") -> Floats:
         return self._simulation.interpolation.read(self, field)
@@ -236,10 +239,6 @@ class Group(Handles[Entity]):
     def withdraw(self, action_set: str) -> None:
         self._do("action_sets", action_set, False)
 
-    @property
-    def _simulation(self) -> Simulation:
-        return self._state.owner  # type: ignore[no-any-return]
-
     def _do(self, verb: str, *arguments: Any) -> Any:
         return perform(self._simulation, verb, self._checked_ids(), *arguments)
 
@@ -249,6 +248,13 @@ class Group(Handles[Entity]):
 
     def __repr__(self) -> str:
         return f"<Group of {len(self):,}>"
+
+
+def attach_handles(simulation: Simulation) -> None:
+    """Give a world its own subclasses of `Entity` and `Group`, whose methods act on its simulation."""
+    state, members = simulation.state, {"__slots__": (), "_simulation": simulation}
+    state.entity_class = type("Entity", (Entity,), members)
+    state.group_class = type("Group", (Group,), members)
 
 
 class Globals(Handle):

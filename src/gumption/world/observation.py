@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
-from gumption.brains.chart.log import ChartLog, Watch
+from gumption.brains.chart.log import Watch
 from gumption.core.arguments import require_count
 from gumption.core.drawing import Shape
 from gumption.senses.influence_layers import maps_in
@@ -30,7 +30,12 @@ class ObservationCalls(SpawnCalls):
     ) -> InfluenceMap:
         """An influence map as an array. By default it covers the world's grid, or else all that is influenced."""
         return rasterise(
-            self._state, maps_in(self._simulation.catalog, self.tick_rate), name, bounds, cell_size
+            self._state,
+            self._simulation.world_map.map,
+            maps_in(self._simulation.definitions.catalog, self.tick_rate),
+            name,
+            bounds,
+            cell_size,
         )
 
     def trace(self, who: Entity | Group | str, capacity: int = 32, blocked: bool = True) -> None:
@@ -42,9 +47,9 @@ class ObservationCalls(SpawnCalls):
         self._watch(who, None)
 
     def _watch(self, who: Entity | Group | str, watch: Watch | None) -> None:
-        tracer = self._simulation.view.service(ChartLog)
+        tracer = self._simulation.chart_log
         if isinstance(who, str):
-            tracer.watch(self._simulation.kind(who).table, [0.0], watch)
+            tracer.watch(self._simulation.definitions.kind(who).table, [0.0], watch)
             return
         for kind, rows in self._simulation.living(self._ids_of(who)):
             tracer.watch(kind.table, kind.table.ids(rows).tolist(), watch)

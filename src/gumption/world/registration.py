@@ -96,7 +96,7 @@ class RegistrationCalls(WorldBase):
         """Register `function(t)` as a response curve, or name one that is written as in a file."""
         _require_key(key)
         require(key not in NAMED, "a built-in curve cannot be replaced, so the key must be a new one", key)
-        simulation, catalog = self._simulation, self._simulation.catalog
+        simulation, catalog = self._simulation, self._simulation.definitions.catalog
         simulation.require_idle("curve")
         curves = {name: curve for name, curve in catalog.curves.items() if name != key}
         written = {name: plain for name, plain in catalog.written_curves.items() if name != key}
@@ -105,7 +105,7 @@ class RegistrationCalls(WorldBase):
             curves[key], written[key] = AnyCurve().read(doc, reading), doc.plain()
             if reading.problems:
                 raise DefinitionError(reading.problems)
-        simulation.adopt(replace(catalog, curves=curves, written_curves=written))
+        simulation.definitions.adopt(replace(catalog, curves=curves, written_curves=written))
         function = None if definition is None else self._registry.curves.pop(key, None)
         if key in catalog.curves or function is not None:
             log.warning('The curve "%s" was registered again, and replaces the earlier one.', key)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gumption.brains.vocabulary import FUNCTIONS
+from gumption.brains.linker import BrainLinker
 from gumption.core.errors import DefinitionError, Problem, UsageError, mistake, suggest
 from gumption.core.registry import Registry, Requirement
 from gumption.core.table import SLOTS
@@ -29,7 +29,6 @@ from gumption.expressions.assignments import Writes, compile_writes
 from gumption.expressions.program import Program
 from gumption.expressions.scope import Linker, Scope
 from gumption.expressions.values import Misuse, scalar
-from gumption.senses.world_map import WorldMap
 from gumption.world.world import World
 
 
@@ -78,7 +77,7 @@ def define_world(
     functions.lenient = world._registry.lenient
     world._registry.become(functions)
     simulation, bundle, wanted = world._simulation, Bundle.of(record["kinds"], record), []
-    catalog = simulation.catalog.plus(bundle, simulation.state, [])
+    catalog = simulation.definitions.catalog.plus(bundle, simulation.state, [])
     drafts: dict[str, Kind] = {}  # Built only so that the spawns' mistakes are reported with all the others.
     all_read, total = not reading.problems, 0
     for entry, step in zip(record["spawn"], _steps(record["spawn"]), strict=True):
@@ -105,7 +104,7 @@ def define_world(
 
 
 def _places(simulation: Simulation, entry: Record) -> list[tuple[float, ...]]:
-    world_map = simulation.view.service(WorldMap)
+    world_map = simulation.world_map
     return (
         [world_map.place(marker.pos) for marker in world_map.markers(entry["at"].value)]
         if entry["at"]
@@ -128,7 +127,7 @@ def _counts(simulation: Simulation, entries: Sequence[Record], wanted: Mapping[s
     """A kind's new total is shared among its spawns in the scenario's proportions."""
     counts = [entry["count"] * max(len(_places(simulation, entry)), 1) for entry in entries]
     for kind, total in wanted.items():
-        simulation.kind(kind)
+        simulation.definitions.kind(kind)
         if not isinstance(total, int | np.integer) or isinstance(total, bool) or total < 0:
             raise UsageError(f"the count of {kind} must be a whole number of 0 or more, not {total!r}")
         if not (own := [i for i, entry in enumerate(entries) if entry["kind"].value == kind]):
@@ -142,9 +141,7 @@ def _counts(simulation: Simulation, entries: Sequence[Record], wanted: Mapping[s
 def _writes(
     simulation: Simulation, catalog: Catalog, kind: Kind, entry: Record, step: str
 ) -> tuple[Linker, Writes]:
-    linker = Linker(
-        simulation.view, simulation.registry, simulation.caller, catalog, FUNCTIONS, kind.table, kind.layout
-    )
+    linker = BrainLinker(simulation, catalog, kind.table, kind.layout)
     names = {} if "index" in kind.layout.fields else {"index": scalar(INT, t.argument(0))}
     writes = compile_writes(Scope(linker, step, names, once=True), entry["fields"])
     if writes.remote:
@@ -155,11 +152,11 @@ def _writes(
 
 
 def _spawn(simulation: Simulation, entry: Record, step: str, count: int) -> None:
-    kind = simulation.kinds[entry["kind"].value]
-    linker, writes = _writes(simulation, simulation.catalog, kind, entry, step)
+    kind = simulation.definitions.kinds[entry["kind"].value]
+    linker, writes = _writes(simulation, simulation.definitions.catalog, kind, entry, step)
     if missing := needs.unmet(linker.needs, simulation.registry):
         raise DefinitionError(
-            needs.as_problem(need, simulation.registry, simulation.catalog) for need in missing
+            needs.as_problem(need, simulation.registry, simulation.definitions.catalog) for need in missing
         )
     rows = simulation.state.spawn(kind.table, count)
     simulation.state.journal.rebase()
@@ -168,7 +165,7 @@ def _spawn(simulation: Simulation, entry: Record, step: str, count: int) -> None
             np.arange(count) % len(places)
         ].T
     if entry["fields"] and count:
-        simulation.load_kernels()  # All at once, since a cold cache is then filled on several cores.
+        simulation.definitions.load_kernels()  # All at once, since a cold cache is then filled on several cores.
         program = Program(simulation.view, kind.table, [writes.ok], writes.own)
         ok = simulation.query(lambda: program.run(rows, np.arange(count, dtype=np.float64).reshape(1, -1))[0])
         if not ok.all():

@@ -31,15 +31,15 @@ class SnapshotCalls(WorldBase):
 
     def snapshot(self) -> Snapshot:
         self._simulation.require_idle("snapshot")
-        catalog = self._simulation.catalog
-        return replace(snapshots.take_snapshot(self._state, catalog.granted), _catalog=catalog)
+        catalog = self._simulation.definitions.catalog
+        return Snapshot(replace(snapshots.take_snapshot(self._state, catalog.granted), catalog=catalog))
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to a snapshot. No hook is called, except to halt what a reload has removed since."""
         self._simulation.require_idle("restore")
-        snapshots.require_fit(self._state, snapshot)
-        ours = snapshot._symbols is self._state.symbols
-        go_back(self._simulation, snapshot, snapshot._catalog if ours else None)
+        snapshots.require_fit(self._state, copy := snapshots.contents(snapshot))
+        ours = copy.symbols is self._state.symbols
+        go_back(self._simulation, copy, copy.catalog if ours else None)
         self._simulation.bindings.drop_gone()
         self._history.restart()
 
@@ -82,7 +82,7 @@ class SnapshotCalls(WorldBase):
     def save(self, file: saves.File) -> SaveReport:
         """Write the state to a path, whole or not at all, or to a binary file object."""
         self._simulation.require_idle("save")
-        return saves.save(self._simulation, self.snapshot(), file)
+        return saves.save(self._simulation, snapshots.contents(self.snapshot()), file)
 
     def resume(self, file: saves.File) -> SaveReport:
         """Carry on from a save, under this world's definitions. After a `SaveError` nothing has changed."""

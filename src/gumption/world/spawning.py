@@ -34,9 +34,13 @@ class SpawnCalls(WorldBase):
     def entities(self, kind: str | None = None, *, tag: str | None = None, state: str | None = None) -> Group:
         """Those that match everything that is given, in entity order."""
         simulation = self._simulation
-        tables = [simulation.kind(kind).table] if kind is not None else list(self._state.tables.values())
+        tables = (
+            [simulation.definitions.kind(kind).table]
+            if kind is not None
+            else list(self._state.tables.values())
+        )
         if tag is not None:
-            if tag not in (tags := simulation.catalog.tags()):
+            if tag not in (tags := simulation.definitions.catalog.tags()):
                 raise UsageError(
                     f'no kind has the tag "{tag}". {suggest(tag, tags, "The tags are")}'.rstrip()
                 )
@@ -49,7 +53,7 @@ class SpawnCalls(WorldBase):
         if len(found) == 1:
             return self._state.group_of(*found[0])  # type: ignore[no-any-return]
         ids = np.concatenate([np.empty(0), *(table.ids(rows) for table, rows in found)])
-        return Group(self._state, ids[np.argsort(slots_of(ids), kind="stable")])
+        return self._state.group(ids[np.argsort(slots_of(ids), kind="stable")])  # type: ignore[no-any-return]
 
     def entity(self, id: int) -> Entity:
         """The entity with this id."""
@@ -90,7 +94,7 @@ class SpawnCalls(WorldBase):
         self._simulation.bindings.unbind([who._id] if isinstance(who, Entity) else who._ids.tolist())
 
     def _spawn(self, kind: str, count: int, fields: Mapping[str, Any], single: bool) -> Group:
-        state, table = self._state, self._simulation.kind(kind).table
+        state, table = self._state, self._simulation.definitions.kind(kind).table
         columns = []
         for name, value in fields.items():
             cells, what = field_of(table, name), f"{kind}.{name}"

@@ -87,21 +87,23 @@ class LoneAgent:
         renamed = original_names(doc)
         self._imported = renamed is not None
         self._names = renamed or {}
-        kind = self.world._simulation.kind(self._kind)
-        declared = self.world._simulation.catalog.kinds[self._kind].record["fields"]
+        kind = self.world._simulation.definitions.kind(self._kind)
+        declared = self.world._simulation.definitions.catalog.kinds[self._kind].record["fields"]
         self._declared = [field.name for field in declared if field.type != OBJECT]
         settable = self._declared if self._imported else [*kind.layout.fields]
         self._fields = {self._names.get(name, name): name for name in settable if name.isidentifier()}
 
     def holds_text(self, name: str) -> bool:
-        return self.world._simulation.kind(self._kind).layout.fields[self._field(name)].type.is_text
+        return (
+            self.world._simulation.definitions.kind(self._kind).layout.fields[self._field(name)].type.is_text
+        )
 
     def plan(self, state: Mapping[str, Any]) -> Plan:
         simulation = self.world._simulation
         values = {self._field(name): value for name, value in state.items()}
         for field, name in self._names.items():
             if field in values:  # Tried first, so that a refusal has the name that the caller knows.
-                type_ = simulation.kind(self._kind).layout.fields[field].type
+                type_ = simulation.definitions.kind(self._kind).layout.fields[field].type
                 encode(simulation.state, type_, values[field], f"{self._kind}.{name}")
         agent = self.world.spawn(self._kind, **values)
         self.start = self._renamed({field: agent[field] for field in self._declared})
@@ -141,7 +143,7 @@ class LoneAgent:
         self._kind = bundle.kinds[0].name
 
     def _planner(self) -> Planner:
-        for node in self.world._simulation.kind(self._kind).nodes:
+        for node in self.world._simulation.definitions.kind(self._kind).nodes:
             if isinstance(node, Planner):
                 return node
         raise UsageError(f"{self._kind} cannot plan, as its brain has no `goap` or `htn` node")

@@ -31,7 +31,7 @@ class StepCalls(WorldBase):
     def prepare(self) -> None:
         """Check the game's keys and get the kernels ready, as the first `step` would. For a loading screen."""
         self._simulation.require_idle("prepare")
-        self._simulation.prepare()
+        self._simulation.definitions.prepare()
 
     def step(self, ticks: int = 1, *, only: Group | Entity | None = None) -> Events:
         """Run some ticks, and give what has happened since the last step. With `only`, no others think or move."""
@@ -46,7 +46,7 @@ class StepCalls(WorldBase):
         simulation, state = self._simulation, self._state
         simulation.require_idle("step")
         ids = None if only is None else self._ids_of(only)
-        simulation.prepare()
+        simulation.definitions.prepare()
         if simulation.bindings:
             simulation.bindings.copy_in()
         failure = None
@@ -80,7 +80,7 @@ class StepCalls(WorldBase):
         require(is_real(seconds) and 0 <= seconds < math.inf, "seconds must be 0 or more", seconds)
         if self._gate is None:  # Or else a request may be under way, which only `step` waits for.
             self._simulation.require_idle("advance")
-            self._simulation.prepare()
+            self._simulation.definitions.prepare()
         state = self._state
         owed, start = state.spare_seconds + float(seconds), state.tick
         if owed * self.tick_rate + TICK_SLACK >= max_ticks + 1:

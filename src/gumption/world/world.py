@@ -13,7 +13,6 @@ from gumption.core.arguments import is_real, is_whole, require, require_count
 from gumption.core.errors import log
 from gumption.core.events import Events
 from gumption.core.explanation import Explanation
-from gumption.core.handles import bind_fields
 from gumption.core.registry import Lenient, Registry
 from gumption.core.state import Settings, State
 from gumption.documents.schemas import ReadContext
@@ -25,13 +24,12 @@ from gumption.engine.definitions.reload_report import ReloadReport
 from gumption.engine.simulation import Simulation
 from gumption.navigation.base import Map
 from gumption.navigation.files.loading import load_map
-from gumption.senses.world_map import WorldMap
 from gumption.timeline.history import History
 from gumption.timeline.recordings.recording import Recording
 from gumption.timeline.shadow import Shadow, copy_into
 from gumption.timeline.sync_test import SyncTest
 from gumption.world.debugging.pen import Pen
-from gumption.world.entity import Entity, Globals, Group
+from gumption.world.entity import Entity, Globals, Group, attach_handles
 from gumption.world.observation import ObservationCalls
 from gumption.world.registration import RegistrationCalls
 from gumption.world.snapshots import SnapshotCalls
@@ -81,18 +79,17 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
         require(is_whole(sync_test) and sync_test >= 0, "sync_test must be a count of ticks", sync_test)
         # A float32 would bring its own rounding into `dt`.
         settings = Settings(int(tick_rate) if tick_rate % 1 == 0 else float(tick_rate), int(dimensions), up)
-        state = self._state = State(settings, int(seed), Entity, Group)
+        state = self._state = State(settings, int(seed), Entity, Group, Globals)
         self._registry = Registry(Lenient() if lenient is True else lenient or None)
-        self._simulation = state.owner = Simulation(state, self._registry, int(threads), on_error)
+        self._simulation = Simulation(state, self._registry, int(threads), on_error)
+        attach_handles(self._simulation)
         if map is not None:
-            state.map = own = load_map(map).copy()
+            self._simulation.world_map.set_map(own := load_map(map).copy())
             require(own.dimensions <= dimensions, "a 3D map needs a world with dimensions of 3", dimensions)
         if path_budget is not None:
             require(is_whole(path_budget) and path_budget > 0, "path_budget must be 1 or more", path_budget)
-            self._simulation.view.service(WorldMap).budget = float(path_budget)
-        self._simulation.globals_class = state.bound_class(Globals, state.globals)
-        bind_fields(self._simulation.globals_class)
-        self._globals: Globals = self._simulation.globals_class(1.0, 0)
+            self._simulation.world_map.budget = float(path_budget)
+        self._globals: Globals = state.globals_class(1.0, 0)
         require_count("history", history)
         self._history = History(self._simulation)
         self._history.keep(int(history))
@@ -117,7 +114,7 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
     @property
     def map(self) -> Map | None:
         """The world's own map. Edits to it are part of the world's state."""
-        return self._simulation.view.service(WorldMap).map
+        return self._simulation.world_map.map
 
     @property
     def globals(self) -> Globals:
@@ -126,7 +123,7 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
     @property
     def kinds(self) -> list[str]:
         """The names of the kinds, in the order in which they were loaded."""
-        return list(self._simulation.catalog.kinds)
+        return list(self._simulation.definitions.catalog.kinds)
 
     def load(self, definition: Definition, *, fields: Mapping[str, Any] | None = None) -> str:
         """Load a kind or an action set, from a path or a dict, and give its name.
@@ -157,7 +154,7 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
     @property
     def files(self) -> list[Path]:
         """The files that the definitions were read from."""
-        return reloading.files_of(self._simulation.catalog)
+        return reloading.files_of(self._simulation.definitions.catalog)
 
     def at(self, tick: int) -> World:
         """A separate world that shows a tick of the history. The next call moves it, so `fork` it to keep it."""
@@ -182,7 +179,9 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
 
     def _add(self, load: Load, reading: ReadContext, quiet: bool = False) -> None:
         simulation = self._simulation
-        simulation.adopt(simulation.catalog.after(load, self._state, reading.problems), reading.problems)
+        simulation.definitions.adopt(
+            simulation.definitions.catalog.after(load, self._state, reading.problems), reading.problems
+        )
         for warning in () if quiet else reading.warnings:
             log.warning("%s", warning)
         simulation.report_failure(simulation.caller.take_failure())
@@ -199,7 +198,7 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
         simulation, settings = self._simulation, self._state.settings
         options: dict[str, Any] = asdict(settings) | {"on_error": simulation.on_error}
         blank = world_class(map=self.map, threads=simulation.view.pool.threads, **options)
-        blank._simulation.view.service(WorldMap).budget = simulation.view.service(WorldMap).budget
+        blank._simulation.world_map.budget = simulation.world_map.budget
         return blank
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from gumption.brains.chart import configuration as rules
 from gumption.brains.chart.checks import can_chain
 from gumption.brains.chart.configuration import Active, History
-from gumption.brains.chart.log import ChartEvents, ChartLog, Line
+from gumption.brains.chart.log import ChartEvents, Line
 from gumption.brains.chart.memory import ChartColumns, ChartState
 from gumption.brains.chart.model import State, Transition
 from gumption.brains.context import NodeContext
@@ -52,7 +52,7 @@ class Firing:
     def __init__(self, context: NodeContext, memory: ChartColumns, parts: Parts) -> None:
         self._context, self._memory, self._parts = context, memory, parts
         self._model, self._table, self._state = memory.model, context.table, context.host.state
-        self._log = context.host.view.service(ChartLog)
+        self._log = context.host.chart_log
         self._delays = {
             tr: ticks(context.below(f"{tr.name}.after").scope, tr.after) for tr in memory.after if tr.after
         }

@@ -10,8 +10,8 @@ import numpy as np
 from gumption.brains.chart.configuration import Active, names_of
 from gumption.brains.chart.memory import ChartColumns
 from gumption.brains.context import NodeContext
+from gumption.brains.linker import BrainLinker
 from gumption.brains.node import Node
-from gumption.brains.signals import Mailbox
 from gumption.brains.spec import NodeType
 from gumption.core.errors import Location, Problem, mistake, suggest
 from gumption.core.layout import STATUS
@@ -45,7 +45,7 @@ class Raise(Node):
             )
         self._raising: Raising = context.inherited["raising"]
         self._raising.used = True
-        self._mailbox = context.linker.part(Mailbox)
+        self._mailbox = context.linker.mailbox
 
     def tick(self, rows: Rows) -> None:
         assert self._raising.column is not None
@@ -113,6 +113,6 @@ def _names_and_tags(states: Active) -> set[str]:
 
 
 @function("in_state", "name", "Whether a state with this name or tag is active in one of the agent's charts.")
-def _in_state(compiler: Compiler, node: ast.expr) -> Value:
-    test = compiler.linker.part(Charts).test(compiler.word(node, "a state"), compiler.expr.place(node))
+def _in_state(compiler: Compiler[BrainLinker], node: ast.expr) -> Value:
+    test = compiler.linker.charts.test(compiler.word(node, "a state"), compiler.expr.place(node))
     return scalar(BOOL, t.call(test, compiler.reached, ())[0])

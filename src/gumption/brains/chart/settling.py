@@ -9,7 +9,6 @@ import numpy as np
 
 from gumption.brains.chart.checks import Check, Conditions, Outcome, Phase, code_width
 from gumption.brains.chart.firing import Firing, Move, describe
-from gumption.brains.chart.log import ChartLog
 from gumption.brains.chart.memory import ChartColumns, ChartState
 from gumption.brains.chart.model import Transition
 from gumption.brains.chart.sleep import Sleep
@@ -38,7 +37,7 @@ class Settling:
     ) -> None:
         self._context, self._table, self._memory = context, context.table, memory
         self._conditions, self._firing, self._sleep = conditions, firing, sleep
-        self._log = context.host.view.service(ChartLog)
+        self._log = context.host.chart_log
         self._code = [
             context.column(f"code.{word}", scratch=True) for word in range(1 + code_width(memory.model))
         ]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gumption.brains.context import MAX_DEPTH, MAX_NODES, NodeContext
-from gumption.brains.htn.slots import PAUSE, SLOT, Slots, lent_tasks
+from gumption.brains.htn.slots import PAUSE, SLOT, lent_tasks
 from gumption.brains.leaves.check import CHECK
 from gumption.brains.leaves.do import DO
 from gumption.brains.leaves.use import USE, Subtree, resolve
@@ -213,7 +213,7 @@ class Network:
         call[vm.EXTRA] = len(self._rows)
 
     def _slot(self, context: NodeContext, spec: NodeSpec) -> None:
-        name, slots, first, exits = spec.value, context.linker.part(Slots), len(self.items), []
+        name, slots, first, exits = spec.value, context.linker.slots, len(self.items), []
         held, outer = t.load(slots.column(name)), self._filled
         self.conditions.append(held)
         for subtree in [*self._fillers(context, spec), *lent_tasks(context, name)]:

@@ -33,7 +33,7 @@ class FillSlot(Node):
 
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
-        self._slots = context.linker.part(Slots)
+        self._slots = context.linker.slots
         held, task = (
             self._slots.column(context.spec.value),
             context.host.state.symbols.add(context.spec["task"].value),

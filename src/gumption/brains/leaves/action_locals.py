@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from gumption.core.caller import Caller
 from gumption.core.codec import decode, encode
 from gumption.core.errors import DefinitionError, Problem, UnknownFieldError, UsageError, suggest
 from gumption.core.handles import Handle, Handles
@@ -74,14 +75,16 @@ class LocalColumns:
 class Locals:
     """`me.locals.shots`, or a column at a time, `group.locals["shots"]`. `dict()` copies them."""
 
-    __slots__ = ("_columns", "_owner")
+    __slots__ = ("_caller", "_columns", "_owner")
+    _caller: Caller
     _columns: LocalColumns
     _owner: Handle | Handles[Any]
 
-    def __init__(self, owner: Handle | Handles[Any]) -> None:
-        if (columns := owner._state.owner.caller.locals) is None:
+    def __init__(self, owner: Handle | Handles[Any], caller: Caller) -> None:
+        if (columns := caller.locals) is None:
             raise UsageError("locals can be used only inside an action or one of its hooks")
         object.__setattr__(self, "_columns", columns)
+        object.__setattr__(self, "_caller", caller)
         object.__setattr__(self, "_owner", owner)
 
     def __getitem__(self, name: str) -> Any:
@@ -120,7 +123,7 @@ class Locals:
     def _reach(self, name: str) -> Cells:
         owner, columns = self._owner, self._columns
         cells = columns.named(name)
-        if owner._state.owner.caller.locals is not columns:
+        if self._caller.locals is not columns:
             raise UsageError(f'the locals of "{columns.key}" can be used only while it is being called')
         if isinstance(owner, Handle):
             columns.require_run(owner._table, owner._live_row())

@@ -5,8 +5,6 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-import numpy as np
-
 from gumption.brains import claims
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
@@ -14,59 +12,21 @@ from gumption.brains.spec import AnyNode, NodeType
 from gumption.core.codec import Values
 from gumption.core.events import EventType
 from gumption.core.explanation import Explanation
-from gumption.core.layout import STATUS, Column
+from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
-from gumption.core.table import SLOTS, merge
+from gumption.core.table import merge
 from gumption.core.types import BOOL, ENTITY, INT
 from gumption.documents.schemas import REQUIRED, Key, Number
 from gumption.expressions import access
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, quantity, ticks, typed_value
-from gumption.expressions.scope import Linker
 from gumption.expressions.syntax import Expr, Expression, Time
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value, scalar
-from gumption.expressions.view import View
-from gumption.native.arrays import NO_ROWS, Bools, Floats, Ints, Rows
+from gumption.native.arrays import NO_ROWS, Ints, Rows
 from gumption.senses import stimuli
 
 _IDLE, _WINDUP, _ACTIVE = range(3)
-_VICTIM = "@attack.victim"
-
-
-class _Attacker:
-    """The columns that all of a kind's `attack` nodes share."""
-
-    def __init__(self, linker: Linker) -> None:
-        self.victim = linker.layout.add(Column(_VICTIM))
-        self.ready = linker.layout.add(Column("@attack.ready"))  # The first tick after the cooldown.
-
-
-class _Tokens:
-    """A token is the victim's id in its attacker's row. They are counted afresh, so none can be lost."""
-
-    def __init__(self, view: View) -> None:
-        self._view = view
-        self._alive, self._row = view.alive_row, view.row("@tokens")
-
-    def count(self) -> Floats:
-        counts: Floats = self._view.data[self._row]
-        counts[:] = 0.0
-        for table in self._view.state.tables.values():
-            if (column := table.layout.index.get(_VICTIM)) is not None:
-                holders = table.split(column, 0.0, table.live)[1]
-                claims.count_claims(table.data, column, holders, self._view.data[self._alive], counts)
-        return counts
-
-    def settle(self, victims: Floats, ready_since: Floats, limit: float) -> Bools:
-        """Whoever has been ready for longest goes first, so that attackers take turns."""
-        granted = np.empty(len(victims), bool)
-        order = np.argsort(ready_since, kind="stable").astype(np.int64, copy=False)
-        claims.grant_claims(order, victims, np.full(len(victims), float(limit)), self.count(), granted)
-        return granted
-
-    def taken(self, victim: float) -> int:
-        return int(self.count()[min(int(victim) & (SLOTS - 1), self._view.data.shape[1] - 1)])
 
 
 class Attack(Node):
@@ -75,13 +35,13 @@ class Attack(Node):
         spec = context.spec
         self._host = context.host
         self._name: str = spec["name"] or "attack"
-        self._agent = context.linker.part(_Attacker)
+        self._agent = context.linker.attacker
         self._phase = context.column("phase", labels=("windup", "active"))
         self._until = context.column("until")  # The first tick after the phase.
         self._hit = context.column("hit")
         self._reacting = context.column("reacting")  # Whether `on_hit` is running.
         self._active, self._cooldown = context.column("active"), context.column("cooldown")
-        self._tokens = context.host.view.service(_Tokens) if spec["tokens"] else None
+        self._tokens = context.host.attack_tokens if spec["tokens"] else None
         if self._tokens is not None:
             context.uses(*claims.KERNELS)
         self._range = quantity(context.scope, spec["range"], "range")

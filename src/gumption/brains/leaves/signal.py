@@ -7,7 +7,7 @@ from functools import partial
 
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
-from gumption.brains.signals import Mailbox, deliver
+from gumption.brains.signals import deliver
 from gumption.brains.spec import NodeType
 from gumption.brains.utility.targets import targets_from
 from gumption.core.errors import mistake
@@ -53,7 +53,7 @@ class DelayedSignal(Signal):
             raise mistake(
                 context.spec["to"].at, "a delayed signal goes to the agent itself", "Use `wait` before it."
             )
-        self._mailbox = context.linker.part(Mailbox)
+        self._mailbox = context.linker.mailbox
         self._mailbox.timers.append(self._post_due)
         columns = [context.column(f"due.{place}") for place in range(_MOST_DELAYED)]
         held, delay = list(map(t.load, columns)), ticks(context.scope, context.spec["after"])

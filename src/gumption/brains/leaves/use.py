@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from gumption.brains.context import NodeContext
 from gumption.brains.guard import Guard
 from gumption.brains.leaves.arguments import object_named, shown
+from gumption.brains.linker import BrainLinker
 from gumption.brains.node import Node
 from gumption.brains.spec import AnyNode, NodeSpec, NodeType
 from gumption.brains.tasks import TASKS, Argument, Task, TaskSchema, as_expression
@@ -79,8 +80,8 @@ class _Names(dict[str, Value]):
         return value
 
 
-class _SubtreeScope(Scope):
-    def with_names(self, **names: Value) -> Scope:
+class _SubtreeScope(Scope[BrainLinker]):
+    def with_names(self, **names: Value) -> Scope[BrainLinker]:
         return replace(self, names=_Names({**self.names, **names}))
 
 

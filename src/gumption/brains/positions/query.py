@@ -19,7 +19,6 @@ from gumption.expressions.terms import Term
 from gumption.expressions.values import Value, scalar, stored
 from gumption.native.arrays import Bools, Floats, Rows
 from gumption.navigation.base import NO_LIMIT, UNREACHABLE, Query
-from gumption.senses.world_map import WorldMap
 
 _DEFAULT_RADIUS = 8.0
 _POINTS_SHOWN = 5
@@ -28,7 +27,7 @@ _POINTS_SHOWN = 5
 class PositionQuery:
     def __init__(self, context: NodeContext) -> None:
         spec, scope = context.spec, context.scope
-        self._context, self._world_map = context, context.host.view.service(WorldMap)
+        self._context, self._world_map = context, context.host.world_map
         self._clearance = context.brain.body.radius if context.brain.body else 0.0
         self._pos = context.linker.layout.fields["pos"]
         self._width = self._pos.type.width

@@ -25,7 +25,6 @@ from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
 from gumption.movement import route
 from gumption.native.arrays import Rows
-from gumption.senses.world_map import WorldMap
 
 Vector: TypeAlias = Sequence[Term]
 
@@ -67,7 +66,7 @@ class Steering(Node):
             message = f"{self.table.name} cannot move, as it has no body"
             raise mistake(context.spec.at, message, "Add `body: {speed: 3}`.")
         self.body, self.owner = body, symbol(self.id)
-        world_map = context.host.view.service(WorldMap)
+        world_map = context.host.world_map
         self.map, self.settings = world_map.map, world_map.settings
         self.plane = [world_map.axes.index(axis) for axis in self.settings.ground]
         self.here: Vector = list(map(t.load, body.pos))

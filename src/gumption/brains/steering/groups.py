@@ -22,8 +22,7 @@ from gumption.expressions.syntax import Expression
 from gumption.movement import route
 from gumption.native.arrays import Floats, Ints, Rows
 from gumption.native.kernel import kernel
-from gumption.senses.neighbourhood import around_agent
-from gumption.senses.world_map import WorldMap
+from gumption.senses.nearby import around_agent
 
 _RESPONSE = 0.25  # The seconds in which an urge of weight 1 turns a heading by about a radian.
 _LEAD = 0.5  # A follower aims at where its place will be in this many seconds.
@@ -76,7 +75,7 @@ class Flock(Steering):
         weights = self.number("separation", 1.0), self.number("alignment", 3.0), self.number("cohesion", 1.0)
         neighbourhood, query = around_agent(context.linker, radius)
         pos, velocity = (view.row(name, self.settings.point) for name in ("pos", "velocity"))
-        axes = np.array(view.service(WorldMap).axes, np.int64)
+        axes = np.array(context.host.world_map.axes, np.int64)
 
         def run(rows: Rows, queries: Floats) -> Floats:
             sums, queries = np.zeros((2 + 3 * count, len(rows))), np.ascontiguousarray(queries)

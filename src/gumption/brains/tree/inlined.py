@@ -14,11 +14,10 @@ from collections.abc import Callable
 from functools import cached_property
 
 from gumption.brains.node import Node
-from gumption.core.layout import STATUS, Column
+from gumption.core.layout import STATUS
 from gumption.core.status import RUNNING
 from gumption.expressions import terms as t
 from gumption.expressions.program import Filter, PendingWrites, Program
-from gumption.expressions.scope import Linker
 from gumption.native.arrays import Rows
 
 _SMALL_TREE, _LARGE_TREE = 24, 300
@@ -28,22 +27,14 @@ _TILE = 16_384  # Rows whose shared columns stay in the second-level cache from 
 _OWNERS = 2.0**15  # More than a brain has nodes.
 
 
-class _Parking:
-    """The column holds a tick times _OWNERS, plus the number of the subtree."""
-
-    def __init__(self, linker: Linker) -> None:
-        self.column = linker.layout.add(Column("@parked", scratch=True))
-        self.owners = 0
-
-
 class Inlined:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._size = sum(1 for _ in node.walk())
         self.is_small = self._size <= _SMALL_TREE
-        parking = node.context.linker.part(_Parking)
-        parking.owners += 1
-        self._column, self._owner = parking.column, parking.owners
+        linker = node.context.linker
+        linker.inlined_subtrees += 1
+        self._column, self._owner = linker.parked, linker.inlined_subtrees
 
     def tick(self, rows: Rows, hand_down: Callable[[Rows], None]) -> None:
         if not self.is_small and (self._size > _LARGE_TREE or len(rows) >= _SMALL_BATCH):

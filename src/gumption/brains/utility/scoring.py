@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.brains.claims import Claims
 from gumption.brains.utility.action_list import ActionEntry
 from gumption.brains.utility.candidates import BestCandidates, Candidates, Choice
 from gumption.brains.utility.curves import apply_curve
@@ -221,7 +220,7 @@ class Scorer:
         if not (capacity := self.dish.record["claim"]) or self.type != ENTITY:
             return allowed
         assert rules.claim is not None and rules.barred is not None
-        (target,), claims = self._target, self.dish.context.host.view.service(Claims)
+        (target,), claims = self._target, self.dish.context.host.claims
         mine = t.equal(t.load(rules.claim), target)
         room = (
             t.less(claims.holders(target) - mine, capacity)

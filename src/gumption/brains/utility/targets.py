@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from gumption.brains.context import NodeContext
+from gumption.brains.linker import BrainLinker
 from gumption.core.caller import Origin
 from gumption.core.codec import BOXED, Values, encode
 from gumption.core.errors import ReplayError
@@ -25,7 +26,7 @@ from gumption.expressions.compiler import Compiler, checked
 from gumption.expressions.syntax import Expr
 from gumption.expressions.values import POISON, Items, Value
 from gumption.native.arrays import Floats, Objects, Rows
-from gumption.senses.neighbourhood import around_agent, tag_and_radius
+from gumption.senses.nearby import around_agent, tag_and_radius
 
 # A game's own value that differs from the one that the agent is acting on.
 NEW_BOX = BOXED - 1
@@ -156,7 +157,7 @@ def targets_from(context: NodeContext, written: Expr | Record) -> Targets:
         return Fetched(context, written)
     found: list[Targets] = [Listed(context, Items(UNKNOWN, [POISON]))]
 
-    def make(compiler: Compiler, tree: ast.expr) -> Value:
+    def make(compiler: Compiler[BrainLinker], tree: ast.expr) -> Value:
         if isinstance(tree, ast.Call) and getattr(tree.func, "id", "") == "nearby" and len(tree.args) == 2:
             found[0] = Nearby(context, *tag_and_radius(compiler, *tree.args))
         else:

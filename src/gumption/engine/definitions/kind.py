@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from gumption.brains.chart.inside import Charts
 from gumption.brains.context import BrainContext, NodeContext
 from gumption.brains.host import Host
+from gumption.brains.htn.slots import Slots
 from gumption.brains.leaves.external import External
+from gumption.brains.linker import BrainLinker
 from gumption.brains.lod import Lod, staggered
 from gumption.brains.node import Node
 from gumption.brains.signals import Mailbox
 from gumption.brains.utility.node import Utility
-from gumption.brains.vocabulary import FUNCTIONS
 from gumption.core.errors import Problem
 from gumption.core.layout import Layout
 from gumption.core.rows import all_below, due_rows
@@ -23,7 +25,7 @@ from gumption.expressions import terms as t
 from gumption.expressions.assignments import compile_writes
 from gumption.expressions.fields import add_fields
 from gumption.expressions.program import Filter, PendingWrites, Program
-from gumption.expressions.scope import Linker, Scope
+from gumption.expressions.scope import Scope
 from gumption.movement.body import Body
 from gumption.native.arrays import Rows
 from gumption.senses.sensor import Sensor
@@ -49,9 +51,7 @@ class Kind:
 
     def _build(self, host: Host, catalog: Catalog, layout: Layout, alone: bool, any_field: bool) -> None:
         definition, self.layout = self.definition, layout
-        self.linker = Linker(
-            host.view, host.registry, host.caller, catalog, FUNCTIONS, self.table, self.layout, alone
-        )
+        self.linker = BrainLinker(host, catalog, self.table, self.layout, alone)
         record, problems = definition.record, self.linker.problems
         add_fields(host.state, self.layout, definition.fields(catalog.point, problems), problems)
         scope = Scope(self.linker, self.name, any_field=any_field)
@@ -59,10 +59,8 @@ class Kind:
         self.sensors: list[Sensor] = []
         for sensor in SENSORS:
             if sensor.build is not None and (value := record[sensor.key]) is not None:
-                self.linker.parts[sensor.key] = sensor.build(
-                    Scope(self.linker, f"{self.name}.{sensor.key}"), value
-                )
-                self.sensors.append(self.linker.parts[sensor.key])
+                self.sensors.append(sensor.build(Scope(self.linker, f"{self.name}.{sensor.key}"), value))
+        self.perception = self.linker.perception
         self.each_tick, self.looks_early = self._each_tick(Scope(self.linker, f"{self.name}.each_tick"))
         self.root: Node | None = None
         self._due: dict[bool, Filter] = {}
@@ -77,7 +75,9 @@ class Kind:
             self._lod, self._least_slowed = layout.fields["lod"].column, float(min([*slowed, Lod.INACTIVE]))
         for check in self.linker.last_checks:
             check()
-        self.mailbox: Mailbox | None = self.linker.parts.get(Mailbox)
+        self.mailbox: Mailbox | None = vars(self.linker).get("mailbox")
+        self.charts: Charts | None = vars(self.linker).get("charts")
+        self.slots: Slots | None = vars(self.linker).get("slots")
         if self.layout.wake is not None:
             self.linker.kernels.append(due_rows)
         self.nodes = list(self.root.walk()) if self.root else []

@@ -47,7 +47,7 @@ def stamps_of(paths: Iterable[Path]) -> Stamps:
 
 
 def reload(simulation: Simulation, definition: Definition | Doc | None) -> ReloadReport:
-    old, reader = simulation.catalog, _Reader()
+    old, reader = simulation.definitions.catalog, _Reader()
     if definition is None:
         loads = [reader.again(load) if load.paths else load for load in old.sources]
     else:
@@ -64,21 +64,30 @@ def reload(simulation: Simulation, definition: Definition | Doc | None) -> Reloa
             Problem(Location(kind.at.source), f'the kind "{kind.name}" is no longer defined', hint)
             for kind in lost
         )
-    kinds, runs = simulation.kinds, _runs(simulation)
-    simulation.adopt(catalog, reader.problems, lambda built: _require_keys(simulation, catalog, built))
+    kinds, runs = simulation.definitions.kinds, _runs(simulation)
+    simulation.definitions.adopt(
+        catalog, reader.problems, lambda built: _require_keys(simulation, catalog, built)
+    )
     retuned = _retune(simulation.state.globals, old.globals)
     for warning in reader.warnings:
         log.warning("%s", warning)
     simulation.report_failure(simulation.caller.take_failure())
-    rebuilt = [name for name, kind in simulation.kinds.items() if kind is not kinds.get(name)]
-    layouts = [(name, kinds[name].layout, simulation.kinds[name].layout) for name in rebuilt if name in kinds]
+    rebuilt = [name for name, kind in simulation.definitions.kinds.items() if kind is not kinds.get(name)]
+    layouts = [
+        (name, kinds[name].layout, simulation.definitions.kinds[name].layout)
+        for name in rebuilt
+        if name in kinds
+    ]
     layouts.append(("globals", old.globals, catalog.globals))
     return ReloadReport(
         files=_edited_files(old.sources, loads),
         kinds=tuple(rebuilt),
-        added=(*missing_from(kinds, simulation.kinds), *missing_fields("globals", old.globals, made.globals)),
+        added=(
+            *missing_from(kinds, simulation.definitions.kinds),
+            *missing_fields("globals", old.globals, made.globals),
+        ),
         removed=(
-            *missing_from(simulation.kinds, kinds),
+            *missing_from(simulation.definitions.kinds, kinds),
             *missing_fields("globals", made.globals, old.globals),
         ),
         reset=(*(name for pair in layouts for name in retyped_fields(*pair)), *retuned),
@@ -162,9 +171,9 @@ def _prevailing(loads: list[Load], named: list[Load], file: Path | None) -> list
 
 def _require_keys(simulation: Simulation, catalog: Catalog, built: Mapping[str, Kind]) -> None:
     """Once a world runs, a misspelt key must be refused now, or else it would stop the next step."""
-    if not simulation.has_prepared:
+    if not simulation.definitions.has_prepared:
         return
-    registry, before = simulation.registry, {need[:2] for need in simulation.unmet_needs()}
+    registry, before = simulation.registry, {need[:2] for need in simulation.definitions.unmet_needs()}
     wanted = needs.unmet((need for kind in built.values() for need in kind.linker.needs), registry)
     if refused := [
         need for need in wanted if need[:2] not in before and not needs.is_forgiven(need, registry)
@@ -189,7 +198,7 @@ def _retune(table: Table, old: Layout) -> list[str]:
 def _runs(simulation: Simulation) -> set[tuple[int, str, float]]:
     """The entity, key and run id of each of the game's actions that is under way."""
     found = set()
-    for kind in simulation.kinds.values():
+    for kind in simulation.definitions.kinds.values():
         table = kind.table
         for node in kind.nodes:
             if isinstance(node, Do):

@@ -2,6 +2,6 @@
 
 from gumption.senses.definition import FACTION, SENSES
 from gumption.senses.influence import INFLUENCE
-from gumption.senses.sensor import SensorType
+from gumption.senses.sensor_type import SensorType
 
 SENSORS: list[SensorType] = [FACTION, SENSES, INFLUENCE]

@@ -37,7 +37,7 @@ def _write(
 
 
 def _child(simulation: Simulation, kind: str, child: str, rows: Rows, _: bool) -> bool:
-    parents = (node for node in simulation.kinds[kind].nodes if isinstance(node, Custom))
+    parents = (node for node in simulation.definitions.kinds[kind].nodes if isinstance(node, Custom))
     parent = next((node for node in parents if any(own.id == child for own in node.children)), None)
     return parent is not None and are_among(rows, parent.called) and 0 < len(rows) == len(np.unique(rows))
 

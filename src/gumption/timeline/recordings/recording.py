@@ -14,6 +14,7 @@ from gumption.core.differences import Difference, first_difference
 from gumption.core.errors import GumptionError, ReplayError, UsageError
 from gumption.core.explanation import Explanation
 from gumption.core.journal import JournalEntry, TickRecord
+from gumption.core.snapshot import contents
 from gumption.engine.definitions.sources import catalog_from
 from gumption.engine.explaining import explain_tick
 from gumption.engine.playback import play
@@ -135,7 +136,7 @@ class Recording(Generic[AnyWorld]):
                 worlds: list[Any] = [self.world_at(tick), other.world_at(tick)]
                 if any(world.tick != tick for world in worlds):
                     return Divergence(tick, None)
-                return Divergence(tick, first_difference(*(world.snapshot() for world in worlds)))
+                return Divergence(tick, first_difference(*(contents(world.snapshot()) for world in worlds)))
         return None
 
     def __repr__(self) -> str:
@@ -199,7 +200,7 @@ class Recording(Generic[AnyWorld]):
         simulation = world._simulation
         simulation.explain_past = lambda entity, tick: self.why(int(entity), tick)
         add_stand_ins(simulation, content["registry"])
-        simulation.adopt(catalog_from(content["sources"], simulation))
+        simulation.definitions.adopt(catalog_from(content["sources"], simulation))
         return world
 
     def _lend(self) -> AnyWorld:
@@ -216,7 +217,11 @@ class Recording(Generic[AnyWorld]):
 
     def _built_from(self) -> object:
         simulation = self._world._simulation
-        return tuple(simulation.kinds.values()), simulation.registry.version, simulation.state.globals.layout
+        return (
+            tuple(simulation.definitions.kinds.values()),
+            simulation.registry.version,
+            simulation.state.globals.layout,
+        )
 
     @property
     def _origin(self) -> str:

@@ -14,7 +14,6 @@ from gumption.core.journal import JournalEntry, TickRecord
 from gumption.core.snapshot import checksum, take_snapshot
 from gumption.engine.definitions.sources import pack_sources
 from gumption.engine.simulation import Simulation
-from gumption.senses.world_map import WorldMap
 from gumption.timeline.recordings import file as files
 from gumption.timeline.recordings.maps import pack_map
 from gumption.timeline.recordings.registry import pack_registry
@@ -90,13 +89,19 @@ class Recorder:
         self._tick, self._symbols = state.tick, len(texts)
         self._write(files.encode_chunk(files.PAGE, content, state.tick, checksum(state)))
         # A set that was granted during this tick is not built yet, and the next tick will start afresh.
-        if state.tick - self._keyframe_tick >= self._every and self._simulation.catalog is self._catalog:
+        if (
+            state.tick - self._keyframe_tick >= self._every
+            and self._simulation.definitions.catalog is self._catalog
+        ):
             self._keyframe(files.KEYFRAME)
 
     def _start(self) -> None:
         simulation = self._simulation
-        self._catalog = simulation.catalog
-        content = {"sources": pack_sources(simulation.catalog), "registry": pack_registry(simulation)}
+        self._catalog = simulation.definitions.catalog
+        content = {
+            "sources": pack_sources(simulation.definitions.catalog),
+            "registry": pack_registry(simulation),
+        }
         if (definitions := files.encode_chunk(files.DEFINITIONS, content)) != self._definitions:
             self._definitions = definitions
             self._write(definitions)
@@ -104,7 +109,7 @@ class Recorder:
 
     def _keyframe(self, type_: bytes) -> None:
         state = self._simulation.state
-        packed = pack_snapshot(take_snapshot(state, self._simulation.catalog.granted))
+        packed = pack_snapshot(take_snapshot(state, self._simulation.definitions.catalog.granted))
         self._write(files.encode_chunk(type_, packed, state.tick, checksum(state)))
         self._tick = self._keyframe_tick = state.tick
         self._symbols = len(state.symbols.texts)
@@ -131,7 +136,7 @@ def _without_objects(entry: JournalEntry) -> JournalEntry:
 
 
 def _settings(simulation: Simulation) -> dict[str, Any]:
-    settings, world_map = simulation.state.settings, simulation.view.service(WorldMap)
+    settings, world_map = simulation.state.settings, simulation.world_map
     return {
         "release": release(),
         "tick_rate": settings.tick_rate,

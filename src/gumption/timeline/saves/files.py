@@ -16,8 +16,7 @@ import msgspec
 
 from gumption.core.errors import DefinitionError, SaveError, UsageError
 from gumption.core.layout import ID
-from gumption.core.snapshot import Snapshot
-from gumption.core.state import State
+from gumption.core.snapshot import StateCopy
 from gumption.engine.definitions.sources import catalog_from, pack_sources
 from gumption.engine.simulation import Simulation
 from gumption.navigation.grid import Grid
@@ -41,10 +40,10 @@ class _Save(msgspec.Struct):
     left_out: list[str]
 
 
-def save(simulation: Simulation, snapshot: Snapshot, file: File) -> SaveReport:
+def save(simulation: Simulation, snapshot: StateCopy, file: File) -> SaveReport:
     name, packed = _name_of(file, "write"), pack_snapshot(snapshot)
     left_out = _left_out(simulation, snapshot, packed)
-    body = _Save(packed, _definitions(simulation), _grid_size(simulation.state), left_out)
+    body = _Save(packed, _definitions(simulation), _grid_size(simulation), left_out)
     try:
         data = SIGNATURE + _FORMAT.pack(FORMAT) + frame(body)
         if isinstance(file, str | os.PathLike):
@@ -64,9 +63,9 @@ def resume(
     try:
         body = shaped(_read(file, limit), _Save)
         snapshot = unpack_snapshot(body.state, simulation.state)
-        _require_fit(simulation.state, snapshot, body.grid)
+        _require_fit(simulation, snapshot, body.grid)
         if vet is not None:
-            vet(sum(int((table.data[ID] > 0).sum()) for table in snapshot._tables.values()))
+            vet(sum(int((table.data[ID] > 0).sum()) for table in snapshot.tables.values()))
         unchanged = _encoded(body.definitions) == _encoded(_definitions(simulation))
         former = None if unchanged else catalog_from(body.definitions, simulation)
         report = carry_on(simulation, snapshot, former, body.left_out)
@@ -122,36 +121,38 @@ def _parse(file: IO[bytes], limit: int) -> Any:
     return data
 
 
-def _require_fit(state: State, snapshot: Snapshot, grid: list[int] | None) -> None:
+def _require_fit(simulation: Simulation, snapshot: StateCopy, grid: list[int] | None) -> None:
+    state = simulation.state
     for setting in "tick_rate", "dimensions", "up":
-        if (then := getattr(snapshot._settings, setting)) != (now := getattr(state.settings, setting)):
+        if (then := getattr(snapshot.settings, setting)) != (now := getattr(state.settings, setting)):
             shown = f"{then:g}" if isinstance(then, float) else then
             raise UsageError(f"it was saved with {setting}={shown}, and this world has {setting}={now}")
-    if (snapshot._edits is None) != (state.map is None):
-        then, now = ("without", "one") if snapshot._edits is None else ("with", "none")
+    if (snapshot.edits is None) != (state.map is None):
+        then, now = ("without", "one") if snapshot.edits is None else ("with", "none")
         raise UsageError(f"it was saved {then} a map, and this world has {now}")
-    if snapshot._edits is not None and len(snapshot._edits) and grid != _grid_size(state):
+    if snapshot.edits is not None and len(snapshot.edits) and grid != _grid_size(simulation):
         size = " by ".join(map(str, grid or ()))
         raise UsageError(f"it holds edits to a grid of {size}, which this world's map is not")
 
 
 def _definitions(simulation: Simulation) -> dict[str, Any]:
     """Grants are in the state. Here they would make equal definitions look edited."""
-    return pack_sources(simulation.catalog) | {"granted": {}}
+    return pack_sources(simulation.definitions.catalog) | {"granted": {}}
 
 
-def _grid_size(state: State) -> list[int] | None:
-    return [int(state.map.width), int(state.map.height)] if isinstance(state.map, Grid) else None
+def _grid_size(simulation: Simulation) -> list[int] | None:
+    grid = simulation.world_map.map
+    return [int(grid.width), int(grid.height)] if isinstance(grid, Grid) else None
 
 
-def _left_out(simulation: Simulation, snapshot: Snapshot, packed: dict[str, Any]) -> list[str]:
+def _left_out(simulation: Simulation, snapshot: StateCopy, packed: dict[str, Any]) -> list[str]:
     """What a resumed world will not have back. An object field that holds nothing loses nothing."""
-    found = [f'attached state "{name}"' for name in snapshot._attached if name not in packed["attached"]]
-    for kind, table in (("globals", snapshot._globals), *snapshot._tables.items()):
+    found = [f'attached state "{name}"' for name in snapshot.attached if name not in packed["attached"]]
+    for kind, table in (("globals", snapshot.globals), *snapshot.tables.items()):
         for name, values in table.objects.items():
             if name in table.layout.fields and any(value is not None for value in values):
                 found.append(field_name(kind, name))
-    for chooser in (node for built in simulation.kinds.values() for node in built.choosers):
+    for chooser in (node for built in simulation.definitions.kinds.values() for node in built.choosers):
         if any(or_none(target) is None for target in boxed_targets(chooser)[1]):
             found.append(f"the targets of {chooser.id}")
     return sorted(found)

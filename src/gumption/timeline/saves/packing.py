@@ -18,7 +18,7 @@ from gumption.core.directory import slots_of
 from gumption.core.drawing import Mark
 from gumption.core.events import EventBatch
 from gumption.core.layout import ID, RUNS, Cells, Column, Layout, all_whole
-from gumption.core.snapshot import Snapshot
+from gumption.core.snapshot import StateCopy
 from gumption.core.state import Settings, State
 from gumption.core.symbols import Symbols, symbol
 from gumption.core.table import TableCopy, boxed
@@ -92,32 +92,32 @@ class _Snapshot(msgspec.Struct):
     drawn: tuple[Mark, ...] = ()
 
 
-def pack_snapshot(snapshot: Snapshot) -> dict[str, Any]:
+def pack_snapshot(snapshot: StateCopy) -> dict[str, Any]:
     """Attached state that is not plain data is missing from the result's "attached"."""
     attached = {}
-    for name, value in snapshot._attached.items():
+    for name, value in snapshot.attached.items():
         with suppress(NotPlainError):
             attached[name] = pack_value(value)
-    batches = (batch for record in snapshot._events for batch in record.batches() if len(batch.ids))
+    batches = (batch for record in snapshot.events for batch in record.batches() if len(batch.ids))
     return {
         "tick": snapshot.tick,
-        "seed": snapshot._seed,
-        "settings": asdict(snapshot._settings),
-        "spare_seconds": float(snapshot._spare_seconds),
-        "tables": {name: _pack_table(table) for name, table in sorted(snapshot._tables.items())},
-        "globals": _pack_table(snapshot._globals),
+        "seed": snapshot.seed,
+        "settings": asdict(snapshot.settings),
+        "spare_seconds": float(snapshot.spare_seconds),
+        "tables": {name: _pack_table(table) for name, table in sorted(snapshot.tables.items())},
+        "globals": _pack_table(snapshot.globals),
         "events": list(map(_pack_batch, batches)),
-        "draws": [[float(entity), int(key), count] for (entity, key), count in snapshot._draws.items()],
-        "texts": list(map(pack_value, sorted(snapshot._symbols.texts.values()))),
-        "granted": {kind: sorted(names) for kind, names in sorted(snapshot._granted.items())},
-        "edits": None if snapshot._edits is None else pack_array(snapshot._edits),
-        "extras": {name: pack_array(values) for name, values in sorted(snapshot._extras.items())},
+        "draws": [[float(entity), int(key), count] for (entity, key), count in snapshot.draws.items()],
+        "texts": list(map(pack_value, sorted(snapshot.symbols.texts.values()))),
+        "granted": {kind: sorted(names) for kind, names in sorted(snapshot.granted.items())},
+        "edits": None if snapshot.edits is None else pack_array(snapshot.edits),
+        "extras": {name: pack_array(values) for name, values in sorted(snapshot.extras.items())},
         "attached": attached,
-        **({"drawn": snapshot._drawn} if snapshot._drawn else {}),
+        **({"drawn": snapshot.drawn} if snapshot.drawn else {}),
     }
 
 
-def unpack_snapshot(data: Any, state: State) -> Snapshot:
+def unpack_snapshot(data: Any, state: State) -> StateCopy:
     """Raises `DamageError`. Whether the snapshot fits the world is for `Simulation.restore` to say."""
     packed, symbols = shaped(data, _Snapshot), Symbols()
     for text in map(unpack_value, packed.texts):
@@ -129,21 +129,21 @@ def unpack_snapshot(data: Any, state: State) -> Snapshot:
     _require(globals_.data[ID].tolist() == [1], "the globals are not one row")
     _check_ids(tables)
     _require(all(mark.is_sound() for mark in packed.drawn), "a debug shape is malformed")
-    return Snapshot(
+    return StateCopy(
         tick=packed.tick,
-        _seed=packed.seed,
-        _settings=packed.settings,
-        _spare_seconds=packed.spare_seconds,
-        _tables=tables,
-        _globals=globals_,
-        _events=tuple(_unpack_batch(batch, tables, symbols, state) for batch in packed.events),
-        _draws={(entity, key): count for entity, key, count in packed.draws},
-        _symbols=symbols,
-        _granted={kind: frozenset(names) for kind, names in packed.granted.items()},
-        _edits=None if packed.edits is None else unpack_floats(packed.edits, None, 2),
-        _extras={name: unpack_floats(values, None, None) for name, values in packed.extras.items()},
-        _attached={name: unpack_value(value) for name, value in packed.attached.items()},
-        _drawn=packed.drawn,
+        seed=packed.seed,
+        settings=packed.settings,
+        spare_seconds=packed.spare_seconds,
+        tables=tables,
+        globals=globals_,
+        events=tuple(_unpack_batch(batch, tables, symbols, state) for batch in packed.events),
+        draws={(entity, key): count for entity, key, count in packed.draws},
+        symbols=symbols,
+        granted={kind: frozenset(names) for kind, names in packed.granted.items()},
+        edits=None if packed.edits is None else unpack_floats(packed.edits, None, 2),
+        extras={name: unpack_floats(values, None, None) for name, values in packed.extras.items()},
+        attached={name: unpack_value(value) for name, value in packed.attached.items()},
+        drawn=packed.drawn,
     )
 
 

@@ -22,7 +22,7 @@ from gumption.core.codec import BOXED
 from gumption.core.errors import UsageError
 from gumption.core.layout import ID, Layout
 from gumption.core.migration import migrate
-from gumption.core.snapshot import Snapshot, restore_snapshot, take_snapshot
+from gumption.core.snapshot import StateCopy, restore_snapshot, take_snapshot
 from gumption.core.table import TableCopy, boxed
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.kind import Kind
@@ -77,9 +77,9 @@ def report_of(simulation: Simulation, left_out: list[str]) -> SaveReport:
     return SaveReport(state.tick, sum(len(table.live) for table in state.tables.values()), left_out)
 
 
-def go_back(simulation: Simulation, snapshot: Snapshot, then: Catalog | None) -> None:
+def go_back(simulation: Simulation, snapshot: StateCopy, then: Catalog | None) -> None:
     """Restore a snapshot that was taken under the definitions `then`, and keep the present ones."""
-    if then is not None and _was_edited(then, simulation.catalog):
+    if then is not None and _was_edited(then, simulation.definitions.catalog):
         carry_on(simulation, snapshot, then, [])
     else:
         simulation.restore(snapshot)
@@ -93,49 +93,55 @@ def _was_edited(then: Catalog, now: Catalog) -> bool:
 
 
 def carry_on(
-    simulation: Simulation, snapshot: Snapshot, former: Catalog | None, left_out: list[str]
+    simulation: Simulation, snapshot: StateCopy, former: Catalog | None, left_out: list[str]
 ) -> SaveReport:
     """`former` is the save's definitions, or None if they are the world's. After an error nothing has changed."""
-    state, catalog, kinds = simulation.state, simulation.catalog, dict(simulation.kinds)
-    living = {name: n for name, table in snapshot._tables.items() if (n := int((table.data[ID] > 0).sum()))}
+    state, catalog, kinds = (
+        simulation.state,
+        simulation.definitions.catalog,
+        dict(simulation.definitions.kinds),
+    )
+    living = {name: n for name, table in snapshot.tables.items() if (n := int((table.data[ID] > 0).sum()))}
     if strays := sorted(living.keys() - (former or catalog).kinds.keys()):
         raise DamageError(f'it has no definition of "{strays[0]}"')
     if living and living.keys().isdisjoint(kinds):
         raise UsageError(f"this world has none of its kinds ({', '.join(living)}); load them first")
 
-    present = _granting(catalog, snapshot._granted)
-    replacements = {**kinds, **simulation._build(present)}
-    former = former and _granting(former, snapshot._granted)
-    elders = replacements if former is None else simulation._build(former)
+    present = _granting(catalog, snapshot.granted)
+    replacements = {**kinds, **simulation.definitions.build(present)}
+    former = former and _granting(former, snapshot.granted)
+    elders = replacements if former is None else simulation.definitions.build(former)
     for name in living:
-        _require_labels(snapshot._tables[name].layout, elders[name])
+        _require_labels(snapshot.tables[name].layout, elders[name])
     lost_sets = [] if former is None else sorted(former.action_sets.keys() - present.action_sets.keys())
 
     before, halted = take_snapshot(state, catalog.granted), dict[str, int]()
     try:
         _switch(simulation, former or present, elders)
-        simulation.restore(replace(snapshot, _granted={}))
+        simulation.restore(replace(snapshot, granted={}))
         require_sound(state)
         if former is not None:
             halted = _retire(simulation, replacements, lost_sets)
-            present = _granting(present, simulation.catalog.granted)  # A halt hook may have granted a set.
+            present = _granting(
+                present, simulation.definitions.catalog.granted
+            )  # A halt hook may have granted a set.
             _switch(simulation, present, replacements)
-            simulation.adopt(present)
+            simulation.definitions.adopt(present)
             require_sound(state)
         halted |= _halt_aimless(simulation)
     except BaseException:
         _switch(simulation, catalog, kinds)
-        restore_snapshot(state, replace(before, _attached={}))
+        restore_snapshot(state, replace(before, attached={}))
         with suppress(UsageError):  # The game's `set` may be what has just failed.
-            write_attached(state.attached, before._attached)
+            write_attached(state.attached, before.attached)
         raise
 
     defaulted: list[str] = []
     dropped = [f'action set "{name}"' for name in lost_sets]
-    dropped += (f'attached state "{name}"' for name in snapshot._attached if name not in state.attached)
-    layouts = {"globals": (snapshot._globals, present.globals)}
+    dropped += (f'attached state "{name}"' for name in snapshot.attached if name not in state.attached)
+    layouts = {"globals": (snapshot.globals, present.globals)}
     layouts |= {
-        name: (snapshot._tables[name], replacements[name].layout) for name in living if name in replacements
+        name: (snapshot.tables[name], replacements[name].layout) for name in living if name in replacements
     }
     for name, (saved, layout) in layouts.items():
         defaulted += (field_name(name, field) for field in _defaulted(saved, layout))
@@ -155,22 +161,22 @@ def _granting(catalog: Catalog, given: Mapping[str, frozenset[str]]) -> Catalog:
 
 def _switch(simulation: Simulation, catalog: Catalog, kinds: Mapping[str, Kind]) -> None:
     """Nothing is halted. The table of a kind that goes stays behind, since its rows hold slots for good."""
-    for name, kind in simulation.kinds.items():
+    for name, kind in simulation.definitions.kinds.items():
         if name not in kinds:
             kind.table.tags = frozenset()
     for kind in kinds.values():
         kind.linker.warnings.clear()  # They were given when the definition was loaded.
-    simulation.kinds = {}
-    simulation._install(catalog, kinds)
+    simulation.definitions.kinds = {}
+    simulation.definitions.install(catalog, kinds)
 
 
 def _retire(
     simulation: Simulation, replacements: Mapping[str, Kind], lost_sets: Sequence[str]
 ) -> dict[str, int]:
     halted: dict[str, int] = {}
-    with simulation._running():
+    with simulation.running():
         simulation.view.begin()
-        for kind in simulation.kinds.values():
+        for kind in simulation.definitions.kinds.values():
             if kind.root is None or not len(rows := kind.table.live):
                 continue
             kept = [index for index, column in enumerate(kind.layout.columns) if not column.scratch]
@@ -185,7 +191,7 @@ def _retire(
             for chooser in kind.choosers:
                 for name in lost_sets if chooser.sets is not None else ():
                     chooser.change_sets(rows, name, granted=False)
-    for name, kind in simulation.kinds.items():
+    for name, kind in simulation.definitions.kinds.items():
         if name not in replacements:
             simulation.state.remove(kind.table, kind.table.live)
     return halted
@@ -204,11 +210,11 @@ def boxed_targets(chooser: Utility) -> tuple[Rows, Objects]:
 def _halt_aimless(simulation: Simulation) -> dict[str, int]:
     """An action cannot carry on without a target that the save could not hold."""
     halted = {}
-    for chooser in (node for kind in simulation.kinds.values() for node in kind.choosers):
+    for chooser in (node for kind in simulation.definitions.kinds.values() for node in kind.choosers):
         rows, targets = boxed_targets(chooser)
         if len(rows := rows[np.array([target is None for target in targets], bool)]):
             halted[chooser.id] = len(rows)
-            with simulation._running():
+            with simulation.running():
                 simulation.view.begin()
                 chooser.halt(rows)
     return halted

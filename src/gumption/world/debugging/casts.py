@@ -6,12 +6,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gumption.brains.chart.inside import Charts
 from gumption.engine.simulation import Simulation
 from gumption.movement import route
 from gumption.native.arrays import Floats, Rows
 from gumption.senses import slots
-from gumption.senses.world_map import WorldMap
 
 # Between a cone's rays, in degrees.
 _RAY_SPACING = 1.5
@@ -21,7 +19,7 @@ class Cast:
     """A kind's living entities, or some `rows` of them, as they stand now. Points are 2D, in the ground plane."""
 
     def __init__(self, simulation: Simulation, name: str, rows: Rows | None = None) -> None:
-        kind, world_map = simulation.kinds[name], simulation.view.service(WorldMap)
+        kind, world_map = simulation.definitions.kinds[name], simulation.world_map
         self._simulation, self._kind = simulation, kind
         self._map, self._axes = world_map.map, world_map.axes[:2]
         self._rows = kind.table.live if rows is None else rows
@@ -76,7 +74,7 @@ class Cast:
 
     def memories(self) -> Iterator[tuple[int, Floats, Floats]]:
         """For each that remembers anyone: its index, where it last perceived them, and its awareness of them."""
-        if (senses := self._kind.linker.parts.get("senses")) is None or not senses.slots:
+        if (senses := self._kind.perception) is None or not senses.slots:
             return
         parts = [slots.WHO, slots.AWARENESS, *(slots.AT + axis for axis in self._axes)]
         cells = np.stack([self._read([slot + part for part in parts]) for slot in senses.slots], axis=1)
@@ -86,8 +84,8 @@ class Cast:
 
     def labels(self) -> list[str | None]:
         """Each one's innermost state, or without a chart its utility choice."""
-        if (charts := self._kind.linker.parts.get(Charts)) is not None:
-            return [(charts.states(self._rows[i : i + 1]) or [None])[-1] for i in range(self.count)]
+        if (charts := self._kind.charts) is not None:
+            return [next(reversed(charts.states(self._rows[i : i + 1])), None) for i in range(self.count)]
         return list(self._kind.choosers[0].latest_actions(self._rows)) if self._kind.choosers else []
 
     def _vectors(self, field: str) -> Floats:

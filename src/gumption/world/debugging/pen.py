@@ -14,7 +14,6 @@ from gumption.core.errors import UsageError, suggest
 from gumption.core.types import LARGEST_INT
 from gumption.engine.playback import perform
 from gumption.engine.simulation import Simulation
-from gumption.senses.world_map import WorldMap
 from gumption.world.entity import Entity
 
 Place: TypeAlias = Entity | Iterable[float]
@@ -109,7 +108,7 @@ class Pen:
             raise UsageError(f"a place is an entity or a point of this world, not {place!r}")
         if not all(map(math.isfinite, parts)):
             raise UsageError(f"a point must be finite, not {place!r}")
-        x, y = (0, 1) if len(parts) == 2 else self._simulation.view.service(WorldMap).axes[:2]
+        x, y = (0, 1) if len(parts) == 2 else self._simulation.world_map.axes[:2]
         return parts[x], parts[y]
 
 

@@ -11,7 +11,6 @@ from typing import Any
 from gumption.core.errors import UsageError
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.simulation import Simulation
-from gumption.movement.crowd import Crowd
 from gumption.native.arrays import Floats
 from gumption.world.debugging.profile import GAME, Profile, Timing
 
@@ -40,7 +39,7 @@ class _Profiler:
         for owner, name, wrapper in (
             (simulation, "tick", self._tick),
             (simulation.commit, "apply", partial(self._phase, parts["commit", None])),
-            (simulation.view.service(Crowd), "move", partial(self._phase, parts["move", None])),
+            (simulation.crowd, "move", partial(self._phase, parts["move", None])),
             (simulation.caller, "each", self._game),
             (simulation.caller, "batch", self._game),
         ):
@@ -53,14 +52,14 @@ class _Profiler:
     def _tick(self, tick: Callable[[Floats | None], None], ids: Floats | None = None) -> None:
         if self._simulation.testing_sync:
             return tick(ids)
-        if self._kinds != self._simulation.kinds:  # A load has built new nodes.
+        if self._kinds != self._simulation.definitions.kinds:  # A load has built new nodes.
             self._wrap_kinds()
         self._time(self.profile._tick, tick, ids)
         return None
 
     def _wrap_kinds(self) -> None:
         self._of_kinds.close()
-        self._kinds, parts = dict(self._simulation.kinds), self.profile._parts
+        self._kinds, parts = dict(self._simulation.definitions.kinds), self.profile._parts
         wrap = partial(_wrap, self._of_kinds)
         for name, kind in self._kinds.items():
             if kind.each_tick is not None:

@@ -33,7 +33,7 @@ def collect(simulation: Simulation, ids: Floats | None, layers: Any, view: Any) 
     """From the bottom layer to the top."""
     wanted, box = _checked_layers(layers), _checked_view(view)
     if ids is None:
-        casts = [Cast(simulation, name) for name in simulation.kinds]
+        casts = [Cast(simulation, name) for name in simulation.definitions.kinds]
     else:
         casts = [Cast(simulation, kind.name, rows) for kind, rows in simulation.living(ids)]
     shapes = [

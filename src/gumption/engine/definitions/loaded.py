@@ -1,0 +1,156 @@
+"""The definitions that a world has now, the kinds built from them, and how they are replaced."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+from gumption.brains.host import Host
+from gumption.brains.utility.curves import NAMED, Curve
+from gumption.core import rows as row_kernels
+from gumption.core.errors import DefinitionError, Problem, UsageError, log, suggest
+from gumption.core.migration import migrate
+from gumption.core.registry import Callback, Requirement
+from gumption.core.table import Table
+from gumption.engine.definitions import requirements as needs
+from gumption.engine.definitions.catalog import Catalog
+from gumption.engine.definitions.kind import Kind
+from gumption.expressions.machine import run_program
+from gumption.expressions.view import publish
+from gumption.movement.crowd import Crowd
+from gumption.native.kernel import prepare
+from gumption.senses.neighbourhood import kind_tag
+
+
+class LoadedDefinitions:
+    def __init__(self, host: Host, crowd: Crowd) -> None:
+        self._host, self._crowd = host, crowd
+        state = host.state
+        self.catalog = Catalog(state.settings.point, state.globals.layout)
+        # By name, which is the order of thinking: it must not depend on loading.
+        self.kinds: dict[str, Kind] = {}
+        self.claims: list[tuple[Table, int]] = []  # Each column that holds a claim.
+        self.shows_past = self.has_prepared = False
+        self._ready: object = None
+        self._logged: set[Requirement] = set()
+
+    def kind(self, name: str) -> Kind:
+        if name not in self.kinds:
+            hint = suggest(name, self.kinds, "The kinds are") or "Load its definition first."
+            raise UsageError(f'there is no kind "{name}". {hint}')
+        return self.kinds[name]
+
+    def adopt(
+        self,
+        catalog: Catalog,
+        problems: Iterable[Problem] = (),
+        vet: Callable[[Mapping[str, Kind]], None] | None = None,
+    ) -> None:
+        """Switch to other definitions. If they have any mistake, or `vet` raises, nothing changes."""
+        built = self.build(catalog, problems)
+        if vet is not None:
+            vet(built)
+        if replaced := [name for name in built if name in self.kinds and self.kinds[name].table.size]:
+            with self._host.running():
+                self._host.view.begin()
+                for name in replaced:
+                    self.kinds[name].retire(built[name])
+        # A halt hook may have granted a set meanwhile.
+        granted = {
+            kind: names | catalog.granted.get(kind, names) for kind, names in self.catalog.granted.items()
+        }
+        self.install(replace(catalog, granted={**catalog.granted, **granted}), built)
+
+    def widen(self, catalog: Catalog) -> None:
+        """Adopt definitions that only add actions. During a tick they are checked now, and built before the next."""
+        if self._host.busy:
+            self.build(catalog)
+            self.catalog, self._ready = catalog, None
+        else:
+            self.adopt(catalog)
+
+    def build(self, catalog: Catalog, problems: Iterable[Problem] = ()) -> dict[str, Kind]:
+        built = {
+            name: Kind(self._host, catalog, definition)
+            for name, definition in catalog.kinds.items()
+            if (old := self.kinds.get(name)) is None
+            or old.definition is not definition
+            or old.linker.is_outdated(catalog)
+        }
+        if mistakes := [*problems, *(problem for kind in built.values() for problem in kind.linker.problems)]:
+            raise DefinitionError(mistakes)
+        return built
+
+    def install(self, catalog: Catalog, built: Mapping[str, Kind]) -> None:
+        state = self._host.state
+        state.journal.rebase()
+        if catalog.globals is not state.globals.layout:
+            state.globals.replace(migrate(state.globals.copy(), catalog.globals))
+            state.bind_globals()
+        for kind in built.values():
+            kind.table.tags = kind.definition.tags | {kind_tag(kind.name)}
+            state.install(kind.table, kind.layout)
+            for warning in dict.fromkeys(kind.linker.warnings):
+                log.warning("%s", warning)
+        self.catalog = catalog
+        self.kinds = dict(sorted({**self.kinds, **built}.items()))
+        self._host.world_map.travellers = [name for name, kind in self.kinds.items() if kind.body]
+        self._host.mailboxes = {name: kind.mailbox for name, kind in self.kinds.items() if kind.mailbox}
+        choosers = [node for kind in self.kinds.values() for node in kind.choosers]
+        self.claims = [(node.table, node.claim) for node in choosers if node.claim is not None]
+        self._ready = None
+
+    def prepare(self, actions: bool = True) -> None:
+        """Check the game's keys and load every kernel that the definitions use."""
+        if self._ready in ((self._host.registry.version, True), (self._host.registry.version, actions)):
+            return
+        self.adopt(self.catalog)
+        self._ask_for_curves()
+        missing = [need for need in self.unmet_needs() if actions or need.role != "action"]
+        if refused := [need for need in missing if not needs.is_forgiven(need, self._host.registry)]:
+            raise DefinitionError(
+                needs.as_problem(need, self._host.registry, self.catalog) for need in refused
+            )
+        for need in missing:
+            if need not in self._logged:
+                self._logged.add(need)
+                report = log.warning if need.role in ("curve", "action set") else log.error
+                report(
+                    "%s\n  What uses it is skipped.",
+                    needs.as_problem(need, self._host.registry, self.catalog),
+                )
+        self.load_kernels()
+        for kind in self.kinds.values():
+            if kind.body is not None and (map_ := self._host.world_map.map) is not None:
+                map_.prepare(kind.body.radius)
+                if kind.body.avoid:
+                    self._crowd.walls()
+        self._ready = (self._host.registry.version, actions)
+        self.has_prepared |= actions
+
+    def load_kernels(self) -> None:
+        used = (kernel for kind in self.kinds.values() for kernel in kind.linker.kernels)
+        prepare([run_program, publish, *row_kernels.KERNELS, *used])
+
+    def unmet_needs(self) -> list[Requirement]:
+        return needs.unmet(
+            (need for kind in self.kinds.values() for need in kind.linker.needs), self._host.registry
+        )
+
+    def _ask_for_curves(self) -> None:
+        lenient = self._host.registry.lenient
+        if lenient is None or not callable(lenient.curve) or self.shows_past:
+            return
+        curves = dict(self.catalog.curves)
+        for key, need in {need.key: need for need in self.unmet_needs() if need.role == "curve"}.items():
+            if lenient.warn:
+                log.warning('%s: the curve "%s" is unknown, so the fallback is asked for one', need.at, key)
+            if callable(found := lenient.curve(key)):
+                self._host.registry.add("curve", key, Callback(found))
+            elif found in NAMED:
+                curves[key] = Curve("key", need.at, found)
+            elif found is not None:
+                raise UsageError(
+                    f'the fallback gave {found!r} for the curve "{key}". {suggest(found, NAMED)}'
+                )
+        self.adopt(replace(self.catalog, curves=curves))
