@@ -237,3 +237,8 @@ class Recording(Generic[AnyWorld]):
         except Exception as error:
             why = error if isinstance(error, GumptionError) else f"{type(error).__name__}: {error}"
             raise ReplayError(f"{self.path}: its {part} cannot be used: {why}.{self._origin}") from error
+
+
+def skim(recording: Recording[AnyWorld], tick: int) -> AnyWorld:
+    """`world_at` for a reader that changes nothing. Advancing one tick skips the checksum, the main cost."""
+    return recording._skim(tick)  # noqa: SLF001
