@@ -163,20 +163,35 @@ class Events(Sequence[Event]):
     def _unpack(self, status: EventStatus, batch: EventBatch) -> Iterator[Event]:
         count = len(batch.ids)
         entities = map(self._state.handle_classes[batch.table.name], batch.ids.tolist(), batch.rows.tolist())
-        targets = self._column(batch.targets, count)
-        data = {key: self._column(values, count) for key, values in (batch.data or {}).items()}
+        targets = decode_event_column(self._state, batch.targets, count)
+        data = {
+            key: decode_event_column(self._state, values, count) for key, values in (batch.data or {}).items()
+        }
         runs = [None] * count if batch.runs is None else list(map(int, batch.runs.tolist()))
         for i, entity in enumerate(entities):
             details = {key: column[i] for key, column in data.items()}
             yield Event(batch.type, batch.tick, entity, batch.name, targets[i], details, runs[i], status)
 
     def _column(self, values: Any, count: int) -> list[Any]:
-        if not isinstance(values, Values):
-            return [values] * count
-        decoded = decode_each(self._state, values)
-        if values.type != ENTITY:
-            return decoded
-        ids = values.cells[0].tolist()
-        return [
-            item if id_ <= BOXED else self._state.handle(id_) for item, id_ in zip(decoded, ids, strict=True)
-        ]
+        return decode_event_column(self._state, values, count)
+
+
+def decode_event_column(state: State, values: Any, count: int) -> list[Any]:
+    """A batch's `targets`, or a value of its `data`, for each of its `count` events."""
+    if not isinstance(values, Values):
+        return [values] * count
+    decoded = decode_each(state, values)
+    if values.type != ENTITY:
+        return decoded
+    ids = values.cells[0].tolist()
+    return [item if id_ <= BOXED else state.handle(id_) for item, id_ in zip(decoded, ids, strict=True)]
+
+
+def batches_of(events: Events) -> list[EventBatch]:
+    """The batches whose events `events` lists. No `Event` is made."""
+    return events._batches
+
+
+def marked_batches_of(events: Events) -> tuple[State, list[Marked]]:
+    """Its world's state, and every batch with its status, withdrawn ones included."""
+    return events._state, events._marked

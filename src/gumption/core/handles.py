@@ -99,15 +99,15 @@ def _as_declared(name: str) -> str:
     return unicodedata.normalize("NFKC", name) if isinstance(name, str) else name
 
 
-def bind_fields(handle_class: type[Handle]) -> None:
+def bind_fields(cls: type[Handle]) -> None:
     """Give a kind's handles the fields of its table's present layout."""
-    state, table = handle_class._state, handle_class._table
-    for name in vars(handle_class).get("_properties", ()):
-        delattr(handle_class, name)
+    state, table = cls._state, cls._table
+    for name in vars(cls).get("_properties", ()):
+        delattr(cls, name)
     fields = {name: cells for name, cells in table.layout.fields.items() if name.isidentifier()}
-    handle_class._properties = {name: _field_property(state, table, cells) for name, cells in fields.items()}
-    for name, accessor in handle_class._properties.items():
-        setattr(handle_class, name, accessor)
+    cls._properties = {name: _field_property(state, table, cells) for name, cells in fields.items()}
+    for name, accessor in cls._properties.items():
+        setattr(cls, name, accessor)
 
 
 def _field_property(state: State, table: Table, cells: Cells) -> property:
@@ -115,35 +115,35 @@ def _field_property(state: State, table: Table, cells: Cells) -> property:
     what = f"{table.name}.{name}"
     exact: Any = {"int": int, "bool": bool}.get(type_.name, float)
 
-    def read(handle: Handle) -> Any:
-        return decode(state, type_, table.data[cells.columns, handle._live_row()].tolist())
+    def read(self: Handle) -> Any:
+        return decode(state, type_, table.data[cells.columns, self._live_row()].tolist())
 
-    def write(handle: Handle, value: Any) -> None:
-        row = handle._live_row()
+    def write(self: Handle, value: Any) -> None:
+        row = self._live_row()
         for offset, cell in enumerate(encode(state, type_, value, what)):
             table.cells[column + offset, row] = cell
 
     # Per-agent actions spend most of their time here, so the common types take no further Python call.
-    def read_float(handle: Handle) -> Any:
-        columns, row = table.columns, handle._row
-        return columns[column][row if columns[ID][row] == handle._id else handle._live_row()]
+    def read_float(self: Handle) -> Any:
+        columns, row = table.columns, self._row
+        return columns[column][row if columns[ID][row] == self._id else self._live_row()]
 
-    def read_whole(handle: Handle) -> Any:
-        columns, row = table.columns, handle._row
-        return exact(columns[column][row if columns[ID][row] == handle._id else handle._live_row()])
+    def read_whole(self: Handle) -> Any:
+        columns, row = table.columns, self._row
+        return exact(columns[column][row if columns[ID][row] == self._id else self._live_row()])
 
-    def write_scalar(handle: Handle, value: Any) -> None:
-        columns, row = table.columns, handle._row
-        if type(value) is exact and -LARGEST_INT <= value <= LARGEST_INT and columns[ID][row] == handle._id:
+    def write_scalar(self: Handle, value: Any) -> None:
+        columns, row = table.columns, self._row
+        if type(value) is exact and -LARGEST_INT <= value <= LARGEST_INT and columns[ID][row] == self._id:
             columns[column][row] = value
         else:
-            write(handle, value)
+            write(self, value)
 
-    def read_object(handle: Handle) -> Any:
-        return table.objects[name][handle._live_row()]
+    def read_object(self: Handle) -> Any:
+        return table.objects[name][self._live_row()]
 
-    def write_object(handle: Handle, value: Any) -> None:
-        table.objects[name][handle._live_row()] = value
+    def write_object(self: Handle, value: Any) -> None:
+        table.objects[name][self._live_row()] = value
 
     special = {
         "float": (read_float, write_scalar),
@@ -153,13 +153,13 @@ def _field_property(state: State, table: Table, cells: Cells) -> property:
     }
     reader, writer = special.get(type_.name, (read, write))
 
-    def write_and_tell(handle: Handle, value: Any) -> None:
-        writer(handle, value)
-        table.wake(handle._row)
-        table.note_write(name, handle._row)
+    def write_and_notify(self: Handle, value: Any) -> None:
+        writer(self, value)
+        table.wake(self._row)
+        table.note_write(name, self._row)
 
     watched = table.layout.wake is not None or name in table.layout.counters or table.on_write is not None
-    return property(reader, write_and_tell if watched else writer)
+    return property(reader, write_and_notify if watched else writer)
 
 
 One = TypeVar("One", bound=Handle)
@@ -194,7 +194,10 @@ class Handles(Generic[One]):
         return self
 
     def __contains__(self, entity: object) -> bool:
-        return isinstance(entity, Handle) and entity._state is self._state and entity._id in self._ids
+        if not isinstance(entity, Handle):
+            return False
+        address = address_of(entity)
+        return address.state is self._state and address.id in self._ids
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Handles):
@@ -328,6 +331,11 @@ def live_row(handle: Handle) -> int:
     return handle._live_row()
 
 
+def field_names(handle: Handle) -> list[str]:
+    """The fields of its kind, in the order of the layout."""
+    return [name for name in address_of(handle).table.layout.fields if name.isidentifier()]
+
+
 def members_of(group: Handles[Any]) -> tuple[State, Floats]:
     """Its world's state and its ids, whether or not the members exist."""
     return group._state, group._ids
@@ -336,3 +344,17 @@ def members_of(group: Handles[Any]) -> tuple[State, Floats]:
 def live_parts(group: Handles[Any]) -> list[Part]:
     """Raises `StaleEntityError` if a member is gone."""
     return group._live_parts()
+
+
+def field_parts(group: Handles[Any], name: str) -> list[tuple[Part, Cells]]:
+    """The members of each kind, with where that kind keeps the field. Raises as reading the field does."""
+    return group._field(name)
+
+
+def all_alive(group: Handles[Any]) -> bool:
+    """The same as `group.alive.all()`, and quicker for a group that has been used before."""
+    try:
+        live_parts(group)
+    except StaleEntityError:
+        return False
+    return True
