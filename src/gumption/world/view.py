@@ -1,0 +1,118 @@
+"""How tools reach the inside of a world: `view_of` to read it, and `control_of` to change it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from typing import Protocol, TypeVar
+
+from gumption.core.state import Settings
+from gumption.core.table import Table
+from gumption.engine.definitions.catalog import Catalog
+from gumption.engine.definitions.kind import Kind
+from gumption.engine.simulation import Simulation
+from gumption.native.arrays import Floats
+from gumption.navigation.base import Map
+from gumption.timeline.history import HistoryTick
+from gumption.world.entity import Entity, Group
+from gumption.world.stepping import StepCalls
+
+Answer = TypeVar("Answer")
+# Given how many ticks a `step` asks for, it yields those that may run, and may wait before each.
+StepGate = Callable[[int], AbstractContextManager[Iterable[int]]]
+
+
+class HistoryView(Protocol):
+    @property
+    def length(self) -> int: ...
+
+    @property
+    def ticks(self) -> range: ...
+
+    def frame(self, tick: int) -> HistoryTick: ...
+
+
+class WorldView:
+    """Reads a world as it is at each call. What it gives is not copied, and must not be written to."""
+
+    def __init__(self, simulation: Simulation, history: HistoryView) -> None:
+        self._simulation, self._state, self._history = simulation, simulation.state, history
+
+    @property
+    def settings(self) -> Settings:
+        return self._state.settings
+
+    @property
+    def catalog(self) -> Catalog:
+        return self._simulation.definitions.catalog
+
+    @property
+    def kinds(self) -> Mapping[str, Kind]:
+        """In order of name, which is the order of thinking."""
+        return self._simulation.definitions.kinds
+
+    def kind(self, name: str) -> Kind:
+        """Raises `UsageError`, with a suggestion, if there is none."""
+        return self._simulation.definitions.kind(name)
+
+    @property
+    def tables(self) -> Mapping[str, Table]:
+        return self._state.tables
+
+    @property
+    def map(self) -> Map | None:
+        return self._simulation.world_map.map
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        """Which of the world's axes are the map's."""
+        return tuple(self._simulation.world_map.axes)
+
+    @property
+    def history(self) -> HistoryView:
+        return self._history
+
+    @property
+    def busy(self) -> bool:
+        """Whether a tick or a query is under way."""
+        return self._simulation.busy
+
+    def entity(self, entity_id: float) -> Entity | None:
+        """None if it is gone."""
+        found: Entity | None = self._state.entity(float(entity_id))
+        return found
+
+    def group(self, ids: Floats) -> Group:
+        group: Group = self._state.group(ids)
+        return group
+
+    def query(self, question: Callable[[], Answer]) -> Answer:
+        """Call a function that runs programs, with other entities' fields as they are now."""
+        answer: Answer = self._simulation.query(question)
+        return answer
+
+
+class WorldControl:
+    """For the few callers that change a world in ways that its public methods do not."""
+
+    def __init__(self, world: StepCalls) -> None:
+        self._world = world
+        self.simulation, self.history = world._simulation, world._history
+        self.state = self.simulation.state
+
+    @property
+    def gate(self) -> StepGate | None:
+        return self._world._gate
+
+    @gate.setter
+    def gate(self, gate: StepGate | None) -> None:
+        self._world._gate = gate
+
+
+def control_of(world: StepCalls) -> WorldControl:
+    return WorldControl(world)
+
+
+def view_of(world: StepCalls) -> WorldView:
+    control = control_of(world)
+    return WorldView(control.simulation, control.history)
