@@ -1,16 +1,20 @@
-"""Makes the node and function references from the engine's declarations: `python docs/reference.py`."""
+"""Writes the two references and the builders' stub from the declarations: `python docs/reference.py`."""
 
 import json
 import re
+import textwrap
 from pathlib import Path
 
+from gumption import build
 from gumption.brains.chart import definition as charts
 from gumption.brains.spec import COMMON_KEYS
 from gumption.brains.vocabulary import FUNCTIONS, NODE_TYPES
+from gumption.build._derived import derive
 from gumption.documents import schemas as shapes
 from gumption.engine.definitions.reading import SCENARIO, KindSchema
 
 NOTICE = "<!-- Made by `python docs/reference.py`. Edit the declarations, not this page. -->"
+STUB = Path(__file__).parents[1] / "src/gumption/build/__init__.pyi"
 
 # Families by the module that declares a node or function. The longest matching prefix counts.
 NODE_FAMILIES = {
@@ -51,13 +55,13 @@ WORDS = {
     "Fields": "[field declarations](definitions.md#fields)",
     "AnyNode": "node",
     "AnyCurve": "[curve](utility.md#curves)",
-    "TaskShape": "[subtree](trees.md#subtrees)",
+    "TaskSchema": "[subtree](trees.md#subtrees)",
     "SubtreeName": "name or path",
-    "MapShape": "[map](movement.md#with-a-map)",
+    "MapSchema": "[map](movement.md#with-a-map)",
     "Count": "expression or `forever`",
     "Ending": "`success`, `failure` or condition",
-    "TargetsShape": "expression",
-    "OfferShape": "name",
+    "TargetsSchema": "expression",
+    "OfferSchema": "name",
     "AnyOffer": "name",
     "_Avoid": "true, false",
     "_Cases": "mapping of expressions to nodes, or list of `{is, run}`",
@@ -195,6 +199,44 @@ def pages():
     return {"node-reference.md": "\n".join(_nodes()), "function-reference.md": "\n".join(_functions())}
 
 
+def _wrapped(opening, items, closing):
+    """Fills lines with whole items, which is far shorter than the formatter's one item to a line."""
+    joined = ", ".join(item.replace(" ", "\0") for item in items)
+    text = opening.replace(" ", "\0") + joined + closing.replace(" ", "\0")
+    return textwrap.fill(text, 120, subsequent_indent="    ", break_long_words=False).replace("\0", " ")
+
+
+def _stub_entry(builder):
+    header = _wrapped(f"def {builder.name}(", builder.parameters, f") -> {builder.result.__name__}:")
+    about = textwrap.fill(f'"""{builder.about}"""', 120, initial_indent="    ", subsequent_indent="    ")
+    return f"{header}\n{about}"
+
+
+def stub():
+    """The text of the builders' stub."""
+    functions = [name for name in build.__all__ if name.islower() and name != "types"]
+    handwritten = [name for name in functions if getattr(build, name).__module__ != build.__name__]
+    builders = [derive(name) for name in functions if name not in handwritten]
+    signatures = " ".join(word for one in builders for word in (*one.parameters, one.result.__name__))
+    used = set(re.findall(r"\w+", signatures)) & vars(build.types).keys()
+    types = sorted(used - {"Any", "Mapping", "Node", "Sequence"})
+    lines = [
+        "# Made by `python docs/reference.py`. Edit the declarations, not this file.",
+        "# ruff: noqa: E501, I001",
+        "# fmt: off",
+        "from collections.abc import Mapping, Sequence",
+        "from typing import Any, Literal, Unpack",
+        "from gumption.brains.tree.custom_node import CustomNode",
+        "from gumption.build import types as types",
+        _wrapped("from gumption.build._handwritten import (", [f"{n} as {n}" for n in handwritten], ")"),
+        _wrapped("from gumption.build.types import (", ["Kind as Kind", "Node as Node", *types], ")"),
+        "from gumption.core.registry import Action\n",
+        *map(_stub_entry, builders),
+    ]
+    return "\n".join(lines) + "\n"
+
+
 if __name__ == "__main__":
+    STUB.write_text(stub(), "utf-8", newline="\n")
     for name, text in pages().items():
         Path(__file__).with_name(name).write_text(text, "utf-8", newline="\n")

@@ -2,187 +2,29 @@
 
 Each is named as its key in a file, and gives the mapping that the file would hold. An option that is None is
 left out. Python's own keywords end in an underscore, as in `b.if_` and `with_=`.
+
+Type checkers read `__init__.pyi` instead of this file. `python docs/reference.py` writes it.
 """
 
-from gumption.build import types
-from gumption.build._charts import chart, region, state, transition
-from gumption.build._kinds import (
-    avoid,
-    body,
-    field,
-    hearing,
-    influence,
-    kind,
-    memory,
-    scenario,
-    senses,
-    share,
-    sight,
-    spawn,
-    task,
-)
-from gumption.build._leaves import (
-    add,
-    check,
-    do,
-    emit,
-    node,
-    noise,
-    raise_,
-    set,
-    signal,
-    text,
-    use,
-    wait,
-    written,
-)
-from gumption.build._movement import (
-    arrive,
-    attack,
-    chase,
-    evade,
-    face,
-    find_position,
-    flee,
-    flock,
-    formation,
-    move_to,
-    orbit,
-    patrol,
-    pursue,
-    seek,
-    wander,
-)
-from gumption.build._planners import fill_slot, goal, goap, goap_action, htn, need, pause, slot
-from gumption.build._scoring import (
-    action,
-    action_set,
-    average,
-    consideration,
-    curve,
-    fetcher,
-    hard_leak,
-    inverse,
-    mirror,
-    offer,
-    soft_leak,
-    utility,
-)
-from gumption.build._trees import (
-    cooldown,
-    delay,
-    for_each,
-    force,
-    guard,
-    if_,
-    invert,
-    once,
-    parallel,
-    pipeline,
-    rate_limit,
-    recover,
-    repeat,
-    retry,
-    round_robin,
-    select,
-    sequence,
-    switch,
-    throttle,
-    timeout,
-    try_,
-    until,
-)
+from gumption.build import _derived, _handwritten, types
 from gumption.build.types import Kind, Node
 
-__all__ = [
-    "Kind",
-    "Node",
-    "action",
-    "action_set",
-    "add",
-    "arrive",
-    "attack",
-    "average",
-    "avoid",
-    "body",
-    "chart",
-    "chase",
-    "check",
-    "consideration",
-    "cooldown",
-    "curve",
-    "delay",
-    "do",
-    "emit",
-    "evade",
-    "face",
-    "fetcher",
-    "field",
-    "fill_slot",
-    "find_position",
-    "flee",
-    "flock",
-    "for_each",
-    "force",
-    "formation",
-    "goal",
-    "goap",
-    "goap_action",
-    "guard",
-    "hard_leak",
-    "hearing",
-    "htn",
-    "if_",
-    "influence",
-    "inverse",
-    "invert",
-    "kind",
-    "memory",
-    "mirror",
-    "move_to",
-    "need",
-    "node",
-    "noise",
-    "offer",
-    "once",
-    "orbit",
-    "parallel",
-    "patrol",
-    "pause",
-    "pipeline",
-    "pursue",
-    "raise_",
-    "rate_limit",
-    "recover",
-    "region",
-    "repeat",
-    "retry",
-    "round_robin",
-    "scenario",
-    "seek",
-    "select",
-    "senses",
-    "sequence",
-    "set",
-    "share",
-    "sight",
-    "signal",
-    "slot",
-    "soft_leak",
-    "spawn",
-    "state",
-    "switch",
-    "task",
-    "text",
-    "throttle",
-    "timeout",
-    "transition",
-    "try_",
-    "types",
-    "until",
-    "use",
-    "utility",
-    "wait",
-    "wander",
-    "written",
-]
+_HANDWRITTEN = {
+    name: value
+    for name, value in vars(_handwritten).items()
+    if getattr(value, "__module__", None) == _handwritten.__name__ and not name.startswith("_")
+}
+globals().update(_HANDWRITTEN)
+__all__ = ["Kind", "Node", "types"]
+__all__ += sorted({*_HANDWRITTEN, *_derived.DECLARATIONS})
+
+
+def __getattr__(name: str) -> object:
+    """Derive a builder on first use, so that importing compiles none."""
+    if name not in _derived.DECLARATIONS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return globals().setdefault(name, _derived.derive(name).function())
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,10 +1,10 @@
-"""Finds the call to a builder in the game's source, so that a mistake can point at the very argument."""
+"""Finds the call to a builder in the game's source, so that an error can point at the wrong argument."""
 
 from __future__ import annotations
 
 import ast
+import inspect
 import linecache
-import sys
 import warnings
 from functools import lru_cache
 from itertools import islice
@@ -13,9 +13,13 @@ from gumption.core.errors import Location, Source
 from gumption.documents.built import Spot
 
 
-def calling_spot(*positional: str) -> Spot:
-    """`positional` has the keys that the call's first arguments stand for. Without source, only the line."""
-    frame = sys._getframe(1)
+def call_site(*positional: str) -> Spot:
+    """Locate the call and its arguments, or only its line if there is no source text.
+
+    `positional` has the key of each positional argument.
+    """
+    frame = inspect.currentframe()
+    assert frame is not None
     while frame.f_back is not None and frame.f_globals.get("__package__") == __package__:
         frame = frame.f_back
     name = frame.f_code.co_filename
@@ -35,7 +39,7 @@ def calling_spot(*positional: str) -> Spot:
 
 @lru_cache(maxsize=16)
 def _parsed(name: str, text: str) -> tuple[Source, dict[tuple[int | None, int | None], ast.Call]]:
-    """Calls go by where they end, which no two share."""
+    """Index a file's calls by their end position, which is unique."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
