@@ -37,7 +37,7 @@ FUNCTION_FAMILIES = {
     "Numbers, vectors, lists and chance": ("expressions.md#types", ["expressions"]),
     "Neighbours": ("expressions.md#functions", ["senses.neighbourhood"]),
     "Memory": ("senses.md#memory", ["senses.recall"]),
-    "The map": ("movement.md#with-a-map", ["movement"]),
+    "The map": ("movement.md#with-a-map", ["senses.world_map"]),
     "Influence": ("spatial-reasoning.md#influence-maps", ["senses.influence"]),
     "States and signals": ("statecharts.md#signals", ["brains"]),
 }
