@@ -37,7 +37,7 @@ PARTS = {
     "action": utility.OfferSchema.action.keys,
     "offer": utility.OfferSchema.of_set.keys,
     "consideration": utility.ConsiderationSchema.record.keys,
-    "fetcher": utility.TargetsShape.fetcher.keys,
+    "fetcher": utility.TargetsSchema.fetcher.keys,
     "goap_action": AnyOffer.to_planners.keys,
     "goal": GOAP["goals"].shape.item.keys,
     "need": GOAP["needs"].shape.item.keys,
