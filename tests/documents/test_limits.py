@@ -161,7 +161,7 @@ def test_an_array_is_measured_before_it_becomes_costs(tmp_path):
 )
 def test_reading_stops_at_the_limit_on_values(tmp_path, monkeypatch, name, text):
     for reader in Reader, _XmlReader:
-        monkeypatch.setattr(reader, "most_values", 1000)  # Reaching the real one takes seconds.
+        monkeypatch.setattr(reader, "max_values", 1000)  # Reaching the real one takes seconds.
     (tmp_path / name).write_text(text.replace("*", "0,\n" * 120_000).replace("#", "<a/>" * 60_000))
     assert "more than 1,000 values" in refusal_in_little_memory(tmp_path / name)
 
@@ -199,7 +199,7 @@ def test_includes_of_trees_have_a_depth(tmp_path):
 
 
 def test_a_mistake_in_a_map_with_more_tiles_than_values_is_still_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(Reader, "most_values", 10)
+    monkeypatch.setattr(Reader, "max_values", 10)
     (tmp_path / "a.tmj").write_text(tiled(1, 1).replace("zlib", "rar"))
     with pytest.raises(gp.DefinitionError, match=r'at layers\.0\.compression: the compression "rar"'):
         gp.load_map(tmp_path / "a.tmj")
@@ -219,5 +219,5 @@ def test_overlapping_collision_shapes_take_no_more_memory_than_one(tmp_path):
 def test_the_manual_states_the_figures_that_the_messages_give():
     page = (ROOT / "docs" / "limits.md").read_text()
     figures = {figure for _, cause in PAST.values() for figure in re.findall(r"\d[\d,]+", cause)}
-    figures |= {f"{reader.most_values:,}" for reader in (Reader, _XmlReader)}
+    figures |= {f"{reader.max_values:,}" for reader in (Reader, _XmlReader)}
     assert figures <= set(re.findall(r"\d[\d,]*\d", page))

@@ -28,10 +28,18 @@ def test_every_unicode_encoding_and_line_ending_gives_the_same_text(tmp_path, en
     assert read_source(str(path)) == Source(str(path), TEXT, path)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("text", ["{}", "a=1", "é: 1\n", "..#\n.#.\n", "#一\nkind: 守卫\n"])
+def test_short_files_and_maps_need_no_byte_order_mark(tmp_path, encoding, text):
+    (tmp_path / "a").write_bytes(text.encode(encoding))
+    assert read_source(tmp_path / "a").text == text
+
+
 @pytest.mark.parametrize(
     ("data", "cause", "place"),
     [
         ("hp: 1\r\nname: Zoë\r\n".encode("cp1252"), "legacy encoding", (2, 9)),
+        (b"\xef\xbb\xbfname: Zo\xeb\n", "byte 0xEB", (1, 9)),
         ("hp: 1\nab".encode("utf-16")[:-1], "cut short", (2, 2)),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x10\0\0\0\x10\x08\x06", "binary", (0, 0)),
         (bytes(64), "binary", (0, 0)),

@@ -1,1 +1,1 @@
-"""Readers that turn YAML, JSON, TOML and RON into values that remember where they were written."""
+"""Readers that parse YAML, JSON, TOML, RON and XML into values with source locations."""

@@ -1,4 +1,4 @@
-"""Parts of a definition that Python code built: mappings that remember the line that made them."""
+"""Definitions built in Python: mappings with the source location of the call that made them."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from gumption.core.registry import Role
 
 @dataclass(frozen=True)
 class Spot:
-    """Where a value is written, and those of its keys or items that are written in place."""
+    """The location of a value, and of each of its keys or items that is written as a literal."""
 
     at: Location
     parts: Mapping[str | int, Spot] = field(default_factory=dict)
@@ -24,7 +24,7 @@ class Spot:
 
 @dataclass(frozen=True)
 class Code:
-    """A function, or a node's class, in place of its key. One that is `called` stands for an expression."""
+    """A function or node class given instead of its registry key. With `called`, it becomes a call expression."""
 
     role: Role
     function: Callable[..., Any]
@@ -32,6 +32,6 @@ class Code:
 
 
 class Built(dict[str, Any]):
-    """The mapping that a file would hold."""
+    """A builder's result: the same mapping as in a file, with its location."""
 
     spot: Spot

@@ -1,4 +1,4 @@
-"""A parsed file: plain values that remember where they were written."""
+"""A parsed file: plain values with source locations."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ MAX_DEPTH = 200
 class Doc:
     """`value` is None, a bool, int, float or str, a list of Docs, or a dict from text to Docs.
 
-    `key_at` is where the key stands when this is a mapping's value. `tag` is the name that RON puts
+    `key_at` is the location of the key when this is a mapping's value. `tag` is the name that RON puts
     before a record or variant.
     """
 
@@ -43,7 +43,7 @@ def from_python(value: Any, name: str = "<definition>") -> Doc:
 
 
 def wrap(value: Any, at: Location, depth: int = 0) -> Doc:
-    """Give a structure the position `at`. Docs inside it keep their own, which is what importers want."""
+    """Give a structure the position `at`. Docs inside it keep their own, so imported values point at their source."""
     if isinstance(value, Doc):
         return value
     if depth > MAX_DEPTH:
@@ -71,5 +71,5 @@ def wrap(value: Any, at: Location, depth: int = 0) -> Doc:
 
 
 def _is_vector(value: Any) -> bool:
-    """Another library's, such as pygame's."""
+    """Whether this is another library's vector, such as pygame's."""
     return isinstance(value, Collection) and hasattr(value, "x") and len(value) in (2, 3)

@@ -1,4 +1,4 @@
-"""The one gateway to the files that definitions and maps read: the disk, or copies that were kept."""
+"""All file access for definitions and maps: from the disk, or from copies captured earlier."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class _Access:
     captured: dict[str, bytes] | None = None
     collected: dict[str, bytes] | None = None
     copies: Mapping[str, bytes] | None = None
-    fences: tuple[Path | None, ...] = ()
+    roots: tuple[Path | None, ...] = ()
     extras: Mapping[str, bytes] | None = None
 
 
@@ -34,7 +34,7 @@ _access = ContextVar("files", default=_DISK)
 
 
 @contextmanager
-def _switched(**changes: Any) -> Iterator[None]:
+def _override(**changes: Any) -> Iterator[None]:
     token = _access.set(replace(_access.get(), **changes))
     try:
         yield
@@ -44,37 +44,37 @@ def _switched(**changes: Any) -> Iterator[None]:
 
 @contextmanager
 def capturing() -> Iterator[dict[str, bytes]]:
-    """Collect what is read. An inner capture hides its files from an outer one."""
+    """Collect the contents of the files that are read. An inner capture hides its files from an outer one."""
     captured: dict[str, bytes] = {}
-    with _switched(captured=captured):
+    with _override(captured=captured):
         yield captured
 
 
 def collecting(into: dict[str, bytes]) -> AbstractContextManager[None]:
     """Collect all that is read, even inside a capture."""
-    return _switched(collected=into)
+    return _override(collected=into)
 
 
 def reading_from(copies: Mapping[str, bytes]) -> AbstractContextManager[None]:
     """Read captured contents, and never the disk."""
-    return _switched(copies=copies)
+    return _override(copies=copies)
 
 
 def alongside(extras: Mapping[str, bytes]) -> AbstractContextManager[None]:
     """Read these contents as if they were files beside those on the disk."""
-    return _switched(extras=extras)
+    return _override(extras=extras)
 
 
 def starting_at(folder: Path) -> AbstractContextManager[None]:
     """Take relative paths from a folder, in place of the working directory."""
-    return _switched(base=folder)
+    return _override(base=folder)
 
 
 def confined(folder: str | os.PathLike[str] | None) -> AbstractContextManager[None]:
     """Refuse every file outside a folder, which is also where relative paths start. None refuses them all."""
     access = _access.get()
-    fence = None if folder is None else Path(os.path.realpath(_from_base(Path(folder))))
-    return _switched(base=fence or access.base, fences=(*access.fences, fence))
+    root = None if folder is None else Path(os.path.realpath(_from_base(Path(folder))))
+    return _override(base=root or access.base, roots=(*access.roots, root))
 
 
 def start_folder() -> Path | None:
@@ -88,18 +88,18 @@ def is_file(path: Path) -> bool:
         return _copy_of(path) is not None
     if path.as_posix() in (_access.get().extras or ()):
         return True
-    return os.path.isfile(_on_disk(path))  # Unlike Path's, it never raises for an impossible name.
+    return os.path.isfile(place_of(path))  # Unlike Path's, it never raises for an impossible name.
 
 
 def identity(path: Path) -> Path:
-    """What is equal for all the paths to one file."""
+    """The canonical path, which is the same for every path to one file."""
     if _access.get().copies is not None:
         return Path(posixpath.normpath(path.as_posix()))
     return _real(_from_base(path))
 
 
 def names_beside(path: Path) -> list[str] | None:
-    """What the file's folder holds, or None if there is no telling."""
+    """The names in the file's folder, or None if it cannot be listed."""
     access, folder = _access.get(), _from_base(path.parent)
     if access.copies is not None or not _is_allowed(folder):
         return None
@@ -110,16 +110,16 @@ def names_beside(path: Path) -> list[str] | None:
 
 
 def why_missing(path: Path) -> str:
-    """A hint for a path that a file names, and that leads nowhere."""
+    """A hint for a path, written in a file, that does not exist."""
     if not str(path).isprintable():
         return "In double quotes a backslash starts an escape. Write the path with forward slashes."
     if any(part.endswith(":") for part in path.parts):
         return "It names a Windows drive. Write the path relative to the file that names it."
     for step in (path, *path.parents):
         if (beside := names_beside(step)) is not None:
-            twin = next((name for name in beside if name.casefold() == step.name.casefold()), step.name)
-            if step.name not in beside and twin != step.name:
-                return f'Did you mean "{twin}"? Letter case matters on this system.'
+            match = next((name for name in beside if name.casefold() == step.name.casefold()), step.name)
+            if step.name not in beside and match != step.name:
+                return f'Did you mean "{match}"? Letter case matters on this system.'
             return suggest(step.name, beside, "The folder has")
     return ""
 
@@ -140,11 +140,6 @@ def read_bytes(path: Path, at: Location, limit: int) -> bytes:
     return data
 
 
-def place_of(path: Path) -> Path:
-    """Where a file is on the disk, for a caller that opens it itself. One that is out of bounds is refused."""
-    return _on_disk(path)
-
-
 def _copy_of(path: Path) -> bytes | None:
     copies, key = _access.get().copies or {}, path.as_posix()
     if key in copies:
@@ -159,7 +154,7 @@ def _from_base(path: Path) -> Path:
 
 
 def _as_stored(path: Path) -> Path:
-    """Names that come from macOS keep their accents apart from the letters, which other systems tell apart."""
+    """Find the Unicode form of each name on the disk: macOS writes NFD, and other systems match exactly."""
     found = Path()
     for part in path.parts:
         spellings = (part, unicodedata.normalize("NFD", part), unicodedata.normalize("NFC", part))
@@ -177,23 +172,24 @@ def _real(path: Path) -> Path:
 def _is_allowed(path: Path) -> bool:
     # At a loop of links `realpath` gives up and leaves the rest unresolved, so its answer must be stable.
     return all(
-        fence is not None and (real := _real(path)).is_relative_to(fence) and _real(real) == real
-        for fence in _access.get().fences
+        root is not None and (real := _real(path)).is_relative_to(root) and _real(real) == real
+        for root in _access.get().roots
     )
 
 
-def _on_disk(path: Path) -> Path:
-    fences, full = _access.get().fences, _from_base(path)
+def place_of(path: Path) -> Path:
+    """The path on the disk. A file outside the allowed folders is refused."""
+    roots, full = _access.get().roots, _from_base(path)
     if _is_allowed(full):
-        return _real(full) if fences else full
+        return _real(full) if roots else full
     at = Location(Source(str(path), path=path))
-    if None in fences:
+    if None in roots:
         raise mistake(at, "files cannot be read here", "Give the content in place of its path.")
     raise mistake(at, "this is outside the folder that files may be read from", "Move it into that folder.")
 
 
 def _read_disk(path: Path, at: Location, limit: int) -> bytes:
-    file = _on_disk(path)
+    file = place_of(path)
     try:
         status = file.stat()
         if stat.S_ISDIR(status.st_mode):
@@ -203,7 +199,7 @@ def _read_disk(path: Path, at: Location, limit: int) -> bytes:
         _require_size(status.st_size, at, limit)
         return file.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
-        raise mistake(at, "there is no such file", _near_file(path)) from None
+        raise mistake(at, "there is no such file", _suggest_file(path)) from None
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise mistake(at, f"the file cannot be read: {reason}", "Check its path and permissions.") from None
@@ -215,11 +211,11 @@ def _require_size(size: int, at: Location, limit: int) -> None:
         raise mistake(at, message, "Split it into smaller files.")
 
 
-def _near_file(path: Path) -> str:
+def _suggest_file(path: Path) -> str:
     if (beside := names_beside(path)) is None:
         return f'There is no readable folder "{path.parent}".'
     names = {name.casefold(): name for name in beside}
     if nearest := difflib.get_close_matches(path.name.casefold(), names, n=1, cutoff=0.7):
         return f'Did you mean "{path.parent / names[nearest[0]]}"?'
-    folder = path.parent if _access.get().fences else _from_base(path.parent).absolute()
+    folder = path.parent if _access.get().roots else _from_base(path.parent).absolute()
     return f'The folder "{folder}" has nothing with a similar name.'

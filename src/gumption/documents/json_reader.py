@@ -19,20 +19,11 @@ _CONSTANTS = {"true": True, "false": False, "null": None} | {
 
 
 def parse(source: Source) -> Doc:
-    return _JsonReader(source).document()
+    reader = _JsonReader(source)
+    return reader.only_value(reader.skip, reader.value)
 
 
 class _JsonReader(Reader):
-    def document(self) -> Doc:
-        self.skip()
-        if not self.peek():
-            raise self.empty()
-        doc = self.value(0)
-        self.skip()
-        if self.peek():
-            raise self.unexpected("the end of the file", "A file holds one value. Check the brackets above.")
-        return self.finish(doc)
-
     def skip(self) -> None:
         self.match(_SPACE)
         if self.text.startswith(("//", "/*", "#"), self.offset):
@@ -41,7 +32,7 @@ class _JsonReader(Reader):
 
     def value(self, depth: int) -> Doc:
         start = self.offset
-        self.admit(depth, start)
+        self.count_value(depth, start)
         if self.take("["):
             items = []
             while self.more(start, "]"):
@@ -89,7 +80,7 @@ class _JsonReader(Reader):
             raise self.error(self.at(start, len(self.text)), "the text is not closed on its line", hint)
         at = self.at(start, self.offset)
         try:
-            return Doc(self.whole_characters(json.loads(found[0]), at), at)
+            return Doc(self.join_surrogates(json.loads(found[0]), at), at)
         except json.JSONDecodeError as error:
             cause = "a bad escape" if "escape" in error.msg else "a raw tab or control character"
             hint = r"Write a backslash as \\, a tab as \t and any other character as \u followed by 4 digits."

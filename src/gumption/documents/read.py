@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 from gumption.core.errors import Location, Source, UsageError, mistake, suggest
@@ -26,7 +25,7 @@ def read_document(path: str | os.PathLike[str]) -> Doc:
 
 
 def refuse_added_txt(path: Path) -> None:
-    """Notepad and browsers add it, and Windows then hides it."""
+    """Refuse a name like "a.yaml.txt". Notepad and browsers add the ".txt", and Windows hides it."""
     if path.suffix.lower() == ".txt" and Path(path.stem).suffix.lower() in (*EXTENSIONS, ".xml", ".scxml"):
         at = Location(Source(str(path), path=path))
         raise mistake(at, 'the name ends in ".txt", after its real extension', f'Rename it to "{path.stem}".')
@@ -40,12 +39,18 @@ def parse_document(source: Source, syntax: str) -> Doc:
         source = replace(source, text=text)
     if text.lstrip().startswith("```"):
         at = Location(source, text.count("\n", 0, text.index("`")) + 1, 1, 3)
-        raise mistake(
-            at, "the file starts with a Markdown code fence", "Remove the lines that start with ```."
-        )
+        hint = "Remove the lines that start with ```."
+        raise mistake(at, "the file starts with a Markdown code fence", hint)
+    if syntax == "yaml":
+        from gumption.documents.yaml_reader import parse
+    elif syntax == "json":
+        from gumption.documents.json_reader import parse
+    elif syntax == "toml":
+        from gumption.documents.toml_reader import parse
+    else:
+        from gumption.documents.ron_reader import parse
     try:
-        doc: Doc = import_module(f"gumption.documents.{syntax}_reader").parse(source)
+        return parse(source)
     except RecursionError:
         # The readers stop at MAX_DEPTH, but the caller may have used most of Python's stack already.
         raise mistake(Location(source), "the file nests too deeply to be read", "Flatten it.") from None
-    return doc

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from array import array
 from bisect import bisect_right
+from collections.abc import Callable
 from itertools import chain
 
 from gumption.core.errors import DefinitionError, Location, Problem, Source, mistake
@@ -19,9 +20,9 @@ _WORD = re.compile(r"\w{1,30}")
 
 
 class Reader:
-    """One pass over a source. Mistakes that leave the structure clear gather in `problems`."""
+    """One pass over a source. Errors that do not stop the parse are collected in `problems`."""
 
-    most_values = MAX_VALUES
+    max_values = MAX_VALUES
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -50,17 +51,28 @@ class Reader:
             raise DefinitionError(self.problems)
         return doc
 
+    def only_value(self, skip: Callable[[], None], value: Callable[[int], Doc]) -> Doc:
+        """Read the rest of a file that must hold exactly one value. `skip` passes spaces and comments."""
+        skip()
+        if not self.peek():
+            raise self.empty()
+        doc = value(0)
+        skip()
+        if self.peek():
+            raise self.unexpected("the end of the file", "A file holds one value. Check the brackets above.")
+        return self.finish(doc)
+
     def check_depth(self, depth: int, start: int) -> None:
         if depth > MAX_DEPTH:
             hint = "Flatten it, or look for brackets that are never closed."
             raise self.error(self.at(start), f"the file nests deeper than {MAX_DEPTH} levels", hint)
 
-    def admit(self, depth: int, start: int) -> None:
+    def count_value(self, depth: int, start: int) -> None:
         """Count a value against the limits. Its position takes far more memory than its text does."""
         self.check_depth(depth, start)
         self._values += 1
-        if self._values > self.most_values:
-            message = f"the file has more than {self.most_values:,} values"
+        if self._values > self.max_values:
+            message = f"the file has more than {self.max_values:,} values"
             raise self.error(self.at(start), message, "Split it into smaller files.")
 
     def put(self, mapping: dict[str, Doc], key: str, key_at: Location, item: Doc) -> None:
@@ -79,7 +91,7 @@ class Reader:
             raise self.error(at, "the number is too large", "If it is meant as text, put it in quotes.")
         return value
 
-    def whole_characters(self, value: str, at: Location) -> str:
+    def join_surrogates(self, value: str, at: Location) -> str:
         """Join escaped surrogate pairs. Half a pair could never be printed or saved."""
         try:
             return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16")
@@ -103,7 +115,7 @@ class Reader:
         return found
 
     def unexpected(self, wanted: str, hint: str) -> DefinitionError:
-        """The error for whatever stands at the cursor."""
+        """The error for an unexpected token at the cursor."""
         word = _WORD.match(self.text, self.offset)
         found = word[0] if word else self.peek()
         if not found:

@@ -44,13 +44,7 @@ class _RonReader(Reader):
         self.skip()
         while self.peek() == "#":
             self.header()
-        if not self.peek():
-            raise self.empty()
-        doc = self.value(0)
-        self.skip()
-        if self.peek():
-            raise self.unexpected("the end of the file", "A file holds one value. Check the brackets above.")
-        return self.finish(doc)
+        return self.only_value(self.skip, self.value)
 
     def header(self) -> None:
         """Extensions only change how values meet Rust's types, so they are read and dropped."""
@@ -100,7 +94,7 @@ class _RonReader(Reader):
 
     def value(self, depth: int) -> Doc:
         start = self.offset
-        self.admit(depth, start)
+        self.count_value(depth, start)
         if self.take("["):
             items = []
             while self.more(start, "]"):
@@ -225,7 +219,7 @@ class _RonReader(Reader):
     def unescape(self, start: int, end: int, at: Location) -> bytes:
         data = bytearray()
         for escape in _ESCAPE.finditer(self.text, start, end):
-            data += self.whole_characters(self.text[start : escape.start()], at).encode()
+            data += self.join_surrogates(self.text[start : escape.start()], at).encode()
             start = escape.end()
             code = int(escape["code"].strip("{}"), 16) if escape["code"] else -1
             if escape["byte"]:
@@ -237,4 +231,4 @@ class _RonReader(Reader):
             elif not escape["fold"]:
                 hint = r'Write a backslash as \\, or use a raw string: r"...".'
                 raise self.error(self.at(*escape.span()), f'"{escape[0]}" is not a valid escape', hint)
-        return bytes(data + self.whole_characters(self.text[start:end], at).encode())
+        return bytes(data + self.join_surrogates(self.text[start:end], at).encode())

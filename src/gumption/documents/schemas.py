@@ -1,13 +1,13 @@
-"""What a part of a definition may look like.
+"""Schemas: the values that each part of a definition accepts.
 
-A shape reads a Doc into a checked value, reporting each mistake and going on, so that one pass finds them
+A schema reads a Doc into a checked value, reporting each mistake and going on, so that one pass finds them
 all. It also describes itself as JSON Schema, so that editors and the reference cannot drift from the reader.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +17,7 @@ from gumption.core.errors import DefinitionError, Location, Problem, mistake, su
 from gumption.documents import files
 from gumption.documents.doc import Doc
 
-BAD: Final[Any] = object()  # What a shape gives for a mistake that it has reported.
+BAD: Final[Any] = object()  # What `Schema.read` returns after it has reported a mistake.
 REQUIRED: Final = object()
 
 JsonSchema = dict[str, Any]
@@ -27,7 +27,7 @@ MAX_INCLUDE_DEPTH = 50
 
 @dataclass
 class ReadContext:
-    """One load. `open` reads a file, and it and `translate` turn other tools' formats into our structure."""
+    """The state of one load. `open` reads a file in any format; `translate` imports an already parsed one."""
 
     open: Callable[[Path, ReadContext], Doc]
     translate: Callable[[Doc, ReadContext], Doc]
@@ -45,6 +45,12 @@ class ReadContext:
     def warn(self, at: Location, message: str, hint: str = "", code: str = "") -> None:
         self.warnings.append(Problem(at, message, hint, code))
 
+    def warn_of_unknown_keys(self, doc: Doc, known: Collection[str], lacks: str) -> None:
+        """For a format whose own tool ignores them. `lacks` starts the message, as in "a goal has no key"."""
+        for key, item in doc.value.items():
+            if key not in known:
+                self.warn(key_place(item), f'{lacks} "{key}"; it is ignored', suggest(key, known))
+
     def expected(self, doc: Doc, what: str, hint: str = "") -> Any:
         return self.report(doc.at, f"expected {what}, not {describe(doc)}", hint)
 
@@ -59,14 +65,9 @@ class ReadContext:
         if at is not None:
             if not files.is_file(path):
                 raise mistake(at, f'there is no file "{path}"', files.why_missing(path))
-            if (resolved := files.identity(path)) in self._including:
-                cycle = [*self._including[self._including.index(resolved) :], resolved]
-                route = " -> ".join(file.name for file in cycle)
-                raise mistake(at, f"these files include each other: {route}", "Remove one of the links.")
+            check_include(path, at, self._including)
             if len(self.files) >= _MAX_FILES:
                 raise mistake(at, f"one definition may include files at most {_MAX_FILES:,} times")
-            if len(self._including) > MAX_INCLUDE_DEPTH:
-                raise mistake(at, f"includes nest deeper than {MAX_INCLUDE_DEPTH} files")
         doc = self.open(path, self)
         self.files.append(path)
         self._including.append(files.identity(path))
@@ -85,9 +86,17 @@ class ReadContext:
             self.problems += error.problems
             return BAD
         except RecursionError:  # Each file is within the limit on nesting, but together they need not be.
-            return self.report(
-                name.at, "with the files that it includes, this nests too deeply", "Flatten it."
-            )
+            hint = "Flatten it."
+            return self.report(name.at, "with the files that it includes, this nests too deeply", hint)
+
+
+def check_include(path: Path, at: Location, stack: list[Path]) -> None:
+    """Refuse a cycle of includes, or too deep a nesting. `stack` holds the identities of the open files."""
+    if (resolved := files.identity(path)) in stack:
+        route = " -> ".join(file.name for file in [*stack[stack.index(resolved) :], resolved])
+        raise mistake(at, f"these files include each other: {route}", "Remove one of the links.")
+    if len(stack) > MAX_INCLUDE_DEPTH:
+        raise mistake(at, f"includes nest deeper than {MAX_INCLUDE_DEPTH} files")
 
 
 def describe(doc: Doc) -> str:
@@ -103,7 +112,7 @@ def key_place(doc: Doc) -> Location:
 
 
 class Schema:
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         raise NotImplementedError
 
     def schema(self) -> JsonSchema:
@@ -111,9 +120,9 @@ class Schema:
 
 
 class Anything(Schema):
-    """Gives the Doc itself, for a reader that needs to know more first."""
+    """Accepts any value and returns its Doc, for the caller to check later."""
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         return doc
 
     def schema(self) -> JsonSchema:
@@ -121,18 +130,18 @@ class Anything(Schema):
 
 
 class Text(Schema):
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         if isinstance(doc.value, str) and doc.value.strip():
             return doc.value
-        return reading.expected(doc, "a name", "Put quotes around it." if isinstance(doc.value, int) else "")
+        return context.expected(doc, "a name", "Put quotes around it." if isinstance(doc.value, int) else "")
 
     def schema(self) -> JsonSchema:
         return {"type": "string", "minLength": 1}
 
 
 class Flag(Schema):
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
-        return doc.value if isinstance(doc.value, bool) else reading.expected(doc, "true or false")
+    def read(self, doc: Doc, context: ReadContext) -> Any:
+        return doc.value if isinstance(doc.value, bool) else context.expected(doc, "true or false")
 
     def schema(self) -> JsonSchema:
         return {"type": "boolean"}
@@ -144,18 +153,18 @@ class Number(Schema):
     most: float = math.inf
     whole: bool = False
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         value, what = doc.value, "a whole number" if self.whole else "a number"
         if type(value) is not int and (self.whole or type(value) is not float):
-            return reading.expected(doc, what)
+            return context.expected(doc, what)
         if not abs(value) < 1e300:
-            return reading.expected(doc, "a finite number")
+            return context.expected(doc, "a finite number")
         if self.least <= value <= self.most:
             return value if self.whole else float(value)
         limits = (
             f"of {self.least:g} or more" if self.most == math.inf else f"from {self.least:g} to {self.most:,}"
         )
-        return reading.expected(doc, f"{what} {limits}")
+        return context.expected(doc, f"{what} {limits}")
 
     def schema(self) -> JsonSchema:
         limits = {"minimum": self.least, "maximum": self.most}
@@ -168,10 +177,10 @@ class Choice(Schema):
     def __init__(self, *names: str) -> None:
         self.names = names
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         if isinstance(doc.value, str) and doc.value in self.names:
             return doc.value
-        return reading.report(doc.at, f"{describe(doc)} is not a choice here", suggest(doc.value, self.names))
+        return context.report(doc.at, f"{describe(doc)} is not a choice here", suggest(doc.value, self.names))
 
     def schema(self) -> JsonSchema:
         return {"enum": list(self.names)}
@@ -179,12 +188,12 @@ class Choice(Schema):
 
 @dataclass(frozen=True)
 class Placed(Schema):
-    """Gives a Doc that holds the checked value, for a later error to point at."""
+    """Returns the checked value in a Doc, so that a later error can give its location."""
 
     shape: Schema
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
-        value = self.shape.read(doc, reading)
+    def read(self, doc: Doc, context: ReadContext) -> Any:
+        value = self.shape.read(doc, context)
         return BAD if value is BAD else Doc(value, doc.at, doc.key_at)
 
     def schema(self) -> JsonSchema:
@@ -193,16 +202,16 @@ class Placed(Schema):
 
 @dataclass(frozen=True)
 class ListOf(Schema):
-    """With `or_one`, a lone item stands for a list of one."""
+    """With `or_one`, a single item is read as a list of one."""
 
     item: Schema
     or_one: bool = False
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         if not isinstance(doc.value, list) and not self.or_one:
-            return reading.expected(doc, "a list", "Start each item with a dash, or put them in [ ].")
+            return context.expected(doc, "a list", "Start each item with a dash, or put them in [ ].")
         items = (
-            self.item.read(item, reading) for item in (doc.value if isinstance(doc.value, list) else [doc])
+            self.item.read(item, context) for item in (doc.value if isinstance(doc.value, list) else [doc])
         )
         return tuple(item for item in items if item is not BAD)
 
@@ -217,10 +226,10 @@ class MapOf(Schema):
 
     item: Schema
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         if not isinstance(doc.value, dict):
-            return reading.expected(doc, "a mapping")
-        items = {key: self.item.read(item, reading) for key, item in doc.value.items()}
+            return context.expected(doc, "a mapping")
+        items = {key: self.item.read(item, context) for key, item in doc.value.items()}
         return {key: item for key, item in items.items() if item is not BAD}
 
     def schema(self) -> JsonSchema:
@@ -279,27 +288,26 @@ class RecordOf(Schema):
     what: str
     keys: Mapping[str, Key]
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         given = {} if doc.value is None else doc.value
         if not isinstance(given, dict):
-            return reading.expected(
-                doc, f"a mapping for {self.what}", f"Its keys are: {', '.join(self.keys)}."
-            )
+            hint = f"Its keys are: {', '.join(self.keys)}."
+            return context.expected(doc, f"a mapping for {self.what}", hint)
         unknown = [key for key in given if key not in self.keys]
         for key in unknown:
-            reading.report(key_place(given[key]), f'{self.what} has no key "{key}"', suggest(key, self.keys))
+            context.report(key_place(given[key]), f'{self.what} has no key "{key}"', suggest(key, self.keys))
         values = {}
         for name, key in self.keys.items():
             if name in given and (
                 given[name].value is not None or key.default is not None or _takes_none(key)
             ):
-                value = key.shape.read(given[name], reading)
+                value = key.shape.read(given[name], context)
             elif key.default is not REQUIRED:
                 value = key.default
             elif any(f'"{name}"' in suggest(typo, [name]) for typo in unknown):
                 value = BAD
             else:
-                value = reading.report(doc.at, f'{self.what} needs "{name}"', key.about)
+                value = context.report(doc.at, f'{self.what} needs "{name}"', key.about)
             values[name] = key.default if value is BAD else value
         return BAD if any(value is REQUIRED for value in values.values()) else Record(doc, values)
 
@@ -325,20 +333,20 @@ class Filed(Schema):
     def __init__(self, shape: Schema) -> None:
         self.shape = shape
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         if isinstance(doc.value, str):
-            return reading.read_file(doc, self.shape.read)
-        return self.shape.read(reading.translate(doc, reading), reading)
+            return context.read_file(doc, self.shape.read)
+        return self.shape.read(context.translate(doc, context), context)
 
     def schema(self) -> JsonSchema:
         return {"anyOf": [Text().schema(), self.shape.schema()]}
 
 
 class _Format(Schema):
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         if type(doc.value) is int and doc.value > 1:
-            return reading.report(doc.at, f"this file has format {doc.value}", "It needs a newer Gumption.")
-        return 1 if type(doc.value) is int and doc.value == 1 else reading.expected(doc, "the format 1")
+            return context.report(doc.at, f"this file has format {doc.value}", "It needs a newer Gumption.")
+        return 1 if type(doc.value) is int and doc.value == 1 else context.expected(doc, "the format 1")
 
     def schema(self) -> JsonSchema:
         return {"const": 1}

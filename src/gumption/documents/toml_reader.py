@@ -1,4 +1,4 @@
-"""TOML. `tomllib` judges the syntax and gives the values, and a locator finds where they stand."""
+"""TOML. `tomllib` checks the syntax and parses the values, and a second scanner finds their positions."""
 
 from __future__ import annotations
 
@@ -44,20 +44,20 @@ def parse(source: Source) -> Doc:
     return _TomlReader(source).document()
 
 
-class _LostError(Exception):
-    """The locator met bad syntax, which `tomllib` will describe."""
+class _SyntaxError(Exception):
+    """The position scanner met bad syntax, which `tomllib` will describe."""
 
 
 @dataclass
-class _Spot:
-    """Where a value stands. A table that is only named on the way to another is not yet `defined`."""
+class _PositionTree:
+    """The positions of a value and its children. The `a` of a header `[a.b]` is not yet `defined`."""
 
     at: Location
     key_at: Location | None = None
     defined: bool = True
     repeated: bool = False
-    entries: dict[str, _Spot] = field(default_factory=dict)
-    items: list[_Spot] = field(default_factory=list)
+    entries: dict[str, _PositionTree] = field(default_factory=dict)
+    items: list[_PositionTree] = field(default_factory=list)
 
 
 class _TomlReader(Reader):
@@ -65,9 +65,9 @@ class _TomlReader(Reader):
         self.match(_SPACE)
         if not self.peek():
             raise self.empty()
-        root = _Spot(self.at(self.offset))
-        # Locating comes first because it enforces the limits and finds every duplicate key.
-        with contextlib.suppress(_LostError):
+        root = _PositionTree(self.at(self.offset))
+        # The scan comes first because it enforces the limits and finds every duplicate key.
+        with contextlib.suppress(_SyntaxError):
             self.statements(root)
         try:
             values = tomllib.loads(self.text)
@@ -75,33 +75,33 @@ class _TomlReader(Reader):
             raise self.explain(str(error)) from None
         return self.finish(self.join(values, root))
 
-    def explain(self, complaint: str) -> DefinitionError:
-        if self.problems and complaint.startswith(_CLASHES):
+    def explain(self, message: str) -> DefinitionError:
+        if self.problems and message.startswith(_CLASHES):
             return DefinitionError(self.problems)
-        place = _PLACE.search(complaint)
+        place = _PLACE.search(message)
         at = self.at(len(self.text.rstrip()))
         if place and place[1]:
             at = Location(self.source, int(place[1]), int(place[2]))
         found = at.text[at.column - 1 : at.column]
         if hint := remedy(found):
             return self.error(at, f"TOML does not allow {named(found)} here", hint)
-        if found.isalpha() and not found.isascii() and complaint.startswith(_IN_A_KEY):
+        if found.isalpha() and not found.isascii() and message.startswith(_IN_A_KEY):
             return self.error(at, f'a bare key of TOML cannot hold "{found}"', "Put the key in quotes.")
-        cause = _PLACE.sub("", complaint)
+        cause = _PLACE.sub("", message)
         hints = (hint for start, hint in _HINTS.items() if cause.startswith(start))
         hint = next(hints, "Check the quotes and brackets here and just before.")
         return self.error(at, f"invalid TOML: {cause[:1].lower()}{cause[1:]}", hint)
 
-    def join(self, value: Any, spot: _Spot) -> Doc:
+    def join(self, value: Any, node: _PositionTree) -> Doc:
         if isinstance(value, dict):
-            value = {key: self.join(item, spot.entries[key]) for key, item in value.items()}
+            value = {key: self.join(item, node.entries[key]) for key, item in value.items()}
         elif isinstance(value, list):
-            value = [self.join(item, inner) for item, inner in zip(value, spot.items, strict=True)]
+            value = [self.join(item, inner) for item, inner in zip(value, node.items, strict=True)]
         elif isinstance(value, datetime.date | datetime.time):
-            value = spot.at.text[spot.at.column - 1 : spot.at.column - 1 + spot.at.length]
-        return Doc(value, spot.at, spot.key_at)
+            value = node.at.text[node.at.column - 1 : node.at.column - 1 + node.at.length]
+        return Doc(value, node.at, node.key_at)
 
-    def statements(self, root: _Spot) -> None:
+    def statements(self, root: _PositionTree) -> None:
         table, depth = root, 0
         while self.peek():
             if self.peek() == "[":
@@ -110,14 +110,16 @@ class _TomlReader(Reader):
                 self.entry(table, depth)
             self.match(_SPACE)
 
-    def header(self, root: _Spot) -> tuple[_Spot, int]:
+    def header(self, root: _PositionTree) -> tuple[_PositionTree, int]:
         start = self.offset
         repeated = self.take("[[") or not self.take("[")
         parent, depth, key, key_at = self.dotted_key(root, 0)
         if not self.take("]]" if repeated else "]"):
-            raise _LostError
-        table = _Spot(self.at(start, self.offset), None if repeated else key_at)
-        first = parent.entries.setdefault(key, _Spot(table.at, key_at, defined=False, repeated=repeated))
+            raise _SyntaxError
+        table = _PositionTree(self.at(start, self.offset), None if repeated else key_at)
+        first = parent.entries.setdefault(
+            key, _PositionTree(table.at, key_at, defined=False, repeated=repeated)
+        )
         if repeated and first.repeated:
             first.items.append(table)
             self.check_depth(depth + 1, start)
@@ -128,55 +130,57 @@ class _TomlReader(Reader):
         first.at, first.key_at, first.defined = table.at, key_at, True
         return first, depth
 
-    def entry(self, table: _Spot, depth: int) -> None:
+    def entry(self, table: _PositionTree, depth: int) -> None:
         parent, depth, key, key_at = self.dotted_key(table, depth, defines=True)
         if not self.take("="):
-            raise _LostError
+            raise _SyntaxError
         self.match(_BLANKS)
-        spot = self.value(depth)
-        spot.key_at = key_at
-        first = parent.entries.setdefault(key, spot)
-        if first is not spot:
+        node = self.value(depth)
+        node.key_at = key_at
+        first = parent.entries.setdefault(key, node)
+        if first is not node:
             self.duplicate(key, key_at, first.key_at or first.at)
 
-    def dotted_key(self, table: _Spot, depth: int, defines: bool = False) -> tuple[_Spot, int, str, Location]:
+    def dotted_key(
+        self, table: _PositionTree, depth: int, defines: bool = False
+    ) -> tuple[_PositionTree, int, str, Location]:
         """Follow a key to the table that holds its last part. Also give that part's depth, text and place."""
         while True:
             depth += 1
             self.match(_BLANKS)
-            self.admit(depth, self.offset)
+            self.count_value(depth, self.offset)
             found = self.match(_KEY)
             if not found:
-                raise _LostError
+                raise _SyntaxError
             key, at = found[0], self.at(*found.span())
             if key[0] in "\"'":
                 try:
                     (key,) = tomllib.loads(f"{key} = 0")
                 except ValueError:
-                    raise _LostError from None
+                    raise _SyntaxError from None
             self.match(_BLANKS)
             if not self.take("."):
                 return table, depth, key, at
-            table = table.entries.setdefault(key, _Spot(at, at, defined=defines))
+            table = table.entries.setdefault(key, _PositionTree(at, at, defined=defines))
             if table.repeated:
                 table, depth = table.items[-1], depth + 1
 
-    def value(self, depth: int) -> _Spot:
+    def value(self, depth: int) -> _PositionTree:
         start = self.offset
-        self.admit(depth, start)
-        spot = _Spot(self.at(start))
+        self.count_value(depth, start)
+        node = _PositionTree(self.at(start))
         if self.take("["):
             while self.more("]"):
-                spot.items.append(self.value(depth + 1))
+                node.items.append(self.value(depth + 1))
         elif self.take("{"):
             while self.more("}"):
-                self.entry(spot, depth)
+                self.entry(node, depth)
         elif not (found := self.match(_SCALAR)):
-            raise _LostError
+            raise _SyntaxError
         elif _INTEGER.fullmatch(digits := found[0].replace("_", "")):
             self.integer(digits, 0, self.at(start, self.offset))
-        spot.at = self.at(start, self.offset)
-        return spot
+        node.at = self.at(start, self.offset)
+        return node
 
     def more(self, closer: str) -> bool:
         self.match(_SPACE)

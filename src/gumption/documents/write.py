@@ -1,4 +1,4 @@
-"""Write plain values as YAML or JSON that is pleasant to edit and reads back the same."""
+"""Write plain values as YAML or JSON that is easy to edit and reads back the same."""
 
 from __future__ import annotations
 

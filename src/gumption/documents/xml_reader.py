@@ -1,4 +1,4 @@
-"""XML as elements that remember where they were written. Nothing is expanded and nothing is fetched."""
+"""XML as elements with source locations. Entities are never expanded or fetched."""
 
 from __future__ import annotations
 
@@ -28,8 +28,8 @@ _MARKUP = re.compile(
     r"""|(?P<tag><[\w:.-]++(?:\s++[\w:.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))*+\s*+/?>)|(?<=>)(?P<text>[^<]+)""",
     re.DOTALL,
 )
-_BARE = re.compile(r"<|&(?!#?\w+;)|(?<=&)&(?!#|(?:lt|gt|amp|quot|apos);)")
-# Noncharacters stand in for bare signs while expat reads. One for one, so that no position moves.
+_UNESCAPED = re.compile(r"<|&(?!#?\w+;)|(?<=&)&(?!#|(?:lt|gt|amp|quot|apos);)")
+# Noncharacters replace an unescaped & or < while expat parses, one for one, so that no position moves.
 _MASKS = {"&": "\ufdd0", "<": "\ufdd1"}
 _ENTITY_HINT = "Write the text itself, or a character's number such as &#160;."
 _SAVE_HINT = 'Save the file as UTF-8, and declare encoding="UTF-8".'
@@ -72,7 +72,7 @@ class Element:
 def read_xml(path: str | os.PathLike[str], repairs: list[Problem] | None = None) -> Element:
     """The root element of a file.
 
-    Given `repairs`, a bare & and a < inside an attribute stand for themselves, and a warning is added to it.
+    Given `repairs`, a bare & and a < inside an attribute are read literally, and a warning is added to the list.
     """
     return parse_xml(_legacy_source(path) or read_source(path), repairs)
 
@@ -80,12 +80,12 @@ def read_xml(path: str | os.PathLike[str], repairs: list[Problem] | None = None)
 def parse_xml(source: Source, repairs: list[Problem] | None = None) -> Element:
     reader = _XmlReader(source)
     if repairs is not None:
-        repairs += reader.mask_bare_signs()
+        repairs += reader.mask_unescaped()
     return reader.document()
 
 
 def _legacy_source(path: str | os.PathLike[str]) -> Source | None:
-    """None leaves the file to `read_source`."""
+    """Decode a file whose declaration names a non-Unicode encoding. None for any other file."""
     name, file = os.fspath(path), Path(path)
     data = files.read_bytes(file, Location(Source(name, path=file)), MAX_BYTES)
     if not (declared := _DECLARATION.match(data)):
@@ -109,7 +109,7 @@ def _legacy_source(path: str | os.PathLike[str]) -> Source | None:
 
 
 class _XmlReader(Reader):
-    most_values = MAX_ELEMENTS
+    max_values = MAX_ELEMENTS
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
@@ -124,12 +124,12 @@ class _XmlReader(Reader):
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self.entity
         parser.AttlistDeclHandler = self.attribute_list
 
-    def mask_bare_signs(self) -> list[Problem]:
+    def mask_unescaped(self) -> list[Problem]:
         bare = [
             sign.start()
             for part in _MARKUP.finditer(self.text)
             if part.lastgroup
-            for sign in _BARE.finditer(self.text, part.start() + (part.lastgroup == "tag"), part.end())
+            for sign in _UNESCAPED.finditer(self.text, part.start() + (part.lastgroup == "tag"), part.end())
         ]
         if not bare or any(mask in self.text for mask in _MASKS.values()):
             return []
@@ -153,7 +153,7 @@ class _XmlReader(Reader):
 
     def start(self, name: str, pairs: list[str]) -> None:
         start = self.offset = self.here()
-        self.admit(len(self.open), start)
+        self.count_value(len(self.open), start)
         self.match(_TAG)
         namespace, _, tag = name.rpartition(_SEPARATOR)
         element = Element(tag, namespace, {}, self.at(start, self.offset))
@@ -161,7 +161,7 @@ class _XmlReader(Reader):
         given = zip(pairs[::2], pairs[1::2], strict=True)
         while written := self.match(_ATTRIBUTE):
             at = self.at(*written.span(2))
-            # After a DOCTYPE that names a file, expat would drop these from a value without a word.
+            # After a DOCTYPE that names a file, expat would drop these from a value silently.
             if entity := _OTHER_ENTITY.search(written[2]):
                 raise self.refused_entity(entity[1], at)
             if written[1].partition(":")[0] != "xmlns":

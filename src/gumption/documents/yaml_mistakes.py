@@ -1,4 +1,4 @@
-"""Plain explanations of the slips that people make in YAML."""
+"""Error messages for common mistakes in YAML."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ import re
 from typing import Any
 
 from gumption.core.errors import Location, Problem
-from gumption.documents.lookalikes import CURLY_QUOTES, INVISIBLE, ODD_SPACES, as_meant, named, remedy
+from gumption.documents.lookalikes import CURLY_QUOTES, INVISIBLE, ODD_SPACES, named, remedy, to_ascii_forms
 from gumption.documents.reader import Reader
 from gumption.documents.yaml_scalars import scalar_type
 
 _LONGEST_EXPRESSION = 1000
-_PIECE = re.compile(r"""(?<!\w)(?:"[^"\n]*"|'[^'\n]*')(?!\w)|[ \t]#|[][(){},\n]""")
+_DELIMITER = re.compile(r"""(?<!\w)(?:"[^"\n]*"|'[^'\n]*')(?!\w)|[ \t]#|[][(){},\n]""")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _NEXT_MARK = re.compile(r"\s*([,\[])")
 _TIGHT_COLON = re.compile(r"[ -]*([^\W\d]\w*):([^\s/\\].*)")
@@ -50,7 +50,7 @@ def split_expression(reader: Reader, start: int, end: int) -> int:
 
 
 def check_lookalikes(reader: Reader, start: int, end: int, in_list: bool) -> None:
-    """Refuse an unquoted scalar in which YAML would take for text what looks like syntax."""
+    """Refuse an unquoted scalar with a character that looks like syntax but that YAML reads as text."""
     text = reader.text[start:end]
     if odd := _ODD_SPACE.search(text):
         message = f"this is the special space U+{ord(odd[0][-1]):04X}, which YAML reads as text"
@@ -62,12 +62,12 @@ def check_lookalikes(reader: Reader, start: int, end: int, in_list: bool) -> Non
 
 
 def lookalike_in(text: str, in_list: bool) -> int | None:
-    """Where an unquoted scalar has what passes for its quotes, a part of a number, or a list's comma."""
+    """The index of a character that looks like a quote, a part of a number or a list's comma, or None."""
     if text.isascii():
         return None
     if _IN_CURLY_QUOTES.fullmatch(text):
         return 0
-    if scalar_type(as_meant(text)) in ("int", "float"):
+    if scalar_type(to_ascii_forms(text)) in ("int", "float"):
         return next(index for index, character in enumerate(text) if not character.isascii())
     return text.index(_WIDE_COMMA) if in_list and _WIDE_COMMA in text else None
 
@@ -77,7 +77,7 @@ def _expression_end(text: str, start: int) -> int | None:
     expected: list[str] = []
     limit = start + _LONGEST_EXPRESSION
     stop = len(text) if len(text) <= limit else None
-    for piece in _PIECE.finditer(text, start, limit):
+    for piece in _DELIMITER.finditer(text, start, limit):
         mark = piece[0]
         if mark in _CLOSERS:
             expected.append(_CLOSERS[mark])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML, events
@@ -34,8 +35,12 @@ def parse(source: Source) -> Doc:
 class _Scanner(Scanner):
     """Allows tabs between words, as YAML 1.2 does, and notices expressions that flow style cuts in two."""
 
+    def __init__(self, document: Reader, loader: YAML) -> None:
+        self.document = document
+        super().__init__(loader)
+
     def scan_to_next_token(self) -> Any:
-        text = self.loader.owner.text
+        text = self.document.text
         while True:
             super().scan_to_next_token()
             index = self.reader.index
@@ -49,15 +54,15 @@ class _Scanner(Scanner):
     def scan_plain(self) -> Any:
         token = super().scan_plain()
         start, end = token.start_mark.index, token.end_mark.index
-        check_lookalikes(self.loader.owner, start, end, in_list=self.flow_context[-1:] == ["["])
+        check_lookalikes(self.document, start, end, in_list=self.flow_context[-1:] == ["["])
         if self.flow_level:
-            end = split_expression(self.loader.owner, start, end)
+            end = split_expression(self.document, start, end)
             # Skipping the rest of the expression lets the file's other mistakes be found too.
             self.reader.forward(max(end - self.reader.index, 0))
         return token
 
     def scan_plain_spaces(self, indent: Any, start_mark: Any) -> Any:
-        if gap := _GAP_WITH_TAB.match(self.loader.owner.text, self.reader.index):
+        if gap := _GAP_WITH_TAB.match(self.document.text, self.reader.index):
             self.reader.forward(len(gap[0]))
             return [gap[0]]
         return super().scan_plain_spaces(indent, start_mark)
@@ -70,15 +75,8 @@ class _Scanner(Scanner):
             raise MarkedYAMLError(problem="escape beyond Unicode", problem_mark=mark) from None
 
 
-class _Loader(YAML):
-    def __init__(self, owner: Reader) -> None:
-        super().__init__(typ="safe", pure=True)
-        self.owner = owner
-        self.Scanner = _Scanner
-
-
 class _Anchor(NamedTuple):
-    """An alias shares `doc`, but whoever walks the result pays for its values, levels and text."""
+    """An anchored value, with the sizes that each alias of it counts against the limits."""
 
     doc: Doc
     written: str | None
@@ -95,8 +93,10 @@ class _YamlReader(Reader):
         self.values = self.aliased = self.deepest = self.characters = 0
 
     def read_events(self) -> Iterator[Any]:
+        loader = YAML(typ="safe", pure=True)
+        loader.Scanner = partial(_Scanner, self)
         try:
-            yield from _Loader(self).parse(self.text)
+            yield from loader.parse(self.text)
         except MarkedYAMLError as error:
             raise DefinitionError([*self.problems, explain(self, error)]) from None
         except ReaderError as error:
@@ -126,7 +126,7 @@ class _YamlReader(Reader):
     def value(self, event: Any, depth: int) -> Doc:
         """Read the value that `event` starts, and leave `offset` at its end."""
         start, end = event.start_mark.index, event.end_mark.index
-        self.admit(depth, start)
+        self.count_value(depth, start)
         if isinstance(event, events.AliasEvent):
             return self.alias(event, depth).doc
         if (event.anchor or event.tag) and (properties := _PROPERTIES.match(self.text, start)):
@@ -213,7 +213,7 @@ class _YamlReader(Reader):
         if written is None:
             hint = "Use a name as the key. If the brackets are part of a text, put it in quotes."
             raise self.error(at, "a list or mapping cannot be a key", hint)
-        return self.whole_characters(written, at), at
+        return self.join_surrogates(written, at), at
 
     def span(self, event: Any) -> Location:
         return self.at(event.start_mark.index, event.end_mark.index)
@@ -264,7 +264,7 @@ class _YamlReader(Reader):
             return float(text.replace(".", "") if text[-1].isalpha() else text)
         if kind == "bool":
             return text.lower() == "true"
-        return None if kind == "null" else self.whole_characters(text, at)
+        return None if kind == "null" else self.join_surrogates(text, at)
 
 
 def _is_blank(event: Any) -> bool:

@@ -1,1 +1,1 @@
-"""Other tools' files, translated into our own structure. From there they take the same path as ours."""
+"""Importers that translate other tools' files into native definitions, which are then read like any other."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from gumption.core.errors import suggest
 from gumption.documents.doc import Doc, wrap
 from gumption.documents.schemas import (
     BAD,
@@ -22,24 +21,21 @@ from gumption.documents.schemas import (
 from gumption.engine.formats.goap_variables import Amount, Variables, empty_kind
 
 
-class _Tolerant(RecordOf):
+class _LenientRecord(RecordOf):
     """goap-ai ignores a key that it does not know, so here that is a warning and no error."""
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         if isinstance(doc.value, dict):
-            for key, item in doc.value.items():
-                if key not in self.keys:
-                    message = f'{self.what} has no key "{key}"; it is ignored'
-                    reading.warn(key_place(item), message, suggest(key, self.keys))
+            context.warn_of_unknown_keys(doc, self.keys, f"{self.what} has no key")
             doc = Doc({key: item for key, item in doc.value.items() if key in self.keys}, doc.at)
-        return super().read(doc, reading)
+        return super().read(doc, context)
 
 
-class _Entries(MapOf):
+class _OptionalMap(MapOf):
     """A key with nothing after it has no entries."""
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
-        return {} if doc.value is None else super().read(doc, reading)
+    def read(self, doc: Doc, context: ReadContext) -> Any:
+        return {} if doc.value is None else super().read(doc, context)
 
 
 _SETTINGS = {
@@ -49,7 +45,7 @@ _SETTINGS = {
     ),
     "solution": Key(Placed(Choice("Fast", "Best")), "Fast or Best."),
 }
-_GOAL = _Tolerant(
+_GOAL = _LenientRecord(
     "a goal",
     {
         "target": Key(Amount(), "The value to reach.", REQUIRED),
@@ -61,38 +57,38 @@ _GOAL = _Tolerant(
         "weight": Key(Amount(0), "The discontentment for each unit that the target is missed by.", REQUIRED),
     },
 )
-_ACTION = _Tolerant(
+_ACTION = _LenientRecord(
     "an action",
     {
         "duration": Key(Amount(0), "How long it takes.", REQUIRED),
-        "deltas": Key(_Entries(Amount()), "What it adds to each variable.", REQUIRED),
+        "deltas": Key(_OptionalMap(Amount()), "What it adds to each variable.", REQUIRED),
     },
 )
-_CONFIGURATION = _Tolerant(
+_CONFIGURATION = _LenientRecord(
     "a goap-ai configuration",
     {
         **_SETTINGS,
-        "plan": Key(_Tolerant("`plan`", _SETTINGS), "Another place for the settings."),
-        "state": Key(_Entries(Amount()), "The variables' values at the start.", REQUIRED),
-        "goals": Key(_Entries(Placed(_GOAL)), "For some variables: a target, kind and weight.", REQUIRED),
-        "actions": Key(_Entries(Placed(_ACTION)), "By name: a duration and deltas.", REQUIRED),
+        "plan": Key(_LenientRecord("`plan`", _SETTINGS), "Another place for the settings."),
+        "state": Key(_OptionalMap(Amount()), "The variables' values at the start.", REQUIRED),
+        "goals": Key(_OptionalMap(Placed(_GOAL)), "For some variables: a target, kind and weight.", REQUIRED),
+        "actions": Key(_OptionalMap(Placed(_ACTION)), "By name: a duration and deltas.", REQUIRED),
         **FILE_KEYS,
     },
 )
 
 
-def translate(doc: Doc, reading: ReadContext) -> Doc:
-    reported = len(reading.problems)
-    record = _CONFIGURATION.read(doc, reading)
-    settings = _settings(doc, reading)
-    if record is BAD or len(reading.problems) > reported:
+def translate(doc: Doc, context: ReadContext) -> Doc:
+    reported = len(context.problems)
+    record = _CONFIGURATION.read(doc, context)
+    settings = _settings(doc, context)
+    if record is BAD or len(context.problems) > reported:
         return empty_kind(doc)
-    variables = Variables(record["state"], reading)
+    variables = Variables(record["state"], context)
     for name, goal in record["goals"].items():
-        variables.note(name, goal.value["target"])
+        variables.add_use(name, goal.value["target"])
     for action in record["actions"].values():
         for name, delta in action.value["deltas"].items():
-            variables.note(name, delta)
+            variables.add_use(name, delta)
     fields = variables.field_names()
     needs = {
         fields[name]: wrap({key: goal.value[key] for key in _GOAL.keys}, goal.at)
@@ -119,16 +115,16 @@ def translate(doc: Doc, reading: ReadContext) -> Doc:
     return variables.kind(doc, "goap-ai", planner)
 
 
-def _settings(doc: Doc, reading: ReadContext) -> dict[str, Doc]:
+def _settings(doc: Doc, context: ReadContext) -> dict[str, Doc]:
     nested = doc.value["plan"].value if "plan" in doc.value else None
     places = [doc.value, nested if isinstance(nested, dict) else {}]
     settings = {}
     for name, key in _SETTINGS.items():
         given = [place[name] for place in places if name in place and place[name].value is not None]
         if not given:
-            reading.report(doc.at, f'a goap-ai configuration needs "{name}"', key.about)
+            context.report(doc.at, f'a goap-ai configuration needs "{name}"', key.about)
             continue
         if given[0].plain() != given[-1].plain():
-            reading.report(given[-1].at, f'"{name}" has another value outside `plan`', "Keep one of them.")
+            context.report(given[-1].at, f'"{name}" has another value outside `plan`', "Keep one of them.")
         settings[name] = given[0]
     return settings

@@ -33,31 +33,31 @@ class _Condition(NamedTuple):
 
 
 class _Value(Schema):
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         if isinstance(doc.value, bool | str):
             return doc
         if isinstance(doc.value, int | float):
-            return Amount().read(doc, reading)
-        return reading.expected(doc, "true, false, a number or text")
+            return Amount().read(doc, context)
+        return context.expected(doc, "true, false, a number or text")
 
 
 class _Conditions(Schema):
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         if not isinstance(doc.value, dict):
             hint = "Write them like {armed: true, ammo: {ge: 1}}."
-            return reading.expected(doc, "a mapping of conditions", hint)
+            return context.expected(doc, "a mapping of conditions", hint)
         conditions = []
         for name, item in doc.value.items():
             tests = item.value if isinstance(item.value, dict) else {"eq": item}
             if not tests:
-                reading.report(item.at, "this condition compares nothing", "Write it like {ge: 1}.")
+                context.report(item.at, "this condition compares nothing", "Write it like {ge: 1}.")
             for operator, written in tests.items():
                 if operator not in _OPERATORS:
                     hint = suggest(operator, _OPERATORS)
-                    reading.report(key_place(written), f'there is no comparison "{operator}"', hint)
+                    context.report(key_place(written), f'there is no comparison "{operator}"', hint)
                 elif operator not in ("eq", "ne") and isinstance(written.value, bool | str):
-                    reading.report(written.at, f"`{operator}` compares numbers, not {describe(written)}")
-                elif (value := _Value().read(written, reading)) is not BAD:
+                    context.report(written.at, f"`{operator}` compares numbers, not {describe(written)}")
+                elif (value := _Value().read(written, context)) is not BAD:
                     conditions.append(_Condition(name, operator, value))
         return conditions
 
@@ -83,20 +83,20 @@ _FILE = RecordOf(
 )
 
 
-def translate(doc: Doc, reading: ReadContext) -> Doc:
-    reported = len(reading.problems)
-    if (record := _FILE.read(doc, reading)) is BAD:
+def translate(doc: Doc, context: ReadContext) -> Doc:
+    reported = len(context.problems)
+    if (record := _FILE.read(doc, context)) is BAD:
         return empty_kind(doc)
-    variables = Variables(record["state"] or {}, reading)
+    variables = Variables(record["state"] or {}, context)
     for name, _, value in record["goal"]:
-        variables.note(name, value)
+        variables.add_use(name, value)
     for action in record["actions"].values():
         for name, _, value in action.value["preconditions"] or ():
-            variables.note(name, value)
+            variables.add_use(name, value)
         for key in ("effects", "deltas"):
             for name, value in (action.value[key] or {}).items():
-                variables.note(name, value)
-    if len(reading.problems) > reported:
+                variables.add_use(name, value)
+    if len(context.problems) > reported:
         return empty_kind(doc)
     fields = variables.field_names()
     actions = [_action(name, action, fields) for name, action in record["actions"].items()]

@@ -14,7 +14,7 @@ from gumption.documents.schemas import BAD, Number, ReadContext, Schema, describ
 from gumption.expressions.fields import RESERVED
 
 _TAKEN = (*RESERVED, "pos", "lod", "pawn")
-_SORTS = {bool: "true or false", int: "a number", float: "a number", str: "text"}
+_TYPE_NAMES = {bool: "true or false", int: "a number", float: "a number", str: "text"}
 
 
 class Amount(Schema):
@@ -23,24 +23,24 @@ class Amount(Schema):
     def __init__(self, least: float = float("-inf")) -> None:
         self._number = Number(least)
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
-        if (value := self._number.read(doc, reading)) is BAD:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
+        if (value := self._number.read(doc, context)) is BAD:
             return BAD
         return doc if abs(doc.value) <= LARGEST_INT else Doc(value, doc.at, doc.key_at)
 
 
 class Variables:
-    """Note every use of a variable first, since the names of the fields depend on all of them."""
+    """A file's variables. Call `add_use` for every use first, since the field names depend on all of them."""
 
-    def __init__(self, state: Mapping[str, Doc], reading: ReadContext) -> None:
-        self._state, self._reading = state, reading
+    def __init__(self, state: Mapping[str, Doc], context: ReadContext) -> None:
+        self._state, self._context = state, context
         self._first: dict[str, Doc] = dict(state)
 
-    def note(self, name: str, value: Doc) -> None:
+    def add_use(self, name: str, value: Doc) -> None:
         first = self._first.setdefault(name, value)
-        if (sort := _SORTS[type(first.value)]) != _SORTS[type(value.value)]:
-            message = f'"{name}" holds {sort}, not {describe(value)}'
-            self._reading.report(value.at, message, f"A variable has one type, which was set by {first.at}.")
+        if (type_name := _TYPE_NAMES[type(first.value)]) != _TYPE_NAMES[type(value.value)]:
+            message = f'"{name}" holds {type_name}, not {describe(value)}'
+            self._context.report(value.at, message, f"A variable has one type, which was set by {first.at}.")
 
     def field_names(self) -> dict[str, str]:
         names = {name: name for name in self._first if _can_be_field(name)}
@@ -68,7 +68,7 @@ class Variables:
 
 
 def empty_kind(doc: Doc) -> Doc:
-    """Stands for a file whose mistakes have been reported, so that none is reported twice."""
+    """A placeholder for a file whose mistakes have been reported, so that none is reported twice."""
     return wrap({"kind": _name(doc)}, doc.at)
 
 

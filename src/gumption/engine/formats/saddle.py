@@ -10,7 +10,7 @@ from typing import Any
 from gumption.documents.doc import Doc, wrap
 from gumption.documents.schemas import ReadContext, Record
 from gumption.engine.formats.saddle_layout import FILE
-from gumption.engine.formats.saddle_links import Machine
+from gumption.engine.formats.saddle_links import MachineGraph
 
 _TYPES = {
     "F32": "float",
@@ -23,20 +23,20 @@ _TYPES = {
 }
 
 
-def translate(doc: Doc, reading: ReadContext) -> Doc:
-    reported = len(reading.problems)
-    file = FILE.read(doc, reading)
-    if len(reading.problems) > reported:
+def translate(doc: Doc, context: ReadContext) -> Doc:
+    reported = len(context.problems)
+    file = FILE.read(doc, context)
+    if len(context.problems) > reported:
         # With records missing, every id after them would be reported too.
         return wrap({"kind": "unreadable machine"}, doc.at)
     definition = file["definition"]
-    machine = Machine(definition, reading)
+    machine = MachineGraph(definition, context)
     kind: dict[str, Any] = {}
-    if reading.root is not None and reading.root.at.source is doc.at.source:  # It has no file of its own.
+    if context.root is not None and context.root.at.source is doc.at.source:  # It has no file of its own.
         kind["kind"] = _placed(definition, "name")
-    if fields := _fields(definition["blackboard_schema"], machine, reading):
+    if fields := _fields(definition["blackboard_schema"], machine, context):
         kind["fields"] = fields
-    chart = _Translator(machine, definition["transitions"]).chart()
+    chart = _SaddleTranslator(machine, definition["transitions"]).chart()
     if machine.regions_of[None]:
         kind["brain"] = wrap({"chart": chart}, definition.at)
     return wrap(kind, doc.at)
@@ -46,24 +46,24 @@ def _placed(record: Record, key: str) -> Doc:
     return wrap(record[key], record.place(key))
 
 
-def _fields(keys: Sequence[Record], machine: Machine, reading: ReadContext) -> dict[str, Doc]:
+def _fields(keys: Sequence[Record], machine: MachineGraph, context: ReadContext) -> dict[str, Doc]:
     fields: dict[str, Doc] = {}
     for key in keys:
         field, default, at = {"type": _TYPES[key["value_type"]]}, key["default_value"], key.place("name")
         if default is not None and default.tag != key["value_type"]:
             message = f'"{key["name"]}" is {key["value_type"]}, but its default is {default.tag}'
-            reading.report(default.at, message, code="blackboard_default_type_mismatch")
+            context.report(default.at, message, code="blackboard_default_type_mismatch")
         elif default is not None and default.tag == "Entity":
-            reading.warn(default.at, f'a Bevy entity means nothing here, so "{key["name"]}" starts as none')
+            context.warn(default.at, f'a Bevy entity means nothing here, so "{key["name"]}" starts as none')
         elif default is not None:
             field["default"] = default.value
         if machine.names[key] != key["name"]:  # A duplicate, which has been reported.
             continue
         if (name := _field_name(key["name"])) in fields:
             message = f'two blackboard keys would both be the field "{name}"'
-            reading.report(at, message, "Rename one of them.", "duplicate_blackboard_key_name")
+            context.report(at, message, "Rename one of them.", "duplicate_blackboard_key_name")
         elif name != key["name"]:
-            reading.warn(at, f'the blackboard key "{key["name"]}" becomes the field "{name}"')
+            context.warn(at, f'the blackboard key "{key["name"]}" becomes the field "{name}"')
         fields[name] = wrap(field, at)
     return fields
 
@@ -86,33 +86,36 @@ def _seconds(record: Record, key: str) -> Doc | None:
     return _placed(record, key) if record[key] else None
 
 
-def _given(parts: dict[str, Any]) -> dict[str, Any]:
+def _without_defaults(parts: dict[str, Any]) -> dict[str, Any]:
     """Leaves the defaults out. A Doc is always kept, even if it holds 0."""
     return {key: part for key, part in parts.items() if part}
 
 
-class _Translator:
+class _SaddleTranslator:
     """Mistakes that a native chart can make too are carried over, for its checks to report."""
 
-    def __init__(self, machine: Machine, transitions: Sequence[Record]) -> None:
+    def __init__(self, machine: MachineGraph, transitions: Sequence[Record]) -> None:
         self.machine = machine
-        self.leaving: dict[Record | None, list[Doc]] = {}
+        self.outgoing: dict[Record | None, list[Doc]] = {}
         for transition in transitions:
             reference = transition["source"].value
             source = machine.state(reference, "invalid_transition_source")
             translated = self.transition(transition)
             if source or reference is None:
-                self.leaving.setdefault(source, []).append(translated)
+                self.outgoing.setdefault(source, []).append(translated)
 
     def chart(self) -> dict[str, Any]:
-        return {"finishes": False, **_given({"any": self.leaving.get(None), "regions": self.regions(None)})}
+        return {
+            "finishes": False,
+            **_without_defaults({"any": self.outgoing.get(None), "regions": self.regions(None)}),
+        }
 
     def regions(self, owner: Record | None) -> dict[str, Doc]:
         machine, regions = self.machine, {}
         for region in machine.regions_of[owner]:
             first = machine.initial_of.get(region)
             states = {machine.names[state]: self.state(state) for state in machine.states_of[region]}
-            parts = {**_given({"initial": first and machine.names[first]}), "states": states}
+            parts = {**_without_defaults({"initial": first and machine.names[first]}), "states": states}
             regions[machine.names[region]] = wrap(parts, region.place("name"))
         return regions
 
@@ -128,16 +131,16 @@ class _Translator:
             "exit": _actions(state["on_exit"]),
             "min_time": _seconds(state, "min_active_seconds"),
             "exit_when": _call("guard", state["exit_guard"]),
-            "transitions": self.leaving.get(state),
+            "transitions": self.outgoing.get(state),
             "regions": regions,
         }
-        return wrap(_given(parts), state.place("name"))
+        return wrap(_without_defaults(parts), state.place("name"))
 
     def transition(self, transition: Record) -> Doc:
         machine, operation = self.machine, transition["operation"]
         target = machine.state(transition["target"], "invalid_transition_target")
         if transition["target"] is None and operation != "Pop":
-            machine.reading.report(
+            machine.context.report(
                 transition.place("target"), f"a {operation} needs a target", code="missing_target"
             )
         if target not in machine.reachable:
@@ -158,7 +161,7 @@ class _Translator:
             "local": bool(name) and operation == "Replace" and transition["source"].tag == "State",
             "run": _actions(transition["actions"]),
         }
-        return wrap(_given(parts), transition.place("id"))
+        return wrap(_without_defaults(parts), transition.place("id"))
 
 
 def _trigger(trigger: Doc) -> dict[str, Doc]:

@@ -20,7 +20,6 @@ from gumption.documents.schemas import (
     Schema,
     Text,
     describe,
-    key_place,
 )
 
 
@@ -31,23 +30,20 @@ class _Struct(Schema):
     what: str
     fields: Mapping[str, Schema]
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         if not isinstance(doc.value, dict):
-            return reading.expected(doc, f"{self.what}, as (name: value, ...)")
+            return context.expected(doc, f"{self.what}, as (name: value, ...)")
         known = [name.removesuffix("?") for name in self.fields]
-        for name, item in doc.value.items():
-            if name not in known:
-                message = f'{self.what} has no field "{name}"; it is ignored'
-                reading.warn(key_place(item), message, suggest(name, known))
+        context.warn_of_unknown_keys(doc, known, f"{self.what} has no field")
         values: dict[str, Any] = {}
-        for name, shape in zip(known, self.fields.values(), strict=True):
+        for name, schema in zip(known, self.fields.values(), strict=True):
             item = doc.value.get(name)
             if name not in self.fields and (item is None or item.value is None):
                 values[name] = None
             elif item is None:
-                values[name] = reading.report(doc.at, f'{self.what} needs "{name}"')
+                values[name] = context.report(doc.at, f'{self.what} needs "{name}"')
             else:
-                values[name] = shape.read(item, reading)
+                values[name] = schema.read(item, context)
         return Record(doc, values)
 
 
@@ -57,9 +53,9 @@ class _Id(Schema):
 
     bits: int = 16
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         inner = doc.value[0] if isinstance(doc.value, list) and len(doc.value) == 1 else doc
-        return Placed(Number(0, 2**self.bits - 1, whole=True)).read(inner, reading)
+        return Placed(Number(0, 2**self.bits - 1, whole=True)).read(inner, context)
 
 
 @dataclass(frozen=True)
@@ -68,37 +64,37 @@ class _Enum(Schema):
 
     variants: Mapping[str, Schema | None]
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         name = "None" if doc.value is None else doc.tag
         if name is None or name not in self.variants:
             shown = f'"{name}"' if name else describe(doc)
-            return reading.report(doc.at, f"{shown} is not a choice here", suggest(name, self.variants))
-        shape, content = self.variants[name], doc
-        if shape is None:
+            return context.report(doc.at, f"{shown} is not a choice here", suggest(name, self.variants))
+        schema, content = self.variants[name], doc
+        if schema is None:
             if isinstance(doc.value, list | dict):
-                return reading.report(doc.at, f"{name} takes no value")
+                return context.report(doc.at, f"{name} takes no value")
             return Doc(None, doc.at, tag=name)
-        if not isinstance(shape, _Struct):
+        if not isinstance(schema, _Struct):
             if not isinstance(doc.value, list) or len(doc.value) != 1:
-                return reading.report(doc.at, f"{name} takes one value, as {name}(...)")
+                return context.report(doc.at, f"{name} takes one value, as {name}(...)")
             content = doc.value[0]
-        value = shape.read(content, reading)
+        value = schema.read(content, context)
         return BAD if value is BAD else Doc(value, doc.at, tag=name)
 
 
 @dataclass(frozen=True)
-class _Vector(Schema):
+class _NumberTuple(Schema):
     width: int
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         if not isinstance(doc.value, list) or len(doc.value) != self.width:
-            return reading.expected(doc, f"{self.width} numbers in parentheses")
-        return ListOf(Number()).read(doc, reading)
+            return context.expected(doc, f"{self.width} numbers in parentheses")
+        return ListOf(Number()).read(doc, context)
 
 
 class _String(Schema):
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
-        return doc.value if isinstance(doc.value, str) else reading.expected(doc, "text")
+    def read(self, doc: Doc, context: ReadContext) -> Any:
+        return doc.value if isinstance(doc.value, str) else context.expected(doc, "text")
 
 
 _ID, _IDS, _STRINGS, _SECONDS = _Id(), ListOf(_Id()), ListOf(_String()), Number(0)
@@ -109,8 +105,8 @@ _VALUES: dict[str, Schema | None] = {
     "I32": _I32,
     "Bool": Flag(),
     "Entity": _COUNT,
-    "Vec2": _Vector(2),
-    "Vec3": _Vector(3),
+    "Vec2": _NumberTuple(2),
+    "Vec3": _NumberTuple(3),
     "String": _String(),
 }
 

@@ -11,11 +11,11 @@ from gumption.documents.schemas import ReadContext, Record
 _MAX_DEPTH = 40  # A state takes four levels of a converted file, which must stay readable.
 
 
-class Machine:
-    """`regions_of` (None is the top) and `states_of` hold the links that are sound, so they form a tree."""
+class MachineGraph:
+    """`regions_of` (None is the top) and `states_of` hold the valid links, so they form a tree."""
 
-    def __init__(self, definition: Record, reading: ReadContext) -> None:
-        self.reading = reading
+    def __init__(self, definition: Record, context: ReadContext) -> None:
+        self.context = context
         self.states: Sequence[Record] = definition["states"]
         self.regions: Sequence[Record] = definition["regions"]
         self.names: dict[Record, str] = {}
@@ -46,11 +46,11 @@ class Machine:
     def _find(self, items: Sequence[Record], what: str, reference: Doc | None, code: str) -> Record | None:
         if reference is not None and reference.value >= len(items):
             hint = f"The ids go from 0 to {len(items) - 1}." if items else ""
-            self.reading.report(reference.at, f"there is no {what} {reference.value}", hint, code)
+            self.context.report(reference.at, f"there is no {what} {reference.value}", hint, code)
         return _item(items, reference)
 
     def _report(self, at: Location, message: str, code: str) -> None:
-        self.reading.report(at, message, code=code)
+        self.context.report(at, message, code=code)
 
     def _check_list(self, items: Sequence[Record], what: str) -> None:
         code, taken = what.replace(" ", "_"), set()
@@ -84,10 +84,10 @@ class Machine:
     def _link_state(self, state: Record) -> None:
         name, listed = state["name"], state["child_regions"]
         parent = self.state(state["parent_state"], "invalid_parent_state")
-        home = self._region(state["parent_region"], "invalid_parent_region")
-        owner = home and _item(self.states, home["parent_state"])
-        if home and parent is not owner and (parent or state["parent_state"] is None):
-            message = f'"{name}" and its region "{home["name"]}" have different parent states'
+        parent_region = self._region(state["parent_region"], "invalid_parent_region")
+        owner = parent_region and _item(self.states, parent_region["parent_state"])
+        if parent_region and parent is not owner and (parent or state["parent_state"] is None):
+            message = f'"{name}" and its region "{parent_region["name"]}" have different parent states'
             self._report(state.place("parent_state"), message, "inconsistent_parent_state")
         if (state["kind"] in ("Compound", "Parallel")) != bool(listed):
             needs, code = ("cannot have", "unexpected") if listed else ("needs", "missing")

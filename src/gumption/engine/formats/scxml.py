@@ -27,11 +27,11 @@ _SECONDS = {"m": 60, "h": 3600, "d": 86400}
 _OWN_PROCESSOR = ("scxml", "http://www.w3.org/TR/scxml/#SCXMLEventProcessor")
 
 
-def translate(root: Element, reading: ReadContext) -> Doc:
+def translate(root: Element, context: ReadContext) -> Doc:
     if root.namespace not in (NAMESPACE, ""):
         raise mistake(root.at, f'"{root.namespace}" is not the namespace of SCXML', f"It is {NAMESPACE}.")
-    keep_supported(root, reading)
-    return _Translator(root, reading).kind()
+    keep_supported(root, context)
+    return _ScxmlTranslator(root, context).kind()
 
 
 def _children(element: Element, *tags: str) -> list[Element]:
@@ -58,16 +58,18 @@ def _descriptors(transition: Element) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-class _Translator:
-    def __init__(self, root: Element, reading: ReadContext) -> None:
-        self.root, self.reading = root, reading
+class _ScxmlTranslator:
+    def __init__(self, root: Element, context: ReadContext) -> None:
+        self.root, self.context = root, context
         elements = list(_descendants(root))
         self.parents = {child: parent for parent in (root, *elements) for child in parent.children}
-        self.heard = {name for item in elements if item.tag == "transition" for name in _descriptors(item)}
+        self.handled_events = {
+            name for item in elements if item.tag == "transition" for name in _descriptors(item)
+        }
         self.states: dict[str, Element] = {}
         self.name_states([element for element in elements if element.tag in STATES])
         self.names = {state: name for name, state in self.states.items()}
-        # A flag a region, so that of several that finish together, only the last finishes their parent.
+        # One flag for each region, so that when several finish together, only the last finishes their parent.
         self.flags: dict[Element, str] = {}
         for name, state in self.states.items():
             if state.tag == "parallel" and self.listens_for(f"done.state.{name}"):
@@ -81,10 +83,10 @@ class _Translator:
             if (given := state.attributes.get("id")) is None:
                 pass
             elif len(words := _words(state, "id")) != 1:
-                self.reading.expected(given, "an id without spaces")
+                self.context.expected(given, "an id without spaces")
             elif first := self.states.get(words[0]):
                 hint = f"The first is on line {first.at.line}."
-                self.reading.report(
+                self.context.report(
                     given.at, f'two states have the id "{words[0]}"', hint, "duplicate_state_name"
                 )
             else:
@@ -113,8 +115,8 @@ class _Translator:
             "parallel": element.tag == "parallel",
             "final": element.tag == "final",
             **self.initial(element),
-            "enter": _node(enter),
-            "exit": _node(leave),
+            "enter": _one_or_list(enter),
+            "exit": _one_or_list(leave),
             "transitions": [self.transition(child) for child in _children(element, "transition")],
             "states": self.members(element),
         }
@@ -123,7 +125,7 @@ class _Translator:
     def initial(self, state: Element) -> dict[str, Any]:
         elements, named = _children(state, "initial"), "initial" in state.attributes
         if len(elements) + named > 1:
-            self.reading.report(elements[-1].at, "the initial state is given twice", "Keep one of them.")
+            self.context.report(elements[-1].at, "the initial state is given twice", "Keep one of them.")
         if elements:
             return self.default_target(elements[0])
         return {"initial": self.targets(state, "initial")} if named else {}
@@ -132,26 +134,25 @@ class _Translator:
         if element.tag == "history" and not element.children:
             return {}
         if len(element.children) != 1 or not _words(element.children[0], "target"):
-            self.reading.report(element.at, f"<{element.tag}> needs one <transition> with a target")
+            self.context.report(element.at, f"<{element.tag}> needs one <transition> with a target")
             return {}
         transition, where = element.children[0], f"in the transition of <{element.tag}>"
         for name in ("event", "cond"):
             if name in transition.attributes:
-                self.reading.report(transition.attributes[name].at, f'"{name}" is not allowed {where}')
+                self.context.report(transition.attributes[name].at, f'"{name}" is not allowed {where}')
         for action in _children(transition, "raise", "send"):
-            self.reading.report(
-                action.at, f"<{action.tag}> is not supported {where}", "Move it to an <onentry>."
-            )
+            hint = "Move it to an <onentry>."
+            self.context.report(action.at, f"<{action.tag}> is not supported {where}", hint)
         return {"initial": self.targets(transition, "target")}
 
     def targets(self, element: Element, attribute: str) -> Doc:
         names = list(dict.fromkeys(_words(element, attribute)))
-        return wrap(names[0] if len(names) == 1 else names, element.attributes[attribute].at)
+        return wrap(_one_or_list(names), element.attributes[attribute].at)
 
     def choice(self, element: Element, attribute: str, *names: str) -> str:
         """The first of `names` is the default."""
         given = element.attributes.get(attribute)
-        return str(given.value) if given and Choice(*names).read(given, self.reading) in names else names[0]
+        return str(given.value) if given and Choice(*names).read(given, self.context) in names else names[0]
 
     def transition(self, element: Element) -> Doc:
         parts: dict[str, Any] = {}
@@ -159,9 +160,9 @@ class _Translator:
             parts["to"] = self.targets(element, "target")
         if events := _descriptors(element):
             at = element.attributes["event"].at
-            parts["signal"] = wrap(events[0] if len(events) == 1 else events, at)
+            parts["signal"] = wrap(_one_or_list(events), at)
         if _words(element, "cond"):
-            parts["when"] = condition(element.attributes["cond"], self.states, self.reading)
+            parts["when"] = condition(element.attributes["cond"], self.states, self.context)
         source = self.parents[element]
         # "internal" counts only from a compound state to its own descendants.
         if self.choice(element, "type", "external", "internal") == "internal" and source.tag == "state":
@@ -169,7 +170,7 @@ class _Translator:
             if targets and all(self.states.get(name) in inside for name in targets):
                 parts["local"] = True
         if actions := self.actions(element):
-            parts["run"] = _node(actions)
+            parts["run"] = _one_or_list(actions)
         return wrap(parts, element.at)
 
     def actions(self, *blocks: Element) -> list[Any]:
@@ -177,7 +178,7 @@ class _Translator:
         return [node for node in nodes if node is not None]
 
     def action(self, element: Element) -> Doc | None:
-        given, report = element.attributes, self.reading.report
+        given, report = element.attributes, self.context.report
         if len(names := _words(element, "event")) != 1:
             if "eventexpr" not in given:
                 report(element.at, f'<{element.tag}> needs "event", with one name')
@@ -198,7 +199,7 @@ class _Translator:
 
     def delay(self, given: Doc) -> dict[str, Doc]:
         if not (found := _DELAY.fullmatch(given.value.strip())):
-            self.reading.expected(given, "a delay such as 2s or 250ms")
+            self.context.expected(given, "a delay such as 2s or 250ms")
             return {}
         amount, unit = Decimal(found[1]), found[2]
         if unit in _SECONDS:
@@ -207,7 +208,9 @@ class _Translator:
 
     def listens_for(self, event: str) -> bool:
         parts = event.split(".")
-        return not self.heard.isdisjoint(["*", *(".".join(parts[: n + 1]) for n in range(len(parts)))])
+        return not self.handled_events.isdisjoint(
+            ["*", *(".".join(parts[: n + 1]) for n in range(len(parts)))]
+        )
 
     def regions(self, state: Element) -> list[Element]:
         """The states that must each be in a final state for this one to be done."""
@@ -216,7 +219,7 @@ class _Translator:
         return [region for child in _substates(state) for region in self.regions(child)]
 
     def done_events(self, parent: Element) -> list[Any]:
-        """What follows the entry of a final state into `parent`."""
+        """The nodes to run after entering a final state of `parent`."""
         if parent is self.root:
             return []
         nodes: list[Any] = [{"set": {self.flags[parent]: True}}] if parent in self.flags else []
@@ -229,5 +232,5 @@ class _Translator:
         return nodes
 
 
-def _node(nodes: list[Any]) -> Any:
+def _one_or_list(nodes: list[Any]) -> Any:
     return nodes[0] if len(nodes) == 1 else nodes

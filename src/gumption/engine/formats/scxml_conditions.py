@@ -1,4 +1,4 @@
-"""SCXML's `cond`, as far as it needs no data model."""
+"""Translate the SCXML `cond` expressions that need no data model."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _BEFORE_OPERAND = {"!": "not ", "(": "("}
 _AFTER_OPERAND = {"&&": " and ", "||": " or ", ")": ")"}
 
 
-def condition(cond: Doc, states: Mapping[str, Element], reading: ReadContext) -> Doc:
+def condition(cond: Doc, states: Mapping[str, Element], context: ReadContext) -> Doc:
     """Without comparisons, ECMAScript's precedence is Python's, so the words are swapped one by one."""
     parts, after_operand, depth = [], False, 0
     for token in _TOKEN.finditer(cond.value):
@@ -27,7 +27,7 @@ def condition(cond: Doc, states: Mapping[str, Element], reading: ReadContext) ->
         elif after_operand or not (state or word in ("true", "false")):
             break
         else:
-            parts.append(_in_state(state, cond, states, reading) if state else word)
+            parts.append(_in_state(state, cond, states, context) if state else word)
             after_operand = True
         if depth < 0:
             break
@@ -35,11 +35,11 @@ def condition(cond: Doc, states: Mapping[str, Element], reading: ReadContext) ->
         if after_operand and not depth:
             return Doc("".join(parts), cond.at)
     hint = "Without a data model, a cond is made of In('id'), true, false, !, &&, || and parentheses."
-    reading.report(cond.at, f'the cond "{cond.value[:60]}" is not supported', hint)
+    context.report(cond.at, f'the cond "{cond.value[:60]}" is not supported', hint)
     return Doc(False, cond.at)
 
 
-def _in_state(name: str, cond: Doc, states: Mapping[str, Element], reading: ReadContext) -> str:
+def _in_state(name: str, cond: Doc, states: Mapping[str, Element], context: ReadContext) -> str:
     if name not in states:
-        reading.report(cond.at, f'there is no state "{name}"', suggest(name, states, "The states are"))
+        context.report(cond.at, f'there is no state "{name}"', suggest(name, states, "The states are"))
     return f"in_state({name!r})" if name in states and states[name].tag != "history" else "false"

@@ -1,4 +1,4 @@
-"""The part of SCXML that runs exactly. Whatever lies outside it is refused by name."""
+"""The supported subset of SCXML. Any other element or attribute is reported by name."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _ELEMENTS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "datamodel": ((), ()),
 }
 _NO_DATA = "There is no data model. Convert the chart without it, then add fields and expressions."
-_LACKING = {
+_UNSUPPORTED = {
     **dict.fromkeys(("data", "assign", "script", "foreach", "donedata", "param", "content"), _NO_DATA),
     **dict.fromkeys(("if", "elseif", "else"), "Use several transitions, each with a cond."),
     **dict.fromkeys(("invoke", "finalize"), "Convert the chart without it, then give the state a `run`."),
@@ -42,8 +42,8 @@ _DATA_ATTRIBUTES = ("eventexpr", "targetexpr", "typeexpr", "delayexpr", "idlocat
 _INCLUDE = "http://www.w3.org/2001/XInclude"
 
 
-def keep_supported(element: Element, reading: ReadContext, depth: int = 0) -> None:
-    """Reports and removes all else, apart from editors' own markup, which is only removed."""
+def keep_supported(element: Element, context: ReadContext, depth: int = 0) -> None:
+    """Report and remove unsupported markup. An editor's own markup is removed silently."""
     if depth > _MAX_DEPTH:
         raise mistake(element.at, f"the chart nests deeper than {_MAX_DEPTH} levels", "Flatten it.")
     attributes, children = _ELEMENTS[element.tag]
@@ -51,21 +51,21 @@ def keep_supported(element: Element, reading: ReadContext, depth: int = 0) -> No
         if name not in attributes and (name.startswith(f"{{{NAMESPACE}}}") or not name.startswith("{")):
             hint = _NO_DATA if name in _DATA_ATTRIBUTES else suggest(name, attributes, "It may have")
             message = f'the attribute "{name}" of <{element.tag}> is not supported'
-            reading.report(key_place(value), message, hint)
+            context.report(key_place(value), message, hint)
     if text := element.text.strip():
-        reading.report(element.at, f'<{element.tag}> cannot hold the text "{text[:40]}"', "Is a < missing?")
+        context.report(element.at, f'<{element.tag}> cannot hold the text "{text[:40]}"', "Is a < missing?")
     kept = []
     for child in element.children:
         if child.namespace not in (NAMESPACE, ""):
             # Among actions, a foreign element is a custom action. Qt's editor puts its notes there too.
             if child.namespace == _INCLUDE or (children == _ACTIONS and child.tag != "editorinfo"):
-                reading.report(child.at, f'<{child.tag}> of "{child.namespace}" is not supported')
-        elif child.tag in _LACKING:
-            reading.report(child.at, f"<{child.tag}> is not supported", _LACKING[child.tag])
+                context.report(child.at, f'<{child.tag}> of "{child.namespace}" is not supported')
+        elif child.tag in _UNSUPPORTED:
+            context.report(child.at, f"<{child.tag}> is not supported", _UNSUPPORTED[child.tag])
         elif child.tag not in children:
             hint = suggest(child.tag, children, "It may hold")
-            reading.report(child.at, f"<{child.tag}> is not supported inside <{element.tag}>", hint)
+            context.report(child.at, f"<{child.tag}> is not supported inside <{element.tag}>", hint)
         else:
-            keep_supported(child, reading, depth + 1)
+            keep_supported(child, context, depth + 1)
             kept.append(child)
     element.children = kept

@@ -14,7 +14,7 @@ from gumption.documents.doc import Doc, wrap
 from gumption.documents.schemas import ReadContext
 from gumption.engine.formats.btcpp.literals import LIST_OF, literal, type_like
 from gumption.engine.formats.btcpp.script import Script
-from gumption.engine.formats.btcpp.script_types import Guess
+from gumption.engine.formats.btcpp.script_types import TentativeType
 
 _RESERVED = ("true", "false", "none", "dt", "tick", "globals")
 _BUILT_IN = ("pos", "lod", "pawn", "velocity", "facing")
@@ -23,7 +23,7 @@ _DECLARE = "To settle it, declare the field: world.load(path, fields={...})."
 
 
 @dataclass(eq=False)
-class Entry:
+class BlackboardEntry:
     """`uses` are the types of its ports, and `texts` the literals that it is set to or compared with."""
 
     wanted_name: str
@@ -39,18 +39,18 @@ class Entry:
 
 
 @dataclass(eq=False)
-class Board:
+class Blackboard:
     """The blackboard of one use of a tree."""
 
-    entries: Entries
+    entries: EntryTable
     label: str = ""
-    parent: Board | None = None
+    parent: Blackboard | None = None
     autoremap: bool = False
     shared: bool = False
-    own: dict[str, Entry] = field(default_factory=dict)
-    aliases: dict[str, Entry] = field(default_factory=dict)
+    own: dict[str, BlackboardEntry] = field(default_factory=dict)
+    aliases: dict[str, BlackboardEntry] = field(default_factory=dict)
 
-    def entry(self, key: str, at: Location) -> Entry:
+    def entry(self, key: str, at: Location) -> BlackboardEntry:
         if key.startswith("@"):
             return self.parent.entry(key, at) if self.parent else self.entry(key.lstrip("@"), at)
         if (found := self.own.get(key) or self.aliases.get(key)) is not None:
@@ -59,7 +59,7 @@ class Board:
             return self.parent.entry(key, at)
         return self.create(key, at)
 
-    def create(self, key: str, at: Location) -> Entry:
+    def create(self, key: str, at: Location) -> BlackboardEntry:
         name = f"{self.label}_{key.lstrip('_')}" if self.parent else key
         self.own[key] = self.entries.add(name, at, private=self.parent is not None)
         return self.own[key]
@@ -68,7 +68,7 @@ class Board:
 @dataclass(eq=False)
 class BoundScript:
     script: Script
-    entries: dict[str, Entry]
+    entries: dict[str, BlackboardEntry]
     at: Location
 
     def field_of(self, key: str) -> str:
@@ -84,47 +84,47 @@ class BoundScript:
         return self.script.as_node(self.field_of, self.types(), test=test)
 
 
-class Entries:
-    def __init__(self, reading: ReadContext) -> None:
-        self.reading = reading
-        self.all: list[Entry] = []
+class EntryTable:
+    def __init__(self, context: ReadContext) -> None:
+        self.context = context
+        self.all: list[BlackboardEntry] = []
         self.scripts: list[BoundScript] = []
-        self.alike: list[tuple[Entry, Entry]] = []
+        self.same_type: list[tuple[BlackboardEntry, BlackboardEntry]] = []
 
-    def add(self, name: str, at: Location, private: bool = True) -> Entry:
-        self.all.append(Entry(name, at, private))
+    def add(self, name: str, at: Location, private: bool = True) -> BlackboardEntry:
+        self.all.append(BlackboardEntry(name, at, private))
         return self.all[-1]
 
-    def settle(self) -> None:
-        """Name and type every entry. The game's word counts first, then ports, scripts and literals."""
-        declared = _declared_types(self.reading.root)
+    def resolve(self) -> None:
+        """Name and type every entry. Declared fields take priority, then ports, scripts and literals."""
+        declared = _declared_types(self.context.root)
         self._name(declared)
         for entry in self.all:
             entry.declared = entry.name in declared
             entry.type = declared[entry.name] if entry.declared else self._port_type(entry)
-        self._spread()
+        self._propagate_types()
         for entry in self.all:
             if entry.type is None and entry.texts:
                 entry.type = type_like(entry.texts)
-            elif isinstance(entry.type, Guess) and entry.texts and entry.type != "float":
+            elif isinstance(entry.type, TentativeType) and entry.texts and entry.type != "float":
                 like = type_like(entry.texts)
-                entry.type = entry.type if like == "text" else Guess(like)
-        self._spread()
-        for pair in self.alike:
+                entry.type = entry.type if like == "text" else TentativeType(like)
+        self._propagate_types()
+        for pair in self.same_type:
             for entry in pair:
                 entry.type = entry.type or ("text" if entry.compared else None)
-        self._spread()
+        self._propagate_types()
         for script in self.scripts:
             for entry in script.entries.values():
                 entry.type = entry.type or "float"
-        self._spread()
+        self._propagate_types()
         for entry in self.all:
             entry.type = str(entry.type or "object")
 
     def fields(self) -> dict[str, Doc]:
         return {entry.name: wrap(self._field(entry), entry.at) for entry in self.all if not entry.declared}
 
-    def _field(self, entry: Entry) -> dict[str, Any]:
+    def _field(self, entry: BlackboardEntry) -> dict[str, Any]:
         assert entry.type is not None
         declaration: dict[str, Any] = {"type": entry.type}
         if entry.type.startswith(LIST_OF):
@@ -134,14 +134,14 @@ class Entries:
             try:
                 declaration["default"] = literal(entry.initial, entry.type)
             except DefinitionError as error:
-                self.reading.problems += error.problems
+                self.context.problems += error.problems
         return declaration
 
     def _name(self, declared: dict[str, str]) -> None:
         taken: set[str] = set()
         counts: Counter[str] = Counter()
         bases = {entry: _identifier(entry.wanted_name, declared) for entry in self.all}
-        # An entry of the main tree whose key will do as it is never gives way to another.
+        # Entries of the main tree whose keys are valid field names go first, so they are never renamed.
         for entry in sorted(self.all, key=lambda entry: (entry.private, bases[entry] != entry.wanted_name)):
             entry.name = base = bases[entry]
             while entry.name in taken:
@@ -149,21 +149,21 @@ class Entries:
                 entry.name = f"{base}_{counts[base] + 1}"
             taken.add(entry.name)
 
-    def _port_type(self, entry: Entry) -> str | None:
+    def _port_type(self, entry: BlackboardEntry) -> str | None:
         found: tuple[str, Location] | None = None
         for type_, at in entry.uses:
             if found is None or found[0] == "text":
                 found = type_, at
             elif type_ != found[0]:
                 message = f'the entry "{entry.wanted_name}" is {type_} here, but {found[0]} at {found[1]}'
-                self.reading.report(at, message, _DECLARE)
+                self.context.report(at, message, _DECLARE)
         return found[0] if found else None
 
-    def _spread(self) -> None:
+    def _propagate_types(self) -> None:
         changed = True
         while changed:
             changed = False
-            for one, other in self.alike:
+            for one, other in self.same_type:
                 if (one.type is None) != (other.type is None):
                     one.type = other.type = one.type or other.type
                     changed = True
@@ -189,7 +189,7 @@ def snake_case(name: str) -> str:
 
 
 def _declared_types(outer: Doc | None) -> dict[str, str]:
-    """Those of the definition that names the file. Its mistakes are reported where it is read."""
+    """The field types of the including definition. Its mistakes are reported when it is read itself."""
     fields = outer.value.get("fields") if outer is not None and isinstance(outer.value, dict) else None
     if fields is None or not isinstance(fields.value, dict):
         return {}

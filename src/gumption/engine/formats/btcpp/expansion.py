@@ -1,4 +1,4 @@
-"""Writes a tree's subtrees out in place, checks each node, and binds its ports and scripts to entries."""
+"""Inlines a tree's subtrees, checks each node, and binds its ports and scripts to entries."""
 
 from __future__ import annotations
 
@@ -9,15 +9,15 @@ from gumption.core.errors import DefinitionError, Location, mistake, suggest
 from gumption.documents.doc import Doc
 from gumption.documents.schemas import ReadContext, key_place
 from gumption.documents.xml_reader import Element
-from gumption.engine.formats.btcpp.blackboard import Board, BoundScript, Entry, snake_case
-from gumption.engine.formats.btcpp.instance import Instance, Port
+from gumption.engine.formats.btcpp.blackboard import Blackboard, BlackboardEntry, BoundScript, snake_case
+from gumption.engine.formats.btcpp.instance import NodeInstance, Port
 from gumption.engine.formats.btcpp.library import (
     CATEGORIES,
     POST_CONDITIONS,
     PRE_CONDITIONS,
     SUBTREES,
     Library,
-    Tree,
+    TreeDefinition,
 )
 from gumption.engine.formats.btcpp.literals import literal
 from gumption.engine.formats.btcpp.nodes import (
@@ -27,19 +27,19 @@ from gumption.engine.formats.btcpp.nodes import (
     VERSION_3,
     VERSION_4,
     BuiltIn,
-    game_node,
+    custom_node,
     only_child,
 )
 from gumption.engine.formats.btcpp.script import parse_script
 
-# A level here may be several of ours, and the result must stay within what a brain and a saved file may hold.
+# One XML level may become several native ones, which must stay within the limits of a brain and a saved file.
 MAX_DEPTH = 64
 MAX_NODES = 20_000
 
 _REFERENCE = re.compile(r"\s*\$?\{([^{}\"]+)\}\s*")
 _CONDITIONS = (*PRE_CONDITIONS, *POST_CONDITIONS)
 _SHARING = ("_autoremap", "__autoremap", "__shared_blackboard")
-_FOR_EDITORS = ("_description", "_uid", "_fullpath", "_fullPath")
+_EDITOR_ATTRIBUTES = ("_description", "_uid", "_fullpath", "_fullPath")
 _CHILDREN = {"Action": LEAF, "Condition": LEAF, "Decorator": ONE, "Control": MANY}
 _AS_VERSION_3 = 'Use its successor, or set BTCPP_format="3".'
 
@@ -48,30 +48,32 @@ class _TooLargeError(Exception):
     """Unlike a mistake in one node, this ends the reading."""
 
 
-class Expansion:
-    def __init__(self, library: Library, reading: ReadContext) -> None:
-        self.library, self.reading = library, reading
-        self.trail: list[str] = []
+class TreeExpander:
+    def __init__(self, library: Library, context: ReadContext) -> None:
+        self.library, self.context = library, context
+        self.tree_stack: list[str] = []
         self.count = 0
 
-    def main(self, tree: Tree, board: Board) -> Instance:
+    def main(self, tree: TreeDefinition, blackboard: Blackboard) -> NodeInstance:
         try:
-            return self.tree(tree, board, tree.element.at, 1)
+            return self.tree(tree, blackboard, tree.element.at, 1)
         except _TooLargeError as error:
             raise mistake(*error.args) from None
 
-    def tree(self, tree: Tree, board: Board, at: Location, depth: int) -> Instance:
-        if tree.name in self.trail:
-            route = " -> ".join([*self.trail[self.trail.index(tree.name) :], tree.name])
+    def tree(self, tree: TreeDefinition, blackboard: Blackboard, at: Location, depth: int) -> NodeInstance:
+        if tree.name in self.tree_stack:
+            route = " -> ".join([*self.tree_stack[self.tree_stack.index(tree.name) :], tree.name])
             raise mistake(at, f"a tree cannot contain itself: {route}")
         _count_children(tree.element, f'the tree "{tree.name}"', ONE)
-        self.trail.append(tree.name)
+        self.tree_stack.append(tree.name)
         try:
-            return self.node(tree.element.children[0], tree.version, board, set(), depth)
+            return self.node(tree.element.children[0], tree.version, blackboard, set(), depth)
         finally:
-            self.trail.pop()
+            self.tree_stack.pop()
 
-    def node(self, element: Element, version: int, board: Board, uses: set[str], depth: int) -> Instance:
+    def node(
+        self, element: Element, version: int, blackboard: Blackboard, uses: set[str], depth: int
+    ) -> NodeInstance:
         self.count += 1
         if depth > MAX_DEPTH or self.count > MAX_NODES:
             excess = (
@@ -79,8 +81,8 @@ class Expansion:
             )
             raise _TooLargeError(element.at, f"with its subtrees written out, the tree {excess}")
         name = element.attributes["name"].value.strip() if "name" in element.attributes else ""
-        node = Instance(element.tag, element.at, name, version, board, game_node)
-        node.children = [self.node(child, version, board, uses, depth + 1) for child in element.children]
+        node = NodeInstance(element.tag, element.at, name, version, blackboard, custom_node)
+        node.children = [self.node(child, version, blackboard, uses, depth + 1) for child in element.children]
         try:
             given = self.attributes(node, element)
             if element.tag in SUBTREES or element.tag in self.library.trees:
@@ -88,13 +90,13 @@ class Expansion:
             elif (built_in := (VERSION_4 if version == 4 else VERSION_3).get(node.key)) is not None:
                 self.built_in(node, element, given, built_in)
             else:
-                self.supplied(node, element, given)
+                self.custom(node, element, given)
         except DefinitionError as error:
-            self.reading.problems += error.problems
+            self.context.problems += error.problems
         return node
 
-    def attributes(self, node: Instance, element: Element) -> dict[str, Doc]:
-        """Takes what any node may have, and gives the ports."""
+    def attributes(self, node: NodeInstance, element: Element) -> dict[str, Doc]:
+        """Read the attributes common to all nodes, and return the rest, which are ports."""
         given = {key: doc for key, doc in element.attributes.items() if key != "name" and key[0] != "{"}
         identity = given.pop("ID", None)
         if element.tag in (*CATEGORIES, *SUBTREES):
@@ -104,14 +106,16 @@ class Expansion:
         for key, doc in given.items():
             if key in _CONDITIONS:
                 if doc.value.strip():
-                    node.scripts[key] = _bind_script(doc, node.board)
-            elif key.startswith("_") and key not in (*_SHARING, *_FOR_EDITORS):
-                self.reading.warn(
+                    node.scripts[key] = _bind_script(doc, node.blackboard)
+            elif key.startswith("_") and key not in (*_SHARING, *_EDITOR_ATTRIBUTES):
+                self.context.warn(
                     key_place(doc), f'"{key}" is ignored', suggest(key, (*_CONDITIONS, *_SHARING))
                 )
         return {key: doc for key, doc in given.items() if not key.startswith("_")}
 
-    def built_in(self, node: Instance, element: Element, given: dict[str, Doc], built_in: BuiltIn) -> None:
+    def built_in(
+        self, node: NodeInstance, element: Element, given: dict[str, Doc], built_in: BuiltIn
+    ) -> None:
         _count_children(element, node.key, built_in.children)
         for name, doc in given.items():
             if name not in built_in.ports:
@@ -126,53 +130,55 @@ class Expansion:
                 raise mistake(node.at, f'{node.key} needs the port "{name}"')
             doc = given[name]
             if type_ == "script":
-                node.scripts[name] = _bind_script(doc, node.board)
+                node.scripts[name] = _bind_script(doc, node.blackboard)
             elif type_ == "key":
                 if not doc.value.strip():
-                    self.reading.warn(doc.at, f'"{name}" is empty', "Give the key of an entry.")
-                entry = _referent(name, doc, node.board) or node.board.entry(doc.value.strip(), doc.at)
+                    self.context.warn(doc.at, f'"{name}" is empty', "Give the key of an entry.")
+                entry = _referenced_entry(name, doc, node.blackboard) or node.blackboard.entry(
+                    doc.value.strip(), doc.at
+                )
                 node.ports[name] = Port(doc, None, entry)
             else:
-                node.ports[name] = _bind_port(name, doc, None if type_ == "any" else type_, node.board)
+                node.ports[name] = _bind_port(name, doc, None if type_ == "any" else type_, node.blackboard)
         node.write = built_in.write
         built_in.prepare(node)
 
-    def supplied(self, node: Instance, element: Element, given: dict[str, Doc]) -> None:
+    def custom(self, node: NodeInstance, element: Element, given: dict[str, Doc]) -> None:
         model = self.library.models.get(node.key)
         if model is None and node.key in VERSION_3:
             raise mistake(node.at, f"{node.key} exists only in version 3", _AS_VERSION_3)
         if node.key in self.library.trees:
-            raise mistake(
-                node.at, f'"{node.key}" names both a tree and a type of node', "Rename one of them."
-            )
+            hint = "Rename one of them."
+            raise mistake(node.at, f'"{node.key}" names both a tree and a type of node', hint)
         category = element.tag if element.tag in CATEGORIES or model is None else model.category
         _count_children(element, node.key, _CHILDREN.get(category, (0, math.inf)))
         for name, doc in given.items():
             if model is not None and name in model.ports:
-                port = _bind_port(name, doc, model.ports[name].type, node.board)
+                port = _bind_port(name, doc, model.ports[name].type, node.blackboard)
                 node.ports[name] = port._replace(direction=model.ports[name].direction)
                 continue
             if model is not None:  # Models are written for editors, and often lag behind the nodes.
                 hint = suggest(name, model.ports, "It has")
-                self.reading.warn(key_place(doc), f'the model of {node.key} has no port "{name}"', hint)
-            node.ports[name] = _bind_port(name, doc, None, node.board)
+                self.context.warn(key_place(doc), f'the model of {node.key} has no port "{name}"', hint)
+            node.ports[name] = _bind_port(name, doc, None, node.blackboard)
 
     def subtree(
-        self, node: Instance, element: Element, given: dict[str, Doc], uses: set[str], depth: int
+        self, node: NodeInstance, element: Element, given: dict[str, Doc], uses: set[str], depth: int
     ) -> None:
         _count_children(element, f'the subtree "{node.key}"', LEAF)
         if (tree := self.library.trees.get(node.key)) is None:
             hint = suggest(node.key, self.library.trees, "The trees are")
             raise mistake(node.at, f'there is no tree "{node.key}"', hint)
         if node.name and node.name in uses:
-            raise mistake(
-                node.at, f'this tree has another subtree named "{node.name}"', "Rename one of them."
-            )
+            hint = "Rename one of them."
+            raise mistake(node.at, f'this tree has another subtree named "{node.name}"', hint)
         uses.add(node.name)
         node.name, node.write = node.name or node.key, only_child
         sharing = {key for key, doc in element.attributes.items() if key in _SHARING and _is_on(doc)}
-        board = Board(node.board.entries, snake_case(node.name), node.board, autoremap=bool(sharing))
-        board.shared = "__shared_blackboard" in sharing
+        blackboard = Blackboard(
+            node.blackboard.entries, snake_case(node.name), node.blackboard, autoremap=bool(sharing)
+        )
+        blackboard.shared = "__shared_blackboard" in sharing
         model = self.library.models.get(node.key)
         ports = model.ports if model else {}
         for name, port in ports.items():
@@ -181,19 +187,19 @@ class Expansion:
                     raise mistake(node.at, f'the subtree "{node.key}" needs the port "{name}"')
                 given[name] = port.default
         bare_keys = node.version == 3 and element.tag != "SubTreePlus"
-        for name, doc in () if board.shared else given.items():
-            if entry := _referent(name, doc, node.board):
-                board.aliases[name] = entry
+        for name, doc in () if blackboard.shared else given.items():
+            if entry := _referenced_entry(name, doc, node.blackboard):
+                blackboard.aliases[name] = entry
             elif bare_keys and doc.value.strip():
-                entry = board.aliases[name] = node.board.entry(doc.value.strip(), doc.at)
+                entry = blackboard.aliases[name] = node.blackboard.entry(doc.value.strip(), doc.at)
             else:
-                entry = board.create(name, doc.at)
+                entry = blackboard.create(name, doc.at)
                 if doc.value:
                     entry.initial = doc
                     entry.texts.append(doc.value)
             if name in ports and (type_ := ports[name].type):
                 entry.uses.append((type_, doc.at))
-        node.children = [self.tree(tree, board, node.at, depth + 1)]
+        node.children = [self.tree(tree, blackboard, node.at, depth + 1)]
 
 
 def _is_on(doc: Doc) -> bool:
@@ -203,37 +209,32 @@ def _is_on(doc: Doc) -> bool:
 def _count_children(element: Element, what: str, limits: tuple[int, float]) -> None:
     least, most = limits
     if not least <= len(element.children) <= most:
-        wanted = (
-            f"at least {least}"
-            if most == math.inf
-            else f"{least} or {most}"
-            if most > least
-            else least or "no"
-        )
+        bounded = f"{least} or {most}" if most > least else least or "no"
+        wanted = f"at least {least}" if most == math.inf else bounded
         noun = "child" if least == 1 else "children"
         raise mistake(element.at, f"{what} takes {wanted} {noun}, but has {len(element.children)}")
 
 
-def _referent(port: str, doc: Doc, board: Board) -> Entry | None:
+def _referenced_entry(port: str, doc: Doc, blackboard: Blackboard) -> BlackboardEntry | None:
     if (found := _REFERENCE.fullmatch(doc.value)) is None:
         return None
     key = found[1].strip()
-    return board.entry(port if key == "=" else key, doc.at)
+    return blackboard.entry(port if key == "=" else key, doc.at)
 
 
-def _bind_port(name: str, doc: Doc, type_: str | None, board: Board) -> Port:
-    entry = _referent(name, doc, board)
+def _bind_port(name: str, doc: Doc, type_: str | None, blackboard: Blackboard) -> Port:
+    entry = _referenced_entry(name, doc, blackboard)
     if entry is not None and type_ not in (None, "status"):
         entry.uses.append((str(type_), doc.at))
     return Port(doc, type_, entry)
 
 
-def _bind_script(doc: Doc, board: Board) -> BoundScript:
+def _bind_script(doc: Doc, blackboard: Blackboard) -> BoundScript:
     if _REFERENCE.fullmatch(doc.value):
-        raise mistake(
-            doc.at, "a script cannot come from an entry", "Write the script itself, without braces."
-        )
+        hint = "Write the script itself, without braces."
+        raise mistake(doc.at, "a script cannot come from an entry", hint)
     script = parse_script(doc)
     keys = sorted({*script.names(), *script.assigned()})
-    board.entries.scripts.append(BoundScript(script, {key: board.entry(key, doc.at) for key in keys}, doc.at))
-    return board.entries.scripts[-1]
+    bound = BoundScript(script, {key: blackboard.entry(key, doc.at) for key in keys}, doc.at)
+    blackboard.entries.scripts.append(bound)
+    return bound

@@ -1,4 +1,4 @@
-"""One node of a tree whose subtrees are written out, with its ports bound to entries."""
+"""One node of a tree whose subtrees are inlined, with its ports bound to entries."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from gumption.core.errors import Location, mistake
 from gumption.documents.doc import Doc
 from gumption.documents.schemas import ReadContext
-from gumption.engine.formats.btcpp.blackboard import Board, BoundScript, Entry
+from gumption.engine.formats.btcpp.blackboard import Blackboard, BlackboardEntry, BoundScript
 from gumption.engine.formats.btcpp.literals import as_expression, literal
 
 Structure = dict[str, Any]
@@ -20,7 +20,7 @@ class Port(NamedTuple):
 
     doc: Doc
     type: str | None
-    entry: Entry | None = None
+    entry: BlackboardEntry | None = None
     direction: str = "both"
 
     def expression(self, type_: str | None = None) -> Doc | Any:
@@ -31,20 +31,20 @@ class Port(NamedTuple):
 
 
 @dataclass(eq=False)
-class Instance:
+class NodeInstance:
     key: str
     at: Location
     name: str
     version: int
-    board: Board
-    write: Callable[[Instance, list[Doc]], Structure]
+    blackboard: Blackboard
+    write: Callable[[NodeInstance, list[Doc]], Structure]
     ports: dict[str, Port] = field(default_factory=dict)
     scripts: dict[str, BoundScript] = field(default_factory=dict)
-    children: list[Instance] = field(default_factory=list)
+    children: list[NodeInstance] = field(default_factory=list)
 
     @property
-    def reading(self) -> ReadContext:
-        return self.board.entries.reading
+    def context(self) -> ReadContext:
+        return self.blackboard.entries.context
 
     def value(self, port: str) -> Any:
         return self.ports[port].expression()
@@ -56,7 +56,7 @@ class Instance:
             raise mistake(port.doc.at, message, "Write the value itself.")
         return literal(port.doc, port.type or "text")
 
-    def entry(self, name: str) -> Entry:
+    def entry(self, name: str) -> BlackboardEntry:
         port = self.ports[name]
         if port.entry is None:
             raise mistake(port.doc.at, f'"{name}" of {self.key} must name an entry', "Put its key in braces.")

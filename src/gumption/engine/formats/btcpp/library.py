@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gumption.core.errors import mistake, suggest
 from gumption.documents import files
 from gumption.documents.doc import Doc
-from gumption.documents.schemas import MAX_INCLUDE_DEPTH, ReadContext
+from gumption.documents.schemas import ReadContext, check_include
 from gumption.documents.xml_reader import Element, read_xml
 from gumption.engine.formats.btcpp.literals import type_from_cpp
 
@@ -27,10 +27,10 @@ POST_CONDITIONS = ("_onSuccess", "_onFailure", "_onHalted", "_post")
 _DIRECTIONS = {"input_port": "in", "output_port": "out", "inout_port": "both", "bidirectional_port": "both"}
 _ONLY_IN_4 = {"Script", "ScriptCondition", "Precondition", "SequenceWithMemory", "_autoremap"}
 _ONLY_IN_4 |= {*PRE_CONDITIONS, *POST_CONDITIONS}
-_PARTS = ("BehaviorTree", "TreeNodesModel", "include")
+_SECTIONS = ("BehaviorTree", "TreeNodesModel", "include")
 
 
-class Tree(NamedTuple):
+class TreeDefinition(NamedTuple):
     name: str
     element: Element
     version: int
@@ -42,17 +42,17 @@ class ModelPort(NamedTuple):
     default: Doc | None
 
 
-class Model(NamedTuple):
+class NodeModel(NamedTuple):
     category: str
     ports: dict[str, ModelPort]
 
 
 @dataclass
 class Library:
-    """`mains` is what the outermost files that name a main tree call it."""
+    """`mains` holds each `main_tree_to_execute`. A file's own replaces those of the files that it includes."""
 
-    trees: dict[str, Tree] = field(default_factory=dict)
-    models: dict[str, Model] = field(default_factory=dict)
+    trees: dict[str, TreeDefinition] = field(default_factory=dict)
+    models: dict[str, NodeModel] = field(default_factory=dict)
     mains: dict[str, Doc] = field(default_factory=dict)
 
 
@@ -63,11 +63,11 @@ def descendants(element: Element) -> Iterator[Element]:
         waiting += found.children
 
 
-def read_library(root: Element, reading: ReadContext) -> Library:
-    return _Files(reading).library(root, None)
+def read_library(root: Element, context: ReadContext) -> Library:
+    return _LibraryReader(context).library(root, None)
 
 
-def entry_points(library: Library, root: Element) -> list[Tree]:
+def entry_points(library: Library, root: Element) -> list[TreeDefinition]:
     """The main tree, or else every tree that could be it."""
     trees = library.trees
     own = [tree for tree in trees.values() if tree.element in root.children]
@@ -89,9 +89,9 @@ def _given(element: Element, attribute: str) -> str:
     return str(element.attributes[attribute].value).strip() if attribute in element.attributes else ""
 
 
-class _Files:
-    def __init__(self, reading: ReadContext) -> None:
-        self.reading = reading
+class _LibraryReader:
+    def __init__(self, context: ReadContext) -> None:
+        self.context = context
         self.open: list[Path] = []
         self.read: dict[Path, Library] = {}
 
@@ -110,11 +110,11 @@ class _Files:
             if part.tag == "BehaviorTree":
                 if not (name := _given(part, "ID")) and not alone:
                     raise mistake(part.at, "this tree needs an ID, since the file has several")
-                library.trees[name] = Tree(name, part, version)
+                library.trees[name] = TreeDefinition(name, part, version)
             elif part.tag == "TreeNodesModel":
                 library.models |= {_given(node, "ID"): _model(node) for node in part.children}
             elif part.tag != "include":
-                self.reading.warn(part.at, f"<{part.tag}> is ignored here", suggest(part.tag, _PARTS))
+                self.context.warn(part.at, f"<{part.tag}> is ignored here", suggest(part.tag, _SECTIONS))
         if main := _given(root, "main_tree_to_execute"):
             library.mains = {main: root.attributes["main_tree_to_execute"]}
         return library
@@ -128,7 +128,7 @@ class _Files:
         modern = any(_ONLY_IN_4 & {node.tag, *node.attributes} for node in descendants(root))
         version = 4 if modern else outer or 3
         message = f"the file has no BTCPP_format, and is read as version {version}"
-        self.reading.warn(root.at, message, f'To make sure of it, add BTCPP_format="{version}".')
+        self.context.warn(root.at, message, f'To make sure of it, add BTCPP_format="{version}".')
         return version
 
     def include(self, element: Element, version: int) -> Library:
@@ -137,25 +137,21 @@ class _Files:
             raise mistake(element.attributes["ros_pkg"].at, "ros_pkg is not supported: it needs ROS", hint)
         if not _given(element, "path"):
             raise mistake(element.at, '<include> needs "path"')
-        path, at = self.reading.path_of(element.attributes["path"]), element.attributes["path"].at
+        path, at = self.context.path_of(element.attributes["path"]), element.attributes["path"].at
         if not files.is_file(path):
             hint = f"A path is relative to the file that names it. {files.why_missing(path)}"
             raise mistake(at, f'there is no file "{path}"', hint.strip())
-        if (resolved := files.identity(path)) in self.open:
-            route = " -> ".join(file.name for file in [*self.open[self.open.index(resolved) :], resolved])
-            raise mistake(at, f"these files include each other: {route}", "Remove one of the links.")
-        if len(self.open) > MAX_INCLUDE_DEPTH:
-            raise mistake(at, f"includes nest deeper than {MAX_INCLUDE_DEPTH} files")
-        if resolved not in self.read:
-            root = read_xml(path, self.reading.warnings)
+        check_include(path, at, self.open)
+        if (resolved := files.identity(path)) not in self.read:
+            root = read_xml(path, self.context.warnings)
             if root.tag != "root":
                 raise mistake(root.at, f"an included file must start with <root>, not <{root.tag}>")
-            self.reading.files.append(path)
+            self.context.files.append(path)
             self.read[resolved] = self.library(root, version)
         return self.read[resolved]
 
 
-def _model(node: Element) -> Model:
+def _model(node: Element) -> NodeModel:
     ports = {
         _given(port, "name"): ModelPort(
             _DIRECTIONS[port.tag],
@@ -165,4 +161,4 @@ def _model(node: Element) -> Model:
         for port in node.children
         if port.tag in _DIRECTIONS
     }
-    return Model(node.tag, ports)
+    return NodeModel(node.tag, ports)

@@ -1,4 +1,4 @@
-"""What the text of a port means, and C++ types as ours. A list's type is written `list of int`."""
+"""Parse port literals, and map C++ types to native ones. A list's type is written `list of int`."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ SCALARS = (*NUMBERS, "bool", "text")
 
 _WHOLE = re.compile(r"[+-]?[0-9]{1,20}")
 _REAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
-_TRUTHS = dict.fromkeys(("true", "True", "TRUE", "1"), True)
-_TRUTHS |= dict.fromkeys(("false", "False", "FALSE", "0"), False)
+_BOOLEANS = dict.fromkeys(("true", "True", "TRUE", "1"), True)
+_BOOLEANS |= dict.fromkeys(("false", "False", "FALSE", "0"), False)
 _STATUSES = ("SUCCESS", "FAILURE", "RUNNING", "SKIPPED")
 _WANTED = {
     "int": "a whole number",
@@ -47,7 +47,7 @@ def _parse(text: str, type_: str) -> Any:
     if type_ == "float":
         return float(word) if _REAL.fullmatch(word) and math.isfinite(float(word)) else None
     if type_ == "bool":
-        return _TRUTHS.get(word)
+        return _BOOLEANS.get(word)
     if type_ == "status":
         return word.lower() if word in _STATUSES else None
     return text

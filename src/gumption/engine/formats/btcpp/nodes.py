@@ -1,4 +1,4 @@
-"""The built-in nodes of BehaviorTree.CPP and Nav2, and the game's own, each in our vocabulary."""
+"""The built-in nodes of BehaviorTree.CPP and Nav2, and custom nodes, translated into native nodes."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import Any
 
 from gumption.core.errors import mistake
 from gumption.documents.doc import Doc
-from gumption.engine.formats.btcpp.instance import Instance, Port, Structure
+from gumption.engine.formats.btcpp.instance import NodeInstance, Port, Structure
 from gumption.engine.formats.btcpp.literals import LIST_OF, NUMBERS, type_like
 
-Write = Callable[[Instance, list[Doc]], Structure]
+NodeWriter = Callable[[NodeInstance, list[Doc]], Structure]
 LEAF, ONE, MANY = (0, 0), (1, 1), (1, math.inf)
 
 _SUFFIXES = {"Int": "int", "Double": "float", "Bool": "bool", "String": "text"}
@@ -26,16 +26,16 @@ class BuiltIn:
     """A port is its type, and then `=` and its default unless it is required.
 
     Beside the types of entries there are `any`, `status`, `script`, and `key` for an entry's bare name.
-    `prepare` says what the node implies about its entries, before their types are settled.
+    `prepare` says what the node implies about its entries, before their types are resolved.
     """
 
     children: tuple[int, float]
-    write: Write
+    write: NodeWriter
     ports: dict[str, str] = field(default_factory=dict)
-    prepare: Callable[[Instance], None] = lambda _: None
+    prepare: Callable[[NodeInstance], None] = lambda _: None
 
 
-def game_node(node: Instance, children: list[Doc]) -> Structure:
+def custom_node(node: NodeInstance, children: list[Doc]) -> Structure:
     given: Structure = {}
     for name, port in node.ports.items():
         if port.entry is None:
@@ -53,8 +53,8 @@ def game_node(node: Instance, children: list[Doc]) -> Structure:
     return called | ({"with": given} if given else {})
 
 
-def only_child(_node: Instance, children: list[Doc]) -> Structure:
-    """It stays wrapped only if both have a name to keep."""
+def only_child(_node: NodeInstance, children: list[Doc]) -> Structure:
+    """The child itself, or a sequence around it if it has a name that the parent's would replace."""
     return {"sequence": children} if "name" in children[0].value else dict(children[0].value)
 
 
@@ -62,7 +62,7 @@ def _composite(key: str, **options: bool) -> BuiltIn:
     return BuiltIn(MANY, lambda _, children: {key: children, **options})
 
 
-def _around(**keys: str) -> BuiltIn:
+def _decorator(**keys: str) -> BuiltIn:
     return BuiltIn(ONE, lambda _, children: {**keys, "run": children[0]})
 
 
@@ -72,7 +72,7 @@ def _branch(**options: bool) -> BuiltIn:
 
 
 def _loop(key: str, port: str) -> BuiltIn:
-    def write(node: Instance, children: list[Doc]) -> Structure:
+    def write(node: NodeInstance, children: list[Doc]) -> Structure:
         count = node.value(port)
         if isinstance(count, int) and count < 0:
             count = "forever" if count == -1 else 0
@@ -81,8 +81,8 @@ def _loop(key: str, port: str) -> BuiltIn:
     return BuiltIn(ONE, write, {port: "int"})
 
 
-def _parallel(keys: dict[str, str], **options: bool) -> Write:
-    def write(node: Instance, children: list[Doc]) -> Structure:
+def _parallel(keys: dict[str, str], **options: bool) -> NodeWriter:
+    def write(node: NodeInstance, children: list[Doc]) -> Structure:
         counts = {key: node.value(port) for key, port in keys.items()}
         for key, port in keys.items():
             if isinstance(counts[key], int) and counts[key] > len(children):
@@ -93,7 +93,7 @@ def _parallel(keys: dict[str, str], **options: bool) -> Write:
     return write
 
 
-def _duration(node: Instance, name: str) -> Any:
+def _duration(node: NodeInstance, name: str) -> Any:
     if (entry := node.ports[name].entry) is not None:
         return f"{entry.name} / 1000"
     if (milliseconds := node.constant(name)) < 0:
@@ -101,7 +101,7 @@ def _duration(node: Instance, name: str) -> Any:
     return f"{milliseconds}ms"
 
 
-def _timeout(node: Instance, children: list[Doc]) -> Structure:
+def _timeout(node: NodeInstance, children: list[Doc]) -> Structure:
     if (limit := _duration(node, "msec")) == "0ms":
         return only_child(node, children)
     if (entry := node.ports["msec"].entry) is not None:
@@ -109,7 +109,7 @@ def _timeout(node: Instance, children: list[Doc]) -> Structure:
     return {"timeout": limit, "run": children[0]}
 
 
-def _rate(node: Instance, children: list[Doc]) -> Structure:
+def _rate(node: NodeInstance, children: list[Doc]) -> Structure:
     if (entry := node.ports["hz"].entry) is not None:
         return {"throttle": f"1 / {entry.name} if {entry.name} > 0 else {_NEVER}", "run": children[0]}
     if (rate := node.constant("hz")) <= 0:
@@ -123,11 +123,11 @@ def _gate(test: Any, child: Doc, otherwise: str) -> Structure:
     return {"if": test, "then": child, "else": {"force": otherwise}}
 
 
-def _precondition(node: Instance, children: list[Doc]) -> Structure:
+def _precondition(node: NodeInstance, children: list[Doc]) -> Structure:
     return _gate(node.scripts["if"].node(test=True), children[0], node.constant("else"))
 
 
-def _written(node: Instance, _children: list[Doc]) -> Structure:
+def _written(node: NodeInstance, _children: list[Doc]) -> Structure:
     return {"written": node.entry("entry").name}
 
 
@@ -135,23 +135,23 @@ def _if_written(otherwise: str) -> BuiltIn:
     return BuiltIn(ONE, lambda node, c: _gate(_written(node, c), c[0], otherwise), {"entry": "key"})
 
 
-def _compared(node: Instance) -> None:
+def _link_port_types(node: NodeInstance) -> None:
     """The other ports are assigned to, or compared with, the first."""
     first, *others = node.ports.values()
     for other in others:
         if first.entry and other.entry:
-            node.board.entries.alike.append((first.entry, other.entry))
+            node.blackboard.entries.same_type.append((first.entry, other.entry))
         elif entry := first.entry or other.entry:
             entry.texts.append((other if first.entry else first).doc.value)
 
 
-def _switched(node: Instance) -> None:
-    _compared(node)
+def _prepare_switch(node: NodeInstance) -> None:
+    _link_port_types(node)
     if (entry := node.ports["variable"].entry) is not None:
         entry.compared = True
 
 
-def _switch(node: Instance, children: list[Doc]) -> Structure:
+def _switch(node: NodeInstance, children: list[Doc]) -> Structure:
     types = [port.entry.type for port in node.ports.values() if port.entry]
     type_ = types[0] if types else type_like(port.doc.value for port in node.ports.values())
     variable, *cases = (
@@ -161,32 +161,32 @@ def _switch(node: Instance, children: list[Doc]) -> Structure:
     return {"switch": variable, "cases": listed, "default": children[-1], "reactive": True}
 
 
-def _left_to_the_game(node: Instance, port: str) -> Structure:
+def _as_game_action(node: NodeInstance, port: str) -> Structure:
     message = f'"{node.entry(port).name}" holds an object of the game\'s, so {node.key} is left to the game'
-    node.reading.warn(node.at, message, "Register it as an action, or declare the field's type.")
+    node.context.warn(node.at, message, "Register it as an action, or declare the field's type.")
     ports = {
         name: given._replace(direction="out" if name == port else "in") for name, given in node.ports.items()
     }
-    return game_node(replace(node, ports=ports), [])
+    return custom_node(replace(node, ports=ports), [])
 
 
-def _set(node: Instance, _children: list[Doc]) -> Structure:
+def _set(node: NodeInstance, _children: list[Doc]) -> Structure:
     entry, value = node.entry("output_key"), node.ports["value"]
     if "object" in (entry.type, value.entry and value.entry.type):
-        return _left_to_the_game(node, "output_key")
+        return _as_game_action(node, "output_key")
     return {"set": {entry.name: value._replace(type=entry.type).expression()}}
 
 
-def _unset(node: Instance, _children: list[Doc]) -> Structure:
+def _unset(node: NodeInstance, _children: list[Doc]) -> Structure:
     entry = node.entry("key")
-    if entry not in node.board.own.values():
+    if entry not in node.blackboard.own.values():
         return {"force": "success"}
     if entry.type == "object":
-        return _left_to_the_game(node, "key")
+        return _as_game_action(node, "key")
     return {"set": {entry.name: _EMPTY.get(entry.type or "", [])}}
 
 
-def _for_each(node: Instance, children: list[Doc]) -> Structure:
+def _for_each(node: NodeInstance, children: list[Doc]) -> Structure:
     return {
         "for_each": node.value("queue"),
         "into": node.entry("value").name,
@@ -196,7 +196,7 @@ def _for_each(node: Instance, children: list[Doc]) -> Structure:
     }
 
 
-def _blackboard_check(node: Instance, children: list[Doc]) -> Structure:
+def _blackboard_check(node: NodeInstance, children: list[Doc]) -> Structure:
     sides = [
         port.entry.name if port.entry else repr(node.constant(name))
         for name, port in node.ports.items()
@@ -206,14 +206,14 @@ def _blackboard_check(node: Instance, children: list[Doc]) -> Structure:
     return {"if": {"check": " == ".join(sides)}, "then": children[0], "else": otherwise, "reactive": True}
 
 
-def _add_place(node: Instance) -> None:
-    entry = node.board.entries.add("sequence_star_place", node.at)
+def _add_index_entry(node: NodeInstance) -> None:
+    entry = node.blackboard.entries.add("sequence_star_place", node.at)
     entry.uses.append(("int", node.at))
     node.ports["place"] = Port(Doc("", node.at), "int", entry)
 
 
-def _sequence_star(node: Instance, children: list[Doc]) -> Structure:
-    """Our `memory` outlasts a halt and this one's does not, so its place is kept in a field."""
+def _sequence_star(node: NodeInstance, children: list[Doc]) -> Structure:
+    """A native `memory` sequence keeps its index after a halt and SequenceStar does not, so a field holds it."""
     place = node.entry("place").name
     steps = [
         {"guard": child, "skip_if": f"{place} > {index}", "on_success": {"set": {place: index + 1}}}
@@ -251,7 +251,7 @@ VERSION_4: dict[str, BuiltIn] = {
             (count + 1, count + 1),
             _switch,
             {"variable": "any", **{f"case_{n + 1}": "any" for n in range(count)}},
-            _switched,
+            _prepare_switch,
         )
         for count in range(2, 7)
     },
@@ -261,11 +261,11 @@ VERSION_4: dict[str, BuiltIn] = {
         {"catch_on_halt": "bool=false"},
     ),
     "Inverter": BuiltIn(ONE, lambda _, c: {"invert": c[0]}),
-    "ForceSuccess": _around(force="success"),
-    "ForceFailure": _around(force="failure"),
+    "ForceSuccess": _decorator(force="success"),
+    "ForceFailure": _decorator(force="failure"),
     "Repeat": _loop("repeat", "num_cycles"),
     "RetryUntilSuccessful": _loop("retry", "num_attempts"),
-    "KeepRunningUntilFailure": _around(until="failure"),
+    "KeepRunningUntilFailure": _decorator(until="failure"),
     "Delay": BuiltIn(
         ONE, lambda node, c: {"delay": _duration(node, "delay_msec"), "run": c[0]}, {"delay_msec": "int"}
     ),
@@ -284,11 +284,11 @@ VERSION_4: dict[str, BuiltIn] = {
     "WaitValueUpdate": _if_written("running"),
     "AlwaysSuccess": BuiltIn(LEAF, lambda *_: {"force": "success"}),
     "AlwaysFailure": BuiltIn(LEAF, lambda *_: {"force": "failure"}),
-    "Script": BuiltIn(LEAF, lambda node, _: structure_of(node.scripts["code"].node()), {"code": "script"}),
+    "Script": BuiltIn(LEAF, lambda node, _: node.scripts["code"].node().value, {"code": "script"}),
     "ScriptCondition": BuiltIn(
-        LEAF, lambda node, _: structure_of(node.scripts["code"].node(test=True)), {"code": "script"}
+        LEAF, lambda node, _: node.scripts["code"].node(test=True).value, {"code": "script"}
     ),
-    "SetBlackboard": BuiltIn(LEAF, _set, {"output_key": "key", "value": "any"}, _compared),
+    "SetBlackboard": BuiltIn(LEAF, _set, {"output_key": "key", "value": "any"}, _link_port_types),
     "UnsetBlackboard": BuiltIn(LEAF, _unset, {"key": "key"}),
     "Sleep": BuiltIn(LEAF, lambda node, _: {"wait": _duration(node, "msec")}, {"msec": "int"}),
     "WasEntryUpdated": BuiltIn(LEAF, _written, {"entry": "key"}),
@@ -303,7 +303,7 @@ VERSION_4: dict[str, BuiltIn] = {
 }
 
 VERSION_3: dict[str, BuiltIn] = VERSION_4 | {
-    "SequenceStar": BuiltIn(MANY, _sequence_star, prepare=_add_place),
+    "SequenceStar": BuiltIn(MANY, _sequence_star, prepare=_add_index_entry),
     "RetryUntilSuccesful": VERSION_4["RetryUntilSuccessful"],
     "Parallel": BuiltIn(
         MANY,
@@ -321,7 +321,3 @@ VERSION_3: dict[str, BuiltIn] = VERSION_4 | {
     # The releases of Nav2 that use version 3 always wrap around.
     "RoundRobin": _round_robin("true"),
 }
-
-
-def structure_of(doc: Doc) -> Structure:
-    return dict(doc.value) if isinstance(doc.value, dict) else {"sequence": doc}

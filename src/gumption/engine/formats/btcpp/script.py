@@ -11,9 +11,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from gumption.documents.doc import Doc, wrap
-from gumption.engine.formats.btcpp.script_parser import ASSIGNMENTS, Part, parse_statements, place, refusal
-from gumption.engine.formats.btcpp.script_translator import Translator
-from gumption.engine.formats.btcpp.script_types import Inference
+from gumption.engine.formats.btcpp.script_parser import (
+    ASSIGNMENTS,
+    ScriptNode,
+    parse_statements,
+    script_error,
+    token_location,
+)
+from gumption.engine.formats.btcpp.script_translator import ScriptTranslator
+from gumption.engine.formats.btcpp.script_types import TypeInference
 
 
 def parse_script(doc: Doc) -> Script:
@@ -25,17 +31,17 @@ class Script:
     """`field_of` gives the field that holds an entry. An entry that `types` lacks is taken for a float."""
 
     doc: Doc
-    statements: list[Part]
+    statements: list[ScriptNode]
 
-    def _parts(self) -> Iterator[Part]:
-        return (part for statement in self.statements for part in statement.walk())
+    def _nodes(self) -> Iterator[ScriptNode]:
+        return (node for statement in self.statements for node in statement.walk())
 
     def names(self) -> set[str]:
         """The entries that it mentions, as they are written."""
-        return {part.entry for part in self._parts() if part.entry}
+        return {node.entry for node in self._nodes() if node.entry}
 
     def assigned(self) -> set[str]:
-        return {part.operands[0].entry for part in self._parts() if part.sign in ASSIGNMENTS}
+        return {node.operands[0].entry for node in self._nodes() if node.op in ASSIGNMENTS}
 
     def infer(self, types: dict[str, str]) -> bool:
         """Add to `types`, and say whether anything changed. Repeat over all scripts until nothing does.
@@ -43,33 +49,33 @@ class Script:
         A type that the caller put there stays. One that a script only suggested may be replaced by another
         type of number.
         """
-        inference = Inference(self.doc, types)
-        for part in self._parts():
-            inference.learn(part)
+        inference = TypeInference(self.doc, types)
+        for node in self._nodes():
+            inference.learn(node)
         if (last := self.statements[-1]).entry not in types and last.entry:
             inference.suggest(last, "bool")
         return inference.changed
 
     def as_condition(self, field_of: Callable[[str], str], types: Mapping[str, str]) -> Doc:
         """An expression for the truth of the last value."""
-        for part in self._parts():
-            if part.sign in ASSIGNMENTS:
+        for node in self._nodes():
+            if node.op in ASSIGNMENTS:
                 hint = "Write == to compare, or move the assignment to a Script node."
-                message = f"an assignment ({part.sign}) in a condition is not supported"
-                raise refusal(self.doc, part.token, message, hint)
-        translator = Translator(self.doc, field_of, types)
-        values = [translator.statement(part) for part in self.statements]
+                message = f"an assignment ({node.op}) in a condition is not supported"
+                raise script_error(self.doc, node.token, message, hint)
+        translator = ScriptTranslator(self.doc, field_of, types)
+        values = [translator.statement(node) for node in self.statements]
         return wrap(translator.truth(self.statements[-1].token, values[-1]).text, self.doc.at)
 
     def as_node(self, field_of: Callable[[str], str], types: Mapping[str, str], test: bool = False) -> Doc:
         """A node that makes the assignments in order. With `test`, it fails unless the last value is true."""
-        translator = Translator(self.doc, field_of, types)
-        values = [translator.statement(part) for part in self.statements]
+        translator = ScriptTranslator(self.doc, field_of, types)
+        values = [translator.statement(node) for node in self.statements]
         nodes: list[dict[str, Any]] = []
         for entry, field, value in translator.writes:
             if not nodes or field in nodes[-1]["set"]:
                 nodes.append({"set": {}})
-            at = place(self.doc, entry)
+            at = token_location(self.doc, entry)
             nodes[-1]["set"][field] = Doc(value.text, at, key_at=at)
         if test:
             nodes.append({"check": translator.truth(self.statements[-1].token, values[-1]).text})

@@ -21,7 +21,7 @@ COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 BITWISE = ("|", "^", "&")
 
 _LEVELS = (ASSIGNMENTS, ("?",), ("||",), ("&&",), COMPARISONS, ("|", "^"), ("&",), ("+", "-", ".."), "*/")
-_BINDING = {sign: level for level, signs in enumerate(_LEVELS) for sign in signs}
+_PRECEDENCE = {op: level for level, signs in enumerate(_LEVELS) for op in signs}
 _TOKEN = re.compile(
     r"""(?P<space>\s+)
     |(?P<number>0[xX]\w*|[0-9]+(?:\.[0-9]+)?(?:[eE][+-][0-9])?\w*)
@@ -52,31 +52,31 @@ class Token(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class ScriptNode:
     """A literal, an entry, or the operator `token` with its operands. A chain of comparisons has `links`."""
 
     token: Token
-    operands: tuple[Part, ...] = ()
+    operands: tuple[ScriptNode, ...] = ()
     literal: bool | int | float | str | None = None
     links: tuple[Token, ...] = ()
     depth: int = 1
 
     @property
-    def sign(self) -> str:
+    def op(self) -> str:
         return self.token.text if self.operands else ""
 
     @property
     def entry(self) -> str:
         return "" if self.operands or self.literal is not None else self.token.text
 
-    def walk(self) -> Iterator[Part]:
+    def walk(self) -> Iterator[ScriptNode]:
         """Operands come before their operator."""
         for operand in self.operands:
             yield from operand.walk()
         yield self
 
 
-def place(doc: Doc, token: Token) -> Location:
+def token_location(doc: Doc, token: Token) -> Location:
     """Where a token stands in the file, in which XML may have escaped characters and broken lines."""
     line, column, length = doc.at.line, doc.at.column, max(len(token.text), 1)
     if not line:
@@ -93,11 +93,11 @@ def place(doc: Doc, token: Token) -> Location:
     return replace(doc.at, line=line, column=column, length=length)
 
 
-def refusal(doc: Doc, token: Token, message: str, hint: str = "") -> DefinitionError:
-    return mistake(place(doc, token), message, hint)
+def script_error(doc: Doc, token: Token, message: str, hint: str = "") -> DefinitionError:
+    return mistake(token_location(doc, token), message, hint)
 
 
-def parse_statements(doc: Doc) -> list[Part]:
+def parse_statements(doc: Doc) -> list[ScriptNode]:
     if not isinstance(doc.value, str):
         raise mistake(doc.at, "expected a script")
     if len(doc.value) > MAX_LENGTH:
@@ -110,7 +110,9 @@ def _tokens(doc: Doc) -> Iterator[Token]:
     while offset < len(doc.value):
         if not (found := _TOKEN.match(doc.value, offset)):
             stray = Token("sign", doc.value[offset], offset)
-            raise refusal(doc, stray, f"a script cannot have {stray.text!r} here", _HINTS.get(stray.text, ""))
+            raise script_error(
+                doc, stray, f"a script cannot have {stray.text!r} here", _HINTS.get(stray.text, "")
+            )
         if found.lastgroup != "space":
             yield Token(str(found.lastgroup), found[0], offset)
         offset = found.end()
@@ -129,40 +131,42 @@ class _Parser:
 
     def expected(self, what: str) -> DefinitionError:
         found = f'"{self.next.text}"' if self.next.text else "the end of the script"
-        return refusal(self.doc, self.next, f"expected {what}, not {found}", _HINTS.get(self.next.text, ""))
+        return script_error(
+            self.doc, self.next, f"expected {what}, not {found}", _HINTS.get(self.next.text, "")
+        )
 
-    def skip(self, sign: str) -> None:
-        if self.next.text != sign:
-            raise self.expected(f'an operator or "{sign}"')
+    def skip(self, op: str) -> None:
+        if self.next.text != op:
+            raise self.expected(f'an operator or "{op}"')
         self.take()
 
-    def statements(self) -> list[Part]:
-        parts = [self.expression(0, 0)]
+    def statements(self) -> list[ScriptNode]:
+        nodes = [self.expression(0, 0)]
         while self.next.kind != "end":
             self.skip(";")
             if self.next.text not in ("", ";"):
-                parts.append(self.expression(0, 0))
-        return parts
+                nodes.append(self.expression(0, 0))
+        return nodes
 
     def limit(self, token: Token, depth: int) -> int:
         if depth > MAX_DEPTH:
             message = f"the script nests deeper than {MAX_DEPTH} levels"
-            raise refusal(self.doc, token, message, "Split it over entries.")
+            raise script_error(self.doc, token, message, "Split it over entries.")
         return depth
 
-    def apply(self, token: Token, *operands: Part, links: tuple[Token, ...] = ()) -> Part:
+    def apply(self, token: Token, *operands: ScriptNode, links: tuple[Token, ...] = ()) -> ScriptNode:
         depth = self.limit(token, 1 + max(operand.depth for operand in operands))
-        return Part(token, operands, links=links, depth=depth)
+        return ScriptNode(token, operands, links=links, depth=depth)
 
-    def expression(self, loosest: int, depth: int) -> Part:
+    def expression(self, min_precedence: int, depth: int) -> ScriptNode:
         depth = self.limit(self.next, depth + 1)
         left = self.operand(depth)
-        while (level := _BINDING.get(self.next.text, -1)) >= loosest:
+        while (level := _PRECEDENCE.get(self.next.text, -1)) >= min_precedence:
             token = self.take()
             if token.text in ASSIGNMENTS:
                 if not left.entry:
                     hint = "Write == to compare." if token.text == "=" else ""
-                    raise refusal(self.doc, token, f"{token.text} needs an entry on its left", hint)
+                    raise script_error(self.doc, token, f"{token.text} needs an entry on its left", hint)
                 left = self.apply(token, left, self.expression(level, depth))
             elif token.text == "?":
                 chosen = self.expression(0, depth)
@@ -178,7 +182,7 @@ class _Parser:
                 left = self.apply(token, left, self.expression(level + 1, depth))
         return left
 
-    def operand(self, depth: int) -> Part:
+    def operand(self, depth: int) -> ScriptNode:
         if self.next.kind in ("sign", "end") and self.next.text not in ("(", "-", "!", "~"):
             raise self.expected("a value")
         token = self.take()
@@ -189,21 +193,21 @@ class _Parser:
         if token.kind == "sign":
             return self.apply(token, self.expression(len(_LEVELS), depth))
         if token.kind == "number":
-            return Part(token, literal=self.number(token))
+            return ScriptNode(token, literal=self.number(token))
         if token.kind == "text":
-            return Part(token, literal=token.text[1:-1])
+            return ScriptNode(token, literal=token.text[1:-1])
         if not token.text.removeprefix("@").isidentifier():
-            raise refusal(self.doc, token, f'"{token.text}" is not a name')
-        return Part(token, literal={"true": True, "false": False}.get(token.text))
+            raise script_error(self.doc, token, f'"{token.text}" is not a name')
+        return ScriptNode(token, literal={"true": True, "false": False}.get(token.text))
 
     def number(self, token: Token) -> int | float:
         if not (found := _NUMBER.fullmatch(token.text)):
-            raise refusal(self.doc, token, f'"{token.text}" is not a number')
+            raise script_error(self.doc, token, f'"{token.text}" is not a number')
         value = int(token.text, 16) if found["hex"] else float(token.text)
         if value == math.inf:
-            raise refusal(self.doc, token, "this number is too large")
+            raise script_error(self.doc, token, "this number is too large")
         if not (found["hex"] or found["int"]):
             return value
         if value >= LARGEST_INT:
-            raise refusal(self.doc, token, "a whole number must be less than 2**53")
+            raise script_error(self.doc, token, "a whole number must be less than 2**53")
         return int(value)

@@ -8,9 +8,9 @@ from gumption.core.errors import DefinitionError, mistake
 from gumption.documents.doc import Doc, wrap
 from gumption.documents.schemas import ReadContext
 from gumption.documents.xml_reader import Element
-from gumption.engine.formats.btcpp.blackboard import Board, Entries
-from gumption.engine.formats.btcpp.expansion import Expansion
-from gumption.engine.formats.btcpp.instance import Instance, Structure
+from gumption.engine.formats.btcpp.blackboard import Blackboard, EntryTable
+from gumption.engine.formats.btcpp.expansion import TreeExpander
+from gumption.engine.formats.btcpp.instance import NodeInstance, Structure
 from gumption.engine.formats.btcpp.library import (
     PRE_CONDITIONS,
     SUBTREES,
@@ -27,22 +27,22 @@ _HOOKS = {
 }
 
 
-def translate(root: Element, reading: ReadContext) -> Doc:
-    reported, library = len(reading.problems), read_library(root, reading)
+def translate(root: Element, context: ReadContext) -> Doc:
+    reported, library = len(context.problems), read_library(root, context)
     if not (library.trees or library.models):
         raise mistake(root.at, "the file has no tree", "Put the nodes inside <BehaviorTree>.")
     _check_names(library)
 
     def stop_at_mistakes() -> None:
-        if found := reading.problems[reported:]:
-            del reading.problems[reported:]
+        if found := context.problems[reported:]:
+            del context.problems[reported:]
             raise DefinitionError(found)
 
-    entries, expansion = Entries(reading), Expansion(library, reading)
-    board = Board(entries)
-    mains = {tree.name: expansion.main(tree, board) for tree in entry_points(library, root)}
+    entries, expansion = EntryTable(context), TreeExpander(library, context)
+    blackboard = Blackboard(entries)
+    mains = {tree.name: expansion.main(tree, blackboard) for tree in entry_points(library, root)}
     stop_at_mistakes()
-    entries.settle()
+    entries.resolve()
     fields, trees = entries.fields(), {name: _write(node) for name, node in mains.items()}
     stop_at_mistakes()
 
@@ -52,10 +52,10 @@ def translate(root: Element, reading: ReadContext) -> Doc:
         return wrap(kind | {"brain": trees.popitem()[1]}, root.at)
     if trees:
         hint = f"To run one, set main_tree_to_execute to one of: {', '.join(trees)}."
-        reading.warn(root.at, "the file names no main tree, so the kind has tasks and no brain", hint)
+        context.warn(root.at, "the file names no main tree, so the kind has tasks and no brain", hint)
         return wrap(kind | {"tasks": trees}, root.at)
     hint = "To give a tree's ports these types, <include> this file beside the tree."
-    reading.warn(root.at, "the file only describes nodes, so the kind has no brain", hint)
+    context.warn(root.at, "the file only describes nodes, so the kind has no brain", hint)
     return wrap(kind, root.at)
 
 
@@ -63,23 +63,22 @@ def _check_names(library: Library) -> None:
     for name, tree in library.trees.items():
         model = library.models.get(name)
         if name in VERSION_4 or (model is not None and model.category not in SUBTREES):
-            raise mistake(
-                tree.element.at, f'"{name}" names both a tree and a type of node', "Rename the tree."
-            )
+            hint = "Rename the tree."
+            raise mistake(tree.element.at, f'"{name}" names both a tree and a type of node', hint)
 
 
-def _write(node: Instance) -> Doc:
-    children = _distinct([_write(child) for child in node.children])
+def _write(node: NodeInstance) -> Doc:
+    children = _with_unique_names([_write(child) for child in node.children])
     try:
         structure = _guarded(node, node.write(node, children))
     except DefinitionError as error:
-        node.reading.problems += error.problems
+        node.context.problems += error.problems
         structure = {}
     name = node.name.replace("/", " ").replace("#", " ").strip()
     return wrap(({"name": name} if name else {}) | structure, node.at)
 
 
-def _guarded(node: Instance, structure: Structure) -> Structure:
+def _guarded(node: NodeInstance, structure: Structure) -> Structure:
     scripts = node.scripts
     guard: dict[str, Any] = {
         ours: scripts[theirs].condition() for theirs, ours in PRE_CONDITIONS.items() if theirs in scripts
@@ -90,8 +89,8 @@ def _guarded(node: Instance, structure: Structure) -> Structure:
     return {**guard, "guard": structure} if guard else structure
 
 
-def _distinct(siblings: list[Doc]) -> list[Doc]:
-    """Their names are only labels, but ours are parts of ids."""
+def _with_unique_names(siblings: list[Doc]) -> list[Doc]:
+    """Rename siblings that share a name: BehaviorTree.CPP allows that, but native names form node ids."""
     taken: set[str] = set()
     for index, sibling in enumerate(siblings):
         if (name := sibling.value.get("name")) is not None:
