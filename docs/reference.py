@@ -35,9 +35,9 @@ NODE_FAMILIES = {
 }
 FUNCTION_FAMILIES = {
     "Numbers, vectors, lists and chance": ("expressions.md#types", ["expressions"]),
-    "Neighbours": ("expressions.md#functions", ["senses.neighbourhood"]),
+    "Neighbours": ("expressions.md#functions", ["senses.nearby"]),
     "Memory": ("senses.md#memory", ["senses.recall"]),
-    "The map": ("movement.md#with-a-map", ["senses.world_map"]),
+    "The map": ("movement.md#with-a-map", ["senses.map_functions"]),
     "Influence": ("spatial-reasoning.md#influence-maps", ["senses.influence"]),
     "States and signals": ("statecharts.md#signals", ["brains"]),
 }
