@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from gumption.native.arrays import Floats, Ints
+from gumption.native.heap import float_key, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.navigation.base import ALREADY_THERE, FOUND, OUT_OF_BUDGET, PARTIAL, UNREACHABLE
 
 # The tree is a table of (waypoint, axis). A span's middle row splits it, unless the span is this short.
 LEAF = 8
-_DEPTH = 64
+TREE_DEPTH = 64
+
+HEAP_ENTRY = 3  # The estimate of the whole path, the estimate of what remains, and the waypoint.
 
 # The columns of a search's marks. A stamp is the search's number while open, and that plus 1 once closed.
 _STAMP, _PARENT = range(2)
@@ -27,11 +28,14 @@ def _squared(a: Floats, i: int, b: Floats, j: int) -> float:
     return total
 
 
-@kernel("i8[::1](f8[:, ::1], i8[:, ::1], f8[:, ::1])", allocates=True)
-def nearest_waypoints(points: Floats, tree: Ints, places: Floats) -> Ints:
-    """Ties go to the lowest index. The answer is -1 if there is no waypoint or the place is not finite."""
-    found = np.empty(len(places), np.int64)
-    spans, gaps = np.empty(2 * _DEPTH, np.int64), np.empty(_DEPTH, np.float64)
+@kernel("void(f8[:, ::1], i8[:, ::1], f8[:, ::1], i8[::1], f8[::1], i8[::1])")
+def nearest_waypoints(
+    points: Floats, tree: Ints, places: Floats, spans: Ints, gaps: Floats, found: Ints
+) -> None:
+    """Write each place's nearest waypoint to `found`, or -1 if there is none or the place is not finite.
+
+    `spans` (2 * TREE_DEPTH) and `gaps` (TREE_DEPTH) are scratch. Ties go to the lowest index.
+    """
     for i in range(len(places)):
         best, least = -1, math.inf
         spans[0], spans[1], gaps[0], depth = 0, len(tree), 0.0, 1
@@ -60,37 +64,6 @@ def nearest_waypoints(points: Floats, tree: Ints, places: Floats) -> Ints:
                 gaps[depth] = gap * gap
                 depth += 1
         found[i] = best
-    return found
-
-
-@kernel
-def _precedes(estimate: float, rest: float, waypoint: float, heap: Floats, at: int) -> bool:
-    """By the estimate of the whole path, then of what remains, then by index."""
-    if estimate != heap[at, 0]:
-        return bool(estimate < heap[at, 0])
-    return bool(rest < heap[at, 1] if rest != heap[at, 1] else waypoint < heap[at, 2])
-
-
-@kernel
-def _push(heap: Floats, at: int, estimate: float, rest: float, waypoint: float) -> None:
-    while at > 0 and _precedes(estimate, rest, waypoint, heap, (at - 1) // 2):
-        above = (at - 1) // 2
-        heap[at, 0], heap[at, 1], heap[at, 2] = heap[above, 0], heap[above, 1], heap[above, 2]
-        at = above
-    heap[at, 0], heap[at, 1], heap[at, 2] = estimate, rest, waypoint
-
-
-@kernel
-def _pop(heap: Floats, last: int) -> None:
-    at, child = 0, 1
-    while child < last:
-        if child + 1 < last and not _precedes(
-            heap[child, 0], heap[child, 1], heap[child, 2], heap, child + 1
-        ):
-            child += 1
-        heap[at, 0], heap[at, 1], heap[at, 2] = heap[child, 0], heap[child, 1], heap[child, 2]
-        at, child = child, 2 * child + 1
-    _push(heap, at, heap[last, 0], heap[last, 1], heap[last, 2])
 
 
 @kernel
@@ -102,7 +75,7 @@ def _search(
     rate: float,
     marks: Ints,
     spent: Floats,
-    heap: Floats,
+    heap: Ints,
     source: int,
     target: int,
     goals: Floats,
@@ -113,12 +86,10 @@ def _search(
     stamp = marks[-1, _STAMP] + 2
     marks[-1, _STAMP] = stamp
     marks[source, _STAMP], marks[source, _PARENT], spent[source] = stamp, -1, 0.0
-    heap[0, 2] = source
-    size, steps, best, least = 1, 0, source, math.inf
+    size, steps, best, least = push(heap, 0, (0, 0, source)), 0, source, math.inf
     while size > 0:
-        here = int(heap[0, 2])
-        size -= 1
-        _pop(heap, size)
+        here = peek(heap, HEAP_ENTRY, 2)
+        size = pop(heap, size, HEAP_ENTRY)
         if here == target:
             return FOUND, here, steps
         if marks[here, _STAMP] != stamp:
@@ -135,8 +106,7 @@ def _search(
             if marks[there, _STAMP] < stamp or (marks[there, _STAMP] == stamp and cost < spent[there]):
                 marks[there, _STAMP], marks[there, _PARENT], spent[there] = stamp, here, cost
                 rest = rate * math.sqrt(_squared(points, there, points, target))
-                _push(heap, size, cost + rest, rest, float(there))
-                size += 1
+                size = push(heap, size, (float_key(cost + rest), float_key(rest), there))
     return PARTIAL, best, steps
 
 
@@ -151,7 +121,7 @@ def _append(path: Floats, begin: int, end: int, points: Floats, index: int) -> i
 
 
 @kernel(
-    "UniTuple(i8, 2)(f8[:, ::1], i8[::1], i8[::1], f8[::1], i8[::1], f8, i8[:, ::1], f8[::1], f8[:, ::1],"
+    "UniTuple(i8, 2)(f8[:, ::1], i8[::1], i8[::1], f8[::1], i8[::1], f8, i8[:, ::1], f8[::1], i8[::1],"
     " f8[:, ::1], f8[:, ::1], i8[::1], i8[::1], b1, i8, f8, i8[:, ::1], f8[::1], f8[:, ::1], i8)"
 )
 def route_batch(
@@ -163,7 +133,7 @@ def route_batch(
     rate: float,
     marks: Ints,
     spent: Floats,
-    heap: Floats,
+    heap: Ints,
     starts: Floats,
     goals: Floats,
     entries: Ints,

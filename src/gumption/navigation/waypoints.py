@@ -10,8 +10,9 @@ import numpy as np
 
 from gumption.core.errors import UsageError
 from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native.heap import new_heap
 from gumption.navigation.base import Map, Point, Query, Routes, path_length
-from gumption.navigation.waypoint_kernels import LEAF, nearest_waypoints, route_batch
+from gumption.navigation.waypoint_kernels import HEAP_ENTRY, LEAF, TREE_DEPTH, nearest_waypoints, route_batch
 
 _LARGEST = 1e100  # Sums and squares of such numbers stay finite.
 
@@ -52,7 +53,7 @@ class WaypointGraph(Map):
         firsts = np.searchsorted(sources, np.arange(count + 1)).astype(np.int64)
         self._graph = (self._points, firsts, targets, prices, _islands(count, rows), rate)
         self._tree = _kd_tree(self._points)
-        self._spare: list[tuple[Ints, Floats, Floats, Floats]] = []
+        self._spare: list[tuple[Ints, Floats, Ints, Floats]] = []
 
     @property
     def points(self) -> Floats:
@@ -63,7 +64,7 @@ class WaypointGraph(Map):
 
     def nearest_waypoint(self, point: Point) -> int | None:
         """Its index: the lowest of equally near ones, or None if the graph is empty."""
-        index = int(nearest_waypoints(self._points, self._tree, self._checked(point, "point"))[0])
+        index = int(self._nearest_waypoints(self._checked(point, "point"))[0])
         return index if index >= 0 else None
 
     def _routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
@@ -74,8 +75,7 @@ class WaypointGraph(Map):
             marks, spent, heap, path = self._spare.pop()
         except IndexError:
             marks, spent, heap, path = self._scratch()
-        entries = nearest_waypoints(self._points, self._tree, starts)
-        exits = nearest_waypoints(self._points, self._tree, goals)
+        entries, exits = self._nearest_waypoints(starts), self._nearest_waypoints(goals)
         results, costs = np.empty((3, len(starts)), np.int64), np.empty(len(starts))
         batch = (starts, goals, entries, exits, query.partial, query.budget, float(allowance), results, costs)
         arguments = (*self._graph, marks, spent, heap, *batch)
@@ -96,15 +96,20 @@ class WaypointGraph(Map):
     def _cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
         return np.full(len(starts), math.inf)
 
-    def _scratch(self) -> tuple[Ints, Floats, Floats, Floats]:
+    def _nearest_waypoints(self, places: Floats) -> Ints:
+        found, spans = np.empty(len(places), np.int64), np.empty(2 * TREE_DEPTH, np.int64)
+        nearest_waypoints(self._points, self._tree, places, spans, np.empty(TREE_DEPTH), found)
+        return found
+
+    def _scratch(self) -> tuple[Ints, Floats, Ints, Floats]:
         count, links = len(self._points), len(self._graph[2])
         marks = np.zeros((count + 1, 2), np.int64)  # The extra row counts the searches.
-        return marks, np.zeros(count), np.zeros((links + 1, 3)), np.zeros((count + 2, self.dimensions))
+        return marks, np.zeros(count), new_heap(links + 1, HEAP_ENTRY), np.zeros((count + 2, self.dimensions))
 
 
 def graph_of(waypoints: WaypointGraph) -> tuple[Ints, Ints, Floats]:
     """The source, target and cost of each one-way link, in order of source."""
-    points, firsts, targets, costs, *_ = waypoints._graph  # noqa: SLF001
+    points, firsts, targets, costs, *_ = waypoints._graph
     return np.repeat(np.arange(len(points)), np.diff(firsts)), targets, costs
 
 

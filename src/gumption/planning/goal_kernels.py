@@ -13,6 +13,7 @@ from typing import Any, Final
 import numpy as np
 
 from gumption.native.arrays import Floats, Ints
+from gumption.native.heap import float_key, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.planning.interpreter import call_routine
 from gumption.planning.plan import ALREADY_SATISFIED, FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY
@@ -24,6 +25,7 @@ TRUE, FALSE, KEPT, MADE, GATES, TESTS, TESTS_END, EFFECTS, EFFECTS_END, ROUTINE,
 # A node, whose row of `values` has its values and last its cost. RIVAL is an earlier node of the same state.
 FACTS, DEPTH, PARENT, RULE, RIVAL, BUCKET, BEATEN = range(7)
 NODE_WIDTH: Final = 7
+HEAP_ENTRY: Final = 2  # The cost, and the depth above the node's number.
 
 _TOO_DEEP: Final = -1
 _MIX: Final = np.uint64(0x9E3779B97F4A7C15)
@@ -67,36 +69,6 @@ def _earlier(nodes: Ints, parent: Any, rule: Any, other_parent: Any, other_rule:
         mine, theirs = nodes[a, RULE], nodes[b, RULE]
         a, b = _u(nodes[a, PARENT]), _u(nodes[b, PARENT])
     return bool(mine < theirs)
-
-
-@kernel(inline=True)
-def _before(cost: Any, rest: Any, other_cost: Any, other_rest: Any) -> Any:
-    """Costs are never negative, so their bits order as they do. Ties add 1, which spares a branch."""
-    return cost < other_cost + (rest < other_rest)
-
-
-@kernel(inline=True)
-def _rise(heap: Ints, hole: Any, cost: Any, rest: Any) -> None:
-    """The heap's root is row 1. An entry is a cost's bits, and the depth above the node's number."""
-    at = _u(hole)
-    while at > _u(1):
-        above = at >> _u(1)
-        if not _before(cost, rest, heap[above, 0], heap[above, 1]):
-            break
-        heap[at, 0], heap[at, 1] = heap[above, 0], heap[above, 1]
-        at = above
-    heap[at, 0], heap[at, 1] = cost, rest
-
-
-@kernel(inline=True)
-def _drop_root(heap: Ints, size: int) -> None:
-    at, below, last = _u(1), _u(2), _u(size)
-    while below < last:
-        right = below + _u(1)
-        below += _u(_before(heap[right, 0], heap[right, 1], heap[below, 0], heap[below, 1]))
-        heap[at, 0], heap[at, 1] = heap[below, 0], heap[below, 1]
-        at, below = below, below + below
-    _rise(heap, at, heap[last, 0], heap[last, 1])
 
 
 @kernel(inline=True)
@@ -145,13 +117,11 @@ def _search(
             cheapest = costs[action]
     root = _bucket(buckets, nodes, values, nodes[0, FACTS], _u(0), width)
     buckets[root], nodes[0, BUCKET] = 0, root
-    heap[1, 0] = heap[1, 1] = 0
-    status, count, size, expansions = NO_PLAN, 1, 1, 0
+    status, count, size, expansions = NO_PLAN, 1, push(heap, 0, (0, 0)), 0
     best_cost, best_depth, best_parent, best_rule = math.inf, 0, 0, 0
     while size and status == NO_PLAN:
-        node = _u(heap[1, 1] & 0xFFFFFFFF)
-        _drop_root(heap, size)
-        size -= 1
+        node = _u(peek(heap, HEAP_ENTRY, 1) & 0xFFFFFFFF)
+        size = pop(heap, size, HEAP_ENTRY)
         if nodes[node, BEATEN]:
             continue
         paid, depth, before = values[node, _u(width)], nodes[node, DEPTH] + 1, nodes[node, FACTS]
@@ -226,8 +196,7 @@ def _search(
             nodes[new, FACTS], nodes[new, DEPTH], values[new, _u(width)] = facts, depth, cost
             nodes[new, PARENT], nodes[new, RULE], nodes[new, BEATEN] = node, rule, 0
             nodes[new, RIVAL], nodes[new, BUCKET], buckets[bucket] = first_rival, bucket, count
-            size += 1
-            _rise(heap, size, np.float64(cost).view(np.int64), depth << 32 | count)
+            size = push(heap, size, (float_key(cost), depth << 32 | count))
             count += 1
 
     for filed in range(count):
@@ -242,7 +211,7 @@ def _search(
 
 @kernel(
     "Tuple((i8, f8, b1))(i4[:, ::1], f8[:, ::1], i8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], i8[::1], i8,"
-    " f8[::1], i8[:, ::1], f8[:, ::1], i8[:, ::1], i4[::1], i8, f8, i8, f8[:, ::1], f8, i4[:, ::1], f8[:, ::1])"
+    " f8[::1], i8[:, ::1], f8[:, ::1], i8[::1], i4[::1], i8, f8, i8, f8[:, ::1], f8, i4[:, ::1], f8[:, ::1])"
 )
 def search_crowd(
     ops: Any,
@@ -287,13 +256,8 @@ def search_crowd(
             values[0, slot] = registers[homes[slot]]
         values[0, width] = 0.0
 
-        status, length, cost, expansions, thorough = (
-            _TOO_DEEP,
-            0,
-            0.0,
-            0,
-            agent < 0,
-        )  # Not the literal, for which Numba would compile the search again.
+        status, length, cost, expansions = _TOO_DEEP, 0, 0.0, 0
+        thorough = agent < 0  # False, but not the literal, for which Numba would compile the search again.
         if math.isnan(costs[goal]):
             status = NO_PLAN
         elif _allows(rules, goal, tests, facts, values, 0) and (  # type: ignore[arg-type]

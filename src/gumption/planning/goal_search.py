@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.native.arrays import Floats, Ints
+from gumption.native.heap import new_heap
 from gumption.planning.domain import Domain
-from gumption.planning.goal_kernels import NODE_WIDTH, search_crowd
+from gumption.planning.goal_kernels import HEAP_ENTRY, NODE_WIDTH, search_crowd
 from gumption.planning.goal_tables import Tables, tabulate
 
 _FIRST_ROOM = 1024
@@ -69,5 +70,5 @@ class GoalSearch:
         rows = self._room + 1  # One more, in which a successor is tried out.
         self._nodes = np.empty((rows, NODE_WIDTH), np.int64)
         self._values = np.empty((rows, width + 1))
-        self._heap = np.empty((rows, 2), np.int64)
+        self._heap = new_heap(self._room, HEAP_ENTRY)
         self._buckets = np.full(2 << (self._room - 1).bit_length(), -1, np.int32)

@@ -5,6 +5,7 @@ from typing import Any, Final
 import numpy as np
 
 from gumption.native.arrays import Floats, Ints
+from gumption.native.heap import float_key, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.planning import needs_plans as p
 from gumption.planning.plan import ALREADY_SATISFIED, FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY
@@ -16,6 +17,10 @@ METHOD, ALGORITHM, MAX_DEPTH, BEAM_WIDTH, MAX_EXPANSIONS, MAX_NODES = range(6)
 
 # Besides the stored plans, there is row BEST and a row for the plan that is being judged.
 SPARE_ROWS: Final = 2
+
+# The widths of heap entries: a best-first search's (priority, row), and a beam's three scores and row.
+_OPEN_ENTRY: Final = 2
+BEAM_ENTRY: Final = 4
 
 # Numba compiles a helper again for each literal that it is passed, unless the literal is cast first.
 _int: Any = np.int64
@@ -128,12 +133,11 @@ def _best_first(
     registers: Floats,
 ) -> tuple[int, int]:
     """Gives the limit that stopped it, or else NO_PLAN whatever row BEST holds, and the expansions."""
-    algorithm, by_rank = settings[ALGORITHM], settings[METHOD] == BEAM
-    heap[0] = p.EMPTY
-    queued, child, expansions = _int(1), _int(p.EMPTY + 1), 0
+    algorithm = settings[ALGORITHM]
+    queued, child, expansions = push(heap, 0, (0, p.EMPTY)), _int(p.EMPTY + 1), 0
     while queued:
-        parent = p.pop(heap, queued, plans, by_rank)
-        queued -= 1
+        parent = peek(heap, _OPEN_ENTRY, 1)
+        queued = pop(heap, queued, _OPEN_ENTRY)
         if plans[parent, p.DISCONTENTMENT] == 0 or plans[parent, p.LENGTH] >= settings[MAX_DEPTH]:
             break
         slot, extended = p.find(slots, plans, parent, _int(p.LENGTH))
@@ -149,12 +153,12 @@ def _best_first(
             if child == len(plans) - 1:
                 return OUT_OF_MEMORY, expansions
             plans[child, p.SUM] = plans[parent, p.SUM] + plans[child, p.DISCONTENTMENT]
-            plans[child, p.KEY] = plans[child, p.SUM] + plans[child, p.DISCONTENTMENT]
+            priority = plans[child, p.SUM] + plans[child, p.DISCONTENTMENT]
             order = p.compare_plans(plans, child, _int(p.BEST))
             if order > 0 or (order == 0 and p.has_earlier_steps(plans, child, _int(p.BEST))):
                 p.copy(plans, child, _int(p.BEST), _int(p.STATE))
-            p.push(heap, queued, plans, child, by_rank)
-            queued, child = queued + 1, child + 1
+            queued = push(heap, queued, (float_key(priority), child))
+            child += 1
     return NO_PLAN, expansions
 
 
@@ -218,7 +222,7 @@ def _by_level(
                 child += 1
         first = end
         if beam:
-            child = _narrow(plans, heap, first, child, settings[BEAM_WIDTH], beam)
+            child = _narrow(plans, heap, first, child, settings[BEAM_WIDTH])
     return NO_PLAN, expansions
 
 
@@ -234,18 +238,18 @@ def _may_win(algorithm: int, plans: Floats, plan: int) -> bool:
 
 
 @kernel
-def _narrow(plans: Floats, heap: Ints, first: int, end: int, width: int, by_rank: bool) -> int:
+def _narrow(plans: Floats, heap: Ints, first: int, end: int, width: int) -> int:
     """Keep a level's top `width` plans, close them up in their order, and give the level's new end."""
     size = _int(0)
     for plan in range(first, end):
         if not plans[plan, p.DROPPED]:
-            p.push(heap, size, plans, plan, by_rank)
-            size += 1
+            value, after, cost = plans[plan, p.VALUE], plans[plan, p.DISCONTENTMENT], plans[plan, p.COST]
+            size = push(heap, size, (float_key(-value), float_key(after), float_key(cost), plan))
     if size > width:
-        for taken in range(width):
-            p.pop(heap, size - taken, plans, by_rank)
-        for i in range(size - width):
-            plans[heap[i], p.DROPPED] = 1.0
+        for _ in range(width):
+            size = pop(heap, size, BEAM_ENTRY)
+        for position in range(1, size + 1):
+            plans[peek(heap, BEAM_ENTRY, 3, position), p.DROPPED] = 1.0
     kept = first
     for plan in range(first, end):
         if not plans[plan, p.DROPPED]:

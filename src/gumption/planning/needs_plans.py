@@ -19,8 +19,8 @@ AT_LEAST, AT_MOST, EQUAL = range(3)
 # The columns of `needs`.
 VARIABLE, KIND, TARGET, WEIGHT = range(4)
 
-# The columns of `plans`. KEY orders the queue, and SUM is the total of the discontentments after each step.
-PARENT, ACTION, VALUE, DISCONTENTMENT, COST, KEY, SUM, DROPPED, LENGTH, STATE = range(10)
+# The columns of `plans`. SUM is the total of the discontentments after each step.
+PARENT, ACTION, VALUE, DISCONTENTMENT, COST, SUM, DROPPED, LENGTH, STATE = range(9)
 BEST, EMPTY = range(2)
 
 _MIXER: Final = np.uint64(0x9E3779B97F4A7C15)
@@ -139,37 +139,3 @@ def find(slots: Ints, plans: Floats, plan: int, first: int) -> tuple[int, int]:
 @kernel(inline=True)
 def enter(slots: Ints, slot: int, plan: int) -> None:
     slots[slot] = slots[len(slots) - 1] + plan
-
-
-@kernel(inline=True)
-def _leaves_first(plans: Floats, plan: int, other: int, by_rank: bool) -> bool:
-    if by_rank:
-        order = compare_plans(plans, plan, other)
-        return plan < other if order == 0 else order > 0
-    return (
-        plan < other if plans[plan, KEY] == plans[other, KEY] else bool(plans[plan, KEY] < plans[other, KEY])
-    )
-
-
-@kernel(inline=True)
-def push(heap: Ints, size: int, plans: Floats, plan: int, by_rank: bool) -> None:
-    """Add to a heap of `size` plans, which is ordered by rank or by lowest key, and then by row."""
-    at = size
-    while at and _leaves_first(plans, plan, heap[(at - 1) >> 1], by_rank):
-        heap[at] = heap[(at - 1) >> 1]
-        at = (at - 1) >> 1
-    heap[at] = plan
-
-
-@kernel(inline=True)
-def pop(heap: Ints, size: int, plans: Floats, by_rank: bool) -> int:
-    top, last, at, below = heap[0], heap[size - 1], 0, 1
-    while below < size - 1:
-        if below + 2 < size and _leaves_first(plans, heap[below + 1], heap[below], by_rank):
-            below += 1
-        if _leaves_first(plans, last, heap[below], by_rank):
-            break
-        heap[at] = heap[below]
-        at, below = below, 2 * below + 1
-    heap[at] = last
-    return int(top)

@@ -15,9 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.native.arrays import Floats, Ints
+from gumption.native.heap import new_heap
 from gumption.planning.domain import Domain
 from gumption.planning.needs_kernels import (
     BEAM,
+    BEAM_ENTRY,
     BEST_FIRST,
     EXACT,
     SPARE_ROWS,
@@ -122,7 +124,7 @@ class NeedsSearch:
         self._plans, self._slots, self._heap, self._room = (
             np.empty((room + SPARE_ROWS, STATE + width)),
             np.zeros((1 << (2 * room - 1).bit_length()) + 1, np.int64),
-            np.empty(room, np.int64),
+            new_heap(room, BEAM_ENTRY),
             room,
         )
 

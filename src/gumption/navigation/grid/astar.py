@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.native.arrays import Floats, Ints
+from gumption.native.heap import float_key, new_heap, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
@@ -21,6 +22,7 @@ Cells: TypeAlias = NDArray[np.int32]
 
 NO_ROOM = -1  # A status: the open list must grow.
 _BUCKETS = 1024
+_ENTRY = 2  # The estimated total, and a tag: the distance to the goal above the cell's index.
 _ROOT_2 = math.sqrt(2)
 _LOW_32 = (1 << 32) - 1
 _LOWEST_BIT = np.array([(bits & -bits).bit_length() - 1 for bits in range(256)], np.int8)
@@ -48,8 +50,8 @@ class Scratch:
             self.spent,
             self.parents,
             self.touched,
-            np.empty(2 * entries),
-            np.empty(2 * entries, np.int64),
+            new_heap(entries, _ENTRY),
+            np.empty(_ENTRY * entries, np.int64),
             np.empty(entries + _BUCKETS, np.int32),
         )
 
@@ -95,36 +97,8 @@ class AStar:
                 return results[0, :done], results[1, :done], cells, results[2, :done], totals[:done]
 
 
-@kernel(inline=True)
-def _before(key: float, tag: int, other_key: float, other_tag: int) -> bool:
-    return (key < other_key) | ((key == other_key) & (tag < other_tag))
-
-
-@kernel(inline=True)
-def _sift_up(keys: Floats, tags: Ints, hole: int, key: float, tag: int) -> None:
-    while hole > 0:
-        above = (hole - 1) >> 1
-        if not _before(key, tag, keys[_at(above)], tags[_at(above)]):
-            break
-        keys[_at(hole)], tags[_at(hole)] = keys[_at(above)], tags[_at(above)]
-        hole = above
-    keys[_at(hole)], tags[_at(hole)] = key, tag
-
-
-@kernel(inline=True)
-def _drop_first(keys: Floats, tags: Ints, size: int) -> None:
-    """`size` is what remains. The hole sinks to the bottom first, since that needs no unpredictable branch."""
-    hole, child = 0, 1
-    while child < size:
-        left, right = _at(child), _at(child + 1)
-        child += _before(keys[right], tags[right], keys[left], tags[left])
-        keys[_at(hole)], tags[_at(hole)] = keys[_at(child)], tags[_at(child)]
-        hole, child = child, 2 * child + 1
-    _sift_up(keys, tags, hole, keys[_at(size)], tags[_at(size)])
-
-
 _LAYER = "f8[::1], i8, b1, f8, f8"
-_SCRATCH = "f8[::1], i4[::1], i4[::1], f8[::1], i8[::1], i4[::1]"
+_SCRATCH = "f8[::1], i4[::1], i4[::1], i8[::1], i8[::1], i4[::1]"
 
 
 @kernel(f"UniTuple(i8, 3)({_LAYER}, i8, i8, i8, {_SCRATCH})")
@@ -140,19 +114,19 @@ def explore(
     spent: Floats,
     parents: Cells,
     touched: Cells,
-    keys: Floats,
-    tags: Ints,
+    heap: Ints,
+    pool: Ints,
     links: Cells,
 ) -> tuple[int, int, int]:
     """The status, the steps and how many cells were touched. With `least` at 0 it is Dijkstra's algorithm.
 
-    An expanded cell's `spent` is negated, so that nothing improves on it. The first half of `keys` and `tags`
-    is the heap. The second holds the buckets' entries, chained by `links`, which ends with the buckets' heads.
+    An expanded cell's `spent` is negated, so that nothing improves on it. `pool` holds the entries of the
+    higher buckets, chained by `links`, which ends with the buckets' heads.
     """
     if not (stride < start < len(costs) - stride - 1 and costs[start] > 0):
         return UNREACHABLE, 0, 0
-    room = len(keys) // 2
-    pool_keys, pool_tags, heads = keys[room:], tags[room:], links[room:]
+    room = len(pool) // _ENTRY
+    heads = links[room:]
     for bucket in range(_BUCKETS):
         heads[bucket] = -1
     # One step raises the estimated total by less than a turn of the ring.
@@ -160,8 +134,7 @@ def explore(
     shorter_side = _ROOT_2 - 1 if diagonal else 1.0
     goal_y, goal_x = goal // stride, goal % stride
     spent[start], parents[start], touched[0] = 0.0, -1, start
-    keys[0], tags[0] = 0.0, start
-    size, count, steps, waiting, used, free = 1, 1, 0, 0, 0, -1
+    size, count, steps, waiting, used, free = push(heap, 0, (0, start)), 1, 0, 0, 0, -1
     across, down = abs(start % stride - goal_x), abs(start // stride - goal_y)
     lowest = int(min(least * (max(across, down) + shorter_side * min(across, down)), 1e300) * per_cost)
 
@@ -173,19 +146,17 @@ def explore(
             entry = heads[_at(lowest & (_BUCKETS - 1))]
             heads[_at(lowest & (_BUCKETS - 1))] = -1
             while entry >= 0:
-                tag = pool_tags[_at(entry)]
+                tag = pool[_at(_ENTRY * entry + 1)]
                 if spent[_at(tag & _LOW_32)] >= 0:
-                    _sift_up(keys, tags, size, pool_keys[_at(entry)], tag)
-                    size += 1
+                    size = push(heap, size, (pool[_at(_ENTRY * entry)], tag))
                 following = links[_at(entry)]
                 links[_at(entry)], free = free, entry
                 entry = following
                 waiting -= 1
             continue
 
-        cell = tags[0] & _LOW_32
-        size -= 1
-        _drop_first(keys, tags, size)
+        cell = peek(heap, _ENTRY, 1) & _LOW_32
+        size = pop(heap, size, _ENTRY)
         so_far = spent[_at(cell)]
         if so_far < 0:
             continue
@@ -232,14 +203,13 @@ def explore(
             tag = (across + down) << 32 | neighbour
             bucket = int(key * per_cost)
             if bucket <= lowest:
-                _sift_up(keys, tags, size, key, tag)
-                size += 1
+                size = push(heap, size, (float_key(key), tag))
             else:
                 if free < 0:
                     links[_at(used)], free = -1, used
                     used += 1
                 slot, head = _at(free), _at(bucket & (_BUCKETS - 1))
-                pool_keys[slot], pool_tags[slot] = key, tag
+                pool[_at(_ENTRY * free)], pool[_at(_ENTRY * free + 1)] = float_key(key), tag
                 unused = links[slot]
                 links[slot], heads[head] = heads[head], free
                 free = unused
@@ -265,8 +235,8 @@ def _search(
     spent: Floats,
     parents: Cells,
     touched: Cells,
-    keys: Floats,
-    tags: Ints,
+    heap: Ints,
+    pool: Ints,
     links: Cells,
 ) -> tuple[int, int]:
     """How many queries are done, and what the next one lacks: NO_ROOM, a number of `cells`, or 0."""
@@ -278,21 +248,8 @@ def _search(
             break
         start, goal = starts[i], goals[i]
         status, steps, count = explore(
-            costs,
-            stride,
-            diagonal,
-            least,
-            most,
-            start,
-            goal,
-            budget,
-            spent,
-            parents,
-            touched,
-            keys,
-            tags,
-            links,
-        )
+            costs, stride, diagonal, least, most, start, goal, budget, spent, parents, touched, heap, pool, links
+        )  # fmt: skip
         totals[i] = spent[goal] if status == FOUND else 0.0
         for k in range(count):
             spent[_at(touched[k])] = math.inf

@@ -4,7 +4,17 @@ import numpy as np
 
 from gumption.core.errors import UsageError
 from gumption.native.arrays import Floats, Ints
-from gumption.navigation.grid.jump_kernels import DONE, DX, DY, MORE_NODES, NODE_COLUMNS, repair, search
+from gumption.native.heap import new_heap
+from gumption.navigation.grid.jump_kernels import (
+    DONE,
+    DX,
+    DY,
+    ENTRY,
+    MORE_NODES,
+    NODE_COLUMNS,
+    repair,
+    search,
+)
 
 _FIRST_NODES = 1024
 _FIRST_CELLS = 2048
@@ -75,4 +85,4 @@ class JumpSearch:
 
     def _reserve(self, count: int) -> None:
         self._nodes = np.zeros((count, NODE_COLUMNS), np.int64)
-        self._heap = np.zeros((count + 1, 2), np.int64)
+        self._heap = new_heap(count, ENTRY)

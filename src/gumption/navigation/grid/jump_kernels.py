@@ -6,12 +6,13 @@ just past a corner, and a diagonal run where one of its two straight parts has a
 """
 
 import math
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native.heap import decrease, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
@@ -30,7 +31,8 @@ NEVER = 1 << 62
 
 # A node's columns. WAYS has a bit for each direction to follow, and a higher one for each that was followed.
 NODE_COLUMNS = 6
-X, Y, LENGTH, PARENT, WAYS, PLACE = range(NODE_COLUMNS)
+X, Y, LENGTH, PARENT, WAYS, HEAP_POSITION = range(NODE_COLUMNS)
+ENTRY = 2  # In the heap: the estimated total and the node.
 GOAL, START = 0, 1
 NO_ROOM = -1
 DONE, MORE_NODES, MORE_CELLS = range(3)
@@ -81,30 +83,6 @@ def _octile(dx: int, dy: int) -> int:
 
 
 @kernel(inline=True)
-def _rise(heap: Ints, nodes: Ints, place: int, estimate: int, node: int) -> None:
-    """Of equal estimates, the newer rises above the older."""
-    while place > 1 and heap[place >> 1, 0] >= estimate:
-        above = heap[place >> 1, 1]
-        heap[place, 0], heap[place, 1], nodes[above, PLACE] = heap[place >> 1, 0], above, place
-        place >>= 1
-    heap[place, 0], heap[place, 1], nodes[node, PLACE] = estimate, node, place
-
-
-@kernel(inline=True)
-def _pop(heap: Ints, nodes: Ints, size: int) -> int:
-    top, place = int(heap[1, 1]), 1
-    while 2 * place < size:
-        child = 2 * place + (heap[2 * place + 1, 0] < heap[2 * place, 0])
-        below = heap[child, 1]
-        heap[place, 0], heap[place, 1], nodes[below, PLACE] = heap[child, 0], below, place
-        place = child
-    if place < size:
-        _rise(heap, nodes, place, heap[size, 0], heap[size, 1])
-    nodes[top, PLACE] = 0
-    return top
-
-
-@kernel(inline=True)
 def _onward(jumps: Jumps, cell: int, way: int) -> int:
     """The directions in which a shortest path can leave a cell that it entered by a straight move."""
     ways = 1 << way
@@ -122,14 +100,14 @@ def _explore(
     goal_x, goal_y = goal % width, goal // width
     nodes[GOAL, X], nodes[GOAL, Y], nodes[GOAL, LENGTH] = goal_x, goal_y, NEVER
     nodes[START, X], nodes[START, Y], nodes[START, LENGTH] = start % width, start // width, 0
-    nodes[START, WAYS], heap[1, 0], heap[1, 1], slots[start] = 255, 0, START, START
-    count, size, steps = 2, 1, 0
-    while size > 0 and heap[1, 0] < nodes[GOAL, LENGTH]:
+    nodes[START, WAYS], slots[start], positions = 255, START, nodes[:, HEAP_POSITION]
+    count, size, steps = 2, push(heap, 0, (0, START), positions), 0
+    while size > 0 and peek(heap, ENTRY, 0) < nodes[GOAL, LENGTH]:
         if steps >= budget:
             return OUT_OF_BUDGET, steps
         steps += 1
-        node = _pop(heap, nodes, size)
-        size -= 1
+        node = peek(heap, ENTRY, 1)
+        size = pop(heap, size, ENTRY, positions)
         ways = nodes[node, WAYS] & 255
         nodes[node, WAYS] = (nodes[node, WAYS] & ~255) | ways << 8
         while ways:
@@ -162,12 +140,12 @@ def _explore(
                     to_x, to_y, total = x + run_x * jump, y + run_y * jump, length + jump * STRAIGHT
                     cell = to_y * width + to_x
                     # A slot counts only if its node points back, so nothing is cleared between searches.
-                    to = int(slots[cell])
+                    to: Any = np.int64(slots[cell])
                     if not (START <= to < count and nodes[to, X] == to_x and nodes[to, Y] == to_y):
                         if count == len(nodes):
                             return NO_ROOM, steps
                         to = slots[cell] = count
-                        nodes[to, X], nodes[to, Y], nodes[to, LENGTH], nodes[to, PLACE] = to_x, to_y, NEVER, 0
+                        nodes[to, X], nodes[to, Y], nodes[to, LENGTH], positions[to] = to_x, to_y, NEVER, 0
                         count += 1
                     if total > nodes[to, LENGTH]:
                         continue
@@ -180,10 +158,11 @@ def _explore(
                         if not onward:
                             continue
                         nodes[to, WAYS] |= onward
-                    place = nodes[to, PLACE]
-                    if place == 0:
-                        place = size = size + 1
-                    _rise(heap, nodes, place, total + _octile(goal_x - to_x, goal_y - to_y), to)
+                    entry = (total + _octile(goal_x - to_x, goal_y - to_y), to)
+                    if positions[to]:
+                        decrease(heap, entry, positions)
+                    else:
+                        size = push(heap, size, entry, positions)
                 if not slant:
                     break
     return (FOUND if nodes[GOAL, LENGTH] < NEVER else UNREACHABLE), steps
@@ -215,7 +194,7 @@ def _trace(nodes: Ints, width: int, cells: Ints, begin: int) -> tuple[int, float
 
 
 @kernel(
-    "UniTuple(i8, 2)(i2[:, ::1], i8, u4[::1], i8[:, ::1], i8[:, ::1], i8[::1], i8[::1], i8, f8, i8, "
+    "UniTuple(i8, 2)(i2[:, ::1], i8, u4[::1], i8[:, ::1], i8[::1], i8[::1], i8[::1], i8, f8, i8, "
     "i8[:, ::1], f8[::1], i8[::1])"
 )
 def search(

@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from gumption.native.arrays import Floats, Ints
+from gumption.native.heap import new_heap
 from gumption.navigation.base import Routes
 from gumption.navigation.mesh.half_edges import half_edges
-from gumption.navigation.mesh.polyanya_kernels import END, PARENT, STATUS, STEPS, search_batch
+from gumption.navigation.mesh.polyanya_kernels import END, HEAP_ENTRY, PARENT, STATUS, STEPS, search_batch
 
 # How far rounding may have moved a point, as a share of the largest coordinate.
 _ROUNDING = 2.0**-48
@@ -88,4 +89,4 @@ class Polyanya:
         )
 
     def _make_room(self, nodes: int) -> None:
-        self._nodes, self._heap = np.empty((nodes, 7)), np.empty((nodes, 2))
+        self._nodes, self._heap = np.empty((nodes, 7)), new_heap(nodes, HEAP_ENTRY)

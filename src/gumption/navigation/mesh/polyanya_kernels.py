@@ -11,6 +11,7 @@ from __future__ import annotations
 import math
 
 from gumption.native.arrays import Floats, Ints
+from gumption.native.heap import float_key, key_float, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
 from gumption.navigation.mesh.half_edges import AROUND, CORNER, DEAD_END, LAST, NEXT, POLYGON, PREVIOUS, TWIN
@@ -23,6 +24,8 @@ X, Y, DISTANCE, PARENT, SEEN, CLOSED = range(6)
 HOLDS_START, HOLDS_GOAL, QUEUE = range(3)
 # Columns of `results`.
 STATUS, END, STEPS = range(3)
+# In the heap: the estimate and the negated node, so that of equal estimates the newest comes first.
+HEAP_ENTRY = 2
 
 NEEDS_ROOM = -1
 # A point this many times the rounding error from an edge is on it.
@@ -41,29 +44,9 @@ def _length(x: float, y: float) -> float:
     return math.sqrt(x * x + y * y)
 
 
-@kernel
-def _push(heap: Floats, size: int, estimate: float, node: int) -> None:
-    """Of equal estimates the newest node comes first."""
-    while size > 0 and heap[(size - 1) >> 1, 0] >= estimate:
-        above = (size - 1) >> 1
-        heap[size, 0], heap[size, 1] = heap[above, 0], heap[above, 1]
-        size = above
-    heap[size, 0], heap[size, 1] = estimate, node
-
-
-@kernel
-def _pop(heap: Floats, size: int) -> None:
-    """Drop the top, which leaves `size` entries."""
-    estimate, node, at = heap[size, 0], heap[size, 1], 0
-    while 2 * at + 1 < size:
-        child = 2 * at + 1
-        a, b = heap[child, 0], heap[child + 1, 0]
-        child += (child + 1 < size) & ((b < a) | ((b == a) & (heap[child + 1, 1] > heap[child, 1])))
-        if heap[child, 0] > estimate or (heap[child, 0] == estimate and heap[child, 1] < node):
-            break
-        heap[at, 0], heap[at, 1] = heap[child, 0], heap[child, 1]
-        at = child
-    heap[at, 0], heap[at, 1] = estimate, node
+@kernel(inline=True)
+def _queue(heap: Ints, size: int, estimate: float, node: int) -> int:
+    return push(heap, size, (float_key(estimate), -node))
 
 
 @kernel
@@ -183,7 +166,7 @@ def _search(
     roots: Floats,
     marks: Ints,
     nodes: Floats,
-    heap: Floats,
+    heap: Ints,
     stamp: int,
     holders: int,
     goal_x: float,
@@ -197,25 +180,23 @@ def _search(
     best, best_root, steps = math.inf, -1, 0
     for i in range(holders):
         _write(nodes, i, 0.0, 0.0, 0.0, 0.0, start, marks[i, QUEUE], 0.0)
-        _push(heap, i, 0.0, i)
+        _queue(heap, i, 0.0, i)
     count = size = holders
-    while size > 0 and heap[0, 0] < best - error:
+    while size > 0 and key_float(peek(heap, HEAP_ENTRY, 0)) < best - error:
         if steps >= budget:
             return OUT_OF_BUDGET, steps, -1
         if count + spare > len(nodes):
             return NEEDS_ROOM, steps, -1
         steps += 1
-        estimate, node = heap[0, 0], nodes[int(heap[0, 1])]
-        size -= 1
-        _pop(heap, size)
+        estimate, node = key_float(peek(heap, HEAP_ENTRY, 0)), nodes[-peek(heap, HEAP_ENTRY, 1)]
+        size = pop(heap, size, HEAP_ENTRY)
         root, entry = int(node[ROOT]), int(node[EDGE])
         if entry < 0:
             if roots[root, CLOSED] != stamp:
                 roots[root, CLOSED] = stamp
                 before, count = count, _turn(edges, roots, nodes, count, root, error)
                 for i in range(before, count):
-                    _push(heap, size, estimate, i)
-                    size += 1
+                    size = _queue(heap, size, estimate, i)
             continue
 
         x, y, distance = roots[root, X], roots[root, Y], roots[root, DISTANCE]
@@ -249,8 +230,8 @@ def _search(
                     first, last = _wall_sides(edges, roots, corner, root, error)
                     if first * last >= 0:
                         _write(nodes, count, 0.0, 0.0, 0.0, 0.0, corner, -1, 0.0)
-                        _push(heap, size, reached + _length(gx - bx, gy - by), count)
-                        count, size = count + 1, size + 1
+                        size = _queue(heap, size, reached + _length(gx - bx, gy - by), count)
+                        count += 1
 
             if twin < 0 or b_right <= 0 or a_left >= 0:
                 continue
@@ -267,14 +248,14 @@ def _search(
                 right_x, right_y = (rx, ry) if a_right < 0 else (ax, ay)
                 left_x, left_y = (lx, ly) if b_left > 0 else (bx, by)
                 _write(nodes, count, right_x, right_y, left_x, left_y, root, twin, 1.0)
-                _push(heap, size, distance + _through(ax, ay, ex, ey, low, high, gx, gy), count)
+                size = _queue(heap, size, distance + _through(ax, ay, ex, ey, low, high, gx, gy), count)
             elif facing == 0 and ax * bx + ay * by < -near * (abs(ex) + abs(ey)):
                 # The polygon is a sliver with the root on its far edge, which narrows nothing.
                 _write(nodes, count, rx, ry, lx, ly, root, twin, 1.0)
-                _push(heap, size, estimate, count)
+                size = _queue(heap, size, estimate, count)
             else:
                 continue
-            count, size = count + 1, size + 1
+            count += 1
     return (FOUND if best_root >= 0 else UNREACHABLE), steps, best_root
 
 
@@ -305,7 +286,7 @@ def _trace(roots: Floats, root: int, x: float, y: float, points: Floats, begin: 
 
 
 @kernel(
-    "UniTuple(i8, 2)(i8[:, ::1], i8[::1], f8[:, ::1], i8[:, ::1], f8[:, ::1], f8[:, ::1], i8, f8, i8,"
+    "UniTuple(i8, 2)(i8[:, ::1], i8[::1], f8[:, ::1], i8[:, ::1], f8[:, ::1], i8[::1], i8, f8, i8,"
     " f8[:, ::1], f8[:, ::1], i8[::1], i8[::1], i8, f8, i8, i8[:, ::1], f8[::1], f8[:, ::1])"
 )
 def search_batch(
@@ -314,7 +295,7 @@ def search_batch(
     roots: Floats,
     marks: Ints,
     nodes: Floats,
-    heap: Floats,
+    heap: Ints,
     stamp: int,
     error: float,
     spare: int,
