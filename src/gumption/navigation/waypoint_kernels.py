@@ -71,7 +71,7 @@ def _search(
     points: Floats,
     firsts: Ints,
     targets: Ints,
-    prices: Floats,
+    link_costs: Floats,
     rate: float,
     marks: Ints,
     spent: Floats,
@@ -102,7 +102,7 @@ def _search(
         if squared < least or (squared == least and here < best):
             best, least = here, squared
         for link in range(firsts[here], firsts[here + 1]):
-            there, cost = targets[link], spent[here] + prices[link]
+            there, cost = targets[link], spent[here] + link_costs[link]
             if marks[there, _STAMP] < stamp or (marks[there, _STAMP] == stamp and cost < spent[there]):
                 marks[there, _STAMP], marks[there, _PARENT], spent[there] = stamp, here, cost
                 rest = rate * math.sqrt(_squared(points, there, points, target))
@@ -128,8 +128,8 @@ def route_batch(
     points: Floats,
     firsts: Ints,
     targets: Ints,
-    prices: Floats,
-    islands: Ints,
+    link_costs: Floats,
+    components: Ints,
     rate: float,
     marks: Ints,
     spent: Floats,
@@ -164,9 +164,21 @@ def route_batch(
             same = same and starts[i, axis] - goals[i, axis] == 0  # False unless both are finite.
         if same:
             status, end = ALREADY_THERE, _append(path, begin, end, starts, i)
-        elif source >= 0 and target >= 0 and (partial or islands[source] == islands[target]):
+        elif source >= 0 and target >= 0 and (partial or components[source] == components[target]):
             status, last, steps = _search(
-                points, firsts, targets, prices, rate, marks, spent, heap, source, target, goals, i, budget
+                points,
+                firsts,
+                targets,
+                link_costs,
+                rate,
+                marks,
+                spent,
+                heap,
+                source,
+                target,
+                goals,
+                i,
+                budget,
             )
             if status == PARTIAL and not partial:
                 status = UNREACHABLE

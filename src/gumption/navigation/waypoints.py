@@ -46,12 +46,12 @@ class WaypointGraph(Map):
         sources, targets = table[:, 0].astype(np.int64), table[:, 1].astype(np.int64)
         spans = self._points[targets] - self._points[sources]
         lengths = np.sqrt(sum(span * span for span in spans.T))
-        prices = np.where(np.isnan(table[:, 2]), lengths, table[:, 2])
+        link_costs = np.where(np.isnan(table[:, 2]), lengths, table[:, 2])
 
         # A* is exact only if it never overestimates, so it assumes the cheapest rate of any link.
-        rate = float(np.min(prices[lengths > 0] / lengths[lengths > 0], initial=_LARGEST))
+        rate = float(np.min(link_costs[lengths > 0] / lengths[lengths > 0], initial=_LARGEST))
         firsts = np.searchsorted(sources, np.arange(count + 1)).astype(np.int64)
-        self._graph = (self._points, firsts, targets, prices, _islands(count, rows), rate)
+        self._graph = (self._points, firsts, targets, link_costs, _components(count, rows), rate)
         self._tree = _kd_tree(self._points)
         self._spare: list[tuple[Ints, Floats, Ints, Floats]] = []
 
@@ -157,7 +157,7 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _islands(count: int, links: list[Link]) -> Ints:
+def _components(count: int, links: list[Link]) -> Ints:
     """A label for each waypoint. No path joins two whose labels differ."""
     parents = list(range(count))
 

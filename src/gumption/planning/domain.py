@@ -60,7 +60,7 @@ class Domain:
         self.spent = 0.0
         self.columns = sorted({column for routine in routines for column in routine.stores})
         self.width = len(self.columns)
-        self._homes = {column: register for register, column in enumerate(self.columns)}
+        self._state_registers = {column: register for register, column in enumerate(self.columns)}
         self._planned: set[Term] = set()
         self._rewritten: dict[Term, Term] = {}
         self._given: dict[Term, int] = {}
@@ -68,15 +68,15 @@ class Domain:
         self.routines = [self._separated(routine) for routine in routines]
         for term in self._rewrite(given):
             if term not in self._planned:
-                self._give(term)
+                self._add_given(term)
         for routine in self.routines:
-            self._give_leaves([*conjuncts(routine.condition), routine.value, *routine.stores.values()])
+            self._add_given_leaves([*conjuncts(routine.condition), routine.value, *routine.stores.values()])
         self._code: list[tuple[float, ...]] = []
         self._first_scratch = self.size = self.width + len(self._given)
         self.starts: Ints = np.array([self._assemble(routine) for routine in self.routines], np.int64)
         self._memo, self.size = self.size, self.size + 3
         code = np.array(self._code, np.float64).reshape(-1, 7)
-        code[code[:, 0] == vm.RECALL, 6] = self._memo
+        code[code[:, 0] == vm.MEMO_CALL, 6] = self._memo
         self.ops, self.numbers = code[:, :5].astype(np.int32, order="C"), code[:, 5:].copy()
         self._value_writes = np.flatnonzero(self.ops[:, 1] < 0)
         self.ops[self._value_writes, 1] = self.size - 1
@@ -93,8 +93,8 @@ class Domain:
         return self._rewritten.get(term, term) in self._planned
 
     def register_of(self, term: Term) -> int | None:
-        if term.op == op.LOAD and term.j in self._homes:
-            return self._homes[int(term.j)]
+        if term.op == op.LOAD and term.j in self._state_registers:
+            return self._state_registers[int(term.j)]
         return self._given.get(self._rewritten.get(term, term))
 
     def registers(self, rows: Rows, arguments: Floats | None = None) -> Floats:
@@ -111,7 +111,7 @@ class Domain:
     ) -> int:
         """Plan for the agents in order until the budget is spent, and count them. `spent` then holds its use."""
         done, self.spent = 0, 0.0
-        # Under a budget few may be served, and the game should not be asked about those who are not.
+        # A budget may cover few agents, and the game's functions should not be called for the rest.
         batch = (
             _BATCH if budget == math.inf and not self._calls else 1 if self.calls_game or self._calls else 64
         )
@@ -119,13 +119,13 @@ class Domain:
             part = np.s_[done : done + batch]
             registers = self.registers(rows[part], None if arguments is None else arguments[:, part])
             if self._calls:
-                count, spent = self._slowly(rows[part], registers[0], search, done)
+                count, spent = self._solve_with_calls(rows[part], registers[0], search, done)
             else:
                 count, spent = search(registers, done, budget - self.spent)
             done, self.spent = done + count, self.spent + spent
         return done
 
-    def _slowly(self, rows: Rows, start: Floats, search: Search, first: int) -> tuple[int, float]:
+    def _solve_with_calls(self, rows: Rows, start: Floats, search: Search, first: int) -> tuple[int, float]:
         size, head, usual = int(start[self._memo]), self._memo + 2, self.ops
         known, room = np.empty((0, size)), _FIRST_MEMO
         self.ops = usual.copy()
@@ -167,12 +167,14 @@ class Domain:
                 # Whether a plan would reach the call is not known yet, so it is made in any case.
                 args[0] = t.all_of(part for part in conjuncts(args[0]) if part not in planned)
             new = old if args == list(old.args) else Term(old.op, *args, j=old.j, k=old.k, callee=old.callee)
-            if old.op == op.LOAD_AT and (args[0] in planned or t.columns_read([old]) & self._homes.keys()):
+            if old.op == op.LOAD_AT and (
+                args[0] in planned or t.columns_read([old]) & self._state_registers.keys()
+            ):
                 new = t.ZERO
                 for offset in range(int(old.k)):
                     new = t.select(t.equal(args[0], offset), t.load(int(old.j) + offset), new)
                 (new,) = self._rewrite([new])
-            elif planned.intersection(args) or (old.op == op.LOAD and old.j in self._homes):
+            elif planned.intersection(args) or (old.op == op.LOAD and old.j in self._state_registers):
                 if new.op not in (*vm.INTERPRETED, op.LOAD, op.CALL, op.RESULT):
                     new = self._as_call(new)
                     planned.update(new.args)
@@ -181,18 +183,18 @@ class Domain:
         return [done[root] for root in roots]
 
     def _as_call(self, term: Term) -> Term:
-        """What the interpreter lacks, such as reading through a planned entity, goes the way of a slow call."""
+        """Wrap an operation that the interpreter lacks, such as reading through a planned entity, as a call."""
         alone = Term(term.op, *map(t.argument, range(len(term.args))), j=term.j, k=term.k)
         return t.call(Callee(Program(self._view, self._table, [alone]).run, 1), t.TRUE, term.args)[0]
 
-    def _give(self, term: Term) -> None:
+    def _add_given(self, term: Term) -> None:
         self._given.setdefault(term, self.width + len(self._given))
 
-    def _give_leaves(self, roots: Sequence[Term]) -> None:
+    def _add_given_leaves(self, roots: Sequence[Term]) -> None:
         below = (arg for term in t.walk(roots) if term in self._planned for arg in term.args)
         for term in (*roots, *below):
             if term not in self._planned and term.op != op.CONST:
-                self._give(term)
+                self._add_given(term)
 
     def _assemble(self, routine: Routine) -> int:
         start, places, free = len(self._code), dict[Term, int](), self._first_scratch
@@ -224,7 +226,7 @@ class Domain:
                     if (call := (term.callee, len(term.args))) not in self._calls:
                         self._calls.append(call)
                     emit(
-                        vm.RECALL,
+                        vm.MEMO_CALL,
                         places[term],
                         first,
                         len(term.args),
@@ -241,10 +243,12 @@ class Domain:
                 emit(vm.REQUIRE_BETWEEN, 0, place(part.args[0]), j=part.j, k=part.k)
             else:
                 emit(vm.REQUIRE, 0, place(part))
-        writes = {-1: routine.value} | {self._homes[column]: term for column, term in routine.stores.items()}
+        writes = {-1: routine.value} | {
+            self._state_registers[column]: term for column, term in routine.stores.items()
+        }
         sources = {register: place(term) for register, term in writes.items() if term.op != op.CONST}
         for register, source in sources.items():
-            if source in writes and source != register:  # It is overwritten, and its old value is meant.
+            if source in writes and source != register:  # Copy it before another store overwrites it.
                 sources[register] = fresh()
                 emit(vm.COPY, sources[register], source)
         for register, term in writes.items():

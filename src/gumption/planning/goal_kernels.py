@@ -4,7 +4,7 @@ Nodes leave the frontier by cost and then depth. A node's possible parents are t
 is, so a tie is settled by giving it the parent with the earlier path.
 
 The first pass keeps only the best way to each state, which is enough unless the depth limit cuts a path short.
-If it does, a *thorough* pass also keeps the ways that are dearer but shorter.
+If it does, a second pass with `keep_shorter` also keeps the paths that cost more but have fewer steps.
 """
 
 import math
@@ -22,8 +22,8 @@ from gumption.planning.plan import ALREADY_SATISFIED, FOUND, NO_PLAN, OUT_OF_BUD
 # Gates are tests of given values. A test is (place, least, most, inside) and an effect is (slot, adds, number).
 TRUE, FALSE, KEPT, MADE, GATES, TESTS, TESTS_END, EFFECTS, EFFECTS_END, ROUTINE, COST, INDEX = range(12)
 
-# A node, whose row of `values` has its values and last its cost. RIVAL is an earlier node of the same state.
-FACTS, DEPTH, PARENT, RULE, RIVAL, BUCKET, BEATEN = range(7)
+# A node, whose row of `values` has its values and last its cost. SAME_STATE is an earlier node of the same state.
+FACTS, DEPTH, PARENT, RULE, SAME_STATE, BUCKET, DOMINATED = range(7)
 NODE_WIDTH: Final = 7
 HEAP_ENTRY: Final = 2  # The cost, and the depth above the node's number.
 
@@ -51,13 +51,15 @@ def _allows(rules: Ints, rule: Any, tests: Floats, facts: int, values: Floats, n
 
 
 @kernel
-def _interpret(ops: Any, numbers: Floats, start: int, registers: Floats, homes: Ints, state: Floats) -> bool:
-    for slot in range(len(homes)):
-        registers[homes[slot]] = state[slot]
+def _interpret(
+    ops: Any, numbers: Floats, start: int, registers: Floats, state_registers: Ints, state: Floats
+) -> bool:
+    for slot in range(len(state_registers)):
+        registers[state_registers[slot]] = state[slot]
     if not call_routine(ops, numbers, start, registers):
         return False
-    for slot in range(len(homes)):
-        state[slot] = registers[homes[slot]]
+    for slot in range(len(state_registers)):
+        state[slot] = registers[state_registers[slot]]
     return True
 
 
@@ -73,7 +75,7 @@ def _earlier(nodes: Ints, parent: Any, rule: Any, other_parent: Any, other_rule:
 
 @kernel(inline=True)
 def _bucket(buckets: Any, nodes: Ints, values: Floats, facts: int, node: Any, width: int) -> Any:
-    """Where the state with these facts and the node's values is filed, or the empty bucket where it would be."""
+    """Where the state with these facts and the node's values is stored, or the empty bucket where it would be."""
     code, mask = _u(facts) * _MIX, _u(len(buckets) - 1)
     for slot in range(width):
         code = (code ^ (code >> _u(32)) ^ np.float64(values[node, slot]).view(np.uint64)) * _MIX
@@ -98,7 +100,7 @@ def _search(
     costs: Floats,
     tests: Floats,
     effects: Floats,
-    homes: Ints,
+    state_registers: Ints,
     registers: Floats,
     nodes: Ints,
     values: Floats,
@@ -107,11 +109,11 @@ def _search(
     max_depth: int,
     max_expansions: float,
     room: int,
-    thorough: bool,
+    keep_shorter: bool,
     steps: Any,
 ) -> tuple[int, int, float, int]:
     """From node 0, give the status, the plan's length and cost, and the expansions. `buckets` is left empty."""
-    goal, width, cheapest = _u(len(rules) - 1), len(homes), math.inf
+    goal, width, cheapest = _u(len(rules) - 1), len(state_registers), math.inf
     for action in range(len(rules) - 1):
         if costs[action] < cheapest:
             cheapest = costs[action]
@@ -122,13 +124,13 @@ def _search(
     while size and status == NO_PLAN:
         node = _u(peek(heap, HEAP_ENTRY, 1) & 0xFFFFFFFF)
         size = pop(heap, size, HEAP_ENTRY)
-        if nodes[node, BEATEN]:
+        if nodes[node, DOMINATED]:
             continue
         paid, depth, before = values[node, _u(width)], nodes[node, DEPTH] + 1, nodes[node, FACTS]
         if paid + cheapest > best_cost or (paid == best_cost and depth > best_depth):
             break
         if depth > max_depth:
-            status = NO_PLAN if thorough else _TOO_DEEP
+            status = NO_PLAN if keep_shorter else _TOO_DEEP
             continue
         if expansions >= max_expansions:
             status = OUT_OF_BUDGET
@@ -149,7 +151,9 @@ def _search(
                 values[new, place] = values[node, place] + number if effects[effect, 1] else number
                 effect += _u(1)
             if rules[rule, ROUTINE] >= 0:
-                if not _interpret(ops, numbers, rules[rule, ROUTINE], registers, homes, values[new]):
+                if not _interpret(
+                    ops, numbers, rules[rule, ROUTINE], registers, state_registers, values[new]
+                ):
                     continue
                 cost = paid + registers[-1]
                 if not (registers[-1] >= 0 and cost <= best_cost):
@@ -158,14 +162,14 @@ def _search(
                 continue
 
             bucket = _bucket(buckets, nodes, values, facts, new, width)
-            rival = first_rival = np.int64(buckets[bucket])
-            # A state that meets the goal is never filed, so one with a rival does not meet it.
+            duplicate = first_duplicate = np.int64(buckets[bucket])
+            # A state that meets the goal is never stored, so one with a duplicate does not meet it.
             if (
-                rival < 0
+                duplicate < 0
                 and _allows(rules, goal, tests, facts, values, new)
                 and (
                     rules[goal, ROUTINE] < 0
-                    or _interpret(ops, numbers, rules[goal, ROUTINE], registers, homes, values[new])
+                    or _interpret(ops, numbers, rules[goal, ROUTINE], registers, state_registers, values[new])
                 )
             ):
                 if (
@@ -176,26 +180,26 @@ def _search(
                     best_cost, best_depth, best_rule = cost, depth, action
                     best_parent = np.int64(node)  # type: ignore[assignment]
                 continue
-            while rival >= 0:
-                other = _u(rival)
+            while duplicate >= 0:
+                other = _u(duplicate)
                 its_cost, its_depth = values[other, _u(width)], nodes[other, DEPTH]
                 if its_cost == cost and its_depth == depth:
                     if _earlier(nodes, node, rule, nodes[other, PARENT], nodes[other, RULE]):
                         nodes[other, PARENT], nodes[other, RULE] = node, rule
                     break
-                if (its_cost <= cost and its_depth <= depth) or (its_cost < cost and not thorough):
+                if (its_cost <= cost and its_depth <= depth) or (its_cost < cost and not keep_shorter):
                     break
-                if not thorough or (cost <= its_cost and depth <= its_depth):
-                    nodes[other, BEATEN] = 1
-                rival = nodes[other, RIVAL] if thorough else -1  # type: ignore[assignment]
-            if rival >= 0:
+                if not keep_shorter or (cost <= its_cost and depth <= its_depth):
+                    nodes[other, DOMINATED] = 1
+                duplicate = nodes[other, SAME_STATE] if keep_shorter else -1  # type: ignore[assignment]
+            if duplicate >= 0:
                 continue
             if count >= room:
                 status = OUT_OF_MEMORY
                 break
             nodes[new, FACTS], nodes[new, DEPTH], values[new, _u(width)] = facts, depth, cost
-            nodes[new, PARENT], nodes[new, RULE], nodes[new, BEATEN] = node, rule, 0
-            nodes[new, RIVAL], nodes[new, BUCKET], buckets[bucket] = first_rival, bucket, count
+            nodes[new, PARENT], nodes[new, RULE], nodes[new, DOMINATED] = node, rule, 0
+            nodes[new, SAME_STATE], nodes[new, BUCKET], buckets[bucket] = first_duplicate, bucket, count
             size = push(heap, size, (float_key(cost), depth << 32 | count))
             count += 1
 
@@ -213,14 +217,14 @@ def _search(
     "Tuple((i8, f8, b1))(i4[:, ::1], f8[:, ::1], i8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], i8[::1], i8,"
     " f8[::1], i8[:, ::1], f8[:, ::1], i8[::1], i4[::1], i8, f8, i8, f8[:, ::1], f8, i4[:, ::1], f8[:, ::1])"
 )
-def search_crowd(
+def plan_goals(
     ops: Any,
     numbers: Floats,
     rules: Ints,
     fixed_costs: Floats,
     tests: Floats,
     effects: Floats,
-    homes: Ints,
+    state_registers: Ints,
     fact_count: int,
     costs: Floats,
     nodes: Ints,
@@ -230,17 +234,17 @@ def search_crowd(
     max_depth: int,
     max_expansions: float,
     max_nodes: int,
-    crowd: Floats,
+    agent_registers: Floats,
     budget: float,
     steps: Any,
     results: Floats,
 ) -> tuple[int, float, bool]:
     """Give the count of agents done, their expansions, and whether the next one needs more scratch memory."""
-    goal, width, room, spent = len(rules) - 1, len(homes), min(len(nodes) - 1, max_nodes), 0.0
-    for agent in range(len(crowd)):
+    goal, width, room, spent = len(rules) - 1, len(state_registers), min(len(nodes) - 1, max_nodes), 0.0
+    for agent in range(len(agent_registers)):
         if agent and spent >= budget:
             return agent, spent, False
-        registers, facts = crowd[agent], np.int64(0)
+        registers, facts = agent_registers[agent], np.int64(0)
         for fact in range(fact_count):
             facts |= np.int64(_passes(tests, fact, registers[np.uint32(tests[fact, 0])])) << fact
         # NaN marks a rule that this agent can never use. An interpreted cost counts as 0 until it is known.
@@ -250,32 +254,34 @@ def search_crowd(
                 if not _passes(tests, gate, registers[np.uint32(tests[gate, 0])]):
                     cost = math.nan
             costs[rule] = cost if cost >= 0 or (rule == goal and cost < 0) else math.nan
-        nodes[0, FACTS], nodes[0, DEPTH], nodes[0, RIVAL], nodes[0, BEATEN] = facts, 0, -1, 0
+        nodes[0, FACTS], nodes[0, DEPTH], nodes[0, SAME_STATE], nodes[0, DOMINATED] = facts, 0, -1, 0
         nodes[0, PARENT] = nodes[0, RULE] = 0
         for slot in range(width):
-            values[0, slot] = registers[homes[slot]]
+            values[0, slot] = registers[state_registers[slot]]
         values[0, width] = 0.0
 
         status, length, cost, expansions = _TOO_DEEP, 0, 0.0, 0
-        thorough = agent < 0  # False, but not the literal, for which Numba would compile the search again.
+        keep_shorter = (
+            agent < 0
+        )  # False, but not the literal, for which Numba would compile the search again.
         if math.isnan(costs[goal]):
             status = NO_PLAN
         elif _allows(rules, goal, tests, facts, values, 0) and (  # type: ignore[arg-type]
             rules[goal, ROUTINE] < 0
-            or _interpret(ops, numbers, rules[goal, ROUTINE], registers, homes, values[0])
+            or _interpret(ops, numbers, rules[goal, ROUTINE], registers, state_registers, values[0])
         ):
             status = ALREADY_SATISFIED
         while status == _TOO_DEEP:
             status, length, cost, used = _search(
-                ops, numbers, rules, costs, tests, effects, homes, registers, nodes, values, heap, buckets,
-                max_depth, max_expansions - expansions, room, thorough, steps[agent],
+                ops, numbers, rules, costs, tests, effects, state_registers, registers, nodes, values, heap, buckets,
+                max_depth, max_expansions - expansions, room, keep_shorter, steps[agent],
             )  # fmt: skip
-            expansions, thorough = expansions + used, True
+            expansions, keep_shorter = expansions + used, True
         if status == OUT_OF_MEMORY and room < max_nodes:
             for slot in range(width):
-                registers[homes[slot]] = values[0, slot]
+                registers[state_registers[slot]] = values[0, slot]
             return agent, spent, True
         results[agent, 0], results[agent, 1], results[agent, 2] = status, length, cost
         results[agent, 3], results[agent, 4] = 0.0, expansions
         spent += expansions
-    return len(crowd), spent, False
+    return len(agent_registers), spent, False

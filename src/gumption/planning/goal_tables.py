@@ -27,14 +27,14 @@ _HUGE = 2.0**52
 _INFINITY_RANK = 0x7FF0 << 48
 
 
-class Tables(NamedTuple):
+class GoalTables(NamedTuple):
     """See `goal_kernels` for the columns. The goal is the last rule, and the facts are the first tests."""
 
     rules: Ints
     costs: Floats
     tests: Floats
     effects: Floats
-    homes: Ints
+    state_registers: Ints
     facts: int
 
 
@@ -50,7 +50,7 @@ class _Test(NamedTuple):
 
 @dataclass(eq=False)
 class _Rule:
-    """A routine taken apart, by register. If it is `interpreted`, it `reads` more than its tests show."""
+    """A routine as tests and effects on registers. If it is `interpreted`, it also `reads` untested registers."""
 
     index: int
     start: int
@@ -65,7 +65,7 @@ class _Rule:
     reads: set[int] = field(default_factory=set)
 
 
-def tabulate(domain: Domain, actions: Sequence[int], goal: int) -> Tables:
+def tabulate(domain: Domain, actions: Sequence[int], goal: int) -> GoalTables:
     rules = _relevant(
         [_rule(domain, index, start) for index, start in enumerate(actions)], _rule(domain, -1, goal)
     )
@@ -108,7 +108,7 @@ def tabulate(domain: Domain, actions: Sequence[int], goal: int) -> Tables:
         spans = (first_gate, first_test, len(tests), first_effect, len(effects))
         start = rule.start if rule.interpreted else -1
         rows.append((true, false, ~changed, made, *spans, start, rule.cost_register, rule.index))
-    return Tables(
+    return GoalTables(
         np.array(rows, np.int64),
         np.array([rule.cost for rule in rules], np.float64),
         np.array(tests, np.float64).reshape(-1, 4),
@@ -120,7 +120,7 @@ def tabulate(domain: Domain, actions: Sequence[int], goal: int) -> Tables:
 
 def _rule(domain: Domain, index: int, start: int) -> _Rule:
     routine, rule = domain.routine_at(start), _Rule(index, start)
-    homes = {column: register for register, column in enumerate(domain.columns)}
+    state_registers = {column: register for register, column in enumerate(domain.columns)}
     opaque: list[Term] = []
     for part in conjuncts(routine.condition):
         if part.op == op.CONST:
@@ -137,16 +137,19 @@ def _rule(domain: Domain, index: int, start: int) -> _Rule:
         rule.cost_register = register
     for column, stored in routine.stores.items():
         base, offset = _shifted(stored)
-        rule.writes.add(homes[column])
+        rule.writes.add(state_registers[column])
         if stored.op == op.CONST:
-            rule.sets[homes[column]] = stored.j
+            rule.sets[state_registers[column]] = stored.j
         elif base.op == op.LOAD and base.j == column:
-            rule.adds[homes[column]] = offset
+            rule.adds[state_registers[column]] = offset
         else:
             opaque.append(stored)
     if opaque:
         rule.interpreted = True
-        rule.reads = {homes[column] for column in t.columns_read([routine.condition, *opaque]) & homes.keys()}
+        rule.reads = {
+            state_registers[column]
+            for column in t.columns_read([routine.condition, *opaque]) & state_registers.keys()
+        }
     return rule
 
 
@@ -191,7 +194,7 @@ def _least(offset: float, bound: float) -> float:
 def _relevant(actions: list[_Rule], goal: _Rule) -> list[_Rule]:
     """The actions that can help the goal or an action that does, in their order, and then the goal.
 
-    Leaving all others out of a plan gives one that is still valid, no dearer and shorter.
+    Leaving all others out of a plan gives one that is still valid, shorter and no more costly.
     """
     computed = {register for rule in actions for register in rule.writes - rule.sets.keys()}
     kept, fresh = {goal}, [goal]

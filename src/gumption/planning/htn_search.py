@@ -22,12 +22,12 @@ OPCODE, ROUTINE, ITEM, JUMP, EXTRA = range(5)
 APPLY: Final = 0  # Run the routine, or fail. EXTRA is 1 for an operator.
 CASE: Final = 1  # Run the routine, or jump.
 CHOOSE: Final = 2  # Take a select's child number EXTRA. A failure comes back to JUMP, unless that is 0.
-LEAVE: Final = 3  # Jump. If EXTRA is 1, the latest choice is closed for good.
+LEAVE: Final = 3  # Jump. If EXTRA is 1, the latest choice is never retried.
 CALL: Final = 4  # Jump, and return to EXTRA. The item stands for the depth limit.
 RETURN: Final = 5
 PAUSE: Final = 6
 
-# A row of results. START is where in the trace the agent goes on.
+# A row of results. START is the position in the trace at which the agent resumes.
 RESULT, OUTCOME, START, EXPANSIONS = range(4)
 KEPT, FRESH, BETTER, RESUMED = range(4)
 
@@ -52,7 +52,7 @@ class Packing(NamedTuple):
         return self.per_word * self.words
 
     def spells(self, items: int, words: Floats) -> bool:
-        """Whether each word is made only of the first so many items."""
+        """Whether every word is a valid packing of item numbers below `items`."""
         if not all_whole(words, 0, (1 << self.bits * self.per_word) - 1):
             return False
         shifted = words.astype(np.int64)[:, None] >> self.bits * np.arange(self.per_word)
@@ -107,7 +107,7 @@ class Workspace:
 
 @kernel(inline=True)
 def unpack(data: Floats, row: int, first: int, words: int, bits: int, out: Ints) -> int:
-    """Write out the trace that stands in an agent's columns from `first`, and give its length."""
+    """Unpack the trace stored in an agent's columns from `first`, and give its length."""
     length, mask = 0, (1 << bits) - 1
     for column in range(first, first + words):
         word = np.int64(data[np.uint64(column), row])
@@ -142,7 +142,7 @@ def decompose(
     ranks: Ints,
     ops: Any,
     numbers: Floats,
-    crowd: Floats,
+    agent_registers: Floats,
     budget: float,
     data: Floats,
     rows: Rows,
@@ -158,24 +158,24 @@ def decompose(
 ) -> tuple[int, int]:
     """Plan for each row of registers in `crowd` until the budget is spent. Gives the agents done and the work.
 
-    `columns` are those of the cursor, the wish for an update, the pause and the trace's first word, or none to
+    `columns` are those of the cursor, the replan flag, the pause and the trace's first word, or none to
     plan afresh. `ranks` has each choice's index in its select, and -1 for other items. Where there is no plan,
     the trace lists the items that failed. `states`, unless it is empty, gets the state after each step.
     """
     bits, per_word, words = settings[0], settings[1], settings[2]
     max_depth, max_steps, max_expansions = settings[3], settings[4], settings[5]
-    trace, old, rival, unmet, noted = lists[0], lists[1], lists[2], lists[3], lists[4]
+    trace, old, old_ranks, unmet, noted = lists[0], lists[1], lists[2], lists[3], lists[4]
     capacity, width, initial, spent = per_word * words, saved.shape[1], saved[len(saved) - 1], 0
-    for agent in range(len(crowd)):
-        registers, row = crowd[agent], rows[agent]
-        outcome, paused, old_length, rival_length, expansions = FRESH, False, 0, 0, 0
+    for agent in range(len(agent_registers)):
+        registers, row = agent_registers[agent], rows[agent]
+        outcome, paused, old_length, old_rank_count, expansions = FRESH, False, 0, 0, 0
         if len(columns) and data[columns[0], row] != 0:
             paused = data[columns[2], row] != 0
             outcome = BETTER if data[columns[1], row] != 0 else RESUMED
             old_length = unpack(data, row, columns[3], words, bits, old)
             for i in range(old_length):
-                rival[rival_length] = ranks[old[i]]
-                rival_length += ranks[old[i]] >= 0
+                old_ranks[old_rank_count] = ranks[old[i]]
+                old_rank_count += ranks[old[i]] >= 0
             for i in range(width):
                 initial[i] = registers[i]
         while True:
@@ -229,10 +229,10 @@ def decompose(
                         for i in range(width):
                             saved[choice, i] = registers[i]
                         open_choices += 1
-                    if outcome == BETTER and ahead == _TIED and rank < rival_length:
-                        if extra > rival[rank]:
+                    if outcome == BETTER and ahead == _TIED and rank < old_rank_count:
+                        if extra > old_ranks[rank]:
                             break
-                        if extra < rival[rank]:
+                        if extra < old_ranks[rank]:
                             ahead = rank
                     rank += 1
                 elif opcode != PAUSE and not replaying:
@@ -295,4 +295,4 @@ def decompose(
         spent += expansions
         if spent >= budget:
             return agent + 1, spent
-    return len(crowd), spent
+    return len(agent_registers), spent

@@ -17,7 +17,7 @@ REQUIRE: Final = 40  # Fail unless a.
 REQUIRE_BETWEEN: Final = 41  # Fail unless j <= a <= k.
 COPY: Final = 42
 END: Final = 43
-RECALL: Final = 44  # Call j, with b arguments from register a and c results, from the memo at register k.
+MEMO_CALL: Final = 44  # Call j, with b arguments from register a and c results, from the memo at register k.
 
 # A memo is the size of an entry, the count of registers in use, and then the entries. Each is a call, whether its
 # results are known, its arguments and its results.
@@ -47,8 +47,8 @@ def run_routine(ops: Any, numbers: Floats, start: int, registers: Floats) -> boo
                 return False
         elif opcode == op.BETWEEN:
             registers[out] = (j <= a) & (a <= k)
-        elif opcode == RECALL:
-            if not _recall(registers, ops[at, 1], ops[at, 2], ops[at, 3], ops[at, 4], j, int(k)):
+        elif opcode == MEMO_CALL:
+            if not _read_memo(registers, ops[at, 1], ops[at, 2], ops[at, 3], ops[at, 4], j, int(k)):
                 return False
         else:
             b, c = registers[np.uint32(ops[at, 3])], registers[np.uint32(ops[at, 4])]
@@ -111,7 +111,9 @@ INTERPRETED: Final = frozenset(
 
 
 @kernel
-def _recall(registers: Floats, out: int, first: int, count: int, width: int, call: float, memo: int) -> bool:
+def _read_memo(
+    registers: Floats, out: int, first: int, count: int, width: int, call: float, memo: int
+) -> bool:
     """Copy a call's results if they are known. If not, note that they are wanted, and give False.
 
     The first argument says whether the call is reached at all. All entries have the size in the memo's head.

@@ -25,14 +25,12 @@ BEAM_ENTRY: Final = 4
 # Numba compiles a helper again for each literal that it is passed, unless the literal is cast first.
 _int: Any = np.int64
 
-_SIGNATURE = (
+
+@kernel(
     "Tuple((i8, f8, b1))(i4[:, ::1], f8[:, ::1], i8[::1], i8[:, ::1], i8[::1], f8[:, ::1], i8[::1], i8[::1],"
     " f8[:, ::1], i8, f8, f8, i4[:, ::1], f8[:, ::1])"
 )
-
-
-@kernel(_SIGNATURE)
-def plan_best_first(
+def plan_needs(
     ops: Any,
     numbers: Floats,
     actions: Ints,
@@ -41,7 +39,7 @@ def plan_best_first(
     plans: Floats,
     slots: Ints,
     heap: Ints,
-    crowd: Floats,
+    agent_registers: Floats,
     done: int,
     spent: float,
     budget: float,
@@ -49,38 +47,13 @@ def plan_best_first(
     results: Floats,
 ) -> tuple[int, float, bool]:
     """Go on from agent `done`. Gives the new `done` and `spent`, and whether the next agent needs more rows."""
-    while done < len(crowd) and (done == 0 or spent < budget):
-        own, status, expansions = crowd[done], _int(ALREADY_SATISFIED), _int(0)
+    while done < len(agent_registers) and (done == 0 or spent < budget):
+        own, status, expansions = agent_registers[done], _int(ALREADY_SATISFIED), _int(0)
         if _begin(needs, plans, slots, own):
-            status, expansions = _best_first(ops, numbers, actions, needs, settings, plans, slots, heap, own)
-        if not _finish(settings, plans, own, status, expansions, steps[done], results[done]):
-            return done, spent, True
-        done, spent = done + 1, spent + expansions
-    return done, spent, False
-
-
-@kernel(_SIGNATURE)
-def plan_by_level(
-    ops: Any,
-    numbers: Floats,
-    actions: Ints,
-    needs: Ints,
-    settings: Ints,
-    plans: Floats,
-    slots: Ints,
-    heap: Ints,
-    crowd: Floats,
-    done: int,
-    spent: float,
-    budget: float,
-    steps: Any,
-    results: Floats,
-) -> tuple[int, float, bool]:
-    """The same for the other search. The two are apart so that a game compiles only what it uses."""
-    while done < len(crowd) and (done == 0 or spent < budget):
-        own, status, expansions = crowd[done], _int(ALREADY_SATISFIED), _int(0)
-        if _begin(needs, plans, slots, own):
-            status, expansions = _by_level(ops, numbers, actions, needs, settings, plans, slots, heap, own)
+            arguments = (ops, numbers, actions, needs, settings, plans, slots, heap, own)
+            status, expansions = (
+                _best_first(*arguments) if settings[METHOD] == BEST_FIRST else _by_level(*arguments)
+            )
         if not _finish(settings, plans, own, status, expansions, steps[done], results[done]):
             return done, spent, True
         done, spent = done + 1, spent + expansions
@@ -145,7 +118,7 @@ def _best_first(
             continue
         if expansions >= settings[MAX_EXPANSIONS]:
             return OUT_OF_BUDGET, expansions
-        p.enter(slots, slot, parent)
+        p.insert(slots, slot, parent)
         expansions += 1
         for action in range(len(actions)):
             if not p.extend(ops, numbers, actions, needs, algorithm, registers, plans, parent, action, child):
@@ -174,7 +147,7 @@ def _by_level(
     heap: Ints,
     registers: Floats,
 ) -> tuple[int, int]:
-    """Gives what `_best_first` does.
+    """The exact search or the beam search, which returns the same pair as `_best_first`.
 
     Plans are made in order of length and then of their actions, so a tie always goes to the earlier row. To
     keep that order, a cheaper way to a state takes a new row and drops the old one.
@@ -187,17 +160,19 @@ def _by_level(
         weight = needs[need, p.WEIGHT]
         bounded &= (weight >= plans.shape[1] - p.STATE) & (registers[weight] >= 0)
     first, child, expansions = _int(p.EMPTY), _int(p.EMPTY + 1), 0
-    p.enter(slots, p.find(slots, plans, first, _int(p.STATE))[0], first)
+    p.insert(slots, p.find(slots, plans, first, _int(p.STATE))[0], first)
     for depth in range(settings[MAX_DEPTH]):
-        end, last, hopeful = child, depth + 1 == settings[MAX_DEPTH], False
+        end, last, can_improve = child, depth + 1 == settings[MAX_DEPTH], False
         for parent in range(first, end):
-            hopeful |= not bounded or _may_win(algorithm, plans, parent)
-        if not hopeful:
+            can_improve |= not bounded or _may_improve(algorithm, plans, parent)
+        if not can_improve:
             break
         if beam:
             p.clear(slots, plans)
         for parent in range(first, end):
-            if plans[parent, p.DROPPED] or (bounded and not beam and not _may_win(algorithm, plans, parent)):
+            if plans[parent, p.DROPPED] or (
+                bounded and not beam and not _may_improve(algorithm, plans, parent)
+            ):
                 continue
             if expansions >= settings[MAX_EXPANSIONS]:
                 return OUT_OF_BUDGET, expansions
@@ -211,23 +186,23 @@ def _by_level(
                     p.copy(plans, child, _int(p.BEST), _int(p.STATE))
                 if last:
                     continue
-                slot, rival = p.find(slots, plans, child, _int(p.STATE))
-                if rival and plans[rival, p.COST] <= plans[child, p.COST]:
+                slot, duplicate = p.find(slots, plans, child, _int(p.STATE))
+                if duplicate and plans[duplicate, p.COST] <= plans[child, p.COST]:
                     continue
                 if child == len(plans) - 1:
                     return OUT_OF_MEMORY, expansions
-                if rival >= end:
-                    plans[rival, p.DROPPED] = 1.0
-                p.enter(slots, slot, child)
+                if duplicate >= end:
+                    plans[duplicate, p.DROPPED] = 1.0
+                p.insert(slots, slot, child)
                 child += 1
         first = end
         if beam:
-            child = _narrow(plans, heap, first, child, settings[BEAM_WIDTH])
+            child = _prune_to_beam(plans, heap, first, child, settings[BEAM_WIDTH])
     return NO_PLAN, expansions
 
 
 @kernel(inline=True)
-def _may_win(algorithm: int, plans: Floats, plan: int) -> bool:
+def _may_improve(algorithm: int, plans: Floats, plan: int) -> bool:
     """Whether the plan would outrank the best so far if further steps met every need and cost nothing.
 
     No extension does better than that while weights and costs are 0 or more, and a tie goes to the best so far.
@@ -238,8 +213,8 @@ def _may_win(algorithm: int, plans: Floats, plan: int) -> bool:
 
 
 @kernel
-def _narrow(plans: Floats, heap: Ints, first: int, end: int, width: int) -> int:
-    """Keep a level's top `width` plans, close them up in their order, and give the level's new end."""
+def _prune_to_beam(plans: Floats, heap: Ints, first: int, end: int, width: int) -> int:
+    """Keep a level's top `width` plans, move them together in their order, and give the level's new end."""
     size = _int(0)
     for plan in range(first, end):
         if not plans[plan, p.DROPPED]:

@@ -28,7 +28,7 @@ _MIXER: Final = np.uint64(0x9E3779B97F4A7C15)
 
 @kernel(inline=True)
 def discontentment(needs: Ints, registers: Floats) -> float:
-    """Never NaN, which could not be ranked: a state that cannot be judged is the worst of all."""
+    """Never NaN, which could not be ranked: such a state gets infinity."""
     total = 0.0
     for need in range(len(needs)):
         gap = registers[np.uint64(needs[need, TARGET])] - registers[np.uint64(needs[need, VARIABLE])]
@@ -137,5 +137,5 @@ def find(slots: Ints, plans: Floats, plan: int, first: int) -> tuple[int, int]:
 
 
 @kernel(inline=True)
-def enter(slots: Ints, slot: int, plan: int) -> None:
+def insert(slots: Ints, slot: int, plan: int) -> None:
     slots[slot] = slots[len(slots) - 1] + plan

@@ -17,15 +17,7 @@ from numpy.typing import NDArray
 from gumption.native.arrays import Floats, Ints
 from gumption.native.heap import new_heap
 from gumption.planning.domain import Domain
-from gumption.planning.needs_kernels import (
-    BEAM,
-    BEAM_ENTRY,
-    BEST_FIRST,
-    EXACT,
-    SPARE_ROWS,
-    plan_best_first,
-    plan_by_level,
-)
+from gumption.planning.needs_kernels import BEAM, BEAM_ENTRY, BEST_FIRST, EXACT, SPARE_ROWS, plan_needs
 from gumption.planning.needs_plans import STATE
 
 ALGORITHMS = ("Traditional", "Efficient", "Hybrid")
@@ -57,6 +49,8 @@ class NeedsSearch:
     reaches a limit says which, and gives no steps.
     """
 
+    kernels = (plan_needs,)
+
     def __init__(
         self,
         algorithm: str,
@@ -69,8 +63,6 @@ class NeedsSearch:
         if algorithm not in ALGORITHMS or solution not in SOLUTIONS:
             raise ValueError(f"there is no search for algorithm {algorithm!r} with solution {solution!r}")
         method = EXACT if solution == "Best" else BEST_FIRST if algorithm == "Traditional" else BEAM
-        self._plan = plan_best_first if method == BEST_FIRST else plan_by_level
-        self.kernels = (self._plan,)
         self._max_depth = _limit(max_depth, 0)
         self._max_nodes = max(_limit(max_nodes, MAX_NODES), 1)
         self._settings = np.array(
@@ -111,10 +103,10 @@ class NeedsSearch:
         done, spent = 0, 0.0
         while True:
             scratch = self._plans, self._slots, self._heap
-            done, spent, cramped = self._plan(
+            done, spent, needs_memory = plan_needs(
                 *problem, self._settings, *scratch, registers, done, spent, float(budget), steps, results
             )
-            if not cramped:
+            if not needs_memory:
                 return done, spent
             # The agent starts again, so neither its plan nor its expansions depend on earlier searches.
             self._allocate(self._room * _GROWTH, domain.width)

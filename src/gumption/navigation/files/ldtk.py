@@ -11,8 +11,15 @@ import numpy as np
 
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation.base import Map
-from gumption.navigation.files.tiled_levels import Feature, Level, Spot, by_value, check_size, grid_of
-from gumption.navigation.files.tiled_records import Record, read_record
+from gumption.navigation.files.tiled_levels import (
+    CellMarker,
+    EditorLevel,
+    LevelFeature,
+    by_value,
+    check_size,
+    grid_of,
+)
+from gumption.navigation.files.tiled_records import EditorObject, read_record
 from gumption.navigation.files.tiled_shapes import BOX, Bounds, covered
 
 
@@ -25,7 +32,7 @@ def read(path: str | os.PathLike[str], *, level: str | int = 0, **options: Any) 
         raise chosen.error("the level has no layers", "Add an IntGrid layer for its walls.")
     cell = min(layer.whole("__gridSize", least=1) for layer in grids)
     width, height = chosen.whole("pxWid", least=1) / cell, chosen.whole("pxHei", least=1) / cell
-    found = Level(chosen, cell, (0, 0, math.ceil(width), math.ceil(height)), height)
+    found = EditorLevel(chosen, cell, (0, 0, math.ceil(width), math.ceil(height)), height)
     check_size(chosen, *found.bounds[2:])
     definitions = project.record("defs")
     found.names += [entity.text("identifier") for entity in definitions.records("entities")]
@@ -40,7 +47,7 @@ def read(path: str | os.PathLike[str], *, level: str | int = 0, **options: Any) 
     return grid_of(found, **options)
 
 
-def _chosen_level(project: Record, choice: str | int) -> Record:
+def _chosen_level(project: EditorObject, choice: str | int) -> EditorObject:
     levels = [level for world in [project, *project.records("worlds")] for level in world.records("levels")]
     if not levels:
         raise project.error("this is not an LDtk project with a level", "Name the project's .ldtk file.")
@@ -53,7 +60,7 @@ def _chosen_level(project: Record, choice: str | int) -> Record:
     return read_record(level.path("externalRelPath")) if level.text("externalRelPath") else level
 
 
-def _int_grid(level: Level, layer: Record, definitions: Record) -> None:
+def _int_grid(level: EditorLevel, layer: EditorObject, definitions: EditorObject) -> None:
     name, values = layer.text("__identifier"), layer.values("intGridCsv")
     width, height = layer.whole("__cWid", least=1), layer.whole("__cHei", least=1)
     if len(values) != width * height:
@@ -71,10 +78,10 @@ def _int_grid(level: Level, layer: Record, definitions: Record) -> None:
     grid = np.array(values, np.int64).reshape(height, width)
     for value, cells in by_value(np.argwhere(grid)[:, ::-1], grid[grid != 0]):
         called = (name, *names.get(value, (str(value),)))
-        level.features.append(Feature(called, {}, partial(_resampled, layer, level.tile, cells)))
+        level.features.append(LevelFeature(called, {}, partial(_resampled, layer, level.tile, cells)))
 
 
-def _tiles(level: Level, layer: Record, definitions: Record) -> None:
+def _tiles(level: EditorLevel, layer: EditorObject, definitions: EditorObject) -> None:
     """A tile's enum tags serve as its properties."""
     tags = [
         (tag.text("enumValueId"), tag.values("tileIds"))
@@ -89,17 +96,17 @@ def _tiles(level: Level, layer: Record, definitions: Record) -> None:
     for tile, cells in by_value(placed, np.array([tile.whole("t", 0) for tile in tiles], np.int64)):
         own = {tag: True for tag, members in tags if tile in members}
         cover = partial(_resampled, layer, level.tile, cells)
-        level.features.append(Feature((layer.text("__identifier"), *own), own, cover))
+        level.features.append(LevelFeature((layer.text("__identifier"), *own), own, cover))
 
 
-def _entity(level: Level, layer: Record, entity: Record) -> None:
+def _entity(level: EditorLevel, layer: EditorObject, entity: EditorObject) -> None:
     kind, size = entity.text("__identifier"), np.array([entity.number("width"), entity.number("height")])
     corner = _pair(entity, "px") - _pair(entity, "__pivot") * size + _offset(layer)
     route = [(corner + size / 2) / level.tile]
     properties: dict[str, Any] = {}
     places: dict[str, Floats] = {}
 
-    def centre(point: Record) -> Floats:
+    def centre(point: EditorObject) -> Floats:
         cell = np.array([point.number("cx"), point.number("cy")])
         pixels: Floats = (cell + 0.5) * layer.number("__gridSize") + _offset(layer)
         return pixels / level.tile
@@ -114,12 +121,14 @@ def _entity(level: Level, layer: Record, entity: Record) -> None:
             route += list(places[key]) if len(route) == 1 else []
     name = next((v for k, v in properties.items() if k.lower() == "name" and v and isinstance(v, str)), kind)
     within = layer.text("__identifier")
-    level.spots.append(Spot(name, kind, within, np.array(route), properties, size / level.tile, places))
+    level.markers.append(
+        CellMarker(name, kind, within, np.array(route), properties, size / level.tile, places)
+    )
     cover = partial(covered, (corner + BOX * size) / level.tile, True)
-    level.features.append(Feature((within, kind), properties, cover))
+    level.features.append(LevelFeature((within, kind), properties, cover))
 
 
-def _resampled(layer: Record, cell: float, cells: Ints, bounds: Bounds) -> Ints:
+def _resampled(layer: EditorObject, cell: float, cells: Ints, bounds: Bounds) -> Ints:
     """The level's cells under these of a layer, whose own grid may be shifted, coarser or finer."""
     size, offset = layer.number("__gridSize"), _offset(layer)
     if size <= cell:
@@ -131,11 +140,11 @@ def _resampled(layer: Record, cell: float, cells: Ints, bounds: Bounds) -> Ints:
     return np.argwhere(np.isin(keys, cells[:, 1] * 2**32 + cells[:, 0]))[:, ::-1]
 
 
-def _offset(layer: Record) -> Floats:
+def _offset(layer: EditorObject) -> Floats:
     return np.array([layer.number("__pxTotalOffsetX", 0.0), layer.number("__pxTotalOffsetY", 0.0)])
 
 
-def _pair(record: Record, key: str) -> Floats:
+def _pair(record: EditorObject, key: str) -> Floats:
     values = record.values(key)
     if len(values) != 2 or not all(isinstance(each, int | float) and abs(each) < 2**32 for each in values):
         raise record.wrong(key, "two numbers")

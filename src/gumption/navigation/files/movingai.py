@@ -37,15 +37,15 @@ def read(
         hint = "The file may be cut short." if len(rows) < height else "Correct the height."
         raise mistake(at, f"the map has {len(rows):,} rows, and the header says {height:,}", hint)
     check_extent(Location(source), width, height)
-    world_map = dict.fromkeys(_LAND + _WALLS, 1.0) | legend(walls, costs)
-    unknown = re.compile(f"[^{re.escape(''.join(world_map))}]")
+    terrain = dict.fromkeys(_LAND + _WALLS, 1.0) | legend(walls, costs)
+    unknown = re.compile(f"[^{re.escape(''.join(terrain))}]")
     for number, row in enumerate(rows, skipped + 1):
         if found := unknown.search(row):
             hint = f"Land is one of {_LAND} and a wall is one of {_WALLS}. Name others in walls or costs."
             raise mistake(Location(source, number, found.end()), f"{found[0]!r} is no kind of terrain", hint)
     if origin is None:
         origin = (-0.5, -0.5) if cell_size == 1 else (0.0, 0.0)
-    cells = costs_of_rows(rows, world_map)
+    cells = costs_of_rows(rows, terrain)
     grid = Grid(cells, neighbours=neighbours, cell_size=cell_size, origin=origin, y_up=y_up)
     grid.smooth = False
     return grid

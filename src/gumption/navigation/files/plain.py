@@ -73,15 +73,15 @@ def check_extent(at: Location, width: int, height: int) -> None:
 
 
 def legend(walls: Any, costs: Mapping[str, float] | None) -> dict[str, float]:
-    """The cost of each character that the options name, where a wall is 0. `costs` has the last word."""
+    """The cost of each character that the options name, where a wall is 0. `costs` overrides the others."""
     parts = _several(walls)
     if not all(isinstance(part, str) for part in parts):
         raise UsageError(f'walls must be characters, such as "#T", not {walls!r}')
-    world_map = dict.fromkeys("".join(parts), 0.0) | _checked_costs(costs)
-    for character in world_map:
+    terrain = dict.fromkeys("".join(parts), 0.0) | _checked_costs(costs)
+    for character in terrain:
         if not isinstance(character, str) or len(character) != 1:
             raise UsageError(f"each key of costs must be one character, not {character!r}")
-    return world_map
+    return terrain
 
 
 def check_widths(source: Source, rows: Sequence[Sized], skipped: int, width: int, authority: str) -> None:
@@ -93,24 +93,24 @@ def check_widths(source: Source, rows: Sequence[Sized], skipped: int, width: int
             raise mistake(at, message, f"Every row needs one character for each column.{spaces}")
 
 
-def costs_of_rows(rows: Sequence[str], world_map: Mapping[str, float]) -> Floats:
+def costs_of_rows(rows: Sequence[str], terrain: Mapping[str, float]) -> Floats:
     codes = np.frombuffer("".join(rows).encode("utf-32-le", "replace"), "<u4").reshape(len(rows), -1)
-    return _translated(codes, {ord(character): cost for character, cost in world_map.items()})
+    return _translated(codes, {ord(character): cost for character, cost in terrain.items()})
 
 
 def _from_art(source: Source, walls: Any, costs: Mapping[str, float] | None) -> Floats:
-    world_map = legend("#" if walls is None else walls, costs)
+    terrain = legend("#" if walls is None else walls, costs)
     check_extent(Location(source), max(map(len, source.lines)), sum(map(bool, source.lines)))
     unseen = re.compile(f"[{_UNSEEN}]")
     for number, line in enumerate(source.lines, 1):
         # In a triple-quoted block, tabs may be the indentation of the code around it.
         start = 0 if source.lines[0] else len(line) - len(line.lstrip("\t"))
         for found in unseen.finditer(line, start):
-            if found[0] not in world_map:
+            if found[0] not in terrain:
                 what = "a tab" if found[0] == "\t" else named(found[0])
                 hint = "Each character is one cell. Delete it, or write the cells that it stands for."
                 raise mistake(Location(source, number, found.end()), f"the map holds {what}", hint)
-    rows = cells_from_text(source.text, "", world_map)
+    rows = cells_from_text(source.text, "", terrain)
     if not any(rows):
         raise mistake(
             Location(source), "the map has no cells", 'Draw it with "#" for walls and "." for floor.'
@@ -167,17 +167,17 @@ def _from_array(source: Any, walls: Any, costs: Mapping[Any, float] | None) -> F
                 f"a cost must be 0 or more, and row {row}, column {column} has {cells[row, column]}"
             )
         return cells.astype(np.float64)
-    world_map = dict.fromkeys(_several(walls), 0.0) | _checked_costs(costs)
+    terrain = dict.fromkeys(_several(walls), 0.0) | _checked_costs(costs)
     try:
-        tiles = {float(tile): cost for tile, cost in world_map.items()}
+        tiles = {float(tile): cost for tile, cost in terrain.items()}
     except (TypeError, ValueError):
-        raise UsageError(f"walls and costs must name numbers of the array, not {list(world_map)}") from None
+        raise UsageError(f"walls and costs must name numbers of the array, not {list(terrain)}") from None
     return _translated(cells, tiles)
 
 
-def _translated(tiles: Any, world_map: Mapping[Any, float]) -> Floats:
+def _translated(tiles: Any, terrain: Mapping[Any, float]) -> Floats:
     cells = np.ones(tiles.shape)
-    for tile, cost in world_map.items():
+    for tile, cost in terrain.items():
         cells[tiles == tile] = cost
     return cells
 

@@ -25,7 +25,7 @@ class _Face(NamedTuple):
     across: list[int]
 
 
-class _Words:
+class _Tokens:
     """Line breaks mean nothing in this format, so a word's line is worked out only for an error."""
 
     def __init__(self, source: Source) -> None:
@@ -72,7 +72,7 @@ class _Words:
 def read(path: str | os.PathLike[str], **options: Any) -> NavMesh:
     if given := sorted(name for name, value in options.items() if value is not None):
         raise UsageError(f"a .mesh file has its own walls and units, so it takes no {' or '.join(given)}")
-    words = _Words(read_source(path, _MAX_BYTES))
+    words = _Tokens(read_source(path, _MAX_BYTES))
     if not words.words or words.take("the header").lower() != "mesh":
         raise words.error(0, 'a navigation mesh must begin with the word "mesh"')
     version = words.whole("the version", 2, 3)
@@ -92,13 +92,14 @@ def read(path: str | os.PathLike[str], **options: Any) -> NavMesh:
     walls = _walls(words, faces, base)
     kept = [index for index, face in enumerate(faces) if face.walkable]
     try:
-        return NavMesh._with_walls(vertices, [[b for _, b in faces[index].edges] for index in kept], walls)
+        polygons = [[b for _, b in faces[index].edges] for index in kept]
+        return NavMesh._with_walls(vertices, polygons, walls)
     except PolygonError as error:
         index = kept[error.polygon]
         raise words.error(faces[index].word, f"polygon {index + base} {error.fault}") from None
 
 
-def _face(words: _Words, index: int, base: int, vertex_count: int, face_count: int) -> _Face:
+def _face(words: _Tokens, index: int, base: int, vertex_count: int, face_count: int) -> _Face:
     word, name = words.taken, f"polygon {index + base}"
     walkable = not base or words.whole(f"the walkable flag of {name}", 0, 1) == 1
     size = words.whole(f"the number of vertices of {name}", 3)
@@ -108,7 +109,7 @@ def _face(words: _Words, index: int, base: int, vertex_count: int, face_count: i
     return _Face(word, walkable, [(ring[j - 1], ring[j]) for j in range(size)], across)
 
 
-def _walls(words: _Words, faces: list[_Face], base: int) -> list[Edge]:
+def _walls(words: _Tokens, faces: list[_Face], base: int) -> list[Edge]:
     """The edges that cannot be crossed, having checked that the two sides of every other one agree."""
     crossings = {
         (index, other, min(edge), max(edge))

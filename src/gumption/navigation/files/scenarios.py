@@ -22,7 +22,7 @@ _FORMS = f'A scenario begins with "version 1", or with the columns {" ".join(_CO
 _RELATIVE_TOLERANCE, _GRID_TOLERANCE, _MESH_TOLERANCE = 6e-6, 0.006, 1e-4
 
 
-class Scenario(NamedTuple):
+class PathScenario(NamedTuple):
     """`sizes` has each width and height that the rows state, with the first line that does."""
 
     source: Source
@@ -33,7 +33,7 @@ class Scenario(NamedTuple):
     sizes: dict[tuple[float, float], int]
 
 
-class Mismatch(NamedTuple):
+class LengthMismatch(NamedTuple):
     """`length` is None if no path was found."""
 
     line: int
@@ -45,15 +45,15 @@ class Mismatch(NamedTuple):
 
 
 @dataclass
-class Comparison:
+class ScenarioResult:
     """`skipped` counts the rows that start or end where no agent can stand."""
 
     checked: int = 0
     skipped: int = 0
-    mismatches: list[Mismatch] = field(default_factory=list)
+    mismatches: list[LengthMismatch] = field(default_factory=list)
 
 
-def read_scenario(path: str | os.PathLike[str]) -> Scenario:
+def read_scenario(path: str | os.PathLike[str]) -> PathScenario:
     """Moving AI's `.scen`, with tabs or spaces, or a table of the five columns alone."""
     source = read_source(path)
     rows = [(number, words) for number, line in enumerate(source.lines, 1) if (words := line.split())]
@@ -77,17 +77,17 @@ def read_scenario(path: str | os.PathLike[str]) -> Scenario:
         if not short:
             sizes.setdefault((numbers[0], numbers[1]), number)
     table, lines = np.array(values), np.array([number for number, _ in rows[1:]], np.int64)
-    return Scenario(source, lines, table[:, :2].copy(), table[:, 2:4].copy(), table[:, 4].copy(), sizes)
+    return PathScenario(source, lines, table[:, :2].copy(), table[:, 2:4].copy(), table[:, 4].copy(), sizes)
 
 
-def compare(level: Map, scenario: Scenario) -> Comparison:
+def compare(level: Map, scenario: PathScenario) -> ScenarioResult:
     if level.dimensions != 2:
         raise UsageError("a scenario needs a 2D map")
     on_grid = isinstance(level, Grid)
     if isinstance(level, Grid):
         _check_size(level, scenario)
     on_land = level._walkable(scenario.starts, 0.0) & level._walkable(scenario.goals, 0.0)
-    result = Comparison(int(on_land.sum()), int((~on_land).sum()))
+    result = ScenarioResult(int(on_land.sum()), int((~on_land).sum()))
     for row, published in enumerate(scenario.lengths.tolist()):
         if on_land[row]:
             start, goal = scenario.starts[row].tolist(), scenario.goals[row].tolist()
@@ -95,11 +95,11 @@ def compare(level: Map, scenario: Scenario) -> Comparison:
             tolerance = max(_GRID_TOLERANCE if on_grid else _MESH_TOLERANCE, published * _RELATIVE_TOLERANCE)
             if not path or abs(path.length - published) > tolerance:
                 line, length = int(scenario.lines[row]), path.length if path else None
-                result.mismatches.append(Mismatch(line, start, goal, published, length, path.status))
+                result.mismatches.append(LengthMismatch(line, start, goal, published, length, path.status))
     return result
 
 
-def _check_size(grid: Grid, scenario: Scenario) -> None:
+def _check_size(grid: Grid, scenario: PathScenario) -> None:
     height, width = grid.costs.shape
     for (across, down), line in scenario.sizes.items():
         if (across, down) != (width, height):

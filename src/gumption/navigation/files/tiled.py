@@ -13,8 +13,15 @@ import numpy as np
 from gumption.core.errors import DefinitionError
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation.base import Map
-from gumption.navigation.files.tiled_levels import Feature, Level, Spot, by_value, check_size, grid_of
-from gumption.navigation.files.tiled_records import SAVE_AGAIN, Record, read_record
+from gumption.navigation.files.tiled_levels import (
+    CellMarker,
+    EditorLevel,
+    LevelFeature,
+    by_value,
+    check_size,
+    grid_of,
+)
+from gumption.navigation.files.tiled_records import SAVE_AGAIN, EditorObject, read_record
 from gumption.navigation.files.tiled_shapes import BOX, Bounds, covered
 from gumption.navigation.files.tiled_tiles import MAX_CELLS, chunks_of, tiles_of
 from gumption.navigation.files.tiled_tilesets import (
@@ -25,7 +32,7 @@ from gumption.navigation.files.tiled_tilesets import (
     outline,
     pair,
     properties_of,
-    turned,
+    rotated,
 )
 
 _MAX_TILES = 4 * MAX_CELLS  # In all layers together, since a small file can unpack to any number.
@@ -43,47 +50,47 @@ def read(path: str | os.PathLike[str], **options: Any) -> Map:
     if width != height and options.get("cell_size") is None:
         hint = "Give cell_size, such as 1, to measure the map in tiles instead of pixels."
         raise top.error(f"non-square tiles ({width} x {height}) need a cell_size", hint, "tilewidth")
-    return grid_of(_Reader(top, np.array([width, height], np.float64)).level, **options)
+    return grid_of(_TiledReader(top, np.array([width, height], np.float64)).level, **options)
 
 
 @dataclass(frozen=True)
-class _Layer:
-    """With what it inherits from the groups around it."""
+class _TiledLayer:
+    """A layer, with the names, properties and offset that it inherits from its groups."""
 
-    record: Record
+    record: EditorObject
     path: str
     names: tuple[str, ...]
     properties: dict[str, Any]
     offset: Floats
 
 
-class _Reader:
-    def __init__(self, top: Record, tile: Floats) -> None:
+class _TiledReader:
+    def __init__(self, top: EditorObject, tile: Floats) -> None:
         self.tile, self.infinite = tile, top.data.get("infinite") in (True, "1", "true")
         least = 0 if self.infinite else 1
         width, height = top.whole("width", least=least), top.whole("height", least=least)
-        self.level = level = Level(top, float(tile[0]), (0, 0, width, height), height)
+        self.level = level = EditorLevel(top, float(tile[0]), (0, 0, width, height), height)
         self.tilesets = Tilesets(top.records("tilesets"))
-        self.templates: dict[str, tuple[Record, Tilesets]] = {}
+        self.templates: dict[str, tuple[EditorObject, Tilesets]] = {}
         self.corners: list[Floats] = []
         self.room = _MAX_TILES
         for each in self.tilesets.declared():
             level.names.append(class_of(each))
             level.properties.update(properties_of(each))
-        self.group(_Layer(top, "", (), {}, np.zeros(2)))
+        self.group(_TiledLayer(top, "", (), {}, np.zeros(2)))
         if self.infinite:
             corners = np.concatenate(self.corners or [BOX * (max(width, 1), max(height, 1))])
             low = np.floor(corners.min(axis=0))
             high = np.maximum(np.ceil(corners.max(axis=0)), low + 1)
             level.bounds = (int(low[0]), int(low[1]), int(high[0]), int(high[1]))
 
-    def group(self, parent: _Layer) -> None:
+    def group(self, parent: _TiledLayer) -> None:
         for record in parent.record.records("layers"):
             name, kind = record.text("name"), record.text("type")
             path = f"{parent.path}/{name}" if parent.path else name
             names = (*parent.names, record.text("class"), name, path)
             offset = parent.offset + pair(record, "offsetx", "offsety")
-            layer = _Layer(record, path, names, parent.properties | properties_of(record), offset)
+            layer = _TiledLayer(record, path, names, parent.properties | properties_of(record), offset)
             if kind == "imagelayer":
                 continue
             self.level.layers.append(path)
@@ -99,7 +106,7 @@ class _Reader:
             else:
                 raise record.wrong("type", "tilelayer, objectgroup, imagelayer or group")
 
-    def tiles(self, layer: _Layer) -> None:
+    def tiles(self, layer: _TiledLayer) -> None:
         shift = np.ceil(layer.offset / self.tile - 0.5).astype(np.int64)
         for chunk, x, y, width, height in chunks_of(layer.record):
             check_size(chunk, width, height)
@@ -116,7 +123,7 @@ class _Reader:
             corner = layer.offset + tile.offset + (0, self.tile[1] - tile.size[1])
             shapes = [((corner + at * tile.size) / self.tile, closed) for at, closed in tile.shapes]
             self.level.features.append(
-                Feature(
+                LevelFeature(
                     (*layer.names, tile.type, str(gid & ID_BITS)),
                     layer.properties | tile.properties,
                     partial(_shifted, cells, shift),
@@ -124,16 +131,18 @@ class _Reader:
                 )
             )
 
-    def object(self, layer: _Layer, shape: Record) -> None:
+    def object(self, layer: _TiledLayer, shape: EditorObject) -> None:
         tilesets, properties = self.tilesets, properties_of(shape)
         if shape.has("template"):
             template, its_tilesets = self.template(shape.path("template"))
             tilesets = tilesets if shape.has("gid") else its_tilesets
             properties = properties_of(template) | properties
-            shape = _Instance({**template.data, **shape.data}, shape.source, shape.trail, (shape, template))
+            shape = _TemplateInstance(
+                {**template.data, **shape.data}, shape.source, shape.trail, (shape, template)
+            )
 
         def placed(points: Floats) -> Floats:
-            return (turned(points, shape) + layer.offset) / self.tile
+            return (rotated(points, shape) + layer.offset) / self.tile
 
         kind, size, shapes = class_of(shape), pair(shape, "width", "height"), []
         points, closed = outline(shape)
@@ -147,12 +156,14 @@ class _Reader:
         area, name = placed(points), shape.text("name")
         if closed and drawn_points(shape) is None:
             centre = placed((points.min(axis=0) + points.max(axis=0))[None] / 2)
-            self.level.spots.append(Spot(name, kind, layer.path, centre, properties, size / self.tile))
+            self.level.markers.append(
+                CellMarker(name, kind, layer.path, centre, properties, size / self.tile)
+            )
         else:
-            self.level.spots.append(Spot(name, kind, layer.path, area, properties))
+            self.level.markers.append(CellMarker(name, kind, layer.path, area, properties))
         self.corners.append(area if closed else np.concatenate([area, np.floor(area) + 1]))
         self.level.features.append(
-            Feature(
+            LevelFeature(
                 (*layer.names, kind),
                 layer.properties | properties,
                 partial(covered, area, closed),
@@ -160,7 +171,7 @@ class _Reader:
             )
         )
 
-    def template(self, path: Path) -> tuple[Record, Tilesets]:
+    def template(self, path: Path) -> tuple[EditorObject, Tilesets]:
         if (key := os.path.normpath(path)) not in self.templates:
             top = read_record(path)
             if not top.has("object"):
@@ -171,15 +182,15 @@ class _Reader:
 
 
 @dataclass(frozen=True)
-class _Instance(Record):
-    """An object over its template. A mistake is reported in whichever file holds it."""
+class _TemplateInstance(EditorObject):
+    """An object merged with its template. A mistake is reported in whichever file holds it."""
 
-    parts: tuple[Record, ...] = ()
+    parts: tuple[EditorObject, ...] = ()
 
-    def owner(self, key: str) -> Record:
+    def owner(self, key: str) -> EditorObject:
         return next((part for part in self.parts if key in part.data), self.parts[0])
 
-    def records(self, key: str) -> list[Record]:
+    def records(self, key: str) -> list[EditorObject]:
         return self.owner(key).records(key)
 
     def error(self, message: str, hint: str = SAVE_AGAIN, key: str = "", code: str = "") -> DefinitionError:

@@ -1,4 +1,4 @@
-"""From what an editor placed in a level to a grid: the choice of walls, costs and units. LDtk shares it."""
+"""Turns a Tiled or LDtk level into a grid, choosing its walls, costs and units."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import numpy as np
 from gumption.core.errors import UsageError
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation.base import Marker
-from gumption.navigation.files.tiled_records import Record
+from gumption.navigation.files.tiled_records import EditorObject
 from gumption.navigation.files.tiled_shapes import Bounds
 from gumption.navigation.files.tiled_tiles import MAX_CELLS
 from gumption.navigation.grid.checks import MAX_SIDE
@@ -26,8 +26,8 @@ Cover = Callable[[Bounds], Ints]
 
 
 @dataclass(frozen=True)
-class Feature:
-    """One object, or all the like tiles of one layer. `names` are what `walls` and `costs` may call it."""
+class LevelFeature:
+    """One object, or all the identical tiles of one layer. `names` are what `walls` and `costs` may call it."""
 
     names: tuple[str, ...]
     properties: Mapping[str, Any]
@@ -36,8 +36,8 @@ class Feature:
 
 
 @dataclass(frozen=True)
-class Spot:
-    """A marker, still in cells. `places` are those of its properties that hold points."""
+class CellMarker:
+    """A marker in units of cells. `places` are those of its properties that hold points."""
 
     name: str
     type: str
@@ -49,21 +49,21 @@ class Spot:
 
 
 @dataclass
-class Level:
+class EditorLevel:
     """Features run from the bottom layer up. `names` and `properties` are declared, but perhaps not placed."""
 
-    record: Record
+    record: EditorObject
     tile: float
     bounds: Bounds
     height: float
     layers: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     properties: set[str] = field(default_factory=set)
-    features: list[Feature] = field(default_factory=list)
-    spots: list[Spot] = field(default_factory=list)
+    features: list[LevelFeature] = field(default_factory=list)
+    markers: list[CellMarker] = field(default_factory=list)
 
 
-def check_size(record: Record, width: int, height: int) -> None:
+def check_size(record: EditorObject, width: int, height: int) -> None:
     if width * height > MAX_CELLS or max(width, height) > MAX_SIDE:
         limit = f"{MAX_CELLS:,}" if width * height > MAX_CELLS else f"{MAX_SIDE:,} on a side"
         message = f"the map has {width:,} x {height:,} cells, and the limit is {limit}"
@@ -77,7 +77,7 @@ def by_value(cells: Ints, values: Ints) -> Iterator[tuple[int, Ints]]:
 
 
 def grid_of(
-    level: Level,
+    level: EditorLevel,
     /,
     *,
     walls: Any = None,
@@ -100,8 +100,8 @@ def grid_of(
     left, top, right, bottom = bounds = level.bounds
     check_size(level.record, right - left, bottom - top)
     cells = np.ones((bottom - top, right - left))
-    world_map = _world_map(level, costs)
-    for cover, cost in [*world_map, *((cover, 0.0) for cover in _walls(level, walls, dict(world_map)))]:
+    terrain = _terrain_costs(level, costs)
+    for cover, cost in [*terrain, *((cover, 0.0) for cover in _walls(level, walls, dict(terrain)))]:
         columns, rows = (cover(bounds) - (left, top)).T
         inside = (columns >= 0) & (columns < right - left) & (rows >= 0) & (rows < bottom - top)
         cells[rows[inside], columns[inside]] = cost
@@ -110,21 +110,23 @@ def grid_of(
         pairs = np.reshape(points, (-1, 2)).tolist()
         return tuple((x + u * size, y + (level.height - v if y_up else v) * size) for u, v in pairs)
 
-    def marker(spot: Spot) -> Marker:
-        extent = {} if spot.size is None else {"width": spot.size[0] * size, "height": spot.size[1] * size}
-        places = {key: placed(at) if at.ndim == 2 else placed(at)[0] for key, at in spot.places.items()}
-        properties = {**{key: float(value) for key, value in extent.items()}, **spot.properties, **places}
-        return Marker(spot.name, spot.type, placed(spot.points), spot.layer, properties)
+    def marker(source: CellMarker) -> Marker:
+        extent = (
+            {} if source.size is None else {"width": source.size[0] * size, "height": source.size[1] * size}
+        )
+        places = {key: placed(at) if at.ndim == 2 else placed(at)[0] for key, at in source.places.items()}
+        properties = {**{key: float(value) for key, value in extent.items()}, **source.properties, **places}
+        return Marker(source.name, source.type, placed(source.points), source.layer, properties)
 
     corner = placed([left, bottom if y_up else top])[0]
     grid = Grid(cells, neighbours=neighbours, cell_size=float(size), origin=corner, y_up=y_up)
-    grid.markers = tuple(map(marker, level.spots))
+    grid.markers = tuple(map(marker, level.markers))
     return grid
 
 
-def _walls(level: Level, walls: Any, world_map: Mapping[Cover, float]) -> list[Cover]:
+def _walls(level: EditorLevel, walls: Any, terrain: Mapping[Cover, float]) -> list[Cover]:
     if walls is None:
-        return _conventional_walls(level, world_map)
+        return _conventional_walls(level, terrain)
     found: list[Cover] = []
     for choice in walls if isinstance(walls, list | tuple | set | frozenset) else [walls]:
         if isinstance(choice, Mapping):
@@ -138,22 +140,22 @@ def _walls(level: Level, walls: Any, world_map: Mapping[Cover, float]) -> list[C
     return found
 
 
-def _conventional_walls(level: Level, world_map: Mapping[Cover, float]) -> list[Cover]:
+def _conventional_walls(level: EditorLevel, terrain: Mapping[Cover, float]) -> list[Cover]:
     words = set(filter(_means_wall, _all_names(level) | _all_properties(level)))
     if not words:
         hint = f"{_contents(level)} Choose with walls=NAME or a list of names, "
         hint += 'walls={"property": NAME}, walls="collision" for tiles\' shapes, or walls=[] for none.'
         raise level.record.error("the map does not say what is a wall", hint, code="walls_unknown")
 
-    def is_wall(feature: Feature) -> bool:
+    def is_wall(feature: LevelFeature) -> bool:
         said = [value for key, value in feature.properties.items() if key in words]
         return any(map(_is_set, said)) if said else not words.isdisjoint(feature.names)
 
     # A cost that was asked for outranks a guess from a name.
-    return [each.cells for each in level.features if each.cells not in world_map and is_wall(each)]
+    return [each.cells for each in level.features if each.cells not in terrain and is_wall(each)]
 
 
-def _world_map(level: Level, costs: Any) -> list[tuple[Cover, float]]:
+def _terrain_costs(level: EditorLevel, costs: Any) -> list[tuple[Cover, float]]:
     if costs is None:
         return []
     if not isinstance(costs, Mapping):
@@ -164,7 +166,7 @@ def _world_map(level: Level, costs: Any) -> list[tuple[Cover, float]]:
     else:
         table = {_name(level, key, "costs"): cost for key, cost in costs.items()}
         chosen = [(f, name, table[name]) for f in level.features for name in f.names if name in table]
-    world_map = []
+    terrain = []
     for feature, name, value in chosen:
         try:
             cost = float(value)
@@ -173,11 +175,11 @@ def _world_map(level: Level, costs: Any) -> list[tuple[Cover, float]]:
         if not cost >= 0:
             message = f'the cost of "{name}" must be a number of 0 or more, not {value!r}'
             raise level.record.error(message, "Plain ground costs 1, and 0 is a wall.")
-        world_map.append((feature.cells, cost))
-    return world_map
+        terrain.append((feature.cells, cost))
+    return terrain
 
 
-def _name(level: Level, choice: Any, option: str) -> str:
+def _name(level: EditorLevel, choice: Any, option: str) -> str:
     if isinstance(choice, bool) or not isinstance(choice, str | numbers.Integral):
         raise UsageError(f"{option} takes names and whole numbers, not {choice!r}")
     if str(choice) not in _all_names(level):
@@ -185,7 +187,7 @@ def _name(level: Level, choice: Any, option: str) -> str:
     return str(choice)
 
 
-def _property(level: Level, choice: Mapping[Any, Any], option: str) -> str:
+def _property(level: EditorLevel, choice: Mapping[Any, Any], option: str) -> str:
     if list(choice) != ["property"] or not isinstance(name := choice["property"], str):
         raise UsageError(f'{option} takes a property as {{"property": NAME}}, not {choice!r}')
     if name not in _all_properties(level):
@@ -193,15 +195,15 @@ def _property(level: Level, choice: Mapping[Any, Any], option: str) -> str:
     return name
 
 
-def _all_names(level: Level) -> set[str]:
+def _all_names(level: EditorLevel) -> set[str]:
     return {*level.layers, *level.names, *(name for each in level.features for name in each.names)} - {""}
 
 
-def _all_properties(level: Level) -> set[str]:
+def _all_properties(level: EditorLevel) -> set[str]:
     return level.properties.union(*(each.properties for each in level.features))
 
 
-def _contents(level: Level) -> str:
+def _contents(level: EditorLevel) -> str:
     kinds = [name for name in _all_names(level) - {*level.layers} if "/" not in name and not name.isdigit()]
     parts = {"layers": level.layers, "kinds": sorted(kinds), "properties": sorted(_all_properties(level))}
     return " ".join(f"Its {what} are {_listed(names)}." for what, names in parts.items() if names)

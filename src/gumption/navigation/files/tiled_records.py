@@ -1,4 +1,4 @@
-"""Checked access to what level editors write. TMX is given the shape of Tiled's JSON, so one reader serves."""
+"""Checked access to what level editors write. TMX is given the shape of Tiled's JSON, so both share a reader."""
 
 from __future__ import annotations
 
@@ -21,11 +21,11 @@ MAX_JSON_BYTES = 64 * 2**20
 _MAX_NUMBER = 2**32
 _LAYERS = {"layer": "tilelayer", "objectgroup": "objectgroup", "group": "group", "imagelayer": "imagelayer"}
 _LISTS = {"tileset": "tilesets", "tile": "tiles", "object": "objects", "chunk": "chunks"}
-_PLACE = "@"  # No XML attribute can have this name.
+_LOCATION = "@"  # No XML attribute can have this name.
 
 
 @dataclass(frozen=True)
-class Record:
+class EditorObject:
     """A JSON object or XML element. `trail` leads to it from the top of the file."""
 
     data: Mapping[str, Any]
@@ -36,12 +36,12 @@ class Record:
         return self.data.get(key) is not None
 
     def error(self, message: str, hint: str = SAVE_AGAIN, key: str = "", code: str = "") -> DefinitionError:
-        at = self.data.get(_PLACE)
+        at = self.data.get(_LOCATION)
         if not isinstance(at, Location):
-            at = self._place_in_json(key)
+            at = self._location_in_json(key)
         return mistake(at, message, hint, code)
 
-    def _place_in_json(self, key: str) -> Location:
+    def _location_in_json(self, key: str) -> Location:
         """Keeping the position of every tile is slow, so JSON is read again only to report a mistake."""
         try:
             doc = json_reader.parse(self.source)
@@ -83,20 +83,20 @@ class Record:
             raise self.wrong(key, "a list")
         return value or []
 
-    def record(self, key: str) -> Record:
+    def record(self, key: str) -> EditorObject:
         if not isinstance(value := self.data.get(key), dict | None):
             raise self.wrong(key, "an object")
         if value is None:
             return _Absent({}, self.source, self.trail, self)
-        return Record(value, self.source, (*self.trail, key))
+        return EditorObject(value, self.source, (*self.trail, key))
 
-    def records(self, key: str) -> list[Record]:
+    def records(self, key: str) -> list[EditorObject]:
         items = self.values(key)
         if not all(isinstance(item, dict) for item in items):
             raise self.wrong(key, "a list of objects")
         if len(self.trail) > MAX_DEPTH:
             raise self.error("the map nests too deeply")
-        return [Record(item, self.source, (*self.trail, key, i)) for i, item in enumerate(items)]
+        return [EditorObject(item, self.source, (*self.trail, key, i)) for i, item in enumerate(items)]
 
     def path(self, key: str) -> Path:
         """The file that `key` names, relative to this one."""
@@ -110,19 +110,19 @@ class Record:
 
 
 @dataclass(frozen=True)
-class _Absent(Record):
-    parent: Record | None = None
+class _Absent(EditorObject):
+    parent: EditorObject | None = None
 
     def error(self, message: str, hint: str = SAVE_AGAIN, key: str = "", code: str = "") -> DefinitionError:
         assert self.parent
         return self.parent.error(message, hint, code=code)
 
 
-def read_record(path: str | os.PathLike[str]) -> Record:
+def read_record(path: str | os.PathLike[str]) -> EditorObject:
     """The top of a file. An XML file's root tag becomes its "type"."""
     if Path(path).suffix.lower() in (".tmx", ".tsx", ".tx", ".xml"):
         root = read_xml(path)
-        return Record(_as_json(root) | {"type": root.tag}, root.at.source)
+        return EditorObject(_as_json(root) | {"type": root.tag}, root.at.source)
     source = read_source(path, MAX_JSON_BYTES)
     try:
         data = json.loads(source.text)
@@ -133,12 +133,12 @@ def read_record(path: str | os.PathLike[str]) -> Record:
         data = json_reader.parse(source).plain()
     if not isinstance(data, dict):
         raise mistake(Location(source, 1, 1), "this is not a level editor's file", "One starts with {.")
-    return Record(data, source)
+    return EditorObject(data, source)
 
 
 def _as_json(element: Element) -> dict[str, Any]:
     data: dict[str, Any] = {key: doc.value for key, doc in element.attributes.items()}
-    inner: dict[str, Any] = {_PLACE: element.at}
+    inner: dict[str, Any] = {_LOCATION: element.at}
     for child in element.children:
         if child.tag == "properties":
             inner["properties"] = [{"value": item.text} | _as_json(item) for item in child.children]
@@ -150,7 +150,7 @@ def _as_json(element: Element) -> dict[str, Any]:
             inner.setdefault(_LISTS[child.tag], []).append(_as_json(child))
         elif child.tag in ("polygon", "polyline"):
             pairs = [pair.partition(",") for pair in str(_as_json(child).get("points", "")).split()]
-            inner[child.tag] = [{"x": x, "y": y, _PLACE: child.at} for x, _, y in pairs]
+            inner[child.tag] = [{"x": x, "y": y, _LOCATION: child.at} for x, _, y in pairs]
         elif child.tag == "image":
             inner |= {f"image{key}": doc.value for key, doc in child.attributes.items()}
         elif child.tag in ("objectgroup", "tileoffset", "ellipse", "point"):

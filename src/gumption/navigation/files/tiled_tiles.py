@@ -9,7 +9,7 @@ import zlib
 import numpy as np
 
 from gumption.native.arrays import Ints
-from gumption.navigation.files.tiled_records import Record
+from gumption.navigation.files.tiled_records import EditorObject
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -20,7 +20,7 @@ MAX_CELLS = 4096 * 4096
 _FAR = -(2**31)
 
 
-def chunks_of(layer: Record) -> list[tuple[Record, int, int, int, int]]:
+def chunks_of(layer: EditorObject) -> list[tuple[EditorObject, int, int, int, int]]:
     """Each block of tiles with its x, y, width and height. A finite layer is one block."""
     chunks = layer.records("chunks")
     if not chunks and layer.has("chunks"):
@@ -31,7 +31,7 @@ def chunks_of(layer: Record) -> list[tuple[Record, int, int, int, int]]:
     ]
 
 
-def tiles_of(layer: Record, infinite: bool) -> tuple[Ints, Ints]:
+def tiles_of(layer: EditorObject, infinite: bool) -> tuple[Ints, Ints]:
     """The (column, row) of each tile, and its global id with the flip flags still in it."""
     cells, gids = [np.empty((0, 2), np.int64)], [np.empty(0, np.int64)]
     for chunk, x, y, width, height in chunks_of(layer):
@@ -48,7 +48,7 @@ def tiles_of(layer: Record, infinite: bool) -> tuple[Ints, Ints]:
     return np.concatenate(cells), np.concatenate(gids)
 
 
-def _decoded(layer: Record, chunk: Record, count: int) -> Ints:
+def _decoded(layer: EditorObject, chunk: EditorObject, count: int) -> Ints:
     encoding, data = layer.text("encoding"), chunk.data.get("data")
     if encoding not in ("", "csv", "base64"):
         raise layer.error(
@@ -68,7 +68,7 @@ def _decoded(layer: Record, chunk: Record, count: int) -> Ints:
     raise chunk.error(f"the tiles must be whole numbers from 0 to {2**32 - 1:,}", key="data")
 
 
-def _unpacked(layer: Record, chunk: Record, size: int) -> bytes:
+def _unpacked(layer: EditorObject, chunk: EditorObject, size: int) -> bytes:
     compression = layer.text("compression")
     if compression not in ("", "zlib", "gzip", "zstd"):
         raise layer.error(
@@ -78,7 +78,7 @@ def _unpacked(layer: Record, chunk: Record, size: int) -> bytes:
         data = base64.b64decode("".join(chunk.text("data").split()), validate=True)
         complete = True
         if compression:
-            # 47 accepts both zlib's and gzip's header. One tile too many is enough to tell of an excess.
+            # 47 accepts both zlib's and gzip's header. One tile too many is enough to detect excess data.
             stream = zstd.ZstdDecompressor() if compression == "zstd" else zlib.decompressobj(47)
             data = stream.decompress(data, size + 4)
             complete = stream.eof or len(data) > size

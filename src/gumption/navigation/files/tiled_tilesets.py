@@ -11,7 +11,7 @@ import numpy as np
 
 from gumption.native import maths
 from gumption.native.arrays import Floats
-from gumption.navigation.files.tiled_records import Record, read_record
+from gumption.navigation.files.tiled_records import EditorObject, read_record
 from gumption.navigation.files.tiled_shapes import BOX
 
 ID_BITS = 0x0FFFFFFF
@@ -32,9 +32,11 @@ class Tile:
 
 
 class Tilesets:
-    def __init__(self, entries: list[Record]) -> None:
-        self.sets: list[tuple[int, Record, dict[int, Record]]] = []
-        self._read: dict[object, tuple[Record, dict[int, Record]]] = {}  # A map may name one file many times.
+    def __init__(self, entries: list[EditorObject]) -> None:
+        self.sets: list[tuple[int, EditorObject, dict[int, EditorObject]]] = []
+        self._read: dict[
+            object, tuple[EditorObject, dict[int, EditorObject]]
+        ] = {}  # A map may name one file many times.
         for entry in sorted(entries, key=lambda entry: -entry.whole("firstgid", 1)):
             # ":/" is built into the editor, as its automapping tiles are.
             external = entry.has("source") and not entry.text("source").startswith(":/")
@@ -44,15 +46,15 @@ class Tilesets:
                 self._read[key] = tileset, {tile.whole("id"): tile for tile in tileset.records("tiles")}
             self.sets.append((entry.whole("firstgid", 1), *self._read[key]))
 
-    def declared(self) -> list[Record]:
+    def declared(self) -> list[EditorObject]:
         return [tile for _, tiles in self._read.values() for tile in tiles.values()]
 
-    def tile(self, gid: int, user: Record) -> Tile:
+    def tile(self, gid: int, user: EditorObject) -> Tile:
         found = next((each for each in self.sets if each[0] <= gid & ID_BITS), None)
         if not found:
             raise user.error(f"the tile {gid & ID_BITS} is in none of the tilesets")
         first, tileset, tiles = found
-        tile = tiles.get((gid & ID_BITS) - first) or Record({}, tileset.source)
+        tile = tiles.get((gid & ID_BITS) - first) or EditorObject({}, tileset.source)
         usual = pair(tileset, "tilewidth", "tileheight")
         image = pair(tile, "imagewidth", "imageheight", usual)
         size = np.maximum(pair(tile, "width", "height", image), 1.0)
@@ -62,7 +64,7 @@ class Tilesets:
             if len(points) == 1:
                 continue
             # Shapes drawn by hand often stray a little past their tile, and must not block its neighbours.
-            points = np.clip(turned(points, shape) / size, 0.0, 1.0)
+            points = np.clip(rotated(points, shape) / size, 0.0, 1.0)
             points = points[:, ::-1] if gid & _FLIP_DIAGONAL else points
             points = np.where([bool(gid & _FLIP_X), bool(gid & _FLIP_Y)], 1 - points, points)
             shapes.append((points if closed else np.minimum(points, 0.999), closed))
@@ -73,21 +75,21 @@ class Tilesets:
         )
 
 
-def pair(record: Record, x: str, y: str, default: Any = (0.0, 0.0)) -> Floats:
+def pair(record: EditorObject, x: str, y: str, default: Any = (0.0, 0.0)) -> Floats:
     return np.array([record.number(x, default[0]), record.number(y, default[1])], np.float64)
 
 
-def class_of(record: Record) -> str:
+def class_of(record: EditorObject) -> str:
     return record.text("class") or record.text("type")
 
 
-def properties_of(record: Record) -> dict[str, Any]:
+def properties_of(record: EditorObject) -> dict[str, Any]:
     if isinstance(old_style := record.data.get("properties"), dict):
         return old_style
     return {item.text("name"): _value(item) for item in record.records("properties")}
 
 
-def _value(item: Record) -> Any:
+def _value(item: EditorObject) -> Any:
     kind, value = item.text("type"), item.data.get("value")
     if not isinstance(value, str):
         return value
@@ -101,12 +103,12 @@ def _value(item: Record) -> Any:
     return value.lower() in ("true", "1") if kind == "bool" else value
 
 
-def drawn_points(shape: Record) -> Floats | None:
+def drawn_points(shape: EditorObject) -> Floats | None:
     corners = shape.records("polygon") or shape.records("polyline")
     return np.array([(each.number("x"), each.number("y")) for each in corners]) if corners else None
 
 
-def outline(shape: Record) -> tuple[Floats, bool]:
+def outline(shape: EditorObject) -> tuple[Floats, bool]:
     """An object's points, relative to its position and not yet rotated, and whether they enclose an area."""
     if (points := drawn_points(shape)) is not None:
         return points, shape.has("polygon")
@@ -119,7 +121,7 @@ def outline(shape: Record) -> tuple[Floats, bool]:
     return BOX * size, True
 
 
-def turned(points: Floats, shape: Record) -> Floats:
+def rotated(points: Floats, shape: EditorObject) -> Floats:
     """Rotate points about an object's position, clockwise on the screen, and move them there."""
     if degrees := shape.number("rotation", 0.0) % 360:
         cos, sin = maths.cos(degrees * math.pi / 180), maths.sin(degrees * math.pi / 180)

@@ -18,7 +18,7 @@ from gumption.native.heap import float_key, new_heap, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
-Cells: TypeAlias = NDArray[np.int32]
+CellIndices: TypeAlias = NDArray[np.int32]
 
 NO_ROOM = -1  # A status: the open list must grow.
 _BUCKETS = 1024
@@ -35,16 +35,16 @@ _HALF_LENGTH = np.array([0.5] * 4 + [_ROOT_2 / 2] * 4)
 _at: Any = np.uint64
 
 
-class Scratch:
-    """What `explore` works in. `spent` is infinite between searches, each of which cleans up what it touched."""
+class AStarScratch:
+    """The scratch arrays of `explore`. Each search resets the cells that it touched, so `spent` starts infinite."""
 
     def __init__(self, size: int) -> None:
         self.spent = np.full(size, math.inf)
         self.parents = np.full(size, -1, np.int32)
         self.touched = np.empty(size + 1, np.int32)
-        self.make_room(1024)
+        self.reserve(1024)
 
-    def make_room(self, entries: int) -> None:
+    def reserve(self, entries: int) -> None:
         self.entries = entries
         self.arrays: Any = (
             self.spent,
@@ -63,16 +63,16 @@ class AStar:
 
     def __init__(self, costs: Floats, diagonal: bool) -> None:
         self._costs, self._diagonal = costs, bool(diagonal)
-        self._scratch = Scratch(costs.size)
+        self._scratch = AStarScratch(costs.size)
         self._cells = np.empty(1024, np.int64)
         self._row_least, self._row_most = np.empty((2, len(costs)))
-        self._measure(slice(None))
+        self._update_cost_range(slice(None))
 
     def changed(self, cells: Ints) -> None:
-        """These cells were edited in place."""
-        self._measure(np.unique(cells // self._costs.shape[1]))
+        """Update after these cells were edited in place."""
+        self._update_cost_range(np.unique(cells // self._costs.shape[1]))
 
-    def _measure(self, rows: Ints | slice) -> None:
+    def _update_cost_range(self, rows: Ints | slice) -> None:
         costs = self._costs[rows]
         self._row_least[rows] = costs.min(axis=1, where=costs > 0, initial=math.inf)
         self._row_most[rows] = costs.max(axis=1)
@@ -87,11 +87,11 @@ class AStar:
         layer: Any = (self._costs.reshape(-1), self._costs.shape[1], self._diagonal, self._least, self._most)
         while True:
             batch: Any = (starts, goals, budget, allowance, done, results, totals, self._cells)
-            done, lacking = _search(*layer, *batch, *scratch.arrays)
-            if lacking == NO_ROOM:
-                scratch.make_room(4 * scratch.entries)
-            elif lacking:
-                self._cells = np.resize(self._cells, 2 * (len(self._cells) + lacking))
+            done, shortfall = _search(*layer, *batch, *scratch.arrays)
+            if shortfall == NO_ROOM:
+                scratch.reserve(4 * scratch.entries)
+            elif shortfall:
+                self._cells = np.resize(self._cells, 2 * (len(self._cells) + shortfall))
             else:
                 cells = self._cells[: results[1, done - 1] if done else 0].copy()
                 return results[0, :done], results[1, :done], cells, results[2, :done], totals[:done]
@@ -112,11 +112,11 @@ def explore(
     goal: int,
     budget: int,
     spent: Floats,
-    parents: Cells,
-    touched: Cells,
+    parents: CellIndices,
+    touched: CellIndices,
     heap: Ints,
     pool: Ints,
-    links: Cells,
+    links: CellIndices,
 ) -> tuple[int, int, int]:
     """The status, the steps and how many cells were touched. With `least` at 0 it is Dijkstra's algorithm.
 
@@ -233,13 +233,13 @@ def _search(
     totals: Floats,
     cells: Ints,
     spent: Floats,
-    parents: Cells,
-    touched: Cells,
+    parents: CellIndices,
+    touched: CellIndices,
     heap: Ints,
     pool: Ints,
-    links: Cells,
+    links: CellIndices,
 ) -> tuple[int, int]:
-    """How many queries are done, and what the next one lacks: NO_ROOM, a number of `cells`, or 0."""
+    """How many queries are done, and what the next one needs more of: NO_ROOM, a number of `cells`, or 0."""
     end = results[1, done - 1] if done else 0
     for i in range(done):
         allowance -= results[2, i]

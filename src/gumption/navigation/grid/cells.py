@@ -1,4 +1,4 @@
-"""Between points and cells.
+"""Conversions between points and cells.
 
 Kernels see costs inside a border of walls, with rows in the order of rising y, and name a cell by its flat
 index there. Cell 0 is in the border, so it stands for "outside". A frame is (origin x, origin y, cell size).
@@ -17,7 +17,7 @@ from gumption.native.kernel import kernel
 
 Labels: TypeAlias = NDArray[np.int32]
 
-# A point further away than this many cells is drawn in, so that squared distances still tell cells apart.
+# A point further away than this many cells is moved closer, so that squared distances still tell cells apart.
 _FAR = 1e6
 
 

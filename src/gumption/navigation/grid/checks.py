@@ -1,4 +1,4 @@
-"""What users give a grid, checked and turned into arrays."""
+"""Checks a grid's arguments and converts them to arrays."""
 
 from __future__ import annotations
 

@@ -50,7 +50,7 @@ def _label(costs: Floats, width: int, labels: Labels, queue: Labels) -> int:
 
 
 @kernel
-def _race(labels: Labels, width: int, queue: Labels, a: int, b: int, unused: int) -> int:
+def _flood_pair(labels: Labels, width: int, queue: Labels, a: int, b: int, unused: int) -> int:
     """Flood from two cells in turn, until the floods meet or the smaller is complete. Returns the work done.
 
     A complete flood takes the other's label, or `unused` if they had the same. The floods fill the queue from
@@ -99,13 +99,13 @@ def _repair(costs: Floats, width: int, labels: Labels, queue: Labels, cells: Int
             unused += 1
             for near in around:
                 if labels[near] and labels[near] != labels[cell]:
-                    work += _race(labels, width, queue, cell, near, unused)
+                    work += _flood_pair(labels, width, queue, cell, near, unused)
         else:
             labels[cell] = 0
             for i in range(4):
                 for j in range(i):
                     if labels[around[i]] and labels[around[i]] == labels[around[j]]:
-                        work += _race(labels, width, queue, around[i], around[j], unused)
+                        work += _flood_pair(labels, width, queue, around[i], around[j], unused)
                         unused += 1
         if work > len(labels):
             return 0

@@ -1,4 +1,4 @@
-"""One search that serves every agent with the same goal."""
+"""Flow fields: one search shared by all agents with the same goal."""
 
 from __future__ import annotations
 
@@ -11,18 +11,18 @@ from numpy.typing import ArrayLike
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation.grid.cells import Labels, locate
 from gumption.navigation.grid.checks import checked_points
-from gumption.navigation.grid.layer import Layer
+from gumption.navigation.grid.layer import ClearanceLayer
 
 
 class FlowField:
     """The cheapest way to a goal from everywhere. After an edit of the grid it is worked out again when read.
 
-    Each method takes one point or an array of them, and answers in kind.
+    Each method takes one point or an array of them, and returns one result or an array to match.
     """
 
-    def __init__(self, frame: Floats, layer: Callable[[], Layer], goal: Floats) -> None:
+    def __init__(self, frame: Floats, layer: Callable[[], ClearanceLayer], goal: Floats) -> None:
         self._frame, self._layer, self._goal = frame, layer, goal
-        self._source: tuple[Layer, int] | None = None
+        self._source: tuple[ClearanceLayer, int] | None = None
         self._refresh()
 
     def distance(self, points: ArrayLike) -> Any:

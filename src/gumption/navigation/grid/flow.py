@@ -8,18 +8,18 @@ import numpy as np
 
 from gumption.native.arrays import Floats
 from gumption.navigation.base import NO_LIMIT
-from gumption.navigation.grid.astar import NO_ROOM, Cells, Scratch, explore
+from gumption.navigation.grid.astar import NO_ROOM, AStarScratch, CellIndices, explore
 
 KERNELS = (explore,)
 
 
-def distances_to(costs: Floats, diagonal: bool, goal_cell: int) -> tuple[Floats, Cells]:
+def distances_to(costs: Floats, diagonal: bool, goal_cell: int) -> tuple[Floats, CellIndices]:
     """Each cell's cost to the goal and the cell to go to next: infinity and -1 if there is no way.
 
     The goal's next cell is itself. A step costs the same both ways, so the search spreads out from the goal.
     """
-    scratch = Scratch(costs.size)
-    scratch.make_room(16 * sum(costs.shape))
+    scratch = AStarScratch(costs.size)
+    scratch.reserve(16 * sum(costs.shape))
     flat, stride, most = costs.reshape(-1), costs.shape[1], float(costs.max())
     while True:
         status, steps, _ = explore(
@@ -28,7 +28,7 @@ def distances_to(costs: Floats, diagonal: bool, goal_cell: int) -> tuple[Floats,
         if status != NO_ROOM:
             break
         scratch.spent.fill(math.inf)
-        scratch.make_room(4 * scratch.entries)
+        scratch.reserve(4 * scratch.entries)
     if steps:
         scratch.parents[goal_cell] = goal_cell
     return np.abs(scratch.spent).reshape(costs.shape), scratch.parents.reshape(costs.shape)

@@ -21,7 +21,7 @@ from gumption.navigation.grid import checks, components, flow, layer, routing, s
 from gumption.navigation.grid.astar import AStar
 from gumption.navigation.grid.field import FlowField
 from gumption.navigation.grid.jump import JumpSearch
-from gumption.navigation.grid.layer import Layer, footprint
+from gumption.navigation.grid.layer import ClearanceLayer, footprint
 
 _LAYERS_KEPT = 16
 _ONE_CELL = (0,)
@@ -60,8 +60,8 @@ class Grid(Map):
         costs = checks.checked_cells(cells)
         self._ground: Floats = np.zeros((costs.shape[0] + 2, costs.shape[1] + 2))
         self._ground[1:-1, 1:-1] = costs[::-1] if y_up else costs
-        self._layers: dict[tuple[int, ...], Layer] = {}
-        self._originals: dict[int, float] = {}  # What the cells that now differ cost at first.
+        self._layers: dict[tuple[int, ...], ClearanceLayer] = {}
+        self._originals: dict[int, float] = {}  # The original cost of each edited cell.
         self._listed_edits: Floats | None = NO_EDITS
 
     @classmethod
@@ -179,9 +179,9 @@ class Grid(Map):
         self._layer(checked_radius(radius)).engine()
 
     def copy(self) -> Self:
-        twin = copy.copy(self)
-        twin._ground, twin._originals, twin._layers = self._ground.copy(), dict(self._originals), {}
-        return twin
+        clone: Self = copy.copy(self)
+        clone._ground, clone._originals, clone._layers = self._ground.copy(), dict(self._originals), {}
+        return clone
 
     def _edits(self) -> Floats:
         if self._listed_edits is None:
@@ -218,17 +218,17 @@ class Grid(Map):
         for each in self._layers.values():
             each.changed(cells, before)
 
-    def _layer(self, radius: float) -> Layer:
+    def _layer(self, radius: float) -> ClearanceLayer:
         key = footprint(self._radius_in_cells(radius)) if radius else _ONE_CELL
         if (found := self._layers.pop(key, None)) is None:
-            found = Layer(self._ground, key, self._neighbours == 8)
+            found = ClearanceLayer(self._ground, key, self._neighbours == 8)
             if len(self._layers) == _LAYERS_KEPT:
                 del self._layers[next(iter(self._layers))]
         self._layers[key] = found
         return found
 
     def _radius_in_cells(self, radius: float) -> float:
-        """Discs wider than the grid are all alike."""
+        """Capped at the size of the grid, since any larger radius gives the same results."""
         return float(min(radius / self._size, min(self._ground.shape)))
 
     def _in_cells(self, point: Point, what: str) -> tuple[float, float]:

@@ -42,7 +42,7 @@ class JumpSearch:
             repair(self._clear, self.jumps, self._width, way, walkable, walkable[:0])
 
     def changed(self, cells: Ints) -> None:
-        """Mend the runs that pass these cells, which were edited in place."""
+        """Update the runs that pass these cells, which were edited in place."""
         rows, columns = np.divmod(cells, self._width)
         cells = cells[
             (rows > 0) & (rows < len(self._costs) - 1) & (columns > 0) & (columns < self._width - 1)
@@ -66,7 +66,7 @@ class JumpSearch:
     def search(
         self, starts: Ints, goals: Ints, budget: int, allowance: float
     ) -> tuple[Ints, Ints, Ints, Ints, Floats]:
-        """The statuses, ends, cells, steps and lengths of as many queries as `allowance` steps pay for."""
+        """The statuses, ends, cells, steps and lengths of the queries that fit in `allowance` steps."""
         results, costs = np.empty((3, len(starts)), np.int64), np.empty(len(starts))
         cells = np.empty(_FIRST_CELLS, np.int64)
         done = 0

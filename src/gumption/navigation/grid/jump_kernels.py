@@ -1,8 +1,8 @@
 """The table and the search of JPS+.
 
 Directions count clockwise from east, so the even ones are straight. `jumps[cell, direction]` is n > 0 if the
-nth cell that way is a stop, and -n if there are n moves and no stop before a wall. A straight run stops
-just past a corner, and a diagonal run where one of its two straight parts has a stop.
+nth cell that way is a jump point, and -n if there are n moves and none before a wall. A straight run has a jump
+point just past a corner, and a diagonal run where one of its two straight parts has one.
 """
 
 import math
@@ -22,7 +22,7 @@ Slots: TypeAlias = NDArray[np.uint32]
 DX = np.array([1, 1, 0, -1, -1, -1, 0, 1])
 DY = np.array([0, 1, 1, 1, 0, -1, -1, -1])
 LOWEST = np.array([(bits & -bits).bit_length() - 1 for bits in range(256)], np.int8)
-LONGEST = 32767  # A longer run gets an extra stop, from which the search simply goes on.
+LONGEST = 32767  # A longer run gets an extra jump point, from which the search simply goes on.
 
 # Whole numbers make equal lengths compare equal. This ratio orders paths of up to 5e8 moves as sqrt(2) does.
 STRAIGHT, DIAGONAL = 543339720, 768398401
@@ -42,7 +42,7 @@ DONE, MORE_NODES, MORE_CELLS = range(3)
 def repair(clear: Bools, jumps: Jumps, width: int, way: int, seeds: Ints, flipped: Ints) -> int:
     """Recompute one direction at the ascending `seeds`, and back along each run for as long as it changes.
 
-    Lists in `flipped` the cells that gained or lost a stop, and returns their number.
+    Lists in `flipped` the cells that gained or lost a jump point, and returns their number.
     """
     across, down = DX[way], DY[way] * width
     step, side = across + down, DY[way] + DX[way] * width
@@ -83,7 +83,7 @@ def _octile(dx: int, dy: int) -> int:
 
 
 @kernel(inline=True)
-def _onward(jumps: Jumps, cell: int, way: int) -> int:
+def _next_directions(jumps: Jumps, cell: int, way: int) -> int:
     """The directions in which a shortest path can leave a cell that it entered by a straight move."""
     ways = 1 << way
     for turn in (1, -1):
@@ -96,7 +96,7 @@ def _onward(jumps: Jumps, cell: int, way: int) -> int:
 def _explore(
     jumps: Jumps, width: int, slots: Slots, nodes: Ints, heap: Ints, start: int, goal: int, budget: int
 ) -> tuple[int, int]:
-    """A* over the stops of straight runs. Those of diagonal runs are passed through and never queued."""
+    """A* over the jump points of straight runs. Those of diagonal runs are passed through and never queued."""
     goal_x, goal_y = goal % width, goal // width
     nodes[GOAL, X], nodes[GOAL, Y], nodes[GOAL, LENGTH] = goal_x, goal_y, NEVER
     nodes[START, X], nodes[START, Y], nodes[START, LENGTH] = start % width, start // width, 0
@@ -149,7 +149,7 @@ def _explore(
                         count += 1
                     if total > nodes[to, LENGTH]:
                         continue
-                    onward = _onward(jumps, cell, run)
+                    onward = _next_directions(jumps, cell, run)
                     if total < nodes[to, LENGTH]:
                         nodes[to, LENGTH], nodes[to, PARENT], nodes[to, WAYS] = total, node, onward
                     else:

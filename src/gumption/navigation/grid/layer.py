@@ -1,4 +1,4 @@
-"""A grid as agents of one size see it, with everything that is derived from that."""
+"""A grid's costs with the walls widened by an agent's radius, and the searches and caches built on them."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from gumption.navigation.grid.jump import JumpSearch
 from gumption.navigation.grid.sight import TOLERANCE
 
 _FLOWS_KEPT = 8
-_CALL_COST = 2000  # The cells that could be eroded in the time that it takes to start on a window.
+_CALL_COST = 2000  # The overhead of one call to `_erode`, as the number of cells that take as long.
 
 
 @lru_cache(maxsize=256)
@@ -28,7 +28,7 @@ def footprint(radius: float) -> tuple[int, ...]:
     return tuple(math.ceil(math.sqrt(reach * reach - gap * gap) - 0.5) for gap in gaps)
 
 
-class Layer:
+class ClearanceLayer:
     """`costs` has a wall wherever the footprint overlaps one of `ground`. For one cell it is `ground` itself."""
 
     def __init__(self, ground: Floats, footprint: tuple[int, ...], diagonal: bool) -> None:
@@ -44,11 +44,11 @@ class Layer:
         self._count_costs()
 
     def engine(self) -> tuple[AStar | JumpSearch, float]:
-        """The search that suits the costs as they are now, and the worth of a unit of the cost it reports."""
+        """The search that suits the costs as they are now, and the factor that scales its reported costs."""
         jumps = self._diagonal and not self.weighted
         if (engine := self._engines.get(jumps)) is None:
             engine = self._engines[jumps] = (JumpSearch if jumps else AStar)(self.costs, self._diagonal)
-        return engine, self._usual if jumps else 1.0
+        return engine, self._reference_cost if jumps else 1.0
 
     def flow(self, goal: int) -> tuple[Floats, Labels]:
         flow = self._flows.pop(goal, None) or distances_to(self.costs, self._diagonal, goal)
@@ -58,16 +58,18 @@ class Layer:
         return flow
 
     def changed(self, cells: Ints, before: Floats) -> None:
-        """Follow an edit of these cells of the ground."""
+        """Update after an edit of these cells of the ground."""
         if self.costs is not self._ground:
             cells, before = self._erode_around(cells)
             if not len(cells):
                 return
         after = self.costs.ravel()[cells]
         self._open += int(np.count_nonzero(after)) - int(np.count_nonzero(before))
-        self._alike += int(np.count_nonzero(after == self._usual) - np.count_nonzero(before == self._usual))
-        self.weighted = self._alike != self._open
-        if self.weighted and not self._alike:
+        self._reference_count += int(
+            np.count_nonzero(after == self._reference_cost) - np.count_nonzero(before == self._reference_cost)
+        )
+        self.weighted = self._reference_count != self._open
+        if self.weighted and not self._reference_count:
             self._count_costs()
         self.components.changed(cells)
         for engine in self._engines.values():
@@ -77,10 +79,10 @@ class Layer:
 
     def _count_costs(self) -> None:
         """Counting the cells of any one cost is enough to tell, after an edit, whether all are equal."""
-        self._usual = float(self.costs.max()) or 1.0
+        self._reference_cost = float(self.costs.max()) or 1.0
         self._open = int(np.count_nonzero(self.costs))
-        self._alike = int(np.count_nonzero(self.costs == self._usual))
-        self.weighted = self._alike != self._open
+        self._reference_count = int(np.count_nonzero(self.costs == self._reference_cost))
+        self.weighted = self._reference_count != self._open
 
     def _erode_around(self, cells: Ints) -> tuple[Ints, Floats]:
         width, reach = self.costs.shape[1], len(self._footprint) - 1

@@ -1,4 +1,4 @@
-"""What comes before and after the search for a batch of paths."""
+"""Batches of grid paths: skips the queries that need no search, then merges and smooths the results."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.navigation.base import ALREADY_THERE, FOUND, PARTIAL, UNREACHABLE, Query, Routes
 from gumption.navigation.grid.cells import Labels, cell_at, in_cells, nearest_cell, put_centre
-from gumption.navigation.grid.layer import Layer
+from gumption.navigation.grid.layer import ClearanceLayer
 from gumption.navigation.grid.sight import first_wall, line_cost
 
 # The rows of a batch's table: the last two have a column for each search, the others for each query.
@@ -19,19 +19,25 @@ _ROUNDING = 1 + 1e-12
 
 
 def find_routes(
-    frame: Floats, ground: Floats, layer: Layer, starts: Floats, goals: Floats, query: Query, allowance: float
+    frame: Floats,
+    ground: Floats,
+    layer: ClearanceLayer,
+    starts: Floats,
+    goals: Floats,
+    query: Query,
+    allowance: float,
 ) -> Routes:
     radius, smooth, partial, budget = query
     count = len(starts) if allowance > 0 else min(len(starts), 1)
     height, width = ground.shape
     table, costs = np.empty((6, count), np.int64), np.empty(count)
-    searches = _sort_out(frame, height, width, layer.components.labels, starts, goals, partial, table)
+    searches = _classify_queries(frame, height, width, layer.components.labels, starts, goals, partial, table)
     found, unit = _NO_SEARCHES, 1.0
     if searches:
         engine, unit = layer.engine()
         found = engine.search(table[_FROM, :searches], table[_TO, :searches], budget, allowance)
     points = np.empty((len(found[2]) + count - searches, 2))
-    done, used = _gather(frame, width, smooth, unit, allowance, *found, table, points, costs)
+    done, used = _merge_results(frame, width, smooth, unit, allowance, *found, table, points, costs)
     if smooth:
         centres, points = points, np.empty((used + 2 * done, 2))
         radius /= frame[2]
@@ -45,7 +51,7 @@ def find_routes(
 
 
 @kernel("i8(f8[::1], i8, i8, i4[::1], f8[:, ::1], f8[:, ::1], b1, i8[:, ::1])")
-def _sort_out(
+def _classify_queries(
     frame: Floats,
     height: int,
     width: int,
@@ -80,7 +86,7 @@ def _sort_out(
     "UniTuple(i8, 2)(f8[::1], i8, b1, f8, f8, i8[::1], i8[::1], i8[::1], i8[::1], f8[::1],"
     " i8[:, ::1], f8[:, ::1], f8[::1])"
 )
-def _gather(
+def _merge_results(
     frame: Floats,
     width: int,
     smooth: bool,
@@ -167,7 +173,7 @@ def _smooth(
                 step = line_cost(layer, x, y, to_x, to_y) if weighted else 0.0
                 direct = leg + step
                 ax, ay, bx, by = x - anchor_x, y - anchor_y, to_x - x, to_y - y
-                # Going straight on needs no look, which keeps long corridors from taking quadratic time.
+                # Going straight on needs no raycast, which keeps long corridors from taking quadratic time.
                 clear = ax * by == ay * bx and ax * bx + ay * by >= 0
                 if not clear:
                     # The line stays on open cells of the layer, so that a search can start from any part of it.
@@ -192,4 +198,4 @@ def _smooth(
     return used
 
 
-KERNELS = (_sort_out, _gather, _smooth)
+KERNELS = (_classify_queries, _merge_results, _smooth)

@@ -22,7 +22,7 @@ def _inset(value: float) -> float:
 
 @kernel
 def _enter_box(x: float, y: float, dx: float, dy: float, half_x: float, half_y: float) -> float:
-    """The share of a segment at which it touches a box around (0, 0), or infinity."""
+    """The fraction of a segment at which it touches a box around (0, 0), or infinity."""
     enter, leave = 0.0, 1.0
     for start, step, half in ((x, dx, half_x), (y, dy, half_y)):
         if step != 0:
@@ -53,7 +53,7 @@ def _enter_rounded(x: float, y: float, dx: float, dy: float, radius: float) -> f
 
 @kernel
 def first_wall(costs: Floats, x: float, y: float, end_x: float, end_y: float, radius: float) -> float:
-    """The share at which a wall stops a disc, or infinity. It starts on the grid and ends not far off."""
+    """The fraction at which a wall stops a disc, or infinity. The line starts on the grid and ends not far off."""
     thin = radius <= 2 * TOLERANCE
     # Lanes lie across the longer axis, u, so that each has only a few cells to look at.
     steep = abs(end_y - y) > abs(end_x - x)
@@ -82,7 +82,7 @@ def first_wall(costs: Floats, x: float, y: float, end_x: float, end_y: float, ra
             if thin:
                 share = _enter_box(u - mid_u, v - mid_v, du, dv, 0.5 + TOLERANCE, 0.5 + TOLERANCE)
                 if share <= 1:
-                    # The margins decide whether it is hit, but should not show in where.
+                    # The margins decide whether there is a hit, but must not move the hit point.
                     exact = _enter_box(exact_u - mid_u, exact_v - mid_v, exact_du, exact_dv, 0.5, 0.5)
                     share = exact if abs(exact - share) < 1e-4 else share
             else:

@@ -25,8 +25,8 @@ _FARTHEST = 1e15  # Floats further out are too coarse to outline anything.
 _ROUNDING = 1e-12
 
 
-class Cells(Protocol):
-    """What is read of a grid."""
+class GridLike(Protocol):
+    """The attributes of a grid that building a mesh needs."""
 
     @property
     def costs(self) -> Floats: ...
@@ -47,7 +47,7 @@ def mesh_from_polygons(outlines: Iterable[Any], holes: Iterable[Any] = (), radiu
     return _mesh(_inset(shapely.union_all(floors).difference(shapely.union_all(obstacles)), radius))
 
 
-def mesh_from_grid(grid: Cells, radius: float = 0.0) -> Mesh:
+def mesh_from_grid(grid: GridLike, radius: float = 0.0) -> Mesh:
     """The grid's walkable cells, in the game's units. Terrain costs are not carried over."""
     radius = checked_radius(radius)
     walkable = grid.costs[::-1] > 0 if grid.y_up else grid.costs > 0

@@ -17,11 +17,11 @@ from gumption.native.kernel import kernel
 from gumption.navigation.mesh.topology import LARGEST, Topology
 
 _MESH = "f8[:, ::1], i8[::1], i8[::1], i8[::1], f8[::1], i8[::1], i8[::1]"
-_TOLERANCE = 1e-13  # As a share of the largest coordinate.
+_TOLERANCE = 1e-13  # As a fraction of the largest coordinate.
 _BUCKETS_PER_POLYGON = 32  # Long thin polygons would otherwise take memory by the square of their number.
 
 
-class Indexed(NamedTuple):
+class BucketedMesh(NamedTuple):
     vertices: Floats
     first: Ints
     corners: Ints
@@ -31,10 +31,10 @@ class Indexed(NamedTuple):
     members: Ints
 
 
-def indexed(mesh: Topology) -> Indexed:
+def bucketed(mesh: Topology) -> BucketedMesh:
     count = len(mesh.first) - 1
     if not count:
-        return Indexed(
+        return BucketedMesh(
             *mesh[:4], np.array([0.0, 0, 1, 1, 1, 0]), np.zeros(2, np.int64), np.empty(0, np.int64)
         )
     points = mesh.vertices[mesh.corners]
@@ -58,7 +58,7 @@ def indexed(mesh: Topology) -> Indexed:
     offsets = np.zeros(columns * rows + 1, np.int64)
     offsets[1:] = np.cumsum(np.bincount(buckets, minlength=columns * rows))
     frame = np.array([*origin, size, columns, rows, tolerance])
-    return Indexed(*mesh[:4], frame, offsets, owners[np.argsort(buckets, kind="stable")])
+    return BucketedMesh(*mesh[:4], frame, offsets, owners[np.argsort(buckets, kind="stable")])
 
 
 @kernel
@@ -188,7 +188,7 @@ def cast_rays(
     ends: Floats,
     shares: Floats,
 ) -> None:
-    """Spread over every open edge that the segment touches, and see how far along it that gets.
+    """Flood across every open edge that the segment touches, and record the furthest fraction reached.
 
     Unlike a walk from polygon to polygon, this needs no special case for a ray through a vertex or along an
     edge, and cannot pass where two obstacles touch. The last of `stamps` is the generation.
@@ -243,7 +243,8 @@ def cast_rays(
                     stamps[other], stack[count] = stamp, other
                     count += 1
         if reach > 0:
-            shares[i] = reach / length if reach < length else math.inf  # A point has a length of NaN.
+            # A segment that is a single point has a `length` of NaN.
+            shares[i] = reach / length if reach < length else math.inf
 
 
 KERNELS = (locate, nearest_edge_points, cast_rays)

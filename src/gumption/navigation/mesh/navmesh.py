@@ -19,14 +19,14 @@ from gumption.navigation.mesh.surface import Surface
 from gumption.navigation.mesh.topology import Edge, checked_polygons, checked_vertices, connect
 
 if TYPE_CHECKING:
-    from gumption.navigation.mesh.building import Cells
+    from gumption.navigation.mesh.building import GridLike
 
 _RADII_KEPT = 16
-_FENCE_WIDTH = 1e-6  # As a share of the radius.
+_FENCE_WIDTH = 1e-6  # As a fraction of the radius.
 
 
 class NavMesh(Map):
-    """Convex `polygons`, as lists of indices into `vertices`, over which paths are truly shortest.
+    """Convex `polygons`, as lists of indices into `vertices`, over which paths are shortest at any angle.
 
     `links` are one-way jumps from one point of the mesh to another: (start, end) or (start, end, cost).
     """
@@ -63,7 +63,7 @@ class NavMesh(Map):
         return mesh
 
     @classmethod
-    def from_grid(cls, grid: Cells, *, radius: float = 0.0) -> Self:
+    def from_grid(cls, grid: GridLike, *, radius: float = 0.0) -> Self:
         """The grid's walkable cells as they are now, without their costs."""
         from gumption.navigation.mesh.building import mesh_from_grid
 
@@ -74,7 +74,7 @@ class NavMesh(Map):
     @classmethod
     def _with_walls(cls, vertices: Any, polygons: Any, walls: Collection[Edge]) -> Self:
         """For files, which can close an edge that has a polygon on both sides."""
-        mesh = cls.__new__(cls)
+        mesh: Self = cls.__new__(cls)
         mesh._build(vertices, polygons, (), walls)
         return mesh
 
@@ -142,13 +142,13 @@ class NavMesh(Map):
 
 def surface_of(mesh: NavMesh) -> Router:
     """The mesh's `surface` and off-mesh `links`, for an agent with no radius."""
-    return mesh._whole  # noqa: SLF001
+    return mesh._whole
 
 
 def mesh_from_parts(vertices: Floats, polygons: tuple[tuple[int, ...], ...], router: Router) -> NavMesh:
     """A mesh with these checked `vertices` and `polygons`, whose `surface_of` is `router`."""
     mesh = NavMesh((), ())
-    mesh._vertices, mesh._polygons, mesh._whole = vertices, polygons, router  # noqa: SLF001
+    mesh._vertices, mesh._polygons, mesh._whole = vertices, polygons, router
     return mesh
 
 

@@ -1,4 +1,4 @@
-"""Truly shortest paths across a mesh of convex polygons."""
+"""Shortest any-angle paths across a mesh of convex polygons."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from gumption.navigation.base import Routes
 from gumption.navigation.mesh.half_edges import half_edges
 from gumption.navigation.mesh.polyanya_kernels import END, HEAP_ENTRY, PARENT, STATUS, STEPS, search_batch
 
-# How far rounding may have moved a point, as a share of the largest coordinate.
+# How far rounding may have moved a point, as a fraction of the largest coordinate.
 _ROUNDING = 2.0**-48
 
 
@@ -33,7 +33,7 @@ class Polyanya:
         # The most nodes that one step adds, or that a search begins with.
         sides, wedges = np.diff(first).max(initial=0), np.bincount(corners).max(initial=0)
         self._spare = int(2 * sides + wedges)
-        self._make_room(len(self._marks) + self._spare)
+        self._reserve(len(self._marks) + self._spare)
         self._points = np.empty((64, 2))
         self._stamp = 1
 
@@ -54,9 +54,9 @@ class Polyanya:
             raise ValueError("each query needs a start, a goal and a polygon for each")
         results, costs, done = np.empty((3, count), np.int64), np.empty(count), 0
         while True:
-            # A search that ran out of room begins again, and must not meet its own marks.
+            # A search that ran out of room restarts with a new stamp, so that its earlier marks do not count.
             stamp, self._stamp = self._stamp, self._stamp + count
-            done, lacking = search_batch(
+            done, shortfall = search_batch(
                 self._edges,
                 self._first,
                 self._roots,
@@ -77,10 +77,10 @@ class Polyanya:
                 costs,
                 self._points,
             )
-            if not lacking:
+            if not shortfall:
                 break
-            if lacking == 1:
-                self._make_room(2 * len(self._nodes))
+            if shortfall == 1:
+                self._reserve(2 * len(self._nodes))
             else:
                 self._points = np.concatenate([self._points, self._points])
         points = self._points[: results[END, done - 1] if done else 0].copy()
@@ -88,5 +88,5 @@ class Polyanya:
             results[STATUS, :done], results[END, :done], points, results[STEPS, :done], costs[:done]
         )
 
-    def _make_room(self, nodes: int) -> None:
+    def _reserve(self, nodes: int) -> None:
         self._nodes, self._heap = np.empty((nodes, 7)), new_heap(nodes, HEAP_ENTRY)

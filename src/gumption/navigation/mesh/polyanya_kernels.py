@@ -3,7 +3,7 @@
 A node is a polygon as seen from a root between a right and a left ray. A ray of zero length sets no bound.
 Rays are differences of given points, never of computed crossings, so rounding does not add up along a path.
 Cones include their rays, and those with no width are dropped: what lies along such a ray is seen from the
-corner that it grazes. A corner is a node too, and is expanded once, into the shadow behind it.
+corner that it grazes. A corner is a node too, and is expanded once, into the area that it hides.
 """
 
 from __future__ import annotations
@@ -59,7 +59,7 @@ def _write(
 
 
 @kernel
-def _mark_holders(
+def _mark_containing(
     edges: Ints,
     roots: Floats,
     marks: Ints,
@@ -100,14 +100,14 @@ def _mark_holders(
 
 
 @kernel
-def _share(ax: float, ay: float, ex: float, ey: float, rx: float, ry: float) -> float:
+def _crossing_fraction(ax: float, ay: float, ex: float, ey: float, rx: float, ry: float) -> float:
     """How far along the edge from a, in direction e, the ray crosses it."""
     share = (ax * ry - ay * rx) / (rx * ey - ry * ex)
     return 1.0 if share > 1 else share if share > 0 else 0.0
 
 
 @kernel
-def _through(
+def _distance_via_edge(
     ax: float, ay: float, ex: float, ey: float, low: float, high: float, gx: float, gy: float
 ) -> float:
     """The shortest way from the origin to g that touches the part of the edge from `low` to `high`."""
@@ -136,8 +136,8 @@ def _wall_sides(edges: Ints, roots: Floats, corner: int, parent: int, error: flo
 
 
 @kernel
-def _turn(edges: Ints, roots: Floats, nodes: Floats, count: int, corner: int, error: float) -> int:
-    """Add a node for each wedge in the corner's shadow, from the wall to the line of arrival."""
+def _expand_corner(edges: Ints, roots: Floats, nodes: Floats, count: int, corner: int, error: float) -> int:
+    """Add a node for each wedge that the corner hides, from the wall to the line of arrival."""
     x, y, parent = roots[corner, X], roots[corner, Y], int(roots[corner, PARENT])
     dx, dy = x - roots[parent, X], y - roots[parent, Y]
     first, last = _wall_sides(edges, roots, corner, parent, error)
@@ -194,7 +194,7 @@ def _search(
         if entry < 0:
             if roots[root, CLOSED] != stamp:
                 roots[root, CLOSED] = stamp
-                before, count = count, _turn(edges, roots, nodes, count, root, error)
+                before, count = count, _expand_corner(edges, roots, nodes, count, root, error)
                 for i in range(before, count):
                     size = _queue(heap, size, estimate, i)
             continue
@@ -243,12 +243,14 @@ def _search(
             ex, ey = bx - ax, by - ay
             facing = _side(ax, ay, bx, by, error)
             if facing > 0:
-                low = _share(ax, ay, ex, ey, rx, ry) if a_right < 0 else 0.0
-                high = _share(ax, ay, ex, ey, lx, ly) if b_left > 0 else 1.0
+                low = _crossing_fraction(ax, ay, ex, ey, rx, ry) if a_right < 0 else 0.0
+                high = _crossing_fraction(ax, ay, ex, ey, lx, ly) if b_left > 0 else 1.0
                 right_x, right_y = (rx, ry) if a_right < 0 else (ax, ay)
                 left_x, left_y = (lx, ly) if b_left > 0 else (bx, by)
                 _write(nodes, count, right_x, right_y, left_x, left_y, root, twin, 1.0)
-                size = _queue(heap, size, distance + _through(ax, ay, ex, ey, low, high, gx, gy), count)
+                size = _queue(
+                    heap, size, distance + _distance_via_edge(ax, ay, ex, ey, low, high, gx, gy), count
+                )
             elif facing == 0 and ax * bx + ay * by < -near * (abs(ex) + abs(ey)):
                 # The polygon is a sliver with the root on its far edge, which narrows nothing.
                 _write(nodes, count, rx, ry, lx, ly, root, twin, 1.0)
@@ -329,7 +331,9 @@ def search_batch(
             holders = 0
             for column in range(HOLDS_GOAL, HOLDS_START - 1, -1):
                 polygon, px, py = (a, x, y) if column == HOLDS_START else (b, goal_x, goal_y)
-                holders = _mark_holders(edges, roots, marks, column, stamp + i, first[polygon], px, py, near)
+                holders = _mark_containing(
+                    edges, roots, marks, column, stamp + i, first[polygon], px, py, near
+                )
             roots[start, X], roots[start, Y] = x, y
             status, steps, root = _search(
                 edges, roots, marks, nodes, heap, stamp + i, holders, goal_x, goal_y, budget, error, spare

@@ -22,7 +22,7 @@ from gumption.navigation.base import (
     Routes,
     path_length,
 )
-from gumption.navigation.mesh.surface import Place, Surface, Walk
+from gumption.navigation.mesh.surface import MeshPath, MeshPoint, Surface
 
 _START = _GOAL = -1  # In place of the index of the link that a walk comes from, or leads to.
 # In radii. A link's end in a corner of 60 degrees is this far from where the agent can stand.
@@ -30,8 +30,8 @@ _LINK_REACH = 2.05
 
 
 class Link(NamedTuple):
-    entry: Place
-    exit: Place
+    entry: MeshPoint
+    exit: MeshPoint
     points: Floats
     cost: float
 
@@ -59,7 +59,7 @@ def checked_links(links: Any, surface: Surface) -> list[Link]:
 
 
 def fitted_links(links: Sequence[Link], whole: Surface, shrunk: Surface, radius: float) -> list[Link]:
-    """Links tend to end at a ledge, which shrinking removes, so the agent steps there from close by."""
+    """Extend each link to the nearest points of the shrunk mesh, since shrinking often removes its ends."""
     fitted = []
     for link in links:
         near = shrunk.nearest(link.points)
@@ -79,7 +79,7 @@ class Router:
         for index, link in enumerate(links):
             for component in link.entry.components:
                 self._leaving.setdefault(component, []).append(index)
-        self._between: dict[tuple[int, int], Walk] = {}
+        self._between: dict[tuple[int, int], MeshPath] = {}
 
     def routes(self, starts: Floats, goals: Floats, query: Query, allowance: float) -> Routes:
         surface = self.surface
@@ -104,19 +104,19 @@ class Router:
             np.array([walk.cost for walk in walks], np.float64),
         )
 
-    def _route(self, start: Place, goal: Place, query: Query) -> Walk:
+    def _route(self, start: MeshPoint, goal: MeshPoint, query: Query) -> MeshPath:
         reachable = self._reachable(start)
         if not reachable.isdisjoint(goal.components):
             return self._cheapest(start, goal, query.budget)
         if not (query.partial and reachable):
-            return Walk(UNREACHABLE)
+            return MeshPath(UNREACHABLE)
         allowed = np.zeros(self.surface.component_count, np.bool_)
         allowed[list(reachable)] = True
         nearest = self.surface.place(self.surface.nearest_on_walls(np.array([goal.point]), allowed)[0])
         walk = self._cheapest(start, nearest, query.budget)
         return walk._replace(status=PARTIAL) if walk.status in (FOUND, ALREADY_THERE) else walk
 
-    def _reachable(self, start: Place) -> set[int]:
+    def _reachable(self, start: MeshPoint) -> set[int]:
         reached, stack = set(start.components), list(start.components)
         while stack:
             for index in self._leaving.get(stack.pop(), ()):
@@ -125,7 +125,7 @@ class Router:
                 stack += fresh
         return reached
 
-    def _cheapest(self, start: Place, goal: Place, budget: int) -> Walk:
+    def _cheapest(self, start: MeshPoint, goal: MeshPoint, budget: int) -> MeshPath:
         """Dijkstra's search over the links. A walk counts as a straight line until it comes up in the queue.
 
         So only walks that could matter are searched for. Ties go to the goal, then to the lowest link.
@@ -133,12 +133,12 @@ class Router:
         if start.point == goal.point or self._leaving.keys().isdisjoint(start.components):
             return self.surface.walk(start, goal, budget)
         costs = {_START: 0.0}  # At the exit of each link that is settled.
-        came: dict[int, int] = {}
-        walks: dict[tuple[int, int], Walk] = {}
+        parents: dict[int, int] = {}
+        walks: dict[tuple[int, int], MeshPath] = {}
         queue: list[tuple[float, int, int]] = []
         steps = 0
 
-        def spread(source: int, here: Place) -> None:
+        def expand(source: int, here: MeshPoint) -> None:
             if not set(here.components).isdisjoint(goal.components):
                 heapq.heappush(queue, (costs[source] + _distance(here, goal), _GOAL, source))
             for index in {i for part in here.components for i in self._leaving.get(part, ())} - costs.keys():
@@ -147,28 +147,28 @@ class Router:
                     queue, (costs[source] + _distance(here, link.entry) + link.cost, index, source)
                 )
 
-        spread(_START, start)
+        expand(_START, start)
         while queue:
             cost, target, source = heapq.heappop(queue)
-            if target in came:
+            if target in parents:
                 continue
             if (source, target) not in walks:
                 walk = walks[source, target] = self._leg(start, goal, source, target, budget - steps)
                 steps += walk.steps
                 if walk.status == OUT_OF_BUDGET or steps > budget:
-                    return Walk(OUT_OF_BUDGET, steps=budget)
+                    return MeshPath(OUT_OF_BUDGET, steps=budget)
                 if walk.status != UNREACHABLE:
-                    toll = 0.0 if target == _GOAL else self.links[target].cost
-                    heapq.heappush(queue, (costs[source] + walk.cost + toll, target, source))
+                    link_cost = 0.0 if target == _GOAL else self.links[target].cost
+                    heapq.heappush(queue, (costs[source] + walk.cost + link_cost, target, source))
                 continue
-            came[target] = source
+            parents[target] = source
             if target == _GOAL:
-                return Walk(FOUND, self._joined(came, walks), steps, cost)
+                return MeshPath(FOUND, self._joined(parents, walks), steps, cost)
             costs[target] = cost
-            spread(target, self.links[target].exit)
-        return Walk(UNREACHABLE, steps=steps)
+            expand(target, self.links[target].exit)
+        return MeshPath(UNREACHABLE, steps=steps)
 
-    def _leg(self, start: Place, goal: Place, source: int, target: int, budget: int) -> Walk:
+    def _leg(self, start: MeshPoint, goal: MeshPoint, source: int, target: int, budget: int) -> MeshPath:
         here = start if source == _START else self.links[source].exit
         there = goal if target == _GOAL else self.links[target].entry
         if source == _START or target == _GOAL:
@@ -178,17 +178,17 @@ class Router:
             self._between[source, target] = self.surface.walk(here, there, NO_LIMIT)
         return self._between[source, target]
 
-    def _joined(self, came: dict[int, int], walks: dict[tuple[int, int], Walk]) -> Floats:
-        link = came[_GOAL]
+    def _joined(self, parents: dict[int, int], walks: dict[tuple[int, int], MeshPath]) -> Floats:
+        link = parents[_GOAL]
         pieces = [walks[link, _GOAL].points]
         while link != _START:
-            pieces += [self.links[link].points, walks[came[link], link].points]
-            link = came[link]
+            pieces += [self.links[link].points, walks[parents[link], link].points]
+            link = parents[link]
         points: Floats = np.concatenate(pieces[::-1])
         moved: Bools = np.concatenate([[True], (points[1:] != points[:-1]).any(axis=1)])
         return points[moved]
 
 
-def _distance(a: Place, b: Place) -> float:
+def _distance(a: MeshPoint, b: MeshPoint) -> float:
     dx, dy = a.point[0] - b.point[0], a.point[1] - b.point[1]
     return math.sqrt(dx * dx + dy * dy)

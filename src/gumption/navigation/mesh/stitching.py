@@ -27,7 +27,7 @@ def stitched(surface: Surface) -> list[tuple[int, ...]] | None:
                 continue
             for k in range(mesh.first[polygon], mesh.first[polygon + 1]):
                 points = mesh.vertices[[mesh.corners[k], mesh.corners[after[k]], end, far_end]]
-                if mesh.neighbours[k] < 0 and 0 < (share := _share(points, surface.tolerance)) < 1:
+                if mesh.neighbours[k] < 0 and 0 < (share := _fraction_along(points, surface.tolerance)) < 1:
                     added.setdefault(k, set()).add((share, end))
     if not added:
         return None
@@ -41,7 +41,7 @@ def stitched(surface: Surface) -> list[tuple[int, ...]] | None:
     ]
 
 
-def _share(points: Floats, tolerance: float) -> float:
+def _fraction_along(points: Floats, tolerance: float) -> float:
     """How far the third point is from the first to the second, or 0 unless all four are in line."""
     (dx, dy), (x, y), (far_x, far_y) = (points[1:] - points[0]).tolist()
     if max(abs(dx * y - dy * x), abs(dx * far_y - dy * far_x)) > tolerance * (abs(dx) + abs(dy)):

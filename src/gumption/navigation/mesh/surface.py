@@ -1,4 +1,4 @@
-"""The ground on which an agent of one radius can stand, and the ways of walking over it."""
+"""The walkable area of a mesh for one agent radius: point location, raycasts and paths without links."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ import numpy as np
 
 from gumption.native.arrays import Bools, Floats, Ints
 from gumption.navigation.base import ALREADY_THERE, FOUND, OUT_OF_BUDGET, UNREACHABLE
-from gumption.navigation.mesh.geometry import cast_rays, indexed, locate, nearest_edge_points
+from gumption.navigation.mesh.geometry import bucketed, cast_rays, locate, nearest_edge_points
 from gumption.navigation.mesh.polyanya import Polyanya
 from gumption.navigation.mesh.topology import Topology
 
 NO_POINTS: Floats = np.empty((0, 2))
 
 
-class Place(NamedTuple):
+class MeshPoint(NamedTuple):
     """A point, with one polygon for each side of a wall that it is on: none if it is off the mesh.
 
     There are several on a fence, or where two obstacles touch. `components` has the component of each.
@@ -28,7 +28,7 @@ class Place(NamedTuple):
     components: tuple[int, ...]
 
 
-class Walk(NamedTuple):
+class MeshPath(NamedTuple):
     status: int
     points: Floats = NO_POINTS
     steps: int = 0
@@ -40,7 +40,7 @@ class Surface:
         self.topology = topology
         self.components = topology.components
         self.component_count = int(self.components.max(initial=-1)) + 1
-        self._mesh = indexed(topology)
+        self._mesh = bucketed(topology)
         self.tolerance = float(self._mesh.frame[5])
         self._fullest_bucket = int(np.diff(self._mesh.offsets).max())
         self._stamps = np.zeros(len(self.components) + 1, np.int64)
@@ -56,7 +56,7 @@ class Surface:
         locate(*self._mesh, points, found)
         return found
 
-    def place(self, point: Floats) -> Place:
+    def place(self, point: Floats) -> MeshPoint:
         row = self.locate(np.array([point]), self._fullest_bucket + 1)[0].tolist()
         left = row[: row.index(-1)]
         first, neighbours = self.topology.first, self.topology.neighbours
@@ -70,7 +70,7 @@ class Surface:
                 fan += [other for other in left if other in across]
                 left = [other for other in left if other not in across]
         x, y = point.tolist()
-        return Place((x, y), tuple(sides), tuple(int(self.components[side]) for side in sides))
+        return MeshPoint((x, y), tuple(sides), tuple(int(self.components[side]) for side in sides))
 
     def nearest(self, points: Floats) -> Floats:
         found = points.copy()
@@ -89,11 +89,11 @@ class Surface:
         cast_rays(*self._mesh, self._stamps, self._stack, starts, ends, shares)
         return shares
 
-    def walk(self, start: Place, goal: Place, budget: int) -> Walk:
-        """The shortest way that takes no link."""
+    def walk(self, start: MeshPoint, goal: MeshPoint, budget: int) -> MeshPath:
+        """The shortest path that uses no off-mesh link."""
         if start.polygons and start.point == goal.point:
-            return Walk(ALREADY_THERE, np.array([start.point]))
-        best, steps = Walk(UNREACHABLE), 0
+            return MeshPath(ALREADY_THERE, np.array([start.point]))
+        best, steps = MeshPath(UNREACHABLE), 0
         for source, component in zip(start.polygons, start.components, strict=True):
             for target, other in zip(goal.polygons, goal.components, strict=True):
                 if component != other:
@@ -105,7 +105,7 @@ class Surface:
                 status, cost = int(found.statuses[0]), float(found.costs[0])
                 steps += int(found.steps[0])
                 if status == OUT_OF_BUDGET:
-                    return Walk(OUT_OF_BUDGET, steps=steps)
+                    return MeshPath(OUT_OF_BUDGET, steps=steps)
                 if status == FOUND and (best.status != FOUND or cost < best.cost):
-                    best = Walk(FOUND, found.points, 0, cost)
+                    best = MeshPath(FOUND, found.points, 0, cost)
         return best._replace(steps=steps)

@@ -12,14 +12,14 @@ from gumption.core.errors import UsageError
 from gumption.native.arrays import Floats, Ints
 
 LARGEST = 1e15
-# The sine of the largest dent that is put down to the rounding of a straight corner.
+# The sine of the largest concave angle that still counts as a straight corner with rounding error.
 _DENT = 1e-9
 
 Edge = tuple[int, int]
 
 
 class PolygonError(UsageError):
-    """It keeps the polygon's index apart, so that a file's reader can point at its line."""
+    """Holds the polygon's index as an attribute, so that a file's reader can point at its line."""
 
     def __init__(self, polygon: int, fault: str) -> None:
         super().__init__(polygon, fault)
