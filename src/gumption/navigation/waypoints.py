@@ -109,7 +109,7 @@ class WaypointGraph(Map):
 
 def graph_of(waypoints: WaypointGraph) -> tuple[Ints, Ints, Floats]:
     """The source, target and cost of each one-way link, in order of source."""
-    points, firsts, targets, costs, *_ = waypoints._graph
+    points, firsts, targets, costs, *_ = waypoints._graph  # noqa: SLF001
     return np.repeat(np.arange(len(points)), np.diff(firsts)), targets, costs
 
 

@@ -93,7 +93,7 @@ def read(path: str | os.PathLike[str], **options: Any) -> NavMesh:
     kept = [index for index, face in enumerate(faces) if face.walkable]
     try:
         polygons = [[b for _, b in faces[index].edges] for index in kept]
-        return NavMesh._with_walls(vertices, polygons, walls)
+        return NavMesh._with_walls(vertices, polygons, walls)  # noqa: SLF001
     except PolygonError as error:
         index = kept[error.polygon]
         raise words.error(faces[index].word, f"polygon {index + base} {error.fault}") from None

@@ -12,7 +12,7 @@ import numpy as np
 from gumption.core.errors import Location, Source, UsageError, mistake
 from gumption.documents.text import read_source
 from gumption.native.arrays import Floats, Ints
-from gumption.navigation.base import Map, PathStatus
+from gumption.navigation.base import Map, PathStatus, batch_queries
 from gumption.navigation.grid.grid import Grid
 
 _COLUMNS = ["start_x", "start_y", "goal_x", "goal_y", "length"]
@@ -86,7 +86,8 @@ def compare(level: Map, scenario: PathScenario) -> ScenarioResult:
     on_grid = isinstance(level, Grid)
     if isinstance(level, Grid):
         _check_size(level, scenario)
-    on_land = level._walkable(scenario.starts, 0.0) & level._walkable(scenario.goals, 0.0)
+    walkable = batch_queries(level).walkable
+    on_land = walkable(scenario.starts, 0.0) & walkable(scenario.goals, 0.0)
     result = ScenarioResult(int(on_land.sum()), int((~on_land).sum()))
     for row, published in enumerate(scenario.lengths.tolist()):
         if on_land[row]:

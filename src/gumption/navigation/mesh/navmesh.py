@@ -142,13 +142,13 @@ class NavMesh(Map):
 
 def surface_of(mesh: NavMesh) -> Router:
     """The mesh's `surface` and off-mesh `links`, for an agent with no radius."""
-    return mesh._whole
+    return mesh._whole  # noqa: SLF001
 
 
 def mesh_from_parts(vertices: Floats, polygons: tuple[tuple[int, ...], ...], router: Router) -> NavMesh:
     """A mesh with these checked `vertices` and `polygons`, whose `surface_of` is `router`."""
     mesh = NavMesh((), ())
-    mesh._vertices, mesh._polygons, mesh._whole = vertices, polygons, router
+    mesh._vertices, mesh._polygons, mesh._whole = vertices, polygons, router  # noqa: SLF001
     return mesh
 
 
