@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
+from gumption.brains.activity import Charts
 from gumption.brains.attack_tokens import AttackTokens
 from gumption.brains.chart.log import ChartLog
 from gumption.brains.claims import Claims
@@ -34,6 +35,7 @@ class Host:
         self.chart_log = ChartLog(self.view)
         self.busy = False  # Whether nodes may be running, and so the game's functions may be on the stack.
         self.mailboxes: dict[str, Mailbox] = {}  # Of the kinds that listen for any signal.
+        self.charts: dict[str, Charts] = {}  # Of the kinds that have any.
 
     # These two add rows to the view, so a world whose brains do not use them never makes them.
     @cached_property

@@ -3,23 +3,34 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from gumption.brains.activity import Charts
 from gumption.brains.attack_tokens import AttackerColumns
+from gumption.brains.host import Host
+from gumption.brains.signals import Mailbox
 from gumption.core.layout import Column, Layout
 from gumption.core.table import Table
 from gumption.expressions.functions import FUNCTIONS
 from gumption.senses.linker import SpatialLinker
 
-if TYPE_CHECKING:
-    from gumption.brains.chart.inside import Charts
-    from gumption.brains.host import Host
-    from gumption.brains.htn.slots import Slots
-    from gumption.brains.signals import Mailbox
+
+class Slots:
+    """A kind's slots, by name: the column with the symbol of each agent's task, and the tasks that fit."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self.columns: dict[str, int] = {}
+        self.tasks: dict[str, set[str]] = {}
+
+    def column(self, name: str) -> int:
+        if name not in self.columns:
+            self.columns[name], self.tasks[name] = self._layout.add(Column(f"@slot:{name}")), set()
+        return self.columns[name]
 
 
 class BrainLinker(SpatialLinker):
-    """Each shared part adds columns, so it is made when it is first used."""
+    """Techniques register their state here. A part that adds columns is made when it is first used."""
 
     inlined_subtrees = 0
 
@@ -39,24 +50,14 @@ class BrainLinker(SpatialLinker):
             neighbourhood=host.neighbourhood,
             influences=host.influences,
         )
+        self.charts = Charts()
+        self.slots = Slots(layout)
+        self.mailbox: Mailbox | None = None
 
-    @cached_property
-    def mailbox(self) -> Mailbox:
-        from gumption.brains.signals import Mailbox
-
-        return Mailbox(self)
-
-    @cached_property
-    def charts(self) -> Charts:
-        from gumption.brains.chart.inside import Charts
-
-        return Charts(self)
-
-    @cached_property
-    def slots(self) -> Slots:
-        from gumption.brains.htn.slots import Slots
-
-        return Slots(self)
+    def use_mailbox(self) -> Mailbox:
+        if self.mailbox is None:
+            self.mailbox = Mailbox(self)
+        return self.mailbox
 
     @cached_property
     def attacker(self) -> AttackerColumns:

@@ -100,6 +100,10 @@ class Node:
     def hand_over(self, successor: Node, rows: Rows) -> None:
         """Let go of whatever the node that replaces this one has no place for."""
 
+    def rows_for_child(self, child_id: str) -> Rows | None:
+        """The agents for whom the game's code may tick or halt this child now. None if it never may."""
+        return None
+
     def explanation(
         self, verdict: str = "", facts: dict[str, object] | None = None, children: Sequence[Explanation] = ()
     ) -> Explanation:

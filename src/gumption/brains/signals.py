@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
-from gumption.brains.linker import BrainLinker
 from gumption.core.errors import log
 from gumption.core.grouping import group_rows, groups
 from gumption.core.layout import Column
-from gumption.core.types import BOOL
-from gumption.expressions import terms as t
-from gumption.expressions.compiler import Compiler
-from gumption.expressions.functions import function
+from gumption.core.state import State
 from gumption.expressions.scope import Linker
-from gumption.expressions.values import Value, scalar
 from gumption.native.arrays import NO_ROWS, Floats, Rows
-
-if TYPE_CHECKING:
-    from gumption.brains.host import Host
 
 MAX_QUEUED = 256
 
@@ -90,24 +81,13 @@ class Mailbox:
             self.hearing = NO_ROWS
 
 
-def deliver(host: Host, ids: Floats, signal: str) -> None:
+class Recipients(Protocol):
+    state: State
+    mailboxes: dict[str, Mailbox]
+
+
+def deliver(host: Recipients, ids: Floats, signal: str) -> None:
     """An entity that is named twice gets the signal once."""
     for table, rows, positions in host.state.directory.parts(ids):
         if (mailbox := host.mailboxes.get(table.name)) is not None:
             mailbox.post(np.unique(rows[table.ids(rows) == ids[positions]]), signal)
-
-
-@function("signalled", "name", "Whether this signal arrived for the agent's present think.")
-def _signalled(compiler: Compiler[BrainLinker], node: ast.expr) -> Value:
-    linker, name = compiler.linker, compiler.word(node, "a signal")
-    mailbox, symbols = linker.mailbox, linker.view.state.symbols
-    mailbox.listen(name)
-
-    def run(rows: Rows, _: Floats) -> Floats:
-        data, out = linker.table.data, np.zeros((1, len(rows)))
-        for (key,), _rows in groups(data, mailbox.heard, 1, rows) if len(mailbox.hearing) else ():
-            if any(matches(name, signal, False) for signal in symbols.unpack(key)):
-                out[0] += data[mailbox.heard].take(rows) == key
-        return out
-
-    return scalar(BOOL, t.call(t.Callee(run, 1), compiler.reached, ())[0])

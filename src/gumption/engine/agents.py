@@ -10,7 +10,6 @@ import numpy as np
 
 from gumption.brains.leaves.external import External
 from gumption.brains.lod import Lod
-from gumption.brains.planning import Planner
 from gumption.brains.utility.decision import Decision
 from gumption.core.errors import UsageError, log, suggest
 from gumption.core.layout import ID
@@ -35,12 +34,7 @@ def decide(simulation: Simulation, ids: Floats, request: Any) -> list[Decision]:
 
 
 def plan(simulation: Simulation, ids: Floats) -> list[Plan]:
-    def ask(kind: Kind, rows: Rows) -> list[Plan]:
-        if (planner := next((node for node in kind.nodes if isinstance(node, Planner)), None)) is None:
-            raise UsageError(f"{kind.name} cannot plan, as its brain has no `goap` or `htn` node")
-        return planner.plan(rows)
-
-    return _without_trace(simulation, ids, ask)
+    return _without_trace(simulation, ids, lambda kind, rows: kind.planner().plan(rows))
 
 
 def _without_trace(
@@ -103,9 +97,7 @@ def change_action_sets(simulation: Simulation, ids: Floats, name: str, granted: 
 
 
 def in_state(simulation: Simulation, tables: Sequence[Table], name: str) -> list[tuple[Table, Rows]]:
-    charts = {
-        kind.name: kind.charts for kind in simulation.definitions.kinds.values() if kind.charts is not None
-    }
+    charts = simulation.charts
     if name not in (known := set().union(*(one.names for one in charts.values()))):
         raise UsageError(
             f'no chart has a state or state tag "{name}". {suggest(name, known, "They are")}'.rstrip()

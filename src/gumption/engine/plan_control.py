@@ -6,8 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gumption.brains.htn.node import Htn
-from gumption.brains.htn.slots import Slots
+from gumption.brains.linker import Slots
 from gumption.brains.planning import Planner
 from gumption.core.errors import UsageError, suggest
 from gumption.engine.definitions.kind import Kind
@@ -16,12 +15,7 @@ from gumption.native.arrays import Bools, Floats, Rows
 
 
 def replan(simulation: Simulation, ids: Floats) -> None:
-    """Only a task network can rank a new plan against the running one, so other planners start afresh."""
-    _change(
-        simulation,
-        ids,
-        lambda node, rows: (node.request_update if isinstance(node, Htn) else node.halt)(rows),
-    )
+    _change(simulation, ids, lambda node, rows: node.request_update(rows))
 
 
 def clear_plan(simulation: Simulation, ids: Floats) -> None:
@@ -50,16 +44,16 @@ def clear_slot(simulation: Simulation, ids: Floats, slot: str) -> None:
     parts = [(kind.table, _slots(kind, slot).columns[slot], rows) for kind, rows in simulation.living(ids)]
     for table, column, rows in parts:
         table.fill(column, 0.0, rows)
-    _change(
-        simulation, ids, lambda node, rows: node.leave_slot(rows, slot) if isinstance(node, Htn) else None
-    )
+    _change(simulation, ids, lambda node, rows: node.leave_slot(rows, slot))
 
 
 def _slots(kind: Kind, slot: str) -> Slots:
-    slots: Slots | None = kind.slots
-    if slots is None or not isinstance(slot, str) or slot not in slots.columns:
+    slots = kind.slots
+    if not isinstance(slot, str) or slot not in slots.columns:
         hint = (
-            suggest(slot, slots.columns, "Its slots are") if slots else "Add {slot: NAME} to an `htn` node."
+            suggest(slot, slots.columns, "Its slots are")
+            if slots.columns
+            else "Add {slot: NAME} to an `htn` node."
         )
         raise UsageError(f'{kind.name} has no slot "{slot}". {hint}')
     return slots
@@ -67,14 +61,12 @@ def _slots(kind: Kind, slot: str) -> Slots:
 
 def _change(simulation: Simulation, ids: Floats, act: Callable[[Planner, Rows], None]) -> None:
     for kind, _ in simulation.living(ids):
-        if not any(isinstance(node, Planner) for node in kind.nodes):
-            raise UsageError(f"{kind.name} cannot plan, as its brain has no `goap` or `htn` node")
+        kind.planner()  # Raises if there is none.
 
     def change() -> None:
         for kind, rows in simulation.living(ids):
-            for node in kind.nodes:
-                if isinstance(node, Planner):
-                    act(node, rows)
+            for node in kind.planners:
+                act(node, rows)
             kind.table.wake(rows)
 
     simulation.change(change)

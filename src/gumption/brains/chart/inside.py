@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ from gumption.brains.context import NodeContext
 from gumption.brains.linker import BrainLinker
 from gumption.brains.node import Node
 from gumption.brains.spec import NodeType
-from gumption.core.errors import Location, Problem, mistake, suggest
+from gumption.core.errors import Problem, mistake, suggest
 from gumption.core.layout import STATUS
 from gumption.core.status import SUCCESS
 from gumption.core.types import BOOL
@@ -21,7 +22,6 @@ from gumption.documents.schemas import Text
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler
 from gumption.expressions.functions import function
-from gumption.expressions.scope import Linker
 from gumption.expressions.values import Value, scalar
 from gumption.native.arrays import Bools, Floats, Rows
 
@@ -45,7 +45,7 @@ class Raise(Node):
             )
         self._raising: Raising = context.inherited["raising"]
         self._raising.used = True
-        self._mailbox = context.linker.mailbox
+        self._mailbox = context.linker.use_mailbox()
 
     def tick(self, rows: Rows) -> None:
         assert self._raising.column is not None
@@ -60,52 +60,31 @@ class Raise(Node):
 RAISE = NodeType("raise", Text(), "Has the enclosing chart handle a signal in this tick's chain.", Raise)
 
 
-class Charts:
-    """All the charts of one kind, outermost first."""
+class ActiveStates:
+    """A chart's `ChartActivity`."""
 
-    def __init__(self, linker: Linker) -> None:
-        self._linker = linker
-        self.memories: list[ChartColumns] = []
-        self._asked: list[tuple[str, Location]] = []
-        linker.last_checks.append(self._check_names)
-
-    def add(self, memory: ChartColumns) -> None:
-        self.memories.append(memory)
-        self.memories.sort(key=lambda one: one.depth)
-
-    @property
-    def names(self) -> set[str]:
-        return set().union(
-            *(_names_and_tags(frozenset(memory.model.states.values())) for memory in self.memories)
-        )
+    def __init__(self, memory: ChartColumns) -> None:
+        self.memory, self.depth, self.column = memory, memory.depth, memory.packed["active"]
+        self.situations = memory.situations
+        self.state_names = [state.name for state in memory.model.states.values() if not state.silent]
+        self.names_and_tags = _names_and_tags(frozenset(memory.model.states.values()))
 
     def states(self, rows: Rows) -> list[str]:
-        """Of one agent."""
-        return [name for memory in self.memories for name in names_of(memory.situations(rows)[0][0].active)]
+        return list(names_of(self.situations(rows)[0][0].active))
+
+    def innermost(self, rows: Rows) -> Iterator[tuple[str, Rows]]:
+        for current, alike in self.situations(rows):
+            leaves = [state for state in current.active if current.active.isdisjoint(state.children)]
+            yield " + ".join(names_of(leaves)), alike
 
     def in_state(self, name: str, rows: Rows) -> Bools:
-        found = np.zeros(len(rows), bool)
-        for memory in self.memories:
-            cells = memory.table.data[memory.packed["active"]]
-            for situation, alike in memory.situations(rows):
-                if "names" not in situation.cache:
-                    situation.cache["names"] = _names_and_tags(situation.active)
-                if name in situation.cache["names"]:
-                    found |= cells.take(rows) == cells[alike[0]]
+        found, cells = np.zeros(len(rows), bool), self.memory.table.data[self.column]
+        for current, alike in self.situations(rows):
+            if "names" not in current.cache:
+                current.cache["names"] = _names_and_tags(current.active)
+            if name in current.cache["names"]:
+                found |= cells.take(rows) == cells[alike[0]]
         return found
-
-    def test(self, name: str, at: Location) -> t.Callee:
-        def run(rows: Rows, _: Floats) -> Floats:
-            return self.in_state(name, rows).astype(np.float64).reshape(1, -1)
-
-        self._asked.append((name, at))
-        return t.Callee(run, 1)
-
-    def _check_names(self) -> None:
-        for name, at in self._asked:
-            if name not in self.names and (self.memories or not self._linker.alone):
-                hint = suggest(name, self.names, "They are") or "This kind's brain has no chart."
-                self._linker.problems.append(Problem(at, f'there is no state or state tag "{name}"', hint))
 
 
 def _names_and_tags(states: Active) -> set[str]:
@@ -114,5 +93,16 @@ def _names_and_tags(states: Active) -> set[str]:
 
 @function("in_state", "name", "Whether a state with this name or tag is active in one of the agent's charts.")
 def _in_state(compiler: Compiler[BrainLinker], node: ast.expr) -> Value:
-    test = compiler.linker.charts.test(compiler.word(node, "a state"), compiler.expr.place(node))
-    return scalar(BOOL, t.call(test, compiler.reached, ())[0])
+    linker, name, at = compiler.linker, compiler.word(node, "a state"), compiler.expr.place(node)
+    charts = linker.charts
+
+    def check_name() -> None:
+        if name not in charts.names and (charts.memories or not linker.alone):
+            hint = suggest(name, charts.names, "They are") or "This kind's brain has no chart."
+            linker.problems.append(Problem(at, f'there is no state or state tag "{name}"', hint))
+
+    def run(rows: Rows, _: Floats) -> Floats:
+        return charts.in_state(name, rows).astype(np.float64).reshape(1, -1)
+
+    linker.last_checks.append(check_name)
+    return scalar(BOOL, t.call(t.Callee(run, 1), compiler.reached, ())[0])

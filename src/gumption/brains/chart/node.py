@@ -10,7 +10,7 @@ from gumption.brains.chart import configuration as rules
 from gumption.brains.chart.checks import Check, Conditions, Phase
 from gumption.brains.chart.definition import CHART as CHART_SHAPE
 from gumption.brains.chart.firing import START, STOP, Firing
-from gumption.brains.chart.inside import Raising
+from gumption.brains.chart.inside import ActiveStates, Raising
 from gumption.brains.chart.memory import ChartColumns, ChartState
 from gumption.brains.chart.model import ChartModel, State, Transition
 from gumption.brains.chart.reasons import Account
@@ -42,7 +42,7 @@ class Chart(Node):
         self.children = list(self.parts.values())
         self.memory = memory = ChartColumns(context, self.model, raising.used)
         raising.column = memory.packed.get("raised")
-        context.linker.charts.add(memory)
+        context.linker.charts.add(ActiveStates(memory))
         self._conditions = Conditions(context, self.model)
         self._firing = Firing(context, memory, self.parts)
         self._is_root = context.depth == 1
@@ -146,7 +146,7 @@ class Chart(Node):
         return self.context.program(stores=stores)
 
     def _listen(self) -> Mailbox:
-        mailbox = self.context.linker.mailbox
+        mailbox = self.context.linker.use_mailbox()
         mailbox.keeps_repeats |= self._queued
         for transition in self.model.transitions:
             for trigger in transition.signals:

@@ -15,7 +15,7 @@ from gumption.brains.goap.report import Reporter
 from gumption.brains.goap.solver import Found, Solver
 from gumption.brains.goap.variants import Variants
 from gumption.brains.node import Node
-from gumption.brains.planning import Planner, Queue
+from gumption.brains.planning import Planner, PlannerSettings, Queue
 from gumption.brains.probe import ASKS_THE_GAME, verdict_on
 from gumption.brains.spec import NodeType
 from gumption.brains.tracing import Tracer
@@ -26,6 +26,7 @@ from gumption.planning.plan import ALREADY_SATISFIED, FOUND, NO_PLAN, OUT_OF_BUD
 
 # Under a budget few may be served, so targets are found for only this many at a time.
 _TURN = 64
+_ONLY_WITH_NEEDS = ("algorithm", "solution", "beam_width")
 
 _FAILURES: dict[float, str] = {
     NO_PLAN: "no plan",
@@ -91,6 +92,13 @@ class Goap(Planner):
             if number and self._actions[number - 1].label not in kept:
                 self._halt_operators(batch)
         self.table.fill(self._memory.length, 0.0, rows)
+
+    def written_settings(self) -> PlannerSettings:
+        doc, keys = self.context.spec.record.doc.value["goap"], GoapSchema.record.keys
+        if self.context.spec.value["needs"]:
+            return PlannerSettings(doc, keys, "planning by discontentment")
+        classic = {name: key for name, key in keys.items() if name not in _ONLY_WITH_NEEDS}
+        return PlannerSettings(doc, classic, "classic GOAP")
 
     def plan(self, rows: Rows) -> list[Plan]:
         return self._reporter.plans(rows)

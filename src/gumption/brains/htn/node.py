@@ -13,7 +13,7 @@ from gumption.brains.htn.alternatives import Alternatives
 from gumption.brains.htn.memory import HtnColumns, store_plans
 from gumption.brains.htn.network import Network, Role
 from gumption.brains.htn.steps import Steps, find_steps
-from gumption.brains.planning import BUDGET_KEYS, Planner, Queue, warn_if_slow
+from gumption.brains.planning import BUDGET_KEYS, Planner, PlannerSettings, Queue, warn_if_slow
 from gumption.brains.spec import AnyNode, NodeSpec, NodeType
 from gumption.brains.tracing import Tracer
 from gumption.core.codec import decode
@@ -134,6 +134,9 @@ class Htn(Planner):
         self._halt_operators(rows)
         self._drop.run(rows)
         self._queue.forget(rows)
+
+    def written_settings(self) -> PlannerSettings:
+        return PlannerSettings(self.context.spec.record.doc, OPTIONS, "an HTN")
 
     def request_update(self, rows: Rows) -> None:
         self._request.run(rows)

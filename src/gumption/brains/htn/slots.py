@@ -7,25 +7,10 @@ from gumption.brains.leaves.use import Subtree
 from gumption.brains.node import Node
 from gumption.brains.spec import NodeType
 from gumption.core.errors import mistake, suggest
-from gumption.core.layout import STATUS, Column
+from gumption.core.layout import STATUS
 from gumption.documents.schemas import REQUIRED, Flag, Key, ListOf, Placed, Text
 from gumption.expressions import terms as t
-from gumption.expressions.scope import Linker
 from gumption.native.arrays import Rows
-
-
-class Slots:
-    """A kind's slots, by name: the column with the symbol of each agent's task, and the tasks that fit."""
-
-    def __init__(self, linker: Linker) -> None:
-        self._layout = linker.layout
-        self.columns: dict[str, int] = {}
-        self.tasks: dict[str, set[str]] = {}
-
-    def column(self, name: str) -> int:
-        if name not in self.columns:
-            self.columns[name], self.tasks[name] = self._layout.add(Column(f"@slot:{name}")), set()
-        return self.columns[name]
 
 
 class FillSlot(Node):

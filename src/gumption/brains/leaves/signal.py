@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+import ast
 import math
 from functools import partial
 
+import numpy as np
+
 from gumption.brains.context import NodeContext
+from gumption.brains.linker import BrainLinker
 from gumption.brains.node import Node
-from gumption.brains.signals import deliver
+from gumption.brains.signals import deliver, matches
 from gumption.brains.spec import NodeType
 from gumption.brains.utility.targets import targets_from
 from gumption.core.errors import mistake
+from gumption.core.grouping import groups
 from gumption.core.layout import STATUS
 from gumption.core.status import SUCCESS
-from gumption.core.types import ENTITY, UNKNOWN
+from gumption.core.types import BOOL, ENTITY, UNKNOWN
 from gumption.documents.schemas import Key, Text
 from gumption.expressions import terms as t
-from gumption.expressions.compiler import ticks
+from gumption.expressions.compiler import Compiler, ticks
+from gumption.expressions.functions import function
 from gumption.expressions.syntax import Expression, Time
-from gumption.native.arrays import Rows
+from gumption.expressions.values import Value, scalar
+from gumption.native.arrays import Floats, Rows
 
 _MOST_DELAYED = 8
 
@@ -53,7 +60,7 @@ class DelayedSignal(Signal):
             raise mistake(
                 context.spec["to"].at, "a delayed signal goes to the agent itself", "Use `wait` before it."
             )
-        self._mailbox = context.linker.mailbox
+        self._mailbox = context.linker.use_mailbox()
         self._mailbox.timers.append(self._post_due)
         columns = [context.column(f"due.{place}") for place in range(_MOST_DELAYED)]
         held, delay = list(map(t.load, columns)), ticks(context.scope, context.spec["after"])
@@ -88,3 +95,19 @@ SIGNAL = NodeType(
         "after": Key(Time(), "Sends it to the agent itself this much later. The node succeeds at once."),
     },
 )
+
+
+@function("signalled", "name", "Whether this signal arrived for the agent's present think.")
+def _signalled(compiler: Compiler[BrainLinker], node: ast.expr) -> Value:
+    linker, name = compiler.linker, compiler.word(node, "a signal")
+    mailbox, symbols = linker.use_mailbox(), linker.view.state.symbols
+    mailbox.listen(name)
+
+    def run(rows: Rows, _: Floats) -> Floats:
+        data, out = linker.table.data, np.zeros((1, len(rows)))
+        for (key,), _rows in groups(data, mailbox.heard, 1, rows) if len(mailbox.hearing) else ():
+            if any(matches(name, signal, False) for signal in symbols.unpack(key)):
+                out[0] += data[mailbox.heard].take(rows) == key
+        return out
+
+    return scalar(BOOL, t.call(t.Callee(run, 1), compiler.reached, ())[0])

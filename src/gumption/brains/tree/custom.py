@@ -116,6 +116,9 @@ class Custom(Node):
             with self.context.host.state.journal.verb("child", self.table.name, child.id, rows.copy(), True):
                 child.halt(rows)
 
+    def rows_for_child(self, child_id: str) -> Rows | None:
+        return self.called if any(child.id == child_id for child in self.children) else None
+
     def _halt_children(self, rows: Rows) -> None:
         for child in self.children:
             if child.may_run:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
-from gumption.brains.chart.inside import Charts
+import numpy as np
+
 from gumption.brains.context import BrainContext, NodeContext
 from gumption.brains.host import Host
-from gumption.brains.htn.slots import Slots
 from gumption.brains.leaves.external import External
 from gumption.brains.linker import BrainLinker
 from gumption.brains.lod import Lod, staggered
 from gumption.brains.node import Node
-from gumption.brains.signals import Mailbox
+from gumption.brains.planning import Planner
 from gumption.brains.utility.node import Utility
-from gumption.core.errors import Problem
+from gumption.core.errors import Problem, UsageError
 from gumption.core.layout import Layout
 from gumption.core.rows import all_below, due_rows
 from gumption.engine.definitions.catalog import Catalog
@@ -75,14 +76,38 @@ class Kind:
             self._lod, self._least_slowed = layout.fields["lod"].column, float(min([*slowed, Lod.INACTIVE]))
         for check in self.linker.last_checks:
             check()
-        self.mailbox: Mailbox | None = vars(self.linker).get("mailbox")
-        self.charts: Charts | None = vars(self.linker).get("charts")
-        self.slots: Slots | None = vars(self.linker).get("slots")
+        self.mailbox, self.slots = self.linker.mailbox, self.linker.slots
+        self.charts = self.linker.charts if self.linker.charts.memories else None
         if self.layout.wake is not None:
             self.linker.kernels.append(due_rows)
         self.nodes = list(self.root.walk()) if self.root else []
         self.choosers = [node for node in self.nodes if isinstance(node, Utility)]
+        self.planners = [node for node in self.nodes if isinstance(node, Planner)]
         self.externals = [node for node in self.nodes if isinstance(node, External)]
+
+    def states(self, row: int) -> list[str]:
+        """One agent's active states, outermost first."""
+        return self.linker.charts.states(np.array([row], np.uint32))
+
+    def innermost_state_counts(self) -> Counter[str | None]:
+        """How many agents are in each innermost state of the outermost chart. Parallel states are joined."""
+        counts = Counter[str | None]()
+        if self.charts is not None and len(rows := self.table.live):
+            for name, alike in self.charts.memories[0].innermost(rows):
+                counts[name or None] += len(alike)
+        return counts
+
+    def activity_labels(self, rows: Rows) -> list[str | None]:
+        """Each agent's innermost state, or without a chart its latest utility choice. Empty with neither."""
+        if self.charts is not None:
+            return [next(reversed(self.states(row)), None) for row in rows.tolist()]
+        return self.choosers[0].latest_actions(rows) if self.choosers else []
+
+    def planner(self) -> Planner:
+        """The outermost planner. Raises `UsageError` if there is none."""
+        if not self.planners:
+            raise UsageError(f"{self.name} cannot plan, as its brain has no `goap` or `htn` node")
+        return self.planners[0]
 
     def think(self, rows: Rows, tick: int, asked: bool) -> None:
         """Agents whose turn the game has `asked` for think whatever their period."""

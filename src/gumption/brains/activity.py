@@ -1,0 +1,60 @@
+"""What agents are doing, in terms that do not depend on the technique: active states and chosen actions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from gumption.native.arrays import Bools, Rows
+
+
+class ActionColumn(NamedTuple):
+    """A column that holds a choice: 0 for none, or else 1 more than its index in `names`."""
+
+    column: int
+    names: list[str]
+
+
+class ChartActivity(Protocol):
+    """One chart's active states. Agents with equal values in `column` are in the same states."""
+
+    depth: int
+    column: int
+    state_names: list[str]
+    names_and_tags: set[str]
+
+    def states(self, rows: Rows) -> list[str]:
+        """One agent's active states, outermost first."""
+
+    def innermost(self, rows: Rows) -> Iterator[tuple[str, Rows]]:
+        """The agents grouped by innermost state. Parallel states are joined by " + "."""
+
+    def in_state(self, name: str, rows: Rows) -> Bools: ...
+
+
+class Charts:
+    """All the charts of one kind, outermost first."""
+
+    def __init__(self) -> None:
+        self.memories: list[ChartActivity] = []
+
+    def add(self, chart: ChartActivity) -> None:
+        self.memories.append(chart)
+        self.memories.sort(key=lambda one: one.depth)
+
+    @property
+    def names(self) -> set[str]:
+        """Of states and state tags."""
+        return {name for chart in self.memories for name in chart.names_and_tags}
+
+    def states(self, rows: Rows) -> list[str]:
+        """Of one agent."""
+        return [name for chart in self.memories for name in chart.states(rows)]
+
+    def in_state(self, name: str, rows: Rows) -> Bools:
+        found = np.zeros(len(rows), bool)
+        for chart in self.memories:
+            found |= chart.in_state(name, rows)
+        return found

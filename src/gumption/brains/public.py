@@ -1,0 +1,34 @@
+"""What the rest of the package may name from the techniques' folders."""
+
+from gumption.brains.chart.control import ChartControl, override_chart_setting
+from gumption.brains.chart.log import TraceEntry, Watch
+from gumption.brains.goap.definition import AnyOffer
+from gumption.brains.leaves.action_locals import Locals, checked_locals
+from gumption.brains.leaves.external import Times, Tracker
+from gumption.brains.tree.custom_node import Child, CustomNode, require_node_class
+from gumption.brains.utility.curves import NAMED, AnyCurve, Curve, curve_schema
+from gumption.brains.utility.decision import Decision
+from gumption.brains.utility.definition import ActionSet, ActionSetSchema, is_for_planners
+
+__all__ = [
+    "NAMED",
+    "ActionSet",
+    "ActionSetSchema",
+    "AnyCurve",
+    "AnyOffer",
+    "ChartControl",
+    "Child",
+    "Curve",
+    "CustomNode",
+    "Decision",
+    "Locals",
+    "Times",
+    "TraceEntry",
+    "Tracker",
+    "Watch",
+    "checked_locals",
+    "curve_schema",
+    "is_for_planners",
+    "override_chart_setting",
+    "require_node_class",
+]
