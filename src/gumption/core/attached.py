@@ -1,4 +1,4 @@
-"""State that the game keeps for itself, and lends to snapshots."""
+"""The game's own state, attached to a world so that snapshots include it."""
 
 from __future__ import annotations
 
@@ -35,23 +35,23 @@ class Attachment(NamedTuple):
 
 
 def read_attached(attached: Mapping[str, Attachment]) -> dict[str, Any]:
-    """Deep copies, so that the game cannot change a snapshot by going on."""
+    """Deep copies, so that later changes by the game do not reach a snapshot."""
     values = {}
     for name, attachment in attached.items():
-        with _blaming(name, "copied"):
+        with _as_usage_error(name, "copied"):
             values[name] = copy.deepcopy(attachment.get())
     return values
 
 
 def write_attached(attached: Mapping[str, Attachment], values: Mapping[str, Any]) -> None:
-    """Set all that have a value, or none of them."""
+    """Set every attachment that has a value. If one fails, all are put back."""
     if not (due := {name: attachment for name, attachment in attached.items() if name in values}):
         return
     before = read_attached(due)
     with ExitStack() as undo:
         for name, attachment in due.items():
-            undo.callback(_put, name, attachment, before[name])
-            _put(name, attachment, copy.deepcopy(values[name]))
+            undo.callback(_set_value, name, attachment, before[name])
+            _set_value(name, attachment, copy.deepcopy(values[name]))
         undo.pop_all()
 
 
@@ -62,13 +62,13 @@ def attached_difference(first: Mapping[str, Any], second: Mapping[str, Any]) -> 
     return None
 
 
-def _put(name: str, attachment: Attachment, value: Any) -> None:
-    with _blaming(name, "set"):
+def _set_value(name: str, attachment: Attachment, value: Any) -> None:
+    with _as_usage_error(name, "set"):
         attachment.set(value)
 
 
 @contextmanager
-def _blaming(name: str, done: str) -> Iterator[None]:
+def _as_usage_error(name: str, done: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:

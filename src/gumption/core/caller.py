@@ -46,7 +46,7 @@ class Caller:
     ) -> list[Any]:
         """Call once an agent, in entity order. Gives `convert(result)` for each, or `failed` if one raised."""
 
-        def ask() -> list[Any]:
+        def call() -> list[Any]:
             state, function = self.state, callback.function
             results: list[Any] = []
             columns = [[None] * len(rows) if a is None else decode_each(state, a) for a in arguments]
@@ -58,7 +58,7 @@ class Caller:
                 calls = map(lambda keys, *given: function(*given, **keys), each, *columns)
             else:
                 calls = map(function, *columns)
-            # The loop is `map`'s, in C. It can be taken up again after a call has raised.
+            # The loop is `map`'s, in C. It can be resumed after a call has raised.
             while len(results) < len(rows):
                 try:
                     results.extend(map(convert, calls))
@@ -70,7 +70,7 @@ class Caller:
             self.node_key = outer
             return results
 
-        return self.state.journal.call(origin.node, ask)
+        return self.state.journal.call(origin.node, call)
 
     def batch(
         self,
@@ -85,7 +85,7 @@ class Caller:
     ) -> Any:
         """Call once with groups and arrays. Gives `convert(result)`, or `failed` if it raised."""
 
-        def ask() -> Any:
+        def call() -> Any:
             state = self.state
             columns = [None if values is None else decode_column(state, values) for values in arguments]
             named = {key: decode_column(state, values) for key, values in keywords.items()}
@@ -98,7 +98,7 @@ class Caller:
             finally:
                 self.node_key = outer
 
-        return self.state.journal.call(origin.node, ask)
+        return self.state.journal.call(origin.node, call)
 
     def blame(self, origin: Origin, what: str, rows: Rows, cause: Exception) -> None:
         if self._first_failure is None:
@@ -108,19 +108,14 @@ class Caller:
                 f"{origin.at}: {what} raised {type(cause).__name__} for {who}, "
                 f"at node {origin.node} on tick {self.state.tick}: {cause}"
             )
-            error.at, error.node, error.entity, error.count, error.events = (
-                origin.at,
-                origin.node,
-                entity,
-                0,
-                (),
-            )
+            error.at, error.node, error.entity = origin.at, origin.node, entity
+            error.count, error.events = 0, ()
             error.__cause__ = cause
         self._first_failure.count += 1
 
     @contextmanager
     def failure_set_aside(self) -> Iterator[None]:
-        """What fails meanwhile is dropped."""
+        """Failures inside the block are discarded, and an earlier one is kept."""
         failure, self._first_failure = self._first_failure, None
         try:
             yield

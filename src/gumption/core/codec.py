@@ -5,21 +5,19 @@ from __future__ import annotations
 import numbers
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gumption.core.arguments import is_real
 from gumption.core.errors import FieldTypeError, suggest
+from gumption.core.store import EntityStore
 from gumption.core.table import boxed
 from gumption.core.types import LARGEST_INT, Type
 from gumption.core.vectors import Vec2, Vec3
 from gumption.native.arrays import Floats, Objects
 
-if TYPE_CHECKING:
-    from gumption.core.state import State
-
-# A negative number in an entity's cell means a value of the game's own, which stands in an object column.
+# A negative number in an entity's cell means a value of the game's own, which is kept in an object column.
 BOXED = -1.0
 
 _ARRAY_KINDS = {"float": "fiu", "int": "iu", "bool": "b", "vec2": "fiu", "vec3": "fiu"}
@@ -48,7 +46,9 @@ class Values(NamedTuple):
         return Values(self.type, self.cells[:, positions], boxes)
 
 
-def default_cells(state: State, type_: Type, default: Any, what: str = "the default") -> Sequence[float]:
+def default_cells(
+    state: EntityStore, type_: Type, default: Any, what: str = "the default"
+) -> Sequence[float]:
     if type_.names:
         default = type_.names[0] if default is None else default
     for name in (type_.item or type_).names:
@@ -58,23 +58,23 @@ def default_cells(state: State, type_: Type, default: Any, what: str = "the defa
     return encode(state, type_, default, what)
 
 
-def encode(state: State, type_: Type, value: Any, what: str) -> Sequence[float]:
+def encode(state: EntityStore, type_: Type, value: Any, what: str) -> Sequence[float]:
     """`what` names the destination, for the error."""
     name = type_.name
     if name == "float" and _is_number(value):
         try:
             return (float(value),)
         except OverflowError:
-            raise _refusal(type_, value, what, "It is too large for a float.") from None
+            raise _type_error(type_, value, what, "It is too large for a float.") from None
     if name == "int" and _is_number(value) and isinstance(value, numbers.Integral):
         if abs(int(value)) > LARGEST_INT:
-            raise _refusal(type_, value, what, "An int field holds at most 2**53.")
+            raise _type_error(type_, value, what, "An int field holds at most 2**53.")
         return (float(value),)
     if name == "bool" and isinstance(value, bool | np.bool_):
         return (float(value),)
     if type_.is_text and isinstance(value, str):
         if type_.names and value not in type_.names:
-            raise _refusal(type_, value, what, suggest(value, type_.names))
+            raise _type_error(type_, value, what, suggest(value, type_.names))
         return (state.symbols.add(value),)
     if name == "entity" and (value is None or isinstance(value, state.any_entity_class)):
         return (state.id_of(value),)
@@ -84,23 +84,23 @@ def encode(state: State, type_: Type, value: Any, what: str) -> Sequence[float]:
             try:
                 return [float(part) for part in parts]
             except OverflowError:
-                raise _refusal(type_, value, what, "It is too large for a float.") from None
+                raise _type_error(type_, value, what, "It is too large for a float.") from None
     if type_.item is not None and _is_collection(value):
         items = list(value)
         if len(items) > type_.limit:
-            raise _refusal(type_, value, what, f"It has {len(items)} items; raise the field's `max`.")
+            raise _type_error(type_, value, what, f"It has {len(items)} items; raise the field's `max`.")
         cells = [cell for item in items for cell in encode(state, type_.item, item, f"an item of {what}")]
         return [float(len(items)), *cells, *[0.0] * (type_.width - 1 - len(cells))]
-    raise _refusal(type_, value, what)
+    raise _type_error(type_, value, what)
 
 
-def encode_column(state: State, type_: Type, values: Any, count: int, what: str) -> Floats:
+def encode_column(state: EntityStore, type_: Type, values: Any, count: int, what: str) -> Floats:
     """One value for each of `count` entities, or one for them all. The shape is (width, count or 1)."""
     if isinstance(values, np.ndarray) and values.dtype.kind in _ARRAY_KINDS.get(type_.name, ""):
         shape = (count, type_.width) if type_.is_vector else (count,)
         if values.shape == shape:
             if type_.name == "int" and count and max(-int(values.min()), int(values.max())) > LARGEST_INT:
-                raise _refusal(type_, values, what, "An int field holds at most 2**53.")
+                raise _type_error(type_, values, what, "An int field holds at most 2**53.")
             return values.reshape(count, type_.width).T.astype(np.float64, order="C", copy=False)
     if isinstance(values, np.ndarray) and not values.ndim:
         values = values.item()
@@ -116,7 +116,7 @@ def encode_column(state: State, type_: Type, values: Any, count: int, what: str)
     return np.ascontiguousarray(cells.reshape(count, type_.width).T)
 
 
-def decode(state: State, type_: Type, cells: Sequence[float]) -> Any:
+def decode(state: EntityStore, type_: Type, cells: Sequence[float]) -> Any:
     """An entity that is gone reads as None, and is left out of a list."""
     name = type_.name
     if name == "float":
@@ -137,7 +137,7 @@ def decode(state: State, type_: Type, cells: Sequence[float]) -> Any:
     return [decode(state, type_.item, cells[start : start + width]) for start in starts]
 
 
-def decode_each(state: State, values: Values) -> list[Any]:
+def decode_each(state: EntityStore, values: Values) -> list[Any]:
     decoded = [decode(state, values.type, cells) for cells in values.cells.T.tolist()]
     if values.boxes is not None:
         for position in np.flatnonzero(values.cells[0] <= BOXED).tolist():
@@ -145,7 +145,7 @@ def decode_each(state: State, values: Values) -> list[Any]:
     return decoded
 
 
-def decode_column(state: State, values: Values) -> Any:
+def decode_column(state: EntityStore, values: Values) -> Any:
     """A fresh array with an entry an entity, or a group if the values are entities."""
     type_, cells, boxes = values
     if type_.is_vector:
@@ -186,6 +186,6 @@ def _is_column(type_: Type, values: Any, count: int) -> bool:
     return _is_collection(first)
 
 
-def _refusal(type_: Type, value: Any, what: str, hint: str = "") -> FieldTypeError:
+def _type_error(type_: Type, value: Any, what: str, hint: str = "") -> FieldTypeError:
     found = f"{type(value).__name__} {reprlib.repr(value)}"
     return ValueTypeError(f"{what} takes {type_}, not the {found}", hint)

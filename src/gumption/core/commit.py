@@ -1,4 +1,4 @@
-"""Work that waits for the end of thinking, so that no agent's view depends on who thought first."""
+"""Writes and changes deferred until every brain has run, so that the order of agents does not matter."""
 
 from __future__ import annotations
 

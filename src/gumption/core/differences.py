@@ -95,10 +95,10 @@ def _population(kind: str, one: TableCopy | None, other: TableCopy | None) -> It
     both[0, : len(ids[0])], both[1, : len(ids[1])] = ids
     for first, second in both[:, both[0] != both[1]][:, :1].T.astype(np.int64).tolist():
         entity = max(first, second) if max(first, second) > 0 else -min(first, second)
-        yield Difference(kind, "@id", entity, _fate(first), _fate(second))
+        yield Difference(kind, "@id", entity, _describe_id(first), _describe_id(second))
 
 
-def _fate(entity: int) -> str:
+def _describe_id(entity: int) -> str:
     return f"{abs(entity)}, {'alive' if entity > 0 else 'gone'}" if entity else "not spawned"
 
 

@@ -14,7 +14,7 @@ from gumption.native.arrays import Bools, Floats, Ints, Rows
 
 
 class Part(NamedTuple):
-    """The entities at `positions` of some list of ids stand in `rows` of `table`."""
+    """The entities at `positions` of some list of ids are in `rows` of `table`."""
 
     table: Table
     rows: Rows
@@ -51,14 +51,14 @@ class Directory:
             return None
         slot = int(entity) & (SLOTS - 1)
         if slot >= self._places.shape[1] or self._places[0, slot] < 0:
-            self._catch_up()
+            self._index_new_rows()
             if slot >= self._places.shape[1] or self._places[0, slot] < 0:
                 return None
         return self.tables[self._places.item(0, slot)], self._places.item(1, slot)
 
     def parts(self, ids: Floats) -> Iterator[Part]:
         """Where the entities are or were, by table. Ids that never had a place are left out."""
-        self._catch_up()
+        self._index_new_rows()
         slots = slots_of(ids)
         slots[slots >= self._places.shape[1]] = 0
         numbers, rows = self._places[0].take(slots), self._places[1].take(slots).view(np.uint32)
@@ -72,7 +72,7 @@ class Directory:
             found[positions] = table.ids(rows) == ids[positions]
         return found
 
-    def _catch_up(self) -> None:
+    def _index_new_rows(self) -> None:
         if (needed := self.next_slot) > self._places.shape[1]:
             spare = max(needed - self._places.shape[1], self._places.shape[1] // 2)
             self._places = np.pad(self._places, ((0, 0), (0, spare)), constant_values=-1)

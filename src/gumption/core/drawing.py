@@ -63,7 +63,7 @@ class Mark(NamedTuple):
 
 
 class Drawing:
-    """What has run out is swept away by whoever draws or looks next, so a tick pays nothing for it."""
+    """Expired shapes are removed at the next draw or read, so they cost a tick nothing."""
 
     def __init__(self, marks: Iterable[Mark] = ()) -> None:
         self._marks = deque(marks, MOST_DRAWN)

@@ -6,15 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, get_args, overload
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, get_args, overload
 
 from gumption.core.codec import BOXED, Values, decode_each
+from gumption.core.store import EntityStore
 from gumption.core.table import Table
 from gumption.core.types import ENTITY
 from gumption.native.arrays import Floats, Rows
-
-if TYPE_CHECKING:
-    from gumption.core.state import State
 
 EventType: TypeAlias = Literal[
     "emitted",
@@ -79,7 +77,7 @@ Marked: TypeAlias = tuple[EventStatus, EventBatch]
 
 
 class Recorded(Protocol):
-    """A node may record what it has at hand, and leave sorting it into batches until somebody reads."""
+    """Events in whatever form a node recorded them. They are sorted into batches only when read."""
 
     @property
     def tick(self) -> int: ...
@@ -94,7 +92,7 @@ class Events(Sequence[Event]):
 
     def __init__(
         self,
-        state: State,
+        state: EntityStore,
         recorded: Sequence[Recorded],
         review: Callable[[], Iterable[Marked]] | None = None,
         shown: tuple[EventStatus, ...] = ("new", "repeated"),
@@ -176,7 +174,7 @@ class Events(Sequence[Event]):
         return decode_event_column(self._state, values, count)
 
 
-def decode_event_column(state: State, values: Any, count: int) -> list[Any]:
+def decode_event_column(state: EntityStore, values: Any, count: int) -> list[Any]:
     """A batch's `targets`, or a value of its `data`, for each of its `count` events."""
     if not isinstance(values, Values):
         return [values] * count
@@ -192,6 +190,6 @@ def batches_of(events: Events) -> list[EventBatch]:
     return events._batches
 
 
-def marked_batches_of(events: Events) -> tuple[State, list[Marked]]:
+def marked_batches_of(events: Events) -> tuple[EntityStore, list[Marked]]:
     """Its world's state, and every batch with its status, withdrawn ones included."""
     return events._state, events._marked

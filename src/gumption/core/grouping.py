@@ -1,4 +1,4 @@
-"""Sorts a batch into groups of agents whose cells are alike, so that Python can think once for each group."""
+"""Groups a batch of agents by equal cells, so that Python code runs once for each group."""
 
 from __future__ import annotations
 

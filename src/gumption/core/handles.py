@@ -1,4 +1,4 @@
-"""Handles on one entity, and on many: the way in which Python reads and writes fields.
+"""Handles on one entity or a group, through which Python reads and writes fields.
 
 Each kind has its own subclass of the handle with a property for every field. That is quicker than a
 look-up by name, and lets a user's field win over any method that a later release adds.
@@ -16,12 +16,10 @@ from gumption.core.codec import Values, decode, decode_column, encode, encode_co
 from gumption.core.directory import Part
 from gumption.core.errors import FieldTypeError, StaleEntityError, UnknownFieldError, UsageError, suggest
 from gumption.core.layout import ID, Cells
+from gumption.core.store import EntityStore
 from gumption.core.table import Table, boxed
 from gumption.core.types import FLOAT, INT, LARGEST_INT, OBJECT, Type
 from gumption.native.arrays import Bools, Floats, Ints
-
-if TYPE_CHECKING:
-    from gumption.core.state import State
 
 _set_slot = object.__setattr__
 
@@ -30,7 +28,7 @@ class Handle:
     __slots__ = ("_id", "_row")
     _id: float
     _row: int
-    _state: ClassVar[State]
+    _state: ClassVar[EntityStore]
     _table: ClassVar[Table]
     _properties: ClassVar[dict[str, property]]
 
@@ -42,6 +40,12 @@ class Handle:
         if self._table.cells[ID, self._row] != self._id:
             raise StaleEntityError(f"{self._table.name} {int(self._id)} no longer exists")
         return self._row
+
+    def _live_id(self, state: EntityStore) -> float:
+        if self._state is not state:
+            raise UsageError(f"{self!r} belongs to another world")
+        self._live_row()
+        return self._id
 
     def _address(self) -> Address:
         return Address(self._state, self._table, self._row, self._id)
@@ -110,7 +114,7 @@ def bind_fields(cls: type[Handle]) -> None:
         setattr(cls, name, accessor)
 
 
-def _field_property(state: State, table: Table, cells: Cells) -> property:
+def _field_property(state: EntityStore, table: Table, cells: Cells) -> property:
     name, type_, column = cells
     what = f"{table.name}.{name}"
     exact: Any = {"int": int, "bool": bool}.get(type_.name, float)
@@ -170,7 +174,7 @@ class Handles(Generic[One]):
 
     __slots__ = ("_ids", "_parts", "_state")
 
-    def __init__(self, state: State, ids: Floats, parts: list[Part] | None = None) -> None:
+    def __init__(self, state: EntityStore, ids: Floats, parts: list[Part] | None = None) -> None:
         self._state = state
         self._ids = ids
         self._parts = parts
@@ -276,7 +280,7 @@ class Handles(Generic[One]):
         return decode_column(self._state, Values(type_, cells))
 
     def _type_in_any_kind(self, name: str) -> Type:
-        """An empty group has no kind to ask, yet `group["pos"][:, 0]` must work on it too."""
+        """An empty group has no kind, yet `group["pos"][:, 0]` must work on it too."""
         layouts = (table.layout for _, table in sorted(self._state.tables.items()))
         return next((layout.fields[name].type for layout in layouts if name in layout.fields), FLOAT)
 
@@ -315,13 +319,16 @@ def object_column(values: Any, count: int) -> Any:
 class Address(NamedTuple):
     """Where a handle points. The entity may be gone."""
 
-    state: State
+    state: EntityStore
     table: Table
     row: int
     id: float
 
 
-# A handle's attributes are the user's fields, so the engine reaches its insides through these functions.
+# A handle's attributes are the user's fields, so the engine uses these functions in place of methods.
+live_id = Handle._live_id
+
+
 def address_of(handle: Handle) -> Address:
     return handle._address()
 
@@ -336,7 +343,7 @@ def field_names(handle: Handle) -> list[str]:
     return [name for name in address_of(handle).table.layout.fields if name.isidentifier()]
 
 
-def members_of(group: Handles[Any]) -> tuple[State, Floats]:
+def members_of(group: Handles[Any]) -> tuple[EntityStore, Floats]:
     """Its world's state and its ids, whether or not the members exist."""
     return group._state, group._ids
 

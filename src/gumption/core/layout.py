@@ -18,7 +18,7 @@ from gumption.native.arrays import Floats
 ID = 0  # The entity's id, negated once it is gone, so that the row remembers its generation.
 RUNS = 1  # How many actions have started in this row. It outlives the entity, to keep run ids unique.
 STATUS = 2  # What the node that last ticked the row reported.
-FLAG = 3  # A yes or no on its way from a program to a selection.
+FLAG = 3  # A condition's result, which a program writes and `Table.split` reads.
 FIRST_RESET = 2
 
 
@@ -36,7 +36,7 @@ class Column:
 
 
 class Cells(NamedTuple):
-    """Where a field stands: `type.width` columns from `column`."""
+    """A field's place in a table: `type.width` columns from `column`."""
 
     name: str
     type: Type

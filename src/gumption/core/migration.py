@@ -27,7 +27,7 @@ def migrate(saved: TableCopy, layout: Layout) -> TableCopy:
             data[index] = renumbered[data[index].astype(np.intp)]
     for name, cells in layout.fields.items():
         if name in saved.layout.fields and saved.layout.fields[name].type != cells.type:
-            _default_misfits(data, cells, layout)
+            _reset_invalid(data, cells, layout)
     objects = {
         name: saved.objects[name] if name in saved.objects else default_objects(default, size)
         for name, default in layout.objects.items()
@@ -35,15 +35,15 @@ def migrate(saved: TableCopy, layout: Layout) -> TableCopy:
     return TableCopy(layout, data, objects)
 
 
-def _default_misfits(data: Floats, cells: Cells, layout: Layout) -> None:
+def _reset_invalid(data: Floats, cells: Cells, layout: Layout) -> None:
     """A name that was dropped from a `one_of`, or a list that outgrows its new limit, cannot be kept."""
     block = data[cells.columns]
     if cells.type.names:
-        misfits = ~np.isin(block[0], [symbol(name) for name in cells.type.names])
+        invalid = ~np.isin(block[0], [symbol(name) for name in cells.type.names])
     elif cells.type.item is not None:
-        misfits = block[0] > cells.type.limit
+        invalid = block[0] > cells.type.limit
         if cells.type.item.names:
-            misfits |= ~np.isin(block[1:], [0, *map(symbol, cells.type.item.names)]).all(axis=0)
+            invalid |= ~np.isin(block[1:], [0, *map(symbol, cells.type.item.names)]).all(axis=0)
     else:
         return
-    block[:, misfits] = layout.defaults[cells.columns]
+    block[:, invalid] = layout.defaults[cells.columns]

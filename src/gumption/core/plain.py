@@ -6,13 +6,13 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from gumption.core.handles import Handle, Handles
+from gumption.core.handles import Handle, Handles, address_of
 
 
 def plain(value: Any, describe: Callable[[Any], str] = repr) -> Any:
     """Entities become their ids, and a game's own object what `describe` says."""
     if isinstance(value, Handle):
-        return int(value._id)
+        return int(address_of(value).id)
     if isinstance(value, tuple | list | Handles):
         return [plain(item, describe) for item in value]
     if isinstance(value, float) and not math.isfinite(value):

@@ -89,7 +89,7 @@ def due_rows(data: Floats, column: int, tick: float, rows: Rows, out: Rows) -> i
 
 
 def are_among(found: object, rows: Rows) -> bool:
-    """Whether what a file gave is an array of some of these rows, in entity order. A row may repeat."""
+    """Whether a value read from a file is an array of some of these rows, in entity order. A row may repeat."""
     if not isinstance(found, np.ndarray) or found.dtype != np.uint32 or found.ndim != 1:
         return False
     return bool((found[1:] >= found[:-1]).all() and np.isin(found, rows).all())

@@ -40,7 +40,7 @@ class StateCopy:
     extras: dict[str, Floats]
     attached: dict[str, Any] = field(default_factory=dict)  # The game's own state, by name.
     drawn: tuple[Mark, ...] = ()
-    catalog: Any = None  # The definitions that held, which only the same world can build again.
+    catalog: Any = None  # The definitions then in force. Only the same world can rebuild them.
 
 
 class Snapshot:
@@ -110,7 +110,7 @@ def restore_snapshot(state: State, snapshot: StateCopy) -> None:
     if snapshot.symbols is not state.symbols:
         state.symbols.texts.update(snapshot.symbols.texts)
     for name, saved in snapshot.tables.items():
-        if name not in state.tables:  # Of a kind that has gone. Its dead still hold their slots.
+        if name not in state.tables:  # The kind was removed, but its rows still reserve their slots.
             state.install(state.table_for(name), saved.layout)
     for name, table in state.tables.items():
         if name in snapshot.tables:
@@ -148,7 +148,7 @@ def _hash_table(digest: xxhash.xxh3_64, table: Table) -> None:
         column = table.layout.columns[index]
         if column.scratch:
             continue
-        # The ids of the dead count too: they decide which ids the next entities get.
+        # The ids of removed entities count too: they decide which ids the next entities get.
         cells = table.data[ID, : table.size] if index == ID else table.data[index].take(table.live)
         if not cells.view(np.int64).any():
             continue

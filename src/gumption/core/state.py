@@ -14,7 +14,7 @@ from gumption.core.directory import Directory, Part
 from gumption.core.drawing import Drawing
 from gumption.core.errors import UsageError
 from gumption.core.events import EventBatch, EventType, Recorded
-from gumption.core.handles import Handle, Handles, bind_fields
+from gumption.core.handles import Handle, Handles, bind_fields, live_id
 from gumption.core.journal import Journal
 from gumption.core.layout import ID, Layout
 from gumption.core.migration import migrate
@@ -47,7 +47,7 @@ class Settings:
         return (0, 2) if self.dimensions == 3 and self.up == "y" else (0, 1)
 
 
-class Editable(Protocol):
+class EditableMap(Protocol):
     """What snapshots need of a map. Its edits are state, and the rest of it is definition."""
 
     @property
@@ -68,7 +68,7 @@ class State:
     ) -> None:
         self.settings = settings
         self.seed = seed % LARGEST_INT
-        self.map: Editable | None = None
+        self.map: EditableMap | None = None
         self.tick = 0
         self.spare_seconds = 0.0
         self.tables: dict[str, Table] = {}
@@ -83,7 +83,7 @@ class State:
         self.journal = Journal()
         self.symbols = Symbols()
         self.directory = Directory()
-        # The first of each pair matches the handles of any world, and the second becomes this world's subclass.
+        # The `any_` classes match the handles of every world. The others are replaced by this world's subclasses.
         self.any_entity_class = self.entity_class = entity_class
         self.any_group_class = self.group_class = group_class
         self.handle_classes: dict[str, type[Handle]] = {}
@@ -109,7 +109,7 @@ class State:
         self.population += 1
 
     def keep_journal(self, journal: Journal | None) -> None:
-        """Without one, a handle's writes take the shortest way."""
+        """Without a journal, handles skip the call that reports each write."""
         self.journal = journal or Journal()
         for table in (self.globals, *self.tables.values()):
             table.on_write = None if journal is None else lambda *write: self.journal.note_write(*write)
@@ -146,7 +146,7 @@ class State:
         return self.handle_classes[place[0].name](entity, place[1])
 
     def handles(self, table: Table, rows: Rows) -> list[Any]:
-        """They are kept, because making one costs about as much as a small action's whole call."""
+        """Handles are cached, because making one costs about as much as a small action's whole call."""
         ids, kept = self._handles.get(table.name, _NO_HANDLES)
         if len(ids) != table.data.shape[1]:
             ids, kept = self._handles[table.name] = (
@@ -167,12 +167,7 @@ class State:
         return self.group_class(self, table.ids(rows), [Part(table, rows, np.s_[:])])
 
     def id_of(self, entity: Handle | None) -> float:
-        if entity is None:
-            return 0.0
-        if entity._state is not self:
-            raise UsageError(f"{entity!r} belongs to another world")
-        entity._live_row()
-        return entity._id
+        return 0.0 if entity is None else live_id(entity, self)
 
     def emit(
         self,

@@ -2,7 +2,7 @@
 
 An entity keeps its row for life, and a new one takes the lowest free row. An id is a generation and a
 slot. A slot belongs to one row of one table for good, and new rows take new slots, so ascending rows are
-ascending slots. That order is *entity order*, the order of everything that has no better one.
+ascending slots. That order is *entity order*, the default order throughout the engine.
 
 `data` is replaced when the table grows, and any game function may spawn, so do not hold it across a call
 to the game or to another node.

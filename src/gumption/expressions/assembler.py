@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gumption.expressions import opcodes as op
-from gumption.expressions.steps import Step, Steps
+from gumption.expressions.lowering import Lowering, Operation
 from gumption.expressions.terms import Term, walk
 from gumption.native.arrays import Floats
 
@@ -21,7 +21,7 @@ _PICKS = {
 }
 
 
-class Code(NamedTuple):
+class Bytecode(NamedTuple):
     instructions: Floats
     registers: int
 
@@ -35,45 +35,49 @@ class _Instruction(NamedTuple):
     n: float = 0.0
 
 
-def assemble(outputs: Mapping[int, Term], stores: Mapping[int, Term], results: Mapping[Term, int]) -> Code:
-    """`outputs` are by buffer row and `stores` by column. `results` says where each call's results stand."""
-    steps = Steps()
+def assemble(
+    outputs: Mapping[int, Term], stores: Mapping[int, Term], results: Mapping[Term, int]
+) -> Bytecode:
+    """`outputs` are by buffer row and `stores` by column. `results` says where each call's results are."""
+    operations = Lowering()
     numbers: dict[Term, int] = {}
     for term in walk([*outputs.values(), *stores.values()], leaves=(op.RESULT,)):
         if term.op == op.RESULT:
-            numbers[term] = steps.add(op.INPUT, (), results[term.args[0]] + term.j, 0.0)
+            numbers[term] = operations.add(op.INPUT, (), results[term.args[0]] + term.j, 0.0)
         else:
-            numbers[term] = steps.add(term.op, tuple([numbers[arg] for arg in term.args]), term.j, term.k)
-    writes = [Step(op.OUTPUT, (numbers[term],), row) for row, term in outputs.items()]
+            numbers[term] = operations.add(
+                term.op, tuple([numbers[arg] for arg in term.args]), term.j, term.k
+            )
+    writes = [Operation(op.OUTPUT, (numbers[term],), row) for row, term in outputs.items()]
     # Stores come last, since every load means the value from before the program.
     for column, term in stores.items():
-        if steps.all[numbers[term]][:3] != (op.LOAD, (), column):
-            writes.append(Step(op.STORE, (numbers[term],), column))
-    return _allocate(_needed([*steps.all, *writes]))
+        if operations.all[numbers[term]][:3] != (op.LOAD, (), column):
+            writes.append(Operation(op.STORE, (numbers[term],), column))
+    return _allocate(_needed([*operations.all, *writes]))
 
 
-def _needed(steps: list[Step]) -> dict[int, _Instruction]:
-    """The instructions that lead to a write, by the numbers of their steps."""
+def _needed(operations: list[Operation]) -> dict[int, _Instruction]:
+    """The instructions that lead to a write, by the numbers of their operations."""
     wanted: set[int] = set()
     found = {}
-    for number in reversed(range(len(steps))):
-        opcode, args, j, k = steps[number]
+    for number in reversed(range(len(operations))):
+        opcode, args, j, k = operations[number]
         if number not in wanted and opcode not in (op.OUTPUT, op.STORE):
             continue
         constants = []
         if opcode == op.PICK:
-            opcode = _PICKS[steps[args[1]].op == op.CONST, steps[args[2]].op == op.CONST]
-            constants = [steps[arg].j for arg in args[1:] if steps[arg].op == op.CONST]
-            args = (args[0], *[arg for arg in args[1:] if steps[arg].op != op.CONST])
+            opcode = _PICKS[operations[args[1]].op == op.CONST, operations[args[2]].op == op.CONST]
+            constants = [operations[arg].j for arg in args[1:] if operations[arg].op == op.CONST]
+            args = (args[0], *[arg for arg in args[1:] if operations[arg].op != op.CONST])
         found[number] = _Instruction(opcode, args, j, k, *constants)
         wanted.update(args)
     return dict(reversed(found.items()))
 
 
-def _allocate(instructions: dict[int, _Instruction]) -> Code:
+def _allocate(instructions: dict[int, _Instruction]) -> Bytecode:
     """A register is reused as soon as its value is dead, so that few stay in the cache."""
     last_use = {arg: number for number, one in instructions.items() for arg in one.args}
-    homes: dict[int, int] = {}
+    register_of: dict[int, int] = {}
     free: list[int] = []
     count = 0
     rows = []
@@ -81,15 +85,15 @@ def _allocate(instructions: dict[int, _Instruction]) -> Code:
         if not free:
             free.append(count)
             count += 1
-        homes[number] = free.pop()
-        sources = [*[homes[arg] for arg in args], 0, 0, 0][:3]
-        rows.append((opcode, homes[number], *sources, *constants, op.NO_PREFETCH))
-        free += [homes[arg] for arg in dict.fromkeys(args) if last_use[arg] == number]
+        register_of[number] = free.pop()
+        sources = [*[register_of[arg] for arg in args], 0, 0, 0][:3]
+        rows.append((opcode, register_of[number], *sources, *constants, op.NO_PREFETCH))
+        free += [register_of[arg] for arg in dict.fromkeys(args) if last_use[arg] == number]
         if number not in last_use:
-            free.append(homes[number])
+            free.append(register_of[number])
     code = np.array(rows, np.float64).reshape(len(rows), op.INSTRUCTION_LENGTH)
     # Spread over the program, so that memory and arithmetic work at the same time.
     columns = dict.fromkeys(one.j for one in instructions.values() if one.op in (op.LOAD, op.STORE))
     if halves := [2 * column + half for column in columns for half in (0, 1)][: len(code)]:
         code[:: len(code) // len(halves), -1][: len(halves)] = halves
-    return Code(code, max(count, 1))
+    return Bytecode(code, max(count, 1))

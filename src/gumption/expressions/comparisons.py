@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from gumption.core.types import BOOL, FLOAT, TEXT, UNKNOWN, Type
 from gumption.expressions import terms as t
 from gumption.expressions.operators import compare
+from gumption.expressions.scope import Linker
 from gumption.expressions.values import Items, Misuse, Value, scalar
 
-if TYPE_CHECKING:
-    from gumption.expressions.compiler import Compiler
+
+class OperandCompiler(Protocol):
+    """The part of `Compiler` that a comparison calls."""
+
+    @property
+    def linker(self) -> Linker: ...
+    def where(self, condition: t.Term) -> OperandCompiler: ...
+    def value(self, node: ast.expr, expect: Type | None = None) -> Value: ...
+    def items(self, node: ast.expr) -> Items: ...
+    def lookup(self, name: str) -> Value | None: ...
+    def is_game_call(self, node: ast.expr) -> bool: ...
 
 
-def comparison(compiler: Compiler, node: ast.Compare) -> Value:
+def comparison(compiler: OperandCompiler, node: ast.Compare) -> Value:
     """In a chain such as `0 < x < f()`, a later link matters only where the earlier ones hold."""
     if any(isinstance(kind, ast.In | ast.NotIn) for kind in node.ops):
         if len(node.ops) > 1:
@@ -30,15 +40,15 @@ def comparison(compiler: Compiler, node: ast.Compare) -> Value:
     return result
 
 
-def _pair(compiler: Compiler, first: ast.expr, second: ast.expr) -> tuple[Value, Value]:
-    if _vagueness(compiler, first) > _vagueness(compiler, second):
+def _pair(compiler: OperandCompiler, first: ast.expr, second: ast.expr) -> tuple[Value, Value]:
+    if _ambiguity(compiler, first) > _ambiguity(compiler, second):
         right = compiler.value(second)
         return _against(compiler, first, right.type), right
     left = compiler.value(first)
     return left, _against(compiler, second, left.type)
 
 
-def _vagueness(compiler: Compiler, node: ast.expr) -> int:
+def _ambiguity(compiler: OperandCompiler, node: ast.expr) -> int:
     """How much the node's type depends on what it is compared with."""
     if compiler.is_game_call(node):
         return 2
@@ -46,14 +56,14 @@ def _vagueness(compiler: Compiler, node: ast.expr) -> int:
     return int(bare or isinstance(node, ast.Constant | ast.List | ast.Tuple))
 
 
-def _against(compiler: Compiler, node: ast.expr, other: Type) -> Value:
+def _against(compiler: OperandCompiler, node: ast.expr, other: Type) -> Value:
     # A function that is compared with one name, or with an int, is free to give any other.
     if other.is_text and compiler.is_game_call(node):
         other = TEXT
     return compiler.value(node, FLOAT if other.is_number else other)
 
 
-def _membership(compiler: Compiler, wanted: ast.expr, container: ast.expr) -> Value:
+def _membership(compiler: OperandCompiler, wanted: ast.expr, container: ast.expr) -> Value:
     if isinstance(container, ast.List | ast.Tuple | ast.Set):
         # Unlike a list's items, these may be `none`, and need only be comparable.
         if container.elts:

@@ -95,8 +95,8 @@ def ticks(scope: Scope, duration: Duration) -> Value:
 class Compiler(Generic[AnyLinker]):
     """`expect` is the type that the context would like. It settles bare names and a game function's result.
 
-    `reached` says which agents get as far as the present part, given `and`, `or` and `if`. Only calls heed
-    it; everything else is computed for all and thrown away.
+    `reached` says which agents get as far as the present part, given `and`, `or` and `if`. Only calls
+    use it; everything else is computed for all and thrown away.
     """
 
     def __init__(self, scope: Scope[AnyLinker], expr: Expr, reached: Term = t.TRUE) -> None:
@@ -311,7 +311,9 @@ class Compiler(Generic[AnyLinker]):
         if node.keywords:
             raise Misuse("functions take their arguments by position")
         if not self.is_game_call(node):
-            return self.linker.functions[node.func.id].apply(self, node.args)
+            function = self.linker.functions[node.func.id]
+            function.check_arity(len(node.args))
+            return function.build(self, *node.args)
         arguments = [exportable(self.value(argument)) for argument in node.args]
         at = self.expr.place(node.func)
         return game_call(self.scope, node.func.id, at, arguments, expect or FLOAT, self.reached)

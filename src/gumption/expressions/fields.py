@@ -54,15 +54,15 @@ _LONG_FORM = RecordOf(
 class Fields(Schema):
     """A field whose declaration has a mistake is kept with an unknown type, so that its uses raise no more."""
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         if not isinstance(doc.value, dict):
             if doc.value is None:
                 return ()
-            return reading.expected(doc, "a mapping from names to defaults", "For example: {hp: 100}.")
+            return context.expected(doc, "a mapping from names to defaults", "For example: {hp: 100}.")
         fields: dict[str, Field] = {}
         for key, item in doc.value.items():
-            if (name := declared_name(key, item, fields, reading)) is not BAD:
-                declared = _declaration(item, reading)
+            if (name := declared_name(key, item, fields, context)) is not BAD:
+                declared = _declaration(item, context)
                 type_, default = (UNKNOWN, None) if declared is BAD else declared
                 fields[name] = Field(name, type_, default, item.at)
         return tuple(fields.values())
@@ -74,30 +74,30 @@ class Fields(Schema):
 
 
 def declared_name(
-    key: str, item: Doc, taken: Container[str], reading: ReadContext, what: str = "field"
+    key: str, item: Doc, taken: Container[str], context: ReadContext, what: str = "field"
 ) -> Any:
     name, at = unicodedata.normalize("NFKC", key), key_place(item)  # As Python's parser reads it.
     if name in taken:
-        return reading.report(at, f'"{key}" is another spelling of a {what} that is already declared')
+        return context.report(at, f'"{key}" is another spelling of a {what} that is already declared')
     if name in RESERVED or keyword.iskeyword(name):
-        return reading.report(at, f'"{key}" is a reserved name', f"Call the {what} something else.")
+        return context.report(at, f'"{key}" is a reserved name', f"Call the {what} something else.")
     if not name.isidentifier() or name.startswith("_"):
         hint = "A name has letters, digits and underscores, and starts with a letter."
-        return reading.report(at, f'"{key}" cannot be a {what}\'s name', hint)
+        return context.report(at, f'"{key}" cannot be a {what}\'s name', hint)
     return name
 
 
-def _declaration(doc: Doc, reading: ReadContext) -> Any:
+def _declaration(doc: Doc, context: ReadContext) -> Any:
     if isinstance(doc.value, dict):
-        reported = len(reading.problems)
-        record = _LONG_FORM.read(doc, reading)
-        return BAD if len(reading.problems) > reported else _long_form(record, reading)
+        reported = len(context.problems)
+        record = _LONG_FORM.read(doc, context)
+        return BAD if len(context.problems) > reported else _long_form(record, context)
     if (type_ := _type_like(doc.plain())) is None:
         hint = "Write a number, true or false, text, [x, y], or a mapping such as {type: entity}."
-        return reading.report(doc.at, "this default does not say which type the field has", hint)
+        return context.report(doc.at, "this default does not say which type the field has", hint)
     if type_ == TEXT and re.fullmatch(r"[+-]?\d+,\d+", doc.value):
         hint = "Write a number with a point and no separators, a vector as [x, y], or say {type: text}."
-        reading.warn(doc.at, f'"{doc.value}" is not a number, so the field holds text', hint)
+        context.warn(doc.at, f'"{doc.value}" is not a number, so the field holds text', hint)
     return type_, doc.plain()
 
 
@@ -112,22 +112,22 @@ def _type_like(value: Any) -> Type | None:
     return list_of(item, max(len(value), _USUAL_LIST)) if item and fits else None
 
 
-def _long_form(record: Record, reading: ReadContext) -> Any:
+def _long_form(record: Record, context: ReadContext) -> Any:
     default = record["default"] and record["default"].plain()
     names, is_list = record["one_of"], record["type"] == "list"
     if names is not None and (not names or len(set(names)) < len(names)):
-        return reading.report(record.place("one_of"), "one_of needs at least one name, and each only once")
+        return context.report(record.place("one_of"), "one_of needs at least one name, and each only once")
     for key in ("of", "max"):
         if record.has(key) and not is_list:
-            return reading.report(record.place(key), f"only a list has `{key}`", "Add `type: list`.")
+            return context.report(record.place(key), f"only a list has `{key}`", "Add `type: list`.")
     simple = record["of"] if is_list else record["type"]
     if names and simple not in (None, "text"):
-        return reading.report(
+        return context.report(
             record.place("one_of"), f"a field cannot be both {simple} and one_of some names"
         )
     if not (names or simple):
         what = "a list needs `of`, the type of its items" if is_list else "a field needs `type` or `one_of`"
-        return reading.report(
+        return context.report(
             record.at, what, f"For example: {'{type: list, of: vec2}' if is_list else '{type: int}'}."
         )
     type_ = one_of(*names) if names else SIMPLE_TYPES[simple]

@@ -5,9 +5,7 @@ from __future__ import annotations
 import ast
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import reduce
-from typing import TypeAlias
 
 from gumption.core.types import BOOL, ENTITY, FLOAT, INT, UNKNOWN
 from gumption.expressions import access
@@ -15,6 +13,7 @@ from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler
 from gumption.expressions.operators import arithmetic, remainder, truth
+from gumption.expressions.scope import Build, Function
 from gumption.expressions.terms import Term
 from gumption.expressions.values import (
     POISON,
@@ -28,27 +27,6 @@ from gumption.expressions.values import (
     scalar,
     vector_of,
 )
-
-Build: TypeAlias = Callable[..., Value | Items]
-
-
-@dataclass(frozen=True)
-class Function:
-    """`parameters` is for people to read, and also gives the count: `[x]` is optional, and `...` repeats."""
-
-    name: str
-    parameters: str
-    about: str
-    build: Build
-
-    def apply(self, compiler: Compiler, arguments: Sequence[ast.expr]) -> Value | Items:
-        names = [name for name in self.parameters.split(", ") if name]
-        least = sum(name != "..." and not name.startswith("[") for name in names)
-        if len(arguments) < least or ("..." not in names and len(arguments) > len(names)):
-            given = f"{len(arguments)} argument{'s' * (len(arguments) != 1)}"
-            raise Misuse(f"{self.name} cannot take {given}", f"Write {self.name}({self.parameters}).")
-        return self.build(compiler, *arguments)
-
 
 FUNCTIONS: dict[str, Function] = {}
 

@@ -57,7 +57,7 @@ def unpack(types: Sequence[Type], cells: Floats) -> list[Values]:
     return columns
 
 
-def _is_one(type_: Type, results: Sequence[Any]) -> bool:
+def _is_single_vector(type_: Type, results: Sequence[Any]) -> bool:
     """Whether these are the parts of one vector for the whole batch, which happens to have as many agents."""
     return type_.is_vector and all(isinstance(part, numbers.Real) for part in results)
 
@@ -88,7 +88,11 @@ def call_for_values(
 
     def many(results: Any) -> Floats:
         out = np.ones((1 + type_.width, len(rows)))
-        if isinstance(results, list | tuple) and len(results) == len(rows) and not _is_one(type_, results):
+        if (
+            isinstance(results, list | tuple)
+            and len(results) == len(rows)
+            and not _is_single_vector(type_, results)
+        ):
             out[:] = np.array([one(result) for result in results]).T
             return out
         if isinstance(results, np.ndarray) and results.dtype.kind in "bfiu" and type_ in (BOOL, FLOAT):

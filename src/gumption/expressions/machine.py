@@ -46,10 +46,10 @@ def run_program(
         gaps = np.uint32(0)
         for i in range(n):
             gaps |= np.uint32(chunk[i] - np.uint32(i)) ^ chunk[0]
-        looks_ahead = gaps == 0 and first + CHUNK < stop
+        prefetches = gaps == 0 and first + CHUNK < stop
         for step in range(len(code)):
             instruction = code[step]
-            if looks_ahead and instruction[9] != op.NO_PREFETCH:
+            if prefetches and instruction[9] != op.NO_PREFETCH:
                 half = int(instruction[9])
                 for i in range(0, CHUNK // 2, _CACHE_LINE):
                     prefetch(data[half >> 1], low + CHUNK + (half & 1) * (CHUNK // 2) + i)
@@ -92,48 +92,41 @@ def _index(number: float) -> np.uint64:
 
 
 @kernel(inline=True)
+def _evaluate_each(opcode: int, out: Floats, a: Floats, b: Floats, j: float, k: float, n: int) -> None:
+    """Pass a constant `opcode`: the tests on it then fold away, and the loop vectorises."""
+    use_widest_vectors()
+    for i in range(n):
+        out[i] = op.evaluate(opcode, a[i], b[i], j, k)
+
+
+@kernel(inline=True)
 def _compute(
     instruction: Floats, out: Floats, a: Floats, b: Floats, c: Floats, n: int, uniforms: Floats
 ) -> None:
     use_widest_vectors()
     opcode, j, k = int(instruction[0]), instruction[5], instruction[6]
     if opcode == op.ADD:
-        for i in range(n):
-            out[i] = a[i] + b[i]
+        _evaluate_each(op.ADD, out, a, b, j, k, n)
     elif opcode == op.SUBTRACT:
-        for i in range(n):
-            out[i] = a[i] - b[i]
+        _evaluate_each(op.SUBTRACT, out, a, b, j, k, n)
     elif opcode == op.MULTIPLY:
-        for i in range(n):
-            out[i] = a[i] * b[i]
+        _evaluate_each(op.MULTIPLY, out, a, b, j, k, n)
     elif opcode == op.DIVIDE:
-        for i in range(n):
-            out[i] = a[i] / b[i]
+        _evaluate_each(op.DIVIDE, out, a, b, j, k, n)
     elif opcode == op.AFFINE:
-        for i in range(n):
-            out[i] = a[i] * j + k
+        _evaluate_each(op.AFFINE, out, a, b, j, k, n)
     elif opcode == op.MIN:
-        for i in range(n):
-            x, y = a[i], b[i]
-            out[i] = y if y < x else x
+        _evaluate_each(op.MIN, out, a, b, j, k, n)
     elif opcode == op.MAX:
-        for i in range(n):
-            x, y = a[i], b[i]
-            out[i] = y if y > x else x
+        _evaluate_each(op.MAX, out, a, b, j, k, n)
     elif opcode == op.CLAMP:
-        for i in range(n):
-            x = a[i]
-            x = j if j > x else x
-            out[i] = k if k < x else x
+        _evaluate_each(op.CLAMP, out, a, b, j, k, n)
     elif opcode == op.LESS:
-        for i in range(n):
-            out[i] = 1.0 if a[i] < b[i] else 0.0
+        _evaluate_each(op.LESS, out, a, b, j, k, n)
     elif opcode == op.LESS_EQUAL:
-        for i in range(n):
-            out[i] = 1.0 if a[i] <= b[i] else 0.0
+        _evaluate_each(op.LESS_EQUAL, out, a, b, j, k, n)
     elif opcode == op.EQUAL:
-        for i in range(n):
-            out[i] = 1.0 if a[i] == b[i] else 0.0
+        _evaluate_each(op.EQUAL, out, a, b, j, k, n)
     elif opcode == op.PICK:
         for i in range(n):
             x, y = b[i], c[i]
@@ -156,20 +149,17 @@ def _compute(
         for i in range(n):
             out[i] = a[i] + (1 - a[i]) * j * a[i]
     elif opcode == op.ABS:
-        for i in range(n):
-            out[i] = abs(a[i])
+        _evaluate_each(op.ABS, out, a, b, j, k, n)
     elif opcode == op.FLOOR:
-        for i in range(n):
-            out[i] = np.floor(a[i])
+        _evaluate_each(op.FLOOR, out, a, b, j, k, n)
     elif opcode == op.SQRT:
-        for i in range(n):
-            out[i] = np.sqrt(a[i])
+        _evaluate_each(op.SQRT, out, a, b, j, k, n)
     else:
-        _compute_slowly(opcode, out, a, b, j, n, uniforms)
+        _compute_function(opcode, out, a, b, j, n, uniforms)
 
 
 @kernel
-def _compute_slowly(
+def _compute_function(
     opcode: int, out: Floats, a: Floats, b: Floats, j: float, n: int, uniforms: Floats
 ) -> None:
     use_widest_vectors()
@@ -199,8 +189,7 @@ def _compute_slowly(
         for i in range(n):
             out[i] = draw(seed, a[i], tick, j, b[i])
     elif opcode == op.REMAINDER:
-        for i in range(n):
-            out[i] = a[i] % b[i]  # fmod is exact, so every platform's agrees.
+        _evaluate_each(op.REMAINDER, out, a, b, j, 0.0, n)
 
 
 @kernel("void(f8[:, ::1], i8, u4[::1], f8, f8[:, ::1])")

@@ -6,7 +6,11 @@ constants j, k, m and n, and what to prefetch. Truth is exactly 0 or 1.
 
 from typing import Final
 
-# Or else an instruction prefetches half a column of the next chunk: 2 * column, plus 1 for the second half.
+import numpy as np
+
+from gumption.native.kernel import kernel
+
+# Any other value prefetches half a column of the next chunk: 2 * column, plus 1 for the second half.
 NO_PREFETCH: Final = -1
 INSTRUCTION_LENGTH: Final = 10
 
@@ -59,3 +63,38 @@ RESULT: Final = 101  # row j of what the call a gave
 TICK_UNIFORM: Final = 0
 SEED_UNIFORM: Final = 1
 FIRST_GLOBAL_UNIFORM: Final = 2
+
+
+@kernel(inline=True)
+def evaluate(opcode: int, a: float, b: float, j: float, k: float) -> float:
+    """The arithmetic that the expression kernel and the planners' interpreter must agree on to the bit."""
+    if opcode == ADD:
+        return a + b
+    if opcode == SUBTRACT:
+        return a - b
+    if opcode == MULTIPLY:
+        return a * b
+    if opcode == DIVIDE:
+        return a / b
+    if opcode == AFFINE:
+        return a * j + k
+    if opcode == MIN:
+        return b if b < a else a
+    if opcode == MAX:
+        return b if b > a else a
+    if opcode == CLAMP:
+        raised = j if j > a else a
+        return k if k < raised else raised
+    if opcode == LESS:
+        return 1.0 if a < b else 0.0
+    if opcode == LESS_EQUAL:
+        return 1.0 if a <= b else 0.0
+    if opcode == EQUAL:
+        return 1.0 if a == b else 0.0
+    if opcode == ABS:
+        return abs(a)
+    if opcode == FLOOR:
+        return float(np.floor(a))
+    if opcode == SQRT:
+        return float(np.sqrt(a))
+    return a % b  # REMAINDER. fmod is exact, so every platform's agrees.

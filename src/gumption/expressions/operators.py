@@ -35,7 +35,7 @@ def floor_divide(a: Term, b: Term) -> Term:
     rest = remainder(a, b)
     quotient = (a - rest) / b
     below = t.floor(quotient)
-    # The remainder reaches b only if a has the other sign and is as nothing beside it, as in -1 // inf.
+    # The remainder reaches b only if a has the other sign and is negligible beside it, as in -1 // inf.
     return t.select(t.equal(rest, b), -1.0, below + t.less(0.5, quotient - below))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from gumption.core.layout import FLAG, STATUS
 from gumption.core.table import Table
 from gumption.expressions import opcodes as op
-from gumption.expressions.assembler import Code, assemble
+from gumption.expressions.assembler import Bytecode, assemble
 from gumption.expressions.machine import run_program
 from gumption.expressions.terms import TRUE, ZERO, Callee, Term, const, load, select, substitute, walk
 from gumption.expressions.view import View
@@ -24,7 +24,7 @@ _NANOSECONDS_AN_INSTRUCTION, _WITH_GAPS, _ROWS_IN_CACHE = 0.3, 1.2, 16_384
 class _Stage(NamedTuple):
     """One call: `code` writes who reaches it and its arguments to the buffer, and its results go below."""
 
-    code: Code
+    code: Bytecode
     callee: Callee
     reached: int | None
     arguments: slice
@@ -44,7 +44,7 @@ class Program:
         self._table = table
         self._outputs = list(outputs)
         self._stores = dict(stores or {})
-        self._code: Code | None = None
+        self._code: Bytecode | None = None
 
     def run(self, rows: Rows, arguments: Floats | None = None) -> Floats:
         """Gives an array of shape (outputs, len(rows)). A row may be repeated if nothing is stored."""
@@ -79,7 +79,7 @@ class Program:
             arguments = buffer[stage.arguments].take(positions, axis=1)
             buffer[stage.results, positions] = stage.callee.run(rows[positions], arguments)
 
-    def _execute(self, code: Code, rows: Rows, buffer: Floats) -> None:
+    def _execute(self, code: Bytecode, rows: Rows, buffer: Floats) -> None:
         view, count = self._view, len(rows)
         if count < self._least_to_share:
             run_program(
@@ -96,7 +96,7 @@ class Program:
         each = _WITH_GAPS if self._table.size > max(count, _ROWS_IN_CACHE) else _NANOSECONDS_AN_INSTRUCTION
         view.pool.share(work, count, len(code[0]) * each)
 
-    def _assemble(self) -> Code:
+    def _assemble(self) -> Bytecode:
         terms = list(walk([*self._outputs, *self._stores.values()]))
         self._arguments = height = max((int(t.j) + 1 for t in terms if t.op == op.INPUT), default=0)
         self._stages: list[_Stage] = []
@@ -161,20 +161,20 @@ class PendingWrites:
         A column that every option writes just when it succeeds needs no account of who has got how far.
         """
         before, failed = dict(self.stores), TRUE
-        ladders: dict[int, list[tuple[Term, Term]]] = {}
+        chains: dict[int, list[tuple[Term, Term]]] = {}
         for number, option in enumerate(options):
             trying, earlier = reached & failed, dict(self.stores)
             status = option(self, trying)
             failed &= ~status
-            for column in list(ladders if number else self.stores):
+            for column in list(chains if number else self.stores):
                 old = earlier.get(column) or load(column)
                 if (value := _written(self.stores[column], trying & status, old)) is None:
-                    ladders.pop(column, None)
+                    chains.pop(column, None)
                 else:
-                    ladders.setdefault(column, []).append((status, value))
-        for column, rungs in ladders.items():
+                    chains.setdefault(column, []).append((status, value))
+        for column, cases in chains.items():
             value = old = before.get(column) or load(column)
-            for status, written in reversed(rungs):
+            for status, written in reversed(cases):
                 value = select(status, written, value)
             self.stores[column] = select(reached, value, old)
         return ~failed
@@ -184,12 +184,12 @@ def _written(store: Term, where: Term, old: Term) -> Term | None:
     """The value, if the store is `select(where, value, old)`."""
     if (
         store.op in (op.SELECT, op.SELECT_CONST)
-        and _alike(store.args[0], where)
-        and _alike(store.args[-1], old)
+        and _equivalent(store.args[0], where)
+        and _equivalent(store.args[-1], old)
     ):
         return store.args[1] if store.op == op.SELECT else const(store.j)
     return None
 
 
-def _alike(a: Term, b: Term) -> bool:
+def _equivalent(a: Term, b: Term) -> bool:
     return a is b or (a.op in (op.LOAD, op.MULTIPLY) and (a.op, a.args, a.j) == (b.op, b.args, b.j))

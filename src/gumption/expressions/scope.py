@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -19,12 +19,9 @@ from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.machine import count_visits
 from gumption.expressions.terms import Term
-from gumption.expressions.values import Value
+from gumption.expressions.values import Items, Misuse, Value
 from gumption.expressions.view import View
 from gumption.native.arrays import Floats, Rows
-
-if TYPE_CHECKING:
-    from gumption.expressions.functions import Function
 
 Answer = TypeVar("Answer")
 if TYPE_CHECKING:  # `typing.TypeVar` takes no default before Python 3.13.
@@ -35,6 +32,25 @@ else:
     AnyLinker = TypeVar("AnyLinker", covariant=True)
 
 _VISITS_A_PLACE = 2.0**24
+
+Build: TypeAlias = Callable[..., Value | Items]  # Takes the compiler, and then the arguments' nodes.
+
+
+@dataclass(frozen=True)
+class Function:
+    """A built-in function. `parameters` is shown to people and gives the arity: `[x]` is optional, and `...` repeats."""
+
+    name: str
+    parameters: str
+    about: str
+    build: Build
+
+    def check_arity(self, count: int) -> None:
+        names = [name for name in self.parameters.split(", ") if name]
+        least = sum(name != "..." and not name.startswith("[") for name in names)
+        if count < least or ("..." not in names and count > len(names)):
+            given = f"{count} argument{'s' * (count != 1)}"
+            raise Misuse(f"{self.name} cannot take {given}", f"Write {self.name}({self.parameters}).")
 
 
 class Definitions(Protocol):
@@ -49,16 +65,16 @@ class Definitions(Protocol):
 
 @dataclass
 class Linker:
-    """Collects what is learnt while one kind is being built.
+    """The services, problems and requirements of one kind while it is being built.
 
-    Every look at another definition goes through `ask`, which remembers the answer. When a later load would
+    Every read of another definition goes through `ask`, which records the answer. When a later load would
     change an answer, the kind is built again; that is why files may be loaded in any order.
     """
 
     view: View
     registry: Registry
     caller: Caller
-    definitions: Any
+    definitions: Definitions
     functions: Mapping[str, Function]
     table: Table
     layout: Layout
@@ -112,7 +128,7 @@ class Scope(Generic[AnyLinker]):
         return Origin(self.node, key_of(self.node), at, self.linker.table)
 
     def draw(self, reached: Term = t.TRUE) -> Term:
-        """A new place that draws a number from 0 up to 1. Reaching it again in a tick draws another."""
+        """A new call site that draws a number from 0 up to 1. Reaching it again in a tick draws another."""
         linker = self.linker
         place = linker.draws[self.node] = linker.draws.get(self.node, 0) + 1
         # Python's draws at the same node count from 0, so these start above them.

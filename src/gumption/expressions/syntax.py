@@ -9,6 +9,7 @@ import warnings
 from dataclasses import dataclass
 from typing import Any
 
+from gumption.core.clock import ticks_in
 from gumption.core.errors import Location
 from gumption.core.types import LARGEST_INT
 from gumption.documents.doc import Doc
@@ -63,12 +64,12 @@ class Expr:
         return self.tree.value if isinstance(self.tree, ast.Constant) else None
 
 
-def parse(text: str, at: Location, reading: ReadContext) -> Expr:
+def parse(text: str, at: Location, context: ReadContext) -> Expr:
     # Comments go first, or joining the lines would make one swallow all that follows it.
     lines = (_TEXT_OR_COMMENT.sub(lambda found: found[1] or "", line) for line in text.split("\n"))
     text = " ".join(filter(None, map(str.strip, lines)))
     if len(text) > MAX_LENGTH:
-        reading.report(
+        context.report(
             at, f"the expression is longer than {MAX_LENGTH:,} characters", "Split it over fields."
         )
         return Expr(None, text[:40], at)
@@ -83,11 +84,11 @@ def parse(text: str, at: Location, reading: ReadContext) -> Expr:
         offset = min(max((error.offset or 1) - 1, 0), max(len(text) - 1, 0))
         slips = (hint for slip, hint in _SLIPS.items() if re.search(slip, text))
         place, hint = at.within(text, offset, 1), remedy(text[offset : offset + 1]) or next(slips, "")
-        reading.report(place, f"this is not an expression: {error.msg.split('. ')[0]}", hint)
+        context.report(place, f"this is not an expression: {error.msg.split('. ')[0]}", hint)
     except ValueError:
-        reading.report(at, "the expression has a character that text cannot hold")
+        context.report(at, "the expression has a character that text cannot hold")
     except (RecursionError, MemoryError):
-        reading.report(at, f"the expression nests deeper than {MAX_DEPTH} levels", "Split it over fields.")
+        context.report(at, f"the expression nests deeper than {MAX_DEPTH} levels", "Split it over fields.")
     else:
         return Expr(tree, text, at)
     return Expr(None, text, at)
@@ -103,13 +104,13 @@ def _depth(tree: ast.AST) -> int:
 class Expression(Schema):
     """Text is parsed. A number, a boolean, nothing, a list and `{text: ...}` stand for themselves."""
 
-    def read(self, doc: Doc, reading: ReadContext) -> Expr:
+    def read(self, doc: Doc, context: ReadContext) -> Expr:
         value = doc.value
         if isinstance(value, str):
-            return parse(value, doc.at, reading)
+            return parse(value, doc.at, context)
         tree: ast.expr
         if isinstance(value, list):
-            items = [self.read(item, reading) for item in value]
+            items = [self.read(item, context) for item in value]
             text = f"[{', '.join(item.text for item in items)}]"
             if any(item.tree is None for item in items):
                 return Expr(None, text, doc.at)
@@ -125,7 +126,7 @@ class Expression(Schema):
         elif list(value) == ["text"] and isinstance(value["text"].value, str):
             tree, text = ast.Constant(value["text"].value), repr(value["text"].value)
         else:
-            reading.expected(doc, "an expression", 'For literal text, write {text: "..."}.')
+            context.expected(doc, "an expression", 'For literal text, write {text: "..."}.')
             return Expr(None, "", doc.at)
         vars(tree)["place"] = doc.at
         return Expr(tree, text, doc.at)
@@ -142,6 +143,10 @@ class Duration:
     amount: Expr
     in_ticks: bool = False
 
+    def fixed_ticks(self, tick_rate: float) -> int:
+        """Whole ticks, for a duration that was read as `fixed`."""
+        return ticks_in(self.amount.constant, 1 if self.in_ticks else tick_rate)
+
 
 @dataclass(frozen=True)
 class Time(Schema):
@@ -149,26 +154,26 @@ class Time(Schema):
 
     fixed: bool = False
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         hint = "Write it like 2s, 250ms, 1.5min or 30 ticks."
         if isinstance(doc.value, str) and (match := _DURATION.fullmatch(doc.value)):
             amount, unit = float(match[1]), match[2]
             if unit not in (*_SECONDS_IN, "tick", "ticks"):
-                return reading.report(doc.at, f'"{unit}" is not a unit of time', hint)
+                return context.report(doc.at, f'"{unit}" is not a unit of time', hint)
             if amount >= _LONGEST:
-                return reading.expected(doc, "a finite duration of 0 or more")
+                return context.expected(doc, "a finite duration of 0 or more")
             tree = ast.Constant(amount * _SECONDS_IN.get(unit, 1.0))
             return Duration(Expr(tree, doc.value, doc.at), in_ticks=unit not in _SECONDS_IN)
         if type(doc.value) in (int, float):
             if not 0 <= doc.value < _LONGEST:
-                return reading.expected(doc, "a finite duration of 0 or more")
+                return context.expected(doc, "a finite duration of 0 or more")
         elif self.fixed or not isinstance(doc.value, str):
-            return reading.expected(doc, "a duration", hint)
+            return context.expected(doc, "a duration", hint)
         elif _MISWRITTEN_DURATION.fullmatch(doc.value):
-            return reading.expected(doc, "a duration", f"{hint} It has one unit, and a point for decimals.")
+            return context.expected(doc, "a duration", f"{hint} It has one unit, and a point for decimals.")
         elif (match := _DURATION.fullmatch(doc.value.replace("-", "", 1))) and doc.value.strip()[0] == "-":
-            return reading.expected(doc, "a duration of 0 or more")
-        expr = Expression().read(doc, reading)
+            return context.expected(doc, "a duration of 0 or more")
+        expr = Expression().read(doc, context)
         return BAD if expr.tree is None else Duration(expr)
 
     def schema(self) -> JsonSchema:

@@ -41,7 +41,7 @@ class View:
         self.reserve_registers(32)
 
     def row(self, name: str, type_: Type | None = None) -> int:
-        """Where a field's ids stand, with its cells below. Without a type, a row for the caller to fill."""
+        """The row of a field's ids, which its cells follow. Without a type, a row for the caller to fill."""
         if (name, type_) not in self._rows:
             self._rows[name, type_] = self._height
             self._height += 1 + (type_.width if type_ else 0)
@@ -76,9 +76,9 @@ class View:
                 if table.size < _LEAST_TO_SHARE:
                     publish(table.data, table.size, plan, self.data)
                 else:
-                    self._publish_together(table, plan)
+                    self._publish_in_parallel(table, plan)
 
-    def _publish_together(self, table: Table, plan: Ints) -> None:
+    def _publish_in_parallel(self, table: Table, plan: Ints) -> None:
         def work(_: int, start: int, stop: int) -> None:
             publish(table.data, table.size, plan[start:stop], self.data)
 
@@ -109,7 +109,7 @@ def _aligned(count: int) -> Floats:
 
 @kernel("void(f8[:, ::1], i8, i8[:, ::1], f8[:, ::1])")
 def publish(data: Floats, size: int, copies: Ints, view: Floats) -> None:
-    """Copy each (column, view row) for the first `size` rows. The dead have negative ids, which match nothing."""
+    """Copy each (column, view row) for the first `size` rows. Removed ids are negative, and match nothing."""
     ids = data[ID]
     start = 0
     while start < size:

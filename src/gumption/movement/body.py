@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from gumption.core.clock import ticks_in
 from gumption.core.errors import Problem
 from gumption.core.layout import Column
 from gumption.core.types import Field, Type, one_of
@@ -21,8 +20,9 @@ from gumption.expressions.program import Program
 from gumption.expressions.scope import Scope
 from gumption.expressions.terms import Term
 from gumption.movement import motor_kernels, orca, route, walls
+from gumption.movement.body_spec import Avoidance
 from gumption.movement.keys import BODY
-from gumption.movement.motor import Avoidance, Motor
+from gumption.movement.motor import Motor
 from gumption.movement.navigator import Navigator
 from gumption.native.arrays import Rows
 from gumption.navigation.base import STATUSES
@@ -73,21 +73,22 @@ class Body:
         if record["speed"] is not None:
             speed = quantity(scope, record["speed"], "a speed")
             self.speed = t.select(speed.ok & t.less(0.0, speed.term), speed.term, 0.0)
-        stores = self._inferring() if self.is_player else self._stepping(self.integrates)
+        stores = (
+            self._inferred_velocity_stores()
+            if self.is_player
+            else self._straight_step_stores(self.integrates)
+        )
         self._step = Program(linker.view, linker.table, stores=stores)
         self.navigator, self._goes_direct = None, False
         navigates = world_map.map is not None and not self.is_player
         self.reach = layout.add(Column("@body.reach")) if navigates or self.avoid else -1
-        if world_map.map is not None and navigates:
+        if world_map.queries is not None and navigates:
             self.partial = layout.add(Column("@body.partial"))
-            every = record["repath"]
-            repath = (
-                ticks_in(every.amount.constant, 1 if every.in_ticks else self._settings.tick_rate)
-                if every
-                else 30
+            repath = record["repath"].fixed_ticks(self._settings.tick_rate) if record["repath"] else 30
+            self.navigator = Navigator(
+                linker, self, world_map.queries, max(repath, 1), record["search_limit"]
             )
-            self.navigator = Navigator(linker, self, world_map.map, max(repath, 1), record["search_limit"])
-        self.motor = Motor(linker, self) if len(self._axes) == 2 else None
+        self.motor = Motor(linker, self, self.navigator) if len(self._axes) == 2 else None
         if self.is_driven:
             linker.kernels += [*motor_kernels.KERNELS, *(walls.KERNELS if navigates else ())]
         if self.avoid:
@@ -166,7 +167,7 @@ class Body:
         }
 
     def move(self, rows: Rows) -> None:
-        """Without regard to other bodies."""
+        """Move without avoiding other bodies."""
         if self.is_driven and self.motor is not None:
             self.motor.drive(rows)
         elif self.navigator is None:
@@ -180,7 +181,7 @@ class Body:
             if len(direct):
                 (self.motor.drive if self.motor else self._step.run)(direct)
 
-    def _inferring(self) -> dict[int, Term]:
+    def _inferred_velocity_stores(self) -> dict[int, Term]:
         """A player's velocity comes from how it has moved, unless the game has put another in its place."""
         add, axes = self._linker.layout.add, range(len(self._axes))
         seen = add(Column("@body.seen"))
@@ -198,7 +199,7 @@ class Body:
             stores[inferred[axis]] = t.select(ours, speed, 0.0)
         return stores
 
-    def _stepping(self, integrate: bool) -> dict[int, Term]:
+    def _straight_step_stores(self, integrate: bool) -> dict[int, Term]:
         goal, dt = list(map(t.load, self.goal)), self._settings.dt
         gap, pace = self.distance_to(goal), t.load(self.pace)
         moving = t.less(0.0, pace) & t.less(0.0, gap) & t.finite(gap)

@@ -10,7 +10,7 @@ from gumption.expressions.view import View
 from gumption.movement import motor_kernels as k
 from gumption.movement import orca
 from gumption.movement.body import Body
-from gumption.movement.motor import Batch, Motor
+from gumption.movement.motor import Motor, MotorBatch
 from gumption.movement.walls import outline
 from gumption.native.arrays import Rows
 from gumption.senses.world_map import WorldMap
@@ -34,19 +34,21 @@ class Crowd:
             for body, rows in moving:
                 body.move(rows)
             return
-        batch = Batch.of(sum(len(rows) for body, rows in (*moving, *resting) if body.radius and body.motor))
-        steered: list[tuple[Motor, Rows, Batch]] = []
+        batch = MotorBatch.of(
+            sum(len(rows) for body, rows in (*moving, *resting) if body.radius and body.motor)
+        )
+        steered: list[tuple[Motor, Rows, MotorBatch]] = []
         for number, (body, rows) in enumerate((*moving, *resting)):
             moves = number < len(moving)
             if moves and body.is_player:
                 body.move(rows)  # First, since this is what finds its velocity.
             if body.radius and body.motor:
                 if moves and body.avoid:
-                    body.motor.intend(rows, batch)
+                    body.motor.steer(rows, batch)
                     steered.append((body.motor, rows, batch))
                 else:
                     body.motor.gather(rows, batch)
-                batch = Batch(batch.vectors, batch.scalars, batch.start + len(rows))
+                batch = MotorBatch(batch.vectors, batch.scalars, batch.start + len(rows))
             if moves and not body.avoid and not body.is_player:
                 body.move(rows)
         vectors, scalars = batch.vectors, batch.scalars

@@ -22,10 +22,10 @@ from gumption.expressions.syntax import Expression, Time
 class _Avoid(RecordOf):
     """`true` stands for every default."""
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         if doc.value is True:
             return Record(doc, {name: key.default for name, key in self.keys.items()})
-        return None if doc.value is False else super().read(doc, reading)
+        return None if doc.value is False else super().read(doc, context)
 
     def schema(self) -> JsonSchema:
         return {"anyOf": [{"type": "boolean"}, super().schema()]}
@@ -34,12 +34,12 @@ class _Avoid(RecordOf):
 class _Body(RecordOf):
     """A player needs no speed."""
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, context: ReadContext) -> Any:
         mover = doc.value.get("moved_by") if isinstance(doc.value, dict) else None
         if mover is None or mover.value != "player":
-            return super().read(doc, reading)
+            return super().read(doc, context)
         keys = {**self.keys, "speed": replace(self.keys["speed"], default=None)}
-        return RecordOf(self.what, keys).read(doc, reading)
+        return RecordOf(self.what, keys).read(doc, context)
 
     def schema(self) -> JsonSchema:
         player = {"properties": {"moved_by": {"const": "player"}}, "required": ["moved_by"]}

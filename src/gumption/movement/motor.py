@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,41 +12,33 @@ from gumption.expressions import terms as t
 from gumption.expressions.program import Program
 from gumption.movement import motor_kernels as k
 from gumption.movement import walls
+from gumption.movement.body_spec import BodySpec
+from gumption.movement.navigator import Navigator
 from gumption.native.arrays import Floats, Rows
 from gumption.senses.linker import SpatialLinker
-
-if TYPE_CHECKING:
-    from gumption.movement.body import Body
 
 _NO_WALLS: Floats = np.empty(0)
 _NANOSECONDS_A_BODY = 80
 
 
-class Avoidance(NamedTuple):
-    """`horizon` is in seconds. Without a `range`, it looks as far as it can walk in that time."""
-
-    horizon: float
-    range: float | None
-    neighbours: int
-
-
-class Batch(NamedTuple):
-    """What the bodies of one or more kinds are about to do, and where one kind's rows begin in it."""
+class MotorBatch(NamedTuple):
+    """The motor kernels' arrays for the bodies of one or more kinds. One kind's rows begin at `start`."""
 
     vectors: Floats
     scalars: Floats
     start: int = 0
 
     @classmethod
-    def of(cls, count: int) -> Batch:
+    def of(cls, count: int) -> MotorBatch:
         return cls(np.empty((k.VECTORS, count, 2)), np.empty((k.SCALARS, count)))
 
 
 class Motor:
-    def __init__(self, linker: SpatialLinker, body: Body) -> None:
+    def __init__(self, linker: SpatialLinker, body: BodySpec, navigator: Navigator | None) -> None:
         self._body, self._table, self._state = body, linker.table, linker.view.state
-        world_map, navigator, avoid = linker.world_map, body.navigator, body.avoid
-        self._map, self._dt, self._pool = world_map.map, world_map.settings.dt, world_map.pool
+        world_map, avoid = linker.world_map, body.avoid
+        self._navigator = navigator if body.is_driven else None
+        self._map, self._dt, self._pool = world_map.queries, world_map.settings.dt, world_map.pool
         speed, jam, self._top_speed = -1, [-1] * 3, None
         if avoid:
             speed = linker.layout.add(Column("@body.speed", scratch=True))
@@ -58,28 +50,27 @@ class Motor:
         self._at = np.array([*points, body.pace, speed, body.reach, *route, *jam], np.int64)
         horizon, range_, neighbours = avoid or (0.0, 0.0, 0)
         slack = max(
-            (self._map._grain if self._map else 0) / 4, body.radius * (4 if avoid else 0.5), body.arrival
+            (self._map.grain if self._map else 0) / 4, body.radius * (4 if avoid else 0.5), body.arrival
         )
         sight = (horizon, -1.0 if range_ is None else range_, neighbours)
         limits = (body.acceleration, body.turn_rate * math.pi / 180)
         self._spec = np.array([self._dt, body.radius, *sight, *limits, slack, body.arrival])
         # Avoidance keeps a body's edge from the walls, and a crowd may squeeze it a little.
         self._clearance = 0.0 if avoid else body.radius
-        # A thin ray would aim it at a doorpost. A mesh would have to be shrunk anew for this radius.
-        self._sight_radius = 0.75 * body.radius if self._map and self._map._grain else 0.0
+        # A ray of no width would steer it into corners. A mesh would have to be shrunk anew for this radius.
+        self._sight_radius = 0.75 * body.radius if self._map and self._map.grain else 0.0
 
     def drive(self, rows: Rows) -> None:
-        """All of a tick, for bodies that avoid nobody."""
-        batch = Batch.of(len(rows))
-        self.intend(rows, batch)
+        """A whole tick of movement, for bodies without avoidance."""
+        batch = MotorBatch.of(len(rows))
+        self.steer(rows, batch)
         self.finish(rows, batch, batch.vectors[k.WANTED])
 
-    def gather(self, rows: Rows, batch: Batch) -> None:
+    def gather(self, rows: Rows, batch: MotorBatch) -> None:
         k.gather(self._table.data, rows, self._at, self._spec, *batch)
 
-    def intend(self, rows: Rows, batch: Batch) -> None:
-        navigator = self._body.navigator if self._body.is_driven else None
-        if navigator is not None:
+    def steer(self, rows: Rows, batch: MotorBatch) -> None:
+        if (navigator := self._navigator) is not None:
             navigator.plan(rows)
         if self._top_speed is not None:
             self._top_speed.run(rows)
@@ -88,15 +79,15 @@ class Motor:
         def work(_: int, start: int, stop: int) -> None:
             kind = (data, rows[start:stop], self._at, self._spec)
             if navigator is not None and map_ is not None:
-                rays, asks = np.empty((2, 2 * (stop - start), 2)), np.empty(2 * (stop - start), np.int64)
-                if count := k.look(*kind, tick, rays, asks):
-                    shares = map_._cast(rays[0, :count], rays[1, :count], self._sight_radius)
-                    k.see(data, navigator.first, tick, asks, shares)
-            k.intend(*kind, vectors, scalars, first + start)
+                rays, checks = np.empty((2, 2 * (stop - start), 2)), np.empty(2 * (stop - start), np.int64)
+                if count := k.list_sight_checks(*kind, tick, rays, checks):
+                    shares = map_.cast(rays[0, :count], rays[1, :count], self._sight_radius)
+                    k.apply_sight_checks(data, navigator.first, tick, checks, shares)
+            k.steer(*kind, vectors, scalars, first + start)
 
         self._pool.share(work, len(rows), _NANOSECONDS_A_BODY)
 
-    def finish(self, rows: Rows, batch: Batch, safe: Floats) -> None:
+    def finish(self, rows: Rows, batch: MotorBatch, safe: Floats) -> None:
         data, map_, tick, (vectors, scalars, first) = self._table.data, self._map, self._state.tick, batch
 
         def work(_: int, start: int, stop: int) -> None:
@@ -105,8 +96,8 @@ class Motor:
             if not self._body.integrates:
                 return
             mine, shares = vectors[:, place : first + stop], _NO_WALLS
-            if map_ is not None and map_._roams:
-                shares = map_._cast(mine[k.POSITION], mine[k.PROBE], self._clearance)
+            if map_ is not None and map_.roams:
+                shares = map_.cast(mine[k.POSITION], mine[k.PROBE], self._clearance)
             blocked = np.empty(len(part), np.int64)
             count = k.advance(data, part, self._at, vectors, scalars, place, shares, blocked)
             if count and map_ is not None:

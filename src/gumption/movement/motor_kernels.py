@@ -73,10 +73,12 @@ def _is_link(data: Floats, row: int, at: Ints, number: int) -> bool:
 
 
 @kernel(f"i8({_KIND}, i8, f8[:, :, ::1], i8[::1])")
-def look(data: Floats, rows: Rows, at: Ints, spec: Floats, tick: int, rays: Floats, asks: Ints) -> int:
-    """Pass the points that are reached, and list the lines of sight on which more depends.
+def list_sight_checks(
+    data: Floats, rows: Rows, at: Ints, spec: Floats, tick: int, rays: Floats, checks: Ints
+) -> int:
+    """Advance past the route points that are reached, and list the rays that decide about the others.
 
-    An ask is twice the row, plus 1 if its ray is to the point after the next.
+    A check is twice the row, plus 1 if its ray is to the point after the next.
     """
     route, count = at[ROUTE], 0
     for row in rows:
@@ -102,24 +104,24 @@ def look(data: Floats, rows: Rows, at: Ints, spec: Floats, tick: int, rays: Floa
             if close if further else not on_link and (tick + int(data[ID, row])) % _LOOK_EVERY == 0:
                 rays[0, count, 0], rays[0, count, 1] = x, y
                 rays[1, count, 0], rays[1, count, 1] = _point(data, row, at, number + further)
-                asks[count] = 2 * row + further
+                checks[count] = 2 * row + further
                 count += 1
     return count
 
 
 @kernel("void(f8[:, ::1], i8, i8, i8[::1], f8[::1])")
-def see(data: Floats, route: int, tick: int, asks: Ints, shares: Floats) -> None:
-    """A near point is passed once the next is in sight. One that is out of sight calls for a search."""
+def apply_sight_checks(data: Floats, route: int, tick: int, checks: Ints, shares: Floats) -> None:
+    """Skip a near point once the next is in sight. Search again if the current point is out of sight."""
     for i in range(len(shares)):
-        row = asks[i] >> 1
-        if asks[i] & 1:
+        row = checks[i] >> 1
+        if checks[i] & 1:
             data[route + NEXT, row] += shares[i] > 1
         elif shares[i] <= 1 and data[route + QUEUED, row] == 0:
             data[route + QUEUED, row] = tick + 1
 
 
 @kernel(inline=True)
-def _room(data: Floats, row: int, at: Ints, hx: float, hy: float, stopping: float) -> float:
+def _overrun(data: Floats, row: int, at: Ints, hx: float, hy: float, stopping: float) -> float:
     """How much of its `stopping` distance a body may still need at its next point. Corners leave less."""
     first = _next(data, row, at)
     x, y = _point(data, row, at, first)
@@ -167,7 +169,7 @@ def gather(
 
 
 @kernel(f"void({_KIND}, {_BATCH})")
-def intend(
+def steer(
     data: Floats, rows: Rows, at: Ints, spec: Floats, vectors: Floats, scalars: Floats, start: int
 ) -> None:
     """Gather bodies, turn them towards their aims, and enter the velocities that they want."""
@@ -199,7 +201,7 @@ def intend(
         hx, hy, speed = (ax - x) / gap, (ay - y) / gap, min(pace, gap / dt)
         if acceleration < math.inf:
             stopping = pace * (pace / acceleration + dt) / 2
-            room = _room(data, row, at, hx, hy, stopping) if state == FOLLOWING and gap < stopping else 0.0
+            room = _overrun(data, row, at, hx, hy, stopping) if state == FOLLOWING and gap < stopping else 0.0
             speed = min(speed, _braking_speed(gap + room, acceleration, dt))
         fx, fy = data[at[FX], row], data[at[FY], row]
         size = _norm(fx, fy)
@@ -297,4 +299,4 @@ def advance(
     return count
 
 
-KERNELS = (look, see, gather, intend, accelerate, advance)
+KERNELS = (list_sight_checks, apply_sight_checks, gather, steer, accelerate, advance)

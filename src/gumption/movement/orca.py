@@ -51,7 +51,7 @@ def avoid(
 ) -> Floats:
     """Velocities near the wanted ones that meet no other body for `horizons` seconds, and enter no wall.
 
-    A body heeds its nearest `neighbours` closer than its range. One that is not `steered` keeps its velocity,
+    A body avoids its nearest `neighbours` closer than its range. One that is not `steered` keeps its velocity,
     and the others do all the avoiding. One that is held up veers right (when y is up) by up to a right
     angle, which breaks the symmetry of a meeting head on or in a ring. A `bias` of 0 turns that off.
 
@@ -80,7 +80,7 @@ def avoid(
     out = np.empty((size, 2))
     pool = pool or Pool(1)
     threads = pool.slices(size, _NANOSECONDS)
-    # A thread takes the next span when it is free, since a throng costs far more than as many loners.
+    # A thread takes the next span when it is free, since a dense crowd costs far more than a sparse one.
     spans = iter(_spans(size, threads))
 
     def work(*_: int) -> None:
@@ -129,7 +129,7 @@ def _limit(value: float) -> float:
 
 
 @kernel
-def _parting(me: int, other: int) -> tuple[float, float]:
+def _separation_direction(me: int, other: int) -> tuple[float, float]:
     """A direction for two bodies that nothing else tells apart. Each gets the opposite of the other's."""
     turn = (me + other) * 0.6180339887498949
     t = 2.0 * (turn - int(turn)) - 1.0
@@ -154,7 +154,7 @@ def _escape(
     if leg <= 0.0 or (ahead > 0.0 and ahead * ahead > radius * radius * offset):
         length = math.sqrt(offset)
         if length < 1e-12:
-            nx, ny = _parting(me, other)
+            nx, ny = _separation_direction(me, other)
             return nx, ny, -radius * rate
         return wx / length, wy / length, length - radius * rate
     leg = math.sqrt(leg)

@@ -1,4 +1,4 @@
-"""A navigator's kernels: which routes need work, what to search for, and how the answers are kept.
+"""A navigator's kernels: which routes need work, what to search for, and how the paths are stored.
 
 `at` holds a kind's columns. `pairs` holds a start for each row, and after those a goal for each.
 """
@@ -31,7 +31,7 @@ from gumption.navigation import base
 
 # Places in `at`. From POSITION on come a column of the position and one of the order's goal, for each axis.
 ROUTE, OWNER, REACH, POSITION = range(4)
-CHORES: Final = 3
+LISTS: Final = 3
 
 _KIND = "f8[:, ::1], u4[::1], i8[::1]"
 
@@ -49,11 +49,11 @@ def _next_point(data: Floats, row: int, at: Ints) -> int:
 
 
 @kernel(f"UniTuple(i8, 3)({_KIND}, f8, i8, i8, u4[:, ::1])")
-def triage(
-    data: Floats, rows: Rows, at: Ints, key: float, tick: int, repath: int, chores: Rows
+def classify(
+    data: Floats, rows: Rows, at: Ints, key: float, tick: int, repath: int, lists: Rows
 ) -> tuple[int, int, int]:
     """List and count the routes made for another map, those whose last leg's goal has moved, and those due."""
-    route, unchecked, closing, due = at[ROUTE], 0, 0, 0
+    route, unchecked, moved_goals, due = at[ROUTE], 0, 0, 0
     for row in rows:
         if not data[at[OWNER], row] > 0:
             continue
@@ -65,19 +65,19 @@ def triage(
             for axis in range(_axes(at)):
                 moved |= data[at[POSITION + 2 * axis + 1], row] != data[route + GOAL + axis, row]
             if data[route + CHECKED, row] != key:
-                chores[0, unchecked] = row
+                lists[0, unchecked] = row
                 unchecked += 1
             last = data[route + NEXT, row] + 1 == data[route + COUNT, row]
             if moved and last and data[route + ENDING, row] == AT_GOAL:
-                chores[1, closing] = row
-                closing += 1
+                lists[1, moved_goals] = row
+                moved_goals += 1
             search = data[route + QUEUED, row] > 0
             if moved or data[route + STALE, row] != 0:
                 search |= (tick + int(data[ID, row])) % repath == 0
         if search:
-            chores[2, due] = row
+            lists[2, due] = row
             due += 1
-    return unchecked, closing, due
+    return unchecked, moved_goals, due
 
 
 @kernel(f"void({_KIND}, f8[:, ::1])")
@@ -89,7 +89,7 @@ def read_pairs(data: Floats, rows: Rows, at: Ints, pairs: Floats) -> None:
 
 
 @kernel(f"void({_KIND}, f8[::1])")
-def home_in(data: Floats, rows: Rows, at: Ints, shares: Floats) -> None:
+def retarget(data: Floats, rows: Rows, at: Ints, shares: Floats) -> None:
     """On the last leg, a goal that has moved and is still in the clear needs no search."""
     for i in range(len(rows)):
         if shares[i] > 1:
@@ -100,7 +100,7 @@ def home_in(data: Floats, rows: Rows, at: Ints, shares: Floats) -> None:
 
 
 @kernel(f"void({_KIND}, f8[:, ::1], f8[:, ::1], b1[::1], b1, f8)")
-def aim(
+def fit_endpoints(
     data: Floats,
     rows: Rows,
     at: Ints,
@@ -128,7 +128,7 @@ def aim(
 
 
 @kernel(f"void({_KIND}, f8[:, ::1], f8[:, ::1], i8[::1], i8[::1], f8[:, ::1], f8)")
-def keep(
+def store_paths(
     data: Floats,
     rows: Rows,
     at: Ints,
@@ -176,4 +176,4 @@ def keep(
         data[route + CHECKED, row] = key
 
 
-KERNELS = (triage, read_pairs, home_in, aim, keep)
+KERNELS = (classify, read_pairs, retarget, fit_endpoints, store_paths)

@@ -10,18 +10,18 @@ from gumption.movement.motor_kernels import SKIN
 from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
 from gumption.native.maths import cos, sin
-from gumption.navigation.base import Map
+from gumption.navigation.base import BatchQueries, Map
 from gumption.navigation.grid import Grid
-from gumption.navigation.mesh.navmesh import NavMesh
+from gumption.navigation.mesh.navmesh import NavMesh, surface_of
 
 _ANGLES = 11  # To each side, evenly up to a right angle.
-_TRIES = 3 + 2 * _ANGLES
+_DIRECTIONS = 3 + 2 * _ANGLES
 
 
 def outline(map_: Map) -> Floats:
     """Rows of (x1, y1, x2, y2), with the walkable side on the left."""
     if isinstance(map_, NavMesh):
-        mesh = map_._whole.surface.topology
+        mesh = surface_of(map_).surface.topology
         after = np.arange(1, len(mesh.corners) + 1)
         after[mesh.first[1:] - 1] = mesh.first[:-1]
         edges = np.hstack([mesh.vertices[mesh.corners], mesh.vertices[mesh.corners[after]]])
@@ -41,18 +41,18 @@ def outline(map_: Map) -> Floats:
     return segments
 
 
-def slide(map_: Map, starts: Floats, ends: Floats, radius: float) -> Floats:
+def slide(map_: BatchQueries, starts: Floats, ends: Floats, radius: float) -> Floats:
     """Where blocked steps end instead. Each is a straight line that the map has found clear."""
-    rays, slid = np.empty((2, len(starts) * _TRIES, 2)), starts.copy()
+    rays, slid = np.empty((2, len(starts) * _DIRECTIONS, 2)), starts.copy()
     _fan_out(starts, ends, rays)
-    if not _choose(ends, rays, map_._cast(rays[0], rays[1], radius), slid):
+    if not _choose(ends, rays, map_.cast(rays[0], rays[1], radius), slid):
         return slid
-    stuck = map_._cast(starts, starts, radius) <= 1
+    stuck = map_.cast(starts, starts, radius) <= 1
     if radius and stuck.any():  # It already overlaps a wall, so only its centre can be kept out.
         slid[stuck] = slide(map_, starts[stuck], ends[stuck], 0.0)
     elif stuck.any():  # It is inside one, and leaves by the shortest way.
         here = starts[stuck]
-        way, step = np.nan_to_num(map_._nearest(here, 0.0) - here), ends[stuck] - here
+        way, step = np.nan_to_num(map_.nearest(here, 0.0) - here), ends[stuck] - here
         squared = np.maximum((way * way).sum(axis=1), SKIN * SKIN)
         slid[stuck] = here + way * np.minimum(np.sqrt((step * step).sum(axis=1) / squared), 1.0)[:, None]
     return slid
@@ -61,11 +61,11 @@ def slide(map_: Map, starts: Floats, ends: Floats, radius: float) -> Floats:
 @kernel("void(f8[:, ::1], f8[:, ::1], f8[:, :, ::1])")
 def _fan_out(starts: Floats, ends: Floats, rays: Floats) -> None:
     """Each step itself, and its projections on the axes and on a fan of other directions."""
-    for number in range(_TRIES):
+    for number in range(_DIRECTIONS):
         angle = max((number - 1) // 2, 0) * (math.pi / 2) / (_ANGLES + 1)
         along, across = cos(angle), sin(angle) if number % 2 else -sin(angle)
         for i in range(len(starts)):
-            x, y, ray = starts[i, 0], starts[i, 1], i * _TRIES + number
+            x, y, ray = starts[i, 0], starts[i, 1], i * _DIRECTIONS + number
             dx, dy = ends[i, 0] - x, ends[i, 1] - y
             if number == 1:
                 dy = 0.0
@@ -81,17 +81,17 @@ def _fan_out(starts: Floats, ends: Floats, rays: Floats) -> None:
 
 @kernel("i8(f8[:, ::1], f8[:, :, ::1], f8[::1], f8[:, ::1])")
 def _choose(ends: Floats, rays: Floats, shares: Floats, slid: Floats) -> int:
-    """Take the try that gains most ground. Counts the steps for which none gains any."""
+    """Take the direction that makes most progress. Counts the steps for which none makes any."""
     stopped = 0
     for i in range(len(ends)):
         x, y, best = slid[i, 0], slid[i, 1], 0.0
-        for ray in range(i * _TRIES, (i + 1) * _TRIES):
+        for ray in range(i * _DIRECTIONS, (i + 1) * _DIRECTIONS):
             dx, dy = rays[1, ray, 0] - x, rays[1, ray, 1] - y
             length = math.sqrt(dx * dx + dy * dy)
             share = 1 - SKIN / length if shares[ray] > 1 else shares[ray] - 2 * SKIN / length
             gain = share * (dx * (ends[i, 0] - x) + dy * (ends[i, 1] - y))
             # Only the step itself may be cut short: on the others, that would creep ever closer to the wall.
-            if length > 0 and share > 0 and gain > best and (shares[ray] > 1 or ray == i * _TRIES):
+            if length > 0 and share > 0 and gain > best and (shares[ray] > 1 or ray == i * _DIRECTIONS):
                 slid[i, 0], slid[i, 1], best = x + dx * share, y + dy * share, gain
         stopped += best == 0
     return stopped

@@ -215,7 +215,7 @@ class BatchQueries(NamedTuple):
 
 
 def batch_queries(map_: Map) -> BatchQueries:
-    """Keep the result: it stays true through the map's edits."""
+    """The result may be kept: it stays valid when the map is edited."""
     return map_._batch_queries()
 
 

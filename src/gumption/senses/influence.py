@@ -36,8 +36,8 @@ _SOURCE = RecordOf(
 )
 
 
-class Source(Sensor):
-    """Notes where each entity is and how strong, so that all who read a map in one tick read the same."""
+class InfluenceSource(Sensor):
+    """Records each entity's position and strength, so that a map stays the same throughout a tick."""
 
     def __init__(self, scope: Scope[SpatialLinker], maps: Mapping[str, Record]) -> None:
         linker = scope.linker
@@ -50,15 +50,15 @@ class Source(Sensor):
         for layer, record in zip(self._layers, maps.values(), strict=True):
             written = record["strength"]
             strength = quantity(scope, written, "strength") if written else scalar(FLOAT, t.TRUE)
-            sound = strength.ok & t.all_of(map(t.finite, (x, y, strength.term)))
+            valid = strength.ok & t.all_of(map(t.finite, (x, y, strength.term)))
             columns = [linker.layout.add(Column(name)) for name in layer.columns]
-            stores.update(zip(columns, (x, y, t.select(sound, strength.term, 0.0)), strict=True))
+            stores.update(zip(columns, (x, y, t.select(valid, strength.term, 0.0)), strict=True))
             self._strengths.append(columns[-1])
         linker.drifting.update(stores)
-        self._note = Program(linker.view, self._table, stores=stores)
+        self._record_sources = Program(linker.view, self._table, stores=stores)
 
     def sense(self, rows: Rows) -> None:
-        self._note.run(rows)
+        self._record_sources.run(rows)
         for layer in self._layers:
             if layer.trail:
                 layer.leave_marks(self._state)
@@ -74,7 +74,10 @@ class Source(Sensor):
 
 
 INFLUENCE = SensorType(
-    "influence", MapOf(_SOURCE), "The influence maps that the entities spread over, by name.", build=Source
+    "influence",
+    MapOf(_SOURCE),
+    "The influence maps that the entities spread over, by name.",
+    build=InfluenceSource,
 )
 
 
@@ -92,7 +95,7 @@ def _influence(compiler: Compiler[SpatialLinker], word: ast.expr, node: ast.expr
     linker.kernels += KERNELS
 
     def run(_: Rows, points: Floats) -> Floats:
-        return influences.reading(layers).at(points)
+        return influences.field(layers).at(points)
 
     cells = [place.cells[axis] for axis in settings.ground]
     return scalar(FLOAT, t.call(t.Callee(run, 1), compiler.reached & place.ok, cells)[0], place)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gumption.core.clock import ticks_in
 from gumption.core.state import State
 from gumption.expressions.view import View
 from gumption.native.arrays import Floats, Ints
@@ -27,8 +26,8 @@ _MARKS_A_RADIUS = 4
 _POINTS_A_BATCH = 2048
 
 
-class Layer(NamedTuple):
-    """What one kind gives to one map. `trail` is in ticks."""
+class InfluenceLayer(NamedTuple):
+    """One kind's contribution to one map. `trail` is in ticks."""
 
     name: str
     kind: str
@@ -80,27 +79,27 @@ def is_sound(key: str, marks: Floats) -> bool:
     return key.startswith("@influence.") and len(marks) == len(_NO_MARKS)
 
 
-def layer_of(name: str, kind: str, record: Any, tick_rate: float) -> Layer:
+def layer_of(name: str, kind: str, record: Any, tick_rate: float) -> InfluenceLayer:
     trail = record["trail"]
-    ticks = ticks_in(trail.amount.constant, 1 if trail.in_ticks else tick_rate) if trail else 0
-    return Layer(name, kind, record["radius"], record["falloff"], ticks)
+    ticks = trail.fixed_ticks(tick_rate) if trail else 0
+    return InfluenceLayer(name, kind, record["radius"], record["falloff"], ticks)
 
 
-def maps_in(definitions: Any, tick_rate: float) -> dict[str, tuple[Layer, ...]]:
+def maps_in(definitions: Any, tick_rate: float) -> dict[str, tuple[InfluenceLayer, ...]]:
     """Layers are in the order of their kinds' names, so that sums do not depend on the order of loading."""
-    maps: dict[str, tuple[Layer, ...]] = {}
+    maps: dict[str, tuple[InfluenceLayer, ...]] = {}
     for kind, definition in sorted(definitions.kinds.items()):
         for name, record in (definition.record["influence"] or {}).items():
             maps[name] = (*maps.get(name, ()), layer_of(name, kind, record, tick_rate))
     return maps
 
 
-class _Spread:
-    def __init__(self, layer: Layer, sources: Floats) -> None:
+class _IndexedSources:
+    def __init__(self, layer: InfluenceLayer, sources: Floats) -> None:
         self.layer, self.sources = layer, sources
         self._index = SpatialIndex(np.arange(1.0, sources.shape[1] + 1), sources[:_STRENGTH])
 
-    def felt(self, points: Floats) -> Iterator[tuple[Ints, Floats]]:
+    def contributions(self, points: Floats) -> Iterator[tuple[Ints, Floats]]:
         """For each pair of a point and a source that reaches it: the point's number, and the influence."""
         radius = self.layer.radius
         for start in range(0, points.shape[1], _POINTS_A_BATCH):
@@ -113,13 +112,17 @@ class _Spread:
             yield where + start, strength * FALLOFFS[self.layer.falloff](nearness)
 
 
-class Reading:
-    """One map at one moment."""
+class InfluenceField:
+    """One influence map, as its sources are on one tick."""
 
-    def __init__(self, state: State, layers: Sequence[Layer]) -> None:
-        self._live = [_Spread(layer, found) for layer in layers if (found := layer.sources(state)).size]
+    def __init__(self, state: State, layers: Sequence[InfluenceLayer]) -> None:
+        self._live = [
+            _IndexedSources(layer, found) for layer in layers if (found := layer.sources(state)).size
+        ]
         self._trails = [
-            _Spread(layer, found) for layer in layers if layer.trail and (found := layer.marks(state)).size
+            _IndexedSources(layer, found)
+            for layer in layers
+            if layer.trail and (found := layer.marks(state)).size
         ]
 
     def at(self, points: Floats) -> Floats:
@@ -129,18 +132,18 @@ class Reading:
         count twice.
         """
         above, below = np.zeros((2, points.shape[1]))
-        for spreads, raise_, lower in ((self._live, np.add, np.add), (self._trails, np.maximum, np.minimum)):
-            for spread in spreads:
-                for where, values in spread.felt(points):
+        for indexes, raise_, lower in ((self._live, np.add, np.add), (self._trails, np.maximum, np.minimum)):
+            for indexed in indexes:
+                for where, values in indexed.contributions(points):
                     raise_.at(above, where, np.maximum(values, 0.0))
                     lower.at(below, where, np.minimum(values, 0.0))
         return above + below
 
     def reach(self) -> tuple[float, ...] | None:
-        """The least x and y and the greatest at which anything is felt."""
+        """The least x and y and the greatest that any source reaches."""
         corners = [
-            spread.sources[:_STRENGTH] + side * spread.layer.radius
-            for spread in (*self._live, *self._trails)
+            indexed.sources[:_STRENGTH] + side * indexed.layer.radius
+            for indexed in (*self._live, *self._trails)
             for side in (-1, 1)
         ]
         if not corners:
@@ -150,20 +153,20 @@ class Reading:
 
 
 class Influences:
-    """Keeps each map's reading until its sources change."""
+    """Caches each map's field until its sources change."""
 
     def __init__(self, view: View) -> None:
         self._state = view.state
         self._moment = (-1, -1)
-        self._readings: dict[tuple[Layer, ...], Reading] = {}
+        self._fields: dict[tuple[InfluenceLayer, ...], InfluenceField] = {}
 
     def changed(self) -> None:
-        self._readings.clear()
+        self._fields.clear()
 
-    def reading(self, layers: tuple[Layer, ...]) -> Reading:
+    def field(self, layers: tuple[InfluenceLayer, ...]) -> InfluenceField:
         if self._moment != (moment := (self._state.tick, self._state.population)):
             self._moment = moment
             self.changed()
-        if layers not in self._readings:
-            self._readings[layers] = Reading(self._state, layers)
-        return self._readings[layers]
+        if layers not in self._fields:
+            self._fields[layers] = InfluenceField(self._state, layers)
+        return self._fields[layers]

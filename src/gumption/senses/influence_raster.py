@@ -14,7 +14,7 @@ from gumption.core.state import State
 from gumption.native.arrays import Floats
 from gumption.navigation.base import Map
 from gumption.navigation.grid.grid import Grid
-from gumption.senses.influence_layers import Layer, Reading
+from gumption.senses.influence_layers import InfluenceField, InfluenceLayer
 
 _CELLS_ACROSS = 128
 _MAX_CELLS = 1 << 24
@@ -35,7 +35,7 @@ class InfluenceMap(NamedTuple):
 def rasterise(
     state: State,
     grid: Map | None,
-    maps: Mapping[str, Sequence[Layer]],
+    maps: Mapping[str, Sequence[InfluenceLayer]],
     name: str,
     bounds: Sequence[float] | None,
     cell_size: float | None,
@@ -46,14 +46,14 @@ def rasterise(
         )
     if cell_size is not None and not (isinstance(cell_size, numbers.Real) and 0 < cell_size < math.inf):
         raise UsageError(f"cell_size must be a number above 0, not {cell_size!r}")
-    reading = Reading(state, maps[name])
+    field = InfluenceField(state, maps[name])
     if bounds is not None:
         bounds = _checked(bounds)
     elif isinstance(grid, Grid):
         x, y = grid.origin
         bounds = (x, y, x + grid.width * grid.cell_size, y + grid.height * grid.cell_size)
         cell_size = cell_size or grid.cell_size
-    left, low, right, high = bounds or reading.reach() or (0.0, 0.0, 1.0, 1.0)
+    left, low, right, high = bounds or field.reach() or (0.0, 0.0, 1.0, 1.0)
     size = float(cell_size or max(right - left, high - low) / _CELLS_ACROSS or 1.0)
     across, up = (max(span / size * _ROUNDING, 1.0) for span in (right - left, high - low))
     if not across * up <= _MAX_CELLS:
@@ -62,7 +62,7 @@ def rasterise(
         )
     width, height = math.ceil(across), math.ceil(up)
     middles = np.meshgrid(left + (np.arange(width) + 0.5) * size, low + (np.arange(height) + 0.5) * size)
-    values = reading.at(np.reshape(middles, (2, -1))).reshape(height, width)
+    values = field.at(np.reshape(middles, (2, -1))).reshape(height, width)
     return InfluenceMap(values, (left, low, left + width * size, low + height * size), size)
 
 

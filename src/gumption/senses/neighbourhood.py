@@ -1,4 +1,4 @@
-"""Who is near whom: a spatial index for each tag."""
+"""A spatial index for each tag."""
 
 from __future__ import annotations
 

@@ -56,7 +56,7 @@ class NeighbourSearch:
         cells = size // _POINTS_PER_CELL if size > SAMPLE else 1
         self.order: Indices = np.empty(size, np.uint32)
         self._grid = (np.zeros(6), np.zeros(cells + 3, np.uint32), np.empty(4 * size), self.order)
-        # The radii ride in the records' place for an id, so that a search reads them in order.
+        # The radii are stored in the records' id column, so that a search reads them in order.
         build(*self._grid, 0, 1, radii, np.ascontiguousarray(points.T), np.empty(size, np.uint32))
         self.indices: Found = np.empty((size, width), np.int32)
         self.counts: Found = np.empty(size, np.int32)
@@ -94,7 +94,7 @@ def _collect(
         for i in range(np.int64(starts[row * columns + left]), np.int64(starts[row * columns + right])):
             dx, dy = records[np.uint64(4 * i)] - x, records[np.uint64(4 * i + 1)] - y
             square = dx * dx + dy * dy
-            # Always written and only sometimes kept: a branch here would be a coin toss.
+            # Always written and only sometimes kept: a branch here would be unpredictable.
             squares[np.uint64(size)], found[np.uint64(size)] = square, ranks[np.uint64(i)]
             size += (square < bound) & (i != me)
     return size

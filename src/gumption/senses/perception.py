@@ -13,17 +13,19 @@ from gumption.core.codec import Values, decode_each
 from gumption.core.errors import Problem
 from gumption.core.events import EventType
 from gumption.core.explanation import Explanation
+from gumption.core.handles import address_of
 from gumption.core.layout import Column
 from gumption.core.types import ENTITY, LARGEST_INT, TEXT
 from gumption.documents.schemas import Record
 from gumption.expressions.scope import Scope
+from gumption.expressions.syntax import Duration
 from gumption.native.arrays import Floats, Rows
 from gumption.native.pool import joined_each
 from gumption.senses import slots as s
 from gumption.senses import stimuli
-from gumption.senses.bands import Bands, mend_order
-from gumption.senses.looking import find_contacts, gather_noticeable
-from gumption.senses.remembering import remember
+from gumption.senses.bands import Bands, sort_by_insertion
+from gumption.senses.contact_kernels import find_contacts, gather_noticeable
+from gumption.senses.memory_kernels import update_memories
 from gumption.senses.sensor import Sensor
 from gumption.senses.stimuli import CARRY, NEWS_WIDTH, THING_WIDTH, TO
 from gumption.senses.tuning import FIELDS, TUNING, WRITTEN
@@ -33,7 +35,7 @@ DEFAULT_SLOTS = 4
 
 _FORGET_SECONDS = 3.0
 _NANOSECONDS_AN_AGENT = 70
-_NO_NEWS, _NO_WALLS = np.empty((0, NEWS_WIDTH)), np.empty(0)
+_NO_MESSAGES, _NO_WALLS = np.empty((0, NEWS_WIDTH)), np.empty(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +59,7 @@ class Perception(Sensor):
         layout, view = linker.layout, linker.view
         self._view, self._state, self._table = view, view.state, linker.table
         settings = view.state.settings
-        self._map, self._axes = world_map.map, np.array(world_map.axes, np.int64)
+        self._map, self._axes = world_map.queries, np.array(world_map.axes, np.int64)
         self.attitudes = np.array(
             [
                 (view.state.symbols.add(faction), s.ATTITUDES.index(attitude))
@@ -66,7 +68,7 @@ class Perception(Sensor):
             np.float64,
         ).reshape(-1, 2)
 
-        tuning = self._tuned(record)
+        tuning = self._read_tuning(record)
         self.slots = [len(layout.columns) + i * s.SLOT_WIDTH for i in range(int(tuning["slots"]))]
         for number in range(len(self.slots)):
             for part in s.SLOT_PARTS:
@@ -93,20 +95,19 @@ class Perception(Sensor):
         linker.drifting.update(range(self.slots[0], self.slots[-1] + s.SLOT_WIDTH))
         for cells in (layout.fields[name] for name in WRITTEN):
             linker.drifting.update(range(cells.column, cells.columns.stop))
-        linker.kernels += [gather_noticeable, mend_order, find_contacts, remember]
-        linker.kernels += self._map._kernels if self._map is not None else ()
+        linker.kernels += [gather_noticeable, sort_by_insertion, find_contacts, update_memories]
+        linker.kernels += self._map.kernels if self._map is not None else ()
 
         self._reserve(0, 0)
         self._bands, self._noise_bands = Bands(settings.ground), Bands(settings.ground)
         self._pool = world_map.pool
-        self._rooms = [self._room_for(64) for _ in range(self._pool.threads)]
+        self._buffers = [self._contact_buffers(64) for _ in range(self._pool.threads)]
 
     def _ticks(self, record: Record | None, key: str, default: int) -> int:
-        if record is None or (time := record[key]) is None:
-            return default
-        return ticks_in(time.amount.constant, 1 if time.in_ticks else self._state.settings.tick_rate)
+        time: Duration | None = None if record is None else record[key]
+        return default if time is None else time.fixed_ticks(self._state.settings.tick_rate)
 
-    def _tuned(self, record: Record) -> dict[str, float]:
+    def _read_tuning(self, record: Record) -> dict[str, float]:
         """A sense that it lacks has a negative range."""
         settings = self._state.settings
         sight, hearing, memory, share = (record[key] for key in ("sight", "hearing", "memory", "share"))
@@ -140,11 +141,11 @@ class Perception(Sensor):
 
     def _reserve(self, entities: int, agents: int) -> None:
         self._entities, self._agents = entities, agents
-        self._things, self._grudges = np.zeros((entities, THING_WIDTH)), np.zeros(entities)
+        self._targets, self._provokers = np.zeros((entities, THING_WIDTH)), np.zeros(entities)
         self._changes = np.empty((2 * agents * len(self.slots), 3))
         self._sightings = np.empty((agents * len(self.slots), NEWS_WIDTH))
 
-    def _room_for(self, count: int) -> tuple[Floats, Floats, Floats]:
+    def _contact_buffers(self, count: int) -> tuple[Floats, Floats, Floats]:
         """For one thread's contacts, and the two ends of the line to each."""
         axes = len(self._axes)
         return np.empty((count, s.CONTACT_WIDTH)), np.empty((count, axes)), np.empty((count, axes))
@@ -154,47 +155,51 @@ class Perception(Sensor):
         if seen.shape[1] > self._entities or len(rows) > self._agents:
             self._reserve(seen.shape[1] * 3 // 2, len(rows) * 3 // 2)
         data, kind, slots = self._table.data, (self._tunings, self.attitudes), len(self.slots)
-        entities = gather_noticeable(data, rows, *kind, seen, self._grudges, self._things)
-        things, noise_reach = self._bands.sorted(self._things[:entities], self._reach), 1.0
-        hurts = reports = _NO_NEWS
+        entities = gather_noticeable(data, rows, *kind, seen, self._provokers, self._targets)
+        targets, noise_reach = self._bands.sorted(self._targets[:entities], self._reach), 1.0
+        hurts = reports = _NO_MESSAGES
         if state.extras:
             stimuli.expire(state)
-            hurts, reports = self._news(stimuli.HURTS), self._news(stimuli.REPORTS)
+            hurts, reports = self._messages(stimuli.HURTS), self._messages(stimuli.REPORTS)
             if self._hears and (noises := stimuli.due(state, stimuli.NOISES)) is not None:
                 noise_reach = _padded(noises[:, CARRY].max())
-                things = np.concatenate([things, self._noise_bands.sorted(noises.copy(), noise_reach)])
+                targets = np.concatenate([targets, self._noise_bands.sorted(noises.copy(), noise_reach)])
 
-        search = (*kind, state.tick, things, entities, self._reach, noise_reach, self._axes)
+        search = (*kind, state.tick, targets, entities, self._reach, noise_reach, self._axes)
 
         def work(thread: int, start: int, stop: int) -> tuple[Floats, Floats]:
             part = rows[start:stop]
-            found = (things, entities, *self._contacts(thread, data, part, *search), hurts, reports)
+            found = (targets, entities, *self._contacts(thread, data, part, *search), hurts, reports)
             changes, sightings = self._changes[2 * start * slots :], self._sightings[start * slots :]
-            changed, told = remember(
+            changed, shared = update_memories(
                 data, part, *kind, state.tick, seen, *found, np.empty(slots), changes, sightings
             )
-            return changes[:changed], sightings[:told]
+            return changes[:changed], sightings[:shared]
 
         changes, sightings = joined_each(self._pool.share(work, len(rows), _NANOSECONDS_AN_AGENT))
         if len(sightings):
             stimuli.post(state, stimuli.REPORTS, state.tick + self._delay, sightings)
         if len(changes):
-            self._announce(changes)
+            self._emit_events(changes)
 
     def _contacts(self, thread: int, *search: Any) -> tuple[Floats, Floats]:
         """What the agents would perceive without walls, and the map's cast of each contact."""
-        while (count := find_contacts(*search, *self._rooms[thread])) > len(self._rooms[thread][0]):
-            self._rooms[thread] = self._room_for(2 * count)
-        contacts, starts, ends = self._rooms[thread]
+        while (count := find_contacts(*search, *self._buffers[thread])) > len(self._buffers[thread][0]):
+            self._buffers[thread] = self._contact_buffers(2 * count)
+        contacts, starts, ends = self._buffers[thread]
         if not count or self._map is None:
             return contacts[:count], _NO_WALLS
-        return contacts[:count], self._map._cast(starts[:count], ends[:count], 0.0)
+        return contacts[:count], self._map.cast(starts[:count], ends[:count], 0.0)
 
-    def _news(self, topic: str) -> Floats:
-        news = stimuli.due(self._state, topic)
-        return _NO_NEWS if news is None else news.take(news[:, TO].argsort(kind="stable"), axis=0)
+    def _messages(self, topic: str) -> Floats:
+        messages = stimuli.due(self._state, topic)
+        return (
+            _NO_MESSAGES
+            if messages is None
+            else messages.take(messages[:, TO].argsort(kind="stable"), axis=0)
+        )
 
-    def _announce(self, changes: Floats) -> None:
+    def _emit_events(self, changes: Floats) -> None:
         for how in np.unique(changes[:, 2]).tolist():
             rows, ids, _ = changes[changes[:, 2] == how].T.copy()
             type_: EventType = "perceived" if how else "forgot"
@@ -232,7 +237,8 @@ class Perception(Sensor):
         for memory in self.memories(row):
             facts = {"pos": tuple(memory.pos), "age": memory.age, "awareness": memory.awareness}
             how = "in sight" if memory.visible else f"known by {memory.sense}"
-            label = f"{memory.entity._table.name} {int(memory.entity._id)}"
+            address = address_of(memory.entity)
+            label = f"{address.table.name} {int(address.id)}"
             whole.children.append(Explanation(label, f"{memory.attitude}, {how}", facts, role="memory"))
         return whole
 

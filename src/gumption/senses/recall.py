@@ -25,7 +25,7 @@ def _senses(compiler: Compiler[SpatialLinker], what: str) -> Perception | None:
     return found
 
 
-def _recall(
+def _memory_of(
     compiler: Compiler[SpatialLinker], what: str, node: ast.expr, parts: Sequence[int]
 ) -> tuple[Value, list[Term]]:
     """The entity, and these parts of the memory of it, which are 0 if there is none."""
@@ -40,26 +40,26 @@ def _recall(
 
 @function("sees", "e", "Whether the agent's latest look saw the entity.")
 def _sees(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
-    entity, (sensed,) = _recall(compiler, "sees", node, [s.SENSED])
+    entity, (sensed,) = _memory_of(compiler, "sees", node, [s.SENSED])
     return scalar(BOOL, t.equal(sensed, s.SIGHT), entity)
 
 
 @function("remembers", "e", "Whether the entity is in the agent's memory.")
 def _remembers(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
-    entity, (who,) = _recall(compiler, "remembers", node, [s.WHO])
+    entity, (who,) = _memory_of(compiler, "remembers", node, [s.WHO])
     return scalar(BOOL, t.less(0.0, who), entity)
 
 
 @function("last_pos", "e", "Where the entity was last perceived. It has no value if that is not remembered.")
 def _last_pos(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
     point = compiler.settings.point
-    entity, (who, *cells) = _recall(compiler, "last_pos", node, [s.WHO, *range(s.AT, s.AT + point.width)])
+    entity, (who, *cells) = _memory_of(compiler, "last_pos", node, [s.WHO, *range(s.AT, s.AT + point.width)])
     return Value(point, tuple(cells), entity.ok & t.less(0.0, who))
 
 
 @function("awareness_of", "e", "How aware the agent is of the entity, from 0 to 1.")
 def _awareness_of(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
-    entity, (awareness,) = _recall(compiler, "awareness_of", node, [s.AWARENESS])
+    entity, (awareness,) = _memory_of(compiler, "awareness_of", node, [s.AWARENESS])
     return scalar(FLOAT, awareness, entity)
 
 
@@ -67,7 +67,7 @@ def _awareness_of(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
     "is_hostile", "e", "Whether the entity is of a hostile faction, or is remembered for hurting the agent."
 )
 def _is_hostile(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
-    entity, (hostile,) = _recall(compiler, "is_hostile", node, [s.PROVOKED])
+    entity, (hostile,) = _memory_of(compiler, "is_hostile", node, [s.PROVOKED])
     senses, linker = _senses(compiler, "is_hostile"), compiler.linker
     faction = t.peek(linker.view.row("faction", TEXT) + 1, entity.term)
     for name, attitude in senses.attitudes.tolist() if senses else ():

@@ -1,4 +1,4 @@
-"""A faculty is a part of a kind that keeps its fields up to date before thinking, with or without a brain."""
+"""A sensor updates some of a kind's fields before brains run. The kind need not have a brain."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Where senses keep things, as the kernels and the code around them must agree."""
+"""The layouts of memory slots and contacts, shared by the perception kernels and their callers."""
 
 # The columns of a memory slot. An agent's slots are filled from the first, with no gaps.
 WHO, AWARENESS, WHEN, UNTIL, HOW, SENSED, ATTITUDE, PROVOKED, AT = range(9)
@@ -12,5 +12,5 @@ SENSE_NAMES = ("memory", "sight", "hearing", "damage", "squad")
 FRIENDLY, NEUTRAL, HOSTILE = range(3)
 ATTITUDES = ("friendly", "neutral", "hostile")
 
-# A contact is a thing that an agent perceives unless a wall is in the way.
-LISTENER, THING, IN_SIGHT, DISTANCE, CONTACT_WIDTH = range(5)
+# A contact is an entity or noise that an agent perceives unless a wall is in the way.
+LISTENER, TARGET, IN_SIGHT, DISTANCE, CONTACT_WIDTH = range(5)

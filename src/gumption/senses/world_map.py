@@ -12,12 +12,7 @@ from gumption.expressions.values import Misuse
 from gumption.expressions.view import View
 from gumption.native.arrays import Floats
 from gumption.native.pool import Pool
-from gumption.navigation.base import (
-    BatchQueries,
-    Map,
-    Marker,
-    batch_queries,
-)
+from gumption.navigation.base import BatchQueries, Map, Marker, batch_queries
 
 
 class WorldMap:
@@ -38,7 +33,7 @@ class WorldMap:
     @property
     def pool(self) -> Pool:
         """For work that casts lines across the map. Only a grid takes several threads' casts at once."""
-        return self._pool if self.map is None or self.map._grain else Pool(1)
+        return self._pool if self.queries is None or self.queries.grain else Pool(1)
 
     @property
     def axes(self) -> tuple[int, ...]:
@@ -48,12 +43,10 @@ class WorldMap:
     @property
     def key(self) -> float:
         """A hash of the map's edits, for a route to remember which map it was checked against."""
-        assert self.map is not None
-        if (edits := self.map._edits()) is not self._edits:
-            self._edits, self._key = (
-                edits,
-                float(xxhash.xxh3_64_intdigest(edits.astype("<f8").tobytes()) >> 12),
-            )
+        assert self.queries is not None
+        if (edits := self.queries.edits()) is not self._edits:
+            self._edits = edits
+            self._key = float(xxhash.xxh3_64_intdigest(edits.astype("<f8").tobytes()) >> 12)
         return self._key
 
     def allowance(self, kind: str) -> float:

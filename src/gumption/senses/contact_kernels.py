@@ -20,7 +20,7 @@ from gumption.senses.slots import (
     LISTENER,
     PROVOKED,
     SLOT_WIDTH,
-    THING,
+    TARGET,
     WHO,
 )
 from gumption.senses.stimuli import ALONG, BAND, CARRY, FACTION, PLACE, SOURCE
@@ -38,17 +38,17 @@ def gather_noticeable(
     tunings: Tunings,
     attitudes: Floats,
     view: Floats,
-    grudges: Floats,
-    things: Floats,
+    provokers: Floats,
+    targets: Floats,
 ) -> int:
-    """List the entities that any of these agents might notice. `grudges` is all zeros, before and after."""
+    """List the entities that any of these agents might notice. `provokers` is all zeros, before and after."""
     my = tunings[0]
     for row in rows:
         for slot in range(my["memory"], my["memory"] + my["slots"] * SLOT_WIDTH, SLOT_WIDTH):
             if data[slot + WHO, row] == 0.0:
                 break
             if data[slot + PROVOKED, row] != 0.0:
-                grudges[min(int(data[slot + WHO, row]) & (SLOTS - 1), view.shape[1] - 1)] = 1.0
+                provokers[min(int(data[slot + WHO, row]) & (SLOTS - 1), view.shape[1] - 1)] = 1.0
     ids, factions = view[my["seen_id"]], view[my["seen_faction"] + 1]
     count, latest, wanted = 0, 0.0, False
     for i in range(len(ids)):
@@ -58,28 +58,28 @@ def gather_noticeable(
             latest = faction
             either = 1 << attitude_to(attitudes, faction, 0.0) | 1 << attitude_to(attitudes, faction, faction)
             wanted = faction != 0.0 and either & my["notices"] != 0
-        if not (wanted or grudges[i] != 0.0):
+        if not (wanted or provokers[i] != 0.0):
             continue
-        grudges[i] = 0.0
+        provokers[i] = 0.0
         place = point_in(view, my["seen_pos"] + 1, i, my["dimensions"])
         if ids[i] > 0.0 and squared_gap(place, place) == 0.0:
-            carry = my["hearing"]
+            audible = my["hearing"]
             if my["seen_velocity"] >= 0:
                 velocity = point_in(view, my["seen_velocity"] + 1, i, my["dimensions"])
                 if math.sqrt(squared_gap(velocity, _ORIGIN)) >= my["running_speed"] * (1.0 - _EDGE):
-                    carry *= my["running_factor"]
+                    audible *= my["running_factor"]
             for axis in range(3):
-                things[count, PLACE + axis] = place[axis]
-            things[count, SOURCE], things[count, CARRY], things[count, FACTION] = ids[i], carry, faction
+                targets[count, PLACE + axis] = place[axis]
+            targets[count, SOURCE], targets[count, CARRY], targets[count, FACTION] = ids[i], audible, faction
             count += 1
     return count
 
 
 @kernel(inline=True)
-def _first_from(things: Floats, low: int, high: int, band: float, along: float) -> int:
+def _first_from(targets: Floats, low: int, high: int, band: float, along: float) -> int:
     while low < high:
         middle = (low + high) >> 1
-        if things[middle, BAND] < band or (things[middle, BAND] == band and things[middle, ALONG] < along):
+        if targets[middle, BAND] < band or (targets[middle, BAND] == band and targets[middle, ALONG] < along):
             low = middle + 1
         else:
             high = middle
@@ -93,7 +93,7 @@ def find_contacts(
     tunings: Tunings,
     attitudes: Floats,
     tick: int,
-    things: Floats,
+    targets: Floats,
     entities: int,
     entity_reach: float,
     noise_reach: float,
@@ -102,7 +102,7 @@ def find_contacts(
     starts: Floats,
     ends: Floats,
 ) -> int:
-    """`things` are so many entities and then noises, each in bands as wide as their reach.
+    """`targets` holds `entities` entities and then the noises, each in bands as wide as their reach.
 
     Gives the number of contacts, which may be more than there was room for.
     """
@@ -112,27 +112,27 @@ def find_contacts(
     count = 0
     for row in rows:
         me, here = data[ID, row], point_in(data, my["pos"], row, dimensions)
-        looks = every == 1 or (tick + int(me)) % every == 0
-        for part in range(0 if looks else 1, 2 if entities < len(things) else 1):
-            i, stop, reach = (entities, len(things), noise_reach) if part else (0, entities, entity_reach)
+        scans = every == 1 or (tick + int(me)) % every == 0
+        for part in range(0 if scans else 1, 2 if entities < len(targets) else 1):
+            i, stop, reach = (entities, len(targets), noise_reach) if part else (0, entities, entity_reach)
             banded, left, right, last = stop - i > FEW, 0.0, 0.0, 0.0
             if banded:
                 u, v = data[my["pos"] + my["across"], row], data[my["pos"] + my["down"], row]
                 left, right, last = u - reach, u + reach, np.floor((v + reach) / reach)
-                i = _first_from(things, i, stop, np.floor((v - reach) / reach), left)
+                i = _first_from(targets, i, stop, np.floor((v - reach) / reach), left)
             while i < stop:
                 if banded:
-                    if not things[i, BAND] <= last:
+                    if not targets[i, BAND] <= last:
                         break
-                    if things[i, ALONG] < left or things[i, ALONG] > right:
-                        onward = left if things[i, ALONG] < left else math.inf
-                        i = _first_from(things, i + 1, stop, things[i, BAND], onward)
+                    if targets[i, ALONG] < left or targets[i, ALONG] > right:
+                        onward = left if targets[i, ALONG] < left else math.inf
+                        i = _first_from(targets, i + 1, stop, targets[i, BAND], onward)
                         continue
-                thing = i
+                target = i
                 i += 1
-                there = point_of(things, thing, PLACE)
+                there = point_of(targets, target, PLACE)
                 squared = squared_gap(here, there)
-                if not squared <= reach * reach or things[thing, SOURCE] == me:
+                if not squared <= reach * reach or targets[target, SOURCE] == me:
                     continue
                 distance, in_sight = math.sqrt(squared), False
                 if part == 0 and distance <= sight:
@@ -140,20 +140,20 @@ def find_contacts(
                     ahead = x * (there[0] - here[0]) + y * (there[1] - here[1]) + z * (there[2] - here[2])
                     least = cosine * distance * math.sqrt(squared_gap(facing, _ORIGIN))
                     in_sight = ahead >= least or distance == 0.0 or my["cone"] == 360.0
-                if not (in_sight or distance <= things[thing, CARRY]):
+                if not (in_sight or distance <= targets[target, CARRY]):
                     continue
                 if part == 0:
                     own = data[my["faction"], row] if my["faction"] >= 0 else 0.0
-                    attitude = attitude_to(attitudes, things[thing, FACTION], own)
-                    noticed = things[thing, FACTION] != 0.0 and my["notices"] >> attitude & 1 != 0
+                    attitude = attitude_to(attitudes, targets[target, FACTION], own)
+                    noticed = targets[target, FACTION] != 0.0 and my["notices"] >> attitude & 1 != 0
                     if not noticed and attitude != FRIENDLY:
                         for slot in range(my["memory"], my["memory"] + my["slots"] * SLOT_WIDTH, SLOT_WIDTH):
-                            if data[slot + WHO, row] == things[thing, SOURCE]:
+                            if data[slot + WHO, row] == targets[target, SOURCE]:
                                 noticed = data[slot + PROVOKED, row] != 0.0
                     if not noticed:
                         continue
                 if count < len(contacts):
-                    contacts[count, LISTENER], contacts[count, THING] = row, thing
+                    contacts[count, LISTENER], contacts[count, TARGET] = row, target
                     contacts[count, IN_SIGHT], contacts[count, DISTANCE] = in_sight, distance
                     for k in range(len(axes)):
                         starts[count, k], ends[count, k] = here[axes[k]], there[axes[k]]

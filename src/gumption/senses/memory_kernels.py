@@ -1,4 +1,4 @@
-"""The kernel that brings each agent's memory, and the fields that come of it, up to date."""
+"""The kernel that updates each agent's memory and the fields derived from it."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ from gumption.senses.slots import (
     SIGHT,
     SLOT_WIDTH,
     SQUAD,
-    THING,
+    TARGET,
     UNTIL,
     WHEN,
     WHO,
@@ -46,7 +46,7 @@ from gumption.senses.tuning import (
 )
 
 _TABLE = f8[:, ::1]
-_SLACK = 1e-9  # Thirty thirtieths must come to 1.
+_SLACK = 1e-9  # Absorbs rounding, so that 30 rises of 1/30 reach 1.
 
 
 @kernel(inline=True)
@@ -55,11 +55,11 @@ def _view_slot(view: Floats, who: float) -> int:
 
 
 @kernel(inline=True)
-def _first_for(news: Floats, recipient: float) -> int:
-    low, high = 0, len(news)
+def _first_for(messages: Floats, recipient: float) -> int:
+    low, high = 0, len(messages)
     while low < high:
         middle = (low + high) >> 1
-        if news[middle, TO] < recipient:
+        if messages[middle, TO] < recipient:
             low = middle + 1
         else:
             high = middle
@@ -67,7 +67,7 @@ def _first_for(news: Floats, recipient: float) -> int:
 
 
 @kernel
-def _learn(
+def _memorise(
     data: Floats,
     row: int,
     my: Tuning,
@@ -79,7 +79,7 @@ def _learn(
     at: Point,
     admit: bool,
 ) -> None:
-    """Refresh the memory of an entity. With `admit`, a new one takes a free slot or that of a lesser one."""
+    """Refresh the memory of an entity. With `admit`, a new one takes a free slot or the least important one."""
     first, end = my["memory"], my["memory"] + my["slots"] * SLOT_WIDTH
     slot = first
     while slot < end and data[slot + WHO, row] != who and data[slot + WHO, row] != 0.0:
@@ -119,7 +119,7 @@ def _learn(
 
 @kernel
 def _forget(data: Floats, row: int, my: Tuning, tick: int, view: Floats) -> int:
-    """Drop the stale and the gone, close the gaps, and give the end of the slots in use."""
+    """Drop expired memories and those of removed entities, close the gaps, and give the end of the slots in use."""
     first, count = my["memory"], 0
     for slot in range(first, first + my["slots"] * SLOT_WIDTH, SLOT_WIDTH):
         who, kept = data[slot + WHO, row], first + count * SLOT_WIDTH
@@ -163,14 +163,14 @@ def _choose_threat(data: Floats, row: int, my: Tuning, tick: int, end: int) -> N
         *(_TABLE, _TABLE, f8[::1], _TABLE, _TABLE),
     )
 )
-def remember(
+def update_memories(
     data: Floats,
     rows: Rows,
     tunings: Tunings,
     attitudes: Floats,
     tick: int,
     view: Floats,
-    things: Floats,
+    targets: Floats,
     entities: int,
     contacts: Floats,
     walls: Floats,
@@ -182,38 +182,38 @@ def remember(
 ) -> tuple[int, int]:
     """Gives how many `changes` and `sightings` it wrote. A change is (row, entity, sense or 0 if forgotten).
 
-    `walls` is the map's cast of each contact, or empty without a map. The news is sorted by recipient.
+    `walls` is the map's cast of each contact, or empty without a map. Messages are sorted by recipient.
     """
     my = tunings[0]
     first, limit, factions = my["memory"], my["memory"] + my["slots"] * SLOT_WIDTH, my["seen_faction"] + 1
-    changed = told = stop = 0
+    changed = shared = stop = 0
     for row in rows:
         start, nearest = stop, math.inf
         while stop < len(contacts) and contacts[stop, LISTENER] == row:
-            thing, distance = int(contacts[stop, THING]), contacts[stop, DISTANCE]
+            target, distance = int(contacts[stop, TARGET]), contacts[stop, DISTANCE]
             clear = len(walls) == 0 or walls[stop] > 1.0 or distance == 0.0
-            carry = things[thing, CARRY] * (1.0 if clear else my["through_walls"])
+            audible = targets[target, CARRY] * (1.0 if clear else my["through_walls"])
             # From here on, the column says how an entity is perceived, if it is.
             if clear and contacts[stop, IN_SIGHT] != 0.0:
                 contacts[stop, IN_SIGHT] = SIGHT
             else:
-                contacts[stop, IN_SIGHT] = HEARING if thing < entities and distance < carry else 0
-            if thing >= entities and distance <= carry and distance < nearest:
+                contacts[stop, IN_SIGHT] = HEARING if target < entities and distance < audible else 0
+            if target >= entities and distance <= audible and distance < nearest:
                 nearest, data[my["noise_tick"], row] = distance, tick
                 for axis in range(my["dimensions"]):
-                    data[my["noise_pos"] + axis, row] = things[thing, PLACE + axis]
+                    data[my["noise_pos"] + axis, row] = targets[target, PLACE + axis]
             stop += 1
         data[my["noise_age"], row] = (tick - data[my["noise_tick"], row]) / my["tick_rate"]
 
         me, squad = data[ID, row], data[my["squad"], row]
         hurt, report = _first_for(hurts, me), _first_for(reports, squad)
-        has_news = (hurt < len(hurts) and hurts[hurt, TO] == me) or (
+        has_messages = (hurt < len(hurts) and hurts[hurt, TO] == me) or (
             report < len(reports) and reports[report, TO] == squad
         )
-        if start == stop and not has_news and data[first + WHO, row] == 0.0 == data[my["threat"], row]:
+        if start == stop and not has_messages and data[first + WHO, row] == 0.0 == data[my["threat"], row]:
             continue
 
-        looks = my["every"] == 1 or (tick + int(me)) % my["every"] == 0
+        scans = my["every"] == 1 or (tick + int(me)) % my["every"] == 0
         own = data[my["faction"], row] if my["faction"] >= 0 else 0.0
         here = point_in(data, my["pos"], row, my["dimensions"])
         known = 0
@@ -222,40 +222,40 @@ def remember(
                 break
             before[known] = data[slot + WHO, row]
             known += 1
-            if looks:
+            if scans:
                 data[slot + SENSED, row] = 0.0
-        # Those that it knows come first, so that a newcomer is weighed against fresh memories.
+        # Known entities are refreshed first, so that a new one is compared with up-to-date memories.
         for admit in range(0 if known and stop - start > 1 else 1, 2):
             for contact in range(start, stop):
                 how = int(contacts[contact, IN_SIGHT])
                 if how:
-                    thing = int(contacts[contact, THING])
-                    who, at = things[thing, SOURCE], point_of(things, thing, PLACE)
+                    target = int(contacts[contact, TARGET])
+                    who, at = targets[target, SOURCE], point_of(targets, target, PLACE)
                     attitude = attitude_to(attitudes, view[factions, _view_slot(view, who)], own)
-                    _learn(data, row, my, tick, who, attitude, how, float(tick), at, admit == 1)
-        for slot in range(first, limit if looks else first, SLOT_WIDTH):
+                    _memorise(data, row, my, tick, who, attitude, how, float(tick), at, admit == 1)
+        for slot in range(first, limit if scans else first, SLOT_WIDTH):
             if data[slot + WHO, row] == 0.0:
                 break
             level = data[slot + AWARENESS, row] + (my["rise"] if data[slot + SENSED, row] else -my["fall"])
             data[slot + AWARENESS, row] = 1.0 if level > 1.0 - _SLACK else 0.0 if level < _SLACK else level
-        for how in range(DAMAGE, SQUAD + 1 if has_news else DAMAGE):
-            news, i, recipient = (hurts, hurt, me) if how == DAMAGE else (reports, report, squad)
-            while i < len(news) and news[i, TO] == recipient:
-                who = news[i, ABOUT]
+        for how in range(DAMAGE, SQUAD + 1 if has_messages else DAMAGE):
+            messages, i, recipient = (hurts, hurt, me) if how == DAMAGE else (reports, report, squad)
+            while i < len(messages) and messages[i, TO] == recipient:
+                who = messages[i, ABOUT]
                 attitude = attitude_to(attitudes, view[factions, _view_slot(view, who)], own)
-                heeded = how == DAMAGE or (
+                accepted = how == DAMAGE or (
                     my["notices"] >> attitude & 1 != 0
-                    and news[i, TELLER] != me
-                    and math.sqrt(squared_gap(here, point_of(news, i, TOLD_AT))) <= news[i, EARSHOT]
+                    and messages[i, TELLER] != me
+                    and math.sqrt(squared_gap(here, point_of(messages, i, TOLD_AT))) <= messages[i, EARSHOT]
                 )
-                if heeded and who != me and view[my["seen_id"], _view_slot(view, who)] == who:
-                    at = point_of(news, i, SPOT)
-                    _learn(data, row, my, tick, who, attitude, how, news[i, DATED], at, heeded)
+                if accepted and who != me and view[my["seen_id"], _view_slot(view, who)] == who:
+                    at = point_of(messages, i, SPOT)
+                    _memorise(data, row, my, tick, who, attitude, how, messages[i, DATED], at, accepted)
                 i += 1
         end = _forget(data, row, my, tick, view)
         _choose_threat(data, row, my, tick, end)
 
-        shares = looks and my["share_range"] >= 0.0 and squad > 0.0
+        shares = scans and my["share_range"] >= 0.0 and squad > 0.0
         shares = shares and view[my["seen_id"], _view_slot(view, squad)] == squad
         for slot in range(first, end, SLOT_WIDTH):
             who, new = data[slot + WHO, row], True
@@ -267,14 +267,14 @@ def remember(
                 changes[changed, 2] = data[slot + HOW, row]
                 changed += 1
             if shares and data[slot + SENSED, row] == SIGHT and data[slot + AWARENESS, row] == 1.0:
-                sightings[told, TO], sightings[told, ABOUT], sightings[told, DATED] = squad, who, tick
-                sightings[told, TELLER], sightings[told, EARSHOT] = me, my["share_range"]
+                sightings[shared, TO], sightings[shared, ABOUT], sightings[shared, DATED] = squad, who, tick
+                sightings[shared, TELLER], sightings[shared, EARSHOT] = me, my["share_range"]
                 for axis in range(3):
-                    sightings[told, SPOT + axis] = data[slot + AT + axis, row]
-                    sightings[told, TOLD_AT + axis] = here[axis]
-                told += 1
+                    sightings[shared, SPOT + axis] = data[slot + AT + axis, row]
+                    sightings[shared, TOLD_AT + axis] = here[axis]
+                shared += 1
         for i in range(known):
             if before[i] != 0.0:
                 changes[changed, 0], changes[changed, 1], changes[changed, 2] = row, before[i], 0.0
                 changed += 1
-    return changed, told
+    return changed, shared

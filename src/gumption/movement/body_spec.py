@@ -1,0 +1,36 @@
+"""What a body's motor and navigator read of it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Protocol
+
+from gumption.expressions.terms import Term
+
+
+class Avoidance(NamedTuple):
+    """`horizon` is in seconds. Without a `range`, it looks as far as it can walk in that time."""
+
+    horizon: float
+    range: float | None
+    neighbours: int
+
+
+class BodySpec(Protocol):
+    """Each int is a column, and each list has a column for every axis of the map."""
+
+    owner: int
+    pace: int
+    reach: int
+    partial: int
+    goal: list[int]
+    pos: list[int]
+    velocity: list[int]
+    facing: list[int]
+    speed: Term
+    radius: float
+    arrival: float
+    acceleration: float
+    turn_rate: float
+    integrates: bool
+    is_driven: bool
+    avoid: Avoidance | None
