@@ -187,9 +187,9 @@ def decode_event_column(state: EntityStore, values: Any, count: int) -> list[Any
 
 def batches_of(events: Events) -> list[EventBatch]:
     """The batches whose events `events` lists. No `Event` is made."""
-    return events._batches
+    return events._batches  # noqa: SLF001
 
 
 def marked_batches_of(events: Events) -> tuple[EntityStore, list[Marked]]:
     """Its world's state, and every batch with its status, withdrawn ones included."""
-    return events._state, events._marked
+    return events._state, events._marked  # noqa: SLF001

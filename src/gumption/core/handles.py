@@ -326,16 +326,16 @@ class Address(NamedTuple):
 
 
 # A handle's attributes are the user's fields, so the engine uses these functions in place of methods.
-live_id = Handle._live_id
+live_id = Handle._live_id  # noqa: SLF001
 
 
 def address_of(handle: Handle) -> Address:
-    return handle._address()
+    return handle._address()  # noqa: SLF001
 
 
 def live_row(handle: Handle) -> int:
     """Raises `StaleEntityError` if the entity is gone."""
-    return handle._live_row()
+    return handle._live_row()  # noqa: SLF001
 
 
 def field_names(handle: Handle) -> list[str]:
@@ -345,17 +345,17 @@ def field_names(handle: Handle) -> list[str]:
 
 def members_of(group: Handles[Any]) -> tuple[EntityStore, Floats]:
     """Its world's state and its ids, whether or not the members exist."""
-    return group._state, group._ids
+    return group._state, group._ids  # noqa: SLF001
 
 
 def live_parts(group: Handles[Any]) -> list[Part]:
     """Raises `StaleEntityError` if a member is gone."""
-    return group._live_parts()
+    return group._live_parts()  # noqa: SLF001
 
 
 def field_parts(group: Handles[Any], name: str) -> list[tuple[Part, Cells]]:
     """The members of each kind, with where that kind keeps the field. Raises as reading the field does."""
-    return group._field(name)
+    return group._field(name)  # noqa: SLF001
 
 
 def all_alive(group: Handles[Any]) -> bool:

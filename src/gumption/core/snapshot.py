@@ -66,7 +66,7 @@ class Snapshot:
 def contents(snapshot: Snapshot) -> StateCopy:
     if not isinstance(snapshot, Snapshot):
         raise UsageError(f"restore takes what snapshot() returned, not a {type(snapshot).__name__}")
-    return snapshot._copy
+    return snapshot._copy  # noqa: SLF001
 
 
 def take_snapshot(

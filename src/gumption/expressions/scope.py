@@ -38,7 +38,7 @@ Build: TypeAlias = Callable[..., Value | Items]  # Takes the compiler, and then 
 
 @dataclass(frozen=True)
 class Function:
-    """A built-in function. `parameters` is shown to people and gives the arity: `[x]` is optional, and `...` repeats."""
+    """A built-in function. `parameters` is for display and gives the arity: `[x]` is optional, and `...` repeats."""
 
     name: str
     parameters: str

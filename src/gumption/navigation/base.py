@@ -216,7 +216,7 @@ class BatchQueries(NamedTuple):
 
 def batch_queries(map_: Map) -> BatchQueries:
     """The result may be kept: it stays valid when the map is edited."""
-    return map_._batch_queries()
+    return map_._batch_queries()  # noqa: SLF001
 
 
 NO_EDITS: Floats = np.empty((0, 2))
