@@ -15,10 +15,8 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 def groups(data: Floats, first: int, count: int, rows: Rows) -> list[tuple[tuple[float, ...], Rows]]:
     """By the `count` columns from `first`, which hold whole numbers. Each group keeps entity order."""
     total = len(rows)
-    work, keys = (
-        np.empty(2 * total + _BUCKETS + _MOST_GROUPS + 1, np.uint32),
-        np.empty((_MOST_GROUPS, count + 1)),
-    )
+    work = np.empty(2 * total + _BUCKETS + _MOST_GROUPS + 1, np.uint32)
+    keys = np.empty((_MOST_GROUPS, count + 1))
     found = group_rows(data, first, rows, work, keys)
     if found < 0:
         unique, numbers = np.unique(

@@ -83,9 +83,9 @@ class State:
         self.journal = Journal()
         self.symbols = Symbols()
         self.directory = Directory()
-        # The `any_` classes match the handles of every world. The others are replaced by this world's subclasses.
+        # `any_entity_class` matches every world's handles. The other two become this world's subclasses.
         self.any_entity_class = self.entity_class = entity_class
-        self.any_group_class = self.group_class = group_class
+        self.group_class = group_class
         self.handle_classes: dict[str, type[Handle]] = {}
         self._handles: dict[str, tuple[Floats, Objects]] = {}
         self.globals_class = self.bound_class(globals_class, self.globals)
@@ -148,11 +148,8 @@ class State:
     def handles(self, table: Table, rows: Rows) -> list[Any]:
         """Handles are cached, because making one costs about as much as a small action's whole call."""
         ids, kept = self._handles.get(table.name, _NO_HANDLES)
-        if len(ids) != table.data.shape[1]:
-            ids, kept = self._handles[table.name] = (
-                np.zeros(table.data.shape[1]),
-                np.empty(table.data.shape[1], object),
-            )
+        if len(ids) != (capacity := table.data.shape[1]):
+            ids, kept = self._handles[table.name] = np.zeros(capacity), np.empty(capacity, object)
         if len(stale := rows[ids.take(rows) != table.ids(rows)]):
             ids[stale] = table.ids(stale)
             kept[stale] = boxed(

@@ -83,10 +83,8 @@ class Navigator:
         starts = np.where(leg[:, None] == next_[who], self._pairs(rows)[who], points[who, leg - 1])
         blocked = self._map.cast(starts, np.ascontiguousarray(points[who, leg]), self._body.radius) <= 1
         data[self.first + route.STATE, rows[who[blocked]]] = route.SEARCHING
-        data[self.first + route.CHECKED, rows], data[self.first + route.STALE, rows] = (
-            self._world_map.key,
-            1.0,
-        )
+        data[self.first + route.CHECKED, rows] = self._world_map.key
+        data[self.first + route.STALE, rows] = 1.0
 
     def _search(self, rows: Rows) -> None:
         """Those who have waited longest go first, so that a budget starves nobody."""

@@ -13,16 +13,7 @@ from gumption.native.arrays import Floats, Ints, Rows
 from gumption.native.kernel import kernel
 from gumption.native.maths import cos
 from gumption.senses.bands import FEW
-from gumption.senses.slots import (
-    DISTANCE,
-    FRIENDLY,
-    IN_SIGHT,
-    LISTENER,
-    PROVOKED,
-    SLOT_WIDTH,
-    TARGET,
-    WHO,
-)
+from gumption.senses.slots import DISTANCE, FRIENDLY, IN_SIGHT, LISTENER, PROVOKED, SLOT_WIDTH, TARGET, WHO
 from gumption.senses.stimuli import ALONG, BAND, CARRY, FACTION, PLACE, SOURCE
 from gumption.senses.tuning import TUNINGS, Tunings, attitude_to, point_in, point_of, squared_gap
 

@@ -23,11 +23,7 @@ def around_agent(linker: SpatialLinker, radius: Term) -> tuple[Neighbourhood, li
     """The index, and the terms of a query around the agent that leaves the agent out."""
     linker.kernels += (*KERNELS, have_moved)
     linker.neighbourhood.publish_positions()
-    return linker.neighbourhood, [
-        *stored(linker.layout.fields["pos"]).cells,
-        radius,
-        t.load(ID),
-    ]
+    return linker.neighbourhood, [*stored(linker.layout.fields["pos"]).cells, radius, t.load(ID)]
 
 
 def tag_and_radius(
