@@ -1,20 +1,13 @@
-"""What agents are doing, in terms that do not depend on the technique: active states and chosen actions."""
+"""The active states of a kind's charts, as the rest of the package sees them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from gumption.native.arrays import Bools, Rows
-
-
-class ActionColumn(NamedTuple):
-    """A column that holds a choice: 0 for none, or else 1 more than its index in `names`."""
-
-    column: int
-    names: list[str]
 
 
 class ChartActivity(Protocol):

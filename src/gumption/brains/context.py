@@ -1,4 +1,4 @@
-"""The place where a node is being built, and what it may ask for there."""
+"""What a node is given while it is being built."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gumption.brains.guard import Guard
 from gumption.brains.host import Host
 from gumption.brains.linker import BrainLinker
 from gumption.brains.node import Broken, Node
@@ -29,9 +28,10 @@ MAX_DEPTH = 150
 
 @dataclass
 class BrainContext:
-    """What all the sites of one brain share."""
+    """What all the node contexts of one brain share."""
 
     host: Host
+    guard: Callable[[NodeContext, Node], Node]  # Wraps a node that has a `when`.
     body: Body | None = None
     steps: Counter[tuple[str, str]] = field(default_factory=Counter)
     ids: set[str] = field(default_factory=set)
@@ -91,7 +91,7 @@ class NodeContext:
         )
 
     def below(self, name: str | None, kind: str = "") -> NodeContext:
-        """A site one step down. The step is `name`, or else `kind` and its ordinal among such siblings."""
+        """A context one step down. The step is `name`, or else `kind` and its ordinal among such siblings."""
         steps, step = self.brain.steps, name or kind
         while True:
             ordinal = steps[self.id, step]
@@ -103,7 +103,7 @@ class NodeContext:
         return replace(self, scope=replace(self.scope, node=path), depth=self.depth + 1)
 
     def given(self, names: Mapping[str, Value] | None = None, **inherited: Any) -> NodeContext:
-        """The same site, with more names for expressions and more context for descendants."""
+        """The same context, with more names for expressions and more context for descendants."""
         return replace(
             self, scope=self.scope.with_names(**names or {}), inherited={**self.inherited, **inherited}
         )
@@ -124,7 +124,7 @@ class NodeContext:
         except DefinitionError as error:
             self.linker.problems += error.problems
             node = Broken(context)
-        return node if spec["when"] is None else Guard(context, node)
+        return node if spec["when"] is None else self.brain.guard(context, node)
 
     def children(self, specs: Sequence[NodeSpec]) -> list[Node]:
         return [self.child(spec) for spec in specs]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
+from gumption.brains.context import NodeContext
 from gumption.brains.node import Node, as_gate, can_fuse
 from gumption.brains.probe import fields_in, verdict_on
+from gumption.brains.tracing import Tracer
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE
@@ -15,10 +16,6 @@ from gumption.expressions.compiler import condition
 from gumption.expressions.program import PendingWrites
 from gumption.expressions.terms import Term
 from gumption.native.arrays import Rows
-
-if TYPE_CHECKING:
-    from gumption.brains.context import NodeContext
-    from gumption.brains.tracing import Tracer
 
 
 class Guard(Node):
@@ -74,6 +71,9 @@ class Guard(Node):
     @property
     def label(self) -> str:
         return f"when {self.context.spec['when'].text}"
+
+    def diagram_lines(self) -> list[str]:
+        return [self.label]
 
     def explain(self, rows: Rows) -> Explanation:
         verdict = verdict_on(self.context, self.holds, rows)

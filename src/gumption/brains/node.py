@@ -6,8 +6,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
+from gumption.brains.diagram import Box, Diagram, scalar_lines
+from gumption.brains.roles import NodeRoles
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
+from gumption.documents.doc import Doc
 from gumption.expressions import terms as t
 from gumption.expressions.program import PendingWrites, Program
 from gumption.expressions.terms import Term
@@ -19,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Node:
-    """One place in one kind's brain. What it remembers about each agent stands in the kind's table.
+    """One node of one kind's brain. Its state for each agent is in the kind's table.
 
     `may_run` is false for a node that always finishes in the tick that reaches it, and so never needs halting.
     One that is also `fusable` calls nothing and queues nothing, so it can be part of its parent's program.
@@ -77,10 +80,10 @@ class Node:
         return self.explanation(children=[child.explain(rows) for child in self.children])
 
     def trace(self, tracer: Tracer) -> None:
-        """Tap whatever shows a decision that ticks of the children do not."""
+        """Intercept whatever shows a decision that ticks of the children do not."""
 
     def held(self, tracer: Tracer) -> bool | None:
-        """For a node with a condition, which the witness's agent has reached: whether it held."""
+        """For a node with a condition, which the traced agent has reached: whether it held."""
         return None
 
     def inputs(self, rows: Rows) -> dict[str, object]:
@@ -98,7 +101,41 @@ class Node:
         return self.id, type(self).__name__
 
     def hand_over(self, successor: Node, rows: Rows) -> None:
-        """Let go of whatever the node that replaces this one has no place for."""
+        """Halt whatever the node that replaces this one cannot continue."""
+
+    def needs_hand_over(self, successor: Node) -> bool:
+        """Whether resuming a save under edited definitions calls `hand_over`."""
+        return type(self).hand_over is not Node.hand_over
+
+    def register(self, roles: NodeRoles) -> None:
+        """Add the node to the lists through which the engine and the tools use it."""
+
+    def written_parts(self) -> Iterator[tuple[Doc, str]]:
+        """The parts of the definition that the node was built from, each with the id that owns its values."""
+        yield self.context.spec.record.doc, self.id
+
+    def draw(self, diagram: Diagram, frame: Box) -> Box:
+        box = diagram.box(frame, "node", *self.diagram_lines()).marked(node=self.id)
+        self.draw_children(diagram, frame, box)
+        return box
+
+    def draw_as_root(self, diagram: Diagram, frame: Box) -> None:
+        self.draw(diagram, frame)
+
+    def draw_children(self, diagram: Diagram, frame: Box, box: Box) -> None:
+        for number, child in enumerate(self.children, 1):
+            # Renderers may swap siblings, so their order is written on the edges.
+            order = [str(number)] if len(self.children) > 1 else []
+            diagram.edge(box, child.draw(diagram, frame), "child", *order)
+
+    def diagram_lines(self) -> list[str]:
+        spec = self.context.spec
+        options = scalar_lines(spec.record.doc, *spec.type.options) if spec.type else []
+        return [self.explanation().label, *options]
+
+    def inline_text(self) -> str | None:
+        """The node as one line in another's box, or None if it needs a box of its own."""
+        return None if self.children else ", ".join(self.diagram_lines())
 
     def rows_for_child(self, child_id: str) -> Rows | None:
         """The agents for whom the game's code may tick or halt this child now. None if it never may."""

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
+from gumption.brains.roles import NodeRoles, Planning
 from gumption.core.errors import Problem
-from gumption.documents.doc import Doc
 from gumption.documents.schemas import Key, Number
 from gumption.native.arrays import Floats, Rows
 from gumption.planning.domain import Domain, Search
-from gumption.planning.plan import Plan
 
 BUDGET_KEYS = {
     "budget": Key(
@@ -25,21 +22,9 @@ BUDGET_KEYS = {
 }
 
 
-class PlannerSettings(NamedTuple):
-    """The mapping in which a planner's settings are written, the keys that apply, and its name in errors."""
-
-    doc: Doc
-    keys: Mapping[str, Key]
-    description: str
-
-
-class Planner(Node):
-    def plan(self, rows: Rows) -> list[Plan]:
-        """Plan now, whatever the tick's budget, without running or storing anything."""
-        raise NotImplementedError
-
-    def written_settings(self) -> PlannerSettings:
-        raise NotImplementedError
+class Planner(Node, Planning):
+    def register(self, roles: NodeRoles) -> None:
+        roles.planners.append(self)
 
     def request_update(self, rows: Rows) -> None:
         """A planner that cannot rank a new plan against the running one starts afresh."""

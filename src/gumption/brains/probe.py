@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from gumption.brains.context import NodeContext
 from gumption.core.codec import decode
 from gumption.core.types import BOOL
 from gumption.expressions import terms as t
 from gumption.expressions.syntax import Expr
 from gumption.expressions.values import Value, stored
 from gumption.native.arrays import Rows
-
-if TYPE_CHECKING:
-    from gumption.brains.context import NodeContext
 
 ASKS_THE_GAME = "depends on the game's function"
 

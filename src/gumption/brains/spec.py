@@ -41,7 +41,7 @@ COMMON_KEYS = {
 
 @dataclass(frozen=True, eq=False)
 class NodeType:
-    """The one declaration of a node. `value` is the shape of what follows its key, and `options` its siblings."""
+    """The one declaration of a node. `value` is the schema of what follows its key, and `options` its siblings."""
 
     key: str
     value: Schema

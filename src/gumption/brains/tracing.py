@@ -1,6 +1,6 @@
 """Watches one agent think, while a tick is played again in a shadow world.
 
-It taps the methods of built nodes and takes the taps off afterwards, so a world in play pays nothing for it.
+It wraps the methods of built nodes and unwraps them afterwards, so a world in play pays nothing for it.
 The batches stay as they were, because the journal holds the game's answers for whole batches.
 """
 
@@ -10,10 +10,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from gumption.brains.host import Host
+from gumption.brains.node import Node
 from gumption.brains.probe import ASKS_THE_GAME
 from gumption.core.caller import Origin
 from gumption.core.explanation import NOT_REACHED, Explanation
@@ -25,10 +27,6 @@ from gumption.expressions import terms as t
 from gumption.expressions.program import PendingWrites
 from gumption.expressions.terms import Term
 from gumption.native.arrays import Floats, Rows
-
-if TYPE_CHECKING:
-    from gumption.brains.host import Host
-    from gumption.brains.node import Node
 
 _RESULTS = {FAILURE: "failed", SUCCESS: "succeeded", RUNNING: "running", SKIPPED: "skipped"}
 

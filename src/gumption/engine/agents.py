@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gumption.brains.leaves.external import External
 from gumption.brains.lod import Lod
-from gumption.brains.utility.decision import Decision
+from gumption.brains.public import Decision
+from gumption.brains.roles import GameAction
 from gumption.core.errors import UsageError, log, suggest
 from gumption.core.layout import ID
 from gumption.core.table import SLOTS, Table
@@ -30,14 +30,14 @@ def decide(simulation: Simulation, ids: Floats, request: Any) -> list[Decision]:
         made = iter(kind.choosers[0].decide(rows[active], request))
         return [next(made) if awake else Decision(reason="inactive", request=request) for awake in active]
 
-    return _without_trace(simulation, ids, ask)
+    return _ask_without_side_effects(simulation, ids, ask)
 
 
 def plan(simulation: Simulation, ids: Floats) -> list[Plan]:
-    return _without_trace(simulation, ids, lambda kind, rows: kind.planner().plan(rows))
+    return _ask_without_side_effects(simulation, ids, lambda kind, rows: kind.planner().plan(rows))
 
 
-def _without_trace(
+def _ask_without_side_effects(
     simulation: Simulation, ids: Floats, ask: Callable[[Kind, Rows], list[Answer]]
 ) -> list[Answer]:
     """Put a question to some agents, and leave nothing that the next tick could notice."""
@@ -109,7 +109,7 @@ def in_state(simulation: Simulation, tables: Sequence[Table], name: str) -> list
     ]
 
 
-def locate_run(simulation: Simulation, run: int, look: bool = False) -> tuple[External, Rows] | None:
+def locate_run(simulation: Simulation, run: int, look: bool = False) -> tuple[GameAction, Rows] | None:
     """The node and the row of a run of an external action that has not ended."""
     if not 0 < run < 2**53 or (place := simulation.state.directory.place(run % SLOTS)) is None:
         return None

@@ -19,7 +19,7 @@ from gumption.native.arrays import Floats, Rows
 
 def explain(simulation: Simulation, kind_name: str, row: int) -> Explanation:
     def ask() -> Explanation:
-        whole = _account(simulation, simulation.definitions.kinds[kind_name], row)
+        whole = _explain_agent(simulation, simulation.definitions.kinds[kind_name], row)
         _mark_running(whole)
         return whole
 
@@ -64,7 +64,7 @@ def _witnessed(simulation: Simulation, kind: Kind, row: int, think: Callable[[],
         if kind.root not in tracer.visits:
             before.verdict += ", did not think" if kind.root else ""
             return before
-        whole = _account(simulation, kind, row)
+        whole = _explain_agent(simulation, kind, row)
     # What it perceived is from before it acted.
     whole.children[:-1] = before.children[:-1]
     mark_decisive(whole.children[-1:])
@@ -72,7 +72,7 @@ def _witnessed(simulation: Simulation, kind: Kind, row: int, think: Callable[[],
     return whole
 
 
-def _account(simulation: Simulation, kind: Kind, row: int) -> Explanation:
+def _explain_agent(simulation: Simulation, kind: Kind, row: int) -> Explanation:
     cells, rows = kind.table.data[:, row], np.array([row], np.uint32)
     label = f"{kind.name} {abs(int(cells[ID]))}"
     whole = Explanation(label, f"at tick {simulation.state.tick}", node=kind.name, role="agent")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from gumption.brains.linker import Slots
-from gumption.brains.planning import Planner
+from gumption.brains.roles import Planning
 from gumption.core.errors import UsageError, suggest
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.simulation import Simulation
@@ -59,7 +59,7 @@ def _slots(kind: Kind, slot: str) -> Slots:
     return slots
 
 
-def _change(simulation: Simulation, ids: Floats, act: Callable[[Planner, Rows], None]) -> None:
+def _change(simulation: Simulation, ids: Floats, act: Callable[[Planning, Rows], None]) -> None:
     for kind, _ in simulation.living(ids):
         kind.planner()  # Raises if there is none.
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from gumption.brains.linker import BrainLinker
 from gumption.core.errors import DefinitionError, Location, Source, mistake
-from gumption.engine.definitions import requirements as needs
+from gumption.engine.definitions import requirements
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.reading import new_reading
 from gumption.engine.simulation import Simulation
@@ -33,8 +33,10 @@ def question(
     terms = outputs(Scope(linker, f"{kind.name}.{what}", once=True), parse(text, at, reading))
     for check in linker.last_checks:
         check()
-    unmet = needs.unmet(linker.needs, simulation.registry)
-    missing = [needs.as_problem(need, simulation.registry, simulation.definitions.catalog) for need in unmet]
+    unmet = requirements.unmet(linker.needs, simulation.registry)
+    missing = [
+        requirements.as_problem(item, simulation.registry, simulation.definitions.catalog) for item in unmet
+    ]
     if problems := [*reading.problems, *linker.problems, *missing]:
         raise DefinitionError(problems)
     if t.calls_game(terms):

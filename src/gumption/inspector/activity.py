@@ -2,45 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from gumption.brains.goap.node import Goap
-from gumption.brains.leaves.action import Do
-from gumption.brains.utility.node import Utility
+from gumption.brains.roles import ActionColumn
 from gumption.engine.definitions.kind import Kind
 from gumption.native.arrays import Ints, Rows
 
 
 def state_names(kind: Kind) -> list[str]:
-    charts = kind.charts
-    states = (
-        state for memory in (charts.memories if charts else ()) for state in memory.model.states.values()
-    )
-    return list(dict.fromkeys(state.name for state in states if not state.silent))
+    return list(dict.fromkeys(name for chart in kind.linker.charts.memories for name in chart.state_names))
 
 
 def action_names(kind: Kind) -> list[str]:
     chosen = (name for _, names in action_columns(kind) for name in names)
-    return list(dict.fromkeys([*chosen, *(node.key for node in kind.nodes if isinstance(node, Do))]))
+    return list(dict.fromkeys([*chosen, *(node.key for node in kind.roles.actions)]))
 
 
-def action_columns(kind: Kind) -> Iterator[tuple[int, list[str]]]:
-    """The columns in which deciders keep a choice: 0 for none, or else 1 more than its place in the names."""
-    for node in kind.nodes:
-        if isinstance(node, Utility):
-            names = [dish.record["name"] for dish in node.menu]
-            yield node._last, names
-            yield node.current.action, names
-        elif isinstance(node, Goap):
-            yield node._memory.action, [action.name for action in node._actions]
+def action_columns(kind: Kind) -> list[ActionColumn]:
+    return kind.roles.action_columns
 
 
 def label_columns(kind: Kind) -> list[int]:
     """Agents that agree on these have one label."""
-    if (charts := kind.charts) and charts.memories:
-        return [memory.packed["active"] for memory in charts.memories]
+    if charts := kind.charts:
+        return [chart.column for chart in charts.memories]
     return [column for column, _ in action_columns(kind)][:1]
 
 
@@ -58,7 +43,7 @@ def labels(kind: Kind, rows: Rows) -> tuple[list[str], Ints]:
 
 
 def _label(kind: Kind, row: Rows) -> str:
-    if (charts := kind.charts) and charts.memories:
+    if charts := kind.charts:
         return str((charts.states(row) or [""])[-1])
-    column, names = next(action_columns(kind))
+    column, names = action_columns(kind)[0]
     return ["", *names][int(kind.table.data[column, row[0]])]

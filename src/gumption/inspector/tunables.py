@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from gumption.brains.utility.curves import NAMED
-from gumption.brains.utility.node import Utility
+from gumption.brains.public import NAMED
 from gumption.documents.doc import Doc
 from gumption.engine.definitions.kind import Kind
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program
+from gumption.world.view import control_of
 from gumption.world.world import World
 
 _SAMPLES = 33
@@ -52,10 +52,8 @@ def tunables(kind: Kind) -> list[Tunable]:
     """A value belongs to the innermost node around it. One that several nodes share is listed once."""
     owners: dict[Doc, str] = {kind.definition.record.doc: kind.name}
     for node in kind.nodes:
-        owners.setdefault(node.context.spec.record.doc, node.id)
-        if isinstance(node, Utility):
-            for dish in node.menu:
-                owners.setdefault(dish.record.doc, dish.context.id)
+        for doc, owner in node.written_parts():
+            owners.setdefault(doc, owner)
     seen: set[Doc] = set()
 
     def walk(doc: Doc, node: str, path: tuple[str, ...], words: tuple[str, ...]) -> Iterator[Tunable]:
@@ -64,7 +62,7 @@ def tunables(kind: Kind) -> list[Tunable]:
         seen.add(doc)
         key, value = path[-1] if path else "", doc.value
         if doc in owners:
-            node, path, words = owners[doc], (), _whereabouts(owners[doc])
+            node, path, words = owners[doc], (), _label_prefix(owners[doc])
         id_, label = f"{node}:{'.'.join(path)}", _label(words)
         if (type_ := _type_of(key, value)) and (span(doc) or doc.at.trail):
             yield Tunable(id_, node, label, type_, doc)
@@ -87,7 +85,7 @@ def tunables(kind: Kind) -> list[Tunable]:
     return [tunable for doc, node in owners.items() for tunable in walk(doc, node, (), ())]
 
 
-def _whereabouts(node: str) -> tuple[str, ...]:
+def _label_prefix(node: str) -> tuple[str, ...]:
     """The nearest name in a node's id, and the node's type if it has no name of its own."""
     steps = node.split("/")[1:]
     named = [step.removesuffix(".run") for step in steps if "#" not in step]
@@ -148,7 +146,8 @@ def curve_samples() -> dict[str, list[float]]:
     world = World()
     world.load({"kind": "sample"})
     world.spawn_many("sample", _SAMPLES)
-    table = world._simulation.definitions.kind("sample").table
-    program = Program(world._simulation.view, table, [curve(t.argument(0)) for curve in NAMED.values()])
+    simulation = control_of(world).simulation
+    table = simulation.definitions.kind("sample").table
+    program = Program(simulation.view, table, [curve(t.argument(0)) for curve in NAMED.values()])
     values = program.run(table.live, np.linspace(0, 1, _SAMPLES).reshape(1, -1))
     return dict(zip(NAMED, values.round(5).tolist(), strict=True))

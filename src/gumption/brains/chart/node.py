@@ -8,7 +8,8 @@ from typing import Any
 
 from gumption.brains.chart import configuration as rules
 from gumption.brains.chart.checks import Check, Conditions, Phase
-from gumption.brains.chart.definition import CHART as CHART_SHAPE
+from gumption.brains.chart.definition import CHART as CHART_SCHEMA
+from gumption.brains.chart.diagram import ChartDrawing
 from gumption.brains.chart.firing import START, STOP, Firing
 from gumption.brains.chart.inside import ActiveStates, Raising
 from gumption.brains.chart.memory import ChartColumns, ChartState
@@ -17,6 +18,7 @@ from gumption.brains.chart.reasons import Account
 from gumption.brains.chart.settling import Settling, Situations
 from gumption.brains.chart.sleep import Sleep
 from gumption.brains.context import NodeContext
+from gumption.brains.diagram import Box, Diagram
 from gumption.brains.leaves.action import Do
 from gumption.brains.node import Node
 from gumption.brains.signals import Mailbox
@@ -99,6 +101,17 @@ class Chart(Node):
             stored = [rules.leaves_of(situation.active), *(frame[0] for frame in situation.stack)]
             if any(rules.from_leaves(successor.model, leaves) is None for leaves in stored):
                 self.halt(alike)
+
+    def draw(self, diagram: Diagram, frame: Box) -> Box:
+        own = diagram.box(frame, "chart", self.explanation().label)
+        self.draw_as_root(diagram, own)
+        return own
+
+    def draw_as_root(self, diagram: Diagram, frame: Box) -> None:
+        ChartDrawing(diagram, self.id, self.model, self.parts).draw(frame)
+
+    def inline_text(self) -> None:
+        return None
 
     def _begin(self, situations: Situations) -> bool:
         """Start the charts that are new or finished, and take in signals. True if anything changed."""
@@ -245,4 +258,4 @@ def _warn_if_slow(context: NodeContext, hook: Node) -> None:
             )
 
 
-CHART = NodeType("chart", CHART_SHAPE, "A statechart. It runs until its root regions are final.", Chart)
+CHART = NodeType("chart", CHART_SCHEMA, "A statechart. It runs until its root regions are final.", Chart)

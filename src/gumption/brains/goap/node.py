@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from gumption.brains.context import NodeContext
+from gumption.brains.diagram import Box, Diagram, key_lines, written_text
 from gumption.brains.goap.actions import Action, actions_of
 from gumption.brains.goap.definition import GoapSchema
 from gumption.brains.goap.execution import Execution
@@ -15,11 +16,13 @@ from gumption.brains.goap.report import Reporter
 from gumption.brains.goap.solver import Found, Solver
 from gumption.brains.goap.variants import Variants
 from gumption.brains.node import Node
-from gumption.brains.planning import Planner, PlannerSettings, Queue
+from gumption.brains.planning import Planner, Queue
 from gumption.brains.probe import ASKS_THE_GAME, verdict_on
+from gumption.brains.roles import ActionColumn, NodeRoles, PlannerSettings
 from gumption.brains.spec import NodeType
 from gumption.brains.tracing import Tracer
 from gumption.core.explanation import Explanation
+from gumption.core.layout import Column
 from gumption.expressions import terms as t
 from gumption.native.arrays import Rows
 from gumption.planning.plan import ALREADY_SATISFIED, FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY, Plan
@@ -51,7 +54,7 @@ class Goap(Planner):
             self._goals = [goal]
         else:
             needs, self._goals = [], [goal_from(context, record) for record in options["goals"]]
-        self._actions = actions = list(actions_of(context, options))
+        self.actions = actions = list(actions_of(context, options))
         self._memory = memory = GoapColumns(context, actions, self._goals)
         self._operators: dict[int, Node] = {}
         for number, action in enumerate(actions, 1):
@@ -87,11 +90,33 @@ class Goap(Planner):
     def hand_over(self, successor: Node, rows: Rows) -> None:
         """Plans are made afresh, and an operator carries on if the new plan begins with it."""
         assert isinstance(successor, Goap)
-        kept = {action.label for action in successor._actions}
+        kept = {action.label for action in successor.actions}
         for number, batch in self._by_action(rows).items():
-            if number and self._actions[number - 1].label not in kept:
+            if number and self.actions[number - 1].label not in kept:
                 self._halt_operators(batch)
         self.table.fill(self._memory.length, 0.0, rows)
+
+    def needs_hand_over(self, successor: Node) -> bool:
+        """Handing over drops the plans, so an edit elsewhere in the brain must not cause it."""
+        return _columns_of(self) != _columns_of(successor)
+
+    def register(self, roles: NodeRoles) -> None:
+        super().register(roles)
+        roles.action_columns.append(ActionColumn(self._memory.action, [one.name for one in self.actions]))
+
+    def draw_children(self, diagram: Diagram, frame: Box, box: Box) -> None:
+        written = self.context.spec.value.doc.value
+        for key in ("goals", "needs"):
+            items = written[key].value if key in written else None
+            named = items.items() if isinstance(items, dict) else (("goal", item) for item in items or ())
+            for name, item in named:
+                diagram.edge(box, diagram.box(frame, "action", f"{name}: {written_text(item)}"), "child")
+        for number, action in enumerate(self.actions, 1):
+            lines = key_lines(action.record.doc, "when", "targets", "effects", "expects", "deltas", "cost")
+            drawn = diagram.box(frame, "action", action.name, *lines).marked(node=self.id, action=action.name)
+            diagram.edge(box, drawn, "child")
+            if number in self._operators:
+                diagram.edge(drawn, self._operators[number].draw(diagram, frame), "child")
 
     def written_settings(self) -> PlannerSettings:
         doc, keys = self.context.spec.record.doc.value["goap"], GoapSchema.record.keys
@@ -115,7 +140,7 @@ class Goap(Planner):
         if steps:
             facts["plan"] = steps
         if running:
-            action = self._actions[running - 1]
+            action = self.actions[running - 1]
             verdict = f"running {action.name}"
             if action.targets:
                 facts["target"] = self._reporter.target(action, [cells[column] for column in memory.target])
@@ -155,7 +180,7 @@ class Goap(Planner):
         tracer.tap(self, "explain", explain)
 
     def _steps_left(self, row: int) -> list[str]:
-        return [self._actions[int(step[0]) - 1].name for step in self._memory.steps_left(row) if step[0]]
+        return [self.actions[int(step[0]) - 1].name for step in self._memory.steps_left(row) if step[0]]
 
     def _explain_options(
         self, rows: Rows, pursued: int, steps: Sequence[str], searched: bool = False
@@ -174,7 +199,7 @@ class Goap(Planner):
                     line.verdict = (
                         "wanted, but no plan was found" if higher else f"outranked by {chosen.name}"
                     )
-        return lines + [self._explain_unused(one, rows) for one in self._actions if one.name not in steps]
+        return lines + [self._explain_unused(one, rows) for one in self.actions if one.name not in steps]
 
     def _explain_unused(self, action: Action, rows: Rows) -> Explanation:
         part = Explanation(
@@ -221,7 +246,11 @@ class Goap(Planner):
                 self._execution.release.run(batch)
 
     def _by_action(self, rows: Rows) -> dict[int, Rows]:
-        return self.table.partition(self._memory.action, len(self._actions) + 1, rows)
+        return self.table.partition(self._memory.action, len(self.actions) + 1, rows)
+
+
+def _columns_of(node: Node) -> list[Column]:
+    return [column for column in node.context.linker.layout.columns if column.name.startswith(f"@{node.id}.")]
 
 
 GOAP = NodeType(

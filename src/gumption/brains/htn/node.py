@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gumption.brains.context import NodeContext
+from gumption.brains.diagram import Box, Diagram
 from gumption.brains.htn import log
 from gumption.brains.htn.alternatives import Alternatives
+from gumption.brains.htn.diagram import draw_task
 from gumption.brains.htn.memory import HtnColumns, store_plans
 from gumption.brains.htn.network import Network, Role
 from gumption.brains.htn.steps import Steps, find_steps
-from gumption.brains.planning import BUDGET_KEYS, Planner, PlannerSettings, Queue, warn_if_slow
+from gumption.brains.planning import BUDGET_KEYS, Planner, Queue, warn_if_slow
+from gumption.brains.roles import PlannerSettings
 from gumption.brains.spec import AnyNode, NodeSpec, NodeType
 from gumption.brains.tracing import Tracer
 from gumption.core.codec import decode
@@ -134,6 +137,15 @@ class Htn(Planner):
         self._halt_operators(rows)
         self._drop.run(rows)
         self._queue.forget(rows)
+
+    def draw_children(self, diagram: Diagram, frame: Box, box: Box) -> None:
+        boxes: dict[str | Doc, Box] = {}
+        root, tasks = self.context.spec.value.root, dict(self.context.inherited["tasks"])
+        diagram.edge(box, draw_task(diagram, frame, root, tasks, boxes), "child")
+        # A task is drawn once, but its operators are built for each place that uses it.
+        for operator in self.children:
+            if shown := boxes.get(operator.context.spec.record.doc):
+                shown.marks.setdefault("operators", []).append(operator.id)
 
     def written_settings(self) -> PlannerSettings:
         return PlannerSettings(self.context.spec.record.doc, OPTIONS, "an HTN")

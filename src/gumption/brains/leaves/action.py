@@ -21,6 +21,7 @@ from gumption.brains.leaves.runs import (
     open_runs,
 )
 from gumption.brains.node import Node
+from gumption.brains.roles import NodeRoles
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.registry import Action, Callback, Requirement
@@ -54,21 +55,24 @@ class Do(Node):
             rows, given = rows[given.ok], given.take(given.ok)
             if not len(rows):
                 return
-        ledger = np.empty((4, len(rows)))
-        started = open_runs(self.table.data, self.run, rows, ledger)
+        run_data = np.empty((4, len(rows)))
+        started = open_runs(self.table.data, self.run, rows, run_data)
         if started and self.locals.cells:
-            self.locals.reset(rows[ledger[FRESH] != 0])
+            self.locals.reset(rows[run_data[FRESH] != 0])
         action = self._host.registry.actions.get(self.key)
         if action is None:
-            ledger[RESULT] = FAILURE
+            run_data[RESULT] = FAILURE
         elif started and action.start is not None:
-            self._start_and_perform(action, action.start, rows, given, ledger)
+            self._start_and_perform(action, action.start, rows, given, run_data)
         else:
-            ledger[RESULT] = self.perform(action, rows, given, ledger)
-        if close_runs(self.table.data, self.run, rows, ledger) or started:
-            self._record(rows, ledger, given)
+            run_data[RESULT] = self.perform(action, rows, given, run_data)
+        if close_runs(self.table.data, self.run, rows, run_data) or started:
+            self._record(rows, run_data, given)
 
-    def perform(self, action: Action, rows: Rows, given: Given, ledger: Floats) -> Any:
+    def register(self, roles: NodeRoles) -> None:
+        roles.actions.append(self)
+
+    def perform(self, action: Action, rows: Rows, given: Given, run_data: Floats) -> Any:
         """The agents' results."""
         assert action.callback is not None
         return self.call(
@@ -78,16 +82,16 @@ class Do(Node):
     def halt(self, rows: Rows) -> None:
         if not len(rows := self.table.split(self.run, 0.0, rows)[1]):
             return
-        given, ledger = self.arguments.evaluate(rows), np.zeros((4, len(rows)))
-        ledger[ENTITY], ledger[RUN], ledger[RESULT] = (
+        given, run_data = self.arguments.evaluate(rows), np.zeros((4, len(rows)))
+        run_data[ENTITY], run_data[RUN], run_data[RESULT] = (
             self.table.ids(rows),
             self.table.data[self.run, rows],
             self.outcome(rows),
         )
         self.table.fill(self.run, 0.0, rows)
         if (action := self._host.registry.actions.get(self.key)) is not None:
-            self.clean_up(action, rows, given, ledger[RESULT])
-        self._record(rows, ledger, given)
+            self.clean_up(action, rows, given, run_data[RESULT])
+        self._record(rows, run_data, given)
 
     def clean_up(self, action: Action, rows: Rows, given: Given, results: Floats) -> None:
         """Call the halt hook for the runs whose result is that they were cancelled."""
@@ -127,19 +131,19 @@ class Do(Node):
         self.table.data[STATUS, rows] = won
 
     def _start_and_perform(
-        self, action: Action, hook: Callback, rows: Rows, given: Given, ledger: Floats
+        self, action: Action, hook: Callback, rows: Rows, given: Given, run_data: Floats
     ) -> None:
-        fresh = ledger[FRESH] != 0
-        ledger[RESULT] = RUNNING
-        ledger[RESULT, fresh] = self.call(
+        fresh = run_data[FRESH] != 0
+        run_data[RESULT] = RUNNING
+        run_data[RESULT, fresh] = self.call(
             hook, f"the start hook of {self._what}", rows[fresh], given.take(fresh)
         )
-        if (well := ledger[RESULT] == RUNNING).any():
-            ledger[RESULT, well] = self.perform(action, rows[well], given.take(well), ledger[:, well])
+        if (well := run_data[RESULT] == RUNNING).any():
+            run_data[RESULT, well] = self.perform(action, rows[well], given.take(well), run_data[:, well])
 
-    def _record(self, rows: Rows, ledger: Floats, given: Given) -> None:
+    def _record(self, rows: Rows, run_data: Floats, given: Given) -> None:
         state = self._host.state
-        state.events.append(RunEvents(state.tick, self.key, self.table, rows, ledger, given))
+        state.events.append(RunEvents(state.tick, self.key, self.table, rows, run_data, given))
 
     @property
     def label(self) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from gumption.core.caller import Caller
 from gumption.core.codec import decode, encode
 from gumption.core.errors import DefinitionError, Problem, UnknownFieldError, UsageError, suggest
-from gumption.core.handles import Handle, Handles
+from gumption.core.handles import Handle, Handles, address_of, live_parts, live_row
 from gumption.core.layout import Cells, Layout
 from gumption.core.state import State
 from gumption.core.table import Table, default_objects
@@ -91,20 +91,21 @@ class Locals:
         owner, cells = self._owner, self._reach(name)
         if isinstance(owner, Handles):
             return owner[cells.name]
+        state, table, row, _ = address_of(owner)
         if cells.type == OBJECT:
-            return owner._table.objects[cells.name][owner._row]
-        return decode(owner._state, cells.type, owner._table.data[cells.columns, owner._row].tolist())
+            return table.objects[cells.name][row]
+        return decode(state, cells.type, table.data[cells.columns, row].tolist())
 
     def __setitem__(self, name: str, value: Any) -> None:
         owner, cells = self._owner, self._reach(name)
         if isinstance(owner, Handles):
             owner[cells.name] = value
             return
-        table, row = owner._table, owner._row
+        state, table, row, _ = address_of(owner)
         if cells.type == OBJECT:
             table.objects[cells.name][row] = value
         else:
-            table.data[cells.columns, row] = encode(owner._state, cells.type, value, f'the local "{name}"')
+            table.data[cells.columns, row] = encode(state, cells.type, value, f'the local "{name}"')
         table.note_write(cells.name, row)
 
     def __getattr__(self, name: str) -> Any:
@@ -126,9 +127,9 @@ class Locals:
         if self._caller.locals is not columns:
             raise UsageError(f'the locals of "{columns.key}" can be used only while it is being called')
         if isinstance(owner, Handle):
-            columns.require_run(owner._table, owner._live_row())
+            columns.require_run(address_of(owner).table, live_row(owner))
             return cells
-        for table, rows, _ in owner._live_parts():
+        for table, rows, _ in live_parts(owner):
             if rows is not columns.called:
                 for row in rows.tolist():
                     columns.require_run(table, row)

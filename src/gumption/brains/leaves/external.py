@@ -10,6 +10,7 @@ from gumption.brains.context import NodeContext
 from gumption.brains.leaves.action import Do
 from gumption.brains.leaves.arguments import Given
 from gumption.brains.leaves.runs import CANCELLED, FRESH
+from gumption.brains.roles import NodeRoles
 from gumption.core.codec import decode_each
 from gumption.core.errors import UsageError, suggest
 from gumption.core.explanation import Explanation
@@ -44,8 +45,12 @@ class External(Do):
             name: context.column(name) for name in Times._fields
         }  # The tick plus 1, or 0 for never.
 
-    def perform(self, action: Action, rows: Rows, given: Given, ledger: Floats) -> Any:
-        fresh = ledger[FRESH] != 0
+    def register(self, roles: NodeRoles) -> None:
+        super().register(roles)
+        roles.externals.append(self)
+
+    def perform(self, action: Action, rows: Rows, given: Given, run_data: Floats) -> Any:
+        fresh = run_data[FRESH] != 0
         if fresh.any():
             self._create(action, rows[fresh])
         data, raised = self.table.data, np.zeros(len(rows), bool)

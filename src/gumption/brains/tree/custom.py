@@ -15,8 +15,8 @@ from gumption.brains.spec import AnyNode, NodeType
 from gumption.brains.tree.custom_node import Child, CustomNode, add_state, require_group
 from gumption.core.errors import UsageError, mistake
 from gumption.core.explanation import Explanation
-from gumption.core.handles import Handles
-from gumption.core.layout import STATUS
+from gumption.core.handles import Handles, live_parts
+from gumption.core.layout import STATUS, Cells
 from gumption.core.registry import Callback, Requirement
 from gumption.core.status import FAILURE, RUNNING
 from gumption.documents.schemas import Key, ListOf, Placed, Text
@@ -40,6 +40,7 @@ class Custom(Node):
         self._settle = context.filter(running, {self._running: running})
         self.called: Rows = NO_ROWS  # The agents of the call that the game is in.
         self._halting = False
+        self._cells: dict[str, Cells] = {}
         context.linker.needs.append(Requirement("node", key, at))
         self._class: type[CustomNode] | None = context.linker.ask(("node", key), lambda _: nodes.get(key))
         self._instance = None if self._class is None else self._instantiate(self._class)
@@ -50,7 +51,8 @@ class Custom(Node):
         context, linker = self.context, self.context.linker
         instance = object.__new__(node_class)
         instance.children = tuple(Child(self, child) for child in self.children)
-        instance._cells = add_state(context.host.state, linker.layout, node_class, self.id, linker.problems)
+        self._cells = add_state(context.host.state, linker.layout, node_class, self.id, linker.problems)
+        instance._cells = self._cells
         try:
             node_class.__init__(instance)
         except Exception as error:
@@ -129,7 +131,7 @@ class Custom(Node):
         require_group(agents)
         if not len(agents):
             return NO_ROWS, NO_ROWS
-        (table, rows, _), *others = agents._live_parts()
+        (table, rows, _), *others = live_parts(agents)
         called = self.called
         if rows is called:
             return rows, rows
@@ -149,10 +151,7 @@ class Custom(Node):
     def explain(self, rows: Rows) -> Explanation:
         return self.explanation(
             "running" if self.table.data[self._running, rows[0]] else "",
-            {
-                name: shown(self.context, stored(cells), rows)
-                for name, cells in ({} if self._instance is None else self._instance._cells).items()
-            },
+            {name: shown(self.context, stored(cells), rows) for name, cells in self._cells.items()},
             [child.explain(rows) for child in self.children],
         )
 

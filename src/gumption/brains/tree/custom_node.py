@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
+from gumption.brains.node import Node
 from gumption.core.errors import DefinitionError, Problem, UnknownFieldError, UsageError, suggest
 from gumption.core.handles import Handles
 from gumption.core.layout import Cells, Layout
@@ -14,15 +15,16 @@ from gumption.documents.schemas import BAD, ReadContext
 from gumption.expressions.fields import Fields, add_fields
 from gumption.native.arrays import Ints
 
-if TYPE_CHECKING:
-    from gumption.brains.node import Node
-    from gumption.brains.tree.custom import Custom
+
+class _Parent(Protocol):
+    def tick_child(self, child: Node, agents: Handles[Any]) -> Ints: ...
+    def halt_child(self, child: Node, agents: Handles[Any]) -> None: ...
 
 
 class Child:
     """One of a custom node's children. It takes any of the agents that its parent was called with."""
 
-    def __init__(self, parent: Custom, node: Node) -> None:
+    def __init__(self, parent: _Parent, node: Node) -> None:
         self._parent, self._node = parent, node
 
     def tick(self, agents: Handles[Any]) -> Ints:

@@ -1,15 +1,17 @@
-"""The `utility` node: decides, and sees the chosen action through."""
+"""The `utility` node: chooses an action and runs it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gumption.brains.context import NodeContext
+from gumption.brains.diagram import Box, Diagram, scalar_lines
 from gumption.brains.leaves.action import Do
 from gumption.brains.node import Node
+from gumption.brains.roles import ActionColumn, NodeRoles
 from gumption.brains.spec import NodeType
 from gumption.brains.tracing import Tracer
 from gumption.brains.tree.chain import FusedChain
@@ -22,13 +24,15 @@ from gumption.brains.utility.definition import UTILITY_KEYS
 from gumption.brains.utility.reasons import Scoring, explain_action, judge
 from gumption.brains.utility.scoring import Rules, Scorer
 from gumption.brains.utility.targets import Fetched
-from gumption.core.codec import Values, decode_each
+from gumption.core.codec import BOXED, Values, decode_each
 from gumption.core.explanation import Explanation
 from gumption.core.status import SUCCESS
+from gumption.core.table import boxed
 from gumption.core.types import ENTITY
+from gumption.documents.doc import Doc
 from gumption.expressions import terms as t
 from gumption.expressions.values import Value
-from gumption.native.arrays import Rows
+from gumption.native.arrays import NO_ROWS, Objects, Rows
 
 
 class ChosenBy(NamedTuple):
@@ -42,15 +46,15 @@ class Utility(Node):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
         options, self.menu = context.spec.value, list(dishes(context))
-        menu, labels = self.menu, [dish.context.id for dish in self.menu]
-        width = max((dish.targets.type.width for dish in menu if dish.targets), default=0)
+        menu, labels = self.menu, [entry.context.id for entry in self.menu]
+        width = max((entry.targets.type.width for entry in menu if entry.targets), default=0)
         fetchers = [d.targets for d in menu if isinstance(d.targets, Fetched) and d.targets.type == ENTITY]
         self.current = Choice(context, "", labels, width, bool(fetchers))
         self._best = BestCandidates(context, width, bool(fetchers), options["pick"] == "first")
         for fetcher in fetchers:
             fetcher.held = self.current.boxes
         self._last = context.column("last", labels=labels)
-        claims = any(dish.record["claim"] for dish in menu)
+        claims = any(entry.record["claim"] for entry in menu)
         self.claim = context.column("claim") if claims else None
         starting = context.host.state.symbols.add(
             joined(list(dict.fromkeys(n.value for n in options["sets"] or ())))
@@ -60,47 +64,71 @@ class Utility(Node):
             context.linker.layout.rules[self.sets] = context.host.state.symbols.knows
         barred = context.column("barred", scratch=True) if claims else None
         rules = Rules(options, self.current, self._best, self.claim, barred)
-        self._scorers = [Scorer(number, dish, rules) for number, dish in enumerate(menu, 1)]
-        in_use = self.sets if any(dish.action_set for dish in menu) else None
-        self._chooser = Chooser(context, rules, self._scorers, in_use)
-        sites = [self._site_of_run(dish) for dish in menu]
+        self.scorers = [Scorer(number, entry, rules) for number, entry in enumerate(menu, 1)]
+        in_use = self.sets if any(entry.action_set for entry in menu) else None
+        self._chooser = Chooser(context, rules, self.scorers, in_use)
+        contexts = [self._context_of_run(entry) for entry in menu]
         self.children = [
-            inner.child(dish.record["run"]) if dish.record["run"] else FusedChain(inner, [], SUCCESS)
-            for inner, dish in zip(sites, menu, strict=True)
+            inner.child(entry.record["run"]) if entry.record["run"] else FusedChain(inner, [], SUCCESS)
+            for inner, entry in zip(contexts, menu, strict=True)
         ]
         self.may_run = any(child.may_run for child in self.children)
         self.may_skip = any(child.may_skip for child in self.children)
-        self._books = Bookkeeping(context, rules, self._scorers, self.children, sites, self._last)
+        self._bookkeeping = Bookkeeping(context, rules, self.scorers, self.children, contexts, self._last)
 
     def tick(self, rows: Rows) -> None:
         table = self.table
-        if len(deciding := self._books.due.split(rows)[0]):
+        if len(deciding := self._bookkeeping.due.split(rows)[0]):
             self._chooser.choose_and_claim(deciding)
-            if self.may_run and len(displaced := self._books.displaced.split(deciding)[0]):
+            if self.may_run and len(displaced := self._bookkeeping.displaced.split(deciding)[0]):
                 self.halt(displaced)
-            if self._books.at_once is not None:
-                self._books.at_once.run(deciding)
+            if self._bookkeeping.at_once is not None:
+                self._bookkeeping.at_once.run(deciding)
                 return
-            self._books.adopt.run(deciding)
+            self._bookkeeping.adopt.run(deciding)
             if self.current.boxes and self._best.boxes:
                 table.objects[self.current.boxes][deciding] = table.objects[self._best.boxes][deciding]
         for number, batch in self._by_action(rows).items():
             if number:
                 self.children[number - 1].tick(batch)
-        self._books.finish.run(rows)
+        self._bookkeeping.finish.run(rows)
 
     def halt(self, rows: Rows) -> None:
         for number, batch in self._by_action(rows).items():
             if number:
                 self.children[number - 1].halt(batch)
-                self._books.release.run(batch)
+                self._bookkeeping.release.run(batch)
 
     def hand_over(self, successor: Node, rows: Rows) -> None:
         assert isinstance(successor, Utility)
-        kept = set(map(_identity, successor._scorers))
+        kept = set(map(_identity, successor.scorers))
         for number, batch in self._by_action(rows).items():
-            if number and _identity(self._scorers[number - 1]) not in kept:
+            if number and _identity(self.scorers[number - 1]) not in kept:
                 self.halt(batch)
+
+    def register(self, roles: NodeRoles) -> None:
+        roles.choosers.append(self)
+        names = [entry.record["name"] for entry in self.menu]
+        roles.action_columns += ActionColumn(self._last, names), ActionColumn(self.current.action, names)
+
+    def written_parts(self) -> Iterator[tuple[Doc, str]]:
+        yield from super().written_parts()
+        yield from ((entry.record.doc, entry.context.id) for entry in self.menu)
+
+    def draw_children(self, diagram: Diagram, frame: Box, box: Box) -> None:
+        for entry, run in zip(self.menu, self.children, strict=True):
+            action = diagram.box(frame, "action", *_action_lines(entry))
+            diagram.edge(box, action.marked(node=entry.context.id, action=entry.record["name"]), "child")
+            if entry.record["run"]:
+                diagram.edge(action, run.draw(diagram, frame), "child")
+
+    def boxed_targets(self) -> tuple[Rows, Objects]:
+        """The agents whose chosen action targets one of the game's own objects, and those objects."""
+        table, choice, rows = self.table, self.current, self.table.live
+        if not choice.boxes:
+            return NO_ROWS, boxed([])
+        rows = rows[(table.data[choice.action, rows] != 0) & (table.data[choice.target[0], rows] <= BOXED)]
+        return rows, table.objects[choice.boxes][rows]
 
     def action_sets(self, row: int) -> list[str]:
         return (
@@ -146,7 +174,7 @@ class Utility(Node):
         return decisions
 
     def latest_actions(self, rows: Rows) -> list[str | None]:
-        names = [None, *(dish.record["name"] for dish in self.menu)]
+        names = [None, *(entry.record["name"] for entry in self.menu)]
         return [names[number] for number in self.table.data[self._last, rows].astype(np.intp).tolist()]
 
     def explain(self, rows: Rows) -> Explanation:
@@ -159,7 +187,7 @@ class Utility(Node):
         return actions
 
     def trace(self, tracer: Tracer) -> None:
-        row, seen = int(tracer.rows[0]), {scorer: Scoring(scorer, tracer) for scorer in self._scorers}
+        row, seen = int(tracer.rows[0]), {scorer: Scoring(scorer, tracer) for scorer in self.scorers}
         actions: list[Explanation] = []
         chosen: list[tuple[int, Any]] = []
 
@@ -180,7 +208,7 @@ class Utility(Node):
         def at_once(run: Callable[[Rows], object], rows: Rows) -> object:
             if tracer.is_among(rows) and (number := chosen[0][0]):
                 with tracer.aside():
-                    self._books.adopt.run(tracer.rows)
+                    self._bookkeeping.adopt.run(tracer.rows)
                     tracer.foresee(self.children[number - 1])
             return run(rows)
 
@@ -201,8 +229,8 @@ class Utility(Node):
 
         tracer.tap(self._chooser, "_vote", vote)
         tracer.tap(self, "explain", explain)
-        if self._books.at_once is not None:
-            tracer.tap(self._books.at_once, "run", at_once)
+        if self._bookkeeping.at_once is not None:
+            tracer.tap(self._bookkeeping.at_once, "run", at_once)
 
     def _explained(self, rows: Rows, shown: int, actions: Sequence[Explanation]) -> Explanation:
         row, cells = int(rows[0]), self.table.cells
@@ -231,13 +259,21 @@ class Utility(Node):
     def _by_action(self, rows: Rows) -> dict[int, Rows]:
         return self.table.partition(self.current.action, len(self.menu) + 1, rows)
 
-    def _site_of_run(self, dish: ActionEntry) -> NodeContext:
-        context = dish.context.given(choice=ChosenBy(dish.record["name"], self.current.score))
-        if dish.targets is None:
+    def _context_of_run(self, entry: ActionEntry) -> NodeContext:
+        context = entry.context.given(choice=ChosenBy(entry.record["name"], self.current.score))
+        if entry.targets is None:
             return context
-        cells = tuple(map(t.load, self.current.target[: dish.targets.type.width]))
-        boxes = dish.targets.held if isinstance(dish.targets, Fetched) else None
-        return context.given({"target": Value(dish.targets.type, cells)}, boxes=boxes)
+        cells = tuple(map(t.load, self.current.target[: entry.targets.type.width]))
+        boxes = entry.targets.held if isinstance(entry.targets, Fetched) else None
+        return context.given({"target": Value(entry.targets.type, cells)}, boxes=boxes)
+
+
+def _action_lines(entry: ActionEntry) -> list[str]:
+    record = entry.record
+    origin = f"from {entry.action_set}" if entry.action_set else "on offer" if entry.offered else ""
+    lines = [record["name"], origin, *scalar_lines(record.doc, "priority", "targets", "when", "cooldown")]
+    lines += (f"score: {consideration.label}" for consideration in record["considerations"])
+    return [line for line in lines if line]
 
 
 def _identity(scorer: Scorer) -> Hashable:

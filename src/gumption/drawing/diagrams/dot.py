@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from gumption.drawing.diagrams.diagram import Box, Diagram, Edge, shown
+from gumption.brains.diagram import Box, Diagram, Edge
+from gumption.drawing.diagrams.drawing import shown
 
 _BOXES = {
     "action": "style=filled, fillcolor=gray93",

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from gumption.brains.utility.curves import Curve
-from gumption.brains.utility.definition import ActionSet
+from gumption.brains.public import ActionSet, Curve
 from gumption.core.errors import Problem
 from gumption.core.layout import Layout
 from gumption.core.state import State

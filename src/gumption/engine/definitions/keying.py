@@ -16,8 +16,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
 
-from gumption.brains.tree.custom_node import CustomNode
-from gumption.brains.utility.curves import NAMED
+from gumption.brains.public import NAMED, CustomNode
 from gumption.brains.vocabulary import FUNCTIONS
 from gumption.core.errors import DefinitionError, Location, Source, UsageError, mistake
 from gumption.core.registry import Action, Callback, Registry

@@ -8,13 +8,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from gumption.brains.context import BrainContext, NodeContext
+from gumption.brains.guard import Guard
 from gumption.brains.host import Host
-from gumption.brains.leaves.external import External
 from gumption.brains.linker import BrainLinker
 from gumption.brains.lod import Lod, staggered
 from gumption.brains.node import Node
-from gumption.brains.planning import Planner
-from gumption.brains.utility.node import Utility
+from gumption.brains.roles import NodeRoles, Planning
 from gumption.core.errors import Problem, UsageError
 from gumption.core.layout import Layout
 from gumption.core.rows import all_below, due_rows
@@ -67,7 +66,7 @@ class Kind:
         self._due: dict[bool, Filter] = {}
         if (brain := record["brain"]) is not None:
             inherited = {"tasks": definition.tasks, "tags": definition.tags, "brain": brain.at}
-            context = NodeContext(BrainContext(host, self.body), scope, brain, inherited)
+            context = NodeContext(BrainContext(host, Guard, self.body), scope, brain, inherited)
             self.root = context.child(brain)
             self._due = {asked: context.filter(self._is_due(context, asked)) for asked in (False, True)}
             slowed = [
@@ -81,9 +80,10 @@ class Kind:
         if self.layout.wake is not None:
             self.linker.kernels.append(due_rows)
         self.nodes = list(self.root.walk()) if self.root else []
-        self.choosers = [node for node in self.nodes if isinstance(node, Utility)]
-        self.planners = [node for node in self.nodes if isinstance(node, Planner)]
-        self.externals = [node for node in self.nodes if isinstance(node, External)]
+        self.roles = roles = NodeRoles()
+        for node in self.nodes:
+            node.register(roles)
+        self.choosers, self.planners, self.externals = roles.choosers, roles.planners, roles.externals
 
     def states(self, row: int) -> list[str]:
         """One agent's active states, outermost first."""
@@ -103,7 +103,7 @@ class Kind:
             return [next(reversed(self.states(row)), None) for row in rows.tolist()]
         return self.choosers[0].latest_actions(rows) if self.choosers else []
 
-    def planner(self) -> Planner:
+    def planner(self) -> Planning:
         """The outermost planner. Raises `UsageError` if there is none."""
         if not self.planners:
             raise UsageError(f"{self.name} cannot plan, as its brain has no `goap` or `htn` node")
@@ -145,7 +145,7 @@ class Kind:
                 node.hand_over(replacement, rows)
 
     def replacements_in(self, successor: Kind | None) -> Iterator[tuple[Node, Node | None]]:
-        """Each node that keeps state, with its heir. Those below one that has no heir end with it."""
+        """Each node that keeps state, with its replacement. The descendants of one that has none are skipped."""
         replacements = {node.identity: node for node in successor.nodes} if successor else {}
         pending = [self.root] if self.root else []
         while pending:

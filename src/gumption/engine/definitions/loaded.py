@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from gumption.brains.host import Host
-from gumption.brains.utility.curves import NAMED, Curve
+from gumption.brains.public import NAMED, Curve
 from gumption.core import rows as row_kernels
 from gumption.core.errors import DefinitionError, Problem, UsageError, log, suggest
 from gumption.core.migration import migrate
 from gumption.core.registry import Callback, Requirement
 from gumption.core.table import Table
-from gumption.engine.definitions import requirements as needs
+from gumption.engine.definitions import requirements
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.kind import Kind
 from gumption.expressions.machine import run_program
@@ -44,12 +44,12 @@ class LoadedDefinitions:
         self,
         catalog: Catalog,
         problems: Iterable[Problem] = (),
-        vet: Callable[[Mapping[str, Kind]], None] | None = None,
+        validate: Callable[[Mapping[str, Kind]], None] | None = None,
     ) -> None:
-        """Switch to other definitions. If they have any mistake, or `vet` raises, nothing changes."""
+        """Switch to other definitions. If they have any mistake, or `validate` raises, nothing changes."""
         built = self.build(catalog, problems)
-        if vet is not None:
-            vet(built)
+        if validate is not None:
+            validate(built)
         if replaced := [name for name in built if name in self.kinds and self.kinds[name].table.size]:
             with self._host.running():
                 self._host.view.begin()
@@ -107,18 +107,20 @@ class LoadedDefinitions:
             return
         self.adopt(self.catalog)
         self._ask_for_curves()
-        missing = [need for need in self.unmet_needs() if actions or need.role != "action"]
-        if refused := [need for need in missing if not needs.is_forgiven(need, self._host.registry)]:
+        missing = [item for item in self.unmet_requirements() if actions or item.role != "action"]
+        if refused := [
+            item for item in missing if not requirements.may_stay_unmet(item, self._host.registry)
+        ]:
             raise DefinitionError(
-                needs.as_problem(need, self._host.registry, self.catalog) for need in refused
+                requirements.as_problem(item, self._host.registry, self.catalog) for item in refused
             )
-        for need in missing:
-            if need not in self._logged:
-                self._logged.add(need)
-                report = log.warning if need.role in ("curve", "action set") else log.error
+        for item in missing:
+            if item not in self._logged:
+                self._logged.add(item)
+                report = log.warning if item.role in ("curve", "action set") else log.error
                 report(
                     "%s\n  What uses it is skipped.",
-                    needs.as_problem(need, self._host.registry, self.catalog),
+                    requirements.as_problem(item, self._host.registry, self.catalog),
                 )
         self.load_kernels()
         for kind in self.kinds.values():
@@ -133,9 +135,9 @@ class LoadedDefinitions:
         used = (kernel for kind in self.kinds.values() for kernel in kind.linker.kernels)
         prepare([run_program, publish, *row_kernels.KERNELS, *used])
 
-    def unmet_needs(self) -> list[Requirement]:
-        return needs.unmet(
-            (need for kind in self.kinds.values() for need in kind.linker.needs), self._host.registry
+    def unmet_requirements(self) -> list[Requirement]:
+        return requirements.unmet(
+            (item for kind in self.kinds.values() for item in kind.linker.needs), self._host.registry
         )
 
     def _ask_for_curves(self) -> None:
@@ -143,13 +145,15 @@ class LoadedDefinitions:
         if lenient is None or not callable(lenient.curve) or self.shows_past:
             return
         curves = dict(self.catalog.curves)
-        for key, need in {need.key: need for need in self.unmet_needs() if need.role == "curve"}.items():
+        for key, item in {
+            item.key: item for item in self.unmet_requirements() if item.role == "curve"
+        }.items():
             if lenient.warn:
-                log.warning('%s: the curve "%s" is unknown, so the fallback is asked for one', need.at, key)
+                log.warning('%s: the curve "%s" is unknown, so the fallback is asked for one', item.at, key)
             if callable(found := lenient.curve(key)):
                 self._host.registry.add("curve", key, Callback(found))
             elif found in NAMED:
-                curves[key] = Curve("key", need.at, found)
+                curves[key] = Curve("key", item.at, found)
             elif found is not None:
                 raise UsageError(
                     f'the fallback gave {found!r} for the curve "{key}". {suggest(found, NAMED)}'

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from gumption.brains.goap.definition import AnyOffer
 from gumption.brains.lod import Lod
+from gumption.brains.public import ActionSet, ActionSetSchema, AnyOffer
 from gumption.brains.spec import AnyNode
 from gumption.brains.tasks import TASKS, Task
-from gumption.brains.utility.definition import ActionSet, ActionSetSchema
 from gumption.brains.vocabulary import NODE_TYPES
 from gumption.core.errors import Location, Problem, UsageError, suggest
 from gumption.core.table import SLOTS

@@ -9,13 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from gumption.brains.leaves.action import Do
 from gumption.core.errors import DefinitionError, Location, Problem, Source, log, mistake
 from gumption.core.layout import Layout
 from gumption.core.table import Table
 from gumption.documents import files
 from gumption.documents.doc import Doc
-from gumption.engine.definitions import requirements as needs
+from gumption.engine.definitions import requirements
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.loads import SETUP_KEYS, Load
@@ -173,12 +172,12 @@ def _require_keys(simulation: Simulation, catalog: Catalog, built: Mapping[str, 
     """Once a world runs, a misspelt key must be refused now, or else it would stop the next step."""
     if not simulation.definitions.has_prepared:
         return
-    registry, before = simulation.registry, {need[:2] for need in simulation.definitions.unmet_needs()}
-    wanted = needs.unmet((need for kind in built.values() for need in kind.linker.needs), registry)
+    registry, before = simulation.registry, {item[:2] for item in simulation.definitions.unmet_requirements()}
+    wanted = requirements.unmet((item for kind in built.values() for item in kind.linker.needs), registry)
     if refused := [
-        need for need in wanted if need[:2] not in before and not needs.is_forgiven(need, registry)
+        item for item in wanted if item[:2] not in before and not requirements.may_stay_unmet(item, registry)
     ]:
-        raise DefinitionError(needs.as_problem(need, registry, catalog) for need in refused)
+        raise DefinitionError(requirements.as_problem(item, registry, catalog) for item in refused)
 
 
 def _retune(table: Table, old: Layout) -> list[str]:
@@ -200,11 +199,10 @@ def _runs(simulation: Simulation) -> set[tuple[int, str, float]]:
     found = set()
     for kind in simulation.definitions.kinds.values():
         table = kind.table
-        for node in kind.nodes:
-            if isinstance(node, Do):
-                rows = table.live[table.data[node.run, table.live] != 0]
-                pairs = zip(table.ids(rows).tolist(), table.data[node.run, rows].tolist(), strict=True)
-                found |= {(int(entity), node.key, run) for entity, run in pairs}
+        for node in kind.roles.actions:
+            rows = table.live[table.data[node.run, table.live] != 0]
+            pairs = zip(table.ids(rows).tolist(), table.data[node.run, rows].tolist(), strict=True)
+            found |= {(int(entity), node.key, run) for entity, run in pairs}
     return found
 
 

@@ -1,25 +1,25 @@
-"""What definitions name and do not hold. It is checked before a tick, so that any order of set-up works."""
+"""Names that definitions use but do not define. They are checked before a tick, so set-up may be in any order."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gumption.brains.utility.curves import NAMED
+from gumption.brains.public import NAMED
 from gumption.brains.vocabulary import FUNCTIONS
 from gumption.core.errors import Problem, suggest
 from gumption.core.registry import Registry, Requirement
 from gumption.engine.definitions.catalog import Catalog
 
 
-def unmet(needs: Iterable[Requirement], registry: Registry) -> list[Requirement]:
-    return [need for need in dict.fromkeys(needs) if need.key not in registry.roles.get(need.role, ())]
+def unmet(required: Iterable[Requirement], registry: Registry) -> list[Requirement]:
+    return [item for item in dict.fromkeys(required) if item.key not in registry.roles.get(item.role, ())]
 
 
-def is_forgiven(need: Requirement, registry: Registry) -> bool:
+def may_stay_unmet(item: Requirement, registry: Registry) -> bool:
     lenient = registry.lenient
-    if lenient is None or (need.role == "curve" and lenient.curve == "error"):
+    if lenient is None or (item.role == "curve" and lenient.curve == "error"):
         return False
-    return need.role in registry.roles or need.role == "action set"
+    return item.role in registry.roles or item.role == "action set"
 
 
 def known_names(role: str, registry: Registry, catalog: Catalog) -> list[str]:
@@ -33,8 +33,8 @@ def known_names(role: str, registry: Registry, catalog: Catalog) -> list[str]:
     return [*defined.get(role, ()), *registry.roles.get(role, ())]
 
 
-def as_problem(need: Requirement, registry: Registry, catalog: Catalog) -> Problem:
-    role, key, at = need
+def as_problem(item: Requirement, registry: Registry, catalog: Catalog) -> Problem:
+    role, key, at = item
     near = suggest(key, known_names(role, registry, catalog), "Known")
     if role in registry.roles:
         how = f'Register it with @world.{role}("{key}").'

@@ -1,4 +1,4 @@
-"""The JSON Schema of a definition, put together from the shapes that read one.
+"""The JSON Schema of a definition, put together from the schemas that read one.
 
 It is draft 7, the latest that the common editors support in full. Nodes are told apart with `if`, not `anyOf`:
 a validator tries every branch of an `anyOf` to its depth, which takes exponential time on a tree.
@@ -8,12 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from gumption.brains.chart.definition import STATE
-from gumption.brains.htn.node import OPTIONS
+from gumption.brains.public import HTN_OPTIONS, STATE, ActionSetSchema, curve_schema
 from gumption.brains.spec import COMMON_KEYS, NodeType
 from gumption.brains.tasks import Argument
-from gumption.brains.utility.curves import curve_schema
-from gumption.brains.utility.definition import ActionSetSchema
 from gumption.brains.vocabulary import NODE_TYPES
 from gumption.documents.schemas import JsonSchema, Key, MapOf
 from gumption.engine.definitions.reading import SCENARIO, KindSchema
@@ -52,7 +49,7 @@ def json_schema() -> JsonSchema:
             "curve": curve_schema(),
             "node": _any_node({}),
             "subtree": _any_node(_SUBTREE_KEYS),
-            "root_task": _any_node(OPTIONS),
+            "root_task": _any_node(HTN_OPTIONS),
             **{f"node.{key}": type_.shape.schema() for key, type_ in NODE_TYPES.items()},
         },
     }

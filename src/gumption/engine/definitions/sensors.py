@@ -1,4 +1,4 @@
-"""The faculties that a kind can have, in the order in which they are built and run."""
+"""The sensors that a kind can have, in the order in which they are built and run."""
 
 from gumption.senses.definition import FACTION, SENSES
 from gumption.senses.influence import INFLUENCE

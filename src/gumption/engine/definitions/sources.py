@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from gumption.brains.utility.curves import AnyCurve
+from gumption.brains.public import AnyCurve
 from gumption.core.errors import DefinitionError, Location, Problem, Source, mistake
 from gumption.core.layout import Layout
 from gumption.core.state import State

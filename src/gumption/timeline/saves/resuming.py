@@ -1,7 +1,7 @@
 """Carries a saved state over to the definitions that a world has now.
 
 Only the node that started something knows how to end it. So the kinds are built as they were at the save,
-take the state, and retire what has no heir, before the present kinds come back.
+take the state, and halt the nodes that have no replacement, before the present kinds come back.
 """
 
 from __future__ import annotations
@@ -14,20 +14,18 @@ from typing import Any
 
 import numpy as np
 
-from gumption.brains.goap.node import Goap
 from gumption.brains.node import Node
-from gumption.brains.utility.node import Utility
+from gumption.brains.roles import ActionSelector
 from gumption.core.attached import write_attached
-from gumption.core.codec import BOXED
 from gumption.core.errors import UsageError
 from gumption.core.layout import ID, Layout
 from gumption.core.migration import migrate
 from gumption.core.snapshot import StateCopy, restore_snapshot, take_snapshot
-from gumption.core.table import TableCopy, boxed
+from gumption.core.table import TableCopy
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.simulation import Simulation
-from gumption.native.arrays import NO_ROWS, Objects, Rows
+from gumption.native.arrays import Objects, Rows
 from gumption.timeline.saves.frames import DamageError
 from gumption.timeline.saves.validation import require_sound
 
@@ -102,22 +100,22 @@ def carry_on(
         dict(simulation.definitions.kinds),
     )
     living = {name: n for name, table in snapshot.tables.items() if (n := int((table.data[ID] > 0).sum()))}
-    if strays := sorted(living.keys() - (former or catalog).kinds.keys()):
-        raise DamageError(f'it has no definition of "{strays[0]}"')
+    if undefined := sorted(living.keys() - (former or catalog).kinds.keys()):
+        raise DamageError(f'it has no definition of "{undefined[0]}"')
     if living and living.keys().isdisjoint(kinds):
         raise UsageError(f"this world has none of its kinds ({', '.join(living)}); load them first")
 
     present = _granting(catalog, snapshot.granted)
     replacements = {**kinds, **simulation.definitions.build(present)}
     former = former and _granting(former, snapshot.granted)
-    elders = replacements if former is None else simulation.definitions.build(former)
+    saved_kinds = replacements if former is None else simulation.definitions.build(former)
     for name in living:
-        _require_labels(snapshot.tables[name].layout, elders[name])
+        _require_labels(snapshot.tables[name].layout, saved_kinds[name])
     lost_sets = [] if former is None else sorted(former.action_sets.keys() - present.action_sets.keys())
 
     before, halted = take_snapshot(state, catalog.granted), dict[str, int]()
     try:
-        _switch(simulation, former or present, elders)
+        _switch(simulation, former or present, saved_kinds)
         simulation.restore(replace(snapshot, granted={}))
         require_sound(state)
         if former is not None:
@@ -128,7 +126,7 @@ def carry_on(
             _switch(simulation, present, replacements)
             simulation.definitions.adopt(present)
             require_sound(state)
-        halted |= _halt_aimless(simulation)
+        halted |= _halt_without_targets(simulation)
     except BaseException:
         _switch(simulation, catalog, kinds)
         restore_snapshot(state, replace(before, attached={}))
@@ -197,21 +195,15 @@ def _retire(
     return halted
 
 
-def boxed_targets(chooser: Utility) -> tuple[Rows, Objects]:
-    """The agents whose chosen action is aimed at a value of the game's own, and those values."""
-    table, choice = chooser.table, chooser.current
-    if not choice.boxes:
-        return NO_ROWS, boxed([])
-    rows = table.live
-    rows = rows[(table.data[choice.action, rows] != 0) & (table.data[choice.target[0], rows] <= BOXED)]
-    return rows, table.objects[choice.boxes][rows]
+def boxed_targets(chooser: ActionSelector) -> tuple[Rows, Objects]:
+    return chooser.boxed_targets()
 
 
-def _halt_aimless(simulation: Simulation) -> dict[str, int]:
+def _halt_without_targets(simulation: Simulation) -> dict[str, int]:
     """An action cannot carry on without a target that the save could not hold."""
     halted = {}
     for chooser in (node for kind in simulation.definitions.kinds.values() for node in kind.choosers):
-        rows, targets = boxed_targets(chooser)
+        rows, targets = chooser.boxed_targets()
         if len(rows := rows[np.array([target is None for target in targets], bool)]):
             halted[chooser.id] = len(rows)
             with simulation.running():
@@ -229,19 +221,8 @@ def _endings(kind: Kind, replacement: Kind | None) -> Iterator[tuple[Node, Calla
     for node, successor in kind.replacements_in(replacement):
         if successor is None:
             yield node, node.halt
-        elif _must_hand_over(node, successor):
+        elif node.needs_hand_over(successor):
             yield node, partial(node.hand_over, successor)
-
-
-def _must_hand_over(node: Node, successor: Node) -> bool:
-    """A GOAP node would give up its plans, and then an edit elsewhere would change how the game goes on."""
-    if isinstance(node, Goap):
-        return _columns_of(node) != _columns_of(successor)
-    return type(node).hand_over is not Node.hand_over
-
-
-def _columns_of(node: Node) -> list[Any]:
-    return [column for column in node.context.linker.layout.columns if column.name.startswith(f"@{node.id}.")]
 
 
 def _require_labels(saved: Layout, kind: Kind) -> None:

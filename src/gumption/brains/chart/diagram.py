@@ -2,51 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import Protocol, runtime_checkable
+from collections.abc import Iterator
 
 from gumption.brains.chart.model import ChartModel, State, Transition
+from gumption.brains.diagram import Box, Diagram, Link, Role
 from gumption.brains.node import Node
-from gumption.drawing.diagrams.diagram import Box, Diagram, Link, Role
 
 _HOOKS = ("enter", "run", "exit")
 
 
-@runtime_checkable
-class Chart(Protocol):
-    """A node that runs a chart. `parts` holds its hooks, by their owner and key."""
-
-    id: str
-    model: ChartModel
-    parts: dict[tuple[State | Transition, str], Node]
-
-
 class ChartDrawing:
-    """`tree` draws a node in a frame. `in_words` gives one as text, or None if it needs drawing."""
+    """`parts` holds the chart's hooks, by their owner and key."""
 
     def __init__(
-        self,
-        diagram: Diagram,
-        chart: Chart,
-        tree: Callable[[Box, Node], Box],
-        in_words: Callable[[Node], str | None],
+        self, diagram: Diagram, id_: str, model: ChartModel, parts: dict[tuple[State | Transition, str], Node]
     ) -> None:
-        self.diagram, self.model, self.parts = diagram, chart.model, chart.parts
-        self.id, self.tree, self.in_words = chart.id, tree, in_words
+        self.diagram, self.id, self.model, self.parts = diagram, id_, model, parts
         self.boxes: dict[State, Box] = {}
-        self.plates: dict[State, Box] = {}
+        self.label_boxes: dict[State, Box] = {}
 
     def draw(self, frame: Box) -> None:
         self.boxes[self.model.root] = frame
+        frame.marked(node=self.id)
         self._fill(self.model.root)
         for state in self.model.states.values():
             if not state.silent and state is not self.model.root:
                 self.boxes[state].marked(node=self.id, state=state.name)
             self._entry(state)
             for hook in _HOOKS:
-                if (node := self.parts.get((state, hook))) and self.in_words(node) is None:
-                    plate = self._plate(state)
-                    self.diagram.edge(plate, self.tree(plate.parent or frame, node), "hook", hook)
+                if (node := self.parts.get((state, hook))) and node.inline_text() is None:
+                    label_box = self._label_box(state)
+                    self.diagram.edge(
+                        label_box, node.draw(self.diagram, label_box.parent or frame), "hook", hook
+                    )
         for transition in self.model.transitions:
             self._transition(transition)
 
@@ -62,7 +50,7 @@ class ChartDrawing:
                 title = f"{state.name} (parallel)" if state.parallel else state.name
                 self.boxes[state] = self.diagram.box(frame, "region" if owner.parallel else "state", title)
                 if details:
-                    self._plate(state).lines += details
+                    self._label_box(state).lines += details
                 self._fill(state)
             else:
                 role: Role = "final" if state.final else "state"
@@ -82,17 +70,17 @@ class ChartDrawing:
         if state.exit_when:
             yield f"exit_when: {state.exit_when.text}"
         for hook in _HOOKS:
-            if (node := self.parts.get((state, hook))) and (words := self.in_words(node)):
+            if (node := self.parts.get((state, hook))) and (words := node.inline_text()):
                 yield f"{hook} / {words}"
 
-    def _plate(self, state: State) -> Box:
+    def _label_box(self, state: State) -> Box:
         """A plain box for the state. In a frame, it holds the details and takes the edges from inside."""
         if not state.children:
             return self.boxes[state]
-        if state not in self.plates:
+        if state not in self.label_boxes:
             name = "any state" if state.parent is None else state.name
-            self.plates[state] = self.diagram.box(self.boxes[state], "pseudo", name)
-        return self.plates[state]
+            self.label_boxes[state] = self.diagram.box(self.boxes[state], "pseudo", name)
+        return self.label_boxes[state]
 
     def _entry(self, state: State) -> None:
         targets = state.initial or (() if state.parallel else tuple(state.children[:1]))
@@ -105,9 +93,9 @@ class ChartDrawing:
     def _transition(self, transition: Transition) -> None:
         source, targets, lines = transition.source, transition.targets, list(_conditions(transition))
         run = self.parts.get((transition, "run"))
-        if run and (words := self.in_words(run)):
+        if run and (words := run.inline_text()):
             lines, run = [*lines, f"/ {words}"], None
-        start = self._plate(source) if source.parent is None else self.boxes[source]
+        start = self._label_box(source) if source.parent is None else self.boxes[source]
         beside = start.parent or start
         if transition.operation == "pop":
             ends: list[State | Box] = [self.diagram.box(beside, "pseudo", "pop")]
@@ -119,14 +107,14 @@ class ChartDrawing:
             self._join(source, origin, "transition", *lines)
             lines = []
             if run:
-                self._join(origin, self.tree(beside, run), "hook", "run")
+                self._join(origin, run.draw(self.diagram, beside), "hook", "run")
         for end in ends:
             self._join(origin, end, "transition", *lines)
 
     def _join(self, source: State | Box, target: State | Box, role: Link, *lines: str) -> None:
         ends = [self.boxes[end] if isinstance(end, State) else end for end in (source, target)]
         start, finish = (
-            self._plate(end) if isinstance(end, State) and box.holds(other) else box
+            self._label_box(end) if isinstance(end, State) and box.holds(other) else box
             for end, box, other in zip((source, target), ends, reversed(ends), strict=True)
         )
         self.diagram.edge(start, finish, role, *lines)
