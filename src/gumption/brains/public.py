@@ -1,31 +1,43 @@
 """What the rest of the package may name from the techniques' folders."""
 
 from gumption.brains.chart.control import ChartControl, override_chart_setting
-from gumption.brains.chart.definition import STATE
+from gumption.brains.chart.definition import STATE, TRANSITION
 from gumption.brains.chart.log import TraceEntry, Watch
-from gumption.brains.goap.definition import AnyOffer
+from gumption.brains.goap.definition import AnyOffer, GoapSchema
 from gumption.brains.htn.node import OPTIONS as HTN_OPTIONS
 from gumption.brains.leaves.action_locals import Locals, checked_locals
 from gumption.brains.leaves.external import Times, Tracker
 from gumption.brains.tree.custom_node import Child, CustomNode, require_node_class
 from gumption.brains.utility.curves import NAMED, AnyCurve, Curve, curve_schema
 from gumption.brains.utility.decision import Decision
-from gumption.brains.utility.definition import ActionSet, ActionSetSchema, is_for_planners
+from gumption.brains.utility.definition import (
+    ActionSet,
+    ActionSetSchema,
+    ConsiderationSchema,
+    OfferSchema,
+    TargetsSchema,
+    is_for_planners,
+)
 
 __all__ = [
     "HTN_OPTIONS",
     "NAMED",
     "STATE",
+    "TRANSITION",
     "ActionSet",
     "ActionSetSchema",
     "AnyCurve",
     "AnyOffer",
     "ChartControl",
     "Child",
+    "ConsiderationSchema",
     "Curve",
     "CustomNode",
     "Decision",
+    "GoapSchema",
     "Locals",
+    "OfferSchema",
+    "TargetsSchema",
     "Times",
     "TraceEntry",
     "Tracker",
