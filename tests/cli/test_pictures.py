@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from gumption.drawing.pictures import film
-from gumption.drawing.pictures.camera import colour_of
+from gumption.drawing.pictures import gif
 from gumption.drawing.pictures.maps import FLOOR, WALL
+from gumption.drawing.pictures.renderer import colour_of
 
 ROOMS = """\
 scenario: rooms
@@ -111,7 +111,7 @@ def test_a_film_keeps_time_leaves_no_trail_and_changes_nothing(gumption, write):
 
 
 def test_a_long_film_skips_ticks(gumption, write, monkeypatch):
-    monkeypatch.setattr(film, "MOST_FRAMES", 5)
+    monkeypatch.setattr(gif, "MOST_FRAMES", 5)
     assert gumption("run", write("level.yaml", ROOMS + WALKER), "--ticks", 99, "--gif", "out.gif").code == 0
     assert len(frames_of("out.gif")) == 5
 

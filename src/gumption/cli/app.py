@@ -1,4 +1,4 @@
-"""The list of commands, and the way from a user's mistake to a message and an exit code."""
+"""The list of commands, and how errors become messages and exit codes."""
 
 from __future__ import annotations
 

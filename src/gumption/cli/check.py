@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from gumption.cli.output import AsJson, counted, print_json, print_text, printable, problem_text
-from gumption.world.checking import Report, check_file
+from gumption.world.checking import CheckReport, check_file
 
 Dimensions = Annotated[
     int,
@@ -46,7 +46,7 @@ def check(
         raise typer.Exit(1)
 
 
-def _as_data(path: Path, report: Report) -> dict[str, Any]:
+def _as_data(path: Path, report: CheckReport) -> dict[str, Any]:
     return {
         "file": str(path),
         "ok": not report.problems,
@@ -60,7 +60,7 @@ def _as_data(path: Path, report: Report) -> dict[str, Any]:
     }
 
 
-def _show(path: Path, report: Report) -> None:
+def _show(path: Path, report: CheckReport) -> None:
     for problem in report.problems:
         print_text(problem_text(problem))
     for warning in report.warnings:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import io
 import json
 import re
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gumption.cli.check import Dimensions
-from gumption.cli.output import AsJson
+from gumption.cli.output import AsJson, write_utf8
 from gumption.documents.write import dump
 from gumption.world.checking import convert_file
 
@@ -28,7 +26,4 @@ def convert(
     text = dump(convert_file(file, dimensions), "json" if as_json else "yaml")
     if as_json:
         text = re.sub(r"[^\n -~]+", lambda found: json.dumps(found[0])[1:-1], text)
-    elif isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        # The output is a definition, which is read as UTF-8 whatever the system's code page is.
-        sys.stdout.reconfigure(encoding="utf-8")
-    sys.stdout.write(text)
+    write_utf8(text)

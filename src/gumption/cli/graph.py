@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import io
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -12,12 +10,13 @@ import typer
 
 from gumption.brains.node import Node
 from gumption.cli.check import Dimensions
-from gumption.cli.output import AsJson, print_json, printable
+from gumption.cli.output import AsJson, print_json, printable, write_utf8
 from gumption.core.errors import DefinitionError, UsageError, suggest
 from gumption.drawing.diagrams.dot import write_dot
 from gumption.drawing.diagrams.drawing import draw
 from gumption.drawing.diagrams.mermaid import write_mermaid
 from gumption.world.checking import check_file
+from gumption.world.view import view_of
 
 
 class Format(StrEnum):
@@ -41,18 +40,15 @@ def graph(
     text = write_dot(diagram) if language is Format.DOT else write_mermaid(diagram)
     if as_json:
         print_json({"ok": True, "format": language.value, "text": text, **diagram.as_data()})
-        return
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        # Both renderers read UTF-8, whatever the system's code page is.
-        sys.stdout.reconfigure(encoding="utf-8")
-    sys.stdout.write(text)
+    else:
+        write_utf8(text)
 
 
 def _brains(file: Path, wanted: str | None, dimensions: int) -> dict[str, Node]:
     report = check_file(file, dimensions)
     if report.problems or report.world is None:
         raise DefinitionError(report.problems)
-    kinds = report.world._simulation.definitions.kinds
+    kinds = view_of(report.world).kinds
     brains = {name: kind.root for name, kind in kinds.items() if kind.root is not None}
     if report.category in ("subtree", "action set"):
         brains = {file.stem: brains.popitem()[1]}

@@ -20,7 +20,7 @@ from gumption.demos import scenarios
 from gumption.inspector.inspector import Inspector
 from gumption.inspector.recording import RecordingSession
 from gumption.inspector.scenario import ScenarioSession
-from gumption.inspector.session import Player
+from gumption.inspector.session import RealTimeSession
 from gumption.timeline.recordings.file import is_recording
 from gumption.world.plugins import Plugin
 from gumption.world.scenario import load_scenario
@@ -58,7 +58,7 @@ def inspect(
         world.prepare()
         return world
 
-    session: Player
+    session: RealTimeSession
     # Whoever started it may read one line and no more, so a plugin's prints would fill the pipe.
     with redirect_stdout(sys.stderr):
         if not is_recording(path):

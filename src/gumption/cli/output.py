@@ -1,4 +1,4 @@
-"""Writing to a terminal or a pipe. Names come from files, so none of them may steer the terminal."""
+"""Writing to a terminal or a pipe. Names come from files, so their control characters are escaped."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, for
 
 
 def printable(text: object) -> str:
-    """One line, with control characters spelt out."""
+    """One line, with control characters escaped."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
 
 
@@ -36,11 +36,18 @@ def print_json(data: Any) -> None:
     print(json.dumps(data, indent=2, allow_nan=False))
 
 
+def write_utf8(text: str) -> None:
+    """For definitions and diagrams, which are read as UTF-8 whatever the system's code page is."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")
+    sys.stdout.write(text)
+
+
 def counted(number: int, one: str, several: str = "") -> str:
     return f"{number:,} {one if number == 1 else several or one + 's'}"
 
 
-class _Notices(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Looked up each time, because a progress bar replaces the stream while it is shown.
         print_text(record.getMessage(), sys.stderr)
@@ -48,11 +55,11 @@ class _Notices(logging.Handler):
 
 @contextmanager
 def streams() -> Iterator[None]:
-    """Spell out what a console's encoding lacks, and send the engine's notices to standard error."""
+    """Escape characters that a console's encoding lacks, and send the engine's log to standard error."""
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    handler = _Notices()
+    handler = _StderrHandler()
     log.addHandler(handler)
     try:
         yield
@@ -61,5 +68,5 @@ def streams() -> Iterator[None]:
 
 
 def discard_stdout() -> None:
-    """After the reader has gone, so that Python's last flush does not complain."""
+    """Call after a broken pipe, so that Python's flush at exit does not raise again."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

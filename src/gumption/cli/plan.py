@@ -16,11 +16,11 @@ import typer
 from gumption.cli import options
 from gumption.cli.check import Dimensions
 from gumption.cli.output import AsJson, print_json
-from gumption.core.errors import CallbackError
+from gumption.core.handles import address_of
 from gumption.planning.plan import Plan
 from gumption.world.entity import Entity
-from gumption.world.plugins import Plugin, note_origin
-from gumption.world.standalone import LoneAgent
+from gumption.world.plugins import plugin_setup
+from gumption.world.standalone import StandalonePlanner
 
 
 class Algorithm(StrEnum):
@@ -61,27 +61,21 @@ def plan(
     as_json: AsJson = False,
 ) -> None:
     """Make a plan, and print its steps. Options replace the file's own settings."""
-    written, plugins = _parse_assignments(assignments or []), []
+    written = _parse_assignments(assignments or [])
     settings = {"algorithm": algorithm and algorithm.value, "solution": solution and solution.value}
     # What a plugin prints must not end up inside the JSON.
-    with redirect_stdout(sys.stderr if as_json else sys.stdout):
-        try:
-            agent = LoneAgent(file, {**settings, "max_depth": max_depth}, dimensions)
-            for path in plugin or ():
-                plugins.append(Plugin(path))
-                plugins[-1].setup(agent.world)
-            state = {name: text if agent.holds_text(name) else _parse(text) for name, text in written.items()}
-            found = agent.plan(state)
-        except CallbackError as error:
-            note_origin(error, plugins)
-            raise
-    # To a planner with needs, doing nothing is an answer like any other.
+    with redirect_stdout(sys.stderr if as_json else sys.stdout), plugin_setup(plugin or ()) as setup:
+        planner = StandalonePlanner(file, {**settings, "max_depth": max_depth}, dimensions)
+        setup(planner.world)
+        state = {name: text if planner.holds_text(name) else _parse(text) for name, text in written.items()}
+        found = planner.plan(state)
+    # For a planner with needs, an empty plan is a valid result.
     by_needs = found.discontentment is not None
     ok = bool(found.steps) or found.status in ("found", "already_satisfied", *(["no_plan"] * by_needs))
     if as_json:
         print_json({"ok": ok, **{field.name: _data(getattr(found, field.name)) for field in fields(Plan)}})
     else:
-        _show(replace(found, states=[agent.start | state for state in found.states]))
+        _show(replace(found, states=[planner.start | state for state in found.states]))
     raise typer.Exit(0 if ok else 1)
 
 
@@ -110,7 +104,7 @@ def _parse_assignments(assignments: list[str]) -> dict[str, str]:
 
 
 def _parse(text: str) -> Any:
-    """What is no number, boolean or list stays text, for the field to refuse in its own words."""
+    """Anything but a number, boolean or list stays text, so that the field's own check reports it."""
     for parse in (json.loads, float):
         try:
             return parse(text.lower() if text.lower() in ("true", "false") else text)
@@ -121,7 +115,7 @@ def _parse(text: str) -> Any:
 
 def _data(value: Any) -> Any:
     if isinstance(value, Entity):
-        return int(value._id)
+        return int(address_of(value).id)
     if isinstance(value, dict):
         return {name: _data(item) for name, item in value.items()}
     if isinstance(value, float):

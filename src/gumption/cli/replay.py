@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from gumption.cli.filming import Filming
-from gumption.cli.measuring import describe
 from gumption.cli.output import AsJson, counted, print_json, print_text
+from gumption.cli.pictures import PictureWriter
 from gumption.cli.progress import progress
+from gumption.cli.run_statistics import describe
 from gumption.timeline.recordings.recording import Recording
 from gumption.world.world import World, open_recording
 
@@ -35,7 +35,7 @@ def replay(
     """Play a recording without the game, and check every tick."""
     if diff is not None and (seek is not None or png is not None):
         raise typer.BadParameter("it cannot be used with --seek or --png", param_hint="'--diff'")
-    filming, recording = Filming(png, None), open_recording(file)
+    pictures, recording = PictureWriter(png, None), open_recording(file)
     first, last = recording.ticks[0], recording.ticks[-1]
     if diff is not None:
         result, lines = _compare(recording, open_recording(diff))
@@ -46,8 +46,8 @@ def replay(
             result = {"checksum": recording.verify(advance)}
         lines = ["Every tick plays as it was recorded.", f"Checksum {result['checksum']}"]
     if png is not None:
-        filming.start(recording.world_at(last if seek is None else seek), 0)
-        filming.save()
+        pictures.start(recording.world_at(last if seek is None else seek), 0)
+        pictures.save()
     facts = {"first_tick": first, "last_tick": last, "keyframes": len(recording.keyframes)}
     result = {"ok": True, **facts, "complete": recording.complete, "release": recording.release, **result}
     if as_json:

@@ -11,17 +11,15 @@ from typing import Annotated
 import typer
 
 from gumption.cli import options
-from gumption.cli.asking import Asking
-from gumption.cli.filming import Filming
-from gumption.cli.measuring import measure
 from gumption.cli.output import AsJson, print_json, print_text
+from gumption.cli.pictures import PictureWriter
 from gumption.cli.progress import progress
-from gumption.cli.watching import measure_watched
-from gumption.core.errors import CallbackError
+from gumption.cli.run_statistics import measure
+from gumption.cli.watch import measure_watched
+from gumption.cli.why import WhyQuery
 from gumption.timeline.saves.files import require_place
-from gumption.world.plugins import Plugin, note_origin
+from gumption.world.plugins import plugin_setup
 from gumption.world.scenario import load_scenario
-from gumption.world.world import World
 
 
 def run(
@@ -45,61 +43,52 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run a scenario, and report what its agents did and what a tick cost."""
-    counts, plugins = options.parse_counts(count), []
+    counts = options.parse_counts(count)
     if ticks is None and not watch:
         ticks = options.DEFAULT_TICKS
     if ticks is None and gif is not None:
         raise typer.BadParameter("a film of a watched run needs --ticks", param_hint="'--gif'")
-    filming, asking, reports = Filming(png, gif), Asking(why), {}
+    pictures, query, reports = PictureWriter(png, gif), WhyQuery(why), {}
     if resume is not None and (seed is not None or counts):
         rule = "a save has its own seed and entities, so leave out --seed and --count"
         raise typer.BadParameter(rule, param_hint="'--resume'")
     if save is not None:
         require_place(save)
 
-    def setup(world: World) -> None:
-        for path in plugin or ():
-            plugins.append(Plugin(path))
-            plugins[-1].setup(world)
-
     def after_tick() -> None:
-        filming.after_tick()
-        asking.after_tick()
+        pictures.after_tick()
+        query.after_tick()
 
     # What a plugin prints must not end up inside the JSON.
-    with redirect_stdout(sys.stderr if as_json else sys.stdout):
-        try:
-            start = time.perf_counter()
-            seeded = {} if seed is None else {"seed": seed}
-            world = load_scenario(
-                scenario, counts=counts, setup=setup, threads=threads, sync_test=sync_test, **seeded
-            )
-            if resume is not None:
-                reports["resumed"] = world.resume(resume)
-            world.prepare()
-            loading = time.perf_counter() - start
-            filming.start(world, ticks or 0)
-            asking.start(world, ticks)
-            recorder = nullcontext() if record is None else world.record(record)
-            with recorder, world.profile() if profile else nullcontext() as profiled:
-                if watch or ticks is None:
-                    measured = measure_watched(world, ticks, after_tick)
-                else:
-                    with progress(scenario.stem, ticks) as advance:
-                        measured = measure(world, ticks, after_tick, advance)
-        except CallbackError as error:
-            note_origin(error, plugins)
-            raise
+    with redirect_stdout(sys.stderr if as_json else sys.stdout), plugin_setup(plugin or ()) as setup:
+        start = time.perf_counter()
+        seeded = {} if seed is None else {"seed": seed}
+        world = load_scenario(
+            scenario, counts=counts, setup=setup, threads=threads, sync_test=sync_test, **seeded
+        )
+        if resume is not None:
+            reports["resumed"] = world.resume(resume)
+        world.prepare()
+        loading = time.perf_counter() - start
+        pictures.start(world, ticks or 0)
+        query.start(world, ticks)
+        recorder = nullcontext() if record is None else world.record(record)
+        with recorder, world.profile() if profile else nullcontext() as profiled:
+            if watch or ticks is None:
+                measured = measure_watched(world, ticks, after_tick)
+            else:
+                with progress(scenario.stem, ticks) as advance:
+                    measured = measure(world, ticks, after_tick, advance)
     if save is not None:
         reports["saved"] = world.save(save)
-    filming.save()
+    pictures.save()
     measured["timing"]["load_s"] = loading
     result = {"ok": True, "scenario": scenario.stem, "threads": threads, **measured}
     if sync_test:
         result["sync_test"] = sync_test
     if profiled is not None:
         result["profile"] = profiled.as_data()
-    if (answer := asking.answer()) is not None:
+    if (answer := query.answer()) is not None:
         result["why"] = answer.as_data()
     if as_json:
         print_json(result | {key: report.as_data() for key, report in reports.items()})

@@ -34,5 +34,5 @@ def schema(
 
 
 def schema_text() -> str:
-    """On one line, since indented it is over twenty thousand, and the file sits in a game's repository."""
+    """On one line, since indented it is over twenty thousand lines, and the file sits in a game's repository."""
     return json.dumps(json_schema(), separators=(",", ":"), allow_nan=False) + "\n"

@@ -9,22 +9,21 @@ import numpy as np
 
 from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
-from gumption.core.handles import field_of
+from gumption.core.handles import address_of, field_of
 from gumption.core.plain import plain
 from gumption.core.types import OBJECT
-from gumption.inspector import activity as doings
+from gumption.inspector import activity
 from gumption.server.columns import read_value
 from gumption.world.entity import Entity
+from gumption.world.view import view_of
 from gumption.world.world import World
 
 
 def listed(world: World, text: str, offset: int, limit: int) -> dict[str, Any]:
     """Each word of the filter must be an entity's id, or part of its kind or label. Those that think come first."""
     total, agents = 0, []
-    for kind in sorted(
-        map(world._simulation.definitions.kind, world.kinds), key=lambda kind: kind.root is None
-    ):
-        ids, (names, places) = kind.table.ids(kind.table.live), doings.labels(kind, kind.table.live)
+    for kind in sorted(map(view_of(world).kind, world.kinds), key=lambda kind: kind.root is None):
+        ids, (names, places) = kind.table.ids(kind.table.live), activity.labels(kind, kind.table.live)
         kept = np.ones(len(ids), bool)
         for word in text.casefold().split():
             matches = np.array([word in f"{kind.name} {name}".casefold() for name in names])[places]
@@ -43,22 +42,22 @@ def absent(id_: int) -> dict[str, Any]:
 
 
 def described(entity: Entity) -> dict[str, Any]:
-    """A kind's fields hide the handle's own names, so those are reached through the class."""
-    own = vars(Entity)
+    """A kind's fields hide the handle's own names, so those are read from the class."""
+    own, (_, table, _, id_) = vars(Entity), address_of(entity)
     values = []
-    for name, cells in entity._table.layout.fields.items():
+    for name, cells in table.layout.fields.items():
         if name.isidentifier():
             value = f"<{type(entity[name]).__name__}>" if cells.type == OBJECT else plain(entity[name])
             names = {"names": list(cells.type.names)} if cells.type.names else {}
             values.append({"name": name, "type": cells.type.name, "value": value, **names})
     memories = [
         {field.name: plain(getattr(memory, field.name)) for field in fields(memory)}
-        | {"kind": memory.entity._table.name}
+        | {"kind": address_of(memory.entity).table.name}
         for memory in own["memories"].fget(entity)
     ]
     return {
-        "id": int(entity._id),
-        "kind": entity._table.name,
+        "id": int(id_),
+        "kind": table.name,
         "alive": True,
         "fields": values,
         "states": own["states"].fget(entity),
@@ -73,6 +72,6 @@ def plan_in(why: Explanation) -> list[str]:
 
 def write(world: World, id_: int, field: str, value: Any) -> None:
     entity = world.entity(id_)
-    if (type_ := field_of(entity._table, field).type) == OBJECT:
+    if (type_ := field_of(address_of(entity).table, field).type) == OBJECT:
         raise UsageError(f'"{field}" holds an object of the game, which only the game can set')
     entity[field] = read_value(type_, value, world.entity)  # type: ignore[arg-type]

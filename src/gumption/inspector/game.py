@@ -10,30 +10,31 @@ from contextlib import contextmanager
 from typing import Any
 
 from gumption.core.errors import GumptionError, UsageError
-from gumption.core.events import Events
-from gumption.inspector.live import Live
+from gumption.inspector.live import LiveSession
 from gumption.inspector.session import Answer
+from gumption.world.view import control_of
 from gumption.world.world import World
 
 # After this long without a step, the game is taken to be idle, and requests no longer wait for it.
 _IDLE_SECONDS = 0.25
 
 
-class GameSession(Live):
+class GameSession(LiveSession):
     """Requests queue up, and the game's thread serves them as it enters `step`."""
 
     source = "game"
 
     def __init__(self, world: World, history: int | None) -> None:
         super().__init__("game")
-        world._simulation.require_idle("inspect")
-        if world._gate is not None:
+        self._control = control_of(world)
+        self._control.simulation.require_idle("inspect")
+        if self._control.gate is not None:
             raise UsageError("this world already has an inspector; close that one first")
         self._requests: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
-        self._stepped, self._credit = time.monotonic(), 0.0
+        self._stepped, self._partial_tick = time.monotonic(), 0.0
         self.playing = True
         self.adopt(world, history)
-        world._gate = self._stepping
+        self._control.gate = self._stepping
 
     @property
     def can(self) -> dict[str, bool]:
@@ -48,50 +49,49 @@ class GameSession(Live):
         self._requests.append((request, answer))
         while not answer.done():
             with self._lock:
-                if self.world._gate != self._stepping:
+                if self._control.gate != self._stepping:
                     raise GumptionError("the inspector has been closed")
                 idle = time.monotonic() - self._stepped > _IDLE_SECONDS
-                if idle and not self.world._simulation.busy:
+                if idle and not self.view.busy:
                     self._serve_all()
             wait([answer], 0.02)
         return answer.result()
 
     def close(self) -> None:
         with self._lock:
-            if self.world._gate == self._stepping:
+            if self._control.gate == self._stepping:
                 self.release_history()
-                self.world._gate, self.playing = None, True
+                self._control.gate, self.playing = None, True
 
     @contextmanager
     def _stepping(self, ticks: int) -> Iterator[Iterator[int]]:
         with self._lock:
             try:
-                yield self._turns(ticks)
+                yield self._allowed_ticks(ticks)
             finally:
                 self._stepped = time.monotonic()
 
-    def _turns(self, ticks: int) -> Iterator[int]:
+    def _allowed_ticks(self, ticks: int) -> Iterator[int]:
         """Those of a step's ticks that may run."""
         self._serve_all()
-        state = self.world._state
-        for turn in range(ticks):
+        for tick in range(ticks):
             # Ticks that are run again after a rollback only bring the game back to where it was.
-            replaying, earlier = self.world.replaying, len(state.events)
+            replaying, earlier = self.world.replaying, self.view.pending_event_count
             if not replaying and not self._may_tick():
                 if self.playing:
                     continue
                 return
             self.fit_history()
-            yield turn
-            hit = self.breakpoints.check(self.world, Events(state, state.events[earlier:]))
+            yield tick
+            hit = self.breakpoints.check(self.world, self.view.pending_events(earlier))
             self.stop_at(None if replaying else hit)
 
     def _may_tick(self) -> bool:
-        if self.owed:
-            self.owed -= 1
+        if self.pending_ticks:
+            self.pending_ticks -= 1
             return True
         if self.playing:
-            whole, self._credit = divmod(self._credit + self.speed, 1.0)
+            whole, self._partial_tick = divmod(self._partial_tick + self.speed, 1.0)
             return whole > 0
         return False
 

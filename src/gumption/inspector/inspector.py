@@ -43,7 +43,7 @@ class Inspector:
     @property
     def paused(self) -> bool:
         """Whether the page or a breakpoint holds the world, so that `step` runs no ticks."""
-        return not self._session.playing and not self._session.owed
+        return not self._session.playing and not self._session.pending_ticks
 
     def close(self) -> None:
         """Stop serving, and let the world run on."""

@@ -1,4 +1,4 @@
-"""A session on a world that runs here, and keeps a history."""
+"""A session on a world that runs in this process and keeps a history."""
 
 from __future__ import annotations
 
@@ -8,44 +8,45 @@ from typing import Any
 import numpy as np
 
 from gumption.core.explanation import Explanation
+from gumption.core.handles import address_of
 from gumption.core.layout import ID
 from gumption.engine.definitions.loads import scenario_name
-from gumption.inspector import activity as doings
+from gumption.inspector import activity
 from gumption.inspector.session import Session
 from gumption.inspector.tuning import Tuning
 from gumption.timeline.shadow import Shadow
-from gumption.world.world import World
+from gumption.world.view import control_of, view_of
+from gumption.world.world import World, blank_copy
 
 _HISTORY_SECONDS = 120
 _HISTORY_BYTES = 256 << 20
 _LEAST_HISTORY = 10
 
 
-class Live(Session):
+class LiveSession(Session):
     def adopt(self, world: World, history: int | None) -> None:
-        """Without a number for `history`, it keeps what fits in a budget of memory, or what the world did."""
-        self.world, self.tuning = world, Tuning(world)
+        """Without a number for `history`, it keeps what fits a memory budget, and no less than the world kept."""
+        self.world, self.view, self.tuning = world, view_of(world), Tuning(world)
         self._wanted = history
-        self._own_history = self._kept = world._history.length
+        self._own_history = self._kept = self.view.history.length
         self._built: object = None
-        self._known: dict[
-            object, Any
-        ] = {}  # The columns of a layout's labels, and the labels of their values.
+        # By layout, the columns that decide a label. By layout and those columns' values, the label.
+        self._label_cache: dict[object, Any] = {}
         # Not the world's own `at`, which the game may be using.
-        self._past = world._blank(World)
-        self._shadow = Shadow(world._history, self._past._simulation)
+        self._past = blank_copy(world, World)
+        self._shadow = Shadow(control_of(world).history, control_of(self._past).simulation)
         self._shown: object = None
         self.fit_history()
 
     def fit_history(self) -> None:
         world, length = self.world, self._wanted
-        if world._history.length != self._kept:  # The game has called `keep_history`.
-            self._own_history = world._history.length
+        if self.view.history.length != self._kept:  # The game has called `keep_history`.
+            self._own_history = self.view.history.length
         if length is None:
-            size = sum(8 * len(table.data) * table.size for table in world._state.tables.values())
+            size = sum(8 * len(table.data) * table.size for table in self.view.tables.values())
             fitting = min(int(_HISTORY_SECONDS * world.tick_rate), _HISTORY_BYTES // max(size, 1))
             length = max(fitting, _LEAST_HISTORY)
-        if (length := max(length, self._own_history)) != world._history.length:
+        if (length := max(length, self._own_history)) != self.view.history.length:
             world.keep_history(length)
         self._kept = length
 
@@ -62,10 +63,10 @@ class Live(Session):
         return self.world.history or range(self.tick, self.tick + 1)
 
     def refresh(self) -> None:
-        self.title = scenario_name(self.world._simulation.definitions.catalog.sources) or self._default_title
-        if (built := tuple(self.world._simulation.definitions.kinds.values())) != self._built:
+        self.title = scenario_name(self.view.catalog.sources) or self._default_title
+        if (built := tuple(self.view.kinds.values())) != self._built:
             self._built, self.revision = built, self.revision + 1
-            self._known.clear()
+            self._label_cache.clear()
 
     def world_at(self, tick: int | None) -> World:
         if tick is None or tick == self.tick:
@@ -73,20 +74,20 @@ class Live(Session):
         return self._past_at(tick)
 
     def _past_at(self, tick: int) -> World:
-        if (moment := self.world._history.frame(tick).left) is not self._shown:
+        if (entry := self.view.history.frame(tick).left) is not self._shown:
             self._shown = None
             self._shadow.seek(tick)
-            self._shown = moment
+            self._shown = entry
         return self._past
 
-    def _thought(self, entity: int, tick: int) -> Explanation:
-        return self.world._explain_past(float(entity), tick)
+    def _explain(self, entity: int, tick: int) -> Explanation:
+        return self.view.explain(entity, tick)
 
     def labels(self, entity: int, until: int | None = None) -> list[tuple[int, str | None]]:
         """Read from the snapshots, so that the world goes back only once for each different label."""
-        known = self._known
+        cache = self._label_cache
         found: list[tuple[int, str | None]] = []
-        history, place = self.world._history, self._place_of(entity)
+        history, place = self.view.history, self._place_of(entity)
         for tick in history.ticks if place else ():
             assert place is not None
             name, row = place
@@ -94,23 +95,23 @@ class Live(Session):
             if saved is None or row >= saved.data.shape[1] or saved.data[ID, row] != entity:
                 found.append((tick, None))
                 continue
-            if (columns := known.get(saved.layout)) is None:
-                kind = self._past_at(tick)._simulation.definitions.kinds[name]
-                named = (kind.layout.columns[column].name for column in doings.label_columns(kind))
-                columns = known[saved.layout] = [
+            if (columns := cache.get(saved.layout)) is None:
+                kind = view_of(self._past_at(tick)).kinds[name]
+                named = (kind.layout.columns[column].name for column in activity.label_columns(kind))
+                columns = cache[saved.layout] = [
                     saved.layout.index[n] for n in named if n in saved.layout.index
                 ]
-            if (key := (saved.layout, *(saved.data[column, row] for column in columns))) not in known:
-                kind = self._past_at(tick)._simulation.definitions.kinds[name]
-                known[key] = doings.labels(kind, np.array([row], np.uint32))[0][0]
-            found.append((tick, known[key]))
+            if (key := (saved.layout, *(saved.data[column, row] for column in columns))) not in cache:
+                kind = view_of(self._past_at(tick)).kinds[name]
+                cache[key] = activity.labels(kind, np.array([row], np.uint32))[0][0]
+            found.append((tick, cache[key]))
         return found
 
     def _place_of(self, entity: int) -> tuple[str, int] | None:
-        if (alive := self.world._state.entity(float(entity))) is not None:
-            return alive._table.name, alive._row
+        if (alive := self.view.entity(entity)) is not None:
+            return address_of(alive).table.name, address_of(alive).row
         for tick in self.world.history:
-            for name, saved in self.world._history.frame(tick).left.snapshot.tables.items():
+            for name, saved in self.view.history.frame(tick).left.snapshot.tables.items():
                 if len(rows := np.flatnonzero(saved.data[ID] == entity)):
                     return name, int(rows[0])
         return None

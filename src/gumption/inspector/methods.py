@@ -12,11 +12,12 @@ import xxhash
 from gumption.core.errors import GumptionError
 from gumption.drawing.diagrams.diagram import Diagram
 from gumption.drawing.diagrams.drawing import draw
-from gumption.inspector import agents, scenery
+from gumption.inspector import agents, world_data
 from gumption.inspector.session import Session
 from gumption.inspector.tunables import curve_samples, tunables
 from gumption.server.method import Method, Params, about, method
 from gumption.server.methods import housekeeping
+from gumption.world.view import view_of
 from gumption.world.world import World
 
 Data = dict[str, Any]
@@ -28,69 +29,69 @@ _TRACE_LENGTH = 32
 _DECLARED: list[Method] = []
 
 
-class At(Params, kw_only=True):
+class TickParams(Params, kw_only=True):
     tick: Tick = None
 
 
-class Frame(At, kw_only=True):
+class FrameParams(TickParams, kw_only=True):
     view: Annotated[list[float], about("x0, y0, x1 and y1.", min_length=4, max_length=4)] | None = None
     selected: EntityId | None = None
     layers: Annotated[tuple[str, ...], about("The layers of debug shapes.")] = ("cones", "paths", "game")
     influence: Annotated[str | None, about("An influence map's name.")] = None
 
 
-class Listing(At, kw_only=True):
+class AgentListParams(TickParams, kw_only=True):
     filter: Annotated[str, about("Words, each an id or part of a kind or a label.", max_length=200)] = ""
     offset: Annotated[int, about("How many to skip.", ge=0, lt=2**31)] = 0
     limit: Annotated[int, about("How many to give.", ge=0, lt=2**31)] = 100
 
 
-class OfEntity(Params, kw_only=True):
+class EntityParams(Params, kw_only=True):
     entity: EntityId
 
 
-class Agent(OfEntity, kw_only=True):
+class AgentParams(EntityParams, kw_only=True):
     tick: Tick = None
 
 
-class Write(OfEntity, kw_only=True):
+class SetParams(EntityParams, kw_only=True):
     field: str
     value: Any
 
 
-class OfKind(Params, kw_only=True):
+class KindParams(Params, kw_only=True):
     kind: KindName
 
 
-class Brain(OfKind, kw_only=True):
+class BrainParams(KindParams, kw_only=True):
     tick: Tick = None
 
 
-class Tune(OfKind, kw_only=True):
+class TuneParams(KindParams, kw_only=True):
     id: Annotated[str, about("One of the brain's tunables.")]
     value: Any
 
 
-class Play(Params, kw_only=True):
+class PlayParams(Params, kw_only=True):
     speed: Annotated[float, about("1 is real time.", ge=0.01, le=100)] | None = None
 
 
-class Step(Params, kw_only=True):
+class StepParams(Params, kw_only=True):
     ticks: Annotated[int, about("How many.", ge=1, le=10_000)] = 1
 
 
-class Rewind(Params, kw_only=True):
+class RewindParams(Params, kw_only=True):
     tick: int
 
 
-class Break(Params, kw_only=True):
+class BreakParams(Params, kw_only=True):
     type: Literal["state", "action", "expression"]
     value: Annotated[str, about("The name or the expression.", min_length=1)]
     kind: KindName | None = None
     entity: EntityId | None = None
 
 
-class Unbreak(Params, kw_only=True):
+class UnbreakParams(Params, kw_only=True):
     id: int
 
 
@@ -121,8 +122,8 @@ def _require(session: Session, ability: str) -> None:
 
 
 def _map_revision(world: World) -> str:
-    """Equal wherever the map is."""
-    return "" if (level := world._state.map) is None else xxhash.xxh3_64_hexdigest(level.edits().tobytes())
+    """A hash of the map's edits, by which the page knows when to fetch the map again."""
+    return "" if (edits := view_of(world).map_edits) is None else xxhash.xxh3_64_hexdigest(edits.tobytes())
 
 
 @_method("scene")
@@ -130,7 +131,7 @@ def scene(session: Session, params: Params) -> Data:
     """What stays the same until `revision` changes."""
     session.refresh()
     about_it = {"title": session.title, "source": session.source, "revision": session.revision}
-    return about_it | scenery.scene(session.world_at(None))
+    return about_it | world_data.scene(session.world_at(None))
 
 
 @_method("status")
@@ -145,40 +146,40 @@ def _status(session: Session) -> Data:
 
 
 @_method("map", Data | None)
-def map_(session: Session, params: At) -> Data | None:
+def map_(session: Session, params: TickParams) -> Data | None:
     """The map, with the edits that it had at that tick."""
-    return scenery.map_of(session.world_at(params.tick))
+    return world_data.map_of(session.world_at(params.tick))
 
 
 @_method("frame")
-def frame(session: Session, params: Frame) -> Data:
+def frame(session: Session, params: FrameParams) -> Data:
     """Every entity's place and label, the debug shapes and an influence map."""
     world = session.world_at(params.tick)
     return {
         "tick": world.tick,
         "map_revision": _map_revision(world),
-        "casts": scenery.casts(world),
-        "shapes": scenery.shapes(world, params.layers, params.view, params.selected),
-        "influence": scenery.influence(world, params.influence) if params.influence else None,
+        "casts": world_data.entities_by_kind(world),
+        "shapes": world_data.shapes(world, params.layers, params.view, params.selected),
+        "influence": world_data.influence(world, params.influence) if params.influence else None,
     }
 
 
 @_method("agents")
-def list_agents(session: Session, params: Listing) -> Data:
+def list_agents(session: Session, params: AgentListParams) -> Data:
     """Some of the entities that match a filter, and how many do."""
     return agents.listed(session.world_at(params.tick), params.filter, params.offset, params.limit)
 
 
 @_method("agent")
-def agent(session: Session, params: Agent) -> Data:
+def agent(session: Session, params: AgentParams) -> Data:
     """An entity's fields, states, memories, plan and trace, and why it does what it does."""
     world = session.world_at(params.tick)
-    if (entity := world._state.entity(float(params.entity))) is None:
+    if (entity := view_of(world).entity(params.entity)) is None:
         return agents.absent(params.entity)
     tick, described = world.tick, agents.described(entity)
     why = session.why(params.entity, tick)
     spans = _spans(session.labels(params.entity, tick))
-    # Half of a trace would pass for the whole of it.
+    # An incomplete trace is left out, since the page would show it as complete.
     known = spans if spans and spans[-1]["to"] > tick else []
     trace = [
         {"type": "entered" if described["states"] else "chose", "name": span["label"], "tick": span["from"]}
@@ -189,16 +190,16 @@ def agent(session: Session, params: Agent) -> Data:
 
 
 @_method("brain")
-def brain(session: Session, params: Brain) -> Data:
+def brain(session: Session, params: BrainParams) -> Data:
     """A kind's brain as a diagram, what can be tuned in it, and the built-in curves."""
-    kind = session.world_at(params.tick)._simulation.definitions.kind(params.kind)
+    kind = view_of(session.world_at(params.tick)).kind(params.kind)
     diagram = Diagram() if kind.root is None else draw({kind.name: kind.root})
     found = [one.as_data() for one in tunables(kind)]
     return {"diagram": diagram.as_data(), "tunables": found, "curves": curve_samples()}
 
 
 @_method("timeline")
-def timeline(session: Session, params: OfEntity) -> Data:
+def timeline(session: Session, params: EntityParams) -> Data:
     """An agent's innermost states, or else its choices. A span includes `from` and not `to`."""
     return {"spans": [span for span in _spans(session.labels(params.entity)) if span["label"]]}
 
@@ -209,7 +210,7 @@ def _spans(labels: list[tuple[int, str | None]]) -> list[Data]:
 
 
 @_method("play")
-def play(session: Session, params: Play) -> Data:
+def play(session: Session, params: PlayParams) -> Data:
     """Run until a pause or a breakpoint."""
     _require(session, "play")
     session.play(params.speed)
@@ -224,7 +225,7 @@ def pause(session: Session, params: Params) -> Data:
 
 
 @_method("step")
-def step(session: Session, params: Step) -> Data:
+def step(session: Session, params: StepParams) -> Data:
     """Run some ticks and pause. A game runs them in its next steps."""
     _require(session, "play")
     session.step(params.ticks)
@@ -232,7 +233,7 @@ def step(session: Session, params: Step) -> Data:
 
 
 @_method("rewind")
-def rewind(session: Session, params: Rewind) -> Data:
+def rewind(session: Session, params: RewindParams) -> Data:
     """Make an earlier tick the present. A scenario forgets what came after, and keeps its tuning."""
     _require(session, "rewind")
     session.rewind(params.tick)
@@ -240,21 +241,21 @@ def rewind(session: Session, params: Rewind) -> Data:
 
 
 @_method("break")
-def break_(session: Session, params: Break) -> Data:
+def break_(session: Session, params: BreakParams) -> Data:
     """Pause when an agent enters a state, starts an action or makes an expression true."""
     world = session.world_at(None)
     return {"id": session.breakpoints.add(world, params.type, params.value, params.kind, params.entity)}
 
 
 @_method("unbreak")
-def unbreak(session: Session, params: Unbreak) -> Data:
+def unbreak(session: Session, params: UnbreakParams) -> Data:
     """Remove a breakpoint."""
     session.breakpoints.remove(params.id)
     return _status(session)
 
 
 @_method("set")
-def set_(session: Session, params: Write) -> Data:
+def set_(session: Session, params: SetParams) -> Data:
     """Write a field at the present tick."""
     _require(session, "tune")
     agents.write(session.world_at(None), params.entity, params.field, params.value)
@@ -262,7 +263,7 @@ def set_(session: Session, params: Write) -> Data:
 
 
 @_method("tune")
-def tune(session: Session, params: Tune) -> Data:
+def tune(session: Session, params: TuneParams) -> Data:
     """Change a number, curve or expression, and give the edit to copy into the file."""
     _require(session, "tune")
     assert session.tuning is not None

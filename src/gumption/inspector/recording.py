@@ -9,27 +9,29 @@ from pathlib import Path
 
 import numpy as np
 
-from gumption.core.events import Events
 from gumption.core.explanation import Explanation
-from gumption.inspector import activity as doings
-from gumption.inspector.session import Player
+from gumption.core.handles import address_of
+from gumption.inspector import activity
+from gumption.inspector.session import RealTimeSession
+from gumption.timeline.recordings.recording import skim
+from gumption.world.view import view_of
 from gumption.world.world import World, open_recording
 
 # How long one request may spend on following an agent through the recording. The next carries on.
-_SURVEY_SECONDS, _TRACE_SECONDS = 0.2, 3.0
+_TIMELINE_SECONDS, _TRACE_SECONDS = 0.2, 3.0
 
 
-class RecordingSession(Player):
-    """Showing, checking breakpoints and surveying each have their own reader, since going back is slow."""
+class RecordingSession(RealTimeSession):
+    """Showing, checking breakpoints and scanning for labels each have their own reader, since going back is slow."""
 
     source = "recording"
 
     def __init__(self, path: Path) -> None:
         super().__init__(path.stem)
-        self._shown, self._checked, self._surveyed = (open_recording(path) for _ in range(3))
+        self._shown, self._checked, self._scanned = (open_recording(path) for _ in range(3))
         self._tick, self.revision = self.ticks[0], 1
         self._rate = self.world_at(None).tick_rate
-        self._survey: tuple[int, list[tuple[int, str | None]]] = (0, [])
+        self._scan: tuple[int, list[tuple[int, str | None]]] = (0, [])
 
     @property
     def can(self) -> dict[str, bool]:
@@ -48,22 +50,22 @@ class RecordingSession(Player):
             tick = self.ticks[bisect_right(self.ticks, tick) - 1]
         return self._shown.world_at(self._tick if tick is None else tick)
 
-    def _thought(self, entity: int, tick: int) -> Explanation:
+    def _explain(self, entity: int, tick: int) -> Explanation:
         return self._shown.why(entity, tick)
 
     def labels(self, entity: int, until: int | None = None) -> list[tuple[int, str | None]]:
-        if self._survey[0] != entity:
-            self._survey = entity, []
+        if self._scan[0] != entity:
+            self._scan = entity, []
         wanted = len(self.ticks) if until is None else bisect_right(self.ticks, until)
-        found = self._survey[1]
-        end = time.monotonic() + (_SURVEY_SECONDS if until is None else _TRACE_SECONDS)
+        found = self._scan[1]
+        end = time.monotonic() + (_TIMELINE_SECONDS if until is None else _TRACE_SECONDS)
         while len(found) < wanted and time.monotonic() < end:
-            world = self._surveyed._skim(tick := self.ticks[len(found)])
-            if (agent := world._state.entity(float(entity))) is None:
+            view = view_of(skim(self._scanned, tick := self.ticks[len(found)]))
+            if (agent := view.entity(entity)) is None:
                 found.append((tick, None))
                 continue
-            kind = world._simulation.definitions.kinds[agent._table.name]
-            found.append((tick, doings.labels(kind, np.array([agent._row], np.uint32))[0][0]))
+            _, table, row, _ = address_of(agent)
+            found.append((tick, activity.labels(view.kinds[table.name], np.array([row], np.uint32))[0][0]))
         return found
 
     def play(self, speed: float | None) -> None:
@@ -85,7 +87,7 @@ class RecordingSession(Player):
         if self._tick < self.ticks[-1]:
             self._tick = self.ticks[bisect_right(self.ticks, self._tick)]
             if self.breakpoints.all:
-                world = self._checked._skim(self._tick)
-                self.stop_at(self.breakpoints.check(world, Events(world._state, world._state.events)))
+                world = skim(self._checked, self._tick)
+                self.stop_at(self.breakpoints.check(world, view_of(world).pending_events()))
         if self._tick == self.ticks[-1]:
             self.pause()

@@ -1,4 +1,4 @@
-"""A session that runs a scenario, and follows its files as they are saved."""
+"""A session that runs a scenario, and reloads its files when they are saved."""
 
 from __future__ import annotations
 
@@ -8,15 +8,15 @@ from pathlib import Path
 
 from gumption.core.errors import DefinitionError, GumptionError, Location, Problem, Source
 from gumption.engine.definitions.reloading import stamps_of
-from gumption.inspector.live import Live
-from gumption.inspector.session import Player
+from gumption.inspector.live import LiveSession
+from gumption.inspector.session import RealTimeSession
 from gumption.world.world import World
 
 _POLL_SECONDS = 0.2
 _RETRY_SECONDS = 2.0
 
 
-class ScenarioSession(Live, Player):
+class ScenarioSession(LiveSession, RealTimeSession):
     """Until `load` succeeds, the world is an empty one."""
 
     source = "scenario"
@@ -25,18 +25,18 @@ class ScenarioSession(Live, Player):
         super().__init__(path.stem)
         self._path, self._load, self._history = path, load, history
         self.loaded = False
-        self._refused = False
+        self._load_failed = False
         self.adopt(World(), 0)
-        self._seen = self._taken = stamps_of([path])
+        self._seen = self._loaded_stamps = stamps_of([path])
         self._polled = self._tried = time.monotonic()
-        self._take_up()
+        self._load_or_reload()
 
     @property
     def can(self) -> dict[str, bool]:
         return dict.fromkeys(("play", "tune", "rewind"), self.loaded)
 
     def rewind(self, tick: int) -> None:
-        self.world._history.frame(tick)
+        self.view.history.frame(tick)  # Raises if the tick is not in the history.
         self.pause()
         self.hit = None
         self.world.rollback(self.tick - tick)
@@ -52,24 +52,24 @@ class ScenarioSession(Live, Player):
             return
         events = self.world.step()
         self.stop_at(self.breakpoints.check(self.world, events))
-        if not self._refused:
+        if not self._load_failed:
             self.problems = ()
         self.fit_history()
 
     def _poll(self) -> None:
         if (now := time.monotonic()) - self._polled < _POLL_SECONDS:
             return
-        blamed = (problem.at.source.path for problem in self.problems)
-        watched = stamps_of([self._path, *self.world.files, *filter(None, blamed)])
+        with_problems = (problem.at.source.path for problem in self.problems)
+        watched = stamps_of([self._path, *self.world.files, *filter(None, with_problems)])
         earlier, self._seen, self._polled = self._seen, watched, now
         if earlier != watched:  # An editor may be only halfway through saving.
             return
-        # A mistake may be mended in a file that has never been loaded.
-        if watched != self._taken or (self._refused and now - self._tried >= _RETRY_SECONDS):
-            self._taken = watched
-            self._take_up()
+        # A mistake may be fixed in a file that has never been loaded.
+        if watched != self._loaded_stamps or (self._load_failed and now - self._tried >= _RETRY_SECONDS):
+            self._loaded_stamps = watched
+            self._load_or_reload()
 
-    def _take_up(self) -> None:
+    def _load_or_reload(self) -> None:
         try:
             if self.loaded:
                 assert self.tuning is not None
@@ -78,9 +78,9 @@ class ScenarioSession(Live, Player):
                 self.adopt(self._load(), self._history)
                 self.loaded = True
         except DefinitionError as error:
-            self.problems, self._refused = error.problems, True
+            self.problems, self._load_failed = error.problems, True
         except GumptionError as error:
-            self.problems, self._refused = [Problem(Location(Source(str(self._path))), str(error))], True
+            self.problems, self._load_failed = [Problem(Location(Source(str(self._path))), str(error))], True
         else:
-            self.problems, self._refused = () if self._refused else self.problems, False
+            self.problems, self._load_failed = () if self._load_failed else self.problems, False
         self._tried = time.monotonic()

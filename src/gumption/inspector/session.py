@@ -1,4 +1,4 @@
-"""What the page looks at, whether it is a scenario, a recording or a game."""
+"""What the page shows: a scenario, a recording or a game."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from gumption.world.world import World
 
 Answer = TypeVar("Answer")
 
-_NAP = 0.005
+_SLEEP_SECONDS = 0.005
 
 
 class Session:
@@ -36,7 +36,7 @@ class Session:
 
     def __init__(self, title: str) -> None:
         self.title = self._default_title = title
-        self.playing, self.speed, self.owed = False, 1.0, 0
+        self.playing, self.speed, self.pending_ticks = False, 1.0, 0
         self.breakpoints = Breakpoints()
         self.hit: dict[str, int] | None = None
         self.problems: Sequence[Problem] = ()
@@ -55,21 +55,21 @@ class Session:
 
     @property
     def ticks(self) -> Sequence[int]:
-        """Those that can be shown."""
+        """The ticks that can be shown."""
         raise NotImplementedError
 
     def world_at(self, tick: int | None) -> World:
         raise NotImplementedError
 
     def why(self, entity: int, tick: int) -> Explanation:
-        """Of the think that led to this tick. If that is not known, it is of the state at this tick."""
+        """Explains the tick that led to this one or, if that cannot be replayed, the state at this tick."""
         agent = self.world_at(tick).entity(entity)
         try:
-            return self._thought(entity, tick - 1)
+            return self._explain(entity, tick - 1)
         except (UsageError, StaleEntityError):
             return Entity.why(agent)
 
-    def _thought(self, entity: int, tick: int) -> Explanation:
+    def _explain(self, entity: int, tick: int) -> Explanation:
         raise NotImplementedError
 
     def labels(self, entity: int, until: int | None = None) -> list[tuple[int, str | None]]:
@@ -83,7 +83,7 @@ class Session:
         raise NotImplementedError
 
     def refresh(self) -> None:
-        """Take note of what has changed since the last request."""
+        """Update whatever has changed since the last request."""
 
     def run(self, request: Callable[[], Answer]) -> Answer:
         """Carry out a request at a moment when that is safe."""
@@ -94,14 +94,14 @@ class Session:
         pass
 
     def play(self, speed: float | None) -> None:
-        self.playing, self.speed, self.hit, self.owed = True, speed or self.speed, None, 0
+        self.playing, self.speed, self.hit, self.pending_ticks = True, speed or self.speed, None, 0
 
     def pause(self) -> None:
-        self.playing, self.owed = False, 0
+        self.playing, self.pending_ticks = False, 0
 
     def step(self, ticks: int) -> None:
         self.playing, self.hit = False, None
-        self.owed += ticks
+        self.pending_ticks += ticks
 
     def stop_at(self, hit: dict[str, int] | None) -> None:
         if hit is not None:
@@ -130,14 +130,14 @@ class Session:
         return contextvars.Context().run(request)
 
 
-class Player(Session):
-    """A session that moves its own world on, in real time."""
+class RealTimeSession(Session):
+    """A session that steps its own world, in real time."""
 
     def __init__(self, title: str) -> None:
         super().__init__(title)
         self._closed = threading.Event()
         self._waiting: list[None] = []
-        self._thread = threading.Thread(target=self._keep_time, name="gumption-inspector", daemon=True)
+        self._thread = threading.Thread(target=self._loop, name="gumption-inspector", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
@@ -156,8 +156,8 @@ class Player(Session):
 
     def step(self, ticks: int) -> None:
         super().step(ticks)
-        while self.owed and not self._closed.is_set():
-            self.owed -= 1
+        while self.pending_ticks and not self._closed.is_set():
+            self.pending_ticks -= 1
             self._try(self._advance)
 
     def _advance(self) -> None:
@@ -179,7 +179,7 @@ class Player(Session):
             self.problems = [Problem(Location(Source(self.title)), str(error), code="stopped")]
         self.pause()
 
-    def _keep_time(self) -> None:
+    def _loop(self) -> None:
         due = time.monotonic()
         while not self._closed.is_set():
             with self._lock:
@@ -188,9 +188,11 @@ class Player(Session):
                     self._try(self._advance)
                     due = max(due + 1 / (self._tick_rate * self.speed), now - 0.1)
                 elif not self.playing:
-                    due = time.monotonic() + 4 * _NAP
+                    due = time.monotonic() + 4 * _SLEEP_SECONDS
             # A lock is not fair, so a world that cannot keep up would starve the page.
-            self._closed.wait(min(max(due - time.monotonic(), _NAP if self._waiting else 0), 4 * _NAP))
+            self._closed.wait(
+                min(max(due - time.monotonic(), _SLEEP_SECONDS if self._waiting else 0), 4 * _SLEEP_SECONDS)
+            )
 
     @property
     def _tick_rate(self) -> float:

@@ -16,6 +16,7 @@ from gumption.core.errors import Source, UsageError
 from gumption.documents import files
 from gumption.engine.definitions.loads import Load
 from gumption.inspector.tunables import Tunable, span, tunables
+from gumption.world.view import view_of
 from gumption.world.world import World
 
 _PLAIN = re.compile(r"[A-Za-z_(\d][\w .%<>=!+*/()-]*(?<! )")
@@ -23,7 +24,7 @@ _NOT_TEXT = re.compile(r"true|false|null", re.IGNORECASE)
 
 
 @dataclass
-class _Draft:
+class _TunedFile:
     """`source` and `on_disk` are the file as it was before any tuning."""
 
     source: Source
@@ -45,8 +46,8 @@ class Tuning:
     """A tuned file stays tuned until it changes on the disk, or the game reloads it."""
 
     def __init__(self, world: World) -> None:
-        self._world = world
-        self._drafts: dict[str, _Draft] = {}
+        self._world, self._view = world, view_of(world)
+        self._drafts: dict[str, _TunedFile] = {}
         self._edits: dict[tuple[str, str], dict[str, Any]] = {}  # Of definitions that have no file.
 
     @property
@@ -61,9 +62,7 @@ class Tuning:
             del self._drafts[name]
 
     def tune(self, kind: str, id_: str, value: Any) -> dict[str, Any]:
-        found = next(
-            (one for one in tunables(self._world._simulation.definitions.kind(kind)) if one.id == id_), None
-        )
+        found = next((one for one in tunables(self._view.kind(kind)) if one.id == id_), None)
         if found is None:
             raise UsageError(f'{kind} has nothing to tune with the id "{id_}"')
         _require_type(found, value)
@@ -76,9 +75,9 @@ class Tuning:
         return edit
 
     def reload(self) -> None:
-        """Take up the files that were saved, and keep the tuning of the others."""
+        """Reload the files that were saved, and keep the tuning of the others."""
         kept = {}
-        for load in self._world._simulation.definitions.catalog.sources:
+        for load in self._view.catalog.sources:
             for name, path in zip(load.contents, load.paths, strict=False):
                 if (draft := self._drafts.get(name)) and _on_disk(path) == draft.on_disk:
                     kept[name] = draft.text.encode()
@@ -86,7 +85,7 @@ class Tuning:
             self._world.reload()
 
     def _loaded(self) -> dict[str, bytes]:
-        loads = self._world._simulation.definitions.catalog.sources
+        loads = self._view.catalog.sources
         return {name: data for load in loads for name, data in load.contents.items()}
 
     def _in_file(self, tunable: Tunable, value: Any) -> dict[str, Any]:
@@ -98,16 +97,16 @@ class Tuning:
         self._forget_replaced()
         with files.alongside(loaded | {name: text.encode()}):
             self._world.reload()
-        self._drafts.setdefault(name, _Draft(source, loaded[name], text)).text = text
+        self._drafts.setdefault(name, _TunedFile(source, loaded[name], text)).text = text
         return {"file": source.name, "line": number, "before": source.lines[number - 1], "after": after}
 
     def _in_structure(self, kind: str, tunable: Tunable, value: Any) -> dict[str, Any]:
-        definition, at = self._world._simulation.definitions.kind(kind).definition, tunable.doc.at
+        definition, at = self._view.kind(kind).definition, tunable.doc.at
 
         def is_foreign(load: Load) -> bool:
             return not any(one is definition for one in load.bundle.kinds)
 
-        newest_first = self._world._simulation.definitions.catalog.sources[::-1]
+        newest_first = self._view.catalog.sources[::-1]
         for load in sorted(newest_first, key=is_foreign):
             given = copy.deepcopy(load.given)
             for trail, holder, key in _places(given):

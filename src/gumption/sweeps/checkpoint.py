@@ -17,7 +17,7 @@ _OPENING = b'{"gumption_sweep": '
 
 
 class Checkpoint:
-    """A line that was cut off or damaged is passed over, and so its run is done again."""
+    """A line that was cut off or damaged is skipped, and so its run is done again."""
 
     def __init__(self, path: Path, job: Job) -> None:
         self.path = path

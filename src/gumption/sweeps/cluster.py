@@ -27,7 +27,7 @@ _lock = threading.Lock()
 
 
 def run_on_cluster(job: Job, runs: Sequence[Run], timeout: float | None, address: str) -> Generator[Run]:
-    """Gives the runs as they finish. Dask gives those of a lost worker to another."""
+    """Gives the runs as they finish. Dask reassigns a lost worker's runs."""
     try:
         distributed = import_module("distributed")
     except ImportError:
@@ -41,7 +41,7 @@ def run_on_cluster(job: Job, runs: Sequence[Run], timeout: float | None, address
     try:
         if not client.nthreads():
             log.warning("The scheduler has no workers yet. The sweep waits for one.")
-        # A task, where scattered data would be lost with the worker that held it.
+        # Sent as a task, since scattered data would be lost with the worker that held it.
         packed = client.submit(bytes, pickle.dumps(job), key=f"job-{sweep}")
         for number, run in enumerate(runs):
             key = f"run-{sweep}-{number}"

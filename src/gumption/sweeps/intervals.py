@@ -1,4 +1,4 @@
-"""A sample's mean, and how far the true mean may lie from it."""
+"""A sample's mean, and its confidence interval."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from functools import cache
 
 @dataclass(frozen=True)
 class Estimate:
-    """`n` runs had a value. `low` and `high` bound the mean. What `n` is too small for is None."""
+    """`n` runs had a value. `low` and `high` bound the mean. A statistic is None if `n` is too small."""
 
     n: int
     mean: float | None = None
@@ -23,7 +23,7 @@ class Estimate:
 
 
 def estimate(sample: Sequence[float], confidence: float) -> Estimate:
-    """Student's interval, or for truths Wilson's, which does not shrink to a point when all agree."""
+    """Student's interval, or for booleans Wilson's, which does not shrink to a point when all agree."""
     if not (n := len(sample)):
         return Estimate(0)
     numbers = [float(one) for one in sample]

@@ -1,4 +1,4 @@
-"""All that a worker needs for any run of one sweep, and the doing of a run."""
+"""A sweep's job: all that a worker needs to carry out any of its runs."""
 
 from __future__ import annotations
 
@@ -22,9 +22,9 @@ from gumption.engine.definitions.keying import with_keys
 from gumption.engine.definitions.loads import Load
 from gumption.engine.definitions.reading import Definition, new_reading
 from gumption.engine.formats.importers import open_definition
-from gumption.sweeps.measures import Measures, usual_measures
-from gumption.sweeps.parameters import IN_MEMORY, Address, Addresses, edited
-from gumption.sweeps.shipped_modules import Module, importing, modules_beside
+from gumption.sweeps.measures import Measures, default_measures
+from gumption.sweeps.parameters import IN_MEMORY, ParameterPath, ParameterPaths, edited
+from gumption.sweeps.plugin_modules import Module, importing, modules_beside
 from gumption.world.plugins import Plugin, note_origin
 from gumption.world.scenario import define_world, populate
 from gumption.world.world import World
@@ -54,7 +54,7 @@ class Job:
     scenario: str | dict[str, Any]
     ticks: int
     measures: dict[str, str] = field(default_factory=dict)
-    addresses: dict[str, Address] = field(default_factory=dict)
+    parameters: dict[str, ParameterPath] = field(default_factory=dict)
     contents: dict[str, bytes] = field(default_factory=dict)
     plugins: tuple[tuple[str, str, bytes], ...] = ()
     modules: dict[str, Module] = field(default_factory=dict)
@@ -94,12 +94,12 @@ class Job:
         opened: Callable[[str, Doc], object] = lambda file, doc: None,
         quiet: bool = True,
     ) -> World:
-        edits = [(self.addresses[name], value) for name, value in values.items()]
+        edits = [(self.parameters[name], value) for name, value in values.items()]
 
         def with_edits(file: str, doc: Doc) -> Doc:
-            for address, value in edits:
-                if address.file == file:
-                    doc = edited(doc, address.keys, value)
+            for parameter, value in edits:
+                if parameter.file == file:
+                    doc = edited(doc, parameter.keys, value)
             opened(file, doc)
             return doc
 
@@ -110,7 +110,7 @@ class Job:
         if not isinstance(scenario, str):
             scenario = with_edits(IN_MEMORY, from_python(scenario)).plain()
         world, record, _ = define_world(scenario, replace(new_reading(), open=open_edited), options, quiet)
-        counts = {str(address.keys[0]): value for address, value in edits if address.file is None}
+        counts = {str(parameter.keys[0]): value for parameter, value in edits if parameter.file is None}
         populate(world, record, counts, lambda _: _set_up(world, plugins))
         world.prepare()
         return world
@@ -121,7 +121,7 @@ def _set_up(world: World, plugins: Sequence[Plugin]) -> None:
         plugin.setup(world)
 
 
-def prepared(
+def prepare_job(
     scenario: Definition,
     vary: Mapping[str, Sequence[Any]],
     measures: dict[str, str],
@@ -140,14 +140,14 @@ def prepared(
     with files.collecting(job.contents):
         plugins = [Plugin(Path(path)) for path in plugin_paths]
         world = job.world({}, {}, plugins, docs.__setitem__, quiet=False)
-        measures = measures or usual_measures(world)
+        measures = measures or default_measures(world)
         event_names = Measures(world, measures).event_names
-        addresses = Addresses(docs, job.scenario if isinstance(job.scenario, str) else IN_MEMORY)
-        job = replace(job, measures=measures, addresses={name: addresses.of(name) for name in vary})
-        _require_apart(job.addresses)
+        parameters = ParameterPaths(docs, job.scenario if isinstance(job.scenario, str) else IN_MEMORY)
+        job = replace(job, measures=measures, parameters={name: parameters.of(name) for name in vary})
+        _require_disjoint(job.parameters)
         for name, values in vary.items():
             for value in values:
-                _try(job, name, value, plugins)
+                _check_value(job, name, value, plugins)
     copies = tuple(
         (os.fspath(path), one.file, one.code) for path, one in zip(plugin_paths, plugins, strict=True)
     )
@@ -158,7 +158,7 @@ def prepared(
     return job
 
 
-def _try(job: Job, name: str, value: Any, plugins: Sequence[Plugin]) -> None:
+def _check_value(job: Job, name: str, value: Any, plugins: Sequence[Plugin]) -> None:
     setting = f"with {name}={json.dumps(value, ensure_ascii=False)}"
     try:
         job.world({name: value}, {}, plugins)
@@ -168,9 +168,9 @@ def _try(job: Job, name: str, value: Any, plugins: Sequence[Plugin]) -> None:
         raise UsageError(f"{setting}, {error}") from None
 
 
-def _require_apart(addresses: Mapping[str, Address]) -> None:
-    for name, (file, keys) in addresses.items():
-        for other, inner in addresses.items():
+def _require_disjoint(parameters: Mapping[str, ParameterPath]) -> None:
+    for name, (file, keys) in parameters.items():
+        for other, inner in parameters.items():
             if other != name and inner.file == file and inner.keys[: len(keys)] == keys:
                 raise UsageError(f"cannot vary both {name} and {other}, since one would overwrite the other")
 

@@ -13,12 +13,12 @@ import numpy as np
 
 from gumption.core.errors import DefinitionError, Location, Source, UsageError, mistake, suggest
 from gumption.core.events import EVENT_TYPES
-from gumption.engine.questions import question
 from gumption.expressions.compiler import condition, quantity
 from gumption.expressions.scope import Scope
 from gumption.expressions.syntax import Expr
 from gumption.expressions.terms import Term
 from gumption.native.arrays import Floats
+from gumption.world.view import view_of
 from gumption.world.world import World
 
 Reader: TypeAlias = Callable[[], float]  # NaN stands for no value.
@@ -53,7 +53,7 @@ _EXAMPLES = "For example: globals.score, count(guard), mean(guard.hp) or events(
 
 
 class Measures:
-    """Follows one run. `event_names` is all that the measures ask about."""
+    """Measures one run. `event_names` are the events that the measures count."""
 
     def __init__(self, world: World, written: Mapping[str, str]) -> None:
         self._world = world
@@ -142,20 +142,20 @@ class Measures:
         self, name: str, text: str, outputs: Callable[[Scope, Expr], list[Term]]
     ) -> Callable[[], Floats]:
         """The finite values of an expression, for those of a kind that have one."""
-        simulation = self._world._simulation
-        kind = simulation.definitions.kind(name)
+        view = view_of(self._world)
+        kind = view.kind(name)
         try:
-            program = question(simulation, kind, text, "measure", outputs)
+            program = view.compile(kind, text, "measure", outputs)
         except DefinitionError as error:
             raise UsageError("; ".join(f"{p.message}. {p.hint}".rstrip() for p in error.problems)) from None
 
         def read() -> Floats:
             nonlocal kind, program
-            if (newest := simulation.definitions.kinds[name]) is not kind:
-                kind, program = newest, question(simulation, newest, text, "measure", outputs)
+            if (newest := view.kinds[name]) is not kind:
+                kind, program = newest, view.compile(newest, text, "measure", outputs)
             if not len(rows := kind.table.live):
                 return np.empty(0)
-            ok, values = simulation.query(lambda: program.run(rows))
+            ok, values = view.query(lambda: program.run(rows))
             return np.asarray(values[(ok != 0) & np.isfinite(values)])
 
         return read
@@ -177,7 +177,7 @@ class Measures:
         return lambda: so_far / samples if name == "average" and samples else so_far
 
 
-def usual_measures(world: World) -> dict[str, str]:
+def default_measures(world: World) -> dict[str, str]:
     """Every global that is a number, and every kind's count."""
     texts = [f"globals.{name}" for name in world.globals if isinstance(world.globals[name], int | float)]
     texts += [f"count({kind if kind.isidentifier() else repr(kind)})" for kind in world.kinds]

@@ -15,7 +15,7 @@ IN_MEMORY = ""  # The file of a scenario that was given as a structure.
 _NAMING_KEYS = ("name", "kind", "action_set")
 
 
-class Address(NamedTuple):
+class ParameterPath(NamedTuple):
     """With `file` None, the parameter is the count of the kind `keys[0]`."""
 
     file: str | None
@@ -33,18 +33,18 @@ def edited(doc: Doc, keys: Sequence[str | int], value: Any) -> Doc:
 
 
 @dataclass(frozen=True)
-class _Place:
+class _DocNode:
     docs: Mapping[str, Doc]
     doc: Doc
     file: str
     keys: Keys = ()
 
-    def opened(self) -> _Place:
+    def opened(self) -> _DocNode:
         """The top of the file that this value names, if it names one."""
         if isinstance(self.doc.value, str):
             file = new_reading().path_of(self.doc).as_posix()
             if file in self.docs:
-                return _Place(self.docs, self.docs[file], file)
+                return _DocNode(self.docs, self.docs[file], file)
         return self
 
     def name(self) -> str | None:
@@ -55,43 +55,43 @@ class _Place:
         stem = None if top.keys else top.file.rpartition("/")[2].split(".")[0]
         return next((name for name in names if isinstance(name, str)), stem)
 
-    def children(self) -> dict[str, _Place]:
+    def children(self) -> dict[str, _DocNode]:
         """An item of a list goes by its index, and by its name if no other has it."""
         top = self.opened()
         value = top.doc.value
         items = (
             value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
         )
-        found = {str(key): _Place(self.docs, doc, top.file, (*top.keys, key)) for key, doc in items}
+        found = {str(key): _DocNode(self.docs, doc, top.file, (*top.keys, key)) for key, doc in items}
         if isinstance(value, list):
             names = [place.name() for place in found.values()]
             pairs = list(zip(names, found.values(), strict=True))
             found |= {name: place for name, place in pairs if name and names.count(name) == 1}
         return found
 
-    def under(self, key: str) -> dict[str, _Place]:
+    def under(self, key: str) -> dict[str, _DocNode]:
         return found.children() if (found := self.children().get(key)) else {}
 
 
-class Addresses:
+class ParameterPaths:
     """`docs` has every file that the scenario read, and `root` is the scenario's own."""
 
     def __init__(self, docs: Mapping[str, Doc], root: str) -> None:
-        self._root = _Place(docs, docs[root], root)
+        self._root = _DocNode(docs, docs[root], root)
         kinds = self._root.under("kinds").values()
         self._kinds = {name: place for place in kinds if (name := place.name())}
 
-    def of(self, name: str) -> Address:
+    def of(self, name: str) -> ParameterPath:
         head, _, rest = name.partition(".")
         if head == "counts" and head not in self._kinds:
             if rest not in self._kinds:
                 raise UsageError(
                     f'cannot vary {name}: there is no kind "{rest}". {suggest(rest, self._kinds)}'
                 )
-            return Address(None, (rest,))
+            return ParameterPath(None, (rest,))
         if name == "seed":
             raise UsageError("cannot vary seed: give the sweep its seeds instead")
-        starts: dict[str, _Place] = self._root.children() | self._kinds
+        starts: dict[str, _DocNode] = self._root.children() | self._kinds
         if head == "globals":
             owners = self._root, *self._kinds.values()
             declared = {key: place for owner in owners for key, place in owner.under("globals").items()}
@@ -105,13 +105,13 @@ class Addresses:
             place = _follow(name, starts, name, also=("counts", "globals"))
         is_field = place.keys[-2:-1] in (("fields",), ("globals",)) and place.keys[0] != "spawn"
         long_form = is_field and isinstance(place.doc.value, dict)
-        return Address(place.file, (*place.keys, "default") if long_form else place.keys)
+        return ParameterPath(place.file, (*place.keys, "default") if long_form else place.keys)
 
-    def _spawned_fields(self, kind: str) -> Iterator[Mapping[str, _Place]]:
+    def _spawned_fields(self, kind: str) -> Iterator[Mapping[str, _DocNode]]:
         return (spawn.under("fields") for spawn in self._root.under("spawn").values() if spawn.name() == kind)
 
 
-def _follow(name: str, choices: Mapping[str, _Place], path: str, also: Sequence[str] = ()) -> _Place:
+def _follow(name: str, choices: Mapping[str, _DocNode], path: str, also: Sequence[str] = ()) -> _DocNode:
     # The longest key wins, since a key such as `target.hp` has dots of its own.
     fitting = [key for key in choices if path == key or path.startswith(f"{key}.")]
     if not fitting:

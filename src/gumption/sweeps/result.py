@@ -141,10 +141,12 @@ def _described(one: Estimate, runs: int) -> str:
 
 
 def _cells(line: Iterable[Any]) -> list[Any]:
-    return [one if one is None or isinstance(one, int | float) else _inert(shown(one)) for one in line]
+    return [
+        one if one is None or isinstance(one, int | float) else _escape_formula(shown(one)) for one in line
+    ]
 
 
-def _inert(text: str) -> str:
+def _escape_formula(text: str) -> str:
     """A spreadsheet takes a cell that starts with an apostrophe as text."""
     first = unicodedata.normalize("NFKC", text)[:1]
     return f"'{text}" if first and (first in "=+-@ " or not first.isprintable()) else text

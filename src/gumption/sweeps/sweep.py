@@ -21,7 +21,7 @@ from gumption.engine.definitions.reading import Definition
 from gumption.native.kernel_cache import cache_folder
 from gumption.sweeps.checkpoint import Checkpoint
 from gumption.sweeps.cluster import run_on_cluster
-from gumption.sweeps.job import Job, Run, prepared
+from gumption.sweeps.job import Job, Run, prepare_job
 from gumption.sweeps.local import run_locally
 from gumption.sweeps.result import SweepResult
 
@@ -67,7 +67,7 @@ def sweep(
     paths = [plugins] if isinstance(plugins, str | os.PathLike) else list(plugins)
     require(all(isinstance(one, str | os.PathLike) for one in paths), "plugins must be paths", plugins)
 
-    job = prepared(scenario, grid, _measures(measure), int(ticks), paths)
+    job = prepare_job(scenario, grid, _measures(measure), int(ticks), paths)
     runs = [
         Run(dict(zip(grid, values, strict=True)), seed)
         for values in product(*grid.values())

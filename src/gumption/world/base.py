@@ -1,4 +1,4 @@
-"""What all the facets of a world share."""
+"""The members that each group of `World`'s methods relies on."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gumption.core.arguments import require
+from gumption.core.handles import live_parts, members_of
 from gumption.core.registry import Registry
 from gumption.core.state import State
 from gumption.engine.simulation import Simulation
@@ -31,8 +32,10 @@ class WorldBase:
 
     def _ids_of(self, chosen: Any) -> Any:
         if isinstance(chosen, Group):
-            require(chosen._state is self._state, "the group must be of this world", chosen)
-            return chosen._checked_ids()
+            state, ids = members_of(chosen)
+            require(state is self._state, "the group must be of this world", chosen)
+            live_parts(chosen)  # Raises if a member is gone.
+            return ids
         members = chosen if isinstance(chosen, list | tuple) else [chosen]
         require(all(isinstance(one, Entity) for one in members), "expected a group or an entity", chosen)
         return np.array([self._state.id_of(one) for one in members], np.float64)

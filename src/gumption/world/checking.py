@@ -15,22 +15,23 @@ from gumption.core.registry import Requirement
 from gumption.documents.doc import Doc, wrap
 from gumption.documents.schemas import BAD, ReadContext
 from gumption.documents.text import read_source
-from gumption.engine.definitions import requirements as needs
+from gumption.engine.definitions import requirements
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.reading import Bundle, KindSchema, category, new_reading, opened, read_bundle
 from gumption.navigation.files.loading import FORMATS, load_map
 from gumption.navigation.files.tiled_records import MAX_JSON_BYTES, read_record
 from gumption.navigation.files.tiled_tilesets import Tilesets
 from gumption.world.scenario import define_world
+from gumption.world.view import control_of
 from gumption.world.world import World
 
-_STAND_IN = "any agent"
+_PLACEHOLDER = "any agent"
 _SUBTREE = "subtree"
 
 
 @dataclass
-class Report:
-    """`needs` is what the game, or another file, must supply. That is no mistake."""
+class CheckReport:
+    """`needs` is what the game, or another file, must supply. These are not errors."""
 
     category: str | None = None
     problems: list[Problem] = field(default_factory=list)
@@ -39,10 +40,10 @@ class Report:
     world: World | None = None
 
 
-def check_file(path: str | os.PathLike[str], dimensions: int = 2) -> Report:
+def check_file(path: str | os.PathLike[str], dimensions: int = 2) -> CheckReport:
     if found := _map_category(Path(path)):
-        return _check_map(Path(path), Report(found, world=World(dimensions=dimensions)))
-    report, reading = Report(), new_reading()
+        return _check_map(Path(path), CheckReport(found, world=World(dimensions=dimensions)))
+    report, reading = CheckReport(), new_reading()
     try:
         with opened(path, reading) as doc:
             report.category = category(doc)
@@ -88,7 +89,7 @@ def _map_category(path: Path) -> str | None:
     return "map" if data.keys() & {"layers", "orientation", "tilesets"} else "tileset"
 
 
-def _check_map(path: Path, report: Report) -> Report:
+def _check_map(path: Path, report: CheckReport) -> CheckReport:
     try:
         if report.category == "map":
             load_map(path)
@@ -113,29 +114,29 @@ def _check_tileset(path: Path) -> None:
         tilesets.tile(top.whole("firstgid", 1) + tile.whole("id"), tile)
 
 
-def _check_scenario(path: str | os.PathLike[str], reading: ReadContext, report: Report) -> None:
+def _check_scenario(path: str | os.PathLike[str], reading: ReadContext, report: CheckReport) -> None:
     world, _, wanted = define_world(path, reading, {}, quiet=True)
-    simulation = world._simulation
+    simulation = control_of(world).simulation
     _collect(world, report, list(simulation.definitions.kinds.values()), wanted)
     # A scenario is complete, so only the game's own keys can still arrive.
     roles = simulation.registry.roles
     lacking = [need for need in report.needs if need.role not in roles]
     report.problems += (
-        needs.as_problem(need, simulation.registry, simulation.definitions.catalog) for need in lacking
+        requirements.as_problem(need, simulation.registry, simulation.definitions.catalog) for need in lacking
     )
     report.needs = [need for need in report.needs if need.role in roles]
 
 
-def _check_part(doc: Doc, reading: ReadContext, report: Report, world: World) -> None:
-    """Subtrees, action sets and offers are built into a stand-in agent that has whatever field they name."""
-    simulation = world._simulation
+def _check_part(doc: Doc, reading: ReadContext, report: CheckReport, world: World) -> None:
+    """Subtrees, action sets and offers are built into a placeholder kind that has whatever field they name."""
+    simulation = control_of(world).simulation
     bundle = Bundle() if report.category == "subtree" else read_bundle(doc, reading)
     catalog = simulation.definitions.catalog.plus(bundle, simulation.state, reading.problems)
     kinds = [Kind(simulation, catalog, kind, alone=True) for kind in bundle.kinds]
     brain: Any = doc if report.category == "subtree" else None
     tasks, given = {}, {}
     if brain is not None and isinstance(doc.value, dict) and doc.value.keys() & OWN_KEYS:
-        # What a caller must give is stood in for by a field of the same name, which can be of any type.
+        # Each required parameter is given a field of the same name, which can be of any type.
         declared = doc.value["parameters"].plain() if "parameters" in doc.value else None
         required = declared.items() if isinstance(declared, dict) else ()
         given = {name: name for name, default in required if default is None and name.isidentifier()}
@@ -146,10 +147,10 @@ def _check_part(doc: Doc, reading: ReadContext, report: Report, world: World) ->
             brain = [brain, {"goap": {"goals": [{"name": "any", "want": True}], "offers_within": 1}}]
     if brain is not None:
         tags = [offer["for"].value for kind in bundle.kinds for offer in kind.offers if offer["for"]]
-        structure = {"kind": _STAND_IN, "tags": tags, "body": {"speed": 1}, "tasks": tasks, "brain": brain}
-        if (stand_in := KindSchema().read(wrap(structure, doc.at), reading)) is not BAD:
-            catalog = replace(catalog, kinds={**catalog.kinds, _STAND_IN: stand_in})
-            kinds.append(Kind(simulation, catalog, stand_in, alone=True, any_field=True))
+        structure = {"kind": _PLACEHOLDER, "tags": tags, "body": {"speed": 1}, "tasks": tasks, "brain": brain}
+        if (placeholder := KindSchema().read(wrap(structure, doc.at), reading)) is not BAD:
+            catalog = replace(catalog, kinds={**catalog.kinds, _PLACEHOLDER: placeholder})
+            kinds.append(Kind(simulation, catalog, placeholder, alone=True, any_field=True))
             linker = kinds[-1].linker
             linker.needs = [need for need in linker.needs if need.at != doc.at or need.key not in given]
     simulation.definitions.catalog, simulation.definitions.kinds = (
@@ -160,14 +161,16 @@ def _check_part(doc: Doc, reading: ReadContext, report: Report, world: World) ->
     _collect(world, report, kinds, [])
 
 
-def _collect(world: World, report: Report, kinds: list[Kind], wanted: list[Requirement]) -> None:
-    simulation, report.world = world._simulation, world
+def _collect(world: World, report: CheckReport, kinds: list[Kind], wanted: list[Requirement]) -> None:
+    simulation, report.world = control_of(world).simulation, world
     first = {}
     for need in reversed([*(need for kind in kinds for need in kind.linker.needs), *wanted]):
         first[need.role, need.key] = need
     report.needs = sorted(first.values(), key=lambda need: (need.role, need.key))
     report.warnings += (warning for kind in kinds for warning in kind.linker.warnings)
     for role, key, at in report.needs:
-        near = suggest(key, needs.known_names(role, simulation.registry, simulation.definitions.catalog))
+        near = suggest(
+            key, requirements.known_names(role, simulation.registry, simulation.definitions.catalog)
+        )
         if role in ("curve", "function", "field", "tag") and near.startswith("Did you mean"):
             report.warnings.append(Problem(at, f'the {role} "{key}" is left for the game to supply', near))

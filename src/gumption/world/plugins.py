@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
@@ -16,7 +16,7 @@ from gumption.world.world import World
 
 
 class Plugin:
-    """`copy` is the `file` and `code` of a plugin that was read elsewhere, and takes the disk's place."""
+    """`copy` is the `file` and `code` of a plugin that another process read. The disk is then not read."""
 
     def __init__(self, path: Path, copy: tuple[str, bytes] | None = None) -> None:
         try:
@@ -30,7 +30,7 @@ class Plugin:
         module.__file__, sys.modules[module.__name__] = self.file, module
         if copy is None and (folder := str(Path(self.file).parent)) not in sys.path:
             sys.path.append(folder)
-        with self._blamed():
+        with self._locating_errors():
             exec(compile(self.code, self.file, "exec", dont_inherit=True), module.__dict__)
         if not callable(getattr(module, "setup", None)):
             hint = "Define setup(world), and register the game's functions in it."
@@ -39,7 +39,7 @@ class Plugin:
 
     def setup(self, world: World) -> None:
         definition = getattr(self._setup, "__code__", None)
-        with self._blamed(
+        with self._locating_errors(
             definition.co_firstlineno if definition and definition.co_filename == self.file else 0
         ):
             self._setup(world)
@@ -58,7 +58,7 @@ class Plugin:
         )
 
     @contextmanager
-    def _blamed(self, line: int = 0) -> Iterator[None]:
+    def _locating_errors(self, line: int = 0) -> Iterator[None]:
         try:
             yield
         except DefinitionError as error:
@@ -70,6 +70,23 @@ class Plugin:
             )
             message = f"the plugin raised {type(error).__name__}" + (f": {detail}" if detail else "")
             raise mistake(self.place_of(error, line), message) from error
+
+
+@contextmanager
+def plugin_setup(paths: Sequence[Path]) -> Iterator[Callable[[World], None]]:
+    """Gives a `setup` that loads and runs each plugin. A `CallbackError` in the block gains the plugin's line."""
+    plugins: list[Plugin] = []
+
+    def setup(world: World) -> None:
+        for path in paths:
+            plugins.append(Plugin(path))
+            plugins[-1].setup(world)
+
+    try:
+        yield setup
+    except CallbackError as error:
+        note_origin(error, plugins)
+        raise
 
 
 def note_origin(error: CallbackError, plugins: Sequence[Plugin]) -> None:

@@ -17,7 +17,7 @@ from gumption.core.table import SLOTS
 from gumption.core.types import INT
 from gumption.documents import files
 from gumption.documents.schemas import ReadContext, Record
-from gumption.engine.definitions import requirements as needs
+from gumption.engine.definitions import requirements
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.keying import with_keys
 from gumption.engine.definitions.kind import Kind
@@ -29,7 +29,8 @@ from gumption.expressions.assignments import Writes, compile_writes
 from gumption.expressions.program import Program
 from gumption.expressions.scope import Linker, Scope
 from gumption.expressions.values import Misuse, scalar
-from gumption.world.world import World
+from gumption.world.view import control_of
+from gumption.world.world import World, add_load
 
 
 def load_scenario(
@@ -53,11 +54,11 @@ def populate(
     world: World, record: Record, counts: Mapping[str, int], before: Callable[[int], object]
 ) -> None:
     """Run a scenario's spawns. `before` is first told how many entities they will make."""
-    simulation = world._simulation
+    simulation = control_of(world).simulation
     numbers = _counts(simulation, record["spawn"], counts)
     before(sum(numbers))
-    for entry, step, count in zip(record["spawn"], _steps(record["spawn"]), numbers, strict=True):
-        _spawn(simulation, entry, step, count)
+    for entry, node_id, count in zip(record["spawn"], _node_ids(record["spawn"]), numbers, strict=True):
+        _spawn(simulation, entry, node_id, count)
 
 
 def define_world(
@@ -74,13 +75,13 @@ def define_world(
         raise DefinitionError(reading.problems)
     keys = ("seed", "tick_rate", "dimensions", "up", "map", "path_budget")
     world = World(**{key: record[key] for key in keys} | dict(options))
-    functions.lenient = world._registry.lenient
-    world._registry.become(functions)
-    simulation, bundle, wanted = world._simulation, Bundle.of(record["kinds"], record), []
+    simulation, bundle, wanted = control_of(world).simulation, Bundle.of(record["kinds"], record), []
+    functions.lenient = simulation.registry.lenient
+    simulation.registry.become(functions)
     catalog = simulation.definitions.catalog.plus(bundle, simulation.state, [])
     drafts: dict[str, Kind] = {}  # Built only so that the spawns' mistakes are reported with all the others.
     all_read, total = not reading.problems, 0
-    for entry, step in zip(record["spawn"], _steps(record["spawn"]), strict=True):
+    for entry, node_id in zip(record["spawn"], _node_ids(record["spawn"]), strict=True):
         name = entry["kind"]
         try:
             _places(simulation, entry)
@@ -96,10 +97,10 @@ def define_world(
             continue
         if name.value not in drafts:
             drafts[name.value] = Kind(simulation, catalog, catalog.kinds[name.value])
-        linker, _ = _writes(simulation, catalog, drafts[name.value], entry, step)
+        linker, _ = _writes(simulation, catalog, drafts[name.value], entry, node_id)
         reading.problems += linker.problems
         wanted += linker.needs
-    world._add(replace(load, contents=contents, bundle=bundle, setup=setup_of(doc)), reading, quiet)
+    add_load(simulation, replace(load, contents=contents, bundle=bundle, setup=setup_of(doc)), reading, quiet)
     return world, record, wanted
 
 
@@ -112,15 +113,15 @@ def _places(simulation: Simulation, entry: Record) -> list[tuple[float, ...]]:
     )
 
 
-def _steps(entries: Sequence[Record]) -> list[str]:
+def _node_ids(entries: Sequence[Record]) -> list[str]:
     """The node ids that seed each spawn's draws, which do not depend on the spawns of other kinds."""
     seen: Counter[str] = Counter()
-    steps = []
+    node_ids = []
     for entry in entries:
         kind = entry["kind"].value
-        steps.append(f"{kind}.spawn#{seen[kind]}")
+        node_ids.append(f"{kind}.spawn#{seen[kind]}")
         seen[kind] += 1
-    return steps
+    return node_ids
 
 
 def _counts(simulation: Simulation, entries: Sequence[Record], wanted: Mapping[str, int]) -> list[int]:
@@ -139,11 +140,11 @@ def _counts(simulation: Simulation, entries: Sequence[Record], wanted: Mapping[s
 
 
 def _writes(
-    simulation: Simulation, catalog: Catalog, kind: Kind, entry: Record, step: str
+    simulation: Simulation, catalog: Catalog, kind: Kind, entry: Record, node_id: str
 ) -> tuple[Linker, Writes]:
     linker = BrainLinker(simulation, catalog, kind.table, kind.layout)
     names = {} if "index" in kind.layout.fields else {"index": scalar(INT, t.argument(0))}
-    writes = compile_writes(Scope(linker, step, names, once=True), entry["fields"])
+    writes = compile_writes(Scope(linker, node_id, names, once=True), entry["fields"])
     if writes.remote:
         linker.problems.append(
             Problem(entry.place("fields"), "a spawn writes only the new entity's own fields")
@@ -151,12 +152,13 @@ def _writes(
     return linker, writes
 
 
-def _spawn(simulation: Simulation, entry: Record, step: str, count: int) -> None:
+def _spawn(simulation: Simulation, entry: Record, node_id: str, count: int) -> None:
     kind = simulation.definitions.kinds[entry["kind"].value]
-    linker, writes = _writes(simulation, simulation.definitions.catalog, kind, entry, step)
-    if missing := needs.unmet(linker.needs, simulation.registry):
+    linker, writes = _writes(simulation, simulation.definitions.catalog, kind, entry, node_id)
+    if missing := requirements.unmet(linker.needs, simulation.registry):
         raise DefinitionError(
-            needs.as_problem(need, simulation.registry, simulation.definitions.catalog) for need in missing
+            requirements.as_problem(need, simulation.registry, simulation.definitions.catalog)
+            for need in missing
         )
     rows = simulation.state.spawn(kind.table, count)
     simulation.state.journal.rebase()

@@ -15,18 +15,21 @@ from gumption.brains.planning import Planner
 from gumption.brains.spec import NodeSpec
 from gumption.core.codec import encode
 from gumption.core.errors import UnknownFieldError, UsageError, suggest
+from gumption.core.handles import address_of
 from gumption.core.registry import Registry
 from gumption.core.types import OBJECT
 from gumption.documents.doc import Doc, from_python
 from gumption.documents.schemas import ReadContext
 from gumption.engine import agents
 from gumption.engine.definitions.keying import with_keys
+from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.loads import Load
 from gumption.engine.definitions.reading import Definition, category, new_reading, opened, read_bundle
 from gumption.engine.formats.goap_variables import original_names
 from gumption.engine.formats.importers import open_definition
 from gumption.planning.plan import Plan
-from gumption.world.world import World
+from gumption.world.view import control_of, view_of
+from gumption.world.world import World, add_load
 
 _WITH_NEEDS = ("algorithm", "solution", "beam_width")
 _OPTIONS = (*_WITH_NEEDS, "max_depth", "max_expansions", "max_nodes", "max_steps", "backtrack")
@@ -52,14 +55,14 @@ def plan(
         raise UsageError(f"state must map names to values, not {state!r}")
     if setup is not None and not callable(setup):
         raise UsageError(f"setup must be a function that takes the world, not {setup!r}")
-    agent = LoneAgent(source, options, dimensions)
+    planner = StandalonePlanner(source, options, dimensions)
     if setup is not None:
-        setup(agent.world)
-    return agent.plan(state or {})
+        setup(planner.world)
+    return planner.plan(state or {})
 
 
-class LoneAgent:
-    """One agent in a world of its own. Variables go by the names that their file gave them.
+class StandalonePlanner:
+    """Plans for one agent in a world of its own. Variables have the names that their file gave them.
 
     After `plan`, `start` has the starting value of every variable, even of those that no action changes.
     """
@@ -87,28 +90,31 @@ class LoneAgent:
         renamed = original_names(doc)
         self._imported = renamed is not None
         self._names = renamed or {}
-        kind = self.world._simulation.definitions.kind(self._kind)
-        declared = self.world._simulation.definitions.catalog.kinds[self._kind].record["fields"]
+        kind = self._kind
+        declared = kind.definition.record["fields"]
         self._declared = [field.name for field in declared if field.type != OBJECT]
         settable = self._declared if self._imported else [*kind.layout.fields]
         self._fields = {self._names.get(name, name): name for name in settable if name.isidentifier()}
 
+    @property
+    def _kind(self) -> Kind:
+        """Looked up each time, since a plugin's registrations rebuild it."""
+        return view_of(self.world).kind(self._name)
+
     def holds_text(self, name: str) -> bool:
-        return (
-            self.world._simulation.definitions.kind(self._kind).layout.fields[self._field(name)].type.is_text
-        )
+        return self._kind.layout.fields[self._field(name)].type.is_text
 
     def plan(self, state: Mapping[str, Any]) -> Plan:
-        simulation = self.world._simulation
+        simulation = control_of(self.world).simulation
         values = {self._field(name): value for name, value in state.items()}
         for field, name in self._names.items():
             if field in values:  # Tried first, so that a refusal has the name that the caller knows.
-                type_ = simulation.definitions.kind(self._kind).layout.fields[field].type
-                encode(simulation.state, type_, values[field], f"{self._kind}.{name}")
-        agent = self.world.spawn(self._kind, **values)
+                type_ = self._kind.layout.fields[field].type
+                encode(simulation.state, type_, values[field], f"{self._name}.{name}")
+        agent = self.world.spawn(self._name, **values)
         self.start = self._renamed({field: agent[field] for field in self._declared})
         # Not agent.plan(), which a field called "plan" would hide.
-        found = agents.plan(simulation, np.array([agent._id]))[0]
+        found = agents.plan(simulation, np.array([address_of(agent).id]))[0]
         if not self._imported:
             return found
         return replace(
@@ -121,7 +127,7 @@ class LoneAgent:
         if name not in self._fields:
             what = "variable" if self._imported else "field"
             hint = suggest(name, self._fields, "It has")
-            raise UnknownFieldError(f'{self._kind} has no {what} "{name}". {hint}'.rstrip())
+            raise UnknownFieldError(f'{self._name} has no {what} "{name}". {hint}'.rstrip())
         return self._fields[name]
 
     def _renamed(self, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -137,16 +143,17 @@ class LoneAgent:
 
     def _load(self, doc: Doc, reading: ReadContext, dimensions: int, quiet: bool = False) -> None:
         self.world = World(dimensions=dimensions)
-        self.world._registry.become(self._functions)
+        simulation = control_of(self.world).simulation
+        simulation.registry.become(self._functions)
         bundle = read_bundle(doc, reading)
-        self.world._add(Load("definition", doc.plain(), bundle=bundle), reading, quiet)
-        self._kind = bundle.kinds[0].name
+        add_load(simulation, Load("definition", doc.plain(), bundle=bundle), reading, quiet)
+        self._name = bundle.kinds[0].name
 
     def _planner(self) -> Planner:
-        for node in self.world._simulation.definitions.kind(self._kind).nodes:
+        for node in self._kind.nodes:
             if isinstance(node, Planner):
                 return node
-        raise UsageError(f"{self._kind} cannot plan, as its brain has no `goap` or `htn` node")
+        raise UsageError(f"{self._name} cannot plan, as its brain has no `goap` or `htn` node")
 
 
 def _replace_settings(spec: NodeSpec, options: Mapping[str, Any]) -> None:

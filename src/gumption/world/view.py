@@ -6,14 +6,22 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar
 
+from gumption.core.events import Events
+from gumption.core.explanation import Explanation
 from gumption.core.state import Settings
 from gumption.core.table import Table
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.kind import Kind
+from gumption.engine.questions import question
 from gumption.engine.simulation import Simulation
+from gumption.expressions.program import Program
+from gumption.expressions.scope import Scope
+from gumption.expressions.syntax import Expr
+from gumption.expressions.terms import Term
 from gumption.native.arrays import Floats
 from gumption.navigation.base import Map
 from gumption.timeline.history import HistoryTick
+from gumption.world.debugging.kind_view import KindView
 from gumption.world.entity import Entity, Group
 from gumption.world.stepping import StepCalls
 
@@ -64,6 +72,10 @@ class WorldView:
         return self._simulation.world_map.map
 
     @property
+    def map_edits(self) -> Floats | None:
+        return None if (queries := self._simulation.world_map.queries) is None else queries.edits()
+
+    @property
     def axes(self) -> tuple[int, ...]:
         """Which of the world's axes are the map's."""
         return tuple(self._simulation.world_map.axes)
@@ -86,9 +98,31 @@ class WorldView:
         group: Group = self._state.group(ids)
         return group
 
-    def query(self, question: Callable[[], Answer]) -> Answer:
+    def kind_view(self, name: str) -> KindView:
+        return KindView(self._simulation, name)
+
+    @property
+    def pending_event_count(self) -> int:
+        return len(self._state.events)
+
+    def pending_events(self, start: int = 0) -> Events:
+        """The events that `step` has not yet returned, from the batch numbered `start`."""
+        return Events(self._state, self._state.events[start:])
+
+    def explain(self, entity_id: float, tick: int) -> Explanation:
+        """Why an entity did what it did on a tick of the history."""
+        assert self._simulation.explain_past is not None
+        return self._simulation.explain_past(float(entity_id), tick)
+
+    def compile(
+        self, kind: Kind, text: str, what: str, outputs: Callable[[Scope, Expr], list[Term]]
+    ) -> Program:
+        """An expression over a kind, to run inside `query`. Errors call it `what`."""
+        return question(self._simulation, kind, text, what, outputs)
+
+    def query(self, run: Callable[[], Answer]) -> Answer:
         """Call a function that runs programs, with other entities' fields as they are now."""
-        answer: Answer = self._simulation.query(question)
+        answer: Answer = self._simulation.query(run)
         return answer
 
 

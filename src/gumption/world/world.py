@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -35,6 +36,7 @@ from gumption.world.registration import RegistrationCalls
 from gumption.world.snapshots import SnapshotCalls
 from gumption.world.spawning import SpawnCalls
 from gumption.world.stepping import StepCalls
+from gumption.world.view import control_of
 
 AnyWorld = TypeVar("AnyWorld", bound="World")
 
@@ -93,7 +95,7 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
         require_count("history", history)
         self._history = History(self._simulation)
         self._history.keep(int(history))
-        self._past: _Past | None = None
+        self._past: tuple[_Past, Shadow] | None = None
         self._explainer: Shadow | None = None
         self._simulation.explain_past = self._explain_past
         self._pen = Pen(self._simulation)
@@ -101,7 +103,7 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
             self._simulation.follow(SyncTest(self._simulation, int(sync_test)))
         if globals is not None:
             reading = new_reading()
-            self._add(Load.of("globals", globals).read(reading), reading)
+            add_load(self._simulation, Load.of("globals", globals).read(reading), reading)
 
     @property
     def seed(self) -> int:
@@ -137,11 +139,11 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
             require(isinstance(fields, Mapping), "fields must map names to defaults or types", fields)
         with keyed(definition, self._registry) as given:
             load = Load.of("definition", given, fields).read(reading)
-            self._add(load, reading)
+            add_load(self._simulation, load, reading)
         return (load.bundle.kinds or load.bundle.action_sets)[0].name
 
     def reload(self, definition: Definition | None = None) -> ReloadReport:
-        """Take up an edited kind, action set, subtree or scenario, or with None every edited file.
+        """Load again an edited kind, action set, subtree or scenario, or with None every edited file.
 
         Agents carry on in whatever still exists. After a `DefinitionError` nothing has changed.
         """
@@ -161,56 +163,61 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
         require(is_whole(tick), "tick must be a whole number", tick)
         self._simulation.require_idle("at")
         if self._past is None:
-            self._past = self._blank(_Past)
-            self._past._shadow = Shadow(self._history, self._past._simulation)
-            self._past._simulation.explain_past = self._explain_past
-        self._past._shadow.seek(int(tick))
-        return self._past
+            past = blank_copy(self, partial(_Past, lambda ticks: shadow.play(ticks)))
+            control_of(past).simulation.explain_past = self._explain_past
+            self._past = past, Shadow(self._history, control_of(past).simulation)
+        past, shadow = self._past
+        shadow.seek(int(tick))
+        return past
 
     def fork(self) -> World:
         """An independent copy, with the same definitions and functions, for looking ahead."""
         self._simulation.require_idle("fork")
-        other = self._blank(World)
-        copy_into(other._simulation, self._simulation)
+        other = blank_copy(self, World)
+        copy_into(control_of(other).simulation, self._simulation)
         return other
 
     def __repr__(self) -> str:
         return f"<World at tick {self.tick}, with {len(self.entities()):,} entities>"
 
-    def _add(self, load: Load, reading: ReadContext, quiet: bool = False) -> None:
-        simulation = self._simulation
-        simulation.definitions.adopt(
-            simulation.definitions.catalog.after(load, self._state, reading.problems), reading.problems
-        )
-        for warning in () if quiet else reading.warnings:
-            log.warning("%s", warning)
-        simulation.report_failure(simulation.caller.take_failure())
-
     def _explain_past(self, entity: float, tick: int) -> Explanation:
-        """It has a shadow of its own, so that the world which `at` gave stays where it is."""
+        """Replays in a second copy, so that the world which `at` returned stays at its tick."""
         require(is_whole(tick), "tick must be a whole number", tick)
         self._simulation.require_idle("why(tick=)")
         if self._explainer is None:
-            self._explainer = Shadow(self._history, self._blank(World)._simulation)
+            self._explainer = Shadow(self._history, control_of(blank_copy(self, World)).simulation)
         return self._explainer.explain(entity, int(tick))
-
-    def _blank(self, world_class: type[AnyWorld]) -> AnyWorld:
-        simulation, settings = self._simulation, self._state.settings
-        options: dict[str, Any] = asdict(settings) | {"on_error": simulation.on_error}
-        blank = world_class(map=self.map, threads=simulation.view.pool.threads, **options)
-        blank._simulation.world_map.budget = simulation.world_map.budget
-        return blank
 
 
 class _Past(World):
     """What `at` gives. Its steps play what happened, and call none of the game's functions."""
 
-    _shadow: Shadow
+    def __init__(self, play: Callable[[int], Events], **options: Any) -> None:
+        super().__init__(**options)
+        self._play = play
 
     def step(self, ticks: int = 1, *, only: Group | Entity | None = None) -> Events:
         require_count("ticks", ticks)
         require(only is None, "the past plays as it happened, so only must be None", only)
-        return self._shadow.play(int(ticks))
+        return self._play(int(ticks))
+
+
+def blank_copy(world: World, make: Callable[..., AnyWorld]) -> AnyWorld:
+    """A world with the same settings and map, and no definitions or entities."""
+    simulation = control_of(world).simulation
+    options = asdict(simulation.state.settings) | {"on_error": simulation.on_error}
+    blank = make(map=world.map, threads=simulation.view.pool.threads, **options)
+    control_of(blank).simulation.world_map.budget = simulation.world_map.budget
+    return blank
+
+
+def add_load(simulation: Simulation, load: Load, reading: ReadContext, quiet: bool = False) -> None:
+    """Adopt definitions that have been read, and log their warnings unless `quiet`."""
+    definitions = simulation.definitions
+    definitions.adopt(definitions.catalog.after(load, simulation.state, reading.problems), reading.problems)
+    for warning in () if quiet else reading.warnings:
+        log.warning("%s", warning)
+    simulation.report_failure(simulation.caller.take_failure())
 
 
 def open_recording(path: str | os.PathLike[str]) -> Recording[World]:

@@ -75,10 +75,10 @@ class Canvas:
         self.diagonal = math.hypot(width, height) / self.scale
 
     def copy(self) -> Canvas:
-        twin = copy.copy(self)
-        twin._image, twin._labels = self._image.copy(), [*self._labels]
-        twin._draw = ImageDraw.Draw(twin._image, "RGBA")
-        return twin
+        other: Canvas = copy.copy(self)
+        other._image, other._labels = self._image.copy(), [*self._labels]
+        other._draw = ImageDraw.Draw(other._image, "RGBA")
+        return other
 
     def cells(self, colours: np.ndarray[Any, np.dtype[np.uint8]], low: Points, high: Points) -> None:
         """Stretch an array of shape (rows, columns, 3) over a box. Row 0 is at the top of the picture."""

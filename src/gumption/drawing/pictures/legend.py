@@ -14,15 +14,15 @@ _LEAST_WIDTH, _LINE, _MARGIN, _SWATCH, _TEXT = 480, 22, 12, 12, 14
 _DIM = (160, 166, 178)
 
 
-class Entry(NamedTuple):
+class LegendEntry(NamedTuple):
     name: str
     note: str
     colour: Colour
     shape: Literal["disc", "square", "cone"]
 
 
-def with_legend(picture: Image.Image, entries: Sequence[Entry], clock: str) -> Image.Image:
-    """The layout depends only on the names, so that it keeps still from frame to frame."""
+def with_legend(picture: Image.Image, entries: Sequence[LegendEntry], clock: str) -> Image.Image:
+    """The layout depends only on the names, so that it does not move from frame to frame."""
     face, width = font(_TEXT), max(picture.width, _LEAST_WIDTH)
     places, x, y = [], _MARGIN + face.getlength("tick 000,000   0,000.0 s"), picture.height + 4
     for entry in entries:

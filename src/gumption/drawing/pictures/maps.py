@@ -8,8 +8,8 @@ from gumption.core.errors import UsageError
 from gumption.drawing.pictures.canvas import Canvas
 from gumption.navigation.base import Map, Path, Point
 from gumption.navigation.grid.grid import Grid
-from gumption.navigation.mesh.navmesh import NavMesh
-from gumption.navigation.waypoints import WaypointGraph
+from gumption.navigation.mesh.navmesh import NavMesh, surface_of
+from gumption.navigation.waypoints import WaypointGraph, graph_of
 
 OUTSIDE, WALL, FLOOR, COSTLY = (28, 31, 38), (52, 58, 70), (240, 238, 230), (190, 160, 110)
 EDGE, LINK = (176, 180, 186), (150, 110, 200)
@@ -43,9 +43,9 @@ def _grid(grid: Grid, size: int) -> Canvas:
     colours = np.full((*costs.shape, 3), WALL, np.uint8)
     floor = (costs > 0) & np.isfinite(costs)
     if floor.any():
-        dearness = np.log(costs[floor]) - np.log(costs[floor].min())
-        dearness /= dearness.max() or 1.0
-        colours[floor] = FLOOR + dearness[:, None] * np.subtract(COSTLY, FLOOR)
+        log_cost = np.log(costs[floor]) - np.log(costs[floor].min())
+        log_cost /= log_cost.max() or 1.0
+        colours[floor] = FLOOR + log_cost[:, None] * np.subtract(COSTLY, FLOOR)
     canvas = Canvas(low, high, background=OUTSIDE, size=size, y_up=grid.y_up)
     canvas.cells(colours, low, high)
     return canvas
@@ -57,7 +57,7 @@ def _mesh(mesh: NavMesh, size: int) -> Canvas:
     canvas = Canvas(corners.min(axis=0), corners.max(axis=0), background=WALL, size=size)
     for polygon in mesh.polygons:
         canvas.polygon(vertices[list(polygon)], FLOOR, EDGE)
-    for link in mesh._whole.links:
+    for link in surface_of(mesh).links:
         canvas.path(link.points, LINK, 1.5)
     return canvas
 
@@ -66,8 +66,7 @@ def _graph(graph: WaypointGraph, size: int) -> Canvas:
     points = np.asarray(graph.points, np.float64)
     corners = points if len(points) else np.zeros((1, 2))
     canvas = Canvas(corners.min(axis=0), corners.max(axis=0), background=WALL, size=size)
-    _, firsts, targets, *_ = graph._graph
-    for source, target in zip(np.repeat(np.arange(len(points)), np.diff(firsts)), targets, strict=True):
+    for source, target, _ in zip(*graph_of(graph), strict=True):
         canvas.path(points[[source, target]], EDGE, 1.5)
     canvas.points(points, FLOOR, 6)
     return canvas

@@ -19,7 +19,7 @@ from gumption.world.entity import Entity
 Place: TypeAlias = Entity | Iterable[float]
 Color: TypeAlias = str | Iterable[int]
 
-_INK = "#d6409f"
+_DEFAULT_COLOR = "#d6409f"
 
 
 class Pen:
@@ -34,7 +34,13 @@ class Pen:
         self.enabled = True
 
     def circle(
-        self, at: Place, radius: float, *, color: Color = _INK, ticks: int = 1, entity: Entity | None = None
+        self,
+        at: Place,
+        radius: float,
+        *,
+        color: Color = _DEFAULT_COLOR,
+        ticks: int = 1,
+        entity: Entity | None = None,
     ) -> None:
         if self.enabled:
             if not isinstance(radius, numbers.Real) or not 0 <= radius <= 1e300:
@@ -42,20 +48,36 @@ class Pen:
             self._add("circle", [at], color, ticks, entity, radius=float(radius))
 
     def line(
-        self, start: Place, end: Place, *, color: Color = _INK, ticks: int = 1, entity: Entity | None = None
+        self,
+        start: Place,
+        end: Place,
+        *,
+        color: Color = _DEFAULT_COLOR,
+        ticks: int = 1,
+        entity: Entity | None = None,
     ) -> None:
         if self.enabled:
             self._add("line", [start, end], color, ticks, entity)
 
     def path(
-        self, points: Iterable[Place], *, color: Color = _INK, ticks: int = 1, entity: Entity | None = None
+        self,
+        points: Iterable[Place],
+        *,
+        color: Color = _DEFAULT_COLOR,
+        ticks: int = 1,
+        entity: Entity | None = None,
     ) -> None:
         """With fewer than two points there is nothing to draw, as when a search has found no way."""
         if self.enabled and len(places := _listed("path", points)) >= 2:
             self._add("path", places, color, ticks, entity)
 
     def polygon(
-        self, points: Iterable[Place], *, color: Color = _INK, ticks: int = 1, entity: Entity | None = None
+        self,
+        points: Iterable[Place],
+        *,
+        color: Color = _DEFAULT_COLOR,
+        ticks: int = 1,
+        entity: Entity | None = None,
     ) -> None:
         if self.enabled:
             if len(places := _listed("polygon", points)) < 3:
@@ -63,7 +85,13 @@ class Pen:
             self._add("polygon", places, color, ticks, entity)
 
     def text(
-        self, at: Place, text: object, *, color: Color = _INK, ticks: int = 1, entity: Entity | None = None
+        self,
+        at: Place,
+        text: object,
+        *,
+        color: Color = _DEFAULT_COLOR,
+        ticks: int = 1,
+        entity: Entity | None = None,
     ) -> None:
         if self.enabled:
             # A lone surrogate could not be written to a recording.

@@ -14,7 +14,7 @@ _MOST_NODES, _WIDEST_NAME = 20, 56
 
 @dataclass(slots=True)
 class Timing:
-    """A place in the tree of calls. `seconds` includes its children's."""
+    """A node of the call tree. `seconds` includes its children's."""
 
     label: str = ""
     calls: int = 0
@@ -26,10 +26,10 @@ class Timing:
     def own(self) -> float:
         return max(self.seconds - sum(child.seconds for child in self.children.values()), 0.0)
 
-    def below(self) -> Iterator[tuple[str, Timing]]:
+    def descendants(self) -> Iterator[tuple[str, Timing]]:
         for key, child in self.children.items():
             yield key, child
-            yield from child.below()
+            yield from child.descendants()
 
 
 class Profile:
@@ -44,7 +44,7 @@ class Profile:
         return self._tick.calls
 
     def as_data(self) -> dict[str, Any]:
-        """`phases` stand in the order of a tick, and `kinds` and `nodes` with the costliest first."""
+        """`phases` are in the order of a tick, and `kinds` and `nodes` with the costliest first."""
         phases = dict.fromkeys(PHASES, 0.0)
         kinds: dict[str, dict[str, Any]] = {}
         for (phase, kind), timing in self._parts.items():
@@ -101,7 +101,7 @@ class Profile:
     def _nodes(self) -> list[dict[str, Any]]:
         rows: dict[str, dict[str, Any]] = {}
         for (_, kind), part in self._parts.items():
-            for node, timing in part.below():
+            for node, timing in part.descendants():
                 if node == GAME:
                     continue
                 game = timing.children[GAME].own if GAME in timing.children else 0.0
@@ -115,6 +115,11 @@ class Profile:
                 row = rows.setdefault(node, {"kind": kind, "node": node, "label": timing.label})
                 row.update({key: row.get(key, 0) + amount for key, amount in amounts.items()})
         return list(rows.values())
+
+
+def timings_of(profile: Profile) -> tuple[Timing, dict[tuple[str, str | None], Timing]]:
+    """For the profiler to fill: the whole tick's timing, and those of its parts by phase and kind."""
+    return profile._tick, profile._parts
 
 
 def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:

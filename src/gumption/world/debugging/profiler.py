@@ -12,7 +12,7 @@ from gumption.core.errors import UsageError
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.simulation import Simulation
 from gumption.native.arrays import Floats
-from gumption.world.debugging.profile import GAME, Profile, Timing
+from gumption.world.debugging.profile import GAME, Profile, Timing, timings_of
 
 
 @contextmanager
@@ -35,7 +35,8 @@ class _Profiler:
         self._current: Timing | None = None  # Outside a tick it is None, and nothing is counted.
         self._kinds: dict[str, Kind] = {}
         self._lasting, self._of_kinds = ExitStack(), ExitStack()
-        parts = self.profile._parts
+        self._whole_tick, self._parts = timings_of(self.profile)
+        parts = self._parts
         for owner, name, wrapper in (
             (simulation, "tick", self._tick),
             (simulation.commit, "apply", partial(self._phase, parts["commit", None])),
@@ -54,12 +55,12 @@ class _Profiler:
             return tick(ids)
         if self._kinds != self._simulation.definitions.kinds:  # A load has built new nodes.
             self._wrap_kinds()
-        self._time(self.profile._tick, tick, ids)
+        self._time(self._whole_tick, tick, ids)
         return None
 
     def _wrap_kinds(self) -> None:
         self._of_kinds.close()
-        self._kinds, parts = dict(self._simulation.definitions.kinds), self.profile._parts
+        self._kinds, parts = dict(self._simulation.definitions.kinds), self._parts
         wrap = partial(_wrap, self._of_kinds)
         for name, kind in self._kinds.items():
             if kind.each_tick is not None:
@@ -72,7 +73,7 @@ class _Profiler:
                 wrap(node, "tick", partial(self._inner, node.id, node.label))
 
     def _phase(self, timing: Timing, method: Callable[..., Any], *arguments: Any) -> Any:
-        if self._current is not self.profile._tick:
+        if self._current is not self._whole_tick:
             return method(*arguments)
         return self._time(timing, method, *arguments)
 

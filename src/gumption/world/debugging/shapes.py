@@ -12,7 +12,7 @@ from gumption.core.drawing import Point, Shape
 from gumption.core.errors import UsageError, suggest
 from gumption.engine.simulation import Simulation
 from gumption.native.arrays import Floats
-from gumption.world.debugging.casts import Cast
+from gumption.world.debugging.kind_view import KindView
 
 Box: TypeAlias = tuple[float, float, float, float]
 
@@ -22,7 +22,7 @@ _MEMORY_RADIUS = 0.5
 _FARTHEST_SIGHT = 1e6
 
 
-def tints(awareness: Floats) -> list[list[int]]:
+def awareness_colours(awareness: Floats) -> list[list[int]]:
     """From yellow to red, as awareness grows."""
     levels = np.nan_to_num(awareness)
     channels = [np.interp(levels, (0, 0.4, 1), stops) for stops in zip(CALM, SUSPICIOUS, ALERT, strict=True)]
@@ -33,16 +33,16 @@ def collect(simulation: Simulation, ids: Floats | None, layers: Any, view: Any) 
     """From the bottom layer to the top."""
     wanted, box = _checked_layers(layers), _checked_view(view)
     if ids is None:
-        casts = [Cast(simulation, name) for name in simulation.definitions.kinds]
+        kinds = [KindView(simulation, name) for name in simulation.definitions.kinds]
     else:
-        casts = [Cast(simulation, kind.name, rows) for kind, rows in simulation.living(ids)]
+        kinds = [KindView(simulation, kind.name, rows) for kind, rows in simulation.living(ids)]
     shapes = [
         shape
-        for layer, draw in _DRAWERS.items()
+        for layer, draw in _LAYER_BUILDERS.items()
         if layer in wanted
-        for cast in casts
-        if cast.count
-        for shape in draw(cast, box)
+        for kind in kinds
+        if kind.count
+        for shape in draw(kind, box)
     ]
     if "game" in wanted:
         state, owners = simulation.state, None if ids is None else set(ids.tolist())
@@ -51,44 +51,45 @@ def collect(simulation: Simulation, ids: Floats | None, layers: Any, view: Any) 
     return shapes if box is None else [shape for shape in shapes if _touches(shape, box)]
 
 
-def _cones(cast: Cast, box: Box | None) -> Iterator[Shape]:
-    if not cast.sight_range:
+def _cones(kind: KindView, box: Box | None) -> Iterator[Shape]:
+    if not kind.sight_range:
         return
-    reach = min(cast.sight_range, _FARTHEST_SIGHT)
-    near = _reach_into(
-        box, cast.positions - reach, cast.positions + reach
-    )  # Casting rays is the costly part.
-    if (cast := cast.among(near)).count:
-        for entity, cone, tint in zip(cast.ids, cast.cones(reach), tints(cast.awareness()), strict=True):
+    reach = min(kind.sight_range, _FARTHEST_SIGHT)
+    # Culled first, since casting rays is the costly part.
+    near = _in_view(box, kind.positions - reach, kind.positions + reach)
+    if (kind := kind.subset(near)).count:
+        for entity, cone, tint in zip(
+            kind.ids, kind.cones(reach), awareness_colours(kind.awareness()), strict=True
+        ):
             if np.isfinite(cone).all():
                 yield Shape("polygon", "cones", _points(cone), _hex(tint), entity=entity)
 
 
-def _paths(cast: Cast, box: Box | None) -> Iterator[Shape]:
-    if not (paths := cast.paths()):
+def _paths(kind: KindView, box: Box | None) -> Iterator[Shape]:
+    if not (paths := kind.paths()):
         return
     corners, starts = np.concatenate([*paths.values()]), np.cumsum([0, *map(len, paths.values())])[:-1]
     low, high = np.minimum.reduceat(corners, starts), np.maximum.reduceat(corners, starts)
-    for (entity, path), shown in zip(paths.items(), _reach_into(box, low, high).tolist(), strict=True):
+    for (entity, path), shown in zip(paths.items(), _in_view(box, low, high).tolist(), strict=True):
         if shown and len(path) >= 2:
             yield Shape("path", "paths", _points(path), _PATH, entity=entity)
 
 
-def _memories(cast: Cast, box: Box | None) -> Iterator[Shape]:
-    for index, places, awareness in cast.memories():
-        entity, here = cast.ids[index], _points(cast.positions[index : index + 1])
-        for place, tint in zip(_points(places), tints(awareness), strict=True):
+def _memories(kind: KindView, box: Box | None) -> Iterator[Shape]:
+    for index, places, awareness in kind.memories():
+        entity, here = kind.ids[index], _points(kind.positions[index : index + 1])
+        for place, tint in zip(_points(places), awareness_colours(awareness), strict=True):
             if all(map(math.isfinite, (*here[0], *place))):
                 yield Shape("line", "memories", (*here, place), _hex(tint), entity=entity)
                 yield Shape("circle", "memories", (place,), _hex(tint), _MEMORY_RADIUS, entity=entity)
 
 
-_DRAWERS: dict[str, Callable[[Cast, Box | None], Iterator[Shape]]] = {
+_LAYER_BUILDERS: dict[str, Callable[[KindView, Box | None], Iterator[Shape]]] = {
     "cones": _cones,
     "paths": _paths,
     "memories": _memories,
 }
-LAYERS = (*_DRAWERS, "game")
+LAYERS = (*_LAYER_BUILDERS, "game")
 
 
 def _points(points: Floats) -> tuple[Point, ...]:
@@ -99,7 +100,7 @@ def _hex(channels: list[int]) -> str:
     return f"#{bytes(channels).hex()}"
 
 
-def _reach_into(box: Box | None, low: Floats, high: Floats) -> np.ndarray:
+def _in_view(box: Box | None, low: Floats, high: Floats) -> np.ndarray:
     """Which of some bounding boxes are finite, and overlap the view."""
     fits = np.isfinite(low) & np.isfinite(high)
     if box is not None:

@@ -1,4 +1,4 @@
-"""`--why`: explains one agent's think, on the last tick of a run or on another."""
+"""`--why`: explains one agent's decision, on the last tick of a run or on another."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ import typer
 from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.world.entity import Entity
+from gumption.world.view import view_of
 from gumption.world.world import World
 
 _QUESTION = re.compile(r"(?P<who>[^@]+)(?:@(?P<tick>[0-9]{1,15}))?")
 
 
-class Asking:
-    """The world keeps a history only for the tick in question, so that the others are timed as they are."""
+class WhyQuery:
+    """History is kept only for the tick in question, so that it does not add to the other ticks' timings."""
 
     def __init__(self, question: str | None) -> None:
         self._who: str | None = None
@@ -50,14 +51,14 @@ class Asking:
         if self._tick is None:
             return
         if world.tick == self._tick:
-            self._entity, self._kept = self._find(), world._history.length
+            self._entity, self._kept = self._find(), view_of(world).history.length
             world.keep_history(max(self._kept, 1))
         elif world.tick == self._tick + 1 and self._entity is not None:
             self._answer = Entity.why(self._entity, self._tick)
             world.keep_history(self._kept)
 
     def answer(self) -> Explanation | None:
-        """If the run never came to the tick, it is of the present."""
+        """Explains the present state if the run ended before the tick."""
         return None if self._who is None else self._answer or Entity.why(self._find())
 
     def _find(self) -> Entity:

@@ -15,13 +15,13 @@ from gumption.senses import slots
 _RAY_SPACING = 1.5
 
 
-class Cast:
-    """A kind's living entities, or some `rows` of them, as they stand now. Points are 2D, in the ground plane."""
+class KindView:
+    """A kind's living entities, or some `rows` of them, as they are now. Points are 2D, in the ground plane."""
 
     def __init__(self, simulation: Simulation, name: str, rows: Rows | None = None) -> None:
         kind, world_map = simulation.definitions.kinds[name], simulation.world_map
         self._simulation, self._kind = simulation, kind
-        self._map, self._axes = world_map.map, world_map.axes[:2]
+        self._map, self._axes = world_map.queries, world_map.axes[:2]
         self._rows = kind.table.live if rows is None else rows
         self.ids: list[int] = kind.table.ids(self._rows).astype(np.int64).tolist()
         self.name, self.count = name, len(self._rows)
@@ -34,8 +34,8 @@ class Cast:
         self.sight_range: float = self._sight["range"] if self._sight else 0.0
         self.sight_cone: float = min(self._sight["cone"], 360.0) if self._sight else 0.0
 
-    def among(self, chosen: np.ndarray) -> Cast:
-        return Cast(self._simulation, self.name, self._rows[chosen])
+    def subset(self, chosen: np.ndarray) -> KindView:
+        return KindView(self._simulation, self.name, self._rows[chosen])
 
     def awareness(self) -> Floats:
         return self._read([self._kind.layout.fields["awareness"].column])[:, 0]
@@ -48,14 +48,14 @@ class Cast:
         angles = np.arctan2(facings[:, 1], facings[:, 0])[:, None] + turns
         rays = np.stack([np.cos(angles), np.sin(angles)], axis=2) * min(self.sight_range, reach)
         eyes = self.positions[:, None]
-        if self._map is not None and self._map._roams:
+        if self._map is not None and self._map.roams:
             starts = np.repeat(self.positions, len(turns), axis=0)
-            shares = self._map._cast(starts, starts + rays.reshape(-1, 2), 0.0)
+            shares = self._map.cast(starts, starts + rays.reshape(-1, 2), 0.0)
             rays *= np.minimum(shares, 1.0).reshape(self.count, -1, 1)
         return eyes + rays if self.sight_cone == 360 else np.concatenate([eyes, eyes + rays], axis=1)
 
     def paths(self) -> dict[int, Floats]:
-        """By id: from each that is on its way somewhere, through the corners that it has left."""
+        """By id, for each moving entity: its position and then its path's remaining corners."""
         if (body := self._kind.body) is None:
             return {}
         ordered = np.flatnonzero(self._read([body.owner])[:, 0] > 0)
@@ -73,7 +73,7 @@ class Cast:
         }
 
     def memories(self) -> Iterator[tuple[int, Floats, Floats]]:
-        """For each that remembers anyone: its index, where it last perceived them, and its awareness of them."""
+        """For each entity with memories: its index, their last known positions, and its awareness of each."""
         if (senses := self._kind.perception) is None or not senses.slots:
             return
         parts = [slots.WHO, slots.AWARENESS, *(slots.AT + axis for axis in self._axes)]

@@ -1,4 +1,4 @@
-"""The pictures that a run was asked for."""
+"""`--png` and `--gif`: the pictures of a run."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from gumption.world.world import World
 _PNG_SIZE = 1200
 
 
-class Filming:
+class PictureWriter:
     """Pillow is imported only if there is something to draw."""
 
     def __init__(self, png: Path | None, gif: Path | None) -> None:
@@ -28,21 +28,21 @@ class Filming:
     def start(self, world: World, ticks: int) -> None:
         self._world = world
         if self._gif is not None:
-            from gumption.drawing.pictures.film import Film
+            from gumption.drawing.pictures.gif import GifEncoder
 
-            self._film = Film(world, ticks)
+            self._encoder = GifEncoder(world, ticks)
 
     def after_tick(self) -> None:
         if self._gif is not None:
-            self._film.after_tick()
+            self._encoder.after_tick()
 
     def save(self) -> None:
         if self._png is not None:
-            from gumption.drawing.pictures.camera import Camera
             from gumption.drawing.pictures.canvas import save_png
+            from gumption.drawing.pictures.renderer import Renderer
 
-            save_png(Camera(self._world, _PNG_SIZE).take(), self._png)
+            save_png(Renderer(self._world, _PNG_SIZE).render(), self._png)
         if self._gif is not None:
             from gumption.drawing.pictures.canvas import write_file
 
-            write_file(self._gif, self._film.gif())
+            write_file(self._gif, self._encoder.gif())

@@ -1,4 +1,4 @@
-"""The modules that a plugin imports from beside it, as text that a worker imports in the disk's place."""
+"""The modules that a plugin imports from beside it, as source text that a worker imports without the disk."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Module(NamedTuple):
 
 
 def modules_beside(plugins: Sequence[Plugin]) -> dict[str, Module]:
-    """Found by their import statements. A package goes whole."""
+    """Found by their import statements. A package is sent whole."""
     folders = {Path(plugin.file).parent for plugin in plugins}
     found: dict[str, Module] = {}
     unread = [plugin.code for plugin in plugins]
@@ -74,7 +74,7 @@ class _Importer:
 
 @contextmanager
 def importing(modules: Mapping[str, Module]) -> Iterator[None]:
-    """They are forgotten afterwards, so that what one run leaves in them cannot reach the next."""
+    """They are unloaded afterwards, so that what one run leaves in them cannot reach the next."""
     sys.meta_path.insert(0, importer := _Importer(modules))
     try:
         yield

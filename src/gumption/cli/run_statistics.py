@@ -14,6 +14,7 @@ import numpy as np
 
 from gumption.brains.chart.configuration import names_of
 from gumption.core.plain import plain
+from gumption.world.view import view_of
 from gumption.world.world import World
 
 _SAMPLES = 40
@@ -26,7 +27,7 @@ def measure(
     until: Callable[[], bool] = lambda: False,
 ) -> dict[str, Any]:
     """Only `step` is timed. The world must be prepared, or the first tick includes loading the kernels."""
-    thinking = [name for name, kind in world._simulation.definitions.kinds.items() if kind.root is not None]
+    thinking = _thinking_kinds(world)
     choices: dict[str, Counter[str | None]] = {kind: Counter() for kind in thinking}
     states: dict[str, Counter[str | None]] = {kind: Counter() for kind in thinking}
     events: Counter[tuple[str, str]] = Counter()
@@ -66,7 +67,7 @@ def measure(
 
 def describe(world: World) -> dict[str, Any]:
     """What the agents are doing at this moment."""
-    thinking = [name for name, kind in world._simulation.definitions.kinds.items() if kind.root is not None]
+    thinking = _thinking_kinds(world)
     return {
         "tick": world.tick,
         "seed": world.seed,
@@ -79,9 +80,13 @@ def describe(world: World) -> dict[str, Any]:
     }
 
 
+def _thinking_kinds(world: World) -> list[str]:
+    return [name for name, kind in view_of(world).kinds.items() if kind.root is not None]
+
+
 def _innermost_states(world: World, name: str) -> Counter[str | None]:
     """How many of a kind are in each state of its outermost chart. Parallel states are named together."""
-    kind, tally = world._simulation.definitions.kinds[name], Counter[str | None]()
+    kind, tally = view_of(world).kinds[name], Counter[str | None]()
     if (charts := kind.charts) is not None and charts.memories and len(kind.table.live):
         for situation, rows in charts.memories[0].situations(kind.table.live):
             leaves = [state for state in situation.active if situation.active.isdisjoint(state.children)]
@@ -99,7 +104,8 @@ def _shares(tallies: dict[str, Counter[str | None]], key: str) -> dict[str, list
 
 def _population(world: World, kinds: list[str]) -> int:
     # Counted without making a group, which would push the next tick's data out of the processor's cache.
-    return sum(len(world._simulation.definitions.kinds[kind].table.live) for kind in kinds)
+    tables = view_of(world).tables
+    return sum(len(tables[kind].live) for kind in kinds)
 
 
 def _timing(seconds: Any, agent_ticks: int) -> dict[str, float | None]:

@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from gumption.cli.measuring import measure
 from gumption.cli.output import print_text, problem_text
+from gumption.cli.run_statistics import measure
 from gumption.core.errors import DefinitionError
 from gumption.engine.definitions.reloading import Stamps, stamps_of
 from gumption.world.world import World
@@ -19,7 +19,7 @@ _POLL_SECONDS = 0.1
 _RETRY_SECONDS = 1.0
 
 
-class Watcher:
+class FileWatcher:
     """`reloads` has an entry for each reload that changed something or was refused."""
 
     def __init__(self, world: World) -> None:
@@ -28,11 +28,11 @@ class Watcher:
         self._world, self._files = world, world.files
         self._seen = stamps_of(self._files)
         self._loaded: Stamps = {}  # So that an edit which was made during loading is not missed.
-        self._refusal = ""
+        self._last_error = ""
         self._due = self._polled = self._tried = time.monotonic()
 
     def after_tick(self) -> None:
-        """Wait for the next tick's turn. Time that was lost is not made up for."""
+        """Wait until the next tick is due. Time that was lost is not made up for."""
         self._due = max(self._due + 1 / self._world.tick_rate, time.monotonic())
         while not self.stopped:
             if time.monotonic() - self._polled >= _POLL_SECONDS:
@@ -46,8 +46,8 @@ class Watcher:
         earlier, self._seen = self._seen, stamps_of(self._files)
         if earlier != self._seen:  # An editor may be only halfway through saving.
             return
-        # A mistake may be mended in a file that the world has never loaded, and so does not list.
-        if self._seen != self._loaded or (self._refusal and self._polled - self._tried >= _RETRY_SECONDS):
+        # A mistake may be fixed in a file that the world has never loaded, and so does not list.
+        if self._seen != self._loaded or (self._last_error and self._polled - self._tried >= _RETRY_SECONDS):
             self._loaded, self._tried = self._seen, self._polled
             self._reload()
 
@@ -56,22 +56,22 @@ class Watcher:
             report = self._world.reload()
         except DefinitionError as error:
             refusal = "\n".join(map(problem_text, error.problems))
-            if refusal != self._refusal:
-                self._tell(False, f"Not reloaded, so the earlier definitions stay in force.\n{refusal}")
-            self._refusal = refusal
+            if refusal != self._last_error:
+                self._report(False, f"Not reloaded, so the earlier definitions stay in force.\n{refusal}")
+            self._last_error = refusal
             return
-        if report or self._refusal:
-            self._tell(True, str(report))
-        self._refusal, self._files = "", self._world.files
+        if report or self._last_error:
+            self._report(True, str(report))
+        self._last_error, self._files = "", self._world.files
 
-    def _tell(self, ok: bool, message: str) -> None:
+    def _report(self, ok: bool, message: str) -> None:
         self.reloads.append({"tick": self._world.tick, "ok": ok, "message": message})
         print_text(f"Tick {self._world.tick:,}: {message}", sys.stderr)
 
 
 def measure_watched(world: World, ticks: int | None, after_tick: Callable[[], None]) -> dict[str, Any]:
-    """Ctrl+C lets the tick finish and ends the run in good order. A second one interrupts as usual."""
-    watcher, former = Watcher(world), signal.getsignal(signal.SIGINT)
+    """Ctrl+C lets the tick finish and ends the run normally. A second one interrupts as usual."""
+    watcher, former = FileWatcher(world), signal.getsignal(signal.SIGINT)
     handles = threading.current_thread() is threading.main_thread() and former is not None
 
     def stop(*_: object) -> None:

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from gumption.engine.definitions.kind import Kind
-from gumption.inspector import activity as doings
+from gumption.inspector import activity
 from gumption.native.arrays import Floats
 from gumption.navigation.grid.grid import Grid
 from gumption.navigation.mesh.navmesh import NavMesh
-from gumption.navigation.waypoints import WaypointGraph
+from gumption.navigation.waypoints import WaypointGraph, graph_of
 from gumption.senses.influence_layers import maps_in
+from gumption.world.view import view_of
 from gumption.world.world import World
 
 # More cones or paths than this would hide the map, and take longer than a frame.
@@ -23,23 +24,23 @@ _INFLUENCE_CELLS_ACROSS = 256
 
 
 def scene(world: World) -> dict[str, Any]:
-    simulation, level = world._simulation, world.map
+    view, level = view_of(world), world.map
     kinds = [
         {
             "name": kind.name,
             "thinks": kind.root is not None,
             "radius": kind.body.radius if kind.body else 0.0,
-            "states": doings.state_names(kind),
-            "actions": doings.action_names(kind),
+            "states": activity.state_names(kind),
+            "actions": activity.action_names(kind),
         }
-        for kind in map(simulation.definitions.kind, world.kinds)
+        for kind in map(view.kind, world.kinds)
     ]
     return {
         "tick_rate": world.tick_rate,
         "bounds": _bounds(world),
         "y_up": isinstance(level, Grid) and level.y_up,
         "kinds": kinds,
-        "influences": sorted(maps_in(simulation.definitions.catalog, world.tick_rate)),
+        "influences": sorted(maps_in(view.catalog, world.tick_rate)),
     }
 
 
@@ -49,24 +50,22 @@ def map_of(world: World) -> dict[str, Any] | None:
         costs = level.costs
         cells, floor = np.zeros(costs.shape), (costs > 0) & np.isfinite(costs)
         if floor.any():
-            dearness = np.log(costs[floor] / costs[floor].min())
-            cells[floor] = 1 + np.round(254 * dearness / (dearness.max() or 1.0))
+            log_cost = np.log(costs[floor] / costs[floor].min())
+            cells[floor] = 1 + np.round(254 * log_cost / (log_cost.max() or 1.0))
         return {"type": "grid", **_raster(level.origin, level.cell_size, cells)}
     if isinstance(level, NavMesh):
         vertices = np.asarray(level.vertices, np.float64)
         return {"type": "mesh", "polygons": [vertices[list(one), :2].tolist() for one in level.polygons]}
     if isinstance(level, WaypointGraph):
-        _, firsts, targets, *_ = level._graph
-        sources = np.repeat(np.arange(len(level.points)), np.diff(firsts))
-        links = np.stack([sources, targets], axis=1).tolist()
+        links = np.stack(graph_of(level)[:2], axis=1).tolist()
         return {"type": "graph", "points": _corners(world).tolist(), "links": links}
     return None
 
 
-def casts(world: World) -> list[dict[str, Any]]:
+def entities_by_kind(world: World) -> list[dict[str, Any]]:
     found = []
-    for kind in map(world._simulation.definitions.kind, world.kinds):
-        names, places = doings.labels(kind, kind.table.live)
+    for kind in map(view_of(world).kind, world.kinds):
+        names, places = activity.labels(kind, kind.table.live)
         faces = "facing" in kind.layout.fields and kind.layout.fields["facing"].type.is_vector
         found.append(
             {
@@ -84,12 +83,12 @@ def casts(world: World) -> list[dict[str, Any]]:
 def shapes(
     world: World, layers: Sequence[str], view: Sequence[float] | None, selected: int | None
 ) -> list[dict[str, Any]]:
-    """Those of the agents nearest to the middle of the view, the game's own, and all of the selected agent's."""
+    """The debug shapes of the agents nearest the view's centre, the game's own, and the selected agent's."""
     found = world.shapes(layers=["game"]) if "game" in layers else []
-    chosen = None if selected is None else world._state.entity(float(selected))
+    chosen = None if selected is None else view_of(world).entity(selected)
     if own := [layer for layer in layers if layer != "game"]:
         ids = [id_ for id_ in _in_view(world, view) if id_ != selected]
-        found += world.shapes(world._state.group(np.array(ids, np.float64)), layers=own)
+        found += world.shapes(view_of(world).group(np.array(ids, np.float64)), layers=own)
     if chosen is not None:
         found += world.shapes(chosen, layers=["cones", "paths", "memories"])
     return [shape.as_data() for shape in found]
@@ -106,7 +105,7 @@ def influence(world: World, name: str) -> dict[str, Any]:
 
 
 def _in_view(world: World, view: Sequence[float] | None) -> list[float]:
-    kinds = [kind for kind in world._simulation.definitions.kinds.values() if kind.body or kind.sensors]
+    kinds = [kind for kind in view_of(world).kinds.values() if kind.body or kind.sensors]
     ids = np.concatenate([np.empty(0), *(kind.table.ids(kind.table.live) for kind in kinds)])
     points = np.concatenate([np.empty((0, 2)), *(_vectors(world, kind, "pos") for kind in kinds)])
     corners = np.reshape(_bounds(world) if view is None else view, (2, 2))
@@ -121,7 +120,7 @@ def _bounds(world: World) -> list[float]:
     if len(points := _corners(world)):
         margin = 0.0 if isinstance(world.map, Grid) else 1.0
     else:
-        kinds = world._simulation.definitions.kinds.values()
+        kinds = view_of(world).kinds.values()
         points = np.concatenate([points, *(_vectors(world, kind, "pos") for kind in kinds)])
         points, margin = points[np.isfinite(points).all(axis=1)], 5.0
     points = points if len(points) else np.zeros((1, 2))
@@ -137,11 +136,11 @@ def _corners(world: World) -> Floats:
     if not len(given):
         return np.empty((0, 2))
     points = np.asarray(given, np.float64)
-    return points if points.shape[1] == 2 else points[:, list(world._state.settings.ground)]
+    return points if points.shape[1] == 2 else points[:, list(view_of(world).settings.ground)]
 
 
 def _vectors(world: World, kind: Kind, field: str) -> Floats:
-    axes = np.array(world._simulation.world_map.axes[:2])
+    axes = np.array(view_of(world).axes[:2])
     return np.transpose(kind.table.data[kind.layout.fields[field].column + axes[:, None], kind.table.live])
 
 

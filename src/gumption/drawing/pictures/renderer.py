@@ -1,0 +1,142 @@
+"""How a world looks: its map, its entities, what they can see and where they are going."""
+
+from __future__ import annotations
+
+import colorsys
+
+import numpy as np
+from PIL import Image
+
+from gumption.core.drawing import Shape
+from gumption.drawing.pictures.canvas import Canvas, Colour
+from gumption.drawing.pictures.legend import LegendEntry, with_legend
+from gumption.drawing.pictures.maps import FLOOR, draw_map
+from gumption.native.arrays import Floats
+from gumption.world.debugging.kind_view import KindView
+from gumption.world.debugging.shapes import ALERT, CALM, SUSPICIOUS, awareness_colours
+from gumption.world.view import view_of
+from gumption.world.world import World
+
+# Colour-blind viewers can tell these from each other, and from the yellow to red of the cones.
+_COLOURS = [(0, 104, 178), (190, 60, 150), (0, 150, 105), (120, 80, 40), (70, 170, 225), (105, 75, 190)]
+_WHITE = (255, 255, 255)
+
+# Past these numbers a detail would hide more than it shows.
+_MOST_LABELS, _MOST_PATHS, _MOST_CONES = 40, 100, 600
+# The radius in pixels from which there is room to show a facing.
+_DETAILED = 3.0
+_FARTHEST = 1e12
+
+
+def colour_of(number: int) -> Colour:
+    if number < len(_COLOURS):
+        return _COLOURS[number]
+    red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb(number * 0.382 % 1, 0.7, 0.65))
+    return red, green, blue
+
+
+class Renderer:
+    """Every picture has the same size. Without a map, its view widens to keep everyone in."""
+
+    def __init__(self, world: World, size: int) -> None:
+        self._world, self._size = world, size
+        self._kind_count = len(world.kinds)
+        self._box: Floats | None = None
+        self._map_image: tuple[Floats, Canvas] | None = None
+
+    def render(self) -> Image.Image:
+        world, view = self._world, view_of(self._world)
+        kinds = [view.kind_view(name) for name in world.kinds]
+        coloured = [(kind, colour_of(number)) for number, kind in enumerate(kinds)]
+        canvas = self._background(kinds)
+        movers = sum(kind.count for kind in kinds if kind.moves)
+        sighted = [kind for kind in kinds if kind.sight_range and kind.count]
+        if sum(kind.count for kind in sighted) <= _MOST_CONES:
+            for kind in sighted:
+                _draw_cones(canvas, kind)
+        for kind, colour in coloured:
+            if 0 < kind.count <= _MOST_PATHS:
+                for path in kind.paths().values():
+                    canvas.path(path, (*colour, 150 if movers <= _MOST_LABELS else 70), 1.5)
+                    canvas.points(path[-1:], (*colour, 150), 4)
+        # The radius in pixels of an entity that has none. It shrinks as the population grows.
+        least = float(np.clip(self._size / 7 / (sum(kind.count for kind in kinds) + 1) ** 0.5, 1.25, 5.5))
+        sizes = {kind: _radius(kind, canvas, least) for kind in kinds}
+        for kind, colour in sorted(coloured, key=lambda pair: pair[0].moves):
+            _draw_entities(canvas, kind, colour, sizes[kind])
+        for shape in world.shapes(layers="game"):
+            _draw_shape(canvas, shape)
+        if sum(kind.count for kind in kinds if kind.thinks) <= _MOST_LABELS:
+            for kind, colour in coloured:
+                for point, label in zip(kind.positions, kind.labels(), strict=False):
+                    if label:
+                        canvas.label(point, label, colour, _WHITE, sizes[kind] + 2)
+        entries = [
+            LegendEntry(kind.name, f"{kind.count:,}", colour, "disc" if kind.moves else "square")
+            for kind, colour in coloured[: self._kind_count]
+        ]
+        if any(kind.sight_range for kind in kinds[: self._kind_count]):
+            legend = {"unaware": CALM, "suspicious": SUSPICIOUS, "aware": ALERT}
+            entries += [LegendEntry(name, "", tint, "cone") for name, tint in legend.items()]
+        clock = f"tick {world.tick:,}   {world.tick / world.tick_rate:,.1f} s"
+        return with_legend(canvas.image(), entries, clock)
+
+    def _background(self, kinds: list[KindView]) -> Canvas:
+        if (level := self._world.map) is not None and (edits := view_of(self._world).map_edits) is not None:
+            if self._map_image is None or not np.array_equal(self._map_image[0], edits):
+                self._map_image = edits, draw_map(level, self._size)
+            return self._map_image[1].copy()
+        points = np.concatenate([np.empty((0, 2)), *(kind.positions for kind in kinds)])
+        points = points[(np.abs(points) < _FARTHEST).all(axis=1)]
+        box = self._box
+        if box is None or (points < box[0]).any() or (points > box[1]).any():
+            points = points if box is None else np.concatenate([points, box])
+            low, high = (points.min(axis=0), points.max(axis=0)) if len(points) else np.zeros((2, 2))
+            # Widening by more than is needed keeps the view from changing on every frame.
+            half = max(float((high - low).max()) * (0.52 if box is None else 0.6), 5.0)
+            box = self._box = (low + high) / 2 + np.array([[-half], [half]])
+        return Canvas(box[0], box[1], background=FLOOR, size=self._size)
+
+
+def _radius(kind: KindView, canvas: Canvas, least: float) -> float:
+    return max(kind.radius * canvas.scale, min(least, _DETAILED) if kind.radius else least)
+
+
+def _draw_cones(canvas: Canvas, kind: KindView) -> None:
+    awareness, cones = np.nan_to_num(kind.awareness()).clip(0, 1), kind.cones(canvas.diagonal)
+    # All-round sight is drawn fainter, or it would hide the narrower cones.
+    weight = 0.3 if kind.sight_cone > 270 else 1.0
+    colours = awareness_colours(awareness)
+    for i in np.argsort(awareness, kind="stable"):
+        red, green, blue = colours[i]
+        opacity = round(weight * (80 - 25 * awareness[i]))
+        canvas.polygon(cones[i], (red, green, blue, opacity), (red, green, blue, round(170 * weight)))
+
+
+def _draw_shape(canvas: Canvas, shape: Shape) -> None:
+    red, green, blue, opacity = bytes.fromhex(shape.color[1:].ljust(8, "f"))
+    paint = red, green, blue, opacity
+    if shape.radius is not None:
+        canvas.circles(shape.points, shape.radius, paint)
+    elif shape.text is not None:
+        canvas.label(np.array(shape.points[0]), shape.text, (red, green, blue), _WHITE, 6)
+    elif shape.type == "polygon":
+        canvas.polygon(shape.points, (red, green, blue, opacity // 4), paint)
+    else:
+        canvas.path(shape.points, paint, 1.5)
+
+
+def _draw_entities(canvas: Canvas, kind: KindView, colour: Colour, radius: float) -> None:
+    if not kind.moves:
+        canvas.squares(kind.positions, colour, 1.8 * radius)
+    elif radius < _DETAILED or kind.facings is None:
+        canvas.points(kind.positions, colour, 2 * radius)
+    else:
+        canvas.points(kind.positions, colour, 2 * radius)
+        ahead = kind.facings * radius / canvas.scale
+        aside = ahead[:, ::-1] * (0.5, -0.5)
+        for corners in (
+            np.stack([ahead * 0.95, aside - ahead * 0.2, -aside - ahead * 0.2], axis=1)
+            + (kind.positions[:, None])
+        ):
+            canvas.polygon(corners, _WHITE)
