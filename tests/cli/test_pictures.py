@@ -54,8 +54,8 @@ def colour_at(picture, x, y):
 
 
 def frames_of(path):
-    with Image.open(path) as gif:
-        return [(frame.convert("RGB"), frame.info["duration"]) for frame in ImageSequence.Iterator(gif)]
+    with Image.open(path) as image:
+        return [(frame.convert("RGB"), frame.info["duration"]) for frame in ImageSequence.Iterator(image)]
 
 
 @pytest.fixture

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from gumption.brains.chart.configuration import names_of
 from gumption.core.plain import plain
 from gumption.world.view import view_of
 from gumption.world.world import World
@@ -27,7 +26,7 @@ def measure(
     until: Callable[[], bool] = lambda: False,
 ) -> dict[str, Any]:
     """Only `step` is timed. The world must be prepared, or the first tick includes loading the kernels."""
-    thinking = _thinking_kinds(world)
+    view, thinking = view_of(world), _thinking_kinds(world)
     choices: dict[str, Counter[str | None]] = {kind: Counter() for kind in thinking}
     states: dict[str, Counter[str | None]] = {kind: Counter() for kind in thinking}
     events: Counter[tuple[str, str]] = Counter()
@@ -46,7 +45,7 @@ def measure(
         if tick in sampled:
             for kind, tally in choices.items():
                 tally.update(world.entities(kind).choices)
-                states[kind].update(_innermost_states(world, kind))
+                states[kind].update(view.kinds[kind].innermost_state_counts())
         for call in after_tick:
             call()
     return {
@@ -67,7 +66,7 @@ def measure(
 
 def describe(world: World) -> dict[str, Any]:
     """What the agents are doing at this moment."""
-    thinking = _thinking_kinds(world)
+    view, thinking = view_of(world), _thinking_kinds(world)
     return {
         "tick": world.tick,
         "seed": world.seed,
@@ -75,23 +74,13 @@ def describe(world: World) -> dict[str, Any]:
         "kinds": {kind: _population(world, [kind]) for kind in world.kinds},
         "checksum": world.checksum(),
         "choices": _shares({kind: Counter(world.entities(kind).choices) for kind in thinking}, "action"),
-        "states": _shares({kind: _innermost_states(world, kind) for kind in thinking}, "state"),
+        "states": _shares({kind: view.kinds[kind].innermost_state_counts() for kind in thinking}, "state"),
         "globals": _globals(world),
     }
 
 
 def _thinking_kinds(world: World) -> list[str]:
     return [name for name, kind in view_of(world).kinds.items() if kind.root is not None]
-
-
-def _innermost_states(world: World, name: str) -> Counter[str | None]:
-    """How many of a kind are in each state of its outermost chart. Parallel states are named together."""
-    kind, tally = view_of(world).kinds[name], Counter[str | None]()
-    if (charts := kind.charts) is not None and charts.memories and len(kind.table.live):
-        for situation, rows in charts.memories[0].situations(kind.table.live):
-            leaves = [state for state in situation.active if situation.active.isdisjoint(state.children)]
-            tally[" + ".join(names_of(leaves)) or None] += len(rows)
-    return tally
 
 
 def _shares(tallies: dict[str, Counter[str | None]], key: str) -> dict[str, list[dict[str, Any]]]:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from gumption.brains.public import is_for_planners
 from gumption.brains.tasks import OWN_KEYS
-from gumption.brains.utility.definition import is_for_planners
 from gumption.core.errors import DefinitionError, Problem, UsageError, suggest
 from gumption.core.registry import Requirement
 from gumption.documents.doc import Doc, wrap

@@ -10,9 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gumption.brains.goap.definition import GoapSchema
 from gumption.brains.planning import Planner
-from gumption.brains.spec import NodeSpec
 from gumption.core.codec import encode
 from gumption.core.errors import UnknownFieldError, UsageError, suggest
 from gumption.core.handles import address_of
@@ -31,8 +29,16 @@ from gumption.planning.plan import Plan
 from gumption.world.view import control_of, view_of
 from gumption.world.world import World, add_load
 
-_WITH_NEEDS = ("algorithm", "solution", "beam_width")
-_OPTIONS = (*_WITH_NEEDS, "max_depth", "max_expansions", "max_nodes", "max_steps", "backtrack")
+_OPTIONS = (
+    "algorithm",
+    "solution",
+    "beam_width",
+    "max_depth",
+    "max_expansions",
+    "max_nodes",
+    "max_steps",
+    "backtrack",
+)
 _TEXT_OR_NAME = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\w+""")
 
 
@@ -80,10 +86,10 @@ class StandalonePlanner:
                 hint = "Give a goap-ai configuration, a classic GOAP file, or a kind with a planner."
                 raise UsageError(f"there is nothing to plan for in this {found}. {hint}")
             self._load(doc, reading, dimensions)
-        planner = self._planner()
+        planner = self._kind.planner()
         if given := {name: value for name, value in options.items() if value is not None}:
             # Only the built brain knows which planner is outermost, so it is changed and built again.
-            _replace_settings(planner.context.spec, given)
+            _replace_settings(planner, given)
             reading = self._reading()
             reading.root = doc
             self._load(doc, reading, dimensions, quiet=True)
@@ -149,22 +155,10 @@ class StandalonePlanner:
         add_load(simulation, Load("definition", doc.plain(), bundle=bundle), reading, quiet)
         self._name = bundle.kinds[0].name
 
-    def _planner(self) -> Planner:
-        for node in self._kind.nodes:
-            if isinstance(node, Planner):
-                return node
-        raise UsageError(f"{self._name} cannot plan, as its brain has no `goap` or `htn` node")
 
-
-def _replace_settings(spec: NodeSpec, options: Mapping[str, Any]) -> None:
-    """A `goap` node has its settings inside it, and an `htn` node has them beside it."""
-    assert spec.type is not None
-    key, doc, keys = spec.type.key, spec.record.doc, spec.type.options
-    if isinstance(spec.type.value, GoapSchema):
-        doc, keys = doc.value[key], GoapSchema.record.keys
-    has_needs = key == "goap" and bool(spec.value["needs"])
-    taken = [name for name in _OPTIONS if name in keys and (has_needs or name not in _WITH_NEEDS)]
-    what = "an HTN" if key == "htn" else "planning by discontentment" if has_needs else "classic GOAP"
+def _replace_settings(planner: Planner, options: Mapping[str, Any]) -> None:
+    doc, keys, what = planner.written_settings()
+    taken = [name for name in _OPTIONS if name in keys]
     for name, value in options.items():
         if name not in taken:
             raise UsageError(f"{name} has no meaning for {what}, which takes: {', '.join(taken)}")

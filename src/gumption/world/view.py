@@ -131,16 +131,16 @@ class WorldControl:
 
     def __init__(self, world: StepCalls) -> None:
         self._world = world
-        self.simulation, self.history = world._simulation, world._history
+        self.simulation, self.history = world._simulation, world._history  # noqa: SLF001
         self.state = self.simulation.state
 
     @property
     def gate(self) -> StepGate | None:
-        return self._world._gate
+        return self._world._gate  # noqa: SLF001
 
     @gate.setter
     def gate(self, gate: StepGate | None) -> None:
-        self._world._gate = gate
+        self._world._gate = gate  # noqa: SLF001
 
 
 def control_of(world: StepCalls) -> WorldControl:

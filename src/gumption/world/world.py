@@ -95,7 +95,7 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
         require_count("history", history)
         self._history = History(self._simulation)
         self._history.keep(int(history))
-        self._past: tuple[_Past, Shadow] | None = None
+        self._past: _Past | None = None
         self._explainer: Shadow | None = None
         self._simulation.explain_past = self._explain_past
         self._pen = Pen(self._simulation)
@@ -163,12 +163,10 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
         require(is_whole(tick), "tick must be a whole number", tick)
         self._simulation.require_idle("at")
         if self._past is None:
-            past = blank_copy(self, partial(_Past, lambda ticks: shadow.play(ticks)))
-            control_of(past).simulation.explain_past = self._explain_past
-            self._past = past, Shadow(self._history, control_of(past).simulation)
-        past, shadow = self._past
-        shadow.seek(int(tick))
-        return past
+            self._past = blank_copy(self, partial(_Past, self._history))
+            control_of(self._past).simulation.explain_past = self._explain_past
+        self._past._shadow.seek(int(tick))  # noqa: SLF001
+        return self._past
 
     def fork(self) -> World:
         """An independent copy, with the same definitions and functions, for looking ahead."""
@@ -192,14 +190,14 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
 class _Past(World):
     """What `at` gives. Its steps play what happened, and call none of the game's functions."""
 
-    def __init__(self, play: Callable[[int], Events], **options: Any) -> None:
+    def __init__(self, history: History, **options: Any) -> None:
         super().__init__(**options)
-        self._play = play
+        self._shadow = Shadow(history, self._simulation)
 
     def step(self, ticks: int = 1, *, only: Group | Entity | None = None) -> Events:
         require_count("ticks", ticks)
         require(only is None, "the past plays as it happened, so only must be None", only)
-        return self._play(int(ticks))
+        return self._shadow.play(int(ticks))
 
 
 def blank_copy(world: World, make: Callable[..., AnyWorld]) -> AnyWorld:

@@ -84,9 +84,7 @@ class KindView:
 
     def labels(self) -> list[str | None]:
         """Each one's innermost state, or without a chart its utility choice."""
-        if (charts := self._kind.charts) is not None:
-            return [next(reversed(charts.states(self._rows[i : i + 1])), None) for i in range(self.count)]
-        return list(self._kind.choosers[0].latest_actions(self._rows)) if self._kind.choosers else []
+        return self._kind.activity_labels(self._rows)
 
     def _vectors(self, field: str) -> Floats:
         column = self._kind.layout.fields[field].column

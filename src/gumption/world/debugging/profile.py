@@ -119,7 +119,7 @@ class Profile:
 
 def timings_of(profile: Profile) -> tuple[Timing, dict[tuple[str, str | None], Timing]]:
     """For the profiler to fill: the whole tick's timing, and those of its parts by phase and kind."""
-    return profile._tick, profile._parts
+    return profile._tick, profile._parts  # noqa: SLF001
 
 
 def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
