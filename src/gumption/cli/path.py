@@ -59,15 +59,15 @@ def path(
             raise typer.BadParameter(f"{radius} is not a number of 0 or more", param_hint="--radius")
         if png is not None and png.suffix.lower() != ".png":
             raise typer.BadParameter(f'"{png}" does not end in .png', param_hint="--png")
-        level = load_map(file, **options)
-        found = level.find_path(*ends, radius=radius, smooth=smooth, partial=partial)
+        map_ = load_map(file, **options)
+        found = map_.find_path(*ends, radius=radius, smooth=smooth, partial=partial)
         if png is not None:
             from gumption.drawing.pictures.maps import draw_map, draw_path
 
-            canvas = draw_map(level)
+            canvas = draw_map(map_)
             draw_path(canvas, found, *ends, radius)
             canvas.save(png)
-        _report(found, "" if found else _reason(level, *ends, radius), as_json)
+        _report(found, "" if found else _reason(map_, *ends, radius), as_json)
         ok = bool(found)
     if not ok:
         raise typer.Exit(1)
@@ -85,12 +85,12 @@ def _point(text: str | None, option: str) -> tuple[float, float]:
     return x, y
 
 
-def _reason(level: Map, start: base.Point, goal: base.Point, radius: float) -> str:
+def _reason(map_: Map, start: base.Point, goal: base.Point, radius: float) -> str:
     for name, point in ("start", start), ("goal", goal):
-        if level.is_walkable(point, radius=radius):
+        if map_.is_walkable(point, radius=radius):
             continue
-        fault = "too near a wall for this radius" if level.is_walkable(point) else "in a wall or off the map"
-        nearest = level.nearest_point(point, radius=radius)
+        fault = "too near a wall for this radius" if map_.is_walkable(point) else "in a wall or off the map"
+        nearest = map_.nearest_point(point, radius=radius)
         hint = "" if nearest is None else f" The nearest place to stand is {_written(list(nearest))}."
         return f"The {name} is {fault}.{hint}"
     return f"No way{' that is wide enough' if radius else ''} leads from the start to the goal."
@@ -111,8 +111,8 @@ def _report(found: base.Path, reason: str, as_json: bool) -> None:
     print_text("\n".join(filter(None, lines)))
 
 
-def _check_scenario(level: Map, file: Path, as_json: bool) -> bool:
-    result = compare(level, read_scenario(file))
+def _check_scenario(map_: Map, file: Path, as_json: bool) -> bool:
+    result = compare(map_, read_scenario(file))
     wrong = result.mismatches
     ok = result.checked > 0 and not wrong
     if as_json:
