@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gumption.brains.planning import Planner
+from gumption.brains.roles import PlannerSettings
 from gumption.core.codec import encode
 from gumption.core.errors import UnknownFieldError, UsageError, suggest
 from gumption.core.handles import address_of
@@ -89,7 +89,7 @@ class StandalonePlanner:
         planner = self._kind.planner()
         if given := {name: value for name, value in options.items() if value is not None}:
             # Only the built brain knows which planner is outermost, so it is changed and built again.
-            _replace_settings(planner, given)
+            _replace_settings(planner.written_settings(), given)
             reading = self._reading()
             reading.root = doc
             self._load(doc, reading, dimensions, quiet=True)
@@ -156,8 +156,8 @@ class StandalonePlanner:
         self._name = bundle.kinds[0].name
 
 
-def _replace_settings(planner: Planner, options: Mapping[str, Any]) -> None:
-    doc, keys, what = planner.written_settings()
+def _replace_settings(settings: PlannerSettings, options: Mapping[str, Any]) -> None:
+    doc, keys, what = settings
     taken = [name for name in _OPTIONS if name in keys]
     for name, value in options.items():
         if name not in taken:
