@@ -1,7 +1,7 @@
-"""Checks the transitions of one situation for all its agents, in one program.
+"""Checks the transitions of one chart state for all the agents in it, in one program.
 
 The program leaves a short code for each agent: which transitions are ready, or why not, and how their scores
-rank. Agents with the same code have the same outcome, so ranking and conflicts are settled once, in Python.
+rank. Agents with the same code have the same outcome, so ranking and conflicts are resolved once, in Python.
 """
 
 from __future__ import annotations
@@ -73,8 +73,8 @@ class Conditions:
 
 
 @dataclass(eq=False)
-class Outcome:
-    """`left` is the signals that stay afterwards. `verdicts` is in rank order, without unmet triggers."""
+class CheckOutcome:
+    """`left` is the signals that stay queued. `verdicts` is in rank order, without unmet triggers."""
 
     check: Check
     winners: tuple[Transition, ...]
@@ -131,7 +131,7 @@ class Check:
         self._digits = [(verdict, base) for verdict in self.verdicts]
         self._ranked: list[Transition] = []
         self._rank_by_score()
-        self._outcomes: dict[tuple[float, ...], Outcome] = {}
+        self._outcomes: dict[tuple[float, ...], CheckOutcome] = {}
 
     def code(self, width: int) -> list[Term]:
         words = [t.ZERO] * width
@@ -139,13 +139,13 @@ class Check:
             words[word] = digit * scale if scale == 1 else words[word] + digit * scale
         return words
 
-    def outcome(self, code: tuple[float, ...]) -> Outcome:
+    def outcome(self, code: tuple[float, ...]) -> CheckOutcome:
         if (known := self._outcomes.get(code)) is None:
             known = self._outcomes[code] = self._decode(code)
         return known
 
     def deadlines(self) -> list[Term]:
-        """When a verdict may change although no field does."""
+        """The times at which a verdict may change without any field changing."""
         memory = self._memory
         columns = [*memory.timers(self.situation.active).values()]
         columns += [
@@ -162,7 +162,7 @@ class Check:
             scale *= base
         return places
 
-    def _decode(self, code: tuple[float, ...]) -> Outcome:
+    def _decode(self, code: tuple[float, ...]) -> CheckOutcome:
         places = zip(self._digits, self._places(), strict=True)
         digits = [int(code[word]) // scale % base for (_, base), (word, scale) in places]
         outscored = dict(zip(self._ranked, digits[len(self.candidates) :], strict=True))
@@ -178,16 +178,16 @@ class Check:
         elif self.phase == "next":
             left = left[1:]
         elif self._signals:
-            unlucky = [tr for tr, verdict in verdicts if verdict in ("ready", "PendingExit")]
+            deferred = [tr for tr, verdict in verdicts if verdict in ("ready", "PendingExit")]
             left = tuple(
                 signal
                 for signal in left
-                if any(self._hears(tr, signal) for tr in unlucky)
-                and not any(self._hears(w, signal) for w in winners)
+                if any(self._matches(tr, signal) for tr in deferred)
+                and not any(self._matches(w, signal) for w in winners)
             )
-        return Outcome(self, tuple(winners), verdicts, left)
+        return CheckOutcome(self, tuple(winners), verdicts, left)
 
-    def _hears(self, transition: Transition, signal: str) -> bool:
+    def _matches(self, transition: Transition, signal: str) -> bool:
         return any(
             matches(trigger, signal, self.model.options["match"] == "prefix")
             for trigger in transition.signals
@@ -195,11 +195,11 @@ class Check:
 
     def _may_be_triggered(self, transition: Transition) -> bool:
         if transition.signals or self.phase == "next":
-            return any(self._hears(transition, signal) for signal in self._signals)
+            return any(self._matches(transition, signal) for signal in self._signals)
         return not transition.done or finals_of(transition.source, self.situation.active) is not None
 
     def _count_debounces(self) -> None:
-        """A guard's time counts whether or not its trigger is met, or a signal could never be debounced."""
+        """Time each guard even while its trigger is unmet. Otherwise a signal could never be debounced."""
         for transition in self.transitions:
             if (column := self._memory.debounce.get(transition)) is not None:
                 began = self._memory.now + self._context.fixed_ticks(transition.debounce)
@@ -278,7 +278,7 @@ class Check:
         return ok
 
     def _rank_by_score(self) -> None:
-        """Within a tier that has scores, a digit counts the rivals that score more."""
+        """In a tier with scores, add a digit for each transition: how many others score more."""
         for _, run in groupby(self.candidates, _tier):
             tier = list(run)
             if len(tier) > 1 and any(transition in self._scores for transition in tier):

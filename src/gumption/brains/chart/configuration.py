@@ -100,8 +100,8 @@ def remembering(history: History, exits: Active, active: Active) -> History:
     }
 
 
-class Entry:
-    """Completes a configuration: the way down to some targets, and a default entry for every empty region."""
+class ConfigurationBuilder:
+    """Completes a configuration: adds the targets, their ancestors and a default for each empty region."""
 
     def __init__(
         self, model: ChartModel, staying: Iterable[State], history: History, regions: Collection[str]

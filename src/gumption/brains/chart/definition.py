@@ -1,4 +1,4 @@
-"""Charts as they are written."""
+"""The schemas of a chart, its states and its transitions."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from gumption.expressions.syntax import Expression, Time
 
 
 class _AnyState(Schema):
-    """A state that makes no sense is read as an empty one, so that what names it is not a mistake too."""
+    """An invalid state is read as an empty one, so that references to it are not reported too."""
 
     def read(self, doc: Doc, reading: ReadContext) -> Any:
         record = STATE.read(doc, reading)

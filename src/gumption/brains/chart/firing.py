@@ -31,11 +31,11 @@ Cause: TypeAlias = tuple[Transition, ...] | str
 
 
 @dataclass(eq=False)
-class Move:
-    """All that follows from some winners in one situation with one history.
+class Microstep:
+    """The exits, transitions and entries for one set of winners, chart state and history.
 
-    `switch` stores the new situation, and `arm` starts the timers. A `quiet` move has no node to tick or
-    halt, and its `switch` does both.
+    `switch` stores the new chart state, and `start_timers` sets the deadlines. A `nodeless` move has no
+    node to tick or halt, and its `switch` does both.
     """
 
     exits: dict[State, Line]
@@ -43,9 +43,9 @@ class Move:
     entries: dict[State, Line]
     lines: list[Line]
     switch: Program
-    arm: Program | None
-    quiet: bool
-    unsettled: bool  # Whether the new configuration must be checked again in the same tick.
+    start_timers: Program | None
+    nodeless: bool
+    needs_recheck: bool  # Whether the new configuration must be checked again in the same tick.
 
 
 class Firing:
@@ -56,13 +56,13 @@ class Firing:
         self._delays = {
             tr: ticks(context.below(f"{tr.name}.after").scope, tr.after) for tr in memory.after if tr.after
         }
-        self._rests = {
+        self._cooldowns = {
             tr: ticks(context.below(f"{tr.name}.cooldown").scope, tr.cooldown)
             for tr in memory.cooldown
             if tr.cooldown
         }
 
-    def moves(self, situation: ChartState, cause: Cause, rows: Rows) -> list[tuple[Move, Rows]]:
+    def moves(self, situation: ChartState, cause: Cause, rows: Rows) -> list[tuple[Microstep, Rows]]:
         column, found = self._memory.history, []
         for (history,), alike in (
             [((0.0,), rows)] if column is None else groups(self._table.data, column, 1, rows)
@@ -73,35 +73,35 @@ class Firing:
             found.append((move, alike))
         return found
 
-    def apply(self, moves: Iterable[tuple[Move, Rows]]) -> None:
+    def apply(self, moves: Iterable[tuple[Microstep, Rows]]) -> None:
         """Each node is ticked once for all the moves, so that it sees its agents in entity order."""
-        loud = []
+        with_nodes = []
         for move, rows in moves:
-            if move.quiet:
+            if move.nodeless:
                 move.switch.run(rows)
                 self._record(rows, move.lines)
             else:
-                loud.append((move, rows))
-        if not loud:
+                with_nodes.append((move, rows))
+        if not with_nodes:
             return
         for state, rows, sharing in _shared(
-            loud, "exits", lambda state: rules.exit_order(self._model, state)
+            with_nodes, "exits", lambda state: rules.exit_order(self._model, state)
         ):
             if (run := self._parts.get((state, "run"))) is not None and run.may_run:
                 run.halt(rows)
             self._tick_once(state, "exit", rows)
-            self._announce(sharing)
-        for transition, rows, sharing in _shared(loud, "fired", lambda transition: transition.order):
-            self._announce(sharing)
+            self._record_each(sharing)
+        for transition, rows, sharing in _shared(with_nodes, "fired", lambda transition: transition.order):
+            self._record_each(sharing)
             self._tick_once(transition, "run", rows)
-        for move, rows in loud:
+        for move, rows in with_nodes:
             move.switch.run(rows)
-        for state, rows, sharing in _shared(loud, "entries", lambda state: state.order):
-            self._announce(sharing)
+        for state, rows, sharing in _shared(with_nodes, "entries", lambda state: state.order):
+            self._record_each(sharing)
             self._tick_once(state, "enter", rows)
-        for move, rows in loud:
-            if move.arm is not None:
-                move.arm.run(rows)
+        for move, rows in with_nodes:
+            if move.start_timers is not None:
+                move.start_timers.run(rows)
 
     def _tick_once(self, owner: State | Transition, role: str, rows: Rows) -> None:
         if (node := self._parts.get((owner, role))) is not None:
@@ -109,7 +109,7 @@ class Firing:
             if node.may_run:
                 node.halt(rows)
 
-    def _announce(self, sharing: Sequence[tuple[Line, Rows]]) -> None:
+    def _record_each(self, sharing: Sequence[tuple[Line, Rows]]) -> None:
         for line, rows in sharing:
             self._record(rows, [line])
 
@@ -119,7 +119,7 @@ class Firing:
         if table.name in self._log.watches:
             self._log.note_lines(table, rows, lines)
 
-    def _plan(self, situation: ChartState, cause: Cause, history: History) -> Move:
+    def _plan(self, situation: ChartState, cause: Cause, history: History) -> Microstep:
         model, memory, before = self._model, self._memory, situation.active
         winners = () if isinstance(cause, str) else cause
         exits = (
@@ -161,9 +161,9 @@ class Firing:
                 [*memory.debounce.values(), *(c for f in memory.frames for c in f)], t.ZERO
             )
         else:
-            after = rules.Entry(model, before - exits, history, situation.settings["enabled_regions"]).to(
-                targets
-            )
+            after = rules.ConfigurationBuilder(
+                model, before - exits, history, situation.settings["enabled_regions"]
+            ).to(targets)
         packed["active"] = rules.leaves_of(after)
         switch |= {
             memory.packed[n]: t.const(memory.symbols.pack(v)) for n, v in packed.items() if n in memory.packed
@@ -182,8 +182,8 @@ class Firing:
         memory, now = self._memory, self._memory.now
         stores = {memory.debounce[winner]: t.ZERO for winner in winners if winner in memory.debounce}
         for winner in winners:
-            if (rest := self._rests.get(winner)) is not None:
-                stores[memory.cooldown[winner]] = t.select(rest.ok, now + rest.term, 0.0)
+            if (cooldown := self._cooldowns.get(winner)) is not None:
+                stores[memory.cooldown[winner]] = t.select(cooldown.ok, now + cooldown.term, 0.0)
         for state in rules.in_order(entries):
             if state in memory.stay:
                 stores[memory.stay[state]] = now + self._context.fixed_ticks(state.min_time)
@@ -202,8 +202,8 @@ class Firing:
         winners: Sequence[Transition],
         entries: Active,
         switch: dict[int, Term],
-        arm: dict[int, Term],
-    ) -> Move:
+        start_timers: dict[int, Term],
+    ) -> Microstep:
         model, paths = self._model, {"before": rules.names_of(before), "after": rules.names_of(after)}
         leaving = sorted(
             (state for state in exits if not state.silent), key=lambda s: rules.exit_order(model, s)
@@ -215,18 +215,18 @@ class Firing:
         entered = {s: Line("state_entered", s.name, paths) for s in rules.in_order(entries) if not s.silent}
         roles: list[tuple[Iterable[Any], str]] = [(exited, "exit"), (fired, "run"), (entered, "enter")]
         halts = any((run := self._parts.get((state, "run"))) and run.may_run for state in exited)
-        quiet = not halts and not any(
+        nodeless = not halts and not any(
             (owner, role) in self._parts for owners, role in roles for owner in owners
         )
         waiting = [transition for state in after for transition in state.transitions]
-        return Move(
+        return Microstep(
             exited,
             fired,
             entered,
             [*exited.values(), *fired.values(), *entered.values()],
-            self._context.program(stores=switch | arm if quiet else switch),
-            None if quiet or not arm else self._context.program(stores=arm),
-            quiet,
+            self._context.program(stores=switch | start_timers if nodeless else switch),
+            None if nodeless or not start_timers else self._context.program(stores=start_timers),
+            nodeless,
             any(
                 can_chain(model, transition) or transition in self._memory.debounce for transition in waiting
             ),
@@ -248,7 +248,7 @@ def _packable(history: History) -> tuple[Any, ...]:
 
 
 def _shared(
-    moves: Sequence[tuple[Move, Rows]], part: str, order: Callable[[Any], Any]
+    moves: Sequence[tuple[Microstep, Rows]], part: str, order: Callable[[Any], Any]
 ) -> list[tuple[Any, Rows, list[tuple[Line, Rows]]]]:
     """Each state or transition that some move has in `part`, with all its agents and each move's event."""
     sharing: dict[Any, list[tuple[Line, Rows]]] = {}

@@ -1,7 +1,7 @@
-"""What a chart remembers about each agent.
+"""The columns that a chart keeps for each agent.
 
 The discrete part (states, stack, signals, settings) is packed by name into a few columns. Agents that agree
-on those are in the same *situation*, and are handled together. Timers are deadlines on the chart's own
+on those share a `ChartState`, and are handled together. Timers are deadlines on the chart's own
 clock, which is the world's tick less the ticks spent inactive. They are stored plus 1, so that 0 is unset.
 """
 
@@ -19,7 +19,7 @@ from gumption.core.status import FAILURE, SUCCESS
 from gumption.expressions import terms as t
 from gumption.native.arrays import Rows
 
-_MOST_CACHED = 4096
+_MAX_CACHED = 4096
 
 
 @dataclass(eq=False)
@@ -99,7 +99,7 @@ class ChartColumns:
         return [(known.get(key) or self._situation(key), alike) for key, alike in found]
 
     def _situation(self, key: tuple[float, ...]) -> ChartState:
-        if len(self._situations) >= _MOST_CACHED:
+        if len(self._situations) >= _MAX_CACHED:
             self._situations.clear()
         values = dict(zip(self.packed, map(self.symbols.unpack, key), strict=True))
         active = from_leaves(self.model, values["active"]) or frozenset()

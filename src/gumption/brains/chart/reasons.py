@@ -1,4 +1,4 @@
-"""Explains a chart: its states, the transitions that fired, and what held the others back."""
+"""Explains a chart: its states, the transitions that fired, and what blocked the others."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from gumption.core.explanation import Explanation
 from gumption.expressions import terms as t
 from gumption.native.arrays import Rows
 
-_WORDS = {
+_VERDICT_TEXTS = {
     "ready": "ready",
     "GuardFalse": "its condition is false",
     "UtilityBelowThreshold": "its score is too low",
@@ -26,7 +26,7 @@ _WORDS = {
     "PendingExit": "waiting until the state may be left",
 }
 # By whether a state was active before, and whether it is now.
-_STANDINGS = {
+_STATE_VERDICTS = {
     (True, True): "active",
     (True, False): "left",
     (False, True): "entered",
@@ -55,16 +55,16 @@ class Account:
                 words = ASKS_THE_GAME
             else:
                 reason = VERDICTS[int(context.program([verdict]).run(rows).item())]
-                words = _WORDS.get(reason) or _awaited(transition)
+                words = _VERDICT_TEXTS.get(reason) or _awaited(transition)
             self.transitions[transition] = _line(context, transition, words, rows)
 
     def settle(self, transition: Transition, reason: str, answers: Mapping[str, object]) -> None:
-        """Take the real check's word where only the game knew."""
+        """Fill in, from the real check, a verdict that depends on a callback."""
         part = self.transitions[transition]
         if transition not in self.fired:
             part.facts |= answers
             if part.verdict == ASKS_THE_GAME:
-                part.verdict = _WORDS.get(reason, "not ready")
+                part.verdict = _VERDICT_TEXTS.get(reason, "not ready")
 
     def fire(self, transition: Transition) -> None:
         part = self.transitions[transition]
@@ -88,7 +88,7 @@ class Account:
             if child.silent:
                 yield from inside
                 continue
-            verdict = _STANDINGS[self.began_in is None or child in self.began_in, child in active]
+            verdict = _STATE_VERDICTS[self.began_in is None or child in self.began_in, child in active]
             yield Explanation(
                 child.name, verdict, children=inside, role="state", active=child in active, name=child.name
             )

@@ -1,4 +1,4 @@
-"""Finds the transitions that win in a tick, and follows the chain of those that they lead to."""
+"""Finds the transitions that win in a tick, and then those that chain from them."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.brains.chart.checks import Check, Conditions, Outcome, Phase, code_width
-from gumption.brains.chart.firing import Firing, Move, describe
+from gumption.brains.chart.checks import Check, CheckOutcome, Conditions, Phase, code_width
+from gumption.brains.chart.firing import Firing, Microstep, describe
 from gumption.brains.chart.memory import ChartColumns, ChartState
 from gumption.brains.chart.model import Transition
 from gumption.brains.chart.sleep import Sleep
@@ -22,8 +22,8 @@ from gumption.native.arrays import Rows
 Situations = list[tuple[ChartState, Rows]]
 
 
-class _Cohort(NamedTuple):
-    """Agents that have come equally far in this tick's chain."""
+class _ChainBatch(NamedTuple):
+    """Agents at the same point in this tick's chain of transitions."""
 
     rows: Rows
     phase: Phase
@@ -45,25 +45,23 @@ class Settling:
         self._queued = memory.model.options["signals"] == "queued"
 
     def settle(self, situations: Situations) -> bool:
-        """Fire the winners, and then whatever chains from them. True if any situation changed."""
+        """Fire the winners, and then whatever chains from them. True if any chart state changed."""
         awake = []
         for situation, rows in situations:
             if situation.settings["active"]:
-                awake.append(
-                    (situation, self._sleep.stirred(rows) if self._sleep.applies(situation) else rows)
-                )
-        rounds, changed = [(_Cohort(situations[0][1], "first"), awake)], False
+                awake.append((situation, self._sleep.woken(rows) if self._sleep.applies(situation) else rows))
+        rounds, changed = [(_ChainBatch(situations[0][1], "first"), awake)], False
         while rounds:
-            moves: list[tuple[Move, Rows]] = []
-            cohorts: list[_Cohort] = []
-            for cohort, members in rounds:
-                for outcome, rows in self.check(members, cohort.phase):
-                    changed |= self._follow(cohort, outcome, rows, moves, cohorts)
+            moves: list[tuple[Microstep, Rows]] = []
+            batches: list[_ChainBatch] = []
+            for batch, members in rounds:
+                for outcome, rows in self.check(members, batch.phase):
+                    changed |= self._follow(batch, outcome, rows, moves, batches)
             self._firing.apply(moves)
-            rounds = [(cohort, self._memory.situations(cohort.rows)) for cohort in cohorts]
+            rounds = [(batch, self._memory.situations(batch.rows)) for batch in batches]
         return changed
 
-    def check(self, situations: Situations, phase: Phase) -> list[tuple[Outcome, Rows]]:
+    def check(self, situations: Situations, phase: Phase) -> list[tuple[CheckOutcome, Rows]]:
         detailed = phase == "first" and self._table.name in self._log.watches
         checks, parts = {}, []
         for situation, rows in situations:
@@ -95,21 +93,21 @@ class Settling:
 
     def _follow(
         self,
-        cohort: _Cohort,
-        outcome: Outcome,
+        batch: _ChainBatch,
+        outcome: CheckOutcome,
         rows: Rows,
-        moves: list[tuple[Move, Rows]],
-        cohorts: list[_Cohort],
+        moves: list[tuple[Microstep, Rows]],
+        batches: list[_ChainBatch],
     ) -> bool:
-        """Act on one outcome, adding to `moves` and to the `cohorts` of the next round."""
+        """Act on one outcome, adding to `moves` and to the `batches` of the next round."""
         check, memory = outcome.check, self._memory
         situation, winners = check.situation, outcome.winners
-        if cohort.phase == "first" and (check.detailed or memory.waiting is not None):
+        if batch.phase == "first" and (check.detailed or memory.waiting is not None):
             self._report(outcome, rows)
-        room = situation.settings["max_steps"] - cohort.fired
+        room = situation.settings["max_steps"] - batch.fired
         stopped = len(winners) > room
         if stopped:
-            first, winners = cohort.first or winners[0], winners[:room]
+            first, winners = batch.first or winners[0], winners[:room]
             self._log.note(self._table, rows, "step_limit", first.name, "MaxInternalStepsReached")
         consumed = outcome.left != getattr(situation, check.queue) and bool(winners or not stopped)
         if consumed:
@@ -118,17 +116,19 @@ class Settling:
         more = raised or (self._queued and (outcome.left if check.queue == "signals" else situation.signals))
         if not winners:
             if more and not stopped:
-                cohorts.append(cohort._replace(rows=rows, phase="next"))
+                batches.append(batch._replace(rows=rows, phase="next"))
             return consumed
         for move, alike in self._firing.moves(situation, winners, rows):
             moves.append((move, alike))
-            if not stopped and (more or move.unsettled or (not move.quiet and "raised" in memory.packed)):
-                cohorts.append(
-                    _Cohort(alike, "chain", cohort.fired + len(winners), cohort.first or winners[0])
+            if not stopped and (
+                more or move.needs_recheck or (not move.nodeless and "raised" in memory.packed)
+            ):
+                batches.append(
+                    _ChainBatch(alike, "chain", batch.fired + len(winners), batch.first or winners[0])
                 )
         return True
 
-    def _report(self, outcome: Outcome, rows: Rows) -> None:
+    def _report(self, outcome: CheckOutcome, rows: Rows) -> None:
         table, memory, tracer = self._table, self._memory, self._log
         traced = table.name in tracer.watches
         if memory.waiting is not None:

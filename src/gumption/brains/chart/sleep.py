@@ -1,8 +1,8 @@
 """Event-driven evaluation: an agent is checked again only when a verdict could have changed.
 
-What decides that is state: a copy of the fields as they were last checked, and the next deadline. On top of
-it, a chart that is the whole brain tells its kind until when the agent need not think at all. That is only a
-hint, which any write to the agent withdraws.
+Two stored things decide that: a copy of the fields as they were last checked, and the next deadline. A chart
+that is the whole brain also tells its kind until which tick the agent can be skipped. That tick is only a
+hint, and any write to the agent clears it.
 """
 
 from __future__ import annotations
@@ -36,31 +36,31 @@ class Sleep:
             column: context.column(f"seen.{layout.columns[column].name}") for column in sorted(watched)
         }
         changed = t.any_of(~t.equal(t.load(column), t.load(copy)) for column, copy in self._copies.items())
-        self._stirred = context.filter(changed | t.at_most(t.load(memory.due), memory.now))
-        self._doze = None
+        self._woken = context.filter(changed | t.at_most(t.load(memory.due), memory.now))
+        self._set_wake_tick = None
         if whole_brain and model.options["evaluate"] == "on_change" and not watched & context.linker.drifting:
             layout.wake = layout.add(Column("@wake", scratch=True))
             until = t.load(memory.due) - 1 + t.load(memory.lost)
-            self._doze = context.program(stores={layout.wake: t.select(changed, 0.0, until)})
+            self._set_wake_tick = context.program(stores={layout.wake: t.select(changed, 0.0, until)})
 
     @property
     def is_deep(self) -> bool:
-        return self._doze is not None
+        return self._set_wake_tick is not None
 
     def applies(self, situation: ChartState) -> bool:
         if (known := situation.cache.get("sleeps")) is None:
             transitions = [tr for tr in self._memory.model.transitions if tr.source in situation.active]
             transitions += [tr for tr in self._memory.model.transitions if tr.name in situation.held]
             terms = t.walk(self._conditions.terms(transitions, list(situation.active)))
-            restless = any(
+            volatile = any(
                 term.op in (op.PEEK, op.UNIFORM) or (term.callee and not term.callee.game) for term in terms
             )
-            quiet = not (restless or situation.signals or situation.raised)
+            quiet = not (volatile or situation.signals or situation.raised)
             known = situation.cache["sleeps"] = quiet and situation.settings["evaluate"] == "on_change"
         return known
 
-    def stirred(self, rows: Rows) -> Rows:
-        return self._stirred.split(rows)[0]
+    def woken(self, rows: Rows) -> Rows:
+        return self._woken.split(rows)[0]
 
     def after(self, check: Check) -> dict[int, Term]:
         """The stores of a first check. One that does not put the agent to sleep leaves it due."""
@@ -72,5 +72,5 @@ class Sleep:
         return {**copies, due: reduce(t.minimum, future, t.const(math.inf))}
 
     def doze(self, rows: Rows) -> None:
-        if self._doze is not None:
-            self._doze.run(rows)
+        if self._set_wake_tick is not None:
+            self._set_wake_tick.run(rows)

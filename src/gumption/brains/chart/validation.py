@@ -1,4 +1,4 @@
-"""From a chart's records to its model. Whatever is mistaken is reported and left out, so the model holds."""
+"""Builds a chart's model from its records. Invalid parts are reported and left out, so the model is valid."""
 
 from __future__ import annotations
 
@@ -22,15 +22,15 @@ _TRANSITION_KEYS = (
 
 def assemble(chart: Record, reading: ReadContext) -> Any:
     """Gives the ChartModel, or BAD for a chart without states."""
-    return _Assembly(chart, reading).model()
+    return _ModelBuilder(chart, reading).model()
 
 
-class _Assembly:
+class _ModelBuilder:
     def __init__(self, chart: Record, reading: ReadContext) -> None:
         self.chart, self.reading, self.report = chart, reading, reading.report
         self.states: dict[str, State] = {}
         self.records: dict[State, Record] = {}
-        self.left_out: set[str] = set()  # To name one of these is no further mistake.
+        self.left_out: set[str] = set()  # References to these are not reported again.
 
     def model(self) -> Any:
         root = self._add(State("", SILENT, key_place(self.chart.doc), silent=True), self.chart)
@@ -178,7 +178,7 @@ class _Assembly:
         return targets
 
     def _check_recall_ends(self, state: State) -> None:
-        """Without history, the default entry and such a recall would hand over to each other for ever."""
+        """Without history, the default entry and such a recall would refer to each other for ever."""
         for target in state.initial:
             if target in state.recalls and not target.initial:
                 if not _given(self.records[target], "initial"):
@@ -216,8 +216,8 @@ class _Assembly:
         return transitions
 
     def _transition(self, name: str, source: State, record: Record, index: int) -> Transition | None:
-        sound, targets = self._check_trigger(source, record), self._targets(source, record)
-        if not sound or targets is None:
+        valid, targets = self._check_trigger(source, record), self._targets(source, record)
+        if not valid or targets is None:
             return None
         return Transition(
             name,
@@ -302,7 +302,7 @@ def _in_sibling_regions(one: State, other: State) -> bool:
 
 
 def _transient_cycles(states: Sequence[State]) -> list[list[Transition]]:
-    """Without the last transition of each, no cycle is left."""
+    """Removing the last transition of each leaves no cycle."""
 
     def steps(state: State) -> Iterator[tuple[Transition, State]]:
         for step in state.transitions if state.transient else ():

@@ -22,7 +22,7 @@ from gumption.expressions.values import Value
 from gumption.planning.domain import Routine
 
 
-class _Storable(Fetched):
+class _StorableTargets(Fetched):
     """A plan keeps its targets in columns, which have no place for the game's own objects."""
 
     def _checked(self, found: Any) -> list[tuple[Any, Any]]:
@@ -34,7 +34,7 @@ class _Storable(Fetched):
 
 
 class Action:
-    """Its terms read the target from the columns of the running step. `aimed` puts another in their place.
+    """Its terms read the target from the columns of the running step. `with_target` substitutes another.
 
     An offer with targets of its own has a `vicinity`: the objects, one of which must be near.
     """
@@ -45,7 +45,9 @@ class Action:
         self.vicinity: Nearby | None = None
         if (written := record["targets"]) is not None:
             self.targets = (
-                _Storable(context, written) if isinstance(written, Record) else targets_from(context, written)
+                _StorableTargets(context, written)
+                if isinstance(written, Record)
+                else targets_from(context, written)
             )
             self.vicinity = objects
         self.width = self.targets.type.width if self.targets else 0
@@ -64,12 +66,12 @@ class Action:
         self.clauses = clauses_of(context, record["when"])
         cost = amount(context, record["cost"], "a cost")
         effects, expects, deltas = map(self._writes, ("effects", "expects", "deltas"))
-        self.writes = _in_turn(effects, deltas)
+        self.writes = _composed(effects, deltas)
         walked = Writes(arrival if record["walk"] else {})
-        before = _in_turn(walked, effects, expects)
+        before = _composed(walked, effects, expects)
         self.clauses += self._floors(deltas, before)
         self.applies = self.target_exists & t.all_of(clause.holds for clause in self.clauses)
-        planned, total, valid = _in_turn(before, deltas), cost.term, cost.ok
+        planned, total, valid = _composed(before, deltas), cost.term, cost.ok
         if walked.own:
             body, way = context.brain.body, self.distance
             way = way if body is None else t.select(~way, 0.0, way / body.speed)
@@ -77,10 +79,12 @@ class Action:
         # How often a field was written is no part of a plan's state.
         counters = context.linker.layout.counters.values()
         stores = {column: value for column, value in planned.own.items() if column not in counters}
-        self.priced = valid
+        self.cost_ok = valid
         self.routine = Routine(self.applies & planned.ok & valid, total, stores)
 
-    def aimed(self, terms: Sequence[Term], target: Sequence[Term], reached: Term = t.TRUE) -> list[Term]:
+    def with_target(
+        self, terms: Sequence[Term], target: Sequence[Term], reached: Term = t.TRUE
+    ) -> list[Term]:
         return t.substitute(terms, dict(zip(self._columns, target, strict=False)), reached)
 
     def _locate(self, target: Value) -> dict[int, Term]:
@@ -128,7 +132,7 @@ def _shift(term: Term, column: int) -> float | None:
     return shift if term.op == op.LOAD and term.j == column else None
 
 
-def _in_turn(*all_writes: Writes) -> Writes:
+def _composed(*all_writes: Writes) -> Writes:
     whole = Writes()
     for writes in all_writes:
         ok, *values = t.substitute([writes.ok, *writes.own.values()], whole.own)

@@ -1,4 +1,4 @@
-"""The `goap` node, and the actions that objects offer to it, as they are written."""
+"""The schemas of the `goap` node and of the actions that objects offer to it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which conditions nothing could meet.
+"""Finds the conditions that no plan could meet.
 
 It is a relaxed search, in which a condition stays met once some usable action might meet it. What is out of
 reach even then is out of reach for any plan.
@@ -19,7 +19,7 @@ from gumption.native.arrays import Floats, Rows
 
 
 class Diagnosis:
-    """Without `ask_game`, a condition that takes the game to tell is blamed only if nothing else is."""
+    """Without `ask_game`, a condition that needs a callback is reported only if no other is."""
 
     def __init__(
         self, context: NodeContext, variants: Variants, goals: Sequence[Goal], ask_game: bool
@@ -38,15 +38,17 @@ class Diagnosis:
                     self._pairs.append((number, variant))
                     helps.append(self._might_meet(clause.holds, written) | ~variants.all[variant].present)
         now = [t.TRUE if n in self._unknown else clause.holds for n, clause in enumerate(self._clauses)]
-        self._program = context.program([t.TRUE, *self._quietly(now), *helps])
+        self._program = context.program([t.TRUE, *self._without_draws(now), *helps])
 
     def unmet(self, rows: Rows, arguments: Floats, wanted: Sequence[Sequence[int]]) -> list[list[str]]:
-        """For each agent and the goals that it wants: their conditions first, and then what those wait for."""
+        """For each agent and the goals that it wants: their conditions first, then the unmet preconditions."""
         known: dict[tuple[tuple[float, ...], tuple[int, ...]], list[str]] = {}
         answers = []
         for facts, goals in zip(self._program.run(rows, arguments)[1:].T.tolist(), wanted, strict=True):
             if (key := (tuple(facts), tuple(goals))) not in known:
-                known[key] = list(dict.fromkeys(text for goal in goals for text in self._blame(facts, goal)))
+                known[key] = list(
+                    dict.fromkeys(text for goal in goals for text in self._unmet_texts(facts, goal))
+                )
             answers.append(list(known[key]))
         return answers
 
@@ -56,18 +58,18 @@ class Diagnosis:
         self._clauses.append(clause)
         return len(self._clauses) - 1
 
-    def _quietly(self, conditions: list[Term]) -> list[Term]:
-        """An explanation draws nothing."""
+    def _without_draws(self, conditions: list[Term]) -> list[Term]:
+        """Take conditions that draw random numbers as true: an explanation must not draw."""
         drawn = [not self._ask_game and any(c.counted for c in t.callees([each])) for each in conditions]
         return [t.TRUE if draws else each for each, draws in zip(conditions, drawn, strict=True)]
 
     def _preconditions(self, variant: Variant) -> list[int]:
-        """The first says whether the variant is there at all."""
+        """The first says whether the variant has a target."""
         action = variant.action
         hidden = any(source is not None and source.calls_game for source in (action.targets, action.vicinity))
         numbers = [self._add(Clause(f"a target for {action.name}", variant.present), hidden)]
-        for text, holds in [*action.clauses, (f"a valid cost for {action.name}", action.priced)]:
-            numbers.append(self._add(Clause(text, variant.aimed([holds])[0]), hidden))
+        for text, holds in [*action.clauses, (f"a valid cost for {action.name}", action.cost_ok)]:
+            numbers.append(self._add(Clause(text, variant.with_target([holds])[0]), hidden))
         return numbers
 
     def _might_meet(self, holds: Term, stores: Mapping[int, Term]) -> Term:
@@ -85,24 +87,24 @@ class Diagnosis:
                 return t.TRUE if new.k < 0 and holds.k < float("inf") else t.FALSE
         return t.TRUE
 
-    def _blame(self, facts: list[float], goal: int) -> list[str]:
+    def _unmet_texts(self, facts: list[float], goal: int) -> list[str]:
         count = len(self._clauses)
         now = {number for number in range(count) if facts[number]}
-        helpers: list[list[int]] = [[] for _ in range(count)]
+        achievers: list[list[int]] = [[] for _ in range(count)]
         for (number, variant), helps in zip(self._pairs, facts[count:], strict=True):
             if helps:
-                helpers[number].append(variant)
+                achievers[number].append(variant)
         met = set(now)
         while more := {
             number
             for number in range(count)
-            if number not in met and any(met.issuperset(self._needs[v]) for v in helpers[number])
+            if number not in met and any(met.issuperset(self._needs[v]) for v in achievers[number])
         }:
             met |= more
-        if blamed := self._traced(goal, met, helpers):
-            return [self._clauses[number].text for number in blamed]
+        if unmet := self._unmet_clauses(goal, met, achievers):
+            return [self._clauses[number].text for number in unmet]
         # Each condition can be met alone, but not all together, or not in so few steps.
-        suspects = self._traced(goal, now - self._unknown, helpers)
+        suspects = self._unmet_clauses(goal, now - self._unknown, achievers)
         return [
             f"{self._clauses[number].text} ({ASKS_THE_GAME})"
             if number in self._unknown
@@ -111,13 +113,13 @@ class Diagnosis:
             if number in self._unknown or number in self._wants[goal]
         ]
 
-    def _traced(self, goal: int, met: set[int], helpers: list[list[int]]) -> list[int]:
-        blamed, variants = [number for number in self._wants[goal] if number not in met], self._variants.all
+    def _unmet_clauses(self, goal: int, met: set[int], achievers: list[list[int]]) -> list[int]:
+        unmet, variants = [number for number in self._wants[goal] if number not in met], self._variants.all
         there = {variants[v].number for v, needs in enumerate(self._needs) if needs[0] in met}
-        for number in blamed:  # It grows on the way.
-            for variant in helpers[number]:
+        for number in unmet:  # The list grows during the loop.
+            for variant in achievers[number]:
                 present, *needs = self._needs[variant]
                 if present not in met:
                     needs = [] if variants[variant].number in there else [present]
-                blamed += [need for need in needs if need not in met and need not in blamed]
-        return blamed
+                unmet += [need for need in needs if need not in met and need not in unmet]
+        return unmet

@@ -1,4 +1,4 @@
-"""The three passes that see a plan through a tick: review it, start its step, and take the step's result."""
+"""A plan's three passes in a tick: review the plan, start its step, and apply the step's result."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from gumption.planning.plan import ALREADY_SATISFIED
 
 
 class Execution:
-    """`review` gives those who must search, and `start` those whose operator must be halted first."""
+    """`review` selects the agents that must search, and `start` those whose operator must be halted first."""
 
     def __init__(
         self, context: NodeContext, memory: GoapColumns, actions: Sequence[Action], goals: Sequence[Goal]
@@ -34,7 +34,7 @@ class Execution:
         self.release = context.program(stores=dict.fromkeys([memory.action, *memory.target], t.ZERO))
 
     def _watched(self) -> list[Term]:
-        """What counts as the world: not the agent's own walking, the time, draws or the game's functions."""
+        """The inputs whose change causes a replan: not the agent's position, time, draws or callbacks."""
         wants = [goal.want for goal in self._goals]
         read = {
             number: [action.routine.condition, action.routine.value, *action.routine.stores.values()]
@@ -47,7 +47,7 @@ class Execution:
         watched = [t.load(column) for column in sorted(columns)]
         watched += (Term(op.UNIFORM, j=j) for j in sorted(shared) if j >= op.FIRST_GLOBAL_UNIFORM)
         for number, terms in [(0, wants), *read.items()]:
-            for found in _beyond_the_agent(terms):
+            for found in _external_reads(terms):
                 if t.columns_read([found]) & target:
                     running = t.equal(self._action, number)
                     found = t.select(running, t.substitute([found], {}, running)[0], 0.0)
@@ -63,22 +63,22 @@ class Execution:
             t.equal(action, number) & ~each.target_exists for number, each in self._actions if each.targets
         )
         changed = t.any_of(_differs(t.load(column), now) for column, now in self._seen.items())
-        sound = t.less(self._cursor, t.minimum(self._length, memory.depth)) & ~dropped & ~changed
+        valid = t.less(self._cursor, t.minimum(self._length, memory.depth)) & ~dropped & ~changed
         coming, *target = memory.step_at_cursor()
         ready = t.less(0.0, action)
         for number, each in self._actions:
-            is_next = sound & t.equal(coming, number) & ~action
-            ready |= is_next & each.aimed([each.applies], target, is_next)[0]
-        sound &= ready
-        bar = t.select(sound, pursued, UNWANTED)
-        searching = t.any_of(t.less(bar, rank) for rank in ranks)
+            is_next = valid & t.equal(coming, number) & ~action
+            ready |= is_next & each.with_target([each.applies], target, is_next)[0]
+        valid &= ready
+        to_beat = t.select(valid, pursued, UNWANTED)
+        searching = t.any_of(t.less(to_beat, rank) for rank in ranks)
         stores = {
-            column: t.select(t.less(bar, rank), rank, UNWANTED)
+            column: t.select(t.less(to_beat, rank), rank, UNWANTED)
             for column, rank in zip(memory.ranks, ranks, strict=True)
         }
-        stores[memory.length], stores[self._dropped] = t.select(sound, self._length, 0.0), dropped
+        stores[memory.length], stores[self._dropped] = t.select(valid, self._length, 0.0), dropped
         stores[memory.outcome] = t.select(
-            sound, t.load(memory.outcome), t.select(searching, WAITING, ALREADY_SATISFIED)
+            valid, t.load(memory.outcome), t.select(searching, WAITING, ALREADY_SATISFIED)
         )
         return self._context.filter(searching, stores)
 
@@ -115,13 +115,13 @@ class Execution:
         stores[memory.length] = t.select(over, 0.0, self._length)
         stores[memory.cursor] = self._cursor + ended
         stores[memory.outcome] = t.select(failed, STEP_FAILED, t.load(memory.outcome))
-        # What the agent has just done itself is no news on the next tick.
+        # The agent's own effects must not count as a change on the next tick.
         stores |= zip(self._seen, t.substitute(self._seen.values(), stores), strict=True)
         stores[STATUS] = t.select(failed, FAILURE, t.select(ended & ~last, RUNNING, status))
         return self._context.program(stores=stores)
 
 
-def _beyond_the_agent(terms: Iterable[Term]) -> list[Term]:
+def _external_reads(terms: Iterable[Term]) -> list[Term]:
     """Other entities' fields, and queries."""
     return [
         found
@@ -132,5 +132,5 @@ def _beyond_the_agent(terms: Iterable[Term]) -> list[Term]:
 
 
 def _differs(old: Term, new: Term) -> Term:
-    """NaN equals nothing, and yet one that stays is no change."""
+    """A value that stays NaN has not changed."""
     return ~t.equal(old, new) & (t.equal(old, old) | t.equal(new, new))

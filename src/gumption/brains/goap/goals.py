@@ -1,4 +1,4 @@
-"""What a planner wants: goals, or needs."""
+"""A planner's goals and needs, compiled to terms."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Clause(NamedTuple):
     holds: Term
 
 
-class Need(NamedTuple):
+class NeedTerms(NamedTuple):
     record: Record
     value: Term
     target: Term
@@ -86,7 +86,7 @@ def goal_from(context: NodeContext, record: Record) -> Goal:
     return Goal(record["name"], clauses, want, rank)
 
 
-def needs_from(context: NodeContext, records: dict[str, Record]) -> tuple[list[Need], Goal]:
+def needs_from(context: NodeContext, records: dict[str, Record]) -> tuple[list[NeedTerms], Goal]:
     """The needs, and the goal of meeting all of them."""
     needs, clauses, met = [], [], t.TRUE
     for name, record in records.items():
@@ -94,7 +94,7 @@ def needs_from(context: NodeContext, records: dict[str, Record]) -> tuple[list[N
         target = quantity(context.scope, record["target"], "a need's target")
         weight = amount(context, record["weight"], "a weight")
         counts = target.ok & t.finite(target.term) & weight.ok
-        need = Need(
+        need = NeedTerms(
             record, field.term, t.select(counts, target.term, 0.0), t.select(counts, weight.term, 0.0)
         )
         sign = SIGNS[record["kind"]]

@@ -1,4 +1,4 @@
-"""Where each agent's plan stands in its kind's table."""
+"""The columns that hold each agent's plan."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class GoapColumns:
         self.target = [
             context.column(f"target{i}") for i in range(max((a.width for a in actions), default=0))
         ]
-        # The kernel counts on the order of these four.
+        # The kernel relies on the order of these four.
         self.outcome = context.column("outcome", UNPLANNED)
         self.length, self.cursor = context.column("length"), context.column("cursor")
         context.linker.layout.restrict(self.outcome, least=STEP_FAILED, most=len(STATUSES) - 1)

@@ -1,4 +1,4 @@
-"""Plans as Python is given them."""
+"""Builds the `Plan` objects that the Python API returns."""
 
 from __future__ import annotations
 
@@ -44,19 +44,21 @@ class Reporter:
 
     def unmet_quietly(self, rows: Rows, goal: int) -> list[str]:
         """For one agent, without calling the game."""
-        return self._quiet.unmet(rows, self._variants.arguments(rows, ask_game=False), [[goal]])[0]
+        return self._without_callbacks.unmet(rows, self._variants.arguments(rows, ask_game=False), [[goal]])[
+            0
+        ]
 
     @cached_property
-    def _quiet(self) -> Diagnosis:
+    def _without_callbacks(self) -> Diagnosis:
         return Diagnosis(self._context, self._variants, self._goals, ask_game=False)
 
     @cached_property
-    def _thorough(self) -> Diagnosis:
+    def _with_callbacks(self) -> Diagnosis:
         return Diagnosis(self._context, self._variants, self._goals, ask_game=True)
 
     def _satisfied(self, row: int) -> Plan:
-        states, none = [self._decoded(self._context.table.data[:, row])], [0.0] if self._solver.needs else []
-        return Plan("already_satisfied", [], 0.0, none[0] if none else None, None, [], states, none)
+        states, zero = [self._decoded(self._context.table.data[:, row])], [0.0] if self._solver.needs else []
+        return Plan("already_satisfied", [], 0.0, 0.0 if zero else None, None, [], states, zero)
 
     def _decoded(self, cells: Floats) -> dict[str, Any]:
         state = self._context.host.state
@@ -68,38 +70,38 @@ class Reporter:
         if not len(rows):
             return []
         solver, domain = self._solver, self._solver.domain
-        found, trails = Found(ranks, self._variants.arguments(rows), solver.depth), dict[int, Floats]()
+        found, histories = Found(ranks, self._variants.arguments(rows), solver.depth), dict[int, Floats]()
 
         def search(registers: Floats, first: int, budget: float) -> tuple[int, float]:
-            # The replay happens here, while the registers still hold what the game has answered.
+            # The replay happens here, while the registers still hold the callbacks' results.
             start = registers[:, : domain.width].copy()
             done, spent = solver.search(found, registers, first, budget)
             registers[:, : domain.width] = start
             for agent in range(first, first + done):
                 starts = solver.starts[found.steps[agent, : int(found.results[agent, LENGTH])]]
-                trails[agent] = np.empty((len(starts) + 1, domain.size))
-                replay(domain.ops, domain.numbers, starts, registers[agent - first], trails[agent])
+                histories[agent] = np.empty((len(starts) + 1, domain.size))
+                replay(domain.ops, domain.numbers, starts, registers[agent - first], histories[agent])
             return done, spent
 
         domain.solve(rows, search, arguments=found.arguments)
-        plans = [self._plan(found, agent, row, trails[agent]) for agent, row in enumerate(rows.tolist())]
+        plans = [self._plan(found, agent, row, histories[agent]) for agent, row in enumerate(rows.tolist())]
         if failed := [
             i for i, plan in enumerate(plans) if plan.status != "already_satisfied" and not plan.steps
         ]:
             order = np.argsort(-ranks[:, failed], axis=0, kind="stable").T.tolist()
             wanted = [[g for g in by if ranks[g, i] > UNWANTED] for i, by in zip(failed, order, strict=True)]
-            unmet = self._thorough.unmet(rows[failed], found.arguments[:, failed], wanted)
+            unmet = self._with_callbacks.unmet(rows[failed], found.arguments[:, failed], wanted)
             for agent, texts in zip(failed, unmet, strict=True):
                 plans[agent].unmet.extend(texts)
         return plans
 
-    def _plan(self, found: Found, agent: int, row: int, trail: Floats) -> Plan:
+    def _plan(self, found: Found, agent: int, row: int, history: Floats) -> Plan:
         outcome, length, cost, _, expansions = found.results[agent].tolist()
         domain, arguments = self._solver.domain, found.arguments[:, agent].tolist()
         steps = [self._variants.all[step] for step in found.steps[agent, : int(length)].tolist()]
-        cells = np.tile(self._context.table.data[:, row], (len(trail), 1))
-        cells[:, domain.columns] = trail[:, : domain.width]
-        discontentments = self._discontentments(trail)
+        cells = np.tile(self._context.table.data[:, row], (len(history), 1))
+        cells[:, domain.columns] = history[:, : domain.width]
+        discontentments = self._discontentments(history)
         return Plan(
             STATUSES[int(outcome)],
             steps=[step.action.name for step in steps],
@@ -112,20 +114,20 @@ class Reporter:
             expansions=int(expansions),
         )
 
-    def _discontentments(self, trail: Floats) -> list[float]:
-        total = np.zeros(len(trail) if self._solver.needs else 0)
+    def _discontentments(self, history: Floats) -> list[float]:
+        total = np.zeros(len(history) if self._solver.needs else 0)
         for need in self._solver.needs:
-            short = trail[:, need.target] - trail[:, need.register]
+            short = history[:, need.target] - history[:, need.register]
             gap = {"GreaterThanOrEqualTo": short, "LessThanOrEqualTo": -short}.get(need.kind, abs(short))
-            total += trail[:, need.weight] * np.maximum(gap, 0.0)
+            total += history[:, need.weight] * np.maximum(gap, 0.0)
         return total.tolist()
 
 
 @kernel("void(i4[:, ::1], f8[:, ::1], i8[::1], f8[::1], f8[:, ::1])")
-def replay(ops: Any, numbers: Floats, starts: Ints, registers: Floats, trail: Floats) -> None:
-    """Each row of `trail` gets the registers: at the start, and after each routine."""
-    for step in range(len(trail)):
+def replay(ops: Any, numbers: Floats, starts: Ints, registers: Floats, history: Floats) -> None:
+    """Each row of `history` gets the registers: at the start, and after each routine."""
+    for step in range(len(history)):
         if step:
             call_routine(ops, numbers, starts[step - 1], registers)
-        for register in range(trail.shape[1]):
-            trail[step, register] = registers[register]
+        for register in range(history.shape[1]):
+            history[step, register] = registers[register]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gumption.brains.context import NodeContext
-from gumption.brains.goap.goals import UNWANTED, Goal, Need
+from gumption.brains.goap.goals import UNWANTED, Goal, NeedTerms
 from gumption.brains.goap.variants import Variants
 from gumption.brains.planning import warn_if_slow
 from gumption.core.errors import mistake
@@ -36,7 +36,7 @@ class Found:
 
 class Solver:
     def __init__(
-        self, context: NodeContext, variants: Variants, goals: Sequence[Goal], needs: Sequence[Need]
+        self, context: NodeContext, variants: Variants, goals: Sequence[Goal], needs: Sequence[NeedTerms]
     ) -> None:
         options, count = context.spec.value, len(variants.all)
         self.depth: int = (8 if needs else 32) if options["max_depth"] is None else options["max_depth"]
@@ -58,7 +58,7 @@ class Solver:
         context.uses(*self._search.kernels)
         warn_if_slow(context, domain)
 
-    def _registers_of(self, need: Need) -> needs_search.Need:
+    def _registers_of(self, need: NeedTerms) -> needs_search.Need:
         value, target, weight = map(self.domain.register_of, (need.value, need.target, need.weight))
         if value is None or target is None or weight is None:
             raise mistake(need.record.at, "a need cannot be worked out from fields that the plan changes")
@@ -86,7 +86,7 @@ class Solver:
         return self._search.search(self.domain, self.starts, self.needs, registers, budget, steps, results)
 
     def _by_priority(self, found: Found, registers: Floats, first: int) -> float:
-        """Without any plan, the goal is the highest, and a search that gave up outweighs one that did not."""
+        """Without any plan, the goal is the highest, and the status is that of any search that gave up."""
         part, width = np.s_[first : first + len(registers)], self.domain.width
         ranks, start = found.ranks[:, part].copy(), registers[:, :width].copy()
         steps, results, goals = found.steps[part], found.results[part], found.goals[part]
@@ -95,7 +95,7 @@ class Solver:
         while len(pending):
             for goal in np.flatnonzero(np.bincount(best)).tolist():
                 who = pending[best == goal]
-                # The slow path reads what it lacks from the very registers that it handed over.
+                # The slow path reads missing values from the array that it passed in, so that one is not copied.
                 theirs = registers if len(who) == len(registers) else registers.take(who, axis=0)
                 theirs[:, :width] = start[who]
                 tried, outcome = np.empty((len(who), self.depth), np.int32), np.zeros((len(who), 5))
@@ -103,12 +103,8 @@ class Solver:
                 earlier, failed = results[who], outcome[:, LENGTH] == 0
                 outcome[:, EXPANSIONS] += earlier[:, EXPANSIONS]
                 outcome[failed, OUTCOME] = np.maximum(outcome[failed, OUTCOME], earlier[failed, OUTCOME])
-                steps[who], results[who], goals[who[~failed]], ranks[goal, who] = (
-                    tried,
-                    outcome,
-                    goal,
-                    UNWANTED,
-                )
+                steps[who], results[who] = tried, outcome
+                goals[who[~failed]], ranks[goal, who] = goal, UNWANTED
             pending = pending[results[pending, LENGTH] == 0]
             pending = pending[ranks[:, pending].max(axis=0) > UNWANTED]
             best = ranks[:, pending].argmax(axis=0)

@@ -1,4 +1,4 @@
-"""What an `htn` node remembers of each agent: its plan, its place in it, and what its conditions last saw."""
+"""An `htn` node's columns: each agent's plan, its place in the plan, and its conditions' last inputs."""
 
 from __future__ import annotations
 
@@ -57,8 +57,8 @@ class HtnColumns:
         frame.stores[self.update] = (t.load(self.update) | changed) & t.less(0, t.load(self.cursor))
         frame.stores.update(self._seen)
 
-    def accept(self, frame: PendingWrites) -> None:
-        """Take the effects in `frame` as no news. What they overwrite may have been."""
+    def ignore_effects(self, frame: PendingWrites) -> None:
+        """Keep the effects in `frame` from counting as changes, but note changes that they overwrite."""
         touched = {
             column: term
             for column, term in self._seen.items()
@@ -97,7 +97,7 @@ def _inputs(conditions: Sequence[Term]) -> list[Term]:
 
 @kernel("i8(f8[:, ::1], u4[::1], i8[::1], f8[:, ::1], i8[:, ::1])")
 def store_plans(data: Floats, rows: Rows, columns: Ints, traces: Floats, results: Ints) -> int:
-    """Take on what the search found, and count the agents whose operator has lost its plan."""
+    """Store the search's results, and count the agents whose operator has lost its plan."""
     cursor, update, paused, first = data[columns[0]], data[columns[1]], data[columns[2]], columns[3]
     result, running, orphans = data[columns[4]], data[columns[5]], 0
     for i in range(len(rows)):

@@ -55,8 +55,8 @@ class Item:
     written: tuple[NodeContext, Expr] | None = None  # A condition's source.
 
 
-class _Open(NamedTuple):
-    """A named task that is being written out, and where its program starts."""
+class _OpenTask(NamedTuple):
+    """A named task that is being expanded, and where its program starts."""
 
     task: Task
     start: int
@@ -72,7 +72,7 @@ class Network:
         self.slot_items: dict[str, list[range]] = {}
         self._max_depth, self._full, self._too_large = max_depth, full, False
         self._rows: list[list[int]] = []
-        self._open: list[_Open] = []
+        self._open: list[_OpenTask] = []
         self._filled: dict[str, str] = {}
         self._task(context, root)
         self._emit(vm.RETURN)
@@ -158,10 +158,7 @@ class Network:
         effects: tuple[Assignment, ...] | None,
         expects: tuple[Assignment, ...] | None,
     ) -> None:
-        real, expected = (
-            compile_writes(context.scope, effects or ()),
-            compile_writes(context.scope, expects or ()),
-        )
+        real, expected = (compile_writes(context.scope, written or ()) for written in (effects, expects))
         if expected.remote:
             message = "`expects` can name only the agent's own fields, because planning follows no others"
             context.report(
@@ -206,7 +203,7 @@ class Network:
         call = self._emit(vm.CALL, Item(Role.MARK, context.id, too_deep))
         call[vm.JUMP] = earlier.start if earlier else len(self._rows)
         if not earlier:
-            self._open.append(_Open(task, len(self._rows)))
+            self._open.append(_OpenTask(task, len(self._rows)))
             self._task(inner, root)
             self._open.pop()
             self._emit(vm.RETURN)
@@ -238,7 +235,7 @@ class Network:
     def _fillers(self, context: NodeContext, spec: NodeSpec) -> list[Subtree]:
         if spec["tasks"] is not None:
             return [Subtree(name.value, name.at) for name in spec["tasks"]]
-        # The tasks that this whole network stands in cannot also stand in it.
+        # A task that contains this network cannot also fill one of its slots.
         around = {part for part, _ in context.inherited.get("trail", ())} - {
             entry.task.root for entry in self._open
         }

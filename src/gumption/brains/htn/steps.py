@@ -25,10 +25,10 @@ END, OPERATOR, TAIL, PAUSE = range(4)
 _OPERATOR: Final = int(Role.OPERATOR)
 _EFFECT: Final = int(Role.EFFECT)
 _PAUSE: Final = int(Role.PAUSE)
-_MIXER: Final = np.uint64(0x9E3779B97F4A7C15)
+_HASH_MULTIPLIER: Final = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Step:
+class PlanStep:
     """Conditions, at most one operator, and effects. One without an operator takes no time."""
 
     def __init__(
@@ -49,16 +49,14 @@ class Step:
         self._writers = [] if fused else [item.writer for item in items if item.writer is not None]
         look = PendingWrites()
         memory.look(look)
-        self._look, self._accept = (
-            context.program(stores=look.stores),
-            context.program(stores=memory.seen_now()),
-        )
+        self._look = context.program(stores=look.stores)
+        self._accept = context.program(stores=memory.seen_now())
 
         frame, status = PendingWrites(), t.load(STATUS)
         done, running = t.equal(status, SUCCESS), t.equal(status, RUNNING)
         for one in writes if fused else ():
             done &= one.apply(frame, done)
-        memory.accept(frame)
+        memory.ignore_effects(frame)
         alive, cursor = running if then == END else running | done, t.load(memory.cursor)
         number = 0 if self._operator is None else network.operators.index(self._operator) + 1
         frame.stores |= {
@@ -100,7 +98,7 @@ class Step:
 
 
 class Steps:
-    """The steps that have been met so far, numbered by a trie of their items. It is a cache, and no state."""
+    """The steps seen so far, numbered by a trie of their items. It is not part of a snapshot."""
 
     def __init__(self, context: NodeContext, network: Network, memory: HtnColumns) -> None:
         self._context, self._network, self._memory = context, network, memory
@@ -113,9 +111,9 @@ class Steps:
 
     def _reset(self, size: int) -> None:
         self._trie, self._edges = np.zeros((2 * size, 2), np.int64), np.zeros(size, np.int64)
-        self._steps: dict[int, Step] = {}
+        self._steps: dict[int, PlanStep] = {}
 
-    def current(self, rows: Rows) -> Iterator[tuple[Step, Rows]]:
+    def current(self, rows: Rows) -> Iterator[tuple[PlanStep, Rows]]:
         """The agents who have a plan, by their step."""
         table = self._context.table
         while not find_steps(
@@ -128,13 +126,13 @@ class Steps:
         # The trie's numbers depend on the past, which must not decide the order of the game's calls.
         return iter(sorted(steps, key=lambda pair: pair[1][0]))
 
-    def _step(self, number: int) -> Step:
+    def _step(self, number: int) -> PlanStep:
         symbols, node = [], number
         while node:
             node, symbol = divmod(int(self._edges[node]), len(self._roles) + 4)
             symbols.append(symbol)
         items = [self._network.items[symbol] for symbol in symbols[:0:-1]]
-        step = Step(self._context, self._network, self._memory, items, symbols[0] - len(self._roles))
+        step = PlanStep(self._context, self._network, self._memory, items, symbols[0] - len(self._roles))
         return self._steps.setdefault(number, step)
 
 
@@ -144,7 +142,7 @@ def find_steps(
 ) -> bool:
     """Leave each agent's step in FLAG, or 0 if it has no plan. Gives False if the trie is full.
 
-    A step is spelt by its items and then what follows it. An edge is a node and a symbol as one number. `trie`
+    A step is keyed by its items and then what follows it. An edge is a node and a symbol as one number. `trie`
     is a hash table from edges to nodes, and `edges` has the edge into each node, after the count of nodes.
     """
     cursors, symbols, mask = data[places[0]], len(roles) + 4, np.uint64(len(trie) - 1)
@@ -166,7 +164,7 @@ def find_steps(
                     break
             for i in range(start, end + 1):
                 edge = node * symbols + (trace[i] if i < end else len(roles) + then)
-                place = (np.uint64(edge) * _MIXER >> np.uint64(32)) & mask
+                place = (np.uint64(edge) * _HASH_MULTIPLIER >> np.uint64(32)) & mask
                 while trie[place, 0] != edge and trie[place, 0] != 0:
                     place = (place + np.uint64(1)) & mask
                 if trie[place, 0] == 0:

@@ -58,7 +58,7 @@ class Arguments:
         inherited, written = (
             (context.scope.names.get("target"), context.spec["target"]) if aimed else (None, None)
         )
-        # Nothing else says what one of the game's functions gives here.
+        # A callback declares no result type, so as a target it is taken to return an entity.
         is_call = written is not None and isinstance(written.tree, ast.Call)
         target = inherited if written is None else compiled(written, ENTITY if is_call else None)
         keywords = {key: compiled(expr) for key, expr in context.spec["with"].items()}

@@ -57,10 +57,10 @@ class Attack(Node):
         times = [self._ticks(key) for key in ("windup", "active", "cooldown")]
         self._able = able = self._reaches(wanted, t.TRUE)
         free = t.equal(t.load(agent.victim), 0.0) & t.at_most(t.load(agent.ready), t.TICK)
-        sound, *lengths = t.substitute(
+        valid, *lengths = t.substitute(
             [t.all_of(time.ok for time in times), *(time.term for time in times)], {}, able & free
         )
-        asks = able & free & sound
+        asks = able & free & valid
         self._ask = context.program(
             [asks, wanted.term, t.load(agent.ready), *lengths],
             {STATUS: t.select(able & ~free, RUNNING, FAILURE)},
@@ -117,7 +117,7 @@ class Attack(Node):
         return length
 
     def _reaches(self, victim: Value, asked: Term) -> Term:
-        """The map is consulted only for those who are `asked` and in range."""
+        """The map is queried only for agents that are `asked` and in range."""
         scope, written = self.context.scope.with_names(target=victim), self.context.spec.value
 
         def of_victim(function: str) -> Expr:

@@ -17,9 +17,10 @@ from gumption.expressions.compiler import point, quantity
 from gumption.expressions.syntax import Expression
 from gumption.expressions.values import scalar
 from gumption.movement import route
+from gumption.movement.body import Body
 from gumption.native.arrays import Rows
 
-_TOLD = {
+_PATH_STATUSES = {
     route.SEARCHING: "searching",
     route.PARTIAL: "partial",
     route.UNREACHABLE: "unreachable",
@@ -27,15 +28,19 @@ _TOLD = {
 }
 
 
+def body_of(context: NodeContext) -> Body:
+    if (body := context.brain.body) is None:
+        message = f"{context.table.name} cannot move, as it has no body"
+        raise mistake(context.spec.at, message, "Add `body: {speed: 3}`.")
+    return body
+
+
 class MoveTo(Node):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
         spec, scope = context.spec, context.scope
         place = point(scope, spec.value, super().label)
-        if (body := context.brain.body) is None:
-            raise mistake(
-                spec.at, f"{self.table.name} cannot move, as it has no body", "Add `body: {speed: 3}`."
-            )
+        body = body_of(context)
         self._body, self._owner = body, symbol(self.id)
         within = (
             quantity(scope, spec["within"], "within")
@@ -45,23 +50,20 @@ class MoveTo(Node):
         speed = quantity(scope, spec["speed"], "speed") if spec["speed"] else scalar(FLOAT, body.speed)
         goal = body.on_ground(place.cells)
         gap = body.distance_to(goal)
-        sound = place.ok & within.ok & speed.ok & t.finite(gap)
-        reach, progress, mine = (
-            t.maximum(within.term, 0.0),
-            body.progress(self._owner),
-            body.is_ordered_by(self._owner),
-        )
-        there = sound & (t.at_most(gap, reach) | t.equal(progress, route.BESIDE_GOAL))
-        going = sound & ~there & t.less(progress, route.PARTIAL)
+        valid = place.ok & within.ok & speed.ok & t.finite(gap)
+        reach = t.maximum(within.term, 0.0)
+        progress, mine = body.progress(self._owner), body.is_ordered_by(self._owner)
+        there = valid & (t.at_most(gap, reach) | t.equal(progress, route.BESIDE_GOAL))
+        going = valid & ~there & t.less(progress, route.PARTIAL)
         order = body.order(
             self._owner, going, goal, t.minimum(body.speed, speed.term), reach, spec["partial"]
         )
-        told = t.select(sound, symbol("found"), symbol("unreachable"))
-        for state, name in _TOLD.items():
-            told = t.select(sound & t.equal(progress, state), symbol(name), told)
-        told = t.select(there, t.select(mine, symbol("found"), symbol("already_there")), told)
+        reported = t.select(valid, symbol("found"), symbol("unreachable"))
+        for state, name in _PATH_STATUSES.items():
+            reported = t.select(valid & t.equal(progress, state), symbol(name), reported)
+        reported = t.select(there, t.select(mine, symbol("found"), symbol("already_there")), reported)
         status = t.select(going, RUNNING, there)
-        self._go = context.program(stores={**order, body.status: told, STATUS: status})
+        self._go = context.program(stores={**order, body.status: reported, STATUS: status})
         idle = {body.status: t.select(mine, symbol("idle"), t.load(body.status))}
         self._stop = context.program(stores=body.order(self._owner, t.FALSE, goal, t.ZERO) | idle)
 

@@ -64,7 +64,7 @@ class SubtreeName(Schema):
 
 
 def _read_filed(doc: Doc, reading: ReadContext) -> tuple[Task, dict[str, Task] | None]:
-    """The file is a subtree, or else a kind whose brain is borrowed."""
+    """The file is a subtree, or else a kind whose brain is used as one."""
     if not (isinstance(doc.value, dict) and "brain" in doc.value):
         return TaskSchema().read(doc, reading), None
     tasks = TASKS.shape.read(doc.value["tasks"], reading) if "tasks" in doc.value else {}
@@ -72,7 +72,7 @@ def _read_filed(doc: Doc, reading: ReadContext) -> tuple[Task, dict[str, Task] |
 
 
 class _Names(dict[str, Value]):
-    """Refuses an object to the compiler, which looks names up by subscript, as it refuses a kind's."""
+    """Raises when the compiler looks up an `object` value, as for a kind's `object` fields."""
 
     def __getitem__(self, name: str) -> Value:
         value = super().__getitem__(name)
@@ -86,7 +86,7 @@ class _SubtreeScope(Scope[BrainLinker]):
 
 
 class _Bound(NamedTuple):
-    """The names that a subtree has added, and the site that it added them to."""
+    """The names that a subtree has added, and the context that it added them to."""
 
     names: dict[str, Value]
     outside: NodeContext
@@ -95,9 +95,9 @@ class _Bound(NamedTuple):
 def resolve(
     context: NodeContext, subtree: Subtree, arguments: Mapping[str, Doc] | None = None
 ) -> tuple[NodeContext, NodeSpec]:
-    """The subtree's root, and the site to build it below. `arguments` is a `with`, as `WITH` reads it.
+    """The subtree's root, and the context to build it below. `arguments` is a `with`, as `WITH` reads it.
 
-    The subtree's fields are named after `site`, so each use needs a site of its own.
+    The subtree's fields are named after `context`, so each use needs its own context.
     """
     task = subtree.task or _named(context, subtree)
     inner = _without_private_names(context if subtree.tasks is None else context.given(tasks=subtree.tasks))

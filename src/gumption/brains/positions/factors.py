@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from gumption.brains.context import NodeContext
 from gumption.brains.utility.curves import apply_curve
 from gumption.brains.utility.definition import Consideration
+from gumption.brains.utility.scoring import missing_roles
 from gumption.core.codec import Values
 from gumption.core.registry import Requirement
 from gumption.core.types import FLOAT
@@ -18,13 +18,12 @@ from gumption.documents.doc import Doc
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, quantity
 from gumption.expressions.game_calls import call_for_values
-from gumption.expressions.scope import Linker
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value, scalar
 from gumption.native.arrays import Floats, Rows
 
 
-class Factor(NamedTuple):
+class PointFactor(NamedTuple):
     """`score` is 0 where it rejects the point."""
 
     label: str
@@ -32,26 +31,26 @@ class Factor(NamedTuple):
     score: Term
 
 
-def factors_of(context: NodeContext, point: Value, usable: Term) -> list[Factor]:
+def factors_of(context: NodeContext, point: Value, usable: Term) -> list[PointFactor]:
     """A factor makes its calls only for the `usable` points that no earlier one has rejected."""
     context, spec = context.given({"point": point}), context.spec
-    written = [_considered(context, point, one) for one in spec["considerations"] if one.low < one.high]
+    written = [_factor(context, point, one) for one in spec["considerations"] if one.low < one.high]
     if (test := spec["when_point"]) is not None:
         holds = condition(context.scope, test)
-        written.insert(0, Factor(f"when_point {test.text}", holds, holds))
+        written.insert(0, PointFactor(f"when_point {test.text}", holds, holds))
     factors = []
     for label, *terms in filter(None, written):
-        factors.append(Factor(label, *t.substitute(terms, {}, usable)))
+        factors.append(PointFactor(label, *t.substitute(terms, {}, usable)))
         usable &= t.less(0.0, factors[-1].score)
     return factors
 
 
-def _considered(context: NodeContext, point: Value, consideration: Consideration) -> Factor | None:
+def _factor(context: NodeContext, point: Value, consideration: Consideration) -> PointFactor | None:
     """None if the rules for unknown keys leave it out."""
     linker, low, high = context.linker, consideration.low, consideration.high
     known, label = len(linker.needs), f"{consideration.label} by {consideration.curve}"
     if consideration.function is not None:
-        value = _asked(context, point, consideration.function)
+        value = _callback_value(context, point, consideration.function)
     else:
         assert consideration.input is not None
         value = quantity(context.scope, consideration.input, "a consideration")
@@ -59,13 +58,13 @@ def _considered(context: NodeContext, point: Value, consideration: Consideration
     y = apply_curve(
         context.scope, consideration.curve, (t.clamp(value.term, low, high) - low) / (high - low), ok
     )
-    if (lenient := linker.registry.lenient) and (missing := _missing(linker, linker.needs[known:])):
+    if (lenient := linker.registry.lenient) and (missing := set(missing_roles(linker, linker.needs[known:]))):
         skipped = missing == {"curve"} and lenient.curve == "skip_consideration"
-        return None if skipped else Factor(f"{label} has an unknown key", t.ZERO, t.ZERO)
-    return Factor(label, value.term, t.select(ok & t.less(0.0, y), t.minimum(y, 1.0), 0.0))
+        return None if skipped else PointFactor(f"{label} has an unknown key", t.ZERO, t.ZERO)
+    return PointFactor(label, value.term, t.select(ok & t.less(0.0, y), t.minimum(y, 1.0), 0.0))
 
 
-def _asked(context: NodeContext, point: Value, function: Doc) -> Value:
+def _callback_value(context: NodeContext, point: Value, function: Doc) -> Value:
     host, origin, key = context.host, context.scope.origin(function.at), function.value
     context.linker.needs.append(Requirement("function", key, function.at))
 
@@ -78,13 +77,3 @@ def _asked(context: NodeContext, point: Value, function: Doc) -> Value:
         return np.where(ok != 0, raw, np.nan)
 
     return scalar(FLOAT, t.call(t.Callee(run, 1, game=key), t.TRUE, point.cells)[0])
-
-
-def _missing(linker: Linker, needs: Sequence[Requirement]) -> set[str]:
-    """The roles of the keys that the game has not registered."""
-    roles = linker.registry.roles
-    return {
-        role
-        for role, key, _ in needs
-        if role in roles and not linker.ask(("has", role, key), lambda _, r=role, k=key: k in roles[r])  # type: ignore[misc]
-    }

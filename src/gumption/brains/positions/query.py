@@ -47,11 +47,11 @@ class PositionQuery:
         # An agent's area is worked out once, and passed to each of its candidates after the two seeds.
         area = [centre.ok & least.ok & most.ok & t.at_most(inner, most.term), inner, most.term, *centre.cells]
         self._area = context.program(area)
-        first, second, sound, inner, outer, *cells = map(t.argument, range(2 + len(area)))
+        first, second, valid, inner, outer, *cells = map(t.argument, range(2 + len(area)))
         *offsets, counts = pattern.place(first, second, inner, outer, key_of(f"{context.id} points"))
         for axis, offset in zip(self._world_map.settings.ground, offsets, strict=True):
             cells[axis] += offset
-        usable = self._walkable(cells, sound & counts & t.all_of(map(t.finite, cells)))
+        usable = self._walkable(cells, valid & counts & t.all_of(map(t.finite, cells)))
         self._factors = factors_of(context, Value(self._pos.type, tuple(cells)), usable)
         score = reduce(Term.__mul__, (factor.score for factor in self._factors), usable)
         self._scoring = context.program([score, *cells])
@@ -64,8 +64,8 @@ class PositionQuery:
         scores, firsts = table[0].reshape(len(rows), self.count), np.arange(len(rows)) * self.count
         chosen = firsts + scores.argmax(axis=1)
         # The best is usually within reach, and then the others need not be tested.
-        hopeful = np.flatnonzero(table[0, chosen])
-        barred = hopeful[~self._reachable(rows[hopeful], table[1:, chosen[hopeful]])]
+        viable = np.flatnonzero(table[0, chosen])
+        barred = viable[~self._reachable(rows[viable], table[1:, chosen[viable]])]
         if len(barred):
             who, which = scores[barred].nonzero()
             others = firsts[barred[who]] + which
@@ -103,23 +103,23 @@ class PositionQuery:
         return rows.repeat(self.count), arguments.reshape(len(arguments), -1)
 
     def _walkable(self, cells: list[Term], reached: Term) -> Term:
-        if (map_ := self._world_map.map) is None:
+        if (queries := self._world_map.queries) is None:
             return reached
-        self._context.uses(*map_._kernels)
+        self._context.uses(*queries.kernels)
 
         def run(_: Rows, points: Floats) -> Floats:
-            return map_._walkable(np.ascontiguousarray(points.T), self._clearance).astype(np.float64)
+            return queries.walkable(np.ascontiguousarray(points.T), self._clearance).astype(np.float64)
 
         return t.call(t.Callee(run, 1), reached, [cells[axis] for axis in self._world_map.axes])[0]
 
     def _reachable(self, rows: Rows, points: Floats) -> Bools:
         """Grids and meshes know what is connected before a search takes its first step, so they get none."""
-        if (map_ := self._world_map.map) is None or not len(rows):
+        if (queries := self._world_map.queries) is None or not len(rows):
             return np.ones(len(rows), np.bool_)
         axes = np.array(self._world_map.axes)
         here = self._context.table.data[self._pos.column + axes, rows[:, None]]
-        starts = map_._nearest(np.ascontiguousarray(here), self._clearance)
-        query = Query(self._clearance, smooth=False, budget=0 if map_._roams else NO_LIMIT)
+        starts = queries.nearest(np.ascontiguousarray(here), self._clearance)
+        query = Query(self._clearance, smooth=False, budget=0 if queries.roams else NO_LIMIT)
         return np.not_equal(
-            map_._routes(starts, np.ascontiguousarray(points[axes].T), query).statuses, UNREACHABLE
+            queries.routes(starts, np.ascontiguousarray(points[axes].T), query).statuses, UNREACHABLE
         )

@@ -42,7 +42,7 @@ class Orbit(Steering):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
         centre, pace, radius = self.place(), self.pace(), self.number("radius", 0.0)
-        self.sound &= t.finite(radius)
+        self.valid &= t.finite(radius)
         # The sine of half the angle whose chord is one step, so that each step ends on the circle.
         step = pace * self.settings.dt
         half = t.select(t.less(step, radius), step / radius * 0.5, 0.5)

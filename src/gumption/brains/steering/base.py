@@ -1,4 +1,4 @@
-"""What every steering node has: a body to order, a pace, and an order that ends with the node."""
+"""The base class of steering nodes, which gives the body an order that ends with the node."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from gumption.brains.context import NodeContext
+from gumption.brains.leaves.move_to import body_of
 from gumption.brains.node import Node
-from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import ID, STATUS
 from gumption.core.status import RUNNING
@@ -55,24 +55,22 @@ def unit(a: Vector, otherwise: Vector) -> Vector:
 
 
 class Steering(Node):
-    """A subclass reads its keys, each of which narrows `sound`, and then calls `drive` once.
+    """A subclass reads its keys, each of which narrows `valid`, and then calls `drive` once.
 
     Vectors have the axes that the body moves along.
     """
 
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
-        if (body := context.brain.body) is None:
-            message = f"{self.table.name} cannot move, as it has no body"
-            raise mistake(context.spec.at, message, "Add `body: {speed: 3}`.")
+        body = body_of(context)
         self.body, self.owner = body, symbol(self.id)
         world_map = context.host.world_map
-        self.map, self.settings = world_map.map, world_map.settings
+        self.map, self.settings = world_map.queries, world_map.settings
         self.plane = [world_map.axes.index(axis) for axis in self.settings.ground]
         self.here: Vector = list(map(t.load, body.pos))
         self.east = self.flat(t.TRUE, t.ZERO)
         self.facing = unit(list(map(t.load, body.facing)), self.east)
-        self.sound = t.finite(length(self.here))
+        self.valid = t.finite(length(self.here))
         self.progress = body.progress(self.owner)
         self.facts: dict[str, Term] = {}  # For `explain`, so they may read only the agent's row.
 
@@ -81,7 +79,7 @@ class Steering(Node):
         if (expr := self.context.spec[key]) is None:
             return t.term(default)
         value = quantity(self.context.scope, expr, key)
-        self.sound &= value.ok & t.between(value.term, -math.inf, math.inf)
+        self.valid &= value.ok & t.between(value.term, -math.inf, math.inf)
         return t.maximum(value.term, 0.0)
 
     def pace(self) -> Term:
@@ -93,14 +91,14 @@ class Steering(Node):
         if (given := self.context.spec[key]) is None:
             return t.const(math.ceil(seconds * self.settings.tick_rate))
         value = ticks(self.context.scope, given)
-        self.sound &= value.ok
+        self.valid &= value.ok
         return value.term
 
     def place(self) -> Vector:
         """The point or entity after the node's key."""
         value = point(self.context.scope, self.context.spec.value, self.key)
         cells = self.body.on_ground(value.cells)
-        self.sound &= value.ok & t.finite(length(cells))
+        self.valid &= value.ok & t.finite(length(cells))
         return cells
 
     def entity(self, field: str, otherwise: Vector) -> tuple[Vector, Vector]:
@@ -110,7 +108,7 @@ class Steering(Node):
         if not (pos.type.is_vector and other.type.is_vector):
             return self.here, otherwise
         there, extra = self.body.on_ground(pos.cells), self.body.on_ground(other.cells)
-        self.sound &= pos.ok & t.finite(length(there))
+        self.valid &= pos.ok & t.finite(length(there))
         return there, either(other.ok & t.finite(length(extra)), extra, otherwise)
 
     def field_of(self, who: Value, name: str) -> Value:
@@ -154,15 +152,15 @@ class Steering(Node):
         passing: Mapping[int, Term] | None = None,
         lasting: Mapping[int, Term] | None = None,
     ) -> None:
-        """Fail unless sound, succeed when `done`, and otherwise run, moving where `going`.
+        """Fail unless `valid`, succeed when `done`, and otherwise run, moving where `going`.
 
         `afresh` drops the path to an earlier goal. `passing` columns are 0 whenever the node is not running,
         and `lasting` ones outlive it.
         """
-        body, running = self.body, self.sound & ~done
+        body, running = self.body, self.valid & ~done
         going &= running & t.finite(length(goal))
         # On a waypoint graph, a straight line would leave the links.
-        direct = direct and (self.map is None or self.map._roams)
+        direct = direct and (self.map is None or self.map.roams)
         stores = body.order(self.owner, going, goal, pace, t.term(reach), direct=direct)
         if body.navigator is not None and not direct:
             state = body.navigator.first + route.STATE
@@ -170,8 +168,8 @@ class Steering(Node):
         self._running = self.context.column("running")
         passing = {**(passing or {}), self._running: t.TRUE}
         stores |= {column: t.select(running, value, 0.0) for column, value in passing.items()}
-        stores |= {c: t.select(self.sound, value, t.load(c)) for c, value in (lasting or {}).items()}
-        self._go = self.context.program(stores={**stores, STATUS: t.select(running, RUNNING, self.sound)})
+        stores |= {c: t.select(self.valid, value, t.load(c)) for c, value in (lasting or {}).items()}
+        self._go = self.context.program(stores={**stores, STATUS: t.select(running, RUNNING, self.valid)})
         withdrawal = body.order(self.owner, t.FALSE, goal, t.ZERO)
         self._stop = self.context.program(stores=withdrawal | dict.fromkeys(passing, t.ZERO))
 

@@ -24,7 +24,7 @@ from gumption.native.arrays import Floats, Ints, Rows
 from gumption.native.kernel import kernel
 from gumption.senses.nearby import around_agent
 
-_RESPONSE = 0.25  # The seconds in which an urge of weight 1 turns a heading by about a radian.
+_RESPONSE = 0.25  # The seconds in which a force of weight 1 turns a heading by about a radian.
 _LEAD = 0.5  # A follower aims at where its place will be in this many seconds.
 _LOOK_AHEAD = 0.5  # The seconds ahead at which a flock turns from a wall.
 
@@ -40,7 +40,7 @@ def sum_neighbours(
     ids: Floats,
     sums: Floats,
 ) -> None:
-    """The rows of `sums` are the neighbours, those on the very spot, and then by axis push, velocity, offset."""
+    """The rows of `sums` are the neighbours, those at distance 0, and then by axis push, velocity, offset."""
     count = len(axes)
     for pair in range(len(ids)):
         asker, slot = askers[pair], int(ids[pair]) & (SLOTS - 1)
@@ -82,18 +82,18 @@ class Flock(Steering):
             sum_neighbours(view.data, pos, velocity, axes, queries, *neighbourhood.within(tag, queries), sums)
             return sums
 
-        near, stacked, *sums = t.call(t.Callee(run, 2 + 3 * count), self.sound, query)
+        near, stacked, *sums = t.call(t.Callee(run, 2 + 3 * count), self.valid, query)
         push, velocities, offsets = (sums[start : start + count] for start in range(0, 3 * count, count))
-        urges = (
+        forces = (
             plus(push, times(self.own_bearing(), stacked)),
             times(velocities, t.select(t.less(0.0, near * pace), 1.0 / (near * pace), 0.0)),
             times(offsets, t.select(t.less(0.0, near * radius), 1.0 / (near * radius), 0.0)),
         )
         heading = self.facing
-        for urge, weight in zip(urges, weights, strict=True):
-            heading = plus(heading, times(urge, weight * (self.settings.dt / _RESPONSE)))
+        for force, weight in zip(forces, weights, strict=True):
+            heading = plus(heading, times(force, weight * (self.settings.dt / _RESPONSE)))
         heading = unit(heading, self.facing)
-        if self.map is not None and self.map._roams:
+        if self.map is not None and self.map.roams:
             arm = times(heading, pace * _LOOK_AHEAD)
             blocked = t.at_most(clear_share(self, t.TRUE, self.here, plus(self.here, arm)), 1.0)
             heading = either(blocked, unit(minus(open_way(self, blocked, arm), self.here), heading), heading)
@@ -109,7 +109,7 @@ class Formation(Steering):
         pace, (leader, facing) = self.pace(), self.entity("facing", self.east)
         cos, sin = (unit(self.flat(*(facing[a] for a in self.plane)), self.east)[a] for a in self.plane)
         offset = self.turned(self._offset(), cos, sin)
-        self.sound &= t.finite(length(offset))
+        self.valid &= t.finite(length(offset))
         velocity = self.entity("velocity", [t.ZERO] * len(self.here))[1]
         lead = max(_LEAD, self.settings.dt)
         offset = plus(offset, times(velocity, lead))
@@ -135,11 +135,11 @@ class Formation(Steering):
                 message = f'"{unused[0]}" means nothing beside `offset`'
                 raise mistake(spec.record.place(unused[0]), message, "Remove it, or give a `slot`.")
             given = typed_value(scope, spec["offset"], self.settings.point, "offset")
-            self.sound &= given.ok
+            self.valid &= given.ok
             return self.body.on_ground(given.cells)
         given, spacing = typed_value(scope, spec["slot"], INT, "slot"), self.number("spacing", 1.0)
         slot, shape = given.term, spec["shape"] or "wedge"
-        self.sound &= given.ok & t.at_most(0.0, slot)
+        self.valid &= given.ok & t.at_most(0.0, slot)
         if shape == "column":
             return self.flat(-(slot + 1.0) * spacing, t.ZERO)
         if shape == "circle":

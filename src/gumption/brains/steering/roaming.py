@@ -42,7 +42,7 @@ class Patrol(Steering):
         self._count = count = whole.term
         if whole.type.item == ENTITY:
             self._count = count = t.total(item.ok for item in items_of(context.linker, whole).items)
-        self.sound &= whole.ok & t.less(0.0, count)
+        self.valid &= whole.ok & t.less(0.0, count)
         legs = t.maximum(count if context.spec["mode"] == "loop" else count * 2.0 - 2.0, 1.0)
         leg, until, shown = context.column("leg"), context.column("until"), context.column("waypoint")
         present = remainder(t.load(leg), legs)
@@ -81,7 +81,7 @@ class Wander(Steering):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
         pace, radius, every = self.pace(), self.number("wander", 0.0), self.duration("every", 1.5)
-        self.sound &= t.finite(radius)
+        self.valid &= t.finite(radius)
         until = context.column("until")
         kept = [context.column(f"goal.{axis}") for axis in range(len(self.here))]
         due = t.at_most(t.load(until), t.TICK)

@@ -12,6 +12,7 @@ from gumption.brains.node import Node, can_fuse
 from gumption.brains.probe import fields_in, verdict_on
 from gumption.brains.spec import AnyNode, NodeSpec, NodeType
 from gumption.brains.tracing import Tracer
+from gumption.brains.tree.decorator import halt_running
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
@@ -80,7 +81,7 @@ class Branching(Node):
         if not (self._reactive and self.may_run):
             self._choose.run(rows)
         elif len(turned := self._choose_anew.split(rows)[0]):
-            self._halt_branch(turned)
+            halt_running(self.table, self._branch, self._branches, turned)
         for number, batch in self.table.partition(self._chosen, len(self._branches) + 1, rows).items():
             if number:
                 self._branches[number - 1].tick(batch)
@@ -90,14 +91,8 @@ class Branching(Node):
     def halt(self, rows: Rows) -> None:
         if self._test and self._test.may_run:
             self._test.halt(rows)
-        self._halt_branch(rows)
+        halt_running(self.table, self._branch, self._branches, rows)
         self.table.fill(self._active, 0.0, rows)
-
-    def _halt_branch(self, rows: Rows) -> None:
-        for number, running in self.table.partition(self._branch, len(self._branches) + 1, rows).items():
-            if number:
-                self._branches[number - 1].halt(running)
-                self.table.fill(self._branch, 0.0, running)
 
     def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         if self._test:
@@ -188,7 +183,7 @@ def _equals(value: Value, reached: Term, compiler: Compiler, case: ast.expr) -> 
     return compare(compiler.linker, ast.Eq, value, given)
 
 
-class _Test(Schema):
+class _ConditionOrNode(Schema):
     """A condition, or a node."""
 
     def read(self, doc: Doc, reading: ReadContext) -> Any:
@@ -229,7 +224,7 @@ _REACTIVE = Key(Flag(), "Choose on every tick, and halt a branch that is no long
 
 IF = NodeType(
     "if",
-    _Test(),
+    _ConditionOrNode(),
     "Runs `then` if a condition holds or a node succeeds, and otherwise `else`.",
     If,
     {

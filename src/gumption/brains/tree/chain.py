@@ -13,6 +13,7 @@ from gumption.brains.guard import Guard
 from gumption.brains.node import Node
 from gumption.brains.spec import AnyNode, NodeType
 from gumption.brains.tracing import Tracer
+from gumption.brains.tree.decorator import halt_running
 from gumption.brains.tree.inlined import Inlined
 from gumption.brains.tree.shuffled import ShuffledSelect
 from gumption.brains.tree.stepwise import StepwiseChain
@@ -29,7 +30,7 @@ from gumption.expressions.terms import Term
 from gumption.native.arrays import NO_ROWS, Floats, Rows
 from gumption.native.kernel import kernel
 
-_MOST_JUMPS = 64  # Each has a term for every later step.
+_MAX_JUMPS = 64  # Each has a term for every later step.
 
 
 class FusedChain(Node):
@@ -77,11 +78,11 @@ class Chain(Node):
 
     def tick(self, rows: Rows) -> None:
         if self._inlined is None:
-            self.hand_down(rows)
+            self.tick_steps(rows)
         else:
-            self._inlined.tick(rows, self.hand_down)
+            self._inlined.tick(rows, self.tick_steps)
 
-    def hand_down(self, rows: Rows) -> None:
+    def tick_steps(self, rows: Rows) -> None:
         """Tick each step with the agents that reach it."""
         raise NotImplementedError
 
@@ -113,10 +114,7 @@ class Chain(Node):
         if self._inlined is not None and self._inlined.is_small:
             self._inlined.halt(rows)
             return
-        for number, running in self.table.partition(self.cursor, len(self.steps) + 1, rows).items():
-            if number:
-                self.steps[number - 1].halt(running)
-                self.table.fill(self.cursor, 0.0, running)
+        halt_running(self.table, self.cursor, self.steps, rows)
 
     def going_on(self, rows: Rows, cursor: int, number: int) -> Rows:
         out = np.empty(len(rows), np.uint32)
@@ -154,7 +152,7 @@ class ResumingChain(Chain):
     def gate(self) -> Term:
         return self.steps[0].gate | t.less(1.0, t.load(self.cursor)) if self.go_on == SUCCESS else t.TRUE
 
-    def hand_down(self, rows: Rows) -> None:
+    def tick_steps(self, rows: Rows) -> None:
         resumed = self.table.partition(self.cursor, len(self.steps) + 1, rows) if self.may_run else {0: rows}
         batch = resumed.get(0, NO_ROWS)
         for number, step in enumerate(self.steps, 1):
@@ -179,7 +177,7 @@ class ReactiveChain(Chain):
         self._dropped = context.filter(t.less(0.0, cursor) & ~t.equal(cursor, next_))
         self._advance = context.program(stores={self.cursor: next_})
         self._jumps = {
-            n: jump for n in range(1, min(len(self.steps), _MOST_JUMPS) + 1) if (jump := self._jumping(n))
+            n: jump for n in range(1, min(len(self.steps), _MAX_JUMPS) + 1) if (jump := self._jumping(n))
         }
         self._outranked = {
             number: context.filter(t.less(number, cursor))
@@ -210,7 +208,7 @@ class ReactiveChain(Chain):
     def gate(self) -> Term:
         return self.steps[0].gate if self.go_on == SUCCESS else t.TRUE
 
-    def hand_down(self, rows: Rows) -> None:
+    def tick_steps(self, rows: Rows) -> None:
         waiting: dict[int, Rows] = {}
         batch = rows
         for number, step in enumerate(self.steps, 1):
@@ -229,7 +227,7 @@ class ReactiveChain(Chain):
         self._advance.run(rows)
 
     def _jumping(self, first: int) -> Filter | None:
-        """Finds the first step from here whose gate is open, and picks out who was running one before it."""
+        """Finds the first step from here whose gate is open, and selects agents running a skipped one."""
         gates = [step.gate for step in self.steps[first - 1 :]]
         if self.go_on == SUCCESS or gates[0].constant == 1:
             return None

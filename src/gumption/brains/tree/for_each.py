@@ -28,7 +28,7 @@ from gumption.expressions.values import POISON, Items, Value, blank, choose
 from gumption.native.arrays import NO_ROWS, Rows
 
 _IDLE, _BETWEEN, _BUSY = range(3)
-_MOST_FROM_THE_GAME = 64  # A game's function does not say how long its list can be.
+_MAX_CALLBACK_ITEMS = 64  # A game's function does not say how long its list can be.
 _ITEM = "@item"
 
 
@@ -88,7 +88,7 @@ class ForEach(Node):
             return Items(UNKNOWN, [POISON]), None
         compiler = Compiler(self.context.scope, expr)
         whole = compiler.any(
-            expr.tree, UNKNOWN if wanted == UNKNOWN else list_of(wanted, _MOST_FROM_THE_GAME)
+            expr.tree, UNKNOWN if wanted == UNKNOWN else list_of(wanted, _MAX_CALLBACK_ITEMS)
         )
         items = compiler.as_items(whole, expr.tree)
         if not self.context.spec["consume"] or items.type == UNKNOWN:

@@ -1,10 +1,10 @@
 """Runs a pure subtree, waits and all, as one program.
 
-Fused, a subtree costs every agent a little for each of its nodes, whereas handing subsets down costs a call for
+Fused, a subtree costs every agent a little for each of its nodes, whereas ticking node by node costs a call for
 each node. So small subtrees are always fused, and large ones for small batches. Both ways leave the same state.
 
 In a crowd the cost is memory traffic, so an agent that is only waiting is *parked*: one column says until when,
-and the subtree's own columns are not touched. That is a hint and no state. Anything that might make it wrong
+and the subtree's own columns are not touched. It is a hint, not state. Anything that might make it wrong
 clears it, and subtrees that run side by side merely overwrite one another's.
 """
 
@@ -36,11 +36,11 @@ class Inlined:
         linker.inlined_subtrees += 1
         self._column, self._owner = linker.parked, linker.inlined_subtrees
 
-    def tick(self, rows: Rows, hand_down: Callable[[Rows], None]) -> None:
+    def tick(self, rows: Rows, tick_steps: Callable[[Rows], None]) -> None:
         if not self.is_small and (self._size > _LARGE_TREE or len(rows) >= _SMALL_BATCH):
             tiles = -(-len(rows) // _TILE)
             for tile in range(tiles):
-                hand_down(rows[len(rows) * tile // tiles : len(rows) * (tile + 1) // tiles])
+                tick_steps(rows[len(rows) * tile // tiles : len(rows) * (tile + 1) // tiles])
             return
         if len(rows) >= _WORTH_PARKING and self._unparked is not None:
             rows = self._unparked.split(rows)[0]

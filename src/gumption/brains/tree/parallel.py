@@ -94,7 +94,7 @@ class Parallel(Node):
         return t.select(won, SUCCESS, t.select(lost, FAILURE, t.select(all_skipped, SKIPPED, RUNNING)))
 
     def _beginning(self) -> Filter:
-        """Lets through all but those who are starting with a count that makes no sense."""
+        """Selects every agent except those that are starting with an invalid count."""
         idle = ~t.load(self._active)
         ok, *counts = t.substitute([self._ok, *(self._counts[key] for key in self._noted)], {}, idle)
         stores = {self._active: t.TRUE, STATUS: t.const(FAILURE)}

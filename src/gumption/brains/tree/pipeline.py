@@ -34,9 +34,7 @@ class Throttle(Node):
     def hold(self) -> None:
         """Keep time from one result to the next, until the parent halts this node."""
         context = self.context
-        self._due = context.column(
-            "due"
-        )  # One more than the tick from which the child may start, or 0 if idle.
+        self._due = context.column("due")  # The tick from which the child may start, plus 1. 0 if idle.
         self._length, self._busy = context.column("period"), context.column("busy")
         due, idle = t.load(self._due), t.equal(t.load(self._due), 0.0)
         ok, fresh = t.substitute(self._period.terms, {}, idle)
@@ -103,12 +101,14 @@ class Stage:
             self._throttle.hold()
         furthest = t.load(pipeline.furthest)
         leads = _RUNS & t.at_most(furthest, number)
-        heard = ~t.equal(t.load(STATUS), SKIPPED)
+        not_skipped = ~t.equal(t.load(STATUS), SKIPPED)
         if number > 1:
-            heard |= t.load(pipeline.heard)
-        stores = {pipeline.furthest: t.select(leads, number, furthest), pipeline.heard: heard}
+            not_skipped |= t.load(pipeline.not_skipped)
+        stores = {pipeline.furthest: t.select(leads, number, furthest), pipeline.not_skipped: not_skipped}
         if number == len(pipeline.children):
-            stores[STATUS] = t.select(leads | _FAILED, t.load(STATUS), t.select(heard, SUCCESS, SKIPPED))
+            stores[STATUS] = t.select(
+                leads | _FAILED, t.load(STATUS), t.select(not_skipped, SUCCESS, SKIPPED)
+            )
         self.state: int | None = None
         if inner.may_run and not inner.children:
             self.state = inner.context.column("in_pipeline", labels=("busy", "done"))
@@ -139,7 +139,7 @@ class Stage:
 
 
 class Pipeline(Node):
-    """`furthest` holds the last child that has been running, and `heard` whether any was not skipped."""
+    """`furthest` holds the last child that has been running, and `not_skipped` whether any was not skipped."""
 
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
@@ -149,7 +149,7 @@ class Pipeline(Node):
         self.may_run = any(child.may_run for child in self.children)
         self.may_skip = all(child.may_skip for child in self.children)
         self.furthest = context.column("furthest", labels=[child.id for child in self.children])
-        self.heard = context.column("heard", scratch=True)
+        self.not_skipped = context.column("heard", scratch=True)
         self._stages = [Stage(self, number, child) for number, child in enumerate(self.children, 1)]
 
     def tick(self, rows: Rows) -> None:
@@ -165,7 +165,7 @@ class Pipeline(Node):
             self._reset(rows)
 
     def hand_over(self, successor: Node, rows: Rows) -> None:
-        """Without its furthest child, the successor would take itself for idle while earlier ones run."""
+        """Without its furthest child, the successor would count as idle while earlier ones run."""
         kept = {child.id for child in successor.children}
         for number, running in self.table.partition(self.furthest, len(self.children) + 1, rows).items():
             if number and self.children[number - 1].id not in kept:

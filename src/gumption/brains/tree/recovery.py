@@ -22,7 +22,7 @@ _IDLE, _BODY, _HANDLER = range(3)
 _FAILED, _SUCCEEDED, _RUNS = (t.equal(t.load(STATUS), status) for status in (FAILURE, SUCCESS, RUNNING))
 
 
-class Handled(Node):
+class WithHandler(Node):
     """`phase` holds the child that is running."""
 
     handling: str
@@ -52,7 +52,7 @@ class Handled(Node):
         return explained
 
 
-class Recover(Handled):
+class Recover(WithHandler):
     handling = "recovering"
 
     def __init__(self, context: NodeContext) -> None:
@@ -65,9 +65,10 @@ class Recover(Handled):
         left = t.load(self._left)
         ok = retries.ok & t.equal(count, count)
         self._start = context.filter(ok, {self._left: t.select(ok, count, 0.0), STATUS: t.const(FAILURE)})
-        mend = _FAILED & ~t.equal(left, 0.0)
+        recovers = _FAILED & ~t.equal(left, 0.0)
         self._after_body = context.filter(
-            mend, {self.phase: t.select(_RUNS, _BODY, _IDLE), self._left: t.select(_RUNS | mend, left, 0.0)}
+            recovers,
+            {self.phase: t.select(_RUNS, _BODY, _IDLE), self._left: t.select(_RUNS | recovers, left, 0.0)},
         )
         self._after_handler = context.filter(
             _SUCCEEDED,
@@ -80,17 +81,17 @@ class Recover(Handled):
 
     def tick(self, rows: Rows) -> None:
         phases = self.table.partition(self.phase, 3, rows)
-        trying, mending = phases.get(_BODY, NO_ROWS), phases.get(_HANDLER, NO_ROWS)
+        trying, recovering = phases.get(_BODY, NO_ROWS), phases.get(_HANDLER, NO_ROWS)
         if _IDLE in phases:
             trying = merge(trying, self._start.split(phases[_IDLE])[0])
         for _ in range(RECOVERIES_A_TICK):
             if len(trying):
                 self.body.tick(trying)
-                mending = merge(mending, self._after_body.split(trying)[0])
-            if not len(mending):
+                recovering = merge(recovering, self._after_body.split(trying)[0])
+            if not len(recovering):
                 return
-            self.handler.tick(mending)
-            trying, mending = self._after_handler.split(mending)[0], NO_ROWS
+            self.handler.tick(recovering)
+            trying, recovering = self._after_handler.split(recovering)[0], NO_ROWS
 
     def halted(self, phase: int, rows: Rows) -> None:
         self.table.fill(self._left, 0.0, rows)
@@ -107,7 +108,7 @@ class Recover(Handled):
         return explained
 
 
-class Try(Handled):
+class Try(WithHandler):
     handling = "catching"
 
     def __init__(self, context: NodeContext) -> None:

@@ -12,18 +12,16 @@ from gumption.core.layout import STATUS
 from gumption.core.status import RUNNING, SKIPPED, Status
 from gumption.documents.schemas import Choice, Flag, Key
 from gumption.expressions import terms as t
-from gumption.expressions.program import PendingWrites
+from gumption.expressions.program import PendingWrites, Program
 from gumption.expressions.terms import Term
 from gumption.native.arrays import Rows
 
 
-class Invert(Decorator):
-    keeps_state = False
+class ResultMapper(Decorator):
+    """`_after` changes the status that the child left."""
 
-    def __init__(self, context: NodeContext) -> None:
-        super().__init__(context, context.spec.value)
-        self.fusable = self.child.fusable
-        self._after = context.program(stores={STATUS: t.select(IS_FINISHED, ~RESULT, RESULT)})
+    keeps_state = False
+    _after: Program
 
     def tick(self, rows: Rows) -> None:
         if self.fusable:
@@ -32,22 +30,27 @@ class Invert(Decorator):
             self.child.tick(rows)
             self._after.run(rows)
 
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        status = self.child.fuse(frame, reached)
-        return ~status if self.fusable else t.select(t.equal(status, RUNNING), RUNNING, ~status)
-
     @property
     def quiet_until(self) -> Term:
         return self.child.quiet_until
+
+
+class Invert(ResultMapper):
+    def __init__(self, context: NodeContext) -> None:
+        super().__init__(context, context.spec.value)
+        self.fusable = self.child.fusable
+        self._after = context.program(stores={STATUS: t.select(IS_FINISHED, ~RESULT, RESULT)})
+
+    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
+        status = self.child.fuse(frame, reached)
+        return ~status if self.fusable else t.select(t.equal(status, RUNNING), RUNNING, ~status)
 
     @property
     def pure(self) -> bool:
         return self.child.pure
 
 
-class Force(Decorator):
-    keeps_state = False
-
+class Force(ResultMapper):
     def __init__(self, context: NodeContext, status: float) -> None:
         super().__init__(context, context.spec["run"])
         self.status = status
@@ -55,22 +58,11 @@ class Force(Decorator):
         self.fusable = self.child.fusable and status != SKIPPED
         self._after = context.program(stores={STATUS: t.select(IS_FINISHED, status, RESULT)})
 
-    def tick(self, rows: Rows) -> None:
-        if self.fusable:
-            super().tick(rows)
-        else:
-            self.child.tick(rows)
-            self._after.run(rows)
-
     def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         status = self.child.fuse(frame, reached)
         return (
             t.const(self.status) if self.fusable else t.select(t.equal(status, RUNNING), RUNNING, self.status)
         )
-
-    @property
-    def quiet_until(self) -> Term:
-        return self.child.quiet_until
 
     @property
     def pure(self) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
 from gumption.brains.spec import AnyNode, NodeType
+from gumption.brains.tree.decorator import halt_running
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
@@ -61,9 +62,7 @@ class RoundRobin(Node):
 
     def halt(self, rows: Rows) -> None:
         if len(rows := self.table.split(self._running, 1.0, rows)[0]):
-            for number, running in self.table.partition(self._turn, len(self.children) + 1, rows).items():
-                if number:
-                    self.children[number - 1].halt(running)
+            halt_running(self.table, self._turn, self.children, rows)
             for column in (self._turn, self._running, self._passed, self._failed):
                 self.table.fill(column, 0.0, rows)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
+from gumption.brains.tree.decorator import halt_running
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
@@ -17,7 +18,7 @@ from gumption.expressions.program import Filter
 from gumption.expressions.terms import Term
 from gumption.native.arrays import Rows
 
-_HEAVIEST = 1e300  # So that the weights always have a finite sum.
+_MAX_WEIGHT = 1e300  # So that the weights always have a finite sum.
 
 
 class ShuffledSelect(Node):
@@ -50,7 +51,7 @@ class ShuffledSelect(Node):
             message = f"`weights` needs one weight for each child: {count}, not {len(spec['weights'])}"
             raise mistake(spec.record.place("weights"), message)
         values = [quantity(self.context.scope, weight, "a weight") for weight in spec["weights"]]
-        return [t.select(~(w.ok & t.less(0.0, w.term)), 0.0, t.minimum(w.term, _HEAVIEST)) for w in values]
+        return [t.select(~(w.ok & t.less(0.0, w.term)), 0.0, t.minimum(w.term, _MAX_WEIGHT)) for w in values]
 
     def _draw(self, weights: Sequence[Term], reached: Term) -> tuple[Term, dict[int, Term]]:
         """The child that is drawn, or 0 if none is left, and the weights without it."""
@@ -87,10 +88,7 @@ class ShuffledSelect(Node):
             rows = self._after.split(rows)[0]
 
     def halt(self, rows: Rows) -> None:
-        for number, running in self.table.partition(self._drawn, len(self.children) + 1, rows).items():
-            if number:
-                self.children[number - 1].halt(running)
-                self.table.fill(self._drawn, 0.0, running)
+        halt_running(self.table, self._drawn, self.children, rows)
 
     @property
     def label(self) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
+from gumption.brains.tree.decorator import halt_running
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import RUNNING, SKIPPED, SUCCESS
@@ -66,9 +67,7 @@ class StepwiseChain(Node):
                 batch = after.split(batch)[0]
 
     def halt(self, rows: Rows) -> None:
-        for number, running in self.table.partition(self._child, len(self.children) + 1, rows).items():
-            if number:
-                self.children[number - 1].halt(running)
+        halt_running(self.table, self._child, self.children, rows)
         self._forget.run(rows)
 
     def fuse(self, frame: PendingWrites, reached: Term) -> Term:

@@ -36,7 +36,7 @@ class Timer(Decorator):
         context.uses(split_due)
 
     def starter(self, idle: Term, column: int, value: Term) -> Filter | None:
-        """Works out a time that is not fixed, and lets through all but those for whom it has no value."""
+        """Works out a time that is not fixed, and rejects the agents for which it has no value."""
         if self.fixed is not None:
             return None
         ok, value = t.substitute([self.time.ok, value], {}, idle)

@@ -20,16 +20,14 @@ _SEPARATOR = "\n"
 
 @dataclass
 class ActionEntry:
-    """An action and where it comes from. `needs` are the game's keys that finding its targets takes."""
+    """An action and where it comes from. `needs` are the callbacks that its targets require."""
 
     context: NodeContext
     record: Record
     action_set: str | None = None
     offered: bool = False
     targets: Targets | None = None
-    vicinity: Nearby | None = (
-        None  # For an offer with targets of its own: the objects, one of which must be near.
-    )
+    vicinity: Nearby | None = None  # For an offer with its own targets: objects, one of which must be near.
     needs: tuple[Requirement, ...] = ()
 
 
@@ -50,7 +48,7 @@ def dishes(context: NodeContext) -> Iterator[ActionEntry]:
     """Sets and offers come by name, so that the order of loading and granting changes nothing."""
     options = context.spec.value
     for record in options["actions"]:
-        yield _dish(context, record, record["name"])
+        yield _entry(context, record, record["name"])
     names = {name.value: name.at for name in options["sets"] or ()}
     if takes_grants(context):
         kind = context.table.name
@@ -58,7 +56,7 @@ def dishes(context: NodeContext) -> Iterator[ActionEntry]:
         names = dict.fromkeys(granted, context.spec.at) | names
     for name in sorted(names):
         for inner, record in _actions_of(context, name, names[name]):
-            dish = _dish(inner, record, f"{name}.{record['name']}")
+            dish = _entry(inner, record, f"{name}.{record['name']}")
             dish.action_set = name
             yield dish
     if options["offers_within"] is not None:
@@ -90,7 +88,7 @@ def _offers(context: NodeContext) -> Iterator[ActionEntry]:
                 for inner in entered(context, offer, offer["name"], offer.at)
             ]
         for inner, record in actions:
-            dish = _dish(inner, record, f"{kind.name}.{record['name']}")
+            dish = _entry(inner, record, f"{kind.name}.{record['name']}")
             dish.offered = True
             dish.targets, dish.vicinity = (objects, None) if dish.targets is None else (dish.targets, objects)
             yield dish
@@ -112,7 +110,7 @@ def entered(context: NodeContext, part: object, name: str, at: Location) -> Iter
         context.linker.problems += error.problems
 
 
-def _dish(context: NodeContext, record: Record, step: str) -> ActionEntry:
+def _entry(context: NodeContext, record: Record, step: str) -> ActionEntry:
     context, needs = context.below(step), context.linker.needs
     known = len(needs)
     targets = None if record["targets"] is None else targets_from(context, record["targets"])

@@ -1,4 +1,4 @@
-"""The programs with which a utility node takes up a choice and ends it."""
+"""The programs with which a utility node starts and ends the chosen action."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ from gumption.expressions.program import PendingWrites, Program
 from gumption.expressions.terms import Term
 
 # Fused runs cost every agent a little for each action, so with many actions sorting the agents wins.
-_MOST_FUSED = 32
+_MAX_FUSED = 32
 
 
 class Bookkeeping:
-    """`sites` are those of the actions' `runs`, and `last` is the column of the latest choice."""
+    """`run_contexts` are those of the actions' `runs`, and `last` is the column of the latest choice."""
 
     def __init__(
         self,
@@ -32,11 +32,11 @@ class Bookkeeping:
         rules: Rules,
         scorers: Sequence[Scorer],
         runs: Sequence[Node],
-        sites: Sequence[NodeContext],
+        run_contexts: Sequence[NodeContext],
         last: int,
     ) -> None:
         current, best, claim = rules.current, rules.best, rules.claim
-        menu, may_run = [scorer.dish for scorer in scorers], any(run.may_run for run in runs)
+        entries, may_run = [scorer.dish for scorer in scorers], any(run.may_run for run in runs)
         action, leader = t.load(current.action), t.load(best.action)
         best_target = list(map(t.load, best.target))
 
@@ -44,7 +44,7 @@ class Bookkeeping:
             return t.any_of(t.equal(column, number) for number, yes in enumerate(wanted, 1) if yes)
 
         on_entity = [scorer.type == ENTITY for scorer in scorers]
-        due, turn = ~among(action, [d.record["commit"] for d in menu]), {}
+        due, turn = ~among(action, [entry.record["commit"] for entry in entries]), {}
         if may_run and (period := context.fixed_ticks(context.spec.value["every"])) > 1:
             # The turn is remembered, because an agent that does not think on every tick may pass over it.
             column = context.column("turn")
@@ -61,22 +61,24 @@ class Bookkeeping:
             new_box = among(leader, on_entity) & t.equal(best_target[0], NEW_BOX)
             adopted[current.target[0]] = t.select(new_box, BOXED, best_target[0])
         if claim is not None and best_target:
-            adopted[claim] = t.select(among(leader, [d.record["claim"] for d in menu]), best_target[0], 0.0)
+            adopted[claim] = t.select(
+                among(leader, [entry.record["claim"] for entry in entries]), best_target[0], 0.0
+            )
         self.adopt = context.program(stores=adopted | turn)
 
-        rests = [
+        cooldowns = [
             (scorer, ticks(inner.scope, scorer.dish.record["cooldown"]))
-            for scorer, inner in zip(scorers, sites, strict=True)
+            for scorer, inner in zip(scorers, run_contexts, strict=True)
             if scorer.ready_at is not None
         ]
 
         def ending(over: Term) -> dict[int, Term]:
             held = [current.action, *current.target, *([] if claim is None else [claim])]
             stores = {column: t.select(over, 0.0, t.load(column)) for column in held}
-            for scorer, rest in rests:
+            for scorer, cooldown in cooldowns:
                 assert scorer.ready_at is not None
                 ended = over & t.equal(action, scorer.number)
-                ok, length = t.substitute(rest.terms, {}, ended)
+                ok, length = t.substitute(cooldown.terms, {}, ended)
                 stores[scorer.ready_at] = t.select(ended & ok, t.TICK + length, t.load(scorer.ready_at))
             return stores
 
@@ -84,7 +86,7 @@ class Bookkeeping:
         self.finish = context.program(stores={**ending(~t.equal(status, RUNNING)), STATUS: status})
         self.release = context.program(stores=ending(t.TRUE))
         self.at_once = None
-        if len(runs) <= _MOST_FUSED and all(child.fusable for child in runs):
+        if len(runs) <= _MAX_FUSED and all(child.fusable for child in runs):
             self.at_once = _fused_runs(context, runs, current.action, adopted, ending(t.TRUE))
 
 

@@ -15,7 +15,7 @@ from gumption.expressions.terms import Term
 from gumption.native.arrays import Bools, Floats, Rows
 from gumption.native.kernel import kernel
 
-_NANOSECONDS_A_VOTE = 8
+_NANOSECONDS_A_CANDIDATE = 8
 
 
 class Candidates(NamedTuple):
@@ -47,41 +47,41 @@ class Choice:
 
 
 class BestCandidates(Choice):
-    """`bar` is what a candidate must beat. Beating it takes more than equalling it, so ties go to the first."""
+    """The best candidate so far. A new one must exceed `threshold`, so ties go to the first."""
 
     def __init__(self, context: NodeContext, width: int, boxes: bool, first_wins: bool) -> None:
-        self.bar = context.column("best.bar", scratch=True)
+        self.threshold = context.column("best.bar", scratch=True)
         super().__init__(context, "best.", None, width, boxes)
         self._table, self._first_wins, self._pool = context.table, first_wins, context.host.view.pool
-        context.uses(cast_votes)
+        context.uses(keep_best)
 
     def fold(self, scores: Sequence[tuple[int, Term]], fresh: bool) -> dict[int, Term]:
-        """Stores that vote for actions without targets. If `fresh`, the ballot is emptied first."""
-        columns = [self.bar, self.action, self.score, *self.target]
-        bar, action, score, *target = (t.ZERO if fresh else t.load(column) for column in columns)
+        """Stores that compare actions without targets. If `fresh`, the best so far is cleared first."""
+        columns = [self.threshold, self.action, self.score, *self.target]
+        threshold, action, score, *target = (t.ZERO if fresh else t.load(column) for column in columns)
         changed = t.FALSE
         for number, candidate in scores:
-            wins = t.less(bar, candidate)
+            wins = t.less(threshold, candidate)
             action, score = t.select(wins, number, action), t.select(wins, candidate, score)
-            bar = t.select(wins, math.inf, bar) if self._first_wins else score
+            threshold = t.select(wins, math.inf, threshold) if self._first_wins else score
             changed |= wins
         target = [cell if fresh else t.select(changed, 0.0, cell) for cell in target]
-        return dict(zip(columns, [bar, action, score, *target], strict=True))
+        return dict(zip(columns, [threshold, action, score, *target], strict=True))
 
-    def vote(self, candidates: Candidates, ranks: Floats | None = None) -> None:
-        """`ranks` stand in for the scores when it comes to beating the bar."""
+    def compare(self, candidates: Candidates, ranks: Floats | None = None) -> None:
+        """Keep each candidate that beats the threshold. If given, `ranks` are compared instead of scores."""
         action, rows, scores, targets = candidates
         led = np.empty(len(rows), bool)
         ranks = scores if ranks is None else ranks
-        best = (self._table.data, self.bar, len(self.target), action, self._first_wins)
-        if (threads := self._pool.slices(len(rows), _NANOSECONDS_A_VOTE)) == 1:
-            cast_votes(*best, rows, ranks, scores, targets.cells, led)
+        best = (self._table.data, self.threshold, len(self.target), action, self._first_wins)
+        if (threads := self._pool.slices(len(rows), _NANOSECONDS_A_CANDIDATE)) == 1:
+            keep_best(*best, rows, ranks, scores, targets.cells, led)
         else:
 
             def work(_: int, start: int, stop: int) -> None:
                 # All of an agent's candidates go to one thread.
                 part = slice(*(rows.searchsorted(rows[i]) if i < len(rows) else i for i in (start, stop)))
-                cast_votes(*best, rows[part], ranks[part], scores[part], targets.cells[:, part], led[part])
+                keep_best(*best, rows[part], ranks[part], scores[part], targets.cells[:, part], led[part])
 
             self._pool.run(work, len(rows), threads)
         if self.boxes and targets.boxes is not None:
@@ -89,9 +89,9 @@ class BestCandidates(Choice):
 
 
 @kernel("void(f8[:, ::1], i8, i8, f8, b1, u4[::1], f8[::1], f8[::1], f8[:, :], b1[::1])")
-def cast_votes(
+def keep_best(
     data: Floats,
-    bar: int,
+    threshold: int,
     width: int,
     action: float,
     first_wins: bool,
@@ -101,13 +101,13 @@ def cast_votes(
     targets: Floats,
     led: Bools,
 ) -> None:
-    """Update the ballot that starts at column `bar`, and say which candidates `led` when they were seen."""
+    """Update the best candidate, whose columns start at `threshold`. `led` marks each that became best."""
     for i in range(len(rows)):
         row = rows[i]
-        led[i] = ranks[i] > data[bar, row]
+        led[i] = ranks[i] > data[threshold, row]
         if led[i]:
-            data[bar, row] = math.inf if first_wins else ranks[i]
-            data[bar + 1, row] = action
-            data[bar + 2, row] = scores[i]
+            data[threshold, row] = math.inf if first_wins else ranks[i]
+            data[threshold + 1, row] = action
+            data[threshold + 2, row] = scores[i]
             for part in range(width):
-                data[bar + 3 + part, row] = targets[part, i] if part < len(targets) else 0.0
+                data[threshold + 3 + part, row] = targets[part, i] if part < len(targets) else 0.0

@@ -1,4 +1,4 @@
-"""Makes a decision for a batch of agents, and leaves it in the ballot."""
+"""Makes a decision for a batch of agents, and leaves it in the columns of the best candidate."""
 
 from __future__ import annotations
 
@@ -31,16 +31,14 @@ class Chooser:
         self._context, self._rules, self._scorers, self._sets = context, rules, scorers, sets
         self._table, self._best = context.table, rules.best
         self._plans: dict[float, list[Program | Scorer]] = {}
-        self._draw = self._lottery() if rules.options["pick"] == "weighted" else None
+        self._draw = self._weighted_ranks() if rules.options["pick"] == "weighted" else None
         self._default = self._fallback()
         self._claims = None
         if rules.claim is not None:
             context.uses(*KERNELS)
             self._claims = context.host.claims
-            action, target = (
-                t.load(self._best.action),
-                t.load(self._best.target[0]) if self._best.target else t.ZERO,
-            )
+            action = t.load(self._best.action)
+            target = t.load(self._best.target[0]) if self._best.target else t.ZERO
             capacity = t.total(
                 t.equal(action, s.number) * s.dish.record["claim"] for s in scorers if s.dish.record["claim"]
             )
@@ -83,10 +81,10 @@ class Chooser:
                     step.run(rows)
                     continue
                 for candidates in step.candidates(rows):
-                    self._best.vote(candidates)
+                    self._best.compare(candidates)
                     seen.append(candidates)
             if self._draw is not None:
-                self._draw_lots(self._draw, rows, seen)
+                self._pick_weighted(self._draw, rows, seen)
         if self._default is not None:
             self._default.run(everyone)
 
@@ -100,7 +98,7 @@ class Chooser:
             yield sets, alike
 
     def _plan(self, sets: float) -> list[Program | Scorer]:
-        """Actions without targets that stand together are scored by one program."""
+        """Consecutive actions without targets are scored by one program."""
         steps: list[Program | Scorer] = []
         scorers = (scorer for scorer in self.available(sets) if not scorer.skipped)
         for plain, run in groupby(scorers, lambda scorer: scorer.is_plain and self._draw is None):
@@ -114,7 +112,7 @@ class Chooser:
         self._plans[sets] = steps
         return steps
 
-    def _lottery(self) -> Program:
+    def _weighted_ranks(self) -> Program:
         """A race of exponential clocks, which each candidate wins in proportion to its score.
 
         The running action keeps its place while it stays in the band. Drawing again on every tick would
@@ -128,16 +126,16 @@ class Chooser:
         rank = t.select(self._rules.current.is_on(action, target), math.inf, rank)
         return self._context.program([t.select(entered, rank, 0.0)])
 
-    def _draw_lots(self, lottery: Program, rows: Rows, seen: list[Candidates]) -> None:
+    def _pick_weighted(self, ranking: Program, rows: Rows, seen: list[Candidates]) -> None:
         ranks = []
         for candidates in seen:
             given = np.zeros((2 + len(self._best.target), len(candidates.rows)))
             given[0], given[1] = candidates.action, candidates.scores
             given[2 : 2 + len(candidates.targets.cells)] = candidates.targets.cells
-            ranks.append(lottery.run(candidates.rows, given)[0])
-        self._table.fill(self._best.bar, 0.0, rows)
+            ranks.append(ranking.run(candidates.rows, given)[0])
+        self._table.fill(self._best.threshold, 0.0, rows)
         for candidates, rank in zip(seen, ranks, strict=True):
-            self._best.vote(candidates, rank)
+            self._best.compare(candidates, rank)
 
     def _fallback(self) -> Program | None:
         if (default := self._rules.options["default"]) is None:

@@ -1,4 +1,4 @@
-"""Utility actions and action sets as they are written."""
+"""The schemas of utility actions and action sets."""
 
 from __future__ import annotations
 

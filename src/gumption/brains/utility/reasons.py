@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gumption.brains.probe import ASKS_THE_GAME, fields_in
-from gumption.brains.utility.scoring import Factor, Scorer
+from gumption.brains.tracing import Tracer
+from gumption.brains.utility.scoring import ScoreFactor, Scorer
 from gumption.core.codec import Values, decode_each
 from gumption.core.explanation import Explanation
 from gumption.expressions import terms as t
 from gumption.native.arrays import Floats, Rows
-
-if TYPE_CHECKING:
-    from gumption.brains.tracing import Tracer
 
 _TARGETS_SHOWN = 5
 _DROPPED = "dropped, as it could not win"
@@ -26,7 +23,7 @@ class Scoring:
     """What one agent's scoring of one action fetched, and what it got from the game."""
 
     def __init__(self, scorer: Scorer, tracer: Tracer) -> None:
-        self._scorer, self._witness = scorer, tracer
+        self._scorer, self._tracer = scorer, tracer
         self.forget()
         tracer.tap(scorer, "fetch", self._fetch)
         if scorer.calls_game:
@@ -42,21 +39,21 @@ class Scoring:
 
     def _fetch(self, fetch: Callable[[Rows], tuple[Rows, Values]], rows: Rows) -> tuple[Rows, Values]:
         found, targets = fetch(rows)
-        if self._witness.is_among(rows):
-            self.targets = targets.take(found == self._witness.rows[0])
+        if self._tracer.is_among(rows):
+            self.targets = targets.take(found == self._tracer.rows[0])
         return found, targets
 
     def _weigh(
         self, weigh: Callable[..., Floats], stage: int, rows: Rows, targets: Values, given: Floats
     ) -> Floats:
-        if not self._witness.is_among(rows):
+        if not self._tracer.is_among(rows):
             return weigh(stage, rows, targets, given)
         factor = self._scorer.factors[stage]
         y = t.select(factor.ok, factor.y, 0.0)
         # A constant score made no calls, and showing its input must not add one.
         shown = [factor.ok, factor.raw] if y.constant is None else [t.TRUE, t.const(np.nan)]
         table = self._scorer.dish.context.program([y, *shown]).run(rows, np.vstack([targets.cells, given]))
-        for place in np.flatnonzero(rows == self._witness.rows[0]).tolist():
+        for place in np.flatnonzero(rows == self._tracer.rows[0]).tolist():
             score, ok, raw = table[:, place].tolist()
             self.weighed.setdefault(self.key(targets, place), []).append([ok, raw, score])
         return table[0]  # type: ignore[no-any-return]
@@ -65,11 +62,11 @@ class Scoring:
 def explain_action(scorer: Scorer, rows: Rows, seen: Scoring | None = None) -> Explanation:
     dish, context, name = scorer.dish, scorer.dish.context, scorer.dish.record["name"]
     whole = Explanation(name, node=context.id, role="action", name=name)
-    in_detail, rested = context.program([scorer.in_detail, scorer.rested]).run(rows)[:, 0]
+    in_lod_range, cooled_down = context.program([scorer.in_lod_range, scorer.cooled_down]).run(rows)[:, 0]
     asks = scorer.calls_game or any(source and source.calls_game for source in (dish.targets, dish.vicinity))
-    if scorer.skipped or not in_detail or not rested:
+    if scorer.skipped or not in_lod_range or not cooled_down:
         whole.verdict = (
-            "has an unknown key" if scorer.skipped else "cooling down" if in_detail else "out of detail"
+            "has an unknown key" if scorer.skipped else "cooling down" if in_lod_range else "out of detail"
         )
         return whole
     if not asks:
@@ -150,7 +147,7 @@ def _candidates(scorer: Scorer, rows: Rows, targets: Values, seen: Scoring | Non
 
 
 def _consideration(scorer: Scorer, rows: Rows, stage: int, ok: float, raw: float, y: float) -> Explanation:
-    factor: Factor = scorer.factors[stage]
+    factor: ScoreFactor = scorer.factors[stage]
     part = partial(Explanation, factor.label, node=scorer.dish.context.id, role="consideration")
     if not ok:
         when = None if factor.consideration else scorer.dish.record["when"]

@@ -28,6 +28,7 @@ from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, quantity
 from gumption.expressions.game_calls import call_for_values
 from gumption.expressions.program import Filter, Program
+from gumption.expressions.scope import Linker
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
 from gumption.native.arrays import Floats, Rows
@@ -39,7 +40,7 @@ _SAMPLES = 33
 
 @dataclass(frozen=True)
 class Rules:
-    """What all the actions of one node are scored by."""
+    """The settings and columns that all the actions of one node share."""
 
     options: Record
     current: Choice
@@ -48,12 +49,12 @@ class Rules:
     barred: int | None  # Set for an agent that has lost too many claims in this tick to try for another.
 
     @property
-    def bar(self) -> Term:
+    def threshold(self) -> Term:
         """A weighted draw needs every candidate, however low."""
-        return t.ZERO if self.options["pick"] == "weighted" else t.load(self.best.bar)
+        return t.ZERO if self.options["pick"] == "weighted" else t.load(self.best.threshold)
 
 
-class Factor(NamedTuple):
+class ScoreFactor(NamedTuple):
     """`function` is the game's consideration, whose result is passed in after the target's cells."""
 
     label: str
@@ -66,6 +67,14 @@ class Factor(NamedTuple):
 
 def compensated(product: Term, count: int) -> Term:
     return Term(op.COMPENSATE, product, j=1 - 1 / count) if count > 1 else product
+
+
+def missing_roles(linker: Linker, needs: Sequence[Requirement]) -> Iterator[str]:
+    """The role of each key that the game has not registered."""
+    roles = linker.registry.roles
+    for role, key, _ in needs:
+        if role in roles and not linker.ask(("has", role, key), lambda _, r=role, k=key: k in roles[r]):  # type: ignore[misc]
+            yield role
 
 
 class Scorer:
@@ -85,16 +94,16 @@ class Scorer:
                 record.place("claim"), "only an entity can be claimed", "Give the action `targets`."
             )
         self.ready_at = context.column("ready_at") if record["cooldown"] else None
-        self.in_detail = t.between(
+        self.in_lod_range = t.between(
             t.load(linker.layout.fields["lod"].column), record["lod_min"], record["lod_max"]
         )
-        self.rested = t.TRUE
+        self.cooled_down = t.TRUE
         if self.ready_at is not None:
             # A change of target ends one run, and its cooldown must not stop the run that took over.
-            self.rested = t.at_most(t.load(self.ready_at), t.TICK) | t.equal(
+            self.cooled_down = t.at_most(t.load(self.ready_at), t.TICK) | t.equal(
                 t.load(rules.current.action), number
             )
-        self.open = self.in_detail & self.rested
+        self.open = self.in_lod_range & self.cooled_down
         if record["lod_min"] > record["lod_max"]:
             message = "lod_min is above lod_max, so this action is never considered"
             linker.warnings.append(Problem(record.place("lod_min"), message))
@@ -110,7 +119,7 @@ class Scorer:
             known = len(linker.needs)
             holds = condition(self._scope, record["when"])
             self.skipped |= self._lacks(linker.needs[known:])
-            self.factors.insert(0, Factor(f"when {record['when'].text}", holds, holds, t.TRUE))
+            self.factors.insert(0, ScoreFactor(f"when {record['when'].text}", holds, holds, t.TRUE))
         self.calls_game = any(f.function or t.calls_game([f.ok, f.y]) for f in self.factors)
         self.score = self._final(
             _product(self.factors), self.allowed() & t.all_of(f.ok for f in self.factors)
@@ -118,7 +127,7 @@ class Scorer:
         self.is_plain = not (dish.targets or self.calls_game)
 
     def candidates(self, rows: Rows) -> Iterator[Candidates]:
-        """Vote on each part before taking the next, because the next is pruned by the ballot's bar."""
+        """Yield candidates in parts, so that the best score so far can prune later parts."""
         rows, targets = self.fetch(self._gate.split(rows)[0])
         if not len(rows):
             return
@@ -144,7 +153,7 @@ class Scorer:
         return self._samples.get(stage, ())
 
     def weigh(self, stage: int, rows: Rows, targets: Values, given: Floats) -> Floats:
-        """One factor's scores. `given` is what its function said, if it has one."""
+        """One factor's scores. `given` is its function's result, if it has one."""
         return self._stages[stage].run(rows, np.vstack([targets.cells, given]))[0]  # type: ignore[no-any-return]
 
     def fetch(self, rows: Rows) -> tuple[Rows, Values]:
@@ -158,8 +167,8 @@ class Scorer:
     def _in_stages(self, rows: Rows, targets: Values) -> Candidates:
         product = np.ones(len(rows))
         for stage, factor in enumerate(self.factors):
-            hopeful = self.so_far.run(rows, np.vstack([targets.cells, product]))[1] != 0
-            rows, targets, product = rows[hopeful], targets.take(hopeful), product[hopeful]
+            viable = self.so_far.run(rows, np.vstack([targets.cells, product]))[1] != 0
+            rows, targets, product = rows[viable], targets.take(viable), product[viable]
             if not len(rows):
                 break
             raw = self._ask(factor.function, rows, targets) if factor.function else product
@@ -176,7 +185,7 @@ class Scorer:
         ok, raw = call_for_values(host.caller, origin, what, callback, rows, passed, FLOAT)
         return np.where(ok != 0, raw, np.nan)
 
-    def _factor(self, consideration: Consideration) -> Factor | None:
+    def _factor(self, consideration: Consideration) -> ScoreFactor | None:
         """None if the rules for unknown keys leave it out."""
         linker, function = self._scope.linker, consideration.function
         known = len(linker.needs)
@@ -196,7 +205,7 @@ class Scorer:
             if lenient and lenient.curve == "skip_consideration":
                 return None
             self.skipped = True
-        return Factor(
+        return ScoreFactor(
             f"{consideration.label} by {consideration.curve}",
             raw,
             ok,
@@ -208,12 +217,7 @@ class Scorer:
     def _lacks(self, needs: Sequence[Requirement]) -> bool:
         """Only a lenient world gets as far as scoring with a key missing."""
         linker = self.dish.context.linker
-        roles = linker.registry.roles
-        return linker.registry.lenient is not None and not all(
-            linker.ask(("has", role, key), lambda _, r=role, k=key: k in roles[r])  # type: ignore[misc]
-            for role, key, _ in needs
-            if role in roles
-        )
+        return linker.registry.lenient is not None and any(missing_roles(linker, needs))
 
     def allowed(self) -> Term:
         allowed, rules = self.open, self.rules
@@ -249,11 +253,11 @@ class Scorer:
 
     @cached_property
     def _gate(self) -> Filter:
-        """Who could still win with this action, by what can be known before any target is fetched."""
+        """Selects the agents for which this action could still win, before any target is fetched."""
         known = [f for f in self.factors if not f.function and _is_free([f.ok, f.y])]
         ok = self.open & t.all_of(factor.ok for factor in known)
         product = t.minimum(_product(known) * _BOUND_SLACK, 1.0)
-        return self.dish.context.filter(t.less(self.rules.bar, self._ceiling(product, ok)))
+        return self.dish.context.filter(t.less(self.rules.threshold, self._ceiling(product, ok)))
 
     @cached_property
     def _program(self) -> Program:
@@ -265,12 +269,12 @@ class Scorer:
 
     @cached_property
     def so_far(self) -> Program:
-        """From the product so far: the score if it stayed so, and whether that beats the bar."""
+        """From the product so far: the score if it stayed so, and whether that beats the threshold."""
         score = self._final(self._extra, self.allowed())
-        return self.dish.context.program([score, t.less(self.rules.bar, score)])
+        return self.dish.context.program([score, t.less(self.rules.threshold, score)])
 
 
-def _product(factors: Sequence[Factor]) -> Term:
+def _product(factors: Sequence[ScoreFactor]) -> Term:
     return reduce(Term.__mul__, (factor.y for factor in factors), t.TRUE)
 
 

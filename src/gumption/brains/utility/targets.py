@@ -13,7 +13,7 @@ from gumption.brains.linker import BrainLinker
 from gumption.core.caller import Origin
 from gumption.core.codec import BOXED, Values, encode
 from gumption.core.errors import ReplayError
-from gumption.core.handles import Handle
+from gumption.core.handles import Handle, address_of
 from gumption.core.journal import JournalReader
 from gumption.core.registry import Callback, Requirement
 from gumption.core.rows import are_among
@@ -96,14 +96,8 @@ class Fetched:
     def _ask(self, rows: Rows) -> tuple[Rows, Floats, Objects | None]:
         host = self._context.host
         callback = host.registry.fetchers[self._key]
-        passed: tuple[Origin, str, Callback, Rows, tuple[()], dict[str, Values]] = (
-            self._origin,
-            f'fetcher "{self._key}"',
-            callback,
-            rows,
-            (),
-            {},
-        )
+        passed: tuple[Origin, str, Callback, Rows, tuple[()], dict[str, Values]]
+        passed = self._origin, f'fetcher "{self._key}"', callback, rows, (), {}
         if callback.batch:
             lists = host.caller.batch(*passed, lambda found: self._lists(found, len(rows)), [[]] * len(rows))
         else:
@@ -138,7 +132,7 @@ class Fetched:
         for target in found:
             if self.type == ENTITY and not (target is None or isinstance(target, Handle)):
                 pairs.append(((NEW_BOX,), target))
-            elif not isinstance(target, Handle) or target._state.entity(target._id):
+            elif not isinstance(target, Handle) or (at := address_of(target)).state.entity(at.id):
                 pairs.append((encode(state, self.type, target, "this fetcher"), None))  # type: ignore[arg-type]
         return pairs
 
