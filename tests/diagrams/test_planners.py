@@ -16,3 +16,17 @@ def test_a_goap_node_is_drawn_with_its_goals_and_actions(capsys):
     drawn = capsys.readouterr().out
     assert "want = foe_down" in drawn
     assert "effects: aimed = true" in drawn
+
+
+def test_a_list_in_a_goap_action_is_drawn_as_written(tmp_path, capsys):
+    path = tmp_path / "walker.yaml"
+    path.write_text(
+        "kind: walker\n"
+        "fields: {there: false}\n"
+        "brain:\n"
+        "  goap:\n"
+        "    goals: [{name: arrive, want: there}]\n"
+        "    actions: [{name: go, effects: {there: true, pos: [1, 2]}}]\n"
+    )
+    assert main(["graph", str(path), "--format", "dot"]) == 0
+    assert "pos = [1, 2]" in capsys.readouterr().out

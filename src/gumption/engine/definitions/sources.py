@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from gumption.brains.host import Host
 from gumption.brains.public import AnyCurve
 from gumption.core.errors import DefinitionError, Location, Problem, Source, mistake
 from gumption.core.layout import Layout
@@ -19,7 +20,6 @@ from gumption.documents.doc import from_python
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.loads import SETUP_KEYS, Load, Role
 from gumption.engine.definitions.reading import new_reading
-from gumption.engine.simulation import Simulation
 
 
 class _PackedLoad(msgspec.Struct):
@@ -50,7 +50,7 @@ def pack_sources(catalog: Catalog) -> dict[str, Any]:
     }
 
 
-def catalog_from(packed: Any, simulation: Simulation) -> Catalog:
+def catalog_from(packed: Any, host: Host) -> Catalog:
     """The catalog that was packed, ready to adopt. Anything wrong with the data is a `DefinitionError`."""
     try:
         checked = msgspec.convert(packed, _Packed)
@@ -66,7 +66,7 @@ def catalog_from(packed: Any, simulation: Simulation) -> Catalog:
     curves = {
         key: AnyCurve().read(from_python(one, f"<curve {key}>"), reading) for key, one in written.items()
     }
-    catalog = assemble(loads, simulation.state, problems)
+    catalog = assemble(loads, host.state, problems)
     if problems or reading.problems:
         raise DefinitionError([*problems, *reading.problems])
     granted = {kind: frozenset(names) for kind, names in checked.granted.items()}
