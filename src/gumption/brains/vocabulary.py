@@ -12,10 +12,10 @@ from gumption.brains.leaves.emit import EMIT
 from gumption.brains.leaves.find_position import FIND_POSITION
 from gumption.brains.leaves.move_to import MOVE_TO
 from gumption.brains.leaves.noise import NOISE
+from gumption.brains.leaves.signal import SIGNAL
 from gumption.brains.leaves.use import USE
 from gumption.brains.leaves.wait import WAIT
 from gumption.brains.leaves.write import ADD, SET
-from gumption.brains.signal_node import SIGNAL
 from gumption.brains.steering.nodes import STEERING
 from gumption.brains.tree.branch import IF, SWITCH
 from gumption.brains.tree.chain import SELECT, SEQUENCE
