@@ -129,7 +129,7 @@ def resume_every_short_plan():
 
 def entries(verb, change):
     def edit(chunk, content):
-        for entry in content["entries"] if chunk.type == files.PAGE else ():
+        for entry in content["entries"] if chunk.type == files.TICK else ():
             if entry[1] == verb:
                 change(entry[2], content["entries"])
 

@@ -342,7 +342,7 @@ def test_a_recording_that_is_never_closed_plays(path):
 @pytest.mark.parametrize("tail", [b"", bytes(500)])
 def test_what_a_crash_leaves_plays(game, path, tail):
     data, chunks = game[0].read_bytes(), files.list_chunks(game[0])
-    last = next(chunk for chunk in chunks if chunk.type == files.PAGE and chunk.tick == 9)
+    last = next(chunk for chunk in chunks if chunk.type == files.TICK and chunk.tick == 9)
     for extra in (0,) if tail else (0, 1, 44, 50):
         path.write_bytes(data[: last.offset + last.stored + extra] + tail)
         assert gp.open_recording(path).verify() == game[1][9]
@@ -371,7 +371,7 @@ def test_a_tick_that_goes_otherwise(release, path):
     def change(chunk, content):
         if chunk.type == files.WORLD:
             content["release"] = release
-        elif chunk.type == files.PAGE and chunk.tick == 7:
+        elif chunk.type == files.TICK and chunk.tick == 7:
             content["entries"].insert(0, [0, "spawn", ["clock", 1]])
 
     world, _ = counter()

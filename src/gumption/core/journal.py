@@ -1,7 +1,7 @@
 """The journal: everything that the game does to a world, so that a tick can be played again without the game.
 
-Control passes back and forth. The game uses a *verb*, such as a step or a despawn; the engine makes a *call*
-to one of the game's functions, which may use verbs in its turn. Entries stand in the order in which that
+Control passes back and forth. The game gives a *command*, such as a step or a despawn; the engine makes a *call*
+to one of the game's functions, which may give commands too. Entries stand in the order in which that
 happened, and a call ends with a `return` entry that holds its result.
 """
 
@@ -9,17 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from gumption.core.errors import CallbackError, ReplayError, UsageError
 from gumption.core.table import Table
 from gumption.core.types import OBJECT
-from gumption.native.arrays import Rows
-
-if TYPE_CHECKING:
-    from gumption.core.state import State
+from gumption.native.arrays import Floats, Rows
 
 Result = TypeVar("Result")
 
@@ -30,7 +27,7 @@ class JournalEntry(NamedTuple):
     """`depth` counts the calls that were under way. The game's inputs are the entries at depth 0."""
 
     depth: int
-    verb: str
+    command: str
     arguments: tuple[Any, ...]
 
 
@@ -42,17 +39,17 @@ class TickRecord(NamedTuple):
 
 
 class TickListener(Protocol):
-    def _before_tick(self, rebased: bool) -> None:
-        """`rebased`: no page can tell what has happened, so the coming one starts from the present state."""
+    def before_tick(self, rebased: bool) -> None:
+        """`rebased`: the state was replaced, so the coming record starts from the present state."""
 
-    def _after_tick(self, page: TickRecord) -> None: ...
+    def after_tick(self, record: TickRecord) -> None: ...
 
 
 class Journal:
-    """This one keeps nothing, for a world that nobody follows."""
+    """The base class records nothing, for a world with no listener."""
 
     def verb(self, name: str, *arguments: Any) -> AbstractContextManager[None]:
-        """Wraps what the game asks for, once its arguments are plain values that will not change."""
+        """Wraps a command. Its arguments must be plain values that will not change."""
         return _UNRECORDED
 
     def call(self, node: str, ask: Callable[[], Result]) -> Result:
@@ -76,26 +73,26 @@ class SealedJournal(Journal):
 
 
 class JournalWriter(Journal):
-    """Writes pages. What happens while the game has control, such as a `decide`, counts as the game's doing."""
+    """Writes tick records. What happens while the game has control, such as a `decide`, counts as the game's doing."""
 
-    def __init__(self, state: State) -> None:
-        self._state = state
+    def __init__(self, map_edits: Callable[[], Floats | None]) -> None:
+        self._map_edits = map_edits
         self._entries: list[JournalEntry] = []
         self._depth = 0
         self._game_has_control = self._rebased = True
         self._written: dict[tuple[Table, str], list[Rows | int]] = {}
-        self._edits = None if state.map is None else state.map.edits()
+        self._edits = map_edits()
 
-    def open_page(self) -> bool:
+    def begin_record(self) -> bool:
         rebased, self._rebased = self._rebased, False
         if rebased:
             self._written.clear()
             self._entries.clear()
         return rebased
 
-    def close_page(self) -> TickRecord:
+    def end_record(self, tick: int) -> TickRecord:
         entries, self._entries = self._entries, []
-        return TickRecord(self._state.tick - 1, entries)
+        return TickRecord(tick, entries)
 
     def rebase(self) -> None:
         self._rebased = True
@@ -140,7 +137,7 @@ class JournalWriter(Journal):
             self._written.setdefault((table, field), []).append(rows)
 
     def _flush(self) -> None:
-        """Only the last value of a cell matters, so writes are read off when control changes hands."""
+        """Only the last value of a cell matters, so written cells are read when control passes."""
         for (table, field), parts in self._written.items():
             layout, cells = table.layout, table.layout.fields[field]
             singles = np.array([part for part in parts if isinstance(part, int)], np.uint32)
@@ -156,44 +153,44 @@ class JournalWriter(Journal):
                 JournalEntry(self._depth, "write", (table.name, field, rows, names, values, objects))
             )
         self._written.clear()
-        if self._state.map is not None and (edits := self._state.map.edits()) is not self._edits:
+        if (edits := self._map_edits()) is not self._edits:
             self._edits = edits
             self._entries.append(JournalEntry(self._depth, "edit", (edits,)))
 
 
 class JournalReader(Journal):
-    """Plays a page. If `live`, only the inputs are taken from it, and the game's functions are called again."""
+    """Plays a tick record. If `live`, only the inputs are taken from it, and the game's functions are called again."""
 
-    def __init__(self, page: TickRecord, perform: Callable[[JournalEntry], None], live: bool) -> None:
-        self._tick, self._perform, self._live = page.tick, perform, live
-        self._entries = iter([entry for entry in page.entries if not (live and entry.depth)])
+    def __init__(self, record: TickRecord, perform: Callable[[JournalEntry], None], live: bool) -> None:
+        self._tick, self._perform, self._live = record.tick, perform, live
+        self._entries = iter([entry for entry in record.entries if not (live and entry.depth)])
         self._depth = 0
 
     def play(self) -> None:
-        if (entry := self._play_on()) is not None:
-            raise self._astray(f"node {entry.arguments[0]} called the game then, and does not now")
+        if (entry := self._play_to_return()) is not None:
+            raise self._mismatch(f"node {entry.arguments[0]} called the game then, and does not now")
 
     def call(self, node: str, ask: Callable[[], Result]) -> Result:
         if self._live:
             return ask()
         self._depth += 1
-        entry = self._play_on()
+        entry = self._play_to_return()
         if entry is None or entry.depth != self._depth or entry.arguments[0] != node:
-            raise self._astray(f"node {node} calls the game now, and did not then")
+            raise self._mismatch(f"node {node} calls the game now, and did not then")
         self._depth -= 1
         return _copied(entry.arguments[1])  # type: ignore[no-any-return]
 
-    def _play_on(self) -> JournalEntry | None:
+    def _play_to_return(self) -> JournalEntry | None:
         """As far as the next `return`."""
         for entry in self._entries:
-            if entry.verb == "return":
+            if entry.command == "return":
                 return entry
             if entry.depth != self._depth:
-                raise self._astray("the game is called at other places now than it was then")
+                raise self._mismatch("the game is called at other places now than it was then")
             self._perform(entry)
         return None
 
-    def _astray(self, how: str) -> ReplayError:
+    def _mismatch(self, how: str) -> ReplayError:
         return ReplayError(f"tick {self._tick} does not go as its journal says: {how}")
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from gumption.core.arguments import is_real
 from gumption.core.codec import Values, decode_each, encode
 from gumption.core.errors import FieldTypeError, UsageError
-from gumption.core.handles import Handles, field_of
+from gumption.core.handles import Handles, address_of, field_of, live_parts, members_of
 from gumption.core.state import State
 from gumption.core.table import Table
 from gumption.core.types import FLOAT, OBJECT, Type
@@ -36,7 +36,7 @@ class BindingOptions(NamedTuple):
     on_gone: Callable[[Any], object] | None
 
 
-class _Form(NamedTuple):
+class _BatchKey(NamedTuple):
     """Bindings that agree on this are copied together, a column at a time. Each field has its scale."""
 
     table: Table
@@ -47,7 +47,7 @@ class _Form(NamedTuple):
 
 @dataclass(slots=True)
 class _Binding:
-    form: _Form
+    key: _BatchKey
     owner: Any
     getters: dict[str, Getter]
     setters: dict[str, Setter]
@@ -58,7 +58,7 @@ class _Binding:
 
 
 class _Batch(NamedTuple):
-    form: _Form
+    key: _BatchKey
     group: Handles[Any]
     members: list[_Binding]
 
@@ -83,16 +83,16 @@ class Bindings:
     def owner_of(self, entity: float) -> Any:
         return binding.owner if (binding := self._bindings.get(entity)) else None
 
-    def bind(self, ids: Floats, owners: Sequence[Any], terms: BindingOptions) -> None:
-        forms = {part.table: _form(part.table, terms) for part in self._state.directory.parts(ids)}
+    def bind(self, ids: Floats, owners: Sequence[Any], options: BindingOptions) -> None:
+        keys = {part.table: _batch_key(part.table, options) for part in self._state.directory.parts(ids)}
         made = {
-            entity: _binding(forms[self._state.handle(entity)._table], owner, terms)
+            entity: _binding(keys[address_of(self._state.handle(entity)).table], owner, options)
             for entity, owner in zip(ids.tolist(), owners, strict=True)
         }
         batches = self._batched(made)
         writes = list(self._gather(batches))
         for batch in batches:  # First, because a setter that refuses must leave the world as it was.
-            self._put(batch, skip=terms.read)
+            self._set(batch, skip=options.read)
         self._apply(writes)
         self._bindings |= made
         self._batches = None
@@ -104,21 +104,21 @@ class Bindings:
 
     def drop_gone(self) -> None:
         """After going back in time this cannot wait for a step, since a spawn may get an undone id."""
-        gone = [batch.group._ids[~batch.group.alive] for batch in self._current()]
+        gone = [members_of(batch.group)[1][~batch.group.alive] for batch in self._current()]
         for entity in sorted(entity for ids in gone for entity in ids.tolist()):
             self._gone.append(self._bindings.pop(entity))
             self._batches = None
 
     def copy_in(self) -> None:
-        self._bury()
+        self._report_gone()
         self._apply(list(self._gather(self._current())))
 
     def copy_out(self) -> None:
-        self._bury()
+        self._report_gone()
         for batch in self._current():
-            self._put(batch)
+            self._set(batch)
 
-    def _bury(self) -> None:
+    def _report_gone(self) -> None:
         self.drop_gone()
         while self._gone:
             if (binding := self._gone.popleft()).on_gone is not None:
@@ -132,24 +132,24 @@ class Bindings:
         return self._batches
 
     def _batched(self, bindings: Mapping[float, _Binding]) -> list[_Batch]:
-        by_form: dict[_Form, list[float]] = {}
+        by_key: dict[_BatchKey, list[float]] = {}
         for entity, binding in bindings.items():
-            by_form.setdefault(binding.form, []).append(entity)
+            by_key.setdefault(binding.key, []).append(entity)
         return [
-            _Batch(form, self._state.group(np.array(ids)), [bindings[entity] for entity in ids])
-            for form, ids in by_form.items()
+            _Batch(key, self._state.group(np.array(ids)), [bindings[entity] for entity in ids])
+            for key, ids in by_key.items()
         ]
 
     def _gather(self, batches: Iterable[_Batch]) -> Iterator[_Write]:
         for batch in batches:
-            for name, scale in batch.form.read:
+            for name, scale in batch.key.read:
                 yield _Write(batch, name, self._get(batch, name), scale)
 
     def _apply(self, writes: Iterable[_Write]) -> None:
         """Only changes are written, because a write wakes an agent and counts for nodes that watch the field."""
-        for (form, group, members), name, cells, scale in writes:
-            table, place = form.table, field_of(form.table, name)
-            rows, values = group._live_parts()[0].rows, cells / scale
+        for (key, group, members), name, cells, scale in writes:
+            table, place = key.table, field_of(key.table, name)
+            rows, values = live_parts(group)[0].rows, cells / scale
             changed = (table.data[place.columns].take(rows, axis=1) != values).any(axis=0)
             if name in members[0].setters:
                 held = cells.T.tolist()
@@ -161,10 +161,10 @@ class Bindings:
                 table.note_write(name, rows)
 
     def _get(self, batch: _Batch, name: str) -> Floats:
-        table, members = batch.form.table, batch.members
+        table, members = batch.key.table, batch.members
         type_, values = field_of(table, name).type, [one.getters[name](one.owner) for one in members]
-        if _scales(type_):
-            with suppress(ValueError, TypeError):  # The slow way says which object is at fault.
+        if _is_scalable(type_):
+            with suppress(ValueError, TypeError):  # The slow path says which object is at fault.
                 column = np.array([tuple(value) for value in values] if type_.is_vector else values)
                 shape = (len(values), type_.width) if type_.is_vector else (len(values),)
                 if column.dtype.kind in "fiu" and column.shape == shape:
@@ -177,15 +177,15 @@ class Bindings:
                 raise FieldTypeError(f"reading the bound object {one.owner!r}: {error}") from None
         return np.array(cells).T
 
-    def _put(self, batch: _Batch, skip: Iterable[str] = ()) -> None:
-        form, group, members = batch
-        for name, scale in form.write:
+    def _set(self, batch: _Batch, skip: Iterable[str] = ()) -> None:
+        key, group, members = batch
+        for name, scale in key.write:
             if name in skip:
                 continue
-            type_ = field_of(form.table, name).type
-            blended = form.interpolate and name in ("pos", "facing")
+            type_ = field_of(key.table, name).type
+            blended = key.interpolate and name in ("pos", "facing")
             column = self._interpolation.read(group, name) if blended else group[name]
-            if _scales(type_):
+            if _is_scalable(type_):
                 column = column * scale
             if type_.is_vector:
                 values = decode_each(self._state, Values(type_, column.T))
@@ -202,39 +202,45 @@ def _remember(members: Sequence[_Binding], name: str, held: Sequence[list[float]
         one.seen[name] = cells
 
 
-def _scales(type_: Type) -> bool:
+def _is_scalable(type_: Type) -> bool:
     return type_ == FLOAT or type_.is_vector
 
 
-def _form(table: Table, terms: BindingOptions) -> _Form:
-    for way, fields in (("read", terms.read), ("write", terms.write)):
+def _batch_key(table: Table, options: BindingOptions) -> _BatchKey:
+    for direction, fields in (("read", options.read), ("write", options.write)):
         if not isinstance(fields, Mapping):
-            raise UsageError(f'{way} maps fields to attributes, as {{"pos": "rect.center"}}, not {fields!r}')
-    types = {name: field_of(table, name).type for name in (*terms.read, *terms.write)}
-    if refused := [name for name in terms.read if types[name] == OBJECT]:
+            raise UsageError(
+                f'{direction} maps fields to attributes, as {{"pos": "rect.center"}}, not {fields!r}'
+            )
+    types = {name: field_of(table, name).type for name in (*options.read, *options.write)}
+    if refused := [name for name in options.read if types[name] == OBJECT]:
         raise UsageError(f'"{refused[0]}" is an object field, which needs no copying: store the object in it')
-    if terms.on_gone is not None and not callable(terms.on_gone):
-        raise UsageError(f"on_gone must be a function of the object, not {terms.on_gone!r}")
-    scales = terms.scale
+    if options.on_gone is not None and not callable(options.on_gone):
+        raise UsageError(f"on_gone must be a function of the object, not {options.on_gone!r}")
+    scales = options.scale
     if isinstance(scales, Mapping):
-        if refused := [name for name in scales if name not in types or not _scales(types[name])]:
+        if refused := [name for name in scales if name not in types or not _is_scalable(types[name])]:
             raise UsageError(f'scale names "{refused[0]}", which is not a bound float or vector field')
     else:
         scales = {"pos": scales, "velocity": scales}
     for scale in scales.values():
         if not is_real(scale) or not 0 < float(scale) < math.inf:
             raise UsageError(f"a scale must be a number above 0, not {scale!r}")
-    factors = {name: float(scales.get(name, 1) if _scales(type_) else 1) for name, type_ in types.items()}
-    read, write = (tuple((name, factors[name]) for name in way) for way in (terms.read, terms.write))
-    return _Form(table, read, write, bool(terms.interpolate))
+    factors = {
+        name: float(scales.get(name, 1) if _is_scalable(type_) else 1) for name, type_ in types.items()
+    }
+    read, write = (
+        tuple((name, factors[name]) for name in direction) for direction in (options.read, options.write)
+    )
+    return _BatchKey(table, read, write, bool(options.interpolate))
 
 
-def _binding(form: _Form, owner: object, terms: BindingOptions) -> _Binding:
-    kind, fields = form.table.name, form.table.layout.fields
+def _binding(key: _BatchKey, owner: object, options: BindingOptions) -> _Binding:
+    kind, fields = key.table.name, key.table.layout.fields
     getters = {
-        name: getter(owner, at, fields[name].type, f"{kind}.{name}") for name, at in terms.read.items()
+        name: getter(owner, at, fields[name].type, f"{kind}.{name}") for name, at in options.read.items()
     }
     setters = {
-        name: setter(owner, at, fields[name].type, f"{kind}.{name}") for name, at in terms.write.items()
+        name: setter(owner, at, fields[name].type, f"{kind}.{name}") for name, at in options.write.items()
     }
-    return _Binding(form, owner, getters, setters, terms.on_gone)
+    return _Binding(key, owner, getters, setters, options.on_gone)

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from gumption.core.errors import FieldTypeError
-from gumption.core.handles import Handles
+from gumption.core.handles import Handles, field_of, live_parts
 from gumption.core.layout import ID, Layout
 from gumption.core.state import State
 from gumption.core.table import Table
 from gumption.core.types import FLOAT, Type
 from gumption.native.arrays import Floats
 
-# By kind: its layout, and by field its cells. The ids stand under "".
-_Picture = dict[str, tuple[Layout, dict[str, Floats]]]
+# By kind: its layout, and by field its cells. The ids are under "".
+_Sample = dict[str, tuple[Layout, dict[str, Floats]]]
 
 
 class Interpolation:
@@ -30,8 +30,8 @@ class Interpolation:
     def __init__(self, state: State) -> None:
         self._state = state
         self.tick = -1  # The tick count after the last tick of an `advance`.
-        self._before: _Picture = {}
-        self._after: _Picture = {}
+        self._before: _Sample = {}
+        self._after: _Sample = {}
         self._coming_remainder: float | None = None
 
     @property
@@ -53,20 +53,21 @@ class Interpolation:
 
     @contextmanager
     def last_tick(self) -> Iterator[None]:
-        self._before, self._after = self._picture(), {}
+        self._before, self._after = self._sample(), {}
         yield
-        self._after = self._picture()
+        self._after = self._sample()
 
     def read(self, group: Handles[Any], name: str) -> Floats:
         present: Floats = group[name]
-        for (table, rows, positions), field in group._field(name):
+        for table, rows, positions in live_parts(group):
+            field = field_of(table, name)
             if not _blends(field.type):
                 raise FieldTypeError(
                     f'"{name}" is {field.type}, and only floats and vectors are interpolated'
                 )
-            if (sides := self._sides(table)) is None:
+            if (samples := self._samples_of(table)) is None:
                 continue
-            before, after = sides
+            before, after = samples
             known = rows < before[""].shape[1]
             places, rows = np.arange(len(group))[positions][known], rows[known]
             start, end = before[name].take(rows, axis=1), after[name].take(rows, axis=1)
@@ -78,20 +79,20 @@ class Interpolation:
             present[places[steady]] = blended.T if field.type.is_vector else blended[0]
         return present
 
-    def _sides(self, table: Table) -> tuple[dict[str, Floats], dict[str, Floats]] | None:
+    def _samples_of(self, table: Table) -> tuple[dict[str, Floats], dict[str, Floats]] | None:
         before, after = self._before.get(table.name), self._after.get(table.name)
         if self.tick != self._state.tick or before is None or after is None:
             return None
         return (before[1], after[1]) if before[0] is after[0] is table.layout else None
 
-    def _picture(self) -> _Picture:
-        picture: _Picture = {}
+    def _sample(self) -> _Sample:
+        sample: _Sample = {}
         for kind, table in self._state.tables.items():
             layout = table.layout
             wanted = {name: cells.columns for name, cells in layout.fields.items() if _blends(cells.type)}
             wanted[""] = slice(ID, ID + 1)
-            picture[kind] = layout, {name: table.data[at, : table.size].copy() for name, at in wanted.items()}
-        return picture
+            sample[kind] = layout, {name: table.data[at, : table.size].copy() for name, at in wanted.items()}
+        return sample
 
 
 def _blends(type_: Type) -> bool:

@@ -36,7 +36,7 @@ class Simulation(Host):
         self.bindings = Bindings(state, self.interpolation)
         self.explain_past: Callable[[float, int], Explanation] | None = None  # Takes an entity and a tick.
         self._removed: list[tuple[Kind, Rows]] = []  # In the present commit.
-        self._followers: list[TickListener] = []
+        self._listeners: list[TickListener] = []
 
     def require_idle(self, what: str) -> None:
         if self.busy:
@@ -61,17 +61,20 @@ class Simulation(Host):
         self.state.journal.rebase()
         self.chart_log.rewind()
 
-    def follow(self, follower: TickListener) -> None:
-        """Tell a follower of every tick from the next on. The journal is kept only while there is one."""
-        if not self._followers:
-            self.state.keep_journal(JournalWriter(self.state))
-        self._followers.append(follower)
+    def follow(self, listener: TickListener) -> None:
+        """Call a listener on every tick from the next on. The journal is kept only while there is one."""
+        if not self._listeners:
+            self.state.keep_journal(JournalWriter(self._map_edits))
+        self._listeners.append(listener)
         self.state.journal.rebase()
 
-    def unfollow(self, follower: TickListener) -> None:
-        self._followers.remove(follower)
-        if not self._followers:
+    def remove_listener(self, listener: TickListener) -> None:
+        self._listeners.remove(listener)
+        if not self._listeners:
             self.state.keep_journal(None)
+
+    def _map_edits(self) -> Floats | None:
+        return None if self.state.map is None else self.state.map.edits()
 
     def step(self, only: Floats | None = None) -> None:
         """One tick that the game has asked for."""
@@ -79,51 +82,51 @@ class Simulation(Host):
         if not isinstance(writer := self.state.journal, JournalWriter):
             self.tick(only)
             return
-        rebased, followers = writer.open_page(), tuple(self._followers)
-        for follower in followers:
-            follower._before_tick(rebased)
+        rebased, listeners = writer.begin_record(), tuple(self._listeners)
+        for listener in listeners:
+            listener.before_tick(rebased)
         with writer.verb("tick", only):
             self.tick(only)
-        page = writer.close_page()
-        with ExitStack() as telling:  # If one raises, the others must still hear of the tick.
-            for follower in reversed(followers):
-                telling.callback(follower._after_tick, page)
+        record = writer.end_record(self.state.tick - 1)
+        with ExitStack() as calls:  # If one raises, the others must still be called.
+            for listener in reversed(listeners):
+                calls.callback(listener.after_tick, record)
 
     def tick(self, ids: Floats | None = None) -> None:
         """With `ids`, no others think or move."""
         state, view = self.state, self.view
         only = None if ids is None else {kind.name: rows for kind, rows in self.living(ids)}
         # Taken now, so that an entity which is spawned during the tick first thinks on the next.
-        casts, intake, sensing, moves = [], [], [], False
+        batches, updating, sensing, moves = [], [], [], False
         for kind in self.definitions.kinds.values():
             if len(rows := kind.table.live):
-                casts.append((kind, rows))
+                batches.append((kind, rows))
                 if kind.each_tick is not None:
-                    intake.append((kind, rows))
+                    updating.append((kind, rows))
                 for sensor in kind.sensors:
                     sensing.append((sensor, rows))
                 moves |= kind.body is not None
         state.draws.clear()
         self.busy = state.ticking = True
         try:
-            if intake:
-                view.begin(entities=any(kind.looks_early for kind, _ in intake))
-                for kind, rows in intake:
+            if updating:
+                view.begin(entities=any(kind.looks_early for kind, _ in updating))
+                for kind, rows in updating:
                     kind.each_tick.run(rows)  # type: ignore[union-attr]
             if sensing:
                 view.begin()
                 for sensor, rows in sensing:
                     sensor.sense(rows)
             if only is not None:
-                casts = [(kind, only[kind.name]) for kind, _ in casts if kind.name in only]
+                batches = [(kind, only[kind.name]) for kind, _ in batches if kind.name in only]
             self.refresh_view()
-            for kind, rows in casts:
+            for kind, rows in batches:
                 kind.think(rows, state.tick, only is not None)
             self.commit.apply()
             if self._removed:
-                casts = self._survivors(casts)
-            if moves and (moving := [(kind.body, rows) for kind, rows in casts if kind.body is not None]):
-                self.crowd.move(moving, () if only is None else self._resting(only))
+                batches = self._survivors(batches)
+            if moves and (moving := [(kind.body, rows) for kind, rows in batches if kind.body is not None]):
+                self.crowd.move(moving, () if only is None else self._idle_bodies(only))
         except BaseException:
             self._removed.clear()
             self.abandon()
@@ -133,7 +136,7 @@ class Simulation(Host):
         state.tick += 1
         state.draws.clear()
 
-    def _resting(self, only: Mapping[str, Rows]) -> list[tuple[Body, Rows]]:
+    def _idle_bodies(self, only: Mapping[str, Rows]) -> list[tuple[Body, Rows]]:
         """The bodies that a tick of only some agents leaves out, if anybody would avoid them."""
         bodies = [
             (kind.body, kind.table)
@@ -144,11 +147,11 @@ class Simulation(Host):
             return []
         return [(body, table.live[~np.isin(table.live, only.get(table.name, ()))]) for body, table in bodies]
 
-    def _survivors(self, casts: list[tuple[Kind, Rows]]) -> list[tuple[Kind, Rows]]:
+    def _survivors(self, batches: list[tuple[Kind, Rows]]) -> list[tuple[Kind, Rows]]:
         """A halt hook may have spawned into a freed row, and the newcomer must wait for the next tick."""
         removed, self._removed = self._removed, []
         survivors = []
-        for kind, rows in casts:
+        for kind, rows in batches:
             if gone := [lost for owner, lost in removed if owner is kind]:
                 rows = rows[~np.isin(rows, np.concatenate(gone))]
             if len(rows):

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import math
 import re
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from gumption.core.codec import encode
-from gumption.core.errors import UsageError
 from gumption.core.state import State
-from gumption.core.types import ENTITY, FLOAT
 from gumption.native.arrays import Floats
 
 NOISES, HURTS, REPORTS = "noises", "hurts", "reports"
@@ -75,14 +71,3 @@ def make_noises(state: State, places: Floats, radii: Floats, sources: Floats) ->
     noises = np.zeros((len(radii), THING_WIDTH))
     noises[:, PLACE : PLACE + len(places)], noises[:, CARRY], noises[:, SOURCE] = places.T, radii, sources
     post(state, NOISES, _next_sensing(state), noises[np.isfinite(places).all(axis=0)])
-
-
-def checked_noise(state: State, pos: Any, radius: Any, source: Any) -> tuple[Floats, Floats, Floats]:
-    """One of the game's noises, as `make_noises` takes it."""
-    place = encode(state, state.settings.point, pos, "a noise's pos")
-    if not all(map(math.isfinite, place)):
-        raise UsageError(f"a noise's pos must be finite, not {pos!r}")
-    if not (reach := encode(state, FLOAT, radius, "a noise's radius"))[0] >= 0:
-        raise UsageError(f"a noise's radius must be 0 or more, not {radius!r}")
-    maker = encode(state, ENTITY, source, "a noise's source")
-    return np.array(place).reshape(-1, 1), np.array(reach), np.array(maker)

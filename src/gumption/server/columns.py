@@ -12,7 +12,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from gumption.core.handles import Handle, Handles
+from gumption.core.handles import Handle, Handles, address_of
 from gumption.core.types import LARGEST_INT, Type
 from gumption.server.errors import INVALID_PARAMS, RpcError
 from gumption.server.ids import HostId, HostIds, checked_id
@@ -68,7 +68,9 @@ def read_column(type_: Type, value: Any, count: int, what: str, entity: Callable
             return array
         value = array.tolist()
     elif isinstance(value, list) and len(value) == count > 0:
-        with suppress(msgspec.ValidationError, TypeError, OverflowError):  # The slow way words the error.
+        with suppress(
+            msgspec.ValidationError, TypeError, OverflowError
+        ):  # The slow path gives the error message.
             if type_.name in _PLAIN_LISTS:
                 return np.array(msgspec.convert(value, _PLAIN_LISTS[type_.name]))
             if type_.is_vector and (vectors := _float_vectors(value, type_.width)) is not None:
@@ -108,7 +110,7 @@ def read_value(type_: Type, value: Any, entity: Callable[[HostId], Any]) -> Any:
 
 
 class Writer:
-    """Makes the engine's values fit for one answer."""
+    """Converts the engine's values for one answer."""
 
     def __init__(self, ids: HostIds | None, binary: bool, withdrawn: bool = False) -> None:
         self._ids, self._binary, self._withdrawn = ids, binary, withdrawn
@@ -131,7 +133,7 @@ class Writer:
         if isinstance(value, float):
             return float(value) if self._binary or math.isfinite(value) else str(float(value))
         if isinstance(value, Handle):
-            return self.entities([int(value._id)])[0]
+            return self.entities([int(address_of(value).id)])[0]
         if isinstance(value, Handles):
             return self.entities(value.ids.tolist())
         if isinstance(value, np.ndarray | np.generic):

@@ -40,7 +40,7 @@ class Connection(threading.Thread):
             self.stream.close()
 
     def overdue(self, patience: float) -> bool:
-        """Whether the client has kept its place for too long without showing that it may."""
+        """Whether the client has held a connection for too long without authenticating."""
         if self.refusal is None and not self._dispatcher.guards.needs_token:
             return False
         talk, http = self.conversation, self._http
@@ -68,7 +68,7 @@ class Connection(threading.Thread):
     def _serve_http(self) -> None:
         http = Http(self.stream, self._dispatcher.limits, self._dispatcher.guards, self._pages)
         if self.refusal is not None:
-            http.turn_away(self.refusal)
+            http.refuse(self.refusal)
             return
         self._http = http
         self._converse(http, trusted=True)

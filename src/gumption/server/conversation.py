@@ -51,16 +51,16 @@ class Conversation:
         self.busy = False
 
     def run(self) -> None:
-        """Return when the client has no more to say, and has had every answer."""
+        """Return when the client's input has ended and every message is answered."""
         self._read()
         with self._lock:
             self._changed.wait_for(lambda: not self._readers)
 
-    def relieve(self) -> None:
+    def replace_busy_reader(self) -> None:
         """Called now and then from another thread."""
         with self._lock:
             if self._unattended is not None and time.monotonic() - self._unattended > SLOW:
-                with suppress(RuntimeError):  # No thread is to be had, so pings wait their turn.
+                with suppress(RuntimeError):  # No thread can be started, so pings wait in the queue.
                     threading.Thread(target=self._read, name="gumption-client", daemon=True).start()
                     self._unattended = None
                     self._readers += 1

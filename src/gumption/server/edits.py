@@ -5,7 +5,7 @@ from __future__ import annotations
 import reprlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -13,15 +13,17 @@ import numpy as np
 
 from gumption.core.codec import encode, encode_column
 from gumption.core.errors import UsageError
-from gumption.core.handles import field_of, object_column
+from gumption.core.handles import field_of, live_parts, members_of, object_column
 from gumption.core.table import Table, boxed
 from gumption.core.types import ENTITY, OBJECT, Type
-from gumption.senses.stimuli import checked_noise
+from gumption.engine.commands.base import Command, Id, Ids
+from gumption.engine.commands.inputs import Despawn
+from gumption.native.arrays import Floats
 from gumption.server.columns import read_column, read_ids, read_value
 from gumption.server.errors import REFUSED, RpcError
-from gumption.server.ids import Cast, HostId, no_entity
+from gumption.server.ids import HostId, NamedGroup, no_entity
 from gumption.server.limits import Limits
-from gumption.server.worlds import Served
+from gumption.server.worlds import ServedWorld
 from gumption.world.entity import Entity, Group
 
 
@@ -44,11 +46,12 @@ class Members(NamedTuple):
 class Edits:
     """Each method checks a change against the world as the earlier ones will leave it. `apply` makes them."""
 
-    def __init__(self, served: Served, limits: Limits) -> None:
+    def __init__(self, served: ServedWorld, limits: Limits) -> None:
         self._served, self._limits = served, limits
-        self._world, self._state, self._ids = served.world, served.world._state, served.ids
-        self._born: dict[HostId, Table] = {}
-        self._gone: set[HostId] = set()
+        self._world, self._simulation, self._ids = served.world, served.simulation, served.ids
+        self._state = served.simulation.state
+        self._created: dict[HostId, Table] = {}
+        self._removed: set[HostId] = set()
         self._spawns: list[Callable[[], object]] = []
         self._changes: list[Callable[[], object]] = []
 
@@ -60,17 +63,17 @@ class Edits:
 
     def expect(self, kind: str, given: Any) -> Members:
         """Announce new entities. All are announced before any is created, so that they can name each other."""
-        table, ids = self._world._simulation.definitions.kind(kind).table, read_ids(given)
-        self._limits.require("entities", sum(self._served.counts.values()) + len(self._born) + len(ids))
+        table, ids = self._simulation.definitions.kind(kind).table, read_ids(given)
+        self._limits.require("entities", sum(self._served.counts.values()) + len(self._created) + len(ids))
         if any(isinstance(id_, int) and id_ < 0 for id_ in ids):
             raise UsageError("a new entity's id cannot be negative, as those are the engine's own")
-        if len(set(ids)) < len(ids) or not self._born.keys().isdisjoint(ids):
-            twice = Counter([*self._born, *ids]).most_common(1)[0][0]
+        if len(set(ids)) < len(ids) or not self._created.keys().isdisjoint(ids):
+            twice = Counter([*self._created, *ids]).most_common(1)[0][0]
             raise UsageError(f"the id {reprlib.repr(twice)} is given to two new entities")
         if (alive := self._ids.lookup(ids).alive).any():
             taken = ids[int(np.argmax(alive))]
             raise RpcError(REFUSED, f"there is already an entity {reprlib.repr(taken)}", {"id": taken})
-        self._born |= dict.fromkeys(ids, table)
+        self._created |= dict.fromkeys(ids, table)
         return Members(ids, [table], None)
 
     def create(self, members: Members, columns: Mapping[str, Any], single: bool = False) -> None:
@@ -89,20 +92,20 @@ class Edits:
         if (given is None) == (kind is None):
             raise UsageError("give either `ids` or `kind`")
         if kind is not None:
-            table, cast = self._world._simulation.definitions.kind(kind).table, self._ids.of_kind(kind)
-            born = [id_ for id_, home in self._born.items() if home is table]
-            if not born and not self._gone:
-                return Members(cast.ids, [table], cast.group)
-            return Members([id_ for id_ in (*cast.ids, *born) if id_ not in self._gone], [table], None)
-        if not self._born and not self._gone:
-            cast = self._cast(given)
-            return Members(cast.ids, _tables(cast.group), cast.group)
+            table, found = self._simulation.definitions.kind(kind).table, self._ids.of_kind(kind)
+            created = [id_ for id_, own in self._created.items() if own is table]
+            if not created and not self._removed:
+                return Members(found.ids, [table], found.group)
+            return Members([id_ for id_ in (*found.ids, *created) if id_ not in self._removed], [table], None)
+        if not self._created and not self._removed:
+            found = self._resolve(given)
+            return Members(found.ids, _tables(found.group), found.group)
         ids = read_ids(given)
-        if not self._gone.isdisjoint(ids):
-            raise no_entity(next(id_ for id_ in ids if id_ in self._gone), ", as this frame removes it")
-        old = self._ids.cast([id_ for id_ in ids if id_ not in self._born]).group
-        homes = (self._born[id_] for id_ in ids if id_ in self._born)
-        return Members(ids, list(dict.fromkeys([*_tables(old), *homes])), None)
+        if not self._removed.isdisjoint(ids):
+            raise no_entity(next(id_ for id_ in ids if id_ in self._removed), ", as this frame removes it")
+        old = self._ids.resolve([id_ for id_ in ids if id_ not in self._created]).group
+        tables = (self._created[id_] for id_ in ids if id_ in self._created)
+        return Members(ids, list(dict.fromkeys([*_tables(old), *tables])), None)
 
     def group(self, members: Members) -> Group:
         """For use while or after the changes are made."""
@@ -111,36 +114,44 @@ class Edits:
     def update(self, members: Members, columns: Mapping[str, Any], single: bool = False) -> None:
         self._changes.append(partial(self._write, members, dict(self._checked(members, columns, single))))
 
-    def remove(self, members: Members) -> None:
-        once = Members(list(dict.fromkeys(members.ids)), members.tables, None)
-        self._gone.update(once.ids)
-        self._changes.append(lambda: self._living(once).despawn())
+    def remove(self, ids: Any) -> None:
+        members = self.members(ids)
+        self._removed.update(members.ids)
+        self._changes.append(lambda: Despawn(self._living(members)).perform(self._simulation))
 
-    def signal(self, members: Members, name: str) -> None:
-        self._changes.append(lambda: self._living(members).signal(name))
+    def add(self, command: type[Command], params: Any) -> None:
+        self._changes.append(self.prepare(command, params))
 
-    def noise(self, pos: Any, radius: float, source: Any) -> None:
-        checked_noise(self._state, pos, radius, None)
-        maker = None if source is None else self.members([source]).ids[0]
-        self._changes.append(lambda: self._world.noise(pos, radius, self._entity(maker)))
+    def prepare(self, command: type[Command], params: Any) -> Callable[[], Any]:
+        """Check a command now. The result performs it, by which time the entities that it names exist."""
+        values = {name: getattr(params, name) for name in command.__struct_fields__}
+        groups, singles = _id_fields(command)
+        command(**values | dict.fromkeys(groups + singles)).arguments(self._state)
+        many = {name: self.members(values[name]) for name in groups}
+        one = {name: self.members([values[name]]).ids[0] for name in singles if values[name] is not None}
+
+        def perform() -> Any:
+            values.update({name: self._living(members) for name, members in many.items()})
+            values.update({name: self._entity(id_) for name, id_ in one.items()})
+            return command(**values).perform(self._simulation)
+
+        return perform
 
     def set_globals(self, fields: Mapping[str, Any]) -> None:
         for name, column in self._checked(Members([0], [self._state.globals], None), fields, True):
             self._changes.append(partial(self._write_global, name, column))
 
-    def _cast(self, given: Any) -> Cast:
-        def find() -> Cast:
-            return self._ids.cast(read_ids(given))
+    def _resolve(self, given: Any) -> NamedGroup:
+        def find() -> NamedGroup:
+            return self._ids.resolve(read_ids(given))
 
         if isinstance(given, dict) and isinstance(given.get("data"), bytes):
-            return self._ids.remembered(
-                (given["data"], str(given.get("dtype")), str(given.get("shape"))), find
-            )
+            return self._ids.cached((given["data"], str(given.get("dtype")), str(given.get("shape"))), find)
         try:
             key = msgspec.msgpack.encode(given)  # Unlike a tuple, it tells true from 1.
         except (TypeError, OverflowError, UnicodeError):
             return find()
-        return self._ids.remembered(key, find)
+        return self._ids.cached(key, find)
 
     def _checked(self, members: Members, given: Mapping[str, Any], single: bool) -> Iterable[tuple[str, Any]]:
         """A column that names new entities comes as a function, to be called once they exist."""
@@ -167,15 +178,15 @@ class Edits:
             return column
         self.members(named)
         later = partial(read, self._entity)
-        return later() if self._born.keys().isdisjoint(named) else later
+        return later() if self._created.keys().isdisjoint(named) else later
 
-    def _entity(self, id_: HostId | None) -> Entity | None:
-        return None if id_ is None else self._state.entity(float(self._ids.lookup([id_]).ids[0]))
+    def _entity(self, id_: HostId) -> Entity | None:
+        return self._state.entity(float(self._ids.lookup([id_]).ids[0]))  # type: ignore[no-any-return]
 
-    def _living(self, members: Members) -> Group:
-        """A plugin's hook may have removed some since they were checked."""
+    def _living(self, members: Members) -> Floats:
+        """The engine's ids, without those that a plugin's hook has removed since the check."""
         group = self.group(members)
-        return group[group.alive]
+        return members_of(group)[1][group.alive]
 
     def _write(self, members: Members, columns: Mapping[str, Any]) -> None:
         group = self.group(members)
@@ -186,5 +197,14 @@ class Edits:
         self._world.globals[name] = (column() if callable(column) else column)[0]
 
 
+@cache
+def _id_fields(command: type[Command]) -> tuple[list[str], list[str]]:
+    """The names of its `Ids` fields, and of its `Id` fields."""
+    fields = msgspec.structs.fields(command)
+    return [field.name for field in fields if field.type == Ids], [
+        field.name for field in fields if field.type == Id
+    ]
+
+
 def _tables(group: Group) -> list[Table]:
-    return [part.table for part in group._parts or group._live_parts()]
+    return [part.table for part in live_parts(group)]

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from gumption.core.codec import Values
-from gumption.core.events import EventBatch, Events, EventStatus
+from gumption.core.events import EventBatch, Events, EventStatus, decode_event_column, marked_batches_of
+from gumption.core.state import State
 from gumption.core.types import ENTITY
 from gumption.server.columns import Writer
 from gumption.server.ids import HostIds
@@ -24,20 +25,21 @@ def list_events(
 ) -> dict[str, Any]:
     listed: list[dict[str, Any]] = []
     dropped = 0
-    for status, batch in events._marked:
+    state, marked = marked_batches_of(events)
+    for status, batch in marked:
         if (types is None or batch.type in types) and (names is None or batch.name in names):
             if (excess := len(listed) + len(batch.ids) - most) > 0:
                 dropped += excess
                 batch = batch.take(slice(most - len(listed)))
-            listed += _rows(events, status, batch, Writer(ids, binary, status == "withdrawn"))
+            listed += _rows(state, status, batch, Writer(ids, binary, status == "withdrawn"))
     return {"events": listed, "events_dropped": dropped} if dropped else {"events": listed}
 
 
-def _rows(events: Events, status: EventStatus, batch: EventBatch, writer: Writer) -> list[dict[str, Any]]:
+def _rows(state: State, status: EventStatus, batch: EventBatch, writer: Writer) -> list[dict[str, Any]]:
     def column(values: Any) -> Any:
         if isinstance(values, Values) and values.type == ENTITY and values.boxes is None:
             return writer.entities(np.maximum(values.cells[0], 0).astype(np.int64).tolist())
-        return writer.value(events._column(values, len(rows)))
+        return writer.value(decode_event_column(state, values, len(rows)))
 
     type_, tick, name = batch.type, int(batch.tick), batch.name
     entities = writer.entities(batch.ids.astype(np.int64).tolist())

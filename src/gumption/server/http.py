@@ -83,7 +83,7 @@ class Http:
     def finish(self) -> None:
         pass
 
-    def turn_away(self, error: RpcError) -> None:
+    def refuse(self, error: RpcError) -> None:
         headers = {"Content-Type": JSON, "Connection": "close"}
         self._respond(HTTPStatus.SERVICE_UNAVAILABLE, headers, failure(error))
 

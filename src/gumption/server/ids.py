@@ -13,16 +13,17 @@ import numpy as np
 from gumption.core.types import LARGEST_INT
 from gumption.server.errors import INVALID_PARAMS, NOT_FOUND, RpcError
 from gumption.world.entity import Group
+from gumption.world.view import control_of
 from gumption.world.world import World
 
 HostId: TypeAlias = int | str
 
 _ATTACHED_AS = "host ids"
 _NONE = msgspec.msgpack.encode({})
-_CASTS_KEPT = 16
+_CACHE_SIZE = 16
 
 
-class Cast(NamedTuple):
+class NamedGroup(NamedTuple):
     """Living entities, as the host and as the engine know them."""
 
     ids: list[HostId]
@@ -43,18 +44,18 @@ def no_entity(id_: HostId, why: str = "") -> RpcError:
 
 
 class HostIds:
-    """They travel with snapshots and saves as one bytes object, which ticks share until an id is added.
+    """Snapshots and saves hold them as one bytes object, which ticks share until an id is added.
 
-    The dead keep their ids for a while, since events may still name them.
+    Removed entities keep their ids for a while, since events may still name them.
     """
 
     def __init__(self, world: World) -> None:
-        self._world, self._state = world, world._state
+        self._world, self._state = world, control_of(world).state
         self._hosts: dict[int, HostId] = {}
         self._engines: dict[HostId, int] = {}
         self._undone: dict[int, HostId] = {}
         self._packed: bytes | None = _NONE
-        self._casts: dict[Hashable, Cast] = {}
+        self._cache: dict[Hashable, NamedGroup] = {}
         self._population = -1
         world.attach_state(_ATTACHED_AS, self._pack, self._unpack)
 
@@ -63,7 +64,7 @@ class HostIds:
         self._hosts.update(zip(engines, ids, strict=True))
         self._engines.update(zip(ids, engines, strict=True))
         self._packed = None
-        self._casts.clear()
+        self._cache.clear()
 
     def of(self, engines: Sequence[int], withdrawn: bool = False) -> list[Any]:
         """0 gives None. An event that is `withdrawn` names entities as they were before the rollback."""
@@ -77,30 +78,30 @@ class HostIds:
             engines = [engine or self._unnamed(id_) for engine, id_ in zip(engines, ids, strict=True)]
         return self._state.group(np.array(engines, np.float64))  # type: ignore[no-any-return]
 
-    def cast(self, ids: list[HostId]) -> Cast:
+    def resolve(self, ids: list[HostId]) -> NamedGroup:
         group = self.lookup(ids)
         if not (alive := group.alive).all():
             raise no_entity(ids[int(np.argmin(alive))])
-        return Cast(ids, group)
+        return NamedGroup(ids, group)
 
-    def of_kind(self, kind: str | None) -> Cast:
-        def find() -> Cast:
+    def of_kind(self, kind: str | None) -> NamedGroup:
+        def find() -> NamedGroup:
             group = self._world.entities(kind)
-            return Cast(self.of(group.ids.tolist()), group)
+            return NamedGroup(self.of(group.ids.tolist()), group)
 
-        return self.remembered(kind, find)
+        return self.cached(kind, find)
 
-    def remembered(self, key: Hashable, find: Callable[[], Cast]) -> Cast:
-        """A game names the same crowd on every frame."""
-        if self._population != self._state.population or len(self._casts) > _CASTS_KEPT:
-            self._casts.clear()
+    def cached(self, key: Hashable, find: Callable[[], NamedGroup]) -> NamedGroup:
+        """Cached until an entity is spawned or removed, since a game names the same ones on every frame."""
+        if self._population != self._state.population or len(self._cache) > _CACHE_SIZE:
+            self._cache.clear()
             self._population = self._state.population
-        if (cast := self._casts.get(key)) is None:
-            cast = self._casts[key] = find()
-        return cast
+        if (found := self._cache.get(key)) is None:
+            found = self._cache[key] = find()
+        return found
 
     def forget_dead(self, living: int) -> None:
-        """Call it once the events are delivered. It waits until the work is worth doing."""
+        """Call it once the events are delivered. It does nothing until most of the ids are of removed entities."""
         if len(self._hosts) > 2 * living + 256:
             alive = self._state.directory.alive(np.fromiter(self._hosts, np.float64)).tolist()
             self._adopt(dict(pair for pair, kept in zip(self._hosts.items(), alive, strict=True) if kept))
@@ -134,4 +135,4 @@ class HostIds:
         # Of two entities that have had one id, the later is the one that may be alive.
         self._hosts, self._engines = hosts, {host: engine for engine, host in hosts.items()}
         self._packed = None
-        self._casts.clear()
+        self._cache.clear()

@@ -1,4 +1,4 @@
-"""A server's life: listening, watching over its clients, and stopping."""
+"""Listens for clients, enforces their time-outs, and stops the server."""
 
 from __future__ import annotations
 
@@ -93,7 +93,7 @@ class Server:
         assert self._socket is not None
         try:
             with self._socket:
-                while _goes_on(self._dispatcher, self._watch(), self._idle_timeout):
+                while _keeps_running(self._dispatcher, self._watch(), self._idle_timeout):
                     self._accept(self._socket)
         finally:
             self._close()
@@ -146,7 +146,7 @@ def serve_pipes(service: Service, source: int, sink: int, idle_timeout: float | 
     conversation = Conversation(Lines(stream, service.limits), dispatcher, True, stream.hang_up)
     thread = threading.Thread(target=conversation.run, name="gumption-client", daemon=True)
     thread.start()
-    while thread.is_alive() and _goes_on(dispatcher, [conversation], idle_timeout):
+    while thread.is_alive() and _keeps_running(dispatcher, [conversation], idle_timeout):
         thread.join(SLOW)
     dispatcher.closing, end = True, time.monotonic() + GRACE
     thread.join(SLOW)
@@ -154,9 +154,11 @@ def serve_pipes(service: Service, source: int, sink: int, idle_timeout: float | 
         thread.join(SLOW)
 
 
-def _goes_on(dispatcher: Dispatcher, conversations: list[Conversation], idle_timeout: float | None) -> bool:
+def _keeps_running(
+    dispatcher: Dispatcher, conversations: list[Conversation], idle_timeout: float | None
+) -> bool:
     for conversation in conversations:
-        conversation.relieve()
+        conversation.replace_busy_reader()
     if dispatcher.closing or dispatcher.service.stopping:
         return False
     if idle_timeout is None or any(talk.busy and talk.caller.trusted for talk in conversations):

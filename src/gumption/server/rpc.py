@@ -99,7 +99,7 @@ class Caller:
         return b"[" + b",".join(answers) + b"]"
 
     def _answer(self, request: Any, binary: bool, error: RpcError | None) -> bytes | None:
-        if fault := _fault(request):
+        if fault := _request_error(request):
             return failure(error or RpcError(INVALID_REQUEST, fault), binary, _id(request))
         try:
             if error is None:
@@ -144,7 +144,7 @@ def _id(request: Any) -> Any:
     return request.get("id") if type(request) is dict and type(request.get("id")) in _ID_TYPES else None
 
 
-def _fault(request: Any) -> str | None:
+def _request_error(request: Any) -> str | None:
     if type(request) is not dict:
         return "a request is an object with jsonrpc, method, params and id"
     if request.get("jsonrpc") != "2.0":

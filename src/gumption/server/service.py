@@ -15,7 +15,7 @@ from gumption.server.errors import RpcError
 from gumption.server.limits import Limits
 from gumption.server.method import DEFAULT_WORLD, Call, InWorld, Method
 from gumption.server.methods import METHODS
-from gumption.server.worlds import Served, Worlds
+from gumption.server.worlds import ServedWorld, Worlds
 from gumption.world.world import World
 
 _DEFAULT_LIMITS = Limits()
@@ -47,7 +47,7 @@ class Service:
             self._confined = contextvars.copy_context()
         self._confined.run(ceiling.set, limits.require)
 
-    def adopt(self, name: str, world: World) -> Served:
+    def adopt(self, name: str, world: World) -> ServedWorld:
         """Expose a game's own world. The game must hold the result's `lock` while it uses that world."""
         return self.worlds.add(name, world)
 

@@ -15,6 +15,7 @@ from gumption.documents import files
 from gumption.engine.definitions.reading import Definition
 from gumption.navigation.base import Map
 from gumption.navigation.files.loading import load_map
+from gumption.world.view import view_of
 from gumption.world.world import World
 
 _SENT_AS_TEXT = re.compile(r"[\w-]+\.text-[0-9a-f]{12}\.[a-z0-9.]+")
@@ -26,7 +27,7 @@ def definition_from(given: Any, world: World | None = None) -> Iterator[Definiti
 
     The texts that `world` was loaded from can be read again too.
     """
-    loads = () if world is None else world._simulation.definitions.catalog.sources
+    loads = () if world is None else view_of(world).catalog.sources
     texts = {
         name: data for load in loads for name, data in load.contents.items() if _SENT_AS_TEXT.fullmatch(name)
     }

@@ -10,14 +10,15 @@ from gumption.core.snapshot import Snapshot
 from gumption.server.errors import NOT_FOUND, REFUSED, RpcError
 from gumption.server.ids import HostIds
 from gumption.server.limits import Limits
+from gumption.world.view import control_of
 from gumption.world.world import World
 
 
-class Served:
+class ServedWorld:
     """A world, and what the server keeps beside it. Each call holds `lock`."""
 
     def __init__(self, world: World) -> None:
-        self.world = world
+        self.world, self.simulation = world, control_of(world).simulation
         self.ids = HostIds(world)
         self.snapshots: dict[int, Snapshot] = {}
         self.snapshot_numbers = count(1)
@@ -25,20 +26,20 @@ class Served:
 
     @property
     def counts(self) -> dict[str, int]:
-        return {name: len(table.live) for name, table in self.world._state.tables.items()}
+        return {name: len(table.live) for name, table in self.simulation.state.tables.items()}
 
 
 class Worlds:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._served: dict[str, Served] = {}
+        self._served: dict[str, ServedWorld] = {}
         self._lock = threading.RLock()
 
     def names(self) -> list[str]:
         with self._lock:
             return sorted(self._served)
 
-    def get(self, name: str) -> Served:
+    def get(self, name: str) -> ServedWorld:
         if (served := self._served.get(name)) is None:
             hint = suggest(name, self.names(), "The worlds are") or "Call world.create first."
             raise RpcError(NOT_FOUND, f'there is no world "{name}". {hint}', {"world": name})
@@ -51,10 +52,10 @@ class Worlds:
             elif not replace:
                 raise RpcError(REFUSED, f'there is already a world "{name}". Delete it, or set `replace`.')
 
-    def add(self, name: str, world: World, replace: bool = False) -> Served:
+    def add(self, name: str, world: World, replace: bool = False) -> ServedWorld:
         with self._lock:
             self.require_room(name, replace)
-            served = self._served[name] = Served(world)
+            served = self._served[name] = ServedWorld(world)
         return served
 
     def remove(self, name: str) -> None:

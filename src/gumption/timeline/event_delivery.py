@@ -22,60 +22,60 @@ class _Rerun(NamedTuple):
     complete: bool
 
 
-class Delivery:
+class EventDelivery:
     """Events are compared only when somebody reads them."""
 
     def __init__(self, simulation: Simulation) -> None:
         self._state, self._registry = simulation.state, simulation.registry
         self._earliest = 0
-        self._given: dict[int, list[Recorded]] = {}
-        self._doubted: dict[int, list[Recorded]] = {}  # Of the ticks that were undone and have not run again.
+        self._delivered: dict[int, list[Recorded]] = {}
+        self._undone: dict[int, list[Recorded]] = {}  # Of the ticks that were undone and have not run again.
 
-    def hand_over(self, recorded: Sequence[Recorded]) -> Events:
+    def deliver_events(self, recorded: Sequence[Recorded]) -> Events:
         present = self._state.tick
-        by_tick: dict[int, list[Recorded]] = {tick: [] for tick in self._doubted if tick < present}
+        by_tick: dict[int, list[Recorded]] = {tick: [] for tick in self._undone if tick < present}
         for record in recorded:
             by_tick.setdefault(record.tick, []).append(record)
         reruns = []
         for tick, now in sorted(by_tick.items()):
-            before = self._doubted.pop(tick, ()) if tick < present else self._doubted.get(tick, ())
-            since = self._given.get(tick, [])
+            before = self._undone.pop(tick, ()) if tick < present else self._undone.get(tick, ())
+            since = self._delivered.get(tick, [])
             reruns.append(_Rerun(before, since, now, tick < present))
             if tick >= self._earliest:
-                self._given[tick] = since + now
+                self._delivered[tick] = since + now
         if not any(rerun.before for rerun in reruns):
             return Events(self._state, recorded)
-        return Events(self._state, recorded, partial(_review, reruns, self._externals()))
+        return Events(self._state, recorded, partial(_compare, reruns, self._externals()))
 
-    def doubt(self, first: int) -> None:
+    def mark_undone(self, first: int) -> None:
         """The ticks from `first` on have been undone."""
-        for tick in [tick for tick in self._given if tick >= first]:
-            given = self._given.pop(tick)
-            if before := self._doubted.get(tick):  # A step of no ticks gave a part of this tick's events.
+        for tick in [tick for tick in self._delivered if tick >= first]:
+            given = self._delivered.pop(tick)
+            if before := self._undone.get(tick):  # A step of no ticks gave a part of this tick's events.
                 externals = self._externals()
-                marked = _mark(before, _tally(given, externals), externals, "withdrawn")
+                marked = _mark(before, _count(given, externals), externals, "withdrawn")
                 given = [*given, *(batch for status, batch in marked if status == "withdrawn")]
-            self._doubted[tick] = given
+            self._undone[tick] = given
 
-    def settle(self, earliest: int) -> None:
+    def forget_before(self, earliest: int) -> None:
         """No rollback will reach a tick before `earliest`."""
         self._earliest = earliest
-        while self._given and (tick := next(iter(self._given))) < earliest:
-            del self._given[tick]
+        while self._delivered and (tick := next(iter(self._delivered))) < earliest:
+            del self._delivered[tick]
 
     def _externals(self) -> frozenset[str]:
         return frozenset(key for key, action in self._registry.actions.items() if action.tracking is not None)
 
 
-def _review(reruns: Iterable[_Rerun], externals: frozenset[str]) -> Iterator[Marked]:
+def _compare(reruns: Iterable[_Rerun], externals: frozenset[str]) -> Iterator[Marked]:
     for before, since, now, complete in reruns:
-        yield from _mark(now, _tally(before, externals) - _tally(since, externals), externals, "new")
+        yield from _mark(now, _count(before, externals) - _count(since, externals), externals, "new")
         if complete:
-            marked = _mark(before, _tally([*since, *now], externals), externals, "withdrawn")
+            marked = _mark(before, _count([*since, *now], externals), externals, "withdrawn")
             yield from (one for one in marked if one[0] == "withdrawn")
 
 
-def _tally(recorded: Iterable[Recorded], externals: frozenset[str]) -> Counter[Hashable]:
+def _count(recorded: Iterable[Recorded], externals: frozenset[str]) -> Counter[Hashable]:
     batches = (batch for record in recorded for batch in record.batches())
     return Counter(identity for batch in batches for identity in _identities(batch, externals))
 

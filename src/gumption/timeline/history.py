@@ -1,4 +1,4 @@
-"""The latest ticks of a world: a ring of snapshots, and the pages that lead from each to the next."""
+"""The latest ticks of a world: a ring of snapshots, and the tick records that lead from each to the next."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from gumption.core.registry import Registry
 from gumption.core.snapshot import StateCopy, take_snapshot
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.simulation import Simulation
-from gumption.timeline.event_delivery import Delivery
+from gumption.timeline.event_delivery import EventDelivery
 from gumption.timeline.saves.resuming import go_back
 
 
@@ -28,20 +28,20 @@ class HistoryEntry(NamedTuple):
 
 @dataclass(slots=True)
 class HistoryTick:
-    """`left` is what the previous step left. The page starts from there, unless there is a `rebased`."""
+    """`left` is what the previous step left. The tick record starts from there, unless there is a `rebased`."""
 
     left: HistoryEntry
     rebased: HistoryEntry | None = None
-    page: TickRecord | None = None
+    record: TickRecord | None = None
 
 
 class History:
-    """It follows the simulation while its length is above 0."""
+    """It listens to the simulation while its length is above 0."""
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._state = simulation, simulation.state
         self.length = 0
-        self._delivery = Delivery(simulation)
+        self._delivery = EventDelivery(simulation)
         self._frames: deque[HistoryTick] = deque()
         self._spare: list[StateCopy] = []  # Nothing refers to these, so their buffers can be filled again.
         self._reached = 0
@@ -61,7 +61,7 @@ class History:
         if length and not self.length:
             self._simulation.follow(self)
         elif self.length and not length:
-            self._simulation.unfollow(self)
+            self._simulation.remove_listener(self)
             self._forget()
         self.length = length
         self._trim()
@@ -71,7 +71,7 @@ class History:
         """Make the present the earliest tick, as the past that was kept does not lead here."""
         self._forget()
         if self.length:
-            self._frames.append(HistoryTick(self._moment()))
+            self._frames.append(HistoryTick(self._capture()))
 
     def frame(self, tick: int) -> HistoryTick:
         if tick not in (ticks := self.ticks):
@@ -83,11 +83,11 @@ class History:
         go_back(self._simulation, frame.left.snapshot, frame.left.catalog)
         while self._frames[-1] is not frame:
             self._spare.append(self._frames.pop().left.snapshot)
-        frame.rebased = frame.page = None
-        self._delivery.doubt(self._state.tick)
+        frame.rebased = frame.record = None
+        self._delivery.mark_undone(self._state.tick)
 
-    def hand_over(self, recorded: Sequence[Recorded]) -> Events:
-        return self._delivery.hand_over(recorded) if self.length else Events(self._state, recorded)
+    def deliver_events(self, recorded: Sequence[Recorded]) -> Events:
+        return self._delivery.deliver_events(recorded) if self.length else Events(self._state, recorded)
 
     def note_remainder(self, ticks_run: int) -> None:
         """`advance` knows what is left over only once its ticks have run."""
@@ -96,19 +96,19 @@ class History:
             snapshot = replace(frame.left.snapshot, spare_seconds=self._state.spare_seconds)
             frame.left = frame.left._replace(snapshot=snapshot)
 
-    def _before_tick(self, rebased: bool) -> None:
+    def before_tick(self, rebased: bool) -> None:
         if not self.ticks:
             self.restart()
         elif rebased:
-            self._frames[-1].rebased = self._moment()
+            self._frames[-1].rebased = self._capture()
 
-    def _after_tick(self, page: TickRecord) -> None:
-        self._frames[-1].page = page
-        self._frames.append(HistoryTick(self._moment()))
+    def after_tick(self, record: TickRecord) -> None:
+        self._frames[-1].record = record
+        self._frames.append(HistoryTick(self._capture()))
         self._reached = max(self._reached, self._state.tick)
         self._trim()
 
-    def _moment(self) -> HistoryEntry:
+    def _capture(self) -> HistoryEntry:
         simulation, state = self._simulation, self._state
         if self._registered != (registered := self._registrations()):
             self._registry, self._registered = simulation.registry.copy(), registered
@@ -131,12 +131,12 @@ class History:
         while len(self._frames) > self.length + 1:
             self._spare.append(self._frames.popleft().left.snapshot)
         if self._frames:
-            self._delivery.settle(self._frames[0].left.snapshot.tick)
+            self._delivery.forget_before(self._frames[0].left.snapshot.tick)
 
     def _forget(self) -> None:
         self._frames.clear()
         self._reached = 0
-        self._delivery = Delivery(self._simulation)
+        self._delivery = EventDelivery(self._simulation)
 
     def _extent(self) -> str:
         if not self.length:

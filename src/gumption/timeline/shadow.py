@@ -38,9 +38,9 @@ class Shadow:
         frames = [self._history.frame(tick) for tick in range(state.tick, state.tick + count + 1)]
         recorded: list[Recorded] = []
         for frame in frames[:-1]:
-            assert frame.page is not None
+            assert frame.record is not None
             _show(self._simulation, frame.rebased or frame.left)
-            play(self._simulation, frame.page)
+            play(self._simulation, frame.record)
             recorded += state.events
             state.events = []
         return Events(state, recorded)
@@ -49,12 +49,12 @@ class Shadow:
         if (ticks := self._history.ticks) and tick == ticks[-1]:
             raise UsageError(f"tick {tick} has not run yet. Ask about an earlier one, or leave the tick out.")
         frame = self._history.frame(tick)
-        assert frame.page is not None
+        assert frame.record is not None
         _show(self._simulation, frame.rebased or frame.left)
-        return explain_tick(self._simulation, entity, partial(play, self._simulation, frame.page))
+        return explain_tick(self._simulation, entity, partial(play, self._simulation, frame.record))
 
 
-def _show(simulation: Simulation, moment: HistoryEntry) -> None:
+def _show(simulation: Simulation, entry: HistoryEntry) -> None:
     """The rows go first, or else a change of definitions would halt them and call the game's hooks.
 
     Only the kinds whose definitions or functions differ are built again.
@@ -63,11 +63,11 @@ def _show(simulation: Simulation, moment: HistoryEntry) -> None:
         nothing = {name: values[:0] for name, values in table.objects.items()}
         table.load(TableCopy(table.layout, table.data[:, :0], nothing))
     simulation.state.directory.forget()
-    simulation.state.symbols.texts.update(moment.snapshot.symbols.texts)
-    simulation.registry.become(moment.registry)
+    simulation.state.symbols.texts.update(entry.snapshot.symbols.texts)
+    simulation.registry.become(entry.registry)
     simulation.definitions.kinds = {
-        name: kind for name, kind in simulation.definitions.kinds.items() if name in moment.catalog.kinds
+        name: kind for name, kind in simulation.definitions.kinds.items() if name in entry.catalog.kinds
     }
     simulation.definitions.catalog = replace(simulation.definitions.catalog, granted={})
-    simulation.definitions.adopt(moment.catalog)
-    simulation.restore(moment.snapshot)
+    simulation.definitions.adopt(entry.catalog)
+    simulation.restore(entry.snapshot)

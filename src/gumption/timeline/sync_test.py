@@ -21,11 +21,11 @@ _HINT = (
 
 
 class _Tick(NamedTuple):
-    """`attached` is the game's state as the tick began: no page tells what the game does to it between ticks."""
+    """`attached` is the game's state as the tick began: no tick record tells what the game does to it between ticks."""
 
     start: StateCopy
     attached: dict[str, Any]
-    page: TickRecord
+    record: TickRecord
     end: StateCopy
 
 
@@ -39,7 +39,7 @@ class SyncTest:
         self._attached: dict[str, Any] = {}
         self._catalog, self._version = simulation.definitions.catalog, simulation.registry.version
 
-    def _before_tick(self, rebased: bool) -> None:
+    def before_tick(self, rebased: bool) -> None:
         simulation = self._simulation
         if rebased or (self._start is not None and self._start.tick != simulation.state.tick):
             self._ticks.clear()
@@ -47,7 +47,7 @@ class SyncTest:
         self._attached = read_attached(simulation.state.attached)
         self._catalog, self._version = simulation.definitions.catalog, simulation.registry.version
 
-    def _after_tick(self, page: TickRecord) -> None:
+    def after_tick(self, record: TickRecord) -> None:
         simulation, start, end = self._simulation, self._start, self._snapshot()
         self._start = end
         # A tick that brought in definitions or functions cannot be run again under the ones that it had.
@@ -58,7 +58,7 @@ class SyncTest:
         ):
             self._ticks.clear()
             return
-        self._ticks.append(_Tick(start, self._attached, page, end))
+        self._ticks.append(_Tick(start, self._attached, record, end))
         state = simulation.state
         events = state.events
         simulation.testing_sync = True
@@ -78,7 +78,7 @@ class SyncTest:
         restore_snapshot(state, self._ticks[0].start)
         for _, attached, (tick, entries), end in self._ticks:
             last = max(index for index, entry in enumerate(entries) if not entry.depth)
-            # A hook that an input set off saw attached state of which there is no copy, so the page answers for it.
+            # The inputs' hooks saw attached state that was not copied, so their recorded results are used.
             play(simulation, TickRecord(tick, entries[:last]), live=not attached)
             write_attached(state.attached, attached)
             play(simulation, TickRecord(tick, entries[last:]), live=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,13 +12,13 @@ from gumption.brains.leaves.action_locals import Locals
 from gumption.brains.leaves.external import Tracker
 from gumption.brains.utility.decision import Decision
 from gumption.core.codec import decode
-from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.core.handles import Handle, Handles
 from gumption.core.layout import ID
 from gumption.engine import agents, explaining
 from gumption.engine.chart_control import ChartControl
-from gumption.engine.playback import perform
+from gumption.engine.commands import inputs
+from gumption.engine.commands.recorded import tracker_of
 from gumption.engine.simulation import Simulation
 from gumption.native.arrays import Bools, Floats
 from gumption.planning.plan import Plan
@@ -84,7 +83,7 @@ class Entity(Handle):
             int(self._table.cells[node.run, row])
             for node in simulation.definitions.kinds[self._table.name].externals
         )
-        return [Tracker(partial(agents.locate_run, simulation), run) for run in runs if run]
+        return [tracker_of(simulation, run) for run in runs if run]
 
     @property
     def memories(self) -> list[Memory]:
@@ -159,7 +158,7 @@ class Entity(Handle):
     def why(self, tick: int | None = None) -> Explanation:
         """What its brain is doing and how it sees its options now, or how it thought on a past tick.
 
-        Asking changes nothing, and calls none of the game's functions. The past is known even once it is gone.
+        Asking changes nothing, and calls none of the game's functions. With a tick, it works after a despawn too.
         """
         simulation = self._simulation
         if tick is None:
@@ -177,7 +176,7 @@ class Entity(Handle):
 class Group(Handles[Entity]):
     """Entities in an order, read and written a column at a time: `crowd["hp"] = hps`.
 
-    A column that is read is a copy. The verbs do for each member what `Entity`'s do.
+    A column that is read is a copy. The methods do for each member what `Entity`'s do.
     """
 
     __slots__ = ()
@@ -199,17 +198,13 @@ class Group(Handles[Entity]):
         return self._simulation.interpolation.read(self, field)
 
     def despawn(self) -> None:
-        self._do("despawn")
+        inputs.Despawn(self._checked_ids()).perform(self._simulation)
 
     def signal(self, name: str) -> None:
-        if not isinstance(name, str) or not name:
-            raise UsageError(f"a signal is a name, not {name!r}")
-        self._do("signal", name)
+        inputs.Signal(self._checked_ids(), name).perform(self._simulation)
 
     def hurt_by(self, source: Entity) -> None:
-        if not isinstance(source, Entity):
-            raise UsageError(f"the source of damage must be an entity, not {source!r}")
-        self._do("hurt", self._state.id_of(source))
+        inputs.Hurt(self._checked_ids(), source).perform(self._simulation)
 
     def random(self) -> Floats:
         key = self._simulation.caller.node_key
@@ -222,25 +217,22 @@ class Group(Handles[Entity]):
         return agents.plan(self._simulation, self._checked_ids())
 
     def replan(self) -> None:
-        self._do("replan")
+        inputs.Replan(self._checked_ids()).perform(self._simulation)
 
     def clear_plan(self) -> None:
-        self._do("clear_plan")
+        inputs.ClearPlan(self._checked_ids()).perform(self._simulation)
 
     def fill_slot(self, slot: str, task: str) -> Bools:
-        return self._do("fill_slot", slot, task)  # type: ignore[no-any-return]
+        return inputs.FillSlot(self._checked_ids(), slot, task).perform(self._simulation)  # type: ignore[no-any-return]
 
     def clear_slot(self, slot: str) -> None:
-        self._do("clear_slot", slot)
+        inputs.ClearSlot(self._checked_ids(), slot).perform(self._simulation)
 
     def grant(self, action_set: str) -> None:
-        self._do("action_sets", action_set, True)
+        inputs.Grant(self._checked_ids(), action_set).perform(self._simulation)
 
     def withdraw(self, action_set: str) -> None:
-        self._do("action_sets", action_set, False)
-
-    def _do(self, verb: str, *arguments: Any) -> Any:
-        return perform(self._simulation, verb, self._checked_ids(), *arguments)
+        inputs.Withdraw(self._checked_ids(), action_set).perform(self._simulation)
 
     def _checked_ids(self) -> Floats:
         self._live_parts()

@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 
 from gumption.core.arguments import is_whole, require, require_count
-from gumption.core.codec import encode, encode_column
 from gumption.core.directory import slots_of
 from gumption.core.errors import StaleEntityError, UsageError, suggest
-from gumption.core.handles import field_of, object_column
-from gumption.core.types import OBJECT
+from gumption.core.handles import address_of, members_of
 from gumption.engine.agents import in_state
 from gumption.engine.attributes import Attribute
 from gumption.engine.binding import BindingOptions
-from gumption.engine.playback import perform
+from gumption.engine.commands.inputs import Spawn
 from gumption.world.base import WorldBase
 from gumption.world.entity import Entity, Group
 
@@ -24,12 +22,12 @@ from gumption.world.entity import Entity, Group
 class SpawnCalls(WorldBase):
     def spawn(self, kind: str, /, **fields: Any) -> Entity:
         """An entity that is spawned during a tick first thinks, and is first seen by expressions, on the next."""
-        return self._spawn(kind, 1, fields, single=True)[0]
+        return Spawn(kind, 1, fields, single=True).perform(self._simulation)[0]  # type: ignore[no-any-return]
 
     def spawn_many(self, kind: str, count: int, /, **fields: Any) -> Group:
         """Each field takes one value for all, or a value for each."""
         require_count("count", count)
-        return self._spawn(kind, int(count), fields, single=False)
+        return Spawn(kind, int(count), fields, single=False).perform(self._simulation)  # type: ignore[no-any-return]
 
     def entities(self, kind: str | None = None, *, tag: str | None = None, state: str | None = None) -> Group:
         """Those that match everything that is given, in entity order."""
@@ -84,31 +82,16 @@ class SpawnCalls(WorldBase):
             require(isinstance(to, Iterable), "a group is bound to a list of objects", to)
             owners = list(to)
             require(len(owners) == len(ids), f"the group needs {len(ids)} objects", len(owners))
-        terms = BindingOptions(read or {}, write or {}, scale, interpolate, on_gone)
-        self._simulation.bindings.bind(ids, owners, terms)
+        options = BindingOptions(read or {}, write or {}, scale, interpolate, on_gone)
+        self._simulation.bindings.bind(ids, owners, options)
 
     def unbind(self, who: Entity | Group) -> None:
         """Stop copying, without calling `on_gone`. The entities may be gone already."""
-        ours = isinstance(who, Entity | Group) and who._state is self._state
-        require(ours, "expected a group or an entity of this world", who)
-        self._simulation.bindings.unbind([who._id] if isinstance(who, Entity) else who._ids.tolist())
-
-    def _spawn(self, kind: str, count: int, fields: Mapping[str, Any], single: bool) -> Group:
-        state, table = self._state, self._simulation.definitions.kind(kind).table
-        columns = []
-        for name, value in fields.items():
-            cells, what = field_of(table, name), f"{kind}.{name}"
-            if cells.type == OBJECT:
-                columns.append((cells, object_column([value] if single else value, count)))
-            elif single:
-                columns.append((cells, np.array(encode(state, cells.type, value, what)).reshape(-1, 1)))
-            else:
-                columns.append((cells, encode_column(state, cells.type, value, count, what)))
-        rows = perform(self._simulation, "spawn", kind, count)
-        for cells, values in columns:
-            if cells.type == OBJECT:
-                table.objects[cells.name][rows] = values
-            else:
-                table.data[cells.columns, rows] = values
-            table.note_write(cells.name, rows)
-        return state.group_of(table, rows)  # type: ignore[no-any-return]
+        expected = "expected a group or an entity of this world"
+        require(isinstance(who, Entity | Group), expected, who)
+        if isinstance(who, Entity):
+            state, ids = address_of(who).state, np.array([address_of(who).id])
+        else:
+            state, ids = members_of(who)
+        require(state is self._state, expected, who)
+        self._simulation.bindings.unbind(ids.tolist())

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from functools import partial
 from typing import Any
 
 from gumption.brains.leaves.external import Tracker
@@ -14,19 +13,19 @@ from gumption.core.clock import TICK_SLACK
 from gumption.core.events import Events
 from gumption.core.status import Status
 from gumption.engine.agents import locate_run
-from gumption.engine.playback import perform
-from gumption.senses.stimuli import checked_noise
+from gumption.engine.commands.inputs import Finish, Noise
+from gumption.engine.commands.recorded import tracker_of
 from gumption.world.base import WorldBase
 from gumption.world.entity import Entity, Group
 
 
 class StepCalls(WorldBase):
-    # An inspector's way to hold a step: it gives those of the ticks that may run.
+    # Lets an inspector pause a step: given the count asked for, it yields the ticks that may run.
     _gate: Callable[[int], AbstractContextManager[Iterable[int]]] | None = None
 
     def noise(self, pos: Any, radius: float, source: Entity | None = None) -> None:
         """Make a noise, which agents within the radius hear when they next sense. Its source does not."""
-        perform(self._simulation, "noise", *checked_noise(self._state, pos, radius, source))
+        Noise(pos, radius, source).perform(self._simulation)
 
     def prepare(self) -> None:
         """Check the game's keys and get the kernels ready, as the first `step` would. For a loading screen."""
@@ -63,7 +62,7 @@ class StepCalls(WorldBase):
                 failure = None
         if failure is None and simulation.bindings:  # If this raises, the events wait for the next step.
             simulation.bindings.copy_out()
-        events, state.events = self._history.hand_over(state.events), []
+        events, state.events = self._history.deliver_events(state.events), []
         if failure is not None:
             failure.events = events
             raise failure
@@ -78,7 +77,9 @@ class StepCalls(WorldBase):
             max_ticks = math.ceil(self.tick_rate)
         require(is_whole(max_ticks) and max_ticks > 0, "max_ticks must be 1 or more", max_ticks)
         require(is_real(seconds) and 0 <= seconds < math.inf, "seconds must be 0 or more", seconds)
-        if self._gate is None:  # Or else a request may be under way, which only `step` waits for.
+        if (
+            self._gate is None
+        ):  # With a gate, an inspector's request may be running, and only `step` waits for it.
             self._simulation.require_idle("advance")
             self._simulation.definitions.prepare()
         state = self._state
@@ -103,14 +104,15 @@ class StepCalls(WorldBase):
 
     def tracker(self, run: int) -> Tracker | None:
         """The tracker of a run of an external action, or None once its node has seen it end."""
-        require(is_whole(run), "a run is the number in an event's `run`", run)
-        locate = partial(locate_run, self._simulation)
-        return Tracker(locate, int(run)) if locate(int(run)) else None
+        run = _checked_run(run)
+        return tracker_of(self._simulation, run) if locate_run(self._simulation, run) else None
 
     def finish(self, run: int, status: Status | bool = Status.SUCCESS) -> bool:
         """End a run of an external action. One that is already over is left alone, and gives False."""
         require(status in (Status.SUCCESS, Status.FAILURE), "a run finishes with SUCCESS or FAILURE", status)
-        if (tracker := self.tracker(run)) is None or tracker.over:
-            return False
-        tracker.request("succeeded" if status else "failed")
-        return True
+        return Finish(_checked_run(run), "success" if status else "failure").perform(self._simulation)
+
+
+def _checked_run(run: int) -> int:
+    require(is_whole(run), "a run is the number in an event's `run`", run)
+    return int(run)

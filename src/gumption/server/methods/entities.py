@@ -3,9 +3,12 @@
 from itertools import compress
 from typing import Annotated, Any, TypedDict
 
+from gumption.core.errors import StaleEntityError
+from gumption.core.handles import address_of, live_parts
+from gumption.engine.commands.base import Id, Ids, about
 from gumption.server.edits import Edits, Members
 from gumption.server.ids import checked_id
-from gumption.server.method import Call, Columns, Fields, Id, Ids, InWorld, Params, about, method
+from gumption.server.method import Call, Columns, Fields, InWorld, Params, method
 from gumption.world.entity import Entity
 
 Kind = Annotated[str, about("The name of a kind.")]
@@ -57,52 +60,32 @@ class Read(Params, kw_only=True):
     columns: Annotated[list[str], about("The fields to read.")] = []
 
 
-class NewEntities(InWorld, kw_only=True):
-    kind: Kind
-    ids: Ids
-    columns: Columns = {}
-
-
-class ColumnValues(InWorld, kw_only=True):
-    ids: Ids = None
-    kind: WholeKind = None
-    columns: Columns
-
-
-class ColumnNames(InWorld, kw_only=True):
-    ids: Ids = None
-    kind: WholeKind = None
-    columns: Annotated[list[str], about("The fields to read.")] = []
-
-
-class ActionSet(SomeEntities, kw_only=True):
-    action_set: Annotated[str, about("The name of a loaded action set.")]
-
-
 class Table(TypedDict):
     ids: list[int | str]
     columns: dict[str, Any]
 
 
 def entity_of(call: Call, params: OneEntity) -> Entity:
-    return call.served.ids.cast([checked_id(params.id)]).group[0]
+    return call.served.ids.resolve([checked_id(params.id)]).group[0]
 
 
-def check_read(edits: Edits, read: Read | ColumnNames) -> Members:
+def check_read(edits: Edits, read: Read) -> Members:
     members = edits.members(read.ids, read.kind)
     for name in read.columns:
         members.type_of(name)
     return members
 
 
-def table_of(call: Call, edits: Edits, members: Members, read: Read | ColumnNames) -> Table:
+def table_of(call: Call, edits: Edits, members: Members, read: Read) -> Table:
     """Those that a step has removed since the check are left out."""
     if read.kind is not None:
         ids, group = call.served.ids.of_kind(read.kind)
     else:
         ids, group = members.ids, edits.group(members)
-        if not group._all_alive(group._parts or []) and not (alive := group.alive).all():
-            ids, group = list(compress(ids, alive)), group[alive]
+        try:
+            live_parts(group)  # Cached, so it is quicker than `alive`.
+        except StaleEntityError:
+            ids, group = list(compress(ids, group.alive)), group[group.alive]
     writer = call.writer
     return {"ids": ids, "columns": {name: writer.column(group[name]) for name in read.columns}}
 
@@ -129,19 +112,20 @@ def update_one(call: Call, params: EntityValues) -> bool:
 def get_one(call: Call, params: EntityNames) -> Any:
     """An entity's fields, by name."""
     entity = entity_of(call, params)
-    names = entity._properties if params.fields is None else params.fields
+    declared = filter(str.isidentifier, address_of(entity).table.layout.fields)
+    names = declared if params.fields is None else params.fields
     return call.writer.value({name: entity[name] for name in names})
 
 
 @method("entity.remove", bool)
 def remove_one(call: Call, params: OneEntity) -> bool:
     """Halt an entity's brain and remove it. Its id is free at once, and its last events still carry it."""
-    entity_of(call, params)._alone().despawn()
+    Entity.despawn(entity_of(call, params))  # A field named `despawn` would hide the method.
     return True
 
 
-@method("entities.create", bool)
-def create(call: Call, params: NewEntities) -> bool:
+@method("entities.create", bool, in_world=True)
+def create(call: Call, params: Creation) -> bool:
     """Spawn an entity for each id."""
     edits = call.edits()
     edits.create(edits.expect(params.kind, params.ids), params.columns)
@@ -149,8 +133,8 @@ def create(call: Call, params: NewEntities) -> bool:
     return True
 
 
-@method("entities.update", bool)
-def update(call: Call, params: ColumnValues) -> bool:
+@method("entities.update", bool, in_world=True)
+def update(call: Call, params: Update) -> bool:
     """Write columns."""
     edits = call.edits()
     edits.update(edits.members(params.ids, params.kind), params.columns)
@@ -158,33 +142,8 @@ def update(call: Call, params: ColumnValues) -> bool:
     return True
 
 
-@method("entities.get", Table)
-def get(call: Call, params: ColumnNames) -> Table:
+@method("entities.get", Table, in_world=True)
+def get(call: Call, params: Read) -> Table:
     """Read columns. In a binary answer, those of numbers, vectors and bools are raw."""
     edits = call.edits()
     return table_of(call, edits, check_read(edits, params), params)
-
-
-@method("entities.remove", bool)
-def remove(call: Call, params: SomeEntities) -> bool:
-    """Halt some entities' brains and remove them."""
-    edits = call.edits()
-    edits.remove(edits.members(params.ids))
-    edits.apply()
-    return True
-
-
-@method("entities.grant", bool)
-def grant(call: Call, params: ActionSet) -> bool:
-    """Let some agents consider an action set."""
-    edits = call.edits()
-    edits.group(edits.members(params.ids)).grant(params.action_set)
-    return True
-
-
-@method("entities.withdraw", bool)
-def withdraw(call: Call, params: ActionSet) -> bool:
-    """Take an action set away from some agents, and halt what they are running from it."""
-    edits = call.edits()
-    edits.group(edits.members(params.ids)).withdraw(params.action_set)
-    return True

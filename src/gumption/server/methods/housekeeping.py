@@ -4,7 +4,8 @@ from dataclasses import asdict
 from typing import Annotated, Any, TypedDict
 
 import gumption
-from gumption.server.method import Call, Params, about, method
+from gumption.engine.commands.base import about
+from gumption.server.method import Call, Params, method
 from gumption.server.openrpc import describe
 
 

@@ -4,15 +4,17 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
+from gumption.engine.commands.base import Point, about
 from gumption.navigation.base import PathStatus
 from gumption.planning.plan import PlanStatus
 from gumption.server.columns import Writer
 from gumption.server.ids import checked_id, no_entity
-from gumption.server.method import Call, InWorld, Params, Point, Source, about, method
+from gumption.server.method import Call, InWorld, Params, Source, method
 from gumption.server.methods.entities import OneEntity, SomeEntities, entity_of
 from gumption.server.sources import definition_from
 from gumption.world import standalone
 from gumption.world.entity import Entity
+from gumption.world.view import view_of
 
 Setting = about("Replaces the outermost planner's key of this name.")
 
@@ -32,7 +34,7 @@ class PathQuery(InWorld, kw_only=True):
     budget: Annotated[int | None, about("The most steps of search.")] = None
 
 
-class Planning(Params, kw_only=True):
+class PlanParams(Params, kw_only=True):
     definition: Source
     state: Annotated[dict[str, Any], about("Starting values that replace the definition's.")] = {}
     dimensions: Annotated[Literal[2, 3], about("Whether positions are 2D or 3D.")] = 2
@@ -112,10 +114,10 @@ def why(call: Call, params: Why) -> Any:
         # Not entity.why(), which a field of that name would hide.
         whole: Explanation = Entity.why(entity_of(call, params))
     else:
-        past = call.world.at(params.tick)._state
+        past = view_of(call.world.at(params.tick))
         engine_id = float(call.served.ids.lookup([id_]).ids[0])
         # One that was spawned just before the tick is not yet in the past that `at` shows.
-        if (entity := past.entity(engine_id) or call.world._state.entity(engine_id)) is None:
+        if (entity := past.entity(engine_id) or view_of(call.world).entity(engine_id)) is None:
             raise no_entity(id_, f" at tick {params.tick}")
         whole = Entity.why(entity, params.tick)
     whole.label = f"{whole.node} {id_}"
@@ -133,17 +135,17 @@ def plan_of(call: Call, params: OneEntity) -> Any:
 @method("path.find", Path)
 def find_path(call: Call, params: PathQuery) -> Any:
     """A cheapest path on the world's map."""
-    if (ground := call.world.map) is None:
+    if (map_ := call.world.map) is None:
         raise UsageError("this world has no map. Give one to world.create.")
     options = {key: getattr(params, key) for key in ("radius", "smooth", "partial", "budget")}
-    path = ground.find_path(params.start, params.goal, **options)
+    path = map_.find_path(params.start, params.goal, **options)
     return call.writer.value(
         {"status": path.status, "points": path.array, "length": path.length, "cost": path.cost}
     )
 
 
 @method("plan", Plan, lane="plans")
-def plan(call: Call, params: Planning) -> Any:
+def plan(call: Call, params: PlanParams) -> Any:
     """Plan once with no world, from a goap-ai configuration, a classic GOAP file, or a kind with a planner."""
     options = {key: getattr(params, key) for key in params.__struct_fields__ if key != "definition"}
     with definition_from(params.definition) as definition:

@@ -2,57 +2,17 @@
 
 from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
+import msgspec
+
 from gumption.core.errors import CallbackError
 from gumption.core.events import Events
-from gumption.core.status import Status
+from gumption.engine.commands.base import Ids, about, untyped
 from gumption.server.errors import CALLBACK_FAILED, RpcError
 from gumption.server.events import list_events
-from gumption.server.method import Call, Fields, Id, Ids, InWorld, Name, Params, Point, about, loose, method
+from gumption.server.method import Call, Fields, InWorld, Params, method
+from gumption.server.methods.commands import FRAME_COMMANDS, FRAME_FIELDS
 from gumption.server.methods.entities import Creation, Read, Table, Update, check_read, table_of
 from gumption.world.entity import Group
-
-SignalName = Annotated[Name, about("The signal's name.")]
-Radius = Annotated[float, about("How far it can be heard.")]
-Run = Annotated[int, about("The `run` of the `action_started` event.")]
-Outcome = Annotated[Literal["success", "failure"], about("How it ended.")]
-
-
-class Signal(Params, kw_only=True):
-    """The parameters of `signal`."""
-
-    ids: Ids
-    name: SignalName
-
-
-class Noise(Params, kw_only=True):
-    """The parameters of `noise`."""
-
-    pos: Point
-    radius: Radius
-    source: Id = None
-
-
-class Finish(Params, kw_only=True):
-    """The parameters of `action.finish`."""
-
-    run: Run
-    status: Outcome = "success"
-
-
-class Signalling(InWorld, kw_only=True):
-    ids: Ids
-    name: SignalName
-
-
-class Sounding(InWorld, kw_only=True):
-    pos: Point
-    radius: Radius
-    source: Id = None
-
-
-class Finishing(InWorld, kw_only=True):
-    run: Run
-    status: Outcome = "success"
 
 
 class EventFilter(Params, kw_only=True):
@@ -62,21 +22,24 @@ class EventFilter(Params, kw_only=True):
     names: list[str] | None = None
 
 
-class Step(InWorld, kw_only=True):
+class StepParams(InWorld, kw_only=True):
     ticks: Annotated[int, about("How many ticks to run.", ge=0)] = 1
     only: Annotated[
-        Any, loose("The ids of the only agents to think and move.", "array", "object", "integer", "string")
+        Any, untyped("The ids of the only agents to think and move.", "array", "object", "integer", "string")
     ] = None
     events: Annotated[bool | EventFilter, about("All events, none, or those that match.")] = True
 
 
-class Frame(Step, kw_only=True):
+class _FrameWrites(StepParams, kw_only=True):
     create: Annotated[list[Creation], about("Entities to spawn. They may name each other.")] = []
     update: Annotated[list[Update], about("Columns to write.")] = []
     remove: Ids = None
-    signals: Annotated[list[Signal], about("Signals to send.")] = []
-    noises: Annotated[list[Noise], about("Noises to make.")] = []
-    finish: Annotated[list[Finish], about("Runs of external actions to end.")] = []
+
+
+_WithCommands: Any = msgspec.defstruct("_WithCommands", FRAME_FIELDS, bases=(_FrameWrites,), kw_only=True)
+
+
+class FrameParams(_WithCommands, kw_only=True):  # type: ignore[misc, call-arg]
     globals: Fields = {}
     read: Annotated[list[Read], about("Columns to read after the step.")] = []
     checksum: Annotated[bool, about("Whether to give the checksum.")] = False
@@ -110,32 +73,8 @@ class Framed(Stepped):
     checksum: NotRequired[str]
 
 
-@method("signal", bool)
-def signal(call: Call, params: Signalling) -> bool:
-    """Send a signal, which waits until each agent next thinks."""
-    edits = call.edits()
-    edits.signal(edits.members(params.ids), params.name)
-    edits.apply()
-    return True
-
-
-@method("noise", bool)
-def noise(call: Call, params: Sounding) -> bool:
-    """Make a noise, which agents within the radius hear when they next sense. Its source does not."""
-    edits = call.edits()
-    edits.noise(params.pos, params.radius, params.source)
-    edits.apply()
-    return True
-
-
-@method("action.finish", bool)
-def finish(call: Call, params: Finishing) -> bool:
-    """End a run of an external action. One that is already over is left alone, and gives false."""
-    return call.world.finish(params.run, Status.SUCCESS if params.status == "success" else Status.FAILURE)
-
-
 @method("step", Stepped)
-def step(call: Call, params: Step) -> dict[str, Any]:
+def step(call: Call, params: StepParams) -> dict[str, Any]:
     """Run some ticks, and give what has happened since the last step."""
     call.limits.require("ticks", params.ticks)
     edits = call.edits()
@@ -143,23 +82,22 @@ def step(call: Call, params: Step) -> dict[str, Any]:
 
 
 @method("frame", Framed)
-def frame(call: Call, params: Frame) -> dict[str, Any]:
+def frame(call: Call, params: FrameParams) -> dict[str, Any]:
     """A whole frame in one round trip: `create`, `update`, `remove`, `signals`, `noises`, `finish` and
     `globals` in that order, then the step, then `read`. All of it is checked before any is applied.
     """
     call.limits.require("ticks", params.ticks)
     edits = call.edits()
-    newcomers = [edits.expect(one.kind, one.ids) for one in params.create]
-    for members, creation in zip(newcomers, params.create, strict=True):
+    created = [edits.expect(one.kind, one.ids) for one in params.create]
+    for members, creation in zip(created, params.create, strict=True):
         edits.create(members, creation.columns)
     for update in params.update:
         edits.update(edits.members(update.ids, update.kind), update.columns)
     if params.remove is not None:
-        edits.remove(edits.members(params.remove))
-    for sent in params.signals:
-        edits.signal(edits.members(sent.ids), sent.name)
-    for sound in params.noises:
-        edits.noise(sound.pos, sound.radius, sound.source)
+        edits.remove(params.remove)
+    for key, command in FRAME_COMMANDS.items():
+        for given in getattr(params, key):
+            edits.add(command, given)
     if params.globals:
         edits.set_globals(params.globals)
     only = None if params.only is None else edits.members(params.only)
@@ -167,8 +105,6 @@ def frame(call: Call, params: Frame) -> dict[str, Any]:
     call.world.prepare()
 
     edits.apply()
-    for ending in params.finish:
-        finish.handler(call, ending)
     answer = _run(call, params, None if only is None else edits.group(only))
     answer["read"] = [table_of(call, edits, *read) for read in reads]
     if params.checksum:
@@ -176,7 +112,7 @@ def frame(call: Call, params: Frame) -> dict[str, Any]:
     return answer
 
 
-def _run(call: Call, params: Step, only: Group | None) -> dict[str, Any]:
+def _run(call: Call, params: StepParams, only: Group | None) -> dict[str, Any]:
     try:
         return _report(call, params, call.world.step(params.ticks, only=only))
     except CallbackError as error:
@@ -185,7 +121,7 @@ def _run(call: Call, params: Step, only: Group | None) -> dict[str, Any]:
         raise RpcError(CALLBACK_FAILED, str(error), _report(call, params, events)) from error
 
 
-def _report(call: Call, params: Step, events: Events) -> dict[str, Any]:
+def _report(call: Call, params: StepParams, events: Events) -> dict[str, Any]:
     answer: dict[str, Any] = {"tick": call.world.tick, "events": []}
     served = call.served
     if params.events is not False:

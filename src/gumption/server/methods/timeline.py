@@ -7,14 +7,16 @@ from typing import Annotated, Any, NotRequired, TypedDict
 from gumption.core.errors import DefinitionError, SaveError, UsageError
 from gumption.core.snapshot import Snapshot
 from gumption.documents import files
+from gumption.engine.commands.base import about
 from gumption.server.errors import NOT_FOUND, REFUSED, RpcError
-from gumption.server.method import Call, InWorld, about, method
+from gumption.server.method import Call, InWorld, method
 from gumption.timeline.saves import files as saves
+from gumption.world.view import control_of
 
 File = Annotated[str | None, about("A path inside the server's folder.")]
 
 
-class Numbered(InWorld, kw_only=True):
+class SnapshotParams(InWorld, kw_only=True):
     snapshot: Annotated[int, about("What `world.snapshot` gave.")]
 
 
@@ -22,11 +24,11 @@ class Rollback(InWorld, kw_only=True):
     ticks: Annotated[int, about("How many ticks to undo.", ge=0)]
 
 
-class Saving(InWorld, kw_only=True):
+class SaveParams(InWorld, kw_only=True):
     file: File = None
 
 
-class Resuming(InWorld, kw_only=True):
+class ResumeParams(InWorld, kw_only=True):
     file: File = None
     data: Annotated[bytes | None, about("Or what `world.save` gave.")] = None
 
@@ -70,14 +72,14 @@ def snapshot(call: Call, params: InWorld) -> Kept:
 
 
 @method("world.restore", Reached)
-def restore(call: Call, params: Numbered) -> Reached:
+def restore(call: Call, params: SnapshotParams) -> Reached:
     """Go back to a snapshot, which can be used again."""
     call.world.restore(_snapshot(call, params.snapshot))
     return {"tick": call.world.tick}
 
 
 @method("world.forget", bool)
-def forget(call: Call, params: Numbered) -> bool:
+def forget(call: Call, params: SnapshotParams) -> bool:
     """Free a snapshot."""
     _snapshot(call, params.snapshot)
     del call.served.snapshots[params.snapshot]
@@ -92,10 +94,10 @@ def rollback(call: Call, params: Rollback) -> Reached:
 
 
 @method("world.save", Saved)
-def save(call: Call, params: Saving) -> Saved:
+def save(call: Call, params: SaveParams) -> Saved:
     """Write a save to a file, or with no `file` give it as `data`. It replaces no file but another save."""
     buffer = io.BytesIO()
-    report = call.world.save(buffer if params.file is None else _place(call, params.file, writing=True))
+    report = call.world.save(buffer if params.file is None else _save_path(call, params.file, writing=True))
     answer: Saved = {"tick": report.tick, "entities": report.entities, "left_out": report.left_out}
     if params.file is None:
         answer["data"] = buffer.getvalue()
@@ -103,21 +105,21 @@ def save(call: Call, params: Saving) -> Saved:
 
 
 @method("world.resume", Resumed)
-def resume(call: Call, params: Resuming) -> Any:
+def resume(call: Call, params: ResumeParams) -> Any:
     """Carry on from a save, under this world's definitions. Load them first."""
     if (params.file is None) == (params.data is None):
         raise UsageError("give either `file` or `data`")
-    source = io.BytesIO(params.data or b"") if params.file is None else _place(call, params.file)
+    source = io.BytesIO(params.data or b"") if params.file is None else _save_path(call, params.file)
     world, limits = call.world, call.limits
-    world._simulation.require_idle("resume")
+    call.served.simulation.require_idle("resume")
     with call.served.ids.replaced():
         report = saves.resume(
-            world._simulation,
+            call.served.simulation,
             source,
             limits.inflated_save_bytes,
             lambda count: limits.require("entities", count),
         )
-    world._history.restart()
+    control_of(world).history.restart()
     return call.writer.value(report)
 
 
@@ -127,7 +129,7 @@ def _snapshot(call: Call, number: int) -> Snapshot:
     return found
 
 
-def _place(call: Call, name: str, writing: bool = False) -> Path:
+def _save_path(call: Call, name: str, writing: bool = False) -> Path:
     if call.service.folder is None:
         raise RpcError(REFUSED, "this server was started with no folder, so saves travel as `data`")
     try:

@@ -3,22 +3,13 @@
 from typing import Annotated, Any, Literal, TypedDict
 
 from gumption.core.errors import UsageError
+from gumption.engine.commands.base import Point, about
 from gumption.engine.definitions.reading import new_reading
 from gumption.navigation.grid import Grid
-from gumption.server.method import (
-    Call,
-    Fields,
-    InWorld,
-    MapSource,
-    Name,
-    Params,
-    Point,
-    Source,
-    about,
-    method,
-)
+from gumption.server.method import Call, Fields, InWorld, MapSource, Params, Source, method
 from gumption.server.sources import definition_from, map_from
 from gumption.world.scenario import define_world, populate
+from gumption.world.view import view_of
 from gumption.world.world import World
 
 _SETTINGS = ("seed", "tick_rate", "dimensions", "up", "history", "threads", "path_budget", "globals")
@@ -39,17 +30,17 @@ class NewWorld(InWorld, kw_only=True):
     replace: Annotated[bool, about("Take the place of a world of this name.")] = False
 
 
-class Loading(InWorld, kw_only=True):
+class LoadParams(InWorld, kw_only=True):
     definition: Source
     fields: Annotated[dict[str, Any] | None, about("More fields of the kind, declared as in a file.")] = None
 
 
-class Reloading(InWorld, kw_only=True):
+class ReloadParams(InWorld, kw_only=True):
     definition: Source = None
 
 
 class ExternalAction(InWorld, kw_only=True):
-    key: Annotated[Name, about("The key that `do` names.")]
+    key: Annotated[str, about("The key that `do` names.", min_length=1)]
 
 
 class GlobalNames(InWorld, kw_only=True):
@@ -134,7 +125,7 @@ def list_worlds(call: Call, params: Params) -> list[str]:
 def info(call: Call, params: InWorld) -> WorldInfo:
     """A world's settings and state. `fields` has each kind's types, and `history` the ticks that can be undone."""
     world, counts = call.world, call.served.counts
-    tables = world._state.tables
+    tables = view_of(world).tables
     fields = {kind: tables[kind].layout.fields for kind in world.kinds}
     return {
         "world": params.world,
@@ -164,14 +155,14 @@ def delete(call: Call, params: InWorld) -> bool:
 
 
 @method("world.load", Loaded)
-def load(call: Call, params: Loading) -> Loaded:
+def load(call: Call, params: LoadParams) -> Loaded:
     """Load a kind or an action set, in any format that the engine reads."""
     with definition_from(params.definition) as definition:
         return {"name": call.world.load(definition, fields=params.fields)}
 
 
 @method("world.reload", Reloaded)
-def reload(call: Call, params: Reloading) -> Any:
+def reload(call: Call, params: ReloadParams) -> Any:
     """Take up an edited definition, or by default every edited file. `halted` has pairs of an id and a key."""
     with definition_from(params.definition, call.world) as definition:
         report = call.world.reload(definition)

@@ -17,7 +17,7 @@ from gumption.timeline.saves.frames import LARGEST_FRAME, DamageError
 from gumption.timeline.saves.plain import or_none, pack_array, unpack_array, unpack_value
 
 FORMAT = 1
-WORLD, DEFINITIONS, START, KEYFRAME, PAGE, END = b"W", b"D", b"S", b"K", b"P", b"E"
+WORLD, DEFINITIONS, START, KEYFRAME, TICK, END = b"W", b"D", b"S", b"K", b"P", b"E"
 
 _MAGIC = b"\x89GUMREC\n"
 _SIGNATURE = struct.Struct("<8sI")

@@ -1,4 +1,4 @@
-"""Which of a file's chunks tell the story, once ticks that were run again have replaced their first runs."""
+"""The chunks of a file to play, in order. Ticks that were run again replace their first runs."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from gumption.timeline.recordings.file import (
     DEFINITIONS,
     END,
     KEYFRAME,
-    PAGE,
     START,
+    TICK,
     WORLD,
     Chunk,
     list_chunks,
@@ -20,14 +20,14 @@ from gumption.timeline.recordings.file import (
 
 
 class IndexedTick(NamedTuple):
-    """A page or a keyframe, with the definitions that hold for it."""
+    """A tick record or a keyframe, with the definitions that hold for it."""
 
     chunk: Chunk
     definitions: Chunk
 
 
 class RecordingIndex:
-    """`frames` are in the order of play. `places` gives for each tick the frame that first arrives at it."""
+    """`frames` are in the order of play. `positions` gives for each tick the frame that first arrives at it."""
 
     def __init__(self, path: Path) -> None:
         chunks = list_chunks(path)
@@ -36,7 +36,7 @@ class RecordingIndex:
         for chunk in chunks:
             if chunk.type == DEFINITIONS:
                 definitions = chunk
-            elif chunk.type in (START, KEYFRAME, PAGE):
+            elif chunk.type in (START, KEYFRAME, TICK):
                 if definitions is None or not self._follows(chunk):
                     raise ReplayError(f"{path} is damaged: a part is missing before byte {chunk.offset:,}")
                 while chunk.type == START and self.frames and self._is_replaced(self.frames[-1].chunk, chunk):
@@ -45,23 +45,23 @@ class RecordingIndex:
         if not self.frames or chunks[0].type != WORLD:
             raise ReplayError(f"{path} was cut off before its first tick")
         self.world, self.complete = chunks[0], chunks[-1].type == END
-        self.places: dict[int, int] = {}
-        for place, frame in enumerate(self.frames):
-            self.places.setdefault(frame.chunk.tick, place)
-        self.keyframes = [place for place, frame in enumerate(self.frames) if frame.chunk.type != PAGE]
-        self.ticks = tuple(self.places)
+        self.positions: dict[int, int] = {}
+        for position, frame in enumerate(self.frames):
+            self.positions.setdefault(frame.chunk.tick, position)
+        self.keyframes = [position for position, frame in enumerate(self.frames) if frame.chunk.type != TICK]
+        self.ticks = tuple(self.positions)
 
-    def keyframe_for(self, place: int) -> int:
-        """The place of the latest keyframe from which this one can be reached."""
-        after = self.frames[place + 1 : place + 2]
-        if after and after[0].chunk.type == KEYFRAME:  # It holds what this page leaves.
-            return place + 1
-        return self.keyframes[bisect_right(self.keyframes, place) - 1]
+    def keyframe_for(self, position: int) -> int:
+        """The position of the latest keyframe from which this one can be reached."""
+        after = self.frames[position + 1 : position + 2]
+        if after and after[0].chunk.type == KEYFRAME:  # It holds what this tick record leaves.
+            return position + 1
+        return self.keyframes[bisect_right(self.keyframes, position) - 1]
 
     def _follows(self, chunk: Chunk) -> bool:
         if chunk.type == START:
             return True
-        return bool(self.frames) and chunk.tick == self.frames[-1].chunk.tick + (chunk.type == PAGE)
+        return bool(self.frames) and chunk.tick == self.frames[-1].chunk.tick + (chunk.type == TICK)
 
     @staticmethod
     def _is_replaced(old: Chunk, start: Chunk) -> bool:

@@ -9,13 +9,13 @@ import numpy as np
 
 from gumption.core.errors import UsageError
 from gumption.documents.doc import from_python
-from gumption.navigation.base import NO_EDITS, Map, Marker
+from gumption.navigation.base import NO_EDITS, Map, Marker, batch_queries
 from gumption.navigation.grid import Grid
-from gumption.navigation.mesh.navmesh import NavMesh
+from gumption.navigation.mesh.navmesh import NavMesh, mesh_from_parts, surface_of
 from gumption.navigation.mesh.routing import Link, Router
 from gumption.navigation.mesh.surface import Surface
 from gumption.navigation.mesh.topology import checked_polygons, checked_vertices, connect
-from gumption.navigation.waypoints import WaypointGraph
+from gumption.navigation.waypoints import WaypointGraph, graph_of
 from gumption.timeline.saves.plain import pack_array, unpack_array
 
 
@@ -48,7 +48,7 @@ def unpack_map(packed: dict[str, Any]) -> Map:
 
 def _pack_grid(grid: Grid) -> dict[str, Any]:
     original = grid.copy()
-    original._revert(NO_EDITS)
+    batch_queries(original).revert(NO_EDITS)
     options = {
         "neighbours": grid.neighbours,
         "cell_size": grid.cell_size,
@@ -63,10 +63,8 @@ def _unpack_grid(packed: dict[str, Any]) -> Map:
 
 
 def _pack_graph(graph: WaypointGraph) -> dict[str, Any]:
-    points, firsts, targets, prices, *_ = graph._graph
-    sources = np.repeat(np.arange(len(points)), np.diff(firsts))
-    links = np.column_stack([sources, targets, prices])
-    return {"type": "waypoints", "points": pack_array(points), "links": pack_array(links)}
+    links = np.column_stack(graph_of(graph))
+    return {"type": "waypoints", "points": pack_array(graph.points), "links": pack_array(links)}
 
 
 def _unpack_graph(packed: dict[str, Any]) -> Map:
@@ -75,7 +73,7 @@ def _unpack_graph(packed: dict[str, Any]) -> Map:
 
 def _pack_mesh(mesh: NavMesh) -> dict[str, Any]:
     """`rings` are the polygons once they have been welded and stitched."""
-    topology = mesh._whole.surface.topology
+    topology = surface_of(mesh).surface.topology
     corners, first = topology.corners.tolist(), topology.first.tolist()
     return {
         "type": "mesh",
@@ -83,16 +81,16 @@ def _pack_mesh(mesh: NavMesh) -> dict[str, Any]:
         "polygons": [list(polygon) for polygon in mesh.polygons],
         "rings": [corners[start:end] for start, end in pairwise(first)],
         "fences": [list(fence) for fence in topology.fences],
-        "links": [{"points": link.points.tolist(), "cost": float(link.cost)} for link in mesh._whole.links],
+        "links": [
+            {"points": link.points.tolist(), "cost": float(link.cost)} for link in surface_of(mesh).links
+        ],
     }
 
 
 def _unpack_mesh(packed: dict[str, Any]) -> Map:
-    mesh = NavMesh((), ())
-    vertices = mesh._vertices = checked_vertices(unpack_array(packed["vertices"]))
-    mesh._polygons = checked_polygons(packed["polygons"], len(vertices))
+    vertices = checked_vertices(unpack_array(packed["vertices"]))
+    polygons = checked_polygons(packed["polygons"], len(vertices))
     surface = Surface(connect(vertices, checked_polygons(packed["rings"], len(vertices)), packed["fences"]))
     ways = [(checked_vertices(link["points"]), float(link["cost"])) for link in packed["links"]]
     links = [Link(surface.place(points[0]), surface.place(points[-1]), points, cost) for points, cost in ways]
-    mesh._whole = Router(surface, links)
-    return mesh
+    return mesh_from_parts(vertices, polygons, Router(surface, links))

@@ -18,8 +18,8 @@ from gumption.core.snapshot import contents
 from gumption.engine.definitions.sources import catalog_from
 from gumption.engine.explaining import explain_tick
 from gumption.engine.playback import play
-from gumption.timeline.recordings.entries import require_possible
-from gumption.timeline.recordings.file import PAGE, Chunk, read_chunk
+from gumption.engine.simulation import Simulation
+from gumption.timeline.recordings.file import TICK, Chunk, read_chunk
 from gumption.timeline.recordings.index import RecordingIndex
 from gumption.timeline.recordings.maps import unpack_map
 from gumption.timeline.recordings.registry import add_stand_ins
@@ -42,47 +42,47 @@ class Recording(Generic[AnyWorld]):
 
     def __init__(self, path: Path, make_world: Callable[..., AnyWorld]) -> None:
         self.path, self._file, self._make_world = path, path.absolute(), make_world
-        self._reel, self._foreign = RecordingIndex(path), False
+        self._index, self._other_release = RecordingIndex(path), False
         with self._reading("settings"):
-            settings = read_chunk(self._file, self._reel.world)
+            settings = read_chunk(self._file, self._index.world)
             self.release = str(settings["release"])
             self._options = {key: settings[key] for key in ("tick_rate", "dimensions", "up")}
             self._options["path_budget"] = settings["path_budget"] and int(settings["path_budget"])
             self._options["map"] = settings["map"] and unpack_map(settings["map"])
-        self._foreign = self.release != release()
+        self._other_release = self.release != release()
         self._world: Any = None
         self._definitions: Chunk | None = None
         self._explainer: Recording[Any] | None = None
-        self._place: int | None = None  # The frame that the world stands after.
-        self._lent: tuple[object, str] = (None, "")  # How to tell that the borrower has changed the world.
+        self._position: int | None = None  # That of the last frame played.
+        self._fingerprint: tuple[object, str] = (None, "")  # Shows whether the caller has changed the world.
 
     @property
     def ticks(self) -> tuple[int, ...]:
         """Those that `world_at` takes, in order, with gaps where the game jumped ahead."""
-        return self._reel.ticks
+        return self._index.ticks
 
     @property
     def keyframes(self) -> list[int]:
         """The ticks that are reached without playing."""
-        return sorted({self._reel.frames[place].chunk.tick for place in self._reel.keyframes})
+        return sorted({self._index.frames[position].chunk.tick for position in self._index.keyframes})
 
     @property
     def complete(self) -> bool:
         """Whether its recorder was closed. If not, it holds the ticks that were written whole."""
-        return self._reel.complete
+        return self._index.complete
 
     def checksum_at(self, tick: int) -> str:
         """The checksum that the recorded world had."""
-        return self._reel.frames[self._place_of(tick)].chunk.checksum
+        return self._index.frames[self._position_of(tick)].chunk.checksum
 
     def verify(self, on_tick: Callable[[], None] | None = None) -> str:
         """Play it all, and give the last checksum. The first tick that goes otherwise raises `ReplayError`."""
         self._forget_if_changed()
-        for place, frame in enumerate(self._reel.frames):
-            self._run(place, check=True)
-            if on_tick is not None and frame.chunk.type == PAGE:
+        for position, frame in enumerate(self._index.frames):
+            self._run(position, check=True)
+            if on_tick is not None and frame.chunk.type == TICK:
                 on_tick()
-        self._lend()
+        self._hand_out()
         return self.checksum_at(self.ticks[-1])
 
     def world_at(self, tick: int) -> AnyWorld:
@@ -90,43 +90,48 @@ class Recording(Generic[AnyWorld]):
 
         If another release made the recording and this one plays it otherwise, it is the keyframe before.
         """
-        goal = self._place_of(tick)
-        keyframe = self._reel.keyframe_for(goal)
+        goal = self._position_of(tick)
+        keyframe = self._index.keyframe_for(goal)
         self._forget_if_changed()
-        if self._place is not None and (self._place == goal - 1 or keyframe <= self._place <= goal):
-            places = range(self._place + 1, goal + 1)
+        if self._position is not None and (self._position == goal - 1 or keyframe <= self._position <= goal):
+            positions = range(self._position + 1, goal + 1)
         else:
-            places = range(keyframe, max(keyframe, goal) + 1)
+            positions = range(keyframe, max(keyframe, goal) + 1)
         try:
-            for place in places:
-                self._run(place, check=not self._foreign or self._reel.frames[place].chunk.type == PAGE)
+            for position in positions:
+                self._run(
+                    position, check=not self._other_release or self._index.frames[position].chunk.type == TICK
+                )
         except ReplayError:
-            if not self._foreign:
+            if not self._other_release:
                 raise
             self._run(keyframe, check=False)
-        return self._lend()
+        return self._hand_out()
 
     def why(self, entity: int, tick: int) -> Explanation:
         """How the entity with this id thought on a tick. The world that `world_at` gave stays where it is."""
         if isinstance(entity, bool) or not isinstance(entity, numbers.Integral):
             raise UsageError(f"why takes an entity's id, not {entity!r}")
-        self._place_of(tick)
-        place = self._reel.places.get(tick + 1)
-        if place is None or self._reel.frames[place].chunk.type != PAGE:
+        self._position_of(tick)
+        position = self._index.positions.get(tick + 1)
+        if position is None or self._index.frames[position].chunk.type != TICK:
             raise UsageError(f"{self.path} reaches tick {tick}, but does not hold its run")
-        if (other := self._explainer) is None:
-            other = self._explainer = copy(self)
-            other._world = other._definitions = other._place = None
+        other: Recording[Any] = self._explainer or copy(self)
+        if self._explainer is None:
+            self._explainer = other
+            other._world = other._definitions = other._position = None
         other.world_at(tick)
-        for between in range(self._reel.places[tick] + 1, place):  # Reloads and restores before the tick.
+        for between in range(
+            self._index.positions[tick] + 1, position
+        ):  # Reloads and restores before the tick.
             other._run(between, check=False)
-        return explain_tick(other._world._simulation, float(entity), partial(other._run, place, check=True))
+        return explain_tick(other._simulation, float(entity), partial(other._run, position, check=True))
 
     def first_difference(self, other: Recording[Any]) -> Divergence | None:
         """The first of the ticks that both have on which they differ."""
         if not isinstance(other, Recording):
             raise UsageError(f"first_difference takes what open_recording returned, not {other!r}")
-        if not (common := [tick for tick in self.ticks if tick in other._reel.places]):
+        if not (common := [tick for tick in self.ticks if tick in other._index.positions]):
             raise ReplayError(
                 f"the recordings have no tick in common: {self.path} has {self._span}, "
                 f"and {other.path} has {other._span}"
@@ -143,30 +148,33 @@ class Recording(Generic[AnyWorld]):
         return f"<Recording of {self._span}>"
 
     @property
+    def _simulation(self) -> Simulation:
+        return _simulation_of(self._world)
+
+    @property
     def _span(self) -> str:
         return f"ticks {self.ticks[0]} to {self.ticks[-1]}"
 
     def _skim(self, tick: int) -> AnyWorld:
-        """`world_at` for a reader that changes nothing. Going on by one tick takes no checksums, which cost most."""
-        goal = self._place_of(tick)
-        if self._foreign or self._place != goal - 1:
+        goal = self._position_of(tick)
+        if self._other_release or self._position != goal - 1:
             return self.world_at(tick)
         self._run(goal, check=False)
         return self._world  # type: ignore[no-any-return]
 
-    def _place_of(self, tick: int) -> int:
+    def _position_of(self, tick: int) -> int:
         if isinstance(tick, bool) or not isinstance(tick, numbers.Integral):
             raise UsageError(f"a tick is a whole number, not {tick!r}")
-        if tick not in self._reel.places:
+        if tick not in self._index.positions:
             gap = ", but the game jumped over that one" if self.ticks[0] < tick < self.ticks[-1] else ""
             raise UsageError(f"there is no tick {tick} in {self.path}. It has {self._span}{gap}.")
-        return self._reel.places[tick]
+        return self._index.positions[tick]
 
-    def _run(self, place: int, check: bool) -> None:
-        """Play a page on the state that the frame before left, or go to a keyframe."""
-        chunk, definitions = self._reel.frames[place]
-        self._place = None
-        if chunk.type == PAGE:
+    def _run(self, position: int, check: bool) -> None:
+        """Play a tick record on the state that the frame before left, or go to a keyframe."""
+        chunk, definitions = self._index.frames[position]
+        self._position = None
+        if chunk.type == TICK:
             with self._reading(f"journal of tick {chunk.tick - 1}"):
                 self._play(chunk)
         else:
@@ -174,49 +182,49 @@ class Recording(Generic[AnyWorld]):
                 with self._reading("definitions"):
                     self._world, self._definitions = self._build(definitions), definitions
             with self._reading(f"keyframe of tick {chunk.tick}"):
-                simulation = self._world._simulation
+                simulation = self._simulation
                 simulation.restore(unpack_snapshot(read_chunk(self._file, chunk), simulation.state))
                 require_sound(simulation.state)
         if check and (found := self._world.checksum()) != chunk.checksum:
             raise ReplayError(
                 f"{self.path} does not play as it was recorded: at tick {chunk.tick} the checksum is {found}, "
-                f"and it was {chunk.checksum}.{self._origin}"
+                f"and it was {chunk.checksum}.{self._release_note}"
             )
-        self._place = place
+        self._position = position
 
     def _play(self, chunk: Chunk) -> None:
-        content, simulation = read_chunk(self._file, chunk), self._world._simulation
+        content, simulation = read_chunk(self._file, chunk), self._simulation
         for text in content["texts"]:
             simulation.state.symbols.add(text.decode(errors="surrogatepass"))
         entries = [
-            JournalEntry(depth, verb, tuple(arguments)) for depth, verb, arguments in content["entries"]
+            JournalEntry(depth, name, tuple(arguments)) for depth, name, arguments in content["entries"]
         ]
         simulation.state.events = []
-        play(simulation, TickRecord(chunk.tick - 1, entries), vet=partial(require_possible, simulation))
+        play(simulation, TickRecord(chunk.tick - 1, entries), validate=True)
 
     def _build(self, definitions: Chunk) -> Any:
         content = read_chunk(self._file, definitions)
         world: Any = self._make_world(**self._options)
-        simulation = world._simulation
+        simulation = _simulation_of(world)
         simulation.explain_past = lambda entity, tick: self.why(int(entity), tick)
         add_stand_ins(simulation, content["registry"])
         simulation.definitions.adopt(catalog_from(content["sources"], simulation))
         return world
 
-    def _lend(self) -> AnyWorld:
-        self._lent = self._built_from(), self._world.checksum()
+    def _hand_out(self) -> AnyWorld:
+        self._fingerprint = self._built_from(), self._world.checksum()
         return self._world  # type: ignore[no-any-return]
 
     def _forget_if_changed(self) -> None:
         if self._world is None:
             return
-        if self._built_from() != self._lent[0]:
-            self._place = self._definitions = None
-        elif self._world.checksum() != self._lent[1]:
-            self._place = None
+        if self._built_from() != self._fingerprint[0]:
+            self._position = self._definitions = None
+        elif self._world.checksum() != self._fingerprint[1]:
+            self._position = None
 
     def _built_from(self) -> object:
-        simulation = self._world._simulation
+        simulation = self._simulation
         return (
             tuple(simulation.definitions.kinds.values()),
             simulation.registry.version,
@@ -224,21 +232,30 @@ class Recording(Generic[AnyWorld]):
         )
 
     @property
-    def _origin(self) -> str:
-        return f" Gumption {self.release} made it, and this is {release()}." if self._foreign else ""
+    def _release_note(self) -> str:
+        return f" Gumption {self.release} made it, and this is {release()}." if self._other_release else ""
 
     @contextmanager
     def _reading(self, part: str) -> Iterator[None]:
-        """A chunk whose hash is right may still hold anything."""
+        """Turn any error into `ReplayError`, since a chunk with a correct hash may still be malformed."""
         try:
             yield
         except ReplayError as error:
-            raise ReplayError(f"{error}.{self._origin}" if self._foreign else str(error)) from error
+            raise ReplayError(
+                f"{error}.{self._release_note}" if self._other_release else str(error)
+            ) from error
         except Exception as error:
             why = error if isinstance(error, GumptionError) else f"{type(error).__name__}: {error}"
-            raise ReplayError(f"{self.path}: its {part} cannot be used: {why}.{self._origin}") from error
+            raise ReplayError(
+                f"{self.path}: its {part} cannot be used: {why}.{self._release_note}"
+            ) from error
+
+
+def _simulation_of(world: Any) -> Simulation:
+    """`World` is in a higher layer, so its accessor cannot be imported here."""
+    return world._simulation  # type: ignore[no-any-return]
 
 
 def skim(recording: Recording[AnyWorld], tick: int) -> AnyWorld:
     """`world_at` for a reader that changes nothing. Advancing one tick skips the checksum, the main cost."""
-    return recording._skim(tick)  # noqa: SLF001
+    return recording._skim(tick)

@@ -33,10 +33,10 @@ def pack_registry(simulation: Simulation) -> dict[str, Any]:
 
 
 def add_stand_ins(simulation: Simulation, packed: dict[str, Any]) -> None:
-    """Playing a page never calls them. If the world is stepped by hand, they raise."""
+    """Playing a tick record never calls them. If the world is stepped by hand, they raise."""
     registry = simulation.registry
     if (policy := packed["lenient"]) is not None:
-        # Whatever the game's fallback had to offer is among the curves by now.
+        # The curves that the game's fallback supplied are already registered.
         registry.lenient = Lenient((lambda _: None) if policy == "ask" else policy, warn=False)
     registry.tracking = Tracking(*packed["tracking"])
     for key, action in packed["action"].items():

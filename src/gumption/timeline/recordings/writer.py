@@ -34,13 +34,33 @@ class Recorder:
     """
 
     def __init__(self, simulation: Simulation, path: Path, keyframe_every: int) -> None:
+        self.path, self._writer = path, _FileWriter(simulation, path, keyframe_every)
+
+    def close(self) -> None:
+        """Stop recording. A second call does nothing."""
+        self._writer.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Recorder to {self.path}>"
+
+
+class _FileWriter:
+    """The tick listener behind a `Recorder`."""
+
+    def __init__(self, simulation: Simulation, path: Path, keyframe_every: int) -> None:
         self.path = path
         self._simulation, self._every = simulation, keyframe_every
         self._tick: int | None = None  # The one that the file has reached.
         self._keyframe_tick = self._symbols = 0
         self._catalog: object = None
         self._definitions = b""
-        self._has_inputs = False  # Whether the latest keyframe already holds the coming page's inputs.
+        self._has_inputs = False  # Whether the latest keyframe already holds the coming tick record's inputs.
         self._failure: ReplayError | None = None
         opening = files.signature() + files.encode_chunk(files.WORLD, _settings(simulation))
         try:
@@ -51,7 +71,6 @@ class Recorder:
         simulation.follow(self)
 
     def close(self) -> None:
-        """Stop recording. A second call does nothing."""
         if self._file.closed:
             return
         self._simulation.require_idle("close")
@@ -60,34 +79,28 @@ class Recorder:
                 self._start()
             self._write(files.encode_chunk(files.END, None))
         finally:
-            self._simulation.unfollow(self)
+            self._simulation.remove_listener(self)
             with suppress(OSError):  # Only after a failed write is anything left to flush.
                 self._file.close()
         if self._failure is not None:
             raise self._failure
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def _before_tick(self, rebased: bool) -> None:
+    def before_tick(self, rebased: bool) -> None:
         self._has_inputs = rebased or self._tick != self._simulation.state.tick
         if self._has_inputs and self._failure is None:
             self._start()
 
-    def _after_tick(self, page: TickRecord) -> None:
+    def after_tick(self, record: TickRecord) -> None:
         if self._failure is not None:
             return
-        state, entries = self._simulation.state, list(map(_without_objects, page.entries))
+        state, entries = self._simulation.state, list(map(_without_objects, record.entries))
         if self._has_inputs:
-            entries = list(dropwhile(lambda entry: entry.depth or entry.verb != "tick", entries))
+            entries = list(dropwhile(lambda entry: entry.depth or entry.command != "tick", entries))
         texts = state.symbols.texts
         new = list(islice(reversed(texts.values()), len(texts) - self._symbols))[::-1]
         content = {"texts": [text.encode(errors="surrogatepass") for text in new], "entries": entries}
         self._tick, self._symbols = state.tick, len(texts)
-        self._write(files.encode_chunk(files.PAGE, content, state.tick, checksum(state)))
+        self._write(files.encode_chunk(files.TICK, content, state.tick, checksum(state)))
         # A set that was granted during this tick is not built yet, and the next tick will start afresh.
         if (
             state.tick - self._keyframe_tick >= self._every
@@ -124,13 +137,10 @@ class Recorder:
             self._failure = files.unusable("write", self.path, error)
             log.error("%s. The recording ends here.", self._failure)
 
-    def __repr__(self) -> str:
-        return f"<Recorder to {self.path}>"
-
 
 def _without_objects(entry: JournalEntry) -> JournalEntry:
     """Keyframes leave `object` fields out, and a tick must look the same however it is reached."""
-    if entry.verb == "write" and entry.arguments[-1] is not None:
+    if entry.command == "write" and entry.arguments[-1] is not None:
         return entry._replace(arguments=(*entry.arguments[:-1], None))
     return entry
 

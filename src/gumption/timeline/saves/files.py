@@ -56,16 +56,19 @@ def save(simulation: Simulation, snapshot: StateCopy, file: File) -> SaveReport:
 
 
 def resume(
-    simulation: Simulation, file: File, limit: int = LARGEST_FRAME, vet: Callable[[int], None] | None = None
+    simulation: Simulation,
+    file: File,
+    limit: int = LARGEST_FRAME,
+    check_count: Callable[[int], None] | None = None,
 ) -> SaveReport:
-    """`limit` is the most bytes that the save may inflate to. `vet` may refuse its count of entities."""
+    """`limit` is the most bytes that the save may inflate to. `check_count` may refuse its count of entities."""
     name = _name_of(file, "read")
     try:
         body = shaped(_read(file, limit), _Save)
         snapshot = unpack_snapshot(body.state, simulation.state)
         _require_fit(simulation, snapshot, body.grid)
-        if vet is not None:
-            vet(sum(int((table.data[ID] > 0).sum()) for table in snapshot.tables.values()))
+        if check_count is not None:
+            check_count(sum(int((table.data[ID] > 0).sum()) for table in snapshot.tables.values()))
         unchanged = _encoded(body.definitions) == _encoded(_definitions(simulation))
         former = None if unchanged else catalog_from(body.definitions, simulation)
         report = carry_on(simulation, snapshot, former, body.left_out)
@@ -80,7 +83,7 @@ def resume(
 
 
 def require_place(path: str | os.PathLike[str]) -> None:
-    """For a caller who would rather know before a long run."""
+    """Raise now if a save could not be written there, rather than after a long run."""
     target = os.path.realpath(path)
     if os.path.exists(target) and not os.path.isfile(target):
         fault = "it is a folder" if os.path.isdir(target) else "it is not an ordinary file"

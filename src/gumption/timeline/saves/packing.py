@@ -23,6 +23,7 @@ from gumption.core.state import Settings, State
 from gumption.core.symbols import Symbols, symbol
 from gumption.core.table import TableCopy, boxed
 from gumption.core.types import LARGEST_INT, SIMPLE_TYPES, Type
+from gumption.engine.commands.recorded import holds
 from gumption.timeline.saves.frames import DamageError, frame, read_frame
 from gumption.timeline.saves.plain import (
     NotPlainError,
@@ -34,7 +35,6 @@ from gumption.timeline.saves.plain import (
     unpack_floats,
     unpack_value,
 )
-from gumption.timeline.saves.validation import holds
 
 __all__ = [
     "DamageError",

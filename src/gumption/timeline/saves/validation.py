@@ -11,8 +11,9 @@ from gumption.core.layout import all_whole
 from gumption.core.state import State
 from gumption.core.symbols import Symbols
 from gumption.core.table import Table
-from gumption.core.types import INT, LARGEST_INT, Type
-from gumption.native.arrays import Floats, Rows
+from gumption.core.types import INT
+from gumption.engine.commands.recorded import holds
+from gumption.native.arrays import Rows
 from gumption.senses import influence_layers, stimuli
 from gumption.timeline.saves.frames import DamageError
 
@@ -40,12 +41,3 @@ def _require_sound_rows(table: Table, rows: Rows, symbols: Symbols) -> None:
             column.labels is not None and not all_whole(table.data[index].take(rows), 0, len(column.labels))
         ):
             raise DamageError(f'"{table.name}" has a value that is not possible in "{column.name}"')
-
-
-def holds(type_: Type, cells: Floats, symbols: Symbols) -> bool:
-    """Whether the cells, of shape (width, entities), are values of the type."""
-    if type_.item is not None:
-        return all_whole(cells[0], 0, type_.limit) and holds(type_.item, cells[1:], symbols)
-    if type_.is_text:
-        return symbols.knows(cells)
-    return type_.name != "entity" or all_whole(cells, -LARGEST_INT, LARGEST_INT)

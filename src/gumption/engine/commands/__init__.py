@@ -1,0 +1,1 @@
+"""Everything that a game can do to a world, each declared once."""

@@ -1,0 +1,139 @@
+"""The commands whose entries are written elsewhere: by a step, the journal, a node, a tracker or the pen."""
+
+from functools import partial
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from gumption.brains.leaves.external import Tracker
+from gumption.brains.tree.custom import Custom
+from gumption.core.drawing import Mark
+from gumption.core.layout import all_whole
+from gumption.core.rows import are_among
+from gumption.core.symbols import Symbols
+from gumption.core.types import LARGEST_INT, OBJECT, Type
+from gumption.engine import agents, chart_control
+from gumption.engine.commands.base import Command
+from gumption.engine.simulation import Simulation
+from gumption.native.arrays import Floats, Objects, Rows
+
+
+class Tick(Command):
+    entry = "tick"
+
+    @staticmethod
+    def apply(simulation: Simulation, only: Floats | None) -> None:
+        simulation.definitions.prepare()
+        simulation.tick(only)
+
+    @staticmethod
+    def is_valid(simulation: Simulation, only: Floats | None) -> bool:
+        return not simulation.busy
+
+
+class Write(Command):
+    entry = "write"
+
+    @staticmethod
+    def apply(
+        simulation: Simulation,
+        kind: str,
+        field: str,
+        rows: Rows,
+        names: list[str],
+        values: Floats,
+        objects: Objects | None,
+    ) -> None:
+        table = simulation.state.tables.get(kind, simulation.state.globals)
+        for name, cells in zip(names, values, strict=True):
+            if (index := table.layout.index.get(name)) is not None:
+                table.data[index, rows] = cells
+        if objects is not None:
+            table.objects[field][rows] = objects
+
+    @staticmethod
+    def is_valid(
+        simulation: Simulation, kind: str, field: str, rows: Rows, names: list[str], values: Floats, _: Any
+    ) -> bool:
+        """A game writes only a field's columns, its wake flag and its write counter."""
+        state = simulation.state
+        layout = state.tables.get(kind, state.globals).layout
+        if (cells := layout.fields.get(field)) is None:
+            return layout.index.keys().isdisjoint(set(names) - {"@wake"})
+        own = [] if cells.type == OBJECT else [column.name for column in layout.columns[cells.columns]]
+        if list(names[: len(own)]) != own or not set(names[len(own) :]) <= {"@wake", f"@writes:{field}"}:
+            return False
+        return not own or holds(cells.type, values[: len(own)], state.symbols)
+
+
+class EditMap(Command):
+    entry = "edit"
+
+    @staticmethod
+    def apply(simulation: Simulation, edits: Floats) -> None:
+        assert simulation.state.map is not None
+        simulation.state.map.revert(edits)
+
+
+class SetTrackerOption(Command):
+    entry = "track"
+
+    @staticmethod
+    def apply(simulation: Simulation, run: int, name: str, on: bool) -> None:
+        setattr(tracker_of(simulation, run), name, on)
+
+
+class SetChartOption(Command):
+    entry, apply = "chart", chart_control.override
+
+
+class RunChild(Command):
+    """A `CustomNode` ticks or halts one of its children."""
+
+    entry = "child"
+
+    @staticmethod
+    def apply(simulation: Simulation, kind: str, child: str, rows: Rows, halt: bool) -> None:
+        node = next(node for node in simulation.definitions.kinds[kind].nodes if node.id == child)
+        (node.halt if halt else node.tick)(rows)
+
+    @staticmethod
+    def is_valid(simulation: Simulation, kind: str, child: str, rows: Rows, halt: bool) -> bool:
+        parents = (node for node in simulation.definitions.kinds[kind].nodes if isinstance(node, Custom))
+        parent = next((node for node in parents if any(own.id == child for own in node.children)), None)
+        return parent is not None and are_among(rows, parent.called) and 0 < len(rows) == len(np.unique(rows))
+
+
+class Draw(Command):
+    entry = "draw"
+
+    @staticmethod
+    def apply(simulation: Simulation, type_: Any, points: Any, *rest: Any) -> None:
+        color, radius, text, entity, until = rest
+        mark = Mark(type_, points, color, radius, text, entity, until, not simulation.state.ticking)
+        # Lists come from a recording, which may hold anything.
+        if not isinstance(points, tuple) and not (mark := msgspec.convert(list(mark), Mark)).is_sound():
+            raise ValueError("a debug shape is malformed")
+        simulation.state.drawing.add(simulation.state.tick, mark)
+
+
+class Erase(Command):
+    entry = "erase"
+
+    @staticmethod
+    def apply(simulation: Simulation) -> None:
+        simulation.state.drawing.clear()
+
+
+def tracker_of(simulation: Simulation, run: int) -> Tracker:
+    return Tracker(partial(agents.locate_run, simulation), run)
+
+
+def holds(type_: Type, cells: Floats, symbols: Symbols) -> bool:
+    """Whether the cells, of shape (width, entities), are values of the type."""
+    if type_.item is not None:
+        return all_whole(cells[0], 0, type_.limit) and holds(type_.item, cells[1:], symbols)
+    if type_.is_text:
+        return symbols.knows(cells)
+    return type_.name != "entity" or all_whole(cells, -LARGEST_INT, LARGEST_INT)
