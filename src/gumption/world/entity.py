@@ -7,16 +7,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from gumption.brains.chart.log import TraceEntry
-from gumption.brains.leaves.action_locals import Locals
-from gumption.brains.leaves.external import Tracker
-from gumption.brains.utility.decision import Decision
+from gumption.brains.public import ChartControl, Decision, Locals, TraceEntry, Tracker
 from gumption.core.codec import decode
 from gumption.core.explanation import Explanation
 from gumption.core.handles import Handle, Handles
 from gumption.core.layout import ID
 from gumption.engine import agents, explaining
-from gumption.engine.chart_control import ChartControl
 from gumption.engine.commands import inputs
 from gumption.engine.commands.recorded import tracker_of
 from gumption.engine.simulation import Simulation

@@ -6,9 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar, overload
 
-from gumption.brains.leaves.action_locals import checked_locals
-from gumption.brains.tree.custom_node import CustomNode, require_node_class
-from gumption.brains.utility.curves import NAMED, AnyCurve
+from gumption.brains.public import NAMED, AnyCurve, CustomNode, checked_locals, require_node_class
 from gumption.core.arguments import require
 from gumption.core.errors import DefinitionError, log
 from gumption.core.registry import Action, Callback, Role, Tracking

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import Any
 
-from gumption.brains.leaves.external import Tracker
+from gumption.brains.public import Tracker
 from gumption.core.arguments import is_real, is_whole, require, require_count
 from gumption.core.clock import TICK_SLACK
 from gumption.core.events import Events

@@ -6,14 +6,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from gumption.brains.leaves.external import Tracker
-from gumption.brains.tree.custom import Custom
+from gumption.brains.public import Tracker, override_chart_setting
 from gumption.core.drawing import Mark
 from gumption.core.layout import all_whole
 from gumption.core.rows import are_among
 from gumption.core.symbols import Symbols
 from gumption.core.types import LARGEST_INT, OBJECT, Type
-from gumption.engine import agents, chart_control
+from gumption.engine import agents
 from gumption.engine.commands.base import Command
 from gumption.engine.simulation import Simulation
 from gumption.native.arrays import Floats, Objects, Rows
@@ -85,7 +84,7 @@ class SetTrackerOption(Command):
 
 
 class SetChartOption(Command):
-    entry, apply = "chart", chart_control.override
+    entry, apply = "chart", override_chart_setting
 
 
 class RunChild(Command):
@@ -100,9 +99,9 @@ class RunChild(Command):
 
     @staticmethod
     def is_valid(simulation: Simulation, kind: str, child: str, rows: Rows, halt: bool) -> bool:
-        parents = (node for node in simulation.definitions.kinds[kind].nodes if isinstance(node, Custom))
-        parent = next((node for node in parents if any(own.id == child for own in node.children)), None)
-        return parent is not None and are_among(rows, parent.called) and 0 < len(rows) == len(np.unique(rows))
+        found = (node.rows_for_child(child) for node in simulation.definitions.kinds[kind].nodes)
+        allowed = next((own for own in found if own is not None), None)
+        return allowed is not None and are_among(rows, allowed) and 0 < len(rows) == len(np.unique(rows))
 
 
 class Draw(Command):

@@ -253,9 +253,9 @@ class Recording(Generic[AnyWorld]):
 
 def _simulation_of(world: Any) -> Simulation:
     """`World` is in a higher layer, so its accessor cannot be imported here."""
-    return world._simulation  # type: ignore[no-any-return]
+    return world._simulation  # type: ignore[no-any-return]  # noqa: SLF001
 
 
 def skim(recording: Recording[AnyWorld], tick: int) -> AnyWorld:
     """`world_at` for a reader that changes nothing. Advancing one tick skips the checksum, the main cost."""
-    return recording._skim(tick)
+    return recording._skim(tick)  # noqa: SLF001
