@@ -140,7 +140,7 @@ def test_seeking_in_any_order(game):
 def test_going_forward_plays_each_tick_once(game, monkeypatch):
     played, play = [], playing.play
     monkeypatch.setattr(
-        playing, "play", lambda world, page, vet: (played.append(page.tick), play(world, page, vet=vet))
+        playing, "play", lambda world, page, validate: (played.append(page.tick), play(world, page, validate=validate))
     )
     recording = gp.open_recording(game[0])
     shown(recording, recording.ticks)
