@@ -140,7 +140,9 @@ def test_seeking_in_any_order(game):
 def test_going_forward_plays_each_tick_once(game, monkeypatch):
     played, play = [], playing.play
     monkeypatch.setattr(
-        playing, "play", lambda world, page, validate: (played.append(page.tick), play(world, page, validate=validate))
+        playing,
+        "play",
+        lambda world, page, validate: (played.append(page.tick), play(world, page, validate=validate)),
     )
     recording = gp.open_recording(game[0])
     shown(recording, recording.ticks)
@@ -394,7 +396,7 @@ def test_a_full_disk_does_not_stop_the_game(path, monkeypatch, caplog):
     world, clock = counter()
     recorder = world.record(path)
     world.step(2)
-    monkeypatch.setattr(recorder._file, "write", full)
+    monkeypatch.setattr(recorder._writer._file, "write", full)
     world.step(2)
     assert clock.n == 4 and "No space" in caplog.text
     with pytest.raises(gp.ReplayError, match="No space"):

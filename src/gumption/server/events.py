@@ -9,7 +9,7 @@ import numpy as np
 
 from gumption.core.codec import Values
 from gumption.core.events import EventBatch, Events, EventStatus, decode_event_column, marked_batches_of
-from gumption.core.state import State
+from gumption.core.store import EntityStore
 from gumption.core.types import ENTITY
 from gumption.server.columns import Writer
 from gumption.server.ids import HostIds
@@ -35,7 +35,7 @@ def list_events(
     return {"events": listed, "events_dropped": dropped} if dropped else {"events": listed}
 
 
-def _rows(state: State, status: EventStatus, batch: EventBatch, writer: Writer) -> list[dict[str, Any]]:
+def _rows(state: EntityStore, status: EventStatus, batch: EventBatch, writer: Writer) -> list[dict[str, Any]]:
     def column(values: Any) -> Any:
         if isinstance(values, Values) and values.type == ENTITY and values.boxes is None:
             return writer.entities(np.maximum(values.cells[0], 0).astype(np.int64).tolist())

@@ -42,14 +42,14 @@ class Recording(Generic[AnyWorld]):
 
     def __init__(self, path: Path, make_world: Callable[..., AnyWorld]) -> None:
         self.path, self._file, self._make_world = path, path.absolute(), make_world
-        self._index, self._other_release = RecordingIndex(path), False
+        self._index, self._foreign = RecordingIndex(path), False
         with self._reading("settings"):
             settings = read_chunk(self._file, self._index.world)
             self.release = str(settings["release"])
             self._options = {key: settings[key] for key in ("tick_rate", "dimensions", "up")}
             self._options["path_budget"] = settings["path_budget"] and int(settings["path_budget"])
             self._options["map"] = settings["map"] and unpack_map(settings["map"])
-        self._other_release = self.release != release()
+        self._foreign = self.release != release()
         self._world: Any = None
         self._definitions: Chunk | None = None
         self._explainer: Recording[Any] | None = None
@@ -100,10 +100,10 @@ class Recording(Generic[AnyWorld]):
         try:
             for position in positions:
                 self._run(
-                    position, check=not self._other_release or self._index.frames[position].chunk.type == TICK
+                    position, check=not self._foreign or self._index.frames[position].chunk.type == TICK
                 )
         except ReplayError:
-            if not self._other_release:
+            if not self._foreign:
                 raise
             self._run(keyframe, check=False)
         return self._hand_out()
@@ -157,7 +157,7 @@ class Recording(Generic[AnyWorld]):
 
     def _skim(self, tick: int) -> AnyWorld:
         goal = self._position_of(tick)
-        if self._other_release or self._position != goal - 1:
+        if self._foreign or self._position != goal - 1:
             return self.world_at(tick)
         self._run(goal, check=False)
         return self._world  # type: ignore[no-any-return]
@@ -188,7 +188,7 @@ class Recording(Generic[AnyWorld]):
         if check and (found := self._world.checksum()) != chunk.checksum:
             raise ReplayError(
                 f"{self.path} does not play as it was recorded: at tick {chunk.tick} the checksum is {found}, "
-                f"and it was {chunk.checksum}.{self._release_note}"
+                f"and it was {chunk.checksum}.{self._made_by}"
             )
         self._position = position
 
@@ -232,8 +232,8 @@ class Recording(Generic[AnyWorld]):
         )
 
     @property
-    def _release_note(self) -> str:
-        return f" Gumption {self.release} made it, and this is {release()}." if self._other_release else ""
+    def _made_by(self) -> str:
+        return f" Gumption {self.release} made it, and this is {release()}." if self._foreign else ""
 
     @contextmanager
     def _reading(self, part: str) -> Iterator[None]:
@@ -241,14 +241,10 @@ class Recording(Generic[AnyWorld]):
         try:
             yield
         except ReplayError as error:
-            raise ReplayError(
-                f"{error}.{self._release_note}" if self._other_release else str(error)
-            ) from error
+            raise ReplayError(f"{error}.{self._made_by}" if self._foreign else str(error)) from error
         except Exception as error:
             why = error if isinstance(error, GumptionError) else f"{type(error).__name__}: {error}"
-            raise ReplayError(
-                f"{self.path}: its {part} cannot be used: {why}.{self._release_note}"
-            ) from error
+            raise ReplayError(f"{self.path}: its {part} cannot be used: {why}.{self._made_by}") from error
 
 
 def _simulation_of(world: Any) -> Simulation:
