@@ -25,18 +25,18 @@ NODE_FAMILIES = {
         [f"brains.tree.{name}" for name in ("recovery", "pipeline", "round_robin", "for_each", "written")],
     ),
     "Utility AI": ("utility.md", ["brains.utility"]),
-    "Statecharts": ("statecharts.md", ["brains.chart", "brains.leaves.signal"]),
+    "Statecharts": ("statecharts.md", ["brains.chart", "brains.signal_node"]),
     "Task networks": ("htn.md", ["brains.htn"]),
     "Goal-oriented planning": ("goap.md", ["brains.goap"]),
     "Movement": ("steering.md", ["brains.steering", "brains.leaves.move_to"]),
     "Combat": ("combat.md", ["brains.leaves.attack"]),
     "Senses": ("senses.md", ["brains.leaves.noise"]),
-    "Spatial reasoning": ("spatial-reasoning.md", ["brains.leaves.find_position", "brains.positions"]),
+    "Spatial reasoning": ("spatial-reasoning.md", ["brains.positions"]),
 }
 FUNCTION_FAMILIES = {
     "Numbers, vectors, lists and chance": ("expressions.md#types", ["expressions"]),
     "Neighbours": ("expressions.md#functions", ["senses.nearby"]),
-    "Memory": ("senses.md#memory", ["senses.recall"]),
+    "Memory": ("senses.md#memory", ["senses.memory_functions"]),
     "The map": ("movement.md#with-a-map", ["senses.map_functions"]),
     "Influence": ("spatial-reasoning.md#influence-maps", ["senses.influence"]),
     "States and signals": ("statecharts.md#signals", ["brains"]),
@@ -80,21 +80,21 @@ class Mappings:
     def __init__(self):
         self.found = {}
 
-    def takes(self, shape):
-        if isinstance(shape, shapes.Placed):
-            return self.takes(shape.shape)
-        if isinstance(shape, shapes.Filed):
-            return f"path or {self.takes(shape.shape)}"
-        if isinstance(shape, shapes.ListOf):
-            return f"{'one or a ' * shape.or_one}list of {_plural(self.takes(shape.item))}"
-        if isinstance(shape, shapes.MapOf):
-            return f"mapping of names to {_plural(self.takes(shape.item))}"
-        if isinstance(shape, shapes.Choice):
-            return _either([f"`{name}`" for name in shape.names])
-        if isinstance(shape, shapes.Number):
-            return "whole number" if shape.whole else "number"
-        name = type(shape).__name__
-        links = [] if name in _WHOLLY_IN_WORDS else [self.link(record) for record in _records(shape)]
+    def takes(self, schema):
+        if isinstance(schema, shapes.Located):
+            return self.takes(schema.schema)
+        if isinstance(schema, shapes.InlineOrFile):
+            return f"path or {self.takes(schema.schema)}"
+        if isinstance(schema, shapes.ListOf):
+            return f"{'one or a ' * schema.or_one}list of {_plural(self.takes(schema.item))}"
+        if isinstance(schema, shapes.MapOf):
+            return f"mapping of names to {_plural(self.takes(schema.item))}"
+        if isinstance(schema, shapes.Choice):
+            return _either([f"`{name}`" for name in schema.names])
+        if isinstance(schema, shapes.Number):
+            return "whole number" if schema.whole else "number"
+        name = type(schema).__name__
+        links = [] if name in _WHOLLY_IN_WORDS else [self.link(record) for record in _records(schema)]
         return _either([WORDS[name], *links] if name in WORDS or not links else links)
 
     def link(self, record):
@@ -110,7 +110,7 @@ class Mappings:
     def table(self, keys):
         yield "| Key | Takes | Default | Meaning |\n| --- | --- | --- | --- |"
         for name, key in keys.items():
-            yield f"| `{name}` | {self.takes(key.shape)} | {_default(key.default)} | {key.about} |"
+            yield f"| `{name}` | {self.takes(key.schema)} | {_default(key.default)} | {key.about} |"
         yield ""
 
     def tables(self):
@@ -122,12 +122,12 @@ class Mappings:
             done += 1
 
 
-def _records(shape):
-    if isinstance(shape, shapes.RecordOf):
-        return [shape]
-    if isinstance(shape, charts._AnyState):
+def _records(schema):
+    if isinstance(schema, shapes.RecordOf):
+        return [schema]
+    if isinstance(schema, charts._AnyState):
         return [charts.STATE]
-    held = (getattr(shape, name) for name in dir(shape))
+    held = (getattr(schema, name) for name in dir(schema))
     return [record for record in held if isinstance(record, shapes.RecordOf)]
 
 

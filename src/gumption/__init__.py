@@ -1,11 +1,10 @@
 """Gumption: a fast, deterministic, data-driven game-AI engine."""
 
 from gumption import build, types
-from gumption.brains.chart.log import TraceEntry
-from gumption.brains.leaves.external import Tracker
+from gumption.brains.chart_log import TraceEntry
+from gumption.brains.decision import Decision
 from gumption.brains.lod import Lod
-from gumption.brains.tree.custom_node import CustomNode
-from gumption.brains.utility.decision import Decision
+from gumption.brains.public import ChartControl, CustomNode, Tracker
 from gumption.core.drawing import Shape
 from gumption.core.errors import (
     CallbackError,
@@ -26,12 +25,12 @@ from gumption.core.registry import Action, Lenient
 from gumption.core.snapshot import Snapshot
 from gumption.core.status import Status
 from gumption.core.vectors import Vec2, Vec3
-from gumption.engine.chart_control import ChartControl
 from gumption.engine.definitions.reload_report import ReloadReport
 from gumption.inspector.inspector import Inspector, inspect
 from gumption.navigation.base import Map, Marker, Path
 from gumption.navigation.files.loading import load_map
-from gumption.navigation.grid import FlowField, Grid
+from gumption.navigation.grid.field import FlowField
+from gumption.navigation.grid.grid import Grid
 from gumption.navigation.mesh.navmesh import NavMesh
 from gumption.navigation.waypoints import WaypointGraph
 from gumption.planning.plan import Plan

@@ -1,8 +1,6 @@
 """The further types that public calls give, for annotations. A game never makes one itself."""
 
-from gumption.brains.leaves.action_locals import Locals
-from gumption.brains.leaves.external import Times
-from gumption.brains.tree.custom_node import Child
+from gumption.brains.public import Child, Locals, Times
 from gumption.core.differences import Difference
 from gumption.core.errors import Location, Source
 from gumption.navigation.base import Hit

@@ -20,27 +20,27 @@ from gumption.engine.definitions.reading import SCENARIO, KindSchema
 from gumption.expressions.syntax import Expression, Time
 
 KIND = KindSchema.record.keys
-SENSES, GOAP = KIND["senses"].shape.keys, GoapSchema.record.keys
+SENSES, GOAP = KIND["senses"].schema.keys, GoapSchema.record.keys
 SETTINGS = {"utility": utility.UTILITY_KEYS.keys, "chart": charts.CHART.record.keys, "goap": GOAP}
 PARTS = {
     "kind": KIND,
     "scenario": SCENARIO.keys,
-    "spawn": SCENARIO.keys["spawn"].shape.item.keys,
-    "body": KIND["body"].shape.keys,
-    "avoid": KIND["body"].shape.keys["avoid"].shape.keys,
+    "spawn": SCENARIO.keys["spawn"].schema.item.keys,
+    "body": KIND["body"].schema.keys,
+    "avoid": KIND["body"].schema.keys["avoid"].schema.keys,
     "senses": SENSES,
-    **{name: SENSES[name].shape.keys for name in ("sight", "hearing", "memory", "share")},
-    "influence": KIND["influence"].shape.item.keys,
+    **{name: SENSES[name].schema.keys for name in ("sight", "hearing", "memory", "share")},
+    "influence": KIND["influence"].schema.item.keys,
     "state": charts.STATE.keys,
-    "region": charts.STATE.keys["regions"].shape.item.keys,
+    "region": charts.STATE.keys["regions"].schema.item.keys,
     "transition": charts.TRANSITION.keys,
     "action": utility.OfferSchema.action.keys,
     "offer": utility.OfferSchema.of_set.keys,
     "consideration": utility.ConsiderationSchema.record.keys,
     "fetcher": utility.TargetsSchema.fetcher.keys,
     "goap_action": AnyOffer.to_planners.keys,
-    "goal": GOAP["goals"].shape.item.keys,
-    "need": GOAP["needs"].shape.item.keys,
+    "goal": GOAP["goals"].schema.item.keys,
+    "need": GOAP["needs"].schema.item.keys,
 }
 DECLARED = {key: SETTINGS.get(key, type_.options) for key, type_ in NODE_TYPES.items()} | PARTS
 
@@ -79,9 +79,9 @@ def test_every_option_is_a_typed_keyword(name):
         assert (parameters[word].default is not None) == (
             declared.default is REQUIRED or key == name == "kind"
         )
-        if isinstance(declared.shape, Choice):
+        if isinstance(declared.schema, Choice):
             literal = hints[word] if declared.default is REQUIRED else typing.get_args(hints[word])[0]
-            assert set(typing.get_args(literal)) == set(declared.shape.names)
+            assert set(typing.get_args(literal)) == set(declared.schema.names)
 
 
 @pytest.mark.parametrize("name", DECLARED)
@@ -100,7 +100,7 @@ def test_a_function_may_stand_for_every_expression(name):
     made = built(name, lambda _: print)
     holder = made[name] if name in SETTINGS else made
     for key, declared in options_of(name).values():
-        computed = isinstance(declared.shape, Expression) or declared.shape == Time()
+        computed = isinstance(declared.schema, Expression) or declared.schema == Time()
         if computed and key != "into":
             assert holder[key].called, key
 

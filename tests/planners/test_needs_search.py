@@ -13,7 +13,7 @@ import pytest
 import gumption as gp
 from gumption.expressions import terms as t
 from gumption.planning.domain import Domain, Routine
-from gumption.planning.needs_search import ALGORITHMS, KINDS, SOLUTIONS, Need, NeedsSearch
+from gumption.planning.needs_search import ALGORITHMS, KINDS, SOLUTIONS, NeedRegisters, NeedsSearch
 from gumption.planning.plan import STATUSES
 
 MODES = list(itertools.product(ALGORITHMS, SOLUTIONS))
@@ -146,7 +146,7 @@ class Compiled:
         routines = [self.routine(action, variables) for action in problem.actions]
         self.domain = Domain(world._simulation.view, table, routines, given)
         where = self.domain.register_of
-        self.needs = [Need(where(v), kind, where(target), where(w)) for v, kind, target, w in needs]
+        self.needs = [NeedRegisters(where(v), kind, where(target), where(w)) for v, kind, target, w in needs]
 
     @staticmethod
     def routine(action, variables):

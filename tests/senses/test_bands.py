@@ -1,12 +1,12 @@
 import numpy as np
 
 from gumption.senses.bands import Bands
-from gumption.senses.stimuli import PLACE, SOURCE, THING_WIDTH
+from gumption.senses.stimuli import PLACE, SOURCE, TARGET_WIDTH
 
 
 def test_the_order_owes_nothing_to_earlier_ticks():
     random, bands = np.random.default_rng(1), Bands((0, 1))
-    things = np.zeros((400, THING_WIDTH))
+    things = np.zeros((400, TARGET_WIDTH))
     things[:, SOURCE] = np.arange(400)
     for tick in range(60):
         # Whole numbers make ties. Most ticks move a few, and some shuffle all.

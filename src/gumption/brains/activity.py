@@ -31,23 +31,23 @@ class Charts:
     """All the charts of one kind, outermost first."""
 
     def __init__(self) -> None:
-        self.memories: list[ChartActivity] = []
+        self.members: list[ChartActivity] = []
 
     def add(self, chart: ChartActivity) -> None:
-        self.memories.append(chart)
-        self.memories.sort(key=lambda one: one.depth)
+        self.members.append(chart)
+        self.members.sort(key=lambda one: one.depth)
 
     @property
     def names(self) -> set[str]:
         """Of states and state tags."""
-        return {name for chart in self.memories for name in chart.names_and_tags}
+        return {name for chart in self.members for name in chart.names_and_tags}
 
     def states(self, rows: Rows) -> list[str]:
         """Of one agent."""
-        return [name for chart in self.memories for name in chart.states(rows)]
+        return [name for chart in self.members for name in chart.states(rows)]
 
     def in_state(self, name: str, rows: Rows) -> Bools:
         found = np.zeros(len(rows), bool)
-        for chart in self.memories:
+        for chart in self.members:
             found |= chart.in_state(name, rows)
         return found

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from gumption.brains.activity import Charts
 from gumption.brains.attack_tokens import AttackTokens
-from gumption.brains.chart.log import ChartLog
+from gumption.brains.chart_log import ChartLog
 from gumption.brains.claims import Claims
 from gumption.brains.signals import Mailbox
 from gumption.core.caller import Caller

@@ -2,14 +2,14 @@
 
 from gumption.brains.chart.control import ChartControl, override_chart_setting
 from gumption.brains.chart.definition import STATE, TRANSITION
-from gumption.brains.chart.log import TraceEntry, Watch
+from gumption.brains.chart_log import TraceEntry, Watch
+from gumption.brains.decision import Decision
 from gumption.brains.goap.definition import AnyOffer, GoapSchema
 from gumption.brains.htn.node import OPTIONS as HTN_OPTIONS
 from gumption.brains.leaves.action_locals import Locals, checked_locals
 from gumption.brains.leaves.external import Times, Tracker
 from gumption.brains.tree.custom_node import Child, CustomNode, require_node_class
 from gumption.brains.utility.curves import NAMED, AnyCurve, Curve, curve_schema
-from gumption.brains.utility.decision import Decision
 from gumption.brains.utility.definition import (
     ActionSet,
     ActionSetSchema,

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from gumption.brains.utility.decision import Decision
+from gumption.brains.decision import Decision
 from gumption.core.table import Table
 from gumption.documents.doc import Doc
 from gumption.documents.schemas import Key

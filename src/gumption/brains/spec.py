@@ -20,7 +20,7 @@ from gumption.documents.schemas import (
     Schema,
     Text,
     describe,
-    key_place,
+    key_location,
 )
 from gumption.expressions.assignments import Assignments
 from gumption.expressions.syntax import Expression
@@ -50,7 +50,7 @@ class NodeType:
     options: Mapping[str, Key] = field(default_factory=dict)
 
     @cached_property
-    def shape(self) -> RecordOf:
+    def schema(self) -> RecordOf:
         keys = {self.key: Key(self.value, self.about, REQUIRED), **self.options, **COMMON_KEYS}
         return RecordOf(f"a `{self.key}` node", keys)
 
@@ -74,7 +74,7 @@ class NodeSpec:
     def without(self, *options: str) -> NodeSpec:
         """The same node, for a parent that takes care of these keys itself."""
         assert self.type is not None
-        values = {key: None if key in options else self.record[key] for key in self.type.shape.keys}
+        values = {key: None if key in options else self.record[key] for key in self.type.schema.keys}
         return NodeSpec(self.type, Record(self.record.doc, values), self.at)
 
 
@@ -83,12 +83,12 @@ class AnyNode(Schema):
         if isinstance(doc.value, list):
             doc = Doc({"sequence": doc}, doc.at)
         type_ = _type_of(doc, reading)
-        record = BAD if type_ is None else type_.shape.read(doc, reading)
+        record = BAD if type_ is None else type_.schema.read(doc, reading)
         if type_ is None or record is BAD:
             return NodeSpec(None, Record(doc, dict.fromkeys(COMMON_KEYS)), doc.at)
-        return NodeSpec(type_, record, key_place(doc.value[type_.key]))
+        return NodeSpec(type_, record, key_location(doc.value[type_.key]))
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         return {"$ref": "#/$defs/node"}
 
 
@@ -110,12 +110,12 @@ def _type_of(doc: Doc, reading: ReadContext) -> NodeType | None:
     if named:
         message = f"a node cannot be both `{named[0].key}` and `{named[1].key}`"
         reading.report(
-            key_place(doc.value[named[1].key]), message, "To do both, make each an item of a list."
+            key_location(doc.value[named[1].key]), message, "To do both, make each an item of a list."
         )
         return None
     options = {option for type_ in types.values() for option in type_.options} | COMMON_KEYS.keys()
     if unknown := [key for key in doc.value if key not in options]:
-        place = key_place(doc.value[unknown[0]])
+        place = key_location(doc.value[unknown[0]])
         reading.report(place, f'there is no node "{unknown[0]}"', suggest(unknown[0], types, "The nodes are"))
     else:
         reading.report(doc.at, "this node does not say what it is", suggest("", types, "Add one of"))

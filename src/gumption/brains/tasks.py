@@ -36,8 +36,8 @@ class Argument(Schema):
         timed = isinstance(doc.value, str) and _DURATION.fullmatch(doc.value)
         return (Time() if timed else Expression()).read(doc, reading)
 
-    def schema(self) -> JsonSchema:
-        return Expression().schema()
+    def json_schema(self) -> JsonSchema:
+        return Expression().json_schema()
 
 
 def as_expression(argument: Expr | Duration, tick_rate: float) -> Expr:
@@ -61,7 +61,7 @@ class TaskSchema(Schema):
         node = {key: item for key, item in doc.value.items() if key not in OWN_KEYS}
         return Task(AnyNode().read(Doc(node, doc.at, doc.key_at), reading), parameters, fields)
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         return {"$ref": "#/$defs/subtree"}
 
 

@@ -9,13 +9,13 @@ from gumption.brains.leaves.attack import ATTACK
 from gumption.brains.leaves.check import CHECK
 from gumption.brains.leaves.do import DO
 from gumption.brains.leaves.emit import EMIT
-from gumption.brains.leaves.find_position import FIND_POSITION
 from gumption.brains.leaves.move_to import MOVE_TO
 from gumption.brains.leaves.noise import NOISE
-from gumption.brains.leaves.signal import SIGNAL
 from gumption.brains.leaves.use import USE
 from gumption.brains.leaves.wait import WAIT
 from gumption.brains.leaves.write import ADD, SET
+from gumption.brains.positions.node import FIND_POSITION
+from gumption.brains.signal_node import SIGNAL
 from gumption.brains.steering.nodes import STEERING
 from gumption.brains.tree.branch import IF, SWITCH
 from gumption.brains.tree.chain import SELECT, SEQUENCE
@@ -33,7 +33,7 @@ from gumption.brains.tree.written import WRITTEN
 from gumption.brains.utility.node import UTILITY
 from gumption.expressions import bits  # noqa: F401  (it declares functions, as do the next)
 from gumption.expressions.functions import FUNCTIONS
-from gumption.senses import influence, map_functions, nearby, recall  # noqa: F401
+from gumption.senses import influence, map_functions, memory_functions, nearby  # noqa: F401
 
 __all__ = ["FUNCTIONS", "NODE_TYPES"]
 

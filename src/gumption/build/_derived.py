@@ -12,11 +12,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NamedTuple, Unpack
 
-from gumption.brains.chart.definition import STATE, TRANSITION
-from gumption.brains.goap.definition import AnyOffer, GoapSchema
+from gumption.brains.public import (
+    STATE,
+    TRANSITION,
+    AnyOffer,
+    ConsiderationSchema,
+    CustomNode,
+    GoapSchema,
+    OfferSchema,
+    TargetsSchema,
+)
 from gumption.brains.spec import AnyNode, NodeType
-from gumption.brains.tree.custom_node import CustomNode
-from gumption.brains.utility.definition import ConsiderationSchema, OfferSchema, TargetsSchema
 from gumption.brains.vocabulary import NODE_TYPES
 from gumption.build import types
 from gumption.build._making import make, make_node, make_parent, mark_call, mark_calls, mark_fetcher, mark_key
@@ -46,7 +52,7 @@ def _keys(schema: Any, *path: str) -> Mapping[str, schemas.Key]:
     """The keys of the record that a schema reads, or of the record at a path inside it. Empty if it reads none."""
     schema = getattr(schema, "item", schema)
     keys = getattr(getattr(schema, "record", schema), "keys", {})
-    return _keys(keys[path[0]].shape, *path[1:]) if path else keys
+    return _keys(keys[path[0]].schema, *path[1:]) if path else keys
 
 
 def _python_name(key: str) -> str:
@@ -56,12 +62,12 @@ def _python_name(key: str) -> str:
 _RECORDS = {
     "body": RecordType(types.Body, _keys(BODY), "Lets the entities move.", ("speed",)),
     "avoid": RecordType(types.Avoid, _keys(BODY, "avoid"), "How a body steers round others."),
-    "senses": RecordType(types.Senses, _keys(SENSES.shape), SENSES.about),
-    "sight": RecordType(types.Sight, _keys(SENSES.shape, "sight"), "Lets an entity see.", ("range",)),
-    "hearing": RecordType(types.Hearing, _keys(SENSES.shape, "hearing"), "Lets an entity hear.", ("range",)),
-    "memory": RecordType(types.Memory, _keys(SENSES.shape, "memory"), "How much is kept, and for how long."),
-    "share": RecordType(types.Share, _keys(SENSES.shape, "share"), "Shares sightings in a squad.", ("range",)),
-    "influence": RecordType(types.Influence, _keys(INFLUENCE.shape), "A source in a kind's `influence`."),
+    "senses": RecordType(types.Senses, _keys(SENSES.schema), SENSES.about),
+    "sight": RecordType(types.Sight, _keys(SENSES.schema, "sight"), "Lets an entity see.", ("range",)),
+    "hearing": RecordType(types.Hearing, _keys(SENSES.schema, "hearing"), "Lets an entity hear.", ("range",)),
+    "memory": RecordType(types.Memory, _keys(SENSES.schema, "memory"), "How much is kept, and for how long."),
+    "share": RecordType(types.Share, _keys(SENSES.schema, "share"), "Shares sightings in a squad.", ("range",)),
+    "influence": RecordType(types.Influence, _keys(INFLUENCE.schema), "A source in a kind's `influence`."),
     "state": RecordType(types.State, _keys(STATE), "A state. Its name is its key in `states`."),
     "region": RecordType(types.Region, _keys(STATE, "regions"), "A region. Its name is its key in `regions`."),
     "transition": RecordType(types.Transition, _keys(TRANSITION), "A transition of a chart.", ("to",)),
@@ -120,8 +126,8 @@ _SPECIAL_TYPES = {
 
 def _argument_type(schema: schemas.Schema, key: str) -> ArgumentType:
     match schema:
-        case schemas.Placed():
-            return _argument_type(schema.shape, key)
+        case schemas.Located():
+            return _argument_type(schema.schema, key)
         case schemas.Text():
             return ArgumentType("str")
         case schemas.Flag():
@@ -182,7 +188,7 @@ class _Options:
     def __init__(self, builder: str, keys: Mapping[str, schemas.Key]) -> None:
         self.keys = keys
         self.types = {
-            name: _SPECIAL_TYPES.get(f"{builder}.{name}") or _argument_type(key.shape, name)
+            name: _SPECIAL_TYPES.get(f"{builder}.{name}") or _argument_type(key.schema, name)
             for name, key in keys.items()
         }
 

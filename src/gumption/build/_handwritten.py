@@ -120,7 +120,7 @@ def task(
     """One of a kind's `tasks` that has parameters, each with a default or None, or fields of its own."""
     made = make(types.Task, {}, parameters=mark_calls(parameters), fields=fields)
     if isinstance(root, Node):
-        made.spot = replace(root.spot, parts={**root.spot.parts, **made.spot.parts})
+        made.locations = replace(root.locations, parts={**root.locations.parts, **made.locations.parts})
     made.update(root if isinstance(root, Mapping) else {"sequence": root})
     return made
 
@@ -223,6 +223,6 @@ def _write_node(key: str, writes: Values | None, fields: Values, common: Common)
     if not isinstance(writes, Mapping | None):
         return make_node(key, writes, common)
     written = Built(mark_calls({**(writes or {}), **fields}))
-    spot = call_site(key)
-    written.spot = replace(spot, parts={**spot.part(key).parts, **spot.parts})
+    locations = call_site(key)
+    written.locations = replace(locations, parts={**locations.part(key).parts, **locations.parts})
     return make_node(key, written, common)

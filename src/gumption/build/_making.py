@@ -1,4 +1,4 @@
-"""Makes a builder's mapping: omits None, records the call's location, and wraps functions in `Code`."""
+"""Makes a builder's mapping: omits None, records the call's location, and wraps functions in `CallableRef`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from gumption.build._source import call_site
 from gumption.build.types import Common, Fetcher, Node
 from gumption.core.registry import Role
-from gumption.documents.built import Built, Code, Spot
+from gumption.documents.built import Built, CallableRef, LocationTree
 
 Part = TypeVar("Part", bound=Built)
 
@@ -17,7 +17,7 @@ def make(part: type[Part], leading: Mapping[str, Any], /, **options: Any) -> Par
     """`leading` has the positional arguments by key. An option such as `for_` loses its underscore."""
     given = {**leading, **{key.removesuffix("_"): value for key, value in options.items()}}
     made = part({key: value for key, value in given.items() if value is not None})
-    made.spot = call_site(*leading)
+    made.locations = call_site(*leading)
     return made
 
 
@@ -32,9 +32,9 @@ def make_node(key: str, value: Any, common: Common, /, **options: Any) -> Node:
 
 def make_parent(key: str, children: tuple[Any, ...], common: Common, /, **options: Any) -> Node:
     made = make_node(key, list(children), common, **options)
-    spot = call_site(*map(str, range(len(children))))
-    listed = Spot(spot.at, {index: spot.part(str(index)) for index in range(len(children))})
-    made.spot = Spot(spot.at, {**made.spot.parts, key: listed})
+    locations = call_site(*map(str, range(len(children))))
+    listed = LocationTree(locations.at, {index: locations.part(str(index)) for index in range(len(children))})
+    made.locations = LocationTree(locations.at, {**made.locations.parts, key: listed})
     return made
 
 
@@ -42,7 +42,7 @@ def mark_call(value: Any) -> Any:
     """Mark a function that is given as an expression, so that loading turns it into a call."""
     if isinstance(value, list):
         return [mark_call(item) for item in value]
-    return Code("function", value, called=True) if callable(value) else value
+    return CallableRef("function", value, called=True) if callable(value) else value
 
 
 def mark_calls(values: Any) -> Any:
@@ -53,7 +53,7 @@ def mark_calls(values: Any) -> Any:
 
 def mark_key(role: Role, value: Any) -> Any:
     """Mark a function that is given in place of its registered key."""
-    return Code(role, value) if callable(value) else value
+    return CallableRef(role, value) if callable(value) else value
 
 
 def mark_fetcher(value: Any) -> Any:

@@ -10,10 +10,10 @@ from functools import lru_cache
 from itertools import islice
 
 from gumption.core.errors import Location, Source
-from gumption.documents.built import Spot
+from gumption.documents.built import LocationTree
 
 
-def call_site(*positional: str) -> Spot:
+def call_site(*positional: str) -> LocationTree:
     """Locate the call and its arguments, or only its line if there is no source text.
 
     `positional` has the key of each positional argument.
@@ -27,14 +27,14 @@ def call_site(*positional: str) -> Spot:
     source, calls = _parsed(name, "".join(linecache.getlines(name, frame.f_globals)))
     _, end_line, _, end_column = next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
     if (call := calls.get((end_line, end_column))) is None:
-        return Spot(Location(source, frame.f_lineno, 1))
-    parts: dict[str | int, Spot] = {
+        return LocationTree(Location(source, frame.f_lineno, 1))
+    parts: dict[str | int, LocationTree] = {
         key: _spot(source, argument) for key, argument in zip(positional, call.args, strict=False)
     }
     for keyword in call.keywords:
         if keyword.arg is not None:
             parts[keyword.arg.removesuffix("_")] = _spot(source, keyword.value, _location(source, keyword))
-    return Spot(_location(source, call.func), parts)
+    return LocationTree(_location(source, call.func), parts)
 
 
 @lru_cache(maxsize=16)
@@ -50,15 +50,15 @@ def _parsed(name: str, text: str) -> tuple[Source, dict[tuple[int | None, int | 
     return Source(name, text), {(call.end_lineno, call.end_col_offset): call for call in calls}
 
 
-def _spot(source: Source, node: ast.expr, key_at: Location | None = None) -> Spot:
-    parts: dict[str | int, Spot] = {}
+def _spot(source: Source, node: ast.expr, key_at: Location | None = None) -> LocationTree:
+    parts: dict[str | int, LocationTree] = {}
     if isinstance(node, ast.Dict):
         for key, value in zip(node.keys, node.values, strict=True):
             if isinstance(key, ast.Constant):
                 parts[str(key.value)] = _spot(source, value, _location(source, key))
     elif isinstance(node, ast.List | ast.Tuple) and not any(isinstance(x, ast.Starred) for x in node.elts):
         parts = {index: _spot(source, item) for index, item in enumerate(node.elts)}
-    return Spot(_location(source, node), parts, key_at)
+    return LocationTree(_location(source, node), parts, key_at)
 
 
 def _location(source: Source, node: ast.expr | ast.keyword) -> Location:

@@ -12,7 +12,7 @@ from typing import Any
 from gumption.cli.output import print_text, problem_text
 from gumption.cli.run_statistics import measure
 from gumption.core.errors import DefinitionError
-from gumption.engine.definitions.reloading import Stamps, stamps_of
+from gumption.engine.reloading import Stamps, stamps_of
 from gumption.world.world import World
 
 _POLL_SECONDS = 0.1

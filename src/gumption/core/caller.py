@@ -65,7 +65,7 @@ class Caller:
                     if len(results) < len(rows):  # Only a StopIteration from the game ends it early.
                         raise RuntimeError("it let a StopIteration escape")
                 except Exception as error:
-                    self.blame(origin, what, rows[len(results) : len(results) + 1], error)
+                    self.record_failure(origin, what, rows[len(results) : len(results) + 1], error)
                     results.append(failed)
             self.node_key = outer
             return results
@@ -93,14 +93,14 @@ class Caller:
             try:
                 return convert(callback.function(state.group_of(origin.table, rows), *columns, **named))
             except Exception as error:
-                self.blame(origin, what, rows, error)
+                self.record_failure(origin, what, rows, error)
                 return failed
             finally:
                 self.node_key = outer
 
         return self.state.journal.call(origin.node, call)
 
-    def blame(self, origin: Origin, what: str, rows: Rows, cause: Exception) -> None:
+    def record_failure(self, origin: Origin, what: str, rows: Rows, cause: Exception) -> None:
         if self._first_failure is None:
             entity = int(np.abs(origin.table.data[ID, rows[0]]))
             who = f"{origin.table.name} {entity}" + (f" and {len(rows) - 1} more" if len(rows) > 1 else "")
@@ -114,7 +114,7 @@ class Caller:
         self._first_failure.count += 1
 
     @contextmanager
-    def failure_set_aside(self) -> Iterator[None]:
+    def discarding_failures(self) -> Iterator[None]:
         """Failures inside the block are discarded, and an earlier one is kept."""
         failure, self._first_failure = self._first_failure, None
         try:

@@ -5,19 +5,32 @@ from __future__ import annotations
 import reprlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from types import BuiltinFunctionType, FunctionType
+from typing import Any
 
 import numpy as np
 
+from gumption.core.handles import Handle, Handles
 from gumption.core.layout import ID, Cells
+from gumption.core.snapshot import StateCopy
 from gumption.core.symbols import symbol
 from gumption.core.table import TableCopy
 from gumption.core.types import Type
 from gumption.native.arrays import Bools, Floats
 
-if TYPE_CHECKING:
-    from gumption.core.snapshot import StateCopy
-
+_COMPARED_WHOLE = (
+    str,
+    bytes,
+    int,
+    range,
+    set,
+    frozenset,
+    type,
+    FunctionType,
+    BuiltinFunctionType,
+    Handle,
+    Handles,
+)
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 80
 
@@ -173,3 +186,51 @@ def _arrays(name: str, one: Floats | None, other: Floats | None) -> Iterator[Dif
     one, other = (np.asarray(values, np.float64).ravel() for values in (one, other))
     for index in np.flatnonzero(_unequal(one, other))[:1].tolist():
         yield Difference(None, name, None, float(one[index]), float(other[index]))
+
+
+def attached_difference(first: Mapping[str, Any], second: Mapping[str, Any]) -> Difference | None:
+    for name in sorted(first.keys() & second.keys()):
+        for path, one, other in _value_differences(name, first[name], second[name], {}):
+            return Difference(None, path, None, one, other)
+    return None
+
+
+def _value_differences(
+    path: str, one: Any, other: Any, seen: dict[object, object]
+) -> Iterator[tuple[str, Any, Any]]:
+    """Copies are compared by what they hold, since `==` is identity for most classes and ambiguous for arrays."""
+    if one is other or (id(one), id(other)) in seen:
+        return
+    seen[id(one), id(other)] = one, other  # Kept alive, so that their ids are not used again.
+    if type(one) is not type(other) or isinstance(one, _COMPARED_WHOLE):
+        if type(one) is not type(other) or one != other:
+            yield path, one, other
+    elif isinstance(one, float | complex | np.generic):
+        if one != other and (one == one or other == other):
+            yield path, one, other
+    elif isinstance(one, np.ndarray):
+        if one.dtype == object or not np.array_equal(one, other):
+            yield from _value_differences(path, one.tolist(), other.tolist(), seen)
+    elif isinstance(one, Mapping | list | tuple) and len(one) != len(other):
+        yield path, one, other
+    elif isinstance(one, Mapping) and one.keys() == other.keys():
+        for key in one:
+            yield from _value_differences(f"{path}[{key!r}]", one[key], other[key], seen)
+    elif isinstance(one, list | tuple):
+        for index, pair in enumerate(zip(one, other, strict=True)):
+            yield from _value_differences(f"{path}[{index}]", pair[0], pair[1], seen)
+    elif next(_value_differences(path, _contents(one), _contents(other), seen), None):
+        for name in sorted(getattr(one, "__dict__", {}).keys() & getattr(other, "__dict__", {}).keys()):
+            yield from _value_differences(
+                f"{path}.{name}", vars(one)[name], vars(other)[name], {(id(one), id(other)): one}
+            )
+        yield path, one, other
+
+
+def _contents(value: Any) -> list[Any]:
+    """What `deepcopy` would rebuild it from."""
+    try:
+        parts = value.__reduce_ex__(4)
+    except TypeError:
+        return [repr(value)]
+    return [list(part) if isinstance(part, Iterator) else part for part in parts[1:]]

@@ -13,7 +13,7 @@ from gumption.core.table import SLOTS, Table
 from gumption.native.arrays import Bools, Floats, Ints, Rows
 
 
-class Part(NamedTuple):
+class TableRows(NamedTuple):
     """The entities at `positions` of some list of ids are in `rows` of `table`."""
 
     table: Table
@@ -56,7 +56,7 @@ class Directory:
                 return None
         return self.tables[self._places.item(0, slot)], self._places.item(1, slot)
 
-    def parts(self, ids: Floats) -> Iterator[Part]:
+    def parts(self, ids: Floats) -> Iterator[TableRows]:
         """Where the entities are or were, by table. Ids that never had a place are left out."""
         self._index_new_rows()
         slots = slots_of(ids)
@@ -64,7 +64,7 @@ class Directory:
         numbers, rows = self._places[0].take(slots), self._places[1].take(slots).view(np.uint32)
         for number in np.flatnonzero(np.bincount(numbers + 1)[1:]).tolist():
             positions = np.flatnonzero(numbers == number)
-            yield Part(self.tables[number], rows[positions], positions)
+            yield TableRows(self.tables[number], rows[positions], positions)
 
     def alive(self, ids: Floats) -> Bools:
         found = np.zeros(len(ids), bool)

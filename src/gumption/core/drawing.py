@@ -36,7 +36,7 @@ class Shape:
         return data | {key: value for key, value in optional.items() if value is not None}
 
 
-class Mark(NamedTuple):
+class DrawnShape(NamedTuple):
     """A shape of the game's, as a journal or a file holds it. `until` is the last `world.tick` that shows it."""
 
     type: ShapeType
@@ -51,7 +51,7 @@ class Mark(NamedTuple):
     def shape(self) -> Shape:
         return Shape(self.type, "game", self.points, self.color, self.radius, self.text, self.entity)
 
-    def is_sound(self) -> bool:
+    def is_valid(self) -> bool:
         numbers = [self.radius or 0.0, *(part for point in self.points for part in point)]
         return (
             len(self.points) >= _LEAST_POINTS[self.type]
@@ -65,11 +65,11 @@ class Mark(NamedTuple):
 class Drawing:
     """Expired shapes are removed at the next draw or read, so they cost a tick nothing."""
 
-    def __init__(self, marks: Iterable[Mark] = ()) -> None:
+    def __init__(self, marks: Iterable[DrawnShape] = ()) -> None:
         self._marks = deque(marks, MOST_DRAWN)
         self._swept: tuple[int, bool] | None = None
 
-    def add(self, tick: int, mark: Mark) -> None:
+    def add(self, tick: int, mark: DrawnShape) -> None:
         if self._swept != (moment := (tick, mark.between_steps)):
             self._swept = moment
             # A frame's shapes replace those of the frame before, whether a game draws before or after its step.
@@ -80,7 +80,7 @@ class Drawing:
             )
         self._marks.append(mark)
 
-    def at(self, tick: int) -> tuple[Mark, ...]:
+    def at(self, tick: int) -> tuple[DrawnShape, ...]:
         if self._marks:
             self._keep(mark for mark in self._marks if mark.until >= tick)
         return tuple(self._marks)
@@ -88,5 +88,5 @@ class Drawing:
     def clear(self) -> None:
         self._marks.clear()
 
-    def _keep(self, marks: Iterable[Mark]) -> None:
+    def _keep(self, marks: Iterable[DrawnShape]) -> None:
         self._marks = deque(marks, MOST_DRAWN)

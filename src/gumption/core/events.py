@@ -73,10 +73,10 @@ class EventBatch(NamedTuple):
         )
 
 
-Marked: TypeAlias = tuple[EventStatus, EventBatch]
+BatchWithStatus: TypeAlias = tuple[EventStatus, EventBatch]
 
 
-class Recorded(Protocol):
+class EventRecord(Protocol):
     """Events in whatever form a node recorded them. They are sorted into batches only when read."""
 
     @property
@@ -84,7 +84,7 @@ class Recorded(Protocol):
     @property
     def table(self) -> Table: ...
     def batches(self) -> Iterator[EventBatch]: ...
-    def _replace(self, *, table: Table) -> Recorded: ...
+    def _replace(self, *, table: Table) -> EventRecord: ...
 
 
 class Events(Sequence[Event]):
@@ -93,8 +93,8 @@ class Events(Sequence[Event]):
     def __init__(
         self,
         state: EntityStore,
-        recorded: Sequence[Recorded],
-        review: Callable[[], Iterable[Marked]] | None = None,
+        recorded: Sequence[EventRecord],
+        review: Callable[[], Iterable[BatchWithStatus]] | None = None,
         shown: tuple[EventStatus, ...] = ("new", "repeated"),
     ) -> None:
         self._state = state
@@ -103,7 +103,7 @@ class Events(Sequence[Event]):
         self._shown = shown
 
     @cached_property
-    def _marked(self) -> list[Marked]:
+    def _marked(self) -> list[BatchWithStatus]:
         if self._review is not None:
             return list(self._review())
         return [("new", batch) for record in self._recorded for batch in record.batches() if len(batch.ids)]
@@ -170,9 +170,6 @@ class Events(Sequence[Event]):
             details = {key: column[i] for key, column in data.items()}
             yield Event(batch.type, batch.tick, entity, batch.name, targets[i], details, runs[i], status)
 
-    def _column(self, values: Any, count: int) -> list[Any]:
-        return decode_event_column(self._state, values, count)
-
 
 def decode_event_column(state: EntityStore, values: Any, count: int) -> list[Any]:
     """A batch's `targets`, or a value of its `data`, for each of its `count` events."""
@@ -190,6 +187,6 @@ def batches_of(events: Events) -> list[EventBatch]:
     return events._batches  # noqa: SLF001
 
 
-def marked_batches_of(events: Events) -> tuple[EntityStore, list[Marked]]:
+def marked_batches_of(events: Events) -> tuple[EntityStore, list[BatchWithStatus]]:
     """Its world's state, and every batch with its status, withdrawn ones included."""
     return events._state, events._marked  # noqa: SLF001

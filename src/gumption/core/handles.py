@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, Type
 import numpy as np
 
 from gumption.core.codec import Values, decode, decode_column, encode, encode_column
-from gumption.core.directory import Part
+from gumption.core.directory import TableRows
 from gumption.core.errors import FieldTypeError, StaleEntityError, UnknownFieldError, UsageError, suggest
 from gumption.core.layout import ID, Cells
 from gumption.core.store import EntityStore
@@ -174,7 +174,7 @@ class Handles(Generic[One]):
 
     __slots__ = ("_ids", "_parts", "_state")
 
-    def __init__(self, state: EntityStore, ids: Floats, parts: list[Part] | None = None) -> None:
+    def __init__(self, state: EntityStore, ids: Floats, parts: list[TableRows] | None = None) -> None:
         self._state = state
         self._ids = ids
         self._parts = parts
@@ -284,14 +284,14 @@ class Handles(Generic[One]):
         layouts = (table.layout for _, table in sorted(self._state.tables.items()))
         return next((layout.fields[name].type for layout in layouts if name in layout.fields), FLOAT)
 
-    def _field(self, name: str) -> list[tuple[Part, Cells]]:
+    def _field(self, name: str) -> list[tuple[TableRows, Cells]]:
         found = [(part, field_of(part.table, name)) for part in self._live_parts()]
         if len(found) > 1 and len({cells.type for _, cells in found}) > 1:
             types = ", ".join(f"{cells.type} in {part.table.name}" for part, cells in found)
             raise UsageError(f'"{name}" has different types in this group: {types}')
         return found
 
-    def _live_parts(self) -> list[Part]:
+    def _live_parts(self) -> list[TableRows]:
         if self._parts is None or not self._all_alive(self._parts):
             self._parts = list(self._state.directory.parts(self._ids))
             if not self._all_alive(self._parts):
@@ -300,7 +300,7 @@ class Handles(Generic[One]):
                 raise StaleEntityError(f"member {position} of the group {fate}; use group[group.alive]")
         return self._parts
 
-    def _all_alive(self, parts: list[Part]) -> bool:
+    def _all_alive(self, parts: list[TableRows]) -> bool:
         if len(parts) == 1:
             return parts[0].table.ids(parts[0].rows).tobytes() == self._ids.tobytes()
         found = sum(np.count_nonzero(table.ids(rows) == self._ids[at]) for table, rows, at in parts)
@@ -338,30 +338,11 @@ def live_row(handle: Handle) -> int:
     return handle._live_row()  # noqa: SLF001
 
 
-def field_names(handle: Handle) -> list[str]:
-    """The fields of its kind, in the order of the layout."""
-    return [name for name in address_of(handle).table.layout.fields if name.isidentifier()]
-
-
 def members_of(group: Handles[Any]) -> tuple[EntityStore, Floats]:
     """Its world's state and its ids, whether or not the members exist."""
     return group._state, group._ids  # noqa: SLF001
 
 
-def live_parts(group: Handles[Any]) -> list[Part]:
+def live_parts(group: Handles[Any]) -> list[TableRows]:
     """Raises `StaleEntityError` if a member is gone."""
     return group._live_parts()  # noqa: SLF001
-
-
-def field_parts(group: Handles[Any], name: str) -> list[tuple[Part, Cells]]:
-    """The members of each kind, with where that kind keeps the field. Raises as reading the field does."""
-    return group._field(name)  # noqa: SLF001
-
-
-def all_alive(group: Handles[Any]) -> bool:
-    """The same as `group.alive.all()`, and quicker for a group that has been used before."""
-    try:
-        live_parts(group)
-    except StaleEntityError:
-        return False
-    return True

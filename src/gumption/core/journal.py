@@ -48,7 +48,7 @@ class TickListener(Protocol):
 class Journal:
     """The base class records nothing, for a world with no listener."""
 
-    def verb(self, name: str, *arguments: Any) -> AbstractContextManager[None]:
+    def command(self, name: str, *arguments: Any) -> AbstractContextManager[None]:
         """Wraps a command. Its arguments must be plain values that will not change."""
         return _UNRECORDED
 
@@ -99,7 +99,7 @@ class JournalWriter(Journal):
         self._written.clear()
 
     @contextmanager
-    def verb(self, name: str, *arguments: Any) -> Iterator[None]:
+    def command(self, name: str, *arguments: Any) -> Iterator[None]:
         self._flush()
         start, outer = len(self._entries), self._game_has_control
         if outer:

@@ -134,7 +134,7 @@ class Registry:
             other.roles[role].update(entries)
         return other
 
-    def become(self, other: Registry) -> None:
+    def replace_with(self, other: Registry) -> None:
         """Take another's entries in place, since built nodes hold on to this one."""
         self.lenient, self.tracking = other.lenient, other.tracking
         self.owners = dict(other.owners)

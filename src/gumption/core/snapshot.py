@@ -11,9 +11,9 @@ import numpy as np
 import xxhash
 
 from gumption.core.attached import read_attached, write_attached
-from gumption.core.drawing import Drawing, Mark
+from gumption.core.drawing import Drawing, DrawnShape
 from gumption.core.errors import UsageError
-from gumption.core.events import Recorded
+from gumption.core.events import EventRecord
 from gumption.core.layout import ID
 from gumption.core.migration import migrate
 from gumption.core.state import Settings, State
@@ -32,14 +32,14 @@ class StateCopy:
     spare_seconds: float
     tables: dict[str, TableCopy]
     globals: TableCopy
-    events: tuple[Recorded, ...]
+    events: tuple[EventRecord, ...]
     draws: dict[tuple[float, int], int]
     symbols: Symbols
     granted: Mapping[str, frozenset[str]]  # By kind, the action sets that its layout has columns for.
     edits: Floats | None
     extras: dict[str, Floats]
     attached: dict[str, Any] = field(default_factory=dict)  # The game's own state, by name.
-    drawn: tuple[Mark, ...] = ()
+    drawn: tuple[DrawnShape, ...] = ()
     catalog: Any = None  # The definitions then in force. Only the same world can rebuild them.
 
 

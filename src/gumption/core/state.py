@@ -10,10 +10,10 @@ import numpy as np
 
 from gumption.core.attached import Attachment
 from gumption.core.codec import Values
-from gumption.core.directory import Directory, Part
+from gumption.core.directory import Directory, TableRows
 from gumption.core.drawing import Drawing
 from gumption.core.errors import UsageError
-from gumption.core.events import EventBatch, EventType, Recorded
+from gumption.core.events import EventBatch, EventRecord, EventType
 from gumption.core.handles import Handle, Handles, bind_fields, live_id
 from gumption.core.journal import Journal
 from gumption.core.layout import ID, Layout
@@ -75,7 +75,7 @@ class State:
         self.globals = Table("globals", Layout())
         self.globals.add_rows(1, next_slot=1)
         self.extras: dict[str, Floats] = {}  # State that belongs to no entity, such as noises.
-        self.events: list[Recorded] = []
+        self.events: list[EventRecord] = []
         self.draws: dict[tuple[float, int], int] = {}  # By entity and node: Python's draws in this tick.
 
         self.attached: dict[str, Attachment] = {}  # In snapshots, but not in checksums.
@@ -161,7 +161,7 @@ class State:
         return self.group_class(self, ids)
 
     def group_of(self, table: Table, rows: Rows) -> Any:
-        return self.group_class(self, table.ids(rows), [Part(table, rows, np.s_[:])])
+        return self.group_class(self, table.ids(rows), [TableRows(table, rows, np.s_[:])])
 
     def id_of(self, entity: Handle | None) -> float:
         return 0.0 if entity is None else live_id(entity, self)

@@ -11,19 +11,19 @@ from gumption.core.registry import Role
 
 
 @dataclass(frozen=True)
-class Spot:
+class LocationTree:
     """The location of a value, and of each of its keys or items that is written as a literal."""
 
     at: Location
-    parts: Mapping[str | int, Spot] = field(default_factory=dict)
+    parts: Mapping[str | int, LocationTree] = field(default_factory=dict)
     key_at: Location | None = None
 
-    def part(self, key: str | int) -> Spot:
-        return self.parts.get(key) or Spot(self.at)
+    def part(self, key: str | int) -> LocationTree:
+        return self.parts.get(key) or LocationTree(self.at)
 
 
 @dataclass(frozen=True)
-class Code:
+class CallableRef:
     """A function or node class given instead of its registry key. With `called`, it becomes a call expression."""
 
     role: Role
@@ -34,4 +34,4 @@ class Code:
 class Built(dict[str, Any]):
     """A builder's result: the same mapping as in a file, with its location."""
 
-    spot: Spot
+    locations: LocationTree

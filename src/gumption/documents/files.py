@@ -88,7 +88,7 @@ def is_file(path: Path) -> bool:
         return _copy_of(path) is not None
     if path.as_posix() in (_access.get().extras or ()):
         return True
-    return os.path.isfile(place_of(path))  # Unlike Path's, it never raises for an impossible name.
+    return os.path.isfile(disk_path(path))  # Unlike Path's, it never raises for an impossible name.
 
 
 def identity(path: Path) -> Path:
@@ -177,7 +177,7 @@ def _is_allowed(path: Path) -> bool:
     )
 
 
-def place_of(path: Path) -> Path:
+def disk_path(path: Path) -> Path:
     """The path on the disk. A file outside the allowed folders is refused."""
     roots, full = _access.get().roots, _from_base(path)
     if _is_allowed(full):
@@ -189,7 +189,7 @@ def place_of(path: Path) -> Path:
 
 
 def _read_disk(path: Path, at: Location, limit: int) -> bytes:
-    file = place_of(path)
+    file = disk_path(path)
     try:
         status = file.stat()
         if stat.S_ISDIR(status.st_mode):

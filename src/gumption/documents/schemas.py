@@ -49,7 +49,7 @@ class ReadContext:
         """For a format whose own tool ignores them. `lacks` starts the message, as in "a goal has no key"."""
         for key, item in doc.value.items():
             if key not in known:
-                self.warn(key_place(item), f'{lacks} "{key}"; it is ignored', suggest(key, known))
+                self.warn(key_location(item), f'{lacks} "{key}"; it is ignored', suggest(key, known))
 
     def expected(self, doc: Doc, what: str, hint: str = "") -> Any:
         return self.report(doc.at, f"expected {what}, not {describe(doc)}", hint)
@@ -107,7 +107,7 @@ def describe(doc: Doc) -> str:
     return "nothing" if doc.value is None else str(doc.value).lower()[:60]
 
 
-def key_place(doc: Doc) -> Location:
+def key_location(doc: Doc) -> Location:
     return doc.key_at or doc.at
 
 
@@ -115,7 +115,7 @@ class Schema:
     def read(self, doc: Doc, context: ReadContext) -> Any:
         raise NotImplementedError
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         raise NotImplementedError
 
 
@@ -125,7 +125,7 @@ class Anything(Schema):
     def read(self, doc: Doc, context: ReadContext) -> Any:
         return doc
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         return {}
 
 
@@ -135,7 +135,7 @@ class Text(Schema):
             return doc.value
         return context.expected(doc, "a name", "Put quotes around it." if isinstance(doc.value, int) else "")
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         return {"type": "string", "minLength": 1}
 
 
@@ -143,7 +143,7 @@ class Flag(Schema):
     def read(self, doc: Doc, context: ReadContext) -> Any:
         return doc.value if isinstance(doc.value, bool) else context.expected(doc, "true or false")
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         return {"type": "boolean"}
 
 
@@ -166,7 +166,7 @@ class Number(Schema):
         )
         return context.expected(doc, f"{what} {limits}")
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         limits = {"minimum": self.least, "maximum": self.most}
         return {"type": "integer" if self.whole else "number"} | {
             name: limit for name, limit in limits.items() if math.isfinite(limit)
@@ -182,22 +182,22 @@ class Choice(Schema):
             return doc.value
         return context.report(doc.at, f"{describe(doc)} is not a choice here", suggest(doc.value, self.names))
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         return {"enum": list(self.names)}
 
 
 @dataclass(frozen=True)
-class Placed(Schema):
+class Located(Schema):
     """Returns the checked value in a Doc, so that a later error can give its location."""
 
-    shape: Schema
+    schema: Schema
 
     def read(self, doc: Doc, context: ReadContext) -> Any:
-        value = self.shape.read(doc, context)
+        value = self.schema.read(doc, context)
         return BAD if value is BAD else Doc(value, doc.at, doc.key_at)
 
-    def schema(self) -> JsonSchema:
-        return self.shape.schema()
+    def json_schema(self) -> JsonSchema:
+        return self.schema.json_schema()
 
 
 @dataclass(frozen=True)
@@ -215,9 +215,9 @@ class ListOf(Schema):
         )
         return tuple(item for item in items if item is not BAD)
 
-    def schema(self) -> JsonSchema:
-        many = {"type": "array", "items": self.item.schema()}
-        return {"anyOf": [many, self.item.schema()]} if self.or_one else many
+    def json_schema(self) -> JsonSchema:
+        many = {"type": "array", "items": self.item.json_schema()}
+        return {"anyOf": [many, self.item.json_schema()]} if self.or_one else many
 
 
 @dataclass(frozen=True)
@@ -232,18 +232,18 @@ class MapOf(Schema):
         items = {key: self.item.read(item, context) for key, item in doc.value.items()}
         return {key: item for key, item in items.items() if item is not BAD}
 
-    def schema(self) -> JsonSchema:
-        return {"type": "object", "additionalProperties": self.item.schema()}
+    def json_schema(self) -> JsonSchema:
+        return {"type": "object", "additionalProperties": self.item.json_schema()}
 
 
 @dataclass(frozen=True)
 class Key:
-    shape: Schema
+    schema: Schema
     about: str
     default: Any = None
 
-    def schema(self) -> JsonSchema:
-        schema = self.shape.schema()
+    def json_schema(self) -> JsonSchema:
+        schema = self.schema.json_schema()
         if self.default is None and schema:
             schema = _or_null(schema)
         elif isinstance(self.default, bool | int | float | str) and self.default not in (math.inf, -math.inf):
@@ -295,13 +295,15 @@ class RecordOf(Schema):
             return context.expected(doc, f"a mapping for {self.what}", hint)
         unknown = [key for key in given if key not in self.keys]
         for key in unknown:
-            context.report(key_place(given[key]), f'{self.what} has no key "{key}"', suggest(key, self.keys))
+            context.report(
+                key_location(given[key]), f'{self.what} has no key "{key}"', suggest(key, self.keys)
+            )
         values = {}
         for name, key in self.keys.items():
             if name in given and (
                 given[name].value is not None or key.default is not None or _takes_none(key)
             ):
-                value = key.shape.read(given[name], context)
+                value = key.schema.read(given[name], context)
             elif key.default is not REQUIRED:
                 value = key.default
             elif any(f'"{name}"' in suggest(typo, [name]) for typo in unknown):
@@ -311,8 +313,8 @@ class RecordOf(Schema):
             values[name] = key.default if value is BAD else value
         return BAD if any(value is REQUIRED for value in values.values()) else Record(doc, values)
 
-    def schema(self) -> JsonSchema:
-        properties = {name: key.schema() for name, key in self.keys.items()}
+    def json_schema(self) -> JsonSchema:
+        properties = {name: key.json_schema() for name, key in self.keys.items()}
         required = [name for name, key in self.keys.items() if key.default is REQUIRED]
         return {
             "type": "object" if required else ["object", "null"],
@@ -324,22 +326,22 @@ class RecordOf(Schema):
 
 def _takes_none(key: Key) -> bool:
     """`body:` with nothing after it is a body with every default, not a missing one."""
-    return isinstance(key.shape, RecordOf)
+    return isinstance(key.schema, RecordOf)
 
 
-class Filed(Schema):
+class InlineOrFile(Schema):
     """A definition that is written in place, or else the path of a file that holds it."""
 
-    def __init__(self, shape: Schema) -> None:
-        self.shape = shape
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
 
     def read(self, doc: Doc, context: ReadContext) -> Any:
         if isinstance(doc.value, str):
-            return context.read_file(doc, self.shape.read)
-        return self.shape.read(context.translate(doc, context), context)
+            return context.read_file(doc, self.schema.read)
+        return self.schema.read(context.translate(doc, context), context)
 
-    def schema(self) -> JsonSchema:
-        return {"anyOf": [Text().schema(), self.shape.schema()]}
+    def json_schema(self) -> JsonSchema:
+        return {"anyOf": [Text().json_schema(), self.schema.json_schema()]}
 
 
 class _Format(Schema):
@@ -348,7 +350,7 @@ class _Format(Schema):
             return context.report(doc.at, f"this file has format {doc.value}", "It needs a newer Gumption.")
         return 1 if type(doc.value) is int and doc.value == 1 else context.expected(doc, "the format 1")
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         return {"const": 1}
 
 

@@ -21,7 +21,7 @@ _BY_ENTRY = {command.entry: command for command in COMMANDS}
 
 def perform(simulation: Simulation, entry: str, *arguments: Any) -> Any:
     """Apply a command whose arguments are already checked, and write its journal entry."""
-    with simulation.state.journal.verb(entry, *arguments):
+    with simulation.state.journal.command(entry, *arguments):
         return _BY_ENTRY[entry].apply(simulation, *arguments)
 
 

@@ -29,7 +29,7 @@ def question(
     linker = BrainLinker(simulation, simulation.definitions.catalog, kind.table, layout)
     linker.perception = kind.perception
     if kind.charts is not None:
-        linker.charts.memories += kind.charts.memories
+        linker.charts.members += kind.charts.members
     terms = outputs(Scope(linker, f"{kind.name}.{what}", once=True), parse(text, at, reading))
     for check in linker.last_checks:
         check()

@@ -61,7 +61,7 @@ class Simulation(Host):
         self.state.journal.rebase()
         self.chart_log.rewind()
 
-    def follow(self, listener: TickListener) -> None:
+    def add_listener(self, listener: TickListener) -> None:
         """Call a listener on every tick from the next on. The journal is kept only while there is one."""
         if not self._listeners:
             self.state.keep_journal(JournalWriter(self._map_edits))
@@ -85,7 +85,7 @@ class Simulation(Host):
         rebased, listeners = writer.begin_record(), tuple(self._listeners)
         for listener in listeners:
             listener.before_tick(rebased)
-        with writer.verb("tick", only):
+        with writer.command("tick", only):
             self.tick(only)
         record = writer.end_record(self.state.tick - 1)
         with ExitStack() as calls:  # If one raises, the others must still be called.

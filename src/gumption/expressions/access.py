@@ -10,7 +10,17 @@ from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.scope import Linker
 from gumption.expressions.terms import Term
-from gumption.expressions.values import POISON, Items, Misuse, Value, article, blank, choose, scalar, stored
+from gumption.expressions.values import (
+    POISON,
+    ExpressionError,
+    Items,
+    Value,
+    article,
+    blank,
+    choose,
+    scalar,
+    stored,
+)
 
 
 def exists(linker: Linker, entity: Term) -> Term:
@@ -28,7 +38,9 @@ def living(linker: Linker, entity: Term) -> Term:
 
 def readable(name: str, type_: Type) -> None:
     if type_ == OBJECT:
-        raise Misuse(f'"{name}" holds an object of the game\'s', f"Only Python can use it, as me.{name}.")
+        raise ExpressionError(
+            f'"{name}" holds an object of the game\'s', f"Only Python can use it, as me.{name}."
+        )
 
 
 def shared_type(linker: Linker, name: str, at: Location) -> Type:
@@ -42,7 +54,7 @@ def shared_type(linker: Linker, name: str, at: Location) -> Type:
         hint = (
             "A field that another entity reads needs one type in every kind. Rename one, or make them agree."
         )
-        raise Misuse(f'"{name}" has different types: {types}', hint)
+        raise ExpressionError(f'"{name}" has different types: {types}', hint)
     readable(name, found[0][1])
     return found[0][1]  # type: ignore[no-any-return]
 
@@ -65,7 +77,7 @@ def global_cells(linker: Linker, name: str, at: Location) -> Cells:
         if linker.allow_unresolved("global", name, linker.definitions.globals.fields, at):
             return Cells(name, UNKNOWN, 0)
         hint = suggest(name, linker.definitions.globals.fields, "The globals are")
-        raise Misuse(f'there is no global "{name}"', hint or "Declare it under `globals`.")
+        raise ExpressionError(f'there is no global "{name}"', hint or "Declare it under `globals`.")
     readable(name, cells.type)
     return cells
 
@@ -78,7 +90,7 @@ def global_value(linker: Linker, name: str, at: Location) -> Value:
 
 def axis(type_: Type, name: str) -> int:
     if name not in (axes := list("xyz"[: type_.width])):
-        raise Misuse(f'{article(type_)} has no "{name}"', suggest(name, axes, "It has"))
+        raise ExpressionError(f'{article(type_)} has no "{name}"', suggest(name, axes, "It has"))
     return axes.index(name)
 
 
@@ -89,12 +101,14 @@ def attribute(linker: Linker, base: Value | Items, name: str, at: Location) -> V
         whole = items_of(linker, base)
         parts = [attribute(linker, item, name, at) for item in whole.items or [blank(whole.type, t.FALSE)]]
         if not all(isinstance(part, Value) and part.type.item is None for part in parts):
-            raise Misuse("a list of lists is not possible")
+            raise ExpressionError("a list of lists is not possible")
         return POISON if parts[0].type == UNKNOWN else Items(parts[0].type, parts, whole.ok)  # type: ignore[arg-type]
     if base.type.is_vector:
         return scalar(FLOAT, base.cells[axis(base.type, name)], base)
     if base.type != ENTITY:
-        raise Misuse(f'{article(base.type)} has no "{name}"', "Only entities and vectors have parts.")
+        raise ExpressionError(
+            f'{article(base.type)} has no "{name}"', "Only entities and vectors have parts."
+        )
     return field_through(linker, base, name, at)
 
 
@@ -103,7 +117,7 @@ def items_of(linker: Linker, whole: Value | Items) -> Items:
     if isinstance(whole, Items):
         return whole
     if (item := whole.type.item) is None:
-        raise Misuse(f"expected a list, not {article(whole.type)}")
+        raise ExpressionError(f"expected a list, not {article(whole.type)}")
     items = []
     for index in range(whole.type.limit):
         cells = whole.cells[1 + index * item.width : 1 + (index + 1) * item.width]

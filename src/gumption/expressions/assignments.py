@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from gumption.core.errors import DefinitionError, mistake, suggest
 from gumption.core.types import ENTITY, FLOAT, UNKNOWN, Type
 from gumption.documents.doc import Doc
-from gumption.documents.schemas import JsonSchema, ReadContext, Schema, key_place
+from gumption.documents.schemas import JsonSchema, ReadContext, Schema, key_location
 from gumption.expressions import access
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler, checked
@@ -19,7 +19,7 @@ from gumption.expressions.program import PendingWrites
 from gumption.expressions.scope import Scope
 from gumption.expressions.syntax import Expr, Expression, parse
 from gumption.expressions.terms import Term
-from gumption.expressions.values import Items, Misuse, Value, article, assignable
+from gumption.expressions.values import ExpressionError, Items, Value, article, assignable
 
 
 class Assignment(NamedTuple):
@@ -34,12 +34,12 @@ class Assignments(Schema):
         if not isinstance(doc.value, dict):
             return reading.expected(doc, "a mapping from fields to values", "Write it like {hp: hp - 1}.")
         return tuple(
-            Assignment(parse(key, key_place(item), reading), Expression().read(item, reading))
+            Assignment(parse(key, key_location(item), reading), Expression().read(item, reading))
             for key, item in doc.value.items()
         )
 
-    def schema(self) -> JsonSchema:
-        return {"type": "object", "additionalProperties": Expression().schema()}
+    def json_schema(self) -> JsonSchema:
+        return {"type": "object", "additionalProperties": Expression().json_schema()}
 
 
 class RemoteWrite(NamedTuple):
@@ -89,8 +89,8 @@ def compile_writes(scope: Scope, assignments: Sequence[Assignment], add: bool = 
         try:
             place = _place(Compiler(scope, place_expr), place_expr.tree)
             if add and not (place.type.is_number or place.type.is_vector or place.type == UNKNOWN):
-                raise Misuse(f"only numbers and vectors add up, and this is {article(place.type)}")
-        except Misuse as error:
+                raise ExpressionError(f"only numbers and vectors add up, and this is {article(place.type)}")
+        except ExpressionError as error:
             scope.linker.problems += mistake(place_expr.at, error.message, error.hint).problems
             place = _Place("", UNKNOWN)
         except RecursionError:
@@ -136,12 +136,12 @@ def _place(compiler: Compiler, node: ast.expr) -> _Place:
     if isinstance(node, ast.Name):
         if (value := compiler.lookup(node.id)) is None:
             names = (name for name in linker.layout.fields if name.isidentifier())
-            raise Misuse(f'there is no field "{node.id}"', suggest(node.id, names, "The fields are"))
+            raise ExpressionError(f'there is no field "{node.id}"', suggest(node.id, names, "The fields are"))
         if value.home is None and value.type != UNKNOWN:
-            raise Misuse(f'"{node.id}" cannot be written here')
+            raise ExpressionError(f'"{node.id}" cannot be written here')
         return _Place(value.home.name if value.home else node.id, value.type, own=value)
     if not isinstance(node, ast.Attribute):
-        raise Misuse(
+        raise ExpressionError(
             "this is not something that can be written", "Name a field, as in hp, pos.x or target.hp."
         )
     if compiler.is_given(node.value, "globals"):
@@ -152,7 +152,7 @@ def _place(compiler: Compiler, node: ast.expr) -> _Place:
         own = whole.own and Value(FLOAT, (whole.own.cells[part],))
         return whole._replace(type=FLOAT, offset=part, own=own)
     if base.type.item and base.type.item.is_vector:
-        raise Misuse("a part of a list cannot be written", "Write the whole list.")
+        raise ExpressionError("a part of a list cannot be written", "Write the whole list.")
     found = access.attribute(linker, base, node.attr, compiler.expr.place(node))
     if found.type == UNKNOWN:
         return _Place("", UNKNOWN)

@@ -9,7 +9,7 @@ from gumption.core.types import BOOL, FLOAT, TEXT, UNKNOWN, Type
 from gumption.expressions import terms as t
 from gumption.expressions.operators import compare
 from gumption.expressions.scope import Linker
-from gumption.expressions.values import Items, Misuse, Value, scalar
+from gumption.expressions.values import ExpressionError, Items, Value, scalar
 
 
 class OperandCompiler(Protocol):
@@ -28,7 +28,9 @@ def comparison(compiler: OperandCompiler, node: ast.Compare) -> Value:
     """In a chain such as `0 < x < f()`, a later link matters only where the earlier ones hold."""
     if any(isinstance(kind, ast.In | ast.NotIn) for kind in node.ops):
         if len(node.ops) > 1:
-            raise Misuse("`in` cannot be chained with another comparison", "Join the two with `and`.")
+            raise ExpressionError(
+                "`in` cannot be chained with another comparison", "Join the two with `and`."
+            )
         found = _membership(compiler, node.left, node.comparators[0])
         return found if isinstance(node.ops[0], ast.In) else scalar(BOOL, ~found.term, found)
     left, right = _pair(compiler, node.left, node.comparators[0])

@@ -21,8 +21,8 @@ from gumption.expressions.syntax import Duration, Expr
 from gumption.expressions.terms import Term
 from gumption.expressions.values import (
     POISON,
+    ExpressionError,
     Items,
-    Misuse,
     Value,
     article,
     assignable,
@@ -52,7 +52,7 @@ def checked(
     try:
         if expr.tree is not None:
             return make(Compiler(scope, expr), expr.tree)
-    except Misuse as error:
+    except ExpressionError as error:
         scope.linker.problems += mistake(expr.at, error.message, error.hint).problems
     except DefinitionError as error:
         scope.linker.problems += error.problems
@@ -119,9 +119,11 @@ class Compiler(Generic[AnyLinker]):
     def any(self, node: ast.expr, expect: Type | None = None) -> Value | Items:
         try:
             if (method := getattr(self, f"_{type(node).__name__.lower()}", None)) is None:
-                raise Misuse("expressions do not have this part of Python", "Register a function for it.")
+                raise ExpressionError(
+                    "expressions do not have this part of Python", "Register a function for it."
+                )
             return method(node, expect)  # type: ignore[no-any-return]
-        except Misuse as error:
+        except ExpressionError as error:
             raise mistake(self.expr.place(node), error.message, error.hint) from None
 
     def truth(self, node: ast.expr) -> Value:
@@ -174,7 +176,7 @@ class Compiler(Generic[AnyLinker]):
     def _at(self, node: ast.expr, make: Callable[[], Made]) -> Made:
         try:
             return make()
-        except Misuse as error:
+        except ExpressionError as error:
             raise mistake(self.expr.place(node), error.message, error.hint) from None
 
     def _text(self, text: str, type_: Type) -> Value:
@@ -184,14 +186,16 @@ class Compiler(Generic[AnyLinker]):
         value = node.value
         if isinstance(value, str):
             if expect and expect.names and value not in expect.names:
-                raise Misuse(f'"{value}" is not {expect}', suggest(value, expect.names))
+                raise ExpressionError(f'"{value}" is not {expect}', suggest(value, expect.names))
             return self._text(value, one_of(value) if expect and expect.names else TEXT)
         if value is None:
             return blank(ENTITY)
         if not isinstance(value, int | float):
-            raise Misuse("expressions have numbers, text, true, false and none, and no other constants")
+            raise ExpressionError(
+                "expressions have numbers, text, true, false and none, and no other constants"
+            )
         if isinstance(value, int) and abs(value) > LARGEST_INT:
-            raise Misuse(
+            raise ExpressionError(
                 "a whole number may be at most 2**53", "Write it with a decimal point or an exponent."
             )
         return scalar({bool: BOOL, int: INT, float: FLOAT}[type(value)], t.const(value))
@@ -210,14 +214,14 @@ class Compiler(Generic[AnyLinker]):
         if expect == UNKNOWN:
             return POISON
         if name == "globals":
-            raise Misuse("`globals` needs a name after it, as in globals.alarm")
+            raise ExpressionError("`globals` needs a name after it, as in globals.alarm")
         known = [*(n for n in self.linker.layout.fields if n.isidentifier()), *self.scope.names]
         hint = suggest(name, expect.names if expect and expect.names else known, "The names here are")
         if name == "target":
             hint = "Only an action with `targets`, or one that an object offers, has a target."
         elif expect == TEXT:
             hint = f"For the text itself, write {{text: {name}}}. {hint}"
-        raise Misuse(f'unknown name "{name}"', hint)
+        raise ExpressionError(f'unknown name "{name}"', hint)
 
     def _built_in(self, name: str) -> Value | None:
         constants = {
@@ -265,7 +269,7 @@ class Compiler(Generic[AnyLinker]):
             inner = self.truth(node.operand)
             return scalar(BOOL, ~inner.term, inner)
         if isinstance(node.op, ast.Invert):
-            raise Misuse("there are no bitwise operators", "Write `not`.")
+            raise ExpressionError("there are no bitwise operators", "Write `not`.")
         operand, negative = self.value(node.operand, expect), isinstance(node.op, ast.USub)
         if not operand.type.is_vector:
             number(operand, "-" if negative else "+")
@@ -307,9 +311,9 @@ class Compiler(Generic[AnyLinker]):
 
     def _call(self, node: ast.Call, expect: Type | None) -> Value | Items:
         if not isinstance(node.func, ast.Name):
-            raise Misuse("only a function's plain name can be called")
+            raise ExpressionError("only a function's plain name can be called")
         if node.keywords:
-            raise Misuse("functions take their arguments by position")
+            raise ExpressionError("functions take their arguments by position")
         if not self.is_game_call(node):
             function = self.linker.functions[node.func.id]
             function.check_arity(len(node.args))
@@ -333,7 +337,7 @@ def _list_of(items: list[Value], item_type: Type | None) -> Value:
         return POISON
     item_type = item_type or reduce(_widest, [item.type for item in items] or [FLOAT])
     if item_type.item is not None:
-        raise Misuse("a list of lists is not possible")
+        raise ExpressionError("a list of lists is not possible")
     items = [assignable(item, item_type, "an item of this list") for item in items]
     cells = (t.const(len(items)), *(cell for item in items for cell in item.cells))
     return Value(list_of(item_type, len(items)), cells, t.all_of(item.ok for item in items))
@@ -341,5 +345,5 @@ def _list_of(items: list[Value], item_type: Type | None) -> Value:
 
 def _widest(a: Type, b: Type) -> Type:
     if (both := common_type(a, b)) is None:
-        raise Misuse(f"these must have one type, not {article(a)} and {article(b)}")
+        raise ExpressionError(f"these must have one type, not {article(a)} and {article(b)}")
     return both

@@ -28,7 +28,7 @@ from gumption.documents.schemas import (
     RecordOf,
     Schema,
     Text,
-    key_place,
+    key_location,
 )
 
 RESERVED = ("true", "false", "none", "dt", "tick", "globals")
@@ -67,16 +67,16 @@ class Fields(Schema):
                 fields[name] = Field(name, type_, default, item.at)
         return tuple(fields.values())
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         short = {"type": ["number", "boolean", "string", "array"]}
-        long = _LONG_FORM.schema() | {"type": "object"}
+        long = _LONG_FORM.json_schema() | {"type": "object"}
         return {"type": ["object", "null"], "additionalProperties": {"anyOf": [short, long]}}
 
 
 def declared_name(
     key: str, item: Doc, taken: Container[str], context: ReadContext, what: str = "field"
 ) -> Any:
-    name, at = unicodedata.normalize("NFKC", key), key_place(item)  # As Python's parser reads it.
+    name, at = unicodedata.normalize("NFKC", key), key_location(item)  # As Python's parser reads it.
     if name in taken:
         return context.report(at, f'"{key}" is another spelling of a {what} that is already declared')
     if name in RESERVED or keyword.iskeyword(name):

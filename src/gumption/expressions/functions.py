@@ -17,8 +17,8 @@ from gumption.expressions.scope import Build, Function
 from gumption.expressions.terms import Term
 from gumption.expressions.values import (
     POISON,
+    ExpressionError,
     Items,
-    Misuse,
     Value,
     article,
     assignable,
@@ -163,7 +163,7 @@ def _vectors(compiler: Compiler, what: str, *nodes: ast.expr) -> list[Value]:
         if value.type == ENTITY:
             value = access.field_through(compiler.linker, value, "pos", compiler.expr.place(node))
         if not (value.type.is_vector or value.type == UNKNOWN):
-            raise Misuse(f"{what} needs a vector or an entity, not {article(value.type)}")
+            raise ExpressionError(f"{what} needs a vector or an entity, not {article(value.type)}")
         values.append(value)
     type_ = next((value.type for value in values if value.type != UNKNOWN), compiler.settings.point)
     pending = Value(UNKNOWN, (t.ZERO,) * type_.width)

@@ -14,7 +14,7 @@ from gumption.expressions.scope import Linker
 from gumption.expressions.terms import Term
 from gumption.expressions.values import (
     POISON,
-    Misuse,
+    ExpressionError,
     Value,
     article,
     common_type,
@@ -70,7 +70,7 @@ _ORDER: dict[type[ast.cmpop], Callable[[Term, Term], Term]] = {
 
 def arithmetic(kind: type[ast.operator], a: Value, b: Value) -> Value:
     if kind not in _ARITHMETIC:
-        raise Misuse("there are no bitwise operators", "Write `and`, `or`, or ** for a power.")
+        raise ExpressionError("there are no bitwise operators", "Write `and`, `or`, or ** for a power.")
     sign, apply = _ARITHMETIC[kind]
     if UNKNOWN in (a.type, b.type):
         return POISON
@@ -82,7 +82,7 @@ def arithmetic(kind: type[ast.operator], a: Value, b: Value) -> Value:
         if sign == "*" and a.type.is_number:
             return vector_of((a.term * cell for cell in b.cells), a, b)
         hint = "Vectors add to vectors, and multiply or divide by numbers."
-        raise Misuse(f"{sign} cannot combine {article(a.type)} and {article(b.type)}", hint)
+        raise ExpressionError(f"{sign} cannot combine {article(a.type)} and {article(b.type)}", hint)
     x, y = number(a, sign), number(b, sign)
     whole = sign != "/" and number_type(a, b) == INT
     if sign == "**" and whole and y.constant is not None and 0 <= y.constant <= LARGEST_INT:
@@ -103,12 +103,14 @@ def same(linker: Linker, a: Value, b: Value) -> Term:
     if a.type == b.type == ENTITY:
         return t.equal(living(linker, a.term), living(linker, b.term))
     if a.type.names and b.type.names and not set(a.type.names) & set(b.type.names):
-        raise Misuse(f"{a.type} never equals {b.type}")
+        raise ExpressionError(f"{a.type} never equals {b.type}")
     if (both := common_type(a.type, b.type)) is None:
-        raise Misuse(f"{article(a.type)} cannot be compared with {article(b.type)}")
+        raise ExpressionError(f"{article(a.type)} cannot be compared with {article(b.type)}")
     if both.item == ENTITY:
         if a.type.limit and b.type.limit:
-            raise Misuse("two lists of entities cannot be compared", "Use len(), `in`, or compare items.")
+            raise ExpressionError(
+                "two lists of entities cannot be compared", "Use len(), `in`, or compare items."
+            )
         return t.equal(t.total(i.ok for side in (a, b) for i in items_of(linker, side).items), 0.0)
     return t.all_of(map(t.equal, widened(a, both).cells, widened(b, both).cells))
 
@@ -119,5 +121,5 @@ def truth(linker: Linker, value: Value) -> Value:
         return scalar(BOOL, t.less(0.0, living(linker, value.term)), value)
     if value.type not in (BOOL, UNKNOWN):
         hint = "Compare it with something, as in `x > 0`." if value.type.is_number else ""
-        raise Misuse(f"expected a condition, not {article(value.type)}", hint)
+        raise ExpressionError(f"expected a condition, not {article(value.type)}", hint)
     return scalar(BOOL, value.term, value)

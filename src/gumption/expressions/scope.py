@@ -19,7 +19,7 @@ from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.machine import count_visits
 from gumption.expressions.terms import Term
-from gumption.expressions.values import Items, Misuse, Value
+from gumption.expressions.values import ExpressionError, Items, Value
 from gumption.expressions.view import View
 from gumption.native.arrays import Floats, Rows
 
@@ -50,7 +50,9 @@ class Function:
         least = sum(name != "..." and not name.startswith("[") for name in names)
         if count < least or ("..." not in names and count > len(names)):
             given = f"{count} argument{'s' * (count != 1)}"
-            raise Misuse(f"{self.name} cannot take {given}", f"Write {self.name}({self.parameters}).")
+            raise ExpressionError(
+                f"{self.name} cannot take {given}", f"Write {self.name}({self.parameters})."
+            )
 
 
 class Definitions(Protocol):
@@ -86,7 +88,9 @@ class Linker:
     answers: dict[Hashable, tuple[Callable[[Any], Any], Any]] = field(default_factory=dict)
     draws: dict[str, int] = field(default_factory=dict)
     last_checks: list[Callable[[], None]] = field(default_factory=list)  # For when the whole kind is built.
-    drifting: set[int] = field(default_factory=set)  # The columns that the engine writes outside the brain.
+    engine_written: set[int] = field(
+        default_factory=set
+    )  # The columns that the engine writes outside the brain.
 
     def ask(self, topic: Hashable, question: Callable[[Any], Answer]) -> Answer:
         if topic not in self.answers:

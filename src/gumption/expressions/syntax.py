@@ -131,7 +131,7 @@ class Expression(Schema):
         vars(tree)["place"] = doc.at
         return Expr(tree, text, doc.at)
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         literal = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
         return {"anyOf": [{"type": ["string", "number", "boolean", "null", "array"]}, literal]}
 
@@ -176,5 +176,5 @@ class Time(Schema):
         expr = Expression().read(doc, context)
         return BAD if expr.tree is None else Duration(expr)
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         return {"type": ["string", "number"]}

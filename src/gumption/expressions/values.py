@@ -11,7 +11,7 @@ from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
 
 
-class Misuse(Exception):
+class ExpressionError(Exception):
     """A type error, raised where the place in the file is not known."""
 
     def __init__(self, message: str, hint: str = "") -> None:
@@ -81,7 +81,7 @@ def choose(condition: Term, yes: Value, no: Value) -> Value:
 def number(value: Value, what: str) -> Term:
     """As in Python, a bool counts as 0 or 1."""
     if not (value.type.is_number or value.type in (BOOL, UNKNOWN)):
-        raise Misuse(f"{what} needs a number, not {article(value.type)}")
+        raise ExpressionError(f"{what} needs a number, not {article(value.type)}")
     return value.term
 
 
@@ -114,7 +114,7 @@ def assignable(value: Value, type_: Type, what: str) -> Value:
         hint = "Use int(), round() or //." if (given, type_) == (FLOAT, INT) else ""
         if given.item and type_.item and given.limit > type_.limit:
             hint = "Raise its `max`."
-        raise Misuse(f"{what} takes {type_}, not {article(given)}", hint)
+        raise ExpressionError(f"{what} takes {type_}, not {article(given)}", hint)
     if type_ == INT:
         # An int holds no infinity or NaN, which is what dividing by zero gives, and no negative zero.
         return Value(INT, (value.term + 0.0,), value.ok & t.between(value.term, -LARGEST_INT, LARGEST_INT))

@@ -10,7 +10,7 @@ from gumption.native.arrays import Ints, Rows
 
 
 def state_names(kind: Kind) -> list[str]:
-    return list(dict.fromkeys(name for chart in kind.linker.charts.memories for name in chart.state_names))
+    return list(dict.fromkeys(name for chart in kind.linker.charts.members for name in chart.state_names))
 
 
 def action_names(kind: Kind) -> list[str]:
@@ -25,7 +25,7 @@ def action_columns(kind: Kind) -> list[ActionColumn]:
 def label_columns(kind: Kind) -> list[int]:
     """Agents that agree on these have one label."""
     if charts := kind.charts:
-        return [chart.column for chart in charts.memories]
+        return [chart.column for chart in charts.members]
     return [column for column, _ in action_columns(kind)][:1]
 
 

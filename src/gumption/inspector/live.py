@@ -74,7 +74,7 @@ class LiveSession(Session):
         return self._past_at(tick)
 
     def _past_at(self, tick: int) -> World:
-        if (entry := self.view.history.frame(tick).left) is not self._shown:
+        if (entry := self.view.history.at(tick).start) is not self._shown:
             self._shown = None
             self._shadow.seek(tick)
             self._shown = entry
@@ -91,7 +91,7 @@ class LiveSession(Session):
         for tick in history.ticks if place else ():
             assert place is not None
             name, row = place
-            saved = history.frame(tick).left.snapshot.tables.get(name)
+            saved = history.at(tick).start.snapshot.tables.get(name)
             if saved is None or row >= saved.data.shape[1] or saved.data[ID, row] != entity:
                 found.append((tick, None))
                 continue
@@ -111,7 +111,7 @@ class LiveSession(Session):
         if (alive := self.view.entity(entity)) is not None:
             return address_of(alive).table.name, address_of(alive).row
         for tick in self.world.history:
-            for name, saved in self.view.history.frame(tick).left.snapshot.tables.items():
+            for name, saved in self.view.history.at(tick).start.snapshot.tables.items():
                 if len(rows := np.flatnonzero(saved.data[ID] == entity)):
                     return name, int(rows[0])
         return None

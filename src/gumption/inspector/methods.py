@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 
 import xxhash
 
+from gumption.brains.diagram import Diagram
 from gumption.core.errors import GumptionError
-from gumption.drawing.diagrams.diagram import Diagram
 from gumption.drawing.diagrams.drawing import draw
 from gumption.inspector import agents, world_data
 from gumption.inspector.session import Session

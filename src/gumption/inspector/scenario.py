@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gumption.core.errors import DefinitionError, GumptionError, Location, Problem, Source
-from gumption.engine.definitions.reloading import stamps_of
+from gumption.engine.reloading import stamps_of
 from gumption.inspector.live import LiveSession
 from gumption.inspector.session import RealTimeSession
 from gumption.world.world import World
@@ -36,7 +36,7 @@ class ScenarioSession(LiveSession, RealTimeSession):
         return dict.fromkeys(("play", "tune", "rewind"), self.loaded)
 
     def rewind(self, tick: int) -> None:
-        self.view.history.frame(tick)  # Raises if the tick is not in the history.
+        self.view.history.at(tick)  # Raises if the tick is not in the history.
         self.pause()
         self.hit = None
         self.world.rollback(self.tick - tick)

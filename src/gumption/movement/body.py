@@ -68,7 +68,7 @@ class Body:
             [layout.fields[name].column + axis for axis in self._axes]
             for name in ("pos", "velocity", "facing")
         )
-        linker.drifting.update(self.pos, self.velocity, self.facing)
+        linker.engine_written.update(self.pos, self.velocity, self.facing)
         self.speed = t.ZERO
         if record["speed"] is not None:
             speed = quantity(scope, record["speed"], "a speed")

@@ -27,8 +27,8 @@ class _Avoid(RecordOf):
             return Record(doc, {name: key.default for name, key in self.keys.items()})
         return None if doc.value is False else super().read(doc, context)
 
-    def schema(self) -> JsonSchema:
-        return {"anyOf": [{"type": "boolean"}, super().schema()]}
+    def json_schema(self) -> JsonSchema:
+        return {"anyOf": [{"type": "boolean"}, super().json_schema()]}
 
 
 class _Body(RecordOf):
@@ -41,9 +41,9 @@ class _Body(RecordOf):
         keys = {**self.keys, "speed": replace(self.keys["speed"], default=None)}
         return RecordOf(self.what, keys).read(doc, context)
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         player = {"properties": {"moved_by": {"const": "player"}}, "required": ["moved_by"]}
-        return super().schema() | {"required": [], "if": player, "else": {"required": ["speed"]}}
+        return super().json_schema() | {"required": [], "if": player, "else": {"required": ["speed"]}}
 
 
 _AVOID = _Avoid(

@@ -50,7 +50,7 @@ class Motor:
         self._at = np.array([*points, body.pace, speed, body.reach, *route, *jam], np.int64)
         horizon, range_, neighbours = avoid or (0.0, 0.0, 0)
         slack = max(
-            (self._map.grain if self._map else 0) / 4, body.radius * (4 if avoid else 0.5), body.arrival
+            (self._map.cell_size if self._map else 0) / 4, body.radius * (4 if avoid else 0.5), body.arrival
         )
         sight = (horizon, -1.0 if range_ is None else range_, neighbours)
         limits = (body.acceleration, body.turn_rate * math.pi / 180)
@@ -58,7 +58,7 @@ class Motor:
         # Avoidance keeps a body's edge from the walls, and a crowd may squeeze it a little.
         self._clearance = 0.0 if avoid else body.radius
         # A ray of no width would steer it into corners. A mesh would have to be shrunk anew for this radius.
-        self._sight_radius = 0.75 * body.radius if self._map and self._map.grain else 0.0
+        self._sight_radius = 0.75 * body.radius if self._map and self._map.cell_size else 0.0
 
     def drive(self, rows: Rows) -> None:
         """A whole tick of movement, for bodies without avoidance."""
@@ -96,7 +96,7 @@ class Motor:
             if not self._body.integrates:
                 return
             mine, shares = vectors[:, place : first + stop], _NO_WALLS
-            if map_ is not None and map_.roams:
+            if map_ is not None and map_.free_movement:
                 shares = map_.cast(mine[k.POSITION], mine[k.PROBE], self._clearance)
             blocked = np.empty(len(part), np.int64)
             count = k.advance(data, part, self._at, vectors, scalars, place, shares, blocked)

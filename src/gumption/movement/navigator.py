@@ -35,7 +35,7 @@ class Navigator:
         # A bit for each leg that crosses ground where nobody can walk. Only a motor needs it.
         self.links = linker.layout.add(Column("@route.links")) if body.is_driven else -1
         self._columns = np.array([body.pos, body.velocity, body.facing], np.int64)
-        self._slack = 0.0 if body.integrates else max(map_.grain / 4, body.radius / 2, body.arrival)
+        self._slack = 0.0 if body.integrates else max(map_.cell_size / 4, body.radius / 2, body.arrival)
         self._state, self._repath = linker.view.state, repath
         pairs = (column for pair in zip(body.pos, body.goal, strict=True) for column in pair)
         self._at = np.array([self.first, body.owner, body.reach, *pairs], np.int64)
@@ -102,16 +102,18 @@ class Navigator:
         data, map_, radius = self._table.data, self._map, self._body.radius
         pairs, count = self._pairs(rows), len(rows)
         fitted, walkable = map_.nearest(pairs, radius), map_.walkable(pairs, 0.0)
-        k.fit_endpoints(data, rows, self._at, pairs, fitted, walkable, map_.roams, 2 * radius + map_.grain)
+        k.fit_endpoints(
+            data, rows, self._at, pairs, fitted, walkable, map_.free_movement, 2 * radius + map_.cell_size
+        )
         found = map_.routes(
             fitted[:count], fitted[count:], Query(radius, True, partial, self._limit), allowance
         )
         statuses, ends, points = found.statuses, found.ends, np.ascontiguousarray(found.points)
         k.store_paths(data, rows, self._at, pairs, fitted, statuses, ends, points, self._world_map.key)
-        if self.links >= 0 and map_.roams:
+        if self.links >= 0 and map_.free_movement:
             rows, walled_in = rows[: len(ends)], ~walkable[: len(ends)]
             # The way out of a wall counts as a link. A grid has no others.
-            data[self.links, rows] = walled_in if map_.grain else self._links(rows, fitted) | walled_in
+            data[self.links, rows] = walled_in if map_.cell_size else self._links(rows, fitted) | walled_in
         return float(found.steps.sum())
 
     def _links(self, rows: Rows, starts: Floats) -> Ints:

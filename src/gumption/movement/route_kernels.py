@@ -107,14 +107,14 @@ def fit_endpoints(
     pairs: Floats,
     fitted: Floats,
     walkable: Bools,
-    roams: bool,
+    free_movement: bool,
     leeway: float,
 ) -> None:
     """Change `fitted`, the nearest places with room for the body, into the pairs to search between."""
     for i in range(len(rows)):
         row, goal, squared = rows[i], len(rows) + i, 0.0
         # On a link, or between two waypoints, the only way on is to its end.
-        bound = data[at[ROUTE] + STATE, row] == FOLLOWING and not (roams and walkable[i])
+        bound = data[at[ROUTE] + STATE, row] == FOLLOWING and not (free_movement and walkable[i])
         for axis in range(_axes(at)):
             if bound:
                 fitted[i, axis] = data[_next_point(data, row, at) + axis, row]

@@ -11,7 +11,7 @@ from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
 from gumption.native.maths import cos, sin
 from gumption.navigation.base import BatchQueries, Map
-from gumption.navigation.grid import Grid
+from gumption.navigation.grid.grid import Grid
 from gumption.navigation.mesh.navmesh import NavMesh, surface_of
 
 _ANGLES = 11  # To each side, evenly up to a right angle.

@@ -99,12 +99,12 @@ class Map:
 
     dimensions = 2
     smooth = True  # What `find_path` does unless it is told.
-    _roams = True  # Whether agents may go anywhere that is walkable, and not only along links.
+    _free_movement = True  # Whether agents may go anywhere that is walkable, and not only along links.
     markers: Sequence[Marker] = ()
     _kernels: Sequence[Callable[..., Any]] = ()
 
     @property
-    def _grain(self) -> float:
+    def _cell_size(self) -> float:
         """The size of a cell, or 0 for a map without cells."""
         return float(getattr(self, "cell_size", 0.0))
 
@@ -182,7 +182,7 @@ class Map:
 
     def _batch_queries(self) -> BatchQueries:
         methods = self._routes, self._walkable, self._nearest, self._cast, self._edits, self._revert
-        return BatchQueries(*methods, self._roams, self._grain, self._kernels)
+        return BatchQueries(*methods, self._free_movement, self._cell_size, self._kernels)
 
     def _checked(self, point: Point, what: str) -> Floats:
         try:
@@ -209,8 +209,8 @@ class BatchQueries(NamedTuple):
     cast: Callable[[Floats, Floats, float], Floats]
     edits: Callable[[], Floats]
     revert: Callable[[Floats], None]
-    roams: bool
-    grain: float
+    free_movement: bool
+    cell_size: float
     kernels: Sequence[Callable[..., Any]]
 
 

@@ -28,7 +28,7 @@ class WaypointGraph(Map):
 
     _kernels = (nearest_waypoints, route_batch, path_length)
 
-    _roams = False
+    _free_movement = False
 
     def __init__(
         self,

@@ -35,7 +35,7 @@ _MOST_FRAMES = 1 << 18
 _TIED: Final = 1 << 40
 
 
-class Packing(NamedTuple):
+class TracePacking(NamedTuple):
     """A trace is `words` floats of `per_word` items each. It ends at the first item that is 0."""
 
     bits: int
@@ -43,7 +43,7 @@ class Packing(NamedTuple):
     words: int
 
     @classmethod
-    def of(cls, items: int, length: int) -> Packing:
+    def of(cls, items: int, length: int) -> TracePacking:
         bits = max(items.bit_length(), 1)
         return cls(bits, 52 // bits, max(-(-length // (52 // bits)), 1))
 
@@ -51,7 +51,7 @@ class Packing(NamedTuple):
     def capacity(self) -> int:
         return self.per_word * self.words
 
-    def spells(self, items: int, words: Floats) -> bool:
+    def is_valid(self, items: int, words: Floats) -> bool:
         """Whether every word is a valid packing of item numbers below `items`."""
         if not all_whole(words, 0, (1 << self.bits * self.per_word) - 1):
             return False
@@ -87,16 +87,16 @@ def longest_trace(code: Ints, max_depth: int, limit: int) -> int:
     return min(rest[0], limit)
 
 
-class Limits(NamedTuple):
+class SearchLimits(NamedTuple):
     depth: int
     steps: int
     expansions: int
 
 
-class Workspace:
+class DecompositionScratch:
     """The search's scratch memory. Each open choice has an item in the trace, which bounds their number."""
 
-    def __init__(self, packing: Packing, limits: Limits, items: int, width: int) -> None:
+    def __init__(self, packing: TracePacking, limits: SearchLimits, items: int, width: int) -> None:
         room = packing.capacity + 2
         self.settings = np.array([*packing, *limits], np.int64)
         self.lists = np.zeros((5, max(room, items + 1)), np.int64)

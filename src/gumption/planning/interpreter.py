@@ -39,7 +39,7 @@ def run_routine(ops: Any, numbers: Floats, start: int, registers: Floats) -> boo
         elif opcode == op.CONST:
             registers[out] = j
         elif opcode == op.AFFINE:
-            registers[out] = a * j + k
+            registers[out] = op.evaluate(op.AFFINE, a, 0.0, j, k)
         elif opcode == COPY:
             registers[out] = a
         elif opcode == REQUIRE:
@@ -63,44 +63,17 @@ def call_routine(ops: Any, numbers: Floats, start: int, registers: Floats) -> bo
 
 @kernel
 def _compute(opcode: int, a: float, b: float, c: float, j: float, k: float) -> float:
-    if opcode == op.ADD:
-        return a + b
-    if opcode == op.SUBTRACT:
-        return a - b
-    if opcode == op.MULTIPLY:
-        return a * b
-    if opcode == op.DIVIDE:
-        return a / b
-    if opcode == op.MIN:
-        return b if b < a else a
-    if opcode == op.MAX:
-        return b if b > a else a
-    if opcode == op.CLAMP:
-        raised = j if j > a else a
-        return k if k < raised else raised
-    if opcode == op.LESS:
-        return 1.0 if a < b else 0.0
-    if opcode == op.LESS_EQUAL:
-        return 1.0 if a <= b else 0.0
-    if opcode == op.EQUAL:
-        return 1.0 if a == b else 0.0
     if opcode == op.SELECT:
         return b if a != 0 else c
     if opcode == op.SELECT_CONST:
         return j if a != 0 else b
-    if opcode == op.ABS:
-        return abs(a)
-    if opcode == op.FLOOR:
-        return float(np.floor(a))
-    if opcode == op.SQRT:
-        return float(np.sqrt(a))
     if opcode == op.EXP:
         return maths.exp(a)
     if opcode == op.POWER:
         return maths.power(a, b)
     if opcode == op.LOG:
         return maths.log(a)
-    return a % b
+    return op.evaluate(opcode, a, b, j, k)
 
 
 INTERPRETED: Final = frozenset(

@@ -33,7 +33,7 @@ _FIRST_ROOM = 1024
 _GROWTH = 4
 
 
-class Need(NamedTuple):
+class NeedRegisters(NamedTuple):
     """One of KINDS, and the registers that hold the variable, its target and its weight."""
 
     register: int
@@ -82,7 +82,7 @@ class NeedsSearch:
         self,
         domain: Domain,
         actions: Ints,
-        needs: Sequence[Need],
+        needs: Sequence[NeedRegisters],
         registers: Floats,
         budget: float,
         steps: NDArray[np.int32],

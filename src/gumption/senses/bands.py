@@ -6,7 +6,7 @@ import numpy as np
 
 from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
-from gumption.senses.stimuli import ALONG, BAND, PLACE, THING_WIDTH
+from gumption.senses.stimuli import ALONG, BAND, PLACE, TARGET_WIDTH
 
 FEW = 16  # Up to this many targets are tried one by one, and need no sorting.
 
@@ -57,6 +57,6 @@ def sort_by_insertion(
         order[place] = target
         moves -= i - place
     for i in range(len(targets)):
-        for part in range(THING_WIDTH):
+        for part in range(TARGET_WIDTH):
             out[i, part] = targets[order[i], part]
     return True

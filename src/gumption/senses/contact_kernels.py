@@ -14,7 +14,7 @@ from gumption.native.kernel import kernel
 from gumption.native.maths import cos
 from gumption.senses.bands import FEW
 from gumption.senses.slots import DISTANCE, FRIENDLY, IN_SIGHT, LISTENER, PROVOKED, SLOT_WIDTH, TARGET, WHO
-from gumption.senses.stimuli import ALONG, BAND, CARRY, FACTION, PLACE, SOURCE
+from gumption.senses.stimuli import ALONG, AUDIBLE, BAND, FACTION, PLACE, SOURCE
 from gumption.senses.tuning import TUNINGS, Tunings, attitude_to, point_in, point_of, squared_gap
 
 _TABLE = f8[:, ::1]
@@ -61,7 +61,11 @@ def gather_noticeable(
                     audible *= my["running_factor"]
             for axis in range(3):
                 targets[count, PLACE + axis] = place[axis]
-            targets[count, SOURCE], targets[count, CARRY], targets[count, FACTION] = ids[i], audible, faction
+            targets[count, SOURCE], targets[count, AUDIBLE], targets[count, FACTION] = (
+                ids[i],
+                audible,
+                faction,
+            )
             count += 1
     return count
 
@@ -131,7 +135,7 @@ def find_contacts(
                     ahead = x * (there[0] - here[0]) + y * (there[1] - here[1]) + z * (there[2] - here[2])
                     least = cosine * distance * math.sqrt(squared_gap(facing, _ORIGIN))
                     in_sight = ahead >= least or distance == 0.0 or my["cone"] == 360.0
-                if not (in_sight or distance <= targets[target, CARRY]):
+                if not (in_sight or distance <= targets[target, AUDIBLE]):
                     continue
                 if part == 0:
                     own = data[my["faction"], row] if my["faction"] >= 0 else 0.0

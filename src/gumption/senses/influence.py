@@ -54,7 +54,7 @@ class InfluenceSource(Sensor):
             columns = [linker.layout.add(Column(name)) for name in layer.columns]
             stores.update(zip(columns, (x, y, t.select(valid, strength.term, 0.0)), strict=True))
             self._strengths.append(columns[-1])
-        linker.drifting.update(stores)
+        linker.engine_written.update(stores)
         self._record_sources = Program(linker.view, self._table, stores=stores)
 
     def sense(self, rows: Rows) -> None:

@@ -74,7 +74,7 @@ class InfluenceLayer(NamedTuple):
         return marks[_STRENGTH] * np.maximum(1 - (tick - marks[_TICK]) / max(self.trail, 1), 0.0)  # type: ignore[no-any-return]
 
 
-def is_sound(key: str, marks: Floats) -> bool:
+def is_valid(key: str, marks: Floats) -> bool:
     """Whether a layer could have left these marks under this key."""
     return key.startswith("@influence.") and len(marks) == len(_NO_MARKS)
 

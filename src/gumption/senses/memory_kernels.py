@@ -33,7 +33,18 @@ from gumption.senses.slots import (
     WHEN,
     WHO,
 )
-from gumption.senses.stimuli import ABOUT, CARRY, DATED, EARSHOT, PLACE, SOURCE, SPOT, TELLER, TO, TOLD_AT
+from gumption.senses.stimuli import (
+    AUDIBLE,
+    PLACE,
+    RANGE,
+    RECIPIENT,
+    SENDER,
+    SENDER_POS,
+    SENT,
+    SOURCE,
+    SUBJECT,
+    SUBJECT_POS,
+)
 from gumption.senses.tuning import (
     TUNINGS,
     Point,
@@ -59,7 +70,7 @@ def _first_for(messages: Floats, recipient: float) -> int:
     low, high = 0, len(messages)
     while low < high:
         middle = (low + high) >> 1
-        if messages[middle, TO] < recipient:
+        if messages[middle, RECIPIENT] < recipient:
             low = middle + 1
         else:
             high = middle
@@ -192,7 +203,7 @@ def update_memories(
         while stop < len(contacts) and contacts[stop, LISTENER] == row:
             target, distance = int(contacts[stop, TARGET]), contacts[stop, DISTANCE]
             clear = len(walls) == 0 or walls[stop] > 1.0 or distance == 0.0
-            audible = targets[target, CARRY] * (1.0 if clear else my["through_walls"])
+            audible = targets[target, AUDIBLE] * (1.0 if clear else my["through_walls"])
             # From here on, the column says how an entity is perceived, if it is.
             if clear and contacts[stop, IN_SIGHT] != 0.0:
                 contacts[stop, IN_SIGHT] = SIGHT
@@ -207,8 +218,8 @@ def update_memories(
 
         me, squad = data[ID, row], data[my["squad"], row]
         hurt, report = _first_for(hurts, me), _first_for(reports, squad)
-        has_messages = (hurt < len(hurts) and hurts[hurt, TO] == me) or (
-            report < len(reports) and reports[report, TO] == squad
+        has_messages = (hurt < len(hurts) and hurts[hurt, RECIPIENT] == me) or (
+            report < len(reports) and reports[report, RECIPIENT] == squad
         )
         if start == stop and not has_messages and data[first + WHO, row] == 0.0 == data[my["threat"], row]:
             continue
@@ -240,17 +251,17 @@ def update_memories(
             data[slot + AWARENESS, row] = 1.0 if level > 1.0 - _SLACK else 0.0 if level < _SLACK else level
         for how in range(DAMAGE, SQUAD + 1 if has_messages else DAMAGE):
             messages, i, recipient = (hurts, hurt, me) if how == DAMAGE else (reports, report, squad)
-            while i < len(messages) and messages[i, TO] == recipient:
-                who = messages[i, ABOUT]
+            while i < len(messages) and messages[i, RECIPIENT] == recipient:
+                who = messages[i, SUBJECT]
                 attitude = attitude_to(attitudes, view[factions, _view_slot(view, who)], own)
                 accepted = how == DAMAGE or (
                     my["notices"] >> attitude & 1 != 0
-                    and messages[i, TELLER] != me
-                    and math.sqrt(squared_gap(here, point_of(messages, i, TOLD_AT))) <= messages[i, EARSHOT]
+                    and messages[i, SENDER] != me
+                    and math.sqrt(squared_gap(here, point_of(messages, i, SENDER_POS))) <= messages[i, RANGE]
                 )
                 if accepted and who != me and view[my["seen_id"], _view_slot(view, who)] == who:
-                    at = point_of(messages, i, SPOT)
-                    _memorise(data, row, my, tick, who, attitude, how, messages[i, DATED], at, accepted)
+                    at = point_of(messages, i, SUBJECT_POS)
+                    _memorise(data, row, my, tick, who, attitude, how, messages[i, SENT], at, accepted)
                 i += 1
         end = _forget(data, row, my, tick, view)
         _choose_threat(data, row, my, tick, end)
@@ -267,11 +278,15 @@ def update_memories(
                 changes[changed, 2] = data[slot + HOW, row]
                 changed += 1
             if shares and data[slot + SENSED, row] == SIGHT and data[slot + AWARENESS, row] == 1.0:
-                sightings[shared, TO], sightings[shared, ABOUT], sightings[shared, DATED] = squad, who, tick
-                sightings[shared, TELLER], sightings[shared, EARSHOT] = me, my["share_range"]
+                sightings[shared, RECIPIENT], sightings[shared, SUBJECT], sightings[shared, SENT] = (
+                    squad,
+                    who,
+                    tick,
+                )
+                sightings[shared, SENDER], sightings[shared, RANGE] = me, my["share_range"]
                 for axis in range(3):
-                    sightings[shared, SPOT + axis] = data[slot + AT + axis, row]
-                    sightings[shared, TOLD_AT + axis] = here[axis]
+                    sightings[shared, SUBJECT_POS + axis] = data[slot + AT + axis, row]
+                    sightings[shared, SENDER_POS + axis] = here[axis]
                 shared += 1
         for i in range(known):
             if before[i] != 0.0:

@@ -27,7 +27,7 @@ from gumption.senses.bands import Bands, sort_by_insertion
 from gumption.senses.contact_kernels import find_contacts, gather_noticeable
 from gumption.senses.memory_kernels import update_memories
 from gumption.senses.sensor import Sensor
-from gumption.senses.stimuli import CARRY, NEWS_WIDTH, THING_WIDTH, TO
+from gumption.senses.stimuli import AUDIBLE, MESSAGE_WIDTH, RECIPIENT, TARGET_WIDTH
 from gumption.senses.tuning import FIELDS, TUNING, WRITTEN
 from gumption.senses.world_map import WorldMap
 
@@ -35,7 +35,7 @@ DEFAULT_SLOTS = 4
 
 _FORGET_SECONDS = 3.0
 _NANOSECONDS_AN_AGENT = 70
-_NO_MESSAGES, _NO_WALLS = np.empty((0, NEWS_WIDTH)), np.empty(0)
+_NO_MESSAGES, _NO_WALLS = np.empty((0, MESSAGE_WIDTH)), np.empty(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,9 +92,9 @@ class Perception(Sensor):
         for name in ("threat", "squad"):
             if layout.fields[name].type.item is not None:
                 linker.problems.append(Problem(record.at, f'with senses, "{name}" is one entity, not a list'))
-        linker.drifting.update(range(self.slots[0], self.slots[-1] + s.SLOT_WIDTH))
+        linker.engine_written.update(range(self.slots[0], self.slots[-1] + s.SLOT_WIDTH))
         for cells in (layout.fields[name] for name in WRITTEN):
-            linker.drifting.update(range(cells.column, cells.columns.stop))
+            linker.engine_written.update(range(cells.column, cells.columns.stop))
         linker.kernels += [gather_noticeable, sort_by_insertion, find_contacts, update_memories]
         linker.kernels += self._map.kernels if self._map is not None else ()
 
@@ -141,9 +141,9 @@ class Perception(Sensor):
 
     def _reserve(self, entities: int, agents: int) -> None:
         self._entities, self._agents = entities, agents
-        self._targets, self._provokers = np.zeros((entities, THING_WIDTH)), np.zeros(entities)
+        self._targets, self._provokers = np.zeros((entities, TARGET_WIDTH)), np.zeros(entities)
         self._changes = np.empty((2 * agents * len(self.slots), 3))
-        self._sightings = np.empty((agents * len(self.slots), NEWS_WIDTH))
+        self._sightings = np.empty((agents * len(self.slots), MESSAGE_WIDTH))
 
     def _contact_buffers(self, count: int) -> tuple[Floats, Floats, Floats]:
         """For one thread's contacts, and the two ends of the line to each."""
@@ -162,7 +162,7 @@ class Perception(Sensor):
             stimuli.expire(state)
             hurts, reports = self._messages(stimuli.HURTS), self._messages(stimuli.REPORTS)
             if self._hears and (noises := stimuli.due(state, stimuli.NOISES)) is not None:
-                noise_reach = _padded(noises[:, CARRY].max())
+                noise_reach = _padded(noises[:, AUDIBLE].max())
                 targets = np.concatenate([targets, self._noise_bands.sorted(noises.copy(), noise_reach)])
 
         search = (*kind, state.tick, targets, entities, self._reach, noise_reach, self._axes)
@@ -196,7 +196,7 @@ class Perception(Sensor):
         return (
             _NO_MESSAGES
             if messages is None
-            else messages.take(messages[:, TO].argsort(kind="stable"), axis=0)
+            else messages.take(messages[:, RECIPIENT].argsort(kind="stable"), axis=0)
         )
 
     def _emit_events(self, changes: Floats) -> None:

@@ -18,7 +18,7 @@ class SensorType:
     """The declaration of a kind's key. `fields` gives the built-in fields that it adds, and `build` may be None."""
 
     key: str
-    shape: Schema
+    schema: Schema
     about: str
     fields: Callable[[Any, Type], list[Field]] = lambda value, point: []
     build: Callable[[Scope[SpatialLinker], Any], Sensor] | None = None

@@ -12,10 +12,10 @@ from gumption.native.arrays import Floats
 
 NOISES, HURTS, REPORTS = "noises", "hurts", "reports"
 
-# A row of things that may be perceived, which are entities or noises. `CARRY` is how far it can be heard.
-BAND, ALONG, PLACE, SOURCE, CARRY, FACTION, THING_WIDTH = 0, 1, 2, 5, 6, 7, 8
-# A row of news, which is damage for the victim `TO`, or a sighting for the squad `TO`.
-TO, ABOUT, DATED, SPOT, TELLER, TOLD_AT, EARSHOT, NEWS_WIDTH = 0, 1, 2, 3, 6, 7, 10, 11
+# A row of perception targets, which are entities or noises. `AUDIBLE` is how far it can be heard.
+BAND, ALONG, PLACE, SOURCE, AUDIBLE, FACTION, TARGET_WIDTH = 0, 1, 2, 5, 6, 7, 8
+# A message, which is damage for the victim `RECIPIENT`, or a sighting for the squad `RECIPIENT`.
+RECIPIENT, SUBJECT, SENT, SUBJECT_POS, SENDER, SENDER_POS, RANGE, MESSAGE_WIDTH = 0, 1, 2, 3, 6, 7, 10, 11
 
 _PREFIX = "senses:"
 
@@ -43,11 +43,11 @@ def expire(state: State) -> None:
             del state.extras[key]
 
 
-def is_sound(key: str, rows: Floats) -> bool:
+def is_valid(key: str, rows: Floats) -> bool:
     """Whether `post` could have left these rows under this key."""
     if (found := re.fullmatch(f"{_PREFIX}({NOISES}|{HURTS}|{REPORTS}):[0-9]{{1,20}}", key)) is None:
         return False
-    return len(rows) > 0 and rows.shape[1] == (THING_WIDTH if found[1] == NOISES else NEWS_WIDTH)
+    return len(rows) > 0 and rows.shape[1] == (TARGET_WIDTH if found[1] == NOISES else MESSAGE_WIDTH)
 
 
 def _next_sensing(state: State) -> int:
@@ -57,17 +57,19 @@ def _next_sensing(state: State) -> int:
 def hurt(host: HasState, victims: Floats, sources: Floats) -> None:
     """Tell each victim, when it next senses, who hurt it and where they stand now."""
     state = host.state
-    news = np.zeros((len(victims), NEWS_WIDTH))
-    news[:, TO], news[:, DATED] = victims, _next_sensing(state)
+    messages = np.zeros((len(victims), MESSAGE_WIDTH))
+    messages[:, RECIPIENT], messages[:, SENT] = victims, _next_sensing(state)
     for table, rows, positions in state.directory.parts(sources):
-        news[positions, ABOUT] = np.where(table.ids(rows) == sources[positions], sources[positions], 0.0)
+        messages[positions, SUBJECT] = np.where(
+            table.ids(rows) == sources[positions], sources[positions], 0.0
+        )
         place = table.data[table.layout.fields["pos"].columns, rows]
-        news[positions, SPOT : SPOT + len(place)] = place.T
-    post(state, HURTS, _next_sensing(state), news[(news[:, ABOUT] > 0) & (victims != sources)])
+        messages[positions, SUBJECT_POS : SUBJECT_POS + len(place)] = place.T
+    post(state, HURTS, _next_sensing(state), messages[(messages[:, SUBJECT] > 0) & (victims != sources)])
 
 
 def make_noises(state: State, places: Floats, radii: Floats, sources: Floats) -> None:
     """`places` has a row for each axis. A noise that is nowhere cannot be heard, and is left out."""
-    noises = np.zeros((len(radii), THING_WIDTH))
-    noises[:, PLACE : PLACE + len(places)], noises[:, CARRY], noises[:, SOURCE] = places.T, radii, sources
+    noises = np.zeros((len(radii), TARGET_WIDTH))
+    noises[:, PLACE : PLACE + len(places)], noises[:, AUDIBLE], noises[:, SOURCE] = places.T, radii, sources
     post(state, NOISES, _next_sensing(state), noises[np.isfinite(places).all(axis=0)])

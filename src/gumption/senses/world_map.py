@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import xxhash
 
 from gumption.core.errors import suggest
-from gumption.expressions.values import Misuse
+from gumption.expressions.values import ExpressionError
 from gumption.expressions.view import View
 from gumption.native.arrays import Floats
 from gumption.native.pool import Pool
@@ -22,7 +22,7 @@ class WorldMap:
         self.map: Map | None = None
         self.queries: BatchQueries | None = None
         self.budget = math.inf
-        self.travellers: list[str] = []  # The kinds that share the budget.
+        self.kinds_with_bodies: list[str] = []  # The kinds that share the budget.
         self._edits: Floats | None = None
         self._key = 0.0
 
@@ -33,7 +33,7 @@ class WorldMap:
     @property
     def pool(self) -> Pool:
         """For work that casts lines across the map. Only a grid takes several threads' casts at once."""
-        return self._pool if self.queries is None or self.queries.grain else Pool(1)
+        return self._pool if self.queries is None or self.queries.cell_size else Pool(1)
 
     @property
     def axes(self) -> tuple[int, ...]:
@@ -53,7 +53,7 @@ class WorldMap:
         """A kind's share of the tick's budget goes by how many entities it has."""
         if self.budget == math.inf:
             return math.inf
-        sizes = {name: len(self._state.tables[name].live) for name in self.travellers}
+        sizes = {name: len(self._state.tables[name].live) for name in self.kinds_with_bodies}
         return self.budget * sizes[kind] / max(sum(sizes.values()), 1)
 
     def place(self, point: Sequence[float]) -> tuple[float, ...]:
@@ -67,5 +67,7 @@ class WorldMap:
         found = [m for m in markers if m.name == name] or [m for m in markers if m.type == name]
         if not found:
             hint = suggest(name, filter(None, (text for m in markers for text in (m.name, m.type))), "It has")
-            raise Misuse(f'the map has no marker "{name}"', hint if self.map else "The world has no map.")
+            raise ExpressionError(
+                f'the map has no marker "{name}"', hint if self.map else "The world has no map."
+            )
         return found

@@ -9,16 +9,16 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from gumption.core.codec import BOXED, Values
-from gumption.core.events import EventBatch, Events, EventStatus, Marked, Recorded
+from gumption.core.events import BatchWithStatus, EventBatch, EventRecord, Events, EventStatus
 from gumption.engine.simulation import Simulation
 
 
 class _Rerun(NamedTuple):
     """One tick's events: those from before the rollback, those given since, and those to give now."""
 
-    before: Sequence[Recorded]
-    since: Sequence[Recorded]
-    now: Sequence[Recorded]
+    before: Sequence[EventRecord]
+    since: Sequence[EventRecord]
+    now: Sequence[EventRecord]
     complete: bool
 
 
@@ -28,12 +28,14 @@ class EventDelivery:
     def __init__(self, simulation: Simulation) -> None:
         self._state, self._registry = simulation.state, simulation.registry
         self._earliest = 0
-        self._delivered: dict[int, list[Recorded]] = {}
-        self._undone: dict[int, list[Recorded]] = {}  # Of the ticks that were undone and have not run again.
+        self._delivered: dict[int, list[EventRecord]] = {}
+        self._undone: dict[
+            int, list[EventRecord]
+        ] = {}  # Of the ticks that were undone and have not run again.
 
-    def deliver_events(self, recorded: Sequence[Recorded]) -> Events:
+    def deliver_events(self, recorded: Sequence[EventRecord]) -> Events:
         present = self._state.tick
-        by_tick: dict[int, list[Recorded]] = {tick: [] for tick in self._undone if tick < present}
+        by_tick: dict[int, list[EventRecord]] = {tick: [] for tick in self._undone if tick < present}
         for record in recorded:
             by_tick.setdefault(record.tick, []).append(record)
         reruns = []
@@ -67,7 +69,7 @@ class EventDelivery:
         return frozenset(key for key, action in self._registry.actions.items() if action.tracking is not None)
 
 
-def _compare(reruns: Iterable[_Rerun], externals: frozenset[str]) -> Iterator[Marked]:
+def _compare(reruns: Iterable[_Rerun], externals: frozenset[str]) -> Iterator[BatchWithStatus]:
     for before, since, now, complete in reruns:
         yield from _mark(now, _count(before, externals) - _count(since, externals), externals, "new")
         if complete:
@@ -75,14 +77,17 @@ def _compare(reruns: Iterable[_Rerun], externals: frozenset[str]) -> Iterator[Ma
             yield from (one for one in marked if one[0] == "withdrawn")
 
 
-def _count(recorded: Iterable[Recorded], externals: frozenset[str]) -> Counter[Hashable]:
+def _count(recorded: Iterable[EventRecord], externals: frozenset[str]) -> Counter[Hashable]:
     batches = (batch for record in recorded for batch in record.batches())
     return Counter(identity for batch in batches for identity in _identities(batch, externals))
 
 
 def _mark(
-    recorded: Iterable[Recorded], others: Counter[Hashable], externals: frozenset[str], unmatched: EventStatus
-) -> Iterator[Marked]:
+    recorded: Iterable[EventRecord],
+    others: Counter[Hashable],
+    externals: frozenset[str],
+    unmatched: EventStatus,
+) -> Iterator[BatchWithStatus]:
     """Each of `others` is used up by the first event that equals it. The order of events is kept."""
 
     def status_of(identity: Hashable) -> EventStatus:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from gumption.core.errors import UsageError
-from gumption.core.events import Events, Recorded
+from gumption.core.events import EventRecord, Events
 from gumption.core.journal import TickRecord
 from gumption.core.registry import Registry
 from gumption.core.snapshot import StateCopy, take_snapshot
@@ -28,9 +28,9 @@ class HistoryEntry(NamedTuple):
 
 @dataclass(slots=True)
 class HistoryTick:
-    """`left` is what the previous step left. The tick record starts from there, unless there is a `rebased`."""
+    """`start` is what the previous step left. The tick record starts from there, unless there is a `rebased`."""
 
-    left: HistoryEntry
+    start: HistoryEntry
     rebased: HistoryEntry | None = None
     record: TickRecord | None = None
 
@@ -42,16 +42,16 @@ class History:
         self._simulation, self._state = simulation, simulation.state
         self.length = 0
         self._delivery = EventDelivery(simulation)
-        self._frames: deque[HistoryTick] = deque()
+        self._kept: deque[HistoryTick] = deque()
         self._spare: list[StateCopy] = []  # Nothing refers to these, so their buffers can be filled again.
         self._reached = 0
         self._registry, self._registered = simulation.registry.copy(), self._registrations()
 
     @property
     def ticks(self) -> range:
-        if not self._frames or self._frames[-1].left.snapshot.tick != self._state.tick:
+        if not self._kept or self._kept[-1].start.snapshot.tick != self._state.tick:
             return range(0)
-        return range(self._frames[0].left.snapshot.tick, self._state.tick + 1)
+        return range(self._kept[0].start.snapshot.tick, self._state.tick + 1)
 
     @property
     def replaying(self) -> bool:
@@ -59,7 +59,7 @@ class History:
 
     def keep(self, length: int) -> None:
         if length and not self.length:
-            self._simulation.follow(self)
+            self._simulation.add_listener(self)
         elif self.length and not length:
             self._simulation.remove_listener(self)
             self._forget()
@@ -71,40 +71,40 @@ class History:
         """Make the present the earliest tick, as the past that was kept does not lead here."""
         self._forget()
         if self.length:
-            self._frames.append(HistoryTick(self._capture()))
+            self._kept.append(HistoryTick(self._capture()))
 
-    def frame(self, tick: int) -> HistoryTick:
+    def at(self, tick: int) -> HistoryTick:
         if tick not in (ticks := self.ticks):
             raise UsageError(f"tick {tick} is not in the history. {self._extent()}")
-        return self._frames[tick - ticks.start]
+        return self._kept[tick - ticks.start]
 
     def roll_back(self, count: int) -> None:
-        frame = self.frame(self._state.tick - count)
-        go_back(self._simulation, frame.left.snapshot, frame.left.catalog)
-        while self._frames[-1] is not frame:
-            self._spare.append(self._frames.pop().left.snapshot)
-        frame.rebased = frame.record = None
+        kept = self.at(self._state.tick - count)
+        go_back(self._simulation, kept.start.snapshot, kept.start.catalog)
+        while self._kept[-1] is not kept:
+            self._spare.append(self._kept.pop().start.snapshot)
+        kept.rebased = kept.record = None
         self._delivery.mark_undone(self._state.tick)
 
-    def deliver_events(self, recorded: Sequence[Recorded]) -> Events:
+    def deliver_events(self, recorded: Sequence[EventRecord]) -> Events:
         return self._delivery.deliver_events(recorded) if self.length else Events(self._state, recorded)
 
     def note_remainder(self, ticks_run: int) -> None:
         """`advance` knows what is left over only once its ticks have run."""
         for back in range(1, min(ticks_run, len(self.ticks)) + 1):
-            frame = self._frames[-back]
-            snapshot = replace(frame.left.snapshot, spare_seconds=self._state.spare_seconds)
-            frame.left = frame.left._replace(snapshot=snapshot)
+            kept = self._kept[-back]
+            snapshot = replace(kept.start.snapshot, spare_seconds=self._state.spare_seconds)
+            kept.start = kept.start._replace(snapshot=snapshot)
 
     def before_tick(self, rebased: bool) -> None:
         if not self.ticks:
             self.restart()
         elif rebased:
-            self._frames[-1].rebased = self._capture()
+            self._kept[-1].rebased = self._capture()
 
     def after_tick(self, record: TickRecord) -> None:
-        self._frames[-1].record = record
-        self._frames.append(HistoryTick(self._capture()))
+        self._kept[-1].record = record
+        self._kept.append(HistoryTick(self._capture()))
         self._reached = max(self._reached, self._state.tick)
         self._trim()
 
@@ -128,13 +128,13 @@ class History:
         return self._simulation.registry.version, self._simulation.registry.tracking
 
     def _trim(self) -> None:
-        while len(self._frames) > self.length + 1:
-            self._spare.append(self._frames.popleft().left.snapshot)
-        if self._frames:
-            self._delivery.forget_before(self._frames[0].left.snapshot.tick)
+        while len(self._kept) > self.length + 1:
+            self._spare.append(self._kept.popleft().start.snapshot)
+        if self._kept:
+            self._delivery.forget_before(self._kept[0].start.snapshot.tick)
 
     def _forget(self) -> None:
-        self._frames.clear()
+        self._kept.clear()
         self._reached = 0
         self._delivery = EventDelivery(self._simulation)
 

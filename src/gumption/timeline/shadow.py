@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from gumption.core.errors import UsageError
-from gumption.core.events import Events, Recorded
+from gumption.core.events import EventRecord, Events
 from gumption.core.explanation import Explanation
 from gumption.core.journal import SealedJournal
 from gumption.core.snapshot import take_snapshot
@@ -31,16 +31,16 @@ class Shadow:
 
     def seek(self, tick: int) -> None:
         self._simulation.require_idle("at")
-        _show(self._simulation, self._history.frame(tick).left)
+        _show(self._simulation, self._history.at(tick).start)
 
     def play(self, count: int) -> Events:
         state = self._simulation.state
-        frames = [self._history.frame(tick) for tick in range(state.tick, state.tick + count + 1)]
-        recorded: list[Recorded] = []
-        for frame in frames[:-1]:
-            assert frame.record is not None
-            _show(self._simulation, frame.rebased or frame.left)
-            play(self._simulation, frame.record)
+        span = [self._history.at(tick) for tick in range(state.tick, state.tick + count + 1)]
+        recorded: list[EventRecord] = []
+        for kept in span[:-1]:
+            assert kept.record is not None
+            _show(self._simulation, kept.rebased or kept.start)
+            play(self._simulation, kept.record)
             recorded += state.events
             state.events = []
         return Events(state, recorded)
@@ -48,10 +48,10 @@ class Shadow:
     def explain(self, entity: float, tick: int) -> Explanation:
         if (ticks := self._history.ticks) and tick == ticks[-1]:
             raise UsageError(f"tick {tick} has not run yet. Ask about an earlier one, or leave the tick out.")
-        frame = self._history.frame(tick)
-        assert frame.record is not None
-        _show(self._simulation, frame.rebased or frame.left)
-        return explain_tick(self._simulation, entity, partial(play, self._simulation, frame.record))
+        kept = self._history.at(tick)
+        assert kept.record is not None
+        _show(self._simulation, kept.rebased or kept.start)
+        return explain_tick(self._simulation, entity, partial(play, self._simulation, kept.record))
 
 
 def _show(simulation: Simulation, entry: HistoryEntry) -> None:
@@ -64,7 +64,7 @@ def _show(simulation: Simulation, entry: HistoryEntry) -> None:
         table.load(TableCopy(table.layout, table.data[:, :0], nothing))
     simulation.state.directory.forget()
     simulation.state.symbols.texts.update(entry.snapshot.symbols.texts)
-    simulation.registry.become(entry.registry)
+    simulation.registry.replace_with(entry.registry)
     simulation.definitions.kinds = {
         name: kind for name, kind in simulation.definitions.kinds.items() if name in entry.catalog.kinds
     }

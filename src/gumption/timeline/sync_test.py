@@ -6,8 +6,8 @@ import sys
 from collections import deque
 from typing import Any, NamedTuple
 
-from gumption.core.attached import attached_difference, read_attached, write_attached
-from gumption.core.differences import Difference, first_difference
+from gumption.core.attached import read_attached, write_attached
+from gumption.core.differences import Difference, attached_difference, first_difference
 from gumption.core.errors import DesyncError
 from gumption.core.journal import TickRecord
 from gumption.core.snapshot import StateCopy, restore_snapshot, take_snapshot
@@ -63,7 +63,7 @@ class SyncTest:
         events = state.events
         simulation.testing_sync = True
         try:
-            with simulation.caller.failure_set_aside(), simulation.chart_log.muted():
+            with simulation.caller.discarding_failures(), simulation.chart_log.muted():
                 self._run_again()
         except BaseException:
             self._ticks.clear()

@@ -28,7 +28,7 @@ from gumption.expressions import terms as t
 from gumption.expressions.assignments import Writes, compile_writes
 from gumption.expressions.program import Program
 from gumption.expressions.scope import Linker, Scope
-from gumption.expressions.values import Misuse, scalar
+from gumption.expressions.values import ExpressionError, scalar
 from gumption.world.view import control_of
 from gumption.world.world import World, add_load
 
@@ -77,7 +77,7 @@ def define_world(
     world = World(**{key: record[key] for key in keys} | dict(options))
     simulation, bundle, wanted = control_of(world).simulation, Bundle.of(record["kinds"], record), []
     functions.lenient = simulation.registry.lenient
-    simulation.registry.become(functions)
+    simulation.registry.replace_with(functions)
     catalog = simulation.definitions.catalog.plus(bundle, simulation.state, [])
     drafts: dict[str, Kind] = {}  # Built only so that the spawns' mistakes are reported with all the others.
     all_read, total = not reading.problems, 0
@@ -85,7 +85,7 @@ def define_world(
         name = entry["kind"]
         try:
             _places(simulation, entry)
-        except Misuse as error:
+        except ExpressionError as error:
             reading.report(entry["at"].at, error.message, error.hint)
         if total < SLOTS <= (total := total + entry["count"]):
             reading.report(entry.place("count"), f"a world holds at most {SLOTS - 1:,} entities")

@@ -150,7 +150,7 @@ class StandalonePlanner:
     def _load(self, doc: Doc, reading: ReadContext, dimensions: int, quiet: bool = False) -> None:
         self.world = World(dimensions=dimensions)
         simulation = control_of(self.world).simulation
-        simulation.registry.become(self._functions)
+        simulation.registry.replace_with(self._functions)
         bundle = read_bundle(doc, reading)
         add_load(simulation, Load("definition", doc.plain(), bundle=bundle), reading, quiet)
         self._name = bundle.kinds[0].name
@@ -165,7 +165,7 @@ def _replace_settings(settings: PlannerSettings, options: Mapping[str, Any]) -> 
         if not isinstance(value, str | int | float | np.generic):
             raise UsageError(f"{name} cannot be a {type(value).__name__}")
         reading = new_reading()
-        keys[name].shape.read(written := from_python(value, f"<{name}>"), reading)
+        keys[name].schema.read(written := from_python(value, f"<{name}>"), reading)
         for problem in reading.problems:
             raise UsageError(f"{name}: {problem.message}. {problem.hint}".rstrip())
         doc.value[name] = written

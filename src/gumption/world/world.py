@@ -17,7 +17,7 @@ from gumption.core.explanation import Explanation
 from gumption.core.registry import Lenient, Registry
 from gumption.core.state import Settings, State
 from gumption.documents.schemas import ReadContext
-from gumption.engine.definitions import reloading
+from gumption.engine import reloading
 from gumption.engine.definitions.keying import keyed
 from gumption.engine.definitions.loads import Load
 from gumption.engine.definitions.reading import Definition, new_reading
@@ -100,7 +100,7 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
         self._simulation.explain_past = self._explain_past
         self._pen = Pen(self._simulation)
         if sync_test:
-            self._simulation.follow(SyncTest(self._simulation, int(sync_test)))
+            self._simulation.add_listener(SyncTest(self._simulation, int(sync_test)))
         if globals is not None:
             reading = new_reading()
             add_load(self._simulation, Load.of("globals", globals).read(reading), reading)

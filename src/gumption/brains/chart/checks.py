@@ -76,7 +76,7 @@ class Conditions:
 class CheckOutcome:
     """`left` is the signals that stay queued. `verdicts` is in rank order, without unmet triggers."""
 
-    check: Check
+    check: TransitionCheck
     winners: tuple[Transition, ...]
     verdicts: list[tuple[Transition, str]]
     left: tuple[str, ...]
@@ -100,7 +100,7 @@ def can_chain(model: ChartModel, transition: Transition) -> bool:
     return transition.done or (transition.automatic and transition.source.transient)
 
 
-class Check:
+class TransitionCheck:
     """`queue` names the column from whose front the "next" phase takes its signal."""
 
     def __init__(
@@ -108,17 +108,17 @@ class Check:
         context: NodeContext,
         memory: ChartColumns,
         conditions: Conditions,
-        situation: ChartState,
+        chart_state: ChartState,
         phase: Phase,
         detailed: bool,
     ) -> None:
         self._context, self._memory, self._conditions = context, memory, conditions
-        self.model, self.situation, self.phase = memory.model, situation, phase
+        self.model, self.chart_state, self.phase = memory.model, chart_state, phase
         together = self.model.options["signals"] == "together"
-        self.queue = "raised" if phase == "next" and situation.raised else "signals"
-        self._queued: tuple[str, ...] = getattr(situation, self.queue)
+        self.queue = "raised" if phase == "next" and chart_state.raised else "signals"
+        self._queued: tuple[str, ...] = getattr(chart_state, self.queue)
         self._signals = self._queued[:1] if phase == "next" else self._queued if together else ()
-        everything = [tr for state in in_order(situation.active) for tr in state.transitions]
+        everything = [tr for state in in_order(chart_state.active) for tr in state.transitions]
         self.transitions = sorted(everything, key=lambda tr: (_tier(tr), tr.order))
         self.candidates = [tr for tr in self.transitions if self._may_be_triggered(tr)]
         self.detailed = detailed or any(transition.mode == "pending" for transition in self.candidates)
@@ -147,7 +147,7 @@ class Check:
     def deadlines(self) -> list[Term]:
         """The times at which a verdict may change without any field changing."""
         memory = self._memory
-        columns = [*memory.timers(self.situation.active).values()]
+        columns = [*memory.timers(self.chart_state.active).values()]
         columns += [
             kind[tr] for tr in self.transitions for kind in (memory.cooldown, memory.debounce) if tr in kind
         ]
@@ -171,7 +171,7 @@ class Check:
         ]
         verdicts.sort(key=lambda pair: (_tier(pair[0]), outscored.get(pair[0], 0), pair[0].order))
         ready = [transition for transition, verdict in verdicts if verdict == "ready"]
-        winners = winners_among(self.model, ready, self.situation.active)
+        winners = winners_among(self.model, ready, self.chart_state.active)
         left = self._queued
         if self.phase == "chain":
             winners = [transition for transition in winners if can_chain(self.model, transition)]
@@ -196,7 +196,7 @@ class Check:
     def _may_be_triggered(self, transition: Transition) -> bool:
         if transition.signals or self.phase == "next":
             return any(self._matches(transition, signal) for signal in self._signals)
-        return not transition.done or finals_of(transition.source, self.situation.active) is not None
+        return not transition.done or finals_of(transition.source, self.chart_state.active) is not None
 
     def _count_debounces(self) -> None:
         """Time each guard even while its trigger is unmet. Otherwise a signal could never be debounced."""
@@ -229,14 +229,14 @@ class Check:
         if (column := memory.debounce.get(transition)) is not None:
             settled = self.stores.get(column) or t.load(column)
             require(t.less(0.0, settled) & t.at_most(settled, now), "DebounceActive", lazy=False)
-        depth = len(self.situation.stack)
-        room = min(self.situation.settings["max_stack"], len(memory.frames))
+        depth = len(self.chart_state.stack)
+        room = min(self.chart_state.settings["max_stack"], len(memory.frames))
         require(t.const(transition.operation != "push" or depth < room), "StackOverflow")
         require(t.const(transition.operation != "pop" or depth > 0), "StackEmpty")
         if transition.mode != "force":
             reason = "PendingExit" if transition.mode == "pending" else "ExitNotReady"
             for state in in_order(
-                {transition.source, *exits_of(self.model, transition, self.situation.active)}
+                {transition.source, *exits_of(self.model, transition, self.chart_state.active)}
             ):
                 if state in memory.stay:
                     require(t.at_most(t.load(memory.stay[state]), now), reason)
@@ -265,14 +265,14 @@ class Check:
             ok, score = t.substitute(conditions.score[transition].terms, {}, reached)
             ok &= t.between(score, -math.inf, math.inf)
             self._scores[transition] = t.select(ok & reached, score, 0.0)
-            exits = exits_of(self.model, transition, self.situation.active)
+            exits = exits_of(self.model, transition, self.chart_state.active)
             for holder in conditions.score:
-                if holder.name in self.situation.held and exits.intersection(holder.targets):
+                if holder.name in self.chart_state.held and exits.intersection(holder.targets):
                     known, theirs = t.substitute(conditions.score[holder].terms, {}, reached)
                     ok &= ~known | t.at_most(theirs + self.model.options["hysteresis"], score)
         if transition in conditions.least:
             known, least = t.substitute(conditions.least[transition].terms, {}, reached)
-            if (override := dict(self.situation.settings["min_scores"]).get(transition.name)) is not None:
+            if (override := dict(self.chart_state.settings["min_scores"]).get(transition.name)) is not None:
                 known, least = t.TRUE, t.const(override)
             ok &= known & t.at_most(least, score)
         return ok

@@ -118,7 +118,7 @@ class ChartControl:
         return _outermost(self._simulation, address_of(self._agent).table.name)
 
     def _chart_state(self) -> ChartState:
-        return self._memory().situations(np.array([live_row(self._agent)], np.uint32))[0][0]
+        return self._memory().by_chart_state(np.array([live_row(self._agent)], np.uint32))[0][0]
 
     def _set_count(self, name: str, value: int, least: int, most: int) -> None:
         if not is_whole(value) or not least <= value <= most:
@@ -127,7 +127,7 @@ class ChartControl:
 
     def _set(self, name: str, value: Any, default: Any) -> None:
         setting = (address_of(self._agent).table.name, live_row(self._agent), name, value, default)
-        with self._simulation.state.journal.verb("chart", *setting):
+        with self._simulation.state.journal.command("chart", *setting):
             override_chart_setting(self._simulation, *setting)
 
 
@@ -156,7 +156,7 @@ def override_chart_setting(
 def _outermost(simulation: ChartHost, kind: str) -> ChartColumns:
     if kind not in simulation.charts:
         raise UsageError(f"{kind} has no chart")
-    return cast(ActiveStates, simulation.charts[kind].memories[0]).memory
+    return cast(ActiveStates, simulation.charts[kind].members[0]).memory
 
 
 def _require_known(names: Iterable[str], known: list[str], what: str) -> None:

@@ -14,9 +14,9 @@ from gumption.documents.schemas import (
     JsonSchema,
     Key,
     ListOf,
+    Located,
     MapOf,
     Number,
-    Placed,
     ReadContext,
     RecordOf,
     Schema,
@@ -32,7 +32,7 @@ class _AnyState(Schema):
         record = STATE.read(doc, reading)
         return STATE.read(Doc(None, doc.at, doc.key_at), reading) if record is BAD else record
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         return {"$ref": "#/$defs/state"}
 
 
@@ -44,11 +44,11 @@ class _Final(Schema):
             return doc.value
         return reading.expected(doc, "true, false, success or failure")
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         return {"enum": [True, False, "success", "failure"]}
 
 
-_STATE_NAMES = ListOf(Placed(Text()), or_one=True)
+_STATE_NAMES = ListOf(Located(Text()), or_one=True)
 _NAMES = ListOf(Text(), or_one=True)
 _DEPTH = Choice("shallow", "deep")
 
@@ -151,8 +151,8 @@ class _Chart(Schema):
         record = self.record.read(doc, reading)
         return BAD if record is BAD else assemble(record, reading)
 
-    def schema(self) -> JsonSchema:
-        return self.record.schema()
+    def json_schema(self) -> JsonSchema:
+        return self.record.json_schema()
 
 
 CHART: Schema = _Chart()

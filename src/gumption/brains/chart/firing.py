@@ -11,9 +11,9 @@ from typing import Any, TypeAlias
 from gumption.brains.chart import configuration as rules
 from gumption.brains.chart.checks import can_chain
 from gumption.brains.chart.configuration import Active, History
-from gumption.brains.chart.log import ChartEvents, Line
 from gumption.brains.chart.memory import ChartColumns, ChartState
 from gumption.brains.chart.model import State, Transition
+from gumption.brains.chart_log import ChartEvents, Line
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
 from gumption.core.grouping import groups
@@ -62,14 +62,14 @@ class Firing:
             if tr.cooldown
         }
 
-    def moves(self, situation: ChartState, cause: Cause, rows: Rows) -> list[tuple[Microstep, Rows]]:
+    def moves(self, chart_state: ChartState, cause: Cause, rows: Rows) -> list[tuple[Microstep, Rows]]:
         column, found = self._memory.history, []
         for (history,), alike in (
             [((0.0,), rows)] if column is None else groups(self._table.data, column, 1, rows)
         ):
-            if (move := situation.cache.get((cause, history))) is None:
-                move = self._plan(situation, cause, dict(self._memory.symbols.unpack(history)))
-                situation.cache[cause, history] = move
+            if (move := chart_state.cache.get((cause, history))) is None:
+                move = self._plan(chart_state, cause, dict(self._memory.symbols.unpack(history)))
+                chart_state.cache[cause, history] = move
             found.append((move, alike))
         return found
 
@@ -119,15 +119,19 @@ class Firing:
         if table.name in self._log.watches:
             self._log.note_lines(table, rows, lines)
 
-    def _plan(self, situation: ChartState, cause: Cause, history: History) -> Microstep:
-        model, memory, before = self._model, self._memory, situation.active
+    def _plan(self, chart_state: ChartState, cause: Cause, history: History) -> Microstep:
+        model, memory, before = self._model, self._memory, chart_state.active
         winners = () if isinstance(cause, str) else cause
         exits = (
             before
             if cause == STOP
             else frozenset().union(*(rules.exits_of(model, w, before) for w in winners))
         )
-        stack, held, operations = situation.stack, situation.held, {winner.operation for winner in winners}
+        stack, held, operations = (
+            chart_state.stack,
+            chart_state.held,
+            {winner.operation for winner in winners},
+        )
         # A local self-transition exits nothing, and must not bring back a state that another winner exits.
         targets = [target for w in winners if rules.exits_of(model, w, before) for target in w.targets]
         switch: dict[int, Term] = dict.fromkeys(memory.timers(exits).values(), t.ZERO)
@@ -162,7 +166,7 @@ class Firing:
             )
         else:
             after = rules.ConfigurationBuilder(
-                model, before - exits, history, situation.settings["enabled_regions"]
+                model, before - exits, history, chart_state.settings["enabled_regions"]
             ).to(targets)
         packed["active"] = rules.leaves_of(after)
         switch |= {

@@ -65,21 +65,21 @@ class ActiveStates:
 
     def __init__(self, memory: ChartColumns) -> None:
         self.memory, self.depth, self.column = memory, memory.depth, memory.packed["active"]
-        self.situations = memory.situations
+        self.by_chart_state = memory.by_chart_state
         self.state_names = [state.name for state in memory.model.states.values() if not state.silent]
         self.names_and_tags = _names_and_tags(frozenset(memory.model.states.values()))
 
     def states(self, rows: Rows) -> list[str]:
-        return list(names_of(self.situations(rows)[0][0].active))
+        return list(names_of(self.by_chart_state(rows)[0][0].active))
 
     def innermost(self, rows: Rows) -> Iterator[tuple[str, Rows]]:
-        for current, alike in self.situations(rows):
+        for current, alike in self.by_chart_state(rows):
             leaves = [state for state in current.active if current.active.isdisjoint(state.children)]
             yield " + ".join(names_of(leaves)), alike
 
     def in_state(self, name: str, rows: Rows) -> Bools:
         found, cells = np.zeros(len(rows), bool), self.memory.table.data[self.column]
-        for current, alike in self.situations(rows):
+        for current, alike in self.by_chart_state(rows):
             if "names" not in current.cache:
                 current.cache["names"] = _names_and_tags(current.active)
             if name in current.cache["names"]:
@@ -97,7 +97,7 @@ def _in_state(compiler: Compiler[BrainLinker], node: ast.expr) -> Value:
     charts = linker.charts
 
     def check_name() -> None:
-        if name not in charts.names and (charts.memories or not linker.alone):
+        if name not in charts.names and (charts.members or not linker.alone):
             hint = suggest(name, charts.names, "They are") or "This kind's brain has no chart."
             linker.problems.append(Problem(at, f'there is no state or state tag "{name}"', hint))
 

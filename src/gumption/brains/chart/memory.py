@@ -80,7 +80,7 @@ class ChartColumns:
         slots = range(1 + self._most_timers(model.root))  # The first holds when the frame was pushed.
         levels = range(model.options["max_stack"] if pushes else 0)
         self.frames = [[context.column(f"frame{level}.{slot}") for slot in slots] for level in levels]
-        self._situations: dict[tuple[float, ...], ChartState] = {}
+        self._chart_states: dict[tuple[float, ...], ChartState] = {}
         context.uses(group_rows)
 
     def timers(self, states: Iterable[State]) -> dict[str, int]:
@@ -93,14 +93,14 @@ class ChartColumns:
             ]
         return {self._names[column].name: column for column in columns}
 
-    def situations(self, rows: Rows) -> list[tuple[ChartState, Rows]]:
-        known = self._situations
+    def by_chart_state(self, rows: Rows) -> list[tuple[ChartState, Rows]]:
+        known = self._chart_states
         found = groups(self.table.data, self.packed["active"], len(self.packed), rows)
-        return [(known.get(key) or self._situation(key), alike) for key, alike in found]
+        return [(known.get(key) or self._chart_state(key), alike) for key, alike in found]
 
-    def _situation(self, key: tuple[float, ...]) -> ChartState:
-        if len(self._situations) >= _MAX_CACHED:
-            self._situations.clear()
+    def _chart_state(self, key: tuple[float, ...]) -> ChartState:
+        if len(self._chart_states) >= _MAX_CACHED:
+            self._chart_states.clear()
         values = dict(zip(self.packed, map(self.symbols.unpack, key), strict=True))
         active = from_leaves(self.model, values["active"]) or frozenset()
         finals = finals_of(self.model.root, active) if active and self.model.options["finishes"] else None
@@ -116,8 +116,8 @@ class ChartColumns:
             **dict(values["settings"]),
         }
         queues = (values.get(name, ()) for name in ("signals", "raised", "stack", "held"))
-        situation = self._situations[key] = ChartState(active, settings, *queues, result)  # type: ignore[call-arg]
-        return situation
+        chart_state = self._chart_states[key] = ChartState(active, settings, *queues, result)  # type: ignore[call-arg]
+        return chart_state
 
     def _most_timers(self, state: State) -> int:
         below = [self._most_timers(child) for child in state.children]

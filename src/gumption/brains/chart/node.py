@@ -7,15 +7,15 @@ from functools import reduce
 from typing import Any
 
 from gumption.brains.chart import configuration as rules
-from gumption.brains.chart.checks import Check, Conditions, Phase
+from gumption.brains.chart.checks import Conditions, Phase, TransitionCheck
 from gumption.brains.chart.definition import CHART as CHART_SCHEMA
 from gumption.brains.chart.diagram import ChartDrawing
 from gumption.brains.chart.firing import START, STOP, Firing
 from gumption.brains.chart.inside import ActiveStates, Raising
 from gumption.brains.chart.memory import ChartColumns, ChartState
 from gumption.brains.chart.model import ChartModel, State, Transition
-from gumption.brains.chart.reasons import Account
-from gumption.brains.chart.settling import Settling, Situations
+from gumption.brains.chart.reasons import ChartExplainer
+from gumption.brains.chart.settling import ChartStateGroups, Macrostep
 from gumption.brains.chart.sleep import Sleep
 from gumption.brains.context import NodeContext
 from gumption.brains.diagram import Box, Diagram
@@ -49,7 +49,7 @@ class Chart(Node):
         self._firing = Firing(context, memory, self.parts)
         self._is_root = context.depth == 1
         self._sleep = Sleep(context, memory, self._conditions, self._is_root and context.spec["when"] is None)
-        self._settling = Settling(context, memory, self._conditions, self._firing, self._sleep)
+        self._macrostep = Macrostep(context, memory, self._conditions, self._firing, self._sleep)
         self._queued = self.model.options["signals"] == "queued"
         self._mailbox = self._listen() if "signals" in memory.packed else None
         self._results = {state: self._noting_result(column) for state, column in memory.result.items()}
@@ -61,44 +61,44 @@ class Chart(Node):
         can_finish = self.model.options["finishes"] and any(
             state.final for state in self.model.states.values()
         )
-        self._has_aftermath = bool(self._runs or can_finish or self._sleep.is_deep)
+        self._has_aftermath = bool(self._runs or can_finish or self._sleep.skips_ticks)
 
     def tick(self, rows: Rows) -> None:
-        situations = self.memory.situations(rows)
-        if self._begin(situations):
-            situations = self.memory.situations(rows)
-        changed = self._settling.settle(situations)
+        grouped = self.memory.by_chart_state(rows)
+        if self._begin(grouped):
+            grouped = self.memory.by_chart_state(rows)
+        changed = self._macrostep.settle(grouped)
         if not self._has_aftermath:
             self.table.fill(STATUS, RUNNING, rows)
             return
-        situations = self.memory.situations(rows) if changed else situations
-        live = [pair for pair in situations if pair[0].settings["active"]]
+        grouped = self.memory.by_chart_state(rows) if changed else grouped
+        live = [pair for pair in grouped if pair[0].settings["active"]]
         self._tick_runs(live)
-        finished = [(situation, alike) for situation, alike in live if situation.result is not None]
+        finished = [(chart_state, alike) for chart_state, alike in live if chart_state.result is not None]
         if not self._is_root:
             self._move(finished, STOP)
         self.table.fill(STATUS, RUNNING, rows)
-        for situation, alike in finished:
-            self.table.fill(STATUS, situation.result or 0.0, alike)
-        if self._sleep.is_deep:
-            for situation, alike in live:
+        for chart_state, alike in finished:
+            self.table.fill(STATUS, chart_state.result or 0.0, alike)
+        if self._sleep.skips_ticks:
+            for chart_state, alike in live:
                 if (
-                    self._sleep.applies(situation)
-                    and situation.result is None
-                    and not self._running(situation)
+                    self._sleep.applies(chart_state)
+                    and chart_state.result is None
+                    and not self._running(chart_state)
                 ):
-                    self._sleep.doze(alike)
+                    self._sleep.set_wake_tick(alike)
 
     def halt(self, rows: Rows) -> None:
-        if started := [pair for pair in self.memory.situations(rows) if pair[0].active]:
+        if started := [pair for pair in self.memory.by_chart_state(rows) if pair[0].active]:
             statuses = self.table.data[STATUS, rows]
             self._move(started, STOP)
             self.table.data[STATUS, rows] = statuses
 
     def hand_over(self, successor: Node, rows: Rows) -> None:
         assert isinstance(successor, Chart)
-        for situation, alike in self.memory.situations(rows):
-            stored = [rules.leaves_of(situation.active), *(frame[0] for frame in situation.stack)]
+        for chart_state, alike in self.memory.by_chart_state(rows):
+            stored = [rules.leaves_of(chart_state.active), *(frame[0] for frame in chart_state.stack)]
             if any(rules.from_leaves(successor.model, leaves) is None for leaves in stored):
                 self.halt(alike)
 
@@ -113,20 +113,20 @@ class Chart(Node):
     def inline_text(self) -> None:
         return None
 
-    def _begin(self, situations: Situations) -> bool:
+    def _begin(self, grouped: ChartStateGroups) -> bool:
         """Start the charts that are new or finished, and take in signals. True if anything changed."""
         idle = [
             (s, rows)
-            for s, rows in situations
+            for s, rows in grouped
             if (not s.active or s.result is not None) and s.settings["active"]
         ]
         if idle:
             self._move([pair for pair in idle if pair[0].active], STOP)
-            self._move(self.memory.situations(reduce(merge, (rows for _, rows in idle))), START)
+            self._move(self.memory.by_chart_state(reduce(merge, (rows for _, rows in idle))), START)
         mailbox = self._mailbox
         if mailbox is None or not len(mailbox.hearing):
             return bool(idle)
-        for _, rows in situations:
+        for _, rows in grouped:
             for (heard,), alike in groups(self.table.data, mailbox.heard, 1, rows):
                 if heard:
                     mailbox.append(
@@ -134,18 +134,20 @@ class Chart(Node):
                     )
         return True
 
-    def _move(self, situations: Situations, cause: str) -> None:
-        self._firing.apply([move for s, rows in situations for move in self._firing.moves(s, cause, rows)])
+    def _move(self, grouped: ChartStateGroups, cause: str) -> None:
+        self._firing.apply([move for s, rows in grouped for move in self._firing.moves(s, cause, rows)])
 
-    def _running(self, situation: ChartState) -> list[State]:
-        if (states := situation.cache.get("runs")) is None:
-            states = situation.cache["runs"] = [state for state in self._runs if state in situation.active]
+    def _running(self, chart_state: ChartState) -> list[State]:
+        if (states := chart_state.cache.get("runs")) is None:
+            states = chart_state.cache["runs"] = [
+                state for state in self._runs if state in chart_state.active
+            ]
         return states
 
-    def _tick_runs(self, situations: Situations) -> None:
+    def _tick_runs(self, grouped: ChartStateGroups) -> None:
         batches: dict[State, Rows] = {}
-        for situation, rows in situations:
-            for state in self._running(situation):
+        for chart_state, rows in grouped:
+            for state in self._running(chart_state):
                 batches[state] = merge(batches[state], rows) if state in batches else rows
         for state in sorted(batches, key=lambda state: (state.depth, state.order)):
             self._runs[state].tick(batches[state])
@@ -180,73 +182,77 @@ class Chart(Node):
                     yield (owner, role), node
 
     def explain(self, rows: Rows) -> Explanation:
-        account = Account()
-        self._note(account, rows, "first")
-        return self._explained(account, rows)
+        explainer = ChartExplainer()
+        self._note(explainer, rows, "first")
+        return self._explained(explainer, rows)
 
     def trace(self, tracer: Tracer) -> None:
-        account, own = Account(), tracer.rows
+        explainer, own = ChartExplainer(), tracer.rows
 
         def note(phase: Phase) -> None:
             with tracer.aside():
-                self._note(account, own, phase)
+                self._note(explainer, own, phase)
 
-        def settle(settle: Callable[[Situations], bool], situations: Situations) -> bool:
-            if any(tracer.is_among(rows) for _, rows in situations):
+        def settle(settle: Callable[[ChartStateGroups], bool], grouped: ChartStateGroups) -> bool:
+            if any(tracer.is_among(rows) for _, rows in grouped):
                 with tracer.on_arrival(self):
-                    account.began_in = set(self.memory.situations(own)[0][0].active)
+                    explainer.began_in = set(self.memory.by_chart_state(own)[0][0].active)
                 note("first")  # A sleeper is not checked at all.
-            return settle(situations)
+            return settle(grouped)
 
-        def check(check: Callable[..., Any], situations: Situations, phase: Phase) -> Any:
-            if not any(tracer.is_among(rows) for _, rows in situations):
-                return check(situations, phase)
+        def check(check: Callable[..., Any], grouped: ChartStateGroups, phase: Phase) -> Any:
+            if not any(tracer.is_among(rows) for _, rows in grouped):
+                return check(grouped, phase)
             if phase != "first":
                 note(phase)
-            outcomes = check(situations, phase)
+            outcomes = check(grouped, phase)
             reasons = next((dict(one.verdicts) for one, rows in outcomes if tracer.is_among(rows)), {})
-            for transition in account.transitions:
+            for transition in explainer.transitions:
                 answers = tracer.answers(f"{self.id}/{transition.name}")
-                account.settle(transition, reasons.get(transition, ""), answers)
+                explainer.settle(transition, reasons.get(transition, ""), answers)
             return outcomes
 
-        def moves(moves: Callable[..., Any], situation: ChartState, cause: Any, rows: Rows) -> Any:
+        def moves(moves: Callable[..., Any], chart_state: ChartState, cause: Any, rows: Rows) -> Any:
             for transition in cause if isinstance(cause, tuple) and tracer.is_among(rows) else ():
-                account.fire(transition)
-            return moves(situation, cause, rows)
+                explainer.fire(transition)
+            return moves(chart_state, cause, rows)
 
         def explain(_: object, rows: Rows) -> Explanation:
-            if (active := set(self.memory.situations(rows)[0][0].active)) - account.passed:
-                known = dict(account.transitions)
+            if (active := set(self.memory.by_chart_state(rows)[0][0].active)) - explainer.passed:
+                known = dict(explainer.transitions)
                 note("first")
-                account.transitions |= known
-            account.passed |= active
-            return self._explained(account, rows)
+                explainer.transitions |= known
+            explainer.passed |= active
+            return self._explained(explainer, rows)
 
-        tracer.tap(self._settling, "settle", settle)
-        tracer.tap(self._settling, "check", check)
+        tracer.tap(self._macrostep, "settle", settle)
+        tracer.tap(self._macrostep, "check", check)
         tracer.tap(self, "explain", explain)
         tracer.tap(self._firing, "moves", moves)
 
-    def _note(self, account: Account, rows: Rows, phase: Phase) -> None:
-        situation = self.memory.situations(rows)[0][0]
-        account.note(
-            self.context, Check(self.context, self.memory, self._conditions, situation, phase, True), rows
+    def _note(self, explainer: ChartExplainer, rows: Rows, phase: Phase) -> None:
+        chart_state = self.memory.by_chart_state(rows)[0][0]
+        explainer.note(
+            self.context,
+            TransitionCheck(self.context, self.memory, self._conditions, chart_state, phase, True),
+            rows,
         )
 
-    def _explained(self, account: Account, rows: Rows) -> Explanation:
-        situation = self.memory.situations(rows)[0][0]
+    def _explained(self, explainer: ChartExplainer, rows: Rows) -> Explanation:
+        chart_state = self.memory.by_chart_state(rows)[0][0]
         below = (
-            list(account.below(self.model.root, set(situation.active), self._runs, rows))
-            if account.passed
+            list(explainer.below(self.model.root, set(chart_state.active), self._runs, rows))
+            if explainer.passed
             else []
         )
-        if not situation.active:
+        if not chart_state.active:
             return self.explanation("finished" if below else "not started", None, below)
-        summary = f"in {', '.join(rules.names_of(situation.active))}" + (
-            "" if situation.settings["active"] else ", inactive"
+        summary = f"in {', '.join(rules.names_of(chart_state.active))}" + (
+            "" if chart_state.settings["active"] else ", inactive"
         )
-        return self.explanation(summary, {"frames": len(situation.stack)} if situation.stack else {}, below)
+        return self.explanation(
+            summary, {"frames": len(chart_state.stack)} if chart_state.stack else {}, below
+        )
 
 
 def _warn_if_slow(context: NodeContext, hook: Node) -> None:

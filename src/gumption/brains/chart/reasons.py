@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from gumption.brains.chart.checks import VERDICTS, Check
+from gumption.brains.chart.checks import VERDICTS, TransitionCheck
 from gumption.brains.chart.model import State, Transition
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
@@ -35,7 +35,7 @@ _STATE_VERDICTS = {
 
 
 @dataclass
-class Account:
+class ChartExplainer:
     """What one agent's checks found. `passed` is the states that were active at any of them."""
 
     transitions: dict[Transition, Explanation] = field(default_factory=dict)
@@ -43,9 +43,9 @@ class Account:
     began_in: set[State] | None = None
     fired: list[Transition] = field(default_factory=list)
 
-    def note(self, context: NodeContext, check: Check, rows: Rows) -> None:
+    def note(self, context: NodeContext, check: TransitionCheck, rows: Rows) -> None:
         """The check must be a detailed one."""
-        self.passed |= set(check.situation.active)
+        self.passed |= set(check.chart_state.active)
         verdicts = dict(zip(check.candidates, check.verdicts, strict=True))
         for transition in check.transitions:
             verdict = verdicts.get(transition, t.ZERO)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.brains.chart.checks import Check, CheckOutcome, Conditions, Phase, code_width
+from gumption.brains.chart.checks import CheckOutcome, Conditions, Phase, TransitionCheck, code_width
 from gumption.brains.chart.firing import Firing, Microstep, describe
 from gumption.brains.chart.memory import ChartColumns, ChartState
 from gumption.brains.chart.model import Transition
@@ -19,7 +19,7 @@ from gumption.expressions import terms as t
 from gumption.expressions.program import Program
 from gumption.native.arrays import Rows
 
-Situations = list[tuple[ChartState, Rows]]
+ChartStateGroups = list[tuple[ChartState, Rows]]
 
 
 class _ChainBatch(NamedTuple):
@@ -31,7 +31,7 @@ class _ChainBatch(NamedTuple):
     first: Transition | None = None
 
 
-class Settling:
+class Macrostep:
     def __init__(
         self, context: NodeContext, memory: ChartColumns, conditions: Conditions, firing: Firing, sleep: Sleep
     ) -> None:
@@ -44,13 +44,15 @@ class Settling:
         self._numbers = count()
         self._queued = memory.model.options["signals"] == "queued"
 
-    def settle(self, situations: Situations) -> bool:
+    def settle(self, grouped: ChartStateGroups) -> bool:
         """Fire the winners, and then whatever chains from them. True if any chart state changed."""
         awake = []
-        for situation, rows in situations:
-            if situation.settings["active"]:
-                awake.append((situation, self._sleep.woken(rows) if self._sleep.applies(situation) else rows))
-        rounds, changed = [(_ChainBatch(situations[0][1], "first"), awake)], False
+        for chart_state, rows in grouped:
+            if chart_state.settings["active"]:
+                awake.append(
+                    (chart_state, self._sleep.woken(rows) if self._sleep.applies(chart_state) else rows)
+                )
+        rounds, changed = [(_ChainBatch(grouped[0][1], "first"), awake)], False
         while rounds:
             moves: list[tuple[Microstep, Rows]] = []
             batches: list[_ChainBatch] = []
@@ -58,16 +60,16 @@ class Settling:
                 for outcome, rows in self.check(members, batch.phase):
                     changed |= self._follow(batch, outcome, rows, moves, batches)
             self._firing.apply(moves)
-            rounds = [(batch, self._memory.situations(batch.rows)) for batch in batches]
+            rounds = [(batch, self._memory.by_chart_state(batch.rows)) for batch in batches]
         return changed
 
-    def check(self, situations: Situations, phase: Phase) -> list[tuple[CheckOutcome, Rows]]:
+    def check(self, grouped: ChartStateGroups, phase: Phase) -> list[tuple[CheckOutcome, Rows]]:
         detailed = phase == "first" and self._table.name in self._log.watches
         checks, parts = {}, []
-        for situation, rows in situations:
+        for chart_state, rows in grouped:
             if len(rows):
-                check, number, program = situation.cache.get((phase, detailed)) or self._compile(
-                    situation, phase, detailed
+                check, number, program = chart_state.cache.get((phase, detailed)) or self._compile(
+                    chart_state, phase, detailed
                 )
                 program.run(rows)
                 checks[number] = check
@@ -81,14 +83,18 @@ class Settling:
         found = groups(self._table.data, self._code[0], len(self._code), together)
         return [(checks[code[0]].outcome(code[1:]), rows) for code, rows in found]
 
-    def _compile(self, situation: ChartState, phase: Phase, detailed: bool) -> tuple[Check, float, Program]:
-        check = Check(self._context, self._memory, self._conditions, situation, phase, detailed)
+    def _compile(
+        self, chart_state: ChartState, phase: Phase, detailed: bool
+    ) -> tuple[TransitionCheck, float, Program]:
+        check = TransitionCheck(self._context, self._memory, self._conditions, chart_state, phase, detailed)
         number = float(next(self._numbers))
         stores = dict(zip(self._code, [t.const(number), *check.code(len(self._code) - 1)], strict=True))
-        eventful = check.detailed or situation.signals or situation.raised or self._memory.waiting is not None
+        eventful = (
+            check.detailed or chart_state.signals or chart_state.raised or self._memory.waiting is not None
+        )
         stores[FLAG] = t.TRUE if eventful else t.any_of(check.verdicts)
         stores |= check.stores | (self._sleep.after(check) if phase == "first" else {})
-        compiled = situation.cache[phase, detailed] = check, number, self._context.program(stores=stores)
+        compiled = chart_state.cache[phase, detailed] = check, number, self._context.program(stores=stores)
         return compiled
 
     def _follow(
@@ -101,24 +107,26 @@ class Settling:
     ) -> bool:
         """Act on one outcome, adding to `moves` and to the `batches` of the next round."""
         check, memory = outcome.check, self._memory
-        situation, winners = check.situation, outcome.winners
+        chart_state, winners = check.chart_state, outcome.winners
         if batch.phase == "first" and (check.detailed or memory.waiting is not None):
             self._report(outcome, rows)
-        room = situation.settings["max_steps"] - batch.fired
+        room = chart_state.settings["max_steps"] - batch.fired
         stopped = len(winners) > room
         if stopped:
             first, winners = batch.first or winners[0], winners[:room]
             self._log.note(self._table, rows, "step_limit", first.name, "MaxInternalStepsReached")
-        consumed = outcome.left != getattr(situation, check.queue) and bool(winners or not stopped)
+        consumed = outcome.left != getattr(chart_state, check.queue) and bool(winners or not stopped)
         if consumed:
             self._table.fill(memory.packed[check.queue], memory.symbols.pack(outcome.left), rows)
-        raised = outcome.left if check.queue == "raised" else situation.raised
-        more = raised or (self._queued and (outcome.left if check.queue == "signals" else situation.signals))
+        raised = outcome.left if check.queue == "raised" else chart_state.raised
+        more = raised or (
+            self._queued and (outcome.left if check.queue == "signals" else chart_state.signals)
+        )
         if not winners:
             if more and not stopped:
                 batches.append(batch._replace(rows=rows, phase="next"))
             return consumed
-        for move, alike in self._firing.moves(situation, winners, rows):
+        for move, alike in self._firing.moves(chart_state, winners, rows):
             moves.append((move, alike))
             if not stopped and (
                 more or move.needs_recheck or (not move.nodeless and "raised" in memory.packed)

@@ -10,7 +10,7 @@ from typing import Any
 from gumption.brains.chart.model import SILENT, ChartModel, State, Transition
 from gumption.core.errors import Location, suggest
 from gumption.documents.doc import Doc
-from gumption.documents.schemas import BAD, ReadContext, Record, key_place
+from gumption.documents.schemas import BAD, ReadContext, Record, key_location
 
 _STATE_KEYS = ("history", "final", "transient", "enter", "exit", "run", "min_time", "exit_when")
 _TRIGGERS = ("after", "signal", "done", "result")
@@ -33,7 +33,7 @@ class _ModelBuilder:
         self.left_out: set[str] = set()  # References to these are not reported again.
 
     def model(self) -> Any:
-        root = self._add(State("", SILENT, key_place(self.chart.doc), silent=True), self.chart)
+        root = self._add(State("", SILENT, key_location(self.chart.doc), silent=True), self.chart)
         self._fill(root, self.chart)
         for state, record in self.records.items():
             state.initial = self._initial(state, record)
@@ -61,7 +61,7 @@ class _ModelBuilder:
         owner.parallel = regions is not None or (not owner.silent and record["parallel"])
         for name, region in (regions or {}).items():
             if self._admit(name, SILENT + name, region, "region"):
-                added = State(name, SILENT + name, key_place(region.doc), silent=True, parent=owner)
+                added = State(name, SILENT + name, key_location(region.doc), silent=True, parent=owner)
                 self._fill(self._add(added, region), region)
         has_history = owner.parent is not None and any(not one["recall"] for one in states.values())
         for name, child in states.items():
@@ -76,7 +76,7 @@ class _ModelBuilder:
             self._check_empty(owner, record, written=bool(states or regions))
 
     def _admit(self, name: str, key: str, record: Record, what: str) -> bool:
-        at = key_place(record.doc)
+        at = key_location(record.doc)
         if not name.strip() or name.startswith(SILENT):
             self.report(at, f"a {what}'s name cannot be blank or start with a null character")
         elif key in self.states:
@@ -89,7 +89,7 @@ class _ModelBuilder:
 
     def _state(self, name: str, record: Record, parent: State) -> None:
         state = self._add(
-            State(name, name, key_place(record.doc), parent=parent, recall=record["recall"]), record
+            State(name, name, key_location(record.doc), parent=parent, recall=record["recall"]), record
         )
         if state.recall:
             for key in ("states", "regions", "parallel", "transitions", "tags", *_STATE_KEYS):
@@ -278,7 +278,7 @@ def _given(record: Record, key: str) -> bool:
 
 
 def _key(record: Record, key: str) -> Location:
-    return key_place(record.doc.value[key])
+    return key_location(record.doc.value[key])
 
 
 def _names_in(doc: Doc) -> Iterator[str]:

@@ -33,7 +33,7 @@ class _StorableTargets(Fetched):
         return pairs
 
 
-class Action:
+class PlannerAction:
     """Its terms read the target from the columns of the running step. `with_target` substitutes another.
 
     An offer with targets of its own has a `vicinity`: the objects, one of which must be near.
@@ -140,12 +140,12 @@ def _composed(*all_writes: Writes) -> Writes:
     return whole
 
 
-def actions_of(context: NodeContext, options: Record) -> Iterator[Action]:
+def actions_of(context: NodeContext, options: Record) -> Iterator[PlannerAction]:
     for record in options["actions"]:
-        yield Action(context.below(record["name"]), record)
+        yield PlannerAction(context.below(record["name"]), record)
     if options["offers_within"] is not None:
         for kind, objects, offer in offers_near(context):
             if is_for_planners(offer.doc):
                 for inner in entered(context, offer, offer["name"], offer.at):
                     below = inner.given(tasks=kind.tasks).below(f"{kind.name}.{offer['name']}")
-                    yield Action(below, offer, objects)
+                    yield PlannerAction(below, offer, objects)

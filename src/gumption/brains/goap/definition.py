@@ -22,7 +22,7 @@ from gumption.documents.schemas import (
     RecordOf,
     Schema,
     Text,
-    key_place,
+    key_location,
 )
 from gumption.expressions.assignments import Assignments
 from gumption.expressions.syntax import Expression
@@ -97,7 +97,7 @@ class GoapSchema(Schema):
         if (record := self.record.read(doc, reading)) is BAD:
             return BAD
         if record["goals"] and record["needs"]:
-            return reading.report(key_place(doc.value["needs"]), "`goap` has `goals` or `needs`, not both")
+            return reading.report(key_location(doc.value["needs"]), "`goap` has `goals` or `needs`, not both")
         if not (record["goals"] or record["needs"]):
             if len(reading.problems) == mistakes:
                 hint = "For example: goals: [{name: win, want: foe_down}]."
@@ -106,7 +106,7 @@ class GoapSchema(Schema):
         for key in _WITH_NEEDS:
             if record["goals"] and record.has(key):
                 hint = "With `goals`, the plan is always the cheapest."
-                reading.report(key_place(doc.value[key]), f"`{key}` goes only with `needs`", hint)
+                reading.report(key_location(doc.value[key]), f"`{key}` goes only with `needs`", hint)
         for key in ("goals", "actions"):
             names = set()
             for item in record[key] or ():
@@ -115,8 +115,8 @@ class GoapSchema(Schema):
                 names.add(item["name"])
         return record
 
-    def schema(self) -> JsonSchema:
-        return self.record.schema()
+    def json_schema(self) -> JsonSchema:
+        return self.record.json_schema()
 
 
 class AnyOffer(OfferSchema):
@@ -127,5 +127,5 @@ class AnyOffer(OfferSchema):
     def read(self, doc: Doc, reading: ReadContext) -> Any:
         return self.to_planners.read(doc, reading) if is_for_planners(doc) else super().read(doc, reading)
 
-    def schema(self) -> JsonSchema:
-        return {"anyOf": [*super().schema()["anyOf"], self.to_planners.schema()]}
+    def json_schema(self) -> JsonSchema:
+        return {"anyOf": [*super().json_schema()["anyOf"], self.to_planners.json_schema()]}

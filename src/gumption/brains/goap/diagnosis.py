@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from gumption.brains.context import NodeContext
-from gumption.brains.goap.goals import Clause, Goal
+from gumption.brains.goap.goals import Clause, GoapGoal
 from gumption.brains.goap.variants import Variant, Variants
 from gumption.brains.probe import ASKS_THE_GAME
 from gumption.expressions import opcodes as op
@@ -22,7 +22,7 @@ class Diagnosis:
     """Without `ask_game`, a condition that needs a callback is reported only if no other is."""
 
     def __init__(
-        self, context: NodeContext, variants: Variants, goals: Sequence[Goal], ask_game: bool
+        self, context: NodeContext, variants: Variants, goals: Sequence[GoapGoal], ask_game: bool
     ) -> None:
         self._variants, self._ask_game = variants, ask_game
         self._clauses: list[Clause] = []

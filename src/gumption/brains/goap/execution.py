@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from gumption.brains.context import NodeContext
-from gumption.brains.goap.actions import Action
-from gumption.brains.goap.goals import UNWANTED, Goal
+from gumption.brains.goap.actions import PlannerAction
+from gumption.brains.goap.goals import UNWANTED, GoapGoal
 from gumption.brains.goap.memory import STEP_FAILED, WAITING, GoapColumns
 from gumption.core.layout import ID, STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
@@ -21,7 +21,11 @@ class Execution:
     """`review` selects the agents that must search, and `start` those whose operator must be halted first."""
 
     def __init__(
-        self, context: NodeContext, memory: GoapColumns, actions: Sequence[Action], goals: Sequence[Goal]
+        self,
+        context: NodeContext,
+        memory: GoapColumns,
+        actions: Sequence[PlannerAction],
+        goals: Sequence[GoapGoal],
     ) -> None:
         self._context, self._memory, self._goals = context, memory, goals
         self._actions = list(enumerate(actions, 1))

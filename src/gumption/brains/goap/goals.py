@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gumption.brains.context import NodeContext
 from gumption.brains.goap.definition import SIGNS
 from gumption.core.types import BOOL, FLOAT
-from gumption.documents.schemas import Record, key_place
+from gumption.documents.schemas import Record, key_location
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler, checked, condition, quantity
 from gumption.expressions.syntax import Expr
@@ -35,7 +35,7 @@ class NeedTerms(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Goal:
+class GoapGoal:
     """`rank` is its priority while it is unmet and its `when` holds, and UNWANTED otherwise."""
 
     name: str | None
@@ -72,7 +72,7 @@ def amount(context: NodeContext, expr: Expr | None, what: str) -> Value:
     return Value(FLOAT, value.cells, value.ok & valid)
 
 
-def goal_from(context: NodeContext, record: Record) -> Goal:
+def goal_from(context: NodeContext, record: Record) -> GoapGoal:
     clauses = clauses_of(context, record["want"])
     want = t.all_of(clause.holds for clause in clauses)
     active = t.TRUE if record["when"] is None else condition(context.scope, record["when"])
@@ -83,14 +83,14 @@ def goal_from(context: NodeContext, record: Record) -> Goal:
             quantity(context.scope, record["priority"], "a priority").terms, {}, unmet
         )
     rank = t.select(unmet & ok & t.less(UNWANTED, priority), priority, UNWANTED)
-    return Goal(record["name"], clauses, want, rank)
+    return GoapGoal(record["name"], clauses, want, rank)
 
 
-def needs_from(context: NodeContext, records: dict[str, Record]) -> tuple[list[NeedTerms], Goal]:
+def needs_from(context: NodeContext, records: dict[str, Record]) -> tuple[list[NeedTerms], GoapGoal]:
     """The needs, and the goal of meeting all of them."""
     needs, clauses, met = [], [], t.TRUE
     for name, record in records.items():
-        field = quantity(context.scope, Expr(ast.Name(name), name, key_place(record.doc)), "a need")
+        field = quantity(context.scope, Expr(ast.Name(name), name, key_location(record.doc)), "a need")
         target = quantity(context.scope, record["target"], "a need's target")
         weight = amount(context, record["weight"], "a weight")
         counts = target.ok & t.finite(target.term) & weight.ok
@@ -106,4 +106,4 @@ def needs_from(context: NodeContext, records: dict[str, Record]) -> tuple[list[N
         needs.append(need)
         clauses.append(Clause(f"{name} {sign} {record['target'].text}", holds))
         met &= holds
-    return needs, Goal(None, clauses, met, t.select(met, UNWANTED, 0.0))
+    return needs, GoapGoal(None, clauses, met, t.select(met, UNWANTED, 0.0))

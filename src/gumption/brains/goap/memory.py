@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from gumption.brains.context import NodeContext
-from gumption.brains.goap.actions import Action
-from gumption.brains.goap.goals import Goal
-from gumption.brains.goap.solver import LENGTH, OUTCOME, Found
+from gumption.brains.goap.actions import PlannerAction
+from gumption.brains.goap.goals import GoapGoal
+from gumption.brains.goap.solver import LENGTH, OUTCOME, SearchResults
 from gumption.brains.goap.variants import Variant
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
@@ -29,7 +29,9 @@ class GoapColumns:
     `length` is 0 without a plan. `cursor` is the step that is running, or else the one that is next.
     """
 
-    def __init__(self, context: NodeContext, actions: Sequence[Action], goals: Sequence[Goal]) -> None:
+    def __init__(
+        self, context: NodeContext, actions: Sequence[PlannerAction], goals: Sequence[GoapGoal]
+    ) -> None:
         self._context, self._labels = context, [action.label for action in actions]
         self.action = context.column("action", labels=self._labels)
         self.target = [
@@ -64,7 +66,7 @@ class GoapColumns:
         steps = cells[self._first : self._first + self.depth * self._stride].reshape(self.depth, -1)
         return steps[int(cells[self.cursor]) : int(cells[self.length])].tolist()  # type: ignore[no-any-return]
 
-    def store(self, rows: Rows, found: Found) -> None:
+    def store(self, rows: Rows, found: SearchResults) -> None:
         places = self.outcome, self._first, self._stride, self.depth
         plans = found.steps, found.results, found.goals, found.arguments
         store_plans(self._context.table.data, rows, *places, self._variants, *plans)

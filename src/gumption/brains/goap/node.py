@@ -7,13 +7,13 @@ from functools import partial
 
 from gumption.brains.context import NodeContext
 from gumption.brains.diagram import Box, Diagram, key_lines, written_text
-from gumption.brains.goap.actions import Action, actions_of
+from gumption.brains.goap.actions import PlannerAction, actions_of
 from gumption.brains.goap.definition import GoapSchema
 from gumption.brains.goap.execution import Execution
-from gumption.brains.goap.goals import UNWANTED, Goal, goal_from, needs_from
+from gumption.brains.goap.goals import UNWANTED, GoapGoal, goal_from, needs_from
 from gumption.brains.goap.memory import STEP_FAILED, UNPLANNED, WAITING, GoapColumns
-from gumption.brains.goap.report import Reporter
-from gumption.brains.goap.solver import Found, Solver
+from gumption.brains.goap.report import PlanReporter
+from gumption.brains.goap.solver import SearchResults, Solver
 from gumption.brains.goap.variants import Variants
 from gumption.brains.node import Node
 from gumption.brains.planning import Planner, Queue
@@ -66,7 +66,7 @@ class Goap(Planner):
         self._solver = Solver(context, self._variants, self._goals, needs)
         memory.reserve(1 if options["replan"] == "each_step" else self._solver.depth, self._variants.all)
         self._execution = Execution(context, memory, actions, self._goals)
-        self._reporter = Reporter(context, self._solver, self._variants, self._goals)
+        self._reporter = PlanReporter(context, self._solver, self._variants, self._goals)
         self._queue, self._budgeted = Queue(context, options["budget"]), options["budget"] is not None
 
     def tick(self, rows: Rows) -> None:
@@ -146,7 +146,7 @@ class Goap(Planner):
                 facts["target"] = self._reporter.target(action, [cells[column] for column in memory.target])
         elif failed:
             verdict = _FAILURES[outcome]
-            facts["unmet"] = self._reporter.unmet_quietly(rows, goal - 1) if goal else []
+            facts["unmet"] = self._reporter.unmet_without_callbacks(rows, goal - 1) if goal else []
         else:
             verdict = f"about to {steps[0]}" if steps else _RESTS.get(outcome, _RESTS[FOUND])
         children = [self._operators[running].explain(rows)] if running in self._operators else []
@@ -201,7 +201,7 @@ class Goap(Planner):
                     )
         return lines + [self._explain_unused(one, rows) for one in self.actions if one.name not in steps]
 
-    def _explain_unused(self, action: Action, rows: Rows) -> Explanation:
+    def _explain_unused(self, action: PlannerAction, rows: Rows) -> Explanation:
         part = Explanation(
             action.name, "not in the plan", {}, [], action.context.id, "alternative", name=action.name
         )
@@ -217,7 +217,7 @@ class Goap(Planner):
             part.verdict = "not in the plan, and its conditions do not hold"
         return part
 
-    def _explain_goal(self, goal: Goal, rows: Rows) -> list[Explanation]:
+    def _explain_goal(self, goal: GoapGoal, rows: Rows) -> list[Explanation]:
         clauses = [Explanation(text, verdict_on(self.context, holds, rows)) for text, holds in goal.clauses]
         if goal.name is None:
             return clauses
@@ -234,7 +234,7 @@ class Goap(Planner):
         while len(rows) and queue.left() > 0:
             batch, rows = rows[:turn], rows[turn:]
             wanted = self.table.data[ranks[0] : ranks[-1] + 1].take(batch, axis=1)
-            found = Found(wanted, self._variants.arguments(batch), solver.depth)
+            found = SearchResults(wanted, self._variants.arguments(batch), solver.depth)
             done = queue.solve(solver.domain, batch, partial(solver.search, found), found.arguments)
             self._memory.store(batch[:done], found)
 

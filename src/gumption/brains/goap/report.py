@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from gumption.brains.context import NodeContext
-from gumption.brains.goap.actions import Action
+from gumption.brains.goap.actions import PlannerAction
 from gumption.brains.goap.diagnosis import Diagnosis
-from gumption.brains.goap.goals import UNWANTED, Goal
-from gumption.brains.goap.solver import LENGTH, Found, Solver
+from gumption.brains.goap.goals import UNWANTED, GoapGoal
+from gumption.brains.goap.solver import LENGTH, SearchResults, Solver
 from gumption.brains.goap.variants import Variants
 from gumption.core.codec import decode
 from gumption.native.arrays import Floats, Ints, Rows
@@ -21,9 +21,9 @@ from gumption.planning.interpreter import call_routine
 from gumption.planning.plan import ALREADY_SATISFIED, STATUSES, Plan
 
 
-class Reporter:
+class PlanReporter:
     def __init__(
-        self, context: NodeContext, solver: Solver, variants: Variants, goals: Sequence[Goal]
+        self, context: NodeContext, solver: Solver, variants: Variants, goals: Sequence[GoapGoal]
     ) -> None:
         self._context, self._solver, self._variants, self._goals = context, solver, variants, goals
         self._ranks = context.program([goal.rank for goal in goals])
@@ -39,10 +39,10 @@ class Reporter:
         plans = dict(zip(wanting.tolist(), self._searched(rows[wanting], ranks[:, wanting]), strict=True))
         return [plans.get(index) or self._satisfied(row) for index, row in enumerate(rows.tolist())]
 
-    def target(self, action: Action, cells: Sequence[float]) -> Any:
+    def target(self, action: PlannerAction, cells: Sequence[float]) -> Any:
         return action.targets and decode(self._context.host.state, action.targets.type, cells[: action.width])
 
-    def unmet_quietly(self, rows: Rows, goal: int) -> list[str]:
+    def unmet_without_callbacks(self, rows: Rows, goal: int) -> list[str]:
         """For one agent, without calling the game."""
         return self._without_callbacks.unmet(rows, self._variants.arguments(rows, ask_game=False), [[goal]])[
             0
@@ -70,7 +70,10 @@ class Reporter:
         if not len(rows):
             return []
         solver, domain = self._solver, self._solver.domain
-        found, histories = Found(ranks, self._variants.arguments(rows), solver.depth), dict[int, Floats]()
+        found, histories = (
+            SearchResults(ranks, self._variants.arguments(rows), solver.depth),
+            dict[int, Floats](),
+        )
 
         def search(registers: Floats, first: int, budget: float) -> tuple[int, float]:
             # The replay happens here, while the registers still hold the callbacks' results.
@@ -95,7 +98,7 @@ class Reporter:
                 plans[agent].unmet.extend(texts)
         return plans
 
-    def _plan(self, found: Found, agent: int, row: int, history: Floats) -> Plan:
+    def _plan(self, found: SearchResults, agent: int, row: int, history: Floats) -> Plan:
         outcome, length, cost, _, expansions = found.results[agent].tolist()
         domain, arguments = self._solver.domain, found.arguments[:, agent].tolist()
         steps = [self._variants.all[step] for step in found.steps[agent, : int(length)].tolist()]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gumption.brains.context import NodeContext
-from gumption.brains.goap.goals import UNWANTED, Goal, NeedTerms
+from gumption.brains.goap.goals import UNWANTED, GoapGoal, NeedTerms
 from gumption.brains.goap.variants import Variants
 from gumption.brains.planning import warn_if_slow
 from gumption.core.errors import mistake
@@ -23,7 +23,7 @@ from gumption.planning.plan import ALREADY_SATISFIED
 OUTCOME, LENGTH, COST, DISCONTENTMENT, EXPANSIONS = range(5)
 
 
-class Found:
+class SearchResults:
     """A batch's plans. `ranks` has a row for each goal, and `steps` are numbers of variants."""
 
     def __init__(self, ranks: Floats, arguments: Floats, depth: int) -> None:
@@ -36,7 +36,7 @@ class Found:
 
 class Solver:
     def __init__(
-        self, context: NodeContext, variants: Variants, goals: Sequence[Goal], needs: Sequence[NeedTerms]
+        self, context: NodeContext, variants: Variants, goals: Sequence[GoapGoal], needs: Sequence[NeedTerms]
     ) -> None:
         options, count = context.spec.value, len(variants.all)
         self.depth: int = (8 if needs else 32) if options["max_depth"] is None else options["max_depth"]
@@ -58,13 +58,13 @@ class Solver:
         context.uses(*self._search.kernels)
         warn_if_slow(context, domain)
 
-    def _registers_of(self, need: NeedTerms) -> needs_search.Need:
+    def _registers_of(self, need: NeedTerms) -> needs_search.NeedRegisters:
         value, target, weight = map(self.domain.register_of, (need.value, need.target, need.weight))
         if value is None or target is None or weight is None:
             raise mistake(need.record.at, "a need cannot be worked out from fields that the plan changes")
-        return needs_search.Need(value, need.record["kind"], target, weight)
+        return needs_search.NeedRegisters(value, need.record["kind"], target, weight)
 
-    def search(self, found: Found, registers: Floats, first: int, budget: float) -> tuple[int, float]:
+    def search(self, found: SearchResults, registers: Floats, first: int, budget: float) -> tuple[int, float]:
         """Every one of the agents must have a goal that it wants."""
         if len(self._goals) <= 1:
             part = np.s_[first : first + len(registers)]
@@ -85,7 +85,7 @@ class Solver:
             return self._search.search(self.domain, self.starts, aim, registers, budget, steps, results)
         return self._search.search(self.domain, self.starts, self.needs, registers, budget, steps, results)
 
-    def _by_priority(self, found: Found, registers: Floats, first: int) -> float:
+    def _by_priority(self, found: SearchResults, registers: Floats, first: int) -> float:
         """Without any plan, the goal is the highest, and the status is that of any search that gave up."""
         part, width = np.s_[first : first + len(registers)], self.domain.width
         ranks, start = found.ranks[:, part].copy(), registers[:, :width].copy()

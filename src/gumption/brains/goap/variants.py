@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.brains.goap.actions import Action
+from gumption.brains.goap.actions import PlannerAction
 from gumption.brains.utility.targets import Targets
 from gumption.core.codec import Values
 from gumption.expressions import terms as t
@@ -20,7 +20,7 @@ from gumption.planning.domain import Routine, conjuncts
 class Variant(NamedTuple):
     """Argument `slot` says whether the agent has this candidate, and the target's cells follow it."""
 
-    action: Action
+    action: PlannerAction
     number: int  # The action's, counting from 1.
     slot: int
 
@@ -39,11 +39,11 @@ class Variant(NamedTuple):
 
 
 class Variants:
-    def __init__(self, actions: Sequence[Action], limit: int) -> None:
+    def __init__(self, actions: Sequence[PlannerAction], limit: int) -> None:
         self.all: list[Variant] = []
         self.planned = {column for action in actions for column in action.routine.stores}
         self._limit, self._height = limit, 0
-        self._filters: list[tuple[Action, int, Program]] = []
+        self._filters: list[tuple[PlannerAction, int, Program]] = []
         for number, action in enumerate(actions, 1):
             if action.targets is None:
                 self.all.append(Variant(action, number, 0))
@@ -53,7 +53,7 @@ class Variants:
                 self.all.append(Variant(action, number, self._height))
                 self._height += 1 + action.width
 
-    def _filter_for(self, action: Action) -> Program:
+    def _filter_for(self, action: PlannerAction) -> Program:
         """A candidate that no plan could use must not take the place of a farther one."""
         fixed = t.all_of(
             part

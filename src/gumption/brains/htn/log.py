@@ -10,12 +10,12 @@ from gumption.core.events import EventBatch
 from gumption.core.explanation import Explanation
 from gumption.core.table import Table
 from gumption.native.arrays import Floats, Rows
-from gumption.planning.htn_search import Packing
+from gumption.planning.htn_search import TracePacking
 
 
-class Reader(NamedTuple):
+class TraceReader(NamedTuple):
     items: Sequence[Item]
-    packing: Packing
+    packing: TracePacking
 
     def read(self, words: Iterable[float]) -> list[Item]:
         return [self.items[number] for number in self.packing.unpack(words)]
@@ -73,7 +73,7 @@ class Replacements(NamedTuple):
     table: Table
     rows: Rows
     ids: Floats
-    reader: Reader
+    reader: TraceReader
     cursors: Floats
     old: Floats
     new: Floats

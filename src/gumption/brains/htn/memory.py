@@ -30,7 +30,7 @@ class HtnColumns:
     The `running` operator is known by its id, so that it is halted even if its plan was lost to an edit.
     """
 
-    def __init__(self, context: NodeContext, network: Network, packing: vm.Packing, watch: bool) -> None:
+    def __init__(self, context: NodeContext, network: Network, packing: vm.TracePacking, watch: bool) -> None:
         items = [(item.role.name, item.id, item.rank, item.operator and item.text) for item in network.items]
         self.shape = key_of(repr((items, network.code[:, [vm.OPCODE, vm.JUMP]].tolist(), tuple(packing))))
         self.packing = packing
@@ -43,7 +43,7 @@ class HtnColumns:
         layout.restrict(self.cursor, most=packing.capacity + 1)
         layout.restrict(self.result, most=len(STATUSES))
         for column in range(self.first, self.words.stop):
-            layout.rules[column] = partial(packing.spells, len(items))
+            layout.rules[column] = partial(packing.is_valid, len(items))
         self.running = context.column("running", labels=[node.id for node in network.operators])
         self.columns: Ints = np.array(
             [self.cursor, self.update, self.paused, self.first, self.result, self.running], np.int64
@@ -51,7 +51,7 @@ class HtnColumns:
         watched = _inputs(network.conditions) if watch else []
         self._seen = {context.column(f"{self.shape:x}.seen{i}"): term for i, term in enumerate(watched)}
 
-    def look(self, frame: PendingWrites) -> None:
+    def detect_changes(self, frame: PendingWrites) -> None:
         """Ask for an update if anything that the conditions read has changed."""
         changed = t.any_of(_differs(term, t.load(column)) for column, term in self._seen.items())
         frame.stores[self.update] = (t.load(self.update) | changed) & t.less(0, t.load(self.cursor))

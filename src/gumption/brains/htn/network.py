@@ -13,7 +13,7 @@ from gumption.brains.htn.slots import PAUSE, SLOT, lent_tasks
 from gumption.brains.leaves.check import CHECK
 from gumption.brains.leaves.do import DO
 from gumption.brains.leaves.use import USE, Subtree, resolve
-from gumption.brains.leaves.write import SET, Writer
+from gumption.brains.leaves.write import SET, FieldWriter
 from gumption.brains.node import Node
 from gumption.brains.spec import NodeSpec
 from gumption.brains.tasks import Task
@@ -48,7 +48,7 @@ class Item:
     holds: Term = t.TRUE
     operator: Node | None = None
     writes: Writes | None = None
-    writer: Writer | None = None
+    writer: FieldWriter | None = None
     effects: list[str] = field(default_factory=list)
     expects: list[str] = field(default_factory=list)
     option: str = ""  # What a choice is called.
@@ -165,7 +165,7 @@ class Network:
                 context.spec.record.place("expects"), message, "Keep a copy of the value in a field."
             )
         if effects:
-            item.writes, item.writer = real, Writer(context, real)
+            item.writes, item.writer = real, FieldWriter(context, real)
         item.effects, item.expects = (
             [f"{place.text} = {value.text}" for place, value in written or ()]
             for written in (effects, expects)

@@ -14,7 +14,7 @@ from gumption.brains.htn.alternatives import Alternatives
 from gumption.brains.htn.diagram import draw_task
 from gumption.brains.htn.memory import HtnColumns, store_plans
 from gumption.brains.htn.network import Network, Role
-from gumption.brains.htn.steps import Steps, find_steps
+from gumption.brains.htn.steps import StepCache, find_steps
 from gumption.brains.planning import BUDGET_KEYS, Planner, Queue, warn_if_slow
 from gumption.brains.roles import PlannerSettings
 from gumption.brains.spec import AnyNode, NodeSpec, NodeType
@@ -71,7 +71,7 @@ class _RootTask(Schema):
         options = RecordOf("an `htn` node", OPTIONS).read(Doc(own, doc.at), reading)
         return _Written(AnyNode().read(rest if own else doc, reading), options)
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         return {"$ref": "#/$defs/root_task"}
 
 
@@ -87,7 +87,7 @@ class Htn(Planner):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
         options = _options(context)
-        self._limits = limits = vm.Limits(
+        self._limits = limits = vm.SearchLimits(
             options["max_depth"], options["max_steps"], options["max_expansions"]
         )
         require_room("search_expansions", limits.expansions)
@@ -103,15 +103,15 @@ class Htn(Planner):
 
         count = len(network.items)
         longest = vm.longest_trace(network.code, limits.depth, _ITEMS_A_STEP * limits.steps + count)
-        packing = vm.Packing.of(count, max(longest, min(count, _UNMET_KEPT)))
-        self._workspace = vm.Workspace(packing, limits, count, self._domain.width)
-        self._reader = log.Reader(network.items, packing)
+        packing = vm.TracePacking.of(count, max(longest, min(count, _UNMET_KEPT)))
+        self._workspace = vm.DecompositionScratch(packing, limits, count, self._domain.width)
+        self._reader = log.TraceReader(network.items, packing)
         self._memory = memory = HtnColumns(context, network, packing, watch=options["replan"] == "on_change")
-        self._steps = Steps(context, network, memory)
+        self._steps = StepCache(context, network, memory)
         self._queue, self._rationed = Queue(context, options["budget"]), options["budget"] is not None
 
         frame = PendingWrites()
-        memory.look(frame)
+        memory.detect_changes(frame)
         wanted = ~t.load(memory.cursor) | frame.stores[memory.update] | t.load(memory.paused)
         self._wanting = context.filter(
             wanted, frame.stores | ({STATUS: t.const(RUNNING)} if self._rationed else {})

@@ -8,7 +8,7 @@ from gumption.brains.node import Node
 from gumption.brains.spec import NodeType
 from gumption.core.errors import mistake, suggest
 from gumption.core.layout import STATUS
-from gumption.documents.schemas import REQUIRED, Flag, Key, ListOf, Placed, Text
+from gumption.documents.schemas import REQUIRED, Flag, Key, ListOf, Located, Text
 from gumption.expressions import terms as t
 from gumption.native.arrays import Rows
 
@@ -66,7 +66,7 @@ SLOT = NodeType(
     _misplaced,
     {
         "tasks": Key(
-            ListOf(Placed(Text())), "The tasks that may fill it. The default is all that need no parameter."
+            ListOf(Located(Text())), "The tasks that may fill it. The default is all that need no parameter."
         )
     },
 )
@@ -75,5 +75,5 @@ FILL_SLOT = NodeType(
     Text(),
     "Puts a task in the agent's slot of this name. It fails if the slot is already filled.",
     FillSlot,
-    {"task": Key(Placed(Text()), "One of the agent's tasks, or a kind that lends one.", REQUIRED)},
+    {"task": Key(Located(Text()), "One of the agent's tasks, or a kind that lends one.", REQUIRED)},
 )

@@ -48,7 +48,7 @@ class PlanStep:
         fused = not any(one.remote or not can_fuse(one.terms) for one in writes)
         self._writers = [] if fused else [item.writer for item in items if item.writer is not None]
         look = PendingWrites()
-        memory.look(look)
+        memory.detect_changes(look)
         self._look = context.program(stores=look.stores)
         self._accept = context.program(stores=memory.seen_now())
 
@@ -97,7 +97,7 @@ class PlanStep:
         self._accept.run(succeeded)
 
 
-class Steps:
+class StepCache:
     """The steps seen so far, numbered by a trie of their items. It is not part of a snapshot."""
 
     def __init__(self, context: NodeContext, network: Network, memory: HtnColumns) -> None:

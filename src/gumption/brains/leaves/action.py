@@ -9,7 +9,7 @@ import numpy as np
 
 from gumption.brains.context import NodeContext
 from gumption.brains.leaves.action_locals import LocalColumns
-from gumption.brains.leaves.arguments import Arguments, Given
+from gumption.brains.leaves.arguments import Arguments, ArgumentValues
 from gumption.brains.leaves.runs import (
     CANCELLED,
     ENTITY,
@@ -72,7 +72,7 @@ class Do(Node):
     def register(self, roles: NodeRoles) -> None:
         roles.actions.append(self)
 
-    def perform(self, action: Action, rows: Rows, given: Given, run_data: Floats) -> Any:
+    def perform(self, action: Action, rows: Rows, given: ArgumentValues, run_data: Floats) -> Any:
         """The agents' results."""
         assert action.callback is not None
         return self.call(
@@ -93,7 +93,7 @@ class Do(Node):
             self.clean_up(action, rows, given, run_data[RESULT])
         self._record(rows, run_data, given)
 
-    def clean_up(self, action: Action, rows: Rows, given: Given, results: Floats) -> None:
+    def clean_up(self, action: Action, rows: Rows, given: ArgumentValues, results: Floats) -> None:
         """Call the halt hook for the runs whose result is that they were cancelled."""
         if action.halt is not None and (cancelled := results == CANCELLED).any():
             self.call(action.halt, f"the halt hook of {self._what}", rows[cancelled], given.take(cancelled))
@@ -107,7 +107,7 @@ class Do(Node):
         callback: Callback,
         what: str,
         rows: Rows,
-        given: Given,
+        given: ArgumentValues,
         convert: Callable[..., Any] = lambda *_: RUNNING,
     ) -> Any:
         caller = self._host.caller
@@ -131,7 +131,7 @@ class Do(Node):
         self.table.data[STATUS, rows] = won
 
     def _start_and_perform(
-        self, action: Action, hook: Callback, rows: Rows, given: Given, run_data: Floats
+        self, action: Action, hook: Callback, rows: Rows, given: ArgumentValues, run_data: Floats
     ) -> None:
         fresh = run_data[FRESH] != 0
         run_data[RESULT] = RUNNING
@@ -141,7 +141,7 @@ class Do(Node):
         if (well := run_data[RESULT] == RUNNING).any():
             run_data[RESULT, well] = self.perform(action, rows[well], given.take(well), run_data[:, well])
 
-    def _record(self, rows: Rows, run_data: Floats, given: Given) -> None:
+    def _record(self, rows: Rows, run_data: Floats, given: ArgumentValues) -> None:
         state = self._host.state
         state.events.append(RunEvents(state.tick, self.key, self.table, rows, run_data, given))
 

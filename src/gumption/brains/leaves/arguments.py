@@ -26,19 +26,19 @@ ARGUMENT_KEYS = {
 }
 
 
-class Given(NamedTuple):
+class ArgumentValues(NamedTuple):
     """`ok` is None if every agent has all its values."""
 
     target: Values | None
     keywords: dict[str, Values]
     ok: Bools | None = None
 
-    def take(self, positions: object) -> Given:
+    def take(self, positions: object) -> ArgumentValues:
         keywords = {key: values.take(positions) for key, values in self.keywords.items()}
-        return Given(self.target and self.target.take(positions), keywords)
+        return ArgumentValues(self.target and self.target.take(positions), keywords)
 
 
-_NOTHING = Given(None, {})
+_NOTHING = ArgumentValues(None, {})
 
 
 def object_named(scope: Scope, expr: Expr) -> Value | None:
@@ -73,7 +73,7 @@ class Arguments:
         self._program = context.program([*(cell for value in values for cell in value.cells), ok])
         self.calls_game = t.calls_game(term for value in values for term in value.terms)
 
-    def evaluate(self, rows: Rows) -> Given:
+    def evaluate(self, rows: Rows) -> ArgumentValues:
         """The cells of an agent that is not `ok` are zeros."""
         if not self._types:
             return _NOTHING
@@ -87,7 +87,7 @@ class Arguments:
                 column = Values(ENTITY, np.full((1, len(rows)), BOXED))
             columns[position] = column._replace(boxes=self._table.objects[name][rows])
         target = columns.pop(0) if self._aimed else None
-        return Given(target, dict(zip(self._keys, columns, strict=True)), ok)
+        return ArgumentValues(target, dict(zip(self._keys, columns, strict=True)), ok)
 
 
 def _boxes_of(context: NodeContext, value: Value) -> str | None:

@@ -8,7 +8,7 @@ from gumption.brains.leaves.arguments import ARGUMENT_KEYS
 from gumption.brains.leaves.external import External
 from gumption.brains.node import Node
 from gumption.brains.spec import NodeType
-from gumption.documents.schemas import Placed, Text
+from gumption.documents.schemas import Located, Text
 
 
 def _build(context: NodeContext) -> Node:
@@ -19,4 +19,4 @@ def _build(context: NodeContext) -> Node:
     return External(context) if external else Do(context)
 
 
-DO = NodeType("do", Placed(Text()), "Runs the game's action of this key.", _build, ARGUMENT_KEYS)
+DO = NodeType("do", Located(Text()), "Runs the game's action of this key.", _build, ARGUMENT_KEYS)

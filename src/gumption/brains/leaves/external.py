@@ -8,7 +8,7 @@ import numpy as np
 
 from gumption.brains.context import NodeContext
 from gumption.brains.leaves.action import Do
-from gumption.brains.leaves.arguments import Given
+from gumption.brains.leaves.arguments import ArgumentValues
 from gumption.brains.leaves.runs import CANCELLED, FRESH
 from gumption.brains.roles import NodeRoles
 from gumption.core.codec import decode_each
@@ -49,7 +49,7 @@ class External(Do):
         super().register(roles)
         roles.externals.append(self)
 
-    def perform(self, action: Action, rows: Rows, given: Given, run_data: Floats) -> Any:
+    def perform(self, action: Action, rows: Rows, given: ArgumentValues, run_data: Floats) -> Any:
         fresh = run_data[FRESH] != 0
         if fresh.any():
             self._create(action, rows[fresh])
@@ -171,7 +171,7 @@ class Tracker:
         old, new = _STATES.index(before), _STATES.index(state)
         if old == new or old >= _SUCCEEDED or (old > _READY >= new):
             raise UsageError(f'a run of "{node.key}" cannot go from {before} to {state}')
-        with node.context.host.state.journal.verb("request", self.run, state):
+        with node.context.host.state.journal.command("request", self.run, state):
             node.table.fill(node.state, float(new), rows)
             if new >= _SUCCEEDED:
                 node.stamp("ended", rows)
@@ -191,5 +191,5 @@ class Tracker:
 
     def _set_option(self, name: str, on: bool) -> None:
         node, rows = self._place()
-        with node.context.host.state.journal.verb("track", self.run, name, bool(on)):
+        with node.context.host.state.journal.command("track", self.run, name, bool(on)):
             node.table.fill(node.options[name], float(bool(on)), rows)

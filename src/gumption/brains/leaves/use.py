@@ -23,12 +23,12 @@ from gumption.documents.schemas import (
     BAD,
     JsonSchema,
     Key,
+    Located,
     MapOf,
-    Placed,
     ReadContext,
     Schema,
     Text,
-    key_place,
+    key_location,
 )
 from gumption.expressions.access import readable
 from gumption.expressions.compiler import checked
@@ -59,15 +59,15 @@ class SubtreeName(Schema):
         found = reading.read_file(doc, _read_filed)
         return BAD if found is BAD else Subtree(doc.value, doc.at, *found)
 
-    def schema(self) -> JsonSchema:
-        return Text().schema()
+    def json_schema(self) -> JsonSchema:
+        return Text().json_schema()
 
 
 def _read_filed(doc: Doc, reading: ReadContext) -> tuple[Task, dict[str, Task] | None]:
     """The file is a subtree, or else a kind whose brain is used as one."""
     if not (isinstance(doc.value, dict) and "brain" in doc.value):
         return TaskSchema().read(doc, reading), None
-    tasks = TASKS.shape.read(doc.value["tasks"], reading) if "tasks" in doc.value else {}
+    tasks = TASKS.schema.read(doc.value["tasks"], reading) if "tasks" in doc.value else {}
     return Task(AnyNode().read(doc.value["brain"], reading), {}), {} if tasks is BAD else tasks
 
 
@@ -105,7 +105,7 @@ def resolve(
     for name, given in arguments.items():
         if name not in task.parameters:
             hint = suggest(name, task.parameters, "Its parameters are") or "Declare it under `parameters`."
-            context.report(key_place(given), f'"{subtree.name}" has no parameter "{name}"', hint)
+            context.report(key_location(given), f'"{subtree.name}" has no parameter "{name}"', hint)
     for name, default in task.parameters.items():
         if name in arguments:
             names[name] = _value(context, arguments[name].value)
@@ -198,7 +198,7 @@ def _shown_below_guards(context: NodeContext, node: Node, names: Mapping[str, Va
     return node
 
 
-WITH = Key(MapOf(Placed(Argument())), "An expression for each of the subtree's parameters.", {})
+WITH = Key(MapOf(Located(Argument())), "An expression for each of the subtree's parameters.", {})
 USE = NodeType(
     "use",
     SubtreeName(),

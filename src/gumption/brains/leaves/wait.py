@@ -96,8 +96,8 @@ class TimeOrCondition(Schema):
         record = self._until.read(doc, reading)
         return BAD if record is BAD else record["until"]
 
-    def schema(self) -> JsonSchema:
-        return {"anyOf": [Time().schema(), self._until.schema()]}
+    def json_schema(self) -> JsonSchema:
+        return {"anyOf": [Time().json_schema(), self._until.json_schema()]}
 
 
 WAIT = NodeType(

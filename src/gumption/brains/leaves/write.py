@@ -18,7 +18,7 @@ from gumption.expressions.terms import Term
 from gumption.native.arrays import Rows
 
 
-class Writer:
+class FieldWriter:
     """Makes some writes for a batch, queuing those that go to other entities and to globals."""
 
     def __init__(self, context: NodeContext, writes: Writes, add: bool = False, status: bool = True) -> None:
@@ -50,7 +50,7 @@ class Write(Node):
         self.add = add
         self.writes = compile_writes(context.scope, context.spec.value, add)
         self.fusable = not self.writes.remote and can_fuse(self.writes.terms)
-        self._writer = Writer(context, self.writes, add)
+        self._writer = FieldWriter(context, self.writes, add)
 
     def tick(self, rows: Rows) -> None:
         self._writer.run(rows)

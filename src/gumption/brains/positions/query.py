@@ -119,7 +119,7 @@ class PositionQuery:
         axes = np.array(self._world_map.axes)
         here = self._context.table.data[self._pos.column + axes, rows[:, None]]
         starts = queries.nearest(np.ascontiguousarray(here), self._clearance)
-        query = Query(self._clearance, smooth=False, budget=0 if queries.roams else NO_LIMIT)
+        query = Query(self._clearance, smooth=False, budget=0 if queries.free_movement else NO_LIMIT)
         return np.not_equal(
             queries.routes(starts, np.ascontiguousarray(points[axes].T), query).statuses, UNREACHABLE
         )

@@ -160,7 +160,7 @@ class Steering(Node):
         body, running = self.body, self.valid & ~done
         going &= running & t.finite(length(goal))
         # On a waypoint graph, a straight line would leave the links.
-        direct = direct and (self.map is None or self.map.roams)
+        direct = direct and (self.map is None or self.map.free_movement)
         stores = body.order(self.owner, going, goal, pace, t.term(reach), direct=direct)
         if body.navigator is not None and not direct:
             state = body.navigator.first + route.STATE

@@ -32,7 +32,9 @@ class Flee(Steering):
             return
         review = context.column("review")  # The tick on which it chooses again, or 0 while it runs straight.
         kept = [context.column(f"refuge.{axis}") for axis in range(len(self.here))]
-        clear = t.less(1.0, clear_share(self, ~done, self.here, straight)) if self.map.roams else t.FALSE
+        clear = (
+            t.less(1.0, clear_share(self, ~done, self.here, straight)) if self.map.free_movement else t.FALSE
+        )
         choosing = ~done & ~clear & t.at_most(t.load(review), t.TICK)
         chosen = refuge(self, choosing, there, times(away, gap + run), safe)
         goal = either(clear, straight, either(choosing, chosen, list(map(t.load, kept))))

@@ -93,7 +93,7 @@ class Flock(Steering):
         for force, weight in zip(forces, weights, strict=True):
             heading = plus(heading, times(force, weight * (self.settings.dt / _RESPONSE)))
         heading = unit(heading, self.facing)
-        if self.map is not None and self.map.roams:
+        if self.map is not None and self.map.free_movement:
             arm = times(heading, pace * _LOOK_AHEAD)
             blocked = t.at_most(clear_share(self, t.TRUE, self.here, plus(self.here, arm)), 1.0)
             heading = either(blocked, unit(minus(open_way(self, blocked, arm), self.here), heading), heading)

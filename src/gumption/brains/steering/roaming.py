@@ -18,7 +18,7 @@ from gumption.expressions.functions import length
 from gumption.expressions.operators import remainder
 from gumption.expressions.syntax import Expression, Time
 from gumption.expressions.terms import Term
-from gumption.expressions.values import POISON, Misuse, Value, article, scalar
+from gumption.expressions.values import POISON, ExpressionError, Value, article, scalar
 from gumption.movement import route
 
 
@@ -30,7 +30,7 @@ def _waypoints(compiler: Compiler, tree: ast.expr) -> Value:
     if found.type == UNKNOWN or (found.type.item and not found.type.limit):
         return POISON
     if found.type.item not in (point, ENTITY):
-        raise Misuse(f"patrol needs a list of {point} or of entities, not {article(found.type)}")
+        raise ExpressionError(f"patrol needs a list of {point} or of entities, not {article(found.type)}")
     return found
 
 

@@ -28,7 +28,7 @@ from gumption.documents.schemas import (
     ReadContext,
     RecordOf,
     Schema,
-    key_place,
+    key_location,
 )
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler, any_value, checked, condition
@@ -189,8 +189,8 @@ class _ConditionOrNode(Schema):
     def read(self, doc: Doc, reading: ReadContext) -> Any:
         return (AnyNode() if isinstance(doc.value, dict | list) else Expression()).read(doc, reading)
 
-    def schema(self) -> JsonSchema:
-        return {"anyOf": [{"type": ["string", "boolean"]}, AnyNode().schema()]}
+    def json_schema(self) -> JsonSchema:
+        return {"anyOf": [{"type": ["string", "boolean"]}, AnyNode().json_schema()]}
 
 
 class _Cases(Schema):
@@ -212,12 +212,12 @@ class _Cases(Schema):
         if not isinstance(doc.value, dict):
             return reading.expected(doc, "a mapping from values to nodes, or a list of {is, run}")
         return [
-            (Expression().read(Doc(key, key_place(run)), reading), AnyNode().read(run, reading))
+            (Expression().read(Doc(key, key_location(run)), reading), AnyNode().read(run, reading))
             for key, run in doc.value.items()
         ]
 
-    def schema(self) -> JsonSchema:
-        return {"anyOf": [MapOf(AnyNode()).schema(), self._listed.schema()]}
+    def json_schema(self) -> JsonSchema:
+        return {"anyOf": [MapOf(AnyNode()).json_schema(), self._listed.json_schema()]}
 
 
 _REACTIVE = Key(Flag(), "Choose on every tick, and halt a branch that is no longer chosen.", False)

@@ -19,7 +19,7 @@ from gumption.core.handles import Handles, live_parts
 from gumption.core.layout import STATUS, Cells
 from gumption.core.registry import Callback, Requirement
 from gumption.core.status import FAILURE, RUNNING
-from gumption.documents.schemas import Key, ListOf, Placed, Text
+from gumption.documents.schemas import Key, ListOf, Located, Text
 from gumption.expressions import terms as t
 from gumption.expressions.values import stored
 from gumption.native.arrays import NO_ROWS, Ints, Rows
@@ -106,7 +106,7 @@ class Custom(Node):
             raise UsageError("a node that is being halted cannot tick its children")
         rows, in_order = self._rows_of(agents)
         if len(rows):
-            with self.context.host.state.journal.verb(
+            with self.context.host.state.journal.command(
                 "child", self.table.name, child.id, in_order.copy(), False
             ):
                 child.tick(in_order)
@@ -115,7 +115,9 @@ class Custom(Node):
 
     def halt_child(self, child: Node, agents: Handles[Any]) -> None:
         if len(rows := self._rows_of(agents)[1]) and child.may_run:
-            with self.context.host.state.journal.verb("child", self.table.name, child.id, rows.copy(), True):
+            with self.context.host.state.journal.command(
+                "child", self.table.name, child.id, rows.copy(), True
+            ):
                 child.halt(rows)
 
     def rows_for_child(self, child_id: str) -> Rows | None:
@@ -158,7 +160,7 @@ class Custom(Node):
 
 NODE = NodeType(
     "node",
-    Placed(Text()),
+    Located(Text()),
     "Runs the node type that the game has registered under this key.",
     Custom,
     {"children": Key(ListOf(AnyNode()), "The nodes that it may tick.", ()), "with": ARGUMENT_KEYS["with"]},

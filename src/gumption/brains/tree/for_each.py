@@ -6,7 +6,7 @@ import ast
 from collections.abc import Hashable
 
 from gumption.brains.context import NodeContext
-from gumption.brains.leaves.write import Writer
+from gumption.brains.leaves.write import FieldWriter
 from gumption.brains.node import Node
 from gumption.brains.probe import fields_in
 from gumption.brains.spec import AnyNode, NodeType
@@ -70,7 +70,7 @@ class ForEach(Node):
                 STATUS: t.select(item.ok, FAILURE, float(if_empty)),
             },
         )
-        self._writer = Writer(context, writes, status=False)
+        self._writer = FieldWriter(context, writes, status=False)
         self._advance = context.program(stores=_popped(queue, after) if queue else {self._place: after})
         failed, runs = t.equal(t.load(STATUS), FAILURE), t.equal(t.load(STATUS), RUNNING)
         self._settle = context.program(

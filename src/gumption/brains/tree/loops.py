@@ -165,7 +165,7 @@ class Count(Schema):
             return Expression().read(doc, reading)
         return reading.expected(doc, "a whole number, an expression or `forever`", _child_hint(doc))
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         return {"type": ["integer", "string"]}
 
 
@@ -179,7 +179,7 @@ class Ending(Schema):
             return Expression().read(doc, reading)
         return reading.expected(doc, "`success`, `failure` or a condition", _child_hint(doc))
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         return {"type": ["string", "boolean"]}
 
 

@@ -44,7 +44,7 @@ def takes_grants(context: NodeContext) -> bool:
     return context.spec.value["sets"] is not None or context.depth == 1
 
 
-def dishes(context: NodeContext) -> Iterator[ActionEntry]:
+def action_entries(context: NodeContext) -> Iterator[ActionEntry]:
     """Sets and offers come by name, so that the order of loading and granting changes nothing."""
     options = context.spec.value
     for record in options["actions"]:
@@ -56,9 +56,9 @@ def dishes(context: NodeContext) -> Iterator[ActionEntry]:
         names = dict.fromkeys(granted, context.spec.at) | names
     for name in sorted(names):
         for inner, record in _actions_of(context, name, names[name]):
-            dish = _entry(inner, record, f"{name}.{record['name']}")
-            dish.action_set = name
-            yield dish
+            entry = _entry(inner, record, f"{name}.{record['name']}")
+            entry.action_set = name
+            yield entry
     if options["offers_within"] is not None:
         yield from _offers(context)
 
@@ -88,10 +88,12 @@ def _offers(context: NodeContext) -> Iterator[ActionEntry]:
                 for inner in entered(context, offer, offer["name"], offer.at)
             ]
         for inner, record in actions:
-            dish = _entry(inner, record, f"{kind.name}.{record['name']}")
-            dish.offered = True
-            dish.targets, dish.vicinity = (objects, None) if dish.targets is None else (dish.targets, objects)
-            yield dish
+            entry = _entry(inner, record, f"{kind.name}.{record['name']}")
+            entry.offered = True
+            entry.targets, entry.vicinity = (
+                (objects, None) if entry.targets is None else (entry.targets, objects)
+            )
+            yield entry
 
 
 def _actions_of(context: NodeContext, name: str, at: Location) -> Iterator[tuple[NodeContext, Record]]:

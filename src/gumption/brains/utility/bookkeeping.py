@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gumption.brains.context import NodeContext
 from gumption.brains.lod import next_turn
 from gumption.brains.node import Node
-from gumption.brains.utility.scoring import Rules, Scorer
+from gumption.brains.utility.scoring import Scorer, ScoringRules
 from gumption.brains.utility.targets import NEW_BOX
 from gumption.core.codec import BOXED
 from gumption.core.layout import STATUS
@@ -23,20 +23,20 @@ from gumption.expressions.terms import Term
 _MAX_FUSED = 32
 
 
-class Bookkeeping:
+class ChoicePrograms:
     """`run_contexts` are those of the actions' `runs`, and `last` is the column of the latest choice."""
 
     def __init__(
         self,
         context: NodeContext,
-        rules: Rules,
+        rules: ScoringRules,
         scorers: Sequence[Scorer],
         runs: Sequence[Node],
         run_contexts: Sequence[NodeContext],
         last: int,
     ) -> None:
         current, best, claim = rules.current, rules.best, rules.claim
-        entries, may_run = [scorer.dish for scorer in scorers], any(run.may_run for run in runs)
+        entries, may_run = [scorer.entry for scorer in scorers], any(run.may_run for run in runs)
         action, leader = t.load(current.action), t.load(best.action)
         best_target = list(map(t.load, best.target))
 
@@ -67,7 +67,7 @@ class Bookkeeping:
         self.adopt = context.program(stores=adopted | turn)
 
         cooldowns = [
-            (scorer, ticks(inner.scope, scorer.dish.record["cooldown"]))
+            (scorer, ticks(inner.scope, scorer.entry.record["cooldown"]))
             for scorer, inner in zip(scorers, run_contexts, strict=True)
             if scorer.ready_at is not None
         ]

@@ -27,7 +27,7 @@ class Candidates(NamedTuple):
     targets: Values
 
 
-class Choice:
+class ActionChoice:
     """An action (its number from 1, or 0 for none), its score and its target, in consecutive columns."""
 
     def __init__(
@@ -46,7 +46,7 @@ class Choice:
         return t.equal(t.load(self.action), action) & t.all_of(same)
 
 
-class BestCandidates(Choice):
+class BestCandidates(ActionChoice):
     """The best candidate so far. A new one must exceed `threshold`, so ties go to the first."""
 
     def __init__(self, context: NodeContext, width: int, boxes: bool, first_wins: bool) -> None:

@@ -12,7 +12,7 @@ from gumption.brains.claims import KERNELS
 from gumption.brains.context import NodeContext
 from gumption.brains.utility.action_list import separated
 from gumption.brains.utility.candidates import Candidates
-from gumption.brains.utility.scoring import Rules, Scorer
+from gumption.brains.utility.scoring import Scorer, ScoringRules
 from gumption.core.errors import suggest
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
@@ -26,7 +26,7 @@ CLAIM_ROUNDS = 4
 
 class Chooser:
     def __init__(
-        self, context: NodeContext, rules: Rules, scorers: Sequence[Scorer], sets: int | None
+        self, context: NodeContext, rules: ScoringRules, scorers: Sequence[Scorer], sets: int | None
     ) -> None:
         self._context, self._rules, self._scorers, self._sets = context, rules, scorers, sets
         self._table, self._best = context.table, rules.best
@@ -40,7 +40,9 @@ class Chooser:
             action = t.load(self._best.action)
             target = t.load(self._best.target[0]) if self._best.target else t.ZERO
             capacity = t.total(
-                t.equal(action, s.number) * s.dish.record["claim"] for s in scorers if s.dish.record["claim"]
+                t.equal(action, s.number) * s.entry.record["claim"]
+                for s in scorers
+                if s.entry.record["claim"]
             )
             self._asking = context.filter(t.less(0.0, capacity) & ~t.equal(target, t.load(rules.claim)))
             self._request = context.program([target, t.load(self._best.score), capacity])
@@ -49,15 +51,15 @@ class Chooser:
         """In the order that breaks ties: the agent's own actions, its sets in its order, and then offers."""
         names = [None, *separated(self._context.host.state.symbols.texts[sets])]
         held = [
-            s for name in names for s in self._scorers if s.dish.action_set == name and not s.dish.offered
+            s for name in names for s in self._scorers if s.entry.action_set == name and not s.entry.offered
         ]
-        return [*held, *(scorer for scorer in self._scorers if scorer.dish.offered)]
+        return [*held, *(scorer for scorer in self._scorers if scorer.entry.offered)]
 
     def choose(self, rows: Rows) -> None:
         """Claims nothing."""
         if self._rules.barred is not None:
             self._table.fill(self._rules.barred, 0.0, rows)
-        self._vote(rows)
+        self._compare_all(rows)
 
     def choose_and_claim(self, rows: Rows) -> None:
         self.choose(rows)
@@ -71,9 +73,9 @@ class Chooser:
             if attempt == CLAIM_ROUNDS:
                 assert self._rules.barred is not None
                 self._table.fill(self._rules.barred, 1.0, rows)
-            self._vote(rows)
+            self._compare_all(rows)
 
-    def _vote(self, everyone: Rows) -> None:
+    def _compare_all(self, everyone: Rows) -> None:
         for sets, rows in self._by_sets(everyone):
             seen: list[Candidates] = []
             for step in self._plans.get(sets) or self._plan(sets):
@@ -140,14 +142,16 @@ class Chooser:
     def _fallback(self) -> Program | None:
         if (default := self._rules.options["default"]) is None:
             return None
-        own = {s.dish.record["name"]: s for s in self._scorers if not (s.dish.action_set or s.dish.offered)}
+        own = {
+            s.entry.record["name"]: s for s in self._scorers if not (s.entry.action_set or s.entry.offered)
+        }
         if default.value not in own:
             self._context.report(
                 default.at, f'there is no action "{default.value}"', suggest(default.value, own)
             )
             return None
         scorer = own[default.value]
-        if scorer.dish.targets is not None:
+        if scorer.entry.targets is not None:
             self._context.report(default.at, "the default action cannot have targets", "There might be none.")
         action = t.load(self._best.action)
         return self._context.program(

@@ -114,7 +114,7 @@ class AnyCurve(Schema):
             return reading.report(doc.at, "an average needs at least one curve")
         return Curve(form, doc.at, parts=parts, numbers=numbers)
 
-    def schema(self) -> JsonSchema:
+    def json_schema(self) -> JsonSchema:
         return {"anyOf": [{"enum": list(NAMED)}, {"$ref": "#/$defs/curve"}]}
 
 
@@ -146,7 +146,7 @@ _FORMS = {
 
 def curve_schema() -> JsonSchema:
     """What `#/$defs/curve` stands for. Any name may be a curve of the game's."""
-    return {"anyOf": [Text().schema(), *(form.schema() for form in _FORMS.values())]}
+    return {"anyOf": [Text().json_schema(), *(form.json_schema() for form in _FORMS.values())]}
 
 
 def apply_curve(scope: Scope, curve: Curve, x: Term, reached: Term, trail: tuple[str, ...] = ()) -> Term:
@@ -193,7 +193,7 @@ def _game_curve(scope: Scope, key: str, at: Location, x: Term, reached: Term) ->
                     inputs[0].copy() if callback.batch else inputs[0, part].item()
                 )
             except Exception as error:
-                linker.caller.blame(origin, f'curve "{key}"', rows[part], error)
+                linker.caller.record_failure(origin, f'curve "{key}"', rows[part], error)
         return out
 
     def run(rows: Rows, inputs: Floats) -> Floats:

@@ -21,8 +21,8 @@ from gumption.documents.schemas import (
     JsonSchema,
     Key,
     ListOf,
+    Located,
     Number,
-    Placed,
     ReadContext,
     Record,
     RecordOf,
@@ -53,7 +53,7 @@ class ConsiderationSchema(Schema):
         {
             "input": Key(Expression(), "The number to score."),
             "function": Key(
-                Placed(Text()), "Instead of `input`, a game's function of the agent and the target."
+                Located(Text()), "Instead of `input`, a game's function of the agent and the target."
             ),
             "min": Key(Number(), "The input that counts as 0. Anything less does too.", 0.0),
             "max": Key(Number(), "The input that counts as 1. Anything more does too.", 1.0),
@@ -79,8 +79,8 @@ class ConsiderationSchema(Schema):
         curve = record["curve"] or Curve("key", doc.at, "Linear")
         return Consideration(record["input"], record["function"], min(low, high), max(low, high), curve)
 
-    def schema(self) -> JsonSchema:
-        return self.record.schema()
+    def json_schema(self) -> JsonSchema:
+        return self.record.json_schema()
 
 
 class TargetsSchema(Schema):
@@ -90,7 +90,7 @@ class TargetsSchema(Schema):
         "a fetcher",
         {
             "fetcher": Key(
-                Placed(Text()), "The key of the game's function that lists the targets.", REQUIRED
+                Located(Text()), "The key of the game's function that lists the targets.", REQUIRED
             ),
             "type": Key(
                 Choice(*(name for name in SIMPLE_TYPES if name != "object")), "Their type.", "entity"
@@ -101,8 +101,8 @@ class TargetsSchema(Schema):
     def read(self, doc: Doc, reading: ReadContext) -> Any:
         return (self.fetcher if isinstance(doc.value, dict) else Expression()).read(doc, reading)
 
-    def schema(self) -> JsonSchema:
-        return {"anyOf": [self.fetcher.schema(), Expression().schema()]}
+    def json_schema(self) -> JsonSchema:
+        return {"anyOf": [self.fetcher.json_schema(), Expression().json_schema()]}
 
 
 _LEVEL = Number(0, Lod.INACTIVE, whole=True)
@@ -122,7 +122,7 @@ _ACTION_KEYS = {
     "lod_max": Key(_LEVEL, "The coarsest level of detail at which it is considered.", int(Lod.MINIMAL)),
 }
 ACTION = RecordOf("a utility action", _ACTION_KEYS)
-_FOR = Key(Placed(Text()), "Offer it only to agents with this tag.")
+_FOR = Key(Located(Text()), "Offer it only to agents with this tag.")
 
 
 def is_for_planners(offer: Doc) -> bool:
@@ -134,7 +134,7 @@ class OfferSchema(Schema):
 
     action = RecordOf("an offer", {**_ACTION_KEYS, "for": _FOR})
     of_set = RecordOf(
-        "an offer", {"action_set": Key(Placed(Text()), "The set's name.", REQUIRED), "for": _FOR}
+        "an offer", {"action_set": Key(Located(Text()), "The set's name.", REQUIRED), "for": _FOR}
     )
 
     def read(self, doc: Doc, reading: ReadContext) -> Any:
@@ -143,8 +143,8 @@ class OfferSchema(Schema):
         named = isinstance(doc.value, dict) and "action_set" in doc.value
         return (self.of_set if named else self.action).read(doc, reading)
 
-    def schema(self) -> JsonSchema:
-        return {"anyOf": [Text().schema(), self.of_set.schema(), self.action.schema()]}
+    def json_schema(self) -> JsonSchema:
+        return {"anyOf": [Text().json_schema(), self.of_set.json_schema(), self.action.json_schema()]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,15 +173,15 @@ class ActionSetSchema(Schema):
             return reading.report(record.place("action_set"), "an action set's name must be one line")
         return ActionSet(record["action_set"], record["actions"], record["tasks"], record.place("action_set"))
 
-    def schema(self) -> JsonSchema:
-        return self.record.schema()
+    def json_schema(self) -> JsonSchema:
+        return self.record.json_schema()
 
 
 UTILITY_KEYS = RecordOf(
     "`utility`",
     {
         "actions": Key(ListOf(ACTION), "The agent's own actions, in the order that breaks ties.", ()),
-        "sets": Key(ListOf(Placed(Text())), "The action sets that an agent starts with."),
+        "sets": Key(ListOf(Located(Text())), "The action sets that an agent starts with."),
         "offers_within": Key(Expression(), "Objects this near add the actions that they offer."),
         "every": Key(
             Time(fixed=True), "How often a busy agent reconsiders, staggered. The default is every tick."
@@ -197,7 +197,7 @@ UTILITY_KEYS = RecordOf(
         "band": Key(
             Number(0, 1), "With `weighted`: the share of the best score that a candidate needs.", 0.0
         ),
-        "default": Key(Placed(Text()), "The one of `actions` to take when no candidate is left."),
+        "default": Key(Located(Text()), "The one of `actions` to take when no candidate is left."),
         "compensation": Key(
             Choice("product", "each", "none"),
             "Whether the product, each factor or nothing is raised to make up for the number of factors.",

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gumption.brains.context import NodeContext
+from gumption.brains.decision import Decision
 from gumption.brains.diagram import Box, Diagram, scalar_lines
 from gumption.brains.leaves.action import Do
 from gumption.brains.node import Node
@@ -15,14 +16,13 @@ from gumption.brains.roles import ActionColumn, NodeRoles
 from gumption.brains.spec import NodeType
 from gumption.brains.tracing import Tracer
 from gumption.brains.tree.chain import FusedChain
-from gumption.brains.utility.action_list import ActionEntry, dishes, joined, separated, takes_grants
-from gumption.brains.utility.bookkeeping import Bookkeeping
-from gumption.brains.utility.candidates import BestCandidates, Choice
+from gumption.brains.utility.action_list import ActionEntry, action_entries, joined, separated, takes_grants
+from gumption.brains.utility.bookkeeping import ChoicePrograms
+from gumption.brains.utility.candidates import ActionChoice, BestCandidates
 from gumption.brains.utility.chooser import Chooser
-from gumption.brains.utility.decision import Decision
 from gumption.brains.utility.definition import UTILITY_KEYS
-from gumption.brains.utility.reasons import Scoring, explain_action, judge
-from gumption.brains.utility.scoring import Rules, Scorer
+from gumption.brains.utility.reasons import ScoringTrace, explain_action, set_verdicts
+from gumption.brains.utility.scoring import Scorer, ScoringRules
 from gumption.brains.utility.targets import Fetched
 from gumption.core.codec import BOXED, Values, decode_each
 from gumption.core.explanation import Explanation
@@ -45,16 +45,16 @@ class ChosenBy(NamedTuple):
 class Utility(Node):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
-        options, self.menu = context.spec.value, list(dishes(context))
-        menu, labels = self.menu, [entry.context.id for entry in self.menu]
-        width = max((entry.targets.type.width for entry in menu if entry.targets), default=0)
-        fetchers = [d.targets for d in menu if isinstance(d.targets, Fetched) and d.targets.type == ENTITY]
-        self.current = Choice(context, "", labels, width, bool(fetchers))
+        options, self.entries = context.spec.value, list(action_entries(context))
+        entries, labels = self.entries, [entry.context.id for entry in self.entries]
+        width = max((entry.targets.type.width for entry in entries if entry.targets), default=0)
+        fetchers = [d.targets for d in entries if isinstance(d.targets, Fetched) and d.targets.type == ENTITY]
+        self.current = ActionChoice(context, "", labels, width, bool(fetchers))
         self._best = BestCandidates(context, width, bool(fetchers), options["pick"] == "first")
         for fetcher in fetchers:
             fetcher.held = self.current.boxes
         self._last = context.column("last", labels=labels)
-        claims = any(entry.record["claim"] for entry in menu)
+        claims = any(entry.record["claim"] for entry in entries)
         self.claim = context.column("claim") if claims else None
         starting = context.host.state.symbols.add(
             joined(list(dict.fromkeys(n.value for n in options["sets"] or ())))
@@ -63,18 +63,18 @@ class Utility(Node):
         if self.sets is not None:
             context.linker.layout.rules[self.sets] = context.host.state.symbols.knows
         barred = context.column("barred", scratch=True) if claims else None
-        rules = Rules(options, self.current, self._best, self.claim, barred)
-        self.scorers = [Scorer(number, entry, rules) for number, entry in enumerate(menu, 1)]
-        in_use = self.sets if any(entry.action_set for entry in menu) else None
+        rules = ScoringRules(options, self.current, self._best, self.claim, barred)
+        self.scorers = [Scorer(number, entry, rules) for number, entry in enumerate(entries, 1)]
+        in_use = self.sets if any(entry.action_set for entry in entries) else None
         self._chooser = Chooser(context, rules, self.scorers, in_use)
-        contexts = [self._context_of_run(entry) for entry in menu]
+        contexts = [self._context_of_run(entry) for entry in entries]
         self.children = [
             inner.child(entry.record["run"]) if entry.record["run"] else FusedChain(inner, [], SUCCESS)
-            for inner, entry in zip(contexts, menu, strict=True)
+            for inner, entry in zip(contexts, entries, strict=True)
         ]
         self.may_run = any(child.may_run for child in self.children)
         self.may_skip = any(child.may_skip for child in self.children)
-        self._bookkeeping = Bookkeeping(context, rules, self.scorers, self.children, contexts, self._last)
+        self._bookkeeping = ChoicePrograms(context, rules, self.scorers, self.children, contexts, self._last)
 
     def tick(self, rows: Rows) -> None:
         table = self.table
@@ -108,15 +108,15 @@ class Utility(Node):
 
     def register(self, roles: NodeRoles) -> None:
         roles.choosers.append(self)
-        names = [entry.record["name"] for entry in self.menu]
+        names = [entry.record["name"] for entry in self.entries]
         roles.action_columns += ActionColumn(self._last, names), ActionColumn(self.current.action, names)
 
     def written_parts(self) -> Iterator[tuple[Doc, str]]:
         yield from super().written_parts()
-        yield from ((entry.record.doc, entry.context.id) for entry in self.menu)
+        yield from ((entry.record.doc, entry.context.id) for entry in self.entries)
 
     def draw_children(self, diagram: Diagram, frame: Box, box: Box) -> None:
-        for entry, run in zip(self.menu, self.children, strict=True):
+        for entry, run in zip(self.entries, self.children, strict=True):
             action = diagram.box(frame, "action", *_action_lines(entry))
             diagram.edge(box, action.marked(node=entry.context.id, action=entry.record["name"]), "child")
             if entry.record["run"]:
@@ -150,7 +150,7 @@ class Utility(Node):
             )
             self.table.fill(self.sets, symbols.add(joined(names)), rows[lists == old])
         for number, batch in self._by_action(rows).items():
-            if number and not granted and self.menu[number - 1].action_set == name:
+            if number and not granted and self.entries[number - 1].action_set == name:
                 self.halt(batch)
 
     def decide(self, rows: Rows, request: Any) -> list[Decision]:
@@ -161,7 +161,7 @@ class Utility(Node):
         for row in rows.tolist():
             if number := int(self.table.cells[self._best.action, row]):
                 run, score = self.children[number - 1], self.table.cells[self._best.score, row]
-                name, target = self.menu[number - 1].record["name"], self._target(self._best, number, row)
+                name, target = self.entries[number - 1].record["name"], self._target(self._best, number, row)
                 decisions.append(
                     Decision(name, run.key if isinstance(run, Do) else None, target, score, None, request)
                 )
@@ -174,7 +174,7 @@ class Utility(Node):
         return decisions
 
     def latest_actions(self, rows: Rows) -> list[str | None]:
-        names = [None, *(entry.record["name"] for entry in self.menu)]
+        names = [None, *(entry.record["name"] for entry in self.entries)]
         return [names[number] for number in self.table.data[self._last, rows].astype(np.intp).tolist()]
 
     def explain(self, rows: Rows) -> Explanation:
@@ -183,27 +183,29 @@ class Utility(Node):
 
     def _options(self, rows: Rows, running: int) -> list[Explanation]:
         actions = [explain_action(scorer, rows) for scorer in self._available(int(rows[0]))]
-        judge(actions, self.menu[running - 1].context.id if running else None, decided=False, drawn=False)
+        set_verdicts(
+            actions, self.entries[running - 1].context.id if running else None, decided=False, drawn=False
+        )
         return actions
 
     def trace(self, tracer: Tracer) -> None:
-        row, seen = int(tracer.rows[0]), {scorer: Scoring(scorer, tracer) for scorer in self.scorers}
+        row, seen = int(tracer.rows[0]), {scorer: ScoringTrace(scorer, tracer) for scorer in self.scorers}
         actions: list[Explanation] = []
         chosen: list[tuple[int, Any]] = []
 
-        def vote(vote: Callable[[Rows], None], rows: Rows) -> None:
+        def compare_all(compare_all: Callable[[Rows], None], rows: Rows) -> None:
             if not tracer.is_among(rows):
-                vote(rows)
+                compare_all(rows)
                 return
             for scoring in seen.values():
                 scoring.forget()
-            vote(rows)
+            compare_all(rows)
             number = int(self.table.cells[self._best.action, row])
             chosen[:] = [(number, self._target(self._best, number, row) if number else None)]
             with tracer.on_arrival(self):
                 actions[:] = [explain_action(one, tracer.rows, seen[one]) for one in self._available(row)]
             drawn = self.context.spec.value["pick"] == "weighted"
-            judge(actions, self.menu[number - 1].context.id if number else None, True, drawn)
+            set_verdicts(actions, self.entries[number - 1].context.id if number else None, True, drawn)
 
         def at_once(run: Callable[[Rows], object], rows: Rows) -> object:
             if tracer.is_among(rows) and (number := chosen[0][0]):
@@ -220,14 +222,14 @@ class Utility(Node):
             number, target = chosen[0] if chosen else kept
             part = self._explained(rows, number, options)
             if number:
-                name = self.menu[number - 1].record["name"]
+                name = self.entries[number - 1].record["name"]
                 part.verdict = f"chose {name}" if chosen else f"kept to {name}, as no choice was due"
                 part.facts |= {} if target is None else {"target": target}
             if before and before != number:
                 part.children.insert(bool(number), self.children[before - 1].explain(rows))
             return part
 
-        tracer.tap(self._chooser, "_vote", vote)
+        tracer.tap(self._chooser, "_compare_all", compare_all)
         tracer.tap(self, "explain", explain)
         if self._bookkeeping.at_once is not None:
             tracer.tap(self._bookkeeping.at_once, "run", at_once)
@@ -245,8 +247,8 @@ class Utility(Node):
     def _available(self, row: int) -> list[Scorer]:
         return self._chooser.available(0.0 if self.sets is None else self.table.cells[self.sets, row])
 
-    def _target(self, choice: Choice, number: int, row: int) -> Any:
-        if (targets := self.menu[number - 1].targets) is None:
+    def _target(self, choice: ActionChoice, number: int, row: int) -> Any:
+        if (targets := self.entries[number - 1].targets) is None:
             return None
         cells = self.table.data[choice.target[: targets.type.width], row].reshape(-1, 1)
         boxes = (
@@ -257,7 +259,7 @@ class Utility(Node):
         return decode_each(self.context.host.state, Values(targets.type, cells, boxes))[0]
 
     def _by_action(self, rows: Rows) -> dict[int, Rows]:
-        return self.table.partition(self.current.action, len(self.menu) + 1, rows)
+        return self.table.partition(self.current.action, len(self.entries) + 1, rows)
 
     def _context_of_run(self, entry: ActionEntry) -> NodeContext:
         context = entry.context.given(choice=ChosenBy(entry.record["name"], self.current.score))
@@ -278,7 +280,7 @@ def _action_lines(entry: ActionEntry) -> list[str]:
 
 def _identity(scorer: Scorer) -> Hashable:
     """An agent carries on with a rebuilt action only if this is the same."""
-    return scorer.dish.context.id, scorer.type, bool(scorer.dish.record["claim"])
+    return scorer.entry.context.id, scorer.type, bool(scorer.entry.record["claim"])
 
 
 UTILITY = NodeType(

@@ -19,7 +19,7 @@ _TARGETS_SHOWN = 5
 _DROPPED = "dropped, as it could not win"
 
 
-class Scoring:
+class ScoringTrace:
     """What one agent's scoring of one action fetched, and what it got from the game."""
 
     def __init__(self, scorer: Scorer, tracer: Tracer) -> None:
@@ -52,18 +52,20 @@ class Scoring:
         y = t.select(factor.ok, factor.y, 0.0)
         # A constant score made no calls, and showing its input must not add one.
         shown = [factor.ok, factor.raw] if y.constant is None else [t.TRUE, t.const(np.nan)]
-        table = self._scorer.dish.context.program([y, *shown]).run(rows, np.vstack([targets.cells, given]))
+        table = self._scorer.entry.context.program([y, *shown]).run(rows, np.vstack([targets.cells, given]))
         for place in np.flatnonzero(rows == self._tracer.rows[0]).tolist():
             score, ok, raw = table[:, place].tolist()
             self.weighed.setdefault(self.key(targets, place), []).append([ok, raw, score])
         return table[0]  # type: ignore[no-any-return]
 
 
-def explain_action(scorer: Scorer, rows: Rows, seen: Scoring | None = None) -> Explanation:
-    dish, context, name = scorer.dish, scorer.dish.context, scorer.dish.record["name"]
+def explain_action(scorer: Scorer, rows: Rows, seen: ScoringTrace | None = None) -> Explanation:
+    entry, context, name = scorer.entry, scorer.entry.context, scorer.entry.record["name"]
     whole = Explanation(name, node=context.id, role="action", name=name)
     in_lod_range, cooled_down = context.program([scorer.in_lod_range, scorer.cooled_down]).run(rows)[:, 0]
-    asks = scorer.calls_game or any(source and source.calls_game for source in (dish.targets, dish.vicinity))
+    asks = scorer.calls_game or any(
+        source and source.calls_game for source in (entry.targets, entry.vicinity)
+    )
     if scorer.skipped or not in_lod_range or not cooled_down:
         whole.verdict = (
             "has an unknown key" if scorer.skipped else "cooling down" if in_lod_range else "out of detail"
@@ -78,7 +80,7 @@ def explain_action(scorer: Scorer, rows: Rows, seen: Scoring | None = None) -> E
         targets = seen.targets
     if not (found := _candidates(scorer, rows, targets, seen)):
         whole.verdict = "no targets"
-    elif dish.targets is None:
+    elif entry.targets is None:
         whole.verdict, whole.facts, whole.children = found[0].verdict, found[0].facts, found[0].children
     else:
         best = found[0].facts["score"]
@@ -90,7 +92,7 @@ def explain_action(scorer: Scorer, rows: Rows, seen: Scoring | None = None) -> E
     return whole
 
 
-def judge(actions: Sequence[Explanation], chosen: str | None, decided: bool, drawn: bool) -> None:
+def set_verdicts(actions: Sequence[Explanation], chosen: str | None, decided: bool, drawn: bool) -> None:
     """`chosen` is the id of the agent's action, which it has just `decided` on or else is still running."""
     scored = [action for action in actions if action.facts.get("score", 0) > 0 and not action.verdict]
     winner = next((action for action in actions if action.node == chosen), None)
@@ -111,8 +113,8 @@ def judge(actions: Sequence[Explanation], chosen: str | None, decided: bool, dra
             winner.verdict = "chosen as the default"
 
 
-def _candidates(scorer: Scorer, rows: Rows, targets: Values, seen: Scoring | None) -> list[Explanation]:
-    context, count = scorer.dish.context, targets.cells.shape[1]
+def _candidates(scorer: Scorer, rows: Rows, targets: Values, seen: ScoringTrace | None) -> list[Explanation]:
+    context, count = scorer.entry.context, targets.cells.shape[1]
     if not count:
         return []
     rows = rows.repeat(count)
@@ -125,7 +127,7 @@ def _candidates(scorer: Scorer, rows: Rows, targets: Values, seen: Scoring | Non
         table = context.program([scorer.score, *details]).run(rows, targets.cells)
         scores, weighed = table[0], table[1:].T.reshape(count, len(scorer.factors), 3).tolist()
     allowed = context.program([scorer.allowed()]).run(rows, targets.cells)[0]
-    names = decode_each(context.host.state, targets) if scorer.dish.targets else [None] * count
+    names = decode_each(context.host.state, targets) if scorer.entry.targets else [None] * count
     found = []
     for target, score, free, factors in zip(names, scores.tolist(), allowed, weighed, strict=True):
         children = [
@@ -148,10 +150,10 @@ def _candidates(scorer: Scorer, rows: Rows, targets: Values, seen: Scoring | Non
 
 def _consideration(scorer: Scorer, rows: Rows, stage: int, ok: float, raw: float, y: float) -> Explanation:
     factor: ScoreFactor = scorer.factors[stage]
-    part = partial(Explanation, factor.label, node=scorer.dish.context.id, role="consideration")
+    part = partial(Explanation, factor.label, node=scorer.entry.context.id, role="consideration")
     if not ok:
-        when = None if factor.consideration else scorer.dish.record["when"]
-        return part("rejects", fields_in(scorer.dish.context, when, rows) if when else {})
+        when = None if factor.consideration else scorer.entry.record["when"]
+        return part("rejects", fields_in(scorer.entry.context, when, rows) if when else {})
     if (written := factor.consideration) is None:
         return part("", {"input": raw, "score": y})
     normalised = min(max((raw - written.low) / (written.high - written.low), 0.0), 1.0)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gumption.brains.utility.action_list import ActionEntry
-from gumption.brains.utility.candidates import BestCandidates, Candidates, Choice
+from gumption.brains.utility.candidates import ActionChoice, BestCandidates, Candidates
 from gumption.brains.utility.curves import apply_curve
 from gumption.brains.utility.definition import Consideration
 from gumption.core.codec import Values
@@ -39,11 +39,11 @@ _SAMPLES = 33
 
 
 @dataclass(frozen=True)
-class Rules:
+class ScoringRules:
     """The settings and columns that all the actions of one node share."""
 
     options: Record
-    current: Choice
+    current: ActionChoice
     best: BestCandidates
     claim: int | None
     barred: int | None  # Set for an agent that has lost too many claims in this tick to try for another.
@@ -78,15 +78,15 @@ def missing_roles(linker: Linker, needs: Sequence[Requirement]) -> Iterator[str]
 
 
 class Scorer:
-    def __init__(self, number: int, dish: ActionEntry, rules: Rules) -> None:
-        self.number, self.dish, self.rules = number, dish, rules
-        context, record, linker = dish.context, dish.record, dish.context.linker
-        self.type = dish.targets.type if dish.targets else OBJECT
+    def __init__(self, number: int, entry: ActionEntry, rules: ScoringRules) -> None:
+        self.number, self.entry, self.rules = number, entry, rules
+        context, record, linker = entry.context, entry.record, entry.context.linker
+        self.type = entry.targets.type if entry.targets else OBJECT
         self._target = [t.argument(part) for part in range(self.type.width)]
         self._extra = t.argument(self.type.width)
         self._scope = (
             context.scope.with_names(target=Value(self.type, tuple(self._target)))
-            if dish.targets
+            if entry.targets
             else context.scope
         )
         if record["claim"] and self.type not in (ENTITY, UNKNOWN):
@@ -107,7 +107,7 @@ class Scorer:
         if record["lod_min"] > record["lod_max"]:
             message = "lod_min is above lod_max, so this action is never considered"
             linker.warnings.append(Problem(record.place("lod_min"), message))
-        self.skipped = self._lacks(dish.needs)
+        self.skipped = self._lacks(entry.needs)
         self.factors = [
             factor for c in record["considerations"] if c.low < c.high and (factor := self._factor(c))
         ]
@@ -124,7 +124,7 @@ class Scorer:
         self.score = self._final(
             _product(self.factors), self.allowed() & t.all_of(f.ok for f in self.factors)
         )
-        self.is_plain = not (dish.targets or self.calls_game)
+        self.is_plain = not (entry.targets or self.calls_game)
 
     def candidates(self, rows: Rows) -> Iterator[Candidates]:
         """Yield candidates in parts, so that the best score so far can prune later parts."""
@@ -147,8 +147,11 @@ class Scorer:
             y = t.clamp(apply_curve(self._scope, written.curve, t.argument(0), t.TRUE), 0.0, 1.0)
             del needs[known:]
             y = compensated(y, self._count) if self.rules.options["compensation"] == "each" else y
-            rows, steps = self.dish.context.table.live[:1].repeat(_SAMPLES), np.linspace(0, 1, _SAMPLES)[None]
-            found = () if t.calls_game([y]) else self.dish.context.program([y]).run(rows, steps)[0].tolist()
+            rows, steps = (
+                self.entry.context.table.live[:1].repeat(_SAMPLES),
+                np.linspace(0, 1, _SAMPLES)[None],
+            )
+            found = () if t.calls_game([y]) else self.entry.context.program([y]).run(rows, steps)[0].tolist()
             self._samples[stage] = tuple(found)
         return self._samples.get(stage, ())
 
@@ -157,12 +160,12 @@ class Scorer:
         return self._stages[stage].run(rows, np.vstack([targets.cells, given]))[0]  # type: ignore[no-any-return]
 
     def fetch(self, rows: Rows) -> tuple[Rows, Values]:
-        dish = self.dish
-        if dish.vicinity is not None and len(rows):
-            rows = np.unique(dish.vicinity.fetch(rows)[0])
-        if dish.targets is None or not len(rows):
+        entry = self.entry
+        if entry.vicinity is not None and len(rows):
+            rows = np.unique(entry.vicinity.fetch(rows)[0])
+        if entry.targets is None or not len(rows):
             return rows, Values(self.type, np.empty((self.type.width, len(rows))))
-        return dish.targets.fetch(rows)
+        return entry.targets.fetch(rows)
 
     def _in_stages(self, rows: Rows, targets: Values) -> Candidates:
         product = np.ones(len(rows))
@@ -178,9 +181,9 @@ class Scorer:
         )
 
     def _ask(self, function: Doc, rows: Rows, targets: Values) -> Floats:
-        host = self.dish.context.host
+        host = self.entry.context.host
         callback = host.registry.functions[function.value]
-        passed = [targets if self.dish.targets else None] if callback.takes_target else []
+        passed = [targets if self.entry.targets else None] if callback.takes_target else []
         origin, what = self._scope.origin(function.at), f'consideration "{function.value}"'
         ok, raw = call_for_values(host.caller, origin, what, callback, rows, passed, FLOAT)
         return np.where(ok != 0, raw, np.nan)
@@ -216,15 +219,15 @@ class Scorer:
 
     def _lacks(self, needs: Sequence[Requirement]) -> bool:
         """Only a lenient world gets as far as scoring with a key missing."""
-        linker = self.dish.context.linker
+        linker = self.entry.context.linker
         return linker.registry.lenient is not None and any(missing_roles(linker, needs))
 
     def allowed(self) -> Term:
         allowed, rules = self.open, self.rules
-        if not (capacity := self.dish.record["claim"]) or self.type != ENTITY:
+        if not (capacity := self.entry.record["claim"]) or self.type != ENTITY:
             return allowed
         assert rules.claim is not None and rules.barred is not None
-        (target,), claims = self._target, self.dish.context.host.claims
+        (target,), claims = self._target, self.entry.context.host.claims
         mine = t.equal(t.load(rules.claim), target)
         room = (
             t.less(claims.holders(target) - mine, capacity)
@@ -236,7 +239,7 @@ class Scorer:
     def _final(self, product: Term, ok: Term, running: Term | None = None) -> Term:
         options = self.rules.options
         raised = compensated(product, self._count) if options["compensation"] == "product" else product
-        score = raised * self.dish.record["priority"]
+        score = raised * self.entry.record["priority"]
         if options["momentum"] != 1 or options["margin"]:
             running = running or self.rules.current.is_on(self.number, self._target)
             score = t.select(
@@ -257,21 +260,21 @@ class Scorer:
         known = [f for f in self.factors if not f.function and _is_free([f.ok, f.y])]
         ok = self.open & t.all_of(factor.ok for factor in known)
         product = t.minimum(_product(known) * _BOUND_SLACK, 1.0)
-        return self.dish.context.filter(t.less(self.rules.threshold, self._ceiling(product, ok)))
+        return self.entry.context.filter(t.less(self.rules.threshold, self._ceiling(product, ok)))
 
     @cached_property
     def _program(self) -> Program:
-        return self.dish.context.program([self.score])
+        return self.entry.context.program([self.score])
 
     @cached_property
     def _stages(self) -> list[Program]:
-        return [self.dish.context.program([t.select(factor.ok, factor.y, 0.0)]) for factor in self.factors]
+        return [self.entry.context.program([t.select(factor.ok, factor.y, 0.0)]) for factor in self.factors]
 
     @cached_property
     def so_far(self) -> Program:
         """From the product so far: the score if it stayed so, and whether that beats the threshold."""
         score = self._final(self._extra, self.allowed())
-        return self.dish.context.program([score, t.less(self.rules.threshold, score)])
+        return self.entry.context.program([score, t.less(self.rules.threshold, score)])
 
 
 def _product(factors: Sequence[ScoreFactor]) -> Term:

@@ -47,7 +47,7 @@ class Command(Struct):
 
     def perform(self, simulation: Simulation) -> Any:
         arguments = self.arguments(simulation.state)
-        with simulation.state.journal.verb(self.entry, *arguments):
+        with simulation.state.journal.command(self.entry, *arguments):
             return type(self).apply(simulation, *arguments)
 
     @staticmethod

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from gumption.brains.public import Tracker, override_chart_setting
-from gumption.core.drawing import Mark
+from gumption.core.drawing import DrawnShape
 from gumption.core.layout import all_whole
 from gumption.core.rows import are_among
 from gumption.core.symbols import Symbols
@@ -110,9 +110,9 @@ class Draw(Command):
     @staticmethod
     def apply(simulation: Simulation, type_: Any, points: Any, *rest: Any) -> None:
         color, radius, text, entity, until = rest
-        mark = Mark(type_, points, color, radius, text, entity, until, not simulation.state.ticking)
+        mark = DrawnShape(type_, points, color, radius, text, entity, until, not simulation.state.ticking)
         # Lists come from a recording, which may hold anything.
-        if not isinstance(points, tuple) and not (mark := msgspec.convert(list(mark), Mark)).is_sound():
+        if not isinstance(points, tuple) and not (mark := msgspec.convert(list(mark), DrawnShape)).is_valid():
             raise ValueError("a debug shape is malformed")
         simulation.state.drawing.add(simulation.state.tick, mark)
 

@@ -20,7 +20,7 @@ from gumption.brains.public import NAMED, CustomNode
 from gumption.brains.vocabulary import FUNCTIONS
 from gumption.core.errors import DefinitionError, Location, Source, UsageError, mistake
 from gumption.core.registry import Action, Callback, Registry
-from gumption.documents.built import Built, Code, Spot
+from gumption.documents.built import Built, CallableRef, LocationTree
 from gumption.documents.doc import MAX_DEPTH, Doc, wrap
 from gumption.engine.definitions.reading import Definition
 
@@ -34,7 +34,7 @@ def with_keys(definition: Definition, registry: Registry) -> Definition | Doc:
     if not _has_built(definition, set()):
         return definition
     keying = _Keying(registry)
-    doc = keying.doc(definition, Spot(Location(Source("<definition>"))), _Context())
+    doc = keying.doc(definition, LocationTree(Location(Source("<definition>"))), _Context())
     for place, owners in registry.owners.items():
         registry.owners[place] = owners - keying.owners
     for (role, key), (function, users) in keying.taken.items():
@@ -54,7 +54,7 @@ def keyed(definition: Definition, registry: Registry) -> Iterator[Definition | D
         yield given
     except (DefinitionError, UsageError):
         if given is not definition:
-            registry.become(before)
+            registry.replace_with(before)
         raise
 
 
@@ -79,23 +79,23 @@ class _Keying:
         self.owners: set[str] = set()
         self.taken: dict[tuple[str, str], tuple[Any, set[str]]] = {}
 
-    def doc(self, value: Any, spot: Spot, context: _Context) -> Doc:
-        key_at = spot.key_at
-        spot = value.spot if isinstance(value, Built) else spot
+    def doc(self, value: Any, locations: LocationTree, context: _Context) -> Doc:
+        key_at = locations.key_at
+        locations = value.locations if isinstance(value, Built) else locations
         # The trail is how the inspector finds a value again in order to tune it.
-        at = replace(spot.at, trail=context.trail)
+        at = replace(locations.at, trail=context.trail)
         if context.depth > MAX_DEPTH:
             return wrap(None, at, context.depth)
-        if isinstance(value, Code):
+        if isinstance(value, CallableRef):
             key = self._key(value, context, at)
             return Doc(f"{key}()" if value.called else key, at, key_at)
         if isinstance(value, Mapping):
-            return Doc(dict(self._entries(value, spot, context)), at, key_at)
+            return Doc(dict(self._entries(value, locations, context)), at, key_at)
         if isinstance(value, list | tuple):
             items = [
                 self.doc(
                     item,
-                    spot.part(i),
+                    locations.part(i),
                     context._replace(trail=f"{context.trail}[{i}]", depth=context.depth + 1),
                 )
                 for i, item in enumerate(value)
@@ -108,7 +108,9 @@ class _Keying:
             raise mistake(at, "a function cannot stand here", hint)
         return replace(wrap(value, at), key_at=key_at)
 
-    def _entries(self, value: Mapping[Any, Any], spot: Spot, context: _Context) -> Iterator[tuple[str, Doc]]:
+    def _entries(
+        self, value: Mapping[Any, Any], locations: LocationTree, context: _Context
+    ) -> Iterator[tuple[str, Doc]]:
         if not context.depth or context.key in ("kinds", "action_sets"):
             category = next((key for key in _CATEGORIES if key in value), "scenario")
             context = context._replace(category=category, subject=str(value.get(category, category)))
@@ -122,9 +124,9 @@ class _Keying:
                 inner = inner._replace(name=str(key))
             else:
                 inner = inner._replace(key=str(key))
-            yield str(key), self.doc(item, spot.part(str(key)), inner)
+            yield str(key), self.doc(item, locations.part(str(key)), inner)
 
-    def _key(self, code: Code, context: _Context, at: Location) -> str:
+    def _key(self, code: CallableRef, context: _Context, at: Location) -> str:
         role, function, registry = code.role, code.function, self._registry
         for key, entry in registry.roles[role].items():
             its_own = function is entry or function == _function_of(entry)
@@ -140,7 +142,7 @@ class _Keying:
         self.taken.setdefault((role, key), (function, set()))[1].add(context.owner)
         return key
 
-    def _is_free(self, code: Code, key: str, owner: str) -> bool:
+    def _is_free(self, code: CallableRef, key: str, owner: str) -> bool:
         place = code.role, key
         if place in self.taken:
             return bool(self.taken[place][0] == code.function)
@@ -187,7 +189,7 @@ def _entry(role: str, function: Any) -> Any:
 
 
 def _has_built(value: Any, seen: set[int], depth: int = 0) -> bool:
-    if isinstance(value, Built | Code):
+    if isinstance(value, Built | CallableRef):
         return True
     if not isinstance(value, Mapping | list | tuple) or id(value) in seen or depth > MAX_DEPTH:
         return False

@@ -76,7 +76,7 @@ class Kind:
         for check in self.linker.last_checks:
             check()
         self.mailbox, self.slots = self.linker.mailbox, self.linker.slots
-        self.charts = self.linker.charts if self.linker.charts.memories else None
+        self.charts = self.linker.charts if self.linker.charts.members else None
         if self.layout.wake is not None:
             self.linker.kernels.append(due_rows)
         self.nodes = list(self.root.walk()) if self.root else []
@@ -93,7 +93,7 @@ class Kind:
         """How many agents are in each innermost state of the outermost chart. Parallel states are joined."""
         counts = Counter[str | None]()
         if self.charts is not None and len(rows := self.table.live):
-            for name, alike in self.charts.memories[0].innermost(rows):
+            for name, alike in self.charts.members[0].innermost(rows):
                 counts[name or None] += len(alike)
         return counts
 
@@ -167,7 +167,7 @@ class Kind:
                 )
                 self.linker.problems.append(Problem(assignment.place.at, message, hint))
             writes.apply(frame, t.TRUE)
-        self.linker.drifting.update(frame.stores)
+        self.linker.engine_written.update(frame.stores)
         looks = any(term.op in (op.PEEK, op.CALL) for term in t.walk(frame.stores.values()))
         return (Program(self.linker.view, self.table, stores=frame.stores) if frame.stores else None), looks
 

@@ -60,9 +60,9 @@ class MapSchema(Schema):
         except UsageError as error:
             return reading.report(doc.at, str(error))
 
-    def schema(self) -> JsonSchema:
-        written = _WRITTEN.schema() | {
+    def json_schema(self) -> JsonSchema:
+        written = _WRITTEN.json_schema() | {
             "type": "object",
             "oneOf": [{"required": ["file"]}, {"required": ["text"]}],
         }
-        return {"anyOf": [Text().schema(), written]}
+        return {"anyOf": [Text().json_schema(), written]}

@@ -23,19 +23,19 @@ from gumption.documents.schemas import (
     FILE_KEYS,
     REQUIRED,
     Choice,
-    Filed,
+    InlineOrFile,
     JsonSchema,
     Key,
     ListOf,
+    Located,
     MapOf,
     Number,
-    Placed,
     ReadContext,
     Record,
     RecordOf,
     Schema,
     Text,
-    key_place,
+    key_location,
 )
 from gumption.engine.definitions.maps import MapSchema
 from gumption.engine.definitions.sensors import SENSORS
@@ -97,7 +97,7 @@ class _Periods(Schema):
         levels = {level.name.lower(): int(level) for level in Lod} | {str(n): n for n in range(Lod.INACTIVE)}
         keys: dict[int, str] = {}
         for key in periods:
-            at = key_place(doc.value[key])
+            at = key_location(doc.value[key])
             if key not in levels:
                 hint = suggest(key, (level.name.lower() for level in Lod), "Give 0 to 254, or one of")
                 reading.report(at, f'"{key}" is not a level of detail', hint)
@@ -105,12 +105,12 @@ class _Periods(Schema):
                 reading.report(at, f'"{key}" and "{first}" are the same level of detail', "Keep one of them.")
         return {level: periods[key] for level, key in sorted(keys.items())}
 
-    def schema(self) -> JsonSchema:
-        return MapOf(Time()).schema()
+    def json_schema(self) -> JsonSchema:
+        return MapOf(Time()).json_schema()
 
 
 _ACTION_SETS = Key(
-    ListOf(Filed(ActionSetSchema())), "Action sets to store: paths, or the sets themselves.", ()
+    ListOf(InlineOrFile(ActionSetSchema())), "Action sets to store: paths, or the sets themselves.", ()
 )
 _GLOBALS = Key(Fields(), "Fields of the world as a whole.", ())
 
@@ -126,7 +126,7 @@ class KindSchema(Schema):
             ),
             "globals": _GLOBALS,
             "body": Key(BODY, "Lets the entities move."),
-            **{sensor.key: Key(sensor.shape, sensor.about) for sensor in SENSORS},
+            **{sensor.key: Key(sensor.schema, sensor.about) for sensor in SENSORS},
             "each_tick": Key(
                 Assignments(), "Writes to the entity's own fields at the start of every tick.", ()
             ),
@@ -150,16 +150,16 @@ class KindSchema(Schema):
             return BAD if record.has("kind") else reading.report(doc.at, 'a kind needs "kind", its name')
         return KindDefinition(name, record, record.place("kind"))
 
-    def schema(self) -> JsonSchema:
-        return self.record.schema()
+    def json_schema(self) -> JsonSchema:
+        return self.record.json_schema()
 
 
 _SPAWN = RecordOf(
     "a spawn",
     {
-        "kind": Key(Placed(Text()), "What to spawn.", REQUIRED),
+        "kind": Key(Located(Text()), "What to spawn.", REQUIRED),
         "count": Key(Number(0, SLOTS - 1, whole=True), "How many.", 1),
-        "at": Key(Placed(Text()), "The name or type of the map's markers. `count` are spawned at each."),
+        "at": Key(Located(Text()), "The name or type of the map's markers. `count` are spawned at each."),
         "fields": Key(Assignments(), "Writes for each one, in order. `index` counts them from 0.", ()),
     },
 )
@@ -177,7 +177,7 @@ SCENARIO = RecordOf(
         ),
         "path_budget": Key(Number(1, whole=True), "The steps of path search that a tick may take."),
         "globals": _GLOBALS,
-        "kinds": Key(ListOf(Filed(KindSchema())), "Paths, or the kinds themselves.", ()),
+        "kinds": Key(ListOf(InlineOrFile(KindSchema())), "Paths, or the kinds themselves.", ()),
         "action_sets": _ACTION_SETS,
         "spawn": Key(ListOf(_SPAWN), "The first entities.", ()),
         **FILE_KEYS,

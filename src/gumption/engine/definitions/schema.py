@@ -42,15 +42,15 @@ def json_schema() -> JsonSchema:
         "type": ["object", "array"],
         **choice,
         "$defs": {
-            "kind": KindSchema().schema(),
-            "scenario": SCENARIO.schema(),
-            "action_set": ActionSetSchema().schema(),
-            "state": STATE.schema(),
+            "kind": KindSchema().json_schema(),
+            "scenario": SCENARIO.json_schema(),
+            "action_set": ActionSetSchema().json_schema(),
+            "state": STATE.json_schema(),
             "curve": curve_schema(),
             "node": _any_node({}),
             "subtree": _any_node(_SUBTREE_KEYS),
             "root_task": _any_node(HTN_OPTIONS),
-            **{f"node.{key}": type_.shape.schema() for key, type_ in NODE_TYPES.items()},
+            **{f"node.{key}": type_.schema.json_schema() for key, type_ in NODE_TYPES.items()},
         },
     }
 
@@ -69,7 +69,7 @@ def _any_node(beside: Mapping[str, Key]) -> JsonSchema:
     typed = [{"if": _is(type_), "then": _node(type_, beside)} for type_ in NODE_TYPES.values()]
     return {
         "type": ["object", "array"],
-        "properties": {key: declared.schema() for key, declared in beside.items()},
+        "properties": {key: declared.json_schema() for key, declared in beside.items()},
         "if": {"type": "object", **_has_any(NODE_TYPES)},
         "then": {"allOf": typed},
         # `items` is not beside `type`, where VS Code's YAML extension would follow it for ever.
@@ -87,8 +87,8 @@ def _node(type_: NodeType, beside: Mapping[str, Key]) -> JsonSchema:
     name = f"node.{type_.key}"
     if not beside:
         return _ref(name)
-    own = {key: _ref(f"{name}/properties/{key}") for key in type_.shape.keys}
-    return type_.shape.schema() | {"properties": own | {key: {} for key in beside}}
+    own = {key: _ref(f"{name}/properties/{key}") for key in type_.schema.keys}
+    return type_.schema.json_schema() | {"properties": own | {key: {} for key in beside}}
 
 
 def _has_any(keys: Iterable[str]) -> JsonSchema:

@@ -7,7 +7,7 @@ from typing import Any
 
 from gumption.core.errors import suggest
 from gumption.documents.doc import Doc, wrap
-from gumption.documents.schemas import ReadContext, key_place
+from gumption.documents.schemas import ReadContext, key_location
 
 
 def translate(doc: Doc, context: ReadContext) -> Doc:
@@ -54,7 +54,7 @@ def _record(
         if key not in known:
             meant = "_".join(reversed(key.split("_")))
             hint = suggest(meant if meant in known else key, known)
-            context.warn(key_place(item), f'{what} has no field "{key}"; it is ignored', hint)
+            context.warn(key_location(item), f'{what} has no field "{key}"; it is ignored', hint)
     for key in required:
         if key not in doc.value or (doc.value[key].value is None and key != "name"):
             context.report(doc.at, f'{what} needs "{key}"', f"Cranium requires: {', '.join(required)}.")

@@ -11,12 +11,12 @@ from gumption.documents.schemas import (
     REQUIRED,
     Choice,
     Key,
+    Located,
     MapOf,
     Number,
-    Placed,
     ReadContext,
     RecordOf,
-    key_place,
+    key_location,
 )
 from gumption.engine.formats.goap_variables import Amount, Variables, empty_kind
 
@@ -39,18 +39,18 @@ class _OptionalMap(MapOf):
 
 
 _SETTINGS = {
-    "max_depth": Key(Placed(Number(0, whole=True)), "The greatest number of steps in a plan."),
+    "max_depth": Key(Located(Number(0, whole=True)), "The greatest number of steps in a plan."),
     "algorithm": Key(
-        Placed(Choice("Traditional", "Efficient", "Hybrid")), "Traditional, Efficient or Hybrid."
+        Located(Choice("Traditional", "Efficient", "Hybrid")), "Traditional, Efficient or Hybrid."
     ),
-    "solution": Key(Placed(Choice("Fast", "Best")), "Fast or Best."),
+    "solution": Key(Located(Choice("Fast", "Best")), "Fast or Best."),
 }
 _GOAL = _LenientRecord(
     "a goal",
     {
         "target": Key(Amount(), "The value to reach.", REQUIRED),
         "kind": Key(
-            Placed(Choice("GreaterThanOrEqualTo", "LessThanOrEqualTo", "EqualTo")),
+            Located(Choice("GreaterThanOrEqualTo", "LessThanOrEqualTo", "EqualTo")),
             "GreaterThanOrEqualTo, LessThanOrEqualTo or EqualTo.",
             REQUIRED,
         ),
@@ -70,8 +70,10 @@ _CONFIGURATION = _LenientRecord(
         **_SETTINGS,
         "plan": Key(_LenientRecord("`plan`", _SETTINGS), "Another place for the settings."),
         "state": Key(_OptionalMap(Amount()), "The variables' values at the start.", REQUIRED),
-        "goals": Key(_OptionalMap(Placed(_GOAL)), "For some variables: a target, kind and weight.", REQUIRED),
-        "actions": Key(_OptionalMap(Placed(_ACTION)), "By name: a duration and deltas.", REQUIRED),
+        "goals": Key(
+            _OptionalMap(Located(_GOAL)), "For some variables: a target, kind and weight.", REQUIRED
+        ),
+        "actions": Key(_OptionalMap(Located(_ACTION)), "By name: a duration and deltas.", REQUIRED),
         **FILE_KEYS,
     },
 )
@@ -99,7 +101,7 @@ def translate(doc: Doc, context: ReadContext) -> Doc:
     actions = [
         wrap(
             {
-                "name": Doc(name, key_place(action)),
+                "name": Doc(name, key_location(action)),
                 "cost": action.value["duration"],
                 "deltas": {fields[variable]: delta for variable, delta in action.value["deltas"].items()},
             },

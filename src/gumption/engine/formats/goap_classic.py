@@ -12,14 +12,14 @@ from gumption.documents.schemas import (
     FILE_KEYS,
     REQUIRED,
     Key,
+    Located,
     MapOf,
     Number,
-    Placed,
     ReadContext,
     RecordOf,
     Schema,
     describe,
-    key_place,
+    key_location,
 )
 from gumption.engine.formats.goap_variables import Amount, Variables, empty_kind
 
@@ -54,7 +54,7 @@ class _Conditions(Schema):
             for operator, written in tests.items():
                 if operator not in _OPERATORS:
                     hint = suggest(operator, _OPERATORS)
-                    context.report(key_place(written), f'there is no comparison "{operator}"', hint)
+                    context.report(key_location(written), f'there is no comparison "{operator}"', hint)
                 elif operator not in ("eq", "ne") and isinstance(written.value, bool | str):
                     context.report(written.at, f"`{operator}` compares numbers, not {describe(written)}")
                 elif (value := _Value().read(written, context)) is not BAD:
@@ -74,10 +74,12 @@ _ACTION = RecordOf(
 _FILE = RecordOf(
     "a classic GOAP file",
     {
-        "max_depth": Key(Placed(Number(0, whole=True)), "The greatest number of steps in a plan."),
+        "max_depth": Key(Located(Number(0, whole=True)), "The greatest number of steps in a plan."),
         "state": Key(MapOf(_Value()), "The variables' values at the start."),
         "goal": Key(_Conditions(), "The conditions that must all hold at the end.", REQUIRED),
-        "actions": Key(MapOf(Placed(_ACTION)), "By name: preconditions, effects, deltas and cost.", REQUIRED),
+        "actions": Key(
+            MapOf(Located(_ACTION)), "By name: preconditions, effects, deltas and cost.", REQUIRED
+        ),
         **FILE_KEYS,
     },
 )
@@ -110,7 +112,7 @@ def translate(doc: Doc, context: ReadContext) -> Doc:
 
 def _action(name: str, doc: Doc, fields: Mapping[str, str]) -> Doc:
     record = doc.value
-    action: dict[str, Any] = {"name": Doc(name, key_place(doc)), "cost": record["cost"] or 1}
+    action: dict[str, Any] = {"name": Doc(name, key_location(doc)), "cost": record["cost"] or 1}
     if record["preconditions"]:
         action["when"] = _expression(record["preconditions"], fields, record.place("preconditions"))
     for key in ("effects", "deltas"):

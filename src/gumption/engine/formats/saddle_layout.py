@@ -13,8 +13,8 @@ from gumption.documents.schemas import (
     Choice,
     Flag,
     ListOf,
+    Located,
     Number,
-    Placed,
     ReadContext,
     Record,
     Schema,
@@ -55,7 +55,7 @@ class _Id(Schema):
 
     def read(self, doc: Doc, context: ReadContext) -> Any:
         inner = doc.value[0] if isinstance(doc.value, list) and len(doc.value) == 1 else doc
-        return Placed(Number(0, 2**self.bits - 1, whole=True)).read(inner, context)
+        return Located(Number(0, 2**self.bits - 1, whole=True)).read(inner, context)
 
 
 @dataclass(frozen=True)

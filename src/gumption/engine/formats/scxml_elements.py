@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gumption.core.errors import mistake, suggest
-from gumption.documents.schemas import ReadContext, key_place
+from gumption.documents.schemas import ReadContext, key_location
 from gumption.documents.xml_reader import Element
 
 NAMESPACE = "http://www.w3.org/2005/07/scxml"
@@ -51,7 +51,7 @@ def keep_supported(element: Element, context: ReadContext, depth: int = 0) -> No
         if name not in attributes and (name.startswith(f"{{{NAMESPACE}}}") or not name.startswith("{")):
             hint = _NO_DATA if name in _DATA_ATTRIBUTES else suggest(name, attributes, "It may have")
             message = f'the attribute "{name}" of <{element.tag}> is not supported'
-            context.report(key_place(value), message, hint)
+            context.report(key_location(value), message, hint)
     if text := element.text.strip():
         context.report(element.at, f'<{element.tag}> cannot hold the text "{text[:40]}"', "Is a < missing?")
     kept = []

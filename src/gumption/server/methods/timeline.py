@@ -133,7 +133,7 @@ def _save_path(call: Call, name: str, writing: bool = False) -> Path:
     if call.service.folder is None:
         raise RpcError(REFUSED, "this server was started with no folder, so saves travel as `data`")
     try:
-        path = files.place_of(Path(name))
+        path = files.disk_path(Path(name))
     except DefinitionError:
         raise RpcError(REFUSED, f'"{name}" is outside the server\'s folder') from None
     try:

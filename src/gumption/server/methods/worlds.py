@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypedDict
 from gumption.core.errors import UsageError
 from gumption.engine.commands.base import Point, about
 from gumption.engine.definitions.reading import new_reading
-from gumption.navigation.grid import Grid
+from gumption.navigation.grid.grid import Grid
 from gumption.server.method import Call, Fields, InWorld, MapSource, Params, Source, method
 from gumption.server.sources import definition_from, map_from
 from gumption.world.scenario import define_world, populate

@@ -10,7 +10,7 @@ import numpy as np
 from gumption.core.errors import UsageError
 from gumption.documents.doc import from_python
 from gumption.navigation.base import NO_EDITS, Map, Marker, batch_queries
-from gumption.navigation.grid import Grid
+from gumption.navigation.grid.grid import Grid
 from gumption.navigation.mesh.navmesh import NavMesh, mesh_from_parts, surface_of
 from gumption.navigation.mesh.routing import Link, Router
 from gumption.navigation.mesh.surface import Surface

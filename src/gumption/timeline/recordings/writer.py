@@ -68,7 +68,7 @@ class _FileWriter:
         except (OSError, ValueError) as error:
             raise files.unusable("write", path, error) from None
         self._write(opening)
-        simulation.follow(self)
+        simulation.add_listener(self)
 
     def close(self) -> None:
         if self._file.closed:

@@ -19,11 +19,11 @@ from gumption.core.layout import ID
 from gumption.core.snapshot import StateCopy
 from gumption.engine.definitions.sources import catalog_from, pack_sources
 from gumption.engine.simulation import Simulation
-from gumption.navigation.grid import Grid
+from gumption.navigation.grid.grid import Grid
 from gumption.timeline.saves.frames import LARGEST_FRAME, DamageError, frame, read_frame, read_up_to
 from gumption.timeline.saves.packing import pack_snapshot, unpack_snapshot
 from gumption.timeline.saves.plain import or_none, shaped
-from gumption.timeline.saves.resuming import SaveReport, boxed_targets, carry_on, field_name, report_of
+from gumption.timeline.saves.resuming import SaveReport, carry_on, field_name, report_of
 
 File: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
@@ -156,7 +156,7 @@ def _left_out(simulation: Simulation, snapshot: StateCopy, packed: dict[str, Any
             if name in table.layout.fields and any(value is not None for value in values):
                 found.append(field_name(kind, name))
     for chooser in (node for built in simulation.definitions.kinds.values() for node in built.choosers):
-        if any(or_none(target) is None for target in boxed_targets(chooser)[1]):
+        if any(or_none(target) is None for target in chooser.boxed_targets()[1]):
             found.append(f"the targets of {chooser.id}")
     return sorted(found)
 

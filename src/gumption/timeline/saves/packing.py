@@ -15,7 +15,7 @@ import numpy as np
 
 from gumption.core.codec import Values
 from gumption.core.directory import slots_of
-from gumption.core.drawing import Mark
+from gumption.core.drawing import DrawnShape
 from gumption.core.events import EventBatch
 from gumption.core.layout import ID, RUNS, Cells, Column, Layout, all_whole
 from gumption.core.snapshot import StateCopy
@@ -89,7 +89,7 @@ class _Snapshot(msgspec.Struct):
     edits: Any
     extras: dict[str, Any]
     attached: dict[str, Any]
-    drawn: tuple[Mark, ...] = ()
+    drawn: tuple[DrawnShape, ...] = ()
 
 
 def pack_snapshot(snapshot: StateCopy) -> dict[str, Any]:
@@ -128,7 +128,7 @@ def unpack_snapshot(data: Any, state: State) -> StateCopy:
     globals_ = _unpack_table("globals", packed.globals, symbols)
     _require(globals_.data[ID].tolist() == [1], "the globals are not one row")
     _check_ids(tables)
-    _require(all(mark.is_sound() for mark in packed.drawn), "a debug shape is malformed")
+    _require(all(mark.is_valid() for mark in packed.drawn), "a debug shape is malformed")
     return StateCopy(
         tick=packed.tick,
         seed=packed.seed,

@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 
 from gumption.brains.node import Node
-from gumption.brains.roles import ActionSelector
 from gumption.core.attached import write_attached
 from gumption.core.errors import UsageError
 from gumption.core.layout import ID, Layout
@@ -25,7 +24,7 @@ from gumption.core.table import TableCopy
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.simulation import Simulation
-from gumption.native.arrays import Objects, Rows
+from gumption.native.arrays import Rows
 from gumption.timeline.saves.frames import DamageError
 from gumption.timeline.saves.validation import require_sound
 
@@ -193,10 +192,6 @@ def _retire(
         if name not in replacements:
             simulation.state.remove(kind.table, kind.table.live)
     return halted
-
-
-def boxed_targets(chooser: ActionSelector) -> tuple[Rows, Objects]:
-    return chooser.boxed_targets()
 
 
 def _halt_without_targets(simulation: Simulation) -> dict[str, int]:

@@ -23,7 +23,7 @@ def require_sound(state: State) -> None:
         if len(table.live):
             _require_sound_rows(table, table.live, state.symbols)
     for name, values in state.extras.items():
-        if not (stimuli.is_sound(name, values) or influence_layers.is_sound(name, values)):
+        if not (stimuli.is_valid(name, values) or influence_layers.is_valid(name, values)):
             raise DamageError(f'"{name}" is malformed')
 
 

@@ -48,7 +48,7 @@ class KindView:
         angles = np.arctan2(facings[:, 1], facings[:, 0])[:, None] + turns
         rays = np.stack([np.cos(angles), np.sin(angles)], axis=2) * min(self.sight_range, reach)
         eyes = self.positions[:, None]
-        if self._map is not None and self._map.roams:
+        if self._map is not None and self._map.free_movement:
             starts = np.repeat(self.positions, len(turns), axis=0)
             shares = self._map.cast(starts, starts + rays.reshape(-1, 2), 0.0)
             rays *= np.minimum(shares, 1.0).reshape(self.count, -1, 1)

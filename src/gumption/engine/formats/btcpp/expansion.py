@@ -7,7 +7,7 @@ import re
 
 from gumption.core.errors import DefinitionError, Location, mistake, suggest
 from gumption.documents.doc import Doc
-from gumption.documents.schemas import ReadContext, key_place
+from gumption.documents.schemas import ReadContext, key_location
 from gumption.documents.xml_reader import Element
 from gumption.engine.formats.btcpp.blackboard import Blackboard, BlackboardEntry, BoundScript, snake_case
 from gumption.engine.formats.btcpp.instance import NodeInstance, Port
@@ -109,7 +109,7 @@ class TreeExpander:
                     node.scripts[key] = _bind_script(doc, node.blackboard)
             elif key.startswith("_") and key not in (*_SHARING, *_EDITOR_ATTRIBUTES):
                 self.context.warn(
-                    key_place(doc), f'"{key}" is ignored', suggest(key, (*_CONDITIONS, *_SHARING))
+                    key_location(doc), f'"{key}" is ignored', suggest(key, (*_CONDITIONS, *_SHARING))
                 )
         return {key: doc for key, doc in given.items() if not key.startswith("_")}
 
@@ -120,7 +120,7 @@ class TreeExpander:
         for name, doc in given.items():
             if name not in built_in.ports:
                 hint = suggest(name, built_in.ports, f"In version {node.version} it has") or "It has none."
-                raise mistake(key_place(doc), f'{node.key} has no port "{name}"', hint)
+                raise mistake(key_location(doc), f'{node.key} has no port "{name}"', hint)
         for name, declared in built_in.ports.items():
             type_, _, default = declared.partition("=")
             # Groot saves a port that was never filled in as an empty attribute.
@@ -159,7 +159,7 @@ class TreeExpander:
                 continue
             if model is not None:  # Models are written for editors, and often lag behind the nodes.
                 hint = suggest(name, model.ports, "It has")
-                self.context.warn(key_place(doc), f'the model of {node.key} has no port "{name}"', hint)
+                self.context.warn(key_location(doc), f'the model of {node.key} has no port "{name}"', hint)
             node.ports[name] = _bind_port(name, doc, None, node.blackboard)
 
     def subtree(

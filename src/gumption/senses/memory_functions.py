@@ -11,7 +11,7 @@ from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler
 from gumption.expressions.functions import function
 from gumption.expressions.terms import Term
-from gumption.expressions.values import POISON, Items, Misuse, Value, assignable, scalar
+from gumption.expressions.values import POISON, ExpressionError, Items, Value, assignable, scalar
 from gumption.senses import slots as s
 from gumption.senses.linker import SpatialLinker
 from gumption.senses.perception import Perception
@@ -21,7 +21,7 @@ def _senses(compiler: Compiler[SpatialLinker], what: str) -> Perception | None:
     """None while checking a part that any kind may use."""
     found = compiler.linker.perception
     if found is None and not compiler.scope.any_field:
-        raise Misuse(f"{what} needs senses", "Give the kind a `senses` key.")
+        raise ExpressionError(f"{what} needs senses", "Give the kind a `senses` key.")
     return found
 
 

@@ -7,7 +7,7 @@ import ast
 import numpy as np
 
 from gumption.brains.context import NodeContext
-from gumption.brains.leaves.write import Writer
+from gumption.brains.leaves.write import FieldWriter
 from gumption.brains.node import Node
 from gumption.brains.positions.patterns import PATTERNS
 from gumption.brains.positions.query import PositionQuery
@@ -39,7 +39,9 @@ class FindPosition(Node):
         self._columns = np.array([score, *cells])
         best = Value(type_, tuple(map(t.load, cells)), t.less(0.0, t.load(score)))
         write = Assignment(field, Expr(ast.Name(_BEST), field.text, field.at))
-        self._writer = Writer(context, compile_writes(context.scope.with_names(**{_BEST: best}), [write]))
+        self._writer = FieldWriter(
+            context, compile_writes(context.scope.with_names(**{_BEST: best}), [write])
+        )
 
     def tick(self, rows: Rows) -> None:
         size = _CANDIDATES_A_BATCH // self._query.count
