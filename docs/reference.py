@@ -69,7 +69,7 @@ WORDS = {
     "_Format": "1",
     "_Periods": "mapping of levels to durations",
     "_RootTask": "node",
-    "_Test": "condition or node",
+    "_ConditionOrNode": "condition or node",
 }
 _WHOLLY_IN_WORDS = {"TimeOrCondition", "_Cases"}
 

@@ -29,7 +29,7 @@ def new_heap(capacity: int, width: int) -> Ints:
 def float_key(value: float) -> int:
     """An integer that sorts as `value` does. The two zeros are equal, and every NaN comes last."""
     bits: Any = np.float64(value + 0.0).view(np.int64)
-    return bits ^ ((bits >> 63) & _MAGNITUDE) if value == value else _AFTER_INFINITY  # type: ignore[no-any-return]
+    return bits ^ ((bits >> 63) & _MAGNITUDE) if value == value else _AFTER_INFINITY
 
 
 @kernel(inline=True)
