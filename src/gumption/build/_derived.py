@@ -12,16 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NamedTuple, Unpack
 
-from gumption.brains.public import (
-    STATE,
-    TRANSITION,
-    AnyOffer,
-    ConsiderationSchema,
-    CustomNode,
-    GoapSchema,
-    OfferSchema,
-    TargetsSchema,
-)
+from gumption.brains import public
 from gumption.brains.spec import AnyNode, NodeType
 from gumption.brains.vocabulary import NODE_TYPES
 from gumption.build import types
@@ -68,16 +59,16 @@ _RECORDS = {
     "memory": RecordType(types.Memory, _keys(SENSES.schema, "memory"), "How much is kept, and for how long."),
     "share": RecordType(types.Share, _keys(SENSES.schema, "share"), "Shares sightings in a squad.", ("range",)),
     "influence": RecordType(types.Influence, _keys(INFLUENCE.schema), "A source in a kind's `influence`."),
-    "state": RecordType(types.State, _keys(STATE), "A state. Its name is its key in `states`."),
-    "region": RecordType(types.Region, _keys(STATE, "regions"), "A region. Its name is its key in `regions`."),
-    "transition": RecordType(types.Transition, _keys(TRANSITION), "A transition of a chart.", ("to",)),
-    "action": RecordType(types.UtilityAction, _keys(OfferSchema.action), "A utility action.", ("name", "run")),
-    "offer": RecordType(types.Offer, _keys(OfferSchema.of_set), "Offers an action set.", ("action_set",)),
-    "consideration": RecordType(types.Consideration, _keys(ConsiderationSchema), "Scores an input.", ("input",)),
-    "fetcher": RecordType(types.Fetcher, _keys(TargetsSchema.fetcher), "Lists targets.", ("fetcher",)),
-    "goap_action": RecordType(types.GoapAction, _keys(AnyOffer.to_planners), "A GOAP action.", ("name", "run")),
-    "goal": RecordType(types.Goal, _keys(GoapSchema, "goals"), "A condition to plan for.", ("name", "want")),
-    "need": RecordType(types.Need, _keys(GoapSchema, "needs"), "A value to approach.", ("target", "kind")),
+    "state": RecordType(types.State, _keys(public.STATE), "A state. Its name is its key in `states`."),
+    "region": RecordType(types.Region, _keys(public.STATE, "regions"), "A region. Its name is its key in `regions`."),
+    "transition": RecordType(types.Transition, _keys(public.TRANSITION), "A transition of a chart.", ("to",)),
+    "action": RecordType(types.UtilityAction, _keys(public.OfferSchema.action), "A utility action.", ("name", "run")),
+    "offer": RecordType(types.Offer, _keys(public.OfferSchema.of_set), "Offers an action set.", ("action_set",)),
+    "consideration": RecordType(types.Consideration, _keys(public.ConsiderationSchema), "Scores an input.", ("input",)),
+    "fetcher": RecordType(types.Fetcher, _keys(public.TargetsSchema.fetcher), "Lists targets.", ("fetcher",)),
+    "goap_action": RecordType(types.GoapAction, _keys(public.AnyOffer.to_planners), "A GOAP action.", ("name", "run")),
+    "goal": RecordType(types.Goal, _keys(public.GoapSchema, "goals"), "A condition to plan for.", ("name", "want")),
+    "need": RecordType(types.Need, _keys(public.GoapSchema, "needs"), "A value to approach.", ("target", "kind")),
 }  # fmt: skip
 DECLARATIONS: dict[str, NodeType | RecordType] = {
     **{_python_name(key): node for key, node in NODE_TYPES.items()},
@@ -144,7 +135,7 @@ def _argument_type(schema: schemas.Schema, key: str) -> ArgumentType:
             )
         case AnyNode():
             return ArgumentType("Tree")
-        case TargetsSchema():
+        case public.TargetsSchema():
             return ArgumentType("Expression | Fetcher", mark_fetcher)
         case Assignments() | schemas.MapOf(item=Expression()):
             return ArgumentType("Values", mark_calls)
@@ -173,7 +164,7 @@ class Builder:
 
     def function(self) -> Any:
         """Compile a real function, so that Python itself checks the arguments and reports the signature."""
-        names = {"Action": Action, "CustomNode": CustomNode, "Literal": Literal, "Unpack": Unpack}
+        names = {"Action": Action, "CustomNode": public.CustomNode, "Literal": Literal, "Unpack": Unpack}
         scope = vars(types) | names | {"__name__": __package__, "_build": self.build}
         header = f"def {self.name}({', '.join(self.parameters)}) -> {self.result.__name__}:"
         exec(compile(f"{header} return _build(locals())", f"<builder {self.name}>", "exec"), scope)

@@ -33,7 +33,7 @@ def question(
     terms = outputs(Scope(linker, f"{kind.name}.{what}", once=True), parse(text, at, reading))
     for check in linker.last_checks:
         check()
-    unmet = requirements.unmet(linker.needs, simulation.registry)
+    unmet = requirements.unmet(linker.requirements, simulation.registry)
     missing = [
         requirements.as_problem(item, simulation.registry, simulation.definitions.catalog) for item in unmet
     ]

@@ -14,17 +14,11 @@ from gumption.core.layout import Layout
 from gumption.core.table import Table
 from gumption.documents import files
 from gumption.documents.doc import Doc
-from gumption.engine.definitions import requirements
+from gumption.engine.definitions import reload_report, requirements
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.loads import SETUP_KEYS, Load
 from gumption.engine.definitions.reading import Definition, category, new_reading, opened
-from gumption.engine.definitions.reload_report import (
-    ReloadReport,
-    missing_fields,
-    missing_from,
-    retyped_fields,
-)
 from gumption.engine.definitions.sources import assemble
 from gumption.engine.simulation import Simulation
 
@@ -45,7 +39,7 @@ def stamps_of(paths: Iterable[Path]) -> Stamps:
     return stamps
 
 
-def reload(simulation: Simulation, definition: Definition | Doc | None) -> ReloadReport:
+def reload(simulation: Simulation, definition: Definition | Doc | None) -> reload_report.ReloadReport:
     old, reader = simulation.definitions.catalog, _Reader()
     if definition is None:
         loads = [reader.again(load) if load.paths else load for load in old.sources]
@@ -54,7 +48,7 @@ def reload(simulation: Simulation, definition: Definition | Doc | None) -> Reloa
     if reader.problems:
         raise DefinitionError(reader.problems)
     if tuple(loads) == old.sources:
-        return ReloadReport()
+        return reload_report.ReloadReport()
     made = assemble(loads, simulation.state, reader.problems)
     catalog = replace(made, curves=old.curves, written_curves=old.written_curves, granted=old.granted)
     hint = "A running world keeps its kinds. Put it back, or start a new world."
@@ -78,18 +72,18 @@ def reload(simulation: Simulation, definition: Definition | Doc | None) -> Reloa
         if name in kinds
     ]
     layouts.append(("globals", old.globals, catalog.globals))
-    return ReloadReport(
+    return reload_report.ReloadReport(
         files=_edited_files(old.sources, loads),
         kinds=tuple(rebuilt),
         added=(
-            *missing_from(kinds, simulation.definitions.kinds),
-            *missing_fields("globals", old.globals, made.globals),
+            *reload_report.missing_from(kinds, simulation.definitions.kinds),
+            *reload_report.missing_fields("globals", old.globals, made.globals),
         ),
         removed=(
-            *missing_from(simulation.definitions.kinds, kinds),
-            *missing_fields("globals", made.globals, old.globals),
+            *reload_report.missing_from(simulation.definitions.kinds, kinds),
+            *reload_report.missing_fields("globals", made.globals, old.globals),
         ),
-        reset=(*(name for pair in layouts for name in retyped_fields(*pair)), *retuned),
+        reset=(*(name for pair in layouts for name in reload_report.retyped_fields(*pair)), *retuned),
         halted=tuple((entity, key) for entity, key, _ in sorted(runs - _runs(simulation))),
         ignored=_edited_setup(old.sources, loads),
         changed=True,
@@ -173,7 +167,9 @@ def _require_keys(simulation: Simulation, catalog: Catalog, built: Mapping[str, 
     if not simulation.definitions.has_prepared:
         return
     registry, before = simulation.registry, {item[:2] for item in simulation.definitions.unmet_requirements()}
-    wanted = requirements.unmet((item for kind in built.values() for item in kind.linker.needs), registry)
+    wanted = requirements.unmet(
+        (item for kind in built.values() for item in kind.linker.requirements), registry
+    )
     if refused := [
         item for item in wanted if item[:2] not in before and not requirements.may_stay_unmet(item, registry)
     ]:

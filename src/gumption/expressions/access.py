@@ -8,19 +8,10 @@ from gumption.core.registry import Requirement
 from gumption.core.types import ENTITY, FLOAT, OBJECT, UNKNOWN, Type
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
+from gumption.expressions import values
 from gumption.expressions.scope import Linker
 from gumption.expressions.terms import Term
-from gumption.expressions.values import (
-    POISON,
-    ExpressionError,
-    Items,
-    Value,
-    article,
-    blank,
-    choose,
-    scalar,
-    stored,
-)
+from gumption.expressions.values import ExpressionError, Items, Value
 
 
 def exists(linker: Linker, entity: Term) -> Term:
@@ -47,7 +38,7 @@ def shared_type(linker: Linker, name: str, at: Location) -> Type:
     """The type of a field that is reached through an entity, on which all kinds must agree."""
     found = linker.ask(("field", name), lambda known: known.types_of(name))
     if not found:
-        linker.needs.append(Requirement("field", name, at))
+        linker.requirements.append(Requirement("field", name, at))
         return UNKNOWN
     if len({type_ for _, type_ in found}) > 1:
         types = "; ".join(f"{type_} in {kind}" for kind, type_ in found)
@@ -61,13 +52,15 @@ def shared_type(linker: Linker, name: str, at: Location) -> Type:
 
 def field_through(linker: Linker, entity: Value, name: str, at: Location) -> Value:
     if (type_ := shared_type(linker, name, at)) == UNKNOWN:
-        return POISON
+        return values.POISON
     row = linker.view.row(name, type_)
     cells = tuple(t.peek(row + 1 + part, entity.term) for part in range(type_.width))
     seen = Value(type_, cells, _listed(row, entity.term))
     if name in linker.layout.fields:
         # An agent sees its own writes at once, by whatever route it reads them.
-        seen = choose(t.equal(entity.term, t.load(ID)), stored(linker.layout.fields[name]), seen)
+        seen = values.choose(
+            t.equal(entity.term, t.load(ID)), values.stored(linker.layout.fields[name]), seen
+        )
     return Value(type_, seen.cells, entity.ok & seen.ok)
 
 
@@ -90,24 +83,26 @@ def global_value(linker: Linker, name: str, at: Location) -> Value:
 
 def axis(type_: Type, name: str) -> int:
     if name not in (axes := list("xyz"[: type_.width])):
-        raise ExpressionError(f'{article(type_)} has no "{name}"', suggest(name, axes, "It has"))
+        raise ExpressionError(f'{values.article(type_)} has no "{name}"', suggest(name, axes, "It has"))
     return axes.index(name)
 
 
 def attribute(linker: Linker, base: Value | Items, name: str, at: Location) -> Value | Items:
     if base.type == UNKNOWN:
-        return POISON
+        return values.POISON
     if isinstance(base, Items) or base.type.item is not None:
         whole = items_of(linker, base)
-        parts = [attribute(linker, item, name, at) for item in whole.items or [blank(whole.type, t.FALSE)]]
+        parts = [
+            attribute(linker, item, name, at) for item in whole.items or [values.blank(whole.type, t.FALSE)]
+        ]
         if not all(isinstance(part, Value) and part.type.item is None for part in parts):
             raise ExpressionError("a list of lists is not possible")
-        return POISON if parts[0].type == UNKNOWN else Items(parts[0].type, parts, whole.ok)  # type: ignore[arg-type]
+        return values.POISON if parts[0].type == UNKNOWN else Items(parts[0].type, parts, whole.ok)  # type: ignore[arg-type]
     if base.type.is_vector:
-        return scalar(FLOAT, base.cells[axis(base.type, name)], base)
+        return values.scalar(FLOAT, base.cells[axis(base.type, name)], base)
     if base.type != ENTITY:
         raise ExpressionError(
-            f'{article(base.type)} has no "{name}"', "Only entities and vectors have parts."
+            f'{values.article(base.type)} has no "{name}"', "Only entities and vectors have parts."
         )
     return field_through(linker, base, name, at)
 
@@ -117,7 +112,7 @@ def items_of(linker: Linker, whole: Value | Items) -> Items:
     if isinstance(whole, Items):
         return whole
     if (item := whole.type.item) is None:
-        raise ExpressionError(f"expected a list, not {article(whole.type)}")
+        raise ExpressionError(f"expected a list, not {values.article(whole.type)}")
     items = []
     for index in range(whole.type.limit):
         cells = whole.cells[1 + index * item.width : 1 + (index + 1) * item.width]
@@ -137,8 +132,8 @@ def item_at(linker: Linker, whole: Value | Items, index: Value) -> Value:
     listed = items_of(linker, whole)
     length = t.total(item.ok for item in listed.items)
     position = t.select(t.less(index.term, 0.0), index.term + length, index.term)
-    found, before = blank(listed.type, t.FALSE), t.ZERO
+    found, before = values.blank(listed.type, t.FALSE), t.ZERO
     for candidate in listed.items:
-        found = choose(candidate.ok & t.equal(before, position), candidate, found)
+        found = values.choose(candidate.ok & t.equal(before, position), candidate, found)
         before += candidate.ok
     return Value(found.type, found.cells, found.ok & listed.ok & index.ok)

@@ -12,30 +12,14 @@ from gumption.core.errors import DefinitionError, mistake, suggest
 from gumption.core.layout import ID
 from gumption.core.registry import Requirement
 from gumption.core.types import BOOL, ENTITY, FLOAT, INT, LARGEST_INT, TEXT, UNKNOWN, Type, list_of, one_of
-from gumption.expressions import access, operators
+from gumption.expressions import access, operators, values
 from gumption.expressions import terms as t
 from gumption.expressions.comparisons import comparison
 from gumption.expressions.game_calls import game_call
 from gumption.expressions.scope import AnyLinker, Scope
 from gumption.expressions.syntax import Duration, Expr
 from gumption.expressions.terms import Term
-from gumption.expressions.values import (
-    POISON,
-    ExpressionError,
-    Items,
-    Value,
-    article,
-    assignable,
-    blank,
-    choose,
-    common_type,
-    exportable,
-    number,
-    scalar,
-    stored,
-    vector_of,
-    widened,
-)
+from gumption.expressions.values import ExpressionError, Items, Value, number
 
 Made = TypeVar("Made")
 
@@ -60,15 +44,17 @@ def checked(
         scope.linker.problems += mistake(
             expr.at, "the expression nests too deeply", "Split it over fields."
         ).problems
-    return POISON if otherwise == UNKNOWN else blank(otherwise)
+    return values.POISON if otherwise == UNKNOWN else values.blank(otherwise)
 
 
 def any_value(scope: Scope, expr: Expr, expect: Type | None = None) -> Value:
-    return checked(scope, expr, lambda compiler, tree: exportable(compiler.value(tree, expect)), UNKNOWN)
+    return checked(
+        scope, expr, lambda compiler, tree: values.exportable(compiler.value(tree, expect)), UNKNOWN
+    )
 
 
 def typed_value(scope: Scope, expr: Expr, type_: Type, what: str) -> Value:
-    return checked(scope, expr, lambda c, tree: assignable(c.value(tree, type_), type_, what), type_)
+    return checked(scope, expr, lambda c, tree: values.assignable(c.value(tree, type_), type_, what), type_)
 
 
 def condition(scope: Scope, expr: Expr) -> Term:
@@ -131,14 +117,14 @@ class Compiler(Generic[AnyLinker]):
 
     def number(self, node: ast.expr, what: str) -> Value:
         found = self.value(node, FLOAT)
-        self._at(node, lambda: scalar(FLOAT, number(found, what)))
+        self._at(node, lambda: values.scalar(FLOAT, number(found, what)))
         return found
 
     def point(self, node: ast.expr, what: str) -> Value:
         found = self.value(node, self.settings.point)
         if found.type == ENTITY:
             return access.field_through(self.linker, found, "pos", self.expr.place(node))
-        return self._at(node, lambda: assignable(found, self.settings.point, what))
+        return self._at(node, lambda: values.assignable(found, self.settings.point, what))
 
     def items(self, node: ast.expr) -> Items:
         return self.as_items(self.listed(node), node)
@@ -151,7 +137,7 @@ class Compiler(Generic[AnyLinker]):
 
     def as_items(self, whole: Value | Items, node: ast.expr) -> Items:
         if whole.type == UNKNOWN:
-            return Items(UNKNOWN, [POISON])
+            return Items(UNKNOWN, [values.POISON])
         return self._at(node, lambda: access.items_of(self.linker, whole))
 
     def word(self, node: ast.expr, what: str) -> str:
@@ -168,10 +154,10 @@ class Compiler(Generic[AnyLinker]):
         if (cells := self.linker.layout.fields.get(name)) is None:
             if not self.scope.any_field or name in BUILT_IN_NAMES:
                 return None
-            self.linker.needs.append(Requirement("agent field", name, self.expr.at))
-            return POISON
+            self.linker.requirements.append(Requirement("agent field", name, self.expr.at))
+            return values.POISON
         access.readable(name, cells.type)
-        return POISON if cells.type == UNKNOWN else stored(cells)
+        return values.POISON if cells.type == UNKNOWN else values.stored(cells)
 
     def _at(self, node: ast.expr, make: Callable[[], Made]) -> Made:
         try:
@@ -180,7 +166,7 @@ class Compiler(Generic[AnyLinker]):
             raise mistake(self.expr.place(node), error.message, error.hint) from None
 
     def _text(self, text: str, type_: Type) -> Value:
-        return scalar(type_, t.const(self.linker.view.state.symbols.add(text)))
+        return values.scalar(type_, t.const(self.linker.view.state.symbols.add(text)))
 
     def _constant(self, node: ast.Constant, expect: Type | None) -> Value:
         value = node.value
@@ -189,7 +175,7 @@ class Compiler(Generic[AnyLinker]):
                 raise ExpressionError(f'"{value}" is not {expect}', suggest(value, expect.names))
             return self._text(value, one_of(value) if expect and expect.names else TEXT)
         if value is None:
-            return blank(ENTITY)
+            return values.blank(ENTITY)
         if not isinstance(value, int | float):
             raise ExpressionError(
                 "expressions have numbers, text, true, false and none, and no other constants"
@@ -198,7 +184,7 @@ class Compiler(Generic[AnyLinker]):
             raise ExpressionError(
                 "a whole number may be at most 2**53", "Write it with a decimal point or an exponent."
             )
-        return scalar({bool: BOOL, int: INT, float: FLOAT}[type(value)], t.const(value))
+        return values.scalar({bool: BOOL, int: INT, float: FLOAT}[type(value)], t.const(value))
 
     def _name(self, node: ast.Name, expect: Type | None) -> Value:
         name, found = self.expr.spelling(node), self.lookup(node.id)
@@ -212,7 +198,7 @@ class Compiler(Generic[AnyLinker]):
         if name in choices and not (expect and expect.names):
             return self._text(name, one_of(name))
         if expect == UNKNOWN:
-            return POISON
+            return values.POISON
         if name == "globals":
             raise ExpressionError("`globals` needs a name after it, as in globals.alarm")
         known = [*(n for n in self.linker.layout.fields if n.isidentifier()), *self.scope.names]
@@ -234,7 +220,7 @@ class Compiler(Generic[AnyLinker]):
             "pi": (FLOAT, t.const(3.141592653589793)),
             "inf": (FLOAT, t.const(float("inf"))),
         }
-        return scalar(*constants[name]) if name in constants else None
+        return values.scalar(*constants[name]) if name in constants else None
 
     def is_given(self, node: ast.expr, name: str) -> bool:
         """Whether `node` is the built-in `name`, which a field of the same name would hide."""
@@ -245,21 +231,21 @@ class Compiler(Generic[AnyLinker]):
             return access.global_value(self.linker, node.attr, self.expr.place(node))
         if self.is_given(node.value, "me") and node.attr in self.linker.layout.fields:
             access.readable(node.attr, self.linker.layout.fields[node.attr].type)
-            return stored(self.linker.layout.fields[node.attr])
+            return values.stored(self.linker.layout.fields[node.attr])
         base = self.any(node.value, self.settings.point if node.attr in ("x", "y", "z") else ENTITY)
         return access.attribute(self.linker, base, node.attr, self.expr.place(node))
 
     def _subscript(self, node: ast.Subscript, expect: Type | None) -> Value:
         whole, index = self.listed(node.value), self.value(node.slice, INT)
         if UNKNOWN in (whole.type, index.type):
-            return POISON
-        return access.item_at(self.linker, whole, assignable(index, INT, "an index"))
+            return values.POISON
+        return access.item_at(self.linker, whole, values.assignable(index, INT, "an index"))
 
     def _list(self, node: ast.List | ast.Tuple, expect: Type | None) -> Value:
         wanted = expect if expect == UNKNOWN else expect and expect.item
         items = [self.value(item, wanted) for item in node.elts]
         if wanted is None and len(items) in (2, 3) and all(item.type.is_number for item in items):
-            return vector_of((item.term for item in items), *items)
+            return values.vector_of((item.term for item in items), *items)
         return _list_of(items, wanted)
 
     _tuple = _list
@@ -267,13 +253,13 @@ class Compiler(Generic[AnyLinker]):
     def _unaryop(self, node: ast.UnaryOp, expect: Type | None) -> Value:
         if isinstance(node.op, ast.Not):
             inner = self.truth(node.operand)
-            return scalar(BOOL, ~inner.term, inner)
+            return values.scalar(BOOL, ~inner.term, inner)
         if isinstance(node.op, ast.Invert):
             raise ExpressionError("there are no bitwise operators", "Write `not`.")
         operand, negative = self.value(node.operand, expect), isinstance(node.op, ast.USub)
         if not operand.type.is_vector:
             number(operand, "-" if negative else "+")
-        return operators.arithmetic(ast.Mult, operand, scalar(INT, t.const(-1 if negative else 1)))
+        return operators.arithmetic(ast.Mult, operand, values.scalar(INT, t.const(-1 if negative else 1)))
 
     def _binop(self, node: ast.BinOp, expect: Type | None) -> Value:
         additive = isinstance(node.op, ast.Add | ast.Sub)
@@ -301,9 +287,9 @@ class Compiler(Generic[AnyLinker]):
             like_yes = TEXT
         no = self.where(test.ok & ~test.term).value(node.orelse, expect or like_yes)
         if UNKNOWN in (yes.type, no.type):
-            return POISON
+            return values.POISON
         type_ = _widest(yes.type, no.type)
-        both = choose(test.term, widened(yes, type_), widened(no, type_))
+        both = values.choose(test.term, values.widened(yes, type_), values.widened(no, type_))
         return Value(type_, both.cells, test.ok & both.ok)
 
     def _compare(self, node: ast.Compare, expect: Type | None) -> Value:
@@ -318,7 +304,7 @@ class Compiler(Generic[AnyLinker]):
             function = self.linker.functions[node.func.id]
             function.check_arity(len(node.args))
             return function.build(self, *node.args)
-        arguments = [exportable(self.value(argument)) for argument in node.args]
+        arguments = [values.exportable(self.value(argument)) for argument in node.args]
         at = self.expr.place(node.func)
         return game_call(self.scope, node.func.id, at, arguments, expect or FLOAT, self.reached)
 
@@ -334,16 +320,16 @@ class Compiler(Generic[AnyLinker]):
 
 def _list_of(items: list[Value], item_type: Type | None) -> Value:
     if UNKNOWN in (item_type, *(item.type for item in items)):
-        return POISON
+        return values.POISON
     item_type = item_type or reduce(_widest, [item.type for item in items] or [FLOAT])
     if item_type.item is not None:
         raise ExpressionError("a list of lists is not possible")
-    items = [assignable(item, item_type, "an item of this list") for item in items]
+    items = [values.assignable(item, item_type, "an item of this list") for item in items]
     cells = (t.const(len(items)), *(cell for item in items for cell in item.cells))
     return Value(list_of(item_type, len(items)), cells, t.all_of(item.ok for item in items))
 
 
 def _widest(a: Type, b: Type) -> Type:
-    if (both := common_type(a, b)) is None:
-        raise ExpressionError(f"these must have one type, not {article(a)} and {article(b)}")
+    if (both := values.common_type(a, b)) is None:
+        raise ExpressionError(f"these must have one type, not {values.article(a)} and {values.article(b)}")
     return both

@@ -14,22 +14,9 @@ from gumption.core.errors import Problem
 from gumption.core.layout import Cells, Layout
 from gumption.core.state import State
 from gumption.core.types import BOOL, FLOAT, SIMPLE_TYPES, TEXT, UNKNOWN, Field, Type, list_of, one_of, vector
+from gumption.documents import schemas
 from gumption.documents.doc import Doc
-from gumption.documents.schemas import (
-    BAD,
-    Anything,
-    Choice,
-    JsonSchema,
-    Key,
-    ListOf,
-    Number,
-    ReadContext,
-    Record,
-    RecordOf,
-    Schema,
-    Text,
-    key_location,
-)
+from gumption.documents.schemas import BAD, JsonSchema, Key, ReadContext, Record, RecordOf, Schema, Text
 
 RESERVED = ("true", "false", "none", "dt", "tick", "globals")
 MAX_LIST = 1024
@@ -38,15 +25,17 @@ _USUAL_LIST = 8
 _LONG_FORM = RecordOf(
     "a field",
     {
-        "type": Key(Choice(*SIMPLE_TYPES, "list"), "The type."),
-        "one_of": Key(ListOf(Text()), "The names that the field, or each item of a list, may hold."),
+        "type": Key(schemas.Choice(*SIMPLE_TYPES, "list"), "The type."),
+        "one_of": Key(schemas.ListOf(Text()), "The names that the field, or each item of a list, may hold."),
         "of": Key(
-            Choice(*(name for name in SIMPLE_TYPES if name != "object")), "The type of a list's items."
+            schemas.Choice(*(name for name in SIMPLE_TYPES if name != "object")),
+            "The type of a list's items.",
         ),
         "max": Key(
-            Number(1, MAX_LIST, whole=True), f"The most items in a list. The default is {_USUAL_LIST}."
+            schemas.Number(1, MAX_LIST, whole=True),
+            f"The most items in a list. The default is {_USUAL_LIST}.",
         ),
-        "default": Key(Anything(), "The value that an entity starts with."),
+        "default": Key(schemas.Anything(), "The value that an entity starts with."),
     },
 )
 
@@ -76,7 +65,7 @@ class Fields(Schema):
 def declared_name(
     key: str, item: Doc, taken: Container[str], context: ReadContext, what: str = "field"
 ) -> Any:
-    name, at = unicodedata.normalize("NFKC", key), key_location(item)  # As Python's parser reads it.
+    name, at = unicodedata.normalize("NFKC", key), schemas.key_location(item)  # As Python's parser reads it.
     if name in taken:
         return context.report(at, f'"{key}" is another spelling of a {what} that is already declared')
     if name in RESERVED or keyword.iskeyword(name):

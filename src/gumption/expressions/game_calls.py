@@ -30,7 +30,7 @@ def game_call(
     A function that asks for a second parameter and is given no argument gets the target.
     """
     linker, origin = scope.linker, scope.origin(at)
-    linker.needs.append(Requirement("function", key, at))
+    linker.requirements.append(Requirement("function", key, at))
     target = None if arguments else scope.names.get("target")
     passed = [target] if target else arguments
 

@@ -83,7 +83,7 @@ class Linker:
     alone: bool = False  # A file is being checked by itself, so names from other files are needs, not errors.
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
-    needs: list[Requirement] = field(default_factory=list)
+    requirements: list[Requirement] = field(default_factory=list)
     kernels: list[Callable[..., Any]] = field(default_factory=list)
     answers: dict[Hashable, tuple[Callable[[Any], Any], Any]] = field(default_factory=dict)
     draws: dict[str, int] = field(default_factory=dict)
@@ -104,12 +104,12 @@ class Linker:
         """Whether an unknown name may come from a file that is not here. A near miss is taken for a typo."""
         if not self.alone or "Did you mean" in suggest(name, known):
             return False
-        self.needs.append(Requirement(role, name, at))
+        self.requirements.append(Requirement(role, name, at))
         return True
 
     def need_tag(self, tag: str, at: Location) -> None:
         if not self.ask(("tag", tag), lambda known: tag in known.tags()):
-            self.needs.append(Requirement("tag", tag, at))
+            self.requirements.append(Requirement("tag", tag, at))
 
 
 @dataclass(frozen=True)

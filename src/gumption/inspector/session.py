@@ -8,16 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeVar
 
-from gumption.core.errors import (
-    DefinitionError,
-    GumptionError,
-    Location,
-    Problem,
-    Source,
-    StaleEntityError,
-    UsageError,
-    log,
-)
+from gumption.core import errors
 from gumption.core.explanation import Explanation
 from gumption.inspector.breakpoints import Breakpoints
 from gumption.inspector.tuning import Tuning
@@ -39,7 +30,7 @@ class Session:
         self.playing, self.speed, self.pending_ticks = False, 1.0, 0
         self.breakpoints = Breakpoints()
         self.hit: dict[str, int] | None = None
-        self.problems: Sequence[Problem] = ()
+        self.problems: Sequence[errors.Problem] = ()
         self.tuning: Tuning | None = None
         self.revision = 0
         self._lock = threading.RLock()
@@ -66,7 +57,7 @@ class Session:
         agent = self.world_at(tick).entity(entity)
         try:
             return self._explain(entity, tick - 1)
-        except (UsageError, StaleEntityError):
+        except (errors.UsageError, errors.StaleEntityError):
             return Entity.why(agent)
 
     def _explain(self, entity: int, tick: int) -> Explanation:
@@ -171,12 +162,14 @@ class RealTimeSession(Session):
         try:
             work()
             return
-        except DefinitionError as error:
+        except errors.DefinitionError as error:
             self.problems = error.problems
         except Exception as error:
-            if not isinstance(error, GumptionError):
-                log.exception("The inspector has paused after an error.")
-            self.problems = [Problem(Location(Source(self.title)), str(error), code="stopped")]
+            if not isinstance(error, errors.GumptionError):
+                errors.log.exception("The inspector has paused after an error.")
+            self.problems = [
+                errors.Problem(errors.Location(errors.Source(self.title)), str(error), code="stopped")
+            ]
         self.pause()
 
     def _loop(self) -> None:

@@ -5,17 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from gumption.documents import schemas
 from gumption.documents.doc import Doc
-from gumption.documents.schemas import (
-    REQUIRED,
-    Choice,
-    JsonSchema,
-    Key,
-    Number,
-    ReadContext,
-    Record,
-    RecordOf,
-)
+from gumption.documents.schemas import REQUIRED, JsonSchema, Key, ReadContext, Record, RecordOf
 from gumption.expressions.syntax import Expression, Time
 
 
@@ -50,8 +42,8 @@ _AVOID = _Avoid(
     "avoidance",
     {
         "horizon": Key(Time(fixed=True), "How far ahead it foresees collisions. The default is 1s."),
-        "range": Key(Number(0), "How far away it notices bodies. By default, a horizon's walk."),
-        "neighbours": Key(Number(1, 64, whole=True), "How many of the nearest bodies it avoids.", 10),
+        "range": Key(schemas.Number(0), "How far away it notices bodies. By default, a horizon's walk."),
+        "neighbours": Key(schemas.Number(1, 64, whole=True), "How many of the nearest bodies it avoids.", 10),
     },
 )
 
@@ -60,20 +52,20 @@ BODY = _Body(
     {
         "speed": Key(Expression(), "The top speed, in units a second.", REQUIRED),
         "moved_by": Key(
-            Choice("engine", "game", "player"),
+            schemas.Choice("engine", "game", "player"),
             "With `game`, the engine only writes the wanted `velocity`, and the game's physics writes `pos`. "
             "A `player` is never steered, and others avoid it.",
             "engine",
         ),
-        "radius": Key(Number(0), "How far it keeps from walls, and others from it.", 0.0),
-        "acceleration": Key(Number(1e-9), "The most that its velocity changes in a second."),
-        "turn_rate": Key(Number(1e-9), "The most that it turns, in degrees a second."),
+        "radius": Key(schemas.Number(0), "How far it keeps from walls, and others from it.", 0.0),
+        "acceleration": Key(schemas.Number(1e-9), "The most that its velocity changes in a second."),
+        "turn_rate": Key(schemas.Number(1e-9), "The most that it turns, in degrees a second."),
         "avoid": Key(_AVOID, "Whether it steers round other bodies. It needs a `radius`."),
         "repath": Key(
             Time(fixed=True), "How often it searches again for a goal that moves. The default is 30 ticks."
         ),
         "search_limit": Key(
-            Number(1, whole=True), "The most steps of one search, past which the move fails."
+            schemas.Number(1, whole=True), "The most steps of one search, past which the move fails."
         ),
     },
 )

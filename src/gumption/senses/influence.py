@@ -90,7 +90,7 @@ def _influence(compiler: Compiler[SpatialLinker], word: ast.expr, node: ast.expr
         return maps_in(definitions, settings.tick_rate).get(name, ())
 
     if not (layers := linker.ask(("influence", name), layers_in)):
-        linker.needs.append(Requirement("influence map", name, compiler.expr.place(word)))
+        linker.requirements.append(Requirement("influence map", name, compiler.expr.place(word)))
     influences = linker.influences
     linker.kernels += KERNELS
 

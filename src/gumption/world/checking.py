@@ -152,7 +152,9 @@ def _check_part(doc: Doc, reading: ReadContext, report: CheckReport, world: Worl
             catalog = replace(catalog, kinds={**catalog.kinds, _PLACEHOLDER: placeholder})
             kinds.append(Kind(simulation, catalog, placeholder, alone=True, any_field=True))
             linker = kinds[-1].linker
-            linker.needs = [need for need in linker.needs if need.at != doc.at or need.key not in given]
+            linker.requirements = [
+                need for need in linker.requirements if need.at != doc.at or need.key not in given
+            ]
     simulation.definitions.catalog, simulation.definitions.kinds = (
         catalog,
         {kind.name: kind for kind in kinds},
@@ -164,7 +166,7 @@ def _check_part(doc: Doc, reading: ReadContext, report: CheckReport, world: Worl
 def _collect(world: World, report: CheckReport, kinds: list[Kind], wanted: list[Requirement]) -> None:
     simulation, report.world = control_of(world).simulation, world
     first = {}
-    for need in reversed([*(need for kind in kinds for need in kind.linker.needs), *wanted]):
+    for need in reversed([*(need for kind in kinds for need in kind.linker.requirements), *wanted]):
         first[need.role, need.key] = need
     report.needs = sorted(first.values(), key=lambda need: (need.role, need.key))
     report.warnings += (warning for kind in kinds for warning in kind.linker.warnings)

@@ -99,7 +99,7 @@ def define_world(
             drafts[name.value] = Kind(simulation, catalog, catalog.kinds[name.value])
         linker, _ = _writes(simulation, catalog, drafts[name.value], entry, node_id)
         reading.problems += linker.problems
-        wanted += linker.needs
+        wanted += linker.requirements
     add_load(simulation, replace(load, contents=contents, bundle=bundle, setup=setup_of(doc)), reading, quiet)
     return world, record, wanted
 
@@ -155,7 +155,7 @@ def _writes(
 def _spawn(simulation: Simulation, entry: Record, node_id: str, count: int) -> None:
     kind = simulation.definitions.kinds[entry["kind"].value]
     linker, writes = _writes(simulation, simulation.definitions.catalog, kind, entry, node_id)
-    if missing := requirements.unmet(linker.needs, simulation.registry):
+    if missing := requirements.unmet(linker.requirements, simulation.registry):
         raise DefinitionError(
             requirements.as_problem(need, simulation.registry, simulation.definitions.catalog)
             for need in missing

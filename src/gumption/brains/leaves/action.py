@@ -8,18 +8,9 @@ from typing import Any
 import numpy as np
 
 from gumption.brains.context import NodeContext
+from gumption.brains.leaves import runs
 from gumption.brains.leaves.action_locals import LocalColumns
 from gumption.brains.leaves.arguments import Arguments, ArgumentValues
-from gumption.brains.leaves.runs import (
-    CANCELLED,
-    ENTITY,
-    FRESH,
-    RESULT,
-    RUN,
-    RunEvents,
-    close_runs,
-    open_runs,
-)
 from gumption.brains.node import Node
 from gumption.brains.roles import NodeRoles
 from gumption.core.explanation import Explanation
@@ -45,8 +36,8 @@ class Do(Node):
         self._host = context.host
         self._origin = context.scope.origin(context.spec.value.at)
         self._what = f'action "{self.key}"'
-        context.linker.needs.append(Requirement("action", self.key, context.spec.value.at))
-        context.uses(open_runs, close_runs)
+        context.linker.requirements.append(Requirement("action", self.key, context.spec.value.at))
+        context.uses(runs.open_runs, runs.close_runs)
 
     def tick(self, rows: Rows) -> None:
         given = self.arguments.evaluate(rows)
@@ -56,17 +47,17 @@ class Do(Node):
             if not len(rows):
                 return
         run_data = np.empty((4, len(rows)))
-        started = open_runs(self.table.data, self.run, rows, run_data)
+        started = runs.open_runs(self.table.data, self.run, rows, run_data)
         if started and self.locals.cells:
-            self.locals.reset(rows[run_data[FRESH] != 0])
+            self.locals.reset(rows[run_data[runs.FRESH] != 0])
         action = self._host.registry.actions.get(self.key)
         if action is None:
-            run_data[RESULT] = FAILURE
+            run_data[runs.RESULT] = FAILURE
         elif started and action.start is not None:
             self._start_and_perform(action, action.start, rows, given, run_data)
         else:
-            run_data[RESULT] = self.perform(action, rows, given, run_data)
-        if close_runs(self.table.data, self.run, rows, run_data) or started:
+            run_data[runs.RESULT] = self.perform(action, rows, given, run_data)
+        if runs.close_runs(self.table.data, self.run, rows, run_data) or started:
             self._record(rows, run_data, given)
 
     def register(self, roles: NodeRoles) -> None:
@@ -83,24 +74,24 @@ class Do(Node):
         if not len(rows := self.table.split(self.run, 0.0, rows)[1]):
             return
         given, run_data = self.arguments.evaluate(rows), np.zeros((4, len(rows)))
-        run_data[ENTITY], run_data[RUN], run_data[RESULT] = (
+        run_data[runs.ENTITY], run_data[runs.RUN], run_data[runs.RESULT] = (
             self.table.ids(rows),
             self.table.data[self.run, rows],
             self.outcome(rows),
         )
         self.table.fill(self.run, 0.0, rows)
         if (action := self._host.registry.actions.get(self.key)) is not None:
-            self.clean_up(action, rows, given, run_data[RESULT])
+            self.clean_up(action, rows, given, run_data[runs.RESULT])
         self._record(rows, run_data, given)
 
     def clean_up(self, action: Action, rows: Rows, given: ArgumentValues, results: Floats) -> None:
         """Call the halt hook for the runs whose result is that they were cancelled."""
-        if action.halt is not None and (cancelled := results == CANCELLED).any():
+        if action.halt is not None and (cancelled := results == runs.CANCELLED).any():
             self.call(action.halt, f"the halt hook of {self._what}", rows[cancelled], given.take(cancelled))
 
     def outcome(self, rows: Rows) -> Any:
         """How the runs end if they are halted now."""
-        return CANCELLED
+        return runs.CANCELLED
 
     def call(
         self,
@@ -133,17 +124,19 @@ class Do(Node):
     def _start_and_perform(
         self, action: Action, hook: Callback, rows: Rows, given: ArgumentValues, run_data: Floats
     ) -> None:
-        fresh = run_data[FRESH] != 0
-        run_data[RESULT] = RUNNING
-        run_data[RESULT, fresh] = self.call(
+        fresh = run_data[runs.FRESH] != 0
+        run_data[runs.RESULT] = RUNNING
+        run_data[runs.RESULT, fresh] = self.call(
             hook, f"the start hook of {self._what}", rows[fresh], given.take(fresh)
         )
-        if (well := run_data[RESULT] == RUNNING).any():
-            run_data[RESULT, well] = self.perform(action, rows[well], given.take(well), run_data[:, well])
+        if (well := run_data[runs.RESULT] == RUNNING).any():
+            run_data[runs.RESULT, well] = self.perform(
+                action, rows[well], given.take(well), run_data[:, well]
+            )
 
     def _record(self, rows: Rows, run_data: Floats, given: ArgumentValues) -> None:
         state = self._host.state
-        state.events.append(RunEvents(state.tick, self.key, self.table, rows, run_data, given))
+        state.events.append(runs.RunEvents(state.tick, self.key, self.table, rows, run_data, given))
 
     @property
     def label(self) -> str:

@@ -17,19 +17,10 @@ from gumption.brains.tasks import TASKS, Argument, Task, TaskSchema, as_expressi
 from gumption.core.errors import Location, mistake, suggest
 from gumption.core.explanation import Explanation
 from gumption.core.types import UNKNOWN
+from gumption.documents import schemas
 from gumption.documents.doc import Doc
 from gumption.documents.read import EXTENSIONS
-from gumption.documents.schemas import (
-    BAD,
-    JsonSchema,
-    Key,
-    Located,
-    MapOf,
-    ReadContext,
-    Schema,
-    Text,
-    key_location,
-)
+from gumption.documents.schemas import BAD, JsonSchema, Key, ReadContext, Schema, Text
 from gumption.expressions.access import readable
 from gumption.expressions.compiler import checked
 from gumption.expressions.fields import add_fields
@@ -105,7 +96,7 @@ def resolve(
     for name, given in arguments.items():
         if name not in task.parameters:
             hint = suggest(name, task.parameters, "Its parameters are") or "Declare it under `parameters`."
-            context.report(key_location(given), f'"{subtree.name}" has no parameter "{name}"', hint)
+            context.report(schemas.key_location(given), f'"{subtree.name}" has no parameter "{name}"', hint)
     for name, default in task.parameters.items():
         if name in arguments:
             names[name] = _value(context, arguments[name].value)
@@ -198,7 +189,9 @@ def _shown_below_guards(context: NodeContext, node: Node, names: Mapping[str, Va
     return node
 
 
-WITH = Key(MapOf(Located(Argument())), "An expression for each of the subtree's parameters.", {})
+WITH = Key(
+    schemas.MapOf(schemas.Located(Argument())), "An expression for each of the subtree's parameters.", {}
+)
 USE = NodeType(
     "use",
     SubtreeName(),

@@ -48,7 +48,7 @@ def factors_of(context: NodeContext, point: Value, usable: Term) -> list[PointFa
 def _factor(context: NodeContext, point: Value, consideration: Consideration) -> PointFactor | None:
     """None if the rules for unknown keys leave it out."""
     linker, low, high = context.linker, consideration.low, consideration.high
-    known, label = len(linker.needs), f"{consideration.label} by {consideration.curve}"
+    known, label = len(linker.requirements), f"{consideration.label} by {consideration.curve}"
     if consideration.function is not None:
         value = _callback_value(context, point, consideration.function)
     else:
@@ -58,7 +58,9 @@ def _factor(context: NodeContext, point: Value, consideration: Consideration) ->
     y = apply_curve(
         context.scope, consideration.curve, (t.clamp(value.term, low, high) - low) / (high - low), ok
     )
-    if (lenient := linker.registry.lenient) and (missing := set(missing_roles(linker, linker.needs[known:]))):
+    if (lenient := linker.registry.lenient) and (
+        missing := set(missing_roles(linker, linker.requirements[known:]))
+    ):
         skipped = missing == {"curve"} and lenient.curve == "skip_consideration"
         return None if skipped else PointFactor(f"{label} has an unknown key", t.ZERO, t.ZERO)
     return PointFactor(label, value.term, t.select(ok & t.less(0.0, y), t.minimum(y, 1.0), 0.0))
@@ -66,7 +68,7 @@ def _factor(context: NodeContext, point: Value, consideration: Consideration) ->
 
 def _callback_value(context: NodeContext, point: Value, function: Doc) -> Value:
     host, origin, key = context.host, context.scope.origin(function.at), function.value
-    context.linker.needs.append(Requirement("function", key, function.at))
+    context.linker.requirements.append(Requirement("function", key, function.at))
 
     def run(rows: Rows, cells: Floats) -> Floats:
         callback = host.registry.functions[key]

@@ -17,19 +17,9 @@ from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
 from gumption.core.types import BOOL, FLOAT, TEXT
+from gumption.documents import schemas
 from gumption.documents.doc import Doc
-from gumption.documents.schemas import (
-    REQUIRED,
-    Flag,
-    JsonSchema,
-    Key,
-    ListOf,
-    MapOf,
-    ReadContext,
-    RecordOf,
-    Schema,
-    key_location,
-)
+from gumption.documents.schemas import REQUIRED, JsonSchema, Key, ReadContext, RecordOf, Schema
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler, any_value, checked, condition
 from gumption.expressions.operators import compare
@@ -196,7 +186,7 @@ class _ConditionOrNode(Schema):
 class _Cases(Schema):
     """Gives pairs of a value and a node."""
 
-    _listed = ListOf(
+    _listed = schemas.ListOf(
         RecordOf(
             "a case",
             {
@@ -212,15 +202,15 @@ class _Cases(Schema):
         if not isinstance(doc.value, dict):
             return reading.expected(doc, "a mapping from values to nodes, or a list of {is, run}")
         return [
-            (Expression().read(Doc(key, key_location(run)), reading), AnyNode().read(run, reading))
+            (Expression().read(Doc(key, schemas.key_location(run)), reading), AnyNode().read(run, reading))
             for key, run in doc.value.items()
         ]
 
     def json_schema(self) -> JsonSchema:
-        return {"anyOf": [MapOf(AnyNode()).json_schema(), self._listed.json_schema()]}
+        return {"anyOf": [schemas.MapOf(AnyNode()).json_schema(), self._listed.json_schema()]}
 
 
-_REACTIVE = Key(Flag(), "Choose on every tick, and halt a branch that is no longer chosen.", False)
+_REACTIVE = Key(schemas.Flag(), "Choose on every tick, and halt a branch that is no longer chosen.", False)
 
 IF = NodeType(
     "if",

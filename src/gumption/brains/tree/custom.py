@@ -41,7 +41,7 @@ class Custom(Node):
         self.called: Rows = NO_ROWS  # The agents of the call that the game is in.
         self._halting = False
         self._cells: dict[str, Cells] = {}
-        context.linker.needs.append(Requirement("node", key, at))
+        context.linker.requirements.append(Requirement("node", key, at))
         self._class: type[CustomNode] | None = context.linker.ask(("node", key), lambda _: nodes.get(key))
         self._instance = None if self._class is None else self._instantiate(self._class)
         self._tick = None if self._instance is None else Callback(self._instance.tick, batch=True)

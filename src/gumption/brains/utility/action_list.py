@@ -28,7 +28,7 @@ class ActionEntry:
     offered: bool = False
     targets: Targets | None = None
     vicinity: Nearby | None = None  # For an offer with its own targets: objects, one of which must be near.
-    needs: tuple[Requirement, ...] = ()
+    requirements: tuple[Requirement, ...] = ()
 
 
 def joined(names: list[str]) -> str:
@@ -99,7 +99,7 @@ def _offers(context: NodeContext) -> Iterator[ActionEntry]:
 def _actions_of(context: NodeContext, name: str, at: Location) -> Iterator[tuple[NodeContext, Record]]:
     stored: ActionSet | None = context.linker.ask(("set", name), lambda known: known.action_sets.get(name))
     if stored is None:
-        context.linker.needs.append(Requirement("action set", name, at))
+        context.linker.requirements.append(Requirement("action set", name, at))
         return
     for inner in entered(context, stored, name, at):
         yield from ((inner.given(tasks=stored.tasks), record) for record in stored.actions)
@@ -113,7 +113,7 @@ def entered(context: NodeContext, part: object, name: str, at: Location) -> Iter
 
 
 def _entry(context: NodeContext, record: Record, step: str) -> ActionEntry:
-    context, needs = context.below(step), context.linker.needs
-    known = len(needs)
+    context, requirements = context.below(step), context.linker.requirements
+    known = len(requirements)
     targets = None if record["targets"] is None else targets_from(context, record["targets"])
-    return ActionEntry(context, record, targets=targets, needs=tuple(needs[known:]))
+    return ActionEntry(context, record, targets=targets, requirements=tuple(requirements[known:]))

@@ -11,20 +11,9 @@ import numpy as np
 
 from gumption.core.errors import Location, mistake
 from gumption.core.registry import Requirement
+from gumption.documents import schemas
 from gumption.documents.doc import Doc
-from gumption.documents.schemas import (
-    BAD,
-    REQUIRED,
-    Choice,
-    JsonSchema,
-    Key,
-    ListOf,
-    Number,
-    ReadContext,
-    RecordOf,
-    Schema,
-    Text,
-)
+from gumption.documents.schemas import BAD, REQUIRED, JsonSchema, Key, ReadContext, RecordOf, Schema, Text
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.operators import power
@@ -121,7 +110,7 @@ class AnyCurve(Schema):
 def _combinator(name: str, about: str, shape: Schema | None = None, gain: bool = False) -> RecordOf:
     keys = {name: Key(shape or AnyCurve(), about, REQUIRED)}
     return RecordOf(
-        f"a `{name}` curve", keys | ({"gain": Key(Number(), "The gain g.", REQUIRED)} if gain else {})
+        f"a `{name}` curve", keys | ({"gain": Key(schemas.Number(), "The gain g.", REQUIRED)} if gain else {})
     )
 
 
@@ -129,16 +118,16 @@ _FORMS = {
     "type": RecordOf(
         "a parametric curve",
         {
-            "type": Key(Choice(*_PARAMETRIC), "The family of the curve.", REQUIRED),
-            "m": Key(Number(), "The slope.", 1.0),
-            "k": Key(Number(), "The exponent.", 1.0),
-            "c": Key(Number(), "The shift along t.", 0.0),
-            "b": Key(Number(), "The shift of the result.", 0.0),
+            "type": Key(schemas.Choice(*_PARAMETRIC), "The family of the curve.", REQUIRED),
+            "m": Key(schemas.Number(), "The slope.", 1.0),
+            "k": Key(schemas.Number(), "The exponent.", 1.0),
+            "c": Key(schemas.Number(), "The shift along t.", 0.0),
+            "b": Key(schemas.Number(), "The shift of the result.", 0.0),
         },
     ),
     "inverse": _combinator("inverse", "1 - f(t)."),
     "mirror": _combinator("mirror", "f, rising to the middle of the range and falling back."),
-    "average": _combinator("average", "The mean of some curves.", ListOf(AnyCurve())),
+    "average": _combinator("average", "The mean of some curves.", schemas.ListOf(AnyCurve())),
     "soft_leak": _combinator("soft_leak", "g + (1 - g) f(t).", gain=True),
     "hard_leak": _combinator("hard_leak", "g + f(t), kept within 0 and 1.", gain=True),
 }
@@ -183,7 +172,7 @@ def apply_curve(scope: Scope, curve: Curve, x: Term, reached: Term, trail: tuple
 def _game_curve(scope: Scope, key: str, at: Location, x: Term, reached: Term) -> Term:
     """A curve that raises gives NaN, which rejects the candidate."""
     linker, origin = scope.linker, scope.origin(at)
-    linker.needs.append(Requirement("curve", key, at))
+    linker.requirements.append(Requirement("curve", key, at))
 
     def ask(rows: Rows, inputs: Floats) -> Floats:
         callback, out = linker.registry.curves[key], np.full((1, len(rows)), np.nan)

@@ -11,18 +11,13 @@ from gumption.brains.tasks import TASKS, Task
 from gumption.brains.utility.curves import AnyCurve, Curve
 from gumption.core.errors import Location
 from gumption.core.types import SIMPLE_TYPES
+from gumption.documents import schemas
 from gumption.documents.doc import Doc
 from gumption.documents.schemas import (
     BAD,
-    FILE_KEYS,
     REQUIRED,
-    Choice,
-    Flag,
     JsonSchema,
     Key,
-    ListOf,
-    Located,
-    Number,
     ReadContext,
     Record,
     RecordOf,
@@ -53,10 +48,10 @@ class ConsiderationSchema(Schema):
         {
             "input": Key(Expression(), "The number to score."),
             "function": Key(
-                Located(Text()), "Instead of `input`, a game's function of the agent and the target."
+                schemas.Located(Text()), "Instead of `input`, a game's function of the agent and the target."
             ),
-            "min": Key(Number(), "The input that counts as 0. Anything less does too.", 0.0),
-            "max": Key(Number(), "The input that counts as 1. Anything more does too.", 1.0),
+            "min": Key(schemas.Number(), "The input that counts as 0. Anything less does too.", 0.0),
+            "max": Key(schemas.Number(), "The input that counts as 1. Anything more does too.", 1.0),
             "curve": Key(AnyCurve(), "The response curve. The default is Linear."),
         },
     )
@@ -90,10 +85,10 @@ class TargetsSchema(Schema):
         "a fetcher",
         {
             "fetcher": Key(
-                Located(Text()), "The key of the game's function that lists the targets.", REQUIRED
+                schemas.Located(Text()), "The key of the game's function that lists the targets.", REQUIRED
             ),
             "type": Key(
-                Choice(*(name for name in SIMPLE_TYPES if name != "object")), "Their type.", "entity"
+                schemas.Choice(*(name for name in SIMPLE_TYPES if name != "object")), "Their type.", "entity"
             ),
         },
     )
@@ -105,24 +100,24 @@ class TargetsSchema(Schema):
         return {"anyOf": [self.fetcher.json_schema(), Expression().json_schema()]}
 
 
-_LEVEL = Number(0, Lod.INACTIVE, whole=True)
+_LEVEL = schemas.Number(0, Lod.INACTIVE, whole=True)
 _ACTION_KEYS = {
     "name": Key(Text(), "The action's name.", REQUIRED),
     "run": Key(AnyNode(), "The node to run when it wins. Without one, it succeeds at once."),
-    "considerations": Key(ListOf(ConsiderationSchema()), "Their scores are multiplied.", ()),
-    "priority": Key(Number(), "Multiplies the score, and so is also its ceiling.", 1.0),
+    "considerations": Key(schemas.ListOf(ConsiderationSchema()), "Their scores are multiplied.", ()),
+    "priority": Key(schemas.Number(), "Multiplies the score, and so is also its ceiling.", 1.0),
     "targets": Key(
         TargetsSchema(), "Each is a candidate: nearby(tag, radius), an entity, a list or a fetcher."
     ),
     "when": Key(Expression(), "A candidate for which this is false is rejected."),
-    "claim": Key(Number(1, whole=True), "How many agents may hold the target at once."),
-    "commit": Key(Flag(), "Once it has started, no other action displaces it.", False),
+    "claim": Key(schemas.Number(1, whole=True), "How many agents may hold the target at once."),
+    "commit": Key(schemas.Flag(), "Once it has started, no other action displaces it.", False),
     "cooldown": Key(Time(), "How long it is barred after it ends, in whatever way."),
     "lod_min": Key(_LEVEL, "The finest level of detail at which it is considered.", int(Lod.ELEVATED)),
     "lod_max": Key(_LEVEL, "The coarsest level of detail at which it is considered.", int(Lod.MINIMAL)),
 }
 ACTION = RecordOf("a utility action", _ACTION_KEYS)
-_FOR = Key(Located(Text()), "Offer it only to agents with this tag.")
+_FOR = Key(schemas.Located(Text()), "Offer it only to agents with this tag.")
 
 
 def is_for_planners(offer: Doc) -> bool:
@@ -134,7 +129,7 @@ class OfferSchema(Schema):
 
     action = RecordOf("an offer", {**_ACTION_KEYS, "for": _FOR})
     of_set = RecordOf(
-        "an offer", {"action_set": Key(Located(Text()), "The set's name.", REQUIRED), "for": _FOR}
+        "an offer", {"action_set": Key(schemas.Located(Text()), "The set's name.", REQUIRED), "for": _FOR}
     )
 
     def read(self, doc: Doc, reading: ReadContext) -> Any:
@@ -160,9 +155,9 @@ class ActionSetSchema(Schema):
         "an action set",
         {
             "action_set": Key(Text(), "The set's name.", REQUIRED),
-            "actions": Key(ListOf(ACTION), "Its actions, in the order that breaks ties.", REQUIRED),
+            "actions": Key(schemas.ListOf(ACTION), "Its actions, in the order that breaks ties.", REQUIRED),
             "tasks": TASKS,
-            **FILE_KEYS,
+            **schemas.FILE_KEYS,
         },
     )
 
@@ -180,26 +175,28 @@ class ActionSetSchema(Schema):
 UTILITY_KEYS = RecordOf(
     "`utility`",
     {
-        "actions": Key(ListOf(ACTION), "The agent's own actions, in the order that breaks ties.", ()),
-        "sets": Key(ListOf(Located(Text())), "The action sets that an agent starts with."),
+        "actions": Key(schemas.ListOf(ACTION), "The agent's own actions, in the order that breaks ties.", ()),
+        "sets": Key(schemas.ListOf(schemas.Located(Text())), "The action sets that an agent starts with."),
         "offers_within": Key(Expression(), "Objects this near add the actions that they offer."),
         "every": Key(
             Time(fixed=True), "How often a busy agent reconsiders, staggered. The default is every tick."
         ),
-        "momentum": Key(Number(0), "Multiplies the score of the running action on its present target.", 1.0),
-        "margin": Key(Number(0), "Is added to that score, so a rival must be this much better.", 0.0),
-        "min_score": Key(Number(0), "A candidate that scores less is rejected.", 0.0),
+        "momentum": Key(
+            schemas.Number(0), "Multiplies the score of the running action on its present target.", 1.0
+        ),
+        "margin": Key(schemas.Number(0), "Is added to that score, so a rival must be this much better.", 0.0),
+        "min_score": Key(schemas.Number(0), "A candidate that scores less is rejected.", 0.0),
         "pick": Key(
-            Choice("best", "first", "weighted"),
+            schemas.Choice("best", "first", "weighted"),
             "The highest score, the first candidate that is not rejected, or a draw weighted by score.",
             "best",
         ),
         "band": Key(
-            Number(0, 1), "With `weighted`: the share of the best score that a candidate needs.", 0.0
+            schemas.Number(0, 1), "With `weighted`: the share of the best score that a candidate needs.", 0.0
         ),
-        "default": Key(Located(Text()), "The one of `actions` to take when no candidate is left."),
+        "default": Key(schemas.Located(Text()), "The one of `actions` to take when no candidate is left."),
         "compensation": Key(
-            Choice("product", "each", "none"),
+            schemas.Choice("product", "each", "none"),
             "Whether the product, each factor or nothing is raised to make up for the number of factors.",
             "product",
         ),

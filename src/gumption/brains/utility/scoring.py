@@ -69,10 +69,10 @@ def compensated(product: Term, count: int) -> Term:
     return Term(op.COMPENSATE, product, j=1 - 1 / count) if count > 1 else product
 
 
-def missing_roles(linker: Linker, needs: Sequence[Requirement]) -> Iterator[str]:
+def missing_roles(linker: Linker, requirements: Sequence[Requirement]) -> Iterator[str]:
     """The role of each key that the game has not registered."""
     roles = linker.registry.roles
-    for role, key, _ in needs:
+    for role, key, _ in requirements:
         if role in roles and not linker.ask(("has", role, key), lambda _, r=role, k=key: k in roles[r]):  # type: ignore[misc]
             yield role
 
@@ -107,7 +107,7 @@ class Scorer:
         if record["lod_min"] > record["lod_max"]:
             message = "lod_min is above lod_max, so this action is never considered"
             linker.warnings.append(Problem(record.place("lod_min"), message))
-        self.skipped = self._lacks(entry.needs)
+        self.skipped = self._lacks(entry.requirements)
         self.factors = [
             factor for c in record["considerations"] if c.low < c.high and (factor := self._factor(c))
         ]
@@ -116,9 +116,9 @@ class Scorer:
         if rules.options["compensation"] == "each":
             self.factors = [factor._replace(y=compensated(factor.y, self._count)) for factor in self.factors]
         if record["when"] is not None:
-            known = len(linker.needs)
+            known = len(linker.requirements)
             holds = condition(self._scope, record["when"])
-            self.skipped |= self._lacks(linker.needs[known:])
+            self.skipped |= self._lacks(linker.requirements[known:])
             self.factors.insert(0, ScoreFactor(f"when {record['when'].text}", holds, holds, t.TRUE))
         self.calls_game = any(f.function or t.calls_game([f.ok, f.y]) for f in self.factors)
         self.score = self._final(
@@ -142,10 +142,10 @@ class Scorer:
     def samples(self, stage: int) -> tuple[float, ...]:
         """A consideration's curve at even steps from 0 to 1, unless it is the game's."""
         if stage not in self._samples and (written := self.factors[stage].consideration):
-            needs = self._scope.linker.needs
-            known = len(needs)
+            requirements = self._scope.linker.requirements
+            known = len(requirements)
             y = t.clamp(apply_curve(self._scope, written.curve, t.argument(0), t.TRUE), 0.0, 1.0)
-            del needs[known:]
+            del requirements[known:]
             y = compensated(y, self._count) if self.rules.options["compensation"] == "each" else y
             rows, steps = (
                 self.entry.context.table.live[:1].repeat(_SAMPLES),
@@ -191,9 +191,9 @@ class Scorer:
     def _factor(self, consideration: Consideration) -> ScoreFactor | None:
         """None if the rules for unknown keys leave it out."""
         linker, function = self._scope.linker, consideration.function
-        known = len(linker.needs)
+        known = len(linker.requirements)
         if function is not None:
-            linker.needs.append(Requirement("function", function.value, function.at))
+            linker.requirements.append(Requirement("function", function.value, function.at))
         value = quantity(self._scope, consideration.input, "a consideration") if consideration.input else None
         raw = self._extra if value is None else value.term
         ok = t.between(raw, -np.inf, np.inf) & (value.ok if value else t.TRUE)
@@ -202,9 +202,9 @@ class Scorer:
         y = apply_curve(
             self._scope, consideration.curve, (inside - low if low else inside) / (high - low), ok
         )
-        needs, lenient = linker.needs[known:], linker.registry.lenient
-        self.skipped |= self._lacks([need for need in needs if need.role != "curve"])
-        if self._lacks([need for need in needs if need.role == "curve"]):
+        requirements, lenient = linker.requirements[known:], linker.registry.lenient
+        self.skipped |= self._lacks([need for need in requirements if need.role != "curve"])
+        if self._lacks([need for need in requirements if need.role == "curve"]):
             if lenient and lenient.curve == "skip_consideration":
                 return None
             self.skipped = True
@@ -217,10 +217,10 @@ class Scorer:
             consideration,
         )
 
-    def _lacks(self, needs: Sequence[Requirement]) -> bool:
+    def _lacks(self, requirements: Sequence[Requirement]) -> bool:
         """Only a lenient world gets as far as scoring with a key missing."""
         linker = self.entry.context.linker
-        return linker.registry.lenient is not None and any(missing_roles(linker, needs))
+        return linker.registry.lenient is not None and any(missing_roles(linker, requirements))
 
     def allowed(self) -> Term:
         allowed, rules = self.open, self.rules

@@ -78,7 +78,7 @@ class Fetched:
         self.held: str | None = None  # The object column with the value that each agent is acting on.
         self._key, self._context = record["fetcher"].value, context
         self._origin = context.scope.origin(record["fetcher"].at)
-        context.linker.needs.append(Requirement("fetcher", self._key, record["fetcher"].at))
+        context.linker.requirements.append(Requirement("fetcher", self._key, record["fetcher"].at))
 
     def fetch(self, rows: Rows) -> tuple[Rows, Values]:
         journal = self._context.host.state.journal

@@ -137,7 +137,7 @@ class LoadedDefinitions:
 
     def unmet_requirements(self) -> list[Requirement]:
         return requirements.unmet(
-            (item for kind in self.kinds.values() for item in kind.linker.needs), self._host.registry
+            (item for kind in self.kinds.values() for item in kind.linker.requirements), self._host.registry
         )
 
     def _ask_for_curves(self) -> None:

@@ -5,22 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from gumption.core.errors import DefinitionError, UsageError
-from gumption.documents import files
+from gumption.documents import files, schemas
 from gumption.documents.doc import Doc
-from gumption.documents.schemas import (
-    BAD,
-    Anything,
-    Flag,
-    JsonSchema,
-    Key,
-    ListOf,
-    MapOf,
-    Number,
-    ReadContext,
-    RecordOf,
-    Schema,
-    Text,
-)
+from gumption.documents.schemas import BAD, JsonSchema, Key, ReadContext, RecordOf, Schema, Text
 from gumption.navigation.files.loading import load_map
 
 # Only for editors: each format checks the options that it takes.
@@ -29,13 +16,15 @@ _WRITTEN = RecordOf(
     {
         "file": Key(Text(), "The map's path."),
         "text": Key(Text(), "Instead of `file`: ASCII art, with a character for each cell."),
-        "walls": Key(Anything(), "The characters, values, layers or properties that block."),
-        "costs": Key(MapOf(Number()), "What it costs to cross each of them. Anything else costs 1."),
-        "neighbours": Key(Number(4, 8, whole=True), "8, or 4 for no diagonal steps."),
-        "cell_size": Key(Number(0), "The side of a cell, in the world's units."),
-        "origin": Key(ListOf(Number()), "Where the map's corner is."),
-        "y_up": Key(Flag(), "Whether y grows towards the first row."),
-        "level": Key(Anything(), "The name or number of a level in an LDtk project."),
+        "walls": Key(schemas.Anything(), "The characters, values, layers or properties that block."),
+        "costs": Key(
+            schemas.MapOf(schemas.Number()), "What it costs to cross each of them. Anything else costs 1."
+        ),
+        "neighbours": Key(schemas.Number(4, 8, whole=True), "8, or 4 for no diagonal steps."),
+        "cell_size": Key(schemas.Number(0), "The side of a cell, in the world's units."),
+        "origin": Key(schemas.ListOf(schemas.Number()), "Where the map's corner is."),
+        "y_up": Key(schemas.Flag(), "Whether y grows towards the first row."),
+        "level": Key(schemas.Anything(), "The name or number of a level in an LDtk project."),
     },
 )
 

@@ -4,20 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from gumption.documents import schemas
 from gumption.documents.doc import Doc, wrap
-from gumption.documents.schemas import (
-    BAD,
-    FILE_KEYS,
-    REQUIRED,
-    Choice,
-    Key,
-    Located,
-    MapOf,
-    Number,
-    ReadContext,
-    RecordOf,
-    key_location,
-)
+from gumption.documents.schemas import BAD, REQUIRED, Key, ReadContext, RecordOf
 from gumption.engine.formats.goap_variables import Amount, Variables, empty_kind
 
 
@@ -31,7 +20,7 @@ class _LenientRecord(RecordOf):
         return super().read(doc, context)
 
 
-class _OptionalMap(MapOf):
+class _OptionalMap(schemas.MapOf):
     """A key with nothing after it has no entries."""
 
     def read(self, doc: Doc, context: ReadContext) -> Any:
@@ -39,18 +28,21 @@ class _OptionalMap(MapOf):
 
 
 _SETTINGS = {
-    "max_depth": Key(Located(Number(0, whole=True)), "The greatest number of steps in a plan."),
-    "algorithm": Key(
-        Located(Choice("Traditional", "Efficient", "Hybrid")), "Traditional, Efficient or Hybrid."
+    "max_depth": Key(
+        schemas.Located(schemas.Number(0, whole=True)), "The greatest number of steps in a plan."
     ),
-    "solution": Key(Located(Choice("Fast", "Best")), "Fast or Best."),
+    "algorithm": Key(
+        schemas.Located(schemas.Choice("Traditional", "Efficient", "Hybrid")),
+        "Traditional, Efficient or Hybrid.",
+    ),
+    "solution": Key(schemas.Located(schemas.Choice("Fast", "Best")), "Fast or Best."),
 }
 _GOAL = _LenientRecord(
     "a goal",
     {
         "target": Key(Amount(), "The value to reach.", REQUIRED),
         "kind": Key(
-            Located(Choice("GreaterThanOrEqualTo", "LessThanOrEqualTo", "EqualTo")),
+            schemas.Located(schemas.Choice("GreaterThanOrEqualTo", "LessThanOrEqualTo", "EqualTo")),
             "GreaterThanOrEqualTo, LessThanOrEqualTo or EqualTo.",
             REQUIRED,
         ),
@@ -71,10 +63,10 @@ _CONFIGURATION = _LenientRecord(
         "plan": Key(_LenientRecord("`plan`", _SETTINGS), "Another place for the settings."),
         "state": Key(_OptionalMap(Amount()), "The variables' values at the start.", REQUIRED),
         "goals": Key(
-            _OptionalMap(Located(_GOAL)), "For some variables: a target, kind and weight.", REQUIRED
+            _OptionalMap(schemas.Located(_GOAL)), "For some variables: a target, kind and weight.", REQUIRED
         ),
-        "actions": Key(_OptionalMap(Located(_ACTION)), "By name: a duration and deltas.", REQUIRED),
-        **FILE_KEYS,
+        "actions": Key(_OptionalMap(schemas.Located(_ACTION)), "By name: a duration and deltas.", REQUIRED),
+        **schemas.FILE_KEYS,
     },
 )
 
@@ -101,7 +93,7 @@ def translate(doc: Doc, context: ReadContext) -> Doc:
     actions = [
         wrap(
             {
-                "name": Doc(name, key_location(action)),
+                "name": Doc(name, schemas.key_location(action)),
                 "cost": action.value["duration"],
                 "deltas": {fields[variable]: delta for variable, delta in action.value["deltas"].items()},
             },

@@ -6,21 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gumption.core.errors import Location, suggest
+from gumption.documents import schemas
 from gumption.documents.doc import Doc, wrap
-from gumption.documents.schemas import (
-    BAD,
-    FILE_KEYS,
-    REQUIRED,
-    Key,
-    Located,
-    MapOf,
-    Number,
-    ReadContext,
-    RecordOf,
-    Schema,
-    describe,
-    key_location,
-)
+from gumption.documents.schemas import BAD, REQUIRED, Key, ReadContext, RecordOf, Schema
 from gumption.engine.formats.goap_variables import Amount, Variables, empty_kind
 
 _OPERATORS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
@@ -54,9 +42,13 @@ class _Conditions(Schema):
             for operator, written in tests.items():
                 if operator not in _OPERATORS:
                     hint = suggest(operator, _OPERATORS)
-                    context.report(key_location(written), f'there is no comparison "{operator}"', hint)
+                    context.report(
+                        schemas.key_location(written), f'there is no comparison "{operator}"', hint
+                    )
                 elif operator not in ("eq", "ne") and isinstance(written.value, bool | str):
-                    context.report(written.at, f"`{operator}` compares numbers, not {describe(written)}")
+                    context.report(
+                        written.at, f"`{operator}` compares numbers, not {schemas.describe(written)}"
+                    )
                 elif (value := _Value().read(written, context)) is not BAD:
                     conditions.append(_Condition(name, operator, value))
         return conditions
@@ -66,21 +58,25 @@ _ACTION = RecordOf(
     "an action",
     {
         "preconditions": Key(_Conditions(), "What must hold before it."),
-        "effects": Key(MapOf(_Value()), "The values that it sets."),
-        "deltas": Key(MapOf(Amount()), "What it adds, after the effects."),
+        "effects": Key(schemas.MapOf(_Value()), "The values that it sets."),
+        "deltas": Key(schemas.MapOf(Amount()), "What it adds, after the effects."),
         "cost": Key(Amount(0), "What it costs. The default is 1."),
     },
 )
 _FILE = RecordOf(
     "a classic GOAP file",
     {
-        "max_depth": Key(Located(Number(0, whole=True)), "The greatest number of steps in a plan."),
-        "state": Key(MapOf(_Value()), "The variables' values at the start."),
+        "max_depth": Key(
+            schemas.Located(schemas.Number(0, whole=True)), "The greatest number of steps in a plan."
+        ),
+        "state": Key(schemas.MapOf(_Value()), "The variables' values at the start."),
         "goal": Key(_Conditions(), "The conditions that must all hold at the end.", REQUIRED),
         "actions": Key(
-            MapOf(Located(_ACTION)), "By name: preconditions, effects, deltas and cost.", REQUIRED
+            schemas.MapOf(schemas.Located(_ACTION)),
+            "By name: preconditions, effects, deltas and cost.",
+            REQUIRED,
         ),
-        **FILE_KEYS,
+        **schemas.FILE_KEYS,
     },
 )
 
@@ -112,7 +108,7 @@ def translate(doc: Doc, context: ReadContext) -> Doc:
 
 def _action(name: str, doc: Doc, fields: Mapping[str, str]) -> Doc:
     record = doc.value
-    action: dict[str, Any] = {"name": Doc(name, key_location(doc)), "cost": record["cost"] or 1}
+    action: dict[str, Any] = {"name": Doc(name, schemas.key_location(doc)), "cost": record["cost"] or 1}
     if record["preconditions"]:
         action["when"] = _expression(record["preconditions"], fields, record.place("preconditions"))
     for key in ("effects", "deltas"):

@@ -7,20 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gumption.core.errors import suggest
+from gumption.documents import schemas
 from gumption.documents.doc import Doc
-from gumption.documents.schemas import (
-    BAD,
-    Choice,
-    Flag,
-    ListOf,
-    Located,
-    Number,
-    ReadContext,
-    Record,
-    Schema,
-    Text,
-    describe,
-)
+from gumption.documents.schemas import BAD, ReadContext, Record, Schema, Text
 
 
 @dataclass(frozen=True)
@@ -55,7 +44,7 @@ class _Id(Schema):
 
     def read(self, doc: Doc, context: ReadContext) -> Any:
         inner = doc.value[0] if isinstance(doc.value, list) and len(doc.value) == 1 else doc
-        return Located(Number(0, 2**self.bits - 1, whole=True)).read(inner, context)
+        return schemas.Located(schemas.Number(0, 2**self.bits - 1, whole=True)).read(inner, context)
 
 
 @dataclass(frozen=True)
@@ -67,7 +56,7 @@ class _Enum(Schema):
     def read(self, doc: Doc, context: ReadContext) -> Any:
         name = "None" if doc.value is None else doc.tag
         if name is None or name not in self.variants:
-            shown = f'"{name}"' if name else describe(doc)
+            shown = f'"{name}"' if name else schemas.describe(doc)
             return context.report(doc.at, f"{shown} is not a choice here", suggest(name, self.variants))
         schema, content = self.variants[name], doc
         if schema is None:
@@ -89,7 +78,7 @@ class _NumberTuple(Schema):
     def read(self, doc: Doc, context: ReadContext) -> Any:
         if not isinstance(doc.value, list) or len(doc.value) != self.width:
             return context.expected(doc, f"{self.width} numbers in parentheses")
-        return ListOf(Number()).read(doc, context)
+        return schemas.ListOf(schemas.Number()).read(doc, context)
 
 
 class _String(Schema):
@@ -97,13 +86,13 @@ class _String(Schema):
         return doc.value if isinstance(doc.value, str) else context.expected(doc, "text")
 
 
-_ID, _IDS, _STRINGS, _SECONDS = _Id(), ListOf(_Id()), ListOf(_String()), Number(0)
-_I32 = Number(-(2**31), 2**31 - 1, whole=True)
-_COUNT = Number(0, 2**64 - 1, whole=True)
+_ID, _IDS, _STRINGS, _SECONDS = _Id(), schemas.ListOf(_Id()), schemas.ListOf(_String()), schemas.Number(0)
+_I32 = schemas.Number(-(2**31), 2**31 - 1, whole=True)
+_COUNT = schemas.Number(0, 2**64 - 1, whole=True)
 _VALUES: dict[str, Schema | None] = {
-    "F32": Number(),
+    "F32": schemas.Number(),
     "I32": _I32,
-    "Bool": Flag(),
+    "Bool": schemas.Flag(),
     "Entity": _COUNT,
     "Vec2": _NumberTuple(2),
     "Vec3": _NumberTuple(3),
@@ -113,7 +102,7 @@ _VALUES: dict[str, Schema | None] = {
 _STATE = {
     "id": _ID,
     "name": Text(),
-    "kind": Choice("Atomic", "Compound", "Parallel", "Final", "Transient"),
+    "kind": schemas.Choice("Atomic", "Compound", "Parallel", "Final", "Transient"),
     "parent_state?": _ID,
     "parent_region?": _ID,
     "child_regions": _IDS,
@@ -124,14 +113,14 @@ _STATE = {
     "min_active_seconds": _SECONDS,
     "history_mode": _Enum(dict.fromkeys(("None", "Shallow", "Deep"))),
     "tags": _STRINGS,
-    "always_tick": Flag(),
+    "always_tick": schemas.Flag(),
 }
 _REGION = {"id": _ID, "name": Text(), "parent_state?": _ID, "child_states": _IDS, "initial_state?": _ID}
 _THRESHOLD = _Struct("a threshold", {"minimum_score_milli": _I32})
 _TRANSITION = {
     "id": _ID,
     "source": _Enum({"State": _ID, "AnyState": None}),
-    "operation": Choice("Replace", "Push", "Pop"),
+    "operation": schemas.Choice("Replace", "Push", "Pop"),
     "target?": _ID,
     "trigger": _Enum({"Automatic": None, "Done": None, "Signal": _ID, "AfterSeconds": _COUNT}),
     "guard?": _ID,
@@ -139,7 +128,7 @@ _TRANSITION = {
     "scorer?": _ID,
     "priority": _I32,
     "declaration_order": _COUNT,
-    "mode": Choice("Immediate", "Pending", "Force"),
+    "mode": schemas.Choice("Immediate", "Pending", "Force"),
     "utility_policy": _Enum({"Disabled": None, "BestScore": None, "BestScoreAbove": _THRESHOLD}),
     "cooldown_seconds": _SECONDS,
     "debounce_seconds": _SECONDS,
@@ -147,19 +136,19 @@ _TRANSITION = {
 _KEY = {
     "id": _ID,
     "name": Text(),
-    "value_type": Choice(*_VALUES),
-    "required": Flag(),
+    "value_type": schemas.Choice(*_VALUES),
+    "required": schemas.Flag(),
     "default_value?": _Enum(_VALUES),
 }
 _DEFINITION = {
     "id": _Id(64),
     "name": _String(),
-    "states": ListOf(_Struct("a state", _STATE)),
-    "regions": ListOf(_Struct("a region", _REGION)),
-    "transitions": ListOf(_Struct("a transition", _TRANSITION)),
+    "states": schemas.ListOf(_Struct("a state", _STATE)),
+    "regions": schemas.ListOf(_Struct("a region", _REGION)),
+    "transitions": schemas.ListOf(_Struct("a transition", _TRANSITION)),
     "root_regions": _IDS,
-    "blackboard_schema": ListOf(_Struct("a blackboard key", _KEY)),
-    "debug_trace_config": _Struct("a trace config", {"capacity": _COUNT, "record_blocked": Flag()}),
+    "blackboard_schema": schemas.ListOf(_Struct("a blackboard key", _KEY)),
+    "debug_trace_config": _Struct("a trace config", {"capacity": _COUNT, "record_blocked": schemas.Flag()}),
     "supported_features": _STRINGS,
     "deferred_features": _STRINGS,
 }

@@ -11,14 +11,8 @@ import numpy as np
 
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation.base import Map
-from gumption.navigation.files.tiled_levels import (
-    CellMarker,
-    EditorLevel,
-    LevelFeature,
-    by_value,
-    check_size,
-    grid_of,
-)
+from gumption.navigation.files import tiled_levels
+from gumption.navigation.files.tiled_levels import CellMarker, EditorLevel, LevelFeature
 from gumption.navigation.files.tiled_records import EditorObject, read_record
 from gumption.navigation.files.tiled_shapes import BOX, Bounds, covered
 
@@ -33,7 +27,7 @@ def read(path: str | os.PathLike[str], *, level: str | int = 0, **options: Any) 
     cell = min(layer.whole("__gridSize", least=1) for layer in grids)
     width, height = chosen.whole("pxWid", least=1) / cell, chosen.whole("pxHei", least=1) / cell
     found = EditorLevel(chosen, cell, (0, 0, math.ceil(width), math.ceil(height)), height)
-    check_size(chosen, *found.bounds[2:])
+    tiled_levels.check_size(chosen, *found.bounds[2:])
     definitions = project.record("defs")
     found.names += [entity.text("identifier") for entity in definitions.records("entities")]
     for layer in layers:
@@ -44,7 +38,7 @@ def read(path: str | os.PathLike[str], *, level: str | int = 0, **options: Any) 
             _tiles(found, layer, definitions)
         for entity in layer.records("entityInstances"):
             _entity(found, layer, entity)
-    return grid_of(found, **options)
+    return tiled_levels.grid_of(found, **options)
 
 
 def _chosen_level(project: EditorObject, choice: str | int) -> EditorObject:
@@ -76,7 +70,7 @@ def _int_grid(level: EditorLevel, layer: EditorObject, definitions: EditorObject
                 names[value] = (*own, *(f"{name}/{word}" for word in own if word))
                 level.names += names[value]
     grid = np.array(values, np.int64).reshape(height, width)
-    for value, cells in by_value(np.argwhere(grid)[:, ::-1], grid[grid != 0]):
+    for value, cells in tiled_levels.by_value(np.argwhere(grid)[:, ::-1], grid[grid != 0]):
         called = (name, *names.get(value, (str(value),)))
         level.features.append(LevelFeature(called, {}, partial(_resampled, layer, level.tile, cells)))
 
@@ -93,7 +87,9 @@ def _tiles(level: EditorLevel, layer: EditorObject, definitions: EditorObject) -
     tiles = layer.records("gridTiles") + layer.records("autoLayerTiles")
     pixels = np.array([_pair(tile, "px") for tile in tiles]).reshape(-1, 2)
     placed = np.floor(pixels / layer.whole("__gridSize", least=1) + 0.5).astype(np.int64)
-    for tile, cells in by_value(placed, np.array([tile.whole("t", 0) for tile in tiles], np.int64)):
+    for tile, cells in tiled_levels.by_value(
+        placed, np.array([tile.whole("t", 0) for tile in tiles], np.int64)
+    ):
         own = {tag: True for tag, members in tags if tile in members}
         cover = partial(_resampled, layer, level.tile, cells)
         level.features.append(LevelFeature((layer.text("__identifier"), *own), own, cover))

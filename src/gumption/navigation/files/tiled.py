@@ -13,27 +13,10 @@ import numpy as np
 from gumption.core.errors import DefinitionError
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation.base import Map
-from gumption.navigation.files.tiled_levels import (
-    CellMarker,
-    EditorLevel,
-    LevelFeature,
-    by_value,
-    check_size,
-    grid_of,
-)
+from gumption.navigation.files import tiled_levels, tiled_tilesets
 from gumption.navigation.files.tiled_records import SAVE_AGAIN, EditorObject, read_record
 from gumption.navigation.files.tiled_shapes import BOX, Bounds, covered
 from gumption.navigation.files.tiled_tiles import MAX_CELLS, chunks_of, tiles_of
-from gumption.navigation.files.tiled_tilesets import (
-    ID_BITS,
-    Tilesets,
-    class_of,
-    drawn_points,
-    outline,
-    pair,
-    properties_of,
-    rotated,
-)
 
 _MAX_TILES = 4 * MAX_CELLS  # In all layers together, since a small file can unpack to any number.
 
@@ -50,7 +33,7 @@ def read(path: str | os.PathLike[str], **options: Any) -> Map:
     if width != height and options.get("cell_size") is None:
         hint = "Give cell_size, such as 1, to measure the map in tiles instead of pixels."
         raise top.error(f"non-square tiles ({width} x {height}) need a cell_size", hint, "tilewidth")
-    return grid_of(_TiledReader(top, np.array([width, height], np.float64)).level, **options)
+    return tiled_levels.grid_of(_TiledReader(top, np.array([width, height], np.float64)).level, **options)
 
 
 @dataclass(frozen=True)
@@ -69,14 +52,14 @@ class _TiledReader:
         self.tile, self.infinite = tile, top.data.get("infinite") in (True, "1", "true")
         least = 0 if self.infinite else 1
         width, height = top.whole("width", least=least), top.whole("height", least=least)
-        self.level = level = EditorLevel(top, float(tile[0]), (0, 0, width, height), height)
-        self.tilesets = Tilesets(top.records("tilesets"))
-        self.templates: dict[str, tuple[EditorObject, Tilesets]] = {}
+        self.level = level = tiled_levels.EditorLevel(top, float(tile[0]), (0, 0, width, height), height)
+        self.tilesets = tiled_tilesets.Tilesets(top.records("tilesets"))
+        self.templates: dict[str, tuple[EditorObject, tiled_tilesets.Tilesets]] = {}
         self.corners: list[Floats] = []
         self.room = _MAX_TILES
         for each in self.tilesets.declared():
-            level.names.append(class_of(each))
-            level.properties.update(properties_of(each))
+            level.names.append(tiled_tilesets.class_of(each))
+            level.properties.update(tiled_tilesets.properties_of(each))
         self.group(_TiledLayer(top, "", (), {}, np.zeros(2)))
         if self.infinite:
             corners = np.concatenate(self.corners or [BOX * (max(width, 1), max(height, 1))])
@@ -89,8 +72,10 @@ class _TiledReader:
             name, kind = record.text("name"), record.text("type")
             path = f"{parent.path}/{name}" if parent.path else name
             names = (*parent.names, record.text("class"), name, path)
-            offset = parent.offset + pair(record, "offsetx", "offsety")
-            layer = _TiledLayer(record, path, names, parent.properties | properties_of(record), offset)
+            offset = parent.offset + tiled_tilesets.pair(record, "offsetx", "offsety")
+            layer = _TiledLayer(
+                record, path, names, parent.properties | tiled_tilesets.properties_of(record), offset
+            )
             if kind == "imagelayer":
                 continue
             self.level.layers.append(path)
@@ -109,22 +94,22 @@ class _TiledReader:
     def tiles(self, layer: _TiledLayer) -> None:
         shift = np.ceil(layer.offset / self.tile - 0.5).astype(np.int64)
         for chunk, x, y, width, height in chunks_of(layer.record):
-            check_size(chunk, width, height)
+            tiled_levels.check_size(chunk, width, height)
             self.room -= width * height
             if self.room < 0:
                 raise chunk.error(f"the layers have more than {_MAX_TILES:,} cells in all", "Split the map.")
             if chunk is not layer.record:
                 self.corners.append(BOX * (width, height) + (x, y) + shift)
-        for gid, cells in by_value(*tiles_of(layer.record, self.infinite)):
-            if not gid & ID_BITS:
+        for gid, cells in tiled_levels.by_value(*tiles_of(layer.record, self.infinite)):
+            if not gid & tiled_tilesets.ID_BITS:
                 continue
             tile = self.tilesets.tile(gid, layer.record)
             # A tile of any size stands on the bottom left corner of its cell.
             corner = layer.offset + tile.offset + (0, self.tile[1] - tile.size[1])
             shapes = [((corner + at * tile.size) / self.tile, closed) for at, closed in tile.shapes]
             self.level.features.append(
-                LevelFeature(
-                    (*layer.names, tile.type, str(gid & ID_BITS)),
+                tiled_levels.LevelFeature(
+                    (*layer.names, tile.type, str(gid & tiled_tilesets.ID_BITS)),
                     layer.properties | tile.properties,
                     partial(_shifted, cells, shift),
                     partial(_stamped, cells, shapes) if shapes else None,
@@ -132,20 +117,20 @@ class _TiledReader:
             )
 
     def object(self, layer: _TiledLayer, shape: EditorObject) -> None:
-        tilesets, properties = self.tilesets, properties_of(shape)
+        tilesets, properties = self.tilesets, tiled_tilesets.properties_of(shape)
         if shape.has("template"):
             template, its_tilesets = self.template(shape.path("template"))
             tilesets = tilesets if shape.has("gid") else its_tilesets
-            properties = properties_of(template) | properties
+            properties = tiled_tilesets.properties_of(template) | properties
             shape = _TemplateInstance(
                 {**template.data, **shape.data}, shape.source, shape.trail, (shape, template)
             )
 
         def placed(points: Floats) -> Floats:
-            return (rotated(points, shape) + layer.offset) / self.tile
+            return (tiled_tilesets.rotated(points, shape) + layer.offset) / self.tile
 
-        kind, size, shapes = class_of(shape), pair(shape, "width", "height"), []
-        points, closed = outline(shape)
+        kind, size, shapes = tiled_tilesets.class_of(shape), tiled_tilesets.pair(shape, "width", "height"), []
+        points, closed = tiled_tilesets.outline(shape)
         if gid := shape.whole("gid", 0):
             tile = tilesets.tile(gid, shape)
             kind, properties = kind or tile.type, tile.properties | properties
@@ -154,16 +139,16 @@ class _TiledReader:
             points, closed = corner + BOX * size, True
             shapes = [(placed(corner + at * size), is_closed) for at, is_closed in tile.shapes]
         area, name = placed(points), shape.text("name")
-        if closed and drawn_points(shape) is None:
+        if closed and tiled_tilesets.drawn_points(shape) is None:
             centre = placed((points.min(axis=0) + points.max(axis=0))[None] / 2)
             self.level.markers.append(
-                CellMarker(name, kind, layer.path, centre, properties, size / self.tile)
+                tiled_levels.CellMarker(name, kind, layer.path, centre, properties, size / self.tile)
             )
         else:
-            self.level.markers.append(CellMarker(name, kind, layer.path, area, properties))
+            self.level.markers.append(tiled_levels.CellMarker(name, kind, layer.path, area, properties))
         self.corners.append(area if closed else np.concatenate([area, np.floor(area) + 1]))
         self.level.features.append(
-            LevelFeature(
+            tiled_levels.LevelFeature(
                 (*layer.names, kind),
                 layer.properties | properties,
                 partial(covered, area, closed),
@@ -171,12 +156,12 @@ class _TiledReader:
             )
         )
 
-    def template(self, path: Path) -> tuple[EditorObject, Tilesets]:
+    def template(self, path: Path) -> tuple[EditorObject, tiled_tilesets.Tilesets]:
         if (key := os.path.normpath(path)) not in self.templates:
             top = read_record(path)
             if not top.has("object"):
                 raise top.error("this is not a Tiled template")
-            tilesets = Tilesets([top.record("tileset")] if top.has("tileset") else [])
+            tilesets = tiled_tilesets.Tilesets([top.record("tileset")] if top.has("tileset") else [])
             self.templates[key] = top.record("object"), tilesets
         return self.templates[key]
 

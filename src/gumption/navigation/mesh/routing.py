@@ -11,17 +11,7 @@ import numpy as np
 
 from gumption.core.errors import UsageError
 from gumption.native.arrays import Bools, Floats
-from gumption.navigation.base import (
-    ALREADY_THERE,
-    FOUND,
-    NO_LIMIT,
-    OUT_OF_BUDGET,
-    PARTIAL,
-    UNREACHABLE,
-    Query,
-    Routes,
-    path_length,
-)
+from gumption.navigation import base
 from gumption.navigation.mesh.surface import MeshPath, MeshPoint, Surface
 
 _START = _GOAL = -1  # In place of the index of the link that a walk comes from, or leads to.
@@ -45,7 +35,7 @@ def checked_links(links: Any, surface: Surface) -> list[Link]:
         try:
             start, end, *rest = link
             points = np.array([list(start), list(end)], np.float64).reshape(2, 2)
-            (cost,) = map(float, rest or [path_length(points)])
+            (cost,) = map(float, rest or [base.path_length(points)])
         except (TypeError, ValueError, OverflowError):
             raise UsageError(f"link {index} must be {form} with 2D points, not {link!r}") from None
         places = [surface.place(point) for point in points]
@@ -63,7 +53,7 @@ def fitted_links(links: Sequence[Link], whole: Surface, shrunk: Surface, radius:
     fitted = []
     for link in links:
         near = shrunk.nearest(link.points)
-        before, after = (path_length(np.array([near[k], link.points[k]])) for k in range(2))
+        before, after = (base.path_length(np.array([near[k], link.points[k]])) for k in range(2))
         if max(before, after) <= _LINK_REACH * radius and (whole.cast(near, link.points) > 1).all():
             points = np.concatenate([near[:1], link.points, near[1:]])
             fitted.append(
@@ -81,7 +71,7 @@ class Router:
                 self._leaving.setdefault(component, []).append(index)
         self._between: dict[tuple[int, int], MeshPath] = {}
 
-    def routes(self, starts: Floats, goals: Floats, query: Query, allowance: float) -> Routes:
+    def routes(self, starts: Floats, goals: Floats, query: base.Query, allowance: float) -> base.Routes:
         surface = self.surface
         if len(starts) and not self.links:
             sources, targets = surface.locate(starts, 2), surface.locate(goals, 2)
@@ -96,7 +86,7 @@ class Router:
             spent += walks[-1].steps
             if spent >= allowance:
                 break
-        return Routes(
+        return base.Routes(
             np.array([walk.status for walk in walks], np.int64),
             np.cumsum([len(walk.points) for walk in walks], dtype=np.int64),
             np.concatenate([np.empty((0, 2)), *(walk.points for walk in walks)]),
@@ -104,17 +94,17 @@ class Router:
             np.array([walk.cost for walk in walks], np.float64),
         )
 
-    def _route(self, start: MeshPoint, goal: MeshPoint, query: Query) -> MeshPath:
+    def _route(self, start: MeshPoint, goal: MeshPoint, query: base.Query) -> MeshPath:
         reachable = self._reachable(start)
         if not reachable.isdisjoint(goal.components):
             return self._cheapest(start, goal, query.budget)
         if not (query.partial and reachable):
-            return MeshPath(UNREACHABLE)
+            return MeshPath(base.UNREACHABLE)
         allowed = np.zeros(self.surface.component_count, np.bool_)
         allowed[list(reachable)] = True
         nearest = self.surface.place(self.surface.nearest_on_walls(np.array([goal.point]), allowed)[0])
         walk = self._cheapest(start, nearest, query.budget)
-        return walk._replace(status=PARTIAL) if walk.status in (FOUND, ALREADY_THERE) else walk
+        return walk._replace(status=base.PARTIAL) if walk.status in (base.FOUND, base.ALREADY_THERE) else walk
 
     def _reachable(self, start: MeshPoint) -> set[int]:
         reached, stack = set(start.components), list(start.components)
@@ -155,18 +145,18 @@ class Router:
             if (source, target) not in walks:
                 walk = walks[source, target] = self._leg(start, goal, source, target, budget - steps)
                 steps += walk.steps
-                if walk.status == OUT_OF_BUDGET or steps > budget:
-                    return MeshPath(OUT_OF_BUDGET, steps=budget)
-                if walk.status != UNREACHABLE:
+                if walk.status == base.OUT_OF_BUDGET or steps > budget:
+                    return MeshPath(base.OUT_OF_BUDGET, steps=budget)
+                if walk.status != base.UNREACHABLE:
                     link_cost = 0.0 if target == _GOAL else self.links[target].cost
                     heapq.heappush(queue, (costs[source] + walk.cost + link_cost, target, source))
                 continue
             parents[target] = source
             if target == _GOAL:
-                return MeshPath(FOUND, self._joined(parents, walks), steps, cost)
+                return MeshPath(base.FOUND, self._joined(parents, walks), steps, cost)
             costs[target] = cost
             expand(target, self.links[target].exit)
-        return MeshPath(UNREACHABLE, steps=steps)
+        return MeshPath(base.UNREACHABLE, steps=steps)
 
     def _leg(self, start: MeshPoint, goal: MeshPoint, source: int, target: int, budget: int) -> MeshPath:
         here = start if source == _START else self.links[source].exit
@@ -175,7 +165,7 @@ class Router:
             return self.surface.walk(here, there, budget)
         # Without a budget, and charged at every use, so that no result depends on what was asked before.
         if (source, target) not in self._between:
-            self._between[source, target] = self.surface.walk(here, there, NO_LIMIT)
+            self._between[source, target] = self.surface.walk(here, there, base.NO_LIMIT)
         return self._between[source, target]
 
     def _joined(self, parents: dict[int, int], walks: dict[tuple[int, int], MeshPath]) -> Floats:

@@ -78,8 +78,8 @@ def read_chunk(path: Path, chunk: Chunk) -> Any:
     return msgspec.msgpack.decode(zlib.decompressobj().decompress(body, chunk.size), ext_hook=_decode_value)
 
 
-def unusable(verb: str, path: Path, error: Exception) -> ReplayError:
-    return ReplayError(f"cannot {verb} {path}: {getattr(error, 'strerror', None) or error}")
+def unusable(operation: str, path: Path, error: Exception) -> ReplayError:
+    return ReplayError(f"cannot {operation} {path}: {getattr(error, 'strerror', None) or error}")
 
 
 def _check_signature(path: Path, start: bytes) -> None:

@@ -185,10 +185,10 @@ def _write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
             os.close(folder)
 
 
-def _name_of(file: Any, verb: str) -> str:
+def _name_of(file: Any, operation: str) -> str:
     if isinstance(file, str | os.PathLike):
         return os.fsdecode(file)
-    if isinstance(file, io.TextIOBase) or not hasattr(file, verb):
+    if isinstance(file, io.TextIOBase) or not hasattr(file, operation):
         raise UsageError(f"a save needs a path or a file opened in binary mode, not {type(file).__name__}")
     return name if isinstance(name := getattr(file, "name", None), str) else "the file"
 

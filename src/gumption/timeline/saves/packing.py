@@ -24,27 +24,8 @@ from gumption.core.symbols import Symbols, symbol
 from gumption.core.table import TableCopy, boxed
 from gumption.core.types import LARGEST_INT, SIMPLE_TYPES, Type
 from gumption.engine.commands.recorded import holds
-from gumption.timeline.saves.frames import DamageError, frame, read_frame
-from gumption.timeline.saves.plain import (
-    NotPlainError,
-    or_none,
-    pack_array,
-    pack_value,
-    shaped,
-    unpack_array,
-    unpack_floats,
-    unpack_value,
-)
-
-__all__ = [
-    "DamageError",
-    "frame",
-    "pack_array",
-    "pack_snapshot",
-    "read_frame",
-    "unpack_array",
-    "unpack_snapshot",
-]
+from gumption.timeline.saves import plain
+from gumption.timeline.saves.frames import DamageError
 
 _Whole = Annotated[int, msgspec.Meta(ge=0, le=LARGEST_INT)]
 
@@ -96,8 +77,8 @@ def pack_snapshot(snapshot: StateCopy) -> dict[str, Any]:
     """Attached state that is not plain data is missing from the result's "attached"."""
     attached = {}
     for name, value in snapshot.attached.items():
-        with suppress(NotPlainError):
-            attached[name] = pack_value(value)
+        with suppress(plain.NotPlainError):
+            attached[name] = plain.pack_value(value)
     batches = (batch for record in snapshot.events for batch in record.batches() if len(batch.ids))
     return {
         "tick": snapshot.tick,
@@ -108,10 +89,10 @@ def pack_snapshot(snapshot: StateCopy) -> dict[str, Any]:
         "globals": _pack_table(snapshot.globals),
         "events": list(map(_pack_batch, batches)),
         "draws": [[float(entity), int(key), count] for (entity, key), count in snapshot.draws.items()],
-        "texts": list(map(pack_value, sorted(snapshot.symbols.texts.values()))),
+        "texts": list(map(plain.pack_value, sorted(snapshot.symbols.texts.values()))),
         "granted": {kind: sorted(names) for kind, names in sorted(snapshot.granted.items())},
-        "edits": None if snapshot.edits is None else pack_array(snapshot.edits),
-        "extras": {name: pack_array(values) for name, values in sorted(snapshot.extras.items())},
+        "edits": None if snapshot.edits is None else plain.pack_array(snapshot.edits),
+        "extras": {name: plain.pack_array(values) for name, values in sorted(snapshot.extras.items())},
         "attached": attached,
         **({"drawn": snapshot.drawn} if snapshot.drawn else {}),
     }
@@ -119,8 +100,8 @@ def pack_snapshot(snapshot: StateCopy) -> dict[str, Any]:
 
 def unpack_snapshot(data: Any, state: State) -> StateCopy:
     """Raises `DamageError`. Whether the snapshot fits the world is for `Simulation.restore` to say."""
-    packed, symbols = shaped(data, _Snapshot), Symbols()
-    for text in map(unpack_value, packed.texts):
+    packed, symbols = plain.shaped(data, _Snapshot), Symbols()
+    for text in map(plain.unpack_value, packed.texts):
         _require(isinstance(text, str), "a text is malformed")
         symbols.texts[symbol(text)] = text
     _require(math.isfinite(packed.spare_seconds), "its clock is not a number")
@@ -140,9 +121,9 @@ def unpack_snapshot(data: Any, state: State) -> StateCopy:
         draws={(entity, key): count for entity, key, count in packed.draws},
         symbols=symbols,
         granted={kind: frozenset(names) for kind, names in packed.granted.items()},
-        edits=None if packed.edits is None else unpack_floats(packed.edits, None, 2),
-        extras={name: unpack_floats(values, None, None) for name, values in packed.extras.items()},
-        attached={name: unpack_value(value) for name, value in packed.attached.items()},
+        edits=None if packed.edits is None else plain.unpack_floats(packed.edits, None, 2),
+        extras={name: plain.unpack_floats(values, None, None) for name, values in packed.extras.items()},
+        attached={name: plain.unpack_value(value) for name, value in packed.attached.items()},
         drawn=packed.drawn,
     )
 
@@ -153,9 +134,9 @@ def _pack_table(table: TableCopy) -> dict[str, Any]:
         "columns": [column.name for column in kept.values()],
         "labels": {column.name: list(column.labels) for column in kept.values() if column.labels is not None},
         "fields": {name: _pack_type(cells.type) for name, cells in table.layout.fields.items()},
-        "cells": pack_array(table.data[list(kept)]),
+        "cells": plain.pack_array(table.data[list(kept)]),
         "boxes": {
-            name: list(map(or_none, values))
+            name: list(map(plain.or_none, values))
             for name, values in table.objects.items()
             if name not in table.layout.fields
         },
@@ -163,7 +144,7 @@ def _pack_table(table: TableCopy) -> dict[str, Any]:
 
 
 def _unpack_table(name: str, packed: _Table, symbols: Symbols) -> TableCopy:
-    cells, layout = unpack_floats(packed.cells, len(packed.columns), None), Layout()
+    cells, layout = plain.unpack_floats(packed.cells, len(packed.columns), None), Layout()
     _require(packed.columns[:2] == ["@id", "@runs"], f'"{name}" has no ids')
     for column in packed.columns[2:]:
         _require(column not in layout.index, f'"{name}" has the column "{column}" twice')
@@ -185,7 +166,7 @@ def _unpack_table(name: str, packed: _Table, symbols: Symbols) -> TableCopy:
         _require(whole, f"{name}.{field} lacks a column")
         place = layout.fields[field] = Cells(field, type_, first)
         _require(holds(type_, data[place.columns][:, live], symbols), f"{name}.{field} is not {type_}")
-    boxes = {key: boxed(list(map(unpack_value, values))) for key, values in packed.boxes.items()}
+    boxes = {key: boxed(list(map(plain.unpack_value, values))) for key, values in packed.boxes.items()}
     _require(all(len(values) == len(live) for values in boxes.values()), f'"{name}" has malformed targets')
     return TableCopy(layout, data, boxes)
 
@@ -220,41 +201,41 @@ def _pack_batch(batch: EventBatch) -> dict[str, Any]:
         "tick": batch.tick,
         "name": batch.name,
         "kind": batch.table.name,
-        "ids": pack_array(batch.ids),
+        "ids": plain.pack_array(batch.ids),
         "targets": None if batch.targets is None else _pack_values(batch.targets),
         "columns": {key: _pack_values(value) for key, value in data.items() if isinstance(value, Values)},
-        "data": {key: or_none(value) for key, value in data.items()},
-        "runs": None if batch.runs is None else pack_array(batch.runs),
+        "data": {key: plain.or_none(value) for key, value in data.items()},
+        "runs": None if batch.runs is None else plain.pack_array(batch.runs),
     }
 
 
 def _unpack_batch(packed: _Batch, tables: dict[str, TableCopy], symbols: Symbols, state: State) -> EventBatch:
-    ids = unpack_floats(packed.ids, None)
+    ids = plain.unpack_floats(packed.ids, None)
     _require(packed.kind in tables and all_whole(ids, 1, LARGEST_INT), "an event is of no entity")
     slots = slots_of(np.abs(tables[packed.kind].data[ID]))
     _require(bool(np.isin(slots_of(ids), slots).all()), "an event is of no entity")
     rows = np.searchsorted(slots, slots_of(ids)).astype(np.uint32)
     targets = None if packed.targets is None else _unpack_values(packed.targets, len(ids), symbols)
-    data = {key: unpack_value(value) for key, value in packed.data.items()}
+    data = {key: plain.unpack_value(value) for key, value in packed.data.items()}
     data |= {key: _unpack_values(values, len(ids), symbols) for key, values in packed.columns.items()}
-    runs = None if packed.runs is None else unpack_floats(packed.runs, len(ids))
+    runs = None if packed.runs is None else plain.unpack_floats(packed.runs, len(ids))
     _require(runs is None or all_whole(runs, 0, math.inf), "an event's run is malformed")
     table = state.table_for(packed.kind)
     return EventBatch(packed.type, packed.tick, packed.name, table, rows, ids, targets, data, runs)
 
 
 def _pack_values(values: Values) -> dict[str, Any]:
-    boxes = None if values.boxes is None else list(map(or_none, values.boxes))
-    cells = pack_array(np.asarray(values.cells, np.float64))
+    boxes = None if values.boxes is None else list(map(plain.or_none, values.boxes))
+    cells = plain.pack_array(np.asarray(values.cells, np.float64))
     return {"type": _pack_type(values.type), "cells": cells, "boxes": boxes}
 
 
 def _unpack_values(packed: _Values, count: int, symbols: Symbols) -> Values:
     _check_type(packed.type)
-    cells = unpack_floats(packed.cells, None, count)
+    cells = plain.unpack_floats(packed.cells, None, count)
     fits = len(cells) >= packed.type.width and holds(packed.type, cells, symbols)
     _require(fits and (packed.boxes is None or len(packed.boxes) == count), "an event's data is malformed")
-    boxes = None if packed.boxes is None else boxed(list(map(unpack_value, packed.boxes)))
+    boxes = None if packed.boxes is None else boxed(list(map(plain.unpack_value, packed.boxes)))
     return Values(packed.type, cells, boxes)
 
 

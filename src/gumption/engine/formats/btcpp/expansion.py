@@ -9,6 +9,7 @@ from gumption.core.errors import DefinitionError, Location, mistake, suggest
 from gumption.documents.doc import Doc
 from gumption.documents.schemas import ReadContext, key_location
 from gumption.documents.xml_reader import Element
+from gumption.engine.formats.btcpp import nodes
 from gumption.engine.formats.btcpp.blackboard import Blackboard, BlackboardEntry, BoundScript, snake_case
 from gumption.engine.formats.btcpp.instance import NodeInstance, Port
 from gumption.engine.formats.btcpp.library import (
@@ -20,16 +21,6 @@ from gumption.engine.formats.btcpp.library import (
     TreeDefinition,
 )
 from gumption.engine.formats.btcpp.literals import literal
-from gumption.engine.formats.btcpp.nodes import (
-    LEAF,
-    MANY,
-    ONE,
-    VERSION_3,
-    VERSION_4,
-    BuiltIn,
-    custom_node,
-    only_child,
-)
 from gumption.engine.formats.btcpp.script import parse_script
 
 # One XML level may become several native ones, which must stay within the limits of a brain and a saved file.
@@ -40,7 +31,7 @@ _REFERENCE = re.compile(r"\s*\$?\{([^{}\"]+)\}\s*")
 _CONDITIONS = (*PRE_CONDITIONS, *POST_CONDITIONS)
 _SHARING = ("_autoremap", "__autoremap", "__shared_blackboard")
 _EDITOR_ATTRIBUTES = ("_description", "_uid", "_fullpath", "_fullPath")
-_CHILDREN = {"Action": LEAF, "Condition": LEAF, "Decorator": ONE, "Control": MANY}
+_CHILDREN = {"Action": nodes.LEAF, "Condition": nodes.LEAF, "Decorator": nodes.ONE, "Control": nodes.MANY}
 _AS_VERSION_3 = 'Use its successor, or set BTCPP_format="3".'
 
 
@@ -64,7 +55,7 @@ class TreeExpander:
         if tree.name in self.tree_stack:
             route = " -> ".join([*self.tree_stack[self.tree_stack.index(tree.name) :], tree.name])
             raise mistake(at, f"a tree cannot contain itself: {route}")
-        _count_children(tree.element, f'the tree "{tree.name}"', ONE)
+        _count_children(tree.element, f'the tree "{tree.name}"', nodes.ONE)
         self.tree_stack.append(tree.name)
         try:
             return self.node(tree.element.children[0], tree.version, blackboard, set(), depth)
@@ -81,13 +72,15 @@ class TreeExpander:
             )
             raise _TooLargeError(element.at, f"with its subtrees written out, the tree {excess}")
         name = element.attributes["name"].value.strip() if "name" in element.attributes else ""
-        node = NodeInstance(element.tag, element.at, name, version, blackboard, custom_node)
+        node = NodeInstance(element.tag, element.at, name, version, blackboard, nodes.custom_node)
         node.children = [self.node(child, version, blackboard, uses, depth + 1) for child in element.children]
         try:
             given = self.attributes(node, element)
             if element.tag in SUBTREES or element.tag in self.library.trees:
                 self.subtree(node, element, given, uses, depth)
-            elif (built_in := (VERSION_4 if version == 4 else VERSION_3).get(node.key)) is not None:
+            elif (
+                built_in := (nodes.VERSION_4 if version == 4 else nodes.VERSION_3).get(node.key)
+            ) is not None:
                 self.built_in(node, element, given, built_in)
             else:
                 self.custom(node, element, given)
@@ -114,7 +107,7 @@ class TreeExpander:
         return {key: doc for key, doc in given.items() if not key.startswith("_")}
 
     def built_in(
-        self, node: NodeInstance, element: Element, given: dict[str, Doc], built_in: BuiltIn
+        self, node: NodeInstance, element: Element, given: dict[str, Doc], built_in: nodes.BuiltIn
     ) -> None:
         _count_children(element, node.key, built_in.children)
         for name, doc in given.items():
@@ -145,7 +138,7 @@ class TreeExpander:
 
     def custom(self, node: NodeInstance, element: Element, given: dict[str, Doc]) -> None:
         model = self.library.models.get(node.key)
-        if model is None and node.key in VERSION_3:
+        if model is None and node.key in nodes.VERSION_3:
             raise mistake(node.at, f"{node.key} exists only in version 3", _AS_VERSION_3)
         if node.key in self.library.trees:
             hint = "Rename one of them."
@@ -165,7 +158,7 @@ class TreeExpander:
     def subtree(
         self, node: NodeInstance, element: Element, given: dict[str, Doc], uses: set[str], depth: int
     ) -> None:
-        _count_children(element, f'the subtree "{node.key}"', LEAF)
+        _count_children(element, f'the subtree "{node.key}"', nodes.LEAF)
         if (tree := self.library.trees.get(node.key)) is None:
             hint = suggest(node.key, self.library.trees, "The trees are")
             raise mistake(node.at, f'there is no tree "{node.key}"', hint)
@@ -173,7 +166,7 @@ class TreeExpander:
             hint = "Rename one of them."
             raise mistake(node.at, f'this tree has another subtree named "{node.name}"', hint)
         uses.add(node.name)
-        node.name, node.write = node.name or node.key, only_child
+        node.name, node.write = node.name or node.key, nodes.only_child
         sharing = {key for key, doc in element.attributes.items() if key in _SHARING and _is_on(doc)}
         blackboard = Blackboard(
             node.blackboard.entries, snake_case(node.name), node.blackboard, autoremap=bool(sharing)

@@ -11,19 +11,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from gumption.documents.doc import Doc, wrap
-from gumption.engine.formats.btcpp.script_parser import (
-    ASSIGNMENTS,
-    ScriptNode,
-    parse_statements,
-    script_error,
-    token_location,
-)
+from gumption.engine.formats.btcpp import script_parser
 from gumption.engine.formats.btcpp.script_translator import ScriptTranslator
 from gumption.engine.formats.btcpp.script_types import TypeInference
 
 
 def parse_script(doc: Doc) -> Script:
-    return Script(doc, parse_statements(doc))
+    return Script(doc, script_parser.parse_statements(doc))
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +25,9 @@ class Script:
     """`field_of` gives the field that holds an entry. An entry that `types` lacks is taken for a float."""
 
     doc: Doc
-    statements: list[ScriptNode]
+    statements: list[script_parser.ScriptNode]
 
-    def _nodes(self) -> Iterator[ScriptNode]:
+    def _nodes(self) -> Iterator[script_parser.ScriptNode]:
         return (node for statement in self.statements for node in statement.walk())
 
     def names(self) -> set[str]:
@@ -41,7 +35,7 @@ class Script:
         return {node.entry for node in self._nodes() if node.entry}
 
     def assigned(self) -> set[str]:
-        return {node.operands[0].entry for node in self._nodes() if node.op in ASSIGNMENTS}
+        return {node.operands[0].entry for node in self._nodes() if node.op in script_parser.ASSIGNMENTS}
 
     def infer(self, types: dict[str, str]) -> bool:
         """Add to `types`, and say whether anything changed. Repeat over all scripts until nothing does.
@@ -59,10 +53,10 @@ class Script:
     def as_condition(self, field_of: Callable[[str], str], types: Mapping[str, str]) -> Doc:
         """An expression for the truth of the last value."""
         for node in self._nodes():
-            if node.op in ASSIGNMENTS:
+            if node.op in script_parser.ASSIGNMENTS:
                 hint = "Write == to compare, or move the assignment to a Script node."
                 message = f"an assignment ({node.op}) in a condition is not supported"
-                raise script_error(self.doc, node.token, message, hint)
+                raise script_parser.script_error(self.doc, node.token, message, hint)
         translator = ScriptTranslator(self.doc, field_of, types)
         values = [translator.statement(node) for node in self.statements]
         return wrap(translator.truth(self.statements[-1].token, values[-1]).text, self.doc.at)
@@ -75,7 +69,7 @@ class Script:
         for entry, field, value in translator.writes:
             if not nodes or field in nodes[-1]["set"]:
                 nodes.append({"set": {}})
-            at = token_location(self.doc, entry)
+            at = script_parser.token_location(self.doc, entry)
             nodes[-1]["set"][field] = Doc(value.text, at, key_at=at)
         if test:
             nodes.append({"check": translator.truth(self.statements[-1].token, values[-1]).text})
