@@ -33,6 +33,7 @@ class Node:
     may_skip = False
     fusable = False
     keeps_state: ClassVar[bool] = True  # False if the node only passes ticks and halts on.
+    label_has_value: ClassVar[bool] = False  # Whether the label ends with the node's expression, as written.
 
     def __init__(self, context: NodeContext) -> None:
         self.context = context
@@ -93,7 +94,9 @@ class Node:
     @property
     def label(self) -> str:
         """What the node does, in a few words."""
-        return self.context.spec.type.key if self.context.spec and self.context.spec.type else ""
+        spec = self.context.spec
+        key = spec.type.key if spec and spec.type else ""
+        return f"{key} {spec.value.text}" if self.label_has_value else key
 
     @property
     def identity(self) -> Hashable:

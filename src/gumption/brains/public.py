@@ -2,8 +2,6 @@
 
 from gumption.brains.chart.control import ChartControl, override_chart_setting
 from gumption.brains.chart.definition import STATE, TRANSITION
-from gumption.brains.chart_log import TraceEntry, Watch
-from gumption.brains.decision import Decision
 from gumption.brains.goap.definition import AnyOffer, GoapSchema
 from gumption.brains.htn.node import OPTIONS as HTN_OPTIONS
 from gumption.brains.leaves.action_locals import Locals, checked_locals
@@ -33,15 +31,12 @@ __all__ = [
     "ConsiderationSchema",
     "Curve",
     "CustomNode",
-    "Decision",
     "GoapSchema",
     "Locals",
     "OfferSchema",
     "TargetsSchema",
     "Times",
-    "TraceEntry",
     "Tracker",
-    "Watch",
     "checked_locals",
     "curve_schema",
     "is_for_planners",

@@ -8,20 +8,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from gumption.core.errors import Location, suggest
+from gumption.documents import schemas
 from gumption.documents.doc import Doc
-from gumption.documents.schemas import (
-    BAD,
-    REQUIRED,
-    JsonSchema,
-    Key,
-    ReadContext,
-    Record,
-    RecordOf,
-    Schema,
-    Text,
-    describe,
-    key_location,
-)
+from gumption.documents.schemas import BAD, Key, ReadContext, Record, RecordOf, Schema, describe, key_location
 from gumption.expressions.assignments import Assignments
 from gumption.expressions.syntax import Expression
 
@@ -30,7 +19,7 @@ if TYPE_CHECKING:
     from gumption.brains.node import Node
 
 COMMON_KEYS = {
-    "name": Key(Text(), "A name, which stands in the node's id and in explanations."),
+    "name": Key(schemas.Text(), "A name, which stands in the node's id and in explanations."),
     "when": Key(Expression(), "Tested on every tick that reaches the node. False halts the node and fails."),
     "effects": Key(
         Assignments(), "In `htn`: writes that count in planning, and are made when the task succeeds."
@@ -51,7 +40,7 @@ class NodeType:
 
     @cached_property
     def schema(self) -> RecordOf:
-        keys = {self.key: Key(self.value, self.about, REQUIRED), **self.options, **COMMON_KEYS}
+        keys = {self.key: Key(self.value, self.about, schemas.REQUIRED), **self.options, **COMMON_KEYS}
         return RecordOf(f"a `{self.key}` node", keys)
 
 
@@ -88,7 +77,7 @@ class AnyNode(Schema):
             return NodeSpec(None, Record(doc, dict.fromkeys(COMMON_KEYS)), doc.at)
         return NodeSpec(type_, record, key_location(doc.value[type_.key]))
 
-    def json_schema(self) -> JsonSchema:
+    def json_schema(self) -> schemas.JsonSchema:
         return {"$ref": "#/$defs/node"}
 
 

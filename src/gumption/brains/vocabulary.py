@@ -16,7 +16,10 @@ from gumption.brains.leaves.wait import WAIT
 from gumption.brains.leaves.write import ADD, SET
 from gumption.brains.positions.node import FIND_POSITION
 from gumption.brains.signal_node import SIGNAL
-from gumption.brains.steering.nodes import STEERING
+from gumption.brains.steering.approach import ARRIVE, CHASE, FACE, ORBIT, PURSUE, SEEK
+from gumption.brains.steering.escape import EVADE, FLEE
+from gumption.brains.steering.groups import FLOCK, FORMATION
+from gumption.brains.steering.roaming import PATROL, WANDER
 from gumption.brains.tree.branch import IF, SWITCH
 from gumption.brains.tree.chain import SELECT, SEQUENCE
 from gumption.brains.tree.custom import NODE
@@ -37,53 +40,13 @@ from gumption.senses import influence, map_functions, memory_functions, nearby  
 
 __all__ = ["FUNCTIONS", "NODE_TYPES"]
 
-NODE_TYPES = {
-    node_type.key: node_type
-    for node_type in (
-        CHECK,
-        SET,
-        ADD,
-        WAIT,
-        DO,
-        EMIT,
-        NOISE,
-        USE,
-        NODE,
-        MOVE_TO,
-        *STEERING,
-        ATTACK,
-        FIND_POSITION,
-        SEQUENCE,
-        SELECT,
-        PARALLEL,
-        IF,
-        SWITCH,
-        INVERT,
-        FORCE,
-        ONCE,
-        REPEAT,
-        RETRY,
-        UNTIL,
-        TIMEOUT,
-        DELAY,
-        COOLDOWN,
-        RATE_LIMIT,
-        GUARD,
-        RECOVER,
-        TRY,
-        PIPELINE,
-        THROTTLE,
-        ROUND_ROBIN,
-        FOR_EACH,
-        WRITTEN,
-        UTILITY,
-        CHART,
-        GOAP,
-        SIGNAL,
-        RAISE,
-        HTN,
-        PAUSE,
-        SLOT,
-        FILL_SLOT,
-    )
-}
+_GROUPS = (
+    (CHECK, SET, ADD, WAIT, DO, EMIT, NOISE, USE, NODE),
+    (MOVE_TO, SEEK, ARRIVE, CHASE, PURSUE, FLEE, EVADE, PATROL, WANDER, ORBIT, FLOCK, FORMATION, FACE),
+    (ATTACK, FIND_POSITION),
+    (SEQUENCE, SELECT, PARALLEL, IF, SWITCH),
+    (INVERT, FORCE, ONCE, REPEAT, RETRY, UNTIL, TIMEOUT, DELAY, COOLDOWN, RATE_LIMIT, GUARD),
+    (RECOVER, TRY, PIPELINE, THROTTLE, ROUND_ROBIN, FOR_EACH, WRITTEN),
+    (UTILITY, CHART, GOAP, SIGNAL, RAISE, HTN, PAUSE, SLOT, FILL_SLOT),
+)
+NODE_TYPES = {node_type.key: node_type for group in _GROUPS for node_type in group}

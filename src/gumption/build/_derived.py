@@ -22,7 +22,7 @@ from gumption.documents import schemas
 from gumption.documents.built import Built
 from gumption.expressions.assignments import Assignments
 from gumption.expressions.syntax import Expression, Time
-from gumption.movement.body import BODY
+from gumption.movement.keys import BODY
 from gumption.senses.definition import SENSES
 from gumption.senses.influence import INFLUENCE
 

@@ -26,6 +26,17 @@ class Origin(NamedTuple):
     table: Table
 
 
+class GameCall(NamedTuple):
+    """A call of one of the game's functions for some agents. Errors refer to the function as `what`."""
+
+    origin: Origin
+    what: str
+    callback: Callback
+    rows: Rows
+    arguments: Sequence[Values | None] = ()
+    keywords: Mapping[str, Values] = {}
+
+
 class Caller:
     def __init__(self, state: State) -> None:
         self.state = state
@@ -33,18 +44,9 @@ class Caller:
         self.locals: Any = None  # Those of the action that is being called.
         self._first_failure: CallbackError | None = None
 
-    def each(
-        self,
-        origin: Origin,
-        what: str,
-        callback: Callback,
-        rows: Rows,
-        arguments: Sequence[Values | None],
-        keywords: Mapping[str, Values],
-        convert: Callable[[Any], Any],
-        failed: Any,
-    ) -> list[Any]:
+    def each(self, request: GameCall, convert: Callable[[Any], Any], failed: Any) -> list[Any]:
         """Call once an agent, in entity order. Gives `convert(result)` for each, or `failed` if one raised."""
+        origin, what, callback, rows, arguments, keywords = request
 
         def call() -> list[Any]:
             state, function = self.state, callback.function
@@ -72,18 +74,9 @@ class Caller:
 
         return self.state.journal.call(origin.node, call)
 
-    def batch(
-        self,
-        origin: Origin,
-        what: str,
-        callback: Callback,
-        rows: Rows,
-        arguments: Sequence[Values | None],
-        keywords: Mapping[str, Values],
-        convert: Callable[[Any], Any],
-        failed: Any,
-    ) -> Any:
+    def batch(self, request: GameCall, convert: Callable[[Any], Any], failed: Any) -> Any:
         """Call once with groups and arrays. Gives `convert(result)`, or `failed` if it raised."""
+        origin, what, callback, rows, arguments, keywords = request
 
         def call() -> Any:
             state = self.state

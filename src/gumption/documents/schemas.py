@@ -324,6 +324,15 @@ class RecordOf(Schema):
         }
 
 
+class RecordSchema(Schema):
+    """Its `read` checks or converts what `record` has read."""
+
+    record: RecordOf
+
+    def json_schema(self) -> JsonSchema:
+        return self.record.json_schema()
+
+
 def _takes_none(key: Key) -> bool:
     """`body:` with nothing after it is a body with every default, not a missing one."""
     return isinstance(key.schema, RecordOf)

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from gumption.brains.decision import Decision
 from gumption.brains.lod import Lod
-from gumption.brains.public import Decision
 from gumption.brains.roles import GameAction
 from gumption.core.errors import UsageError, log, suggest
 from gumption.core.layout import ID

@@ -15,7 +15,7 @@ from gumption.core.layout import Cells, Layout
 from gumption.core.state import State
 from gumption.core.types import BOOL, FLOAT, SIMPLE_TYPES, TEXT, UNKNOWN, Field, Type, list_of, one_of, vector
 from gumption.documents import schemas
-from gumption.documents.doc import Doc
+from gumption.documents.doc import Doc, from_python
 from gumption.documents.schemas import BAD, JsonSchema, Key, ReadContext, Record, RecordOf, Schema, Text
 
 RESERVED = ("true", "false", "none", "dt", "tick", "globals")
@@ -141,3 +141,14 @@ def add_fields(
         named = field if owner is None else replace(field, name=f"@{owner}.{field.name}")
         added[field.name] = layout.add_field(named, cells)
     return added
+
+
+def fields_from_python(declared: object, source: str, problems: list[Problem]) -> tuple[Field, ...]:
+    """Read fields that the game declares in code. Errors give `source` as their place."""
+    reading = ReadContext(_no_files, _no_files, problems=problems)
+    fields = Fields().read(from_python(declared, source), reading)
+    return () if fields is BAD else fields
+
+
+def _no_files(*_: object) -> Any:
+    raise AssertionError("a declaration of fields names no file")

@@ -8,25 +8,14 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 
 from gumption.core.types import BOOL, ENTITY, FLOAT, INT, UNKNOWN
-from gumption.expressions import access
+from gumption.expressions import access, values
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler
 from gumption.expressions.operators import arithmetic, remainder, truth
 from gumption.expressions.scope import Build, Function
 from gumption.expressions.terms import Term
-from gumption.expressions.values import (
-    POISON,
-    ExpressionError,
-    Items,
-    Value,
-    article,
-    assignable,
-    number,
-    number_type,
-    scalar,
-    vector_of,
-)
+from gumption.expressions.values import POISON, Value, assignable, number, number_type, scalar, vector_of
 
 FUNCTIONS: dict[str, Function] = {}
 
@@ -45,9 +34,9 @@ def _numeric(
     """The result is an int if `whole`, or if that is None and all the arguments are ints."""
 
     def build(compiler: Compiler, *nodes: ast.expr) -> Value:
-        values = [compiler.number(node, name) for node in nodes]
-        type_ = number_type(*values) if whole is None else INT if whole else FLOAT
-        return scalar(type_, make(*(value.term for value in values)), *values)
+        given = [compiler.number(node, name) for node in nodes]
+        type_ = number_type(*given) if whole is None else INT if whole else FLOAT
+        return scalar(type_, make(*(value.term for value in given)), *given)
 
     function(name, parameters, about)(build)
 
@@ -94,8 +83,8 @@ def _extreme(name: str, pick: Callable[[Term, Term], Term], worst: float) -> Non
     @function(name, "a, ...", f"The {'least' if worst > 0 else 'greatest'} of some numbers, or of a list.")
     def build(compiler: Compiler, *nodes: ast.expr) -> Value:
         if len(nodes) > 1:
-            values = [compiler.number(node, name) for node in nodes]
-            return scalar(number_type(*values), reduce(pick, (value.term for value in values)), *values)
+            given = [compiler.number(node, name) for node in nodes]
+            return scalar(number_type(*given), reduce(pick, (value.term for value in given)), *given)
         whole = compiler.items(nodes[0])
         best = reduce(pick, (t.select(i.ok, number(i, name), worst) for i in whole.items), t.const(worst))
         return Value(number_type(*whole.items), (best,), whole.ok & t.any_of(item.ok for item in whole.items))
@@ -114,7 +103,7 @@ def _len(compiler: Compiler, node: ast.expr) -> Value:
     return scalar(INT, t.total(item.ok for item in listed.items), listed)
 
 
-def _sum_of(whole: Items, what: str) -> Value:
+def _sum_of(whole: values.Items, what: str) -> Value:
     if whole.type == UNKNOWN:
         return POISON
     if whole.type.is_vector:
@@ -157,17 +146,19 @@ def _vector(compiler: Compiler, *nodes: ast.expr) -> Value:
 
 def _vectors(compiler: Compiler, what: str, *nodes: ast.expr) -> list[Value]:
     """An entity stands for its position."""
-    values = []
+    given = []
     for node in nodes:
         value = compiler.value(node, compiler.settings.point)
         if value.type == ENTITY:
             value = access.field_through(compiler.linker, value, "pos", compiler.expr.place(node))
         if not (value.type.is_vector or value.type == UNKNOWN):
-            raise ExpressionError(f"{what} needs a vector or an entity, not {article(value.type)}")
-        values.append(value)
-    type_ = next((value.type for value in values if value.type != UNKNOWN), compiler.settings.point)
+            raise values.ExpressionError(
+                f"{what} needs a vector or an entity, not {values.article(value.type)}"
+            )
+        given.append(value)
+    type_ = next((value.type for value in given if value.type != UNKNOWN), compiler.settings.point)
     pending = Value(UNKNOWN, (t.ZERO,) * type_.width)
-    return [pending if v.type == UNKNOWN else assignable(v, type_, f"this {what}") for v in values]
+    return [pending if v.type == UNKNOWN else assignable(v, type_, f"this {what}") for v in given]
 
 
 def dot(a: Sequence[Term], b: Sequence[Term]) -> Term:

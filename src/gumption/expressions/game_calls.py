@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.caller import Caller, Origin
+from gumption.core.caller import Caller, GameCall
 from gumption.core.codec import Values, encode, encode_column
 from gumption.core.errors import Location
 from gumption.core.handles import Handle
-from gumption.core.registry import Callback, Requirement
+from gumption.core.registry import Requirement
 from gumption.core.types import BOOL, ENTITY, FLOAT, Type
 from gumption.expressions import terms as t
 from gumption.expressions.scope import Scope
@@ -40,7 +40,9 @@ def game_call(
         given: list[Values | None] = list(unpack([value.type for value in passed], cells))
         if not arguments:
             given = (given or [None]) if callback.needs_target else []
-        return call_for_values(linker.caller, origin, f'function "{key}"', callback, rows, given, result)
+        return call_for_values(
+            linker.caller, GameCall(origin, f'function "{key}"', callback, rows, given), result
+        )
 
     callee = t.Callee(run, 1 + result.width, game=key)
     usable = t.all_of(argument.ok for argument in arguments)
@@ -62,17 +64,9 @@ def _is_single_vector(type_: Type, results: Sequence[Any]) -> bool:
     return type_.is_vector and all(isinstance(part, numbers.Real) for part in results)
 
 
-def call_for_values(
-    caller: Caller,
-    origin: Origin,
-    what: str,
-    callback: Callback,
-    rows: Rows,
-    arguments: Sequence[Values | None],
-    type_: Type,
-) -> Floats:
+def call_for_values(caller: Caller, call: GameCall, type_: Type) -> Floats:
     """Shape (1 + width, len(rows)): whether there is a value, and its cells."""
-    nothing = [0.0] * (1 + type_.width)
+    rows, nothing = call.rows, [0.0] * (1 + type_.width)
 
     def one(result: Any) -> Sequence[float]:
         if type_ == BOOL:
@@ -102,7 +96,7 @@ def call_for_values(
             out[0] = out[1] == out[1]
         return out
 
-    if callback.batch:
+    if call.callback.batch:
         failed = np.zeros((1 + type_.width, len(rows)))
-        return caller.batch(origin, what, callback, rows, arguments, {}, many, failed)  # type: ignore[no-any-return]
-    return np.array(caller.each(origin, what, callback, rows, arguments, {}, one, nothing)).T
+        return caller.batch(call, many, failed)  # type: ignore[no-any-return]
+    return np.array(caller.each(call, one, nothing)).T

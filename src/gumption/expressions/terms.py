@@ -166,6 +166,11 @@ def equal(left: Operand, right: Operand) -> Term:
     return between(a, b.j, b.j) if b.op == op.CONST else Term(op.EQUAL, a, b)
 
 
+def differs(a: Term, b: Term) -> Term:
+    """A value that stays NaN has not changed."""
+    return ~equal(a, b) & (equal(a, a) | equal(b, b))
+
+
 def finite(value: Term) -> Term:
     return between(value, -1.7976931348623157e308, 1.7976931348623157e308)
 

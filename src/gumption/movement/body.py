@@ -21,14 +21,11 @@ from gumption.expressions.scope import Scope
 from gumption.expressions.terms import Term
 from gumption.movement import motor_kernels, orca, route, walls
 from gumption.movement.body_spec import Avoidance
-from gumption.movement.keys import BODY
 from gumption.movement.motor import Motor
 from gumption.movement.navigator import Navigator
 from gumption.native.arrays import Rows
 from gumption.navigation.base import STATUSES
 from gumption.senses.linker import SpatialLinker
-
-__all__ = ["BODY", "Body", "body_fields"]
 
 # A game's physics never lands exactly on a point, whereas the engine's last step does.
 _ARRIVAL = {"engine": 1e-9, "game": 0.1, "player": 0.1}

@@ -1,4 +1,4 @@
-"""A kind's senses: list what can be noticed, find contacts, cast them against the map, and remember."""
+"""A kind's senses: list what can be noticed, find contacts, test them against walls, and remember."""
 
 from __future__ import annotations
 
@@ -183,7 +183,7 @@ class Perception(Sensor):
             self._emit_events(changes)
 
     def _contacts(self, thread: int, *search: Any) -> tuple[Floats, Floats]:
-        """What the agents would perceive without walls, and the map's cast of each contact."""
+        """What the agents would perceive without walls, and the map's raycast to each contact."""
         while (count := find_contacts(*search, *self._buffers[thread])) > len(self._buffers[thread][0]):
             self._buffers[thread] = self._contact_buffers(2 * count)
         contacts, starts, ends = self._buffers[thread]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import Protocol
 
 import numpy as np
 
@@ -18,10 +17,6 @@ BAND, ALONG, PLACE, SOURCE, AUDIBLE, FACTION, TARGET_WIDTH = 0, 1, 2, 5, 6, 7, 8
 RECIPIENT, SUBJECT, SENT, SUBJECT_POS, SENDER, SENDER_POS, RANGE, MESSAGE_WIDTH = 0, 1, 2, 3, 6, 7, 10, 11
 
 _PREFIX = "senses:"
-
-
-class HasState(Protocol):
-    state: State
 
 
 def post(state: State, topic: str, tick: int, rows: Floats) -> None:
@@ -54,9 +49,8 @@ def _next_sensing(state: State) -> int:
     return state.tick + bool(state.ticking)
 
 
-def hurt(host: HasState, victims: Floats, sources: Floats) -> None:
+def hurt(state: State, victims: Floats, sources: Floats) -> None:
     """Tell each victim, when it next senses, who hurt it and where they stand now."""
-    state = host.state
     messages = np.zeros((len(victims), MESSAGE_WIDTH))
     messages[:, RECIPIENT], messages[:, SENT] = victims, _next_sensing(state)
     for table, rows, positions in state.directory.parts(sources):

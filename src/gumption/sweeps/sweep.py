@@ -22,8 +22,8 @@ from gumption.native.kernel_cache import cache_folder
 from gumption.sweeps.checkpoint import Checkpoint
 from gumption.sweeps.cluster import run_on_cluster
 from gumption.sweeps.job import Job, Run, prepare_job
-from gumption.sweeps.local import run_locally
 from gumption.sweeps.result import SweepResult
+from gumption.sweeps.worker import run_locally
 
 MAX_RUNS = 1_000_000
 

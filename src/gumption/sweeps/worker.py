@@ -11,6 +11,8 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import replace
 from queue import SimpleQueue
@@ -123,3 +125,15 @@ def serve() -> None:
     _send(replies, None)
     while True:
         _send(replies, job.perform(runs.get()))
+
+
+def run_locally(job: Job, runs: Sequence[Run], timeout: float | None, count: int | None) -> Generator[Run]:
+    """Gives the runs as they finish."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    workers, threads = Workers(job, timeout), ThreadPoolExecutor(count or cores or 1)
+    try:
+        for future in as_completed([threads.submit(workers.perform, run) for run in runs]):
+            yield future.result()
+    finally:
+        workers.close()
+        threads.shutdown(cancel_futures=True)

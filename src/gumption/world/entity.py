@@ -7,7 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from gumption.brains.public import ChartControl, Decision, Locals, TraceEntry, Tracker
+from gumption.brains.chart_log import TraceEntry
+from gumption.brains.decision import Decision
+from gumption.brains.public import ChartControl, Locals, Tracker
 from gumption.core.codec import decode
 from gumption.core.explanation import Explanation
 from gumption.core.handles import Handle, Handles

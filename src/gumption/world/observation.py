@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
-from gumption.brains.public import Watch
+from gumption.brains.chart_log import Watch
 from gumption.core.arguments import require_count
 from gumption.core.drawing import Shape
 from gumption.senses.influence_layers import maps_in

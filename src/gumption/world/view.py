@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar
 
+from gumption.brains.linker import BrainLinker
+from gumption.core.errors import DefinitionError, Location, Source, mistake
 from gumption.core.events import Events
 from gumption.core.explanation import Explanation
 from gumption.core.state import Settings
 from gumption.core.table import Table
+from gumption.engine.definitions import requirements
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.kind import Kind
-from gumption.engine.questions import question
+from gumption.engine.definitions.reading import new_reading
 from gumption.engine.simulation import Simulation
+from gumption.expressions import terms as t
 from gumption.expressions.program import Program
 from gumption.expressions.scope import Scope
-from gumption.expressions.syntax import Expr
+from gumption.expressions.syntax import Expr, parse
 from gumption.expressions.terms import Term
 from gumption.native.arrays import Floats
 from gumption.navigation.base import Map
@@ -44,7 +49,7 @@ class WorldView:
     """Reads a world as it is at each call. What it gives is not copied, and must not be written to."""
 
     def __init__(self, simulation: Simulation, history: HistoryView) -> None:
-        self._simulation, self._state, self._history = simulation, simulation.state, history
+        self._simulation, self._state, self.history = simulation, simulation.state, history
 
     @property
     def settings(self) -> Settings:
@@ -81,10 +86,6 @@ class WorldView:
         return tuple(self._simulation.world_map.axes)
 
     @property
-    def history(self) -> HistoryView:
-        return self._history
-
-    @property
     def busy(self) -> bool:
         """Whether a tick or a query is under way."""
         return self._simulation.busy
@@ -118,7 +119,7 @@ class WorldView:
         self, kind: Kind, text: str, what: str, outputs: Callable[[Scope, Expr], list[Term]]
     ) -> Program:
         """An expression over a kind, to run inside `query`. Errors call it `what`."""
-        return question(self._simulation, kind, text, what, outputs)
+        return _compile(self._simulation, kind, text, what, outputs)
 
     def query(self, run: Callable[[], Answer]) -> Answer:
         """Call a function that runs programs, with other entities' fields as they are now."""
@@ -150,3 +151,32 @@ def control_of(world: StepCalls) -> WorldControl:
 def view_of(world: StepCalls) -> WorldView:
     control = control_of(world)
     return WorldView(control.simulation, control.history)
+
+
+def _compile(
+    simulation: Simulation, kind: Kind, text: str, what: str, outputs: Callable[[Scope, Expr], list[t.Term]]
+) -> Program:
+    """`what` is the noun by which errors call the expression."""
+    reading = new_reading()
+    at = Location(Source(f"<{what}>", text), 1, 1, len(text))
+    # Some functions add columns as they are compiled, and the table's own layout must never change.
+    layout = copy.copy(kind.layout)
+    vars(layout).update({key: copy.copy(value) for key, value in vars(layout).items()})
+    linker = BrainLinker(simulation, simulation.definitions.catalog, kind.table, layout)
+    linker.perception = kind.perception
+    if kind.charts is not None:
+        linker.charts.members += kind.charts.members
+    terms = outputs(Scope(linker, f"{kind.name}.{what}", once=True), parse(text, at, reading))
+    for check in linker.last_checks:
+        check()
+    unmet = requirements.unmet(linker.requirements, simulation.registry)
+    missing = [
+        requirements.as_problem(item, simulation.registry, simulation.definitions.catalog) for item in unmet
+    ]
+    if problems := [*reading.problems, *linker.problems, *missing]:
+        raise DefinitionError(problems)
+    if t.calls_game(terms):
+        raise mistake(at, f"a {what} cannot call the game's functions", "Test a field instead.")
+    if len(layout.columns) != len(kind.layout.columns):
+        raise mistake(at, f"a {what} cannot use what must be remembered between ticks", "Test a field.")
+    return Program(simulation.view, kind.table, terms)

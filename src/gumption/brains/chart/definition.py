@@ -6,22 +6,9 @@ from typing import Any
 
 from gumption.brains.chart.validation import assemble
 from gumption.brains.spec import AnyNode
+from gumption.documents import schemas
 from gumption.documents.doc import Doc
-from gumption.documents.schemas import (
-    BAD,
-    Choice,
-    Flag,
-    JsonSchema,
-    Key,
-    ListOf,
-    Located,
-    MapOf,
-    Number,
-    ReadContext,
-    RecordOf,
-    Schema,
-    Text,
-)
+from gumption.documents.schemas import Choice, Flag, Key, ListOf, Number, ReadContext, RecordOf, Schema, Text
 from gumption.expressions.syntax import Expression, Time
 
 
@@ -30,9 +17,9 @@ class _AnyState(Schema):
 
     def read(self, doc: Doc, reading: ReadContext) -> Any:
         record = STATE.read(doc, reading)
-        return STATE.read(Doc(None, doc.at, doc.key_at), reading) if record is BAD else record
+        return STATE.read(Doc(None, doc.at, doc.key_at), reading) if record is schemas.BAD else record
 
-    def json_schema(self) -> JsonSchema:
+    def json_schema(self) -> schemas.JsonSchema:
         return {"$ref": "#/$defs/state"}
 
 
@@ -44,11 +31,11 @@ class _Final(Schema):
             return doc.value
         return reading.expected(doc, "true, false, success or failure")
 
-    def json_schema(self) -> JsonSchema:
+    def json_schema(self) -> schemas.JsonSchema:
         return {"enum": [True, False, "success", "failure"]}
 
 
-_STATE_NAMES = ListOf(Located(Text()), or_one=True)
+_STATE_NAMES = ListOf(schemas.Located(Text()), or_one=True)
 _NAMES = ListOf(Text(), or_one=True)
 _DEPTH = Choice("shallow", "deep")
 
@@ -83,10 +70,10 @@ TRANSITION = RecordOf(
     },
 )
 
-_STATES = Key(MapOf(_AnyState()), "States by name. One of them is active at a time.")
+_STATES = Key(schemas.MapOf(_AnyState()), "States by name. One of them is active at a time.")
 _INITIAL = Key(_STATE_NAMES, "Where a default entry goes. The default is the first child.")
 _REGIONS = Key(
-    MapOf(RecordOf("a region", {"states": _STATES, "initial": _INITIAL})),
+    schemas.MapOf(RecordOf("a region", {"states": _STATES, "initial": _INITIAL})),
     "Instead of `states`: named regions, all active at once.",
 )
 
@@ -113,7 +100,7 @@ STATE = RecordOf(
 )
 
 
-class _Chart(Schema):
+class _Chart(schemas.RecordSchema):
     record = RecordOf(
         "a chart",
         {
@@ -149,10 +136,7 @@ class _Chart(Schema):
 
     def read(self, doc: Doc, reading: ReadContext) -> Any:
         record = self.record.read(doc, reading)
-        return BAD if record is BAD else assemble(record, reading)
-
-    def json_schema(self) -> JsonSchema:
-        return self.record.json_schema()
+        return schemas.BAD if record is schemas.BAD else assemble(record, reading)
 
 
 CHART: Schema = _Chart()

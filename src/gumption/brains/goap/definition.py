@@ -7,23 +7,9 @@ from typing import Any
 from gumption.brains.planning import BUDGET_KEYS
 from gumption.brains.spec import AnyNode
 from gumption.brains.utility.definition import OfferSchema, TargetsSchema, is_for_planners
+from gumption.documents import schemas
 from gumption.documents.doc import Doc
-from gumption.documents.schemas import (
-    BAD,
-    REQUIRED,
-    Choice,
-    Flag,
-    JsonSchema,
-    Key,
-    ListOf,
-    MapOf,
-    Number,
-    ReadContext,
-    RecordOf,
-    Schema,
-    Text,
-    key_location,
-)
+from gumption.documents.schemas import BAD, REQUIRED, Choice, Key, ListOf, Number, RecordOf, key_location
 from gumption.expressions.assignments import Assignments
 from gumption.expressions.syntax import Expression
 
@@ -31,20 +17,20 @@ SIGNS = {"GreaterThanOrEqualTo": ">=", "LessThanOrEqualTo": "<=", "EqualTo": "==
 _WITH_NEEDS = ("algorithm", "solution", "beam_width")
 
 _ACTION_KEYS = {
-    "name": Key(Text(), "The action's name.", REQUIRED),
+    "name": Key(schemas.Text(), "The action's name.", REQUIRED),
     "when": Key(Expression(), "The precondition. It is tested in the search, and again before the step."),
     "effects": Key(Assignments(), "Fields that are set when the step succeeds.", ()),
     "expects": Key(Assignments(), "Fields that the plan counts on being set, but that it never writes.", ()),
     "deltas": Key(Assignments(), "Added after the effects. None may take a field below 0.", ()),
     "cost": Key(Expression(), "0 or more. With `needs` it is the duration. The default is 1."),
     "targets": Key(TargetsSchema(), "The candidates: nearby(tag, radius), an entity, a list or a fetcher."),
-    "walk": Key(Flag(), "Whether the plan counts on walking to the target, and pays for it.", True),
+    "walk": Key(schemas.Flag(), "Whether the plan counts on walking to the target, and pays for it.", True),
     "run": Key(AnyNode(), "The node that carries the step out. Without one, it succeeds at once."),
 }
 _GOAL = RecordOf(
     "a goal",
     {
-        "name": Key(Text(), "The goal's name.", REQUIRED),
+        "name": Key(schemas.Text(), "The goal's name.", REQUIRED),
         "want": Key(Expression(), "The condition to bring about.", REQUIRED),
         "priority": Key(Expression(), "The highest goes first, and then the earliest. The default is 0."),
         "when": Key(Expression(), "While this is false, the goal is ignored."),
@@ -60,12 +46,12 @@ _NEED = RecordOf(
 )
 
 
-class GoapSchema(Schema):
+class GoapSchema(schemas.RecordSchema):
     record = RecordOf(
         "`goap`",
         {
             "goals": Key(ListOf(_GOAL), "Conditions to bring about at the least cost."),
-            "needs": Key(MapOf(_NEED), "Instead of `goals`: by field, targets to come close to."),
+            "needs": Key(schemas.MapOf(_NEED), "Instead of `goals`: by field, targets to come close to."),
             "actions": Key(
                 ListOf(RecordOf("a planner's action", _ACTION_KEYS)), "In the order that breaks ties.", ()
             ),
@@ -92,7 +78,7 @@ class GoapSchema(Schema):
         },
     )
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, reading: schemas.ReadContext) -> Any:
         mistakes = len(reading.problems)
         if (record := self.record.read(doc, reading)) is BAD:
             return BAD
@@ -115,17 +101,14 @@ class GoapSchema(Schema):
                 names.add(item["name"])
         return record
 
-    def json_schema(self) -> JsonSchema:
-        return self.record.json_schema()
-
 
 class AnyOffer(OfferSchema):
     """An offer to planners, or else one to `utility` nodes."""
 
     to_planners = RecordOf("an offer to planners", {**_ACTION_KEYS, "for": OfferSchema.action.keys["for"]})
 
-    def read(self, doc: Doc, reading: ReadContext) -> Any:
+    def read(self, doc: Doc, reading: schemas.ReadContext) -> Any:
         return self.to_planners.read(doc, reading) if is_for_planners(doc) else super().read(doc, reading)
 
-    def json_schema(self) -> JsonSchema:
+    def json_schema(self) -> schemas.JsonSchema:
         return {"anyOf": [*super().json_schema()["anyOf"], self.to_planners.json_schema()]}

@@ -66,7 +66,7 @@ class Execution:
         dropped = t.equal(pursued, UNWANTED) | t.any_of(
             t.equal(action, number) & ~each.target_exists for number, each in self._actions if each.targets
         )
-        changed = t.any_of(_differs(t.load(column), now) for column, now in self._seen.items())
+        changed = t.any_of(t.differs(t.load(column), now) for column, now in self._seen.items())
         valid = t.less(self._cursor, t.minimum(self._length, memory.depth)) & ~dropped & ~changed
         coming, *target = memory.step_at_cursor()
         ready = t.less(0.0, action)
@@ -133,8 +133,3 @@ def _external_reads(terms: Iterable[Term]) -> list[Term]:
         if found.op in (op.PEEK, op.RESULT)
         and not any(callee.game or callee.counted for callee in t.callees([found]))
     ]
-
-
-def _differs(old: Term, new: Term) -> Term:
-    """A value that stays NaN has not changed."""
-    return ~t.equal(old, new) & (t.equal(old, old) | t.equal(new, new))

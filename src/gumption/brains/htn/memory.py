@@ -53,7 +53,7 @@ class HtnColumns:
 
     def detect_changes(self, frame: PendingWrites) -> None:
         """Ask for an update if anything that the conditions read has changed."""
-        changed = t.any_of(_differs(term, t.load(column)) for column, term in self._seen.items())
+        changed = t.any_of(t.differs(term, t.load(column)) for column, term in self._seen.items())
         frame.stores[self.update] = (t.load(self.update) | changed) & t.less(0, t.load(self.cursor))
         frame.stores.update(self._seen)
 
@@ -65,18 +65,13 @@ class HtnColumns:
             if t.columns_read([term]) & frame.stores.keys()
         }
         if touched:
-            changed = t.any_of(_differs(term, t.load(column)) for column, term in touched.items())
+            changed = t.any_of(t.differs(term, t.load(column)) for column, term in touched.items())
             after = frame.read(list(touched.values()), t.TRUE)
             frame.stores.update(zip(touched, after, strict=True))
             frame.stores[self.update] = t.load(self.update) | changed
 
     def seen_now(self) -> dict[int, Term]:
         return dict(self._seen)
-
-
-def _differs(now: Term, before: Term) -> Term:
-    """A value that stays NaN has not changed."""
-    return ~t.equal(now, before) & (t.equal(now, now) | t.equal(before, before))
 
 
 def _inputs(conditions: Sequence[Term]) -> list[Term]:

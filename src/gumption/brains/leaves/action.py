@@ -13,6 +13,7 @@ from gumption.brains.leaves.action_locals import LocalColumns
 from gumption.brains.leaves.arguments import Arguments, ArgumentValues
 from gumption.brains.node import Node
 from gumption.brains.roles import NodeRoles
+from gumption.core.caller import GameCall
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.registry import Action, Callback, Requirement
@@ -105,13 +106,13 @@ class Do(Node):
         aimed = callback.takes_target and callback.second not in given.keywords
         if given.target is None and callback.second is not None and not callback.needs_target:
             aimed = False  # The parameter's own default stands.
-        passed = (self._origin, what, callback, rows, [given.target] if aimed else [], given.keywords)
+        passed = GameCall(self._origin, what, callback, rows, [given.target] if aimed else [], given.keywords)
         outer = caller.locals, self.locals.called
         caller.locals, self.locals.called = self.locals, rows
         try:
             if callback.batch:
-                return caller.batch(*passed, lambda results: convert(results, len(rows)), FAILURE)
-            return caller.each(*passed, convert, FAILURE)
+                return caller.batch(passed, lambda results: convert(results, len(rows)), FAILURE)
+            return caller.each(passed, convert, FAILURE)
         finally:
             caller.locals, self.locals.called = outer
 

@@ -14,8 +14,7 @@ from gumption.core.state import State
 from gumption.core.table import Table, default_objects
 from gumption.core.types import OBJECT, Field
 from gumption.documents.doc import from_python
-from gumption.documents.schemas import BAD, ReadContext
-from gumption.expressions.fields import Fields, add_fields
+from gumption.expressions.fields import add_fields, fields_from_python
 from gumption.native.arrays import NO_ROWS, Rows
 
 if TYPE_CHECKING:
@@ -137,10 +136,4 @@ class Locals:
 
 
 def _fields(key: str, declared: Mapping[str, Any], problems: list[Problem]) -> tuple[Field, ...]:
-    reading = ReadContext(_no_files, _no_files, problems=problems)
-    fields = Fields().read(from_python(declared, f"<locals of {key}>"), reading)
-    return () if fields is BAD else fields
-
-
-def _no_files(*_: object) -> Any:
-    raise AssertionError("a declaration of locals names no file")
+    return fields_from_python(declared, f"<locals of {key}>", problems)

@@ -30,6 +30,8 @@ _IDLE, _WINDUP, _ACTIVE = range(3)
 
 
 class Attack(Node):
+    label_has_value = True
+
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
         spec = context.spec
@@ -156,7 +158,7 @@ class Attack(Node):
         if len(hitting := self._strikes.split(rows)[0]):
             self._emit("attack_hit", hitting)
             victims = self.table.data[self._agent.victim].take(hitting)
-            self._host.commit.later(partial(stimuli.hurt, self._host, victims, self.table.ids(hitting)))
+            self._host.commit.later(partial(stimuli.hurt, self._host.state, victims, self.table.ids(hitting)))
         if self._on_hit and len(reacting := self.table.split(self._reacting, 1.0, rows)[0]):
             self._on_hit.tick(reacting)
             self._reacted.run(reacting)
@@ -184,10 +186,6 @@ class Attack(Node):
         if len(rows):
             victims = Values(ENTITY, self.table.data[self._agent.victim].take(rows)[None])
             self._host.state.emit(event, self._name, self.table, rows, victims, data)
-
-    @property
-    def label(self) -> str:
-        return f"attack {self.context.spec.value.text}"
 
     def explain(self, rows: Rows) -> Explanation:
         explained, cells, state = super().explain(rows), self.table.data[:, rows[0]], self._host.state

@@ -17,6 +17,7 @@ from gumption.native.arrays import Rows
 
 class Check(Node):
     may_run = False
+    label_has_value = True
 
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
@@ -29,10 +30,6 @@ class Check(Node):
     @property
     def gate(self) -> Term:
         return as_gate(self.holds)
-
-    @property
-    def label(self) -> str:
-        return f"check {self.context.spec.value.text}"
 
     def explain(self, rows: Rows) -> Explanation:
         return self.explanation(verdict_on(self.context, self.holds, rows), self.inputs(rows))

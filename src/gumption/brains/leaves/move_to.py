@@ -36,6 +36,8 @@ def body_of(context: NodeContext) -> Body:
 
 
 class MoveTo(Node):
+    label_has_value = True
+
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
         spec, scope = context.spec, context.scope
@@ -72,10 +74,6 @@ class MoveTo(Node):
 
     def halt(self, rows: Rows) -> None:
         self._stop.run(rows)
-
-    @property
-    def label(self) -> str:
-        return f"{super().label} {self.context.spec.value.text}"
 
     def explain(self, rows: Rows) -> Explanation:
         body, cells = self._body, self.table.data[:, rows[0]]

@@ -16,6 +16,7 @@ from gumption.senses.stimuli import make_noises
 
 class Noise(Node):
     may_run = False
+    label_has_value = True
 
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
@@ -27,10 +28,6 @@ class Noise(Node):
         made = self._program.run(rows)
         made = made[:, made[0] != 0]
         make_noises(self.context.host.state, made[3:], made[1], made[2])
-
-    @property
-    def label(self) -> str:
-        return f"noise {self.context.spec.value.text}"
 
 
 NOISE = NodeType("noise", Expression(), "Makes a noise that is heard within this radius.", Noise)

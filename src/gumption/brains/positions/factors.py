@@ -11,6 +11,7 @@ from gumption.brains.context import NodeContext
 from gumption.brains.utility.curves import apply_curve
 from gumption.brains.utility.definition import Consideration
 from gumption.brains.utility.scoring import missing_roles
+from gumption.core.caller import GameCall
 from gumption.core.codec import Values
 from gumption.core.registry import Requirement
 from gumption.core.types import FLOAT
@@ -73,9 +74,8 @@ def _callback_value(context: NodeContext, point: Value, function: Doc) -> Value:
     def run(rows: Rows, cells: Floats) -> Floats:
         callback = host.registry.functions[key]
         passed = [Values(point.type, cells.copy())] if callback.takes_target else []
-        ok, raw = call_for_values(
-            host.caller, origin, f'consideration "{key}"', callback, rows, passed, FLOAT
-        )
+        call = GameCall(origin, f'consideration "{key}"', callback, rows, passed)
+        ok, raw = call_for_values(host.caller, call, FLOAT)
         return np.where(ok != 0, raw, np.nan)
 
     return scalar(FLOAT, t.call(t.Callee(run, 1, game=key), t.TRUE, point.cells)[0])

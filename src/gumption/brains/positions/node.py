@@ -29,6 +29,7 @@ _BEST = "@best"  # No field can have this name, so it hides none.
 
 class FindPosition(Node):
     may_run = False
+    label_has_value = True
 
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
@@ -50,10 +51,6 @@ class FindPosition(Node):
             best = self._query.best(part)
             self.table.data[self._columns[:, None], part] = best
         self._writer.run(rows)
-
-    @property
-    def label(self) -> str:
-        return f"find_position {self.context.spec.value.text}"
 
     def explain(self, rows: Rows) -> Explanation:
         score, *cells = self.table.data[self._columns, rows[0]].tolist()

@@ -13,6 +13,7 @@ from gumption.brains.leaves.arguments import ARGUMENT_KEYS, Arguments, shown
 from gumption.brains.node import Node
 from gumption.brains.spec import AnyNode, NodeType
 from gumption.brains.tree.custom_node import Child, CustomNode, add_state, require_group
+from gumption.core.caller import GameCall
 from gumption.core.errors import UsageError, mistake
 from gumption.core.explanation import Explanation
 from gumption.core.handles import Handles, live_parts
@@ -73,15 +74,9 @@ class Custom(Node):
                 return
         self.called, self._halting = rows, False
         try:
+            call = GameCall(self._origin, f'node "{self.key}"', self._tick, rows, (), given.keywords)
             results = self.context.host.caller.batch(
-                self._origin,
-                f'node "{self.key}"',
-                self._tick,
-                rows,
-                (),
-                given.keywords,
-                lambda results: batch_statuses(results, len(rows)),
-                FAILURE,
+                call, lambda results: batch_statuses(results, len(rows)), FAILURE
             )
         finally:
             self.called = NO_ROWS
@@ -97,7 +92,9 @@ class Custom(Node):
         self.called, self._halting = rows, True
         try:
             what = f'the halt of node "{self.key}"'
-            self.context.host.caller.batch(self._origin, what, self._halt, rows, (), {}, lambda _: None, None)
+            self.context.host.caller.batch(
+                GameCall(self._origin, what, self._halt, rows), lambda _: None, None
+            )
         finally:
             self.called = NO_ROWS
 

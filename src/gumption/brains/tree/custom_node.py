@@ -10,9 +10,7 @@ from gumption.core.errors import DefinitionError, Problem, UnknownFieldError, Us
 from gumption.core.handles import Handles
 from gumption.core.layout import Cells, Layout
 from gumption.core.state import State
-from gumption.documents.doc import from_python
-from gumption.documents.schemas import BAD, ReadContext
-from gumption.expressions.fields import Fields, add_fields
+from gumption.expressions.fields import add_fields, fields_from_python
 from gumption.native.arrays import Ints
 
 
@@ -87,9 +85,8 @@ def require_group(agents: object) -> None:
 def add_state(
     state: State, layout: Layout, node_class: type[CustomNode], owner: str, problems: list[Problem]
 ) -> dict[str, Cells]:
-    reading = ReadContext(_no_files, _no_files, problems=problems)
-    fields = Fields().read(from_python(node_class.fields, f"<{node_class.__name__}.fields>"), reading)
-    return add_fields(state, layout, () if fields is BAD else fields, problems, owner)
+    fields = fields_from_python(node_class.fields, f"<{node_class.__name__}.fields>", problems)
+    return add_fields(state, layout, fields, problems, owner)
 
 
 def require_node_class(state: State, node_class: object) -> None:
@@ -101,7 +98,3 @@ def require_node_class(state: State, node_class: object) -> None:
     add_state(state, Layout(), node_class, node_class.__name__, problems)
     if problems:
         raise DefinitionError(problems)
-
-
-def _no_files(*_: object) -> Any:
-    raise AssertionError("a declaration of fields names no file")

@@ -129,6 +129,7 @@ class UntilResult(Decorator):
 
 class UntilCondition(Decorator):
     keeps_state = False
+    label_has_value = True
 
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context, context.spec["run"])
@@ -144,10 +145,6 @@ class UntilCondition(Decorator):
         if len(going):
             self.child.tick(going)
             self.table.fill(STATUS, RUNNING, going)
-
-    @property
-    def label(self) -> str:
-        return f"until {self.context.spec.value.text}"
 
     def explain(self, rows: Rows) -> Explanation:
         context = self.context

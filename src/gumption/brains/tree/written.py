@@ -23,6 +23,7 @@ from gumption.native.arrays import Rows
 class Written(Node):
     may_run = False
     fusable = True
+    label_has_value = True
 
     def __init__(self, context: NodeContext, field: str) -> None:
         super().__init__(context)
@@ -33,10 +34,6 @@ class Written(Node):
         count, seen = frame.read([t.load(self._counter), t.load(self._seen)], reached)
         frame.write(self._seen, count, reached)
         return ~t.equal(count, seen)
-
-    @property
-    def label(self) -> str:
-        return f"written {self.context.spec.value.text}"
 
     def explain(self, rows: Rows) -> Explanation:
         cells = self.table.data[:, rows[0]]

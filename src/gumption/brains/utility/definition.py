@@ -13,17 +13,7 @@ from gumption.core.errors import Location
 from gumption.core.types import SIMPLE_TYPES
 from gumption.documents import schemas
 from gumption.documents.doc import Doc
-from gumption.documents.schemas import (
-    BAD,
-    REQUIRED,
-    JsonSchema,
-    Key,
-    ReadContext,
-    Record,
-    RecordOf,
-    Schema,
-    Text,
-)
+from gumption.documents.schemas import BAD, REQUIRED, Key, ReadContext, RecordOf, RecordSchema, Schema, Text
 from gumption.expressions.syntax import Expr, Expression, Time
 
 
@@ -42,7 +32,7 @@ class Consideration:
         return str(self.input.text if self.input else self.function and self.function.value)
 
 
-class ConsiderationSchema(Schema):
+class ConsiderationSchema(RecordSchema):
     record = RecordOf(
         "a consideration",
         {
@@ -74,9 +64,6 @@ class ConsiderationSchema(Schema):
         curve = record["curve"] or Curve("key", doc.at, "Linear")
         return Consideration(record["input"], record["function"], min(low, high), max(low, high), curve)
 
-    def json_schema(self) -> JsonSchema:
-        return self.record.json_schema()
-
 
 class TargetsSchema(Schema):
     """Gives an Expr, or the Record of a fetcher."""
@@ -96,7 +83,7 @@ class TargetsSchema(Schema):
     def read(self, doc: Doc, reading: ReadContext) -> Any:
         return (self.fetcher if isinstance(doc.value, dict) else Expression()).read(doc, reading)
 
-    def json_schema(self) -> JsonSchema:
+    def json_schema(self) -> schemas.JsonSchema:
         return {"anyOf": [self.fetcher.json_schema(), Expression().json_schema()]}
 
 
@@ -138,19 +125,19 @@ class OfferSchema(Schema):
         named = isinstance(doc.value, dict) and "action_set" in doc.value
         return (self.of_set if named else self.action).read(doc, reading)
 
-    def json_schema(self) -> JsonSchema:
+    def json_schema(self) -> schemas.JsonSchema:
         return {"anyOf": [Text().json_schema(), self.of_set.json_schema(), self.action.json_schema()]}
 
 
 @dataclass(frozen=True, eq=False)
 class ActionSet:
     name: str
-    actions: tuple[Record, ...]
+    actions: tuple[schemas.Record, ...]
     tasks: dict[str, Task]
     at: Location
 
 
-class ActionSetSchema(Schema):
+class ActionSetSchema(RecordSchema):
     record = RecordOf(
         "an action set",
         {
@@ -167,9 +154,6 @@ class ActionSetSchema(Schema):
         if "\n" in (record["action_set"] or ""):
             return reading.report(record.place("action_set"), "an action set's name must be one line")
         return ActionSet(record["action_set"], record["actions"], record["tasks"], record.place("action_set"))
-
-    def json_schema(self) -> JsonSchema:
-        return self.record.json_schema()
 
 
 UTILITY_KEYS = RecordOf(

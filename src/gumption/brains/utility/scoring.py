@@ -17,6 +17,7 @@ from gumption.brains.utility.action_list import ActionEntry
 from gumption.brains.utility.candidates import ActionChoice, BestCandidates, Candidates
 from gumption.brains.utility.curves import apply_curve
 from gumption.brains.utility.definition import Consideration
+from gumption.core.caller import GameCall
 from gumption.core.codec import Values
 from gumption.core.errors import Problem
 from gumption.core.registry import Requirement
@@ -185,7 +186,7 @@ class Scorer:
         callback = host.registry.functions[function.value]
         passed = [targets if self.entry.targets else None] if callback.takes_target else []
         origin, what = self._scope.origin(function.at), f'consideration "{function.value}"'
-        ok, raw = call_for_values(host.caller, origin, what, callback, rows, passed, FLOAT)
+        ok, raw = call_for_values(host.caller, GameCall(origin, what, callback, rows, passed), FLOAT)
         return np.where(ok != 0, raw, np.nan)
 
     def _factor(self, consideration: Consideration) -> ScoreFactor | None:

@@ -10,12 +10,12 @@ import numpy as np
 
 from gumption.brains.context import NodeContext
 from gumption.brains.linker import BrainLinker
-from gumption.core.caller import Origin
+from gumption.core.caller import GameCall
 from gumption.core.codec import BOXED, Values, encode
 from gumption.core.errors import ReplayError
 from gumption.core.handles import Handle, address_of
 from gumption.core.journal import JournalReader
-from gumption.core.registry import Callback, Requirement
+from gumption.core.registry import Requirement
 from gumption.core.rows import are_among
 from gumption.core.table import boxed
 from gumption.core.types import ENTITY, SIMPLE_TYPES, UNKNOWN, Type
@@ -96,12 +96,11 @@ class Fetched:
     def _ask(self, rows: Rows) -> tuple[Rows, Floats, Objects | None]:
         host = self._context.host
         callback = host.registry.fetchers[self._key]
-        passed: tuple[Origin, str, Callback, Rows, tuple[()], dict[str, Values]]
-        passed = self._origin, f'fetcher "{self._key}"', callback, rows, (), {}
+        passed = GameCall(self._origin, f'fetcher "{self._key}"', callback, rows)
         if callback.batch:
-            lists = host.caller.batch(*passed, lambda found: self._lists(found, len(rows)), [[]] * len(rows))
+            lists = host.caller.batch(passed, lambda found: self._lists(found, len(rows)), [[]] * len(rows))
         else:
-            lists = host.caller.each(*passed, self._checked, [])
+            lists = host.caller.each(passed, self._checked, [])
         askers = np.repeat(rows, [len(found) for found in lists])
         pairs = [pair for found in lists for pair in found]
         cells = (

@@ -162,7 +162,7 @@ class Hurt(GroupCommand):
 
     @staticmethod
     def apply(simulation: Simulation, victims: Floats, source: float) -> None:
-        stimuli.hurt(simulation, victims, np.full(len(victims), source))
+        stimuli.hurt(simulation.state, victims, np.full(len(victims), source))
 
 
 class Replan(GroupCommand):

@@ -18,8 +18,7 @@ from gumption.core.errors import Problem, UsageError
 from gumption.core.layout import Layout
 from gumption.core.rows import all_below, due_rows
 from gumption.engine.definitions.catalog import Catalog
-from gumption.engine.definitions.reading import KindDefinition
-from gumption.engine.definitions.sensors import SENSORS
+from gumption.engine.definitions.reading import SENSORS, KindDefinition
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.assignments import compile_writes

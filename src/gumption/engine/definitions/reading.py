@@ -17,45 +17,34 @@ from gumption.brains.vocabulary import NODE_TYPES
 from gumption.core.errors import Location, Problem, UsageError, suggest
 from gumption.core.table import SLOTS
 from gumption.core.types import ENTITY, INT, UNKNOWN, Field, Type
+from gumption.documents import schemas
 from gumption.documents.doc import Doc, from_python
-from gumption.documents.schemas import (
-    BAD,
-    FILE_KEYS,
-    REQUIRED,
-    Choice,
-    InlineOrFile,
-    JsonSchema,
-    Key,
-    ListOf,
-    Located,
-    MapOf,
-    Number,
-    ReadContext,
-    Record,
-    RecordOf,
-    Schema,
-    Text,
-    key_location,
-)
+from gumption.documents.schemas import BAD, InlineOrFile, Key, ListOf, Located, Number, ReadContext, Text
 from gumption.engine.definitions.maps import MapSchema
-from gumption.engine.definitions.sensors import SENSORS
 from gumption.engine.formats.importers import open_definition, translate
 from gumption.expressions.assignments import Assignments
 from gumption.expressions.fields import Fields
 from gumption.expressions.syntax import Time
-from gumption.movement.body import BODY, body_fields
+from gumption.movement.body import body_fields
+from gumption.movement.keys import BODY
+from gumption.senses.definition import FACTION, SENSES
+from gumption.senses.influence import INFLUENCE
 
 Definition: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+
+
+# In the order in which they are built and run.
+SENSORS = [FACTION, SENSES, INFLUENCE]
 
 
 @dataclass(frozen=True, eq=False)
 class KindDefinition:
     name: str
-    record: Record
+    record: schemas.Record
     at: Location
 
     @property
-    def offers(self) -> tuple[Record, ...]:
+    def offers(self) -> tuple[schemas.Record, ...]:
         return self.record["offers"]  # type: ignore[no-any-return]
 
     @property
@@ -88,16 +77,16 @@ class KindDefinition:
         return list(fields.values())
 
 
-class _Periods(Schema):
+class _Periods(schemas.Schema):
     """From levels of detail to durations."""
 
     def read(self, doc: Doc, reading: ReadContext) -> Any:
-        if (periods := MapOf(Time(fixed=True)).read(doc, reading)) is BAD:
+        if (periods := schemas.MapOf(Time(fixed=True)).read(doc, reading)) is BAD:
             return BAD
         levels = {level.name.lower(): int(level) for level in Lod} | {str(n): n for n in range(Lod.INACTIVE)}
         keys: dict[int, str] = {}
         for key in periods:
-            at = key_location(doc.value[key])
+            at = schemas.key_location(doc.value[key])
             if key not in levels:
                 hint = suggest(key, (level.name.lower() for level in Lod), "Give 0 to 254, or one of")
                 reading.report(at, f'"{key}" is not a level of detail', hint)
@@ -105,8 +94,8 @@ class _Periods(Schema):
                 reading.report(at, f'"{key}" and "{first}" are the same level of detail', "Keep one of them.")
         return {level: periods[key] for level, key in sorted(keys.items())}
 
-    def json_schema(self) -> JsonSchema:
-        return MapOf(Time()).json_schema()
+    def json_schema(self) -> schemas.JsonSchema:
+        return schemas.MapOf(Time()).json_schema()
 
 
 _ACTION_SETS = Key(
@@ -115,8 +104,8 @@ _ACTION_SETS = Key(
 _GLOBALS = Key(Fields(), "Fields of the world as a whole.", ())
 
 
-class KindSchema(Schema):
-    record = RecordOf(
+class KindSchema(schemas.RecordSchema):
+    record = schemas.RecordOf(
         "a kind",
         {
             "kind": Key(Text(), "The kind's name. In a file of its own, the default is the file's name."),
@@ -135,7 +124,7 @@ class KindSchema(Schema):
             "tasks": TASKS,
             "think_every": Key(_Periods(), "How often an agent thinks, from each level of detail on.", {}),
             "brain": Key(AnyNode(), "The root node."),
-            **FILE_KEYS,
+            **schemas.FILE_KEYS,
         },
     )
 
@@ -150,28 +139,25 @@ class KindSchema(Schema):
             return BAD if record.has("kind") else reading.report(doc.at, 'a kind needs "kind", its name')
         return KindDefinition(name, record, record.place("kind"))
 
-    def json_schema(self) -> JsonSchema:
-        return self.record.json_schema()
 
-
-_SPAWN = RecordOf(
+_SPAWN = schemas.RecordOf(
     "a spawn",
     {
-        "kind": Key(Located(Text()), "What to spawn.", REQUIRED),
+        "kind": Key(Located(Text()), "What to spawn.", schemas.REQUIRED),
         "count": Key(Number(0, SLOTS - 1, whole=True), "How many.", 1),
         "at": Key(Located(Text()), "The name or type of the map's markers. `count` are spawned at each."),
         "fields": Key(Assignments(), "Writes for each one, in order. `index` counts them from 0.", ()),
     },
 )
 
-SCENARIO = RecordOf(
+SCENARIO = schemas.RecordOf(
     "a scenario",
     {
         "scenario": Key(Text(), "The scenario's name."),
         "seed": Key(Number(whole=True), "The seed of every random draw.", 0),
         "tick_rate": Key(Number(0.001, 1_000_000), "Ticks a second.", 60),
         "dimensions": Key(Number(2, 3, whole=True), "Whether positions are 2D or 3D.", 2),
-        "up": Key(Choice("y", "z"), "In 3D, the axis that points up.", "y"),
+        "up": Key(schemas.Choice("y", "z"), "In 3D, the axis that points up.", "y"),
         "map": Key(
             MapSchema(), "A map's path, or a mapping with `file` or `text` and the options of `load_map`."
         ),
@@ -180,7 +166,7 @@ SCENARIO = RecordOf(
         "kinds": Key(ListOf(InlineOrFile(KindSchema())), "Paths, or the kinds themselves.", ()),
         "action_sets": _ACTION_SETS,
         "spawn": Key(ListOf(_SPAWN), "The first entities.", ()),
-        **FILE_KEYS,
+        **schemas.FILE_KEYS,
     },
 )
 
@@ -194,7 +180,7 @@ class Bundle:
     globals: tuple[Field, ...] = ()
 
     @staticmethod
-    def of(kinds: tuple[KindDefinition, ...], outer: Record | None = None) -> Bundle:
+    def of(kinds: tuple[KindDefinition, ...], outer: schemas.Record | None = None) -> Bundle:
         records = [*([outer] if outer else []), *(kind.record for kind in kinds)]
         sets = tuple(stored for record in records for stored in record["action_sets"])
         return Bundle(kinds, sets, tuple(field for record in records for field in record["globals"]))

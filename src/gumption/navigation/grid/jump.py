@@ -5,16 +5,8 @@ import numpy as np
 from gumption.core.errors import UsageError
 from gumption.native.arrays import Floats, Ints
 from gumption.native.heap import new_heap
-from gumption.navigation.grid.jump_kernels import (
-    DONE,
-    DX,
-    DY,
-    ENTRY,
-    MORE_NODES,
-    NODE_COLUMNS,
-    repair,
-    search,
-)
+from gumption.navigation.grid import jump_kernels
+from gumption.navigation.grid.jump_kernels import DX, DY, ENTRY, MORE_NODES, NODE_COLUMNS, repair, search
 
 _FIRST_NODES = 1024
 _FIRST_CELLS = 2048
@@ -75,7 +67,7 @@ class JumpSearch:
                 self.jumps, self._width, self._slots, self._nodes, self._heap,
                 starts, goals, budget, allowance, done, results, costs, cells,
             )  # fmt: skip
-            if need == DONE:
+            if need == jump_kernels.DONE:
                 end = results[1, done - 1] if done else 0
                 return results[0, :done], results[1, :done], cells[:end], results[2, :done], costs[:done]
             if need == MORE_NODES:
