@@ -5,8 +5,66 @@ from itertools import product
 
 import numpy as np
 import pytest
+from compiling import compiled
 
-from gumption.native.heap import decrease, float_key, key_float, new_heap, peek, pop, push
+from gumption.native import heap as kernels
+from gumption.native.heap import new_heap
+
+PUSH, DECREASE, POP, PEEK = range(4)
+
+
+@compiled("i8(i8, i8[::1], i8, i8[::1], i8[::1])")
+def operate(operation, heap, size, given, positions):
+    if operation == PEEK:
+        return kernels.peek(heap, given[0], given[1], given[2])
+    if operation == DECREASE:
+        kernels.decrease(heap, (given[0], given[1]), positions)
+        return size
+    if operation == POP:
+        return (
+            kernels.pop(heap, size, given[0], positions)
+            if len(positions)
+            else kernels.pop(heap, size, given[0])
+        )
+    if len(positions):
+        return kernels.push(heap, size, (given[0], given[1]), positions)
+    if len(given) == 1:
+        return kernels.push(heap, size, (given[0],))
+    if len(given) == 2:
+        return kernels.push(heap, size, (given[0], given[1]))
+    if len(given) == 3:
+        return kernels.push(heap, size, (given[0], given[1], given[2]))
+    return kernels.push(heap, size, (given[0], given[1], given[2], given[3]))
+
+
+@compiled("i8(f8)")
+def float_key(value):
+    return kernels.float_key(value)
+
+
+@compiled("f8(i8)")
+def key_float(key):
+    return kernels.key_float(key)
+
+
+NOWHERE = np.empty(0, np.int64)
+
+
+def push(heap, size, entry, positions=NOWHERE):
+    return operate(PUSH, heap, size, np.array(entry), positions)
+
+
+def decrease(heap, entry, positions):
+    operate(DECREASE, heap, 0, np.array(entry), positions)
+
+
+def pop(heap, size, width, positions=NOWHERE):
+    return operate(POP, heap, size, np.array([width]), positions)
+
+
+def peek(heap, width, column, position=1):
+    return operate(PEEK, heap, 0, np.array([width, column, position]), NOWHERE)
+
 
 STEPS = 2000
 FLOATS = [-math.inf, -1e300, -1.5, -5e-324, -0.0, 0.0, 5e-324, 1.0, 1.0 + 2**-52, 1e300, math.inf]

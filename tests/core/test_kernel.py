@@ -1,156 +1,120 @@
-import gc
 import os
+import shutil
 import subprocess
 import sys
+import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
-from numba.core import event
-from numba.core.errors import TypingError
+from compiling import compiled
 
-from gumption.native import kernel as kernel_module
-from gumption.native.kernel import kernel, prepare
+import gumption
+from gumption.core.rows import fill_rows
+from gumption.native import clone
 
-SOURCE = """
-from gumption.native.kernel import kernel
-
-STEP = 1.0
-WEIGHTS = (2.0, 5.0)
-
-@kernel
-def inner(x):
-    return x * WEIGHTS[0] + STEP
-
-@kernel(inline=True)
-def middle(x):
-    return inner(x) + 100.0
-
-@kernel("f8(f8)")
-def entry(x):
-    return middle(x)
-"""
+POINT = np.dtype([("x", np.float64), ("count", np.int64)])
+DATA, ROWS = np.zeros((2, 4)), np.array([1, 3], np.uint32)
 
 
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("GUMPTION_CACHE", str(tmp_path / "cache"))
-    return tmp_path / "cache"
-
-
-def define(source=SOURCE):
-    names = {"__name__": __name__}
-    exec(source, names)
-    return names["entry"]
-
-
-def run(source=SOURCE):
-    """The result of a kernel defined afresh, as at a new start, and where its machine code came from."""
-    entry = define(source)
-    return entry(3.0), "loaded" if entry.stats.cache_hits else "compiled"
-
-
-def test_only_the_first_process_compiles_and_says_so_even_if_the_game_moves(tmp_path):
-    def start(folder):
-        script = tmp_path / folder / "game.py"
-        script.parent.mkdir()
-        script.write_text(SOURCE + "print(entry(3.0), len(entry.stats.cache_hits))")
-        environment = os.environ | {"PYTHONHASHSEED": str(len(folder))}
-        command = [sys.executable, script]
-        return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-
-    first, second = start("here"), start("elsewhere")
-    assert (first.stdout, second.stdout) == ("107.0 0\n", "107.0 1\n")
-    assert "compiling its kernels" in first.stderr
-    assert "compiling" not in second.stderr
+def frozen(array):
+    array.flags.writeable = False
+    return array
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "expected"),
+    ("data", "message"),
     [
-        ("+ STEP", "- STEP", 105),
-        ("100.0", "200.0", 207),
-        ("STEP = 1.0", "STEP = 4.0", 110),
-        ("(2.0, 5.0)", "(3.0, 5.0)", 110),
+        (DATA.astype(np.float32), "of float64, not a 2-dimensional array of float32"),
+        (DATA.astype(">f8"), "of float64, not"),
+        (np.zeros(8), "must be a 2-dimensional array"),
+        (np.zeros((2, 8))[:, ::2], "must be C-contiguous"),
+        (np.asfortranarray(DATA), "must be C-contiguous"),
+        (frozen(DATA.copy()), "must be writable"),
+        (np.zeros(65, np.uint8)[1:].view(np.float64).reshape(2, 4), "must be aligned"),
+        (DATA.tolist(), "must be an array"),
+        (None, "must be an array"),
     ],
 )
-def test_an_edit_to_a_callee_or_constant_is_compiled(old, new, expected):
-    assert run() == (107, "compiled")
-    assert run(SOURCE.replace(old, new)) == (expected, "compiled")
-    assert run() == (107, "loaded")
+def test_a_wrong_array_is_refused_by_name(data, message):
+    with pytest.raises(TypeError, match=f"fill_rows: data .*{message}"):
+        fill_rows(data, 0, 1.0, ROWS)
 
 
-def test_comments_and_layout_keep_the_cache():
-    run()
-    assert run("# A remark.\n\n" + SOURCE) == (107, "loaded")
+@pytest.mark.parametrize("rest", [(0.5, 1.0, ROWS), (0, "1", ROWS), (0, 1.0), (0, 1.0, ROWS, ROWS)])
+def test_a_wrong_scalar_or_count_of_arguments_is_refused(rest):
+    data = DATA.copy()
+    with pytest.raises(TypeError):
+        fill_rows(data, *rest)
+    assert not data.any()
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [lambda _: b"", lambda data: data[:-100], lambda data: data[:500] + bytes([data[500] ^ 1]) + data[501:]],
-    ids=["empty", "cut short", "flipped bit"],
-)
-def test_a_damaged_file_is_replaced(cache, damage):
-    run()
-    (file,) = cache.iterdir()
-    file.write_bytes(damage(file.read_bytes()))
-    assert run() == (107, "compiled")
-    assert run() == (107, "loaded")
+@compiled("Tuple((i8, f8, b1))(const f8[:, :], POINT[::1], b1)")
+def totals(cells, points, flag):
+    total = points[1]["x"]
+    for i in range(cells.shape[0]):
+        for j in range(cells.shape[1]):
+            total += cells[i, j] * (i + 1)
+    return points[1]["count"], total, not flag
 
 
-def test_an_unwritable_cache_only_costs_time(cache):
-    cache.write_text("A file in the folder's place stops even the superuser.")
-    assert run() == run() == (107, "compiled")
+def test_strided_arrays_records_and_tuples_pass_both_ways():
+    cells, points = frozen(np.arange(24.0).reshape(4, 6)[::-2, 1::3]), np.array([(0, 0), (0.5, -7)], POINT)
+    assert totals(cells, points, False) == (-7, 0.5 + cells[0].sum() + 2 * cells[1].sum(), True)
 
 
-def test_a_cold_cache_logs_one_notice_for_many_kernels(caplog, monkeypatch):
-    monkeypatch.setattr(kernel_module, "_last_notice", -np.inf)
-    prepare([define(), define(SOURCE.replace("100.0", "200.0"))])
-    assert [(record.name, record.levelname) for record in caplog.records] == [("gumption", "WARNING")]
-    assert "compiling its kernels" in caplog.text
+@compiled("f8(f8[::1], i8)", bounds=True)
+def item(cells, index):
+    return cells[index]
 
 
-def test_nothing_compiles_until_it_is_prepared():
-    entry = define()
-    assert not entry.signatures
-    prepare([entry])
-    assert len(entry.signatures) == 1
+def test_a_bounds_checked_build_raises():
+    assert item(np.arange(3.0), 2) == 2.0
+    with pytest.raises(IndexError):
+        item(np.arange(3.0), 3)
 
 
-def test_other_argument_types_are_refused_rather_than_compiled():
-    @kernel("f8(f8[::1])")
-    def first(values):
-        return values[0]
-
-    with pytest.raises(TypeError, match="No matching definition"):
-        first(np.ones(2, np.float32))
-    assert first(np.ones(2)) == 1
-
-
-def test_a_helper_is_compiled_once_for_a_counter_and_python_can_still_call_it():
-    @kernel
-    def after(count):
-        return count + 1
-
-    @kernel("i8(i8)")
-    def count_to(end):
-        count = 0
-        while count < end:
-            count = after(count)
-        return count
-
-    with event.install_recorder("numba:compile") as compiled:
-        assert count_to(5) == 5
-    started = [one.data["dispatcher"].__name__ for _, one in compiled.buffer if one.is_start]
-    assert started == ["count_to", "after"]
-    assert after(2) == 3
+@compiled("b1(i8[::1], i8[::1])")
+def sees_a_write(flags, same_flags):
+    flags[0] = 1
+    for turn in range(20_000_000_000):
+        same_flags[2] = turn  # The arrays may overlap, so the read below stays in the loop.
+        if flags[1]:
+            return True
+    return False
 
 
-@pytest.mark.parametrize("collecting", [True, False])
-def test_compiling_leaves_the_garbage_collector_as_it_was_even_if_it_fails(collecting):
-    (gc.enable if collecting else gc.disable)()
-    try:
-        with pytest.raises(TypingError):
-            run(SOURCE.replace("middle(x)\n", "middle(x)[0]\n"))
-        assert gc.isenabled() == collecting
-    finally:
-        gc.enable()
+def test_python_runs_while_a_kernel_does():
+    flags, seen = np.zeros(3, np.int64), []
+    sees_a_write(np.ones(3, np.int64), np.ones(3, np.int64))
+    thread = threading.Thread(target=lambda: seen.append(sees_a_write(flags, flags)))
+    thread.start()
+    while not flags[0]:
+        pass
+    flags[1] = 1
+    thread.join()
+    assert seen == [True]
+
+
+def test_a_clone_runs_an_edited_constant_with_no_further_step(tmp_path):
+    item(np.zeros(1), 0)  # Skips where nothing can be compiled.
+    package = tmp_path / "src" / "gumption"
+    shutil.copytree(
+        Path(gumption.__file__).parent / "native",
+        package / "native",
+        ignore=shutil.ignore_patterns("_kernels.*", "pool.py"),
+    )
+    (package / "__init__.py").touch()
+    (package / "sums.py").write_text(
+        "from gumption.native.kernel import kernel\nfrom gumption import numbers\n"
+        "@kernel\ndef step(x):\n    return x + numbers.STEP\n"
+        '@kernel("i8(i8)")\ndef inner(x):\n    return step(x)\n'
+        '@kernel("i8(i8)")\ndef outer(x):\n    return inner(inner(x))\n'
+    )
+    settings = os.environ | {"PYTHONPATH": str(package.parent), "GUMPTION_CACHE": str(clone.cache_folder())}
+    for step in 1, 20, 1:
+        (package / "numbers.py").write_text(f"STEP = {step}\n")
+        code = "from gumption.sums import outer; print(outer(100))"
+        assert (
+            int(subprocess.check_output([sys.executable, "-B", "-c", code], env=settings)) == 100 + 2 * step
+        )

@@ -8,8 +8,8 @@ import sys
 import numpy as np
 import pytest
 import xxhash
+from compiling import compiled
 
-from gumption.native.kernel import kernel
 from gumption.native.maths import acos, asin, atan2, cos, exp, log, power, sin, tan, tanh
 
 NAMES = ["exp", "log", "sin", "cos", "tan", "tanh", "asin", "acos", "pow", "atan2"]
@@ -18,7 +18,7 @@ HUGE = [2.0**53 - 1, 2.0**53, 1e300, sys.float_info.max]
 SPECIAL = [math.nan, *(sign * size for size in [*SIZES, *HUGE, math.inf] for sign in (1, -1))]
 
 
-@kernel("void(i8, f8[::1], f8[::1], f8[::1])")
+@compiled("void(i8, f8[::1], f8[::1], f8[::1])")
 def apply(which, a, b, out):
     """One loop for each function, so that it is the vectorised code that gets tested."""
     if which == 0:
@@ -174,7 +174,7 @@ def test_bits_are_the_same_on_every_platform():
 
 
 def test_bits_are_the_same_without_the_processors_vector_features():
-    generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    generic = os.environ | {"GUMPTION_CPU": "baseline", "PYTHONPATH": os.pathsep.join(sys.path)}
     printed = subprocess.check_output([sys.executable, __file__], env=generic, text=True)
     assert printed.strip() == fingerprint()
 

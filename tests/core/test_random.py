@@ -2,17 +2,17 @@ import itertools
 
 import numpy as np
 import pytest
+from compiling import compiled
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gumption.core.random import draw, draw_one, key_of
-from gumption.native.kernel import kernel
 
 SIZE = 1 << 16
 whole = st.integers(0, 2**53 - 1)
 
 
-@kernel("void(f8[:, ::1], f8[::1])")
+@compiled("void(f8[:, ::1], f8[::1])")
 def draw_columns(columns, out):
     for i in range(len(out)):
         out[i] = draw(columns[0, i], columns[1, i], columns[2, i], columns[3, i], columns[4, i])

@@ -28,7 +28,7 @@ def test_a_demo_reaches_its_checksums_on_any_number_of_threads(demo, threads):
 
 
 def test_the_processors_features_and_the_hash_seed_make_no_difference():
-    assert printed_by(sys.executable, NUMBA_CPU_NAME="generic", PYTHONHASHSEED="12345") == GOLDEN
+    assert printed_by(sys.executable, GUMPTION_CPU="baseline", PYTHONHASHSEED="12345") == GOLDEN
 
 
 def test_a_second_version_of_python_agrees():

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from compiling import compiled
 
 import gumption as gp
 from gumption.documents.doc import from_python
 from gumption.engine.definitions.reading import new_reading
 from gumption.expressions.assignments import Assignments, compile_writes
 from gumption.expressions.scope import Scope
-from gumption.native.kernel import kernel
 from gumption.planning.domain import Domain, Routine
 from gumption.planning.interpreter import call_routine
 
@@ -22,7 +22,7 @@ EFFECTS = [
 ]
 
 
-@kernel("b1(i4[:, ::1], f8[:, ::1], i8, f8[::1])")
+@compiled("b1(i4[:, ::1], f8[:, ::1], i8, f8[::1])")
 def apply_twice(ops, numbers, start, registers):
     return call_routine(ops, numbers, start, registers) and call_routine(ops, numbers, start, registers)
 

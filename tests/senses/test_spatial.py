@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gumption.core.errors import UsageError
-from gumption.native.kernel import prepare
-from gumption.senses.spatial import KERNELS, SpatialIndex
+from gumption.senses.spatial import SpatialIndex
 
 ODD = [math.nan, math.inf, -math.inf, 1.7e308, -1.7e308, 1e200, 1e12, 1e-200, 5e-324, 0.0]
 PLANES = [(2, (0, 1)), (2, (1, 0)), (3, (0, 1)), (3, (0, 2)), (3, (2, 1))]
@@ -89,7 +88,6 @@ def test_lists_are_complete_and_in_entity_order(size, asked, radius):
 
 
 def test_threads_can_share_an_index():
-    prepare(KERNELS)
     ids, points, (centres, radii, exclude) = crowd(3000, 300, 20.0)
     index = SpatialIndex(ids, points)
 

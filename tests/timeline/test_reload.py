@@ -2,7 +2,6 @@ import json
 from pathlib import Path
 
 import pytest
-from numba.core import event
 
 import gumption as gp
 from gumption.demos import scenarios
@@ -206,18 +205,15 @@ def test_an_edited_comment_leaves_a_demo_on_its_course(name, tmp_path):
     assert edited.checksum() == control.checksum()
 
 
-def test_an_edited_stealth_brain_compiles_nothing(tmp_path):
+def test_an_edited_stealth_brain_takes_effect(tmp_path):
     text = scenarios()["stealth"].read_text(encoding="utf-8")
     (file := tmp_path / "stealth.yaml").write_text(text, encoding="utf-8")
     world = gp.load_scenario(file)
     world.step(10)
     assert not world.entities(state="Wounded")
     file.write_text(text.replace("when: hp < 50,", "when: sqrt(hp) < 50,"), encoding="utf-8")
-    # Numba takes this lock to load a kernel from the disk too, so a warm cache hides nothing.
-    with event.install_recorder("numba:compiler_lock") as locks:
-        world.reload()
-        world.step()
-        wounded = world.entities(state="Wounded")
-        world.step(30)
+    world.reload()
+    world.step()
+    wounded = world.entities(state="Wounded")
+    world.step(30)
     assert wounded
-    assert not locks.buffer

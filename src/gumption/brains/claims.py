@@ -56,6 +56,3 @@ def grant_claims(order: Ints, entities: Floats, capacities: Floats, counts: Floa
         slot = min(int(entities[i]) & (SLOTS - 1), len(counts) - 1)
         granted[i] = counts[slot] < capacities[i]
         counts[slot] += granted[i]
-
-
-KERNELS = (count_claims, grant_claims)

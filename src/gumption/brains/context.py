@@ -76,10 +76,6 @@ class NodeContext:
     def filter(self, condition: Term, stores: Mapping[int, Term] | None = None) -> Filter:
         return Filter(self.host.view, self.table, condition, stores)
 
-    def uses(self, *kernels: Callable[..., Any]) -> None:
-        """Have these kernels ready before the first tick."""
-        self.linker.kernels += kernels
-
     def report(self, at: Location, message: str, hint: str = "", code: str = "") -> None:
         self.linker.problems.append(Problem(at, message, hint, code))
 

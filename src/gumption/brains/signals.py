@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from gumption.core.errors import log
-from gumption.core.grouping import group_rows, groups
+from gumption.core.grouping import groups
 from gumption.core.layout import Column
 from gumption.core.state import State
 from gumption.expressions.scope import Linker
@@ -37,7 +37,6 @@ class Mailbox:
         self._triggers: set[tuple[str, bool]] = set()
         self._overflowed: set[str] = set()
         self._empty_at = -1  # The population at which every inbox was known to be empty.
-        linker.kernels.append(group_rows)
 
     def listen(self, trigger: str, prefix: bool = False) -> None:
         self._triggers.add((trigger, prefix))

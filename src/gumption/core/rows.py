@@ -93,6 +93,3 @@ def are_among(found: object, rows: Rows) -> bool:
     if not isinstance(found, np.ndarray) or found.dtype != np.uint32 or found.ndim != 1:
         return False
     return bool((found[1:] >= found[:-1]).all() and np.isin(found, rows).all())
-
-
-KERNELS = (split_rows, partition_rows, merge_rows, fill_rows, all_below)

@@ -11,8 +11,8 @@ from gumption.core.table import SLOTS
 from gumption.expressions import opcodes as op
 from gumption.native import maths
 from gumption.native.arrays import Floats, Rows
-from gumption.native.kernel import kernel, use_widest_vectors
-from gumption.native.prefetch import prefetch
+from gumption.native.hints import prefetch
+from gumption.native.kernel import kernel
 
 CHUNK = 256
 _CACHE_LINE = 8  # In cells.
@@ -38,7 +38,6 @@ def run_program(
     registers  (registers, CHUNK or more), scratch. A destination is never also a source, since an
                overlap would send LLVM's loops down their scalar path.
     """
-    use_widest_vectors()
     for first in range(start, stop, CHUNK):
         n = min(CHUNK, stop - first)
         chunk = rows[first:]
@@ -94,7 +93,6 @@ def _index(number: float) -> np.uint64:
 @kernel(inline=True)
 def _evaluate_each(opcode: int, out: Floats, a: Floats, b: Floats, j: float, k: float, n: int) -> None:
     """Pass a constant `opcode`: the tests on it then fold away, and the loop vectorises."""
-    use_widest_vectors()
     for i in range(n):
         out[i] = op.evaluate(opcode, a[i], b[i], j, k)
 
@@ -103,7 +101,6 @@ def _evaluate_each(opcode: int, out: Floats, a: Floats, b: Floats, j: float, k: 
 def _compute(
     instruction: Floats, out: Floats, a: Floats, b: Floats, c: Floats, n: int, uniforms: Floats
 ) -> None:
-    use_widest_vectors()
     opcode, j, k = int(instruction[0]), instruction[5], instruction[6]
     if opcode == op.ADD:
         _evaluate_each(op.ADD, out, a, b, j, k, n)
@@ -162,7 +159,6 @@ def _compute(
 def _compute_function(
     opcode: int, out: Floats, a: Floats, b: Floats, j: float, n: int, uniforms: Floats
 ) -> None:
-    use_widest_vectors()
     if opcode == op.EXP:
         for i in range(n):
             out[i] = maths.exp(a[i])

@@ -84,7 +84,6 @@ class Linker:
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     requirements: list[Requirement] = field(default_factory=list)
-    kernels: list[Callable[..., Any]] = field(default_factory=list)
     answers: dict[Hashable, tuple[Callable[[Any], Any], Any]] = field(default_factory=dict)
     draws: dict[str, int] = field(default_factory=dict)
     last_checks: list[Callable[[], None]] = field(default_factory=list)  # For when the whole kind is built.
@@ -139,7 +138,6 @@ class Scope(Generic[AnyLinker]):
         ordinal = t.const(place * _VISITS_A_PLACE)
         if not self.once:
             column = linker.layout.add(Column(f"@{self.node}.visits{place}", scratch=True))
-            linker.kernels.append(count_visits)
 
             def visits(rows: Rows, _: Floats) -> Floats:
                 counts = np.empty((1, len(rows)))

@@ -19,7 +19,7 @@ from gumption.expressions.functions import length
 from gumption.expressions.program import Program
 from gumption.expressions.scope import Scope
 from gumption.expressions.terms import Term
-from gumption.movement import motor_kernels, orca, route, walls
+from gumption.movement import route
 from gumption.movement.body_spec import Avoidance
 from gumption.movement.motor import Motor
 from gumption.movement.navigator import Navigator
@@ -86,10 +86,6 @@ class Body:
                 linker, self, world_map.queries, max(repath, 1), record["search_limit"]
             )
         self.motor = Motor(linker, self, self.navigator) if len(self._axes) == 2 else None
-        if self.is_driven:
-            linker.kernels += [*motor_kernels.KERNELS, *(walls.KERNELS if navigates else ())]
-        if self.avoid:
-            linker.kernels += orca.KERNELS
 
     def _may_be_driven(self, record: Record) -> bool:
         if not (keys := [key for key in ("acceleration", "turn_rate", "avoid") if record[key]]):
@@ -157,7 +153,6 @@ class Body:
             }
             if direct and not self._goes_direct:
                 self._goes_direct = True
-                self._linker.kernels += [*motor_kernels.KERNELS, *walls.KERNELS]
         return {
             column: t.select(wanted, value, t.select(mine, 0.0, t.load(column)))
             for column, value in given.items()

@@ -297,6 +297,3 @@ def advance(
             blocked[count] = k
             count += 1
     return count
-
-
-KERNELS = (list_sight_checks, apply_sight_checks, gather, steer, accelerate, advance)

@@ -39,7 +39,6 @@ class Navigator:
         self._state, self._repath = linker.view.state, repath
         pairs = (column for pair in zip(body.pos, body.goal, strict=True) for column in pair)
         self._at = np.array([self.first, body.owner, body.reach, *pairs], np.int64)
-        linker.kernels += [route.follow, *k.KERNELS, *map_.kernels]
 
     def move(self, rows: Rows) -> None:
         self.plan(rows)

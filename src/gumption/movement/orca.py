@@ -21,7 +21,7 @@ from gumption.senses import neighbours as nearest
 from gumption.senses.neighbours import Found, NeighbourSearch
 from gumption.senses.spatial_kernels import Indices
 
-__all__ = ["KERNELS", "Walls", "avoid"]
+__all__ = ["Walls", "avoid"]
 
 _BIAS = 1.0
 # A full turn would carry a queue along a wall, away from its doorway, and circle a goal among idle bodies.
@@ -163,12 +163,12 @@ def _escape(
     return nx, ny, -(nx * vx + ny * vy)
 
 
-_PAIRS = "Array(f8, 2, 'C', readonly=True)"
-_VALUES = "Array(f8, 1, 'C', readonly=True)"
+_PAIRS = "const f8[:, ::1]"
+_VALUES = "const f8[::1]"
 
 
 @kernel(
-    f"void({_PAIRS}, {_PAIRS}, {_PAIRS}, {_VALUES}, {_VALUES}, {_VALUES}, Array(b1, 1, 'C', readonly=True),"
+    f"void({_PAIRS}, {_PAIRS}, {_PAIRS}, {_VALUES}, {_VALUES}, {_VALUES}, const b1[::1],"
     " u4[::1], i4[:, ::1], i4[::1], f8[:, ::1], f8[::1], i8[::1], i8[::1], b1[::1], f8[:, :, ::1], f8, f8,"
     " f8[:, ::1])"
 )
@@ -241,6 +241,3 @@ def _steer(
             goal_x, goal_y = ahead * goal_x + aside * goal_y, ahead * goal_y - aside * goal_x
             vx, vy = solve(planes, hard, count, speed, goal_x, goal_y, spare)
         out[place, 0], out[place, 1] = (vx, vy) if abs(vx) + abs(vy) < math.inf else (0.0, 0.0)
-
-
-KERNELS = (*nearest.KERNELS, _steer)

@@ -174,6 +174,3 @@ def store_paths(
         data[route + STATE, row], data[route + COUNT, row], data[route + ENDING, row] = state, count, ending
         data[route + NEXT, row] = data[route + STALE, row] = data[route + QUEUED, row] = 0.0
         data[route + CHECKED, row] = key
-
-
-KERNELS = (classify, read_pairs, retarget, fit_endpoints, store_paths)

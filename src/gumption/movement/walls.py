@@ -95,6 +95,3 @@ def _choose(ends: Floats, rays: Floats, shares: Floats, slid: Floats) -> int:
                 slid[i, 0], slid[i, 1], best = x + dx * share, y + dy * share, gain
         stopped += best == 0
     return stopped
-
-
-KERNELS = (_fan_out, _choose)

@@ -10,9 +10,8 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import extending, types
 
-from gumption.native.kernel import kernel
+from gumption.native.kernel import intrinsic, kernel
 
 # Adding this rounds a number to a whole one, which the low bits of the sum then hold.
 _ROUNDER = 1.5 * 2.0**52
@@ -52,36 +51,32 @@ _EXP = (
 )
 
 
-def _intrinsic(definition: Any) -> Any:
-    return extending.intrinsic(definition)
-
-
-@_intrinsic
-def _bits(_: Any, x: Any) -> Any:
+@intrinsic
+def _bits(types: Any, x: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(types.int64))
 
     return types.int64(types.float64), emit
 
 
-@_intrinsic
-def _from_bits(_: Any, bits: Any) -> Any:
+@intrinsic
+def _from_bits(types: Any, bits: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(types.float64))
 
     return types.float64(types.int64), emit
 
 
-@_intrinsic
-def _select(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+@intrinsic
+def _select(types: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.select(*arguments)
 
     return types.float64(types.boolean, types.float64, types.float64), emit
 
 
-@_intrinsic
-def _polynomial(_: Any, x: Any, coefficients: Any) -> Any:
+@intrinsic
+def _polynomial(types: Any, x: Any, coefficients: Any) -> Any:
     """Estrin's scheme, unrolled: its chains of dependent steps are far shorter than Horner's."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -265,3 +260,9 @@ def asin(x: float) -> float:
 @kernel(inline=True)
 def acos(x: float) -> float:
     return atan2(math.sqrt((1.0 - x) * (1.0 + x)), x)
+
+
+@kernel("UniTuple(f8, 2)(f8)")
+def cos_and_sin(angle: float) -> tuple[float, float]:
+    """For Python to call."""
+    return cos(angle), sin(angle)

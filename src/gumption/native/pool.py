@@ -15,12 +15,10 @@ from collections.abc import Callable, Sequence
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
 
 from gumption.native.arrays import Ints
-from gumption.native.kernel import kernel, prepare
+from gumption.native.kernel import intrinsic, kernel
 
 Result = TypeVar("Result")
 
@@ -37,8 +35,6 @@ class Pool:
         self.threads = threads
         self._workers: list[_Worker] = []
         self._process = 0
-        if threads > 1:
-            prepare([_watch])
 
     def slices(self, count: int, nanoseconds_each: float) -> int:
         """How many threads the work is worth. The estimate decides only speed, never a result."""
@@ -145,15 +141,15 @@ def _cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _read_afresh(_: Any, counters: Any, place: Any) -> Any:
+@intrinsic
+def _read_afresh(types: Any, counters: Any, place: Any) -> Any:
     """A plain read would be lifted out of its loop."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(counters)(context, builder, arguments[0]).data
         return builder.load_atomic(builder.gep(data, [arguments[1]]), "monotonic", 8)
 
-    return numba.int64(counters, numba.int64), emit
+    return types.int64(counters, types.int64), emit
 
 
 @kernel("f8(i8[::1], i8, i8, i8, i8, i8, i8)")

@@ -101,7 +101,6 @@ class Map:
     smooth = True  # What `find_path` does unless it is told.
     _free_movement = True  # Whether agents may go anywhere that is walkable, and not only along links.
     markers: Sequence[Marker] = ()
-    _kernels: Sequence[Callable[..., Any]] = ()
 
     @property
     def _cell_size(self) -> float:
@@ -182,7 +181,7 @@ class Map:
 
     def _batch_queries(self) -> BatchQueries:
         methods = self._routes, self._walkable, self._nearest, self._cast, self._edits, self._revert
-        return BatchQueries(*methods, self._free_movement, self._cell_size, self._kernels)
+        return BatchQueries(*methods, self._free_movement, self._cell_size)
 
     def _checked(self, point: Point, what: str) -> Floats:
         try:
@@ -211,7 +210,6 @@ class BatchQueries(NamedTuple):
     revert: Callable[[Floats], None]
     free_movement: bool
     cell_size: float
-    kernels: Sequence[Callable[..., Any]]
 
 
 def batch_queries(map_: Map) -> BatchQueries:

@@ -11,7 +11,7 @@ import numpy as np
 from gumption.core.errors import UsageError
 from gumption.native.arrays import Bools, Floats, Ints
 from gumption.native.heap import new_heap
-from gumption.navigation.base import Map, Point, Query, Routes, path_length
+from gumption.navigation.base import Map, Point, Query, Routes
 from gumption.navigation.waypoint_kernels import HEAP_ENTRY, LEAF, TREE_DEPTH, nearest_waypoints, route_batch
 
 _LARGEST = 1e100  # Sums and squares of such numbers stay finite.
@@ -25,8 +25,6 @@ class WaypointGraph(Map):
     `links` run both ways and `one_way` from a to b. Each is (a, b), which costs its length, or (a, b, cost),
     where a and b are indices of `points`. A graph has no walls, so radius and smoothing change nothing.
     """
-
-    _kernels = (nearest_waypoints, route_batch, path_length)
 
     _free_movement = False
 

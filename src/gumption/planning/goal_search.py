@@ -20,8 +20,6 @@ _MOST_NODES = 2**31 - 2  # Buckets hold 32-bit node numbers.
 class GoalSearch:
     """Within `max_depth` steps: the lowest total cost, then the fewest steps, then the earliest actions."""
 
-    kernels = (plan_goals,)
-
     def __init__(
         self, max_depth: int, max_expansions: float | None = None, max_nodes: int | None = 2_000_000
     ) -> None:

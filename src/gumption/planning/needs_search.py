@@ -49,8 +49,6 @@ class NeedsSearch:
     reaches a limit says which, and gives no steps.
     """
 
-    kernels = (plan_needs,)
-
     def __init__(
         self,
         algorithm: str,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import f8, i8, u4
 
 from gumption.core.layout import ID
 from gumption.core.table import SLOTS
@@ -15,14 +14,14 @@ from gumption.native.maths import cos
 from gumption.senses.bands import FEW
 from gumption.senses.slots import DISTANCE, FRIENDLY, IN_SIGHT, LISTENER, PROVOKED, SLOT_WIDTH, TARGET, WHO
 from gumption.senses.stimuli import ALONG, AUDIBLE, BAND, FACTION, PLACE, SOURCE
-from gumption.senses.tuning import TUNINGS, Tunings, attitude_to, point_in, point_of, squared_gap
+from gumption.senses.tuning import Tunings, attitude_to, point_in, point_of, squared_gap
 
-_TABLE = f8[:, ::1]
+_TABLE = "f8[:, ::1]"
 _ORIGIN = (0.0, 0.0, 0.0)
 _EDGE = 1e-12  # So that a target on the cone's edge is seen, however the cosine rounds.
 
 
-@kernel(i8(_TABLE, u4[::1], TUNINGS, _TABLE, _TABLE, f8[::1], _TABLE))  # type: ignore[untyped-decorator]
+@kernel(f"i8({_TABLE}, u4[::1], TUNING[::1], {_TABLE}, {_TABLE}, f8[::1], {_TABLE})")
 def gather_noticeable(
     data: Floats,
     rows: Rows,
@@ -81,7 +80,9 @@ def _first_from(targets: Floats, low: int, high: int, band: float, along: float)
     return low
 
 
-@kernel(i8(_TABLE, u4[::1], TUNINGS, _TABLE, i8, _TABLE, i8, f8, f8, i8[::1], _TABLE, _TABLE, _TABLE))  # type: ignore[untyped-decorator]
+@kernel(
+    f"i8({_TABLE}, u4[::1], TUNING[::1], {_TABLE}, i8, {_TABLE}, i8, f8, f8, i8[::1], {_TABLE}, {_TABLE}, {_TABLE})"
+)
 def find_contacts(
     data: Floats,
     rows: Rows,

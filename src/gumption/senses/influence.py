@@ -23,7 +23,6 @@ from gumption.senses.influence_layers import FALLOFFS, layer_of, maps_in
 from gumption.senses.linker import SpatialLinker
 from gumption.senses.sensor import Sensor
 from gumption.senses.sensor_type import SensorType
-from gumption.senses.spatial import KERNELS
 
 _SOURCE = RecordOf(
     "a source of influence",
@@ -92,7 +91,6 @@ def _influence(compiler: Compiler[SpatialLinker], word: ast.expr, node: ast.expr
     if not (layers := linker.ask(("influence", name), layers_in)):
         linker.requirements.append(Requirement("influence map", name, compiler.expr.place(word)))
     influences = linker.influences
-    linker.kernels += KERNELS
 
     def run(_: Rows, points: Floats) -> Floats:
         return influences.field(layers).at(points)

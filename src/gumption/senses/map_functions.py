@@ -36,7 +36,6 @@ def _query_map(
     def run(_: Rows, given: Floats) -> Floats:
         return answer(map_, *(np.ascontiguousarray(part.T) for part in np.split(given, len(points))))
 
-    compiler.linker.kernels += map_.kernels
     reached = compiler.reached & t.all_of(point.ok for point in points)
     return t.call(t.Callee(run, 1), reached, (cell for point in cells for cell in point))[0], points
 
@@ -76,7 +75,6 @@ def _path_length(compiler: Compiler[SpatialLinker], *nodes: ast.expr) -> Value:
     def straight(a: list[Term], b: list[Term]) -> Term:
         return length([x - y for x, y in zip(a, b, strict=True)])
 
-    compiler.linker.kernels.append(path_length)
     distance, points = _query_map(compiler, _from_agent(nodes), "path_length", lengths, straight)
     return scalar(FLOAT, distance, *points)
 

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import math
 
-from numba import f8, i8, u4
-from numba.types import UniTuple
-
 from gumption.core.layout import ID
 from gumption.core.table import SLOTS
 from gumption.native.arrays import Floats, Rows
@@ -46,7 +43,6 @@ from gumption.senses.stimuli import (
     SUBJECT_POS,
 )
 from gumption.senses.tuning import (
-    TUNINGS,
     Point,
     Tuning,
     Tunings,
@@ -56,7 +52,7 @@ from gumption.senses.tuning import (
     squared_gap,
 )
 
-_TABLE = f8[:, ::1]
+_TABLE = "f8[:, ::1]"
 _SLACK = 1e-9  # Absorbs rounding, so that 30 rises of 1/30 reach 1.
 
 
@@ -168,11 +164,9 @@ def _choose_threat(data: Floats, row: int, my: Tuning, tick: int, end: int) -> N
         data[my["threat_pos"] + axis, row] = data[best + AT + axis, row]
 
 
-@kernel(  # type: ignore[untyped-decorator]
-    UniTuple(i8, 2)(
-        *(_TABLE, u4[::1], TUNINGS, _TABLE, i8, _TABLE, _TABLE, i8, _TABLE, f8[::1]),
-        *(_TABLE, _TABLE, f8[::1], _TABLE, _TABLE),
-    )
+@kernel(
+    f"UniTuple(i8, 2)({_TABLE}, u4[::1], TUNING[::1], {_TABLE}, i8, {_TABLE}, {_TABLE}, i8, {_TABLE}, f8[::1],"
+    f" {_TABLE}, {_TABLE}, f8[::1], {_TABLE}, {_TABLE})"
 )
 def update_memories(
     data: Floats,

@@ -15,13 +15,11 @@ from gumption.expressions.terms import Term
 from gumption.expressions.values import Value, scalar, stored
 from gumption.native.arrays import Floats, Rows
 from gumption.senses.linker import SpatialLinker
-from gumption.senses.neighbourhood import Neighbourhood, have_moved
-from gumption.senses.spatial import KERNELS
+from gumption.senses.neighbourhood import Neighbourhood
 
 
 def around_agent(linker: SpatialLinker, radius: Term) -> tuple[Neighbourhood, list[Term]]:
     """The index, and the terms of a query around the agent that leaves the agent out."""
-    linker.kernels += (*KERNELS, have_moved)
     linker.neighbourhood.publish_positions()
     return linker.neighbourhood, [*stored(linker.layout.fields["pos"]).cells, radius, t.load(ID)]
 

@@ -173,6 +173,3 @@ def _search(
         counts[me] = size
         for i in range(size, len(out)):
             out[i] = -1
-
-
-KERNELS = (build, _search)

@@ -23,7 +23,7 @@ from gumption.native.arrays import Floats, Rows
 from gumption.native.pool import joined_each
 from gumption.senses import slots as s
 from gumption.senses import stimuli
-from gumption.senses.bands import Bands, sort_by_insertion
+from gumption.senses.bands import Bands
 from gumption.senses.contact_kernels import find_contacts, gather_noticeable
 from gumption.senses.memory_kernels import update_memories
 from gumption.senses.sensor import Sensor
@@ -95,8 +95,6 @@ class Perception(Sensor):
         linker.engine_written.update(range(self.slots[0], self.slots[-1] + s.SLOT_WIDTH))
         for cells in (layout.fields[name] for name in WRITTEN):
             linker.engine_written.update(range(cells.column, cells.columns.stop))
-        linker.kernels += [gather_noticeable, sort_by_insertion, find_contacts, update_memories]
-        linker.kernels += self._map.kernels if self._map is not None else ()
 
         self._reserve(0, 0)
         self._bands, self._noise_bands = Bands(settings.ground), Bands(settings.ground)
@@ -169,11 +167,10 @@ class Perception(Sensor):
 
         def work(thread: int, start: int, stop: int) -> tuple[Floats, Floats]:
             part = rows[start:stop]
-            found = (targets, entities, *self._contacts(thread, data, part, *search), hurts, reports)
+            found: Any = (targets, entities, *self._contacts(thread, data, part, *search), hurts, reports)
             changes, sightings = self._changes[2 * start * slots :], self._sightings[start * slots :]
-            changed, shared = update_memories(
-                data, part, *kind, state.tick, seen, *found, np.empty(slots), changes, sightings
-            )
+            room: Any = np.empty(slots), changes, sightings
+            changed, shared = update_memories(data, part, *kind, state.tick, seen, *found, *room)
             return changes[:changed], sightings[:shared]
 
         changes, sightings = joined_each(self._pool.share(work, len(rows), _NANOSECONDS_AN_AGENT))
@@ -184,7 +181,7 @@ class Perception(Sensor):
 
     def _contacts(self, thread: int, *search: Any) -> tuple[Floats, Floats]:
         """What the agents would perceive without walls, and the map's raycast to each contact."""
-        while (count := find_contacts(*search, *self._buffers[thread])) > len(self._buffers[thread][0]):
+        while (count := find_contacts(*(search + self._buffers[thread]))) > len(self._buffers[thread][0]):
             self._buffers[thread] = self._contact_buffers(2 * count)
         contacts, starts, ends = self._buffers[thread]
         if not count or self._map is None:

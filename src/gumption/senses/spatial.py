@@ -8,8 +8,6 @@ from gumption.core.errors import UsageError
 from gumption.native.arrays import Floats, Ints
 from gumption.senses.spatial_kernels import DIGITS, SAMPLE, SHORT_LIST, build, find_nearest, gather
 
-KERNELS = (build, gather, find_nearest)
-
 _POINTS_PER_CELL = 2
 _EXPECTED_NEIGHBOURS = 24
 _NO_ASKERS: Ints = np.empty(0, np.int64)

@@ -25,8 +25,8 @@ SHORT_LIST = 64
 DIGITS = 256
 
 _GOLDEN = 0.6180339887498949
-_VECTOR = "Array(f8, 1, 'C', readonly=True)"
-_MATRIX = "Array(f8, 2, 'C', readonly=True)"
+_VECTOR = "const f8[::1]"
+_MATRIX = "const f8[:, ::1]"
 _GRID = "f8[::1], u4[::1], f8[::1], u4[::1], i8, i8"
 _QUERIES = f"{_MATRIX}, {_VECTOR}, {_VECTOR}"
 

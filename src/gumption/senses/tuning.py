@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -34,7 +33,6 @@ TUNING = np.dtype(
     [(name, np.int64) for name in (*_COLUMNS, *_VIEW_ROWS, *_COUNTS)]
     + [(name, np.float64) for name in (*_AMOUNTS, *_MORE_AMOUNTS)]
 )
-TUNINGS = numba.from_dtype(TUNING)[::1]
 
 Tunings: TypeAlias = NDArray[Any]  # Of length 1.
 Tuning: TypeAlias = Any

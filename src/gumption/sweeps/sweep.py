@@ -12,13 +12,13 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import platformdirs
 import xxhash
 
 from gumption.core.arguments import is_real, is_whole, require, require_count
 from gumption.core.errors import UsageError, log
 from gumption.documents.doc import from_python
 from gumption.engine.definitions.reading import Definition
-from gumption.native.kernel_cache import cache_folder
 from gumption.sweeps.checkpoint import Checkpoint
 from gumption.sweeps.cluster import run_on_cluster
 from gumption.sweeps.job import Job, Run, prepare_job
@@ -136,7 +136,10 @@ def _checkpoint(wanted: str | os.PathLike[str] | bool, job: Job, asked: object) 
         return Checkpoint(Path(wanted), job)
     if wanted:
         try:
-            (folder := cache_folder() / "sweeps").mkdir(parents=True, exist_ok=True)
+            cache = os.environ.get("GUMPTION_CACHE") or platformdirs.user_cache_dir(
+                "gumption", appauthor=False
+            )
+            (folder := Path(cache) / "sweeps").mkdir(parents=True, exist_ok=True)
             # Its own file, or a quick sweep would delete that of a long one that was interrupted.
             name = xxhash.xxh3_128_hexdigest(json.dumps([job.fingerprint(), asked]).encode())
             return Checkpoint(folder / f"{name}.jsonl", job)

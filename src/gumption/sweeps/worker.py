@@ -79,7 +79,7 @@ class Workers:
 def _start() -> subprocess.Popen[bytes]:
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
     # The sweep fills the cores already, so a worker with a cold cache must not start more processes.
-    env = {"NUMBA_NUM_THREADS": "1"} | os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     # In a session of its own, Ctrl-C reaches only the sweep, which then ends its workers.
     return subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, start_new_session=True

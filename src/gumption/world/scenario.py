@@ -167,7 +167,6 @@ def _spawn(simulation: Simulation, entry: Record, node_id: str, count: int) -> N
             np.arange(count) % len(places)
         ].T
     if entry["fields"] and count:
-        simulation.definitions.load_kernels()  # All at once, since a cold cache is then filled on several cores.
         program = Program(simulation.view, kind.table, [writes.ok], writes.own)
         ok = simulation.query(lambda: program.run(rows, np.arange(count, dtype=np.float64).reshape(1, -1))[0])
         if not ok.all():

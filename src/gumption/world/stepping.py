@@ -28,7 +28,7 @@ class StepCalls(WorldBase):
         Noise(pos, radius, source).perform(self._simulation)
 
     def prepare(self) -> None:
-        """Check the game's keys and get the kernels ready, as the first `step` would. For a loading screen."""
+        """Check the game's keys and prepare the map, as the first `step` would. For a loading screen."""
         self._simulation.require_idle("prepare")
         self._simulation.definitions.prepare()
 

@@ -14,7 +14,7 @@ from typing import Any
 from gumption.brains.chart.configuration import Active, finals_of, from_leaves
 from gumption.brains.chart.model import ChartModel, State
 from gumption.brains.context import NodeContext
-from gumption.core.grouping import group_rows, groups
+from gumption.core.grouping import groups
 from gumption.core.status import FAILURE, SUCCESS
 from gumption.expressions import terms as t
 from gumption.native.arrays import Rows
@@ -81,7 +81,6 @@ class ChartColumns:
         levels = range(model.options["max_stack"] if pushes else 0)
         self.frames = [[context.column(f"frame{level}.{slot}") for slot in slots] for level in levels]
         self._chart_states: dict[tuple[float, ...], ChartState] = {}
-        context.uses(group_rows)
 
     def timers(self, states: Iterable[State]) -> dict[str, int]:
         """The columns, by name, that count time in these states."""

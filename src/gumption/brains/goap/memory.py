@@ -45,7 +45,6 @@ class GoapColumns:
         self.goal = context.column("goal", labels=[goal.name or "" for goal in goals])
         self.ranks = [context.column(f"rank{number}", scratch=True) for number in range(len(goals))]
         self._stride = 1 + len(self.target)
-        context.uses(store_plans)
 
     def reserve(self, depth: int, variants: Sequence[Variant]) -> None:
         self.depth, self._first = depth, len(self._context.linker.layout.columns)

@@ -55,7 +55,6 @@ class Solver:
             self._search = needs_search.NeedsSearch(max_depth=self.depth, **mode, **limits)
         else:
             self._search = GoalSearch(max_depth=self.depth, **limits)
-        context.uses(*self._search.kernels)
         warn_if_slow(context, domain)
 
     def _registers_of(self, need: NeedTerms) -> needs_search.NeedRegisters:

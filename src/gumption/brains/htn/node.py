@@ -14,7 +14,7 @@ from gumption.brains.htn.alternatives import Alternatives
 from gumption.brains.htn.diagram import draw_task
 from gumption.brains.htn.memory import HtnColumns, store_plans
 from gumption.brains.htn.network import Network, Role
-from gumption.brains.htn.steps import StepCache, find_steps
+from gumption.brains.htn.steps import StepCache
 from gumption.brains.planning import BUDGET_KEYS, Planner, Queue, warn_if_slow
 from gumption.brains.roles import PlannerSettings
 from gumption.brains.spec import AnyNode, NodeSpec, NodeType
@@ -120,7 +120,6 @@ class Htn(Planner):
             stores=dict.fromkeys((memory.cursor, memory.update, memory.paused), t.ZERO)
         )
         self._request = context.program(stores={memory.update: t.less(0, t.load(memory.cursor))})
-        context.uses(vm.decompose, store_plans, find_steps)
 
     def tick(self, rows: Rows) -> None:
         if len(wanting := self._wanting.split(rows)[0]):

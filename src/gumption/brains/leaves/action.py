@@ -38,7 +38,6 @@ class Do(Node):
         self._origin = context.scope.origin(context.spec.value.at)
         self._what = f'action "{self.key}"'
         context.linker.requirements.append(Requirement("action", self.key, context.spec.value.at))
-        context.uses(runs.open_runs, runs.close_runs)
 
     def tick(self, rows: Rows) -> None:
         given = self.arguments.evaluate(rows)

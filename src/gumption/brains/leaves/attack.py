@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from gumption.brains import claims
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
 from gumption.brains.spec import AnyNode, NodeType
@@ -44,8 +43,6 @@ class Attack(Node):
         self._reacting = context.column("reacting")  # Whether `on_hit` is running.
         self._active, self._cooldown = context.column("active"), context.column("cooldown")
         self._tokens = context.host.attack_tokens if spec["tokens"] else None
-        if self._tokens is not None:
-            context.uses(*claims.KERNELS)
         self._range = quantity(context.scope, spec["range"], "range")
         victim = scalar(ENTITY, access.living(context.linker, t.load(self._agent.victim)))
         self._on_hit = spec["on_hit"] and context.given({"target": victim}, boxes=None).child(spec["on_hit"])

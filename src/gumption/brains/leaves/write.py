@@ -9,7 +9,6 @@ import numpy as np
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node, can_fuse
 from gumption.brains.spec import NodeType
-from gumption.core.commit import apply_writes
 from gumption.core.layout import ID, STATUS
 from gumption.expressions import terms as t
 from gumption.expressions.assignments import Assignments, Writes, compile_writes
@@ -27,7 +26,6 @@ class FieldWriter:
         outputs = [t.load(ID)] if writes.remote else []
         for write in writes.remote:
             outputs += [t.select(writes.ok, write.entity or t.TRUE, 0.0), *write.cells]
-            context.uses(apply_writes)
         self._program = context.program(outputs, stores | ({STATUS: writes.ok} if status else {}))
 
     def run(self, rows: Rows) -> None:

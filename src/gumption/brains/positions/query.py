@@ -105,7 +105,6 @@ class PositionQuery:
     def _walkable(self, cells: list[Term], reached: Term) -> Term:
         if (queries := self._world_map.queries) is None:
             return reached
-        self._context.uses(*queries.kernels)
 
         def run(_: Rows, points: Floats) -> Floats:
             return queries.walkable(np.ascontiguousarray(points.T), self._clearance).astype(np.float64)

@@ -70,7 +70,6 @@ class Flock(Steering):
         super().__init__(context)
         view, tag, count = context.host.view, context.spec.value, len(self.here)
         context.linker.need_tag(tag, context.spec.record.place("flock"))
-        context.uses(sum_neighbours)
         pace, radius = self.pace(), self.number("radius", 0.0)
         weights = self.number("separation", 1.0), self.number("alignment", 3.0), self.number("cohesion", 1.0)
         neighbourhood, query = around_agent(context.linker, radius)

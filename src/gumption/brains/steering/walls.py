@@ -36,7 +36,6 @@ def _ask(
     """`answer` gets the map, two arrays of points and any further numbers, and gives a row for each agent."""
     map_, axes = node.map, len(a)
     assert map_ is not None
-    node.context.uses(*map_.kernels)
 
     def run(rows: Rows, given: Floats) -> Floats:
         points = (np.ascontiguousarray(given[start : start + axes].T) for start in (0, axes))

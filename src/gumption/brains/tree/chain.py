@@ -72,7 +72,6 @@ class Chain(Node):
         self.may_skip = all(child.may_skip for child in children)
         if self.may_skip:
             self.all_skipped = context.column("all_skipped")
-        context.uses(settle_skips if self.may_skip else settle)
         self._pure = not self.may_skip and all(child.pure for child in children)
         self._inlined = Inlined(self) if self._pure else None
 

@@ -56,7 +56,6 @@ class Loop(Decorator):
                 }
                 self._start = context.filter(~fresh | ok & ~t.equal(limit, 0.0), stores)
         self.may_run |= most not in (0, 1)
-        context.uses(count_round)
 
     def tick(self, rows: Rows) -> None:
         if self._start is not None:

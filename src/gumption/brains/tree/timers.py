@@ -33,7 +33,6 @@ class Timer(Decorator):
         self.end = context.column("end", _UNSET)
         self.time = ticks(context.scope, context.spec.value)
         self.fixed = self.time.term.constant if self.time.ok.constant else None
-        context.uses(split_due)
 
     def starter(self, idle: Term, column: int, value: Term) -> Filter | None:
         """Works out a time that is not fixed, and rejects the agents for which it has no value."""

@@ -53,7 +53,6 @@ class BestCandidates(ActionChoice):
         self.threshold = context.column("best.bar", scratch=True)
         super().__init__(context, "best.", None, width, boxes)
         self._table, self._first_wins, self._pool = context.table, first_wins, context.host.view.pool
-        context.uses(keep_best)
 
     def fold(self, scores: Sequence[tuple[int, Term]], fresh: bool) -> dict[int, Term]:
         """Stores that compare actions without targets. If `fresh`, the best so far is cleared first."""

@@ -8,7 +8,6 @@ from itertools import groupby
 
 import numpy as np
 
-from gumption.brains.claims import KERNELS
 from gumption.brains.context import NodeContext
 from gumption.brains.utility.action_list import separated
 from gumption.brains.utility.candidates import Candidates
@@ -35,7 +34,6 @@ class Chooser:
         self._default = self._fallback()
         self._claims = None
         if rules.claim is not None:
-            context.uses(*KERNELS)
             self._claims = context.host.claims
             action = t.load(self._best.action)
             target = t.load(self._best.target[0]) if self._best.target else t.ZERO

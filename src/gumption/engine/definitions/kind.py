@@ -16,7 +16,7 @@ from gumption.brains.node import Node
 from gumption.brains.roles import NodeRoles, Planning
 from gumption.core.errors import Problem, UsageError
 from gumption.core.layout import Layout
-from gumption.core.rows import all_below, due_rows
+from gumption.core.rows import all_below
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.reading import SENSORS, KindDefinition
 from gumption.expressions import opcodes as op
@@ -76,8 +76,6 @@ class Kind:
             check()
         self.mailbox, self.slots = self.linker.mailbox, self.linker.slots
         self.charts = self.linker.charts if self.linker.charts.members else None
-        if self.layout.wake is not None:
-            self.linker.kernels.append(due_rows)
         self.nodes = list(self.root.walk()) if self.root else []
         self.roles = roles = NodeRoles()
         for node in self.nodes:

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from gumption.brains.host import Host
 from gumption.brains.public import NAMED, Curve
-from gumption.core import rows as row_kernels
 from gumption.core.errors import DefinitionError, Problem, UsageError, log, suggest
 from gumption.core.migration import migrate
 from gumption.core.registry import Callback, Requirement
@@ -15,10 +14,7 @@ from gumption.core.table import Table
 from gumption.engine.definitions import requirements
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.kind import Kind
-from gumption.expressions.machine import run_program
-from gumption.expressions.view import publish
 from gumption.movement.crowd import Crowd
-from gumption.native.kernel import prepare
 from gumption.senses.neighbourhood import kind_tag
 
 
@@ -102,7 +98,7 @@ class LoadedDefinitions:
         self._ready = None
 
     def prepare(self, actions: bool = True) -> None:
-        """Check the game's keys and load every kernel that the definitions use."""
+        """Check the game's keys, and prepare the map for each size of body."""
         if self._ready in ((self._host.registry.version, True), (self._host.registry.version, actions)):
             return
         self.adopt(self.catalog)
@@ -122,7 +118,6 @@ class LoadedDefinitions:
                     "%s\n  What uses it is skipped.",
                     requirements.as_problem(item, self._host.registry, self.catalog),
                 )
-        self.load_kernels()
         for kind in self.kinds.values():
             if kind.body is not None and (map_ := self._host.world_map.map) is not None:
                 map_.prepare(kind.body.radius)
@@ -130,10 +125,6 @@ class LoadedDefinitions:
                     self._crowd.walls()
         self._ready = (self._host.registry.version, actions)
         self.has_prepared |= actions
-
-    def load_kernels(self) -> None:
-        used = (kernel for kind in self.kinds.values() for kernel in kind.linker.kernels)
-        prepare([run_program, publish, *row_kernels.KERNELS, *used])
 
     def unmet_requirements(self) -> list[Requirement]:
         return requirements.unmet(

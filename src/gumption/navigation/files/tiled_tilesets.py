@@ -117,14 +117,14 @@ def outline(shape: EditorObject) -> tuple[Floats, bool]:
         return np.unique([(0.0, 0.0), size], axis=0), False
     if shape.data.get("ellipse"):
         angles = [math.tau * i / _ELLIPSE_SIDES for i in range(_ELLIPSE_SIDES)]
-        return (np.array([(maths.cos(a), maths.sin(a)) for a in angles]) + 1) * size / 2, True
+        return (np.array([maths.cos_and_sin(a) for a in angles]) + 1) * size / 2, True
     return BOX * size, True
 
 
 def rotated(points: Floats, shape: EditorObject) -> Floats:
     """Rotate points about an object's position, clockwise on the screen, and move them there."""
     if degrees := shape.number("rotation", 0.0) % 360:
-        cos, sin = maths.cos(degrees * math.pi / 180), maths.sin(degrees * math.pi / 180)
+        cos, sin = maths.cos_and_sin(degrees * math.pi / 180)
         if degrees % 90 == 0:
             cos, sin = round(cos), round(sin)
         points = points[:, :1] * (cos, sin) + points[:, 1:] * (-sin, cos)

@@ -59,8 +59,6 @@ class AStarScratch:
 class AStar:
     """Cheapest paths on a layer: costs with a border of walls, where a wall is 0. A step is a cell expanded."""
 
-    KERNELS: tuple[Any, ...]
-
     def __init__(self, costs: Floats, diagonal: bool) -> None:
         self._costs, self._diagonal = costs, bool(diagonal)
         self._scratch = AStarScratch(costs.size)
@@ -267,6 +265,3 @@ def _search(
         allowance -= steps
         done = i + 1
     return done, 0
-
-
-AStar.KERNELS = (explore, _search)

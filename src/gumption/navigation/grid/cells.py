@@ -91,6 +91,3 @@ def move_to_open(frame: Floats, height: int, width: int, labels: Labels, points:
                 put_centre(frame, width, cell, points, i)
             else:
                 points[i, 0] = points[i, 1] = math.nan
-
-
-KERNELS = (locate, move_to_open)

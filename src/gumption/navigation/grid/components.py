@@ -110,6 +110,3 @@ def _repair(costs: Floats, width: int, labels: Labels, queue: Labels, cells: Int
         if work > len(labels):
             return 0
     return unused
-
-
-KERNELS = (_label, _repair)

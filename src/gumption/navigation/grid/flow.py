@@ -10,8 +10,6 @@ from gumption.native.arrays import Floats
 from gumption.navigation.base import NO_LIMIT
 from gumption.navigation.grid.astar import NO_ROOM, AStarScratch, CellIndices, explore
 
-KERNELS = (explore,)
-
 
 def distances_to(costs: Floats, diagonal: bool, goal_cell: int) -> tuple[Floats, CellIndices]:
     """Each cell's cost to the goal and the cell to go to next: infinity and -1 if there is no way.

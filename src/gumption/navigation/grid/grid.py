@@ -14,13 +14,10 @@ from numpy.typing import ArrayLike
 from gumption.core.errors import UsageError
 from gumption.core.vectors import Vec2
 from gumption.native.arrays import Bools, Floats, Ints
-from gumption.native.kernel import prepare
-from gumption.navigation.base import NO_EDITS, Map, Point, Query, Routes, checked_radius, path_length
+from gumption.navigation.base import NO_EDITS, Map, Point, Query, Routes, checked_radius
 from gumption.navigation.grid import cells as coordinates
-from gumption.navigation.grid import checks, components, flow, layer, routing, sight
-from gumption.navigation.grid.astar import AStar
+from gumption.navigation.grid import checks, routing, sight
 from gumption.navigation.grid.field import FlowField
-from gumption.navigation.grid.jump import JumpSearch
 from gumption.navigation.grid.layer import ClearanceLayer, footprint
 
 _LAYERS_KEPT = 16
@@ -32,18 +29,6 @@ class Grid(Map):
 
     `origin` is the corner with the least x and y. With `y_up`, row 0 has the greatest y, not the least.
     """
-
-    _kernels = (
-        path_length,
-        *coordinates.KERNELS,
-        *components.KERNELS,
-        *layer.KERNELS,
-        *routing.KERNELS,
-        *sight.KERNELS,
-        *flow.KERNELS,
-        *AStar.KERNELS,
-        *JumpSearch.KERNELS,
-    )
 
     def __init__(
         self,
@@ -175,7 +160,6 @@ class Grid(Map):
         return shares
 
     def prepare(self, radius: float = 0.0) -> None:
-        prepare(self._kernels)
         self._layer(checked_radius(radius)).engine()
 
     def copy(self) -> Self:

@@ -15,8 +15,6 @@ _FIRST_CELLS = 2048
 class JumpSearch:
     """Searches a layer of costs with a border of walls. A step is the expansion of one jump point."""
 
-    KERNELS = (repair, search)
-
     def __init__(self, costs: Floats, diagonal: bool = True) -> None:
         if not diagonal:
             raise UsageError("jump point search needs a grid with 8 neighbours")

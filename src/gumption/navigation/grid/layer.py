@@ -119,6 +119,3 @@ def _erode(ground: Floats, footprint: Ints, top: int, left: int, window: Floats)
                     for covered in range(max(x - side, clear_from), min(x + side + 1, columns)):
                         window[y, covered] = 0.0
                     clear_from = x + side + 1
-
-
-KERNELS = (_erode,)

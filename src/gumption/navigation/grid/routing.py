@@ -196,6 +196,3 @@ def _smooth(
                 table[_STATUS, i] = FOUND if used - begin > 1 else ALREADY_THERE
         table[_END, i] = used
     return used
-
-
-KERNELS = (_classify_queries, _merge_results, _smooth)

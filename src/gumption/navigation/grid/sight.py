@@ -128,6 +128,3 @@ def cast(frame: Floats, costs: Floats, starts: Floats, ends: Floats, radius: flo
                 part = (height + width) / span
                 end_x, end_y = x + (end_x - x) * part, y + (end_y - y) * part
             shares[i] = first_wall(costs, x, y, end_x, end_y, radius) * part
-
-
-KERNELS = (cast,)

@@ -245,6 +245,3 @@ def cast_rays(
         if reach > 0:
             # A segment that is a single point has a `length` of NaN.
             shares[i] = reach / length if reach < length else math.inf
-
-
-KERNELS = (locate, nearest_edge_points, cast_rays)

@@ -9,10 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from gumption.native.arrays import Bools, Floats, Ints
-from gumption.native.kernel import prepare
 from gumption.navigation.base import Map, Point, Query, Routes, checked_radius, path_length
-from gumption.navigation.mesh import geometry
-from gumption.navigation.mesh.polyanya import Polyanya
 from gumption.navigation.mesh.routing import Router, checked_links, fitted_links
 from gumption.navigation.mesh.stitching import stitched
 from gumption.navigation.mesh.surface import Surface
@@ -30,8 +27,6 @@ class NavMesh(Map):
 
     `links` are one-way jumps from one point of the mesh to another: (start, end) or (start, end, cost).
     """
-
-    _kernels = (*geometry.KERNELS, *Polyanya.KERNELS, path_length)
 
     def __init__(
         self,
@@ -113,7 +108,6 @@ class NavMesh(Map):
         return self._router(radius).surface.cast(starts, ends)
 
     def prepare(self, radius: float = 0.0) -> None:
-        prepare(self._kernels)
         _ = self._router(checked_radius(radius)).surface.engine
 
     def _router(self, radius: float) -> Router:

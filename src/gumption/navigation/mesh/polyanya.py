@@ -20,8 +20,6 @@ class Polyanya:
     `neighbours[k]` is the polygon across the edge from `corners[k]` to the polygon's next corner, or -1.
     """
 
-    KERNELS = (search_batch,)
-
     def __init__(self, vertices: Floats, first: Ints, corners: Ints, neighbours: Ints) -> None:
         self._first = np.array(first, np.int64)
         self._edges = half_edges(vertices, self._first, corners, neighbours)

@@ -16,46 +16,6 @@ from numba.core.types.containers import BaseTuple
 _operator_signatures: dict[tuple[Any, ...], Any] = {}
 
 
-class Helper(CPUDispatcher):  # type: ignore[misc]
-    """Python may call it, but kernels get a twin, which is only ever linked into them."""
-
-    @cached_property
-    def _twin(self) -> _Linked:
-        options = self.targetoptions | {"no_cpython_wrapper": True}
-        return _Linked(self.py_func, targetoptions=options, pipeline_class=_LinkedCompiler)
-
-    @property
-    def _numba_type_(self) -> Any:
-        return types.Dispatcher(self._twin)
-
-
-class _Linked(CPUDispatcher):  # type: ignore[misc]
-    def get_call_template(self, args: Any, kws: Any) -> Any:
-        # A counter that starts at 0 is first typed as that very number, which would be compiled for nothing.
-        plain = [arg.literal_type if isinstance(arg, types.IntegerLiteral) else arg for arg in args]
-        return super().get_call_template(plain, kws)
-
-
-class _LinkedCompiler(compiler.Compiler):  # type: ignore[misc]
-    def define_pipelines(self) -> Any:
-        self.state.library = _LinkedLibrary(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
-        return super().define_pipelines()
-
-
-class _LinkedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """Each caller makes machine code from its own copy, so the engine gets only the variables that Numba sets."""
-
-    _final_module: Any
-
-    def _finalize_final_module(self) -> None:
-        whole = self._final_module
-        environments = (str(one) for one in whole.global_variables if "NumbaEnv" in one.name)
-        self._final_module = binding.parse_assembly("\n".join(environments))
-        self._final_module.triple, self._final_module.data_layout = whole.triple, whole.data_layout
-        super()._finalize_final_module()
-        self._final_module = whole
-
-
 @contextmanager
 def fast_compile() -> Iterator[None]:
     """Hold Numba's compiler lock around this, so that nobody else's functions are compiled meanwhile."""

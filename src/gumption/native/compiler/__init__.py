@@ -1,0 +1,1 @@
+"""Compiles every kernel into one extension. Only this package needs Numba and the linker."""

@@ -1,0 +1,82 @@
+/* The part of Python's stable ABI (3.11) and of NumPy's array struct that the extension uses.
+   Declaring it here lets any machine build for any target, with no headers installed. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef _WIN32
+#define PYTHON_API extern __declspec(dllimport)
+#define PYTHON_EXPORT __declspec(dllexport)
+#else
+#define PYTHON_API extern __attribute__((visibility("default")))
+#define PYTHON_EXPORT __attribute__((visibility("default")))
+#endif
+
+typedef intptr_t Py_ssize_t;
+typedef struct PyObject {
+    Py_ssize_t references;
+    struct PyObject *type;
+} PyObject;
+
+typedef struct {
+    const char *name;
+    void *function;
+    int flags;
+    const char *doc;
+} PyMethodDef;
+enum { METH_VARARGS = 0x1, METH_O = 0x8, METH_FASTCALL = 0x80 };
+
+typedef struct {
+    PyObject head;
+    void *init;
+    Py_ssize_t index;
+    PyObject *copy;
+    const char *name, *doc;
+    Py_ssize_t size;
+    PyMethodDef *methods;
+    void *slots, *traverse, *clear, *free;
+} PyModuleDef;
+enum { PYTHON_ABI_VERSION = 3 };
+
+typedef struct {
+    PyObject head;
+    char *data;
+    int rank;
+    Py_ssize_t *shape, *strides;
+    PyObject *base, *dtype;
+    int flags;
+} NumpyArray;
+enum { NPY_C_CONTIGUOUS = 0x1, NPY_ALIGNED = 0x100, NPY_WRITEABLE = 0x400 };
+enum { Py_EQ = 2 };
+
+PYTHON_API PyObject _Py_NoneStruct;
+PYTHON_API PyObject *PyExc_TypeError;
+PYTHON_API PyObject *PyExc_ValueError;
+PYTHON_API void Py_IncRef(PyObject *);
+PYTHON_API void Py_DecRef(PyObject *);
+PYTHON_API int PyArg_ParseTuple(PyObject *, const char *, ...);
+PYTHON_API PyObject *PyBool_FromLong(long);
+PYTHON_API PyObject *PyBytes_FromStringAndSize(const char *, Py_ssize_t);
+PYTHON_API PyObject *PyCFunction_NewEx(PyMethodDef *, PyObject *, PyObject *);
+PYTHON_API PyObject *PyCapsule_New(void *, const char *, void *);
+PYTHON_API void *PyCapsule_GetPointer(PyObject *, const char *);
+PYTHON_API PyObject *PyDict_New(void);
+PYTHON_API int PyDict_SetItemString(PyObject *, const char *, PyObject *);
+PYTHON_API PyObject *PyErr_Format(PyObject *, const char *, ...);
+PYTHON_API PyObject *PyErr_NoMemory(void);
+PYTHON_API PyObject *PyErr_Occurred(void);
+PYTHON_API void *PyEval_SaveThread(void);
+PYTHON_API void PyEval_RestoreThread(void *);
+PYTHON_API double PyFloat_AsDouble(PyObject *);
+PYTHON_API PyObject *PyFloat_FromDouble(double);
+PYTHON_API long long PyLong_AsLongLong(PyObject *);
+PYTHON_API PyObject *PyLong_FromLongLong(long long);
+PYTHON_API PyObject *PyModule_Create2(PyModuleDef *, int);
+PYTHON_API PyObject *PyObject_CallFunction(PyObject *, const char *, ...);
+PYTHON_API int PyObject_IsTrue(PyObject *);
+PYTHON_API int PyObject_RichCompareBool(PyObject *, PyObject *, int);
+PYTHON_API PyObject *PyTuple_GetItem(PyObject *, Py_ssize_t);
+PYTHON_API PyObject *PyTuple_New(Py_ssize_t);
+PYTHON_API int PyTuple_SetItem(PyObject *, Py_ssize_t, PyObject *);
+PYTHON_API Py_ssize_t PyTuple_Size(PyObject *);
+PYTHON_API int PyType_IsSubtype(PyObject *, PyObject *);

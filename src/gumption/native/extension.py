@@ -1,0 +1,58 @@
+"""Loads the extension that holds every kernel.
+
+A wheel ships it. A clone has none in the package, and builds one whenever its source has changed.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from gumption.native.signatures import Signature
+
+NAME = "gumption.native._kernels"
+# The compiler imports the modules that declare kernels, before there is any extension.
+COMPILING = os.environ.get("GUMPTION_COMPILING") == "1"
+
+
+@cache
+def module() -> Any:
+    if find_spec(NAME) is not None:
+        return import_module(NAME)
+    from gumption.native.clone import load_current
+
+    return load_current(NAME)
+
+
+@cache
+def addresses(extension: Any) -> dict[str, int]:
+    """Of each entry point's machine code, in the best build that this processor runs."""
+    found: dict[str, int] = extension.addresses(os.environ.get("GUMPTION_CPU") != "baseline")
+    return found
+
+
+def bind(
+    extension: Any, name: str, signature: Signature, parameter_names: Sequence[str]
+) -> Callable[..., Any]:
+    """A function that checks its arguments, and runs the kernel without the GIL."""
+    parameters = tuple(
+        (called, one.dtype, ord(one.dtype.kind), one.rank, one.contiguous, not one.readonly)
+        for called, one in zip(parameter_names, signature.parameters, strict=False)
+    )
+    results = "".join(dtype.kind for dtype in signature.results)
+    return extension.bind(addresses(extension)[name], name, parameters, results, np.ndarray, _raise)  # type: ignore[no-any-return]
+
+
+def _raise(name: str, pickled: bytes) -> None:
+    """Numba compiles a `raise`, such as a failed bounds check's, to a constant of the extension."""
+    error_class, arguments, _ = pickle.loads(pickled)
+    error = error_class(*arguments or ())
+    error.add_note(f"in the kernel {name}")
+    raise error
