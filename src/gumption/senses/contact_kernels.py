@@ -11,11 +11,13 @@ from gumption.core.table import SLOTS
 from gumption.native.arrays import Floats, Ints, Rows
 from gumption.native.kernel import kernel
 from gumption.native.maths import cos
+from gumption.senses import tuning
 from gumption.senses.bands import FEW
 from gumption.senses.slots import DISTANCE, FRIENDLY, IN_SIGHT, LISTENER, PROVOKED, SLOT_WIDTH, TARGET, WHO
 from gumption.senses.stimuli import ALONG, AUDIBLE, BAND, FACTION, PLACE, SOURCE
 from gumption.senses.tuning import Tunings, attitude_to, point_in, point_of, squared_gap
 
+TUNING = tuning.TUNING  # The signatures name it.
 _TABLE = "f8[:, ::1]"
 _ORIGIN = (0.0, 0.0, 0.0)
 _EDGE = 1e-12  # So that a target on the cone's edge is seen, however the cosine rounds.

@@ -8,6 +8,7 @@ from gumption.core.layout import ID
 from gumption.core.table import SLOTS
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
+from gumption.senses import tuning
 from gumption.senses.slots import (
     AT,
     ATTITUDE,
@@ -52,6 +53,7 @@ from gumption.senses.tuning import (
     squared_gap,
 )
 
+TUNING = tuning.TUNING  # The signatures name it.
 _TABLE = "f8[:, ::1]"
 _SLACK = 1e-9  # Absorbs rounding, so that 30 rises of 1/30 reach 1.
 
