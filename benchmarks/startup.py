@@ -1,59 +1,53 @@
-"""From starting Python to the end of the village's first tick, with a warm cache; then the demo with none."""
+"""From starting Python to the first tick of `stealth`, and to the end of `gumption check`, beside 0.1.0."""
 
 import os
-import statistics
-import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator
-from functools import partial
-from importlib.resources import files
 from pathlib import Path
 
-from benchmarks.harness import at_most, duration, seconds
+from benchmarks import released
+from benchmarks.harness import Skipped, at_most, faster
 
-BARE = """
-import numba
+ROUNDS = 9
+SMALL_FILE = released.ROOT / "examples" / "02_utility" / "cat.yaml"
 
-@numba.njit(cache=True)
-def add(a, b):
-    return a + b
-
-add(1.0, 2.0)
-"""
-OURS = f"""
+FIRST_TICK = """
+import os, time
 import gumption as gp
-
-gp.load_scenario({str(files("gumption.demos") / "village.yaml")!r}).step()
+gp.load_scenario(os.path.join(os.path.dirname(gp.__file__), "demos", "stealth.yaml")).step()
+print(time.thread_time())
+"""
+# Not `getrusage`, whose peak starts at that of the parent process.
+PEAK_KILOBYTES = """
+print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
 """
 
 
-def cold() -> str:
-    with tempfile.TemporaryDirectory() as cache:
-        command, settings = [sys.executable, "-m", "gumption", "demo"], os.environ | {"GUMPTION_CACHE": cache}
-        before = os.times()
-        taken = seconds(lambda: subprocess.run(command, env=settings, capture_output=True, check=True))
-        after, kernels = os.times(), len(os.listdir(cache))
-    work = after.children_user + after.children_system - before.children_user - before.children_system
-    detail = f"{kernels} kernels" + (f", {duration(work)} of CPU" if work else "")  # Windows does not tell.
-    return at_most("the demo with an empty cache", taken, 20, " s", detail)
+def first_tick(source: Path) -> float:
+    return float(released.python(source, "-c", FIRST_TICK))
+
+
+def check(source: Path) -> float:
+    """The whole process, since the user waits for it to end."""
+    before = os.times()
+    released.python(source, "-m", "gumption", "check", SMALL_FILE)
+    after = os.times()
+    if not (
+        taken := after.children_user + after.children_system - before.children_user - before.children_system
+    ):
+        raise Skipped("this platform does not give a child's processor time")
+    return taken
 
 
 def run() -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as folder:
-        # Both sides keep bytecode. Where that is switched off, only what pip installed would have any.
-        settings = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
-        times = {}
-        for name, text in (("bare", BARE), ("ours", OURS)):
-            script = Path(folder, f"{name}.py")
-            script.write_text(text)
-            times[script] = []
-        for _ in range(8):
-            for script, taken in times.items():
-                start = partial(subprocess.run, [sys.executable, script], env=settings, check=True)
-                taken.append(seconds(start))
-    bare, ours = (statistics.median(taken[1:]) for taken in times.values())
-    yield at_most(
-        "over a bare program with one kernel", ours / bare, 2, detail=f"{duration(ours)} / {duration(bare)}"
-    )
-    yield cold()
+    sides = released.PRESENT, released.release()
+    for work, measure in ("start to the first tick of stealth", first_tick), ("gumption check", check):
+        # Processor time, which a busy machine disturbs less. The first round may compile, and is then not the best.
+        rounds = [[measure(side) for side in sides] for _ in range(ROUNDS)]
+        ours, theirs = map(min, zip(*rounds, strict=True))
+        yield faster(work, ours, released.VERSION, theirs, 3)
+    if os.path.exists("/proc/self/status"):
+        printed = (released.python(side, "-c", FIRST_TICK + PEAK_KILOBYTES) for side in sides)
+        ours, theirs = (int(text.split()[-1]) * 1024 / 1e6 for text in printed)
+        yield at_most(
+            "peak memory to the first tick", ours, 70, " MB", f"{released.VERSION} takes {theirs:.0f} MB"
+        )

@@ -4,13 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
+from unittest import mock
 
-from numba.core.caching import NullCache
+from llvmlite import binding as llvm
 
-from benchmarks.harness import Skipped
 from gumption.core.rows import all_below, due_rows
 from gumption.expressions.machine import run_program
 from gumption.expressions.view import publish
+from gumption.native.compiler import backend, frontend
+from gumption.native.compiler.targets import host
+from gumption.native.kernel import ENTRY_POINTS
 
 # A loop is known by what it does to vectors of doubles. Those that look alike are counted.
 LOOPS = {
@@ -37,20 +40,22 @@ LOOPS = {
 _OPERATION = re.compile(r"^ +%\S+ = (?:.*@llvm\.)?(\w+).* x double>", re.MULTILINE)
 
 
+def optimised_ir(kernel: Any) -> str:
+    """What the build turns into the kernel's object file, for the best processor of this machine's family."""
+    target, bitcode = host(), frontend.bitcode_of(ENTRY_POINTS[kernel], bounds=False)
+    with mock.patch.object(llvm.TargetMachine, "emit_object") as emit:
+        backend.object_of(bitcode, target, len(target.processors) - 1)
+    return str(emit.call_args.args[0])
+
+
 def vector_loops(kernel: Any) -> Counter[frozenset[str]]:
-    # Code from the disk cache cannot be inspected, so this compiles a twin.
-    twin = type(kernel)(kernel.py_func, targetoptions=kernel.targetoptions)
-    twin._cache = NullCache()
-    twin.compile(kernel.declared)
-    blocks = twin.inspect_llvm(twin.signatures[0]).split("\n\n")
+    blocks = optimised_ir(kernel).split("\n\n")
     loops = (block for block in blocks if block.startswith("vector.body") and " x double>" in block)
     return Counter(frozenset(_OPERATION.findall(loop)) for loop in loops)
 
 
 def run() -> Iterator[str]:
     for kernel, wanted in LOOPS.items():
-        if not hasattr(kernel, "py_func"):
-            raise Skipped("compiling is switched off")
         found, scalar = vector_loops(kernel), []
         for name, (count, written) in wanted.items():
             operations, among_others = set(written.split()) - {"..."}, written.endswith("...")
@@ -60,4 +65,5 @@ def run() -> Iterator[str]:
             if sum(alike) < count:
                 scalar.append(name)
         verdict = f"MISSED: {'; '.join(scalar)}" if scalar else "all vectorised"
-        yield f"{kernel.__name__:<40} loops checked: {sum(n for n, _ in wanted.values()):<3} {verdict}"
+        title = ENTRY_POINTS[kernel].function.__name__
+        yield f"{title:<40} loops checked: {sum(n for n, _ in wanted.values()):<3} {verdict}"
