@@ -2,11 +2,15 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
 
 COMMAND = [sys.executable, "-m", "gumption", "serve"]
+# How to ask a process to stop, and the `creationflags` that keep the request from reaching the tests too.
+STOP_SIGNAL = signal.CTRL_BREAK_EVENT if os.name == "nt" else signal.SIGTERM
+OWN_GROUP = subprocess.CREATE_NEW_PROCESS_GROUP if os.name == "nt" else 0
 
 
 @contextmanager

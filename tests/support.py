@@ -22,3 +22,13 @@ def shared(relative):
     if not path.exists():
         unavailable(f"../shared/{relative} is absent")
     return path
+
+
+def symlink(link, target):
+    try:
+        link.symlink_to(target, target_is_directory=target.is_dir())
+    except OSError:
+        if os.name != "nt":
+            raise
+    if not link.is_symlink():  # Wine reports success, and makes none.
+        unavailable("this account may not make symbolic links")

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 from inspector.calling import Refused, caller, until
+from serving import OWN_GROUP, STOP_SIGNAL
 
 import gumption as gp
 from gumption.cli import main
@@ -290,12 +291,12 @@ def test_the_command_prints_its_address_and_stops_in_good_order(home):
         "--count",
         "cat=7",
     ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, creationflags=OWN_GROUP) as process:
         try:
             assert caller(json.loads(process.stdout.readline())["url"])("agents")["total"] == 7
         finally:
-            process.terminate()
-    assert process.returncode == 0 or sys.platform == "win32"
+            process.send_signal(STOP_SIGNAL)
+    assert process.returncode == 0
 
 
 def test_the_command_suggests_a_demo(capsys):

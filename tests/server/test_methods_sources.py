@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from support import symlink
 
 from gumption.server.errors import RpcError
 from gumption.server.methods import METHODS
@@ -65,7 +66,8 @@ def test_a_reload_takes_up_files_and_text(folder):
 @pytest.mark.parametrize("way", ["parent", "absolute", "link", "no folder"])
 def test_no_file_outside_the_folder_is_read_or_written(folder, way, monkeypatch):
     outside = folder.parent
-    (folder / "link").symlink_to(outside)
+    if way == "link":
+        symlink(folder / "link", outside)
     monkeypatch.chdir(outside)
     prefix = {"parent": "../", "absolute": f"{outside}/", "link": "link/", "no folder": ""}[way]
     call = started(None if way == "no folder" else folder)

@@ -1,16 +1,18 @@
 import json
 import os
+import signal
 import socket
 import subprocess
 
 import pytest
-from serving import COMMAND, server_process
+from serving import COMMAND, OWN_GROUP, STOP_SIGNAL, server_process
 from wires import WAIT, Tcp, request
 
 from gumption.cli import main
 
 NOISY = """
 import os
+import signal
 print("loading")
 def setup(world):
     print("setting up")
@@ -40,6 +42,22 @@ def test_the_token_comes_from_the_environment_and_shutdown_ends_the_process():
         assert "error" in client.ask(request("shutdown"))
         client.ask(request("auth", token="t"))
         assert "result" in client.ask(request("shutdown"))
+        assert process.wait(WAIT) == 0
+
+
+def test_a_signal_stops_the_server_in_good_order():
+    with server_process(creationflags=OWN_GROUP) as (process, _):
+        process.send_signal(STOP_SIGNAL)
+        assert process.wait(WAIT) == 0
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the test above sends a real Ctrl-Break")
+def test_ctrl_break_stops_the_server_where_there_is_one(tmp_path):
+    (plugin := tmp_path / "windows.py").write_text(
+        "import signal\nsignal.SIGBREAK = signal.SIGUSR1\ndef setup(world): pass"
+    )
+    with server_process("--plugin", plugin) as (process, _):
+        process.send_signal(signal.SIGUSR1)
         assert process.wait(WAIT) == 0
 
 

@@ -3,6 +3,7 @@ import os
 import random
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import pytest
 from support import ROOT
@@ -116,3 +117,28 @@ def test_a_kill_in_mid_save_leaves_the_old_file_whole(tmp_path, data):
     script = "import os, sys, gumption; os.fsync = lambda _: os._exit(9); gumption.World().save(sys.argv[1])"
     assert subprocess.run([sys.executable, "-c", script, slot], check=False).returncode == 9
     assert slot.read_bytes() == data
+
+
+@pytest.mark.parametrize(
+    ("winerror", "refusals", "saved"), [(5, 1, True), (32, 3, True), (32, 1000, False), (None, 1, False)]
+)
+def test_a_save_waits_a_while_for_a_file_that_windows_says_is_in_use(
+    world, tmp_path, monkeypatch, winerror, refusals, saved
+):
+    path, replace, pauses = tmp_path / "slot.gump", os.replace, []
+    path.write_bytes(b"older")
+
+    def refuse_at_first(draft, target):
+        if len(pauses) < refusals:
+            error = PermissionError(13, "in use")
+            error.winerror = winerror
+            raise error
+        replace(draft, target)
+
+    monkeypatch.setattr("os.replace", refuse_at_first)
+    monkeypatch.setattr("time.sleep", pauses.append)
+    with nullcontext() if saved else pytest.raises(gp.SaveError, match="in use"):
+        world.save(path)
+    assert (path.read_bytes() != b"older") == saved
+    assert list(tmp_path.iterdir()) == [path]
+    assert sum(pauses) <= 1

@@ -4,6 +4,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import pytest
+from support import symlink
 
 import gumption as gp
 from gumption.documents import files
@@ -106,8 +107,9 @@ def test_a_confined_load_reads_within_its_folder(game):
     ],
 )
 def test_a_refusal_is_the_same_whether_the_file_exists_or_not(game, route, name, read):
-    (game / "link").symlink_to(game.parent)
-    (game / "loop").symlink_to(game / "loop")
+    if "link" in route:
+        symlink(game / "link", game.parent)
+        symlink(game / "loop", game / "loop")
     said = set()
     for _ in range(2):
         with files.confined(game), pytest.raises(gp.DefinitionError, match="outside the folder") as caught:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import signal
 import sys
 import threading
 from contextlib import redirect_stdout, suppress
@@ -15,6 +14,7 @@ import typer
 
 from gumption.cli import options
 from gumption.cli.output import AsJson, print_text, problem_text
+from gumption.cli.stopping import on_stop_signal
 from gumption.core.errors import UsageError, suggest
 from gumption.demos import scenarios
 from gumption.inspector.inspector import Inspector
@@ -70,17 +70,17 @@ def inspect(
         for problem in session.problems:
             print_text(problem_text(problem), sys.stderr)
         stopped = threading.Event()
-        former = signal.signal(signal.SIGTERM, lambda *_: stopped.set())
-        try:
-            with Inspector(session, port, not no_browser) as page, suppress(KeyboardInterrupt):
-                session.start()
-                data = json.dumps({"ok": True, "url": page.url, "port": page.port}, separators=(",", ":"))
-                print_text(data if as_json else f"Inspecting {session.title} at {page.url}", stdout)
-                stdout.flush()
-                while not stopped.wait(0.2):  # On Windows, Ctrl+C does not end a wait.
-                    pass
-        finally:
-            signal.signal(signal.SIGTERM, former)
+        with (
+            on_stop_signal(stopped.set),
+            Inspector(session, port, not no_browser) as page,
+            suppress(KeyboardInterrupt),
+        ):
+            session.start()
+            data = json.dumps({"ok": True, "url": page.url, "port": page.port}, separators=(",", ":"))
+            print_text(data if as_json else f"Inspecting {session.title} at {page.url}", stdout)
+            stdout.flush()
+            while not stopped.wait(0.2):  # On Windows, Ctrl+C does not end a wait.
+                pass
 
 
 def _path_of(what: str) -> Path:

@@ -5,17 +5,16 @@ from __future__ import annotations
 import gc
 import json
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gumption.cli.output import AsJson, print_text
+from gumption.cli.stopping import on_stop_signal
 from gumption.core.errors import GumptionError
 from gumption.world.plugins import Plugin
 from gumption.world.world import World
@@ -72,15 +71,13 @@ def serve(
         raise typer.BadParameter(rule, param_hint="'--stdio'")
     if folder is not None and not os.path.isdir(folder):
         raise GumptionError(f"{folder} is not a folder")
-    if not all(map(find_spec, ("h11", "websockets"))):
-        raise GumptionError('the server needs its extra: pip install "gumption[server]"')
     from gumption.server.listener import Server, serve_pipes
     from gumption.server.service import Service
 
     if stdio:
         with _private_stdio() as (source, sink):
             service = Service(folder, _setup(plugin or []))
-            with _stopping_on_sigterm(service), _fewer_collections():
+            with on_stop_signal(service.stop), _fewer_collections():
                 serve_pipes(service, source, sink, idle_timeout)
         return
     # Whoever started the server may read one line and no more, so a plugin's prints would fill the pipe.
@@ -88,7 +85,7 @@ def serve(
     with redirect_stdout(sys.stderr):
         service = Service(folder, _setup(plugin or []))
         server = Server(service, host, port, token, allow_origin or (), idle_timeout=idle_timeout)
-        with _stopping_on_sigterm(service), _fewer_collections():
+        with on_stop_signal(service.stop), _fewer_collections():
             port = server.listen()
             place = f"[{server.host}]:{port}" if ":" in server.host else f"{server.host}:{port}"
             data = json.dumps({"ok": True, "host": server.host, "port": port}, separators=(",", ":"))
@@ -105,15 +102,6 @@ def _setup(paths: list[Path]) -> Callable[[World], None]:
             plugin.setup(world)
 
     return setup
-
-
-@contextmanager
-def _stopping_on_sigterm(service: object) -> Iterator[None]:
-    before = signal.signal(signal.SIGTERM, lambda *_: setattr(service, "stopping", True))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
 
 
 @contextmanager

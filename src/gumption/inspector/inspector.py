@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import threading
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from gumption.core.errors import GumptionError, UsageError
+from gumption.core.errors import UsageError
 from gumption.world.world import World
 
 if TYPE_CHECKING:
@@ -23,8 +22,6 @@ class Inspector:
     def __init__(self, session: Session, port: int, browser: bool) -> None:
         self._session = session
         try:
-            if not all(map(find_spec, ("h11", "websockets"))):
-                raise GumptionError('the inspector needs the server\'s extra: pip install "gumption[server]"')
             from gumption.inspector.methods import methods_for
             from gumption.server.listener import Server
             from gumption.server.service import Service

@@ -47,6 +47,10 @@ class Service:
             self._confined = contextvars.copy_context()
         self._confined.run(ceiling.set, limits.require)
 
+    def stop(self) -> None:
+        """Refuse waiting calls, and end the server once the running ones have finished."""
+        self.stopping = True
+
     def adopt(self, name: str, world: World) -> ServedWorld:
         """Expose a game's own world. The game must hold the result's `lock` while it uses that world."""
         return self.worlds.add(name, world)

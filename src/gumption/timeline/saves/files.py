@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import io
 import os
-import secrets
 import shutil
 import struct
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -30,6 +30,8 @@ File: TypeAlias = str | os.PathLike[str] | IO[bytes]
 FORMAT = 1
 # As in PNG, a transfer that changes line endings or drops the high bit spoils the signature.
 SIGNATURE = b"\x89GUMPSAVE\r\n\x1a\n"
+_FILE_IN_USE = (5, 32, 33)  # Windows' codes for denied access, and for sharing and lock violations.
+_RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.3)  # Seconds.
 _FORMAT = struct.Struct("<H")
 
 
@@ -164,7 +166,7 @@ def _left_out(simulation: Simulation, snapshot: StateCopy, packed: dict[str, Any
 def _write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
     target = Path(os.path.realpath(path))  # So that a link stays a link.
     require_place(path)
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.tmp")
+    draft = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.tmp")
     try:
         with open(draft, "xb") as file:
             with suppress(OSError):
@@ -172,7 +174,7 @@ def _write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, target)
+        _replace(draft, target)
     except BaseException:
         with suppress(OSError):
             draft.unlink()
@@ -183,6 +185,19 @@ def _write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows refuses while another program, such as a virus scanner, has either file open."""
+    for pause in _RETRY_PAUSES:
+        try:
+            os.replace(draft, target)
+            return
+        except OSError as error:
+            if getattr(error, "winerror", None) not in _FILE_IN_USE:
+                raise
+        time.sleep(pause)
+    os.replace(draft, target)
 
 
 def _name_of(file: Any, operation: str) -> str:
