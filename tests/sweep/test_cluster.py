@@ -83,7 +83,7 @@ def test_a_scheduler_that_does_not_answer_is_a_message(monkeypatch):
             gp.sweep("camp.yaml", scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
 
 
-def test_without_dask_the_extra_is_named(monkeypatch):
+def test_without_dask_its_package_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(gp.UsageError, match=r"gumption\[cluster\]"):
+    with pytest.raises(gp.UsageError, match="pip install distributed"):
         gp.sweep("camp.yaml", scheduler="unused")

@@ -177,3 +177,10 @@ def test_intervals_agree_with_students_table(n, confidence, t):
 def test_a_share_has_wilsons_interval():
     some, none = estimate([True] * 81 + [False] * 182, 0.95), estimate([False] * 20, 0.95)
     assert (some.low, some.high, none.low, none.high) == pytest.approx((0.2553, 0.3662, 0, 0.1611), abs=1e-4)
+
+
+def test_a_frozen_game_is_refused_before_it_could_start_itself_again(monkeypatch):
+    monkeypatch.setattr("sys.frozen", True, raising=False)
+    monkeypatch.setattr("subprocess.Popen", lambda *_, **__: pytest.fail("a process was started"))
+    with pytest.raises(gp.UsageError, match="a frozen game has no Python"):
+        gp.sweep("camp.yaml", seeds=1, ticks=1)

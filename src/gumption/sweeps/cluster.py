@@ -31,7 +31,7 @@ def run_on_cluster(job: Job, runs: Sequence[Run], timeout: float | None, address
     try:
         distributed = import_module("distributed")
     except ImportError:
-        raise UsageError('a scheduler needs Dask. Install it with: pip install "gumption[cluster]"') from None
+        raise UsageError("a scheduler needs Dask. Install it with: pip install distributed") from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

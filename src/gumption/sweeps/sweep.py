@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -60,6 +61,12 @@ def sweep(
         isinstance(checkpoint, str | os.PathLike | bool), "checkpoint must be a path or a bool", checkpoint
     )
     require(isinstance(vary, Mapping | None), "vary must map parameters to their values", vary)
+    # A worker is started with `sys.executable`, which would be the game itself.
+    if scheduler is None and getattr(sys, "frozen", False):
+        raise UsageError(
+            "a frozen game has no Python to start a sweep's workers with. "
+            "Run the sweep from Python, or give a scheduler"
+        )
     grid = {name: _values(name, values) for name, values in (vary or {}).items()}
     seeds = _seeds(seeds)
     total = len(seeds) * math.prod(map(len, grid.values()))
@@ -131,15 +138,16 @@ def _measures(given: str | Iterable[str] | Mapping[str, str]) -> dict[str, str]:
     return dict(pairs)
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("GUMPTION_CACHE") or platformdirs.user_cache_dir("gumption", appauthor=False))
+
+
 def _checkpoint(wanted: str | os.PathLike[str] | bool, job: Job, asked: object) -> Checkpoint | None:
     if not isinstance(wanted, bool):
         return Checkpoint(Path(wanted), job)
     if wanted:
         try:
-            cache = os.environ.get("GUMPTION_CACHE") or platformdirs.user_cache_dir(
-                "gumption", appauthor=False
-            )
-            (folder := Path(cache) / "sweeps").mkdir(parents=True, exist_ok=True)
+            (folder := cache_folder() / "sweeps").mkdir(parents=True, exist_ok=True)
             # Its own file, or a quick sweep would delete that of a long one that was interrupted.
             name = xxhash.xxh3_128_hexdigest(json.dumps([job.fingerprint(), asked]).encode())
             return Checkpoint(folder / f"{name}.jsonl", job)

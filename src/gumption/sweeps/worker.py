@@ -78,7 +78,6 @@ class Workers:
 
 def _start() -> subprocess.Popen[bytes]:
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
-    # The sweep fills the cores already, so a worker with a cold cache must not start more processes.
     env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     # In a session of its own, Ctrl-C reaches only the sweep, which then ends its workers.
     return subprocess.Popen(
