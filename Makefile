@@ -25,7 +25,8 @@ game:
 	$(PYTHON) -m venv build/venv
 	build/venv/bin/python -m pip install --quiet --disable-pip-version-check . "pygame-ce>=2.5" "pyinstaller>=6"
 	build/venv/bin/pyinstaller examples/07_stealth_game/main.py --name museum --noconfirm --specpath build \
-		--add-data "$(CURDIR)/examples/07_stealth_game/data:data" $(ARGS)
+		--add-data "$(CURDIR)/examples/07_stealth_game/data:data" --exclude-module PIL --exclude-module shapely $(ARGS)
+	find dist/museum -name 'libpython*.so*' -type f -exec strip --strip-debug {} +
 	build/venv/bin/python tests/shipping/start_frozen.py dist/museum
 
 # pip is the last thing that venv writes, so a set-up that was cut short is done again.
@@ -45,3 +46,15 @@ $(BIN)/pip:
 .venv/.second: pyproject.toml | $(BIN)/pip
 	$(BIN)/python tests/golden/second_python.py
 	@touch $@
+
+# The oldest version of each dependency that pyproject.toml allows, with the newest of whatever those need.
+# The oldest have no wheels for recent Pythons, so use 3.11.
+FLOOR_TESTS := tests/api tests/cli tests/documents tests/golden tests/test_imports.py tests/navigation/test_building.py \
+	tests/server/test_transports.py tests/server/test_guards.py tests/sweep/test_sweep_command.py tests/timeline/test_save_files.py
+.PHONY: floors
+floors:
+	$(PYTHON) -m venv --clear build/floors
+	build/floors/bin/python tests/shipping/floors.py > build/floors/floors.txt
+	build/floors/bin/python -m pip install --quiet --disable-pip-version-check -r build/floors/floors.txt . \
+		hypothesis jsonschema msgpack pytest
+	build/floors/bin/python -m pytest -q $(FLOOR_TESTS) $(ARGS)

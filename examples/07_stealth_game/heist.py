@@ -69,8 +69,8 @@ class Heist:
         wall = self.world.map.raycast(thief.pos, thief.pos + thief.aim * THROW)
         landing = thief.pos + thief.aim * (max(wall.distance - 0.5, 0) if wall else THROW)
         self.world.noise(landing, CLATTER)
-        self.world.draw.circle(landing, CLATTER, color="lightblue", ticks=30)
-        self.world.draw.text(landing, "clack", color="lightblue", ticks=30)
+        self.world.draw.circle(landing, CLATTER, color="#add8e6", ticks=30)
+        self.world.draw.text(landing, "clack", color="#add8e6", ticks=30)
 
     def rewind(self, ticks: int) -> None:
         self.world.rollback(min(ticks, len(self.world.history) - 1))
