@@ -25,10 +25,16 @@ class KernelsHook(BuildHookInterface):
         built = Path(self._folder.name) / target.file_name
         # pip's isolated build finds its requirements through the PYTHONPATH that it has set.
         path = os.pathsep.join(filter(None, [str(source), os.environ.get("PYTHONPATH")]))
+        # The source may be read-only, so compiled kernels are kept only where GUMPTION_CACHE says.
+        cache = os.environ.get("GUMPTION_CACHE") or self._folder.name
         subprocess.run(
             [sys.executable, "-B", "-m", "gumption.native.compiler", name, built],
-            env=os.environ | {"GUMPTION_COMPILING": "1", "PYTHONPATH": path},
+            env=os.environ | {"GUMPTION_COMPILING": "1", "GUMPTION_CACHE": cache, "PYTHONPATH": path},
             check=True,
         )
         build_data["force_include"][str(built)] = f"gumption/native/{target.file_name}"
         build_data["pure_python"], build_data["tag"] = False, f"cp311-abi3-{target.wheel_platform}"
+
+    def finalize(self, version, build_data, artifact_path):
+        if version != "editable":
+            self._folder.cleanup()
