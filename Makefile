@@ -1,15 +1,39 @@
 # Each target sets up what it needs in .venv. ARGS goes to the tool: make demo ARGS="--ticks 100"
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+INSTALL := $(PIP) install --editable
+BUILD := $(BIN)/python -m hatchling build --target wheel --directory
+TARGETS := linux-x86_64 linux-arm64 windows-x86_64 macos-x86_64 macos-arm64
 
-.PHONY: demo test bench lint game
+# The clone, every wheel and the tests' own kernels share one cache.
+export GUMPTION_CACHE ?= $(CURDIR)/build/kernels
+unexport PYTHONPATH
+
+.PHONY: demo test bench lint game wheel wheels platforms
 
 demo: .venv/.installed
 	@$(BIN)/python -m gumption demo $(ARGS)
 
-test: .venv/.installed-dev .venv/.second
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 $(ARGS)
+# Tests what ships: the wheel, in an environment of its own. .venv/bin/pytest tests the source instead.
+test: build/test/.installed build/second/.installed
+	$(PIP) --python build/test install --no-deps --force-reinstall build/wheel/*.whl
+	[ ! -e build/second/bin/python ] || $(PIP) --python build/second install --no-deps --force-reinstall build/wheel/*.whl
+	build/test/bin/python -m pytest -q -n auto --maxprocesses 4 $(ARGS)
+
+wheel: .venv/.installed-dev
+	rm -rf build/wheel
+	$(BUILD) build/wheel
+
+wheels: .venv/.installed-dev .venv/.installed-wheels
+	command -v llvm-objdump >/dev/null || .ci/install llvm
+	rm -rf dist/wheels
+	for target in $(TARGETS); do GUMPTION_TARGET=$$target $(BUILD) dist/wheels || exit; done
+	$(BIN)/python -m pytest -q tests/platforms/binaries.py
+
+platforms: wheels
+	tests/platforms/set_up.sh
+	$(BIN)/python -m pytest -q -rP -n auto --maxprocesses 4 tests/platforms/emulated.py $(ARGS)
 
 bench: .venv/.installed-bench
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -42,10 +66,15 @@ $(BIN)/pip:
 	$(INSTALL) ".[$*]"
 	@touch $@ .venv/.installed
 
-# The golden checksums are also checked on another version of Python, where there is one.
-.venv/.second: pyproject.toml | $(BIN)/pip
-	$(BIN)/python tests/golden/second_python.py
+build/test/.installed: pyproject.toml | wheel
+	$(BIN)/python -m venv --clear build/test
+	$(PIP) --python build/test install "$$(echo build/wheel/*.whl)[dev]"
 	@touch $@
+
+# The golden checksums are also checked on another version of Python, where there is one.
+build/second/.installed: pyproject.toml | wheel
+	$(BIN)/python tests/golden/second_python.py build/wheel/*.whl
+	@mkdir -p $(@D) && touch $@
 
 # The oldest version of each dependency that pyproject.toml allows, with the newest of whatever those need.
 # The oldest have no wheels for recent Pythons, so use 3.11.

@@ -1,4 +1,4 @@
-"""Installs the project into .venv/second, with the newest other version of Python on this machine, if any."""
+"""Installs a wheel into build/second, with the newest other version of Python on this machine, if any."""
 
 import shutil
 import subprocess
@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PYTHON = ROOT / ".venv" / "second" / "bin" / "python"
+PYTHON = ROOT / "build" / "second" / "bin" / "python"
 
 
 def candidates():
@@ -18,6 +18,8 @@ def candidates():
 
 if __name__ == "__main__":
     for python in candidates():  # A version manager's shim may be on the path and yet not work.
-        if not subprocess.run([python, "-m", "venv", PYTHON.parents[1]], capture_output=True).returncode:
-            install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", ROOT]
+        if not subprocess.run(
+            [python, "-m", "venv", "--clear", PYTHON.parents[1]], capture_output=True
+        ).returncode:
+            install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", sys.argv[1]]
             sys.exit(subprocess.run([PYTHON, *install]).returncode)

@@ -31,7 +31,8 @@ def test_the_processors_features_and_the_hash_seed_make_no_difference():
     assert printed_by(sys.executable, GUMPTION_CPU="baseline", PYTHONHASHSEED="12345") == GOLDEN
 
 
-def test_a_second_version_of_python_agrees():
+def test_a_second_version_of_python_agrees_with_the_same_wheel():
     if not PYTHON.exists():
         unavailable("`make test` found no second version of Python")
-    assert printed_by(PYTHON) == GOLDEN
+    assert not list(PYTHON.parents[1].glob("lib/*/site-packages/numba"))
+    assert printed_by(PYTHON, PYTHONPATH="") == GOLDEN

@@ -9,10 +9,26 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import ziglang
+
 from gumption.native.compiler.symbols import in_build, symbol_of
 from gumption.native.compiler.targets import Target
 
 _HERE = Path(__file__).parent
+# What the runtime and LLVM's code may call. On Windows, any other function fails the link.
+_C_FUNCTIONS = (
+    "ceil",
+    "floor",
+    "fmod",
+    "free",
+    "malloc",
+    "memcpy",
+    "memmove",
+    "memset",
+    "sqrt",
+    "strlen",
+    "trunc",
+)
 
 
 def link(target: Target, objects: Mapping[str, Sequence[Path]]) -> bytes:
@@ -20,9 +36,15 @@ def link(target: Target, objects: Mapping[str, Sequence[Path]]) -> bytes:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "table.c").write_text(_table(list(objects), len(target.processors)), "utf-8")
-        inputs = [*sorted(_HERE.glob("*.c")), folder / "table.c", *(path for paths in objects.values() for path in paths)]
+        inputs = [
+            *sorted(_HERE.glob("*.c")),
+            folder / "table.c",
+            *(path for paths in objects.values() for path in paths),
+        ]
         # In a file, because Windows limits the length of a command.
-        (folder / "inputs").write_text("\n".join(f'"{path.resolve().as_posix()}"' for path in inputs), "utf-8")
+        (folder / "inputs").write_text(
+            "\n".join(f'"{path.resolve().as_posix()}"' for path in inputs), "utf-8"
+        )
         flags = ["-shared", "-O2", "-s", "-Wall", "-Werror", "-fvisibility=hidden", f"-I{_HERE}"]
         flags += _system_flags(target, folder)
         _zig(folder, "cc", "-target", target.zig_triple, *flags, "@inputs", "-o", target.file_name)
@@ -46,10 +68,21 @@ def _system_flags(target: Target, folder: Path) -> list[str]:
         return ["-Wl,--version-script=exports", "-lm"]
     header = (_HERE / "python_abi.h").read_text("utf-8")
     declared = re.findall(r"^PYTHON_API [^(;]*?(\w+)([(;])", header, re.MULTILINE)
-    exports = (name if follows == "(" else f"{name} DATA" for name, follows in declared)
-    (folder / "python3.def").write_text("\n".join(["LIBRARY python3.dll", "EXPORTS", *exports, ""]), "ascii")
-    _zig(folder, "dlltool", "-m", "i386:x86-64", "-d", "python3.def", "-l", "python3.lib")
-    return ["python3.lib"]
+    python = [name if follows == "(" else f"{name} DATA" for name, follows in declared]
+    # Zig would first compile all of MinGW's library, which takes longer than the kernels do.
+    (folder / "start.c").write_text("int DllMainCRTStartup(void) { return 1; }\n", "ascii")
+    headers = Path(ziglang.__file__).parent / "lib/libc/include/any-windows-any"
+    libraries = [
+        _import_library(folder, "python3", python),
+        _import_library(folder, "ucrtbase", _C_FUNCTIONS),
+    ]
+    return ["-nostdlib", "-isystem", str(headers), "start.c", *libraries]
+
+
+def _import_library(folder: Path, dll: str, exports: Sequence[str]) -> str:
+    (folder / f"{dll}.def").write_text("\n".join([f"LIBRARY {dll}.dll", "EXPORTS", *exports, ""]), "ascii")
+    _zig(folder, "dlltool", "-m", "i386:x86-64", "-d", f"{dll}.def", "-l", f"{dll}.lib")
+    return f"{dll}.lib"
 
 
 def _zig(folder: Path, *arguments: str) -> None:

@@ -25,7 +25,8 @@ TARGETS = {
     target.name: target
     for target in (
         Target("linux-x86_64", "x86_64-unknown-linux-gnu", "x86_64-linux-gnu.2.17", _X86, "manylinux_2_17_x86_64"),
-        Target("linux-arm64", "aarch64-unknown-linux-gnu", "aarch64-linux-gnu.2.17", ("generic",), "manylinux_2_17_aarch64"),
+        Target("linux-arm64", "aarch64-unknown-linux-gnu", "aarch64-linux-gnu.2.17", ("generic",),
+               "manylinux_2_17_aarch64"),
         Target("windows-x86_64", "x86_64-w64-windows-gnu", "x86_64-windows-gnu", _X86, "win_amd64"),
         Target("macos-x86_64", "x86_64-apple-macosx11.0.0", "x86_64-macos.11.0", _X86, "macosx_11_0_x86_64"),
         Target("macos-arm64", "arm64-apple-macosx11.0.0", "aarch64-macos.11.0", ("apple-m1",), "macosx_11_0_arm64"),
@@ -38,5 +39,7 @@ def host() -> Target:
     machine = platform.machine().lower()
     name = f"{system}-{ {'amd64': 'x86_64', 'aarch64': 'arm64'}.get(machine, machine) }"
     if name not in TARGETS or sys.maxsize < 2**32:
-        raise RuntimeError(f"Gumption's kernels build for 64-bit Python on {', '.join(TARGETS)}, not on {name}")
+        raise RuntimeError(
+            f"Gumption's kernels build for 64-bit Python on {', '.join(TARGETS)}, not on {name}"
+        )
     return TARGETS[name]
