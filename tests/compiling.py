@@ -21,7 +21,7 @@ def compiled(signature, bounds=False):
 
             source = KernelSource(function, signature)
             path = build.build({source.name: source}, targets.host(), bounds or clone.checks_bounds())
-            return source.bound_to(clone.load(extension.NAME, path))
+            return source.bound_to(extension.configured(clone.load(extension.NAME, path)))
 
         return lambda *arguments: bound()(*arguments)
 

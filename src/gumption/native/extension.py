@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -25,10 +26,20 @@ COMPILING = os.environ.get("GUMPTION_COMPILING") == "1"
 @cache
 def module() -> Any:
     if find_spec(NAME) is not None:
-        return import_module(NAME)
+        return configured(import_module(NAME))
     from gumption.native.clone import load_current
 
-    return load_current(NAME)
+    return configured(load_current(NAME))
+
+
+def configured(extension: Any) -> Any:
+    functions = vars(import_module("numpy._core._multiarray_umath"))[
+        "_ARRAY_API"
+    ]  # As NumPy's headers get it.
+    extension.configure(np.ndarray, functions, _raise)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=extension.forget_workers)
+    return extension
 
 
 @cache
@@ -42,12 +53,14 @@ def bind(
     extension: Any, name: str, signature: Signature, parameter_names: Sequence[str]
 ) -> Callable[..., Any]:
     """A function that checks its arguments, and runs the kernel without the GIL."""
-    parameters = tuple(
-        (called, one.dtype, ord(one.dtype.kind), one.rank, one.contiguous, not one.readonly)
-        for called, one in zip(parameter_names, signature.parameters, strict=False)
-    )
-    results = "".join(dtype.kind for dtype in signature.results)
-    return extension.bind(addresses(extension)[name], name, parameters, results, np.ndarray, _raise)  # type: ignore[no-any-return]
+    return extension.bind(addresses(extension)[name], name, *described(signature, parameter_names))  # type: ignore[no-any-return]
+
+
+def described(signature: Signature, names: Sequence[str]) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """Its parameters and its results, as the C runtime reads them."""
+    named = zip(signature.parameters, chain(names, repeat("an argument")), strict=False)
+    results = tuple(one.for_runtime("the result") for one in signature.results)
+    return tuple(one.for_runtime(name) for one, name in named), results
 
 
 def _raise(name: str, pickled: bytes) -> None:

@@ -2,28 +2,30 @@
 
 `@kernel("void(f8[::1], i8)")` marks an entry point, which Python and other kernels can call. It is compiled
 for exactly that signature, and other arguments are refused. A bare `@kernel` marks a helper, which is compiled
-into the entry points that call it. No kernel may create an array with NumPy or return one.
+into the entry points that call it. Kernels make arrays with `native/memory.py`, never with NumPy, and reach
+Python objects through `native/structs.py`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar, cast, overload
+from typing import Any, Literal, TypeVar, cast, overload
 
 from gumption.native import extension
 from gumption.native.signatures import Signature, parse
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Form = Literal["python", "ir", "builtin", "c"]  # What its code is written in.
 
 
 class KernelSource:
     """What the compiler makes machine code from. Only an entry point has a `declared` signature."""
 
     def __init__(
-        self, function: Callable[..., Any], declared: str = "", inline: bool = False, emits_ir: bool = False
+        self, function: Callable[..., Any], declared: str = "", inline: bool = False, form: Form = "python"
     ) -> None:
-        self.function, self.declared, self.inline, self.emits_ir = function, declared, inline, emits_ir
+        self.function, self.declared, self.inline, self.form = function, declared, inline, form
         self.name = f"{function.__module__}.{function.__qualname__}"
 
     @cached_property
@@ -77,4 +79,14 @@ def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
 
     The function is given `numba.types` and the types of its arguments, and returns a signature and an emitter.
     """
-    return KernelSource(function, emits_ir=True)
+    return KernelSource(function, form="ir")
+
+
+def builtin(function: Function) -> Function:
+    """Declares a helper that `compiler/builtins.py` emits."""
+    return cast(Function, KernelSource(function, form="builtin"))
+
+
+def c_function(signature: str) -> Callable[[Function], Function]:
+    """Declares `gumption_NAME(slots)` of the C runtime, which kernels call as they do an entry point."""
+    return lambda function: cast(Function, KernelSource(function, signature, form="c"))

@@ -50,7 +50,18 @@ def entry_points() -> dict[str, KernelSource]:
 def build(sources: Mapping[str, KernelSource], target: Target, bounds: bool) -> Path:
     (folder := cache_folder()).mkdir(parents=True, exist_ok=True)
     front = repr(
-        (bounds, metadata.version("numba"), _hash_of("frontend.py", "calling.py", "fast_compile.py"))
+        (
+            bounds,
+            metadata.version("numba"),
+            _hash_of(
+                "frontend.py",
+                "calling.py",
+                "builtins.py",
+                "struct_access.py",
+                "struct_types.py",
+                "fast_compile.py",
+            ),
+        )
     )
     back = _hash_of("backend.py")
     jobs = []

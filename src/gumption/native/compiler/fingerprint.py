@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -10,11 +11,27 @@ import numpy as np
 import xxhash
 
 from gumption.native.kernel import KernelSource
+from gumption.native.signatures import Signature
+from gumption.native.structs import fields_of
 
 
 def fingerprint(entry: KernelSource, settings: str) -> str:
-    parts = [settings, entry.name, repr(entry.signature), *_describe(entry.function, set())]
+    code = list(_describe(entry.function, set()))
+    # A field that the code never names cannot change it, so adding one to the end of a struct compiles nothing.
+    layouts = _describe_structs(entry.signature, set(re.findall(r"\w+", " ".join(code))), set())
+    parts = [settings, entry.name, repr(entry.signature), *code, *layouts]
     return xxhash.xxh3_128_hexdigest("\n".join(parts).encode())
+
+
+def _describe_structs(signature: Signature, named: set[str], seen: set[type]) -> Iterator[str]:
+    for parameter in (*signature.parameters, *signature.results):
+        if parameter.is_struct and parameter.element not in seen:
+            seen.add(parameter.element)
+            for field in fields_of(parameter.element).values():
+                if field.name in named:
+                    yield repr((parameter.element.__mro__, field))
+                    inner = field.type if field.form == "function" else Signature((field.type,), ())
+                    yield from _describe_structs(inner, named, seen)
 
 
 def _describe(value: Any, seen: set[int]) -> Iterator[str]:
@@ -22,7 +39,7 @@ def _describe(value: Any, seen: set[int]) -> Iterator[str]:
         if value.declared:  # It is compiled by itself, and only its signature matters to a caller.
             yield repr((value.name, value.signature))
         else:
-            yield repr((value.inline, value.emits_ir))
+            yield repr((value.inline, value.form))
             yield from _describe(value.function, seen)
     elif isinstance(value, FunctionType):
         yield repr((value.__qualname__, value.__defaults__))
@@ -34,7 +51,9 @@ def _describe(value: Any, seen: set[int]) -> Iterator[str]:
     elif isinstance(value, np.ndarray):
         yield repr((value.dtype, value.shape, value.tobytes()))
     elif isinstance(value, type):
-        yield repr([value.__name__, getattr(value, "_fields", ()), *getattr(value, "__members__", {}).items()])
+        yield repr(
+            [value.__name__, getattr(value, "_fields", ()), *getattr(value, "__members__", {}).items()]
+        )
     elif isinstance(value, bool | int | float | str | tuple | np.generic | np.dtype):
         yield repr(value)
 

@@ -9,11 +9,16 @@ import numba
 from llvmlite import binding as llvm
 from numba.core import codegen, compiler, types
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import register_pass
 from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core.typed_passes import NativeLowering
 from numba.core.typing import templates
 
 from gumption.native.compiler import calling
+from gumption.native.compiler.builtins import BUILTINS
 from gumption.native.compiler.fast_compile import fast_compile
+from gumption.native.compiler.struct_access import Lower
+from gumption.native.compiler.struct_types import fits
 from gumption.native.compiler.symbols import PREFIX
 from gumption.native.kernel import KernelSource
 
@@ -37,7 +42,8 @@ def bitcode_of(source: KernelSource, bounds: bool) -> bytes:
         dispatcher.compile(signature)
         compiled = dispatcher.overloads[signature.args]
         linked = compiled.library.linked()
-    module = llvm.parse_assembly(str(calling.entry_module(source, compiled)))
+    allocates = compiled.library.allocates
+    module = llvm.parse_assembly(str(calling.entry_module(source, compiled, allocates)))
     module.link_in(linked)
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and not value.name.startswith(PREFIX):
@@ -51,7 +57,7 @@ def _dispatcher(source: KernelSource) -> Any:
 
 
 def _numba_type(source: KernelSource) -> Any:
-    if not source.declared and not source.emits_ir:
+    if not source.declared and source.form == "python":
         _kept.append(dispatcher := _dispatcher(source))
         return types.Dispatcher(dispatcher)
 
@@ -60,23 +66,25 @@ def _numba_type(source: KernelSource) -> Any:
 
         def generic(self, args: Any, kws: Any) -> Any:
             if source.declared:
-                signature, emit = calling.numba_signature(source.signature), partial(calling.emit_call, source)
-                self._require_fit(args, signature.args)
+                signature, emit = (
+                    calling.numba_signature(source.signature),
+                    partial(calling.emit_call, source),
+                )
+                if not fits(self.context, args, signature.args):
+                    raise numba.TypingError(f"{source.name} takes {signature.args}, not {args}")
+            elif source.form == "builtin":
+                signature, emit = BUILTINS[source.function.__name__](*args)
             else:
                 signature, emit = source.function(types, *args)
             emitters[signature.args] = emit
             return signature
-
-        def _require_fit(self, given: Any, wanted: Any) -> None:
-            pairs = zip(given, wanted, strict=False)
-            if len(given) != len(wanted) or any(self.context.can_convert(a, b) is None for a, b in pairs):
-                raise numba.TypingError(f"{source.name} takes {wanted}, not {given}")
 
     emitters: dict[Any, Any] = {}
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return emitters[signature.args](context, builder, signature, arguments)
 
+    cpu_target.target_context.refresh()
     cpu_target.target_context.insert_func_defn([(lower, source, (types.VarArg(types.Any),))])
     return types.Function(Template)
 
@@ -92,14 +100,31 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
         return super().get_call_template(plain, kws)
 
 
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(NativeLowering):  # type: ignore[misc]
+    _name = "gumption_lowering"
+    lowering_class = Lower
+
+
 class _Compiler(compiler.Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
         self.state.library = _Library(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
-        return super().define_pipelines()
+        (pipeline,) = pipelines = super().define_pipelines()
+        pipeline.passes[:] = [
+            (_Lowering if one is NativeLowering else one, about) for one, about in pipeline.passes
+        ]
+        pipeline.finalize()
+        return pipelines
 
 
 class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
     """Holds IR as Numba emits it. Optimising here would suit this machine, and make its machine code."""
+
+    allocates = False
+
+    def add_ir_module(self, module: Any) -> None:
+        self.allocates |= calling.ALLOCATE in module.globals
+        super().add_ir_module(module)
 
     def linked(self) -> Any:
         self._ensure_finalized()
@@ -119,6 +144,7 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     def add_linking_library(self, library: Any) -> None:
         if library.name != "nrt":  # Numba's memory management, which no kernel uses.
+            self.allocates |= getattr(library, "allocates", False)
             super().add_linking_library(library)
 
 
