@@ -10,7 +10,9 @@ from typing import Any
 from gumption.brains.host import Host
 from gumption.brains.linker import BrainLinker
 from gumption.brains.node import Broken, Node
+from gumption.brains.schedule.steps import Schedule
 from gumption.brains.spec import NodeSpec
+from gumption.brains.tracing import Tracer
 from gumption.core.clock import ticks_in
 from gumption.core.errors import DefinitionError, Location, Problem, mistake
 from gumption.core.layout import Column
@@ -31,8 +33,10 @@ class BrainContext:
     """What all the node contexts of one brain share."""
 
     host: Host
+    schedule: Schedule
     guard: Callable[[NodeContext, Node], Node]  # Wraps a node that has a `when`.
     body: Body | None = None
+    tracer: Tracer | None = None
     steps: Counter[tuple[str, str]] = field(default_factory=Counter)
     ids: set[str] = field(default_factory=set)
 

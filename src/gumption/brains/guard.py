@@ -30,9 +30,9 @@ class Guard(Node):
         self.fusable = body.fusable and can_fuse([self.holds])
         self._filter = context.filter(self.holds, {STATUS: t.const(FAILURE)})
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         if self.fusable:
-            super().tick(rows)
+            super().tick_in_python(rows)
         elif len(admitted := self.admit(rows)):
             self.body.tick(admitted)
 
@@ -43,7 +43,7 @@ class Guard(Node):
             self.body.halt(refused)
         return admitted
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         self.body.halt(rows)
 
     def fuse(self, frame: PendingWrites, reached: Term) -> Term:
@@ -75,7 +75,7 @@ class Guard(Node):
     def diagram_lines(self) -> list[str]:
         return [self.label]
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         verdict = verdict_on(self.context, self.holds, rows)
         return Explanation(self.label, verdict, self.inputs(rows), [self.body.explain(rows)], self.id)
 

@@ -62,5 +62,7 @@ class Host:
     def abandon(self) -> None:
         """After an interrupt, leave nothing outside the state, where it would outlast a restore."""
         self.commit.apply()
+        for mailbox in self.mailboxes.values():
+            mailbox.close()
         self.caller.take_failure()
         self.caller.node_key = 0

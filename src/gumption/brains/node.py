@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, final
 
 from gumption.brains.diagram import Box, Diagram, scalar_lines
 from gumption.brains.roles import NodeRoles
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.documents.doc import Doc
@@ -41,11 +42,43 @@ class Node:
         self.table = context.table
         self.children: Sequence[Node] = ()
 
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        """Add the steps that tick some agents, and leave the result of each in the STATUS column."""
+        steps.do(self.tick_in_python, rows)
+
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        """Add the steps that stop it for those of the agents for whom it runs. STATUS must stay as it is."""
+        if type(self).halt_in_python is not Node.halt_in_python:
+            steps.do(self.halt_in_python, rows)
+
+    @final
     def tick(self, rows: Rows) -> None:
+        self.context.brain.schedule.tick_of(self).run(rows)
+
+    @final
+    def halt(self, rows: Rows) -> None:
+        self.context.brain.schedule.halt_of(self).run(rows)
+
+    @final
+    def explain(self, rows: Rows) -> Explanation:
+        """For one agent: its present state, or while it is being traced, what it did."""
+        tracer = self.tracer
+        return self.explain_now(rows) if tracer is None else tracer.explain(self, rows)
+
+    @property
+    def tracer(self) -> Tracer | None:
+        """While there is one, the node is lowered anew, and may add steps that make records of its decisions."""
+        return self.context.brain.tracer
+
+    def explain_traced(self, tracer: Tracer, rows: Rows) -> Explanation:
+        """For a node that the traced agent has reached, from the records that its steps made."""
+        return self.explain_now(rows)
+
+    def tick_in_python(self, rows: Rows) -> None:
         """Tick some agents, at least one, and leave the result of each in the STATUS column."""
         self._fused.run(rows)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         """Stop the node for those of the agents for whom it is running. STATUS must stay as it is."""
 
     def fuse(self, frame: PendingWrites, reached: Term) -> Term:
@@ -76,7 +109,7 @@ class Node:
         """What must also hold for `quiet_until` to be true."""
         return t.all_of(child.quiet_while for child in self.children if child.may_run)
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         """The node's present state for one agent. It changes nothing and calls none of the game's functions."""
         return self.explanation(children=[child.explain(rows) for child in self.children])
 

@@ -40,7 +40,7 @@ class Signal(Node):
         if self._to and self._to.type not in (ENTITY, UNKNOWN):
             raise mistake(context.spec["to"].at, f"a signal goes to entities, not to {self._to.type}")
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         host = self.context.host
         ids = self._to.fetch(rows)[1].cells[0] if self._to else self.table.ids(rows)
         host.commit.later(partial(deliver, host, ids, self.name))
@@ -74,7 +74,7 @@ class DelayedSignal(Signal):
         self._due = context.filter(t.less(0.0, held[0]) & t.at_most(held[0], t.TICK))
         self._shift = context.program(stores=dict(zip(columns, [*held[1:], t.ZERO], strict=True)))
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         self._schedule.run(rows)
 
     def _post_due(self, rows: Rows) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -27,6 +27,8 @@ from gumption.expressions import terms as t
 from gumption.expressions.program import PendingWrites
 from gumption.expressions.terms import Term
 from gumption.native.arrays import Floats, Rows
+
+Record = TypeVar("Record")
 
 _RESULTS = {FAILURE: "failed", SUCCESS: "succeeded", RUNNING: "running", SKIPPED: "skipped"}
 
@@ -75,7 +77,8 @@ class Tracer(ExitStack):
         self.visits: dict[Node, Visit] = {}
         self._answers: dict[str, dict[str, Any]] = {}
         self._fusing: list[tuple[Node, Term, Term, dict[int, Term]]] | None = None
-        self._foreseen = False
+        self._records: dict[tuple[Node, type], Any] = {}
+        self._foreseen: Node | None = None
         self.tap(host.caller, "each", self._call)
         self.tap(host.caller, "batch", self._call)
 
@@ -84,9 +87,13 @@ class Tracer(ExitStack):
 
     def watch(self, node: Node) -> None:
         node.trace(self)
-        self.tap(node, "tick", partial(self._tick, node))
         self.tap(node, "fuse", partial(self._fuse, node))
-        self.tap(node, "explain", partial(self._explain, node))
+
+    def record(self, node: Node, record_class: type[Record]) -> Record:
+        """The node's one record of this class, which its trace steps fill in and `explain_traced` reads."""
+        if (node, record_class) not in self._records:
+            self._records[node, record_class] = record_class()
+        return self._records[node, record_class]  # type: ignore[no-any-return]
 
     def is_among(self, rows: Rows) -> bool:
         return self._row in rows
@@ -131,19 +138,16 @@ class Tracer(ExitStack):
     def _now(self) -> Visit:
         return Visit(self._table.data[:, self._row].copy(), dict(self._state.draws))
 
-    def _tick(self, node: Node, tick: Callable[[Rows], None], rows: Rows) -> None:
-        if self._foreseen or not self.is_among(rows):
-            tick(rows)
-            return
-        if node.pure and node.children:
-            self.foresee(node)
-            self._foreseen = True
-        visit = self.visits[node] = self._now()
-        try:
-            tick(rows)
-        finally:
-            self._foreseen = False
-        visit.status = float(self._table.data[STATUS, self._row])
+    def enter(self, node: Any, rows: Rows) -> None:
+        if self._foreseen is None and self.is_among(rows):
+            if node.pure and node.children:
+                self.foresee(node)
+                self._foreseen = node
+            self.visits[node] = self._now()
+
+    def leave(self, node: Any, rows: Rows) -> None:
+        if self._foreseen in (None, node) and self.is_among(rows):
+            self._foreseen, self.visits[node].status = None, float(self._table.data[STATUS, self._row])
 
     def _fuse(
         self, node: Node, fuse: Callable[[PendingWrites, Term], Term], frame: PendingWrites, reached: Term
@@ -163,11 +167,11 @@ class Tracer(ExitStack):
             self._answers.setdefault(origin.node, {})[what.removeprefix("function ")[1:-1] + "()"] = value
         return results
 
-    def _explain(self, node: Node, explain: Callable[[Rows], Explanation], rows: Rows) -> Explanation:
+    def explain(self, node: Node, rows: Rows) -> Explanation:
         if (visit := self.visits.get(node)) is None:
             label = node.explanation().label if node.keeps_state else node.label
             return Explanation(label, "halted" if node.id in self._was_running else NOT_REACHED, node=node.id)
-        part = explain(rows)
+        part = node.explain_traced(self, rows)
         part.active = True
         if (held := node.held(self)) is not None:
             with self.on_arrival(node):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +41,7 @@ class Caller:
     def __init__(self, state: State) -> None:
         self.state = state
         self.node_key = 0
+        self.timer: Callable[[], AbstractContextManager[object]] = nullcontext  # A profile replaces it.
         self.locals: Any = None  # Those of the action that is being called.
         self._first_failure: CallbackError | None = None
 
@@ -72,7 +73,8 @@ class Caller:
             self.node_key = outer
             return results
 
-        return self.state.journal.call(origin.node, call)
+        with self.timer():
+            return self.state.journal.call(origin.node, call)
 
     def batch(self, request: GameCall, convert: Callable[[Any], Any], failed: Any) -> Any:
         """Call once with groups and arrays. Gives `convert(result)`, or `failed` if it raised."""
@@ -91,7 +93,8 @@ class Caller:
             finally:
                 self.node_key = outer
 
-        return self.state.journal.call(origin.node, call)
+        with self.timer():
+            return self.state.journal.call(origin.node, call)
 
     def record_failure(self, origin: Origin, what: str, rows: Rows, cause: Exception) -> None:
         if self._first_failure is None:

@@ -12,6 +12,7 @@ from gumption.core.state import State
 from gumption.core.types import INT, LARGEST_INT
 from gumption.native.arrays import Bools, Floats, Rows
 from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
 
 
 class _Write(NamedTuple):
@@ -21,8 +22,10 @@ class _Write(NamedTuple):
     add: Bools
 
 
-class Commit:
+class Commit(Struct):
     """Writes to one cell apply in the order of their writers, so the last entity's `set` wins."""
+
+    pending: bool
 
     def __init__(self, state: State) -> None:
         self._state = state
@@ -33,6 +36,7 @@ class Commit:
         self, field: str, offset: int, writers: Floats, entities: Floats | None, cells: Floats, add: bool
     ) -> None:
         """Queue cells for a field of `entities`, or for a global if that is None."""
+        self.pending = True
         adds = np.full(len(writers), add)
         for part, values in enumerate(cells, offset):
             write = _Write(writers, writers if entities is None else entities, values, adds)
@@ -40,6 +44,7 @@ class Commit:
 
     def later(self, change: Callable[[], None]) -> None:
         self._changes.append(change)
+        self.pending = True
 
     def apply(self) -> None:
         # A change may halt nodes, whose hooks may queue more.
@@ -50,6 +55,7 @@ class Commit:
             changes, self._changes = self._changes, []
             for change in changes:
                 change()
+        self.pending = False
 
     def _apply(self, is_global: bool, field: str, part: int, queued: list[_Write]) -> None:
         _, entities, values, add = queued[0]

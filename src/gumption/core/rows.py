@@ -2,25 +2,11 @@
 
 import numpy as np
 
+from gumption.native import memory
 from gumption.native.arrays import Floats, Ints, Rows
 from gumption.native.kernel import kernel
 
 _BLOCK = 128
-
-
-@kernel("i8(f8[:, ::1], i8, f8, u4[::1], u4[::1])")
-def split_rows(data: Floats, column: int, value: float, rows: Rows, out: Rows) -> int:
-    """Write the rows that hold `value` from out[0], and the others from out[len(rows)]. Count the first."""
-    cells = data[column]
-    same, other = 0, len(rows)
-    for row in rows:
-        # Both stores always happen: a branch on the agents' data would be mispredicted half the time.
-        out[same] = row
-        out[other] = row
-        found = cells[row] == value
-        same += found
-        other += 1 - found
-    return same
 
 
 @kernel("void(f8[:, ::1], i8, u4[::1], u4[::1], i8[::1])")
@@ -93,3 +79,35 @@ def are_among(found: object, rows: Rows) -> bool:
     if not isinstance(found, np.ndarray) or found.dtype != np.uint32 or found.ndim != 1:
         return False
     return bool((found[1:] >= found[:-1]).all() and np.isin(found, rows).all())
+
+
+@kernel("(u4[::1], u4[::1])(f8[:, ::1], i8, f8, u4[::1])")
+def split(data: Floats, column: int, value: float, rows: Rows) -> tuple[Rows, Rows]:
+    """The rows whose cell holds `value`, and the others. If either is all of them, it is `rows` itself."""
+    cells, total = data[column], len(rows)
+    if total == 1:
+        return (rows, rows[:0]) if cells[rows[0]] == value else (rows[:0], rows)
+    marked = memory.mark()
+    out = memory.empty(2 * total, np.uint32)
+    same, other = 0, total
+    for row in rows:
+        # Both stores always happen: a branch on the agents' data would be mispredicted half the time.
+        out[np.uint64(same)] = row
+        out[np.uint64(other)] = row
+        found = cells[row] == value
+        same += found
+        other += 1 - found
+    if 0 < same < total:
+        return out[:same], out[total:other]
+    memory.release(marked)
+    return (rows, rows[:0]) if same else (rows[:0], rows)
+
+
+@kernel("u4[::1](u4[::1], u4[::1])")
+def merged(first: Rows, second: Rows) -> Rows:
+    """Two batches with no row in common, as one."""
+    if len(first) == 0 or len(second) == 0:
+        return first if len(first) else second
+    out: Rows = memory.empty(len(first) + len(second), np.uint32)
+    merge_rows(first, second, out)
+    return out

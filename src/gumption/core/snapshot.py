@@ -120,7 +120,7 @@ def restore_snapshot(state: State, snapshot: StateCopy) -> None:
             table.load(TableCopy(table.layout, table.data[:, :0], nothing))
     state.globals.load(migrate(snapshot.globals, state.globals.layout))
     state.tick, state.seed, state.spare_seconds = snapshot.tick, snapshot.seed, snapshot.spare_seconds
-    state.events = [batch._replace(table=state.tables[batch.table.name]) for batch in snapshot.events]
+    state.events = list(snapshot.events)
     state.draws = dict(snapshot.draws)
     state.extras = {name: values.copy() for name, values in snapshot.extras.items()}
     state.drawing = Drawing(snapshot.drawn)

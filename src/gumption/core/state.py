@@ -13,6 +13,7 @@ from gumption.core.codec import Values
 from gumption.core.directory import Directory, TableRows
 from gumption.core.drawing import Drawing
 from gumption.core.errors import UsageError
+from gumption.core.event_log import EventLog
 from gumption.core.events import EventBatch, EventRecord, EventType
 from gumption.core.handles import Handle, Handles, bind_fields, live_id
 from gumption.core.journal import Journal
@@ -23,6 +24,7 @@ from gumption.core.symbols import Symbols
 from gumption.core.table import SLOTS, Table, boxed
 from gumption.core.types import LARGEST_INT, Type, vector
 from gumption.native.arrays import Floats, Objects, Rows
+from gumption.native.structs import Struct
 
 _NO_HANDLES = np.empty(0), np.empty(0, object)
 
@@ -57,7 +59,14 @@ class EditableMap(Protocol):
     def revert(self) -> Callable[[Floats], None]: ...
 
 
-class State:
+class State(Struct):
+    tick: int
+    seed: int
+    globals: Table
+    event_log: EventLog
+    ticking: bool
+    population: int
+
     def __init__(
         self,
         settings: Settings,
@@ -75,7 +84,8 @@ class State:
         self.globals = Table("globals", Layout())
         self.globals.add_rows(1, next_slot=1)
         self.extras: dict[str, Floats] = {}  # State that belongs to no entity, such as noises.
-        self.events: list[EventRecord] = []
+        self.event_log = EventLog()
+        self._events: list[EventRecord] = []
         self.draws: dict[tuple[float, int], int] = {}  # By entity and node: Python's draws in this tick.
 
         self.attached: dict[str, Attachment] = {}  # In snapshots, but not in checksums.
@@ -92,6 +102,17 @@ class State:
         self.bind_globals()
         self.ticking = False
         self.population = 0  # Changes whenever the set of entities may have, for caches to compare.
+
+    @property
+    def events(self) -> list[EventRecord]:
+        """Those that the game has not been given yet, with all that kernels have recorded so far."""
+        if self.event_log.used:
+            self._events.append(self.event_log.take(self.tick))
+        return self._events
+
+    @events.setter
+    def events(self, events: list[EventRecord]) -> None:
+        self._events, self.event_log.used = events, 0
 
     def table_for(self, kind: str) -> Table:
         """A new kind's table joins the world only when it is installed."""

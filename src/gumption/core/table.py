@@ -18,8 +18,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gumption.core.layout import FIRST_RESET, ID, Layout
-from gumption.core.rows import due_rows, fill_rows, merge_rows, partition_rows, split_rows
-from gumption.native.arrays import NO_ROWS, Floats, Objects, Rows
+from gumption.core.rows import fill_rows, merge_rows, partition_rows, split
+from gumption.native.arrays import Floats, Matrix, Objects, Rows
+from gumption.native.structs import Struct
 
 SLOTS = 1 << 24
 _LAST_ID = float(2**53 - SLOTS)
@@ -31,7 +32,10 @@ class TableCopy(NamedTuple):
     objects: dict[str, Objects]
 
 
-class Table:
+class Table(Struct):
+    data: Matrix
+    size: int
+
     def __init__(self, name: str, layout: Layout) -> None:
         self.name = name
         self.layout = layout
@@ -55,12 +59,7 @@ class Table:
 
     def split(self, column: int, value: float, rows: Rows) -> tuple[Rows, Rows]:
         """The rows whose cell holds `value`, and the others."""
-        total = len(rows)
-        out = np.empty(2 * total, np.uint32)
-        count = split_rows(self.data, column, value, rows, out)
-        if count == total:
-            return rows, NO_ROWS
-        return (out[:count], out[total : 2 * total - count]) if count else (NO_ROWS, rows)
+        return split(self.data, column, value, rows)
 
     def partition(self, column: int, values: int, rows: Rows) -> dict[int, Rows]:
         """The rows by their cell, which is a whole number below `values`. Absent values are left out."""
@@ -86,12 +85,6 @@ class Table:
             self.data[counter, rows] += 1
         if self.on_write is not None:
             self.on_write(self, field, rows)
-
-    def awake(self, rows: Rows, tick: int) -> Rows:
-        if self.layout.wake is None:
-            return rows
-        out = np.empty(len(rows), np.uint32)
-        return out[: due_rows(self.data, self.layout.wake, tick, rows, out)]
 
     @property
     def free_rows(self) -> list[int]:
@@ -167,7 +160,7 @@ class Table:
     def _allocate(self, capacity: int) -> None:
         # An odd number of cache lines a column, so that the columns do not compete for the same cache sets.
         capacity = (capacity + 7) // 8 * 8 | 8
-        self.data: Floats = np.zeros((len(self.layout.columns), capacity))
+        self.data = np.zeros((len(self.layout.columns), capacity))
         # The quickest ways for Python to read or write one cell.
         self.cells: Any = memoryview(self.data)  # type: ignore[arg-type, unused-ignore]
         self.columns: list[Any] = [column.data for column in self.data]

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from typing import Any
 
 import numpy as np
 
 from gumption.brains.lod import Lod
-from gumption.brains.tracing import Tracer, mark_decisive, row_kept, tapped
+from gumption.brains.tracing import Tracer, mark_decisive, row_kept
 from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.core.layout import ID
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.simulation import Simulation
+from gumption.engine.tick import Phase
 from gumption.native.arrays import Floats, Rows
 
 
@@ -28,36 +29,51 @@ def explain(simulation: Simulation, kind_name: str, row: int) -> Explanation:
 
 def explain_tick(simulation: Simulation, entity: float, play: Callable[[], None]) -> Explanation:
     """`play` plays one tick in the simulation, which must be a shadow."""
-    number = simulation.state.tick
-    found: list[Explanation] = []
-
-    def tick(run: Callable[[Floats | None], None], only: Floats | None = None) -> None:
-        with ExitStack() as taps:
-            for kind, rows in simulation.living(np.array([entity])):
-                if only is not None and entity not in only:
-                    found.append(explain(simulation, kind.name, int(rows[0])))
-                    found[0].verdict += ", not its turn"
-                    continue
-
-                def think(
-                    run: Callable[..., None], *given: object, kind: Kind = kind, rows: Rows = rows
-                ) -> None:
-                    found.append(_witnessed(simulation, kind, int(rows[0]), lambda: run(*given)))
-
-                taps.enter_context(tapped(kind, "think", think))
-            run(only)
-
-    with tapped(simulation, "tick", tick):
+    number, watcher = simulation.state.tick, _Watcher(simulation, entity)
+    simulation.observe(watcher)
+    try:
         play()
-    if not found:
+    finally:
+        simulation.observe(None)
+    if watcher.found is None:
         raise UsageError(f"entity {int(entity)} did not exist when tick {number} began")
-    return found[0]
+    return watcher.found
 
 
-def _witnessed(simulation: Simulation, kind: Kind, row: int, think: Callable[[], None]) -> Explanation:
+class _Watcher:
+    """Traces one agent's think."""
+
+    def __init__(self, simulation: Simulation, entity: float) -> None:
+        self._simulation, self._entity = simulation, entity
+        self._place: tuple[Kind, int, bool] | None = None  # With whether the game asked for its turn.
+        self.found: Explanation | None = None
+
+    def around_tick(self, only: Floats | None, run: Callable[[], None]) -> None:
+        for kind, rows in self._simulation.living(np.array([self._entity])):
+            if only is None or self._entity in only:
+                self._place = kind, int(rows[0]), only is not None
+            else:
+                self.found = explain(self._simulation, kind.name, int(rows[0]))
+                self.found.verdict += ", not its turn"
+        run()
+
+    def step_for(self, phase: Phase, kind: Kind | None, step: Callable[..., Any]) -> Callable[..., Any]:
+        if phase != "think" or self._place is None or kind is not self._place[0]:
+            return step
+        kind, row, asked = self._place
+
+        def think(rows: Rows) -> None:
+            self.found = _traced(self._simulation, kind, row, lambda: kind.think(asked).run(rows))
+
+        return think
+
+
+def _traced(simulation: Simulation, kind: Kind, row: int, think: Callable[[], None]) -> Explanation:
     before = explain(simulation, kind.name, row)
     running = {part.node for part in before.walk() if part.active}
     with Tracer(simulation, kind.table, row, running) as tracer:
+        kind.observe(tracer, tracer)
+        tracer.callback(kind.observe, None)
         for node in dict.fromkeys(kind.nodes):
             tracer.watch(node)
         think()

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gumption.brains.host import Host
+from gumption.brains.schedule.routine import Action, run_routine
 from gumption.core.errors import CallbackError, UsageError, log
 from gumption.core.explanation import Explanation
 from gumption.core.journal import JournalWriter, TickListener
@@ -20,9 +22,11 @@ from gumption.engine.binding import Bindings
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.loaded import LoadedDefinitions
 from gumption.engine.interpolation import Interpolation
+from gumption.engine.tick import KindTick, Phase, TickObserver, TickPlan, run_tick
+from gumption.expressions.program import execute
 from gumption.movement.body import Body
 from gumption.movement.crowd import Crowd
-from gumption.native.arrays import Floats, Rows
+from gumption.native.arrays import NO_ROWS, Floats, Rows
 
 
 class Simulation(Host):
@@ -31,11 +35,16 @@ class Simulation(Host):
         self.on_error = on_error
         self.crowd = Crowd(self.view, self.world_map)
         self.definitions = LoadedDefinitions(self, self.crowd)
-        self.testing_sync = self.profiled = False
+        self.testing_sync = False
         self.interpolation = Interpolation(state)
         self.bindings = Bindings(state, self.interpolation)
         self.explain_past: Callable[[float, int], Explanation] | None = None  # Takes an entity and a tick.
         self._removed: list[tuple[Kind, Rows]] = []  # In the present commit.
+        self.observer: TickObserver | None = None
+        self._plan = TickPlan(view=self.view, commit=self.commit)
+        self._planned_for: Mapping[str, Kind] | None = None
+        self._asked, self._rows_taken_at = False, -1  # The population that the plan's rows were taken from.
+        self._only: dict[str, Rows] | None = None
         self._listeners: list[TickListener] = []
 
     def require_idle(self, what: str) -> None:
@@ -92,49 +101,90 @@ class Simulation(Host):
             for listener in reversed(listeners):
                 calls.callback(listener.after_tick, record)
 
+    def prepare(self) -> None:
+        """Do all that the next tick would do only once."""
+        self.definitions.prepare()
+        self.plan_for(None)
+        if self.view.population != self.state.population:
+            self.view.plan()
+
+    def observe(self, observer: TickObserver | None) -> None:
+        self.observer, self._planned_for = observer, None
+
     def tick(self, ids: Floats | None = None) -> None:
         """With `ids`, no others think or move."""
-        state, view = self.state, self.view
-        only = None if ids is None else {kind.name: rows for kind, rows in self.living(ids)}
-        # Taken now, so that an entity which is spawned during the tick first thinks on the next.
-        batches, updating, sensing, moves = [], [], [], False
-        for kind in self.definitions.kinds.values():
-            if len(rows := kind.table.live):
-                batches.append((kind, rows))
-                if kind.each_tick is not None:
-                    updating.append((kind, rows))
-                for sensor in kind.sensors:
-                    sensing.append((sensor, rows))
-                moves |= kind.body is not None
+        if self.observer is None:
+            self._tick(ids)
+        else:
+            self.observer.around_tick(ids, partial(self._tick, ids))
+
+    def _tick(self, ids: Floats | None) -> None:
+        state, plan = self.state, self._plan
+        if (
+            ids is not None
+            or self._planned_for is not self.definitions.kinds
+            or self._rows_taken_at != state.population
+        ):
+            plan = self.plan_for(ids)
         state.draws.clear()
         self.busy = state.ticking = True
         try:
-            if updating:
-                view.begin(entities=any(kind.looks_early for kind, _ in updating))
-                for kind, rows in updating:
-                    kind.each_tick.run(rows)  # type: ignore[union-attr]
-            if sensing:
-                view.begin()
-                for sensor, rows in sensing:
-                    sensor.sense(rows)
-            if only is not None:
-                batches = [(kind, only[kind.name]) for kind, _ in batches if kind.name in only]
-            self.refresh_view()
-            for kind, rows in batches:
-                kind.think(rows, state.tick, only is not None)
-            self.commit.apply()
-            if self._removed:
-                batches = self._survivors(batches)
-            if moves and (moving := [(kind.body, rows) for kind, rows in batches if kind.body is not None]):
-                self.crowd.move(moving, () if only is None else self._idle_bodies(only))
+            run_tick(plan)
         except BaseException:
             self._removed.clear()
             self.abandon()
             raise
         finally:
             self.busy = state.ticking = False
+            state.events  # noqa: B018  (reading them gives this tick's number to those that kernels recorded)
         state.tick += 1
         state.draws.clear()
+
+    def plan_for(self, ids: Floats | None) -> TickPlan:
+        """Rows are taken now, so that an entity which is spawned during the tick first thinks on the next."""
+        kinds, plan, asked = self.definitions.kinds, self._plan, ids is not None
+        if self._planned_for is not kinds or self._asked != asked:
+            plan.kinds = [self._kind_tick(kind, asked) for kind in kinds.values()]
+            claims = self.definitions.claims
+            plan.count_claims = partial(self.claims.count, claims) if claims else None
+            plan.apply_commit = self._step("commit", None, self._apply_commit)
+            self._planned_for, self._asked, self._rows_taken_at = kinds, asked, -1
+        if asked or self._rows_taken_at != self.state.population:
+            self._only = only = None if ids is None else {kind.name: rows for kind, rows in self.living(ids)}
+            for kind, one in zip(kinds.values(), plan.kinds, strict=True):
+                if one.rows is not (rows := kind.table.live):
+                    one.rows = rows
+                if one.acting is not (acting := rows if only is None else only.get(kind.name, NO_ROWS)):
+                    one.acting = acting
+            self._plan_moves()
+            self._rows_taken_at = -1 if asked else self.state.population
+        return plan
+
+    def _kind_tick(self, kind: Kind, asked: bool) -> KindTick:
+        made = KindTick(update_looks=kind.each_tick is not None and kind.looks_early)
+        made.sensors = [Action(run=self._step("sense", kind, sensor.sense)) for sensor in kind.sensors]
+        if kind.each_tick is not None:
+            kind.each_tick.assemble()
+            made.update = self._step("intake", kind, partial(execute, kind.each_tick))
+        if kind.root is not None or self.observer is not None:
+            made.think = self._step("think", kind, partial(run_routine, kind.think(asked)))
+            kind.brain.schedule.finish()
+        return made
+
+    def _step(self, phase: Phase, kind: Kind | None, step: Callable[..., Any]) -> Callable[..., Any]:
+        return step if self.observer is None else self.observer.step_for(phase, kind, step)
+
+    def _plan_moves(self) -> None:
+        kinds = zip(self.definitions.kinds.values(), self._plan.kinds, strict=True)
+        batches = self._survivors([(kind, one.acting) for kind, one in kinds if kind.body is not None])
+        moving = [(kind.body, rows) for kind, rows in batches if kind.body is not None]
+        idle = () if self._only is None else self._idle_bodies(self._only)
+        self._plan.move = self._step("move", None, self.crowd.mover(moving, idle)) if moving else None
+
+    def _apply_commit(self) -> None:
+        self.commit.apply()
+        if self._removed or self._only is not None:
+            self._plan_moves()
 
     def _idle_bodies(self, only: Mapping[str, Rows]) -> list[tuple[Body, Rows]]:
         """The bodies that a tick of only some agents leaves out, if anybody would avoid them."""

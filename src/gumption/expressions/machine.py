@@ -9,7 +9,7 @@ import numpy as np
 from gumption.core.random import draw
 from gumption.core.table import SLOTS
 from gumption.expressions import opcodes as op
-from gumption.native import maths
+from gumption.native import maths, memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.hints import prefetch
 from gumption.native.kernel import kernel
@@ -18,26 +18,30 @@ CHUNK = 256
 _CACHE_LINE = 8  # In cells.
 
 
-@kernel("void(f8[:, ::1], f8[:, ::1], u4[::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], i8, i8)")
-def run_program(
+@kernel("void(i8, i8, f8[:, ::1], i8, f8[:, ::1], u4[::1], f8[:, ::1], f8[::1], f8[:, ::1])")
+def run_in_chunks(
+    start: int,
+    stop: int,
     code: Floats,
+    count: int,
     data: Floats,
     rows: Rows,
     view: Floats,
     uniforms: Floats,
     buffer: Floats,
-    registers: Floats,
-    start: int,
-    stop: int,
 ) -> None:
-    """Run `code` for rows[start:stop].
+    """Run `code`, which has `count` registers, for rows[start:stop].
 
-    data       (columns, capacity), the agents' table. Only the given rows are written.
-    view       (columns, slots), what may be read of other entities
-    buffer     (inputs and outputs, len(rows))
-    registers  (registers, CHUNK or more), scratch. A destination is never also a source, since an
-               overlap would send LLVM's loops down their scalar path.
+    data    (columns, capacity), the agents' table. Only the given rows are written.
+    view    (columns, slots), what may be read of other entities
+    buffer  (inputs and outputs, len(rows))
+
+    A destination is never also a source, since an overlap would send LLVM's loops down their scalar path.
     """
+    # A cache line more than a chunk, so that the registers do not all fall into the same cache sets.
+    registers = memory.empty(
+        (count, (min(stop - start, CHUNK) + 2 * _CACHE_LINE - 1) & -_CACHE_LINE), np.float64
+    )
     for first in range(start, stop, CHUNK):
         n = min(CHUNK, stop - first)
         chunk = rows[first:]
@@ -152,11 +156,11 @@ def _compute(
     elif opcode == op.SQRT:
         _evaluate_each(op.SQRT, out, a, b, j, k, n)
     else:
-        _compute_function(opcode, out, a, b, j, n, uniforms)
+        compute_function(opcode, out, a, b, j, n, uniforms)
 
 
-@kernel
-def _compute_function(
+@kernel("void(i8, f8[::1], f8[::1], f8[::1], f8, i8, f8[::1])")
+def compute_function(
     opcode: int, out: Floats, a: Floats, b: Floats, j: float, n: int, uniforms: Floats
 ) -> None:
     if opcode == op.EXP:
@@ -186,13 +190,3 @@ def _compute_function(
             out[i] = draw(seed, a[i], tick, j, b[i])
     elif opcode == op.REMAINDER:
         _evaluate_each(op.REMAINDER, out, a, b, j, 0.0, n)
-
-
-@kernel("void(f8[:, ::1], i8, u4[::1], f8, f8[:, ::1])")
-def count_visits(data: Floats, column: int, rows: Rows, stamp: float, out: Floats) -> None:
-    """Give each mention of a row the number of earlier ones since `stamp`, which only ever rises."""
-    cells = data[column]
-    for i in range(len(rows)):
-        visits = max(cells[rows[i]] - stamp, 0.0)
-        cells[rows[i]] = stamp + visits + 1
-        out[0, i] = visits

@@ -3,135 +3,208 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gumption.core.layout import FLAG, STATUS
+from gumption.core.rows import split
 from gumption.core.table import Table
 from gumption.expressions import opcodes as op
 from gumption.expressions.assembler import Bytecode, assemble
-from gumption.expressions.machine import run_program
+from gumption.expressions.machine import run_in_chunks
+from gumption.expressions.scalar_machine import run_singly
 from gumption.expressions.terms import TRUE, ZERO, Callee, Term, const, load, select, substitute, walk
 from gumption.expressions.view import View
-from gumption.native.arrays import NO_ROWS, Floats, Rows
+from gumption.native import memory
+from gumption.native.arrays import Floats, Matrix, Rows
+from gumption.native.kernel import is_kernel, kernel
+from gumption.native.structs import Struct
+from gumption.native.threads import share, slice_count
 
-_NO_BUFFER: Floats = np.empty((0, 0))
+_NO_ARGUMENTS: Floats = np.empty((0, 0))
+_MOST_SINGLY = 3
 # For one agent. Gaps between rows cost more once the columns outgrow a core's own cache.
 _NANOSECONDS_AN_INSTRUCTION, _WITH_GAPS, _ROWS_IN_CACHE = 0.3, 1.2, 16_384
 
-
-class _Stage(NamedTuple):
-    """One call: `code` writes who reaches it and its arguments to the buffer, and its results go below."""
-
-    code: Bytecode
-    callee: Callee
-    reached: int | None
-    arguments: slice
-    results: slice
+CalleeFunction = Annotated[Callable[[Rows, Floats], Floats], "f8[:, ::1](u4[::1], f8[:, ::1])"]
 
 
-class Program:
+class Stage(Struct):
+    """Instructions, and then at most one call. Its places are rows of the program's buffer.
+
+    The instructions write whether each agent has `reached` the call, unless that is -1, and its arguments.
+    """
+
+    instructions: Matrix
+    operands: Annotated[NDArray[np.uint32], "u4[:, ::1]"]
+    registers: int
+    call: CalleeFunction | None
+    reached: int
+    arguments: int
+    results: int
+    end: int
+
+
+class Program(Struct):
     """Computes `outputs` and writes `stores`, which are by column. All of them read the row as it was before.
 
-    It is assembled at its first run, because most are only ever run as part of a larger one.
+    Kernels run it with `evaluate` or `execute`. It is assembled at its first run, unless that was done earlier.
     """
+
+    view: View
+    table: Table
+    stages: Sequence[Stage]
+    inputs: int
+    first_output: int
+    height: int
+    first_run: Annotated[Callable[[], None], "void()"] | None
 
     def __init__(
         self, view: View, table: Table, outputs: Sequence[Term] = (), stores: Mapping[int, Term] | None = None
     ) -> None:
-        self._view = view
-        self._table = table
-        self._outputs = list(outputs)
-        self._stores = dict(stores or {})
-        self._code: Bytecode | None = None
+        self.view, self.table, self.first_run = view, table, self.assemble
+        self.outputs, self.stores = list(outputs), dict(stores or {})
 
     def run(self, rows: Rows, arguments: Floats | None = None) -> Floats:
         """Gives an array of shape (outputs, len(rows)). A row may be repeated if nothing is stored."""
-        code = self._code or self._assemble()
-        if not self._height:
-            view, data, count = self._view, self._table.data, len(rows)
-            if count < self._least_to_share:  # The commonest call of all, which `_execute` would slow.
-                run_program(
-                    code[0], data, rows, view.data, view.uniforms, _NO_BUFFER, view.registers[0], 0, count
-                )
-            else:
-                self._execute(code, rows, _NO_BUFFER)
-            return _NO_BUFFER
-        buffer = np.empty((self._height, len(rows)))
-        if self._arguments:
-            assert arguments is not None
-            buffer[: self._arguments] = arguments[: self._arguments]
-        for stage in self._stages:
-            self._call(stage, rows, buffer)
-        self._execute(code, rows, buffer)
-        return buffer[self._first_output :]
+        given = _NO_ARGUMENTS if arguments is None else np.ascontiguousarray(arguments, np.float64)
+        return evaluate(self, rows, given)
 
-    def _call(self, stage: _Stage, rows: Rows, buffer: Floats) -> None:
-        if len(stage.code.instructions):
-            self._execute(stage.code, rows, buffer)
-        if stage.reached is None or len(positions := buffer[stage.reached].nonzero()[0]) == len(rows):
-            if len(rows):
-                buffer[stage.results] = stage.callee.run(rows, buffer[stage.arguments])
+    def assemble(self) -> None:
+        if self.first_run is None:
             return
-        buffer[stage.results] = 0.0
-        if len(positions):
-            arguments = buffer[stage.arguments].take(positions, axis=1)
-            buffer[stage.results, positions] = stage.callee.run(rows[positions], arguments)
-
-    def _execute(self, code: Bytecode, rows: Rows, buffer: Floats) -> None:
-        view, count = self._view, len(rows)
-        if count < self._least_to_share:
-            run_program(
-                code[0], self._table.data, rows, view.data, view.uniforms, buffer, view.registers[0], 0, count
-            )
-            return
-
-        def work(thread: int, start: int, stop: int) -> None:
-            registers = view.registers[thread]
-            run_program(
-                code[0], self._table.data, rows, view.data, view.uniforms, buffer, registers, start, stop
-            )
-
-        each = _WITH_GAPS if self._table.size > max(count, _ROWS_IN_CACHE) else _NANOSECONDS_AN_INSTRUCTION
-        view.pool.share(work, count, len(code[0]) * each)
-
-    def _assemble(self) -> Bytecode:
-        terms = list(walk([*self._outputs, *self._stores.values()]))
-        self._arguments = height = max((int(t.j) + 1 for t in terms if t.op == op.INPUT), default=0)
-        self._stages: list[_Stage] = []
+        terms = list(walk([*self.outputs, *self.stores.values()]))
+        self.inputs = height = max((int(t.j) + 1 for t in terms if t.op == op.INPUT), default=0)
+        stages: list[Stage] = []
         results: dict[Term, int] = {}
         for call in terms:
             if call.callee is not None:
                 always = call.args[0].constant == 1
                 needed = call.args[always:]
-                code = assemble(dict(enumerate(needed, height)), {}, results)
-                end = results[call] = height + len(needed)
-                arguments, given = slice(height + (not always), end), slice(end, end + call.callee.width)
-                self._stages.append(_Stage(code, call.callee, None if always else height, arguments, given))
-                height = given.stop
-        self._first_output, self._height = height, height + len(self._outputs)
-        self._code = assemble(dict(enumerate(self._outputs, height)), self._stores, results)
-        self._view.reserve_registers(max([self._code.registers, *(s.code.registers for s in self._stages)]))
-        self._least_to_share = 2048 if self._view.pool.threads > 1 else 1 << 62
-        return self._code
+                stages.append(stage := _stage(assemble(dict(enumerate(needed, height)), {}, results)))
+                stage.reached, stage.arguments = -1 if always else height, height + (not always)
+                stage.results = results[call] = height + len(needed)
+                stage.call, stage.end = (
+                    _function_of(call.callee),
+                    (height := stage.results + call.callee.width),
+                )
+        self.first_output, self.height = height, height + len(self.outputs)
+        self.stages = [*stages, _stage(assemble(dict(enumerate(self.outputs, height)), self.stores, results))]
+        self.first_run = None
 
 
-class Filter:
+def _stage(code: Bytecode) -> Stage:
+    operands = code.instructions[:, :6].copy()
+    operands[~((operands >= 0) & (operands < 2**31))] = 0  # Only a constant, which is read as a float.
+    return Stage(
+        instructions=code.instructions, operands=operands.astype(np.uint32), registers=code.registers
+    )
+
+
+def _function_of(callee: Callee) -> Callable[[Rows, Floats], Floats]:
+    if is_kernel(callee.run):
+        return callee.run
+
+    def run(rows: Rows, arguments: Floats) -> Floats:
+        results = np.empty((callee.width, len(rows)))
+        results[:] = callee.run(rows, arguments)
+        return results
+
+    return run
+
+
+@kernel("f8[:, ::1](Program, u4[::1], f8[:, ::1])")
+def evaluate(program: Program, rows: Rows, arguments: Floats) -> Floats:
+    """Shape (outputs, len(rows)). `arguments` has a column for each of the rows, and may have more."""
+    if program.first_run is not None:
+        program.first_run()
+    count, view = len(rows), program.view
+    buffer: Floats = memory.empty((program.height, count), np.float64)
+    if program.inputs and (len(arguments) < program.inputs or arguments.shape[1] < count):
+        raise ValueError("a program was given too few arguments")
+    for number in range(program.inputs):
+        memory.copy_into(buffer[number], arguments[number][:count])
+    for number in range(len(program.stages) if count else 0):
+        stage, table = program.stages[number], program.table
+        code = stage.instructions
+        if count <= _MOST_SINGLY:
+            run_singly(
+                stage.operands, code, stage.registers, table.data, rows, view.data, view.uniforms, buffer
+            )
+        elif len(code):
+            each = _WITH_GAPS if table.size > max(count, _ROWS_IN_CACHE) else _NANOSECONDS_AN_INSTRUCTION
+            slices = slice_count(view.threads, count, len(code) * each)
+            share(
+                run_in_chunks,
+                slices,
+                count,
+                code,
+                stage.registers,
+                table.data,
+                rows,
+                view.data,
+                view.uniforms,
+                buffer,
+            )
+        if stage.call is not None:
+            _call(stage, rows, buffer)
+    return buffer[program.first_output :]
+
+
+@kernel("void(Stage, u4[::1], f8[:, ::1])")
+def _call(stage: Stage, rows: Rows, buffer: Floats) -> None:
+    arguments, results = buffer[stage.arguments : stage.results], buffer[stage.results : stage.end]
+    total = count = len(rows)
+    positions = memory.empty(total, np.uint32)
+    if stage.reached >= 0:
+        count = 0
+        for i in range(total):
+            positions[count] = i
+            count += buffer[stage.reached, i] != 0
+    if count < total:
+        for part in range(len(results)):
+            for i in range(total):
+                results[part, i] = 0.0
+        if count == 0:
+            return
+        some, theirs = memory.empty(count, np.uint32), memory.empty((len(arguments), count), np.float64)
+        for i in range(count):
+            some[i] = rows[positions[i]]
+            for part in range(len(arguments)):
+                theirs[part, i] = arguments[part, positions[i]]
+        rows, arguments = some, theirs
+    found = stage.call(rows, arguments)  # type: ignore[misc]
+    if len(found) != len(results) or found.shape[1] != count:
+        raise ValueError("a call from a program gave an array of the wrong shape")
+    for part in range(len(results)):
+        for i in range(count):
+            results[part, positions[i] if count < total else np.uint32(i)] = found[part, i]
+
+
+@kernel("void(Program, u4[::1])")
+def execute(program: Program, rows: Rows) -> None:
+    """For a program that takes no arguments, and whose outputs are not wanted."""
+    evaluate(program, rows, memory.array_at(0, (0, 0), np.float64))
+
+
+class Filter(Program):
     """Splits a batch into the agents for whom a condition holds, and the others."""
 
     def __init__(
         self, view: View, table: Table, condition: Term, stores: Mapping[int, Term] | None = None
     ) -> None:
-        self._table = table
-        self._constant = None if stores else condition.constant
-        self._program = Program(view, table, stores={**(stores or {}), FLAG: condition})
+        super().__init__(view, table, stores={**(stores or {}), FLAG: condition})
 
     def split(self, rows: Rows) -> tuple[Rows, Rows]:
-        if self._constant is not None:
-            return (rows, NO_ROWS) if self._constant else (NO_ROWS, rows)
-        self._program.run(rows)
-        return self._table.split(FLAG, 1.0, rows)
+        return select_rows(self, rows)
+
+
+@kernel("(u4[::1], u4[::1])(Filter, u4[::1])")
+def select_rows(condition: Filter, rows: Rows) -> tuple[Rows, Rows]:
+    execute(condition, rows)
+    return split(condition.table.data, FLAG, 1.0, rows)
 
 
 class PendingWrites:

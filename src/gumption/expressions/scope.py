@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
-
-import numpy as np
 
 from gumption.core.caller import Caller, Origin
 from gumption.core.errors import Location, Problem, suggest
@@ -17,11 +16,10 @@ from gumption.core.table import Table
 from gumption.core.types import Type
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
-from gumption.expressions.machine import count_visits
 from gumption.expressions.terms import Term
 from gumption.expressions.values import ExpressionError, Items, Value
 from gumption.expressions.view import View
-from gumption.native.arrays import Floats, Rows
+from gumption.expressions.visits import Visits, count_visits
 
 Answer = TypeVar("Answer")
 if TYPE_CHECKING:  # `typing.TypeVar` takes no default before Python 3.13.
@@ -139,10 +137,6 @@ class Scope(Generic[AnyLinker]):
         if not self.once:
             column = linker.layout.add(Column(f"@{self.node}.visits{place}", scratch=True))
 
-            def visits(rows: Rows, _: Floats) -> Floats:
-                counts = np.empty((1, len(rows)))
-                count_visits(linker.table.data, column, rows, linker.view.stamp, counts)
-                return counts
-
+            visits = partial(count_visits, Visits(view=linker.view, table=linker.table, column=column))
             ordinal += t.call(t.Callee(visits, 1, counted=True), reached, ())[0]
         return Term(op.DRAW, t.load(ID), ordinal, j=key_of(self.node))

@@ -18,7 +18,9 @@ from gumption.native.arrays import Floats, Rows
 
 
 class Callee(NamedTuple):
-    """Work that the kernel cannot do. `run(rows, arguments)` gives an array of shape (width, len(rows)).
+    """Work that the expression kernel cannot do, by another kernel or by Python.
+
+    `run(rows, arguments)` gives an array of shape (width, len(rows)).
 
     `game` names the game's function behind it. A `counted` one must be reached exactly once a use.
     """

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -27,6 +28,12 @@ class Crowd:
             segments = outline(map_)
             self._walls, self._key = orca.Walls(segments) if len(segments) else None, key
         return self._walls
+
+    def mover(
+        self, moving: Sequence[tuple[Body, Rows]], resting: Sequence[tuple[Body, Rows]]
+    ) -> Callable[[], None]:
+        """The move phase for these bodies, which the tick runs until the population changes."""
+        return partial(self.move, moving, resting)
 
     def move(self, moving: Sequence[tuple[Body, Rows]], resting: Sequence[tuple[Body, Rows]] = ()) -> None:
         """Those that are `resting` take no part in this tick, but are in the way."""

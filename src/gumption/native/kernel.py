@@ -9,7 +9,8 @@ Python objects through `native/structs.py`.
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
+from types import BuiltinFunctionType
 from typing import Any, Literal, TypeVar, cast, overload
 
 from gumption.native import extension
@@ -72,6 +73,12 @@ def kernel(signature: Any = "", /, *, inline: bool = False) -> Any:
         return cast(Function, bound)
 
     return decorate
+
+
+def is_kernel(function: object) -> bool:
+    """Whether it is an entry point, or one with its first argument given by `partial`."""
+    inner = function.func if isinstance(function, partial) else function
+    return isinstance(inner, BuiltinFunctionType) and inner in ENTRY_POINTS
 
 
 def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -28,9 +28,9 @@ class StepCalls(WorldBase):
         Noise(pos, radius, source).perform(self._simulation)
 
     def prepare(self) -> None:
-        """Check the game's keys and prepare the map, as the first `step` would. For a loading screen."""
+        """Do the set-up that the first `step` would: check keys, lower brains, prepare the map. For a loading screen."""
         self._simulation.require_idle("prepare")
-        self._simulation.definitions.prepare()
+        self._simulation.prepare()
 
     def step(self, ticks: int = 1, *, only: Group | Entity | None = None) -> Events:
         """Run some ticks, and give what has happened since the last step. With `only`, no others think or move."""

@@ -47,7 +47,7 @@ class Raise(Node):
         self._raising.used = True
         self._mailbox = context.linker.use_mailbox()
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         assert self._raising.column is not None
         self._mailbox.append(self._raising.column, rows, (self.context.spec.value,), repeats=True)
         self.table.fill(STATUS, SUCCESS, rows)

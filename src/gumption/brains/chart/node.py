@@ -63,7 +63,7 @@ class Chart(Node):
         )
         self._has_aftermath = bool(self._runs or can_finish or self._sleep.skips_ticks)
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         grouped = self.memory.by_chart_state(rows)
         if self._begin(grouped):
             grouped = self.memory.by_chart_state(rows)
@@ -89,7 +89,7 @@ class Chart(Node):
                 ):
                     self._sleep.set_wake_tick(alike)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         if started := [pair for pair in self.memory.by_chart_state(rows) if pair[0].active]:
             statuses = self.table.data[STATUS, rows]
             self._move(started, STOP)
@@ -181,7 +181,7 @@ class Chart(Node):
                         _warn_if_slow(context, node)
                     yield (owner, role), node
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         explainer = ChartExplainer()
         self._note(explainer, rows, "first")
         return self._explained(explainer, rows)
@@ -227,7 +227,7 @@ class Chart(Node):
 
         tracer.tap(self._macrostep, "settle", settle)
         tracer.tap(self._macrostep, "check", check)
-        tracer.tap(self, "explain", explain)
+        tracer.tap(self, "explain_now", explain)
         tracer.tap(self._firing, "moves", moves)
 
     def _note(self, explainer: ChartExplainer, rows: Rows, phase: Phase) -> None:

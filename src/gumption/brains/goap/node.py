@@ -69,7 +69,7 @@ class Goap(Planner):
         self._reporter = PlanReporter(context, self._solver, self._variants, self._goals)
         self._queue, self._budgeted = Queue(context, options["budget"]), options["budget"] is not None
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         execution = self._execution
         if len(searching := execution.review.split(rows)[0]):
             self._search(searching)
@@ -81,7 +81,7 @@ class Goap(Planner):
                 self._operators[number].tick(batch)
         execution.finish.run(rows)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         self._halt_operators(rows)
         self.table.fill(self._memory.length, 0.0, rows)
         self.table.fill(self._memory.outcome, UNPLANNED, rows)
@@ -128,7 +128,7 @@ class Goap(Planner):
     def plan(self, rows: Rows) -> list[Plan]:
         return self._reporter.plans(rows)
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         memory, row = self._memory, int(rows[0])
         cells = self.table.data[:, row].tolist()
         outcome, running, goal = cells[memory.outcome], int(cells[memory.action]), int(cells[memory.goal])
@@ -177,7 +177,7 @@ class Goap(Planner):
             return part
 
         tracer.tap(self, "_search", search)
-        tracer.tap(self, "explain", explain)
+        tracer.tap(self, "explain_now", explain)
 
     def _steps_left(self, row: int) -> list[str]:
         return [self.actions[int(step[0]) - 1].name for step in self._memory.steps_left(row) if step[0]]

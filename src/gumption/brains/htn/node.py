@@ -121,7 +121,7 @@ class Htn(Planner):
         )
         self._request = context.program(stores={memory.update: t.less(0, t.load(memory.cursor))})
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         if len(wanting := self._wanting.split(rows)[0]):
             self._replan(wanting)
         pending = rows
@@ -132,7 +132,7 @@ class Htn(Planner):
         if self._rationed:
             self._queue.forget(self.table.split(STATUS, RUNNING, rows)[1])
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         self._halt_operators(rows)
         self._drop.run(rows)
         self._queue.forget(rows)
@@ -264,7 +264,7 @@ class Htn(Planner):
     def identity(self) -> Hashable:
         return super().identity, self._memory.shape
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         memory, cells = self._memory, self.table.data[:, rows[0]]
         search_trace, place = self._reader.read(cells[memory.words]), int(cells[memory.cursor]) - 1
         if (result := int(cells[memory.result]) - 1) < 0:
@@ -310,7 +310,7 @@ class Htn(Planner):
             return part
 
         tracer.tap(self, "_replan", replan)
-        tracer.tap(self, "explain", explain)
+        tracer.tap(self, "explain_now", explain)
 
 
 HTN = NodeType(

@@ -27,7 +27,7 @@ class FillSlot(Node):
         self._program = context.program(stores={held: t.select(empty, task, t.load(held)), STATUS: empty})
         context.linker.last_checks.append(self._check)
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         self._program.run(rows)
 
     @property

@@ -39,7 +39,7 @@ class Do(Node):
         self._what = f'action "{self.key}"'
         context.linker.requirements.append(Requirement("action", self.key, context.spec.value.at))
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         given = self.arguments.evaluate(rows)
         if given.ok is not None:
             self._give_up(rows[~given.ok])
@@ -70,7 +70,7 @@ class Do(Node):
             action.callback, self._what, rows, given, batch_statuses if action.callback.batch else _status
         )
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         if not len(rows := self.table.split(self.run, 0.0, rows)[1]):
             return
         given, run_data = self.arguments.evaluate(rows), np.zeros((4, len(rows)))
@@ -146,7 +146,7 @@ class Do(Node):
     def identity(self) -> Hashable:
         return super().identity, self.key
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         run = int(self.table.data[self.run, rows[0]])
         return self.explanation("running", {"run": run}) if run else self.explanation()
 

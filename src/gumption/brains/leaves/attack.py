@@ -127,7 +127,7 @@ class Attack(Node):
         near = asked & gap.ok & ok & t.at_most(gap.term, most)
         return near & t.substitute([condition(scope, of_victim("line_of_sight"))], {}, near)[0]
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         idle, going = self.table.split(self._phase, _IDLE, rows)
         if len(going):
             stopping, going = self._stops.split(going)
@@ -169,7 +169,7 @@ class Attack(Node):
             self._close("attack_cancelled", cancelled)
             self.table.fill(STATUS, FAILURE, cancelled)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         if len(rows := self.table.split(self._phase, _IDLE, rows)[1]):
             self._close("attack_cancelled", rows)
 
@@ -184,8 +184,8 @@ class Attack(Node):
             victims = Values(ENTITY, self.table.data[self._agent.victim].take(rows)[None])
             self._host.state.emit(event, self._name, self.table, rows, victims, data)
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained, cells, state = super().explain(rows), self.table.data[:, rows[0]], self._host.state
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained, cells, state = super().explain_now(rows), self.table.data[:, rows[0]], self._host.state
         facts = explained.facts
         if cells[self._phase]:
             explained.verdict = "running"

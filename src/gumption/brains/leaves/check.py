@@ -31,7 +31,7 @@ class Check(Node):
     def gate(self) -> Term:
         return as_gate(self.holds)
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         return self.explanation(verdict_on(self.context, self.holds, rows), self.inputs(rows))
 
     def inputs(self, rows: Rows) -> dict[str, object]:

@@ -21,7 +21,7 @@ class Emit(Node):
         self._state = context.host.state
         self._arguments = Arguments(context)
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         given = self._arguments.evaluate(rows)
         if given.ok is not None:
             self.table.fill(STATUS, FAILURE, rows)

@@ -76,8 +76,8 @@ class External(Do):
         timed = self.table.split(self.options["timers"], 1.0, rows)[0]
         self.table.fill(self.times[time], self.context.host.state.tick + 1.0, timed)
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained = super().explain(rows)
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained = super().explain_now(rows)
         if explained.facts:
             explained.verdict = f"waiting for the game ({_STATES[int(self.table.data[self.state, rows[0]])]})"
         return explained

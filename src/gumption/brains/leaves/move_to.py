@@ -69,13 +69,13 @@ class MoveTo(Node):
         idle = {body.status: t.select(mine, symbol("idle"), t.load(body.status))}
         self._stop = context.program(stores=body.order(self._owner, t.FALSE, goal, t.ZERO) | idle)
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         self._go.run(rows)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         self._stop.run(rows)
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         body, cells = self._body, self.table.data[:, rows[0]]
         status = self.context.host.state.symbols.texts[cells[body.status]]
         if cells[body.owner] != self._owner:

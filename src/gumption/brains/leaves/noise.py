@@ -24,7 +24,7 @@ class Noise(Node):
         ok, pos = radius.ok & t.at_most(0.0, radius.term), stored(context.linker.layout.fields["pos"])
         self._program = context.program([ok, radius.term, t.load(ID), *pos.cells], {STATUS: ok})
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         made = self._program.run(rows)
         made = made[:, made[0] != 0]
         make_noises(self.context.host.state, made[3:], made[1], made[2])

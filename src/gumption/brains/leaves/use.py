@@ -154,10 +154,10 @@ class Use(Node):
         self.body, self.children, self._names = body, [body], names
         self.may_run, self.may_skip, self.fusable = body.may_run, body.may_skip, body.fusable
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         self.body.tick(rows)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         self.body.halt(rows)
 
     def fuse(self, frame: PendingWrites, reached: Term) -> Term:
@@ -167,7 +167,7 @@ class Use(Node):
     def label(self) -> str:
         return f"use {self.context.spec.value.name}"
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         facts = {name: shown(self.context, value, rows) for name, value in self._names.items()}
         return self.explanation(facts=facts, children=[self.body.explain(rows)])
 

@@ -49,14 +49,14 @@ class Wait(Node):
     def pure(self) -> bool:
         return can_fuse(list(self._stores.values()))
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         self.table.fill(self._end, 0.0, rows)
 
     @property
     def label(self) -> str:
         return f"wait {self.context.spec.value.amount.text}"
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         if not (end := int(self.table.data[self._end, rows[0]])):
             return self.explanation()
         return self.explanation("running", {"ticks_left": max(end - self.context.host.state.tick, 0)})
@@ -80,7 +80,7 @@ class WaitUntil(Node):
     def label(self) -> str:
         return f"wait until {self.context.spec.value.text}"
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         context = self.context
         return self.explanation(
             verdict_on(context, self.holds, rows), fields_in(context, context.spec.value, rows)

@@ -50,7 +50,7 @@ class Write(Node):
         self.fusable = not self.writes.remote and can_fuse(self.writes.terms)
         self._writer = FieldWriter(context, self.writes, add)
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         self._writer.run(rows)
 
     def fuse(self, frame: PendingWrites, reached: Term) -> Term:

@@ -44,7 +44,7 @@ class FindPosition(Node):
             context, compile_writes(context.scope.with_names(**{_BEST: best}), [write])
         )
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         size = _CANDIDATES_A_BATCH // self._query.count
         for start in range(0, len(rows), size):
             part = rows[start : start + size]
@@ -52,7 +52,7 @@ class FindPosition(Node):
             self.table.data[self._columns[:, None], part] = best
         self._writer.run(rows)
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         score, *cells = self.table.data[self._columns, rows[0]].tolist()
         now = [self._query.explain(rows)]
         if score > 0:

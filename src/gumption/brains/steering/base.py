@@ -173,10 +173,10 @@ class Steering(Node):
         withdrawal = body.order(self.owner, t.FALSE, goal, t.ZERO)
         self._stop = self.context.program(stores=withdrawal | dict.fromkeys(passing, t.ZERO))
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         self._go.run(rows)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         self._stop.run(rows)
 
     @property
@@ -188,7 +188,7 @@ class Steering(Node):
         value = self.context.spec.value
         return f"{self.key} {getattr(value, 'text', value)}"
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         cells = self.table.data[:, rows[0]]
         if not cells[self._running]:
             return self.explanation()

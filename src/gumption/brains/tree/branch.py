@@ -60,9 +60,9 @@ class Branching(Node):
             stores={self._branch: t.select(~chosen, branch, chosen * running), self._active: running}
         )
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         if self.fusable:
-            super().tick(rows)
+            super().tick_in_python(rows)
             return
         if self._test:
             testing = rows if self._reactive else self.table.split(self._branch, 0.0, rows)[0]
@@ -78,7 +78,7 @@ class Branching(Node):
         if self.may_run:
             self._settle.run(rows)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         if self._test and self._test.may_run:
             self._test.halt(rows)
         halt_running(self.table, self._branch, self._branches, rows)
@@ -104,7 +104,7 @@ class Branching(Node):
         return super().label if self._test else f"{super().label} {self.context.spec.value.text}"
 
     def _explained(self, rows: Rows, names: Sequence[str]) -> Explanation:
-        explained, row = super().explain(rows), self.table.data[:, rows[0]]
+        explained, row = super().explain_now(rows), self.table.data[:, rows[0]]
         if not self._test:
             explained.facts = fields_in(self.context, self.context.spec.value, rows)
         if branch := int(row[self._branch]):
@@ -127,7 +127,7 @@ class If(Branching):
         otherwise = fails * 2.0 if len(branches) > 1 else t.ZERO
         super().__init__(context, branches, t.select(self._holds, 1.0, otherwise), test)
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         explained = self._explained(rows, ("then", "else"))
         if not (self._test or explained.verdict):
             explained.verdict = verdict_on(self.context, self._holds, rows)
@@ -156,7 +156,7 @@ class Switch(Branching):
         self._names = [name for name, _ in named]
         super().__init__(context, [context.below(name).child(run) for name, run in named], choice)
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         return self._explained(rows, self._names)
 
 

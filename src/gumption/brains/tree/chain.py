@@ -75,7 +75,7 @@ class Chain(Node):
         self._pure = not self.may_skip and all(child.pure for child in children)
         self._inlined = Inlined(self) if self._pure else None
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         if self._inlined is None:
             self.tick_steps(rows)
         else:
@@ -109,7 +109,7 @@ class Chain(Node):
     def pure(self) -> bool:
         return self._pure
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         if self._inlined is not None and self._inlined.is_small:
             self._inlined.halt(rows)
             return
@@ -123,8 +123,8 @@ class Chain(Node):
             ]
         return out[: settle(self.table.data, cursor, number, self.go_on, rows, out)]
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained = super().explain(rows)
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained = super().explain_now(rows)
         explained.verdict = "running" if self.table.data[self.cursor, rows[0]] else ""
         if cursor := int(self.table.data[self.cursor, rows[0]]):
             for child, part in zip(self.children, explained.children, strict=True):

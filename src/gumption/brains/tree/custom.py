@@ -61,7 +61,7 @@ class Custom(Node):
             raise mistake(self._origin.at, message) from error
         return instance
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         if self._tick is None:
             self.table.fill(STATUS, FAILURE, rows)
             return
@@ -84,7 +84,7 @@ class Custom(Node):
         if len(finished := self._settle.split(rows)[1]):
             self._halt_children(finished)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         if self._halt is None or not len(rows := self.table.split(self._running, 0.0, rows)[1]):
             return
         self.table.fill(self._running, 0.0, rows)
@@ -147,7 +147,7 @@ class Custom(Node):
     def identity(self) -> Hashable:
         return super().identity, self.key, id(self._class)
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         return self.explanation(
             "running" if self.table.data[self._running, rows[0]] else "",
             {name: shown(self.context, stored(cells), rows) for name, cells in self._cells.items()},

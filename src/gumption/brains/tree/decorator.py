@@ -28,7 +28,7 @@ class Decorator(Node):
         self.children = [self.child]
         self.may_run, self.may_skip = self.child.may_run, self.child.may_skip
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         if self.child.may_run:
             self.child.halt(rows)
 

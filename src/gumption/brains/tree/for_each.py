@@ -110,7 +110,7 @@ class ForEach(Node):
             ok &= access.exists(self.context.linker, cells[0])
         return Value(item.type, tuple(cells), ok)
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         phases = self.table.partition(self._phase, 3, rows)
         taking = phases.get(_BETWEEN, NO_ROWS)
         if _IDLE in phases:
@@ -122,7 +122,7 @@ class ForEach(Node):
             self.body.tick(batch)
             self._settle.run(batch)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         if len(rows := self.table.split(self._phase, 0.0, rows)[1]):
             self.body.halt(rows)
             self.table.fill(self._phase, 0.0, rows)
@@ -137,8 +137,8 @@ class ForEach(Node):
     def identity(self) -> Hashable:
         return super().identity, self.label, self._type
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained, cells = super().explain(rows), self.table.data[:, rows[0]]
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained, cells = super().explain_now(rows), self.table.data[:, rows[0]]
         if cells[self._phase]:
             explained.verdict = "running"
             explained.facts = fields_in(self.context, self.context.spec["into"], rows)

@@ -52,9 +52,9 @@ class Guarded(Decorator):
             frame.write(self._running, IS_RUNNING, t.TRUE)
         self._after = context.program(stores=frame.stores) if frame.stores else None
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         if self.fusable:
-            super().tick(rows)
+            super().tick_in_python(rows)
             return
         admitted = rows
         if self.conditions:
@@ -71,7 +71,7 @@ class Guarded(Decorator):
                 _tick_once(hook, ended)
                 self.table.fill(STATUS, status, ended)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         if self._running is None or not len(rows := self.table.split(self._running, 1.0, rows)[0]):
             return
         self.table.fill(self._running, 0.0, rows)
@@ -101,7 +101,7 @@ class Guarded(Decorator):
         for wanted, hook in self._fused_hooks:
             hook.fuse(frame, reached & t.equal(status, wanted))
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         context = self.context
         tests = [
             Explanation(
@@ -137,7 +137,7 @@ class Guarded(Decorator):
                     tracer.foresee(hook)
             return run(rows)
 
-        tracer.tap(self, "explain", explain)
+        tracer.tap(self, "explain_now", explain)
         if self._after is not None:
             tracer.tap(self._after, "run", after)
 

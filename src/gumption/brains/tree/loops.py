@@ -57,7 +57,7 @@ class Loop(Decorator):
                 self._start = context.filter(~fresh | ok & ~t.equal(limit, 0.0), stores)
         self.may_run |= most not in (0, 1)
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         if self._start is not None:
             rows = self._start.split(rows)[0]
         # Only a child that had been running goes round again, so there is never a third pass.
@@ -69,8 +69,8 @@ class Loop(Decorator):
             )
             rows = again[:count]
 
-    def halt(self, rows: Rows) -> None:
-        super().halt(rows)
+    def halt_in_python(self, rows: Rows) -> None:
+        super().halt_in_python(rows)
         self._stop.run(rows)
 
     @property
@@ -78,8 +78,8 @@ class Loop(Decorator):
         count = self.context.spec.value
         return f"{super().label} {count if count == 'forever' else count.text}"
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained, running = super().explain(rows), self.cell(self._phase, rows)
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained, running = super().explain_now(rows), self.cell(self._phase, rows)
         explained.verdict = "running" if running else ""
         done = self.cell(self._done, rows)
         limit = self.cell(self._limits, rows) if self._limits else int(self._limit)
@@ -117,7 +117,7 @@ class UntilResult(Decorator):
         wanted = SUCCESS if context.spec.value == "success" else FAILURE
         self._after = context.program(stores={STATUS: t.select(~t.equal(RESULT, wanted), RUNNING, RESULT)})
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         self.child.tick(rows)
         self._after.run(rows)
 
@@ -136,7 +136,7 @@ class UntilCondition(Decorator):
         self.holds = condition(context.scope, context.spec.value)
         self._test = context.program(stores={STATUS: self.holds})
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         self._test.run(rows)
         over, going = self.table.split(STATUS, SUCCESS, rows)
         if len(over):
@@ -145,7 +145,7 @@ class UntilCondition(Decorator):
             self.child.tick(going)
             self.table.fill(STATUS, RUNNING, going)
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         context = self.context
         verdict, facts = verdict_on(context, self.holds, rows), fields_in(context, context.spec.value, rows)
         return self.explanation(verdict, facts, [self.child.explain(rows)])

@@ -120,9 +120,9 @@ class Parallel(Node):
             )
         return self.context.filter(t.equal(status, RUNNING), stores)
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         if self.fusable:
-            super().tick(rows)
+            super().tick_in_python(rows)
             return
         batch = self._begin.split(rows)[0]
         for index, child in enumerate(self.children):
@@ -135,7 +135,7 @@ class Parallel(Node):
         if len(batch) < len(rows):
             self._end(self.table.split(STATUS, RUNNING, rows)[1] if len(batch) else rows)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         if len(running := self.table.split(self._active, 1.0, rows)[0]):
             self._end(running)
 
@@ -160,8 +160,8 @@ class Parallel(Node):
     def identity(self) -> Hashable:
         return super().identity, tuple(self._noted), self.may_run
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained, row = super().explain(rows), self.table.data[:, rows[0]]
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained, row = super().explain_now(rows), self.table.data[:, rows[0]]
         if row[self._active]:
             explained.verdict = "running"
             explained.facts = {key: int(row[column]) for key, column in self._noted.items()}

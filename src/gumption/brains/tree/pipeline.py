@@ -52,14 +52,14 @@ class Throttle(Node):
             stores={self._due: t.select(_SUCCEEDED, later, due), self._busy: _RUNS}
         )
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         if self._due is None:
             self.body.tick(rows)
         elif len(rows := self._admitted.split(rows)[0]):
             self.body.tick(rows)
             self._settle.run(rows)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         self.body.halt(rows)
         if self._due is not None:
             for column in (self._due, self._length, self._busy):
@@ -69,8 +69,8 @@ class Throttle(Node):
     def label(self) -> str:
         return f"throttle {self.context.spec.value.amount.text}"
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained, cells = super().explain(rows), self.table.data[:, rows[0]]
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained, cells = super().explain_now(rows), self.table.data[:, rows[0]]
         if self._due is None:
             explained.verdict = "no limit outside a pipeline"
         elif cells[self._busy]:
@@ -152,7 +152,7 @@ class Pipeline(Node):
         self.not_skipped = context.column("heard", scratch=True)
         self._stages = [Stage(self, number, child) for number, child in enumerate(self.children, 1)]
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         batch = rows
         for stage in self._stages:
             if not len(batch := stage.tick(batch)):
@@ -160,7 +160,7 @@ class Pipeline(Node):
         if len(over := self.table.split(STATUS, RUNNING, rows)[1]):
             self._reset(over)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         if len(rows := self.table.split(self.furthest, 0.0, rows)[1]):
             self._reset(rows)
 
@@ -176,8 +176,8 @@ class Pipeline(Node):
             stage.reset(rows)
         self.table.fill(self.furthest, 0.0, rows)
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained, cells = super().explain(rows), self.table.data[:, rows[0]]
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained, cells = super().explain_now(rows), self.table.data[:, rows[0]]
         if cells[self.furthest]:
             explained.verdict, explained.facts["furthest"] = "running", int(cells[self.furthest])
         for stage, child in zip(self._stages, explained.children, strict=True):

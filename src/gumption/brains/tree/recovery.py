@@ -36,7 +36,7 @@ class WithHandler(Node):
         self.may_run, self.may_skip = self.body.may_run or self.handler.may_run, self.body.may_skip
         self.phase = context.column("phase", labels=[child.id for child in self.children])
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         for phase, running in self.table.partition(self.phase, 3, rows).items():
             if phase:
                 self.table.fill(self.phase, 0.0, running)
@@ -46,8 +46,8 @@ class WithHandler(Node):
     def halted(self, phase: int, rows: Rows) -> None:
         """These agents were running the child of this phase."""
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained = super().explain(rows)
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained = super().explain_now(rows)
         explained.verdict = ("", "running", self.handling)[int(self.table.data[self.phase, rows[0]])]
         return explained
 
@@ -79,7 +79,7 @@ class Recover(WithHandler):
             },
         )
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         phases = self.table.partition(self.phase, 3, rows)
         trying, recovering = phases.get(_BODY, NO_ROWS), phases.get(_HANDLER, NO_ROWS)
         if _IDLE in phases:
@@ -101,8 +101,8 @@ class Recover(WithHandler):
         given = self.context.spec["retries"]
         return f"recover, retries {given.text if given else 1}"
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained, left = super().explain(rows), float(self.table.data[self._left, rows[0]])
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained, left = super().explain_now(rows), float(self.table.data[self._left, rows[0]])
         if explained.verdict:
             explained.facts["retries_left"] = int(left) if 0 <= left < float("inf") else "no limit"
         return explained
@@ -118,7 +118,7 @@ class Try(WithHandler):
             stores={self.phase: t.select(_RUNS, _HANDLER, _IDLE), STATUS: t.select(_RUNS, RUNNING, FAILURE)}
         )
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         catching, trying = self.table.split(self.phase, float(_HANDLER), rows)
         if len(trying):
             self.body.tick(trying)

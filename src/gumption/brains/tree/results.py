@@ -23,9 +23,9 @@ class ResultMapper(Decorator):
     keeps_state = False
     _after: Program
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         if self.fusable:
-            super().tick(rows)
+            super().tick_in_python(rows)
         else:
             self.child.tick(rows)
             self._after.run(rows)
@@ -83,7 +83,7 @@ class Always(Node):
         self.status = status
         self.may_run, self.may_skip, self.fusable = status == RUNNING, status == SKIPPED, status < RUNNING
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         self.table.fill(STATUS, self.status, rows)
 
     def fuse(self, frame: PendingWrites, reached: Term) -> Term:
@@ -108,9 +108,9 @@ class Once(Decorator):
             stores={STATUS: t.const(SKIPPED) if skip else t.load(self._result) - 1.0}
         )
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         if self.fusable:
-            super().tick(rows)
+            super().tick_in_python(rows)
             return
         fresh, done = self.table.split(self._result, 0.0, rows)
         if len(fresh):
@@ -125,8 +125,8 @@ class Once(Decorator):
         frame.write(self._result, status + 1.0, reached)
         return status
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained = super().explain(rows)
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained = super().explain_now(rows)
         if result := self.cell(self._result, rows):
             explained.verdict, explained.facts = "done", {"result": in_words(result - 1)}
         return explained

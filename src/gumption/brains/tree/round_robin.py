@@ -51,7 +51,7 @@ class RoundRobin(Node):
         }
         return self.context.filter(~runs & ~over, stores)
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         turns = self.table.partition(self._turn, len(self.children) + 1, rows)
         batch = turns.pop(0, NO_ROWS)
         while turns or len(batch):  # At most twice, since nobody tries a child again.
@@ -60,7 +60,7 @@ class RoundRobin(Node):
                     child.tick(batch)
                     batch = going_on.split(batch)[0]
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         if len(rows := self.table.split(self._running, 1.0, rows)[0]):
             halt_running(self.table, self._turn, self.children, rows)
             for column in (self._turn, self._running, self._passed, self._failed):
@@ -70,8 +70,8 @@ class RoundRobin(Node):
     def label(self) -> str:
         return "round_robin, wrapping" if self.context.spec["wrap"] else "round_robin"
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained, cells = super().explain(rows), self.table.data[:, rows[0]]
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained, cells = super().explain_now(rows), self.table.data[:, rows[0]]
         explained.verdict = "running" if cells[self._running] else ""
         explained.facts["turn"] = max(int(cells[self._turn]), 1)
         return explained

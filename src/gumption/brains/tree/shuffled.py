@@ -78,7 +78,7 @@ class ShuffledSelect(Node):
         }
         return self.context.filter(more & ~pauses, stores)
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         idle, busy = self.table.split(self._drawn, 0.0, rows)
         if len(idle):
             rows = merge(self._start.split(idle)[0], busy)
@@ -87,15 +87,15 @@ class ShuffledSelect(Node):
                 self.children[number - 1].tick(batch)
             rows = self._after.split(rows)[0]
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         halt_running(self.table, self._drawn, self.children, rows)
 
     @property
     def label(self) -> str:
         return "select by weight" if self._weighted else "select at random"
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained, row = super().explain(rows), self.table.data[:, rows[0]]
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained, row = super().explain_now(rows), self.table.data[:, rows[0]]
         if row[self._drawn]:
             untried = [number for number, column in enumerate(self._untried, 1) if row[column]]
             explained.verdict = "running"

@@ -55,9 +55,9 @@ class StepwiseChain(Node):
         stores[STATUS] = t.select(pauses, RUNNING, t.select(skipped & ~unbroken, self._go_on, status))
         return self.context.filter((passed | skipped) & ~pauses, stores)
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         if self.fusable:
-            super().tick(rows)
+            super().tick_in_python(rows)
             return
         resumed = self.table.partition(self._place, len(self.children) + 1, rows)
         batch = resumed.get(0, NO_ROWS)
@@ -66,7 +66,7 @@ class StepwiseChain(Node):
                 child.tick(batch)
                 batch = after.split(batch)[0]
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         halt_running(self.table, self._child, self.children, rows)
         self._forget.run(rows)
 
@@ -88,8 +88,8 @@ class StepwiseChain(Node):
     def label(self) -> str:
         return super().label + " with memory" * self._memory
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained, row = super().explain(rows), self.table.data[:, rows[0]]
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained, row = super().explain_now(rows), self.table.data[:, rows[0]]
         explained.verdict = "running" if row[self._active] else ""
         if row[self._place]:
             explained.facts["at_child"] = int(row[self._place])

@@ -100,12 +100,12 @@ class Countdown(Timer):
             self.child.tick(rows)
             self._after.run(rows)
 
-    def halt(self, rows: Rows) -> None:
-        super().halt(rows)
+    def halt_in_python(self, rows: Rows) -> None:
+        super().halt_in_python(rows)
         self.table.fill(self.end, _UNSET, rows)
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained = super().explain(rows)
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained = super().explain_now(rows)
         if self.cell(self.end, rows) != _UNSET:
             explained.verdict, explained.facts = "running", {"ticks_left": self.ticks_left(rows)}
         return explained
@@ -114,7 +114,7 @@ class Countdown(Timer):
 class Timeout(Countdown):
     least = 1.0  # The child always has its first tick.
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         late, in_time = self.count_down(rows, FAILURE)
         if len(late):
             self.halt(late)
@@ -146,7 +146,7 @@ class Delay(Countdown):
         super().__init__(context)
         self.may_run |= self.fixed != 0
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         self.run_child(self.count_down(rows, RUNNING)[0])
 
 
@@ -165,7 +165,7 @@ class Cooldown(Timer):
         )
         self._stop = context.program(stores={self.end: t.select(running, ready, end), self._running: t.FALSE})
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         rows = self.split(rows, FAILURE)[0]
         if self._start is not None and len(rows):
             rows = self._start.split(rows)[0]
@@ -173,12 +173,12 @@ class Cooldown(Timer):
             self.child.tick(rows)
             self._after.run(rows)
 
-    def halt(self, rows: Rows) -> None:
-        super().halt(rows)
+    def halt_in_python(self, rows: Rows) -> None:
+        super().halt_in_python(rows)
         self._stop.run(rows)
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained = super().explain(rows)
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained = super().explain_now(rows)
         if left := self.ticks_left(rows):
             explained.verdict, explained.facts = "cooling down", {"ticks_left": left}
         else:
@@ -201,17 +201,17 @@ class RateLimit(Timer):
             stores={self._running: IS_RUNNING, self._last: t.select(IS_RUNNING, last, RESULT)}
         )
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         if len(rows := self._admit.split(rows)[0]):
             self.child.tick(rows)
             self._after.run(rows)
 
-    def halt(self, rows: Rows) -> None:
-        super().halt(rows)
+    def halt_in_python(self, rows: Rows) -> None:
+        super().halt_in_python(rows)
         self.table.fill(self._running, 0.0, rows)
 
-    def explain(self, rows: Rows) -> Explanation:
-        explained = super().explain(rows)
+    def explain_now(self, rows: Rows) -> Explanation:
+        explained = super().explain_now(rows)
         if self.cell(self._running, rows):
             explained.verdict = "running"
         elif left := self.ticks_left(rows):

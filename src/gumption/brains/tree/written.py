@@ -35,7 +35,7 @@ class Written(Node):
         frame.write(self._seen, count, reached)
         return ~t.equal(count, seen)
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         cells = self.table.data[:, rows[0]]
         return self.explanation("false now" if cells[self._counter] == cells[self._seen] else "true now")
 

@@ -76,7 +76,7 @@ class Utility(Node):
         self.may_skip = any(child.may_skip for child in self.children)
         self._bookkeeping = ChoicePrograms(context, rules, self.scorers, self.children, contexts, self._last)
 
-    def tick(self, rows: Rows) -> None:
+    def tick_in_python(self, rows: Rows) -> None:
         table = self.table
         if len(deciding := self._bookkeeping.due.split(rows)[0]):
             self._chooser.choose_and_claim(deciding)
@@ -93,7 +93,7 @@ class Utility(Node):
                 self.children[number - 1].tick(batch)
         self._bookkeeping.finish.run(rows)
 
-    def halt(self, rows: Rows) -> None:
+    def halt_in_python(self, rows: Rows) -> None:
         for number, batch in self._by_action(rows).items():
             if number:
                 self.children[number - 1].halt(batch)
@@ -177,7 +177,7 @@ class Utility(Node):
         names = [None, *(entry.record["name"] for entry in self.entries)]
         return [names[number] for number in self.table.data[self._last, rows].astype(np.intp).tolist()]
 
-    def explain(self, rows: Rows) -> Explanation:
+    def explain_now(self, rows: Rows) -> Explanation:
         running = int(self.table.cells[self.current.action, int(rows[0])])
         return self._explained(rows, running, self._options(rows, running))
 
@@ -230,7 +230,7 @@ class Utility(Node):
             return part
 
         tracer.tap(self._chooser, "_compare_all", compare_all)
-        tracer.tap(self, "explain", explain)
+        tracer.tap(self, "explain_now", explain)
         if self._bookkeeping.at_once is not None:
             tracer.tap(self._bookkeeping.at_once, "run", at_once)
 

@@ -4,26 +4,30 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from gumption.brains.context import BrainContext, NodeContext
+from gumption.brains.due import DueAgents, think_when_due
 from gumption.brains.guard import Guard
 from gumption.brains.host import Host
 from gumption.brains.linker import BrainLinker
 from gumption.brains.lod import Lod, staggered
 from gumption.brains.node import Node
 from gumption.brains.roles import NodeRoles, Planning
+from gumption.brains.schedule.routine import Routine
+from gumption.brains.schedule.steps import Observer, RowSet, Schedule, Steps
+from gumption.brains.tracing import Tracer
 from gumption.core.errors import Problem, UsageError
 from gumption.core.layout import Layout
-from gumption.core.rows import all_below
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.reading import SENSORS, KindDefinition
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.assignments import compile_writes
 from gumption.expressions.fields import add_fields
-from gumption.expressions.program import Filter, PendingWrites, Program
+from gumption.expressions.program import PendingWrites, Program
 from gumption.expressions.scope import Scope
 from gumption.movement.body import Body
 from gumption.native.arrays import Rows
@@ -62,16 +66,13 @@ class Kind:
         self.perception = self.linker.perception
         self.each_tick, self.looks_early = self._each_tick(Scope(self.linker, f"{self.name}.each_tick"))
         self.root: Node | None = None
-        self._due: dict[bool, Filter] = {}
+        self._plain = Schedule(host.view, self.table)
+        self._plain_thinking: dict[bool, Routine] = {}
+        self.brain, self._thinking = BrainContext(host, self._plain, Guard, self.body), self._plain_thinking
         if (brain := record["brain"]) is not None:
             inherited = {"tasks": definition.tasks, "tags": definition.tags, "brain": brain.at}
-            context = NodeContext(BrainContext(host, Guard, self.body), scope, brain, inherited)
-            self.root = context.child(brain)
-            self._due = {asked: context.filter(self._is_due(context, asked)) for asked in (False, True)}
-            slowed = [
-                level for level, every in record["think_every"].items() if context.fixed_ticks(every) > 1
-            ]
-            self._lod, self._least_slowed = layout.fields["lod"].column, float(min([*slowed, Lod.INACTIVE]))
+            self._context = NodeContext(self.brain, scope, brain, inherited)
+            self.root = self._context.child(brain)
         for check in self.linker.last_checks:
             check()
         self.mailbox, self.slots = self.linker.mailbox, self.linker.slots
@@ -106,30 +107,46 @@ class Kind:
             raise UsageError(f"{self.name} cannot plan, as its brain has no `goap` or `htn` node")
         return self.planners[0]
 
-    def think(self, rows: Rows, tick: int, asked: bool) -> None:
+    def think(self, asked: bool) -> Routine:
         """Agents whose turn the game has `asked` for think whatever their period."""
+        if asked not in self._thinking:
+            self._thinking[asked] = self.brain.schedule.routine(partial(self._lower_think, asked))
+        return self._thinking[asked]
+
+    def observe(self, observer: Observer | None, tracer: Tracer | None = None) -> None:
+        """From now on run a schedule that tells the observer of each node's ticks, or with None the plain one."""
+        plain = self._plain.view, self.table
+        self.brain.schedule = self._plain if observer is None else Schedule(*plain, observer)
+        self.brain.tracer, self._thinking = tracer, self._plain_thinking if observer is None else {}
+
+    def _lower_think(self, asked: bool, steps: Steps, rows: RowSet) -> None:
         if self.root is None:
             return
         mailbox = self.mailbox
         for post_due in mailbox.timers if mailbox else ():
-            post_due(rows)
-        table = self.table
-        if not len(rows := table.awake(rows, tick)):
-            return
-        # One quick pass over the whole column is worth it unless few of the rows are here.
-        everyone = table.size <= 8 * len(rows) + 256 and all_below(
-            table.data, self._lod, self._least_slowed, table.size
+            steps.do(post_due, rows)
+        slowed = self.definition.record["think_every"].items()
+        least = min(
+            [Lod.INACTIVE, *(level for level, every in slowed if self._context.fixed_ticks(every) > 1)]
         )
-        if not everyone and not len(rows := self._due[asked].split(rows)[0]):
-            return
-        if mailbox is None:
-            self.root.tick(rows)
-            return
-        mailbox.open(rows)
-        try:
-            self.root.tick(rows)
-        finally:
-            mailbox.close()
+        due = DueAgents(
+            state=self.linker.view.state,
+            table=self.table,
+            wake=-1 if self.layout.wake is None else self.layout.wake,
+            lod=self.layout.fields["lod"].column,
+            least_slowed=float(least),
+            is_due=self._context.filter(self._is_due(self._context, asked)),
+            think=steps.schedule.routine(self._lower_brain),
+        )
+        steps.do(partial(think_when_due, due), rows)
+
+    def _lower_brain(self, steps: Steps, rows: RowSet) -> None:
+        assert self.root is not None
+        if self.mailbox is not None:
+            steps.do(self.mailbox.open, rows)
+        steps.tick(self.root, rows)
+        if (mailbox := self.mailbox) is not None:
+            steps.do(lambda _: mailbox.close(), rows)
 
     def retire(self, successor: Kind) -> None:
         """Halt whatever is running in a node that the new build does not have."""

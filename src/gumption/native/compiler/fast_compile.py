@@ -5,12 +5,10 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any
 
-from llvmlite import binding
-from numba.core import codegen, compiler, types
-from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core import types
+from numba.core.registry import cpu_target
 from numba.core.types.containers import BaseTuple
 
 _operator_signatures: dict[tuple[Any, ...], Any] = {}

@@ -1,110 +1,102 @@
-"""Fills a profile. It wraps methods on one world's own objects, so a tick has no test for whether it is on."""
+"""Fills a profile. The tick is planned again with timing steps, so one that is not profiled pays nothing."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextlib import contextmanager, nullcontext
 from time import perf_counter
 from typing import Any
 
 from gumption.core.errors import UsageError
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.simulation import Simulation
-from gumption.native.arrays import Floats
+from gumption.engine.tick import Phase
+from gumption.native.arrays import Floats, Rows
 from gumption.world.debugging.profile import GAME, Profile, Timing, timings_of
 
 
 @contextmanager
 def profiling(simulation: Simulation) -> Iterator[Profile]:
     simulation.require_idle("profile")
-    if simulation.profiled:
+    if simulation.observer is not None:
         raise UsageError("this world is being profiled already")
     profiler = _Profiler(simulation)
-    simulation.profiled = True
+    simulation.observe(profiler)
+    simulation.caller.timer = profiler.game
     try:
         yield profiler.profile
     finally:
-        simulation.profiled = False
-        profiler.close()
+        simulation.observe(None)
+        simulation.caller.timer = nullcontext
+        for kind in simulation.definitions.kinds.values():
+            kind.observe(None)
 
 
 class _Profiler:
     def __init__(self, simulation: Simulation) -> None:
         self.profile, self._simulation = Profile(), simulation
-        self._current: Timing | None = None  # Outside a tick it is None, and nothing is counted.
-        self._kinds: dict[str, Kind] = {}
-        self._lasting, self._of_kinds = ExitStack(), ExitStack()
         self._whole_tick, self._parts = timings_of(self.profile)
-        parts = self._parts
-        for owner, name, wrapper in (
-            (simulation, "tick", self._tick),
-            (simulation.commit, "apply", partial(self._phase, parts["commit", None])),
-            (simulation.crowd, "move", partial(self._phase, parts["move", None])),
-            (simulation.caller, "each", self._game),
-            (simulation.caller, "batch", self._game),
-        ):
-            _wrap(self._lasting, owner, name, wrapper)
+        self._open: list[tuple[Timing, float]] = []  # Outside a tick it is empty, and nothing is counted.
+        self._asked = False
 
-    def close(self) -> None:
-        self._of_kinds.close()
-        self._lasting.close()
-
-    def _tick(self, tick: Callable[[Floats | None], None], ids: Floats | None = None) -> None:
+    def around_tick(self, only: Floats | None, run: Callable[[], None]) -> None:
+        self._asked = only is not None
         if self._simulation.testing_sync:
-            return tick(ids)
-        if self._kinds != self._simulation.definitions.kinds:  # A load has built new nodes.
-            self._wrap_kinds()
-        self._time(self._whole_tick, tick, ids)
-        return None
-
-    def _wrap_kinds(self) -> None:
-        self._of_kinds.close()
-        self._kinds, parts = dict(self._simulation.definitions.kinds), self._parts
-        wrap = partial(_wrap, self._of_kinds)
-        for name, kind in self._kinds.items():
-            if kind.each_tick is not None:
-                wrap(kind.each_tick, "run", partial(self._phase, parts["intake", name]))
-            for sensor in kind.sensors:
-                wrap(sensor, "sense", partial(self._phase, parts["sense", name]))
-            if kind.root is not None:
-                wrap(kind, "think", partial(self._phase, parts["think", name]))
-            for node in dict.fromkeys(kind.nodes):
-                wrap(node, "tick", partial(self._inner, node.id, node.label))
-
-    def _phase(self, timing: Timing, method: Callable[..., Any], *arguments: Any) -> Any:
-        if self._current is not self._whole_tick:
-            return method(*arguments)
-        return self._time(timing, method, *arguments)
-
-    def _inner(self, key: str, label: str, method: Callable[..., Any], rows: Any) -> Any:
-        if (parent := self._current) is None:
-            return method(rows)
-        timing = parent.children.get(key) or parent.children.setdefault(key, Timing(label))
-        timing.agents += len(rows)
-        return self._time(timing, method, rows)
-
-    def _game(self, method: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
-        if (parent := self._current) is None:
-            return method(*arguments, **keywords)
-        timing = parent.children.get(GAME) or parent.children.setdefault(GAME, Timing())
-        return self._time(timing, partial(method, **keywords), *arguments)
-
-    def _time(self, timing: Timing, method: Callable[..., Any], *arguments: Any) -> Any:
-        outer, self._current = self._current, timing
-        start = perf_counter()
+            run()
+            return
+        self._simulation.plan_for(only)
         try:
-            return method(*arguments)
+            self._begin(self._whole_tick)
+            run()
+            self._end()
         finally:
-            timing.seconds += perf_counter() - start
-            timing.calls += 1
-            self._current = outer
+            self._open.clear()
 
+    def step_for(self, phase: Phase, kind: Kind | None, step: Callable[..., Any]) -> Callable[..., Any]:
+        if phase == "think" and kind is not None:
+            if kind.root is None:
+                return step
+            kind.observe(self)
+            step = kind.think(self._asked).run
+        timing = self._parts[phase, kind and kind.name]
 
-def _wrap(undo: ExitStack, owner: object, name: str, wrapper: Callable[..., Any]) -> None:
-    method = getattr(owner, name)
-    if name in vars(owner):
-        undo.callback(setattr, owner, name, method)
-    else:
-        undo.callback(delattr, owner, name)
-    setattr(owner, name, partial(wrapper, method))
+        def timed(*arguments: Any) -> None:
+            if not self._open:
+                step(*arguments)
+                return
+            self._begin(timing)
+            step(*arguments)
+            self._end()
+
+        return timed
+
+    def enter(self, node: Any, rows: Rows) -> None:
+        if self._open:
+            timing = self._child(node.id, node.label)
+            timing.agents += len(rows)
+            self._begin(timing)
+
+    def leave(self, node: Any, rows: Rows) -> None:
+        if self._open:
+            self._end()
+
+    @contextmanager
+    def game(self) -> Iterator[None]:
+        if not self._open:
+            yield
+            return
+        self._begin(self._child(GAME, ""))
+        yield
+        self._end()
+
+    def _child(self, key: str, label: str) -> Timing:
+        children = self._open[-1][0].children
+        return children.get(key) or children.setdefault(key, Timing(label))
+
+    def _begin(self, timing: Timing) -> None:
+        self._open.append((timing, perf_counter()))
+
+    def _end(self) -> None:
+        timing, start = self._open.pop()
+        timing.seconds += perf_counter() - start
+        timing.calls += 1

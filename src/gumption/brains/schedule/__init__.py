@@ -1,0 +1,1 @@
+"""Schedules: brains lowered to tables of steps over sets of rows, and the kernel that runs them."""

@@ -1,0 +1,81 @@
+"""One tick, in one kernel: `each_tick`, sensing, thinking, the commit and movement, for every kind."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Literal, Protocol
+
+from gumption.brains.schedule.routine import Action, RowsFunction
+from gumption.core.commit import Commit
+from gumption.engine.definitions.kind import Kind
+from gumption.expressions.view import View, begin_phase
+from gumption.native.arrays import Floats, Rows
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
+
+Phase = Literal["intake", "sense", "think", "commit", "move"]
+Procedure = Annotated[Callable[[], object], "void()"]
+
+
+class TickObserver(Protocol):
+    """Has the tick planned with its own steps in it, as a profile or an explanation needs."""
+
+    def around_tick(self, only: Floats | None, run: Callable[[], None]) -> None: ...
+
+    def step_for(self, phase: Phase, kind: Kind | None, step: Callable[..., Any]) -> Callable[..., Any]:
+        """What the tick runs in the place of one of its steps."""
+
+
+class KindTick(Struct):
+    """`rows` are those that were alive when the tick began, and `acting` those of them that think and move."""
+
+    rows: Rows
+    acting: Rows
+    update: RowsFunction | None
+    update_looks: bool  # Whether `update` reads other entities.
+    sensors: Sequence[Action]
+    think: RowsFunction | None
+
+
+class TickPlan(Struct):
+    view: View
+    kinds: Sequence[KindTick]
+    count_claims: Procedure | None
+    commit: Commit
+    apply_commit: Procedure
+    move: Procedure | None
+
+
+@kernel("void(TickPlan)")
+def run_tick(plan: TickPlan) -> None:
+    view, kinds = plan.view, plan.kinds
+    updates = looks = senses = False
+    for number in range(len(kinds)):
+        kind = kinds[number]
+        if len(kind.rows):
+            updates |= kind.update is not None
+            looks |= kind.update_looks
+            senses |= len(kind.sensors) > 0
+    if updates:
+        begin_phase(view, looks)
+        for number in range(len(kinds)):
+            kind = kinds[number]
+            if len(kind.rows) and kind.update is not None:
+                kind.update(kind.rows)
+    if senses:
+        begin_phase(view, True)
+        for number in range(len(kinds)):
+            kind = kinds[number]
+            for sensor in range(len(kind.sensors) if len(kind.rows) else 0):
+                kind.sensors[sensor].run(kind.rows)
+    begin_phase(view, True)
+    if plan.count_claims is not None:
+        plan.count_claims()
+    for number in range(len(kinds)):
+        kind = kinds[number]
+        if len(kind.acting) and kind.think is not None:
+            kind.think(kind.acting)
+    if plan.commit.pending:
+        plan.apply_commit()
+    if plan.move is not None:
+        plan.move()
