@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gumption.brains.host import Host
 from gumption.brains.linker import BrainLinker
 from gumption.brains.node import Broken, Node
 from gumption.brains.schedule.steps import Schedule
 from gumption.brains.spec import NodeSpec
-from gumption.brains.tracing import Tracer
 from gumption.core.clock import ticks_in
 from gumption.core.errors import DefinitionError, Location, Problem, mistake
 from gumption.core.layout import Column
@@ -23,6 +22,9 @@ from gumption.expressions.syntax import Duration
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
 from gumption.movement.body import Body
+
+if TYPE_CHECKING:
+    from gumption.brains.tracing import Tracer
 
 MAX_NODES = 20_000
 MAX_DEPTH = 150

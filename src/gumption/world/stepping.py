@@ -28,7 +28,7 @@ class StepCalls(WorldBase):
         Noise(pos, radius, source).perform(self._simulation)
 
     def prepare(self) -> None:
-        """Do the set-up that the first `step` would: check keys, lower brains, prepare the map. For a loading screen."""
+        """Do the set-up that the first `step` would: check keys, lower brains, build the map. For a loading screen."""
         self._simulation.require_idle("prepare")
         self._simulation.prepare()
 

@@ -11,7 +11,7 @@ from numba.core import codegen, compiler, types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import register_pass
 from numba.core.registry import CPUDispatcher, cpu_target
-from numba.core.typed_passes import NativeLowering
+from numba.core.typed_passes import NativeLowering, NoPythonSupportedFeatureValidation, NopythonTypeInference
 from numba.core.typing import templates
 
 from gumption.native.compiler import calling
@@ -106,12 +106,30 @@ class _Lowering(NativeLowering):  # type: ignore[misc]
     lowering_class = Lower
 
 
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Inference(NopythonTypeInference):  # type: ignore[misc]
+    """Numba lets a function return a new array only with its own memory management. Ours are scratch memory."""
+
+    _name = "gumption_inference"
+
+    def run_pass(self, state: Any) -> Any:
+        context = state.targetctx
+        state.targetctx = context.subtarget(enable_nrt=True)
+        try:
+            return super().run_pass(state)
+        finally:
+            state.targetctx = context
+
+
 class _Compiler(compiler.Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
         self.state.library = _Library(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
         (pipeline,) = pipelines = super().define_pipelines()
+        ours = {NativeLowering: _Lowering, NopythonTypeInference: _Inference}
         pipeline.passes[:] = [
-            (_Lowering if one is NativeLowering else one, about) for one, about in pipeline.passes
+            (ours.get(one, one), about)
+            for one, about in pipeline.passes
+            if one is not NoPythonSupportedFeatureValidation  # It refuses a field that is named `view`.
         ]
         pipeline.finalize()
         return pipelines

@@ -10,7 +10,13 @@ from numba.core.typing import templates
 from numba.extending import lower_builtin, lower_cast, lower_getattr_generic, lower_setattr_generic
 
 from gumption.native.compiler import calling
-from gumption.native.compiler.struct_types import WORD, FunctionType, StructsType, StructType
+from gumption.native.compiler.struct_types import (
+    WORD,
+    FunctionType,
+    OptionalFunctionType,
+    StructsType,
+    StructType,
+)
 from gumption.native.structs import Field, fields_of
 
 
@@ -32,7 +38,8 @@ class _Fields(templates.AttributeTemplate):  # type: ignore[misc]
     def generic_resolve(self, struct: StructType, name: str) -> Any:
         if (field := fields_of(struct.struct_class).get(name)) is None:
             return None
-        return types.Optional(_type_of(field)) if field.optional else _type_of(field)
+        optional = OptionalFunctionType if field.form == "function" else types.Optional
+        return optional(_type_of(field)) if field.optional else _type_of(field)
 
 
 @lower_getattr_generic(StructType)  # type: ignore[untyped-decorator]

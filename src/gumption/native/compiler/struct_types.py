@@ -49,6 +49,19 @@ class FunctionType(types.Callable):  # type: ignore[misc]
         return FunctionType
 
 
+class OptionalFunctionType(types.Optional, types.Callable):  # type: ignore[misc]
+    """Numba refuses to call its own optional values."""
+
+    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
+        return self.type.get_call_type(context, args, kws)
+
+    def get_call_signatures(self) -> Any:
+        return self.type.get_call_signatures()
+
+    def get_impl_key(self, signature: Any) -> Any:
+        return FunctionType
+
+
 def fits(context: Any, given: Any, wanted: Any) -> bool:
     pairs = zip(given, wanted, strict=False)
     return len(given) == len(wanted) and all(context.can_convert(a, b) is not None for a, b in pairs)
@@ -62,6 +75,7 @@ def _held_as(llvm_type: Any) -> Any:
     return Model
 
 
+register_model(OptionalFunctionType)(datamodel.models.OptionalModel)
 register_model(StructType)(_held_as(WORD))
 register_model(StructsType)(_held_as(PAIR))
 register_model(FunctionType)(_held_as(PAIR))
