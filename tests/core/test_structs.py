@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 from compiling import compiled
 
+from gumption.brains.schedule.routine import Routine
+from gumption.core.layout import Layout
+from gumption.core.table import Table
 from gumption.native import memory
 from gumption.native.arrays import Matrix, Rows, Vector
 from gumption.native.structs import Struct, WritableInt
@@ -63,13 +66,12 @@ def test_a_kernel_sees_what_python_assigned_and_returns_its_scratch_as_a_copy(wh
 def test_an_array_that_python_replaces_lasts_until_the_kernel_has_returned(whole):
     old = weakref.ref(whole.main.cells)
 
-    def ask(rows, value):
+    def replace():
         whole.main.cells = np.zeros(1)
         assert old() is not None
-        return np.full((2, len(rows)), value)
 
-    whole.ask = ask
-    assert weigh(whole, 1)[0][-1] == 7.5
+    # One of the package's own kernels, as each extension keeps only what was replaced under its own.
+    Routine(table=Table("any", Layout()), sets=2, first_run=replace).run(np.zeros(1, np.uint32))
     assert old() is None
 
 

@@ -79,8 +79,8 @@ class Tracer(ExitStack):
         self._fusing: list[tuple[Node, Term, Term, dict[int, Term]]] | None = None
         self._records: dict[tuple[Node, type], Any] = {}
         self._foreseen: Node | None = None
-        self.tap(host.caller, "each", self._call)
-        self.tap(host.caller, "batch", self._call)
+        host.caller.on_answers = self._note_answers
+        self.callback(setattr, host.caller, "on_answers", None)
 
     def tap(self, owner: object, name: str, tap: Callable[..., Any]) -> None:
         self.enter_context(tapped(owner, name, tap))
@@ -158,14 +158,13 @@ class Tracer(ExitStack):
             self._fusing.append((node, reached, status, stores))
         return status
 
-    def _call(self, call: Callable[..., Any], origin: Origin, what: str, *rest: Any) -> Any:
-        results, rows = call(origin, what, *rest), rest[1]
+    def _note_answers(self, origin: Origin, what: str, rows: Rows, results: Any) -> None:
+        """`results` is a list with an item for each of the rows, or an array with a column for each."""
         if origin.table is self._table and what.startswith("function ") and self.is_among(rows):
             place = int(np.argmax(rows == self._row))
             ok, *cells = results[place] if isinstance(results, list) else results[:, place].tolist()
             value = None if not ok else cells[0] if len(cells) == 1 else tuple(cells)
             self._answers.setdefault(origin.node, {})[what.removeprefix("function ")[1:-1] + "()"] = value
-        return results
 
     def explain(self, node: Node, rows: Rows) -> Explanation:
         if (visit := self.visits.get(node)) is None:

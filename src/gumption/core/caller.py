@@ -42,6 +42,7 @@ class Caller:
         self.state = state
         self.node_key = 0
         self.timer: Callable[[], AbstractContextManager[object]] = nullcontext  # A profile replaces it.
+        self.on_answers: Callable[[Origin, str, Rows, Any], None] | None = None  # A tracer sets it.
         self.locals: Any = None  # Those of the action that is being called.
         self._first_failure: CallbackError | None = None
 
@@ -73,8 +74,7 @@ class Caller:
             self.node_key = outer
             return results
 
-        with self.timer():
-            return self.state.journal.call(origin.node, call)
+        return self._through_journal(origin, what, rows, call)
 
     def batch(self, request: GameCall, convert: Callable[[Any], Any], failed: Any) -> Any:
         """Call once with groups and arrays. Gives `convert(result)`, or `failed` if it raised."""
@@ -93,8 +93,14 @@ class Caller:
             finally:
                 self.node_key = outer
 
+        return self._through_journal(origin, what, rows, call)
+
+    def _through_journal(self, origin: Origin, what: str, rows: Rows, call: Callable[[], Any]) -> Any:
         with self.timer():
-            return self.state.journal.call(origin.node, call)
+            results = self.state.journal.call(origin.node, call)
+        if self.on_answers is not None:
+            self.on_answers(origin, what, rows, results)
+        return results
 
     def record_failure(self, origin: Origin, what: str, rows: Rows, cause: Exception) -> None:
         if self._first_failure is None:

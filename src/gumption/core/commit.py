@@ -2,81 +2,126 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Annotated
 
 import numpy as np
 
-from gumption.core.directory import slots_of
+from gumption.core.directory import FieldColumns, columns_in, locate
 from gumption.core.state import State
-from gumption.core.types import INT, LARGEST_INT
-from gumption.native.arrays import Bools, Floats, Rows
+from gumption.core.table import SLOTS
+from gumption.core.types import LARGEST_INT
+from gumption.native import memory
+from gumption.native.arrays import Floats, Matrix
 from gumption.native.kernel import kernel
-from gumption.native.structs import Struct
+from gumption.native.sorting import sorted_order
+from gumption.native.structs import Struct, WritableBool, WritableInt
+
+_WRITER, _ENTITY, _VALUE, _ADDS = range(4)
 
 
-class _Write(NamedTuple):
-    writers: Floats
-    entities: Floats
-    values: Floats
-    add: Bools
+class WriteQueue(Struct):
+    """The writes to one cell of a field, or of a global. Each is a column of `writes`."""
+
+    field: FieldColumns
+    part: int
+    is_global: bool
+    writes: Matrix
+    used: WritableInt
+    grow: Annotated[Callable[[int], None], "void(i8)"]
+
+    def __init__(self, state: State, is_global: bool, field: str, part: int) -> None:
+        self.field = FieldColumns(lambda: [state.globals] if is_global else state.directory.tables, field)
+        self.part, self.is_global, self.writes, self.grow = part, is_global, np.empty((4, 16)), self._grow
+
+    def _grow(self, needed: int) -> None:
+        self.writes = np.pad(self.writes[:, : self.used], ((0, 0), (0, 2 * needed - self.used)))
 
 
 class Commit(Struct):
     """Writes to one cell apply in the order of their writers, so the last entity's `set` wins."""
 
-    pending: bool
+    state: State
+    queues: Sequence[WriteQueue]
+    has_writes: WritableBool
+    has_changes: bool
+    make_changes: Annotated[Callable[[], None], "void()"]
 
     def __init__(self, state: State) -> None:
-        self._state = state
-        self._writes: dict[tuple[bool, str, int], list[_Write]] = {}
+        self.state, self.queues, self.has_changes, self.make_changes = state, [], False, self._make_changes
+        self._queues: dict[tuple[bool, str, int], WriteQueue] = {}
         self._changes: list[Callable[[], None]] = []
 
-    def write(
-        self, field: str, offset: int, writers: Floats, entities: Floats | None, cells: Floats, add: bool
-    ) -> None:
-        """Queue cells for a field of `entities`, or for a global if that is None."""
-        self.pending = True
-        adds = np.full(len(writers), add)
-        for part, values in enumerate(cells, offset):
-            write = _Write(writers, writers if entities is None else entities, values, adds)
-            self._writes.setdefault((entities is None, field, part), []).append(write)
+    def queue_for(self, is_global: bool, field: str, part: int) -> WriteQueue:
+        if (key := (is_global, field, part)) not in self._queues:
+            self._queues[key] = WriteQueue(self.state, *key)
+            self.queues = list(self._queues.values())
+        return self._queues[key]
 
     def later(self, change: Callable[[], None]) -> None:
         self._changes.append(change)
-        self.pending = True
+        self.has_changes = True
 
     def apply(self) -> None:
-        # A change may halt nodes, whose hooks may queue more.
-        while self._writes or self._changes:
-            writes, self._writes = self._writes, {}
-            for (is_global, field, part), queued in writes.items():
-                self._apply(is_global, field, part, queued)
-            changes, self._changes = self._changes, []
-            for change in changes:
-                change()
-        self.pending = False
+        apply_commit(self)
 
-    def _apply(self, is_global: bool, field: str, part: int, queued: list[_Write]) -> None:
-        _, entities, values, add = queued[0]
-        if len(queued) > 1:
-            writers, *columns = (np.concatenate(column) for column in zip(*queued, strict=True))
-            order = np.argsort(slots_of(writers), kind="stable")
-            entities, values, add = (column[order] for column in columns)
-        state = self._state
-        everyone = (state.globals, np.zeros(len(values), np.uint32), np.s_[:])
-        for table, rows, positions in [everyone] if is_global else state.directory.parts(entities):
-            if not is_global and not (alive := table.ids(rows) == entities[positions]).all():
-                rows, positions = rows[alive], np.arange(len(entities))[positions][alive]
-            table.wake(rows)
-            table.note_write(field, rows)
-            cells = table.layout.fields[field]
-            limit = float(LARGEST_INT) if cells.type == INT else np.inf
-            apply_writes(table.data[cells.column + part], rows, values[positions], add[positions], limit)
+    def _make_changes(self) -> None:
+        changes, self._changes, self.has_changes = self._changes, [], False
+        for change in changes:
+            change()
 
 
-@kernel("void(f8[::1], u4[::1], f8[::1], b1[::1], f8)")
-def apply_writes(cells: Floats, rows: Rows, values: Floats, add: Bools, limit: float) -> None:
-    for i in range(len(rows)):
-        value = cells[rows[i]] + values[i] if add[i] else values[i]
-        cells[rows[i]] = limit if value > limit else -limit if value < -limit else value
+@kernel("void(Commit, WriteQueue, f8[::1], f8[::1], f8[::1], b1)")
+def queue_writes(
+    commit: Commit, queue: WriteQueue, writers: Floats, entities: Floats, values: Floats, add: bool
+) -> None:
+    """A write whose entity is 0 is left out. For a global, any other number will do."""
+    used = queue.used
+    if used + len(writers) > queue.writes.shape[1]:
+        queue.grow(used + len(writers))
+    writes = queue.writes
+    for i in range(len(writers)):
+        writes[_WRITER, used], writes[_ENTITY, used] = int(writers[i]) & (SLOTS - 1), entities[i]
+        writes[_VALUE, used], writes[_ADDS, used] = values[i], add
+        used += entities[i] != 0
+    queue.used, commit.has_writes = used, True
+
+
+@kernel("void(Commit)")
+def apply_commit(commit: Commit) -> None:
+    # A change may halt nodes, whose hooks may queue more.
+    while commit.has_writes or commit.has_changes:
+        for number in range(len(commit.queues) if commit.has_writes else 0):
+            if commit.queues[number].used:
+                _apply(commit.state, commit.queues[number])
+        commit.has_writes = False
+        if commit.has_changes:
+            commit.make_changes()
+
+
+@kernel("void(State, WriteQueue)")
+def _apply(state: State, queue: WriteQueue) -> None:
+    writes, count, queue.used = queue.writes, queue.used, 0
+    order = sorted_order(writes[_WRITER][:count])
+    counted = memory.empty((count, 4), np.float64)
+    counts = 0
+    for i in order:
+        number, row = (0, 0) if queue.is_global else locate(state.directory, writes[_ENTITY, i])
+        if number < 0:
+            continue
+        table = state.globals if queue.is_global else state.directory.tables[number]
+        column, counter, is_int = columns_in(queue.field, number, table)
+        if column < 0:
+            continue
+        data, limit = table.data, float(LARGEST_INT) if is_int else np.inf
+        value = writes[_VALUE, i] + data[column + queue.part, row] if writes[_ADDS, i] else writes[_VALUE, i]
+        data[column + queue.part, row] = limit if value > limit else -limit if value < -limit else value
+        if table.wake_column >= 0:
+            data[table.wake_column, row] = 0.0
+        if counter >= 0:
+            place = counted[counts]
+            place[0], place[1], place[2], place[3] = number, counter, row, data[counter, row] + 1
+            counts += 1
+    for k in range(counts):  # Afterwards, so that several writes to one entity count once.
+        table = state.globals if queue.is_global else state.directory.tables[int(counted[k, 0])]
+        table.data[int(counted[k, 1]), int(counted[k, 2])] = counted[k, 3]

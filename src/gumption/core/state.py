@@ -63,6 +63,7 @@ class State(Struct):
     tick: int
     seed: int
     globals: Table
+    directory: Directory
     event_log: EventLog
     ticking: bool
     population: int
@@ -148,6 +149,7 @@ class State(Struct):
         if next_slot + count - len(table.free_rows) > SLOTS:
             raise UsageError(f"a world holds at most {SLOTS - 1:,} entities, so {count:,} more do not fit")
         self.population += 1
+        self.directory.stale |= count > len(table.free_rows)
         return table.add_rows(count, next_slot)
 
     def remove(self, table: Table, rows: Rows) -> None:

@@ -35,12 +35,14 @@ class TableCopy(NamedTuple):
 class Table(Struct):
     data: Matrix
     size: int
+    layout_version: int  # Rises whenever the columns may have moved.
+    wake_column: int  # Or -1.
 
     def __init__(self, name: str, layout: Layout) -> None:
         self.name = name
         self.layout = layout
         self.tags: frozenset[str] = frozenset()
-        self.size = 0
+        self.size, self.layout_version, self.wake_column = 0, 1, -1
         self.objects: dict[str, Objects] = {}
         self.on_write: Callable[[Table, str, Rows | int], None] | None = None
         self._live: Rows | None = None
@@ -146,7 +148,8 @@ class Table(Struct):
 
     def replace(self, saved: TableCopy) -> None:
         """Take the rows and the layout of a copy."""
-        self.layout = saved.layout
+        self.layout, self.layout_version = saved.layout, self.layout_version + 1
+        self.wake_column = -1 if saved.layout.wake is None else saved.layout.wake
         self._allocate(self.data.shape[1])
         self.load(saved)
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from gumption.brains.host import Host
 from gumption.brains.schedule.routine import Action, run_routine
+from gumption.core.commit import apply_commit
 from gumption.core.errors import CallbackError, UsageError, log
 from gumption.core.explanation import Explanation
 from gumption.core.journal import JournalWriter, TickListener
@@ -41,7 +42,7 @@ class Simulation(Host):
         self.explain_past: Callable[[float, int], Explanation] | None = None  # Takes an entity and a tick.
         self._removed: list[tuple[Kind, Rows]] = []  # In the present commit.
         self.observer: TickObserver | None = None
-        self._plan = TickPlan(view=self.view, commit=self.commit)
+        self._plan = TickPlan(view=self.view, commit=self.commit, after_changes=self._after_changes)
         self._planned_for: Mapping[str, Kind] | None = None
         self._asked, self._rows_taken_at = False, -1  # The population that the plan's rows were taken from.
         self._only: dict[str, Rows] | None = None
@@ -147,7 +148,7 @@ class Simulation(Host):
             plan.kinds = [self._kind_tick(kind, asked) for kind in kinds.values()]
             claims = self.definitions.claims
             plan.count_claims = partial(self.claims.count, claims) if claims else None
-            plan.apply_commit = self._step("commit", None, self._apply_commit)
+            plan.apply_commit = self._step("commit", None, partial(apply_commit, self.commit))
             self._planned_for, self._asked, self._rows_taken_at = kinds, asked, -1
         if asked or self._rows_taken_at != self.state.population:
             self._only = only = None if ids is None else {kind.name: rows for kind, rows in self.living(ids)}
@@ -181,8 +182,7 @@ class Simulation(Host):
         idle = () if self._only is None else self._idle_bodies(self._only)
         self._plan.move = self._step("move", None, self.crowd.mover(moving, idle)) if moving else None
 
-    def _apply_commit(self) -> None:
-        self.commit.apply()
+    def _after_changes(self) -> None:
         if self._removed or self._only is not None:
             self._plan_moves()
 

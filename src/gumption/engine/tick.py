@@ -43,6 +43,7 @@ class TickPlan(Struct):
     count_claims: Procedure | None
     commit: Commit
     apply_commit: Procedure
+    after_changes: Procedure  # Which may have removed bodies.
     move: Procedure | None
 
 
@@ -75,7 +76,9 @@ def run_tick(plan: TickPlan) -> None:
         kind = kinds[number]
         if len(kind.acting) and kind.think is not None:
             kind.think(kind.acting)
-    if plan.commit.pending:
-        plan.apply_commit()
+    changes = plan.commit.has_changes
+    plan.apply_commit()
+    if changes:
+        plan.after_changes()
     if plan.move is not None:
         plan.move()

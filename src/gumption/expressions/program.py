@@ -183,10 +183,16 @@ def _call(stage: Stage, rows: Rows, buffer: Floats) -> None:
             results[part, positions[i] if count < total else np.uint32(i)] = found[part, i]
 
 
+@kernel(inline=True)
+def outputs_of(program: Program, rows: Rows) -> Floats:
+    """For a program that takes no arguments."""
+    return evaluate(program, rows, memory.array_at(0, (0, 0), np.float64))
+
+
 @kernel("void(Program, u4[::1])")
 def execute(program: Program, rows: Rows) -> None:
     """For a program that takes no arguments, and whose outputs are not wanted."""
-    evaluate(program, rows, memory.array_at(0, (0, 0), np.float64))
+    outputs_of(program, rows)
 
 
 class Filter(Program):

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gumption.brains.context import MAX_DEPTH, MAX_NODES, NodeContext
+from gumption.brains.field_writer import FieldWriter
 from gumption.brains.htn.slots import PAUSE, SLOT, lent_tasks
 from gumption.brains.leaves.check import CHECK
 from gumption.brains.leaves.do import DO
 from gumption.brains.leaves.use import USE, Subtree, resolve
-from gumption.brains.leaves.write import SET, FieldWriter
+from gumption.brains.leaves.write import SET
 from gumption.brains.node import Node
 from gumption.brains.spec import NodeSpec
 from gumption.brains.tasks import Task

@@ -7,7 +7,7 @@ import ast
 import numpy as np
 
 from gumption.brains.context import NodeContext
-from gumption.brains.leaves.write import FieldWriter
+from gumption.brains.field_writer import FieldWriter
 from gumption.brains.node import Node
 from gumption.brains.positions.patterns import PATTERNS
 from gumption.brains.positions.query import PositionQuery

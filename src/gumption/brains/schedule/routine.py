@@ -7,10 +7,11 @@ from typing import Annotated, Final
 
 import numpy as np
 
+from gumption.core.event_log import record_events
 from gumption.core.layout import FLAG
 from gumption.core.rows import fill_rows, merged, partition_rows, split
 from gumption.core.table import Table
-from gumption.expressions.program import Program, execute
+from gumption.expressions.program import Program, execute, outputs_of
 from gumption.native import memory
 from gumption.native.arrays import IntMatrix, Ints, Rows, Vector
 from gumption.native.kernel import kernel
@@ -103,6 +104,19 @@ def run_routine(routine: Routine, given: Rows) -> None:
             sets[c, 0] -= 1
             if len(rows) + sets[b, 1] and sets[c, 0]:
                 place = a
+
+
+class Emitter(Struct):
+    program: Program
+    number: int
+
+
+@kernel("void(Emitter, u4[::1])")
+def emit_events(emitter: Emitter, rows: Rows) -> None:
+    program = emitter.program
+    record_events(
+        program.view.state.event_log, emitter.number, program.table, rows, outputs_of(program, rows)
+    )
 
 
 @kernel(inline=True)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import NewType, Protocol, TypeVar
 
 import numpy as np
 
 from gumption.brains.schedule import routine as r
 from gumption.brains.schedule.routine import Action, Routine
+from gumption.core.event_log import EventFormat
 from gumption.core.table import Table
 from gumption.expressions.program import Filter, Program
 from gumption.expressions.terms import Term
@@ -113,6 +115,13 @@ class Steps:
             self._add(
                 r.RUN, rows, self._program(Program(self.schedule.view, self.schedule.table, (), stores))
             )
+
+    def emit(self, format_: EventFormat, cells: Sequence[Term], rows: RowSet) -> None:
+        """Record events, whose cells the format reads."""
+        view, table = self.schedule.view, self.schedule.table
+        (program := Program(view, table, cells)).assemble()
+        emitter = r.Emitter(program=program, number=view.state.event_log.number_of(table, format_))
+        self.do(partial(r.emit_events, emitter), rows)
 
     def fill(self, column: int, value: float, rows: RowSet) -> None:
         self._add(r.FILL, rows, column, _appended(self._numbers, value))

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Hashable
 
 from gumption.brains.context import NodeContext
-from gumption.brains.leaves.write import FieldWriter
+from gumption.brains.field_writer import FieldWriter
 from gumption.brains.node import Node
 from gumption.brains.probe import fields_in
 from gumption.brains.spec import AnyNode, NodeType
