@@ -3,32 +3,78 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
 
+import numpy as np
 import xxhash
 
 from gumption.core.errors import suggest
+from gumption.core.layout import ID
+from gumption.core.table import Table
 from gumption.expressions.values import ExpressionError
 from gumption.expressions.view import View
-from gumption.native.arrays import Floats
+from gumption.native.arrays import Bools, Floats, Ints, IntVector
+from gumption.native.kernel import kernel
 from gumption.native.pool import Pool
-from gumption.navigation.base import BatchQueries, Map, Marker, batch_queries
+from gumption.native.structs import Struct
+from gumption.navigation.base import BatchQueries, Map, Marker, Query, batch_queries
 
 
-class WorldMap:
+class WorldMap(Struct):
+    """Kernels query the map through the function fields, which are set only if it `has_map`.
+
+    Points are arrays of shape (n, len(axis_numbers)), and `Map` says what each query means:
+
+        shares = cast(starts, ends, radius)
+        fits = walkable(points, radius)
+        moved = nearest(points, radius)
+        statuses, ends, points, steps, costs = routes(starts, goals, radius, smooth, partial, budget, allowance)
+
+    Each shares a large batch between threads. Inside a kernel that is itself shared, `cast`, `walkable` and
+    `nearest` may be called once `prepare_radius(radius)` has been, if the slices were counted from `threads`.
+    """
+
+    has_map: bool
+    free_movement: bool
+    cell_size: float
+    axis_numbers: IntVector  # `axes`, for kernels.
+    threads: int
+    budget: float
+    tables_with_bodies: Sequence[Table]  # They share the budget.
+    cast: Annotated[Callable[[Floats, Floats, float], Floats], "f8[::1](f8[:, ::1], f8[:, ::1], f8)"]
+    walkable: Annotated[Callable[[Floats, float], Bools], "b1[::1](f8[:, ::1], f8)"]
+    nearest: Annotated[Callable[[Floats, float], Floats], "f8[:, ::1](f8[:, ::1], f8)"]
+    routes: Annotated[
+        Callable[[Floats, Floats, float, bool, bool, int, float], tuple[Ints, Ints, Floats, Ints, Floats]],
+        "(i8[::1], i8[::1], f8[:, ::1], i8[::1], f8[::1])(f8[:, ::1], f8[:, ::1], f8, b1, b1, i8, f8)",
+    ]
+    prepare_radius: Annotated[Callable[[float], None], "void(f8)"]
+    edit_key: Annotated[Callable[[], float], "f8()"]  # Gives `key`.
+
     def __init__(self, view: View) -> None:
         self._state, self._pool = view.state, view.pool
         self.settings = view.state.settings
         self.map: Map | None = None
         self.queries: BatchQueries | None = None
-        self.budget = math.inf
-        self.kinds_with_bodies: list[str] = []  # The kinds that share the budget.
+        self.has_map, self.free_movement, self.cell_size = False, True, 0.0
+        self.axis_numbers, self.threads = np.array(self.axes, np.int64), view.threads
+        self.budget, self.tables_with_bodies = math.inf, []
         self._edits: Floats | None = None
         self._key = 0.0
 
     def set_map(self, map_: Map) -> None:
         self.map = map_
-        self.queries = self._state.map = batch_queries(map_)
+        queries = self.queries = self._state.map = batch_queries(map_)
+        self.has_map, self.free_movement, self.cell_size = True, queries.free_movement, queries.cell_size
+        self.axis_numbers, self.threads = np.array(self.axes, np.int64), 1
+        self.cast, self.walkable, self.nearest = queries.cast, queries.walkable, queries.nearest
+        self.prepare_radius, self.edit_key = lambda _: None, lambda: self.key
+
+        def routes(starts: Floats, goals: Floats, *rest: Any) -> Any:
+            return tuple(map(np.ascontiguousarray, queries.routes(starts, goals, Query(*rest[:4]), rest[4])))
+
+        self.routes = routes
 
     @property
     def pool(self) -> Pool:
@@ -50,11 +96,7 @@ class WorldMap:
         return self._key
 
     def allowance(self, kind: str) -> float:
-        """A kind's share of the tick's budget goes by how many entities it has."""
-        if self.budget == math.inf:
-            return math.inf
-        sizes = {name: len(self._state.tables[name].live) for name in self.kinds_with_bodies}
-        return self.budget * sizes[kind] / max(sum(sizes.values()), 1)
+        return path_allowance(self, self._state.tables[kind])
 
     def place(self, point: Sequence[float]) -> tuple[float, ...]:
         """A point of the map as a position in the world."""
@@ -71,3 +113,22 @@ class WorldMap:
                 f'the map has no marker "{name}"', hint if self.map else "The world has no map."
             )
         return found
+
+
+@kernel
+def _count_live(table: Table) -> int:
+    ids, count = table.data[ID], 0
+    for row in range(table.size):
+        count += ids[row] > 0
+    return count
+
+
+@kernel("f8(WorldMap, Table)")
+def path_allowance(world_map: WorldMap, table: Table) -> float:
+    """A kind's share of the tick's budget goes by how many entities it has."""
+    if world_map.budget == math.inf:
+        return math.inf
+    total = 0
+    for number in range(len(world_map.tables_with_bodies)):
+        total += _count_live(world_map.tables_with_bodies[number])
+    return world_map.budget * _count_live(table) / max(total, 1)
