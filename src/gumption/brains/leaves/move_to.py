@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import NodeType
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
@@ -65,15 +66,15 @@ class MoveTo(Node):
             reported = t.select(valid & t.equal(progress, state), symbol(name), reported)
         reported = t.select(there, t.select(mine, symbol("found"), symbol("already_there")), reported)
         status = t.select(going, RUNNING, there)
-        self._go = context.program(stores={**order, body.status: reported, STATUS: status})
+        self._go = {**order, body.status: reported, STATUS: status}
         idle = {body.status: t.select(mine, symbol("idle"), t.load(body.status))}
-        self._stop = context.program(stores=body.order(self._owner, t.FALSE, goal, t.ZERO) | idle)
+        self._stop = body.order(self._owner, t.FALSE, goal, t.ZERO) | idle
 
-    def tick_in_python(self, rows: Rows) -> None:
-        self._go.run(rows)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.store(self._go, rows)
 
-    def halt_in_python(self, rows: Rows) -> None:
-        self._stop.run(rows)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        steps.store(self._stop, rows)
 
     def explain_now(self, rows: Rows) -> Explanation:
         body, cells = self._body, self.table.data[:, rows[0]]

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from gumption.brains.context import NodeContext
 from gumption.brains.leaves.move_to import body_of
 from gumption.brains.node import Node
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.core.explanation import Explanation
 from gumption.core.layout import ID, STATUS
 from gumption.core.status import RUNNING
@@ -169,15 +170,15 @@ class Steering(Node):
         passing = {**(passing or {}), self._running: t.TRUE}
         stores |= {column: t.select(running, value, 0.0) for column, value in passing.items()}
         stores |= {c: t.select(self.valid, value, t.load(c)) for c, value in (lasting or {}).items()}
-        self._go = self.context.program(stores={**stores, STATUS: t.select(running, RUNNING, self.valid)})
+        self._go = {**stores, STATUS: t.select(running, RUNNING, self.valid)}
         withdrawal = body.order(self.owner, t.FALSE, goal, t.ZERO)
-        self._stop = self.context.program(stores=withdrawal | dict.fromkeys(passing, t.ZERO))
+        self._stop = withdrawal | dict.fromkeys(passing, t.ZERO)
 
-    def tick_in_python(self, rows: Rows) -> None:
-        self._go.run(rows)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.store(self._go, rows)
 
-    def halt_in_python(self, rows: Rows) -> None:
-        self._stop.run(rows)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        steps.store(self._stop, rows)
 
     @property
     def key(self) -> str:
