@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gumption.core.errors import UsageError
-from gumption.senses.spatial import SpatialIndex
+from gumption.senses.spatial import SpatialIndex, count_within, index_points, nearest_within, pairs_within
 
 ODD = [math.nan, math.inf, -math.inf, 1.7e308, -1.7e308, 1e200, 1e12, 1e-200, 5e-324, 0.0]
 PLANES = [(2, (0, 1)), (2, (1, 0)), (3, (0, 1)), (3, (0, 2)), (3, (2, 1))]
@@ -37,10 +36,16 @@ def brute_force(ids, points, centres, radii, exclude):
     return counts, nearest, pairs
 
 
-def answers(index, *queries):
-    askers, found = index.within(*queries)
+def indexed(ids, points, axes=(0, 1)):
+    index_points(index := SpatialIndex(axes), ids, np.ascontiguousarray(points))
+    return index
+
+
+def answers(index, *queries, threads=1):
+    asked = index, np.ascontiguousarray(np.vstack(queries)), threads
+    askers, found = pairs_within(*asked)
     pairs = list(zip(askers.tolist(), found.tolist(), strict=True))
-    return index.count(*queries).tolist(), index.nearest(*queries).tolist(), pairs
+    return count_within(*asked)[0].tolist(), nearest_within(*asked)[0].tolist(), pairs
 
 
 def crowd(size, asked, radius):
@@ -72,11 +77,11 @@ def test_every_query_agrees_with_brute_force(layout, plane, size, scale, strays,
     ids = rng.permutation(size + asked) + 1.0
     queries = centres, radii, ids[chosen] * rng.integers(2, size=asked)
     ids, points = ids[:size], places[:, :size]
-    assert answers(SpatialIndex(ids, points, axes=axes), *queries) == brute_force(ids, points, *queries)
+    assert answers(indexed(ids, points, axes=axes), *queries) == brute_force(ids, points, *queries)
 
 
 def test_the_rim_is_inside_and_ties_go_to_the_earlier_entity():
-    index = SpatialIndex(np.array([9.0, 4.0, 7.0]), np.array([[3.0, -5.0, 0.0], [4.0, 0.0, 0.0]]))
+    index = indexed(np.array([9.0, 4.0, 7.0]), np.array([[3.0, -5.0, 0.0], [4.0, 0.0, 0.0]]))
     found = answers(index, np.zeros((2, 3)), np.array([5.0, 4.999, 0.0]), np.array([7.0, 7.0, 0.0]))
     assert found == ([2, 0, 1], [9, 0, 7], [(0, 9), (0, 4), (2, 7)])
 
@@ -84,12 +89,12 @@ def test_the_rim_is_inside_and_ties_go_to_the_earlier_entity():
 @pytest.mark.parametrize(("size", "asked", "radius"), [(2800, 300, 40.0), (70_000, 3, 900.0), (50, 0, 1.0)])
 def test_lists_are_complete_and_in_entity_order(size, asked, radius):
     ids, points, queries = crowd(size, asked, radius)
-    assert answers(SpatialIndex(ids, points), *queries) == brute_force(ids, points, *queries)
+    assert answers(indexed(ids, points), *queries) == brute_force(ids, points, *queries)
 
 
 def test_threads_can_share_an_index():
     ids, points, (centres, radii, exclude) = crowd(3000, 300, 20.0)
-    index = SpatialIndex(ids, points)
+    index = indexed(ids, points)
 
     def ask(factor):
         return answers(index, centres, radii * factor, exclude)
@@ -102,7 +107,7 @@ def test_threads_can_share_an_index():
 def test_later_writes_to_the_arrays_do_not_reach_the_index():
     ids, points, queries = crowd(100, 10, 300.0)
     queries = [array.copy() for array in queries]
-    index, expected = SpatialIndex(ids, points), brute_force(ids, points, *queries)
+    index, expected = indexed(ids, points), brute_force(ids, points, *queries)
     ids[:], points[:] = 0, 0
     assert answers(index, *queries) == expected
 
@@ -111,20 +116,18 @@ def test_read_only_arrays_are_accepted():
     ids, points, queries = crowd(100, 100, 300.0)
     for array in (ids, points, *queries):
         array.flags.writeable = False
-    assert answers(SpatialIndex(ids, points), *queries) == brute_force(ids, points, *queries)
+    assert answers(indexed(ids, points), *queries) == brute_force(ids, points, *queries)
 
 
-@pytest.mark.parametrize(
-    ("shape", "axes"), [((2, 4), (0, 1)), ((4, 3), (0, 1)), ((2, 3), (0, 2)), ((3, 3), (1, 1))]
-)
-def test_points_and_axes_that_do_not_fit_are_refused(shape, axes):
-    with pytest.raises(UsageError, match="needs"):
-        SpatialIndex(np.ones(3), np.zeros(shape), axes=axes)
+@pytest.mark.parametrize("radius", [20.0, 150.0])
+def test_a_batch_that_is_shared_between_threads_gives_the_same_answers(radius):
+    ids, points, queries = crowd(3000, 700, radius)
+    assert answers(indexed(ids, points), *queries, threads=3) == brute_force(ids, points, *queries)
 
 
-@pytest.mark.parametrize("method", ["count", "nearest", "within"])
-@pytest.mark.parametrize("shapes", [((3, 2), 2, 2), ((2, 2), 3, 3), ((2, 2), 2, 1)])
-def test_queries_that_do_not_fit_are_refused(method, shapes):
-    index = SpatialIndex(np.ones(1), np.zeros((2, 1)))
-    with pytest.raises(UsageError, match="shapes are"):
-        getattr(index, method)(*map(np.zeros, shapes))
+def test_an_index_can_be_filled_again_with_more_or_fewer_points():
+    index = SpatialIndex()
+    for size in (200, 20, 900, 100):
+        ids, points, queries = crowd(size, 20, 200.0)
+        index_points(index, ids, points)
+        assert answers(index, *queries) == brute_force(ids, points, *queries)

@@ -108,6 +108,7 @@ class Simulation(Host):
         self.plan_for(None)
         if self.view.population != self.state.population:
             self.view.plan()
+        self.neighbourhood.prepare()
 
     def observe(self, observer: TickObserver | None) -> None:
         self.observer, self._planned_for = observer, None

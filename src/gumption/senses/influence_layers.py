@@ -10,7 +10,7 @@ import numpy as np
 from gumption.core.state import State
 from gumption.expressions.view import View
 from gumption.native.arrays import Floats, Ints
-from gumption.senses.spatial import SpatialIndex
+from gumption.senses.spatial import SpatialIndex, index_points, pairs_within
 
 # Of the nearness, which is 1 at the source and 0 at its radius.
 FALLOFFS: dict[str, Callable[[Floats], Floats]] = {
@@ -97,7 +97,10 @@ def maps_in(definitions: Any, tick_rate: float) -> dict[str, tuple[InfluenceLaye
 class _IndexedSources:
     def __init__(self, layer: InfluenceLayer, sources: Floats) -> None:
         self.layer, self.sources = layer, sources
-        self._index = SpatialIndex(np.arange(1.0, sources.shape[1] + 1), sources[:_STRENGTH])
+        self._index = SpatialIndex()
+        index_points(
+            self._index, np.arange(1.0, sources.shape[1] + 1), np.ascontiguousarray(sources[:_STRENGTH])
+        )
 
     def contributions(self, points: Floats) -> Iterator[tuple[Ints, Floats]]:
         """For each pair of a point and a source that reaches it: the point's number, and the influence."""
@@ -105,7 +108,11 @@ class _IndexedSources:
         for start in range(0, points.shape[1], _POINTS_A_BATCH):
             part = points[:, start : start + _POINTS_A_BATCH]
             count = part.shape[1]
-            where, ids = self._index.within(part, np.full(count, radius), np.zeros(count))
+            where, ids = pairs_within(
+                self._index,
+                np.ascontiguousarray(np.vstack([part, np.full(count, radius), np.zeros(count)])),
+                1,
+            )
             x, y, strength = self.sources.take(ids.astype(np.intp) - 1, axis=1)
             x, y = x - part[_X].take(where), y - part[_Y].take(where)
             nearness = np.maximum(1 - np.sqrt(x * x + y * y) / radius, 0.0)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import math
 from collections.abc import Callable
+from functools import partial
 
 from gumption.core.layout import ID
 from gumption.core.types import ENTITY, FLOAT, INT
@@ -13,9 +14,9 @@ from gumption.expressions.compiler import Compiler
 from gumption.expressions.functions import function
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value, scalar, stored
-from gumption.native.arrays import Floats, Rows
+from gumption.native.arrays import Floats
 from gumption.senses.linker import SpatialLinker
-from gumption.senses.neighbourhood import Neighbourhood
+from gumption.senses.neighbourhood import Neighbourhood, count_nearby, nearest_nearby
 
 
 def around_agent(linker: SpatialLinker, radius: Term) -> tuple[Neighbourhood, list[Term]]:
@@ -34,10 +35,7 @@ def tag_and_radius(
 
 def _query(compiler: Compiler[SpatialLinker], method: Callable[..., Floats], tag: str, radius: Value) -> Term:
     neighbourhood, query = around_agent(compiler.linker, radius.term)
-
-    def run(_: Rows, queries: Floats) -> Floats:
-        return method(neighbourhood, tag, queries)
-
+    run = partial(method, neighbourhood.index(tag))
     return t.call(t.Callee(run, 1), compiler.reached & radius.ok, query)[0]
 
 
@@ -46,7 +44,7 @@ def _query(compiler: Compiler[SpatialLinker], method: Callable[..., Floats], tag
 )
 def _nearby(compiler: Compiler[SpatialLinker], tag: ast.expr, radius: ast.expr) -> Value:
     name, reach = tag_and_radius(compiler, tag, radius)
-    return scalar(INT, _query(compiler, Neighbourhood.count, name, reach), reach)
+    return scalar(INT, _query(compiler, count_nearby, name, reach), reach)
 
 
 @function(
@@ -54,4 +52,4 @@ def _nearby(compiler: Compiler[SpatialLinker], tag: ast.expr, radius: ast.expr) 
 )
 def _nearest(compiler: Compiler[SpatialLinker], tag: ast.expr, radius: ast.expr | None = None) -> Value:
     name, reach = tag_and_radius(compiler, tag, radius)
-    return scalar(ENTITY, _query(compiler, Neighbourhood.nearest, name, reach), reach)
+    return scalar(ENTITY, _query(compiler, nearest_nearby, name, reach), reach)

@@ -1,20 +1,19 @@
-"""A spatial index for each tag."""
+"""A spatial index for each tag, and the kernels that query it. `spatial.py` describes the queries."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from typing import Annotated
 
 import numpy as np
 
 from gumption.core.directory import slots_of
 from gumption.expressions.view import View
-from gumption.native.arrays import Floats, Ints
+from gumption.native.arrays import Floats, Ints, IntVector, Matrix, Rows, Vector
 from gumption.native.kernel import kernel
-from gumption.native.pool import joined_each
-from gumption.senses.spatial import SpatialIndex
-
-_NANOSECONDS_A_QUERY = 200
+from gumption.native.structs import WritableInt
+from gumption.senses.spatial import SpatialIndex, count_within, index_points, nearest_within, pairs_within
 
 
 def kind_tag(kind: str) -> str:
@@ -22,83 +21,98 @@ def kind_tag(kind: str) -> str:
     return f"@{kind}"
 
 
-@dataclass
-class _Members:
-    population: int
-    ids: Floats
-    slots: Ints
-    version: int = -1
-    points: Floats = field(default_factory=lambda: np.empty((0, 0)))
-    index: SpatialIndex | None = None
+class TagIndex(SpatialIndex):
+    """It is built from the view when first queried in a phase, and kept while nobody moves."""
+
+    view: View
+    pos: int  # The view's row.
+    population: int  # That `members` and `slots` are for.
+    version: WritableInt  # Of the view that `points` are from, or -1.
+    members: Vector
+    slots: IntVector
+    points: Matrix
+    list_members: Annotated[Callable[[], None], "void()"]
+
+    def __init__(self, view: View, tag: str) -> None:
+        settings = view.state.settings
+        super().__init__(settings.ground)
+        self.view, self.pos, self._tag = view, view.row("pos", settings.point), tag
+        self.population, self.list_members = -2, self._list_members
+
+    def _list_members(self) -> None:
+        state = self.view.state
+        tables = [table for table in state.tables.values() if self._tag in table.tags]
+        ids = np.concatenate([np.empty(0), *(table.ids(table.live) for table in tables)])
+        self.members = ids[np.argsort(slots_of(ids), kind="stable")]
+        self.slots, self.points = slots_of(self.members), np.zeros((state.settings.dimensions, len(ids)))
+        self.population, self.version = self.view.population, -1
+        if len(ids) > len(self.ids):
+            self.reserve(len(ids))
 
 
 class Neighbourhood:
-    """Indexes are built from the view when first asked for in a phase, and kept while nobody moves."""
+    """All kinds share one index for each tag."""
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self._members: dict[str, _Members] = {}
+        self._indexes: dict[str, TagIndex] = {}
+
+    def index(self, tag: str) -> TagIndex:
+        """Ask while building a node or compiling a query, since the first index adds positions to the view."""
+        if tag not in self._indexes:
+            self._indexes[tag] = TagIndex(self._view, tag)
+        return self._indexes[tag]
+
+    def prepare(self) -> None:
+        for index in self._indexes.values():
+            if index.population != self._view.population:
+                index.list_members()
 
     def publish_positions(self) -> None:
         """Called when a query is compiled, so that a world without one copies no positions."""
-        self._row = self._view.row("pos", self._view.state.settings.point)
-
-    def count(self, tag: str, queries: Floats) -> Floats:
-        """`queries` has a row for each axis of the centre, one for the radius and one for the asker's id."""
-        return self._ask(self.index(tag).count, queries)
-
-    def nearest(self, tag: str, queries: Floats) -> Floats:
-        return self._ask(self.index(tag).nearest, queries)
+        self._view.row("pos", self._view.state.settings.point)
 
     def within(self, tag: str, queries: Floats) -> tuple[Ints, Floats]:
-        """Pairs of a query's number and an id, by query and then in entity order."""
-        index = self.index(tag)
-
-        def work(_: int, start: int, stop: int) -> tuple[Ints, Floats]:
-            part = queries[:, start:stop]
-            askers, ids = index.within(part[:-2], part[-2], part[-1])
-            if start:
-                askers += start
-            return askers, ids
-
-        return joined_each(self._view.pool.share(work, queries.shape[1], _NANOSECONDS_A_QUERY))
-
-    def index(self, tag: str) -> SpatialIndex:
-        view, members = self._view, self._members.get(tag)
-        if members is None or members.population != view.population:
-            members = self._members[tag] = self._gather(tag)
-        if members.version != view.version or members.index is None:
-            settings = view.state.settings
-            places = view.data[self._row + 1 : self._row + 1 + settings.dimensions]
-            if members.index is None or have_moved(places, members.slots, members.points):
-                members.points = places.take(members.slots, axis=1)
-                members.index = SpatialIndex(members.ids, members.points, settings.ground)
-            members.version = view.version
-        return members.index
-
-    def _gather(self, tag: str) -> _Members:
-        view = self._view
-        tables = [table for table in view.state.tables.values() if tag in table.tags]
-        ids = np.concatenate([np.empty(0), *(table.ids(table.live) for table in tables)])
-        slots = slots_of(ids)
-        # An entity that was spawned during this phase is not in the view yet.
-        shown = np.flatnonzero(view.data[self._row].take(slots, mode="clip") == ids)
-        shown = shown[np.argsort(slots[shown], kind="stable")]
-        return _Members(view.population, ids[shown], slots[shown])
-
-    def _ask(self, method: Callable[[Floats, Floats, Floats], Floats], queries: Floats) -> Floats:
-        def work(_: int, start: int, stop: int) -> tuple[Floats]:
-            part = queries[:, start:stop]
-            return (method(part[:-2], part[-2], part[-1]),)
-
-        answers: Floats = joined_each(self._view.pool.share(work, queries.shape[1], _NANOSECONDS_A_QUERY))[0]
-        return answers
+        return pairs_nearby(self.index(tag), np.ascontiguousarray(queries))
 
 
-@kernel("b1(f8[:, ::1], i8[::1], f8[:, ::1])")
-def have_moved(places: Floats, slots: Ints, points: Floats) -> bool:
+@kernel("void(TagIndex)")
+def refresh_index(index: TagIndex) -> None:
+    """It may call Python, so call it before `share`. The queries below call it themselves."""
+    view = index.view
+    if index.population != view.population:
+        index.list_members()
+    if index.version == view.version:
+        return
+    members, slots, points = index.members, index.slots, index.points
+    shown, moved = view.data[index.pos], index.version < 0
     for axis in range(len(points)):
-        for i in range(len(slots)):
-            if places[axis, np.uint64(slots[i])] != points[axis, i]:
-                return True
-    return False
+        places, kept = view.data[index.pos + 1 + axis], points[axis]
+        for i in range(len(members)):
+            # An entity that was spawned during this phase is not in the view yet.
+            slot = np.uint64(min(slots[i], len(shown) - 1))
+            place = places[slot] if shown[slot] == members[i] else math.nan
+            moved |= place != kept[i]
+            kept[i] = place
+    if moved:
+        index_points(index, members, points)
+    index.version = view.version
+
+
+@kernel("f8[:, ::1](TagIndex, u4[::1], f8[:, ::1])")
+def count_nearby(index: TagIndex, rows: Rows, queries: Floats) -> Floats:
+    refresh_index(index)
+    return count_within(index, queries, index.view.threads)
+
+
+@kernel("f8[:, ::1](TagIndex, u4[::1], f8[:, ::1])")
+def nearest_nearby(index: TagIndex, rows: Rows, queries: Floats) -> Floats:
+    refresh_index(index)
+    return nearest_within(index, queries, index.view.threads)
+
+
+@kernel("(i8[::1], f8[::1])(TagIndex, f8[:, ::1])")
+def pairs_nearby(index: TagIndex, queries: Floats) -> tuple[Ints, Floats]:
+    """Pairs of a query's number and an id, by query and then in entity order."""
+    refresh_index(index)
+    return pairs_within(index, queries, index.view.threads)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption.core.errors import UsageError
+from gumption.native import memory
 from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.native.pool import Pool
@@ -53,18 +54,14 @@ class NeighbourSearch:
 
     def __init__(self, points: Floats, radii: Floats, limits: Ints, width: int) -> None:
         size = len(points)
-        cells = size // _POINTS_PER_CELL if size > SAMPLE else 1
-        self.order: Indices = np.empty(size, np.uint32)
-        self._grid = (np.zeros(6), np.zeros(cells + 3, np.uint32), np.empty(4 * size), self.order)
-        # The radii are stored in the records' id column, so that a search reads them in order.
-        build(*self._grid, 0, 1, radii, np.ascontiguousarray(points.T), np.empty(size, np.uint32))
+        self._grid = neighbour_grid(np.ascontiguousarray(points.T), radii)
+        self.order: Indices = self._grid[3]
         self.indices: Found = np.empty((size, width), np.int32)
         self.counts: Found = np.empty(size, np.int32)
         self._queries = (limits, self.indices, self.counts)
 
     def run(self, start: int, stop: int) -> None:
-        room = len(self.order) + _SHORT_LIST
-        _search(*self._grid, *self._queries, np.empty(room), np.empty(room, np.int32), start, stop)
+        search_neighbours(start, stop, *self._grid, *self._queries)
 
     def by_point(self, rows: NDArray[Item]) -> NDArray[Item]:
         """Rows that follow `order`, put in the order of the points."""
@@ -135,8 +132,22 @@ def _order_long(squares: Floats, found: Found, size: int, limit: int, out: Found
     return float(squares[kept - 1])
 
 
-@kernel("void(f8[::1], u4[::1], f8[::1], u4[::1], i8[::1], i4[:, ::1], i4[::1], f8[::1], i4[::1], i8, i8)")
-def _search(
+@kernel("(f8[::1], u4[::1], f8[::1], u4[::1])(const f8[:, ::1], const f8[::1])")
+def neighbour_grid(points: Floats, radii: Floats) -> tuple[Floats, Indices, Floats, Indices]:
+    """The frame, starts, records and order that `search_neighbours` takes. `points` has the shape (2, n)."""
+    size = len(radii)
+    cells = size // _POINTS_PER_CELL if size > SAMPLE else 1
+    frame, starts = memory.zeros(6, np.float64), memory.zeros(cells + 3, np.uint32)
+    records, order = memory.empty(4 * size, np.float64), memory.empty(size, np.uint32)
+    # The radii are stored in the records' id column, so that a search reads them in order.
+    build(frame, starts, records, order, 0, 1, radii, points, memory.empty(size, np.uint32))
+    return frame, starts, records, order
+
+
+@kernel("void(i8, i8, f8[::1], u4[::1], f8[::1], u4[::1], i8[::1], i4[:, ::1], i4[::1])")
+def search_neighbours(
+    start: int,
+    stop: int,
     frame: Floats,
     starts: Indices,
     records: Floats,
@@ -144,11 +155,14 @@ def _search(
     limits: Ints,
     indices: Found,
     counts: Found,
-    squares: Floats,
-    found: Found,
-    start: int,
-    stop: int,
 ) -> None:
+    """Fill rows `start:stop` of `indices` and `counts`, which are for the points `ranks[start:stop]`.
+
+    Those lie near each other, so threads that take different spans write to no common memory. `limits` is by
+    point, and the width of `indices` caps them.
+    """
+    room = len(ranks) + _SHORT_LIST
+    squares, found = memory.empty(room, np.float64), memory.empty(room, np.int32)
     finite = starts[len(starts) - 3]
     # What the previous point needed is a good first bound. It is widened until it holds enough, so the guess
     # decides only speed.

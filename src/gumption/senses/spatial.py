@@ -1,88 +1,282 @@
-"""Finds the entities near each of a batch of places."""
+"""Finds the entities near each of a batch of places.
+
+`queries` has a column for each: a row for each axis of its centre, one for its radius and one for an id to leave
+out (0 for none). A query finds the points whose squared distance is at most the radius squared. A point that is
+not finite is never found. A centre that is not finite finds nothing, and nor does a radius that is negative or NaN.
+"""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
+from typing import Annotated
+
 import numpy as np
 
-from gumption.core.errors import UsageError
-from gumption.native.arrays import Floats, Ints
-from gumption.senses.spatial_kernels import DIGITS, SAMPLE, SHORT_LIST, build, find_nearest, gather
+from gumption.native import memory
+from gumption.native.arrays import Floats, Ints, Rows, Vector
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct, WritableInt
+from gumption.native.threads import share, slice_count
+from gumption.senses.spatial_kernels import (
+    SAMPLE,
+    Axis,
+    Indices,
+    _axes,
+    _cell,
+    _finite,
+    _padded,
+    _point,
+    _squared_distance,
+    build,
+)
 
 _POINTS_PER_CELL = 2
 _EXPECTED_NEIGHBOURS = 24
-_NO_ASKERS: Ints = np.empty(0, np.int64)
+_NANOSECONDS_A_QUERY = 200.0
+_SHORT_LIST = 64
+_DIGITS = 256
+_QUERIES = "SpatialIndex, const f8[:, ::1]"
 
 
-class SpatialIndex:
-    """A copy of some entities' positions. It never changes, so several threads may query it at once.
+class SpatialIndex(Struct):
+    """A copy of some entities' positions, which `index_points` fills. Several threads may query it at once.
 
-    `ids` are in entity order, `points` has the shape (2, n) or (3, n), and `axes` are those of the ground
-    plane, which affect only speed.
-
-    A query is a column of `centres`, a radius, and an id to `exclude` (0 for none). It finds the points whose
-    squared distance is at most the radius squared. A point that is not finite is never found. A centre that
-    is not finite finds nothing, and nor does a radius that is negative or NaN.
+    `across` and `down` are the axes of the ground plane, which affect only speed.
     """
 
-    __slots__ = ("_dimensions", "_grid", "_ids")
+    across: int
+    down: int
+    size: WritableInt
+    ids: Vector
+    frame: Vector
+    starts: Rows
+    records: Vector
+    ranks: Rows
+    reserve: Annotated[Callable[[int], None], "void(i8)"]
 
-    def __init__(self, ids: Floats, points: Floats, axes: tuple[int, int] = (0, 1)) -> None:
-        self._ids = ids = np.array(ids, np.float64)
-        points = np.ascontiguousarray(points, np.float64)
-        size = ids.size
-        if ids.ndim != 1 or points.shape not in ((2, size), (3, size)):
-            raise UsageError(
-                f"A spatial index needs n ids and points of shape (2, n) or (3, n), "
-                f"but the shapes are {ids.shape} and {points.shape}."
-            )
-        self._dimensions = dimensions = len(points)
-        a, b = axes
-        if a == b or not (0 <= a < dimensions and 0 <= b < dimensions):
-            raise UsageError(f"The ground plane needs two different axes below {dimensions}, not {axes}.")
-        cells = size // _POINTS_PER_CELL if size > SAMPLE else 1
-        frame, starts = np.zeros(6), np.zeros(cells + 3, np.uint32)
-        self._grid = (frame, starts, np.empty(4 * size), np.empty(size, np.uint32), a, b)
-        build(*self._grid, ids, points, np.empty(size, np.uint32))
+    def __init__(self, ground: tuple[int, int] = (0, 1)) -> None:
+        (self.across, self.down), self.frame, self.reserve = ground, np.zeros(6), self._reserve
+        self._reserve(0)
 
-    def count(self, centres: Floats, radii: Floats, exclude: Floats) -> Floats:
-        """How many entities each query finds."""
-        queries = self._checked(centres, radii, exclude)
-        counts = np.empty(len(radii))
-        found = np.empty(len(self._ids), np.uint32)
-        gather(*self._grid, *queries, True, self._ids, found, _NO_ASKERS, counts, 0, 0)
-        return counts
+    def _reserve(self, size: int) -> None:
+        room = size * 3 // 2
+        self.size, self.frame[:] = 0, 0.0
+        self.ids, self.records, self.ranks = np.empty(room), np.empty(4 * room), np.empty(room, np.uint32)
+        self.starts = np.zeros(room // _POINTS_PER_CELL + 4, np.uint32)
 
-    def nearest(self, centres: Floats, radii: Floats, exclude: Floats) -> Floats:
-        """The id of the nearest entity that each query finds, or 0. A tie goes to the earlier entity."""
-        queries = self._checked(centres, radii, exclude)
-        nearest = np.empty(len(radii))
-        find_nearest(*self._grid, *queries, nearest)
-        return nearest
 
-    def within(self, centres: Floats, radii: Floats, exclude: Floats) -> tuple[Ints, Floats]:
-        """Every (query number, id) found, as two arrays, ascending by query and then in entity order."""
-        queries = self._checked(centres, radii, exclude)
-        size, asked = len(self._ids), len(radii)
-        found = np.empty(2 * (size + SHORT_LIST) + DIGITS, np.uint32)
-        room = asked * min(size, _EXPECTED_NEIGHBOURS)
-        askers, ids = np.empty(room, np.int64), np.empty(room)
-        done = total = 0
-        while True:
-            done, total = gather(*self._grid, *queries, False, self._ids, found, askers, ids, done, total)
-            if done == asked:
-                return askers[:total], ids[:total]
-            room = min(4 * room + size, total + (asked - done) * size)
-            kept_askers, kept_ids = askers[:total], ids[:total]
-            askers, ids = np.empty(room, np.int64), np.empty(room)
-            askers[:total], ids[:total] = kept_askers, kept_ids
+@kernel("void(SpatialIndex, const f8[::1], const f8[:, ::1])")
+def index_points(index: SpatialIndex, ids: Floats, points: Floats) -> None:
+    """`ids` are in entity order, and `points` has a row for each axis, with at least as many columns."""
+    size = len(ids)
+    if size > len(index.ids):
+        index.reserve(size)
+    starts = index.starts[: 3 + (size // _POINTS_PER_CELL if size > SAMPLE else 1)]
+    for i in range(len(starts)):
+        starts[i] = 0
+    for i in range(6):
+        index.frame[i] = 0.0
+    index.size = size
+    memory.copy_into(index.ids, ids)
+    homes = memory.empty(size, np.uint32)
+    build(index.frame, starts, index.records, index.ranks, index.across, index.down, ids, points, homes)
 
-    def _checked(self, centres: Floats, radii: Floats, exclude: Floats) -> tuple[Floats, Floats, Floats]:
-        centres = np.ascontiguousarray(centres, np.float64)
-        radii, exclude = np.ascontiguousarray(radii, np.float64), np.ascontiguousarray(exclude, np.float64)
-        asked = len(radii)
-        if centres.shape != (self._dimensions, asked) or not radii.shape == exclude.shape == (asked,):
-            raise UsageError(
-                f"Queries need centres of shape ({self._dimensions}, m), m radii and m ids to exclude, "
-                f"but the shapes are {centres.shape}, {radii.shape} and {exclude.shape}."
-            )
-        return centres, radii, exclude
+
+@kernel(inline=True)
+def collect(
+    index: SpatialIndex, centre: tuple[float, float, float], radius: float, ignored: float, found: Indices
+) -> int:
+    """Put the rank of each point that one query finds in `found`, in no order, and give how many there are."""
+    size = 0
+    if radius >= 0.0 and _finite(centre):
+        starts, records, ranks = index.starts, index.records, index.ranks
+        across, down = _axes(index.frame)
+        columns, limit = int(across[2]) + 1, radius * radius
+        reach = math.sqrt(_padded(limit))
+        u, v = _along(centre, index.across), _along(centre, index.down)
+        left, right = _cell(across, u - reach), _cell(across, u + reach)
+        for row in range(_cell(down, v - reach), _cell(down, v + reach) + 1):
+            for i in range(starts[row * columns + left], starts[row * columns + right + 1]):
+                found[np.uint64(size)] = ranks[np.uint64(i)]
+                other = records[np.uint64(4 * i + 3)] != ignored
+                size += (_squared_distance(records, i, centre) <= limit) & other
+    return size
+
+
+@kernel(inline=True)
+def _along(point: tuple[float, float, float], axis: int) -> float:
+    return point[0] if axis == 0 else point[1] if axis == 1 else point[2]
+
+
+@kernel(f"f8[:, ::1]({_QUERIES}, i8)")
+def count_within(index: SpatialIndex, queries: Floats, threads: int) -> Floats:
+    """One row, of how many entities each query finds."""
+    asked = queries.shape[1]
+    counts: Floats = memory.empty((1, asked), np.float64)
+    share(_count, slice_count(threads, asked, _NANOSECONDS_A_QUERY), asked, index, queries, counts[0])
+    return counts
+
+
+@kernel(f"void(i8, i8, {_QUERIES}, f8[::1])")
+def _count(start: int, stop: int, index: SpatialIndex, queries: Floats, counts: Floats) -> None:
+    centres, radii, exclude = queries[:-2], queries[-2], queries[-1]
+    found = memory.empty(index.size, np.uint32)
+    for query in range(start, stop):
+        counts[query] = collect(index, _point(centres, query), radii[query], exclude[query], found)
+
+
+@kernel(f"(i8[::1], f8[::1])({_QUERIES}, i8)")
+def pairs_within(index: SpatialIndex, queries: Floats, threads: int) -> tuple[Ints, Floats]:
+    """Every query's number and id found, as two arrays, ascending by query and then in entity order."""
+    asked = queries.shape[1]
+    slices = slice_count(threads, asked, _NANOSECONDS_A_QUERY)
+    progress = memory.empty((slices, 3), np.int64)  # Each slice's next query, its end, and its pairs so far.
+    for part in range(slices):
+        progress[part, 0], progress[part, 1] = asked * part // slices, asked * (part + 1) // slices
+        progress[part, 2] = 0
+    room = (asked // slices + 1) * min(index.size, _EXPECTED_NEIGHBOURS)
+    askers, ids = memory.empty(slices * room, np.int64), memory.empty(slices * room, np.float64)
+    while True:
+        share(_list_pairs, slices, slices, index, queries, progress, room, askers, ids)
+        needed = 0
+        for part in range(slices):
+            left = progress[part, 1] - progress[part, 0]
+            if left:
+                needed = max(needed, room, min(4 * room + index.size, progress[part, 2] + left * index.size))
+        # With all listed, the slices' pairs close up in place. Otherwise they move to larger arrays.
+        new_askers = memory.empty(slices * needed, np.int64) if needed else askers
+        new_ids = memory.empty(slices * needed, np.float64) if needed else ids
+        total = 0
+        for part in range(slices):
+            source, place, count = part * room, part * needed if needed else total, progress[part, 2]
+            if needed or place != source:
+                memory.copy_into(new_askers[place:], askers[source : source + count])
+                memory.copy_into(new_ids[place:], ids[source : source + count])
+            total += count
+        if not needed:
+            return askers[:total], ids[:total]
+        askers, ids, room = new_askers, new_ids, needed
+
+
+@kernel(f"void(i8, i8, {_QUERIES}, i8[:, ::1], i8, i8[::1], f8[::1])")
+def _list_pairs(
+    first: int,
+    last: int,
+    index: SpatialIndex,
+    queries: Floats,
+    progress: Ints,
+    room: int,
+    askers: Ints,
+    out: Floats,
+) -> None:
+    """Each slice carries on until its `room` in the two arrays is full."""
+    centres, radii, exclude, ids = queries[:-2], queries[-2], queries[-1], index.ids[: index.size]
+    found = memory.empty(2 * (len(ids) + _SHORT_LIST) + _DIGITS, np.uint32)
+    for part in range(first, last):
+        query, stop, total = progress[part, 0], progress[part, 1], part * room + progress[part, 2]
+        while query < stop:
+            size = collect(index, _point(centres, query), radii[query], exclude[query], found)
+            if total + size > (part + 1) * room:
+                break
+            if size <= _SHORT_LIST:
+                _order_short(found, size, ids, out, total)
+            else:
+                _order_long(found, size, ids, out, total)
+            for i in range(size):
+                askers[np.uint64(total + i)] = query
+            query, total = query + 1, total + size
+        progress[part, 0], progress[part, 2] = query, total - part * room
+
+
+@kernel
+def _order_short(found: Indices, size: int, ids: Floats, out: Floats, total: int) -> None:
+    """Place each rank by counting the smaller ones, which vectorises and has no branch to mispredict."""
+    width = (size + 31) & -32
+    for i in range(size, width):
+        found[np.uint64(i)] = 0xFFFFFFFF
+    for i in range(size):
+        rank = found[i]
+        place = np.uint32(0)
+        for j in range(width):
+            place = np.uint32(place + (found[j] < rank))
+        out[np.uint64(total + place)] = ids[rank]
+
+
+@kernel
+def _order_long(found: Indices, size: int, ids: Floats, out: Floats, total: int) -> None:
+    """A radix sort between the two halves of `found`, whose last entries hold the tallies."""
+    tallies = len(found) - _DIGITS
+    source, target, shift = 0, tallies >> 1, 0
+    while len(ids) >> shift:
+        for digit in range(_DIGITS):
+            found[tallies + digit] = 0
+        for i in range(size):
+            found[np.uint64(tallies + (found[np.uint64(source + i)] >> shift & _DIGITS - 1))] += 1
+        place = target
+        for digit in range(_DIGITS):
+            found[tallies + digit], place = place, place + found[tallies + digit]
+        for i in range(size):
+            rank = found[np.uint64(source + i)]
+            tally = np.uint64(tallies + (rank >> shift & _DIGITS - 1))
+            place = found[tally]
+            found[tally] = place + 1
+            found[np.uint64(place)] = rank
+        source, target, shift = target, source, shift + 8
+    for i in range(size):
+        out[np.uint64(total + i)] = ids[found[np.uint64(source + i)]]
+
+
+@kernel(f"f8[:, ::1]({_QUERIES}, i8)")
+def nearest_within(index: SpatialIndex, queries: Floats, threads: int) -> Floats:
+    """One row, of the id of the nearest entity that each query finds, or 0. A tie goes to the earlier entity."""
+    asked = queries.shape[1]
+    ids: Floats = memory.empty((1, asked), np.float64)
+    share(_find_nearest, slice_count(threads, asked, _NANOSECONDS_A_QUERY), asked, index, queries, ids[0])
+    return ids
+
+
+@kernel(inline=True)
+def _row_gap(down: Axis, v: float, home: int, row: int) -> float:
+    """At most the distance from `v`, which lies in the row `home`, to any point of another row."""
+    place = (v - down[0]) * down[1]
+    cells = row - place if row > home else place - (row + 1)
+    gap = (cells - 1e-6 - 1e-9 * abs(place)) / down[1]
+    return gap if (row != home) & (gap > 0.0) & (gap < 1e150) else 0.0
+
+
+@kernel(f"void(i8, i8, {_QUERIES}, f8[::1])")
+def _find_nearest(start: int, stop: int, index: SpatialIndex, queries: Floats, out: Floats) -> None:
+    """Search squares of cells that double in size, each row cut down to the circle of the best so far."""
+    centres, radii, exclude = queries[:-2], queries[-2], queries[-1]
+    starts, records, ranks, a, b = index.starts, index.records, index.ranks, index.across, index.down
+    across, down = _axes(index.frame)
+    columns = int(across[2]) + 1
+    for query in range(start, stop):
+        centre, radius, ignored = _point(centres, query), radii[query], exclude[query]
+        u, v = centres[a, query], centres[b, query]
+        column, home = _cell(across, u), _cell(down, v)
+        best, best_rank, best_id = radius * radius, len(ranks), 0.0
+        ring = 1
+        searching = (radius >= 0.0) & _finite(centre)
+        while searching:
+            for row in range(max(home - ring, 0), min(home + ring, int(down[2])) + 1):
+                gap = _row_gap(down, v, home, row)
+                room = _padded(best) - gap * gap
+                if room < 0.0:
+                    continue
+                reach = math.sqrt(room)
+                left = max(_cell(across, u - reach), column - ring)
+                right = min(_cell(across, u + reach), column + ring)
+                for i in range(starts[row * columns + left], starts[row * columns + right + 1]):
+                    squared = _squared_distance(records, i, centre)
+                    if squared <= best:
+                        rank, entity = np.int64(ranks[i]), records[4 * i + 3]
+                        if (entity != ignored) & ((squared < best) | (rank < best_rank)):
+                            best, best_rank, best_id = squared, int(rank), entity
+            reach = math.sqrt(_padded(best))
+            wider = (_cell(across, u - reach) < column - ring) | (_cell(across, u + reach) > column + ring)
+            taller = (_cell(down, v - reach) < home - ring) | (_cell(down, v + reach) > home + ring)
+            searching = wider | taller
+            ring *= 2
+        out[query] = best_id

@@ -13,7 +13,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.native.arrays import Floats, Ints
+from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
 
 Indices: TypeAlias = NDArray[np.uint32]
@@ -21,14 +21,11 @@ Axis: TypeAlias = tuple[float, float, float]  # Origin, cells per unit of distan
 Point: TypeAlias = tuple[float, float, float]
 
 SAMPLE = 32
-SHORT_LIST = 64
-DIGITS = 256
 
 _GOLDEN = 0.6180339887498949
 _VECTOR = "const f8[::1]"
 _MATRIX = "const f8[:, ::1]"
 _GRID = "f8[::1], u4[::1], f8[::1], u4[::1], i8, i8"
-_QUERIES = f"{_MATRIX}, {_VECTOR}, {_VECTOR}"
 
 
 @kernel(inline=True)
@@ -131,7 +128,7 @@ def build(
     """Fill the grid, given `frame` and `starts` as zeros. `starts` has three more entries than cells."""
     cells = len(starts) - 3
     if cells > 1:
-        _fit(points[a], points[b], cells, frame, records)
+        _fit(points[a][: len(ids)], points[b][: len(ids)], cells, frame, records)
     across, down = _axes(frame)
     columns = int(across[2]) + 1
     for i in range(len(ids)):
@@ -150,149 +147,3 @@ def build(
         ranks[place] = i
         records[4 * place], records[4 * place + 1], records[4 * place + 2] = _point(points, i)
         records[4 * place + 3] = ids[i]
-
-
-@kernel
-def _order_short(found: Indices, size: int, ids: Floats, out: Floats, total: int) -> None:
-    """Place each rank by counting the smaller ones, which vectorises and has no branch to mispredict."""
-    width = (size + 31) & -32
-    for i in range(size, width):
-        found[np.uint64(i)] = 0xFFFFFFFF
-    for i in range(size):
-        rank = found[i]
-        place = np.uint32(0)
-        for j in range(width):
-            place = np.uint32(place + (found[j] < rank))
-        out[np.uint64(total + place)] = ids[rank]
-
-
-@kernel
-def _order_long(found: Indices, size: int, ids: Floats, out: Floats, total: int) -> None:
-    """A radix sort between the two halves of `found`, whose last entries hold the tallies."""
-    tallies = len(found) - DIGITS
-    source, target, shift = 0, tallies >> 1, 0
-    while len(ids) >> shift:
-        for digit in range(DIGITS):
-            found[tallies + digit] = 0
-        for i in range(size):
-            found[np.uint64(tallies + (found[np.uint64(source + i)] >> shift & DIGITS - 1))] += 1
-        place = target
-        for digit in range(DIGITS):
-            found[tallies + digit], place = place, place + found[tallies + digit]
-        for i in range(size):
-            rank = found[np.uint64(source + i)]
-            tally = np.uint64(tallies + (rank >> shift & DIGITS - 1))
-            place = found[tally]
-            found[tally] = place + 1
-            found[np.uint64(place)] = rank
-        source, target, shift = target, source, shift + 8
-    for i in range(size):
-        out[np.uint64(total + i)] = ids[found[np.uint64(source + i)]]
-
-
-@kernel(f"UniTuple(i8, 2)({_GRID}, {_QUERIES}, b1, f8[::1], u4[::1], i8[::1], f8[::1], i8, i8)")
-def gather(
-    frame: Floats,
-    starts: Indices,
-    records: Floats,
-    ranks: Indices,
-    a: int,
-    b: int,
-    centres: Floats,
-    radii: Floats,
-    exclude: Floats,
-    counting: bool,
-    ids: Floats,
-    found: Indices,
-    askers: Ints,
-    out: Floats,
-    first: int,
-    total: int,
-) -> tuple[int, int]:
-    """Write each query's count, or append its pairs to the `total` that `askers` and `out` hold.
-
-    Returns the first query whose pairs did not fit, and the new total, so that the caller can resume.
-    """
-    across, down = _axes(frame)
-    columns = int(across[2]) + 1
-    for query in range(first, len(radii)):
-        centre, radius, ignored = _point(centres, query), radii[query], exclude[query]
-        size = 0
-        if radius >= 0.0 and _finite(centre):
-            limit = radius * radius
-            reach = math.sqrt(_padded(limit))
-            u, v = centres[a, query], centres[b, query]
-            left, right = _cell(across, u - reach), _cell(across, u + reach)
-            for row in range(_cell(down, v - reach), _cell(down, v + reach) + 1):
-                for i in range(starts[row * columns + left], starts[row * columns + right + 1]):
-                    found[np.uint64(size)] = ranks[np.uint64(i)]
-                    other = records[np.uint64(4 * i + 3)] != ignored
-                    size += (_squared_distance(records, i, centre) <= limit) & other
-        if counting:
-            out[query] = size
-            continue
-        if total + size > len(out):
-            return query, total
-        if size <= SHORT_LIST:
-            _order_short(found, size, ids, out, total)
-        else:
-            _order_long(found, size, ids, out, total)
-        for i in range(size):
-            askers[np.uint64(total + i)] = query
-        total += size
-    return len(radii), total
-
-
-@kernel(inline=True)
-def _row_gap(down: Axis, v: float, home: int, row: int) -> float:
-    """At most the distance from `v`, which lies in the row `home`, to any point of another row."""
-    place = (v - down[0]) * down[1]
-    cells = row - place if row > home else place - (row + 1)
-    gap = (cells - 1e-6 - 1e-9 * abs(place)) / down[1]
-    return gap if (row != home) & (gap > 0.0) & (gap < 1e150) else 0.0
-
-
-@kernel(f"void({_GRID}, {_QUERIES}, f8[::1])")
-def find_nearest(
-    frame: Floats,
-    starts: Indices,
-    records: Floats,
-    ranks: Indices,
-    a: int,
-    b: int,
-    centres: Floats,
-    radii: Floats,
-    exclude: Floats,
-    out: Floats,
-) -> None:
-    """Search squares of cells that double in size, each row cut down to the circle of the best so far."""
-    across, down = _axes(frame)
-    columns = int(across[2]) + 1
-    for query in range(len(radii)):
-        centre, radius, ignored = _point(centres, query), radii[query], exclude[query]
-        u, v = centres[a, query], centres[b, query]
-        column, home = _cell(across, u), _cell(down, v)
-        best, best_rank, best_id = radius * radius, len(ranks), 0.0
-        ring = 1
-        searching = (radius >= 0.0) & _finite(centre)
-        while searching:
-            for row in range(max(home - ring, 0), min(home + ring, int(down[2])) + 1):
-                gap = _row_gap(down, v, home, row)
-                room = _padded(best) - gap * gap
-                if room < 0.0:
-                    continue
-                reach = math.sqrt(room)
-                left = max(_cell(across, u - reach), column - ring)
-                right = min(_cell(across, u + reach), column + ring)
-                for i in range(starts[row * columns + left], starts[row * columns + right + 1]):
-                    squared = _squared_distance(records, i, centre)
-                    if squared <= best:
-                        rank, entity = np.int64(ranks[i]), records[4 * i + 3]
-                        if (entity != ignored) & ((squared < best) | (rank < best_rank)):
-                            best, best_rank, best_id = squared, int(rank), entity
-            reach = math.sqrt(_padded(best))
-            wider = (_cell(across, u - reach) < column - ring) | (_cell(across, u + reach) > column + ring)
-            taller = (_cell(down, v - reach) < home - ring) | (_cell(down, v + reach) > home + ring)
-            searching = wider | taller
-            ring *= 2
-        out[query] = best_id
