@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -24,7 +24,7 @@ from gumption.core.symbols import Symbols
 from gumption.core.table import SLOTS, Table, boxed
 from gumption.core.types import LARGEST_INT, Type, vector
 from gumption.native.arrays import Floats, Objects, Rows
-from gumption.native.structs import Struct
+from gumption.native.structs import Struct, WritableBool, WritableInt
 
 _NO_HANDLES = np.empty(0), np.empty(0, object)
 
@@ -60,12 +60,12 @@ class EditableMap(Protocol):
 
 
 class State(Struct):
-    tick: int
+    tick: WritableInt
     seed: int
     globals: Table
     directory: Directory
     event_log: EventLog
-    ticking: bool
+    ticking: WritableBool
     population: int
 
     def __init__(
@@ -108,12 +108,22 @@ class State(Struct):
     def events(self) -> list[EventRecord]:
         """Those that the game has not been given yet, with all that kernels have recorded so far."""
         if self.event_log.used:
-            self._events.append(self.event_log.take(self.tick))
+            self.collect_events(self.tick)
         return self._events
 
     @events.setter
     def events(self, events: list[EventRecord]) -> None:
         self._events, self.event_log.used = events, 0
+
+    def collect_events(self, tick: int) -> None:
+        """Give a tick's number to what kernels have recorded."""
+        self._events.append(self.event_log.take(tick))
+
+    def take_events(self) -> Sequence[EventRecord]:
+        if not (events := self.events):
+            return ()
+        self._events = []
+        return events
 
     def table_for(self, kind: str) -> Table:
         """A new kind's table joins the world only when it is installed."""

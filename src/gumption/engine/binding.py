@@ -76,9 +76,7 @@ class Bindings:
         self._bindings: dict[float, _Binding] = {}
         self._batches: list[_Batch] | None = None
         self._gone: deque[_Binding] = deque()
-
-    def __bool__(self) -> bool:
-        return bool(self._bindings or self._gone)
+        self.used = False  # Whether anything has ever been bound.
 
     def owner_of(self, entity: float) -> Any:
         return binding.owner if (binding := self._bindings.get(entity)) else None
@@ -95,7 +93,7 @@ class Bindings:
             self._set(batch, skip=options.read)
         self._apply(writes)
         self._bindings |= made
-        self._batches = None
+        self._batches, self.used = None, True
 
     def unbind(self, ids: Iterable[float]) -> None:
         for entity in ids:

@@ -88,8 +88,9 @@ class Simulation(Host):
 
     def step(self, only: Floats | None = None) -> None:
         """One tick that the game has asked for."""
-        self.definitions.prepare()
-        if not isinstance(writer := self.state.journal, JournalWriter):
+        if self.definitions.prepared_at != self.registry.version:
+            self.definitions.prepare()
+        if not self._listeners or not isinstance(writer := self.state.journal, JournalWriter):
             self.tick(only)
             return
         rebased, listeners = writer.begin_record(), tuple(self._listeners)
@@ -113,34 +114,35 @@ class Simulation(Host):
     def observe(self, observer: TickObserver | None) -> None:
         self.observer, self._planned_for = observer, None
 
-    def tick(self, ids: Floats | None = None) -> None:
-        """With `ids`, no others think or move."""
-        if self.observer is None:
-            self._tick(ids)
-        else:
-            self.observer.around_tick(ids, partial(self._tick, ids))
-
-    def _tick(self, ids: Floats | None) -> None:
-        state, plan = self.state, self._plan
+    def tick(self, ids: Floats | None = None, observed: bool = False) -> None:
+        """With `ids`, no others think or move. It is a small world's whole cost in Python, so it makes few calls."""
+        if self.observer is not None and not observed:
+            self.observer.around_tick(ids, partial(self.tick, ids, True))
+            return
+        state = self.state
         if (
             ids is not None
             or self._planned_for is not self.definitions.kinds
             or self._rows_taken_at != state.population
         ):
-            plan = self.plan_for(ids)
-        state.draws.clear()
-        self.busy = state.ticking = True
+            self.plan_for(ids)
+        if state.draws:
+            state.draws.clear()
+        self.busy = True
         try:
-            run_tick(plan)
+            if run_tick(self._plan):
+                state.collect_events(state.tick - 1)
         except BaseException:
             self._removed.clear()
-            self.abandon()
+            try:
+                self.abandon()
+            finally:
+                state.ticking = False
             raise
         finally:
-            self.busy = state.ticking = False
-            state.events  # noqa: B018  (reading them gives this tick's number to those that kernels recorded)
-        state.tick += 1
-        state.draws.clear()
+            self.busy = False
+        if state.draws:
+            state.draws.clear()
 
     def plan_for(self, ids: Floats | None) -> TickPlan:
         """Rows are taken now, so that an entity which is spawned during the tick first thinks on the next."""

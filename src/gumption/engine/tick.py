@@ -47,9 +47,11 @@ class TickPlan(Struct):
     move: Procedure | None
 
 
-@kernel("void(TickPlan)")
-def run_tick(plan: TickPlan) -> None:
-    view, kinds = plan.view, plan.kinds
+@kernel("b1(TickPlan)")
+def run_tick(plan: TickPlan) -> bool:
+    """Gives whether the event log holds anything."""
+    view, kinds, state = plan.view, plan.kinds, plan.view.state
+    state.ticking = True
     updates = looks = senses = False
     for number in range(len(kinds)):
         kind = kinds[number]
@@ -82,3 +84,5 @@ def run_tick(plan: TickPlan) -> None:
         plan.after_changes()
     if plan.move is not None:
         plan.move()
+    state.tick, state.ticking = state.tick + 1, False
+    return state.event_log.used > 0

@@ -43,14 +43,16 @@ class StepCalls(WorldBase):
 
     def _run(self, ticks: Iterable[int], only: Group | Entity | None) -> Events:
         simulation, state = self._simulation, self._state
-        simulation.require_idle("step")
+        if simulation.busy:
+            simulation.require_idle("step")
         ids = None if only is None else self._ids_of(only)
-        simulation.definitions.prepare()
-        if simulation.bindings:
+        if simulation.definitions.prepared_at != simulation.registry.version:
+            simulation.definitions.prepare()
+        if simulation.bindings.used:
             simulation.bindings.copy_in()
         failure = None
         for _ in ticks:
-            if state.tick + 1 == simulation.interpolation.tick:
+            if simulation.interpolation.tick >= 0 and state.tick + 1 == simulation.interpolation.tick:
                 with simulation.interpolation.last_tick():
                     simulation.step(ids)
             else:
@@ -60,9 +62,9 @@ class StepCalls(WorldBase):
                     break
                 simulation.report_failure(failure)
                 failure = None
-        if failure is None and simulation.bindings:  # If this raises, the events wait for the next step.
+        if failure is None and simulation.bindings.used:  # If this raises, the events wait for the next step.
             simulation.bindings.copy_out()
-        events, state.events = self._history.deliver_events(state.events), []
+        events = self._history.deliver_events(state.take_events())
         if failure is not None:
             failure.events = events
             raise failure

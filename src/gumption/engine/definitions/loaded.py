@@ -27,7 +27,8 @@ class LoadedDefinitions:
         self.kinds: dict[str, Kind] = {}
         self.claims: list[tuple[Table, int]] = []  # Each column that holds a claim.
         self.shows_past = self.has_prepared = False
-        self._ready: object = None
+        # The registry's version when `prepare` last passed, and when it last did so without actions.
+        self.prepared_at = self._checked_at = -1
         self._logged: set[Requirement] = set()
 
     def kind(self, name: str) -> Kind:
@@ -61,7 +62,7 @@ class LoadedDefinitions:
         """Adopt definitions that only add actions. During a tick they are checked now, and built before the next."""
         if self._host.busy:
             self.build(catalog)
-            self.catalog, self._ready = catalog, None
+            self.catalog, self.prepared_at, self._checked_at = catalog, -1, -1
         else:
             self.adopt(catalog)
 
@@ -95,11 +96,11 @@ class LoadedDefinitions:
         self._host.charts = {name: kind.charts for name, kind in self.kinds.items() if kind.charts}
         choosers = [node for kind in self.kinds.values() for node in kind.choosers]
         self.claims = [(node.table, node.claim) for node in choosers if node.claim is not None]
-        self._ready = None
+        self.prepared_at = self._checked_at = -1
 
     def prepare(self, actions: bool = True) -> None:
         """Check the game's keys, and prepare the map for each size of body."""
-        if self._ready in ((self._host.registry.version, True), (self._host.registry.version, actions)):
+        if self._host.registry.version == (self.prepared_at if actions else self._checked_at):
             return
         self.adopt(self.catalog)
         self._ask_for_curves()
@@ -123,7 +124,8 @@ class LoadedDefinitions:
                 map_.prepare(kind.body.radius)
                 if kind.body.avoid:
                     self._crowd.walls()
-        self._ready = (self._host.registry.version, actions)
+        self._checked_at = self._host.registry.version
+        self.prepared_at = self._checked_at if actions else -1
         self.has_prepared |= actions
 
     def unmet_requirements(self) -> list[Requirement]:
