@@ -7,6 +7,8 @@ import platform
 from benchmarks.harness import Disagreement, Skipped
 
 WORKLOADS = [
+    "small_games",
+    "game_functions",
     "utility",
     "tree",
     "limit",
@@ -26,6 +28,7 @@ WORKLOADS = [
     "path",
     "server",
     "startup",
+    "regressions",
 ]
 # These take minutes, so they run only when they are named.
 LONG_WORKLOADS = ["endurance"]

@@ -239,15 +239,16 @@ class PyTrees(Peer):
 
 def run() -> Iterator[str]:
     yield f"{size(TREE)} nodes"
-    for count, ticks, goal in ((30, 300, 5), (1000, 40, None)):
+    for count, ticks in ((30, 300), (1000, 40)):
         sides = {"ours": ours(count), "bonsai-bt": Bonsai(count), "py_trees": PyTrees(count)}
         sides["python"] = ours(count, python_leaves=True)
         times = {name: taken / count for name, taken in race(sides, drifting_inputs(count, ticks)).items()}
-        yield faster(f"{count:,} agents", times["ours"], "bonsai-bt", times["bonsai-bt"])
-        yield faster(f"{count:,} agents", times["ours"], "py_trees", times["py_trees"], goal)
-        goal = 10 if count == 1000 else None
-        yield faster(f"{count:,} agents, Python leaves", times["python"], "py_trees", times["py_trees"], goal)
+        for work, side, goal in (("Python leaves", "python", 1.5), ("expressions", "ours", None)):
+            yield faster(f"{count:,} agents, {work}", times[side], "bonsai-bt", times["bonsai-bt"], goal)
+            yield faster(f"{count:,} agents, {work}", times[side], "py_trees", times["py_trees"])
     # py_trees is left out here: it is the slower peer by far, and its trees would take over 10 GB.
     count = 100_000
     times = race({"ours": ours(count), "peer": Bonsai(count)}, drifting_inputs(count, 20), warm_up=5)
-    yield faster(f"{count:,} agents", times["ours"] / count, "bonsai-bt", times["peer"] / count, 30)
+    yield faster(
+        f"{count:,} agents, expressions", times["ours"] / count, "bonsai-bt", times["peer"] / count, 30
+    )

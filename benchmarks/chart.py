@@ -1,13 +1,25 @@
 """A chart of 8 states, three deep; the time is for one agent's tick."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from ruamel.yaml import YAML
 
 import gumption as gp
-from benchmarks.harness import DEFINITIONS, Inputs, Ours, Peer, at_most, duration, faster, race, random_inputs
+from benchmarks.harness import (
+    DEFINITIONS,
+    Inputs,
+    Ours,
+    Peer,
+    at_most,
+    duration,
+    faster,
+    race,
+    random_inputs,
+    seconds,
+)
 
 LEAVES = ("Idle", "Patrol", "Chase", "Attack", "Flee")
 CHILDREN = {
@@ -78,6 +90,23 @@ def quiet(evaluate: str, count: int) -> Charts:
     return side
 
 
+def regions(count: int, agents: int) -> str:
+    """Each region goes round three states at random times."""
+
+    def region(number: int) -> dict:
+        names = [f"S{number}_{place}" for place in range(3)]
+        onward = ([{"to": name, "after": "uniform(0.1, 1)"}] for name in names[1:] + names[:1])
+        return {"states": {name: {"transitions": next(onward)} for name in names}}
+
+    together = {"chart": {"regions": {f"R{number}": region(number) for number in range(count)}}}
+    apart = {"parallel": [{"chart": region(number)} for number in range(count)]}
+    sides = [Ours({"kind": "agent", "brain": brain}, agents) for brain in (together, apart)]
+    blocks = [[seconds(partial(side.tick, 20)) / 20 for side in sides] for _ in range(23)]
+    one, many = np.median(blocks[3:], axis=0)
+    detail = f"{duration(one)}, as {count} charts {duration(many)}"
+    return at_most(f"{count} regions, {agents:,} agents", one / many, 1.5, detail=detail)
+
+
 def run() -> Iterator[str]:
     for count, ticks, goal in ((30, 400, 10), (10_000, 20, 500)):
         ours = Charts("chart.yaml", count)
@@ -87,3 +116,5 @@ def run() -> Iterator[str]:
     asleep, polled = times["on_change"], times["every_tick"]
     detail = f"{duration(asleep)} over {duration(polled)} a tick"
     yield at_most("100,000 sleeping over polled", asleep / polled, 0.1, detail=detail)
+    for count in (8, 12):
+        yield from (regions(count, agents) for agents in (1, 200, 10_000))

@@ -1,7 +1,7 @@
 """Cheapest plans in a boolean domain and a numeric one; the time is for one agent's plan.
 
-Every agent plans afresh on every tick and takes its first step. The two sides settle ties differently, so plans
-are replayed and then compared by length and cost.
+Every agent plans afresh on every tick, from a random state of its own, and takes its first step. The two sides
+settle ties differently, so plans are replayed and then compared by cost.
 """
 
 import heapq
@@ -14,6 +14,7 @@ import numpy as np
 from benchmarks.harness import Inputs, Ours, agree, faster, race
 
 State = dict[str, Any]
+SAMPLE = 100  # The peer plans for these first agents, as its time for a plan does not depend on how many there are.
 
 
 class Problem(NamedTuple):
@@ -32,14 +33,14 @@ class Problem(NamedTuple):
     def apply(self, state: State, effects: State) -> State:
         return state | ({key: state[key] + d for key, d in effects.items()} if self.numeric else effects)
 
-    def replay(self, plan: list[str]) -> tuple[int, int]:
-        state, valid = self.start, True
+    def replay(self, state: State, plan: list[str]) -> int:
+        valid = True
         for name in plan:
             needs, effects, _ = self.actions[name]
             valid &= self.holds(state, needs)
             state = self.apply(state, effects)
         agree(valid and self.holds(state, self.goal), True, f"the plan {plan} does not reach the goal")
-        return len(plan), sum(self.actions[name][2] for name in plan)
+        return sum(self.actions[name][2] for name in plan)
 
 
 def facts(text: str) -> State:
@@ -85,6 +86,25 @@ SURVIVOR = Problem(
 )
 
 
+def soldiers(count: int, ticks: int) -> Iterator[Inputs]:
+    """Each of nine facts holds for a third of them."""
+    generator, fixed = np.random.default_rng(1), facts("living !enemy_dead")
+    for _ in range(ticks):
+        drawn = {key: generator.random(count) < 1 / 3 for key in SOLDIER.start}
+        yield drawn | {key: np.full(count, value) for key, value in fixed.items()}
+
+
+def survivors(ticks: int) -> Iterator[Inputs]:
+    generator = np.random.default_rng(1)
+    for _ in range(ticks):
+        yield {key: value + generator.integers(0, 1 + value // 2, 1) for key, value in SURVIVOR.start.items()}
+
+
+def states(inputs: Inputs, count: int) -> list[State]:
+    columns = (column[:count].tolist() for column in inputs.values())
+    return [dict(zip(inputs, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
 def definition(problem: Problem) -> dict[str, Any]:
     def expression(wanted: State) -> str:
         if problem.numeric:
@@ -112,30 +132,30 @@ class Planners(Ours):
         super().feed(inputs)
         self.inputs = inputs
 
-    def result(self) -> set[tuple[int, int]]:
+    def result(self) -> list[int]:
         taken = super().result()
         self.feed(self.inputs)
         plans, names = self.crowd.plan(), list(self.problem.actions)
         agree(
             taken, [names.index(plan.steps[0]) + 1 for plan in plans], "the step taken and the plan's first"
         )
-        return {self.problem.replay(list(steps)) for steps in {tuple(plan.steps) for plan in plans}}
+        return list(map(self.problem.replay, states(self.inputs, SAMPLE), (plan.steps for plan in plans)))
 
 
 class Dijkstra:
-    def __init__(self, problem: Problem, count: int) -> None:
-        self.problem, self.count = problem, count
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
 
     def feed(self, inputs: Inputs) -> None:
-        pass
+        self.starts = states(inputs, SAMPLE)
 
     def tick(self) -> None:
-        self.plans = [self.find() for _ in range(self.count)]
+        self.plans = list(map(self.find, self.starts))
 
-    def find(self) -> list[str]:
+    def find(self, start: State) -> list[str]:
         problem = self.problem
-        frontier: list[tuple[int, list[str], State]] = [(0, [], problem.start)]
-        cheapest = {tuple(problem.start.values()): 0}
+        frontier: list[tuple[int, list[str], State]] = [(0, [], start)]
+        cheapest = {tuple(start.values()): 0}
         while True:
             cost, plan, state = heapq.heappop(frontier)
             if problem.holds(state, problem.goal):
@@ -149,14 +169,15 @@ class Dijkstra:
                         cheapest[key] = cost + step
                         heapq.heappush(frontier, (cost + step, [*plan, name], after))
 
-    def result(self) -> set[tuple[int, int]]:
-        return set(map(self.problem.replay, self.plans))
+    def result(self) -> list[int]:
+        return list(map(self.problem.replay, self.starts, self.plans))
 
 
 def run() -> Iterator[str]:
-    # The peer's time for a plan does not depend on the size of the crowd, so a sample of it is enough.
-    for name, problem, count, sample in (("boolean", SOLDIER, 1000, 100), ("numeric", SURVIVOR, 1, 1)):
-        start = {key: np.full(count, value) for key, value in (problem.start | {"act": 0}).items()}
-        times = race({"ours": Planners(problem, count), "peer": Dijkstra(problem, sample)}, [start] * 20)
+    for name, problem, count, starts in (
+        ("boolean", SOLDIER, 1000, soldiers(1000, 20)),
+        ("numeric", SURVIVOR, 1, survivors(20)),
+    ):
+        times = race({"ours": Planners(problem, count), "peer": Dijkstra(problem)}, starts)
         work = f"{name}, {count:,} agent{'s' * (count > 1)}"
-        yield faster(work, times["ours"] / count, "plain Dijkstra", times["peer"] / sample, 20)
+        yield faster(work, times["ours"] / count, "plain Dijkstra", times["peer"] / min(count, SAMPLE), 20)

@@ -9,10 +9,12 @@ import statistics
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
+from ruamel.yaml import YAML
 
 import gumption as gp
 
@@ -79,6 +81,11 @@ class Peer:
 
     def result(self) -> Any:
         return [agent.act for agent in self.crowd]
+
+
+def demo(name: str) -> dict[str, Any]:
+    """A packaged scenario, as plain data."""
+    return YAML(typ="safe").load((files("gumption.demos") / f"{name}.yaml").read_text("utf-8"))
 
 
 def random_inputs(count: int, ticks: int) -> Iterable[Inputs]:

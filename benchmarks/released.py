@@ -44,14 +44,22 @@ def release() -> Path:
     return folder
 
 
-def python(source: Path, *arguments: object) -> str:
-    """What Python prints, given these arguments and the Gumption in `source`: `release()` or `PRESENT`."""
+def start(source: Path, *arguments: object) -> subprocess.Popen:
+    """Python, with these arguments and the Gumption in `source`: `release()` or `PRESENT`."""
     # Both sides keep their bytecode, as an installed package does.
     settings = {"PYTHONPATH": os.pathsep.join([str(source), str(ROOT)]), "PYTHONDONTWRITEBYTECODE": ""}
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(
-        command, env=os.environ | settings, stdout=subprocess.PIPE, text=True, check=True
-    ).stdout
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, env=os.environ | settings, stdin=pipe, stdout=pipe, text=True)
+
+
+def python(source: Path, *arguments: object) -> str:
+    """What it prints."""
+    with start(source, *arguments) as process:
+        printed, _ = process.communicate()
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return printed
 
 
 def call(source: Path, function: Callable[..., Any], *arguments: Any) -> Any:

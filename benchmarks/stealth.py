@@ -2,19 +2,17 @@
 
 import math
 from collections.abc import Iterator
-from importlib.resources import files
 
 import numpy as np
 
 import gumption as gp
-from benchmarks.harness import at_most, duration, on_two_threads, seconds
-from gumption.documents.read import read_document
+from benchmarks.harness import at_most, demo, duration, on_two_threads, seconds
 
 TICKS = 1800
 
 
 def stealth(guards: int, threads: int = 1) -> gp.World:
-    scenario = read_document(str(files("gumption.demos") / "stealth.yaml")).plain()
+    scenario = demo("stealth")
     level = np.array([[cell != "#" for cell in line] for line in scenario.pop("map")["text"].split()])
     tiles = guards // sum(spawn["kind"] == "guard" for spawn in scenario["spawn"])
     across, (height, width) = math.ceil(math.sqrt(tiles)), level.shape

@@ -9,15 +9,15 @@ from unittest import mock
 from llvmlite import binding as llvm
 
 from gumption.core.rows import all_below, due_rows
-from gumption.expressions.machine import run_program
-from gumption.expressions.view import publish
+from gumption.expressions.machine import run_in_chunks
+from gumption.expressions.view import _publish
 from gumption.native.compiler import backend, frontend
 from gumption.native.compiler.targets import host
 from gumption.native.kernel import ENTRY_POINTS
 
 # A loop is known by what it does to vectors of doubles. Those that look alike are counted.
 LOOPS = {
-    run_program: {
+    run_in_chunks: {
         "fill": (1, ""),
         "copy": (1, "load"),
         "add": (1, "load fadd"),
@@ -33,7 +33,7 @@ LOOPS = {
         "exp, log, power, sin, cos, tanh and atan2": (7, "load fmul fadd bitcast ..."),
         "draw": (1, "load fptosi fmul ..."),
     },
-    publish: {"copy": (1, "load")},
+    _publish: {"copy": (1, "load")},
     all_below: {"count": (1, "load fcmp")},
     due_rows: {"count": (1, "load fcmp")},
 }

@@ -3,19 +3,19 @@
 import gc
 import math
 import statistics
-import tracemalloc
 from collections.abc import Iterator
-from importlib.resources import files
+from pathlib import Path
 
 import gumption as gp
-from benchmarks.harness import at_most, duration, on_two_threads, seconds
-from gumption.documents.read import read_document
+from benchmarks import released
+from benchmarks.harness import Skipped, at_most, demo, duration, on_two_threads, seconds
 
 SETTLING_TICKS, BLOCKS, BLOCK_TICKS = 200, 9, 16
+STATUS = Path("/proc/self/status")
 
 
 def village(scale: int, threads: int = 1) -> gp.World:
-    scenario = read_document(str(files("gumption.demos") / "village.yaml")).plain()
+    scenario = demo("village")
     side = 1000 * math.sqrt(scale)
     for spawn in scenario["spawn"]:
         spawn["count"] *= scale
@@ -24,15 +24,18 @@ def village(scale: int, threads: int = 1) -> gp.World:
 
 
 def peak_bytes(scale: int) -> int:
-    """Everything that Python and NumPy allocate from loading on, at its highest."""
+    """How far the resident memory of a new process rises from loading on. Kernels' scratch memory counts too."""
+
+    def kilobytes(name: str) -> int:
+        return int(STATUS.read_text().partition(name)[2].split()[0])
+
+    gp.load_scenario(demo("village"), counts={"villager": 10}).step(20)
     gc.collect()
-    tracemalloc.start()
+    before = kilobytes("VmRSS:")
     world = village(scale)
     for _ in range(SETTLING_TICKS):
         world.step()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
+    return 1024 * (kilobytes("VmHWM:") - before)
 
 
 def run() -> Iterator[str]:
@@ -52,7 +55,9 @@ def run() -> Iterator[str]:
         for world in pair:
             world.step(SETTLING_TICKS)
         yield on_two_threads(f"{10_000 * scale:,} villagers", *pair, 2 * BLOCKS * BLOCK_TICKS)
-    few, many = peak_bytes(1), peak_bytes(10)
+    if not STATUS.exists():
+        raise Skipped("peak memory is read from Linux's /proc")
+    few, many = (released.call(released.PRESENT, peak_bytes, scale) for scale in (1, 10))
     yield at_most(
         "peak memory of 100,000 over 10,000",
         many / few,

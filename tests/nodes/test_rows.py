@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gumption.core.rows import fill_rows, merge_rows, partition_rows, split_rows
+from gumption.core.rows import fill_rows, merge_rows, partition_rows, split
 
 tables = st.lists(st.tuples(st.integers(0, 5), st.booleans()), max_size=40)
 
@@ -16,10 +16,11 @@ def unpack(table):
 @given(tables)
 def test_split_keeps_both_sides_in_order(table):
     data, rows = unpack(table)
-    out, same = np.empty(2 * len(rows), np.uint32), data[1, rows] == 2
-    count = split_rows(data, 1, 2.0, rows, out)
-    assert out[:count].tolist() == rows[same].tolist()
-    assert out[len(rows) : 2 * len(rows) - count].tolist() == rows[~same].tolist()
+    same = data[1, rows] == 2
+    assert [part.tolist() for part in split(data, 1, 2.0, rows)] == [
+        rows[same].tolist(),
+        rows[~same].tolist(),
+    ]
 
 
 @given(tables)
