@@ -65,4 +65,4 @@ class Host:
         for mailbox in self.mailboxes.values():
             mailbox.close()
         self.caller.take_failure()
-        self.caller.node_key = 0
+        self.caller.node_key = self.caller.action = 0

@@ -5,16 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
+from weakref import WeakSet, WeakValueDictionary
 
 import numpy as np
 
-from gumption.core.codec import Values, decode_column, decode_each
+from gumption.core.call_loop import Argument, CallLoop, run_loop
+from gumption.core.codec import Values, decode_column
 from gumption.core.errors import CallbackError, Location
+from gumption.core.handle_cache import Form
+from gumption.core.journal import JournalSwitch
 from gumption.core.layout import ID
 from gumption.core.registry import Callback
 from gumption.core.state import State
 from gumption.core.table import Table
 from gumption.native.arrays import Rows
+from gumption.native.structs import Struct, WritableInt
 
 
 class Origin(NamedTuple):
@@ -37,40 +42,84 @@ class GameCall(NamedTuple):
     keywords: Mapping[str, Values] = {}
 
 
-class Caller:
+Timer = Callable[[], AbstractContextManager[object]]
+AnswerListener = Callable[[Origin, str, Rows, Any], None]
+
+
+class Caller(Struct):
+    """Kernels call a function of one agent by themselves (`call_site.py`), unless it must go through `each`."""
+
+    state: State
+    journal: JournalSwitch
+    observed: bool  # Whether there is a `timer` or an `on_answers`.
+    node_key: WritableInt
+    action: WritableInt  # The key in `action_locals` of the action that is being called, or 0.
+
     def __init__(self, state: State) -> None:
-        self.state = state
-        self.node_key = 0
-        self.timer: Callable[[], AbstractContextManager[object]] = nullcontext  # A profile replaces it.
-        self.on_answers: Callable[[Origin, str, Rows, Any], None] | None = None  # A tracer sets it.
-        self.locals: Any = None  # Those of the action that is being called.
+        self.state, self.journal = state, state.journal_switch
+        self._observe(nullcontext, None)
+        self.action_locals: WeakValueDictionary[int, Any] = WeakValueDictionary()
+        self.readers: WeakSet[Any] = WeakSet()  # Each `RegistryReader`.
         self._first_failure: CallbackError | None = None
+
+    @property
+    def timer(self) -> Timer:
+        """A profile replaces it."""
+        return self._timer
+
+    @timer.setter
+    def timer(self, timer: Timer) -> None:
+        self._observe(timer, self._on_answers)
+
+    @property
+    def on_answers(self) -> AnswerListener | None:
+        """A tracer sets it."""
+        return self._on_answers
+
+    @on_answers.setter
+    def on_answers(self, listener: AnswerListener | None) -> None:
+        self._observe(self._timer, listener)
+
+    def _observe(self, timer: Timer, listener: AnswerListener | None) -> None:
+        self._timer, self._on_answers = timer, listener
+        self.observed = timer is not nullcontext or listener is not None
+
+    def prepare(self) -> None:
+        """Look up the registered functions now, and not at the first call of each."""
+        for reader in list(self.readers):
+            reader.prepare()
 
     def each(self, request: GameCall, convert: Callable[[Any], Any], failed: Any) -> list[Any]:
         """Call once an agent, in entity order. Gives `convert(result)` for each, or `failed` if one raised."""
         origin, what, callback, rows, arguments, keywords = request
 
         def call() -> list[Any]:
-            state, function = self.state, callback.function
-            results: list[Any] = []
-            columns = [[None] * len(rows) if a is None else decode_each(state, a) for a in arguments]
-            named = {key: decode_each(state, values) for key, values in keywords.items()}
+            blocks, results = [np.empty((0, len(rows)))], list[Any]()
+
+            def placed(values: Values) -> Argument:
+                blocks.append(values.cells)
+                return Argument(values.type, sum(map(len, blocks[:-1])), values.boxes)
+
+            def on_failure(row: Rows, error: Exception) -> None:
+                self.record_failure(origin, what, row, error)
+                results.append(failed)
+
+            positional = [None if values is None else placed(values) for values in arguments]
+            named = {key: placed(values) for key, values in keywords.items()}
+            loop = CallLoop(
+                self.state,
+                origin.table,
+                callback.function,
+                positional,
+                named,
+                Form.LISTED,
+                convert,
+                on_failure,
+                results,
+            )
+            cells = np.ascontiguousarray(np.concatenate(blocks))
             outer, self.node_key = self.node_key, origin.key
-            columns.insert(0, state.handles(origin.table, rows))
-            if named:
-                each = [dict(zip(named, values, strict=True)) for values in zip(*named.values(), strict=True)]
-                calls = map(lambda keys, *given: function(*given, **keys), each, *columns)
-            else:
-                calls = map(function, *columns)
-            # The loop is `map`'s, in C. It can be resumed after a call has raised.
-            while len(results) < len(rows):
-                try:
-                    results.extend(map(convert, calls))
-                    if len(results) < len(rows):  # Only a StopIteration from the game ends it early.
-                        raise RuntimeError("it let a StopIteration escape")
-                except Exception as error:
-                    self.record_failure(origin, what, rows[len(results) : len(results) + 1], error)
-                    results.append(failed)
+            run_loop(loop.words, np.array(rows, np.uint32), cells, blocks[0])
             self.node_key = outer
             return results
 
@@ -96,10 +145,10 @@ class Caller:
         return self._through_journal(origin, what, rows, call)
 
     def _through_journal(self, origin: Origin, what: str, rows: Rows, call: Callable[[], Any]) -> Any:
-        with self.timer():
+        with self._timer():
             results = self.state.journal.call(origin.node, call)
-        if self.on_answers is not None:
-            self.on_answers(origin, what, rows, results)
+        if self._on_answers is not None:
+            self._on_answers(origin, what, rows, results)
         return results
 
     def record_failure(self, origin: Origin, what: str, rows: Rows, cause: Exception) -> None:

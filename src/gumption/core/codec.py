@@ -46,6 +46,15 @@ class Values(NamedTuple):
         return Values(self.type, self.cells[:, positions], boxes)
 
 
+def unpack(types: Sequence[Type], cells: Floats) -> list[Values]:
+    """Cut rows that were computed together into one column of values for each type."""
+    columns, start = [], 0
+    for type_ in types:
+        columns.append(Values(type_, cells[start : start + type_.width]))
+        start += type_.width
+    return columns
+
+
 def default_cells(
     state: EntityStore, type_: Type, default: Any, what: str = "the default"
 ) -> Sequence[float]:

@@ -1,6 +1,6 @@
 """Handles on one entity or a group, through which Python reads and writes fields.
 
-Each kind has its own subclass of the handle with a property for every field. That is quicker than a
+Each kind has its own subclass of the handle with a descriptor for every field. That is quicker than a
 look-up by name, and lets a user's field win over any method that a later release adds.
 """
 
@@ -15,26 +15,44 @@ import numpy as np
 from gumption.core.codec import Values, decode, decode_column, encode, encode_column
 from gumption.core.directory import TableRows
 from gumption.core.errors import FieldTypeError, StaleEntityError, UnknownFieldError, UsageError, suggest
+from gumption.core.handle_cache import address_of_field
 from gumption.core.layout import ID, Cells
 from gumption.core.store import EntityStore
 from gumption.core.table import Table, boxed
 from gumption.core.types import FLOAT, INT, LARGEST_INT, OBJECT, Type
+from gumption.native import extension
 from gumption.native.arrays import Bools, Floats, Ints
 
-_set_slot = object.__setattr__
+if TYPE_CHECKING or extension.COMPILING:
+
+    class _HandleBase:
+        def __init__(self, entity: float, row: int) -> None: ...
+
+        # A type checker allows the use of fields only if it sees these.
+        def __getattr__(self, name: str) -> Any: ...
+
+        def __setattr__(self, name: str, value: Any) -> None: ...
+
+    class _FieldBase:
+        def __init__(self, address: int) -> None: ...
+
+        def __get__(self, handle: object, owner: object = None) -> Any: ...
+
+        def __set__(self, handle: object, value: Any) -> None: ...
+
+else:  # From `native/compiler/handles.c`.
+    _HandleBase, _FieldBase = extension.module().HandleBase, extension.module().FieldBase
 
 
-class Handle:
-    __slots__ = ("_id", "_row")
+class Handle(_HandleBase):
+    """Reading an attribute that it lacks calls `_missing`, and writing one calls `__setitem__`."""
+
+    __slots__ = ()
     _id: float
     _row: int
     _state: ClassVar[EntityStore]
     _table: ClassVar[Table]
-    _properties: ClassVar[dict[str, property]]
-
-    def __init__(self, entity: float, row: int) -> None:
-        _set_slot(self, "_id", entity)
-        _set_slot(self, "_row", row)
+    _properties: ClassVar[dict[str, _Field]]
 
     def _live_row(self) -> int:
         if self._table.cells[ID, self._row] != self._id:
@@ -50,7 +68,7 @@ class Handle:
     def _address(self) -> Address:
         return Address(self._state, self._table, self._row, self._id)
 
-    def _property(self, name: str) -> Any:
+    def _property(self, name: str) -> _Field:
         try:
             return self._properties[name]
         except KeyError:
@@ -59,19 +77,14 @@ class Handle:
             return found
 
     def __getitem__(self, name: str) -> Any:
-        return self._property(name).fget(self)
+        return self._property(name).__get__(self)
 
     def __setitem__(self, name: str, value: Any) -> None:
-        (self._properties.get(name) or self._property(name)).fset(self, value)  # type: ignore[misc]
+        self._property(name).__set__(self, value)
 
-    def __getattr__(self, name: str) -> Any:
+    def _missing(self, name: str) -> Any:
         raise unknown_field(self._table, name)
 
-    if TYPE_CHECKING:  # A type checker allows writes to fields only if it sees a def.
-
-        def __setattr__(self, name: str, value: Any) -> None: ...
-    else:
-        __setattr__ = __setitem__
     __iter__: ClassVar[None] = None
 
     def __eq__(self, other: object) -> bool:
@@ -109,61 +122,42 @@ def bind_fields(cls: type[Handle]) -> None:
     for name in vars(cls).get("_properties", ()):
         delattr(cls, name)
     fields = {name: cells for name, cells in table.layout.fields.items() if name.isidentifier()}
-    cls._properties = {name: _field_property(state, table, cells) for name, cells in fields.items()}
+    cls._properties = {name: _Field(cls, state, table, cells) for name, cells in fields.items()}
     for name, accessor in cls._properties.items():
         setattr(cls, name, accessor)
 
 
-def _field_property(state: EntityStore, table: Table, cells: Cells) -> property:
-    name, type_, column = cells
-    what = f"{table.name}.{name}"
-    exact: Any = {"int": int, "bool": bool}.get(type_.name, float)
+class _Field(_FieldBase):
+    """C reads and writes the common types in place. It calls `read` and `write` for the rest, and for errors."""
 
-    def read(self: Handle) -> Any:
-        return decode(state, type_, table.data[cells.columns, self._live_row()].tolist())
+    def __init__(self, handle_class: type[Handle], state: EntityStore, table: Table, cells: Cells) -> None:
+        self._handle_class, self._state, self._table, self._cells = handle_class, state, table, cells
+        self._what, self._is_object = f"{table.name}.{cells.name}", cells.type == OBJECT
+        columns = cells.column, table.wake_column, table.layout.counters.get(cells.name, -1)
+        place = id(handle_class), address_of_field(table, "data"), *columns, table.on_write is not None
+        self._words = np.array([*place, *state.handle_caches.codec(cells.type)], np.int64)
+        super().__init__(extension.module().address_of(self._words))
 
-    def write(self: Handle, value: Any) -> None:
-        row = self._live_row()
-        for offset, cell in enumerate(encode(state, type_, value, what)):
-            table.cells[column + offset, row] = cell
+    def read(self, handle: Handle) -> Any:
+        cells, row = self._cells, live_row(handle)
+        if self._is_object:
+            return self._table.objects[cells.name][row]
+        return decode(self._state, cells.type, self._table.data[cells.columns, row].tolist())
 
-    # Per-agent actions spend most of their time here, so the common types take no further Python call.
-    def read_float(self: Handle) -> Any:
-        columns, row = table.columns, self._row
-        return columns[column][row if columns[ID][row] == self._id else self._live_row()]
-
-    def read_whole(self: Handle) -> Any:
-        columns, row = table.columns, self._row
-        return exact(columns[column][row if columns[ID][row] == self._id else self._live_row()])
-
-    def write_scalar(self: Handle, value: Any) -> None:
-        columns, row = table.columns, self._row
-        if type(value) is exact and -LARGEST_INT <= value <= LARGEST_INT and columns[ID][row] == self._id:
-            columns[column][row] = value
+    def write(self, handle: Handle, value: Any) -> None:
+        table, (name, type_, first), row = self._table, self._cells, live_row(handle)
+        if self._is_object:
+            table.objects[name][row] = value
         else:
-            write(self, value)
+            for column, cell in enumerate(encode(self._state, type_, value, self._what), first):
+                table.cells[column, row] = cell
+        table.wake(row)
+        table.note_write(name, row)
 
-    def read_object(self: Handle) -> Any:
-        return table.objects[name][self._live_row()]
-
-    def write_object(self: Handle, value: Any) -> None:
-        table.objects[name][self._live_row()] = value
-
-    special = {
-        "float": (read_float, write_scalar),
-        "int": (read_whole, write_scalar),
-        "bool": (read_whole, write_scalar),
-        "object": (read_object, write_object),
-    }
-    reader, writer = special.get(type_.name, (read, write))
-
-    def write_and_notify(self: Handle, value: Any) -> None:
-        writer(self, value)
-        table.wake(self._row)
-        table.note_write(name, self._row)
-
-    watched = table.layout.wake is not None or name in table.layout.counters or table.on_write is not None
-    return property(reader, write_and_notify if watched else writer)
+    def report(self, handle: Handle) -> None:
+        """Tell the journal of a write that C has made."""
+        if (on_write := self._table.on_write) is not None:
+            on_write(self._table, self._cells.name, handle._row)  # noqa: SLF001
 
 
 One = TypeVar("One", bound=Handle)

@@ -17,6 +17,7 @@ from gumption.core.errors import CallbackError, ReplayError, UsageError
 from gumption.core.table import Table
 from gumption.core.types import OBJECT
 from gumption.native.arrays import Floats, Rows
+from gumption.native.structs import Struct
 
 Result = TypeVar("Result")
 
@@ -43,6 +44,12 @@ class TickListener(Protocol):
         """`rebased`: the state was replaced, so the coming record starts from the present state."""
 
     def after_tick(self, record: TickRecord) -> None: ...
+
+
+class JournalSwitch(Struct):
+    """Tells kernels whether a journal is being kept or played, so that calls to the game must go through it."""
+
+    in_use: bool
 
 
 class Journal:

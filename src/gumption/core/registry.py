@@ -7,8 +7,10 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from weakref import WeakSet
 
 from gumption.core.errors import Location, UsageError, log
+from gumption.native.structs import Struct
 
 Role: TypeAlias = Literal["action", "function", "fetcher", "curve", "node"]
 Hook = TypeVar("Hook", bound=Callable[..., Any])
@@ -20,6 +22,12 @@ class Requirement(NamedTuple):
     role: str
     key: str
     at: Location
+
+
+class Revision(Struct):
+    """Rises whenever what a registry holds has changed, hooks and defaults included."""
+
+    number: int
 
 
 class Callback:
@@ -62,6 +70,7 @@ class Action:
         self.start: Callback | None = None
         self.halt: Callback | None = None
         self.hooks_changed: Callable[[], None] = lambda: None  # A hook changes which calls a tick makes.
+        self.revisions: WeakSet[Revision] = WeakSet()  # Of the registries whose nodes have read its hooks.
         if callback is not None:
             # With the function's signature, it can be registered again under a second key.
             functools.update_wrapper(self, callback.function, updated=())
@@ -69,19 +78,24 @@ class Action:
     def on_start(self, hook: Hook) -> Hook:
         """Call `hook` before the first tick of each run. It takes what the action takes."""
         self.start = self._like_the_action(hook)
-        self.hooks_changed()
+        self._note_hook()
         return hook
 
     def on_halt(self, hook: Hook) -> Hook:
         """Call `hook` when a run is stopped before it has finished."""
         self.halt = self._like_the_action(hook)
-        self.hooks_changed()
+        self._note_hook()
         return hook
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         if self.callback is None:
             raise UsageError("this external action has no handler")
         return self.callback.function(*arguments, **keywords)
+
+    def _note_hook(self) -> None:
+        for revision in self.revisions:
+            revision.number += 1
+        self.hooks_changed()
 
     def _like_the_action(self, hook: Callable[..., Any]) -> Callback:
         return Callback(hook, self._batch)
@@ -109,6 +123,7 @@ class Lenient:
 
 class Registry:
     def __init__(self, lenient: Lenient | None) -> None:
+        self.revision = Revision(number=0)
         self.lenient = lenient
         self.tracking = Tracking(ticking=False, timers=False)
         self.actions: dict[str, Action] = {}
@@ -126,6 +141,11 @@ class Registry:
         # For the functions that came in built definitions: the kinds and action sets that use each.
         self.owners: dict[tuple[str, str], frozenset[str]] = {}
         self.version = 0
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in ("version", "tracking"):
+            self.revision.number += 1
 
     def copy(self) -> Registry:
         other = Registry(self.lenient)

@@ -15,18 +15,17 @@ from gumption.core.drawing import Drawing
 from gumption.core.errors import UsageError
 from gumption.core.event_log import EventLog
 from gumption.core.events import EventBatch, EventRecord, EventType
+from gumption.core.handle_cache import HandleCaches
 from gumption.core.handles import Handle, Handles, bind_fields, live_id
-from gumption.core.journal import Journal
+from gumption.core.journal import Journal, JournalSwitch
 from gumption.core.layout import ID, Layout
 from gumption.core.migration import migrate
 from gumption.core.random import draw_one
 from gumption.core.symbols import Symbols
-from gumption.core.table import SLOTS, Table, boxed
+from gumption.core.table import SLOTS, Table
 from gumption.core.types import LARGEST_INT, Type, vector
-from gumption.native.arrays import Floats, Objects, Rows
+from gumption.native.arrays import Floats, Rows
 from gumption.native.structs import Struct, WritableBool, WritableInt
-
-_NO_HANDLES = np.empty(0), np.empty(0, object)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +90,7 @@ class State(Struct):
 
         self.attached: dict[str, Attachment] = {}  # In snapshots, but not in checksums.
         self.drawing = Drawing()  # Likewise.
+        self.journal_switch = JournalSwitch()
         self.journal = Journal()
         self.symbols = Symbols()
         self.directory = Directory()
@@ -98,11 +98,19 @@ class State(Struct):
         self.any_entity_class = self.entity_class = entity_class
         self.group_class = group_class
         self.handle_classes: dict[str, type[Handle]] = {}
-        self._handles: dict[str, tuple[Floats, Objects]] = {}
+        self.handle_caches = HandleCaches(self.directory, self.symbols)
         self.globals_class = self.bound_class(globals_class, self.globals)
         self.bind_globals()
         self.ticking = False
         self.population = 0  # Changes whenever the set of entities may have, for caches to compare.
+
+    @property
+    def journal(self) -> Journal:
+        return self._journal
+
+    @journal.setter
+    def journal(self, journal: Journal) -> None:
+        self._journal, self.journal_switch.in_use = journal, type(journal) is not Journal
 
     @property
     def events(self) -> list[EventRecord]:
@@ -137,6 +145,7 @@ class State(Struct):
             table.on_write = self.globals.on_write
             self.directory.add(table)
             self.handle_classes[table.name] = self.bound_class(self.entity_class, table)
+            self.handle_caches.add(table, self.handle_classes[table.name])
         bind_fields(self.handle_classes[table.name])
         self.population += 1
 
@@ -179,16 +188,7 @@ class State(Struct):
         return self.handle_classes[place[0].name](entity, place[1])
 
     def handles(self, table: Table, rows: Rows) -> list[Any]:
-        """Handles are cached, because making one costs about as much as a small action's whole call."""
-        ids, kept = self._handles.get(table.name, _NO_HANDLES)
-        if len(ids) != (capacity := table.data.shape[1]):
-            ids, kept = self._handles[table.name] = np.zeros(capacity), np.empty(capacity, object)
-        if len(stale := rows[ids.take(rows) != table.ids(rows)]):
-            ids[stale] = table.ids(stale)
-            kept[stale] = boxed(
-                list(map(self.handle_classes[table.name], ids[stale].tolist(), stale.tolist()))
-            )
-        return kept.take(rows).tolist()  # type: ignore[no-any-return]
+        return list(map(self.handle_classes[table.name], table.ids(rows).tolist(), rows.tolist()))
 
     def group(self, ids: Floats) -> Any:
         return self.group_class(self, ids)

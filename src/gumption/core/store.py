@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 from gumption.core.directory import Directory
+from gumption.core.handle_cache import HandleCaches
 from gumption.core.symbols import Symbols
 from gumption.core.table import Table
 from gumption.native.arrays import Floats, Rows
@@ -14,6 +15,7 @@ from gumption.native.arrays import Floats, Rows
 class EntityStore(Protocol):
     symbols: Symbols
     directory: Directory
+    handle_caches: HandleCaches
     tables: dict[str, Table]
 
     @property

@@ -107,6 +107,7 @@ class Simulation(Host):
         """Do all that the next tick would do only once."""
         self.definitions.prepare()
         self.plan_for(None)
+        self.caller.prepare()
         if self.view.population != self.state.population:
             self.view.plan()
         self.neighbourhood.prepare()

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from gumption.core.call_site import Binding, CallSite, ResultFormat, call_game
 from gumption.core.caller import Caller, GameCall
 from gumption.core.codec import Values, encode, encode_column
 from gumption.core.errors import Location
 from gumption.core.handles import Handle
-from gumption.core.registry import Requirement
-from gumption.core.types import BOOL, ENTITY, FLOAT, Type
+from gumption.core.registry import Callback, Requirement
+from gumption.core.state import State
+from gumption.core.types import BOOL, FLOAT, Type
 from gumption.expressions import terms as t
 from gumption.expressions.scope import Scope
 from gumption.expressions.terms import Term
@@ -29,34 +32,66 @@ def game_call(
 
     A function that asks for a second parameter and is given no argument gets the target.
     """
-    linker, origin = scope.linker, scope.origin(at)
-    linker.requirements.append(Requirement("function", key, at))
+    scope.linker.requirements.append(Requirement("function", key, at))
     target = None if arguments else scope.names.get("target")
     passed = [target] if target else arguments
 
-    def run(rows: Rows, cells: Floats) -> Floats:
-        if (callback := linker.registry.functions.get(key)) is None:
-            return np.zeros((1 + result.width, len(rows)))
-        given: list[Values | None] = list(unpack([value.type for value in passed], cells))
-        if not arguments:
-            given = (given or [None]) if callback.needs_target else []
-        return call_for_values(
-            linker.caller, GameCall(origin, f'function "{key}"', callback, rows, given), result
-        )
+    def positional(callback: Callback) -> Sequence[int | None]:
+        if arguments:
+            return range(len(arguments))
+        return [0 if target else None] if callback.needs_target else []
 
-    callee = t.Callee(run, 1 + result.width, game=key)
+    callee = game_callee(
+        scope, key, at, f'function "{key}"', [value.type for value in passed], result, positional
+    )
     usable = t.all_of(argument.ok for argument in arguments)
     ok, *cells = t.call(callee, reached & usable, (cell for value in passed for cell in value.cells))
     return Value(result, tuple(cells), ok)
 
 
-def unpack(types: Sequence[Type], cells: Floats) -> list[Values]:
-    """Cut rows that were computed together into one column of values for each type."""
-    columns, start = [], 0
-    for type_ in types:
-        columns.append(Values(type_, cells[start : start + type_.width]))
-        start += type_.width
-    return columns
+def game_callee(
+    scope: Scope,
+    key: str,
+    at: Location,
+    what: str,
+    types: Sequence[Type],
+    result: Type,
+    positional: Callable[[Callback], Sequence[int | None]],
+    with_boxes: Callable[[Rows, Floats], Sequence[Values]] | None = None,
+) -> t.Callee:
+    """It takes the cells of `types`, and gives whether there is a value and then the value's cells.
+
+    `positional` says which of the values a function is given after the agent, by number. None passes None.
+    If the first value may be an object of the game's, `with_boxes` gives the values for some rows and their cells.
+    """
+    registry, caller = scope.linker.registry, scope.linker.caller
+
+    def find() -> Binding | None:
+        callback = registry.functions.get(key)
+        return None if callback is None else Binding(callback, positional(callback))
+
+    format_ = ResultFormat(
+        result, partial(_cells_of, caller.state, result), partial(call_for_values, type_=result)
+    )
+    site = CallSite(
+        caller, registry, scope.origin(at), what, types, format_, find, with_boxes, [0] if with_boxes else []
+    )
+    return t.Callee(partial(call_game, site), site.height, game=key)
+
+
+def _cells_of(state: State, type_: Type, result: Any) -> Sequence[float]:
+    """Whether one agent's result is a value, and its cells."""
+    name = type_.name
+    if name == "bool":
+        return (1.0, float(bool(result)))
+    if result is None and name != "entity":
+        return [0.0] * (1 + type_.width)
+    if name == "float" and (type(result) is float or isinstance(result, bool | np.bool_)):
+        return [0.0, 0.0] if math.isnan(result) else (1.0, float(result))
+    if type_.is_vector and isinstance(result, Handle):
+        result = result["pos"]
+    cells = encode(state, type_, result, "the place where it is used")
+    return [0.0, 0.0] if name == "float" and math.isnan(cells[0]) else (1.0, *cells)
 
 
 def _is_single_vector(type_: Type, results: Sequence[Any]) -> bool:
@@ -66,19 +101,7 @@ def _is_single_vector(type_: Type, results: Sequence[Any]) -> bool:
 
 def call_for_values(caller: Caller, call: GameCall, type_: Type) -> Floats:
     """Shape (1 + width, len(rows)): whether there is a value, and its cells."""
-    rows, nothing = call.rows, [0.0] * (1 + type_.width)
-
-    def one(result: Any) -> Sequence[float]:
-        if type_ == BOOL:
-            return (1.0, float(bool(result)))
-        if result is None and type_ != ENTITY:
-            return nothing
-        if type_ == FLOAT and isinstance(result, bool | np.bool_):
-            return (1.0, float(result))
-        if type_.is_vector and isinstance(result, Handle):
-            result = result["pos"]
-        cells = encode(caller.state, type_, result, "the place where it is used")
-        return nothing if type_ == FLOAT and math.isnan(cells[0]) else (1.0, *cells)
+    rows, one = call.rows, partial(_cells_of, caller.state, type_)
 
     def many(results: Any) -> Floats:
         out = np.ones((1 + type_.width, len(rows)))
@@ -87,7 +110,11 @@ def call_for_values(caller: Caller, call: GameCall, type_: Type) -> Floats:
             and len(results) == len(rows)
             and not _is_single_vector(type_, results)
         ):
-            out[:] = np.array([one(result) for result in results]).T
+            if type_ in (BOOL, FLOAT) and set(map(type, results)) <= {float, bool}:
+                out[1] = np.array(results, bool if type_ == BOOL else float)
+                out[:, np.isnan(out[1])] = 0.0
+            else:
+                out[:] = np.array([one(result) for result in results]).T
             return out
         if isinstance(results, np.ndarray) and results.dtype.kind in "bfiu" and type_ in (BOOL, FLOAT):
             results = results.astype(bool if type_ == BOOL else float)
@@ -99,4 +126,4 @@ def call_for_values(caller: Caller, call: GameCall, type_: Type) -> Floats:
     if call.callback.batch:
         failed = np.zeros((1 + type_.width, len(rows)))
         return caller.batch(call, many, failed)  # type: ignore[no-any-return]
-    return np.array(caller.each(call, one, nothing)).T
+    return np.array(caller.each(call, one, [0.0] * (1 + type_.width))).T

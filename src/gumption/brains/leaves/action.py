@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gumption.brains.context import NodeContext
-from gumption.brains.leaves import runs
 from gumption.brains.leaves.action_locals import LocalColumns
-from gumption.brains.leaves.arguments import Arguments, ArgumentValues
+from gumption.brains.leaves.arguments import Arguments
+from gumption.brains.leaves.runs import RunEvents, Runner, halt_action, tick_action
 from gumption.brains.node import Node
 from gumption.brains.roles import NodeRoles
-from gumption.core.caller import GameCall
+from gumption.brains.schedule.steps import RowSet, Steps
+from gumption.core.call_site import Binding, CallSite, ResultFormat
+from gumption.core.caller import Caller, GameCall
 from gumption.core.explanation import Explanation
-from gumption.core.layout import STATUS
+from gumption.core.handle_cache import Form
 from gumption.core.registry import Action, Callback, Requirement
 from gumption.core.status import FAILURE, RUNNING, SUCCESS, Status
-from gumption.native.arrays import Floats, Rows
+from gumption.native.arrays import Rows
 
 _STATUSES: dict[object, float] = {None: SUCCESS, **{status: float(status) for status in Status}}
 _EXPECTED = "an action returns SUCCESS, FAILURE, RUNNING, SKIPPED, True, False or None"
@@ -32,111 +35,23 @@ class Do(Node):
         self.key: str = context.spec.value.value
         self.run = context.column("run")
         context.linker.layout.restrict(self.run)
-        self.locals = LocalColumns(context, self.key, self.run)
-        self.arguments = Arguments(context)
-        self._host = context.host
-        self._origin = context.scope.origin(context.spec.value.at)
-        self._what = f'action "{self.key}"'
+        self.runner = _Runner(context, self.key, self.run)
+        self.arguments = self.runner.arguments
         context.linker.requirements.append(Requirement("action", self.key, context.spec.value.at))
 
-    def tick_in_python(self, rows: Rows) -> None:
-        given = self.arguments.evaluate(rows)
-        if given.ok is not None:
-            self._give_up(rows[~given.ok])
-            rows, given = rows[given.ok], given.take(given.ok)
-            if not len(rows):
-                return
-        run_data = np.empty((4, len(rows)))
-        started = runs.open_runs(self.table.data, self.run, rows, run_data)
-        if started and self.locals.cells:
-            self.locals.reset(rows[run_data[runs.FRESH] != 0])
-        action = self._host.registry.actions.get(self.key)
-        if action is None:
-            run_data[runs.RESULT] = FAILURE
-        elif started and action.start is not None:
-            self._start_and_perform(action, action.start, rows, given, run_data)
-        else:
-            run_data[runs.RESULT] = self.perform(action, rows, given, run_data)
-        if runs.close_runs(self.table.data, self.run, rows, run_data) or started:
-            self._record(rows, run_data, given)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.do(partial(tick_action, self._complete_runner()), rows)
+
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        steps.do(partial(halt_action, self._complete_runner()), rows)
 
     def register(self, roles: NodeRoles) -> None:
         roles.actions.append(self)
 
-    def perform(self, action: Action, rows: Rows, given: ArgumentValues, run_data: Floats) -> Any:
-        """The agents' results."""
-        assert action.callback is not None
-        return self.call(
-            action.callback, self._what, rows, given, batch_statuses if action.callback.batch else _status
-        )
-
-    def halt_in_python(self, rows: Rows) -> None:
-        if not len(rows := self.table.split(self.run, 0.0, rows)[1]):
-            return
-        given, run_data = self.arguments.evaluate(rows), np.zeros((4, len(rows)))
-        run_data[runs.ENTITY], run_data[runs.RUN], run_data[runs.RESULT] = (
-            self.table.ids(rows),
-            self.table.data[self.run, rows],
-            self.outcome(rows),
-        )
-        self.table.fill(self.run, 0.0, rows)
-        if (action := self._host.registry.actions.get(self.key)) is not None:
-            self.clean_up(action, rows, given, run_data[runs.RESULT])
-        self._record(rows, run_data, given)
-
-    def clean_up(self, action: Action, rows: Rows, given: ArgumentValues, results: Floats) -> None:
-        """Call the halt hook for the runs whose result is that they were cancelled."""
-        if action.halt is not None and (cancelled := results == runs.CANCELLED).any():
-            self.call(action.halt, f"the halt hook of {self._what}", rows[cancelled], given.take(cancelled))
-
-    def outcome(self, rows: Rows) -> Any:
-        """How the runs end if they are halted now."""
-        return runs.CANCELLED
-
-    def call(
-        self,
-        callback: Callback,
-        what: str,
-        rows: Rows,
-        given: ArgumentValues,
-        convert: Callable[..., Any] = lambda *_: RUNNING,
-    ) -> Any:
-        caller = self._host.caller
-        aimed = callback.takes_target and callback.second not in given.keywords
-        if given.target is None and callback.second is not None and not callback.needs_target:
-            aimed = False  # The parameter's own default stands.
-        passed = GameCall(self._origin, what, callback, rows, [given.target] if aimed else [], given.keywords)
-        outer = caller.locals, self.locals.called
-        caller.locals, self.locals.called = self.locals, rows
-        try:
-            if callback.batch:
-                return caller.batch(passed, lambda results: convert(results, len(rows)), FAILURE)
-            return caller.each(passed, convert, FAILURE)
-        finally:
-            caller.locals, self.locals.called = outer
-
-    def _give_up(self, rows: Rows) -> None:
-        """The arguments have no value. That fails the node, unless the game has already made a success of it."""
-        won = (self.table.data[self.run, rows] != 0) & (self.outcome(rows) == SUCCESS)
-        self.halt(rows)
-        self.table.data[STATUS, rows] = won
-
-    def _start_and_perform(
-        self, action: Action, hook: Callback, rows: Rows, given: ArgumentValues, run_data: Floats
-    ) -> None:
-        fresh = run_data[runs.FRESH] != 0
-        run_data[runs.RESULT] = RUNNING
-        run_data[runs.RESULT, fresh] = self.call(
-            hook, f"the start hook of {self._what}", rows[fresh], given.take(fresh)
-        )
-        if (well := run_data[runs.RESULT] == RUNNING).any():
-            run_data[runs.RESULT, well] = self.perform(
-                action, rows[well], given.take(well), run_data[:, well]
-            )
-
-    def _record(self, rows: Rows, run_data: Floats, given: ArgumentValues) -> None:
-        state = self._host.state
-        state.events.append(runs.RunEvents(state.tick, self.key, self.table, rows, run_data, given))
+    def _complete_runner(self) -> Runner:
+        if not self.runner.is_complete:
+            self.runner.complete()
+        return self.runner
 
     @property
     def label(self) -> str:
@@ -149,6 +64,68 @@ class Do(Node):
     def explain_now(self, rows: Rows) -> Explanation:
         run = int(self.table.data[self.run, rows[0]])
         return self.explanation("running", {"run": run}) if run else self.explanation()
+
+
+class _Runner(Runner):
+    """Connects the kernels to the action that is registered under the key."""
+
+    def __init__(self, context: NodeContext, key: str, run: int) -> None:
+        self._registry, self._key = context.host.registry, key
+        super().__init__(context.host.caller, self._registry, context.scope.origin(context.spec.value.at))
+        self.table, self.run, self.tracker = context.table, run, None
+        self.locals = LocalColumns(context, key, run)
+        self.arguments = Arguments(context)
+        self.is_complete = False
+
+    def complete(self) -> None:
+        """Make the parts that only a node which is lowered needs."""
+        what, self.is_complete = f'action "{self._key}"', True
+        self.start = self._site(f"the start hook of {what}", _IGNORED, lambda action: action.start)
+        self.halt = self._site(f"the halt hook of {what}", _IGNORED, lambda action: action.halt)
+        if self.tracker is None:
+            self.perform = self._site(what, _STATUS, lambda action: action.callback)
+        else:
+            self.perform = self._site(
+                f'the handler of "{self._key}"', _IGNORED, lambda action: action.callback
+            )
+        self.record_events_in(RunEvents(self._key, self.arguments.layout))
+        self.arguments.program.assemble()
+
+    def read(self) -> None:
+        action, default = self._registry.actions.get(self._key), self._registry.tracking
+        self.registered = action is not None
+        if action is not None and (own := action.tracking) is not None:
+            self.ticking = bool(default.ticking if own.ticking is None else own.ticking)
+            self.timers = bool(default.timers if own.timers is None else own.timers)
+
+    def _site(self, what: str, result: ResultFormat, pick: Callable[[Action], Callback | None]) -> CallSite:
+        types, aimed, keys = self.arguments.layout
+
+        def find() -> Binding | None:
+            if (action := self._registry.actions.get(self._key)) is None:
+                return None
+            action.revisions.add(self.revision)
+            if (callback := pick(action)) is None:
+                return None
+            keeps_default = not aimed and callback.second is not None and not callback.needs_target
+            takes_target = callback.takes_target and callback.second not in keys and not keeps_default
+            keywords = {key: number for number, key in enumerate(keys, aimed)}
+            return Binding(callback, [0 if aimed else None] if takes_target else [], keywords)
+
+        values, box_cells = self.arguments.values, self.arguments.box_cells.tolist()
+        return CallSite(
+            self.caller, self._registry, self.origin, what, types, result, find, values, box_cells
+        )
+
+
+def _ask(one: Callable[[Any], Any], many: Callable[[Any, int], Any], caller: Caller, call: GameCall) -> Any:
+    if call.callback.batch:
+        return caller.batch(call, lambda results: many(results, len(call.rows)), FAILURE)
+    return caller.each(call, one, FAILURE)
+
+
+def _running(*_: object) -> float:
+    return RUNNING
 
 
 def _status(result: object) -> float:
@@ -170,4 +147,11 @@ def batch_statuses(results: Any, count: int) -> Any:
     numbers = isinstance(results, np.ndarray) and results.ndim == 1 and results.dtype.kind in "biu"
     if numbers and results.min() >= 0 and results.max() < len(Status):  # type: ignore[union-attr]
         return results
-    return [_status(result) for result in results]
+    try:
+        return list(map(_STATUSES.__getitem__, results))
+    except (KeyError, TypeError):
+        return list(map(_status, results))  # For its message.
+
+
+_STATUS = ResultFormat(Form.STATUS, _status, partial(_ask, _status, batch_statuses))
+_IGNORED = ResultFormat(Form.RUNNING, _running, partial(_ask, _running, _running))

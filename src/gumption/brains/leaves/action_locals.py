@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
 
 from gumption.core.caller import Caller
 from gumption.core.codec import decode, encode
@@ -15,7 +17,10 @@ from gumption.core.table import Table, default_objects
 from gumption.core.types import OBJECT, Field
 from gumption.documents.doc import from_python
 from gumption.expressions.fields import add_fields, fields_from_python
-from gumption.native.arrays import NO_ROWS, Rows
+from gumption.native import memory
+from gumption.native.arrays import Bools, IntVector, Rows, Vector
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct, WritableInt
 
 if TYPE_CHECKING:
     from gumption.brains.context import NodeContext
@@ -32,8 +37,17 @@ def checked_locals(state: State, key: str, declared: Mapping[str, Any] | None) -
     return from_python(declared, key).plain()  # type: ignore[no-any-return]
 
 
-class LocalColumns:
-    """The locals of one `do` node. `called` holds the rows for which the game is being called."""
+class LocalColumns(Struct):
+    """The locals of one `do` node. `called` is the address of the rows for which the game is being called."""
+
+    table: Table
+    number: int  # What `Caller.action` holds meanwhile.
+    any: bool
+    columns: IntVector
+    defaults: Vector
+    reset_objects: Annotated[Callable[[Rows, Bools], None], "void(u4[::1], b1[::1])"] | None
+    called: WritableInt
+    called_count: WritableInt
 
     def __init__(self, context: NodeContext, key: str, run: int) -> None:
         linker, actions = context.linker, context.host.registry.actions
@@ -44,16 +58,19 @@ class LocalColumns:
         self.cells = add_fields(
             context.host.state, linker.layout, fields, linker.problems, f"{context.id}.locals"
         )
-        self.key, self.called = key, NO_ROWS
-        self._table, self._run = context.table, run
+        self.key, self.table, self._run = key, context.table, run
+        self.number, self.any = self.address, bool(self.cells)
+        context.host.caller.action_locals[self.number] = self
+        columns = [column for one in self.cells.values() for column in range(one.column, one.columns.stop)]
+        self.columns = np.array(columns, np.int64)
+        self.defaults = np.array([linker.layout.columns[column].default for column in columns], np.float64)
+        self._objects = [cells.name for cells in self.cells.values() if cells.type == OBJECT]
+        self.reset_objects = self._reset_objects if self._objects else None
 
-    def reset(self, rows: Rows) -> None:
-        table = self._table
-        for cells in self.cells.values():
-            if cells.type == OBJECT:
-                table.objects[cells.name][rows] = default_objects(table.layout.objects[cells.name], len(rows))
-            else:
-                table.data[cells.columns, rows] = table.layout.defaults[cells.columns]
+    def _reset_objects(self, rows: Rows, chosen: Bools) -> None:
+        table, rows = self.table, rows[chosen]
+        for name in self._objects:
+            table.objects[name][rows] = default_objects(table.layout.objects[name], len(rows))
 
     def named(self, name: str) -> Cells:
         if name not in self.cells:
@@ -65,10 +82,42 @@ class LocalColumns:
         return self.cells[name]
 
     def require_run(self, table: Table, row: int) -> None:
-        # A run that is being halted has already left its column.
-        if table is not self._table or not (table.cells[self._run, row] or row in self.called):
+        if table is not self.table or not (table.cells[self._run, row] or _is_called(self, row)):
             who = f"{table.name} {int(table.data[0, row])}"
             raise UsageError(f'{who} is not in this run of "{self.key}", so it has none of its locals')
+
+    def require_runs(self, table: Table, rows: Rows) -> None:
+        if (position := _first_outside(self, self._run, rows) if table is self.table else 0) < len(rows):
+            self.require_run(table, int(rows[position]))
+
+
+@kernel("void(LocalColumns, u4[::1], b1[::1])")
+def reset_locals(own: LocalColumns, rows: Rows, chosen: Bools) -> None:
+    for number in range(len(own.columns)):
+        cells = own.table.data[own.columns[number]]
+        for i in range(len(rows)):
+            if chosen[i]:
+                cells[rows[i]] = own.defaults[number]
+    if own.reset_objects is not None:
+        own.reset_objects(rows, chosen)
+
+
+@kernel("b1(LocalColumns, i8)")
+def _is_called(own: LocalColumns, row: int) -> bool:
+    """A run that is being halted has already left its column."""
+    called, low, high = memory.array_at(own.called, own.called_count, np.uint32), 0, own.called_count
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if called[middle] < row else (low, middle)
+    return low < len(called) and called[low] == row
+
+
+@kernel("i8(LocalColumns, i8, u4[::1])")
+def _first_outside(own: LocalColumns, run: int, rows: Rows) -> int:
+    for i in range(len(rows)):
+        if own.table.data[run, rows[i]] == 0 and not _is_called(own, rows[i]):
+            return i
+    return len(rows)
 
 
 class Locals:
@@ -80,7 +129,7 @@ class Locals:
     _owner: Handle | Handles[Any]
 
     def __init__(self, owner: Handle | Handles[Any], caller: Caller) -> None:
-        if (columns := caller.locals) is None:
+        if (columns := caller.action_locals.get(caller.action)) is None:
             raise UsageError("locals can be used only inside an action or one of its hooks")
         object.__setattr__(self, "_columns", columns)
         object.__setattr__(self, "_caller", caller)
@@ -123,15 +172,13 @@ class Locals:
     def _reach(self, name: str) -> Cells:
         owner, columns = self._owner, self._columns
         cells = columns.named(name)
-        if self._caller.locals is not columns:
+        if self._caller.action != columns.number:
             raise UsageError(f'the locals of "{columns.key}" can be used only while it is being called')
         if isinstance(owner, Handle):
             columns.require_run(address_of(owner).table, live_row(owner))
             return cells
         for table, rows, _ in live_parts(owner):
-            if rows is not columns.called:
-                for row in rows.tolist():
-                    columns.require_run(table, row)
+            columns.require_runs(table, rows)
         return cells
 
 

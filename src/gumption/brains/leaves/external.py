@@ -8,20 +8,15 @@ import numpy as np
 
 from gumption.brains.context import NodeContext
 from gumption.brains.leaves.action import Do
-from gumption.brains.leaves.arguments import ArgumentValues
-from gumption.brains.leaves.runs import CANCELLED, FRESH
+from gumption.brains.leaves.runs import READY, SUCCEEDED, UNDER_WAY, TrackerColumns
 from gumption.brains.roles import NodeRoles
 from gumption.core.codec import decode_each
 from gumption.core.errors import UsageError, suggest
 from gumption.core.explanation import Explanation
-from gumption.core.registry import Action
-from gumption.core.status import FAILURE, RUNNING, SUCCESS
-from gumption.native.arrays import Floats, Rows
+from gumption.native.arrays import Rows
 
 RunState: TypeAlias = Literal["queued", "ready", "running", "paused", "succeeded", "failed", "cancelled"]
 _STATES: tuple[RunState, ...] = get_args(RunState)
-_QUEUED, _READY, _RUNNING, _PAUSED, _SUCCEEDED = range(5)
-_RESULTS = np.array([RUNNING] * 4 + [SUCCESS, FAILURE, CANCELLED])
 
 
 class Times(NamedTuple):
@@ -41,36 +36,12 @@ class External(Do):
         self.state = context.column("state")
         context.linker.layout.restrict(self.state, most=len(_STATES) - 1)
         self.options = {name: context.column(name) for name in ("ticking", "timers")}
-        self.times = {
-            name: context.column(name) for name in Times._fields
-        }  # The tick plus 1, or 0 for never.
+        self.times = {name: context.column(name) for name in Times._fields}
+        self.runner.tracker = TrackerColumns(state=self.state, **self.options, **self.times)
 
     def register(self, roles: NodeRoles) -> None:
         super().register(roles)
         roles.externals.append(self)
-
-    def perform(self, action: Action, rows: Rows, given: ArgumentValues, run_data: Floats) -> Any:
-        fresh = run_data[FRESH] != 0
-        if fresh.any():
-            self._create(action, rows[fresh])
-        data, raised = self.table.data, np.zeros(len(rows), bool)
-        states = data[self.state, rows]
-        ticking = (data[self.options["ticking"], rows] != 0) & ((states == _READY) | (states == _RUNNING))
-        if (due := fresh | ticking).any():
-            self.stamp("ticked", rows[due])
-            if action.callback is not None:
-                called = self.call(
-                    action.callback, f'the handler of "{self.key}"', rows[due], given.take(due)
-                )
-                raised[due] = np.equal(called, FAILURE)
-        results = np.where(raised, FAILURE, self._results(rows))
-        self.clean_up(action, rows, given, results)
-        return results
-
-    def outcome(self, rows: Rows) -> Any:
-        """A run that the game has already finished was not cancelled, even if its agent never heard."""
-        results = self._results(rows)
-        return np.where(results == RUNNING, CANCELLED, results)
 
     def stamp(self, time: str, rows: Rows) -> None:
         timed = self.table.split(self.options["timers"], 1.0, rows)[0]
@@ -81,22 +52,6 @@ class External(Do):
         if explained.facts:
             explained.verdict = f"waiting for the game ({_STATES[int(self.table.data[self.state, rows[0]])]})"
         return explained
-
-    def _results(self, rows: Rows) -> Floats:
-        return _RESULTS.take(self.table.data[self.state, rows].astype(np.intp), out=np.empty(len(rows)))
-
-    def _create(self, action: Action, rows: Rows) -> None:
-        self.table.fill(self.state, float(_READY), rows)
-        for name, column in self.options.items():
-            own = getattr(action.tracking, name)
-            self.table.fill(
-                column,
-                float(getattr(self.context.host.registry.tracking, name) if own is None else own),
-                rows,
-            )
-        for column in self.times.values():
-            self.table.fill(column, 0.0, rows)
-        self.stamp("created", rows)
 
 
 class Tracker:
@@ -161,7 +116,7 @@ class Tracker:
     @property
     def over(self) -> bool:
         """Whether the run has ended, in whatever way."""
-        return self._locate(self.run) is None or _STATES.index(self.state) >= _SUCCEEDED
+        return self._locate(self.run) is None or _STATES.index(self.state) >= SUCCEEDED
 
     def request(self, state: RunState) -> None:
         """Move to another state. A terminal one reaches the node when its agent next thinks."""
@@ -169,13 +124,13 @@ class Tracker:
             raise UsageError(f"a run has no state {state!r}. {suggest(state, _STATES)}")
         (node, rows), before = self._place(), self.state
         old, new = _STATES.index(before), _STATES.index(state)
-        if old == new or old >= _SUCCEEDED or (old > _READY >= new):
+        if old == new or old >= SUCCEEDED or (old > READY >= new):
             raise UsageError(f'a run of "{node.key}" cannot go from {before} to {state}')
         with node.context.host.state.journal.command("request", self.run, state):
             node.table.fill(node.state, float(new), rows)
-            if new >= _SUCCEEDED:
+            if new >= SUCCEEDED:
                 node.stamp("ended", rows)
-            elif new == _RUNNING and self.times.started is None:
+            elif new == UNDER_WAY and self.times.started is None:
                 node.stamp("started", rows)
         change, runs = {"old": before, "new": state}, np.array([float(self.run)])
         node.context.host.state.emit("action_state_changed", node.key, node.table, rows, None, change, runs)

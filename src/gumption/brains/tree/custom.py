@@ -11,6 +11,7 @@ from gumption.brains.context import NodeContext
 from gumption.brains.leaves.action import batch_statuses
 from gumption.brains.leaves.arguments import ARGUMENT_KEYS, Arguments, shown
 from gumption.brains.node import Node
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import AnyNode, NodeType
 from gumption.brains.tree.custom_node import Child, CustomNode, add_state, require_group
 from gumption.core.caller import GameCall
@@ -61,7 +62,16 @@ class Custom(Node):
             raise mistake(self._origin.at, message) from error
         return instance
 
-    def tick_in_python(self, rows: Rows) -> None:
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        for child in self.children:  # The game ticks them, and should not wait for them to be lowered.
+            steps.schedule.tick_of(child)
+        self._arguments.program.assemble()
+        steps.do(self._tick_agents, rows)
+
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        steps.do(self._halt_agents, steps.split(self._running, 0.0, rows)[1])
+
+    def _tick_agents(self, rows: Rows) -> None:
         if self._tick is None:
             self.table.fill(STATUS, FAILURE, rows)
             return
@@ -84,8 +94,8 @@ class Custom(Node):
         if len(finished := self._settle.split(rows)[1]):
             self._halt_children(finished)
 
-    def halt_in_python(self, rows: Rows) -> None:
-        if self._halt is None or not len(rows := self.table.split(self._running, 0.0, rows)[1]):
+    def _halt_agents(self, rows: Rows) -> None:
+        if self._halt is None:
             return
         self.table.fill(self._running, 0.0, rows)
         self._halt_children(rows)

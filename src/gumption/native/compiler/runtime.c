@@ -97,4 +97,8 @@ static PyMethodDef methods[] = {
 
 static PyModuleDef definition = {.head = {1, NULL}, .name = "_kernels", .size = -1, .methods = methods};
 
-PYTHON_EXPORT PyObject *PyInit__kernels(void) { return PyModule_Create2(&definition, PYTHON_ABI_VERSION); }
+PYTHON_EXPORT PyObject *PyInit__kernels(void) {
+    PyObject *module = PyModule_Create2(&definition, PYTHON_ABI_VERSION);
+    if (module && add_handle_types(module) < 0) return Py_DecRef(module), NULL;
+    return module;
+}

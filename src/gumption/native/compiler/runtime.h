@@ -64,6 +64,9 @@ PyObject *retire(PyObject *module, PyObject *replaced);
 
 PyObject *python_caller(PyObject *module, PyObject *arguments);
 
+/* handles.c */
+int add_handle_types(PyObject *module);
+
 /* threads.c */
 
 PyObject *forget_workers(PyObject *module, PyObject *nothing);
