@@ -34,6 +34,8 @@ class Host:
         self.influences = Influences(self.view)
         self.chart_log = ChartLog(self.view)
         self.busy = False  # Whether nodes may be running, and so the game's functions may be on the stack.
+        # Whether a batch consideration is given all of an agent's targets in one call.
+        self.batches_targets = False
         self.mailboxes: dict[str, Mailbox] = {}  # Of the kinds that listen for any signal.
         self.charts: dict[str, Charts] = {}  # Of the kinds that have any.
 

@@ -151,7 +151,7 @@ class Simulation(Host):
         if self._planned_for is not kinds or self._asked != asked:
             plan.kinds = [self._kind_tick(kind, asked) for kind in kinds.values()]
             claims = self.definitions.claims
-            plan.count_claims = partial(self.claims.count, claims) if claims else None
+            plan.count_claims = self.claims.counter(claims) if claims else None
             plan.apply_commit = self._step("commit", None, partial(apply_commit, self.commit))
             self._planned_for, self._asked, self._rows_taken_at = kinds, asked, -1
         if asked or self._rows_taken_at != self.state.population:
@@ -216,7 +216,7 @@ class Simulation(Host):
         """Copy the fields that agents read from other entities, and count the claims."""
         self.view.begin()
         if self.definitions.claims:
-            self.claims.count(self.definitions.claims)
+            self.claims.counter(self.definitions.claims)()
 
     def query(self, question: Callable[[], Any], look: bool = True) -> Any:
         """Run nodes or programs for the game, between ticks or from one of its functions."""

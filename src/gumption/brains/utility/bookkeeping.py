@@ -1,4 +1,4 @@
-"""The programs with which a utility node starts and ends the chosen action."""
+"""The conditions and stores with which a utility node starts and ends the chosen action."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from gumption.brains.context import NodeContext
 from gumption.brains.lod import next_turn
 from gumption.brains.node import Node
+from gumption.brains.utility.fetched_lists import NEW_BOX
 from gumption.brains.utility.scoring import Scorer, ScoringRules
-from gumption.brains.utility.targets import NEW_BOX
 from gumption.core.codec import BOXED
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING
@@ -16,14 +16,10 @@ from gumption.core.types import ENTITY
 from gumption.expressions import access
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import ticks
-from gumption.expressions.program import PendingWrites, Program
 from gumption.expressions.terms import Term
 
-# Fused runs cost every agent a little for each action, so with many actions sorting the agents wins.
-_MAX_FUSED = 32
 
-
-class ChoicePrograms:
+class Bookkeeping:
     """`run_contexts` are those of the actions' `runs`, and `last` is the column of the latest choice."""
 
     def __init__(
@@ -52,8 +48,8 @@ class ChoicePrograms:
         if any(on_entity) and due.constant != 1:
             target = t.load(current.target[0])
             due |= among(action, on_entity) & t.less(0.0, target) & ~access.exists(context.linker, target)
-        self.due = context.filter(due | ~action if may_run else t.TRUE)
-        self.displaced = context.filter(t.less(0.0, action) & ~current.is_on(leader, best_target))
+        self.due = due | ~action if may_run else t.TRUE
+        self.displaced = t.less(0.0, action) & ~current.is_on(leader, best_target) if may_run else t.FALSE
 
         adopted = {current.action: leader, last: leader, current.score: t.load(best.score)}
         adopted |= dict(zip(current.target, best_target, strict=True))
@@ -64,7 +60,7 @@ class ChoicePrograms:
             adopted[claim] = t.select(
                 among(leader, [entry.record["claim"] for entry in entries]), best_target[0], 0.0
             )
-        self.adopt = context.program(stores=adopted | turn)
+        self.adopt = adopted | turn
 
         cooldowns = [
             (scorer, ticks(inner.scope, scorer.entry.record["cooldown"]))
@@ -83,21 +79,5 @@ class ChoicePrograms:
             return stores
 
         status = t.select(~action, FAILURE, t.load(STATUS))
-        self.finish = context.program(stores={**ending(~t.equal(status, RUNNING)), STATUS: status})
-        self.release = context.program(stores=ending(t.TRUE))
-        self.at_once = None
-        if len(runs) <= _MAX_FUSED and all(child.fusable for child in runs):
-            self.at_once = _fused_runs(context, runs, current.action, adopted, ending(t.TRUE))
-
-
-def _fused_runs(
-    context: NodeContext, runs: Sequence[Node], action: int, adopted: dict[int, Term], ending: dict[int, Term]
-) -> Program:
-    """Adopts, runs and ends the choice in one pass, which is quicker than sorting the agents by action."""
-    frame, status = PendingWrites(), t.FALSE
-    frame.stores.update(adopted)
-    for number, child in enumerate(runs, 1):
-        chosen = t.equal(adopted[action], number)
-        status |= chosen & child.fuse(frame, chosen)
-    ended = dict(zip(ending, frame.read(list(ending.values()), t.TRUE), strict=True))
-    return context.program(stores={**frame.stores, **ended, STATUS: status})
+        self.finish = {**ending(~t.equal(status, RUNNING)), STATUS: status}
+        self.release = ending(t.TRUE)

@@ -3,24 +3,68 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from itertools import groupby
+from typing import Annotated, Protocol
 
 import numpy as np
 
 from gumption.brains.context import NodeContext
+from gumption.brains.schedule.routine import Routine, run_routine
+from gumption.brains.schedule.steps import RowSet, Schedule, Steps
 from gumption.brains.utility.action_list import separated
-from gumption.brains.utility.candidates import Candidates
+from gumption.brains.utility.compare import DROPPED, Scoring, WeightedDraw, compare_action, draw_weighted
 from gumption.brains.utility.scoring import Scorer, ScoringRules
 from gumption.core.errors import suggest
+from gumption.core.rows import split
+from gumption.core.table import Table
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program
 from gumption.expressions.terms import Term
-from gumption.native.arrays import Rows
+from gumption.native import memory
+from gumption.native.arrays import Rows, Vector
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
 
 # How often the loser of a claim may try for another before it settles for an action without one.
 CLAIM_ROUNDS = 4
+
+
+class ChoiceObserver(Protocol):
+    """Is told each time that the actions are compared, and supplies the structs that score them."""
+
+    def scoring(self, scorer: Scorer) -> Scoring: ...
+    def before(self, rows: Rows) -> None: ...
+    def after(self, rows: Rows) -> None: ...
+
+
+class BySets(Struct):
+    """A routine for each list of action sets that has been met. `add` makes one."""
+
+    table: Table
+    column: int
+    lists: Vector
+    routines: Sequence[Routine]
+    add: Annotated[Callable[[float], None], "void(f8)"]
+
+
+@kernel("void(BySets, u4[::1])")
+def run_by_sets(by_sets: BySets, rows: Rows) -> None:
+    waiting = memory.empty(len(rows), np.uint32)
+    while len(rows):
+        sets, number = by_sets.table.data[by_sets.column, rows[0]], 0
+        while number < len(by_sets.lists) and by_sets.lists[number] != sets:
+            number += 1
+        if number == len(by_sets.lists):
+            by_sets.add(sets)
+        marked = memory.mark()
+        alike, others = split(by_sets.table.data, by_sets.column, sets, rows)
+        run_routine(by_sets.routines[number], alike)
+        memory.copy_into(waiting, others)
+        rows = waiting[: len(others)]
+        memory.release(marked)
 
 
 class Chooser:
@@ -29,21 +73,9 @@ class Chooser:
     ) -> None:
         self._context, self._rules, self._scorers, self._sets = context, rules, scorers, sets
         self._table, self._best = context.table, rules.best
-        self._plans: dict[float, list[Program | Scorer]] = {}
         self._draw = self._weighted_ranks() if rules.options["pick"] == "weighted" else None
         self._default = self._fallback()
-        self._claims = None
-        if rules.claim is not None:
-            self._claims = context.host.claims
-            action = t.load(self._best.action)
-            target = t.load(self._best.target[0]) if self._best.target else t.ZERO
-            capacity = t.total(
-                t.equal(action, s.number) * s.entry.record["claim"]
-                for s in scorers
-                if s.entry.record["claim"]
-            )
-            self._asking = context.filter(t.less(0.0, capacity) & ~t.equal(target, t.load(rules.claim)))
-            self._request = context.program([target, t.load(self._best.score), capacity])
+        self._claims = None if rules.claim is None else context.host.claims
 
     def available(self, sets: float) -> list[Scorer]:
         """In the order that breaks ties: the agent's own actions, its sets in its order, and then offers."""
@@ -55,62 +87,87 @@ class Chooser:
 
     def choose(self, rows: Rows) -> None:
         """Claims nothing."""
-        if self._rules.barred is not None:
-            self._table.fill(self._rules.barred, 0.0, rows)
-        self._compare_all(rows)
+        self._choosing.run(rows)
 
-    def choose_and_claim(self, rows: Rows) -> None:
-        self.choose(rows)
-        if self._claims is None:
+    @cached_property
+    def _choosing(self) -> Routine:
+        def lower(steps: Steps, rows: RowSet) -> None:
+            if self._rules.barred is not None:
+                steps.fill(self._rules.barred, 0.0, rows)
+            self._lower_comparison(None, steps, rows)
+
+        return Schedule(self._context.host.view, self._table).routine(lower)
+
+    def lower(self, steps: Steps, rows: RowSet, observer: ChoiceObserver | None) -> None:
+        """Choose, and claim the target."""
+        claim, barred, best = self._rules.claim, self._rules.barred, self._best
+        if self._claims is None or claim is None or barred is None:
+            self._lower_comparison(observer, steps, rows)
             return
-        for attempt in range(1, CLAIM_ROUNDS + 1):
-            if not len(rows := self._asking.split(rows)[0]):
-                return
-            if not len(rows := rows[~self._claims.settle(*self._request.run(rows))]):
-                return
-            if attempt == CLAIM_ROUNDS:
-                assert self._rules.barred is not None
-                self._table.fill(self._rules.barred, 1.0, rows)
-            self._compare_all(rows)
+        target = t.load(best.target[0]) if best.target else t.ZERO
+        capacity = t.total(
+            t.equal(t.load(best.action), s.number) * s.entry.record["claim"]
+            for s in self._scorers
+            if s.entry.record["claim"]
+        )
+        comparison = steps.schedule.routine(partial(self._lower_comparison, observer))
 
-    def _compare_all(self, everyone: Rows) -> None:
-        for sets, rows in self._by_sets(everyone):
-            seen: list[Candidates] = []
-            for step in self._plans.get(sets) or self._plan(sets):
-                if isinstance(step, Program):
-                    step.run(rows)
-                    continue
-                for candidates in step.candidates(rows):
-                    self._best.compare(candidates)
-                    seen.append(candidates)
-            if self._draw is not None:
-                self._pick_weighted(self._draw, rows, seen)
-        if self._default is not None:
-            self._default.run(everyone)
+        def lower_round(rows: RowSet) -> RowSet:
+            assert self._claims is not None
+            steps.call(comparison, rows)
+            asking = steps.filter(t.less(0.0, capacity) & ~t.equal(target, t.load(claim)), rows)[0]
+            return self._claims.lower_requests(steps, asking, target, t.load(best.score), capacity)
 
-    def _by_sets(self, rows: Rows) -> Iterator[tuple[float, Rows]]:
+        steps.fill(barred, 0.0, rows)
+        choosing = steps.variable(rows)
+        with steps.loop(choosing, limit=CLAIM_ROUNDS):
+            steps.assign(choosing, lower_round(choosing))
+        steps.fill(barred, 1.0, choosing)
+        steps.call(comparison, choosing)
+
+    def _lower_comparison(self, observer: ChoiceObserver | None, steps: Steps, rows: RowSet) -> None:
+        if observer is not None:
+            steps.do(observer.before, rows)
         if self._sets is None:
-            yield 0.0, rows
-            return
-        while len(rows):
-            sets = self._table.cells[self._sets, int(rows[0])]
-            alike, rows = self._table.split(self._sets, sets, rows)
-            yield sets, alike
+            self._lower_actions(0.0, observer, steps, rows)
+        else:
+            steps.do(partial(run_by_sets, self._by_sets(self._sets, steps.schedule, observer)), rows)
+        steps.store(self._default, rows)
+        if self._best.boxes:
+            steps.do(self._best.keep_boxes, rows)
+        if observer is not None:
+            steps.do(observer.after, rows)
 
-    def _plan(self, sets: float) -> list[Program | Scorer]:
+    def _by_sets(self, column: int, schedule: Schedule, observer: ChoiceObserver | None) -> BySets:
+        def add(sets: float) -> None:
+            routine = schedule.routine(partial(self._lower_actions, sets, observer))
+            made.lists, made.routines = np.append(made.lists, sets), [*made.routines, routine]
+
+        table = self._table
+        made = BySets(table=table, column=column, lists=np.empty(0), routines=[], add=add)
+        for sets in sorted({table.layout.columns[column].default, *table.data[column, table.live].tolist()}):
+            add(sets)
+        return made
+
+    def _lower_actions(
+        self, sets: float, observer: ChoiceObserver | None, steps: Steps, rows: RowSet
+    ) -> None:
         """Consecutive actions without targets are scored by one program."""
-        steps: list[Program | Scorer] = []
-        scorers = (scorer for scorer in self.available(sets) if not scorer.skipped)
-        for plain, run in groupby(scorers, lambda scorer: scorer.is_plain and self._draw is None):
+        scorers = [scorer for scorer in self.available(sets) if not scorer.skipped]
+        scoring = observer.scoring if observer else lambda scorer: scorer.scoring
+        if not scorers or not scorers[0].is_plain or self._draw is not None:
+            steps.store(self._best.fold([], fresh=True), rows)
+        if scorers and self._draw is not None:
+            self._draw.assemble()
+            draw = WeightedDraw(actions=list(map(scoring, scorers)), ranking=self._draw)
+            steps.do(partial(draw_weighted, draw), rows)
+            return
+        for number, (plain, run) in enumerate(groupby(scorers, lambda scorer: scorer.is_plain)):
             if plain:
-                scores = [(scorer.number, scorer.score) for scorer in run]
-                steps.append(self._context.program(stores=self._best.fold(scores, fresh=not steps)))
+                steps.store(self._best.fold([(s.number, s.score) for s in run], fresh=not number), rows)
             else:
-                steps += run
-        if not steps or isinstance(steps[0], Scorer):
-            steps.insert(0, self._context.program(stores=self._best.fold([], fresh=True)))
-        self._plans[sets] = steps
-        return steps
+                for scorer in run:
+                    steps.do(partial(compare_action, scoring(scorer)), rows)
 
     def _weighted_ranks(self) -> Program:
         """A race of exponential clocks, which each candidate wins in proportion to its score.
@@ -122,24 +179,14 @@ class Chooser:
         entered = t.less(0.0, score) & t.at_most(
             t.load(self._best.score) * self._rules.options["band"], score
         )
-        rank = score / t.maximum(-Term(op.LOG, 1 - self._context.scope.draw()), 1e-300)
+        drawn = self._context.scope.draw(~t.equal(score, DROPPED))
+        rank = score / t.maximum(-Term(op.LOG, 1 - drawn), 1e-300)
         rank = t.select(self._rules.current.is_on(action, target), math.inf, rank)
         return self._context.program([t.select(entered, rank, 0.0)])
 
-    def _pick_weighted(self, ranking: Program, rows: Rows, seen: list[Candidates]) -> None:
-        ranks = []
-        for candidates in seen:
-            given = np.zeros((2 + len(self._best.target), len(candidates.rows)))
-            given[0], given[1] = candidates.action, candidates.scores
-            given[2 : 2 + len(candidates.targets.cells)] = candidates.targets.cells
-            ranks.append(ranking.run(candidates.rows, given)[0])
-        self._table.fill(self._best.threshold, 0.0, rows)
-        for candidates, rank in zip(seen, ranks, strict=True):
-            self._best.compare(candidates, rank)
-
-    def _fallback(self) -> Program | None:
+    def _fallback(self) -> dict[int, Term]:
         if (default := self._rules.options["default"]) is None:
-            return None
+            return {}
         own = {
             s.entry.record["name"]: s for s in self._scorers if not (s.entry.action_set or s.entry.offered)
         }
@@ -147,11 +194,9 @@ class Chooser:
             self._context.report(
                 default.at, f'there is no action "{default.value}"', suggest(default.value, own)
             )
-            return None
+            return {}
         scorer = own[default.value]
         if scorer.entry.targets is not None:
             self._context.report(default.at, "the default action cannot have targets", "There might be none.")
         action = t.load(self._best.action)
-        return self._context.program(
-            stores={self._best.action: t.select(~action & scorer.open, scorer.number, action)}
-        )
+        return {self._best.action: t.select(~action & scorer.open, scorer.number, action)}

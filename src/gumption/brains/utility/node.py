@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,19 +14,21 @@ from gumption.brains.diagram import Box, Diagram, scalar_lines
 from gumption.brains.leaves.action import Do
 from gumption.brains.node import Node
 from gumption.brains.roles import ActionColumn, NodeRoles
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import NodeType
 from gumption.brains.tracing import Tracer
-from gumption.brains.tree.chain import FusedChain
 from gumption.brains.utility.action_list import ActionEntry, action_entries, joined, separated, takes_grants
-from gumption.brains.utility.bookkeeping import ChoicePrograms
+from gumption.brains.utility.bookkeeping import Bookkeeping
 from gumption.brains.utility.candidates import ActionChoice, BestCandidates
 from gumption.brains.utility.chooser import Chooser
+from gumption.brains.utility.compare import Scoring
 from gumption.brains.utility.definition import UTILITY_KEYS
 from gumption.brains.utility.reasons import ScoringTrace, explain_action, set_verdicts
 from gumption.brains.utility.scoring import Scorer, ScoringRules
 from gumption.brains.utility.targets import Fetched
 from gumption.core.codec import BOXED, Values, decode_each
 from gumption.core.explanation import Explanation
+from gumption.core.layout import STATUS
 from gumption.core.status import SUCCESS
 from gumption.core.table import boxed
 from gumption.core.types import ENTITY
@@ -42,6 +45,23 @@ class ChosenBy(NamedTuple):
     score: int
 
 
+class NoRun(Node):
+    """Stands in for the `run` of an action that has none."""
+
+    may_run = False
+
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.fill(STATUS, SUCCESS, rows)
+
+
+@dataclass
+class ChoiceRecord:
+    """The traced agent's last comparison of the actions, if it made one."""
+
+    actions: list[Explanation] = field(default_factory=list)
+    chosen: tuple[int, Any] | None = None
+
+
 class Utility(Node):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
@@ -50,9 +70,9 @@ class Utility(Node):
         width = max((entry.targets.type.width for entry in entries if entry.targets), default=0)
         fetchers = [d.targets for d in entries if isinstance(d.targets, Fetched) and d.targets.type == ENTITY]
         self.current = ActionChoice(context, "", labels, width, bool(fetchers))
-        self._best = BestCandidates(context, width, bool(fetchers), options["pick"] == "first")
+        self.best = BestCandidates(context, width, bool(fetchers), options["pick"] == "first")
         for fetcher in fetchers:
-            fetcher.held = self.current.boxes
+            fetcher.held, fetcher.boxes = self.current.boxes, self.best.box_list
         self._last = context.column("last", labels=labels)
         claims = any(entry.record["claim"] for entry in entries)
         self.claim = context.column("claim") if claims else None
@@ -63,41 +83,44 @@ class Utility(Node):
         if self.sets is not None:
             context.linker.layout.rules[self.sets] = context.host.state.symbols.knows
         barred = context.column("barred", scratch=True) if claims else None
-        rules = ScoringRules(options, self.current, self._best, self.claim, barred)
+        rules = ScoringRules(options, self.current, self.best, self.claim, barred)
         self.scorers = [Scorer(number, entry, rules) for number, entry in enumerate(entries, 1)]
         in_use = self.sets if any(entry.action_set for entry in entries) else None
         self._chooser = Chooser(context, rules, self.scorers, in_use)
         contexts = [self._context_of_run(entry) for entry in entries]
         self.children = [
-            inner.child(entry.record["run"]) if entry.record["run"] else FusedChain(inner, [], SUCCESS)
+            inner.child(entry.record["run"]) if entry.record["run"] else NoRun(inner)
             for inner, entry in zip(contexts, entries, strict=True)
         ]
         self.may_run = any(child.may_run for child in self.children)
         self.may_skip = any(child.may_skip for child in self.children)
-        self._bookkeeping = ChoicePrograms(context, rules, self.scorers, self.children, contexts, self._last)
+        self._bookkeeping = Bookkeeping(context, rules, self.scorers, self.children, contexts, self._last)
 
-    def tick_in_python(self, rows: Rows) -> None:
-        table = self.table
-        if len(deciding := self._bookkeeping.due.split(rows)[0]):
-            self._chooser.choose_and_claim(deciding)
-            if self.may_run and len(displaced := self._bookkeeping.displaced.split(deciding)[0]):
-                self.halt(displaced)
-            if self._bookkeeping.at_once is not None:
-                self._bookkeeping.at_once.run(deciding)
-                return
-            self._bookkeeping.adopt.run(deciding)
-            if self.current.boxes and self._best.boxes:
-                table.objects[self.current.boxes][deciding] = table.objects[self._best.boxes][deciding]
-        for number, batch in self._by_action(rows).items():
-            if number:
-                self.children[number - 1].tick(batch)
-        self._bookkeeping.finish.run(rows)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        bookkeeping = self._bookkeeping
+        deciding = steps.filter(bookkeeping.due, rows)[0]
+        self._chooser.lower(steps, deciding, None if self.tracer is None else _ChoiceTrace(self, self.tracer))
+        steps.halt(self, steps.filter(bookkeeping.displaced, deciding)[0])
+        steps.store(bookkeeping.adopt, deciding)
+        if self.current.boxes:
+            steps.do(self._adopt_boxes, deciding)
+        for run, batch in self._runs(steps, rows):
+            steps.tick(run, batch)
+        steps.store(bookkeeping.finish, rows)
 
-    def halt_in_python(self, rows: Rows) -> None:
-        for number, batch in self._by_action(rows).items():
-            if number:
-                self.children[number - 1].halt(batch)
-                self._bookkeeping.release.run(batch)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        release = steps.schedule.routine(lambda steps, rows: steps.store(self._bookkeeping.release, rows))
+        for run, batch in self._runs(steps, rows):
+            steps.halt(run, batch)
+            steps.call(release, batch)
+
+    def _runs(self, steps: Steps, rows: RowSet) -> Iterator[tuple[Node, RowSet]]:
+        _, *batches = steps.partition(self.current.action, len(self.entries) + 1, rows)
+        return zip(self.children, batches, strict=True)
+
+    def _adopt_boxes(self, rows: Rows) -> None:
+        assert self.current.boxes and self.best.boxes
+        self.table.objects[self.current.boxes][rows] = self.table.objects[self.best.boxes][rows]
 
     def hand_over(self, successor: Node, rows: Rows) -> None:
         assert isinstance(successor, Utility)
@@ -154,24 +177,17 @@ class Utility(Node):
                 self.halt(batch)
 
     def decide(self, rows: Rows, request: Any) -> list[Decision]:
-        boxes = self._best.boxes
-        waiting = self.table.objects[boxes][rows] if boxes else None
-        self._chooser.choose(rows)
-        decisions = []
-        for row in rows.tolist():
-            if number := int(self.table.cells[self._best.action, row]):
-                run, score = self.children[number - 1], self.table.cells[self._best.score, row]
-                name, target = self.entries[number - 1].record["name"], self._target(self._best, number, row)
-                decisions.append(
-                    Decision(name, run.key if isinstance(run, Do) else None, target, score, None, request)
-                )
-            else:
-                decisions.append(
-                    Decision(reason="no_candidate" if self._available(row) else "no_actions", request=request)
-                )
-        if boxes:
-            self.table.objects[boxes][rows] = waiting
-        return decisions
+        with self.best.set_aside(rows):
+            self._chooser.choose(rows)
+            return [self._decision(row, request) for row in rows.tolist()]
+
+    def _decision(self, row: int, request: Any) -> Decision:
+        number, target = self.choice_in(self.best, row)
+        if not number:
+            return Decision(reason="no_candidate" if self.available(row) else "no_actions", request=request)
+        run, name = self.children[number - 1], self.entries[number - 1].record["name"]
+        score = self.table.cells[self.best.score, row]
+        return Decision(name, run.key if isinstance(run, Do) else None, target, score, None, request)
 
     def latest_actions(self, rows: Rows) -> list[str | None]:
         names = [None, *(entry.record["name"] for entry in self.entries)]
@@ -182,81 +198,52 @@ class Utility(Node):
         return self._explained(rows, running, self._options(rows, running))
 
     def _options(self, rows: Rows, running: int) -> list[Explanation]:
-        actions = [explain_action(scorer, rows) for scorer in self._available(int(rows[0]))]
+        actions = [explain_action(scorer, rows) for scorer in self.available(int(rows[0]))]
         set_verdicts(
             actions, self.entries[running - 1].context.id if running else None, decided=False, drawn=False
         )
         return actions
 
-    def trace(self, tracer: Tracer) -> None:
-        row, seen = int(tracer.rows[0]), {scorer: ScoringTrace(scorer, tracer) for scorer in self.scorers}
-        actions: list[Explanation] = []
-        chosen: list[tuple[int, Any]] = []
-
-        def compare_all(compare_all: Callable[[Rows], None], rows: Rows) -> None:
-            if not tracer.is_among(rows):
-                compare_all(rows)
-                return
-            for scoring in seen.values():
-                scoring.forget()
-            compare_all(rows)
-            number = int(self.table.cells[self._best.action, row])
-            chosen[:] = [(number, self._target(self._best, number, row) if number else None)]
-            with tracer.on_arrival(self):
-                actions[:] = [explain_action(one, tracer.rows, seen[one]) for one in self._available(row)]
-            drawn = self.context.spec.value["pick"] == "weighted"
-            set_verdicts(actions, self.entries[number - 1].context.id if number else None, True, drawn)
-
-        def at_once(run: Callable[[Rows], object], rows: Rows) -> object:
-            if tracer.is_among(rows) and (number := chosen[0][0]):
-                with tracer.aside():
-                    self._bookkeeping.adopt.run(tracer.rows)
-                    tracer.foresee(self.children[number - 1])
-            return run(rows)
-
-        def explain(_: object, rows: Rows) -> Explanation:
-            with tracer.on_arrival(self):
-                before = int(self.table.cells[self.current.action, row])
-                kept = before, self._target(self.current, before, row) if before else None
-                options = actions if chosen else self._options(rows, before)
-            number, target = chosen[0] if chosen else kept
-            part = self._explained(rows, number, options)
-            if number:
-                name = self.entries[number - 1].record["name"]
-                part.verdict = f"chose {name}" if chosen else f"kept to {name}, as no choice was due"
-                part.facts |= {} if target is None else {"target": target}
-            if before and before != number:
-                part.children.insert(bool(number), self.children[before - 1].explain(rows))
-            return part
-
-        tracer.tap(self._chooser, "_compare_all", compare_all)
-        tracer.tap(self, "explain_now", explain)
-        if self._bookkeeping.at_once is not None:
-            tracer.tap(self._bookkeeping.at_once, "run", at_once)
+    def explain_traced(self, tracer: Tracer, rows: Rows) -> Explanation:
+        record = tracer.record(self, ChoiceRecord)
+        with tracer.on_arrival(self):
+            before, target = self.choice_in(self.current, int(rows[0]))
+            options = record.actions if record.chosen else self._options(rows, before)
+        number, target = record.chosen or (before, target)
+        part = self._explained(rows, number, options)
+        if number:
+            name = self.entries[number - 1].record["name"]
+            part.verdict = f"chose {name}" if record.chosen else f"kept to {name}, as no choice was due"
+            part.facts |= {} if target is None else {"target": target}
+        if before and before != number:
+            part.children.insert(bool(number), self.children[before - 1].explain(rows))
+        return part
 
     def _explained(self, rows: Rows, shown: int, actions: Sequence[Explanation]) -> Explanation:
         row, cells = int(rows[0]), self.table.cells
         running, (latest,) = int(cells[self.current.action, row]), self.latest_actions(rows)
         facts = {"score": cells[self.current.score, row]} if latest else {}
-        if running and (target := self._target(self.current, running, row)) is not None:
+        if (target := self.choice_in(self.current, row)[1]) is not None:
             facts["target"] = target
         children = [self.children[shown - 1].explain(rows), *actions] if shown else actions
         verdict = f"{'running' if running else 'last chose'} {latest}" if latest else "no choice"
         return self.explanation(verdict, facts, children)
 
-    def _available(self, row: int) -> list[Scorer]:
+    def available(self, row: int) -> list[Scorer]:
         return self._chooser.available(0.0 if self.sets is None else self.table.cells[self.sets, row])
 
-    def _target(self, choice: ActionChoice, number: int, row: int) -> Any:
-        if (targets := self.entries[number - 1].targets) is None:
-            return None
+    def choice_in(self, choice: ActionChoice, row: int) -> tuple[int, Any]:
+        """The action's number, or 0, and its target."""
+        number = int(self.table.cells[choice.action, row])
+        if not number or (targets := self.entries[number - 1].targets) is None:
+            return number, None
         cells = self.table.data[choice.target[: targets.type.width], row].reshape(-1, 1)
         boxes = (
             self.table.objects[choice.boxes][row : row + 1]
             if choice.boxes and targets.type == ENTITY
             else None
         )
-        return decode_each(self.context.host.state, Values(targets.type, cells, boxes))[0]
+        return number, decode_each(self.context.host.state, Values(targets.type, cells, boxes))[0]
 
     def _by_action(self, rows: Rows) -> dict[int, Rows]:
         return self.table.partition(self.current.action, len(self.entries) + 1, rows)
@@ -268,6 +255,31 @@ class Utility(Node):
         cells = tuple(map(t.load, self.current.target[: entry.targets.type.width]))
         boxes = entry.targets.held if isinstance(entry.targets, Fetched) else None
         return context.given({"target": Value(entry.targets.type, cells)}, boxes=boxes)
+
+
+class _ChoiceTrace:
+    def __init__(self, node: Utility, tracer: Tracer) -> None:
+        self._node, self._tracer = node, tracer
+        self._seen = {scorer: ScoringTrace(scorer, tracer) for scorer in node.scorers}
+
+    def scoring(self, scorer: Scorer) -> Scoring:
+        return self._seen[scorer].scoring
+
+    def before(self, rows: Rows) -> None:
+        if self._tracer.is_among(rows):
+            for seen in self._seen.values():
+                seen.forget()
+
+    def after(self, rows: Rows) -> None:
+        node, tracer = self._node, self._tracer
+        if not tracer.is_among(rows):
+            return
+        record, row = tracer.record(node, ChoiceRecord), int(tracer.rows[0])
+        number, _ = record.chosen = node.choice_in(node.best, row)
+        with tracer.on_arrival(node):
+            record.actions = [explain_action(s, tracer.rows, self._seen[s]) for s in node.available(row)]
+        drawn = node.context.spec.value["pick"] == "weighted"
+        set_verdicts(record.actions, node.entries[number - 1].context.id if number else None, True, drawn)
 
 
 def _action_lines(entry: ActionEntry) -> list[str]:

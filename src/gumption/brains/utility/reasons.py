@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -24,55 +24,43 @@ class ScoringTrace:
 
     def __init__(self, scorer: Scorer, tracer: Tracer) -> None:
         self._scorer, self._tracer = scorer, tracer
+        self.scoring = scorer.new_scoring(traced=True)
+        self.scoring.on_found, self.scoring.on_stage = self._note_targets, self._note_stage
         self.forget()
-        tracer.tap(scorer, "fetch", self._fetch)
-        if scorer.calls_game:
-            tracer.tap(scorer, "weigh", self._weigh)
 
     def forget(self) -> None:
         self.targets: Values | None = None
-        self.weighed: dict[tuple[object, ...], list[list[float]]] = {}
+        self._keys: list[bytes] = []
+        self._factors: dict[bytes, list[list[float]]] = {}
 
-    def key(self, targets: Values, place: int) -> tuple[object, ...]:
-        box = None if targets.boxes is None else targets.boxes[place]
-        return *targets.cells[:, place].tolist(), id(box)
+    def factors(self) -> list[list[list[float]]]:
+        """For each target, the `ok`, `raw` and `y` of each factor that was worked out."""
+        return [self._factors.get(key, []) for key in self._keys]
 
-    def _fetch(self, fetch: Callable[[Rows], tuple[Rows, Values]], rows: Rows) -> tuple[Rows, Values]:
-        found, targets = fetch(rows)
-        if self._tracer.is_among(rows):
-            self.targets = targets.take(found == self._tracer.rows[0])
-        return found, targets
+    def _note_targets(self, agents: Rows, rows: Rows, targets: Floats) -> None:
+        if self._tracer.is_among(agents):
+            own = targets[:, rows == self._tracer.rows[0]]
+            self.targets, self._keys = self._scorer.values(own), [cells.tobytes() for cells in own.T]
 
-    def _weigh(
-        self, weigh: Callable[..., Floats], stage: int, rows: Rows, targets: Values, given: Floats
-    ) -> Floats:
-        if not self._tracer.is_among(rows):
-            return weigh(stage, rows, targets, given)
-        factor = self._scorer.factors[stage]
-        y = t.select(factor.ok, factor.y, 0.0)
-        # A constant score made no calls, and showing its input must not add one.
-        shown = [factor.ok, factor.raw] if y.constant is None else [t.TRUE, t.const(np.nan)]
-        table = self._scorer.entry.context.program([y, *shown]).run(rows, np.vstack([targets.cells, given]))
+    def _note_stage(self, stage: int, rows: Rows, given: Floats, results: Floats) -> None:
+        number = stage - (len(self.scoring.stages) - len(self._scorer.factors))
         for place in np.flatnonzero(rows == self._tracer.rows[0]).tolist():
-            score, ok, raw = table[:, place].tolist()
-            self.weighed.setdefault(self.key(targets, place), []).append([ok, raw, score])
-        return table[0]  # type: ignore[no-any-return]
+            factors = self._factors.setdefault(given[:-1, place].tobytes(), [])
+            if len(factors) == number:  # A target may be listed twice.
+                factors.append(results[2:, place].tolist())
 
 
 def explain_action(scorer: Scorer, rows: Rows, seen: ScoringTrace | None = None) -> Explanation:
     entry, context, name = scorer.entry, scorer.entry.context, scorer.entry.record["name"]
     whole = Explanation(name, node=context.id, role="action", name=name)
     in_lod_range, cooled_down = context.program([scorer.in_lod_range, scorer.cooled_down]).run(rows)[:, 0]
-    asks = scorer.calls_game or any(
-        source and source.calls_game for source in (entry.targets, entry.vicinity)
-    )
     if scorer.skipped or not in_lod_range or not cooled_down:
         whole.verdict = (
             "has an unknown key" if scorer.skipped else "cooling down" if in_lod_range else "out of detail"
         )
         return whole
-    if not asks:
-        targets = scorer.fetch(rows)[1]
+    if not scorer.asks_the_game:
+        targets = scorer.targets_of(rows)
     elif seen is None or seen.targets is None:
         whole.verdict = ASKS_THE_GAME if seen is None else _DROPPED
         return whole
@@ -119,9 +107,10 @@ def _candidates(scorer: Scorer, rows: Rows, targets: Values, seen: ScoringTrace 
         return []
     rows = rows.repeat(count)
     if seen is not None and scorer.calls_game:
-        weighed = [seen.weighed.get(seen.key(targets, place), []) for place in range(count)]
+        weighed = seen.factors()
         products = np.array([np.prod([y for _, _, y in factors]) for factors in weighed])
-        scores = scorer.so_far.run(rows, np.vstack([targets.cells, products]))[0]
+        so_far = context.program([scorer.score_with(t.argument(len(targets.cells)))])
+        scores = so_far.run(rows, np.vstack([targets.cells, products]))[0]
     else:
         details = (term for factor in scorer.factors for term in (factor.ok, factor.raw, factor.y))
         table = context.program([scorer.score, *details]).run(rows, targets.cells)

@@ -1,22 +1,24 @@
-"""Scores the candidates of one action.
+"""The terms and programs that score the candidates of one action.
 
-Without the game's functions, a candidate's whole score is one program. With them, considerations are taken
-one at a time, and a candidate is dropped as soon as it cannot win, so that the game is not called in vain.
+Without the game's functions, a candidate's whole score is one program. With them, each consideration is one,
+and a candidate is dropped as soon as it cannot win, so that the game is not called in vain.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from gumption.brains.utility.action_list import ActionEntry
-from gumption.brains.utility.candidates import ActionChoice, BestCandidates, Candidates
+from gumption.brains.utility.candidates import ActionChoice, BestCandidates
+from gumption.brains.utility.compare import Scoring, find_candidates
 from gumption.brains.utility.curves import apply_curve
 from gumption.brains.utility.definition import Consideration
+from gumption.brains.utility.targets import Fetched, Nearby
 from gumption.core.caller import GameCall
 from gumption.core.codec import Values
 from gumption.core.errors import Problem
@@ -28,7 +30,6 @@ from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, quantity
 from gumption.expressions.game_calls import call_for_values
-from gumption.expressions.program import Filter, Program
 from gumption.expressions.scope import Linker
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
@@ -56,13 +57,12 @@ class ScoringRules:
 
 
 class ScoreFactor(NamedTuple):
-    """`function` is the game's consideration, whose result is passed in after the target's cells."""
+    """A consideration, or the action's `when`."""
 
     label: str
     raw: Term
     ok: Term
     y: Term
-    function: Doc | None = None
     consideration: Consideration | None = None
 
 
@@ -84,7 +84,8 @@ class Scorer:
         context, record, linker = entry.context, entry.record, entry.context.linker
         self.type = entry.targets.type if entry.targets else OBJECT
         self._target = [t.argument(part) for part in range(self.type.width)]
-        self._extra = t.argument(self.type.width)
+        has_boxes = isinstance(entry.targets, Fetched) and entry.targets.held is not None
+        self._arguments = [t.argument(part) for part in range(self.type.width + has_boxes)]
         self._scope = (
             context.scope.with_names(target=Value(self.type, tuple(self._target)))
             if entry.targets
@@ -121,24 +122,73 @@ class Scorer:
             holds = condition(self._scope, record["when"])
             self.skipped |= self._lacks(linker.requirements[known:])
             self.factors.insert(0, ScoreFactor(f"when {record['when'].text}", holds, holds, t.TRUE))
-        self.calls_game = any(f.function or t.calls_game([f.ok, f.y]) for f in self.factors)
+        self.calls_game = any(t.calls_game([f.ok, f.y]) for f in self.factors)
         self.score = self._final(
             _product(self.factors), self.allowed() & t.all_of(f.ok for f in self.factors)
         )
         self.is_plain = not (entry.targets or self.calls_game)
 
-    def candidates(self, rows: Rows) -> Iterator[Candidates]:
-        """Yield candidates in parts, so that the best score so far can prune later parts."""
-        rows, targets = self.fetch(self._gate.split(rows)[0])
-        if not len(rows):
-            return
-        if not self.calls_game:
-            yield Candidates(self.number, rows, self._program.run(rows, targets.cells)[0], targets)
-            return
-        ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
-        order = np.argsort(ranks, kind="stable")
-        for positions in np.split(order, np.cumsum(np.bincount(ranks))[:-1]):
-            yield self._in_stages(rows[positions], targets.take(positions))
+    @cached_property
+    def scoring(self) -> Scoring:
+        return self.new_scoring(traced=False)
+
+    def new_scoring(self, traced: bool) -> Scoring:
+        """If `traced`, the stage of a factor also gives its `ok`, `raw` and `y`."""
+        entry, best, context = self.entry, self.rules.best, self.entry.context
+        gate, outputs = self._could_win(), [[self.score]]
+        if self.calls_game:
+            outputs = [self._stage(factor, traced) for factor in self.factors]
+            if entry.targets or entry.vicinity:
+                outputs.insert(0, [self.score_with(t.TRUE), t.TRUE])
+            else:
+                gate &= t.less(self.rules.threshold, self.score_with(t.TRUE))
+        sources = [source for source in (entry.vicinity, entry.targets) if source]
+        stages, filter_ = list(map(context.program, outputs)), context.filter(gate)
+        programs = [*stages, *(program for source in sources for program in source.programs)]
+        for program in filter_, *programs:
+            program.assemble()
+        only_draws = all(callee.counted for one in programs for callee in t.callees(one.outputs))
+        return Scoring(
+            table=context.table,
+            action=self.number,
+            gate=filter_,
+            vicinity=entry.vicinity,
+            targets=entry.targets,
+            stages=stages,
+            calls_game=self.calls_game,
+            is_batched=partial(self._is_batched, {callee.game for callee in t.callees([self.score])}),
+            thread_safe=only_draws and not (traced or self.asks_the_game),
+            indexes=[source.index for source in sources if isinstance(source, Nearby)],
+            threshold=best.threshold,
+            width=self.type.width,
+            best_width=len(best.target),
+            has_boxes=bool(best.boxes),
+            first_wins=best.first_wins,
+            prunes=self.rules.options["pick"] != "weighted",
+        )
+
+    @property
+    def asks_the_game(self) -> bool:
+        """For its scores or for its targets."""
+        sources = self.entry.targets, self.entry.vicinity
+        return self.calls_game or any(source and source.calls_game for source in sources)
+
+    def _is_batched(self, keys: set[str]) -> bool:
+        """A batch function is given all the targets together, and so one cannot prune another."""
+        host = self.entry.context.host
+        known = host.registry.functions, host.registry.curves
+        return host.batches_targets and any(one[key].batch for one in known for key in keys if key in one)
+
+    def _stage(self, factor: ScoreFactor, traced: bool) -> list[Term]:
+        y = t.select(factor.ok, factor.y, 0.0)
+        product = t.argument(len(self._arguments)) * y
+        # A constant score makes no calls, and showing its input must not add one.
+        shown = [factor.ok, factor.raw, y] if y.constant is None else [t.TRUE, t.const(np.nan), y]
+        return [self.score_with(product), product, *(shown if traced else ())]
+
+    def score_with(self, product: Term) -> Term:
+        """The score if the factors came to this."""
+        return self._final(product, self.allowed())
 
     def samples(self, stage: int) -> tuple[float, ...]:
         """A consideration's curve at even steps from 0 to 1, unless it is the game's."""
@@ -156,47 +206,33 @@ class Scorer:
             self._samples[stage] = tuple(found)
         return self._samples.get(stage, ())
 
-    def weigh(self, stage: int, rows: Rows, targets: Values, given: Floats) -> Floats:
-        """One factor's scores. `given` is its function's result, if it has one."""
-        return self._stages[stage].run(rows, np.vstack([targets.cells, given]))[0]  # type: ignore[no-any-return]
+    def targets_of(self, rows: Rows) -> Values:
+        """Whether or not the action could win."""
+        return self.values(find_candidates(self.scoring, rows)[1])
 
-    def fetch(self, rows: Rows) -> tuple[Rows, Values]:
-        entry = self.entry
-        if entry.vicinity is not None and len(rows):
-            rows = np.unique(entry.vicinity.fetch(rows)[0])
-        if entry.targets is None or not len(rows):
-            return rows, Values(self.type, np.empty((self.type.width, len(rows))))
-        return entry.targets.fetch(rows)
+    def values(self, cells: Floats) -> Values:
+        return self.entry.targets.values(cells) if self.entry.targets else Values(self.type, cells)
 
-    def _in_stages(self, rows: Rows, targets: Values) -> Candidates:
-        product = np.ones(len(rows))
-        for stage, factor in enumerate(self.factors):
-            viable = self.so_far.run(rows, np.vstack([targets.cells, product]))[1] != 0
-            rows, targets, product = rows[viable], targets.take(viable), product[viable]
-            if not len(rows):
-                break
-            raw = self._ask(factor.function, rows, targets) if factor.function else product
-            product = product * self.weigh(stage, rows, targets, raw)
-        return Candidates(
-            self.number, rows, self.so_far.run(rows, np.vstack([targets.cells, product]))[0], targets
-        )
+    def _ask(self, function: Doc) -> Term:
+        """What the game's consideration says of the candidate, or NaN."""
+        host, key = self.entry.context.host, function.value
+        origin, what = self._scope.origin(function.at), f'consideration "{key}"'
+        self._scope.linker.requirements.append(Requirement("function", key, function.at))
 
-    def _ask(self, function: Doc, rows: Rows, targets: Values) -> Floats:
-        host = self.entry.context.host
-        callback = host.registry.functions[function.value]
-        passed = [targets if self.entry.targets else None] if callback.takes_target else []
-        origin, what = self._scope.origin(function.at), f'consideration "{function.value}"'
-        ok, raw = call_for_values(host.caller, GameCall(origin, what, callback, rows, passed), FLOAT)
-        return np.where(ok != 0, raw, np.nan)
+        def run(rows: Rows, cells: Floats) -> Floats:
+            callback = host.registry.functions[key]
+            passed = [self.values(cells) if self.entry.targets else None] if callback.takes_target else []
+            return call_for_values(host.caller, GameCall(origin, what, callback, rows, passed), FLOAT)
+
+        ok, raw = t.call(t.Callee(run, 2, game=key), t.TRUE, self._arguments)
+        return t.select(ok, raw, np.nan)
 
     def _factor(self, consideration: Consideration) -> ScoreFactor | None:
         """None if the rules for unknown keys leave it out."""
         linker, function = self._scope.linker, consideration.function
         known = len(linker.requirements)
-        if function is not None:
-            linker.requirements.append(Requirement("function", function.value, function.at))
         value = quantity(self._scope, consideration.input, "a consideration") if consideration.input else None
-        raw = self._extra if value is None else value.term
+        raw = self._ask(function) if function is not None else value.term  # type: ignore[union-attr]
         ok = t.between(raw, -np.inf, np.inf) & (value.ok if value else t.TRUE)
         low, high = consideration.low, consideration.high
         inside = t.clamp(raw, low, high)
@@ -214,7 +250,6 @@ class Scorer:
             raw,
             ok,
             t.clamp(y, 0.0, 1.0),
-            function,
             consideration,
         )
 
@@ -255,27 +290,12 @@ class Scorer:
         maybe = t.equal(t.load(self.rules.current.action), self.number)
         return t.maximum(self._final(product, ok, maybe), self._final(product, ok, t.FALSE))
 
-    @cached_property
-    def _gate(self) -> Filter:
-        """Selects the agents for which this action could still win, before any target is fetched."""
-        known = [f for f in self.factors if not f.function and _is_free([f.ok, f.y])]
+    def _could_win(self) -> Term:
+        """Whether the action could still win for the agent, before any target is fetched."""
+        known = [factor for factor in self.factors if _is_free([factor.ok, factor.y])]
         ok = self.open & t.all_of(factor.ok for factor in known)
         product = t.minimum(_product(known) * _BOUND_SLACK, 1.0)
-        return self.entry.context.filter(t.less(self.rules.threshold, self._ceiling(product, ok)))
-
-    @cached_property
-    def _program(self) -> Program:
-        return self.entry.context.program([self.score])
-
-    @cached_property
-    def _stages(self) -> list[Program]:
-        return [self.entry.context.program([t.select(factor.ok, factor.y, 0.0)]) for factor in self.factors]
-
-    @cached_property
-    def so_far(self) -> Program:
-        """From the product so far: the score if it stayed so, and whether that beats the threshold."""
-        score = self._final(self._extra, self.allowed())
-        return self.entry.context.program([score, t.less(self.rules.threshold, score)])
+        return t.less(self.rules.threshold, self._ceiling(product, ok))
 
 
 def _product(factors: Sequence[ScoreFactor]) -> Term:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Mapping
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Annotated, Any
 
 import numpy as np
 
 from gumption.brains.context import NodeContext
 from gumption.brains.linker import BrainLinker
+from gumption.brains.utility.fetched_lists import NEW_BOX as NEW_BOX
+from gumption.brains.utility.fetched_lists import FetchedLists, are_same, flattened
 from gumption.core.caller import GameCall
 from gumption.core.codec import BOXED, Values, encode
 from gumption.core.errors import ReplayError
@@ -23,64 +26,122 @@ from gumption.documents.schemas import Record
 from gumption.expressions import access
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler, checked
+from gumption.expressions.program import Program, outputs_of
 from gumption.expressions.syntax import Expr
 from gumption.expressions.values import POISON, Items, Value
+from gumption.native import memory
 from gumption.native.arrays import Floats, Objects, Rows
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
 from gumption.senses.nearby import around_agent, tag_and_radius
-
-# A game's own value that differs from the one that the agent is acting on.
-NEW_BOX = BOXED - 1
+from gumption.senses.neighbourhood import TagIndex, pairs_nearby
 
 
-class Targets(Protocol):
-    type: Type
-    calls_game: bool
+class Targets(Struct):
+    """`find` gives a row for each candidate, ascending, and a column of cells for its target."""
+
+    find: Annotated[Callable[[Rows], tuple[Rows, Floats]], "(u4[::1], f8[:, ::1])(u4[::1])"]
+
+    def __init__(self, type_: Type, programs: Sequence[Program]) -> None:
+        self.type, self.programs = type_, programs
+        self.calls_game = any(t.calls_game(program.outputs) for program in programs)
+
+    def assemble(self) -> None:
+        for program in self.programs:
+            program.assemble()
 
     def fetch(self, rows: Rows) -> tuple[Rows, Values]:
-        """A row for each candidate, ascending, and its target."""
+        rows, cells = self.find(rows)
+        return rows, self.values(cells)
+
+    def values(self, cells: Floats) -> Values:
+        """Of some of the columns that `find` gave."""
+        return Values(self.type, cells)
 
 
-class Nearby:
-    type = ENTITY
+class Nearby(Targets):
+    index: TagIndex
+    query: Program
 
     def __init__(self, context: NodeContext, tag: str, radius: Value) -> None:
-        self._tag = tag
-        self._neighbourhood, query = around_agent(context.linker, t.select(radius.ok, radius.term, -1.0))
-        self._query = context.program(query)
-        self.calls_game = t.calls_game(query)
-
-    def fetch(self, rows: Rows) -> tuple[Rows, Values]:
-        askers, ids = self._neighbourhood.within(self._tag, self._query.run(rows))
-        return rows.take(askers), Values(ENTITY, ids.reshape(1, -1))
+        neighbourhood, query = around_agent(context.linker, t.select(radius.ok, radius.term, -1.0))
+        self.index, self.query = neighbourhood.index(tag), context.program(query)
+        self.find = partial(_find_nearby, self)
+        super().__init__(ENTITY, [self.query])
 
 
-class Listed:
+@kernel("(u4[::1], f8[:, ::1])(Nearby, u4[::1])")
+def _find_nearby(nearby: Nearby, agents: Rows) -> tuple[Rows, Floats]:
+    askers, ids = pairs_nearby(nearby.index, outputs_of(nearby.query, agents))
+    rows = memory.empty(len(ids), np.uint32)
+    for i in range(len(ids)):
+        rows[i] = agents[np.uint64(askers[i])]
+    return rows, memory.array_at(memory.address_of(ids), (1, len(ids)), np.float64)
+
+
+class Listed(Targets):
+    """For each item, the program gives whether it is there and then its cells."""
+
+    items: Program
+    width: int
+
     def __init__(self, context: NodeContext, listed: Items) -> None:
-        self.type = listed.type
         outputs = [term for item in listed.items for term in (listed.ok & item.ok, *item.cells)]
-        self._program = context.program(outputs)
-        self._count = len(listed.items)
-        self.calls_game = t.calls_game(outputs)
-
-    def fetch(self, rows: Rows) -> tuple[Rows, Values]:
-        table = self._program.run(rows).reshape(self._count, 1 + self.type.width, len(rows))
-        askers, items = table[:, 0].T.nonzero()
-        return rows.take(askers), Values(self.type, np.ascontiguousarray(table[items, 1:, askers].T))
+        self.items, self.width = context.program(outputs), listed.type.width
+        self.find = partial(_find_listed, self)
+        super().__init__(listed.type, [self.items])
 
 
-class Fetched:
+@kernel("(u4[::1], f8[:, ::1])(Listed, u4[::1])")
+def _find_listed(listed: Listed, agents: Rows) -> tuple[Rows, Floats]:
+    items, width, count = outputs_of(listed.items, agents), listed.width, 0
+    for start in range(0, len(items), 1 + width):
+        for i in range(len(agents)):
+            count += items[start, i] != 0
+    rows, cells, place = memory.empty(count, np.uint32), memory.empty((width, count), np.float64), 0
+    for i in range(len(agents)):
+        for start in range(0, len(items), 1 + width):
+            if items[start, i] != 0:
+                rows[place] = agents[i]
+                for part in range(width):
+                    cells[part, place] = items[start + 1 + part, i]
+                place += 1
+    return rows, cells
+
+
+class BoxList:
+    """The game's own values among one decision's candidates, which kernels know by number. Number 0 is None."""
+
+    def __init__(self) -> None:
+        self.values: list[Any] = [None]
+
+    def add(self, boxes: Objects) -> Floats:
+        start = len(self.values)
+        self.values += boxes.tolist()
+        return np.arange(start, len(self.values), dtype=np.float64)
+
+    def take(self, numbers: Floats) -> Objects:
+        return boxed(list(map(self.values.__getitem__, numbers.astype(np.intp).tolist())))
+
+
+class Fetched(Targets):
     """The game's own values may stand among entities. Expressions see those as none."""
 
-    calls_game = True
-
     def __init__(self, context: NodeContext, record: Record) -> None:
-        self.type = SIMPLE_TYPES[record["type"]]
+        super().__init__(SIMPLE_TYPES[record["type"]], ())
+        self.calls_game, self.find = True, self._find
         self.held: str | None = None  # The object column with the value that each agent is acting on.
+        self.boxes = BoxList()  # If there is such a column, `find` adds a row with each target's number here.
         self._key, self._context = record["fetcher"].value, context
         self._origin = context.scope.origin(record["fetcher"].at)
         context.linker.requirements.append(Requirement("fetcher", self._key, record["fetcher"].at))
 
-    def fetch(self, rows: Rows) -> tuple[Rows, Values]:
+    def values(self, cells: Floats) -> Values:
+        if self.held is None:
+            return Values(self.type, cells)
+        return Values(self.type, cells[:1], self.boxes.take(cells[1]))
+
+    def _find(self, rows: Rows) -> tuple[Rows, Floats]:
         journal = self._context.host.state.journal
         askers, cells, boxes = journal.call(self._origin.node, lambda: self._ask(rows))
         if isinstance(journal, JournalReader) and not (
@@ -89,37 +150,47 @@ class Fetched:
             and (boxes is None or len(boxes) == len(askers))
         ):
             raise ReplayError(f'the journal has targets from the fetcher "{self._key}" that fit no agents')
-        if boxes is None and self.held is not None:  # A recording cannot hold the game's own values.
-            boxes = np.full(len(askers), None)
-        return askers, Values(self.type, cells, boxes)
+        if self.held is None:
+            return askers, np.ascontiguousarray(cells, np.float64)
+        numbered = np.zeros((2, len(askers)))
+        numbered[0] = cells[0]
+        if boxes is not None:  # A recording cannot hold the game's own values.
+            numbered[1] = self.boxes.add(boxes)
+        return askers, numbered
 
     def _ask(self, rows: Rows) -> tuple[Rows, Floats, Objects | None]:
         host = self._context.host
         callback = host.registry.fetchers[self._key]
         passed = GameCall(self._origin, f'fetcher "{self._key}"', callback, rows)
         if callback.batch:
-            lists = host.caller.batch(passed, lambda found: self._lists(found, len(rows)), [[]] * len(rows))
+            found = host.caller.batch(passed, partial(self._of_batch, len(rows)), None) or self._joined([])
         else:
-            lists = host.caller.each(passed, self._checked, [])
-        askers = np.repeat(rows, [len(found) for found in lists])
-        pairs = [pair for found in lists for pair in found]
-        cells = (
-            np.array([cell for cell, _ in pairs], np.float64).reshape(len(pairs), self.type.width).T.copy()
-        )
-        if self.held is None:
+            found = self._joined(host.caller.each(passed, self._checked, []))
+        askers, (_, cells, boxes) = rows[found.places], found
+        if self.held is None or boxes is None:
             return askers, cells, None
-        boxes, held = boxed([value for _, value in pairs]), self._context.table.objects[self.held]
-        for position in np.flatnonzero(cells[0] == NEW_BOX).tolist():
-            if _same(boxes[position], held[askers[position]]):
-                cells[0, position] = BOXED
+        own = (cells[0] == NEW_BOX).nonzero()[0]
+        held = self._context.table.objects[self.held][askers[own]]
+        cells[0, own[are_same(boxes[own].tolist(), held.tolist())]] = BOXED
         return askers, cells, boxes
 
-    def _lists(self, found: Any, count: int) -> list[list[tuple[Any, Any]]]:
-        if len(lists := [self._checked(each) for each in found]) != count:
+    def _of_batch(self, count: int, returned: Any) -> FetchedLists:
+        lists = list(returned)
+        found = flattened(self._context.host.state, self.type, lists, self.held is not None)
+        found = found or self._joined(list(map(self._checked, lists)))
+        if len(lists) != count:
             raise TypeError(
                 f"a batch fetcher returns a list for each of its {count} agents, not {len(lists)}"
             )
-        return lists
+        return found
+
+    def _joined(self, lists: list[list[tuple[Any, Any]]]) -> FetchedLists:
+        places = np.array([place for place, found in enumerate(lists) for _ in found], np.int64)
+        pairs = [pair for found in lists for pair in found]
+        cells = np.array([cell for cell, _ in pairs], np.float64).reshape(len(pairs), self.type.width)
+        values = [value for _, value in pairs]
+        has_boxes = any(value is not None for value in values)
+        return FetchedLists(places, cells.T.copy(), boxed(values) if has_boxes else None)
 
     def _checked(self, found: Any) -> list[tuple[Any, Any]]:
         """Pairs of a target's cells and its value if that is the game's own. Entities that are gone drop out."""
@@ -134,15 +205,6 @@ class Fetched:
             elif not isinstance(target, Handle) or (at := address_of(target)).state.entity(at.id):
                 pairs.append((encode(state, self.type, target, "this fetcher"), None))  # type: ignore[arg-type]
         return pairs
-
-
-def _same(a: object, b: object) -> bool:
-    try:
-        if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):
-            return a is b or np.array_equal(a, b)  # type: ignore[arg-type]
-        return a is b or bool(a == b)
-    except Exception:
-        return False
 
 
 def targets_from(context: NodeContext, written: Expr | Record) -> Targets:
