@@ -19,6 +19,8 @@ from gumption.expressions.view import View
 from gumption.native.pool import Pool
 from gumption.senses.influence_layers import Influences
 from gumption.senses.neighbourhood import Neighbourhood
+from gumption.senses.stimuli import Stimuli
+from gumption.senses.surroundings import Surroundings
 from gumption.senses.world_map import WorldMap
 
 
@@ -31,6 +33,8 @@ class Host:
         self.commit = Commit(state)
         self.world_map = WorldMap(self.view)
         self.neighbourhood = Neighbourhood(self.view)
+        self.stimuli = Stimuli(state, self.commit)
+        self.surroundings = Surroundings(self.view, self.stimuli)
         self.influences = Influences(self.view)
         self.chart_log = ChartLog(self.view)
         self.busy = False  # Whether nodes may be running, and so the game's functions may be on the stack.

@@ -48,6 +48,7 @@ class BrainLinker(SpatialLinker):
             alone,
             world_map=host.world_map,
             neighbourhood=host.neighbourhood,
+            surroundings=host.surroundings,
             influences=host.influences,
         )
         self.charts = Charts()

@@ -44,6 +44,7 @@ class Commit(Struct):
     state: State
     queues: Sequence[WriteQueue]
     has_writes: WritableBool
+    after_writes: Annotated[Callable[[], None], "void()"] | None
     has_changes: bool
     make_changes: Annotated[Callable[[], None], "void()"]
 
@@ -95,6 +96,8 @@ def apply_commit(commit: Commit) -> None:
             if commit.queues[number].used:
                 _apply(commit.state, commit.queues[number])
         commit.has_writes = False
+        if commit.after_writes is not None:
+            commit.after_writes()
         if commit.has_changes:
             commit.make_changes()
 

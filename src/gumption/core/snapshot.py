@@ -86,7 +86,7 @@ def take_snapshot(
         state.symbols,
         granted,
         None if state.map is None else state.map.edits(),
-        {name: values.copy() for name, values in state.extras.items()},
+        state.extras,
         read_attached(state.attached),
         state.drawing.at(state.tick),
     )
@@ -122,7 +122,7 @@ def restore_snapshot(state: State, snapshot: StateCopy) -> None:
     state.tick, state.seed, state.spare_seconds = snapshot.tick, snapshot.seed, snapshot.spare_seconds
     state.events = list(snapshot.events)
     state.draws = dict(snapshot.draws)
-    state.extras = {name: values.copy() for name, values in snapshot.extras.items()}
+    state.extras = snapshot.extras
     state.drawing = Drawing(snapshot.drawn)
     state.directory.forget()
     state.population += 1

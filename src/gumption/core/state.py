@@ -58,6 +58,15 @@ class EditableMap(Protocol):
     def revert(self) -> Callable[[Floats], None]: ...
 
 
+class ExtraStore(Protocol):
+    """Holds some of a state's `extras`, in a form that kernels can change."""
+
+    def save(self) -> dict[str, Floats]: ...
+
+    def load(self, extras: dict[str, Floats]) -> None:
+        """Replace what it holds with a copy of those that it could have saved, and remove them from `extras`."""
+
+
 class State(Struct):
     tick: WritableInt
     seed: int
@@ -83,7 +92,8 @@ class State(Struct):
         self.tables: dict[str, Table] = {}
         self.globals = Table("globals", Layout())
         self.globals.add_rows(1, next_slot=1)
-        self.extras: dict[str, Floats] = {}  # State that belongs to no entity, such as noises.
+        self.extra_stores: list[ExtraStore] = []
+        self._unknown_extras: dict[str, Floats] = {}  # Kept so that a save which has any can be refused.
         self.event_log = EventLog()
         self._events: list[EventRecord] = []
         self.draws: dict[tuple[float, int], int] = {}  # By entity and node: Python's draws in this tick.
@@ -132,6 +142,20 @@ class State(Struct):
             return ()
         self._events = []
         return events
+
+    @property
+    def extras(self) -> dict[str, Floats]:
+        """A copy of the state that belongs to no entity, such as noises."""
+        extras = dict(self._unknown_extras)
+        for store in self.extra_stores:
+            extras |= store.save()
+        return extras
+
+    @extras.setter
+    def extras(self, extras: Mapping[str, Floats]) -> None:
+        self._unknown_extras = dict(extras)
+        for store in self.extra_stores:
+            store.load(self._unknown_extras)
 
     def table_for(self, kind: str) -> Table:
         """A new kind's table joins the world only when it is installed."""

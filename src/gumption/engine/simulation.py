@@ -111,6 +111,9 @@ class Simulation(Host):
         if self.view.population != self.state.population:
             self.view.plan()
         self.neighbourhood.prepare()
+        for kind in self.definitions.kinds.values():
+            for sensor in kind.sensors:
+                sensor.prepare()
 
     def observe(self, observer: TickObserver | None) -> None:
         self.observer, self._planned_for = observer, None

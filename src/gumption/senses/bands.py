@@ -1,62 +1,102 @@
-"""Sorts perception targets into bands across the ground, and along each band."""
+"""Orders perception targets into bands across the ground, and along each band."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from gumption.native.arrays import Floats, Ints
+from gumption.native import memory
+from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
-from gumption.senses.stimuli import ALONG, BAND, PLACE, TARGET_WIDTH
+from gumption.native.sorting import sorted_order
+from gumption.native.threads import share, slice_count
+from gumption.senses.buffer import Buffer, resized
 
 FEW = 16  # Up to this many targets are tried one by one, and need no sorting.
 
 _MOVES_A_TARGET = 16  # Beyond this, sorting afresh is quicker.
+_NANOSECONDS_A_TARGET = 8.0
 
 
-class Bands:
-    """Targets move little in a tick, so a sort starts from the last order. That never changes the result."""
-
-    def __init__(self, ground: tuple[int, int]) -> None:
-        self._columns = (PLACE + ground[0], PLACE + ground[1])
-        self._order: Ints = np.empty(0, np.int64)
-
-    def sorted(self, targets: Floats, width: float) -> Floats:
-        if len(targets) <= FEW:
-            return targets
-        if len(self._order) != len(targets):
-            self._order = np.arange(len(targets), dtype=np.int64)
-        out = np.empty_like(targets)
-        if sort_by_insertion(targets, *self._columns, width, self._order, out):
-            return out
-        self._order = np.lexsort((targets[:, ALONG], targets[:, BAND])).astype(np.int64, copy=False)
-        return targets.take(self._order, axis=0)
+@kernel("u4[::1](f8[:, ::1])")
+def lexical_order(keys: Floats) -> Rows:
+    """A stable order by the first row of keys, then by the second, and so on."""
+    count = keys.shape[1]
+    order, key = sorted_order(keys[-1]), memory.empty(count, np.float64)
+    for level in range(len(keys) - 2, -1, -1):
+        for i in range(count):
+            key[i] = keys[level, order[i]]
+        places = sorted_order(key)
+        for i in range(count):
+            places[i] = order[places[i]]
+        order = places
+    return order
 
 
-@kernel("b1(f8[:, ::1], i8, i8, f8, i8[::1], f8[:, ::1])")
-def sort_by_insertion(
-    targets: Floats, across: int, down: int, width: float, order: Ints, out: Floats
-) -> bool:
-    """Give targets their bands, and sort them by insertion. False if that is too much work, or meets a NaN."""
-    sortable = True
-    for i in range(len(targets)):
-        band, along = np.floor(targets[i, down] / width), targets[i, across]
-        targets[i, BAND], targets[i, ALONG] = band, along
-        sortable &= (band == band) & (along == along)
-    moves = _MOVES_A_TARGET * len(targets)
-    for i in range(len(targets)):
-        if moves < 0 or not sortable:
-            return False
-        target, place = order[i], i
-        key = (targets[target, BAND], targets[target, ALONG], target)
-        while place > 0:
-            before = order[place - 1]
-            if (targets[before, BAND], targets[before, ALONG], before) < key:
+@kernel("u4[::1](Buffer, f8[::1], f8[::1], u4[::1], f8, i8)")
+def in_bands(last: Buffer, across: Floats, down: Floats, chosen: Rows, width: float, threads: int) -> Rows:
+    """The `chosen` points, by band and then along it. `last` is one column, in which the order is kept.
+
+    Targets move little in a tick, so a sort starts from the last order. That never changes the result.
+    """
+    count = len(chosen)
+    if count <= FEW:
+        return chosen
+    known = last.used == count
+    order = memory.array_at(memory.address_of(resized(last, count)), count, np.float64)
+    keys = memory.empty((2, count), np.float64)
+    if known:
+        slices = slice_count(threads, count, _NANOSECONDS_A_TARGET)
+        share(_sort_slice, slices, count, across, down, chosen, width, order, keys)
+    if not (known and _sort_by_insertion(0, count, order, keys)):
+        for i in range(count):
+            keys[0, i], keys[1, i] = _key(across, down, chosen[i], width)
+        afresh = lexical_order(keys)
+        for i in range(count):
+            order[i] = afresh[i]
+    ordered: Rows = memory.empty(count, np.uint32)
+    for i in range(count):
+        ordered[i] = chosen[np.uint32(order[i])]
+    return ordered
+
+
+@kernel(inline=True)
+def _key(across: Floats, down: Floats, point: int, width: float) -> tuple[float, float]:
+    band, along = np.floor(down[point] / width), across[point]
+    return (band, along) if band == band and along == along else (np.inf, np.inf)
+
+
+@kernel("void(i8, i8, f8[::1], f8[::1], u4[::1], f8, f8[::1], f8[:, ::1])")
+def _sort_slice(
+    start: int,
+    stop: int,
+    across: Floats,
+    down: Floats,
+    chosen: Rows,
+    width: float,
+    order: Floats,
+    keys: Floats,
+) -> None:
+    for i in range(start, stop):
+        keys[0, i], keys[1, i] = _key(across, down, chosen[np.uint32(order[i])], width)
+    _sort_by_insertion(start, stop, order, keys)
+
+
+@kernel("b1(i8, i8, f8[::1], f8[:, ::1])")
+def _sort_by_insertion(start: int, stop: int, order: Floats, keys: Floats) -> bool:
+    """The keys move with the order. False if it is too much work."""
+    bands, alongs, moves = keys[0], keys[1], _MOVES_A_TARGET * (stop - start)
+    for i in range(start + 1, stop):
+        here, place = np.uint64(i), i
+        key = bands[here], alongs[here], order[here]
+        while place > start:
+            before = np.uint64(place - 1)
+            if (bands[before], alongs[before], order[before]) < key:
                 break
-            order[place] = before
+            bands[place], alongs[place], order[place] = bands[before], alongs[before], order[before]
             place -= 1
-        order[place] = target
-        moves -= i - place
-    for i in range(len(targets)):
-        for part in range(TARGET_WIDTH):
-            out[i, part] = targets[order[i], part]
+        if place < i:
+            bands[place], alongs[place], order[place] = key
+            moves -= i - place
+            if moves < 0:
+                return False
     return True

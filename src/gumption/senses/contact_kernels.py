@@ -1,4 +1,4 @@
-"""Kernels that find what each agent would perceive if there were no walls."""
+"""Finds what each agent would perceive if there were no walls."""
 
 from __future__ import annotations
 
@@ -7,68 +7,32 @@ import math
 import numpy as np
 
 from gumption.core.layout import ID
-from gumption.core.table import SLOTS
-from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native import memory
+from gumption.native.arrays import Bools, Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.native.maths import cos
-from gumption.senses import tuning
 from gumption.senses.bands import FEW
-from gumption.senses.slots import DISTANCE, FRIENDLY, IN_SIGHT, LISTENER, PROVOKED, SLOT_WIDTH, TARGET, WHO
+from gumption.senses.buffer import copy_rows, in_use
+from gumption.senses.slots import (
+    CARRIES,
+    CONTACT_WIDTH,
+    DISTANCE,
+    FRIENDLY,
+    IN_SIGHT,
+    IS_NOISE,
+    LISTENER,
+    PROVOKED,
+    SLOT_WIDTH,
+    TARGET,
+    TARGET_AT,
+    WHO,
+)
 from gumption.senses.stimuli import ALONG, AUDIBLE, BAND, FACTION, PLACE, SOURCE
-from gumption.senses.tuning import Tunings, attitude_to, point_in, point_of, squared_gap
+from gumption.senses.surroundings import Targets
+from gumption.senses.tuning import Tuning, attitude_to, point_in, point_of, squared_gap
 
-TUNING = tuning.TUNING  # The signatures name it.
-_TABLE = "f8[:, ::1]"
 _ORIGIN = (0.0, 0.0, 0.0)
 _EDGE = 1e-12  # So that a target on the cone's edge is seen, however the cosine rounds.
-
-
-@kernel(f"i8({_TABLE}, u4[::1], TUNING[::1], {_TABLE}, {_TABLE}, f8[::1], {_TABLE})")
-def gather_noticeable(
-    data: Floats,
-    rows: Rows,
-    tunings: Tunings,
-    attitudes: Floats,
-    view: Floats,
-    provokers: Floats,
-    targets: Floats,
-) -> int:
-    """List the entities that any of these agents might notice. `provokers` is all zeros, before and after."""
-    my = tunings[0]
-    for row in rows:
-        for slot in range(my["memory"], my["memory"] + my["slots"] * SLOT_WIDTH, SLOT_WIDTH):
-            if data[slot + WHO, row] == 0.0:
-                break
-            if data[slot + PROVOKED, row] != 0.0:
-                provokers[min(int(data[slot + WHO, row]) & (SLOTS - 1), view.shape[1] - 1)] = 1.0
-    ids, factions = view[my["seen_id"]], view[my["seen_faction"] + 1]
-    count, latest, wanted = 0, 0.0, False
-    for i in range(len(ids)):
-        faction = factions[i]
-        if faction != latest:
-            # Whether an unlisted faction is neutral or friendly depends on who looks.
-            latest = faction
-            either = 1 << attitude_to(attitudes, faction, 0.0) | 1 << attitude_to(attitudes, faction, faction)
-            wanted = faction != 0.0 and either & my["notices"] != 0
-        if not (wanted or provokers[i] != 0.0):
-            continue
-        provokers[i] = 0.0
-        place = point_in(view, my["seen_pos"] + 1, i, my["dimensions"])
-        if ids[i] > 0.0 and squared_gap(place, place) == 0.0:
-            audible = my["hearing"]
-            if my["seen_velocity"] >= 0:
-                velocity = point_in(view, my["seen_velocity"] + 1, i, my["dimensions"])
-                if math.sqrt(squared_gap(velocity, _ORIGIN)) >= my["running_speed"] * (1.0 - _EDGE):
-                    audible *= my["running_factor"]
-            for axis in range(3):
-                targets[count, PLACE + axis] = place[axis]
-            targets[count, SOURCE], targets[count, AUDIBLE], targets[count, FACTION] = (
-                ids[i],
-                audible,
-                faction,
-            )
-            count += 1
-    return count
 
 
 @kernel(inline=True)
@@ -82,40 +46,25 @@ def _first_from(targets: Floats, low: int, high: int, band: float, along: float)
     return low
 
 
-@kernel(
-    f"i8({_TABLE}, u4[::1], TUNING[::1], {_TABLE}, i8, {_TABLE}, i8, f8, f8, i8[::1], {_TABLE}, {_TABLE}, {_TABLE})"
-)
+@kernel("f8[:, ::1](Tuning, f8[:, ::1], u4[::1], b1[::1], Targets, Targets)")
 def find_contacts(
-    data: Floats,
-    rows: Rows,
-    tunings: Tunings,
-    attitudes: Floats,
-    tick: int,
-    targets: Floats,
-    entities: int,
-    entity_reach: float,
-    noise_reach: float,
-    axes: Ints,
-    contacts: Floats,
-    starts: Floats,
-    ends: Floats,
-) -> int:
-    """`targets` holds `entities` entities and then the noises, each in bands as wide as their reach.
-
-    Gives the number of contacts, which may be more than there was room for.
-    """
-    my = tunings[0]
-    dimensions, sight, every = my["dimensions"], my["sight"], my["every"]
-    cosine = cos(my["cone"] * (math.pi / 360.0)) - _EDGE
+    my: Tuning, data: Floats, rows: Rows, scans: Bools, entities: Targets, noises: Targets
+) -> Floats:
+    """By agent, with entities before noises. An agent that does not scan on this tick finds only noises."""
+    dimensions, sight, attitudes = my.dimensions, my.sight, my.attitudes
+    cosine = cos(my.cone * (math.pi / 360.0)) - _EDGE
+    parts = 2 if my.hears and noises.rows.used else 1
+    contacts: Floats = memory.empty((len(rows) + FEW, CONTACT_WIDTH), np.float64)
     count = 0
-    for row in rows:
-        me, here = data[ID, row], point_in(data, my["pos"], row, dimensions)
-        scans = every == 1 or (tick + int(me)) % every == 0
-        for part in range(0 if scans else 1, 2 if entities < len(targets) else 1):
-            i, stop, reach = (entities, len(targets), noise_reach) if part else (0, entities, entity_reach)
-            banded, left, right, last = stop - i > FEW, 0.0, 0.0, 0.0
+    for number in range(len(rows)):
+        for part in range(0 if scans[number] else 1, parts):
+            row, listed = rows[number], noises if part else entities
+            me, here = data[ID, row], point_in(data, my.pos, row, dimensions)
+            targets, reach = in_use(listed.rows), listed.reach
+            i, stop = 0, len(targets)
+            banded, left, right, last = stop > FEW, 0.0, 0.0, 0.0
             if banded:
-                u, v = data[my["pos"] + my["across"], row], data[my["pos"] + my["down"], row]
+                u, v = data[my.pos + my.across, row], data[my.pos + my.down, row]
                 left, right, last = u - reach, u + reach, np.floor((v + reach) / reach)
                 i = _first_from(targets, i, stop, np.floor((v - reach) / reach), left)
             while i < stop:
@@ -134,26 +83,30 @@ def find_contacts(
                     continue
                 distance, in_sight = math.sqrt(squared), False
                 if part == 0 and distance <= sight:
-                    x, y, z = facing = point_in(data, my["facing"], row, dimensions)
+                    x, y, z = facing = point_in(data, my.facing, row, dimensions)
                     ahead = x * (there[0] - here[0]) + y * (there[1] - here[1]) + z * (there[2] - here[2])
                     least = cosine * distance * math.sqrt(squared_gap(facing, _ORIGIN))
-                    in_sight = ahead >= least or distance == 0.0 or my["cone"] == 360.0
+                    in_sight = ahead >= least or distance == 0.0 or my.cone == 360.0
                 if not (in_sight or distance <= targets[target, AUDIBLE]):
                     continue
                 if part == 0:
-                    own = data[my["faction"], row] if my["faction"] >= 0 else 0.0
+                    own = data[my.faction, row] if my.faction >= 0 else 0.0
                     attitude = attitude_to(attitudes, targets[target, FACTION], own)
-                    noticed = targets[target, FACTION] != 0.0 and my["notices"] >> attitude & 1 != 0
+                    noticed = targets[target, FACTION] != 0.0 and my.notices >> attitude & 1 != 0
                     if not noticed and attitude != FRIENDLY:
-                        for slot in range(my["memory"], my["memory"] + my["slots"] * SLOT_WIDTH, SLOT_WIDTH):
+                        for slot in range(my.memory, my.memory + my.slots * SLOT_WIDTH, SLOT_WIDTH):
                             if data[slot + WHO, row] == targets[target, SOURCE]:
                                 noticed = data[slot + PROVOKED, row] != 0.0
                     if not noticed:
                         continue
-                if count < len(contacts):
-                    contacts[count, LISTENER], contacts[count, TARGET] = row, target
-                    contacts[count, IN_SIGHT], contacts[count, DISTANCE] = in_sight, distance
-                    for k in range(len(axes)):
-                        starts[count, k], ends[count, k] = here[axes[k]], there[axes[k]]
+                if count == len(contacts):
+                    larger = memory.empty((4 * count, CONTACT_WIDTH), np.float64)
+                    copy_rows(larger, contacts)
+                    contacts = larger
+                contact = contacts[count]
+                contact[LISTENER], contact[TARGET], contact[IS_NOISE] = row, targets[target, SOURCE], part
+                contact[IN_SIGHT], contact[DISTANCE] = in_sight, distance
+                contact[CARRIES] = targets[target, AUDIBLE]
+                contact[TARGET_AT], contact[TARGET_AT + 1], contact[TARGET_AT + 2] = there
                 count += 1
-    return count
+    return contacts[:count]

@@ -48,7 +48,7 @@ _SENSES = {
 
 
 def _build(scope: Scope[SpatialLinker], record: Record) -> Perception:
-    scope.linker.perception = Perception(scope, record, scope.linker.world_map)
+    scope.linker.perception = Perception(scope, record, scope.linker.world_map, scope.linker.surroundings)
     return scope.linker.perception
 
 

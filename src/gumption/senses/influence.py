@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from gumption.core.explanation import Explanation
@@ -14,12 +15,14 @@ from gumption.documents.schemas import REQUIRED, Choice, Key, MapOf, Number, Rec
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler, quantity
 from gumption.expressions.functions import function
-from gumption.expressions.program import Program
+from gumption.expressions.program import Program, execute
 from gumption.expressions.scope import Scope
 from gumption.expressions.syntax import Expression, Time
 from gumption.expressions.values import Value, scalar, stored
-from gumption.native.arrays import Floats, Rows
-from gumption.senses.influence_layers import FALLOFFS, layer_of, maps_in
+from gumption.native.arrays import Rows
+from gumption.native.kernel import kernel
+from gumption.senses.influence_kernels import FALLOFFS, LayerState, influence_at, leave_marks
+from gumption.senses.influence_layers import layer_of, maps_in
 from gumption.senses.linker import SpatialLinker
 from gumption.senses.sensor import Sensor
 from gumption.senses.sensor_type import SensorType
@@ -38,11 +41,13 @@ _SOURCE = RecordOf(
 class InfluenceSource(Sensor):
     """Records each entity's position and strength, so that a map stays the same throughout a tick."""
 
+    record: Program
+    layers: Sequence[LayerState]
+
     def __init__(self, scope: Scope[SpatialLinker], maps: Mapping[str, Record]) -> None:
         linker = scope.linker
-        self._state, self._table = linker.view.state, linker.table
-        self._influences, settings = linker.influences, self._state.settings
-        self._layers = [layer_of(name, self._table.name, maps[name], settings.tick_rate) for name in maps]
+        table, settings = linker.table, linker.view.state.settings
+        self._layers = [layer_of(name, table.name, maps[name], settings.tick_rate) for name in maps]
         self._strengths = []
         x, y = (stored(linker.layout.fields["pos"]).cells[axis] for axis in settings.ground)
         stores: dict[int, t.Term] = {}
@@ -54,22 +59,32 @@ class InfluenceSource(Sensor):
             stores.update(zip(columns, (x, y, t.select(valid, strength.term, 0.0)), strict=True))
             self._strengths.append(columns[-1])
         linker.engine_written.update(stores)
-        self._record_sources = Program(linker.view, self._table, stores=stores)
+        self.record = Program(linker.view, table, stores=stores)
+        self.layers = list(map(linker.influences.state_of, self._layers))
+        self.sense = partial(_record_sources, self)
 
-    def sense(self, rows: Rows) -> None:
-        self._record_sources.run(rows)
-        for layer in self._layers:
-            if layer.trail:
-                layer.leave_marks(self._state)
-        self._influences.changed()
+    def prepare(self) -> None:
+        self.record.assemble()
+        for layer in self.layers:
+            layer.find_columns()
 
     def explain(self, rows: Rows) -> Explanation:
-        strengths = self._table.data[self._strengths, rows[0]].tolist()
+        strengths = self.record.table.data[self._strengths, rows[0]].tolist()
         maps = [
             Explanation(layer.name, "", {"strength": strength, "radius": layer.radius})
             for layer, strength in zip(self._layers, strengths, strict=True)
         ]
         return Explanation("influence", children=maps, role="senses")
+
+
+@kernel("void(InfluenceSource, u4[::1])")
+def _record_sources(source: InfluenceSource, rows: Rows) -> None:
+    execute(source.record, rows)
+    for number in range(len(source.layers)):
+        layer = source.layers[number]
+        layer.tick = -1
+        if layer.trail:
+            leave_marks(layer)
 
 
 INFLUENCE = SensorType(
@@ -90,10 +105,6 @@ def _influence(compiler: Compiler[SpatialLinker], word: ast.expr, node: ast.expr
 
     if not (layers := linker.ask(("influence", name), layers_in)):
         linker.requirements.append(Requirement("influence map", name, compiler.expr.place(word)))
-    influences = linker.influences
-
-    def run(_: Rows, points: Floats) -> Floats:
-        return influences.field(layers).at(points)
-
+    run = partial(influence_at, linker.influences.field(layers))
     cells = [place.cells[axis] for axis in settings.ground]
     return scalar(FLOAT, t.call(t.Callee(run, 1), compiler.reached & place.ok, cells)[0], place)

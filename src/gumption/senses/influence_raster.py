@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gumption.core.errors import UsageError, suggest
-from gumption.core.state import State
-from gumption.native.arrays import Floats
+from gumption.native.arrays import NO_ROWS, Floats
 from gumption.navigation.base import Map
 from gumption.navigation.grid.grid import Grid
-from gumption.senses.influence_layers import InfluenceField, InfluenceLayer
+from gumption.senses.influence_kernels import influence_at
+from gumption.senses.influence_layers import InfluenceLayer, Influences
 
 _CELLS_ACROSS = 128
 _MAX_CELLS = 1 << 24
@@ -33,7 +33,7 @@ class InfluenceMap(NamedTuple):
 
 
 def rasterise(
-    state: State,
+    influences: Influences,
     grid: Map | None,
     maps: Mapping[str, Sequence[InfluenceLayer]],
     name: str,
@@ -46,14 +46,13 @@ def rasterise(
         )
     if cell_size is not None and not (isinstance(cell_size, numbers.Real) and 0 < cell_size < math.inf):
         raise UsageError(f"cell_size must be a number above 0, not {cell_size!r}")
-    field = InfluenceField(state, maps[name])
     if bounds is not None:
         bounds = _checked(bounds)
     elif isinstance(grid, Grid):
         x, y = grid.origin
         bounds = (x, y, x + grid.width * grid.cell_size, y + grid.height * grid.cell_size)
         cell_size = cell_size or grid.cell_size
-    left, low, right, high = bounds or field.reach() or (0.0, 0.0, 1.0, 1.0)
+    left, low, right, high = bounds or influences.reach(maps[name]) or (0.0, 0.0, 1.0, 1.0)
     size = float(cell_size or max(right - left, high - low) / _CELLS_ACROSS or 1.0)
     across, up = (max(span / size * _ROUNDING, 1.0) for span in (right - left, high - low))
     if not across * up <= _MAX_CELLS:
@@ -62,7 +61,9 @@ def rasterise(
         )
     width, height = math.ceil(across), math.ceil(up)
     middles = np.meshgrid(left + (np.arange(width) + 0.5) * size, low + (np.arange(height) + 0.5) * size)
-    values = field.at(np.reshape(middles, (2, -1))).reshape(height, width)
+    values = influence_at(influences.field(maps[name]), NO_ROWS, np.reshape(middles, (2, -1))).reshape(
+        height, width
+    )
     return InfluenceMap(values, (left, low, left + width * size, low + height * size), size)
 
 

@@ -8,6 +8,7 @@ from gumption.expressions.scope import Linker
 from gumption.senses.influence_layers import Influences
 from gumption.senses.neighbourhood import Neighbourhood
 from gumption.senses.perception import Perception
+from gumption.senses.surroundings import Surroundings
 from gumption.senses.world_map import WorldMap
 
 
@@ -15,5 +16,6 @@ from gumption.senses.world_map import WorldMap
 class SpatialLinker(Linker):
     world_map: WorldMap
     neighbourhood: Neighbourhood
+    surroundings: Surroundings
     influences: Influences
     perception: Perception | None = None  # Set once the kind's `senses` are built.

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from gumption.core.layout import ID
-from gumption.core.table import SLOTS
-from gumption.native.arrays import Floats, Rows
+from gumption.native import memory
+from gumption.native.arrays import Bools, Floats, Rows
 from gumption.native.kernel import kernel
-from gumption.senses import tuning
 from gumption.senses.slots import (
     AT,
     ATTITUDE,
     AWARENESS,
+    CARRIES,
     DAMAGE,
     DISTANCE,
     FRIENDLY,
@@ -20,6 +22,7 @@ from gumption.senses.slots import (
     HOSTILE,
     HOW,
     IN_SIGHT,
+    IS_NOISE,
     LISTENER,
     PROVOKED,
     SENSED,
@@ -27,40 +30,32 @@ from gumption.senses.slots import (
     SLOT_WIDTH,
     SQUAD,
     TARGET,
+    TARGET_AT,
     UNTIL,
     WHEN,
     WHO,
 )
 from gumption.senses.stimuli import (
-    AUDIBLE,
-    PLACE,
     RANGE,
     RECIPIENT,
     SENDER,
     SENDER_POS,
     SENT,
-    SOURCE,
     SUBJECT,
     SUBJECT_POS,
 )
 from gumption.senses.tuning import (
     Point,
     Tuning,
-    Tunings,
     attitude_to,
     point_in,
     point_of,
     squared_gap,
+    view_slot,
 )
 
-TUNING = tuning.TUNING  # The signatures name it.
 _TABLE = "f8[:, ::1]"
 _SLACK = 1e-9  # Absorbs rounding, so that 30 rises of 1/30 reach 1.
-
-
-@kernel(inline=True)
-def _view_slot(view: Floats, who: float) -> int:
-    return min(int(who) & (SLOTS - 1), int(view.shape[1]) - 1)
 
 
 @kernel(inline=True)
@@ -89,7 +84,7 @@ def _memorise(
     admit: bool,
 ) -> None:
     """Refresh the memory of an entity. With `admit`, a new one takes a free slot or the least important one."""
-    first, end = my["memory"], my["memory"] + my["slots"] * SLOT_WIDTH
+    first, end = my.memory, my.memory + my.slots * SLOT_WIDTH
     slot = first
     while slot < end and data[slot + WHO, row] != who and data[slot + WHO, row] != 0.0:
         slot += SLOT_WIDTH
@@ -98,7 +93,7 @@ def _memorise(
         if not admit:
             return
         if slot == end:
-            here = point_in(data, my["pos"], row, my["dimensions"])
+            here = point_in(data, my.pos, row, my.dimensions)
             hostile, latest = provokes or attitude == HOSTILE, when
             gap = -1.0 if provokes else squared_gap(here, at)
             for other in range(first, end, SLOT_WIDTH):
@@ -115,7 +110,7 @@ def _memorise(
     if provokes or attitude == FRIENDLY:
         data[slot + PROVOKED, row] = provokes
     data[slot + ATTITUDE, row] = HOSTILE if data[slot + PROVOKED, row] != 0.0 else attitude
-    data[slot + UNTIL, row] = tick + my["forget"]
+    data[slot + UNTIL, row] = tick + my.forget
     if how <= HEARING:
         data[slot + SENSED, row] = how
     else:
@@ -129,13 +124,13 @@ def _memorise(
 @kernel
 def _forget(data: Floats, row: int, my: Tuning, tick: int, view: Floats) -> int:
     """Drop expired memories and those of removed entities, close the gaps, and give the end of the slots in use."""
-    first, count = my["memory"], 0
-    for slot in range(first, first + my["slots"] * SLOT_WIDTH, SLOT_WIDTH):
+    first, count = my.memory, 0
+    for slot in range(first, first + my.slots * SLOT_WIDTH, SLOT_WIDTH):
         who, kept = data[slot + WHO, row], first + count * SLOT_WIDTH
         if who == 0.0:
             break
         fresh = data[slot + SENSED, row] != 0.0 or tick < data[slot + UNTIL, row]
-        keep = fresh and view[my["seen_id"], _view_slot(view, who)] == who
+        keep = fresh and view[my.seen_id, view_slot(view, who)] == who
         if slot != kept or not keep:
             for part in range(SLOT_WIDTH):
                 if keep:
@@ -148,42 +143,39 @@ def _forget(data: Floats, row: int, my: Tuning, tick: int, view: Floats) -> int:
 
 @kernel
 def _choose_threat(data: Floats, row: int, my: Tuning, tick: int, end: int) -> None:
-    here = point_in(data, my["pos"], row, my["dimensions"])
+    here = point_in(data, my.pos, row, my.dimensions)
     best, rank = -1, (0.0, 0.0, 0.0, 0.0)
-    for slot in range(my["memory"], end, SLOT_WIDTH):
+    for slot in range(my.memory, end, SLOT_WIDTH):
         if data[slot + ATTITUDE, row] == HOSTILE:
             gap = squared_gap(here, point_in(data, slot + AT, row, 3))
             its = (data[slot + AWARENESS, row], data[slot + PROVOKED, row], data[slot + WHEN, row], -gap)
             if best < 0 or its > rank:
                 best, rank = slot, its
     awareness, provoked, when, closeness = rank
-    willing = provoked != 0.0 or math.sqrt(-closeness) < my["engage_within"]
-    data[my["awareness"], row], data[my["engaged"], row] = awareness, awareness == 1.0 and willing
-    data[my["threat"], row] = data[best + WHO, row] if best >= 0 else 0.0
-    data[my["threat_visible"], row] = best >= 0 and data[best + SENSED, row] == SIGHT
-    data[my["threat_age"], row] = (tick - when) / my["tick_rate"] if best >= 0 else math.inf
-    for axis in range(my["dimensions"] if best >= 0 else 0):
-        data[my["threat_pos"] + axis, row] = data[best + AT + axis, row]
+    willing = provoked != 0.0 or math.sqrt(-closeness) < my.engage_within
+    data[my.awareness, row], data[my.engaged, row] = awareness, awareness == 1.0 and willing
+    data[my.threat, row] = data[best + WHO, row] if best >= 0 else 0.0
+    data[my.threat_visible, row] = best >= 0 and data[best + SENSED, row] == SIGHT
+    data[my.threat_age, row] = (tick - when) / my.tick_rate if best >= 0 else math.inf
+    for axis in range(my.dimensions if best >= 0 else 0):
+        data[my.threat_pos + axis, row] = data[best + AT + axis, row]
 
 
 @kernel(
-    f"UniTuple(i8, 2)({_TABLE}, u4[::1], TUNING[::1], {_TABLE}, i8, {_TABLE}, {_TABLE}, i8, {_TABLE}, f8[::1],"
-    f" {_TABLE}, {_TABLE}, f8[::1], {_TABLE}, {_TABLE})"
+    f"UniTuple(i8, 2)(Tuning, {_TABLE}, u4[::1], b1[::1], i8, {_TABLE}, {_TABLE}, f8[::1], {_TABLE}, {_TABLE},"
+    f" {_TABLE}, {_TABLE})"
 )
 def update_memories(
+    my: Tuning,
     data: Floats,
     rows: Rows,
-    tunings: Tunings,
-    attitudes: Floats,
+    scanning: Bools,
     tick: int,
     view: Floats,
-    targets: Floats,
-    entities: int,
     contacts: Floats,
     walls: Floats,
     hurts: Floats,
     reports: Floats,
-    before: Floats,
     changes: Floats,
     sightings: Floats,
 ) -> tuple[int, int]:
@@ -191,38 +183,38 @@ def update_memories(
 
     `walls` is the map's cast of each contact, or empty without a map. Messages are sorted by recipient.
     """
-    my = tunings[0]
-    first, limit, factions = my["memory"], my["memory"] + my["slots"] * SLOT_WIDTH, my["seen_faction"] + 1
+    attitudes, before = my.attitudes, memory.empty(my.slots, np.float64)
+    first, limit, factions = my.memory, my.memory + my.slots * SLOT_WIDTH, my.seen_faction + 1
     changed = shared = stop = 0
-    for row in rows:
-        start, nearest = stop, math.inf
+    for number in range(len(rows)):
+        row, start, nearest = rows[number], stop, math.inf
         while stop < len(contacts) and contacts[stop, LISTENER] == row:
-            target, distance = int(contacts[stop, TARGET]), contacts[stop, DISTANCE]
+            is_noise, distance = contacts[stop, IS_NOISE] != 0.0, contacts[stop, DISTANCE]
             clear = len(walls) == 0 or walls[stop] > 1.0 or distance == 0.0
-            audible = targets[target, AUDIBLE] * (1.0 if clear else my["through_walls"])
+            audible = contacts[stop, CARRIES] * (1.0 if clear else my.through_walls)
             # From here on, the column says how an entity is perceived, if it is.
             if clear and contacts[stop, IN_SIGHT] != 0.0:
                 contacts[stop, IN_SIGHT] = SIGHT
             else:
-                contacts[stop, IN_SIGHT] = HEARING if target < entities and distance < audible else 0
-            if target >= entities and distance <= audible and distance < nearest:
-                nearest, data[my["noise_tick"], row] = distance, tick
-                for axis in range(my["dimensions"]):
-                    data[my["noise_pos"] + axis, row] = targets[target, PLACE + axis]
+                contacts[stop, IN_SIGHT] = HEARING if not is_noise and distance < audible else 0
+            if is_noise and distance <= audible and distance < nearest:
+                nearest, data[my.noise_tick, row] = distance, tick
+                for axis in range(my.dimensions):
+                    data[my.noise_pos + axis, row] = contacts[stop, TARGET_AT + axis]
             stop += 1
-        data[my["noise_age"], row] = (tick - data[my["noise_tick"], row]) / my["tick_rate"]
+        data[my.noise_age, row] = (tick - data[my.noise_tick, row]) / my.tick_rate
 
-        me, squad = data[ID, row], data[my["squad"], row]
+        me, squad = data[ID, row], data[my.squad, row]
         hurt, report = _first_for(hurts, me), _first_for(reports, squad)
         has_messages = (hurt < len(hurts) and hurts[hurt, RECIPIENT] == me) or (
             report < len(reports) and reports[report, RECIPIENT] == squad
         )
-        if start == stop and not has_messages and data[first + WHO, row] == 0.0 == data[my["threat"], row]:
+        if start == stop and not has_messages and data[first + WHO, row] == 0.0 == data[my.threat, row]:
             continue
 
-        scans = my["every"] == 1 or (tick + int(me)) % my["every"] == 0
-        own = data[my["faction"], row] if my["faction"] >= 0 else 0.0
-        here = point_in(data, my["pos"], row, my["dimensions"])
+        scans = scanning[number]
+        own = data[my.faction, row] if my.faction >= 0 else 0.0
+        here = point_in(data, my.pos, row, my.dimensions)
         known = 0
         for slot in range(first, limit, SLOT_WIDTH):
             if data[slot + WHO, row] == 0.0:
@@ -236,34 +228,33 @@ def update_memories(
             for contact in range(start, stop):
                 how = int(contacts[contact, IN_SIGHT])
                 if how:
-                    target = int(contacts[contact, TARGET])
-                    who, at = targets[target, SOURCE], point_of(targets, target, PLACE)
-                    attitude = attitude_to(attitudes, view[factions, _view_slot(view, who)], own)
+                    who, at = contacts[contact, TARGET], point_of(contacts, contact, TARGET_AT)
+                    attitude = attitude_to(attitudes, view[factions, view_slot(view, who)], own)
                     _memorise(data, row, my, tick, who, attitude, how, float(tick), at, admit == 1)
         for slot in range(first, limit if scans else first, SLOT_WIDTH):
             if data[slot + WHO, row] == 0.0:
                 break
-            level = data[slot + AWARENESS, row] + (my["rise"] if data[slot + SENSED, row] else -my["fall"])
+            level = data[slot + AWARENESS, row] + (my.rise if data[slot + SENSED, row] else -my.fall)
             data[slot + AWARENESS, row] = 1.0 if level > 1.0 - _SLACK else 0.0 if level < _SLACK else level
         for how in range(DAMAGE, SQUAD + 1 if has_messages else DAMAGE):
             messages, i, recipient = (hurts, hurt, me) if how == DAMAGE else (reports, report, squad)
             while i < len(messages) and messages[i, RECIPIENT] == recipient:
                 who = messages[i, SUBJECT]
-                attitude = attitude_to(attitudes, view[factions, _view_slot(view, who)], own)
+                attitude = attitude_to(attitudes, view[factions, view_slot(view, who)], own)
                 accepted = how == DAMAGE or (
-                    my["notices"] >> attitude & 1 != 0
+                    my.notices >> attitude & 1 != 0
                     and messages[i, SENDER] != me
                     and math.sqrt(squared_gap(here, point_of(messages, i, SENDER_POS))) <= messages[i, RANGE]
                 )
-                if accepted and who != me and view[my["seen_id"], _view_slot(view, who)] == who:
+                if accepted and who != me and view[my.seen_id, view_slot(view, who)] == who:
                     at = point_of(messages, i, SUBJECT_POS)
                     _memorise(data, row, my, tick, who, attitude, how, messages[i, SENT], at, accepted)
                 i += 1
         end = _forget(data, row, my, tick, view)
         _choose_threat(data, row, my, tick, end)
 
-        shares = scans and my["share_range"] >= 0.0 and squad > 0.0
-        shares = shares and view[my["seen_id"], _view_slot(view, squad)] == squad
+        shares = scans and my.share_range >= 0.0 and squad > 0.0
+        shares = shares and view[my.seen_id, view_slot(view, squad)] == squad
         for slot in range(first, end, SLOT_WIDTH):
             who, new = data[slot + WHO, row], True
             for i in range(known):
@@ -279,7 +270,7 @@ def update_memories(
                     who,
                     tick,
                 )
-                sightings[shared, SENDER], sightings[shared, RANGE] = me, my["share_range"]
+                sightings[shared, SENDER], sightings[shared, RANGE] = me, my.share_range
                 for axis in range(3):
                     sightings[shared, SUBJECT_POS + axis] = data[slot + AT + axis, row]
                     sightings[shared, SENDER_POS + axis] = here[axis]

@@ -13,4 +13,4 @@ FRIENDLY, NEUTRAL, HOSTILE = range(3)
 ATTITUDES = ("friendly", "neutral", "hostile")
 
 # A contact is an entity or noise that an agent perceives unless a wall is in the way.
-LISTENER, TARGET, IN_SIGHT, DISTANCE, CONTACT_WIDTH = range(5)
+LISTENER, TARGET, IS_NOISE, IN_SIGHT, DISTANCE, CARRIES, TARGET_AT, CONTACT_WIDTH = 0, 1, 2, 3, 4, 5, 6, 9

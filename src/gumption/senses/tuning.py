@@ -1,14 +1,13 @@
-"""A kind's senses as one record, which is cheaper to hand to a kernel than its many parts."""
+"""A kind's senses as kernels read them."""
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
-from gumption.native.arrays import Floats
+from gumption.core.table import SLOTS
+from gumption.native.arrays import Floats, Matrix
 from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
 from gumption.senses.slots import FRIENDLY, NEUTRAL
 
 READ = ("pos", "facing", "faction", "squad")
@@ -23,20 +22,72 @@ WRITTEN = (
     "noise_age",
 )
 FIELDS = (*READ, *WRITTEN)
-_COLUMNS = (*FIELDS, "noise_tick", "memory")
-_VIEW_ROWS = ("seen_id", "seen_pos", "seen_faction", "seen_velocity")
-_COUNTS = ("dimensions", "across", "down", "slots", "every", "notices")
-_AMOUNTS = ("sight", "cone", "rise", "fall", "hearing", "running_speed", "running_factor", "through_walls")
-_MORE_AMOUNTS = ("forget", "share_range", "engage_within", "tick_rate")
 
-TUNING = np.dtype(
-    [(name, np.int64) for name in (*_COLUMNS, *_VIEW_ROWS, *_COUNTS)]
-    + [(name, np.float64) for name in (*_AMOUNTS, *_MORE_AMOUNTS)]
-)
-
-Tunings: TypeAlias = NDArray[Any]  # Of length 1.
-Tuning: TypeAlias = Any
 Point: TypeAlias = tuple[float, float, float]
+
+
+class Tuning(Struct):
+    """A sense that the kind lacks has a negative range."""
+
+    # Columns. `memory` is that of the first slot, and `faction` may be -1.
+    pos: int
+    facing: int
+    faction: int
+    squad: int
+    threat: int
+    threat_pos: int
+    threat_visible: int
+    threat_age: int
+    awareness: int
+    engaged: int
+    noise_pos: int
+    noise_age: int
+    noise_tick: int
+    memory: int
+    # Rows of the view. `seen_velocity` may be -1.
+    seen_id: int
+    seen_pos: int
+    seen_faction: int
+    seen_velocity: int
+
+    dimensions: int
+    across: int
+    down: int
+    slots: int
+    every: int
+    notices: int  # A bit for each attitude.
+    attitudes: Matrix  # A faction and an attitude, for each that the kind lists.
+    reach: float  # No entity is perceived beyond it.
+    sight: float
+    cone: float
+    rise: float
+    fall: float
+    hearing: float
+    running_speed: float
+    running_factor: float
+    through_walls: float
+    forget: float
+    share_range: float
+    share_delay: float
+    engage_within: float
+    tick_rate: float
+    hears: bool
+
+
+@kernel(inline=True)
+def scans_on(my: Tuning, tick: int, agent: float) -> bool:
+    return my.every == 1 or (tick + int(agent)) % my.every == 0
+
+
+@kernel("f8(f8)")
+def padded(reach: float) -> float:
+    """A finite reach above 0 that covers whatever rounding lets through the exact tests."""
+    return min(max(reach, 1e-6), 1e300) * (1.0 + 1e-6)
+
+
+@kernel(inline=True)
+def view_slot(view: Floats, who: float) -> int:
+    return min(int(who) & (SLOTS - 1), int(view.shape[1]) - 1)
 
 
 @kernel(inline=True)
@@ -57,7 +108,6 @@ def squared_gap(a: Point, b: Point) -> float:
 
 @kernel(inline=True)
 def attitude_to(attitudes: Floats, faction: float, own: float) -> int:
-    """`attitudes` has a row of (faction, attitude) for each that the kind lists."""
     for i in range(len(attitudes)):
         if attitudes[i, 0] == faction:
             return int(attitudes[i, 1])

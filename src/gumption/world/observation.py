@@ -30,7 +30,7 @@ class ObservationCalls(SpawnCalls):
     ) -> InfluenceMap:
         """An influence map as an array. By default it covers the world's grid, or else all that is influenced."""
         return rasterise(
-            self._state,
+            self._simulation.influences,
             self._simulation.world_map.map,
             maps_in(self._simulation.definitions.catalog, self.tick_rate),
             name,

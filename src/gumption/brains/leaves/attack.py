@@ -5,27 +5,88 @@ from __future__ import annotations
 import ast
 from functools import partial
 
+import numpy as np
+
+from gumption.brains.attack_tokens import AttackTokens, grant_tokens, tokens_taken
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import AnyNode, NodeType
-from gumption.core.codec import Values
+from gumption.core.event_log import PlainEvent, record_events
 from gumption.core.events import EventType
 from gumption.core.explanation import Explanation
-from gumption.core.layout import STATUS
+from gumption.core.layout import ID, STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
-from gumption.core.table import merge
 from gumption.core.types import BOOL, ENTITY, INT
 from gumption.documents.schemas import REQUIRED, Key, Number
 from gumption.expressions import access
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, quantity, ticks, typed_value
+from gumption.expressions.program import Program, evaluate, outputs_of
 from gumption.expressions.syntax import Expr, Expression, Time
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value, scalar
-from gumption.native.arrays import NO_ROWS, Ints, Rows
-from gumption.senses import stimuli
+from gumption.native import memory
+from gumption.native.arrays import Floats, Rows
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
+from gumption.senses.stimuli import Stimuli, hurt_at_commit
 
 _IDLE, _WINDUP, _ACTIVE = range(3)
+
+
+class Striker(Struct):
+    """`ask` gives whether each agent would start, its victim, since when it has been ready, and the three times.
+
+    `begin` takes the same as its arguments. There are `tokens` only if there is a `limit`.
+    """
+
+    ask: Program
+    begin: Program
+    windup_event: int
+    tokens: AttackTokens
+    limit: float
+    victim: int
+    stimuli: Stimuli
+
+
+@kernel("void(Striker, u4[::1])")
+def _start(striker: Striker, rows: Rows) -> None:
+    requests = outputs_of(striker.ask, rows)
+    starting, count = memory.empty(len(rows), np.uint32), 0
+    for i in range(len(rows)):
+        if requests[0, i] != 0.0:
+            _move_request(requests, i, count)
+            starting[count] = rows[i]
+            count += 1
+    if count and striker.limit:
+        granted, count = (
+            grant_tokens(striker.tokens, requests[1][:count], requests[2][:count], striker.limit),
+            0,
+        )
+        for i in range(len(granted)):
+            if granted[i]:
+                _move_request(requests, i, count)
+                starting[count] = starting[i]
+                count += 1
+    if count:
+        evaluate(striker.begin, starting[:count], requests)
+        log, table = striker.stimuli.state.event_log, striker.ask.table
+        record_events(log, striker.windup_event, table, starting[:count], requests[1:2])
+
+
+@kernel(inline=True)
+def _move_request(requests: Floats, source: int, destination: int) -> None:
+    for part in range(len(requests)):
+        requests[part, destination] = requests[part, source]
+
+
+@kernel("void(Striker, u4[::1])")
+def _hurt(striker: Striker, rows: Rows) -> None:
+    data, hits = striker.ask.table.data, memory.empty((2, len(rows)), np.float64)
+    for i in range(len(rows)):
+        hits[0, i], hits[1, i] = data[striker.victim, rows[i]], data[ID, rows[i]]
+    hurt_at_commit(striker.stimuli, hits[0], hits[1])
 
 
 class Attack(Node):
@@ -48,7 +109,8 @@ class Attack(Node):
         self._on_hit = spec["on_hit"] and context.given({"target": victim}, boxes=None).child(spec["on_hit"])
         self.children = [self._on_hit] if self._on_hit else []
         self._build_start()
-        self._build_phases(victim)
+        waits_to_hit = t.equal(t.load(self._phase), _ACTIVE) & ~t.load(self._hit)
+        self._victim, self._strikes = victim, self._reaches(victim, waits_to_hit)
 
     def _build_start(self) -> None:
         context, agent = self.context, self._agent
@@ -75,35 +137,6 @@ class Attack(Node):
             }
         )
 
-    def _build_phases(self, victim: Value) -> None:
-        context, agent = self.context, self._agent
-        phase, until, hit = map(t.load, (self._phase, self._until, self._hit))
-        active, due = t.equal(phase, _ACTIVE), t.at_most(until, t.TICK)
-        lost = t.equal(victim.term, 0.0) & ~hit
-        self._stops = context.filter(active & due | lost)
-        self._completes = context.filter(active & due)
-        opens = ~active & due
-        self._opens = context.filter(
-            opens,
-            {
-                self._phase: t.select(opens, _ACTIVE, phase),
-                self._until: t.select(opens, t.TICK + t.load(self._active), until),
-                STATUS: t.const(RUNNING),
-            },
-        )
-        strikes = self._reaches(victim, active & ~hit)
-        self._strikes = context.filter(
-            strikes, {self._hit: hit | strikes, self._reacting: t.load(self._reacting) | strikes}
-        )
-        self._reacted = context.program(
-            stores={self._reacting: t.equal(t.load(STATUS), RUNNING), STATUS: t.const(RUNNING)}
-        )
-        own = (self._phase, self._until, self._hit, self._reacting, self._active, self._cooldown)
-        ready = t.select(active, t.TICK + t.load(self._cooldown), t.load(agent.ready))
-        self._clear = context.program(
-            stores={**dict.fromkeys((*own, agent.victim), t.ZERO), agent.ready: ready}
-        )
-
     def _ticks(self, key: str) -> Value:
         if (duration := self.context.spec[key]) is None:
             return scalar(INT, t.ZERO)
@@ -127,62 +160,72 @@ class Attack(Node):
         near = asked & gap.ok & ok & t.at_most(gap.term, most)
         return near & t.substitute([condition(scope, of_victim("line_of_sight"))], {}, near)[0]
 
-    def tick_in_python(self, rows: Rows) -> None:
-        idle, going = self.table.split(self._phase, _IDLE, rows)
-        if len(going):
-            stopping, going = self._stops.split(going)
-            if len(stopping):
-                self._finish(stopping)
-        if len(going := merge(going, self._start(idle) if len(idle) else NO_ROWS)):
-            self._emit("attack_active", self._opens.split(going)[0])
-            self._strike(going)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        phase, until, hit = map(t.load, (self._phase, self._until, self._hit))
+        active, due = t.equal(phase, _ACTIVE), t.at_most(until, t.TICK)
+        idle, going = steps.split(self._phase, _IDLE, rows)
+        stopping, going = steps.filter(active & due | t.equal(self._victim.term, 0.0) & ~hit, going)
+        with steps.unless_empty(stopping):
+            ended, cancelled = steps.filter(active & due, stopping)
+            self._lower_close(steps, "attack_ended", ended)
+            steps.fill(STATUS, SUCCESS, ended)
+            self._lower_close(steps, "attack_cancelled", cancelled)
+            steps.fill(STATUS, FAILURE, cancelled)
+        striker = self._striker()
+        steps.do(partial(_start, striker), idle)
+        going = steps.merge(going, steps.split(self._phase, _IDLE, idle)[1])
+        with steps.unless_empty(going):
+            opens = ~active & due
+            opening = {
+                self._phase: t.select(opens, _ACTIVE, phase),
+                self._until: t.select(opens, t.TICK + t.load(self._active), until),
+                STATUS: t.const(RUNNING),
+            }
+            self._lower_event(steps, "attack_active", steps.filter(opens, going, opening)[0])
+            striking = {
+                self._hit: hit | self._strikes,
+                self._reacting: t.load(self._reacting) | self._strikes,
+            }
+            hitting = steps.filter(self._strikes, going, striking)[0]
+            self._lower_event(steps, "attack_hit", hitting)
+            steps.do(partial(_hurt, striker), hitting)
+            if self._on_hit:
+                reacting = steps.split(self._reacting, 1.0, going)[0]
+                steps.tick(self._on_hit, reacting)
+                steps.store(
+                    {self._reacting: t.equal(t.load(STATUS), RUNNING), STATUS: t.const(RUNNING)}, reacting
+                )
 
-    def _start(self, rows: Rows) -> Rows:
-        requests = self._ask.run(rows)
-        chosen: Ints = requests[0].nonzero()[0]
-        if not len(chosen):
-            return NO_ROWS
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        going = steps.split(self._phase, _IDLE, rows)[1]
+        with steps.unless_empty(going):
+            self._lower_close(steps, "attack_cancelled", going)
+
+    def _lower_close(self, steps: Steps, event: EventType, rows: RowSet) -> None:
+        agent = self._agent
+        if self._on_hit:
+            steps.halt(self._on_hit, steps.split(self._reacting, 1.0, rows)[0])
+        cells = [t.load(agent.victim), t.load(self._hit)]
+        steps.emit(PlainEvent(event, self._name, ENTITY, (("hit", BOOL),)), cells, rows)
+        own = (self._phase, self._until, self._hit, self._reacting, self._active, self._cooldown)
+        active = t.equal(t.load(self._phase), _ACTIVE)
+        ready = t.select(active, t.TICK + t.load(self._cooldown), t.load(agent.ready))
+        steps.store({**dict.fromkeys((*own, agent.victim), t.ZERO), agent.ready: ready}, rows)
+
+    def _lower_event(self, steps: Steps, event: EventType, rows: RowSet) -> None:
+        steps.emit(PlainEvent(event, self._name, ENTITY), [t.load(self._agent.victim)], rows)
+
+    def _striker(self) -> Striker:
+        self._ask.assemble()
+        self._begin.assemble()
+        windup = PlainEvent("attack_windup", self._name, ENTITY)
+        striker = Striker(
+            ask=self._ask, begin=self._begin, victim=self._agent.victim, stimuli=self._host.stimuli
+        )
+        striker.windup_event = self._host.state.event_log.number_of(self.table, windup)
         if self._tokens is not None:
-            chosen = chosen[
-                self._tokens.settle(requests[1, chosen], requests[2, chosen], self.context.spec["tokens"])
-            ]
-        if len(rows := rows[chosen]):
-            self._begin.run(rows, requests.take(chosen, axis=1))
-            self._emit("attack_windup", rows)
-        return rows
-
-    def _strike(self, rows: Rows) -> None:
-        if len(hitting := self._strikes.split(rows)[0]):
-            self._emit("attack_hit", hitting)
-            victims = self.table.data[self._agent.victim].take(hitting)
-            self._host.commit.later(partial(stimuli.hurt, self._host.state, victims, self.table.ids(hitting)))
-        if self._on_hit and len(reacting := self.table.split(self._reacting, 1.0, rows)[0]):
-            self._on_hit.tick(reacting)
-            self._reacted.run(reacting)
-
-    def _finish(self, rows: Rows) -> None:
-        ended, cancelled = self._completes.split(rows)
-        if len(ended):
-            self._close("attack_ended", ended)
-            self.table.fill(STATUS, SUCCESS, ended)
-        if len(cancelled):
-            self._close("attack_cancelled", cancelled)
-            self.table.fill(STATUS, FAILURE, cancelled)
-
-    def halt_in_python(self, rows: Rows) -> None:
-        if len(rows := self.table.split(self._phase, _IDLE, rows)[1]):
-            self._close("attack_cancelled", rows)
-
-    def _close(self, event: EventType, rows: Rows) -> None:
-        if self._on_hit and len(reacting := self.table.split(self._reacting, 1.0, rows)[0]):
-            self._on_hit.halt(reacting)
-        self._emit(event, rows, {"hit": Values(BOOL, self.table.data[self._hit].take(rows)[None])})
-        self._clear.run(rows)
-
-    def _emit(self, event: EventType, rows: Rows, data: dict[str, Values] | None = None) -> None:
-        if len(rows):
-            victims = Values(ENTITY, self.table.data[self._agent.victim].take(rows)[None])
-            self._host.state.emit(event, self._name, self.table, rows, victims, data)
+            striker.tokens, striker.limit = self._tokens, self.context.spec["tokens"]
+        return striker
 
     def explain_now(self, rows: Rows) -> Explanation:
         explained, cells, state = super().explain_now(rows), self.table.data[:, rows[0]], self._host.state
@@ -200,7 +243,9 @@ class Attack(Node):
             able, victim = self.context.program([self._able, self._wanted.term]).run(rows)[:, 0].tolist()
             facts["in_reach"] = bool(able)
             if able and self._tokens is not None:
-                facts["free_tokens"] = max(self.context.spec["tokens"] - self._tokens.taken(victim), 0)
+                facts["free_tokens"] = max(
+                    self.context.spec["tokens"] - int(tokens_taken(self._tokens, victim)), 0
+                )
         return explained
 
 

@@ -128,7 +128,7 @@ class Noise(Command):
 
     @staticmethod
     def apply(simulation: Simulation, points: Floats, radii: Floats, sources: Floats) -> None:
-        stimuli.make_noises(simulation.state, points, radii, sources)
+        stimuli.make_noises(simulation.stimuli, points, radii, sources)
 
 
 class Finish(Command):
@@ -162,7 +162,7 @@ class Hurt(GroupCommand):
 
     @staticmethod
     def apply(simulation: Simulation, victims: Floats, source: float) -> None:
-        stimuli.hurt(simulation.state, victims, np.full(len(victims), source))
+        stimuli.hurt(simulation.stimuli, victims, np.full(len(victims), float(source)))
 
 
 class Replan(GroupCommand):
