@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 
 from gumption.core.errors import UsageError
-from gumption.movement.orca import Walls, avoid
+from gumption.movement.orca import avoid
 from gumption.movement.orca_program import solve
-from gumption.native.pool import Pool
+from gumption.movement.orca_walls import Walls
 
 DT, RADIUS, SPEED = 1 / 30, 0.5, 2.0
 
 
-def step(positions, velocities, wanted, walls=None, pool=None, **changes):
+def step(positions, velocities, wanted, walls=None, threads=1, **changes):
     usual = {"radii": RADIUS, "max_speeds": SPEED, "horizons": 2.0, "ranges": 8.0, "neighbours": 10}
     values = usual | {"steered": True} | changes
     columns = {name: np.broadcast_to(value, len(positions)) for name, value in values.items()}
-    return avoid(positions, velocities, wanted, **columns, walls=walls, dt=DT, pool=pool)
+    return avoid(positions, velocities, wanted, **columns, walls=walls, dt=DT, threads=threads)
 
 
 def walk(starts, goals, seconds, walls=None, steered=True, via=None):
@@ -147,7 +147,7 @@ def test_numbers_that_are_not_finite_give_finite_repeatable_velocities():
 def test_threads_change_nothing():
     rng = np.random.default_rng(1)
     crowd = (rng.uniform(0, 80, (3000, 2)), *rng.normal(size=(2, 3000, 2)), Walls(box(9, 9, 50, 30)))
-    assert step(*crowd, Pool(3)).tobytes() == step(*crowd).tobytes()
+    assert step(*crowd, 3).tobytes() == step(*crowd).tobytes()
 
 
 def test_no_step_enters_a_wall_however_the_crowd_presses():

@@ -19,13 +19,13 @@ from gumption.core.journal import JournalWriter, TickListener
 from gumption.core.registry import Registry
 from gumption.core.snapshot import StateCopy, require_fit, restore_snapshot
 from gumption.core.state import State
+from gumption.core.table import Table
 from gumption.engine.binding import Bindings
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.loaded import LoadedDefinitions
 from gumption.engine.interpolation import Interpolation
 from gumption.engine.tick import KindTick, Phase, TickObserver, TickPlan, run_tick
 from gumption.expressions.program import execute
-from gumption.movement.body import Body
 from gumption.movement.crowd import Crowd
 from gumption.native.arrays import NO_ROWS, Floats, Rows
 
@@ -156,6 +156,8 @@ class Simulation(Host):
             claims = self.definitions.claims
             plan.count_claims = self.claims.counter(claims) if claims else None
             plan.apply_commit = self._step("commit", None, partial(apply_commit, self.commit))
+            bodies = [kind.body for kind in kinds.values() if kind.body is not None]
+            self._move, plan.move = self.crowd.mover(bodies), None
             self._planned_for, self._asked, self._rows_taken_at = kinds, asked, -1
         if asked or self._rows_taken_at != self.state.population:
             self._only = only = None if ids is None else {kind.name: rows for kind, rows in self.living(ids)}
@@ -183,37 +185,29 @@ class Simulation(Host):
         return step if self.observer is None else self.observer.step_for(phase, kind, step)
 
     def _plan_moves(self) -> None:
-        kinds = zip(self.definitions.kinds.values(), self._plan.kinds, strict=True)
-        batches = self._survivors([(kind, one.acting) for kind, one in kinds if kind.body is not None])
-        moving = [(kind.body, rows) for kind, rows in batches if kind.body is not None]
-        idle = () if self._only is None else self._idle_bodies(self._only)
-        self._plan.move = self._step("move", None, self.crowd.mover(moving, idle)) if moving else None
+        """Give each body its rows. Nothing is made anew, since a game may spawn on every tick."""
+        plan, only, anybody = self._plan, self._only, False
+        removed, self._removed = self._removed, []
+        for kind, one in zip(self.definitions.kinds.values(), plan.kinds, strict=True):
+            if (body := kind.body) is None:
+                continue
+            moving, resting, table = one.acting, NO_ROWS, kind.table
+            # A halt hook may have spawned into a freed row, and the newcomer must wait for the next tick.
+            if removed and (gone := [rows for owner, rows in removed if owner is kind]):
+                moving = _without(moving, np.concatenate(gone), table)
+            if only is not None and body.radius:
+                resting = _without(table.live, only.get(table.name, NO_ROWS), table)
+            if body.moving is not moving:
+                body.moving = moving
+            if body.resting is not resting:
+                body.resting = resting
+            anybody = anybody or len(moving) > 0
+        if anybody != (plan.move is not None):
+            plan.move = self._step("move", None, self._move) if anybody else None
 
     def _after_changes(self) -> None:
         if self._removed or self._only is not None:
             self._plan_moves()
-
-    def _idle_bodies(self, only: Mapping[str, Rows]) -> list[tuple[Body, Rows]]:
-        """The bodies that a tick of only some agents leaves out, if anybody would avoid them."""
-        bodies = [
-            (kind.body, kind.table)
-            for kind in self.definitions.kinds.values()
-            if kind.body and kind.body.radius
-        ]
-        if not any(body.avoid for body, _ in bodies):
-            return []
-        return [(body, table.live[~np.isin(table.live, only.get(table.name, ()))]) for body, table in bodies]
-
-    def _survivors(self, batches: list[tuple[Kind, Rows]]) -> list[tuple[Kind, Rows]]:
-        """A halt hook may have spawned into a freed row, and the newcomer must wait for the next tick."""
-        removed, self._removed = self._removed, []
-        survivors = []
-        for kind, rows in batches:
-            if gone := [lost for owner, lost in removed if owner is kind]:
-                rows = rows[~np.isin(rows, np.concatenate(gone))]
-            if len(rows):
-                survivors.append((kind, rows))
-        return survivors
 
     def refresh_view(self) -> None:
         """Copy the fields that agents read from other entities, and count the claims."""
@@ -263,3 +257,9 @@ class Simulation(Host):
                     self._removed.append((kind, rows))
 
         self.change(remove, look=any(kind.root and kind.root.may_run for kind, _ in self.living(ids)))
+
+
+def _without(rows: Rows, others: Rows, table: Table) -> Rows:
+    kept = np.ones(table.size, np.bool_)
+    kept[others] = False
+    return rows[kept.take(rows)]

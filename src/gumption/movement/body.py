@@ -11,19 +11,25 @@ from collections.abc import Sequence
 
 from gumption.core.errors import Problem
 from gumption.core.layout import Column
+from gumption.core.rows import split
+from gumption.core.table import Table
 from gumption.core.types import Field, Type, one_of
 from gumption.documents.schemas import Record
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import quantity
 from gumption.expressions.functions import length
-from gumption.expressions.program import Program
+from gumption.expressions.program import Program, execute
 from gumption.expressions.scope import Scope
 from gumption.expressions.terms import Term
 from gumption.movement import route
 from gumption.movement.body_spec import Avoidance
 from gumption.movement.motor import Motor
+from gumption.movement.motor_kernels import drive
 from gumption.movement.navigator import Navigator
-from gumption.native.arrays import Rows
+from gumption.movement.route_kernels import navigate
+from gumption.native.arrays import NO_ROWS, Rows
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
 from gumption.navigation.base import STATUSES
 from gumption.senses.linker import SpatialLinker
 
@@ -38,8 +44,20 @@ def body_fields(point: Type) -> list[Field]:
     return [Field("velocity", point), Field("facing", point, facing), Field("move_status", status)]
 
 
-class Body:
+class Body(Struct):
     """One that `is_driven` has limits or avoids, and moves by its motor. Any other walks its path exactly."""
+
+    table: Table
+    step: Program  # Moves it where there is no map. For a player, it finds the velocity.
+    navigator: Navigator | None
+    motor: Motor | None
+    radius: float
+    is_player: bool
+    is_driven: bool
+    avoids: bool
+    goes_direct: bool  # Whether any of its orders may want no path.
+    moving: Rows  # In the present tick.
+    resting: Rows  # Those who take no part in it, but are in the way.
 
     def __init__(self, scope: Scope[SpatialLinker], record: Record) -> None:
         linker = self._linker = scope.linker
@@ -50,7 +68,7 @@ class Body:
         self._axes = world_map.axes
         self.goal = [layout.add(Column(f"@body.goal.{axis}")) for axis in range(len(self._axes))]
         self.arrival, self.integrates = _ARRIVAL[record["moved_by"]], record["moved_by"] == "engine"
-        self.radius: float = record["radius"]
+        self.radius = record["radius"]
         self.is_player = record["moved_by"] == "player"
         self.acceleration: float = record["acceleration"] or math.inf
         self.turn_rate: float = record["turn_rate"] or math.inf
@@ -75,16 +93,15 @@ class Body:
             if self.is_player
             else self._straight_step_stores(self.integrates)
         )
-        self._step = Program(linker.view, linker.table, stores=stores)
-        self.navigator, self._goes_direct = None, False
+        self.step = Program(linker.view, linker.table, stores=stores)
+        self.table, self.moving, self.resting = linker.table, NO_ROWS, NO_ROWS
+        self.navigator, self.goes_direct, self.avoids = None, False, self.avoid is not None
         navigates = world_map.map is not None and not self.is_player
         self.reach = layout.add(Column("@body.reach")) if navigates or self.avoid else -1
-        if world_map.queries is not None and navigates:
+        if navigates:
             self.partial = layout.add(Column("@body.partial"))
             repath = record["repath"].fixed_ticks(self._settings.tick_rate) if record["repath"] else 30
-            self.navigator = Navigator(
-                linker, self, world_map.queries, max(repath, 1), record["search_limit"]
-            )
+            self.navigator = Navigator(linker, self, max(repath, 1), record["search_limit"])
         self.motor = Motor(linker, self, self.navigator) if len(self._axes) == 2 else None
 
     def _may_be_driven(self, record: Record) -> bool:
@@ -151,27 +168,17 @@ class Body:
                 state: t.const(route.DIRECT) if direct else t.maximum(t.load(state), route.SEARCHING) * mine,
                 queued: t.load(queued) * mine,
             }
-            if direct and not self._goes_direct:
-                self._goes_direct = True
+            self.goes_direct |= direct
         return {
             column: t.select(wanted, value, t.select(mine, 0.0, t.load(column)))
             for column, value in given.items()
         }
 
-    def move(self, rows: Rows) -> None:
-        """Move without avoiding other bodies."""
-        if self.is_driven and self.motor is not None:
-            self.motor.drive(rows)
-        elif self.navigator is None:
-            self._step.run(rows)
-        elif not self._goes_direct:
-            self.navigator.move(rows)
-        else:
-            direct, routed = self._linker.table.split(self.navigator.first + route.STATE, route.DIRECT, rows)
-            if len(routed):
-                self.navigator.move(routed)
-            if len(direct):
-                (self.motor.drive if self.motor else self._step.run)(direct)
+    def assemble(self) -> None:
+        if not self.is_driven:
+            self.step.assemble()
+        if self.motor is not None and self.motor.top_speed is not None:
+            self.motor.top_speed.assemble()
 
     def _inferred_velocity_stores(self) -> dict[int, Term]:
         """A player's velocity comes from how it has moved, unless the game has put another in its place."""
@@ -207,3 +214,20 @@ class Body:
                     moving, t.select(lands, aim, t.load(pos) + stores[velocity] * dt), t.load(pos)
                 )
         return stores
+
+
+@kernel("void(Body)")
+def move_alone(body: Body) -> None:
+    """Move without avoiding other bodies."""
+    direct = body.moving
+    if body.navigator is not None and not body.is_driven:
+        direct, routed = direct[:0], direct
+        if body.goes_direct:
+            direct, routed = split(body.table.data, body.navigator.first + route.STATE, route.DIRECT, routed)
+        navigate(body.navigator, routed)
+    if len(direct) == 0:
+        return
+    if body.motor is not None and (body.is_driven or body.navigator is not None):
+        drive(body.motor, direct)
+    else:
+        execute(body.step, direct)

@@ -4,74 +4,93 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 
 from gumption.expressions.view import View
-from gumption.movement import motor_kernels as k
-from gumption.movement import orca
-from gumption.movement.body import Body
-from gumption.movement.motor import Motor, MotorBatch
+from gumption.movement.body import Body, move_alone
+from gumption.movement.motor_kernels import SCALARS, VECTORS, finish, gather, steer
+from gumption.movement.orca import BIAS, safe_velocities
+from gumption.movement.orca_walls import Walls
 from gumption.movement.walls import outline
-from gumption.native.arrays import Rows
+from gumption.native import memory
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
 from gumption.senses.world_map import WorldMap
 
 
-class Crowd:
+class Crowd(Struct):
+    view: View
+    world_map: WorldMap
+    dt: float
+    bodies: Sequence[Body]
+    walls: Walls
+    walls_key: float  # The map's key when they were outlined.
+    update_walls: Annotated[Callable[[], None], "void()"]
+
     def __init__(self, view: View, world_map: WorldMap) -> None:
-        self._pool, self._world_map = view.pool, world_map
-        self._walls: orca.Walls | None = None
-        self._key: float | None = None
+        self.view, self.world_map, self.dt, self.bodies = view, world_map, world_map.settings.dt, []
+        self.walls, self.walls_key, self.update_walls = Walls(np.empty((0, 4))), -1.0, self._update_walls
 
-    def walls(self) -> orca.Walls | None:
-        if (map_ := self._world_map.map) is not None and self._key != (key := self._world_map.key):
-            segments = outline(map_)
-            self._walls, self._key = orca.Walls(segments) if len(segments) else None, key
-        return self._walls
+    def mover(self, bodies: Sequence[Body]) -> Callable[[], None]:
+        """The move phase. It reads each body's `moving` and `resting` rows when it runs."""
+        for body in bodies:
+            body.assemble()
+        self.bodies = bodies
+        return partial(move_bodies, self)
 
-    def mover(
-        self, moving: Sequence[tuple[Body, Rows]], resting: Sequence[tuple[Body, Rows]]
-    ) -> Callable[[], None]:
-        """The move phase for these bodies, which the tick runs until the population changes."""
-        return partial(self.move, moving, resting)
+    def _update_walls(self) -> None:
+        if (map_ := self.world_map.map) is not None and self.walls_key != (key := self.world_map.key):
+            self.walls, self.walls_key = Walls(outline(map_)), key
 
-    def move(self, moving: Sequence[tuple[Body, Rows]], resting: Sequence[tuple[Body, Rows]] = ()) -> None:
-        """Those that are `resting` take no part in this tick, but are in the way."""
-        if not any(body.avoid for body, _ in moving):
-            for body, rows in moving:
-                body.move(rows)
-            return
-        batch = MotorBatch.of(
-            sum(len(rows) for body, rows in (*moving, *resting) if body.radius and body.motor)
-        )
-        steered: list[tuple[Motor, Rows, MotorBatch]] = []
-        for number, (body, rows) in enumerate((*moving, *resting)):
-            moves = number < len(moving)
-            if moves and body.is_player:
-                body.move(rows)  # First, since this is what finds its velocity.
-            if body.radius and body.motor:
-                if moves and body.avoid:
-                    body.motor.steer(rows, batch)
-                    steered.append((body.motor, rows, batch))
-                else:
-                    body.motor.gather(rows, batch)
-                batch = MotorBatch(batch.vectors, batch.scalars, batch.start + len(rows))
-            if moves and not body.avoid and not body.is_player:
-                body.move(rows)
-        vectors, scalars = batch.vectors, batch.scalars
-        safe = orca.avoid(
-            vectors[k.POSITION],
-            vectors[k.VELOCITY],
-            vectors[k.WANTED],
-            scalars[k.RADII],
-            scalars[k.TOP_SPEEDS],
-            scalars[k.HORIZONS],
-            scalars[k.RANGES],
-            scalars[k.NEIGHBOURS].astype(np.int64),
-            scalars[k.STEERED] != 0,
-            self.walls(),
-            self._world_map.settings.dt,
-            self._pool,
-        )
-        for motor, rows, part in steered:
-            motor.finish(rows, part, safe)
+
+@kernel("void(Crowd)")
+def move_bodies(crowd: Crowd) -> None:
+    bodies, count, avoids = crowd.bodies, 0, False
+    for number in range(len(bodies)):
+        body = bodies[number]
+        avoids |= body.avoids and len(body.moving) > 0
+        if body.radius and body.motor is not None:
+            count += len(body.moving) + len(body.resting)
+    if avoids:
+        _move_together(crowd, count)
+        return
+    for number in range(len(bodies)):
+        if len(bodies[number].moving):
+            move_alone(bodies[number])
+
+
+@kernel("void(Crowd, i8)")
+def _move_together(crowd: Crowd, count: int) -> None:
+    """`count` is of the bodies that can be in the way."""
+    bodies, world_map, place = crowd.bodies, crowd.world_map, 0
+    vectors = memory.empty((VECTORS, count, 2), np.float64)
+    scalars = memory.empty((SCALARS, count), np.float64)
+    firsts = memory.empty(len(bodies), np.int64)
+    for number in range(len(bodies)):
+        body, firsts[number] = bodies[number], place
+        if len(body.moving) == 0:
+            continue
+        if body.is_player:
+            move_alone(body)  # First, since this is what finds its velocity.
+        if body.radius and body.motor is not None:
+            if body.avoids:
+                steer(body.motor, body.moving, vectors, scalars, place)
+            else:
+                gather(body.motor, body.moving, vectors, scalars, place)
+            place += len(body.moving)
+        if not body.avoids and not body.is_player:
+            move_alone(body)
+    for number in range(len(bodies) if place < count else 0):
+        body = bodies[number]
+        if body.radius and body.motor is not None:
+            gather(body.motor, body.resting, vectors, scalars, place)
+            place += len(body.resting)
+    if world_map.has_map and world_map.edit_key() != crowd.walls_key:
+        crowd.update_walls()
+    safe = safe_velocities(vectors, scalars, crowd.walls, crowd.dt, BIAS, crowd.view.threads)
+    for number in range(len(bodies)):
+        body = bodies[number]
+        if body.avoids and len(body.moving) and body.motor is not None:
+            finish(body.motor, body.moving, vectors, scalars, firsts[number], safe)

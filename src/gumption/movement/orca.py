@@ -2,35 +2,36 @@
 
 Each neighbour and wall rules out a half-plane of velocities, and a body takes the best that is left. It reads
 only the old velocities, so the order of bodies and the number of threads change nothing.
+
+A batch is `vectors`, of shape (3 or more, bodies, 2), and `scalars`, of shape (6 or more, bodies).
 """
 
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
 from gumption.core.errors import UsageError
 from gumption.movement.orca_program import clamped, solve
 from gumption.movement.orca_walls import Walls, allows, wall_planes
+from gumption.native import memory
 from gumption.native.arrays import Bools, Floats, Ints
 from gumption.native.kernel import kernel
-from gumption.native.pool import Pool
-from gumption.senses import neighbours as nearest
-from gumption.senses.neighbours import Found, NeighbourSearch
+from gumption.native.threads import share, slice_count
+from gumption.senses.neighbours import SEARCH_NANOSECONDS, Found, neighbour_grid, search_neighbours
 from gumption.senses.spatial_kernels import Indices
 
-__all__ = ["Walls", "avoid"]
+POSITION, VELOCITY, WANTED = range(3)
+RADII, TOP_SPEEDS, HORIZONS, RANGES, NEIGHBOURS, STEERED = range(6)
 
-_BIAS = 1.0
+BIAS = 1.0
 # A full turn would carry a queue along a wall, away from its doorway, and circle a goal among idle bodies.
 _SLIGHT = 0.15
 _NOTICED = 0.02  # Losing a smaller share of its progress is not worth a second solution.
 _LARGEST = 1e50  # Products of a few such numbers are still finite.
-_NANOSECONDS = nearest.SEARCH_NANOSECONDS + 300
-_SHORTEST_SPAN = 200
-_NO_WALLS = Walls(np.empty((0, 4)))
+_NANOSECONDS = SEARCH_NANOSECONDS + 300.0
+_SPAN = 128
 
 
 def avoid(
@@ -45,9 +46,9 @@ def avoid(
     steered: Bools,
     walls: Walls | None,
     dt: float,
-    pool: Pool | None = None,
+    threads: int = 1,
     *,
-    bias: float = _BIAS,
+    bias: float = BIAS,
 ) -> Floats:
     """Velocities near the wanted ones that meet no other body for `horizons` seconds, and enter no wall.
 
@@ -61,55 +62,77 @@ def avoid(
     size = len(positions)
     if not 0.0 < dt < math.inf:
         raise UsageError(f"Avoidance needs a time step above 0, not {dt}.")
-    positions = _checked("positions", positions, np.float64, size, 2)
-    steered = _checked("steered", steered, np.bool_, size)
-    bodies = (
-        positions,
-        _checked("velocities", velocities, np.float64, size, 2),
-        _checked("wanted", wanted, np.float64, size, 2),
-        _checked("radii", radii, np.float64, size),
-        _checked("max_speeds", max_speeds, np.float64, size),
-        _checked("horizons", horizons, np.float64, size),
-        steered,
+    vectors = {"positions": positions, "velocities": velocities, "wanted": wanted}
+    scalars = {"radii": radii, "max_speeds": max_speeds, "horizons": horizons, "ranges": ranges}
+    scalars |= {"neighbours": np.asarray(neighbours, np.float64), "steered": np.asarray(steered, np.float64)}
+    batch = _stacked(vectors, size, 2), _stacked(scalars, size)
+    return safe_velocities(*batch, walls or Walls(np.empty((0, 4))), dt, bias, threads)
+
+
+def _stacked(arrays: dict[str, Floats], *shape: int) -> Floats:
+    for name, values in arrays.items():
+        if np.shape(values) != shape:
+            raise UsageError(f"Avoidance needs {name} of shape {shape}, not {np.shape(values)}.")
+    return np.array(list(arrays.values()), np.float64, order="C")
+
+
+@kernel("f8[:, ::1](f8[:, :, ::1], f8[:, ::1], Walls, f8, f8, i8)")
+def safe_velocities(
+    vectors: Floats, scalars: Floats, walls: Walls, dt: float, bias: float, threads: int
+) -> Floats:
+    """`avoid`, for a batch."""
+    size, width = scalars.shape[1], 0
+    points, limits = memory.empty((2, size), np.float64), memory.empty(size, np.int64)
+    for i in range(size):
+        points[0, i], points[1, i] = vectors[POSITION, i, 0], vectors[POSITION, i, 1]
+        limits[i] = int(min(scalars[NEIGHBOURS, i], size)) if scalars[STEERED, i] else 0
+        width = max(width, limits[i])
+    frame, starts, records, order = neighbour_grid(points, scalars[RANGES])
+    indices, counts = memory.empty((size, width), np.int32), memory.empty(size, np.int32)
+    found, slices = memory.empty((size, 2), np.float64), slice_count(threads, size, _NANOSECONDS)
+    # fmt: off
+    share(
+        _avoid_spans, slices, slices, slices, frame, starts, records, order, limits, indices, counts,
+        vectors, scalars, walls, dt, bias, found,
     )
-    limits = _checked("neighbours", neighbours, np.int64, size) * steered
-    width = min(int(limits.max(initial=0)), size)
-    search = NeighbourSearch(positions, _checked("ranges", ranges, np.float64, size), limits, width)
-    walls = walls or _NO_WALLS
-    grid, segments = walls.grid, len(walls.segments)
-    out = np.empty((size, 2))
-    pool = pool or Pool(1)
-    threads = pool.slices(size, _NANOSECONDS)
-    # A thread takes the next span when it is free, since a dense crowd costs far more than a sparse one.
-    spans = iter(_spans(size, threads))
-
-    def work(*_: int) -> None:
-        scratch = (np.zeros(segments, np.bool_), np.empty((2, segments + width, 3)))
-        for span in spans:
-            search.run(span.start, span.stop)
-            found = (search.order[span], search.indices[span], search.counts[span])
-            arguments: tuple[Any, ...] = (*bodies, *found, *grid, *scratch, float(dt), float(bias), out[span])
-            _steer(*arguments)
-
-    pool.run(work, threads, threads)
-    return search.by_point(out)
+    # fmt: on
+    safe: Floats = memory.empty((size, 2), np.float64)
+    for place in range(size):
+        safe[order[place], 0], safe[order[place], 1] = found[place, 0], found[place, 1]
+    return safe
 
 
-def _spans(size: int, threads: int) -> list[slice]:
-    """Ever shorter, so that there are few and yet the threads end together."""
-    spans, start = [], 0
-    while start < size:
-        length = size if threads == 1 else max((size - start) // (2 * threads), _SHORTEST_SPAN)
-        spans.append(slice(start, min(start + length, size)))
-        start += length
-    return spans
+_NEIGHBOURS = "i4[:, ::1], i4[::1]"
+_BATCH = "f8[:, :, ::1], f8[:, ::1], Walls, f8, f8, f8[:, ::1]"
 
 
-def _checked(name: str, values: Any, dtype: type, *shape: int) -> Any:
-    array: Any = np.ascontiguousarray(values, dtype)
-    if array.shape != shape:
-        raise UsageError(f"Avoidance needs {name} of shape {shape}, not {array.shape}.")
-    return array
+@kernel(f"void(i8, i8, i8, f8[::1], u4[::1], f8[::1], u4[::1], i8[::1], {_NEIGHBOURS}, {_BATCH})")
+def _avoid_spans(
+    first: int,
+    last: int,
+    slices: int,
+    frame: Floats,
+    starts: Indices,
+    records: Floats,
+    order: Indices,
+    limits: Ints,
+    indices: Found,
+    counts: Found,
+    vectors: Floats,
+    scalars: Floats,
+    walls: Walls,
+    dt: float,
+    bias: float,
+    out: Floats,
+) -> None:
+    """The slices take spans of `order` by turns, since a dense part of a crowd costs far more than a sparse one."""
+    seen = memory.zeros(len(walls.lines), np.bool_)
+    for start in range(0, len(order), _SPAN):
+        if not first <= start // _SPAN % slices < last:
+            continue
+        stop = min(start + _SPAN, len(order))
+        search_neighbours(start, stop, frame, starts, records, order, limits, indices, counts)
+        _steer(start, stop, order, seen, indices, counts, vectors, scalars, walls, dt, bias, out)
 
 
 @kernel(inline=True)
@@ -163,37 +186,27 @@ def _escape(
     return nx, ny, -(nx * vx + ny * vy)
 
 
-_PAIRS = "const f8[:, ::1]"
-_VALUES = "const f8[::1]"
-
-
-@kernel(
-    f"void({_PAIRS}, {_PAIRS}, {_PAIRS}, {_VALUES}, {_VALUES}, {_VALUES}, const b1[::1],"
-    " u4[::1], i4[:, ::1], i4[::1], f8[:, ::1], f8[::1], i8[::1], i8[::1], b1[::1], f8[:, :, ::1], f8, f8,"
-    " f8[:, ::1])"
-)
+@kernel(f"void(i8, i8, u4[::1], b1[::1], {_NEIGHBOURS}, {_BATCH})")
 def _steer(
-    positions: Floats,
-    velocities: Floats,
-    wanted: Floats,
-    radii: Floats,
-    max_speeds: Floats,
-    horizons: Floats,
-    steered: Bools,
+    start: int,
+    stop: int,
     order: Indices,
+    seen: Bools,
     indices: Found,
     counts: Found,
-    lines: Floats,
-    frame: Floats,
-    starts: Ints,
-    entries: Ints,
-    seen: Bools,
-    scratch: Floats,
+    vectors: Floats,
+    scalars: Floats,
+    walls: Walls,
     dt: float,
     bias: float,
     out: Floats,
 ) -> None:
-    for place in range(len(order)):
+    positions, velocities, wanted = vectors[POSITION], vectors[VELOCITY], vectors[WANTED]
+    radii, max_speeds, horizons = scalars[RADII], scalars[TOP_SPEEDS], scalars[HORIZONS]
+    steered, lines = scalars[STEERED], walls.lines
+    grid = (lines, walls.frame, walls.starts, walls.entries)
+    scratch = memory.empty((2, len(lines) + indices.shape[1], 3), np.float64)
+    for place in range(np.uint32(start), np.uint32(stop)):
         me = int(order[place])
         vx, vy = _vector(velocities, me)
         if not steered[me]:
@@ -219,8 +232,8 @@ def _steer(
             free &= nx * goal_x + ny * goal_y <= limit
             if nx * goal_x + ny * goal_y > limit:
                 wx, wy = _vector(wanted, other)
-                held, oncoming = True, oncoming or not steered[other] or wx * px + wy * py < 0.0
-        grid, goal, hard = (lines, frame, starts, entries), (goal_x, goal_y), 0
+                held, oncoming = True, oncoming or steered[other] == 0 or wx * px + wy * py < 0.0
+        goal, hard = (goal_x, goal_y), 0
         if free and (len(lines) == 0 or goal == (0.0, 0.0) or allows(grid, x, y, radius, goal, dt)):
             out[place, 0], out[place, 1] = goal
             continue

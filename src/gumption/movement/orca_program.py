@@ -59,7 +59,7 @@ def _optimise(
     return x, y, count
 
 
-@kernel
+@kernel("(f8, f8)(f8[:, ::1], i8, i8, f8, f8, f8, f8[:, ::1])")
 def solve(
     planes: Floats, hard: int, count: int, speed: float, goal_x: float, goal_y: float, spare: Floats
 ) -> tuple[float, float]:

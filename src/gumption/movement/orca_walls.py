@@ -8,8 +8,9 @@ from typing import TypeAlias
 import numpy as np
 
 from gumption.core.errors import UsageError
-from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native.arrays import Bools, Floats, Ints, IntVector, Matrix, Vector
 from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
 
 Grid: TypeAlias = tuple[Floats, Floats, Ints, Ints]
 
@@ -19,13 +20,16 @@ _LARGEST = 1e100
 _LONGEST_HORIZON = 0.5
 
 
-class Walls:
+class Walls(Struct):
     """Segments (x1, y1, x2, y2), each solid from its walkable side, on which (y1 - y2, x2 - x1) points.
 
     That is the left when y is up. A segment of no length is dropped. Several threads may use one at once.
     """
 
-    __slots__ = ("grid", "segments")
+    lines: Matrix  # Each one's start, direction and length.
+    frame: Vector
+    starts: IntVector
+    entries: IntVector
 
     def __init__(self, segments: Floats) -> None:
         segments = np.asarray(segments, np.float64)
@@ -39,10 +43,9 @@ class Walls:
         spans = segments[:, 2:] - segments[:, :2]
         lengths = np.sqrt((spans * spans).sum(axis=1))
         kept = lengths > 0.0
-        self.segments: Floats = segments[kept]
-        origins, spans, lengths = self.segments[:, :2], spans[kept], lengths[kept]
-        lines = np.ascontiguousarray(np.column_stack((origins, spans / lengths[:, None], lengths)))
-        self.grid = (lines, *_index(self.segments, lengths))
+        origins, spans, lengths = segments[kept, :2], spans[kept], lengths[kept]
+        self.lines = np.ascontiguousarray(np.column_stack((origins, spans / lengths[:, None], lengths)))
+        self.frame, self.starts, self.entries = _index(segments[kept], lengths)
 
 
 def _index(segments: Floats, lengths: Floats) -> tuple[Floats, Ints, Ints]:

@@ -22,15 +22,25 @@ SEARCHING, FOLLOWING, AT_GOAL, BESIDE_GOAL, PARTIAL, UNREACHABLE, OUT_OF_BUDGET 
 DIRECT: Final = -1.0  # The order wants no path.
 
 
-@kernel("void(f8[:, ::1], u4[::1], i8, i8, i8[:, ::1], f8, f8)")
-def follow(data: Floats, rows: Rows, route: int, pace: int, body: Ints, dt: float, slack: float) -> None:
+@kernel("void(i8, i8, f8[:, ::1], u4[::1], i8, i8, i8[:, ::1], f8, f8)")
+def follow(
+    start: int,
+    stop: int,
+    data: Floats,
+    rows: Rows,
+    route: int,
+    pace: int,
+    body: Ints,
+    dt: float,
+    slack: float,
+) -> None:
     """Move each body by one tick. `body` has the columns of its position, velocity and facing, by axis.
 
     With no `slack` the body is moved, exactly along the path and round as many corners as the tick allows.
     Otherwise only its velocity is written, and a point counts as reached from that far away.
     """
     axes = body.shape[1]
-    for row in rows:
+    for row in rows[start:stop]:
         for axis in range(axes):
             data[body[1, axis], row] = 0.0
         left = data[pace, row] * dt

@@ -1,12 +1,15 @@
-"""A navigator's kernels: which routes need work, what to search for, and how the paths are stored.
+"""Finds the paths that bodies follow, and finds them again when the goal or the map has changed.
 
-`at` holds a kind's columns. `pairs` holds a start for each row, and after those a goal for each.
+`pairs` holds a start for each row, and after those a goal for each.
 """
 
 import math
 from typing import Final
 
+import numpy as np
+
 from gumption.core.layout import ID
+from gumption.movement.navigator import Navigator
 from gumption.movement.route import (
     AT_GOAL,
     BESIDE_GOAL,
@@ -24,114 +27,226 @@ from gumption.movement.route import (
     STALE,
     STATE,
     UNREACHABLE,
+    follow,
 )
+from gumption.native import memory
 from gumption.native.arrays import Bools, Floats, Ints, Rows
 from gumption.native.kernel import kernel
+from gumption.native.sorting import sorted_order
+from gumption.native.threads import share, slice_count
 from gumption.navigation import base
+from gumption.senses.world_map import path_allowance
 
-# Places in `at`. From POSITION on come a column of the position and one of the order's goal, for each axis.
-ROUTE, OWNER, REACH, POSITION = range(4)
-LISTS: Final = 3
+# What a route may need, as bits.
+_CHECK: Final = 1  # It was made for another map.
+_RETARGET: Final = 2  # The goal of its last leg has moved.
+_SEARCH: Final = 4
 
-_KIND = "f8[:, ::1], u4[::1], i8[::1]"
-
-
-@kernel(inline=True)
-def _axes(at: Ints) -> int:
-    return (len(at) - POSITION) // 2
+_NANOSECONDS_TO_CLASSIFY: Final = 6.0
+_NANOSECONDS_TO_FOLLOW: Final = 20.0
 
 
-@kernel(inline=True)
-def _next_point(data: Floats, row: int, at: Ints) -> int:
-    """Its first column."""
-    number = min(max(int(data[at[ROUTE] + NEXT, row]), 0), POINTS - 1)
-    return int(at[ROUTE]) + GOAL + _axes(at) * (number + 1)
+@kernel("void(Navigator, u4[::1])")
+def navigate(navigator: Navigator, rows: Rows) -> None:
+    """A whole tick of movement, for bodies that walk their paths exactly."""
+    plan_routes(navigator, rows)
+    slices = slice_count(navigator.view.threads, len(rows), _NANOSECONDS_TO_FOLLOW)
+    data, route, pace = navigator.table.data, navigator.first, navigator.pace
+    share(follow, slices, len(rows), data, rows, route, pace, navigator.motion, navigator.dt, navigator.slack)
 
 
-@kernel(f"UniTuple(i8, 3)({_KIND}, f8, i8, i8, u4[:, ::1])")
-def classify(
-    data: Floats, rows: Rows, at: Ints, key: float, tick: int, repath: int, lists: Rows
-) -> tuple[int, int, int]:
-    """List and count the routes made for another map, those whose last leg's goal has moved, and those due."""
-    route, unchecked, moved_goals, due = at[ROUTE], 0, 0, 0
-    for row in rows:
-        if not data[at[OWNER], row] > 0:
-            continue
+@kernel("void(Navigator, u4[::1])")
+def plan_routes(navigator: Navigator, rows: Rows) -> None:
+    """Bring the routes up to date."""
+    key = navigator.world_map.edit_key()
+    rows = _needing(navigator, rows, key, _CHECK | _RETARGET | _SEARCH)
+    if len(rows) == 0:
+        return
+    unchecked = _needing(navigator, rows, key, _CHECK)
+    if len(unchecked):
+        _check(navigator, unchecked, key)
+    outrun = _needing(navigator, rows, key, _RETARGET)
+    if len(outrun):
+        _retarget(navigator, outrun)
+    due = _needing(navigator, rows, key, _SEARCH)
+    if len(due):
+        _search(navigator, due, key)
+
+
+@kernel("u4[::1](Navigator, u4[::1], f8, i8)")
+def _needing(navigator: Navigator, rows: Rows, key: float, needs: int) -> Rows:
+    chosen: Rows = memory.empty(len(rows), np.uint32)
+    flags, count = memory.empty(len(rows), np.bool_), 0
+    slices = slice_count(navigator.view.threads, len(rows), _NANOSECONDS_TO_CLASSIFY)
+    share(_classify, slices, len(rows), navigator, rows, key, needs, flags)
+    for i in range(len(rows)):
+        if flags[i]:
+            chosen[count] = rows[i]
+            count += 1
+    return chosen[:count]
+
+
+@kernel("void(i8, i8, Navigator, u4[::1], f8, i8, b1[::1])")
+def _classify(
+    start: int, stop: int, navigator: Navigator, rows: Rows, key: float, needs: int, flags: Bools
+) -> None:
+    data, route, goal, tick = navigator.table.data, navigator.first, navigator.goal, navigator.view.state.tick
+    for i in range(start, stop):
+        row, found = rows[i], 0
         state = data[route + STATE, row]
         # One that is at the point it searched for, and is still ordered on, has been moved or outrun.
-        search = state in (SEARCHING, AT_GOAL)
+        search = state == SEARCHING or state == AT_GOAL  # noqa: PLR1714
         if state == FOLLOWING:
             moved = False
-            for axis in range(_axes(at)):
-                moved |= data[at[POSITION + 2 * axis + 1], row] != data[route + GOAL + axis, row]
+            for axis in range(len(goal)):
+                moved |= data[goal[axis], row] != data[route + GOAL + axis, row]
             if data[route + CHECKED, row] != key:
-                lists[0, unchecked] = row
-                unchecked += 1
-            last = data[route + NEXT, row] + 1 == data[route + COUNT, row]
-            if moved and last and data[route + ENDING, row] == AT_GOAL:
-                lists[1, moved_goals] = row
-                moved_goals += 1
+                found |= _CHECK
+            last = moved and data[route + NEXT, row] + 1 == data[route + COUNT, row]
+            if last and data[route + ENDING, row] == AT_GOAL:
+                found |= _RETARGET
             search = data[route + QUEUED, row] > 0
             if moved or data[route + STALE, row] != 0:
-                search |= (tick + int(data[ID, row])) % repath == 0
-        if search:
-            lists[2, due] = row
-            due += 1
-    return unchecked, moved_goals, due
+                search |= (tick + int(data[ID, row])) % navigator.repath == 0
+        flags[i] = data[navigator.owner, row] > 0 and (found | _SEARCH * search) & needs != 0
 
 
-@kernel(f"void({_KIND}, f8[:, ::1])")
-def read_pairs(data: Floats, rows: Rows, at: Ints, pairs: Floats) -> None:
+@kernel(inline=True)
+def _next_point(navigator: Navigator, data: Floats, row: int) -> int:
+    """Its first column."""
+    number = min(max(int(data[navigator.first + NEXT, row]), 0), POINTS - 1)
+    return navigator.first + GOAL + len(navigator.pos) * (number + 1)
+
+
+@kernel("f8[:, ::1](Navigator, u4[::1])")
+def _read_pairs(navigator: Navigator, rows: Rows) -> Floats:
+    data, axes = navigator.table.data, len(navigator.pos)
+    pairs: Floats = memory.empty((2 * len(rows), axes), np.float64)
     for i in range(len(rows)):
-        for axis in range(_axes(at)):
-            pairs[i, axis] = data[at[POSITION + 2 * axis], rows[i]]
-            pairs[len(rows) + i, axis] = data[at[POSITION + 2 * axis + 1], rows[i]]
+        for axis in range(axes):
+            pairs[i, axis] = data[navigator.pos[axis], rows[i]]
+            pairs[len(rows) + i, axis] = data[navigator.goal[axis], rows[i]]
+    return pairs
 
 
-@kernel(f"void({_KIND}, f8[::1])")
-def retarget(data: Floats, rows: Rows, at: Ints, shares: Floats) -> None:
+@kernel("i8[::1](Navigator, u4[::1], f8[:, ::1], f8)")
+def _blocked_legs(navigator: Navigator, rows: Rows, origins: Floats, radius: float) -> Ints:
+    """A bit for each leg still to be walked that meets a wall. The first of them begins at the row's origin."""
+    data, route, axes, most = navigator.table.data, navigator.first, len(navigator.pos), POINTS * len(rows)
+    rays, legs, count = memory.empty((2, most, axes), np.float64), memory.empty(most, np.int64), 0
+    for i in range(len(rows)):
+        row = rows[i]
+        first = max(int(data[route + NEXT, row]), 0)
+        for leg in range(first, min(int(data[route + COUNT, row]), POINTS)):
+            for axis in range(axes):
+                end = route + GOAL + axes * (leg + 1) + axis
+                rays[0, count, axis] = origins[i, axis] if leg == first else data[end - axes, row]
+                rays[1, count, axis] = data[end, row]
+            legs[count] = i * POINTS + leg
+            count += 1
+    shares = navigator.world_map.cast(rays[0][:count], rays[1][:count], radius)
+    bits: Ints = memory.zeros(len(rows), np.int64)
+    for ray in range(count):
+        if shares[ray] <= 1:
+            bits[legs[ray] // POINTS] |= 1 << legs[ray] % POINTS
+    return bits
+
+
+@kernel("void(Navigator, u4[::1], f8)")
+def _check(navigator: Navigator, rows: Rows, key: float) -> None:
+    """The map has changed. A blocked path is searched for at once, and any other on its next turn."""
+    blocked = _blocked_legs(navigator, rows, _read_pairs(navigator, rows), navigator.radius)
+    data, route = navigator.table.data, navigator.first
+    for i in range(len(rows)):
+        if blocked[i]:
+            data[route + STATE, rows[i]] = SEARCHING
+        data[route + CHECKED, rows[i]], data[route + STALE, rows[i]] = key, 1.0
+
+
+@kernel("void(Navigator, u4[::1])")
+def _retarget(navigator: Navigator, rows: Rows) -> None:
     """On the last leg, a goal that has moved and is still in the clear needs no search."""
-    for i in range(len(rows)):
+    data, pairs, count = navigator.table.data, _read_pairs(navigator, rows), len(rows)
+    shares = navigator.world_map.cast(pairs[:count], pairs[count:], navigator.radius)
+    for i in range(count):
         if shares[i] > 1:
             row = rows[i]
-            for axis in range(_axes(at)):
-                goal = data[at[POSITION + 2 * axis + 1], row]
-                data[at[ROUTE] + GOAL + axis, row] = data[_next_point(data, row, at) + axis, row] = goal
+            searched, point = navigator.first + GOAL, _next_point(navigator, data, row)
+            for axis in range(len(navigator.pos)):
+                data[searched + axis, row] = data[point + axis, row] = pairs[count + i, axis]
 
 
-@kernel(f"void({_KIND}, f8[:, ::1], f8[:, ::1], b1[::1], b1, f8)")
-def fit_endpoints(
-    data: Floats,
-    rows: Rows,
-    at: Ints,
-    pairs: Floats,
-    fitted: Floats,
-    walkable: Bools,
-    free_movement: bool,
-    leeway: float,
-) -> None:
+@kernel("void(Navigator, u4[::1], f8)")
+def _search(navigator: Navigator, rows: Rows, key: float) -> None:
+    """Those who have waited longest go first, so that a budget starves nobody."""
+    data, queued = navigator.table.data, navigator.first + QUEUED
+    since = memory.zeros(len(rows), np.float64)
+    for i in range(len(rows) if navigator.world_map.budget < math.inf else 0):
+        if data[queued, rows[i]] == 0:
+            data[queued, rows[i]] = navigator.view.state.tick + 1
+        since[i] = data[queued, rows[i]]
+    order, alike = sorted_order(since), memory.empty(len(rows), np.uint32)
+    allowance = path_allowance(navigator.world_map, navigator.table)
+    partial = data[navigator.partial, rows[order[0]]] != 0
+    for _ in range(2):
+        count = 0
+        for i in order:
+            alike[count] = rows[i]
+            count += (data[navigator.partial, rows[i]] != 0) == partial
+        if allowance > 0 and count:
+            allowance -= _search_batch(navigator, alike[:count], partial, allowance, key)
+        partial = not partial
+
+
+@kernel("i8(Navigator, u4[::1], b1, f8, f8)")
+def _search_batch(navigator: Navigator, rows: Rows, partial: bool, allowance: float, key: float) -> int:
+    """Gives the steps that it spent."""
+    world_map, radius, count = navigator.world_map, navigator.radius, len(rows)
+    pairs = _read_pairs(navigator, rows)
+    fitted, walkable = world_map.nearest(pairs, radius), world_map.walkable(pairs, 0.0)
+    _fit_endpoints(navigator, rows, pairs, fitted, walkable)
+    statuses, ends, points, steps, _ = world_map.routes(
+        fitted[:count], fitted[count:], radius, True, partial, navigator.search_limit, allowance
+    )
+    _store_paths(navigator, rows, pairs, fitted, statuses, ends, points, key)
+    if navigator.links >= 0 and world_map.free_movement:
+        # The way out of a wall counts as a link. A grid has no others.
+        links = memory.zeros(len(ends), np.int64)
+        if world_map.cell_size == 0:
+            links = _blocked_legs(navigator, rows[: len(ends)], fitted, 0.0)
+        for i in range(len(ends)):
+            navigator.table.data[navigator.links, rows[i]] = links[i] | (0 if walkable[i] else 1)
+    spent = 0
+    for i in range(len(steps)):
+        spent += steps[i]
+    return spent
+
+
+@kernel("void(Navigator, u4[::1], f8[:, ::1], f8[:, ::1], b1[::1])")
+def _fit_endpoints(navigator: Navigator, rows: Rows, pairs: Floats, fitted: Floats, walkable: Bools) -> None:
     """Change `fitted`, the nearest places with room for the body, into the pairs to search between."""
+    data, world_map = navigator.table.data, navigator.world_map
+    free_movement, leeway = world_map.free_movement, 2 * navigator.radius + world_map.cell_size
     for i in range(len(rows)):
         row, goal, squared = rows[i], len(rows) + i, 0.0
         # On a link, or between two waypoints, the only way on is to its end.
-        bound = data[at[ROUTE] + STATE, row] == FOLLOWING and not (free_movement and walkable[i])
-        for axis in range(_axes(at)):
+        bound = data[navigator.first + STATE, row] == FOLLOWING and not (free_movement and walkable[i])
+        for axis in range(len(navigator.pos)):
             if bound:
-                fitted[i, axis] = data[_next_point(data, row, at) + axis, row]
+                fitted[i, axis] = data[_next_point(navigator, data, row) + axis, row]
             offset = fitted[goal, axis] - pairs[goal, axis]
             squared += offset * offset
         shift = math.sqrt(squared)
         # A goal that only the body's size keeps it from counts as reached from the nearest place that fits.
-        if not ((walkable[goal] and shift <= leeway) or shift <= data[at[REACH], row]):
-            for axis in range(_axes(at)):
+        if not ((walkable[goal] and shift <= leeway) or shift <= data[navigator.reach, row]):
+            for axis in range(len(navigator.pos)):
                 fitted[goal, axis] = pairs[goal, axis]
 
 
-@kernel(f"void({_KIND}, f8[:, ::1], f8[:, ::1], i8[::1], i8[::1], f8[:, ::1], f8)")
-def store_paths(
-    data: Floats,
+@kernel("void(Navigator, u4[::1], f8[:, ::1], f8[:, ::1], i8[::1], i8[::1], f8[:, ::1], f8)")
+def _store_paths(
+    navigator: Navigator,
     rows: Rows,
-    at: Ints,
     pairs: Floats,
     fitted: Floats,
     statuses: Ints,
@@ -140,8 +255,8 @@ def store_paths(
     key: float,
 ) -> None:
     """Store the paths that were found, which under a budget are those of the first rows only."""
-    route, axes = at[ROUTE], _axes(at)
-    first = route + GOAL + axes
+    route, axes = navigator.first, len(navigator.pos)
+    data, first = navigator.table.data, route + GOAL + axes
     for i in range(len(statuses)):
         row, goal, status = rows[i], len(rows) + i, statuses[i]
         begin, at_start, ending = ends[i - 1] if i else 0, True, AT_GOAL

@@ -6,14 +6,17 @@ import math
 
 import numpy as np
 
-from gumption.movement.motor_kernels import SKIN
+from gumption.native import memory
 from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
 from gumption.native.maths import cos, sin
-from gumption.navigation.base import BatchQueries, Map
+from gumption.navigation.base import Map
 from gumption.navigation.grid.grid import Grid
 from gumption.navigation.mesh.navmesh import NavMesh, surface_of
+from gumption.senses.world_map import WorldMap
 
+# A step is tested this far past its end, because a body exactly on a fence could leave by either side.
+SKIN = 1e-6
 _ANGLES = 11  # To each side, evenly up to a right angle.
 _DIRECTIONS = 3 + 2 * _ANGLES
 
@@ -41,21 +44,38 @@ def outline(map_: Map) -> Floats:
     return segments
 
 
-def slide(map_: BatchQueries, starts: Floats, ends: Floats, radius: float) -> Floats:
+@kernel("f8[:, ::1](WorldMap, f8[:, ::1], f8[:, ::1], f8)")
+def slide(world_map: WorldMap, starts: Floats, ends: Floats, radius: float) -> Floats:
     """Where blocked steps end instead. Each is a straight line that the map has found clear."""
-    rays, slid = np.empty((2, len(starts) * _DIRECTIONS, 2)), starts.copy()
+    rays = memory.empty((2, len(starts) * _DIRECTIONS, 2), np.float64)
+    slid: Floats = memory.empty((len(starts), 2), np.float64)
     _fan_out(starts, ends, rays)
-    if not _choose(ends, rays, map_.cast(rays[0], rays[1], radius), slid):
+    if not _choose(starts, ends, rays, world_map.cast(rays[0], rays[1], radius), slid):
         return slid
-    stuck = map_.cast(starts, starts, radius) <= 1
-    if radius and stuck.any():  # It already overlaps a wall, so only its centre can be kept out.
-        slid[stuck] = slide(map_, starts[stuck], ends[stuck], 0.0)
-    elif stuck.any():  # It is inside one, and leaves by the shortest way.
-        here = starts[stuck]
-        way, step = np.nan_to_num(map_.nearest(here, 0.0) - here), ends[stuck] - here
-        squared = np.maximum((way * way).sum(axis=1), SKIN * SKIN)
-        slid[stuck] = here + way * np.minimum(np.sqrt((step * step).sum(axis=1) / squared), 1.0)[:, None]
+    room = world_map.cast(starts, starts, radius)
+    for i in range(len(starts)):
+        if room[i] > 1:
+            continue
+        marked = memory.mark()
+        if radius:  # It already overlaps a wall, so only its centre can be kept out.
+            end = slide(world_map, starts[i : i + 1], ends[i : i + 1], 0.0)
+            slid[i, 0], slid[i, 1] = end[0, 0], end[0, 1]
+        else:
+            slid[i, 0], slid[i, 1] = _leave_wall(world_map, starts[i : i + 1], ends[i, 0], ends[i, 1])
+        memory.release(marked)
     return slid
+
+
+@kernel
+def _leave_wall(world_map: WorldMap, start: Floats, end_x: float, end_y: float) -> tuple[float, float]:
+    """A body inside a wall leaves by the shortest way, no faster than its step."""
+    x, y, free = start[0, 0], start[0, 1], world_map.nearest(start, 0.0)
+    way_x, way_y, step_x, step_y = free[0, 0] - x, free[0, 1] - y, end_x - x, end_y - y
+    if math.isnan(way_x + way_y):
+        way_x = way_y = 0.0
+    part = math.sqrt((step_x * step_x + step_y * step_y) / max(way_x * way_x + way_y * way_y, SKIN * SKIN))
+    part = 1.0 if part > 1.0 else part
+    return x + way_x * part, y + way_y * part
 
 
 @kernel("void(f8[:, ::1], f8[:, ::1], f8[:, :, ::1])")
@@ -79,12 +99,13 @@ def _fan_out(starts: Floats, ends: Floats, rays: Floats) -> None:
             rays[1, ray, 0], rays[1, ray, 1] = x + dx * stretch, y + dy * stretch
 
 
-@kernel("i8(f8[:, ::1], f8[:, :, ::1], f8[::1], f8[:, ::1])")
-def _choose(ends: Floats, rays: Floats, shares: Floats, slid: Floats) -> int:
+@kernel("i8(f8[:, ::1], f8[:, ::1], f8[:, :, ::1], f8[::1], f8[:, ::1])")
+def _choose(starts: Floats, ends: Floats, rays: Floats, shares: Floats, slid: Floats) -> int:
     """Take the direction that makes most progress. Counts the steps for which none makes any."""
     stopped = 0
     for i in range(len(ends)):
-        x, y, best = slid[i, 0], slid[i, 1], 0.0
+        x, y, best = starts[i, 0], starts[i, 1], 0.0
+        slid[i, 0], slid[i, 1] = x, y
         for ray in range(i * _DIRECTIONS, (i + 1) * _DIRECTIONS):
             dx, dy = rays[1, ray, 0] - x, rays[1, ray, 1] - y
             length = math.sqrt(dx * dx + dy * dy)

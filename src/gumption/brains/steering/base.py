@@ -65,8 +65,8 @@ class Steering(Node):
         super().__init__(context)
         body = body_of(context)
         self.body, self.owner = body, symbol(self.id)
-        world_map = context.host.world_map
-        self.map, self.settings = world_map.queries, world_map.settings
+        world_map = self.world_map = context.host.world_map
+        self.settings = world_map.settings
         self.plane = [world_map.axes.index(axis) for axis in self.settings.ground]
         self.here: Vector = list(map(t.load, body.pos))
         self.east = self.flat(t.TRUE, t.ZERO)
@@ -161,7 +161,7 @@ class Steering(Node):
         body, running = self.body, self.valid & ~done
         going &= running & t.finite(length(goal))
         # On a waypoint graph, a straight line would leave the links.
-        direct = direct and (self.map is None or self.map.free_movement)
+        direct = direct and self.world_map.free_movement
         stores = body.order(self.owner, going, goal, pace, t.term(reach), direct=direct)
         if body.navigator is not None and not direct:
             state = body.navigator.first + route.STATE

@@ -27,13 +27,15 @@ class Flee(Steering):
         left = t.select(t.less(safe, 1e100), safe - gap, pace * _HORIZON)
         run = left + pace * max(_OVERRUN, self.settings.dt) + self.body.arrival
         straight = plus(self.here, times(away, run))
-        if self.map is None:
+        if not self.world_map.has_map:
             self.drive(t.TRUE, straight, pace, done=done, direct=True)
             return
         review = context.column("review")  # The tick on which it chooses again, or 0 while it runs straight.
         kept = [context.column(f"refuge.{axis}") for axis in range(len(self.here))]
         clear = (
-            t.less(1.0, clear_share(self, ~done, self.here, straight)) if self.map.free_movement else t.FALSE
+            t.less(1.0, clear_share(self, ~done, self.here, straight))
+            if self.world_map.free_movement
+            else t.FALSE
         )
         choosing = ~done & ~clear & t.at_most(t.load(review), t.TICK)
         chosen = refuge(self, choosing, there, times(away, gap + run), safe)

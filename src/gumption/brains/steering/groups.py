@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -20,29 +21,51 @@ from gumption.expressions.functions import length
 from gumption.expressions.operators import remainder
 from gumption.expressions.syntax import Expression
 from gumption.movement import route
-from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native import memory
+from gumption.native.arrays import Floats, Ints, IntVector, Rows
 from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
+from gumption.native.threads import share, slice_count
 from gumption.senses.nearby import around_agent
+from gumption.senses.neighbourhood import TagIndex, pairs_nearby
 
 _RESPONSE = 0.25  # The seconds in which a force of weight 1 turns a heading by about a radian.
 _LEAD = 0.5  # A follower aims at where its place will be in this many seconds.
 _LOOK_AHEAD = 0.5  # The seconds ahead at which a flock turns from a wall.
+_NANOSECONDS_A_NEIGHBOUR = 15.0
 
 
-@kernel("void(f8[:, ::1], i8, i8, i8[::1], f8[:, ::1], i8[::1], f8[::1], f8[:, ::1])")
-def sum_neighbours(
-    view: Floats,
-    pos: int,
-    velocity: int,
-    axes: Ints,
-    queries: Floats,
-    askers: Ints,
-    ids: Floats,
-    sums: Floats,
+class Flockmates(Struct):
+    index: TagIndex
+    velocity: int  # The view's row.
+    axes: IntVector
+
+
+@kernel("f8[:, ::1](Flockmates, u4[::1], f8[:, ::1])")
+def sum_neighbours(mates: Flockmates, rows: Rows, queries: Floats) -> Floats:
+    """The rows are the neighbours, those at distance 0, and then by axis push, velocity and offset."""
+    askers, ids = pairs_nearby(mates.index, queries)
+    sums: Floats = memory.zeros((2 + 3 * len(mates.axes), len(rows)), np.float64)
+    slices = slice_count(mates.index.view.threads, len(ids), _NANOSECONDS_A_NEIGHBOUR)
+    share(_add_neighbours, slices, len(ids), mates, queries, askers, ids, sums)
+    return sums
+
+
+@kernel(inline=True)
+def _next_asker(askers: Ints, pair: int) -> int:
+    """Where a slice really begins or ends, so that one thread adds all of an asker's pairs, in order."""
+    while 0 < pair < len(askers) and askers[pair] == askers[pair - 1]:
+        pair += 1
+    return pair
+
+
+@kernel("void(i8, i8, Flockmates, f8[:, ::1], i8[::1], f8[::1], f8[:, ::1])")
+def _add_neighbours(
+    start: int, stop: int, mates: Flockmates, queries: Floats, askers: Ints, ids: Floats, sums: Floats
 ) -> None:
-    """The rows of `sums` are the neighbours, those at distance 0, and then by axis push, velocity, offset."""
-    count = len(axes)
-    for pair in range(len(ids)):
+    view, pos, velocity = mates.index.view.data, mates.index.pos, mates.velocity
+    axes, count = mates.axes, len(mates.axes)
+    for pair in range(_next_asker(askers, start), _next_asker(askers, stop)):
         asker, slot = askers[pair], int(ids[pair]) & (SLOTS - 1)
         squared = 0.0
         for axis in axes:
@@ -73,14 +96,9 @@ class Flock(Steering):
         pace, radius = self.pace(), self.number("radius", 0.0)
         weights = self.number("separation", 1.0), self.number("alignment", 3.0), self.number("cohesion", 1.0)
         neighbourhood, query = around_agent(context.linker, radius)
-        pos, velocity = (view.row(name, self.settings.point) for name in ("pos", "velocity"))
-        axes = np.array(context.host.world_map.axes, np.int64)
-
-        def run(rows: Rows, queries: Floats) -> Floats:
-            sums, queries = np.zeros((2 + 3 * count, len(rows))), np.ascontiguousarray(queries)
-            sum_neighbours(view.data, pos, velocity, axes, queries, *neighbourhood.within(tag, queries), sums)
-            return sums
-
+        mates = Flockmates(index=neighbourhood.index(tag), axes=self.world_map.axis_numbers)
+        mates.velocity = view.row("velocity", self.settings.point)
+        run = partial(sum_neighbours, mates)
         near, stacked, *sums = t.call(t.Callee(run, 2 + 3 * count), self.valid, query)
         push, velocities, offsets = (sums[start : start + count] for start in range(0, 3 * count, count))
         forces = (
@@ -92,7 +110,7 @@ class Flock(Steering):
         for force, weight in zip(forces, weights, strict=True):
             heading = plus(heading, times(force, weight * (self.settings.dt / _RESPONSE)))
         heading = unit(heading, self.facing)
-        if self.map is not None and self.map.free_movement:
+        if self.world_map.has_map and self.world_map.free_movement:
             arm = times(heading, pace * _LOOK_AHEAD)
             blocked = t.at_most(clear_share(self, t.TRUE, self.here, plus(self.here, arm)), 1.0)
             heading = either(blocked, unit(minus(open_way(self, blocked, arm), self.here), heading), heading)
@@ -113,10 +131,10 @@ class Formation(Steering):
         lead = max(_LEAD, self.settings.dt)
         offset = plus(offset, times(velocity, lead))
         goal = plus(leader, offset)
-        if self.map is not None:
+        if self.world_map.has_map:
             # The nearest free point to a place inside a wall may lie on the wall's far side.
-            share = clear_share(self, t.TRUE, leader, goal)
-            goal = either(t.less(1.0, share), goal, plus(leader, times(offset, share * SHORT_OF_WALL)))
+            clear = clear_share(self, t.TRUE, leader, goal)
+            goal = either(t.less(1.0, clear), goal, plus(leader, times(offset, clear * SHORT_OF_WALL)))
         gap = self.body.distance_to(goal)
         # It matches a moving leader's pace. Dashing and stopping by turns would upset avoidance.
         pace = t.select(t.less(0.0, length(velocity)), t.minimum(pace, gap / lead), pace)

@@ -86,7 +86,7 @@ class Wander(Steering):
         kept = [context.column(f"goal.{axis}") for axis in range(len(self.here))]
         due = t.at_most(t.load(until), t.TICK)
         arm = times(self.bearing(context.scope.draw(due) * math.tau), radius)
-        drawn = plus(self.here, arm) if self.map is None else open_way(self, due, arm)
+        drawn = open_way(self, due, arm) if self.world_map.has_map else plus(self.here, arm)
         goal = either(due, either(t.finite(length(drawn)), drawn, self.here), list(map(t.load, kept)))
         next_draw = t.select(due, t.TICK + t.maximum(every, 1.0), t.load(until))
         self.facts = {"ticks_left": _ticks_to(until)}

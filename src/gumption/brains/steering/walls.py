@@ -1,86 +1,55 @@
-"""The map queries of steering nodes."""
+"""The map queries of steering nodes. A kernel is given a column for each agent, and gives one for each."""
 
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from gumption.brains.steering.base import Steering, Vector
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
+from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
-from gumption.navigation.base import ALREADY_THERE, FOUND, BatchQueries, Query
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
+from gumption.navigation.base import ALREADY_THERE, FOUND, NO_LIMIT
+from gumption.senses.world_map import WorldMap
 
 _HALF = math.sqrt(0.5)
-# Cosines and sines of the turns by eighths of a circle, the gentlest first.
-_TURNS = np.array(
-    [(1, 0), (_HALF, _HALF), (_HALF, -_HALF), (0, 1), (0, -1), (-_HALF, _HALF), (-_HALF, -_HALF), (-1, 0)]
-)
-# The weight of free space after each turn. With equal weights, an agent in a small room would turn to and fro.
-_TURN_WEIGHTS = (2 + _TURNS[:, 0]) / 3
+# Of the turns by eighths of a circle, the gentlest first.
+_COSINES = (1.0, _HALF, _HALF, 0.0, 0.0, -_HALF, -_HALF, -1.0)
+_SINES = (0.0, _HALF, -_HALF, 1.0, -1.0, _HALF, -_HALF, 0.0)
+_TURNS = len(_COSINES)
+_PLACES = _TURNS + 1  # A refuge may also be where the agent is.
 SHORT_OF_WALL = 0.9  # The share of the way to a wall that is used.
 _RISK = 2.0  # The detour that is worth each unit by which a path would close on the threat.
+_LARGEST = sys.float_info.max
+
+_QUERY = "f8[:, ::1](Probe, u4[::1], f8[:, ::1])"
 
 
-def _ask(
-    node: Steering,
-    reached: Term,
-    answer: Callable[..., Floats],
-    width: int,
-    a: Vector,
-    b: Vector,
-    *more: Term,
-) -> list[Term]:
-    """`answer` gets the map, two arrays of points and any further numbers, and gives a row for each agent."""
-    map_, axes = node.map, len(a)
-    assert map_ is not None
+class Probe(Struct):
+    """`across` and `down` are the ground's two axes, among those of the map."""
 
-    def run(rows: Rows, given: Floats) -> Floats:
-        points = (np.ascontiguousarray(given[start : start + axes].T) for start in (0, axes))
-        with np.errstate(all="ignore"):
-            return answer(map_, *points, *given[2 * axes :]).reshape(len(rows), width).T
-
-    return t.call(t.Callee(run, width), reached & node.valid, [*a, *b, *more])
-
-
-def _fan(centres: Floats, arms: Floats, plane: list[int]) -> Floats:
-    """The ends of each arm after each of the turns, with shape (n, turns, axes)."""
-    ends = np.repeat(centres[:, None], len(_TURNS), axis=1)
-    (x, y), (cos, sin) = arms.T[plane, :, None], _TURNS.T
-    ends[:, :, plane[0]] += x * cos - y * sin
-    ends[:, :, plane[1]] += x * sin + y * cos
-    return ends
-
-
-def _sizes(vectors: Floats) -> Floats:
-    return np.sqrt(_dots(vectors, vectors))
-
-
-def _dots(a: Floats, b: Floats) -> Floats:
-    return sum((a[..., axis] * b[..., axis] for axis in range(a.shape[-1])), np.zeros(a.shape[:-1]))
+    world_map: WorldMap
+    radius: float
+    axes: int
+    across: int
+    down: int
 
 
 def clear_share(node: Steering, reached: Term, start: Vector, end: Vector) -> Term:
     """How much of the way the body can go, which is above 1 if no wall stops it."""
-    return _ask(node, reached, lambda map_, a, b: map_.cast(a, b, node.body.radius), 1, start, end)[0]
+    return _ask(node, reached, _clear_share, 1, [*start, *end])[0]
 
 
 def open_way(node: Steering, reached: Term, arm: Vector) -> Vector:
     """The furthest free point of the arm, after the turn that gains the most room for the least turning."""
-
-    def answer(map_: BatchQueries, here: Floats, arms: Floats) -> Floats:
-        here = map_.nearest(here, node.body.radius)
-        ends, each = _fan(here, arms, node.plane), np.arange(len(here))
-        starts = np.repeat(here, len(_TURNS), axis=0)
-        shares = map_.cast(starts, ends.reshape(starts.shape), node.body.radius).reshape(len(here), -1)
-        best = (np.minimum(shares, 1.0) * _TURN_WEIGHTS).argmax(axis=1)
-        share, end = shares[each, best, None], ends[each, best]
-        free: Floats = np.where(share > 1, end, here + (end - here) * (share * SHORT_OF_WALL))
-        return free
-
-    return _ask(node, reached, answer, len(arm), node.here, arm)
+    return _ask(node, reached, _open_way, len(arm), [*node.here, *arm])
 
 
 def refuge(node: Steering, reached: Term, threat: Vector, arm: Vector, safe: Term) -> Vector:
@@ -88,34 +57,128 @@ def refuge(node: Steering, reached: Term, threat: Vector, arm: Vector, safe: Ter
 
     Of the safe ones it has the shortest path that keeps away from the threat. With none, it is the furthest.
     """
-    radius = node.body.radius
+    return _ask(node, reached, _refuge, len(arm), [*node.here, *threat, safe, *arm])
 
-    def answer(map_: BatchQueries, here: Floats, threats: Floats, safes: Floats, *arms: Floats) -> Floats:
-        around = _fan(threats, np.array(arms).T, node.plane)
-        places = np.concatenate([around, here[:, None]], axis=1)
-        count, each = places.shape[1], np.arange(len(here))
-        starts = np.repeat(map_.nearest(here, radius), count, axis=0)
-        goals = map_.nearest(places.reshape(starts.shape), radius)
-        found = map_.routes(starts, goals, Query(radius, partial=True))
-        sizes = np.diff(found.ends, prepend=0)
-        path = np.repeat(np.arange(len(starts)), sizes)
-        short = (sizes > 0) & (found.statuses != FOUND) & (found.statuses != ALREADY_THERE)
-        goals[short], goals[sizes == 0] = found.points[found.ends[short] - 1], starts[sizes == 0]
 
-        joined = path[1:] == path[:-1]
-        path, begins = path[1:][joined], found.points[:-1][joined]
-        legs = np.diff(found.points, axis=0)[joined]
-        to_threat = threats[path // count] - begins
-        along = np.clip(np.nan_to_num(_dots(to_threat, legs) / _dots(legs, legs)), 0, 1)
-        closest = np.repeat(_sizes(here - threats), count)
-        np.minimum.at(closest, path, _sizes(to_threat - legs * along[:, None]))
-        costs = (np.bincount(path, _sizes(legs), len(starts)) - _RISK * closest).reshape(-1, count)
+def _ask(node: Steering, reached: Term, query: Callable[..., Floats], width: int, given: Vector) -> Vector:
+    probe = Probe(world_map=node.world_map, radius=node.body.radius, axes=len(node.here))
+    probe.across, probe.down = node.plane
+    return t.call(t.Callee(partial(query, probe), width), reached & node.valid, given)
 
-        places = goals.reshape(places.shape)
-        gaps = np.nan_to_num(_sizes(places - threats[:, None]))
-        is_safe = gaps > safes[:, None]
-        cheapest = np.where(is_safe, costs, math.inf).argmin(axis=1)
-        best: Floats = places[each, np.where(is_safe.any(axis=1), cheapest, gaps.argmax(axis=1))]
-        return best
 
-    return _ask(node, reached, answer, len(arm), node.here, threat, safe, *arm)
+@kernel("f8[:, ::1](f8[:, ::1], i8)")
+def _as_points(by_axis: Floats, times: int) -> Floats:
+    """Each column as so many rows."""
+    points: Floats = memory.empty((by_axis.shape[1] * times, len(by_axis)), np.float64)
+    for i in range(by_axis.shape[1]):
+        for copy in range(times):
+            for axis in range(len(by_axis)):
+                points[i * times + copy, axis] = by_axis[axis, i]
+    return points
+
+
+@kernel("f8[:, ::1](Probe, f8[:, ::1], i8)")
+def _free_starts(probe: Probe, given: Floats, times: int) -> Floats:
+    """The nearest place where each agent fits, so many times."""
+    here = probe.world_map.nearest(_as_points(given[: probe.axes], 1), probe.radius)
+    starts: Floats = memory.empty((len(here) * times, probe.axes), np.float64)
+    for i in range(len(here)):
+        for copy in range(times):
+            memory.copy_into(starts[i * times + copy], here[i])
+    return starts
+
+
+@kernel(inline=True)
+def _add_turned(probe: Probe, point: Floats, arms: Floats, i: int, turn: int) -> None:
+    x, y = arms[probe.across, i], arms[probe.down, i]
+    point[probe.across] += x * _COSINES[turn] - y * _SINES[turn]
+    point[probe.down] += x * _SINES[turn] + y * _COSINES[turn]
+
+
+@kernel(_QUERY)
+def _clear_share(probe: Probe, rows: Rows, given: Floats) -> Floats:
+    starts, ends = _as_points(given[: probe.axes], 1), _as_points(given[probe.axes :], 1)
+    shares: Floats = memory.empty((1, len(rows)), np.float64)
+    memory.copy_into(shares[0], probe.world_map.cast(starts, ends, probe.radius))
+    return shares
+
+
+@kernel(_QUERY)
+def _open_way(probe: Probe, rows: Rows, given: Floats) -> Floats:
+    axes, starts = probe.axes, _free_starts(probe, given, _TURNS)
+    ends = memory.empty((len(starts), axes), np.float64)
+    for ray in range(len(starts)):
+        memory.copy_into(ends[ray], starts[ray])
+        _add_turned(probe, ends[ray], given[axes:], ray // _TURNS, ray % _TURNS)
+    shares = probe.world_map.cast(starts, ends, probe.radius)
+    free: Floats = memory.empty((axes, len(rows)), np.float64)
+    for i in range(len(rows)):
+        best, most = i * _TURNS, -1.0
+        for turn in range(_TURNS):
+            # With equal weights, an agent in a small room would turn to and fro.
+            room = min(shares[i * _TURNS + turn], 1.0) * ((2 + _COSINES[turn]) / 3)
+            if room > most:
+                best, most = i * _TURNS + turn, room
+        for axis in range(axes):
+            start, end, share = starts[best, axis], ends[best, axis], shares[best]
+            free[axis, i] = end if share > 1 else start + (end - start) * (share * SHORT_OF_WALL)
+    return free
+
+
+@kernel
+def _distance(a: Floats, b: Floats) -> float:
+    squared = 0.0
+    for axis in range(len(a)):
+        squared += (a[axis] - b[axis]) * (a[axis] - b[axis])
+    return math.sqrt(squared)
+
+
+@kernel("f8(f8[:, ::1], f8[::1], f8)")
+def _escape_cost(path: Floats, threat: Floats, closest: float) -> float:
+    """`closest` is how far from the threat the agent starts."""
+    length = 0.0
+    for leg in range(1, len(path)):
+        begin, end, towards, squared = path[leg - 1], path[leg], 0.0, 0.0
+        for axis in range(len(threat)):
+            step = end[axis] - begin[axis]
+            towards, squared = towards + (threat[axis] - begin[axis]) * step, squared + step * step
+        along, missed = min(towards / squared, 1.0) if towards / squared > 0 else 0.0, 0.0
+        for axis in range(len(threat)):
+            offset = (threat[axis] - begin[axis]) - (end[axis] - begin[axis]) * along
+            missed += offset * offset
+        length, closest = length + math.sqrt(squared), min(closest, math.sqrt(missed))
+    return length - _RISK * closest
+
+
+@kernel(_QUERY)
+def _refuge(probe: Probe, rows: Rows, given: Floats) -> Floats:
+    world_map, axes, radius = probe.world_map, probe.axes, probe.radius
+    here, threats = _as_points(given[:axes], 1), _as_points(given[axes : 2 * axes], 1)
+    starts, places = _free_starts(probe, given, _PLACES), _as_points(given[axes : 2 * axes], _PLACES)
+    for i in range(len(rows)):
+        for turn in range(_TURNS):
+            _add_turned(probe, places[i * _PLACES + turn], given[2 * axes + 1 :], i, turn)
+        memory.copy_into(places[i * _PLACES + _TURNS], here[i])
+    goals = world_map.nearest(places, radius)
+    statuses, ends, points, _, _ = world_map.routes(starts, goals, radius, True, True, NO_LIMIT, math.inf)
+    best: Floats = memory.empty((axes, len(rows)), np.float64)
+    for i in range(len(rows)):
+        chosen, least_cost, widest_gap, safe = i * _PLACES, math.inf, -1.0, given[2 * axes, i]
+        for place in range(i * _PLACES, (i + 1) * _PLACES):
+            path = points[ends[place - 1] if place else 0 : ends[place]]
+            if len(path) == 0:
+                memory.copy_into(goals[place], starts[place])
+            elif statuses[place] not in (FOUND, ALREADY_THERE):
+                memory.copy_into(goals[place], path[len(path) - 1])
+            gap = _distance(goals[place], threats[i])
+            gap = min(gap, _LARGEST) if gap > 0 else 0.0
+            if gap > safe:
+                cost = _escape_cost(path, threats[i], _distance(here[i], threats[i]))
+                if cost < least_cost:
+                    chosen, least_cost = place, cost
+            elif gap > widest_gap:
+                chosen = place
+            widest_gap = max(widest_gap, gap)
+        for axis in range(axes):
+            best[axis, i] = goals[chosen, axis]
+    return best

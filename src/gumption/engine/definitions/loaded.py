@@ -123,7 +123,7 @@ class LoadedDefinitions:
             if kind.body is not None and (map_ := self._host.world_map.map) is not None:
                 map_.prepare(kind.body.radius)
                 if kind.body.avoid:
-                    self._crowd.walls()
+                    self._crowd.update_walls()
         self._checked_at = self._host.registry.version
         self.prepared_at = self._checked_at if actions else -1
         self.has_prepared |= actions
