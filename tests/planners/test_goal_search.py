@@ -11,8 +11,9 @@ import pytest
 import gumption as gp
 from gumption.expressions import terms as t
 from gumption.planning.domain import Domain, Routine
-from gumption.planning.goal_search import GoalSearch
-from gumption.planning.plan import STATUSES
+from gumption.planning.goal_search import goal_searches
+from gumption.planning.plan import GOAL, STATUSES, STEPS
+from gumption.planning.search import solve
 
 NOTHING = {}
 COMPARISONS = {
@@ -31,6 +32,12 @@ class Action(NamedTuple):
     sets: dict = NOTHING
     adds: dict = NOTHING
     cost: float | str = 1
+
+
+class Limits(NamedTuple):
+    max_depth: int
+    max_expansions: int | None = None
+    max_nodes: int = 2_000_000
 
 
 class Found(NamedTuple):
@@ -67,7 +74,7 @@ def exhaustive(actions, goal, state, depth):
     return "no_plan" if length is None else "found" if length else "already_satisfied", steps, cost
 
 
-def plan(actions, goal, states, search, disguised=lambda: False, budget=math.inf):
+def plan(actions, goal, states, limits, disguised=lambda: False, budget=math.inf):
     """A disguised field is read in a way that no table can hold, which leaves its routine to the interpreter."""
     world = gp.World()
     world.load({"kind": "bot", "fields": dict.fromkeys(states[0], 0), "brain": {"wait": "1s"}})
@@ -88,17 +95,16 @@ def plan(actions, goal, states, search, disguised=lambda: False, budget=math.inf
         return Routine(t.all_of(tests), cost, {columns[name]: value for name, value in stores.items()})
 
     domain = Domain(world._simulation.view, kind.table, [*map(routine, [*actions, Action(goal, cost=0)])])
-    steps, results = np.zeros((len(states), search.max_depth), np.int32), np.zeros((len(states), 5))
-
-    def run(registers, first, left):
-        starts = domain.starts
-        return search.search(domain, starts[:-1], starts[-1], registers, left, steps[first:], results[first:])
-
+    (search,) = goal_searches(domain, domain.starts[:-1], domain.starts[-1:], *limits)
+    results = np.zeros((len(states), STEPS + limits.max_depth))
     world._simulation.refresh_view()
-    done = domain.solve(kind.table.live, run, budget)
+    done, _ = solve(search, kind.table.live, np.empty((0, 0)), budget, results)
+    steps = results[:, STEPS:].astype(int).tolist()
     return [
-        Found(STATUSES[int(status)], row[: int(length)].tolist(), cost, expansions)
-        for row, (status, length, cost, _, expansions) in zip(steps[:done], results.tolist(), strict=False)
+        Found(STATUSES[int(status)], row[: int(length)], cost, expansions)
+        for row, (status, length, cost, _, expansions) in zip(
+            steps, results[:done, :GOAL].tolist(), strict=False
+        )
     ]
 
 
@@ -132,7 +138,7 @@ def test_plans_are_those_of_exhaustive_search_and_replay_to_their_cost(interpret
         rng = random.Random(seed)
         actions, goal, states = random_problem(rng)
         depth = rng.randint(1, 5)
-        plans = plan(actions, goal, states, GoalSearch(depth), lambda rng=rng: rng.random() < interpreted)
+        plans = plan(actions, goal, states, Limits(depth), lambda rng=rng: rng.random() < interpreted)
         for state, found in zip(states, plans, strict=True):
             assert found[:3] == exhaustive(actions, goal, state, depth), seed
             total = 0
@@ -147,27 +153,27 @@ def test_plans_are_those_of_exhaustive_search_and_replay_to_their_cost(interpret
 @pytest.mark.parametrize(("depth", "steps", "cost"), [(4, [0, 0, 0, 2], 4), (3, [1, 2], 10), (1, [], 0)])
 def test_a_dearer_way_to_a_state_is_taken_when_the_cheap_one_is_too_long(depth, steps, cost):
     actions = [Action(adds={"x": 1}), Action(adds={"x": 3}, cost=9), Action([("x", "==", 3)], {"won": 1})]
-    (found,) = plan(actions, [("won", "==", 1)], [{"x": 0, "won": 0}], GoalSearch(depth))
+    (found,) = plan(actions, [("won", "==", 1)], [{"x": 0, "won": 0}], Limits(depth))
     assert (found.steps, found.cost) == (steps, cost)
 
 
 def test_free_actions_neither_pad_a_plan_nor_loop():
     actions = [Action(sets={"x": 1}, cost=0), Action(sets={"x": 0}, cost=0), Action(adds={"x": 1}, cost=0)]
-    (found,) = plan(actions, [("x", "==", 3)], [{"x": 0}], GoalSearch(50))
+    (found,) = plan(actions, [("x", "==", 3)], [{"x": 0}], Limits(50))
     assert found[:3] == ("found", [0, 2, 2], 0)
 
 
 def test_a_sum_is_tested_as_it_is_rounded():
     actions = [Action(adds={"x": -0.1}, sets={"won": 1})]
     states = [{"x": x, "won": 0} for x in (0.1, math.nextafter(0.1, 0), math.inf)]
-    plans = plan(actions, [("won", "==", 1)], states, GoalSearch(3))
+    plans = plan(actions, [("won", "==", 1)], states, Limits(3))
     assert [found.status for found in plans] == ["found", "no_plan", "found"]
 
 
 def test_there_may_be_more_facts_than_bits_in_a_word():
     actions = [Action([(f"f{i}", "==", 1)], {f"f{i + 1}": 1}) for i in range(80)]
     state = {f"f{i}": int(i == 0) for i in range(81)}
-    (found,) = plan(actions, [("f80", "==", 1)], [state], GoalSearch(80))
+    (found,) = plan(actions, [("f80", "==", 1)], [state], Limits(80))
     assert found.steps == list(range(80))
 
 
@@ -187,32 +193,30 @@ ORIGIN = {"x": 0, "y": 0}
     ],
 )
 def test_each_limit_has_its_own_result_and_leaves_the_next_agent_unharmed(limits, status):
-    far, near, there = plan(
-        GRID, CORNER, [ORIGIN, {"x": 39, "y": 40}, {"x": 40, "y": 40}], GoalSearch(*limits)
-    )
+    far, near, there = plan(GRID, CORNER, [ORIGIN, {"x": 39, "y": 40}, {"x": 40, "y": 40}], Limits(*limits))
     assert far.status == status
     assert there == ("already_satisfied", [], 0, 0)
     assert near.steps == [0] or limits[-1] == 1
 
 
 def test_max_expansions_is_exact():
-    (free,) = plan(GRID, CORNER, [ORIGIN], GoalSearch(80))
-    assert plan(GRID, CORNER, [ORIGIN], GoalSearch(80, free.expansions)) == [free]
+    (free,) = plan(GRID, CORNER, [ORIGIN], Limits(80))
+    assert plan(GRID, CORNER, [ORIGIN], Limits(80, free.expansions)) == [free]
     fewer = free.expansions - 1
-    assert plan(GRID, CORNER, [ORIGIN], GoalSearch(80, fewer)) == [("out_of_budget", [], 0, fewer)]
+    assert plan(GRID, CORNER, [ORIGIN], Limits(80, fewer)) == [("out_of_budget", [], 0, fewer)]
 
 
 @pytest.mark.parametrize("interpreted", [False, True])
 def test_growing_the_scratch_memory_changes_no_result(interpreted):
-    first, second = plan(GRID, CORNER, [ORIGIN] * 2, GoalSearch(80), lambda: interpreted)
+    first, second = plan(GRID, CORNER, [ORIGIN] * 2, Limits(80), lambda: interpreted)
     assert first == second
     assert first.steps == [0] * 40 + [1] * 40
 
 
 def test_a_budget_stops_the_crowd_between_agents():
-    (one,) = plan(GRID, CORNER, [ORIGIN] * 4, GoalSearch(80), budget=1)
+    (one,) = plan(GRID, CORNER, [ORIGIN] * 4, Limits(80), budget=1)
     assert one.status == "found"
-    assert plan(GRID, CORNER, [ORIGIN] * 4, GoalSearch(80), budget=one.expansions + 1) == [one, one]
+    assert plan(GRID, CORNER, [ORIGIN] * 4, Limits(80), budget=one.expansions + 1) == [one, one]
 
 
 def test_a_game_function_may_price_a_step_by_the_planned_state():

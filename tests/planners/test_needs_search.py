@@ -14,7 +14,8 @@ import gumption as gp
 from gumption.expressions import terms as t
 from gumption.planning.domain import Domain, Routine
 from gumption.planning.needs_search import ALGORITHMS, KINDS, SOLUTIONS, NeedRegisters, NeedsSearch
-from gumption.planning.plan import STATUSES
+from gumption.planning.plan import GOAL, STATUSES, STEPS
+from gumption.planning.search import solve
 
 MODES = list(itertools.product(ALGORITHMS, SOLUTIONS))
 AT_LEAST = KINDS[0]
@@ -160,24 +161,23 @@ class Compiled:
         by_column = {int(variables[variable].j): value for variable, value in stores.items()}
         return Routine(t.all_of(tests), toll + action.cost, by_column)
 
+    def searcher(self, algorithm, solution, depth, **limits):
+        return NeedsSearch(self.domain, self.domain.starts, self.needs, algorithm, solution, depth, **limits)
+
     def solve(self, algorithm, solution, depth, budget=math.inf, **limits):
-        return self.run(NeedsSearch(algorithm, solution, depth, **limits), depth, budget)
+        return self.run(self.searcher(algorithm, solution, depth, **limits), depth, budget)
 
     def run(self, searcher, depth, budget=math.inf):
-        steps, results = np.zeros((len(self.rows), depth), np.int32), np.zeros((len(self.rows), 5))
-        problem = self.domain, self.domain.starts, self.needs
-
-        def search(registers, first, left):
-            return searcher.search(*problem, registers, left, steps[first:], results[first:])
-
-        done = self.domain.solve(self.rows, search, budget)
+        results = np.zeros((len(self.rows), STEPS + depth))
+        done, spent = solve(searcher, self.rows, np.empty((0, 0)), budget, results)
+        steps = results[:, STEPS:].astype(int).tolist()
         found = [
             Result(STATUSES[int(status)], tuple(own[: int(length)]), *rest)
-            for own, (status, length, *rest) in zip(steps.tolist(), results[:done].tolist(), strict=False)
+            for own, (status, length, *rest) in zip(steps, results[:done, :GOAL].tolist(), strict=False)
         ]
         for start, result in zip(self.problem.starts, found, strict=False):
             assert self.problem.replay(start, result.steps) == (result.cost, result.discontentment)
-        assert self.domain.spent == sum(result.expansions for result in found)
+        assert spent == sum(result.expansions for result in found)
         return found
 
 
@@ -311,7 +311,8 @@ def test_the_memory_limit_counts_stored_states():
 
 @pytest.mark.parametrize(("algorithm", "solution"), MODES)
 def test_results_do_not_depend_on_earlier_searches(algorithm, solution):
-    case, searcher = counters([(99, 100, 99), (0, 0, 0), (0, 0, 0)]), NeedsSearch(algorithm, solution, 25)
+    case = counters([(99, 100, 99), (0, 0, 0), (0, 0, 0)])
+    searcher = case.searcher(algorithm, solution, 25)
     first = case.run(searcher, 25)
     assert first[1] == first[2]
     assert case.run(searcher, 25) == first

@@ -2,15 +2,16 @@
 
 import numpy as np
 import pytest
-from compiling import compiled
 
 import gumption as gp
 from gumption.documents.doc import from_python
 from gumption.engine.definitions.reading import new_reading
 from gumption.expressions.assignments import Assignments, compile_writes
 from gumption.expressions.scope import Scope
+from gumption.planning import htn_search as vm
 from gumption.planning.domain import Domain, Routine
-from gumption.planning.interpreter import call_routine
+from gumption.planning.plan import FOUND
+from gumption.planning.search import solve
 
 EFFECTS = [
     {"a": "a + b * c - 3", "b": "a / c"},
@@ -20,11 +21,6 @@ EFFECTS = [
     {"a": "double(a) + double(c) + (double(b) if a > 0 else 0)", "b": "double(double(b))"},
     {"a": "xs[int(abs(a)) % 3]", "xs": "[b, a, c]"},
 ]
-
-
-@compiled("b1(i4[:, ::1], f8[:, ::1], i8, f8[::1])")
-def apply_twice(ops, numbers, start, registers):
-    return call_routine(ops, numbers, start, registers) and call_routine(ops, numbers, start, registers)
 
 
 @pytest.mark.parametrize("effects", EFFECTS)
@@ -39,15 +35,15 @@ def test_a_routine_does_to_a_copy_what_set_does_to_the_fields(effects):
         Scope(kind.linker, "plan"), Assignments().read(from_python(effects), new_reading())
     )
     domain = Domain(world._simulation.view, kind.table, [Routine(writes.ok, stores=writes.own)])
-    planned = np.zeros((len(crowd), domain.width))
-
-    def search(registers, first, budget):
-        for i, own in enumerate(registers):
-            apply_twice(domain.ops, domain.numbers, domain.starts[0], own)
-            planned[first + i] = own[: domain.width]
-        return len(registers), 0.0
-
+    # This program applies the routine twice, as two operators, and a result ends with the state after them.
+    apply, end = [vm.APPLY, 0, 1, 0, 1], [vm.RETURN, 0, 0, 0, 0]
+    packing, limits = vm.TracePacking.of(2, 2), vm.SearchLimits(depth=1, steps=2, expansions=10)
+    program = vm.TaskProgram(domain, np.array([apply, apply, end]), np.array([-1, -1]), packing, limits)
+    results = np.zeros((len(crowd), vm.TRACE + 1 + 3 * domain.width))
     world._simulation.refresh_view()
-    assert domain.solve(kind.table.live, search) == len(crowd)
+    search = vm.Decomposition(program, kind.table, (), 1)
+    assert solve(search, kind.table.live, np.empty((0, 0)), np.inf, results)[0] == len(crowd)
+    assert (results[:, vm.RESULT] == FOUND).all()
+    planned = results[:, -domain.width :]
     world.step(2)
     np.testing.assert_array_equal(planned, kind.table.data[domain.columns, : len(crowd)].T)

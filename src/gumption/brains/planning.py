@@ -9,10 +9,19 @@ import numpy as np
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
 from gumption.brains.roles import NodeRoles, Planning
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.core.errors import Problem
+from gumption.core.rows import fill_rows
+from gumption.core.table import Table
 from gumption.documents.schemas import Key, Number
+from gumption.expressions.view import View
+from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
-from gumption.planning.domain import Domain, Search
+from gumption.native.kernel import kernel
+from gumption.native.sorting import sorted_order
+from gumption.native.structs import Struct, WritableFloat
+from gumption.planning.domain import Domain
+from gumption.planning.search import Search, solve
 
 BUDGET_KEYS = {
     "budget": Key(
@@ -34,44 +43,73 @@ class Planner(Node, Planning):
         """Drop the plans that use the task that was in this slot."""
 
 
-class Queue:
+class Queue(Struct):
     """Those who have waited longest plan first, and at least one does on every tick, so nobody starves."""
 
+    table: Table
+    view: View
+    budget: float
+    since: int  # The column of the tick at which an agent began to wait, plus 1. It is -1 without a budget.
+    spent: WritableFloat
+    stamp: WritableFloat  # The view's, when `spent` was last reset.
+
     def __init__(self, context: NodeContext, budget: int | None) -> None:
-        self._table, self._view = context.table, context.host.view
-        self._budget = math.inf if budget is None else float(budget)
-        self._since = None if budget is None else context.column("queued")  # The tick plus 1, or 0.
-        self._spent, self._stamp = 0.0, -1.0
+        self.table, self.view, self.stamp = context.table, context.host.view, -1.0
+        self.budget = math.inf if budget is None else float(budget)
+        self.since = -1 if budget is None else context.column("queued")
 
-    def order(self, rows: Rows) -> Rows:
-        if self._since is None:
-            return rows
-        self._table.fill(
-            self._since, self._view.state.tick + 1.0, self._table.split(self._since, 0.0, rows)[0]
-        )
-        return rows[np.argsort(self._table.data[self._since, rows], kind="stable")]
+    @property
+    def has_budget(self) -> bool:
+        return self.since >= 0
 
-    def left(self) -> float:
-        if self._stamp != self._view.stamp:
-            self._spent, self._stamp = 0.0, self._view.stamp
-        return self._budget - self._spent
+    def lower_leave(self, steps: Steps, rows: RowSet) -> None:
+        if self.has_budget:
+            steps.fill(self.since, 0.0, rows)
 
-    def served(self, ordered: Rows, done: int, spent: float) -> None:
-        self.left()
-        self._spent += spent
-        self.forget(ordered[:done])
 
-    def forget(self, rows: Rows) -> None:
-        if self._since is not None:
-            self._table.fill(self._since, 0.0, rows)
+@kernel("u4[::1](Queue, u4[::1])")
+def join_queue(queue: Queue, rows: Rows) -> Rows:
+    """Gives the agents in the order in which they are to plan."""
+    if queue.since < 0:
+        return rows
+    since, keys = queue.table.data[queue.since], memory.empty(len(rows), np.float64)
+    for i in range(len(rows)):
+        if since[rows[i]] == 0:
+            since[rows[i]] = queue.view.state.tick + 1.0
+        keys[i] = since[rows[i]]
+    ordered = sorted_order(keys)
+    for i in range(len(rows)):
+        ordered[i] = rows[ordered[i]]
+    return ordered
 
-    def solve(self, domain: Domain, ordered: Rows, search: Search, arguments: Floats | None = None) -> int:
-        """How many of the agents, from the first, were planned for."""
-        if (left := self.left()) <= 0:
-            return 0
-        done = domain.solve(ordered, search, left, arguments)
-        self.served(ordered, done, domain.spent)
-        return done
+
+@kernel(inline=True)
+def budget_left(queue: Queue) -> float:
+    if queue.stamp != queue.view.stamp:
+        queue.spent, queue.stamp = 0.0, queue.view.stamp
+    return queue.budget - queue.spent
+
+
+@kernel("i8(Queue, Search, u4[::1], f8[:, ::1], f8[:, ::1])")
+def serve(queue: Queue, search: Search, ordered: Rows, arguments: Floats, results: Floats) -> int:
+    """Gives how many of the agents, from the first, were planned for. They leave the queue."""
+    left = budget_left(queue)
+    if left <= 0:
+        return 0
+    done, spent = solve(search, ordered, arguments, left, results)
+    budget_left(queue)
+    queue.spent += spent
+    if queue.since >= 0:
+        fill_rows(queue.table.data, queue.since, 0.0, ordered[:done])
+    return done
+
+
+@kernel("u4[::1](u4[::1])")
+def entity_order(rows: Rows) -> Rows:
+    """The positions that sort the rows."""
+    keys = memory.empty(len(rows), np.float64)
+    memory.copy_into(keys, rows)
+    return sorted_order(keys)
 
 
 def warn_if_slow(context: NodeContext, domain: Domain) -> None:

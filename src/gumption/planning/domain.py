@@ -2,32 +2,29 @@
 
 The columns that some routine stores are the *planned state*. Whatever does not depend on them is *given*: it is
 worked out once for each agent before the search, by the expression kernel. That includes the game's functions.
-A call whose arguments do depend on the planned state cannot be made from a kernel. The search then notes which
+A call whose arguments do depend on the planned state is not made within the search. The search notes which
 calls it lacks and is run again once they have been made, until it lacks none. That is slow, and exact.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from functools import partial
+from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gumption.core.table import Table
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
-from gumption.expressions.program import Program
+from gumption.expressions.program import Program, evaluate
 from gumption.expressions.terms import Callee, Term
 from gumption.expressions.view import View
-from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native.arrays import Ints, IntVector, Matrix
+from gumption.native.structs import Struct
 from gumption.planning import interpreter as vm
-
-Search: TypeAlias = Callable[[Floats, int, float], tuple[int, float]]
-
-_BATCH = 4096
-_FIRST_MEMO = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +47,26 @@ def conjuncts(condition: Term) -> Iterator[Term]:
             yield part
 
 
-class Domain:
-    """An agent's registers are the planned state, the given values, scratch, and last a routine's value."""
+class Domain(Struct):
+    """An agent's registers are the planned state, the given values, scratch, a memo, and last a routine's value."""
+
+    program: Program  # Gives the registers before `first_scratch`.
+    ops: Annotated[NDArray[np.int32], "i4[:, ::1]"]
+    numbers: Matrix
+    width: int  # Of the planned state.
+    first_scratch: int
+    memo: int
+    size: int
+    calls: Sequence[Program]  # Those whose results the memo holds.
+    entry_size: int
+    value_writes: IntVector  # The instructions that write the last register.
+    calls_game: bool
 
     def __init__(
         self, view: View, table: Table, routines: Sequence[Routine], given: Sequence[Term] = ()
     ) -> None:
         self._view, self._table = view, table
-        self.spent = 0.0
+        self._wrapped: list[Program] = []
         self.columns = sorted({column for routine in routines for column in routine.stores})
         self.width = len(self.columns)
         self._state_registers = {column: register for register, column in enumerate(self.columns)}
@@ -72,18 +81,27 @@ class Domain:
         for routine in self.routines:
             self._add_given_leaves([*conjuncts(routine.condition), routine.value, *routine.stores.values()])
         self._code: list[tuple[float, ...]] = []
-        self._first_scratch = self.size = self.width + len(self._given)
-        self.starts: Ints = np.array([self._assemble(routine) for routine in self.routines], np.int64)
-        self._memo, self.size = self.size, self.size + 3
+        self.first_scratch = self.size = self.width + len(self._given)
+        self.starts: Ints = np.array([self._encode(routine) for routine in self.routines], np.int64)
+        self.memo, self.size = self.size, self.size + 3
         code = np.array(self._code, np.float64).reshape(-1, 7)
-        code[code[:, 0] == vm.MEMO_CALL, 6] = self._memo
+        code[code[:, 0] == vm.MEMO_CALL, 6] = self.memo
         self.ops, self.numbers = code[:, :5].astype(np.int32, order="C"), code[:, 5:].copy()
-        self._value_writes = np.flatnonzero(self.ops[:, 1] < 0)
-        self.ops[self._value_writes, 1] = self.size - 1
+        self.value_writes = np.flatnonzero(self.ops[:, 1] < 0)
+        self.ops[self.value_writes, 1] = self.size - 1
         self._by_start = dict(zip(self.starts.tolist(), self.routines, strict=True))
-        self._program = Program(view, table, [*map(t.load, self.columns), *self._given])
+        self.program = Program(view, table, [*map(t.load, self.columns), *self._given])
+        self.calls = [
+            Program(view, table, t.call(callee, t.TRUE, list(map(t.argument, range(count - 1)))))
+            for callee, count in self._calls
+        ]
+        self.entry_size = max((vm.ENTRY_HEAD + count + c.width for c, count in self._calls), default=0)
         self.slow_calls = [callee.game for callee, _ in self._calls]
         self.calls_game = t.calls_game(self._given) or any(self.slow_calls)
+
+    def assemble(self) -> None:
+        for program in (self.program, *self.calls, *self._wrapped):
+            program.assemble()
 
     def routine_at(self, start: int) -> Routine:
         return self._by_start[int(start)]
@@ -96,59 +114,6 @@ class Domain:
         if term.op == op.LOAD and term.j in self._state_registers:
             return self._state_registers[int(term.j)]
         return self._given.get(self._rewritten.get(term, term))
-
-    def registers(self, rows: Rows, arguments: Floats | None = None) -> Floats:
-        registers = np.zeros((len(rows), self.size))
-        if self._first_scratch:
-            registers[:, : self._first_scratch] = self._program.run(rows, arguments).T
-        registers[:, self._memo] = max(
-            (vm.ENTRY_HEAD + count + c.width for c, count in self._calls), default=0
-        )
-        return registers
-
-    def solve(
-        self, rows: Rows, search: Search, budget: float = math.inf, arguments: Floats | None = None
-    ) -> int:
-        """Plan for the agents in order until the budget is spent, and count them. `spent` then holds its use."""
-        done, self.spent = 0, 0.0
-        # A budget may cover few agents, and the game's functions should not be called for the rest.
-        batch = (
-            _BATCH if budget == math.inf and not self._calls else 1 if self.calls_game or self._calls else 64
-        )
-        while done < len(rows) and (not done or self.spent < budget):
-            part = np.s_[done : done + batch]
-            registers = self.registers(rows[part], None if arguments is None else arguments[:, part])
-            if self._calls:
-                count, spent = self._solve_with_calls(rows[part], registers[0], search, done)
-            else:
-                count, spent = search(registers, done, budget - self.spent)
-            done, self.spent = done + count, self.spent + spent
-        return done
-
-    def _solve_with_calls(self, rows: Rows, start: Floats, search: Search, first: int) -> tuple[int, float]:
-        size, head, usual = int(start[self._memo]), self._memo + 2, self.ops
-        known, room = np.empty((0, size)), _FIRST_MEMO
-        self.ops = usual.copy()
-        try:
-            while True:
-                registers = np.concatenate([start[:head], known.ravel(), np.zeros(room * size + 1)])
-                registers[head - 1] = known.size
-                self.ops[self._value_writes, 1] = len(registers) - 1
-                outcome = search(registers.reshape(1, -1), first, math.inf)
-                wanted = registers[head + known.size : head + int(registers[head - 1])].reshape(-1, size)
-                if not len(wanted):
-                    return outcome
-                for number, (callee, count) in enumerate(self._calls):
-                    if len(mine := np.flatnonzero(wanted[:, 0] == number)):
-                        cells = wanted[mine, vm.ENTRY_HEAD + 1 : vm.ENTRY_HEAD + count].T.copy()
-                        results = np.s_[vm.ENTRY_HEAD + count : vm.ENTRY_HEAD + count + callee.width]
-                        wanted[mine, results] = np.reshape(
-                            callee.run(rows.repeat(len(mine)), cells), (callee.width, -1)
-                        ).T
-                wanted[:, 1] = 1.0
-                known, room = np.concatenate([known, wanted]), max(room, 2 * len(wanted))
-        finally:
-            self.ops = usual
 
     def _separated(self, routine: Routine) -> Routine:
         condition, value, *stores = self._rewrite(
@@ -185,7 +150,8 @@ class Domain:
     def _as_call(self, term: Term) -> Term:
         """Wrap an operation that the interpreter lacks, such as reading through a planned entity, as a call."""
         alone = Term(term.op, *map(t.argument, range(len(term.args))), j=term.j, k=term.k)
-        return t.call(Callee(Program(self._view, self._table, [alone]).run, 1), t.TRUE, term.args)[0]
+        self._wrapped.append(program := Program(self._view, self._table, [alone]))
+        return t.call(Callee(partial(evaluate, program), 1), t.TRUE, term.args)[0]
 
     def _add_given(self, term: Term) -> None:
         self._given.setdefault(term, self.width + len(self._given))
@@ -196,8 +162,8 @@ class Domain:
             if term not in self._planned and term.op != op.CONST:
                 self._add_given(term)
 
-    def _assemble(self, routine: Routine) -> int:
-        start, places, free = len(self._code), dict[Term, int](), self._first_scratch
+    def _encode(self, routine: Routine) -> int:
+        start, places, free = len(self._code), dict[Term, int](), self.first_scratch
 
         def emit(opcode: int, out: int = 0, *sources: int, j: float = 0.0, k: float = 0.0) -> None:
             self._code.append((opcode, out, *[*sources, 0, 0, 0][:3], j, k))

@@ -16,7 +16,7 @@ from gumption.native.arrays import Floats, Ints
 from gumption.native.heap import float_key, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.planning.interpreter import call_routine
-from gumption.planning.plan import ALREADY_SATISFIED, FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY
+from gumption.planning.plan import FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY
 
 # A rule: masks of facts, spans of tests and effects, its routine and its cost's register (or -1), and its index.
 # Gates are tests of given values. A test is (place, least, most, inside) and an effect is (slot, adds, number).
@@ -27,31 +27,31 @@ FACTS, DEPTH, PARENT, RULE, SAME_STATE, BUCKET, DOMINATED = range(7)
 NODE_WIDTH: Final = 7
 HEAP_ENTRY: Final = 2  # The cost, and the depth above the node's number.
 
-_TOO_DEEP: Final = -1
+TOO_DEEP: Final = -1
 _MIX: Final = np.uint64(0x9E3779B97F4A7C15)
 _u = np.uint64  # Unsigned indices spare the test for wrap-around.
 
 
 @kernel(inline=True)
-def _passes(tests: Floats, test: int, value: float) -> bool:
+def passes(tests: Floats, test: int, value: float) -> bool:
     at = _u(test)
     return bool(((tests[at, 1] <= value) & (value <= tests[at, 2])) == (tests[at, 3] != 0))
 
 
 @kernel(inline=True)
-def _allows(rules: Ints, rule: Any, tests: Floats, facts: int, values: Floats, node: Any) -> bool:
+def allows(rules: Ints, rule: Any, tests: Floats, facts: int, values: Floats, node: Any) -> bool:
     if (rules[rule, TRUE] & ~facts) | (rules[rule, FALSE] & facts):
         return False
     test = rules[rule, TESTS]
     while test < rules[rule, TESTS_END]:
-        if not _passes(tests, test, values[node, np.uint32(tests[_u(test), 0])]):
+        if not passes(tests, test, values[node, np.uint32(tests[_u(test), 0])]):
             return False
         test += 1
     return True
 
 
 @kernel
-def _interpret(
+def interpret(
     ops: Any, numbers: Floats, start: int, registers: Floats, state_registers: Ints, state: Floats
 ) -> bool:
     for slot in range(len(state_registers)):
@@ -93,7 +93,7 @@ def _bucket(buckets: Any, nodes: Ints, values: Floats, facts: int, node: Any, wi
 
 
 @kernel
-def _search(
+def cheapest_plan(
     ops: Any,
     numbers: Floats,
     rules: Ints,
@@ -110,7 +110,7 @@ def _search(
     max_expansions: float,
     room: int,
     keep_shorter: bool,
-    steps: Any,
+    steps: Floats,
 ) -> tuple[int, int, float, int]:
     """From node 0, give the status, the plan's length and cost, and the expansions. `buckets` is left empty."""
     goal, width, cheapest = _u(len(rules) - 1), len(state_registers), math.inf
@@ -130,7 +130,7 @@ def _search(
         if paid + cheapest > best_cost or (paid == best_cost and depth > best_depth):
             break
         if depth > max_depth:
-            status = NO_PLAN if keep_shorter else _TOO_DEEP
+            status = NO_PLAN if keep_shorter else TOO_DEEP
             continue
         if expansions >= max_expansions:
             status = OUT_OF_BUDGET
@@ -138,7 +138,7 @@ def _search(
         expansions += 1
         for action in range(len(rules) - 1):
             rule, new = _u(action), _u(count)
-            if not _allows(rules, rule, tests, before, values, node):
+            if not allows(rules, rule, tests, before, values, node):
                 continue
             cost, facts = paid + costs[rule], before & rules[rule, KEPT] | rules[rule, MADE]
             if not cost <= best_cost or (facts == before and width == 0):
@@ -151,9 +151,7 @@ def _search(
                 values[new, place] = values[node, place] + number if effects[effect, 1] else number
                 effect += _u(1)
             if rules[rule, ROUTINE] >= 0:
-                if not _interpret(
-                    ops, numbers, rules[rule, ROUTINE], registers, state_registers, values[new]
-                ):
+                if not interpret(ops, numbers, rules[rule, ROUTINE], registers, state_registers, values[new]):
                     continue
                 cost = paid + registers[-1]
                 if not (registers[-1] >= 0 and cost <= best_cost):
@@ -166,10 +164,10 @@ def _search(
             # A state that meets the goal is never stored, so one with a duplicate does not meet it.
             if (
                 duplicate < 0
-                and _allows(rules, goal, tests, facts, values, new)
+                and allows(rules, goal, tests, facts, values, new)
                 and (
                     rules[goal, ROUTINE] < 0
-                    or _interpret(ops, numbers, rules[goal, ROUTINE], registers, state_registers, values[new])
+                    or interpret(ops, numbers, rules[goal, ROUTINE], registers, state_registers, values[new])
                 )
             ):
                 if (
@@ -211,77 +209,3 @@ def _search(
         steps[step] = rules[best_rule, INDEX]
         best_parent, best_rule = nodes[best_parent, PARENT], nodes[best_parent, RULE]
     return FOUND, best_depth, best_cost, expansions
-
-
-@kernel(
-    "Tuple((i8, f8, b1))(i4[:, ::1], f8[:, ::1], i8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], i8[::1], i8,"
-    " f8[::1], i8[:, ::1], f8[:, ::1], i8[::1], i4[::1], i8, f8, i8, f8[:, ::1], f8, i4[:, ::1], f8[:, ::1])"
-)
-def plan_goals(
-    ops: Any,
-    numbers: Floats,
-    rules: Ints,
-    fixed_costs: Floats,
-    tests: Floats,
-    effects: Floats,
-    state_registers: Ints,
-    fact_count: int,
-    costs: Floats,
-    nodes: Ints,
-    values: Floats,
-    heap: Ints,
-    buckets: Any,
-    max_depth: int,
-    max_expansions: float,
-    max_nodes: int,
-    agent_registers: Floats,
-    budget: float,
-    steps: Any,
-    results: Floats,
-) -> tuple[int, float, bool]:
-    """Give the count of agents done, their expansions, and whether the next one needs more scratch memory."""
-    goal, width, room, spent = len(rules) - 1, len(state_registers), min(len(nodes) - 1, max_nodes), 0.0
-    for agent in range(len(agent_registers)):
-        if agent and spent >= budget:
-            return agent, spent, False
-        registers, facts = agent_registers[agent], np.int64(0)
-        for fact in range(fact_count):
-            facts |= np.int64(_passes(tests, fact, registers[np.uint32(tests[fact, 0])])) << fact
-        # NaN marks a rule that this agent can never use. An interpreted cost counts as 0 until it is known.
-        for rule in range(len(rules)):
-            cost = fixed_costs[rule] + (registers[rules[rule, COST]] if rules[rule, COST] >= 0 else 0.0)
-            for gate in range(rules[rule, GATES], rules[rule, TESTS]):
-                if not _passes(tests, gate, registers[np.uint32(tests[gate, 0])]):
-                    cost = math.nan
-            costs[rule] = cost if cost >= 0 or (rule == goal and cost < 0) else math.nan
-        nodes[0, FACTS], nodes[0, DEPTH], nodes[0, SAME_STATE], nodes[0, DOMINATED] = facts, 0, -1, 0
-        nodes[0, PARENT] = nodes[0, RULE] = 0
-        for slot in range(width):
-            values[0, slot] = registers[state_registers[slot]]
-        values[0, width] = 0.0
-
-        status, length, cost, expansions = _TOO_DEEP, 0, 0.0, 0
-        keep_shorter = (
-            agent < 0
-        )  # False, but not the literal, for which Numba would compile the search again.
-        if math.isnan(costs[goal]):
-            status = NO_PLAN
-        elif _allows(rules, goal, tests, facts, values, 0) and (  # type: ignore[arg-type]
-            rules[goal, ROUTINE] < 0
-            or _interpret(ops, numbers, rules[goal, ROUTINE], registers, state_registers, values[0])
-        ):
-            status = ALREADY_SATISFIED
-        while status == _TOO_DEEP:
-            status, length, cost, used = _search(
-                ops, numbers, rules, costs, tests, effects, state_registers, registers, nodes, values, heap, buckets,
-                max_depth, max_expansions - expansions, room, keep_shorter, steps[agent],
-            )  # fmt: skip
-            expansions, keep_shorter = expansions + used, True
-        if status == OUT_OF_MEMORY and room < max_nodes:
-            for slot in range(width):
-                registers[state_registers[slot]] = values[0, slot]
-            return agent, spent, True
-        results[agent, 0], results[agent, 1], results[agent, 2] = status, length, cost
-        results[agent, 3], results[agent, 4] = 0.0, expansions
-        spent += expansions
-    return len(agent_registers), spent, False

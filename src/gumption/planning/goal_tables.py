@@ -18,7 +18,8 @@ import numpy as np
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
-from gumption.native.arrays import Floats, Ints
+from gumption.native.arrays import IntMatrix, IntVector, Matrix, Vector
+from gumption.native.structs import Struct
 from gumption.planning.domain import Domain, conjuncts
 
 _MOST_FACTS = 63
@@ -27,14 +28,14 @@ _HUGE = 2.0**52
 _INFINITY_RANK = 0x7FF0 << 48
 
 
-class GoalTables(NamedTuple):
+class GoalTables(Struct):
     """See `goal_kernels` for the columns. The goal is the last rule, and the facts are the first tests."""
 
-    rules: Ints
-    costs: Floats
-    tests: Floats
-    effects: Floats
-    state_registers: Ints
+    rules: IntMatrix
+    costs: Vector
+    tests: Matrix
+    effects: Matrix
+    state_registers: IntVector
     facts: int
 
 
@@ -109,12 +110,12 @@ def tabulate(domain: Domain, actions: Sequence[int], goal: int) -> GoalTables:
         start = rule.start if rule.interpreted else -1
         rows.append((true, false, ~changed, made, *spans, start, rule.cost_register, rule.index))
     return GoalTables(
-        np.array(rows, np.int64),
-        np.array([rule.cost for rule in rules], np.float64),
-        np.array(tests, np.float64).reshape(-1, 4),
-        np.array(effects, np.float64).reshape(-1, 3),
-        np.array(list(slots), np.int64),
-        len(bits),
+        rules=np.array(rows, np.int64),
+        costs=np.array([rule.cost for rule in rules], np.float64),
+        tests=np.array(tests, np.float64).reshape(-1, 4),
+        effects=np.array(effects, np.float64).reshape(-1, 3),
+        state_registers=np.array(list(slots), np.int64),
+        facts=len(bits),
     )
 
 

@@ -7,15 +7,20 @@ in order. The steps and the traversal record are both read off it. It is kept pa
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, Final, NamedTuple
+from functools import partial
+from typing import Final, NamedTuple
 
 import numpy as np
 
 from gumption.core.layout import all_whole
-from gumption.native.arrays import Floats, Ints, Rows
+from gumption.core.table import Table
+from gumption.native.arrays import Floats, IntMatrix, Ints, IntVector, Matrix
 from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
+from gumption.planning.domain import Domain
 from gumption.planning.interpreter import run_routine
 from gumption.planning.plan import FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY
+from gumption.planning.search import Search
 
 # An instruction is an opcode, the start of a routine, an item, a jump and one more number.
 OPCODE, ROUTINE, ITEM, JUMP, EXTRA = range(5)
@@ -27,8 +32,8 @@ CALL: Final = 4  # Jump, and return to EXTRA. The item stands for the depth limi
 RETURN: Final = 5
 PAUSE: Final = 6
 
-# A row of results. START is the position in the trace at which the agent resumes.
-RESULT, OUTCOME, START, EXPANSIONS = range(4)
+# The cells of a result. START is the position in the trace at which the agent resumes.
+RESULT, OUTCOME, START, EXPANSIONS, TRACE = range(5)
 KEPT, FRESH, BETTER, RESUMED = range(4)
 
 _MOST_FRAMES = 1 << 18
@@ -93,16 +98,48 @@ class SearchLimits(NamedTuple):
     expansions: int
 
 
-class DecompositionScratch:
-    """The search's scratch memory. Each open choice has an item in the trace, which bounds their number."""
+class TaskProgram(Struct):
+    """A network's program and limits, and scratch memory. Each open choice has an item in the trace.
 
-    def __init__(self, packing: TracePacking, limits: SearchLimits, items: int, width: int) -> None:
+    `ranks` has each choice's index in its select, and -1 for other items.
+    """
+
+    code: IntMatrix
+    ranks: IntVector
+    settings: IntVector
+    lists: IntMatrix
+    choices: IntMatrix
+    frames: IntMatrix
+    saved: Matrix
+
+    def __init__(
+        self, domain: Domain, code: Ints, ranks: Ints, packing: TracePacking, limits: SearchLimits
+    ) -> None:
+        self.domain, self.code, self.ranks = domain, code.copy(), ranks
+        self.code[:, ROUTINE] = domain.starts[code[:, ROUTINE]]
         room = packing.capacity + 2
         self.settings = np.array([*packing, *limits], np.int64)
-        self.lists = np.zeros((5, max(room, items + 1)), np.int64)
+        self.lists = np.zeros((5, max(room, len(ranks) + 1)), np.int64)
         self.choices = np.zeros((room, 7), np.int64)
         self.frames = np.zeros((min(room * (limits.depth + 1), _MOST_FRAMES), 3), np.int64)
-        self.saved = np.zeros((room + 1, width))
+        self.saved = np.zeros((room + 1, domain.width))
+
+
+class Decomposition(Search):
+    """A result has `words` cells from TRACE on. Where there is no plan, they list the items that failed.
+
+    `columns` are those of the cursor, the replan flag, the pause and the trace's first word. With none, the search
+    ignores the agent's plan, and the result goes on with the planned state at the start and after each step.
+    """
+
+    program: TaskProgram
+    table: Table
+    columns: IntVector
+    words: int
+
+    def __init__(self, program: TaskProgram, table: Table, columns: Iterable[int], words: int) -> None:
+        self.domain, self.program, self.table, self.words = program.domain, program, table, words
+        self.columns, self.run = np.array(list(columns), np.int64), partial(decompose, self)
 
 
 @kernel(inline=True)
@@ -133,166 +170,134 @@ def _pack(items: Ints, length: int, bits: int, per_word: int, out: Floats) -> No
             break
 
 
-@kernel(
-    "UniTuple(i8, 2)(i8[:, ::1], i8[::1], i4[:, ::1], f8[:, ::1], f8[:, ::1], f8, f8[:, ::1], u4[::1], i8[::1],"
-    " i8[::1], i8[:, ::1], i8[:, ::1], i8[:, ::1], f8[:, ::1], f8[:, ::1], i8[:, ::1], f8[:, :, ::1])"
-)
-def decompose(
-    code: Ints,
-    ranks: Ints,
-    ops: Any,
-    numbers: Floats,
-    agent_registers: Floats,
-    budget: float,
-    data: Floats,
-    rows: Rows,
-    columns: Ints,
-    settings: Ints,
-    lists: Ints,
-    choices: Ints,
-    frames: Ints,
-    saved: Floats,
-    traces: Floats,
-    results: Ints,
-    states: Floats,
-) -> tuple[int, int]:
-    """Plan for each row of registers in `crowd` until the budget is spent. Gives the agents done and the work.
-
-    `columns` are those of the cursor, the replan flag, the pause and the trace's first word, or none to
-    plan afresh. `ranks` has each choice's index in its select, and -1 for other items. Where there is no plan,
-    the trace lists the items that failed. `states`, unless it is empty, gets the state after each step.
-    """
+@kernel("f8(Decomposition, i8, f8[::1], f8[::1])")
+def decompose(search: Decomposition, row: int, registers: Floats, result: Floats) -> float:
+    program, ops, numbers = search.program, search.domain.ops, search.domain.numbers
+    code, ranks, settings, lists = program.code, program.ranks, program.settings, program.lists
+    choices, frames, saved = program.choices, program.frames, program.saved
+    data, columns, states = search.table.data, search.columns, result[TRACE + search.words :]
     bits, per_word, words = settings[0], settings[1], settings[2]
     max_depth, max_steps, max_expansions = settings[3], settings[4], settings[5]
     trace, old, old_ranks, unmet, noted = lists[0], lists[1], lists[2], lists[3], lists[4]
-    capacity, width, initial, spent = per_word * words, saved.shape[1], saved[len(saved) - 1], 0
-    for agent in range(len(agent_registers)):
-        registers, row = agent_registers[agent], rows[agent]
-        outcome, paused, old_length, old_rank_count, expansions = FRESH, False, 0, 0, 0
-        if len(columns) and data[columns[0], row] != 0:
-            paused = data[columns[2], row] != 0
-            outcome = BETTER if data[columns[1], row] != 0 else RESUMED
-            old_length = unpack(data, row, columns[3], words, bits, old)
-            for i in range(old_length):
-                old_ranks[old_rank_count] = ranks[old[i]]
-                old_rank_count += ranks[old[i]] >= 0
-            for i in range(width):
-                initial[i] = registers[i]
+    capacity, width, initial = per_word * words, saved.shape[1], saved[len(saved) - 1]
+    outcome, paused, old_length, old_rank_count, expansions = FRESH, False, 0, 0, 0
+    if len(columns) and data[columns[0], row] != 0:
+        paused = data[columns[2], row] != 0
+        outcome = BETTER if data[columns[1], row] != 0 else RESUMED
+        old_length = unpack(data, row, columns[3], words, bits, old)
+        for i in range(old_length):
+            old_ranks[old_rank_count] = ranks[old[i]]
+            old_rank_count += ranks[old[i]] >= 0
+        for i in range(width):
+            initial[i] = registers[i]
+    while True:
+        # A paused plan is followed up to its pause, untested, which rebuilds the stack of `use`s.
+        replay = old_length if outcome == RESUMED else 0
+        at = length = steps = frame = guarded = rank = open_choices = failures = work = 0
+        ahead, status = _TIED, NO_PLAN
         while True:
-            # A paused plan is followed up to its pause, untested, which rebuilds the stack of `use`s.
-            replay = old_length if outcome == RESUMED else 0
-            at = length = steps = frame = guarded = rank = open_choices = failures = work = 0
-            ahead, result = _TIED, NO_PLAN
-            while True:
-                here = np.uint64(at)
-                opcode, item = code[here, OPCODE], code[here, ITEM]
-                jump, extra = code[here, JUMP], code[here, EXTRA]
-                if opcode == LEAVE:
-                    open_choices -= extra
-                    at = jump
-                    continue
-                if opcode == RETURN:
-                    if frame == 0:
-                        result = FOUND
-                        break
-                    at, frame = frames[frame, 0], frames[frame, 1]
-                    continue
-                replaying, passed = length < replay, True
-                if replaying and opcode in (CASE, CHOOSE) and old[length] != item:
-                    if not jump:  # No search made this plan, so it came from a file.
-                        break
-                    at = jump
-                    continue
-                work += not replaying
-                if work > max_expansions:
-                    work, result = max_expansions, OUT_OF_BUDGET
+            here = np.uint64(at)
+            opcode, item = code[here, OPCODE], code[here, ITEM]
+            jump, extra = code[here, JUMP], code[here, EXTRA]
+            if opcode == LEAVE:
+                open_choices -= extra
+                at = jump
+                continue
+            if opcode == RETURN:
+                if frame == 0:
+                    status = FOUND
                     break
-                if opcode == CALL:
-                    # A frame that an open choice may come back to must not be overwritten.
-                    inner = max(frame, guarded if open_choices else 0) + 1
-                    if inner == len(frames):
-                        result = OUT_OF_MEMORY
-                        break
-                    if frames[frame, 2] < max_depth or replaying:
-                        frames[inner, 0], frames[inner, 1] = extra, frame
-                        frames[inner, 2] = frames[frame, 2] + 1
-                        at, frame = jump, inner
-                        continue
-                    passed = False
-                elif opcode == CHOOSE:
-                    if jump:
-                        choice = np.uint64(open_choices)
-                        guarded = max(frame, guarded if open_choices else 0)
-                        choices[choice, 0], choices[choice, 1] = 0 if replaying else jump, length
-                        choices[choice, 2], choices[choice, 3] = steps, frame
-                        choices[choice, 4], choices[choice, 5], choices[choice, 6] = guarded, rank, ahead
-                        for i in range(width):
-                            saved[choice, i] = registers[i]
-                        open_choices += 1
-                    if outcome == BETTER and ahead == _TIED and rank < old_rank_count:
-                        if extra > old_ranks[rank]:
-                            break
-                        if extra < old_ranks[rank]:
-                            ahead = rank
-                    rank += 1
-                elif opcode != PAUSE and not replaying:
-                    if len(states) and extra:
-                        for i in range(width):
-                            states[agent, steps, i] = registers[i]
-                    passed = run_routine(ops, numbers, code[here, ROUTINE], registers)
-                if passed:
-                    steps += extra if opcode == APPLY else 0
-                    if length == capacity or steps > max_steps:
-                        result = OUT_OF_MEMORY
-                        break
-                    trace[np.uint64(length)] = item
-                    length += 1
-                    at += 1
-                    if opcode == PAUSE and not replaying:
-                        result = FOUND
-                        break
-                    continue
-                if opcode == CASE:
-                    at = jump
-                    continue
-                if not noted[item]:
-                    noted[item], unmet[failures] = 1, item
-                    failures += 1
-                at = 0
-                while open_choices and not at:
-                    open_choices -= 1
-                    at = choices[open_choices, 0]
-                if not at:
+                at, frame = frames[frame, 0], frames[frame, 1]
+                continue
+            replaying, passed = length < replay, True
+            if replaying and opcode in (CASE, CHOOSE) and old[length] != item:
+                if not jump:  # No search made this plan, so it came from a file.
                     break
-                choice = np.uint64(open_choices)
-                length, steps, frame = choices[choice, 1], choices[choice, 2], choices[choice, 3]
-                guarded, rank, ahead = choices[choice, 4], choices[choice, 5], choices[choice, 6]
-                for i in range(width):
-                    registers[i] = saved[choice, i]
-            expansions += work
-            for i in range(failures):
-                noted[unmet[i]] = 0
-            if outcome == FRESH or (result == FOUND and (outcome == RESUMED or ahead != _TIED)):
+                at = jump
+                continue
+            work += not replaying
+            if work > max_expansions:
+                work, status = max_expansions, OUT_OF_BUDGET
                 break
-            if not paused:
-                outcome = KEPT
+            if opcode == CALL:
+                # A frame that an open choice may come back to must not be overwritten.
+                inner = max(frame, guarded if open_choices else 0) + 1
+                if inner == len(frames):
+                    status = OUT_OF_MEMORY
+                    break
+                if frames[frame, 2] < max_depth or replaying:
+                    frames[inner, 0], frames[inner, 1] = extra, frame
+                    frames[inner, 2] = frames[frame, 2] + 1
+                    at, frame = jump, inner
+                    continue
+                passed = False
+            elif opcode == CHOOSE:
+                if jump:
+                    choice = np.uint64(open_choices)
+                    guarded = max(frame, guarded if open_choices else 0)
+                    choices[choice, 0], choices[choice, 1] = 0 if replaying else jump, length
+                    choices[choice, 2], choices[choice, 3] = steps, frame
+                    choices[choice, 4], choices[choice, 5], choices[choice, 6] = guarded, rank, ahead
+                    for i in range(width):
+                        saved[choice, i] = registers[i]
+                    open_choices += 1
+                if outcome == BETTER and ahead == _TIED and rank < old_rank_count:
+                    if extra > old_ranks[rank]:
+                        break
+                    if extra < old_ranks[rank]:
+                        ahead = rank
+                rank += 1
+            elif opcode != PAUSE and not replaying:
+                if not len(columns) and extra:
+                    for i in range(width):
+                        states[steps * width + i] = registers[i]
+                passed = run_routine(ops, numbers, code[here, ROUTINE], registers)
+            if passed:
+                steps += extra if opcode == APPLY else 0
+                if length == capacity or steps > max_steps:
+                    status = OUT_OF_MEMORY
+                    break
+                trace[np.uint64(length)] = item
+                length += 1
+                at += 1
+                if opcode == PAUSE and not replaying:
+                    status = FOUND
+                    break
+                continue
+            if opcode == CASE:
+                at = jump
+                continue
+            if not noted[item]:
+                noted[item], unmet[failures] = 1, item
+                failures += 1
+            at = 0
+            while open_choices and not at:
+                open_choices -= 1
+                at = choices[open_choices, 0]
+            if not at:
                 break
-            outcome = RESUMED if outcome == BETTER else FRESH
+            choice = np.uint64(open_choices)
+            length, steps, frame = choices[choice, 1], choices[choice, 2], choices[choice, 3]
+            guarded, rank, ahead = choices[choice, 4], choices[choice, 5], choices[choice, 6]
             for i in range(width):
-                registers[i] = initial[i]
-        _pack(
-            trace if result == FOUND else unmet,
-            length if result == FOUND else failures,
-            bits,
-            per_word,
-            traces[agent],
-        )
-        if len(states) and result == FOUND:
-            for i in range(width):
-                states[agent, steps, i] = registers[i]
-        results[agent, RESULT], results[agent, OUTCOME] = result, outcome
-        results[agent, START], results[agent, EXPANSIONS] = replay, expansions
-        spent += expansions
-        if spent >= budget:
-            return agent + 1, spent
-    return len(agent_registers), spent
+                registers[i] = saved[choice, i]
+        expansions += work
+        for i in range(failures):
+            noted[unmet[i]] = 0
+        if outcome == FRESH or (status == FOUND and (outcome == RESUMED or ahead != _TIED)):
+            break
+        if not paused:
+            outcome = KEPT
+            break
+        outcome = RESUMED if outcome == BETTER else FRESH
+        for i in range(width):
+            registers[i] = initial[i]
+    packed = result[TRACE : TRACE + search.words]
+    _pack(
+        trace if status == FOUND else unmet, length if status == FOUND else failures, bits, per_word, packed
+    )
+    if not len(columns) and status == FOUND:
+        for i in range(width):
+            states[steps * width + i] = registers[i]
+    result[RESULT], result[OUTCOME], result[START], result[EXPANSIONS] = status, outcome, replay, expansions
+    return float(expansions)

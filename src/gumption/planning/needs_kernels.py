@@ -8,6 +8,7 @@ from gumption.native.arrays import Floats, Ints
 from gumption.native.heap import float_key, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.planning import needs_plans as p
+from gumption.planning import plan as r
 from gumption.planning.plan import ALREADY_SATISFIED, FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY
 
 EXACT, BEAM, BEST_FIRST = range(3)
@@ -27,10 +28,9 @@ _int: Any = np.int64
 
 
 @kernel(
-    "Tuple((i8, f8, b1))(i4[:, ::1], f8[:, ::1], i8[::1], i8[:, ::1], i8[::1], f8[:, ::1], i8[::1], i8[::1],"
-    " f8[:, ::1], i8, f8, f8, i4[:, ::1], f8[:, ::1])"
+    "b1(i4[:, ::1], f8[:, ::1], i8[::1], i8[:, ::1], i8[::1], f8[:, ::1], i8[::1], i8[::1], f8[::1], f8[::1])"
 )
-def plan_needs(
+def try_needs(
     ops: Any,
     numbers: Floats,
     actions: Ints,
@@ -39,25 +39,17 @@ def plan_needs(
     plans: Floats,
     slots: Ints,
     heap: Ints,
-    agent_registers: Floats,
-    done: int,
-    spent: float,
-    budget: float,
-    steps: Any,
-    results: Floats,
-) -> tuple[int, float, bool]:
-    """Go on from agent `done`. Gives the new `done` and `spent`, and whether the next agent needs more rows."""
-    while done < len(agent_registers) and (done == 0 or spent < budget):
-        own, status, expansions = agent_registers[done], _int(ALREADY_SATISFIED), _int(0)
-        if _begin(needs, plans, slots, own):
-            arguments = (ops, numbers, actions, needs, settings, plans, slots, heap, own)
-            status, expansions = (
-                _best_first(*arguments) if settings[METHOD] == BEST_FIRST else _by_level(*arguments)
-            )
-        if not _finish(settings, plans, own, status, expansions, steps[done], results[done]):
-            return done, spent, True
-        done, spent = done + 1, spent + expansions
-    return done, spent, False
+    registers: Floats,
+    result: Floats,
+) -> bool:
+    """Search for one agent. Gives False if that needs more rows."""
+    status, expansions = _int(ALREADY_SATISFIED), _int(0)
+    if _begin(needs, plans, slots, registers):
+        arguments = (ops, numbers, actions, needs, settings, plans, slots, heap, registers)
+        status, expansions = (
+            _best_first(*arguments) if settings[METHOD] == BEST_FIRST else _by_level(*arguments)
+        )
+    return _finish(settings, plans, registers, status, expansions, result)
 
 
 @kernel
@@ -75,7 +67,7 @@ def _begin(needs: Ints, plans: Floats, slots: Ints, registers: Floats) -> bool:
 
 @kernel
 def _finish(
-    settings: Ints, plans: Floats, registers: Floats, status: int, expansions: int, steps: Any, result: Floats
+    settings: Ints, plans: Floats, registers: Floats, status: int, expansions: int, result: Floats
 ) -> bool:
     """Write the outcome. If the search lacked rows that it may have, put the state back and give False."""
     if status == OUT_OF_MEMORY and len(plans) - SPARE_ROWS < settings[MAX_NODES]:
@@ -85,10 +77,11 @@ def _finish(
     ended = status == NO_PLAN or (status == OUT_OF_BUDGET and settings[METHOD] != EXACT)
     found = ended and plans[p.BEST, p.LENGTH] > 0
     plan = p.BEST if found else p.EMPTY
-    result[0], result[1] = FOUND if found else status, plans[plan, p.LENGTH]
-    result[2], result[3], result[4] = plans[plan, p.COST], plans[plan, p.DISCONTENTMENT], expansions
+    result[r.OUTCOME], result[r.LENGTH] = FOUND if found else status, plans[plan, p.LENGTH]
+    result[r.COST], result[r.DISCONTENTMENT] = plans[plan, p.COST], plans[plan, p.DISCONTENTMENT]
+    result[r.EXPANSIONS] = expansions
     while plan != p.EMPTY:
-        steps[int(plans[plan, p.LENGTH]) - 1] = np.int32(plans[plan, p.ACTION])
+        result[r.STEPS + int(plans[plan, p.LENGTH]) - 1] = plans[plan, p.ACTION]
         plan = int(plans[plan, p.PARENT])
     return True
 

@@ -8,17 +8,20 @@ Traditional, and a beam search for the other two.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gumption.native.arrays import Floats, Ints
+from gumption.native.arrays import Floats, IntMatrix, IntVector, Matrix
 from gumption.native.heap import new_heap
+from gumption.native.kernel import kernel
 from gumption.planning.domain import Domain
-from gumption.planning.needs_kernels import BEAM, BEAM_ENTRY, BEST_FIRST, EXACT, SPARE_ROWS, plan_needs
+from gumption.planning.needs_kernels import BEAM, BEAM_ENTRY, BEST_FIRST, EXACT, SPARE_ROWS, try_needs
 from gumption.planning.needs_plans import STATE
+from gumption.planning.plan import EXPANSIONS
+from gumption.planning.search import Search
 
 ALGORITHMS = ("Traditional", "Efficient", "Hybrid")
 SOLUTIONS = ("Fast", "Best")
@@ -42,15 +45,26 @@ class NeedRegisters(NamedTuple):
     weight: int
 
 
-class NeedsSearch:
+class NeedsSearch(Search):
     """A limit of None takes its default, and by default only the best-first search limits its expansions.
 
     A Fast search that runs out of expansions gives its best plan so far, if it has one. Otherwise a search that
-    reaches a limit says which, and gives no steps.
+    reaches a limit says which, and gives no steps. `actions` are starts of routines, whose values are costs.
     """
+
+    actions: IntVector
+    needs: IntMatrix
+    settings: IntVector
+    plans: Matrix
+    slots: IntVector
+    heap: IntVector
+    grow: Annotated[Callable[[], None], "void()"]
 
     def __init__(
         self,
+        domain: Domain,
+        actions: Sequence[int],
+        needs: Sequence[NeedRegisters],
         algorithm: str,
         solution: str,
         max_depth: int,
@@ -61,62 +75,44 @@ class NeedsSearch:
         if algorithm not in ALGORITHMS or solution not in SOLUTIONS:
             raise ValueError(f"there is no search for algorithm {algorithm!r} with solution {solution!r}")
         method = EXACT if solution == "Best" else BEST_FIRST if algorithm == "Traditional" else BEAM
-        self._max_depth = _limit(max_depth, 0)
+        self.domain, self.actions = domain, np.array(actions, np.int64)
+        table = [(need.register, KINDS.index(need.kind), need.target, need.weight) for need in needs]
+        self.needs = np.array(table, np.int64).reshape(-1, 4)
         self._max_nodes = max(_limit(max_nodes, MAX_NODES), 1)
-        self._settings = np.array(
+        self.settings = np.array(
             [
                 method,
                 ALGORITHMS.index(algorithm),
-                self._max_depth,
+                _limit(max_depth, 0),
                 _limit(beam_width, BEAM_WIDTH),
                 _limit(max_expansions, BEST_FIRST_EXPANSIONS if method == BEST_FIRST else _UNLIMITED),
                 self._max_nodes,
             ],
             np.int64,
         )
-        self._allocate(0, 0)
+        self._room = 0
+        self._allocate(_FIRST_ROOM)
+        self.run, self.grow = partial(plan_needs, self), lambda: self._allocate(self._room * _GROWTH)
 
-    def search(
-        self,
-        domain: Domain,
-        actions: Ints,
-        needs: Sequence[NeedRegisters],
-        registers: Floats,
-        budget: float,
-        steps: NDArray[np.int32],
-        results: Floats,
-    ) -> tuple[int, float]:
-        """Plan for the agents in order until `budget` expansions are spent; give their count and the expansions.
-
-        `actions` are the starts of the actions' routines, whose values are costs of 0 or more. Agent i gets its
-        indices into `actions` in `steps[i]`, and (status, length, cost, discontentment, expansions) in
-        `results[i]`.
-        """
-        if min(len(steps), len(results)) < len(registers) or steps.shape[1] < self._max_depth:
-            raise ValueError("the outputs need a row for each agent, and room for max_depth steps")
-        table = np.array([(n.register, KINDS.index(n.kind), n.target, n.weight) for n in needs], np.int64)
-        problem = domain.ops, domain.numbers, np.ascontiguousarray(actions, np.int64), table.reshape(-1, 4)
-        if not self._room or self._plans.shape[1] != STATE + domain.width:
-            self._allocate(_FIRST_ROOM, domain.width)
-        done, spent = 0, 0.0
-        while True:
-            scratch = self._plans, self._slots, self._heap
-            done, spent, needs_memory = plan_needs(
-                *problem, self._settings, *scratch, registers, done, spent, float(budget), steps, results
-            )
-            if not needs_memory:
-                return done, spent
-            # The agent starts again, so neither its plan nor its expansions depend on earlier searches.
-            self._allocate(self._room * _GROWTH, domain.width)
-
-    def _allocate(self, room: int, width: int) -> None:
+    def _allocate(self, room: int) -> None:
         room = min(room, self._max_nodes)
-        self._plans, self._slots, self._heap, self._room = (
-            np.empty((room + SPARE_ROWS, STATE + width)),
+        self.plans, self.slots, self.heap, self._room = (
+            np.empty((room + SPARE_ROWS, STATE + self.domain.width)),
             np.zeros((1 << (2 * room - 1).bit_length()) + 1, np.int64),
             new_heap(room, BEAM_ENTRY),
             room,
         )
+
+
+@kernel("f8(NeedsSearch, i8, f8[::1], f8[::1])")
+def plan_needs(search: NeedsSearch, _row: int, registers: Floats, result: Floats) -> float:
+    while not try_needs(
+        search.domain.ops, search.domain.numbers, search.actions, search.needs, search.settings,
+        search.plans, search.slots, search.heap, registers, result,
+    ):  # fmt: skip
+        # The agent starts again, so neither its plan nor its expansions depend on earlier searches.
+        search.grow()
+    return float(result[EXPANSIONS])
 
 
 def _limit(given: float | None, default: int) -> int:

@@ -11,6 +11,9 @@ STATUSES: tuple[PlanStatus, ...] = get_args(PlanStatus)
 # The same, as kernels report them.
 FOUND, ALREADY_SATISFIED, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY = range(5)
 
+# The cells of the result of a search for a goal or by discontentment. The steps are indices into its actions.
+OUTCOME, LENGTH, COST, DISCONTENTMENT, EXPANSIONS, GOAL, STEPS = range(7)
+
 
 @dataclass(frozen=True, slots=True)
 class Plan:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from gumption.brains.context import NodeContext
 from gumption.brains.goap.actions import PlannerAction
@@ -12,9 +13,15 @@ from gumption.core.layout import ID, STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
-from gumption.expressions.program import Filter, Program
 from gumption.expressions.terms import Term
 from gumption.planning.plan import ALREADY_SATISFIED
+
+
+class Pass(NamedTuple):
+    """Writes for all agents, and a condition that selects some."""
+
+    selects: Term
+    stores: dict[int, Term]
 
 
 class Execution:
@@ -35,7 +42,6 @@ class Execution:
         self._seen = {context.column(f"seen{number}"): term for number, term in enumerate(watched)}
         self._dropped = context.column("dropped", scratch=True)
         self.review, self.start, self.finish = self._review(), self._start(), self._finish()
-        self.release = context.program(stores=dict.fromkeys([memory.action, *memory.target], t.ZERO))
 
     def _watched(self) -> list[Term]:
         """The inputs whose change causes a replan: not the agent's position, time, draws or callbacks."""
@@ -58,7 +64,7 @@ class Execution:
                 watched.append(found)
         return watched
 
-    def _review(self) -> Filter:
+    def _review(self) -> Pass:
         memory, action = self._memory, self._action
         ranks, pursued = [goal.rank for goal in self._goals], t.const(UNWANTED)
         for number, rank in enumerate(ranks, 1):
@@ -84,9 +90,9 @@ class Execution:
         stores[memory.outcome] = t.select(
             valid, t.load(memory.outcome), t.select(searching, WAITING, ALREADY_SATISFIED)
         )
-        return self._context.filter(searching, stores)
+        return Pass(searching, stores)
 
-    def _start(self) -> Filter:
+    def _start(self) -> Pass:
         memory, action = self._memory, self._action
         planned, outcome = t.less(0.0, self._length), t.load(memory.outcome)
         columns, step = [memory.action, *memory.target], memory.step_at_cursor()
@@ -100,9 +106,9 @@ class Execution:
         # This is the result of an action without `run`, and of an agent without an action.
         done = t.less(0.0, stores[memory.action]) | t.equal(outcome, ALREADY_SATISFIED)
         stores[STATUS] = t.select(done, SUCCESS, t.select(waiting, RUNNING, FAILURE))
-        return self._context.filter(displaced, stores)
+        return Pass(displaced, stores)
 
-    def _finish(self) -> Program:
+    def _finish(self) -> dict[int, Term]:
         memory, status = self._memory, t.load(STATUS)
         ended = t.less(0.0, self._action) & ~t.equal(status, RUNNING)
         stores: dict[int, Term] = {}
@@ -122,7 +128,7 @@ class Execution:
         # The agent's own effects must not count as a change on the next tick.
         stores |= zip(self._seen, t.substitute(self._seen.values(), stores), strict=True)
         stores[STATUS] = t.select(failed, FAILURE, t.select(ended & ~last, RUNNING, status))
-        return self._context.program(stores=stores)
+        return stores
 
 
 def _external_reads(terms: Iterable[Term]) -> list[Term]:

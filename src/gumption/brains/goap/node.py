@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from gumption.brains.context import NodeContext
@@ -12,13 +13,15 @@ from gumption.brains.goap.definition import GoapSchema
 from gumption.brains.goap.execution import Execution
 from gumption.brains.goap.goals import UNWANTED, GoapGoal, goal_from, needs_from
 from gumption.brains.goap.memory import STEP_FAILED, UNPLANNED, WAITING, GoapColumns
+from gumption.brains.goap.replanning import GoapReplanner, replan
 from gumption.brains.goap.report import PlanReporter
-from gumption.brains.goap.solver import SearchResults, Solver
+from gumption.brains.goap.solver import Solver
 from gumption.brains.goap.variants import Variants
 from gumption.brains.node import Node
 from gumption.brains.planning import Planner, Queue
 from gumption.brains.probe import ASKS_THE_GAME, verdict_on
 from gumption.brains.roles import ActionColumn, NodeRoles, PlannerSettings
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import NodeType
 from gumption.brains.tracing import Tracer
 from gumption.core.explanation import Explanation
@@ -27,8 +30,6 @@ from gumption.expressions import terms as t
 from gumption.native.arrays import Rows
 from gumption.planning.plan import ALREADY_SATISFIED, FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY, Plan
 
-# Under a budget few may be served, so targets are found for only this many at a time.
-_TURN = 64
 _ONLY_WITH_NEEDS = ("algorithm", "solution", "beam_width")
 
 _FAILURES: dict[float, str] = {
@@ -43,6 +44,13 @@ _RESTS: dict[float, str] = {
     FOUND: "will plan again",
     ALREADY_SATISFIED: "already satisfied",
 }
+
+
+@dataclass
+class _Searched:
+    """The goal and the steps that the agent had after a search in the traced tick."""
+
+    plan: tuple[int, list[str]] | None = None
 
 
 class Goap(Planner):
@@ -64,36 +72,51 @@ class Goap(Planner):
         self.children = list(self._operators.values())
         self._variants = Variants(actions, options["max_targets"])
         self._solver = Solver(context, self._variants, self._goals, needs)
-        memory.reserve(1 if options["replan"] == "each_step" else self._solver.depth, self._variants.all)
+        memory.reserve(1 if options["replan"] == "each_step" else self._solver.depth)
         self._execution = Execution(context, memory, actions, self._goals)
         self._reporter = PlanReporter(context, self._solver, self._variants, self._goals)
-        self._queue, self._budgeted = Queue(context, options["budget"]), options["budget"] is not None
+        self._queue = Queue(context, options["budget"])
 
-    def tick_in_python(self, rows: Rows) -> None:
-        execution = self._execution
-        if len(searching := execution.review.split(rows)[0]):
-            self._search(searching)
-        if len(displaced := execution.start.split(rows)[0]):
-            self._halt_operators(displaced)
-            execution.start.split(displaced)
-        for number, batch in self._by_action(rows).items():
-            if number in self._operators:
-                self._operators[number].tick(batch)
-        execution.finish.run(rows)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        review, start = self._execution.review, self._execution.start
+        searching = steps.filter(review.selects, rows, review.stores)[0]
+        planner = GoapReplanner(self._solver, self._variants, self._queue, self._memory)
+        steps.do(partial(replan, planner), searching)
+        if self.tracer is not None:
+            steps.do(partial(self._note_search, self.tracer), searching)
+        displaced = steps.filter(start.selects, rows, start.stores)[0]
+        with steps.unless_empty(displaced):
+            self._lower_halt_operators(steps, displaced)
+            steps.store(start.stores, displaced)
+        if self._operators:
+            parts = steps.partition(self._memory.action, len(self.actions) + 1, rows)
+            for number, operator in self._operators.items():
+                steps.tick(operator, parts[number])
+        steps.store(self._execution.finish, rows)
 
-    def halt_in_python(self, rows: Rows) -> None:
-        self._halt_operators(rows)
-        self.table.fill(self._memory.length, 0.0, rows)
-        self.table.fill(self._memory.outcome, UNPLANNED, rows)
-        self._queue.forget(rows)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        self._lower_halt_operators(steps, rows)
+        steps.fill(self._memory.length, 0.0, rows)
+        steps.fill(self._memory.outcome, UNPLANNED, rows)
+        self._queue.lower_leave(steps, rows)
+
+    def _lower_halt_operators(self, steps: Steps, rows: RowSet) -> None:
+        memory = self._memory
+        for number, alike in enumerate(steps.partition(memory.action, len(self.actions) + 1, rows)[1:], 1):
+            with steps.unless_empty(alike):
+                if number in self._operators:
+                    steps.halt(self._operators[number], alike)
+                for column in (memory.action, *memory.target):
+                    steps.fill(column, 0.0, alike)
 
     def hand_over(self, successor: Node, rows: Rows) -> None:
         """Plans are made afresh, and an operator carries on if the new plan begins with it."""
         assert isinstance(successor, Goap)
         kept = {action.label for action in successor.actions}
-        for number, batch in self._by_action(rows).items():
+        halt_operators = self.context.brain.schedule.routine(self._lower_halt_operators)
+        for number, batch in self.table.partition(self._memory.action, len(self.actions) + 1, rows).items():
             if number and self.actions[number - 1].label not in kept:
-                self._halt_operators(batch)
+                halt_operators.run(batch)
         self.table.fill(self._memory.length, 0.0, rows)
 
     def needs_hand_over(self, successor: Node) -> bool:
@@ -152,32 +175,25 @@ class Goap(Planner):
         children = [self._operators[running].explain(rows)] if running in self._operators else []
         return self.explanation(verdict, facts, children + self._explain_options(rows, goal, steps))
 
-    def trace(self, tracer: Tracer) -> None:
-        memory, row = self._memory, int(tracer.rows[0])
-        plans: list[tuple[int, list[str]]] = []
+    def explain_traced(self, tracer: Tracer, rows: Rows) -> Explanation:
+        part, searched = self.explain_now(rows), tracer.record(self, _Searched).plan
+        ran = [one.explain(rows) for one in self.children if one in tracer.visits]
+        with tracer.on_arrival(self):
+            goal, steps = searched or self._goal_and_steps(int(rows[0]))
+            options = self._explain_options(rows, goal, steps, searched=searched is not None)
+        for line in (line for option in options for line in option.walk()):
+            line.verdict = line.verdict.removesuffix(" now")
+        if searched and steps:
+            part.facts["planned"] = steps
+        part.children = ran + options
+        return part
 
-        def search(search: Callable[[Rows], None], rows: Rows) -> None:
-            search(rows)
-            if tracer.is_among(rows):
-                plans.append((int(self.table.cells[memory.goal, row]), self._steps_left(row)))
+    def _note_search(self, tracer: Tracer, rows: Rows) -> None:
+        if tracer.is_among(rows):
+            tracer.record(self, _Searched).plan = self._goal_and_steps(int(tracer.rows[0]))
 
-        def explain(explain: Callable[[Rows], Explanation], rows: Rows) -> Explanation:
-            part = explain(rows)
-            ran = [one.explain(rows) for one in self.children if one in tracer.visits]
-            with tracer.on_arrival(self):
-                goal, steps = (
-                    plans[-1] if plans else (int(self.table.cells[memory.goal, row]), self._steps_left(row))
-                )
-                options = self._explain_options(rows, goal, steps, searched=bool(plans))
-            for line in (line for option in options for line in option.walk()):
-                line.verdict = line.verdict.removesuffix(" now")
-            if plans and steps:
-                part.facts["planned"] = steps
-            part.children = ran + options
-            return part
-
-        tracer.tap(self, "_search", search)
-        tracer.tap(self, "explain_now", explain)
+    def _goal_and_steps(self, row: int) -> tuple[int, list[str]]:
+        return int(self.table.cells[self._memory.goal, row]), self._steps_left(row)
 
     def _steps_left(self, row: int) -> list[str]:
         return [self.actions[int(step[0]) - 1].name for step in self._memory.steps_left(row) if step[0]]
@@ -227,26 +243,6 @@ class Goap(Planner):
         verdict = "met" if met else "ignored" if rank == UNWANTED else "wanted"
         facts = {} if rank == UNWANTED else {"priority": rank}
         return [Explanation(f"goal {goal.name}", verdict, facts, clauses, role="goal", name=goal.name)]
-
-    def _search(self, rows: Rows) -> None:
-        queue, solver, ranks = self._queue, self._solver, self._memory.ranks
-        rows, turn = queue.order(rows), _TURN if self._budgeted else len(rows)
-        while len(rows) and queue.left() > 0:
-            batch, rows = rows[:turn], rows[turn:]
-            wanted = self.table.data[ranks[0] : ranks[-1] + 1].take(batch, axis=1)
-            found = SearchResults(wanted, self._variants.arguments(batch), solver.depth)
-            done = queue.solve(solver.domain, batch, partial(solver.search, found), found.arguments)
-            self._memory.store(batch[:done], found)
-
-    def _halt_operators(self, rows: Rows) -> None:
-        for number, batch in self._by_action(rows).items():
-            if number:
-                if number in self._operators:
-                    self._operators[number].halt(batch)
-                self._execution.release.run(batch)
-
-    def _by_action(self, rows: Rows) -> dict[int, Rows]:
-        return self.table.partition(self._memory.action, len(self.actions) + 1, rows)
 
 
 def _columns_of(node: Node) -> list[Column]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -12,13 +13,12 @@ from gumption.brains.context import NodeContext
 from gumption.brains.goap.actions import PlannerAction
 from gumption.brains.goap.diagnosis import Diagnosis
 from gumption.brains.goap.goals import UNWANTED, GoapGoal
-from gumption.brains.goap.solver import LENGTH, SearchResults, Solver
-from gumption.brains.goap.variants import Variants
+from gumption.brains.goap.solver import Solver
+from gumption.brains.goap.variants import Variants, find_targets
 from gumption.core.codec import decode
-from gumption.native.arrays import Floats, Ints, Rows
-from gumption.native.kernel import kernel
-from gumption.planning.interpreter import call_routine
-from gumption.planning.plan import ALREADY_SATISFIED, STATUSES, Plan
+from gumption.native.arrays import Floats, Rows
+from gumption.planning.plan import ALREADY_SATISFIED, GOAL, STATUSES, STEPS, Plan
+from gumption.planning.search import BATCH, solve
 
 
 class PlanReporter:
@@ -44,9 +44,7 @@ class PlanReporter:
 
     def unmet_without_callbacks(self, rows: Rows, goal: int) -> list[str]:
         """For one agent, without calling the game."""
-        return self._without_callbacks.unmet(rows, self._variants.arguments(rows, ask_game=False), [[goal]])[
-            0
-        ]
+        return self._without_callbacks.unmet(rows, find_targets(self._variants, rows, False), [[goal]])[0]
 
     @cached_property
     def _without_callbacks(self) -> Diagnosis:
@@ -69,39 +67,31 @@ class PlanReporter:
     def _searched(self, rows: Rows, ranks: Floats) -> list[Plan]:
         if not len(rows):
             return []
-        solver, domain = self._solver, self._solver.domain
-        found, histories = (
-            SearchResults(ranks, self._variants.arguments(rows), solver.depth),
-            dict[int, Floats](),
-        )
-
-        def search(registers: Floats, first: int, budget: float) -> tuple[int, float]:
-            # The replay happens here, while the registers still hold the callbacks' results.
-            start = registers[:, : domain.width].copy()
-            done, spent = solver.search(found, registers, first, budget)
-            registers[:, : domain.width] = start
-            for agent in range(first, first + done):
-                starts = solver.starts[found.steps[agent, : int(found.results[agent, LENGTH])]]
-                histories[agent] = np.empty((len(starts) + 1, domain.size))
-                replay(domain.ops, domain.numbers, starts, registers[agent - first], histories[agent])
-            return done, spent
-
-        domain.solve(rows, search, arguments=found.arguments)
-        plans = [self._plan(found, agent, row, histories[agent]) for agent, row in enumerate(rows.tolist())]
+        solver, arguments, plans = self._solver, find_targets(self._variants, rows, True), list[Plan]()
+        solver.assemble()
+        width = solver.first_state + (solver.depth + 1) * solver.domain.first_scratch
+        for start in range(0, len(rows), BATCH):
+            part = np.s_[start : start + BATCH]
+            results, theirs = np.empty((len(rows[part]), width)), np.ascontiguousarray(arguments[:, part])
+            results[:, solver.first_rank : solver.first_state] = ranks[:, part].T
+            solve(solver, rows[part], theirs, math.inf, results)
+            plans += map(self._plan, rows[part].tolist(), results, theirs.T.tolist())
         if failed := [
             i for i, plan in enumerate(plans) if plan.status != "already_satisfied" and not plan.steps
         ]:
             order = np.argsort(-ranks[:, failed], axis=0, kind="stable").T.tolist()
             wanted = [[g for g in by if ranks[g, i] > UNWANTED] for i, by in zip(failed, order, strict=True)]
-            unmet = self._with_callbacks.unmet(rows[failed], found.arguments[:, failed], wanted)
+            unmet = self._with_callbacks.unmet(rows[failed], arguments[:, failed], wanted)
             for agent, texts in zip(failed, unmet, strict=True):
                 plans[agent].unmet.extend(texts)
         return plans
 
-    def _plan(self, found: SearchResults, agent: int, row: int, history: Floats) -> Plan:
-        outcome, length, cost, _, expansions = found.results[agent].tolist()
-        domain, arguments = self._solver.domain, found.arguments[:, agent].tolist()
-        steps = [self._variants.all[step] for step in found.steps[agent, : int(length)].tolist()]
+    def _plan(self, row: int, result: Floats, arguments: list[float]) -> Plan:
+        outcome, length, cost, _, expansions = result[:GOAL].tolist()
+        domain, count = self._solver.domain, int(length)
+        steps = [self._variants.all[int(step)] for step in result[STEPS : STEPS + count].tolist()]
+        shape = count + 1, domain.first_scratch
+        history = result[self._solver.first_state :][: math.prod(shape)].reshape(shape)
         cells = np.tile(self._context.table.data[:, row], (len(history), 1))
         cells[:, domain.columns] = history[:, : domain.width]
         discontentments = self._discontentments(history)
@@ -110,7 +100,7 @@ class PlanReporter:
             steps=[step.action.name for step in steps],
             cost=cost if steps else 0.0,
             discontentment=discontentments[-1] if discontentments else None,
-            goal=None if outcome == ALREADY_SATISFIED else self._goals[found.goals[agent]].name,
+            goal=None if outcome == ALREADY_SATISFIED else self._goals[int(result[GOAL])].name,
             targets=[self.target(step.action, arguments[step.slot + 1 :]) for step in steps],
             states=[self._decoded(state) for state in cells],
             discontentments=discontentments,
@@ -124,13 +114,3 @@ class PlanReporter:
             gap = {"GreaterThanOrEqualTo": short, "LessThanOrEqualTo": -short}.get(need.kind, abs(short))
             total += history[:, need.weight] * np.maximum(gap, 0.0)
         return total.tolist()
-
-
-@kernel("void(i4[:, ::1], f8[:, ::1], i8[::1], f8[::1], f8[:, ::1])")
-def replay(ops: Any, numbers: Floats, starts: Ints, registers: Floats, history: Floats) -> None:
-    """Each row of `history` gets the registers: at the start, and after each routine."""
-    for step in range(len(history)):
-        if step:
-            call_routine(ops, numbers, starts[step - 1], registers)
-        for register in range(history.shape[1]):
-            history[step, register] = registers[register]

@@ -65,29 +65,39 @@ def steps(trace: Sequence[Item], rows: Rows) -> list[Explanation]:
     return logged
 
 
-class Replacements(NamedTuple):
-    """`old` and `new` have a row of words for each agent."""
+class PlanReplaced(NamedTuple):
+    """The format of `plan_replaced`, whose cells are the cursor, the old trace and the new one.
 
-    tick: int
+    By item, `operators` has an operator's name or None, and `ranks` a choice's index or -1.
+    """
+
     name: str
-    table: Table
-    rows: Rows
-    ids: Floats
-    reader: TraceReader
-    cursors: Floats
-    old: Floats
-    new: Floats
+    packing: TracePacking
+    operators: tuple[str | None, ...]
+    ranks: tuple[int, ...]
 
-    def batches(self) -> Iterator[EventBatch]:
-        for i, cursor in enumerate(self.cursors.tolist()):
-            old, new = self.reader.read(self.old[i]), self.reader.read(self.new[i])
+    @classmethod
+    def of(cls, name: str, reader: TraceReader) -> PlanReplaced:
+        operators = tuple(item.text if item.role == Role.OPERATOR else None for item in reader.items)
+        return cls(name, reader.packing, operators, tuple(item.rank for item in reader.items))
+
+    def batches(
+        self, tick: int, table: Table, rows: Rows, ids: Floats, cells: Floats
+    ) -> Iterator[EventBatch]:
+        for i, (cursor, *words) in enumerate(cells.T.tolist()):
+            old, new = map(self.packing.unpack, (words[: self.packing.words], words[self.packing.words :]))
             data = {
-                "steps": names(old[int(cursor) - 1 :]),
-                "record": record(old),
-                "new_steps": names(new),
-                "new_record": record(new),
+                "steps": self._steps(old[int(cursor) - 1 :]),
+                "record": self._record(old),
+                "new_steps": self._steps(new),
+                "new_record": self._record(new),
             }
-            one = slice(i, i + 1)
             yield EventBatch(
-                "plan_replaced", self.tick, self.name, self.table, self.rows[one], self.ids[one], data=data
+                "plan_replaced", tick, self.name, table, rows[i : i + 1], ids[i : i + 1], data=data
             )
+
+    def _steps(self, trace: Sequence[int]) -> list[str]:
+        return [name for item in trace if (name := self.operators[item]) is not None]
+
+    def _record(self, trace: Sequence[int]) -> str:
+        return ".".join(str(self.ranks[item]) for item in trace if self.ranks[item] >= 0)

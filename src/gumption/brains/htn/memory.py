@@ -5,22 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-import numpy as np
-
 from gumption.brains.context import NodeContext
 from gumption.brains.htn.network import Network
-from gumption.core.layout import STATUS
 from gumption.core.random import key_of
-from gumption.core.status import FAILURE
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.program import PendingWrites
 from gumption.expressions.terms import Term
-from gumption.native.arrays import Floats, Ints, Rows
-from gumption.native.kernel import kernel
 from gumption.planning import htn_search as vm
 from gumption.planning.domain import conjuncts
-from gumption.planning.plan import FOUND, STATUSES
+from gumption.planning.plan import STATUSES
 
 
 class HtnColumns:
@@ -45,9 +39,6 @@ class HtnColumns:
         for column in range(self.first, self.words.stop):
             layout.rules[column] = partial(packing.is_valid, len(items))
         self.running = context.column("running", labels=[node.id for node in network.operators])
-        self.columns: Ints = np.array(
-            [self.cursor, self.update, self.paused, self.first, self.result, self.running], np.int64
-        )
         watched = _inputs(network.conditions) if watch else []
         self._seen = {context.column(f"{self.shape:x}.seen{i}"): term for i, term in enumerate(watched)}
 
@@ -88,26 +79,3 @@ def _inputs(conditions: Sequence[Term]) -> list[Term]:
             if (calls := t.callees([part])) and not any(call.game or call.counted for call in calls):
                 inputs[part] = part
     return list(inputs.values())
-
-
-@kernel("i8(f8[:, ::1], u4[::1], i8[::1], f8[:, ::1], i8[:, ::1])")
-def store_plans(data: Floats, rows: Rows, columns: Ints, traces: Floats, results: Ints) -> int:
-    """Store the search's results, and count the agents whose operator has lost its plan."""
-    cursor, update, paused, first = data[columns[0]], data[columns[1]], data[columns[2]], columns[3]
-    result, running, orphans = data[columns[4]], data[columns[5]], 0
-    for i in range(len(rows)):
-        row = rows[i]
-        update[row] = 0.0
-        if results[i, vm.OUTCOME] == vm.KEPT:
-            continue
-        orphans += running[row] != 0
-        cursor[row] = results[i, vm.START] + 1 if results[i, vm.RESULT] == FOUND else 0
-        paused[row], result[row], data[STATUS, row] = 0.0, results[i, vm.RESULT] + 1, FAILURE
-        word = 1.0
-        for offset in range(traces.shape[1]):
-            column = np.uint64(first + offset)
-            word = traces[i, offset] if word else 0.0
-            if word == 0 and data[column, row] == 0:
-                break
-            data[column, row] = word
-    return orphans

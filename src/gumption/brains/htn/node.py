@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +15,13 @@ from gumption.brains.diagram import Box, Diagram
 from gumption.brains.htn import log
 from gumption.brains.htn.alternatives import Alternatives
 from gumption.brains.htn.diagram import draw_task
-from gumption.brains.htn.memory import HtnColumns, store_plans
+from gumption.brains.htn.memory import HtnColumns
 from gumption.brains.htn.network import Network, Role
-from gumption.brains.htn.steps import StepCache
+from gumption.brains.htn.replanning import HtnReplanner, replan
+from gumption.brains.htn.runner import PlanRunner, run_plans
 from gumption.brains.planning import BUDGET_KEYS, Planner, Queue, warn_if_slow
 from gumption.brains.roles import PlannerSettings
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import AnyNode, NodeSpec, NodeType
 from gumption.brains.tracing import Tracer
 from gumption.core.codec import decode
@@ -24,15 +29,15 @@ from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.limits import require_room
 from gumption.core.status import RUNNING
-from gumption.core.table import merge
 from gumption.documents.doc import Doc
 from gumption.documents.schemas import Choice, JsonSchema, Key, Number, ReadContext, Record, RecordOf, Schema
 from gumption.expressions import terms as t
 from gumption.expressions.program import PendingWrites
-from gumption.native.arrays import NO_ROWS, Floats, Ints, Rows
+from gumption.native.arrays import Floats, Rows
 from gumption.planning import htn_search as vm
-from gumption.planning.domain import Domain, Routine, Search
+from gumption.planning.domain import Domain, Routine
 from gumption.planning.plan import FOUND, STATUSES, Plan
+from gumption.planning.search import solve
 
 OPTIONS = {
     "replan": Key(
@@ -52,13 +57,18 @@ OPTIONS = {
 _ITEMS_A_STEP = 8  # The room that a recursive network's plans get for choices, conditions and effects.
 _UNMET_KEPT = 64
 _ASKED_AT_ONCE = 256
-_AFRESH: Ints = np.empty(0, np.int64)
-_NO_STATES: Floats = np.empty((0, 0, 0))
 
 
 class _Written(NamedTuple):
     root: NodeSpec
     options: Record
+
+
+@dataclass
+class _Replanned:
+    """Why a plan that was made in the traced tick took no other choices."""
+
+    alternatives: list[Explanation] | None = None
 
 
 class _RootTask(Schema):
@@ -97,45 +107,60 @@ class Htn(Planner):
         self.children = network.operators
         self._domain = Domain(context.host.view, context.table, network.routines or [Routine()])
         warn_if_slow(context, self._domain)
-        self._code = network.code.copy()
-        self._code[:, vm.ROUTINE] = self._domain.starts[network.code[:, vm.ROUTINE]]
-        self._ranks = np.array([item.rank for item in network.items], np.int64)
 
         count = len(network.items)
         longest = vm.longest_trace(network.code, limits.depth, _ITEMS_A_STEP * limits.steps + count)
         packing = vm.TracePacking.of(count, max(longest, min(count, _UNMET_KEPT)))
-        self._workspace = vm.DecompositionScratch(packing, limits, count, self._domain.width)
+        ranks = np.array([item.rank for item in network.items], np.int64)
+        self._program = vm.TaskProgram(self._domain, network.code, ranks, packing, limits)
         self._reader = log.TraceReader(network.items, packing)
         self._memory = memory = HtnColumns(context, network, packing, watch=options["replan"] == "on_change")
-        self._steps = StepCache(context, network, memory)
-        self._queue, self._rationed = Queue(context, options["budget"]), options["budget"] is not None
-
-        frame = PendingWrites()
-        memory.detect_changes(frame)
-        wanted = ~t.load(memory.cursor) | frame.stores[memory.update] | t.load(memory.paused)
-        self._wanting = context.filter(
-            wanted, frame.stores | ({STATUS: t.const(RUNNING)} if self._rationed else {})
-        )
-        self._drop = context.program(
-            stores=dict.fromkeys((memory.cursor, memory.update, memory.paused), t.ZERO)
-        )
+        self._queue = Queue(context, options["budget"])
         self._request = context.program(stores={memory.update: t.less(0, t.load(memory.cursor))})
 
-    def tick_in_python(self, rows: Rows) -> None:
-        if len(wanting := self._wanting.split(rows)[0]):
-            self._replan(wanting)
-        pending = rows
-        while len(pending):
-            steps, pending = self._steps.current(pending), NO_ROWS
-            for step, alike in steps:
-                pending = merge(pending, step.run(alike))
-        if self._rationed:
-            self._queue.forget(self.table.split(STATUS, RUNNING, rows)[1])
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        memory, queue, frame = self._memory, self._queue, PendingWrites()
+        memory.detect_changes(frame)
+        wanted = ~t.load(memory.cursor) | frame.stores[memory.update] | t.load(memory.paused)
+        stores = frame.stores | ({STATUS: t.const(RUNNING)} if queue.has_budget else {})
+        wanting = steps.filter(wanted, rows, stores)[0]
+        steps.do(partial(replan, self._replanner(steps)), wanting)
+        runner = PlanRunner(steps.schedule, self.network, memory)
+        if self.tracer is None:
+            runner.add_likely_steps()
+        else:
+            steps.do(partial(self._note_alternatives, self.tracer), wanting)
+        steps.do(partial(run_plans, runner), rows)
+        if queue.has_budget:
+            queue.lower_leave(steps, steps.split(STATUS, RUNNING, rows)[1])
 
-    def halt_in_python(self, rows: Rows) -> None:
-        self._halt_operators(rows)
-        self._drop.run(rows)
-        self._queue.forget(rows)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        self._lower_halt_operators(steps, rows)
+        for column in (self._memory.cursor, self._memory.update, self._memory.paused):
+            steps.fill(column, 0.0, rows)
+        self._queue.lower_leave(steps, rows)
+
+    def _lower_halt_operators(self, steps: Steps, rows: RowSet) -> None:
+        running = self._memory.running
+        busy = steps.split(running, 0.0, rows)[1]
+        with steps.unless_empty(busy):
+            parts = steps.partition(running, len(self.children) + 1, busy)
+            steps.fill(running, 0.0, busy)
+            for operator, alike in zip(self.children, parts[1:], strict=True):
+                steps.halt(operator, alike)
+
+    def _replanner(self, steps: Steps) -> HtnReplanner:
+        memory, replaced = self._memory, log.PlanReplaced.of(self.context.spec["name"] or "htn", self._reader)
+        columns = memory.cursor, memory.update, memory.paused, memory.first
+        self._domain.assemble()
+        return HtnReplanner(
+            search=vm.Decomposition(self._program, self.table, columns, memory.packing.words),
+            queue=self._queue,
+            halt_operators=steps.schedule.routine(self._lower_halt_operators),
+            event=self.context.host.state.event_log.number_of(self.table, replaced),
+            result=memory.result,
+            running=memory.running,
+        )
 
     def draw_children(self, diagram: Diagram, frame: Box, box: Box) -> None:
         boxes: dict[str | Doc, Box] = {}
@@ -171,46 +196,6 @@ class Htn(Planner):
         if lost:
             self.halt(np.array(lost, np.uint32))
 
-    def _halt_operators(self, rows: Rows) -> None:
-        running = self._memory.running
-        if len(rows := self.table.split(running, 0.0, rows)[1]):
-            parts = self.table.partition(running, len(self.children) + 1, rows)
-            self.table.fill(running, 0.0, rows)
-            for number, alike in parts.items():
-                self.children[number - 1].halt(alike)
-
-    def _search(self, rows: Rows, columns: Ints, traces: Floats, results: Ints, states: Floats) -> Search:
-        domain, space = self._domain, self._workspace
-
-        def search(registers: Floats, first: int, budget: float) -> tuple[int, float]:
-            return vm.decompose(
-                self._code, self._ranks, domain.ops, domain.numbers, registers, budget,
-                self.table.data, rows[first:], columns,
-                space.settings, space.lists, space.choices, space.frames, space.saved,
-                traces[first:], results[first:], states[first:],
-            )  # fmt: skip
-
-        return search
-
-    def _replan(self, rows: Rows) -> None:
-        memory, rows = self._memory, self._queue.order(rows)
-        traces, results = np.empty((len(rows), memory.packing.words)), np.empty((len(rows), 4), np.int64)
-        search = self._search(rows, memory.columns, traces, results, _NO_STATES)
-        rows = rows[: self._queue.solve(self._domain, rows, search)]
-        outcomes, data = results[: len(rows), vm.OUTCOME], self.table.data
-        replaced = None
-        if len(better := (outcomes == vm.BETTER).nonzero()[0]):
-            better = better[np.argsort(rows[better])]
-            who, name = rows[better], self.context.spec["name"] or "htn"
-            replaced = log.Replacements(
-                self.context.host.state.tick, name, self.table, who, self.table.ids(who), self._reader,
-                data[memory.cursor, who], data[memory.words, who].T, traces[better],
-            )  # fmt: skip
-        if store_plans(data, rows, memory.columns, traces, results):
-            self._halt_operators(np.sort(rows[outcomes != vm.KEPT]))
-        if replaced is not None:
-            self.context.host.state.events.append(replaced)
-
     def plan(self, rows: Rows) -> list[Plan]:
         return [
             plan
@@ -220,13 +205,17 @@ class Htn(Planner):
 
     def _ask(self, rows: Rows) -> list[Plan]:
         # There is room for every item, so that no failed condition is left out.
-        words = max(self._memory.packing.words, len(self._ranks) // self._memory.packing.per_word + 1)
-        traces, results = np.empty((len(rows), words)), np.empty((len(rows), 4), np.int64)
-        states = np.empty((len(rows), self._limits.steps + 1, self._domain.width))
-        self._domain.solve(rows, self._search(rows, _AFRESH, traces, results, states))
+        packing, steps_and_width = self._memory.packing, (self._limits.steps + 1, self._domain.width)
+        words = max(packing.words, len(self.network.items) // packing.per_word + 1)
+        results = np.empty((len(rows), vm.TRACE + words + math.prod(steps_and_width)))
+        solve(
+            vm.Decomposition(self._program, self.table, (), words), rows, np.empty((0, 0)), math.inf, results
+        )
         plans = []
-        for i, (result, _, _, expansions) in enumerate(results.tolist()):
-            search_trace = self._reader.read(traces[i])
+        for row, found in zip(rows.tolist(), results, strict=True):
+            result, expansions = int(found[vm.RESULT]), int(found[vm.EXPANSIONS])
+            search_trace = self._reader.read(found[vm.TRACE : vm.TRACE + words])
+            states = found[vm.TRACE + words :].reshape(steps_and_width)
             if result != FOUND:
                 plans.append(Plan(STATUSES[result], unmet=log.unmet(search_trace), expansions=expansions))
                 continue
@@ -239,7 +228,7 @@ class Htn(Planner):
                     steps,
                     cost=float(len(steps)),
                     targets=[None] * len(steps),
-                    states=self._fields(int(rows[i]), states[i, 1 : len(steps) + 1]),
+                    states=self._fields(row, states[1 : len(steps) + 1]),
                     expansions=expansions,
                 )
             )
@@ -283,34 +272,27 @@ class Htn(Planner):
             children += Alternatives(self.context, self.network, rows, planned=False).of(search_trace, place)
         return self.explanation(verdict, facts, children)
 
-    def trace(self, tracer: Tracer) -> None:
-        memory, weighed = self._memory, list[list[Explanation]]()
+    def _note_alternatives(self, tracer: Tracer, rows: Rows) -> None:
+        memory, cells = self._memory, self.table.data[:, tracer.rows[0]]
+        if tracer.is_among(rows) and cells[memory.cursor] == 1 and cells[memory.result] - 1 == FOUND:
+            alternatives = Alternatives(self.context, self.network, tracer.rows, planned=True)
+            tracer.record(self, _Replanned).alternatives = alternatives.of(
+                self._reader.read(cells[memory.words]), 0
+            )
 
-        def replan(replan: Callable[[Rows], None], rows: Rows) -> None:
-            replan(rows)
-            cells = self.table.data[:, tracer.rows[0]]
-            is_new = cells[memory.cursor] == 1 and cells[memory.result] - 1 == FOUND
-            if tracer.is_among(rows) and is_new:
-                search_trace = self._reader.read(cells[memory.words])
-                weighed[:] = [
-                    Alternatives(self.context, self.network, tracer.rows, planned=True).of(search_trace, 0)
-                ]
-
-        def explain(explain: Callable[[Rows], Explanation], rows: Rows) -> Explanation:
-            part = explain(rows)
-            steps = [child for child in part.children if child.role == "step"]
-            if steps and steps[0].children and not steps[0].children[0].active:
-                steps[0].verdict, steps[0].active, steps[0].children = "next", False, []
-            shown = {step.node for step in steps if step.children}
-            ran = [one.explain(rows) for one in self.children if one in tracer.visits and one.id not in shown]
-            others = weighed[0] if weighed else part.children[len(steps) :]
-            for obstacle in (child for other in others for child in other.children):
-                obstacle.facts |= tracer.answers(obstacle.node)
-            part.children = [*ran, *steps, *others]
-            return part
-
-        tracer.tap(self, "_replan", replan)
-        tracer.tap(self, "explain_now", explain)
+    def explain_traced(self, tracer: Tracer, rows: Rows) -> Explanation:
+        part = self.explain_now(rows)
+        steps = [child for child in part.children if child.role == "step"]
+        if steps and steps[0].children and not steps[0].children[0].active:
+            steps[0].verdict, steps[0].active, steps[0].children = "next", False, []
+        shown = {step.node for step in steps if step.children}
+        ran = [one.explain(rows) for one in self.children if one in tracer.visits and one.id not in shown]
+        if (others := tracer.record(self, _Replanned).alternatives) is None:
+            others = part.children[len(steps) :]
+        for obstacle in (child for other in others for child in other.children):
+            obstacle.facts |= tracer.answers(obstacle.node)
+        part.children = [*ran, *steps, *others]
+        return part
 
 
 HTN = NodeType(

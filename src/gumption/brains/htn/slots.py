@@ -5,12 +5,12 @@ from __future__ import annotations
 from gumption.brains.context import NodeContext
 from gumption.brains.leaves.use import Subtree
 from gumption.brains.node import Node
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import NodeType
 from gumption.core.errors import mistake, suggest
 from gumption.core.layout import STATUS
 from gumption.documents.schemas import REQUIRED, Flag, Key, ListOf, Located, Text
 from gumption.expressions import terms as t
-from gumption.native.arrays import Rows
 
 
 class FillSlot(Node):
@@ -24,11 +24,11 @@ class FillSlot(Node):
             context.host.state.symbols.add(context.spec["task"].value),
         )
         empty = ~t.load(held)
-        self._program = context.program(stores={held: t.select(empty, task, t.load(held)), STATUS: empty})
+        self._stores = {held: t.select(empty, task, t.load(held)), STATUS: empty}
         context.linker.last_checks.append(self._check)
 
-    def tick_in_python(self, rows: Rows) -> None:
-        self._program.run(rows)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.store(self._stores, rows)
 
     @property
     def label(self) -> str:
