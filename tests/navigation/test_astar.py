@@ -1,12 +1,14 @@
 import heapq
 import math
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 import pytest
 
-from gumption.navigation.base import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE
+import gumption as gp
+from gumption.navigation.base import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE, Query
 from gumption.navigation.grid.astar import AStar
+from gumption.navigation.grid.astar import search as search_one
 from gumption.navigation.grid.flow import distances_to
 
 TERRAINS = {
@@ -45,9 +47,17 @@ def dijkstra(layer, diagonal, start):
     return done
 
 
-def search(engine, starts, goals, budget=NO_LIMIT, allowance=math.inf):
-    found = engine.search(np.array(starts, np.int64), np.array(goals, np.int64), budget, allowance)
-    return [column.tolist() for column in found]
+def search(engine, starts, goals, budget=NO_LIMIT):
+    """The statuses, the ends of the paths, their cells, the steps and the costs."""
+    found = [search_one(engine, start, goal, budget, 0) for start, goal in zip(starts, goals, strict=True)]
+    statuses, paths, steps, costs = ([one[part] for one in found] for part in range(4))
+    return [
+        statuses,
+        list(accumulate(map(len, paths))),
+        [*chain(*(path.tolist() for path in paths))],
+        steps,
+        costs,
+    ]
 
 
 def close(value):
@@ -135,10 +145,10 @@ def test_a_budget_of_exactly_the_steps_needed_is_enough():
 
 @pytest.mark.parametrize(("allowance", "done"), [(0, 1), (7, 1), (8, 2), (1400, 200), (math.inf, 300)])
 def test_a_batch_stops_once_its_allowance_is_spent(allowance, done):
-    engine = AStar(np.pad(np.ones((1, 8)), 1), True)
-    _, _, cells, steps, _ = search(engine, [11] * 300, [18] * 300, allowance=allowance)
-    assert steps == [7] * done
-    assert cells == list(range(11, 19)) * done
+    grid = gp.Grid(np.ones((1, 8)), neighbours=4, origin=(-0.5, -0.5))
+    found = grid._routes(np.zeros((300, 2)), np.full((300, 2), (7.0, 0.0)), Query(smooth=False), allowance)
+    assert found.steps.tolist() == [7] * done
+    assert found.points[:, 0].tolist() == list(range(8)) * done
 
 
 def test_no_path_slips_between_diagonal_walls():
@@ -146,4 +156,5 @@ def test_no_path_slips_between_diagonal_walls():
 
 
 def test_an_empty_batch_gives_nothing():
-    assert search(AStar(np.zeros((3, 3)), True), [], []) == [[]] * 5
+    found = gp.Grid([[0]])._routes(np.empty((0, 2)), np.empty((0, 2)), Query())
+    assert [part.tolist() for part in found] == [[]] * 5

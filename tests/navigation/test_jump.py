@@ -1,13 +1,15 @@
 import heapq
 import math
+from itertools import accumulate, chain
 
 import numpy as np
 import pytest
 from support import shared
 
 import gumption as gp
-from gumption.navigation.base import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE
+from gumption.navigation.base import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE, Query
 from gumption.navigation.grid.jump import JumpSearch
+from gumption.navigation.grid.jump_kernels import search as search_one
 
 MAPS = """16room_000 AR0011SR Aftershock Berlin_0_256 arena bloodvenomfalls brc202d den520d maze-100-1
 maze-400-4 moonglade random512-10-0""".split()  # noqa: SIM905
@@ -55,9 +57,17 @@ def legal_length(costs, x, y):
     return np.hypot(dx, dy).sum()
 
 
-def search(engine, starts, goals, budget=NO_LIMIT, allowance=math.inf):
-    found = engine.search(np.array(starts, np.int64), np.array(goals, np.int64), budget, allowance)
-    return [column.tolist() for column in found]
+def search(engine, starts, goals, budget=NO_LIMIT):
+    """The statuses, the ends of the paths, their cells, the steps and the costs."""
+    found = [search_one(engine, start, goal, budget, 0) for start, goal in zip(starts, goals, strict=True)]
+    statuses, paths, steps, costs = ([one[part] for one in found] for part in range(4))
+    return [
+        statuses,
+        list(accumulate(map(len, paths))),
+        [*chain(*(path.tolist() for path in paths))],
+        steps,
+        costs,
+    ]
 
 
 def check_paths(engine, costs, start, goals, lengths):
@@ -122,16 +132,24 @@ def cluttered():
     return costs, start, goals, [lengths[goal] for goal in goals]
 
 
+def routes(costs, starts, goals, allowance=math.inf):
+    """On a new grid, whose points are the cells' columns and rows."""
+    grid = gp.Grid(costs[1:-1, 1:-1], origin=(0.5, 0.5))
+    ends = (
+        np.array([divmod(cell, costs.shape[1])[::-1] for cell in cells], float) for cells in (starts, goals)
+    )
+    return grid._routes(*ends, Query(smooth=False), allowance)
+
+
 def test_a_batch_answers_as_its_queries_do_alone(cluttered):
     costs, start, goals, lengths = cluttered
     engine = JumpSearch(costs, True)
+    whole = routes(costs, [start] * len(goals), goals)
+    assert max(whole.steps) > 1024 and len(whole.points) > 2048
     _, _, cells, steps, _ = search(engine, [start] * len(goals), goals)
-    assert max(steps) > 1024 and len(cells) > 2048
-    alone = [search(engine, [start], [goal]) for goal in goals]
-    assert cells == [cell for found in alone for cell in found[2]]
-    assert steps == [found[3][0] for found in alone]
+    assert (whole.points @ (1, costs.shape[1])).tolist() == cells
+    assert whole.steps.tolist() == steps
     check_paths(engine, costs, start, goals, lengths)
-    assert search(engine, [], []) == [[]] * 5
 
 
 def test_a_search_stops_at_its_budget(cluttered):
@@ -149,7 +167,7 @@ def test_a_batch_stops_between_queries_once_its_allowance_is_spent(cluttered):
     starts = [start] * len(goals)
     steps = search(JumpSearch(costs, True), starts, goals)[3]
     for allowance, done in ((0, 1), (steps[0], 1), (steps[0] + 1, 2), (sum(steps[:15]), 15)):
-        assert search(JumpSearch(costs, True), starts, goals, allowance=allowance)[3] == steps[:done]
+        assert routes(costs, starts, goals, allowance).steps.tolist() == steps[:done]
 
 
 def test_walls_and_cells_outside_are_unreachable():

@@ -10,9 +10,11 @@ import numpy as np
 import pytest
 from support import shared
 
-from gumption.navigation.base import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE
+import gumption as gp
+from gumption.navigation.base import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE, Query, Routes
 from gumption.navigation.files.loading import load_map
 from gumption.navigation.mesh.polyanya import Polyanya
+from gumption.navigation.mesh.polyanya_kernels import search as search_one
 
 
 def cross(a, b, c):
@@ -29,6 +31,15 @@ def sides(polygon):
 
 def square(x, y, size=1):
     return [(x, y), (x + size, y), (x + size, y + size), (x, y + size)]
+
+
+def search(engine, starts, goals, sources, targets, budget):
+    paths, results = np.empty((len(starts), len(engine.edges) + 2, 2)), []
+    for *query, path in zip(starts.copy(), goals.copy(), sources, targets, paths, strict=True):
+        results.append(search_one(engine, *query, budget, path))
+    statuses, counts, steps, costs = map(np.array, zip(*results, strict=True))
+    points = np.concatenate([path[:count] for path, count in zip(paths, counts, strict=True)])
+    return Routes(statuses, np.cumsum(counts), points, steps, costs)
 
 
 class Level:
@@ -54,11 +65,11 @@ class Level:
     def holders(self, point):
         return [p for p, each in enumerate(self.polygons) if all(cross(*s, point) >= 0 for s in sides(each))]
 
-    def search(self, pairs, engine=None, budget=NO_LIMIT, allowance=math.inf, move=np.asarray, pick=min):
+    def search(self, pairs, engine=None, budget=NO_LIMIT, move=np.asarray, pick=min):
         ends = list(zip(*pairs, strict=True))
         points = [move(np.array(each, float)) for each in ends]
         polygons = [np.array([pick(self.holders(point)) for point in each]) for each in ends]
-        return (engine or self.engine(move)).search(*points, *polygons, budget, allowance)
+        return search(engine or self.engine(move), *points, *polygons, budget)
 
 
 class VisibilityGraph:
@@ -213,12 +224,15 @@ def test_the_budget_limits_a_search_and_the_allowance_a_batch():
     assert level.search([far], budget=steps).statuses.tolist() == [FOUND]
     short = level.search([far], budget=steps - 1)
     assert (short.statuses[0], short.steps[0], len(short.points)) == (OUT_OF_BUDGET, steps - 1, 0)
-    done = [len(level.search([far] * 3, allowance=each).statuses) for each in (0, steps, steps + 1, math.inf)]
+    mesh = gp.NavMesh(level.vertices, [list(map(level.vertices.index, each)) for each in level.polygons])
+    ends = [np.array([end] * 3) for end in far]
+    steps = mesh.find_path(*far).steps
+    done = [len(mesh._routes(*ends, Query(), each).statuses) for each in (0, steps, steps + 1, math.inf)]
     assert done == [1, 1, 2, 3]
 
 
 def test_points_in_no_polygon_are_unreachable():
     starts, zeros = np.array([[0.5, 0.5], [0.5, 0.5], [math.nan, 0], [math.inf, 0]]), np.zeros(4, np.int64)
     engine = winding_level(2).engine()
-    found = engine.search(starts, np.ones((4, 2)), np.array([-1, 99, 0, 0]), zeros, NO_LIMIT, math.inf)
+    found = search(engine, starts, np.ones((4, 2)), np.array([-1, 99, 0, 0]), zeros, NO_LIMIT)
     assert found.statuses.tolist() == [UNREACHABLE] * 4

@@ -7,6 +7,7 @@ import numbers
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat, starmap
 from typing import Any, Literal, NamedTuple, Protocol, Self, TypeAlias, get_args
 
 import numpy as np
@@ -15,6 +16,9 @@ from gumption.core.errors import UsageError
 from gumption.core.vectors import Vec2, Vec3
 from gumption.native.arrays import Bools, Floats, Ints
 from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
+from gumption.navigation import queries
+from gumption.navigation.queries import MapQueries
 
 PathStatus: TypeAlias = Literal["found", "already_there", "partial", "unreachable", "out_of_budget"]
 STATUSES: tuple[PathStatus, ...] = get_args(PathStatus)
@@ -41,8 +45,9 @@ class Path:
 
     @cached_property
     def points(self) -> list[Vec2] | list[Vec3]:
-        make: Any = Vec2 if self.array.shape[1] == 2 else Vec3
-        return [make(*point) for point in self.array.tolist()]
+        # Calling the class would run its `__new__` for each point, which takes longer than most searches.
+        make = repeat(Vec2 if self.array.shape[1] == 2 else Vec3)
+        return list(starmap(tuple.__new__, zip(make, zip(*self.array.T.tolist(), strict=True), strict=False)))
 
     def __bool__(self) -> bool:
         """Whether it leads to the goal."""
@@ -91,11 +96,7 @@ class Marker:
 
 
 class Map:
-    """Where agents can go. Results depend on the map as it is now, never on what was asked or edited before.
-
-    A subclass supplies the batch methods, which take C-contiguous arrays of shape (n, dimensions). Any float
-    may be in them, and a point that is outside or not finite is simply not walkable.
-    """
+    """Where agents can go. Results depend on the map as it is now, never on what was asked or edited before."""
 
     dimensions = 2
     smooth = True  # What `find_path` does unless it is told.
@@ -147,26 +148,33 @@ class Map:
     def line_of_sight(self, start: Point, end: Point) -> bool:
         return self.raycast(start, end) is None
 
-    def _routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
-        """Search in order, and stop between queries once `allowance` steps are spent. One is always done.
-
-        A smoothed path begins exactly at its start and, if it is found, ends exactly at its goal.
-        """
-        raise NotImplementedError
-
-    def _walkable(self, points: Floats, radius: float) -> Bools:
-        raise NotImplementedError
-
-    def _nearest(self, points: Floats, radius: float) -> Floats:
-        """A point that is walkable stays as it is. NaN stands for none."""
-        raise NotImplementedError
-
-    def _cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
-        """The share of each segment, from 0 to 1, at which a wall stops it, or infinity if none does."""
-        raise NotImplementedError
-
     def prepare(self, radius: float = 0.0) -> None:
         """Do now whatever the first search for this radius would, so that it does not stall a frame."""
+        self._queries.prepare_routes(checked_radius(radius), 1)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Structs hold addresses, so a copy makes its own."""
+        return {name: value for name, value in vars(self).items() if not isinstance(value, Struct)}
+
+    def _new_queries(self) -> MapQueries:
+        """With the kernels of this kind of map."""
+        raise NotImplementedError
+
+    @cached_property
+    def _queries(self) -> MapQueries:
+        return queries_of(self, threads=1)
+
+    def _routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
+        return Routes(*queries.routes(self._queries, starts, goals, *query, allowance))
+
+    def _walkable(self, points: Floats, radius: float) -> Bools:
+        return queries.walkable(self._queries, points, radius)
+
+    def _nearest(self, points: Floats, radius: float) -> Floats:
+        return queries.nearest(self._queries, points, radius)
+
+    def _cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
+        return queries.cast(self._queries, starts, ends, radius)
 
     def copy(self) -> Self:
         """One that can be edited without changing this one."""
@@ -200,7 +208,7 @@ class RouteSearch(Protocol):
 
 
 class BatchQueries(NamedTuple):
-    """A map as the engine uses it. Each member is documented on `Map`, which keeps it private from games."""
+    """A map as the engine's Python uses it. `Map` keeps these private from games."""
 
     routes: RouteSearch
     walkable: Callable[[Floats, float], Bools]
@@ -215,6 +223,13 @@ class BatchQueries(NamedTuple):
 def batch_queries(map_: Map) -> BatchQueries:
     """The result may be kept: it stays valid when the map is edited."""
     return map_._batch_queries()  # noqa: SLF001
+
+
+def queries_of(map_: Map, threads: int) -> MapQueries:
+    """For kernels. It stays valid when the map is edited, for as long as the map is kept."""
+    made = map_._new_queries()  # noqa: SLF001
+    made.dimensions, made.threads = map_.dimensions, threads
+    return made
 
 
 NO_EDITS: Floats = np.empty((0, 2))

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from gumption.core.errors import UsageError
-from gumption.native.arrays import Bools, Floats, Ints
-from gumption.native.heap import new_heap
-from gumption.navigation.base import Map, Point, Query, Routes
-from gumption.navigation.waypoint_kernels import HEAP_ENTRY, LEAF, TREE_DEPTH, nearest_waypoints, route_batch
+from gumption.native.arrays import Floats, Ints
+from gumption.navigation import waypoint_kernels as kernels
+from gumption.navigation.base import Map, Point
+from gumption.navigation.queries import MapQueries, Revision
 
 _LARGEST = 1e100  # Sums and squares of such numbers stay finite.
 
@@ -49,9 +50,15 @@ class WaypointGraph(Map):
         # A* is exact only if it never overestimates, so it assumes the cheapest rate of any link.
         rate = float(np.min(link_costs[lengths > 0] / lengths[lengths > 0], initial=_LARGEST))
         firsts = np.searchsorted(sources, np.arange(count + 1)).astype(np.int64)
-        self._graph = (self._points, firsts, targets, link_costs, _components(count, rows), rate)
-        self._tree = _kd_tree(self._points)
-        self._spare: list[tuple[Ints, Floats, Ints, Floats]] = []
+        self._graph: dict[str, Any] = {
+            "points": self._points,
+            "firsts": firsts,
+            "targets": targets,
+            "link_costs": link_costs,
+            "components": _components(count, rows),
+            "rate": rate,
+            "tree": _kd_tree(self._points),
+        }
 
     @property
     def points(self) -> Floats:
@@ -62,53 +69,28 @@ class WaypointGraph(Map):
 
     def nearest_waypoint(self, point: Point) -> int | None:
         """Its index: the lowest of equally near ones, or None if the graph is empty."""
-        index = int(self._nearest_waypoints(self._checked(point, "point"))[0])
+        index = kernels.nearest_waypoint(self._linked, self._checked(point, "point"), 0)
         return index if index >= 0 else None
 
-    def _routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
-        if starts.shape != goals.shape or starts.shape[1:] != (self.dimensions,):
-            raise UsageError(f"the starts and goals must both have shape (n, {self.dimensions})")
-        # Each search in progress has its own scratch arrays, since worlds on several threads may share a graph.
-        try:
-            marks, spent, heap, path = self._spare.pop()
-        except IndexError:
-            marks, spent, heap, path = self._scratch()
-        entries, exits = self._nearest_waypoints(starts), self._nearest_waypoints(goals)
-        results, costs = np.empty((3, len(starts)), np.int64), np.empty(len(starts))
-        batch = (starts, goals, entries, exits, query.partial, query.budget, float(allowance), results, costs)
-        arguments = (*self._graph, marks, spent, heap, *batch)
-        done, full = route_batch(*arguments, path, 0)
-        while full:
-            path = np.concatenate([path, path])
-            done, full = route_batch(*arguments, path, done)
-        points = path[: results[1, done - 1] if done else 0].copy()
-        self._spare.append((marks, spent, heap, path))
-        return Routes(results[0, :done], results[1, :done], points, results[2, :done], costs[:done])
+    @cached_property
+    def _linked(self) -> kernels.LinkedPoints:
+        return kernels.LinkedPoints(**self._graph)
 
-    def _walkable(self, points: Floats, radius: float) -> Bools:
-        return np.asarray(np.isfinite(points).all(axis=1))
-
-    def _nearest(self, points: Floats, radius: float) -> Floats:
-        return np.where(self._walkable(points, radius)[:, None], points, math.nan)
-
-    def _cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
-        return np.full(len(starts), math.inf)
-
-    def _nearest_waypoints(self, places: Floats) -> Ints:
-        found, spans = np.empty(len(places), np.int64), np.empty(2 * TREE_DEPTH, np.int64)
-        nearest_waypoints(self._points, self._tree, places, spans, np.empty(TREE_DEPTH), found)
-        return found
-
-    def _scratch(self) -> tuple[Ints, Floats, Ints, Floats]:
-        count, links = len(self._points), len(self._graph[2])
-        marks = np.zeros((count + 1, 2), np.int64)  # The extra row counts the searches.
-        return marks, np.zeros(count), new_heap(links + 1, HEAP_ENTRY), np.zeros((count + 2, self.dimensions))
+    def _new_queries(self) -> MapQueries:
+        return MapQueries(
+            revision=Revision(number=0),
+            cast=kernels.cast,
+            walkable=kernels.walkable,
+            nearest=kernels.nearest,
+            route=partial(kernels.route, self._linked),
+            prepare_routes=kernels.prepare_routes,
+        )
 
 
 def graph_of(waypoints: WaypointGraph) -> tuple[Ints, Ints, Floats]:
     """The source, target and cost of each one-way link, in order of source."""
-    points, firsts, targets, costs, *_ = waypoints._graph  # noqa: SLF001
-    return np.repeat(np.arange(len(points)), np.diff(firsts)), targets, costs
+    graph = waypoints._linked  # noqa: SLF001
+    return np.repeat(np.arange(len(graph.points)), np.diff(graph.firsts)), graph.targets, graph.link_costs
 
 
 def _listed(items: Any, name: str) -> list[Any]:
@@ -175,7 +157,7 @@ def _kd_tree(points: Floats) -> Ints:
     spans = [(0, len(points))]
     while spans:
         low, high = spans.pop()
-        if high - low > LEAF:
+        if high - low > kernels.LEAF:
             middle, inside = (low + high) // 2, points[order[low:high]]
             axes[middle] = np.ptp(inside, axis=0).argmax()
             order[low:high] = order[low:high][inside[:, axes[middle]].argsort(kind="stable")]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -14,30 +15,84 @@ from gumption.expressions.compiler import Compiler
 from gumption.expressions.functions import function, length
 from gumption.expressions.terms import Term
 from gumption.expressions.values import POISON, Value, scalar
+from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
-from gumption.navigation.base import ALREADY_THERE, FOUND, BatchQueries, Query, path_length
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
+from gumption.navigation.base import ALREADY_THERE, FOUND, NO_LIMIT, path_length
 from gumption.senses.linker import SpatialLinker
+from gumption.senses.world_map import WorldMap
+
+
+class PointQuery(Struct):
+    """A callee whose arguments are the cells of one or two points."""
+
+    world_map: WorldMap
+    radius: float
+
+
+@kernel("f8[:, ::1](f8[:, ::1])")
+def _transposed(cells: Floats) -> Floats:
+    points: Floats = memory.empty((cells.shape[1], len(cells)), np.float64)
+    for axis in range(len(cells)):
+        for i in range(len(points)):
+            points[i, axis] = cells[axis, i]
+    return points
+
+
+@kernel(inline=True)
+def _starts_and_ends(cells: Floats) -> tuple[Floats, Floats]:
+    return _transposed(cells[: len(cells) // 2]), _transposed(cells[len(cells) // 2 :])
+
+
+@kernel("f8[:, ::1](PointQuery, u4[::1], f8[:, ::1])")
+def are_walkable(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
+    fits = query.world_map.walkable(_transposed(cells), query.radius)
+    results: Floats = memory.empty((1, len(rows)), np.float64)
+    for i in range(len(rows)):
+        results[0, i] = fits[i]
+    return results
+
+
+@kernel("f8[:, ::1](PointQuery, u4[::1], f8[:, ::1])")
+def _are_in_sight(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
+    starts, ends = _starts_and_ends(cells)
+    shares = query.world_map.cast(starts, ends, query.radius)
+    results: Floats = memory.empty((1, len(rows)), np.float64)
+    for i in range(len(rows)):
+        results[0, i] = shares[i] > 1
+    return results
+
+
+@kernel("f8[:, ::1](PointQuery, u4[::1], f8[:, ::1])")
+def _path_lengths(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
+    starts, goals = _starts_and_ends(cells)
+    statuses, ends, points, _, _ = query.world_map.routes(
+        starts, goals, query.radius, True, False, NO_LIMIT, math.inf
+    )
+    results: Floats = memory.empty((1, len(rows)), np.float64)
+    for i in range(len(rows)):
+        leads = statuses[i] == FOUND or statuses[i] == ALREADY_THERE
+        results[0, i] = path_length(points[ends[i - 1] if i else 0 : ends[i]]) if leads else math.inf
+    return results
 
 
 def _query_map(
     compiler: Compiler[SpatialLinker],
     nodes: Sequence[ast.expr],
     what: str,
-    answer: Callable[..., Floats],
+    answer: Callable[[PointQuery, Rows, Floats], Floats],
     open_ground: Callable[..., Term],
 ) -> tuple[Term, list[Value]]:
     """Query the map at some points. In a world without a map, `open_ground` gives the result."""
     world_map = compiler.linker.world_map
     points = [compiler.point(node, what) for node in nodes]
     cells = [[point.cells[axis] for axis in world_map.axes] for point in points]
-    if (map_ := world_map.queries) is None:
+    if not world_map.has_map:
         return open_ground(*cells), points
-
-    def run(_: Rows, given: Floats) -> Floats:
-        return answer(map_, *(np.ascontiguousarray(part.T) for part in np.split(given, len(points))))
-
+    callee = t.Callee(partial(answer, PointQuery(world_map=world_map, radius=0.0)), 1)
     reached = compiler.reached & t.all_of(point.ok for point in points)
-    return t.call(t.Callee(run, 1), reached, (cell for point in cells for cell in point))[0], points
+    return t.call(callee, reached, (cell for point in cells for cell in point))[0], points
 
 
 def _from_agent(nodes: Sequence[ast.expr]) -> list[ast.expr]:
@@ -46,36 +101,25 @@ def _from_agent(nodes: Sequence[ast.expr]) -> list[ast.expr]:
 
 @function("walkable", "point", "Whether the point is on the map and not in a wall.")
 def _walkable(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
-    holds, points = _query_map(
-        compiler, [node], "walkable", lambda map_, at: map_.walkable(at, 0.0), lambda _: t.TRUE
-    )
+    holds, points = _query_map(compiler, [node], "walkable", are_walkable, lambda _: t.TRUE)
     return scalar(BOOL, holds, *points)
 
 
 @function("line_of_sight", "a, [b]", "Whether no wall stands between two points, or the agent and one.")
 def _line_of_sight(compiler: Compiler[SpatialLinker], *nodes: ast.expr) -> Value:
     holds, points = _query_map(
-        compiler,
-        _from_agent(nodes),
-        "line_of_sight",
-        lambda map_, a, b: map_.cast(a, b, 0.0) > 1,
-        lambda *_: t.TRUE,
+        compiler, _from_agent(nodes), "line_of_sight", _are_in_sight, lambda *_: t.TRUE
     )
     return scalar(BOOL, holds, *points)
 
 
 @function("path_length", "a, [b]", "The length of the path between two points, or inf if there is none.")
 def _path_length(compiler: Compiler[SpatialLinker], *nodes: ast.expr) -> Value:
-    def lengths(map_: BatchQueries, starts: Floats, goals: Floats) -> Floats:
-        found = map_.routes(starts, goals, Query())
-        paths = np.split(found.points, found.ends[:-1])
-        leads = (found.statuses == FOUND) | (found.statuses == ALREADY_THERE)
-        return np.where(leads, list(map(path_length, paths)), math.inf)
-
     def straight(a: list[Term], b: list[Term]) -> Term:
         return length([x - y for x, y in zip(a, b, strict=True)])
 
-    distance, points = _query_map(compiler, _from_agent(nodes), "path_length", lengths, straight)
+    compiler.linker.world_map.searched_radii.add(0.0)
+    distance, points = _query_map(compiler, _from_agent(nodes), "path_length", _path_lengths, straight)
     return scalar(FLOAT, distance, *points)
 
 

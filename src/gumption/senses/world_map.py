@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Annotated
 
 import numpy as np
 import xxhash
@@ -18,13 +19,15 @@ from gumption.native.arrays import Bools, Floats, Ints, IntVector
 from gumption.native.kernel import kernel
 from gumption.native.pool import Pool
 from gumption.native.structs import Struct
-from gumption.navigation.base import BatchQueries, Map, Marker, Query, batch_queries
+from gumption.navigation import queries
+from gumption.navigation.base import BatchQueries, Map, Marker, batch_queries, queries_of
+from gumption.navigation.queries import Revision
 
 
 class WorldMap(Struct):
     """Kernels query the map through the function fields, which are set only if it `has_map`.
 
-    Points are arrays of shape (n, len(axis_numbers)), and `Map` says what each query means:
+    Points are arrays of shape (n, len(axis_numbers)), and `navigation/queries.py` says what each query means:
 
         shares = cast(starts, ends, radius)
         fits = walkable(points, radius)
@@ -32,7 +35,7 @@ class WorldMap(Struct):
         statuses, ends, points, steps, costs = routes(starts, goals, radius, smooth, partial, budget, allowance)
 
     Each shares a large batch between threads. Inside a kernel that is itself shared, `cast`, `walkable` and
-    `nearest` may be called once `prepare_radius(radius)` has been, if the slices were counted from `threads`.
+    `nearest` may be called once `prepare_radius(radius)` has been.
     """
 
     has_map: bool
@@ -51,6 +54,10 @@ class WorldMap(Struct):
     ]
     prepare_radius: Annotated[Callable[[float], None], "void(f8)"]
     edit_key: Annotated[Callable[[], float], "f8()"]  # Gives `key`.
+    revision: Revision
+    hashed_revision: int
+    edit_hash: float
+    hash_edits: Annotated[Callable[[], None], "void()"]
 
     def __init__(self, view: View) -> None:
         self._state, self._pool = view.state, view.pool
@@ -60,21 +67,35 @@ class WorldMap(Struct):
         self.has_map, self.free_movement, self.cell_size = False, True, 0.0
         self.axis_numbers, self.threads = np.array(self.axes, np.int64), view.threads
         self.budget, self.tables_with_bodies = math.inf, []
-        self._edits: Floats | None = None
-        self._key = 0.0
+        self.searched_radii: set[float] = set()  # Those of searches that are not made for a body.
 
     def set_map(self, map_: Map) -> None:
         self.map = map_
-        queries = self.queries = self._state.map = batch_queries(map_)
-        self.has_map, self.free_movement, self.cell_size = True, queries.free_movement, queries.cell_size
-        self.axis_numbers, self.threads = np.array(self.axes, np.int64), 1
-        self.cast, self.walkable, self.nearest = queries.cast, queries.walkable, queries.nearest
-        self.prepare_radius, self.edit_key = lambda _: None, lambda: self.key
+        self.queries = self._state.map = batch_queries(map_)
+        self.has_map, self.axis_numbers = True, np.array(self.axes, np.int64)
+        self.free_movement, self.cell_size = self.queries.free_movement, self.queries.cell_size
+        kernels = self._kernels = queries_of(map_, self.threads)
+        self.cast, self.walkable = partial(queries.cast, kernels), partial(queries.walkable, kernels)
+        self.nearest, self.routes = partial(queries.nearest, kernels), partial(queries.routes, kernels)
+        self.prepare_radius = partial(queries.prepare_radius, kernels)
+        self.revision, self.hash_edits, self.edit_key = (
+            kernels.revision,
+            self._hash_edits,
+            partial(_edit_key, self),
+        )
+        self._hash_edits()
 
-        def routes(starts: Floats, goals: Floats, *rest: Any) -> Any:
-            return tuple(map(np.ascontiguousarray, queries.routes(starts, goals, Query(*rest[:4]), rest[4])))
+    def prepare(self, body_radii: Iterable[float]) -> None:
+        """Build what the first searches would."""
+        if self.has_map:
+            for radius in sorted({*body_radii, *self.searched_radii}):
+                self._kernels.prepare_routes(radius, self.threads)
+            self.edit_key()
 
-        self.routes = routes
+    def _hash_edits(self) -> None:
+        assert self.queries is not None
+        self.edit_hash = float(xxhash.xxh3_64_intdigest(self.queries.edits().astype("<f8").tobytes()) >> 12)
+        self.hashed_revision = self.revision.number
 
     @property
     def pool(self) -> Pool:
@@ -89,11 +110,7 @@ class WorldMap(Struct):
     @property
     def key(self) -> float:
         """A hash of the map's edits, for a route to remember which map it was checked against."""
-        assert self.queries is not None
-        if (edits := self.queries.edits()) is not self._edits:
-            self._edits = edits
-            self._key = float(xxhash.xxh3_64_intdigest(edits.astype("<f8").tobytes()) >> 12)
-        return self._key
+        return self.edit_key()
 
     def allowance(self, kind: str) -> float:
         return path_allowance(self, self._state.tables[kind])
@@ -113,6 +130,13 @@ class WorldMap(Struct):
                 f'the map has no marker "{name}"', hint if self.map else "The world has no map."
             )
         return found
+
+
+@kernel("f8(WorldMap)")
+def _edit_key(world_map: WorldMap) -> float:
+    if world_map.hashed_revision != world_map.revision.number:
+        world_map.hash_edits()
+    return world_map.edit_hash
 
 
 @kernel

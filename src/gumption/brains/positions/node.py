@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from gumption.brains.field_writer import FieldWriter
 from gumption.brains.node import Node
 from gumption.brains.positions.patterns import PATTERNS
 from gumption.brains.positions.query import PositionQuery
+from gumption.brains.positions.search import find_positions
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import NodeType
 from gumption.brains.utility.definition import ConsiderationSchema
 from gumption.core.explanation import Explanation
@@ -22,7 +25,6 @@ from gumption.expressions.values import Value
 from gumption.native.arrays import Rows
 
 MAX_POINTS = 4096
-_CANDIDATES_A_BATCH = 1 << 15
 _NEVER_ASKED = -1.0
 _BEST = "@best"  # No field can have this name, so it hides none.
 
@@ -37,20 +39,19 @@ class FindPosition(Node):
         field, type_ = context.spec.value, context.host.state.settings.point
         score = context.column("score", _NEVER_ASKED)
         cells = [context.column(f"point.{axis}") for axis in range(type_.width)]
-        self._columns = np.array([score, *cells])
+        self._columns = self._query.search.columns = np.array([score, *cells], np.int64)
         best = Value(type_, tuple(map(t.load, cells)), t.less(0.0, t.load(score)))
         write = Assignment(field, Expr(ast.Name(_BEST), field.text, field.at))
         self._writer = FieldWriter(
             context, compile_writes(context.scope.with_names(**{_BEST: best}), [write])
         )
 
-    def tick_in_python(self, rows: Rows) -> None:
-        size = _CANDIDATES_A_BATCH // self._query.count
-        for start in range(0, len(rows), size):
-            part = rows[start : start + size]
-            best = self._query.best(part)
-            self.table.data[self._columns[:, None], part] = best
-        self._writer.run(rows)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        search = self._query.search
+        search.area.assemble()
+        search.scoring.assemble()
+        steps.do(partial(find_positions, search), rows)
+        self._writer.lower(steps, rows)
 
     def explain_now(self, rows: Rows) -> Explanation:
         score, *cells = self.table.data[self._columns, rows[0]].tolist()

@@ -1,14 +1,15 @@
-"""Generates the candidates of a batch of agents, scores them, and finds the best that each can reach."""
+"""Compiles the programs that place and score the candidates of a position query, and explains them."""
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
 from gumption.brains.context import NodeContext
 from gumption.brains.positions.factors import factors_of
 from gumption.brains.positions.patterns import PATTERNS
+from gumption.brains.positions.search import PositionSearch, candidates, reject_unreachable
 from gumption.brains.probe import ASKS_THE_GAME
 from gumption.core.explanation import Explanation
 from gumption.core.random import key_of
@@ -17,8 +18,8 @@ from gumption.expressions import terms as t
 from gumption.expressions.compiler import point, quantity
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value, scalar, stored
-from gumption.native.arrays import Bools, Floats, Rows
-from gumption.navigation.base import NO_LIMIT, UNREACHABLE, Query
+from gumption.native.arrays import Rows
+from gumption.senses.map_functions import PointQuery, are_walkable
 
 _DEFAULT_RADIUS = 8.0
 _POINTS_SHOWN = 5
@@ -33,7 +34,6 @@ class PositionQuery:
         self._width = self._pos.type.width
         self.count: int = spec["points"]
         pattern = PATTERNS[spec["pattern"]]
-        self._seeds = pattern.seeds(self.count)
 
         centre = point(scope, spec["around"], "around") if spec["around"] else stored(self._pos)
         least, most = (
@@ -46,7 +46,6 @@ class PositionQuery:
             context.report(spec.record.place("min_radius" if low else "radius"), message, "Raise `radius`.")
         # An agent's area is worked out once, and passed to each of its candidates after the two seeds.
         area = [centre.ok & least.ok & most.ok & t.at_most(inner, most.term), inner, most.term, *centre.cells]
-        self._area = context.program(area)
         first, second, valid, inner, outer, *cells = map(t.argument, range(2 + len(area)))
         *offsets, counts = pattern.place(first, second, inner, outer, key_of(f"{context.id} points"))
         for axis, offset in zip(self._world_map.settings.ground, offsets, strict=True):
@@ -54,34 +53,30 @@ class PositionQuery:
         usable = self._walkable(cells, valid & counts & t.all_of(map(t.finite, cells)))
         self._factors = factors_of(context, Value(self._pos.type, tuple(cells)), usable)
         score = reduce(Term.__mul__, (factor.score for factor in self._factors), usable)
-        self._scoring = context.program([score, *cells])
+        self.search = PositionSearch(
+            world_map=self._world_map,
+            area=context.program(area),
+            scoring=context.program([score, *cells]),
+            seeds=np.ascontiguousarray(pattern.seeds(self.count)),
+            clearance=self._clearance,
+            pos=self._pos.column,
+        )
+        if not context.brain.body:
+            self._world_map.searched_radii.add(self._clearance)
         self._details = [score, *cells, usable, *(term for f in self._factors for term in (f.input, f.score))]
         self._calls_game = t.calls_game([*area, score])
-
-    def best(self, rows: Rows) -> Floats:
-        """The score and the cells of each agent's best point. A score of 0 means that it has none."""
-        table = self._scoring.run(*self._candidates(rows))
-        scores, firsts = table[0].reshape(len(rows), self.count), np.arange(len(rows)) * self.count
-        chosen = firsts + scores.argmax(axis=1)
-        # The best is usually within reach, and then the others need not be tested.
-        viable = np.flatnonzero(table[0, chosen])
-        barred = viable[~self._reachable(rows[viable], table[1:, chosen[viable]])]
-        if len(barred):
-            who, which = scores[barred].nonzero()
-            others = firsts[barred[who]] + which
-            table[0, others] *= self._reachable(rows[barred[who]], table[1:, others])
-            chosen[barred] = firsts[barred] + scores[barred].argmax(axis=1)
-        return table[:, chosen]
 
     def explain(self, rows: Rows) -> Explanation:
         """What the query would find for one agent now."""
         if self._calls_game:
             return Explanation("points now", ASKS_THE_GAME)
-        repeated, arguments = self._candidates(rows)
+        repeated, arguments = candidates(self.search, rows)
         table, end = self._context.program(self._details).run(repeated, arguments), 1 + self._width
         left = table[end] > 0
         facts = {"points": self.count, "walkable": int(left.sum())}
-        left[left] = self._reachable(repeated[left], table[1:end, left])
+        reachable = np.vstack([left, table[1:end]])
+        reject_unreachable(self.search, repeated, np.flatnonzero(left), reachable)
+        left = reachable[0] > 0
         whole = Explanation("points now", "", facts | {"reachable": int(left.sum())})
         for factor, scores in zip(self._factors, table[end + 2 :: 2], strict=True):
             if rejected := int((left & (scores == 0)).sum()):
@@ -96,29 +91,8 @@ class PositionQuery:
             whole.children.append(Explanation("candidate", "", {"point": place, "score": score}, parts))
         return whole
 
-    def _candidates(self, rows: Rows) -> tuple[Rows, Floats]:
-        areas = self._area.run(rows)
-        arguments = np.empty((2 + len(areas), len(rows), self.count))
-        arguments[:2], arguments[2:] = self._seeds[:, None], areas[:, :, None]
-        return rows.repeat(self.count), arguments.reshape(len(arguments), -1)
-
     def _walkable(self, cells: list[Term], reached: Term) -> Term:
-        if (queries := self._world_map.queries) is None:
+        if not self._world_map.has_map:
             return reached
-
-        def run(_: Rows, points: Floats) -> Floats:
-            return queries.walkable(np.ascontiguousarray(points.T), self._clearance).astype(np.float64)
-
+        run = partial(are_walkable, PointQuery(world_map=self._world_map, radius=self._clearance))
         return t.call(t.Callee(run, 1), reached, [cells[axis] for axis in self._world_map.axes])[0]
-
-    def _reachable(self, rows: Rows, points: Floats) -> Bools:
-        """Grids and meshes know what is connected before a search takes its first step, so they get none."""
-        if (queries := self._world_map.queries) is None or not len(rows):
-            return np.ones(len(rows), np.bool_)
-        axes = np.array(self._world_map.axes)
-        here = self._context.table.data[self._pos.column + axes, rows[:, None]]
-        starts = queries.nearest(np.ascontiguousarray(here), self._clearance)
-        query = Query(self._clearance, smooth=False, budget=0 if queries.free_movement else NO_LIMIT)
-        return np.not_equal(
-            queries.routes(starts, np.ascontiguousarray(points[axes].T), query).statuses, UNREACHABLE
-        )

@@ -119,11 +119,10 @@ class LoadedDefinitions:
                     "%s\n  What uses it is skipped.",
                     requirements.as_problem(item, self._host.registry, self.catalog),
                 )
-        for kind in self.kinds.values():
-            if kind.body is not None and (map_ := self._host.world_map.map) is not None:
-                map_.prepare(kind.body.radius)
-                if kind.body.avoid:
-                    self._crowd.update_walls()
+        bodies = [kind.body for kind in self.kinds.values() if kind.body is not None]
+        self._host.world_map.prepare(body.radius for body in bodies)
+        if any(body.avoid for body in bodies):
+            self._crowd.update_walls()
         self._checked_at = self._host.registry.version
         self.prepared_at = self._checked_at if actions else -1
         self.has_prepared |= actions

@@ -13,9 +13,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.native.arrays import Floats, Ints
-from gumption.native.heap import float_key, new_heap, peek, pop, push
+from gumption.native import memory
+from gumption.native.arrays import Floats, Ints, Matrix, Vector
+from gumption.native.heap import float_key, peek, pop, push
 from gumption.native.kernel import kernel
+from gumption.native.structs import Struct, WritableInt
 from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
 CellIndices: TypeAlias = NDArray[np.int32]
@@ -35,36 +37,27 @@ _HALF_LENGTH = np.array([0.5] * 4 + [_ROOT_2 / 2] * 4)
 _at: Any = np.uint64
 
 
-class AStarScratch:
-    """The scratch arrays of `explore`. Each search resets the cells that it touched, so `spent` starts infinite."""
-
-    def __init__(self, size: int) -> None:
-        self.spent = np.full(size, math.inf)
-        self.parents = np.full(size, -1, np.int32)
-        self.touched = np.empty(size + 1, np.int32)
-        self.reserve(1024)
-
-    def reserve(self, entries: int) -> None:
-        self.entries = entries
-        self.arrays: Any = (
-            self.spent,
-            self.parents,
-            self.touched,
-            new_heap(entries, _ENTRY),
-            np.empty(_ENTRY * entries, np.int64),
-            np.empty(entries + _BUCKETS, np.int32),
-        )
-
-
-class AStar:
+class AStar(Struct):
     """Cheapest paths on a layer: costs with a border of walls, where a wall is 0. A step is a cell expanded."""
 
+    cells: Vector
+    stride: int
+    diagonal: bool
+    least: float
+    most: float
+    spent: Matrix  # A row for each worker. A search resets the cells that it touched, so they start infinite.
+    room: WritableInt  # The longest open list that a search has needed so far.
+
     def __init__(self, costs: Floats, diagonal: bool) -> None:
-        self._costs, self._diagonal = costs, bool(diagonal)
-        self._scratch = AStarScratch(costs.size)
-        self._cells = np.empty(1024, np.int64)
+        self._costs, self.cells, self.stride = costs, costs.reshape(-1), costs.shape[1]
+        self.diagonal, self.room = bool(diagonal), 1024
+        self.spent = np.full((1, costs.size), math.inf)
         self._row_least, self._row_most = np.empty((2, len(costs)))
         self._update_cost_range(slice(None))
+
+    def add_workers(self, workers: int) -> None:
+        if workers > len(self.spent):
+            self.spent = np.full((workers, self._costs.size), math.inf)
 
     def changed(self, cells: Ints) -> None:
         """Update after these cells were edited in place."""
@@ -74,32 +67,10 @@ class AStar:
         costs = self._costs[rows]
         self._row_least[rows] = costs.min(axis=1, where=costs > 0, initial=math.inf)
         self._row_most[rows] = costs.max(axis=1)
-        self._least, self._most = float(self._row_least.min()), float(self._row_most.max())
-
-    def search(
-        self, starts: Ints, goals: Ints, budget: int, allowance: float
-    ) -> tuple[Ints, Ints, Ints, Ints, Floats]:
-        """Statuses, ends, cells, steps and costs of the first queries, up to the one that spends `allowance`."""
-        count, done, scratch = len(starts), 0, self._scratch
-        results, totals = np.empty((3, count), np.int64), np.empty(count)
-        layer: Any = (self._costs.reshape(-1), self._costs.shape[1], self._diagonal, self._least, self._most)
-        while True:
-            batch: Any = (starts, goals, budget, allowance, done, results, totals, self._cells)
-            done, shortfall = _search(*layer, *batch, *scratch.arrays)
-            if shortfall == NO_ROOM:
-                scratch.reserve(4 * scratch.entries)
-            elif shortfall:
-                self._cells = np.resize(self._cells, 2 * (len(self._cells) + shortfall))
-            else:
-                cells = self._cells[: results[1, done - 1] if done else 0].copy()
-                return results[0, :done], results[1, :done], cells, results[2, :done], totals[:done]
+        self.least, self.most = float(self._row_least.min()), float(self._row_most.max())
 
 
-_LAYER = "f8[::1], i8, b1, f8, f8"
-_SCRATCH = "f8[::1], i4[::1], i4[::1], i8[::1], i8[::1], i4[::1]"
-
-
-@kernel(f"UniTuple(i8, 3)({_LAYER}, i8, i8, i8, {_SCRATCH})")
+@kernel("UniTuple(i8, 3)(f8[::1], i8, b1, f8, f8, i8, i8, i8, f8[::1], i4[::1], i4[::1], i8)")
 def explore(
     costs: Floats,
     stride: int,
@@ -112,9 +83,7 @@ def explore(
     spent: Floats,
     parents: CellIndices,
     touched: CellIndices,
-    heap: Ints,
-    pool: Ints,
-    links: CellIndices,
+    room: int,
 ) -> tuple[int, int, int]:
     """The status, the steps and how many cells were touched. With `least` at 0 it is Dijkstra's algorithm.
 
@@ -123,7 +92,8 @@ def explore(
     """
     if not (stride < start < len(costs) - stride - 1 and costs[start] > 0):
         return UNREACHABLE, 0, 0
-    room = len(pool) // _ENTRY
+    heap, pool = memory.empty(_ENTRY * (room + 1), np.int64), memory.empty(_ENTRY * room, np.int64)
+    links = memory.empty(room + _BUCKETS, np.int32)
     heads = links[room:]
     for bucket in range(_BUCKETS):
         heads[bucket] = -1
@@ -215,53 +185,26 @@ def explore(
     return UNREACHABLE, steps, count
 
 
-@kernel(f"UniTuple(i8, 2)({_LAYER}, i8[::1], i8[::1], i8, f8, i8, i8[:, ::1], f8[::1], i8[::1], {_SCRATCH})")
-def _search(
-    costs: Floats,
-    stride: int,
-    diagonal: bool,
-    least: float,
-    most: float,
-    starts: Ints,
-    goals: Ints,
-    budget: int,
-    allowance: float,
-    done: int,
-    results: Ints,
-    totals: Floats,
-    cells: Ints,
-    spent: Floats,
-    parents: CellIndices,
-    touched: CellIndices,
-    heap: Ints,
-    pool: Ints,
-    links: CellIndices,
-) -> tuple[int, int]:
-    """How many queries are done, and what the next one needs more of: NO_ROOM, a number of `cells`, or 0."""
-    end = results[1, done - 1] if done else 0
-    for i in range(done):
-        allowance -= results[2, i]
-    for i in range(done, min(len(starts), len(goals))):
-        if i and allowance <= 0:
-            break
-        start, goal = starts[i], goals[i]
+@kernel("(i8, i8[::1], i8, f8)(AStar, i8, i8, i8, i8)")
+def search(engine: AStar, start: int, goal: int, budget: int, worker: int) -> tuple[int, Ints, int, float]:
+    """The status, the path's cells, the steps and the cost."""
+    costs, spent, room = engine.cells, engine.spent[worker], engine.room
+    parents, touched = memory.empty(len(costs), np.int32), memory.empty(len(costs) + 1, np.int32)
+    while True:
         status, steps, count = explore(
-            costs, stride, diagonal, least, most, start, goal, budget, spent, parents, touched, heap, pool, links
+            costs, engine.stride, engine.diagonal, engine.least, engine.most, start, goal, budget,
+            spent, parents, touched, room,
         )  # fmt: skip
-        totals[i] = spent[goal] if status == FOUND else 0.0
+        cost = spent[goal] if status == FOUND else 0.0
         for k in range(count):
             spent[_at(touched[k])] = math.inf
-        if status == NO_ROOM:
-            return i, NO_ROOM
-        length, cell = 0, goal if status == FOUND else -1
-        while cell >= 0:
-            length, cell = length + 1, parents[cell]
-        if end + length > len(cells):
-            return i, length
-        end += length
-        for k in range(length):
-            cells[end - 1 - k], goal = goal, parents[goal]
-        results[0, i], results[1, i], results[2, i] = status, end, steps
-        allowance -= steps
-        done = i + 1
-    return done, 0
+        if status != NO_ROOM:
+            break
+        engine.room = room = 4 * room
+    length, cell = 0, goal if status == FOUND else -1
+    while cell >= 0:
+        length, cell = length + 1, parents[cell]
+    cells = memory.empty(length, np.int64)
+    for k in range(length):
+        cells[length - 1 - k], goal = goal, parents[goal]
+    return status, cells, steps, cost

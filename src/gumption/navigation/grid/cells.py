@@ -79,15 +79,3 @@ def locate(frame: Floats, height: int, width: int, points: Floats, cells: Ints) 
     for i in range(len(points)):
         x, y = in_cells(frame, points, i)
         cells[i] = cell_at(height, width, x, y)
-
-
-@kernel("void(f8[::1], i8, i8, i4[::1], f8[:, ::1])")
-def move_to_open(frame: Floats, height: int, width: int, labels: Labels, points: Floats) -> None:
-    for i in range(len(points)):
-        x, y = in_cells(frame, points, i)
-        if not labels[cell_at(height, width, x, y)]:
-            cell = nearest_cell(labels, height, width, x, y, np.int64(0))  # type: ignore[arg-type]
-            if cell:
-                put_centre(frame, width, cell, points, i)
-            else:
-                points[i, 0] = points[i, 1] = math.nan

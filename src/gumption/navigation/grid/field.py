@@ -46,6 +46,10 @@ class FlowField:
         units: Floats = np.divide(offsets, lengths, out=np.zeros_like(offsets), where=lengths > 0)
         return units[0] if single else units
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A layer holds addresses, so a copy asks its grid for one."""
+        return vars(self) | {"_source": None}
+
     def _targets(self, points: Floats) -> Floats:
         self._refresh()
         cells = self._cells(points)
@@ -66,7 +70,7 @@ class FlowField:
             return
         self._shape: tuple[int, ...] = layer.costs.shape
         self._goal_cell = int(self._cells(self._goal)[0])
-        if layer.components.labels[self._goal_cell]:
+        if layer.labels[self._goal_cell]:
             distances, following = layer.flow(self._goal_cell)
         else:
             distances, following = np.full(self._shape, np.inf), np.full(self._shape, -1, np.int32)

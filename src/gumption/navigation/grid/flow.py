@@ -8,7 +8,7 @@ import numpy as np
 
 from gumption.native.arrays import Floats
 from gumption.navigation.base import NO_LIMIT
-from gumption.navigation.grid.astar import NO_ROOM, AStarScratch, CellIndices, explore
+from gumption.navigation.grid.astar import NO_ROOM, CellIndices, explore
 
 
 def distances_to(costs: Floats, diagonal: bool, goal_cell: int) -> tuple[Floats, CellIndices]:
@@ -16,17 +16,16 @@ def distances_to(costs: Floats, diagonal: bool, goal_cell: int) -> tuple[Floats,
 
     The goal's next cell is itself. A step costs the same both ways, so the search spreads out from the goal.
     """
-    scratch = AStarScratch(costs.size)
-    scratch.reserve(16 * sum(costs.shape))
-    flat, stride, most = costs.reshape(-1), costs.shape[1], float(costs.max())
+    parents, touched = np.full(costs.size, -1, np.int32), np.empty(costs.size + 1, np.int32)
+    flat, stride, most, room = costs.reshape(-1), costs.shape[1], float(costs.max()), 16 * sum(costs.shape)
     while True:
+        spent = np.full(costs.size, math.inf)
         status, steps, _ = explore(
-            flat, stride, diagonal, 0.0, most, goal_cell, -1, NO_LIMIT, *scratch.arrays
+            flat, stride, diagonal, 0.0, most, goal_cell, -1, NO_LIMIT, spent, parents, touched, room
         )
         if status != NO_ROOM:
             break
-        scratch.spent.fill(math.inf)
-        scratch.reserve(4 * scratch.entries)
+        room *= 4
     if steps:
-        scratch.parents[goal_cell] = goal_cell
-    return np.abs(scratch.spent).reshape(costs.shape), scratch.parents.reshape(costs.shape)
+        parents[goal_cell] = goal_cell
+    return np.abs(spent).reshape(costs.shape), parents.reshape(costs.shape)

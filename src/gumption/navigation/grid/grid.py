@@ -13,15 +13,13 @@ from numpy.typing import ArrayLike
 
 from gumption.core.errors import UsageError
 from gumption.core.vectors import Vec2
-from gumption.native.arrays import Bools, Floats, Ints
-from gumption.navigation.base import NO_EDITS, Map, Point, Query, Routes, checked_radius
+from gumption.native.arrays import Floats, Ints
+from gumption.navigation.base import NO_EDITS, Map, Point, checked_radius
 from gumption.navigation.grid import cells as coordinates
-from gumption.navigation.grid import checks, routing, sight
+from gumption.navigation.grid import checks, layers, routing
 from gumption.navigation.grid.field import FlowField
-from gumption.navigation.grid.layer import ClearanceLayer, footprint
-
-_LAYERS_KEPT = 16
-_ONE_CELL = (0,)
+from gumption.navigation.grid.layer import ClearanceLayer
+from gumption.navigation.queries import MapQueries
 
 
 class Grid(Map):
@@ -45,7 +43,6 @@ class Grid(Map):
         costs = checks.checked_cells(cells)
         self._ground: Floats = np.zeros((costs.shape[0] + 2, costs.shape[1] + 2))
         self._ground[1:-1, 1:-1] = costs[::-1] if y_up else costs
-        self._layers: dict[tuple[int, ...], ClearanceLayer] = {}
         self._originals: dict[int, float] = {}  # The original cost of each edited cell.
         self._listed_edits: Floats | None = NO_EDITS
 
@@ -137,34 +134,23 @@ class Grid(Map):
         current_layer = functools.partial(self._layer, checked_radius(radius))
         return FlowField(self._frame, current_layer, self._checked(goal, "goal"))
 
-    def _routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
-        _check_pairs(starts, goals)
-        return routing.find_routes(
-            self._frame, self._ground, self._layer(query.radius), starts, goals, query, allowance
+    @functools.cached_property
+    def _layers(self) -> layers.GridLayers:
+        return layers.GridLayers(self._frame, self._ground, self._neighbours == 8)
+
+    def _new_queries(self) -> MapQueries:
+        return MapQueries(
+            revision=self._layers.revision,
+            cast=functools.partial(layers.cast, self._layers),
+            walkable=functools.partial(layers.walkable, self._layers),
+            nearest=functools.partial(layers.nearest, self._layers),
+            route=functools.partial(routing.route, self._layers),
+            prepare_routes=functools.partial(layers.prepare_routes, self._layers),
         )
-
-    def _walkable(self, points: Floats, radius: float) -> Bools:
-        costs = self._layer(radius).costs if radius else self._ground
-        return costs.ravel()[self._locate(points)] > 0
-
-    def _nearest(self, points: Floats, radius: float) -> Floats:
-        _check_pairs(points, points)
-        moved, (height, width) = points.copy(), self._ground.shape
-        coordinates.move_to_open(self._frame, height, width, self._layer(radius).components.labels, moved)
-        return moved
-
-    def _cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
-        _check_pairs(starts, ends)
-        shares = np.empty(len(starts))
-        sight.cast(self._frame, self._ground, starts, ends, self._radius_in_cells(radius), shares)
-        return shares
-
-    def prepare(self, radius: float = 0.0) -> None:
-        self._layer(checked_radius(radius)).engine()
 
     def copy(self) -> Self:
         clone: Self = copy.copy(self)
-        clone._ground, clone._originals, clone._layers = self._ground.copy(), dict(self._originals), {}
+        clone._ground, clone._originals = self._ground.copy(), dict(self._originals)
         return clone
 
     def _edits(self) -> Floats:
@@ -199,33 +185,16 @@ class Grid(Map):
             if self._originals.setdefault(cell, old) == new:
                 del self._originals[cell]
         self._listed_edits = None
-        for each in self._layers.values():
-            each.changed(cells, before)
+        self._layers.changed(cells, before)
 
     def _layer(self, radius: float) -> ClearanceLayer:
-        key = footprint(self._radius_in_cells(radius)) if radius else _ONE_CELL
-        if (found := self._layers.pop(key, None)) is None:
-            found = ClearanceLayer(self._ground, key, self._neighbours == 8)
-            if len(self._layers) == _LAYERS_KEPT:
-                del self._layers[next(iter(self._layers))]
-        self._layers[key] = found
-        return found
-
-    def _radius_in_cells(self, radius: float) -> float:
-        """Capped at the size of the grid, since any larger radius gives the same results."""
-        return float(min(radius / self._size, min(self._ground.shape)))
+        return self._layers.layer(radius)
 
     def _in_cells(self, point: Point, what: str) -> tuple[float, float]:
         x, y = self._checked(point, what)[0].tolist() - self.origin
         return x / self._size, y / self._size
 
     def _locate(self, points: Floats) -> Ints:
-        _check_pairs(points, points)
         cells, (height, width) = np.empty(len(points), np.int64), self._ground.shape
         coordinates.locate(self._frame, height, width, points, cells)
         return cells
-
-
-def _check_pairs(starts: Floats, ends: Floats) -> None:
-    if not starts.shape == ends.shape == (len(starts), 2):
-        raise UsageError(f"a grid takes equally many 2D points, not shapes {starts.shape} and {ends.shape}")

@@ -5,15 +5,19 @@ nth cell that way is a jump point, and -n if there are n moves and none before a
 point just past a corner, and a diagonal run where one of its two straight parts has one.
 """
 
+from __future__ import annotations
+
 import math
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native import memory
+from gumption.native.arrays import Bools, Ints
 from gumption.native.heap import decrease, peek, pop, push
 from gumption.native.kernel import kernel
+from gumption.native.structs import Struct, WritableInt
 from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
 Jumps: TypeAlias = NDArray[np.int16]
@@ -35,7 +39,12 @@ X, Y, LENGTH, PARENT, WAYS, HEAP_POSITION = range(NODE_COLUMNS)
 ENTRY = 2  # In the heap: the estimated total and the node.
 GOAL, START = 0, 1
 NO_ROOM = -1
-DONE, MORE_NODES, MORE_CELLS = range(3)
+
+
+class JumpTable(Struct):
+    jumps: Annotated[Jumps, "i2[:, ::1]"]
+    width: int
+    room: WritableInt  # The most nodes that a search has needed so far.
 
 
 @kernel("i8(b1[::1], i2[:, ::1], i8, i8, i8[::1], i8[::1])")
@@ -139,7 +148,7 @@ def _explore(
                         continue
                     to_x, to_y, total = x + run_x * jump, y + run_y * jump, length + jump * STRAIGHT
                     cell = to_y * width + to_x
-                    # A slot counts only if its node points back, so nothing is cleared between searches.
+                    # A slot counts only if its node points back, so the slots may start with any values.
                     to: Any = np.int64(slots[cell])
                     if not (START <= to < count and nodes[to, X] == to_x and nodes[to, Y] == to_y):
                         if count == len(nodes):
@@ -169,67 +178,41 @@ def _explore(
 
 
 @kernel
-def _trace(nodes: Ints, width: int, cells: Ints, begin: int) -> tuple[int, float]:
-    """Write the path from `begin`, if it fits. Returns its end and its length."""
+def _trace(nodes: Ints, width: int) -> tuple[Ints, float]:
+    """The path's cells and its length."""
     moves, diagonals, node = 0, 0, int(GOAL)
     while node != START:
         parent = nodes[node, PARENT]
         dx, dy = abs(nodes[node, X] - nodes[parent, X]), abs(nodes[node, Y] - nodes[parent, Y])
         moves, diagonals, node = moves + max(dx, dy), diagonals + min(dx, dy), parent
-    at, node = begin + moves, int(GOAL)
-    if at < len(cells):
-        cell = cells[at] = nodes[GOAL, Y] * width + nodes[GOAL, X]
-        while node != START:
-            parent = nodes[node, PARENT]
-            dx, dy = nodes[node, X] - nodes[parent, X], nodes[node, Y] - nodes[parent, Y]
-            across, down = (1 if dx > 0 else -1), (width if dy > 0 else -width)
-            dx, dy = abs(dx), abs(dy)
-            # Each leg goes diagonally first, and this walks it backwards.
-            for i in range(max(dx, dy)):
-                cell -= across + down if i >= abs(dx - dy) else across if dx > dy else down
-                at -= 1
-                cells[at] = cell
-            node = parent
-    return begin + moves + 1, moves - diagonals + diagonals * ROOT_TWO
+    cells, at, node = memory.empty(moves + 1, np.int64), moves, int(GOAL)
+    cell = cells[at] = nodes[GOAL, Y] * width + nodes[GOAL, X]
+    while node != START:
+        parent = nodes[node, PARENT]
+        dx, dy = nodes[node, X] - nodes[parent, X], nodes[node, Y] - nodes[parent, Y]
+        across, down = (1 if dx > 0 else -1), (width if dy > 0 else -width)
+        dx, dy = abs(dx), abs(dy)
+        # Each leg goes diagonally first, and this walks it backwards.
+        for i in range(max(dx, dy)):
+            cell -= across + down if i >= abs(dx - dy) else across if dx > dy else down
+            at -= 1
+            cells[at] = cell
+        node = parent
+    return cells, moves - diagonals + diagonals * ROOT_TWO
 
 
-@kernel(
-    "UniTuple(i8, 2)(i2[:, ::1], i8, u4[::1], i8[:, ::1], i8[::1], i8[::1], i8[::1], i8, f8, i8, "
-    "i8[:, ::1], f8[::1], i8[::1])"
-)
-def search(
-    jumps: Jumps,
-    width: int,
-    slots: Slots,
-    nodes: Ints,
-    heap: Ints,
-    starts: Ints,
-    goals: Ints,
-    budget: int,
-    allowance: float,
-    first: int,
-    results: Ints,
-    costs: Floats,
-    cells: Ints,
-) -> tuple[int, int]:
-    """Answer queries from `first` on. The rows of `results` are statuses, ends and steps.
-
-    Returns how many are answered in all, and which array must grow before the next can be, if any.
-    """
-    spent, end, count = 0, 0, min(len(starts), len(goals))
-    for i in range(count):
-        if i >= first:
-            if i > 0 and spent >= allowance:
-                return i, DONE
-            status, steps, costs[i] = UNREACHABLE, 0, 0.0
-            if 0 <= starts[i] < len(slots) and 0 <= goals[i] < len(slots):
-                status, steps = _explore(jumps, width, slots, nodes, heap, starts[i], goals[i], budget)
-            if status == NO_ROOM:
-                return i, MORE_NODES
-            if status == FOUND:
-                end, costs[i] = _trace(nodes, width, cells, end)
-                if end > len(cells):
-                    return i, MORE_CELLS
-            results[0, i], results[1, i], results[2, i] = status, end, steps
-        end, spent = results[1, i], spent + results[2, i]
-    return count, DONE
+@kernel("(i8, i8[::1], i8, f8)(JumpTable, i8, i8, i8, i8)")
+def search(table: JumpTable, start: int, goal: int, budget: int, worker: int) -> tuple[int, Ints, int, float]:
+    """The status, the path's cells, the steps and the length."""
+    jumps, room, status, steps = table.jumps, table.room, int(UNREACHABLE), 0
+    slots = memory.empty(len(jumps), np.uint32)
+    while 0 <= start < len(jumps) and 0 <= goal < len(jumps):
+        nodes, heap = memory.empty((room, NODE_COLUMNS), np.int64), memory.empty((room + 1) * ENTRY, np.int64)
+        status, steps = _explore(jumps, table.width, slots, nodes, heap, start, goal, budget)
+        if status == FOUND:
+            cells, length = _trace(nodes, table.width)
+            return status, cells, steps, length
+        if status != NO_ROOM:
+            break
+        table.room = room = 4 * room
+    return status, memory.empty(0, np.int64), steps, 0.0

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import math
-from functools import lru_cache
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated
 
 import numpy as np
 
-from gumption.native.arrays import Floats, Ints
+from gumption.native import memory
+from gumption.native.arrays import Floats, Ints, IntVector, Matrix
 from gumption.native.kernel import kernel
+from gumption.native.structs import Struct, WritableInt
+from gumption.navigation.grid import astar, jump_kernels
 from gumption.navigation.grid.astar import AStar
 from gumption.navigation.grid.cells import Labels
 from gumption.navigation.grid.components import Components
@@ -20,35 +25,54 @@ _FLOWS_KEPT = 8
 _CALL_COST = 2000  # The overhead of one call to `_erode`, as the number of cells that take as long.
 
 
-@lru_cache(maxsize=256)
-def footprint(radius: float) -> tuple[int, ...]:
+@kernel("i8[::1](f8)")
+def footprint_of(radius: float) -> Ints:
     """How many cells to each side a disc at a cell's centre overlaps, in its own row and those further off."""
     reach = max(radius - TOLERANCE, 0.25)
-    gaps = [max(row - 0.5, 0.0) for row in range(math.ceil(reach + 0.5))]
-    return tuple(math.ceil(math.sqrt(reach * reach - gap * gap) - 0.5) for gap in gaps)
+    sides: Ints = memory.empty(math.ceil(reach + 0.5), np.int64)
+    for row in range(len(sides)):
+        gap = max(row - 0.5, 0.0)
+        sides[row] = math.ceil(math.sqrt(reach * reach - gap * gap) - 0.5)
+    return sides
 
 
-class ClearanceLayer:
-    """`costs` has a wall wherever the footprint overlaps one of `ground`. For one cell it is `ground` itself."""
+class ClearanceLayer(Struct):
+    """`costs` has a wall wherever the footprint overlaps one of `ground`. For one cell it is `ground` itself.
 
-    def __init__(self, ground: Floats, footprint: tuple[int, ...], diagonal: bool) -> None:
-        self._ground, self._footprint, self._diagonal = ground, np.array(footprint, np.int64), diagonal
+    `search` suits the costs as they are now, for so many `workers`, and `unit` scales the costs that it reports.
+    """
+
+    footprint: IntVector
+    costs: Matrix
+    labels: Annotated[Labels, "i4[::1]"]
+    weighted: bool
+    search: Annotated[Callable[..., tuple[int, Ints, int, float]], "(i8, i8[::1], i8, f8)(i8, i8, i8, i8)"]
+    workers: int
+    unit: float
+    last_used: WritableInt
+
+    def __init__(self, ground: Floats, footprint: Ints, diagonal: bool) -> None:
+        self._ground, self.footprint, self._diagonal = ground, footprint, diagonal
         self.costs = ground
         if len(footprint) > 1:
             self.costs = np.empty_like(ground)
-            _erode(ground, self._footprint, 0, 0, self.costs)
-        self.components = Components(self.costs)
-        self.version = 0
-        self._engines: dict[bool, AStar | JumpSearch] = {}
+            _erode(ground, footprint, 0, 0, self.costs)
+        self._components = Components(self.costs)
+        self.labels, self.version, self.workers = self._components.labels, 0, 0
+        self._jumps: JumpSearch | None = None
+        self._astar: AStar | None = None
         self._flows: dict[int, tuple[Floats, Labels]] = {}
         self._count_costs()
 
-    def engine(self) -> tuple[AStar | JumpSearch, float]:
-        """The search that suits the costs as they are now, and the factor that scales its reported costs."""
-        jumps = self._diagonal and not self.weighted
-        if (engine := self._engines.get(jumps)) is None:
-            engine = self._engines[jumps] = (JumpSearch if jumps else AStar)(self.costs, self._diagonal)
-        return engine, self._reference_cost if jumps else 1.0
+    def prepare_search(self, workers: int) -> None:
+        if self._diagonal and not self.weighted:
+            self._jumps = self._jumps or JumpSearch(self.costs)
+            self.search, self.unit = partial(jump_kernels.search, self._jumps), self._reference_cost
+        else:
+            self._astar = self._astar or AStar(self.costs, self._diagonal)
+            self._astar.add_workers(workers)
+            self.search, self.unit = partial(astar.search, self._astar), 1.0
+        self.workers = workers
 
     def flow(self, goal: int) -> tuple[Floats, Labels]:
         flow = self._flows.pop(goal, None) or distances_to(self.costs, self._diagonal, goal)
@@ -63,7 +87,7 @@ class ClearanceLayer:
             cells, before = self._erode_around(cells)
             if not len(cells):
                 return
-        after = self.costs.ravel()[cells]
+        after, suited = self.costs.ravel()[cells], (self.weighted, self._reference_cost)
         self._open += int(np.count_nonzero(after)) - int(np.count_nonzero(before))
         self._reference_count += int(
             np.count_nonzero(after == self._reference_cost) - np.count_nonzero(before == self._reference_cost)
@@ -71,9 +95,11 @@ class ClearanceLayer:
         self.weighted = self._reference_count != self._open
         if self.weighted and not self._reference_count:
             self._count_costs()
-        self.components.changed(cells)
-        for engine in self._engines.values():
+        self._components.changed(cells)
+        for engine in filter(None, (self._jumps, self._astar)):
             engine.changed(cells)
+        if suited != (self.weighted, self._reference_cost):
+            self.workers = 0
         self._flows.clear()
         self.version += 1
 
@@ -85,7 +111,7 @@ class ClearanceLayer:
         self.weighted = self._reference_count != self._open
 
     def _erode_around(self, cells: Ints) -> tuple[Ints, Floats]:
-        width, reach = self.costs.shape[1], len(self._footprint) - 1
+        width, reach = self.costs.shape[1], len(self.footprint) - 1
         rows, columns = np.divmod(cells, width)
         top, bottom, left, right = int(rows.min()), int(rows.max()), int(columns.min()), int(columns.max())
         windows = [(top, bottom, left, right)]
@@ -96,7 +122,7 @@ class ClearanceLayer:
             top, left = max(top - reach, 0), max(left - reach, 0)
             old = self.costs[top : bottom + reach + 1, left : right + reach + 1]
             new = np.empty(old.shape)
-            _erode(self._ground, self._footprint, top, left, new)
+            _erode(self._ground, self.footprint, top, left, new)
             rows, columns = np.nonzero(old != new)
             changed.append((rows + top) * width + columns + left)
             before.append(old[rows, columns])

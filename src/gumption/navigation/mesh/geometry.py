@@ -1,42 +1,48 @@
-"""Kernels that find the polygon under a point, the nearest point, and the first wall along a ray.
-
-They share their first arguments: the mesh, and a grid of square buckets in which bucket b lists the polygons
-`members[offsets[b]:offsets[b + 1]]` in ascending order. `frame` is the grid's (left, bottom, bucket size,
-columns, rows) and then the tolerance: a point that near to a polygon is on it.
-"""
+"""Kernels that find the polygon under a point, the nearest point, and the first wall along a ray."""
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native import memory
+from gumption.native.arrays import Bools, Floats, Ints, IntVector, Matrix, Vector
 from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
 from gumption.navigation.mesh.topology import LARGEST, Topology
 
-_MESH = "f8[:, ::1], i8[::1], i8[::1], i8[::1], f8[::1], i8[::1], i8[::1]"
 _TOLERANCE = 1e-13  # As a fraction of the largest coordinate.
 _BUCKETS_PER_POLYGON = 32  # Long thin polygons would otherwise take memory by the square of their number.
 
 
-class BucketedMesh(NamedTuple):
-    vertices: Floats
-    first: Ints
-    corners: Ints
-    neighbours: Ints
-    frame: Floats
-    offsets: Ints
-    members: Ints
+class BucketedMesh(Struct):
+    """A mesh, and square buckets of which b lists the polygons `members[offsets[b]:offsets[b + 1]]`, ascending.
+
+    `frame` is the buckets' (left, bottom, size, columns, rows) and then the tolerance: a point that near to a
+    polygon is on it.
+    """
+
+    vertices: Matrix
+    first: IntVector
+    corners: IntVector
+    neighbours: IntVector
+    components: IntVector
+    component_count: int
+    frame: Vector
+    offsets: IntVector
+    members: IntVector
+
+    def __init__(self, mesh: Topology) -> None:
+        self.vertices, self.first, self.corners, self.neighbours, self.components = mesh[:5]
+        self.component_count = int(self.components.max(initial=-1)) + 1
+        self.frame, self.offsets, self.members = _buckets(mesh)
 
 
-def bucketed(mesh: Topology) -> BucketedMesh:
+def _buckets(mesh: Topology) -> tuple[Floats, Ints, Ints]:
     count = len(mesh.first) - 1
     if not count:
-        return BucketedMesh(
-            *mesh[:4], np.array([0.0, 0, 1, 1, 1, 0]), np.zeros(2, np.int64), np.empty(0, np.int64)
-        )
+        return np.array([0.0, 0, 1, 1, 1, 0]), np.zeros(2, np.int64), np.empty(0, np.int64)
     points = mesh.vertices[mesh.corners]
     tolerance = float(np.abs(points).max()) * _TOLERANCE
     lows = np.minimum.reduceat(points, mesh.first[:-1]) - 2 * tolerance
@@ -58,7 +64,7 @@ def bucketed(mesh: Topology) -> BucketedMesh:
     offsets = np.zeros(columns * rows + 1, np.int64)
     offsets[1:] = np.cumsum(np.bincount(buckets, minlength=columns * rows))
     frame = np.array([*origin, size, columns, rows, tolerance])
-    return BucketedMesh(*mesh[:4], frame, offsets, owners[np.argsort(buckets, kind="stable")])
+    return frame, offsets, owners[np.argsort(buckets, kind="stable")]
 
 
 @kernel
@@ -102,19 +108,11 @@ def _holds(
     return inside
 
 
-@kernel(f"void({_MESH}, f8[:, ::1], i8[:, ::1])")
-def locate(
-    vertices: Floats,
-    first: Ints,
-    corners: Ints,
-    neighbours: Ints,
-    frame: Floats,
-    offsets: Ints,
-    members: Ints,
-    points: Floats,
-    found: Ints,
-) -> None:
+@kernel("void(BucketedMesh, f8[:, ::1], i8[:, ::1])")
+def locate(mesh: BucketedMesh, points: Floats, found: Ints) -> None:
     """Fill each row of `found` with the lowest polygons that hold its point, and then -1."""
+    vertices, first, corners, frame = mesh.vertices, mesh.first, mesh.corners, mesh.frame
+    offsets, members = mesh.offsets, mesh.members
     for i in range(len(points)):
         x, y = points[i, 0], points[i, 1]
         bucket, count = _bucket(frame, x, y), 0
@@ -127,21 +125,38 @@ def locate(
             found[i, rest] = -1
 
 
-@kernel(f"void({_MESH}, i8[::1], b1[::1], f8[:, ::1], f8[:, ::1])")
-def nearest_edge_points(
-    vertices: Floats,
-    first: Ints,
-    corners: Ints,
-    neighbours: Ints,
-    frame: Floats,
-    offsets: Ints,
-    members: Ints,
-    components: Ints,
-    allowed: Bools,
-    points: Floats,
-    found: Floats,
-) -> None:
+@kernel("i8[::1](BucketedMesh, f8[:, ::1], i8)")
+def sides_at(mesh: BucketedMesh, points: Floats, i: int) -> Ints:
+    """The lowest polygon on each side of any wall that point i is on: none if it is off the mesh.
+
+    There are several on a fence, or where two obstacles touch.
+    """
+    bucket = _bucket(mesh.frame, points[i, 0], points[i, 1])
+    most = mesh.offsets[bucket + 1] - mesh.offsets[bucket] if bucket >= 0 else 0
+    found, fan = memory.empty((1, most), np.int64), memory.empty(most, np.int64)
+    locate(mesh, points[i : i + 1], found)
+    left, sides, count = found[0], memory.empty(most, np.int64), 0
+    for lowest in range(most):
+        if left[lowest] < 0:
+            continue
+        sides[count] = fan[0] = left[lowest]
+        count, size = count + 1, 1
+        while size:
+            size -= 1
+            polygon = fan[size]
+            for k in range(mesh.first[polygon], mesh.first[polygon + 1]):
+                for other in range(lowest + 1, most):
+                    if left[other] >= 0 and left[other] == mesh.neighbours[k]:
+                        fan[size], left[other] = left[other], -1
+                        size += 1
+    return sides[:count]  # type: ignore[no-any-return]
+
+
+@kernel("void(BucketedMesh, b1[::1], f8[:, ::1], f8[:, ::1])")
+def nearest_edge_points(mesh: BucketedMesh, allowed: Bools, points: Floats, found: Floats) -> None:
     """The nearest point on a wall of the `allowed` components, or NaN. Ties go to the lowest corner."""
+    vertices, first, corners, frame = mesh.vertices, mesh.first, mesh.corners, mesh.frame
+    neighbours, components, offsets, members = mesh.neighbours, mesh.components, mesh.offsets, mesh.members
     size, columns, rows = frame[2], int(frame[3]), int(frame[4])
     for i in range(len(points)):
         x, y = points[i, 0], points[i, 1]
@@ -173,27 +188,29 @@ def nearest_edge_points(
                 break
 
 
-@kernel(f"void({_MESH}, i8[::1], i8[::1], f8[:, ::1], f8[:, ::1], f8[::1])")
-def cast_rays(
-    vertices: Floats,
-    first: Ints,
-    corners: Ints,
-    neighbours: Ints,
-    frame: Floats,
-    offsets: Ints,
-    members: Ints,
-    stamps: Ints,
-    stack: Ints,
-    starts: Floats,
-    ends: Floats,
-    shares: Floats,
-) -> None:
+@kernel("void(BucketedMesh, f8[:, ::1], f8[:, ::1])")
+def nearest_points(mesh: BucketedMesh, points: Floats, found: Floats) -> None:
+    holders, allowed = memory.empty((len(points), 1), np.int64), memory.empty(mesh.component_count, np.bool_)
+    for component in range(len(allowed)):
+        allowed[component] = True
+    locate(mesh, points, holders)
+    for i in range(len(points)):
+        if holders[i, 0] < 0:
+            nearest_edge_points(mesh, allowed, points[i : i + 1], found[i : i + 1])
+        else:
+            found[i, 0], found[i, 1] = points[i, 0], points[i, 1]
+
+
+@kernel("void(BucketedMesh, f8[:, ::1], f8[:, ::1], f8[::1])")
+def cast_rays(mesh: BucketedMesh, starts: Floats, ends: Floats, shares: Floats) -> None:
     """Flood across every open edge that the segment touches, and record the furthest fraction reached.
 
     Unlike a walk from polygon to polygon, this needs no special case for a ray through a vertex or along an
-    edge, and cannot pass where two obstacles touch. The last of `stamps` is the generation.
+    edge, and cannot pass where two obstacles touch.
     """
-    tolerance = frame[5]
+    vertices, first, corners, frame = mesh.vertices, mesh.first, mesh.corners, mesh.frame
+    neighbours, offsets, members, tolerance = mesh.neighbours, mesh.offsets, mesh.members, frame[5]
+    queued, queue = memory.zeros(len(first), np.bool_), memory.empty(len(first), np.int64)
     for i in range(len(starts)):
         x, y = starts[i, 0], starts[i, 1]
         dx, dy = ends[i, 0] - x, ends[i, 1] - y
@@ -201,19 +218,18 @@ def cast_rays(
         bucket = _bucket(frame, x, y)
         if bucket < 0 or not (abs(dx) < math.inf and abs(dy) < math.inf):
             continue
-        stamps[-1] += 1
-        stamp, count = stamps[-1], 0
+        done = count = 0
         for m in range(offsets[bucket], offsets[bucket + 1]):
             if _holds(vertices, first, corners, members[m], x, y, tolerance):
-                stamps[members[m]], stack[count] = stamp, members[m]
+                queued[members[m]], queue[count] = True, members[m]
                 count += 1
         scale = max(abs(dx), abs(dy))  # So that a long ray does not overflow.
         dx, dy = dx / scale, dy / scale
         norm = math.sqrt(dx * dx + dy * dy)
         dx, dy, length, reach = dx / norm, dy / norm, norm * scale, 0.0
-        while count:
-            count -= 1
-            polygon = stack[count]
+        while done < count:
+            polygon = queue[done]
+            done += 1
             if _holds(vertices, first, corners, polygon, ends[i, 0], ends[i, 1], tolerance):
                 reach = math.inf
                 break
@@ -239,9 +255,11 @@ def cast_rays(
                 reach = max(reach, along_a, along_b)
                 touched = max(along_a, along_b) >= -tolerance and min(along_a, along_b) <= length + tolerance
                 other = neighbours[k]
-                if touched and other >= 0 and stamps[other] != stamp:
-                    stamps[other], stack[count] = stamp, other
+                if touched and other >= 0 and not queued[other]:
+                    queued[other], queue[count] = True, other
                     count += 1
+        for place in range(count):
+            queued[queue[place]] = False
         if reach > 0:
             # A segment that is a single point has a `length` of NaN.
             shares[i] = reach / length if reach < length else math.inf

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from gumption.native.arrays import Bools, Floats, Ints
-from gumption.navigation.base import Map, Point, Query, Routes, checked_radius, path_length
+from gumption.native.arrays import Floats, Ints
+from gumption.navigation.base import Map, Point, checked_radius, path_length
+from gumption.navigation.mesh.routers import RADII_KEPT, MeshRouters
 from gumption.navigation.mesh.routing import Router, checked_links, fitted_links
 from gumption.navigation.mesh.stitching import stitched
 from gumption.navigation.mesh.surface import Surface
 from gumption.navigation.mesh.topology import Edge, checked_polygons, checked_vertices, connect
+from gumption.navigation.queries import MapQueries, weakly
 
 if TYPE_CHECKING:
     from gumption.navigation.mesh.building import GridLike
 
-_RADII_KEPT = 16
 _FENCE_WIDTH = 1e-6  # As a fraction of the radius.
 
 
@@ -95,27 +95,18 @@ class NavMesh(Map):
     def __repr__(self) -> str:
         return f"<NavMesh of {len(self._polygons)} polygons and {len(self._whole.links)} links>"
 
-    def _routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
-        return self._router(query.radius).routes(starts, goals, query, allowance)
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_whole": self._whole}
 
-    def _walkable(self, points: Floats, radius: float) -> Bools:
-        return self._router(radius).surface.locate(points)[:, 0] >= 0
-
-    def _nearest(self, points: Floats, radius: float) -> Floats:
-        return self._router(radius).surface.nearest(points)
-
-    def _cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
-        return self._router(radius).surface.cast(starts, ends)
-
-    def prepare(self, radius: float = 0.0) -> None:
-        _ = self._router(checked_radius(radius)).surface.engine
+    def _new_queries(self) -> MapQueries:
+        return MeshRouters(weakly(self._router)).new_queries()
 
     def _router(self, radius: float) -> Router:
         if not radius or not self._polygons:
             return self._whole
         router = self._shrunk.pop(radius, None) or self._shrink(radius)
         self._shrunk[radius] = router
-        if len(self._shrunk) > _RADII_KEPT:
+        if len(self._shrunk) > RADII_KEPT:
             del self._shrunk[next(iter(self._shrunk))]
         return router
 

@@ -10,26 +10,37 @@ from __future__ import annotations
 
 import math
 
-from gumption.native.arrays import Floats, Ints
+import numpy as np
+
+from gumption.native import memory
+from gumption.native.arrays import Floats, IntMatrix, Ints, IntVector, Matrix
 from gumption.native.heap import float_key, key_float, peek, pop, push
 from gumption.native.kernel import kernel
+from gumption.native.structs import Struct, WritableInt
 from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
 from gumption.navigation.mesh.half_edges import AROUND, CORNER, DEAD_END, LAST, NEXT, POLYGON, PREVIOUS, TWIN
 
 # Columns of `nodes`. ENTERED says that the view comes in through EDGE. A corner's node has an EDGE of -1.
 RIGHT_X, RIGHT_Y, LEFT_X, LEFT_Y, ROOT, EDGE, ENTERED = range(7)
-# Columns of `roots`, which has a row for each wedge and a last one for the start.
-X, Y, DISTANCE, PARENT, SEEN, CLOSED = range(6)
-# Columns of `marks`, which has a row for each polygon.
-HOLDS_START, HOLDS_GOAL, QUEUE = range(3)
-# Columns of `results`.
-STATUS, END, STEPS = range(3)
+# Columns of `roots`, which has a row for each wedge and a last one for the start. A row is set when it is seen.
+X, Y, DISTANCE, PARENT = range(4)
+UNSEEN, SEEN, CLOSED = range(3)  # In `states`, for each wedge.
+HOLDS_START, HOLDS_GOAL = 1, 2  # Bits in `marks`, for each polygon.
 # In the heap: the estimate and the negated node, so that of equal estimates the newest comes first.
 HEAP_ENTRY = 2
 
 NEEDS_ROOM = -1
 # A point this many times the rounding error from an edge is on it.
 ON_EDGE = 256.0
+
+
+class HalfEdgeMesh(Struct):
+    edges: IntMatrix
+    first: IntVector  # Each polygon's first edge.
+    points: Matrix  # Where each edge begins.
+    error: float  # How far rounding may have moved a point.
+    spare: int  # The most nodes that one step adds, or that a search begins with.
+    room: WritableInt  # The most nodes that a search has needed so far.
 
 
 @kernel
@@ -61,25 +72,26 @@ def _write(
 @kernel
 def _mark_containing(
     edges: Ints,
-    roots: Floats,
+    points: Floats,
     marks: Ints,
-    column: int,
-    stamp: int,
+    queue: Ints,
+    bit: int,
     edge: int,
     x: float,
     y: float,
     near: float,
 ) -> int:
-    """Stamp the polygons that hold the point, from that of `edge` on. Queue an edge of each, and count them."""
-    marks[edges[edge, POLYGON], column], marks[0, QUEUE] = stamp, edge
+    """Mark the polygons that hold the point, from that of `edge` on. Queue an edge of each, and count them."""
+    marks[edges[edge, POLYGON]] |= bit
+    queue[0] = edge
     done, count = 0, 1
     while done < count:
-        k = begin = marks[done, QUEUE]
+        k = begin = queue[done]
         done += 1
         while True:
             after, other = edges[k, NEXT], -1
-            px, py = x - roots[k, X], y - roots[k, Y]
-            ex, ey = roots[after, X] - roots[k, X], roots[after, Y] - roots[k, Y]
+            px, py = x - points[k, X], y - points[k, Y]
+            ex, ey = points[after, X] - points[k, X], points[after, Y] - points[k, Y]
             at_vertex = abs(px) + abs(py) <= near
             if at_vertex:
                 other = edges[k, AROUND]
@@ -89,8 +101,9 @@ def _mark_containing(
             ):
                 other = edges[k, TWIN]
             while other >= 0 and other != k:
-                if marks[edges[other, POLYGON], column] != stamp:
-                    marks[edges[other, POLYGON], column], marks[count, QUEUE] = stamp, other
+                if not marks[edges[other, POLYGON]] & bit:
+                    marks[edges[other, POLYGON]] |= bit
+                    queue[count] = other
                     count += 1
                 other = edges[other, AROUND] if at_vertex else -1
             k = after
@@ -124,23 +137,27 @@ def _distance_via_edge(
 
 
 @kernel
-def _wall_sides(edges: Ints, roots: Floats, corner: int, parent: int, error: float) -> tuple[int, int]:
+def _wall_sides(
+    edges: Ints, points: Floats, roots: Floats, corner: int, parent: int, error: float
+) -> tuple[int, int]:
     """On which sides of the way from the parent the corner's first and last walls lie."""
     x, y = roots[corner, X], roots[corner, Y]
     dx, dy = x - roots[parent, X], y - roots[parent, Y]
     a, b = edges[corner, NEXT], edges[edges[corner, LAST], PREVIOUS]
     return (
-        _side(dx, dy, roots[a, X] - x, roots[a, Y] - y, error),
-        _side(dx, dy, roots[b, X] - x, roots[b, Y] - y, error),
+        _side(dx, dy, points[a, X] - x, points[a, Y] - y, error),
+        _side(dx, dy, points[b, X] - x, points[b, Y] - y, error),
     )
 
 
 @kernel
-def _expand_corner(edges: Ints, roots: Floats, nodes: Floats, count: int, corner: int, error: float) -> int:
+def _expand_corner(
+    edges: Ints, points: Floats, roots: Floats, nodes: Floats, count: int, corner: int, error: float
+) -> int:
     """Add a node for each wedge that the corner hides, from the wall to the line of arrival."""
     x, y, parent = roots[corner, X], roots[corner, Y], int(roots[corner, PARENT])
     dx, dy = x - roots[parent, X], y - roots[parent, Y]
-    first, last = _wall_sides(edges, roots, corner, parent, error)
+    first, last = _wall_sides(edges, points, roots, corner, parent, error)
     # With both walls in line the side is unknown, and the whole fan is taken.
     turn = 1 if last > 0 else -1 if first < 0 else 0
     if turn == 0 and (first != 0 or last != 0):
@@ -148,7 +165,7 @@ def _expand_corner(edges: Ints, roots: Floats, nodes: Floats, count: int, corner
     k = edges[corner, LAST] if turn > 0 else corner
     while k >= 0:
         far = edges[k, NEXT] if turn > 0 else edges[k, PREVIOUS]
-        ends = turn != 0 and _side(dx, dy, roots[far, X] - x, roots[far, Y] - y, error) != turn
+        ends = turn != 0 and _side(dx, dy, points[far, X] - x, points[far, Y] - y, error) != turn
         right, left = 1.0 if ends and turn > 0 else 0.0, 1.0 if ends and turn < 0 else 0.0
         _write(nodes, count, right * dx, right * dy, left * dx, left * dy, corner, k, 0.0)
         count += 1
@@ -162,26 +179,24 @@ def _expand_corner(edges: Ints, roots: Floats, nodes: Floats, count: int, corner
 
 @kernel
 def _search(
-    edges: Ints,
+    mesh: HalfEdgeMesh,
     roots: Floats,
     marks: Ints,
-    nodes: Floats,
-    heap: Ints,
-    stamp: int,
-    holders: int,
+    holders: Ints,
+    room: int,
     goal_x: float,
     goal_y: float,
     budget: int,
-    error: float,
-    spare: int,
 ) -> tuple[int, int, int]:
     """The status, the steps, and the root that sees the goal."""
-    start, near = len(edges), error * ON_EDGE
+    edges, points, error, spare = mesh.edges, mesh.points, mesh.error, mesh.spare
+    nodes, heap = memory.empty((room, 7), np.float64), memory.empty((room + 1) * HEAP_ENTRY, np.int64)
+    states, start, near = memory.zeros(len(edges), np.uint8), len(edges), error * ON_EDGE
     best, best_root, steps = math.inf, -1, 0
-    for i in range(holders):
-        _write(nodes, i, 0.0, 0.0, 0.0, 0.0, start, marks[i, QUEUE], 0.0)
+    for i in range(len(holders)):
+        _write(nodes, i, 0.0, 0.0, 0.0, 0.0, start, holders[i], 0.0)
         _queue(heap, i, 0.0, i)
-    count = size = holders
+    count = size = len(holders)
     while size > 0 and key_float(peek(heap, HEAP_ENTRY, 0)) < best - error:
         if steps >= budget:
             return OUT_OF_BUDGET, steps, -1
@@ -192,9 +207,9 @@ def _search(
         size = pop(heap, size, HEAP_ENTRY)
         root, entry = int(node[ROOT]), int(node[EDGE])
         if entry < 0:
-            if roots[root, CLOSED] != stamp:
-                roots[root, CLOSED] = stamp
-                before, count = count, _expand_corner(edges, roots, nodes, count, root, error)
+            if states[root] != CLOSED:
+                states[root] = CLOSED
+                before, count = count, _expand_corner(edges, points, roots, nodes, count, root, error)
                 for i in range(before, count):
                     size = _queue(heap, size, estimate, i)
             continue
@@ -203,14 +218,14 @@ def _search(
         rx, ry, lx, ly = node[RIGHT_X], node[RIGHT_Y], node[LEFT_X], node[LEFT_Y]
         has_right, has_left = rx != 0 or ry != 0, lx != 0 or ly != 0
         gx, gy = goal_x - x, goal_y - y
-        if marks[edges[entry, POLYGON], HOLDS_GOAL] == stamp:
+        if marks[edges[entry, POLYGON]] & HOLDS_GOAL:
             total = distance + _length(gx, gy)
             if total < best and _side(rx, ry, gx, gy, error) >= 0 and _side(lx, ly, gx, gy, error) <= 0:
                 best, best_root = total, root
                 continue
 
         k = edges[entry, NEXT] if node[ENTERED] else entry
-        bx, by = roots[k, X] - x, roots[k, Y] - y
+        bx, by = points[k, X] - x, points[k, Y] - y
         b_right = _side(rx, ry, bx, by, error) if has_right else 1
         b_left = _side(lx, ly, bx, by, error) if has_left else -1
         more = True
@@ -218,16 +233,17 @@ def _search(
             twin, k = edges[k, TWIN], edges[k, NEXT]
             more = k != entry
             ax, ay, a_right, a_left = bx, by, b_right, b_left
-            bx, by = roots[k, X] - x, roots[k, Y] - y
+            bx, by = points[k, X] - x, points[k, Y] - y
             b_right = _side(rx, ry, bx, by, error) if has_right else 1
             b_left = _side(lx, ly, bx, by, error) if has_left else -1
 
             corner = edges[k, CORNER]
-            if corner >= 0 and b_right >= 0 and b_left <= 0 and roots[corner, CLOSED] != stamp:
+            if corner >= 0 and b_right >= 0 and b_left <= 0 and states[corner] != CLOSED:
                 reached = distance + _length(bx, by)
-                if reached > near and (roots[corner, SEEN] != stamp or reached < roots[corner, DISTANCE]):
-                    roots[corner, SEEN], roots[corner, DISTANCE], roots[corner, PARENT] = stamp, reached, root
-                    first, last = _wall_sides(edges, roots, corner, root, error)
+                if reached > near and (states[corner] == UNSEEN or reached < roots[corner, DISTANCE]):
+                    states[corner], roots[corner, DISTANCE], roots[corner, PARENT] = SEEN, reached, root
+                    roots[corner, X], roots[corner, Y] = points[k, X], points[k, Y]
+                    first, last = _wall_sides(edges, points, roots, corner, root, error)
                     if first * last >= 0:
                         _write(nodes, count, 0.0, 0.0, 0.0, 0.0, corner, -1, 0.0)
                         size = _queue(heap, size, reached + _length(gx - bx, gy - by), count)
@@ -236,9 +252,9 @@ def _search(
             if twin < 0 or b_right <= 0 or a_left >= 0:
                 continue
             beyond = edges[twin, POLYGON]
-            if marks[beyond, HOLDS_START] == stamp:
+            if marks[beyond] & HOLDS_START:
                 continue
-            if edges[twin, DEAD_END] and marks[beyond, HOLDS_GOAL] != stamp:
+            if edges[twin, DEAD_END] and not marks[beyond] & HOLDS_GOAL:
                 continue
             ex, ey = bx - ax, by - ay
             facing = _side(ax, ay, bx, by, error)
@@ -262,13 +278,11 @@ def _search(
 
 
 @kernel
-def _trace(roots: Floats, root: int, x: float, y: float, points: Floats, begin: int, error: float) -> int:
-    """Write the path that ends at (x, y), less the corners that it only grazes, and return its end."""
-    end = begin
+def _trace(roots: Floats, root: int, x: float, y: float, path: Floats, error: float) -> int:
+    """Write the path that ends at (x, y), less the corners that it only grazes, and count its points."""
+    end = 0
     while True:
-        if end == len(points):
-            return NEEDS_ROOM
-        points[end, 0], points[end, 1] = x, y
+        path[end, 0], path[end, 1] = x, y
         end += 1
         if root < 0:
             break
@@ -280,72 +294,47 @@ def _trace(roots: Floats, root: int, x: float, y: float, points: Floats, begin: 
                 break
             root = parent
         x, y, root = roots[root, X], roots[root, Y], int(roots[root, PARENT])
-    for i in range((end - begin) // 2):
+    for i in range(end // 2):
         for axis in range(2):
-            a, b = begin + i, end - 1 - i
-            points[a, axis], points[b, axis] = points[b, axis], points[a, axis]
+            path[i, axis], path[end - 1 - i, axis] = path[end - 1 - i, axis], path[i, axis]
     return end
 
 
-@kernel(
-    "UniTuple(i8, 2)(i8[:, ::1], i8[::1], f8[:, ::1], i8[:, ::1], f8[:, ::1], i8[::1], i8, f8, i8,"
-    " f8[:, ::1], f8[:, ::1], i8[::1], i8[::1], i8, f8, i8, i8[:, ::1], f8[::1], f8[:, ::1])"
-)
-def search_batch(
-    edges: Ints,
-    first: Ints,
-    roots: Floats,
-    marks: Ints,
-    nodes: Floats,
-    heap: Ints,
-    stamp: int,
-    error: float,
-    spare: int,
-    starts: Floats,
-    goals: Floats,
-    start_polygons: Ints,
-    goal_polygons: Ints,
-    budget: int,
-    allowance: float,
-    done: int,
-    results: Ints,
-    costs: Floats,
-    points: Floats,
-) -> tuple[int, int]:
-    """Go on from query `done`. Returns how many are done, and 1 if `nodes` or 2 if `points` is too small."""
-    start, near, spent = len(edges), error * ON_EDGE, 0
-    for i in range(done):
-        spent += results[STEPS, i]
-    for i in range(done, len(starts)):
-        if i > 0 and spent >= allowance:
-            return i, 0
-        begin = end = results[END, i - 1] if i else 0
-        status, steps, cost = UNREACHABLE, 0, 0.0
-        x, y, goal_x, goal_y = starts[i, 0], starts[i, 1], goals[i, 0], goals[i, 1]
-        a, b = start_polygons[i], goal_polygons[i]
-        if (
-            0 <= a < len(marks)
-            and 0 <= b < len(marks)
-            and abs(x) + abs(y) + abs(goal_x) + abs(goal_y) < math.inf
-        ):
-            holders = 0
-            for column in range(HOLDS_GOAL, HOLDS_START - 1, -1):
-                polygon, px, py = (a, x, y) if column == HOLDS_START else (b, goal_x, goal_y)
-                holders = _mark_containing(
-                    edges, roots, marks, column, stamp + i, first[polygon], px, py, near
-                )
-            roots[start, X], roots[start, Y] = x, y
-            status, steps, root = _search(
-                edges, roots, marks, nodes, heap, stamp + i, holders, goal_x, goal_y, budget, error, spare
-            )
-            if status == NEEDS_ROOM:
-                return i, 1
-            if status == FOUND:
-                end = _trace(roots, root, goal_x, goal_y, points, begin, error)
-                if end == NEEDS_ROOM:
-                    return i, 2
-                for j in range(begin + 1, end):
-                    cost += _length(points[j, 0] - points[j - 1, 0], points[j, 1] - points[j - 1, 1])
-        results[STATUS, i], results[END, i], results[STEPS, i], costs[i] = status, end, steps, cost
-        spent += steps
-    return len(starts), 0
+@kernel("(i8, i8, i8, f8)(HalfEdgeMesh, f8[::1], f8[::1], i8, i8, i8, f8[:, ::1])")
+def search(
+    mesh: HalfEdgeMesh, start: Floats, goal: Floats, source: int, target: int, budget: int, path: Floats
+) -> tuple[int, int, int, float]:
+    """The status, how many points it wrote to `path`, the steps and the length.
+
+    `source` and `target` are polygons that hold the start and the goal. On an edge or a vertex, any of them will
+    do. `path` has room for two points more than the mesh has edges.
+    """
+    edges, polygons, (x, y), (goal_x, goal_y) = (
+        mesh.edges,
+        len(mesh.first) - 1,
+        (start[0], start[1]),
+        (goal[0], goal[1]),
+    )
+    if not (
+        0 <= source < polygons
+        and 0 <= target < polygons
+        and abs(x) + abs(y) + abs(goal_x) + abs(goal_y) < math.inf
+    ):
+        return UNREACHABLE, 0, 0, 0.0
+    marks, queue, holders = memory.zeros(polygons, np.uint8), memory.empty(polygons, np.int64), 0
+    for bit in range(HOLDS_GOAL, 0, -1):
+        polygon, px, py = (source, x, y) if bit == HOLDS_START else (target, goal_x, goal_y)
+        holders = _mark_containing(
+            edges, mesh.points, marks, queue, bit, mesh.first[polygon], px, py, mesh.error * ON_EDGE
+        )
+    roots, room = memory.empty((len(edges) + 1, 4), np.float64), mesh.room
+    roots[-1, X], roots[-1, Y], roots[-1, DISTANCE], roots[-1, PARENT] = x, y, 0.0, -1.0
+    while True:
+        status, steps, root = _search(mesh, roots, marks, queue[:holders], room, goal_x, goal_y, budget)
+        if status != NEEDS_ROOM:
+            break
+        mesh.room = room = 2 * room
+    count, length = _trace(roots, root, goal_x, goal_y, path, mesh.error) if status == FOUND else 0, 0.0
+    for j in range(1, count):
+        length += _length(path[j, 0] - path[j - 1, 0], path[j, 1] - path[j - 1, 1])
+    return status, count, steps, length
