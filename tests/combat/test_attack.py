@@ -266,3 +266,22 @@ def test_a_hit_provokes_a_passive_victim_into_striking_back():
     fighter.foe = ox = world.spawn("ox", pos=(1, 1))
     hits = [(e.tick, e.entity, e.target) for e in play(world, 5) if e.type == "attack_hit"]
     assert hits == [(3, fighter, ox), (4, ox, fighter)]
+
+
+@pytest.mark.parametrize("swats_first", [False, True])
+def test_a_victim_learns_of_a_hit_in_a_tick_that_also_removes_somebody(swats_first):
+    world = gp.World(seed=1, tick_rate=10)
+
+    @world.action("swat")
+    def swat(agent):
+        fly.despawn()
+
+    branches = [attack(windup="0 ticks"), {"do": "swat"}]
+    _, fly, fighter = arena({"parallel": branches[::-1] if swats_first else branches}, world=world)
+    world.load({"kind": "ox", "fields": {"hp": 100}, "senses": {}})
+    fighter.foe = ox = world.spawn("ox", pos=(1, 1))
+    world.step()
+    assert not fly.alive
+    fly = world.spawn("dummy")
+    world.step()
+    assert (ox.threat, ox.threat_pos) == (fighter, (0.5, 0.5))

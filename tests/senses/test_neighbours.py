@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from gumption.core.errors import UsageError
-from gumption.native.pool import Pool
 from gumption.senses.neighbours import nearest_neighbours
 
 LAYOUTS = {
@@ -44,7 +43,7 @@ def test_a_negative_or_missing_radius_finds_nothing(radius):
 def test_threads_change_nothing():
     points = np.random.default_rng(1).integers(0, 90, (4000, 2))
     alone, _ = nearest_neighbours(points, 4, 8)
-    assert np.array_equal(nearest_neighbours(points, 4, 8, Pool(3))[0], alone)
+    assert np.array_equal(nearest_neighbours(points, 4, 8, threads=3)[0], alone)
 
 
 def test_bad_arguments_are_named():

@@ -174,3 +174,25 @@ def test_noises_and_damage_do_not_wait_for_a_turn_to_look():
         guard.hurt_by(thief)
     world.step()
     assert (guards["noise_age"].tolist(), list(guards["threat"])) == ([0] * 4, [thief] * 4)
+
+
+@pytest.mark.parametrize("hurt_kind", [0, 1])
+def test_a_provoker_is_seen_only_by_the_kind_that_it_hurt_though_both_have_the_same_senses(hurt_kind):
+    world = level(sight={"range": 9})
+    world.load(guard_kind("sentry", sight={"range": 9}))
+    world.load({"kind": "boar"})
+    watchers, boar = [world.spawn("guard"), world.spawn("sentry")], world.spawn("boar", pos=(3, 0))
+    watchers[hurt_kind].hurt_by(boar)
+    world.step(2)
+    assert [one.threat_visible for one in watchers] == [number == hurt_kind for number in range(2)]
+
+
+def test_every_noise_of_a_long_stream_is_heard_on_its_own_tick():
+    world = level(hearing=EARS)
+    guard = world.spawn("guard")
+    for tick in range(1, 120):
+        for far in range(tick % 50):
+            world.noise((tick, 1 + far), 1000)
+        world.noise((tick, 0), 1000)
+        world.step()
+        assert (guard.noise_pos, guard.noise_age) == ((tick, 0), 0)

@@ -16,8 +16,8 @@ from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct, WritableInt
 from gumption.native.threads import share, slice_count
-from gumption.senses.bands import lexical_order
 from gumption.senses.buffer import Buffer, copy_rows, in_use, resized
+from gumption.senses.lexical_order import lexical_order
 from gumption.senses.spatial import SpatialIndex, index_points, pairs_within
 
 FALLOFFS = ("linear", "quadratic", "none")

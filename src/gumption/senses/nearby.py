@@ -21,7 +21,6 @@ from gumption.senses.neighbourhood import Neighbourhood, count_nearby, nearest_n
 
 def around_agent(linker: SpatialLinker, radius: Term) -> tuple[Neighbourhood, list[Term]]:
     """The index, and the terms of a query around the agent that leaves the agent out."""
-    linker.neighbourhood.publish_positions()
     return linker.neighbourhood, [*stored(linker.layout.fields["pos"]).cells, radius, t.load(ID)]
 
 

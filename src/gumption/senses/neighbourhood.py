@@ -68,13 +68,6 @@ class Neighbourhood:
             if index.population != self._view.population:
                 index.list_members()
 
-    def publish_positions(self) -> None:
-        """Called when a query is compiled, so that a world without one copies no positions."""
-        self._view.row("pos", self._view.state.settings.point)
-
-    def within(self, tag: str, queries: Floats) -> tuple[Ints, Floats]:
-        return pairs_nearby(self.index(tag), np.ascontiguousarray(queries))
-
 
 @kernel("void(TagIndex)")
 def refresh_index(index: TagIndex) -> None:

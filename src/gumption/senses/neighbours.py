@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,20 +12,17 @@ from gumption.core.errors import UsageError
 from gumption.native import memory
 from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
-from gumption.native.pool import Pool
+from gumption.native.threads import share, slice_count
 from gumption.senses.spatial_kernels import SAMPLE, Indices, _axes, _cell, _padded, build
 
 Found: TypeAlias = NDArray[np.int32]
-Item = TypeVar("Item", bound=np.generic)
 
 SEARCH_NANOSECONDS = 300
 _POINTS_PER_CELL = 3
 _SHORT_LIST = 32
 
 
-def nearest_neighbours(
-    points: Floats, radius: float, k: int, pool: Pool | None = None
-) -> tuple[Found, Found]:
+def nearest_neighbours(points: Floats, radius: float, k: int, threads: int = 1) -> tuple[Found, Found]:
     """For each point, the indices of up to `k` others closer than `radius`, and how many there are.
 
     The nearest comes first, a tie goes to the lower index, and the rest of a row is -1. A point that is not
@@ -36,38 +33,23 @@ def nearest_neighbours(
         raise UsageError(f"Neighbours need points of shape (n, 2), not {points.shape}.")
     if k < 0:
         raise UsageError(f"The number of neighbours must be 0 or more, not {k}.")
-    size = len(points)
-    search = NeighbourSearch(points, np.full(size, radius, np.float64), np.full(size, k, np.int64), k)
-    pool = pool or Pool(1)
-    pool.share(lambda _, start, stop: search.run(start, stop), size, SEARCH_NANOSECONDS)
-    return search.by_point(search.indices), search.by_point(search.counts)
+    return _nearest_neighbours(np.ascontiguousarray(points.T), float(radius), k, threads)
 
 
-class NeighbourSearch:
-    """Each point has its own radius and limit, and `width` caps the limits.
-
-    `run` fills rows `start:stop` of `indices` and `counts`, for the points `order[start:stop]`, which lie near
-    each other. Several threads may run different spans at once: in this order they write to no common memory.
-    """
-
-    __slots__ = ("_grid", "_queries", "counts", "indices", "order")
-
-    def __init__(self, points: Floats, radii: Floats, limits: Ints, width: int) -> None:
-        size = len(points)
-        self._grid = neighbour_grid(np.ascontiguousarray(points.T), radii)
-        self.order: Indices = self._grid[3]
-        self.indices: Found = np.empty((size, width), np.int32)
-        self.counts: Found = np.empty(size, np.int32)
-        self._queries = (limits, self.indices, self.counts)
-
-    def run(self, start: int, stop: int) -> None:
-        search_neighbours(start, stop, *self._grid, *self._queries)
-
-    def by_point(self, rows: NDArray[Item]) -> NDArray[Item]:
-        """Rows that follow `order`, put in the order of the points."""
-        places = np.empty(len(self.order), np.intp)
-        places[self.order.astype(np.intp)] = np.arange(len(places))
-        return rows.take(places, axis=0)
+@kernel("(i4[:, ::1], i4[::1])(const f8[:, ::1], f8, i8, i8)")
+def _nearest_neighbours(points: Floats, radius: float, k: int, threads: int) -> tuple[Found, Found]:
+    size = points.shape[1]
+    radii, limits = memory.empty(size, np.float64), memory.empty(size, np.int64)
+    for i in range(size):
+        radii[i], limits[i] = radius, k
+    frame, starts, records, order = neighbour_grid(points, radii)
+    indices, counts = memory.empty((2, size, k), np.int32), memory.empty((2, size), np.int32)
+    slices = slice_count(threads, size, SEARCH_NANOSECONDS)
+    share(search_neighbours, slices, size, frame, starts, records, order, limits, indices[0], counts[0])
+    for i in range(size):
+        memory.copy_into(indices[1][order[i]], indices[0][i])
+        counts[1, order[i]] = counts[0, i]
+    return indices[1], counts[1]
 
 
 @kernel(inline=True)
