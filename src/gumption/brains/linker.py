@@ -32,8 +32,6 @@ class Slots:
 class BrainLinker(SpatialLinker):
     """Techniques register their state here. A part that adds columns is made when it is first used."""
 
-    inlined_subtrees = 0
-
     def __init__(
         self, host: Host, definitions: Any, table: Table, layout: Layout, alone: bool = False
     ) -> None:
@@ -63,8 +61,3 @@ class BrainLinker(SpatialLinker):
     @cached_property
     def attacker(self) -> AttackerColumns:
         return AttackerColumns(self)
-
-    @cached_property
-    def parked(self) -> int:
-        """The column that says in which inlined subtree an agent waits, and until which tick."""
-        return self.layout.add(Column("@parked", scratch=True))

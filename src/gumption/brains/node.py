@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, final
 
 from gumption.brains.diagram import Box, Diagram, scalar_lines
@@ -11,9 +10,10 @@ from gumption.brains.roles import NodeRoles
 from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
+from gumption.core.status import FAILURE
 from gumption.documents.doc import Doc
 from gumption.expressions import terms as t
-from gumption.expressions.program import PendingWrites, Program
+from gumption.expressions.program import PendingWrites
 from gumption.expressions.terms import Term
 from gumption.native.arrays import Rows
 
@@ -26,12 +26,13 @@ class Node:
     """One node of one kind's brain. Its state for each agent is in the kind's table.
 
     `may_run` is false for a node that always finishes in the tick that reaches it, and so never needs halting.
-    One that is also `fusable` calls nothing and queues nothing, so it can be part of its parent's program.
-    One that is `pure` can be fused too, although it may run; it then has `fuse_halt` as well.
+    One that also never skips, queues nothing and does not call the game `is_instant`. Stored columns depend on
+    that: a sequence or select counts a run of instant children as one place.
     """
 
     may_run = True
     may_skip = False
+    is_instant = False
     fusable = False
     keeps_state: ClassVar[bool] = True  # False if the node only passes ticks and halts on.
     label_has_value: ClassVar[bool] = False  # Whether the label ends with the node's expression, as written.
@@ -76,7 +77,7 @@ class Node:
 
     def tick_in_python(self, rows: Rows) -> None:
         """Tick some agents, at least one, and leave the result of each in the STATUS column."""
-        self._fused.run(rows)
+        raise NotImplementedError
 
     def halt_in_python(self, rows: Rows) -> None:
         """Stop the node for those of the agents for whom it is running. STATUS must stay as it is."""
@@ -84,30 +85,6 @@ class Node:
     def fuse(self, frame: PendingWrites, reached: Term) -> Term:
         """Make the node's writes in `frame` for the agents who have `reached` it, and give its status."""
         raise NotImplementedError
-
-    def fuse_halt(self, frame: PendingWrites, where: Term) -> None:
-        for child in self.children:
-            if child.may_run:
-                child.fuse_halt(frame, where)
-
-    @property
-    def pure(self) -> bool:
-        return self.fusable
-
-    @property
-    def gate(self) -> Term:
-        """Where this is false, a tick would do nothing but halt the node and fail. It makes no calls."""
-        return t.TRUE
-
-    @property
-    def quiet_until(self) -> Term:
-        """For a pure node: before this tick, ticking it would change nothing. It is at most 0 unless running."""
-        return t.ZERO
-
-    @property
-    def quiet_while(self) -> Term:
-        """What must also hold for `quiet_until` to be true."""
-        return t.all_of(child.quiet_while for child in self.children if child.may_run)
 
     def explain_now(self, rows: Rows) -> Explanation:
         """The node's present state for one agent. It changes nothing and calls none of the game's functions."""
@@ -189,25 +166,15 @@ class Node:
         for child in self.children:
             yield from child.walk()
 
-    @cached_property
-    def _fused(self) -> Program:
-        frame = PendingWrites()
-        status = self.fuse(frame, t.TRUE)
-        return self.context.program(stores={**frame.stores, STATUS: status})
-
 
 class Broken(Node):
     """Stands in for a node with a mistake, so that the rest of the brain can still be checked."""
 
     may_run = False
-    fusable = True
+    is_instant = True
 
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        return t.FALSE
-
-
-def as_gate(holds: Term) -> Term:
-    return t.TRUE if t.callees([holds]) else holds
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.fill(STATUS, FAILURE, rows)
 
 
 def can_fuse(terms: Sequence[Term]) -> bool:

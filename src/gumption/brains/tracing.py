@@ -23,9 +23,6 @@ from gumption.core.layout import STATUS
 from gumption.core.state import State
 from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
 from gumption.core.table import Table
-from gumption.expressions import terms as t
-from gumption.expressions.program import PendingWrites
-from gumption.expressions.terms import Term
 from gumption.native.arrays import Floats, Rows
 
 Record = TypeVar("Record")
@@ -76,9 +73,7 @@ class Tracer(ExitStack):
         self.rows: Rows = np.array([row], np.uint32)
         self.visits: dict[Node, Visit] = {}
         self._answers: dict[str, dict[str, Any]] = {}
-        self._fusing: list[tuple[Node, Term, Term, dict[int, Term]]] | None = None
         self._records: dict[tuple[Node, type], Any] = {}
-        self._foreseen: Node | None = None
         host.caller.on_answers = self._note_answers
         self.callback(setattr, host.caller, "on_answers", None)
 
@@ -87,7 +82,6 @@ class Tracer(ExitStack):
 
     def watch(self, node: Node) -> None:
         node.trace(self)
-        self.tap(node, "fuse", partial(self._fuse, node))
 
     def record(self, node: Node, record_class: type[Record]) -> Record:
         """The node's one record of this class, which its trace steps fill in and `explain_traced` reads."""
@@ -116,47 +110,18 @@ class Tracer(ExitStack):
 
     def arrive(self, node: Node) -> None:
         """Note a visit that is not a tick. It has failed, unless something else is noted later."""
-        if not self._foreseen:
-            self.visits[node] = self._now()
-
-    def foresee(self, node: Node) -> None:
-        """Work out the visits within a pure subtree, which is about to run as one program."""
-        fused = self._fusing = []
-        try:
-            node.fuse(PendingWrites(), t.TRUE)
-        finally:
-            self._fusing = None
-        terms = list(dict.fromkeys(term for _, *ends, stores in fused for term in (*ends, *stores.values())))
-        with self.aside():
-            values = dict(zip(terms, node.context.program(terms).run(self.rows)[:, 0].tolist(), strict=True))
-        for inner, reached, status, stores in fused:
-            if values[reached]:
-                visit = self.visits[inner] = self._now()
-                visit.cells[list(stores)] = [values[term] for term in stores.values()]
-                visit.status = values[status]
+        self.visits[node] = self._now()
 
     def _now(self) -> Visit:
         return Visit(self._table.data[:, self._row].copy(), dict(self._state.draws))
 
     def enter(self, node: Any, rows: Rows) -> None:
-        if self._foreseen is None and self.is_among(rows):
-            if node.pure and node.children:
-                self.foresee(node)
-                self._foreseen = node
-            self.visits[node] = self._now()
+        if self.is_among(rows):
+            self.arrive(node)
 
     def leave(self, node: Any, rows: Rows) -> None:
-        if self._foreseen in (None, node) and self.is_among(rows):
-            self._foreseen, self.visits[node].status = None, float(self._table.data[STATUS, self._row])
-
-    def _fuse(
-        self, node: Node, fuse: Callable[[PendingWrites, Term], Term], frame: PendingWrites, reached: Term
-    ) -> Term:
-        stores = dict(frame.stores)
-        status = fuse(frame, reached)
-        if self._fusing is not None:
-            self._fusing.append((node, reached, status, stores))
-        return status
+        if self.is_among(rows):
+            self.visits[node].status = float(self._table.data[STATUS, self._row])
 
     def _note_answers(self, origin: Origin, what: str, rows: Rows, results: Any) -> None:
         """`results` is a list with an item for each of the rows, or an array with a column for each."""

@@ -15,7 +15,7 @@ from gumption.expressions import opcodes as op
 from gumption.expressions.assembler import Bytecode, assemble
 from gumption.expressions.machine import run_in_chunks
 from gumption.expressions.scalar_machine import run_singly
-from gumption.expressions.terms import TRUE, ZERO, Callee, Term, const, load, select, substitute, walk
+from gumption.expressions.terms import ZERO, Callee, Term, load, select, substitute, walk
 from gumption.expressions.view import View
 from gumption.native import memory
 from gumption.native.arrays import Floats, Matrix, Rows
@@ -233,42 +233,3 @@ class PendingWrites:
 
     def write(self, column: int, value: Term, where: Term) -> None:
         self.stores[column] = select(where, value, self.stores.get(column) or load(column))
-
-    def first_of(self, options: Sequence[Callable[[PendingWrites, Term], Term]], reached: Term) -> Term:
-        """Try each option for those whom the earlier ones failed, and give whether any succeeded.
-
-        A column that every option writes just when it succeeds needs no account of who has got how far.
-        """
-        before, failed = dict(self.stores), TRUE
-        chains: dict[int, list[tuple[Term, Term]]] = {}
-        for number, option in enumerate(options):
-            trying, earlier = reached & failed, dict(self.stores)
-            status = option(self, trying)
-            failed &= ~status
-            for column in list(chains if number else self.stores):
-                old = earlier.get(column) or load(column)
-                if (value := _written(self.stores[column], trying & status, old)) is None:
-                    chains.pop(column, None)
-                else:
-                    chains.setdefault(column, []).append((status, value))
-        for column, cases in chains.items():
-            value = old = before.get(column) or load(column)
-            for status, written in reversed(cases):
-                value = select(status, written, value)
-            self.stores[column] = select(reached, value, old)
-        return ~failed
-
-
-def _written(store: Term, where: Term, old: Term) -> Term | None:
-    """The value, if the store is `select(where, value, old)`."""
-    if (
-        store.op in (op.SELECT, op.SELECT_CONST)
-        and _equivalent(store.args[0], where)
-        and _equivalent(store.args[-1], old)
-    ):
-        return store.args[1] if store.op == op.SELECT else const(store.j)
-    return None
-
-
-def _equivalent(a: Term, b: Term) -> bool:
-    return a is b or (a.op in (op.LOAD, op.MULTIPLY) and (a.op, a.args, a.j) == (b.op, b.args, b.j))

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from gumption.brains.context import NodeContext
-from gumption.brains.node import Node, as_gate, can_fuse
+from gumption.brains.node import Node
 from gumption.brains.probe import fields_in, verdict_on
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import NodeType
 from gumption.brains.tracing import Tracer
 from gumption.core.explanation import Explanation
+from gumption.core.layout import STATUS
+from gumption.core.status import FAILURE, SUCCESS
+from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition
-from gumption.expressions.program import PendingWrites
 from gumption.expressions.syntax import Expression
-from gumption.expressions.terms import Term
 from gumption.native.arrays import Rows
 
 
@@ -22,14 +24,10 @@ class Check(Node):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
         self.holds = condition(context.scope, context.spec.value)
-        self.fusable = can_fuse([self.holds])
+        self.is_instant = not t.calls_game([self.holds])
 
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        return frame.read([self.holds], reached)[0]
-
-    @property
-    def gate(self) -> Term:
-        return as_gate(self.holds)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.store({STATUS: t.select(self.holds, SUCCESS, FAILURE)}, rows)
 
     def explain_now(self, rows: Rows) -> Explanation:
         return self.explanation(verdict_on(self.context, self.holds, rows), self.inputs(rows))

@@ -12,6 +12,7 @@ from gumption.brains.guard import Guard
 from gumption.brains.leaves.arguments import object_named, shown
 from gumption.brains.linker import BrainLinker
 from gumption.brains.node import Node
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import AnyNode, NodeSpec, NodeType
 from gumption.brains.tasks import TASKS, Argument, Task, TaskSchema, as_expression
 from gumption.core.errors import Location, mistake, suggest
@@ -24,10 +25,8 @@ from gumption.documents.schemas import BAD, JsonSchema, Key, ReadContext, Schema
 from gumption.expressions.access import readable
 from gumption.expressions.compiler import checked
 from gumption.expressions.fields import add_fields
-from gumption.expressions.program import PendingWrites
 from gumption.expressions.scope import Scope
 from gumption.expressions.syntax import Duration, Expr
-from gumption.expressions.terms import Term
 from gumption.expressions.values import POISON, Value, stored
 from gumption.native.arrays import Rows
 
@@ -152,16 +151,13 @@ class Use(Node):
     def __init__(self, context: NodeContext, body: Node, names: Mapping[str, Value]) -> None:
         super().__init__(context)
         self.body, self.children, self._names = body, [body], names
-        self.may_run, self.may_skip, self.fusable = body.may_run, body.may_skip, body.fusable
+        self.may_run, self.may_skip, self.is_instant = body.may_run, body.may_skip, body.is_instant
 
-    def tick_in_python(self, rows: Rows) -> None:
-        self.body.tick(rows)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.tick(self.body, rows)
 
-    def halt_in_python(self, rows: Rows) -> None:
-        self.body.halt(rows)
-
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        return self.body.fuse(frame, reached)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        steps.halt(self.body, rows)
 
     @property
     def label(self) -> str:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from gumption.brains.context import NodeContext
-from gumption.brains.node import Node, can_fuse
+from gumption.brains.node import Node
 from gumption.brains.probe import fields_in, verdict_on
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import NodeType
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
@@ -16,9 +17,7 @@ from gumption.documents.doc import Doc
 from gumption.documents.schemas import BAD, REQUIRED, JsonSchema, Key, ReadContext, RecordOf, Schema
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, ticks
-from gumption.expressions.program import PendingWrites
 from gumption.expressions.syntax import Duration, Expression, Time
-from gumption.expressions.terms import Term
 from gumption.native.arrays import Rows
 
 
@@ -35,22 +34,11 @@ class Wait(Node):
         status = t.select(waiting, RUNNING, t.select(broken, FAILURE, SUCCESS))
         self._stores = {self._end: t.select(~waiting, 0.0, end), STATUS: status}
 
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        return frame.apply(self._stores, reached)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.store(self._stores, rows)
 
-    def fuse_halt(self, frame: PendingWrites, where: Term) -> None:
-        frame.write(self._end, t.ZERO, where)
-
-    @property
-    def quiet_until(self) -> Term:
-        return t.load(self._end)
-
-    @property
-    def pure(self) -> bool:
-        return can_fuse(list(self._stores.values()))
-
-    def halt_in_python(self, rows: Rows) -> None:
-        self.table.fill(self._end, 0.0, rows)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        steps.fill(self._end, 0.0, rows)
 
     @property
     def label(self) -> str:
@@ -69,12 +57,8 @@ class WaitUntil(Node):
         super().__init__(context)
         self.holds = condition(context.scope, context.spec.value)
 
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        return frame.apply({STATUS: t.select(self.holds, SUCCESS, RUNNING)}, reached)
-
-    @property
-    def pure(self) -> bool:
-        return can_fuse([self.holds])
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.store({STATUS: t.select(self.holds, SUCCESS, RUNNING)}, rows)
 
     @property
     def label(self) -> str:

@@ -6,12 +6,11 @@ from functools import partial
 
 from gumption.brains.context import NodeContext
 from gumption.brains.field_writer import FieldWriter
-from gumption.brains.node import Node, can_fuse
+from gumption.brains.node import Node
 from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import NodeType
+from gumption.expressions import terms as t
 from gumption.expressions.assignments import Assignments, compile_writes
-from gumption.expressions.program import PendingWrites
-from gumption.expressions.terms import Term
 
 
 class Write(Node):
@@ -21,14 +20,11 @@ class Write(Node):
         super().__init__(context)
         self.add = add
         self.writes = compile_writes(context.scope, context.spec.value, add)
-        self.fusable = not self.writes.remote and can_fuse(self.writes.terms)
+        self.is_instant = not self.writes.remote and not t.calls_game(self.writes.terms)
         self._writer = FieldWriter(context, self.writes, add)
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
         self._writer.lower(steps, rows)
-
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        return self.writes.apply(frame, reached)
 
     @property
     def label(self) -> str:

@@ -8,31 +8,39 @@ from typing import Annotated, Final
 import numpy as np
 
 from gumption.core.event_log import record_events
-from gumption.core.layout import FLAG
 from gumption.core.rows import fill_rows, merged, partition_rows, split
 from gumption.core.table import Table
 from gumption.expressions.program import Program, execute, outputs_of
+from gumption.expressions.view import View
 from gumption.native import memory
 from gumption.native.arrays import IntMatrix, Ints, Rows, Vector
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
+from gumption.native.threads import share, slice_count
 
 RowsFunction = Annotated[Callable[[Rows], object], "void(u4[::1])"]
 
-# A step is its opcode, the set that it works on, and the numbers a, b and c.
+# A step is its opcode, the set that it works on, the numbers a, b and c, and the step to go on from if the set is
+# empty. Sets start empty, so those that the steps in between would have made need no attention.
 RUN: Final = 0  # Program a.
 CALL: Final = 1  # Routine a.
 DO: Final = 2  # Action a.
 FILL: Final = 3  # Column a, with number b.
-FILTER: Final = 4  # Program a, and then split by its flag into the sets c and c + 1.
+FILTER: Final = 4  # Program a, and then split by its output into the sets c and c + 1.
 SPLIT: Final = 5  # By whether column a holds number b, into the sets c and c + 1.
 PARTITION: Final = 6  # By column a, into b sets from c on.
-MERGE: Final = 7  # With set a, into set c.
-SKIP: Final = 8  # If it is empty, empty the sets from b up to c and go to step a.
-REPEAT: Final = 9  # Unless it and set b are empty, or set c has counted its limit down to 0, go to step a.
-LIMIT: Final = 10  # Have set c count down from a.
+SKIP: Final = 7  # Nothing, unless the set is empty.
+MERGE: Final = 8  # With set a, into set c. This and the next two do not skip.
+LIMIT: Final = 9  # Have set c count down from a.
+# Unless it and set b are empty, or set c has counted down to 0, go to step a. The sets after c, up to the
+# step's last number, are emptied first.
+REPEAT: Final = 10
 
 GIVEN, NOBODY = 0, 1  # The first two sets.
+
+_TILE = 16_384  # Rows whose shared columns stay in the second-level cache from one step to the next.
+_LEAST_SHARED = 2048
+_NANOSECONDS_A_ROW = 15.0
 
 
 class Action(Struct):
@@ -40,8 +48,13 @@ class Action(Struct):
 
 
 class Routine(Struct):
-    """`first_run` lowers it, unless that was done earlier. Kernels run it with `run_routine`."""
+    """`first_run` lowers it, unless that was done earlier. Kernels run it with `run_routine`.
 
+    One that is `divisible` touches only each agent's own row, so a large batch can be run in parts.
+    """
+
+    view: View
+    divisible: bool
     table: Table
     steps: IntMatrix
     numbers: Vector
@@ -61,17 +74,35 @@ def run_routine(routine: Routine, given: Rows) -> None:
         return
     if routine.first_run is not None:
         routine.first_run()
+    if routine.divisible and len(given) >= _LEAST_SHARED:
+        slices = slice_count(routine.view.threads, len(given), _NANOSECONDS_A_ROW)
+        share(_run_in_tiles, slices, len(given), routine, given)
+    else:
+        _run_steps(routine, given)
+
+
+@kernel("void(i8, i8, Routine, u4[::1])")
+def _run_in_tiles(start: int, stop: int, routine: Routine, rows: Rows) -> None:
+    count = stop - start
+    tiles = (count + _TILE - 1) // _TILE
+    for tile in range(tiles):
+        _run_steps(routine, rows[start + count * tile // tiles : start + count * (tile + 1) // tiles])
+
+
+@kernel("void(Routine, u4[::1])")
+def _run_steps(routine: Routine, given: Rows) -> None:
     steps, table = routine.steps, routine.table
-    sets = memory.empty((routine.sets, 2), np.int64)  # The address and the length of each.
+    sets = memory.zeros((routine.sets, 2), np.int64)  # The address and the length of each.
     _keep(sets, GIVEN, given)
-    _keep(sets, NOBODY, given[:0])
     place = 0
     while place < len(steps):
         step = steps[np.uint64(place)]
-        opcode, rows, a, b, c = step[0], _rows(sets, step[1]), step[2], step[3], step[4]
-        place += 1
-        if opcode <= FILL and len(rows) == 0:
+        opcode, rows = step[0], _rows(sets, step[1])
+        if len(rows) == 0 and opcode < MERGE:
+            place = step[5]
             continue
+        a, b, c = step[2], step[3], step[4]
+        place += 1
         if opcode == CALL:
             run_routine(routine.routines[a], rows)
         elif opcode == RUN:
@@ -80,30 +111,51 @@ def run_routine(routine: Routine, given: Rows) -> None:
             routine.actions[a].run(rows)
         elif opcode == FILL:
             fill_rows(table.data, a, routine.numbers[b], rows)
-        elif opcode <= SPLIT:
-            chosen = others = rows
-            if len(rows) and opcode == FILTER:
-                execute(routine.programs[a], rows)
-                chosen, others = split(table.data, FLAG, 1.0, rows)
-            elif len(rows):
-                chosen, others = split(table.data, a, routine.numbers[b], rows)
+        elif opcode == FILTER:
+            marked, total = memory.mark(), len(rows)
+            out = memory.empty(2 * total, np.uint32)
+            count = _filter(routine.programs[a], rows, out)
+            if 0 < count < total:
+                _keep(sets, c, out[:count])
+                _keep(sets, c + 1, out[total : 2 * total - count])
+            else:
+                memory.release(marked)
+                _keep(sets, c if count else c + 1, rows)
+        elif opcode == SPLIT:
+            chosen, others = split(table.data, a, routine.numbers[b], rows)
             _keep(sets, c, chosen)
             _keep(sets, c + 1, others)
         elif opcode == PARTITION:
             _partition(table, a, rows, sets[c : c + b])
         elif opcode == MERGE:
-            _keep(sets, c, merged(rows, _rows(sets, a)))
-        elif opcode == SKIP:
-            if len(rows) == 0:
-                for number in range(b, c):
-                    sets[np.uint64(number), 1] = 0
-                place = a
+            more = _rows(sets, a)
+            _keep(sets, c, rows if len(more) == 0 else more if len(rows) == 0 else merged(rows, more))
         elif opcode == LIMIT:
             sets[c, 0] = a
-        else:
+        elif opcode == REPEAT:
             sets[c, 0] -= 1
             if len(rows) + sets[b, 1] and sets[c, 0]:
+                for number in range(c + 1, step[5]):
+                    sets[np.uint64(number), 1] = 0
                 place = a
+
+
+@kernel("i8(Program, u4[::1], u4[::1])")
+def _filter(program: Program, rows: Rows, out: Rows) -> int:
+    """Write those for whom the output is true from out[0], and count them. The others go from out[len(rows)]."""
+    holds = outputs_of(program, rows)[0]
+    count = 0
+    for i in range(len(rows)):
+        count += holds[i] != 0
+    if 0 < count < len(rows):
+        chosen, other = 0, len(rows)
+        for i in range(len(rows)):
+            # Both stores always happen: a branch on the agents' data would be mispredicted half the time.
+            out[np.uint64(chosen)] = out[np.uint64(other)] = rows[i]
+            found = holds[i] != 0
+            chosen += found
+            other += 1 - found
+    return count
 
 
 class Emitter(Struct):
@@ -131,18 +183,12 @@ def _keep(sets: Ints, number: int, rows: Rows) -> None:
 
 @kernel(inline=True)
 def _partition(table: Table, column: int, rows: Rows, parts: Ints) -> None:
-    if len(rows) <= 1:
-        for value in range(len(parts)):
-            parts[value, 1] = 0
-        if len(rows):
-            _keep(
-                parts,
-                np.int64(min(np.uint64(np.int64(table.data[column, rows[0]])), np.uint64(len(parts) - 1))),
-                rows,
-            )
+    if len(rows) == 1:
+        value = np.uint64(np.int64(table.data[column, rows[0]]))
+        _keep(parts, np.int64(min(value, np.uint64(len(parts) - 1))), rows)
         return
     out, ends, start = memory.empty(len(rows), np.uint32), memory.zeros(len(parts), np.int64), 0
     partition_rows(table.data, column, rows, out, ends)
-    for value in range(len(parts)):
-        _keep(parts, value, out[start : ends[value]])
-        start = ends[value]
+    for part in range(len(parts)):
+        _keep(parts, part, out[start : ends[part]])
+        start = ends[part]

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
-from typing import NewType, Protocol, TypeVar
-
-import numpy as np
+from typing import NewType, Protocol
 
 from gumption.brains.schedule import routine as r
+from gumption.brains.schedule.fusing import fuse
+from gumption.brains.schedule.packing import pack
 from gumption.brains.schedule.routine import Action, Routine
+from gumption.brains.schedule.step import Computation, Do, Listing, Step
 from gumption.core.event_log import EventFormat
+from gumption.core.layout import STATUS
 from gumption.core.table import Table
-from gumption.expressions.program import Filter, Program
+from gumption.expressions import terms as t
+from gumption.expressions.program import Program
 from gumption.expressions.terms import Term
 from gumption.expressions.view import View
 from gumption.native.arrays import Rows
@@ -22,7 +26,7 @@ from gumption.native.arrays import Rows
 RowSet = NewType("RowSet", int)
 NOBODY = RowSet(r.NOBODY)
 
-Item = TypeVar("Item")
+_MOST_INLINED = 12  # Steps.
 
 
 class Lowerable(Protocol):
@@ -43,78 +47,143 @@ class Observer(Protocol):
 
 
 class Schedule:
-    """The routines of one kind's brain. Each is lowered by `finish`, or else at its first run."""
+    """The routines of one kind's brain. Each is lowered by `finish`, or else at its first run.
+
+    Lowering lists a routine's steps, inlines the short routines that it calls, fuses neighbouring steps unless
+    there is an observer, and packs the result.
+    """
 
     def __init__(self, view: View, table: Table, observer: Observer | None = None) -> None:
         self.view, self.table, self.observer = view, table, observer
         self._ticks: dict[Lowerable, Routine] = {}
         self._halts: dict[Lowerable, Routine] = {}
+        self._unlisted: dict[Routine, Callable[[Steps, RowSet], None]] = {}
+        self._listings: dict[Routine, Listing] = {}
         self._waiting: list[Routine] = []
 
-    def tick_of(self, node: Lowerable) -> Routine:
-        def lower(steps: Steps, rows: RowSet) -> None:
-            if (observer := self.observer) is None:
-                node.lower_tick(steps, rows)
-                return
-            steps.do(lambda rows: observer.enter(node, rows), rows)
-            node.lower_tick(steps, rows)
-            steps.do(lambda rows: observer.leave(node, rows), rows)
+    def tick_of(self, node: Lowerable, wanted: bool = True) -> Routine:
+        """`finish` leaves out a routine that is not `wanted`, if all its callers have inlined it."""
+        if node not in self._ticks:
+            self._ticks[node] = self._new(partial(self._lower_tick, node))
+        return self._want(self._ticks[node]) if wanted else self._ticks[node]
 
-        return self._ticks.get(node) or self._ticks.setdefault(node, self.routine(lower))
-
-    def halt_of(self, node: Lowerable) -> Routine:
-        return self._halts.get(node) or self._halts.setdefault(node, self.routine(node.lower_halt))
+    def halt_of(self, node: Lowerable, wanted: bool = True) -> Routine:
+        if node not in self._halts:
+            self._halts[node] = self._new(node.lower_halt)
+        return self._want(self._halts[node]) if wanted else self._halts[node]
 
     def routine(self, lower: Callable[[Steps, RowSet], None]) -> Routine:
         """A subroutine, for steps that are reached from several places or from a node's own kernel."""
-
-        def first_run() -> None:
-            steps = Steps(self)
-            lower(steps, RowSet(r.GIVEN))
-            steps.write_to(made)
-
-        self._waiting.append(made := Routine(table=self.table, first_run=first_run))
-        return made
+        return self._want(self._new(lower))
 
     def finish(self) -> None:
         """Lower every routine that has been asked for, and those that they call."""
         while self._waiting:
-            if (first_run := self._waiting.pop().first_run) is not None:
-                first_run()
+            self._pack(self._waiting.pop())
+
+    def _new(self, lower: Callable[[Steps, RowSet], None]) -> Routine:
+        made = Routine(view=self.view, table=self.table)
+        made.first_run, self._unlisted[made] = partial(self._pack, made), lower
+        return made
+
+    def _want(self, routine: Routine) -> Routine:
+        if routine.first_run is not None:
+            self._waiting.append(routine)
+        return routine
+
+    def _lower_tick(self, node: Lowerable, steps: Steps, rows: RowSet) -> None:
+        steps.listing.unset.add(STATUS)
+        if (observer := self.observer) is None:
+            node.lower_tick(steps, rows)
+            return
+        steps.do(lambda rows: observer.enter(node, rows), rows)
+        node.lower_tick(steps, rows)
+        steps.do(lambda rows: observer.leave(node, rows), rows)
+
+    def _pack(self, first: Routine) -> None:
+        self._list(first)
+        pending = [first]
+        while pending:
+            if (routine := pending.pop()).first_run is not None:
+                pack(listing := self._listings[routine], routine)
+                routine.first_run = None
+                routine.divisible = listing.is_rowwise and len(listing.steps) > 1
+                # A worker thread cannot stop to have a routine lowered.
+                (pending if listing.is_rowwise else self._waiting).extend(
+                    callee for callee in routine.routines if callee in self._listings
+                )
+
+    def _list(self, first: Routine) -> None:
+        """Callees before their callers. A brain can nest deeper than Python can recurse."""
+        pending, written = [first], {}
+        while pending:
+            routine = pending[-1]
+            if routine in written:
+                self._listings[pending.pop()] = self._optimised(written.pop(routine))
+                del self._unlisted[routine]
+            elif routine not in self._unlisted:
+                pending.pop()
+            else:
+                self._unlisted[routine](steps := Steps(self), RowSet(r.GIVEN))
+                written[routine] = steps.listing
+                targets = (step.target for step in steps.listing.steps)
+                pending += [one for one in targets if isinstance(one, Routine) and one not in written]
+
+    def _optimised(self, listing: Listing) -> Listing:
+        steps, listing.steps, listing.is_rowwise = listing.steps, [], True
+        for step in steps:
+            callee = self._listings.get(step.target) if isinstance(step.target, Routine) else None
+            listing.is_rowwise &= callee.is_rowwise if callee else step.is_fusable
+            if callee and len(callee.steps) <= _MOST_INLINED and _is_straight(callee):
+                _inline(callee, step.rows, listing)
+            else:
+                listing.steps.append(step)
+        if self.observer is None:
+            fuse(listing)
+        return listing
+
+
+def _is_straight(listing: Listing) -> bool:
+    """Whether all its steps do nothing when it is given nobody."""
+    return not any(step.do in (Do.ASSIGN, Do.SKIP, Do.LOOP) for step in listing.steps)
+
+
+def _inline(callee: Listing, rows: int, listing: Listing) -> None:
+    sets = {r.GIVEN: rows, r.NOBODY: r.NOBODY}
+    for step in callee.steps:
+        made = listing.new_sets(len(step.made))
+        sets.update(zip(step.made, made, strict=True))
+        listing.steps.append(replace(step, rows=sets[step.rows], other=sets[step.other], made=made))
 
 
 class Steps:
     def __init__(self, schedule: Schedule) -> None:
-        self.schedule = schedule
-        self._steps: list[list[int]] = []
-        self._sets = r.NOBODY + 1
-        self._numbers: list[float] = []
-        self._programs: list[Program] = []
-        self._routines: list[Routine] = []
-        self._actions: list[Action] = []
+        self.schedule, self.listing = schedule, Listing()
 
     def tick(self, node: Lowerable, rows: RowSet) -> None:
         """Afterwards STATUS holds each agent's result."""
         if rows != NOBODY:
-            self.call(self.schedule.tick_of(node), rows)
+            self.call(self.schedule.tick_of(node, wanted=False), rows)
 
     def halt(self, node: Lowerable, rows: RowSet) -> None:
         if rows != NOBODY:
-            self.call(self.schedule.halt_of(node), rows)
+            self.call(self.schedule.halt_of(node, wanted=False), rows)
 
     def call(self, routine: Routine, rows: RowSet) -> None:
-        self._add(r.CALL, rows, _appended(self._routines, routine))
+        self._add(Step(Do.CALL, rows, target=routine))
 
     def do(self, function: Callable[[Rows], object], rows: RowSet) -> None:
         """Call a `partial(kernel, struct)` with the rows. Or a Python function, which costs a microsecond."""
-        self._add(r.DO, rows, _appended(self._actions, Action(run=function)))
+        self._add(Step(Do.ACT, rows, target=Action(run=function)))
 
     def store(self, stores: Mapping[int, Term], rows: RowSet) -> None:
         """Write columns. Every term reads the row as it was before."""
-        if stores and rows != NOBODY:
-            self._add(
-                r.RUN, rows, self._program(Program(self.schedule.view, self.schedule.table, (), stores))
-            )
+        if stores:
+            self._add(Step(Do.COMPUTE, rows, computation=Computation(dict(stores))))
+
+    def temporary(self, *columns: int) -> None:
+        """Say that only this routine reads these columns, after writing them. Fused, it need not store them."""
+        self.listing.temporary.update(columns)
 
     def emit(self, format_: EventFormat, cells: Sequence[Term], rows: RowSet) -> None:
         """Record events, whose cells the format reads."""
@@ -124,7 +193,7 @@ class Steps:
         self.do(partial(r.emit_events, emitter), rows)
 
     def fill(self, column: int, value: float, rows: RowSet) -> None:
-        self._add(r.FILL, rows, column, _appended(self._numbers, value))
+        self.store({column: t.const(value)}, rows)
 
     def filter(
         self, holds: Term, rows: RowSet, stores: Mapping[int, Term] | None = None
@@ -133,75 +202,54 @@ class Steps:
         if holds.constant is not None or rows == NOBODY:
             self.store(stores or {}, rows)
             return (rows, NOBODY) if holds.constant else (NOBODY, rows)
-        program = self._program(Filter(self.schedule.view, self.schedule.table, holds, stores))
-        chosen, others = self._new_sets(2)
-        self._add(r.FILTER, rows, program, 0, chosen)
-        return chosen, others
+        chosen, others = made = self.listing.new_sets(2)
+        self._add(Step(Do.COMPUTE, rows, made, computation=Computation(dict(stores or {}), holds)))
+        return RowSet(chosen), RowSet(others)
 
     def split(self, column: int, value: float, rows: RowSet) -> tuple[RowSet, RowSet]:
         """Those whose cell holds the value, and the others."""
-        chosen, others = self._new_sets(2)
-        self._add(r.SPLIT, rows, column, _appended(self._numbers, value), chosen)
-        return chosen, others
+        return self.filter(t.equal(t.load(column), value), rows)
 
     def partition(self, column: int, values: int, rows: RowSet) -> list[RowSet]:
         """A set for each whole number below `values` that the cell may hold."""
-        parts = self._new_sets(values)
-        self._add(r.PARTITION, rows, column, values, parts[0])
-        return parts
+        if rows == NOBODY:
+            return [NOBODY] * values
+        self._add(Step(Do.PARTITION, rows, made := self.listing.new_sets(values), number=column))
+        return list(map(RowSet, made))
 
     def merge(self, first: RowSet, second: RowSet) -> RowSet:
         """Of two sets with no agent in common."""
         if NOBODY in (first, second):
             return first if second == NOBODY else second
-        (both,) = self._new_sets(1)
-        self._add(r.MERGE, first, second, 0, both)
-        return both
+        self._add(Step(Do.MERGE, first, made := self.listing.new_sets(1), second))
+        return RowSet(made[0])
 
     @contextmanager
     def unless_empty(self, rows: RowSet) -> Iterator[None]:
-        """Jump over the block's steps if the set is empty. The sets that they make are then empty too."""
-        step = self._add(r.SKIP, rows, 0, self._sets)
+        """Jump over the block's steps if the set is empty. The sets that they make are then empty too.
+
+        Steps that work only on a set and its subsets are skipped without this, and can then be fused.
+        """
+        self.listing.steps.append(Step(Do.SKIP, rows))
         yield
-        step[2], step[4] = len(self._steps), self._sets
+        self.listing.steps.append(Step(Do.END, NOBODY))
 
     def variable(self, rows: RowSet) -> RowSet:
         """A set that `assign` can change, for a loop."""
-        (variable,) = self._new_sets(1)
-        self.assign(variable, rows)
-        return variable
+        made = self.listing.new_sets(1)
+        self.listing.steps.append(Step(Do.ASSIGN, rows, made, made[0]))
+        return RowSet(made[0])
 
     def assign(self, variable: RowSet, rows: RowSet) -> None:
-        self._add(r.MERGE, rows, NOBODY, 0, variable)
+        self.listing.steps.append(Step(Do.ASSIGN, rows, other=variable))
 
     @contextmanager
     def loop(self, variable: RowSet, other: RowSet = NOBODY, limit: int = -1) -> Iterator[None]:
         """Run the block, and again while either variable holds anybody, up to `limit` times in all."""
-        (counter,) = self._new_sets(1)
-        self._add(r.LIMIT, NOBODY, limit, 0, counter)
-        start = len(self._steps)
+        self.listing.steps.append(Step(Do.LOOP, NOBODY, self.listing.new_sets(1), number=limit))
         yield
-        self._add(r.REPEAT, variable, start, other, counter)
+        self.listing.steps.append(Step(Do.REPEAT, variable, other=other))
 
-    def write_to(self, routine: Routine) -> None:
-        routine.steps, routine.sets = np.array(self._steps, np.int64).reshape(-1, 5), self._sets
-        routine.numbers = np.array(self._numbers, np.float64)
-        routine.programs, routine.routines, routine.actions = self._programs, self._routines, self._actions
-        routine.first_run = None
-
-    def _program(self, program: Program) -> int:
-        program.assemble()
-        return _appended(self._programs, program)
-
-    def _new_sets(self, count: int) -> list[RowSet]:
-        self._sets += count
-        return list(map(RowSet, range(self._sets - count, self._sets)))
-
-    def _add(self, opcode: int, rows: RowSet, a: int = 0, b: int = 0, c: int = 0) -> list[int]:
-        self._steps.append(step := [opcode, rows, a, b, c])
-        return step
-
-
-def _appended(items: list[Item], item: Item) -> int:
-    items.append(item)
-    return len(items) - 1
+    def _add(self, step: Step) -> None:
+        if step.rows != NOBODY:
+            self.listing.steps.append(step)

@@ -8,14 +8,15 @@ from functools import partial
 from typing import Any
 
 from gumption.brains.context import NodeContext
-from gumption.brains.node import Node, can_fuse
+from gumption.brains.node import Node
 from gumption.brains.probe import fields_in, verdict_on
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import AnyNode, NodeSpec, NodeType
 from gumption.brains.tracing import Tracer
-from gumption.brains.tree.decorator import halt_running
+from gumption.brains.tree.decorator import IS_RUNNING, halt_running
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
-from gumption.core.status import FAILURE, RUNNING, SUCCESS
+from gumption.core.status import FAILURE, SUCCESS
 from gumption.core.types import BOOL, FLOAT, TEXT
 from gumption.documents import schemas
 from gumption.documents.doc import Doc
@@ -23,7 +24,6 @@ from gumption.documents.schemas import REQUIRED, JsonSchema, Key, ReadContext, R
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler, any_value, checked, condition
 from gumption.expressions.operators import compare
-from gumption.expressions.program import PendingWrites
 from gumption.expressions.syntax import Expr, Expression
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
@@ -41,59 +41,43 @@ class Branching(Node):
         self.children = [test, *branches] if test else branches
         self.may_run = any(child.may_run for child in self.children)
         self.may_skip = any(child.may_skip for child in self.children)
-        self.fusable = all(child.fusable for child in self.children) and can_fuse([choice])
+        self.is_instant = all(child.is_instant for child in self.children) and not t.calls_game([choice])
         self._reactive = context.spec["reactive"]
         self._branch = context.column("branch", labels=[branch.id for branch in branches])
         self._active = context.column("active")
         self._chosen = context.column("chosen", scratch=True)
-        branch, chosen = t.load(self._branch), t.load(self._chosen)
-        running = t.equal(t.load(STATUS), RUNNING)
-        if not self._reactive:
+
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        branch, chosen, choice = t.load(self._branch), t.load(self._chosen), self._choice
+        resumes = self.may_run and not self._reactive
+        if resumes:
             choice = t.select(~branch, t.substitute([choice], {}, ~branch)[0], branch)
-        stores = {self._chosen: choice} if test else {self._chosen: choice, STATUS: t.const(FAILURE)}
-        self._choose = context.program(stores=stores)
-        undecided = running if test else t.FALSE
-        self._choose_anew = context.filter(
-            t.less(0.0, branch) & ~t.equal(branch, choice) & ~undecided, stores
-        )
-        self._settle = context.program(
-            stores={self._branch: t.select(~chosen, branch, chosen * running), self._active: running}
-        )
-
-    def tick_in_python(self, rows: Rows) -> None:
-        if self.fusable:
-            super().tick_in_python(rows)
-            return
+        steps.temporary(self._chosen)
+        stores = {self._chosen: choice}
         if self._test:
-            testing = rows if self._reactive else self.table.split(self._branch, 0.0, rows)[0]
-            if len(testing):
-                self._test.tick(testing)
-        if not (self._reactive and self.may_run):
-            self._choose.run(rows)
-        elif len(turned := self._choose_anew.split(rows)[0]):
-            halt_running(self.table, self._branch, self._branches, turned)
-        for number, batch in self.table.partition(self._chosen, len(self._branches) + 1, rows).items():
-            if number:
-                self._branches[number - 1].tick(batch)
-        if self.may_run:
-            self._settle.run(rows)
-
-    def halt_in_python(self, rows: Rows) -> None:
-        if self._test and self._test.may_run:
-            self._test.halt(rows)
-        halt_running(self.table, self._branch, self._branches, rows)
-        self.table.fill(self._active, 0.0, rows)
-
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        if self._test:
-            (choice,) = t.substitute([self._choice], {STATUS: self._test.fuse(frame, reached)})
+            steps.tick(self._test, steps.split(self._branch, 0.0, rows)[0] if resumes else rows)
         else:
-            (choice,) = frame.read([self._choice], reached)
-        succeeded = t.FALSE
-        for number, branch in enumerate(self._branches, 1):
-            chosen = t.equal(choice, number)
-            succeeded |= chosen & branch.fuse(frame, reached & chosen)
-        return succeeded
+            stores[STATUS] = t.const(FAILURE)
+        if self.may_run and self._reactive:
+            undecided = IS_RUNNING if self._test else t.FALSE
+            turned = steps.filter(t.less(0.0, branch) & ~t.equal(branch, choice) & ~undecided, rows, stores)[
+                0
+            ]
+            halt_running(steps, self._branch, self._branches, turned)
+        else:
+            steps.store(stores, rows)
+        parts = steps.partition(self._chosen, len(self._branches) + 1, rows)
+        for child, part in zip(self._branches, parts[1:], strict=True):
+            steps.tick(child, part)
+        if self.may_run:
+            running = t.select(~chosen, branch, chosen * IS_RUNNING)
+            steps.store({self._branch: running, self._active: IS_RUNNING}, rows)
+
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        if self._test and self._test.may_run:
+            steps.halt(self._test, rows)
+        halt_running(steps, self._branch, self._branches, rows)
+        steps.fill(self._active, 0.0, rows)
 
     @property
     def identity(self) -> Hashable:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import AnyNode, NodeSpec
 from gumption.core.layout import STATUS
 from gumption.core.status import RUNNING, Status
-from gumption.core.table import Table
 from gumption.documents.schemas import REQUIRED, Key
 from gumption.expressions import terms as t
 from gumption.native.arrays import Rows
@@ -28,21 +28,40 @@ class Decorator(Node):
         self.children = [self.child]
         self.may_run, self.may_skip = self.child.may_run, self.child.may_skip
 
-    def halt_in_python(self, rows: Rows) -> None:
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
         if self.child.may_run:
-            self.child.halt(rows)
+            steps.halt(self.child, rows)
 
     def cell(self, column: int, rows: Rows) -> int:
         """What a column holds for the one agent that is being explained."""
         return int(self.table.data[column, rows[0]])
 
 
-def halt_running(table: Table, column: int, children: Sequence[Node], rows: Rows) -> None:
-    """Halt the child whose number, from 1, is in `column`, and clear the column."""
-    for number, running in table.partition(column, len(children) + 1, rows).items():
-        if number:
-            children[number - 1].halt(running)
-            table.fill(column, 0.0, running)
+def halt_running(steps: Steps, column: int, children: Sequence[Node | None], rows: RowSet) -> None:
+    """Halt the child whose number, from 1, is in `column`, and clear the column. None is one that never runs."""
+    running = steps.split(column, 0.0, rows)[1]
+    numbered = [(number, child) for number, child in enumerate(children, 1) if child is not None]
+    if len(numbered) == 1:
+        steps.halt(numbered[0][1], running)
+    elif numbered:
+        parts = steps.partition(column, len(children) + 1, running)
+        for number, child in numbered:
+            steps.halt(child, parts[number])
+    steps.fill(column, 0.0, running)
+
+
+def clear(steps: Steps, columns: Iterable[int], rows: RowSet) -> None:
+    steps.store(dict.fromkeys(columns, t.ZERO), rows)
+
+
+def tick_once(steps: Steps, node: Node, rows: RowSet, kept: int) -> None:
+    """Tick a node and halt it, with STATUS kept meanwhile in the scratch column `kept`."""
+    steps.temporary(kept)
+    steps.store({kept: RESULT}, rows)
+    steps.tick(node, rows)
+    if node.may_run:
+        steps.halt(node, rows)
+    steps.store({STATUS: t.load(kept)}, rows)
 
 
 def in_words(status: float) -> str:

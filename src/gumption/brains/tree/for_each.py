@@ -9,12 +9,12 @@ from gumption.brains.context import NodeContext
 from gumption.brains.field_writer import FieldWriter
 from gumption.brains.node import Node
 from gumption.brains.probe import fields_in
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import AnyNode, NodeType
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS, Cells
 from gumption.core.status import FAILURE, RUNNING, Status
-from gumption.core.table import merge
 from gumption.core.types import ENTITY, UNKNOWN, Type, list_of
 from gumption.documents.schemas import REQUIRED, Choice, Flag, Key
 from gumption.expressions import access
@@ -25,7 +25,7 @@ from gumption.expressions.compiler import Compiler, any_value
 from gumption.expressions.syntax import Expr, Expression
 from gumption.expressions.terms import Term
 from gumption.expressions.values import POISON, Items, Value, blank, choose
-from gumption.native.arrays import NO_ROWS, Rows
+from gumption.native.arrays import Rows
 
 _IDLE, _BETWEEN, _BUSY = range(3)
 _MAX_CALLBACK_ITEMS = 64  # A game's function does not say how long its list can be.
@@ -49,7 +49,7 @@ class ForEach(Node):
         self._type = listed.type
         start = {STATUS: t.const(FAILURE)}
         items = listed.items if queue else [self._copy(item, n, start) for n, item in enumerate(listed.items)]
-        self._start = context.filter(listed.ok, start)
+        self._has_list, self._start = listed.ok, start
 
         item, after = blank(listed.type, t.FALSE), t.ZERO
         for index, candidate in reversed(list(enumerate(items))):
@@ -62,7 +62,7 @@ class ForEach(Node):
                 context.scope.with_names(**{_ITEM: item}), [Assignment(spec["into"], source)]
             )
         found, waits = item.ok & writes.ok, ~item.ok & t.const(if_empty == Status.RUNNING)
-        self._found = context.filter(
+        self._found, self._search = (
             found,
             {
                 self._phase: t.select(waits, _BETWEEN, _IDLE),
@@ -71,15 +71,7 @@ class ForEach(Node):
             },
         )
         self._writer = FieldWriter(context, writes, status=False)
-        self._advance = context.program(stores=_popped(queue, after) if queue else {self._place: after})
-        failed, runs = t.equal(t.load(STATUS), FAILURE), t.equal(t.load(STATUS), RUNNING)
-        self._settle = context.program(
-            stores={
-                self._phase: t.select(failed, _IDLE, t.select(runs, _BUSY, _BETWEEN)),
-                self._place: t.select(failed, 0.0, t.load(self._place)),
-                STATUS: t.select(failed, FAILURE, RUNNING),
-            }
-        )
+        self._advance = _popped(queue, after) if queue else {self._place: after}
 
     def _list(self, wanted: Type) -> tuple[Items, Cells | None]:
         """The items, and the field that they are consumed from."""
@@ -110,23 +102,24 @@ class ForEach(Node):
             ok &= access.exists(self.context.linker, cells[0])
         return Value(item.type, tuple(cells), ok)
 
-    def tick_in_python(self, rows: Rows) -> None:
-        phases = self.table.partition(self._phase, 3, rows)
-        taking = phases.get(_BETWEEN, NO_ROWS)
-        if _IDLE in phases:
-            taking = merge(taking, self._start.split(phases[_IDLE])[0])
-        if len(taking) and len(taking := self._found.split(taking)[0]):
-            self._writer.run(taking)
-            self._advance.run(taking)
-        if len(batch := merge(taking, phases.get(_BUSY, NO_ROWS))):
-            self.body.tick(batch)
-            self._settle.run(batch)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        idle, between, busy = steps.partition(self._phase, 3, rows)
+        taking = steps.merge(between, steps.filter(self._has_list, idle, self._start)[0])
+        taking = steps.filter(self._found, taking, self._search)[0]
+        self._writer.lower(steps, taking)
+        steps.store(self._advance, taking)
+        steps.tick(self.body, batch := steps.merge(taking, busy))
+        failed, runs = t.equal(t.load(STATUS), FAILURE), t.equal(t.load(STATUS), RUNNING)
+        stores = {
+            self._phase: t.select(failed, _IDLE, t.select(runs, _BUSY, _BETWEEN)),
+            self._place: t.select(failed, 0.0, t.load(self._place)),
+            STATUS: t.select(failed, FAILURE, RUNNING),
+        }
+        steps.store(stores, batch)
 
-    def halt_in_python(self, rows: Rows) -> None:
-        if len(rows := self.table.split(self._phase, 0.0, rows)[1]):
-            self.body.halt(rows)
-            self.table.fill(self._phase, 0.0, rows)
-            self.table.fill(self._place, 0.0, rows)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        steps.halt(self.body, running := steps.split(self._phase, 0.0, rows)[1])
+        steps.store({self._phase: t.ZERO, self._place: t.ZERO}, running)
 
     @property
     def label(self) -> str:

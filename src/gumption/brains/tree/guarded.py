@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from gumption.brains.context import NodeContext
-from gumption.brains.node import Node, can_fuse
 from gumption.brains.probe import fields_in, verdict_on
+from gumption.brains.schedule.steps import NOBODY, RowSet, Steps
 from gumption.brains.spec import AnyNode, NodeType
 from gumption.brains.tracing import Tracer
-from gumption.brains.tree.decorator import IS_RUNNING, RESULT, Decorator
+from gumption.brains.tree.decorator import IS_RUNNING, Decorator, tick_once
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
 from gumption.documents.schemas import Key
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition
-from gumption.expressions.program import PendingWrites
 from gumption.expressions.syntax import Expression
 from gumption.expressions.terms import Term
 from gumption.native.arrays import Rows
@@ -33,77 +30,55 @@ class Guarded(Decorator):
         self.hooks = {key: context.below(key).child(spec[key]) for key in (*_ENDINGS, "on_halt") if spec[key]}
         self.children = [self.child, *self.hooks.values()]
         self.may_skip |= "skip_if" in self.conditions or "while" in self.conditions
-        endings = [(status, self.hooks[key]) for key, status in _ENDINGS.items() if key in self.hooks]
-        self._fused_hooks = [(status, hook) for status, hook in endings if hook.fusable]
-        self._other_hooks = [(status, hook) for status, hook in endings if not hook.fusable]
-        self.fusable = (
-            self.child.fusable
+        self._endings = [(status, self.hooks[key]) for key, status in _ENDINGS.items() if key in self.hooks]
+        self.is_instant = (
+            self.child.is_instant
             and not self.may_skip
-            and not self._other_hooks
-            and can_fuse(list(self.conditions.values()))
+            and all(hook.is_instant for _, hook in self._endings)
+            and not t.calls_game(self.conditions.values())
         )
         self._running = context.column("running") if self.may_run else None
-        self._halts = self.may_run and "while" in self.conditions
-        idle = t.TRUE if self._running is None else ~t.load(self._running)
-        self._before = context.program(stores={STATUS: self._test(PendingWrites(), t.TRUE, idle)})
-        frame = PendingWrites()
-        self._fuse_hooks(frame, t.TRUE, RESULT)
-        if self._running is not None:
-            frame.write(self._running, IS_RUNNING, t.TRUE)
-        self._after = context.program(stores=frame.stores) if frame.stores else None
+        if "on_halt" in self.hooks:
+            self._kept = context.column("status", scratch=True)
 
-    def tick_in_python(self, rows: Rows) -> None:
-        if self.fusable:
-            super().tick_in_python(rows)
-            return
-        admitted = rows
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        admitted, refused = rows, NOBODY
         if self.conditions:
-            self._before.run(rows)
-            admitted, refused = self.table.split(STATUS, RUNNING, rows)
-            if self._halts and len(refused):
-                self.halt(refused)
-        if len(admitted):
-            self.child.tick(admitted)
-        if self._after is not None:
-            self._after.run(rows)
-        for status, hook in self._other_hooks:
-            if len(ended := self.table.split(STATUS, status, rows)[0]):
-                _tick_once(hook, ended)
-                self.table.fill(STATUS, status, ended)
+            steps.store({STATUS: self._verdict()}, rows)
+            admitted, refused = steps.split(STATUS, RUNNING, rows)
+        if self.may_run and "while" in self.conditions:
+            steps.halt(self, refused)
+        steps.tick(self.child, admitted)
+        if self._running is not None:
+            steps.store({self._running: IS_RUNNING}, rows)
+        # A hook that calls the game finds the instant one's writes made, for all agents.
+        for status, hook in sorted(self._endings, key=lambda ending: not ending[1].is_instant):
+            steps.tick(hook, ended := steps.split(STATUS, status, rows)[0])
+            if hook.may_run:
+                steps.halt(hook, ended)
+            steps.fill(STATUS, status, ended)
 
-    def halt_in_python(self, rows: Rows) -> None:
-        if self._running is None or not len(rows := self.table.split(self._running, 1.0, rows)[0]):
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        if self._running is None:
             return
-        self.table.fill(self._running, 0.0, rows)
-        self.child.halt(rows)
-        if (hook := self.hooks.get("on_halt")) is not None:
-            statuses = self.table.data[STATUS].take(rows)
-            _tick_once(hook, rows)
-            self.table.data[STATUS].put(rows, statuses)
+        steps.fill(self._running, 0.0, running := steps.split(self._running, 1.0, rows)[0])
+        steps.halt(self.child, running)
+        if "on_halt" in self.hooks:
+            tick_once(steps, self.hooks["on_halt"], running, self._kept)
 
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        verdict = self._test(frame, reached, t.TRUE)
-        admitted = t.equal(verdict, RUNNING)
-        status = t.select(admitted, self.child.fuse(frame, reached & admitted), verdict)
-        self._fuse_hooks(frame, reached, status)
-        return status
-
-    def _test(self, frame: PendingWrites, reached: Term, idle: Term) -> Term:
+    def _verdict(self) -> Term:
         """The status that replaces the child's tick, or running if none does."""
-        verdict = t.const(RUNNING)
+        verdict, reached = t.const(RUNNING), t.TRUE
+        idle = t.TRUE if self._running is None else ~t.load(self._running)
         for key, holds in self.conditions.items():
             asked = reached if key == "while" else reached & idle
-            applies = asked & frame.read([~holds if key == "while" else holds], asked)[0]
+            applies = asked & t.substitute([~holds if key == "while" else holds], {}, asked)[0]
             verdict, reached = t.select(applies, _CONDITIONS[key], verdict), reached & ~applies
         return verdict
 
-    def _fuse_hooks(self, frame: PendingWrites, reached: Term, status: Term) -> None:
-        for wanted, hook in self._fused_hooks:
-            hook.fuse(frame, reached & t.equal(status, wanted))
-
-    def explain_now(self, rows: Rows) -> Explanation:
+    def _tests(self, rows: Rows) -> list[Explanation]:
         context = self.context
-        tests = [
+        return [
             Explanation(
                 f"{key} {context.spec[key].text}",
                 verdict_on(context, holds, rows),
@@ -112,40 +87,25 @@ class Guarded(Decorator):
             )
             for key, holds in self.conditions.items()
         ]
+
+    def explain_now(self, rows: Rows) -> Explanation:
         hooks = [
             Explanation(key, children=[hook.explain(rows)], node=self.id) for key, hook in self.hooks.items()
         ]
         running = self._running is not None and self.cell(self._running, rows)
         return self.explanation(
-            "running" if running else "", None, [*tests, self.child.explain(rows), *hooks]
+            "running" if running else "", None, [*self._tests(rows), self.child.explain(rows), *hooks]
         )
 
-    def trace(self, tracer: Tracer) -> None:
-        def explain(explain: Callable[[Rows], Explanation], rows: Rows) -> Explanation:
-            part, count = explain(rows), len(self.conditions)
-            with tracer.on_arrival(self):
-                part.children[:count] = explain(rows).children[:count]
-            for test in part.children[:count]:
-                test.verdict = test.verdict.removesuffix(" now")
-                stops = test.verdict == ("false" if test.label.startswith("while ") else "true")
-                test.decisive = stops and self.child not in tracer.visits
-            return part
-
-        def after(run: Callable[[Rows], object], rows: Rows) -> object:
-            for status, hook in self._fused_hooks if tracer.is_among(rows) else ():
-                if self.table.data[STATUS, tracer.rows[0]] == status:
-                    tracer.foresee(hook)
-            return run(rows)
-
-        tracer.tap(self, "explain_now", explain)
-        if self._after is not None:
-            tracer.tap(self._after, "run", after)
-
-
-def _tick_once(hook: Node, rows: Rows) -> None:
-    hook.tick(rows)
-    if hook.may_run:
-        hook.halt(rows)
+    def explain_traced(self, tracer: Tracer, rows: Rows) -> Explanation:
+        part, count = self.explain_now(rows), len(self.conditions)
+        with tracer.on_arrival(self):
+            part.children[:count] = self._tests(rows)
+        for test in part.children[:count]:
+            test.verdict = test.verdict.removesuffix(" now")
+            stops = test.verdict == ("false" if test.label.startswith("while ") else "true")
+            test.decisive = stops and self.child not in tracer.visits
+        return part
 
 
 GUARD = NodeType(

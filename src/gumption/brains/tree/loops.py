@@ -10,8 +10,9 @@ import numpy as np
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
 from gumption.brains.probe import fields_in, verdict_on
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import NodeType
-from gumption.brains.tree.decorator import RESULT, RUN, Decorator
+from gumption.brains.tree.decorator import IS_RUNNING, RESULT, RUN, Decorator
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
@@ -20,10 +21,9 @@ from gumption.documents.doc import Doc
 from gumption.documents.schemas import JsonSchema, ReadContext, Schema
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, quantity
-from gumption.expressions.program import Filter
 from gumption.expressions.syntax import Expression
-from gumption.native.arrays import Floats, Rows
-from gumption.native.kernel import kernel
+from gumption.expressions.terms import Term
+from gumption.native.arrays import Rows
 
 # The phases of a running loop. An idle one has 0, even if a skip has left it a count.
 _BETWEEN_ROUNDS, _IN_A_ROUND = 1.0, 2.0
@@ -37,9 +37,9 @@ class Loop(Decorator):
         self.go_on = go_on
         self._phase, self._done = context.column("phase"), context.column("done")
         phase, done = t.load(self._phase), t.load(self._done)
-        self._stop = context.program(stores={self._phase: t.ZERO, self._done: done * ~phase})
         self._limit, self._limits = -1.0, 0  # A fixed limit, or else the column that holds each agent's.
-        self._start: Filter | None = None
+        self._starts = t.TRUE
+        self._start: dict[int, Term] = {}
         most = None
         if context.spec.value != "forever":
             count = quantity(context.scope, context.spec.value, "a count")
@@ -50,28 +50,32 @@ class Loop(Decorator):
             else:
                 self._limits, fresh = context.column("limit"), ~phase & ~done
                 ok, limit = t.substitute([ok, limit], {}, fresh)
-                stores = {
+                self._start = {
                     self._limits: t.select(fresh & ok, limit, t.load(self._limits)),
                     STATUS: t.select(ok, go_on, FAILURE),
                 }
-                self._start = context.filter(~fresh | ok & ~t.equal(limit, 0.0), stores)
+                self._starts = ~fresh | ok & ~t.equal(limit, 0.0)
         self.may_run |= most not in (0, 1)
 
-    def tick_in_python(self, rows: Rows) -> None:
-        if self._start is not None:
-            rows = self._start.split(rows)[0]
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        limit = t.load(self._limits) if self._limits else t.const(self._limit)
+        passed, endless = t.equal(RESULT, self.go_on), t.less(limit, 0.0)
+        count = t.load(self._done) + (passed & ~endless)
+        more = passed & (t.less(count, limit) | endless)
+        stores = {
+            self._phase: t.select(IS_RUNNING, _IN_A_ROUND, t.select(more, _BETWEEN_ROUNDS, 0.0)),
+            self._done: t.select(more | IS_RUNNING | t.equal(RESULT, SKIPPED), count, 0.0),
+            STATUS: t.select(more, RUNNING, RESULT),
+        }
+        steps.tick(self.child, rows := steps.filter(self._starts, rows, self._start)[0])
         # Only a child that had been running goes round again, so there is never a third pass.
-        while len(rows):
-            self.child.tick(rows)
-            again = np.empty(len(rows), np.uint32)
-            count = count_round(
-                self.table.data, self._phase, self._done, self._limits, self._limit, self.go_on, rows, again
-            )
-            rows = again[:count]
+        again = steps.filter(more & t.equal(t.load(self._phase), _IN_A_ROUND), rows, stores)[0]
+        steps.tick(self.child, again)
+        steps.store(stores, again)
 
-    def halt_in_python(self, rows: Rows) -> None:
-        super().halt_in_python(rows)
-        self._stop.run(rows)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        super().lower_halt(steps, rows)
+        steps.store({self._phase: t.ZERO, self._done: t.load(self._done) * ~t.load(self._phase)}, rows)
 
     @property
     def label(self) -> str:
@@ -88,38 +92,17 @@ class Loop(Decorator):
         return explained
 
 
-@kernel("i8(f8[:, ::1], i8, i8, i8, f8, f8, u4[::1], u4[::1])")
-def count_round(
-    data: Floats, phase: int, done: int, limits: int, fixed: float, go_on: float, rows: Rows, again: Rows
-) -> int:
-    """After the child: turn its status into the loop's, and write those who start it again at once."""
-    statuses, phases, counts, own_limits = data[STATUS], data[phase], data[done], data[limits]
-    found = 0
-    for row in rows:
-        status, limit = statuses[row], own_limits[row] if limits else fixed
-        passed = status == go_on
-        count = counts[row] + (passed & (limit >= 0))
-        more = passed & ((count < limit) | (limit < 0))
-        again[found] = row
-        found += more & (phases[row] == _IN_A_ROUND)
-        phases[row] = _IN_A_ROUND * (status == RUNNING) + _BETWEEN_ROUNDS * more
-        counts[row] = count * (more | (status == RUNNING) | (status == SKIPPED))
-        statuses[row] = RUNNING if more else status
-    return found
-
-
 class UntilResult(Decorator):
     keeps_state = False
 
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context, context.spec["run"])
         self.may_run, self.may_skip = True, False
-        wanted = SUCCESS if context.spec.value == "success" else FAILURE
-        self._after = context.program(stores={STATUS: t.select(~t.equal(RESULT, wanted), RUNNING, RESULT)})
 
-    def tick_in_python(self, rows: Rows) -> None:
-        self.child.tick(rows)
-        self._after.run(rows)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        wanted = SUCCESS if self.context.spec.value == "success" else FAILURE
+        steps.tick(self.child, rows)
+        steps.store({STATUS: t.select(t.equal(RESULT, wanted), wanted, RUNNING)}, rows)
 
     @property
     def label(self) -> str:
@@ -134,16 +117,12 @@ class UntilCondition(Decorator):
         super().__init__(context, context.spec["run"])
         self.may_run, self.may_skip = True, False
         self.holds = condition(context.scope, context.spec.value)
-        self._test = context.program(stores={STATUS: self.holds})
 
-    def tick_in_python(self, rows: Rows) -> None:
-        self._test.run(rows)
-        over, going = self.table.split(STATUS, SUCCESS, rows)
-        if len(over):
-            self.halt(over)
-        if len(going):
-            self.child.tick(going)
-            self.table.fill(STATUS, RUNNING, going)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        over, going = steps.filter(self.holds, rows, {STATUS: t.const(SUCCESS)})
+        steps.halt(self, over)
+        steps.tick(self.child, going)
+        steps.fill(STATUS, RUNNING, going)
 
     def explain_now(self, rows: Rows) -> Explanation:
         context = self.context

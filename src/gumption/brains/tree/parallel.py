@@ -6,8 +6,10 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from gumption.brains.context import NodeContext
-from gumption.brains.node import Node, can_fuse
+from gumption.brains.node import Node
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import AnyNode, NodeType
+from gumption.brains.tree.decorator import clear
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
@@ -16,7 +18,6 @@ from gumption.core.types import INT
 from gumption.documents.schemas import Flag, Key, ListOf
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import typed_value
-from gumption.expressions.program import Filter, PendingWrites
 from gumption.expressions.syntax import Expression
 from gumption.expressions.terms import Term
 from gumption.native.arrays import Rows
@@ -54,17 +55,17 @@ class Parallel(Node):
         skips_succeed = (self._counts["successes"].constant or 0) < 0
         self.may_run = any(child.may_run or (child.may_skip and not skips_succeed) for child in children)
         self.may_skip = all(child.may_skip for child in children) and (self._finish_all or not skips_succeed)
-        self.fusable = all(child.fusable for child in children)
-        self.fusable &= can_fuse([self._ok, *self._counts.values()])
+        self.is_instant = all(child.is_instant for child in children)
+        self.is_instant &= not t.calls_game([self._ok, *self._counts.values()])
         self._active = context.column("active")
         self._noted = {key: context.column(key) for key, n in self._counts.items() if n.constant is None}
         remembered = () if self._reactive or not self.may_run else children
         self._results = [context.column(f"result{child.id.removeprefix(self.id)}") for child in remembered]
-        if not self.fusable:
-            self._tally = [context.column(name, scratch=True) for name in Tally._fields]
-            self._begin = self._beginning()
-            self._after = [self._undecided(index) for index in range(len(children))]
-        self._forget = context.program(stores=dict.fromkeys([self._active, *self._results], t.ZERO))
+        self._tally = [context.column(name, scratch=True) for name in Tally._fields]
+        # An instant parallel leaves its stored columns at 0.
+        self._in_force = self._noted
+        if self.is_instant:
+            self._in_force = {key: context.column(f"{key}_now", scratch=True) for key in self._noted}
 
     def _count(self, key: str) -> Term:
         expr, most = self.context.spec[key], len(self.children)
@@ -93,23 +94,24 @@ class Parallel(Node):
         lost |= t.less(size - tally.failed, enough)
         return t.select(won, SUCCESS, t.select(lost, FAILURE, t.select(all_skipped, SKIPPED, RUNNING)))
 
-    def _beginning(self) -> Filter:
-        """Selects every agent except those that are starting with an invalid count."""
-        idle = ~t.load(self._active)
+    def _begin(self, steps: Steps, rows: RowSet) -> RowSet:
+        """Every agent except those that are starting with an invalid count."""
+        idle = t.TRUE if self.is_instant else ~t.load(self._active)
         ok, *counts = t.substitute([self._ok, *(self._counts[key] for key in self._noted)], {}, idle)
-        stores = {self._active: t.TRUE, STATUS: t.const(FAILURE)}
-        for column, count in zip(self._noted.values(), counts, strict=True):
+        stores = {STATUS: t.const(FAILURE)} | ({} if self.is_instant else {self._active: t.TRUE})
+        for column, count in zip(self._in_force.values(), counts, strict=True):
             stores[column] = t.select(idle & ok, count, t.load(column))
         ended = (t.total(t.equal(t.load(c), end) for c in self._results) for end in (_SUCCEEDED, _FAILED))
         stores.update(zip(self._tally, (*ended, t.ZERO), strict=True))
-        return self.context.filter(~idle | ok, stores)
+        return steps.filter(~idle | ok, rows, stores)[0]
 
-    def _undecided(self, index: int) -> Filter:
+    def _undecided(self, steps: Steps, index: int, rows: RowSet) -> RowSet:
         ticked = ~t.load(self._results[index]) if self._results else t.TRUE
         gains = Tally(*(ticked & t.equal(t.load(STATUS), end) for end in (SUCCESS, FAILURE, SKIPPED)))
         tally = Tally(*(t.load(column) + gain for column, gain in zip(self._tally, gains, strict=True)))
         successes, failures = (
-            t.load(self._noted[key]) if key in self._noted else count for key, count in self._counts.items()
+            t.load(self._in_force[key]) if key in self._noted else count
+            for key, count in self._counts.items()
         )
         status = self._verdict(tally, successes, failures, index == len(self.children) - 1)
         stores = dict(zip(self._tally, tally, strict=True)) | {STATUS: status}
@@ -118,43 +120,27 @@ class Parallel(Node):
             stores[column] = t.select(
                 gains.succeeded, _SUCCEEDED, t.select(gains.failed, _FAILED, t.load(column))
             )
-        return self.context.filter(t.equal(status, RUNNING), stores)
+        return steps.filter(t.equal(status, RUNNING), rows, stores)[0]
 
-    def tick_in_python(self, rows: Rows) -> None:
-        if self.fusable:
-            super().tick_in_python(rows)
-            return
-        batch = self._begin.split(rows)[0]
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.temporary(*self._tally, *(self._in_force.values() if self.is_instant else ()))
+        batch = self._begin(steps, rows)
         for index, child in enumerate(self.children):
-            if not len(batch):
-                break
-            due = self.table.split(self._results[index], _UNFINISHED, batch)[0] if self._results else batch
-            if len(due):
-                child.tick(due)
-            batch = self._after[index].split(batch)[0]
-        if len(batch) < len(rows):
-            self._end(self.table.split(STATUS, RUNNING, rows)[1] if len(batch) else rows)
+            steps.tick(
+                child, steps.split(self._results[index], _UNFINISHED, batch)[0] if self._results else batch
+            )
+            batch = self._undecided(steps, index, batch)
+        if not self.is_instant:
+            self._end(steps, steps.split(STATUS, RUNNING, rows)[1])
 
-    def halt_in_python(self, rows: Rows) -> None:
-        if len(running := self.table.split(self._active, 1.0, rows)[0]):
-            self._end(running)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        self._end(steps, steps.split(self._active, 1.0, rows)[0])
 
-    def _end(self, rows: Rows) -> None:
+    def _end(self, steps: Steps, rows: RowSet) -> None:
         for child in self.children:
             if child.may_run:
-                child.halt(rows)
-        self._forget.run(rows)
-
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        undecided, successes, failures = frame.read([self._ok, *self._counts.values()], reached)
-        tally, won = Tally(t.ZERO, t.ZERO, t.ZERO), t.FALSE
-        for child in self.children:
-            result = child.fuse(frame, reached & undecided)
-            tally = Tally(tally.succeeded + result, tally.failed + ~result, t.ZERO)
-            status = self._verdict(tally, successes, failures, child is self.children[-1])
-            won |= undecided & t.equal(status, SUCCESS)
-            undecided &= t.equal(status, RUNNING)
-        return won
+                steps.halt(child, rows)
+        clear(steps, [self._active, *self._results], rows)
 
     @property
     def identity(self) -> Hashable:

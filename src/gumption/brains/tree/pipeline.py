@@ -5,7 +5,9 @@ from __future__ import annotations
 from gumption.brains.context import NodeContext
 from gumption.brains.guard import Guard
 from gumption.brains.node import Node
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import AnyNode, NodeType
+from gumption.brains.tree.decorator import clear
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
@@ -36,34 +38,28 @@ class Throttle(Node):
         context = self.context
         self._due = context.column("due")  # The tick from which the child may start, plus 1. 0 if idle.
         self._length, self._busy = context.column("period"), context.column("busy")
+
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        if self._due is None:
+            steps.tick(self.body, rows)
+            return
         due, idle = t.load(self._due), t.equal(t.load(self._due), 0.0)
         ok, fresh = t.substitute(self._period.terms, {}, idle)
         length = t.select(idle, t.select(ok, fresh, 0.0), t.load(self._length))
-        self._admitted = context.filter(
-            t.select(idle, ok, t.load(self._busy) | t.at_most(due, t.TICK + 1)),
-            {
-                self._due: t.select(idle & ok, t.TICK + length + 1, due),
-                self._length: length,
-                STATUS: t.select(idle, FAILURE, RUNNING),
-            },
-        )
+        stores = {
+            self._due: t.select(idle & ok, t.TICK + length + 1, due),
+            self._length: length,
+            STATUS: t.select(idle, FAILURE, RUNNING),
+        }
+        admits = t.select(idle, ok, t.load(self._busy) | t.at_most(due, t.TICK + 1))
+        steps.tick(self.body, rows := steps.filter(admits, rows, stores)[0])
         later = t.TICK + t.load(self._length) + 1
-        self._settle = context.program(
-            stores={self._due: t.select(_SUCCEEDED, later, due), self._busy: _RUNS}
-        )
+        steps.store({self._due: t.select(_SUCCEEDED, later, due), self._busy: _RUNS}, rows)
 
-    def tick_in_python(self, rows: Rows) -> None:
-        if self._due is None:
-            self.body.tick(rows)
-        elif len(rows := self._admitted.split(rows)[0]):
-            self.body.tick(rows)
-            self._settle.run(rows)
-
-    def halt_in_python(self, rows: Rows) -> None:
-        self.body.halt(rows)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        steps.halt(self.body, rows)
         if self._due is not None:
-            for column in (self._due, self._length, self._busy):
-                self.table.fill(column, 0.0, rows)
+            clear(steps, (self._due, self._length, self._busy), rows)
 
     @property
     def label(self) -> str:
@@ -93,7 +89,7 @@ class Stage:
     """A pipeline's child. If it is a leaf that can run, `state` says whether it is busy, or done for good."""
 
     def __init__(self, pipeline: Pipeline, number: int, child: Node) -> None:
-        context, self.child, self._table = pipeline.context, child, pipeline.table
+        self.child = child
         *wrappers, inner = _unwrapped(child)
         self._guards = [wrapper for wrapper in wrappers if isinstance(wrapper, Guard)]
         self._throttle = inner if isinstance(inner, Throttle) else None
@@ -114,28 +110,26 @@ class Stage:
             self.state = inner.context.column("in_pipeline", labels=("busy", "done"))
             done = _SUCCEEDED & t.less(0.0, t.load(self.state))
             stores[self.state] = t.select(_RUNS, _BUSY, t.select(done, _DONE, 0.0))
-        self._going_on = context.filter(~leads & ~_FAILED, stores)
+        self._goes_on, self._stores = ~leads & ~_FAILED, stores
 
-    def tick(self, rows: Rows) -> Rows:
+    def lower_tick(self, steps: Steps, rows: RowSet) -> RowSet:
         """Gives those who go on to the next stage."""
         unfinished = rows
         if self.state is not None:
-            done, unfinished = self._table.split(self.state, _DONE, rows)
+            done, unfinished = steps.split(self.state, _DONE, rows)
             for guard in self._guards:
-                done = guard.admit(done) if len(done) else done
-            if len(done):
-                self._table.fill(STATUS, SUCCESS, done)
-        if len(unfinished):
-            self.child.tick(unfinished)
-        return self._going_on.split(rows)[0]
+                done = guard.admit(steps, done)
+            steps.fill(STATUS, SUCCESS, done)
+        steps.tick(self.child, unfinished)
+        return steps.filter(self._goes_on, rows, self._stores)[0]
 
-    def reset(self, rows: Rows) -> None:
+    def lower_reset(self, steps: Steps, rows: RowSet) -> None:
         if self.child.may_run:
-            self.child.halt(rows)
+            steps.halt(self.child, rows)
         if self._throttle is not None:  # A wrapper need not pass on a halt after a success.
-            self._throttle.halt(rows)
+            steps.halt(self._throttle, rows)
         if self.state is not None:
-            self._table.fill(self.state, 0.0, rows)
+            steps.fill(self.state, 0.0, rows)
 
 
 class Pipeline(Node):
@@ -152,29 +146,27 @@ class Pipeline(Node):
         self.not_skipped = context.column("heard", scratch=True)
         self._stages = [Stage(self, number, child) for number, child in enumerate(self.children, 1)]
 
-    def tick_in_python(self, rows: Rows) -> None:
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.temporary(self.not_skipped)
         batch = rows
         for stage in self._stages:
-            if not len(batch := stage.tick(batch)):
-                break
-        if len(over := self.table.split(STATUS, RUNNING, rows)[1]):
-            self._reset(over)
+            batch = stage.lower_tick(steps, batch)
+        self._reset(steps, steps.split(STATUS, RUNNING, rows)[1])
 
-    def halt_in_python(self, rows: Rows) -> None:
-        if len(rows := self.table.split(self.furthest, 0.0, rows)[1]):
-            self._reset(rows)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        self._reset(steps, steps.split(self.furthest, 0.0, rows)[1])
 
     def hand_over(self, successor: Node, rows: Rows) -> None:
         """Without its furthest child, the successor would count as idle while earlier ones run."""
         kept = {child.id for child in successor.children}
         for number, running in self.table.partition(self.furthest, len(self.children) + 1, rows).items():
             if number and self.children[number - 1].id not in kept:
-                self._reset(running)
+                self.halt(running)
 
-    def _reset(self, rows: Rows) -> None:
+    def _reset(self, steps: Steps, rows: RowSet) -> None:
         for stage in self._stages:
-            stage.reset(rows)
-        self.table.fill(self.furthest, 0.0, rows)
+            stage.lower_reset(steps, rows)
+        steps.fill(self.furthest, 0.0, rows)
 
     def explain_now(self, rows: Rows) -> Explanation:
         explained, cells = super().explain_now(rows), self.table.data[:, rows[0]]

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
+from gumption.brains.schedule.steps import NOBODY, RowSet, Steps
 from gumption.brains.spec import AnyNode, NodeType
+from gumption.brains.tree.decorator import tick_once
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
-from gumption.core.table import merge
 from gumption.core.types import INT
 from gumption.documents.schemas import REQUIRED, Flag, Key
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import quantity
 from gumption.expressions.syntax import Expression
 from gumption.expressions.values import scalar
-from gumption.native.arrays import NO_ROWS, Rows
+from gumption.native.arrays import Rows
 
 RECOVERIES_A_TICK = 100
 _IDLE, _BODY, _HANDLER = range(3)
@@ -36,14 +37,14 @@ class WithHandler(Node):
         self.may_run, self.may_skip = self.body.may_run or self.handler.may_run, self.body.may_skip
         self.phase = context.column("phase", labels=[child.id for child in self.children])
 
-    def halt_in_python(self, rows: Rows) -> None:
-        for phase, running in self.table.partition(self.phase, 3, rows).items():
-            if phase:
-                self.table.fill(self.phase, 0.0, running)
-                self.children[phase - 1].halt(running)
-                self.halted(phase, running)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        parts = steps.partition(self.phase, 3, rows)
+        for phase in (_BODY, _HANDLER):
+            steps.fill(self.phase, 0.0, parts[phase])
+            steps.halt(self.children[phase - 1], parts[phase])
+            self.halted(steps, phase, parts[phase])
 
-    def halted(self, phase: int, rows: Rows) -> None:
+    def halted(self, steps: Steps, phase: int, rows: RowSet) -> None:
         """These agents were running the child of this phase."""
 
     def explain_now(self, rows: Rows) -> Explanation:
@@ -62,39 +63,33 @@ class Recover(WithHandler):
         count = t.floor(retries.term)
         self.may_run |= count.constant is None or not 0 <= count.constant < RECOVERIES_A_TICK
         self._left = context.column("left")  # Negative for no limit.
+        self._count, self._ok = count, retries.ok & t.equal(count, count)
+
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
         left = t.load(self._left)
-        ok = retries.ok & t.equal(count, count)
-        self._start = context.filter(ok, {self._left: t.select(ok, count, 0.0), STATUS: t.const(FAILURE)})
         recovers = _FAILED & ~t.equal(left, 0.0)
-        self._after_body = context.filter(
-            recovers,
-            {self.phase: t.select(_RUNS, _BODY, _IDLE), self._left: t.select(_RUNS | recovers, left, 0.0)},
-        )
-        self._after_handler = context.filter(
-            _SUCCEEDED,
-            {
-                self.phase: t.select(_SUCCEEDED, _BODY, t.select(_RUNS, _HANDLER, _IDLE)),
-                self._left: t.select(_SUCCEEDED | _RUNS, left - _SUCCEEDED, 0.0),
-                STATUS: t.select(_SUCCEEDED | _RUNS, RUNNING, FAILURE),
-            },
-        )
+        start = {self._left: t.select(self._ok, self._count, 0.0), STATUS: t.const(FAILURE)}
+        after_body = {
+            self.phase: t.select(_RUNS, _BODY, _IDLE),
+            self._left: t.select(_RUNS | recovers, left, 0.0),
+        }
+        after_handler = {
+            self.phase: t.select(_SUCCEEDED, _BODY, t.select(_RUNS, _HANDLER, _IDLE)),
+            self._left: t.select(_SUCCEEDED | _RUNS, left - _SUCCEEDED, 0.0),
+            STATUS: t.select(_SUCCEEDED | _RUNS, RUNNING, FAILURE),
+        }
+        idle, in_body, in_handler = steps.partition(self.phase, 3, rows)
+        trying = steps.variable(steps.merge(in_body, steps.filter(self._ok, idle, start)[0]))
+        resuming = steps.variable(in_handler)
+        with steps.loop(trying, limit=RECOVERIES_A_TICK):
+            steps.tick(self.body, trying)
+            recovering = steps.merge(resuming, steps.filter(recovers, trying, after_body)[0])
+            steps.tick(self.handler, recovering)
+            steps.assign(trying, steps.filter(_SUCCEEDED, recovering, after_handler)[0])
+            steps.assign(resuming, NOBODY)
 
-    def tick_in_python(self, rows: Rows) -> None:
-        phases = self.table.partition(self.phase, 3, rows)
-        trying, recovering = phases.get(_BODY, NO_ROWS), phases.get(_HANDLER, NO_ROWS)
-        if _IDLE in phases:
-            trying = merge(trying, self._start.split(phases[_IDLE])[0])
-        for _ in range(RECOVERIES_A_TICK):
-            if len(trying):
-                self.body.tick(trying)
-                recovering = merge(recovering, self._after_body.split(trying)[0])
-            if not len(recovering):
-                return
-            self.handler.tick(recovering)
-            trying, recovering = self._after_handler.split(recovering)[0], NO_ROWS
-
-    def halted(self, phase: int, rows: Rows) -> None:
-        self.table.fill(self._left, 0.0, rows)
+    def halted(self, steps: Steps, phase: int, rows: RowSet) -> None:
+        steps.fill(self._left, 0.0, rows)
 
     @property
     def label(self) -> str:
@@ -113,26 +108,20 @@ class Try(WithHandler):
 
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context, "catch")
-        self._after_body = context.filter(_FAILED, {self.phase: t.select(_RUNS, _BODY, _IDLE)})
-        self._after_handler = context.program(
-            stores={self.phase: t.select(_RUNS, _HANDLER, _IDLE), STATUS: t.select(_RUNS, RUNNING, FAILURE)}
-        )
+        if context.spec["catch_on_halt"]:
+            self._kept = context.column("status", scratch=True)
 
-    def tick_in_python(self, rows: Rows) -> None:
-        catching, trying = self.table.split(self.phase, float(_HANDLER), rows)
-        if len(trying):
-            self.body.tick(trying)
-            catching = merge(catching, self._after_body.split(trying)[0])
-        if len(catching):
-            self.handler.tick(catching)
-            self._after_handler.run(catching)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        catching, trying = steps.split(self.phase, _HANDLER, rows)
+        steps.tick(self.body, trying)
+        failed = steps.filter(_FAILED, trying, {self.phase: t.select(_RUNS, _BODY, _IDLE)})[0]
+        steps.tick(self.handler, catching := steps.merge(catching, failed))
+        stores = {self.phase: t.select(_RUNS, _HANDLER, _IDLE), STATUS: t.select(_RUNS, RUNNING, FAILURE)}
+        steps.store(stores, catching)
 
-    def halted(self, phase: int, rows: Rows) -> None:
+    def halted(self, steps: Steps, phase: int, rows: RowSet) -> None:
         if phase == _BODY and self.context.spec["catch_on_halt"]:
-            statuses = self.table.data[STATUS, rows]
-            self.handler.tick(rows)
-            self.handler.halt(rows)
-            self.table.data[STATUS, rows] = statuses
+            tick_once(steps, self.handler, rows, self._kept)
 
     @property
     def label(self) -> str:

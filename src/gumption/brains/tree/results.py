@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import AnyNode, NodeType
 from gumption.brains.tree.decorator import IS_FINISHED, RESULT, Decorator, in_words
 from gumption.core.errors import mistake
@@ -12,61 +13,33 @@ from gumption.core.layout import STATUS
 from gumption.core.status import RUNNING, SKIPPED, Status
 from gumption.documents.schemas import Choice, Flag, Key
 from gumption.expressions import terms as t
-from gumption.expressions.program import PendingWrites, Program
-from gumption.expressions.terms import Term
 from gumption.native.arrays import Rows
 
 
-class ResultMapper(Decorator):
-    """`_after` changes the status that the child left."""
-
+class Invert(Decorator):
     keeps_state = False
-    _after: Program
 
-    def tick_in_python(self, rows: Rows) -> None:
-        if self.fusable:
-            super().tick_in_python(rows)
-        else:
-            self.child.tick(rows)
-            self._after.run(rows)
-
-    @property
-    def quiet_until(self) -> Term:
-        return self.child.quiet_until
-
-
-class Invert(ResultMapper):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context, context.spec.value)
-        self.fusable = self.child.fusable
-        self._after = context.program(stores={STATUS: t.select(IS_FINISHED, ~RESULT, RESULT)})
+        self.is_instant = self.child.is_instant
 
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        status = self.child.fuse(frame, reached)
-        return ~status if self.fusable else t.select(t.equal(status, RUNNING), RUNNING, ~status)
-
-    @property
-    def pure(self) -> bool:
-        return self.child.pure
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.tick(self.child, rows)
+        steps.store({STATUS: t.select(IS_FINISHED, ~RESULT, RESULT)}, rows)
 
 
-class Force(ResultMapper):
+class Force(Decorator):
+    keeps_state = False
+
     def __init__(self, context: NodeContext, status: float) -> None:
         super().__init__(context, context.spec["run"])
         self.status = status
         self.may_skip |= status == SKIPPED
-        self.fusable = self.child.fusable and status != SKIPPED
-        self._after = context.program(stores={STATUS: t.select(IS_FINISHED, status, RESULT)})
+        self.is_instant = self.child.is_instant and status != SKIPPED
 
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        status = self.child.fuse(frame, reached)
-        return (
-            t.const(self.status) if self.fusable else t.select(t.equal(status, RUNNING), RUNNING, self.status)
-        )
-
-    @property
-    def pure(self) -> bool:
-        return self.child.pure and self.status != SKIPPED
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.tick(self.child, rows)
+        steps.store({STATUS: t.select(IS_FINISHED, self.status, RESULT)}, rows)
 
     @property
     def label(self) -> str:
@@ -81,13 +54,10 @@ class Always(Node):
     def __init__(self, context: NodeContext, status: float) -> None:
         super().__init__(context)
         self.status = status
-        self.may_run, self.may_skip, self.fusable = status == RUNNING, status == SKIPPED, status < RUNNING
+        self.may_run, self.may_skip, self.is_instant = status == RUNNING, status == SKIPPED, status < RUNNING
 
-    def tick_in_python(self, rows: Rows) -> None:
-        self.table.fill(STATUS, self.status, rows)
-
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        return t.const(self.status)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.fill(STATUS, self.status, rows)
 
     @property
     def label(self) -> str:
@@ -101,29 +71,15 @@ class Once(Decorator):
         super().__init__(context, context.spec.value)
         skip = context.spec["skip"]
         self.may_skip |= skip
-        self.fusable = self.child.fusable and not skip
+        self.is_instant = self.child.is_instant and not skip
         self._result = context.column("result")
-        self._remember = context.program(stores={self._result: IS_FINISHED * (RESULT + 1.0)})
-        self._recall = context.program(
-            stores={STATUS: t.const(SKIPPED) if skip else t.load(self._result) - 1.0}
-        )
 
-    def tick_in_python(self, rows: Rows) -> None:
-        if self.fusable:
-            super().tick_in_python(rows)
-            return
-        fresh, done = self.table.split(self._result, 0.0, rows)
-        if len(fresh):
-            self.child.tick(fresh)
-            self._remember.run(fresh)
-        if len(done):
-            self._recall.run(done)
-
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        result = t.load(self._result)
-        status = t.select(result, result - 1.0, self.child.fuse(frame, reached & ~result))
-        frame.write(self._result, status + 1.0, reached)
-        return status
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        fresh, done = steps.split(self._result, 0.0, rows)
+        steps.tick(self.child, fresh)
+        steps.store({self._result: IS_FINISHED * (RESULT + 1.0)}, fresh)
+        recalled = t.const(SKIPPED) if self.context.spec["skip"] else t.load(self._result) - 1.0
+        steps.store({STATUS: recalled}, done)
 
     def explain_now(self, rows: Rows) -> Explanation:
         explained = super().explain_now(rows)

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
+from gumption.brains.schedule.steps import NOBODY, RowSet, Steps
 from gumption.brains.spec import AnyNode, NodeType
-from gumption.brains.tree.decorator import halt_running
+from gumption.brains.tree.decorator import clear, halt_running
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
-from gumption.core.table import merge
 from gumption.documents.schemas import Flag, Key, ListOf
 from gumption.expressions import terms as t
-from gumption.expressions.program import Filter
-from gumption.native.arrays import NO_ROWS, Rows
+from gumption.native.arrays import Rows
 
 
 class RoundRobin(Node):
@@ -30,9 +29,8 @@ class RoundRobin(Node):
         self._turn = context.column("turn", labels=[child.id for child in self.children])
         self._running = context.column("running")
         self._passed, self._failed = context.column("passed"), context.column("failed")  # Since it started.
-        self._going_on = [self._after(number) for number in range(1, len(self.children) + 1)]
 
-    def _after(self, number: int) -> Filter:
+    def _going_on(self, steps: Steps, number: int, rows: RowSet) -> RowSet:
         status, count = t.load(STATUS), len(self.children)
         runs, won = t.equal(status, RUNNING), t.equal(status, SUCCESS)
         passed = t.load(self._passed) + (~runs & ~won)
@@ -49,22 +47,19 @@ class RoundRobin(Node):
             self._failed: t.select(over, 0.0, failed),
             STATUS: t.select(spent, verdict, status),
         }
-        return self.context.filter(~runs & ~over, stores)
+        return steps.filter(~runs & ~over, rows, stores)[0]
 
-    def tick_in_python(self, rows: Rows) -> None:
-        turns = self.table.partition(self._turn, len(self.children) + 1, rows)
-        batch = turns.pop(0, NO_ROWS)
-        while turns or len(batch):  # At most twice, since nobody tries a child again.
-            for number, (child, going_on) in enumerate(zip(self.children, self._going_on, strict=True), 1):
-                if len(batch := merge(batch, turns.pop(number, NO_ROWS))):
-                    child.tick(batch)
-                    batch = going_on.split(batch)[0]
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        batch, *turns = steps.partition(self._turn, len(self.children) + 1, rows)
+        for lap in range(2 if self.context.spec["wrap"] else 1):  # Nobody tries a child again.
+            for number, child in enumerate(self.children, 1):
+                steps.tick(child, batch := steps.merge(batch, NOBODY if lap else turns[number - 1]))
+                batch = self._going_on(steps, number, batch)
 
-    def halt_in_python(self, rows: Rows) -> None:
-        if len(rows := self.table.split(self._running, 1.0, rows)[0]):
-            halt_running(self.table, self._turn, self.children, rows)
-            for column in (self._turn, self._running, self._passed, self._failed):
-                self.table.fill(column, 0.0, rows)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        running = steps.split(self._running, 1.0, rows)[0]
+        halt_running(steps, self._turn, self.children, running)
+        clear(steps, (self._running, self._passed, self._failed), running)
 
     @property
     def label(self) -> str:

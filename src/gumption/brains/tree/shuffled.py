@@ -6,15 +6,14 @@ from collections.abc import Sequence
 
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.tree.decorator import halt_running
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE, RUNNING, SKIPPED
-from gumption.core.table import merge
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import quantity
-from gumption.expressions.program import Filter
 from gumption.expressions.terms import Term
 from gumption.native.arrays import Rows
 
@@ -40,8 +39,8 @@ class ShuffledSelect(Node):
         self._resumed = context.column("resumed")
         drawn, stores = self._draw(self._weights(), t.TRUE)
         stores |= {self._drawn: drawn, self._all_skipped: t.TRUE, self._resumed: t.FALSE}
-        self._start = context.filter(t.less(0.0, drawn), stores | {STATUS: t.const(FAILURE)})
-        self._after = self._going_on(yields)
+        self._starts, self._start = t.less(0.0, drawn), stores | {STATUS: t.const(FAILURE)}
+        self._goes_on, self._after = self._going_on(yields)
 
     def _weights(self) -> list[Term]:
         spec, count = self.context.spec, len(self.children)
@@ -64,7 +63,7 @@ class ShuffledSelect(Node):
         left = (t.select(t.equal(drawn, number), 0.0, weight) for number, weight in enumerate(weights, 1))
         return drawn, dict(zip(self._untried, left, strict=True))
 
-    def _going_on(self, yields: bool) -> Filter:
+    def _going_on(self, yields: bool) -> tuple[Term, dict[int, Term]]:
         status = t.load(STATUS)
         running, skipped, failed = (t.equal(status, value) for value in (RUNNING, SKIPPED, FAILURE))
         drawn, stores = self._draw([t.load(column) for column in self._untried], failed | skipped)
@@ -76,19 +75,19 @@ class ShuffledSelect(Node):
             self._resumed: running,
             STATUS: t.select(pauses, RUNNING, t.select(skipped & ~all_skipped, FAILURE, status)),
         }
-        return self.context.filter(more & ~pauses, stores)
+        return more & ~pauses, stores
 
-    def tick_in_python(self, rows: Rows) -> None:
-        idle, busy = self.table.split(self._drawn, 0.0, rows)
-        if len(idle):
-            rows = merge(self._start.split(idle)[0], busy)
-        while len(rows):
-            for number, batch in self.table.partition(self._drawn, len(self.children) + 1, rows).items():
-                self.children[number - 1].tick(batch)
-            rows = self._after.split(rows)[0]
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        idle, busy = steps.split(self._drawn, 0.0, rows)
+        batch = steps.variable(steps.merge(steps.filter(self._starts, idle, self._start)[0], busy))
+        with steps.loop(batch):
+            parts = steps.partition(self._drawn, len(self.children) + 1, batch)
+            for child, part in zip(self.children, parts[1:], strict=True):
+                steps.tick(child, part)
+            steps.assign(batch, steps.filter(self._goes_on, batch, self._after)[0])
 
-    def halt_in_python(self, rows: Rows) -> None:
-        halt_running(self.table, self._drawn, self.children, rows)
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        halt_running(steps, self._drawn, self.children, rows)
 
     @property
     def label(self) -> str:

@@ -6,23 +6,23 @@ import ast
 
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Broken, Node
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import NodeType
 from gumption.brains.tracing import Tracer
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
+from gumption.core.layout import STATUS
 from gumption.core.types import UNKNOWN
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler
-from gumption.expressions.program import PendingWrites
 from gumption.expressions.syntax import Expr, Expression
-from gumption.expressions.terms import Term
 from gumption.expressions.values import Items
 from gumption.native.arrays import Rows
 
 
 class Written(Node):
     may_run = False
-    fusable = True
+    is_instant = True
     label_has_value = True
 
     def __init__(self, context: NodeContext, field: str) -> None:
@@ -30,10 +30,9 @@ class Written(Node):
         self._counter = context.linker.layout.count_writes(field)
         self._seen = context.column(f"seen.{field}")
 
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        count, seen = frame.read([t.load(self._counter), t.load(self._seen)], reached)
-        frame.write(self._seen, count, reached)
-        return ~t.equal(count, seen)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        count = t.load(self._counter)
+        steps.store({self._seen: count, STATUS: ~t.equal(count, t.load(self._seen))}, rows)
 
     def explain_now(self, rows: Rows) -> Explanation:
         cells = self.table.data[:, rows[0]]
