@@ -214,17 +214,19 @@ def test_leaves_run_no_python_but_the_games_own(make):
     def ready(me, foe):
         return me.on and foe.hp > 0
 
-    def act(me, foe):
+    def act(me, foe, level):
         me.n += 1
 
-    def names(leaves):
-        world, bot = make([{"emit": "tick"}, *leaves])
+    def names(leaf):
+        world, bot = make(leaf)
         bot.foe = world.spawn("post")
         world.function("ready")(ready)
         world.action("act", locals={"shots": 0})(act)
         world.external_action("wait")
         return python_run_by_a_tick(world)
 
-    leaves = [{"check": "ready(foe)"}, {"do": "act", "target": "foe"}, {"emit": "done", "with": {"n": "n"}}]
-    assert names(leaves) == sorted([*names([]), ready.__qualname__, act.__qualname__])
-    assert set(names([{"do": "wait"}])) <= set(names([]))
+    around_a_tick = names({"emit": "tick"})
+    assert not [name for name in around_a_tick if name.startswith(("Emit", "Arguments"))]
+    assert set(names({"do": "wait"})) <= set(around_a_tick)
+    called = names({"do": "act", "target": "foe", "with": {"level": "ready(foe)"}})
+    assert called == sorted([*around_a_tick, ready.__qualname__, act.__qualname__])

@@ -13,7 +13,7 @@ from gumption.core.state import State
 from gumption.core.table import Table
 from gumption.core.types import Type
 from gumption.native.arrays import Floats, Ints, Objects, Rows
-from gumption.native.kernel import c_function, kernel
+from gumption.native.kernel import c_function
 
 
 class Argument(NamedTuple):
@@ -74,8 +74,3 @@ class CallLoop:
 @c_function("void(i8[::1], u4[::1], f8[:, ::1], f8[:, ::1])")
 def call_for_each(words: Ints, rows: Rows, cells: Floats, results: Floats) -> None:
     """`cells` and `results` have a column for each of the rows."""
-
-
-@kernel("void(i8[::1], u4[::1], f8[:, ::1], f8[:, ::1])")
-def run_loop(words: Ints, rows: Rows, cells: Floats, results: Floats) -> None:
-    call_for_each(words, rows, cells, results)

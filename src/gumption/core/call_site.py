@@ -9,8 +9,8 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from gumption.core.call_loop import Argument, CallLoop, call_for_each
-from gumption.core.caller import Caller, GameCall, Origin
+from gumption.core.call_loop import Argument, CallLoop
+from gumption.core.caller import Caller, GameCall, Origin, run_loop
 from gumption.core.codec import BOXED, Values, unpack
 from gumption.core.handle_cache import Form
 from gumption.core.registry import Callback, Registry, Revision
@@ -19,6 +19,8 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Ints, IntVector, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
+
+CellsFunction = Annotated[Callable[[Rows, Floats], Floats], "f8[:, ::1](u4[::1], f8[:, ::1])"]
 
 
 class Binding(NamedTuple):
@@ -71,9 +73,8 @@ def keep_current(reader: RegistryReader) -> None:
 class CallSite(RegistryReader):
     """`find` gives what is registered now. `values` cuts cells into a column for each of the `types`.
 
-    `loop` is empty for a batch function, which is called through `in_python`, as all are while a journal
-    is kept or something observes the calls. So is a batch in which one of the `box_cells` stands for an object
-    of the game's, which `values` must then supply.
+    `loop` is empty for a batch function, which is called through `in_python`. So is a batch in which one of the
+    `box_cells` stands for an object of the game's, which `values` must then supply.
     """
 
     registered: bool
@@ -81,7 +82,8 @@ class CallSite(RegistryReader):
     height: int
     loop: IntVector
     box_cells: IntVector
-    in_python: Annotated[Callable[[Rows, Floats], Floats], "f8[:, ::1](u4[::1], f8[:, ::1])"]
+    in_python: CellsFunction
+    through_journal: CellsFunction
 
     def __init__(
         self,
@@ -96,7 +98,7 @@ class CallSite(RegistryReader):
         box_cells: Sequence[int] = (),
     ) -> None:
         super().__init__(caller, registry, origin)
-        self.node_key, self.in_python = origin.key, self._call
+        self.node_key, self.in_python, self.through_journal = origin.key, self._call, self._through_journal
         self.height = 1 if isinstance(result.form, Form) else 1 + result.form.width
         self._what, self._types, self._result, self._find = what, types, result, find
         self._values = values or (lambda _, cells: unpack(types, cells))
@@ -119,6 +121,25 @@ class CallSite(RegistryReader):
                 partial(self.caller.record_failure, self.origin, self._what),
             )
         self.loop = np.empty(0, np.int64) if self._loop is None else self._loop.words
+
+    def _through_journal(self, rows: Rows, cells: Floats) -> Floats:
+        """The journal holds what `Caller.each` would have given: a list, with an item for each agent."""
+        results = np.empty((self.height, len(rows)))
+        listed: list[Any] = []
+
+        def call() -> Any:
+            nonlocal listed
+            run_loop(self.caller, self.node_key, self.loop, rows, cells, results)
+            if isinstance(self._result.form, Form):
+                listed = results[0].tolist()
+            else:
+                listed = [tuple(one) if one[0] else one for one in results.T.tolist()]
+            return listed
+
+        answers = self.caller.through_journal(self.origin, self._what, rows, call)
+        if answers is not listed:  # The journal is being played.
+            results[:] = np.array(answers).T
+        return results
 
     def _call(self, rows: Rows, cells: Floats) -> Floats:
         assert self._binding is not None
@@ -151,10 +172,10 @@ def call_game(site: CallSite, rows: Rows, cells: Floats) -> Floats:
     caller = site.caller
     if not site.registered or len(rows) == 0:
         return memory.zeros((site.height, len(rows)), np.float64)  # type: ignore[no-any-return]
-    if len(site.loop) == 0 or caller.observed or caller.journal.in_use or has_boxes(site.box_cells, cells):
+    if len(site.loop) == 0 or has_boxes(site.box_cells, cells):
         return site.in_python(rows, cells)
+    if caller.observed or caller.journal.in_use:
+        return site.through_journal(rows, cells)
     results: Floats = memory.empty((site.height, len(rows)), np.float64)
-    outer, caller.node_key = caller.node_key, site.node_key
-    call_for_each(site.loop, rows, cells, results)
-    caller.node_key = outer
+    run_loop(caller, site.node_key, site.loop, rows, cells, results)
     return results

@@ -9,7 +9,7 @@ from weakref import WeakSet, WeakValueDictionary
 
 import numpy as np
 
-from gumption.core.call_loop import Argument, CallLoop, run_loop
+from gumption.core.call_loop import Argument, CallLoop, call_for_each
 from gumption.core.codec import Values, decode_column
 from gumption.core.errors import CallbackError, Location
 from gumption.core.handle_cache import Form
@@ -18,7 +18,8 @@ from gumption.core.layout import ID
 from gumption.core.registry import Callback
 from gumption.core.state import State
 from gumption.core.table import Table
-from gumption.native.arrays import Rows
+from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native.kernel import kernel
 from gumption.native.structs import Struct, WritableInt
 
 
@@ -47,7 +48,7 @@ AnswerListener = Callable[[Origin, str, Rows, Any], None]
 
 
 class Caller(Struct):
-    """Kernels call a function of one agent by themselves (`call_site.py`), unless it must go through `each`."""
+    """Kernels call a function of one agent through a `CallSite`, and Python calls one with `each`."""
 
     state: State
     journal: JournalSwitch
@@ -94,7 +95,8 @@ class Caller(Struct):
         origin, what, callback, rows, arguments, keywords = request
 
         def call() -> list[Any]:
-            blocks, results = [np.empty((0, len(rows)))], list[Any]()
+            blocks = [np.empty((0, len(rows)))]
+            results: list[Any] = []
 
             def placed(values: Values) -> Argument:
                 blocks.append(values.cells)
@@ -118,12 +120,10 @@ class Caller(Struct):
                 results,
             )
             cells = np.ascontiguousarray(np.concatenate(blocks))
-            outer, self.node_key = self.node_key, origin.key
-            run_loop(loop.words, np.array(rows, np.uint32), cells, blocks[0])
-            self.node_key = outer
+            run_loop(self, origin.key, loop.words, np.array(rows, np.uint32), cells, blocks[0])
             return results
 
-        return self._through_journal(origin, what, rows, call)
+        return self.through_journal(origin, what, rows, call)
 
     def batch(self, request: GameCall, convert: Callable[[Any], Any], failed: Any) -> Any:
         """Call once with groups and arrays. Gives `convert(result)`, or `failed` if it raised."""
@@ -142,9 +142,11 @@ class Caller(Struct):
             finally:
                 self.node_key = outer
 
-        return self._through_journal(origin, what, rows, call)
+        return self.through_journal(origin, what, rows, call)
 
-    def _through_journal(self, origin: Origin, what: str, rows: Rows, call: Callable[[], Any]) -> Any:
+    def through_journal(self, origin: Origin, what: str, rows: Rows, call: Callable[[], Any]) -> Any:
+        if not self.observed:
+            return self.state.journal.call(origin.node, call)
         with self._timer():
             results = self.state.journal.call(origin.node, call)
         if self._on_answers is not None:
@@ -178,3 +180,11 @@ class Caller(Struct):
         if error is not None and error.count > 1:
             error.add_note(f"{error.count - 1} more calls failed after this one.")
         return error
+
+
+@kernel("void(Caller, i8, i8[::1], u4[::1], f8[:, ::1], f8[:, ::1])")
+def run_loop(caller: Caller, node_key: int, words: Ints, rows: Rows, cells: Floats, results: Floats) -> None:
+    """`words` are those of a `CallLoop`."""
+    outer, caller.node_key = caller.node_key, node_key
+    call_for_each(words, rows, cells, results)
+    caller.node_key = outer

@@ -53,8 +53,10 @@ class Handle(_HandleBase):
     _state: ClassVar[EntityStore]
     _table: ClassVar[Table]
     _properties: ClassVar[dict[str, _Field]]
+    _unnamed: ClassVar[dict[str, _Field]]  # For the fields that are no attributes, once they have been used.
 
     def _live_row(self) -> int:
+        """Raises `StaleEntityError` if the entity is gone."""
         if self._table.cells[ID, self._row] != self._id:
             raise StaleEntityError(f"{self._table.name} {int(self._id)} no longer exists")
         return self._row
@@ -81,6 +83,11 @@ class Handle(_HandleBase):
 
     def __setitem__(self, name: str, value: Any) -> None:
         self._property(name).__set__(self, value)
+
+    def _descriptor(self, cells: Cells, what: str) -> _Field:
+        if (found := self._unnamed.get(cells.name)) is None:
+            found = self._unnamed[cells.name] = _Field(type(self), cells, what)
+        return found
 
     def _missing(self, name: str) -> Any:
         raise unknown_field(self._table, name)
@@ -118,11 +125,12 @@ def _as_declared(name: str) -> str:
 
 def bind_fields(cls: type[Handle]) -> None:
     """Give a kind's handles the fields of its table's present layout."""
-    state, table = cls._state, cls._table
+    table = cls._table
     for name in vars(cls).get("_properties", ()):
         delattr(cls, name)
     fields = {name: cells for name, cells in table.layout.fields.items() if name.isidentifier()}
-    cls._properties = {name: _Field(cls, state, table, cells) for name, cells in fields.items()}
+    cls._properties = {name: _Field(cls, cells, f"{table.name}.{name}") for name, cells in fields.items()}
+    cls._unnamed = {}
     for name, accessor in cls._properties.items():
         setattr(cls, name, accessor)
 
@@ -130,9 +138,10 @@ def bind_fields(cls: type[Handle]) -> None:
 class _Field(_FieldBase):
     """C reads and writes the common types in place. It calls `read` and `write` for the rest, and for errors."""
 
-    def __init__(self, handle_class: type[Handle], state: EntityStore, table: Table, cells: Cells) -> None:
+    def __init__(self, handle_class: type[Handle], cells: Cells, what: str) -> None:
+        state, table = handle_class._state, handle_class._table  # noqa: SLF001
         self._handle_class, self._state, self._table, self._cells = handle_class, state, table, cells
-        self._what, self._is_object = f"{table.name}.{cells.name}", cells.type == OBJECT
+        self._what, self._is_object = what, cells.type == OBJECT
         columns = cells.column, table.wake_column, table.layout.counters.get(cells.name, -1)
         place = id(handle_class), address_of_field(table, "data"), *columns, table.on_write is not None
         self._words = np.array([*place, *state.handle_caches.codec(cells.type)], np.int64)
@@ -321,15 +330,16 @@ class Address(NamedTuple):
 
 # A handle's attributes are the user's fields, so the engine uses these functions in place of methods.
 live_id = Handle._live_id  # noqa: SLF001
+live_row = Handle._live_row  # noqa: SLF001
+descriptor_of = Handle._descriptor  # noqa: SLF001
 
 
 def address_of(handle: Handle) -> Address:
     return handle._address()  # noqa: SLF001
 
 
-def live_row(handle: Handle) -> int:
-    """Raises `StaleEntityError` if the entity is gone."""
-    return handle._live_row()  # noqa: SLF001
+def table_of(handle: Handle) -> Table:
+    return handle._table  # noqa: SLF001
 
 
 def members_of(group: Handles[Any]) -> tuple[EntityStore, Floats]:

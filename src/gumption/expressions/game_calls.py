@@ -17,7 +17,7 @@ from gumption.core.errors import Location
 from gumption.core.handles import Handle
 from gumption.core.registry import Callback, Requirement
 from gumption.core.state import State
-from gumption.core.types import BOOL, FLOAT, Type
+from gumption.core.types import BOOL, Type
 from gumption.expressions import terms as t
 from gumption.expressions.scope import Scope
 from gumption.expressions.terms import Term
@@ -102,24 +102,29 @@ def _is_single_vector(type_: Type, results: Sequence[Any]) -> bool:
 def call_for_values(caller: Caller, call: GameCall, type_: Type) -> Floats:
     """Shape (1 + width, len(rows)): whether there is a value, and its cells."""
     rows, one = call.rows, partial(_cells_of, caller.state, type_)
+    is_scalar = type_.name in ("bool", "float")
 
     def many(results: Any) -> Floats:
         out = np.ones((1 + type_.width, len(rows)))
+        is_numbers = isinstance(results, np.ndarray) and results.dtype.kind in "bfiu" and is_scalar
+        if is_numbers:
+            results = results.astype(bool if type_.name == "bool" else float)
         if (
             isinstance(results, list | tuple)
             and len(results) == len(rows)
             and not _is_single_vector(type_, results)
         ):
-            if type_ in (BOOL, FLOAT) and set(map(type, results)) <= {float, bool}:
+            if is_scalar and set(map(type, results)) <= {float, bool}:
                 out[1] = np.array(results, bool if type_ == BOOL else float)
                 out[:, np.isnan(out[1])] = 0.0
             else:
                 out[:] = np.array([one(result) for result in results]).T
             return out
-        if isinstance(results, np.ndarray) and results.dtype.kind in "bfiu" and type_ in (BOOL, FLOAT):
-            results = results.astype(bool if type_ == BOOL else float)
-        out[1:] = encode_column(caller.state, type_, results, len(rows), "the place where it is used")
-        if type_ == FLOAT:
+        if is_numbers and results.shape == rows.shape:
+            out[1] = results
+        else:
+            out[1:] = encode_column(caller.state, type_, results, len(rows), "the place where it is used")
+        if type_.name == "float":
             out[0] = out[1] == out[1]
         return out
 

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 
 from gumption.core.caller import Caller
-from gumption.core.codec import decode, encode
 from gumption.core.errors import DefinitionError, Problem, UnknownFieldError, UsageError, suggest
-from gumption.core.handles import Handle, Handles, address_of, live_parts, live_row
+from gumption.core.handles import Handle, Handles, descriptor_of, live_parts, live_row, table_of
 from gumption.core.layout import Cells, Layout
 from gumption.core.state import State
 from gumption.core.table import Table, default_objects
@@ -139,22 +138,14 @@ class Locals:
         owner, cells = self._owner, self._reach(name)
         if isinstance(owner, Handles):
             return owner[cells.name]
-        state, table, row, _ = address_of(owner)
-        if cells.type == OBJECT:
-            return table.objects[cells.name][row]
-        return decode(state, cells.type, table.data[cells.columns, row].tolist())
+        return descriptor_of(owner, cells, f'the local "{name}"').__get__(owner)
 
     def __setitem__(self, name: str, value: Any) -> None:
         owner, cells = self._owner, self._reach(name)
         if isinstance(owner, Handles):
             owner[cells.name] = value
-            return
-        state, table, row, _ = address_of(owner)
-        if cells.type == OBJECT:
-            table.objects[cells.name][row] = value
         else:
-            table.data[cells.columns, row] = encode(state, cells.type, value, f'the local "{name}"')
-        table.note_write(cells.name, row)
+            descriptor_of(owner, cells, f'the local "{name}"').__set__(owner, value)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -175,7 +166,7 @@ class Locals:
         if self._caller.action != columns.number:
             raise UsageError(f'the locals of "{columns.key}" can be used only while it is being called')
         if isinstance(owner, Handle):
-            columns.require_run(address_of(owner).table, live_row(owner))
+            columns.require_run(table_of(owner), live_row(owner))
             return cells
         for table, rows, _ in live_parts(owner):
             columns.require_runs(table, rows)
