@@ -22,7 +22,6 @@ FIELDS = {
 
 
 def world_with_history(history):
-    """With a history, each result goes through Python on its way to the journal."""
     return gp.World(seed=1, history=8 if history else 0, on_error="log")
 
 
@@ -59,8 +58,10 @@ def test_a_function_takes_any_number_of_arguments(make, count):
 
 
 @pytest.mark.parametrize("field", ["x", "count", "flag", "spot", "word", "foe"])
-def test_results_are_converted_alike_with_and_without_a_journal(make, field):
-    def outcome(history):
+def test_c_converts_results_as_python_does(make, field):
+    """A batch function's list of results is converted in Python, one at a time."""
+
+    def outcome(batch, history):
         world, bot = make({"set": {field: "f()"}}, FIELDS, world_with_history(history))
         post, gone, stranger = world.spawn("post"), world.spawn("post"), make({"wait": 1})[1]
         gone.despawn()
@@ -84,15 +85,17 @@ def test_results_are_converted_alike_with_and_without_a_journal(make, field):
             *(np.float64(2), np.float32(3), np.int64(4), np.True_, Fraction(1, 2), gp.RUNNING),
             *((1, 2.5), (True, 1), (1, 2, 3), (1, "a"), [3, 4], gp.Vec2(5, 6), post, gone, stranger),
         ]
-        crowd = world.spawn_many("bot", len(results))
-        answers = dict(zip(crowd, results, strict=True))
-        world.function("f")(answers.get)
-        world.step()
-        return [repr(one[field]) for one in crowd], repr(bot[field])
+        found, start = [], world.snapshot()
+        for result in results:
+            world.restore(start)
+            world.function("f", batch=batch)(lambda _, result=result: [result] if batch else result)
+            world.step()
+            found.append(repr(bot[field]))
+        return found
 
-    plain = outcome(False)
-    assert plain == outcome(True)
-    assert len(set(plain[0])) > 1
+    expected = outcome(batch=True, history=False)
+    assert outcome(batch=False, history=False) == outcome(batch=False, history=True) == expected
+    assert len(set(expected)) > 1
 
 
 def test_a_handle_is_reused_until_its_row_has_another_entity(make):

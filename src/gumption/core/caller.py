@@ -13,7 +13,7 @@ from gumption.core.call_loop import Argument, CallLoop, call_for_each
 from gumption.core.codec import Values, decode_column
 from gumption.core.errors import CallbackError, Location
 from gumption.core.handle_cache import Form
-from gumption.core.journal import JournalSwitch
+from gumption.core.journal import JournalSwitch, Result
 from gumption.core.layout import ID
 from gumption.core.registry import Callback
 from gumption.core.state import State
@@ -144,7 +144,7 @@ class Caller(Struct):
 
         return self.through_journal(origin, what, rows, call)
 
-    def through_journal(self, origin: Origin, what: str, rows: Rows, call: Callable[[], Any]) -> Any:
+    def through_journal(self, origin: Origin, what: str, rows: Rows, call: Callable[[], Result]) -> Result:
         if not self.observed:
             return self.state.journal.call(origin.node, call)
         with self._timer():

@@ -36,7 +36,7 @@ class Form(IntEnum):
 
 def address_of_field(struct: Struct, name: str) -> int:
     """Through it, C sees whichever array the field holds at the time."""
-    return struct.address + 8 * fields_of(type(struct))[name].offset
+    return struct.address + 8 * fields_of(type(struct))[name].offset  # type: ignore[arg-type]
 
 
 class HandleCache(Struct):

@@ -72,12 +72,20 @@ static int store_through_python(const Loop *loop, PyObject *result, double *out,
     return PyErr_Occurred() ? -1 : 0;
 }
 
+static void clear(const Matrix *results, int64_t position) {
+    for (int64_t i = 0; i < results->height; i++) results->cells[i * results->width + position] = 0;
+}
+
 /* A status takes one cell. A value takes one that says whether there is a value, and then its own. */
 static int store(const Loop *loop, PyObject *result, const Matrix *results, int64_t position) {
     double cells[MOST_ENCODED], *out = results->cells + position;
     int64_t form = loop->result.form;
     if (form == AS_RUNNING) return *out = RUNNING, 0;
-    if (!encode(&loop->result, result, cells) || (form == AS_FLOAT && cells[0] != cells[0]))
+    if (form == AS_BOOL || (form == AS_FLOAT && (result == &_Py_TrueStruct || result == &_Py_FalseStruct))) {
+        if ((cells[0] = PyObject_IsTrue(result)) < 0) return -1;
+    } else if (result == &_Py_NoneStruct && form >= AS_FLOAT && form <= AS_TEXT)
+        return clear(results, position), 0;
+    else if (!encode(&loop->result, result, cells) || (form == AS_FLOAT && cells[0] != cells[0]))
         return store_through_python(loop, result, out, results);
     *out = form == AS_STATUS ? cells[0] : 1;
     for (int64_t i = 1; i < results->height; i++) out[i * results->width] = cells[i - 1];
@@ -93,7 +101,7 @@ static int record_failure(const Loop *loop, int64_t row, const Matrix *results, 
     if (traceback) PyException_SetTraceback(error, traceback);
     PyObject *none = PyObject_CallMethod(loop->owner, "fail", "LO", (long long)row, error);
     Py_DecRef(type), Py_DecRef(error), Py_DecRef(traceback), Py_DecRef(none);
-    for (int64_t i = 0; i < results->height; i++) results->cells[i * results->width + position] = 0;
+    clear(results, position);
     return none ? 0 : -1;
 }
 
