@@ -60,7 +60,7 @@ class SpatialIndex(Struct):
         self._reserve(0)
 
     def _reserve(self, size: int) -> None:
-        room = size * 3 // 2
+        room = max(size * 3 // 2, SAMPLE)
         self.size, self.frame[:] = 0, 0.0
         self.ids, self.records, self.ranks = np.empty(room), np.empty(4 * room), np.empty(room, np.uint32)
         self.starts = np.zeros(room // _POINTS_PER_CELL + 4, np.uint32)
