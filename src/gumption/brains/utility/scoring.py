@@ -19,7 +19,6 @@ from gumption.brains.utility.compare import Scoring, find_candidates
 from gumption.brains.utility.curves import apply_curve
 from gumption.brains.utility.definition import Consideration
 from gumption.brains.utility.targets import Fetched, Nearby
-from gumption.core.caller import GameCall
 from gumption.core.codec import Values
 from gumption.core.errors import Problem
 from gumption.core.registry import Requirement
@@ -29,7 +28,7 @@ from gumption.documents.schemas import Record
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, quantity
-from gumption.expressions.game_calls import call_for_values
+from gumption.expressions.game_calls import game_callee
 from gumption.expressions.scope import Linker
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
@@ -215,16 +214,19 @@ class Scorer:
 
     def _ask(self, function: Doc) -> Term:
         """What the game's consideration says of the candidate, or NaN."""
-        host, key = self.entry.context.host, function.value
-        origin, what = self._scope.origin(function.at), f'consideration "{key}"'
-        self._scope.linker.requirements.append(Requirement("function", key, function.at))
-
-        def run(rows: Rows, cells: Floats) -> Floats:
-            callback = host.registry.functions[key]
-            passed = [self.values(cells) if self.entry.targets else None] if callback.takes_target else []
-            return call_for_values(host.caller, GameCall(origin, what, callback, rows, passed), FLOAT)
-
-        ok, raw = t.call(t.Callee(run, 2, game=key), t.TRUE, self._arguments)
+        scope, key, has_targets = self._scope, function.value, self.entry.targets is not None
+        scope.linker.requirements.append(Requirement("function", key, function.at))
+        callee = game_callee(
+            scope,
+            key,
+            function.at,
+            f'consideration "{key}"',
+            [self.type] if has_targets else [],
+            FLOAT,
+            lambda callback: [0 if has_targets else None] if callback.takes_target else [],
+            (lambda _, cells: [self.values(cells)]) if len(self._arguments) > self.type.width else None,
+        )
+        ok, raw = t.call(callee, t.TRUE, self._arguments)
         return t.select(ok, raw, np.nan)
 
     def _factor(self, consideration: Consideration) -> ScoreFactor | None:
