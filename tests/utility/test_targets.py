@@ -83,3 +83,24 @@ def test_controllers_share_a_pawn_and_do_nothing_once_it_is_gone():
     tank.despawn()
     world.step()
     assert crew.choices == [None, None]
+
+
+@pytest.mark.parametrize("batch", [False, True])
+@pytest.mark.parametrize(
+    ("answer", "chosen"), [(np.True_, "a"), (np.float32(0.75), "a"), (np.nan, "b"), (None, "b")]
+)
+def test_a_consideration_of_the_games_own_values_may_give_any_number_or_none(answer, chosen, batch):
+    world, _ = fetching(lambda me: ["a", "b"], {"function": "f"})
+    answers = {"a": answer, "b": 0.5}
+    world.function("f", batch=batch)(
+        (lambda _, targets: list(map(answers.get, targets))) if batch else lambda _, target: answers[target]
+    )
+    assert world.spawn("agent").decide().target == chosen
+
+
+def test_a_fetcher_that_is_registered_again_replaces_the_old_one():
+    world, _ = fetching(lambda me: ["old"])
+    agent = world.spawn("agent")
+    assert agent.decide().target == "old"
+    world.fetcher("t")(lambda me: ["new"])
+    assert agent.decide().target == "new"

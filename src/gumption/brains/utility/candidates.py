@@ -39,12 +39,12 @@ class BestCandidates(ActionChoice):
         self.threshold = context.column("best.bar", scratch=True)
         super().__init__(context, "best.", None, width, boxes)
         self._box = [context.column("best.box", scratch=True)] if boxes else []
+        self.columns = [self.threshold, self.action, self.score, *self.target, *self._box]
         self._table, self.first_wins, self.box_list = context.table, first_wins, BoxList()
 
     def fold(self, scores: Sequence[tuple[int, Term]], fresh: bool) -> dict[int, Term]:
         """Stores that compare actions without targets. If `fresh`, the best so far is cleared first."""
-        columns = [self.threshold, self.action, self.score, *self.target, *self._box]
-        threshold, action, score, *target = (t.ZERO if fresh else t.load(column) for column in columns)
+        threshold, action, score, *target = (t.ZERO if fresh else t.load(column) for column in self.columns)
         changed = t.FALSE
         for number, candidate in scores:
             wins = t.less(threshold, candidate)
@@ -52,7 +52,7 @@ class BestCandidates(ActionChoice):
             threshold = t.select(wins, math.inf, threshold) if self.first_wins else score
             changed |= wins
         target = [cell if fresh else t.select(changed, 0.0, cell) for cell in target]
-        return dict(zip(columns, [threshold, action, score, *target], strict=True))
+        return dict(zip(self.columns, [threshold, action, score, *target], strict=True))
 
     def keep_boxes(self, rows: Rows) -> None:
         """After a decision, move the game's own values that won from the list to the object column."""

@@ -98,6 +98,7 @@ class Utility(Node):
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
         bookkeeping = self._bookkeeping
+        steps.temporary(*self.best.columns)
         deciding = steps.filter(bookkeeping.due, rows)[0]
         self._chooser.lower(steps, deciding, None if self.tracer is None else _ChoiceTrace(self, self.tracer))
         steps.halt(self, steps.filter(bookkeeping.displaced, deciding)[0])

@@ -18,17 +18,17 @@ from gumption.brains.utility.candidates import ActionChoice, BestCandidates
 from gumption.brains.utility.compare import Scoring, find_candidates
 from gumption.brains.utility.curves import apply_curve
 from gumption.brains.utility.definition import Consideration
+from gumption.brains.utility.game_considerations import consideration_callee
 from gumption.brains.utility.targets import Fetched, Nearby
 from gumption.core.codec import Values
 from gumption.core.errors import Problem
 from gumption.core.registry import Requirement
-from gumption.core.types import ENTITY, FLOAT, OBJECT, UNKNOWN
+from gumption.core.types import ENTITY, OBJECT, UNKNOWN
 from gumption.documents.doc import Doc
 from gumption.documents.schemas import Record
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import condition, quantity
-from gumption.expressions.game_calls import game_callee
 from gumption.expressions.scope import Linker
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
@@ -214,18 +214,8 @@ class Scorer:
 
     def _ask(self, function: Doc) -> Term:
         """What the game's consideration says of the candidate, or NaN."""
-        scope, key, has_targets = self._scope, function.value, self.entry.targets is not None
-        scope.linker.requirements.append(Requirement("function", key, function.at))
-        callee = game_callee(
-            scope,
-            key,
-            function.at,
-            f'consideration "{key}"',
-            [self.type] if has_targets else [],
-            FLOAT,
-            lambda callback: [0 if has_targets else None] if callback.takes_target else [],
-            (lambda _, cells: [self.values(cells)]) if len(self._arguments) > self.type.width else None,
-        )
+        self._scope.linker.requirements.append(Requirement("function", function.value, function.at))
+        callee = consideration_callee(self._scope, function, self.entry.targets)
         ok, raw = t.call(callee, t.TRUE, self._arguments)
         return t.select(ok, raw, np.nan)
 

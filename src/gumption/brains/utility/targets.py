@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any
 
@@ -13,12 +14,14 @@ from gumption.brains.context import NodeContext
 from gumption.brains.linker import BrainLinker
 from gumption.brains.utility.fetched_lists import NEW_BOX as NEW_BOX
 from gumption.brains.utility.fetched_lists import FetchedLists, are_same, flattened
-from gumption.core.caller import GameCall
+from gumption.core.call_loop import CallLoop
+from gumption.core.caller import GameCall, run_loop
 from gumption.core.codec import BOXED, Values, encode
-from gumption.core.errors import ReplayError
+from gumption.core.errors import ReplayError, StaleEntityError
+from gumption.core.handle_cache import Form
 from gumption.core.handles import Handle, address_of
 from gumption.core.journal import JournalReader
-from gumption.core.registry import Requirement
+from gumption.core.registry import Callback, Requirement
 from gumption.core.rows import are_among
 from gumption.core.table import boxed
 from gumption.core.types import ENTITY, SIMPLE_TYPES, UNKNOWN, Type
@@ -35,6 +38,8 @@ from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.senses.nearby import around_agent, tag_and_radius
 from gumption.senses.neighbourhood import TagIndex, pairs_nearby
+
+_NOT_LISTS = (Handle, str, set, frozenset, Mapping)
 
 
 class Targets(Struct):
@@ -135,6 +140,9 @@ class Fetched(Targets):
         self._key, self._context = record["fetcher"].value, context
         self._origin = context.scope.origin(record["fetcher"].at)
         context.linker.requirements.append(Requirement("fetcher", self._key, record["fetcher"].at))
+        self._what, self._are_entities = f'fetcher "{self._key}"', self.type == ENTITY
+        self._loop: tuple[int, CallLoop] | None = None  # With the revision of the registry that it is for.
+        self._lists: list[list[tuple[Any, Any]]] = []
 
     def values(self, cells: Floats) -> Values:
         if self.held is None:
@@ -161,11 +169,11 @@ class Fetched(Targets):
     def _ask(self, rows: Rows) -> tuple[Rows, Floats, Objects | None]:
         host = self._context.host
         callback = host.registry.fetchers[self._key]
-        passed = GameCall(self._origin, f'fetcher "{self._key}"', callback, rows)
         if callback.batch:
+            passed = GameCall(self._origin, self._what, callback, rows)
             found = host.caller.batch(passed, partial(self._of_batch, len(rows)), None) or self._joined([])
         else:
-            found = self._joined(host.caller.each(passed, self._checked, []))
+            found = self._joined(self._ask_each(callback, rows))
         askers, (_, cells, boxes) = rows[found.places], found
         if self.held is None or boxes is None:
             return askers, cells, None
@@ -173,6 +181,26 @@ class Fetched(Targets):
         held = self._context.table.objects[self.held][askers[own]]
         cells[0, own[are_same(boxes[own].tolist(), held.tolist())]] = BOXED
         return askers, cells, boxes
+
+    def _ask_each(self, callback: Callback, rows: Rows) -> list[list[tuple[Any, Any]]]:
+        """As `Caller.each`, but the loop is kept, since making one costs more than a few calls."""
+        host, lists, origin = self._context.host, self._lists, self._origin
+        caller, revision = host.caller, host.registry.revision.number
+        if self._loop is None or self._loop[0] != revision:
+
+            def fail(row: Rows, error: Exception) -> None:
+                caller.record_failure(origin, self._what, row, error)
+                lists.append([])
+
+            called = host.state, origin.table, callback.function
+            self._loop = revision, CallLoop(*called, (), {}, Form.LISTED, self._checked, fail, lists)
+        nothing, start = np.empty((0, len(rows))), len(lists)  # The fetcher may ask for another decision.
+        try:
+            with caller.timer():
+                run_loop(caller, origin.key, self._loop[1].words, rows, nothing, nothing)
+            return lists[start:]
+        finally:
+            del lists[start:]
 
     def _of_batch(self, count: int, returned: Any) -> FetchedLists:
         lists = list(returned)
@@ -196,14 +224,17 @@ class Fetched(Targets):
         """Pairs of a target's cells and its value if that is the game's own. Entities that are gone drop out."""
         if found is None:
             return []
-        if isinstance(found, Handle | str | set | frozenset | Mapping) or not isinstance(found, Iterable):
+        if type(found) is not list and (isinstance(found, _NOT_LISTS) or not isinstance(found, Iterable)):
             raise TypeError(f"a fetcher returns a list of targets, not a {type(found).__name__}")
-        state, pairs = self._context.host.state, []
+        state, pairs = self._context.host.state, list[tuple[Any, Any]]()
         for target in found:
-            if self.type == ENTITY and not (target is None or isinstance(target, Handle)):
+            if self._are_entities and isinstance(target, Handle):
+                with suppress(StaleEntityError):
+                    pairs.append(((state.id_of(target),), None))
+            elif self._are_entities and target is not None:
                 pairs.append(((NEW_BOX,), target))
             elif not isinstance(target, Handle) or (at := address_of(target)).state.entity(at.id):
-                pairs.append((encode(state, self.type, target, "this fetcher"), None))  # type: ignore[arg-type]
+                pairs.append((encode(state, self.type, target, "this fetcher"), None))
         return pairs
 
 
