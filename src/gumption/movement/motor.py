@@ -11,8 +11,7 @@ from gumption.expressions.program import Program
 from gumption.expressions.view import View
 from gumption.movement.body_spec import BodySpec
 from gumption.movement.navigator import Navigator
-from gumption.native.kernel import kernel
-from gumption.native.maths import cos, sin
+from gumption.native.maths import cos_and_sin
 from gumption.native.structs import Struct
 from gumption.senses.linker import SpatialLinker
 from gumption.senses.world_map import WorldMap
@@ -78,15 +77,9 @@ class Motor(Struct):
             self.range = -1.0 if avoid.range is None else avoid.range
         self.dt, self.radius, self.arrival = self.world_map.settings.dt, body.radius, body.arrival
         self.acceleration, self.turn_rate = body.acceleration, body.turn_rate * math.pi / 180
-        self.turn_cos, self.turn_sin = _cos_and_sin(min(self.turn_rate * self.dt, math.pi))
+        self.turn_cos, self.turn_sin = cos_and_sin(min(self.turn_rate * self.dt, math.pi))
         self.slack = max(cell_size / 4, body.radius * (4 if avoid else 0.5), body.arrival)
         # Avoidance keeps a body's edge from the walls, and a crowd may squeeze it a little.
         self.clearance = 0.0 if avoid else body.radius
         # A ray of no width would steer it into corners. A mesh would have to be shrunk anew for this radius.
         self.sight_radius = 0.75 * body.radius if cell_size else 0.0
-
-
-@kernel("(f8, f8)(f8)")
-def _cos_and_sin(angle: float) -> tuple[float, float]:
-    """Unlike Python's, these are the same on every platform."""
-    return cos(angle), sin(angle)
