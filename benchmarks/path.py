@@ -1,7 +1,9 @@
 """Shortest paths on a uniform grid: the 200 longest queries of Moving AI's AR0011SR, one call each.
 
-Both sides move to 8 neighbours and cut no corner. They take turns in blocks of queries, and a query's time is
-the least of its repeats. Every path must be legal and of its published length.
+Every side moves to 8 neighbours and cuts no corner. w9-pathfinding runs plain A*, and gives a list of cells. We run
+jump point search over a table that is built beforehand, and also plain A*, and our times include building `points`
+unless a line says otherwise. The sides take turns in blocks of queries, and a query's time is the least of its
+repeats. Every path must be legal and of its published length.
 """
 
 import math
@@ -81,11 +83,26 @@ def preprocessing(land: np.ndarray) -> str:
     return at_most(f"preprocessing {width}x{height}", taken, 1, " s", detail)
 
 
+def without_jump_points(file: Path, land: np.ndarray) -> Any:
+    """A grid with unequal costs is searched by A*. The dearer cell is inside a wall, so no path changes."""
+    solid = ~np.lib.stride_tricks.sliding_window_view(land, (3, 3)).any(axis=(2, 3))
+    y, x = np.argwhere(solid)[0] + 1
+    grid = gp.load_map(file)
+    grid.set_cell((x, y), 2)
+    return grid
+
+
 def longest(file: Path) -> Iterator[str]:
     land, queries = scenario(file)
     queries = sorted(queries, key=lambda query: query.length)[-QUERIES:]
     yield preprocessing(land)
-    sides = {"Gumption": gp.load_map(file).find_path, "w9-pathfinding": w9_astar(land)}
+    jumping, plain = gp.load_map(file), without_jump_points(file, land)
+    sides = {
+        "jump points": lambda start, goal: jumping.find_path(start, goal).points,
+        "jump points, as an array": lambda start, goal: jumping.find_path(start, goal).array,
+        "A*": lambda start, goal: plain.find_path(start, goal).points,
+        "w9-pathfinding": w9_astar(land),
+    }
     times = {name: np.full(len(queries), math.inf) for name in sides}
     for first in list(range(0, len(queries), BLOCK)) * REPEATS:
         for name, find in sides.items():
@@ -94,8 +111,10 @@ def longest(file: Path) -> Iterator[str]:
                 answer = find(query.start, query.goal)
                 times[name][i] = min(times[name][i], time.perf_counter() - began)
                 check(name, land, query, answer)
-    ours, theirs = (float(taken.mean()) for taken in times.values())
-    yield faster(f"{len(queries)} longest of {file.stem}", ours, "w9-pathfinding", theirs, 50)
+    theirs = float(times.pop("w9-pathfinding").mean())
+    for name, taken in times.items():
+        goal = 50 if name == "jump points" else None
+        yield faster(f"{len(queries)} longest, {name}", float(taken.mean()), "w9's A*", theirs, goal)
 
 
 def every_row(file: Path) -> str:

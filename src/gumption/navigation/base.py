@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat, starmap
-from typing import Any, Literal, NamedTuple, Protocol, Self, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
 
@@ -100,13 +100,7 @@ class Map:
 
     dimensions = 2
     smooth = True  # What `find_path` does unless it is told.
-    _free_movement = True  # Whether agents may go anywhere that is walkable, and not only along links.
     markers: Sequence[Marker] = ()
-
-    @property
-    def _cell_size(self) -> float:
-        """The size of a cell, or 0 for a map without cells."""
-        return float(getattr(self, "cell_size", 0.0))
 
     def find_path(
         self,
@@ -187,10 +181,6 @@ class Map:
     def _revert(self, edits: Floats) -> None:
         """Become as the map was when `edits` was taken, at a cost in proportion to the difference."""
 
-    def _batch_queries(self) -> BatchQueries:
-        methods = self._routes, self._walkable, self._nearest, self._cast, self._edits, self._revert
-        return BatchQueries(*methods, self._free_movement, self._cell_size)
-
     def _checked(self, point: Point, what: str) -> Floats:
         try:
             cells = np.array(
@@ -203,26 +193,15 @@ class Map:
         return cells
 
 
-class RouteSearch(Protocol):
-    def __call__(self, starts: Floats, goals: Floats, query: Query, allowance: float = ...) -> Routes: ...
+class MapEdits(NamedTuple):
+    """What snapshots need. Each is documented on `Map`, which keeps it private from games."""
 
-
-class BatchQueries(NamedTuple):
-    """A map as the engine's Python uses it. `Map` keeps these private from games."""
-
-    routes: RouteSearch
-    walkable: Callable[[Floats, float], Bools]
-    nearest: Callable[[Floats, float], Floats]
-    cast: Callable[[Floats, Floats, float], Floats]
     edits: Callable[[], Floats]
     revert: Callable[[Floats], None]
-    free_movement: bool
-    cell_size: float
 
 
-def batch_queries(map_: Map) -> BatchQueries:
-    """The result may be kept: it stays valid when the map is edited."""
-    return map_._batch_queries()  # noqa: SLF001
+def edits_of(map_: Map) -> MapEdits:
+    return MapEdits(map_._edits, map_._revert)  # noqa: SLF001
 
 
 def queries_of(map_: Map, threads: int) -> MapQueries:

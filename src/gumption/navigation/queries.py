@@ -121,10 +121,10 @@ def _nearest_slice(
 
 @kernel("void(MapQueries, f8)")
 def prepare_radius(queries: MapQueries, radius: float) -> None:
-    """Build what `cast`, `walkable` and `nearest` need, so that a shared kernel can call them."""
-    queries.nearest(
-        memory.empty((0, queries.dimensions), np.float64), radius, memory.empty((0, 0), np.float64)
-    )
+    """Build what a shared kernel needs to `cast` with this radius, and for `walkable` and `nearest` with none."""
+    nowhere = memory.empty((0, queries.dimensions), np.float64)
+    queries.cast(nowhere, nowhere, radius, memory.empty(0, np.float64))
+    queries.nearest(nowhere, 0.0, nowhere)
 
 
 @kernel(inline=True)

@@ -27,8 +27,6 @@ class WaypointGraph(Map):
     where a and b are indices of `points`. A graph has no walls, so radius and smoothing change nothing.
     """
 
-    _free_movement = False
-
     def __init__(
         self,
         points: Iterable[Point],

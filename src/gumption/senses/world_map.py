@@ -17,11 +17,12 @@ from gumption.expressions.values import ExpressionError
 from gumption.expressions.view import View
 from gumption.native.arrays import Bools, Floats, Ints, IntVector
 from gumption.native.kernel import kernel
-from gumption.native.pool import Pool
 from gumption.native.structs import Struct
 from gumption.navigation import queries
-from gumption.navigation.base import BatchQueries, Map, Marker, batch_queries, queries_of
+from gumption.navigation.base import Map, Marker, edits_of, queries_of
+from gumption.navigation.grid.grid import Grid
 from gumption.navigation.queries import Revision
+from gumption.navigation.waypoints import WaypointGraph
 
 
 class WorldMap(Struct):
@@ -34,13 +35,13 @@ class WorldMap(Struct):
         moved = nearest(points, radius)
         statuses, ends, points, steps, costs = routes(starts, goals, radius, smooth, partial, budget, allowance)
 
-    Each shares a large batch between threads. Inside a kernel that is itself shared, `cast`, `walkable` and
-    `nearest` may be called once `prepare_radius(radius)` has been.
+    Each shares a large batch between threads. Once `prepare_radius(radius)` has been called, a kernel that is
+    itself shared may `cast` with that radius, and call `walkable` and `nearest` with a radius of 0.
     """
 
     has_map: bool
-    free_movement: bool
-    cell_size: float
+    free_movement: bool  # Whether agents may go anywhere that is walkable, and not only along links.
+    cell_size: float  # Or 0 for a map without cells.
     axis_numbers: IntVector  # `axes`, for kernels.
     threads: int
     budget: float
@@ -60,10 +61,9 @@ class WorldMap(Struct):
     hash_edits: Annotated[Callable[[], None], "void()"]
 
     def __init__(self, view: View) -> None:
-        self._state, self._pool = view.state, view.pool
+        self._state = view.state
         self.settings = view.state.settings
         self.map: Map | None = None
-        self.queries: BatchQueries | None = None
         self.has_map, self.free_movement, self.cell_size = False, True, 0.0
         self.axis_numbers, self.threads = np.array(self.axes, np.int64), view.threads
         self.budget, self.tables_with_bodies = math.inf, []
@@ -71,9 +71,10 @@ class WorldMap(Struct):
 
     def set_map(self, map_: Map) -> None:
         self.map = map_
-        self.queries = self._state.map = batch_queries(map_)
+        self._state.map = edits_of(map_)
         self.has_map, self.axis_numbers = True, np.array(self.axes, np.int64)
-        self.free_movement, self.cell_size = self.queries.free_movement, self.queries.cell_size
+        self.free_movement = not isinstance(map_, WaypointGraph)
+        self.cell_size = map_.cell_size if isinstance(map_, Grid) else 0.0
         kernels = self._kernels = queries_of(map_, self.threads)
         self.cast, self.walkable = partial(queries.cast, kernels), partial(queries.walkable, kernels)
         self.nearest, self.routes = partial(queries.nearest, kernels), partial(queries.routes, kernels)
@@ -90,17 +91,16 @@ class WorldMap(Struct):
         if self.has_map:
             for radius in sorted({*body_radii, *self.searched_radii}):
                 self._kernels.prepare_routes(radius, self.threads)
+            if self.threads > 1:
+                self.prepare_radius(0.0)
             self.edit_key()
 
     def _hash_edits(self) -> None:
-        assert self.queries is not None
-        self.edit_hash = float(xxhash.xxh3_64_intdigest(self.queries.edits().astype("<f8").tobytes()) >> 12)
+        assert self._state.map is not None
+        self.edit_hash = float(
+            xxhash.xxh3_64_intdigest(self._state.map.edits().astype("<f8").tobytes()) >> 12
+        )
         self.hashed_revision = self.revision.number
-
-    @property
-    def pool(self) -> Pool:
-        """For work that casts lines across the map. Only a grid takes several threads' casts at once."""
-        return self._pool if self.queries is None or self.queries.cell_size else Pool(1)
 
     @property
     def axes(self) -> tuple[int, ...]:
@@ -111,9 +111,6 @@ class WorldMap(Struct):
     def key(self) -> float:
         """A hash of the map's edits, for a route to remember which map it was checked against."""
         return self.edit_key()
-
-    def allowance(self, kind: str) -> float:
-        return path_allowance(self, self._state.tables[kind])
 
     def place(self, point: Sequence[float]) -> tuple[float, ...]:
         """A point of the map as a position in the world."""

@@ -78,7 +78,7 @@ class WorldView:
 
     @property
     def map_edits(self) -> Floats | None:
-        return None if (queries := self._simulation.world_map.queries) is None else queries.edits()
+        return None if (map_ := self._simulation.state.map) is None else map_.edits()
 
     @property
     def axes(self) -> tuple[int, ...]:

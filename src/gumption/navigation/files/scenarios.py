@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ import numpy as np
 from gumption.core.errors import Location, Source, UsageError, mistake
 from gumption.documents.text import read_source
 from gumption.native.arrays import Floats, Ints
-from gumption.navigation.base import Map, PathStatus, batch_queries
+from gumption.navigation import queries
+from gumption.navigation.base import Map, PathStatus, queries_of
 from gumption.navigation.grid.grid import Grid
 
 _COLUMNS = ["start_x", "start_y", "goal_x", "goal_y", "length"]
@@ -86,7 +88,7 @@ def compare(level: Map, scenario: PathScenario) -> ScenarioResult:
     on_grid = isinstance(level, Grid)
     if isinstance(level, Grid):
         _check_size(level, scenario)
-    walkable = batch_queries(level).walkable
+    walkable = partial(queries.walkable, queries_of(level, threads=1))
     on_land = walkable(scenario.starts, 0.0) & walkable(scenario.goals, 0.0)
     result = ScenarioResult(int(on_land.sum()), int((~on_land).sum()))
     for row, published in enumerate(scenario.lengths.tolist()):

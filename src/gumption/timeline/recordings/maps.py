@@ -9,7 +9,7 @@ import numpy as np
 
 from gumption.core.errors import UsageError
 from gumption.documents.doc import from_python
-from gumption.navigation.base import NO_EDITS, Map, Marker, batch_queries
+from gumption.navigation.base import NO_EDITS, Map, Marker, edits_of
 from gumption.navigation.grid.grid import Grid
 from gumption.navigation.mesh.navmesh import NavMesh, mesh_from_parts, surface_of
 from gumption.navigation.mesh.routing import Link, Router
@@ -48,7 +48,7 @@ def unpack_map(packed: dict[str, Any]) -> Map:
 
 def _pack_grid(grid: Grid) -> dict[str, Any]:
     original = grid.copy()
-    batch_queries(original).revert(NO_EDITS)
+    edits_of(original).revert(NO_EDITS)
     options = {
         "neighbours": grid.neighbours,
         "cell_size": grid.cell_size,

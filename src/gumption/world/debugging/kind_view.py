@@ -21,7 +21,7 @@ class KindView:
     def __init__(self, simulation: Simulation, name: str, rows: Rows | None = None) -> None:
         kind, world_map = simulation.definitions.kinds[name], simulation.world_map
         self._simulation, self._kind = simulation, kind
-        self._map, self._axes = world_map.queries, world_map.axes[:2]
+        self._map, self._axes = world_map, world_map.axes[:2]
         self._rows = kind.table.live if rows is None else rows
         self.ids: list[int] = kind.table.ids(self._rows).astype(np.int64).tolist()
         self.name, self.count = name, len(self._rows)
@@ -48,7 +48,7 @@ class KindView:
         angles = np.arctan2(facings[:, 1], facings[:, 0])[:, None] + turns
         rays = np.stack([np.cos(angles), np.sin(angles)], axis=2) * min(self.sight_range, reach)
         eyes = self.positions[:, None]
-        if self._map is not None and self._map.free_movement:
+        if self._map.has_map and self._map.free_movement:
             starts = np.repeat(self.positions, len(turns), axis=0)
             shares = self._map.cast(starts, starts + rays.reshape(-1, 2), 0.0)
             rays *= np.minimum(shares, 1.0).reshape(self.count, -1, 1)
