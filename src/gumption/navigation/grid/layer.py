@@ -96,8 +96,9 @@ class ClearanceLayer(Struct):
         if self.weighted and not self._reference_count:
             self._count_costs()
         self._components.changed(cells)
-        for engine in filter(None, (self._jumps, self._astar)):
-            engine.changed(cells)
+        for engine in (self._jumps, self._astar):
+            if engine is not None:
+                engine.changed(cells)
         if suited != (self.weighted, self._reference_cost):
             self.workers = 0
         self._flows.clear()
