@@ -1,20 +1,25 @@
 import numpy as np
 import pytest
 
-from gumption.core.grouping import groups
+from gumption.core.grouping import grouped
 from gumption.core.rows import due_rows
 
 
 @pytest.mark.parametrize("distinct", [1, 2, 5, 11, 400])
-def test_groups_match_a_dictionary(distinct):
+@pytest.mark.parametrize("ordered_by_all", [False, True])
+def test_groups_match_a_dictionary(distinct, ordered_by_all):
     generator = np.random.default_rng(distinct)
     values = generator.integers(0, 2**52, distinct).astype(float)
     data = generator.choice(values, (4, 3000))
     rows = np.flatnonzero(generator.random(3000) < 0.7).astype(np.uint32)
-    expected = {}
+    among = np.arange(3000 * ordered_by_all, dtype=np.uint32)
+    expected = {tuple(data[1:3, row].tolist()): [] for row in among}
     for row in rows.tolist():
         expected.setdefault(tuple(data[1:3, row].tolist()), []).append(row)
-    assert {key: alike.tolist() for key, alike in groups(data, 1, 2, rows)} == expected
+    order, ends = grouped(data[1:3], rows, among)
+    assert [alike.tolist() for alike in np.split(rows[order], ends)[:-1]] == list(
+        filter(None, expected.values())
+    )
 
 
 @pytest.mark.parametrize("present", [0.05, 0.9, 1])

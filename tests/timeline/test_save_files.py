@@ -44,7 +44,7 @@ def test_any_cut_or_flipped_bit_is_refused(world, data):
 def test_other_files_are_named_for_what_they_are(world, data):
     assert "empty" in refusal(world, b"")
     assert "not a Gumption save" in refusal(world, b"kind: guard")
-    assert "format 2, from a newer" in refusal(world, data[: HEAD - 2] + b"\2\0" + data[HEAD:])
+    assert "format 3, from a newer" in refusal(world, data[: HEAD - 2] + b"\3\0" + data[HEAD:])
     assert "more follows" in refusal(world, data + b"\n")
     assert "tick_rate=60, and this world has tick_rate=30" in refusal(gp.World(tick_rate=30), data)
     assert "load them first" in refusal(gp.World(), data)

@@ -11,10 +11,10 @@ from gumption.native.arrays import Bools, Rows
 
 
 class ChartActivity(Protocol):
-    """One chart's active states. Agents with equal values in `column` are in the same states."""
+    """One chart's active states. Agents with equal values in `columns` are in the same states."""
 
     depth: int
-    column: int
+    columns: range
     state_names: list[str]
     names_and_tags: set[str]
 
@@ -23,6 +23,9 @@ class ChartActivity(Protocol):
 
     def innermost(self, rows: Rows) -> Iterator[tuple[str, Rows]]:
         """The agents grouped by innermost state. Parallel states are joined by " + "."""
+
+    def masks(self, name: str) -> list[tuple[int, int]]:
+        """Each column that has bits for states of this name or tag, with those bits."""
 
     def in_state(self, name: str, rows: Rows) -> Bools: ...
 

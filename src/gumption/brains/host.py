@@ -10,7 +10,7 @@ from gumption.brains.activity import Charts
 from gumption.brains.attack_tokens import AttackTokens
 from gumption.brains.chart_log import ChartLog
 from gumption.brains.claims import Claims
-from gumption.brains.signals import Mailbox
+from gumption.brains.signals import Outbox
 from gumption.core.caller import Caller
 from gumption.core.commit import Commit
 from gumption.core.registry import Registry
@@ -40,7 +40,7 @@ class Host:
         self.busy = False  # Whether nodes may be running, and so the game's functions may be on the stack.
         # Whether a batch consideration is given all of an agent's targets in one call.
         self.batches_targets = False
-        self.mailboxes: dict[str, Mailbox] = {}  # Of the kinds that listen for any signal.
+        self.outbox = Outbox(state.directory, self.commit)
         self.charts: dict[str, Charts] = {}  # Of the kinds that have any.
 
     # These two add rows to the view, so a world whose brains do not use them never makes them.
@@ -68,7 +68,7 @@ class Host:
     def abandon(self) -> None:
         """After an interrupt, leave nothing outside the state, where it would outlast a restore."""
         self.commit.apply()
-        for mailbox in self.mailboxes.values():
-            mailbox.close()
+        for mailbox in self.outbox.mailboxes:
+            mailbox.abandon()
         self.caller.take_failure()
         self.caller.node_key = self.caller.action = 0

@@ -52,10 +52,11 @@ class BrainLinker(SpatialLinker):
         self.charts = Charts()
         self.slots = Slots(layout)
         self.mailbox: Mailbox | None = None
+        self._queues = host.outbox.queues
 
     def use_mailbox(self) -> Mailbox:
         if self.mailbox is None:
-            self.mailbox = Mailbox(self)
+            self.mailbox = Mailbox(self.table, self.layout, self._queues)
         return self.mailbox
 
     @cached_property

@@ -11,13 +11,15 @@ import numpy as np
 from gumption.brains.context import NodeContext
 from gumption.brains.linker import BrainLinker
 from gumption.brains.node import Node
-from gumption.brains.signals import deliver, matches
+from gumption.brains.schedule.steps import RowSet, Steps
+from gumption.brains.signals import Listener, Mailbox, Outbox, is_triggered, post, send
 from gumption.brains.spec import NodeType
-from gumption.brains.utility.targets import targets_from
+from gumption.brains.utility.targets import Targets, targets_from
 from gumption.core.errors import mistake
-from gumption.core.grouping import groups
-from gumption.core.layout import STATUS
+from gumption.core.layout import ID, STATUS
+from gumption.core.state import State
 from gumption.core.status import SUCCESS
+from gumption.core.table import Table
 from gumption.core.types import BOOL, ENTITY, UNKNOWN
 from gumption.documents.schemas import Key, Text
 from gumption.expressions import terms as t
@@ -25,9 +27,52 @@ from gumption.expressions.compiler import Compiler, ticks
 from gumption.expressions.functions import function
 from gumption.expressions.syntax import Expression, Time
 from gumption.expressions.values import Value, scalar
-from gumption.native.arrays import Floats, Rows
+from gumption.native import memory
+from gumption.native.arrays import Rows
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
 
 _MOST_DELAYED = 8
+
+
+class Sender(Struct):
+    """Without `recipients`, each agent sends to itself."""
+
+    outbox: Outbox
+    table: Table
+    signal: int
+    recipients: Targets | None
+
+
+@kernel("void(Sender, u4[::1])")
+def _send(sender: Sender, rows: Rows) -> None:
+    if sender.recipients is not None:
+        send(sender.outbox, sender.recipients.find(rows)[1][0], sender.signal)
+        return
+    ids = memory.empty(len(rows), np.float64)
+    for i in range(len(rows)):
+        ids[i] = sender.table.data[ID, rows[i]]
+    send(sender.outbox, ids, sender.signal)
+
+
+class Timers(Struct):
+    """`first` is the first of a `DelayedSignal`'s columns."""
+
+    state: State
+    mailbox: Mailbox
+    signal: int
+    first: int
+
+
+@kernel("void(Timers, u4[::1])")
+def _post_due(timers: Timers, rows: Rows) -> None:
+    due, tick = timers.mailbox.table.data[timers.first : timers.first + _MOST_DELAYED], timers.state.tick
+    for row in rows:
+        while 0 < due[0, row] <= tick:
+            post(timers.mailbox, np.int64(row), timers.signal)
+            for place in range(1, _MOST_DELAYED):
+                due[place - 1, row] = due[place, row]
+            due[_MOST_DELAYED - 1, row] = 0.0
 
 
 class Signal(Node):
@@ -36,15 +81,18 @@ class Signal(Node):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
         self.name: str = context.spec.value
+        self._number = context.host.outbox.queues.number_of(self.name)
         self._to = context.spec["to"] and targets_from(context, context.spec["to"])
         if self._to and self._to.type not in (ENTITY, UNKNOWN):
             raise mistake(context.spec["to"].at, f"a signal goes to entities, not to {self._to.type}")
 
-    def tick_in_python(self, rows: Rows) -> None:
-        host = self.context.host
-        ids = self._to.fetch(rows)[1].cells[0] if self._to else self.table.ids(rows)
-        host.commit.later(partial(deliver, host, ids, self.name))
-        self.table.fill(STATUS, SUCCESS, rows)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        sender = Sender(outbox=self.context.host.outbox, table=self.table, signal=self._number)
+        if self._to:
+            self._to.assemble()
+            sender.recipients = self._to
+        steps.do(partial(_send, sender), rows)
+        steps.fill(STATUS, SUCCESS, rows)
 
     @property
     def label(self) -> str:
@@ -60,8 +108,7 @@ class DelayedSignal(Signal):
             raise mistake(
                 context.spec["to"].at, "a delayed signal goes to the agent itself", "Use `wait` before it."
             )
-        self._mailbox = context.linker.use_mailbox()
-        self._mailbox.timers.append(self._post_due)
+        mailbox = context.linker.use_mailbox()
         columns = [context.column(f"due.{place}") for place in range(_MOST_DELAYED)]
         held, delay = list(map(t.load, columns)), ticks(context.scope, context.spec["after"])
         ok = delay.ok & ~held[-1]
@@ -70,17 +117,12 @@ class DelayedSignal(Signal):
             old = t.select(~due, math.inf, due)
             kept, carried = t.minimum(old, carried), t.maximum(old, carried)
             stores[column] = t.select(ok, t.select(t.finite(kept), kept, 0.0), due)
-        self._schedule = context.program(stores=stores)
-        self._due = context.filter(t.less(0.0, held[0]) & t.at_most(held[0], t.TICK))
-        self._shift = context.program(stores=dict(zip(columns, [*held[1:], t.ZERO], strict=True)))
+        self._stores = stores
+        timers = Timers(state=context.host.state, mailbox=mailbox, signal=self._number, first=columns[0])
+        mailbox.timers.append(partial(_post_due, timers))
 
-    def tick_in_python(self, rows: Rows) -> None:
-        self._schedule.run(rows)
-
-    def _post_due(self, rows: Rows) -> None:
-        while len(rows := self._due.split(rows)[0]):
-            self._mailbox.post(rows, self.name)
-            self._shift.run(rows)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.store(self._stores, rows)
 
 
 SIGNAL = NodeType(
@@ -100,14 +142,8 @@ SIGNAL = NodeType(
 @function("signalled", "name", "Whether this signal arrived for the agent's present think.")
 def _signalled(compiler: Compiler[BrainLinker], node: ast.expr) -> Value:
     linker, name = compiler.linker, compiler.word(node, "a signal")
-    mailbox, symbols = linker.use_mailbox(), linker.view.state.symbols
-    mailbox.listen(name)
-
-    def run(rows: Rows, _: Floats) -> Floats:
-        data, out = linker.table.data, np.zeros((1, len(rows)))
-        for (key,), _rows in groups(data, mailbox.heard, 1, rows) if len(mailbox.hearing) else ():
-            if any(matches(name, signal, False) for signal in symbols.unpack(key)):
-                out[0] += data[mailbox.heard].take(rows) == key
-        return out
-
-    return scalar(BOOL, t.call(t.Callee(run, 1), compiler.reached, ())[0])
+    mailbox = linker.use_mailbox()
+    listener = Listener(
+        mailbox=mailbox, number=mailbox.listen([name]), column=mailbox.heard, fallback=mailbox.heard
+    )
+    return scalar(BOOL, t.call(t.Callee(partial(is_triggered, listener), 1), compiler.reached, ())[0])

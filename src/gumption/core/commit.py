@@ -47,11 +47,14 @@ class Commit(Struct):
     after_writes: Annotated[Callable[[], None], "void()"] | None
     has_changes: bool
     make_changes: Annotated[Callable[[], None], "void()"]
+    has_signals: WritableBool  # Whether kernels have sent any since the last change was queued.
+    deliver_signals: Annotated[Callable[[], None], "void()"]
 
     def __init__(self, state: State) -> None:
         self.state, self.queues, self.has_changes, self.make_changes = state, [], False, self._make_changes
         self._queues: dict[tuple[bool, str, int], WriteQueue] = {}
         self._changes: list[Callable[[], None]] = []
+        self.signals_as_change: Callable[[], Callable[[], None]]  # The outbox sets it.
 
     def queue_for(self, is_global: bool, field: str, part: int) -> WriteQueue:
         if (key := (is_global, field, part)) not in self._queues:
@@ -60,6 +63,8 @@ class Commit(Struct):
         return self._queues[key]
 
     def later(self, change: Callable[[], None]) -> None:
+        if self.has_signals:
+            self._changes.append(self.signals_as_change())
         self._changes.append(change)
         self.has_changes = True
 
@@ -91,7 +96,7 @@ def queue_writes(
 @kernel("void(Commit)")
 def apply_commit(commit: Commit) -> None:
     # A change may halt nodes, whose hooks may queue more.
-    while commit.has_writes or commit.has_changes:
+    while commit.has_writes or commit.has_changes or commit.has_signals:
         for number in range(len(commit.queues) if commit.has_writes else 0):
             if commit.queues[number].used:
                 _apply(commit.state, commit.queues[number])
@@ -100,6 +105,8 @@ def apply_commit(commit: Commit) -> None:
             commit.after_writes()
         if commit.has_changes:
             commit.make_changes()
+        elif commit.has_signals:
+            commit.deliver_signals()
 
 
 @kernel("void(State, WriteQueue)")

@@ -121,14 +121,17 @@ def _unequal_columns(one: TableCopy, other: TableCopy) -> list[tuple[str, int]]:
     if one.layout is other.layout:
         suspects = (one.data.view(np.int64) != other.data.view(np.int64)).any(axis=1)
         names = {one.layout.columns[index].name for index in np.flatnonzero(suspects).tolist()}
+    names |= one.layout.packed.keys() | other.layout.packed.keys()
     live = one.data[ID] > 0
     unequal = ((name, _unequal(_cells(one, name), _cells(other, name)) & live) for name in sorted(names))
     return [(name, int(rows.argmax())) for name, rows in unequal if rows.any()]
 
 
 def _cells(table: TableCopy, name: str) -> Floats:
+    if name in table.layout.packed:
+        return table.layout.packed[name].keys(table.data, np.arange(table.data.shape[1], dtype=np.uint32), {})
     index = table.layout.index.get(name)
-    if index is None or (column := table.layout.columns[index]).scratch:
+    if index is None or (column := table.layout.columns[index]).scratch or column.packed:
         return np.zeros(table.data.shape[1])
     cells: Floats = table.data[index]
     if column.labels is not None:
@@ -144,6 +147,10 @@ def _unequal(one: Floats, other: Floats) -> Bools:
 
 def _value(table: TableCopy, name: str, row: int, texts: Mapping[float, str]) -> Any:
     """A whole field as plain values, or one of the engine's cells."""
+    if name in table.layout.packed:
+        own: dict[float, str] = {}
+        (key,) = table.layout.packed[name].keys(table.data, np.array([row], np.uint32), own).tolist()
+        return own[key] if key else key
     if (index := table.layout.index.get(name)) is None:
         return None
     cell = float(table.data[index, row])

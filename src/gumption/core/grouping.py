@@ -1,89 +1,78 @@
-"""Groups a batch of agents by equal cells, so that Python code runs once for each group."""
+"""Groups a batch of agents by equal cells."""
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
+from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
 
-_MOST_GROUPS = 128
-_BUCKETS = 1024  # The top 10 bits of a hash.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def groups(data: Floats, first: int, count: int, rows: Rows) -> list[tuple[tuple[float, ...], Rows]]:
-    """By the `count` columns from `first`, which hold whole numbers. Each group keeps entity order."""
-    total = len(rows)
-    work = np.empty(2 * total + _BUCKETS + _MOST_GROUPS + 1, np.uint32)
-    keys = np.empty((_MOST_GROUPS, count + 1))
-    found = group_rows(data, first, rows, work, keys)
-    if found < 0:
-        unique, numbers = np.unique(
-            data[first : first + count].take(rows, axis=1), axis=1, return_inverse=True
-        )
-        parts = np.split(
-            rows[np.argsort(numbers.ravel(), kind="stable")], np.cumsum(np.bincount(numbers.ravel()))[:-1]
-        )
-        return list(zip(map(tuple, unique.T.tolist()), parts, strict=True))
-    result, start = [], 0
-    for *key, end in keys[:found].tolist():
-        result.append((tuple(key), work[start : int(end)] if found > 1 else rows))
-        start = int(end)
-    return result
+@kernel("(u4[::1], u4[::1])(f8[:, ::1], u4[::1], u4[::1])")
+def grouped(cells: Floats, rows: Rows, among: Rows) -> tuple[Rows, Rows]:
+    """The places in `rows`, a group after another, and where each group ends.
 
-
-@kernel("i8(f8[:, ::1], i8, u4[::1], u4[::1], f8[:, ::1])")
-def group_rows(data: Floats, first: int, rows: Rows, work: Rows, keys: Floats) -> int:
-    """Count the groups, or give -1 if `keys` has no room for them or two share a hash.
-
-    A row of `keys` gets a group's cells, and then where its rows end in `work`. One group is not copied.
+    `cells` is some columns of a table, which hold whole numbers. A group keeps the order of `rows`. Groups
+    come in the order of their first agents in `among`, which is empty or includes the rows.
     """
-    total, count, found = len(rows), keys.shape[1] - 1, 0
-    numbers, buckets = work[total:], work[2 * total :]
-    # One column at a time, which keeps every loop simple. Rows are grouped by a hash, and then compared.
-    for i in range(total):
-        numbers[i] = 0
-    for column in range(count):
-        cells = data[first + column]
-        for i in range(total):
-            numbers[i] = (np.uint64(np.int64(cells[rows[i]])) + numbers[i]) * _MIXER >> np.uint64(32)
-    for bucket in range(_BUCKETS):
-        buckets[bucket] = 0
-    hashes = buckets[_BUCKETS:]
-    for i in range(total):
-        mixed = numbers[i]
-        place = np.uint64(mixed >> np.uint32(22))
-        while buckets[place] == 0 or hashes[buckets[place]] != mixed:
-            if buckets[place] != 0:
-                place = (place + np.uint64(1)) % np.uint64(_BUCKETS)
-            elif found == len(keys):
-                return -1
-            else:
-                for column in range(count):
-                    keys[found, column] = data[first + column, rows[i]]
-                found += 1
-                buckets[place], hashes[found] = found, mixed
+    count = len(rows)
+    order, ends = memory.empty(count, np.uint32), memory.zeros(count, np.uint32)
+    if count <= 1 or len(cells) == 0:
+        for i in range(count):
+            order[i], ends[0] = i, count
+        return order, ends[:1]
+    size = 4
+    while size < 4 * count:
+        size *= 2
+    buckets = memory.zeros(size, np.uint32)  # A group's number plus 1.
+    numbers, samples, found = memory.empty(count, np.uint32), memory.empty(count, np.uint32), 0
+    for i in range(count):
+        place = _bucket(cells, rows[i], buckets, samples)
+        if buckets[place] == 0:
+            samples[found], buckets[place] = rows[i], found + 1
+            found += 1
         numbers[i] = buckets[place] - 1
-    for column in range(count):
-        cells, wanted = data[first + column], keys[:, column]
-        for i in range(total):
-            if cells[rows[i]] != wanted[numbers[i]]:
-                return -1
-    if found == 1:
-        keys[0, count] = total
-        return 1
-    ends = buckets
+    ranks, ranked = memory.zeros(found, np.uint32), 0  # A group's place in the result, plus 1.
+    for row in among:
+        if ranked >= found - 1:
+            break
+        number = buckets[_bucket(cells, row, buckets, samples)]
+        if number and ranks[number - 1] == 0:
+            ranked += 1
+            ranks[number - 1] = ranked
     for group in range(found):
-        ends[group] = 0
-    for i in range(total):
+        if ranks[group] == 0:
+            ranked += 1
+            ranks[group] = ranked
+    for i in range(count):
+        numbers[i] = ranks[numbers[i]] - 1
         ends[numbers[i]] += 1
     start = 0
     for group in range(found):
         ends[group], start = start, start + ends[group]
-        keys[group, count] = start
-    for i in range(total):
-        end = ends[numbers[i]]
-        work[end] = rows[i]
-        ends[numbers[i]] = end + 1
-    return found
+    for i in range(count):
+        order[ends[numbers[i]]] = i
+        ends[numbers[i]] += 1
+    return order, ends[:found]
+
+
+@kernel(inline=True)
+def _bucket(cells: Floats, row: Any, buckets: Rows, samples: Rows) -> Any:
+    """That of the row's group, or else a free one."""
+    mixed, mask = np.uint64(0), np.uint64(len(buckets) - 1)
+    for column in range(len(cells)):
+        mixed = (np.uint64(np.int64(cells[column, row])) + (mixed >> np.uint64(20))) * _MIXER
+    place = mixed >> np.uint64(36) & mask
+    while buckets[place]:
+        same = True
+        for column in range(len(cells)):
+            same &= cells[column, row] == cells[column, samples[buckets[place] - 1]]
+        if same:
+            break
+        place = place + np.uint64(1) & mask
+    return place

@@ -6,12 +6,13 @@ not depend on the order in which they were declared. Names that start with `@` a
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gumption.core.packed import Packed
 from gumption.core.types import LARGEST_INT, OBJECT, Field, Type
 from gumption.native.arrays import Floats
 
@@ -27,12 +28,14 @@ class Column:
     """A `scratch` column holds nothing between ticks, so checksums and saves leave it out.
 
     In a column with `labels`, 0 means none and n means `labels[n - 1]`. It is carried over by label.
+    A `packed` one is part of a value in `Layout.packed`, and is compared and saved only as that.
     """
 
     name: str
     default: float = 0.0
     scratch: bool = False
     labels: tuple[str, ...] | None = None
+    packed: bool = False
 
 
 class Cells(NamedTuple):
@@ -62,6 +65,8 @@ class Layout:
         self.objects: dict[str, Any] = {}
         self.counters: dict[str, int] = {}  # By field, for the few whose writes a node watches.
         self.rules: dict[int, Callable[[Floats], bool]] = {}  # By column: whether a file's cells can be used.
+        self.packed: dict[str, Packed] = {}
+        self.texts: Mapping[float, str] = {}  # In a layout read from a file: those of its packed values.
         self.wake: int | None = None  # If agents can sleep: the column with the tick until which they do.
         self.add(Column("@id"))
         self.add(Column("@runs"))
@@ -76,6 +81,20 @@ class Layout:
         self.index[column.name] = len(self.columns)
         self.columns.append(column)
         return len(self.columns) - 1
+
+    def add_packed(
+        self,
+        name: str,
+        width: int,
+        to_value: Callable[[list[int]], tuple[Any, ...]],
+        from_value: Callable[[tuple[Any, ...]], Sequence[int]],
+    ) -> int:
+        """Add the columns of a packed value, and give the first."""
+        first = len(self.columns)
+        for part in range(width):
+            self.add(Column(f"{name}[{part}]", packed=True))
+        self.packed[name] = Packed(slice(first, first + width), to_value, from_value)
+        return first
 
     def restrict(self, *columns: int, least: float = 0, most: float = LARGEST_INT) -> None:
         """A save or a recording is refused unless these columns hold whole numbers in the range."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.core.layout import Cells, Layout
+from gumption.core.layout import ID, Cells, Layout
 from gumption.core.symbols import symbol
 from gumption.core.table import TableCopy, default_objects
 from gumption.native.arrays import Floats
@@ -17,7 +17,7 @@ def migrate(saved: TableCopy, layout: Layout) -> TableCopy:
     size = saved.data.shape[1]
     data = np.repeat(layout.defaults, size, axis=1)
     for index, column in enumerate(layout.columns):
-        if column.scratch or (source := saved.layout.index.get(column.name)) is None:
+        if column.scratch or column.packed or (source := saved.layout.index.get(column.name)) is None:
             continue
         data[index] = saved.data[source]
         old_labels = saved.layout.columns[source].labels
@@ -25,6 +25,14 @@ def migrate(saved: TableCopy, layout: Layout) -> TableCopy:
             numbers = {label: number for number, label in enumerate(column.labels, 1)}
             renumbered = np.array([0, *(numbers.get(label, 0) for label in old_labels)])
             data[index] = renumbered[data[index].astype(np.intp)]
+    for name, packed in layout.packed.items():
+        live, texts = np.flatnonzero(saved.data[ID] > 0).astype(np.uint32), dict[float, str]()
+        if name in saved.layout.packed:
+            keys = saved.layout.packed[name].keys(saved.data, live, texts)
+            data[packed.columns, live] = packed.cells(name, keys, texts)
+        elif name in saved.layout.index:
+            keys = saved.data[saved.layout.index[name], live]
+            data[packed.columns, live] = packed.cells(name, keys, saved.layout.texts)
     for name, cells in layout.fields.items():
         if name in saved.layout.fields and saved.layout.fields[name].type != cells.type:
             _reset_invalid(data, cells, layout)

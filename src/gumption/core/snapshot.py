@@ -144,15 +144,19 @@ def checksum(state: State) -> str:
 def _hash_table(digest: xxhash.xxh3_64, table: Table) -> None:
     """Columns of zeros are left out, so that a branch which no agent has reached changes nothing."""
     digest.update(struct.pack("<d", symbol(table.name)))
-    for name, index in sorted(table.layout.index.items()):
-        column = table.layout.columns[index]
-        if column.scratch:
+    layout = table.layout
+    for name in sorted([*layout.index, *layout.packed]):
+        if (index := layout.index.get(name)) is None:
+            cells, labels = layout.packed[name].keys(table.data, table.live, {}), None
+        elif (column := layout.columns[index]).scratch or column.packed:
             continue
-        # The ids of removed entities count too: they decide which ids the next entities get.
-        cells = table.data[ID, : table.size] if index == ID else table.data[index].take(table.live)
+        else:
+            # The ids of removed entities count too: they decide which ids the next entities get.
+            cells = table.data[ID, : table.size] if index == ID else table.data[index].take(table.live)
+            labels = column.labels
         if not cells.view(np.int64).any():
             continue
-        if column.labels is not None:
-            cells = np.array([0.0, *map(symbol, column.labels)])[cells.astype(np.intp)]
+        if labels is not None:
+            cells = np.array([0.0, *map(symbol, labels)])[cells.astype(np.intp)]
         digest.update(struct.pack("<d", symbol(name)))
         digest.update(np.where(cells != cells, np.nan, cells).astype("<f8", copy=False).data)

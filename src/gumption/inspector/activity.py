@@ -25,7 +25,7 @@ def action_columns(kind: Kind) -> list[ActionColumn]:
 def label_columns(kind: Kind) -> list[int]:
     """Agents that agree on these have one label."""
     if charts := kind.charts:
-        return [chart.column for chart in charts.members]
+        return [column for chart in charts.members for column in chart.columns]
     return [column for column, _ in action_columns(kind)][:1]
 
 

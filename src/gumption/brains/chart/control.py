@@ -10,12 +10,13 @@ from typing import Any, Protocol, cast
 import numpy as np
 
 from gumption.brains.activity import Charts
-from gumption.brains.chart.configuration import from_leaves, names_of
+from gumption.brains.chart.configuration import names_of
 from gumption.brains.chart.inside import ActiveStates
-from gumption.brains.chart.memory import ChartColumns, ChartState
+from gumption.brains.chart.memory import ChartColumns
 from gumption.core.arguments import is_whole
 from gumption.core.errors import UsageError, suggest
 from gumption.core.handles import Handle, address_of, live_row
+from gumption.core.packed import as_tuples
 from gumption.core.state import State
 
 
@@ -39,7 +40,7 @@ class ChartControl:
 
     @property
     def active(self) -> bool:
-        return bool(self._chart_state().settings["active"])
+        return bool(self._settings()["active"])
 
     @active.setter
     def active(self, active: bool) -> None:
@@ -49,7 +50,7 @@ class ChartControl:
 
     @property
     def evaluate(self) -> str:
-        return str(self._chart_state().settings["evaluate"])
+        return str(self._settings()["evaluate"])
 
     @evaluate.setter
     def evaluate(self, mode: str) -> None:
@@ -59,7 +60,7 @@ class ChartControl:
 
     @property
     def max_steps(self) -> int:
-        return int(self._chart_state().settings["max_steps"])
+        return int(self._settings()["max_steps"])
 
     @max_steps.setter
     def max_steps(self, steps: int) -> None:
@@ -67,7 +68,7 @@ class ChartControl:
 
     @property
     def max_stack(self) -> int:
-        return int(self._chart_state().settings["max_stack"])
+        return int(self._settings()["max_stack"])
 
     @max_stack.setter
     def max_stack(self, frames: int) -> None:
@@ -75,7 +76,7 @@ class ChartControl:
 
     @property
     def enabled_regions(self) -> list[str]:
-        return list(self._chart_state().settings["enabled_regions"])
+        return list(self._settings()["enabled_regions"])
 
     @enabled_regions.setter
     def enabled_regions(self, names: Iterable[str]) -> None:
@@ -88,7 +89,7 @@ class ChartControl:
 
     @property
     def min_scores(self) -> dict[str, float]:
-        return dict(self._chart_state().settings["min_scores"])
+        return dict(self._settings()["min_scores"])
 
     @min_scores.setter
     def min_scores(self, scores: Mapping[str, float]) -> None:
@@ -104,21 +105,19 @@ class ChartControl:
     @property
     def waiting(self) -> str | None:
         memory = self._memory()
-        number = (
-            0 if memory.waiting is None else int(memory.table.cells[memory.waiting, live_row(self._agent)])
-        )
+        number = 0 if memory.waiting < 0 else int(memory.table.cells[memory.waiting, live_row(self._agent)])
         return memory.pending[number - 1] if number else None
 
     @property
     def stack(self) -> list[list[str]]:
-        model = self._memory().model
-        return [list(names_of(from_leaves(model, frame[0]) or ())) for frame in self._chart_state().stack]
+        return [list(names_of(frame)) for frame in self._memory().stack_of(live_row(self._agent))]
 
     def _memory(self) -> ChartColumns:
         return _outermost(self._simulation, address_of(self._agent).table.name)
 
-    def _chart_state(self) -> ChartState:
-        return self._memory().by_chart_state(np.array([live_row(self._agent)], np.uint32))[0][0]
+    def _settings(self) -> dict[str, Any]:
+        memory = self._memory()
+        return memory.settings.of(memory.table, live_row(self._agent))
 
     def _set_count(self, name: str, value: int, least: int, most: int) -> None:
         if not is_whole(value) or not least <= value <= most:
@@ -138,15 +137,15 @@ def override_chart_setting(
 
     def change() -> None:
         memory = _outermost(simulation, kind)
-        cells, column = memory.table.cells, memory.packed["settings"]
-        settings = dict(memory.symbols.unpack(cells[column, row]))
+        cells, column = memory.table.cells, memory.settings.column
+        settings = memory.settings.overrides(memory.table, row)
         if name == "active" and value != settings.get(name, True):
             cells[memory.lost, row] += next_tick - cells[memory.paused_at, row] if value else 0.0
             cells[memory.paused_at, row] = 0.0 if value else float(next_tick)
         settings = {
             key: kept for key, kept in {**settings, name: value}.items() if key != name or value != default
         }
-        cells[column, row] = memory.symbols.pack(tuple(sorted(settings.items())))
+        cells[column, row] = float(memory.settings.number_of(as_tuples(sorted(settings.items()))))
         cells[memory.due, row] = 0.0
         memory.table.wake(row)
 

@@ -1,264 +1,206 @@
-"""Fires transitions for groups of agents: exits, the transitions' own nodes, and entries."""
+"""Makes the moves of one round: exits, the transitions' own nodes, and entries."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import reduce
-from typing import Any, TypeAlias
+import numpy as np
 
-from gumption.brains.chart import configuration as rules
-from gumption.brains.chart.checks import can_chain
-from gumption.brains.chart.configuration import Active, History
-from gumption.brains.chart.memory import ChartColumns, ChartState
-from gumption.brains.chart.model import State, Transition
-from gumption.brains.chart_log import ChartEvents, Line
-from gumption.brains.context import NodeContext
-from gumption.brains.node import Node
-from gumption.core.grouping import groups
-from gumption.core.table import merge
-from gumption.expressions import terms as t
-from gumption.expressions.compiler import ticks
-from gumption.expressions.program import Program
-from gumption.expressions.terms import Term
-from gumption.native.arrays import Rows
-
-Parts: TypeAlias = Mapping[tuple[State | Transition, str], Node]
-
-START, STOP = "start", "stop"
-Cause: TypeAlias = tuple[Transition, ...] | str
+from gumption.brains.chart import bits
+from gumption.brains.chart import moves as m
+from gumption.brains.chart.events import ENTERED, EXITED, TRANSITION_FIRED, WHOLE_MOVE, record
+from gumption.brains.chart.tables import POP, PUSH, STOP, ChartRunner, ChartTables, cell, now_of
+from gumption.brains.schedule.routine import run_routine
+from gumption.core.rows import fill_rows
+from gumption.expressions.program import execute
+from gumption.native import memory
+from gumption.native.arrays import Ints, Rows
+from gumption.native.kernel import kernel
+from gumption.native.sorting import sorted_order
 
 
-@dataclass(eq=False)
-class Microstep:
-    """The exits, transitions and entries for one set of winners, chart state and history.
-
-    `switch` stores the new chart state, and `start_timers` sets the deadlines. A `nodeless` move has no
-    node to tick or halt, and its `switch` does both.
-    """
-
-    exits: dict[State, Line]
-    fired: dict[Transition, Line]
-    entries: dict[State, Line]
-    lines: list[Line]
-    switch: Program
-    start_timers: Program | None
-    nodeless: bool
-    needs_recheck: bool  # Whether the new configuration must be checked again in the same tick.
-
-
-class Firing:
-    def __init__(self, context: NodeContext, memory: ChartColumns, parts: Parts) -> None:
-        self._context, self._memory, self._parts = context, memory, parts
-        self._model, self._table, self._state = memory.model, context.table, context.host.state
-        self._log = context.host.chart_log
-        self._delays = {
-            tr: ticks(context.below(f"{tr.name}.after").scope, tr.after) for tr in memory.after if tr.after
-        }
-        self._cooldowns = {
-            tr: ticks(context.below(f"{tr.name}.cooldown").scope, tr.cooldown)
-            for tr in memory.cooldown
-            if tr.cooldown
-        }
-
-    def moves(self, chart_state: ChartState, cause: Cause, rows: Rows) -> list[tuple[Microstep, Rows]]:
-        column, found = self._memory.history, []
-        for (history,), alike in (
-            [((0.0,), rows)] if column is None else groups(self._table.data, column, 1, rows)
-        ):
-            if (move := chart_state.cache.get((cause, history))) is None:
-                move = self._plan(chart_state, cause, dict(self._memory.symbols.unpack(history)))
-                chart_state.cache[cause, history] = move
-            found.append((move, alike))
-        return found
-
-    def apply(self, moves: Iterable[tuple[Microstep, Rows]]) -> None:
-        """Each node is ticked once for all the moves, so that it sees its agents in entity order."""
-        with_nodes = []
-        for move, rows in moves:
-            if move.nodeless:
-                move.switch.run(rows)
-                self._record(rows, move.lines)
-            else:
-                with_nodes.append((move, rows))
-        if not with_nodes:
-            return
-        for state, rows, sharing in _shared(
-            with_nodes, "exits", lambda state: rules.exit_order(self._model, state)
-        ):
-            if (run := self._parts.get((state, "run"))) is not None and run.may_run:
-                run.halt(rows)
-            self._tick_once(state, "exit", rows)
-            self._record_each(sharing)
-        for transition, rows, sharing in _shared(with_nodes, "fired", lambda transition: transition.order):
-            self._record_each(sharing)
-            self._tick_once(transition, "run", rows)
-        for move, rows in with_nodes:
-            move.switch.run(rows)
-        for state, rows, sharing in _shared(with_nodes, "entries", lambda state: state.order):
-            self._record_each(sharing)
-            self._tick_once(state, "enter", rows)
-        for move, rows in with_nodes:
-            if move.start_timers is not None:
-                move.start_timers.run(rows)
-
-    def _tick_once(self, owner: State | Transition, role: str, rows: Rows) -> None:
-        if (node := self._parts.get((owner, role))) is not None:
-            node.tick(rows)
-            if node.may_run:
-                node.halt(rows)
-
-    def _record_each(self, sharing: Sequence[tuple[Line, Rows]]) -> None:
-        for line, rows in sharing:
-            self._record(rows, [line])
-
-    def _record(self, rows: Rows, lines: Sequence[Line]) -> None:
-        table = self._table
-        self._state.events.append(ChartEvents(self._state.tick, table, rows, table.ids(rows), lines))
-        if table.name in self._log.watches:
-            self._log.note_lines(table, rows, lines)
-
-    def _plan(self, chart_state: ChartState, cause: Cause, history: History) -> Microstep:
-        model, memory, before = self._model, self._memory, chart_state.active
-        winners = () if isinstance(cause, str) else cause
-        exits = (
-            before
-            if cause == STOP
-            else frozenset().union(*(rules.exits_of(model, w, before) for w in winners))
-        )
-        stack, held, operations = (
-            chart_state.stack,
-            chart_state.held,
-            {winner.operation for winner in winners},
-        )
-        # A local self-transition exits nothing, and must not bring back a state that another winner exits.
-        targets = [target for w in winners if rules.exits_of(model, w, before) for target in w.targets]
-        switch: dict[int, Term] = dict.fromkeys(memory.timers(exits).values(), t.ZERO)
-        switch |= {memory.result[state]: t.ZERO for state in exits if state in memory.result}
-        resumed: dict[str, Term] = {}
-        spent: dict[int, Term] = {}  # A popped frame is cleared only after its timers have been read.
-        history = rules.remembering(history, exits, before)
-        if "push" in operations:
-            timers = memory.timers(before)
-            reset = {memory.debounce.get(winner) for winner in winners}
-            cells = [t.ZERO if column in reset else t.load(column) for column in timers.values()]
-            switch |= zip(memory.frames[len(stack)], [memory.now, *cells], strict=False)
-            stack = (*stack, (rules.leaves_of(before), _packable(history), held, tuple(timers)))
-        held = tuple(
-            tr.name for tr in model.transitions if tr.name in held and not exits.intersection(tr.targets)
-        )
-        held = tuple(sorted({*held, *(winner.name for winner in winners if winner.score and winner.targets)}))
-        if "pop" in operations:
-            stack, (leaves, remembered, held, names) = stack[:-1], stack[-1]
-            history, targets = dict(remembered), list(rules.from_leaves(model, leaves) or ())
-            if len(stack) < len(memory.frames):
-                pushed_at, *saved = map(t.load, memory.frames[len(stack)])
-                later = (t.select(~cell, 0.0, cell + (memory.now - pushed_at)) for cell in saved)
-                resumed = dict(zip(names, later, strict=False))
-                spent = dict.fromkeys(memory.frames[len(stack)], t.ZERO)
-        after: Active = frozenset()
-        packed = {"stack": stack, "held": held}
-        if cause == STOP:
-            history, packed = {}, dict.fromkeys(("stack", "held", "signals", "raised"), ())
-            switch |= dict.fromkeys(
-                [*memory.debounce.values(), *(c for f in memory.frames for c in f)], t.ZERO
-            )
-        else:
-            after = rules.ConfigurationBuilder(
-                model, before - exits, history, chart_state.settings["enabled_regions"]
-            ).to(targets)
-        packed["active"] = rules.leaves_of(after)
-        switch |= {
-            memory.packed[n]: t.const(memory.symbols.pack(v)) for n, v in packed.items() if n in memory.packed
-        }
-        if memory.history is not None:
-            switch[memory.history] = t.const(memory.symbols.pack(_packable(history)))
-        switch |= dict.fromkeys([memory.due, *([] if memory.waiting is None else [memory.waiting])], t.ZERO)
-        entries = after - (before - exits)
-        return self._move(
-            before, after, exits, winners, entries, switch, self._timers(winners, entries, resumed) | spent
-        )
-
-    def _timers(
-        self, winners: Sequence[Transition], entries: Active, resumed: Mapping[str, Term]
-    ) -> dict[int, Term]:
-        memory, now = self._memory, self._memory.now
-        stores = {memory.debounce[winner]: t.ZERO for winner in winners if winner in memory.debounce}
-        for winner in winners:
-            if (cooldown := self._cooldowns.get(winner)) is not None:
-                stores[memory.cooldown[winner]] = t.select(cooldown.ok, now + cooldown.term, 0.0)
-        for state in rules.in_order(entries):
-            if state in memory.stay:
-                stores[memory.stay[state]] = now + self._context.fixed_ticks(state.min_time)
-            for transition in state.transitions:
-                if (delay := self._delays.get(transition)) is not None:
-                    stores[memory.after[transition]] = t.select(delay.ok, now + delay.term, math.inf)
-        return stores | {
-            column: resumed[name] for name, column in memory.timers(entries).items() if name in resumed
-        }
-
-    def _move(
-        self,
-        before: Active,
-        after: Active,
-        exits: Active,
-        winners: Sequence[Transition],
-        entries: Active,
-        switch: dict[int, Term],
-        start_timers: dict[int, Term],
-    ) -> Microstep:
-        model, paths = self._model, {"before": rules.names_of(before), "after": rules.names_of(after)}
-        leaving = sorted(
-            (state for state in exits if not state.silent), key=lambda s: rules.exit_order(model, s)
-        )
-        exited = {state: Line("state_exited", state.name, paths) for state in leaving}
-        fired = {
-            w: Line("transition_fired", w.name, describe(w)) for w in sorted(winners, key=lambda w: w.order)
-        }
-        entered = {s: Line("state_entered", s.name, paths) for s in rules.in_order(entries) if not s.silent}
-        roles: list[tuple[Iterable[Any], str]] = [(exited, "exit"), (fired, "run"), (entered, "enter")]
-        halts = any((run := self._parts.get((state, "run"))) and run.may_run for state in exited)
-        nodeless = not halts and not any(
-            (owner, role) in self._parts for owners, role in roles for owner in owners
-        )
-        waiting = [transition for state in after for transition in state.transitions]
-        return Microstep(
-            exited,
-            fired,
-            entered,
-            [*exited.values(), *fired.values(), *entered.values()],
-            self._context.program(stores=switch | start_timers if nodeless else switch),
-            None if nodeless or not start_timers else self._context.program(stores=start_timers),
-            nodeless,
-            any(
-                can_chain(model, transition) or transition in self._memory.debounce for transition in waiting
-            ),
-        )
+@kernel("void(ChartTables, i8[::1], u4[::1])")
+def _push(chart: ChartTables, move: Ints, rows: Rows) -> None:
+    data, before = chart.table.data, m.states_in(chart, move, m.BEFORE)
+    level = cell(data, chart.stack, rows[0])
+    frame, saved = (
+        chart.first_frame + level * chart.frame_size,
+        chart.deadlines + level * (1 + chart.frame_timers),
+    )
+    for row in rows:
+        data[chart.stack, row], data[saved, row] = level + 1, now_of(chart, data, row)
+        bits.write(data, frame, row, before)
+        for word in range(chart.held_words):
+            data[frame + chart.words + word, row] = data[chart.held + word, row]
+        bits.write(data, frame + chart.words + chart.held_words, row, m.history_in(chart, move))
+    slot, state = 0, bits.next_in(before, 0)
+    while state != bits.NO_MORE:
+        for number in range(chart.states[state].first_timer, chart.states[state].end_timer):
+            column, restarts = chart.timers[number].column, False
+            for winner in m.winners_in(chart, move):
+                restarts |= chart.transitions[winner].debounce == column
+            for row in rows:
+                data[frame + chart.frame_size - chart.frame_timers + slot, row] = number + 1
+                data[saved + 1 + slot, row] = 0.0 if restarts else data[column, row]
+            slot += 1
+        state = bits.next_in(before, state + 1)
 
 
-def describe(transition: Transition) -> dict[str, Any]:
-    names = tuple(target.name for target in transition.targets)
-    source = None if transition.source.silent else transition.source.name
-    return {
-        "operation": transition.operation,
-        "source": source,
-        "target": names[0] if len(names) == 1 else names or None,
-    }
+@kernel("void(ChartTables, i8[::1], u4[::1])")
+def _leave(chart: ChartTables, move: Ints, rows: Rows) -> None:
+    """Clear what the exited states kept, after a push has saved it."""
+    data, exits = chart.table.data, m.states_in(chart, move, m.EXITS)
+    if move[m.OPERATION] == PUSH:
+        _push(chart, move, rows)
+    elif move[m.OPERATION] == POP:
+        fill_rows(data, chart.stack, data[chart.stack, rows[0]] - 1, rows)
+    elif move[m.OPERATION] == STOP:
+        for column in chart.cleared_at_stop:
+            fill_rows(data, column, 0.0, rows)
+    number = bits.next_in(exits, 0)
+    while number != bits.NO_MORE:
+        state = chart.states[number]
+        for timer in range(state.first_timer, state.end_timer):
+            fill_rows(data, chart.timers[timer].column, 0.0, rows)
+        if state.result >= 0:
+            fill_rows(data, state.result, 0.0, rows)
+        number = bits.next_in(exits, number + 1)
 
 
-def _packable(history: History) -> tuple[Any, ...]:
-    return tuple(sorted(history.items()))
+@kernel("void(ChartTables, i8[::1], u4[::1])")
+def _switch(chart: ChartTables, move: Ints, rows: Rows) -> None:
+    data, after = chart.table.data, m.states_in(chart, move, m.AFTER)
+    held, history = m.held_in(chart, move), m.history_in(chart, move)
+    for row in rows:
+        bits.write(data, chart.active, row, after)
+        bits.write(data, chart.held, row, held)
+        bits.write(data, chart.history, row, history)
+        data[chart.due, row] = 0.0
+        if chart.waiting >= 0:
+            data[chart.waiting, row] = 0.0
 
 
-def _shared(
-    moves: Sequence[tuple[Microstep, Rows]], part: str, order: Callable[[Any], Any]
-) -> list[tuple[Any, Rows, list[tuple[Line, Rows]]]]:
-    """Each state or transition that some move has in `part`, with all its agents and each move's event."""
-    sharing: dict[Any, list[tuple[Line, Rows]]] = {}
-    for move, rows in moves:
-        for owner, line in getattr(move, part).items():
-            sharing.setdefault(owner, []).append((line, rows))
-    return [
-        (o, reduce(merge, (rows for _, rows in sharing[o])), sharing[o]) for o in sorted(sharing, key=order)
-    ]
+@kernel("b1(ChartTables, i8, u4[::1])")
+def _resume(chart: ChartTables, timer: int, rows: Rows) -> bool:
+    """Take a timer from the frame that has just been popped, if that has it."""
+    data, column = chart.table.data, chart.timers[timer].column
+    level = cell(data, chart.stack, rows[0])
+    numbers = chart.first_frame + (level + 1) * chart.frame_size - chart.frame_timers
+    saved = chart.deadlines + level * (1 + chart.frame_timers)
+    for slot in range(chart.frame_timers):
+        if data[numbers + slot, rows[0]] == timer + 1:
+            for row in rows:
+                deadline = data[saved + 1 + slot, row]
+                data[column, row] = (
+                    deadline + (now_of(chart, data, row) - data[saved, row]) if deadline else 0.0
+                )
+            return True
+    return False
+
+
+@kernel("void(ChartTables, i8[::1], u4[::1])")
+def _start_timers(chart: ChartTables, move: Ints, rows: Rows) -> None:
+    for winner in m.winners_in(chart, move):
+        if chart.transitions[winner].fire is not None:
+            execute(chart.transitions[winner].fire, rows)  # type: ignore[arg-type]
+    popped = move[m.OPERATION] == POP
+    for word in range(chart.words):
+        entered = m.entered_word(chart, move, word)
+        while entered:
+            state = chart.states[word * bits.WORD + bits.lowest(entered)]
+            for number in range(state.first_timer, state.end_timer):
+                timer = chart.timers[number]
+                if not (popped and _resume(chart, number, rows)) and timer.start is not None:
+                    execute(timer.start, rows)
+            entered &= entered - 1
+    if popped:
+        data, slots = chart.table.data, 1 + chart.frame_timers
+        level = cell(data, chart.stack, rows[0])
+        for place in range(chart.frame_size):
+            fill_rows(data, chart.first_frame + level * chart.frame_size + place, 0.0, rows)
+        for slot in range(slots):
+            fill_rows(data, chart.deadlines + level * slots + slot, 0.0, rows)
+
+
+@kernel
+def _includes(chart: ChartTables, move: Ints, type_: int, subject: int) -> bool:
+    if type_ == EXITED:
+        return bits.has(m.states_in(chart, move, m.EXITS), subject)
+    if type_ == ENTERED:
+        return m.entered_word(chart, move, subject >> 5) >> (subject & 31) & 1 != 0
+    found = False
+    for winner in m.winners_in(chart, move):
+        found |= winner == subject
+    return found
+
+
+@kernel("void(ChartRunner, i8[:, ::1], u4[::1], i8, i8, i8)")
+def _visit(runner: ChartRunner, moves: Ints, rows: Rows, type_: int, subject: int, routine: int) -> None:
+    """Record one state's or transition's events, and run its node once for the agents of all the moves."""
+    chart = runner.chart
+    sharing, count, total = memory.empty(len(moves), np.uint32), 0, 0
+    agents = memory.empty(len(rows), np.float64)
+    for number in range(len(moves)):
+        move = moves[number]
+        if move[m.HAS_NODES] and _includes(chart, move, type_, subject):
+            sharing[count], count = number, count + 1
+            for place in range(move[m.START], move[m.END]):
+                agents[total], total = rows[place], total + 1
+    ordered = sorted_order(agents[: total if routine >= 0 else 0])
+    for i in range(len(ordered)):
+        ordered[i] = agents[ordered[i]]
+    if routine >= 0 and type_ == EXITED:
+        run_routine(runner.routines[routine], ordered)
+    for k in range(count):
+        move = moves[sharing[k]]
+        record(chart, rows[move[m.START] : move[m.END]], type_, subject, m.description_of(chart, move))
+    if routine >= 0 and type_ != EXITED:
+        run_routine(runner.routines[routine], ordered)
+
+
+@kernel("void(ChartRunner, i8[:, ::1], u4[::1])")
+def _fire_with_nodes(runner: ChartRunner, moves: Ints, rows: Rows) -> None:
+    chart = runner.chart
+    exited, entered = memory.zeros(chart.words, np.int64), memory.zeros(chart.words, np.int64)
+    fired = memory.zeros(len(chart.transitions) // bits.WORD + 1, np.int64)
+    for number in range(len(moves)):
+        move = moves[number]
+        if move[m.HAS_NODES]:
+            for word in range(chart.words):
+                exited[word] |= m.states_in(chart, move, m.EXITS)[word]
+                entered[word] |= m.entered_word(chart, move, word)
+            for winner in m.winners_in(chart, move):
+                bits.add(fired, winner)
+    for state in chart.exit_order:
+        if bits.has(exited, state):
+            _visit(runner, moves, rows, EXITED, state, chart.states[state].on_exit)
+    for transition in chart.firing_order:
+        if bits.has(fired, transition):
+            _visit(runner, moves, rows, TRANSITION_FIRED, transition, chart.transitions[transition].run)
+    for number in range(len(moves)):
+        move = moves[number]
+        if move[m.HAS_NODES]:
+            _leave(chart, move, rows[move[m.START] : move[m.END]])
+            _switch(chart, move, rows[move[m.START] : move[m.END]])
+    for state in range(len(chart.states)):
+        if bits.has(entered, state) and not chart.states[state].silent:
+            _visit(runner, moves, rows, ENTERED, state, chart.states[state].on_entry)
+    for number in range(len(moves)):
+        move = moves[number]
+        if move[m.HAS_NODES]:
+            _start_timers(chart, move, rows[move[m.START] : move[m.END]])
+
+
+@kernel("void(ChartRunner, i8[:, ::1], u4[::1])")
+def fire(runner: ChartRunner, moves: Ints, rows: Rows) -> None:
+    """Moves that have no node to tick or halt come first, each as a whole."""
+    chart, has_nodes = runner.chart, False
+    for number in range(len(moves)):
+        move = moves[number]
+        has_nodes |= move[m.HAS_NODES] != 0
+        if move[m.OPERATION] >= 0 and not move[m.HAS_NODES]:
+            own = rows[move[m.START] : move[m.END]]
+            _leave(chart, move, own)
+            _start_timers(chart, move, own)
+            _switch(chart, move, own)
+            record(chart, own, WHOLE_MOVE, 0, m.description_of(chart, move))
+    if has_nodes:
+        _fire_with_nodes(runner, moves, rows)

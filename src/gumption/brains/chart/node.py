@@ -2,37 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import reduce
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+import numpy as np
+
 from gumption.brains.chart import configuration as rules
-from gumption.brains.chart.checks import Conditions, Phase, TransitionCheck
+from gumption.brains.chart.building import TableBuilder
+from gumption.brains.chart.checks import decoded
+from gumption.brains.chart.conditions import VERDICTS
 from gumption.brains.chart.definition import CHART as CHART_SCHEMA
 from gumption.brains.chart.diagram import ChartDrawing
-from gumption.brains.chart.firing import START, STOP, Firing
 from gumption.brains.chart.inside import ActiveStates, Raising
-from gumption.brains.chart.memory import ChartColumns, ChartState
+from gumption.brains.chart.memory import ChartColumns
 from gumption.brains.chart.model import ChartModel, State, Transition
 from gumption.brains.chart.reasons import ChartExplainer
-from gumption.brains.chart.settling import ChartStateGroups, Macrostep
-from gumption.brains.chart.sleep import Sleep
+from gumption.brains.chart.tables import FIRST, NEXT, ChartRunner, situation_columns
+from gumption.brains.chart.ticking import halt_chart, tick_chart
 from gumption.brains.context import NodeContext
 from gumption.brains.diagram import Box, Diagram
 from gumption.brains.leaves.action import Do
 from gumption.brains.node import Node
-from gumption.brains.signals import Mailbox
+from gumption.brains.schedule.steps import RowSet, Schedule, Steps
 from gumption.brains.spec import NodeType
 from gumption.brains.tracing import Tracer
 from gumption.core.errors import Problem
 from gumption.core.explanation import Explanation
-from gumption.core.grouping import groups
+from gumption.core.grouping import grouped
 from gumption.core.layout import STATUS
-from gumption.core.status import RUNNING, SUCCESS
-from gumption.core.table import merge
+from gumption.core.status import SUCCESS
 from gumption.expressions import terms as t
-from gumption.expressions.program import Program
-from gumption.native.arrays import Rows
+from gumption.expressions.terms import Term
+from gumption.native.arrays import NO_ROWS, Floats, Ints, Rows
 
 
 class Chart(Node):
@@ -43,63 +45,56 @@ class Chart(Node):
         self.parts = dict(self._build_parts(context.given(raising=raising)))
         self.children = list(self.parts.values())
         self.memory = memory = ChartColumns(context, self.model, raising.used)
-        raising.column = memory.packed.get("raised")
+        raising.column = memory.raised
         context.linker.charts.add(ActiveStates(memory))
-        self._conditions = Conditions(context, self.model)
-        self._firing = Firing(context, memory, self.parts)
-        self._is_root = context.depth == 1
-        self._sleep = Sleep(context, memory, self._conditions, self._is_root and context.spec["when"] is None)
-        self._macrostep = Macrostep(context, memory, self._conditions, self._firing, self._sleep)
-        self._queued = self.model.options["signals"] == "queued"
-        self._mailbox = self._listen() if "signals" in memory.packed else None
-        self._results = {state: self._noting_result(column) for state, column in memory.result.items()}
+        self._builder = TableBuilder(context, memory, self.parts)
         self._runs = {
             state: node
             for (state, role), node in self.parts.items()
             if role == "run" and isinstance(state, State)
         }
-        can_finish = self.model.options["finishes"] and any(
-            state.final for state in self.model.states.values()
-        )
-        self._has_aftermath = bool(self._runs or can_finish or self._sleep.skips_ticks)
 
-    def tick_in_python(self, rows: Rows) -> None:
-        grouped = self.memory.by_chart_state(rows)
-        if self._begin(grouped):
-            grouped = self.memory.by_chart_state(rows)
-        changed = self._macrostep.settle(grouped)
-        if not self._has_aftermath:
-            self.table.fill(STATUS, RUNNING, rows)
+    def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        runner = self._runner(steps.schedule)
+        if self.tracer is not None:
+            self._add_tracing(runner, self.tracer)
+        steps.do(partial(tick_chart, runner), rows)
+
+    def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        steps.do(partial(halt_chart, self._runner(steps.schedule)), rows)
+
+    def _runner(self, schedule: Schedule) -> ChartRunner:
+        routines = [schedule.routine(partial(self._lower_hook, *hook)) for hook in self._builder.hooks]
+        return ChartRunner(chart=self._builder.tables(), routines=routines)
+
+    def _lower_hook(self, owner: State | Transition, role: str, steps: Steps, rows: RowSet) -> None:
+        node, run = self.parts.get((owner, role)), self.parts.get((owner, "run"))
+        if role == "exit" and run is not None and run.may_run:
+            steps.halt(run, rows)
+        if node is None:
             return
-        grouped = self.memory.by_chart_state(rows) if changed else grouped
-        live = [pair for pair in grouped if pair[0].settings["active"]]
-        self._tick_runs(live)
-        finished = [(chart_state, alike) for chart_state, alike in live if chart_state.result is not None]
-        if not self._is_root:
-            self._move(finished, STOP)
-        self.table.fill(STATUS, RUNNING, rows)
-        for chart_state, alike in finished:
-            self.table.fill(STATUS, chart_state.result or 0.0, alike)
-        if self._sleep.skips_ticks:
-            for chart_state, alike in live:
-                if (
-                    self._sleep.applies(chart_state)
-                    and chart_state.result is None
-                    and not self._running(chart_state)
-                ):
-                    self._sleep.set_wake_tick(alike)
-
-    def halt_in_python(self, rows: Rows) -> None:
-        if started := [pair for pair in self.memory.by_chart_state(rows) if pair[0].active]:
-            statuses = self.table.data[STATUS, rows]
-            self._move(started, STOP)
-            self.table.data[STATUS, rows] = statuses
+        steps.tick(node, rows)
+        if role != "run" or isinstance(owner, Transition):
+            if node.may_run:
+                steps.halt(node, rows)
+        elif (result := self.memory.result.get(owner)) is not None:
+            status, due = t.load(STATUS), self.memory.due
+            ended = t.at_most(status, SUCCESS)
+            steps.store(
+                {result: t.select(ended, status + 1, t.load(result)), due: t.select(ended, 0.0, t.load(due))},
+                rows,
+            )
 
     def hand_over(self, successor: Node, rows: Rows) -> None:
         assert isinstance(successor, Chart)
-        for chart_state, alike in self.memory.by_chart_state(rows):
-            stored = [rules.leaves_of(chart_state.active), *(frame[0] for frame in chart_state.stack)]
-            if any(rules.from_leaves(successor.model, leaves) is None for leaves in stored):
+        memory, room = self.memory, successor.memory.levels
+        order, ends = grouped(situation_columns(self._builder.tables(), rows), rows, NO_ROWS)
+        for alike in np.split(rows[order], ends)[:-1]:
+            frames = memory.stack_of(row := int(alike[0]))
+            stored = map(rules.leaves_of, [memory.active_in(row), *frames])
+            if 0 < room < len(frames) or any(
+                rules.from_leaves(successor.model, one) is None for one in stored
+            ):
                 self.halt(alike)
 
     def draw(self, diagram: Diagram, frame: Box) -> Box:
@@ -112,61 +107,6 @@ class Chart(Node):
 
     def inline_text(self) -> None:
         return None
-
-    def _begin(self, grouped: ChartStateGroups) -> bool:
-        """Start the charts that are new or finished, and take in signals. True if anything changed."""
-        idle = [
-            (s, rows)
-            for s, rows in grouped
-            if (not s.active or s.result is not None) and s.settings["active"]
-        ]
-        if idle:
-            self._move([pair for pair in idle if pair[0].active], STOP)
-            self._move(self.memory.by_chart_state(reduce(merge, (rows for _, rows in idle))), START)
-        mailbox = self._mailbox
-        if mailbox is None or not len(mailbox.hearing):
-            return bool(idle)
-        for _, rows in grouped:
-            for (heard,), alike in groups(self.table.data, mailbox.heard, 1, rows):
-                if heard:
-                    mailbox.append(
-                        self.memory.packed["signals"], alike, self.memory.symbols.unpack(heard), self._queued
-                    )
-        return True
-
-    def _move(self, grouped: ChartStateGroups, cause: str) -> None:
-        self._firing.apply([move for s, rows in grouped for move in self._firing.moves(s, cause, rows)])
-
-    def _running(self, chart_state: ChartState) -> list[State]:
-        if (states := chart_state.cache.get("runs")) is None:
-            states = chart_state.cache["runs"] = [
-                state for state in self._runs if state in chart_state.active
-            ]
-        return states
-
-    def _tick_runs(self, grouped: ChartStateGroups) -> None:
-        batches: dict[State, Rows] = {}
-        for chart_state, rows in grouped:
-            for state in self._running(chart_state):
-                batches[state] = merge(batches[state], rows) if state in batches else rows
-        for state in sorted(batches, key=lambda state: (state.depth, state.order)):
-            self._runs[state].tick(batches[state])
-            if state in self._results:
-                self._results[state].run(batches[state])
-
-    def _noting_result(self, column: int) -> Program:
-        status, due = t.load(STATUS), self.memory.due
-        ended = t.at_most(status, SUCCESS)
-        stores = {column: t.select(ended, status + 1, t.load(column)), due: t.select(ended, 0.0, t.load(due))}
-        return self.context.program(stores=stores)
-
-    def _listen(self) -> Mailbox:
-        mailbox = self.context.linker.use_mailbox()
-        mailbox.keeps_repeats |= self._queued
-        for transition in self.model.transitions:
-            for trigger in transition.signals:
-                mailbox.listen(trigger, self.model.options["match"] == "prefix")
-        return mailbox
 
     def _build_parts(self, context: NodeContext) -> Iterator[tuple[tuple[State | Transition, str], Node]]:
         """Ids go by a state's name and not by its place, so that moving a state keeps what runs in it."""
@@ -183,76 +123,67 @@ class Chart(Node):
 
     def explain_now(self, rows: Rows) -> Explanation:
         explainer = ChartExplainer()
-        self._note(explainer, rows, "first")
+        self._note(explainer, rows, FIRST)
         return self._explained(explainer, rows)
 
-    def trace(self, tracer: Tracer) -> None:
-        explainer, own = ChartExplainer(), tracer.rows
-
-        def note(phase: Phase) -> None:
+    def explain_traced(self, tracer: Tracer, rows: Rows) -> Explanation:
+        explainer = tracer.record(self, ChartExplainer)
+        if (active := self.memory.active_in(int(rows[0]))) - explainer.passed:
+            known = dict(explainer.transitions)
             with tracer.aside():
-                self._note(explainer, own, phase)
+                self._note(explainer, rows, FIRST)
+            explainer.transitions |= known
+        explainer.passed |= active
+        return self._explained(explainer, rows)
 
-        def settle(settle: Callable[[ChartStateGroups], bool], grouped: ChartStateGroups) -> bool:
-            if any(tracer.is_among(rows) for _, rows in grouped):
+    def _add_tracing(self, runner: ChartRunner, tracer: Tracer) -> None:
+        explainer, own, ranked = tracer.record(self, ChartExplainer), tracer.rows, self.memory.ranked
+
+        def before_settling(rows: Rows) -> None:
+            if tracer.is_among(rows):
                 with tracer.on_arrival(self):
-                    explainer.began_in = set(self.memory.by_chart_state(own)[0][0].active)
-                note("first")  # A sleeper is not checked at all.
-            return settle(grouped)
+                    explainer.began_in = set(self.memory.active_in(int(own[0])))
+                with tracer.aside():
+                    self._note(explainer, own, FIRST)  # A sleeper is not checked at all.
 
-        def check(check: Callable[..., Any], grouped: ChartStateGroups, phase: Phase) -> Any:
-            if not any(tracer.is_among(rows) for _, rows in grouped):
-                return check(grouped, phase)
-            if phase != "first":
-                note(phase)
-            outcomes = check(grouped, phase)
-            reasons = next((dict(one.verdicts) for one, rows in outcomes if tracer.is_among(rows)), {})
-            for transition in explainer.transitions:
-                answers = tracer.answers(f"{self.id}/{transition.name}")
-                explainer.settle(transition, reasons.get(transition, ""), answers)
-            return outcomes
+        def before_check(rows: Rows, phase: int) -> None:
+            if phase != FIRST and tracer.is_among(rows):
+                with tracer.aside():
+                    self._note(explainer, own, phase)
 
-        def moves(moves: Callable[..., Any], chart_state: ChartState, cause: Any, rows: Rows) -> Any:
-            for transition in cause if isinstance(cause, tuple) and tracer.is_among(rows) else ():
-                explainer.fire(transition)
-            return moves(chart_state, cause, rows)
+        def after_check(rows: Rows, chosen: Rows, codes: Floats) -> None:
+            if tracer.is_among(rows):
+                found = (decoded(int(code)) for code in codes[:, chosen == own[0]].ravel() if code)
+                reasons = {ranked[number]: VERDICTS[verdict] for number, verdict in found}
+                for transition in explainer.transitions:
+                    answers = tracer.answers(f"{self.id}/{transition.name}")
+                    explainer.settle(transition, reasons.get(transition, ""), answers)
 
-        def explain(_: object, rows: Rows) -> Explanation:
-            if (active := set(self.memory.by_chart_state(rows)[0][0].active)) - explainer.passed:
-                known = dict(explainer.transitions)
-                note("first")
-                explainer.transitions |= known
-            explainer.passed |= active
-            return self._explained(explainer, rows)
+        def on_firing(rows: Rows, winners: Ints) -> None:
+            for number in winners.tolist() if tracer.is_among(rows) else ():
+                explainer.fire(ranked[number])
 
-        tracer.tap(self._macrostep, "settle", settle)
-        tracer.tap(self._macrostep, "check", check)
-        tracer.tap(self, "explain_now", explain)
-        tracer.tap(self._firing, "moves", moves)
+        runner.before_settling, runner.before_check = before_settling, before_check
+        runner.after_check, runner.on_firing = after_check, on_firing
 
-    def _note(self, explainer: ChartExplainer, rows: Rows, phase: Phase) -> None:
-        chart_state = self.memory.by_chart_state(rows)[0][0]
-        explainer.note(
-            self.context,
-            TransitionCheck(self.context, self.memory, self._conditions, chart_state, phase, True),
-            rows,
-        )
+    def _note(self, explainer: ChartExplainer, rows: Rows, phase: int) -> None:
+        def known(term: Term) -> Term:
+            return t.const(self.context.program([term]).run(rows).item())
+
+        signals = phase == NEXT or not self._builder.tables().queued
+        verdicts = self._builder.verdicts(phase, signals, known)
+        explainer.note(self.context, self.memory.active_in(int(rows[0])), verdicts, rows)
 
     def _explained(self, explainer: ChartExplainer, rows: Rows) -> Explanation:
-        chart_state = self.memory.by_chart_state(rows)[0][0]
+        active = self.memory.active_in(row := int(rows[0]))
         below = (
-            list(explainer.below(self.model.root, set(chart_state.active), self._runs, rows))
-            if explainer.passed
-            else []
+            list(explainer.below(self.model.root, set(active), self._runs, rows)) if explainer.passed else []
         )
-        if not chart_state.active:
+        if not active:
             return self.explanation("finished" if below else "not started", None, below)
-        summary = f"in {', '.join(rules.names_of(chart_state.active))}" + (
-            "" if chart_state.settings["active"] else ", inactive"
-        )
-        return self.explanation(
-            summary, {"frames": len(chart_state.stack)} if chart_state.stack else {}, below
-        )
+        frames, is_active = len(self.memory.stack_of(row)), self.memory.settings.of(self.table, row)["active"]
+        summary = f"in {', '.join(rules.names_of(active))}{'' if is_active else ', inactive'}"
+        return self.explanation(summary, {"frames": frames} if frames else {}, below)
 
 
 def _warn_if_slow(context: NodeContext, hook: Node) -> None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from gumption.brains.chart.checks import VERDICTS, TransitionCheck
+from gumption.brains.chart.conditions import VERDICTS, Verdicts
+from gumption.brains.chart.configuration import Active, in_order
 from gumption.brains.chart.model import State, Transition
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
@@ -43,14 +44,15 @@ class ChartExplainer:
     began_in: set[State] | None = None
     fired: list[Transition] = field(default_factory=list)
 
-    def note(self, context: NodeContext, check: TransitionCheck, rows: Rows) -> None:
-        """The check must be a detailed one."""
-        self.passed |= set(check.chart_state.active)
-        verdicts = dict(zip(check.candidates, check.verdicts, strict=True))
-        for transition in check.transitions:
-            verdict = verdicts.get(transition, t.ZERO)
-            if transition in self.fired or (transition in self.transitions and transition not in verdicts):
+    def note(self, context: NodeContext, active: Active, verdicts: Verdicts, rows: Rows) -> None:
+        """`verdicts` must know the agent's states, settings and signals."""
+        self.passed |= active
+        for transition in (one for state in in_order(active) for one in state.transitions):
+            checked = verdicts.is_checked(transition).constant
+            if transition in self.fired or (transition in self.transitions and not checked):
                 continue
+            verdicts.count_debounce(transition)
+            verdict = verdicts.verdict(transition, t.TRUE)
             if t.calls_game([verdict]):
                 words = ASKS_THE_GAME
             else:

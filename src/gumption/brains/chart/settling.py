@@ -1,161 +1,219 @@
-"""Finds the transitions that win in a tick, and then those that chain from them."""
+"""Finds the transitions that win in a tick, and then those that chain from them.
+
+A round checks some batches and then fires all their moves. `moves` and `moved` gather those moves and their
+agents, and `used` counts both.
+"""
 
 from __future__ import annotations
 
-from itertools import count
-from typing import NamedTuple
-
 import numpy as np
 
-from gumption.brains.chart.checks import CheckOutcome, Conditions, Phase, TransitionCheck, code_width
-from gumption.brains.chart.firing import Firing, Microstep, describe
-from gumption.brains.chart.memory import ChartColumns, ChartState
-from gumption.brains.chart.model import Transition
-from gumption.brains.chart.sleep import Sleep
-from gumption.brains.context import NodeContext
-from gumption.core.grouping import groups
-from gumption.core.layout import FLAG
-from gumption.expressions import terms as t
-from gumption.expressions.program import Program
-from gumption.native.arrays import Rows
+from gumption.brains.chart import bits
+from gumption.brains.chart import moves as m
+from gumption.brains.chart.checks import check, pick_winners, rank, transition_in, verdict_in
+from gumption.brains.chart.conditions import PENDING, READY
+from gumption.brains.chart.events import BLOCKED, STEP_LIMIT, WAITING, record
+from gumption.brains.chart.firing import fire
+from gumption.brains.chart.settings import MAX_STEPS, setting
+from gumption.brains.chart.sleep import awake_among, may_sleep, note_check
+from gumption.brains.chart.tables import (
+    CHAIN,
+    FIRST,
+    NEXT,
+    REPLACE,
+    ChartRunner,
+    ChartTables,
+    cell,
+    picked,
+    situation_columns,
+)
+from gumption.brains.signal_queues import extended, signals_in
+from gumption.brains.signals import Mailbox, triggers
+from gumption.core.grouping import grouped
+from gumption.core.rows import fill_rows, split
+from gumption.native import memory
+from gumption.native.arrays import Ints, Rows
+from gumption.native.kernel import kernel
 
-ChartStateGroups = list[tuple[ChartState, Rows]]
+
+@kernel("void(ChartTables, u4[::1], i8[::1], i8[:, ::1], u4[::1], i8[::1])")
+def _add_moves(chart: ChartTables, rows: Rows, outline: Ints, moves: Ints, moved: Rows, used: Ints) -> None:
+    """Add a copy of a move's header and winners for each history among the agents, and plan it."""
+    words = chart.history_words if outline[m.OPERATION] >= 0 else 0
+    order, ends = grouped(chart.table.data[chart.history : chart.history + words], rows, rows[:0])
+    first = start = used[1]
+    for i in range(len(rows)):
+        moved[first + i] = rows[order[i]]
+    for end in ends:
+        move = moves[used[0]]
+        memory.copy_into(move, outline)
+        move[m.START], move[m.END], move[m.HAS_NODES] = start, first + end, 0
+        if move[m.OPERATION] >= 0:
+            m.plan(chart, np.int64(moved[start]), move)
+        used[0], start = used[0] + 1, first + end
+    used[1] = start
 
 
-class _ChainBatch(NamedTuple):
-    """Agents at the same point in this tick's chain of transitions."""
+@kernel("void(ChartRunner, u4[::1], i8)")
+def start_or_stop(runner: ChartRunner, rows: Rows, operation: int) -> None:
+    """The operation is REPLACE to start the chart, or STOP."""
+    chart, start = runner.chart, 0
+    order, ends = grouped(situation_columns(chart, rows), rows, rows[:0])
+    rows, outline = picked(rows, order), memory.zeros(m.move_width(chart), np.int64)
+    moves, moved = memory.empty((len(rows), len(outline)), np.int64), memory.empty(len(rows), np.uint32)
+    outline[m.OPERATION], used = operation, memory.zeros(2, np.int64)
+    for end in ends:
+        _add_moves(chart, rows[start:end], outline, moves, moved, used)
+        start = np.int64(end)
+    fire(runner, moves[: used[0]], moved)
 
-    rows: Rows
-    phase: Phase
-    fired: int = 0
-    first: Transition | None = None
 
-
-class Macrostep:
-    def __init__(
-        self, context: NodeContext, memory: ChartColumns, conditions: Conditions, firing: Firing, sleep: Sleep
-    ) -> None:
-        self._context, self._table, self._memory = context, context.table, memory
-        self._conditions, self._firing, self._sleep = conditions, firing, sleep
-        self._log = context.host.chart_log
-        self._code = [
-            context.column(f"code.{word}", scratch=True) for word in range(1 + code_width(memory.model))
-        ]
-        self._numbers = count()
-        self._queued = memory.model.options["signals"] == "queued"
-
-    def settle(self, grouped: ChartStateGroups) -> bool:
-        """Fire the winners, and then whatever chains from them. True if any chart state changed."""
-        awake = []
-        for chart_state, rows in grouped:
-            if chart_state.settings["active"]:
-                awake.append(
-                    (chart_state, self._sleep.woken(rows) if self._sleep.applies(chart_state) else rows)
-                )
-        rounds, changed = [(_ChainBatch(grouped[0][1], "first"), awake)], False
-        while rounds:
-            moves: list[tuple[Microstep, Rows]] = []
-            batches: list[_ChainBatch] = []
-            for batch, members in rounds:
-                for outcome, rows in self.check(members, batch.phase):
-                    changed |= self._follow(batch, outcome, rows, moves, batches)
-            self._firing.apply(moves)
-            rounds = [(batch, self._memory.by_chart_state(batch.rows)) for batch in batches]
-        return changed
-
-    def check(self, grouped: ChartStateGroups, phase: Phase) -> list[tuple[CheckOutcome, Rows]]:
-        detailed = phase == "first" and self._table.name in self._log.watches
-        checks, parts = {}, []
-        for chart_state, rows in grouped:
-            if len(rows):
-                check, number, program = chart_state.cache.get((phase, detailed)) or self._compile(
-                    chart_state, phase, detailed
-                )
-                program.run(rows)
-                checks[number] = check
-                parts.append(rows)
-        if not parts:
-            return []
-        # The number of the check is part of the code, so each group is from one part and stays in entity order.
-        together = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        if not len(together := self._table.split(FLAG, 1.0, together)[0]):
-            return []
-        found = groups(self._table.data, self._code[0], len(self._code), together)
-        return [(checks[code[0]].outcome(code[1:]), rows) for code, rows in found]
-
-    def _compile(
-        self, chart_state: ChartState, phase: Phase, detailed: bool
-    ) -> tuple[TransitionCheck, float, Program]:
-        check = TransitionCheck(self._context, self._memory, self._conditions, chart_state, phase, detailed)
-        number = float(next(self._numbers))
-        stores = dict(zip(self._code, [t.const(number), *check.code(len(self._code) - 1)], strict=True))
-        eventful = (
-            check.detailed or chart_state.signals or chart_state.raised or self._memory.waiting is not None
+@kernel("void(ChartTables, u4[::1], i8[::1], b1)")
+def _report(chart: ChartTables, rows: Rows, ranked: Ints, blocked: bool) -> None:
+    """Note what is pending, and tell watchers why nothing fired."""
+    number, waiting = 0, 0
+    for code in ranked:
+        if waiting == 0 and verdict_in(code) == PENDING:
+            number = transition_in(code)
+            waiting = chart.transitions[number].waiting
+    if waiting and chart.watched.anybody:
+        record(
+            chart,
+            split(chart.table.data, chart.waiting, float(waiting), rows)[1],
+            WAITING,
+            number,
+            ranked[:0],
         )
-        stores[FLAG] = t.TRUE if eventful else t.any_of(check.verdicts)
-        stores |= check.stores | (self._sleep.after(check) if phase == "first" else {})
-        compiled = chart_state.cache[phase, detailed] = check, number, self._context.program(stores=stores)
-        return compiled
+    if chart.waiting >= 0:
+        fill_rows(chart.table.data, chart.waiting, float(waiting), rows)
+    if chart.watched.anybody and blocked and len(ranked) and verdict_in(ranked[0]) != PENDING:
+        reason = memory.empty(1, np.int64)
+        reason[0] = verdict_in(ranked[0])
+        record(chart, rows, BLOCKED, transition_in(ranked[0]), reason)
 
-    def _follow(
-        self,
-        batch: _ChainBatch,
-        outcome: CheckOutcome,
-        rows: Rows,
-        moves: list[tuple[Microstep, Rows]],
-        batches: list[_ChainBatch],
-    ) -> bool:
-        """Act on one outcome, adding to `moves` and to the `batches` of the next round."""
-        check, memory = outcome.check, self._memory
-        chart_state, winners = check.chart_state, outcome.winners
-        if batch.phase == "first" and (check.detailed or memory.waiting is not None):
-            self._report(outcome, rows)
-        room = chart_state.settings["max_steps"] - batch.fired
-        stopped = len(winners) > room
-        if stopped:
-            first, winners = batch.first or winners[0], winners[:room]
-            self._log.note(self._table, rows, "step_limit", first.name, "MaxInternalStepsReached")
-        consumed = outcome.left != getattr(chart_state, check.queue) and bool(winners or not stopped)
-        if consumed:
-            self._table.fill(memory.packed[check.queue], memory.symbols.pack(outcome.left), rows)
-        raised = outcome.left if check.queue == "raised" else chart_state.raised
-        more = raised or (
-            self._queued and (outcome.left if check.queue == "signals" else chart_state.signals)
-        )
-        if not winners:
-            if more and not stopped:
-                batches.append(batch._replace(rows=rows, phase="next"))
-            return consumed
-        for move, alike in self._firing.moves(chart_state, winners, rows):
-            moves.append((move, alike))
-            if not stopped and (
-                more or move.needs_recheck or (not move.nodeless and "raised" in memory.packed)
-            ):
-                batches.append(
-                    _ChainBatch(alike, "chain", batch.fired + len(winners), batch.first or winners[0])
-                )
-        return True
 
-    def _report(self, outcome: CheckOutcome, rows: Rows) -> None:
-        table, memory, tracer = self._table, self._memory, self._log
-        traced = table.name in tracer.watches
-        if memory.waiting is not None:
-            waiting = next((tr for tr, verdict in outcome.verdicts if verdict == "PendingExit"), None)
-            number = 0.0 if waiting is None else memory.pending.index(waiting.name) + 1.0
-            if traced and waiting is not None:
-                tracer.note(
-                    table,
-                    table.split(memory.waiting, number, rows)[1],
-                    "pending",
-                    waiting.name,
-                    "PendingExit",
-                )
-            table.fill(memory.waiting, number, rows)
-        if traced and outcome.verdicts and not outcome.winners:
-            transition, reason = outcome.verdicts[0]
-            if reason != "PendingExit" and len(watched := tracer.watched(table, rows)):
-                tracer.note(table, watched, "blocked", transition.name, reason)
-                data = {**describe(transition), "reason": reason}
-                self._context.host.state.emit(
-                    "transition_blocked", transition.name, table, watched, None, data
-                )
+@kernel("i8(ChartTables, Mailbox, i8, i8, i8[::1], i8[::1])")
+def _signals_left(
+    chart: ChartTables, mailbox: Mailbox, queue: int, phase: int, ranked: Ints, winners: Ints
+) -> int:
+    """In a first check, a signal stays if it fired nothing and a transition that it triggers is ready or pending."""
+    signals, left = signals_in(mailbox.queues, queue), 0
+    for place in range(len(signals)):
+        signal, stays = signals[place], phase == NEXT and place > 0
+        for code in ranked[: len(ranked) if phase == FIRST else 0]:
+            listener = chart.transitions[transition_in(code)].listener
+            if listener >= 0 and (verdict_in(code) == READY or verdict_in(code) == PENDING):
+                stays |= triggers(mailbox, signal, listener)
+        for winner in winners[: len(winners) if phase == FIRST else 0]:
+            if chart.transitions[winner].listener >= 0:
+                stays &= not triggers(mailbox, signal, chart.transitions[winner].listener)
+        if stays:
+            left = extended(mailbox.queues, left, signal)
+    return left
+
+
+@kernel("void(ChartRunner, u4[::1], i8[::1], i8[::1], i8[:, ::1], u4[::1], i8[::1])")
+def _follow(
+    runner: ChartRunner, rows: Rows, ranked: Ints, batch: Ints, moves: Ints, moved: Rows, used: Ints
+) -> None:
+    """Act on the verdicts that some agents of a batch share."""
+    chart, row, phase = runner.chart, np.int64(rows[0]), batch[m.PHASE]
+    data, outline = chart.table.data, memory.empty(moves.shape[1], np.int64)
+    winners, count = outline[len(outline) - chart.slots :], 0
+    for place in range(pick_winners(chart, row, ranked, winners)):
+        winners[count] = winners[place]
+        count += phase != CHAIN or chart.transitions[winners[place]].can_chain
+    if phase == FIRST and (chart.waiting >= 0 or chart.watched.anybody):
+        _report(chart, rows, ranked, count == 0)
+    opener = winners[0] if count and batch[m.OPENER] < 0 else batch[m.OPENER]
+    room = int(setting(chart.settings, data, row, MAX_STEPS)) - batch[m.FIRED]
+    stopped = count > room
+    if stopped:
+        record(chart, rows, STEP_LIMIT, opener, ranked[:0])
+    column = chart.raised if phase == NEXT and cell(data, chart.raised, row) else chart.signals
+    consumes = (phase == NEXT or (phase == FIRST and not chart.queued)) and not (stopped and room == 0)
+    if consumes and cell(data, column, row) and chart.mailbox is not None:
+        left = _signals_left(chart, chart.mailbox, cell(data, column, row), phase, ranked, winners[:count])
+        fill_rows(data, column, float(left), rows)
+    more = cell(data, chart.raised, row) != 0 or (chart.queued and cell(data, chart.signals, row) != 0)
+    count, first = min(count, room), used[0]
+    outline[m.OPERATION], outline[m.WINNERS], outline[m.PHASE] = REPLACE if count else -1, count, NEXT
+    outline[m.FIRED], outline[m.OPENER] = batch[m.FIRED] + count, opener
+    if count or (more and not stopped):
+        _add_moves(chart, rows, outline, moves, moved, used)
+    if count and runner.on_firing is not None:
+        runner.on_firing(rows, winners[:count])
+    for number in range(first, used[0] if count else 0):
+        move = moves[number]
+        again = more or (move[m.HAS_NODES] != 0 and chart.raised >= 0)
+        again |= bits.overlap(m.states_in(chart, move, m.AFTER), chart.rechecked)
+        move[m.PHASE] = CHAIN if again and not stopped else -1
+
+
+@kernel("void(ChartRunner, u4[::1], u4[::1], i8[::1], i8[:, ::1], u4[::1], i8[::1])")
+def _check_batch(
+    runner: ChartRunner, rows: Rows, among: Rows, batch: Ints, moves: Ints, moved: Rows, used: Ints
+) -> None:
+    """Agents who agree on their states and their verdicts are followed together, in the order of `among`."""
+    chart, phase = runner.chart, batch[m.PHASE]
+    if runner.before_check is not None:
+        runner.before_check(rows, phase)
+    chosen, codes = check(chart, rows, phase)
+    if runner.after_check is not None:
+        runner.after_check(rows, chosen, codes)
+    if phase == FIRST and may_sleep(chart):
+        note_check(chart, rows)
+    if len(chosen) == 0:
+        return
+    places, ends = grouped(situation_columns(chart, chosen), chosen, among)
+    ranked, start = memory.empty(chart.slots, np.int64), 0
+    for end in ends:
+        alike, first = places[start:end], 0
+        order, lasts = grouped(codes, alike, alike[:0])
+        for i in range(len(order)):
+            order[i] = alike[order[i]]
+        agents = picked(chosen, order)
+        for last in lasts:
+            count = rank(chart, codes, np.int64(order[first]), ranked)
+            _follow(runner, agents[first:last], ranked[:count], batch, moves, moved, used)
+            first = np.int64(last)
+        start = np.int64(end)
+
+
+@kernel("void(ChartRunner, u4[::1], u4[::1], i8[::1], i8[:, ::1], u4[::1], i8[::1])")
+def _check_apart(
+    runner: ChartRunner, rows: Rows, among: Rows, batch: Ints, moves: Ints, moved: Rows, used: Ints
+) -> None:
+    """The game's functions are given agents who are in the same states, since recordings hold those batches."""
+    order, ends = grouped(situation_columns(runner.chart, rows), rows, among)
+    rows, start = picked(rows, order), 0
+    for end in ends:
+        _check_batch(runner, rows[start:end], rows[:0], batch, moves, moved, used)
+        start = np.int64(end)
+
+
+@kernel("void(ChartRunner, u4[::1])")
+def settle(runner: ChartRunner, among: Rows) -> None:
+    chart = runner.chart
+    rows = awake_among(chart, among) if may_sleep(chart) else among
+    if len(rows) == 0:
+        return
+    shape, used = (len(rows), m.move_width(chart)), memory.empty(2, np.int64)
+    batches, moves = memory.empty(shape, np.int64), memory.empty(shape, np.int64)
+    moved, spare = memory.empty(len(rows), np.uint32), memory.empty(len(rows), np.uint32)
+    batch, count = batches[0], 1
+    batch[m.START], batch[m.END], batch[m.PHASE], batch[m.FIRED], batch[m.OPENER] = 0, len(rows), FIRST, 0, -1
+    while count:
+        used[0] = used[1] = 0
+        for number in range(count):
+            batch = batches[number]
+            own = rows[batch[m.START] : batch[m.END]]
+            order = among if batch[m.PHASE] == FIRST else own
+            if batch[m.PHASE] >= 0 and chart.calls_game:
+                _check_apart(runner, own, order, batch, moves, moved, used)
+            elif batch[m.PHASE] >= 0:
+                _check_batch(runner, own, order, batch, moves, moved, used)
+        count = used[0]
+        if count:
+            fire(runner, moves[:count], moved)
+        batches, moves, rows, moved, spare = moves, batches, moved, spare, moved

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from gumption.brains.signals import deliver
 from gumption.core.codec import encode, encode_column
 from gumption.core.errors import UsageError
 from gumption.core.handles import Handle, address_of, field_of, object_column
@@ -105,7 +104,7 @@ class Signal(GroupCommand):
 
     @staticmethod
     def apply(simulation: Simulation, ids: Floats, name: str) -> None:
-        simulation.change(partial(deliver, simulation, ids, name), look=False)
+        simulation.change(partial(simulation.outbox.deliver, ids, name), look=False)
 
 
 class Noise(Command):

@@ -143,10 +143,10 @@ class Kind:
     def _lower_brain(self, steps: Steps, rows: RowSet) -> None:
         assert self.root is not None
         if self.mailbox is not None:
-            steps.do(self.mailbox.open, rows)
+            self.mailbox.lower_open(steps, rows)
         steps.tick(self.root, rows)
-        if (mailbox := self.mailbox) is not None:
-            steps.do(lambda _: mailbox.close(), rows)
+        if self.mailbox is not None:
+            self.mailbox.lower_close(steps, rows)
 
     def retire(self, successor: Kind) -> None:
         """Halt whatever is running in a node that the new build does not have."""

@@ -92,7 +92,7 @@ class LoadedDefinitions:
         self.catalog = catalog
         self.kinds = dict(sorted({**self.kinds, **built}.items()))
         self._host.world_map.tables_with_bodies = [kind.table for kind in self.kinds.values() if kind.body]
-        self._host.mailboxes = {name: kind.mailbox for name, kind in self.kinds.items() if kind.mailbox}
+        self._host.outbox.connect([kind.mailbox for kind in self.kinds.values() if kind.mailbox])
         self._host.charts = {name: kind.charts for name, kind in self.kinds.items() if kind.charts}
         choosers = [node for kind in self.kinds.values() for node in kind.choosers]
         self.claims = [(node.table, node.claim) for node in choosers if node.claim is not None]

@@ -16,7 +16,7 @@ from gumption.core.errors import ReplayError
 from gumption.timeline.saves.frames import LARGEST_FRAME, DamageError
 from gumption.timeline.saves.plain import or_none, pack_array, unpack_array, unpack_value
 
-FORMAT = 1
+FORMAT = 2
 WORLD, DEFINITIONS, START, KEYFRAME, TICK, END = b"W", b"D", b"S", b"K", b"P", b"E"
 
 _MAGIC = b"\x89GUMREC\n"
@@ -85,9 +85,9 @@ def unusable(operation: str, path: Path, error: Exception) -> ReplayError:
 def _check_signature(path: Path, start: bytes) -> None:
     if len(start) < _SIGNATURE.size or not start.startswith(_MAGIC):
         raise ReplayError(f"{path} is not a recording. `gumption run --record FILE` makes one.")
-    if (format_ := _SIGNATURE.unpack(start)[1]) != FORMAT:
+    if not 1 <= (format_ := _SIGNATURE.unpack(start)[1]) <= FORMAT:
         raise ReplayError(
-            f"{path} is a recording of format {format_}, and this release reads format {FORMAT}. "
+            f"{path} is a recording of format {format_}, and this release reads formats 1 to {FORMAT}. "
             "Upgrade Gumption to play it."
         )
 

@@ -27,7 +27,7 @@ from gumption.timeline.saves.resuming import SaveReport, carry_on, field_name, r
 
 File: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
-FORMAT = 1
+FORMAT = 2
 # As in PNG, a transfer that changes line endings or drops the high bit spoils the signature.
 SIGNATURE = b"\x89GUMPSAVE\r\n\x1a\n"
 _FILE_IN_USE = (5, 32, 33)  # Windows' codes for denied access, and for sharing and lock violations.

@@ -36,6 +36,7 @@ class _Table(msgspec.Struct):
     fields: dict[str, Type]
     cells: Any
     boxes: dict[str, list[Any]]
+    texts: list[str] | None = None  # Of its packed values. In format 1 they are among the snapshot's.
 
 
 class _Values(msgspec.Struct):
@@ -129,12 +130,18 @@ def unpack_snapshot(data: Any, state: State) -> StateCopy:
 
 
 def _pack_table(table: TableCopy) -> dict[str, Any]:
-    kept = {index: column for index, column in enumerate(table.layout.columns) if not column.scratch}
+    columns, packed = enumerate(table.layout.columns), table.layout.packed
+    kept = {index: column for index, column in columns if not column.scratch and not column.packed}
+    live, texts = np.flatnonzero(table.data[ID] > 0).astype(np.uint32), dict[float, str]()
+    keys = np.zeros((len(packed), table.data.shape[1]))
+    for cells, value in zip(keys, packed.values(), strict=True):
+        cells[live] = value.keys(table.data, live, texts)
     return {
-        "columns": [column.name for column in kept.values()],
+        "columns": [*(column.name for column in kept.values()), *packed],
         "labels": {column.name: list(column.labels) for column in kept.values() if column.labels is not None},
         "fields": {name: _pack_type(cells.type) for name, cells in table.layout.fields.items()},
-        "cells": plain.pack_array(table.data[list(kept)]),
+        "cells": plain.pack_array(np.concatenate([table.data[list(kept)], keys])),
+        "texts": sorted(texts.values()),
         "boxes": {
             name: list(map(plain.or_none, values))
             for name, values in table.objects.items()
@@ -146,6 +153,7 @@ def _pack_table(table: TableCopy) -> dict[str, Any]:
 def _unpack_table(name: str, packed: _Table, symbols: Symbols) -> TableCopy:
     cells, layout = plain.unpack_floats(packed.cells, len(packed.columns), None), Layout()
     _require(packed.columns[:2] == ["@id", "@runs"], f'"{name}" has no ids')
+    layout.texts = symbols.texts if packed.texts is None else {symbol(text): text for text in packed.texts}
     for column in packed.columns[2:]:
         _require(column not in layout.index, f'"{name}" has the column "{column}" twice')
         layout.add(Column(column, labels=packed.labels.get(column)))
