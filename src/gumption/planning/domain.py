@@ -63,9 +63,15 @@ class Domain(Struct):
     calls_game: bool
 
     def __init__(
-        self, view: View, table: Table, routines: Sequence[Routine], given: Sequence[Term] = ()
+        self,
+        view: View,
+        table: Table,
+        routines: Sequence[Routine],
+        given: Sequence[Term] = (),
+        has_values: bool = True,
     ) -> None:
-        self._view, self._table = view, table
+        """Without `has_values`, routines do not write the last register."""
+        self._view, self._table, self._has_values = view, table, has_values
         self._wrapped: list[Program] = []
         self.columns = sorted({column for routine in routines for column in routine.stores})
         self.width = len(self.columns)
@@ -209,7 +215,7 @@ class Domain(Struct):
                 emit(vm.REQUIRE_BETWEEN, 0, place(part.args[0]), j=part.j, k=part.k)
             else:
                 emit(vm.REQUIRE, 0, place(part))
-        writes = {-1: routine.value} | {
+        writes = ({-1: routine.value} if self._has_values else {}) | {
             self._state_registers[column]: term for column, term in routine.stores.items()
         }
         sources = {register: place(term) for register, term in writes.items() if term.op != op.CONST}

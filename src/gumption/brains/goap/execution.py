@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from gumption.brains.context import NodeContext
 from gumption.brains.goap.actions import PlannerAction
 from gumption.brains.goap.goals import UNWANTED, GoapGoal
 from gumption.brains.goap.memory import STEP_FAILED, WAITING, GoapColumns
+from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.core.layout import ID, STATUS
 from gumption.core.status import FAILURE, RUNNING, SUCCESS
 from gumption.expressions import opcodes as op
@@ -17,16 +17,7 @@ from gumption.expressions.terms import Term
 from gumption.planning.plan import ALREADY_SATISFIED
 
 
-class Pass(NamedTuple):
-    """Writes for all agents, and a condition that selects some."""
-
-    selects: Term
-    stores: dict[int, Term]
-
-
 class Execution:
-    """`review` selects the agents that must search, and `start` those whose operator must be halted first."""
-
     def __init__(
         self,
         context: NodeContext,
@@ -41,7 +32,16 @@ class Execution:
         watched = self._watched() if self._replan == "on_change" else []
         self._seen = {context.column(f"seen{number}"): term for number, term in enumerate(watched)}
         self._dropped = context.column("dropped", scratch=True)
-        self.review, self.start, self.finish = self._review(), self._start(), self._finish()
+
+    def lower_review(self, steps: Steps, rows: RowSet) -> RowSet:
+        """Gives the agents that must search."""
+        searching, stores = self._review(is_running=False)
+        if t.callees([searching, *stores.values()]):  # A call is made for all the agents in one batch.
+            return steps.filter(searching, rows, stores)[0]
+        between_steps, running = steps.split(self._memory.action, 0.0, rows)
+        first = steps.filter(searching, between_steps, stores)[0]
+        searching, stores = self._review(is_running=True)
+        return steps.merge(first, steps.filter(searching, running, stores)[0])
 
     def _watched(self) -> list[Term]:
         """The inputs whose change causes a replan: not the agent's position, time, draws or callbacks."""
@@ -64,7 +64,8 @@ class Execution:
                 watched.append(found)
         return watched
 
-    def _review(self) -> Pass:
+    def _review(self, is_running: bool) -> tuple[Term, dict[int, Term]]:
+        """For agents that are known to be running a step, it leaves out the test of every action's precondition."""
         memory, action = self._memory, self._action
         ranks, pursued = [goal.rank for goal in self._goals], t.const(UNWANTED)
         for number, rank in enumerate(ranks, 1):
@@ -76,7 +77,7 @@ class Execution:
         valid = t.less(self._cursor, t.minimum(self._length, memory.depth)) & ~dropped & ~changed
         coming, *target = memory.step_at_cursor()
         ready = t.less(0.0, action)
-        for number, each in self._actions:
+        for number, each in () if is_running else self._actions:
             is_next = valid & t.equal(coming, number) & ~action
             ready |= is_next & each.with_target([each.applies], target, is_next)[0]
         valid &= ready
@@ -90,9 +91,10 @@ class Execution:
         stores[memory.outcome] = t.select(
             valid, t.load(memory.outcome), t.select(searching, WAITING, ALREADY_SATISFIED)
         )
-        return Pass(searching, stores)
+        return searching, stores
 
-    def _start(self) -> Pass:
+    def start(self) -> tuple[Term, dict[int, Term]]:
+        """Whether an operator must be halted first, and the writes that start a step."""
         memory, action = self._memory, self._action
         planned, outcome = t.less(0.0, self._length), t.load(memory.outcome)
         columns, step = [memory.action, *memory.target], memory.step_at_cursor()
@@ -106,11 +108,16 @@ class Execution:
         # This is the result of an action without `run`, and of an agent without an action.
         done = t.less(0.0, stores[memory.action]) | t.equal(outcome, ALREADY_SATISFIED)
         stores[STATUS] = t.select(done, SUCCESS, t.select(waiting, RUNNING, FAILURE))
-        return Pass(displaced, stores)
+        return displaced, stores
 
-    def _finish(self) -> dict[int, Term]:
+    def lower_finish(self, steps: Steps, rows: RowSet) -> None:
+        ended = t.less(0.0, self._action) & ~t.equal(t.load(STATUS), RUNNING)
+        steps.store(self._end_step(ended), steps.filter(ended, rows)[0])
+        # This comes after the agent's own effects, which must not count as a change on the next tick.
+        steps.store(self._seen, rows)
+
+    def _end_step(self, ended: Term) -> dict[int, Term]:
         memory, status = self._memory, t.load(STATUS)
-        ended = t.less(0.0, self._action) & ~t.equal(status, RUNNING)
         stores: dict[int, Term] = {}
         succeeded = t.equal(status, SUCCESS)
         for number, action in self._actions:
@@ -125,8 +132,6 @@ class Execution:
         stores[memory.length] = t.select(over, 0.0, self._length)
         stores[memory.cursor] = self._cursor + ended
         stores[memory.outcome] = t.select(failed, STEP_FAILED, t.load(memory.outcome))
-        # The agent's own effects must not count as a change on the next tick.
-        stores |= zip(self._seen, t.substitute(self._seen.values(), stores), strict=True)
         stores[STATUS] = t.select(failed, FAILURE, t.select(ended & ~last, RUNNING, status))
         return stores
 

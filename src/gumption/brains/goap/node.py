@@ -78,21 +78,21 @@ class Goap(Planner):
         self._queue = Queue(context, options["budget"])
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
-        review, start = self._execution.review, self._execution.start
-        searching = steps.filter(review.selects, rows, review.stores)[0]
+        searching = self._execution.lower_review(steps, rows)
         planner = GoapReplanner(self._solver, self._variants, self._queue, self._memory)
         steps.do(partial(replan, planner), searching)
         if self.tracer is not None:
             steps.do(partial(self._note_search, self.tracer), searching)
-        displaced = steps.filter(start.selects, rows, start.stores)[0]
+        is_displaced, start = self._execution.start()
+        displaced = steps.filter(is_displaced, rows, start)[0]
         with steps.unless_empty(displaced):
             self._lower_halt_operators(steps, displaced)
-            steps.store(start.stores, displaced)
+            steps.store(start, displaced)
         if self._operators:
             parts = steps.partition(self._memory.action, len(self.actions) + 1, rows)
             for number, operator in self._operators.items():
                 steps.tick(operator, parts[number])
-        steps.store(self._execution.finish, rows)
+        self._execution.lower_finish(steps, rows)
 
     def lower_halt(self, steps: Steps, rows: RowSet) -> None:
         self._lower_halt_operators(steps, rows)
@@ -103,11 +103,9 @@ class Goap(Planner):
     def _lower_halt_operators(self, steps: Steps, rows: RowSet) -> None:
         memory = self._memory
         for number, alike in enumerate(steps.partition(memory.action, len(self.actions) + 1, rows)[1:], 1):
-            with steps.unless_empty(alike):
-                if number in self._operators:
-                    steps.halt(self._operators[number], alike)
-                for column in (memory.action, *memory.target):
-                    steps.fill(column, 0.0, alike)
+            if number in self._operators:
+                steps.halt(self._operators[number], alike)
+            steps.store(dict.fromkeys([memory.action, *memory.target], t.ZERO), alike)
 
     def hand_over(self, successor: Node, rows: Rows) -> None:
         """Plans are made afresh, and an operator carries on if the new plan begins with it."""

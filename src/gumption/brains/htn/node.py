@@ -105,7 +105,9 @@ class Htn(Planner):
             context, context.spec.value.root, limits.depth, options["backtrack"] == "full"
         )
         self.children = network.operators
-        self._domain = Domain(context.host.view, context.table, network.routines or [Routine()])
+        self._domain = Domain(
+            context.host.view, context.table, network.routines or [Routine()], has_values=False
+        )
         warn_if_slow(context, self._domain)
 
         count = len(network.items)

@@ -41,13 +41,10 @@ class PlanStep(NamedTuple):
         for item in items:
             holds &= t.substitute([item.holds], {}, holds)[0]
         rows, refused = steps.filter(holds, rows)
-        if holds.constant != 1:
-            with steps.unless_empty(refused):
-                if operator is not None:
-                    steps.halt(operator, steps.split(memory.running, 0.0, refused)[1])
-                for column in (memory.cursor, memory.update, memory.running):
-                    steps.fill(column, 0.0, refused)
-                steps.fill(STATUS, FAILURE, refused)
+        if operator is not None:
+            steps.halt(operator, steps.split(memory.running, 0.0, refused)[1])
+        idle = dict.fromkeys((memory.cursor, memory.update, memory.running), t.ZERO)
+        steps.store(idle | {STATUS: t.const(FAILURE)}, refused)
         if operator is None:
             steps.fill(STATUS, SUCCESS, rows)
         else:
