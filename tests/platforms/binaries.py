@@ -20,7 +20,7 @@ FORMATS = {
 }
 SYSTEM_LIBRARIES = {
     "linux": r"lib[cm]\.so\.6",
-    "windows": r"python3\.dll|ucrtbase\.dll",
+    "windows": r"python3\.dll|ucrtbase\.dll|kernel32\.dll",
     "macos": r"/usr/lib/libSystem\.B\.dylib",
 }
 

@@ -164,9 +164,8 @@ class Table(Struct):
         # An odd number of cache lines a column, so that the columns do not compete for the same cache sets.
         capacity = (capacity + 7) // 8 * 8 | 8
         self.data = np.zeros((len(self.layout.columns), capacity))
-        # The quickest ways for Python to read or write one cell.
+        # The quickest way for Python to read or write one cell.
         self.cells: Any = memoryview(self.data)  # type: ignore[arg-type, unused-ignore]
-        self.columns: list[Any] = [column.data for column in self.data]
         self.objects = {name: np.empty(capacity, object) for name in self.layout.objects}
 
 

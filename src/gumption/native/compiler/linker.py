@@ -17,6 +17,7 @@ from gumption.native.compiler.targets import Target
 _HERE = Path(__file__).parent
 # What the runtime and LLVM's code may call. On Windows, any other function fails the link.
 _C_FUNCTIONS = (
+    "calloc",
     "ceil",
     "floor",
     "fmod",
@@ -29,6 +30,18 @@ _C_FUNCTIONS = (
     "strlen",
     "trunc",
 )
+
+# In place of MinGW's start-up code: an entry point, and the directory that gives each thread its own variables.
+_WINDOWS_START = """
+int DllMainCRTStartup(void) { return 1; }
+unsigned long _tls_index;
+__attribute__((section(".tls"))) char _tls_start = 0;
+__attribute__((section(".tls$ZZZ"))) char _tls_end = 0;
+__attribute__((section(".rdata$T"))) const struct {
+    void *start, *end, *index, *callbacks;
+    unsigned zero_fill, characteristics;
+} _tls_used = {&_tls_start, &_tls_end, &_tls_index};
+"""
 
 
 def link(target: Target, objects: Mapping[str, Sequence[Path]]) -> bytes:
@@ -70,11 +83,12 @@ def _system_flags(target: Target, folder: Path) -> list[str]:
     declared = re.findall(r"^PYTHON_API [^(;]*?(\w+)([(;])", header, re.MULTILINE)
     python = [name if follows == "(" else f"{name} DATA" for name, follows in declared]
     # Zig would first compile all of MinGW's library, which takes longer than the kernels do.
-    (folder / "start.c").write_text("int DllMainCRTStartup(void) { return 1; }\n", "ascii")
+    (folder / "start.c").write_text(_WINDOWS_START, "ascii")
     headers = Path(ziglang.__file__).parent / "lib/libc/include/any-windows-any"
     libraries = [
         _import_library(folder, "python3", python),
         _import_library(folder, "ucrtbase", _C_FUNCTIONS),
+        _import_library(folder, "kernel32", ["SwitchToThread"]),
     ]
     return ["-nostdlib", "-isystem", str(headers), "start.c", *libraries]
 
