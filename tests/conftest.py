@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from gumption.native import pool
+from gumption.native import extension
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -10,6 +10,8 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _share_small_batches(monkeypatch):
+def _share_small_batches():
     """The threshold is tuned for speed, and would leave the tests' small crowds on one thread."""
-    monkeypatch.setattr(pool, "_LEAST_NANOSECONDS", 5_000)
+    usual = extension.module().set_least_shared(1000)
+    yield
+    extension.module().set_least_shared(usual)

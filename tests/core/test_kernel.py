@@ -102,7 +102,7 @@ def test_a_clone_runs_an_edited_constant_with_no_further_step(tmp_path):
     shutil.copytree(
         Path(gumption.__file__).parent / "native",
         package / "native",
-        ignore=shutil.ignore_patterns("_kernels.*", "pool.py"),
+        ignore=shutil.ignore_patterns("_kernels.*", "sorting.py"),
     )
     (package / "__init__.py").touch()
     (package / "sums.py").write_text(

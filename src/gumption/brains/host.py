@@ -16,7 +16,6 @@ from gumption.core.commit import Commit
 from gumption.core.registry import Registry
 from gumption.core.state import State
 from gumption.expressions.view import View
-from gumption.native.pool import Pool
 from gumption.senses.influence_layers import Influences
 from gumption.senses.neighbourhood import Neighbourhood
 from gumption.senses.stimuli import Stimuli
@@ -28,7 +27,7 @@ class Host:
     def __init__(self, state: State, registry: Registry, threads: int) -> None:
         self.state = state
         self.registry = registry
-        self.view = View(state, Pool(threads))
+        self.view = View(state, threads)
         self.caller = Caller(state)
         self.commit = Commit(state)
         self.world_map = WorldMap(self.view)

@@ -130,18 +130,16 @@ def _compute(
         _evaluate_each(op.EQUAL, out, a, b, j, k, n)
     elif opcode == op.PICK:
         for i in range(n):
-            x, y = b[i], c[i]
-            out[i] = x if (j <= a[i]) & (a[i] <= k) else y
+            # With `if`, LLVM would choose between the two addresses, and the loop would not vectorise.
+            out[i] = maths.select((j <= a[i]) & (a[i] <= k), b[i], c[i])
     elif opcode == op.PICK_M_OR_B:
         x = instruction[7]
         for i in range(n):
-            y = b[i]
-            out[i] = x if (j <= a[i]) & (a[i] <= k) else y
+            out[i] = maths.select((j <= a[i]) & (a[i] <= k), x, b[i])
     elif opcode == op.PICK_B_OR_M:
         y = instruction[7]
         for i in range(n):
-            x = b[i]
-            out[i] = x if (j <= a[i]) & (a[i] <= k) else y
+            out[i] = maths.select((j <= a[i]) & (a[i] <= k), b[i], y)
     elif opcode == op.PICK_M_OR_N:
         x, y = instruction[7], instruction[8]
         for i in range(n):

@@ -18,7 +18,6 @@ from gumption.core.types import Type
 from gumption.expressions import opcodes as op
 from gumption.native.arrays import Floats, IntMatrix, Ints, Matrix, Vector
 from gumption.native.kernel import kernel
-from gumption.native.pool import Pool
 from gumption.native.structs import Struct, WritableFloat, WritableInt
 from gumption.native.threads import share, slice_count
 
@@ -44,8 +43,8 @@ class View(Struct):
     published: Sequence[Published]
     replan: Annotated[Callable[[], None], "void()"]
 
-    def __init__(self, state: State, pool: Pool) -> None:
-        self.state, self.pool, self.threads = state, pool, pool.threads
+    def __init__(self, state: State, threads: int) -> None:
+        self.state, self.threads = state, threads
         self.data, self.uniforms = np.zeros((0, 8)), np.zeros(op.FIRST_GLOBAL_UNIFORM)
         self.population, self.published, self.replan = -1, [], self.plan
         self._rows: dict[tuple[str, Type | None], int] = {}

@@ -1,1 +1,1 @@
-"""Machine code: the kernel decorator, maths, the heap, the thread pool and freezing."""
+"""Machine code: the kernel decorator, its compiler, maths, the heap, threads and freezing."""

@@ -68,7 +68,7 @@ def _from_bits(types: Any, bits: Any) -> Any:
 
 
 @intrinsic
-def _select(types: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+def select(types: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.select(*arguments)
 
@@ -117,9 +117,9 @@ def _split_exp(x: float, x_low: float) -> tuple[int, float, float]:
 def _scale(value: float, k: int, x: float) -> float:
     """value * 2**k, or the limit of exp(x) where x is so large that the other two mean nothing."""
     # A last factor is left to a real product, which rounds properly at either end of the range.
-    factor = _select(x < 0.0, 1 / _TWO_TO_60, 2.0)
+    factor = select(x < 0.0, 1 / _TWO_TO_60, 2.0)
     value = _from_bits(_bits(value) + (((k + 1023) << 52) - _bits(factor)))
-    result: float = _select(x <= 710.0, _select(x < -746.0, 0.0, value) * factor, x + math.inf)
+    result: float = select(x <= 710.0, select(x < -746.0, 0.0, value) * factor, x + math.inf)
     return result
 
 
@@ -134,7 +134,7 @@ def exp(x: float) -> float:
 
 @kernel(inline=True)
 def tanh(x: float) -> float:
-    k, head, tail = _split_exp(_select(abs(x) > 20.0, 40.0, 2.0 * abs(x)), 0.0)
+    k, head, tail = _split_exp(select(abs(x) > 20.0, 40.0, 2.0 * abs(x)), 0.0)
     scale = _from_bits((k + 1023) << 52)
     exp_less_one = scale - 1.0 + scale * head + scale * tail
     return math.copysign(exp_less_one / (exp_less_one + 2.0), x)
@@ -144,9 +144,9 @@ def tanh(x: float) -> float:
 def _split_log(x: float) -> tuple[float, float]:
     """(k, f) such that x = 2**k * (1 + f), with 1 + f between sqrt(1/2) and sqrt(2)."""
     subnormal = x < _SMALLEST_NORMAL
-    bits = _bits(x * _select(subnormal, _TWO_TO_60, 1.0))
+    bits = _bits(x * select(subnormal, _TWO_TO_60, 1.0))
     k = (bits - _SQRT_HALF_BITS) >> 52
-    exponent = _from_bits(_ROUNDER_BITS + k) - _ROUNDER - _select(subnormal, 60.0, 0.0)
+    exponent = _from_bits(_ROUNDER_BITS + k) - _ROUNDER - select(subnormal, 60.0, 0.0)
     return exponent, _from_bits(bits - (k << 52)) - 1.0
 
 
@@ -157,8 +157,8 @@ def log(x: float) -> float:
     z = s * s
     # log(1 + f) = 2 atanh(s), and 2 s = f - s f.
     value = k * _LN2_HIGH + (f - (s * (f - z * _polynomial(z, _LOG)) - k * _LN2_LOW))
-    special = _select(x == 0.0, -math.inf, _select(x < 0.0, math.nan, x))
-    result: float = _select((x > 0.0) & (x < math.inf), value, special)
+    special = select(x == 0.0, -math.inf, select(x < 0.0, math.nan, x))
+    result: float = select((x > 0.0) & (x < math.inf), value, special)
     return result
 
 
@@ -187,20 +187,20 @@ def power(x: float, y: float) -> float:
     """x**y, exact whenever a float can hold the answer. A negative x needs a whole y, or gives NaN."""
     size = abs(x)
     high, low = _long_log(size)
-    high = _select(size == 0.0, -math.inf, _select(size < math.inf, high, size))
+    high = select(size == 0.0, -math.inf, select(size < math.inf, high, size))
     exponent, exponent_low = _product(y, high)
     k, head, tail = _split_exp(exponent, exponent_low + y * low)
     first = 1.0 + head
     value = _scale(first + (1.0 - first + head + tail), k, exponent)
-    value = _select((y == 0.0) | (size == 1.0) & ((y == y) | (x == 1.0)), 1.0, value)
+    value = select((y == 0.0) | (size == 1.0) & ((y == y) | (x == 1.0)), 1.0, value)
 
     whole = np.floor(y) == y
     odd = whole & (np.floor(0.5 * y) != 0.5 * y)
-    value = _select(odd, math.copysign(value, x), value)
-    value = _select((x < 0.0) & (size < math.inf) & (not whole), math.nan, value)
+    value = select(odd, math.copysign(value, x), value)
+    value = select((x < 0.0) & (size < math.inf) & (not whole), math.nan, value)
     # Correctly rounded, so that the usual ways to write a square, a root or a reciprocal agree.
-    value = _select((y == 0.5) & (x > 0.0), math.sqrt(size), value)
-    result: float = _select(y == 2.0, x * x, _select(y == -1.0, 1.0 / x, value))
+    value = select((y == 0.5) & (x > 0.0), math.sqrt(size), value)
+    result: float = select(y == 2.0, x * x, select(y == -1.0, 1.0 / x, value))
     return result
 
 
@@ -208,18 +208,18 @@ def power(x: float, y: float) -> float:
 def _sin_cos(x: float) -> tuple[float, float]:
     # Huge angles lose accuracy here, by about the gap between neighbouring floats.
     turns = x * (1 / math.tau)
-    x = _select(abs(x) < _HUGE_ANGLE, x, (turns - np.trunc(turns)) * math.tau)
+    x = select(abs(x) < _HUGE_ANGLE, x, (turns - np.trunc(turns)) * math.tau)
     rounded = x * (1 / _HALF_PI) + _ROUNDER
     quarters = rounded - _ROUNDER
     high, high_low = _product(quarters, _HALF_PI)
     middle, middle_low = _product(quarters, _HALF_PI_MIDDLE)
     r = x - high - high_low - middle - (middle_low + quarters * _HALF_PI_LOW)
     z = r * r
-    sine = _select(x == 0.0, x, r + r * z * _polynomial(z, _SIN))
+    sine = select(x == 0.0, x, r + r * z * _polynomial(z, _SIN))
     cosine = 1.0 + z * _polynomial(z, _COS)
     odd = (_bits(rounded) & 1) != 0
-    sign = _select((_bits(rounded) & 2) != 0, -1.0, 1.0)
-    return sign * _select(odd, cosine, sine), sign * _select(odd, -sine, cosine)
+    sign = select((_bits(rounded) & 2) != 0, -1.0, 1.0)
+    return sign * select(odd, cosine, sine), sign * select(odd, -sine, cosine)
 
 
 @kernel(inline=True)
@@ -241,15 +241,15 @@ def tan(x: float) -> float:
 @kernel(inline=True)
 def atan2(y: float, x: float) -> float:
     steep = abs(y) > abs(x)
-    short, long = _select(steep, abs(x), abs(y)), _select(steep, abs(y), abs(x))
-    slope = _select(short == long, _select(long == 0.0, 0.0, 1.0), short / long)
+    short, long = select(steep, abs(x), abs(y)), select(steep, abs(y), abs(x))
+    slope = select(short == long, select(long == 0.0, 0.0, 1.0), short / long)
     turned = slope > _TAN_EIGHTH_PI
-    t = _select(turned, (slope - 1.0) / (slope + 1.0), slope)
+    t = select(turned, (slope - 1.0) / (slope + 1.0), slope)
     z = t * t
     tail = t * z * _polynomial(z, _ATAN)
-    angle = _select(turned, _HALF_PI / 2 + t + (tail + _HALF_PI_MIDDLE / 2), t + tail)
-    angle = _select(steep, _HALF_PI - angle, angle)
-    return math.copysign(_select(_bits(x) < 0, math.pi - angle, angle), y)
+    angle = select(turned, _HALF_PI / 2 + t + (tail + _HALF_PI_MIDDLE / 2), t + tail)
+    angle = select(steep, _HALF_PI - angle, angle)
+    return math.copysign(select(_bits(x) < 0, math.pi - angle, angle), y)
 
 
 @kernel(inline=True)

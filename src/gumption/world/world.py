@@ -204,7 +204,7 @@ def blank_copy(world: World, make: Callable[..., AnyWorld]) -> AnyWorld:
     """A world with the same settings and map, and no definitions or entities."""
     simulation = control_of(world).simulation
     options = asdict(simulation.state.settings) | {"on_error": simulation.on_error}
-    blank = make(map=world.map, threads=simulation.view.pool.threads, **options)
+    blank = make(map=world.map, threads=simulation.view.threads, **options)
     control_of(blank).simulation.world_map.budget = simulation.world_map.budget
     return blank
 
