@@ -118,3 +118,26 @@ def test_a_recording_from_0_1_0_of_functions_over_targets_plays_and_explains():
     assert (recording.release, recording.verify()) == ("0.1.0", recording.checksum_at(12))
     worker = recording.world_at(6).entities("worker")[0]
     assert f"chose {worker.choice}" in str(recording.why(worker.id, 5))
+
+
+def test_a_batch_consideration_is_called_once_for_all_the_targets_that_can_win(tmp_path):
+    work = action("work", {"function": "pay"}, "pay(target)", targets="nearby(job, 9)", run=FOREVER)
+    world, calls = world_with(action("rest", "0.25"), work, compensation="none"), []
+    world.load({"kind": "job", "fields": {"pay": 0.0}})
+
+    @world.function("pay", batch=True)
+    def pay(agents, jobs):
+        calls.append(list(zip(agents.ids.tolist(), jobs["pay"].tolist(), strict=True)))
+        return jobs["pay"]
+
+    jobs, agents = world.spawn_many("job", 3, pay=[0.9, 0.2, 0.6]), world.spawn_many("agent", 2)
+    with world.record(tmp_path / "work.rec"):
+        world.step()
+    assert calls == [
+        [(id_, pay) for id_ in agents.ids.tolist() for pay in pays] for pays in ((0.9, 0.2, 0.6), (0.9, 0.6))
+    ]
+    assert [decision.target for decision in agents.decide()] == [jobs[0]] * 2
+    recording = gp.open_recording(tmp_path / "work.rec")
+    assert recording.verify() == world.checksum()
+    offered = [part for part in recording.why(agents[1].id, 0).walk() if part.role == "candidate"]
+    assert [part.facts["score"] for part in offered] == [0.9 * 0.9, 0.6 * 0.6, 0]

@@ -38,7 +38,7 @@ class Host:
         self.chart_log = ChartLog(self.view)
         self.busy = False  # Whether nodes may be running, and so the game's functions may be on the stack.
         # Whether a batch consideration is given all of an agent's targets in one call.
-        self.batches_targets = False
+        self.batches_targets = True
         self.outbox = Outbox(state.directory, self.commit)
         self.charts: dict[str, Charts] = {}  # Of the kinds that have any.
 

@@ -207,6 +207,7 @@ class Recording(Generic[AnyWorld]):
         world: Any = self._make_world(**self._options)
         simulation = _simulation_of(world)
         simulation.explain_past = lambda entity, tick: self.why(int(entity), tick)
+        simulation.batches_targets = self.release != "0.1.0"  # It made a call for each target.
         add_stand_ins(simulation, content["registry"])
         simulation.definitions.adopt(catalog_from(content["sources"], simulation))
         return world
