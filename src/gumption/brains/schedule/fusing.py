@@ -6,6 +6,7 @@ old. So every agent pays a little for every branch, and nobody pays for sorting 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -67,12 +68,14 @@ def _end_of_run(steps: Sequence[Step], start: int, last_use: dict[int, int], bra
 
 
 def _cost_apart(run: Sequence[Step]) -> float:
-    """For one agent. All agents may well go the same way at a condition, but a partition spreads them."""
+    """For one agent, if agents spread evenly. Without a partition they may well all meet every condition."""
+    if not any(step.do is Do.PARTITION for step in run):
+        return math.inf
     shares, cost = {run[0].rows: 1.0, NOBODY: 0.0}, 0.0
     for step in run:
         share = min(shares[step.rows] + shares[step.other], 1.0)
         cost += share * (_STEP_COST + (step.computation.cost if step.computation else 0.0))
-        shares |= dict.fromkeys(step.made, share / len(step.made) if step.do is Do.PARTITION else share)
+        shares |= dict.fromkeys(step.made, share / max(len(step.made), 1))
     return cost
 
 

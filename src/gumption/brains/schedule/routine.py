@@ -38,7 +38,7 @@ REPEAT: Final = 10
 
 GIVEN, NOBODY = 0, 1  # The first two sets.
 
-_TILE = 16_384  # Rows whose shared columns stay in the second-level cache from one step to the next.
+_TILE = 4096  # Rows whose shared columns stay in the second-level cache from one step to the next.
 _LEAST_SHARED = 2048
 _NANOSECONDS_A_ROW = 15.0
 

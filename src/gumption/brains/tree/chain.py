@@ -148,8 +148,8 @@ class ReactiveChain(Chain):
                 _tick_in_turn(steps, place, self.go_on, batch)
             running = t.select(IS_RUNNING, number, 0.0) if place[0].may_run else t.ZERO
             batch = self.going_on(steps, number, batch, {self._next: running})
-        steps.halt(self, steps.filter(t.less(0.0, cursor) & ~t.equal(cursor, next_), rows)[0])
-        steps.store({self.cursor: next_}, rows)
+        steps.halt(self, moved := steps.filter(t.equal(cursor, next_), rows)[1])
+        steps.store({self.cursor: next_}, moved)
 
     def _jump(self, steps: Steps, first: int, entries: Sequence[Term], rows: RowSet) -> None:
         """Find the first place from here that can be entered, and halt those who are running one before it."""
