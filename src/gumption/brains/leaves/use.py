@@ -154,7 +154,7 @@ class Use(Node):
         self.may_run, self.may_skip, self.is_instant = body.may_run, body.may_skip, body.is_instant
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
-        steps.tick(self.body, rows)
+        steps.resume(self.body, rows)
 
     def lower_halt(self, steps: Steps, rows: RowSet) -> None:
         steps.halt(self.body, rows)

@@ -35,6 +35,7 @@ class Wait(Node):
         self._stores = {self._end: t.select(~waiting, 0.0, end), STATUS: status}
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.deadline(t.load(self._end))
         steps.store(self._stores, rows)
 
     def lower_halt(self, steps: Steps, rows: RowSet) -> None:

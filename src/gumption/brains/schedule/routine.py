@@ -11,9 +11,10 @@ from gumption.core.event_log import record_events
 from gumption.core.rows import fill_rows, merged, partition_rows, split
 from gumption.core.table import Table
 from gumption.expressions.program import Program, execute, outputs_of
+from gumption.expressions.scalar_machine import run_singly
 from gumption.expressions.view import View
 from gumption.native import memory
-from gumption.native.arrays import IntMatrix, Ints, Rows, Vector
+from gumption.native.arrays import Floats, IntMatrix, Ints, Rows, Vector
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.native.threads import share, slice_count
@@ -38,7 +39,8 @@ REPEAT: Final = 10
 
 GIVEN, NOBODY = 0, 1  # The first two sets.
 
-_TILE = 4096  # Rows whose shared columns stay in the second-level cache from one step to the next.
+_TILE = 8192  # Rows whose shared columns stay in the second-level cache from one step to the next.
+_MOST_SINGLY, _MOST_PARTS_AT_ONCE = 3, 8
 _LEAST_SHARED = 2048
 _NANOSECONDS_A_ROW = 15.0
 
@@ -94,6 +96,7 @@ def _run_steps(routine: Routine, given: Rows) -> None:
     steps, table = routine.steps, routine.table
     sets = memory.zeros((routine.sets, 2), np.int64)  # The address and the length of each.
     _keep(sets, GIVEN, given)
+    outputs = memory.empty((1, _MOST_SINGLY), np.float64)
     place = 0
     while place < len(steps):
         step = steps[np.uint64(place)]
@@ -106,11 +109,25 @@ def _run_steps(routine: Routine, given: Rows) -> None:
         if opcode == CALL:
             run_routine(routine.routines[a], rows)
         elif opcode == RUN:
-            execute(routine.programs[a], rows)
+            program = routine.programs[a]
+            if _is_quick(program, rows):
+                _run_quickly(program, table, rows, outputs)
+            else:
+                execute(program, rows)
         elif opcode == DO:
             routine.actions[a].run(rows)
         elif opcode == FILL:
             fill_rows(table.data, a, routine.numbers[b], rows)
+        elif opcode == FILTER and _is_quick(routine.programs[a], rows):
+            _run_quickly(routine.programs[a], table, rows, outputs)
+            holds, total = outputs[0], len(rows)
+            if total == 1:
+                _keep(sets, c if holds[0] != 0 else c + 1, rows)
+            else:
+                out = memory.empty(2 * total, np.uint32)
+                count = _sort_by(holds, rows, out)
+                _keep(sets, c, out[:count])
+                _keep(sets, c + 1, out[total : 2 * total - count])
         elif opcode == FILTER:
             marked, total = memory.mark(), len(rows)
             out = memory.empty(2 * total, np.uint32)
@@ -129,7 +146,7 @@ def _run_steps(routine: Routine, given: Rows) -> None:
             _partition(table, a, rows, sets[c : c + b])
         elif opcode == MERGE:
             more = _rows(sets, a)
-            _keep(sets, c, rows if len(more) == 0 else more if len(rows) == 0 else merged(rows, more))
+            _keep(sets, c, rows if len(more) == 0 else more if len(rows) == 0 else _union(rows, more))
         elif opcode == LIMIT:
             sets[c, 0] = a
         elif opcode == REPEAT:
@@ -147,15 +164,50 @@ def _filter(program: Program, rows: Rows, out: Rows) -> int:
     count = 0
     for i in range(len(rows)):
         count += holds[i] != 0
-    if 0 < count < len(rows):
-        chosen, other = 0, len(rows)
-        for i in range(len(rows)):
-            # Both stores always happen: a branch on the agents' data would be mispredicted half the time.
-            out[np.uint64(chosen)] = out[np.uint64(other)] = rows[i]
-            found = holds[i] != 0
-            chosen += found
-            other += 1 - found
-    return count
+    return _sort_by(holds, rows, out) if 0 < count < len(rows) else count
+
+
+@kernel(inline=True)
+def _sort_by(holds: Floats, rows: Rows, out: Rows) -> int:
+    chosen, other = 0, len(rows)
+    for i in range(len(rows)):
+        # Both stores always happen: a branch on the agents' data would be mispredicted half the time.
+        out[np.uint64(chosen)] = out[np.uint64(other)] = rows[i]
+        found = holds[i] != 0
+        chosen += found
+        other += 1 - found
+    return chosen
+
+
+@kernel(inline=True)
+def _is_quick(program: Program, rows: Rows) -> bool:
+    """For a few agents, going through `evaluate` costs more than a program that makes no calls."""
+    return len(rows) <= _MOST_SINGLY and len(program.stages) == 1
+
+
+@kernel(inline=True)
+def _run_quickly(program: Program, table: Table, rows: Rows, outputs: Floats) -> None:
+    stage, view = program.stages[0], program.view
+    code, count = stage.instructions, stage.registers
+    run_singly(stage.operands, code, count, table.data, rows, view.data, view.uniforms, outputs)
+
+
+@kernel("u4[::1](u4[::1], u4[::1])")
+def _union(first: Rows, second: Rows) -> Rows:
+    """Mostly a few agents join many who are resuming, and then copying runs beats comparing pairs."""
+    few, many = (first, second) if len(first) < len(second) else (second, first)
+    if 6 * len(few) > len(many):
+        return merged(first, second)
+    out: Rows = memory.empty(len(few) + len(many), np.uint32)
+    taken = 0
+    for i in range(len(few)):
+        row = few[i]
+        while taken < len(many) and many[np.uint64(taken)] < row:
+            out[np.uint64(taken + i)] = many[np.uint64(taken)]
+            taken += 1
+        out[np.uint64(taken + i)] = row
+    memory.copy_into(out[taken + len(few) :], many[taken:])
+    return out
 
 
 class Emitter(Struct):
@@ -186,6 +238,17 @@ def _partition(table: Table, column: int, rows: Rows, parts: Ints) -> None:
     if len(rows) == 1:
         value = np.uint64(np.int64(table.data[column, rows[0]]))
         _keep(parts, np.int64(min(value, np.uint64(len(parts) - 1))), rows)
+        return
+    if len(parts) <= _MOST_PARTS_AT_ONCE:
+        # With room for everybody in each part, there is no need to count first.
+        cells, last = table.data[column], np.uint64(len(parts) - 1)
+        room, counts = memory.empty((len(parts), len(rows)), np.uint32), memory.zeros(len(parts), np.uint64)
+        for row in rows:
+            value = min(np.uint64(np.int64(cells[row])), last)
+            count = counts[value]
+            room[value, count], counts[value] = row, count + np.uint64(1)
+        for part in range(len(parts)):
+            _keep(parts, part, room[part][: np.int64(counts[part])])
         return
     out, ends, start = memory.empty(len(rows), np.uint32), memory.zeros(len(parts), np.int64), 0
     partition_rows(table.data, column, rows, out, ends)

@@ -61,6 +61,7 @@ class Step:
     number: int = 0
     computation: Computation | None = None
     target: Routine | Action | None = None
+    resumes: bool = False
 
     @property
     def is_fusable(self) -> bool:
@@ -79,6 +80,8 @@ class Listing:
     unset: set[int] = field(default_factory=set)
     temporary: set[int] = field(default_factory=set)
     is_rowwise: bool = False  # Whether it, and all that it calls, has only fusable steps.
+    deadline: Term | None = None  # Its own.
+    waits_until: Term | None = None  # With those of the routines that it resumes.
 
     def new_sets(self, count: int) -> range:
         self.sets += count

@@ -13,6 +13,7 @@ from gumption.brains.schedule.fusing import fuse
 from gumption.brains.schedule.packing import pack
 from gumption.brains.schedule.routine import Action, Routine
 from gumption.brains.schedule.step import Computation, Do, Listing, Step
+from gumption.brains.schedule.waiting import waits_until, without_waiting
 from gumption.core.event_log import EventFormat
 from gumption.core.layout import STATUS
 from gumption.core.table import Table
@@ -49,8 +50,8 @@ class Observer(Protocol):
 class Schedule:
     """The routines of one kind's brain. Each is lowered by `finish`, or else at its first run.
 
-    Lowering lists a routine's steps, inlines the short routines that it calls, fuses neighbouring steps unless
-    there is an observer, and packs the result.
+    Lowering lists a routine's steps, inlines the short routines that it calls, and packs the result. Unless there
+    is an observer, it also keeps waiting agents out of subtrees (`waiting.py`) and fuses steps (`fusing.py`).
     """
 
     def __init__(self, view: View, table: Table, observer: Observer | None = None) -> None:
@@ -131,9 +132,18 @@ class Schedule:
 
     def _optimised(self, listing: Listing) -> Listing:
         steps, listing.steps, listing.is_rowwise = listing.steps, [], True
-        for step in steps:
-            callee = self._listings.get(step.target) if isinstance(step.target, Routine) else None
+        callees = [
+            self._listings.get(one.target) if isinstance(one.target, Routine) else None for one in steps
+        ]
+        if self.observer is None:
+            resumed = [
+                callee or Listing() for step, callee in zip(steps, callees, strict=True) if step.resumes
+            ]
+            listing.waits_until = waits_until(listing, resumed)
+        for step, callee in zip(steps, callees, strict=True):
             listing.is_rowwise &= callee.is_rowwise if callee else step.is_fusable
+            if callee and not (step.resumes and listing.waits_until):
+                step.rows = without_waiting(callee, step.rows, listing)
             if callee and len(callee.steps) <= _MOST_INLINED and _is_straight(callee):
                 _inline(callee, step.rows, listing)
             else:
@@ -164,6 +174,20 @@ class Steps:
         """Afterwards STATUS holds each agent's result."""
         if rows != NOBODY:
             self.call(self.schedule.tick_of(node, wanted=False), rows)
+
+    def resume(self, node: Lowerable, rows: RowSet) -> None:
+        """`tick`, with a promise about the agents for whom the node is running.
+
+        They reach it, and if it goes on running, this routine changes nothing else and reports RUNNING.
+        """
+        self._add(Step(Do.CALL, rows, target=self.schedule.tick_of(node, wanted=False), resumes=True))
+
+    def deadline(self, tick: Term) -> None:
+        """The tick on which this node next acts of its own accord, or at most 0 while it is not running.
+
+        Until then it only reports RUNNING, or if it has a `resume`, keeps that promise.
+        """
+        self.listing.deadline = tick
 
     def halt(self, node: Lowerable, rows: RowSet) -> None:
         if rows != NOBODY:

@@ -106,7 +106,9 @@ class ResumingChain(Chain):
             if place[0].may_run:
                 batch = steps.merge(batch, resumed[number])
                 stores[self.cursor] = t.select(IS_RUNNING, number, 0.0)
-            _tick_in_turn(steps, place, self.go_on, batch)
+                steps.resume(place[0], batch)
+            else:
+                _tick_in_turn(steps, place, self.go_on, batch)
             batch = self.going_on(steps, number, batch, stores)
 
 

@@ -24,7 +24,7 @@ class Invert(Decorator):
         self.is_instant = self.child.is_instant
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
-        steps.tick(self.child, rows)
+        steps.resume(self.child, rows)
         steps.store({STATUS: t.select(IS_FINISHED, ~RESULT, RESULT)}, rows)
 
 
@@ -38,7 +38,7 @@ class Force(Decorator):
         self.is_instant = self.child.is_instant and status != SKIPPED
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
-        steps.tick(self.child, rows)
+        steps.resume(self.child, rows)
         steps.store({STATUS: t.select(IS_FINISHED, self.status, RESULT)}, rows)
 
     @property

@@ -57,7 +57,7 @@ class Countdown(Timer):
         return steps.filter(t.at_most(end, t.TICK), rows, {STATUS: t.const(status)})
 
     def run_child(self, steps: Steps, rows: RowSet) -> None:
-        steps.tick(self.child, rows)
+        steps.resume(self.child, rows)
         steps.store({self.end: t.select(~IS_RUNNING, _UNSET, t.load(self.end))}, rows)
 
     def lower_halt(self, steps: Steps, rows: RowSet) -> None:
@@ -75,6 +75,7 @@ class Timeout(Countdown):
     least = 1.0  # The child always has its first tick.
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
+        steps.deadline(t.load(self.end))
         late, in_time = self.count_down(steps, FAILURE, rows)
         steps.halt(self, late)
         self.run_child(steps, in_time)
