@@ -61,3 +61,12 @@ def test_a_wait_deep_in_a_sequence_ends_on_time_and_is_timed_out_on_time():
     for agent.n in range(10):
         world.step()
     assert (agent.first, agent.second) == (3, 7)
+
+
+def test_a_select_too_wide_for_one_program_takes_the_first_branch_that_holds():
+    world = gp.World()
+    brain = {"select": [{"when": f"x <= {number}", "add": {"y": number + 1}} for number in range(150)]}
+    world.load({"kind": "agent", "fields": {"x": 0, "y": 0}, "brain": brain})
+    crowd = world.spawn_many("agent", 152, x=list(range(152)))
+    world.step()
+    assert crowd["y"].tolist() == [*range(1, 151), 0, 0]

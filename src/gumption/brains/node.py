@@ -12,9 +12,6 @@ from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import FAILURE
 from gumption.documents.doc import Doc
-from gumption.expressions import terms as t
-from gumption.expressions.program import PendingWrites
-from gumption.expressions.terms import Term
 from gumption.native.arrays import Rows
 
 if TYPE_CHECKING:
@@ -33,7 +30,6 @@ class Node:
     may_run = True
     may_skip = False
     is_instant = False
-    fusable = False
     keeps_state: ClassVar[bool] = True  # False if the node only passes ticks and halts on.
     label_has_value: ClassVar[bool] = False  # Whether the label ends with the node's expression, as written.
 
@@ -81,10 +77,6 @@ class Node:
 
     def halt_in_python(self, rows: Rows) -> None:
         """Stop the node for those of the agents for whom it is running. STATUS must stay as it is."""
-
-    def fuse(self, frame: PendingWrites, reached: Term) -> Term:
-        """Make the node's writes in `frame` for the agents who have `reached` it, and give its status."""
-        raise NotImplementedError
 
     def explain_now(self, rows: Rows) -> Explanation:
         """The node's present state for one agent. It changes nothing and calls none of the game's functions."""
@@ -175,8 +167,3 @@ class Broken(Node):
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
         steps.fill(STATUS, FAILURE, rows)
-
-
-def can_fuse(terms: Sequence[Term]) -> bool:
-    """A game's function may read and write any field, so it must find the row up to date."""
-    return not t.calls_game(terms)

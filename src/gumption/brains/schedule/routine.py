@@ -237,7 +237,7 @@ def _keep(sets: Ints, number: int, rows: Rows) -> None:
 def _partition(table: Table, column: int, rows: Rows, parts: Ints) -> None:
     if len(rows) == 1:
         value = np.uint64(np.int64(table.data[column, rows[0]]))
-        _keep(parts, np.int64(min(value, np.uint64(len(parts) - 1))), rows)
+        _keep(parts, np.int64(min(value, np.uint64(len(parts) - 1))), rows)  # type: ignore[arg-type]
         return
     if len(parts) <= _MOST_PARTS_AT_ONCE:
         # With room for everybody in each part, there is no need to count first.

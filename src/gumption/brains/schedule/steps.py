@@ -116,7 +116,8 @@ class Schedule:
 
     def _list(self, first: Routine) -> None:
         """Callees before their callers. A brain can nest deeper than Python can recurse."""
-        pending, written = [first], {}
+        pending = [first]
+        written: dict[Routine, Listing] = {}
         while pending:
             routine = pending[-1]
             if routine in written:

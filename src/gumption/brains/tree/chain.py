@@ -27,6 +27,7 @@ from gumption.expressions.terms import Term
 from gumption.native.arrays import Rows
 
 _MAX_JUMPS = 64  # Each has a term for every later place.
+_MOST_IN_A_GROUP = 32  # Too many children to fuse are tried in groups, each of which can be.
 
 
 class InstantChain(Node):
@@ -47,10 +48,14 @@ class InstantChain(Node):
 
 
 def _tick_in_turn(steps: Steps, children: Sequence[Node], go_on: float, rows: RowSet) -> None:
-    for child in children[:-1]:
-        steps.tick(child, rows)
-        rows = steps.split(STATUS, go_on, rows)[0]
-    steps.tick(children[-1], rows)
+    size = 1 if len(children) <= _MOST_IN_A_GROUP else _MOST_IN_A_GROUP
+    for start in range(0, len(children), size):
+        if start:
+            rows = steps.split(STATUS, go_on, rows)[0]
+        if size == 1:
+            steps.tick(children[start], rows)
+        else:
+            _tick_in_turn(steps, children[start : start + size], go_on, rows)
 
 
 class Chain(Node):
@@ -127,7 +132,12 @@ class ReactiveChain(Chain):
         self._next = context.column("next", scratch=True)
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
-        cursor, next_ = t.load(self.cursor), t.load(self._next)
+        first, *others = (number for number, place in enumerate(self.places, 1) if place[0].may_run)
+        # If only one place can run, the status says where an agent is.
+        cursor, next_ = (
+            t.load(self.cursor),
+            t.load(self._next) if others else t.select(IS_RUNNING, first, 0.0),
+        )
         steps.temporary(self._next)
         selects = self.go_on == FAILURE
         entries = [_entry_condition(p[0]) if selects and len(p) == 1 else t.TRUE for p in self.places]
@@ -149,7 +159,7 @@ class ReactiveChain(Chain):
             else:
                 _tick_in_turn(steps, place, self.go_on, batch)
             running = t.select(IS_RUNNING, number, 0.0) if place[0].may_run else t.ZERO
-            batch = self.going_on(steps, number, batch, {self._next: running})
+            batch = self.going_on(steps, number, batch, {self._next: running} if others else {})
         steps.halt(self, moved := steps.filter(t.equal(cursor, next_), rows)[1])
         steps.store({self.cursor: next_}, moved)
 
