@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-import threading
 
 import numpy as np
 import pytest
@@ -10,6 +9,7 @@ from hypothesis import strategies as st
 from support import shared
 
 import gumption as gp
+from gumption.native import extension
 
 ROAMER = {
     "kind": "roamer",
@@ -93,12 +93,12 @@ def test_an_agent_alone_draws_and_moves_as_it_does_in_a_crowd(index):
 
 
 def test_the_whole_village_has_one_checksum_on_one_and_two_threads():
-    before = set(threading.enumerate())
+    before = extension.module().shared_slices()
     one, two = (village(counts=None, threads=threads) for threads in (1, 2))
     for _ in range(12):
         assert one.step(10).counts() == two.step(10).counts()
         assert one.checksum() == two.checksum()
-    assert any(thread.name.startswith("gumption") for thread in set(threading.enumerate()) - before)
+    assert extension.module().shared_slices() > before
     assert one.globals.meals > 0
     assert village(seed=2).checksum() != village().checksum()
 

@@ -61,7 +61,7 @@ class Caller(Struct):
         self._observe(nullcontext, None)
         self.action_locals: WeakValueDictionary[int, Any] = WeakValueDictionary()
         self.readers: WeakSet[Any] = WeakSet()  # Each `RegistryReader`.
-        self._first_failure: CallbackError | None = None
+        self.first_failure: CallbackError | None = None
 
     @property
     def timer(self) -> Timer:
@@ -154,29 +154,29 @@ class Caller(Struct):
         return results
 
     def record_failure(self, origin: Origin, what: str, rows: Rows, cause: Exception) -> None:
-        if self._first_failure is None:
+        if self.first_failure is None:
             entity = int(np.abs(origin.table.data[ID, rows[0]]))
             who = f"{origin.table.name} {entity}" + (f" and {len(rows) - 1} more" if len(rows) > 1 else "")
-            error = self._first_failure = CallbackError(
+            error = self.first_failure = CallbackError(
                 f"{origin.at}: {what} raised {type(cause).__name__} for {who}, "
                 f"at node {origin.node} on tick {self.state.tick}: {cause}"
             )
             error.at, error.node, error.entity = origin.at, origin.node, entity
             error.count, error.events = 0, ()
             error.__cause__ = cause
-        self._first_failure.count += 1
+        self.first_failure.count += 1
 
     @contextmanager
     def discarding_failures(self) -> Iterator[None]:
         """Failures inside the block are discarded, and an earlier one is kept."""
-        failure, self._first_failure = self._first_failure, None
+        failure, self.first_failure = self.first_failure, None
         try:
             yield
         finally:
-            self._first_failure = failure
+            self.first_failure = failure
 
     def take_failure(self) -> CallbackError | None:
-        error, self._first_failure = self._first_failure, None
+        error, self.first_failure = self.first_failure, None
         if error is not None and error.count > 1:
             error.add_note(f"{error.count - 1} more calls failed after this one.")
         return error

@@ -95,7 +95,7 @@ class State(Struct):
         self.extra_stores: list[ExtraStore] = []
         self._unknown_extras: dict[str, Floats] = {}  # Kept so that a save which has any can be refused.
         self.event_log = EventLog()
-        self._events: list[EventRecord] = []
+        self.collected_events: list[EventRecord] = []
         self.draws: dict[tuple[float, int], int] = {}  # By entity and node: Python's draws in this tick.
 
         self.attached: dict[str, Attachment] = {}  # In snapshots, but not in checksums.
@@ -127,20 +127,20 @@ class State(Struct):
         """Those that the game has not been given yet, with all that kernels have recorded so far."""
         if self.event_log.used:
             self.collect_events(self.tick)
-        return self._events
+        return self.collected_events
 
     @events.setter
     def events(self, events: list[EventRecord]) -> None:
-        self._events, self.event_log.used = events, 0
+        self.collected_events, self.event_log.used = events, 0
 
     def collect_events(self, tick: int) -> None:
         """Give a tick's number to what kernels have recorded."""
-        self._events.append(self.event_log.take(tick))
+        self.collected_events.append(self.event_log.take(tick))
 
     def take_events(self) -> Sequence[EventRecord]:
         if not (events := self.events):
             return ()
-        self._events = []
+        self.collected_events = []
         return events
 
     @property

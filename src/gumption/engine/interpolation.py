@@ -2,36 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from gumption.core.errors import FieldTypeError
 from gumption.core.handles import Handles, field_of, live_parts
-from gumption.core.layout import ID, Layout
+from gumption.core.layout import ID
 from gumption.core.state import State
 from gumption.core.table import Table
 from gumption.core.types import FLOAT, Type
-from gumption.native.arrays import Floats
+from gumption.native import memory
+from gumption.native.arrays import Floats, IntVector
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
 
-# By kind: its layout, and by field its cells. The ids are under "".
-_Sample = dict[str, tuple[Layout, dict[str, Floats]]]
+_BEFORE, _AFTER = range(2)
 
 
-class Interpolation:
+class Samples(Struct):
+    """One kind's ids and blended columns, on both sides of a tick."""
+
+    table: Table
+    columns: IntVector
+    cells: Annotated[Floats, "f8[:, :, ::1]"]
+    sizes: IntVector  # How many rows each side holds.
+
+    def __init__(self, table: Table) -> None:
+        self.table, self.layout_version, self.sizes = table, table.layout_version, np.zeros(2, np.int64)
+        blended = [cells for cells in table.layout.fields.values() if _blends(cells.type)]
+        self.listed = [ID, *(cells.column + part for cells in blended for part in range(cells.type.width))]
+        self.columns, self.cells = np.array(self.listed, np.int64), np.empty((2, len(self.listed), 0))
+
+    def make_room(self) -> None:
+        if (missing := self.table.size - self.cells.shape[2]) > 0:
+            self.cells = np.pad(self.cells, ((0, 0), (0, 0), (0, missing + self.table.size // 4)))
+
+
+class Interpolation(Struct):
     """It keeps the values on both sides of the last tick that `advance` ran.
 
     A value is blended only while it is still what that tick left, so a teleport, a rollback, a load or a
     spawn shows at once, and none of them has to tell this class.
     """
 
+    kinds: Sequence[Samples]
+
     def __init__(self, state: State) -> None:
-        self._state = state
+        self._state, self.kinds = state, []
         self.tick = -1  # The tick count after the last tick of an `advance`.
-        self._before: _Sample = {}
-        self._after: _Sample = {}
+        self._samples: dict[Table, Samples] = {}
+        self._population, self._has_both = -1, False
         self._coming_remainder: float | None = None
 
     @property
@@ -44,18 +67,31 @@ class Interpolation:
     def frame(self, ticks: int, remainder: float) -> Iterator[None]:
         """Wraps the step of an `advance`, whose remainder reaches the state only afterwards."""
         if ticks:
-            self.tick, self._after = self._state.tick + ticks, {}
+            self.tick, self._has_both = self._state.tick + ticks, False
         self._coming_remainder = remainder
         try:
             yield
         finally:
             self._coming_remainder = None
 
-    @contextmanager
-    def last_tick(self) -> Iterator[None]:
-        self._before, self._after = self._sample(), {}
-        yield
-        self._after = self._sample()
+    def sample_before(self) -> None:
+        self._has_both = False
+        self._sample(_BEFORE)
+
+    def sample_after(self) -> None:
+        self._sample(_AFTER)
+        self._has_both = True
+
+    def _sample(self, side: int) -> None:
+        if self._population != self._state.population:
+            self._population = self._state.population
+            for table in self._state.tables.values():
+                if table not in self._samples or self._samples[table].layout_version != table.layout_version:
+                    self._samples[table] = Samples(table)
+                self._samples[table].make_room()
+            if self.kinds != (kinds := list(self._samples.values())):
+                self.kinds = kinds
+        _sample(self, side)
 
     def read(self, group: Handles[Any], name: str) -> Floats:
         present: Floats = group[name]
@@ -65,34 +101,29 @@ class Interpolation:
                 raise FieldTypeError(
                     f'"{name}" is {field.type}, and only floats and vectors are interpolated'
                 )
-            if (samples := self._samples_of(table)) is None:
+            samples = self._samples.get(table) if self._has_both and self.tick == self._state.tick else None
+            if samples is None or samples.layout_version != table.layout_version:
                 continue
-            before, after = samples
-            known = rows < before[""].shape[1]
+            known, first = rows < samples.sizes[_BEFORE], samples.listed.index(field.column)
             places, rows = np.arange(len(group))[positions][known], rows[known]
-            start, end = before[name].take(rows, axis=1), after[name].take(rows, axis=1)
+            start, end = samples.cells[:, first : first + field.type.width][:, :, rows]
             untouched = (end == table.data[field.columns].take(rows, axis=1)).all(axis=0)
             finite = (np.isfinite(start) & np.isfinite(end)).all(axis=0)
-            steady = untouched & finite & (before[""][0].take(rows) == table.ids(rows))
+            steady = untouched & finite & (samples.cells[_BEFORE, 0].take(rows) == table.ids(rows))
             start, end = start[:, steady], end[:, steady]
             blended = start + (end - start) * self.alpha
             present[places[steady]] = blended.T if field.type.is_vector else blended[0]
         return present
 
-    def _samples_of(self, table: Table) -> tuple[dict[str, Floats], dict[str, Floats]] | None:
-        before, after = self._before.get(table.name), self._after.get(table.name)
-        if self.tick != self._state.tick or before is None or after is None:
-            return None
-        return (before[1], after[1]) if before[0] is after[0] is table.layout else None
 
-    def _sample(self) -> _Sample:
-        sample: _Sample = {}
-        for kind, table in self._state.tables.items():
-            layout = table.layout
-            wanted = {name: cells.columns for name, cells in layout.fields.items() if _blends(cells.type)}
-            wanted[""] = slice(ID, ID + 1)
-            sample[kind] = layout, {name: table.data[at, : table.size].copy() for name, at in wanted.items()}
-        return sample
+@kernel("void(Interpolation, i8)")
+def _sample(interpolation: Interpolation, side: int) -> None:
+    for number in range(len(interpolation.kinds)):
+        samples = interpolation.kinds[number]
+        data, size = samples.table.data, min(samples.table.size, samples.cells.shape[2])
+        samples.sizes[side] = size
+        for place in range(len(samples.columns)):
+            memory.copy_into(samples.cells[side, place], data[samples.columns[place]][:size])
 
 
 def _blends(type_: Type) -> bool:

@@ -46,7 +46,7 @@ class Simulation(Host):
         self._planned_for: Mapping[str, Kind] | None = None
         self._asked, self._rows_taken_at = False, -1  # The population that the plan's rows were taken from.
         self._only: dict[str, Rows] | None = None
-        self._listeners: list[TickListener] = []
+        self.listeners: list[TickListener] = []
 
     def require_idle(self, what: str) -> None:
         if self.busy:
@@ -73,27 +73,33 @@ class Simulation(Host):
 
     def add_listener(self, listener: TickListener) -> None:
         """Call a listener on every tick from the next on. The journal is kept only while there is one."""
-        if not self._listeners:
+        if not self.listeners:
             self.state.keep_journal(JournalWriter(self._map_edits))
-        self._listeners.append(listener)
+        self.listeners.append(listener)
         self.state.journal.rebase()
 
     def remove_listener(self, listener: TickListener) -> None:
-        self._listeners.remove(listener)
-        if not self._listeners:
+        self.listeners.remove(listener)
+        if not self.listeners:
             self.state.keep_journal(None)
 
     def _map_edits(self) -> Floats | None:
         return None if self.state.map is None else self.state.map.edits()
 
     def step(self, only: Floats | None = None) -> None:
-        """One tick that the game has asked for."""
-        if self.definitions.prepared_at != self.registry.version:
-            self.definitions.prepare()
-        if not self._listeners or not isinstance(writer := self.state.journal, JournalWriter):
+        """One tick that the game has asked for, which listeners and interpolation follow."""
+        blends = self.state.tick + 1 == self.interpolation.tick
+        if blends:
+            self.interpolation.sample_before()
+        self._tick_for_listeners(only)
+        if blends:
+            self.interpolation.sample_after()
+
+    def _tick_for_listeners(self, only: Floats | None) -> None:
+        if not self.listeners or not isinstance(writer := self.state.journal, JournalWriter):
             self.tick(only)
             return
-        rebased, listeners = writer.begin_record(), tuple(self._listeners)
+        rebased, listeners = writer.begin_record(), tuple(self.listeners)
         for listener in listeners:
             listener.before_tick(rebased)
         with writer.command("tick", only):

@@ -42,7 +42,7 @@ class History:
         self._simulation, self._state = simulation, simulation.state
         self.length = 0
         self._delivery = EventDelivery(simulation)
-        self._no_events = Events(self._state, ())
+        self.no_events = Events(self._state, ())
         self._kept: deque[HistoryTick] = deque()
         self._spare: list[StateCopy] = []  # Nothing refers to these, so their buffers can be filled again.
         self._reached = 0
@@ -90,7 +90,7 @@ class History:
     def deliver_events(self, recorded: Sequence[EventRecord]) -> Events:
         if self.length:
             return self._delivery.deliver_events(recorded)
-        return Events(self._state, recorded) if recorded else self._no_events
+        return Events(self._state, recorded) if recorded else self.no_events
 
     def note_remainder(self, ticks_run: int) -> None:
         """`advance` knows what is left over only once its ticks have run."""

@@ -18,6 +18,8 @@ from gumption.engine.commands.recorded import tracker_of
 from gumption.world.base import WorldBase
 from gumption.world.entity import Entity, Group
 
+_ONCE = (0,)
+
 
 class StepCalls(WorldBase):
     # Lets an inspector pause a step: given the count asked for, it yields the ticks that may run.
@@ -37,33 +39,40 @@ class StepCalls(WorldBase):
         if type(ticks) is not int or ticks < 0:
             require_count("ticks", ticks)
         if self._gate is None:
-            return self._run(range(ticks), only)
+            return self._run(_ONCE if ticks == 1 else range(ticks), only)
         with self._gate(ticks) as allowed:
             return self._run(allowed, only)
 
     def _run(self, ticks: Iterable[int], only: Group | Entity | None) -> Events:
+        """A Python call costs a tenth of a small world's tick, so this tests whether each one is needed."""
         simulation, state = self._simulation, self._state
+        definitions, registry = simulation.definitions, simulation.registry
         if simulation.busy:
             simulation.require_idle("step")
         ids = None if only is None else self._ids_of(only)
-        if simulation.definitions.prepared_at != simulation.registry.version:
-            simulation.definitions.prepare()
+        if definitions.prepared_at != registry.version:
+            definitions.prepare()
         if simulation.bindings.used:
             simulation.bindings.copy_in()
-        failure = None
+        failure, collected = None, False
         for _ in ticks:
-            if simulation.interpolation.tick >= 0 and state.tick + 1 == simulation.interpolation.tick:
-                with simulation.interpolation.last_tick():
-                    simulation.step(ids)
-            else:
+            if definitions.prepared_at != registry.version:
+                definitions.prepare()
+            if simulation.listeners or simulation.interpolation.tick >= 0:
                 simulation.step(ids)
-            if (failure := simulation.caller.take_failure()) is not None:
+            else:
+                simulation.tick(ids)
+                collected = True
+            if simulation.caller.first_failure is not None:
+                failure = simulation.caller.take_failure()
                 if simulation.on_error == "raise":
                     break
                 simulation.report_failure(failure)
                 failure = None
         if failure is None and simulation.bindings.used:  # If this raises, the events wait for the next step.
             simulation.bindings.copy_out()
+        elif failure is None and collected and not state.collected_events and not self._history.length:
+            return self._history.no_events
         events = self._history.deliver_events(state.take_events())
         if failure is not None:
             failure.events = events
