@@ -10,8 +10,7 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption.native import memory
-from gumption.native.arrays import Floats, IntMatrix, IntVector, Matrix
+from gumption.native.arrays import Floats, IntMatrix, IntVector, Matrix, Vector
 from gumption.native.heap import new_heap
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
@@ -57,6 +56,7 @@ class GoalSearch(Search):
 
     tables: GoalTables
     store: NodeStore
+    costs: Vector  # Of each rule, for the agent that is being planned for.
     max_depth: int
     max_expansions: float
 
@@ -79,7 +79,7 @@ def goal_searches(
         for one in tables
     ]
     for search in searches:
-        search.run = partial(plan_goal, search)
+        search.costs, search.run = np.empty_like(search.tables.costs), partial(plan_goal, search)
     return searches
 
 
@@ -91,9 +91,9 @@ def plan_goal(search: GoalSearch, _row: int, registers: Floats, result: Floats) 
     for fact in range(tables.facts):
         facts |= np.int64(g.passes(tests, fact, registers[np.uint32(tests[fact, 0])])) << fact
     # NaN marks a rule that this agent can never use. An interpreted cost counts as 0 until it is known.
-    costs = memory.empty(len(rules), np.float64)
+    costs, fixed_costs = search.costs, tables.costs
     for rule in range(len(rules)):
-        cost = tables.costs[rule] + (registers[rules[rule, g.COST]] if rules[rule, g.COST] >= 0 else 0.0)
+        cost = fixed_costs[rule] + (registers[rules[rule, g.COST]] if rules[rule, g.COST] >= 0 else 0.0)
         for gate in range(rules[rule, g.GATES], rules[rule, g.TESTS]):
             if not g.passes(tests, gate, registers[np.uint32(tests[gate, 0])]):
                 cost = math.nan

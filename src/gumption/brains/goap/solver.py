@@ -14,7 +14,7 @@ from gumption.brains.planning import warn_if_slow
 from gumption.core.errors import mistake
 from gumption.core.limits import require_room
 from gumption.native import memory
-from gumption.native.arrays import Floats, IntVector
+from gumption.native.arrays import Floats, IntVector, Vector
 from gumption.native.kernel import kernel
 from gumption.planning import needs_search
 from gumption.planning.domain import Domain, Routine
@@ -34,6 +34,8 @@ class Solver(Search):
     starts: IntVector
     first_rank: int
     first_state: int
+    start: Vector  # The planned state of the agent that is being planned for, and its goals' ranks.
+    ranks: Vector
 
     def __init__(
         self, context: NodeContext, variants: Variants, goals: Sequence[GoapGoal], needs: Sequence[NeedTerms]
@@ -47,6 +49,7 @@ class Solver(Search):
         self.starts, self.searches = domain.starts[: len(variants.all)], []
         self.first_rank, self.first_state = STEPS + self.depth, STEPS + self.depth + len(goals)
         self.needs = [self._registers_of(need) for need in needs]
+        self.start, self.ranks = np.empty(domain.width), np.empty(len(goals))
         self.run = partial(plan_by_priority, self)
         require_room("search_nodes", max(options["max_nodes"] or 0, options["beam_width"] if needs else 0))
         require_room("search_expansions", options["max_expansions"] or 0)
@@ -77,8 +80,11 @@ class Solver(Search):
 @kernel("f8(Solver, i8, f8[::1], f8[::1])")
 def plan_by_priority(solver: Solver, row: int, registers: Floats, result: Floats) -> float:
     """The agent must want a goal. With no plan, the goal is the highest, and the status is the worst of any search."""
-    domain = solver.domain
-    start, ranks = memory.empty(domain.width, np.float64), memory.empty(len(solver.searches), np.float64)
+    domain, start, ranks = solver.domain, solver.start, solver.ranks
+    is_replayed = len(result) > solver.first_state
+    if len(ranks) == 1 and not is_replayed:
+        result[GOAL] = 0.0
+        return solver.searches[0].run(row, registers, result)
     memory.copy_into(start, registers[: domain.width])
     memory.copy_into(ranks, result[solver.first_rank : solver.first_state])
     goal, status, spent = _highest(ranks), float(ALREADY_SATISFIED), 0.0
@@ -96,7 +102,7 @@ def plan_by_priority(solver: Solver, row: int, registers: Floats, result: Floats
             break
     result[EXPANSIONS] = spent
     # The plan is replayed here, while the registers still hold the results of the game's functions.
-    for step in range(int(result[LENGTH]) + 1 if len(result) > solver.first_state else 0):
+    for step in range(int(result[LENGTH]) + 1 if is_replayed else 0):
         if step:
             call_routine(domain.ops, domain.numbers, solver.starts[int(result[STEPS + step - 1])], registers)
         state = result[solver.first_state + step * domain.first_scratch :]
