@@ -41,12 +41,10 @@ class Node:
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
         """Add the steps that tick some agents, and leave the result of each in the STATUS column."""
-        steps.do(self.tick_in_python, rows)
+        raise NotImplementedError
 
     def lower_halt(self, steps: Steps, rows: RowSet) -> None:
         """Add the steps that stop it for those of the agents for whom it runs. STATUS must stay as it is."""
-        if type(self).halt_in_python is not Node.halt_in_python:
-            steps.do(self.halt_in_python, rows)
 
     @final
     def tick(self, rows: Rows) -> None:
@@ -71,19 +69,9 @@ class Node:
         """For a node that the traced agent has reached, from the records that its steps made."""
         return self.explain_now(rows)
 
-    def tick_in_python(self, rows: Rows) -> None:
-        """Tick some agents, at least one, and leave the result of each in the STATUS column."""
-        raise NotImplementedError
-
-    def halt_in_python(self, rows: Rows) -> None:
-        """Stop the node for those of the agents for whom it is running. STATUS must stay as it is."""
-
     def explain_now(self, rows: Rows) -> Explanation:
         """The node's present state for one agent. It changes nothing and calls none of the game's functions."""
         return self.explanation(children=[child.explain(rows) for child in self.children])
-
-    def trace(self, tracer: Tracer) -> None:
-        """Intercept whatever shows a decision that ticks of the children do not."""
 
     def held(self, tracer: Tracer) -> bool | None:
         """For a node with a condition, which the traced agent has reached: whether it held."""

@@ -1,15 +1,14 @@
 """Watches one agent think, while a tick is played again in a shadow world.
 
-It wraps the methods of built nodes and unwraps them afterwards, so a world in play pays nothing for it.
+The brain is lowered again with steps that report to the tracer, so a world in play pays nothing for it.
 The batches stay as they were, because the journal holds the game's answers for whole batches.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -28,21 +27,6 @@ from gumption.native.arrays import Floats, Rows
 Record = TypeVar("Record")
 
 _RESULTS = {FAILURE: "failed", SUCCESS: "succeeded", RUNNING: "running", SKIPPED: "skipped"}
-
-
-@contextmanager
-def tapped(owner: object, name: str, tap: Callable[..., Any]) -> Iterator[None]:
-    """Meanwhile, `tap` is called in the method's place, with the method as its first argument."""
-    own = vars(owner)
-    earlier = own.get(name)
-    own[name] = partial(tap, getattr(owner, name))
-    try:
-        yield
-    finally:
-        if earlier is None:
-            del own[name]
-        else:
-            own[name] = earlier
 
 
 @contextmanager
@@ -76,12 +60,6 @@ class Tracer(ExitStack):
         self._records: dict[tuple[Node, type], Any] = {}
         host.caller.on_answers = self._note_answers
         self.callback(setattr, host.caller, "on_answers", None)
-
-    def tap(self, owner: object, name: str, tap: Callable[..., Any]) -> None:
-        self.enter_context(tapped(owner, name, tap))
-
-    def watch(self, node: Node) -> None:
-        node.trace(self)
 
     def record(self, node: Node, record_class: type[Record]) -> Record:
         """The node's one record of this class, which its trace steps fill in and `explain_traced` reads."""

@@ -74,8 +74,6 @@ def _traced(simulation: Simulation, kind: Kind, row: int, think: Callable[[], No
     with Tracer(simulation, kind.table, row, running) as tracer:
         kind.observe(tracer, tracer)
         tracer.callback(kind.observe, None)
-        for node in dict.fromkeys(kind.nodes):
-            tracer.watch(node)
         think()
         if kind.root not in tracer.visits:
             before.verdict += ", did not think" if kind.root else ""
