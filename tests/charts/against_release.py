@@ -13,7 +13,7 @@ from chart_generator import FIELDS, random_chart, random_inputs
 import gumption as gp
 
 EXPECTED = Path(__file__).with_name("release-0.1.0.json")
-SEEDS, AGENTS, TICKS = range(24), 9, 30
+SEEDS, AGENTS, TICKS = range(32), 9, 30
 
 
 def varied(seed):

@@ -41,7 +41,7 @@ class Packed(NamedTuple):
             text = _JSON.encode(value) if (value := self.to_value(own)) else ""
             found.append(symbol(text))
             texts[found[-1]] = text
-        keys[order] = np.repeat(found, np.diff(ends.astype(np.intp), prepend=0))
+        keys[order] = np.array(found)[np.searchsorted(ends, np.arange(len(rows)), "right")]
         return keys
 
     def cells(self, name: str, keys: Floats, texts: Mapping[float, str]) -> Floats:

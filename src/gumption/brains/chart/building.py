@@ -46,7 +46,8 @@ class TableBuilder:
 
     def __init__(self, context: NodeContext, columns: ChartColumns, parts: Mapping[Hook, Node]) -> None:
         self._context, self._columns, self._model = context, columns, columns.model
-        self._conditions = Conditions(context, self._model)
+        self._chart, self._is_filled = ChartTables(mailbox=None), False
+        self._conditions = Conditions(context, self._model, self._chart)
         self._delays = {
             tr: ticks(context.below(f"{tr.name}.after").scope, tr.after) for tr in columns.after if tr.after
         }
@@ -61,7 +62,6 @@ class TableBuilder:
             if role == "run" and isinstance(s, State) and node.may_run
         ]
         self.hooks = {hook: number for number, hook in enumerate(dict.fromkeys([*parts, *halted]))}
-        self._chart, self._is_filled = ChartTables(mailbox=None), False
         add_sleep(context, columns, self._conditions, self._chart)
         self._listeners: dict[Transition, int] = {}
         if columns.signals >= 0 or columns.raised >= 0:
@@ -79,9 +79,7 @@ class TableBuilder:
             self._is_filled = True
         return self._chart
 
-    def verdicts(
-        self, phase: int, signals: bool, known: Callable[[Term], Term] = lambda term: term
-    ) -> Verdicts:
+    def verdicts(self, phase: int, signals: bool, known: Callable[[Term], Term] | None = None) -> Verdicts:
         return Verdicts(self._context, self._columns, self._conditions, self._chart, phase, signals, known)
 
     def _fill_columns(self) -> None:
@@ -242,7 +240,7 @@ class TableBuilder:
         builder = self.verdicts(phase, signals)
         for transition in transitions:
             builder.count_debounce(transition, builder.is_checked(transition))
-        verdicts = [builder.verdict(transition, t.argument(0), transitions) for transition in transitions]
+        verdicts = [builder.verdict(transition, t.argument(0)) for transition in transitions]
         eventful = t.any_of(
             t.equal(verdict, READY) | (t.equal(verdict, PENDING) if transition.mode == "pending" else t.FALSE)
             for transition, verdict in zip(transitions, verdicts, strict=True)

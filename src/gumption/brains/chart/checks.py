@@ -60,6 +60,7 @@ def _finish_codes(chart: ChartTables, sheet: Floats, detailed: bool) -> None:
 def check(chart: ChartTables, rows: Rows, phase: int) -> tuple[Rows, Floats]:
     """The agents for whom there is something to do, and a column of codes for each, by slot."""
     data, count, detailed = chart.table.data, len(rows), phase == FIRST and chart.watched.anybody
+    chart.checks_made += 1
     marks, signalled = memory.zeros(count, np.uint32), False
     if detailed or max(chart.signals, chart.raised, chart.waiting) >= 0:
         for i in range(count):

@@ -10,6 +10,7 @@ from gumption.brains.chart.configuration import in_order
 from gumption.brains.chart.memory import ChartColumns, tier
 from gumption.brains.chart.model import ChartModel, State, Transition
 from gumption.brains.chart.settings import MAX_STACK, SettingReader, read_setting
+from gumption.brains.chart.shared import SharedExpression
 from gumption.brains.chart.tables import NEXT, ChartTables, DoneTest, is_done
 from gumption.brains.context import NodeContext
 from gumption.brains.signals import Listener, is_triggered
@@ -40,7 +41,7 @@ READY, PENDING, UNTRIGGERED = VERDICTS.index("ready"), VERDICTS.index("PendingEx
 class Conditions:
     """The expressions of a chart's transitions and states."""
 
-    def __init__(self, context: NodeContext, model: ChartModel) -> None:
+    def __init__(self, context: NodeContext, model: ChartModel, chart: ChartTables) -> None:
         self.when: dict[Transition, Term] = {}
         self.score: dict[Transition, Value] = {}
         self.least: dict[Transition, Value] = {}
@@ -57,6 +58,16 @@ class Conditions:
                 self.exit_when[state] = condition(
                     context.below(f"{state.name}.exit_when").scope, state.exit_when
                 )
+        # Asking these twice would show, as a second call to the game or another random number.
+        self.shared: dict[State | Transition, SharedExpression] = {}
+        for state, holds in self.exit_when.items():
+            if _is_counted([holds]):
+                self.shared[state] = SharedExpression(context, chart, f"{state.key}.exit_when", [holds])
+        for transition, score in self.score.items():
+            if model.options["hysteresis"] and _is_counted(score.terms):
+                self.shared[transition] = SharedExpression(
+                    context, chart, f"{transition.name}.score", score.terms
+                )
 
     def terms(self, transitions: Sequence[Transition], states: Sequence[State]) -> list[Term]:
         values = [kind[tr] for tr in transitions for kind in (self.score, self.least) if tr in kind]
@@ -65,6 +76,10 @@ class Conditions:
             *(self.exit_when[s] for s in states if s in self.exit_when),
         ]
         return [*guards, *(term for value in values for term in value.terms)]
+
+
+def _is_counted(terms: Sequence[Term]) -> bool:
+    return any(callee.game or callee.counted for callee in t.callees(terms))
 
 
 def can_chain(model: ChartModel, transition: Transition) -> bool:
@@ -88,10 +103,11 @@ class Verdicts:
         chart: ChartTables,
         phase: int,
         signals: bool,
-        known: Callable[[Term], Term] = lambda term: term,
+        known: Callable[[Term], Term] | None = None,
     ) -> None:
         self._context, self._memory, self._conditions, self._chart = context, memory, conditions, chart
-        self._phase, self._signals, self._known = phase, signals, known
+        self._phase, self._signals, self._known = phase, signals, known or (lambda term: term)
+        self._asked_once = {} if known else conditions.shared
         self._shared: dict[Hashable, list[Term]] = {}
         self.stores: dict[int, Term] = {}
         self.scores: dict[Transition, Term] = {}
@@ -124,8 +140,8 @@ class Verdicts:
             (holds,) = self._lazily([self._conditions.when[transition]], where)
             self.stores[column] = t.select(where, t.select(holds, counting, 0.0), t.load(column))
 
-    def verdict(self, transition: Transition, watched: Term, others: Sequence[Transition] = ()) -> Term:
-        """An index into VERDICTS. `others` are the transitions that the same program checks."""
+    def verdict(self, transition: Transition, watched: Term) -> Term:
+        """An index into VERDICTS."""
         memory, conditions, now = self._memory, self._conditions, self._memory.now
         checked, trigger, fits = (
             self.is_checked(transition),
@@ -133,9 +149,12 @@ class Verdicts:
             self._fits(transition),
         )
         passed, failures = checked & trigger, []
+        certain = t.const(trigger.constant == 1)  # Whether nothing so far could have stopped it.
 
-        def require(holds: Term, reason: str) -> None:
-            nonlocal passed
+        def require(holds: Term, reason: str, applies: Term = t.TRUE) -> None:
+            nonlocal passed, certain
+            certain &= t.TRUE if holds.constant == 1 or holds is fits else ~applies
+            holds = ~applies | holds
             failures.append((holds, VERDICTS.index(reason)))
             passed &= holds
 
@@ -147,7 +166,7 @@ class Verdicts:
             else self._lazily([guard], passed, asked)
         )
         require(guard, "GuardFalse")
-        require(self._scores_enough(transition, passed & asked, others), "UtilityBelowThreshold")
+        require(self._scores_enough(transition, passed & asked, certain), "UtilityBelowThreshold")
         if transition in memory.cooldown:
             require(t.at_most(t.load(memory.cooldown[transition]), now), "CooldownActive")
         if debounce is not None:
@@ -160,18 +179,19 @@ class Verdicts:
         ):
             if state in memory.stay:
                 over = t.at_most(t.load(memory.stay[state]), now)
-                require(~self._is_active(state, transition) | over, reason)
+                require(over, reason, self._is_active(state, transition))
             if state in conditions.exit_when:
                 active = self._is_active(state, transition)
-                require(~active | self._lazily([conditions.exit_when[state]], passed, active)[0], reason)
+                (ready,) = self._once_if(certain, state, [conditions.exit_when[state]], passed & active)
+                require(ready, reason, active)
         verdict = t.const(READY)
         for holds, number in reversed(failures):
             verdict = t.select(holds, verdict, number)
         return t.select(checked, t.select(trigger, verdict, UNTRIGGERED), 0.0)
 
     def _needs_details(self, transition: Transition, watched: Term) -> Term:
-        """Whether the game is asked about a push or a pop that the stack forbids: for a reason, or for a rank."""
-        if not t.calls_game(self._conditions.terms([transition], [])):
+        """Whether a push or a pop that the stack forbids still has its conditions asked: for a reason or a rank."""
+        if not _is_counted(self._conditions.terms([transition], [])):
             return t.TRUE
         rivals = [
             other
@@ -201,20 +221,18 @@ class Verdicts:
             t.less(0.0, depth) if transition.operation == "pop" else t.less(depth, self._setting(MAX_STACK))
         )
 
-    def _scores_enough(self, transition: Transition, reached: Term, others: Sequence[Transition]) -> Term:
+    def _scores_enough(self, transition: Transition, reached: Term, certain: Term) -> Term:
         conditions, memory = self._conditions, self._memory
         ok, score = t.TRUE, t.ZERO
         if transition in conditions.score:
-            ok, score = self._lazily(conditions.score[transition].terms, reached)
+            ok, score = self._once_if(certain, transition, conditions.score[transition].terms, reached)
             ok &= t.between(score, -math.inf, math.inf)
             self.scores[transition] = t.select(ok & reached, score, 0.0)
             for holder in conditions.score if memory.held_words else ():
                 if (protects := self._protects(holder, transition)).constant == 0:
                     continue
-                # Where the holder is being scored anyway, its expression is not asked a second time.
-                scored = holder in others and self._reaches_score_like(holder, reached)
-                known, theirs = self._lazily(
-                    conditions.score[holder].terms, reached, t.TRUE if scored else protects
+                known, theirs = self._once_if(
+                    certain, holder, conditions.score[holder].terms, reached & protects
                 )
                 ok &= ~protects | ~known | t.at_most(theirs + memory.model.options["hysteresis"], score)
         if transition in conditions.least:
@@ -224,9 +242,15 @@ class Verdicts:
             ok &= (given | known) & t.at_most(t.select(given, override, least), score)
         return ok
 
-    def _reaches_score_like(self, holder: Transition, reached: Term) -> bool:
-        own = self.is_checked(holder) & self._trigger(holder) & self._conditions.when[holder]
-        return own is reached or own.constant == reached.constant == 1
+    def _once_if(
+        self, certain: Term, owner: State | Transition, terms: Sequence[Term], reached: Term
+    ) -> list[Term]:
+        """Transitions that are certain to get this far share one answer. The others each ask for their own."""
+        own = self._lazily(terms, reached & ~certain if owner in self._asked_once else reached)
+        if owner not in self._asked_once or certain.constant == 0:
+            return own
+        shared = self._asked_once[owner].terms(reached & certain)
+        return [t.select(certain, *pair) for pair in zip(shared, own, strict=True)]
 
     def _protects(self, holder: Transition, transition: Transition) -> Term:
         """Whether the holder is held, and the transition would exit one of its targets."""

@@ -19,7 +19,7 @@ from gumption.expressions.view import View
 from gumption.native import memory
 from gumption.native.arrays import Floats, IntMatrix, Ints, IntVector, Rows
 from gumption.native.kernel import kernel
-from gumption.native.structs import Struct
+from gumption.native.structs import Struct, WritableInt
 
 # A tick's first check, the checks after a firing, and those for one raised or queued signal.
 FIRST, CHAIN, NEXT = range(3)
@@ -122,6 +122,7 @@ class ChartTables(Struct):
     without_signals: Checks
     with_signals: Checks
     next_signal: Checks
+    checks_made: WritableInt
     slots: int
     scored: bool
     queued: bool
