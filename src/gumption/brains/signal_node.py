@@ -69,7 +69,7 @@ def _post_due(timers: Timers, rows: Rows) -> None:
     due, tick = timers.mailbox.table.data[timers.first : timers.first + _MOST_DELAYED], timers.state.tick
     for row in rows:
         while 0 < due[0, row] <= tick:
-            post(timers.mailbox, np.int64(row), timers.signal)
+            post(timers.mailbox, int(row), timers.signal)
             for place in range(1, _MOST_DELAYED):
                 due[place - 1, row] = due[place, row]
             due[_MOST_DELAYED - 1, row] = 0.0

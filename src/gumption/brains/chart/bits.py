@@ -47,6 +47,16 @@ def lowest(types: Any, word: Any) -> Any:
     return types.int64(types.int64), emit
 
 
+@intrinsic
+def count(types: Any, word: Any) -> Any:
+    """How many bits of a word are set."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), emit
+
+
 @kernel
 def has(bits: Ints, number: int) -> bool:
     return bits[np.uint64(number >> 5)] >> (number & 31) & 1 != 0  # type: ignore[no-any-return]

@@ -137,6 +137,8 @@ class TableBuilder:
                 )
             )
         chart.states, chart.timers, chart.owners = entries, timers, self._set(columns.histories)
+        chart.timed = self._set(state for state in states if columns.timers_of(state))
+        chart.timers_call_game = t.calls_game(term for delay in self._delays.values() for term in delay.terms)
         if model.options["finishes"] and any(state.final for state in states):
             chart.finals = self._set(state for state in states if state.final)
         chart.exit_nodes, chart.entry_nodes, chart.running = (

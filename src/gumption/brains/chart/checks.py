@@ -70,7 +70,7 @@ def check(chart: ChartTables, rows: Rows, phase: int) -> tuple[Rows, Floats]:
             signalled |= signals != 0
     checks = chart.with_signals if signalled and not chart.queued else chart.without_signals
     checks = chart.next_signal if phase == NEXT else checks
-    places, bounds = members(chart, rows, checks.states)
+    places, bounds = members(chart, data[chart.active :], rows, checks.states)
     addresses = memory.empty(len(checks.items), np.int64)
     for number in range(len(checks.items)):
         item = checks.items[number]

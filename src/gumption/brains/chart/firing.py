@@ -7,12 +7,22 @@ import numpy as np
 from gumption.brains.chart import bits
 from gumption.brains.chart import moves as m
 from gumption.brains.chart.events import ENTERED, EXITED, TRANSITION_FIRED, WHOLE_MOVE, record
-from gumption.brains.chart.tables import POP, PUSH, STOP, ChartRunner, ChartTables, cell, now_of
+from gumption.brains.chart.tables import (
+    POP,
+    PUSH,
+    STOP,
+    ChartRunner,
+    ChartTables,
+    cell,
+    members,
+    now_of,
+    picked,
+)
 from gumption.brains.schedule.routine import run_routine
 from gumption.core.rows import fill_rows
 from gumption.expressions.program import execute
 from gumption.native import memory
-from gumption.native.arrays import Ints, Rows
+from gumption.native.arrays import Floats, Ints, Rows
 from gumption.native.kernel import kernel
 from gumption.native.sorting import sorted_order
 
@@ -96,13 +106,13 @@ def _resume(chart: ChartTables, timer: int, rows: Rows) -> bool:
     return False
 
 
-@kernel("void(ChartTables, i8[::1], u4[::1])")
-def _start_timers(chart: ChartTables, move: Ints, rows: Rows) -> None:
+@kernel("void(ChartTables, i8[::1], u4[::1], b1)")
+def _start_timers(chart: ChartTables, move: Ints, rows: Rows, of_states: bool) -> None:
     for winner in m.winners_in(chart, move):
         if chart.transitions[winner].fire is not None:
-            execute(chart.transitions[winner].fire, rows)  # type: ignore[arg-type]
+            execute(chart.transitions[winner].fire, rows)
     popped = move[m.OPERATION] == POP
-    for word in range(chart.words):
+    for word in range(chart.words if of_states else 0):
         entered = m.entered_word(chart, move, word)
         while entered:
             state = chart.states[word * bits.WORD + bits.lowest(entered)]
@@ -118,6 +128,22 @@ def _start_timers(chart: ChartTables, move: Ints, rows: Rows) -> None:
             fill_rows(data, chart.first_frame + level * chart.frame_size + place, 0.0, rows)
         for slot in range(slots):
             fill_rows(data, chart.deadlines + level * slots + slot, 0.0, rows)
+
+
+@kernel("void(ChartTables, f8[:, ::1], u4[::1])")
+def _start_timers_by_state(chart: ChartTables, entered: Floats, rows: Rows) -> None:
+    """`entered` has a set for each of the rows. With many regions few agents share a move, but many share a state."""
+    keys = memory.empty(len(rows), np.float64)
+    memory.copy_into(keys, rows)
+    order = sorted_order(keys)
+    places, bounds = members(chart, entered, order, chart.timed)
+    agents = picked(picked(rows, order), places)
+    for number in range(len(chart.states)):
+        state, own = chart.states[number], agents[bounds[number] : bounds[number + 1]]
+        for place in range(state.first_timer, state.end_timer if len(own) else 0):
+            timer = chart.timers[place]
+            if timer.start is not None:
+                execute(timer.start, own)
 
 
 @kernel
@@ -186,21 +212,31 @@ def _fire_with_nodes(runner: ChartRunner, moves: Ints, rows: Rows) -> None:
     for number in range(len(moves)):
         move = moves[number]
         if move[m.HAS_NODES]:
-            _start_timers(chart, move, rows[move[m.START] : move[m.END]])
+            _start_timers(chart, move, rows[move[m.START] : move[m.END]], True)
 
 
 @kernel("void(ChartRunner, i8[:, ::1], u4[::1])")
 def fire(runner: ChartRunner, moves: Ints, rows: Rows) -> None:
-    """Moves that have no node to tick or halt come first, each as a whole."""
-    chart, has_nodes = runner.chart, False
+    """Moves that have no node to tick or halt come first. Their timers still see the states that are being left."""
+    chart, has_nodes, count = runner.chart, False, moves[len(moves) - 1, m.END]
+    by_state = len(moves) > 1 and len(chart.timers) > 0 and not chart.timers_call_game
+    entered = memory.zeros((chart.words, count if by_state else 0), np.float64)
+    for number in range(len(moves)):
+        move = moves[number]
+        if move[m.OPERATION] >= 0 and not move[m.HAS_NODES]:
+            own, later = rows[move[m.START] : move[m.END]], by_state and move[m.OPERATION] != POP
+            _leave(chart, move, own)
+            _start_timers(chart, move, own, not later)
+            for word in range(chart.words if later else 0):
+                for place in range(move[m.START], move[m.END]):
+                    entered[word, place] = m.entered_word(chart, move, word)
+            record(chart, own, WHOLE_MOVE, 0, m.description_of(chart, move))
+    if by_state:
+        _start_timers_by_state(chart, entered, rows[:count])
     for number in range(len(moves)):
         move = moves[number]
         has_nodes |= move[m.HAS_NODES] != 0
         if move[m.OPERATION] >= 0 and not move[m.HAS_NODES]:
-            own = rows[move[m.START] : move[m.END]]
-            _leave(chart, move, own)
-            _start_timers(chart, move, own)
-            _switch(chart, move, own)
-            record(chart, own, WHOLE_MOVE, 0, m.description_of(chart, move))
+            _switch(chart, move, rows[move[m.START] : move[m.END]])
     if has_nodes:
         _fire_with_nodes(runner, moves, rows)

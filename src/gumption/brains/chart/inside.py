@@ -52,7 +52,7 @@ class Raiser(Struct):
 @kernel("void(Raiser, u4[::1])")
 def _raise(raiser: Raiser, rows: Rows) -> None:
     for row in rows:
-        append(raiser.mailbox, raiser.column, np.int64(row), raiser.signal, True)
+        append(raiser.mailbox, raiser.column, int(row), raiser.signal, True)
 
 
 class Raise(Node):

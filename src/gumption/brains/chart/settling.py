@@ -49,7 +49,7 @@ def _add_moves(chart: ChartTables, rows: Rows, outline: Ints, moves: Ints, moved
         memory.copy_into(move, outline)
         move[m.START], move[m.END], move[m.HAS_NODES] = start, first + end, 0
         if move[m.OPERATION] >= 0:
-            m.plan(chart, np.int64(moved[start]), move)
+            m.plan(chart, int(moved[start]), move)
         used[0], start = used[0] + 1, first + end
     used[1] = start
 
@@ -64,7 +64,7 @@ def start_or_stop(runner: ChartRunner, rows: Rows, operation: int) -> None:
     outline[m.OPERATION], used = operation, memory.zeros(2, np.int64)
     for end in ends:
         _add_moves(chart, rows[start:end], outline, moves, moved, used)
-        start = np.int64(end)
+        start = int(end)
     fire(runner, moves[: used[0]], moved)
 
 
@@ -117,7 +117,7 @@ def _follow(
     runner: ChartRunner, rows: Rows, ranked: Ints, batch: Ints, moves: Ints, moved: Rows, used: Ints
 ) -> None:
     """Act on the verdicts that some agents of a batch share."""
-    chart, row, phase = runner.chart, np.int64(rows[0]), batch[m.PHASE]
+    chart, row, phase = runner.chart, int(rows[0]), batch[m.PHASE]
     data, outline = chart.table.data, memory.empty(moves.shape[1], np.int64)
     winners, count = outline[len(outline) - chart.slots :], 0
     for place in range(pick_winners(chart, row, ranked, winners)):
@@ -174,10 +174,10 @@ def _check_batch(
             order[i] = alike[order[i]]
         agents = picked(chosen, order)
         for last in lasts:
-            count = rank(chart, codes, np.int64(order[first]), ranked)
+            count = rank(chart, codes, int(order[first]), ranked)
             _follow(runner, agents[first:last], ranked[:count], batch, moves, moved, used)
-            first = np.int64(last)
-        start = np.int64(end)
+            first = int(last)
+        start = int(end)
 
 
 @kernel("void(ChartRunner, u4[::1], u4[::1], i8[::1], i8[:, ::1], u4[::1], i8[::1])")
@@ -189,7 +189,7 @@ def _check_apart(
     rows, start = picked(rows, order), 0
     for end in ends:
         _check_batch(runner, rows[start:end], rows[:0], batch, moves, moved, used)
-        start = np.int64(end)
+        start = int(end)
 
 
 @kernel("void(ChartRunner, u4[::1])")

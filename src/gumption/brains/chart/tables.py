@@ -28,6 +28,7 @@ SHALLOW, DEEP = 1, 2
 # What `finals_of` gives. The last two are a status plus FAILED.
 NOT_DONE, NO_REGIONS, FAILED, SUCCEEDED = range(4)
 ROOT: Final = 0
+_BLOCK: Final = 64
 
 
 class StateEntry(Struct):
@@ -127,8 +128,10 @@ class ChartTables(Struct):
     scored: bool
     queued: bool
     calls_game: bool
+    timers_call_game: bool
     is_root: bool
     finals: IntVector  # It is empty if the chart never finishes.
+    timed: IntVector  # The states that have timers.
     owners: IntVector  # Of histories.
     rechecked: IntVector  # The states that are checked again in the tick that enters them.
     exit_nodes: IntVector  # The states that have a node to tick or halt on exit.
@@ -189,31 +192,37 @@ def situation_columns(chart: ChartTables, rows: Rows) -> Floats:
     return data[chart.active : chart.first_frame + frames * chart.frame_size]
 
 
-@kernel("(u4[::1], u4[::1])(ChartTables, u4[::1], i8[::1])")
-def members(chart: ChartTables, rows: Rows, wanted: Ints) -> tuple[Rows, Rows]:
-    """The places in `rows` of the agents in each wanted state: those of state s are from bounds[s] to bounds[s + 1]."""
-    data, bounds = chart.table.data, memory.zeros(len(chart.states) + 2, np.uint32)
+@kernel("(u4[::1], u4[::1])(ChartTables, f8[:, ::1], u4[::1], i8[::1])")
+def members(chart: ChartTables, sets: Floats, rows: Rows, wanted: Ints) -> tuple[Rows, Rows]:
+    """The places in `rows` of the agents whose set has each wanted state: for s, from bounds[s] to bounds[s + 1]."""
+    blocks = (len(rows) + _BLOCK - 1) // _BLOCK
+    bounds, words = memory.zeros(len(chart.states) + 1, np.uint32), memory.empty(_BLOCK, np.int64)
+    # First a bit for each agent in each state. That vectorises, and a counting sort does not.
+    inside = memory.zeros((len(chart.states), blocks), np.int64)
     for word in range(len(wanted)):
-        cells, mask, counts = data[chart.active + word], wanted[word], bounds[word * bits.WORD + 2 :]
-        for i in range(len(rows) if mask else 0):
-            left = int(cells[rows[i]]) & mask
-            while left:
-                counts[np.uint64(bits.lowest(left))] += 1
-                left &= left - 1
-    total = 0
-    for state in range(len(bounds)):
-        total += bounds[state]
-        bounds[state] = total
-    places = memory.empty(total, np.uint32)
-    for word in range(len(wanted)):
-        cells, mask, ends = data[chart.active + word], wanted[word], bounds[word * bits.WORD + 1 :]
-        for i in range(len(rows) if mask else 0):
-            left = int(cells[rows[i]]) & mask
-            while left:
-                place = np.uint64(bits.lowest(left))
-                end = ends[place]
-                places[end], ends[place] = i, end + 1
-                left &= left - 1
+        cells = sets[word]
+        for block in range(blocks if wanted[word] else 0):
+            some, present = rows[block * _BLOCK : (block + 1) * _BLOCK], 0
+            for i in range(len(some)):
+                words[i] = int(cells[some[i]])
+                present |= words[i]
+            present &= wanted[word]
+            while present:
+                place, agents = bits.lowest(present), 0
+                for i in range(len(some)):
+                    agents |= (words[i] >> place & 1) << i
+                inside[word * bits.WORD + place, block] = agents
+                bounds[word * bits.WORD + place + 1] += bits.count(agents)
+                present &= present - 1
+    for state in range(len(chart.states)):
+        bounds[state + 1] += bounds[state]
+    places, end = memory.empty(int(bounds[len(chart.states)]), np.uint32), 0
+    for state in range(len(chart.states)):
+        for block in range(blocks if end < bounds[state + 1] else 0):
+            agents = inside[state, block]
+            while agents:
+                places[np.uint64(end)], end = block * _BLOCK + bits.lowest(agents), end + 1
+                agents &= agents - 1
     return places, bounds
 
 

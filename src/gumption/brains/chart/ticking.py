@@ -51,7 +51,7 @@ def _take_signals(chart: ChartTables, mailbox: Mailbox, rows: Rows) -> None:
     for row in rows:
         if heard[row]:
             for signal in signals_in(mailbox.queues, int(heard[row])):
-                append(mailbox, chart.signals, np.int64(row), signal, chart.queued)
+                append(mailbox, chart.signals, int(row), signal, chart.queued)
 
 
 @kernel("void(ChartRunner, u4[::1])")
@@ -84,7 +84,7 @@ def tick_chart(runner: ChartRunner, rows: Rows) -> None:
         runner.before_settling(rows)
     settle(runner, live)
     if len(chart.run_order):
-        places, bounds = members(chart, live, chart.running)
+        places, bounds = members(chart, chart.table.data[chart.active :], live, chart.running)
         for state in chart.run_order:
             if bounds[state] < bounds[state + 1]:
                 own = places[bounds[state] : bounds[state + 1]]
