@@ -14,7 +14,7 @@ from gumption.core.table import Table
 from gumption.expressions import opcodes as op
 from gumption.expressions.assembler import Bytecode, assemble
 from gumption.expressions.machine import run_in_chunks
-from gumption.expressions.scalar_machine import run_singly
+from gumption.expressions.small_machine import MOST_AGENTS, run_few
 from gumption.expressions.terms import ZERO, Callee, Term, load, select, substitute, walk
 from gumption.expressions.view import View
 from gumption.native import memory
@@ -24,7 +24,6 @@ from gumption.native.structs import Struct
 from gumption.native.threads import share, slice_count
 
 _NO_ARGUMENTS: Floats = np.empty((0, 0))
-_MOST_SINGLY = 3
 # For one agent. Gaps between rows cost more once the columns outgrow a core's own cache.
 _NANOSECONDS_AN_INSTRUCTION, _WITH_GAPS, _ROWS_IN_CACHE = 0.3, 1.2, 16_384
 
@@ -129,10 +128,8 @@ def evaluate(program: Program, rows: Rows, arguments: Floats) -> Floats:
     for number in range(len(program.stages) if count else 0):
         stage, table = program.stages[number], program.table
         code = stage.instructions
-        if count <= _MOST_SINGLY:
-            run_singly(
-                stage.operands, code, stage.registers, table.data, rows, view.data, view.uniforms, buffer
-            )
+        if count <= MOST_AGENTS:
+            run_few(stage.operands, code, stage.registers, table.data, rows, view.data, view.uniforms, buffer)
         elif len(code):
             each = _WITH_GAPS if table.size > max(count, _ROWS_IN_CACHE) else _NANOSECONDS_AN_INSTRUCTION
             slices = slice_count(view.threads, count, len(code) * each)

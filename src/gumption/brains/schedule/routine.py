@@ -11,7 +11,7 @@ from gumption.core.event_log import record_events
 from gumption.core.rows import fill_rows, merged, partition_rows, split
 from gumption.core.table import Table
 from gumption.expressions.program import Program, execute, outputs_of
-from gumption.expressions.scalar_machine import run_singly
+from gumption.expressions.small_machine import MOST_AGENTS, run_few
 from gumption.expressions.view import View
 from gumption.native import memory
 from gumption.native.arrays import Floats, IntMatrix, Ints, Rows, Vector
@@ -40,7 +40,7 @@ REPEAT: Final = 10
 GIVEN, NOBODY = 0, 1  # The first two sets.
 
 _TILE = 8192  # Rows whose shared columns stay in the second-level cache from one step to the next.
-_MOST_SINGLY, _MOST_PARTS_AT_ONCE = 3, 8
+_MOST_PARTS_AT_ONCE = 8
 _LEAST_SHARED = 2048
 _NANOSECONDS_A_ROW = 15.0
 
@@ -96,7 +96,7 @@ def _run_steps(routine: Routine, given: Rows) -> None:
     steps, table = routine.steps, routine.table
     sets = memory.zeros((routine.sets, 2), np.int64)  # The address and the length of each.
     _keep(sets, GIVEN, given)
-    outputs = memory.empty((1, _MOST_SINGLY), np.float64)
+    outputs = memory.empty((1, MOST_AGENTS), np.float64)
     place = 0
     while place < len(steps):
         step = steps[np.uint64(place)]
@@ -182,14 +182,14 @@ def _sort_by(holds: Floats, rows: Rows, out: Rows) -> int:
 @kernel(inline=True)
 def _is_quick(program: Program, rows: Rows) -> bool:
     """For a few agents, going through `evaluate` costs more than a program that makes no calls."""
-    return len(rows) <= _MOST_SINGLY and len(program.stages) == 1
+    return len(rows) <= MOST_AGENTS and len(program.stages) == 1
 
 
 @kernel(inline=True)
 def _run_quickly(program: Program, table: Table, rows: Rows, outputs: Floats) -> None:
     stage, view = program.stages[0], program.view
     code, count = stage.instructions, stage.registers
-    run_singly(stage.operands, code, count, table.data, rows, view.data, view.uniforms, outputs)
+    run_few(stage.operands, code, count, table.data, rows, view.data, view.uniforms, outputs)
 
 
 @kernel("u4[::1](u4[::1], u4[::1])")
