@@ -113,6 +113,8 @@ class Simulation(Host):
         """Do all that the next tick would do only once."""
         self.definitions.prepare()
         self.plan_for(None)
+        for kind in self.definitions.kinds.values():
+            kind.brain.schedule.finish()
         self.caller.prepare()
         if self.view.population != self.state.population:
             self.view.plan()
@@ -184,7 +186,6 @@ class Simulation(Host):
             made.update = self._step("intake", kind, partial(execute, kind.each_tick))
         if kind.root is not None or self.observer is not None:
             made.think = self._step("think", kind, partial(run_routine, kind.think(asked)))
-            kind.brain.schedule.finish()
         return made
 
     def _step(self, phase: Phase, kind: Kind | None, step: Callable[..., Any]) -> Callable[..., Any]:

@@ -254,16 +254,22 @@ def any_of(conditions: Iterable[Term]) -> Term:
 def walk(roots: Iterable[Term], leaves: tuple[int, ...] = ()) -> Iterator[Term]:
     """Each term once, after its arguments, left to right. Terms whose opcode is in `leaves` are not entered."""
     seen: set[Term] = set()
-    stack = [(root, False) for root in reversed(list(roots))]
-    while stack:
-        current, ready = stack.pop()
-        if ready:
+    entered: list[tuple[Term, Iterator[Term]]] = []  # Each with the terms that follow it.
+    pending = iter(list(roots))
+    while True:
+        for current in pending:
+            if current not in seen:
+                seen.add(current)
+                if current.args and current.op not in leaves:
+                    entered.append((current, pending))
+                    pending = iter(current.args)
+                    break
+                yield current
+        else:
+            if not entered:
+                return
+            current, pending = entered.pop()
             yield current
-        elif current not in seen:
-            seen.add(current)
-            stack.append((current, True))
-            if current.op not in leaves:
-                stack.extend((arg, False) for arg in reversed(current.args))
 
 
 def callees(roots: Iterable[Term]) -> list[Callee]:
