@@ -70,7 +70,8 @@ class Mixed:
         for number in range(kinds):
             technique = ("tree", "chart", "utility", "htn", "goap")[number % 5]
             kind = world.load(definition(technique) | {"kind": f"kind{number}"})
-            self.groups.append((world.spawn_many(kind, 1 + number % 3), inputs(technique, 1 + number % 3)))
+            frames = list(inputs(technique, count := 1 + number % 3))
+            self.groups.append((world.spawn_many(kind, count), iter(frames)))
         self.tick = world.step
 
     def feed(self, _: Inputs) -> None:

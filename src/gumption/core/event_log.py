@@ -45,10 +45,11 @@ class PlainEvent(NamedTuple):
         yield EventBatch(self.type, tick, self.name, table, rows, ids, targets, data)
 
 
-class LoggedEvents(NamedTuple):
-    tick: int
-    words: Floats
-    formats: Sequence[tuple[Table, EventFormat]]
+class LoggedEvents:
+    __slots__ = ("formats", "tick", "words")
+
+    def __init__(self, tick: int, words: Floats, formats: Sequence[tuple[Table, EventFormat]]) -> None:
+        self.tick, self.words, self.formats = tick, words, formats
 
     def batches(self) -> Iterator[EventBatch]:
         words, start = self.words, 0
@@ -68,7 +69,7 @@ class EventLog(Struct):
     grow: Annotated[Callable[[int], None], "void(i8)"]
 
     def __init__(self) -> None:
-        self.words, self.grow = np.empty(256), self._grow
+        self.words, self.grow = np.zeros(4096), self._grow
         self._formats: list[tuple[Table, EventFormat]] = []
         self._numbers: dict[object, int] = {}
 
@@ -80,8 +81,11 @@ class EventLog(Struct):
         return number
 
     def take(self, tick: int) -> LoggedEvents:
-        words, self.used = self.words[: self.used].copy(), 0
-        return LoggedEvents(tick, words, self._formats)
+        words, self.used = self.used, 0
+        return self.copy(tick, words)
+
+    def copy(self, tick: int, words: int) -> LoggedEvents:
+        return LoggedEvents(tick, self.words[:words].copy(), self._formats)
 
     def _grow(self, needed: int) -> None:
         self.words = np.concatenate([self.words[: self.used], np.empty(2 * needed - self.used)])

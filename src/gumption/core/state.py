@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -126,22 +126,12 @@ class State(Struct):
     def events(self) -> list[EventRecord]:
         """Those that the game has not been given yet, with all that kernels have recorded so far."""
         if self.event_log.used:
-            self.collect_events(self.tick)
+            self.collected_events.append(self.event_log.take(self.tick))
         return self.collected_events
 
     @events.setter
     def events(self, events: list[EventRecord]) -> None:
         self.collected_events, self.event_log.used = events, 0
-
-    def collect_events(self, tick: int) -> None:
-        """Give a tick's number to what kernels have recorded."""
-        self.collected_events.append(self.event_log.take(tick))
-
-    def take_events(self) -> Sequence[EventRecord]:
-        if not (events := self.events):
-            return ()
-        self.collected_events = []
-        return events
 
     @property
     def extras(self) -> dict[str, Floats]:

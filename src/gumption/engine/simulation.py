@@ -118,6 +118,7 @@ class Simulation(Host):
         self.caller.prepare()
         if self.view.population != self.state.population:
             self.view.plan()
+        self.state.directory.refresh()
         self.neighbourhood.prepare()
         for kind in self.definitions.kinds.values():
             for sensor in kind.sensors:
@@ -142,8 +143,8 @@ class Simulation(Host):
             state.draws.clear()
         self.busy = True
         try:
-            if run_tick(self._plan):
-                state.collect_events(state.tick - 1)
+            if words := run_tick(self._plan):
+                state.collected_events.append(state.event_log.copy(state.tick - 1, words))
         except BaseException:
             self._removed.clear()
             try:

@@ -47,9 +47,9 @@ class TickPlan(Struct):
     move: Procedure | None
 
 
-@kernel("b1(TickPlan)")
-def run_tick(plan: TickPlan) -> bool:
-    """Gives whether the event log holds anything."""
+@kernel("i8(TickPlan)")
+def run_tick(plan: TickPlan) -> int:
+    """Gives how many words of the event log are in use, which the caller must collect."""
     view, kinds, state = plan.view, plan.kinds, plan.view.state
     state.ticking = True
     updates = looks = senses = False
@@ -85,4 +85,5 @@ def run_tick(plan: TickPlan) -> bool:
     if plan.move is not None:
         plan.move()
     state.tick, state.ticking = state.tick + 1, False
-    return state.event_log.used > 0
+    used, state.event_log.used = state.event_log.used, 0
+    return used

@@ -17,7 +17,7 @@ from gumption.expressions.machine import run_in_chunks
 from gumption.expressions.small_machine import MOST_AGENTS, run_few
 from gumption.expressions.terms import ZERO, Callee, Term, load, select, substitute, walk
 from gumption.expressions.view import View
-from gumption.native import memory
+from gumption.native import arena, memory
 from gumption.native.arrays import Floats, Matrix, Rows
 from gumption.native.kernel import is_kernel, kernel
 from gumption.native.structs import Struct
@@ -37,7 +37,8 @@ class Stage(Struct):
     """
 
     instructions: Matrix
-    operands: Annotated[NDArray[np.uint32], "u4[:, ::1]"]
+    operands: Annotated[NDArray[np.uint32], "u4[:, ::1]"]  # With `constants`, the same for `run_few`.
+    constants: Matrix
     registers: int
     call: CalleeFunction | None
     reached: int
@@ -97,9 +98,10 @@ class Program(Struct):
 def _stage(code: Bytecode) -> Stage:
     operands = code.instructions[:, :6].copy()
     operands[~((operands >= 0) & (operands < 2**31))] = 0  # Only a constant, which is read as a float.
-    return Stage(
-        instructions=code.instructions, operands=operands.astype(np.uint32), registers=code.registers
-    )
+    stage = Stage(instructions=code.instructions, registers=code.registers)
+    stage.operands = arena.copy_of(operands.astype(np.uint32))
+    stage.constants = arena.copy_of(code.instructions[:, 5:9])
+    return stage
 
 
 def _function_of(callee: Callee) -> Callable[[Rows, Floats], Floats]:
@@ -129,7 +131,16 @@ def evaluate(program: Program, rows: Rows, arguments: Floats) -> Floats:
         stage, table = program.stages[number], program.table
         code = stage.instructions
         if count <= MOST_AGENTS:
-            run_few(stage.operands, code, stage.registers, table.data, rows, view.data, view.uniforms, buffer)
+            run_few(
+                stage.operands,
+                stage.constants,
+                stage.registers,
+                table.data,
+                rows,
+                view.data,
+                view.uniforms,
+                buffer,
+            )
         elif len(code):
             each = _WITH_GAPS if table.size > max(count, _ROWS_IN_CACHE) else _NANOSECONDS_AN_INSTRUCTION
             slices = slice_count(view.threads, count, len(code) * each)

@@ -31,7 +31,7 @@ def run_few(
     uniforms: Floats,
     buffer: Floats,
 ) -> None:
-    """As `run_in_chunks`. `operands` are the first six numbers of each instruction, as integers."""
+    """As `run_in_chunks`. `operands` has the first six numbers of each instruction, and `code` its j, k, m and n."""
     if len(rows) <= WIDTH:
         _run(WIDTH, operands, code, count, data, rows, view, uniforms, buffer)
     else:
@@ -127,9 +127,9 @@ def _run(
                 registers[np.uint64(out + lane)] = buffer[index, np.uint64(min(lane, agents - 1))]
         elif opcode == op.LOAD_AT:
             for lane in range(width):
-                x, j = registers[np.uint64(a + lane)], constants[5]
+                x, j = registers[np.uint64(a + lane)], constants[0]
                 registers[np.uint64(out + lane)] = data[
-                    int(j + x if 0 <= x < constants[6] else j), padded[lane]
+                    int(j + x if 0 <= x < constants[1] else j), padded[lane]
                 ]
         elif opcode == op.PEEK:
             for lane in range(width):
@@ -139,7 +139,7 @@ def _run(
         else:
             results, second = registers[out:], registers[step[3] * width :]
             computed = agents if agents < WIDTH - 1 else width
-            compute_function(opcode, results, registers[a:], second, constants[5], computed, uniforms)
+            compute_function(opcode, results, registers[a:], second, constants[0], computed, uniforms)
             for lane in range(computed, width):
                 results[np.uint64(lane)] = results[np.uint64(computed - 1)]
 
@@ -153,7 +153,7 @@ def _all(value: float) -> Lanes:
 def _each(opcode: int, registers: Floats, step: Rows, constants: Floats, width: int) -> None:
     """Pass a constant `opcode`: the tests on it, and the loads that it has no use for, then fold away."""
     out, first, second, third = step[1] * width, step[2] * width, step[3] * width, step[4] * width
-    j, k, m, n = _all(constants[5]), _all(constants[6]), _all(constants[7]), _all(constants[8])
+    j, k, m, n = _all(constants[0]), _all(constants[1]), _all(constants[2]), _all(constants[3])
     for lane in range(0, width, WIDTH):
         a, b = lanes.load(registers, first + lane), lanes.load(registers, second + lane)
         if opcode >= op.PICK:

@@ -95,7 +95,7 @@ def _classify(
         row, found = rows[i], 0
         state = data[route + STATE, row]
         # One that is at the point it searched for, and is still ordered on, has been moved or outrun.
-        search = state == SEARCHING or state == AT_GOAL  # noqa: PLR1714
+        search = state in (SEARCHING, AT_GOAL)
         if state == FOLLOWING:
             moved = False
             for axis in range(len(goal)):

@@ -36,7 +36,7 @@ from typing import (
 
 import numpy as np
 
-from gumption.native import extension
+from gumption.native import arena, extension
 from gumption.native.kernel import ENTRY_POINTS
 from gumption.native.signatures import Parameter, Signature, parse, parse_list
 
@@ -72,7 +72,7 @@ class Struct:
         if "_size" not in vars(cls):
             _add_descriptors(cls)
         struct = super().__new__(cls)
-        memory = np.zeros(cls._size + 1, np.int64)
+        memory = arena.zeros(max(cls._size, 1))
         words = memory.data
         address = extension.module().address_of(memory)
         vars(struct).update(address=address, _ints=words, _floats=words.cast("B").cast("d"))
@@ -185,7 +185,8 @@ class _Reference(_Mirrored):
 
 class _Structs(_Reference):
     def words_for(self, value: Any) -> tuple[Sequence[int], object]:
-        addresses = np.array([self.address_of(one) for one in value], np.int64)
+        addresses = arena.zeros(len(value))
+        addresses[:] = [self.address_of(one) for one in value]
         return (extension.module().address_of(addresses), len(addresses)), (addresses, tuple(value))
 
 

@@ -88,9 +88,7 @@ class History:
         self._delivery.mark_undone(self._state.tick)
 
     def deliver_events(self, recorded: Sequence[EventRecord]) -> Events:
-        if self.length:
-            return self._delivery.deliver_events(recorded)
-        return Events(self._state, recorded) if recorded else self.no_events
+        return self._delivery.deliver_events(recorded)
 
     def note_remainder(self, ticks_run: int) -> None:
         """`advance` knows what is left over only once its ticks have run."""

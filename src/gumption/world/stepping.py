@@ -71,9 +71,13 @@ class StepCalls(WorldBase):
                 failure = None
         if failure is None and simulation.bindings.used:  # If this raises, the events wait for the next step.
             simulation.bindings.copy_out()
-        elif failure is None and collected and not state.collected_events and not self._history.length:
-            return self._history.no_events
-        events = self._history.deliver_events(state.take_events())
+            collected = False
+        if recorded := state.collected_events if collected else state.events:
+            state.collected_events = []
+        if self._history.length:
+            events = self._history.deliver_events(recorded or ())
+        else:
+            events = Events(state, recorded) if recorded else self._history.no_events
         if failure is not None:
             failure.events = events
             raise failure

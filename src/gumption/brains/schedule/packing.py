@@ -13,6 +13,7 @@ from gumption.brains.schedule.routine import Action, Routine
 from gumption.brains.schedule.step import Computation, Do, Listing, Step
 from gumption.expressions import opcodes as op
 from gumption.expressions.program import Program
+from gumption.native import arena
 
 Item = TypeVar("Item")
 _CONTROL = (Do.ASSIGN, Do.SKIP, Do.END, Do.LOOP, Do.REPEAT)
@@ -59,10 +60,10 @@ def pack(listing: Listing, routine: Routine) -> None:
             if_empty = max(inner.made.stop for inner in steps[start:place])
         table.append([opcode, step.rows, a, b, c, if_empty])
     routine.steps, routine.sets = (
-        np.array(table, np.int64).reshape(-1, 6),
+        arena.copy_of(np.array(table, np.int64).reshape(-1, 6)),
         max([r.NOBODY + 1, *(step.made.stop for step in steps)]),
     )
-    routine.numbers = np.array(numbers, np.float64)
+    routine.numbers = arena.copy_of(np.array(numbers, np.float64))
     routine.programs, routine.routines, routine.actions = programs, routines, actions
 
 

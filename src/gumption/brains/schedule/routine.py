@@ -188,7 +188,7 @@ def _is_quick(program: Program, rows: Rows) -> bool:
 @kernel(inline=True)
 def _run_quickly(program: Program, table: Table, rows: Rows, outputs: Floats) -> None:
     stage, view = program.stages[0], program.view
-    code, count = stage.instructions, stage.registers
+    code, count = stage.constants, stage.registers
     run_few(stage.operands, code, count, table.data, rows, view.data, view.uniforms, outputs)
 
 
