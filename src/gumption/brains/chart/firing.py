@@ -107,13 +107,12 @@ def _resume(chart: ChartTables, timer: int, rows: Rows) -> bool:
 
 
 @kernel("void(ChartTables, i8[::1], u4[::1], b1)")
-def _start_timers(chart: ChartTables, move: Ints, rows: Rows, of_states: bool) -> None:
-    for winner in m.winners_in(chart, move):
-        if chart.transitions[winner].fire is not None:
-            execute(chart.transitions[winner].fire, rows)
+def _start_timers_of_states(chart: ChartTables, move: Ints, rows: Rows, early: bool) -> None:
+    """The `early` ones are those of states that a move without nodes leaves and enters again."""
     popped = move[m.OPERATION] == POP
-    for word in range(chart.words if of_states else 0):
-        entered = m.entered_word(chart, move, word)
+    for word in range(chart.words):
+        again = 0 if move[m.HAS_NODES] else m.states_in(chart, move, m.EXITS)[word]
+        entered = m.entered_word(chart, move, word) & (again if early else ~again)
         while entered:
             state = chart.states[word * bits.WORD + bits.lowest(entered)]
             for number in range(state.first_timer, state.end_timer):
@@ -121,7 +120,19 @@ def _start_timers(chart: ChartTables, move: Ints, rows: Rows, of_states: bool) -
                 if not (popped and _resume(chart, number, rows)) and timer.start is not None:
                     execute(timer.start, rows)
             entered &= entered - 1
-    if popped:
+
+
+@kernel("void(ChartTables, i8[::1], u4[::1], b1)")
+def _start_timers(chart: ChartTables, move: Ints, rows: Rows, of_states: bool) -> None:
+    """Durations may come from the game, and recordings hold its answers in this order."""
+    if of_states and len(chart.timers):
+        _start_timers_of_states(chart, move, rows, True)
+    for winner in m.winners_in(chart, move):
+        if chart.transitions[winner].fire is not None:
+            execute(chart.transitions[winner].fire, rows)
+    if of_states and len(chart.timers):
+        _start_timers_of_states(chart, move, rows, False)
+    if move[m.OPERATION] == POP:
         data, slots = chart.table.data, 1 + chart.frame_timers
         level = cell(data, chart.stack, rows[0])
         for place in range(chart.frame_size):
