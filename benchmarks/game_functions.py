@@ -12,7 +12,7 @@ import numpy as np
 import gumption as gp
 from benchmarks.harness import FIELDS, Agent, Ours, Peer, at_most, duration, race, random_inputs, seconds
 
-READ = {name: (lambda me, get=attrgetter(name): get(me)) for name in FIELDS}  # noqa: B008
+READ = {name: (lambda me, get=attrgetter(name): get(me)) for name in FIELDS}
 CURVES = {"Linear": lambda t: t, "AntiLinear": lambda t: 1 - t, "Square": lambda t: t * t}
 ACTIONS = [
     [(FIELDS[(a + c) % 4], list(CURVES)[(a // 4 + a + 2 * c) % 3]) for c in range(3)] for a in range(8)

@@ -106,7 +106,7 @@ def locate(directory: Directory, entity: float) -> tuple[int, int]:
     if slot >= places.shape[1] or places[0, slot] < 0:
         return -1, 0
     number, row = np.int64(places[0, slot]), np.int64(places[1, slot])
-    return (number, row) if directory.tables[number].data[ID, row] == entity else (-1, 0)  # type: ignore[return-value]
+    return (number, row) if directory.tables[number].data[ID, row] == entity else (-1, 0)  # type: ignore[return-value, call-overload]
 
 
 class FieldColumns(Struct):

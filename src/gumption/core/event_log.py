@@ -39,7 +39,7 @@ class PlainEvent(NamedTuple):
         self, tick: int, table: Table, rows: Rows, ids: Floats, cells: Floats
     ) -> Iterator[EventBatch]:
         start = self.target.width if self.target else 0
-        targets, data = self.target and Values(self.target, cells[:start]), {}
+        targets, data = Values(self.target, cells[:start]) if self.target else None, {}
         for key, type_ in self.data:
             data[key], start = Values(type_, cells[start : start + type_.width]), start + type_.width
         yield EventBatch(self.type, tick, self.name, table, rows, ids, targets, data)

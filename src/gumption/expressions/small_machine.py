@@ -59,7 +59,7 @@ def _run(
         padded[lane] = rows[np.uint64(min(lane, agents - 1))]
     for number in range(len(code)):
         step, constants = operands[np.uint64(number)], code[np.uint64(number)]
-        opcode, out, a, index = np.int64(step[0]), step[1] * width, step[2] * width, step[5]
+        opcode, out, a, index = int(step[0]), step[1] * width, step[2] * width, step[5]
         if opcode == op.LOAD:
             cells = data[index]
             for lane in range(0, width, WIDTH):

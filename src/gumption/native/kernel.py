@@ -96,4 +96,8 @@ def builtin(function: Function) -> Function:
 
 def c_function(signature: str) -> Callable[[Function], Function]:
     """Declares `gumption_NAME(slots)` of the C runtime, which kernels call as they do an entry point."""
-    return lambda function: cast(Function, KernelSource(function, signature, form="c"))
+
+    def decorate(function: Function) -> Function:
+        return cast(Function, KernelSource(function, signature, form="c"))
+
+    return decorate

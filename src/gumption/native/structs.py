@@ -59,7 +59,7 @@ class Field(NamedTuple):
 
     @property
     def words(self) -> int:
-        return 2 if self.form in ("structs", "function") else self.type.slots  # type: ignore[no-any-return]
+        return 2 if self.form in ("structs", "function") else self.type.slots
 
 
 class Struct:
@@ -80,7 +80,7 @@ class Struct:
 
     def __init__(self, **fields: Any) -> None:
         for name, value in fields.items():
-            if name not in fields_of(type(self)):
+            if name not in fields_of(type(self)):  # type: ignore[arg-type]
                 raise TypeError(f"{type(self).__name__} has no field {name}")
             setattr(self, name, value)
 
@@ -89,7 +89,7 @@ class Struct:
 
 
 @cache
-def fields_of(struct_class: type[Struct]) -> dict[str, Field]:
+def fields_of(struct_class: type) -> dict[str, Field]:
     """Those of its bases come first, so a kernel that takes a base takes a subclass too."""
     fields: dict[str, Field] = {}
     offset, names = 0, vars(sys.modules[struct_class.__module__])
@@ -122,7 +122,7 @@ def _field(name: str, offset: int, hint: Any, names: dict[str, Any]) -> Field:
 
 
 def _add_descriptors(struct_class: type[Struct]) -> None:
-    fields = fields_of(struct_class)
+    fields = fields_of(struct_class)  # type: ignore[arg-type]
     for name, field in fields.items():
         descriptor = _WritableScalar if field.writable else _DESCRIPTORS[field.form]
         setattr(struct_class, name, descriptor(field, f"{struct_class.__name__}.{name}"))

@@ -58,7 +58,7 @@ class _Profiler:
                 return step
             kind.observe(self)
             step = kind.think(self._asked).run
-        timing = self._parts[phase, kind and kind.name]
+        timing = self._parts[phase, kind.name if kind else None]
 
         def timed(*arguments: Any) -> None:
             if not self._open:
