@@ -340,6 +340,22 @@ def test_restoring_a_snapshot_from_before_a_reload_ends_a_removed_walk():
     assert guard.pos.x == pytest.approx(1, abs=0.05)
 
 
+@pytest.mark.parametrize("how", ["restore", "rollback"])
+def test_going_back_across_a_reload_leaves_the_unedited_kinds_running(how):
+    world = gp.World(history=8)
+    world.load({"kind": "dog", "brain": [{"wait": "4 ticks"}, {"emit": "barked"}]})
+    world.load({"kind": "guard", "brain": {"wait": "9s"}})
+    world.spawn("dog"), world.spawn("guard")
+    world.step(2)
+    snapshot = world.snapshot()
+    world.step()
+    world.reload({"kind": "guard", "brain": {"emit": "waved"}})
+    world.step()
+    world.restore(snapshot) if how == "restore" else world.rollback(2)
+    events = [(event.tick, event.name) for event in world.step(3)]
+    assert sorted(events) == [(2, "waved"), (3, "waved"), (4, "barked"), (4, "waved")]
+
+
 def test_the_past_can_be_played_across_a_hook_that_was_added_in_play():
     world = gp.World(history=8)
     world.load({"kind": "guard", "fields": {"starts": 0}, "brain": {"do": "wave"}})

@@ -107,7 +107,10 @@ def carry_on(
     present = _granting(catalog, snapshot.granted)
     replacements = {**kinds, **simulation.definitions.build(present)}
     former = former and _granting(former, snapshot.granted)
-    saved_kinds = replacements if former is None else simulation.definitions.build(former)
+    saved_kinds = replacements
+    if former is not None:  # `build` leaves out the kinds that are the same now.
+        saved_kinds = {name: kinds[name] for name in kinds if name in former.kinds}
+        saved_kinds |= simulation.definitions.build(former)
     for name in living:
         _require_labels(snapshot.tables[name].layout, saved_kinds[name])
     lost_sets = [] if former is None else sorted(former.action_sets.keys() - present.action_sets.keys())
