@@ -1,3 +1,4 @@
+import itertools
 import os
 import subprocess
 import sys
@@ -240,3 +241,44 @@ def test_a_run_with_rollbacks_equals_the_run_without_the_undone_parts(orders):
     other.restore(world.snapshot())
     assert other.checksum() == world.checksum()
     assert list(other.entities()["note"]) == list(unbroken.entities()["note"])
+
+
+def interrupt_at_call(number):
+    """A profile function. Python takes a Ctrl-C when a function starts, or when one in C returns."""
+    calls = itertools.count()
+
+    def hook(frame, event, _):
+        if event in ("call", "c_return") and next(calls) == number:
+            raise KeyboardInterrupt
+
+    return hook
+
+
+def test_an_interrupt_anywhere_in_a_tick_that_grows_its_arrays_is_undone_by_a_restore():
+    def crowded():
+        world = gp.World()
+        brain = [{"emit": "met", "target": "nearest(bot)"}, {"add": {"nearest(bot).n": 1}}, {"noise": 1}]
+        world.load({"kind": "bot", "fields": {"n": 0}, "brain": brain})
+        world.spawn("bot")
+        world.step()
+        world.spawn_many("bot", 100, pos=np.arange(200.0).reshape(100, 2))
+        return world
+
+    def next_tick(world):
+        return [(event.entity.id, event.target.id) for event in world.step()], world.checksum()
+
+    expected = next_tick(crowded())
+    for number in itertools.count():
+        world = crowded()
+        snapshot = world.snapshot()
+        try:
+            sys.setprofile(interrupt_at_call(number))
+            world.step()
+            break
+        except KeyboardInterrupt:
+            pass
+        finally:
+            sys.setprofile(None)
+        world.restore(snapshot)
+        assert next_tick(world) == expected
+    assert number > 50

@@ -163,10 +163,11 @@ class Table(Struct):
     def _allocate(self, capacity: int) -> None:
         # An odd number of cache lines a column, so that the columns do not compete for the same cache sets.
         capacity = (capacity + 7) // 8 * 8 | 8
-        self.data = np.zeros((len(self.layout.columns), capacity))
+        data = np.zeros((len(self.layout.columns), capacity))
         # The quickest way for Python to read or write one cell.
-        self.cells: Any = memoryview(self.data)  # type: ignore[arg-type, unused-ignore]
-        self.objects = {name: np.empty(capacity, object) for name in self.layout.objects}
+        cells: Any = memoryview(data)  # type: ignore[arg-type, unused-ignore]
+        objects = {name: np.empty(capacity, object) for name in self.layout.objects}
+        self.data, self.cells, self.objects = data, cells, objects
 
 
 def merge(first: Rows, second: Rows) -> Rows:

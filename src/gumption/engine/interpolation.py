@@ -84,13 +84,13 @@ class Interpolation(Struct):
 
     def _sample(self, side: int) -> None:
         if self._population != self._state.population:
-            self._population = self._state.population
             for table in self._state.tables.values():
                 if table not in self._samples or self._samples[table].layout_version != table.layout_version:
                     self._samples[table] = Samples(table)
                 self._samples[table].make_room()
             if self.kinds != (kinds := list(self._samples.values())):
                 self.kinds = kinds
+            self._population = self._state.population
         _sample(self, side)
 
     def read(self, group: Handles[Any], name: str) -> Floats:

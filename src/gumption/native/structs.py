@@ -13,11 +13,15 @@ alike. Python is given copies of arrays, and an exception that it raises passes 
 
 Attributes that the class does not annotate are ordinary ones. A list or an array that a field holds must be
 assigned again to change its length. What an assignment replaces lasts until the running kernels have returned.
+
+Ctrl-C can stop Python at any call or loop, so a setter makes none once it has begun to change its field. Where
+several fields must agree, assign last the one that a kernel tests.
 """
 
 from __future__ import annotations
 
 import sys
+from array import array
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from types import NoneType, UnionType
@@ -73,9 +77,9 @@ class Struct:
             _add_descriptors(cls)
         struct = super().__new__(cls)
         memory = arena.zeros(max(cls._size, 1))
-        words = memory.data
+        words = memory.data.cast("B")
         address = extension.module().address_of(memory)
-        vars(struct).update(address=address, _ints=words, _floats=words.cast("B").cast("d"))
+        vars(struct).update(address=address, _ints=words.cast("q"), _floats=words.cast("d"))
         return struct
 
     def __init__(self, **fields: Any) -> None:
@@ -134,7 +138,7 @@ class _Mirrored:
 
     def __init__(self, field: Field, label: str) -> None:
         self.field, self.name, self.offset, self.label = field, field.name, field.offset, label
-        self.retire = extension.module().retire
+        self.end, self.retire = field.offset + field.words, extension.module().retire
 
 
 class _Scalar(_Mirrored):
@@ -156,21 +160,21 @@ class _Array(_Mirrored):
     def __init__(self, field: Field, label: str) -> None:
         super().__init__(field, label)
         self.store = extension.module().array_setter(label, (field.type.for_runtime("it"),))
+        self.blank = array("q", [0] * field.words)
 
     def __set__(self, struct: Struct, value: Any) -> None:
-        own = struct.__dict__
-        self.store(own["address"] + 8 * self.offset, value)
+        own, words = struct.__dict__, self.blank[:]
+        self.store(words.buffer_info()[0], value)
         self.retire(own.get(self.name))
-        own[self.name] = value
+        own["_ints"][self.offset : self.end], own[self.name] = words, value
 
 
 class _Reference(_Mirrored):
     def __set__(self, struct: Struct, value: Any) -> None:
         own = struct.__dict__
         words, held = ((0,), None) if value is None and self.field.optional else self.words_for(value)
-        for offset, word in enumerate(words, self.offset):
-            own["_ints"][offset] = word
         self.retire((own.get(self.name), own.get(self.label)))
+        own["_ints"][self.offset], own["_ints"][self.end - 1] = words[0], words[-1]
         own[self.name], own[self.label] = value, held
 
     def words_for(self, value: Any) -> tuple[Sequence[int], object]:

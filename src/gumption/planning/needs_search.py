@@ -96,10 +96,10 @@ class NeedsSearch(Search):
 
     def _allocate(self, room: int) -> None:
         room = min(room, self._max_nodes)
-        self.plans, self.slots, self.heap, self._room = (
-            np.empty((room + SPARE_ROWS, STATE + self.domain.width)),
+        self.slots, self.heap, self.plans, self._room = (
             np.zeros((1 << (2 * room - 1).bit_length()) + 1, np.int64),
             new_heap(room, BEAM_ENTRY),
+            np.empty((room + SPARE_ROWS, STATE + self.domain.width)),
             room,
         )
 

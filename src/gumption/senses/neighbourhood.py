@@ -45,9 +45,9 @@ class TagIndex(SpatialIndex):
         ids = np.concatenate([np.empty(0), *(table.ids(table.live) for table in tables)])
         self.members = ids[np.argsort(slots_of(ids), kind="stable")]
         self.slots, self.points = slots_of(self.members), np.zeros((state.settings.dimensions, len(ids)))
-        self.population, self.version = self.view.population, -1
         if len(ids) > len(self.ids):
             self.reserve(len(ids))
+        self.version, self.population = -1, self.view.population
 
 
 class Neighbourhood:

@@ -62,8 +62,8 @@ class SpatialIndex(Struct):
     def _reserve(self, size: int) -> None:
         room = max(size * 3 // 2, SAMPLE)
         self.size, self.frame[:] = 0, 0.0
-        self.ids, self.records, self.ranks = np.empty(room), np.empty(4 * room), np.empty(room, np.uint32)
         self.starts = np.zeros(room // _POINTS_PER_CELL + 4, np.uint32)
+        self.records, self.ranks, self.ids = np.empty(4 * room), np.empty(room, np.uint32), np.empty(room)
 
 
 @kernel("void(SpatialIndex, const f8[::1], const f8[:, ::1])")

@@ -71,10 +71,11 @@ class PlanRunner(Struct):
         node = 0
         for item in step.items:
             if (node, item) not in self._children:
-                new = self._children[node, item] = len(self._children) + 1
+                new = len(self._children) + 1
                 if new == len(self.nodes):
                     self.nodes = np.concatenate([self.nodes, np.zeros_like(self.nodes)])
                 self.nodes[new, :_STEPS], self.latest[item] = (node, self.latest[item]), new
+                self._children[node, item] = new
             node = self._children[node, item]
         if not self.nodes[node, _STEPS + step.then]:
             routine = self._schedule.routine(partial(step.lower, self._network, self._columns))

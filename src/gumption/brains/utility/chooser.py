@@ -141,7 +141,8 @@ class Chooser:
     def _by_sets(self, column: int, schedule: Schedule, observer: ChoiceObserver | None) -> BySets:
         def add(sets: float) -> None:
             routine = schedule.routine(partial(self._lower_actions, sets, observer))
-            made.lists, made.routines = np.append(made.lists, sets), [*made.routines, routine]
+            made.routines = [*made.routines[: len(made.lists)], routine]
+            made.lists = np.append(made.lists, sets)
 
         table = self._table
         made = BySets(table=table, column=column, lists=np.empty(0), routines=[], add=add)
