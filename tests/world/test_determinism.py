@@ -282,3 +282,23 @@ def test_an_interrupt_anywhere_in_a_tick_that_grows_its_arrays_is_undone_by_a_re
         world.restore(snapshot)
         assert next_tick(world) == expected
     assert number > 50
+
+
+def test_an_interrupt_while_an_action_is_being_lowered_is_undone_by_a_restore():
+    for number in itertools.count(0, 7):
+        world, called = gp.World(), []
+        world.action("wave")(called.append)
+        world.load({"kind": "bot", "brain": {"do": "wave"}})
+        bot, snapshot = world.spawn("bot"), world.snapshot()
+        try:
+            sys.setprofile(interrupt_at_call(number))
+            world.step()
+            break
+        except KeyboardInterrupt:
+            called.clear()
+        finally:
+            sys.setprofile(None)
+        world.restore(snapshot)
+        world.step()
+        assert called == [bot]
+    assert number > 500

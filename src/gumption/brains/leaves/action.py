@@ -79,7 +79,7 @@ class _Runner(Runner):
 
     def complete(self) -> None:
         """Make the parts that only a node which is lowered needs."""
-        what, self.is_complete = f'action "{self._key}"', True
+        what = f'action "{self._key}"'
         self.start = self._site(f"the start hook of {what}", _IGNORED, lambda action: action.start)
         self.halt = self._site(f"the halt hook of {what}", _IGNORED, lambda action: action.halt)
         if self.tracker is None:
@@ -90,6 +90,7 @@ class _Runner(Runner):
             )
         self.record_events_in(RunEvents(self._key, self.arguments.layout))
         self.arguments.program.assemble()
+        self.is_complete = True
 
     def read(self) -> None:
         action, default = self._registry.actions.get(self._key), self._registry.tracking
