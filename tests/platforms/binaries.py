@@ -19,7 +19,7 @@ FORMATS = {
     "macos-arm64": "mach-o arm64",
 }
 SYSTEM_LIBRARIES = {
-    "linux": r"lib[cm]\.so\.6",
+    "linux": r"ld-linux[-\w]*\.so\.\d|lib[cm]\.so\.6",
     "windows": r"python3\.dll|ucrtbase\.dll|kernel32\.dll",
     "macos": r"/usr/lib/libSystem\.B\.dylib",
 }
