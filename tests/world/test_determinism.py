@@ -302,3 +302,56 @@ def test_an_interrupt_while_an_action_is_being_lowered_is_undone_by_a_restore():
         world.step()
         assert called == [bot]
     assert number > 500
+
+
+def test_a_body_whose_despawn_was_interrupted_moves_again_after_a_restore():
+    world = gp.World()
+    brain = {"parallel": [{"move_to": [99, 0]}, {"do": "quit"}]}
+    world.load({"kind": "bot", "fields": {"quits": False}, "body": {"speed": 60}, "brain": brain})
+
+    @world.action("quit")
+    def quit_(me):
+        if me.quits:
+            me.despawn()
+            raise KeyboardInterrupt
+        return gp.RUNNING
+
+    bot = world.spawn("bot")
+    snapshot = world.snapshot()
+    bot.quits = True
+    with pytest.raises(KeyboardInterrupt):
+        world.step()
+    world.restore(snapshot)
+    world.step(5)
+    assert bot.pos.x == pytest.approx(5)
+
+
+def test_a_despawn_while_bodies_move_does_not_outlast_its_tick():
+    world = gp.World()
+    body = {"speed": "pace()", "radius": 0.5, "avoid": True}
+    world.load({"kind": "bot", "fields": {"quits": False}, "body": body})
+    world.function("pace")(lambda me: me.despawn() if me.quits else 1.0)
+    bot = world.spawn("bot")
+    snapshot = world.snapshot()
+    bot.quits = True
+    world.step()
+    assert not bot.alive
+    world.restore(snapshot)
+    world.step()
+    assert bot.alive
+
+
+def test_a_turn_avoids_a_body_that_was_spawned_during_it():
+    def walked(spawned_in_turn):
+        world = gp.World()
+        body, brain = {"speed": 5, "radius": 0.5, "avoid": True}, [{"do": "build"}, {"move_to": [9, 0]}]
+        world.load({"kind": "bot", "body": body, "brain": brain})
+        world.load({"kind": "crate", "body": {"speed": 0, "radius": 0.5}})
+        world.action("build")(lambda me: not spawned_in_turn or bool(world.spawn("crate", pos=(1.1, 0))))
+        bot = world.spawn("bot")
+        if not spawned_in_turn:
+            world.spawn("crate", pos=(1.1, 0))
+        world.step(only=bot)
+        return bot.pos
+
+    assert walked(True) == walked(False) != pytest.approx((5 / 60, 0))

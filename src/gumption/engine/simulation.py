@@ -146,11 +146,11 @@ class Simulation(Host):
             if words := run_tick(self._plan):
                 state.collected_events.append(state.event_log.copy(state.tick - 1, words))
         except BaseException:
-            self._removed.clear()
             try:
                 self.abandon()
             finally:
                 state.ticking = False
+                self._removed.clear()  # Last, since `abandon` makes the despawns that were queued.
             raise
         finally:
             self.busy = False

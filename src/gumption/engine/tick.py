@@ -43,7 +43,7 @@ class TickPlan(Struct):
     count_claims: Procedure | None
     commit: Commit
     apply_commit: Procedure
-    after_changes: Procedure  # Which may have removed bodies.
+    after_changes: Procedure  # Bodies may have been spawned or removed.
     move: Procedure | None
 
 
@@ -51,7 +51,7 @@ class TickPlan(Struct):
 def run_tick(plan: TickPlan) -> int:
     """Gives how many words of the event log are in use, which the caller must collect."""
     view, kinds, state = plan.view, plan.kinds, plan.view.state
-    state.ticking = True
+    state.ticking, population = True, state.population
     updates = looks = senses = False
     for number in range(len(kinds)):
         kind = kinds[number]
@@ -78,12 +78,14 @@ def run_tick(plan: TickPlan) -> int:
         kind = kinds[number]
         if len(kind.acting) and kind.think is not None:
             kind.think(kind.acting)
-    changes = plan.commit.has_changes
     plan.apply_commit()
-    if changes:
+    if state.population != population:
         plan.after_changes()
     if plan.move is not None:
         plan.move()
+        if plan.commit.has_changes:  # The speed of a body that avoids may call the game.
+            plan.apply_commit()
+            plan.after_changes()
     state.tick, state.ticking = state.tick + 1, False
     used, state.event_log.used = state.event_log.used, 0
     return used

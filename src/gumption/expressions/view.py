@@ -69,18 +69,17 @@ class View(Struct):
     def plan(self) -> None:
         """Make room for the entities and fields that there are now."""
         state, tables = self.state, self.state.tables.values()
-        self.population = state.population
         # One slot more than are in use: the kernel sends any id that is out of range to the last.
         self.data = np.zeros((self._height, state.directory.next_slot + 1 if self._height else 1))
         if len(self.uniforms) != (count := op.FIRST_GLOBAL_UNIFORM + len(state.globals.data)):
             self.uniforms = np.zeros(count)
         if self._planned_for != (layouts := (self._height, [table.layout for table in tables])):
-            self._planned_for = layouts
             self.published = [
                 Published(table=one, copies=np.array(copies, np.int64))
                 for one in tables
                 if (copies := self._copies(one))
             ]
+        self._planned_for, self.population = layouts, state.population
 
     def _copies(self, table: Table) -> list[tuple[int, int]]:
         copies = []
