@@ -144,8 +144,8 @@ def checksum(state: State) -> str:
 def _hash_table(digest: xxhash.xxh3_64, table: Table) -> None:
     """Columns of zeros are left out, so that a branch which no agent has reached changes nothing."""
     digest.update(struct.pack("<d", symbol(table.name)))
-    layout, is_used = table.layout, table.data.view(np.int64)[:, : table.size].any(axis=1).tolist()
-    for name in sorted([*(name for name, index in layout.index.items() if is_used[index]), *layout.packed]):
+    layout, is_used = table.layout, table.data.view(np.int64)[:, : table.size].any(axis=1)
+    for name in sorted([*(layout.columns[index].name for index in np.flatnonzero(is_used)), *layout.packed]):
         if (index := layout.index.get(name)) is None:
             cells, labels = layout.packed[name].keys(table.data, table.live, {}), None
         elif (column := layout.columns[index]).scratch or column.packed:
