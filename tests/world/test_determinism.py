@@ -1,3 +1,4 @@
+import inspect
 import itertools
 import os
 import subprocess
@@ -248,7 +249,10 @@ def interrupt_at_call(number):
     calls = itertools.count()
 
     def hook(frame, event, _):
-        if event in ("call", "c_return") and next(calls) == number:
+        # Python ignores an exception in a generator that it is closing, and in other tests' finalizers.
+        code = frame.f_code
+        is_ours = code.co_filename.startswith(gp.__path__[0]) and not code.co_flags & inspect.CO_GENERATOR
+        if is_ours and event in ("call", "c_return") and next(calls) == number:
             raise KeyboardInterrupt
 
     return hook
