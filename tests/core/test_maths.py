@@ -174,9 +174,10 @@ def test_bits_are_the_same_on_every_platform():
 
 
 def test_bits_are_the_same_without_the_processors_vector_features():
+    expected = fingerprint()  # First, as it skips where nothing can be compiled.
     generic = os.environ | {"GUMPTION_CPU": "baseline", "PYTHONPATH": os.pathsep.join(sys.path)}
     printed = subprocess.check_output([sys.executable, __file__], env=generic, text=True)
-    assert printed.strip() == fingerprint()
+    assert printed.strip() == expected
 
 
 if __name__ == "__main__":

@@ -164,7 +164,8 @@ def test_meddling_with_a_world_does_not_spoil_the_next(game):
 @pytest.mark.parametrize("name", scenarios())
 def test_every_demo_plays_once_its_files_are_gone(name, tmp_path, path):
     source = scenarios()[name]
-    folder = shutil.copytree(source.parent, tmp_path / "demo")
+    # The default way to copy calls a function that Wine 8 lacks.
+    folder = shutil.copytree(source.parent, tmp_path / "demo", copy_function=shutil.copy)
     world = gp.load_scenario(folder / source.name)
     with world.record(path, keyframe_every=15):
         world.step(40)
