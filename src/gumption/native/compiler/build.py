@@ -63,7 +63,7 @@ def build(sources: Mapping[str, KernelSource], target: Target, bounds: bool) -> 
             ),
         )
     )
-    back = _hash_of("backend.py")
+    back = _hash_of("backend.py", "targets.py")
     jobs = []
     for name, source in sources.items():
         stem = f"{source.function.__name__}-{fingerprint(source, front)}"

@@ -8,7 +8,7 @@ from typing import Any
 from numba.core import cgutils, errors, types
 
 from gumption.native.compiler import calling
-from gumption.native.compiler.calling import WORD
+from gumption.native.compiler.struct_types import WORD
 
 
 def _shape_type(shape: Any) -> Any:
