@@ -104,7 +104,7 @@ def regions(count: int, agents: int) -> str:
     blocks = [[seconds(partial(side.tick, 20)) / 20 for side in sides] for _ in range(23)]
     one, many = np.median(blocks[3:], axis=0)
     detail = f"{duration(one)}, as {count} charts {duration(many)}"
-    return at_most(f"{count} regions, {agents:,} agents", one / many, 1.5, detail=detail)
+    return at_most(f"{count} regions, agents: {agents:,}", one / many, 1.5, detail=detail)
 
 
 def run() -> Iterator[str]:

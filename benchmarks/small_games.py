@@ -113,7 +113,7 @@ def run() -> Iterator[str]:
         yield race.line("30 kinds of five techniques", 10, BLOCK, mixed, 30)
         for technique in ("chart", "htn", "utility"):
             for count in (1, 10):
-                yield race.line(f"{technique}, {count} of them", 8, BLOCK, one_brain, technique, count)
+                yield race.line(f"{technique}, agents: {count}", 8, BLOCK, one_brain, technique, count)
     brain = {"select": [{"when": "hp < 30", "wait": 1}, {"wander": 3}]}
     kinds = [
         {"kind": f"k{i}", "fields": {"hp": 100}, "body": {"speed": 2}, "brain": brain} for i in range(100)

@@ -1,5 +1,6 @@
 """Which loops of the hot kernels the compiler has vectorised, read from its optimised output."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -8,8 +9,9 @@ from unittest import mock
 
 from llvmlite import binding as llvm
 
+from benchmarks import released
 from gumption.core.rows import all_below, due_rows
-from gumption.expressions.machine import run_in_chunks
+from gumption.expressions.machine import compute_function, run_in_chunks
 from gumption.expressions.view import _publish
 from gumption.native.compiler import backend, frontend
 from gumption.native.compiler.targets import host
@@ -30,6 +32,8 @@ LOOPS = {
         "abs": (1, "load fabs"),
         "floor": (1, "load floor"),
         "sqrt": (1, "load sqrt"),
+    },
+    compute_function: {
         "exp, log, power, sin, cos, tanh and atan2": (7, "load fmul fadd bitcast ..."),
         "draw": (1, "load fptosi fmul ..."),
     },
@@ -55,6 +59,12 @@ def vector_loops(kernel: Any) -> Counter[frozenset[str]]:
 
 
 def run() -> Iterator[str]:
+    # Kernels can be compiled only in a process where their names stand for their source.
+    with mock.patch.dict(os.environ, GUMPTION_COMPILING="1"):
+        yield from released.python(released.PRESENT, "-m", __name__).splitlines()
+
+
+def verdicts() -> Iterator[str]:
     for kernel, wanted in LOOPS.items():
         found, scalar = vector_loops(kernel), []
         for name, (count, written) in wanted.items():
@@ -67,3 +77,7 @@ def run() -> Iterator[str]:
         verdict = f"MISSED: {'; '.join(scalar)}" if scalar else "all vectorised"
         title = ENTRY_POINTS[kernel].function.__name__
         yield f"{title:<40} loops checked: {sum(n for n, _ in wanted.values()):<3} {verdict}"
+
+
+if __name__ == "__main__":
+    print("\n".join(verdicts()))
