@@ -22,6 +22,7 @@ WORKLOADS = [
     "navmesh",
     "village",
     "crowd",
+    "crowd_quality",
     "stealth",
     "rollback",
     "reload",
