@@ -27,6 +27,7 @@ WORKLOADS = [
     "rollback",
     "reload",
     "path",
+    "orders",
     "server",
     "startup",
     "regressions",

@@ -205,8 +205,9 @@ def _search_batch(navigator: Navigator, rows: Rows, partial: bool, allowance: fl
     pairs = _read_pairs(navigator, rows)
     fitted, walkable = world_map.nearest(pairs, radius), world_map.walkable(pairs, 0.0)
     _fit_endpoints(navigator, rows, pairs, fitted, walkable)
-    statuses, ends, points, steps, _ = world_map.routes(
-        fitted[:count], fitted[count:], radius, True, partial, navigator.search_limit, allowance
+    # The start, the points that are kept, and one to tell whether the path goes on.
+    statuses, ends, points, steps = world_map.shared_routes(
+        fitted[:count], fitted[count:], radius, partial, navigator.search_limit, allowance, POINTS + 2
     )
     _store_paths(navigator, rows, pairs, fitted, statuses, ends, points, key)
     if navigator.links >= 0 and world_map.free_movement:

@@ -24,6 +24,12 @@ from gumption.native.threads import share, slice_count
 ROUTE_PARAMETERS = "f8[:, ::1], f8[:, ::1], i8, f8, b1, b1, i8, i8"
 ROUTE_RESULTS = "(i8, f8[:, ::1], i8, f8)"
 
+# A tree of routes takes (starts, one goal, radius, budget). It gives its nodes' points, the node that each leads
+# to, their costs to the goal, and the steps. The first nodes are the starts.
+TREE_PARAMETERS = "f8[:, ::1], f8[:, ::1], f8, i8"
+TREE_RESULTS = "(f8[:, ::1], i8[::1], f8[::1], i8)"
+ROOT, NO_ROUTE = -1, -2  # What the goal leads to, and a start that is left to its own search.
+
 _NANOSECONDS_A_RAY, _A_POINT, _A_SEARCH, _WITHOUT_STEPS = 40.0, 8.0, 2000.0, 100.0
 _POINTS_A_SHARED_PATH = 64  # On average. The calling thread finds the paths that do not fit.
 _STATUS, _END, _STEPS, _BEGIN = range(4)
@@ -38,6 +44,9 @@ class MapQueries(Struct):
 
     Each calls Python only to build what a new radius needs, which the first three do for an empty batch too.
     `prepare_routes(radius, workers)` builds it for `route`.
+
+    A map that `shares_searches` has two more, for `shared_routes.py`. `route_tree` serves any starts that it can,
+    and only by routes that cost the same both ways. `is_direct` marks lines that are surely cheapest routes.
     """
 
     dimensions: int
@@ -48,6 +57,11 @@ class MapQueries(Struct):
     nearest: Annotated[Callable[..., None], "void(f8[:, ::1], f8, f8[:, ::1])"]
     route: Annotated[Callable[..., tuple[int, Floats, int, float]], f"{ROUTE_RESULTS}({ROUTE_PARAMETERS})"]
     prepare_routes: Annotated[Callable[[float, int], None], "void(f8, i8)"]
+    shares_searches: bool
+    route_tree: Annotated[
+        Callable[..., tuple[Floats, Ints, Floats, int]], f"{TREE_RESULTS}({TREE_PARAMETERS})"
+    ]
+    is_direct: Annotated[Callable[..., None], "void(f8[:, ::1], f8[:, ::1], f8, b1[::1])"]
 
 
 def weakly(method: Callable[..., Any]) -> Callable[..., Any]:

@@ -22,18 +22,20 @@ from gumption.navigation import queries
 from gumption.navigation.base import Map, Marker, edits_of, queries_of
 from gumption.navigation.grid.grid import Grid
 from gumption.navigation.queries import Revision
+from gumption.navigation.shared_routes import shared_routes
 from gumption.navigation.waypoints import WaypointGraph
 
 
 class WorldMap(Struct):
     """Kernels query the map through the function fields, which are set only if it `has_map`.
 
-    Points are arrays of shape (n, len(axis_numbers)), and `navigation/queries.py` says what each query means:
+    Points are arrays of shape (n, len(axis_numbers)), and `navigation/` says what each query means:
 
         shares = cast(starts, ends, radius)
         fits = walkable(points, radius)
         moved = nearest(points, radius)
         statuses, ends, points, steps, costs = routes(starts, goals, radius, smooth, partial, budget, allowance)
+        statuses, ends, points, steps = shared_routes(starts, goals, radius, partial, budget, allowance, points_needed)
 
     Each shares a large batch between threads. Once `prepare_radius(radius)` has been called, a kernel that is
     itself shared may `cast` with that radius, and call `walkable` and `nearest` with a radius of 0.
@@ -52,6 +54,10 @@ class WorldMap(Struct):
     routes: Annotated[
         Callable[[Floats, Floats, float, bool, bool, int, float], tuple[Ints, Ints, Floats, Ints, Floats]],
         "(i8[::1], i8[::1], f8[:, ::1], i8[::1], f8[::1])(f8[:, ::1], f8[:, ::1], f8, b1, b1, i8, f8)",
+    ]
+    shared_routes: Annotated[
+        Callable[[Floats, Floats, float, bool, int, float, int], tuple[Ints, Ints, Floats, Ints]],
+        "(i8[::1], i8[::1], f8[:, ::1], i8[::1])(f8[:, ::1], f8[:, ::1], f8, b1, i8, f8, i8)",
     ]
     prepare_radius: Annotated[Callable[[float], None], "void(f8)"]
     edit_key: Annotated[Callable[[], float], "f8()"]  # Gives `key`.
@@ -78,6 +84,7 @@ class WorldMap(Struct):
         kernels = self._kernels = queries_of(map_, self.threads)
         self.cast, self.walkable = partial(queries.cast, kernels), partial(queries.walkable, kernels)
         self.nearest, self.routes = partial(queries.nearest, kernels), partial(queries.routes, kernels)
+        self.shared_routes = partial(shared_routes, kernels)
         self.prepare_radius = partial(queries.prepare_radius, kernels)
         self.revision, self.hash_edits, self.edit_key = (
             kernels.revision,

@@ -19,6 +19,7 @@ from gumption.navigation.grid import cells as coordinates
 from gumption.navigation.grid import checks, layers, routing
 from gumption.navigation.grid.field import FlowField
 from gumption.navigation.grid.layer import ClearanceLayer
+from gumption.navigation.grid.route_tree import is_direct, route_tree
 from gumption.navigation.queries import MapQueries
 
 
@@ -146,6 +147,9 @@ class Grid(Map):
             nearest=functools.partial(layers.nearest, self._layers),
             route=functools.partial(routing.route, self._layers),
             prepare_routes=functools.partial(layers.prepare_routes, self._layers),
+            shares_searches=True,
+            route_tree=functools.partial(route_tree, self._layers),
+            is_direct=functools.partial(is_direct, self._layers),
         )
 
     def copy(self) -> Self:

@@ -17,6 +17,7 @@ from gumption.navigation.grid import astar, jump_kernels
 from gumption.navigation.grid.astar import AStar
 from gumption.navigation.grid.cells import Labels
 from gumption.navigation.grid.components import Components
+from gumption.navigation.grid.flood import MoveTable
 from gumption.navigation.grid.flow import distances_to
 from gumption.navigation.grid.jump import JumpSearch
 from gumption.navigation.grid.sight import TOLERANCE
@@ -45,6 +46,7 @@ class ClearanceLayer(Struct):
     footprint: IntVector
     costs: Matrix
     labels: Annotated[Labels, "i4[::1]"]
+    move_table: MoveTable
     weighted: bool
     search: Annotated[Callable[..., tuple[int, Ints, int, float]], "(i8, i8[::1], i8, f8)(i8, i8, i8, i8)"]
     workers: int
@@ -57,7 +59,7 @@ class ClearanceLayer(Struct):
         if len(footprint) > 1:
             self.costs = np.empty_like(ground)
             _erode(ground, footprint, 0, 0, self.costs)
-        self._components = Components(self.costs)
+        self._components, self.move_table = Components(self.costs), MoveTable(self.costs)
         self.labels, self.version, self.workers = self._components.labels, 0, 0
         self._jumps: JumpSearch | None = None
         self._astar: AStar | None = None
@@ -95,6 +97,7 @@ class ClearanceLayer(Struct):
         self.weighted = self._reference_count != self._open
         if self.weighted and not self._reference_count:
             self._count_costs()
+        self.move_table.stale = True
         self._components.changed(cells)
         for engine in (self._jumps, self._astar):
             if engine is not None:

@@ -14,6 +14,7 @@ from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.navigation.grid import sight
 from gumption.navigation.grid.cells import cell_at, in_cells, nearest_cell, put_centre
+from gumption.navigation.grid.flood import refresh
 from gumption.navigation.grid.layer import ClearanceLayer, footprint_of
 from gumption.navigation.queries import Revision, weakly
 
@@ -82,6 +83,7 @@ def prepare_routes(grid: GridLayers, radius: float, workers: int) -> None:
     number = layer_number(grid, radius)
     if grid.layers[number].workers < workers:
         grid.prepare_search(number, workers)
+        refresh(grid.layers[number].move_table)
 
 
 @kernel("void(GridLayers, f8[:, ::1], f8[:, ::1], f8, f8[::1])")

@@ -23,6 +23,7 @@ from gumption.navigation.mesh.half_edges import AROUND, CORNER, DEAD_END, LAST, 
 # Columns of `nodes`. ENTERED says that the view comes in through EDGE. A corner's node has an EDGE of -1.
 RIGHT_X, RIGHT_Y, LEFT_X, LEFT_Y, ROOT, EDGE, ENTERED = range(7)
 # Columns of `roots`, which has a row for each wedge and a last one for the start. A row is set when it is seen.
+# `targets` has the same.
 X, Y, DISTANCE, PARENT = range(4)
 UNSEEN, SEEN, CLOSED = range(3)  # In `states`, for each wedge.
 HOLDS_START, HOLDS_GOAL = 1, 2  # Bits in `marks`, for each polygon.
@@ -187,8 +188,14 @@ def _search(
     goal_x: float,
     goal_y: float,
     budget: int,
+    targets: Floats | None,
+    firsts: Ints,
 ) -> tuple[int, int, int]:
-    """The status, the steps, and the root that sees the goal."""
+    """The status, the steps, and the root that sees the goal.
+
+    With `targets` the goal only steers the search, which ends once it has the shortest way to each of them.
+    Those in polygon p are `targets[firsts[p]:firsts[p + 1]]`.
+    """
     edges, points, error, spare = mesh.edges, mesh.points, mesh.error, mesh.spare
     nodes, heap = memory.empty((room, 7), np.float64), memory.empty((room + 1) * HEAP_ENTRY, np.int64)
     states, start, near = memory.zeros(len(edges), np.uint8), len(edges), error * ON_EDGE
@@ -197,6 +204,7 @@ def _search(
         _write(nodes, i, 0.0, 0.0, 0.0, 0.0, start, holders[i], 0.0)
         _queue(heap, i, 0.0, i)
     count = size = len(holders)
+    unseen = firsts[-1]
     while size > 0 and key_float(peek(heap, HEAP_ENTRY, 0)) < best - error:
         if steps >= budget:
             return OUT_OF_BUDGET, steps, -1
@@ -218,7 +226,21 @@ def _search(
         rx, ry, lx, ly = node[RIGHT_X], node[RIGHT_Y], node[LEFT_X], node[LEFT_Y]
         has_right, has_left = rx != 0 or ry != 0, lx != 0 or ly != 0
         gx, gy = goal_x - x, goal_y - y
-        if marks[edges[entry, POLYGON]] & HOLDS_GOAL:
+        if targets is not None:
+            polygon = edges[entry, POLYGON]
+            for t in range(firsts[polygon], firsts[polygon + 1]):
+                tx, ty = targets[t, X] - x, targets[t, Y] - y
+                if _side(rx, ry, tx, ty, error) >= 0 and _side(lx, ly, tx, ty, error) <= 0:
+                    total = distance + _length(tx, ty)
+                    if total < targets[t, DISTANCE]:
+                        unseen -= targets[t, PARENT] < 0
+                        targets[t, DISTANCE], targets[t, PARENT] = total, root
+            if unseen == 0 and best == math.inf:
+                best = 0.0
+                for t in range(len(targets)):
+                    beyond_it = _length(targets[t, X] - goal_x, targets[t, Y] - goal_y)
+                    best = max(best, targets[t, DISTANCE] + beyond_it)
+        elif marks[edges[entry, POLYGON]] & HOLDS_GOAL:
             total = distance + _length(gx, gy)
             if total < best and _side(rx, ry, gx, gy, error) >= 0 and _side(lx, ly, gx, gy, error) <= 0:
                 best, best_root = total, root
@@ -330,7 +352,9 @@ def search(
     roots, room = memory.empty((len(edges) + 1, 4), np.float64), mesh.room
     roots[-1, X], roots[-1, Y], roots[-1, DISTANCE], roots[-1, PARENT] = x, y, 0.0, -1.0
     while True:
-        status, steps, root = _search(mesh, roots, marks, queue[:holders], room, goal_x, goal_y, budget)
+        status, steps, root = _search(
+            mesh, roots, marks, queue[:holders], room, goal_x, goal_y, budget, None, mesh.first
+        )
         if status != NEEDS_ROOM:
             break
         mesh.room = room = 2 * room
@@ -338,3 +362,48 @@ def search(
     for j in range(1, count):
         length += _length(path[j, 0] - path[j - 1, 0], path[j, 1] - path[j - 1, 1])
     return status, count, steps, length
+
+
+@kernel("(f8[:, ::1], i8[::1], i8)(HalfEdgeMesh, f8[::1], i8, f8[:, ::1], i8[::1], f8[::1], i8)")
+def search_many(
+    mesh: HalfEdgeMesh, start: Floats, source: int, ends: Floats, polygons: Ints, lengths: Floats, budget: int
+) -> tuple[Floats, Ints, int]:
+    """The roots, the root that sees each end or -1, and the steps. It writes the `lengths` of those it finds.
+
+    `polygons` has one that holds each end, or -1 for an end to leave out.
+    """
+    edges, count, x, y = mesh.edges, len(mesh.first) - 1, start[0], start[1]
+    marks, queue = memory.zeros(count, np.uint8), memory.empty(count, np.int64)
+    holders = _mark_containing(
+        edges, mesh.points, marks, queue, HOLDS_START, mesh.first[source], x, y, mesh.error * ON_EDGE
+    )
+    firsts, places = memory.zeros(count + 1, np.int64), memory.empty(len(ends), np.int64)
+    for polygon in polygons:
+        if polygon >= 0:
+            marks[polygon] |= HOLDS_GOAL
+            firsts[polygon] += 1
+    for polygon in range(count):
+        firsts[polygon + 1] += firsts[polygon]
+    targets, mean_x, mean_y = memory.empty((firsts[-1], 4), np.float64), 0.0, 0.0
+    for i in range(len(ends)):
+        if polygons[i] >= 0:
+            places[i] = firsts[polygons[i]] = firsts[polygons[i]] - 1
+            targets[places[i], X], targets[places[i], Y] = ends[i, 0], ends[i, 1]
+            mean_x, mean_y = mean_x + ends[i, 0] / len(targets), mean_y + ends[i, 1] / len(targets)
+    roots, room = memory.empty((len(edges) + 1, 4), np.float64), mesh.room
+    roots[-1, X], roots[-1, Y], roots[-1, DISTANCE], roots[-1, PARENT] = x, y, 0.0, -1.0
+    while True:
+        for t in range(len(targets)):
+            targets[t, DISTANCE], targets[t, PARENT] = math.inf, -1.0
+        status, steps, _ = _search(
+            mesh, roots, marks, queue[:holders], room, mean_x, mean_y, budget, targets, firsts
+        )
+        if status != NEEDS_ROOM:
+            break
+        mesh.room = room = 2 * room
+    for i in range(len(ends)):
+        if polygons[i] >= 0 and status != OUT_OF_BUDGET:
+            lengths[i], places[i] = targets[places[i], DISTANCE], int(targets[places[i], PARENT])
+        else:
+            places[i] = -1
+    return roots, places, steps

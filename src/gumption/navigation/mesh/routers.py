@@ -9,13 +9,22 @@ from typing import Annotated
 import numpy as np
 
 from gumption.native import memory
-from gumption.native.arrays import Bools, Floats
+from gumption.native.arrays import Bools, Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct, WritableInt
 from gumption.navigation.mesh.geometry import cast_rays, locate, nearest_points
 from gumption.navigation.mesh.link_search import find_route
+from gumption.navigation.mesh.route_tree import route_tree
 from gumption.navigation.mesh.routing import Router
-from gumption.navigation.queries import ROUTE_PARAMETERS, ROUTE_RESULTS, MapQueries, Revision, weakly
+from gumption.navigation.queries import (
+    ROUTE_PARAMETERS,
+    ROUTE_RESULTS,
+    TREE_PARAMETERS,
+    TREE_RESULTS,
+    MapQueries,
+    Revision,
+    weakly,
+)
 
 RADII_KEPT = 16
 
@@ -54,6 +63,9 @@ class MeshRouters(Struct):
             nearest=functools.partial(_nearest, self),
             route=functools.partial(_route, self),
             prepare_routes=functools.partial(_prepare_routes, self),
+            shares_searches=not self._router_for(0.0).links,
+            route_tree=functools.partial(_route_tree, self),
+            is_direct=functools.partial(_is_direct, self),
         )
 
 
@@ -100,6 +112,21 @@ def _route(
     worker: int,
 ) -> tuple[int, Floats, int, float]:
     return find_route(_router(mesh, radius), starts, goals, i, partial, budget)
+
+
+@kernel(f"{TREE_RESULTS}(MeshRouters, {TREE_PARAMETERS})")
+def _route_tree(
+    mesh: MeshRouters, starts: Floats, goal: Floats, radius: float, budget: int
+) -> tuple[Floats, Ints, Floats, int]:
+    return route_tree(_router(mesh, radius), starts, goal, budget)
+
+
+@kernel("void(MeshRouters, f8[:, ::1], f8[:, ::1], f8, b1[::1])")
+def _is_direct(mesh: MeshRouters, starts: Floats, ends: Floats, radius: float, direct: Bools) -> None:
+    shares = memory.empty(len(direct), np.float64)
+    _cast(mesh, starts, ends, radius, shares)
+    for i in range(len(direct)):
+        direct[i] = shares[i] > 1
 
 
 @kernel("void(MeshRouters, f8, i8)")

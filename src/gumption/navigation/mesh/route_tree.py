@@ -1,0 +1,53 @@
+"""The shortest routes of many agents to one goal on a mesh, from one Polyanya search that begins at the goal."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from gumption.native import memory
+from gumption.native.arrays import Floats, Ints
+from gumption.native.kernel import kernel
+from gumption.navigation.mesh.geometry import sides_at
+from gumption.navigation.mesh.polyanya_kernels import DISTANCE, PARENT, search_many
+from gumption.navigation.mesh.routing import Router
+from gumption.navigation.queries import NO_ROUTE, ROOT, TREE_RESULTS, copy_points
+
+
+@kernel(f"{TREE_RESULTS}(Router, f8[:, ::1], f8[:, ::1], i8)")
+def route_tree(router: Router, starts: Floats, goal: Floats, budget: int) -> tuple[Floats, Ints, Floats, int]:
+    """For a mesh without links. Those who stand on a fence are left to their own searches."""
+    surface, root, steps = router.surface, len(starts), 0
+    room = root + 1 + len(surface.corners)
+    points, onward = memory.empty((room, 2), np.float64), memory.empty(room, np.int64)
+    costs, polygons = memory.empty(room, np.float64), memory.empty(root, np.int64)
+    copy_points(points, 0, starts)
+    copy_points(points, root, goal)
+    onward[root], costs[root], used, members = ROOT, 0.0, root + 1, 0
+    sources = sides_at(surface, goal, 0)
+    for i in range(root):
+        onward[i], costs[i], polygons[i] = NO_ROUTE, math.inf, -1
+        if len(sources) == 1:
+            sides = sides_at(surface, starts, i)
+            apart = starts[i, 0] != goal[0, 0] or starts[i, 1] != goal[0, 1]
+            if apart and len(sides) == 1 and surface.components[sides[0]] == surface.components[sources[0]]:
+                polygons[i], members = sides[0], members + 1
+    if members:
+        if not surface.has_engine:
+            surface.build_engine()
+        roots, seen_from, steps = search_many(
+            surface.engine, goal[0], sources[0], starts, polygons, costs, budget
+        )
+        nodes = memory.zeros(len(roots), np.int64)
+        nodes[-1] = root
+        for i in range(root):
+            node, corner = i, seen_from[i]
+            while corner >= 0 and not nodes[corner]:
+                points[used, 0], points[used, 1] = roots[corner, 0], roots[corner, 1]
+                onward[node] = nodes[corner] = used
+                costs[used] = roots[corner, DISTANCE]
+                node, corner, used = used, int(roots[corner, PARENT]), used + 1
+            if corner >= 0:
+                onward[node] = nodes[corner]
+    return points[:used], onward[:used], costs[:used], steps
