@@ -33,6 +33,7 @@ _NEVER: Final = (1 << 31) - 1
 _LAST_BUCKET: Final = (_NEVER >> _SHIFT) - 2 * _BUCKETS
 
 _at: Any = np.uint64  # Indexing by an unsigned number skips the test for a negative one.
+_wide: Any = np.int64
 
 
 def _onward(way: int, moves: int) -> int:
@@ -111,22 +112,22 @@ def flood(table: MoveTable, goal: int, starts: Ints, budget: int) -> tuple[Reach
             settled += 1
         if settled == len(starts):
             break
-        entry = np.int64(heads[_at(bucket & (_BUCKETS - 1))])
+        entry = _wide(heads[_at(bucket & (_BUCKETS - 1))])
         heads[_at(bucket & (_BUCKETS - 1))] = -1
         while entry >= 0:
-            cell, following = np.int64(entries[_at(entry), 0]), np.int64(entries[_at(entry), 1])
+            cell, following = _wide(entries[_at(entry), 0]), _wide(entries[_at(entry), 1])
             entries[_at(entry), 1], free, entry = free, entry, following
             waiting -= 1
-            so_far, here = np.int64(reached[_at(cell)]), np.int64(moves[_at(cell)])
+            so_far, here = _wide(reached[_at(cell)]), _wide(moves[_at(cell)])
             if so_far >> _SHIFT != bucket:
                 continue
             if steps >= budget or used > count:
                 going = False
                 break
-            onward = np.int64(_ONWARD[_at(here * 8 + (so_far & 7))]) if steps else here & 255
+            onward = _wide(_ONWARD[_at(here * 8 + (so_far & 7))]) if steps else here & 255
             steps += 1
             while onward:
-                way = np.int64(LOWEST[_at(onward)])
+                way = _wide(LOWEST[_at(onward)])
                 onward &= onward - 1
                 offset, step = offsets[_at(way)], _STRAIGHT + (way & 1) * (_DIAGONAL - _STRAIGHT)
                 near = cell + offset
@@ -136,7 +137,7 @@ def flood(table: MoveTable, goal: int, starts: Ints, budget: int) -> tuple[Reach
                 # Cells from which the only way is straight on are passed through, and never queued.
                 while total | 7 < reached[_at(near)]:
                     reached[_at(near)] = total
-                    beyond = np.int64(_ONWARD[_at(np.int64(moves[_at(near)]) * 8 + way)])
+                    beyond = _wide(_ONWARD[_at(_wide(moves[_at(near)]) * 8 + way)])
                     if beyond != 1 << way or total - so_far > _LONGEST_RUN:
                         break
                     near, total, beyond = near + offset, total + 8 * step, 0
@@ -145,7 +146,7 @@ def flood(table: MoveTable, goal: int, starts: Ints, budget: int) -> tuple[Reach
                     if slot < 0:
                         slot, used = used, used + 1
                     else:
-                        free = np.int64(entries[_at(slot), 1])
+                        free = _wide(entries[_at(slot), 1])
                     entries[_at(slot), 0], entries[_at(slot), 1], heads[head] = near, heads[head], slot
                     waiting += 1
         bucket += going

@@ -29,6 +29,7 @@ _X, _Y, _COST, _NEXT, _CELL = range(5)  # A node's columns.
 _FIXED: Final = 32  # The bits after the point of a fixed-point number.
 
 _at: Any = np.uint64
+_wide: Any = np.int64
 
 
 @kernel("b1(MoveTable, f8, f8, f8, f8, f8)")
@@ -136,7 +137,7 @@ def route_tree(
                 back = DY[way] * width + DX[way]
                 while cell != last and reached[_at(cell)] & 7 == way:
                     cell -= back
-                to = np.int64(slots[cell])
+                to = _wide(slots[cell])
                 if root < to < first and nodes[to, _CELL] == cell:
                     break
                 _place(nodes, used, cell, width)
