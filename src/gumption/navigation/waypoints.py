@@ -76,6 +76,7 @@ class WaypointGraph(Map):
 
     def _new_queries(self) -> MapQueries:
         return MapQueries(
+            shares_searches=False,
             revision=Revision(number=0),
             cast=kernels.cast,
             walkable=kernels.walkable,
