@@ -122,6 +122,7 @@ def _unequal_columns(one: TableCopy, other: TableCopy) -> list[tuple[str, int]]:
         suspects = (one.data.view(np.int64) != other.data.view(np.int64)).any(axis=1)
         names = {one.layout.columns[index].name for index in np.flatnonzero(suspects).tolist()}
     names |= one.layout.packed.keys() | other.layout.packed.keys()
+    names = set(names) - {c.name for table in (one, other) for c in table.layout.columns if not c.hashed}
     live = one.data[ID] > 0
     unequal = ((name, _unequal(_cells(one, name), _cells(other, name)) & live) for name in sorted(names))
     return [(name, int(rows.argmax())) for name, rows in unequal if rows.any()]

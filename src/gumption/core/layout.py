@@ -28,6 +28,9 @@ class Column:
     """A `scratch` column holds nothing between ticks, so checksums and saves leave it out.
 
     In a column with `labels`, 0 means none and n means `labels[n - 1]`. It is carried over by label.
+    One that is not `hashed` is saved and restored, but checksums leave it out. That suits the engine's notes about
+    something older, such as how long a body has been held up: earlier recordings keep their checksums, and a
+    difference shows in the other columns as soon as it has any effect.
     A `packed` one is part of a value in `Layout.packed`, and is compared and saved only as that.
     """
 
@@ -36,6 +39,7 @@ class Column:
     scratch: bool = False
     labels: tuple[str, ...] | None = None
     packed: bool = False
+    hashed: bool = True
 
 
 class Cells(NamedTuple):

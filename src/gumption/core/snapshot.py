@@ -148,7 +148,7 @@ def _hash_table(digest: xxhash.xxh3_64, table: Table) -> None:
     for name in sorted([*(layout.columns[index].name for index in np.flatnonzero(is_used)), *layout.packed]):
         if (index := layout.index.get(name)) is None:
             cells, labels = layout.packed[name].keys(table.data, table.live, {}), None
-        elif (column := layout.columns[index]).scratch or column.packed:
+        elif (column := layout.columns[index]).scratch or column.packed or not column.hashed:
             continue
         else:
             # The ids of removed entities count too: they decide which ids the next entities get.
