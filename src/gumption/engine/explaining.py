@@ -15,6 +15,7 @@ from gumption.core.layout import ID
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.simulation import Simulation
 from gumption.engine.tick import Phase
+from gumption.movement.legs import in_walls
 from gumption.native.arrays import Floats, Rows
 
 
@@ -93,6 +94,9 @@ def _explain_agent(simulation: Simulation, kind: Kind, row: int) -> Explanation:
     whole.children += filter(None, (one.explain(rows) for one in kind.sensors))
     if kind.root is None:
         whole.verdict = "has no brain"
+    if kind.body and kind.body.navigator and len(in_walls(kind.body.navigator, rows)):
+        whole.verdict += ", stepping out of a wall"
+    if kind.root is None:
         return whole
     if cells[kind.layout.fields["lod"].column] >= Lod.INACTIVE:
         whole.verdict += ", inactive"

@@ -27,6 +27,7 @@ from gumption.movement.motor import Motor
 from gumption.movement.motor_kernels import drive
 from gumption.movement.navigator import Navigator
 from gumption.movement.route_kernels import navigate
+from gumption.movement.wall_escape import WallEscape
 from gumption.native.arrays import NO_ROWS, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
@@ -51,6 +52,7 @@ class Body(Struct):
     step: Program  # Moves it where there is no map. For a player, it finds the velocity.
     navigator: Navigator | None
     motor: Motor | None
+    escape: WallEscape | None  # None where there are no walls.
     radius: float
     is_player: bool
     is_driven: bool
@@ -102,6 +104,11 @@ class Body(Struct):
             self.partial = layout.add(Column("@body.partial"))
             repath = record["repath"].fixed_ticks(self._settings.tick_rate) if record["repath"] else 30
             self.navigator = Navigator(linker, self, max(repath, 1), record["search_limit"])
+        self.escape = None
+        if self.navigator is not None and world_map.free_movement:
+            self.escape = WallEscape(linker, self, self.navigator)
+        brakes = self.is_driven and self.acceleration < math.inf
+        self.receding = layout.add(Column("@body.receding", hashed=False)) if brakes else -1
         self.motor = Motor(linker, self, self.navigator) if len(self._axes) == 2 else None
 
     def _may_be_driven(self, record: Record) -> bool:
@@ -150,15 +157,19 @@ class Body(Struct):
         reach: Term = t.ZERO,
         partial: bool = False,
         direct: bool = False,
+        receding: Term = t.ZERO,
     ) -> dict[int, Term]:
         """Stores that give the order where it is `wanted`, and withdraw this owner's order elsewhere.
 
         A `direct` order searches for no path: the body heads straight for the goal and slides along walls.
+        `receding` is the speed at which the goal is moving away.
         """
         mine = self.is_ordered_by(owner)
         given = {self.owner: t.const(owner), self.pace: pace, **dict(zip(self.goal, goal, strict=True))}
         if self.reach >= 0:
             given[self.reach] = reach
+        if self.receding >= 0:
+            given[self.receding] = receding
         if self.avoid and self.motor is not None:
             given[self.motor.crowded] = t.load(self.motor.crowded) * mine
         if self.navigator is not None:
@@ -177,6 +188,8 @@ class Body(Struct):
     def assemble(self) -> None:
         if not self.is_driven:
             self.step.assemble()
+        if self.escape is not None:
+            self.escape.find_speed.assemble()
         if self.motor is not None and self.motor.top_speed is not None:
             self.motor.top_speed.assemble()
 

@@ -21,6 +21,7 @@ class BodySpec(Protocol):
     owner: int
     pace: int
     reach: int
+    receding: int
     partial: int
     goal: list[int]
     pos: list[int]

@@ -13,6 +13,7 @@ from gumption.movement.body import Body, move_alone
 from gumption.movement.motor_kernels import SCALARS, VECTORS, finish, gather, steer
 from gumption.movement.orca import BIAS, safe_velocities
 from gumption.movement.orca_walls import Walls
+from gumption.movement.wall_escape import leave_walls
 from gumption.movement.walls import outline
 from gumption.native import memory
 from gumption.native.kernel import kernel
@@ -55,10 +56,12 @@ def move_bodies(crowd: Crowd) -> None:
             count += len(body.moving) + len(body.resting)
     if avoids:
         _move_together(crowd, count)
-        return
     for number in range(len(bodies)):
-        if len(bodies[number].moving):
-            move_alone(bodies[number])
+        body = bodies[number]
+        if len(body.moving) and not avoids:
+            move_alone(body)
+        if len(body.moving) and body.escape is not None:
+            leave_walls(body.escape, body.moving)
 
 
 @kernel("void(Crowd, i8)")

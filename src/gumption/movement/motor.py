@@ -38,6 +38,7 @@ class Motor(Struct):
     pace: int
     speed: int
     reach: int
+    receding: int
     route: int
     links: int
     hindered: int
@@ -65,6 +66,7 @@ class Motor(Struct):
         self.x, self.y, self.vx, self.vy = *body.pos, *body.velocity
         self.fx, self.fy, self.gx, self.gy = *body.facing, *body.goal
         self.pace, self.reach = body.pace, body.reach
+        self.receding = body.receding
         self.route, self.links = (navigator.first, navigator.links) if navigator else (-1, -1)
         self.speed, self.hindered, self.yielding, self.crowded, self.top_speed = -1, -1, -1, -1, None
         if avoid:

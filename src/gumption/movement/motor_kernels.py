@@ -267,6 +267,11 @@ def _aim(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: int)
             room = (
                 _overrun(data, row, motor, hx, hy, stopping) if state == FOLLOWING and gap < stopping else 0.0
             )
+            if motor.receding >= 0 and ax == data[motor.gx, row] and ay == data[motor.gy, row]:
+                # A goal that moves away at a quarter of the pace or more is not braked for at all.
+                receding = data[motor.receding, row]
+                if receding > 0:
+                    speed, room = min(pace, gap / dt + receding), room + stopping * 4 * receding / pace
             speed = min(speed, _braking_speed(gap + room, acceleration, dt))
         fx, fy = data[motor.fx, row], data[motor.fy, row]
         size = _norm(fx, fy)

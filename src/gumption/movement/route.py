@@ -34,7 +34,7 @@ def follow(
     dt: float,
     slack: float,
 ) -> None:
-    """Move each body by one tick. `body` has the columns of its position, velocity and facing, by axis.
+    """Move each body by one tick. `body` has the columns of its position, velocity, facing and origin, by axis.
 
     With no `slack` the body is moved, exactly along the path and round as many corners as the tick allows.
     Otherwise only its velocity is written, and a point counts as reached from that far away.
@@ -68,7 +68,8 @@ def follow(
                     data[body[1, axis], row] += heading * min(gap, left) / dt
                     data[body[2, axis], row] = heading
                     if not slack:
-                        data[body[0, axis], row] = there if reached else here + heading * left
+                        placed = there if reached else here + heading * left
+                        data[body[0, axis], row] = data[body[3, axis], row] = placed
                 left -= min(gap, left)
                 if slack:
                     break

@@ -9,6 +9,7 @@ from typing import Final
 import numpy as np
 
 from gumption.core.layout import ID
+from gumption.movement.legs import has_strayed, in_walls, is_near_leg, leg_is_link, next_point, positions
 from gumption.movement.navigator import Navigator
 from gumption.movement.route import (
     AT_GOAL,
@@ -41,6 +42,7 @@ from gumption.senses.world_map import path_allowance
 _CHECK: Final = 1  # It was made for another map.
 _RETARGET: Final = 2  # The goal of its last leg has moved.
 _SEARCH: Final = 4
+_REJOIN: Final = 8  # Its body has been moved off it.
 
 _NANOSECONDS_TO_CLASSIFY: Final = 6.0
 _NANOSECONDS_TO_FOLLOW: Final = 20.0
@@ -59,16 +61,19 @@ def navigate(navigator: Navigator, rows: Rows) -> None:
 def plan_routes(navigator: Navigator, rows: Rows) -> None:
     """Bring the routes up to date."""
     key = navigator.world_map.edit_key()
-    rows = _needing(navigator, rows, key, _CHECK | _RETARGET | _SEARCH)
+    rows = _needing(navigator, rows, key, _CHECK | _RETARGET | _SEARCH | _REJOIN)
     if len(rows) == 0:
         return
+    strayed = _needing(navigator, rows, key, _REJOIN)
+    if len(strayed):
+        _rejoin(navigator, strayed)
     unchecked = _needing(navigator, rows, key, _CHECK)
     if len(unchecked):
         _check(navigator, unchecked, key)
     outrun = _needing(navigator, rows, key, _RETARGET)
     if len(outrun):
         _retarget(navigator, outrun)
-    due = _needing(navigator, rows, key, _SEARCH)
+    due = _out_of_walls(navigator, _needing(navigator, rows, key, _SEARCH))
     if len(due):
         _search(navigator, due, key)
 
@@ -102,6 +107,8 @@ def _classify(
                 moved |= data[goal[axis], row] != data[route + GOAL + axis, row]
             if data[route + CHECKED, row] != key:
                 found |= _CHECK
+            if needs & _REJOIN and has_strayed(navigator, data, row):
+                found |= _REJOIN
             last = moved and data[route + NEXT, row] + 1 == data[route + COUNT, row]
             if last and data[route + ENDING, row] == AT_GOAL:
                 found |= _RETARGET
@@ -111,11 +118,41 @@ def _classify(
         flags[i] = data[navigator.owner, row] > 0 and (found | _SEARCH * search) & needs != 0
 
 
-@kernel(inline=True)
-def _next_point(navigator: Navigator, data: Floats, row: int) -> int:
-    """Its first column."""
-    number = min(max(int(data[navigator.first + NEXT, row]), 0), POINTS - 1)
-    return navigator.first + GOAL + len(navigator.pos) * (number + 1)
+@kernel("void(Navigator, u4[::1])")
+def _rejoin(navigator: Navigator, rows: Rows) -> None:
+    """A body that has been moved keeps its route if it is still by its link, or can see its next point."""
+    data, world_map = navigator.table.data, navigator.world_map
+    if not world_map.free_movement and not navigator.is_exact:
+        return  # It would turn back to a waypoint each time that it was jostled.
+    here, ahead = positions(navigator, rows), memory.empty((len(rows), len(navigator.pos)), np.float64)
+    for i in range(len(rows)):
+        for axis in range(len(navigator.pos)):
+            ahead[i, axis] = data[next_point(navigator, data, rows[i]) + axis, rows[i]]
+    shares = memory.empty(0, np.float64)
+    if world_map.free_movement:
+        # The game's physics slides a body's edge along walls.
+        shares = world_map.cast(here, ahead, navigator.radius if navigator.is_exact else 0.0)
+    for i in range(len(rows)):
+        row = rows[i]
+        on_link = not world_map.free_movement or leg_is_link(navigator, data, row)
+        if not (is_near_leg(navigator, data, row, True) if on_link else shares[i] > 1):
+            data[navigator.first + STATE, row] = SEARCHING
+        for axis in range(len(navigator.pos) if navigator.is_exact else 0):
+            data[navigator.origin + axis, row] = here[i, axis]
+
+
+@kernel("u4[::1](Navigator, u4[::1])")
+def _out_of_walls(navigator: Navigator, rows: Rows) -> Rows:
+    """The others search once they have stepped out."""
+    walled, skipped = in_walls(navigator, rows), 0
+    free: Rows = memory.empty(len(rows) - len(walled), np.uint32)
+    for i in range(len(rows)):
+        if skipped < len(walled) and rows[i] == walled[skipped]:
+            navigator.table.data[navigator.first + STATE, rows[i]] = SEARCHING
+            skipped += 1
+        else:
+            free[i - skipped] = rows[i]
+    return free
 
 
 @kernel("f8[:, ::1](Navigator, u4[::1])")
@@ -171,7 +208,7 @@ def _retarget(navigator: Navigator, rows: Rows) -> None:
     for i in range(count):
         if shares[i] > 1:
             row = rows[i]
-            searched, point = navigator.first + GOAL, _next_point(navigator, data, row)
+            searched, point = navigator.first + GOAL, next_point(navigator, data, row)
             for axis in range(len(navigator.pos)):
                 data[searched + axis, row] = data[point + axis, row] = pairs[count + i, axis]
 
@@ -211,7 +248,7 @@ def _search_batch(navigator: Navigator, rows: Rows, partial: bool, allowance: fl
     )
     _store_paths(navigator, rows, pairs, fitted, statuses, ends, points, key)
     if navigator.links >= 0 and world_map.free_movement:
-        # The way out of a wall counts as a link. A grid has no others.
+        # A body that searches from off the floor is on a link. A grid has none.
         links = memory.zeros(len(ends), np.int64)
         if world_map.cell_size == 0:
             links = _blocked_legs(navigator, rows[: len(ends)], fitted, 0.0)
@@ -220,7 +257,34 @@ def _search_batch(navigator: Navigator, rows: Rows, partial: bool, allowance: fl
     spent = 0
     for i in range(len(steps)):
         spent += steps[i]
+        cramped = fitted[i, 0] != pairs[i, 0] or fitted[i, 1] != pairs[i, 1]
+        if cramped and walkable[i] and world_map.free_movement:
+            spent += _squeeze_out(navigator, rows[i], pairs[i : i + 1], fitted[i : i + 1])
     return spent
+
+
+@kernel("i8(Navigator, i8, f8[:, ::1], f8[:, ::1])")
+def _squeeze_out(navigator: Navigator, row: int, here: Floats, roomy: Floats) -> int:
+    """A path begins at the nearest place with room for the body. If a wall hides that, walk there first."""
+    data, route, world_map = navigator.table.data, navigator.first, navigator.world_map
+    if data[route + STATE, row] != FOLLOWING or world_map.cast(here, roomy, 0.0)[0] > 1:
+        return 0
+    statuses, _, points, steps, _ = world_map.routes(
+        here, roomy, 0.0, True, False, navigator.search_limit, math.inf
+    )
+    if statuses[0] != base.FOUND:
+        data[route + STATE, row] = OUT_OF_BUDGET if statuses[0] == base.OUT_OF_BUDGET else UNREACHABLE
+        return int(steps[0])
+    count = min(len(points) - 1, POINTS)
+    for number in range(count):
+        for axis in range(2):
+            data[route + GOAL + 2 * (number + 1) + axis, row] = points[number + 1, axis]
+    data[route + COUNT, row], data[route + ENDING, row] = count, SEARCHING
+    if navigator.links >= 0:
+        rows = memory.empty(1, np.uint32)
+        rows[0] = row
+        data[navigator.links, row] = _blocked_legs(navigator, rows, here, 0.0)[0]
+    return int(steps[0])
 
 
 @kernel("void(Navigator, u4[::1], f8[:, ::1], f8[:, ::1], b1[::1])")
@@ -234,7 +298,7 @@ def _fit_endpoints(navigator: Navigator, rows: Rows, pairs: Floats, fitted: Floa
         bound = data[navigator.first + STATE, row] == FOLLOWING and not (free_movement and walkable[i])
         for axis in range(len(navigator.pos)):
             if bound:
-                fitted[i, axis] = data[_next_point(navigator, data, row) + axis, row]
+                fitted[i, axis] = data[next_point(navigator, data, row) + axis, row]
             offset = fitted[goal, axis] - pairs[goal, axis]
             squared += offset * offset
         shift = math.sqrt(squared)
@@ -264,6 +328,7 @@ def _store_paths(
         for axis in range(axes):
             at_start &= fitted[i, axis] == pairs[i, axis]
             data[route + GOAL + axis, row] = pairs[goal, axis]
+            data[navigator.origin + axis, row] = pairs[i, axis]
             if abs(fitted[goal, axis] - pairs[goal, axis]) > 0:
                 ending = BESIDE_GOAL
         if at_start and ends[i] - begin > 1:

@@ -50,32 +50,16 @@ def slide(world_map: WorldMap, starts: Floats, ends: Floats, radius: float) -> F
     rays = memory.empty((2, len(starts) * _DIRECTIONS, 2), np.float64)
     slid: Floats = memory.empty((len(starts), 2), np.float64)
     _fan_out(starts, ends, rays)
-    if not _choose(starts, ends, rays, world_map.cast(rays[0], rays[1], radius), slid):
+    if not _choose(starts, ends, rays, world_map.cast(rays[0], rays[1], radius), slid) or not radius:
         return slid
     room = world_map.cast(starts, starts, radius)
     for i in range(len(starts)):
-        if room[i] > 1:
-            continue
-        marked = memory.mark()
-        if radius:  # It already overlaps a wall, so only its centre can be kept out.
+        if room[i] <= 1:  # It already overlaps a wall, so only its centre can be kept out.
+            marked = memory.mark()
             end = slide(world_map, starts[i : i + 1], ends[i : i + 1], 0.0)
             slid[i, 0], slid[i, 1] = end[0, 0], end[0, 1]
-        else:
-            slid[i, 0], slid[i, 1] = _leave_wall(world_map, starts[i : i + 1], ends[i, 0], ends[i, 1])
-        memory.release(marked)
+            memory.release(marked)
     return slid
-
-
-@kernel
-def _leave_wall(world_map: WorldMap, start: Floats, end_x: float, end_y: float) -> tuple[float, float]:
-    """A body inside a wall leaves by the shortest way, no faster than its step."""
-    x, y, free = start[0, 0], start[0, 1], world_map.nearest(start, 0.0)
-    way_x, way_y, step_x, step_y = free[0, 0] - x, free[0, 1] - y, end_x - x, end_y - y
-    if math.isnan(way_x + way_y):
-        way_x = way_y = 0.0
-    part = math.sqrt((step_x * step_x + step_y * step_y) / max(way_x * way_x + way_y * way_y, SKIN * SKIN))
-    part = 1.0 if part > 1.0 else part
-    return x + way_x * part, y + way_y * part
 
 
 @kernel("void(f8[:, ::1], f8[:, ::1], f8[:, :, ::1])")

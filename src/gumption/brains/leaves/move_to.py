@@ -3,6 +3,13 @@
 from __future__ import annotations
 
 from gumption.brains.context import NodeContext
+from gumption.brains.leaves.target import (
+    BEHIND_WALL,
+    is_behind_wall,
+    read_target,
+    unhashed_column,
+    was_carried_off,
+)
 from gumption.brains.node import Node
 from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import NodeType
@@ -14,13 +21,14 @@ from gumption.core.symbols import symbol
 from gumption.core.types import FLOAT
 from gumption.documents.schemas import Flag, Key
 from gumption.expressions import terms as t
-from gumption.expressions.compiler import point, quantity
+from gumption.expressions.compiler import quantity
 from gumption.expressions.syntax import Expression
 from gumption.expressions.values import scalar
 from gumption.movement import route
 from gumption.movement.body import Body
 from gumption.native.arrays import Rows
 
+_ON_THE_POINT = 1e-5  # No wall fits in so short a distance.
 _PATH_STATUSES = {
     route.SEARCHING: "searching",
     route.PARTIAL: "partial",
@@ -42,25 +50,37 @@ class MoveTo(Node):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
         spec, scope = context.spec, context.scope
-        place = point(scope, spec.value, super().label)
         body = body_of(context)
+        target, exists = read_target(context, body, super().label)
         self._body, self._owner = body, symbol(self.id)
+        progress, mine = body.progress(self._owner), body.is_ordered_by(self._owner)
         within = (
             quantity(scope, spec["within"], "within")
             if spec["within"]
-            else scalar(FLOAT, t.const(body.arrival))
+            else scalar(FLOAT, target.default_within(body.arrival, mine))
         )
         speed = quantity(scope, spec["speed"], "speed") if spec["speed"] else scalar(FLOAT, body.speed)
-        goal = body.on_ground(place.cells)
-        gap = body.distance_to(goal)
-        valid = place.ok & within.ok & speed.ok & t.finite(gap)
+        gap, pace = body.distance_to(target.place), t.minimum(body.speed, speed.term)
+        valid = exists & within.ok & speed.ok & t.finite(gap)
         reach = t.maximum(within.term, 0.0)
-        progress, mine = body.progress(self._owner), body.is_ordered_by(self._owner)
-        there = valid & (t.at_most(gap, reach) | t.equal(progress, route.BESIDE_GOAL))
+        near, failed = valid & t.at_most(gap, reach), t.at_most(route.PARTIAL, progress)
+        on_the_point = reach.constant is not None and reach.constant <= _ON_THE_POINT
+        hidden = t.FALSE if on_the_point else is_behind_wall(body, near & ~failed, target.place)
+        beside = t.equal(progress, route.BESIDE_GOAL)
+        outdated = beside & (target.has_left(reach) | was_carried_off(body))
+        there = near & ~hidden | valid & beside & ~outdated
         going = valid & ~there & t.less(progress, route.PARTIAL)
-        order = body.order(
-            self._owner, going, goal, t.minimum(body.speed, speed.term), reach, spec["partial"]
+        goal, (receding, watched) = target.lead(going, pace), target.watch(mine, pace)
+        order = (
+            body.order(self._owner, going, goal, pace, reach, spec["partial"], receding=receding) | watched
         )
+        if body.navigator is not None:
+            column = body.navigator.first + route.STATE
+            order[column] = t.select(outdated, route.SEARCHING, order[column])
+        self._hidden = None
+        if hidden is not t.FALSE:
+            self._hidden = unhashed_column(context, "behind_wall")
+            order[self._hidden] = hidden & going
         reported = t.select(valid, symbol("found"), symbol("unreachable"))
         for state, name in _PATH_STATUSES.items():
             reported = t.select(valid & t.equal(progress, state), symbol(name), reported)
@@ -68,7 +88,7 @@ class MoveTo(Node):
         status = t.select(going, RUNNING, there)
         self._go = {**order, body.status: reported, STATUS: status}
         idle = {body.status: t.select(mine, symbol("idle"), t.load(body.status))}
-        self._stop = body.order(self._owner, t.FALSE, goal, t.ZERO) | idle
+        self._stop = body.order(self._owner, t.FALSE, target.place, t.ZERO) | idle
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
         steps.store(self._go, rows)
@@ -83,7 +103,7 @@ class MoveTo(Node):
             return self.explanation()
         gap = self.context.program([body.distance_to(list(map(t.load, body.goal)))]).run(rows)
         return self.explanation(
-            "running",
+            BEHIND_WALL if self._hidden is not None and cells[self._hidden] else "running",
             {
                 "goal": tuple(cells[body.goal].tolist()),
                 "distance": gap.item(),

@@ -6,6 +6,7 @@ import math
 
 from gumption.brains.context import NodeContext
 from gumption.brains.leaves.move_to import MOVE_TO, MoveTo
+from gumption.brains.leaves.target import Target, read_target
 from gumption.brains.spec import NodeType
 from gumption.brains.steering.base import SPEED, Steering, either, minus, plus, times, unit
 from gumption.documents.schemas import REQUIRED, Flag, Key
@@ -18,14 +19,22 @@ from gumption.expressions.terms import Term
 _WITHIN = 0.1
 
 
+def _caught(node: Steering, target: Target) -> Term:
+    within = target.default_within(_WITHIN, node.body.is_ordered_by(node.owner))
+    return t.at_most(node.body.distance_to(target.place), node.number("within", within))
+
+
 class Seek(Steering):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
-        goal, pace = self.place(), self.pace()
-        gap = self.body.distance_to(goal)
-        if self.key == "arrive":
-            radius = self.number("slow_within", 5.0)
-            pace = t.select(t.less(gap, radius), pace * gap / radius, pace)
+        target, exists = read_target(context, self.body, self.key)
+        self.valid &= exists & t.finite(length(target.place))
+        goal, pace = target.place, self.pace()
+        if self.key == "seek":
+            self.drive(t.TRUE, goal, pace, done=_caught(self, target), direct=True, target=target)
+            return
+        gap, radius = self.body.distance_to(goal), self.number("slow_within", 5.0)
+        pace = t.select(t.less(gap, radius), pace * gap / radius, pace)
         self.drive(t.TRUE, goal, pace, done=t.at_most(gap, self.number("within", _WITHIN)), direct=True)
 
 
@@ -33,9 +42,8 @@ class Pursue(Steering):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
         pace = self.pace()
-        there, ahead = self.predicted(pace)
-        caught = t.at_most(self.body.distance_to(there), self.number("within", _WITHIN))
-        self.drive(t.TRUE, ahead, pace, done=caught, direct=True)
+        target, ahead = self.predicted(pace)
+        self.drive(t.TRUE, ahead, pace, done=_caught(self, target), direct=True, target=target)
 
 
 class Orbit(Steering):

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from gumption.brains.context import NodeContext
 from gumption.brains.leaves.move_to import body_of
+from gumption.brains.leaves.target import BEHIND_WALL, Target
 from gumption.brains.node import Node
 from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.core.explanation import Explanation
@@ -74,6 +75,7 @@ class Steering(Node):
         self.valid = t.finite(length(self.here))
         self.progress = body.progress(self.owner)
         self.facts: dict[str, Term] = {}  # For `explain`, so they may read only the agent's row.
+        self.hidden: int | None = None  # The column that says that its goal is near but behind a wall.
 
     def number(self, key: str, default: t.Operand) -> Term:
         """A negative one counts as 0."""
@@ -118,11 +120,12 @@ class Steering(Node):
             context.scope, expr, lambda *_: field_through(context.linker, who, name, expr.at), UNKNOWN
         )
 
-    def predicted(self, pace: Term) -> tuple[Vector, Vector]:
-        """Where the entity is, and where it will be by the time that the agent could get there."""
+    def predicted(self, pace: Term) -> tuple[Target, Vector]:
+        """The entity, and where it will be by the time that the agent could get there."""
         there, velocity = self.entity("velocity", [t.ZERO] * len(self.here))
         limit, gap = self.duration("look_ahead", 1.0) * self.settings.dt, self.body.distance_to(there)
-        return there, plus(there, times(velocity, t.select(t.less(gap, limit * pace), gap / pace, limit)))
+        ahead = plus(there, times(velocity, t.select(t.less(gap, limit * pace), gap / pace, limit)))
+        return Target(self.context, self.body, there, velocity), ahead
 
     def flat(self, x: Term, y: Term) -> Vector:
         cells = dict(zip(self.plane, (x, y), strict=True))
@@ -150,19 +153,22 @@ class Steering(Node):
         direct: bool = False,
         reach: t.Operand = math.inf,
         afresh: Term = t.FALSE,
+        target: Target | None = None,
         passing: Mapping[int, Term] | None = None,
         lasting: Mapping[int, Term] | None = None,
     ) -> None:
         """Fail unless `valid`, succeed when `done`, and otherwise run, moving where `going`.
 
         `afresh` drops the path to an earlier goal. `passing` columns are 0 whenever the node is not running,
-        and `lasting` ones outlive it.
+        and `lasting` ones outlive it. The body does not brake for a `target` that is moving away.
         """
         body, running = self.body, self.valid & ~done
         going &= running & t.finite(length(goal))
         # On a waypoint graph, a straight line would leave the links.
         direct = direct and self.world_map.free_movement
-        stores = body.order(self.owner, going, goal, pace, t.term(reach), direct=direct)
+        receding, watched = target.watch(body.is_ordered_by(self.owner), pace) if target else (t.ZERO, {})
+        stores = body.order(self.owner, going, goal, pace, t.term(reach), direct=direct, receding=receding)
+        stores |= watched
         if body.navigator is not None and not direct:
             state = body.navigator.first + route.STATE
             stores[state] = t.select(going & afresh, route.SEARCHING, stores[state])
@@ -197,4 +203,6 @@ class Steering(Node):
         facts: dict[str, object] = {name: int(n[0]) for name, n in zip(self.facts, counts, strict=True)}
         if cells[self.body.owner] == self.owner:
             facts |= {"goal": tuple(cells[self.body.goal].tolist()), "speed": float(cells[self.body.pace])}
-        return self.explanation("running", facts)
+        return self.explanation(
+            BEHIND_WALL if self.hidden is not None and cells[self.hidden] else "running", facts
+        )

@@ -20,7 +20,11 @@ class Flee(Steering):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
         pace, safe, every = self.pace(), self.number("safe", 0.0), self.duration("every", 0.5)
-        there, threat = self.predicted(pace) if self.key == "evade" else (self.place(),) * 2
+        if self.key == "evade":
+            target, threat = self.predicted(pace)
+            there = target.place
+        else:
+            there = threat = self.place()
         gap = self.body.distance_to(there)
         done = t.less(safe, gap)
         away = unit(minus(self.here, threat), unit(minus(self.here, there), self.own_bearing()))

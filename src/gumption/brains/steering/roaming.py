@@ -6,6 +6,7 @@ import ast
 import math
 
 from gumption.brains.context import NodeContext
+from gumption.brains.leaves.target import is_behind_wall, unhashed_column
 from gumption.brains.spec import NodeType
 from gumption.brains.steering.base import SPEED, Steering, Vector, either, plus, times
 from gumption.brains.steering.walls import open_way
@@ -46,21 +47,29 @@ class Patrol(Steering):
         legs = t.maximum(count if context.spec["mode"] == "loop" else count * 2.0 - 2.0, 1.0)
         leg, until, shown = context.column("leg"), context.column("until"), context.column("waypoint")
         present = remainder(t.load(leg), legs)
-        gap = self.body.distance_to(self._at(present)[1])
+        waypoint = self._at(present)[1]
+        gap = self.body.distance_to(waypoint)
         walking = t.at_most(t.load(until), t.TICK)
-        there = t.less(gap, within) | t.at_most(gap, self.body.arrival)
+        near = t.less(gap, within) | t.at_most(gap, self.body.arrival)
+        asked = self.valid & walking & near & t.less(self.progress, route.PARTIAL)
+        hidden = is_behind_wall(self.body, asked, waypoint)
+        there = near & ~hidden
         arrived = walking & (there | t.equal(self.progress, route.BESIDE_GOAL))
         onwards = arrived | walking & (~t.finite(gap) | t.at_most(route.PARTIAL, self.progress))
         coming = remainder(present + onwards, legs)
         (index, goal), rest = self._at(coming), t.select(arrived, t.TICK + pause, t.load(until))
         self.facts = {"waypoint": t.load(shown), "pause_ticks_left": _ticks_to(until)}
+        passing = {until: rest, shown: index}
+        if hidden is not t.FALSE:
+            self.hidden = unhashed_column(context, "behind_wall")
+            passing[self.hidden] = hidden
         self.drive(
             t.at_most(rest, t.TICK) & ~(there & t.equal(count, 1.0)),
             goal,
             pace,
             reach=within,
             afresh=onwards,
-            passing={until: rest, shown: index},
+            passing=passing,
             lasting={leg: coming},
         )
 
