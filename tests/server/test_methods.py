@@ -262,6 +262,16 @@ def test_questions_are_answered_with_host_ids_and_change_nothing():
     assert call("world.checksum") == before
 
 
+def test_a_formation_and_the_slowest_speed_are_given_for_ids():
+    call = guards()
+    kinds = [{"kind": "ant", "body": {"speed": 2}}]
+    call("world.create", world="ants", scenario={"kinds": kinds})
+    call("entities.create", world="ants", kind="ant", ids=[1, 2], columns={"pos": [[0, 1], [0, -1]]})
+    places = call("entities.formation", world="ants", ids=[2, 1], to=[9, 0], shape="line", spacing=4)
+    assert places == [[9, -2], [9, 2]]
+    assert call("entities.slowest_speed", world="ants", ids=[1, 2]) == 2
+
+
 def test_limits_name_themselves():
     limits = Limits(worlds=2, entities=4, snapshots=1, events=1, inflated_save_bytes=20_000)
     call = guards(limits)

@@ -30,14 +30,14 @@ def decide(simulation: Simulation, ids: Floats, request: Any) -> list[Decision]:
         made = iter(kind.choosers[0].decide(rows[active], request))
         return [next(made) if awake else Decision(reason="inactive", request=request) for awake in active]
 
-    return _ask_without_side_effects(simulation, ids, ask)
+    return ask_without_side_effects(simulation, ids, ask)
 
 
 def plan(simulation: Simulation, ids: Floats) -> list[Plan]:
-    return _ask_without_side_effects(simulation, ids, lambda kind, rows: kind.planner().plan(rows))
+    return ask_without_side_effects(simulation, ids, lambda kind, rows: kind.planner().plan(rows))
 
 
-def _ask_without_side_effects(
+def ask_without_side_effects(
     simulation: Simulation, ids: Floats, ask: Callable[[Kind, Rows], list[Answer]]
 ) -> list[Answer]:
     """Put a question to some agents, and leave nothing that the next tick could notice."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,10 +14,11 @@ from gumption.core.codec import decode
 from gumption.core.explanation import Explanation
 from gumption.core.handles import Handle, Handles
 from gumption.core.layout import ID
-from gumption.engine import agents, explaining
+from gumption.engine import agents, explaining, marching
 from gumption.engine.commands import inputs
 from gumption.engine.commands.recorded import tracker_of
 from gumption.engine.simulation import Simulation
+from gumption.movement.formations.shapes import Shape
 from gumption.native.arrays import Bools, Floats
 from gumption.planning.plan import Plan
 from gumption.senses.perception import Memory
@@ -231,6 +232,27 @@ class Group(Handles[Entity]):
 
     def withdraw(self, action_set: str) -> None:
         inputs.Withdraw(self._checked_ids(), action_set).perform(self._simulation)
+
+    def formation(
+        self,
+        to: Sequence[float] | Floats | Entity,
+        shape: Shape = "block",
+        facing: Sequence[float] | Floats | None = None,
+        spacing: float | None = None,
+    ) -> Floats:
+        """A place around `to` for each member, as in `army["goal"] = army.formation((95, 45))`. Nothing changes.
+
+        Each member can stand at its place and can reach it. `facing` defaults to the direction of travel.
+        `spacing` is the gap between neighbours' edges, by default the mean of their radii.
+        """
+        return marching.formation(self._simulation, self, to, shape, facing, spacing)
+
+    def slowest_speed(self) -> float:
+        """The least `body.speed` among the members now. Players and those with no body do not count.
+
+        It is infinite if nobody counts.
+        """
+        return marching.slowest_speed(self._simulation, self._checked_ids())
 
     def _checked_ids(self) -> Floats:
         self._live_parts()

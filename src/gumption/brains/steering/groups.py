@@ -8,10 +8,12 @@ from functools import partial
 import numpy as np
 
 from gumption.brains.context import NodeContext
+from gumption.brains.leaves.move_to import _PATH_STATUSES
 from gumption.brains.spec import NodeType
 from gumption.brains.steering.base import SPEED, Steering, Vector, either, minus, plus, times, unit
 from gumption.brains.steering.walls import SHORT_OF_WALL, clear_share, open_way
 from gumption.core.errors import mistake
+from gumption.core.symbols import symbol
 from gumption.core.table import SLOTS
 from gumption.core.types import INT
 from gumption.documents.schemas import REQUIRED, Choice, Key, Number, Text
@@ -138,9 +140,20 @@ class Formation(Steering):
         gap = self.body.distance_to(goal)
         # It matches a moving leader's pace. Dashing and stopping by turns would upset avoidance.
         pace = t.select(t.less(0.0, length(velocity)), t.minimum(pace, gap / lead), pace)
-        self.drive(
-            t.less(self.body.arrival, gap), goal, pace, afresh=t.at_most(route.BESIDE_GOAL, self.progress)
-        )
+        going = t.less(self.body.arrival, gap)
+        self.drive(going, goal, pace, afresh=t.at_most(route.BESIDE_GOAL, self.progress))
+        self._report_status(going)
+
+    def _report_status(self, going: t.Term) -> None:
+        body, found = self.body, t.const(symbol("found"))
+        reported = found
+        for state, name in _PATH_STATUSES.items():
+            reported = t.select(going & t.equal(self.progress, state), symbol(name), reported)
+        self._go[body.status] = t.select(self.valid, reported, symbol("unreachable"))
+        # One that is in its place has no order, and another node may have reported since.
+        status = t.load(body.status)
+        in_place = t.less(0.0, t.load(self._running)) & body.is_ordered_by(0.0) & t.equal(status, found)
+        self._stop[body.status] = t.select(body.is_ordered_by(self.owner) | in_place, symbol("idle"), status)
 
     def _offset(self) -> Vector:
         """For a leader who faces along the ground's first axis."""

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, TypedDict
 from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.engine.commands.base import Point, about
+from gumption.movement.formations.shapes import Shape
 from gumption.navigation.base import PathStatus
 from gumption.planning.plan import PlanStatus
 from gumption.server.columns import Writer
@@ -32,6 +33,15 @@ class PathQuery(InWorld, kw_only=True):
     smooth: Annotated[bool | None, about("Whether to cut corners. By default, as the map does.")] = None
     partial: Annotated[bool, about("For a goal out of reach, lead to the nearest place.")] = False
     budget: Annotated[int | None, about("The most steps of search.")] = None
+
+
+class FormationQuery(SomeEntities, kw_only=True):
+    to: Point
+    shape: Annotated[Shape, about("`keep` is the present arrangement.")] = "block"
+    facing: Annotated[list[float] | None, about("A direction. By default, that of travel.")] = None
+    spacing: Annotated[
+        float | None, about("The gap between neighbours' edges. By default, the mean of their radii.")
+    ] = None
 
 
 class PlanParams(Params, kw_only=True):
@@ -104,6 +114,21 @@ def decide(call: Call, params: SomeEntities) -> Any:
     return call.writer.value(
         [{"id": id_} | {key: getattr(made, key) for key in keys} for id_, made in decisions]
     )
+
+
+@method("entities.formation", list[list[float]])
+def formation(call: Call, params: FormationQuery) -> Any:
+    """A place around `to` for each entity, in the order of `ids`, as a column that `entities.update` takes."""
+    edits = call.edits()
+    group = edits.group(edits.members(params.ids))
+    return call.writer.column(group.formation(params.to, params.shape, params.facing, params.spacing))
+
+
+@method("entities.slowest_speed", float | str)
+def slowest_speed(call: Call, params: SomeEntities) -> Any:
+    """The least `body.speed` among the entities now, for a group that is to keep together."""
+    edits = call.edits()
+    return call.writer.value(edits.group(edits.members(params.ids)).slowest_speed())
 
 
 @method("entity.why", Reasons)

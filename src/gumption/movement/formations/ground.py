@@ -1,0 +1,88 @@
+"""Where a body of one radius can stand and walk, asked about one point of the ground plane at a time."""
+
+from __future__ import annotations
+
+import math
+from typing import Final
+
+import numpy as np
+
+from gumption.native import memory
+from gumption.native.arrays import Floats, Matrix
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
+from gumption.navigation.base import ALREADY_THERE, FOUND, NO_LIMIT, UNREACHABLE, path_length
+from gumption.senses.world_map import WorldMap
+
+_SHORT_OF_WALL: Final = 0.999
+
+
+class Ground(Struct):
+    """Places are sought by walking from the anchor, a point of the map that their members can reach."""
+
+    world_map: WorldMap
+    radius: float
+    x: float  # The anchor's.
+    y: float
+    x_axis: int  # Those of the map's axes that lie in the ground plane.
+    y_axis: int
+    ends: Matrix  # The start and the end of a query. Any third axis stays at the anchor's height.
+
+    def __init__(self, world_map: WorldMap, radius: float, anchor: Floats) -> None:
+        self.world_map, self.radius, self.ends = world_map, radius, np.array([anchor, anchor])
+        self.x_axis, self.y_axis = map(world_map.axes.index, world_map.settings.ground)
+        self.x, self.y = float(anchor[self.x_axis]), float(anchor[self.y_axis])
+
+
+@kernel(inline=True)
+def distance(x: float, y: float, to_x: float, to_y: float) -> float:
+    return math.sqrt((to_x - x) * (to_x - x) + (to_y - y) * (to_y - y))
+
+
+@kernel
+def _query(ground: Ground, x: float, y: float, to_x: float, to_y: float) -> tuple[Floats, Floats]:
+    ends = ground.ends
+    ends[0, ground.x_axis], ends[0, ground.y_axis] = x, y
+    ends[1, ground.x_axis], ends[1, ground.y_axis] = to_x, to_y
+    return ends[:1], ends[1:]
+
+
+@kernel("(f8, f8)(Ground, f8, f8)")
+def standing_point(ground: Ground, x: float, y: float) -> tuple[float, float]:
+    """The point itself if the body fits there, or else one nearby where it does, or NaN."""
+    world_map, radius = ground.world_map, ground.radius
+    if not world_map.has_map:
+        return x, y
+    marked = memory.mark()
+    point = world_map.nearest(_query(ground, x, y, x, y)[0], radius)
+    x, y = point[0, ground.x_axis], point[0, ground.y_axis]
+    # A grid calls a whole cell walkable if the body fits at its centre, which is the one point of this route.
+    if world_map.cell_size > 0 and math.isfinite(x) and world_map.cast(point, point, radius)[0] <= 1:
+        centre = world_map.routes(point, point, radius, False, False, 0, math.inf)[2]
+        share = min(world_map.cast(centre, point, radius)[0], 1.0) * _SHORT_OF_WALL
+        x, y = centre[0, 0] + (x - centre[0, 0]) * share, centre[0, 1] + (y - centre[0, 1]) * share
+    memory.release(marked)
+    return x, y
+
+
+@kernel("f8(Ground, f8, f8, f8, f8, i8)")
+def walk_length(ground: Ground, x: float, y: float, to_x: float, to_y: float, budget: int) -> float:
+    """Infinity if there is no way, or if a search of `budget` steps finds none."""
+    world_map, radius, length = ground.world_map, ground.radius, distance(x, y, to_x, to_y)
+    if not world_map.has_map:
+        return length
+    marked = memory.mark()
+    start, end = _query(ground, x, y, to_x, to_y)
+    if not world_map.free_movement:
+        # A graph has no walls to be on the far side of, so all that counts is whether its links lead there.
+        status = world_map.routes(start, end, radius, True, False, NO_LIMIT, math.inf)[0][0]
+        length = math.inf if status == UNREACHABLE else length
+    elif world_map.cast(start, end, radius)[0] <= 1:
+        statuses, _, points, _, _ = world_map.routes(start, end, radius, True, False, budget, math.inf)
+        length = path_length(points) if statuses[0] == FOUND or statuses[0] == ALREADY_THERE else math.inf
+    elif world_map.cell_size > 0:
+        # A disc passes through some gaps that a grid's paths do not. A grid tells that without a step.
+        status = world_map.routes(start, end, radius, False, False, 0, math.inf)[0][0]
+        length = math.inf if status == UNREACHABLE else length
+    memory.release(marked)
+    return length
