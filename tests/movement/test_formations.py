@@ -71,7 +71,10 @@ def test_a_formation_beside_a_wall_stays_on_the_near_side(shape):
     _, group, radii = army(scatter(30), map_)
     places = group.formation((45.2, 30), shape)
     assert_usable(map_, group, radii, places)
-    assert places[:, 0].max() < 45
+    # A line is long enough to pass the end of the wall, where its far side is no detour.
+    for place in places[places[:, 0] > 45]:
+        assert shape == "line"
+        assert map_.find_path((44.5, 30), place).length < 1.25 * math.dist((44.5, 30), place)
 
 
 def test_a_full_room_spills_through_its_door_and_a_shut_one_is_too_small():

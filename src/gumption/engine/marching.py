@@ -52,20 +52,22 @@ def formation(
     return Formation(simulation.world_map, positions, radii, to, facing, spacing).lay_out(shape)
 
 
+def _is_in_range(number: Any) -> bool:
+    return isinstance(number, numbers.Real) and number <= _FURTHEST and not number < -_FURTHEST
+
+
 def _vector(given: Any, name: str, dimensions: int) -> Floats:
     try:
         cells = list(given)
     except TypeError:
         cells = []
-    if len(cells) != dimensions or not all(
-        isinstance(c, numbers.Real) and abs(c) <= _FURTHEST for c in cells
-    ):
+    if len(cells) != dimensions or not all(map(_is_in_range, cells)):
         raise UsageError(f"{name} must be {dimensions} numbers from -1e9 to 1e9, not {given!r}")
     return np.array(cells, np.float64)
 
 
 def _spacing(given: Any, radii: Floats) -> float:
-    if not isinstance(given, numbers.Real) or given < 0 or not given <= _FURTHEST:
+    if not isinstance(given, numbers.Real) or given < 0 or not _is_in_range(given):
         raise UsageError(f"spacing must be a number from 0 to 1e9, not {given!r}")
     if (2 * radii + float(given) < _LEAST_PITCH).any():
         raise UsageError(

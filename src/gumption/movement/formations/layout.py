@@ -56,7 +56,7 @@ class Formation:
                 self._form(party, SHAPES.index(shape))
         places = np.tile(self._to, (len(self._places), 1))
         for cohort in self._cohorts:
-            places[np.ix_(cohort.members, self._world_map.axes)] = cohort.anchor
+            places[cohort.members[:, None], np.array(self._world_map.axes)] = cohort.anchor
         places[:, self._plane] = self._places
         return places
 
@@ -65,9 +65,11 @@ class Formation:
         extents, done = self._extents[everyone], 0
         for cohort in party:
             weights = extents / extents[done]
-            if shape not in (LINE, COLUMN):
+            if shape in (LINE, COLUMN):
+                size = _whole(weights) + done  # Each larger body may waste a place beside it.
+            else:
                 weights = weights * weights
-            size = _whole(weights)
+                size = _whole(weights)
             self._fill(cohort, shape, size, everyone[done:], weights[done:])
             done += len(cohort.members)
 
@@ -123,7 +125,7 @@ def _whole(weights: Floats) -> int:
 
 
 def _mean(points: Floats) -> Floats:
-    return np.array([math.fsum(cells) for cells in points.T.tolist()]) / len(points)
+    return np.array([math.fsum(cells) / len(points) for cells in points.T.tolist()])
 
 
 def _unit(vector: Floats) -> tuple[float, float]:

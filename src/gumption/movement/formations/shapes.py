@@ -17,7 +17,6 @@ SHAPES: tuple[Shape, ...] = get_args(Shape)
 BLOCK, LINE, COLUMN, WEDGE, CIRCLE = range(5)
 
 _STAGGERED: Final = 0.8661  # Between a wedge's ranks: just over the height of an equilateral triangle.
-_STRETCH: Final = 1.5  # A line or column that is obstructed grows this much longer before it grows thicker.
 _BY_RANK: Final = 1e-4  # These two only break ties.
 _BY_FILE: Final = 1e-8
 
@@ -78,10 +77,10 @@ def fill_order(shape: int, size: int, rank: int, file: int) -> float:
         )  # The last ring is spread evenly.
         return ring + 0.5 * skipped
     if shape == LINE:
-        outside = max(aside / _STRETCH - size / 2, abs(ahead) - 0.5)
+        outside = max(aside - size / 2, abs(ahead) - 0.5)
         return max(outside, -0.5) + _BY_RANK * ahead + _BY_FILE * aside
     if shape == COLUMN:
-        outside = max(abs(ahead) / _STRETCH - size / 2, aside - 0.5)
+        outside = max(abs(ahead) - size / 2, aside - 0.5)
         return max(outside, -0.5) + _BY_FILE * abs(ahead)
     if shape == WEDGE:
         ranks, before = _wedge(size)
