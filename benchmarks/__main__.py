@@ -24,6 +24,7 @@ WORKLOADS = [
     "crowd",
     "crowd_quality",
     "stealth",
+    "skirmish",
     "rollback",
     "reload",
     "path",

@@ -67,7 +67,7 @@ def avoidance() -> Iterator[str]:
     for world, crowd in zip(worlds, crowds, strict=True):
         crowd["pos"], crowd["destination"] = first, goals
         world.step()
-    # A walker that is held up for over a second backs off, and pyrvo's do not, so each tick starts from here.
+    # A walker that is held up for long presses on, and pyrvo's do not, so each tick starts from here.
     walking = worlds[0].snapshot()
     peer = RVOSimulator(DT, RANGE, NEAREST, HORIZON, HORIZON, RADIUS, SPEED)
     for point in first.tolist():
@@ -90,7 +90,9 @@ def avoidance() -> Iterator[str]:
         problem = (points, velocities, wanted, *settings, None, DT)
         theirs = np.array([peer.get_agent_velocity(i).to_tuple() for i in range(AGENTS)])
         alike(avoid(*problem, bias=0.0), theirs, f"pyrvo on tick {tick}")
-        alike(avoid(*problem), np.asarray(crowds[0]["velocity"]), f"the world on tick {tick}")
+        # The world goes on to correct the steps of those who can touch.
+        apart = nearest_neighbours(points, 2 * (RADIUS + SPEED * DT), 1)[0][:, 0] < 0
+        alike(avoid(*problem)[apart], np.asarray(crowds[0]["velocity"])[apart], f"the world on tick {tick}")
     one, two, pyrvo = map(statistics.median, times)
     yield faster("a step with avoidance", one, "pyrvo", pyrvo, 2)
     yield faster("the same on two threads", two, "one thread", one, 1.6)

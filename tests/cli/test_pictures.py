@@ -77,6 +77,18 @@ def test_a_picture_shows_walls_and_each_kind_at_its_size(photograph):
     assert colour_at(picture, 14.5, 8.5) == colour_of(1)
 
 
+def test_the_kinds_of_a_faction_share_a_hue_that_darkens_with_size(photograph):
+    cast = [("a", "north", 0.3), ("b", "north", 0.6), ("c", "south", 0.3), ("d", "south", 0.6)]
+    kinds = ", ".join(f"{{kind: {k}, faction: {f}, body: {{speed: 1, radius: {r}}}}}" for k, f, r in cast)
+    spawns = ", ".join(f"{{kind: {k}, fields: {{pos: [{2 * n + 2}, 5]}}}}" for n, k in enumerate("abcd"))
+    picture = photograph(f"{ROOMS}kinds: [{kinds}]\nspawn: [{spawns}]\n", 0)
+    a, b, c, d = (np.array(colour_at(picture, 2 * n + 1.8, 5)) for n in range(4))
+    for small, large in (a, b), (c, d):
+        assert large.sum() < 0.6 * small.sum()
+        assert large / large.sum() == pytest.approx(small / small.sum(), abs=0.01)
+    assert a.argmax() != c.argmax()
+
+
 def test_a_picture_shows_only_the_path_that_is_left(photograph):
     def marked(picture, left, right):
         return any(colour_at(picture, x, 5) != FLOOR for x in np.arange(left, right, 0.01))

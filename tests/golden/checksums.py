@@ -9,10 +9,12 @@ import sys
 import gumption as gp
 from gumption.demos import scenarios
 
+SMALL_ARMIES = {"blue_infantry": 48, "red_infantry": 48, "blue_cavalry": 12, "red_cavalry": 12}
 # Ticks and counts. Each demo is also run with a cast that is large enough to be shared among threads.
 RUNS = {
     "stealth": [(1500, {}), (40, {"guard": 1000})],
     "crowd": [(600, {}), (20, {"from_west": 1500, "from_east": 1500})],
+    "skirmish": [(20, {}), (500, SMALL_ARMIES)],
     "village": [(150, {})],
 }
 

@@ -65,14 +65,15 @@ def test_a_crowd_passes_a_doorway_both_ways(width, options):
     assert np.all(bots["done"])
 
 
-def test_an_idle_body_gives_way_and_keeps_its_facing():
+def test_an_idle_body_gives_way_steps_back_and_keeps_its_facing():
     world = crowd()
     idler = world.spawn("bot", pos=(3, 0.1), done=True, facing=(0, 1))
     walker = world.spawn("bot", goal=(6, 0), velocity=(3, 0))
-    world.step(60)
+    aside = max((world.step(), idler.pos.y)[1] for _ in range(80))
     assert walker.done
-    assert idler.pos.y > 0.15
-    assert idler.facing == (0, 1)
+    assert aside > 0.15
+    assert math.dist(idler.pos, (3, 0.1)) < 0.01
+    assert (idler.facing, idler.velocity) == ((0, 1), (0, 0))
 
 
 def test_a_body_beyond_the_goal_causes_no_detour():

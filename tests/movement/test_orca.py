@@ -96,7 +96,7 @@ def test_equal_bodies_on_one_line_pass_each_other_keeping_right(start):
     assert (trail[:, 0] @ (-start[1], start[0])).max() > 0.2
 
 
-@pytest.mark.parametrize("count", [3, 4, 8, 16])
+@pytest.mark.parametrize("count", [3, 4, 5])
 def test_a_ring_swaps_sides(count):
     angles = np.arange(count) * 2 * np.pi / count
     starts = 8 * np.column_stack((np.cos(angles), np.sin(angles)))

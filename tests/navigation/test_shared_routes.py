@@ -9,6 +9,7 @@ import gumption as gp
 from gumption.navigation import queries
 from gumption.navigation.base import FOUND, NO_LIMIT, OUT_OF_BUDGET, PARTIAL, path_length, queries_of
 from gumption.navigation.shared_routes import LEAST_GROUP, shared_routes
+from gumption.world.view import control_of
 
 SIZE, COUNT = 120, 150
 KINDS = ["plain", "weighted", "four", "wide", "scaled", "thin", "mesh"]
@@ -197,3 +198,26 @@ def test_an_army_walks_more_corners_than_it_remembers_and_replays():
     world.restore(start)
     world.step(600)
     assert world.checksum() == checksum
+
+
+def test_an_army_that_runs_out_of_corners_searches_again_together():
+    floor = np.random.default_rng(0).random((60, 400)) > 0.1
+    floor[20:40, :25] = floor[28:32, 395:] = True
+    world = gp.World(map=gp.Grid(floor), tick_rate=10)
+    world.load(
+        {"kind": "bot", "fields": {"goal": [398, 30]}, "body": {"speed": 4}, "brain": {"move_to": "goal"}}
+    )
+    army = world.spawn_many("bot", 400)
+    army["pos"] = np.argwhere(np.ones((20, 20))) + np.array([2.5, 20.5])
+    world_map, searches = control_of(world).simulation.world_map, []
+    search = world_map.shared_routes
+
+    def counted(*arguments):
+        found = search(*arguments)
+        searches.append(np.count_nonzero(found[3]))
+        return found
+
+    world_map.shared_routes = counted
+    world.step(1200)
+    assert np.allclose(army["pos"], (398, 30))
+    assert 3 <= sum(searches) <= 60

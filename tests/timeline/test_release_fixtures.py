@@ -13,6 +13,8 @@ FIXTURES = Path(__file__).parents[1] / "fixtures/release-0.1.0"
 game = SimpleNamespace(**runpy.run_path(str(FIXTURES / "game.py")))
 EXPECTED = json.loads((FIXTURES / "expected.json").read_text())
 TICKS = {row["tick"]: row for row in EXPECTED["ticks"]}
+# After this tick 0.1.0 let one porter drive the other backwards for two seconds. Now they pass.
+LAST_ALIKE = 144
 
 
 @pytest.fixture
@@ -40,7 +42,7 @@ def assert_looks_as_it_did(world):
     assert game.digest(seen) == expected["digest"], f"tick {world.tick}"
 
 
-def play(world, until=game.LAST_TICK):
+def play(world, until=LAST_ALIKE):
     while world.tick < until:
         game.give_inputs(world)
         yield world.step()
@@ -174,7 +176,7 @@ def test_a_new_world_runs_as_it_did():
 def test_the_recording_plays_as_it_did(recording):
     assert (recording.release, recording.complete) == ("0.1.0", True)
     assert recording.ticks == tuple(range(game.LAST_TICK + 1))
-    for tick in TICKS:
+    for tick in range(min(TICKS), LAST_ALIKE + 1):
         world = recording.world_at(tick)
         assert world.tick == tick
         assert_looks_as_it_did(world)
@@ -182,12 +184,24 @@ def test_the_recording_plays_as_it_did(recording):
 
 def test_the_recording_plays_on_from_each_keyframe(recording):
     assert list(recording.keyframes) == [0, 30, 80, 130, 180]
-    for tick in 180, 150, 130, 100, 80, 50, 10:
+    for tick in 180, 140, 130, 100, 80, 50, 10:
         world = recording.world_at(tick)
         assert world.tick == tick
         assert_looks_as_it_did(world)
 
 
-def test_the_recording_verifies(recording):
+def test_the_recording_verifies_until_a_corrected_result_changes_its_course(recording):
     assert [recording.checksum_at(tick) for tick in TICKS] == [row["checksum"] for row in TICKS.values()]
-    assert recording.verify() == TICKS[game.LAST_TICK]["checksum"]
+    with pytest.raises(
+        gp.ReplayError, match=rf"at tick {LAST_ALIKE + 1} the checksum .* Gumption 0.1.0 made it"
+    ):
+        recording.verify()
+
+
+def test_only_the_porters_go_on_otherwise_than_they_did(world):
+    compared = []
+    for _ in play(world, until=game.LAST_TICK):
+        seen, expected = game.seen(world), TICKS[world.tick].get("seen", {})
+        compared += [(seen[key], expected[key]) for key in expected if not key.startswith("porter")]
+    assert len(compared) > 50
+    assert all(now == then for now, then in compared)

@@ -8,7 +8,10 @@ import gumption as gp
 from gumption.demos import scenarios
 
 GUARD = {"kind": "guard", "fields": {"hp": 0, "mood": "calm"}, "brain": {"do": "act"}}
-CASTS = {"village": {"villager": 100}}
+CASTS = {
+    "village": {"villager": 100},
+    "skirmish": {"blue_infantry": 24, "red_infantry": 24, "blue_cavalry": 8, "red_cavalry": 8},
+}
 
 
 def camp(act, guard=GUARD, **options):

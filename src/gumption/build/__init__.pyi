@@ -29,7 +29,8 @@ def avoid(*, horizon: Duration | None = None, range: float | None = None, neighb
     """How a body steers round others."""
 def body(speed: Expression, *, moved_by: Literal["engine", "game", "player"] | None = None, radius: float | None = None,
     acceleration: float | None = None, turn_rate: float | None = None, avoid: bool | Avoid | None = None,
-    repath: Duration | None = None, search_limit: int | None = None) -> Body:
+    mass: float | None = None, patience: Duration | None = None, repath: Duration | None = None,
+    search_limit: int | None = None) -> Body:
     """Lets the entities move."""
 def chart(*, states: Mapping[str, State] | None = None, regions: Mapping[str, Region] | None = None,
     initial: str | Sequence[str] | None = None, any: Sequence[Transition] | None = None,

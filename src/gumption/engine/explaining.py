@@ -96,6 +96,8 @@ def _explain_agent(simulation: Simulation, kind: Kind, row: int) -> Explanation:
         whole.verdict = "has no brain"
     if kind.body and kind.body.navigator and len(in_walls(kind.body.navigator, rows)):
         whole.verdict += ", stepping out of a wall"
+    if kind.body and (obstacle := kind.body.obstacle(cells)) is not None:
+        whole.facts["blocked_by"] = obstacle
     if kind.root is None:
         return whole
     if cells[kind.layout.fields["lod"].column] >= Lod.INACTIVE:

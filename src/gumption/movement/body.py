@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from gumption.core.errors import Problem
 from gumption.core.layout import Column
 from gumption.core.rows import split
+from gumption.core.symbols import symbol
 from gumption.core.table import Table
 from gumption.core.types import Field, Type, one_of
 from gumption.documents.schemas import Record
@@ -28,7 +29,7 @@ from gumption.movement.motor_kernels import drive
 from gumption.movement.navigator import Navigator
 from gumption.movement.route_kernels import navigate
 from gumption.movement.wall_escape import WallEscape
-from gumption.native.arrays import NO_ROWS, Rows
+from gumption.native.arrays import NO_ROWS, Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.navigation.base import STATUSES
@@ -38,10 +39,12 @@ from gumption.senses.linker import SpatialLinker
 _ARRIVAL = {"engine": 1e-9, "game": 0.1, "player": 0.1}
 _DRIVEN_ARRIVAL = 1e-5  # A motor stops just short of a goal that is on a wall.
 _AVOIDING_ARRIVAL = 1.5  # Radii. It covers a goal in a room's corner, and one that two bodies share.
+_PATIENCE_SECONDS = 8.0
+_NOTICED_SECONDS = 0.25  # A body that is held up for less names no obstacle.
 
 
 def body_fields(point: Type) -> list[Field]:
-    facing, status = (1.0, 0.0, 0.0)[: point.width], one_of("idle", "searching", *STATUSES)
+    facing, status = (1.0, 0.0, 0.0)[: point.width], one_of("idle", "searching", *STATUSES, "blocked")
     return [Field("velocity", point), Field("facing", point, facing), Field("move_status", status)]
 
 
@@ -70,7 +73,7 @@ class Body(Struct):
         self._axes = world_map.axes
         self.goal = [layout.add(Column(f"@body.goal.{axis}")) for axis in range(len(self._axes))]
         self.arrival, self.integrates = _ARRIVAL[record["moved_by"]], record["moved_by"] == "engine"
-        self.radius = record["radius"]
+        self.radius, self.mass = record["radius"], record["mass"]
         self.is_player = record["moved_by"] == "player"
         self.acceleration: float = record["acceleration"] or math.inf
         self.turn_rate: float = record["turn_rate"] or math.inf
@@ -109,7 +112,10 @@ class Body(Struct):
             self.escape = WallEscape(linker, self, self.navigator)
         brakes = self.is_driven and self.acceleration < math.inf
         self.receding = layout.add(Column("@body.receding", hashed=False)) if brakes else -1
-        self.motor = Motor(linker, self, self.navigator) if len(self._axes) == 2 else None
+        rate, given = self._settings.tick_rate, record["patience"]
+        patience = max(given.fixed_ticks(rate) if given else math.ceil(_PATIENCE_SECONDS * rate), 1)
+        self.motor = Motor(linker, self, self.navigator, patience) if len(self._axes) == 2 else None
+        self.crowd = self.motor.crowd if self.motor else None
 
     def _may_be_driven(self, record: Record) -> bool:
         if not (keys := [key for key in ("acceleration", "turn_rate", "avoid") if record[key]]):
@@ -144,8 +150,10 @@ class Body(Struct):
         state, mine = t.const(route.FOLLOWING), self.is_ordered_by(owner)
         if self.navigator is not None:
             state = t.select(mine, t.load(self.navigator.first + route.STATE), route.SEARCHING)
-        if self.avoid and self.motor is not None:
-            state = t.select(mine & t.less(0.0, t.load(self.motor.crowded)), route.BESIDE_GOAL, state)
+        if self.motor is not None and self.motor.progress is not None:
+            state = t.select(mine & self.motor.progress.is_blocked(), route.BLOCKED, state)
+        if self.crowd is not None:
+            state = t.select(mine & t.less(0.0, t.load(self.crowd.crowded)), route.BESIDE_GOAL, state)
         return state
 
     def order(
@@ -158,11 +166,12 @@ class Body(Struct):
         partial: bool = False,
         direct: bool = False,
         receding: Term = t.ZERO,
+        afresh: Term = t.FALSE,
     ) -> dict[int, Term]:
         """Stores that give the order where it is `wanted`, and withdraw this owner's order elsewhere.
 
         A `direct` order searches for no path: the body heads straight for the goal and slides along walls.
-        `receding` is the speed at which the goal is moving away.
+        `receding` is the speed at which the goal is moving away. `afresh` makes it a new order from the same owner.
         """
         mine = self.is_ordered_by(owner)
         given = {self.owner: t.const(owner), self.pace: pace, **dict(zip(self.goal, goal, strict=True))}
@@ -170,13 +179,16 @@ class Body(Struct):
             given[self.reach] = reach
         if self.receding >= 0:
             given[self.receding] = receding
-        if self.avoid and self.motor is not None:
-            given[self.motor.crowded] = t.load(self.motor.crowded) * mine
+        carries_on = mine & ~afresh
+        for column in self.motor.order_notes if self.motor else ():
+            given[column] = t.select(carries_on, t.load(column), 0.0)
         if self.navigator is not None:
             state, queued = (self.navigator.first + part for part in (route.STATE, route.QUEUED))
             given |= {
                 self.partial: t.const(partial),
-                state: t.const(route.DIRECT) if direct else t.maximum(t.load(state), route.SEARCHING) * mine,
+                state: t.const(route.DIRECT)
+                if direct
+                else t.maximum(t.load(state), route.SEARCHING) * carries_on,
                 queued: t.load(queued) * mine,
             }
             self.goes_direct |= direct
@@ -184,6 +196,18 @@ class Body(Struct):
             column: t.select(wanted, value, t.select(mine, 0.0, t.load(column)))
             for column, value in given.items()
         }
+
+    def obstacle(self, cells: Floats) -> object:
+        """What is in the way of the agent with this row of cells, or None if it is not held up."""
+        progress = self.motor.progress if self.motor else None
+        if progress is None:
+            return None
+        is_stalled = cells[progress.stalled] * self._settings.dt >= _NOTICED_SECONDS
+        if not is_stalled and cells[self.status] != symbol("blocked"):
+            return None
+        if self.crowd is not None and (blocker := cells[self.crowd.blocker].item()) > 0:
+            return self._linker.view.state.handle(blocker) or "a body that has since gone"
+        return "a wall" if self.integrates else "something in the game's physics"
 
     def assemble(self) -> None:
         if not self.is_driven:

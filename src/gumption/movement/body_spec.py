@@ -29,9 +29,11 @@ class BodySpec(Protocol):
     facing: list[int]
     speed: Term
     radius: float
+    mass: float
     arrival: float
     acceleration: float
     turn_rate: float
     integrates: bool
     is_driven: bool
+    is_player: bool
     avoid: Avoidance | None

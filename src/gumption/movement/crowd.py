@@ -9,13 +9,22 @@ from typing import Annotated
 import numpy as np
 
 from gumption.expressions.view import View
+from gumption.movement.batch import SCALARS, VECTORS
 from gumption.movement.body import Body, move_alone
-from gumption.movement.motor_kernels import SCALARS, VECTORS, finish, gather, steer
-from gumption.movement.orca import BIAS, safe_velocities
+from gumption.movement.contacts import exchange_news, find_pairs, keep_apart
+from gumption.movement.crowd_memory import measure_crowds
+from gumption.movement.detours import STEPS_A_TICK, plan_detours
+from gumption.movement.motor_kernels import gather, steer
+from gumption.movement.orca import BIAS, index_bodies, safe_velocities
 from gumption.movement.orca_walls import Walls
+from gumption.movement.progress import watch_game_moves
+from gumption.movement.retreats import jammed_pairs, plan_retreats
+from gumption.movement.right_of_way import favoured_side
+from gumption.movement.stepping import accelerate, finish
 from gumption.movement.wall_escape import leave_walls
 from gumption.movement.walls import outline
 from gumption.native import memory
+from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.senses.world_map import WorldMap
@@ -51,6 +60,8 @@ def move_bodies(crowd: Crowd) -> None:
     bodies, count, avoids = crowd.bodies, 0, False
     for number in range(len(bodies)):
         body = bodies[number]
+        if body.motor is not None and body.motor.progress is not None and not body.motor.integrates:
+            watch_game_moves(body.motor.progress, body.moving)
         avoids |= body.avoids and len(body.moving) > 0
         if body.radius and body.motor is not None:
             count += len(body.moving) + len(body.resting)
@@ -92,8 +103,32 @@ def _move_together(crowd: Crowd, count: int) -> None:
             place += len(body.resting)
     if world_map.has_map and world_map.edit_key() != crowd.walls_key:
         crowd.update_walls()
-    safe = safe_velocities(vectors, scalars, crowd.walls, crowd.dt, BIAS, crowd.view.threads)
+    _take_steps(crowd, vectors, scalars, firsts)
+
+
+@kernel("void(Crowd, f8[:, :, ::1], f8[:, ::1], i8[::1])")
+def _take_steps(crowd: Crowd, vectors: Floats, scalars: Floats, firsts: Ints) -> None:
+    """For the bodies that avoid. Each kind's moving bodies begin in the batch at its one of `firsts`."""
+    bodies, dt, tick = crowd.bodies, crowd.dt, crowd.view.state.tick
+    side, allowance = favoured_side(tick, dt), STEPS_A_TICK
+    frame, starts, records, order = index_bodies(vectors, scalars)
+    safe = safe_velocities(
+        frame, starts, records, order, vectors, scalars, crowd.walls, dt, BIAS, side, crowd.view.threads
+    )
     for number in range(len(bodies)):
         body = bodies[number]
-        if body.avoids and len(body.moving) and body.motor is not None:
-            finish(body.motor, body.moving, vectors, scalars, firsts[number], safe)
+        if body.avoids and body.motor is not None:
+            accelerate(body.motor, body.moving, vectors, scalars, firsts[number], safe)
+    pairs = find_pairs(frame, starts, records, order, vectors, scalars, dt)
+    exchange_news(pairs, vectors, scalars)
+    if len(pairs):
+        keep_apart(pairs, vectors, scalars, crowd.walls, dt, side)
+        measure_crowds(vectors, scalars)
+    jammed = jammed_pairs(pairs, scalars, tick, dt)
+    for turn in range(len(bodies)):
+        number = (turn + tick) % len(bodies)  # So that no kind always has the last of the allowance.
+        rows, motor = bodies[number].moving, bodies[number].motor
+        if motor is not None and motor.crowd is not None and len(rows):
+            finish(motor, rows, vectors, scalars, firsts[number])
+            plan_retreats(motor, motor.crowd, rows, jammed, vectors, scalars, firsts[number], side)
+            allowance -= plan_detours(motor, motor.crowd, rows, vectors, scalars, firsts[number], allowance)

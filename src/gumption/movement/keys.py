@@ -61,6 +61,11 @@ BODY = _Body(
         "acceleration": Key(schemas.Number(1e-9), "The most that its velocity changes in a second."),
         "turn_rate": Key(schemas.Number(1e-9), "The most that it turns, in degrees a second."),
         "avoid": Key(_AVOID, "Whether it steers round other bodies. It needs a `radius`."),
+        "mass": Key(schemas.Number(1e-9, 1e9), "Of two bodies that avoid, the lighter gives way.", 1.0),
+        "patience": Key(
+            Time(fixed=True),
+            "How long it may get nowhere before a move fails as `blocked`. The default is 8s.",
+        ),
         "repath": Key(
             Time(fixed=True), "How often it searches again for a goal that moves. The default is 30 ticks."
         ),

@@ -10,9 +10,12 @@ from gumption.expressions import terms as t
 from gumption.expressions.program import Program
 from gumption.expressions.view import View
 from gumption.movement.body_spec import BodySpec
+from gumption.movement.crowd_memory import CrowdMemory
 from gumption.movement.navigator import Navigator
+from gumption.movement.progress import Progress
 from gumption.native.maths import cos_and_sin
 from gumption.native.structs import Struct
+from gumption.navigation.grid.grid import Grid
 from gumption.senses.linker import SpatialLinker
 from gumption.senses.world_map import WorldMap
 
@@ -25,6 +28,8 @@ class Motor(Struct):
     world_map: WorldMap
     navigator: Navigator | None  # None if the motor takes only direct orders.
     top_speed: Program | None  # Writes `speed`, for a body that avoids.
+    progress: Progress | None  # None for a body that nothing can hold up.
+    crowd: CrowdMemory | None  # For a body that avoids.
     integrates: bool
     # Columns. One that the kind lacks is -1.
     x: int
@@ -41,12 +46,10 @@ class Motor(Struct):
     receding: int
     route: int
     links: int
-    hindered: int
-    yielding: int
-    crowded: int
     # Settings. `acceleration` and `turn_rate`, which is in radians a second, are infinite without a limit.
     dt: float
     radius: float
+    mass: float
     horizon: float
     range: float  # Or -1 for a horizon's walk.
     neighbours: float
@@ -58,8 +61,12 @@ class Motor(Struct):
     arrival: float
     clearance: float
     sight_radius: float
+    origin_x: float  # Of a grid.
+    origin_y: float
 
-    def __init__(self, linker: SpatialLinker, body: BodySpec, navigator: Navigator | None) -> None:
+    def __init__(
+        self, linker: SpatialLinker, body: BodySpec, navigator: Navigator | None, patience: int
+    ) -> None:
         self.view, self.table, self.world_map = linker.view, linker.table, linker.world_map
         add, avoid, cell_size = linker.layout.add, body.avoid, self.world_map.cell_size
         self.navigator, self.integrates = navigator if body.is_driven else None, body.integrates
@@ -68,13 +75,18 @@ class Motor(Struct):
         self.pace, self.reach = body.pace, body.reach
         self.receding = body.receding
         self.route, self.links = (navigator.first, navigator.links) if navigator else (-1, -1)
-        self.speed, self.hindered, self.yielding, self.crowded, self.top_speed = -1, -1, -1, -1, None
-        if avoid:
+        self.speed, self.top_speed, self.progress, self.crowd, self.mass = -1, None, None, None, body.mass
+        self.order_notes: list[int] = []  # The columns that a new order clears.
+        if body.is_driven or not (body.integrates or body.is_player):
+            self.progress = Progress(linker, body, self.route, patience)
+            self.order_notes.append(self.progress.stalled)
+        if avoid and self.progress is not None:
             self.speed = add(Column("@body.speed", scratch=True))
             self.top_speed = Program(self.view, self.table, stores={self.speed: t.minimum(body.speed, 1e100)})
-            self.hindered, self.yielding, self.crowded = (
-                add(Column(f"@body.{name}")) for name in ("hindered", "yielding", "crowded")
-            )
+            self.crowd = CrowdMemory(linker, body, self.progress)
+            self.order_notes += [self.crowd.crowded, self.crowd.vias, self.progress.sealed]
+            if isinstance(grid := self.world_map.map, Grid):
+                self.origin_x, self.origin_y = grid.origin
             self.horizon, self.neighbours = avoid.horizon, avoid.neighbours
             self.range = -1.0 if avoid.range is None else avoid.range
         self.dt, self.radius, self.arrival = self.world_map.settings.dt, body.radius, body.arrival

@@ -19,6 +19,7 @@ GOAL: Final = len(PARTS)
 # What STATE holds. ENDING holds the state that the last point leads to.
 # AT_GOAL is at the point that was searched for, and BESIDE_GOAL as near to it as the body's size allows.
 SEARCHING, FOLLOWING, AT_GOAL, BESIDE_GOAL, PARTIAL, UNREACHABLE, OUT_OF_BUDGET = map(float, range(7))
+BLOCKED: Final = 7.0  # Never stored: `Body.progress` gives it for a body that has run out of patience.
 DIRECT: Final = -1.0  # The order wants no path.
 
 

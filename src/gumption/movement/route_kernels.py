@@ -30,6 +30,7 @@ from gumption.movement.route import (
     UNREACHABLE,
     follow,
 )
+from gumption.movement.route_renewal import with_companions
 from gumption.native import memory
 from gumption.native.arrays import Bools, Floats, Ints, Rows
 from gumption.native.kernel import kernel
@@ -61,7 +62,7 @@ def navigate(navigator: Navigator, rows: Rows) -> None:
 def plan_routes(navigator: Navigator, rows: Rows) -> None:
     """Bring the routes up to date."""
     key = navigator.world_map.edit_key()
-    rows = _needing(navigator, rows, key, _CHECK | _RETARGET | _SEARCH | _REJOIN)
+    everyone, rows = rows, _needing(navigator, rows, key, _CHECK | _RETARGET | _SEARCH | _REJOIN)
     if len(rows) == 0:
         return
     strayed = _needing(navigator, rows, key, _REJOIN)
@@ -75,7 +76,7 @@ def plan_routes(navigator: Navigator, rows: Rows) -> None:
         _retarget(navigator, outrun)
     due = _out_of_walls(navigator, _needing(navigator, rows, key, _SEARCH))
     if len(due):
-        _search(navigator, due, key)
+        _search(navigator, with_companions(navigator, everyone, due), key)
 
 
 @kernel("u4[::1](Navigator, u4[::1], f8, i8)")

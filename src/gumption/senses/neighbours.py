@@ -53,6 +53,17 @@ def _nearest_neighbours(points: Floats, radius: float, k: int, threads: int) -> 
 
 
 @kernel(inline=True)
+def cells_in_box(
+    frame: Floats, left: float, top: float, right: float, bottom: float
+) -> tuple[int, int, int, int]:
+    """Of a `neighbour_grid`: where their first row starts and ends, the step to the next, and how many rows."""
+    across, down = _axes(frame)
+    columns, low = int(across[2]) + 1, _cell(down, top)
+    first, last = _cell(across, left), _cell(across, right) + 1
+    return low * columns + first, low * columns + last, columns, _cell(down, bottom) + 1 - low
+
+
+@kernel(inline=True)
 def _collect(
     frame: Floats,
     starts: Indices,

@@ -43,6 +43,7 @@ class WorldMap(Struct):
 
     has_map: bool
     free_movement: bool  # Whether agents may go anywhere that is walkable, and not only along links.
+    shares_searches: bool
     cell_size: float  # Or 0 for a map without cells.
     axis_numbers: IntVector  # `axes`, for kernels.
     threads: int
@@ -84,7 +85,7 @@ class WorldMap(Struct):
         kernels = self._kernels = queries_of(map_, self.threads)
         self.cast, self.walkable = partial(queries.cast, kernels), partial(queries.walkable, kernels)
         self.nearest, self.routes = partial(queries.nearest, kernels), partial(queries.routes, kernels)
-        self.shared_routes = partial(shared_routes, kernels)
+        self.shared_routes, self.shares_searches = partial(shared_routes, kernels), kernels.shares_searches
         self.prepare_radius = partial(queries.prepare_radius, kernels)
         self.revision, self.hash_edits, self.edit_key = (
             kernels.revision,

@@ -29,11 +29,12 @@ from gumption.movement.body import Body
 from gumption.native.arrays import Rows
 
 _ON_THE_POINT = 1e-5  # No wall fits in so short a distance.
-_PATH_STATUSES = {
+PATH_STATUSES = {
     route.SEARCHING: "searching",
     route.PARTIAL: "partial",
     route.UNREACHABLE: "unreachable",
     route.OUT_OF_BUDGET: "out_of_budget",
+    route.BLOCKED: "blocked",
 }
 
 
@@ -63,26 +64,29 @@ class MoveTo(Node):
         gap, pace = body.distance_to(target.place), t.minimum(body.speed, speed.term)
         valid = exists & within.ok & speed.ok & t.finite(gap)
         reach = t.maximum(within.term, 0.0)
-        near, failed = valid & t.at_most(gap, reach), t.at_most(route.PARTIAL, progress)
+        near = valid & t.at_most(gap, reach)
+        failed = t.between(progress, route.PARTIAL, route.OUT_OF_BUDGET)
         on_the_point = reach.constant is not None and reach.constant <= _ON_THE_POINT
         hidden = t.FALSE if on_the_point else is_behind_wall(body, near & ~failed, target.place)
         beside = t.equal(progress, route.BESIDE_GOAL)
         outdated = beside & (target.has_left(reach) | was_carried_off(body))
         there = near & ~hidden | valid & beside & ~outdated
+        if body.crowd is not None:
+            there |= valid & ~near & body.crowd.has_settled(target.place, gap, reach)
         going = valid & ~there & t.less(progress, route.PARTIAL)
         goal, (receding, watched) = target.lead(going, pace), target.watch(mine, pace)
         order = (
-            body.order(self._owner, going, goal, pace, reach, spec["partial"], receding=receding) | watched
+            body.order(
+                self._owner, going, goal, pace, reach, spec["partial"], receding=receding, afresh=outdated
+            )
+            | watched
         )
-        if body.navigator is not None:
-            column = body.navigator.first + route.STATE
-            order[column] = t.select(outdated, route.SEARCHING, order[column])
         self._hidden = None
         if hidden is not t.FALSE:
             self._hidden = unhashed_column(context, "behind_wall")
             order[self._hidden] = hidden & going
         reported = t.select(valid, symbol("found"), symbol("unreachable"))
-        for state, name in _PATH_STATUSES.items():
+        for state, name in PATH_STATUSES.items():
             reported = t.select(valid & t.equal(progress, state), symbol(name), reported)
         reported = t.select(there, t.select(mine, symbol("found"), symbol("already_there")), reported)
         status = t.select(going, RUNNING, there)

@@ -25,7 +25,6 @@ from gumption.expressions.functions import length
 from gumption.expressions.syntax import Expression
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
-from gumption.movement import route
 from gumption.native.arrays import Rows
 
 Vector: TypeAlias = Sequence[Term]
@@ -167,11 +166,10 @@ class Steering(Node):
         # On a waypoint graph, a straight line would leave the links.
         direct = direct and self.world_map.free_movement
         receding, watched = target.watch(body.is_ordered_by(self.owner), pace) if target else (t.ZERO, {})
-        stores = body.order(self.owner, going, goal, pace, t.term(reach), direct=direct, receding=receding)
+        stores = body.order(
+            self.owner, going, goal, pace, t.term(reach), direct=direct, receding=receding, afresh=afresh
+        )
         stores |= watched
-        if body.navigator is not None and not direct:
-            state = body.navigator.first + route.STATE
-            stores[state] = t.select(going & afresh, route.SEARCHING, stores[state])
         self._running = self.context.column("running")
         passing = {**(passing or {}), self._running: t.TRUE}
         stores |= {column: t.select(running, value, 0.0) for column, value in passing.items()}

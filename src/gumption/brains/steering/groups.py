@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from gumption.brains.context import NodeContext
-from gumption.brains.leaves.move_to import _PATH_STATUSES
+from gumption.brains.leaves.move_to import PATH_STATUSES
 from gumption.brains.spec import NodeType
 from gumption.brains.steering.base import SPEED, Steering, Vector, either, minus, plus, times, unit
 from gumption.brains.steering.walls import SHORT_OF_WALL, clear_share, open_way
@@ -141,13 +141,14 @@ class Formation(Steering):
         # It matches a moving leader's pace. Dashing and stopping by turns would upset avoidance.
         pace = t.select(t.less(0.0, length(velocity)), t.minimum(pace, gap / lead), pace)
         going = t.less(self.body.arrival, gap)
-        self.drive(going, goal, pace, afresh=t.at_most(route.BESIDE_GOAL, self.progress))
+        # One that is blocked keeps its order, and so says `blocked` until it gets on again.
+        self.drive(going, goal, pace, afresh=t.between(self.progress, route.BESIDE_GOAL, route.OUT_OF_BUDGET))
         self._report_status(going)
 
     def _report_status(self, going: t.Term) -> None:
         body, found = self.body, t.const(symbol("found"))
         reported = found
-        for state, name in _PATH_STATUSES.items():
+        for state, name in PATH_STATUSES.items():
             reported = t.select(going & t.equal(self.progress, state), symbol(name), reported)
         self._go[body.status] = t.select(self.valid, reported, symbol("unreachable"))
         # One that is in its place has no order, and another node may have reported since.

@@ -51,7 +51,7 @@ class Patrol(Steering):
         gap = self.body.distance_to(waypoint)
         walking = t.at_most(t.load(until), t.TICK)
         near = t.less(gap, within) | t.at_most(gap, self.body.arrival)
-        asked = self.valid & walking & near & t.less(self.progress, route.PARTIAL)
+        asked = self.valid & walking & near & ~t.between(self.progress, route.PARTIAL, route.OUT_OF_BUDGET)
         hidden = is_behind_wall(self.body, asked, waypoint)
         there = near & ~hidden
         arrived = walking & (there | t.equal(self.progress, route.BESIDE_GOAL))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import colorsys
+import itertools
 
 import numpy as np
 from PIL import Image
@@ -19,6 +20,7 @@ from gumption.world.world import World
 
 # Colour-blind viewers can tell these from each other, and from the yellow to red of the cones.
 _COLOURS = [(0, 104, 178), (190, 60, 150), (0, 150, 105), (120, 80, 40), (70, 170, 225), (105, 75, 190)]
+_TEAM_COLOURS = [(45, 135, 240), (240, 80, 45), (20, 175, 120), (175, 100, 220)]
 _WHITE = (255, 255, 255)
 
 # Past these numbers a detail would hide more than it shows.
@@ -35,6 +37,29 @@ def colour_of(number: int) -> Colour:
     return red, green, blue
 
 
+def _colours(kinds: list[KindView]) -> list[Colour]:
+    """A colour for each kind. Where a faction has several kinds, each faction has one, darker for larger bodies."""
+    factions = [kind.faction for kind in kinds if kind.faction]
+    teams = list(dict.fromkeys(factions))
+    if not 1 < len(teams) < len(factions):
+        return [colour_of(number) for number in range(len(kinds))]
+    others = itertools.count(len(_COLOURS))
+    hues = {
+        team: _TEAM_COLOURS[n] if n < len(_TEAM_COLOURS) else colour_of(next(others))
+        for n, team in enumerate(teams)
+    }
+    colours = []
+    for kind in kinds:
+        if kind.faction:
+            radii = {other.radius for other in kinds if other.faction == kind.faction and other.radius}
+            shade = 1 - 0.55 * sum(radius < kind.radius for radius in radii) / max(len(radii) - 1, 1)
+            red, green, blue = (round(part * shade) for part in hues[kind.faction])
+            colours.append((red, green, blue))
+        else:
+            colours.append(colour_of(next(others)))
+    return colours
+
+
 class Renderer:
     """Every picture has the same size. Without a map, its view widens to keep everyone in."""
 
@@ -47,7 +72,7 @@ class Renderer:
     def render(self) -> Image.Image:
         world, view = self._world, view_of(self._world)
         kinds = [view.kind_view(name) for name in world.kinds]
-        coloured = [(kind, colour_of(number)) for number, kind in enumerate(kinds)]
+        coloured = list(zip(kinds, _colours(kinds), strict=True))
         canvas = self._background(kinds)
         movers = sum(kind.count for kind in kinds if kind.moves)
         sighted = [kind for kind in kinds if kind.sight_range and kind.count]
@@ -99,7 +124,8 @@ class Renderer:
 
 
 def _radius(kind: KindView, canvas: Canvas, least: float) -> float:
-    return max(kind.radius * canvas.scale, min(least, _DETAILED) if kind.radius else least)
+    # A body is enlarged less than a point, so that sizes can be told apart in a crowd.
+    return max(kind.radius * canvas.scale, min(max(0.6 * least, 1.25), _DETAILED) if kind.radius else least)
 
 
 def _draw_cones(canvas: Canvas, kind: KindView) -> None:

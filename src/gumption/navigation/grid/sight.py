@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
 from gumption.navigation.grid.cells import cell_at, clamp, in_cells
@@ -111,6 +113,21 @@ def line_cost(costs: Floats, x: float, y: float, end_x: float, end_y: float) -> 
     return float(total) * math.sqrt(dx * dx + dy * dy)
 
 
+@kernel(inline=True)
+def _is_in_the_open(costs: Floats, x: float, y: float, end_x: float, end_y: float, reach: float) -> bool:
+    """A quick test of a short line's box, which most of a crowd's steps pass. It may refuse a clear line."""
+    left, right = min(x, end_x) - reach + 1, max(x, end_x) + reach + 1
+    low, high = min(y, end_y) - reach + 1, max(y, end_y) + reach + 1
+    is_short = abs(end_x - x) + abs(end_y - y) + 4 * reach < 5
+    if not (is_short and left >= 0 and low >= 0 and right < costs.shape[1] and high < costs.shape[0]):
+        return False
+    is_open = True
+    for row in range(np.uint32(low), np.uint32(high + 1)):
+        for column in range(np.uint32(left), np.uint32(right + 1)):
+            is_open &= costs[row, column] > 0
+    return is_open
+
+
 @kernel("void(f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], f8, f8[::1])")
 def cast(frame: Floats, costs: Floats, starts: Floats, ends: Floats, radius: float, shares: Floats) -> None:
     height, width = costs.shape
@@ -119,9 +136,8 @@ def cast(frame: Floats, costs: Floats, starts: Floats, ends: Floats, radius: flo
         end_x, end_y = in_cells(frame, ends, i)
         shares[i] = 0.0
         cell = cell_at(height, width, x, y)
-        within = cell != 0 and radius <= 2 * TOLERANCE and cell == cell_at(height, width, end_x, end_y)
-        if within and costs[int(y) + 1, int(x) + 1] > 0:
-            shares[i] = math.inf  # Most of a crowd's steps stay in their cells.
+        if cell and _is_in_the_open(costs, x, y, end_x, end_y, radius + 1e-6):
+            shares[i] = math.inf
         elif cell and math.isfinite(end_x) and math.isfinite(end_y):
             span, part = max(abs(end_x - x), abs(end_y - y)), 1.0
             if span > height + width:

@@ -8,6 +8,8 @@ import numpy as np
 
 from gumption.engine.simulation import Simulation
 from gumption.movement import route
+from gumption.movement.body import Body
+from gumption.movement.crowd_memory import VIAS
 from gumption.native.arrays import Floats, Rows
 from gumption.senses import slots
 
@@ -30,6 +32,7 @@ class KindView:
         self.positions = self._vectors("pos")
         self.facings = self._vectors("facing") if "facing" in kind.layout.fields else None
         record = kind.definition.record
+        self.faction: str | None = record["faction"] if record.has("faction") else None
         self._sight = record["senses"]["sight"] if record.has("senses") and record["senses"] else None
         self.sight_range: float = self._sight["range"] if self._sight else 0.0
         self.sight_cone: float = min(self._sight["cone"], 360.0) if self._sight else 0.0
@@ -55,10 +58,20 @@ class KindView:
         return eyes + rays if self.sight_cone == 360 else np.concatenate([eyes, eyes + rays], axis=1)
 
     def paths(self) -> dict[int, Floats]:
-        """By id, for each moving entity: its position and then its path's remaining corners."""
+        """By id, for each moving entity: its position and then the next corners of its detour or path."""
         if (body := self._kind.body) is None:
             return {}
         ordered = np.flatnonzero(self._read([body.owner])[:, 0] > 0)
+        lines = self._routes(body, ordered)
+        if body.crowd is not None:
+            cells = self._read(range(body.crowd.vias, body.crowd.vias + 1 + 2 * VIAS))
+            for i in ordered[cells[ordered, 0] > 0]:
+                if self.ids[i] in lines:
+                    corners = cells[i, 1:].reshape(VIAS, 2)[: int(cells[i, 0])]
+                    lines[self.ids[i]] = np.vstack([self.positions[i], corners[::-1]])
+        return lines
+
+    def _routes(self, body: Body, ordered: np.ndarray) -> dict[int, Floats]:
         if body.navigator is None:
             lines = np.stack([self.positions, self._read(body.goal[:2])], axis=1)
             return {self.ids[i]: lines[i] for i in ordered}
