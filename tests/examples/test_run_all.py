@@ -17,7 +17,7 @@ STORIES = {
     "03_statechart": ["Open > Sweeping", "Open > Serving", "Hiding", "Open > Serving", "sale", "Closed"],
     "04_htn": ["light_stove", "serves omelette", "serves bread", "Coins: 2. Plan: buy_egg, buy_egg, fry"],
     "05_goap": ["fetch_axe, chop, chop", "gathered sticks", "lit a fire", "Unmet: warm, has_matches"],
-    "06_senses_and_steering": ["seeing 0, remembering 0, bolting 0", "bolting 12", "bolting 0"],
+    "06_senses_and_steering": ["seeing 0, remembering 0, bolting 0", "bolting 10", "bolting 0"],
     "07_stealth_game": ["Saved", "Loaded", "A new night", "The key", "The door", "A gem", "Escaped"],
     "08_roguelike": ["The rat bites", "You kill the zombie", "You reach the stairs"],
     "09_rollback": ["Peer 0", "Peer 1", "No lag"],

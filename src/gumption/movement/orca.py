@@ -253,9 +253,9 @@ def _idle_velocity(
         if scalars[UNDER_WAY, other]:
             scalars[NEAR_TRAFFIC, me] = 1.0
         if scalars[PRESSING, other] > 0 and not (
-            scalars[SETTLED, me] and has_same_goal(vectors, scalars, me, np.int64(other))
+            scalars[SETTLED, me] and has_same_goal(vectors, scalars, me, int(np.uint32(other)))
         ):
-            aside = sidestep(vectors, scalars, me, np.int64(other), side)
+            aside = sidestep(vectors, scalars, me, int(np.uint32(other)), side)
             if aside != (0.0, 0.0):
                 return aside
     return vx, vy
