@@ -14,8 +14,11 @@ import numpy as np
 import gumption as gp
 from benchmarks.harness import SHARED, Disagreement, Skipped, at_most, duration, seconds
 from gumption.navigation import queries
-from gumption.navigation.base import NO_LIMIT, path_length, queries_of
+from gumption.navigation.base import queries_of
+from gumption.navigation.queries import path_length
+from gumption.navigation.routes import routes
 from gumption.navigation.shared_routes import shared_routes
+from gumption.navigation.statuses import NO_LIMIT
 
 CORPUS = SHARED / "corpus" / "movingai"
 MAPS = ("Aftershock", "AR0011SR", "bloodvenomfalls", "moonglade", "16room_000", "random512-10-0")
@@ -55,7 +58,7 @@ def line(work: str, map_: Any, radius: float, starts: np.ndarray, goals: np.ndar
     map_.prepare(radius)
     kernels, found = queries_of(map_, 1), []
     arguments = kernels, starts, goals, radius
-    apart = seconds(lambda: found.append(queries.routes(*arguments, True, False, NO_LIMIT, math.inf)))
+    apart = seconds(lambda: found.append(routes(*arguments, True, False, NO_LIMIT, math.inf)))
     found.append(shared_routes(*arguments, False, NO_LIMIT, math.inf, 500))
     if (found[0][0] != found[1][0]).any():
         raise Disagreement(f"{work}: the statuses differ")

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from gumption.brains.chart_log import TraceEntry
 from gumption.brains.decision import Decision
 from gumption.brains.lod import Lod
-from gumption.brains.public import ChartControl, CustomNode, Tracker
 from gumption.core.drawing import Shape
 from gumption.core.errors import (
     CallbackError,
@@ -32,6 +31,7 @@ from gumption.navigation.base import Map, Marker, Path
 from gumption.navigation.files.loading import load_map
 from gumption.navigation.grid.field import FlowField
 from gumption.navigation.grid.grid import Grid
+from gumption.navigation.grid.hex_grid import HexGrid
 from gumption.navigation.mesh.navmesh import NavMesh
 from gumption.navigation.waypoints import WaypointGraph
 from gumption.planning.plan import Plan
@@ -96,6 +96,7 @@ __all__ = [
     "Grid",
     "Group",
     "GumptionError",
+    "HexGrid",
     "Inspector",
     "Lenient",
     "Lod",

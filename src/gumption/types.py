@@ -3,7 +3,11 @@
 from gumption.brains.public import Child, Locals, Times
 from gumption.core.differences import Difference
 from gumption.core.errors import Location, Source
-from gumption.navigation.base import Hit
+from gumption.navigation.base import Hit, Reachable
+from gumption.navigation.grid.cell_map import ThinWall
+from gumption.navigation.links import Link, PathLink
+from gumption.navigation.mesh.areas import Area
+from gumption.navigation.terrain import Terrain
 from gumption.senses.influence_raster import InfluenceMap
 from gumption.senses.perception import Memory
 from gumption.sweeps.intervals import Estimate
@@ -14,6 +18,7 @@ from gumption.world.debugging.pen import Pen
 from gumption.world.entity import Globals
 
 __all__ = [
+    "Area",
     "Child",
     "Difference",
     "Divergence",
@@ -21,12 +26,17 @@ __all__ = [
     "Globals",
     "Hit",
     "InfluenceMap",
+    "Link",
     "Locals",
     "Location",
     "Memory",
+    "PathLink",
     "Pen",
+    "Reachable",
     "Row",
     "Run",
     "Source",
+    "Terrain",
+    "ThinWall",
     "Times",
 ]

@@ -6,7 +6,7 @@ import pytest
 from gumption.core.errors import UsageError
 from gumption.movement.orca import avoid
 from gumption.movement.orca_program import solve
-from gumption.movement.orca_walls import Walls
+from gumption.navigation.wall_index import Walls
 
 DT, RADIUS, SPEED = 1 / 30, 0.5, 2.0
 

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import gumption as gp
-from gumption.navigation.base import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE, Query
+from gumption.navigation.base import Query
 from gumption.navigation.grid.astar import AStar
 from gumption.navigation.grid.astar import search as search_one
 from gumption.navigation.grid.flow import distances_to
+from gumption.navigation.statuses import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE
 
 TERRAINS = {
     "uniform": lambda random, shape: np.ones(shape),

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import gumption as gp
-from gumption.navigation.base import STATUSES, Query
+from gumption.navigation.base import Query
+from gumption.navigation.statuses import STATUSES
 
 RADII = (0, 0.4, 0.6, 0.75, 1.6)
 

@@ -7,9 +7,10 @@ import pytest
 from support import shared
 
 import gumption as gp
-from gumption.navigation.base import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE, Query
+from gumption.navigation.base import Query
 from gumption.navigation.grid.jump import JumpSearch
 from gumption.navigation.grid.jump_kernels import search as search_one
+from gumption.navigation.statuses import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE
 
 MAPS = """16room_000 AR0011SR Aftershock Berlin_0_256 arena bloodvenomfalls brc202d den520d maze-100-1
 maze-400-4 moonglade random512-10-0""".split()  # noqa: SIM905

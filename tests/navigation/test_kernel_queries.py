@@ -13,7 +13,9 @@ import pytest
 import gumption as gp
 from gumption.native import extension
 from gumption.navigation import queries
-from gumption.navigation.base import NO_LIMIT, queries_of
+from gumption.navigation.base import queries_of
+from gumption.navigation.routes import routes
+from gumption.navigation.statuses import NO_LIMIT
 
 SIDE = 90
 
@@ -52,7 +54,7 @@ def test_a_batch_on_threads_answers_as_its_queries_do_alone(make, smooth):
     before = extension.module().shared_slices()
     shares = queries.cast(shared, starts, goals, 0.3)
     fits, moved = queries.walkable(shared, goals, 0.3), queries.nearest(shared, goals, 0.3)
-    statuses, ends, points, steps, costs = queries.routes(
+    statuses, ends, points, steps, costs = routes(
         shared, starts[:60], goals[:60], 0.3, smooth, True, NO_LIMIT, math.inf
     )
     assert extension.module().shared_slices() == before + 12

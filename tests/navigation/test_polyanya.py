@@ -11,10 +11,11 @@ import pytest
 from support import shared
 
 import gumption as gp
-from gumption.navigation.base import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE, Query, Routes
+from gumption.navigation.base import Query, Routes
 from gumption.navigation.files.loading import load_map
 from gumption.navigation.mesh.polyanya import Polyanya
 from gumption.navigation.mesh.polyanya_kernels import search as search_one
+from gumption.navigation.statuses import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE
 
 
 def cross(a, b, c):

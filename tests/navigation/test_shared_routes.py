@@ -7,8 +7,11 @@ import pytest
 
 import gumption as gp
 from gumption.navigation import queries
-from gumption.navigation.base import FOUND, NO_LIMIT, OUT_OF_BUDGET, PARTIAL, path_length, queries_of
+from gumption.navigation.base import queries_of
+from gumption.navigation.queries import path_length
+from gumption.navigation.routes import routes
 from gumption.navigation.shared_routes import LEAST_GROUP, shared_routes
+from gumption.navigation.statuses import FOUND, NO_LIMIT, OUT_OF_BUDGET, PARTIAL
 from gumption.world.view import control_of
 
 SIZE, COUNT = 120, 150
@@ -52,7 +55,7 @@ def both(map_, starts, goals, radius=0.3, partial=False, budget=NO_LIMIT, allowa
     """The statuses, paths and steps, shared and then separate."""
     kernels = queries_of(map_, threads)
     shared = shared_routes(kernels, starts, goals, radius, partial, budget, allowance, 200)
-    separate = queries.routes(kernels, starts, goals, radius, True, partial, budget, allowance)
+    separate = routes(kernels, starts, goals, radius, True, partial, budget, allowance)
     return [(found[0].tolist(), np.split(found[2], found[1][:-1]), found[3]) for found in (shared, separate)]
 
 

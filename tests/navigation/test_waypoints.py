@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import gumption as gp
-from gumption.navigation.base import STATUSES, Query
+from gumption.navigation.base import Query
+from gumption.navigation.statuses import STATUSES
 
 
 def line(count):

@@ -29,8 +29,8 @@ def avoid(*, horizon: Duration | None = None, range: float | None = None, neighb
     """How a body steers round others."""
 def body(speed: Expression, *, moved_by: Literal["engine", "game", "player"] | None = None, radius: float | None = None,
     acceleration: float | None = None, turn_rate: float | None = None, avoid: bool | Avoid | None = None,
-    mass: float | None = None, patience: Duration | None = None, repath: Duration | None = None,
-    search_limit: int | None = None) -> Body:
+    mass: float | None = None, patience: Duration | None = None, costs: Mapping[str, float] | None = None,
+    layer: str | None = None, repath: Duration | None = None, search_limit: int | None = None) -> Body:
     """Lets the entities move."""
 def chart(*, states: Mapping[str, State] | None = None, regions: Mapping[str, Region] | None = None,
     initial: str | Sequence[str] | None = None, any: Sequence[Transition] | None = None,
@@ -41,7 +41,7 @@ def chart(*, states: Mapping[str, State] | None = None, regions: Mapping[str, Re
     **common: Unpack[Common]) -> Node:
     """A statechart. It runs until its root regions are final."""
 def chase(target: Expression, /, *, within: Expression | None = None, speed: Expression | None = None,
-    partial: bool | None = None, **common: Unpack[Common]) -> Node:
+    on_link: Mapping[str, Tree] | None = None, partial: bool | None = None, **common: Unpack[Common]) -> Node:
     """Runs after an entity, by paths. Fails if the entity is gone or out of reach."""
 def check(condition: Condition, /, **common: Unpack[Common]) -> Node:
     """Succeeds if the condition holds, and fails otherwise."""
@@ -126,7 +126,7 @@ def invert(child: Tree, /, **common: Unpack[Common]) -> Node:
 def memory(*, forget: Duration | None = None, slots: int | None = None) -> Memory:
     """How much is kept, and for how long."""
 def move_to(target: Expression, /, *, within: Expression | None = None, speed: Expression | None = None,
-    partial: bool | None = None, **common: Unpack[Common]) -> Node:
+    on_link: Mapping[str, Tree] | None = None, partial: bool | None = None, **common: Unpack[Common]) -> Node:
     """Walks to a point or an entity, following it if it moves. Fails if the entity is gone or out of reach."""
 def need(target: Expression, kind: Literal["GreaterThanOrEqualTo", "LessThanOrEqualTo", "EqualTo"], *,
     weight: Expression | None = None) -> Need:

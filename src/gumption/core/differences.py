@@ -13,6 +13,7 @@ import numpy as np
 from gumption.core.handles import Handle, Handles
 from gumption.core.layout import ID, Cells
 from gumption.core.snapshot import StateCopy
+from gumption.core.state import UNHASHED
 from gumption.core.symbols import symbol
 from gumption.core.table import TableCopy
 from gumption.core.types import Type
@@ -97,7 +98,8 @@ def _differences(first: StateCopy, second: StateCopy) -> Iterator[Difference]:
                     )
     yield from _arrays("@map", *(np.empty(0) if s.edits is None else s.edits for s in (first, second)))
     for name in sorted(first.extras.keys() | second.extras.keys()):
-        yield from _arrays(f"@{name}", first.extras.get(name), second.extras.get(name))
+        if not name.startswith(UNHASHED):
+            yield from _arrays(f"@{name}", first.extras.get(name), second.extras.get(name))
 
 
 def _population(kind: str, one: TableCopy | None, other: TableCopy | None) -> Iterator[Difference]:

@@ -21,6 +21,7 @@ EventType: TypeAlias = Literal[
     "state_entered", "state_exited", "transition_fired", "transition_blocked",
     "plan_replaced",
     "perceived", "forgot",
+    "link_entered", "link_left",
     "attack_windup", "attack_active", "attack_hit", "attack_ended", "attack_cancelled",
 ]  # fmt: skip
 EVENT_TYPES: tuple[EventType, ...] = get_args(EventType)

@@ -16,7 +16,7 @@ from gumption.core.errors import UsageError
 from gumption.core.events import EventRecord
 from gumption.core.layout import ID
 from gumption.core.migration import migrate
-from gumption.core.state import Settings, State
+from gumption.core.state import UNHASHED, Settings, State
 from gumption.core.symbols import Symbols, symbol
 from gumption.core.table import Table, TableCopy
 from gumption.native.arrays import Floats
@@ -133,6 +133,8 @@ def checksum(state: State) -> str:
     if state.map is not None:
         digest.update(state.map.edits().astype("<f8").tobytes())
     for name, values in sorted(state.extras.items()):
+        if name.startswith(UNHASHED):
+            continue
         digest.update(struct.pack("<d", symbol(name)))
         digest.update(np.where(values != values, np.nan, values).astype("<f8").tobytes())
     for table in (state.globals, *(state.tables[name] for name in sorted(state.tables))):

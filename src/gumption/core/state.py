@@ -58,6 +58,9 @@ class EditableMap(Protocol):
     def revert(self) -> Callable[[Floats], None]: ...
 
 
+UNHASHED = "~"  # Begins the name of an extra that checksums leave out.
+
+
 class ExtraStore(Protocol):
     """Holds some of a state's `extras`, in a form that kernels can change."""
 

@@ -36,10 +36,10 @@ def formation(
         facing = _vector(facing, "facing", settings.dimensions)
         if not facing[list(settings.ground)].any():
             raise UsageError(f"facing must be a direction along the ground, not {tuple(facing.tolist())}")
-    radii = np.zeros(len(group))
+    radii, views = np.zeros(len(group)), np.full(len(group), simulation.world_map, object)
     for table, _, members in live_parts(group):
         if (body := simulation.definitions.kinds[table.name].body) is not None:
-            radii[members] = body.radius
+            radii[members], views[members] = body.radius, body.world_map
     spacing = None if spacing is None else _spacing(spacing, radii)
     if len(group) == 0:
         return np.empty((0, settings.dimensions))
@@ -49,7 +49,7 @@ def formation(
         raise UsageError(
             f"member {lost[0]} of the group is at {where}, which is not within 1e9 of the origin"
         )
-    return Formation(simulation.world_map, positions, radii, to, facing, spacing).lay_out(shape)
+    return Formation(simulation.world_map, views, positions, radii, to, facing, spacing).lay_out(shape)
 
 
 def _is_in_range(number: Any) -> bool:

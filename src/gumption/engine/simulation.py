@@ -23,6 +23,7 @@ from gumption.core.table import Table
 from gumption.engine.binding import Bindings
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.loaded import LoadedDefinitions
+from gumption.engine.fog import Fog
 from gumption.engine.interpolation import Interpolation
 from gumption.engine.tick import KindTick, Phase, TickObserver, TickPlan, run_tick
 from gumption.expressions.program import execute
@@ -35,6 +36,7 @@ class Simulation(Host):
         super().__init__(state, registry, threads)
         self.on_error = on_error
         self.crowd = Crowd(self.view, self.world_map)
+        self.fog = Fog(state, self.world_map)
         self.definitions = LoadedDefinitions(self, self.crowd)
         self.testing_sync = False
         self.interpolation = Interpolation(state)
@@ -156,6 +158,8 @@ class Simulation(Host):
             self.busy = False
         if state.draws:
             state.draws.clear()
+        if self.fog.explored:
+            self.fog.update(self.definitions.kinds)
 
     def plan_for(self, ids: Floats | None) -> TickPlan:
         """Rows are taken now, so that an entity which is spawned during the tick first thinks on the next."""

@@ -30,7 +30,8 @@ BLOCKER = 19  # The id of the body that is most in its way.
 MEETS_OBSTACLE = 20  # One ahead of it stands, or is going round one that does.
 AT_CROWD = 21  # One of the three values below, or 0.
 MOVED_ASIDE = 22  # Others changed its step.
-SCALARS = 23
+KIND = 23  # Its place among the bodies, for its walls.
+SCALARS = 24
 
 # It is near or against one who has settled nearer to the same goal, or that crowd or a standing body covers the goal.
 NEAR_CROWD, AGAINST_CROWD, GOAL_COVERED = 1.0, 2.0, 3.0

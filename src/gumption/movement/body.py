@@ -6,6 +6,7 @@ cancels the movement of a new one.
 
 from __future__ import annotations
 
+import difflib
 import math
 from collections.abc import Sequence
 
@@ -27,12 +28,16 @@ from gumption.movement.body_spec import Avoidance
 from gumption.movement.motor import Motor
 from gumption.movement.motor_kernels import drive
 from gumption.movement.navigator import Navigator
+from gumption.movement.orca_walls import BodyWalls
 from gumption.movement.route_kernels import navigate
 from gumption.movement.wall_escape import WallEscape
 from gumption.native.arrays import NO_ROWS, Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
-from gumption.navigation.base import STATUSES
+from gumption.navigation.grid.layers import NARROW_RADIUS
+from gumption.navigation.links import USUAL_TYPES
+from gumption.navigation.statuses import STATUSES
+from gumption.navigation.terrain import LEAST_COST, Prices
 from gumption.senses.linker import SpatialLinker
 
 # A game's physics never lands exactly on a point, whereas the engine's last step does.
@@ -69,7 +74,9 @@ class Body(Struct):
         layout, self._settings = linker.layout, linker.view.state.settings
         self.owner = layout.add(Column("@body.owner"))
         self.pace = layout.add(Column("@body.pace"))
-        world_map = linker.world_map
+        # From here on, the kind's nodes and expressions see the map at its own prices.
+        self.whole_map, self.layer = linker.world_map, record["layer"]
+        world_map = self.world_map = linker.world_map = self.whole_map.priced(self._prices(record))
         self._axes = world_map.axes
         self.goal = [layout.add(Column(f"@body.goal.{axis}")) for axis in range(len(self._axes))]
         self.arrival, self.integrates = _ARRIVAL[record["moved_by"]], record["moved_by"] == "engine"
@@ -130,6 +137,31 @@ class Body(Struct):
             return True
         self._linker.problems.append(Problem(record.doc.value[keys[0]].at, f"{keys[0]} {fault}", hint))
         return False
+
+    def _prices(self, record: Record) -> Prices:
+        """A name that this map lacks may be for another, or for links to come. One that is nearly right is a slip."""
+        level, costs = self._linker.world_map.map, record["costs"] or {}
+        known = (
+            []
+            if level is None or not costs
+            else [*level.terrains, *USUAL_TYPES, *(link.type for link in level.links)]
+        )
+        for name, cost in costs.items():
+            at = record.doc.value["costs"].value[name].at
+            if name not in known and (alike := difflib.get_close_matches(name.casefold(), known, 1, 0.78)):
+                message = f'the map has no terrain or type of link "{name}"'
+                self._linker.problems.append(Problem(at, message, f'Did you mean "{alike[0]}"?'))
+            elif 0 < cost < LEAST_COST:
+                self._linker.problems.append(Problem(at, f"a cost must be 0, or at least {LEAST_COST:g}"))
+        return tuple(sorted(costs.items()))
+
+    def walls(self) -> BodyWalls:
+        world_map = self.world_map
+        if not (world_map.has_map and self.avoids):
+            return BodyWalls(near=None, scale=1.0)
+        narrows = world_map.is_hex and self.radius <= world_map.cell_size / 2
+        scale = min(NARROW_RADIUS * world_map.cell_size / self.radius, 1.0) if narrows else 1.0
+        return BodyWalls(near=world_map.kernels.walls_near, scale=scale)
 
     def _avoidance(self, record: Record) -> Avoidance:
         time, dt = record["horizon"], self._settings.dt

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple, Protocol
 
 from gumption.expressions.terms import Term
+from gumption.senses.world_map import WorldMap
 
 
 class Avoidance(NamedTuple):
@@ -18,6 +19,7 @@ class Avoidance(NamedTuple):
 class BodySpec(Protocol):
     """Each int is a column, and each list has a column for every axis of the map."""
 
+    whole_map: WorldMap  # At the usual prices.
     owner: int
     pace: int
     reach: int

@@ -21,6 +21,7 @@ from gumption.movement.batch import (
     GOAL_COVERED,
     GOAL_POINT,
     IDS,
+    KIND,
     MASSES,
     MEETS_OBSTACLE,
     NEAR_CROWD,
@@ -37,10 +38,10 @@ from gumption.movement.batch import (
     norm,
 )
 from gumption.movement.orca_program import clamped
-from gumption.movement.orca_walls import Walls, wall_planes
+from gumption.movement.orca_walls import MOST_WALLS, CrowdWalls, wall_planes
 from gumption.movement.right_of_way import limit_retreat, precedence
 from gumption.native import memory
-from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.senses.neighbours import cells_in_box
 from gumption.senses.spatial_kernels import Indices
@@ -157,14 +158,14 @@ def _will_overlap(px: float, py: float, dx: float, dy: float, apart: float) -> b
     return x * x + y * y < apart * apart
 
 
-@kernel(f"void({_BATCH}, Walls, f8, i8, b1[::1], f8[:, ::1], f8[:, :, ::1], i8[::1])")
+@kernel(f"void({_BATCH}, CrowdWalls, f8, i8, f8[:, ::1], f8[:, ::1], f8[:, :, ::1], i8[::1])")
 def _keep_within_limits(
     vectors: Floats,
     scalars: Floats,
-    walls: Walls,
+    walls: CrowdWalls,
     dt: float,
     i: int,
-    seen: Bools,
+    lines: Floats,
     spare: Floats,
     planes: Floats,
     counts: Ints,
@@ -172,9 +173,8 @@ def _keep_within_limits(
     """Make a corrected step obey the body's top speed and the walls. `counts[i]` is -1 until those are listed."""
     top = scalars[TOP_SPEEDS, i]
     if counts[i] < 0:
-        grid = (walls.lines, walls.frame, walls.starts, walls.entries)
         body = (vectors[POSITION, i, 0], vectors[POSITION, i, 1], scalars[RADII, i], top, dt)
-        found = wall_planes(grid, seen, body, (0.0, 0.0), dt, spare) if len(walls.lines) else 0
+        found = wall_planes(walls.kinds[int(scalars[KIND, i])], lines, body, (0.0, 0.0), dt, spare)
         counts[i] = min(found, _WALLS_A_BODY)
         for k in range(counts[i]):
             nearest = 0
@@ -194,8 +194,10 @@ def _keep_within_limits(
     vectors[STEP, i, 0], vectors[STEP, i, 1] = vx * part, vy * part
 
 
-@kernel(f"void(i8[:, ::1], {_BATCH}, Walls, f8, f8)")
-def keep_apart(pairs: Ints, vectors: Floats, scalars: Floats, walls: Walls, dt: float, side: float) -> None:
+@kernel(f"void(i8[:, ::1], {_BATCH}, CrowdWalls, f8, f8)")
+def keep_apart(
+    pairs: Ints, vectors: Floats, scalars: Floats, walls: CrowdWalls, dt: float, side: float
+) -> None:
     """Correct the STEP of steered bodies.
 
     In the first passes the one with the right of way pushes the other. That can ask too much of a body against a
@@ -203,7 +205,7 @@ def keep_apart(pairs: Ints, vectors: Floats, scalars: Floats, walls: Walls, dt: 
     """
     size = scalars.shape[1]
     planes, counts = memory.empty((size, _WALLS_A_BODY, 3), np.float64), memory.empty(size, np.int64)
-    seen, spare = memory.zeros(len(walls.lines), np.bool_), memory.empty((len(walls.lines), 3), np.float64)
+    lines, spare = memory.empty((MOST_WALLS, 5), np.float64), memory.empty((MOST_WALLS, 3), np.float64)
     parts = memory.empty(len(pairs), np.float64)  # The first body's part of a correction, once they collide.
     changed = memory.zeros(size, np.int64)  # The last pass that changed its step.
     for i in range(size):
@@ -248,7 +250,7 @@ def keep_apart(pairs: Ints, vectors: Floats, scalars: Floats, walls: Walls, dt: 
                         vectors[STEP, body, 0], vectors[STEP, body, 1] = limit_retreat(
                             vectors, scalars, body, vectors[STEP, body, 0], vectors[STEP, body, 1]
                         )
-                    _keep_within_limits(vectors, scalars, walls, dt, body, seen, spare, planes, counts)
+                    _keep_within_limits(vectors, scalars, walls, dt, body, lines, spare, planes, counts)
                     changed[body] = number
 
 

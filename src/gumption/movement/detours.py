@@ -33,8 +33,8 @@ from gumption.movement.route import FOLLOWING, QUEUED, STATE
 from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
-from gumption.navigation.base import NO_LIMIT, path_length
-from gumption.navigation.queries import copy_points
+from gumption.navigation.queries import copy_points, path_length
+from gumption.navigation.statuses import NO_LIMIT
 from gumption.senses.neighbours import neighbour_grid
 from gumption.senses.spatial_kernels import Indices
 from gumption.senses.world_map import WorldMap

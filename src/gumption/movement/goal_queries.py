@@ -11,7 +11,7 @@ from gumption.movement.navigator import Navigator
 from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
-from gumption.navigation.base import UNREACHABLE
+from gumption.navigation.statuses import UNREACHABLE
 
 _SAMPLES: Final = 32  # Of the line to a solid goal, for floor between two walls.
 _SHORT_OF_WALL: Final = 0.9

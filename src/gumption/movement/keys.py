@@ -66,6 +66,11 @@ BODY = _Body(
             Time(fixed=True),
             "How long it may get nowhere before a move fails as `blocked`. The default is 8s.",
         ),
+        "costs": Key(
+            schemas.MapOf(schemas.Number(0, 1e30)),
+            "Its own prices for terrains and types of link, by name. 0 forbids one. A flyer gives `wall` one too.",
+        ),
+        "layer": Key(schemas.Text(), "It avoids only the bodies on its own layer.", "ground"),
         "repath": Key(
             Time(fixed=True), "How often it searches again for a goal that moves. The default is 30 ticks."
         ),

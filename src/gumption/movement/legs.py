@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gumption.movement.navigator import Navigator
-from gumption.movement.route import FOLLOWING, GOAL, NEXT, POINTS, STATE
+from gumption.movement.route import FOLLOWING, GOAL, HANDED_TO, HELD, LEGS, NEXT, ON, POINTS, STATE
 from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
@@ -26,7 +26,24 @@ def next_point(navigator: Navigator, data: Floats, row: int) -> int:
 
 @kernel(inline=True)
 def leg_is_link(navigator: Navigator, data: Floats, row: int) -> bool:
-    return navigator.links >= 0 and (int(data[navigator.links, row]) >> _leg(navigator, data, row)) & 1 == 1
+    return (int(data[navigator.links, row]) >> _leg(navigator, data, row)) & 1 == 1
+
+
+@kernel(inline=True)
+def is_on_link(navigator: Navigator, data: Floats, row: int) -> bool:
+    """Whether it has entered the link that its leg is."""
+    return int(data[navigator.crossing + LEGS, row]) >> ON == int(data[navigator.first + NEXT, row]) + 1
+
+
+@kernel(inline=True)
+def is_held(navigator: Navigator, data: Floats, row: int) -> bool:
+    """Whether it is waiting to enter a link."""
+    return int(data[navigator.crossing + LEGS, row]) >> HELD + _leg(navigator, data, row) & 1 == 1
+
+
+@kernel(inline=True)
+def is_handed_over(navigator: Navigator, data: Floats, row: int) -> bool:
+    return navigator.handler >= 0 and data[navigator.handler + HANDED_TO, row] != 0
 
 
 @kernel
@@ -76,6 +93,8 @@ def positions(navigator: Navigator, rows: Rows) -> Floats:
 @kernel
 def _is_excused(navigator: Navigator, data: Floats, row: int) -> bool:
     """Whether it is off the floor because its route is: on a link, or cutting a corner within its `slack`."""
+    if is_handed_over(navigator, data, row):
+        return True
     if data[navigator.first + STATE, row] != FOLLOWING:
         return False
     if leg_is_link(navigator, data, row):

@@ -80,6 +80,8 @@ class Motor(Struct):
         if body.is_driven or not (body.integrates or body.is_player):
             self.progress = Progress(linker, body, self.route, patience)
             self.order_notes.append(self.progress.stalled)
+            if navigator is not None:
+                navigator.advanced = self.progress.advanced
         if avoid and self.progress is not None:
             self.speed = add(Column("@body.speed", scratch=True))
             self.top_speed = Program(self.view, self.table, stores={self.speed: t.minimum(body.speed, 1e100)})

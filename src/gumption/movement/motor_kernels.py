@@ -32,6 +32,7 @@ from gumption.movement.batch import (
     norm,
 )
 from gumption.movement.crowd_memory import CrowdMemory, recall
+from gumption.movement.legs import is_held
 from gumption.movement.motor import Motor
 from gumption.movement.retreats import steer_retreats
 from gumption.movement.route import (
@@ -121,6 +122,11 @@ def _is_link(data: Floats, row: int, motor: Motor, number: int) -> bool:
     return (int(data[motor.links, row]) >> number) & 1 == 1
 
 
+@kernel(inline=True)
+def _is_held(data: Floats, row: int, motor: Motor) -> bool:
+    return motor.navigator is not None and is_held(motor.navigator, data, row)
+
+
 @kernel("void(Motor, u4[::1])")
 def _pass_points(motor: Motor, rows: Rows) -> None:
     """Advance past the route points that are reached, and past a near one once the next is in sight.
@@ -131,7 +137,7 @@ def _pass_points(motor: Motor, rows: Rows) -> None:
     rays = memory.empty((2, 2 * len(rows), 2), np.float64)
     checks = memory.empty(2 * len(rows), np.int64)  # Twice the row, plus 1 for a ray to the point after.
     for row in rows:
-        if data[route + STATE, row] != FOLLOWING:
+        if data[route + STATE, row] != FOLLOWING or _is_held(data, row, motor):
             continue
         number, x, y = _next(data, row, motor), data[motor.x, row], data[motor.y, row]
         px, py = _point(data, row, motor, number)
@@ -283,7 +289,7 @@ def _aim(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: int)
         state, ax, ay = DIRECT if route < 0 else data[route + STATE, row], x, y
         if state == DIRECT:
             ax, ay = data[motor.gx, row], data[motor.gy, row]
-        elif state == FOLLOWING:
+        elif state == FOLLOWING and not _is_held(data, row, motor):
             ax, ay = _point(data, row, motor, _next(data, row, motor))
             scalars[ON_LINK, i] = _is_link(data, row, motor, _next(data, row, motor))
         detours = False

@@ -7,12 +7,14 @@ only the old velocities, so the order of bodies and the number of threads change
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import numpy as np
 
 from gumption.core.errors import UsageError
 from gumption.movement.batch import (
     HORIZONS,
+    KIND,
     MASSES,
     NEAR_TRAFFIC,
     NEIGHBOURS,
@@ -33,12 +35,13 @@ from gumption.movement.batch import (
 )
 from gumption.movement.contacts import has_same_goal
 from gumption.movement.orca_program import clamped, solve
-from gumption.movement.orca_walls import Walls, allows, wall_planes
+from gumption.movement.orca_walls import MOST_WALLS, BodyWalls, CrowdWalls, allows, wall_planes
 from gumption.movement.right_of_way import PRESS_SECONDS, limit_retreat, precedence, sidestep, stands_firm
 from gumption.native import memory
 from gumption.native.arrays import Bools, Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.native.threads import share, slice_count
+from gumption.navigation.wall_index import Walls, indexed_walls_near
 from gumption.senses.neighbours import SEARCH_NANOSECONDS, Found, neighbour_grid, search_neighbours
 from gumption.senses.spatial_kernels import Indices
 
@@ -92,9 +95,8 @@ def avoid(
     batch = np.zeros((VECTORS, size, 2)), np.zeros((SCALARS, size))
     batch[0][: len(vectors)], batch[1][: len(scalars)] = _stacked(vectors, size, 2), _stacked(scalars, size)
     batch[1][MASSES] = batch[1][UNDER_WAY] = 1.0
-    return safe_velocities(
-        *index_bodies(*batch), *batch, walls or Walls(np.empty((0, 4))), dt, bias, 1.0, threads
-    )
+    own = BodyWalls(near=None if walls is None else partial(indexed_walls_near, walls), scale=1.0)
+    return safe_velocities(*index_bodies(*batch), *batch, CrowdWalls(kinds=[own]), dt, bias, 1.0, threads)
 
 
 def _stacked(arrays: dict[str, Floats], *shape: int) -> Floats:
@@ -113,10 +115,12 @@ def index_bodies(vectors: Floats, scalars: Floats) -> tuple[Floats, Indices, Flo
     return neighbour_grid(points, scalars[RANGES])
 
 
-@kernel("f8[:, ::1](f8[::1], u4[::1], f8[::1], u4[::1], f8[:, :, ::1], f8[:, ::1], Walls, f8, f8, f8, i8)")
+@kernel(
+    "f8[:, ::1](f8[::1], u4[::1], f8[::1], u4[::1], f8[:, :, ::1], f8[:, ::1], CrowdWalls, f8, f8, f8, i8)"
+)
 def safe_velocities(
     frame: Floats, starts: Indices, records: Floats, order: Indices,
-    vectors: Floats, scalars: Floats, walls: Walls, dt: float, bias: float, side: float, threads: int,
+    vectors: Floats, scalars: Floats, walls: CrowdWalls, dt: float, bias: float, side: float, threads: int,
 ) -> Floats:  # fmt: skip
     """`avoid`, for a batch and its `index_bodies`. It also fills in NEAR_TRAFFIC, and TOUCHING for `find_pairs`."""
     size, width = scalars.shape[1], 0
@@ -139,7 +143,7 @@ def safe_velocities(
 
 
 _NEIGHBOURS = "i4[:, ::1], i4[::1]"
-_BATCH = "f8[:, :, ::1], f8[:, ::1], Walls, f8, f8, f8, f8[:, ::1]"
+_BATCH = "f8[:, :, ::1], f8[:, ::1], CrowdWalls, f8, f8, f8, f8[:, ::1]"
 
 
 @kernel(f"void(i8, i8, i8, f8[::1], u4[::1], f8[::1], u4[::1], i8[::1], {_NEIGHBOURS}, {_BATCH})")
@@ -156,20 +160,19 @@ def _avoid_spans(
     counts: Found,
     vectors: Floats,
     scalars: Floats,
-    walls: Walls,
+    walls: CrowdWalls,
     dt: float,
     bias: float,
     side: float,
     out: Floats,
 ) -> None:
     """The slices take spans of `order` by turns, since a dense part of a crowd costs far more than a sparse one."""
-    seen = memory.zeros(len(walls.lines), np.bool_)
     for start in range(0, len(order), _SPAN):
         if not first <= start // _SPAN % slices < last:
             continue
         stop = min(start + _SPAN, len(order))
         search_neighbours(start, stop, frame, starts, records, order, limits, indices, counts)
-        _steer(start, stop, order, seen, indices, counts, vectors, scalars, walls, dt, bias, side, out)
+        _steer(start, stop, order, indices, counts, vectors, scalars, walls, dt, bias, side, out)
 
 
 @kernel(inline=True)
@@ -261,17 +264,16 @@ def _idle_velocity(
     return vx, vy
 
 
-@kernel(f"void(i8, i8, u4[::1], b1[::1], {_NEIGHBOURS}, {_BATCH})")
+@kernel(f"void(i8, i8, u4[::1], {_NEIGHBOURS}, {_BATCH})")
 def _steer(
     start: int,
     stop: int,
     order: Indices,
-    seen: Bools,
     indices: Found,
     counts: Found,
     vectors: Floats,
     scalars: Floats,
-    walls: Walls,
+    walls: CrowdWalls,
     dt: float,
     bias: float,
     side: float,
@@ -279,9 +281,9 @@ def _steer(
 ) -> None:
     positions, velocities, wanted = vectors[POSITION], vectors[VELOCITY], vectors[WANTED]
     radii, max_speeds, horizons = scalars[RADII], scalars[TOP_SPEEDS], scalars[HORIZONS]
-    steered, lines, kept_settled = scalars[STEERED], walls.lines, max(1.0 - dt / _SETTLING_SECONDS, 0.0)
-    grid = (lines, walls.frame, walls.starts, walls.entries)
-    scratch = memory.empty((2, len(lines) + indices.shape[1], 3), np.float64)
+    steered, kept_settled = scalars[STEERED], max(1.0 - dt / _SETTLING_SECONDS, 0.0)
+    lines = memory.empty((MOST_WALLS, 5), np.float64)
+    scratch = memory.empty((2, MOST_WALLS + indices.shape[1], 3), np.float64)
     for place in range(np.uint32(start), np.uint32(stop)):
         me = int(order[place])
         vx, vy = _vector(velocities, me)
@@ -335,14 +337,14 @@ def _steer(
                 # An idle one that leaves it most of the dodging will not step aside.
                 oncoming |= in_crowd and part > 0.6 and not scalars[UNDER_WAY, other]
                 held, obstructed = True, obstructed or steered[other] == 0
-        goal, hard = (goal_x, goal_y), 0
-        if free and (len(lines) == 0 or goal == (0.0, 0.0) or allows(grid, x, y, radius, goal, dt)):
+        goal, hard, own = (goal_x, goal_y), 0, walls.kinds[int(scalars[KIND, me])]
+        if free and (goal == (0.0, 0.0) or allows(own, lines, x, y, radius, goal, dt)):
             out[place, 0], out[place, 1] = goal
             continue
         planes, spare = scratch[0], scratch[1]
-        if len(lines):
+        if own.near is not None:
             planes, spare = spare, planes
-            hard = wall_planes(grid, seen, (x, y, radius, speed, horizon), goal, dt, planes)
+            hard = wall_planes(own, lines, (x, y, radius, speed, horizon), goal, dt, planes)
             for k in range(count):
                 for part in range(3):
                     planes[hard + k, part] = spare[k, part]

@@ -22,14 +22,28 @@ SEARCHING, FOLLOWING, AT_GOAL, BESIDE_GOAL, PARTIAL, UNREACHABLE, OUT_OF_BUDGET 
 BLOCKED: Final = 7.0  # Never stored: `Body.progress` gives it for a body that has run out of patience.
 DIRECT: Final = -1.0  # The order wants no path.
 
+# The columns of a body's crossing. LINK is the id of the link that it is on, or 0.
+CROSSING: Final = ("link_legs", "link", "link_type")
+LEGS, LINK, LINK_TYPE = range(len(CROSSING))
+# LEGS has a bit for each leg that is a link still to be entered, then from HELD one for each that it must stop
+# before, and then from ON the number of the leg that it is on, plus 1.
+HELD, ON = POINTS, 2 * POINTS
 
-@kernel("void(i8, i8, f8[:, ::1], u4[::1], i8, i8, i8[:, ::1], f8, f8)")
+# Those of a kind with `on_link`, which are followed by the link's start and end. HANDLED has a bit for each type
+# that the node HANDLER takes over at, and HANDED_TO is the node that has the body now, or 0.
+HANDLING: Final = ("handler", "handled", "handed_to")
+HANDLER, HANDLED, HANDED_TO = range(len(HANDLING))
+ENDS: Final = len(HANDLING)
+
+
+@kernel("void(i8, i8, f8[:, ::1], u4[::1], i8, i8, i8, i8[:, ::1], f8, f8)")
 def follow(
     start: int,
     stop: int,
     data: Floats,
     rows: Rows,
     route: int,
+    legs: int,
     pace: int,
     body: Ints,
     dt: float,
@@ -47,6 +61,8 @@ def follow(
         left = data[pace, row] * dt
         while left > 0 and data[route + STATE, row] == FOLLOWING:
             number = min(max(int(data[route + NEXT, row]), 0), POINTS - 1)
+            if int(data[legs, row]) >> HELD + number & 1:
+                break
             point, last, squared = (
                 route + GOAL + axes * (number + 1),
                 number + 1 >= data[route + COUNT, row],

@@ -9,7 +9,16 @@ from typing import Final
 import numpy as np
 
 from gumption.core.layout import ID
-from gumption.movement.legs import has_strayed, in_walls, is_near_leg, leg_is_link, next_point, positions
+from gumption.movement.crossings import links_remain, mark_links
+from gumption.movement.legs import (
+    has_strayed,
+    in_walls,
+    is_near_leg,
+    is_on_link,
+    leg_is_link,
+    next_point,
+    positions,
+)
 from gumption.movement.navigator import Navigator
 from gumption.movement.route import (
     AT_GOAL,
@@ -19,7 +28,9 @@ from gumption.movement.route import (
     ENDING,
     FOLLOWING,
     GOAL,
+    LEGS,
     NEXT,
+    ON,
     OUT_OF_BUDGET,
     PARTIAL,
     POINTS,
@@ -36,7 +47,7 @@ from gumption.native.arrays import Bools, Floats, Ints, Rows
 from gumption.native.kernel import kernel
 from gumption.native.sorting import sorted_order
 from gumption.native.threads import share, slice_count
-from gumption.navigation import base
+from gumption.navigation import statuses as search
 from gumption.senses.world_map import path_allowance
 
 # What a route may need, as bits.
@@ -55,7 +66,19 @@ def navigate(navigator: Navigator, rows: Rows) -> None:
     plan_routes(navigator, rows)
     slices = slice_count(navigator.view.threads, len(rows), _NANOSECONDS_TO_FOLLOW)
     data, route, pace = navigator.table.data, navigator.first, navigator.pace
-    share(follow, slices, len(rows), data, rows, route, pace, navigator.motion, navigator.dt, navigator.slack)
+    share(
+        follow,
+        slices,
+        len(rows),
+        data,
+        rows,
+        route,
+        navigator.crossing,
+        pace,
+        navigator.motion,
+        navigator.dt,
+        navigator.slack,
+    )
 
 
 @kernel("void(Navigator, u4[::1])")
@@ -196,7 +219,9 @@ def _check(navigator: Navigator, rows: Rows, key: float) -> None:
     blocked = _blocked_legs(navigator, rows, _read_pairs(navigator, rows), navigator.radius)
     data, route = navigator.table.data, navigator.first
     for i in range(len(rows)):
-        if blocked[i]:
+        if blocked[i] & ~(
+            int(data[navigator.links, rows[i]]) * navigator.world_map.revision.was_linked
+        ) or not links_remain(navigator, rows[i]):
             data[route + STATE, rows[i]] = SEARCHING
         data[route + CHECKED, rows[i]], data[route + STALE, rows[i]] = key, 1.0
 
@@ -207,7 +232,7 @@ def _retarget(navigator: Navigator, rows: Rows) -> None:
     data, pairs, count = navigator.table.data, _read_pairs(navigator, rows), len(rows)
     shares = navigator.world_map.cast(pairs[:count], pairs[count:], navigator.radius)
     for i in range(count):
-        if shares[i] > 1:
+        if shares[i] > 1 and not data[navigator.crossing + LEGS, rows[i]]:
             row = rows[i]
             searched, point = navigator.first + GOAL, next_point(navigator, data, row)
             for axis in range(len(navigator.pos)):
@@ -219,12 +244,12 @@ def _search(navigator: Navigator, rows: Rows, key: float) -> None:
     """Those who have waited longest go first, so that a budget starves nobody."""
     data, queued = navigator.table.data, navigator.first + QUEUED
     since = memory.zeros(len(rows), np.float64)
-    for i in range(len(rows) if navigator.world_map.budget < math.inf else 0):
+    for i in range(len(rows) if navigator.whole_map.budget < math.inf else 0):
         if data[queued, rows[i]] == 0:
             data[queued, rows[i]] = navigator.view.state.tick + 1
         since[i] = data[queued, rows[i]]
     order, alike = sorted_order(since), memory.empty(len(rows), np.uint32)
-    allowance = path_allowance(navigator.world_map, navigator.table)
+    allowance = path_allowance(navigator.whole_map, navigator.table)
     partial = data[navigator.partial, rows[order[0]]] != 0
     for _ in range(2):
         count = 0
@@ -244,17 +269,18 @@ def _search_batch(navigator: Navigator, rows: Rows, partial: bool, allowance: fl
     fitted, walkable = world_map.nearest(pairs, radius), world_map.walkable(pairs, 0.0)
     _fit_endpoints(navigator, rows, pairs, fitted, walkable)
     # The start, the points that are kept, and one to tell whether the path goes on.
-    statuses, ends, points, steps = world_map.shared_routes(
+    statuses, ends, points, steps, ids = world_map.shared_routes(
         fitted[:count], fitted[count:], radius, partial, navigator.search_limit, allowance, POINTS + 2
     )
-    _store_paths(navigator, rows, pairs, fitted, statuses, ends, points, key)
-    if navigator.links >= 0 and world_map.free_movement:
-        # A body that searches from off the floor is on a link. A grid has none.
+    _store_paths(navigator, rows, pairs, fitted, statuses, ends, points, ids, key)
+    if (navigator.is_driven or world_map.revision.was_linked) and world_map.free_movement:
+        # A body that searches from off the floor is on a link. On a mesh, so is the way to a link's end.
         links = memory.zeros(len(ends), np.int64)
         if world_map.cell_size == 0:
             links = _blocked_legs(navigator, rows[: len(ends)], fitted, 0.0)
         for i in range(len(ends)):
-            navigator.table.data[navigator.links, rows[i]] = links[i] | (0 if walkable[i] else 1)
+            bits = int(navigator.table.data[navigator.links, rows[i]]) | links[i] | (0 if walkable[i] else 1)
+            navigator.table.data[navigator.links, rows[i]] = bits
     spent = 0
     for i in range(len(steps)):
         spent += steps[i]
@@ -273,15 +299,16 @@ def _squeeze_out(navigator: Navigator, row: int, here: Floats, roomy: Floats) ->
     statuses, _, points, steps, _ = world_map.routes(
         here, roomy, 0.0, True, False, navigator.search_limit, math.inf
     )
-    if statuses[0] != base.FOUND:
-        data[route + STATE, row] = OUT_OF_BUDGET if statuses[0] == base.OUT_OF_BUDGET else UNREACHABLE
+    if statuses[0] != search.FOUND:
+        data[route + STATE, row] = OUT_OF_BUDGET if statuses[0] == search.OUT_OF_BUDGET else UNREACHABLE
         return int(steps[0])
     count = min(len(points) - 1, POINTS)
     for number in range(count):
         for axis in range(2):
             data[route + GOAL + 2 * (number + 1) + axis, row] = points[number + 1, axis]
     data[route + COUNT, row], data[route + ENDING, row] = count, SEARCHING
-    if navigator.links >= 0:
+    data[navigator.crossing + LEGS, row] = 0.0
+    if navigator.is_driven or world_map.revision.was_linked:
         rows = memory.empty(1, np.uint32)
         rows[0] = row
         data[navigator.links, row] = _blocked_legs(navigator, rows, here, 0.0)[0]
@@ -296,7 +323,8 @@ def _fit_endpoints(navigator: Navigator, rows: Rows, pairs: Floats, fitted: Floa
     for i in range(len(rows)):
         row, goal, squared = rows[i], len(rows) + i, 0.0
         # On a link, or between two waypoints, the only way on is to its end.
-        bound = data[navigator.first + STATE, row] == FOLLOWING and not (free_movement and walkable[i])
+        bound = not (free_movement and walkable[i]) or is_on_link(navigator, data, row)
+        bound &= data[navigator.first + STATE, row] == FOLLOWING
         for axis in range(len(navigator.pos)):
             if bound:
                 fitted[i, axis] = data[next_point(navigator, data, row) + axis, row]
@@ -309,7 +337,7 @@ def _fit_endpoints(navigator: Navigator, rows: Rows, pairs: Floats, fitted: Floa
                 fitted[goal, axis] = pairs[goal, axis]
 
 
-@kernel("void(Navigator, u4[::1], f8[:, ::1], f8[:, ::1], i8[::1], i8[::1], f8[:, ::1], f8)")
+@kernel("void(Navigator, u4[::1], f8[:, ::1], f8[:, ::1], i8[::1], i8[::1], f8[:, ::1], i8[::1], f8)")
 def _store_paths(
     navigator: Navigator,
     rows: Rows,
@@ -318,6 +346,7 @@ def _store_paths(
     statuses: Ints,
     ends: Ints,
     points: Floats,
+    ids: Ints,
     key: float,
 ) -> None:
     """Store the paths that were found, which under a budget are those of the first rows only."""
@@ -337,7 +366,7 @@ def _store_paths(
         count = ends[i] - begin
         if count > POINTS:
             count, ending = POINTS, SEARCHING
-        elif status == base.PARTIAL:
+        elif status == search.PARTIAL:
             ending = PARTIAL
         for number in range(POINTS):
             for axis in range(axes):
@@ -345,14 +374,18 @@ def _store_paths(
                     points[begin + number, axis] if number < count else 0.0
                 )
         state = FOLLOWING if count else ending
-        if status == base.UNREACHABLE:
+        if status == search.UNREACHABLE:
             state = UNREACHABLE
-        elif status == base.OUT_OF_BUDGET:
+        elif status == search.OUT_OF_BUDGET:
             state = OUT_OF_BUDGET
-        elif status == base.ALREADY_THERE:  # A start and a goal in one cell may still be a step apart.
+        elif status == search.ALREADY_THERE:  # A start and a goal in one cell may still be a step apart.
             state, count = FOLLOWING, 1
             for axis in range(axes):
                 data[first + axis, row] = fitted[goal, axis]
+        goes_on = data[route + STATE, row] == FOLLOWING and is_on_link(navigator, data, row) and not at_start
         data[route + STATE, row], data[route + COUNT, row], data[route + ENDING, row] = state, count, ending
+        data[navigator.links, row], data[navigator.crossing + LEGS, row] = goes_on, goes_on << ON
+        if len(ids):
+            mark_links(navigator, row, ids[begin : min(begin + count, ends[i])])
         data[route + NEXT, row] = data[route + STALE, row] = data[route + QUEUED, row] = 0.0
         data[route + CHECKED, row] = key

@@ -24,7 +24,11 @@ _ARMIES_A_TICK: Final = 8  # Each takes a pass over the rows.
 def with_companions(navigator: Navigator, rows: Rows, due: Rows) -> Rows:
     """Those of `rows` that are `due`, or are bound for the same place as one that has run out of corners."""
     data, route, goal, pos = navigator.table.data, navigator.first, navigator.goal, navigator.pos
-    if navigator.world_map.budget < math.inf or not navigator.world_map.shares_searches:
+    if (
+        navigator.whole_map.budget < math.inf
+        or not navigator.world_map.shares_searches
+        or navigator.world_map.revision.links
+    ):
         return due
     chosen, taken, armies = memory.empty(len(rows), np.uint32), memory.zeros(data.shape[1], np.bool_), 0
     for first in due:

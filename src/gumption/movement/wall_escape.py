@@ -20,7 +20,7 @@ from gumption.movement.route import FOLLOWING, SEARCHING, STATE
 from gumption.native import memory
 from gumption.native.arrays import Floats, Matrix, Rows
 from gumption.native.kernel import kernel
-from gumption.native.structs import Struct
+from gumption.native.structs import Struct, WritableInt
 from gumption.senses.linker import SpatialLinker
 
 _REMEMBERED: Final = 1 << 14  # Rows beyond these share places, which costs only time.
@@ -33,8 +33,9 @@ class WallEscape(Struct):
     find_speed: Program
     speed: int  # A column.
     integrates: bool
-    # On a mesh, points that were found on the floor, by row. A mesh never changes, and is slow to ask.
+    # On a mesh, points that were found on the floor, by row. A mesh seldom changes, and is slow to ask.
     on_floor: Matrix
+    on_floor_at: WritableInt  # The map's revision.
 
     def __init__(self, linker: SpatialLinker, body: BodySpec, navigator: Navigator) -> None:
         self.navigator, self.integrates = navigator, body.integrates
@@ -66,6 +67,10 @@ def _suspects(escape: WallEscape, rows: Rows) -> Rows:
     chosen: Rows = memory.empty(len(rows), np.uint32)
     states, xs, ys = data[navigator.first + STATE], data[navigator.pos[0]], data[navigator.pos[1]]
     on_floor = escape.on_floor
+    if escape.on_floor_at != navigator.world_map.revision.number:
+        escape.on_floor_at = navigator.world_map.revision.number
+        for place in range(len(on_floor)):
+            on_floor[place, 0] = math.nan
     for row in rows:
         known = is_exact and states[row] == FOLLOWING  # Its leg has been checked in this tick.
         if is_mesh and not known:
@@ -97,7 +102,7 @@ def _exits(navigator: Navigator, here: Floats) -> Floats:
     world_map, radius = navigator.world_map, navigator.radius
     exits, roomy = world_map.nearest(here, 0.0), world_map.nearest(here, radius)
     cell = world_map.cell_size
-    half = max(cell / 2 - max(radius, _LEAST_INSET * cell), 0.0)
+    half = max(cell / 2 - max(radius, _LEAST_INSET * cell), 0.0) * (0.7 if world_map.is_hex else 1.0)
     for i in range(len(here)):
         fits = _gap(roomy, here, i) <= _gap(exits, here, i) + 2 * radius
         for axis in range(2):

@@ -1,4 +1,4 @@
-"""A map's walls: their outline, for avoidance, and how a step that meets one slides along it."""
+"""How a step that meets a wall slides along it."""
 
 from __future__ import annotations
 
@@ -10,38 +10,12 @@ from gumption.native import memory
 from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
 from gumption.native.maths import cos, sin
-from gumption.navigation.base import Map
-from gumption.navigation.grid.grid import Grid
-from gumption.navigation.mesh.navmesh import NavMesh, surface_of
 from gumption.senses.world_map import WorldMap
 
 # A step is tested this far past its end, because a body exactly on a fence could leave by either side.
 SKIN = 1e-6
 _ANGLES = 11  # To each side, evenly up to a right angle.
 _DIRECTIONS = 3 + 2 * _ANGLES
-
-
-def outline(map_: Map) -> Floats:
-    """Rows of (x1, y1, x2, y2), with the walkable side on the left."""
-    if isinstance(map_, NavMesh):
-        mesh = surface_of(map_).surface.topology
-        after = np.arange(1, len(mesh.corners) + 1)
-        after[mesh.first[1:] - 1] = mesh.first[:-1]
-        edges = np.hstack([mesh.vertices[mesh.corners], mesh.vertices[mesh.corners[after]]])
-        return np.ascontiguousarray(edges[mesh.neighbours < 0])
-    if not isinstance(map_, Grid):
-        return np.empty((0, 4))
-    floor = np.pad(map_.costs[:: -1 if map_.y_up else 1] > 0, 1).astype(np.int8)
-    parts = []
-    for upright, cells in enumerate((floor, floor.T)):
-        for side in (1, -1):
-            runs = np.diff((np.diff(cells, axis=0) == side).astype(np.int8), axis=1)
-            (line, begin), end = np.nonzero(runs == 1), np.nonzero(runs == -1)[1]
-            if (side == 1) == upright:
-                begin, end = end, begin
-            parts.append(np.column_stack([line, begin, line, end] if upright else [begin, line, end, line]))
-    segments: Floats = np.concatenate(parts) * map_.cell_size + np.tile(tuple(map_.origin), 2)
-    return segments
 
 
 @kernel("f8[:, ::1](WorldMap, f8[:, ::1], f8[:, ::1], f8)")

@@ -2,30 +2,39 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import numbers
+import reprlib
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import repeat, starmap
-from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from gumption.core.arguments import is_whole
 from gumption.core.errors import UsageError
 from gumption.core.vectors import Vec2, Vec3
 from gumption.native.arrays import Bools, Floats, Ints
-from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.navigation import queries
-from gumption.navigation.queries import MapQueries
+from gumption.navigation.cache import Cache
+from gumption.navigation.edits import AREAS, LINKS, OBSTACLES, EditLog, Record, record_rows, records_after
+from gumption.navigation.link_graph import ENTRY, EXIT, LinkGraph, lengths
+from gumption.navigation.links import USUAL_TYPES, Link, PathLink, Ways, link_of, link_record, ways_of
+from gumption.navigation.map_kernels import MapQueries, Revision, weakly
+from gumption.navigation.queries import path_length
+from gumption.navigation.routes import linked_routes, routes
+from gumption.navigation.statuses import ALREADY_THERE, NO_LIMIT, STATUSES, PathStatus
+from gumption.navigation.terrain import WALL, Prices, Terrain, Terrains, checked_prices
 
-PathStatus: TypeAlias = Literal["found", "already_there", "partial", "unreachable", "out_of_budget"]
-STATUSES: tuple[PathStatus, ...] = get_args(PathStatus)
-
-# The same, as kernels report them.
-FOUND, ALREADY_THERE, PARTIAL, UNREACHABLE, OUT_OF_BUDGET = range(5)
-NO_LIMIT = 1 << 62
+_VIEWS_KEPT = 8  # Of the map at the prices that `find_path` was given.
+_GRAPHS_KEPT = 16
+# In radii. A link's end in a corner of 60 degrees is this far from where the agent can stand.
+LINK_REACH = 2.05
 
 Point: TypeAlias = Sequence[float] | Floats
 
@@ -42,6 +51,7 @@ class Path:
     length: float = 0.0
     cost: float = 0.0
     steps: int = 0
+    links: tuple[PathLink, ...] = ()
 
     @cached_property
     def points(self) -> list[Vec2] | list[Vec3]:
@@ -73,6 +83,13 @@ class Routes(NamedTuple):
     costs: Floats
 
 
+class Reachable(NamedTuple):
+    """`points` has shape (places, dimensions). They come cheapest first, beginning with the start."""
+
+    points: Floats
+    costs: Floats
+
+
 class Hit(NamedTuple):
     """Where a ray is stopped, and how far that is from its start."""
 
@@ -89,6 +106,7 @@ class Marker:
     points: tuple[tuple[float, ...], ...]
     layer: str = ""
     properties: Mapping[str, Any] = field(default_factory=dict)
+    id: int | str | None = None  # The editor's, which other markers' properties refer to it by.
 
     @property
     def pos(self) -> tuple[float, ...]:
@@ -96,11 +114,19 @@ class Marker:
 
 
 class Map:
-    """Where agents can go. Results depend on the map as it is now, never on what was asked or edited before."""
+    """Where agents can go. Results depend on the map as it is now, never on what was asked or edited before.
+
+    Wherever a call takes `costs`, those are an agent's own prices for terrains and types of link, by name.
+    """
 
     dimensions = 2
     smooth = True  # What `find_path` does unless it is told.
     markers: Sequence[Marker] = ()
+    _terrains = Terrains()
+    _log = EditLog()
+    _records: tuple[dict[int, Record], ...] = ({}, {}, {})  # By table and id. Id 0 holds the last id.
+    _in_play = False  # Until a world takes the map, its records and edges are part of how it was made.
+    _margin = 0.0  # The radius that the map was made for.
 
     def find_path(
         self,
@@ -111,55 +137,211 @@ class Map:
         smooth: bool | None = None,
         partial: bool = False,
         budget: int | None = None,
+        costs: Mapping[str, float] | None = None,
     ) -> Path:
         """A cheapest path for an agent of this radius. `budget` limits the steps of the search."""
         if budget is not None and (not isinstance(budget, numbers.Integral) or budget < 0):
             raise UsageError(f"budget must be a whole number of 0 or more, not {budget!r}")
         limit = NO_LIMIT if budget is None else min(int(budget), NO_LIMIT)
-        query = Query(
-            checked_radius(radius), self.smooth if smooth is None else bool(smooth), bool(partial), limit
+        query = checked_radius(radius), self.smooth if smooth is None else bool(smooth), bool(partial), limit
+        statuses, _, points, steps, totals, ids = linked_routes(
+            self._priced(costs), self._checked(start, "start"), self._checked(goal, "goal"), *query, math.inf
         )
-        found = self._routes(self._checked(start, "start"), self._checked(goal, "goal"), query)
-        status, points = STATUSES[found.statuses[0]], found.points
-        return Path(status, points, path_length(points), float(found.costs[0]), int(found.steps[0]))
+        links = tuple(
+            PathLink(end - 1, id_, self._link(id_).type, _vector(points[end - 1]), _vector(points[end]))
+            for end, id_ in enumerate(ids.tolist())
+            if id_ and end
+        )
+        return Path(
+            STATUSES[statuses[0]], points, path_length(points), float(totals[0]), int(steps[0]), links
+        )
 
-    def is_walkable(self, point: Point, *, radius: float = 0.0) -> bool:
-        return bool(self._walkable(self._checked(point, "point"), checked_radius(radius))[0])
+    def is_walkable(
+        self, point: Point, *, radius: float = 0.0, costs: Mapping[str, float] | None = None
+    ) -> bool:
+        return bool(
+            queries.walkable(self._priced(costs), self._checked(point, "point"), checked_radius(radius))[0]
+        )
 
-    def nearest_point(self, point: Point, *, radius: float = 0.0) -> Vec2 | Vec3 | None:
+    def nearest_point(
+        self, point: Point, *, radius: float = 0.0, costs: Mapping[str, float] | None = None
+    ) -> Vec2 | Vec3 | None:
         """The closest place where an agent of this radius can stand, or None if there is none."""
-        found = self._nearest(self._checked(point, "point"), checked_radius(radius))[0]
+        found = queries.nearest(self._priced(costs), self._checked(point, "point"), checked_radius(radius))[0]
         return _vector(found) if np.isfinite(found).all() else None
 
-    def raycast(self, start: Point, end: Point, *, radius: float = 0.0) -> Hit | None:
-        """The first wall on the way, or None if the way is clear."""
+    def raycast(
+        self, start: Point, end: Point, *, radius: float = 0.0, costs: Mapping[str, float] | None = None
+    ) -> Hit | None:
+        """The first wall or impassable ground on the way, or None if the way is clear."""
         a, b = self._checked(start, "start"), self._checked(end, "end")
-        if (share := self._cast(a, b, checked_radius(radius))[0]) > 1:
+        if (share := queries.cast(self._priced(costs), a, b, checked_radius(radius))[0]) > 1:
             return None
         point = a + (b - a) * share
         return Hit(_vector(point[0]), path_length(np.concatenate([a, point])))
 
     def line_of_sight(self, start: Point, end: Point) -> bool:
-        return self.raycast(start, end) is None
+        """Whether nothing opaque is in the way."""
+        return bool(
+            queries.sight(self._queries, self._checked(start, "start"), self._checked(end, "end"))[0] > 1
+        )
+
+    @property
+    def terrains(self) -> dict[str, Terrain]:
+        """By name, with the built-in ones."""
+        return {terrain.name: terrain for terrain in self._terrains.all}
+
+    def terrain_at(self, point: Point) -> str:
+        """Outside the map it is `wall`."""
+        return self._terrains.all[queries.terrain(self._queries, self._checked(point, "point"))[0]].name
+
+    def reachable(
+        self, start: Point, max_cost: float, *, radius: float = 0.0, costs: Mapping[str, float] | None = None
+    ) -> Reachable:
+        """The cells' centres, waypoints or middles of polygons that can be reached for `max_cost` or less."""
+        if not isinstance(max_cost, numbers.Real) or not max_cost >= 0:
+            raise UsageError(f"max_cost must be a number of 0 or more, not {max_cost!r}")
+        most = float(min(max_cost, 1e300)) * (1 + 1e-12)  # So that rounding loses no place on the limit.
+        return self._reachable(
+            self._checked(start, "start"), most, checked_radius(radius), self._prices(costs)
+        )
 
     def prepare(self, radius: float = 0.0) -> None:
         """Do now whatever the first search for this radius would, so that it does not stall a frame."""
         self._queries.prepare_routes(checked_radius(radius), 1)
 
+    def add_link(
+        self,
+        start: Point,
+        end: Point,
+        type: str = "jump",
+        cost: float | None = None,
+        both_ways: bool = False,
+        capacity: int | None = None,
+    ) -> int:
+        """Gives its id. `cost` is by default its length, and `capacity` is how many agents it takes at once."""
+        ends = np.concatenate([self._checked(start, "start"), self._checked(end, "end")])
+        record = link_record(ends[0], ends[1], type, cost, both_ways, capacity)
+        if (ends[0] == ends[1]).all():
+            raise UsageError(f"a link must lead somewhere, and both its ends are {tuple(ends[0].tolist())}")
+        for name, point, is_on_map in zip(("start", "end"), ends.tolist(), self._holds(ends), strict=True):
+            if not is_on_map:
+                raise UsageError(f"the {name} of the link, {tuple(point)}, is not on the map")
+        return self._add_records(LINKS, [record])
+
+    def shut_link(self, id: int) -> None:
+        """Nobody enters it until it is opened. Those who are on it go on."""
+        self._set_records({(LINKS, self._link(id).id): (0.0, *self._records[LINKS][id][1:])})
+
+    def open_link(self, id: int) -> None:
+        self._set_records({(LINKS, self._link(id).id): (1.0, *self._records[LINKS][id][1:])})
+
+    def remove_link(self, id: int) -> None:
+        self._set_records({(LINKS, self._link(id).id): ()})
+
+    @property
+    def links(self) -> list[Link]:
+        """In order of id."""
+        return [
+            link_of(id_, record, self.dimensions)
+            for id_, record in sorted(self._records[LINKS].items())
+            if id_
+        ]
+
+    def copy(self) -> Self:
+        """One that can be edited without changing this one."""
+        clone = copy.copy(self)
+        clone._records = tuple(map(dict, self._records))  # noqa: SLF001
+        return clone
+
     def __getstate__(self) -> dict[str, Any]:
         """Structs hold addresses, so a copy makes its own."""
-        return {name: value for name, value in vars(self).items() if not isinstance(value, Struct)}
+        return {name: value for name, value in vars(self).items() if not isinstance(value, Struct | Cache)}
 
-    def _new_queries(self) -> MapQueries:
-        """With the kernels of this kind of map."""
+    # What a kind of map provides.
+
+    def _new_queries(self, prices: Prices) -> MapQueries:
+        """With its own kernels. `queries_of` sets the fields that are alike for all kinds."""
+        raise UsageError(
+            f"{type(self).__name__} cannot be used as a map: subclassing gp.Map is not supported, since maps are"
+            " searched in machine code. Build a Grid, a HexGrid, a NavMesh or a WaypointGraph from your data."
+        )
+
+    def _places(self) -> Floats:
+        """Those that `reachable` chooses among."""
         raise NotImplementedError
+
+    def _least_cost(self, radius: float, prices: Prices) -> float:
+        """Of walking a unit."""
+        return 1.0
+
+    def _squeezes(self, radius: float, prices: Prices) -> Floats:
+        """The points of each, as a `LinkGraph` holds them."""
+        return np.empty((0, 4, self.dimensions))
+
+    def _holds(self, points: Floats) -> Bools:
+        """Whether each may be the end of a link."""
+        return queries.terrain(self._queries, points) != WALL
+
+    def _write_places(self, places: Ints, values: Floats) -> None:
+        """Check and make the edits at places of 0 or more, which are ascending."""
+        raise UsageError("these edits were made to a grid, which this map is not")
+
+    def _check_record(self, table: int, id_: int, record: Record) -> None:
+        if table != LINKS:
+            raise UsageError("these edits were made to a navigation mesh, which this map is not")
+        link_of(id_, record, self.dimensions)
+
+    def _reachable(self, start: Floats, most: float, radius: float, prices: Prices) -> Reachable:
+        places = self._places()
+        rate = 0.0 if self._revision.links else self._least_cost(radius, prices)
+        places = places[(rate * lengths(start, places) <= most) & (places != start).any(axis=1)]
+        places = np.concatenate([start, places])
+        found = routes(
+            self._view(prices),
+            np.repeat(start, len(places), axis=0),
+            places,
+            radius,
+            True,
+            False,
+            NO_LIMIT,
+            math.inf,
+        )
+        order = np.argsort(found[4], kind="stable")
+        order = order[((found[0] <= ALREADY_THERE) & (found[4] <= most))[order] | (order == 0)]
+        return Reachable(places[order], found[4][order])
+
+    # Queries.
+
+    @cached_property
+    def _revision(self) -> Revision:
+        return _count_links(Revision(number=0), self._records[LINKS])
 
     @cached_property
     def _queries(self) -> MapQueries:
         return queries_of(self, threads=1)
 
+    @cached_property
+    def _priced_queries(self) -> Cache[Prices, MapQueries]:
+        return Cache(_VIEWS_KEPT)
+
+    def _prices(self, costs: Any) -> Prices:
+        if costs is None:
+            return ()
+        known = {*self._terrains.names, *USUAL_TYPES}
+        is_usual = isinstance(costs, Mapping) and known >= costs.keys()
+        return checked_prices(costs, known if is_usual else known | {link.type for link in self.links})
+
+    def _priced(self, costs: Any) -> MapQueries:
+        return self._queries if costs is None else self._view(self._prices(costs))
+
+    def _view(self, prices: Prices) -> MapQueries:
+        if not prices:
+            return self._queries
+        return self._priced_queries.get(prices, lambda: queries_of(self, 1, prices))
+
     def _routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
-        return Routes(*queries.routes(self._queries, starts, goals, *query, allowance))
+        return Routes(*routes(self._queries, starts, goals, *query, allowance))
 
     def _walkable(self, points: Floats, radius: float) -> Bools:
         return queries.walkable(self._queries, points, radius)
@@ -169,17 +351,6 @@ class Map:
 
     def _cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
         return queries.cast(self._queries, starts, ends, radius)
-
-    def copy(self) -> Self:
-        """One that can be edited without changing this one."""
-        return self
-
-    def _edits(self) -> Floats:
-        """How the map differs from when it was made, as rows of (place, value) by place. It is never changed."""
-        return NO_EDITS
-
-    def _revert(self, edits: Floats) -> None:
-        """Become as the map was when `edits` was taken, at a cost in proportion to the difference."""
 
     def _checked(self, point: Point, what: str) -> Floats:
         try:
@@ -192,6 +363,108 @@ class Map:
             raise UsageError(f"the {what} must be {self.dimensions} finite numbers, not {point!r}")
         return cells
 
+    # Links.
+
+    def _link(self, id_: Any) -> Link:
+        return link_of(int(id_) if is_whole(id_) else 0, self._record(LINKS, id_, "link"), self.dimensions)
+
+    @cached_property
+    def _ways(self) -> Cache[Prices, Ways]:
+        return Cache(_GRAPHS_KEPT)
+
+    def _add_graph(self, view: Callable[[], Any], prices: Prices, radius: float, with_squeezes: bool) -> None:
+        """Extend each link to the nearest points with room for the agent, since its ends often have none."""
+        kernels, axes, revision = view(), self.dimensions, self._revision.number
+        ways = self._ways.get(prices, lambda: ways_of(self.links, prices, axes))
+        ends = ways.ends.reshape(-1, axes).copy()
+        near = queries.nearest(kernels, ends, radius)
+        gaps = lengths(near, ends)
+        fits = gaps <= LINK_REACH * (radius + self._margin) + kernels.cell_size * (radius > 0)
+        if not self._margin:
+            fits &= (gaps == 0) | (queries.cast(kernels, near, ends, 0.0) > 1)
+        kept = fits.reshape(-1, 2).all(axis=1)
+        ways, near, gaps = (
+            Ways(*(part[kept] for part in ways)),
+            near.reshape(-1, 2, axes)[kept],
+            gaps.reshape(-1, 2)[kept],
+        )
+        least = self._least_cost(radius, prices)
+        squeezes = self._squeezes(radius, prices) if with_squeezes else np.empty((0, 4, axes))
+        points = np.concatenate([np.concatenate([near[:, :1], ways.ends, near[:, 1:]], axis=1), squeezes])
+        costs = [
+            least * gaps[:, 0] + ways.costs + least * gaps[:, 1],
+            [least * path_length(one) for one in squeezes],
+        ]
+        regions = queries.regions(kernels, points[:, [ENTRY, EXIT]].reshape(-1, axes).copy(), radius)
+        graph = LinkGraph(radius=radius, revision=revision, has_squeezes=with_squeezes)
+        graph.fill(ways, points, np.concatenate(costs), regions, least)
+        others = [one for one in kernels.graphs if one.revision == revision and one.radius != radius]
+        kernels.graphs = [*others[-_GRAPHS_KEPT:], graph]
+
+    # Edits.
+
+    def _record(self, table: int, id_: Any, what: str) -> Record:
+        if not is_whole(id_) or id_ <= 0 or id_ not in self._records[table]:
+            raise UsageError(f"the map has no {what} with the id {reprlib.repr(id_)}")
+        return self._records[table][id_]
+
+    def _add_records(self, table: int, records: Sequence[Record]) -> int:
+        """Gives the last id. None is used twice, so an old one never names another record."""
+        last = int(self._records[table].get(0, (0,))[0])
+        changes = {(table, id_): record for id_, record in enumerate(records, last + 1)}
+        self._set_records(changes | {(table, 0): (float(last + len(records)),)} if records else {})
+        return last + len(records)
+
+    def _set_records(self, changes: Mapping[tuple[int, int], Record]) -> None:
+        rows: dict[int, tuple[float, float]] = {}
+        if "_records" not in vars(self):
+            self._records = ({}, {}, {})
+        for (table, id_), record in changes.items():
+            if self._in_play:
+                rows |= record_rows(table, id_, self._records[table].get(id_, ()), record)
+            if record:
+                self._records[table][id_] = record
+            else:
+                self._records[table].pop(id_, None)
+        if rows:
+            places, pairs = zip(*sorted(rows.items()), strict=True)
+            self._log = self._log.after(np.array(places), *np.array(pairs, np.float64).T)
+        self._records_changed({table for table, _ in changes})
+
+    def _records_changed(self, tables: set[int]) -> None:
+        self._revision.number += bool(tables)
+        if LINKS in tables:
+            self._ways.clear()
+            _count_links(self._revision, self._records[LINKS])
+
+    def _edits(self) -> Floats:
+        """How the map differs from when it was made, as rows of (place, value) by place. It is never changed."""
+        return self._log.rows
+
+    def _revert(self, edits: Floats) -> None:
+        """Become as the map was when `edits` was taken, at a cost in proportion to the difference."""
+        if edits is self._log.rows:
+            return
+        places, values = self._log.changes_to(edits)
+        own = places >= 0
+        changes = records_after(self._records, places[~own], values[~own])
+        for (table, id_), record in changes.items():
+            if id_ and record:
+                self._check_record(table, id_, record)
+        if own.any():
+            self._write_places(places[own], values[own])
+        self._set_records(changes)
+        if np.array_equal(self._log.rows, edits):
+            self._log = self._log._replace(
+                rows=edits
+            )  # Its holders tell by its identity that nothing has changed.
+
+
+def _count_links(revision: Revision, records: Mapping[int, Record]) -> Revision:
+    revision.links = sum(1 for id_, record in records.items() if id_ and record[0])
+    revision.was_linked, revision.link_edits = bool(records), vars(revision).get("link_edits", 0) + 1
+    return revision
+
 
 class MapEdits(NamedTuple):
     """What snapshots need. Each is documented on `Map`, which keeps it private from games."""
@@ -201,17 +474,34 @@ class MapEdits(NamedTuple):
 
 
 def edits_of(map_: Map) -> MapEdits:
+    """From now on, every change to the map is one of its edits."""
+    map_._in_play = True  # noqa: SLF001
     return MapEdits(map_._edits, map_._revert)  # noqa: SLF001
 
 
-def queries_of(map_: Map, threads: int) -> MapQueries:
+def queries_of(map_: Map, threads: int, prices: Prices = ()) -> MapQueries:
     """For kernels. It stays valid when the map is edited, for as long as the map is kept."""
-    made = map_._new_queries()  # noqa: SLF001
-    made.dimensions, made.threads = map_.dimensions, threads
+    made = map_._new_queries(prices)  # noqa: SLF001
+    made.dimensions, made.threads, made.revision = map_.dimensions, threads, map_._revision  # noqa: SLF001
+    made.squeezes_above, made.graphs = vars(made).get("squeezes_above", math.inf), []
+    made.cell_size, made.spare = vars(made).get("cell_size", 0.0), np.empty(4096)
+    made.add_graph = partial(weakly(map_._add_graph), weakref.ref(made), prices)  # noqa: SLF001
     return made
 
 
-NO_EDITS: Floats = np.empty((0, 2))
+def records_of(map_: Map) -> tuple[dict[int, Record], ...]:
+    """For files. By table and id."""
+    return map_._records  # noqa: SLF001
+
+
+def restore_records(map_: Map, records: Mapping[tuple[int, int], Record]) -> None:
+    """For files. The records are by table and id, and may hold anything."""
+    for (table, id_), record in records.items():
+        if not all(map(math.isfinite, record)) or table not in (LINKS, AREAS, OBSTACLES):
+            raise UsageError("the map's records are malformed")
+        if id_:
+            map_._check_record(table, id_, record)  # noqa: SLF001
+    map_._set_records(records)  # noqa: SLF001
 
 
 def checked_radius(radius: float) -> float:
@@ -222,15 +512,3 @@ def checked_radius(radius: float) -> float:
 
 def _vector(cells: Floats) -> Vec2 | Vec3:
     return Vec2(*cells.tolist()) if len(cells) == 2 else Vec3(*cells.tolist())
-
-
-@kernel("f8(f8[:, ::1])")
-def path_length(points: Floats) -> float:
-    total = 0.0
-    for i in range(1, len(points)):
-        squared = 0.0
-        for axis in range(points.shape[1]):
-            step = points[i, axis] - points[i - 1, axis]
-            squared += step * step
-        total += math.sqrt(squared)
-    return total

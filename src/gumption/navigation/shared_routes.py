@@ -17,8 +17,10 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.native.sorting import sorted_order
-from gumption.navigation.base import FOUND, PARTIAL
-from gumption.navigation.queries import NO_ROUTE, MapQueries, copy_points, routes
+from gumption.navigation.map_kernels import NO_ROUTE, MapQueries
+from gumption.navigation.queries import copy_points
+from gumption.navigation.routes import linked_routes, routes
+from gumption.navigation.statuses import FOUND, PARTIAL
 
 LEAST_GROUP: Final = 24
 _LEAST_FORK: Final = 4  # Fewer than this search alone from their fork.
@@ -121,7 +123,7 @@ def _to_one_goal(
     if partial:
         # All who can reach the place that is nearest for one of them would choose it too.
         outcome, path, spent, _ = queries.route(starts, goals, members[0], radius, True, True, budget, 0)
-        if outcome == PARTIAL:
+        if outcome == PARTIAL and radius <= queries.squeezes_above:
             goal, status = path[len(path) - 1 :], PARTIAL
     points, onward, _, steps = queries.route_tree(_gathered(starts, members), goal, radius, budget)
     for k in range(len(members)):
@@ -292,7 +294,9 @@ def _search_alone(
         copy_points(paths[i], 0, points[begin : begin + results[_LENGTH, i]])
 
 
-@kernel("(i8[::1], i8[::1], f8[:, ::1], i8[::1])(MapQueries, f8[:, ::1], f8[:, ::1], f8, b1, i8, f8, i8)")
+@kernel(
+    "(i8[::1], i8[::1], f8[:, ::1], i8[::1], i8[::1])(MapQueries, f8[:, ::1], f8[:, ::1], f8, b1, i8, f8, i8)"
+)
 def shared_routes(
     queries: MapQueries,
     starts: Floats,
@@ -302,20 +306,20 @@ def shared_routes(
     budget: int,
     allowance: float,
     points_needed: int,
-) -> tuple[Ints, Ints, Floats, Ints]:
-    """As `routes` with smoothing and without costs, but a path may stop after `points_needed`, which is 2 or more.
+) -> tuple[Ints, Ints, Floats, Ints, Ints]:
+    """As `linked_routes` with smoothing and without costs, but a path may stop after `points_needed` (2 or more).
 
     A shared search is one search to `budget` and `allowance`. The results are those of the first queries, so
     with an allowance only members that come one after another share.
     """
     count = len(starts)
     shares = queries.shares_searches and starts.shape == goals.shape and starts.shape[1] == queries.dimensions
-    order, spans = _groups(starts, goals[: count * shares])
+    order, spans = _groups(starts, goals[: count * (shares and not queries.revision.links)])
     if len(spans) == 0:
-        statuses, ends, points, steps, _ = routes(
+        statuses, ends, points, steps, _, links = linked_routes(
             queries, starts, goals, radius, True, partial, budget, allowance
         )
-        return statuses, ends, points, steps
+        return statuses, ends, points, steps, links
     paths = memory.empty((count, points_needed, queries.dimensions), np.float64)
     results, groups = memory.zeros((3, count), np.int64), memory.zeros(count, np.int64)
     for at in range(0, len(spans), 2):
@@ -350,4 +354,10 @@ def shared_routes(
     for i in range(count):
         copy_points(points, used, paths[i][: results[_LENGTH, i]])
         results[_LENGTH, i] = used = used + results[_LENGTH, i]
-    return results[_STATUS][:count], results[_LENGTH][:count], points[:used], results[_STEPS][:count]
+    return (
+        results[_STATUS][:count],
+        results[_LENGTH][:count],
+        points[:used],
+        results[_STEPS][:count],
+        order[:0],
+    )

@@ -11,8 +11,9 @@ from gumption.native.arrays import Bools, Floats, IntMatrix, Ints, IntVector, Ma
 from gumption.native.heap import float_key, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
-from gumption.navigation.base import ALREADY_THERE, FOUND, OUT_OF_BUDGET, PARTIAL, UNREACHABLE
-from gumption.navigation.queries import ROUTE_PARAMETERS, ROUTE_RESULTS
+from gumption.navigation.map_kernels import ROUTE_PARAMETERS, ROUTE_RESULTS, WALLS_NEAR, is_among
+from gumption.navigation.statuses import ALREADY_THERE, FOUND, OUT_OF_BUDGET, PARTIAL, UNREACHABLE
+from gumption.navigation.terrain import FLOOR
 
 # The tree is a table of (waypoint, axis). A span's middle row splits it, unless the span is this short.
 LEAF = 8
@@ -205,3 +206,35 @@ def nearest(points: Floats, radius: float, moved: Floats) -> None:
         finite = _is_finite(points, i)
         for axis in range(points.shape[1]):
             moved[i, axis] = points[i, axis] if finite else math.nan
+
+
+@kernel("void(f8[:, ::1], f8[:, ::1], f8[::1])")
+def sight(starts: Floats, ends: Floats, shares: Floats) -> None:
+    cast(starts, ends, 0.0, shares)
+
+
+@kernel("void(f8[:, ::1], i8[::1])")
+def terrain(points: Floats, numbers: Ints) -> None:
+    for i in range(len(points)):
+        numbers[i] = FLOOR
+
+
+@kernel(WALLS_NEAR)
+def walls_near(x: float, y: float, height: float, reach: float, lines: Floats) -> int:
+    return 0
+
+
+@kernel("i8[::1](LinkedPoints, f8[:, ::1], i8, f8)")
+def regions(graph: LinkedPoints, points: Floats, i: int, radius: float) -> Ints:
+    waypoint = nearest_waypoint(graph, points, i)
+    return graph.components[max(waypoint, 0) : waypoint + 1]
+
+
+@kernel("f8[:, ::1](LinkedPoints, f8[:, ::1], i8, f8, i8[::1])")
+def nearest_among(graph: LinkedPoints, points: Floats, i: int, radius: float, labels: Ints) -> Floats:
+    best, least = 0, math.inf
+    for waypoint in range(len(graph.points)):
+        squared = _squared(graph.points, waypoint, points, i)
+        if squared < least and is_among(graph.components[waypoint], labels):
+            best, least = waypoint, squared
+    return graph.points[best : best + 1]

@@ -13,11 +13,12 @@ from gumption.core.errors import UsageError
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation import waypoint_kernels as kernels
 from gumption.navigation.base import Map, Point
-from gumption.navigation.queries import MapQueries, Revision
+from gumption.navigation.map_kernels import MapQueries, nothing_to_prepare
+from gumption.navigation.terrain import Prices
 
 _LARGEST = 1e100  # Sums and squares of such numbers stay finite.
 
-Link = tuple[int, int, float]
+_Road = tuple[int, int, float]
 
 
 class WaypointGraph(Map):
@@ -74,16 +75,27 @@ class WaypointGraph(Map):
     def _linked(self) -> kernels.LinkedPoints:
         return kernels.LinkedPoints(**self._graph)
 
-    def _new_queries(self) -> MapQueries:
+    def _new_queries(self, prices: Prices) -> MapQueries:
         return MapQueries(
             shares_searches=False,
-            revision=Revision(number=0),
             cast=kernels.cast,
+            sight=kernels.sight,
             walkable=kernels.walkable,
             nearest=kernels.nearest,
+            terrain=kernels.terrain,
             route=partial(kernels.route, self._linked),
             prepare_routes=kernels.prepare_routes,
+            regions=partial(kernels.regions, self._linked),
+            nearest_among=partial(kernels.nearest_among, self._linked),
+            walls_near=kernels.walls_near,
+            prepare_walls=nothing_to_prepare,
         )
+
+    def _places(self) -> Floats:
+        return self._points
+
+    def _least_cost(self, radius: float, prices: Prices) -> float:
+        return float(min(self._graph["rate"], 1.0))
 
 
 def graph_of(waypoints: WaypointGraph) -> tuple[Ints, Ints, Floats]:
@@ -114,7 +126,7 @@ def _checked_points(points: Any) -> Floats:
     return np.array(rows, np.float64)
 
 
-def _checked_links(links: Any, name: str, count: int) -> list[Link]:
+def _checked_links(links: Any, name: str, count: int) -> list[_Road]:
     """A cost that is not given is NaN."""
     checked = []
     for index, link in enumerate(_listed(links, name)):
@@ -136,7 +148,7 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _components(count: int, links: list[Link]) -> Ints:
+def _components(count: int, links: list[_Road]) -> Ints:
     """A label for each waypoint. No path joins two whose labels differ."""
     parents = list(range(count))
 

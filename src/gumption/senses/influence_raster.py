@@ -12,7 +12,7 @@ import numpy as np
 from gumption.core.errors import UsageError, suggest
 from gumption.native.arrays import NO_ROWS, Floats
 from gumption.navigation.base import Map
-from gumption.navigation.grid.grid import Grid
+from gumption.navigation.grid.cell_map import CellMap, bounds_of
 from gumption.senses.influence_kernels import influence_at
 from gumption.senses.influence_layers import InfluenceLayer, Influences
 
@@ -48,9 +48,8 @@ def rasterise(
         raise UsageError(f"cell_size must be a number above 0, not {cell_size!r}")
     if bounds is not None:
         bounds = _checked(bounds)
-    elif isinstance(grid, Grid):
-        x, y = grid.origin
-        bounds = (x, y, x + grid.width * grid.cell_size, y + grid.height * grid.cell_size)
+    elif isinstance(grid, CellMap):
+        bounds = [cell for corner in bounds_of(grid) for cell in corner]
         cell_size = cell_size or grid.cell_size
     left, low, right, high = bounds or influences.reach(maps[name]) or (0.0, 0.0, 1.0, 1.0)
     size = float(cell_size or max(right - left, high - low) / _CELLS_ACROSS or 1.0)

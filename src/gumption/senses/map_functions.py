@@ -1,4 +1,4 @@
-"""The functions that query the map: `walkable`, `line_of_sight`, `path_length` and `marker`."""
+"""The functions that query the map: `walkable`, `terrain`, `line_of_sight`, `path_length` and `marker`."""
 
 from __future__ import annotations
 
@@ -9,17 +9,19 @@ from functools import partial
 
 import numpy as np
 
-from gumption.core.types import BOOL, FLOAT, list_of
+from gumption.core.symbols import symbol
+from gumption.core.types import BOOL, FLOAT, TEXT, list_of
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler
 from gumption.expressions.functions import function, length
 from gumption.expressions.terms import Term
 from gumption.expressions.values import POISON, Value, scalar
 from gumption.native import memory
-from gumption.native.arrays import Floats, Rows
+from gumption.native.arrays import Floats, Rows, Vector
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
-from gumption.navigation.base import ALREADY_THERE, FOUND, NO_LIMIT, path_length
+from gumption.navigation.queries import path_length
+from gumption.navigation.statuses import ALREADY_THERE, FOUND, NO_LIMIT
 from gumption.senses.linker import SpatialLinker
 from gumption.senses.world_map import WorldMap
 
@@ -29,6 +31,7 @@ class PointQuery(Struct):
 
     world_map: WorldMap
     radius: float
+    names: Vector  # The symbols of the terrains.
 
 
 @kernel("f8[:, ::1](f8[:, ::1])")
@@ -57,7 +60,7 @@ def are_walkable(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
 @kernel("f8[:, ::1](PointQuery, u4[::1], f8[:, ::1])")
 def _are_in_sight(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
     starts, ends = _starts_and_ends(cells)
-    shares = query.world_map.cast(starts, ends, query.radius)
+    shares = query.world_map.sight(starts, ends)
     results: Floats = memory.empty((1, len(rows)), np.float64)
     for i in range(len(rows)):
         results[0, i] = shares[i] > 1
@@ -77,6 +80,15 @@ def _path_lengths(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
     return results
 
 
+@kernel("f8[:, ::1](PointQuery, u4[::1], f8[:, ::1])")
+def _terrains(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
+    numbers = query.world_map.terrain(_transposed(cells))
+    results: Floats = memory.empty((1, len(rows)), np.float64)
+    for i in range(len(rows)):
+        results[0, i] = query.names[numbers[i]]
+    return results
+
+
 def _query_map(
     compiler: Compiler[SpatialLinker],
     nodes: Sequence[ast.expr],
@@ -88,9 +100,10 @@ def _query_map(
     world_map = compiler.linker.world_map
     points = [compiler.point(node, what) for node in nodes]
     cells = [[point.cells[axis] for axis in world_map.axes] for point in points]
-    if not world_map.has_map:
+    if world_map.map is None:
         return open_ground(*cells), points
-    callee = t.Callee(partial(answer, PointQuery(world_map=world_map, radius=0.0)), 1)
+    names = np.array([symbol(name) for name in world_map.map.terrains])
+    callee = t.Callee(partial(answer, PointQuery(world_map=world_map, radius=0.0, names=names)), 1)
     reached = compiler.reached & t.all_of(point.ok for point in points)
     return t.call(callee, reached, (cell for point in cells for cell in point))[0], points
 
@@ -99,13 +112,22 @@ def _from_agent(nodes: Sequence[ast.expr]) -> list[ast.expr]:
     return [ast.Name("pos"), *nodes][-2:]
 
 
-@function("walkable", "point", "Whether the point is on the map and not in a wall.")
+@function("walkable", "point", "Whether the point is on the map, on ground that the agent can cross.")
 def _walkable(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
     holds, points = _query_map(compiler, [node], "walkable", are_walkable, lambda _: t.TRUE)
     return scalar(BOOL, holds, *points)
 
 
-@function("line_of_sight", "a, [b]", "Whether no wall stands between two points, or the agent and one.")
+@function("terrain", "point", "The name of the terrain at the point. Outside the map it is `wall`.")
+def _terrain(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
+    symbols = compiler.linker.view.state.symbols
+    name, points = _query_map(compiler, [node], "terrain", _terrains, lambda _: t.const(symbols.add("floor")))
+    return scalar(TEXT, name, *points)
+
+
+@function(
+    "line_of_sight", "a, [b]", "Whether nothing opaque stands between two points, or the agent and one."
+)
 def _line_of_sight(compiler: Compiler[SpatialLinker], *nodes: ast.expr) -> Value:
     holds, points = _query_map(
         compiler, _from_agent(nodes), "line_of_sight", _are_in_sight, lambda *_: t.TRUE

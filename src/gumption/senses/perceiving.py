@@ -85,7 +85,7 @@ def _perceive_slices(
                         data[my.pos + axes[k], int(contacts[i, LISTENER])] if axes[k] < my.dimensions else 0.0
                     )
                     lines[1, i, k] = contacts[i, TARGET_AT + axes[k]]
-            walls = world_map.cast(lines[0], lines[1], 0.0)
+            walls = world_map.sight(lines[0], lines[1])
         totals[part, 0], totals[part, 1] = update_memories(
             my,
             data,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Annotated
@@ -20,9 +21,11 @@ from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.navigation import queries
 from gumption.navigation.base import Map, Marker, edits_of, queries_of
-from gumption.navigation.grid.grid import Grid
-from gumption.navigation.queries import Revision
+from gumption.navigation.grid.hex_grid import HexGrid
+from gumption.navigation.map_kernels import MapQueries, Revision
+from gumption.navigation.routes import routes
 from gumption.navigation.shared_routes import shared_routes
+from gumption.navigation.terrain import Prices
 from gumption.navigation.waypoints import WaypointGraph
 
 
@@ -32,24 +35,31 @@ class WorldMap(Struct):
     Points are arrays of shape (n, len(axis_numbers)), and `navigation/` says what each query means:
 
         shares = cast(starts, ends, radius)
+        shares = sight(starts, ends)
+        numbers = terrain(points)
         fits = walkable(points, radius)
         moved = nearest(points, radius)
         statuses, ends, points, steps, costs = routes(starts, goals, radius, smooth, partial, budget, allowance)
-        statuses, ends, points, steps = shared_routes(starts, goals, radius, partial, budget, allowance, points_needed)
+        statuses, ends, points, steps, links = shared_routes(starts, goals, radius, partial, budget, allowance, needed)
 
     Each shares a large batch between threads. Once `prepare_radius(radius)` has been called, a kernel that is
-    itself shared may `cast` with that radius, and call `walkable` and `nearest` with a radius of 0.
+    itself shared may `cast` with that radius, and call `sight`, and `walkable` and `nearest` with a radius of 0.
+
+    A kind whose body has `costs` uses the one that `priced` gives. Only the world's own has the budget.
     """
 
     has_map: bool
     free_movement: bool  # Whether agents may go anywhere that is walkable, and not only along links.
     shares_searches: bool
     cell_size: float  # Or 0 for a map without cells.
+    is_hex: bool
     axis_numbers: IntVector  # `axes`, for kernels.
     threads: int
     budget: float
     tables_with_bodies: Sequence[Table]  # They share the budget.
     cast: Annotated[Callable[[Floats, Floats, float], Floats], "f8[::1](f8[:, ::1], f8[:, ::1], f8)"]
+    sight: Annotated[Callable[[Floats, Floats], Floats], "f8[::1](f8[:, ::1], f8[:, ::1])"]
+    terrain: Annotated[Callable[[Floats], Ints], "i8[::1](f8[:, ::1])"]
     walkable: Annotated[Callable[[Floats, float], Bools], "b1[::1](f8[:, ::1], f8)"]
     nearest: Annotated[Callable[[Floats, float], Floats], "f8[:, ::1](f8[:, ::1], f8)"]
     routes: Annotated[
@@ -57,10 +67,12 @@ class WorldMap(Struct):
         "(i8[::1], i8[::1], f8[:, ::1], i8[::1], f8[::1])(f8[:, ::1], f8[:, ::1], f8, b1, b1, i8, f8)",
     ]
     shared_routes: Annotated[
-        Callable[[Floats, Floats, float, bool, int, float, int], tuple[Ints, Ints, Floats, Ints]],
-        "(i8[::1], i8[::1], f8[:, ::1], i8[::1])(f8[:, ::1], f8[:, ::1], f8, b1, i8, f8, i8)",
+        Callable[[Floats, Floats, float, bool, int, float, int], tuple[Ints, Ints, Floats, Ints, Ints]],
+        "(i8[::1], i8[::1], f8[:, ::1], i8[::1], i8[::1])(f8[:, ::1], f8[:, ::1], f8, b1, i8, f8, i8)",
     ]
     prepare_radius: Annotated[Callable[[float], None], "void(f8)"]
+    prepare_walls: Annotated[Callable[[], None], "void()"]
+    kernels: MapQueries
     edit_key: Annotated[Callable[[], float], "f8()"]  # Gives `key`.
     revision: Revision
     hashed_revision: int
@@ -68,7 +80,9 @@ class WorldMap(Struct):
     hash_edits: Annotated[Callable[[], None], "void()"]
 
     def __init__(self, view: View) -> None:
-        self._state = view.state
+        self._view, self._state = view, view.state
+        self._priced: weakref.WeakValueDictionary[Prices, WorldMap] = weakref.WeakValueDictionary()
+        self._links_seen = -1
         self.settings = view.state.settings
         self.map: Map | None = None
         self.has_map, self.free_movement, self.cell_size = False, True, 0.0
@@ -77,16 +91,32 @@ class WorldMap(Struct):
         self.searched_radii: set[float] = set()  # Those of searches that are not made for a body.
 
     def set_map(self, map_: Map) -> None:
-        self.map = map_
         self._state.map = edits_of(map_)
-        self.has_map, self.axis_numbers = True, np.array(self.axes, np.int64)
+        self._use(map_, ())
+        for name in map_.terrains:
+            self._state.symbols.add(name)
+
+    def priced(self, prices: Prices) -> WorldMap:
+        if self.map is None or not prices:
+            return self
+        if (found := self._priced.get(prices)) is None:
+            found = self._priced[prices] = WorldMap(self._view)
+            found._use(self.map, prices)
+        return found
+
+    def _use(self, map_: Map, prices: Prices) -> None:
+        kernels = self.kernels = queries_of(map_, self.threads, prices)
+        self.map, self.has_map, self.cell_size = map_, True, kernels.cell_size
+        self.axis_numbers, self.is_hex = np.array(self.axes, np.int64), isinstance(map_, HexGrid)
         self.free_movement = not isinstance(map_, WaypointGraph)
-        self.cell_size = map_.cell_size if isinstance(map_, Grid) else 0.0
-        kernels = self._kernels = queries_of(map_, self.threads)
         self.cast, self.walkable = partial(queries.cast, kernels), partial(queries.walkable, kernels)
-        self.nearest, self.routes = partial(queries.nearest, kernels), partial(queries.routes, kernels)
+        self.sight, self.terrain = partial(queries.sight, kernels), partial(queries.terrain, kernels)
+        self.nearest, self.routes = partial(queries.nearest, kernels), partial(routes, kernels)
         self.shared_routes, self.shares_searches = partial(shared_routes, kernels), kernels.shares_searches
-        self.prepare_radius = partial(queries.prepare_radius, kernels)
+        self.prepare_radius, self.prepare_walls = (
+            partial(queries.prepare_radius, kernels),
+            kernels.prepare_walls,
+        )
         self.revision, self.hash_edits, self.edit_key = (
             kernels.revision,
             self._hash_edits,
@@ -94,21 +124,30 @@ class WorldMap(Struct):
         )
         self._hash_edits()
 
-    def prepare(self, body_radii: Iterable[float]) -> None:
-        """Build what the first searches would."""
-        if self.has_map:
-            for radius in sorted({*body_radii, *self.searched_radii}):
-                self._kernels.prepare_routes(radius, self.threads)
-            if self.threads > 1:
-                self.prepare_radius(0.0)
-            self.edit_key()
+    def prepare(self, bodies: Iterable[tuple[WorldMap, float, bool]]) -> None:
+        """Build what the first searches would. Each body is its map, its radius and whether it avoids."""
+        if not self.has_map:
+            return
+        for view, radius, avoids in (
+            *bodies,
+            *((self, radius, False) for radius in sorted(self.searched_radii)),
+        ):
+            view.kernels.prepare_routes(radius, self.threads)
+            view.edit_key()
+            if avoids:
+                view.prepare_walls()
+        if self.threads > 1:
+            self.prepare_radius(0.0)
 
     def _hash_edits(self) -> None:
         assert self._state.map is not None
         self.edit_hash = float(
             xxhash.xxh3_64_intdigest(self._state.map.edits().astype("<f8").tobytes()) >> 12
         )
-        self.hashed_revision = self.revision.number
+        if self.map is not None and self._links_seen != self.revision.link_edits:
+            for type_ in {link.type for link in self.map.links}:  # Events name them.
+                self._state.symbols.add(type_)
+        self.hashed_revision, self._links_seen = self.revision.number, self.revision.link_edits
 
     @property
     def axes(self) -> tuple[int, ...]:

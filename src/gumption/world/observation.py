@@ -1,9 +1,12 @@
-"""A world's calls for debugging. None of them changes its state."""
+"""A world's calls for looking at it. None of them changes its checksum."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gumption.brains.chart_log import Watch
 from gumption.core.arguments import require_count
@@ -37,6 +40,13 @@ class ObservationCalls(SpawnCalls):
             bounds,
             cell_size,
         )
+
+    def visible(self, faction: str) -> NDArray[np.uint8]:
+        """The fog of war, indexed [row, column]: 2 where the faction sees now, 1 where it has seen, and else 0.
+
+        What it explores is kept from the first call on, so make one before play.
+        """
+        return self._simulation.fog.visible(faction, self._simulation.definitions.kinds)
 
     def trace(self, who: Entity | Group | str, capacity: int = 32, blocked: bool = True) -> None:
         """Keep the latest chart entries of an entity, a group or a kind, and report blocked transitions."""

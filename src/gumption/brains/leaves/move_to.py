@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gumption.brains.context import NodeContext
+from gumption.brains.leaves.on_link import LinkHandlers
 from gumption.brains.leaves.target import (
     BEHIND_WALL,
     is_behind_wall,
@@ -12,14 +13,14 @@ from gumption.brains.leaves.target import (
 )
 from gumption.brains.node import Node
 from gumption.brains.schedule.steps import RowSet, Steps
-from gumption.brains.spec import NodeType
+from gumption.brains.spec import AnyNode, NodeType
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
 from gumption.core.status import RUNNING
 from gumption.core.symbols import symbol
 from gumption.core.types import FLOAT
-from gumption.documents.schemas import Flag, Key
+from gumption.documents.schemas import Flag, Key, MapOf
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import quantity
 from gumption.expressions.syntax import Expression
@@ -90,19 +91,26 @@ class MoveTo(Node):
             reported = t.select(valid & t.equal(progress, state), symbol(name), reported)
         reported = t.select(there, t.select(mine, symbol("found"), symbol("already_there")), reported)
         status = t.select(going, RUNNING, there)
+        self._handlers = LinkHandlers(context, body, self._owner) if spec["on_link"] else None
+        if self._handlers is not None:
+            self.children, order = list(self._handlers.nodes.values()), order | self._handlers.claim
         self._go = {**order, body.status: reported, STATUS: status}
         idle = {body.status: t.select(mine, symbol("idle"), t.load(body.status))}
         self._stop = body.order(self._owner, t.FALSE, target.place, t.ZERO) | idle
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
-        steps.store(self._go, rows)
+        steps.store(self._go, rows if self._handlers is None else self._handlers.lower_tick(steps, rows))
 
     def lower_halt(self, steps: Steps, rows: RowSet) -> None:
+        if self._handlers is not None:
+            self._handlers.lower_halt(steps, rows)
         steps.store(self._stop, rows)
 
     def explain_now(self, rows: Rows) -> Explanation:
         body, cells = self._body, self.table.data[:, rows[0]]
         status = self.context.host.state.symbols.texts[cells[body.status]]
+        if self._handlers is not None and (running := self._handlers.running(cells)):
+            return self.explanation(f"running, on a {running[0]} link", children=[running[1].explain(rows)])
         if cells[body.owner] != self._owner:
             return self.explanation()
         gap = self.context.program([body.distance_to(list(map(t.load, body.goal)))]).run(rows)
@@ -112,7 +120,26 @@ class MoveTo(Node):
                 "goal": tuple(cells[body.goal].tolist()),
                 "distance": gap.item(),
                 **({"path": status} if body.navigator else {}),
+                **self._link_facts(rows),
             },
+        )
+
+    def _link_facts(self, rows: Rows) -> dict[str, object]:
+        if (navigator := self._body.navigator) is None:
+            return {}
+        cells = self.table.data[:, rows[0]]
+        if cells[navigator.crossing + route.LINK]:
+            return {
+                "on_link": self.context.host.state.symbols.texts.get(
+                    cells[navigator.crossing + route.LINK_TYPE]
+                )
+            }
+        leg = min(max(int(cells[navigator.first + route.NEXT]), 0), route.POINTS)
+        is_held = int(cells[navigator.crossing + route.LEGS]) >> route.HELD + leg & 1
+        return (
+            {"waiting_for": "a link"}
+            if is_held and cells[navigator.first + route.STATE] == route.FOLLOWING
+            else {}
         )
 
 
@@ -124,6 +151,10 @@ MOVE_TO = NodeType(
     {
         "within": Key(Expression(), "The distance that counts as having arrived."),
         "speed": Key(Expression(), "A speed below the body's own, in units a second."),
+        "on_link": Key(
+            MapOf(AnyNode()),
+            "By type of link, a node that takes the body across. It sees `link_start` and `link_end`.",
+        ),
         "partial": Key(
             Flag(), "If the goal is out of reach, walk as near as possible before failing.", False
         ),

@@ -28,7 +28,7 @@ _POINTS_SHOWN = 5
 class PositionQuery:
     def __init__(self, context: NodeContext) -> None:
         spec, scope = context.spec, context.scope
-        self._context, self._world_map = context, context.host.world_map
+        self._context, self._world_map = context, context.linker.world_map
         self._clearance = context.brain.body.radius if context.brain.body else 0.0
         self._pos = context.linker.layout.fields["pos"]
         self._width = self._pos.type.width

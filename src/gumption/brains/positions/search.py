@@ -11,7 +11,7 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Ints, IntVector, Matrix, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
-from gumption.navigation.base import NO_LIMIT, UNREACHABLE
+from gumption.navigation.statuses import NO_LIMIT, UNREACHABLE
 from gumption.senses.world_map import WorldMap
 
 _CANDIDATES_A_BATCH = 1 << 15

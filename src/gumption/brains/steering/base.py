@@ -65,7 +65,7 @@ class Steering(Node):
         super().__init__(context)
         body = body_of(context)
         self.body, self.owner = body, symbol(self.id)
-        world_map = self.world_map = context.host.world_map
+        world_map = self.world_map = body.world_map
         self.settings = world_map.settings
         self.plane = [world_map.axes.index(axis) for axis in self.settings.ground]
         self.here: Vector = list(map(t.load, body.pos))

@@ -16,7 +16,7 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
-from gumption.navigation.base import ALREADY_THERE, FOUND, NO_LIMIT
+from gumption.navigation.statuses import ALREADY_THERE, FOUND, NO_LIMIT
 from gumption.senses.world_map import WorldMap
 
 _HALF = math.sqrt(0.5)

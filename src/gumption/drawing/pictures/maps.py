@@ -8,7 +8,7 @@ from gumption.core.errors import UsageError
 from gumption.drawing.pictures.canvas import Canvas
 from gumption.navigation.base import Map, Path, Point
 from gumption.navigation.grid.grid import Grid
-from gumption.navigation.mesh.navmesh import NavMesh, surface_of
+from gumption.navigation.mesh.navmesh import NavMesh
 from gumption.navigation.waypoints import WaypointGraph, graph_of
 
 OUTSIDE, WALL, FLOOR, COSTLY = (28, 31, 38), (52, 58, 70), (240, 238, 230), (190, 160, 110)
@@ -57,8 +57,8 @@ def _mesh(mesh: NavMesh, size: int) -> Canvas:
     canvas = Canvas(corners.min(axis=0), corners.max(axis=0), background=WALL, size=size)
     for polygon in mesh.polygons:
         canvas.polygon(vertices[list(polygon)], FLOOR, EDGE)
-    for link in surface_of(mesh).links:
-        canvas.path(link.points, LINK, 1.5)
+    for link in mesh.links:
+        canvas.path(np.array([link.start, link.end]), LINK, 1.5)
     return canvas
 
 

@@ -120,9 +120,7 @@ class LoadedDefinitions:
                     requirements.as_problem(item, self._host.registry, self.catalog),
                 )
         bodies = [kind.body for kind in self.kinds.values() if kind.body is not None]
-        self._host.world_map.prepare(body.radius for body in bodies)
-        if any(body.avoid for body in bodies):
-            self._crowd.update_walls()
+        self._host.world_map.prepare((body.world_map, body.radius, body.avoids) for body in bodies)
         self._checked_at = self._host.registry.version
         self.prepared_at = self._checked_at if actions else -1
         self.has_prepared |= actions

@@ -1,4 +1,4 @@
-"""Divides a group into cohorts: members of one radius who can all reach one point at or near the destination."""
+"""Divides a group into cohorts: members of one radius and prices who can all reach one point near the destination."""
 
 from __future__ import annotations
 
@@ -11,8 +11,9 @@ import numpy as np
 
 from gumption.core.errors import UsageError
 from gumption.movement.formations.ground import Ground, standing_point
-from gumption.native.arrays import Bools, Floats, Ints
-from gumption.navigation.base import NO_LIMIT, UNREACHABLE, path_length
+from gumption.native.arrays import Bools, Floats, Ints, Objects
+from gumption.navigation.queries import path_length
+from gumption.navigation.statuses import NO_LIMIT, UNREACHABLE
 from gumption.senses.world_map import WorldMap
 
 
@@ -20,17 +21,20 @@ class Cohort(NamedTuple):
     """Points have the map's axes. `goal` is shared by the cohorts that make one shape together."""
 
     members: Ints
+    world_map: WorldMap
     radius: float
     anchor: Floats
     goal: tuple[float, ...]
 
 
-def cohorts_of(world_map: WorldMap, positions: Floats, radii: Floats, to: Floats) -> Iterator[Cohort]:
+def cohorts_of(views: Objects, positions: Floats, radii: Floats, to: Floats) -> Iterator[Cohort]:
     """The largest bodies come first."""
-    for radius in np.unique(radii)[::-1].tolist():
-        members = np.flatnonzero(radii == radius)
+    for radius, world_map in sorted(
+        dict.fromkeys(zip(radii.tolist(), views, strict=True)), key=lambda pair: -pair[0]
+    ):
+        members = np.flatnonzero((radii == radius) & (views == world_map))
         if not world_map.has_map:
-            yield Cohort(members, radius, to, tuple(to.tolist()))
+            yield Cohort(members, world_map, radius, to, tuple(to.tolist()))
             continue
         starts = world_map.nearest(positions[members], radius)
         if not np.isfinite(starts).all():
@@ -42,7 +46,7 @@ def cohorts_of(world_map: WorldMap, positions: Floats, radii: Floats, to: Floats
             if not joins.all():  # One-way links may lead to the anchor, and not to the first member.
                 joins[~joins] = _reach(world_map, starts[~joins], anchor, radius)
             joins[0] = True
-            yield Cohort(members[joins], radius, anchor[0], tuple(goal[0].tolist()))
+            yield Cohort(members[joins], world_map, radius, anchor[0], tuple(goal[0].tolist()))
             members, starts = members[~joins], starts[~joins]
 
 

@@ -11,7 +11,8 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Matrix
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
-from gumption.navigation.base import ALREADY_THERE, FOUND, NO_LIMIT, UNREACHABLE, path_length
+from gumption.navigation.queries import path_length
+from gumption.navigation.statuses import ALREADY_THERE, FOUND, NO_LIMIT, UNREACHABLE
 from gumption.senses.world_map import WorldMap
 
 _SHORT_OF_WALL: Final = 0.999

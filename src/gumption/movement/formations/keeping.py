@@ -10,7 +10,7 @@ from gumption.movement.formations.ground import Ground, distance, standing_point
 from gumption.native import maths
 from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
-from gumption.navigation.base import NO_LIMIT
+from gumption.navigation.statuses import NO_LIMIT
 
 _DIRECTIONS: Final = 8
 _RINGS: Final = (

@@ -15,7 +15,7 @@ from gumption.movement.formations.flood import Flood
 from gumption.movement.formations.ground import Ground
 from gumption.movement.formations.keeping import keep_places
 from gumption.movement.formations.shapes import CIRCLE, COLUMN, LINE, SHAPES, Shape
-from gumption.native.arrays import Floats, Ints
+from gumption.native.arrays import Floats, Ints, Objects
 from gumption.senses.world_map import WorldMap
 
 _EXTENT = 1.5  # By default a member takes a disc of this many radii.
@@ -23,11 +23,15 @@ _POINT_EXTENT = 0.5  # In a group in which nobody has a radius.
 
 
 class Formation:
-    """Points that are given have the world's axes. A member's *extent* is its radius and its half of the gaps."""
+    """Points that are given have the world's axes. A member's *extent* is its radius and its half of the gaps.
+
+    `views` has the map of each member, at its own prices.
+    """
 
     def __init__(
         self,
         world_map: WorldMap,
+        views: Objects,
         positions: Floats,
         radii: Floats,
         to: Floats,
@@ -40,7 +44,7 @@ class Formation:
         self._middle = _mean(self._positions)
         self._forward = _unit(to[self._plane] - self._middle if facing is None else facing[self._plane])
         self._extents = _extents(radii, spacing)
-        self._cohorts = list(cohorts_of(world_map, np.ascontiguousarray(positions[:, axes]), radii, to[axes]))
+        self._cohorts = list(cohorts_of(views, np.ascontiguousarray(positions[:, axes]), radii, to[axes]))
         self._taken = Discs(len(radii), float(self._extents.max()))
         self._places = np.full((len(radii), 2), math.nan)
 
@@ -82,7 +86,7 @@ class Formation:
             least = cohort.radius if self._spacing is None else extent
             places = np.ascontiguousarray(places)
             keep_places(
-                Ground(world_map, cohort.radius, cohort.anchor), self._taken, places, least, 2 * extent
+                Ground(cohort.world_map, cohort.radius, cohort.anchor), self._taken, places, least, 2 * extent
             )
             self._places[cohort.members] = places
             left.append(cohort._replace(members=cohort.members[np.isnan(places[:, 0])]))
@@ -93,7 +97,7 @@ class Formation:
     def _fill(self, cohort: Cohort, shape: int, size: int, waiting: Ints, weights: Floats) -> None:
         """`waiting` is the cohort, and then the smaller members for whom it leaves room."""
         extent, count = float(self._extents[cohort.members[0]]), len(cohort.members)
-        ground = Ground(self._world_map, cohort.radius, cohort.anchor)
+        ground = Ground(cohort.world_map, cohort.radius, cohort.anchor)
         room = Flood(ground, shape, size, 2 * extent, self._forward, self._taken).places(_whole(weights))
         if len(room) < count:
             where = ", ".join(f"{cell:g}" for cell in cohort.anchor.tolist())

@@ -14,8 +14,9 @@ from gumption.core.errors import Location, Source, UsageError, mistake
 from gumption.documents.text import read_source
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation import queries
-from gumption.navigation.base import Map, PathStatus, queries_of
+from gumption.navigation.base import Map, queries_of
 from gumption.navigation.grid.grid import Grid
+from gumption.navigation.statuses import PathStatus
 
 _COLUMNS = ["start_x", "start_y", "goal_x", "goal_y", "length"]
 _FORMS = f'A scenario begins with "version 1", or with the columns {" ".join(_COLUMNS)}.'

@@ -18,7 +18,8 @@ from gumption.native.arrays import Floats, Ints, Matrix, Vector
 from gumption.native.heap import float_key, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct, WritableInt
-from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
+from gumption.navigation.grid.cells import NO_MASKS, Masks
+from gumption.navigation.statuses import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
 CellIndices: TypeAlias = NDArray[np.int32]
 
@@ -31,16 +32,39 @@ _LOWEST_BIT = np.array([(bits & -bits).bit_length() - 1 for bits in range(256)],
 # The straight steps come first.
 _ACROSS = np.array([1, -1, 0, 0, 1, -1, 1, -1], np.int64)
 _DOWN = np.array([0, 0, 1, -1, 1, 1, -1, -1], np.int64)
+# A cell's shut directions, in this order of steps.
+_SHUT_WAYS = np.array(
+    [sum((bits >> to & 1) << way for way, to in enumerate((0, 4, 2, 6, 1, 3, 7, 5))) for bits in range(256)],
+    np.uint8,
+)
 _HALF_LENGTH = np.array([0.5] * 4 + [_ROOT_2 / 2] * 4)
 
 # Indexing by an unsigned number skips the test for a negative one.
 _at: Any = np.uint64
 
 
+class CostRange:
+    """The least and greatest cost of the open cells, which an edit updates by its own rows."""
+
+    def __init__(self, costs: Floats) -> None:
+        self._costs, (self._row_least, self._row_most) = costs, np.empty((2, len(costs)))
+        self._update(slice(None))
+
+    def changed(self, cells: Ints) -> None:
+        self._update(np.unique(cells // self._costs.shape[1]))
+
+    def _update(self, rows: Ints | slice) -> None:
+        costs = self._costs[rows]
+        self._row_least[rows] = costs.min(axis=1, where=costs > 0, initial=math.inf)
+        self._row_most[rows] = costs.max(axis=1)
+        self.least, self.most = float(self._row_least.min()), float(self._row_most.max())
+
+
 class AStar(Struct):
     """Cheapest paths on a layer: costs with a border of walls, where a wall is 0. A step is a cell expanded."""
 
     cells: Vector
+    shut: Masks
     stride: int
     diagonal: bool
     least: float
@@ -49,30 +73,25 @@ class AStar(Struct):
     room: WritableInt  # The longest open list that a search has needed so far.
 
     def __init__(self, costs: Floats, diagonal: bool) -> None:
-        self._costs, self.cells, self.stride = costs, costs.reshape(-1), costs.shape[1]
+        self.cells, self.shut, self.stride = costs.reshape(-1), NO_MASKS, costs.shape[1]
         self.diagonal, self.room = bool(diagonal), 1024
-        self.spent = np.full((1, costs.size), math.inf)
-        self._row_least, self._row_most = np.empty((2, len(costs)))
-        self._update_cost_range(slice(None))
+        self.spent, self._range = np.full((1, costs.size), math.inf), CostRange(costs)
+        self.least, self.most = self._range.least, self._range.most
 
     def add_workers(self, workers: int) -> None:
         if workers > len(self.spent):
-            self.spent = np.full((workers, self._costs.size), math.inf)
+            self.spent = np.full((workers, len(self.cells)), math.inf)
 
     def changed(self, cells: Ints) -> None:
         """Update after these cells were edited in place."""
-        self._update_cost_range(np.unique(cells // self._costs.shape[1]))
-
-    def _update_cost_range(self, rows: Ints | slice) -> None:
-        costs = self._costs[rows]
-        self._row_least[rows] = costs.min(axis=1, where=costs > 0, initial=math.inf)
-        self._row_most[rows] = costs.max(axis=1)
-        self.least, self.most = float(self._row_least.min()), float(self._row_most.max())
+        self._range.changed(cells)
+        self.least, self.most = self._range.least, self._range.most
 
 
-@kernel("UniTuple(i8, 3)(f8[::1], i8, b1, f8, f8, i8, i8, i8, f8[::1], i4[::1], i4[::1], i8)")
+@kernel("UniTuple(i8, 3)(f8[::1], u1[::1], i8, b1, f8, f8, i8, i8, i8, f8[::1], i4[::1], i4[::1], i8)")
 def explore(
     costs: Floats,
+    shut: Masks,
     stride: int,
     diagonal: bool,
     least: float,
@@ -149,7 +168,7 @@ def explore(
                 sides = (clear >> (way & 1)) & (clear >> (way >> 1))
                 clear |= (sides & (costs[near] > 0)) << way
                 better |= (so_far + (here + costs[near]) * _HALF_LENGTH[way] < spent[near]) << way
-        better &= clear
+        better &= clear & ~np.int64(_SHUT_WAYS[shut[_at(cell)]]) if len(shut) else clear
         y = np.int64(np.uint32(cell) // np.uint32(stride))
         off_x, off_y = cell - y * stride - goal_x, y - goal_y
 
@@ -192,7 +211,7 @@ def search(engine: AStar, start: int, goal: int, budget: int, worker: int) -> tu
     parents, touched = memory.empty(len(costs), np.int32), memory.empty(len(costs) + 1, np.int32)
     while True:
         status, steps, count = explore(
-            costs, engine.stride, engine.diagonal, engine.least, engine.most, start, goal, budget,
+            costs, engine.shut, engine.stride, engine.diagonal, engine.least, engine.most, start, goal, budget,
             spent, parents, touched, room,
         )  # fmt: skip
         cost = spent[goal] if status == FOUND else 0.0

@@ -13,11 +13,10 @@ import numpy as np
 from gumption.core.errors import UsageError
 from gumption.core.limits import require_room
 from gumption.native.arrays import Floats
+from gumption.navigation.terrain import FLOOR, GREATEST_COST, LEAST_COST, WALL, Terrains
 
 MAX_SIDE = 16_384
 MAX_CELLS = 1 << 26
-# Between these, the cost of the longest path neither overflows nor vanishes.
-_LEAST_COST, _GREATEST_COST = 1e-30, 1e30
 
 
 def checked_options(neighbours: Any, cell_size: Any) -> tuple[int, float]:
@@ -28,7 +27,8 @@ def checked_options(neighbours: Any, cell_size: Any) -> tuple[int, float]:
     return int(neighbours), float(cell_size)
 
 
-def checked_cells(cells: Any) -> Floats:
+def checked_cells(cells: Any, terrains: Terrains) -> Floats:
+    """The value of each, as `value_of` gives it for a named terrain."""
     if isinstance(cells, str):
         raise UsageError("a grid's cells must be a 2D array, not text; Grid.from_text reads ASCII art")
     if isinstance(cells, list | tuple) and all(isinstance(row, Sized) for row in cells):
@@ -46,20 +46,50 @@ def checked_cells(cells: Any) -> Floats:
             f" the limits are {MAX_SIDE:,} on a side and {MAX_CELLS:,} cells"
         )
     require_room("map_cells", array.size)
-    return checked_costs(array)
+    if not terrains.numbers:
+        return checked_costs(array)
+    named = np.zeros(array.shape, np.int16)
+    for key, number in terrains.numbers.items():
+        if isinstance(key, numbers.Real):
+            named[array == key] = number + 1
+        elif key != terrains.all[number].name:  # Under its own name, it is declared for later edits.
+            raise UsageError(f"terrain {key!r}: a key must be a number of the array, or the terrain's name")
+    values = np.array([math.nan, *map(value_of, range(len(terrains.all)))])
+    return np.where(named, values[named], checked_costs(np.where(named, 1, array)))
+
+
+def value_of(terrain: int) -> float:
+    return 1.0 if terrain == FLOOR else 0.0 if terrain == WALL else -float(terrain)
+
+
+def coded_terrain(legend: Any, characters: bool) -> tuple[dict[Any, float], dict[Any, Any]]:
+    """For a source whose tiles become costs: a negative number for each key, and the legend by those numbers."""
+    terrains = Terrains(legend)
+    for key, number in terrains.numbers.items():
+        if characters and not (isinstance(key, str) and (len(key) == 1 or key == terrains.all[number].name)):
+            raise UsageError(f"terrain {key!r}: a key must be one character, or the terrain's name")
+    codes = {key: -1.0 - number for key, number in terrains.numbers.items()}
+    return codes, {-1 - number: terrains.all[number] for number in sorted(set(terrains.numbers.values()))}
+
+
+def whole_cell(checked: Floats, given: Any) -> tuple[float, float]:
+    column, row = checked[0].tolist()
+    if column % 1 or row % 1:
+        raise UsageError(f"a cell is a column and a row in whole numbers, not {given!r}")
+    return column, row
 
 
 def checked_costs(costs: Any) -> Floats:
     """A new array of the same shape, in which every wall is 0."""
     array: Floats = _numbers(costs, "costs").astype(np.float64)
     array[(array == np.inf) | (array == 0)] = 0.0
-    wrong = ~((array == 0) | ((array >= _LEAST_COST) & (array <= _GREATEST_COST)))
+    wrong = ~((array == 0) | ((array >= LEAST_COST) & (array <= GREATEST_COST)))
     if wrong.any():
         index = tuple(np.argwhere(wrong)[0].tolist())
         where = {1: " at index {}", 2: " at row {}, column {}"}.get(len(index), "").format(*index)
         raise UsageError(
             f"the cost{where} is {array[index]}, but must be a positive number"
-            f" ({_LEAST_COST} to {_GREATEST_COST}), or 0 or infinity for a wall"
+            f" ({LEAST_COST} to {GREATEST_COST}), or 0 or infinity for a wall"
         )
     return array
 
@@ -78,13 +108,16 @@ def checked_points(points: Any) -> tuple[Floats, bool]:
     return np.array(array, np.float64, order="C").reshape(-1, 2), array.shape == (2,)
 
 
-def cells_from_text(art: str, walls: str, costs: Mapping[str, float]) -> list[list[float]]:
+def cells_from_text(
+    art: str, walls: str, costs: Mapping[str, float], codes: Mapping[str, float] | None = None
+) -> list[list[float]]:
     if not isinstance(art, str):
         raise UsageError(f"the art must be text, not {reprlib.repr(art)}")
     for symbol in (*walls, *costs):
         if not isinstance(symbol, str) or len(symbol) != 1:
             raise UsageError(f"walls and costs are named by single characters, not {symbol!r}")
     legend = dict.fromkeys(walls, 0.0) | {symbol: checked_cost(cost) for symbol, cost in costs.items()}
+    legend |= codes or {}
     lines = art.splitlines()
     if lines and not lines[0]:
         # A triple-quoted block, whose indentation is that of the code around it.

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gumption.native.arrays import Floats, Ints
-from gumption.navigation.grid.cells import Labels, locate
+from gumption.native.arrays import Floats
+from gumption.navigation.grid.cells import Labels
 from gumption.navigation.grid.checks import checked_points
 from gumption.navigation.grid.layer import ClearanceLayer
 
@@ -20,16 +20,21 @@ class FlowField:
     Each method takes one point or an array of them, and returns one result or an array to match.
     """
 
-    def __init__(self, frame: Floats, layer: Callable[[], ClearanceLayer], goal: Floats) -> None:
-        self._frame, self._layer, self._goal = frame, layer, goal
-        self._source: tuple[ClearanceLayer, int] | None = None
-        self._refresh()
+    def __init__(
+        self,
+        flow: Callable[[], tuple[ClearanceLayer, Floats, Labels]],
+        version: Callable[[], int],
+        goal: Floats,
+    ) -> None:
+        self._search, self._version, self._goal = flow, version, goal
+        self._kept: tuple[int, tuple[ClearanceLayer, Floats, Labels]] | None = None
+        self._flow()
 
     def distance(self, points: ArrayLike) -> Any:
         """The cost from each point's cell to the goal's, or infinity if there is no way."""
         rows, single = checked_points(points)
-        self._refresh()
-        costs = self._distances[self._cells(rows)] * self._frame[2]
+        layer, distances, _ = self._flow()
+        costs = distances[layer.locate(rows)] * layer.frame[2]
         return float(costs[0]) if single else costs
 
     def next_point(self, points: ArrayLike) -> Floats:
@@ -48,32 +53,17 @@ class FlowField:
 
     def __getstate__(self) -> dict[str, Any]:
         """A layer holds addresses, so a copy asks its grid for one."""
-        return vars(self) | {"_source": None}
+        return vars(self) | {"_kept": None}
+
+    def _flow(self) -> tuple[ClearanceLayer, Floats, Labels]:
+        if self._kept is None or self._kept[0] != self._version():
+            self._kept = self._version(), self._search()
+        return self._kept[1]
 
     def _targets(self, points: Floats) -> Floats:
-        self._refresh()
-        cells = self._cells(points)
-        rows, columns = np.divmod(self._next[cells], self._shape[1])
-        targets: Floats = self._frame[:2] + (np.stack([columns, rows], axis=1) - 0.5) * self._frame[2]
-        targets[cells == self._goal_cell] = self._goal
-        targets[np.isinf(self._distances[cells])] = np.nan
+        layer, distances, following = self._flow()
+        cells = layer.locate(points)
+        targets = layer.centres(following[cells].astype(np.int64))
+        targets[cells == layer.locate(self._goal)] = self._goal
+        targets[np.isinf(distances[cells])] = np.nan
         return targets
-
-    def _cells(self, points: Floats) -> Ints:
-        cells = np.empty(len(points), np.int64)
-        locate(self._frame, self._shape[0], self._shape[1], points, cells)
-        return cells
-
-    def _refresh(self) -> None:
-        layer = self._layer()
-        if self._source == (layer, layer.version):
-            return
-        self._shape: tuple[int, ...] = layer.costs.shape
-        self._goal_cell = int(self._cells(self._goal)[0])
-        if layer.labels[self._goal_cell]:
-            distances, following = layer.flow(self._goal_cell)
-        else:
-            distances, following = np.full(self._shape, np.inf), np.full(self._shape, -1, np.int32)
-        self._distances: Floats = distances.ravel()
-        self._next: Labels = following.ravel()
-        self._source = layer, layer.version

@@ -15,13 +15,14 @@ from numpy.typing import NDArray
 from gumption.native import memory
 from gumption.native.arrays import Floats, Ints, Matrix
 from gumption.native.kernel import kernel
-from gumption.native.structs import Struct, WritableBool, WritableFloat
-from gumption.navigation.grid.jump_kernels import DX, DY, LOWEST
+from gumption.native.structs import Struct, WritableBool
+from gumption.navigation.grid.cells import DX, DY, NO_MASKS, Masks
+from gumption.navigation.grid.jump_kernels import LOWEST
 
 Moves: TypeAlias = NDArray[np.uint16]
 Reached: TypeAlias = NDArray[np.int32]
 
-_VARIED: Final = 256  # A bit of `moves`: some neighbour has another cost.
+_VARIED: Final = 256  # A bit of `moves`: some neighbour has another cost, or a thin wall.
 # Distances are whole numbers, so that equal ones tie. A bucket is as wide as the cheapest step, so the cells
 # in it cannot improve on each other and need no order.
 _SHIFT, _STRAIGHT, _DIAGONAL = 10, 128, 181
@@ -51,23 +52,42 @@ class MoveTable(Struct):
     """`moves` has a bit for each step that can be taken from a cell. It is filled when it is first needed."""
 
     costs: Matrix
+    shut: Masks  # Empty if no edge is.
     moves: Annotated[Moves, "u2[::1]"]
     stale: WritableBool
-    least: WritableFloat
-    most: WritableFloat
+    least: float
+    most: float
 
     def __init__(self, costs: Floats) -> None:
-        self.costs, self.moves, self.stale = costs, np.zeros(costs.size, np.uint16), True
+        self.costs, self.shut, self.moves, self.stale = costs, NO_MASKS, np.zeros(costs.size, np.uint16), True
+
+    def changed(self, cells: Ints) -> None:
+        self.stale = self.stale or 64 * len(cells) > self.costs.size
+        if not self.stale:
+            _fill_around(self, cells)
 
 
 @kernel("void(MoveTable)")
 def refresh(table: MoveTable) -> None:
-    if not table.stale:
-        return
-    costs, (height, width), least, most = table.costs, table.costs.shape, math.inf, 0.0
-    for y in range(1, height - 1):
+    if table.stale:
+        _fill(table, 1, len(table.costs) - 1, 1, table.costs.shape[1] - 1)
+        table.stale = False
+
+
+@kernel("void(MoveTable, i8[::1])")
+def _fill_around(table: MoveTable, cells: Ints) -> None:
+    height, width = table.costs.shape
+    for cell in cells:
+        y, x = cell // width, cell % width
+        _fill(table, max(y - 1, 1), min(y + 2, height - 1), max(x - 1, 1), min(x + 2, width - 1))
+
+
+@kernel("void(MoveTable, i8, i8, i8, i8)")
+def _fill(table: MoveTable, top: int, bottom: int, first: int, last: int) -> None:
+    costs, shut, width = table.costs, table.shut, table.costs.shape[1]
+    for y in range(top, bottom):
         above, row, below, moves = costs[y - 1], costs[y], costs[y + 1], table.moves[y * width + 1 :]
-        for x in range(width - 2):
+        for x in range(first - 1, last - 1):
             left, middle, right = _at(x), _at(x + 1), _at(x + 2)
             here, bits, varied = row[middle], 0, False
             around = (
@@ -79,10 +99,10 @@ def refresh(table: MoveTable) -> None:
                 varied |= (around[way] > 0) & (around[way] != here)
             bits &= 0x55 | (bits << 1 & (bits >> 1 | bits << 7))
             moves[left] = (bits | _VARIED * varied) * (here > 0)
-        for x in range(width):
-            if row[x] > 0 and not least <= row[x] <= most:
-                least, most = min(least, row[x]), max(most, row[x])
-    table.least, table.most, table.stale = least, most, False
+        for cell in range(y * width + first, y * width + last if len(shut) else 0):
+            for way in range(8 if table.moves[cell] else 0):
+                if shut[cell + DY[way] * width + DX[way]]:
+                    table.moves[cell] = table.moves[cell] & ~_wide(shut[cell]) | _VARIED
 
 
 @kernel("(i4[::1], i8)(MoveTable, i8, i8[::1], i8)")

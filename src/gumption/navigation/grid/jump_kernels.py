@@ -1,8 +1,11 @@
 """The table and the search of JPS+.
 
-Directions count clockwise from east, so the even ones are straight. `jumps[cell, direction]` is n > 0 if the
+`jumps[cell, direction]` is n > 0 if the
 nth cell that way is a jump point, and -n if there are n moves and none before a wall. A straight run has a jump
 point just past a corner, and a diagonal run where one of its two straight parts has one.
+
+A run that is too long gets an extra jump point, from which the search simply goes on. On a diagonal that changes no
+result, and keeping those runs short bounds how far an edit spreads.
 """
 
 from __future__ import annotations
@@ -18,15 +21,14 @@ from gumption.native.arrays import Bools, Ints
 from gumption.native.heap import decrease, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct, WritableInt
-from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
+from gumption.navigation.grid.cells import DX, DY
+from gumption.navigation.statuses import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
 Jumps: TypeAlias = NDArray[np.int16]
 Slots: TypeAlias = NDArray[np.uint32]
 
-DX = np.array([1, 1, 0, -1, -1, -1, 0, 1])
-DY = np.array([0, 1, 1, 1, 0, -1, -1, -1])
 LOWEST = np.array([(bits & -bits).bit_length() - 1 for bits in range(256)], np.int8)
-LONGEST = 32767  # A longer run gets an extra jump point, from which the search simply goes on.
+LONGEST = 32767
 
 # Whole numbers make equal lengths compare equal. This ratio orders paths of up to 5e8 moves as sqrt(2) does.
 STRAIGHT, DIAGONAL = 543339720, 768398401
@@ -47,8 +49,8 @@ class JumpTable(Struct):
     room: WritableInt  # The most nodes that a search has needed so far.
 
 
-@kernel("i8(b1[::1], i2[:, ::1], i8, i8, i8[::1], i8[::1])")
-def repair(clear: Bools, jumps: Jumps, width: int, way: int, seeds: Ints, flipped: Ints) -> int:
+@kernel("i8(b1[::1], i2[:, ::1], i8, i8, i8, i8[::1], i8[::1])")
+def repair(clear: Bools, jumps: Jumps, width: int, way: int, longest: int, seeds: Ints, flipped: Ints) -> int:
     """Recompute one direction at the ascending `seeds`, and back along each run for as long as it changes.
 
     Lists in `flipped` the cells that gained or lost a jump point, and returns their number.
@@ -71,8 +73,8 @@ def repair(clear: Bools, jumps: Jumps, width: int, way: int, seeds: Ints, flippe
                 rest = jumps[ahead, way]
                 if stops:
                     jump = 1
-                elif abs(rest) == LONGEST:
-                    jump = LONGEST
+                elif abs(rest) == longest:
+                    jump = longest
                 else:
                     jump = rest + 1 if rest > 0 else rest - 1
             if jump == jumps[cell, way]:

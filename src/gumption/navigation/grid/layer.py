@@ -1,51 +1,42 @@
 """A grid's costs with the walls widened by an agent's radius, and the searches and caches built on them."""
 
-from __future__ import annotations
-
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
 import numpy as np
 
-from gumption.native import memory
-from gumption.native.arrays import Floats, Ints, IntVector, Matrix
-from gumption.native.kernel import kernel
+from gumption.native.arrays import Floats, IntMatrix, Ints, Matrix, Vector
 from gumption.native.structs import Struct, WritableInt
+from gumption.navigation.cache import Cache
 from gumption.navigation.grid import astar, jump_kernels
-from gumption.navigation.grid.astar import AStar
-from gumption.navigation.grid.cells import Labels
+from gumption.navigation.grid.astar import AStar, CostRange
+from gumption.navigation.grid.cells import EIGHT_WAYS, HEX_WAYS, NO_MASKS, Labels, Masks, centres, locate
 from gumption.navigation.grid.components import Components
+from gumption.navigation.grid.edges import Edges
+from gumption.navigation.grid.erosion import erode, erode_around
 from gumption.navigation.grid.flood import MoveTable
-from gumption.navigation.grid.flow import distances_to
 from gumption.navigation.grid.jump import JumpSearch
-from gumption.navigation.grid.sight import TOLERANCE
+from gumption.navigation.grid.spread import Lattice, search_hexes
+from gumption.navigation.terrain import Prices
 
 _FLOWS_KEPT = 8
-_CALL_COST = 2000  # The overhead of one call to `_erode`, as the number of cells that take as long.
-
-
-@kernel("i8[::1](f8)")
-def footprint_of(radius: float) -> Ints:
-    """How many cells to each side a disc at a cell's centre overlaps, in its own row and those further off."""
-    reach = max(radius - TOLERANCE, 0.25)
-    sides: Ints = memory.empty(math.ceil(reach + 0.5), np.int64)
-    for row in range(len(sides)):
-        gap = max(row - 0.5, 0.0)
-        sides[row] = math.ceil(math.sqrt(reach * reach - gap * gap) - 0.5)
-    return sides
 
 
 class ClearanceLayer(Struct):
     """`costs` has a wall wherever the footprint overlaps one of `ground`. For one cell it is `ground` itself.
 
-    `search` suits the costs as they are now, for so many `workers`, and `unit` scales the costs that it reports.
+    `frame` is the grid's, moved by `shift` cells so that the nodes are its centres. `shut` is empty unless there are
+    thin walls between its open nodes. `search` suits the costs as they are now, for so many `workers`, and `unit`
+    scales the costs that it reports.
     """
 
-    footprint: IntVector
+    footprint: IntMatrix
+    shift: float
+    frame: Vector
     costs: Matrix
-    labels: Annotated[Labels, "i4[::1]"]
+    shut: Masks
+    components: Components
     move_table: MoveTable
     weighted: bool
     search: Annotated[Callable[..., tuple[int, Ints, int, float]], "(i8, i8[::1], i8, f8)(i8, i8, i8, i8)"]
@@ -53,99 +44,72 @@ class ClearanceLayer(Struct):
     unit: float
     last_used: WritableInt
 
-    def __init__(self, ground: Floats, footprint: Ints, diagonal: bool) -> None:
-        self._ground, self.footprint, self._diagonal = ground, footprint, diagonal
-        self.costs = ground
+    def __init__(self, frame: Floats, ground: Floats, edges: Edges, footprint: Ints, ways: int) -> None:
+        self._ground, self._edges, self.footprint, self._ways = ground, edges, footprint, ways
+        self.shift = 0.0 if len(footprint) % 2 else 0.5
+        self.frame = np.concatenate([frame[:2] + self.shift * frame[2], frame[2:]])
+        self.costs, self._masks = ground, edges.masks
         if len(footprint) > 1:
-            self.costs = np.empty_like(ground)
-            _erode(ground, footprint, 0, 0, self.costs)
-        self._components, self.move_table = Components(self.costs), MoveTable(self.costs)
-        self.labels, self.version, self.workers = self._components.labels, 0, 0
+            self.costs, self._masks = np.empty_like(ground), np.zeros(ground.size, np.uint8)
+            erode(ground, edges.in_use, footprint, 0, 0, self.costs)
+        self.components, self.move_table = Components(self.costs, self._masks, ways), MoveTable(self.costs)
+        self.range, self.workers = CostRange(self.costs), 0
         self._jumps: JumpSearch | None = None
         self._astar: AStar | None = None
-        self._flows: dict[int, tuple[Floats, Labels]] = {}
-        self._count_costs()
+        self.flows: Cache[tuple[int, int, Prices], tuple[Floats, Labels]] = Cache(_FLOWS_KEPT)
+        self._take_stock()
 
     def prepare_search(self, workers: int) -> None:
-        if self._diagonal and not self.weighted:
+        if self._ways == HEX_WAYS:
+            self.search, self.unit = partial(search_hexes, self.lattice()), 1.0
+        elif self._ways == EIGHT_WAYS and not self.weighted and not len(self.shut):
             self._jumps = self._jumps or JumpSearch(self.costs)
-            self.search, self.unit = partial(jump_kernels.search, self._jumps), self._reference_cost
+            self.search, self.unit = partial(jump_kernels.search, self._jumps), self.range.most
         else:
-            self._astar = self._astar or AStar(self.costs, self._diagonal)
+            self._astar = self._astar or AStar(self.costs, self._ways == EIGHT_WAYS)
             self._astar.add_workers(workers)
+            self._astar.shut = self.shut
             self.search, self.unit = partial(astar.search, self._astar), 1.0
         self.workers = workers
 
-    def flow(self, goal: int) -> tuple[Floats, Labels]:
-        flow = self._flows.pop(goal, None) or distances_to(self.costs, self._diagonal, goal)
-        self._flows[goal] = flow
-        if len(self._flows) > _FLOWS_KEPT:
-            del self._flows[next(iter(self._flows))]
-        return flow
+    def lattice(self, ends: Floats | None = None, costs: Floats | None = None) -> Lattice:
+        """With links, whose `ends` have the shape (links, 2, 2), and whose costs are in the game's units."""
+        made = Lattice(
+            costs=self.costs.ravel(), shut=self._masks, stride=self.costs.shape[1], ways=self._ways
+        )
+        made.least = self.range.least
+        if ends is not None and costs is not None:
+            starts, stops = self.locate(ends.reshape(-1, 2).copy()).reshape(-1, 2).T
+            order = np.argsort(starts, kind="stable")
+            made.link_starts, made.link_ends, made.link_costs = (
+                starts[order],
+                stops[order],
+                costs[order] / self.frame[2],
+            )
+        return made
 
-    def changed(self, cells: Ints, before: Floats) -> None:
-        """Update after an edit of these cells of the ground."""
+    def locate(self, points: Floats) -> Ints:
+        return locate(self.frame, len(self.costs), self.costs.shape[1], points)
+
+    def centres(self, cells: Ints) -> Floats:
+        return centres(self.frame, self.costs.shape[1], cells)
+
+    def changed(self, cells: Ints) -> None:
+        """Update after an edit of these cells of the ground, or of their edges."""
         if self.costs is not self._ground:
-            cells, before = self._erode_around(cells)
+            cells = erode_around(self._ground, self._edges.in_use, self.footprint, self.costs, cells)
             if not len(cells):
                 return
-        after, suited = self.costs.ravel()[cells], (self.weighted, self._reference_cost)
-        self._open += int(np.count_nonzero(after)) - int(np.count_nonzero(before))
-        self._reference_count += int(
-            np.count_nonzero(after == self._reference_cost) - np.count_nonzero(before == self._reference_cost)
-        )
-        self.weighted = self._reference_count != self._open
-        if self.weighted and not self._reference_count:
-            self._count_costs()
-        self.move_table.stale = True
-        self._components.changed(cells)
-        for engine in (self._jumps, self._astar):
-            if engine is not None:
-                engine.changed(cells)
-        if suited != (self.weighted, self._reference_cost):
+        suited = self.range.least, self.range.most, len(self.shut)
+        self.range.changed(cells)
+        self._take_stock()
+        for part in (self.move_table, self.components, self._jumps, self._astar):
+            if part is not None:
+                part.changed(cells)
+        if suited != (self.range.least, self.range.most, len(self.shut)):
             self.workers = 0
-        self._flows.clear()
-        self.version += 1
 
-    def _count_costs(self) -> None:
-        """Counting the cells of any one cost is enough to tell, after an edit, whether all are equal."""
-        self._reference_cost = float(self.costs.max()) or 1.0
-        self._open = int(np.count_nonzero(self.costs))
-        self._reference_count = int(np.count_nonzero(self.costs == self._reference_cost))
-        self.weighted = self._reference_count != self._open
-
-    def _erode_around(self, cells: Ints) -> tuple[Ints, Floats]:
-        width, reach = self.costs.shape[1], len(self.footprint) - 1
-        rows, columns = np.divmod(cells, width)
-        top, bottom, left, right = int(rows.min()), int(rows.max()), int(columns.min()), int(columns.max())
-        windows = [(top, bottom, left, right)]
-        if len(cells) * ((2 * reach + 1) ** 2 + _CALL_COST) < (bottom - top) * (right - left):
-            windows = [(y, y, x, x) for y, x in zip(rows.tolist(), columns.tolist(), strict=True)]
-        changed, before = [], []
-        for top, bottom, left, right in windows:
-            top, left = max(top - reach, 0), max(left - reach, 0)
-            old = self.costs[top : bottom + reach + 1, left : right + reach + 1]
-            new = np.empty(old.shape)
-            _erode(self._ground, self.footprint, top, left, new)
-            rows, columns = np.nonzero(old != new)
-            changed.append((rows + top) * width + columns + left)
-            before.append(old[rows, columns])
-            old[:] = new
-        return np.concatenate(changed), np.concatenate(before)
-
-
-@kernel("void(f8[:, ::1], i8[::1], i8, i8, f8[:, ::1])")
-def _erode(ground: Floats, footprint: Ints, top: int, left: int, window: Floats) -> None:
-    height, width = ground.shape
-    rows, columns = window.shape
-    for y in range(rows):
-        for x in range(columns):
-            window[y, x] = ground[top + y, left + x]
-        for row in range(max(top + y - len(footprint) + 1, 0), min(top + y + len(footprint), height)):
-            side = footprint[abs(row - top - y)]
-            clear_from = 0
-            for x in range(max(-side, -left), min(columns + side, width - left)):
-                if ground[row, left + x] == 0:
-                    for covered in range(max(x - side, clear_from), min(x + side + 1, columns)):
-                        window[y, covered] = 0.0
-                    clear_from = x + side + 1
+    def _take_stock(self) -> None:
+        table, self.weighted = self.move_table, self.range.least < self.range.most
+        table.least, table.most = self.range.least, self.range.most
+        self.shut = table.shut = self._edges.in_use if self.costs is self._ground else NO_MASKS

@@ -15,12 +15,14 @@ import numpy as np
 from gumption.native import memory
 from gumption.native.arrays import Bools, Floats, Ints
 from gumption.native.kernel import kernel
-from gumption.navigation.grid.cells import cell_at, in_cells
+from gumption.navigation.grid.cells import DX, DY, cell_at, in_cells
+from gumption.navigation.grid.components import region_of
 from gumption.navigation.grid.flood import MoveTable, flood, refresh
-from gumption.navigation.grid.jump_kernels import DX, DY
-from gumption.navigation.grid.layers import GridLayers, layer_number
-from gumption.navigation.grid.sight import first_wall, line_cost
-from gumption.navigation.queries import NO_ROUTE, ROOT, TREE_PARAMETERS, TREE_RESULTS, copy_points
+from gumption.navigation.grid.layers import GridLayers, layer_for
+from gumption.navigation.grid.rays import first_edge, first_hit
+from gumption.navigation.grid.square_rays import line_cost
+from gumption.navigation.map_kernels import NO_ROUTE, ROOT, TREE_PARAMETERS, TREE_RESULTS
+from gumption.navigation.queries import copy_points
 
 _CELLS_AN_AGENT: Final = 16384  # A flood clears arrays of the grid's size, which few agents do not repay.
 _THIN: Final = 1e-6  # The least radius, so that no line slips through a corner.
@@ -61,7 +63,7 @@ def _is_clear(table: MoveTable, x: float, y: float, end_x: float, end_y: float, 
         if least == 0 or (wide and moves[_at(base + (a + b - middle) * across)] == 0):
             return False
         low, high, base = low + rise, high + rise, base + sign * along
-    return True
+    return len(table.shut) == 0 or first_edge(table.shut, width, x, y, end_x, end_y, radius) > 1
 
 
 @kernel(inline=True)
@@ -103,25 +105,26 @@ def _place(nodes: Floats, node: int, cell: int, width: int) -> None:
 def route_tree(
     grid: GridLayers, starts: Floats, goal: Floats, radius: float, budget: int
 ) -> tuple[Floats, Ints, Floats, int]:
-    number = layer_number(grid, radius)
-    layer, frame, (height, width), root = grid.layers[number], grid.frame, grid.ground.shape, len(starts)
-    table, labels, radius = layer.move_table, layer.labels, radius / frame[2]
+    layer, (height, width), root = layer_for(grid, radius), grid.ground.shape, len(starts)
+    frame, table, components, shift = layer.frame, layer.move_table, layer.components, layer.shift
+    radius /= frame[2]
     nodes, cells = memory.empty((16 * root + 2, 5), np.float64), memory.empty(root, np.int64)
     x, y = in_cells(frame, goal, 0)
-    last = cell_at(height, width, x, y)
+    last = cell_at(frame, height, width, x, y)
+    label = region_of(components, last)
     nodes[root, _X], nodes[root, _Y], nodes[root, _COST], nodes[root, _NEXT] = x, y, 0.0, ROOT
     members, used, steps = 0, root + 1, 0
     for i in range(root):
         x, y = in_cells(frame, starts, i)
         nodes[i, _X], nodes[i, _Y], nodes[i, _COST], nodes[i, _NEXT] = x, y, math.inf, NO_ROUTE
-        cell = cell_at(height, width, x, y)
-        cells[i] = cell if cell != last and labels[last] != 0 and labels[cell] == labels[last] else 0
+        cell = cell_at(frame, height, width, x, y)
+        cells[i] = cell if cell != last and label != 0 and region_of(components, cell) == label else 0
         members += cells[i] != 0
-    if members * _CELLS_AN_AGENT >= len(labels):
+    if members * _CELLS_AN_AGENT >= height * width:
         refresh(table)
         reached, steps = flood(table, last, cells, budget)
         # A slot counts only if its node points back, so the slots may start with any values.
-        slots = memory.empty(len(labels), np.uint32)
+        slots = memory.empty(height * width, np.uint32)
         _place(nodes, used, last, width)
         _join(table, nodes, used, root, radius)
         slots[last], used = used, used + 1
@@ -155,8 +158,11 @@ def route_tree(
             way = reached[cells[i]] & 7
             _place(nodes, used, cells[i] - DY[way] * width - DX[way], width)
             end_x, end_y = nodes[used, _X], nodes[used, _Y]
-            thin = first_wall(layer.costs, x, y, end_x, end_y, 0.0)
-            if min(thin, first_wall(grid.ground, x, y, end_x, end_y, radius)) <= 1:
+            thin = first_hit(frame, layer.costs, layer.shut, x, y, end_x, end_y, 0.0)
+            wide = first_hit(
+                frame, grid.ground, grid.shut, x + shift, y + shift, end_x + shift, end_y + shift, radius
+            )
+            if min(thin, wide) <= 1:
                 _place(nodes, used, cells[i], width)
             nodes[used, _CELL] = 0
             _join(table, nodes, used, to, radius)
@@ -176,15 +182,15 @@ def route_tree(
 
 @kernel("void(GridLayers, f8[:, ::1], f8[:, ::1], f8, b1[::1])")
 def is_direct(grid: GridLayers, starts: Floats, ends: Floats, radius: float, direct: Bools) -> None:
-    number = layer_number(grid, radius)
-    table, frame, (height, width) = grid.layers[number].move_table, grid.frame, grid.ground.shape
+    layer = layer_for(grid, radius)
+    table, frame, (height, width) = layer.move_table, layer.frame, grid.ground.shape
     refresh(table)
     for i in range(len(direct)):
         (x, y), (end_x, end_y) = in_cells(frame, starts, i), in_cells(frame, ends, i)
         least = table.least * math.sqrt((end_x - x) * (end_x - x) + (end_y - y) * (end_y - y))
         direct[i] = (
-            table.moves[cell_at(height, width, x, y)] != 0
-            and table.moves[cell_at(height, width, end_x, end_y)] != 0
+            table.moves[cell_at(frame, height, width, x, y)] != 0
+            and table.moves[cell_at(frame, height, width, end_x, end_y)] != 0
             and _is_clear(table, x, y, end_x, end_y, radius / frame[2])
             and _cost(table, x, y, end_x, end_y) <= least * _ROUNDING
         )

@@ -7,12 +7,13 @@ import numpy as np
 from gumption.native import memory
 from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
-from gumption.navigation.base import ALREADY_THERE, FOUND, PARTIAL, UNREACHABLE
-from gumption.navigation.grid.cells import cell_at, in_cells, nearest_cell, put_centre
+from gumption.navigation.grid.cells import centre_of, in_cells, put_centre, to_world
+from gumption.navigation.grid.components import region_of
 from gumption.navigation.grid.layer import ClearanceLayer
-from gumption.navigation.grid.layers import GridLayers, layer_number
-from gumption.navigation.grid.sight import first_wall, line_cost
-from gumption.navigation.queries import ROUTE_PARAMETERS, ROUTE_RESULTS
+from gumption.navigation.grid.layers import GridLayers, fitted_radius, layer_number, nearest_node, node_at
+from gumption.navigation.grid.rays import cost_along, first_hit
+from gumption.navigation.map_kernels import ROUTE_PARAMETERS, ROUTE_RESULTS
+from gumption.navigation.statuses import ALREADY_THERE, FOUND, PARTIAL, UNREACHABLE
 
 _ROUNDING = 1 + 1e-12
 
@@ -30,18 +31,16 @@ def route(
     worker: int,
 ) -> tuple[int, Floats, int, float]:
     number = layer_number(grid, radius)
-    layer, frame, (height, width) = grid.layers[number], grid.frame, grid.ground.shape
-    labels, no_points = layer.labels, memory.empty((0, 2), np.float64)
-    x, y = in_cells(frame, starts, i)
-    start = cell_at(height, width, x, y)
-    x, y = in_cells(frame, goals, i)
-    goal = cell_at(height, width, x, y)
+    layer, no_points = grid.layers[number], memory.empty((0, 2), np.float64)
+    frame, width, label = layer.frame, grid.ground.shape[1], memory.empty(1, np.int64)
+    start, goal = node_at(layer, starts, i), node_at(layer, goals, i)
+    label[0] = region_of(layer.components, start)
     status = ALREADY_THERE if start == goal else FOUND
-    if not labels[start]:
+    if not label[0]:
         goal = 0
-    elif labels[start] != labels[goal]:
+    elif label[0] != region_of(layer.components, goal):
         status = PARTIAL
-        goal = nearest_cell(labels, height, width, x, y, np.int64(labels[start])) if partial else 0  # type: ignore[arg-type]
+        goal = nearest_node(layer, goals, i, label) if partial else 0
     if not goal:
         return UNREACHABLE, no_points, 0, 0.0
     if start == goal:
@@ -54,7 +53,7 @@ def route(
         if outcome != FOUND:
             return outcome, no_points, steps, 0.0
     if smooth:
-        points, cost = _smoothed(grid, layer, radius / frame[2], starts, goals, i, status, cells)
+        points, cost = _smoothed(grid, layer, fitted_radius(frame, radius), starts, goals, i, status, cells)
         if status != PARTIAL:
             status = FOUND if len(points) > 1 else ALREADY_THERE
         return status, points, steps, cost
@@ -65,7 +64,8 @@ def route(
 
 
 @kernel
-def _append(points: Floats, used: int, x: float, y: float) -> int:
+def _append(points: Floats, used: int, point: tuple[float, float]) -> int:
+    x, y = point
     if points[used - 1, 0] == x and points[used - 1, 1] == y:
         return used
     points[used, 0], points[used, 1] = x, y
@@ -87,37 +87,41 @@ def _smoothed(
 
     It works in units of cells, where centres are exact. The second result is the cost.
     """
-    frame, ground, layer, weighted = grid.frame, grid.ground, clearance.costs, clearance.weighted
+    frame, ground, layer, weighted = clearance.frame, grid.ground, clearance.costs, clearance.weighted
+    shift = clearance.shift
     points, used = memory.empty((len(cells) + 2, 2), np.float64), 1
     points[0, 0], points[0, 1] = starts[i, 0], starts[i, 1]
     x, y = anchor_x, anchor_y = in_cells(frame, starts, i)
     total = leg = 0.0
     for at in range(len(cells) if status == ALREADY_THERE else 0, len(cells) + (status != PARTIAL)):
         if at < len(cells):
-            row = cells[at] // ground.shape[1]
-            to_x, to_y = cells[at] - row * ground.shape[1] - 0.5, row - 0.5
+            to_x, to_y = centre_of(frame, ground.shape[1], cells[at])
         else:
             to_x, to_y = in_cells(frame, goals, i)
-        step = line_cost(layer, x, y, to_x, to_y) if weighted else 0.0
+        step = cost_along(frame, layer, x, y, to_x, to_y) if weighted else 0.0
         direct = leg + step
         ax, ay, bx, by = x - anchor_x, y - anchor_y, to_x - x, to_y - y
         # Going straight on needs no raycast, which keeps long corridors from taking quadratic time.
         clear = ax * by == ay * bx and ax * bx + ay * by >= 0
         if not clear:
             # The line stays on open cells of the layer, so that a search can start from any part of it.
-            clear = first_wall(layer, anchor_x, anchor_y, to_x, to_y, 0.0) > 1
+            clear = first_hit(frame, layer, clearance.shut, anchor_x, anchor_y, to_x, to_y, 0.0) > 1
             if clear and radius > 0:
-                clear = first_wall(ground, anchor_x, anchor_y, to_x, to_y, radius) > 1
+                from_x, from_y = anchor_x + shift, anchor_y + shift
+                clear = (
+                    first_hit(frame, ground, grid.shut, from_x, from_y, to_x + shift, to_y + shift, radius)
+                    > 1
+                )
             if clear and weighted:
-                direct = line_cost(layer, anchor_x, anchor_y, to_x, to_y)
+                direct = cost_along(frame, layer, anchor_x, anchor_y, to_x, to_y)
                 clear = direct <= (leg + step) * _ROUNDING
         if not clear:
-            total += line_cost(layer, anchor_x, anchor_y, x, y)
-            used = _append(points, used, frame[0] + x * frame[2], frame[1] + y * frame[2])
+            total += cost_along(frame, layer, anchor_x, anchor_y, x, y)
+            used = _append(points, used, to_world(frame, x, y))
             anchor_x, anchor_y, direct = x, y, step
         x, y, leg = to_x, to_y, direct
     if status == PARTIAL:
-        used = _append(points, used, frame[0] + x * frame[2], frame[1] + y * frame[2])
+        used = _append(points, used, to_world(frame, x, y))
     else:
-        used = _append(points, used, goals[i, 0], goals[i, 1])
-    return points[:used], (total + line_cost(layer, anchor_x, anchor_y, x, y)) * frame[2]
+        used = _append(points, used, (goals[i, 0], goals[i, 1]))
+    return points[:used], (total + cost_along(frame, layer, anchor_x, anchor_y, x, y)) * frame[2]

@@ -1,146 +1,191 @@
-"""Straight lines across a grid, in units of cells: what stops them and what they cost."""
+"""What can be seen on a grid, which is alike for all agents."""
 
 from __future__ import annotations
 
 import math
+from typing import Final, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gumption.native.arrays import Floats
+from gumption.native import memory
+from gumption.native.arrays import Floats, Ints, Matrix, Vector
 from gumption.native.kernel import kernel
-from gumption.navigation.grid.cells import cell_at, clamp, in_cells
+from gumption.native.structs import Struct
+from gumption.navigation.grid.cells import (
+    ROW_HEIGHT,
+    Masks,
+    cell_at,
+    centre_of,
+    flat,
+    in_cells,
+    is_hex,
+    locate,
+    to_world,
+)
+from gumption.navigation.grid.rays import cast_rays, first_edge, first_hex
+from gumption.navigation.terrain import FLOOR, WALL
 
-# Rounding must neither let a line through a corner nor stop a disc that just fits.
-TOLERANCE = 1e-9
-# A line that ends on the edge of a cell is taken to end this far inside the cell that the point belongs to.
-_INSET = 1e-7
-
-
-@kernel
-def _inset(value: float) -> float:
-    whole = math.floor(value)
-    return clamp(value, whole + _INSET, whole + 1 - _INSET)
-
-
-@kernel
-def _enter_box(x: float, y: float, dx: float, dy: float, half_x: float, half_y: float) -> float:
-    """The fraction of a segment at which it touches a box around (0, 0), or infinity."""
-    enter, leave = 0.0, 1.0
-    for start, step, half in ((x, dx, half_x), (y, dy, half_y)):
-        if step != 0:
-            side = half if step > 0 else -half
-            enter, leave = max(enter, (-side - start) / step), min(leave, (side - start) / step)
-        elif abs(start) > half:
-            return math.inf
-    return enter if enter <= leave else math.inf
+Marks: TypeAlias = NDArray[np.uint8]
+_HALVINGS: Final = 24
 
 
-@kernel
-def _enter_rounded(x: float, y: float, dx: float, dy: float, radius: float) -> float:
-    """The same for a disc that moves along the segment and the cell around (0, 0)."""
-    first = min(_enter_box(x, y, dx, dy, 0.5 + radius, 0.5), _enter_box(x, y, dx, dy, 0.5, 0.5 + radius))
-    squared = dx * dx + dy * dy
-    for off_x in (x - 0.5, x + 0.5):
-        for off_y in (y - 0.5, y + 0.5):
-            if off_x * off_x + off_y * off_y <= radius * radius:
-                return 0.0
-            towards, aside = -(off_x * dx + off_y * dy), off_x * dy - off_y * dx
-            room = radius * radius * squared - aside * aside
-            if towards > 0 and room >= 0:
-                share = max((towards - math.sqrt(room)) / squared, 0.0)
-                if share <= 1:
-                    first = min(first, share)
-    return first
+class GridSight(Struct):
+    frame: Vector
+    ground: Matrix  # At the usual prices.
+    terrains: Masks  # Each cell's number, which is 0 for plain floor and walls.
+    clear: Matrix  # 0 where a cell is opaque. It is `ground` for as long as those are the impassable cells.
+    screens: Masks  # The opaque edges.
+    has_cover: bool  # Whether some terrain is opaque and can be walked on.
 
 
-@kernel
-def first_wall(costs: Floats, x: float, y: float, end_x: float, end_y: float, radius: float) -> float:
-    """The fraction at which a wall stops a disc, or infinity. The line starts on the grid and ends not far off."""
-    thin = radius <= 2 * TOLERANCE
-    # Lanes lie across the longer axis, u, so that each has only a few cells to look at.
-    steep = abs(end_y - y) > abs(end_x - x)
-    u, v, end_u, end_v = (y, x, end_y, end_x) if steep else (x, y, end_x, end_y)
-    lanes, across = (costs.shape[0], costs.shape[1]) if steep else (costs.shape[1], costs.shape[0])
-    exact_u, exact_v, exact_du, exact_dv = u, v, end_u - u, end_v - v
-    if thin:
-        u, v, end_u, end_v = _inset(u), _inset(v), _inset(end_u), _inset(end_v)
-    du, dv, reach = end_u - u, end_v - v, radius + 2 * TOLERANCE
-    sign = 1 if du >= 0 else -1
-    per_lane = 1 / du if abs(du) > TOLERANCE else 0.0
-    lane = int(clamp(u - sign * reach + 1, 0.0, lanes - 1.0))
-    last = int(clamp(end_u + sign * reach + 1, 0.0, lanes - 1.0))
-    first = math.inf
-    while (last - lane) * sign >= 0:
-        enter = clamp((lane - 0.5 - sign * (0.5 + reach) - u) * per_lane, 0.0, 1.0)
-        leave = clamp((lane - 0.5 + sign * (0.5 + reach) - u) * per_lane, 0.0, 1.0) if per_lane else 1.0
-        if enter > first:
-            break
-        a, b = v + enter * dv + 1, v + leave * dv + 1
-        low, high = clamp(min(a, b) - reach, 0.0, across - 1.0), clamp(max(a, b) + reach, 0.0, across - 1.0)
-        for place in range(int(low), int(high) + 1):
-            if (costs[lane, place] if steep else costs[place, lane]) > 0:
-                continue
-            mid_u, mid_v = lane - 0.5, place - 0.5
-            if thin:
-                share = _enter_box(u - mid_u, v - mid_v, du, dv, 0.5 + TOLERANCE, 0.5 + TOLERANCE)
-                if share <= 1:
-                    # The margins decide whether there is a hit, but must not move the hit point.
-                    exact = _enter_box(exact_u - mid_u, exact_v - mid_v, exact_du, exact_dv, 0.5, 0.5)
-                    share = exact if abs(exact - share) < 1e-4 else share
-            else:
-                share = _enter_rounded(u - mid_u, v - mid_v, du, dv, radius - TOLERANCE)
-            first = min(first, share)
-        lane += sign
-    return first
+@kernel("void(GridSight, f8[:, ::1], i8[::1])")
+def terrain_numbers(sight: GridSight, points: Floats, numbers: Ints) -> None:
+    ground, cells = flat(sight.ground), locate(sight.frame, len(sight.ground), sight.ground.shape[1], points)
+    for i in range(len(points)):
+        named = sight.terrains[cells[i]]
+        numbers[i] = named if named else FLOOR if ground[cells[i]] > 0 else WALL
 
 
-@kernel
-def line_cost(costs: Floats, x: float, y: float, end_x: float, end_y: float) -> float:
-    """The length inside each cell times that cell's cost. Both ends are on the grid."""
-    dx, dy = end_x - x, end_y - y
-    column, row, last_column, last_row = int(x), int(y), int(end_x), int(end_y)
-    total, done = 0.0, 0.0
-    while column != last_column or row != last_row:
-        at_x = (column + (dx > 0) - x) / dx if column != last_column else math.inf
-        at_y = (row + (dy > 0) - y) / dy if row != last_row else math.inf
-        total += (min(at_x, at_y) - done) * costs[row + 1, column + 1]
-        done = min(at_x, at_y)
-        if at_x <= at_y:
-            column += 1 if dx > 0 else -1
+@kernel("void(GridSight, f8[:, ::1], f8[:, ::1], f8[::1])")
+def cast_sight(sight: GridSight, starts: Floats, ends: Floats, shares: Floats) -> None:
+    cast_rays(sight.frame, sight.clear, sight.screens, starts, ends, 0.0, shares)
+    for i in range(len(shares) if sight.has_cover else 0):
+        if shares[i] <= 1:
+            shares[i] = max(shares[i], _from_cover(sight, starts[i : i + 1], ends[i : i + 1]))
+
+
+@kernel("f8(GridSight, f8[:, ::1], f8[:, ::1])")
+def _from_cover(sight: GridSight, start: Floats, end: Floats) -> float:
+    """Cover such as tall grass hides nothing in a neighbouring cell, and an agent sees out of its own cell."""
+    frame, (height, width), shares = sight.frame, sight.ground.shape, memory.empty(2, np.float64)
+    (x, y), (end_x, end_y) = in_cells(frame, start, 0), in_cells(frame, end, 0)
+    cell, other = cell_at(frame, height, width, x, y), cell_at(frame, height, width, end_x, end_y)
+    (ax, ay), (bx, by) = centre_of(frame, width, cell), centre_of(frame, width, other)
+    if other and (ax - bx) * (ax - bx) + (ay - by) * (ay - by) < 2.5:
+        cast_rays(frame, sight.ground, sight.screens, start, end, 0.0, shares[:1])
+        return float(shares[0])
+    if flat(sight.clear)[cell] > 0 or flat(sight.ground)[cell] == 0:
+        return 0.0
+    inside, outside = 0.0, min(2 / max(abs(end_x - x), abs(end_y - y)), 1.0)
+    for _ in range(_HALVINGS):
+        part = (inside + outside) / 2
+        if cell_at(frame, height, width, x + (end_x - x) * part, y + (end_y - y) * part) == cell:
+            inside = part
         else:
-            row += 1 if dy > 0 else -1
-    total += (1 - done) * costs[row + 1, column + 1]
-    return float(total) * math.sqrt(dx * dx + dy * dy)
+            outside = part
+    edge, outside = memory.empty((1, 2), np.float64), outside * (1 + 1e-4)
+    edge[0, 0], edge[0, 1] = to_world(frame, x + (end_x - x) * outside, y + (end_y - y) * outside)
+    cast_rays(frame, sight.clear, sight.screens, edge, end, 0.0, shares[:1])
+    is_screened = len(sight.screens) > 0 and sight.screens[cell] != 0
+    if is_screened:
+        cast_rays(frame, sight.ground, sight.screens, start, edge, 0.0, shares[1:])
+    return 0.0 if is_screened and shares[1] <= 1 else outside + (1 - outside) * float(shares[0])
+
+
+@kernel("void(GridSight, i8[::1], f8, u1[::1])")
+def mark_seen(sight: GridSight, cells: Ints, radius: float, marks: Marks) -> None:
+    """Mark with 1 each cell whose centre is within the radius, in cells, of one of these and in sight of it."""
+    height, width = sight.clear.shape
+    radius = min(radius, float(height + width)) + 1e-9
+    reach = int(radius)
+    limits, stack = memory.empty(reach + 2, np.int64), memory.empty((4 * reach + 8, 5), np.int64)
+    for depth in range(reach + 1):
+        limits[depth] = int(math.sqrt(radius * radius - depth * depth))
+    for cell in cells:
+        if not cell:
+            continue
+        marks[cell] = 1
+        if is_hex(sight.frame):
+            _mark_hexes(sight, cell, radius, marks)
+            continue
+        row, column, is_screened = cell // width, cell % width, False
+        for near in range(max(row - reach, 0), min(row + reach + 1, height) if len(sight.screens) else 0):
+            for bits in sight.screens[
+                near * width + max(column - reach, 0) : near * width + min(column + reach + 1, width)
+            ]:
+                is_screened |= bits != 0
+        for quarter in range(4):
+            forward, sideways = (width, 1) if quarter < 2 else (1, width)
+            place, places = (column, width) if quarter < 2 else (row, height)
+            step = forward if quarter & 1 else -forward
+            _mark_quarter(
+                sight,
+                marks,
+                cell,
+                step,
+                sideways,
+                -place,
+                places - 1 - place,
+                limits[: reach + 1],
+                stack,
+                is_screened,
+            )
 
 
 @kernel(inline=True)
-def _is_in_the_open(costs: Floats, x: float, y: float, end_x: float, end_y: float, reach: float) -> bool:
-    """A quick test of a short line's box, which most of a crowd's steps pass. It may refuse a clear line."""
-    left, right = min(x, end_x) - reach + 1, max(x, end_x) + reach + 1
-    low, high = min(y, end_y) - reach + 1, max(y, end_y) + reach + 1
-    is_short = abs(end_x - x) + abs(end_y - y) + 4 * reach < 5
-    if not (is_short and left >= 0 and low >= 0 and right < costs.shape[1] and high < costs.shape[0]):
-        return False
-    is_open = True
-    for row in range(np.uint32(low), np.uint32(high + 1)):
-        for column in range(np.uint32(left), np.uint32(right + 1)):
-            is_open &= costs[row, column] > 0
-    return is_open
+def _mark_quarter(
+    sight: GridSight, marks: Marks, origin: int, forward: int, sideways: int, least: int, most: int,
+    limits: Ints, stack: Ints, is_screened: bool,
+) -> None:  # fmt: skip
+    """Symmetric shadowcasting, as Albert Ford describes it. A row is scanned between two slopes, held as fractions."""
+    clear, size = flat(sight.clear), 0
+    depth, low, low_run, high, high_run = 1, -1, 1, 1, 1
+    while True:
+        was_open = False
+        if depth < len(limits):
+            first = max(int(np.floor((2 * depth * low + low_run) / (2 * low_run))), -limits[depth], least)
+            last = min(int(np.ceil((2 * depth * high - high_run) / (2 * high_run))), limits[depth], most)
+            for column in range(first, last + 1):
+                cell = np.uint64(origin + depth * forward + column * sideways)
+                is_open = clear[cell] > 0
+                is_seen = not is_open or (
+                    column * low_run >= depth * low and column * high_run <= depth * high
+                )
+                if is_seen and not (is_screened and _is_behind_edge(sight, origin, int(np.uint32(cell)))):
+                    marks[cell] = 1
+                if is_open != was_open and column > first:
+                    if is_open:
+                        low, low_run = 2 * column - 1, 2 * depth
+                    elif size < len(stack):
+                        stack[size, 0], stack[size, 1], stack[size, 2] = depth + 1, low, low_run
+                        stack[size, 3], stack[size, 4], size = 2 * column - 1, 2 * depth, size + 1
+                was_open = is_open
+        if was_open:
+            depth += 1
+        elif size:
+            size -= 1
+            depth, low, low_run = stack[size, 0], stack[size, 1], stack[size, 2]
+            high, high_run = stack[size, 3], stack[size, 4]
+        else:
+            return
 
 
-@kernel("void(f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], f8, f8[::1])")
-def cast(frame: Floats, costs: Floats, starts: Floats, ends: Floats, radius: float, shares: Floats) -> None:
-    height, width = costs.shape
-    for i in range(len(shares)):
-        x, y = in_cells(frame, starts, i)
-        end_x, end_y = in_cells(frame, ends, i)
-        shares[i] = 0.0
-        cell = cell_at(height, width, x, y)
-        if cell and _is_in_the_open(costs, x, y, end_x, end_y, radius + 1e-6):
-            shares[i] = math.inf
-        elif cell and math.isfinite(end_x) and math.isfinite(end_y):
-            span, part = max(abs(end_x - x), abs(end_y - y)), 1.0
-            if span > height + width:
-                part = (height + width) / span
-                end_x, end_y = x + (end_x - x) * part, y + (end_y - y) * part
-            shares[i] = first_wall(costs, x, y, end_x, end_y, radius) * part
+@kernel("b1(GridSight, i8, i8)")
+def _is_behind_edge(sight: GridSight, a: int, b: int) -> bool:
+    """The line always runs from the lower cell, so that rounding is alike both ways."""
+    width = sight.clear.shape[1]
+    (x, y), (end_x, end_y) = (
+        centre_of(sight.frame, width, min(a, b)),
+        centre_of(sight.frame, width, max(a, b)),
+    )
+    return first_edge(sight.screens, width, x, y, end_x, end_y, 0.0) <= 1
+
+
+@kernel("void(GridSight, i8, f8, u1[::1])")
+def _mark_hexes(sight: GridSight, origin: int, radius: float, marks: Marks) -> None:
+    """A line that runs along the edges of hexes is clear if it is so a little to either side."""
+    (height, width), reach = sight.clear.shape, int(radius / ROW_HEIGHT)
+    for row in range(max(origin // width - reach, 1), min(origin // width + reach + 1, height - 1)):
+        for column in range(max(origin % width - reach, 1), min(origin % width + reach + 1, width - 1)):
+            a, b = min(origin, row * width + column), max(origin, row * width + column)
+            (x, y), (end_x, end_y) = centre_of(sight.frame, width, a), centre_of(sight.frame, width, b)
+            dx, dy = end_x - x, end_y - y
+            length = math.sqrt(dx * dx + dy * dy)
+            for side in (1e-5 / length, -1e-5 / length):
+                if length <= radius and not marks[row * width + column]:
+                    ox, oy = dy * side, -dx * side
+                    share = first_hex(
+                        sight.clear, sight.screens, x + ox, y + oy, end_x + ox, end_y + oy, 0.0, a, b
+                    )
+                    marks[row * width + column] = share > 1

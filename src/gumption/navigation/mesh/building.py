@@ -14,7 +14,7 @@ import numpy as np
 import shapely
 
 from gumption.core.errors import UsageError
-from gumption.native.arrays import Floats
+from gumption.native.arrays import Bools, Floats
 from gumption.navigation.base import checked_radius
 
 Polygons: TypeAlias = list[list[int]]
@@ -47,17 +47,22 @@ def mesh_from_polygons(outlines: Iterable[Any], holes: Iterable[Any] = (), radiu
     return _mesh(_inset(shapely.union_all(floors).difference(shapely.union_all(obstacles)), radius))
 
 
-def mesh_from_grid(grid: GridLike, radius: float = 0.0) -> Mesh:
-    """The grid's walkable cells, in the game's units. Terrain costs are not carried over."""
+def mesh_from_grid(
+    grid: GridLike, radius: float = 0.0, cells: Bools | None = None, holes: Iterable[Any] = ()
+) -> Mesh:
+    """These of the grid's cells, by default the walkable ones, in the game's units and less the holes."""
     radius = checked_radius(radius)
-    walkable = grid.costs[::-1] > 0 if grid.y_up else grid.costs > 0
+    walkable = (grid.costs > 0 if cells is None else cells)[:: -1 if grid.y_up else 1]
     changes = np.diff(np.pad(walkable, ((0, 0), (1, 1))).astype(np.int8), axis=1)
     rows, firsts = np.nonzero(changes > 0)
     ends = np.nonzero(changes < 0)[1]
     # United in whole cells, where the arithmetic is exact.
-    cells = _straightened(shapely.union_all(shapely.box(firsts, rows, ends, rows + 1)))
+    region = _straightened(shapely.union_all(shapely.box(firsts, rows, ends, rows + 1)))
     origin = np.array(list(grid.origin), np.float64)
-    return _mesh(_inset(shapely.transform(cells, lambda xy: origin + xy * grid.cell_size), radius))
+    region = shapely.transform(region, lambda xy: origin + xy * grid.cell_size)
+    if cut_out := _shapes(holes, "hole"):
+        region = region.difference(shapely.union_all(cut_out))
+    return _mesh(_inset(region, radius))
 
 
 def shrunk(vertices: Floats, polygons: Iterable[Sequence[int]], radius: float) -> Mesh:

@@ -2,30 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+import math
+import reprlib
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from gumption.native.arrays import Floats, Ints
-from gumption.navigation.base import Map, Point, checked_radius, path_length
-from gumption.navigation.mesh.routers import RADII_KEPT, MeshRouters
-from gumption.navigation.mesh.routing import Router, checked_links, fitted_links
+from gumption.core.errors import UsageError
+from gumption.core.vectors import Vec2
+from gumption.native.arrays import Bools, Floats, Ints
+from gumption.navigation import queries
+from gumption.navigation.base import LINK_REACH, Map, Point, checked_radius, queries_of, records_of
+from gumption.navigation.cache import Cache
+from gumption.navigation.edits import AREAS, LINKS, LONGEST_RECORD, Record
+from gumption.navigation.grid.grid import Grid
+from gumption.navigation.grid.hex_grid import HexGrid
+from gumption.navigation.link_graph import lengths
+from gumption.navigation.links import link_record
+from gumption.navigation.map_kernels import MapQueries, weakly
+from gumption.navigation.mesh.areas import Area, areas_of_grid, convex_pieces, outside_of, priced
+from gumption.navigation.mesh.geometry import nearest_points
 from gumption.navigation.mesh.stitching import stitched
 from gumption.navigation.mesh.surface import Surface
+from gumption.navigation.mesh.surfaces import CLEAR_OR_COVER, LABELLED, RADII_KEPT, MeshSurfaces
 from gumption.navigation.mesh.topology import Edge, checked_polygons, checked_vertices, connect
-from gumption.navigation.queries import MapQueries, weakly
+from gumption.navigation.queries import path_length
+from gumption.navigation.terrain import FLOOR, WALL, Prices, Terrains
 
 if TYPE_CHECKING:
     from gumption.navigation.mesh.building import GridLike
 
 _FENCE_WIDTH = 1e-6  # As a fraction of the radius.
+_THIN_WALL = 1e-4  # Half the width that a grid's thin wall gets, in cells.
 
 
 class NavMesh(Map):
     """Convex `polygons`, as lists of indices into `vertices`, over which paths are shortest at any angle.
 
     `links` are one-way jumps from one point of the mesh to another: (start, end) or (start, end, cost).
+    `terrain` describes terrains by name, and `areas` are pairs of such a name and an outline.
     """
 
     def __init__(
@@ -34,8 +51,21 @@ class NavMesh(Map):
         polygons: Iterable[Sequence[int]] | Ints,
         *,
         links: Iterable[Sequence[Any]] = (),
+        terrain: Mapping[str, Any] | None = None,
+        areas: Iterable[tuple[str, Sequence[Point]]] = (),
     ) -> None:
-        self._build(vertices, polygons, links, ())
+        self._build(vertices, polygons, ())
+        self._terrains = Terrains(terrain)
+        self._add_records(LINKS, self._checked_links(links))
+        try:
+            pairs = [(name, outline) for name, outline in areas]
+        except (TypeError, ValueError):
+            raise UsageError(
+                f"areas must be pairs of a terrain's name and an outline, not {reprlib.repr(areas)}"
+            ) from None
+        self._add_records(
+            AREAS, [self._area(outline, name, f"area {k}: ") for k, (name, outline) in enumerate(pairs)]
+        )
 
     @classmethod
     def from_polygons(
@@ -45,42 +75,63 @@ class NavMesh(Map):
         *,
         radius: float = 0.0,
         links: Iterable[Sequence[Any]] = (),
+        terrain: Mapping[str, Any] | None = None,
+        areas: Iterable[tuple[str, Sequence[Point]]] = (),
     ) -> Self:
         """The area inside the outlines and outside the holes, less a margin of `radius` along every wall."""
         from gumption.navigation.mesh.building import mesh_from_polygons
 
-        radius = checked_radius(radius)
-        if not radius or not (links := list(links) if isinstance(links, Iterable) else links):
-            return cls(*mesh_from_polygons(outlines, holes, radius), links=links)
-        mesh = cls(*mesh_from_polygons(outlines, holes, radius))
-        whole, shrunk = surface_of(cls.from_polygons(outlines, holes, links=links)), mesh._whole.surface
-        mesh._whole = Router(shrunk, fitted_links(whole.links, whole.surface, shrunk, radius))
+        if not (radius := checked_radius(radius)):
+            return cls(*mesh_from_polygons(outlines, holes), links=links, terrain=terrain, areas=areas)
+        mesh = cls(*mesh_from_polygons(outlines, holes, radius), terrain=terrain, areas=areas)
+        mesh._margin = radius
+        if links := list(links) if isinstance(links, Iterable) else links:
+            whole = cls.from_polygons(outlines, holes, links=links)
+            for link in whole.links:
+                ends = np.array([link.start, link.end])
+                if (
+                    queries.cast(queries_of(whole, 1), queries.nearest(mesh._queries, ends, 0.0), ends, 0.0)
+                    > 1
+                ).all():
+                    mesh._add_records(LINKS, [records_of(whole)[LINKS][link.id]])
         return mesh
 
     @classmethod
     def from_grid(cls, grid: GridLike, *, radius: float = 0.0) -> Self:
-        """The grid's walkable cells as they are now, without their costs."""
+        """The grid as it is now, with its named terrains, thin walls and links, but not the costs of its floor."""
         from gumption.navigation.mesh.building import mesh_from_grid
 
-        mesh = cls(*mesh_from_grid(grid, checked_radius(radius)))
-        mesh.markers = getattr(grid, "markers", ())
+        if isinstance(grid, HexGrid):
+            raise UsageError("a navigation mesh can be made from a grid of squares, but not from a HexGrid")
+        if not isinstance(grid, Grid):
+            mesh = cls(*mesh_from_grid(grid, checked_radius(radius)))
+        else:
+            half, strips = grid.cell_size / 2, []
+            for a, b, _ in grid.thin_walls:
+                along = np.array([a.y != b.y, a.x != b.x]) * half * (1 + 2 * _THIN_WALL)
+                strips.append(
+                    _strip(np.array((a + b) / 2) + np.array([-along, along]), _THIN_WALL * grid.cell_size)
+                )
+            parts = mesh_from_grid(grid, checked_radius(radius), grid.terrain_cells != WALL, strips)
+            mesh = cls(*parts, terrain=grid.terrains)
+            mesh._add_records(AREAS, [mesh._area(outline, name) for name, outline in areas_of_grid(grid)])
+            mesh._set_records({(LINKS, id_): record for id_, record in records_of(grid)[LINKS].items()})
+        mesh.markers, mesh._margin = getattr(grid, "markers", ()), float(radius)
         return mesh
 
     @classmethod
     def _with_walls(cls, vertices: Any, polygons: Any, walls: Collection[Edge]) -> Self:
         """For files, which can close an edge that has a polygon on both sides."""
         mesh: Self = cls.__new__(cls)
-        mesh._build(vertices, polygons, (), walls)
+        mesh._build(vertices, polygons, walls)
         return mesh
 
-    def _build(self, vertices: Any, polygons: Any, links: Any, walls: Collection[Edge]) -> None:
+    def _build(self, vertices: Any, polygons: Any, walls: Collection[Edge]) -> None:
         self._vertices = checked_vertices(vertices)
         self._polygons = checked_polygons(polygons, len(self._vertices))
-        surface = Surface(connect(self._vertices, self._polygons, walls))
-        if not walls and (rings := stitched(surface)):
-            surface = Surface(connect(self._vertices, rings))
-        self._whole = Router(surface, checked_links(links, surface))
-        self._shrunk: dict[float, Router] = {}
+        self._whole = Surface(connect(self._vertices, self._polygons, walls))
+        if not walls and (rings := stitched(self._whole)):
+            self._whole = Surface(connect(self._vertices, rings))
 
     @property
     def vertices(self) -> Floats:
@@ -92,48 +143,176 @@ class NavMesh(Map):
     def polygons(self) -> tuple[tuple[int, ...], ...]:
         return self._polygons
 
+    @property
+    def areas(self) -> list[Area]:
+        """In order of id."""
+        return [
+            Area(id_, self._terrains.all[int(record[0])].name, tuple(map(Vec2, record[1::2], record[2::2])))
+            for id_, record in sorted(self._records[AREAS].items())
+            if id_
+        ]
+
+    def add_area(self, outline: Sequence[Point], terrain: str) -> int:
+        """Give the mesh inside the outline this terrain. The result is an id for `remove_area`."""
+        return self._add_records(AREAS, [self._area(outline, terrain)])
+
+    def remove_area(self, id: int) -> None:
+        self._record(AREAS, id, "area")
+        self._set_records({(AREAS, int(id)): ()})
+
+    def copy(self) -> Self:
+        clone = super().copy()
+        clone._shrunk = self._shrunk  # noqa: SLF001
+        return clone
+
     def __repr__(self) -> str:
-        return f"<NavMesh of {len(self._polygons)} polygons and {len(self._whole.links)} links>"
+        return f"<NavMesh of {len(self._polygons)} polygons and {len(self.links)} links>"
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_whole": self._whole}
 
-    def _new_queries(self) -> MapQueries:
-        return MeshRouters(weakly(self._router)).new_queries()
+    def _checked_links(self, links: Any) -> list[Record]:
+        form, records = "(start, end) or (start, end, cost)", []
+        if not isinstance(links, Iterable):
+            raise UsageError(f"links must be a list of {form}, not {links!r}")
+        for index, link in enumerate(links):
+            try:
+                start, end, *rest = link
+                points = np.array([list(start), list(end)], np.float64).reshape(2, 2)
+                (cost,) = map(float, rest or [path_length(points)])
+            except (TypeError, ValueError, OverflowError):
+                raise UsageError(f"link {index} must be {form} with 2D points, not {link!r}") from None
+            for name, point, holder in zip(
+                ("start", "end"), points.tolist(), self._whole.locate(points), strict=True
+            ):
+                if holder[0] < 0:
+                    raise UsageError(f"the {name} of link {index}, {tuple(point)}, is not on the mesh")
+            if not 0 <= cost < math.inf:
+                raise UsageError(f"the cost of link {index} must be a number of 0 or more, not {cost}")
+            records.append(link_record(points[0], points[1], "jump", min(cost, 1e100), False, None))
+        return records
 
-    def _router(self, radius: float) -> Router:
-        if not radius or not self._polygons:
-            return self._whole
-        router = self._shrunk.pop(radius, None) or self._shrink(radius)
-        self._shrunk[radius] = router
-        if len(self._shrunk) > RADII_KEPT:
-            del self._shrunk[next(iter(self._shrunk))]
-        return router
+    def _area(self, outline: Any, terrain: Any, where: str = "") -> Record:
+        number = self._terrains.number_of(terrain, where)
+        corners = (
+            [self._checked(point, "corner of an area")[0] for point in outline]
+            if np.iterable(outline)
+            else []
+        )
+        if not 3 <= len(corners) < LONGEST_RECORD // 2:
+            raise UsageError(
+                f"{where}an outline needs from 3 to {LONGEST_RECORD // 2 - 1:,} corners, not {len(corners)}"
+            )
+        record = (float(number), *np.concatenate(corners).tolist())
+        try:
+            convex_pieces(record)
+        except UsageError as error:
+            raise UsageError(where + str(error).replace("outline 0", "the outline")) from None
+        return record
 
-    def _shrink(self, radius: float) -> Router:
+    def _check_record(self, table: int, id_: int, record: Record) -> None:
+        if table != AREAS:
+            super()._check_record(table, id_, record)
+        elif len(record) % 2 == 0 or record[0] not in range(len(self._terrains.all)):
+            raise UsageError("these edits name a terrain that this mesh does not have")
+        else:
+            convex_pieces(record)
+
+    def _records_changed(self, tables: set[int]) -> None:
+        if AREAS in tables:
+            self._surfaces.clear()
+        super()._records_changed(tables)
+
+    def _new_queries(self, prices: Prices) -> MapQueries:
+        return MeshSurfaces(
+            partial(weakly(self._surface), self._terrains.relevant(prices)), self._revision
+        ).new_queries()
+
+    def _holds(self, points: Floats) -> Bools:
+        near = np.empty_like(points)
+        nearest_points(self._whole, points, near)
+        return lengths(near, points) <= LINK_REACH * self._margin
+
+    def _places(self) -> Floats:
+        mesh = self._surface((), LABELLED).topology
+        sums = (
+            np.add.reduceat(mesh.vertices[mesh.corners], mesh.first[:-1])
+            if len(mesh.corners)
+            else np.empty((0, 2))
+        )
+        return sums / np.diff(mesh.first)[:, None]  # type: ignore[no-any-return]
+
+    def _least_cost(self, radius: float, prices: Prices) -> float:
+        return self._surface(self._terrains.relevant(prices), radius).least
+
+    @cached_property
+    def _surfaces(self) -> Cache[tuple[Prices, float], Surface]:
+        return Cache(4 * RADII_KEPT)
+
+    @cached_property
+    def _shrunk(self) -> Cache[float, Surface]:
+        return Cache(RADII_KEPT)
+
+    def _surface(self, prices: Prices, radius: float) -> Surface:
+        return self._surfaces.get(
+            (prices if radius >= 0 else (), radius), lambda: self._new_surface(prices, radius)
+        )
+
+    def _new_surface(self, prices: Prices, radius: float) -> Surface:
+        areas = [record for id_, record in sorted(self._records[AREAS].items()) if id_]
+        pieces = [(piece, int(record[0])) for record in areas for piece in convex_pieces(record)]
+        costs, whole = self._terrains.costs(prices), self._whole
+        if not self._polygons:
+            return whole
+        if radius == LABELLED:
+            return priced(whole, whole, pieces, np.ones(len(costs)), 0.0) if pieces else whole
+        if radius < 0:
+            is_clear = [
+                not one.opaque or (radius == CLEAR_OR_COVER and one.cost > 0) for one in self._terrains.all
+            ]
+            costs, radius = np.array(is_clear, np.float64), 0.0
+        elif costs[WALL]:
+            box, outside = outside_of(whole)
+            return priced(box, box, pieces + [(piece, WALL) for piece in outside], costs, radius)
+        base = self._shrunk.get(radius, lambda: self._shrink(radius)) if radius else whole
+        if costs[FLOOR] == 1 and all(costs[number] == 1 for _, number in pieces):
+            return base
+        return priced(base, whole, pieces, costs, radius)
+
+    def _shrink(self, radius: float) -> Surface:
         from gumption.navigation.mesh.building import mesh_from_polygons, shrunk
 
-        whole, vertices = self._whole.surface, self._vertices
-        rings = [ring.tolist() for ring in np.split(whole.topology.corners, whole.topology.first[1:-1])]
-        if whole.topology.fences:
+        whole, vertices = self._whole.topology, self._vertices
+        rings = [ring.tolist() for ring in np.split(whole.corners, whole.first[1:-1])]
+        if whole.fences:
             # A fence has no width, and would vanish when the polygons are merged.
-            holes = [_strip(vertices[[a, b]], radius * _FENCE_WIDTH) for a, b in whole.topology.fences]
+            holes = [_strip(vertices[[a, b]], radius * _FENCE_WIDTH) for a, b in whole.fences]
             parts = mesh_from_polygons([vertices[ring] for ring in rings], holes, radius)
         else:
             parts = shrunk(vertices, rings, radius)
-        surface = surface_of(NavMesh(*parts)).surface
-        return Router(surface, fitted_links(self._whole.links, whole, surface, radius))
+        return surface_of(NavMesh(*parts))
 
 
-def surface_of(mesh: NavMesh) -> Router:
-    """The mesh's `surface` and off-mesh `links`, for an agent with no radius."""
+def surface_of(mesh: NavMesh) -> Surface:
+    """The mesh as it was made, for an agent with no radius."""
     return mesh._whole  # noqa: SLF001
 
 
-def mesh_from_parts(vertices: Floats, polygons: tuple[tuple[int, ...], ...], router: Router) -> NavMesh:
-    """A mesh with these checked `vertices` and `polygons`, whose `surface_of` is `router`."""
-    mesh = NavMesh((), ())
-    mesh._vertices, mesh._polygons, mesh._whole = vertices, polygons, router  # noqa: SLF001
+def labelled_surface(mesh: NavMesh) -> Surface:
+    """The mesh split along its areas, with the `terrains` of its polygons."""
+    return mesh._surface((), LABELLED)  # noqa: SLF001
+
+
+def margin_of(mesh: NavMesh) -> float:
+    return mesh._margin  # noqa: SLF001
+
+
+def mesh_from_parts(
+    vertices: Floats, polygons: tuple[tuple[int, ...], ...], surface: Surface, terrain: Any, margin: float
+) -> NavMesh:
+    """A mesh with these checked `vertices` and `polygons`, whose `surface_of` is `surface`."""
+    mesh = NavMesh((), (), terrain=terrain)
+    mesh._vertices, mesh._polygons, mesh._whole, mesh._margin = vertices, polygons, surface, margin  # noqa: SLF001
     return mesh
 
 

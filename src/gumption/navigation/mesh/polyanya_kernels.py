@@ -17,8 +17,8 @@ from gumption.native.arrays import Floats, IntMatrix, Ints, IntVector, Matrix
 from gumption.native.heap import float_key, key_float, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct, WritableInt
-from gumption.navigation.base import FOUND, OUT_OF_BUDGET, UNREACHABLE
 from gumption.navigation.mesh.half_edges import AROUND, CORNER, DEAD_END, LAST, NEXT, POLYGON, PREVIOUS, TWIN
+from gumption.navigation.statuses import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
 # Columns of `nodes`. ENTERED says that the view comes in through EDGE. A corner's node has an EDGE of -1.
 RIGHT_X, RIGHT_Y, LEFT_X, LEFT_Y, ROOT, EDGE, ENTERED = range(7)

@@ -9,16 +9,19 @@ import numpy as np
 from gumption.native import memory
 from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
+from gumption.navigation.map_kernels import NO_ROUTE, ROOT, TREE_RESULTS
 from gumption.navigation.mesh.geometry import sides_at
 from gumption.navigation.mesh.polyanya_kernels import DISTANCE, PARENT, search_many
-from gumption.navigation.mesh.routing import Router
-from gumption.navigation.queries import NO_ROUTE, ROOT, TREE_RESULTS, copy_points
+from gumption.navigation.mesh.surface import Surface
+from gumption.navigation.queries import copy_points
 
 
-@kernel(f"{TREE_RESULTS}(Router, f8[:, ::1], f8[:, ::1], i8)")
-def route_tree(router: Router, starts: Floats, goal: Floats, budget: int) -> tuple[Floats, Ints, Floats, int]:
-    """For a mesh without links. Those who stand on a fence are left to their own searches."""
-    surface, root, steps = router.surface, len(starts), 0
+@kernel(f"{TREE_RESULTS}(Surface, f8[:, ::1], f8[:, ::1], i8)")
+def route_tree(
+    surface: Surface, starts: Floats, goal: Floats, budget: int
+) -> tuple[Floats, Ints, Floats, int]:
+    """Those who stand on a fence, and all on ground of unequal costs, are left to their own searches."""
+    root, steps = len(starts), 0
     room = root + 1 + len(surface.corners)
     points, onward = memory.empty((room, 2), np.float64), memory.empty(room, np.int64)
     costs, polygons = memory.empty(room, np.float64), memory.empty(root, np.int64)
@@ -28,7 +31,7 @@ def route_tree(router: Router, starts: Floats, goal: Floats, budget: int) -> tup
     sources = sides_at(surface, goal, 0)
     for i in range(root):
         onward[i], costs[i], polygons[i] = NO_ROUTE, math.inf, -1
-        if len(sources) == 1:
+        if len(sources) == 1 and len(surface.weights) == 0:
             sides = sides_at(surface, starts, i)
             apart = starts[i, 0] != goal[0, 0] or starts[i, 1] != goal[0, 1]
             if apart and len(sides) == 1 and surface.components[sides[0]] == surface.components[sources[0]]:

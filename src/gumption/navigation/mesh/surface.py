@@ -1,37 +1,36 @@
-"""The walkable area of a mesh for one agent radius: point location, raycasts and paths without links."""
+"""The walkable area of a mesh for one agent radius."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
 
-from gumption.native import memory
-from gumption.native.arrays import Floats, Ints
-from gumption.native.kernel import kernel
-from gumption.navigation.base import ALREADY_THERE, FOUND, OUT_OF_BUDGET, UNREACHABLE
-from gumption.navigation.mesh.geometry import BucketedMesh, cast_rays, locate, nearest_points, sides_at
+from gumption.native.arrays import Floats, Ints, IntVector, Vector
+from gumption.navigation.map_kernels import weakly
+from gumption.navigation.mesh.geometry import BucketedMesh, locate
 from gumption.navigation.mesh.polyanya import Polyanya
-from gumption.navigation.mesh.polyanya_kernels import search
 from gumption.navigation.mesh.topology import Topology
-from gumption.navigation.queries import copy_points, weakly
-
-
-class MeshPoint(NamedTuple):
-    """A point, with its polygons as `sides_at` gives them."""
-
-    point: tuple[float, float]
-    polygons: tuple[int, ...]
 
 
 class Surface(BucketedMesh):
+    """`terrains` and `weights` have an item for each polygon, or none if all are floor or cost the same `least`."""
+
+    terrains: IntVector
+    weights: Vector
+    least: float
     engine: Polyanya
     has_engine: bool
     build_engine: Annotated[Callable[[], None], "void()"]
 
-    def __init__(self, topology: Topology) -> None:
+    def __init__(self, topology: Topology, terrains: Ints | None = None, costs: Floats | None = None) -> None:
         super().__init__(topology)
+        self.least = 1.0
+        if terrains is not None and costs is not None and len(terrains):
+            self.terrains, self.least = terrains, float(costs[terrains].min())
+            if self.least != costs[terrains].max():
+                self.weights = costs[terrains]
         self.topology, self.tolerance = topology, float(self.frame[5])
         self.has_engine, self.build_engine = False, weakly(self._build_engine)
 
@@ -48,48 +47,3 @@ class Surface(BucketedMesh):
         found = np.empty((len(points), most), np.int64)
         locate(self, points, found)
         return found
-
-    def place(self, point: Floats) -> MeshPoint:
-        x, y = point.tolist()
-        return MeshPoint((x, y), tuple(sides_at(self, np.array([point]), 0).tolist()))
-
-    def nearest(self, points: Floats) -> Floats:
-        found = np.empty_like(points)
-        nearest_points(self, points, found)
-        return found
-
-    def cast(self, starts: Floats, ends: Floats) -> Floats:
-        shares = np.empty(len(starts))
-        cast_rays(self, starts, ends, shares)
-        return shares
-
-
-@kernel("(i8, f8[:, ::1], i8, f8)(Surface, f8[::1], i8[::1], f8[::1], i8[::1], i8, f8[:, ::1])")
-def walk(
-    surface: Surface, start: Floats, sources: Ints, goal: Floats, targets: Ints, budget: int, spare: Floats
-) -> tuple[int, Floats, int, float]:
-    """The status, points, steps and length of the shortest path that uses no off-mesh link.
-
-    Each end comes with its polygons. `spare` is overwritten, and has two rows more than the mesh has corners.
-    """
-    if len(sources) and start[0] == goal[0] and start[1] == goal[1]:
-        points = memory.empty((1, 2), np.float64)
-        memory.copy_into(points[0], start)
-        return ALREADY_THERE, points, 0, 0.0
-    if not surface.has_engine:
-        surface.build_engine()
-    best, points, steps, least = int(UNREACHABLE), spare[:0], 0, 0.0
-    for source in sources:
-        for target in targets:
-            if surface.components[source] != surface.components[target]:
-                continue
-            status, count, taken, length = search(
-                surface.engine, start, goal, source, target, budget - steps, spare
-            )
-            steps += taken
-            if status == OUT_OF_BUDGET:
-                return OUT_OF_BUDGET, spare[:0], steps, 0.0
-            if status == FOUND and (best != FOUND or length < least):
-                best, points, least = FOUND, memory.empty((count, 2), np.float64), length
-                copy_points(points, 0, spare[:count])
-    return best, points, steps, least

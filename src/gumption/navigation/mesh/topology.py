@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gumption.core.errors import UsageError
-from gumption.native.arrays import Floats, Ints
+from gumption.native import memory
+from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native.kernel import kernel
 
 LARGEST = 1e15
 # The sine of the largest concave angle that still counts as a straight corner with rounding error.
@@ -93,13 +95,9 @@ def connect(vertices: Floats, polygons: Iterable[tuple[int, ...]], walls: Collec
     corners = [a for a, _ in owners]
     neighbours = [-1 if (a, b) in closed else owners.get((b, a), -1) for a, b in owners]
     fences = sorted((a, b) for a, b in closed if a < b and (a, b) in owners and (b, a) in owners)
+    firsts, across = np.array(first, np.int64), np.array(neighbours, np.int64)
     return Topology(
-        vertices,
-        np.array(first, np.int64),
-        np.array(corners, np.int64),
-        np.array(neighbours, np.int64),
-        np.array(_components(first, neighbours), np.int64),
-        fences,
+        vertices, firsts, np.array(corners, np.int64), across, components_of(firsts, across), fences
     )
 
 
@@ -134,18 +132,35 @@ def _winds_twice(places: list[tuple[float, float]]) -> bool:
     return sum(places[k - 1][1] < middle <= y for k, (_, y) in enumerate(places)) > 1
 
 
-def _components(first: list[int], neighbours: list[int]) -> list[int]:
-    labels = [-1] * (len(first) - 1)
-    count = 0
+@kernel("i8[::1](i8[::1], i8[::1])")
+def components_of(first: Ints, neighbours: Ints) -> Ints:
+    labels: Ints = memory.empty(len(first) - 1, np.int64)
+    stack, count = memory.empty(len(labels), np.int64), 0
+    for polygon in range(len(labels)):
+        labels[polygon] = -1
     for seed in range(len(labels)):
         if labels[seed] >= 0:
             continue
-        labels[seed], stack = count, [seed]
-        while stack:
-            polygon = stack.pop()
-            for other in neighbours[first[polygon] : first[polygon + 1]]:
+        labels[seed], stack[0], size = count, seed, 1
+        while size:
+            size -= 1
+            for other in neighbours[first[stack[size]] : first[stack[size] + 1]]:
                 if other >= 0 and labels[other] < 0:
-                    labels[other] = count
-                    stack.append(other)
+                    labels[other], stack[size], size = count, other, size + 1
         count += 1
     return labels
+
+
+def with_only(vertices: Floats, first: Ints, corners: Ints, neighbours: Ints, kept: Bools) -> Topology:
+    """The polygons that are `kept`, with walls where the others were."""
+    sides, numbers = np.diff(first), np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
+    edges, first = np.repeat(kept, sides), np.append(0, np.cumsum(sides[kept]))
+    neighbours = numbers[neighbours[edges]]
+    return Topology(vertices, first, corners[edges], neighbours, components_of(first, neighbours), [])
+
+
+def edges_of(vertices: Floats, first: Ints, corners: Ints) -> Floats:
+    """For each corner, its point and the next one of its polygon."""
+    after = np.arange(1, len(corners) + 1)
+    after[first[1:] - 1] = first[:-1]
+    return np.stack([vertices[corners], vertices[corners[after]]], axis=1)

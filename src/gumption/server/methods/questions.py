@@ -6,7 +6,7 @@ from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.engine.commands.base import Point, about
 from gumption.movement.formations.shapes import Shape
-from gumption.navigation.base import PathStatus
+from gumption.navigation.statuses import PathStatus
 from gumption.planning.plan import PlanStatus
 from gumption.server.columns import Writer
 from gumption.server.ids import checked_id, no_entity

@@ -9,36 +9,52 @@ import numpy as np
 
 from gumption.core.errors import UsageError
 from gumption.documents.doc import from_python
-from gumption.navigation.base import NO_EDITS, Map, Marker, edits_of
+from gumption.navigation.base import Map, Marker, checked_radius, edits_of, records_of, restore_records
+from gumption.navigation.edits import LINKS, NO_EDITS
+from gumption.navigation.grid.cell_map import shut_edges, store_of
 from gumption.navigation.grid.grid import Grid
-from gumption.navigation.mesh.navmesh import NavMesh, mesh_from_parts, surface_of
-from gumption.navigation.mesh.routing import Link, Router
+from gumption.navigation.grid.hex_grid import HexGrid
+from gumption.navigation.link_graph import lengths
+from gumption.navigation.links import link_record
+from gumption.navigation.mesh.navmesh import NavMesh, margin_of, mesh_from_parts, surface_of
 from gumption.navigation.mesh.surface import Surface
 from gumption.navigation.mesh.topology import checked_polygons, checked_vertices, connect
+from gumption.navigation.terrain import WALL, Terrain
 from gumption.navigation.waypoints import WaypointGraph, graph_of
-from gumption.timeline.saves.plain import pack_array, unpack_array
+from gumption.timeline.saves.plain import pack_array, shaped, unpack_array, unpack_floats
 
 
 def pack_map(map_: Map) -> dict[str, Any]:
     """Without its edits, which snapshots hold."""
-    if type(map_) is Grid:
+    map_ = map_.copy()
+    edits_of(map_).revert(NO_EDITS)
+    if type(map_) is Grid or type(map_) is HexGrid:
         packed = _pack_grid(map_)
     elif type(map_) is WaypointGraph:
         packed = _pack_graph(map_)
     elif type(map_) is NavMesh:
         packed = _pack_mesh(map_)
     else:
-        raise UsageError(f"a file can hold a Grid, a WaypointGraph or a NavMesh, not a {type(map_).__name__}")
+        raise UsageError(
+            f"a file can hold a Grid, a HexGrid, a WaypointGraph or a NavMesh, not a {type(map_).__name__}"
+        )
     markers = [
         {"name": marker.name, "type": marker.type, "points": marker.points, "layer": marker.layer}
-        | {"properties": marker.properties}
+        | {"properties": marker.properties, "id": marker.id}
         for marker in map_.markers
+    ]
+    packed["terrain"] = [list(terrain) for terrain in map_.terrains.values()]
+    packed["records"] = [
+        [table, id_, record] for table, own in enumerate(records_of(map_)) for id_, record in own.items()
     ]
     return packed | {"smooth": bool(map_.smooth), "markers": from_python(markers, "<markers>").plain()}
 
 
 def unpack_map(packed: dict[str, Any]) -> Map:
-    map_ = {"grid": _unpack_grid, "waypoints": _unpack_graph, "mesh": _unpack_mesh}[packed["type"]](packed)
+    unpack = {"grid": _unpack_grid, "hexes": _unpack_grid, "waypoints": _unpack_graph, "mesh": _unpack_mesh}
+    map_ = unpack[packed["type"]](packed)
+    records = shaped(packed.get("records", []), list[tuple[int, int, tuple[float, ...]]])
+    restore_records(map_, {(table, id_): record for table, id_, record in records})
     map_.smooth = bool(packed["smooth"])
     map_.markers = tuple(
         Marker(**marker | {"points": tuple(map(tuple, marker["points"]))}) for marker in packed["markers"]
@@ -46,20 +62,33 @@ def unpack_map(packed: dict[str, Any]) -> Map:
     return map_
 
 
-def _pack_grid(grid: Grid) -> dict[str, Any]:
-    original = grid.copy()
-    edits_of(original).revert(NO_EDITS)
-    options = {
-        "neighbours": grid.neighbours,
-        "cell_size": grid.cell_size,
-        "origin": list(grid.origin),
-        "y_up": grid.y_up,
+def _pack_grid(grid: Grid | HexGrid) -> dict[str, Any]:
+    """A cell of a named terrain holds that terrain's number, negated."""
+    store, numbers = store_of(grid), grid.terrain_cells.astype(np.float64)
+    names = ("neighbours",) if isinstance(grid, Grid) else ("orientation", "stagger")
+    options = {name: getattr(grid, name) for name in (*names, "cell_size", "y_up")} | {
+        "origin": list(grid.origin)
     }
-    return {"type": "grid", "costs": pack_array(original.costs), "options": options}
+    return {
+        "type": "grid" if isinstance(grid, Grid) else "hexes",
+        "costs": pack_array(np.where(numbers > WALL, -numbers, grid.costs)),
+        "options": options,
+        "edges": pack_array(np.array([places := store.shut_edges(), store.read(places)])),
+    }
 
 
 def _unpack_grid(packed: dict[str, Any]) -> Map:
-    return Grid(unpack_array(packed["costs"]), **packed["options"])
+    make = Grid if packed["type"] == "grid" else HexGrid
+    grid = make(unpack_array(packed["costs"]), terrain=_legend(packed), **packed["options"])
+    if "edges" in packed:
+        places, values = unpack_floats(packed["edges"], 2, None)
+        shut_edges(grid, np.nan_to_num(places).clip(0, 2**53).astype(np.int64), values)
+    return grid
+
+
+def _legend(packed: dict[str, Any]) -> dict[Any, Terrain]:
+    terrains = shaped(packed.get("terrain", []), list[Terrain])
+    return {-number: terrain for number, terrain in enumerate(terrains) if number > WALL}
 
 
 def _pack_graph(graph: WaypointGraph) -> dict[str, Any]:
@@ -73,7 +102,7 @@ def _unpack_graph(packed: dict[str, Any]) -> Map:
 
 def _pack_mesh(mesh: NavMesh) -> dict[str, Any]:
     """`rings` are the polygons once they have been welded and stitched."""
-    topology = surface_of(mesh).surface.topology
+    topology = surface_of(mesh).topology
     corners, first = topology.corners.tolist(), topology.first.tolist()
     return {
         "type": "mesh",
@@ -81,9 +110,7 @@ def _pack_mesh(mesh: NavMesh) -> dict[str, Any]:
         "polygons": [list(polygon) for polygon in mesh.polygons],
         "rings": [corners[start:end] for start, end in pairwise(first)],
         "fences": [list(fence) for fence in topology.fences],
-        "links": [
-            {"points": link.points.tolist(), "cost": float(link.cost)} for link in surface_of(mesh).links
-        ],
+        "margin": margin_of(mesh),
     }
 
 
@@ -91,6 +118,16 @@ def _unpack_mesh(packed: dict[str, Any]) -> Map:
     vertices = checked_vertices(unpack_array(packed["vertices"]))
     polygons = checked_polygons(packed["polygons"], len(vertices))
     surface = Surface(connect(vertices, checked_polygons(packed["rings"], len(vertices)), packed["fences"]))
-    ways = [(checked_vertices(link["points"]), float(link["cost"])) for link in packed["links"]]
-    links = [Link(surface.place(points[0]), surface.place(points[-1]), points, cost) for points, cost in ways]
-    return mesh_from_parts(vertices, polygons, Router(surface, links))
+    ways = [(checked_vertices(link["points"]), float(link["cost"])) for link in packed.get("links", ())]
+    # Format 1 held a link of a mesh with a margin together with the steps to and from it.
+    steps = [lengths(points[::3], points[1:3]) if len(points) == 4 else np.zeros(2) for points, _ in ways]
+    margin = checked_radius(packed.get("margin", float(np.max(steps, initial=0.0))))
+    mesh = mesh_from_parts(vertices, polygons, surface, _legend(packed), margin)
+    records: dict[tuple[int, int], tuple[float, ...]] = {(LINKS, 0): (float(len(ways)),)} if ways else {}
+    for id_, ((points, cost), extra) in enumerate(zip(ways, steps, strict=True), 1):
+        start, end = points[1:3] if len(points) == 4 else points
+        records[LINKS, id_] = link_record(
+            start, end, "jump", max(cost - float(extra.sum()), 0.0), False, None
+        )
+    restore_records(mesh, records)
+    return mesh

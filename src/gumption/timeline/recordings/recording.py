@@ -208,6 +208,8 @@ class Recording(Generic[AnyWorld]):
         simulation = _simulation_of(world)
         simulation.explain_past = lambda entity, tick: self.why(int(entity), tick)
         simulation.batches_targets = self.release != "0.1.0"  # It made a call for each target.
+        if self.release == "0.1.0":
+            simulation.crowd.round_as_first_release()
         add_stand_ins(simulation, content["registry"])
         simulation.definitions.adopt(catalog_from(content["sources"], simulation))
         return world

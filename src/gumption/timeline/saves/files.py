@@ -19,7 +19,7 @@ from gumption.core.layout import ID
 from gumption.core.snapshot import StateCopy
 from gumption.engine.definitions.sources import catalog_from, pack_sources
 from gumption.engine.simulation import Simulation
-from gumption.navigation.grid.grid import Grid
+from gumption.navigation.grid.cell_map import CellMap
 from gumption.timeline.saves.frames import LARGEST_FRAME, DamageError, frame, read_frame, read_up_to
 from gumption.timeline.saves.packing import pack_snapshot, unpack_snapshot
 from gumption.timeline.saves.plain import or_none, shaped
@@ -135,7 +135,7 @@ def _require_fit(simulation: Simulation, snapshot: StateCopy, grid: list[int] | 
     if (snapshot.edits is None) != (state.map is None):
         then, now = ("without", "one") if snapshot.edits is None else ("with", "none")
         raise UsageError(f"it was saved {then} a map, and this world has {now}")
-    if snapshot.edits is not None and len(snapshot.edits) and grid != _grid_size(simulation):
+    if snapshot.edits is not None and (snapshot.edits[:, 0] >= 0).any() and grid != _grid_size(simulation):
         size = " by ".join(map(str, grid or ()))
         raise UsageError(f"it holds edits to a grid of {size}, which this world's map is not")
 
@@ -147,7 +147,7 @@ def _definitions(simulation: Simulation) -> dict[str, Any]:
 
 def _grid_size(simulation: Simulation) -> list[int] | None:
     grid = simulation.world_map.map
-    return [int(grid.width), int(grid.height)] if isinstance(grid, Grid) else None
+    return [int(grid.width), int(grid.height)] if isinstance(grid, CellMap) else None
 
 
 def _left_out(simulation: Simulation, snapshot: StateCopy, packed: dict[str, Any]) -> list[str]:

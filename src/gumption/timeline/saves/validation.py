@@ -13,6 +13,7 @@ from gumption.core.symbols import Symbols
 from gumption.core.table import Table
 from gumption.core.types import INT
 from gumption.engine.commands.recorded import holds
+from gumption.engine.fog import is_fog
 from gumption.native.arrays import Rows
 from gumption.senses import influence_layers, stimuli
 from gumption.timeline.saves.frames import DamageError
@@ -23,7 +24,7 @@ def require_sound(state: State) -> None:
         if len(table.live):
             _require_sound_rows(table, table.live, state.symbols)
     for name, values in state.extras.items():
-        if not (stimuli.is_valid(name, values) or influence_layers.is_valid(name, values)):
+        if not (stimuli.is_valid(name, values) or influence_layers.is_valid(name, values) or is_fog(name)):
             raise DamageError(f'"{name}" is malformed')
 
 

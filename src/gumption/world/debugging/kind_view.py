@@ -53,7 +53,7 @@ class KindView:
         eyes = self.positions[:, None]
         if self._map.has_map and self._map.free_movement:
             starts = np.repeat(self.positions, len(turns), axis=0)
-            shares = self._map.cast(starts, starts + rays.reshape(-1, 2), 0.0)
+            shares = self._map.sight(starts, starts + rays.reshape(-1, 2))
             rays *= np.minimum(shares, 1.0).reshape(self.count, -1, 1)
         return eyes + rays if self.sight_cone == 360 else np.concatenate([eyes, eyes + rays], axis=1)
 
