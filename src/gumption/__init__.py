@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from gumption.brains.chart_log import TraceEntry
 from gumption.brains.decision import Decision
 from gumption.brains.lod import Lod
+from gumption.brains.public import ChartControl, CustomNode, Tracker
 from gumption.core.drawing import Shape
 from gumption.core.errors import (
     CallbackError,
