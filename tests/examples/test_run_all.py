@@ -22,6 +22,8 @@ STORIES = {
     "08_roguelike": ["The rat bites", "You kill the zombie", "You reach the stairs"],
     "09_rollback": ["Peer 0", "Peer 1", "No lag"],
     "10_pettingzoo": ["Passed API test", "Passed Parallel API test", "wary"],
+    "11_platformer": ["goblin takes a drop", "takes a jump", "takes a ladder", "You reach the flag"],
+    "12_hex_tactics": ["the red archer across the water", "The red knight hits", "wins"],
 }
 
 
