@@ -44,6 +44,7 @@ FUNCTION_FAMILIES = {
 
 # What a shape takes, by its class. The mappings that it holds are added as links.
 WORDS = {
+    "_Properties": "list or mapping of names",
     "Anything": "anything",
     "Text": "name",
     "Flag": "true or false",

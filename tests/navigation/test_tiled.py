@@ -63,8 +63,9 @@ def test_real_layers_have_their_known_tiles():
                 assert art(grid).count("#") == len(gids), row
                 assert not grid._walkable(cells + 0.5, 0.0).any(), row
         else:
-            with pytest.raises(DefinitionError, match=f"{row['orientation']} maps are not supported"):
-                tiled.read(path, walls=row["layer"])
+            gid = int(gids[0]) & 0x0FFFFFFF
+            walls = np.argwhere(tiled.read(path, walls=gid).costs == 0)[:, ::-1]
+            assert walls.tolist() == cells[gids & 0x0FFFFFFF == gid].tolist(), row
 
 
 @pytest.mark.parametrize(
@@ -110,7 +111,7 @@ def test_terrain_has_costs(load, costs):
         ('x="10" width="20" height="10" rotation="90">', "#.. #.."),
         ('x="10" y="20" gid="1">', "... .#."),
         ('width="20" height="20"><ellipse/>', "##. ##."),
-        ('x="10"><polyline points="0,0 0,20"/>', ".#. .#."),
+        ('x="12"><polyline points="0,0 0,19"/>', ".#. .#."),
         ('><polygon points="0,0 20,0 0,20"/>', "##. #.."),
     ],
 )

@@ -159,10 +159,17 @@ def scenario(
 
 
 def spawn(
-    kind: str, count: int | None = None, *, at: str | None = None, fields: Values | None = None
+    kind: str,
+    count: int | None = None,
+    *,
+    at: str | None = None,
+    properties: Mapping[str, str] | list[str] | None = None,
+    fields: Values | None = None,
 ) -> types.Spawn:
     """Entities of one kind that a scenario starts with."""
-    return make(types.Spawn, {"kind": kind, "count": count}, at=at, fields=mark_calls(fields))
+    return make(
+        types.Spawn, {"kind": kind, "count": count}, at=at, properties=properties, fields=mark_calls(fields)
+    )
 
 
 def action_set(

@@ -29,6 +29,7 @@ from gumption.expressions.assignments import Writes, compile_writes
 from gumption.expressions.program import Program
 from gumption.expressions.scope import Linker, Scope
 from gumption.expressions.values import ExpressionError, scalar
+from gumption.world.marker_fields import MarkerFields
 from gumption.world.view import control_of
 from gumption.world.world import World, add_load
 
@@ -57,8 +58,10 @@ def populate(
     simulation = control_of(world).simulation
     numbers = _counts(simulation, record["spawn"], counts)
     before(sum(numbers))
+    marker_fields = MarkerFields(simulation, record["spawn"])
     for entry, node_id, count in zip(record["spawn"], _node_ids(record["spawn"]), numbers, strict=True):
-        _spawn(simulation, entry, node_id, count)
+        _spawn(simulation, entry, node_id, count, marker_fields)
+    marker_fields.finish()
 
 
 def define_world(
@@ -81,6 +84,7 @@ def define_world(
     catalog = simulation.definitions.catalog.plus(bundle, simulation.state, [])
     drafts: dict[str, Kind] = {}  # Built only so that the spawns' mistakes are reported with all the others.
     all_read, total = not reading.problems, 0
+    marker_fields = MarkerFields(simulation, record["spawn"])
     for entry, node_id in zip(record["spawn"], _node_ids(record["spawn"]), strict=True):
         name = entry["kind"]
         try:
@@ -98,7 +102,7 @@ def define_world(
         if name.value not in drafts:
             drafts[name.value] = Kind(simulation, catalog, catalog.kinds[name.value])
         linker, _ = _writes(simulation, catalog, drafts[name.value], entry, node_id)
-        reading.problems += linker.problems
+        reading.problems += linker.problems + marker_fields.problems(drafts[name.value], entry)
         wanted += linker.requirements
     add_load(simulation, replace(load, contents=contents, bundle=bundle, setup=setup_of(doc)), reading, quiet)
     return world, record, wanted
@@ -152,7 +156,9 @@ def _writes(
     return linker, writes
 
 
-def _spawn(simulation: Simulation, entry: Record, node_id: str, count: int) -> None:
+def _spawn(
+    simulation: Simulation, entry: Record, node_id: str, count: int, marker_fields: MarkerFields
+) -> None:
     kind = simulation.definitions.kinds[entry["kind"].value]
     linker, writes = _writes(simulation, simulation.definitions.catalog, kind, entry, node_id)
     if missing := requirements.unmet(linker.requirements, simulation.registry):
@@ -166,6 +172,7 @@ def _spawn(simulation: Simulation, entry: Record, node_id: str, count: int) -> N
         kind.table.data[kind.layout.fields["pos"].columns, rows] = np.array(places)[
             np.arange(count) % len(places)
         ].T
+    marker_fields.fill(kind, entry, rows)
     if entry["fields"] and count:
         program = Program(simulation.view, kind.table, [writes.ok], writes.own)
         ok = simulation.query(lambda: program.run(rows, np.arange(count, dtype=np.float64).reshape(1, -1))[0])

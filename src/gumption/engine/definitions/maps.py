@@ -10,6 +10,40 @@ from gumption.documents.doc import Doc
 from gumption.documents.schemas import BAD, JsonSchema, Key, ReadContext, RecordOf, Schema, Text
 from gumption.navigation.files.loading import load_map
 
+_POINT = schemas.ListOf(schemas.Number())
+_TERRAIN = RecordOf(
+    "a terrain",
+    {
+        "name": Key(Text(), "What bodies' `costs` and expressions call it. The default is its key."),
+        "cost": Key(schemas.Number(0), "What it costs to cross. The default is 1, and 0 is impassable."),
+        "opaque": Key(schemas.Flag(), "Whether it blocks sight."),
+    },
+)
+_PLATFORMER = RecordOf(
+    "a platformer",
+    {
+        "jump_height": Key(schemas.Number(0), "How high a jump goes.", schemas.REQUIRED),
+        "jump_reach": Key(schemas.Number(0), "How far a jump goes.", schemas.REQUIRED),
+    },
+)
+_LINK = RecordOf(
+    "a link",
+    {
+        "start": Key(_POINT, "Where it is entered.", schemas.REQUIRED),
+        "end": Key(_POINT, "Where it leads.", schemas.REQUIRED),
+        "type": Key(Text(), "What bodies' `costs` and `on_link` call it.", "jump"),
+        "cost": Key(schemas.Number(0), "What it costs to take. The default is its length."),
+        "both_ways": Key(schemas.Flag(), "Whether it also leads back.", False),
+        "capacity": Key(schemas.Number(1, whole=True), "How many agents it takes at once."),
+    },
+)
+
+
+class _TerrainOrName(schemas.Anything):
+    def json_schema(self) -> JsonSchema:
+        return {"anyOf": [Text().json_schema(), _TERRAIN.json_schema()]}
+
+
 # Only for editors: each format checks the options that it takes.
 _WRITTEN = RecordOf(
     "a map",
@@ -20,6 +54,13 @@ _WRITTEN = RecordOf(
         "costs": Key(
             schemas.MapOf(schemas.Number()), "What it costs to cross each of them. Anything else costs 1."
         ),
+        "terrain": Key(schemas.MapOf(_TerrainOrName()), "The terrain that each of them stands for."),
+        "hexes": Key(schemas.Choice("pointy", "flat"), "Makes the cells of art or an array hexagons."),
+        "stagger": Key(
+            schemas.Choice("odd", "even"), "Which rows or columns of hexes are moved by half a cell."
+        ),
+        "platformer": Key(_PLATFORMER, "Treats the grid as seen from the side, and links its platforms."),
+        "links": Key(schemas.ListOf(_LINK), "Ways that are not walked, such as jumps and teleports."),
         "neighbours": Key(schemas.Number(4, 8, whole=True), "8, or 4 for no diagonal steps."),
         "cell_size": Key(schemas.Number(0), "The side of a cell, in the world's units."),
         "origin": Key(schemas.ListOf(schemas.Number()), "Where the map's corner is."),

@@ -140,12 +140,32 @@ class KindSchema(schemas.RecordSchema):
         return KindDefinition(name, record, record.place("kind"))
 
 
+class _Properties(schemas.Schema):
+    """From fields to the names of properties. A list names fields whose properties are called the same."""
+
+    names, pairs = ListOf(Located(Text())), schemas.MapOf(Located(Text()))
+
+    def read(self, doc: Doc, reading: ReadContext) -> Any:
+        if not isinstance(doc.value, list):
+            return self.pairs.read(doc, reading)
+        names = self.names.read(doc, reading)
+        return BAD if names is BAD else {name.value: name for name in names}
+
+    def json_schema(self) -> schemas.JsonSchema:
+        return {"anyOf": [self.names.json_schema(), self.pairs.json_schema()]}
+
+
 _SPAWN = schemas.RecordOf(
     "a spawn",
     {
         "kind": Key(Located(Text()), "What to spawn.", schemas.REQUIRED),
         "count": Key(Number(0, SLOTS - 1, whole=True), "How many.", 1),
         "at": Key(Located(Text()), "The name or type of the map's markers. `count` are spawned at each."),
+        "properties": Key(
+            _Properties(),
+            "Fields to fill from the marker's properties: their names, or `{field: property}`.",
+            {},
+        ),
         "fields": Key(Assignments(), "Writes for each one, in order. `index` counts them from 0.", ()),
     },
 )

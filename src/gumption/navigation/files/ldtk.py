@@ -12,6 +12,7 @@ import numpy as np
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation.base import Map
 from gumption.navigation.files import tiled_levels
+from gumption.navigation.files.tiled_layouts import TileLayout
 from gumption.navigation.files.tiled_levels import CellMarker, EditorLevel, LevelFeature
 from gumption.navigation.files.tiled_records import EditorObject, read_record
 from gumption.navigation.files.tiled_shapes import BOX, Bounds, covered
@@ -26,8 +27,8 @@ def read(path: str | os.PathLike[str], *, level: str | int = 0, **options: Any) 
         raise chosen.error("the level has no layers", "Add an IntGrid layer for its walls.")
     cell = min(layer.whole("__gridSize", least=1) for layer in grids)
     width, height = chosen.whole("pxWid", least=1) / cell, chosen.whole("pxHei", least=1) / cell
-    found = EditorLevel(chosen, cell, (0, 0, math.ceil(width), math.ceil(height)), height)
-    tiled_levels.check_size(chosen, *found.bounds[2:])
+    found = EditorLevel(chosen, TileLayout((cell, cell)), (0, 0, math.ceil(width), math.ceil(height)), height)
+    tiled_levels.check_size(chosen, *found.extent[2:])
     definitions = project.record("defs")
     found.names += [entity.text("identifier") for entity in definitions.records("entities")]
     for layer in layers:
@@ -42,15 +43,19 @@ def read(path: str | os.PathLike[str], *, level: str | int = 0, **options: Any) 
 
 
 def _chosen_level(project: EditorObject, choice: str | int) -> EditorObject:
-    levels = [level for world in [project, *project.records("worlds")] for level in world.records("levels")]
+    worlds = [project, *project.records("worlds")]
+    levels = [(world.text("identifier"), level) for world in worlds for level in world.records("levels")]
     if not levels:
         raise project.error("this is not an LDtk project with a level", "Name the project's .ldtk file.")
-    names = [level.text("identifier") for level in levels]
-    keys = names if choice in names else [str(index) for index in range(len(levels))]
+    names = [level.text("identifier") for _, level in levels]
+    paths = [f"{world}/{name}" if world else name for (world, _), name in zip(levels, names, strict=True)]
+    iids = [level.text("iid") or None for _, level in levels]
+    numbers = [str(index) for index in range(len(levels))]
+    keys: list[Any] = next((keys for keys in (names, paths, iids) if choice in keys), numbers)
     if str(choice) not in keys:
-        listed = ", ".join(f'"{name}"' for name in names)
+        listed = ", ".join(f'"{path}"' for path in paths)
         raise project.error(f'there is no level "{choice}"', f"Choose {listed}, or a number from 0.")
-    level = levels[keys.index(str(choice))]
+    level = levels[keys.index(str(choice))][1]
     return read_record(level.path("externalRelPath")) if level.text("externalRelPath") else level
 
 
@@ -112,16 +117,33 @@ def _entity(level: EditorLevel, layer: EditorObject, entity: EditorObject) -> No
         properties[key] = value
         if each.text("__type") == "Point" and value:
             places[key] = centre(each.record("__value"))
+        elif each.text("__type") == "EntityRef":
+            properties[key] = _iid(value)
+        elif each.text("__type") == "Array<EntityRef>":
+            properties[key] = [_iid(item) for item in each.values("__value")]
         elif each.text("__type") == "Array<Point>" and None not in each.values("__value"):
             places[key] = np.reshape([centre(point) for point in each.records("__value")], (-1, 2))
             route += list(places[key]) if len(route) == 1 else []
     name = next((v for k, v in properties.items() if k.lower() == "name" and v and isinstance(v, str)), kind)
     within = layer.text("__identifier")
     level.markers.append(
-        CellMarker(name, kind, within, np.array(route), properties, size / level.tile, places)
+        CellMarker(
+            name,
+            kind,
+            within,
+            np.array(route),
+            properties,
+            size / level.tile,
+            places,
+            entity.text("iid") or None,
+        )
     )
     cover = partial(covered, (corner + BOX * size) / level.tile, True)
     level.features.append(LevelFeature((within, kind), properties, cover))
+
+
+def _iid(reference: Any) -> Any:
+    return reference.get("entityIid") if isinstance(reference, dict) else reference
 
 
 def _resampled(layer: EditorObject, cell: float, cells: Ints, bounds: Bounds) -> Ints:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import inspect
 import os
 import re
-from collections.abc import Callable
+import reprlib
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ import numpy as np
 
 from gumption.core.errors import Location, Source, UsageError, mistake, suggest
 from gumption.navigation.base import Map
+from gumption.navigation.grid.grid import Grid
 
 # Each is a module of this package with `read(path, **options)`. Only the one that is needed is imported.
 FORMATS = {
@@ -27,6 +29,7 @@ FORMATS = {
     ".txt": "plain",
 }
 
+_FOR_EVERY_FORMAT = ("platformer", "links")
 _ENDS_IN_EXTENSION = re.compile(r"\w\.\w+\s*$")
 
 
@@ -50,7 +53,34 @@ def load_map(source: Any, **options: Any) -> Map:
     else:
         raise UsageError(f"a map comes from a path, a 2D array or ASCII art, not {type(source).__name__}")
     _check_options(read, options, what)
-    return read(source, **options)
+    platformer, links = options.pop("platformer", None), options.pop("links", ())
+    map_ = read(source, **options)
+    if platformer is not None:
+        if not isinstance(map_, Grid):
+            raise UsageError(f"platformer needs a grid of square cells, not a {type(map_).__name__}")
+        map_.link_platforms(**_keywords(platformer, map_.link_platforms, "platformer"))
+    if not isinstance(links, list | tuple):
+        raise UsageError(f"links must be a list, not {reprlib.repr(links)}")
+    for number, link in enumerate(links):
+        keywords = _keywords(link, map_.add_link, f"links[{number}]")
+        try:
+            map_.add_link(**keywords)
+        except UsageError as error:
+            raise UsageError(f"links[{number}]: {error}") from None
+    return map_
+
+
+def _keywords(given: Any, call: Callable[..., object], what: str) -> Mapping[str, Any]:
+    parameters = inspect.signature(call).parameters
+    needed = [name for name, parameter in parameters.items() if parameter.default is parameter.empty]
+    if not isinstance(given, Mapping):
+        raise UsageError(f"{what} must be a mapping with {' and '.join(needed)}, not {reprlib.repr(given)}")
+    for name in given:
+        if name not in parameters:
+            raise UsageError(f'{what} has no option "{name}". {suggest(str(name), parameters)}'.strip())
+    if missing := [name for name in needed if name not in given]:
+        raise UsageError(f"{what} needs {' and '.join(missing)}")
+    return given
 
 
 def _is_file_name(text: str) -> bool:
@@ -74,7 +104,7 @@ def _check_options(read: Callable[..., Map], options: dict[str, Any], what: str)
     _, *parameters = inspect.signature(read).parameters.values()
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         return
-    known = [parameter.name for parameter in parameters]
+    known = [*(parameter.name for parameter in parameters), *_FOR_EVERY_FORMAT]
     for name in options:
         if name not in known:
             raise UsageError(f'{what} has no option "{name}". {suggest(name, known)}'.strip())

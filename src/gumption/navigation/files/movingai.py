@@ -5,10 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from gumption.core.errors import Location, Source, mistake
 from gumption.navigation.base import Map
-from gumption.navigation.files.plain import check_extent, check_widths, costs_of_rows, legend, read_rows
+from gumption.navigation.files.plain import (
+    check_extent,
+    check_widths,
+    coded_characters,
+    costs_of_rows,
+    legend,
+    read_rows,
+)
 from gumption.navigation.grid.grid import Grid
 
 _LAND, _WALLS = ".GS", "@OTW"
@@ -20,6 +28,7 @@ def read(
     *,
     walls: str | Iterable[str] = _WALLS,
     costs: Mapping[str, float] | None = None,
+    terrain: Mapping[str, Any] | None = None,
     neighbours: int = 8,
     cell_size: float = 1.0,
     origin: tuple[float, float] | None = None,
@@ -37,16 +46,17 @@ def read(
         hint = "The file may be cut short." if len(rows) < height else "Correct the height."
         raise mistake(at, f"the map has {len(rows):,} rows, and the header says {height:,}", hint)
     check_extent(Location(source), width, height)
-    terrain = dict.fromkeys(_LAND + _WALLS, 1.0) | legend(walls, costs)
-    unknown = re.compile(f"[^{re.escape(''.join(terrain))}]")
+    codes, terrains = coded_characters(terrain)
+    values = dict.fromkeys(_LAND + _WALLS, 1.0) | legend(walls, costs) | codes
+    unknown = re.compile(f"[^{re.escape(''.join(values))}]")
     for number, row in enumerate(rows, skipped + 1):
         if found := unknown.search(row):
-            hint = f"Land is one of {_LAND} and a wall is one of {_WALLS}. Name others in walls or costs."
+            hint = f"Land is one of {_LAND} and a wall is one of {_WALLS}. Name others in walls, costs or terrain."
             raise mistake(Location(source, number, found.end()), f"{found[0]!r} is no kind of terrain", hint)
     if origin is None:
         origin = (-0.5, -0.5) if cell_size == 1 else (0.0, 0.0)
-    cells = costs_of_rows(rows, terrain)
-    grid = Grid(cells, neighbours=neighbours, cell_size=cell_size, origin=origin, y_up=y_up)
+    cells = costs_of_rows(rows, values)
+    grid = Grid(cells, neighbours=neighbours, cell_size=cell_size, origin=origin, y_up=y_up, terrain=terrains)
     grid.smooth = False
     return grid
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import io
 import numbers
 import re
+import reprlib
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,8 +20,9 @@ from gumption.documents.read import refuse_added_txt
 from gumption.documents.text import normalise, read_source
 from gumption.native.arrays import Floats
 from gumption.navigation.base import Map
-from gumption.navigation.grid.checks import MAX_CELLS, MAX_SIDE, cells_from_text
+from gumption.navigation.grid.checks import MAX_CELLS, MAX_SIDE, cells_from_text, coded_terrain
 from gumption.navigation.grid.grid import Grid
+from gumption.navigation.grid.hex_grid import HexGrid
 
 _MAX_NPY_BYTES = 8 * MAX_CELLS + 2**20
 _MAX_TEXT_BYTES = 256 * 2**20
@@ -33,24 +35,56 @@ def read(
     *,
     walls: Any = None,
     costs: Mapping[Any, float] | None = None,
-    neighbours: int = 8,
+    terrain: Mapping[Any, Any] | None = None,
+    hexes: Literal["pointy", "flat"] | None = None,
+    stagger: Literal["odd", "even"] | None = None,
+    neighbours: int | None = None,
     cell_size: float = 1.0,
     origin: tuple[float, float] = (0.0, 0.0),
     y_up: bool = False,
 ) -> Map:
     """`source` is a path, ASCII art, a list of its rows, or an array."""
+    if hexes is None and stagger is not None:
+        raise UsageError('stagger is for hexes, so give hexes="pointy" or hexes="flat" too')
+    if hexes is not None and (not isinstance(hexes, str) or hexes not in ("pointy", "flat")):
+        raise UsageError(f'hexes must be "pointy" or "flat", not {reprlib.repr(hexes)}')
+    if hexes is not None and neighbours not in (None, 6):
+        raise UsageError(f"a hex has 6 neighbours, so this map cannot take neighbours={neighbours!r}")
     if isinstance(source, list | tuple) and source and all(isinstance(row, str) for row in source):
         source = "\n".join(source)
+    is_art = isinstance(source, str) or (isinstance(source, Path) and source.suffix.lower() != ".npy")
+    codes, terrains = coded_characters(terrain) if is_art else _coded_numbers(terrain)
     if isinstance(source, str):
-        cells = _from_art(_with_few_lines(Source("<map>", normalise(source))), walls, costs)
-    elif not isinstance(source, Path):
-        cells = _from_array(source, walls, costs)
-    elif source.suffix.lower() == ".npy":
-        cells = _from_npy(source, walls, costs)
-    else:
+        cells = _from_art(_with_few_lines(Source("<map>", normalise(source))), walls, costs, codes)
+    elif is_art:
         refuse_added_txt(source)
-        cells = _from_art(read_rows(source), walls, costs)
-    return Grid(cells, neighbours=neighbours, cell_size=cell_size, origin=origin, y_up=y_up)
+        cells = _from_art(read_rows(source), walls, costs, codes)
+    else:
+        cells = (_from_npy if isinstance(source, Path) else _from_array)(source, walls, costs, codes)
+    options: dict[str, Any] = {"cell_size": cell_size, "origin": origin, "y_up": y_up, "terrain": terrains}
+    if hexes is None:
+        return Grid(cells, neighbours=8 if neighbours is None else neighbours, **options)
+    return HexGrid(cells, orientation=hexes, stagger="odd" if stagger is None else stagger, **options)
+
+
+def coded_characters(terrain: Any) -> tuple[dict[Any, float], dict[Any, Any]]:
+    """As `coded_terrain`, without the keys that only describe a terrain."""
+    codes, terrains = coded_terrain(terrain, characters=True)
+    return {key: code for key, code in codes.items() if len(key) == 1}, terrains
+
+
+def _coded_numbers(terrain: Any) -> tuple[dict[Any, float], dict[Any, Any]]:
+    """A key may be a number's text, as it has to be in JSON."""
+    codes, terrains = coded_terrain(terrain, characters=False)
+    tiles = {}
+    for key, code in codes.items():
+        try:
+            tiles[float(key)] = code
+        except (TypeError, ValueError, OverflowError):
+            if key != terrains[code].name:
+                message = f"terrain {key!r}: a key must be a number of the array, or the terrain's name"
+                raise UsageError(message) from None
+    return tiles, terrains
 
 
 def read_rows(path: Path) -> Source:
@@ -98,7 +132,9 @@ def costs_of_rows(rows: Sequence[str], terrain: Mapping[str, float]) -> Floats:
     return _translated(codes, {ord(character): cost for character, cost in terrain.items()})
 
 
-def _from_art(source: Source, walls: Any, costs: Mapping[str, float] | None) -> Floats:
+def _from_art(
+    source: Source, walls: Any, costs: Mapping[str, float] | None, codes: Mapping[str, float]
+) -> Floats:
     terrain = legend("#" if walls is None else walls, costs)
     check_extent(Location(source), max(map(len, source.lines)), sum(map(bool, source.lines)))
     unseen = re.compile(f"[{_UNSEEN}]")
@@ -106,11 +142,11 @@ def _from_art(source: Source, walls: Any, costs: Mapping[str, float] | None) -> 
         # In a triple-quoted block, tabs may be the indentation of the code around it.
         start = 0 if source.lines[0] else len(line) - len(line.lstrip("\t"))
         for found in unseen.finditer(line, start):
-            if found[0] not in terrain:
+            if found[0] not in terrain and found[0] not in codes:
                 what = "a tab" if found[0] == "\t" else named(found[0])
                 hint = "Each character is one cell. Delete it, or write the cells that it stands for."
                 raise mistake(Location(source, number, found.end()), f"the map holds {what}", hint)
-    rows = cells_from_text(source.text, "", terrain)
+    rows = cells_from_text(source.text, "", terrain, codes)
     if not any(rows):
         raise mistake(
             Location(source), "the map has no cells", 'Draw it with "#" for walls and "." for floor.'
@@ -132,7 +168,9 @@ def _parse_npy(data: bytes) -> Any:
     return np.ndarray(shape, dtype, data, stream.tell(), order="F" if by_columns else "C")
 
 
-def _from_npy(path: Path, walls: Any, costs: Mapping[Any, float] | None) -> Floats:
+def _from_npy(
+    path: Path, walls: Any, costs: Mapping[Any, float] | None, codes: Mapping[float, float]
+) -> Floats:
     at = Location(Source(str(path), path=path))
     if not files.is_file(path):
         raise mistake(at, "there is no such file", "Check the path.")
@@ -145,13 +183,15 @@ def _from_npy(path: Path, walls: Any, costs: Mapping[Any, float] | None) -> Floa
     if cells.ndim == 2:
         check_extent(at, *cells.shape[::-1])
     try:
-        return _from_array(cells, walls, costs)
+        return _from_array(cells, walls, costs, codes)
     except UsageError as error:
         raise mistake(at, str(error)) from None
 
 
-def _from_array(source: Any, walls: Any, costs: Mapping[Any, float] | None) -> Floats:
-    """The numbers are costs, or kinds of tile if the options name any."""
+def _from_array(
+    source: Any, walls: Any, costs: Mapping[Any, float] | None, codes: Mapping[float, float]
+) -> Floats:
+    """The numbers are costs, or kinds of tile if `walls` or `costs` names any. `codes` overrides both."""
     try:
         cells = np.asarray(source)
     except ValueError:
@@ -161,22 +201,22 @@ def _from_array(source: Any, walls: Any, costs: Mapping[Any, float] | None) -> F
             f"a map must be a 2D array of bools or numbers, not {cells.dtype} of shape {cells.shape}"
         )
     if walls is None and costs is None:
-        if len(bad := np.argwhere(~(cells >= 0))):
+        if len(bad := np.argwhere(~(cells >= 0) & ~np.isin(cells, list(codes)))):
             row, column = bad[0]
             raise UsageError(
                 f"a cost must be 0 or more, and row {row}, column {column} has {cells[row, column]}"
             )
-        return cells.astype(np.float64)
+        return _translated(cells, codes, cells.astype(np.float64))
     terrain = dict.fromkeys(_several(walls), 0.0) | _checked_costs(costs)
     try:
         tiles = {float(tile): cost for tile, cost in terrain.items()}
     except (TypeError, ValueError):
         raise UsageError(f"walls and costs must name numbers of the array, not {list(terrain)}") from None
-    return _translated(cells, tiles)
+    return _translated(cells, {**tiles, **codes})
 
 
-def _translated(tiles: Any, terrain: Mapping[Any, float]) -> Floats:
-    cells = np.ones(tiles.shape)
+def _translated(tiles: Any, terrain: Mapping[Any, float], others: Floats | None = None) -> Floats:
+    cells = np.ones(tiles.shape) if others is None else others
     for tile, cost in terrain.items():
         cells[tiles == tile] = cost
     return cells

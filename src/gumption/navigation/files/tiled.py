@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,8 +15,11 @@ from gumption.core.errors import DefinitionError
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation.base import Map
 from gumption.navigation.files import tiled_levels, tiled_tilesets
+from gumption.navigation.files.tiled_barriers import Outline, blocked_by, stamped
+from gumption.navigation.files.tiled_hexes import HexLayout
+from gumption.navigation.files.tiled_layouts import IsometricLayout, StaggeredLayout, TileLayout
 from gumption.navigation.files.tiled_records import SAVE_AGAIN, EditorObject, read_record
-from gumption.navigation.files.tiled_shapes import BOX, Bounds, covered
+from gumption.navigation.files.tiled_shapes import BOX, Bounds
 from gumption.navigation.files.tiled_tiles import MAX_CELLS, chunks_of, tiles_of
 
 _MAX_TILES = 4 * MAX_CELLS  # In all layers together, since a small file can unpack to any number.
@@ -27,13 +31,23 @@ def read(path: str | os.PathLike[str], **options: Any) -> Map:
     if kind not in ("", "map") or not (top.has("orientation") or top.has("layers")):
         what = f"a Tiled {kind}, not a map" if kind in ("tileset", "template") else "not a Tiled map"
         raise top.error(f"this is {what}", "Name the .tmx, .tmj or .json file that holds the layers.")
-    if (orientation := top.text("orientation")) not in ("", "orthogonal"):
-        raise top.error(f"{orientation} maps are not supported", "Use an orthogonal map.", "orientation")
-    width, height = top.whole("tilewidth", least=1), top.whole("tileheight", least=1)
-    if width != height and options.get("cell_size") is None:
+    return tiled_levels.grid_of(_TiledReader(top, _layout(top, options.get("cell_size"))).level, **options)
+
+
+def _layout(top: EditorObject, cell_size: Any) -> TileLayout:
+    orientation = top.text("orientation") or "orthogonal"
+    if orientation not in ("orthogonal", "isometric", "staggered", "hexagonal"):
+        hint = "Use an orthogonal, isometric, staggered or hexagonal map."
+        raise top.error(f"{orientation} maps are not supported", hint, "orientation")
+    width, height = tile = top.whole("tilewidth", least=1), top.whole("tileheight", least=1)
+    if orientation == "hexagonal":
+        return HexLayout(top, tile)
+    if orientation != "orthogonal":
+        return IsometricLayout(tile) if orientation == "isometric" else StaggeredLayout(top, tile)
+    if width != height and cell_size is None:
         hint = "Give cell_size, such as 1, to measure the map in tiles instead of pixels."
         raise top.error(f"non-square tiles ({width} x {height}) need a cell_size", hint, "tilewidth")
-    return tiled_levels.grid_of(_TiledReader(top, np.array([width, height], np.float64)).level, **options)
+    return TileLayout(tile)
 
 
 @dataclass(frozen=True)
@@ -48,11 +62,12 @@ class _TiledLayer:
 
 
 class _TiledReader:
-    def __init__(self, top: EditorObject, tile: Floats) -> None:
-        self.tile, self.infinite = tile, top.data.get("infinite") in (True, "1", "true")
+    def __init__(self, top: EditorObject, layout: TileLayout) -> None:
+        self.layout, self.infinite = layout, top.data.get("infinite") in (True, "1", "true")
         least = 0 if self.infinite else 1
         width, height = top.whole("width", least=least), top.whole("height", least=least)
-        self.level = level = tiled_levels.EditorLevel(top, float(tile[0]), (0, 0, width, height), height)
+        bottom = layout.box(layout.bounds((0, 0, max(width, 1), max(height, 1))))[3] if height else 0
+        self.level = level = tiled_levels.EditorLevel(top, layout, (0, 0, width, height), bottom)
         self.tilesets = tiled_tilesets.Tilesets(top.records("tilesets"))
         self.templates: dict[str, tuple[EditorObject, tiled_tilesets.Tilesets]] = {}
         self.corners: list[Floats] = []
@@ -65,7 +80,7 @@ class _TiledReader:
             corners = np.concatenate(self.corners or [BOX * (max(width, 1), max(height, 1))])
             low = np.floor(corners.min(axis=0))
             high = np.maximum(np.ceil(corners.max(axis=0)), low + 1)
-            level.bounds = (int(low[0]), int(low[1]), int(high[0]), int(high[1]))
+            level.extent = (int(low[0]), int(low[1]), int(high[0]), int(high[1]))
 
     def group(self, parent: _TiledLayer) -> None:
         for record in parent.record.records("layers"):
@@ -92,27 +107,35 @@ class _TiledReader:
                 raise record.wrong("type", "tilelayer, objectgroup, imagelayer or group")
 
     def tiles(self, layer: _TiledLayer) -> None:
-        shift = np.ceil(layer.offset / self.tile - 0.5).astype(np.int64)
+        layout = self.layout
         for chunk, x, y, width, height in chunks_of(layer.record):
             tiled_levels.check_size(chunk, width, height)
             self.room -= width * height
             if self.room < 0:
                 raise chunk.error(f"the layers have more than {_MAX_TILES:,} cells in all", "Split the map.")
             if chunk is not layer.record:
-                self.corners.append(BOX * (width, height) + (x, y) + shift)
-        for gid, cells in tiled_levels.by_value(*tiles_of(layer.record, self.infinite)):
+                ends = layout.cells(np.array([(x, y), (x + width - 1, y + height - 1)]))
+                self.corners.append(layout.tiles(layout.moved(ends, layer.offset)) + BOX[::2])
+        for gid, tiles in tiled_levels.by_value(*tiles_of(layer.record, self.infinite)):
             if not gid & tiled_tilesets.ID_BITS:
                 continue
-            tile = self.tilesets.tile(gid, layer.record)
+            tile, cells = self.tilesets.tile(gid, layer.record, layout.is_hexagonal), layout.cells(tiles)
+            box, moved = layout.tile if tile.fills_cell else tile.size, layout.moved(cells, layer.offset)
+            inset, size = tile.drawn_in(box)
             # A tile of any size stands on the bottom left corner of its cell.
-            corner = layer.offset + tile.offset + (0, self.tile[1] - tile.size[1])
-            shapes = [((corner + at * tile.size) / self.tile, closed) for at, closed in tile.shapes]
+            shapes = _outlines(
+                tile, partial(_scaled, layer.offset + inset + (0, layout.tile[1] - box[1]), size)
+            )
+            # The box round a diamond or a hex overlaps its neighbours, and so would most shapes that are drawn in it.
+            is_confined = not layout.is_orthogonal and box[0] <= layout.tile[0] + 1
             self.level.features.append(
                 tiled_levels.LevelFeature(
                     (*layer.names, tile.type, str(gid & tiled_tilesets.ID_BITS)),
                     layer.properties | tile.properties,
-                    partial(_shifted, cells, shift),
-                    partial(_stamped, cells, shapes) if shapes else None,
+                    partial(_given, moved),
+                    partial(stamped, layout, cells, shapes, moved if is_confined else None)
+                    if shapes
+                    else None,
                 )
             )
 
@@ -126,33 +149,46 @@ class _TiledReader:
                 {**template.data, **shape.data}, shape.source, shape.trail, (shape, template)
             )
 
-        def placed(points: Floats) -> Floats:
-            return (tiled_tilesets.rotated(points, shape) + layer.offset) / self.tile
+        layout = self.layout
+
+        def placed(pixels: Floats) -> Floats:
+            return layout.placed(tiled_tilesets.rotated(pixels, shape, layout) + layer.offset)
 
         kind, size, shapes = tiled_tilesets.class_of(shape), tiled_tilesets.pair(shape, "width", "height"), []
         points, closed = tiled_tilesets.outline(shape)
+        points = layout.on_screen(points)
         if gid := shape.whole("gid", 0):
-            tile = tilesets.tile(gid, shape)
+            tile = tilesets.tile(gid, shape, layout.is_hexagonal)
             kind, properties = kind or tile.type, tile.properties | properties
             size = size if size.all() else tile.size
-            corner = (tile.offset / tile.size - _anchor(tile.alignment)) * size
-            points, closed = corner + BOX * size, True
-            shapes = [(placed(corner + at * size), is_closed) for at, is_closed in tile.shapes]
-        area, name = placed(points), shape.text("name")
-        if closed and tiled_tilesets.drawn_points(shape) is None:
-            centre = placed((points.min(axis=0) + points.max(axis=0))[None] / 2)
-            self.level.markers.append(
-                tiled_levels.CellMarker(name, kind, layer.path, centre, properties, size / self.tile)
+            anchor = _anchor(layout.anchor if tile.alignment in ("", "unspecified") else tile.alignment)
+            corner, (inset, drawn) = (tile.offset / tile.size - anchor) * size, tile.drawn_in(size)
+            image = inset - size * anchor if tile.keeps_aspect else corner
+            # Unless the map is orthogonal, the image is upright, and stands on a cell's shape of its own width.
+            foot = size if layout.is_orthogonal else layout.tile * size[0] / layout.tile[0]
+            points, closed = corner + (0, size[1] - foot[1]) + layout.outline * foot, True
+            shapes = _outlines(tile, lambda at: placed(image + at * drawn))
+        area, is_centred = placed(points), closed and tiled_tilesets.drawn_points(shape) is None
+        self.level.markers.append(
+            tiled_levels.CellMarker(
+                shape.text("name"),
+                kind,
+                layer.path,
+                placed((points.min(axis=0) + points.max(axis=0))[None] / 2) if is_centred else area,
+                properties,
+                size / layout.unit if is_centred else None,
+                id=shape.whole("id", 0) or None,
             )
-        else:
-            self.level.markers.append(tiled_levels.CellMarker(name, kind, layer.path, area, properties))
-        self.corners.append(area if closed else np.concatenate([area, np.floor(area) + 1]))
+        )
+        if self.infinite:
+            self.corners.append(layout.reach(area, closed))
         self.level.features.append(
             tiled_levels.LevelFeature(
                 (*layer.names, kind),
                 layer.properties | properties,
-                partial(covered, area, closed),
-                partial(_all_covered, shapes) if shapes else None,
+                partial(layout.covered, area, closed),
+                partial(blocked_by, layout, shapes) if shapes else None,
+                None if closed else partial(blocked_by, layout, [Outline(area, closed, area)]),
             )
         )
 
@@ -183,39 +219,20 @@ class _TemplateInstance(EditorObject):
 
 
 def _anchor(alignment: str) -> tuple[float, float]:
-    if alignment in ("", "unspecified"):
-        return 0.0, 1.0
     x = 0.0 if "left" in alignment else 1.0 if "right" in alignment else 0.5
     return x, 0.0 if "top" in alignment else 1.0 if "bottom" in alignment else 0.5
 
 
-def _shifted(cells: Ints, shift: Ints, _bounds: Bounds) -> Ints:
-    return cells + shift
+def _outlines(tile: tiled_tilesets.Tile, placed: Callable[[Floats], Floats]) -> list[Outline]:
+    return [
+        Outline(placed(at), closed, placed(at if closed else np.minimum(at, 0.999)))
+        for at, closed in tile.shapes
+    ]
 
 
-def _all_covered(shapes: list[tuple[Floats, bool]], bounds: Bounds) -> Ints:
-    """Shapes may overlap, and a list of the cells of each could take far more memory than the map."""
-    corners = np.clip(np.concatenate([points for points, _ in shapes]), bounds[:2], bounds[2:])
-    low = np.floor(corners.min(axis=0)).astype(np.int64)
-    hit = np.zeros(np.ceil(corners.max(axis=0)).astype(np.int64) + 1 - low, bool)
-    for points, closed in shapes:
-        hit[tuple((covered(points, closed, bounds) - low).T)] = True
-    cells: Ints = np.argwhere(hit) + low
+def _scaled(corner: Floats, size: Floats, points: Floats) -> Floats:
+    return corner + points * size
+
+
+def _given(cells: Ints, _bounds: Bounds) -> Ints:
     return cells
-
-
-def _stamped(cells: Ints, shapes: list[tuple[Floats, bool]], bounds: Bounds) -> Ints:
-    """The cells that the shapes cover when they are repeated at each of `cells`."""
-    size = np.subtract(bounds[2:], bounds[:2])
-    low, high = bounds[:2] - cells.max(axis=0), bounds[2:] - cells.min(axis=0)
-    high = np.minimum(high, low + 2 * size)
-    stamp = np.unique(_all_covered(shapes, (low[0], low[1], high[0], high[1])), axis=0)
-    if len(stamp) == 1:
-        return np.add(cells, stamp)
-    # Large tiles overlap, and a list of every pair would take more memory than the map.
-    hit = np.zeros(size, bool)
-    few, many = sorted([stamp, cells], key=len)
-    for step in few:
-        moved = many + step - bounds[:2]
-        hit[tuple(moved[((moved >= 0) & (moved < size)).all(axis=1)].T)] = True
-    return np.add(np.argwhere(hit), bounds[:2])

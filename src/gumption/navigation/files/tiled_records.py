@@ -142,6 +142,8 @@ def _as_json(element: Element) -> dict[str, Any]:
     for child in element.children:
         if child.tag == "properties":
             inner["properties"] = [{"value": item.text} | _as_json(item) for item in child.children]
+        elif child.tag == "item":
+            inner.setdefault("items", []).append({"value": child.text} | _as_json(child))
         elif child.tag == "data":
             inner |= _as_json(child)
         elif child.tag in _LAYERS and element.tag != "tile":
@@ -153,7 +155,7 @@ def _as_json(element: Element) -> dict[str, Any]:
             inner[child.tag] = [{"x": x, "y": y, _LOCATION: child.at} for x, _, y in pairs]
         elif child.tag == "image":
             inner |= {f"image{key}": doc.value for key, doc in child.attributes.items()}
-        elif child.tag in ("objectgroup", "tileoffset", "ellipse", "point"):
+        elif child.tag in ("objectgroup", "tileoffset", "grid", "ellipse", "capsule", "point"):
             inner[child.tag] = _as_json(child)
     if element.tag in ("data", "chunk"):
         tiles = inner.pop("tiles", None)

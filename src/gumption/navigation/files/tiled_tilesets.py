@@ -11,11 +11,13 @@ import numpy as np
 
 from gumption.native import maths
 from gumption.native.arrays import Floats
+from gumption.navigation.files.tiled_layouts import IsometricLayout, TileLayout
 from gumption.navigation.files.tiled_records import EditorObject, read_record
 from gumption.navigation.files.tiled_shapes import BOX
 
 ID_BITS = 0x0FFFFFFF
 _FLIP_X, _FLIP_Y, _FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
+_TURN_60, _TURN_120 = 1 << 29, 1 << 28  # On a hexagonal map.
 _ELLIPSE_SIDES = 32
 
 
@@ -29,6 +31,13 @@ class Tile:
     offset: Floats
     alignment: str
     shapes: list[tuple[Floats, bool]]
+    fills_cell: bool
+    keeps_aspect: bool
+
+    def drawn_in(self, box: Floats) -> tuple[Floats, Floats]:
+        """Where its image begins in a box of this size, and how large it is."""
+        size = self.size * (box / self.size).min() if self.keeps_aspect else box
+        return (box - size) / 2 + self.offset * (size / self.size), size
 
 
 class Tilesets:
@@ -49,7 +58,7 @@ class Tilesets:
     def declared(self) -> list[EditorObject]:
         return [tile for _, tiles in self._read.values() for tile in tiles.values()]
 
-    def tile(self, gid: int, user: EditorObject) -> Tile:
+    def tile(self, gid: int, user: EditorObject, is_hexagonal: bool = False) -> Tile:
         found = next((each for each in self.sets if each[0] <= gid & ID_BITS), None)
         if not found:
             raise user.error(f"the tile {gid & ID_BITS} is in none of the tilesets")
@@ -58,20 +67,35 @@ class Tilesets:
         usual = pair(tileset, "tilewidth", "tileheight")
         image = pair(tile, "imagewidth", "imageheight", usual)
         size = np.maximum(pair(tile, "width", "height", image), 1.0)
-        shapes = []
+        shapes, grid = [], tileset.record("grid")
+        is_transposed = gid & _FLIP_DIAGONAL and not is_hexagonal
+        turn = is_hexagonal * (60 * bool(gid & _TURN_60) + 120 * bool(gid & _TURN_120))
         for shape in tile.record("objectgroup").records("objects"):
             points, closed = outline(shape)
             if len(points) == 1:
                 continue
+            if (
+                grid.text("orientation") == "isometric"
+            ):  # They are drawn on a diamond at the foot of the image.
+                diamond = IsometricLayout([grid.whole("width", least=1), grid.whole("height", least=1)])
+                points = rotated(diamond.on_screen(points), shape, diamond)
+                points += (diamond.tile[0] / 2, size[1] - diamond.tile[1])
+            else:
+                points = rotated(points, shape)
             # Shapes drawn by hand often stray a little past their tile, and must not block its neighbours.
-            points = np.clip(rotated(points, shape) / size, 0.0, 1.0)
-            points = points[:, ::-1] if gid & _FLIP_DIAGONAL else points
+            points = np.clip(points / size, 0.0, 1.0)
+            points = points[:, ::-1] if is_transposed else points
             points = np.where([bool(gid & _FLIP_X), bool(gid & _FLIP_Y)], 1 - points, points)
-            shapes.append((points if closed else np.minimum(points, 0.999), closed))
-        size = size[::-1] if gid & _FLIP_DIAGONAL else size
-        offset = pair(tileset.record("tileoffset"), "x", "y")
+            shapes.append((_turned((points - 0.5) * size, turn) / size + 0.5 if turn else points, closed))
         return Tile(
-            class_of(tile), properties_of(tile), size, offset, tileset.text("objectalignment"), shapes
+            class_of(tile),
+            properties_of(tile),
+            size[::-1] if is_transposed else size,
+            pair(tileset.record("tileoffset"), "x", "y"),
+            tileset.text("objectalignment"),
+            shapes,
+            tileset.text("tilerendersize") == "grid",
+            tileset.text("fillmode") == "preserve-aspect-fit",
         )
 
 
@@ -91,6 +115,8 @@ def properties_of(record: EditorObject) -> dict[str, Any]:
 
 def _value(item: EditorObject) -> Any:
     kind, value = item.text("type"), item.data.get("value")
+    if kind == "list":
+        return [_value(each) for each in item.records("value" if isinstance(value, list) else "items")]
     if not isinstance(value, str):
         return value
     if kind == "class":
@@ -118,14 +144,29 @@ def outline(shape: EditorObject) -> tuple[Floats, bool]:
     if shape.data.get("ellipse"):
         angles = [math.tau * i / _ELLIPSE_SIDES for i in range(_ELLIPSE_SIDES)]
         return (np.array([maths.cos_and_sin(a) for a in angles]) + 1) * size / 2, True
+    if shape.data.get("capsule"):
+        # A quarter of a circle at each corner.
+        radius, quarter, arcs = abs(size).min() / 2, _ELLIPSE_SIDES // 4, []
+        for number, corner in enumerate(np.roll(BOX, 2, axis=0)):
+            centre = np.minimum(size, 0) + corner * (abs(size) - 2 * radius) + radius
+            angles = [math.tau * (number * quarter + i) / _ELLIPSE_SIDES for i in range(quarter + 1)]
+            arcs.append(centre + radius * np.array([maths.cos_and_sin(a) for a in angles]))
+        return np.concatenate(arcs), True
     return BOX * size, True
 
 
-def rotated(points: Floats, shape: EditorObject) -> Floats:
+def rotated(pixels: Floats, shape: EditorObject, layout: TileLayout | None = None) -> Floats:
     """Rotate points about an object's position, clockwise on the screen, and move them there."""
-    if degrees := shape.number("rotation", 0.0) % 360:
+    position = pair(shape, "x", "y")
+    return _turned(pixels, shape.number("rotation", 0.0)) + (
+        layout.on_screen(position) if layout else position
+    )
+
+
+def _turned(points: Floats, degrees: float) -> Floats:
+    if degrees := degrees % 360:
         cos, sin = maths.cos_and_sin(degrees * math.pi / 180)
         if degrees % 90 == 0:
             cos, sin = round(cos), round(sin)
         points = points[:, :1] * (cos, sin) + points[:, 1:] * (-sin, cos)
-    return points + pair(shape, "x", "y")
+    return points
