@@ -55,6 +55,8 @@ def test_it_says_why_there_is_no_path(gumption, yard, options, status, reason):
         TRIP[:2],
         *((*TRIP[:3], goal) for goal in ("nan,0", "1,inf", "1", "1,2,3", "a,b")),
         (*TRIP, "--radius", "nan"),
+        *((*TRIP, "--cost", cost) for cost in ("water", "=1", "water=dear")),
+        *((*TRIP, "--terrain", terrain) for terrain in ("~", "~=", "~=water,deep", "~=water,1,2")),
         (*TRIP, "--png", "yard.map"),
         (*TRIP, "--scen", "yard.scen"),
     ],
@@ -73,17 +75,48 @@ def test_the_picture_shows_walls_and_the_path_in_their_places(gumption, yard):
 
 
 def test_y_up_puts_the_origin_at_the_bottom_of_the_picture():
-    canvas = maps.draw_map(gp.load_map("#.\n..", y_up=True), size=100)
+    canvas = maps.MapPainter(gp.load_map("#.\n..", y_up=True), size=100).draw()
     canvas.points([(0.5, 0.5)], maps.START)
     assert [canvas.image().getpixel((37, y)) for y in (37, 87)] == [maps.WALL, maps.START]
 
 
 def test_meshes_and_graphs_are_drawn():
     corners = [(0, 0), (4, 0), (0, 4)]
-    mesh = maps.draw_map(gp.NavMesh(corners, [[0, 1, 2]]), size=100).image()
+    mesh = maps.MapPainter(gp.NavMesh(corners, [[0, 1, 2]]), size=100).draw().image()
     assert [mesh.getpixel((at, at)) for at in (30, 90)] == [maps.FLOOR, maps.WALL]
-    graph = maps.draw_map(gp.WaypointGraph(corners, [(0, 1)], one_way=[(1, 2)]), size=100).image()
+    graph = maps.MapPainter(gp.WaypointGraph(corners, [(0, 1)], one_way=[(1, 2)]), size=100).draw().image()
     assert [graph.getpixel(at) == maps.WALL for at in ((62, 12), (62, 62), (12, 62))] == [False, False, True]
+
+
+def test_terrain_is_named_and_priced(gumption, write):
+    trip = "path", write("moat.txt", ".~.\n.~.\n"), "--terrain", "~=water,0", "--from", ".5,.5"
+    assert "goal is in water" in gumption(*trip, "--to", "1.5,.5").out
+    assert gumption(*trip, "--to", "2.5,.5").code == 1
+    assert gumption(*trip, "--to", "2.5,.5", "--cost", "water=3", "--json").json["cost"] == 4
+    assert "Did you mean" in gumption(*trip, "--to", "2.5,.5", "--cost", "watr=3").err
+
+
+def test_text_is_read_as_hexes(gumption, write):
+    trip = "path", write("field.txt", "..\n..\n"), "--from", ".5,.6", "--to", "2,1.4", "--no-smooth"
+    found = gumption(*trip, "--hexes", "pointy", "--png", "out.png", "--json").json
+    assert len(found["points"]) == 3 and found["length"] == pytest.approx(2, abs=0.1)
+
+
+def test_links_are_reported(gumption, write):
+    trip = (
+        "path",
+        write("gap.txt", ".....\n.....\n##.##\n"),
+        "--platformer",
+        "1,2",
+        "--from",
+        ".5,1.5",
+        "--to",
+        "4.5,1.5",
+    )
+    (link,) = gumption(*trip, "--json").json["links"]
+    assert (link["type"], link["start"], link["end"]) == ("jump", [1.5, 1.5], [3.5, 1.5])
+    assert f"  3.5,1.5  by jump (link {link['id']})" in gumption(*trip).out.splitlines()
+    assert gumption(*trip, "--cost", "jump=0").code == 1
 
 
 def test_importing_does_not_load_pillow():

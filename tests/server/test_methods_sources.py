@@ -122,6 +122,7 @@ def test_a_map_in_any_form_gives_paths_and_can_be_edited(folder, given):
         "points": [*ends.values()],
         "length": 1,
         "cost": 1,
+        "links": [],
     }
     call("map.edit", points=[[1.5, 0.5]], cost=False)
     assert call("path.find", **ends)["status"] == "unreachable"

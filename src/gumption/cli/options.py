@@ -75,6 +75,9 @@ Png = Annotated[
 Gif = Annotated[
     Path | None, typer.Option("--gif", metavar="FILE", readable=False, help="Film the whole run.")
 ]
+Fog = Annotated[
+    str | None, typer.Option("--fog", metavar="FACTION", help="Draw and film what this faction sees.")
+]
 
 
 def parse_counts(counts: list[str] | None) -> dict[str, int]:

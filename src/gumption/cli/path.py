@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -38,6 +38,31 @@ def path(
             "--walls", metavar="WHAT", help="A layer, property or value that blocks. May be repeated."
         ),
     ] = None,
+    terrain: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--terrain",
+            metavar="WHAT=NAME,COST",
+            help="Name some ground, as in ~=water,0 or T=forest,3,opaque. May be repeated.",
+        ),
+    ] = None,
+    cost: Annotated[
+        list[str] | None,
+        typer.Option("--cost", metavar="NAME=N", help="Price a terrain or a type of link. May be repeated."),
+    ] = None,
+    hexes: Annotated[
+        str | None, typer.Option("--hexes", metavar="pointy|flat", help="Read the cells as hexes.")
+    ] = None,
+    stagger: Annotated[
+        str | None,
+        typer.Option("--stagger", metavar="odd|even", help="Which lanes of hexes are moved along."),
+    ] = None,
+    platformer: Annotated[
+        str | None,
+        typer.Option(
+            "--platformer", metavar="HEIGHT,REACH", help="See the grid from the side, and jump so far."
+        ),
+    ] = None,
     level: Annotated[
         str | None, typer.Option("--level", metavar="NAME", help="Which level of an LDtk project.")
     ] = None,
@@ -48,9 +73,17 @@ def path(
     as_json: AsJson = False,
 ) -> None:
     """Find a path on a map, or check a benchmark scenario."""
-    options = {"walls": walls[0] if walls and len(walls) == 1 else walls or None, "level": level}
+    options = {
+        "walls": walls[0] if walls and len(walls) == 1 else walls or None,
+        "level": level,
+        "terrain": _terrains(terrain) if terrain else None,
+        "hexes": hexes,
+        "stagger": stagger,
+        "platformer": None if platformer is None else _jump(platformer),
+    }
     if scen is not None:
-        if radius or partial or any(option is not None for option in (start, goal, png, smooth)):
+        others = start, goal, png, smooth, hexes, stagger, platformer
+        if radius or partial or cost or terrain or any(option is not None for option in others):
             raise typer.BadParameter("it goes only with --walls, --level and --json", param_hint="--scen")
         ok = _check_scenario(load_map(file, **options), scen, as_json)
     else:
@@ -59,15 +92,14 @@ def path(
             raise typer.BadParameter(f"{radius} is not a number of 0 or more", param_hint="--radius")
         if png is not None and png.suffix.lower() != ".png":
             raise typer.BadParameter(f'"{png}" does not end in .png', param_hint="--png")
-        map_ = load_map(file, **options)
-        found = map_.find_path(*ends, radius=radius, smooth=smooth, partial=partial)
+        costs, map_ = _costs(cost or []), load_map(file, **options)
+        found = map_.find_path(*ends, radius=radius, smooth=smooth, partial=partial, costs=costs)
         if png is not None:
-            from gumption.drawing.pictures.maps import draw_map, draw_path
+            from gumption.drawing.pictures.canvas import save_png
+            from gumption.drawing.pictures.maps import picture_of_path
 
-            canvas = draw_map(map_)
-            draw_path(canvas, found, *ends, radius)
-            canvas.save(png)
-        _report(found, "" if found else _reason(map_, *ends, radius), as_json)
+            save_png(picture_of_path(map_, found, *ends, radius), png)
+        _report(found, "" if found else _reason(map_, *ends, radius, costs), as_json)
         ok = bool(found)
     if not ok:
         raise typer.Exit(1)
@@ -85,12 +117,54 @@ def _point(text: str | None, option: str) -> tuple[float, float]:
     return x, y
 
 
-def _reason(map_: Map, start: base.Point, goal: base.Point, radius: float) -> str:
+def _jump(text: str) -> dict[str, float]:
+    return dict(zip(("jump_height", "jump_reach"), _point(text, "--platformer"), strict=True))
+
+
+def _costs(given: list[str]) -> dict[str, float]:
+    costs = {}
+    for text in given:
+        name, _, number = text.rpartition("=")
+        if not name or (cost := _number(number)) is None:
+            raise typer.BadParameter(f'expected NAME=N, as in water=2, not "{text}"', param_hint="--cost")
+        costs[name] = cost
+    return costs
+
+
+def _terrains(given: list[str]) -> dict[str, Any]:
+    terrains: dict[str, Any] = {}
+    for text in given:
+        key, _, described = text.rpartition("=")
+        name, *rest = described.split(",")
+        opaque = rest[-1:] == ["opaque"]
+        costs = [_number(part) for part in rest[: len(rest) - opaque]]
+        if not key or not name or len(costs) > 1 or None in costs:
+            rule = f'expected WHAT=NAME,COST, as in ~=water,0 or T=forest,3,opaque, not "{text}"'
+            raise typer.BadParameter(rule, param_hint="--terrain")
+        terrains[key] = (
+            {"name": name} | ({"cost": costs[0]} if costs else {}) | ({"opaque": True} if opaque else {})
+        )
+    return terrains
+
+
+def _number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
+
+
+def _reason(map_: Map, start: base.Point, goal: base.Point, radius: float, costs: dict[str, float]) -> str:
     for name, point in ("start", start), ("goal", goal):
-        if map_.is_walkable(point, radius=radius):
+        if map_.is_walkable(point, radius=radius, costs=costs):
             continue
-        fault = "too near a wall for this radius" if map_.is_walkable(point) else "in a wall or off the map"
-        nearest = map_.nearest_point(point, radius=radius)
+        if map_.is_walkable(point, costs=costs):
+            fault = "too near a wall for this radius"
+        elif (terrain := map_.terrain_at(point)) == "wall":
+            fault = "in a wall or off the map"
+        else:
+            fault = f"in {terrain}, which is impassable"
+        nearest = map_.nearest_point(point, radius=radius, costs=costs)
         hint = "" if nearest is None else f" The nearest place to stand is {_written(list(nearest))}."
         return f"The {name} is {fault}.{hint}"
     return f"No way{' that is wide enough' if radius else ''} leads from the start to the goal."
@@ -104,10 +178,13 @@ def _report(found: base.Path, reason: str, as_json: bool) -> None:
     points = found.array.tolist()
     if as_json:
         facts = {"status": found.status, "length": found.length, "cost": found.cost, "steps": found.steps}
-        print_json({"ok": bool(found), **facts, "points": points, "reason": reason or None})
+        links = [link._asdict() | {"start": list(link.start), "end": list(link.end)} for link in found.links]
+        print_json({"ok": bool(found), **facts, "points": points, "links": links, "reason": reason or None})
         return
     size = f": length {found.length:.6g}, cost {found.cost:.6g}, {counted(len(points), 'point')}"
-    lines = [found.status + (size if points else ""), reason, *(f"  {_written(point)}" for point in points)]
+    notes = {link.leg + 1: f"  by {printable(link.type)} (link {link.id})" for link in found.links}
+    lines = [found.status + (size if points else ""), reason]
+    lines += [f"  {_written(point)}{notes.get(index, '')}" for index, point in enumerate(points)]
     print_text("\n".join(filter(None, lines)))
 
 

@@ -40,6 +40,7 @@ def run(
     why: options.Why = None,
     png: options.Png = None,
     gif: options.Gif = None,
+    fog: options.Fog = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a scenario, and report what its agents did and what a tick cost."""
@@ -48,7 +49,7 @@ def run(
         ticks = options.DEFAULT_TICKS
     if ticks is None and gif is not None:
         raise typer.BadParameter("a film of a watched run needs --ticks", param_hint="'--gif'")
-    pictures, query, reports = PictureWriter(png, gif), WhyQuery(why), {}
+    pictures, query, reports = PictureWriter(png, gif, fog), WhyQuery(why), {}
     if resume is not None and (seed is not None or counts):
         rule = "a save has its own seed and entities, so leave out --seed and --count"
         raise typer.BadParameter(rule, param_hint="'--resume'")

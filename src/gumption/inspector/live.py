@@ -14,6 +14,7 @@ from gumption.engine.definitions.loads import scenario_name
 from gumption.inspector import activity
 from gumption.inspector.session import Session
 from gumption.inspector.tuning import Tuning
+from gumption.navigation.grid.cell_map import CellMap
 from gumption.timeline.shadow import Shadow
 from gumption.world.view import control_of, view_of
 from gumption.world.world import World, blank_copy
@@ -44,6 +45,9 @@ class LiveSession(Session):
             self._own_history = self.view.history.length
         if length is None:
             size = sum(8 * len(table.data) * table.size for table in self.view.tables.values())
+            if isinstance(grid := world.map, CellMap):
+                # A snapshot has a float for each 32 cells of a faction's fog.
+                size += len(control_of(world).simulation.fog.explored) * grid.width * grid.height // 4
             fitting = min(int(_HISTORY_SECONDS * world.tick_rate), _HISTORY_BYTES // max(size, 1))
             length = max(fitting, _LEAST_HISTORY)
         if (length := max(length, self._own_history)) != self.view.history.length:

@@ -12,7 +12,7 @@ import xxhash
 from gumption.brains.diagram import Diagram
 from gumption.core.errors import GumptionError
 from gumption.drawing.diagrams.drawing import draw
-from gumption.inspector import agents, world_data
+from gumption.inspector import agents, map_data, world_data
 from gumption.inspector.session import Session
 from gumption.inspector.tunables import curve_samples, tunables
 from gumption.server.method import Method, Params, about, method
@@ -38,6 +38,7 @@ class FrameParams(TickParams, kw_only=True):
     selected: EntityId | None = None
     layers: Annotated[tuple[str, ...], about("The layers of debug shapes.")] = ("cones", "paths", "game")
     influence: Annotated[str | None, about("An influence map's name.")] = None
+    fog: Annotated[str | None, about("The faction whose fog of war to give.")] = None
 
 
 class AgentListParams(TickParams, kw_only=True):
@@ -148,12 +149,12 @@ def _status(session: Session) -> Data:
 @_method("map", Data | None)
 def map_(session: Session, params: TickParams) -> Data | None:
     """The map, with the edits that it had at that tick."""
-    return world_data.map_of(session.world_at(params.tick))
+    return map_data.map_of(session.world_at(params.tick))
 
 
 @_method("frame")
 def frame(session: Session, params: FrameParams) -> Data:
-    """Every entity's place and label, the debug shapes and an influence map."""
+    """Every entity's place and label, the debug shapes, an influence map and a fog of war."""
     world = session.world_at(params.tick)
     return {
         "tick": world.tick,
@@ -161,6 +162,7 @@ def frame(session: Session, params: FrameParams) -> Data:
         "casts": world_data.entities_by_kind(world),
         "shapes": world_data.shapes(world, params.layers, params.view, params.selected),
         "influence": world_data.influence(world, params.influence) if params.influence else None,
+        "fog": map_data.packed(world.visible(params.fog), "u1") if params.fog else None,
     }
 
 

@@ -9,11 +9,15 @@ from pathlib import Path
 from gumption.core.errors import DefinitionError, GumptionError, Location, Problem, Source
 from gumption.engine.reloading import stamps_of
 from gumption.inspector.live import LiveSession
+from gumption.inspector.map_data import factions
 from gumption.inspector.session import RealTimeSession
+from gumption.navigation.grid.cell_map import CellMap
 from gumption.world.world import World
 
 _POLL_SECONDS = 0.2
 _RETRY_SECONDS = 2.0
+# On a larger grid, what a faction explores is kept only once its fog has been shown.
+_MOST_CELLS_FOLLOWED = 256 * 256
 
 
 class ScenarioSession(LiveSession, RealTimeSession):
@@ -75,7 +79,7 @@ class ScenarioSession(LiveSession, RealTimeSession):
                 assert self.tuning is not None
                 self.tuning.reload()
             else:
-                self.adopt(self._load(), self._history)
+                self.adopt(_following_fog(self._load()), self._history)
                 self.loaded = True
         except DefinitionError as error:
             self.problems, self._load_failed = error.problems, True
@@ -84,3 +88,11 @@ class ScenarioSession(LiveSession, RealTimeSession):
         else:
             self.problems, self._load_failed = () if self._load_failed else self.problems, False
         self._tried = time.monotonic()
+
+
+def _following_fog(world: World) -> World:
+    """So that the page can show what had been explored at any tick."""
+    if isinstance(grid := world.map, CellMap) and grid.width * grid.height <= _MOST_CELLS_FOLLOWED:
+        for faction in factions(world):
+            world.visible(faction)
+    return world

@@ -1,8 +1,7 @@
-"""A world as the page draws it: its map, its entities and its influence maps."""
+"""A world as the page draws it: its entities and its influence maps."""
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,10 +9,9 @@ import numpy as np
 
 from gumption.engine.definitions.kind import Kind
 from gumption.inspector import activity
+from gumption.inspector.map_data import corners, factions, packed
 from gumption.native.arrays import Floats
-from gumption.navigation.grid.grid import Grid
-from gumption.navigation.mesh.navmesh import NavMesh
-from gumption.navigation.waypoints import WaypointGraph, graph_of
+from gumption.navigation.grid.cell_map import CellMap
 from gumption.senses.influence_layers import maps_in
 from gumption.world.view import view_of
 from gumption.world.world import World
@@ -30,6 +28,7 @@ def scene(world: World) -> dict[str, Any]:
             "name": kind.name,
             "thinks": kind.root is not None,
             "radius": kind.body.radius if kind.body else 0.0,
+            "aloft": kind.body is not None and kind.body.layer != "ground",
             "states": activity.state_names(kind),
             "actions": activity.action_names(kind),
         }
@@ -38,28 +37,11 @@ def scene(world: World) -> dict[str, Any]:
     return {
         "tick_rate": world.tick_rate,
         "bounds": _bounds(world),
-        "y_up": isinstance(level, Grid) and level.y_up,
+        "y_up": isinstance(level, CellMap) and level.y_up,
         "kinds": kinds,
+        "factions": factions(world),
         "influences": sorted(maps_in(view.catalog, world.tick_rate)),
     }
-
-
-def map_of(world: World) -> dict[str, Any] | None:
-    level = world.map
-    if isinstance(level, Grid):
-        costs = level.costs
-        cells, floor = np.zeros(costs.shape), (costs > 0) & np.isfinite(costs)
-        if floor.any():
-            log_cost = np.log(costs[floor] / costs[floor].min())
-            cells[floor] = 1 + np.round(254 * log_cost / (log_cost.max() or 1.0))
-        return {"type": "grid", **_raster(level.origin, level.cell_size, cells)}
-    if isinstance(level, NavMesh):
-        vertices = np.asarray(level.vertices, np.float64)
-        return {"type": "mesh", "polygons": [vertices[list(one), :2].tolist() for one in level.polygons]}
-    if isinstance(level, WaypointGraph):
-        links = np.stack(graph_of(level)[:2], axis=1).tolist()
-        return {"type": "graph", "points": _corners(world).tolist(), "links": links}
-    return None
 
 
 def entities_by_kind(world: World) -> list[dict[str, Any]]:
@@ -70,11 +52,11 @@ def entities_by_kind(world: World) -> list[dict[str, Any]]:
         found.append(
             {
                 "kind": kind.name,
-                "ids": _packed(kind.table.ids(kind.table.live), "<f8"),
-                "pos": _packed(_vectors(world, kind, "pos"), "<f4"),
-                "facing": _packed(_vectors(world, kind, "facing"), "<f4") if faces else None,
+                "ids": packed(kind.table.ids(kind.table.live), "<f8"),
+                "pos": packed(_vectors(world, kind, "pos"), "<f4"),
+                "facing": packed(_vectors(world, kind, "facing"), "<f4") if faces else None,
                 "labels": names,
-                "label": _packed(places, "<u2"),
+                "label": packed(places, "<u2"),
             }
         )
     return found
@@ -96,7 +78,7 @@ def shapes(
 
 def influence(world: World, name: str) -> dict[str, Any]:
     level, size = world.map, None
-    if isinstance(level, Grid):
+    if isinstance(level, CellMap):
         size = level.cell_size * max(1.0, max(level.width, level.height) / _INFLUENCE_CELLS_ACROSS)
     values, bounds, size = world.influence(name, cell_size=size)
     low, high = min(float(values.min()), 0.0), max(float(values.max()), 0.0)
@@ -108,35 +90,23 @@ def _in_view(world: World, view: Sequence[float] | None) -> list[float]:
     kinds = [kind for kind in view_of(world).kinds.values() if kind.body or kind.sensors]
     ids = np.concatenate([np.empty(0), *(kind.table.ids(kind.table.live) for kind in kinds)])
     points = np.concatenate([np.empty((0, 2)), *(_vectors(world, kind, "pos") for kind in kinds)])
-    corners = np.reshape(_bounds(world) if view is None else view, (2, 2))
+    box = np.reshape(_bounds(world) if view is None else view, (2, 2))
     # One that stands just outside may still look or walk into the view.
-    away = np.abs(points - corners.mean(axis=0))
-    near = np.flatnonzero((away <= np.abs(corners[1] - corners[0]) * 0.75).all(axis=1))
+    away = np.abs(points - box.mean(axis=0))
+    near = np.flatnonzero((away <= np.abs(box[1] - box[0]) * 0.75).all(axis=1))
     nearest = near[np.argsort(np.hypot(*away[near].T), kind="stable")[:MOST_DETAILED]]
     return ids[np.sort(nearest)].tolist()  # type: ignore[no-any-return]
 
 
 def _bounds(world: World) -> list[float]:
-    if len(points := _corners(world)):
-        margin = 0.0 if isinstance(world.map, Grid) else 1.0
+    if len(points := corners(world)):
+        margin = 0.0 if isinstance(world.map, CellMap) else 1.0
     else:
         kinds = view_of(world).kinds.values()
         points = np.concatenate([points, *(_vectors(world, kind, "pos") for kind in kinds)])
         points, margin = points[np.isfinite(points).all(axis=1)], 5.0
     points = points if len(points) else np.zeros((1, 2))
     return [*(points.min(axis=0) - margin).tolist(), *(points.max(axis=0) + margin).tolist()]
-
-
-def _corners(world: World) -> Floats:
-    level = world.map
-    if isinstance(level, Grid):
-        low = np.array(list(level.origin), np.float64)
-        return np.array([low, low + np.array([level.width, level.height]) * level.cell_size])
-    given = level.vertices if isinstance(level, NavMesh) else getattr(level, "points", ())
-    if not len(given):
-        return np.empty((0, 2))
-    points = np.asarray(given, np.float64)
-    return points if points.shape[1] == 2 else points[:, list(view_of(world).settings.ground)]
 
 
 def _vectors(world: World, kind: Kind, field: str) -> Floats:
@@ -147,9 +117,4 @@ def _vectors(world: World, kind: Kind, field: str) -> Floats:
 def _raster(origin: Any, cell_size: float, cells: Floats) -> dict[str, Any]:
     height, width = cells.shape
     place = {"origin": [float(one) for one in origin], "cell_size": float(cell_size)}
-    return place | {"width": width, "height": height, "cells": _packed(cells, "u1")}
-
-
-def _packed(values: Any, dtype: str) -> str:
-    with np.errstate(over="ignore", invalid="ignore"):
-        return base64.b64encode(np.asarray(values).astype(dtype).tobytes()).decode()
+    return place | {"width": width, "height": height, "cells": packed(cells, "u1")}

@@ -15,9 +15,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from gumption.core.errors import UsageError
+from gumption.drawing.pictures.palette import Colour
 from gumption.native.arrays import Floats
 
-Colour: TypeAlias = tuple[int, int, int]
 Paint: TypeAlias = Colour | tuple[int, int, int, int]  # The fourth is opacity.
 Points: TypeAlias = Floats | Sequence[Any]
 
@@ -81,13 +81,14 @@ class Canvas:
         return other
 
     def cells(self, colours: np.ndarray[Any, np.dtype[np.uint8]], low: Points, high: Points) -> None:
-        """Stretch an array of shape (rows, columns, 3) over a box. Row 0 is at the top of the picture."""
+        """Stretch an array of shape (rows, columns, 4) over a box. Row 0 is at the top of the picture."""
         corners = np.rint(self._pixels([low, high])).astype(int)
         (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
         width, height = max(right - left, 1), max(bottom - top, 1)
         # Averaging keeps thin walls visible where there are more cells than pixels.
         method = Image.Resampling.NEAREST if width >= colours.shape[1] else Image.Resampling.BOX
-        self._image.paste(Image.fromarray(colours).resize((width, height), method), (left, top))
+        layer = Image.fromarray(colours).resize((width, height), method)
+        self._image.paste(layer, (left, top), layer)
 
     def polygon(self, points: Points, fill: Paint, outline: Paint | None = None) -> None:
         if len(corners := self._pixels(points)) >= 3:
@@ -96,6 +97,19 @@ class Canvas:
     def path(self, points: Points, colour: Paint, width: float = 2.5) -> None:
         if len(corners := self._pixels(points)) >= 2:
             self._draw.line(corners.ravel().tolist(), colour, round(width * _OVERSAMPLING), "curve")
+
+    def arrow(self, ends: Points, colour: Paint, width: float, *, both_ways: bool, arched: bool) -> None:
+        """An arch rises towards the top of the picture."""
+        start, end = self._pixels(ends)
+        bend = (start + end) / 2 - (0, 0.4 * abs(end[0] - start[0]) * arched)
+        shares = np.linspace(0, 1, 17 if arched else 2)[:, None]
+        line = (1 - shares) ** 2 * start + 2 * shares * (1 - shares) * bend + shares**2 * end
+        self._draw.line(line.ravel().tolist(), colour, round(width * _OVERSAMPLING))
+        length = min((4 + 3.5 * width) * _OVERSAMPLING, math.dist(start, end) / 2.5)
+        for tip in (end, start)[: 1 + both_ways]:
+            back = (bend - tip) * length / (math.dist(bend, tip) or 1.0)
+            aside = back[::-1] * (0.45, -0.45)
+            self._draw.polygon([*tip, *(tip + back + aside), *(tip + back - aside)], colour)
 
     def points(self, points: Points, colour: Paint, size: float = 10.0) -> None:
         reach = min(size * _OVERSAMPLING / 2, 4 * max(self._image.size))

@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 
 from PIL import Image, ImageDraw
 
-from gumption.drawing.pictures.canvas import Colour, caption, font
-from gumption.drawing.pictures.maps import FLOOR, OUTSIDE
+from gumption.drawing.pictures.canvas import caption, font
+from gumption.drawing.pictures.palette import FLOOR, Colour
 
+OUTSIDE = (28, 31, 38)
 _LEAST_WIDTH, _LINE, _MARGIN, _SWATCH, _TEXT = 480, 22, 12, 12, 14
 _DIM = (160, 166, 178)
 
@@ -18,13 +19,17 @@ class LegendEntry(NamedTuple):
     name: str
     note: str
     colour: Colour
-    shape: Literal["disc", "square", "cone"]
+    shape: Literal["disc", "square", "cone", "arrow"]
 
 
-def with_legend(picture: Image.Image, entries: Sequence[LegendEntry], clock: str) -> Image.Image:
+def with_legend(picture: Image.Image, entries: Sequence[LegendEntry], clock: str = "") -> Image.Image:
     """The layout depends only on the names, so that it does not move from frame to frame."""
     face, width = font(_TEXT), max(picture.width, _LEAST_WIDTH)
-    places, x, y = [], _MARGIN + face.getlength("tick 000,000   0,000.0 s"), picture.height + 4
+    places, x, y = (
+        [],
+        _MARGIN + face.getlength("tick 000,000   0,000.0 s" if clock else ""),
+        picture.height + 4,
+    )
     for entry in entries:
         room = _SWATCH + face.getlength(caption(entry.name) + (" 00,000 " if entry.note else "      "))
         if x + room > width:
@@ -39,6 +44,10 @@ def with_legend(picture: Image.Image, entries: Sequence[LegendEntry], clock: str
         box = (x, y + 3, x + _SWATCH, y + 3 + _SWATCH)
         if entry.shape == "cone":
             draw.polygon([(x, y + 3 + _SWATCH / 2), (box[2], box[1]), box[2:]], entry.colour)
+        elif entry.shape == "arrow":
+            middle, neck = y + 3 + _SWATCH / 2, x + _SWATCH / 2
+            draw.line([(x, middle), (neck, middle)], entry.colour, 3)
+            draw.polygon([(neck, middle - 4), (box[2], middle), (neck, middle + 4)], entry.colour)
         else:
             (draw.ellipse if entry.shape == "disc" else draw.rectangle)(box, entry.colour, FLOOR)
         name = caption(entry.name)

@@ -9,9 +9,11 @@ import numpy as np
 from PIL import Image
 
 from gumption.core.drawing import Shape
-from gumption.drawing.pictures.canvas import Canvas, Colour
+from gumption.drawing.pictures.canvas import Canvas
 from gumption.drawing.pictures.legend import LegendEntry, with_legend
-from gumption.drawing.pictures.maps import FLOOR, draw_map
+from gumption.drawing.pictures.maps import MapPainter
+from gumption.drawing.pictures.palette import FLOOR, Colour
+from gumption.engine.fog import VISIBLE
 from gumption.native.arrays import Floats
 from gumption.world.debugging.kind_view import KindView
 from gumption.world.debugging.shapes import ALERT, CALM, SUSPICIOUS, awareness_colours
@@ -61,10 +63,16 @@ def _colours(kinds: list[KindView]) -> list[Colour]:
 
 
 class Renderer:
-    """Every picture has the same size. Without a map, its view widens to keep everyone in."""
+    """Every picture has the same size. Without a map, its view widens to keep everyone in.
 
-    def __init__(self, world: World, size: int) -> None:
-        self._world, self._size = world, size
+    With `fog`, it shows the fog of war of that faction, and of others only those in the cells that it sees.
+    """
+
+    def __init__(self, world: World, size: int, fog: str | None = None) -> None:
+        self._world, self._size, self._fog = world, size, fog
+        ground = view_of(world).settings.ground
+        self._painter = None if world.map is None else MapPainter(world.map, size, ground)
+        self._map_legend = self._painter.legend() if self._painter else []
         self._kind_count = len(world.kinds)
         self._box: Floats | None = None
         self._map_image: tuple[Floats, Canvas] | None = None
@@ -72,11 +80,15 @@ class Renderer:
     def render(self) -> Image.Image:
         world, view = self._world, view_of(self._world)
         kinds = [view.kind_view(name) for name in world.kinds]
-        coloured = list(zip(kinds, _colours(kinds), strict=True))
-        canvas = self._background(kinds)
+        colours, canvas = _colours(kinds), self._background(kinds)
+        entries = self._legend(kinds, colours)
+        if self._fog is not None:
+            kinds = self._under_fog(canvas, kinds, self._fog)
+        coloured = list(zip(kinds, colours, strict=True))
         movers = sum(kind.count for kind in kinds if kind.moves)
         sighted = [kind for kind in kinds if kind.sight_range and kind.count]
-        if sum(kind.count for kind in sighted) <= _MOST_CONES:
+        # The fog shows what is seen, and cones would cover it.
+        if self._fog is None and sum(kind.count for kind in sighted) <= _MOST_CONES:
             for kind in sighted:
                 _draw_cones(canvas, kind)
         for kind, colour in coloured:
@@ -87,7 +99,10 @@ class Renderer:
         # The radius in pixels of an entity that has none. It shrinks as the population grows.
         least = float(np.clip(self._size / 7 / (sum(kind.count for kind in kinds) + 1) ** 0.5, 1.25, 5.5))
         sizes = {kind: _radius(kind, canvas, least) for kind in kinds}
-        for kind, colour in sorted(coloured, key=lambda pair: pair[0].moves):
+        aloft = {kind for kind in kinds if (body := view.kind(kind.name).body) and body.layer != "ground"}
+        for kind, colour in sorted(coloured, key=lambda pair: (pair[0].moves, pair[0] in aloft)):
+            if kind in aloft:
+                canvas.points(kind.positions, _WHITE, 2 * sizes[kind] + min(sizes[kind], 3))
             _draw_entities(canvas, kind, colour, sizes[kind])
         for shape in world.shapes(layers="game"):
             _draw_shape(canvas, shape)
@@ -96,20 +111,34 @@ class Renderer:
                 for point, label in zip(kind.positions, kind.labels(), strict=False):
                     if label:
                         canvas.label(point, label, colour, _WHITE, sizes[kind] + 2)
-        entries = [
-            LegendEntry(kind.name, f"{kind.count:,}", colour, "disc" if kind.moves else "square")
-            for kind, colour in coloured[: self._kind_count]
-        ]
-        if any(kind.sight_range for kind in kinds[: self._kind_count]):
-            legend = {"unaware": CALM, "suspicious": SUSPICIOUS, "aware": ALERT}
-            entries += [LegendEntry(name, "", tint, "cone") for name, tint in legend.items()]
         clock = f"tick {world.tick:,}   {world.tick / world.tick_rate:,.1f} s"
         return with_legend(canvas.image(), entries, clock)
 
+    def _legend(self, kinds: list[KindView], colours: list[Colour]) -> list[LegendEntry]:
+        entries = [
+            LegendEntry(kind.name, f"{kind.count:,}", colour, "disc" if kind.moves else "square")
+            for kind, colour in zip(kinds[: self._kind_count], colours, strict=False)
+        ]
+        if self._fog is None and any(kind.sight_range for kind in kinds[: self._kind_count]):
+            legend = {"unaware": CALM, "suspicious": SUSPICIOUS, "aware": ALERT}
+            entries += [LegendEntry(name, "", tint, "cone") for name, tint in legend.items()]
+        return entries + self._map_legend
+
+    def _under_fog(self, canvas: Canvas, kinds: list[KindView], faction: str) -> list[KindView]:
+        """Draws the fog, and gives those who are not hidden by it."""
+        fog = self._world.visible(faction)
+        assert self._painter is not None
+        self._painter.draw_fog(canvas, fog)
+        in_sight, cells = np.append(fog == VISIBLE, False), self._painter.cells
+        return [
+            kind if kind.faction == faction else kind.subset(in_sight[cells.at(kind.positions)])
+            for kind in kinds
+        ]
+
     def _background(self, kinds: list[KindView]) -> Canvas:
-        if (level := self._world.map) is not None and (edits := view_of(self._world).map_edits) is not None:
+        if self._painter is not None and (edits := view_of(self._world).map_edits) is not None:
             if self._map_image is None or not np.array_equal(self._map_image[0], edits):
-                self._map_image = edits, draw_map(level, self._size)
+                self._map_image = edits, self._painter.draw()
             return self._map_image[1].copy()
         points = np.concatenate([np.empty((0, 2)), *(kind.positions for kind in kinds)])
         points = points[(np.abs(points) < _FARTHEST).all(axis=1)]

@@ -4,6 +4,7 @@ import { createBreakpoints } from "./breakpoints.js";
 import { bindDivider, bindKeys } from "./controls.js";
 import { byId, setText } from "./dom.js";
 import { Frame } from "./frame.js";
+import { unpackMap } from "./ground.js";
 import { createList } from "./list.js";
 import { createMap } from "./map.js";
 import { notify, showConnection, showProblems } from "./messages.js";
@@ -125,7 +126,7 @@ async function updateMap({ scene, status, head, selected, version }) {
   ]);
   const key = JSON.stringify([status.revision, revision]);
   if (answers.get("map")?.key !== key) {
-    answers.set("map", { key, ground: await call("inspect.map", { tick: head.asked }) });
+    answers.set("map", { key, ground: unpackMap(await call("inspect.map", { tick: head.asked })) });
   }
   if (answers.get("shown") !== frame) map.show({ scene, map: answers.get("map").ground, frame, selected });
   answers.set("shown", frame);

@@ -5,8 +5,8 @@ import { unpack } from "./rpc.js";
 export class Frame {
   #places;
 
-  constructor({ casts, shapes, influence }, scene) {
-    Object.assign(this, { shapes, influence });
+  constructor({ casts, shapes, influence, fog }, scene) {
+    Object.assign(this, { shapes, influence, fog: fog && unpack(fog, Uint8Array) });
     this.casts = casts.map((cast) => {
       const index = Math.max(
         scene.kinds.findIndex((kind) => kind.name === cast.kind),
@@ -16,6 +16,7 @@ export class Frame {
         kind: cast.kind,
         index,
         thinks: scene.kinds[index]?.thinks,
+        aloft: scene.kinds[index]?.aloft ?? false,
         radius: scene.kinds[index]?.radius ?? 0,
         ids: unpack(cast.ids, Float64Array),
         pos: unpack(cast.pos, Float32Array),

@@ -2,15 +2,17 @@
 
 import { Camera } from "./camera.js";
 import { byId, counted, el, renderer } from "./dom.js";
+import { describe, namedIn } from "./ground.js";
 import { labelOf, paint, place, radiusOf } from "./paint.js";
 import { kindDot } from "./theme.js";
 
-const LAYERS = { cones: "Cones", paths: "Paths", memories: "Memories", game: "Game", labels: "Labels" };
+const SHAPE_LAYERS = { cones: "Cones", paths: "Paths", memories: "Memories", game: "Game" };
+const LAYERS = { ...SHAPE_LAYERS, labels: "Labels", links: "Links" };
 const PICK_PIXELS = 9;
 const DRAG_PIXELS = 4;
 
 export function createMap({ select, wake }) {
-  const [canvas, tip, influence] = [byId("map"), byId("tip"), byId("influence")];
+  const [canvas, tip, influence, fog] = ["map", "tip", "influence", "fog"].map(byId);
   const camera = new Camera();
   const layers = new Set(Object.keys(LAYERS));
   let shown, drag, queued, following, revealing;
@@ -78,11 +80,12 @@ export function createMap({ select, wake }) {
   function hover(event) {
     const found = pick(event);
     canvas.classList.toggle("over-agent", Boolean(found));
-    tip.hidden = !found;
-    if (!found) return;
-    tip.textContent = [`${found.cast.kind} ${found.id}`, labelOf(found.cast, found.row)]
-      .filter(Boolean)
-      .join(" · ");
+    const words = found
+      ? [`${found.cast.kind} ${found.id}`, labelOf(found.cast, found.row)]
+      : describe(camera, shown?.map, shown?.frame.fog, event.offsetX, event.offsetY);
+    tip.hidden = !words.length;
+    if (tip.hidden) return;
+    tip.textContent = words.filter(Boolean).join(" · ");
     tip.style.left = `${Math.min(event.offsetX + 12, camera.width - tip.offsetWidth - 4)}px`;
     tip.style.top = `${Math.min(event.offsetY + 16, camera.height - tip.offsetHeight - 4)}px`;
   }
@@ -120,25 +123,25 @@ export function createMap({ select, wake }) {
 
   byId("fit").onclick = fit;
   byId("follow").onclick = () => follow();
-  influence.onchange = wake;
+  influence.onchange = fog.onchange = wake;
   for (const [layer, name] of Object.entries(LAYERS)) {
     const onclick = ({ target }) => {
       if (!layers.delete(layer)) layers.add(layer);
       target.setAttribute("aria-pressed", layers.has(layer));
       changed();
     };
-    byId("layers").append(el("button", { class: "tool", "aria-pressed": "true", onclick }, name));
+    byId("layers").append(el("button", { id: `layer-${layer}`, class: "tool", "aria-pressed": "true", onclick }, name));
   }
 
-  const showInfluences = renderer(influence, (names) => {
-    influence.hidden = !names.length;
-    const options = names.map((name) =>
-      el("option", { value: name, selected: name === influence.value }, name),
-    );
-    return [el("option", { value: "" }, "No influence"), ...options];
-  });
+  const picker = (menu, none) =>
+    renderer(menu, (names) => {
+      menu.hidden = !names.length;
+      const options = names.map((name) => el("option", { value: name, selected: name === menu.value }, name));
+      return [el("option", { value: "" }, none), ...options];
+    });
+  const [showInfluences, showFactions] = [picker(influence, "No influence"), picker(fog, "No fog")];
 
-  const showLegend = renderer(byId("legend"), ({ counts, range }) => [
+  const showLegend = renderer(byId("legend"), ({ counts, named, range }) => [
     ...counts.map(([kind, count]) =>
       el(
         "span",
@@ -146,6 +149,14 @@ export function createMap({ select, wake }) {
         kindDot(shown.scene, kind),
         el("span", { class: "clipped" }, kind),
         `× ${counted(count)}`,
+      ),
+    ),
+    ...named.map(([name, shape, { light, dark }]) =>
+      el(
+        "span",
+        {},
+        el("span", { class: `swatch ${shape}`, style: { "--light": light, "--dark": dark } }),
+        el("span", { class: "clipped" }, name),
       ),
     ),
     range &&
@@ -167,7 +178,8 @@ export function createMap({ select, wake }) {
     wanted(scene) {
       return {
         view: shown && camera.width ? camera.view() : undefined,
-        layers: [...layers].filter((layer) => layer !== "labels"),
+        layers: [...layers].filter((layer) => layer in SHAPE_LAYERS),
+        fog: scene.factions.includes(fog.value) ? fog.value : undefined,
         influence: scene.influences.includes(influence.value) ? influence.value : undefined,
       };
     },
@@ -179,9 +191,12 @@ export function createMap({ select, wake }) {
         : frame.enclosing(shown?.scene === scene ? shown.bounds : scene.bounds);
       shown = { scene, bounds, map, frame, selected: frame.find(selected) };
       showInfluences(scene.influences);
+      showFactions(scene.factions);
+      byId("layer-links").hidden = !map?.link_sets.length;
       showLegend({
         revision: scene.revision,
         counts: frame.casts.map((cast) => [cast.kind, cast.ids.length]),
+        named: namedIn(map),
         range:
           frame.influence && [frame.influence.low, frame.influence.high].map((end) => +end.toPrecision(3)),
       });

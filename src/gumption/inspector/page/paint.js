@@ -1,5 +1,7 @@
 // Draws one frame of the map on a canvas.
 
+import { paintFog, paintGround, paintLinks } from "./ground.js";
+import { stroke, trace } from "./pen.js";
 import { unpack } from "./rpc.js";
 import { series, token } from "./theme.js";
 
@@ -17,10 +19,16 @@ export function paint(pen, camera, { bounds, map, frame, selected, layers }) {
   pen.textBaseline = "middle";
   paintGround(pen, camera, bounds, map);
   if (frame.influence) paintCells(pen, camera, frame.influence, "--heat", (level) => level * 0.65);
+  if (map && layers.has("links")) paintLinks(pen, camera, map);
   paintShapes(pen, camera, frame, selected, layers);
   const seen = frame.casts.map((cast) => onScreen(camera, cast));
   const count = seen.reduce((sum, rows) => sum + rows.length, 0);
-  frame.casts.forEach((cast, i) => paintCast(pen, camera, cast, seen[i], count <= MOST_DETAILED));
+  for (const aloft of [false, true]) {
+    frame.casts.forEach((cast, i) => {
+      if (cast.aloft === aloft) paintCast(pen, camera, cast, seen[i], count <= MOST_DETAILED);
+    });
+  }
+  if (frame.fog && map?.type === "grid") paintFog(pen, camera, map, frame.fog);
 
   const taken = [];
   if (selected) {
@@ -54,34 +62,6 @@ function onScreen(camera, cast) {
     if (camera.sees(camera.screenX(pos[2 * row]), camera.screenY(pos[2 * row + 1]), margin)) rows.push(row);
   }
   return rows;
-}
-
-function paintGround(pen, camera, [x0, y0, x1, y1], map) {
-  pen.fillStyle = token(map?.type === "mesh" ? "--wall" : "--floor");
-  pen.fillRect(
-    camera.screenX(x0),
-    camera.screenY(y0),
-    (x1 - x0) * camera.scale,
-    (y1 - y0) * camera.scale * camera.flip,
-  );
-  if (map?.type === "grid") {
-    paintCells(pen, camera, map, "--rough", (cost) => (cost > 1 ? 60 + cost * 0.7 : 0));
-    paintCells(pen, camera, map, "--wall", (cost) => (cost ? 0 : 255));
-  } else if (map?.type === "mesh") {
-    pen.fillStyle = token("--floor");
-    for (const corners of map.polygons) {
-      trace(pen, camera, corners, true);
-      pen.fill();
-      stroke(pen, token("--border"), 1);
-    }
-  } else if (map?.type === "graph") {
-    for (const [from, to] of map.links) {
-      trace(pen, camera, [map.points[from], map.points[to]]);
-      stroke(pen, token("--wall"), 1.5);
-    }
-    pen.fillStyle = token("--wall");
-    for (const [x, y] of map.points) pen.fillRect(camera.screenX(x) - 3, camera.screenY(y) - 3, 6, 6);
-  }
 }
 
 /** A grid in one colour, each cell as opaque as `alpha` says of its byte. */
@@ -161,6 +141,7 @@ function paintCast(pen, camera, cast, rows, detailed) {
         [0, -1],
       ])
         pen.lineTo(x + dx * radius * 1.2, y + dy * radius * 1.2);
+    if (cast.aloft) stroke(pen, token("--text"), 3);
     pen.fill();
     if (!detailed || !cast.facing || !cast.thinks || radius < 3) continue;
     const angle = Math.atan2(cast.facing[2 * row + 1] * camera.flip, cast.facing[2 * row]);
@@ -198,16 +179,4 @@ function haloed(pen, text, x, y, color) {
   Object.assign(pen, { strokeStyle: token("--floor"), lineWidth: 3, fillStyle: color });
   pen.strokeText(text, x, y);
   pen.fillText(text, x, y);
-}
-
-function trace(pen, camera, points, closed = false) {
-  pen.beginPath();
-  for (const [x, y] of points) pen.lineTo(camera.screenX(x), camera.screenY(y));
-  if (closed) pen.closePath();
-}
-
-function stroke(pen, color, width) {
-  pen.strokeStyle = color;
-  pen.lineWidth = width;
-  pen.stroke();
 }

@@ -13,6 +13,9 @@ export function token(name) {
   return values.get(name);
 }
 
+/** Whichever of two colours suits the present theme. */
+export const themed = (colors) => colors[document.documentElement.dataset.theme];
+
 export function kindDot(scene, name) {
   const index = Math.max(
     scene.kinds.findIndex((kind) => kind.name === name),

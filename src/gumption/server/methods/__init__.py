@@ -3,7 +3,16 @@
 from types import ModuleType
 
 from gumption.server.method import Method
-from gumption.server.methods import commands, entities, housekeeping, questions, stepping, timeline, worlds
+from gumption.server.methods import (
+    commands,
+    entities,
+    housekeeping,
+    maps,
+    questions,
+    stepping,
+    timeline,
+    worlds,
+)
 
 
 def _declared_in(module: ModuleType) -> list[Method]:
@@ -16,6 +25,7 @@ SECTIONS: dict[str, list[Method]] = {
     "Entities": _declared_in(entities) + commands.ENTITY_METHODS,
     "Inputs and steps": commands.INPUT_METHODS + _declared_in(stepping),
     "Questions": _declared_in(questions),
+    "Maps": _declared_in(maps),
     "Snapshots and saves": _declared_in(timeline),
 }
 

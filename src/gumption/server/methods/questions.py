@@ -2,15 +2,13 @@
 
 from typing import Annotated, Any, Literal, TypedDict
 
-from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.engine.commands.base import Point, about
 from gumption.movement.formations.shapes import Shape
-from gumption.navigation.statuses import PathStatus
 from gumption.planning.plan import PlanStatus
 from gumption.server.columns import Writer
 from gumption.server.ids import checked_id, no_entity
-from gumption.server.method import Call, InWorld, Params, Source, method
+from gumption.server.method import Call, Params, Source, method
 from gumption.server.methods.entities import OneEntity, SomeEntities, entity_of
 from gumption.server.sources import definition_from
 from gumption.world import standalone
@@ -24,15 +22,6 @@ class Why(OneEntity, kw_only=True):
     tick: Annotated[
         int | None, about("A tick of the history, whose think is explained. By default, now.")
     ] = None
-
-
-class PathQuery(InWorld, kw_only=True):
-    start: Point
-    goal: Point
-    radius: Annotated[float, about("The agent's radius.")] = 0.0
-    smooth: Annotated[bool | None, about("Whether to cut corners. By default, as the map does.")] = None
-    partial: Annotated[bool, about("For a goal out of reach, lead to the nearest place.")] = False
-    budget: Annotated[int | None, about("The most steps of search.")] = None
 
 
 class FormationQuery(SomeEntities, kw_only=True):
@@ -83,13 +72,6 @@ class Reasons(TypedDict):
     points: list[float]
     children: list[dict[str, Any]]
     text: str
-
-
-class Path(TypedDict):
-    status: PathStatus
-    points: list[list[float]]
-    length: float
-    cost: float
 
 
 class Plan(TypedDict):
@@ -155,18 +137,6 @@ def why(call: Call, params: Why) -> Any:
 def plan_of(call: Call, params: OneEntity) -> Any:
     """What an agent's outermost planner would plan now. Nothing is run or stored."""
     return call.writer.value(Entity.plan(entity_of(call, params)))
-
-
-@method("path.find", Path)
-def find_path(call: Call, params: PathQuery) -> Any:
-    """A cheapest path on the world's map."""
-    if (map_ := call.world.map) is None:
-        raise UsageError("this world has no map. Give one to world.create.")
-    options = {key: getattr(params, key) for key in ("radius", "smooth", "partial", "budget")}
-    path = map_.find_path(params.start, params.goal, **options)
-    return call.writer.value(
-        {"status": path.status, "points": path.array, "length": path.length, "cost": path.cost}
-    )
 
 
 @method("plan", Plan, lane="plans")

@@ -3,9 +3,8 @@
 from typing import Annotated, Any, Literal, TypedDict
 
 from gumption.core.errors import UsageError
-from gumption.engine.commands.base import Point, about
+from gumption.engine.commands.base import about
 from gumption.engine.definitions.reading import new_reading
-from gumption.navigation.grid.grid import Grid
 from gumption.server.method import Call, Fields, InWorld, MapSource, Params, Source, method
 from gumption.server.sources import definition_from, map_from
 from gumption.world.scenario import define_world, populate
@@ -49,12 +48,6 @@ class GlobalNames(InWorld, kw_only=True):
 
 class GlobalValues(InWorld, kw_only=True):
     fields: Fields
-
-
-class MapEdit(InWorld, kw_only=True):
-    cost: Annotated[bool | float | list[float], about("0 or false makes a wall. Points may have one each.")]
-    points: Annotated[list[Point] | None, about("A point in each cell to change.")] = None
-    area: Annotated[list[Point] | None, about("Or two opposite corners of a rectangle.")] = None
 
 
 class WorldInfo(TypedDict):
@@ -198,19 +191,4 @@ def set_globals(call: Call, params: GlobalValues) -> bool:
     edits = call.edits()
     edits.set_globals(params.fields)
     edits.apply()
-    return True
-
-
-@method("map.edit", bool)
-def edit_map(call: Call, params: MapEdit) -> bool:
-    """Change the cost of some cells of the world's grid."""
-    if not isinstance(grid := call.world.map, Grid):
-        raise UsageError("only a world whose map is a grid can have it edited")
-    if params.points is not None and params.area is None:
-        if params.points:
-            grid.set_cells(params.points, params.cost)
-    elif params.points is None and len(area := params.area or []) == 2 and not isinstance(params.cost, list):
-        grid.set_area(area[0], area[1], params.cost)
-    else:
-        raise UsageError("give either `points`, or an `area` of two corners and one cost")
     return True
