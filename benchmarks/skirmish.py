@@ -15,6 +15,7 @@ LIMIT_MS = 8
 def run() -> Iterator[str]:
     world = gp.load_scenario(demo("skirmish"), threads=1)
     world.prepare()
+    world.visible("blue")  # From here on, each tick notes what blue has explored.
     times = []
     for _ in range(TICKS):
         start = time.process_time()

@@ -1,5 +1,6 @@
-# Two armies of 1,000 fight round after round, with no game code. A commander gives the orders, eight captains
+# Two armies of 1,000 fight round after round, with no game code. A commander gives the orders, nine captains
 # lead their companies, and each soldier keeps a place beside a captain until an enemy is near.
+# Tanks shoot across the river and flyers pass over it. What the captains see lifts the fog of war.
 # The fallen wait in their camp and are put back in their places for the next round.
 # Blue faces east (side 1), and red west (side -1).
 scenario: skirmish
@@ -9,34 +10,38 @@ globals: {blue_wins: {type: int}, red_wins: {type: int}}
 
 map:
   cell_size: 4
+  terrain:
+    "~": {name: water, cost: 0, opaque: false}
+    ",": {name: ford, cost: 2}
+    "=": {name: bridge, cost: 1}
   text: |
-    ..............######.........####...............
-    ................................................
-    ................................................
-    ................................................
-    ...............####.#........####...............
-    ...............####..........###................
-    ................................................
-    ................................................
-    ................................................
-    ................................................
-    ................##............##................
-    ...............###..............................
-    ................................................
-    ................................................
-    ................................................
-    ..............................###...............
-    ................##............##................
-    ................................................
-    ................................................
-    ................................................
-    ................................................
-    ................###..........####...............
-    ...............####........#.####...............
-    ................................................
-    ................................................
-    ................................................
-    ...............####.........######..............
+    ..............######....~~...####...............
+    ........................,,......................
+    ........................,,......................
+    ........................,,......................
+    ...............####.#...~~...####...............
+    ...............####.....~~...###................
+    .......................~~.......................
+    .......................==.......................
+    .......................==.......................
+    .......................==.......................
+    ................##.....~~.....##................
+    .......................~~.......................
+    .......................==.......................
+    .......................==.......................
+    .......................==.......................
+    .......................~~.......................
+    ................##.....~~.....##................
+    .......................==.......................
+    .......................==.......................
+    .......................==.......................
+    .......................~~.......................
+    ................###...~~.....####...............
+    ...............####...~~...#.####...............
+    ......................,,........................
+    ......................,,........................
+    ......................,,........................
+    ...............####...~~....######..............
 
 kinds:
   - &commander
@@ -48,11 +53,15 @@ kinds:
       rival: {type: entity}
       soldiers: {type: int}
       losses: {type: int}
-      busy: {type: int}  # The captains who are still on their way to the line, counted anew on each tick.
+      busy: {type: int}  # The captains who are still on their way to the line.
       busy_now: {type: int}
       fighting: {type: int}
       fighting_now: {type: int}
-    each_tick: &count_anew {busy: busy_now, busy_now: 0, fighting: fighting_now, fighting_now: 0}
+    each_tick: &count_anew  # A count takes two ticks, in which every soldier thinks once.
+      busy: busy_now if tick % 2 == 0 else busy
+      busy_now: 0 if tick % 2 == 0 else busy_now
+      fighting: fighting_now if tick % 2 == 0 else fighting
+      fighting_now: 0 if tick % 2 == 0 else fighting_now
     tasks: {concede: {add: {globals.red_wins: 1}}}
     brain:
       chart:
@@ -106,6 +115,7 @@ kinds:
       busy: {type: int}  # The soldiers who are far from their places.
       busy_now: {type: int}
     each_tick: *count_anew
+    senses: {sight: {range: 30}, every: 1s}
     body: {speed: pace, acceleration: 4}
     brain:
       - set: {commander: nearest(commander)}
@@ -140,19 +150,21 @@ kinds:
       commander: {type: entity}
       wounds: 0
       armour: 10
-      damage: 1.5
+      damage: 2
       range: 3
       charge: 5  # It leaves its place for an enemy who is this near.
       reload: 1
-    each_tick: &find_red {foe: "nearest(red, max(range, charge))"}
-    body: {speed: 5.5, radius: 0.4, mass: 1, acceleration: 16, avoid: {horizon: 400ms, neighbours: 6}}
+      turn: {type: int}  # Each looks for a foe on one tick in four.
+    each_tick: {foe: "nearest(red, max(range, charge)) if tick % 4 == turn else foe"}
+    body: {speed: 5.5, radius: 0.4, mass: 1, acceleration: 16, avoid: {horizon: 250ms, neighbours: 5}}
+    think_every: {normal: 2 ticks}
     brain: &soldier_brain
       chart:
         states:
           Enlist:
             enter:
               - set: {captain: nearest(captain), camp: pos, place: pos - captain.pos}
-              - set: {commander: nearest(commander)}
+              - set: {commander: nearest(commander), turn: "randint(0, 3)"}
               - add: {commander.soldiers: 1}
             transitions: [{to: Fit}]
           Fit:
@@ -194,19 +206,52 @@ kinds:
     <<: *infantry
     kind: blue_cavalry
     fields: {<<: *soldier, armour: 16, damage: 3, range: 2, charge: 6}
-    body: {speed: 8, radius: 0.6, mass: 4, acceleration: 16, avoid: {horizon: 400ms, neighbours: 6}}
+    body:
+      speed: 4 if terrain(pos) == 'ford' else 8
+      radius: 0.6
+      mass: 4
+      acceleration: 16
+      avoid: {horizon: 250ms, neighbours: 5}
 
   - &tank
     <<: *infantry
     kind: blue_tank
-    fields: {<<: *soldier, armour: 120, damage: 9, range: 8, charge: 0, reload: 1.5}
-    body: {speed: 4.5, radius: 1.1, mass: 30, acceleration: 8, avoid: {horizon: 400ms}}
+    fields: {<<: *soldier, armour: 120, damage: 9, range: 13, charge: 0, reload: 2}
+    each_tick: &find_any_red  # Only tanks and flyers can hit a flyer.
+      foe: nearest(red_air, range) if nearest(red_air, range) else nearest(red, max(range, charge))
+    body: {speed: 5.5, radius: 1.1, mass: 30, acceleration: 8, avoid: {horizon: 400ms}}
+
+  - &flyer
+    <<: *infantry
+    kind: blue_flyer
+    tags: [blue_air]
+    fields: {<<: *soldier, armour: 25, damage: 2, range: 6, charge: 6}
+    each_tick: *find_any_red
+    body:
+      <<: &flying {layer: air, costs: {water: 1, ford: 1, wall: 1}}
+      speed: 10
+      radius: 0.8
+      acceleration: 16
+      avoid: {horizon: 400ms}
+
+  - &air_captain {<<: *captain, kind: blue_air_captain, body: {speed: pace, acceleration: 4, <<: *flying}}
 
   - {<<: *commander, kind: red_commander, faction: red, tasks: {concede: {add: {globals.blue_wins: 1}}}}
   - {<<: *captain, kind: red_captain, faction: red}
-  - {<<: *infantry, kind: red_infantry, faction: red, tags: [red], each_tick: &find_blue {foe: "nearest(blue, max(range, charge))"}}
+  - {<<: *air_captain, kind: red_air_captain, faction: red}
+  - <<: *infantry
+    kind: red_infantry
+    faction: red
+    tags: [red]
+    each_tick: &find_blue {foe: "nearest(blue, max(range, charge)) if tick % 4 == turn else foe"}
   - {<<: *cavalry, kind: red_cavalry, faction: red, tags: [red], each_tick: *find_blue}
-  - {<<: *tank, kind: red_tank, faction: red, tags: [red], each_tick: *find_blue}
+  - <<: *tank
+    kind: red_tank
+    faction: red
+    tags: [red]
+    each_tick: &find_any_blue
+      foe: nearest(blue_air, range) if nearest(blue_air, range) else nearest(blue, max(range, charge))
+  - {<<: *flyer, kind: red_flyer, faction: red, tags: [red_air], each_tick: *find_any_blue}
 
 # Each army starts in its camp, in order of battle. Members are dealt out among the companies, so any count works.
 spawn:
@@ -230,12 +275,20 @@ spawn:
       objective: vec2(96 + 10 * side, 40 + 28 * index)
   - {kind: red_captain, count: 6, fields: {side: -1, <<: *centre}}
   - {kind: red_captain, count: 2, fields: {side: -1, <<: *wings}}
+  - kind: blue_air_captain  # Flyers cross the rocks and the river, and turn along the far bank.
+    fields: &squadron
+      pace: 7
+      pos: vec2(96 - 58 * side, 54 - 34 * side)
+      post: pos + vec2(4 * side, 0)
+      waypoint: vec2(96 + 22 * side, pos.y)
+      objective: vec2(96 + 18 * side, 54 + 22 * side)
+  - {kind: red_air_captain, fields: {side: -1, <<: *squadron}}
   - kind: blue_infantry
     count: 768
     fields: &ranks
       pos: vec2(24.6 - 14 * (index // 3 % 2) - 1.1 * (index // 96), 32 + 22 * (index % 3) + 1.1 * (index // 6 % 16 - 7.5))
   - kind: blue_cavalry  # Each army's right wing is the stronger.
-    count: 132
+    count: 112
     fields: &right_wing
       pos: vec2(27 - 1.6 * (index // 8), 98 + 1.6 * (index % 8 - 3.5))
   - kind: blue_cavalry
@@ -246,7 +299,12 @@ spawn:
     count: 36
     fields: &spearheads
       pos: vec2(27 - 14 * (index // 3 % 2), 32 + 22 * (index % 3) + 3 * (index // 6 - 2.5))
+  - kind: blue_flyer
+    count: 20
+    fields: &wedge
+      pos: vec2(43 - 2.4 * (index // 5) - 1.2 * abs(index % 5 - 2), 20 + 2.2 * (index % 5 - 2))
   - {kind: red_infantry, count: 768, fields: {<<: *ranks, pos.x: 192 - pos.x, pos.y: 108 - pos.y, facing: [-1, 0]}}
-  - {kind: red_cavalry, count: 132, fields: {<<: *right_wing, pos.x: 192 - pos.x, pos.y: 108 - pos.y, facing: [-1, 0]}}
+  - {kind: red_cavalry, count: 112, fields: {<<: *right_wing, pos.x: 192 - pos.x, pos.y: 108 - pos.y, facing: [-1, 0]}}
   - {kind: red_cavalry, count: 64, fields: {<<: *left_wing, pos.x: 192 - pos.x, pos.y: 108 - pos.y, facing: [-1, 0]}}
   - {kind: red_tank, count: 36, fields: {<<: *spearheads, pos.x: 192 - pos.x, pos.y: 108 - pos.y, facing: [-1, 0]}}
+  - {kind: red_flyer, count: 20, fields: {<<: *wedge, pos.x: 192 - pos.x, pos.y: 108 - pos.y, facing: [-1, 0]}}
