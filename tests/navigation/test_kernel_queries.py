@@ -57,7 +57,9 @@ def test_a_batch_on_threads_answers_as_its_queries_do_alone(make, smooth):
     statuses, ends, points, steps, costs = routes(
         shared, starts[:60], goals[:60], 0.3, smooth, True, NO_LIMIT, math.inf
     )
-    assert extension.module().shared_slices() == before + 12
+    assert extension.module().shared_slices() == before + (
+        9 if level.links else 12
+    )  # One thread takes links.
     for i in range(0, 4000, 67):
         assert (shares[i] > 1) == (alone.raycast(starts[i], goals[i], radius=0.3) is None)
         assert fits[i] == alone.is_walkable(goals[i], radius=0.3)

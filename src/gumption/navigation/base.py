@@ -208,7 +208,7 @@ class Map:
 
     def prepare(self, radius: float = 0.0) -> None:
         """Do now whatever the first search for this radius would, so that it does not stall a frame."""
-        self._queries.prepare_routes(checked_radius(radius), 1)
+        queries.prepare_all(self._queries, checked_radius(radius), 1)
 
     def add_link(
         self,

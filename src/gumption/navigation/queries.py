@@ -14,7 +14,7 @@ from gumption.native import memory
 from gumption.native.arrays import Bools, Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.native.threads import share, slice_count
-from gumption.navigation.map_kernels import MapQueries
+from gumption.navigation.map_kernels import MapQueries, link_graph
 
 _NANOSECONDS_A_RAY, _A_POINT = 40.0, 8.0
 
@@ -147,3 +147,14 @@ def path_length(points: Floats) -> float:
             squared += step * step
         total += math.sqrt(squared)
     return total
+
+
+@kernel("void(MapQueries, f8, i8)")
+def prepare_all(queries: MapQueries, radius: float, workers: int) -> None:
+    """Build what the first searches and looks would."""
+    nowhere = memory.empty((0, queries.dimensions), np.float64)
+    queries.prepare_routes(radius, workers)
+    queries.sight(nowhere, nowhere, memory.empty(0, np.float64))
+    queries.terrain(nowhere, memory.empty(0, np.int64))
+    if queries.revision.links:
+        link_graph(queries, radius, False)

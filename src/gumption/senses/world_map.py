@@ -132,7 +132,7 @@ class WorldMap(Struct):
             *bodies,
             *((self, radius, False) for radius in sorted(self.searched_radii)),
         ):
-            view.kernels.prepare_routes(radius, self.threads)
+            queries.prepare_all(view.kernels, radius, self.threads)
             view.edit_key()
             if avoids:
                 view.prepare_walls()

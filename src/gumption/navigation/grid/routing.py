@@ -98,7 +98,7 @@ def _smoothed(
             to_x, to_y = centre_of(frame, ground.shape[1], cells[at])
         else:
             to_x, to_y = in_cells(frame, goals, i)
-        step = cost_along(frame, layer, x, y, to_x, to_y) if weighted else 0.0
+        step = _cost(grid, clearance, x, y, to_x, to_y) if weighted else 0.0
         direct = leg + step
         ax, ay, bx, by = x - anchor_x, y - anchor_y, to_x - x, to_y - y
         # Going straight on needs no raycast, which keeps long corridors from taking quadratic time.
@@ -113,10 +113,10 @@ def _smoothed(
                     > 1
                 )
             if clear and weighted:
-                direct = cost_along(frame, layer, anchor_x, anchor_y, to_x, to_y)
+                direct = _cost(grid, clearance, anchor_x, anchor_y, to_x, to_y)
                 clear = direct <= (leg + step) * _ROUNDING
         if not clear:
-            total += cost_along(frame, layer, anchor_x, anchor_y, x, y)
+            total += _cost(grid, clearance, anchor_x, anchor_y, x, y)
             used = _append(points, used, to_world(frame, x, y))
             anchor_x, anchor_y, direct = x, y, step
         x, y, leg = to_x, to_y, direct
@@ -124,4 +124,10 @@ def _smoothed(
         used = _append(points, used, to_world(frame, x, y))
     else:
         used = _append(points, used, (goals[i, 0], goals[i, 1]))
-    return points[:used], (total + cost_along(frame, layer, anchor_x, anchor_y, x, y)) * frame[2]
+    return points[:used], (total + _cost(grid, clearance, anchor_x, anchor_y, x, y)) * frame[2]
+
+
+@kernel(inline=True)
+def _cost(grid: GridLayers, layer: ClearanceLayer, x: float, y: float, end_x: float, end_y: float) -> float:
+    shift = layer.shift
+    return cost_along(grid.frame, grid.ground, x + shift, y + shift, end_x + shift, end_y + shift)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NoReturn
 
-from gumption.brains.tree.custom_node import CustomNode
+from gumption.brains.public import CustomNode
 from gumption.core.errors import ReplayError
 from gumption.core.registry import Action, Callback, Lenient, Role, Tracking
 from gumption.documents.doc import from_python
