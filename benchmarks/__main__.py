@@ -29,6 +29,7 @@ WORKLOADS = [
     "reload",
     "path",
     "orders",
+    "maps",
     "server",
     "startup",
     "regressions",

@@ -139,7 +139,7 @@ def test_a_hex_world_is_recorded_with_its_edits(tmp_path):
         world.map.set_area(world.map.centre_of((2, 0)), world.map.centre_of((2, 1)), False)
         world.step(80)
     assert world.map.costs[:, 2].tolist() == [0, 0, 4]
-    assert gp.open_recording(tmp_path / "run.rec").verify() is None
+    assert gp.open_recording(tmp_path / "run.rec").verify() == world.checksum()
 
 
 @pytest.mark.parametrize(

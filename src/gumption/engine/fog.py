@@ -15,7 +15,7 @@ from gumption.engine.definitions.kind import Kind
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation.grid.cell_map import CellMap, rows_of, store_of
 from gumption.navigation.grid.cells import locate
-from gumption.navigation.grid.sight import Marks, mark_seen
+from gumption.navigation.grid.field_of_view import Marks, mark_seen
 from gumption.senses.world_map import WorldMap
 
 UNEXPLORED, EXPLORED, VISIBLE = range(3)
@@ -29,9 +29,7 @@ class Fog:
         self._state, self._world_map = state, world_map
         self.explored: dict[str, Marks] = {}  # For the factions that are followed.
         self._packed: dict[str, Floats] = {}
-        self._looked: dict[
-            tuple[str, float], tuple[int, Ints]
-        ] = {}  # By range: the map's revision and the cells.
+        self._latest: dict[str, tuple[object, Marks]] = {}
         state.extra_stores.append(self)
 
     def visible(self, faction: str, kinds: Mapping[str, Kind]) -> Marks:
@@ -45,26 +43,29 @@ class Fog:
                 raise UsageError(
                     f"no kind or entity has the faction {faction!r}. {suggest(faction, known)}".strip()
                 )
-        seen = np.zeros(store_of(grid).ground.size, np.uint8)
-        for sight, cells in self._lookers(faction, kinds).items():
-            mark_seen(store_of(grid).sight, cells, sight / grid.cell_size, seen)
+        seen = self._seen(faction, kinds)
         if faction not in self.explored:
             self.explored[faction] = seen.copy()
         return rows_of(grid, seen + (seen | self.explored[faction]))  # type: ignore[no-any-return]
 
     def update(self, kinds: Mapping[str, Kind]) -> None:
-        """After a tick. Only those who have come to another cell can see anything new, unless the map has changed."""
-        grid, revision = self._world_map.map, self._world_map.revision.number
-        assert isinstance(grid, CellMap)
+        """After a tick."""
         for faction, explored in self.explored.items():
-            for sight, cells in self._lookers(faction, kinds).items():
-                then, before = self._looked.get((faction, sight), (-1, cells))
-                self._looked[faction, sight] = revision, cells
-                if len(
-                    fresh := cells if then != revision else np.setdiff1d(cells, before, assume_unique=True)
-                ):
-                    mark_seen(store_of(grid).sight, fresh, sight / grid.cell_size, explored)
-                    self._packed.pop(faction, None)
+            if ((seen := self._seen(faction, kinds)) > explored).any():
+                explored |= seen
+                self._packed.pop(faction, None)
+
+    def _seen(self, faction: str, kinds: Mapping[str, Kind]) -> Marks:
+        """It is worked out again only if somebody has come to another cell, or the map has changed."""
+        grid, lookers = self._world_map.map, self._lookers(faction, kinds)
+        assert isinstance(grid, CellMap)
+        key = self._world_map.revision.number, [(sight, cells.tobytes()) for sight, cells in lookers.items()]
+        if faction not in self._latest or self._latest[faction][0] != key:
+            seen = np.zeros(store_of(grid).ground.size, np.uint8)
+            for sight, cells in lookers.items():
+                mark_seen(store_of(grid).sight, cells, sight / grid.cell_size, seen)
+            self._latest[faction] = key, seen
+        return self._latest[faction][1]
 
     def save(self) -> dict[str, Floats]:
         for faction in self.explored.keys() - self._packed.keys():
@@ -75,7 +76,7 @@ class Fog:
     def load(self, extras: dict[str, Floats]) -> None:
         if not isinstance(grid := self._world_map.map, CellMap):
             return
-        size, self._packed, self._looked = store_of(grid).ground.size, {}, {}
+        size, self._packed = store_of(grid).ground.size, {}
         self.explored = {faction: np.zeros(size, np.uint8) for faction in self.explored}
         for name in [name for name in extras if name.startswith(_PREFIX)]:
             if (words := extras.pop(name)).shape == (1, -(-size // 32)) and all_whole(words, 0, 2**32 - 1):
@@ -94,7 +95,9 @@ class Fog:
                 continue
             if len(rows := rows[data[senses.tuning.faction, rows] == symbol(faction)]):
                 points = np.ascontiguousarray(data[senses.tuning.pos + axes, rows].T)
-                found[senses.tuning.sight].append(locate(store.frame, *store.ground.shape, points))
+                found[senses.tuning.sight].append(
+                    locate(store.frame, len(store.ground), store.ground.shape[1], points)
+                )
         return {sight: np.unique(np.concatenate(cells)) for sight, cells in found.items()}
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,8 @@ from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.navigation.link_graph import END, START, LinkGraph
 from gumption.navigation.map_kernels import link_graph
+
+_wide: Any = np.int64
 
 
 class Crossings(Struct):
@@ -152,20 +155,21 @@ def cross_links(crossings: Crossings, navigator: Navigator, rows: Rows) -> None:
         navigator.crossing,
         memory.empty(0, np.float64),
     )
-    for row in rows:
+    for number in range(len(rows)):
+        row = _wide(rows[number])
         legs = int(data[crossing + LEGS, row])
         if (legs == 0 and data[crossing + LINK, row] == 0) or is_handed_over(navigator, data, row):
             continue
         is_following = data[navigator.owner, row] > 0 and data[route + STATE, row] == FOLLOWING
         next_leg = int(data[route + NEXT, row])
         if data[crossing + LINK, row] and not (is_following and is_on_link(navigator, data, row)):
-            _record(navigator, np.int64(row), navigator.left)
+            _record(navigator, row, navigator.left)
             legs &= (1 << ON) - 1
         for leg in range(min(next_leg + 2 * is_following, POINTS)):
             if not legs >> leg & 1:
                 continue
             graph = link_graph(navigator.world_map.kernels, navigator.radius, False)
-            way = _way_of(navigator, graph, np.int64(row), leg)
+            way = _way_of(navigator, graph, row, leg)
             if way < 0:
                 data[route + STATE, row], is_following = (
                     SEARCHING if is_following else data[route + STATE, row],
@@ -184,10 +188,10 @@ def cross_links(crossings: Crossings, navigator: Navigator, rows: Rows) -> None:
             if leg > next_leg:
                 break
             data[crossing + LINK, row], data[crossing + LINK_TYPE, row] = graph.ids[way], graph.types[way]
-            _record(navigator, np.int64(row), navigator.entered)
+            _record(navigator, row, navigator.entered)
             legs &= ~(1 << leg | 1 << HELD + leg)
             if leg < next_leg:
-                _record(navigator, np.int64(row), navigator.left)
+                _record(navigator, row, navigator.left)
                 continue
             legs |= leg + 1 << ON
             if is_held and graph.capacities[way]:

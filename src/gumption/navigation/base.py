@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import math
 import numbers
-import reprlib
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,10 +21,12 @@ from gumption.native.arrays import Bools, Floats, Ints
 from gumption.native.structs import Struct
 from gumption.navigation import queries
 from gumption.navigation.cache import Cache
-from gumption.navigation.edits import AREAS, LINKS, OBSTACLES, EditLog, Record, record_rows, records_after
-from gumption.navigation.link_graph import ENTRY, EXIT, LinkGraph, lengths
+from gumption.navigation.editable import Editable
+from gumption.navigation.edits import LINKS
+from gumption.navigation.link_fitting import fitted_graph
+from gumption.navigation.link_graph import lengths
 from gumption.navigation.links import USUAL_TYPES, Link, PathLink, Ways, link_of, link_record, ways_of
-from gumption.navigation.map_kernels import MapQueries, Revision, weakly
+from gumption.navigation.map_kernels import MapQueries, weakly
 from gumption.navigation.queries import path_length
 from gumption.navigation.routes import linked_routes, routes
 from gumption.navigation.statuses import ALREADY_THERE, NO_LIMIT, STATUSES, PathStatus
@@ -33,8 +34,6 @@ from gumption.navigation.terrain import WALL, Prices, Terrain, Terrains, checked
 
 _VIEWS_KEPT = 8  # Of the map at the prices that `find_path` was given.
 _GRAPHS_KEPT = 16
-# In radii. A link's end in a corner of 60 degrees is this far from where the agent can stand.
-LINK_REACH = 2.05
 
 Point: TypeAlias = Sequence[float] | Floats
 
@@ -113,19 +112,15 @@ class Marker:
         return self.points[0]
 
 
-class Map:
+class Map(Editable):
     """Where agents can go. Results depend on the map as it is now, never on what was asked or edited before.
 
     Wherever a call takes `costs`, those are an agent's own prices for terrains and types of link, by name.
     """
 
-    dimensions = 2
     smooth = True  # What `find_path` does unless it is told.
     markers: Sequence[Marker] = ()
     _terrains = Terrains()
-    _log = EditLog()
-    _records: tuple[dict[int, Record], ...] = ({}, {}, {})  # By table and id. Id 0 holds the last id.
-    _in_play = False  # Until a world takes the map, its records and edges are part of how it was made.
     _margin = 0.0  # The radius that the map was made for.
 
     def find_path(
@@ -193,7 +188,7 @@ class Map:
 
     def terrain_at(self, point: Point) -> str:
         """Outside the map it is `wall`."""
-        return self._terrains.all[queries.terrain(self._queries, self._checked(point, "point"))[0]].name
+        return self._terrains.all[int(queries.terrain(self._queries, self._checked(point, "point"))[0])].name
 
     def reachable(
         self, start: Point, max_cost: float, *, radius: float = 0.0, costs: Mapping[str, float] | None = None
@@ -281,16 +276,7 @@ class Map:
 
     def _holds(self, points: Floats) -> Bools:
         """Whether each may be the end of a link."""
-        return queries.terrain(self._queries, points) != WALL
-
-    def _write_places(self, places: Ints, values: Floats) -> None:
-        """Check and make the edits at places of 0 or more, which are ascending."""
-        raise UsageError("these edits were made to a grid, which this map is not")
-
-    def _check_record(self, table: int, id_: int, record: Record) -> None:
-        if table != LINKS:
-            raise UsageError("these edits were made to a navigation mesh, which this map is not")
-        link_of(id_, record, self.dimensions)
+        return np.not_equal(queries.terrain(self._queries, points), WALL)
 
     def _reachable(self, start: Floats, most: float, radius: float, prices: Prices) -> Reachable:
         places = self._places()
@@ -312,10 +298,6 @@ class Map:
         return Reachable(places[order], found[4][order])
 
     # Queries.
-
-    @cached_property
-    def _revision(self) -> Revision:
-        return _count_links(Revision(number=0), self._records[LINKS])
 
     @cached_property
     def _queries(self) -> MapQueries:
@@ -369,114 +351,17 @@ class Map:
         return link_of(int(id_) if is_whole(id_) else 0, self._record(LINKS, id_, "link"), self.dimensions)
 
     @cached_property
-    def _ways(self) -> Cache[Prices, Ways]:
+    def _ways(self) -> Cache[tuple[int, Prices], Ways]:
         return Cache(_GRAPHS_KEPT)
 
     def _add_graph(self, view: Callable[[], Any], prices: Prices, radius: float, with_squeezes: bool) -> None:
-        """Extend each link to the nearest points with room for the agent, since its ends often have none."""
-        kernels, axes, revision = view(), self.dimensions, self._revision.number
-        ways = self._ways.get(prices, lambda: ways_of(self.links, prices, axes))
-        ends = ways.ends.reshape(-1, axes).copy()
-        near = queries.nearest(kernels, ends, radius)
-        gaps = lengths(near, ends)
-        fits = gaps <= LINK_REACH * (radius + self._margin) + kernels.cell_size * (radius > 0)
-        if not self._margin:
-            fits &= (gaps == 0) | (queries.cast(kernels, near, ends, 0.0) > 1)
-        kept = fits.reshape(-1, 2).all(axis=1)
-        ways, near, gaps = (
-            Ways(*(part[kept] for part in ways)),
-            near.reshape(-1, 2, axes)[kept],
-            gaps.reshape(-1, 2)[kept],
-        )
-        least = self._least_cost(radius, prices)
+        kernels, axes, revision = view(), self.dimensions, self._revision
+        ways = self._ways.get((revision.link_edits, prices), lambda: ways_of(self.links, prices, axes))
         squeezes = self._squeezes(radius, prices) if with_squeezes else np.empty((0, 4, axes))
-        points = np.concatenate([np.concatenate([near[:, :1], ways.ends, near[:, 1:]], axis=1), squeezes])
-        costs = [
-            least * gaps[:, 0] + ways.costs + least * gaps[:, 1],
-            [least * path_length(one) for one in squeezes],
-        ]
-        regions = queries.regions(kernels, points[:, [ENTRY, EXIT]].reshape(-1, axes).copy(), radius)
-        graph = LinkGraph(radius=radius, revision=revision, has_squeezes=with_squeezes)
-        graph.fill(ways, points, np.concatenate(costs), regions, least)
-        others = [one for one in kernels.graphs if one.revision == revision and one.radius != radius]
+        graph = fitted_graph(kernels, ways, squeezes, radius, self._margin, self._least_cost(radius, prices))
+        graph.revision, graph.has_squeezes = revision.number, with_squeezes
+        others = [one for one in kernels.graphs if one.revision == revision.number and one.radius != radius]
         kernels.graphs = [*others[-_GRAPHS_KEPT:], graph]
-
-    # Edits.
-
-    def _record(self, table: int, id_: Any, what: str) -> Record:
-        if not is_whole(id_) or id_ <= 0 or id_ not in self._records[table]:
-            raise UsageError(f"the map has no {what} with the id {reprlib.repr(id_)}")
-        return self._records[table][id_]
-
-    def _add_records(self, table: int, records: Sequence[Record]) -> int:
-        """Gives the last id. None is used twice, so an old one never names another record."""
-        last = int(self._records[table].get(0, (0,))[0])
-        changes = {(table, id_): record for id_, record in enumerate(records, last + 1)}
-        self._set_records(changes | {(table, 0): (float(last + len(records)),)} if records else {})
-        return last + len(records)
-
-    def _set_records(self, changes: Mapping[tuple[int, int], Record]) -> None:
-        rows: dict[int, tuple[float, float]] = {}
-        if "_records" not in vars(self):
-            self._records = ({}, {}, {})
-        for (table, id_), record in changes.items():
-            if self._in_play:
-                rows |= record_rows(table, id_, self._records[table].get(id_, ()), record)
-            if record:
-                self._records[table][id_] = record
-            else:
-                self._records[table].pop(id_, None)
-        if rows:
-            places, pairs = zip(*sorted(rows.items()), strict=True)
-            self._log = self._log.after(np.array(places), *np.array(pairs, np.float64).T)
-        self._records_changed({table for table, _ in changes})
-
-    def _records_changed(self, tables: set[int]) -> None:
-        self._revision.number += bool(tables)
-        if LINKS in tables:
-            self._ways.clear()
-            _count_links(self._revision, self._records[LINKS])
-
-    def _edits(self) -> Floats:
-        """How the map differs from when it was made, as rows of (place, value) by place. It is never changed."""
-        return self._log.rows
-
-    def _revert(self, edits: Floats) -> None:
-        """Become as the map was when `edits` was taken, at a cost in proportion to the difference."""
-        if edits is self._log.rows:
-            return
-        places, values = self._log.changes_to(edits)
-        own = places >= 0
-        changes = records_after(self._records, places[~own], values[~own])
-        for (table, id_), record in changes.items():
-            if id_ and record:
-                self._check_record(table, id_, record)
-        if own.any():
-            self._write_places(places[own], values[own])
-        self._set_records(changes)
-        if np.array_equal(self._log.rows, edits):
-            self._log = self._log._replace(
-                rows=edits
-            )  # Its holders tell by its identity that nothing has changed.
-
-
-def _count_links(revision: Revision, records: Mapping[int, Record]) -> Revision:
-    revision.links = sum(1 for id_, record in records.items() if id_ and record[0])
-    revision.was_linked, revision.link_edits = bool(records), vars(revision).get("link_edits", 0) + 1
-    return revision
-
-
-class MapEdits(NamedTuple):
-    """What snapshots need. Each is documented on `Map`, which keeps it private from games."""
-
-    edits: Callable[[], Floats]
-    revert: Callable[[Floats], None]
-
-
-def edits_of(map_: Map) -> MapEdits:
-    """From now on, every change to the map is one of its edits."""
-    map_._in_play = True  # noqa: SLF001
-    return MapEdits(map_._edits, map_._revert)  # noqa: SLF001
 
 
 def queries_of(map_: Map, threads: int, prices: Prices = ()) -> MapQueries:
@@ -487,21 +372,6 @@ def queries_of(map_: Map, threads: int, prices: Prices = ()) -> MapQueries:
     made.cell_size, made.spare = vars(made).get("cell_size", 0.0), np.empty(4096)
     made.add_graph = partial(weakly(map_._add_graph), weakref.ref(made), prices)  # noqa: SLF001
     return made
-
-
-def records_of(map_: Map) -> tuple[dict[int, Record], ...]:
-    """For files. By table and id."""
-    return map_._records  # noqa: SLF001
-
-
-def restore_records(map_: Map, records: Mapping[tuple[int, int], Record]) -> None:
-    """For files. The records are by table and id, and may hold anything."""
-    for (table, id_), record in records.items():
-        if not all(map(math.isfinite, record)) or table not in (LINKS, AREAS, OBSTACLES):
-            raise UsageError("the map's records are malformed")
-        if id_:
-            map_._check_record(table, id_, record)  # noqa: SLF001
-    map_._set_records(records)  # noqa: SLF001
 
 
 def checked_radius(radius: float) -> float:

@@ -49,9 +49,9 @@ class EditLog(NamedTuple):
         undone = ~_find(places, self.rows[:, 0])[1]
         at, known = _find(self.rows[:, 0], places)
         known[known] = self.rows[at[known], 1] == rows[known, 1]
-        places = np.concatenate([self.rows[undone, 0], places[~known]]).astype(np.int64)
-        order = np.argsort(places, kind="stable")
-        return places[order], np.concatenate([self.originals[undone], rows[~known, 1]])[order]
+        changed = np.concatenate([self.rows[undone, 0], places[~known]]).astype(np.int64)
+        order = np.argsort(changed, kind="stable")
+        return changed[order], np.concatenate([self.originals[undone], rows[~known, 1]])[order]
 
 
 def _find(ascending: Floats, places: Any) -> tuple[Ints, Bools]:

@@ -48,7 +48,8 @@ class LinkGraph(Struct):
         """`points` and `costs` go on past the `ways` with the squeezes. `regions` has rows of (end, label)."""
         count, extra = len(points), (0, len(points) - len(ways.ids))
         self.points, self.costs, self.link_count, self.least = points, costs, len(ways.ids), least
-        self.ids, self.types, self.capacities = (np.pad(part, extra) for part in ways[2:])
+        self.ids, self.capacities = np.pad(ways.ids, extra), np.pad(ways.capacities, extra)
+        self.types = np.pad(ways.types, extra)
         self.labels, numbers = np.unique(regions[:, 1], return_inverse=True)
         way, is_exit = regions[:, 0] // 2, regions[:, 0] % 2 == 1
         order = np.argsort(numbers[~is_exit], kind="stable")

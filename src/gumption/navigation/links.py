@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 import reprlib
 from collections.abc import Iterable
 from functools import lru_cache
@@ -50,7 +49,7 @@ def link_record(start: Floats, end: Floats, type_: Any, cost: Any, both_ways: An
     """That of an open link, from the arguments of `add_link`."""
     if cost is None:
         cost = math.sqrt(math.fsum(((end - start) * (end - start)).tolist()))
-    if not isinstance(cost, numbers.Real) or not 0 <= cost <= 1e100:
+    if not isinstance(cost, int | float | np.number) or not 0 <= cost <= 1e100:
         raise UsageError(f"the cost of a link must be a finite number of 0 or more, not {reprlib.repr(cost)}")
     if not isinstance(both_ways, bool | np.bool_):
         raise UsageError(f"both_ways must be True or False, not {reprlib.repr(both_ways)}")

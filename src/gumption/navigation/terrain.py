@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 import reprlib
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, TypeAlias
@@ -93,7 +92,7 @@ def checked_name(name: Any, what: str) -> str:
 
 def checked_price(cost: Any, what: str) -> float:
     """Infinity is 0, as it is in a grid's cells."""
-    if not isinstance(cost, numbers.Real) or not (
+    if not isinstance(cost, int | float | np.number) or not (
         cost in (0, math.inf) or LEAST_COST <= cost <= GREATEST_COST
     ):
         raise UsageError(f"{what} must be a number above 0, or 0 for impassable, not {reprlib.repr(cost)}")

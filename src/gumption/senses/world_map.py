@@ -20,7 +20,8 @@ from gumption.native.arrays import Bools, Floats, Ints, IntVector
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.navigation import queries
-from gumption.navigation.base import Map, Marker, edits_of, queries_of
+from gumption.navigation.base import Map, Marker, queries_of
+from gumption.navigation.editable import edits_of
 from gumption.navigation.grid.hex_grid import HexGrid
 from gumption.navigation.map_kernels import MapQueries, Revision
 from gumption.navigation.routes import routes

@@ -8,7 +8,8 @@ from typing import Any, Final
 import numpy as np
 
 from gumption.native.arrays import Floats, Ints
-from gumption.native.kernel import intrinsic, kernel
+from gumption.native.bits import lowest_bit
+from gumption.native.kernel import kernel
 
 WORD: Final = 32
 NO_MORE: Final = 1 << 40
@@ -37,26 +38,6 @@ def numbers_in(words: Iterable[int], first_word: int = 0) -> Iterator[int]:
             left &= left - 1
 
 
-@intrinsic
-def lowest(types: Any, word: Any) -> Any:
-    """The place of the lowest bit of a word that is not 0."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
-
-    return types.int64(types.int64), emit
-
-
-@intrinsic
-def count(types: Any, word: Any) -> Any:
-    """How many bits of a word are set."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.int64), emit
-
-
 @kernel
 def has(bits: Ints, number: int) -> bool:
     return bits[np.uint64(number >> 5)] >> (number & 31) & 1 != 0  # type: ignore[no-any-return]
@@ -74,7 +55,7 @@ def next_in(bits: Ints, number: int) -> int:
     while place < len(bits):
         word = bits[np.uint64(place)] & mask
         if word:
-            return place * WORD + lowest(word)  # type: ignore[no-any-return]
+            return place * WORD + lowest_bit(word)  # type: ignore[no-any-return]
         place, mask = place + 1, -1
     return NO_MORE
 

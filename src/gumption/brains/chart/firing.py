@@ -23,6 +23,7 @@ from gumption.core.rows import fill_rows
 from gumption.expressions.program import execute
 from gumption.native import memory
 from gumption.native.arrays import Floats, Ints, Rows
+from gumption.native.bits import lowest_bit
 from gumption.native.kernel import kernel
 from gumption.native.sorting import sorted_order
 
@@ -114,7 +115,7 @@ def _start_timers_of_states(chart: ChartTables, move: Ints, rows: Rows, early: b
         again = 0 if move[m.HAS_NODES] else m.states_in(chart, move, m.EXITS)[word]
         entered = m.entered_word(chart, move, word) & (again if early else ~again)
         while entered:
-            state = chart.states[word * bits.WORD + bits.lowest(entered)]
+            state = chart.states[word * bits.WORD + lowest_bit(entered)]
             for number in range(state.first_timer, state.end_timer):
                 timer = chart.timers[number]
                 if not (popped and _resume(chart, number, rows)) and timer.start is not None:

@@ -18,6 +18,7 @@ from gumption.expressions.program import Program
 from gumption.expressions.view import View
 from gumption.native import memory
 from gumption.native.arrays import Floats, IntMatrix, Ints, IntVector, Rows
+from gumption.native.bits import count_bits, lowest_bit
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct, WritableInt
 
@@ -208,11 +209,11 @@ def members(chart: ChartTables, sets: Floats, rows: Rows, wanted: Ints) -> tuple
                 present |= words[i]
             present &= wanted[word]
             while present:
-                place, agents = bits.lowest(present), 0
+                place, agents = lowest_bit(present), 0
                 for i in range(len(some)):
                     agents |= (words[i] >> place & 1) << i
                 inside[word * bits.WORD + place, block] = agents
-                bounds[word * bits.WORD + place + 1] += bits.count(agents)
+                bounds[word * bits.WORD + place + 1] += count_bits(agents)
                 present &= present - 1
     for state in range(len(chart.states)):
         bounds[state + 1] += bounds[state]
@@ -221,7 +222,7 @@ def members(chart: ChartTables, sets: Floats, rows: Rows, wanted: Ints) -> tuple
         for block in range(blocks if end < bounds[state + 1] else 0):
             agents = inside[state, block]
             while agents:
-                places[np.uint64(end)], end = block * _BLOCK + bits.lowest(agents), end + 1
+                places[np.uint64(end)], end = block * _BLOCK + lowest_bit(agents), end + 1
                 agents &= agents - 1
     return places, bounds
 

@@ -35,7 +35,7 @@ _DOWN = np.array([0, 0, 1, -1, 1, 1, -1, -1], np.int64)
 # A cell's shut directions, in this order of steps.
 _SHUT_WAYS = np.array(
     [sum((bits >> to & 1) << way for way, to in enumerate((0, 4, 2, 6, 1, 3, 7, 5))) for bits in range(256)],
-    np.uint8,
+    np.int64,
 )
 _HALF_LENGTH = np.array([0.5] * 4 + [_ROOT_2 / 2] * 4)
 
@@ -168,7 +168,7 @@ def explore(
                 sides = (clear >> (way & 1)) & (clear >> (way >> 1))
                 clear |= (sides & (costs[near] > 0)) << way
                 better |= (so_far + (here + costs[near]) * _HALF_LENGTH[way] < spent[near]) << way
-        better &= clear & ~np.int64(_SHUT_WAYS[shut[_at(cell)]]) if len(shut) else clear
+        better &= clear & ~int(_SHUT_WAYS[shut[_at(cell)]]) if len(shut) else clear
         y = np.int64(np.uint32(cell) // np.uint32(stride))
         off_x, off_y = cell - y * stride - goal_x, y - goal_y
 

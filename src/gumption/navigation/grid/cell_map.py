@@ -21,11 +21,12 @@ from gumption.navigation.grid.cell_store import CellStore
 from gumption.navigation.grid.cells import HEX_WAYS, Labels, centres, locate
 from gumption.navigation.grid.edges import OPAQUE, OPEN, SEE_THROUGH
 from gumption.navigation.grid.field import FlowField
+from gumption.navigation.grid.field_of_view import mark_seen
 from gumption.navigation.grid.flow import flow_to
 from gumption.navigation.grid.layer import ClearanceLayer
 from gumption.navigation.grid.near_walls import walls_near
 from gumption.navigation.grid.route_tree import is_direct, route_tree
-from gumption.navigation.grid.sight import cast_sight, mark_seen, terrain_numbers
+from gumption.navigation.grid.sight import cast_sight, terrain_numbers
 from gumption.navigation.grid.spread import Lattice, spread
 from gumption.navigation.grid.squeezes import find_squeezes
 from gumption.navigation.link_graph import ENTRY, EXIT
@@ -179,7 +180,7 @@ class CellMap(Map):
         marks = np.zeros(self._store.ground.size, np.uint8)
         cells = self._cells_at(self._checked(point, "point"))
         mark_seen(self._store.sight, cells, float(min(radius, 1e300)) / self.cell_size, marks)
-        return self._rows(marks.view(np.bool_))  # type: ignore[no-any-return]
+        return self._rows(marks.view(np.bool_))
 
     def copy(self) -> Self:
         clone = super().copy()

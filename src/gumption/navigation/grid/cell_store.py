@@ -19,6 +19,7 @@ from gumption.native.arrays import Bools, Floats, Ints
 from gumption.navigation.grid.cells import DX, DY, HEX_WAYS, Masks
 from gumption.navigation.grid.checks import checked_costs
 from gumption.navigation.grid.edges import OPAQUE, OPEN, SEE_THROUGH, Edges
+from gumption.navigation.grid.field_of_view import update_bits
 from gumption.navigation.grid.layers import GridLayers
 from gumption.navigation.grid.sight import GridSight
 from gumption.navigation.terrain import FLOOR, WALL, Prices, Terrains
@@ -48,7 +49,9 @@ class CellStore:
     @cached_property
     def sight(self) -> GridSight:
         made = GridSight(frame=self.frame, ground=self.ground, terrains=self.numbers, clear=self.clear)
-        made.screens = self.screens.in_use
+        made.screens, (height, width) = self.screens.in_use, self.ground.shape
+        made.row_bits = np.zeros((height, width // 64 + 1), np.int64)
+        made.column_bits = np.zeros((width, height // 64 + 1), np.int64)
         made.has_cover = any(terrain.opaque and terrain.cost > 0 for terrain in self.terrains.all)
         return made
 
@@ -85,7 +88,7 @@ class CellStore:
         """Their places, in order."""
         cells = np.flatnonzero(self.edges.in_use)
         found = [4 * cells[self.edges.masks[cells] >> way & 1 == 1] + way for way in self._edge_ways]
-        return np.sort(np.concatenate(found)) + self.ground.size
+        return np.sort(np.concatenate(found) + self.ground.size)
 
     def edge_cells(self, places: Ints) -> tuple[Ints, Ints]:
         cells, ways = np.divmod(places - self.ground.size, 4)
@@ -124,6 +127,7 @@ class CellStore:
             touched += self.edges.set(cell, way, value != OPEN)
             self.screens.set(cell, way, value == OPAQUE)
         self.sight.clear, self.sight.screens = self.clear, self.screens.in_use
+        update_bits(self.sight, np.ascontiguousarray(cells))
         changed = np.union1d(cells, touched) if touched else cells
         for prices, view in self._views.items():
             view.ground.ravel()[cells] = self._priced(cells, prices)

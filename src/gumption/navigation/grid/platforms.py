@@ -18,7 +18,7 @@ from gumption.navigation.terrain import AIR, LADDER
 
 MOST_JUMPED = 64  # Cells.
 _ARCS = (0.25, 0.5, 1.0)  # The heights that are tried, as shares of what a jump has to spare.
-_HALF_WIDTH = 0.2  # Of the jumper, so that an arc does not graze a corner.
+_HALF_WIDTH = 0.2  # Of the jumper, and the room for its head, so that an arc does not graze a corner.
 
 Cell: TypeAlias = tuple[int, int]  # A column and a row.
 
@@ -107,7 +107,9 @@ def _has_arc(is_open: Bools, column: int, row: int, to_column: int, to_row: int,
             time = (up + down) * sample / samples - up
             x, y = column + 0.5 + (to_column - column) * sample / samples, row + 0.5 - peak + time * time
             for edge in (x - _HALF_WIDTH, x + _HALF_WIDTH):
-                is_clear &= y < 0 or is_open[min(int(y), rows - 1), min(max(int(edge), 0), columns - 1)]
+                across = min(max(int(edge), 0), columns - 1)
+                is_clear &= y < 0 or is_open[min(int(y), rows - 1), across]
+                is_clear &= y < _HALF_WIDTH or is_open[min(int(y - _HALF_WIDTH), rows - 1), across]
         if is_clear:
             return True
     return False

@@ -14,11 +14,13 @@ from gumption.core.errors import UsageError
 from gumption.core.vectors import Vec2
 from gumption.native.arrays import Bools, Floats, Ints
 from gumption.navigation import queries
-from gumption.navigation.base import LINK_REACH, Map, Point, checked_radius, queries_of, records_of
+from gumption.navigation.base import Map, Point, checked_radius, queries_of
 from gumption.navigation.cache import Cache
+from gumption.navigation.editable import records_of
 from gumption.navigation.edits import AREAS, LINKS, LONGEST_RECORD, Record
 from gumption.navigation.grid.grid import Grid
 from gumption.navigation.grid.hex_grid import HexGrid
+from gumption.navigation.link_fitting import LINK_REACH
 from gumption.navigation.link_graph import lengths
 from gumption.navigation.links import link_record
 from gumption.navigation.map_kernels import MapQueries, weakly
@@ -240,7 +242,7 @@ class NavMesh(Map):
             if len(mesh.corners)
             else np.empty((0, 2))
         )
-        return sums / np.diff(mesh.first)[:, None]  # type: ignore[no-any-return]
+        return sums / np.diff(mesh.first)[:, None]
 
     def _least_cost(self, radius: float, prices: Prices) -> float:
         return self._surface(self._terrains.relevant(prices), radius).least

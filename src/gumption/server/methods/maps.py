@@ -8,7 +8,8 @@ import numpy as np
 from gumption.core.errors import UsageError
 from gumption.engine.commands.base import Point, about
 from gumption.navigation import queries
-from gumption.navigation.base import Map, queries_of, records_of
+from gumption.navigation.base import Map, queries_of
+from gumption.navigation.editable import records_of
 from gumption.navigation.edits import AREAS, LINKS
 from gumption.navigation.grid.cell_map import CellMap, bounds_of
 from gumption.navigation.grid.grid import Grid

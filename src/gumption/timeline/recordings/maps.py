@@ -9,7 +9,8 @@ import numpy as np
 
 from gumption.core.errors import UsageError
 from gumption.documents.doc import from_python
-from gumption.navigation.base import Map, Marker, checked_radius, edits_of, records_of, restore_records
+from gumption.navigation.base import Map, Marker, checked_radius
+from gumption.navigation.editable import edits_of, records_of, restore_records
 from gumption.navigation.edits import LINKS, NO_EDITS
 from gumption.navigation.grid.cell_map import shut_edges, store_of
 from gumption.navigation.grid.grid import Grid
