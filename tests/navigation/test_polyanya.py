@@ -237,3 +237,22 @@ def test_points_in_no_polygon_are_unreachable():
     engine = winding_level(2).engine()
     found = search(engine, starts, np.ones((4, 2)), np.array([-1, 99, 0, 0]), zeros, NO_LIMIT)
     assert found.statuses.tolist() == [UNREACHABLE] * 4
+
+
+def test_a_path_to_the_floor_above_has_the_heights_of_its_corners():
+    ring = [(-1, -1), (1, -1), (1, 1), (-1, 1)]
+    vertices = np.array([(size * x, size * y, i) for i, (x, y) in enumerate(ring * 2) for size in (1.0, 3.0)])
+    corners = np.array([2 * p + k for p in range(5) for k in (0, 1, 3, 2)])
+    neighbours = np.array([q if q < 5 else -1 for p in range(5) for q in (p - 1, -1, p + 1, -1)])
+    engine, path = Polyanya(vertices, np.arange(6) * 4, corners, neighbours), np.empty((22, 3))
+    start, goal = np.array([0, -2, 0.5]), np.array([0, -2, 4.5])
+    status, count, _, length = search_one(engine, start, goal, 0, 4, NO_LIMIT, path)
+    assert (status, length) == (FOUND, pytest.approx(6 + 2 * math.sqrt(2)))
+    assert path[:count].tolist() == [
+        [0, -2, 0.5],
+        [1, -1, 1],
+        [1, 1, 2],
+        [-1, 1, 3],
+        [-1, -1, 4],
+        [0, -2, 4.5],
+    ]

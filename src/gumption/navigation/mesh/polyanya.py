@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from gumption.native.arrays import Floats, Ints
-from gumption.navigation.mesh.half_edges import half_edges
+from gumption.navigation.mesh.half_edges import COLUMNS, fill_half_edges
 from gumption.navigation.mesh.polyanya_kernels import HalfEdgeMesh
 
 # How far rounding may have moved a point, as a fraction of the largest coordinate.
@@ -16,13 +16,23 @@ class Polyanya(HalfEdgeMesh):
     """Polygon p has the vertices `corners[first[p]:first[p + 1]]`, convex and counter-clockwise.
 
     `neighbours[k]` is the polygon across the edge from `corners[k]` to the polygon's next corner, or -1.
+    A vertex may have a height as a third number, and polygons may then overlap. The search ignores heights.
     """
 
     def __init__(self, vertices: Floats, first: Ints, corners: Ints, neighbours: Ints) -> None:
         self.first = np.array(first, np.int64)
-        self.edges = half_edges(vertices, self.first, corners, neighbours)
-        self.points = np.ascontiguousarray(vertices[corners], np.float64)
-        self.error = float(np.abs(self.points).max(initial=0.0)) * _ROUNDING
-        sides, wedges = np.diff(first).max(initial=0), np.bincount(corners).max(initial=0)
-        self.spare = int(2 * sides + wedges)
+        edges, points = (
+            np.empty((len(corners), COLUMNS), np.int64),
+            np.empty((len(corners), vertices.shape[1])),
+        )
+        largest, sides, wedges = fill_half_edges(
+            np.ascontiguousarray(vertices, np.float64),
+            self.first,
+            np.ascontiguousarray(corners, np.int64),
+            np.ascontiguousarray(neighbours, np.int64),
+            edges,
+            points,
+        )
+        self.edges, self.points, self.error = edges, points, largest * _ROUNDING
+        self.spare = 2 * sides + wedges
         self.room = len(first) - 1 + self.spare

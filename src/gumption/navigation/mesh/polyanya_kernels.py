@@ -38,7 +38,7 @@ ON_EDGE = 256.0
 class HalfEdgeMesh(Struct):
     edges: IntMatrix
     first: IntVector  # Each polygon's first edge.
-    points: Matrix  # Where each edge begins.
+    points: Matrix  # Where each edge begins, with the height if the vertices have one.
     error: float  # How far rounding may have moved a point.
     spare: int  # The most nodes that one step adds, or that a search begins with.
     room: WritableInt  # The most nodes that a search has needed so far.
@@ -300,14 +300,16 @@ def _search(
 
 
 @kernel
-def _trace(roots: Floats, root: int, x: float, y: float, path: Floats, error: float) -> int:
-    """Write the path that ends at (x, y), less the corners that it only grazes, and count its points."""
-    end = 0
+def _trace(mesh: HalfEdgeMesh, roots: Floats, root: int, start: Floats, goal: Floats, path: Floats) -> int:
+    """Write the path, less the corners that it only grazes, and count its points."""
+    point, end, error = goal, 0, mesh.error
     while True:
-        path[end, 0], path[end, 1] = x, y
+        for axis in range(path.shape[1]):
+            path[end, axis] = point[axis] if axis < len(point) else 0.0
         end += 1
         if root < 0:
             break
+        x, y = point[X], point[Y]
         while roots[root, PARENT] >= 0:
             parent = int(roots[root, PARENT])
             ax, ay = roots[root, X] - roots[parent, X], roots[root, Y] - roots[parent, Y]
@@ -315,9 +317,10 @@ def _trace(roots: Floats, root: int, x: float, y: float, path: Floats, error: fl
             if _side(ax, ay, bx, by, error) != 0 or ax * bx + ay * by < 0:
                 break
             root = parent
-        x, y, root = roots[root, X], roots[root, Y], int(roots[root, PARENT])
+        point = start if roots[root, PARENT] < 0 else mesh.points[root]
+        root = int(roots[root, PARENT])
     for i in range(end // 2):
-        for axis in range(2):
+        for axis in range(path.shape[1]):
             path[i, axis], path[end - 1 - i, axis] = path[end - 1 - i, axis], path[i, axis]
     return end
 
@@ -329,7 +332,8 @@ def search(
     """The status, how many points it wrote to `path`, the steps and the length.
 
     `source` and `target` are polygons that hold the start and the goal. On an edge or a vertex, any of them will
-    do. `path` has room for two points more than the mesh has edges.
+    do. `path` has room for two points more than the mesh has edges. A third column gets the heights, which the
+    length leaves out.
     """
     edges, polygons, (x, y), (goal_x, goal_y) = (
         mesh.edges,
@@ -358,7 +362,7 @@ def search(
         if status != NEEDS_ROOM:
             break
         mesh.room = room = 2 * room
-    count, length = _trace(roots, root, goal_x, goal_y, path, mesh.error) if status == FOUND else 0, 0.0
+    count, length = _trace(mesh, roots, root, start, goal, path) if status == FOUND else 0, 0.0
     for j in range(1, count):
         length += _length(path[j, 0] - path[j - 1, 0], path[j, 1] - path[j - 1, 1])
     return status, count, steps, length
