@@ -131,6 +131,7 @@ class Registry:
         self.fetchers: dict[str, Callback] = {}
         self.curves: dict[str, Callback] = {}
         self.nodes: dict[str, type[Any]] = {}
+        self.line_of_sight: Callback | None = None  # It is set before any kind is built.
         self.roles: dict[str, dict[str, Any]] = {
             "action": self.actions,
             "function": self.functions,
@@ -150,6 +151,7 @@ class Registry:
     def copy(self) -> Registry:
         other = Registry(self.lenient)
         other.tracking, other.owners = self.tracking, dict(self.owners)
+        other.line_of_sight = self.line_of_sight
         for role, entries in self.roles.items():
             other.roles[role].update(entries)
         return other
@@ -157,7 +159,7 @@ class Registry:
     def replace_with(self, other: Registry) -> None:
         """Take another's entries in place, since built nodes hold on to this one."""
         self.lenient, self.tracking = other.lenient, other.tracking
-        self.owners = dict(other.owners)
+        self.owners, self.line_of_sight = dict(other.owners), other.line_of_sight
         for role, entries in self.roles.items():
             entries.clear()
             entries.update(other.roles[role])

@@ -22,6 +22,7 @@ from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.navigation.queries import path_length
 from gumption.navigation.statuses import ALREADY_THERE, FOUND, NO_LIMIT
+from gumption.senses.game_sight import LINE_OF_SIGHT, GameSight
 from gumption.senses.linker import SpatialLinker
 from gumption.senses.world_map import WorldMap
 
@@ -129,6 +130,16 @@ def _terrain(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
     "line_of_sight", "a, [b]", "Whether nothing opaque stands between two points, or the agent and one."
 )
 def _line_of_sight(compiler: Compiler[SpatialLinker], *nodes: ast.expr) -> Value:
+    if (linker := compiler.linker).registry.line_of_sight is not None:
+        ends = [compiler.point(node, "line_of_sight") for node in _from_agent(nodes)]
+        origin = compiler.scope.origin(compiler.expr.at)
+        sight = GameSight(linker.caller, linker.registry, origin, linker.world_map)
+        ok, clear = t.call(
+            t.Callee(sight.between, 2, game=LINE_OF_SIGHT),
+            compiler.reached & t.all_of(end.ok for end in ends),
+            (cell for end in ends for cell in end.cells),
+        )
+        return Value(BOOL, (clear,), ok)
     holds, points = _query_map(
         compiler, _from_agent(nodes), "line_of_sight", _are_in_sight, lambda *_: t.TRUE
     )

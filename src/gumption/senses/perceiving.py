@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Annotated
+
 import numpy as np
 
 from gumption.core.event_log import record_events
@@ -23,6 +26,8 @@ from gumption.senses.world_map import WorldMap
 
 _NANOSECONDS_AN_AGENT = 70.0
 
+ContactTest = Annotated[Callable[[Floats], Floats], "f8[::1](f8[:, ::1])"]
+
 
 class Perceiver(Sensor):
     table: Table
@@ -31,6 +36,9 @@ class Perceiver(Sensor):
     surroundings: Surroundings
     targets: Targets
     events: IntVector  # The event log's number for forgetting, and then for perceiving by each sense.
+    ask_game: (
+        ContactTest | None
+    )  # It replaces the map's `sight`, and calls Python, so no thread may share it.
 
 
 @kernel("void(Perceiver, u4[::1])")
@@ -44,13 +52,18 @@ def perceive(senses: Perceiver, rows: Rows) -> None:
             list_targets(senses.targets, view, my, data, rows)
             break
     slices = slice_count(world_map.threads, count, _NANOSECONDS_AN_AGENT)
+    if senses.ask_game is not None:
+        slices = 1
     if slices > 1 and world_map.has_map:
         world_map.prepare_radius(0.0)
     room = (count // slices + 1) * my.slots
     changes = memory.empty((slices, 2 * room, 3), np.float64)
     sightings = memory.empty((slices, room, MESSAGE_WIDTH), np.float64)
     totals = memory.empty((slices, 2), np.int64)
-    share(_perceive_slices, slices, slices, senses, rows, changes, sightings, totals)
+    if senses.ask_game is not None:
+        _perceive_slices(0, 1, senses, rows, changes, sightings, totals)
+    else:
+        share(_perceive_slices, slices, slices, senses, rows, changes, sightings, totals)
     changed, stimuli = 0, around.stimuli
     for part in range(slices):
         changed += totals[part, 0]
@@ -77,7 +90,10 @@ def _perceive_slices(
             scans[i] = scans_on(my, tick, data[ID, rows[i]])
         contacts = find_contacts(my, data, rows, scans, senses.targets, around.noises)
         walls = memory.array_at(0, 0, np.float64)
-        if len(contacts) and world_map.has_map:
+        if len(contacts) and senses.ask_game is not None:
+            walls = senses.ask_game(contacts)
+            data = senses.table.data  # The game may have spawned.
+        elif len(contacts) and world_map.has_map:
             lines = memory.empty((2, len(contacts), len(axes)), np.float64)
             for i in range(len(contacts)):
                 for k in range(len(axes)):

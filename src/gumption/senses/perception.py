@@ -22,6 +22,7 @@ from gumption.expressions.scope import Scope
 from gumption.expressions.syntax import Duration
 from gumption.native.arrays import Rows
 from gumption.senses import slots as s
+from gumption.senses.game_sight import GameSight
 from gumption.senses.perceiving import Perceiver, perceive
 from gumption.senses.surroundings import Surroundings
 from gumption.senses.tuning import FIELDS, WRITTEN, Tuning, padded
@@ -94,6 +95,10 @@ class Perception(Perceiver):
             for how, name in enumerate(s.SENSE_NAMES)
         ]
         self.events = np.array([view.state.event_log.number_of(self.table, one) for one in formats], np.int64)
+        self.ask_game = None
+        if linker.registry.line_of_sight is not None:
+            sight = GameSight(linker.caller, linker.registry, scope.origin(record.at), world_map)
+            self.ask_game = partial(sight.of_contacts, self.tuning)
         self.sense = partial(perceive, self)
 
     def _ticks(self, record: Record | None, key: str, default: int) -> int:

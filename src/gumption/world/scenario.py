@@ -80,6 +80,7 @@ def define_world(
     world = World(**{key: record[key] for key in keys} | dict(options))
     simulation, bundle, wanted = control_of(world).simulation, Bundle.of(record["kinds"], record), []
     functions.lenient = simulation.registry.lenient
+    functions.line_of_sight = simulation.registry.line_of_sight
     simulation.registry.replace_with(functions)
     catalog = simulation.definitions.catalog.plus(bundle, simulation.state, [])
     drafts: dict[str, Kind] = {}  # Built only so that the spawns' mistakes are reported with all the others.

@@ -14,7 +14,7 @@ from gumption.core.arguments import is_real, is_whole, require, require_count
 from gumption.core.errors import log
 from gumption.core.events import Events
 from gumption.core.explanation import Explanation
-from gumption.core.registry import Lenient, Registry
+from gumption.core.registry import Callback, Lenient, Registry
 from gumption.core.state import Settings, State
 from gumption.documents.schemas import ReadContext
 from gumption.engine import reloading
@@ -51,6 +51,7 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
     `on_error="log"` logs an exception from one of the game's functions instead of raising it after the tick.
     `sync_test=N` runs the latest N ticks again after each, and raises `DesyncError` if they go differently.
     `lenient` skips what names an unknown key. `history` is how many ticks `rollback` and `at` can go back.
+    `line_of_sight(start, end)` replaces the map's test. With `batch_line_of_sight`, it takes arrays of points.
     """
 
     def __init__(
@@ -68,6 +69,8 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
         lenient: bool | Lenient = False,
         history: int = 0,
         sync_test: int = 0,
+        line_of_sight: Callable[[Any, Any], Any] | None = None,
+        batch_line_of_sight: bool = False,
     ) -> None:
         require(is_whole(seed), "seed must be a whole number", seed)
         require(is_real(tick_rate) and 0 < tick_rate < math.inf, "tick_rate must be above 0", tick_rate)
@@ -83,6 +86,10 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
         settings = Settings(int(tick_rate) if tick_rate % 1 == 0 else float(tick_rate), int(dimensions), up)
         state = self._state = State(settings, int(seed), Entity, Group, Globals)
         self._registry = Registry(Lenient() if lenient is True else lenient or None)
+        if line_of_sight is not None or batch_line_of_sight:
+            require(callable(line_of_sight), "line_of_sight must be a function of two points", line_of_sight)
+            assert line_of_sight is not None
+            self._registry.line_of_sight = Callback(line_of_sight, bool(batch_line_of_sight))
         self._simulation = Simulation(state, self._registry, int(threads), on_error)
         attach_handles(self._simulation)
         if map is not None:

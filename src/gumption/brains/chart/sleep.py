@@ -25,6 +25,7 @@ from gumption.expressions.terms import Term
 from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
+from gumption.senses.game_sight import LINE_OF_SIGHT
 
 
 def add_sleep(
@@ -56,7 +57,8 @@ def add_sleep(
 
 def _is_volatile(terms: Iterable[Term]) -> bool:
     return any(
-        term.op in (op.PEEK, op.UNIFORM) or (term.callee and not term.callee.game) for term in t.walk(terms)
+        term.op in (op.PEEK, op.UNIFORM) or (term.callee and term.callee.game in ("", LINE_OF_SIGHT))
+        for term in t.walk(terms)
     )
 
 

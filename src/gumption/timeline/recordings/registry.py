@@ -20,6 +20,7 @@ def pack_registry(simulation: Simulation) -> dict[str, Any]:
     return {
         "lenient": lenient and ("ask" if callable(lenient.curve) else lenient.curve),
         "tracking": _pack_tracking(registry.tracking),
+        "line_of_sight": registry.line_of_sight and _pack_callback(registry.line_of_sight),
         "action": {key: _pack_action(action) for key, action in registry.actions.items()},
         "node": {
             key: {"name": node.__name__, "fields": pack_value(from_python(node.fields).plain())}
@@ -39,6 +40,8 @@ def add_stand_ins(simulation: Simulation, packed: dict[str, Any]) -> None:
         # The curves that the game's fallback supplied are already registered.
         registry.lenient = Lenient((lambda _: None) if policy == "ask" else policy, warn=False)
     registry.tracking = Tracking(*packed["tracking"])
+    if sight := packed.get("line_of_sight"):
+        registry.line_of_sight = _callback(sight)
     for key, action in packed["action"].items():
         registry.add("action", key, _action(action))
     for key, node in packed["node"].items():
