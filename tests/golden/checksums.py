@@ -3,11 +3,13 @@
 After a change that is meant to alter behaviour: python tests/golden/checksums.py > tests/golden/checksums.json
 """
 
+import hashlib
 import json
 import sys
 
 import gumption as gp
 from gumption.demos import scenarios
+from gumption.navigation.baking.bake import Settings, bake, checked_geometry
 
 SMALL_ARMIES = {"blue_infantry": 48, "red_infantry": 48, "blue_cavalry": 12, "red_cavalry": 12}
 # Ticks and counts. Each demo is also run with a cast that is large enough to be shared among threads.
@@ -30,6 +32,20 @@ def checksums(demo, threads=1):
     return found
 
 
+def baked_level():
+    """Rough ground with a slanting bridge over it."""
+    vertices = [
+        (1.7 * x, 1.9 * y, (x * x * 7 + y * 13 + x * y) % 11 / 9) for y in range(16) for x in range(16)
+    ]
+    squares = [(k, k + 1, k + 17, k + 16) for k in range(240) if k % 16 < 15]
+    vertices += [(2.1, 3.3, 0.2), (23.3, 17.9, 7.7), (21.2, 21.1, 7.7), (0.3, 6.4, 0.2)]
+    triangles = [t for a, b, c, d in [*squares, (256, 257, 258, 259)] for t in ((a, b, c), (a, c, d))]
+    mesh = bake(*checked_geometry(vertices, triangles), Settings(0.4, 1.8, 0.4, 33.0))
+    return hashlib.sha256(repr([part.tolist() for part in mesh]).encode()).hexdigest()[:16]
+
+
 if __name__ == "__main__":
-    json.dump({demo: checksums(demo) for demo in scenarios()}, sys.stdout, indent=2)
+    json.dump(
+        {demo: checksums(demo) for demo in scenarios()} | {"baked level": baked_level()}, sys.stdout, indent=2
+    )
     print()

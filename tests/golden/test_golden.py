@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from golden.checksums import checksums
+from golden.checksums import baked_level, checksums
 from golden.second_python import PYTHON
 from support import unavailable
 
@@ -25,6 +25,10 @@ def printed_by(python, **environment):
 @pytest.mark.parametrize("demo", scenarios())
 def test_a_demo_reaches_its_checksums_on_any_number_of_threads(demo, threads):
     assert checksums(demo, threads) == GOLDEN[demo]
+
+
+def test_a_level_bakes_to_its_checksum():
+    assert baked_level() == GOLDEN["baked level"]
 
 
 def test_the_processors_features_and_the_hash_seed_make_no_difference():

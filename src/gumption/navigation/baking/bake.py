@@ -136,7 +136,8 @@ def bake(vertices: Floats, triangles: Ints, settings: Settings) -> tuple[Floats,
     """The points, corners and starts of the mesh on which a body's centre can be, for `checked_geometry`.
 
     Polygon p is `corners[starts[p] : starts[p + 1]]`. It is convex and anticlockwise, meets its neighbours at whole
-    edges, and is within about a quarter of the body's height of the floor, or within `climb` beside a step.
+    edges, and is within about a quarter of the body's height of the floor, or a little more beside a step. Its outline
+    is within one and a half cells of the radius from the walls, and never reaches them.
     """
     _check(settings)
     radius, height, climb, max_slope = map(float, settings[:4])
@@ -162,8 +163,8 @@ def bake(vertices: Floats, triangles: Ints, settings: Settings) -> tuple[Floats,
         raise UsageError(
             f"the level has no walkable floor: {why}; check which axis is up, and the level's scale"
         )
-    heights, roughness = corner_heights(links, levels)
+    heights, lows, highs = corner_heights(links, levels)
     points, corners, starts = cover(firsts, width, links, kept, heights)
-    tails, twins = triangulate(firsts, levels, roughness, width, points, corners, starts)
-    points, corners, starts = merge(firsts, levels, roughness, width, points, tails, twins)
+    tails, twins = triangulate(firsts, lows, highs, width, points, corners, starts)
+    points, corners, starts = merge(firsts, lows, highs, width, points, tails, twins)
     return (points - 1) * units + origin, corners, starts

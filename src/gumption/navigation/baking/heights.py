@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import math
-from typing import TypeAlias
+from typing import Final, TypeAlias
+
+import numpy as np
 
 from gumption.native.arrays import Ints
 from gumption.native.kernel import kernel
-from gumption.navigation.baking.spans import Table
+from gumption.navigation.baking.spans import HEIGHT, Table
 
-# The first span of each column, each span's level, its roughness, and the grid's width.
+_SLACK: Final = HEIGHT // 64
+
+# The first span of each column, the lowest and highest corner of each span, and the grid's width.
 Ground: TypeAlias = tuple[Table, Table, Table, int]
 
 
@@ -39,11 +43,15 @@ def gradient(points: Ints, a: int, b: int, c: int) -> tuple[float, float]:
 
 @kernel(inline=True)
 def _is_near(ground: Ground, x: int, y: int, z: float, tolerance: int) -> bool:
-    """No mesh can be nearer to a step or a slope than its roughness."""
-    firsts, levels, roughness, width = ground
-    for span in range(firsts[y * width + x], firsts[y * width + x + 1]):
-        if abs(levels[span] - z) <= max(tolerance, roughness[span]):
+    """Whether z is near all of a span's corners, or between them, which is the best to be had at a high step."""
+    firsts, lows, highs, width = ground
+    column, level = np.uint64(y * width + x), int(z + 0.5)
+    span, end = np.uint64(firsts[column]), np.uint64(firsts[column + np.uint64(1)])
+    while span < end:
+        low, high = lows[span], highs[span]
+        if min(low - _SLACK, high - tolerance) <= level <= max(high + _SLACK, low + tolerance):
             return True
+        span += np.uint64(1)
     return False
 
 
@@ -51,10 +59,11 @@ def _is_near(ground: Ground, x: int, y: int, z: float, tolerance: int) -> bool:
 def line_fits(ground: Ground, points: Ints, a: int, b: int, tolerance: int) -> bool:
     dx, dy, dz = points[b, 0] - points[a, 0], points[b, 1] - points[a, 1], points[b, 2] - points[a, 2]
     steps = max(abs(dx), abs(dy))
+    x, y, z = points[a, 0], points[a, 1], points[a, 2]
+    east, north, up = dx / steps, dy / steps, dz / steps
     for step in range(steps):
-        part = (step + 0.5) / steps
-        x, y = int(points[a, 0] + dx * part), int(points[a, 1] + dy * part)
-        if not _is_near(ground, x, y, points[a, 2] + dz * part, tolerance):
+        along = step + 0.5
+        if not _is_near(ground, int(x + east * along), int(y + north * along), z + up * along, tolerance):
             return False
     return True
 

@@ -63,10 +63,10 @@ def _fits(ground: Ground, points: Ints, ring: Ints) -> bool:
 
 @kernel("(i8[:, ::1], i8[::1], i8[::1])(i4[::1], i4[::1], i4[::1], i8, i8[:, ::1], i8[::1], i8[::1])")
 def merge(
-    firsts: Table, levels: Table, roughness: Table, width: int, points: Ints, tails: Ints, twins: Ints
+    firsts: Table, lows: Table, highs: Table, width: int, points: Ints, tails: Ints, twins: Ints
 ) -> tuple[Ints, Ints, Ints]:
     """The points that are still used, and the corners and starts of the polygons. The longest edges go first."""
-    ground, edges = (firsts, levels, roughness, width), len(tails)
+    ground, edges = (firsts, lows, highs, width), len(tails)
     after, before = memory.empty(edges, np.int64), memory.empty(edges, np.int64)
     keys, ring = memory.empty(edges, np.float64), memory.empty(edges, np.int64)
     for edge in range(edges):

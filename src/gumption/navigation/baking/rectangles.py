@@ -16,7 +16,7 @@ from gumption.navigation.baking.floors import EAST, NORTH, SOUTH, WEST
 from gumption.navigation.baking.spans import HEIGHT, Table
 
 LONGEST_SIDE: Final = 32  # Cells.
-_FLATNESS: Final = HEIGHT // 32
+_FLATNESS: Final = HEIGHT // 20
 
 
 @kernel(inline=True)
@@ -26,29 +26,35 @@ def _corner(links: Table, span: int, k: int) -> int:
     return int(links[east, NORTH] if k >= 2 else east)
 
 
-@kernel("(i4[::1], i4[::1])(i4[:, ::1], i4[::1])")
-def corner_heights(links: Table, levels: Table) -> tuple[Table, Table]:
-    """Each corner is midway between its highest and lowest span. A span's roughness is how far its corners are off."""
-    heights, roughness = memory.zeros(len(links), np.int32), memory.zeros(len(links), np.int32)
+@kernel("(i4[::1], i4[::1], i4[::1])(i4[:, ::1], i4[::1])")
+def corner_heights(links: Table, levels: Table) -> tuple[Table, Table, Table]:
+    """The height of each corner, midway between its highest and lowest span, and each span's least and greatest."""
+    heights, lows = memory.zeros(len(links), np.int32), memory.empty(len(links), np.int32)
+    highs = memory.empty(len(links), np.int32)
+    memory.copy_into(lows, levels)
+    memory.copy_into(highs, levels)
     for span in range(len(links)):
         west, south = links[span, WEST], links[span, SOUTH]
         if west >= 0 and south >= 0 and links[west, SOUTH] >= 0:
             across = links[west, SOUTH]
             low = min(levels[span], levels[west], levels[south], levels[across])
             high = max(levels[span], levels[west], levels[south], levels[across])
-            heights[span] = (low + high) // 2
-            for other in (np.int32(span), west, south, across):
-                roughness[other] = max(roughness[other], abs(levels[other] - heights[span]) + 2)
-    return heights, roughness
+            heights[span] = middle = (low + high) // 2
+            if low < high:
+                for other in (np.int32(span), west, south, across):
+                    lows[other], highs[other] = min(lows[other], middle), max(highs[other], middle)
+    return heights, lows, highs
 
 
 @kernel(inline=True)
 def _is_on_plane(links: Table, heights: Table, span: int, z: int, east: int, north: int) -> bool:
-    for k in range(4):
-        wanted = z + (0, east, east + north, north)[k]
-        if abs(heights[_corner(links, span, k)] - wanted) > _FLATNESS:
-            return False
-    return True
+    off = max(
+        abs(heights[span] - z),
+        abs(heights[_corner(links, span, 1)] - z - east),
+        abs(heights[_corner(links, span, 2)] - z - east - north),
+        abs(heights[_corner(links, span, 3)] - z - north),
+    )
+    return bool(off <= _FLATNESS)
 
 
 @kernel

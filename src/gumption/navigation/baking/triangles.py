@@ -21,9 +21,9 @@ from gumption.navigation.baking.spans import HEIGHT, Table
 
 TOLERANCE: Final = HEIGHT // 6  # How far a triangle may be from the floor.
 # The limits widen in stages, so that true corners and creases are the last to be tried.
-_TOLERANCES: Final = (HEIGHT // 32, HEIGHT // 12, TOLERANCE, TOLERANCE)
+_TOLERANCES: Final = (HEIGHT // 16, HEIGHT // 16, TOLERANCE, TOLERANCE)
 _INWARDS: Final = (0.0, 0.75, 1.0, 1.3)  # How many cells of floor the outline may give up.
-_OUTWARDS: Final = (0.0, 0.0, 0.5, 0.5)  # How many cells it may move towards a wall.
+_OUTWARDS: Final = (0.0, 0.0, 0.5, 0.75)  # How many cells it may move towards a wall.
 _MOST_NEIGHBOURS: Final = 32
 _UNCHECKED: Final = -1  # As a tolerance.
 # The rows of the table that describes a hole. OUTSIDE is the twin of the side that leaves the vertex.
@@ -191,9 +191,9 @@ def _remove(
         if points[hole[_VERTEX, k], 2] != points[vertex, 2]:
             tolerance = _TOLERANCES[stage]
     start, end = hole[_VERTEX, size - 1], hole[_VERTEX, 0]
-    if is_wall and (tolerance != _UNCHECKED or turn(points, start, vertex, end) < 0):
-        if not line_fits(ground, points, start, end, _TOLERANCES[stage]):
-            return 0
+    may_stray = is_wall and (tolerance != _UNCHECKED or turn(points, start, vertex, end) < 0)
+    if may_stray and not line_fits(ground, points, start, end, _TOLERANCES[stage]):
+        return 0
     if size == 2:
         edge = hole[_OUTSIDE, 0]
         twins[edge], leaving[start], leaving[end] = -1, edge, following(edge)
@@ -217,8 +217,9 @@ def _thin(
     for vertex in range(count):
         alive[vertex] = vertex
     for stage in range(len(_TOLERANCES)):
+        is_looser = stage == 0 or _TOLERANCES[stage] > _TOLERANCES[stage - 1]
         for vertex in alive[:count]:
-            due[vertex] = 0
+            due[vertex] = 0 if is_looser or outline[vertex] >= 0 else -1
         sweep, before = 0, count + 1
         while count < before:
             before, count = count, 0
@@ -278,10 +279,10 @@ def _fatten(ground: Ground, points: Ints, tails: Ints, twins: Ints) -> None:
 
 @kernel("(i8[::1], i8[::1])(i4[::1], i4[::1], i4[::1], i8, i8[:, ::1], i8[::1], i8[::1])")
 def triangulate(
-    firsts: Table, levels: Table, roughness: Table, width: int, points: Ints, corners: Ints, starts: Ints
+    firsts: Table, lows: Table, highs: Table, width: int, points: Ints, corners: Ints, starts: Ints
 ) -> tuple[Ints, Ints]:
     """The tails and twins of the triangles that are left."""
-    ground, edges = (firsts, levels, roughness, width), 3 * (len(corners) - 2 * (len(starts) - 1))
+    ground, edges = (firsts, lows, highs, width), 3 * (len(corners) - 2 * (len(starts) - 1))
     tails, twins = memory.empty(edges, np.int64), memory.empty(edges, np.int64)
     leaving, outline = memory.empty(len(points), np.int64), memory.empty(len(points), np.int64)
     hole = memory.empty((7, max(4 * LONGEST_SIDE, _MOST_NEIGHBOURS + 1)), np.int64)
