@@ -33,6 +33,7 @@ from gumption.navigation.files.loading import load_map
 from gumption.navigation.grid.field import FlowField
 from gumption.navigation.grid.grid import Grid
 from gumption.navigation.grid.hex_grid import HexGrid
+from gumption.navigation.mesh.baked import BakedMesh
 from gumption.navigation.mesh.navmesh import NavMesh
 from gumption.navigation.waypoints import WaypointGraph
 from gumption.planning.plan import Plan
@@ -82,6 +83,7 @@ __all__ = [
     "SKIPPED",
     "SUCCESS",
     "Action",
+    "BakedMesh",
     "CallbackError",
     "ChartControl",
     "CustomNode",

@@ -34,7 +34,7 @@ class Host:
         self.neighbourhood = Neighbourhood(self.view)
         self.stimuli = Stimuli(state, self.commit)
         self.surroundings = Surroundings(self.view, self.stimuli)
-        self.influences = Influences(self.view)
+        self.influences = Influences(self.view, self.world_map)
         self.chart_log = ChartLog(self.view)
         self.busy = False  # Whether nodes may be running, and so the game's functions may be on the stack.
         # Whether a batch consideration is given all of an agent's targets in one call.

@@ -5,6 +5,7 @@
 
 import math
 
+from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
 
 # STEP is the velocity that the body will move with, END where that step ends, and PROBE a little beyond that.
@@ -31,7 +32,9 @@ MEETS_OBSTACLE = 20  # One ahead of it stands, or is going round one that does.
 AT_CROWD = 21  # One of the three values below, or 0.
 MOVED_ASIDE = 22  # Others changed its step.
 KIND = 23  # Its place among the bodies, for its walls.
-SCALARS = 24
+# On a map with floors above floors, and otherwise 0. Two bodies whose heights are FLOOR_GAP apart do not meet.
+HEIGHT, GOAL_HEIGHT, FLOOR_GAP = 24, 25, 26
+SCALARS = 27
 
 # It is near or against one who has settled nearer to the same goal, or that crowd or a standing body covers the goal.
 NEAR_CROWD, AGAINST_CROWD, GOAL_COVERED = 1.0, 2.0, 3.0
@@ -40,3 +43,9 @@ NEAR_CROWD, AGAINST_CROWD, GOAL_COVERED = 1.0, 2.0, 3.0
 @kernel(inline=True)
 def norm(x: float, y: float) -> float:
     return math.sqrt(x * x + y * y)
+
+
+@kernel(inline=True)
+def is_level(scalars: Floats, i: int, a: float, b: float) -> bool:
+    """Whether two heights are on one floor of body i's map."""
+    return bool(abs(a - b) <= scalars[FLOOR_GAP, i])

@@ -25,6 +25,7 @@ from gumption.expressions.scope import Scope
 from gumption.expressions.terms import Term
 from gumption.movement import route
 from gumption.movement.body_spec import Avoidance
+from gumption.movement.floors import FloorFollower
 from gumption.movement.motor import Motor
 from gumption.movement.motor_kernels import drive
 from gumption.movement.navigator import Navigator
@@ -36,6 +37,7 @@ from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.navigation.grid.layers import NARROW_RADIUS
 from gumption.navigation.links import USUAL_TYPES
+from gumption.navigation.mesh.floors import SAME_FLOOR
 from gumption.navigation.statuses import STATUSES
 from gumption.navigation.terrain import LEAST_COST, Prices
 from gumption.senses.linker import SpatialLinker
@@ -61,6 +63,7 @@ class Body(Struct):
     navigator: Navigator | None
     motor: Motor | None
     escape: WallEscape | None  # None where there are no walls.
+    floors: FloorFollower | None
     radius: float
     is_player: bool
     is_driven: bool
@@ -78,6 +81,7 @@ class Body(Struct):
         self.whole_map, self.layer = linker.world_map, record["layer"]
         world_map = self.world_map = linker.world_map = self.whole_map.priced(self._prices(record))
         self._axes = world_map.axes
+        self._is_on_ground = len(self._axes) == 2 or world_map.headroom > 0
         self.goal = [layout.add(Column(f"@body.goal.{axis}")) for axis in range(len(self._axes))]
         self.arrival, self.integrates = _ARRIVAL[record["moved_by"]], record["moved_by"] == "engine"
         self.radius, self.mass = record["radius"], record["mass"]
@@ -117,11 +121,14 @@ class Body(Struct):
         self.escape = None
         if self.navigator is not None and world_map.free_movement:
             self.escape = WallEscape(linker, self, self.navigator)
+        self.floors = None
+        if self.navigator is not None and world_map.headroom and self.integrates:
+            self.floors = FloorFollower(self.navigator)
         brakes = self.is_driven and self.acceleration < math.inf
         self.receding = layout.add(Column("@body.receding", hashed=False)) if brakes else -1
         rate, given = self._settings.tick_rate, record["patience"]
         patience = max(given.fixed_ticks(rate) if given else math.ceil(_PATIENCE_SECONDS * rate), 1)
-        self.motor = Motor(linker, self, self.navigator, patience) if len(self._axes) == 2 else None
+        self.motor = Motor(linker, self, self.navigator, patience) if self._is_on_ground else None
         self.crowd = self.motor.crowd if self.motor else None
 
     def _may_be_driven(self, record: Record) -> bool:
@@ -129,7 +136,7 @@ class Body(Struct):
             return False
         if self.is_player:
             fault, hint = "does not apply to a player, which is never steered", "Use `moved_by: game`."
-        elif len(self._axes) != 2:
+        elif not self._is_on_ground:
             fault, hint = "does not work on a 3D waypoint graph", "Use a 2D graph, a grid or a mesh."
         elif record["avoid"] and not self.radius:
             keys, fault, hint = ["avoid"], "needs a radius", "Add one to the body, such as `radius: 0.4`."
@@ -151,6 +158,10 @@ class Body(Struct):
             if name not in known and (alike := difflib.get_close_matches(name.casefold(), known, 1, 0.78)):
                 message = f'the map has no terrain or type of link "{name}"'
                 self._linker.problems.append(Problem(at, message, f'Did you mean "{alike[0]}"?'))
+            elif name == "wall" and cost and self._linker.world_map.headroom:
+                hint = "Bodies keep to its floors. Move a flyer with `moved_by: player`."
+                self._linker.problems.append(Problem(at, "on a baked mesh, walls cannot have a price", hint))
+                return ()
             elif 0 < cost < LEAST_COST:
                 self._linker.problems.append(Problem(at, f"a cost must be 0, or at least {LEAST_COST:g}"))
         return tuple(sorted(costs.items()))
@@ -161,6 +172,8 @@ class Body(Struct):
             return BodyWalls(near=None, scale=1.0)
         narrows = world_map.is_hex and self.radius <= world_map.cell_size / 2
         scale = min(NARROW_RADIUS * world_map.cell_size / self.radius, 1.0) if narrows else 1.0
+        if world_map.headroom:
+            scale = max(1 - world_map.margin / self.radius, 0.0)
         return BodyWalls(near=world_map.kernels.walls_near, scale=scale)
 
     def _avoidance(self, record: Record) -> Avoidance:
@@ -172,7 +185,15 @@ class Body(Struct):
         return [point[axis] for axis in self._axes]
 
     def distance_to(self, goal: Sequence[Term]) -> Term:
-        return length([aim - t.load(column) for aim, column in zip(goal, self.pos, strict=True)])
+        """Height counts only between floors, since a goal need not have the floor's exact height."""
+        offsets = [aim - t.load(column) for aim, column in zip(goal, self.pos, strict=True)]
+        if gap := SAME_FLOOR * self.world_map.headroom:
+            offsets[2] = t.select(t.between(offsets[2], -gap, gap), 0.0, offsets[2])
+        return length(offsets)
+
+    def goal_of(self, cells: Floats) -> tuple[float, ...]:
+        """That of the agent with this row of cells, with its axes in the world's order."""
+        return tuple(cells[column].item() for _, column in sorted(zip(self._axes, self.goal, strict=True)))
 
     def is_ordered_by(self, owner: float) -> Term:
         return t.equal(t.load(self.owner), owner)

@@ -21,7 +21,7 @@ from gumption.senses.world_map import WorldMap
 
 # The frame, starts and records of a `neighbour_grid` whose radii are the bodies', and then the settings.
 OBSTACLES = "WorldMap, f8[::1], u4[::1], f8[::1], f8[::1]"
-RADIUS, WIDEST, SPACING, ORIGIN_X, ORIGIN_Y, REACH, SETTINGS = range(7)
+RADIUS, WIDEST, SPACING, ORIGIN_X, ORIGIN_Y, REACH, LEVEL, SETTINGS = range(8)  # LEVEL is the body's height.
 CLOSED, TOO_LONG = -1, -2  # What `follow_edge` gives if it finds no way.
 _BISECTIONS: Final = 6
 
@@ -55,11 +55,15 @@ def first_body(
     return best, centre_x, centre_y
 
 
-@kernel("b1(WorldMap, f8, f8, f8, f8, f8)")
-def meets_wall(world_map: WorldMap, radius: float, x: float, y: float, end_x: float, end_y: float) -> bool:
+@kernel("b1(WorldMap, f8, f8, f8, f8, f8, f8)")
+def meets_wall(
+    world_map: WorldMap, radius: float, height: float, x: float, y: float, end_x: float, end_y: float
+) -> bool:
+    """Among floors above floors, on that which is nearest to this height."""
     if not (world_map.has_map and world_map.free_movement):
         return False
-    ray = memory.empty((2, 2), np.float64)
+    ray = memory.empty((2, len(world_map.axis_numbers)), np.float64)
+    ray[0, -1], ray[1, -1] = height, math.nan
     ray[0, 0], ray[0, 1], ray[1, 0], ray[1, 1] = x, y, end_x, end_y
     return bool(world_map.cast(ray[:1], ray[1:], radius)[0] <= 1)
 
@@ -69,7 +73,7 @@ def is_clear(
     world_map: WorldMap, frame: Floats, starts: Indices, records: Floats, settings: Floats,
     x: float, y: float, end_x: float, end_y: float,
 ) -> bool:  # fmt: skip
-    if meets_wall(world_map, settings[RADIUS], x, y, end_x, end_y):
+    if meets_wall(world_map, settings[RADIUS], settings[LEVEL], x, y, end_x, end_y):
         return False
     return first_body(frame, starts, records, settings, x, y, end_x, end_y)[0] > 1
 
@@ -86,13 +90,13 @@ def free_node(
         nx, ny = left + number % 8 * spacing, top + number // 8 * spacing
         if not norm(nx - x, ny - y) < best:
             continue
-        fits = not meets_wall(world_map, settings[RADIUS], nx, ny, nx, ny)
+        fits = not meets_wall(world_map, settings[RADIUS], settings[LEVEL], nx, ny, nx, ny)
         for side in (-1e-6 * spacing, 1e-6 * spacing):  # One of the two leads further into any body.
             fits = (
                 fits
                 and first_body(frame, starts, records, settings, nx, ny, nx + side, ny + 0.7 * side)[0] > 1
             )
-        if fits and not meets_wall(world_map, 0.0, x, y, nx, ny):
+        if fits and not meets_wall(world_map, 0.0, settings[LEVEL], x, y, nx, ny):
             score = norm(nx - x, ny - y) + 8 * spacing
             # The tip of a wedge between two bodies may have room, but no step of the lattice that leads out.
             for dx, dy in ((3 * spacing, 0.0), (0.0, 3 * spacing), (-3 * spacing, 0.0), (0.0, -3 * spacing)):
@@ -138,7 +142,9 @@ def follow_edge(
         if unchecked < 0:
             distance, end, near_x, near_y = _nearest_on(rest, x, y)
             beyond = norm(rest[-1, 0] - x, rest[-1, 1] - y) - settings[REACH]
-            if beyond <= 0 and not meets_wall(world_map, 0.0, x, y, rest[-1, 0], rest[-1, 1]):
+            if beyond <= 0 and not meets_wall(
+                world_map, 0.0, settings[LEVEL], x, y, rest[-1, 0], rest[-1, 1]
+            ):
                 return count, len(rest)
             if distance <= 2 * spacing and is_clear(
                 world_map, frame, starts, records, settings, x, y, near_x, near_y

@@ -19,7 +19,9 @@ from gumption.movement.batch import (
     BLOCKER,
     DETOURING,
     GOAL_COVERED,
+    GOAL_HEIGHT,
     GOAL_POINT,
+    HEIGHT,
     IDS,
     KIND,
     MASSES,
@@ -35,6 +37,7 @@ from gumption.movement.batch import (
     UNDER_WAY,
     VELOCITY,
     WANTED,
+    is_level,
     norm,
 )
 from gumption.movement.orca_program import clamped
@@ -90,7 +93,12 @@ def find_pairs(
                 smaller = scalars[RADII, other]
                 apart = radius + smaller + max(_NEAR * smaller, steps[me] + steps[other])
                 is_mine = smaller < radius or (smaller == radius and me < other)
-                if is_mine and dx * dx + dy * dy < apart * apart and count < most:
+                if (
+                    is_mine
+                    and dx * dx + dy * dy < apart * apart
+                    and count < most
+                    and is_level(scalars, me, scalars[HEIGHT, me], scalars[HEIGHT, other])
+                ):
                     pairs[count, 0], pairs[count, 1] = me, other
                     count += scalars[STEERED, me] + scalars[STEERED, other] > 0
     return pairs[:count]
@@ -113,7 +121,12 @@ def exchange_news(pairs: Ints, vectors: Floats, scalars: Floats) -> None:
         scalars[TOUCHING, me] = 1.0
         gx, gy = vectors[GOAL_POINT, me, 0] - x, vectors[GOAL_POINT, me, 1] - y
         theirs, standing = norm(gx - px, gy - py), is_standing(vectors, scalars, other)
-        if standing and theirs < both and gap < _AGAINST:
+        if (
+            standing
+            and theirs < both
+            and gap < _AGAINST
+            and is_level(scalars, me, scalars[GOAL_HEIGHT, me], scalars[HEIGHT, other])
+        ):
             scalars[AT_CROWD, me] = GOAL_COVERED
         elif scalars[SETTLED, other] and theirs < norm(gx, gy) and has_same_goal(vectors, scalars, me, other):
             scalars[AT_CROWD, me] = max(
@@ -146,7 +159,8 @@ def has_same_goal(vectors: Floats, scalars: Floats, a: int, b: int) -> bool:
         vectors[GOAL_POINT, a, 0] - vectors[GOAL_POINT, b, 0],
         vectors[GOAL_POINT, a, 1] - vectors[GOAL_POINT, b, 1],
     )
-    return bool(apart < 0.5 * (scalars[RADII, a] + scalars[RADII, b]))
+    is_near = apart < 0.5 * (scalars[RADII, a] + scalars[RADII, b])
+    return bool(is_near and is_level(scalars, a, scalars[GOAL_HEIGHT, a], scalars[GOAL_HEIGHT, b]))
 
 
 @kernel(inline=True)
@@ -173,7 +187,14 @@ def _keep_within_limits(
     """Make a corrected step obey the body's top speed and the walls. `counts[i]` is -1 until those are listed."""
     top = scalars[TOP_SPEEDS, i]
     if counts[i] < 0:
-        body = (vectors[POSITION, i, 0], vectors[POSITION, i, 1], scalars[RADII, i], top, dt)
+        body = (
+            vectors[POSITION, i, 0],
+            vectors[POSITION, i, 1],
+            scalars[HEIGHT, i],
+            scalars[RADII, i],
+            top,
+            dt,
+        )
         found = wall_planes(walls.kinds[int(scalars[KIND, i])], lines, body, (0.0, 0.0), dt, spare)
         counts[i] = min(found, _WALLS_A_BODY)
         for k in range(counts[i]):

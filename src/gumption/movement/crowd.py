@@ -15,6 +15,7 @@ from gumption.movement.contacts import exchange_news, find_pairs, keep_apart
 from gumption.movement.crossings import Crossings, cross_links
 from gumption.movement.crowd_memory import measure_crowds
 from gumption.movement.detours import STEPS_A_TICK, plan_detours
+from gumption.movement.floors import follow_floors
 from gumption.movement.grid_outline import outline
 from gumption.movement.motor_kernels import gather, steer
 from gumption.movement.orca import BIAS, index_bodies, safe_velocities
@@ -90,6 +91,8 @@ def move_bodies(crowd: Crowd) -> None:
             move_alone(body)
         if body.navigator is not None and body.navigator.world_map.revision.was_linked:
             cross_links(crowd.crossings, body.navigator, body.moving)
+        if body.floors is not None:
+            follow_floors(body.floors, body.moving)
         if len(body.moving) and body.escape is not None:
             leave_walls(body.escape, body.moving)
 

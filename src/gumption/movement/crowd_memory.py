@@ -75,6 +75,7 @@ class CrowdMemory(Struct):
     vias: int  # How many corners of a detour remain. They follow this column, the next one last.
     skirts_idle: int  # Whether that detour goes round idle bodies too.
     retreat: int  # The seconds that it will still retreat for. The goal and the next corner of that follow.
+    retreat_height: int  # That goal's, or -1 on a flat map.
     retraces: int  # The tick before which it looks for no other detour.
     gx: int
     gy: int
@@ -105,13 +106,14 @@ class CrowdMemory(Struct):
             linker, "retreat", *(f"retreat.{n}.{axis}" for n in ("goal", "aim") for axis in (0, 1))
         )
         progress.hindered, progress.vias = self.hindered, self.vias
-        self.gx, self.gy = body.goal
+        self.gx, self.gy = body.goal[:2]
+        self.retreat_height = add_notes(linker, "retreat.goal.2") if len(body.goal) == 3 else -1
         self.reach, self.acceleration = body.reach, body.acceleration
         self.dt, self.radius, self.arrival = linker.world_map.settings.dt, body.radius, body.arrival
 
     def has_settled(self, goal: Sequence[Term], gap: Term, reach: Term) -> Term:
         """Whether it is still in the crowd that stopped it short of this goal."""
-        moved = length([aim - t.load(self.settled_at + axis) for axis, aim in enumerate(goal)])
+        moved = length([aim - t.load(self.settled_at + axis) for axis, aim in enumerate(goal[:2])])
         return t.less(moved, self.radius) & t.less(gap, t.load(self.settled)) & t.at_most(self.arrival, reach)
 
 

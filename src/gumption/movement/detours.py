@@ -7,9 +7,20 @@ from typing import Final
 
 import numpy as np
 
-from gumption.movement.batch import MEETS_OBSTACLE, POSITION, RADII, STEERED, UNDER_WAY, norm
+from gumption.movement.batch import (
+    GOAL_HEIGHT,
+    HEIGHT,
+    MEETS_OBSTACLE,
+    POSITION,
+    RADII,
+    STEERED,
+    UNDER_WAY,
+    is_level,
+    norm,
+)
 from gumption.movement.boundary import (
     CLOSED,
+    LEVEL,
     OBSTACLES,
     ORIGIN_X,
     ORIGIN_Y,
@@ -75,15 +86,25 @@ def plan_detours(
             count += motor.route < 0 or data[motor.route + STATE, row] == FOLLOWING
     if count == 0 or allowance <= 0:
         return 0
-    standing, unmoving = _index_obstacles(vectors, scalars, False), _index_obstacles(vectors, scalars, True)
+    standing, unmoving = (
+        _index_obstacles(vectors, scalars, False, first),
+        _index_obstacles(vectors, scalars, True, first),
+    )
     for number in range(count):
         entry, marked = due[(number + tick) % count], memory.mark()
         row, with_idle = rows[entry >> 1], entry & 1
-        path = path_to(motor, row, data[motor.gx, row], data[motor.gy, row])
+        i = first + (entry >> 1)
+        if motor.axes == 3:
+            standing, unmoving = (
+                _index_obstacles(vectors, scalars, False, i),
+                _index_obstacles(vectors, scalars, True, i),
+            )
+        path = path_to(motor, row, data[motor.gx, row], data[motor.gy, row], scalars[GOAL_HEIGHT, i])
         points, is_sealed = path[:0], False
         while len(points) == 0 and with_idle >= 0:  # Where idle bodies leave no way, it pushes through them.
             frame, starts, records, widest = unmoving if with_idle else standing
             settings = _settings(motor, widest, data[motor.reach, row])
+            settings[LEVEL] = scalars[HEIGHT, i]
             points, is_sealed, steps = _detour(motor.world_map, frame, starts, records, settings, path)
             data[crowd.skirts_idle, row], spent = with_idle, spent + steps + _STEPS_TO_BEGIN
             with_idle = with_idle - 1 if len(unmoving[2]) > len(standing[2]) else -1
@@ -109,16 +130,17 @@ def _store(motor: Motor, crowd: CrowdMemory, row: int, points: Floats) -> None:
     data[crowd.vias, row], data[crowd.retraces, row] = kept, tick + _RETRACE_SECONDS / motor.dt
 
 
-@kernel("(f8[::1], u4[::1], f8[::1], f8)(f8[:, :, ::1], f8[:, ::1], b1)")
+@kernel("(f8[::1], u4[::1], f8[::1], f8)(f8[:, :, ::1], f8[:, ::1], b1, i8)")
 def _index_obstacles(
-    vectors: Floats, scalars: Floats, with_idle: bool
+    vectors: Floats, scalars: Floats, with_idle: bool, me: int
 ) -> tuple[Floats, Indices, Floats, float]:
-    """A `neighbour_grid` of the standing bodies, and their greatest radius."""
+    """A `neighbour_grid` of the standing bodies on my floor, and their greatest radius."""
     chosen, count, widest = memory.empty(scalars.shape[1], np.int64), 0, 0.0
     for i in range(len(chosen)):
         chosen[count] = i
         is_idle = scalars[STEERED, i] != 0 and not scalars[UNDER_WAY, i]
-        count += is_standing(vectors, scalars, i) or (with_idle and is_idle)
+        is_obstacle = is_standing(vectors, scalars, i) or (with_idle and is_idle)
+        count += is_obstacle and is_level(scalars, me, scalars[HEIGHT, me], scalars[HEIGHT, i])
     points, radii = memory.empty((2, count), np.float64), memory.empty(count, np.float64)
     for k in range(count):
         points[0, k], points[1, k] = vectors[POSITION, chosen[k], 0], vectors[POSITION, chosen[k], 1]
@@ -140,17 +162,30 @@ def _settings(motor: Motor, widest: float, reach: float) -> Floats:
     return settings
 
 
-@kernel("f8[:, ::1](Motor, i8, f8, f8)")
-def path_to(motor: Motor, row: int, x: float, y: float) -> Floats:
-    """The whole of the map's path from the body to a point. A route holds only the start of one."""
+@kernel("f8[:, ::1](Motor, i8, f8, f8, f8)")
+def path_to(motor: Motor, row: int, x: float, y: float, height: float) -> Floats:
+    """The whole of the map's path from the body to a point. A route holds only the start of one.
+
+    It is as seen from above, and so ends with its first corner on another floor.
+    """
     data, world_map = motor.table.data, motor.world_map
-    ends: Floats = memory.empty((2, 2), np.float64)
+    ends: Floats = memory.empty((2, motor.axes), np.float64)
     ends[0, 0], ends[0, 1] = data[motor.x, row], data[motor.y, row]
     ends[1, 0], ends[1, 1] = x, y
+    if motor.axes == 3:
+        ends[0, 2], ends[1, 2] = data[motor.height, row], height
     if not world_map.has_map:
         return ends
     fitted = world_map.nearest(ends, motor.radius)
-    return world_map.routes(fitted[:1], fitted[1:], motor.radius, True, True, NO_LIMIT, math.inf)[2]
+    path = world_map.routes(fitted[:1], fitted[1:], motor.radius, True, True, NO_LIMIT, math.inf)[2]
+    if motor.axes == 2:
+        return path
+    flat: Floats = memory.empty((len(path), 2), np.float64)
+    for k in range(len(path)):
+        flat[k, 0], flat[k, 1] = path[k, 0], path[k, 1]
+        if abs(path[k, 2] - ends[0, 2]) > motor.floor_gap:
+            return flat[: k + 1]
+    return flat
 
 
 @kernel(f"(f8[:, ::1], b1, i8)({OBSTACLES}, f8[:, ::1])")
@@ -191,7 +226,7 @@ def _pass_obstacle(
     while share > 1:
         end += 1
         if end >= len(path) or meets_wall(
-            world_map, 0.0, path[end - 1, 0], path[end - 1, 1], path[end, 0], path[end, 1]
+            world_map, 0.0, settings[LEVEL], path[end - 1, 0], path[end - 1, 1], path[end, 0], path[end, 1]
         ):
             return path, 0, 0  # The end, or a link.
         share, centre_x, centre_y = first_body(

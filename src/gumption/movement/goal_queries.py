@@ -11,6 +11,7 @@ from gumption.movement.navigator import Navigator
 from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
+from gumption.navigation.mesh.floors import is_beside
 from gumption.navigation.statuses import UNREACHABLE
 
 _SAMPLES: Final = 32  # Of the line to a solid goal, for floor between two walls.
@@ -21,10 +22,11 @@ _QUERY = "f8[:, ::1](Navigator, u4[::1], f8[:, ::1])"
 
 @kernel("f8[:, :, ::1](f8[:, ::1])")
 def _segments(given: Floats) -> Floats:
-    segments: Floats = memory.empty((2, given.shape[1], 2), np.float64)
+    axes = len(given) // 2
+    segments: Floats = memory.empty((2, given.shape[1], axes), np.float64)
     for i in range(given.shape[1]):
-        for part in range(4):
-            segments[part // 2, i, part % 2] = given[part, i]
+        for axis in range(axes):
+            segments[0, i, axis], segments[1, i, axis] = given[axis, i], given[axes + axis, i]
     return segments
 
 
@@ -48,11 +50,17 @@ def _has_way_round(navigator: Navigator, here: Floats, goal: Floats, hit: float)
     world_map, radius = navigator.world_map, navigator.radius
     if not world_map.walkable(here, 0.0)[0]:
         return True  # It has yet to step out, or to leave a link.
+    if world_map.headroom:  # A goal may stand nearer to a wall than the mesh comes.
+        beside = world_map.nearest(goal, 0.0)
+        if is_beside(beside[0], goal[0], world_map.leeway, world_map.headroom):
+            if world_map.cast(here, beside, 0.0)[0] > 1:
+                return False
+            goal = beside
     if not world_map.walkable(goal, 0.0)[0]:
-        line = memory.empty((_SAMPLES, 2), np.float64)
+        line = memory.empty((_SAMPLES, here.shape[1]), np.float64)
         for number in range(_SAMPLES):
             share = 1 - (1 - hit) * (number + 0.5) / _SAMPLES
-            for axis in range(2):
+            for axis in range(here.shape[1]):
                 line[number, axis] = here[0, axis] + (goal[0, axis] - here[0, axis]) * share
         floor, last = world_map.walkable(line, 0.0), 0
         while last < _SAMPLES and not floor[last]:
@@ -73,13 +81,13 @@ def clear_lead(navigator: Navigator, rows: Rows, given: Floats) -> Floats:
     targets, leads = segments[0], segments[1]
     shares = world_map.cast(targets, leads, radius)
     for i in range(len(rows)):
-        for axis in range(2 if shares[i] <= 1 else 0):
+        for axis in range(leads.shape[1] if shares[i] <= 1 else 0):
             leads[i, axis] = (
                 targets[i, axis] + (leads[i, axis] - targets[i, axis]) * shares[i] * _SHORT_OF_WALL
             )
     fits = world_map.walkable(leads, radius)
-    aims: Floats = memory.empty((2, len(rows)), np.float64)
+    aims: Floats = memory.empty((leads.shape[1], len(rows)), np.float64)
     for i in range(len(rows)):
-        for axis in range(2):
+        for axis in range(len(aims)):
             aims[axis, i] = leads[i, axis] if fits[i] else targets[i, axis]
     return aims

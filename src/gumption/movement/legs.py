@@ -52,6 +52,11 @@ def is_near_leg(navigator: Navigator, data: Floats, row: int, is_link: bool) -> 
     axes, end = len(navigator.pos), next_point(navigator, data, row)
     begin = end - axes if _leg(navigator, data, row) else navigator.origin
     towards = squared = missed = 0.0
+    headroom = navigator.world_map.headroom
+    if headroom and not is_link:  # The floor between two corners need not be even.
+        axes, height, a, b = 2, data[navigator.pos[2], row], data[begin + 2, row], data[end + 2, row]
+        if not min(a, b) - headroom < height < max(a, b) + headroom:
+            return False
     for axis in range(axes):
         step = data[end + axis, row] - data[begin + axis, row]
         towards += (data[navigator.pos[axis], row] - data[begin + axis, row]) * step

@@ -16,6 +16,7 @@ from gumption.movement.progress import Progress
 from gumption.native.maths import cos_and_sin
 from gumption.native.structs import Struct
 from gumption.navigation.grid.grid import Grid
+from gumption.navigation.mesh.floors import SAME_FLOOR
 from gumption.senses.linker import SpatialLinker
 from gumption.senses.world_map import WorldMap
 
@@ -40,6 +41,8 @@ class Motor(Struct):
     fy: int
     gx: int
     gy: int
+    height: int
+    goal_height: int
     pace: int
     speed: int
     reach: int
@@ -47,6 +50,8 @@ class Motor(Struct):
     route: int
     links: int
     # Settings. `acceleration` and `turn_rate`, which is in radians a second, are infinite without a limit.
+    axes: int  # It moves along the first two. A third is the height of the floor.
+    floor_gap: float
     dt: float
     radius: float
     mass: float
@@ -70,8 +75,10 @@ class Motor(Struct):
         self.view, self.table, self.world_map = linker.view, linker.table, linker.world_map
         add, avoid, cell_size = linker.layout.add, body.avoid, self.world_map.cell_size
         self.navigator, self.integrates = navigator if body.is_driven else None, body.integrates
-        self.x, self.y, self.vx, self.vy = *body.pos, *body.velocity
-        self.fx, self.fy, self.gx, self.gy = *body.facing, *body.goal
+        self.x, self.y, self.vx, self.vy = *body.pos[:2], *body.velocity[:2]
+        self.fx, self.fy, self.gx, self.gy = *body.facing[:2], *body.goal[:2]
+        self.axes, self.floor_gap = len(body.pos), SAME_FLOOR * self.world_map.headroom
+        self.height, self.goal_height = (body.pos[2], body.goal[2]) if self.axes == 3 else (-1, -1)
         self.pace, self.reach = body.pace, body.reach
         self.receding = body.receding
         self.route, self.links = (navigator.first, navigator.links) if navigator else (-1, -1)

@@ -12,7 +12,10 @@ from gumption.core.layout import ID
 from gumption.expressions.program import execute
 from gumption.movement.batch import (
     END,
+    FLOOR_GAP,
+    GOAL_HEIGHT,
     GOAL_POINT,
+    HEIGHT,
     HORIZONS,
     IDS,
     MASSES,
@@ -112,8 +115,14 @@ def _next(data: Floats, row: int, motor: Motor) -> int:
 
 @kernel(inline=True)
 def _point(data: Floats, row: int, motor: Motor, number: int) -> tuple[float, float]:
-    column = motor.route + GOAL + 2 * (min(number, POINTS - 1) + 1)
+    column = motor.route + GOAL + motor.axes * (min(number, POINTS - 1) + 1)
     return data[column, row], data[column + 1, row]
+
+
+@kernel(inline=True)
+def _height_of(data: Floats, row: int, motor: Motor, number: int) -> float:
+    """That of a point, on a map with floors."""
+    return float(data[motor.route + GOAL + 3 * (min(number, POINTS - 1) + 1) + 2, row])
 
 
 @kernel(inline=True)
@@ -134,7 +143,7 @@ def _pass_points(motor: Motor, rows: Rows) -> None:
     Now and then a body also looks at its current point, and searches again if that is out of sight.
     """
     data, route, tick, count = motor.table.data, motor.route, motor.view.state.tick, 0
-    rays = memory.empty((2, 2 * len(rows), 2), np.float64)
+    rays = memory.empty((2, 2 * len(rows), motor.axes), np.float64)
     checks = memory.empty(2 * len(rows), np.int64)  # Twice the row, plus 1 for a ray to the point after.
     for row in rows:
         if data[route + STATE, row] != FOLLOWING or _is_held(data, row, motor):
@@ -143,6 +152,8 @@ def _pass_points(motor: Motor, rows: Rows) -> None:
         px, py = _point(data, row, motor, number)
         gap, ending = norm(px - x, py - y), data[route + ENDING, row]
         last, on_link = number + 1 >= data[route + COUNT, row], _is_link(data, row, motor, number)
+        if on_link and motor.axes == 3:
+            gap = norm(gap, _height_of(data, row, motor, number) - data[motor.height, row])
         strict = last or on_link or _is_link(data, row, motor, number + 1)
         near = motor.arrival if strict else 10 * SKIN
         if last and ending == AT_GOAL:
@@ -162,6 +173,9 @@ def _pass_points(motor: Motor, rows: Rows) -> None:
             if close if further else not on_link and (tick + int(data[ID, row])) % _LOOK_EVERY == 0:
                 rays[0, count, 0], rays[0, count, 1] = x, y
                 rays[1, count, 0], rays[1, count, 1] = _point(data, row, motor, number + further)
+                if motor.axes == 3:
+                    rays[0, count, 2] = data[motor.height, row]
+                    rays[1, count, 2] = _height_of(data, row, motor, number + further)
                 checks[count] = 2 * row + further
                 count += 1
     if count == 0:
@@ -209,7 +223,9 @@ def _wide_of_corner(motor: Motor, row: int) -> tuple[float, float]:
     after_x, after_y = _point(data, row, motor, number + 1)
     wide = min(_WIDE, _WIDEST * motor.radius / norm(dx, dy))
     wide = wide if dx * (after_y - y) > dy * (after_x - x) else -wide
-    ray = memory.empty((2, 2), np.float64)
+    ray = memory.empty((2, motor.axes), np.float64)
+    if motor.axes == 3:
+        ray[0, 2] = ray[1, 2] = _height_of(data, row, motor, number)
     ray[0, 0], ray[0, 1], ray[1, 0], ray[1, 1] = x, y, x + 2 * wide * dy, y - 2 * wide * dx
     wide *= min(world_map.cast(ray[:1], ray[1:], motor.sight_radius)[0], 1.0)  # At most half way across.
     return x + wide * dy, y - wide * dx
@@ -265,6 +281,7 @@ def gather(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: in
         (HORIZONS, motor.horizon),
         (NEIGHBOURS, motor.neighbours),
         (MASSES, motor.mass),
+        (FLOOR_GAP, motor.floor_gap),
     )
     for number in range(SCALARS):
         value, cells = 0.0, scalars[number][first : first + len(rows)]
@@ -272,6 +289,12 @@ def gather(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: in
             value = given if setting == number else value
         for k in range(len(cells) if number != IDS else 0):
             cells[k] = value
+    for k in range(len(rows) if motor.axes == 3 else 0):
+        row = rows[k]
+        scalars[HEIGHT, first + k] = data[motor.height, row]
+        scalars[GOAL_HEIGHT, first + k] = data[
+            motor.goal_height if data[motor.pace, row] > 0 else motor.height, row
+        ]
 
 
 @kernel(f"void({_BODIES})")

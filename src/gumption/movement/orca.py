@@ -13,6 +13,8 @@ import numpy as np
 
 from gumption.core.errors import UsageError
 from gumption.movement.batch import (
+    FLOOR_GAP,
+    HEIGHT,
     HORIZONS,
     KIND,
     MASSES,
@@ -171,7 +173,19 @@ def _avoid_spans(
         if not first <= start // _SPAN % slices < last:
             continue
         stop = min(start + _SPAN, len(order))
-        search_neighbours(start, stop, frame, starts, records, order, limits, indices, counts)
+        search_neighbours(
+            start,
+            stop,
+            frame,
+            starts,
+            records,
+            order,
+            limits,
+            scalars[HEIGHT],
+            scalars[FLOOR_GAP, 0],
+            indices,
+            counts,
+        )
         _steer(start, stop, order, indices, counts, vectors, scalars, walls, dt, bias, side, out)
 
 
@@ -338,13 +352,15 @@ def _steer(
                 oncoming |= in_crowd and part > 0.6 and not scalars[UNDER_WAY, other]
                 held, obstructed = True, obstructed or steered[other] == 0
         goal, hard, own = (goal_x, goal_y), 0, walls.kinds[int(scalars[KIND, me])]
-        if free and (goal == (0.0, 0.0) or allows(own, lines, x, y, radius, goal, dt)):
+        if free and (goal == (0.0, 0.0) or allows(own, lines, x, y, scalars[HEIGHT, me], radius, goal, dt)):
             out[place, 0], out[place, 1] = goal
             continue
         planes, spare = scratch[0], scratch[1]
         if own.near is not None:
             planes, spare = spare, planes
-            hard = wall_planes(own, lines, (x, y, radius, speed, horizon), goal, dt, planes)
+            hard = wall_planes(
+                own, lines, (x, y, scalars[HEIGHT, me], radius, speed, horizon), goal, dt, planes
+            )
             for k in range(count):
                 for part in range(3):
                     planes[hard + k, part] = spare[k, part]

@@ -31,10 +31,10 @@ class CrowdWalls(Struct):
 
 
 @kernel(inline=True)
-def _near(walls: BodyWalls, x: float, y: float, reach: float, lines: Floats) -> int:
+def _near(walls: BodyWalls, x: float, y: float, height: float, reach: float, lines: Floats) -> int:
     if walls.near is not None:
         for _ in range(64):
-            count = walls.near(x, y, 0.0, reach, lines)
+            count = walls.near(x, y, height, reach, lines)
             if count >= 0:
                 return count
             reach = min(reach, 1e9) / 2
@@ -57,12 +57,19 @@ def _towards(lines: Floats, wall: int, x: float, y: float, reach: float) -> tupl
 
 @kernel
 def allows(
-    walls: BodyWalls, lines: Floats, x: float, y: float, radius: float, wanted: tuple[float, float], dt: float
+    walls: BodyWalls,
+    lines: Floats,
+    x: float,
+    y: float,
+    height: float,
+    radius: float,
+    wanted: tuple[float, float],
+    dt: float,
 ) -> bool:
     """True only if no plane of `wall_planes` would rule out the wanted velocity. It looks one step far."""
     radius *= walls.scale
     reach = 1.01 * (radius + (abs(wanted[0]) + abs(wanted[1])) * dt) + _TOUCHING
-    for wall in range(_near(walls, x, y, reach, lines)):
+    for wall in range(_near(walls, x, y, height, reach, lines)):
         nx, ny, distance = _towards(lines, wall, x, y, reach)
         if distance >= 0.0 and not nx * wanted[0] + ny * wanted[1] <= max(distance - radius, 0.0) / dt:
             return False
@@ -73,7 +80,7 @@ def allows(
 def wall_planes(
     walls: BodyWalls,
     lines: Floats,
-    body: tuple[float, float, float, float, float],
+    body: tuple[float, float, float, float, float, float],
     wanted: tuple[float, float],
     dt: float,
     planes: Floats,
@@ -83,10 +90,10 @@ def wall_planes(
     Each faces the wall's nearest point and allows standing still. A body may close in as fast as it wants to,
     short of entering the wall this tick, so it can reach a goal beside one. A dodge must keep the horizon.
     """
-    x, y, radius, speed, horizon = body
+    x, y, height, radius, speed, horizon = body
     radius, horizon = radius * walls.scale, max(min(horizon, _LONGEST_HORIZON), dt)
     reach, count = radius + speed * horizon, 0
-    for wall in range(_near(walls, x, y, reach, lines)):
+    for wall in range(_near(walls, x, y, height, reach, lines)):
         nx, ny, distance = _towards(lines, wall, x, y, reach)
         if distance >= 0.0:
             gap = max(distance - radius, 0.0)

@@ -48,6 +48,7 @@ class Progress(Struct):
     pace: int
     route: int
     # Settings.
+    axes: int  # Of a route's points.
     dt: float
     stride: float  # The least gain that counts as progress.
     owed_seconds: float  # The most lost ground that it must make up, in seconds at its pace.
@@ -58,8 +59,13 @@ class Progress(Struct):
             add_notes(linker, name) for name in ("stalled", "gained", "advanced")
         )
         self.last = -1 if body.integrates else add_notes(linker, "previous.0", "previous.1")
-        self.x, self.y, self.vx, self.vy, self.fx, self.fy = *body.pos, *body.velocity, *body.facing
-        self.gx, self.gy, self.pace, self.route = *body.goal, body.pace, route
+        self.x, self.y, self.vx, self.vy, self.fx, self.fy = (
+            *body.pos[:2],
+            *body.velocity[:2],
+            *body.facing[:2],
+        )
+        self.gx, self.gy, self.pace, self.route = *body.goal[:2], body.pace, route
+        self.axes = len(body.pos)
         self.remaining = self.sealed = self.hindered = self.vias = -1
         if body.avoid:
             self.remaining = add_notes(linker, "remaining", "way_end.0", "way_end.1")
@@ -92,7 +98,11 @@ def _way_left(progress: Progress, data: Floats, row: int) -> tuple[float, float,
         column = progress.vias + 2 * count - 1
     elif route >= 0 and data[route + STATE, row] == FOLLOWING:
         first = min(max(int(data[route + NEXT, row]), 0), POINTS - 1)
-        column, count = route + GOAL + 2 * (first + 1), min(int(data[route + COUNT, row]), POINTS) - first
+        column, count = (
+            route + GOAL + progress.axes * (first + 1),
+            min(int(data[route + COUNT, row]), POINTS) - first,
+        )
+        step = progress.axes
     for number in range(count):
         to_x, to_y = data[column + number * step, row], data[column + number * step + 1, row]
         x, y, length = to_x, to_y, length + norm(to_x - x, to_y - y)

@@ -12,7 +12,9 @@ import numpy as np
 
 from gumption.movement.batch import (
     ADVANCED,
+    GOAL_HEIGHT,
     GOAL_POINT,
+    HEIGHT,
     POSITION,
     PRESSING,
     RETREAT_POINT,
@@ -56,16 +58,18 @@ def steer_retreats(crowd: CrowdMemory, rows: Rows, vectors: Floats, scalars: Flo
             vectors[WANTED, i, 0], vectors[WANTED, i, 1] = dx / gap * speed, dy / gap * speed
             vectors[RETREAT_POINT, i, 0] = data[retreat + 1, row]
             vectors[RETREAT_POINT, i, 1] = data[retreat + 2, row]
+            if crowd.retreat_height >= 0:
+                scalars[GOAL_HEIGHT, i] = data[crowd.retreat_height, row]
             scalars[UNDER_WAY, i], scalars[PRESSING, i] = 1.0, RETREATING
 
 
 @kernel
-def _is_hemmed_in(motor: Motor, vectors: Floats, i: int) -> bool:
+def _is_hemmed_in(motor: Motor, vectors: Floats, scalars: Floats, i: int) -> bool:
     """Whether there are near walls on two opposite sides."""
     x, y, far = vectors[POSITION, i, 0], vectors[POSITION, i, 1], _NARROW * motor.radius
     for dx, dy in ((far, 0.0), (0.0, far), (0.7 * far, 0.7 * far), (0.7 * far, -0.7 * far)):
-        if meets_wall(motor.world_map, 0.0, x, y, x + dx, y + dy) and meets_wall(
-            motor.world_map, 0.0, x, y, x - dx, y - dy
+        if meets_wall(motor.world_map, 0.0, scalars[HEIGHT, i], x, y, x + dx, y + dy) and meets_wall(
+            motor.world_map, 0.0, scalars[HEIGHT, i], x, y, x - dx, y - dy
         ):
             return True
     return False
@@ -118,12 +122,16 @@ def plan_retreats(
             continue
         if scalars[UNDER_WAY, me] and not _heads_for(vectors, me, other):
             continue
-        if precedence(vectors, scalars, other, me, side) > 0 and _is_hemmed_in(motor, vectors, me):
+        if precedence(vectors, scalars, other, me, side) > 0 and _is_hemmed_in(motor, vectors, scalars, me):
             goal = vectors[RETREAT_POINT if is_passed_on else GOAL_POINT, other]
-            if scalars[UNDER_WAY, me] and _leads_the_same_way(motor, row, goal[0], goal[1]):
+            if scalars[UNDER_WAY, me] and _leads_the_same_way(
+                motor, row, goal[0], goal[1], scalars[GOAL_HEIGHT, other], scalars[GOAL_HEIGHT, me]
+            ):
                 continue
             data[retreat, row], begins[me - first] = _RETREAT_SECONDS, True
             data[retreat + 1, row], data[retreat + 2, row] = goal[0], goal[1]
+            if crowd.retreat_height >= 0:
+                data[crowd.retreat_height, row] = scalars[GOAL_HEIGHT, other]
     for k in range(len(rows)):
         row, i = rows[k], first + k
         if not data[retreat, row] > 0:
@@ -132,21 +140,22 @@ def plan_retreats(
         speed = norm(vectors[VELOCITY, i, 0], vectors[VELOCITY, i, 1])
         if speed > 0.3 * scalars[TOP_SPEEDS, i] and not begins[k]:
             data[crowd.progress.advanced, row] = tick
-            if _is_hemmed_in(motor, vectors, i):
+            if _is_hemmed_in(motor, vectors, scalars, i):
                 data[retreat, row] = _RETREAT_SECONDS
         gap = norm(data[retreat + 3, row] - data[motor.x, row], data[retreat + 4, row] - data[motor.y, row])
         if begins[k] or gap < motor.radius or (tick + k) % max(int(_AIM_SECONDS / dt), 1) == 0:
-            x, y = _first_corner(motor, row, data[retreat + 1, row], data[retreat + 2, row])
+            height = data[crowd.retreat_height, row] if crowd.retreat_height >= 0 else 0.0
+            x, y = _first_corner(motor, row, data[retreat + 1, row], data[retreat + 2, row], height)
             data[retreat + 3, row], data[retreat + 4, row] = x, y
             if x != x:
                 data[retreat, row] = 0.0
 
 
-@kernel("(f8, f8)(Motor, i8, f8, f8)")
-def _first_corner(motor: Motor, row: int, goal_x: float, goal_y: float) -> tuple[float, float]:
+@kernel("(f8, f8)(Motor, i8, f8, f8, f8)")
+def _first_corner(motor: Motor, row: int, goal_x: float, goal_y: float, height: float) -> tuple[float, float]:
     """Of the body's path to a point, not counting any that it stands on. It is NaN if there is none."""
     data, marked, x, y = motor.table.data, memory.mark(), math.nan, math.nan
-    path = path_to(motor, row, goal_x, goal_y)
+    path = path_to(motor, row, goal_x, goal_y, height)
     for k in range(len(path) - 1, 0, -1):
         if norm(path[k, 0] - data[motor.x, row], path[k, 1] - data[motor.y, row]) >= motor.radius:
             x, y = path[k, 0], path[k, 1]
@@ -155,10 +164,12 @@ def _first_corner(motor: Motor, row: int, goal_x: float, goal_y: float) -> tuple
 
 
 @kernel
-def _leads_the_same_way(motor: Motor, row: int, goal_x: float, goal_y: float) -> bool:
+def _leads_the_same_way(
+    motor: Motor, row: int, goal_x: float, goal_y: float, height: float, own_height: float
+) -> bool:
     """Whether the path to a point sets out as that to the body's own goal does."""
     data = motor.table.data
     x, y = data[motor.x, row], data[motor.y, row]
-    ax, ay = _first_corner(motor, row, goal_x, goal_y)
-    bx, by = _first_corner(motor, row, data[motor.gx, row], data[motor.gy, row])
+    ax, ay = _first_corner(motor, row, goal_x, goal_y, height)
+    bx, by = _first_corner(motor, row, data[motor.gx, row], data[motor.gy, row], own_height)
     return not (ax - x) * (bx - x) + (ay - y) * (by - y) < 0.7 * norm(ax - x, ay - y) * norm(bx - x, by - y)

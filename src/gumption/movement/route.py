@@ -36,7 +36,7 @@ HANDLER, HANDLED, HANDED_TO = range(len(HANDLING))
 ENDS: Final = len(HANDLING)
 
 
-@kernel("void(i8, i8, f8[:, ::1], u4[::1], i8, i8, i8, i8[:, ::1], f8, f8)")
+@kernel("void(i8, i8, f8[:, ::1], u4[::1], i8, i8, i8, i8[:, ::1], f8, f8, i8)")
 def follow(
     start: int,
     stop: int,
@@ -48,23 +48,28 @@ def follow(
     body: Ints,
     dt: float,
     slack: float,
+    links: int,
 ) -> None:
     """Move each body by one tick. `body` has the columns of its position, velocity, facing and origin, by axis.
 
     With no `slack` the body is moved, exactly along the path and round as many corners as the tick allows.
     Otherwise only its velocity is written, and a point counts as reached from that far away.
+
+    On a map with floors, `links` is the column that marks the legs that leave them. Along any other the body moves as
+    seen from above, and its height is left to `floors.py` or the game. On other maps `links` is -1.
     """
-    axes = body.shape[1]
+    stride = body.shape[1]
     for row in rows[start:stop]:
-        for axis in range(axes):
+        for axis in range(2 if links >= 0 and slack else stride):
             data[body[1, axis], row] = 0.0
         left = data[pace, row] * dt
         while left > 0 and data[route + STATE, row] == FOLLOWING:
             number = min(max(int(data[route + NEXT, row]), 0), POINTS - 1)
             if int(data[legs, row]) >> HELD + number & 1:
                 break
+            axes = stride if links < 0 or int(data[links, row]) >> number & 1 else 2
             point, last, squared = (
-                route + GOAL + axes * (number + 1),
+                route + GOAL + stride * (number + 1),
                 number + 1 >= data[route + COUNT, row],
                 0.0,
             )
@@ -90,8 +95,12 @@ def follow(
                 left -= min(gap, left)
                 if slack:
                     break
+            if axes < stride:
+                data[body[2, 2], row] = 0.0
             if not reached:
                 break
+            if axes < stride and not slack:
+                data[body[0, 2], row] = data[body[3, 2], row] = data[point + 2, row]
             data[route + NEXT, row] = number + 1
             if last:
                 data[route + STATE, row] = data[route + ENDING, row]

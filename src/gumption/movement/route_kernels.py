@@ -48,6 +48,7 @@ from gumption.native.kernel import kernel
 from gumption.native.sorting import sorted_order
 from gumption.native.threads import share, slice_count
 from gumption.navigation import statuses as search
+from gumption.navigation.mesh.floors import is_beside
 from gumption.senses.world_map import path_allowance
 
 # What a route may need, as bits.
@@ -78,6 +79,7 @@ def navigate(navigator: Navigator, rows: Rows) -> None:
         navigator.motion,
         navigator.dt,
         navigator.slack,
+        navigator.links if navigator.world_map.headroom else -1,
     )
 
 
@@ -304,8 +306,8 @@ def _squeeze_out(navigator: Navigator, row: int, here: Floats, roomy: Floats) ->
         return int(steps[0])
     count = min(len(points) - 1, POINTS)
     for number in range(count):
-        for axis in range(2):
-            data[route + GOAL + 2 * (number + 1) + axis, row] = points[number + 1, axis]
+        for axis in range(points.shape[1]):
+            data[route + GOAL + points.shape[1] * (number + 1) + axis, row] = points[number + 1, axis]
     data[route + COUNT, row], data[route + ENDING, row] = count, SEARCHING
     data[navigator.crossing + LEGS, row] = 0.0
     if navigator.is_driven or world_map.revision.was_linked:
@@ -332,7 +334,10 @@ def _fit_endpoints(navigator: Navigator, rows: Rows, pairs: Floats, fitted: Floa
             squared += offset * offset
         shift = math.sqrt(squared)
         # A goal that only the body's size keeps it from counts as reached from the nearest place that fits.
-        if not ((walkable[goal] and shift <= leeway) or shift <= data[navigator.reach, row]):
+        is_near = walkable[goal] and shift <= leeway
+        if world_map.headroom:
+            is_near = is_beside(fitted[goal], pairs[goal], max(leeway, world_map.leeway), world_map.headroom)
+        if not (is_near or shift <= data[navigator.reach, row]):
             for axis in range(len(navigator.pos)):
                 fitted[goal, axis] = pairs[goal, axis]
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from gumption.movement.batch import (
     END,
+    HEIGHT,
     LOST,
     MOVED_ASIDE,
     ON_LINK,
@@ -112,14 +113,27 @@ def _advance(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: 
     """Take the steps. One that a wall stops slides along it."""
     data, world_map, last = motor.table.data, motor.world_map, first + len(rows)
     shares, blocked, count = memory.empty(0, np.float64), memory.empty(len(rows), np.uint32), 0
-    starts, ends = memory.empty((len(rows), 2), np.float64), memory.empty((len(rows), 2), np.float64)
-    if world_map.has_map and world_map.free_movement:
+    starts, ends = (
+        memory.empty((len(rows), motor.axes), np.float64),
+        memory.empty((len(rows), motor.axes), np.float64),
+    )
+    if motor.axes == 3:
+        for k in range(len(rows)):
+            starts[k, 2] = ends[k, 2] = scalars[HEIGHT, first + k]
+            for axis in range(2):
+                starts[k, axis], ends[k, axis] = (
+                    vectors[POSITION, first + k, axis],
+                    vectors[PROBE, first + k, axis],
+                )
+        shares = world_map.cast(starts, ends, motor.clearance)
+    elif world_map.has_map and world_map.free_movement:
         shares = world_map.cast(vectors[POSITION][first:last], vectors[PROBE][first:last], motor.clearance)
     for k in range(len(rows)):
         row, i = rows[k], first + k
         if len(shares) == 0 or shares[k] > 1 or scalars[ON_LINK, i]:
             data[motor.x, row], data[motor.y, row] = vectors[END, i, 0], vectors[END, i, 1]
         elif vectors[STEP, i, 0] != 0 or vectors[STEP, i, 1] != 0:
+            starts[count, -1] = ends[count, -1] = scalars[HEIGHT, i]
             for axis in range(2):
                 starts[count, axis], ends[count, axis] = vectors[POSITION, i, axis], vectors[END, i, axis]
             blocked[count] = row

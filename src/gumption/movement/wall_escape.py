@@ -43,7 +43,7 @@ class WallEscape(Struct):
         at_rest = max(linker.world_map.cell_size, 2 * body.radius) or 1.0
         speed = t.select(t.less(0.0, body.speed), t.minimum(body.speed, 1e100), at_rest)
         self.find_speed = Program(linker.view, linker.table, stores={self.speed: speed})
-        self.on_floor = np.full((0 if linker.world_map.cell_size else _REMEMBERED, 2), math.nan)
+        self.on_floor = np.full((0 if linker.world_map.cell_size else _REMEMBERED, len(body.pos)), math.nan)
 
 
 @kernel("void(WallEscape, u4[::1])")
@@ -66,7 +66,7 @@ def _suspects(escape: WallEscape, rows: Rows) -> Rows:
         return rows
     chosen: Rows = memory.empty(len(rows), np.uint32)
     states, xs, ys = data[navigator.first + STATE], data[navigator.pos[0]], data[navigator.pos[1]]
-    on_floor = escape.on_floor
+    on_floor, lasts = escape.on_floor, data[navigator.pos[-1]]
     if escape.on_floor_at != navigator.world_map.revision.number:
         escape.on_floor_at = navigator.world_map.revision.number
         for place in range(len(on_floor)):
@@ -75,6 +75,7 @@ def _suspects(escape: WallEscape, rows: Rows) -> Rows:
         known = is_exact and states[row] == FOLLOWING  # Its leg has been checked in this tick.
         if is_mesh and not known:
             known = on_floor[row % _REMEMBERED, 0] == xs[row] and on_floor[row % _REMEMBERED, 1] == ys[row]
+            known &= on_floor[row % _REMEMBERED, -1] == lasts[row]
         chosen[count] = row
         count += not known
     if not is_mesh:
@@ -84,6 +85,7 @@ def _suspects(escape: WallEscape, rows: Rows) -> Rows:
         row = chosen[i]
         if walkable[i]:
             on_floor[row % _REMEMBERED, 0], on_floor[row % _REMEMBERED, 1] = xs[row], ys[row]
+            on_floor[row % _REMEMBERED, -1] = lasts[row]
         else:
             chosen[left] = row
             left += 1
@@ -93,7 +95,8 @@ def _suspects(escape: WallEscape, rows: Rows) -> Rows:
 @kernel(inline=True)
 def _gap(a: Floats, b: Floats, i: int) -> float:
     x, y = a[i, 0] - b[i, 0], a[i, 1] - b[i, 1]
-    return math.sqrt(x * x + y * y)
+    height = a[i, 2] - b[i, 2] if a.shape[1] == 3 else 0.0
+    return math.sqrt(x * x + y * y + height * height)
 
 
 @kernel("f8[:, ::1](Navigator, f8[:, ::1])")
@@ -105,7 +108,7 @@ def _exits(navigator: Navigator, here: Floats) -> Floats:
     half = max(cell / 2 - max(radius, _LEAST_INSET * cell), 0.0) * (0.7 if world_map.is_hex else 1.0)
     for i in range(len(here)):
         fits = _gap(roomy, here, i) <= _gap(exits, here, i) + 2 * radius
-        for axis in range(2):
+        for axis in range(here.shape[1]):
             # A grid gives the centre of a cell, whose near side will do.
             centre = roomy[i, axis] if fits else exits[i, axis]
             exits[i, axis] = min(max(here[i, axis], centre - half), centre + half)
@@ -124,7 +127,7 @@ def _step(escape: WallEscape, rows: Rows, here: Floats, exits: Floats) -> None:
             continue
         most = data[escape.speed, row] * dt
         step = min(most, gap if escape.integrates else gap + min(most * _GAME_OVERRUN, navigator.slack))
-        for axis in range(2):
+        for axis in range(here.shape[1] if escape.integrates else 2):
             offset = (exits[i, axis] - here[i, axis]) / gap * step
             data[motion[1, axis], row] = offset / dt
             if escape.integrates:

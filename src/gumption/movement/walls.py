@@ -21,7 +21,7 @@ _DIRECTIONS = 3 + 2 * _ANGLES
 @kernel("f8[:, ::1](WorldMap, f8[:, ::1], f8[:, ::1], f8)")
 def slide(world_map: WorldMap, starts: Floats, ends: Floats, radius: float) -> Floats:
     """Where blocked steps end instead. Each is a straight line that the map has found clear."""
-    rays = memory.empty((2, len(starts) * _DIRECTIONS, 2), np.float64)
+    rays = memory.empty((2, len(starts) * _DIRECTIONS, starts.shape[1]), np.float64)
     slid: Floats = memory.empty((len(starts), 2), np.float64)
     _fan_out(starts, ends, rays)
     if not _choose(starts, ends, rays, world_map.cast(rays[0], rays[1], radius), slid) or not radius:
@@ -53,6 +53,7 @@ def _fan_out(starts: Floats, ends: Floats, rays: Floats) -> None:
                 dx, dy = (dx * along + dy * across) * along, (dy * along - dx * across) * along
             length = math.sqrt(dx * dx + dy * dy)
             stretch = 1 + SKIN / length if length > 0 else 1.0
+            rays[0, ray, -1] = rays[1, ray, -1] = starts[i, -1]  # The height, on a map that has one.
             rays[0, ray, 0], rays[0, ray, 1] = x, y
             rays[1, ray, 0], rays[1, ray, 1] = x + dx * stretch, y + dy * stretch
 

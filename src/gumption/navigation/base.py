@@ -34,6 +34,7 @@ from gumption.navigation.terrain import WALL, Prices, Terrain, Terrains, checked
 
 _VIEWS_KEPT = 8  # Of the map at the prices that `find_path` was given.
 _GRAPHS_KEPT = 16
+_SWAPPED = np.array([0, 2, 1])
 
 Point: TypeAlias = Sequence[float] | Floats
 
@@ -122,6 +123,7 @@ class Map(Editable):
     markers: Sequence[Marker] = ()
     _terrains = Terrains()
     _margin = 0.0  # The radius that the map was made for.
+    _swaps_axes = False  # Whether a game's points have their height second. The map's own have it last.
 
     def find_path(
         self,
@@ -142,14 +144,15 @@ class Map(Editable):
         statuses, _, points, steps, totals, ids = linked_routes(
             self._priced(costs), self._checked(start, "start"), self._checked(goal, "goal"), *query, math.inf
         )
-        links = tuple(
-            PathLink(end - 1, id_, self._link(id_).type, _vector(points[end - 1]), _vector(points[end]))
-            for end, id_ in enumerate(ids.tolist())
-            if id_ and end
-        )
-        return Path(
-            STATUSES[statuses[0]], points, path_length(points), float(totals[0]), int(steps[0]), links
-        )
+        length, points = path_length(points), self._swapped(points)
+        links: tuple[PathLink, ...] = ()
+        if len(ids):
+            links = tuple(
+                PathLink(end - 1, id_, self._link(id_).type, _vector(points[end - 1]), _vector(points[end]))
+                for end, id_ in enumerate(ids.tolist())
+                if id_ and end
+            )
+        return Path(STATUSES[statuses.item()], points, length, totals.item(), steps.item(), links)
 
     def is_walkable(
         self, point: Point, *, radius: float = 0.0, costs: Mapping[str, float] | None = None
@@ -162,8 +165,9 @@ class Map(Editable):
         self, point: Point, *, radius: float = 0.0, costs: Mapping[str, float] | None = None
     ) -> Vec2 | Vec3 | None:
         """The closest place where an agent of this radius can stand, or None if there is none."""
-        found = queries.nearest(self._priced(costs), self._checked(point, "point"), checked_radius(radius))[0]
-        return _vector(found) if np.isfinite(found).all() else None
+        found = queries.nearest(self._priced(costs), self._checked(point, "point"), checked_radius(radius))
+        queries.ground(self._queries, found, 0.0)
+        return _vector(self._swapped(found)[0]) if np.isfinite(found).all() else None
 
     def raycast(
         self, start: Point, end: Point, *, radius: float = 0.0, costs: Mapping[str, float] | None = None
@@ -172,8 +176,10 @@ class Map(Editable):
         a, b = self._checked(start, "start"), self._checked(end, "end")
         if (share := queries.cast(self._priced(costs), a, b, checked_radius(radius))[0]) > 1:
             return None
-        point = a + (b - a) * share
-        return Hit(_vector(point[0]), path_length(np.concatenate([a, point])))
+        return self._hit(a, a + (b - a) * share)
+
+    def _hit(self, start: Floats, point: Floats) -> Hit:
+        return Hit(_vector(self._swapped(point)[0]), path_length(np.concatenate([start, point])))
 
     def line_of_sight(self, start: Point, end: Point) -> bool:
         """Whether nothing opaque is in the way."""
@@ -197,9 +203,10 @@ class Map(Editable):
         if not isinstance(max_cost, numbers.Real) or not max_cost >= 0:
             raise UsageError(f"max_cost must be a number of 0 or more, not {max_cost!r}")
         most = float(min(max_cost, 1e300)) * (1 + 1e-12)  # So that rounding loses no place on the limit.
-        return self._reachable(
+        found = self._reachable(
             self._checked(start, "start"), most, checked_radius(radius), self._prices(costs)
         )
+        return Reachable(self._swapped(found.points), found.costs)
 
     def prepare(self, radius: float = 0.0) -> None:
         """Do now whatever the first search for this radius would, so that it does not stall a frame."""
@@ -216,10 +223,13 @@ class Map(Editable):
     ) -> int:
         """Gives its id. `cost` is by default its length, and `capacity` is how many agents it takes at once."""
         ends = np.concatenate([self._checked(start, "start"), self._checked(end, "end")])
-        record = link_record(ends[0], ends[1], type, cost, both_ways, capacity)
+        record, given = (
+            link_record(ends[0], ends[1], type, cost, both_ways, capacity),
+            self._swapped(ends).tolist(),
+        )
         if (ends[0] == ends[1]).all():
-            raise UsageError(f"a link must lead somewhere, and both its ends are {tuple(ends[0].tolist())}")
-        for name, point, is_on_map in zip(("start", "end"), ends.tolist(), self._holds(ends), strict=True):
+            raise UsageError(f"a link must lead somewhere, and both its ends are {tuple(given[0])}")
+        for name, point, is_on_map in zip(("start", "end"), given, self._holds(ends), strict=True):
             if not is_on_map:
                 raise UsageError(f"the {name} of the link, {tuple(point)}, is not on the map")
         return self._add_records(LINKS, [record])
@@ -237,6 +247,15 @@ class Map(Editable):
     @property
     def links(self) -> list[Link]:
         """In order of id."""
+        if not self._swaps_axes:
+            return self._own_links()
+        return [
+            link._replace(start=Vec3(a[0], a[2], a[1]), end=Vec3(b[0], b[2], b[1]))
+            for link in self._own_links()
+            for a, b in [(tuple(link.start), tuple(link.end))]
+        ]
+
+    def _own_links(self) -> list[Link]:
         return [
             link_of(id_, record, self.dimensions)
             for id_, record in sorted(self._records[LINKS].items())
@@ -343,7 +362,13 @@ class Map(Editable):
             cells = np.empty(0)
         if cells.shape != (1, self.dimensions) or not all(map(math.isfinite, cells[0].tolist())):
             raise UsageError(f"the {what} must be {self.dimensions} finite numbers, not {point!r}")
+        if self._swaps_axes:
+            cells[0, 1], cells[0, 2] = cells[0, 2], cells[0, 1]
         return cells
+
+    def _swapped(self, points: Floats) -> Floats:
+        """From the game's order of axes to the map's own, or back."""
+        return points.take(_SWAPPED, axis=-1) if self._swaps_axes else points
 
     # Links.
 
@@ -356,7 +381,7 @@ class Map(Editable):
 
     def _add_graph(self, view: Callable[[], Any], prices: Prices, radius: float, with_squeezes: bool) -> None:
         kernels, axes, revision = view(), self.dimensions, self._revision
-        ways = self._ways.get((revision.link_edits, prices), lambda: ways_of(self.links, prices, axes))
+        ways = self._ways.get((revision.link_edits, prices), lambda: ways_of(self._own_links(), prices, axes))
         squeezes = self._squeezes(radius, prices) if with_squeezes else np.empty((0, 4, axes))
         graph = fitted_graph(kernels, ways, squeezes, radius, self._margin, self._least_cost(radius, prices))
         graph.revision, graph.has_squeezes = revision.number, with_squeezes
@@ -369,13 +394,14 @@ def queries_of(map_: Map, threads: int, prices: Prices = ()) -> MapQueries:
     made = map_._new_queries(prices)  # noqa: SLF001
     made.dimensions, made.threads, made.revision = map_.dimensions, threads, map_._revision  # noqa: SLF001
     made.squeezes_above, made.graphs = vars(made).get("squeezes_above", math.inf), []
+    made.headroom = vars(made).get("headroom", 0.0)
     made.cell_size, made.spare = vars(made).get("cell_size", 0.0), np.empty(4096)
     made.add_graph = partial(weakly(map_._add_graph), weakref.ref(made), prices)  # noqa: SLF001
     return made
 
 
 def checked_radius(radius: float) -> float:
-    if not isinstance(radius, numbers.Real) or not 0 <= radius < math.inf:
+    if not isinstance(radius, (float, numbers.Real)) or not 0 <= radius < math.inf:
         raise UsageError(f"radius must be a number of 0 or more, not {radius!r}")
     return float(radius)
 

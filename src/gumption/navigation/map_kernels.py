@@ -45,6 +45,9 @@ class MapQueries(Struct):
 
     A map that `shares_searches` has two more, for `shared_routes.py`. `route_tree` serves any starts that it can,
     and only by routes that cost the same both ways. `is_direct` marks lines that are surely cheapest routes.
+
+    A map with floors above floors has a `headroom`, and its points have their height last. `ground(points, reach)`
+    gives each the height of the floor that it is on, or else of the nearest in reach straight up or down, if any.
     """
 
     dimensions: int
@@ -68,6 +71,8 @@ class MapQueries(Struct):
         Callable[..., tuple[Floats, Ints, Floats, int]], f"{TREE_RESULTS}({TREE_PARAMETERS})"
     ]
     is_direct: Annotated[Callable[..., None], "void(f8[:, ::1], f8[:, ::1], f8, b1[::1])"]
+    headroom: float
+    ground: Annotated[Callable[..., None], "void(f8[:, ::1], f8)"]
     spare: Vector  # Holds a walk's points while its scratch memory is freed.
     graphs: Sequence[LinkGraph]
     add_graph: Annotated[Callable[[float, bool], None], "void(f8, b1)"]  # It goes last.

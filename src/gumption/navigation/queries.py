@@ -158,3 +158,10 @@ def prepare_all(queries: MapQueries, radius: float, workers: int) -> None:
     queries.terrain(nowhere, memory.empty(0, np.int64))
     if queries.revision.links:
         link_graph(queries, radius, False)
+
+
+@kernel("void(MapQueries, f8[:, ::1], f8)")
+def ground(queries: MapQueries, points: Floats, reach: float) -> None:
+    """`MapQueries.ground`, which does nothing on a map without floors."""
+    if queries.headroom and checked_count(queries, points, points):
+        queries.ground(points, reach)

@@ -25,46 +25,63 @@ class Walls(Struct):
     frame: Vector
     starts: IntVector
     entries: IntVector
+    heights: Matrix  # Of both ends of each, on a map that has a `headroom` between its floors.
+    headroom: float
 
-    def __init__(self, segments: Floats) -> None:
+    def __init__(self, segments: Floats, heights: Floats | None = None, headroom: float = 0.0) -> None:
         segments = np.asarray(segments, np.float64)
         if segments.size and (segments.ndim != 2 or segments.shape[1] != 4):
             raise UsageError(f"Walls need segments of shape (m, 4), not {segments.shape}.")
-        segments = segments.reshape(-1, 4)
-        sound = (np.abs(segments) < _LARGEST).all(axis=1)
-        if not sound.all():
-            bad = int(sound.argmin())
+        segments = np.ascontiguousarray(segments.reshape(-1, 4))
+        if not np.abs(segments).max(initial=0.0) < _LARGEST:
+            bad = int((np.abs(segments) < _LARGEST).all(axis=1).argmin())
             raise UsageError(f"Wall segment {bad} needs finite ends, not {segments[bad].tolist()}.")
-        spans = segments[:, 2:] - segments[:, :2]
-        lengths = np.sqrt((spans * spans).sum(axis=1))
-        kept = lengths > 0.0
-        origins, spans, lengths = segments[kept, :2], spans[kept], lengths[kept]
-        self.lines = np.ascontiguousarray(np.column_stack((origins, spans / lengths[:, None], lengths)))
-        self.frame, self.starts, self.entries = _index(segments[kept], lengths)
+        self.lines, self.frame, self.starts, self.entries = _index(segments)
+        if heights is not None:
+            self.heights, self.headroom = np.ascontiguousarray(heights), headroom
 
 
-def _index(segments: Floats, lengths: Floats) -> tuple[Floats, Ints, Ints]:
-    """The grid's frame, each cell's first entry, and the entries, which are segment numbers."""
-    count = len(segments)
+@kernel("(f8[:, ::1], f8[::1], i8[::1], i8[::1])(const f8[:, ::1])")
+def _index(segments: Floats) -> tuple[Floats, Floats, Ints, Ints]:
+    """The lines, the grid's frame, each cell's first entry, and the entries, which are segment numbers."""
+    lines, frame, count = memory.empty((len(segments), 5), np.float64), memory.zeros(5, np.float64), 0
+    left, top, right, bottom = math.inf, math.inf, -math.inf, -math.inf
+    for k in range(len(segments)):
+        x, y, end_x, end_y = segments[k, 0], segments[k, 1], segments[k, 2], segments[k, 3]
+        length = math.sqrt((end_x - x) * (end_x - x) + (end_y - y) * (end_y - y))
+        lines[k, 0], lines[k, 1], lines[k, 4] = x, y, length
+        lines[k, 2], lines[k, 3] = (end_x - x) / length, (end_y - y) / length
+        if length > 0:
+            left, top, count = min(left, x, end_x), min(top, y, end_y), count + 1
+            right, bottom = max(right, x, end_x), max(bottom, y, end_y)
     if count == 0:
-        return np.array([0.0, 0.0, 1.0, 1.0, 1.0]), np.zeros(2, np.int64), np.empty(0, np.int64)
-    ends = segments.reshape(-1, 2)
-    corner, extent = ends.min(axis=0), np.ptp(ends, axis=0)
-    scale = 2.0 * math.sqrt(count) / extent.max()
-    columns, rows = (extent * scale).astype(np.int64) + 1
-    # A piece is shorter than a cell, so the four corners of its box find every cell that it touches.
-    pieces = (1.5 * lengths * scale).astype(np.int64) + 1
-    owners = np.repeat(np.arange(count), pieces)
-    numbers = np.arange(len(owners)) - (np.cumsum(pieces) - pieces)[owners]
-    origins, steps = segments[owners, :2], ((segments[:, 2:] - segments[:, :2]) / pieces[:, None])[owners]
-    places = [
-        np.clip((origins + steps * (numbers + end)[:, None] - corner) * scale, 0, (columns - 1, rows - 1))
-        for end in (0, 1)
-    ]
-    cells = [b[:, 1].astype(np.int64) * columns + a[:, 0].astype(np.int64) for a in places for b in places]
-    pairs = np.unique(np.array(cells) * count + owners)
-    starts = np.searchsorted(pairs // count, np.arange(columns * rows + 1)).astype(np.int64)
-    return np.array([*corner, scale, columns, rows]), starts, pairs % count
+        frame[2] = frame[3] = frame[4] = 1.0
+        return lines, frame, memory.zeros(2, np.int64), memory.empty(0, np.int64)
+    scale = 2.0 * math.sqrt(count) / max(right - left, bottom - top)
+    columns, rows = int((right - left) * scale) + 1, int((bottom - top) * scale) + 1
+    frame[0], frame[1], frame[2], frame[3], frame[4] = left, top, scale, columns, rows
+    starts, entries = memory.zeros(columns * rows + 1, np.int64), memory.empty(0, np.int64)
+    for fills in range(2):
+        latest = memory.zeros(columns * rows, np.int64)
+        for k in range(len(segments) - 1, -1, -1):
+            # A piece is shorter than a cell, so the four corners of its box find every cell that it touches.
+            x, y, pieces = segments[k, 0], segments[k, 1], int(1.5 * lines[k, 4] * scale) + 1
+            dx, dy = (segments[k, 2] - x) / pieces, (segments[k, 3] - y) / pieces
+            for corner in range(4 * pieces if lines[k, 4] > 0 else 0):
+                column = _cell((x + dx * ((corner >> 2) + (corner & 1)) - left) * scale, frame[3])
+                cell = (
+                    _cell((y + dy * ((corner >> 2) + (corner >> 1 & 1)) - top) * scale, frame[4]) * columns
+                    + column
+                )
+                if latest[cell] != k + 1:
+                    latest[cell], starts[cell] = k + 1, starts[cell] + 1 - 2 * fills
+                    if fills:
+                        entries[starts[cell]] = k
+        if not fills:
+            for cell in range(columns * rows):
+                starts[cell + 1] += starts[cell]
+            entries = memory.empty(starts[-1], np.int64)
+    return lines, frame, starts, entries
 
 
 @kernel(inline=True)
@@ -91,6 +108,11 @@ def indexed_walls_near(walls: Walls, x: float, y: float, height: float, reach: f
             is_new = (
                 abs((y - known[wall, 1]) * known[wall, 2] - (x - known[wall, 0]) * known[wall, 3]) <= reach
             )
+            if is_new and walls.headroom:
+                along = (x - known[wall, 0]) * known[wall, 2] + (y - known[wall, 1]) * known[wall, 3]
+                low, high = walls.heights[wall, 0], walls.heights[wall, 1]
+                floor = low + (high - low) * min(max(along / known[wall, 4], 0.0), 1.0)
+                is_new = abs(height - floor) < 0.7 * walls.headroom
             for k in range(count if is_new else 0):
                 is_new &= listed[k] != wall
             if is_new:

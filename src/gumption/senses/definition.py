@@ -39,6 +39,9 @@ _SENSES = {
     "attitudes": Key(MapOf(_ATTITUDE), "By faction. Otherwise its own is friendly, and others neutral.", {}),
     "notices": Key(ListOf(_ATTITUDE, or_one=True), "The attitudes that it perceives.", ("hostile",)),
     "sight": Key(RecordOf("sight", _SIGHT), "Lets it see."),
+    "eye_height": Key(
+        Number(), "On a baked mesh, how far above `pos` it sees and hears from. The default is the map's."
+    ),
     "hearing": Key(RecordOf("hearing", _HEARING), "Lets it hear noises, and entities that are close."),
     "memory": Key(RecordOf("memory", _MEMORY), "How much it remembers, and for how long."),
     "share": Key(RecordOf("share", _SHARE), "Passes its sightings to the members of its `squad`."),

@@ -26,6 +26,7 @@ from gumption.senses.influence_layers import layer_of, maps_in
 from gumption.senses.linker import SpatialLinker
 from gumption.senses.sensor import Sensor
 from gumption.senses.sensor_type import SensorType
+from gumption.senses.world_map import WorldMap
 
 _SOURCE = RecordOf(
     "a source of influence",
@@ -36,6 +37,10 @@ _SOURCE = RecordOf(
         "trail": Key(Time(fixed=True), "How long it takes to fade from where the entity has been."),
     },
 )
+
+
+def _axes(world_map: WorldMap) -> tuple[int, ...]:
+    return world_map.axes if world_map.headroom else world_map.settings.ground
 
 
 class InfluenceSource(Sensor):
@@ -49,15 +54,16 @@ class InfluenceSource(Sensor):
         table, settings = linker.table, linker.view.state.settings
         self._layers = [layer_of(name, table.name, maps[name], settings.tick_rate) for name in maps]
         self._strengths = []
-        x, y = (stored(linker.layout.fields["pos"]).cells[axis] for axis in settings.ground)
+        x, y, *height = (stored(linker.layout.fields["pos"]).cells[axis] for axis in _axes(linker.world_map))
         stores: dict[int, t.Term] = {}
         for layer, record in zip(self._layers, maps.values(), strict=True):
             written = record["strength"]
             strength = quantity(scope, written, "strength") if written else scalar(FLOAT, t.TRUE)
-            valid = strength.ok & t.all_of(map(t.finite, (x, y, strength.term)))
+            valid = strength.ok & t.all_of(map(t.finite, (x, y, *height, strength.term)))
             columns = [linker.layout.add(Column(name)) for name in layer.columns]
             stores.update(zip(columns, (x, y, t.select(valid, strength.term, 0.0)), strict=True))
             self._strengths.append(columns[-1])
+            stores.update({linker.layout.add(Column(f"{layer.key}.height")): cell for cell in height})
         linker.engine_written.update(stores)
         self.record = Program(linker.view, table, stores=stores)
         self.layers = list(map(linker.influences.state_of, self._layers))
@@ -106,5 +112,5 @@ def _influence(compiler: Compiler[SpatialLinker], word: ast.expr, node: ast.expr
     if not (layers := linker.ask(("influence", name), layers_in)):
         linker.requirements.append(Requirement("influence map", name, compiler.expr.place(word)))
     run = partial(influence_at, linker.influences.field(layers))
-    cells = [place.cells[axis] for axis in settings.ground]
+    cells = [place.cells[axis] for axis in _axes(linker.world_map)]
     return scalar(FLOAT, t.call(t.Callee(run, 1), compiler.reached & place.ok, cells)[0], place)

@@ -25,6 +25,7 @@ _LINEAR, _QUADRATIC = 0, 1
 
 # A source or a mark, with the tick on which it was there.
 _X, _Y, _STRENGTH, _TICK, MARK_WIDTH = range(5)
+_HEIGHT = MARK_WIDTH  # One more, on a map with floors above floors.
 _MARKS_A_RADIUS = 4
 _POINTS_A_BATCH = 256
 _NANOSECONDS_A_POINT = 100.0
@@ -35,9 +36,9 @@ class IndexedSources(SpatialIndex):
 
     sources: Buffer
 
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.sources = Buffer(MARK_WIDTH)
+        self.sources = Buffer(width)
 
 
 class LayerState(Struct):
@@ -47,9 +48,11 @@ class LayerState(Struct):
     radius: float
     falloff: int
     trail: float
+    width: int  # Of a source or a mark.
+    floor_gap: float  # Or 0. It reaches nothing that is this far above or below it.
     marks: Buffer
     table: Table
-    column: int  # The first of x, y and strength.
+    column: int  # The first of x, y, strength and any height.
     layout_version: int
     find_columns: Annotated[Callable[[], None], "void()"]
     tick: WritableInt  # Or -1, once the sources have changed.
@@ -68,13 +71,15 @@ def _present_sources(layer: LayerState) -> Floats:
     if layer.layout_version != layer.table.layout_version:
         layer.find_columns()
     data, column, count = layer.table.data, layer.column, 0
-    sources: Floats = memory.empty((layer.table.size, MARK_WIDTH), np.float64)
+    sources: Floats = memory.empty((layer.table.size, layer.width), np.float64)
     ids, strengths = data[ID], data[column + _STRENGTH]
     for row in range(len(sources)):
         if strengths[row] != 0.0 and ids[row] > 0.0:
             for part in range(_TICK):
                 sources[count, part] = data[column + part, row]
             sources[count, _TICK] = layer.state.tick
+            if layer.floor_gap:
+                sources[count, _HEIGHT] = data[column + _STRENGTH + 1, row]
             count += 1
     return sources[:count]
 
@@ -88,16 +93,18 @@ def _strength_left(layer: LayerState, mark: Floats) -> float:
 def leave_marks(layer: LayerState) -> None:
     """A small square keeps only its strongest mark of each sign, so a trail grows with area and not with time."""
     fresh, old = _present_sources(layer), in_use(layer.marks)
-    marks = memory.empty((len(fresh) + len(old), MARK_WIDTH), np.float64)
+    marks = memory.empty((len(fresh) + len(old), layer.width), np.float64)
     copy_rows(marks, fresh)
     copy_rows(marks[len(fresh) :], old)
     keys = memory.empty((4, len(marks)), np.float64)
     for i in range(len(marks)):
         left = _strength_left(layer, marks[i])
         keys[0, i], keys[3, i] = left < 0.0, -abs(left)
+        if layer.floor_gap:
+            keys[0, i] += 2 * np.floor(marks[i, _HEIGHT] / layer.floor_gap)
         keys[1, i] = np.floor(marks[i, _Y] / layer.radius * _MARKS_A_RADIUS)
         keys[2, i] = np.floor(marks[i, _X] / layer.radius * _MARKS_A_RADIUS)
-    kept, count, last = resized(layer.marks, len(marks)), 0, (-1.0, 0.0, 0.0)
+    kept, count, last = resized(layer.marks, len(marks)), 0, (-0.5, 0.0, 0.0)
     for i in lexical_order(keys):
         square = keys[0, i], keys[1, i], keys[2, i]
         if keys[3, i] != 0.0 and square != last:
@@ -126,7 +133,7 @@ def refresh_layer(layer: LayerState) -> None:
     _index_sources(layer.live, _present_sources(layer))
     if layer.trail:
         marks, count = in_use(layer.marks), 0
-        faded = memory.empty((len(marks), MARK_WIDTH), np.float64)
+        faded = memory.empty((len(marks), layer.width), np.float64)
         for i in range(len(marks)):
             memory.copy_into(faded[count], marks[i])
             faded[count, _STRENGTH] = _strength_left(layer, marks[i])
@@ -137,7 +144,7 @@ def refresh_layer(layer: LayerState) -> None:
 
 @kernel("f8[:, ::1](InfluenceField, u4[::1], f8[:, ::1])")
 def influence_at(field: InfluenceField, rows: Rows, points: Floats) -> Floats:
-    """One row of values. `points` has a row for each axis of the ground."""
+    """One row of values. `points` has a row for each axis of the ground, and may have one for the height."""
     for number in range(len(field.layers)):
         refresh_layer(field.layers[number])
     count = points.shape[1]
@@ -158,20 +165,21 @@ def _read_slice(start: int, stop: int, field: InfluenceField, points: Floats, va
         queries, sums = memory.zeros((4, count), np.float64), memory.zeros((2, count), np.float64)
         for i in range(count):
             queries[0, i], queries[1, i] = points[0, first + i], points[1, first + i]
+        heights = points[2][first : first + count] if len(points) == 3 else points[0][:0]
         for of_marks in range(2):
             for number in range(len(field.layers)):
                 layer = field.layers[number]
                 indexed = layer.faded if of_marks else layer.live
                 if indexed.sources.used:
-                    _contribute(layer, indexed, of_marks == 1, queries, sums)
+                    _contribute(layer, indexed, of_marks == 1, queries, heights, sums)
         for i in range(count):
             values[first + i] = sums[0, i] + sums[1, i]
         memory.release(marked)
 
 
-@kernel("void(LayerState, IndexedSources, b1, f8[:, ::1], f8[:, ::1])")
+@kernel("void(LayerState, IndexedSources, b1, f8[:, ::1], f8[::1], f8[:, ::1])")
 def _contribute(
-    layer: LayerState, indexed: IndexedSources, of_marks: bool, queries: Floats, sums: Floats
+    layer: LayerState, indexed: IndexedSources, of_marks: bool, queries: Floats, heights: Floats, sums: Floats
 ) -> None:
     """`sums` has a row for the influence above zero, and one for that below."""
     sources, radius, falloff = indexed.sources.rows, layer.radius, layer.falloff
@@ -180,6 +188,8 @@ def _contribute(
     askers, ids = pairs_within(indexed, queries, 1)
     for pair in range(len(ids)):
         i, source = askers[pair], sources[int(ids[pair]) - 1]
+        if len(heights) and layer.floor_gap and not abs(source[_HEIGHT] - heights[i]) < layer.floor_gap:
+            continue
         x, y = source[_X] - queries[0, i], source[_Y] - queries[1, i]
         nearness = max(1.0 - math.sqrt(x * x + y * y) / radius, 0.0)
         weight = nearness if falloff == _LINEAR else nearness * nearness if falloff == _QUADRATIC else 1.0

@@ -9,6 +9,7 @@ import numpy as np
 
 from gumption.expressions.view import View
 from gumption.native.arrays import Floats
+from gumption.navigation.mesh.floors import SAME_FLOOR
 from gumption.senses.buffer import Buffer
 from gumption.senses.influence_kernels import (
     FALLOFFS,
@@ -18,6 +19,7 @@ from gumption.senses.influence_kernels import (
     LayerState,
     refresh_layer,
 )
+from gumption.senses.world_map import WorldMap
 
 _PREFIX = "@influence."
 
@@ -42,7 +44,7 @@ class InfluenceLayer(NamedTuple):
 
 def is_valid(key: str, marks: Floats) -> bool:
     """Whether a layer could have left these marks under this key."""
-    return key.startswith(_PREFIX) and len(marks) == MARK_WIDTH
+    return key.startswith(_PREFIX) and len(marks) in (MARK_WIDTH, MARK_WIDTH + 1)
 
 
 def layer_of(name: str, kind: str, record: Any, tick_rate: float) -> InfluenceLayer:
@@ -63,11 +65,15 @@ def maps_in(definitions: Any, tick_rate: float) -> dict[str, tuple[InfluenceLaye
 class Influences:
     """Every layer's sources, which all its readers share, and the marks that trails are made of."""
 
-    def __init__(self, view: View) -> None:
-        self._view = view
+    def __init__(self, view: View, world_map: WorldMap) -> None:
+        self._view, self._world_map = view, world_map
         self._layers: dict[InfluenceLayer, LayerState] = {}
         self._marks: dict[str, Buffer] = {}
         view.state.extra_stores.append(self)
+
+    @property
+    def _width(self) -> int:
+        return MARK_WIDTH + (self._world_map.headroom > 0)
 
     def state_of(self, layer: InfluenceLayer) -> LayerState:
         if layer in self._layers:
@@ -83,13 +89,15 @@ class Influences:
             radius=layer.radius,
             falloff=FALLOFFS.index(layer.falloff),
             trail=float(layer.trail),
-            marks=self._marks.setdefault(layer.key, Buffer(MARK_WIDTH)),
+            marks=self._marks.setdefault(layer.key, Buffer(self._width)),
+            width=self._width,
+            floor_gap=SAME_FLOOR * self._world_map.headroom,
             table=state.globals,  # The kind may not be loaded yet.
             layout_version=-1,
             find_columns=find_columns,
             tick=-1,
-            live=IndexedSources(),
-            faded=IndexedSources(),
+            live=IndexedSources(self._width),
+            faded=IndexedSources(self._width),
         )
         return made
 
@@ -113,5 +121,5 @@ class Influences:
         for marks in self._marks.values():
             marks.used = 0
         for key in list(extras):
-            if is_valid(key, extras[key]):
-                self._marks.setdefault(key, Buffer(MARK_WIDTH)).write(extras.pop(key).T)
+            if is_valid(key, extras[key]) and len(marks := extras.pop(key)) == self._width:
+                self._marks.setdefault(key, Buffer(self._width)).write(marks.T)

@@ -39,6 +39,7 @@ def rasterise(
     name: str,
     bounds: Sequence[float] | None,
     cell_size: float | None,
+    level: float | None,
 ) -> InfluenceMap:
     if not isinstance(name, str) or name not in maps:
         raise UsageError(
@@ -46,6 +47,8 @@ def rasterise(
         )
     if cell_size is not None and not (isinstance(cell_size, numbers.Real) and 0 < cell_size < math.inf):
         raise UsageError(f"cell_size must be a number above 0, not {cell_size!r}")
+    if level is not None and not (isinstance(level, numbers.Real) and math.isfinite(level)):
+        raise UsageError(f"height must be a finite number, not {level!r}")
     if bounds is not None:
         bounds = _checked(bounds)
     elif isinstance(grid, CellMap):
@@ -60,9 +63,11 @@ def rasterise(
         )
     width, height = math.ceil(across), math.ceil(up)
     middles = np.meshgrid(left + (np.arange(width) + 0.5) * size, low + (np.arange(height) + 0.5) * size)
-    values = influence_at(influences.field(maps[name]), NO_ROWS, np.reshape(middles, (2, -1))).reshape(
-        height, width
+    cells = np.reshape(
+        [*middles, *([] if level is None else [np.full((height, width), level, np.float64)])],
+        (-1, height * width),
     )
+    values = influence_at(influences.field(maps[name]), NO_ROWS, cells).reshape(height, width)
     return InfluenceMap(values, (left, low, left + width * size, low + height * size), size)
 
 

@@ -59,6 +59,17 @@ def are_walkable(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
 
 
 @kernel("f8[:, ::1](PointQuery, u4[::1], f8[:, ::1])")
+def floor_heights(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
+    """Given a point and then how far up and down to look."""
+    points = _transposed(cells[:3])
+    heights: Floats = memory.empty((1, len(rows)), np.float64)
+    for i in range(len(rows)):
+        query.world_map.ground(points[i : i + 1], cells[3, i])
+        heights[0, i] = points[i, 2]
+    return heights
+
+
+@kernel("f8[:, ::1](PointQuery, u4[::1], f8[:, ::1])")
 def _are_in_sight(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
     starts, ends = _starts_and_ends(cells)
     shares = query.world_map.sight(starts, ends)
@@ -96,11 +107,17 @@ def _query_map(
     what: str,
     answer: Callable[[PointQuery, Rows, Floats], Floats],
     open_ground: Callable[..., Term],
+    rise: float = 0.0,
 ) -> tuple[Term, list[Value]]:
-    """Query the map at some points. In a world without a map, `open_ground` gives the result."""
+    """Query the map at some points. In a world without a map, `open_ground` gives the result.
+
+    `rise` is added to the height of the first point.
+    """
     world_map = compiler.linker.world_map
     points = [compiler.point(node, what) for node in nodes]
     cells = [[point.cells[axis] for axis in world_map.axes] for point in points]
+    if rise:
+        cells[0][-1] += rise
     if world_map.map is None:
         return open_ground(*cells), points
     names = np.array([symbol(name) for name in world_map.map.terrains])
@@ -140,8 +157,10 @@ def _line_of_sight(compiler: Compiler[SpatialLinker], *nodes: ast.expr) -> Value
             (cell for end in ends for cell in end.cells),
         )
         return Value(BOOL, (clear,), ok)
+    senses = compiler.linker.perception
+    rise = senses.tuning.eye_rise if senses and len(nodes) == 1 else 0.0
     holds, points = _query_map(
-        compiler, _from_agent(nodes), "line_of_sight", _are_in_sight, lambda *_: t.TRUE
+        compiler, _from_agent(nodes), "line_of_sight", _are_in_sight, lambda *_: t.TRUE, rise
     )
     return scalar(BOOL, holds, *points)
 
@@ -170,3 +189,11 @@ def _marker(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
         if len(points) == 1
         else Value(list_of(type_, len(points)), (t.const(len(points)), *cells))
     )
+
+
+def on_floor(world_map: WorldMap, reached: Term, point: Sequence[Term], reach: Term) -> list[Term]:
+    """A point with the map's axes, moved up or down to the nearest floor in reach if the map has floors."""
+    if not world_map.headroom:
+        return list(point)
+    callee = t.Callee(partial(floor_heights, PointQuery(world_map=world_map)), 1)
+    return [point[0], point[1], t.select(reached, t.call(callee, reached, [*point, reach])[0], point[2])]

@@ -45,7 +45,20 @@ def _nearest_neighbours(points: Floats, radius: float, k: int, threads: int) -> 
     frame, starts, records, order = neighbour_grid(points, radii)
     indices, counts = memory.empty((2, size, k), np.int32), memory.empty((2, size), np.int32)
     slices = slice_count(threads, size, SEARCH_NANOSECONDS)
-    share(search_neighbours, slices, size, frame, starts, records, order, limits, indices[0], counts[0])
+    share(
+        search_neighbours,
+        slices,
+        size,
+        frame,
+        starts,
+        records,
+        order,
+        limits,
+        radii,
+        0.0,
+        indices[0],
+        counts[0],
+    )
     for i in range(size):
         memory.copy_into(indices[1][order[i]], indices[0][i])
         counts[1, order[i]] = counts[0, i]
@@ -88,6 +101,15 @@ def _collect(
             squares[np.uint64(size)], found[np.uint64(size)] = square, ranks[np.uint64(i)]
             size += (square < bound) & (i != me)
     return size
+
+
+@kernel
+def _keep_level(squares: Floats, found: Found, size: int, heights: Floats, height: float, gap: float) -> int:
+    kept = 0
+    for i in range(size):
+        squares[kept], found[kept] = squares[i], found[i]
+        kept += abs(heights[found[i]] - height) < gap
+    return kept
 
 
 @kernel(inline=True)
@@ -137,7 +159,7 @@ def neighbour_grid(points: Floats, radii: Floats) -> tuple[Floats, Indices, Floa
     return frame, starts, records, order
 
 
-@kernel("void(i8, i8, f8[::1], u4[::1], f8[::1], u4[::1], i8[::1], i4[:, ::1], i4[::1])")
+@kernel("void(i8, i8, f8[::1], u4[::1], f8[::1], u4[::1], i8[::1], f8[::1], f8, i4[:, ::1], i4[::1])")
 def search_neighbours(
     start: int,
     stop: int,
@@ -146,13 +168,16 @@ def search_neighbours(
     records: Floats,
     ranks: Indices,
     limits: Ints,
+    heights: Floats,
+    gap: float,
     indices: Found,
     counts: Found,
 ) -> None:
     """Fill rows `start:stop` of `indices` and `counts`, which are for the points `ranks[start:stop]`.
 
     Those lie near each other, so threads that take different spans write to no common memory. `limits` is by
-    point, and the width of `indices` caps them.
+    point, and the width of `indices` caps them. If there is a `gap`, points whose `heights` are that far apart do
+    not find each other.
     """
     room = len(ranks) + _SHORT_LIST
     squares, found = memory.empty(room, np.float64), memory.empty(room, np.int32)
@@ -168,6 +193,8 @@ def search_neighbours(
             bound = guess if 0.0 < guess < most else most
             while True:
                 size = _collect(frame, starts, records, ranks, me, bound, squares, found)
+                if gap:
+                    size = _keep_level(squares, found, size, heights, heights[index], gap)
                 if size >= limit or bound >= most:
                     break
                 bound, growth = min(bound * growth, most), growth * growth

@@ -101,6 +101,7 @@ def _perceive_slices(
                         data[my.pos + axes[k], int(contacts[i, LISTENER])] if axes[k] < my.dimensions else 0.0
                     )
                     lines[1, i, k] = contacts[i, TARGET_AT + axes[k]]
+                lines[0, i, -1] += my.eye_rise
             walls = world_map.sight(lines[0], lines[1])
         totals[part, 0], totals[part, 1] = update_memories(
             my,

@@ -81,6 +81,8 @@ class Perception(Perceiver):
         }
         farthest = max(tuning["sight"], tuning["hearing"] * max(tuning["running_factor"], 1.0))
         self.tuning = Tuning(**tuning, attitudes=self.attitudes, reach=padded(farthest))
+        has_own_eyes = world_map.headroom and record["eye_height"] is not None
+        self.tuning.eye_rise = record["eye_height"] - world_map.eye_height if has_own_eyes else 0.0
         self.targets = surroundings.targets_for(self.tuning)
 
         for name in ("threat", "squad"):

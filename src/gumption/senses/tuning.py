@@ -60,6 +60,7 @@ class Tuning(Struct):
     reach: float  # No entity is perceived beyond it.
     sight: float
     cone: float
+    eye_rise: float  # How far its eyes are above those that the map allows for.
     rise: float
     fall: float
     hearing: float

@@ -16,6 +16,7 @@ from gumption.core.layout import ID
 from gumption.core.table import Table
 from gumption.expressions.values import ExpressionError
 from gumption.expressions.view import View
+from gumption.native import memory
 from gumption.native.arrays import Bools, Floats, Ints, IntVector
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
@@ -24,6 +25,7 @@ from gumption.navigation.base import Map, Marker, queries_of
 from gumption.navigation.editable import edits_of
 from gumption.navigation.grid.hex_grid import HexGrid
 from gumption.navigation.map_kernels import MapQueries, Revision
+from gumption.navigation.mesh.baked import BakedMesh, parts_of
 from gumption.navigation.routes import routes
 from gumption.navigation.shared_routes import shared_routes
 from gumption.navigation.terrain import Prices
@@ -54,6 +56,12 @@ class WorldMap(Struct):
     shares_searches: bool
     cell_size: float  # Or 0 for a map without cells.
     is_hex: bool
+    # On a map with floors above floors, and otherwise 0. Its last axis is the height.
+    headroom: float
+    eye_height: float  # `sight` raises both its ends by this.
+    margin: float  # The radius that it has room for already.
+    leeway: float  # The most that it stops short of a wall by.
+    ground: Annotated[Callable[[Floats, float], None], "void(f8[:, ::1], f8)"]
     axis_numbers: IntVector  # `axes`, for kernels.
     threads: int
     budget: float
@@ -87,6 +95,7 @@ class WorldMap(Struct):
         self.settings = view.state.settings
         self.map: Map | None = None
         self.has_map, self.free_movement, self.cell_size = False, True, 0.0
+        self.headroom = self.eye_height = self.margin = self.leeway = 0.0
         self.axis_numbers, self.threads = np.array(self.axes, np.int64), view.threads
         self.budget, self.tables_with_bodies = math.inf, []
         self.searched_radii: set[float] = set()  # Those of searches that are not made for a body.
@@ -118,6 +127,13 @@ class WorldMap(Struct):
             partial(queries.prepare_radius, kernels),
             kernels.prepare_walls,
         )
+        self.ground = partial(queries.ground, kernels)
+        if isinstance(map_, BakedMesh):
+            self.headroom, self.eye_height, self.margin = map_.height, map_.eye_height, map_.radius
+            self.leeway, self.sight = (
+                parts_of(map_).leeway,
+                partial(_sight_from_eyes, kernels, map_.eye_height),
+            )
         self.revision, self.hash_edits, self.edit_key = (
             kernels.revision,
             self._hash_edits,
@@ -152,7 +168,9 @@ class WorldMap(Struct):
 
     @property
     def axes(self) -> tuple[int, ...]:
-        """Those of a position that the map has."""
+        """Those of a position that the map has, in its own order."""
+        if isinstance(self.map, BakedMesh) and self.map.up == "y":
+            return 0, 2, 1
         return (0, 1, 2) if self.map is not None and self.map.dimensions == 3 else self.settings.ground
 
     @property
@@ -161,7 +179,9 @@ class WorldMap(Struct):
         return self.edit_key()
 
     def place(self, point: Sequence[float]) -> tuple[float, ...]:
-        """A point of the map as a position in the world."""
+        """A point of the map, as a game or an editor gives it, as a position in the world."""
+        if len(point) == 3 and self.headroom:
+            return tuple(map(float, point))
         cells = dict(zip(self.axes, point, strict=False))
         return tuple(float(cells.get(axis, 0.0)) for axis in range(self.settings.dimensions))
 
@@ -175,6 +195,16 @@ class WorldMap(Struct):
                 f'the map has no marker "{name}"', hint if self.map else "The world has no map."
             )
         return found
+
+
+@kernel("f8[::1](MapQueries, f8, f8[:, ::1], f8[:, ::1])")
+def _sight_from_eyes(kernels: MapQueries, eye_height: float, starts: Floats, ends: Floats) -> Floats:
+    eyes = memory.empty((2, queries.checked_count(kernels, starts, ends), 3), np.float64)
+    for i in range(len(starts)):
+        for axis in range(3):
+            rise = eye_height if axis == 2 else 0.0
+            eyes[0, i, axis], eyes[1, i, axis] = starts[i, axis] + rise, ends[i, axis] + rise
+    return queries.sight(kernels, eyes[0], eyes[1])
 
 
 @kernel("f8(WorldMap)")

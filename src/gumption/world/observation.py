@@ -30,8 +30,12 @@ class ObservationCalls(SpawnCalls):
         *,
         bounds: tuple[float, float, float, float] | None = None,
         cell_size: float | None = None,
+        height: float | None = None,
     ) -> InfluenceMap:
-        """An influence map as an array. By default it covers the world's grid, or else all that is influenced."""
+        """An influence map as an array. By default it covers the world's grid, or else all that is influenced.
+
+        On a baked mesh it is for the floor at this `height`, or else for all floors together.
+        """
         return rasterise(
             self._simulation.influences,
             self._simulation.world_map.map,
@@ -39,6 +43,7 @@ class ObservationCalls(SpawnCalls):
             name,
             bounds,
             cell_size,
+            height,
         )
 
     def visible(self, faction: str) -> NDArray[np.uint8]:

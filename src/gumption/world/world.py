@@ -95,6 +95,10 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
         if map is not None:
             self._simulation.world_map.set_map(own := load_map(map).copy())
             require(own.dimensions <= dimensions, "a 3D map needs a world with dimensions of 3", dimensions)
+            baked_up = getattr(own, "up", up)
+            require(
+                baked_up == up, f'this map was baked with up="{baked_up}", and the world needs the same', up
+            )
         if path_budget is not None:
             require(is_whole(path_budget) and path_budget > 0, "path_budget must be 1 or more", path_budget)
             self._simulation.world_map.budget = float(path_budget)

@@ -117,7 +117,7 @@ class MoveTo(Node):
         return self.explanation(
             BEHIND_WALL if self._hidden is not None and cells[self._hidden] else "running",
             {
-                "goal": tuple(cells[body.goal].tolist()),
+                "goal": body.goal_of(cells),
                 "distance": gap.item(),
                 **({"path": status} if body.navigator else {}),
                 **self._link_facts(rows),

@@ -90,7 +90,7 @@ class Target:
         ahead = [cell + part * seconds for cell, part in zip(self.place, self.velocity, strict=True)]
         leads = wanted & t.less(0.0, self._speed) & t.finite(length(ahead))
         if body.escape is not None:
-            ahead = _ask(body, clear_lead, 2, leads, [*self.place, *ahead])
+            ahead = _ask(body, clear_lead, len(ahead), leads, [*self.place, *ahead])
         return [t.select(leads, a, b) for a, b in zip(ahead, self.place, strict=True)]
 
     def has_left(self, reach: Term) -> Term:

@@ -16,10 +16,11 @@ from gumption.core.random import key_of
 from gumption.core.types import FLOAT
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import point, quantity
+from gumption.expressions.functions import length
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value, scalar, stored
 from gumption.native.arrays import Rows
-from gumption.senses.map_functions import PointQuery, are_walkable
+from gumption.senses.map_functions import PointQuery, are_walkable, on_floor
 
 _DEFAULT_RADIUS = 8.0
 _POINTS_SHOWN = 5
@@ -50,6 +51,11 @@ class PositionQuery:
         *offsets, counts = pattern.place(first, second, inner, outer, key_of(f"{context.id} points"))
         for axis, offset in zip(self._world_map.settings.ground, offsets, strict=True):
             cells[axis] += offset
+        if self._world_map.headroom:  # No walkable slope rises by much more than its run.
+            axes, reach = self._world_map.axes, length(offsets)
+            cells[axes[2]] = on_floor(self._world_map, valid & counts, [cells[axis] for axis in axes], reach)[
+                2
+            ]
         usable = self._walkable(cells, valid & counts & t.all_of(map(t.finite, cells)))
         self._factors = factors_of(context, Value(self._pos.type, tuple(cells)), usable)
         score = reduce(Term.__mul__, (factor.score for factor in self._factors), usable)

@@ -26,6 +26,7 @@ from gumption.expressions.syntax import Expression
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
 from gumption.native.arrays import Rows
+from gumption.senses.map_functions import on_floor
 
 Vector: TypeAlias = Sequence[Term]
 
@@ -126,6 +127,10 @@ class Steering(Node):
         ahead = plus(there, times(velocity, t.select(t.less(gap, limit * pace), gap / pace, limit)))
         return Target(self.context, self.body, there, velocity), ahead
 
+    def on_floor(self, reached: Term, point: Vector) -> Vector:
+        """For one that was placed by an offset along the ground, which may slope."""
+        return on_floor(self.world_map, reached, point, length(minus(point[:2], self.here[:2])))
+
     def flat(self, x: Term, y: Term) -> Vector:
         cells = dict(zip(self.plane, (x, y), strict=True))
         return [cells.get(axis, t.ZERO) for axis in range(len(self.here))]
@@ -200,7 +205,7 @@ class Steering(Node):
         counts = self.context.program(list(self.facts.values())).run(rows)
         facts: dict[str, object] = {name: int(n[0]) for name, n in zip(self.facts, counts, strict=True)}
         if cells[self.body.owner] == self.owner:
-            facts |= {"goal": tuple(cells[self.body.goal].tolist()), "speed": float(cells[self.body.pace])}
+            facts |= {"goal": self.body.goal_of(cells), "speed": float(cells[self.body.pace])}
         return self.explanation(
             BEHIND_WALL if self.hidden is not None and cells[self.hidden] else "running", facts
         )

@@ -28,6 +28,8 @@ from gumption.native.arrays import Floats, Ints, IntVector, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.native.threads import share, slice_count
+from gumption.navigation.mesh.floors import SAME_FLOOR
+from gumption.senses.map_functions import on_floor
 from gumption.senses.nearby import around_agent
 from gumption.senses.neighbourhood import TagIndex, pairs_nearby
 
@@ -41,6 +43,7 @@ class Flockmates(Struct):
     index: TagIndex
     velocity: int  # The view's row.
     axes: IntVector
+    floor_gap: float  # Or 0. Those who are this far apart along the last axis are on different floors.
 
 
 @kernel("f8[:, ::1](Flockmates, u4[::1], f8[:, ::1])")
@@ -73,6 +76,8 @@ def _add_neighbours(
         for axis in axes:
             offset = view[pos + 1 + axis, slot] - queries[axis, asker]
             squared += offset * offset
+        if 0 < mates.floor_gap <= abs(view[pos + 1 + axes[-1], slot] - queries[axes[-1], asker]):
+            continue
         gap = math.sqrt(squared)
         sums[0, asker] += 1.0
         push = 0.0
@@ -100,6 +105,7 @@ class Flock(Steering):
         neighbourhood, query = around_agent(context.linker, radius)
         mates = Flockmates(index=neighbourhood.index(tag), axes=self.world_map.axis_numbers)
         mates.velocity = view.row("velocity", self.settings.point)
+        mates.floor_gap = SAME_FLOOR * self.world_map.headroom
         run = partial(sum_neighbours, mates)
         near, stacked, *sums = t.call(t.Callee(run, 2 + 3 * count), self.valid, query)
         push, velocities, offsets = (sums[start : start + count] for start in range(0, 3 * count, count))
@@ -111,7 +117,7 @@ class Flock(Steering):
         heading = self.facing
         for force, weight in zip(forces, weights, strict=True):
             heading = plus(heading, times(force, weight * (self.settings.dt / _RESPONSE)))
-        heading = unit(heading, self.facing)
+        heading = unit(self.flat(*heading[:2]) if self.world_map.headroom else heading, self.facing)
         if self.world_map.has_map and self.world_map.free_movement:
             arm = times(heading, pace * _LOOK_AHEAD)
             blocked = t.at_most(clear_share(self, t.TRUE, self.here, plus(self.here, arm)), 1.0)
@@ -137,6 +143,7 @@ class Formation(Steering):
             # The nearest free point to a place inside a wall may lie on the wall's far side.
             clear = clear_share(self, t.TRUE, leader, goal)
             goal = either(t.less(1.0, clear), goal, plus(leader, times(offset, clear * SHORT_OF_WALL)))
+        goal = on_floor(self.world_map, self.valid, goal, length(offset))
         gap = self.body.distance_to(goal)
         # It matches a moving leader's pace. Dashing and stopping by turns would upset avoidance.
         pace = t.select(t.less(0.0, length(velocity)), t.minimum(pace, gap / lead), pace)

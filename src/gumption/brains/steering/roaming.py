@@ -96,6 +96,7 @@ class Wander(Steering):
         due = t.at_most(t.load(until), t.TICK)
         arm = times(self.bearing(context.scope.draw(due) * math.tau), radius)
         drawn = open_way(self, due, arm) if self.world_map.has_map else plus(self.here, arm)
+        drawn = self.on_floor(due, drawn)
         goal = either(due, either(t.finite(length(drawn)), drawn, self.here), list(map(t.load, kept)))
         next_draw = t.select(due, t.TICK + t.maximum(every, 1.0), t.load(until))
         self.facts = {"ticks_left": _ticks_to(until)}

@@ -73,14 +73,18 @@ def _anchor(world_map: WorldMap, start: Floats, goal: Floats, radius: float) -> 
     """The first point on the way back from the goal at which the body fits, and to which it can come."""
     if not world_map.free_movement:
         return goal
-    ground = Ground(world_map, radius, goal[0])
     for point in _way_back(world_map, start, goal, max(radius, world_map.cell_size)):
-        anchor = np.array([standing_point(ground, *point[0].tolist())])
+        anchor = _standing(world_map, radius, point)
         # The nearest room for a large body may be on the far side of a wall.
         beside = radius == 0 or world_map.cast(point, anchor, 0.0)[0] > 1
         if beside and _reach(world_map, start, anchor, radius)[0]:
             return anchor
-    return np.array([standing_point(ground, *_nearest_reachable(world_map, start, goal, radius)[0].tolist())])
+    return _standing(world_map, radius, _nearest_reachable(world_map, start, goal, radius))
+
+
+def _standing(world_map: WorldMap, radius: float, point: Floats) -> Floats:
+    ground = Ground(world_map, radius, point[0])
+    return ground.points(np.array([standing_point(ground, ground.x, ground.y)]))
 
 
 def _way_back(world_map: WorldMap, start: Floats, goal: Floats, stride: float) -> Iterator[Floats]:

@@ -27,12 +27,32 @@ class Ground(Struct):
     y: float
     x_axis: int  # Those of the map's axes that lie in the ground plane.
     y_axis: int
-    ends: Matrix  # The start and the end of a query. Any third axis stays at the anchor's height.
+    ends: (
+        Matrix  # The start and the end of a query. A third axis has the height of the floor, or the anchor's.
+    )
+    height: float  # The anchor's, on a map with floors.
 
     def __init__(self, world_map: WorldMap, radius: float, anchor: Floats) -> None:
         self.world_map, self.radius, self.ends = world_map, radius, np.array([anchor, anchor])
         self.x_axis, self.y_axis = map(world_map.axes.index, world_map.settings.ground)
         self.x, self.y = float(anchor[self.x_axis]), float(anchor[self.y_axis])
+        self.height = float(anchor[-1])
+
+    def points(self, places: Floats) -> Floats:
+        """Places in the ground plane as points of the map."""
+        points = np.tile(self.ends[0], (len(places), 1))
+        points[:, [self.x_axis, self.y_axis]] = places
+        if self.world_map.headroom:
+            _put_on_floor(self, points)
+        return points
+
+
+@kernel("void(Ground, f8[:, ::1])")
+def _put_on_floor(ground: Ground, points: Floats) -> None:
+    """On that which is nearest to the anchor's height, and which a slope could lead to from there."""
+    for i in range(len(points)):
+        points[i, 2] = ground.height
+        ground.world_map.ground(points[i : i + 1], distance(ground.x, ground.y, points[i, 0], points[i, 1]))
 
 
 @kernel(inline=True)
@@ -45,6 +65,8 @@ def _query(ground: Ground, x: float, y: float, to_x: float, to_y: float) -> tupl
     ends = ground.ends
     ends[0, ground.x_axis], ends[0, ground.y_axis] = x, y
     ends[1, ground.x_axis], ends[1, ground.y_axis] = to_x, to_y
+    if ground.world_map.headroom:
+        _put_on_floor(ground, ends)
     return ends[:1], ends[1:]
 
 

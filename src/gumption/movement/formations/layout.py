@@ -60,8 +60,10 @@ class Formation:
                 self._form(party, SHAPES.index(shape))
         places = np.tile(self._to, (len(self._places), 1))
         for cohort in self._cohorts:
-            places[cohort.members[:, None], np.array(self._world_map.axes)] = cohort.anchor
-        places[:, self._plane] = self._places
+            points = Ground(cohort.world_map, cohort.radius, cohort.anchor).points(
+                self._places[cohort.members]
+            )
+            places[cohort.members[:, None], np.array(self._world_map.axes)] = points
         return places
 
     def _form(self, party: list[Cohort], shape: int) -> None:
@@ -79,7 +81,7 @@ class Formation:
 
     def _keep(self, party: list[Cohort]) -> None:
         world_map, left = self._world_map, []
-        goal = np.array(world_map.place(party[0].goal))[self._plane]
+        goal = np.array([party[0].goal[world_map.axes.index(axis)] for axis in self._plane])
         shift = goal - _mean(self._positions[np.concatenate([cohort.members for cohort in party])])
         for cohort in party:
             places, extent = self._positions[cohort.members] + shift, float(self._extents[cohort.members[0]])

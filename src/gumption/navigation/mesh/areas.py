@@ -5,20 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gumption.core.vectors import Vec2
+from gumption.core.vectors import Vec2, Vec3
 from gumption.native.arrays import Floats
 from gumption.navigation.edits import Record
 from gumption.navigation.grid.grid import Grid
-from gumption.navigation.mesh.cutting import cut, shapes_of
+from gumption.navigation.mesh.cutting import ANY_HEIGHT, Band, carved, cut, margins_along, shapes_of
 from gumption.navigation.mesh.surface import Surface
-from gumption.navigation.mesh.topology import connect, edges_of, with_only
+from gumption.navigation.mesh.topology import connect, edges_of
 from gumption.navigation.terrain import WALL
-
-_MARGIN = -1  # The label of what is too near to impassable ground.
 
 
 class Area(NamedTuple):
@@ -26,16 +24,25 @@ class Area(NamedTuple):
 
     id: int
     terrain: str
-    outline: tuple[Vec2, ...]
+    outline: tuple[Vec2, ...] | tuple[Vec3, ...]
+
+
+class Piece(NamedTuple):
+    outline: Floats
+    terrain: int
+    band: Band = ANY_HEIGHT
 
 
 @lru_cache(1 << 12)
-def convex_pieces(record: Record) -> list[Floats]:
-    """An area's record is the number of its terrain, and then the x and y of each corner."""
+def convex_pieces(record: Record, headroom: float) -> list[Piece]:
+    """An area's record is the number of its terrain, and then the coordinates of each corner."""
     from gumption.navigation.mesh.building import mesh_from_polygons
 
-    vertices, polygons = mesh_from_polygons([np.reshape(record[1:], (-1, 2))])
-    return [vertices[polygon] for polygon in polygons]
+    corners, band = np.reshape(record[1:], (-1, 3 if headroom else 2)), ANY_HEIGHT
+    if headroom:
+        band = 0.0, 0.0, corners[:, 2].min() - headroom / 2, corners[:, 2].max() + headroom / 2
+    vertices, polygons = mesh_from_polygons([corners[:, :2]])
+    return [Piece(vertices[polygon], int(record[0]), band) for polygon in polygons]
 
 
 def outside_of(whole: Surface) -> tuple[Surface, list[Floats]]:
@@ -52,29 +59,20 @@ def outside_of(whole: Surface) -> tuple[Surface, list[Floats]]:
     return Surface(connect(box, [(0, 1, 2, 3)])), [vertices[polygon] for polygon in polygons]
 
 
-def priced(
-    base: Surface, whole: Surface, pieces: Sequence[tuple[Floats, int]], costs: Floats, radius: float
-) -> Surface:
+def priced(base: Surface, whole: Surface, pieces: Sequence[Piece], costs: Floats, radius: float) -> Surface:
     """`base` with the terrains of the pieces, less what is impassable or within the radius of that.
 
     `whole` is the mesh for no radius. Unless `base` is that too, it has been shrunk from the walls already.
     """
-    outlines, labels = [outline for outline, _ in pieces], [label for _, label in pieces]
-    margins = [0.0] * len(pieces)
+    outlines, labels, bands = ([piece[part] for piece in pieces] for part in range(3))
+    shapes: list[Any] = [outlines, labels, [0.0] * len(pieces), bands]
     if radius:
-        vertices, first, corners, neighbours, found = cut(whole, *shapes_of(outlines, labels, margins))
-        is_open = np.append(costs[found] > 0, base is not whole)
-        shores = edges_of(vertices, first, corners)[
-            np.repeat(is_open[:-1], np.diff(first)) & ~is_open[neighbours]
-        ]
-        outlines, labels, margins = (
-            [*outlines, *shores],
-            labels + [_MARGIN] * len(shores),
-            margins + [radius] * len(shores),
-        )
-    vertices, first, corners, neighbours, found = cut(base, *shapes_of(outlines, labels, margins))
-    kept = (found != _MARGIN) & (costs[found] > 0)
-    return Surface(with_only(vertices, first, corners, neighbours, kept), found[kept], costs)
+        vertices, first, corners, neighbours, found = cut(whole, *shapes_of(*shapes))
+        is_open = np.append(costs[found] > 0, base is not whole or whole.headroom > 0)
+        is_shore = np.repeat(is_open[:-1], np.diff(first)) & ~is_open[neighbours]
+        shores = margins_along(edges_of(vertices, first, corners)[is_shore], whole.headroom, radius)
+        shapes = [given + added for given, added in zip(shapes, shores, strict=True)]
+    return carved(base, shapes_of(*shapes), costs)
 
 
 def areas_of_grid(grid: Grid) -> list[tuple[str, Floats]]:

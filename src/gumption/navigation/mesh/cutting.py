@@ -8,14 +8,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
 
 from gumption.native import memory
 from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
-from gumption.navigation.mesh.geometry import BucketedMesh
+from gumption.navigation.mesh.surface import Surface
+from gumption.navigation.mesh.topology import with_only
 from gumption.navigation.queries import copy_points
 
 _SNAP: Final = 1e4  # A vertex this many tolerances from a line is on it, so that no slivers are made.
@@ -25,23 +26,38 @@ _VERTICES, _EDGES, _FACES = range(3)  # How many there are.
 _PARTS = "f8[:, ::1], i8[:, ::1], i8[:, ::1], i8[::1]"
 
 
+Band: TypeAlias = tuple[float, float, float, float]
+ANY_HEIGHT: Band = (0.0, 0.0, -math.inf, math.inf)
+
+
 class Shapes(NamedTuple):
     """Shape s is where `x * planes[k, 0] + y * planes[k, 1] <= planes[k, 2]` for k from `firsts[s]` to the next.
 
-    `boxes` has the least x and y of each, and then the greatest.
+    `boxes` has the least x and y of each, and then the greatest. On a layered mesh a shape's row of `bands` is
+    (a, b, low, high), and it reaches only the floors whose `height - a * x - b * y` is from low to high.
     """
 
     planes: Floats
     firsts: Ints
     boxes: Floats
     labels: Ints
+    bands: Floats
 
 
-def shapes_of(outlines: Sequence[Floats], labels: Sequence[int], margins: Sequence[float]) -> Shapes:
+def shapes_of(
+    outlines: Sequence[Floats],
+    labels: Sequence[int],
+    margins: Sequence[float],
+    bands: Sequence[Band] | Floats,
+) -> Shapes:
     """Each outline is convex and counter-clockwise, or is two points. It grows by its margin."""
     firsts = np.cumsum([0, *map(len, outlines)], dtype=np.int64)
     corners = np.concatenate([np.empty((0, 2)), *outlines])
-    return Shapes(*_planes(corners, firsts, np.array(margins, np.float64)), np.array(labels, np.int64))
+    return Shapes(
+        *_planes(corners, firsts, np.array(margins, np.float64)),
+        np.array(labels, np.int64),
+        np.array(bands, np.float64).reshape(-1, 4),
+    )
 
 
 @kernel("(f8[:, ::1], i8[::1], f8[:, ::1])(f8[:, ::1], i8[::1], f8[::1])")
@@ -92,6 +108,18 @@ def _extent(vertices: Floats, edges: Ints, first: int, plane: Floats) -> tuple[f
         low, high, edge = min(low, side), max(high, side), edges[edge, _NEXT]
         if edge == first:
             return low, high
+
+
+@kernel
+def _is_in_band(vertices: Floats, edges: Ints, first: int, band: Floats) -> bool:
+    low, high, edge = math.inf, -math.inf, first
+    while vertices.shape[1] == 3:
+        point = vertices[edges[edge, _VERTEX]]
+        height = point[2] - band[0] * point[0] - band[1] * point[1]
+        low, high, edge = min(low, height), max(high, height), edges[edge, _NEXT]
+        if edge == first:
+            return bool(low <= band[3] and high >= band[2])
+    return True
 
 
 @kernel(inline=True)
@@ -153,7 +181,7 @@ def _split(
     faces[face, _EDGE], faces[face, _NEXT_PIECE], counts[_FACES] = returns, piece, piece + 1
 
 
-@kernel(f"b1({_PARTS}, i8, f8[:, ::1], i8, f8)")
+@kernel(f"b1({_PARTS}, i8, f8[:, ::1], f8[::1], i8, f8)")
 def _cut_pieces(
     vertices: Floats,
     edges: Ints,
@@ -161,12 +189,14 @@ def _cut_pieces(
     counts: Ints,
     face: int,
     planes: Floats,
+    band: Floats,
     label: int,
     snap: float,
 ) -> bool:
     """Cut all that is left of one of the mesh's polygons. False if there is too little room."""
     while face >= 0:
         following, is_inside = faces[face, _NEXT_PIECE], faces[face, _LABEL] != label
+        is_inside = is_inside and _is_in_band(vertices, edges, faces[face, _EDGE], band)
         for k in range(len(planes)):
             is_inside = is_inside and _extent(vertices, edges, faces[face, _EDGE], planes[k])[0] < -snap
         for k in range(len(planes) if is_inside else 0):
@@ -176,21 +206,22 @@ def _cut_pieces(
                 if counts[_FACES] == len(faces):
                     return False
                 _split(vertices, edges, faces, counts, face, planes[k], snap)
-        if is_inside:
+        if is_inside and _is_in_band(vertices, edges, faces[face, _EDGE], band):
             faces[face, _LABEL] = label
         face = following
     return True
 
 
 @kernel(
-    "(f8[:, ::1], i8[::1], i8[::1], i8[::1], i8[::1])(BucketedMesh, f8[:, ::1], i8[::1], f8[:, ::1], i8[::1])"
+    "(f8[:, ::1], i8[::1], i8[::1], i8[::1], i8[::1])"
+    "(Surface, f8[:, ::1], i8[::1], f8[:, ::1], i8[::1], f8[:, ::1])"
 )
 def cut(
-    mesh: BucketedMesh, planes: Floats, firsts: Ints, boxes: Floats, labels: Ints
+    mesh: Surface, planes: Floats, firsts: Ints, boxes: Floats, labels: Ints, bands: Floats
 ) -> tuple[Floats, Ints, Ints, Ints, Ints]:
-    """The vertices, first, corners and neighbours of a `Topology`, and each polygon's label, which starts as 0.
+    """The vertices, first, corners and neighbours of a `Topology`, and each polygon's label, which starts as its terrain.
 
-    The last four arguments are `Shapes`, of which a later one covers an earlier.
+    The last five arguments are `Shapes`, of which a later one covers an earlier.
     """
     polygons, frame, room, has_room = len(mesh.first) - 1, mesh.frame, 2 * len(planes) + 16, False
     while not has_room:
@@ -211,7 +242,15 @@ def cut(
                     if has_room and cut_by[polygon] <= shape:
                         cut_by[polygon] = shape + 1
                         has_room = _cut_pieces(
-                            vertices, edges, faces, counts, polygon, sides, labels[shape], _SNAP * frame[5]
+                            vertices,
+                            edges,
+                            faces,
+                            counts,
+                            polygon,
+                            sides,
+                            bands[shape],
+                            labels[shape],
+                            _SNAP * frame[5],
                         )
     first, found, used = memory.zeros(counts[_FACES] + 1, np.int64), memory.empty(counts[_FACES], np.int64), 0
     corners, neighbours = memory.empty(counts[_EDGES], np.int64), memory.empty(counts[_EDGES], np.int64)
@@ -234,15 +273,44 @@ def _bucket_span(frame: Floats, low: float, high: float, axis: int) -> tuple[int
 
 
 @kernel
-def _load(mesh: BucketedMesh, vertices: Floats, edges: Ints, faces: Ints, counts: Ints) -> None:
+def _load(mesh: Surface, vertices: Floats, edges: Ints, faces: Ints, counts: Ints) -> None:
     first, corners, neighbours = mesh.first, mesh.corners, mesh.neighbours
     copy_points(vertices, 0, mesh.vertices)
     counts[_VERTICES], counts[_EDGES], counts[_FACES] = len(mesh.vertices), len(corners), len(first) - 1
     for face in range(len(first) - 1):
-        faces[face, _EDGE], faces[face, _LABEL], faces[face, _NEXT_PIECE] = first[face], 0, -1
+        faces[face, _EDGE], faces[face, _NEXT_PIECE] = first[face], -1
+        faces[face, _LABEL] = mesh.terrains[face] if len(mesh.terrains) else 0
         for k in range(first[face], first[face + 1]):
             after, other = k + 1 if k + 1 < first[face + 1] else first[face], neighbours[k]
             edges[k, _VERTEX], edges[k, _NEXT], edges[k, _TWIN], edges[k, _FACE] = corners[k], after, -1, face
             for twin in range(first[other], first[other + 1] if other >= 0 else 0):
                 if corners[twin] == corners[after] and neighbours[twin] == face:
                     edges[k, _TWIN] = twin
+
+
+REMOVED: Final = -1  # A label.
+
+
+def carved(surface: Surface, shapes: Shapes, costs: Floats | None) -> Surface:
+    """With the shapes' labels as terrains, less the pieces that are REMOVED or that cost 0."""
+    vertices, first, corners, neighbours, found = cut(surface, *shapes)
+    kept = found != REMOVED if costs is None else (found != REMOVED) & (costs[found] > 0)
+    topology = with_only(vertices, first, corners, neighbours, kept)
+    return Surface(topology, found[kept], costs, surface.headroom)
+
+
+def margins_along(
+    edges: Floats, headroom: float, margin: float
+) -> tuple[list[Floats], list[int], list[float], list[Band]]:
+    """The arguments of `shapes_of` that remove what is near these edges, on their floors."""
+    bands = [ANY_HEIGHT] * len(edges)
+    if headroom:
+        start, step = edges[:, 0], edges[:, 1] - edges[:, 0]
+        rate = step[:, 2] / (step[:, 0] * step[:, 0] + step[:, 1] * step[:, 1])
+        rate *= (
+            step[:, 0] * step[:, 0] + step[:, 1] * step[:, 1] > margin * margin
+        )  # A short edge may be a step's riser.
+        a, b = step[:, 0] * rate, step[:, 1] * rate
+        level = start[:, 2] - a * start[:, 0] - b * start[:, 1]
+        bands = np.column_stack([a, b, level - headroom / 2, level + headroom / 2]).tolist()
+    return list(edges[:, :, :2]), [REMOVED] * len(edges), [margin] * len(edges), bands

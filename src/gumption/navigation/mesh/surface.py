@@ -9,7 +9,8 @@ import numpy as np
 
 from gumption.native.arrays import Floats, Ints, IntVector, Vector
 from gumption.navigation.map_kernels import weakly
-from gumption.navigation.mesh.geometry import BucketedMesh, locate
+from gumption.navigation.mesh.buckets import BucketedMesh
+from gumption.navigation.mesh.geometry import locate
 from gumption.navigation.mesh.polyanya import Polyanya
 from gumption.navigation.mesh.topology import Topology
 
@@ -24,9 +25,15 @@ class Surface(BucketedMesh):
     has_engine: bool
     build_engine: Annotated[Callable[[], None], "void()"]
 
-    def __init__(self, topology: Topology, terrains: Ints | None = None, costs: Floats | None = None) -> None:
-        super().__init__(topology)
-        self.least = 1.0
+    def __init__(
+        self,
+        topology: Topology,
+        terrains: Ints | None = None,
+        costs: Floats | None = None,
+        headroom: float = 0.0,
+    ) -> None:
+        super().__init__(topology, headroom)
+        self.least, self.costs = 1.0, costs
         if terrains is not None and costs is not None and len(terrains):
             self.terrains, self.least = terrains, float(costs[terrains].min())
             if self.least != costs[terrains].max():
@@ -35,7 +42,7 @@ class Surface(BucketedMesh):
         self.has_engine, self.build_engine = False, weakly(self._build_engine)
 
     def __reduce__(self) -> Any:
-        return Surface, (self.topology,)
+        return Surface, (self.topology, None, None, self.headroom)
 
     def _build_engine(self) -> None:
         engine = Polyanya(*self.topology[:4])

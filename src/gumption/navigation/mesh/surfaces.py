@@ -25,7 +25,7 @@ from gumption.navigation.mesh.geometry import cast_rays, locate, nearest_points
 from gumption.navigation.mesh.route_tree import route_tree
 from gumption.navigation.mesh.routing import find_route, nearest_in, regions_at
 from gumption.navigation.mesh.surface import Surface
-from gumption.navigation.mesh.topology import edges_of
+from gumption.navigation.mesh.topology import walls_of
 from gumption.navigation.terrain import FLOOR, WALL
 from gumption.navigation.wall_index import Walls, indexed_walls_near
 
@@ -51,24 +51,26 @@ class MeshSurfaces(Struct):
     walls: Walls
     walls_at: int
     outline: Annotated[Callable[[], None], "void()"]
+    leeway: float  # How far off the mesh the end of a path may be.
 
-    def __init__(self, surface_for: Callable[[float], Surface], revision: Revision) -> None:
-        self._surface_for, self.add, self.outline = surface_for, weakly(self._add), weakly(self._outline)
+    def __init__(self, make: Callable[[float], Surface], revision: Revision) -> None:
+        self._make, self.add, self.outline = make, weakly(self._add), weakly(self._outline)
         self.kept, self.made, self.revision, self.kept_at, self.walls_at = [], 0, revision, -1, -1
         self._outlined: Surface | None = None
 
     def _add(self, radius: float) -> None:
         kept = sorted(self.kept, key=lambda one: one.last_used)[-RADII_KEPT - 3 :]
         self.made += 1
-        new = _Kept(radius=radius, surface=self._surface_for(radius), last_used=self.made)
+        new = _Kept(radius=radius, surface=self._make(radius), last_used=self.made)
         self.kept = [*(kept if self.kept_at == self.revision.number else ()), new]
         self.kept_at = self.revision.number
 
     def _outline(self) -> None:
-        if (surface := self._surface_for(0.0)) is not self._outlined:
-            mesh = surface.topology
+        if (surface := self._make(0.0)) is not self._outlined:
+            walls = walls_of(*surface.topology[:4])
+            heights = walls[:, :, 2] if surface.headroom else None
             self.walls, self._outlined = (
-                Walls(edges_of(*mesh[:3])[mesh.neighbours < 0].reshape(-1, 4)),
+                Walls(walls[:, :, :2].reshape(-1, 4), heights, surface.headroom),
                 surface,
             )
         self.walls_at = self.revision.number
@@ -93,7 +95,7 @@ class MeshSurfaces(Struct):
 
 
 @kernel
-def _surface(mesh: MeshSurfaces, radius: float) -> Surface:
+def surface_for(mesh: MeshSurfaces, radius: float) -> Surface:
     for number in range(len(mesh.kept) if mesh.kept_at == mesh.revision.number else 0):
         one = mesh.kept[number]
         if one.radius == radius:
@@ -106,15 +108,15 @@ def _surface(mesh: MeshSurfaces, radius: float) -> Surface:
 
 @kernel("void(MeshSurfaces, f8[:, ::1], f8[:, ::1], f8, f8[::1])")
 def _cast(mesh: MeshSurfaces, starts: Floats, ends: Floats, radius: float, shares: Floats) -> None:
-    cast_rays(_surface(mesh, radius), starts, ends, shares)
+    cast_rays(surface_for(mesh, radius), starts, ends, shares)
 
 
 @kernel("void(MeshSurfaces, f8[:, ::1], f8[:, ::1], f8[::1])")
 def _sight(mesh: MeshSurfaces, starts: Floats, ends: Floats, shares: Floats) -> None:
     """Cover such as tall grass does not hinder one who stands in it."""
     clear, with_cover, holder = (
-        _surface(mesh, CLEAR),
-        _surface(mesh, CLEAR_OR_COVER),
+        surface_for(mesh, CLEAR),
+        surface_for(mesh, CLEAR_OR_COVER),
         memory.empty((1, 1), np.int64),
     )
     cast_rays(clear, starts, ends, shares)
@@ -128,14 +130,14 @@ def _sight(mesh: MeshSurfaces, starts: Floats, ends: Floats, shares: Floats) -> 
 @kernel("void(MeshSurfaces, f8[:, ::1], f8, b1[::1])")
 def _walkable(mesh: MeshSurfaces, points: Floats, radius: float, fits: Bools) -> None:
     holders = memory.empty((len(points), 1), np.int64)
-    locate(_surface(mesh, radius), points, holders)
+    locate(surface_for(mesh, radius), points, holders)
     for i in range(len(points)):
         fits[i] = holders[i, 0] >= 0
 
 
 @kernel("void(MeshSurfaces, f8[:, ::1], i8[::1])")
 def _terrain(mesh: MeshSurfaces, points: Floats, numbers: Ints) -> None:
-    surface, holders = _surface(mesh, LABELLED), memory.empty((len(points), 1), np.int64)
+    surface, holders = surface_for(mesh, LABELLED), memory.empty((len(points), 1), np.int64)
     locate(surface, points, holders)
     for i in range(len(points)):
         numbers[i] = (
@@ -145,17 +147,17 @@ def _terrain(mesh: MeshSurfaces, points: Floats, numbers: Ints) -> None:
 
 @kernel("void(MeshSurfaces, f8[:, ::1], f8, f8[:, ::1])")
 def _nearest(mesh: MeshSurfaces, points: Floats, radius: float, moved: Floats) -> None:
-    nearest_points(_surface(mesh, radius), points, moved)
+    nearest_points(surface_for(mesh, radius), points, moved)
 
 
 @kernel("i8[::1](MeshSurfaces, f8[:, ::1], i8, f8)")
 def _regions(mesh: MeshSurfaces, points: Floats, i: int, radius: float) -> Ints:
-    return regions_at(_surface(mesh, radius), points, i)
+    return regions_at(surface_for(mesh, radius), points, i)
 
 
 @kernel("f8[:, ::1](MeshSurfaces, f8[:, ::1], i8, f8, i8[::1])")
 def _nearest_among(mesh: MeshSurfaces, points: Floats, i: int, radius: float, labels: Ints) -> Floats:
-    return nearest_in(_surface(mesh, radius), points, i, labels)
+    return nearest_in(surface_for(mesh, radius), points, i, labels)
 
 
 @kernel(f"{ROUTE_RESULTS}(MeshSurfaces, {ROUTE_PARAMETERS})")
@@ -170,19 +172,19 @@ def _route(
     budget: int,
     worker: int,
 ) -> tuple[int, Floats, int, float]:
-    return find_route(_surface(mesh, radius), starts, goals, i, partial, budget)
+    return find_route(surface_for(mesh, radius), starts, goals, i, partial, budget, mesh.leeway)
 
 
 @kernel(f"{TREE_RESULTS}(MeshSurfaces, {TREE_PARAMETERS})")
 def _route_tree(
     mesh: MeshSurfaces, starts: Floats, goal: Floats, radius: float, budget: int
 ) -> tuple[Floats, Ints, Floats, int]:
-    return route_tree(_surface(mesh, radius), starts, goal, budget)
+    return route_tree(surface_for(mesh, radius), starts, goal, budget)
 
 
 @kernel("void(MeshSurfaces, f8[:, ::1], f8[:, ::1], f8, b1[::1])")
 def _is_direct(mesh: MeshSurfaces, starts: Floats, ends: Floats, radius: float, direct: Bools) -> None:
-    surface, shares = _surface(mesh, radius), memory.empty(len(direct), np.float64)
+    surface, shares = surface_for(mesh, radius), memory.empty(len(direct), np.float64)
     cast_rays(surface, starts, ends, shares)
     for i in range(len(direct)):
         direct[i] = shares[i] > 1 and len(surface.weights) == 0
@@ -190,7 +192,7 @@ def _is_direct(mesh: MeshSurfaces, starts: Floats, ends: Floats, radius: float, 
 
 @kernel("void(MeshSurfaces, f8, i8)")
 def _prepare_routes(mesh: MeshSurfaces, radius: float, workers: int) -> None:
-    surface = _surface(mesh, radius)
+    surface = surface_for(mesh, radius)
     if not surface.has_engine:
         surface.build_engine()
 

@@ -54,7 +54,10 @@ def checked_vertices(vertices: Any) -> Floats:
     if array.shape == (0,):
         return array.reshape(0, 2)
     if array.ndim != 2 or array.shape[1] != 2:
-        raise UsageError(f"the vertices must be pairs of numbers, but they have the shape {array.shape}")
+        raise UsageError(
+            f"the vertices must be pairs of numbers, but they have the shape {array.shape}"
+            + ". NavMesh.bake takes 3D triangles." * (array.shape[1:] == (3,))
+        )
     for index in np.flatnonzero(~(np.abs(array) <= LARGEST).all(axis=1))[:1]:
         raise UsageError(f"vertex {index} must be finite and within {LARGEST:g}, not {array[index].tolist()}")
     return array
@@ -153,10 +156,38 @@ def components_of(first: Ints, neighbours: Ints) -> Ints:
 
 def with_only(vertices: Floats, first: Ints, corners: Ints, neighbours: Ints, kept: Bools) -> Topology:
     """The polygons that are `kept`, with walls where the others were."""
-    sides, numbers = np.diff(first), np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
-    edges, first = np.repeat(kept, sides), np.append(0, np.cumsum(sides[kept]))
-    neighbours = numbers[neighbours[edges]]
-    return Topology(vertices, first, corners[edges], neighbours, components_of(first, neighbours), [])
+    return Topology(vertices, *_kept_polygons(first, corners, neighbours, kept), [])
+
+
+@kernel("(i8[::1], i8[::1], i8[::1], i8[::1])(i8[::1], i8[::1], i8[::1], b1[::1])")
+def _kept_polygons(
+    first: Ints, corners: Ints, neighbours: Ints, kept: Bools
+) -> tuple[Ints, Ints, Ints, Ints]:
+    numbers, count, used = memory.empty(len(first), np.int64), 0, 0
+    for polygon in range(len(kept)):
+        numbers[polygon], count = count if kept[polygon] else -1, count + kept[polygon]
+    numbers[-1], firsts = -1, memory.zeros(count + 1, np.int64)
+    ring, across = memory.empty(len(corners), np.int64), memory.empty(len(corners), np.int64)
+    for polygon in range(len(kept)):
+        if kept[polygon]:
+            for k in range(first[polygon], first[polygon + 1]):
+                ring[used], across[used], used = corners[k], numbers[neighbours[k]], used + 1
+            firsts[numbers[polygon] + 1] = used
+    return firsts, ring[:used], across[:used], components_of(firsts, across)
+
+
+def connect_by_index(vertices: Floats, first: Ints, corners: Ints) -> Topology:
+    """For counter-clockwise polygons, which are neighbours only where they name the same two vertices."""
+    after = np.arange(1, len(corners) + 1)
+    after[first[1:] - 1] = first[:-1]
+    forwards, backwards = corners * len(vertices) + corners[after], corners[after] * len(vertices) + corners
+    order = np.argsort(forwards, kind="stable")
+    twins = order[np.searchsorted(forwards[order], backwards).clip(max=len(corners) - 1)]
+    owners = np.repeat(np.arange(len(first) - 1), np.diff(first))
+    if (np.diff(forwards[order]) == 0).any():
+        raise UsageError("two polygons of the mesh overlap along an edge")
+    neighbours = np.where(forwards[twins] == backwards, owners[twins], -1)
+    return Topology(vertices, first, corners, neighbours, components_of(first, neighbours), [])
 
 
 def edges_of(vertices: Floats, first: Ints, corners: Ints) -> Floats:
@@ -164,3 +195,38 @@ def edges_of(vertices: Floats, first: Ints, corners: Ints) -> Floats:
     after = np.arange(1, len(corners) + 1)
     after[first[1:] - 1] = first[:-1]
     return np.stack([vertices[corners], vertices[corners[after]]], axis=1)
+
+
+@kernel("f8[:, :, ::1](f8[:, ::1], i8[::1], i8[::1], i8[::1])")
+def walls_of(vertices: Floats, first: Ints, corners: Ints, neighbours: Ints) -> Floats:
+    """Those of `edges_of` that have no neighbour."""
+    walls: Floats = memory.empty((len(corners), 2, vertices.shape[1]), np.float64)
+    count = 0
+    for polygon in range(len(first) - 1):
+        for k in range(first[polygon], first[polygon + 1]):
+            if neighbours[k] < 0:
+                after = k + 1 if k + 1 < first[polygon + 1] else first[polygon]
+                for axis in range(vertices.shape[1]):
+                    walls[count, 0, axis], walls[count, 1, axis] = (
+                        vertices[corners[k], axis],
+                        vertices[corners[after], axis],
+                    )
+                count += 1
+    return walls[:count]
+
+
+def check_convex(vertices: Floats, first: Ints, corners: Ints) -> None:
+    """That each polygon turns left at its corners, once round in all, as seen from above."""
+    edges = edges_of(vertices, first, corners)
+    steps, before = edges[:, 1, :2] - edges[:, 0, :2], np.arange(-1, len(corners) - 1)
+    before[first[:-1]] = first[1:] - 1
+    (ux, uy), (vx, vy) = steps[before].T, steps.T
+    turns, sizes = ux * vy - uy * vx, (ux * ux + uy * uy) * (vx * vx + vy * vy)
+    is_bad = (
+        (sizes == 0)
+        | ((turns * turns > _DENT * _DENT * sizes) & (turns < 0))
+        | ((turns == 0) & (ux * vx + uy * vy < 0))
+    )
+    windings = np.add.reduceat((uy <= 0) & (vy > 0), first[:-1], dtype=np.int64)
+    for polygon in np.flatnonzero(np.logical_or.reduceat(is_bad, first[:-1]) | (windings != 1))[:1]:
+        raise PolygonError(int(polygon), "is not convex and counter-clockwise")

@@ -25,6 +25,7 @@ _ROUNDS, _NARROWINGS = 6, 24
 _GOLDEN: Final = (math.sqrt(5) - 1) / 2
 # A portal's columns: its right and left ends, the cost before it, and how far from the right the path crosses.
 _RIGHT_X, _RIGHT_Y, _LEFT_X, _LEFT_Y, _WEIGHT, _SHARE = range(6)
+_RIGHT_HEIGHT, _LEFT_HEIGHT = 6, 7
 
 
 @kernel(inline=True)
@@ -83,10 +84,11 @@ def weighted_search(
     count = 1
     while node >= 0:
         count, node = count + 1, parents[node]
-    portals, node = memory.zeros((count, 6), np.float64), parents[last]
+    portals, node = memory.zeros((count, 8), np.float64), parents[last]
     for axis in range(4):
         portals[0, axis], portals[count - 1, axis] = start[axis % 2], goal[axis % 2]
     portals[count - 1, _WEIGHT] = weights[target]
+    portals[0, _RIGHT_HEIGHT], portals[count - 1, _RIGHT_HEIGHT] = start[-1], goal[-1]
     for k in range(count - 2, 0, -1):
         edge = node // _SAMPLES
         for axis in range(2):
@@ -97,6 +99,10 @@ def weighted_search(
         portals[k, _WEIGHT], portals[k, _SHARE] = (
             weights[edges[edge, POLYGON]],
             node % _SAMPLES / (_SAMPLES - 1),
+        )
+        portals[k, _RIGHT_HEIGHT], portals[k, _LEFT_HEIGHT] = (
+            engine.points[edge, -1],
+            engine.points[edges[edge, NEXT], -1],
         )
         node = parents[node]
     used, cost = _relaxed(portals, path)
@@ -150,15 +156,21 @@ def _crossing(portal: Floats) -> tuple[float, float]:
     )
 
 
+@kernel(inline=True)
+def _height(portal: Floats) -> float:
+    return float(portal[_RIGHT_HEIGHT] + (portal[_LEFT_HEIGHT] - portal[_RIGHT_HEIGHT]) * portal[_SHARE])
+
+
 @kernel("(i8, f8)(f8[:, ::1], f8[:, ::1])")
 def _taut(portals: Floats, path: Floats) -> tuple[int, float]:
     """The funnel algorithm, from the crossing of the first portal to that of the last: the points and the length."""
     (x, y), (end_x, end_y), last = _crossing(portals[0]), _crossing(portals[-1]), len(portals) - 1
+    path[0, -1] = _height(portals[0])  # On a flat mesh y is written over it.
     path[0, 0], path[0, 1], used, length, apex = x, y, 1, 0.0, 0
     while apex < last:
         rx = ry = lx = ly = 0.0
         right = left = turn = last
-        to_x, to_y = end_x, end_y
+        to_x, to_y, height = end_x, end_y, _height(portals[-1])
         for k in range(apex + 1, last + 1):
             ax, ay = (
                 (end_x - x, end_y - y) if k == last else (portals[k, _RIGHT_X] - x, portals[k, _RIGHT_Y] - y)
@@ -170,15 +182,18 @@ def _taut(portals: Floats, path: Floats) -> tuple[int, float]:
                 continue
             if lx * ay - ly * ax > 0:
                 turn, to_x, to_y = left, portals[left, _LEFT_X], portals[left, _LEFT_Y]
+                height = portals[left, _LEFT_HEIGHT]
                 break
             if rx * by - ry * bx < 0:
                 turn, to_x, to_y = right, portals[right, _RIGHT_X], portals[right, _RIGHT_Y]
+                height = portals[right, _RIGHT_HEIGHT]
                 break
             if rx * ay - ry * ax >= 0:
                 rx, ry, right = ax, ay, k
             if lx * by - ly * bx <= 0:
                 lx, ly, left = bx, by, k
         if (to_x != x or to_y != y) and used < len(path):
+            path[used, -1] = height
             path[used, 0], path[used, 1], used = to_x, to_y, used + 1
         x, y, apex, length = to_x, to_y, turn, length + _length(to_x - x, to_y - y)
     return used, length

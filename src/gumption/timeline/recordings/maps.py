@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from gumption.core.errors import UsageError
+from gumption.core.layout import all_whole
 from gumption.documents.doc import from_python
+from gumption.navigation.baking.bake import checked_geometry
 from gumption.navigation.base import Map, Marker, checked_radius
 from gumption.navigation.editable import edits_of, records_of, restore_records
 from gumption.navigation.edits import LINKS, NO_EDITS
@@ -17,9 +19,17 @@ from gumption.navigation.grid.grid import Grid
 from gumption.navigation.grid.hex_grid import HexGrid
 from gumption.navigation.link_graph import lengths
 from gumption.navigation.links import link_record
+from gumption.navigation.mesh.baked import BakedMesh, BakedParts, from_parts, parts_of
 from gumption.navigation.mesh.navmesh import NavMesh, margin_of, mesh_from_parts, surface_of
+from gumption.navigation.mesh.solids import Solids
 from gumption.navigation.mesh.surface import Surface
-from gumption.navigation.mesh.topology import checked_polygons, checked_vertices, connect
+from gumption.navigation.mesh.topology import (
+    LARGEST,
+    check_convex,
+    checked_polygons,
+    checked_vertices,
+    connect,
+)
 from gumption.navigation.terrain import WALL, Terrain
 from gumption.navigation.waypoints import WaypointGraph, graph_of
 from gumption.timeline.saves.plain import pack_array, shaped, unpack_array, unpack_floats
@@ -35,6 +45,8 @@ def pack_map(map_: Map) -> dict[str, Any]:
         packed = _pack_graph(map_)
     elif type(map_) is NavMesh:
         packed = _pack_mesh(map_)
+    elif type(map_) is BakedMesh:
+        packed = _pack_baked(map_)
     else:
         raise UsageError(
             f"a file can hold a Grid, a HexGrid, a WaypointGraph or a NavMesh, not a {type(map_).__name__}"
@@ -53,7 +65,7 @@ def pack_map(map_: Map) -> dict[str, Any]:
 
 def unpack_map(packed: dict[str, Any]) -> Map:
     unpack = {"grid": _unpack_grid, "hexes": _unpack_grid, "waypoints": _unpack_graph, "mesh": _unpack_mesh}
-    map_ = unpack[packed["type"]](packed)
+    map_ = (unpack | {"baked": _unpack_baked})[packed["type"]](packed)
     records = shaped(packed.get("records", []), list[tuple[int, int, tuple[float, ...]]])
     restore_records(map_, {(table, id_): record for table, id_, record in records})
     map_.smooth = bool(packed["smooth"])
@@ -132,3 +144,47 @@ def _unpack_mesh(packed: dict[str, Any]) -> Map:
         )
     restore_records(mesh, records)
     return mesh
+
+
+def _pack_baked(mesh: BakedMesh) -> dict[str, Any]:
+    """Points have their height last."""
+    parts = parts_of(mesh)
+    return {
+        "type": "baked",
+        "up": parts.up,
+        "sizes": list(parts[1:5]),
+        "vertices": pack_array(parts.vertices),
+        "sides": pack_array(np.diff(parts.first).astype(np.float64)),
+        "corners": pack_array(parts.corners.astype(np.float64)),
+        "level": pack_array(parts.solids.vertices),
+        "triangles": pack_array(parts.solids.indices.astype(np.float64)),
+    }
+
+
+def _unpack_baked(packed: dict[str, Any]) -> Map:
+    vertices, level, triangles = (
+        unpack_floats(packed[key], None, 3) for key in ("vertices", "level", "triangles")
+    )
+    sides, corners = (unpack_floats(packed[key], None) for key in ("sides", "corners"))
+    radius, height, climb, leeway = map(
+        checked_radius, shaped(packed["sizes"], tuple[float, float, float, float])
+    )
+    if not (
+        packed["up"] in ("y", "z")
+        and 0 < height <= LARGEST
+        and max(radius, climb, leeway) <= LARGEST
+        and len(sides)
+        and all_whole(sides, 3, len(corners))
+        and sides.sum() == len(corners)
+        and all_whole(corners, 0, len(vertices) - 1)
+        and all_whole(triangles, 0, len(level) - 1)
+        and (np.abs(vertices) <= LARGEST).all()
+    ):
+        raise UsageError("the baked mesh is malformed")
+    first, ring = np.append(0, np.cumsum(sides)).astype(np.int64), corners.astype(np.int64)
+    check_convex(vertices := np.array(vertices), first, ring)
+    solids = Solids(*checked_geometry(level, triangles.astype(np.int64)))
+    return from_parts(
+        BakedParts(packed["up"], radius, height, climb, leeway, vertices, first, ring, solids),
+        _legend(packed),
+    )

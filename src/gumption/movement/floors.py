@@ -1,0 +1,72 @@
+"""Keeps bodies that the engine moves at the height of the floor, on a map with floors above floors."""
+
+from __future__ import annotations
+
+import math
+from typing import Final
+
+import numpy as np
+
+from gumption.movement.batch import norm
+from gumption.movement.legs import is_handed_over, is_held, leg_is_link, next_point
+from gumption.movement.navigator import Navigator
+from gumption.movement.route import FOLLOWING, STATE
+from gumption.native import memory
+from gumption.native.arrays import Floats, Matrix, Rows
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct
+
+_REMEMBERED: Final = 1 << 14  # Rows beyond these share places, which costs only time.
+
+
+class FloorFollower(Struct):
+    navigator: Navigator
+    settled: Matrix  # By row, a point that is known to be on the floor. No edit changes a floor's height.
+
+    def __init__(self, navigator: Navigator) -> None:
+        self.navigator, self.settled = navigator, np.full((_REMEMBERED, 3), math.nan)
+
+
+@kernel("void(FloorFollower, u4[::1])")
+def follow_floors(follower: FloorFollower, rows: Rows) -> None:
+    navigator, point = follower.navigator, memory.empty((1, 3), np.float64)
+    data, motion = navigator.table.data, navigator.motion
+    for row in rows:
+        is_following = data[navigator.first + STATE, row] == FOLLOWING and data[navigator.owner, row] > 0
+        if is_handed_over(navigator, data, row):
+            continue
+        if is_following and leg_is_link(navigator, data, row):
+            if navigator.is_driven and not is_held(navigator, data, row):
+                _rise_along_link(navigator, data, row)
+            continue
+        known, is_known = follower.settled[row % _REMEMBERED], True
+        for axis in range(3):
+            point[0, axis] = data[motion[0, axis], row]
+            is_known &= known[axis] == point[0, axis]
+        data[motion[1, 2], row] = 0.0
+        if is_known:
+            continue
+        # One that walks its path exactly is surely on a floor, however far a long step has taken it up a slope.
+        is_placed = navigator.is_exact and is_following and data[motion[3, 2], row] == point[0, 2]
+        was_left_there, before = data[motion[3, 2], row] == point[0, 2], point[0, 2]
+        navigator.world_map.ground(point, math.inf if is_placed else 0.0)
+        data[motion[0, 2], row] = point[0, 2]
+        if navigator.is_exact and was_left_there:
+            data[motion[3, 2], row] = point[0, 2]
+        if point[0, 2] == before and not is_placed:
+            memory.copy_into(known, point[0])
+
+
+@kernel
+def _rise_along_link(navigator: Navigator, data: Floats, row: int) -> None:
+    """A motor moves as seen from above. The height keeps in step with that, and what is left is climbed at its pace."""
+    end, motion, dt = next_point(navigator, data, row), navigator.motion, navigator.dt
+    left = norm(data[end, row] - data[motion[0, 0], row], data[end + 1, row] - data[motion[0, 1], row])
+    step = norm(data[motion[1, 0], row], data[motion[1, 1], row]) * dt
+    gap, most = data[end + 2, row] - data[motion[0, 2], row], data[navigator.pace, row] * dt
+    rise = gap * step / (step + left) if left > most else gap
+    rise = min(max(rise, -most), most)
+    data[motion[0, 2], row] = data[end + 2, row] if rise == gap else data[motion[0, 2], row] + rise
+    data[motion[1, 2], row] = rise / dt
+    if navigator.advanced >= 0 and rise != 0:
+        data[navigator.advanced, row] = navigator.view.state.tick
