@@ -177,9 +177,9 @@ def select(*children: Tree, reactive: bool | None = None, yields: bool | None = 
     """Tries its children in order until one succeeds."""
 def senses(*, attitudes: Mapping[str, Literal["hostile", "neutral", "friendly"]] | None = None,
     notices: Literal["hostile", "neutral", "friendly"] | Sequence[Literal["hostile", "neutral", "friendly"]] | None = None,
-    sight: Sight | None = None, hearing: Hearing | None = None, memory: Memory | None = None,
-    share: Share | None = None, aggression: Literal["passive", "defensive", "aggressive"] | None = None,
-    every: Duration | None = None) -> Senses:
+    sight: Sight | None = None, eye_height: float | None = None, hearing: Hearing | None = None,
+    memory: Memory | None = None, share: Share | None = None,
+    aggression: Literal["passive", "defensive", "aggressive"] | None = None, every: Duration | None = None) -> Senses:
     """Lets the entities see, hear and remember."""
 def sequence(*children: Tree, reactive: bool | None = None, yields: bool | None = None, memory: bool | None = None,
     **common: Unpack[Common]) -> Node:

@@ -154,6 +154,7 @@ def prepare_all(queries: MapQueries, radius: float, workers: int) -> None:
     """Build what the first searches and looks would."""
     nowhere = memory.empty((0, queries.dimensions), np.float64)
     queries.prepare_routes(radius, workers)
+    queries.nearest(nowhere, 0.0, nowhere)
     queries.sight(nowhere, nowhere, memory.empty(0, np.float64))
     queries.terrain(nowhere, memory.empty(0, np.int64))
     if queries.revision.links:

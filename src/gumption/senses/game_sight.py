@@ -47,6 +47,7 @@ class GameSight:
         rows = contacts[asked, s.LISTENER].astype(np.uint32)
         starts = self._origin.table.data[my.pos : my.pos + my.dimensions, rows]
         ends = contacts[asked, s.TARGET_AT : s.TARGET_AT + my.dimensions].T
+        starts[self._world_map.axes[-1]] += my.eye_rise
         shares = np.full(len(contacts), _CLEAR)
         shares[asked] *= self.between(rows, np.concatenate([starts, ends]))[1]
         return shares

@@ -147,18 +147,20 @@ def _terrain(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
     "line_of_sight", "a, [b]", "Whether nothing opaque stands between two points, or the agent and one."
 )
 def _line_of_sight(compiler: Compiler[SpatialLinker], *nodes: ast.expr) -> Value:
+    senses = compiler.linker.perception
+    rise = senses.tuning.eye_rise if senses and len(nodes) == 1 else 0.0
     if (linker := compiler.linker).registry.line_of_sight is not None:
         ends = [compiler.point(node, "line_of_sight") for node in _from_agent(nodes)]
-        origin = compiler.scope.origin(compiler.expr.at)
+        origin, cells = compiler.scope.origin(compiler.expr.at), [cell for end in ends for cell in end.cells]
+        if rise:
+            cells[linker.world_map.axes[-1]] += rise
         sight = GameSight(linker.caller, linker.registry, origin, linker.world_map)
         ok, clear = t.call(
             t.Callee(sight.between, 2, game=LINE_OF_SIGHT),
             compiler.reached & t.all_of(end.ok for end in ends),
-            (cell for end in ends for cell in end.cells),
+            cells,
         )
         return Value(BOOL, (clear,), ok)
-    senses = compiler.linker.perception
-    rise = senses.tuning.eye_rise if senses and len(nodes) == 1 else 0.0
     holds, points = _query_map(
         compiler, _from_agent(nodes), "line_of_sight", _are_in_sight, lambda *_: t.TRUE, rise
     )

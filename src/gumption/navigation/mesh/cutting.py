@@ -219,7 +219,7 @@ def _cut_pieces(
 def cut(
     mesh: Surface, planes: Floats, firsts: Ints, boxes: Floats, labels: Ints, bands: Floats
 ) -> tuple[Floats, Ints, Ints, Ints, Ints]:
-    """The vertices, first, corners and neighbours of a `Topology`, and each polygon's label, which starts as its terrain.
+    """The vertices, first, corners and neighbours of a `Topology`, and each polygon's label, at first its terrain.
 
     The last five arguments are `Shapes`, of which a later one covers an earlier.
     """
