@@ -1,4 +1,4 @@
-"""Edits to a large grid, fields of view beside tcod's, and the fog of war."""
+"""Edits to a large grid and to meshes, fields of view beside tcod's, and the fog of war."""
 
 import statistics
 from collections.abc import Callable, Iterator
@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 import gumption as gp
-from benchmarks.harness import Disagreement, at_most, faster, seconds
+from benchmarks.harness import SHARED, Disagreement, at_most, faster, seconds
 
 
 def door(what: str, cells: np.ndarray, edit: Callable[[gp.Grid, bool], object], **body: object) -> str:
@@ -36,6 +36,36 @@ def doors() -> Iterator[str]:
     yield door("a thin wall", empty(), edge)
 
 
+def crate(what: str, level: gp.NavMesh, count: int, **body: object) -> str:
+    """The time is for moving one of `count` crates, and the tick after that, in which a body searches again."""
+    world, random = gp.World(map=level, dimensions=level.dimensions), np.random.default_rng(4)
+    middles = np.array([level.vertices[list(polygon)].mean(axis=0) for polygon in level.polygons])
+    places = level.reachable(middles[len(middles) // 2], 1e9).points
+    size = np.full(level.dimensions, 1.0)
+    for place in random.choice(places[20:], count):
+        moved = world.map.add_box(place, size)
+    world.load({"kind": "walker", "body": {"speed": 0.01, **body}, "brain": {"move_to": places[12].tolist()}})
+    walker = world.spawn("walker", pos=places[0])
+
+    def push(k: int) -> None:
+        world.map.move_obstacle(moved, place + size * k / 100)
+        world.step()
+        world.map.find_path(walker.pos, places[12])
+
+    times = [seconds(partial(push, k)) for k in range(64)]
+    what = f"one of {count} crates on {what} ({len(level.polygons):,} polygons)"
+    return at_most(what, statistics.median(times[4:]) * 1e3, 2, " ms")
+
+
+def crates() -> Iterator[str]:
+    if (corpus := SHARED / "corpus" / "navmesh").exists():
+        baked = gp.load_map(corpus / "recast" / "dungeon.obj", radius=0.6, height=2, climb=0.9, cell_size=0.3)
+        for name, level in ("dungeon", baked), ("scene_mp_2p_01", gp.load_map(corpus / "v3" / "scene_mp_2p_01.mesh")):
+            for count in 1, 100:
+                yield crate(name, level, count)
+            yield crate(f"{name}, with a body that avoids", level, 10, radius=0.6, avoid=True)
+
+
 def fields_of_view() -> Iterator[str]:
     import tcod
 
@@ -51,10 +81,12 @@ def fields_of_view() -> Iterator[str]:
             )
             for call, taken in zip(calls, times, strict=True):
                 taken.append(seconds(call))
-            # Its circle leaves out the rim, and it decides some ties, and which walls are lit, in another way.
+            # Its circle leaves out the rim, and it lights other walls. A line that runs exactly between two cells is
+            # a tie, which it decides in another way.
             ours, expected = (call() for call in calls)
-            inside = np.hypot(*(np.indices(cells.shape).T - (row, column)).T) < radius
-            if np.count_nonzero((ours != expected) & inside & cells) > 0.03 * ours.sum() + 3:
+            down, across = np.abs(np.indices(cells.shape).T - (row, column)).T
+            is_tie = np.maximum(down, across) // np.gcd(down, across).clip(1) % 2 == 0
+            if ((ours != expected) & (np.hypot(down, across) < radius) & cells & ~is_tie).any():
                 raise Disagreement(f"the fields of view from row {row}, column {column}")
         what = f"{side}x{side}, {walls:.1%} walls, radius {radius}"
         yield faster(what, statistics.median(times[0]), "tcod", statistics.median(times[1]), 1)
@@ -78,5 +110,6 @@ def fog() -> Iterator[str]:
 
 def run() -> Iterator[str]:
     yield from doors()
+    yield from crates()
     yield from fog()
     yield from fields_of_view()

@@ -297,7 +297,8 @@ class NavMesh(Map):
             if np.iterable(outline)
             else []
         )
-        if not 3 <= len(corners) < (most := LONGEST_RECORD // self.dimensions):
+        most = LONGEST_RECORD // self.dimensions
+        if not 3 <= len(corners) < most:
             raise UsageError(f"{where}an outline needs from 3 to {most - 1:,} corners, not {len(corners)}")
         record = (float(number), *np.concatenate(corners).tolist())
         try:
