@@ -29,6 +29,7 @@ from gumption.core.status import Status
 from gumption.core.vectors import Vec2, Vec3
 from gumption.engine.definitions.reload_report import ReloadReport
 from gumption.navigation.base import Map, Marker, Path
+from gumption.navigation.files.gummap import save_map
 from gumption.navigation.files.loading import load_map
 from gumption.navigation.grid.field import FlowField
 from gumption.navigation.grid.grid import Grid
@@ -135,6 +136,7 @@ __all__ = [
     "load_scenario",
     "open_recording",
     "plan",
+    "save_map",
     "sweep",
     "types",
 ]

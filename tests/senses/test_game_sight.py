@@ -180,3 +180,22 @@ def test_it_must_be_a_function():
     for options in {"line_of_sight": True}, {"batch_line_of_sight": True}:
         with pytest.raises(gp.UsageError, match="line_of_sight must be a function"):
             gp.World(**options)
+
+
+@pytest.mark.parametrize("up", ["y", "z"])
+def test_on_a_3d_level_it_gets_points_at_eye_height(up):
+    def point(x, height):
+        return (x, height, 1) if up == "y" else (x, 1, height)
+
+    floor = np.array([(0, 0, 0), (10, 0, 0), (10, 0, 10), (0, 0, 10)])[
+        :, [0, 1, 2] if up == "y" else [0, 2, 1]
+    ]
+    level = gp.NavMesh.bake(floor, [(0, 1, 2), (0, 2, 3)], height=2, up=up)
+    world = gp.World(dimensions=3, up=up, map=level, line_of_sight=(wall := Wall()))
+    world.load(GUARD | {"brain": {"check": f"line_of_sight(vec3{point(8, 0)})"}})
+    world.load({"kind": "thief", "faction": "thieves"})
+    world.spawn("guard", pos=point(1, 0))
+    world.spawn("thief", pos=point(8, 0))
+    world.step()
+    eyes = wall.lines[0][0]["xyz".index(up)]
+    assert 1 < eyes <= 2 and wall.lines == [(list(point(1, eyes)), list(point(8, eyes)))] * 2

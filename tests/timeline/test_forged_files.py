@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import gumption as gp
+from gumption.documents.frames import frame, read_frame
+from gumption.documents.plain import pack_array, unpack_array
 from gumption.timeline.recordings import file as files
-from gumption.timeline.saves.frames import frame, read_frame
-from gumption.timeline.saves.plain import pack_array, unpack_array
 
 HEAD = 15
 REST, PAUSE = {"wait": "2 ticks"}, {"pause": True}

@@ -9,7 +9,7 @@ import pytest
 from support import ROOT
 
 import gumption as gp
-from gumption.timeline.saves.frames import DamageError, frame, read_frame
+from gumption.documents.frames import DamageError, frame, read_frame
 
 FIXTURES = ROOT / "tests/fixtures/saves"
 HEAD = 15

@@ -24,6 +24,7 @@ COMMANDS = [
     "graph",
     "plan",
     "path",
+    "bake",
     "serve",
     "inspect",
     "sweep",

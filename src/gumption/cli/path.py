@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from gumption.cli.map_options import parse_number, parse_numbers, parse_terrain
 from gumption.cli.output import AsJson, counted, print_json, print_text, printable
 from gumption.navigation import base
 from gumption.navigation.base import Map
@@ -19,8 +20,8 @@ _MISMATCHES_SHOWN = 20
 
 def path(
     file: Annotated[Path, typer.Argument(metavar="MAP", readable=False, help="Any map that Gumption reads.")],
-    start: Annotated[str | None, typer.Option("--from", metavar="X,Y", help="The start.")] = None,
-    goal: Annotated[str | None, typer.Option("--to", metavar="X,Y", help="The goal.")] = None,
+    start: Annotated[str | None, typer.Option("--from", metavar="X,Y[,Z]", help="The start.")] = None,
+    goal: Annotated[str | None, typer.Option("--to", metavar="X,Y[,Z]", help="The goal.")] = None,
     png: Annotated[
         Path | None, typer.Option("--png", metavar="FILE", readable=False, help="Draw the map and the path.")
     ] = None,
@@ -93,6 +94,7 @@ def path(
         if png is not None and png.suffix.lower() != ".png":
             raise typer.BadParameter(f'"{png}" does not end in .png', param_hint="--png")
         costs, map_ = _costs(cost or []), load_map(file, **options)
+        _require_dimensions(map_, ends)
         found = map_.find_path(*ends, radius=radius, smooth=smooth, partial=partial, costs=costs)
         if png is not None:
             from gumption.drawing.pictures.canvas import save_png
@@ -105,27 +107,30 @@ def path(
         raise typer.Exit(1)
 
 
-def _point(text: str | None, option: str) -> tuple[float, float]:
+def _point(text: str | None, option: str) -> tuple[float, ...]:
     if text is None:
         raise typer.BadParameter("give both --from and --to, or give --scen", param_hint=option)
-    try:
-        x, y = map(float, text.strip(" ()[]").split(","))
-    except ValueError:
-        x = y = math.nan
-    if not (math.isfinite(x) and math.isfinite(y)):
-        raise typer.BadParameter(f'"{text}" is not two finite numbers, such as 3,4.5', param_hint=option)
-    return x, y
+    return parse_numbers(text, option, most=3)
+
+
+def _require_dimensions(map_: Map, ends: tuple[base.Point, base.Point]) -> None:
+    for point, option in zip(ends, ("--from", "--to"), strict=True):
+        if len(point) != map_.dimensions:
+            form = "X,Y,Z" if map_.dimensions == 3 else "X,Y"
+            raise typer.BadParameter(
+                f"a point of this map is {form}, not {_written(point)}", param_hint=option
+            )
 
 
 def _jump(text: str) -> dict[str, float]:
-    return dict(zip(("jump_height", "jump_reach"), _point(text, "--platformer"), strict=True))
+    return dict(zip(("jump_height", "jump_reach"), parse_numbers(text, "--platformer"), strict=True))
 
 
 def _costs(given: list[str]) -> dict[str, float]:
     costs = {}
     for text in given:
         name, _, number = text.rpartition("=")
-        if not name or (cost := _number(number)) is None:
+        if not name or (cost := parse_number(number)) is None:
             raise typer.BadParameter(f'expected NAME=N, as in water=2, not "{text}"', param_hint="--cost")
         costs[name] = cost
     return costs
@@ -135,23 +140,11 @@ def _terrains(given: list[str]) -> dict[str, Any]:
     terrains: dict[str, Any] = {}
     for text in given:
         key, _, described = text.rpartition("=")
-        name, *rest = described.split(",")
-        opaque = rest[-1:] == ["opaque"]
-        costs = [_number(part) for part in rest[: len(rest) - opaque]]
-        if not key or not name or len(costs) > 1 or None in costs:
+        if not key or (terrain := parse_terrain(described)) is None:
             rule = f'expected WHAT=NAME,COST, as in ~=water,0 or T=forest,3,opaque, not "{text}"'
             raise typer.BadParameter(rule, param_hint="--terrain")
-        terrains[key] = (
-            {"name": name} | ({"cost": costs[0]} if costs else {}) | ({"opaque": True} if opaque else {})
-        )
+        terrains[key] = terrain
     return terrains
-
-
-def _number(text: str) -> float | None:
-    try:
-        return float(text)
-    except ValueError:
-        return None
 
 
 def _reason(map_: Map, start: base.Point, goal: base.Point, radius: float, costs: dict[str, float]) -> str:

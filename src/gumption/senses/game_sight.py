@@ -32,7 +32,7 @@ class GameSight:
         results, rows = np.zeros((2, len(rows))), np.array(rows)
         if len(rows):
             starts, ends = (np.array(half.T, order="C") for half in np.split(cells, 2))
-            if height := getattr(self._world_map, "eye_height", 0.0):
+            if height := self._world_map.eye_height:
                 for points in starts, ends:
                     points[:, self._world_map.axes[-1]] += height
             results[:] = self._caller.through_journal(

@@ -24,6 +24,7 @@ class Limits:
     events: int = 1_000_000
     inflated_save_bytes: int = 256 * 2**20
     map_cells: int = 2048 * 2048
+    level_triangles: int = 1_000_000
     search_nodes: int = 2_000_000
     search_expansions: int = 10_000_000
 

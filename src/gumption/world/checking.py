@@ -18,7 +18,8 @@ from gumption.documents.text import read_source
 from gumption.engine.definitions import requirements
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.reading import Bundle, KindSchema, category, new_reading, opened, read_bundle
-from gumption.navigation.files.loading import FORMATS, load_map
+from gumption.navigation.files.levels import whole_file
+from gumption.navigation.files.loading import FORMATS, LEVEL_FORMATS, load_map
 from gumption.navigation.files.tiled_records import MAX_JSON_BYTES, read_record
 from gumption.navigation.files.tiled_tilesets import Tilesets
 from gumption.world.scenario import define_world
@@ -102,6 +103,13 @@ def _check_map(path: Path, report: CheckReport) -> CheckReport:
                 report.warnings.append(problem)
             else:
                 report.problems.append(problem)
+    except UsageError as error:
+        if path.suffix.lower() not in LEVEL_FORMATS:
+            raise
+        hint = "Give the map the sizes and the `up` that suit it."
+        report.warnings.append(
+            Problem(whole_file(path), f"it does not bake with the defaults: {error}", hint)
+        )
     return report
 
 

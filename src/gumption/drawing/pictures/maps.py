@@ -138,6 +138,12 @@ class MapPainter:
             canvas.arrow(ends, paint, width, both_ways=link.both_ways, arched=link.type == "jump")
 
 
+def picture_of_map(level: Map) -> Image.Image:
+    painter = MapPainter(level)
+    image = painter.draw().image()
+    return with_legend(image, entries) if (entries := painter.legend()) else image
+
+
 def picture_of_path(level: Map, path: Path, start: Point, goal: Point, radius: float = 0.0) -> Image.Image:
     """The ends are marked even if there is no path, to show why."""
     painter = MapPainter(level)

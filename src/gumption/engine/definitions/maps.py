@@ -26,6 +26,15 @@ _PLATFORMER = RecordOf(
         "jump_reach": Key(schemas.Number(0), "How far a jump goes.", schemas.REQUIRED),
     },
 )
+_JUMPS = RecordOf(
+    "jumps",
+    {
+        "drop": Key(schemas.Number(0), "How far down a jump goes."),
+        "reach": Key(schemas.Number(0), "How far across a jump goes."),
+        "rise": Key(schemas.Number(0), "How far up a jump across may end."),
+        "spacing": Key(schemas.Number(0), "How far apart the links are. The default is the agents' height."),
+    },
+)
 _LINK = RecordOf(
     "a link",
     {
@@ -65,6 +74,12 @@ _WRITTEN = RecordOf(
         "cell_size": Key(schemas.Number(0), "The side of a cell, in the world's units."),
         "origin": Key(schemas.ListOf(schemas.Number()), "Where the map's corner is."),
         "y_up": Key(schemas.Flag(), "Whether y grows towards the first row."),
+        "radius": Key(schemas.Number(0), "For a 3D level: the agents' radius."),
+        "height": Key(schemas.Number(0), "For a 3D level: the headroom that agents need."),
+        "climb": Key(schemas.Number(0), "For a 3D level: the highest step that agents take."),
+        "max_slope": Key(schemas.Number(0, 90), "For a 3D level: the steepest floor, in degrees."),
+        "up": Key(schemas.Choice("y", "z"), "For a 3D level: the axis that points up, as in the scenario."),
+        "jumps": Key(_JUMPS, "For a 3D level: adds links that jump down from ledges and across gaps."),
         "level": Key(schemas.Anything(), "The name or number of a level in an LDtk project."),
     },
 )

@@ -14,6 +14,7 @@ import numpy as np
 
 from gumption.core.arguments import is_real
 from gumption.core.errors import UsageError
+from gumption.core.limits import require_room
 from gumption.native.arrays import Floats, Ints
 from gumption.native.maths import cos_and_sin
 from gumption.navigation.baking.floors import find_floors
@@ -120,6 +121,7 @@ def _checked_size(extent: list[float], triangles: int, cell: float) -> tuple[int
 
     width, depth, cells = _size(extent, triangles, cell)
     if fits(cell):
+        require_room("map_cells", max(width * depth, cells // 4))
         return width, depth, cells
     sizes = (float(f"{digits}e{power}") for power in range(-10, 20) for digits in range(10, 100))
     excess = (

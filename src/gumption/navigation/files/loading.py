@@ -16,7 +16,9 @@ import numpy as np
 from gumption.core.errors import Location, Source, UsageError, mistake, suggest
 from gumption.navigation.base import Map
 from gumption.navigation.grid.grid import Grid
+from gumption.navigation.mesh.baked import BakedMesh
 
+LEVEL_FORMATS = {".obj": "obj", ".gltf": "gltf", ".glb": "gltf"}  # These are baked as they are read.
 # Each is a module of this package with `read(path, **options)`. Only the one that is needed is imported.
 FORMATS = {
     ".map": "movingai",
@@ -27,9 +29,11 @@ FORMATS = {
     ".ldtk": "ldtk",
     ".npy": "plain",
     ".txt": "plain",
+    ".gummap": "gummap",
+    **LEVEL_FORMATS,
 }
 
-_FOR_EVERY_FORMAT = ("platformer", "links")
+_FOR_EVERY_FORMAT = ("platformer", "jumps", "links")
 _ENDS_IN_EXTENSION = re.compile(r"\w\.\w+\s*$")
 
 
@@ -54,11 +58,16 @@ def load_map(source: Any, **options: Any) -> Map:
         raise UsageError(f"a map comes from a path, a 2D array or ASCII art, not {type(source).__name__}")
     _check_options(read, options, what)
     platformer, links = options.pop("platformer", None), options.pop("links", ())
+    jumps = options.pop("jumps", None)
     map_ = read(source, **options)
     if platformer is not None:
         if not isinstance(map_, Grid):
             raise UsageError(f"platformer needs a grid of square cells, not a {type(map_).__name__}")
         map_.link_platforms(**_keywords(platformer, map_.link_platforms, "platformer"))
+    if jumps is not None:
+        if not isinstance(map_, BakedMesh):
+            raise UsageError("jumps needs a 3D level. For a grid that is seen from the side, use platformer.")
+        map_.add_jump_links(**_keywords(jumps, map_.add_jump_links, "jumps"))
     if not isinstance(links, list | tuple):
         raise UsageError(f"links must be a list, not {reprlib.repr(links)}")
     for number, link in enumerate(links):

@@ -1,7 +1,7 @@
 """Methods that edit a world's map and ask about it."""
 
 import math
-from typing import Annotated, Any, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 import numpy as np
 
@@ -10,17 +10,19 @@ from gumption.engine.commands.base import Point, about
 from gumption.navigation import queries
 from gumption.navigation.base import Map, queries_of
 from gumption.navigation.editable import records_of
-from gumption.navigation.edits import AREAS, LINKS
+from gumption.navigation.edits import AREAS, LINKS, OBSTACLES
 from gumption.navigation.grid.cell_map import CellMap, bounds_of
 from gumption.navigation.grid.grid import Grid
 from gumption.navigation.grid.hex_grid import HexGrid
 from gumption.navigation.grid.platforms import MOST_JUMPED
+from gumption.navigation.mesh.baked import BakedMesh
 from gumption.navigation.mesh.navmesh import NavMesh
 from gumption.navigation.statuses import PathStatus
 from gumption.server.method import Call, InWorld, method
 
 # A link, or a corner of an area, takes about as much memory as this many cells.
 _CELLS_PER_RECORD = 16
+_RECORDS_PER_OBSTACLE = 16
 
 Radius = Annotated[float, about("The agent's radius.")]
 Costs = Annotated[
@@ -63,6 +65,26 @@ class OneRecord(InWorld, kw_only=True):
 class NewArea(InWorld, kw_only=True):
     outline: list[Point]
     terrain: Annotated[str, about("The name of one of the mesh's terrains.")]
+
+
+class NewObstacle(InWorld, kw_only=True):
+    centre: Point
+    opaque: Annotated[bool, about("Whether it blocks sight.")] = True
+
+
+class NewBox(NewObstacle, kw_only=True):
+    size: Annotated[list[float], about("Its length along each axis.", min_length=2, max_length=3)]
+    angle: Annotated[float, about("Degrees about the axis that is up.")] = 0.0
+
+
+class NewCylinder(NewObstacle, kw_only=True):
+    radius: float
+    height: Annotated[float | None, about("On a 3D level, how tall it is. By default, as a body.")] = None
+
+
+class ObstacleMove(OneRecord, kw_only=True):
+    centre: Point
+    angle: Annotated[float | None, about("By default, it keeps the one that it has.")] = None
 
 
 class Jump(InWorld, kw_only=True):
@@ -110,6 +132,7 @@ class MapInfo(TypedDict):
     """The keys from `bounds` on are a grid's, and the last two a hex grid's. `bounds` is two opposite corners."""
 
     type: str
+    dimensions: int
     terrains: list[Terrain]
     bounds: NotRequired[list[list[float]]]
     width: NotRequired[int]
@@ -145,6 +168,17 @@ class Area(TypedDict):
     outline: list[list[float]]
 
 
+class Obstacle(TypedDict):
+    """A cylinder's `size` is that of the box round it."""
+
+    id: int
+    shape: Literal["box", "cylinder"]
+    centre: list[float]
+    size: list[float]
+    angle: float
+    opaque: bool
+
+
 class Reachable(TypedDict):
     points: list[list[float]]
     costs: list[float]
@@ -172,7 +206,8 @@ class Path(TypedDict):
 def info(call: Call, params: InWorld) -> Any:
     """The map's type and terrains, and a grid's layout."""
     level = _map(call)
-    answer = {"type": type(level).__name__, "terrains": _objects(call, level.terrains.values())}
+    answer: dict[str, Any] = {"type": type(level).__name__, "dimensions": level.dimensions}
+    answer["terrains"] = _objects(call, level.terrains.values())
     if isinstance(level, CellMap):
         keys = ["width", "height", "cell_size", "y_up"] + ["orientation", "stagger"] * isinstance(
             level, HexGrid
@@ -281,6 +316,42 @@ def areas(call: Call, params: InWorld) -> Any:
     return _objects(call, _mesh(call).areas)
 
 
+@method("map.add_box", int)
+def add_box(call: Call, params: NewBox) -> int:
+    """Stand a box on a mesh, and give the obstacle's id."""
+    mesh = _mesh(call, "obstacles")
+    _require_room(call, _RECORDS_PER_OBSTACLE)
+    return mesh.add_box(params.centre, params.size, angle=params.angle, opaque=params.opaque)
+
+
+@method("map.add_cylinder", int)
+def add_cylinder(call: Call, params: NewCylinder) -> int:
+    """Stand a cylinder on a mesh, and give the obstacle's id."""
+    mesh = _mesh(call, "obstacles")
+    _require_room(call, _RECORDS_PER_OBSTACLE)
+    return mesh.add_cylinder(params.centre, params.radius, height=params.height, opaque=params.opaque)
+
+
+@method("map.move_obstacle", bool)
+def move_obstacle(call: Call, params: ObstacleMove) -> bool:
+    """Move or turn an obstacle."""
+    _mesh(call, "obstacles").move_obstacle(params.id, params.centre, angle=params.angle)
+    return True
+
+
+@method("map.remove_obstacle", bool)
+def remove_obstacle(call: Call, params: OneRecord) -> bool:
+    """Remove an obstacle. Its id is not used again."""
+    _mesh(call, "obstacles").remove_obstacle(params.id)
+    return True
+
+
+@method("map.obstacles", list[Obstacle])
+def obstacles(call: Call, params: InWorld) -> Any:
+    """A mesh's obstacles, in order of id."""
+    return _objects(call, _mesh(call, "obstacles").obstacles)
+
+
 @method("map.terrain_at", list[str])
 def terrain_at(call: Call, params: SomePoints) -> list[str]:
     """The name of the terrain at each point. Outside the map it is `wall`."""
@@ -289,6 +360,8 @@ def terrain_at(call: Call, params: SomePoints) -> list[str]:
         if len(point) != level.dimensions or not all(map(math.isfinite, point)):
             raise UsageError(f"point {index} must be {level.dimensions} finite numbers, not {point}")
     points, names = np.array(params.points, np.float64).reshape(-1, level.dimensions), list(level.terrains)
+    if isinstance(level, BakedMesh) and level.up == "y":
+        points = np.ascontiguousarray(points[:, [0, 2, 1]])  # Its kernels take the height last.
     return [names[number] for number in queries.terrain(queries_of(level, 1), points).tolist()]
 
 
@@ -339,9 +412,9 @@ def _grid(call: Call, ability: str) -> CellMap:
     return grid
 
 
-def _mesh(call: Call) -> NavMesh:
+def _mesh(call: Call, parts: str = "areas") -> NavMesh:
     if not isinstance(mesh := call.world.map, NavMesh):
-        raise UsageError("only a world whose map is a navigation mesh has areas. On a grid, use map.edit.")
+        raise UsageError(f"only a world whose map is a navigation mesh has {parts}. On a grid, use map.edit.")
     return mesh
 
 
@@ -354,4 +427,5 @@ def _require_room(call: Call, added: int) -> None:
     # Id 0 is no link or area: it holds the last id.
     held = len(records[LINKS]) - (0 in records[LINKS])
     held += sum(len(record) // 2 for record in records[AREAS].values())
+    held += _RECORDS_PER_OBSTACLE * (len(records[OBSTACLES]) - (0 in records[OBSTACLES]))
     call.limits.require("map_cells", _CELLS_PER_RECORD * (held + added))

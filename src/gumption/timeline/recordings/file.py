@@ -13,8 +13,8 @@ import numpy as np
 import xxhash
 
 from gumption.core.errors import ReplayError
-from gumption.timeline.saves.frames import LARGEST_FRAME, DamageError
-from gumption.timeline.saves.plain import or_none, pack_array, unpack_array, unpack_value
+from gumption.documents.frames import LARGEST_FRAME, DamageError
+from gumption.documents.plain import or_none, pack_array, unpack_array, unpack_value
 
 FORMAT = 2
 WORLD, DEFINITIONS, START, KEYFRAME, TICK, END = b"W", b"D", b"S", b"K", b"P", b"E"

@@ -19,9 +19,9 @@ from gumption.engine.definitions.sources import catalog_from
 from gumption.engine.explaining import explain_tick
 from gumption.engine.playback import play
 from gumption.engine.simulation import Simulation
+from gumption.navigation.files.packed import unpack_map
 from gumption.timeline.recordings.file import TICK, Chunk, read_chunk
 from gumption.timeline.recordings.index import RecordingIndex
-from gumption.timeline.recordings.maps import unpack_map
 from gumption.timeline.recordings.registry import add_stand_ins
 from gumption.timeline.recordings.writer import release
 from gumption.timeline.saves.packing import unpack_snapshot

@@ -8,8 +8,8 @@ from gumption.brains.public import CustomNode
 from gumption.core.errors import ReplayError
 from gumption.core.registry import Action, Callback, Lenient, Role, Tracking
 from gumption.documents.doc import from_python
+from gumption.documents.plain import pack_value, unpack_value
 from gumption.engine.simulation import Simulation
-from gumption.timeline.saves.plain import pack_value, unpack_value
 
 _PLAIN_ROLES: tuple[Role, ...] = ("function", "fetcher", "curve")
 _TRAITS = ("batch", "takes_target", "second", "needs_target")

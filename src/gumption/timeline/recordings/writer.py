@@ -14,8 +14,8 @@ from gumption.core.journal import JournalEntry, TickRecord
 from gumption.core.snapshot import checksum, take_snapshot
 from gumption.engine.definitions.sources import pack_sources
 from gumption.engine.simulation import Simulation
+from gumption.navigation.files.packed import pack_map
 from gumption.timeline.recordings import file as files
-from gumption.timeline.recordings.maps import pack_map
 from gumption.timeline.recordings.registry import pack_registry
 from gumption.timeline.saves.packing import pack_snapshot
 

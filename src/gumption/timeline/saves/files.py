@@ -4,12 +4,8 @@ from __future__ import annotations
 
 import io
 import os
-import shutil
 import struct
-import time
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 import msgspec
@@ -17,12 +13,13 @@ import msgspec
 from gumption.core.errors import DefinitionError, SaveError, UsageError
 from gumption.core.layout import ID
 from gumption.core.snapshot import StateCopy
+from gumption.documents.frames import LARGEST_FRAME, DamageError, frame, read_frame, read_up_to
+from gumption.documents.plain import or_none, shaped
+from gumption.documents.writing import write_atomically
 from gumption.engine.definitions.sources import catalog_from, pack_sources
 from gumption.engine.simulation import Simulation
 from gumption.navigation.grid.cell_map import CellMap
-from gumption.timeline.saves.frames import LARGEST_FRAME, DamageError, frame, read_frame, read_up_to
 from gumption.timeline.saves.packing import pack_snapshot, unpack_snapshot
-from gumption.timeline.saves.plain import or_none, shaped
 from gumption.timeline.saves.resuming import SaveReport, carry_on, field_name, report_of
 
 File: TypeAlias = str | os.PathLike[str] | IO[bytes]
@@ -30,8 +27,6 @@ File: TypeAlias = str | os.PathLike[str] | IO[bytes]
 FORMAT = 2
 # As in PNG, a transfer that changes line endings or drops the high bit spoils the signature.
 SIGNATURE = b"\x89GUMPSAVE\r\n\x1a\n"
-_FILE_IN_USE = (5, 32, 33)  # Windows' codes for denied access, and for sharing and lock violations.
-_RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.3)  # Seconds.
 _FORMAT = struct.Struct("<H")
 
 
@@ -49,7 +44,8 @@ def save(simulation: Simulation, snapshot: StateCopy, file: File) -> SaveReport:
     try:
         data = SIGNATURE + _FORMAT.pack(FORMAT) + frame(body)
         if isinstance(file, str | os.PathLike):
-            _write_atomically(file, data)
+            require_place(file)
+            write_atomically(file, data)
         else:
             file.write(data)
     except (OSError, ValueError, TypeError) as error:
@@ -161,43 +157,6 @@ def _left_out(simulation: Simulation, snapshot: StateCopy, packed: dict[str, Any
         if any(or_none(target) is None for target in chooser.boxed_targets()[1]):
             found.append(f"the targets of {chooser.id}")
     return sorted(found)
-
-
-def _write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
-    target = Path(os.path.realpath(path))  # So that a link stays a link.
-    require_place(path)
-    draft = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.tmp")
-    try:
-        with open(draft, "xb") as file:
-            with suppress(OSError):
-                shutil.copymode(target, draft)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        _replace(draft, target)
-    except BaseException:
-        with suppress(OSError):
-            draft.unlink()
-        raise
-    with suppress(OSError):  # Windows cannot open a folder, and needs no such step.
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
-def _replace(draft: Path, target: Path) -> None:
-    """Windows refuses while another program, such as a virus scanner, has either file open."""
-    for pause in _RETRY_PAUSES:
-        try:
-            os.replace(draft, target)
-            return
-        except OSError as error:
-            if getattr(error, "winerror", None) not in _FILE_IN_USE:
-                raise
-        time.sleep(pause)
-    os.replace(draft, target)
 
 
 def _name_of(file: Any, operation: str) -> str:

@@ -23,9 +23,9 @@ from gumption.core.state import Settings, State
 from gumption.core.symbols import Symbols, symbol
 from gumption.core.table import TableCopy, boxed
 from gumption.core.types import LARGEST_INT, SIMPLE_TYPES, Type
+from gumption.documents import plain
+from gumption.documents.frames import DamageError
 from gumption.engine.commands.recorded import holds
-from gumption.timeline.saves import plain
-from gumption.timeline.saves.frames import DamageError
 
 _Whole = Annotated[int, msgspec.Meta(ge=0, le=LARGEST_INT)]
 

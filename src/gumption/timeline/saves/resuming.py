@@ -21,11 +21,11 @@ from gumption.core.layout import ID, Layout
 from gumption.core.migration import migrate
 from gumption.core.snapshot import StateCopy, restore_snapshot, take_snapshot
 from gumption.core.table import TableCopy
+from gumption.documents.frames import DamageError
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.simulation import Simulation
 from gumption.native.arrays import Rows
-from gumption.timeline.saves.frames import DamageError
 from gumption.timeline.saves.validation import require_sound
 
 

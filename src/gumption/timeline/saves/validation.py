@@ -12,11 +12,11 @@ from gumption.core.state import State
 from gumption.core.symbols import Symbols
 from gumption.core.table import Table
 from gumption.core.types import INT
+from gumption.documents.frames import DamageError
 from gumption.engine.commands.recorded import holds
 from gumption.engine.fog import is_fog
 from gumption.native.arrays import Rows
 from gumption.senses import influence_layers, stimuli
-from gumption.timeline.saves.frames import DamageError
 
 
 def require_sound(state: State) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from gumption.core.errors import UsageError
 from gumption.core.layout import all_whole
 from gumption.documents.doc import from_python
+from gumption.documents.plain import pack_array, shaped, unpack_array, unpack_floats
 from gumption.navigation.baking.bake import checked_geometry
 from gumption.navigation.base import Map, Marker, checked_radius
 from gumption.navigation.editable import edits_of, records_of, restore_records
@@ -32,13 +33,16 @@ from gumption.navigation.mesh.topology import (
 )
 from gumption.navigation.terrain import WALL, Terrain
 from gumption.navigation.waypoints import WaypointGraph, graph_of
-from gumption.timeline.saves.plain import pack_array, shaped, unpack_array, unpack_floats
 
 
 def pack_map(map_: Map) -> dict[str, Any]:
     """Without its edits, which snapshots hold."""
     map_ = map_.copy()
     edits_of(map_).revert(NO_EDITS)
+    return pack_as_it_is(map_)
+
+
+def pack_as_it_is(map_: Map) -> dict[str, Any]:
     if type(map_) is Grid or type(map_) is HexGrid:
         packed = _pack_grid(map_)
     elif type(map_) is WaypointGraph:
@@ -69,10 +73,17 @@ def unpack_map(packed: dict[str, Any]) -> Map:
     records = shaped(packed.get("records", []), list[tuple[int, int, tuple[float, ...]]])
     restore_records(map_, {(table, id_): record for table, id_, record in records})
     map_.smooth = bool(packed["smooth"])
-    map_.markers = tuple(
-        Marker(**marker | {"points": tuple(map(tuple, marker["points"]))}) for marker in packed["markers"]
-    )
+    map_.markers = tuple(map(_unpack_marker, packed["markers"]))
     return map_
+
+
+def _unpack_marker(packed: dict[str, Any]) -> Marker:
+    shaped(
+        [packed[key] for key in ("name", "type", "layer", "properties")], tuple[str, str, str, dict[Any, Any]]
+    )
+    if not all(2 <= len(point) <= 3 for point in shaped(packed["points"], list[list[float]]) or [()]):
+        raise UsageError("a marker's points are malformed")
+    return Marker(**packed | {"points": tuple(map(tuple, packed["points"]))})
 
 
 def _pack_grid(grid: Grid | HexGrid) -> dict[str, Any]:

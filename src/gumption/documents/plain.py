@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 
 from gumption.core.vectors import Vec2, Vec3
+from gumption.documents.frames import DamageError
 from gumption.native.arrays import Floats
-from gumption.timeline.saves.frames import DamageError
 
 Shape = TypeVar("Shape")
 
