@@ -60,7 +60,10 @@ def crate(what: str, level: gp.NavMesh, count: int, **body: object) -> str:
 def crates() -> Iterator[str]:
     if (corpus := SHARED / "corpus" / "navmesh").exists():
         baked = gp.load_map(corpus / "recast" / "dungeon.obj", radius=0.6, height=2, climb=0.9, cell_size=0.3)
-        for name, level in ("dungeon", baked), ("scene_mp_2p_01", gp.load_map(corpus / "v3" / "scene_mp_2p_01.mesh")):
+        for name, level in (
+            ("dungeon", baked),
+            ("scene_mp_2p_01", gp.load_map(corpus / "v3" / "scene_mp_2p_01.mesh")),
+        ):
             for count in 1, 100:
                 yield crate(name, level, count)
             yield crate(f"{name}, with a body that avoids", level, 10, radius=0.6, avoid=True)

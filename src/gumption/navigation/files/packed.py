@@ -81,9 +81,10 @@ def _unpack_marker(packed: dict[str, Any]) -> Marker:
     shaped(
         [packed[key] for key in ("name", "type", "layer", "properties")], tuple[str, str, str, dict[Any, Any]]
     )
-    if not all(2 <= len(point) <= 3 for point in shaped(packed["points"], list[list[float]]) or [()]):
+    if {len(point) for point in shaped(packed["points"], list[list[float]])} not in ({2}, {3}):
         raise UsageError("a marker's points are malformed")
-    return Marker(**packed | {"points": tuple(map(tuple, packed["points"]))})
+    fields: dict[str, Any] = packed | {"points": tuple(map(tuple, packed["points"]))}
+    return Marker(**fields)
 
 
 def _pack_grid(grid: Grid | HexGrid) -> dict[str, Any]:
