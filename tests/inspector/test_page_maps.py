@@ -4,6 +4,7 @@ import base64
 
 import browsing
 import pytest
+from levels import house
 
 import gumption as gp
 from gumption.drawing.pictures.palette import at_night, terrain_colours
@@ -109,3 +110,31 @@ def test_a_scenario_knows_what_was_explored_before_its_fog_is_shown(tmp_path):
     service.call("inspect.step", {"ticks": 9}, False)
     fog = base64.b64decode(service.call("inspect.frame", {"tick": 4, "fog": "blue"}, False)["fog"])
     assert fog == twin.visible("blue").tobytes() and set(fog) == {0, 1, 2}
+
+
+def test_the_page_shows_the_floor_of_the_selected_agent_or_of_the_menu(browser, tmp_path):
+    from playwright.sync_api import expect
+
+    level = house()
+    level.add_box((11, 3.5, 8), (3, 1, 3))
+    world = gp.World(map=level, dimensions=3, tick_rate=10)
+    world.load(SCOUT | {"fields": {"goal": [3, 3, 13]}, "senses": {"sight": {"range": 5, "cone": 70}}})
+    world.spawn("scout", pos=(3, 0, 13))
+
+    def await_tip(text):
+        for _ in range(300):
+            page.locator("#map").hover()
+            if (page.locator("#tip").text_content() or "").startswith(text):
+                return
+            page.wait_for_timeout(100)
+        pytest.fail(page.locator("#tip").text_content())
+
+    with gp.inspect(world, browser=False) as attached, browsing.page_in(browser, attached.url) as page:
+        page.locator("#agents").get_by_text("scout").click()
+        await_tip("height 0")
+        world.step(100)
+        await_tip("obstacle 1")
+        page.screenshot(path=tmp_path / "upstairs.png")
+        expect(page.locator("#floor option")).to_have_count(3)
+        page.locator("#floor").select_option(index=1)
+        await_tip("height 0")

@@ -75,6 +75,12 @@ Png = Annotated[
 Gif = Annotated[
     Path | None, typer.Option("--gif", metavar="FILE", readable=False, help="Film the whole run.")
 ]
+Floor = Annotated[
+    float | None, typer.Option("--floor", metavar="HEIGHT", help="Draw only this floor of a baked mesh.")
+]
+Follow = Annotated[
+    str | None, typer.Option("--follow", metavar="ENTITY", help="Draw the floor that this id or kind is on.")
+]
 Fog = Annotated[
     str | None, typer.Option("--fog", metavar="FACTION", help="Draw and film what this faction sees.")
 ]

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
 from gumption.core.errors import UsageError
 from gumption.world.world import World
+
+if TYPE_CHECKING:
+    from gumption.drawing.pictures.renderer import Renderer
 
 _PNG_SIZE = 1200
 
@@ -16,11 +20,23 @@ _PNG_SIZE = 1200
 class PictureWriter:
     """Pillow is imported only if there is something to draw."""
 
-    def __init__(self, png: Path | None, gif: Path | None, fog: str | None = None) -> None:
+    def __init__(
+        self,
+        png: Path | None,
+        gif: Path | None,
+        fog: str | None = None,
+        floor: float | None = None,
+        follow: str | None = None,
+    ) -> None:
         """A file that cannot be written is refused now, and not after a long run."""
         self._png, self._gif, self._fog = png, gif, fog
-        if fog is not None and png is None and gif is None:
-            raise typer.BadParameter("it goes with --png or --gif", param_hint="--fog")
+        self._floor = floor
+        self._follow = int(follow) if follow and follow.isdecimal() and len(follow) < 20 else follow
+        for option, value in {"--fog": fog, "--floor": floor, "--follow": follow}.items():
+            if value is not None and png is None and gif is None:
+                raise typer.BadParameter("it goes with --png or --gif", param_hint=option)
+        if floor is not None and follow is not None:
+            raise typer.BadParameter("it cannot be used with --floor", param_hint="--follow")
         for path, ending in (png, "png"), (gif, "gif"):
             if path is not None and path.suffix.lower() != f".{ending}":
                 raise typer.BadParameter(f'"{path}" does not end in .{ending}', param_hint=f"--{ending}")
@@ -29,12 +45,15 @@ class PictureWriter:
 
     def start(self, world: World, ticks: int) -> None:
         self._world = world
+        self._renderer: Renderer | None = None
         if self._fog is not None:
             world.visible(self._fog)  # What it explores is kept from here on.
+        if self._png is not None and (self._floor, self._follow) != (None, None):
+            self._renderer = self._new_renderer()  # It refuses a mistake before the run.
         if self._gif is not None:
             from gumption.drawing.pictures.gif import GifEncoder
 
-            self._encoder = GifEncoder(world, ticks, self._fog)
+            self._encoder = GifEncoder(world, ticks, self._fog, self._floor, self._follow)
 
     def after_tick(self) -> None:
         if self._gif is not None:
@@ -43,10 +62,14 @@ class PictureWriter:
     def save(self) -> None:
         if self._png is not None:
             from gumption.drawing.pictures.canvas import save_png
-            from gumption.drawing.pictures.renderer import Renderer
 
-            save_png(Renderer(self._world, _PNG_SIZE, self._fog).render(), self._png)
+            save_png((self._renderer or self._new_renderer()).render(), self._png)
         if self._gif is not None:
             from gumption.drawing.pictures.canvas import write_file
 
             write_file(self._gif, self._encoder.gif())
+
+    def _new_renderer(self) -> Renderer:
+        from gumption.drawing.pictures.renderer import Renderer
+
+        return Renderer(self._world, _PNG_SIZE, self._fog, self._floor, self._follow)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from gumption.cli.options import Floor
 from gumption.cli.output import AsJson, counted, print_json, print_text
 from gumption.cli.pictures import PictureWriter
 from gumption.cli.progress import progress
@@ -30,12 +31,13 @@ def replay(
         Path | None,
         typer.Option("--png", metavar="FILE", readable=False, help="Draw the tick of --seek, or the last."),
     ] = None,
+    floor: Floor = None,
     as_json: AsJson = False,
 ) -> None:
     """Play a recording without the game, and check every tick."""
     if diff is not None and (seek is not None or png is not None):
         raise typer.BadParameter("it cannot be used with --seek or --png", param_hint="'--diff'")
-    pictures, recording = PictureWriter(png, None), open_recording(file)
+    pictures, recording = PictureWriter(png, None, floor=floor), open_recording(file)
     first, last = recording.ticks[0], recording.ticks[-1]
     if diff is not None:
         result, lines = _compare(recording, open_recording(diff))

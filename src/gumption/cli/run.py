@@ -41,6 +41,8 @@ def run(
     png: options.Png = None,
     gif: options.Gif = None,
     fog: options.Fog = None,
+    floor: options.Floor = None,
+    follow: options.Follow = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a scenario, and report what its agents did and what a tick cost."""
@@ -49,7 +51,7 @@ def run(
         ticks = options.DEFAULT_TICKS
     if ticks is None and gif is not None:
         raise typer.BadParameter("a film of a watched run needs --ticks", param_hint="'--gif'")
-    pictures, query, reports = PictureWriter(png, gif, fog), WhyQuery(why), {}
+    pictures, query, reports = PictureWriter(png, gif, fog, floor, follow), WhyQuery(why), {}
     if resume is not None and (seed is not None or counts):
         rule = "a save has its own seed and entities, so leave out --seed and --count"
         raise typer.BadParameter(rule, param_hint="'--resume'")

@@ -19,7 +19,10 @@ _HEX = re.compile("#[0-9a-f]{6}([0-9a-f]{2})?")
 
 @dataclass(frozen=True, slots=True)
 class Shape:
-    """Something to draw, in the world's units on the ground plane. `entity` is the id of its owner."""
+    """Something to draw, in the world's units on the ground plane. `entity` is the id of its owner.
+
+    In a 3D world, `heights` has that of each point.
+    """
 
     type: ShapeType
     layer: str
@@ -28,11 +31,13 @@ class Shape:
     radius: float | None = None
     text: str | None = None
     entity: int | None = None
+    heights: tuple[float, ...] | None = None
 
     def as_data(self) -> dict[str, Any]:
         points = [list(point) for point in self.points]
         data = {"type": self.type, "layer": self.layer, "points": points, "color": self.color}
-        optional = {"radius": self.radius, "text": self.text, "entity": self.entity}
+        heights = None if self.heights is None else list(self.heights)
+        optional = {"radius": self.radius, "text": self.text, "entity": self.entity, "heights": heights}
         return data | {key: value for key, value in optional.items() if value is not None}
 
 
@@ -47,14 +52,22 @@ class DrawnShape(NamedTuple):
     entity: int | None
     until: int
     between_steps: bool
+    heights: tuple[float, ...] | None = None
 
     def shape(self) -> Shape:
-        return Shape(self.type, "game", self.points, self.color, self.radius, self.text, self.entity)
+        return Shape(
+            self.type, "game", self.points, self.color, self.radius, self.text, self.entity, self.heights
+        )
 
     def is_valid(self) -> bool:
-        numbers = [self.radius or 0.0, *(part for point in self.points for part in point)]
+        numbers = [
+            self.radius or 0.0,
+            *(self.heights or ()),
+            *(part for point in self.points for part in point),
+        ]
         return (
             len(self.points) >= _LEAST_POINTS[self.type]
+            and (self.heights is None or len(self.heights) == len(self.points))
             and all(map(math.isfinite, numbers))
             and (self.radius is not None) == (self.type == "circle")
             and (self.text is not None) == (self.type == "text")

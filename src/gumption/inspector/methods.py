@@ -39,6 +39,9 @@ class FrameParams(TickParams, kw_only=True):
     layers: Annotated[tuple[str, ...], about("The layers of debug shapes.")] = ("cones", "paths", "game")
     influence: Annotated[str | None, about("An influence map's name.")] = None
     fog: Annotated[str | None, about("The faction whose fog of war to give.")] = None
+    floor: Annotated[
+        float | None, about("The height to show of a baked mesh, if not the selected entity's.")
+    ] = None
 
 
 class AgentListParams(TickParams, kw_only=True):
@@ -156,12 +159,14 @@ def map_(session: Session, params: TickParams) -> Data | None:
 def frame(session: Session, params: FrameParams) -> Data:
     """Every entity's place and label, the debug shapes, an influence map and a fog of war."""
     world = session.world_at(params.tick)
+    floor = world_data.floor_shown(world, params.floor, params.selected)
     return {
         "tick": world.tick,
         "map_revision": _map_revision(world),
-        "casts": world_data.entities_by_kind(world),
-        "shapes": world_data.shapes(world, params.layers, params.view, params.selected),
-        "influence": world_data.influence(world, params.influence) if params.influence else None,
+        "floor": floor,
+        "casts": world_data.entities_by_kind(world, floor),
+        "shapes": world_data.shapes(world, params.layers, params.view, params.selected, floor),
+        "influence": world_data.influence(world, params.influence, floor) if params.influence else None,
         "fog": map_data.packed(world.visible(params.fog), "u1") if params.fog else None,
     }
 

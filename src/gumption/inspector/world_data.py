@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from gumption.core.drawing import Shape
+from gumption.drawing.pictures.floors import floors_of
 from gumption.engine.definitions.kind import Kind
 from gumption.inspector import activity
 from gumption.inspector.map_data import corners, factions, packed
-from gumption.native.arrays import Floats
+from gumption.native.arrays import Bools, Floats
 from gumption.navigation.grid.cell_map import CellMap
+from gumption.navigation.mesh.baked import BakedMesh
 from gumption.senses.influence_layers import maps_in
 from gumption.world.view import view_of
 from gumption.world.world import World
@@ -44,7 +47,17 @@ def scene(world: World) -> dict[str, Any]:
     }
 
 
-def entities_by_kind(world: World) -> list[dict[str, Any]]:
+def floor_shown(world: World, asked: float | None, selected: int | None) -> float | None:
+    """On a baked mesh: the height that was asked for, or the selected entity's, or the lowest floor's."""
+    if not isinstance(level := world.map, BakedMesh):
+        return None
+    entity = None if selected is None else view_of(world).entity(selected)
+    if asked is None and entity is not None:
+        asked = entity["pos"][view_of(world).axes[2]]
+    return asked if asked is not None and np.isfinite(asked) else floors_of(level).heights[0]
+
+
+def entities_by_kind(world: World, floor: float | None) -> list[dict[str, Any]]:
     found = []
     for kind in map(view_of(world).kind, world.kinds):
         names, places = activity.labels(kind, kind.table.live)
@@ -55,6 +68,9 @@ def entities_by_kind(world: World) -> list[dict[str, Any]]:
                 "ids": packed(kind.table.ids(kind.table.live), "<f8"),
                 "pos": packed(_vectors(world, kind, "pos"), "<f4"),
                 "facing": packed(_vectors(world, kind, "facing"), "<f4") if faces else None,
+                "elsewhere": None
+                if floor is None
+                else packed(~_shown(world, floor, view_of(world).kind_view(kind.name).places), "u1"),
                 "labels": names,
                 "label": packed(places, "<u2"),
             }
@@ -63,7 +79,11 @@ def entities_by_kind(world: World) -> list[dict[str, Any]]:
 
 
 def shapes(
-    world: World, layers: Sequence[str], view: Sequence[float] | None, selected: int | None
+    world: World,
+    layers: Sequence[str],
+    view: Sequence[float] | None,
+    selected: int | None,
+    floor: float | None,
 ) -> list[dict[str, Any]]:
     """The debug shapes of the agents nearest the view's centre, the game's own, and the selected agent's."""
     found = world.shapes(layers=["game"]) if "game" in layers else []
@@ -73,17 +93,32 @@ def shapes(
         found += world.shapes(view_of(world).group(np.array(ids, np.float64)), layers=own)
     if chosen is not None:
         found += world.shapes(chosen, layers=["cones", "paths", "memories"])
-    return [shape.as_data() for shape in found]
+    return [
+        shape.as_data()
+        for shape in found
+        if floor is None or not shape.heights or _shown(world, floor, _anchors(shape)).any()
+    ]
 
 
-def influence(world: World, name: str) -> dict[str, Any]:
+def influence(world: World, name: str, floor: float | None) -> dict[str, Any]:
     level, size = world.map, None
     if isinstance(level, CellMap):
         size = level.cell_size * max(1.0, max(level.width, level.height) / _INFLUENCE_CELLS_ACROSS)
-    values, bounds, size = world.influence(name, cell_size=size)
+    values, bounds, size = world.influence(name, cell_size=size, height=floor)
     low, high = min(float(values.min()), 0.0), max(float(values.max()), 0.0)
     cells = np.round(255 * (values - low) / ((high - low) or 1.0))
     return {**_raster(bounds[:2], size, cells), "low": low, "high": high}
+
+
+def _shown(world: World, floor: float, points: Floats) -> Bools:
+    assert isinstance(world.map, BakedMesh)
+    return floors_of(world.map).shows(floor, points)
+
+
+def _anchors(shape: Shape) -> Floats:
+    """A cone is on its owner's floor, though it may reach over a ledge."""
+    points: Floats = np.c_[shape.points, shape.heights]
+    return points[:1] if shape.layer == "cones" else points
 
 
 def _in_view(world: World, view: Sequence[float] | None) -> list[float]:
@@ -110,7 +145,7 @@ def _bounds(world: World) -> list[float]:
 
 
 def _vectors(world: World, kind: Kind, field: str) -> Floats:
-    axes = np.array(view_of(world).axes[:2])
+    axes = np.array(view_of(world).drawn_axes[:2])
     return np.transpose(kind.table.data[kind.layout.fields[field].column + axes[:, None], kind.table.live])
 
 

@@ -26,7 +26,7 @@ from gumption.expressions.terms import Term
 from gumption.native.arrays import Floats
 from gumption.navigation.base import Map
 from gumption.timeline.history import HistoryTick
-from gumption.world.debugging.kind_view import KindView
+from gumption.world.debugging.kind_view import KindView, drawn_axes
 from gumption.world.entity import Entity, Group
 from gumption.world.stepping import StepCalls
 
@@ -84,6 +84,10 @@ class WorldView:
     def axes(self) -> tuple[int, ...]:
         """Which of the world's axes are the map's."""
         return tuple(self._simulation.world_map.axes)
+
+    @property
+    def drawn_axes(self) -> tuple[int, ...]:
+        return drawn_axes(self._simulation)
 
     @property
     def busy(self) -> bool:

@@ -23,8 +23,15 @@ _TRANSPARENT = 255
 class GifEncoder:
     """Encodes the world as it is now, and the next `ticks` ticks. Call `after_tick` after each."""
 
-    def __init__(self, world: World, ticks: int, fog: str | None = None) -> None:
-        self._renderer, self._ticks, self._tick = Renderer(world, _SIZE, fog), ticks, 0
+    def __init__(
+        self,
+        world: World,
+        ticks: int,
+        fog: str | None = None,
+        floor: float | None = None,
+        follow: int | str | None = None,
+    ) -> None:
+        self._renderer, self._ticks, self._tick = Renderer(world, _SIZE, fog, floor, follow), ticks, 0
         self._stride = max(
             math.ceil(ticks / (MOST_FRAMES - 1)), math.ceil(world.tick_rate * _SHORTEST_DELAY - 1e-9)
         )

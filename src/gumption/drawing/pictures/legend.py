@@ -22,6 +22,26 @@ class LegendEntry(NamedTuple):
     shape: Literal["disc", "square", "cone", "arrow"]
 
 
+def side_by_side(pictures: Sequence[Image.Image], floors: Sequence[float | None]) -> Image.Image:
+    """Pictures of one size, each under the height of its floor. That of a flat map is left as it is."""
+    if floors[0] is None:
+        return pictures[0]
+    columns = columns_for(len(pictures))
+    width, height = pictures[0].width, pictures[0].height + _LINE
+    whole = Image.new("RGB", (columns * width, -(-len(pictures) // columns) * height), OUTSIDE)
+    for number, (picture, floor) in enumerate(zip(pictures, floors, strict=True)):
+        x, y = number % columns * width, number // columns * height
+        whole.paste(picture, (x, y + _LINE))
+        ImageDraw.Draw(whole).text(
+            (x + _MARGIN, y + 3), f"height {round(floor or 0, 2) + 0.0:g}", FLOOR, font(_TEXT)
+        )
+    return whole
+
+
+def columns_for(count: int) -> int:
+    return 2 if count == 4 else min(count, 3)
+
+
 def with_legend(picture: Image.Image, entries: Sequence[LegendEntry], clock: str = "") -> Image.Image:
     """The layout depends only on the names, so that it does not move from frame to frame."""
     face, width = font(_TEXT), max(picture.width, _LEAST_WIDTH)

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from gumption.native.arrays import Bools, Floats, Ints
 from gumption.navigation.base import Map
+from gumption.navigation.editable import records_of
+from gumption.navigation.edits import OBSTACLES
 from gumption.navigation.grid.cell_map import CellMap, rows_of, store_of
 from gumption.navigation.grid.cells import locate
 from gumption.navigation.grid.hex_grid import HexGrid
+from gumption.navigation.mesh.baked import BakedMesh
 from gumption.navigation.mesh.navmesh import NavMesh, labelled_surface, surface_of
+from gumption.navigation.mesh.obstacles import CENTRE, OPAQUE, SIZE, outline_of
 from gumption.navigation.terrain import FLOOR
 
 
@@ -44,7 +49,7 @@ def thin_walls(level: Map) -> tuple[Floats, Bools]:
     """Their ends, of the shape (walls, 2, 2), and whether each is opaque."""
     if isinstance(level, NavMesh):
         mesh = surface_of(level).topology
-        ends = mesh.vertices[np.array(list(mesh.fences), np.int64).reshape(-1, 2)]
+        ends = mesh.vertices[np.array(list(mesh.fences), np.int64).reshape(-1, 2), :2]
         return ends, np.ones(len(ends), bool)
     walls = level.thin_walls if isinstance(level, CellMap) else []
     a, b = np.array([(*wall.a, *wall.b) for wall in walls]).reshape(-1, 2, 2).transpose(1, 0, 2)
@@ -63,8 +68,34 @@ def mesh_patches(mesh: NavMesh) -> list[tuple[int, Floats]]:
     return [pair for pair in zip(surface.terrains.tolist(), outlines, strict=True) if pair[0] != FLOOR]
 
 
+class Footprint(NamedTuple):
+    """An obstacle from above, with the heights of its bottom and its top."""
+
+    id: int
+    outline: Floats
+    low: float
+    high: float
+    opaque: bool
+
+
+def footprints(mesh: NavMesh) -> list[Footprint]:
+    return [
+        Footprint(id_, outline_of(record), middle - half, middle + half, bool(record[OPAQUE]))
+        for id_, record in sorted(records_of(mesh)[OBSTACLES].items())
+        if id_
+        for middle, half in [(record[CENTRE + 2], record[SIZE + 2] / 2)]
+    ]
+
+
+def axes_of(level: Map, ground: Sequence[int]) -> Sequence[int]:
+    """The axes of a map's points that are drawn, and on a baked mesh then the one that is up."""
+    if isinstance(level, BakedMesh):
+        return (0, 2, 1) if level.up == "y" else (0, 1, 2)
+    return ground
+
+
 def on_ground(points: Floats, ground: Sequence[int]) -> Floats:
-    """`ground` has the two axes that are drawn of 3D points."""
+    """`ground` has the axes that are drawn of 3D points."""
     return points if points.shape[-1] == 2 else points[..., list(ground)]
 
 

@@ -13,6 +13,7 @@ from gumption.navigation.terrain import Terrain
 Colour: TypeAlias = tuple[int, int, int]
 
 WALL, FLOOR = (52, 58, 70), (240, 238, 230)
+OBSTACLE, LOWER, HIGHER = (176, 122, 70), (96, 108, 132), (150, 128, 100)
 
 # By the words of a terrain's name.
 _NATURAL: dict[str, Colour] = {
@@ -62,6 +63,13 @@ def at_night(terrain: str, colour: Colour) -> Colour:
     """For a dark background. Air must recede behind the walls, which are lighter there."""
     hue, saturation, value = colorsys.rgb_to_hsv(*(part / 255 for part in colour))
     return (20, 38, 68) if terrain == "air" else _hue(hue, min(1.4 * saturation, 0.85), 0.55 * value)
+
+
+def shaded(colour: Colour, rise: float) -> Colour:
+    """For ground that is `rise` above the floor that is shown, in units of what counts as one floor."""
+    return mixed(
+        colour, HIGHER if rise > 0 else LOWER, abs(rise) / (abs(rise) + 1.2) if abs(rise) < 1e9 else 1
+    )
 
 
 def mixed(colour: Colour, other: Colour, share: float) -> Colour:

@@ -9,12 +9,14 @@ import numpy as np
 from PIL import Image
 
 from gumption.core.drawing import Shape
+from gumption.core.errors import UsageError, suggest
 from gumption.drawing.pictures.canvas import Canvas
-from gumption.drawing.pictures.legend import LegendEntry, with_legend
-from gumption.drawing.pictures.maps import MapPainter
+from gumption.drawing.pictures.legend import LegendEntry, side_by_side, with_legend
+from gumption.drawing.pictures.maps import FAINT, MapPainter, floors_to_draw, size_of_each
 from gumption.drawing.pictures.palette import FLOOR, Colour
 from gumption.engine.fog import VISIBLE
 from gumption.native.arrays import Floats
+from gumption.navigation.mesh.baked import BakedMesh
 from gumption.world.debugging.kind_view import KindView
 from gumption.world.debugging.shapes import ALERT, CALM, SUSPICIOUS, awareness_colours
 from gumption.world.view import view_of
@@ -66,24 +68,58 @@ class Renderer:
     """Every picture has the same size. Without a map, its view widens to keep everyone in.
 
     With `fog`, it shows the fog of war of that faction, and of others only those in the cells that it sees.
+    Of a baked mesh it shows the `floor` at a height, or that of the entity to `follow`, which is an id or the first
+    of a kind. With neither, it shows the floors side by side.
     """
 
-    def __init__(self, world: World, size: int, fog: str | None = None) -> None:
-        self._world, self._size, self._fog = world, size, fog
+    def __init__(
+        self,
+        world: World,
+        size: int,
+        fog: str | None = None,
+        floor: float | None = None,
+        follow: int | str | None = None,
+    ) -> None:
+        self._floors = floors_to_draw(world.map, floor)
+        if follow is not None:
+            if not isinstance(world.map, BakedMesh):
+                raise UsageError("only a baked mesh has floors to follow an entity through")
+            if isinstance(follow, str) and follow not in world.kinds:
+                raise UsageError(
+                    f'there is no kind "{follow}" to follow. {suggest(follow, world.kinds, "The kinds are")}'
+                )
+            if isinstance(follow, int) and view_of(world).entity(follow) is None:
+                raise UsageError(f"there is no entity {follow} to follow")
+            self._floors = self._floors[:1]
+        size = size_of_each(size, len(self._floors))
+        self._world, self._size, self._fog, self._follow = world, size, fog, follow
         ground = view_of(world).settings.ground
         self._painter = None if world.map is None else MapPainter(world.map, size, ground)
         self._map_legend = self._painter.legend() if self._painter else []
         self._kind_count = len(world.kinds)
         self._box: Floats | None = None
-        self._map_image: tuple[Floats, Canvas] | None = None
+        self._map_images: dict[float | None, tuple[Floats, Canvas]] = {}
 
     def render(self) -> Image.Image:
         world, view = self._world, view_of(self._world)
         kinds = [view.kind_view(name) for name in world.kinds]
-        colours, canvas = _colours(kinds), self._background(kinds)
-        entries = self._legend(kinds, colours)
+        for kind in kinds if self._follow is not None else ():
+            rows = [row for row, id_ in enumerate(kind.ids) if self._follow in (id_, kind.name)]
+            if rows and np.isfinite(height := kind.places[rows[0], 2]) and height != self._floors[0]:
+                self._floors, self._map_images = [float(height)], {}
+        colours = _colours(kinds)
+        picture = side_by_side([self._scene(kinds, colours, floor) for floor in self._floors], self._floors)
+        clock = f"tick {world.tick:,}   {world.tick / world.tick_rate:,.1f} s"
+        return with_legend(picture, self._legend(kinds, colours), clock)
+
+    def _scene(self, kinds: list[KindView], colours: list[Colour], floor: float | None) -> Image.Image:
+        world, view, painter = self._world, view_of(self._world), self._painter
+        canvas, everyone = self._background(kinds, floor), kinds
         if self._fog is not None:
             kinds = self._under_fog(canvas, kinds, self._fog)
+            everyone = kinds
+        if painter and floor is not None:
+            kinds = [kind.subset(painter.shows(floor, kind.places)) for kind in kinds]
         coloured = list(zip(kinds, colours, strict=True))
         movers = sum(kind.count for kind in kinds if kind.moves)
         sighted = [kind for kind in kinds if kind.sight_range and kind.count]
@@ -91,13 +127,20 @@ class Renderer:
         if self._fog is None and sum(kind.count for kind in sighted) <= _MOST_CONES:
             for kind in sighted:
                 _draw_cones(canvas, kind)
-        for kind, colour in coloured:
+        for kind, colour in zip(everyone, colours, strict=True):
             if 0 < kind.count <= _MOST_PATHS:
                 for path in kind.paths().values():
-                    canvas.path(path, (*colour, 150 if movers <= _MOST_LABELS else 70), 1.5)
-                    canvas.points(path[-1:], (*colour, 150), 4)
+                    for leg, shown in (legs := painter.legs(floor, path) if painter else [(path, True)]):
+                        if shown:
+                            canvas.path(leg, (*colour, 150 if movers <= _MOST_LABELS else 70), 1.5)
+                    if legs[-1][1]:
+                        canvas.points(path[-1:], (*colour, 150), 4)
         # The radius in pixels of an entity that has none. It shrinks as the population grows.
         least = float(np.clip(self._size / 7 / (sum(kind.count for kind in kinds) + 1) ** 0.5, 1.25, 5.5))
+        if painter and floor is not None:
+            for kind, colour in zip(everyone, colours, strict=True):
+                hidden = kind.positions[~painter.shows(floor, kind.places)]
+                canvas.points(hidden, (*colour, FAINT), 2 * _radius(kind, canvas, least))
         sizes = {kind: _radius(kind, canvas, least) for kind in kinds}
         aloft = {kind for kind in kinds if (body := view.kind(kind.name).body) and body.layer != "ground"}
         for kind, colour in sorted(coloured, key=lambda pair: (pair[0].moves, pair[0] in aloft)):
@@ -105,14 +148,17 @@ class Renderer:
                 canvas.points(kind.positions, _WHITE, 2 * sizes[kind] + min(sizes[kind], 3))
             _draw_entities(canvas, kind, colour, sizes[kind])
         for shape in world.shapes(layers="game"):
-            _draw_shape(canvas, shape)
+            if (
+                not (painter and shape.heights)
+                or painter.shows(floor, np.c_[shape.points, shape.heights]).any()
+            ):
+                _draw_shape(canvas, shape)
         if sum(kind.count for kind in kinds if kind.thinks) <= _MOST_LABELS:
             for kind, colour in coloured:
                 for point, label in zip(kind.positions, kind.labels(), strict=False):
                     if label:
                         canvas.label(point, label, colour, _WHITE, sizes[kind] + 2)
-        clock = f"tick {world.tick:,}   {world.tick / world.tick_rate:,.1f} s"
-        return with_legend(canvas.image(), entries, clock)
+        return canvas.image()
 
     def _legend(self, kinds: list[KindView], colours: list[Colour]) -> list[LegendEntry]:
         entries = [
@@ -135,11 +181,11 @@ class Renderer:
             for kind in kinds
         ]
 
-    def _background(self, kinds: list[KindView]) -> Canvas:
+    def _background(self, kinds: list[KindView], floor: float | None) -> Canvas:
         if self._painter is not None and (edits := view_of(self._world).map_edits) is not None:
-            if self._map_image is None or not np.array_equal(self._map_image[0], edits):
-                self._map_image = edits, self._painter.draw()
-            return self._map_image[1].copy()
+            if floor not in self._map_images or not np.array_equal(self._map_images[floor][0], edits):
+                self._map_images[floor] = edits, self._painter.draw(floor)
+            return self._map_images[floor][1].copy()
         points = np.concatenate([np.empty((0, 2)), *(kind.positions for kind in kinds)])
         points = points[(np.abs(points) < _FARTHEST).all(axis=1)]
         box = self._box

@@ -109,8 +109,10 @@ class Draw(Command):
 
     @staticmethod
     def apply(simulation: Simulation, type_: Any, points: Any, *rest: Any) -> None:
-        color, radius, text, entity, until = rest
-        mark = DrawnShape(type_, points, color, radius, text, entity, until, not simulation.state.ticking)
+        color, radius, text, entity, until, *heights = rest
+        mark = DrawnShape(
+            type_, points, color, radius, text, entity, until, not simulation.state.ticking, *heights
+        )
         # Lists come from a recording, which may hold anything.
         if not isinstance(points, tuple) and not (mark := msgspec.convert(list(mark), DrawnShape)).is_valid():
             raise ValueError("a debug shape is malformed")

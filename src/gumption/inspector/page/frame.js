@@ -5,8 +5,8 @@ import { unpack } from "./rpc.js";
 export class Frame {
   #places;
 
-  constructor({ casts, shapes, influence, fog }, scene) {
-    Object.assign(this, { shapes, influence, fog: fog && unpack(fog, Uint8Array) });
+  constructor({ casts, shapes, influence, fog, floor }, scene) {
+    Object.assign(this, { shapes, influence, floor, fog: fog && unpack(fog, Uint8Array) });
     this.casts = casts.map((cast) => {
       const index = Math.max(
         scene.kinds.findIndex((kind) => kind.name === cast.kind),
@@ -21,6 +21,7 @@ export class Frame {
         ids: unpack(cast.ids, Float64Array),
         pos: unpack(cast.pos, Float32Array),
         facing: cast.facing && unpack(cast.facing, Float32Array),
+        elsewhere: unpack(cast.elsewhere ?? "", Uint8Array),
         labels: cast.labels,
         label: unpack(cast.label ?? "", Uint16Array),
       };

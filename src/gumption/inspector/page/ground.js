@@ -27,15 +27,54 @@ export function unpackMap(map) {
 const colorOf = (terrain) =>
   ["floor", "wall"].includes(terrain.name) ? token(`--${terrain.name}`) : themed(terrain);
 
-export function paintGround(pen, camera, [x0, y0, x1, y1], map) {
+export function paintGround(pen, camera, [x0, y0, x1, y1], map, floor) {
   if (map?.type === "grid") paintGrid(pen, camera, map);
   else {
-    pen.fillStyle = token(map?.type === "mesh" ? "--wall" : "--floor");
+    pen.fillStyle = token(["mesh", "floors"].includes(map?.type) ? "--wall" : "--floor");
     pen.fillRect(camera.screenX(x0), camera.screenY(y0), (x1 - x0) * camera.scale, (y1 - y0) * camera.scale);
   }
   if (map?.type === "mesh") paintMesh(pen, camera, map);
   if (map?.type === "graph") paintGraph(pen, camera, map);
+  if (map?.type === "floors") paintFloor(pen, camera, map, floor);
   if (map) paintThinWalls(pen, camera, map);
+  if (map) paintObstacles(pen, camera, map, floor);
+}
+
+/** Each place shows its highest ground up to `reach` above the floor, or else its lowest. */
+function inDrawingOrder({ bands, reach }, floor) {
+  const under = bands.filter(([height]) => height <= floor + reach);
+  return [...bands.slice(under.length).reverse(), ...under];
+}
+
+const onFloor = ({ reach }, floor, low, high = low) => !reach || (low <= floor + reach && high >= floor - reach);
+const obstaclesOn = (map, floor) => map.obstacles.filter(({ low, high }) => onFloor(map, floor, low, high));
+const linkOnFloor = (map, floor, set, i) => set.heights[i]?.some((height) => onFloor(map, floor, height)) ?? true;
+
+function paintFloor(pen, camera, map, floor) {
+  const [colors, lower, higher] = [map.terrains.map(colorOf), token("--lower"), token("--higher")];
+  const edge = token("--border");
+  for (const [height, terrain, corners] of inDrawingOrder(map, floor)) {
+    const rise = (height - floor) / map.reach;
+    trace(pen, camera, corners, true);
+    pen.fillStyle = colors[terrain];
+    pen.fill();
+    stroke(pen, edge, 1);
+    pen.globalAlpha = Math.abs(rise) / (Math.abs(rise) + 1.2);
+    pen.fillStyle = rise > 0 ? higher : lower;
+    pen.fill();
+    pen.globalAlpha = 1;
+  }
+}
+
+function paintObstacles(pen, camera, map, floor) {
+  pen.fillStyle = token("--obstacle");
+  for (const { outline, opaque } of obstaclesOn(map, floor)) {
+    trace(pen, camera, outline, true);
+    pen.globalAlpha = opaque ? 1 : 0.45;
+    pen.fill();
+    pen.globalAlpha = 1;
+    stroke(pen, pen.fillStyle, 1);
+  }
 }
 
 function paintGrid(pen, camera, grid) {
@@ -89,12 +128,13 @@ function paintThinWalls(pen, camera, map) {
   pen.setLineDash([]);
 }
 
-export function paintLinks(pen, camera, { link_sets: sets }) {
+export function paintLinks(pen, camera, map, floor) {
+  const sets = map.link_sets;
   const many = sets.reduce((sum, set) => sum + set.ids.length, 0) > MANY_LINKS;
   for (const set of sets) {
-    pen.globalAlpha = set.open ? (many ? 0.7 : 1) : 0.3;
     pen.fillStyle = themed(set);
-    for (const [ax, ay, bx, by] of segments(camera, set.ends)) {
+    for (const [ax, ay, bx, by, i] of segments(camera, set.ends)) {
+      pen.globalAlpha = !linkOnFloor(map, floor, set, i) ? 0.12 : set.open ? (many ? 0.7 : 1) : 0.3;
       const [mx, my] = [(ax + bx) / 2, (ay + by) / 2 - (set.type === "jump" ? Math.abs(bx - ax) * 0.4 : 0)];
       const head = Math.min(many ? 7 : 10, Math.hypot(bx - ax, by - ay) / 2.5);
       pen.beginPath();
@@ -133,24 +173,28 @@ export function namedIn(map) {
 }
 
 /** Words for the links that end at a pixel or else its named terrain, and for its fog. */
-export function describe(camera, map, fog, px, py) {
+export function describe(camera, map, { fog, floor } = {}, px, py) {
   if (!map) return [];
   const links = [];
   for (const set of map.link_sets) {
     for (const [ax, ay, bx, by, i] of segments(camera, set.ends)) {
       if (Math.min(Math.hypot(ax - px, ay - py), Math.hypot(bx - px, by - py)) > PICK_PIXELS) continue;
-      links.push(`${set.type} ${set.ids[i]}${set.open ? "" : " (shut)"}`);
+      if (linkOnFloor(map, floor, set, i)) links.push(`${set.type} ${set.ids[i]}${set.open ? "" : " (shut)"}`);
     }
   }
   if (links.length) return links.length > 4 ? [...links.slice(0, 3), `${links.length - 3} more`] : links;
   const [x, y] = camera.world(px, py);
+  const obstacle = obstaclesOn(map, floor).find(({ outline }) => holds(outline, x, y));
+  if (obstacle) return [`obstacle ${obstacle.id}`];
+  const band = map.bands && inDrawingOrder(map, floor).findLast(([, , corners]) => holds(corners, x, y));
   const cell = map.type === "grid" ? cellAt(map, x, y) : undefined;
-  const number = map.terrain?.[cell] ?? map.patches?.find(([, corners]) => holds(corners, x, y))?.[0];
+  const number =
+    band?.[1] ?? map.terrain?.[cell] ?? map.patches?.find(([, corners]) => holds(corners, x, y))?.[0];
   const terrain = map.terrains[number];
   const words = terrain?.used
     ? [terrain.name, terrain.cost ? `cost ${terrain.cost}` : "impassable", terrain.opaque && "opaque"]
     : [];
-  return [...words, FOG[fog?.[cell]]].filter(Boolean);
+  return [...words, band && `height ${+band[0].toFixed(1)}`, FOG[fog?.[cell]]].filter(Boolean);
 }
 
 /** Whether a convex polygon holds a point. */

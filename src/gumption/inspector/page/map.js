@@ -12,7 +12,7 @@ const PICK_PIXELS = 9;
 const DRAG_PIXELS = 4;
 
 export function createMap({ select, wake }) {
-  const [canvas, tip, influence, fog] = ["map", "tip", "influence", "fog"].map(byId);
+  const [canvas, tip, influence, fog, floor] = ["map", "tip", "influence", "fog", "floor"].map(byId);
   const camera = new Camera();
   const layers = new Set(Object.keys(LAYERS));
   let shown, drag, queued, following, revealing;
@@ -69,6 +69,7 @@ export function createMap({ select, wake }) {
     for (const cast of shown?.frame.casts ?? []) {
       const radius = radiusOf(camera, cast);
       for (let row = 0; row < cast.ids.length; row++) {
+        if (cast.elsewhere[row]) continue;
         const [x, y] = place(camera, cast, row);
         const gap = Math.hypot(x - offsetX, y - offsetY) - radius;
         if (gap < nearest) [best, nearest] = [{ cast, row, id: cast.ids[row] }, gap];
@@ -82,7 +83,7 @@ export function createMap({ select, wake }) {
     canvas.classList.toggle("over-agent", Boolean(found));
     const words = found
       ? [`${found.cast.kind} ${found.id}`, labelOf(found.cast, found.row)]
-      : describe(camera, shown?.map, shown?.frame.fog, event.offsetX, event.offsetY);
+      : describe(camera, shown?.map, shown?.frame, event.offsetX, event.offsetY);
     tip.hidden = !words.length;
     if (tip.hidden) return;
     tip.textContent = words.filter(Boolean).join(" · ");
@@ -123,7 +124,7 @@ export function createMap({ select, wake }) {
 
   byId("fit").onclick = fit;
   byId("follow").onclick = () => follow();
-  influence.onchange = fog.onchange = wake;
+  influence.onchange = fog.onchange = floor.onchange = wake;
   for (const [layer, name] of Object.entries(LAYERS)) {
     const onclick = ({ target }) => {
       if (!layers.delete(layer)) layers.add(layer);
@@ -133,13 +134,14 @@ export function createMap({ select, wake }) {
     byId("layers").append(el("button", { id: `layer-${layer}`, class: "tool", "aria-pressed": "true", onclick }, name));
   }
 
-  const picker = (menu, none) =>
+  const picker = (menu, none, label = String) =>
     renderer(menu, (names) => {
       menu.hidden = !names.length;
-      const options = names.map((name) => el("option", { value: name, selected: name === menu.value }, name));
+      const options = names.map((name) => el("option", { value: name, selected: name === menu.value }, label(name)));
       return [el("option", { value: "" }, none), ...options];
     });
   const [showInfluences, showFactions] = [picker(influence, "No influence"), picker(fog, "No fog")];
+  const showFloors = picker(floor, "Agent's floor", (height) => `Floor at ${height}`);
 
   const showLegend = renderer(byId("legend"), ({ counts, named, range }) => [
     ...counts.map(([kind, count]) =>
@@ -172,6 +174,7 @@ export function createMap({ select, wake }) {
     /** Brings this agent into view, once it is shown as selected. */
     reveal(id) {
       revealing = id;
+      if (id !== null) floor.value = "";
     },
 
     /** What to ask of inspect.frame. */
@@ -179,6 +182,7 @@ export function createMap({ select, wake }) {
       return {
         view: shown && camera.width ? camera.view() : undefined,
         layers: [...layers].filter((layer) => layer in SHAPE_LAYERS),
+        floor: floor.value ? Number(floor.value) : undefined,
         fog: scene.factions.includes(fog.value) ? fog.value : undefined,
         influence: scene.influences.includes(influence.value) ? influence.value : undefined,
       };
@@ -192,6 +196,7 @@ export function createMap({ select, wake }) {
       shown = { scene, bounds, map, frame, selected: frame.find(selected) };
       showInfluences(scene.influences);
       showFactions(scene.factions);
+      showFloors(map?.floors?.map(String) ?? []);
       byId("layer-links").hidden = !map?.link_sets.length;
       showLegend({
         revision: scene.revision,

@@ -17,11 +17,19 @@ export function paint(pen, camera, { bounds, map, frame, selected, layers }) {
   pen.font = `11px ${token("--font")}`;
   pen.textAlign = "center";
   pen.textBaseline = "middle";
-  paintGround(pen, camera, bounds, map);
+  paintGround(pen, camera, bounds, map, frame.floor);
   if (frame.influence) paintCells(pen, camera, frame.influence, "--heat", (level) => level * 0.65);
-  if (map && layers.has("links")) paintLinks(pen, camera, map);
+  if (map && layers.has("links")) paintLinks(pen, camera, map, frame.floor);
   paintShapes(pen, camera, frame, selected, layers);
   const seen = frame.casts.map((cast) => onScreen(camera, cast));
+  pen.globalAlpha = 0.2;
+  frame.casts.forEach((cast, i) => {
+    if (!cast.elsewhere.length) return;
+    const faint = seen[i].filter((row) => cast.elsewhere[row]);
+    paintCast(pen, camera, cast, faint, false);
+    seen[i] = seen[i].filter((row) => !cast.elsewhere[row]);
+  });
+  pen.globalAlpha = 1;
   const count = seen.reduce((sum, rows) => sum + rows.length, 0);
   for (const aloft of [false, true]) {
     frame.casts.forEach((cast, i) => {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -17,20 +18,31 @@ from gumption.senses import slots
 _RAY_SPACING = 1.5
 
 
+def drawn_axes(simulation: Simulation) -> tuple[int, ...]:
+    """The world's two axes along the ground, and in 3D then the one that is up."""
+    world_map, settings = simulation.world_map, simulation.state.settings
+    x, y = world_map.axes[:2] if world_map.headroom else settings.ground
+    return (x, y) if settings.dimensions == 2 else (x, y, 3 - x - y)
+
+
 class KindView:
-    """A kind's living entities, or some `rows` of them, as they are now. Points are 2D, in the ground plane."""
+    """A kind's living entities, or some `rows` of them, as they are now.
+
+    `positions`, `facings` and cones are in the ground plane. Other points have the `drawn_axes`.
+    """
 
     def __init__(self, simulation: Simulation, name: str, rows: Rows | None = None) -> None:
         kind, world_map = simulation.definitions.kinds[name], simulation.world_map
         self._simulation, self._kind = simulation, kind
-        self._map, self._axes = world_map, world_map.axes[:2]
+        self._map, self._axes = world_map, drawn_axes(simulation)
         self._rows = kind.table.live if rows is None else rows
         self.ids: list[int] = kind.table.ids(self._rows).astype(np.int64).tolist()
         self.name, self.count = name, len(self._rows)
         self.moves, self.thinks = kind.body is not None, kind.root is not None
         self.radius = kind.body.radius if kind.body else 0.0
-        self.positions = self._vectors("pos")
-        self.facings = self._vectors("facing") if "facing" in kind.layout.fields else None
+        self.places = self._vectors("pos")
+        self.positions = np.ascontiguousarray(self.places[:, :2])
+        self.facings = self._vectors("facing")[:, :2] if "facing" in kind.layout.fields else None
         record = kind.definition.record
         self.faction: str | None = record["faction"] if record.has("faction") else None
         self._sight = record["senses"]["sight"] if record.has("senses") and record["senses"] else None
@@ -52,8 +64,12 @@ class KindView:
         rays = np.stack([np.cos(angles), np.sin(angles)], axis=2) * min(self.sight_range, reach)
         eyes = self.positions[:, None]
         if self._map.has_map and self._map.free_movement:
-            starts = np.repeat(self.positions, len(turns), axis=0)
-            shares = self._map.sight(starts, starts + rays.reshape(-1, 2))
+            starts = np.repeat(self.places[:, : len(self._map.axes)], len(turns), axis=0)
+            if self._map.headroom and self._kind.perception is not None:
+                starts[:, 2] += self._kind.perception.tuning.eye_rise
+            ends = starts.copy()
+            ends[:, :2] += rays.reshape(-1, 2)
+            shares = self._map.sight(starts, ends)
             rays *= np.minimum(shares, 1.0).reshape(self.count, -1, 1)
         return eyes + rays if self.sight_cone == 360 else np.concatenate([eyes, eyes + rays], axis=1)
 
@@ -68,22 +84,32 @@ class KindView:
             for i in ordered[cells[ordered, 0] > 0]:
                 if self.ids[i] in lines:
                     corners = cells[i, 1:].reshape(VIAS, 2)[: int(cells[i, 0])]
-                    lines[self.ids[i]] = np.vstack([self.positions[i], corners[::-1]])
+                    lines[self.ids[i]] = self._line(i, corners[::-1], (0, 1))
         return lines
 
     def _routes(self, body: Body, ordered: np.ndarray) -> dict[int, Floats]:
         if body.navigator is None:
-            lines = np.stack([self.positions, self._read(body.goal[:2])], axis=1)
-            return {self.ids[i]: lines[i] for i in ordered}
+            goals = self._read(body.goal)
+            return {self.ids[i]: self._line(i, goals[i : i + 1], self._goal_columns) for i in ordered}
         first, axes = body.navigator.first, len(body.goal)
         cells = self._read(range(first, first + route.GOAL + axes * (route.POINTS + 1)))
-        corners = cells[:, route.GOAL + axes :].reshape(self.count, route.POINTS, axes)[:, :, :2]
+        corners = cells[:, route.GOAL + axes :].reshape(self.count, route.POINTS, axes)
         left = cells[:, [route.NEXT, route.COUNT]].astype(int)
         return {
-            self.ids[i]: np.vstack([self.positions[i], corners[i, left[i, 0] : left[i, 1]]])
+            self.ids[i]: self._line(i, corners[i, left[i, 0] : left[i, 1]], self._goal_columns)
             for i in ordered
             if cells[i, route.STATE] == route.FOLLOWING
         }
+
+    @cached_property
+    def _goal_columns(self) -> list[int]:
+        return [self._map.axes.index(axis) for axis in self._axes if axis in self._map.axes]
+
+    def _line(self, index: int, corners: Floats, columns: Sequence[int]) -> Floats:
+        """From an entity through the corners, which are at its height unless they have their own."""
+        line = np.repeat(self.places[index : index + 1], len(corners) + 1, axis=0)
+        line[1:, : len(columns)] = corners[:, list(columns)]
+        return line
 
     def memories(self) -> Iterator[tuple[int, Floats, Floats]]:
         """For each entity with memories: its index, their last known positions, and its awareness of each."""

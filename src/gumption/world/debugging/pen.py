@@ -9,11 +9,12 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from gumption.core.drawing import Point, ShapeType
+from gumption.core.drawing import ShapeType
 from gumption.core.errors import UsageError, suggest
 from gumption.core.types import LARGEST_INT
 from gumption.engine.playback import perform
 from gumption.engine.simulation import Simulation
+from gumption.world.debugging.kind_view import drawn_axes
 from gumption.world.entity import Entity
 
 Place: TypeAlias = Entity | Iterable[float]
@@ -119,13 +120,15 @@ class Pen:
                 entity = next((place for place in places if isinstance(place, Entity)), None)
             elif not isinstance(entity, Entity):
                 raise UsageError(f"entity must be an entity, not {entity!r}")
-            points, paint = tuple(map(self._point, places)), _hex(color)
+            found, paint = list(map(self._point, places)), _hex(color)
         except UsageError as error:
             raise type(error)(f"draw.{type_}: {error}") from None
         owner, until = int(state.id_of(entity)) or None, min(state.tick + int(ticks), LARGEST_INT)
-        perform(self._simulation, "draw", type_, points, paint, radius, text, owner, until)
+        points = tuple(point[:2] for point in found)
+        heights = [tuple(point[2] for point in found)] if all(len(point) == 3 for point in found) else []
+        perform(self._simulation, "draw", type_, points, paint, radius, text, owner, until, *heights)
 
-    def _point(self, place: Any) -> Point:
+    def _point(self, place: Any) -> tuple[float, ...]:
         parts: list[float] = []
         if isinstance(place, Entity):
             place = place["pos"]
@@ -136,8 +139,7 @@ class Pen:
             raise UsageError(f"a place is an entity or a point of this world, not {place!r}")
         if not all(map(math.isfinite, parts)):
             raise UsageError(f"a point must be finite, not {place!r}")
-        x, y = (0, 1) if len(parts) == 2 else self._simulation.world_map.axes[:2]
-        return parts[x], parts[y]
+        return tuple(parts[axis] for axis in ((0, 1) if len(parts) == 2 else drawn_axes(self._simulation)))
 
 
 def _listed(what: str, points: Any) -> list[Any]:

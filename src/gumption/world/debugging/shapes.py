@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gumption.core.drawing import Point, Shape
+from gumption.core.drawing import Shape, ShapeType
 from gumption.core.errors import UsageError, suggest
 from gumption.engine.simulation import Simulation
 from gumption.native.arrays import Floats
@@ -58,30 +58,31 @@ def _cones(kind: KindView, box: Box | None) -> Iterator[Shape]:
     # Culled first, since casting rays is the costly part.
     near = _in_view(box, kind.positions - reach, kind.positions + reach)
     if (kind := kind.subset(near)).count:
-        for entity, cone, tint in zip(
-            kind.ids, kind.cones(reach), awareness_colours(kind.awareness()), strict=True
+        for entity, place, cone, tint in zip(
+            kind.ids, kind.places, kind.cones(reach), awareness_colours(kind.awareness()), strict=True
         ):
             if np.isfinite(cone).all():
-                yield Shape("polygon", "cones", _points(cone), _hex(tint), entity=entity)
+                corners = np.hstack([cone, np.tile(place[2:], (len(cone), 1))])
+                yield _shape("polygon", "cones", corners, _hex(tint), entity)
 
 
 def _paths(kind: KindView, box: Box | None) -> Iterator[Shape]:
     if not (paths := kind.paths()):
         return
-    corners, starts = np.concatenate([*paths.values()]), np.cumsum([0, *map(len, paths.values())])[:-1]
+    corners, starts = np.concatenate([*paths.values()])[:, :2], np.cumsum([0, *map(len, paths.values())])[:-1]
     low, high = np.minimum.reduceat(corners, starts), np.maximum.reduceat(corners, starts)
     for (entity, path), shown in zip(paths.items(), _in_view(box, low, high).tolist(), strict=True):
         if shown and len(path) >= 2:
-            yield Shape("path", "paths", _points(path), _PATH, entity=entity)
+            yield _shape("path", "paths", path, _PATH, entity)
 
 
 def _memories(kind: KindView, box: Box | None) -> Iterator[Shape]:
     for index, places, awareness in kind.memories():
-        entity, here = kind.ids[index], _points(kind.positions[index : index + 1])
-        for place, tint in zip(_points(places), awareness_colours(awareness), strict=True):
-            if all(map(math.isfinite, (*here[0], *place))):
-                yield Shape("line", "memories", (*here, place), _hex(tint), entity=entity)
-                yield Shape("circle", "memories", (place,), _hex(tint), _MEMORY_RADIUS, entity=entity)
+        entity = kind.ids[index]
+        for place, tint in zip(places, awareness_colours(awareness), strict=True):
+            if np.isfinite(line := np.array([kind.places[index], place])).all():
+                yield _shape("line", "memories", line, _hex(tint), entity)
+                yield _shape("circle", "memories", line[1:], _hex(tint), entity, _MEMORY_RADIUS)
 
 
 _LAYER_BUILDERS: dict[str, Callable[[KindView, Box | None], Iterator[Shape]]] = {
@@ -92,8 +93,12 @@ _LAYER_BUILDERS: dict[str, Callable[[KindView, Box | None], Iterator[Shape]]] = 
 LAYERS = (*_LAYER_BUILDERS, "game")
 
 
-def _points(points: Floats) -> tuple[Point, ...]:
-    return tuple(zip(*points.T.tolist(), strict=True))
+def _shape(
+    type_: ShapeType, layer: str, points: Floats, color: str, entity: int, radius: float | None = None
+) -> Shape:
+    xs, ys, *rest = points.T.tolist()
+    heights = tuple(rest[0]) if rest and all(map(math.isfinite, rest[0])) else None
+    return Shape(type_, layer, tuple(zip(xs, ys, strict=True)), color, radius, None, entity, heights)
 
 
 def _hex(channels: list[int]) -> str:
