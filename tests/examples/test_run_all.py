@@ -24,6 +24,7 @@ STORIES = {
     "10_pettingzoo": ["Passed API test", "Passed Parallel API test", "wary"],
     "11_platformer": ["goblin takes a drop", "takes a jump", "takes a ladder", "You reach the flag"],
     "12_hex_tactics": ["the red archer across the water", "The red knight hits", "wins"],
+    "13_panda3d": ["hears a noise", "You take the gem", "You jump down", "You escape"],
 }
 
 
