@@ -70,7 +70,8 @@ class View:
                 node.set_h(math.degrees(math.atan2(one.facing.y, one.facing.x)))
             (node.show if one.pos.z < top else node.hide)()
         self.crate.set_pos(*game.crate_pos)
-        self.gem.set_pos(*(game.thief.pos + (0, 0, 2.2) if game.thief.has_gem else GEM + (0, 0, 0.6)))
+        self.gem.set_pos(*(game.thief.pos if game.thief.has_gem else GEM))
+        self.gem.set_z(self.gem, 2.2 if game.thief.has_gem else 0.6)
         for node in self.loft, self.crate:
             (node.show if top > UPSTAIRS else node.hide)()
         self.overlay.remove_node()
