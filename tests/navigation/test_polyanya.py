@@ -15,6 +15,7 @@ from gumption.navigation.base import Query, Routes
 from gumption.navigation.files.loading import load_map
 from gumption.navigation.mesh.polyanya import Polyanya
 from gumption.navigation.mesh.polyanya_kernels import search as search_one
+from gumption.navigation.mesh.polyanya_kernels import search_many
 from gumption.navigation.statuses import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE
 
 
@@ -169,6 +170,21 @@ def test_paths_are_as_short_as_those_of_a_visibility_graph(seed):
                 assert math.isclose(sum(map(math.dist, path, path[1:])), cost)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_one_search_for_many_ends_gives_the_lengths_of_separate_searches(seed):
+    rng = random.Random(seed)
+    level = random_level(rng)
+    engine, walls = level.engine(turned), [side for side, other in level.across.items() if other < 0]
+    spots = [p for p in itertools.product(range(0, 49, 2), repeat=2) if level.holders(p)]
+    spots = [p for p in spots if sum(on_segment(*wall, p) for wall in walls) <= 1 + (p in level.vertices)]
+    for count in (2, 3, 30):
+        ends = rng.sample(spots, count)
+        points, polygons = turned(np.array(ends, float)), [rng.choice(level.holders(p)) for p in ends]
+        lengths, apart = np.empty(count), level.search([(ends[0], p) for p in ends], engine, move=turned)
+        search_many(engine, points[0], polygons[0], points, np.array(polygons), lengths, NO_LIMIT)
+        assert lengths == pytest.approx(np.where(apart.statuses == FOUND, apart.costs, math.inf), abs=1e-9)
+
+
 @pytest.mark.parametrize(
     ("mesh", "queries", "every", "tolerance"),
     [
@@ -212,7 +228,9 @@ def winding_level(turns):
 def test_a_long_path_is_the_same_whatever_was_asked_before():
     level, far = winding_level(60), ((1.5, 0.5), (1.5, 118.5))
     engine = level.engine()
+    engine.room = engine.spare
     first = level.search([far], engine)
+    assert engine.room > engine.spare
     again = level.search([far[::-1], far], engine)
     assert len(first.points) == 120
     assert again.points[120:].tolist() == first.points.tolist()
@@ -256,3 +274,108 @@ def test_a_path_to_the_floor_above_has_the_heights_of_its_corners():
         [-1, -1, 4],
         [0, -2, 4.5],
     ]
+
+
+def ramp(rng):
+    """Three turns round a well. A cell is its four corners, and a corner's height is its angle in turns."""
+    cells = []
+    for turn, x, y in itertools.product(range(3), range(-4, 4), range(-4, 4)):
+        if max(abs(x + 0.5), abs(y + 0.5)) > 1:
+            middle = turn + math.atan2(y + 0.5, x + 0.5) / math.tau
+            angles = [(a, b, math.atan2(b, a) / math.tau) for a, b in square(x, y)]
+            cells.append([(a, b, round(angle + round(middle - angle), 6)) for a, b, angle in angles])
+    return [cell for cell in cells if rng.random() > 0.1]
+
+
+def bridge(rng):
+    """A yard, and a deck over it that comes down to its left and right sides."""
+    yard = [
+        [(a, b, 0) for a, b in square(x, y)]
+        for x in range(9)
+        for y in range(-3, 6)
+        if 0 < x < 8 or y in (-3, 5)
+    ]
+    yard += [[(a, b, 0) for a, b in square(x, y)] for x in (-1, 9) for y in range(-3, 6)]
+    deck = [[(a, b, min(a, 9 - a, 2)) for a, b in square(x, y)] for x in range(9) for y in range(3)]
+    return [cell for cell in yard + deck if rng.random() > 0.1]
+
+
+class Floors:
+    """Cells that join where they share two corners, and the shortest ways by walking every straight line."""
+
+    def __init__(self, cells):
+        self.cells = cells
+        owner = {side: c for c, cell in enumerate(cells) for side in sides(cell)}
+        self.across = [[owner.get((b, a), -1) for a, b in sides(cell)] for cell in cells]
+
+    def engine(self, move):
+        vertices = sorted({corner for cell in self.cells for corner in cell})
+        corners = np.array([vertices.index(corner) for cell in self.cells for corner in cell])
+        return Polyanya(move(vertices), np.arange(len(self.cells) + 1) * 4, corners, np.ravel(self.across))
+
+    def reached(self, cell, a, b):
+        """The cells that hold b, of those that a walk from a in this cell can end in."""
+        found = [cell]
+        for c in found:
+            for (u, w), other in zip(sides(self.cells[c]), self.across[c], strict=True):
+                meets = all(
+                    min(a[i], b[i]) <= max(u[i], w[i]) and min(u[i], w[i]) <= max(a[i], b[i]) for i in (0, 1)
+                )
+                if other >= 0 and other not in found and meets and cross(a, b, u) * cross(a, b, w) <= 0:
+                    found.append(other)
+        return [c for c in found if all(cross(*side, b) >= 0 for side in sides(self.cells[c]))]
+
+    def distances(self, cell, start, ends):
+        walls = [
+            side
+            for c, row in enumerate(self.across)
+            for side, other in zip(sides(self.cells[c]), row, strict=True)
+            if other < 0
+        ]
+        spots, queue, done = (
+            {a[:2] for a, _ in walls} | {end[:2] for end in ends},
+            [(0.0, cell, start[:2])],
+            {},
+        )
+        while queue:
+            distance, c, a = heapq.heappop(queue)
+            if (c, a) not in done:
+                done.update({(same, a): distance for same in self.reached(c, a, a)})
+                for b in spots:
+                    for other in self.reached(c, a, b):
+                        heapq.heappush(queue, (distance + math.dist(a, b), other, b))
+        return done
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("make", [ramp, bridge])
+def test_paths_over_floors_that_overlap_are_the_shortest(make, seed):
+    rng = random.Random(seed)
+    level = Floors(make(rng))
+    spots = [(x + 0.5, y + 0.25, z + 0.01) for (x, y, z), *_ in level.cells]
+    source = rng.choice([c for c, spot in enumerate(spots) if sum(s[:2] == spot[:2] for s in spots) > 1])
+    known = level.distances(source, spots[source], spots)
+    expected = [known.get((c, spot[:2]), math.inf) for c, spot in enumerate(spots)]
+    assert sum(map(math.isfinite, expected)) > 20
+    for flat in (np.asarray, turned):
+
+        def move(points, flat=flat):
+            return np.column_stack([flat(np.array(points, float)[:, :2]), np.array(points)[:, 2]])
+
+        engine, ends, lengths = level.engine(move), move(spots), np.empty(len(spots))
+        search_many(engine, ends[source], source, ends, np.arange(len(ends)), lengths, NO_LIMIT)
+        assert lengths == pytest.approx(expected, abs=1e-9)
+        path, corners = np.empty((len(engine.edges) + 2, 3)), engine.points.tolist()
+        for target, end in enumerate(ends):
+            status, count, _, length = search_one(engine, ends[source], end, source, target, NO_LIMIT, path)
+            assert (length if status == FOUND else math.inf) == pytest.approx(expected[target], abs=1e-9)
+            if count:
+                assert path[[0, count - 1]].tolist() == ends[[source, target]].tolist()
+                assert all(point in corners for point in path[1 : count - 1].tolist())
+
+
+def test_a_search_does_not_enter_a_side_room_with_one_door():
+    hall = [square(x, 0) for x in range(9)] + [square(8, y) for y in range(1, 9)]
+    room = [square(1, 1)] + [square(x, y) for x in range(7) for y in range(2, 9)]
+    ends = [((0.5, 0.5), (8.5, 8.5))]
+    assert Level(hall + room).search(ends).steps == Level(hall).search(ends).steps

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from gumption.native.arrays import Floats, Ints
-from gumption.navigation.mesh.half_edges import COLUMNS, fill_half_edges
-from gumption.navigation.mesh.polyanya_kernels import HalfEdgeMesh
+from gumption.navigation.mesh.half_edges import COLUMNS, HalfEdgeMesh, fill_half_edges
+from gumption.navigation.mesh.zones import find_zones
 
 # How far rounding may have moved a point, as a fraction of the largest coordinate.
 _ROUNDING = 2.0**-48
@@ -22,10 +22,10 @@ class Polyanya(HalfEdgeMesh):
     def __init__(self, vertices: Floats, first: Ints, corners: Ints, neighbours: Ints) -> None:
         self.first = np.array(first, np.int64)
         edges, points = (
-            np.empty((len(corners), COLUMNS), np.int64),
+            np.empty((len(corners), COLUMNS), np.int32),
             np.empty((len(corners), vertices.shape[1])),
         )
-        largest, sides, wedges = fill_half_edges(
+        largest, sides, wedges, self.fan_count = fill_half_edges(
             np.ascontiguousarray(vertices, np.float64),
             self.first,
             np.ascontiguousarray(corners, np.int64),
@@ -34,5 +34,7 @@ class Polyanya(HalfEdgeMesh):
             points,
         )
         self.edges, self.points, self.error = edges, points, largest * _ROUNDING
+        zones, parents = np.empty(len(first) - 1, np.int64), np.empty(len(first), np.int64)
+        self.zones, self.zone_parents = zones, parents[: find_zones(edges, self.first, zones, parents)]
         self.spare = 2 * sides + wedges
-        self.room = len(first) - 1 + self.spare
+        self.room = len(corners) + self.spare

@@ -1,59 +1,65 @@
 """Polyanya (Cui, Harabor and Grastien, 2017): A* over the cones of view from the start and from corners.
 
-A node is a polygon as seen from a root between a right and a left ray. A ray of zero length sets no bound.
-Rays are differences of given points, never of computed crossings, so rounding does not add up along a path.
-Cones include their rays, and those with no width are dropped: what lies along such a ray is seen from the
-corner that it grazes. A corner is a node too, and is expanded once, into the area that it hides.
+A node is a cone (`cones.py`) or a corner. A corner is expanded once, into the area that it hides. Doors to
+zones that are not on the way (`zones.py`) count as walls. A step is one look into one polygon.
 """
 
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
 from gumption.native import memory
-from gumption.native.arrays import Floats, IntMatrix, Ints, IntVector, Matrix
+from gumption.native.arrays import Bools, Floats, Ints
 from gumption.native.heap import float_key, key_float, peek, pop, push
 from gumption.native.kernel import kernel
-from gumption.native.structs import Struct, WritableInt
-from gumption.navigation.mesh.half_edges import AROUND, CORNER, DEAD_END, LAST, NEXT, POLYGON, PREVIOUS, TWIN
+from gumption.navigation.mesh.cones import (
+    DISTANCE,
+    EDGE,
+    LEFT_X,
+    LEFT_Y,
+    PARENT,
+    RIGHT_X,
+    RIGHT_Y,
+    ROOT,
+    X,
+    Y,
+    estimate_cone,
+    expand_corner,
+    hidden_side,
+    is_beaten,
+    norm,
+    side,
+    write_cone,
+)
+from gumption.navigation.mesh.half_edges import (
+    AROUND,
+    CORNER,
+    FAN,
+    NEXT,
+    POLYGON,
+    TWIN,
+    Edges,
+    HalfEdgeMesh,
+    fixed_width,
+)
+from gumption.navigation.mesh.zones import open_way
 from gumption.navigation.statuses import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
-# Columns of `nodes`. ENTERED says that the view comes in through EDGE. A corner's node has an EDGE of -1.
-RIGHT_X, RIGHT_Y, LEFT_X, LEFT_Y, ROOT, EDGE, ENTERED = range(7)
-# Columns of `roots`, which has a row for each wedge and a last one for the start. A row is set when it is seen.
-# `targets` has the same.
-X, Y, DISTANCE, PARENT = range(4)
-UNSEEN, SEEN, CLOSED = range(3)  # In `states`, for each wedge.
 HOLDS_START, HOLDS_GOAL = 1, 2  # Bits in `marks`, for each polygon.
 # In the heap: the estimate and the negated node, so that of equal estimates the newest comes first.
+_CORNER_NODE = -1  # As a node's ROOT. Its EDGE is then the corner.
 HEAP_ENTRY = 2
 
 NEEDS_ROOM = -1
 # A point this many times the rounding error from an edge is on it.
 ON_EDGE = 256.0
+# A way must be shorter by this many times the rounding error to rule out another.
+SHORTER = 2.0**18
 
-
-class HalfEdgeMesh(Struct):
-    edges: IntMatrix
-    first: IntVector  # Each polygon's first edge.
-    points: Matrix  # Where each edge begins, with the height if the vertices have one.
-    error: float  # How far rounding may have moved a point.
-    spare: int  # The most nodes that one step adds, or that a search begins with.
-    room: WritableInt  # The most nodes that a search has needed so far.
-
-
-@kernel
-def _side(ax: float, ay: float, bx: float, by: float, error: float) -> int:
-    """1 if direction b is left of a, -1 if right, and 0 if moving a point by `error` would line them up."""
-    cross, margin = ax * by - ay * bx, error * (abs(ax) + abs(ay) + abs(bx) + abs(by))
-    return int(cross > margin) - int(cross < -margin)
-
-
-@kernel
-def _length(x: float, y: float) -> float:
-    return math.sqrt(x * x + y * y)
+_u: Any = np.uint64  # An unsigned index skips the test for a negative one.
 
 
 @kernel(inline=True)
@@ -62,17 +68,8 @@ def _queue(heap: Ints, size: int, estimate: float, node: int) -> int:
 
 
 @kernel
-def _write(
-    nodes: Floats, node: int, rx: float, ry: float, lx: float, ly: float, root: int, edge: int, entered: float
-) -> None:
-    row = nodes[node]
-    row[RIGHT_X], row[RIGHT_Y], row[LEFT_X], row[LEFT_Y] = rx, ry, lx, ly
-    row[ROOT], row[EDGE], row[ENTERED] = root, edge, entered
-
-
-@kernel
 def _mark_containing(
-    edges: Ints,
+    edges: Edges,
     points: Floats,
     marks: Ints,
     queue: Ints,
@@ -114,75 +111,11 @@ def _mark_containing(
 
 
 @kernel
-def _crossing_fraction(ax: float, ay: float, ex: float, ey: float, rx: float, ry: float) -> float:
-    """How far along the edge from a, in direction e, the ray crosses it."""
-    share = (ax * ry - ay * rx) / (rx * ey - ry * ex)
-    return 1.0 if share > 1 else share if share > 0 else 0.0
-
-
-@kernel
-def _distance_via_edge(
-    ax: float, ay: float, ex: float, ey: float, low: float, high: float, gx: float, gy: float
-) -> float:
-    """The shortest way from the origin to g that touches the part of the edge from `low` to `high`."""
-    squared = ex * ex + ey * ey
-    depth = (ex * (gy - ay) - ey * (gx - ax)) / squared
-    if depth > 0:
-        gx, gy = gx + 2 * depth * ey, gy - 2 * depth * ex
-    px, py = ax + low * ex, ay + low * ey
-    if px * gy - py * gx >= 0:
-        px, py = ax + high * ex, ay + high * ey
-        if px * gy - py * gx <= 0:
-            return _length(gx, gy)
-    return _length(px, py) + _length(gx - px, gy - py)
-
-
-@kernel
-def _wall_sides(
-    edges: Ints, points: Floats, roots: Floats, corner: int, parent: int, error: float
-) -> tuple[int, int]:
-    """On which sides of the way from the parent the corner's first and last walls lie."""
-    x, y = roots[corner, X], roots[corner, Y]
-    dx, dy = x - roots[parent, X], y - roots[parent, Y]
-    a, b = edges[corner, NEXT], edges[edges[corner, LAST], PREVIOUS]
-    return (
-        _side(dx, dy, points[a, X] - x, points[a, Y] - y, error),
-        _side(dx, dy, points[b, X] - x, points[b, Y] - y, error),
-    )
-
-
-@kernel
-def _expand_corner(
-    edges: Ints, points: Floats, roots: Floats, nodes: Floats, count: int, corner: int, error: float
-) -> int:
-    """Add a node for each wedge that the corner hides, from the wall to the line of arrival."""
-    x, y, parent = roots[corner, X], roots[corner, Y], int(roots[corner, PARENT])
-    dx, dy = x - roots[parent, X], y - roots[parent, Y]
-    first, last = _wall_sides(edges, points, roots, corner, parent, error)
-    # With both walls in line the side is unknown, and the whole fan is taken.
-    turn = 1 if last > 0 else -1 if first < 0 else 0
-    if turn == 0 and (first != 0 or last != 0):
-        return count
-    k = edges[corner, LAST] if turn > 0 else corner
-    while k >= 0:
-        far = edges[k, NEXT] if turn > 0 else edges[k, PREVIOUS]
-        ends = turn != 0 and _side(dx, dy, points[far, X] - x, points[far, Y] - y, error) != turn
-        right, left = 1.0 if ends and turn > 0 else 0.0, 1.0 if ends and turn < 0 else 0.0
-        _write(nodes, count, right * dx, right * dy, left * dx, left * dy, corner, k, 0.0)
-        count += 1
-        if ends:
-            break
-        k = edges[k if turn > 0 else far, TWIN]
-        if turn > 0 and k >= 0:
-            k = edges[k, NEXT]
-    return count
-
-
-@kernel
 def _search(
     mesh: HalfEdgeMesh,
     roots: Floats,
     marks: Ints,
+    is_open: Bools,
     holders: Ints,
     room: int,
     goal_x: float,
@@ -196,107 +129,129 @@ def _search(
     With `targets` the goal only steers the search, which ends once it has the shortest way to each of them.
     Those in polygon p are `targets[firsts[p]:firsts[p + 1]]`.
     """
-    edges, points, error, spare = mesh.edges, mesh.points, mesh.error, mesh.spare
-    nodes, heap = memory.empty((room, 7), np.float64), memory.empty((room + 1) * HEAP_ENTRY, np.int64)
-    states, start, near = memory.zeros(len(edges), np.uint8), len(edges), error * ON_EDGE
-    best, best_root, steps = math.inf, -1, 0
+    edges, points, zones = fixed_width(mesh.edges), mesh.points, mesh.zones
+    error, spare = mesh.error, mesh.spare
+    nodes, heap = memory.empty((room, 8), np.float64), memory.empty((room + 1) * HEAP_ENTRY, np.int64)
+    successors = memory.empty(spare, np.int64)
+    start, near, slack = len(edges), error * ON_EDGE, error * SHORTER
+    # For each fan: the length of the shortest way to it so far, and whether its corner is done.
+    shortest, is_expanded = memory.empty(mesh.fan_count, np.float64), memory.zeros(mesh.fan_count, np.bool_)
+    for fan in range(len(shortest)):
+        shortest[fan] = math.inf
+    best, best_root, steps, unseen = math.inf, -1, 0, firsts[-1]
     for i in range(len(holders)):
-        _write(nodes, i, 0.0, 0.0, 0.0, 0.0, start, holders[i], 0.0)
-        _queue(heap, i, 0.0, i)
-    count = size = len(holders)
-    unseen = firsts[-1]
-    while size > 0 and key_float(peek(heap, HEAP_ENTRY, 0)) < best - error:
-        if steps >= budget:
-            return OUT_OF_BUDGET, steps, -1
-        if count + spare > len(nodes):
+        write_cone(nodes, i, 0.0, 0.0, 0.0, 0.0, start, ~holders[i])
+    # The nodes from `due` to `due_end` come before the heap's.
+    due, due_end, count, size = 0, len(holders), len(holders), 0
+    while True:
+        if count + spare > room:
             return NEEDS_ROOM, steps, -1
-        steps += 1
-        estimate, node = key_float(peek(heap, HEAP_ENTRY, 0)), nodes[-peek(heap, HEAP_ENTRY, 1)]
-        size = pop(heap, size, HEAP_ENTRY)
+        if due == due_end:
+            if size == 0 or key_float(peek(heap, HEAP_ENTRY, 0)) >= best - error:
+                return (FOUND if best_root >= 0 else UNREACHABLE), steps, best_root
+            due = -peek(heap, HEAP_ENTRY, 1)
+            due_end, size = due + 1, pop(heap, size, HEAP_ENTRY)
+            if nodes[_u(due), ROOT] == _CORNER_NODE:
+                corner, due = int(nodes[_u(due), EDGE]), count
+                if not is_expanded[_u(edges[_u(corner), FAN])]:
+                    is_expanded[_u(edges[_u(corner), FAN])] = True
+                    count = expand_corner(edges, points, zones, is_open, roots, nodes, count, corner, error)
+                due_end = count
+                continue
+        node, due = nodes[_u(due)], due + 1
         root, entry = int(node[ROOT]), int(node[EDGE])
         if entry < 0:
-            if states[root] != CLOSED:
-                states[root] = CLOSED
-                before, count = count, _expand_corner(edges, points, roots, nodes, count, root, error)
-                for i in range(before, count):
-                    size = _queue(heap, size, estimate, i)
-            continue
+            k = entry = ~entry
+        else:
+            k = edges[_u(entry), NEXT]
+            if is_beaten(edges, shortest, node, entry):
+                continue
+        if steps >= budget:
+            return OUT_OF_BUDGET, steps, -1
+        steps += 1
 
-        x, y, distance = roots[root, X], roots[root, Y], roots[root, DISTANCE]
+        x, y, distance = roots[_u(root), X], roots[_u(root), Y], roots[_u(root), DISTANCE]
         rx, ry, lx, ly = node[RIGHT_X], node[RIGHT_Y], node[LEFT_X], node[LEFT_Y]
         has_right, has_left = rx != 0 or ry != 0, lx != 0 or ly != 0
-        gx, gy = goal_x - x, goal_y - y
+        gx, gy, polygon = goal_x - x, goal_y - y, edges[_u(entry), POLYGON]
         if targets is not None:
-            polygon = edges[entry, POLYGON]
             for t in range(firsts[polygon], firsts[polygon + 1]):
                 tx, ty = targets[t, X] - x, targets[t, Y] - y
-                if _side(rx, ry, tx, ty, error) >= 0 and _side(lx, ly, tx, ty, error) <= 0:
-                    total = distance + _length(tx, ty)
+                if side(rx, ry, tx, ty, error) >= 0 and side(lx, ly, tx, ty, error) <= 0:
+                    total = distance + norm(tx, ty)
                     if total < targets[t, DISTANCE]:
                         unseen -= targets[t, PARENT] < 0
                         targets[t, DISTANCE], targets[t, PARENT] = total, root
             if unseen == 0 and best == math.inf:
                 best = 0.0
                 for t in range(len(targets)):
-                    beyond_it = _length(targets[t, X] - goal_x, targets[t, Y] - goal_y)
+                    beyond_it = norm(targets[t, X] - goal_x, targets[t, Y] - goal_y)
                     best = max(best, targets[t, DISTANCE] + beyond_it)
-        elif marks[edges[entry, POLYGON]] & HOLDS_GOAL:
-            total = distance + _length(gx, gy)
-            if total < best and _side(rx, ry, gx, gy, error) >= 0 and _side(lx, ly, gx, gy, error) <= 0:
+        elif marks[_u(polygon)] & HOLDS_GOAL:
+            total = distance + norm(gx, gy)
+            if total < best and side(rx, ry, gx, gy, error) >= 0 and side(lx, ly, gx, gy, error) <= 0:
                 best, best_root = total, root
                 continue
 
-        k = edges[entry, NEXT] if node[ENTERED] else entry
-        bx, by = points[k, X] - x, points[k, Y] - y
-        b_right = _side(rx, ry, bx, by, error) if has_right else 1
-        b_left = _side(lx, ly, bx, by, error) if has_left else -1
-        more = True
+        bx, by = points[_u(k), X] - x, points[_u(k), Y] - y
+        b_right = side(rx, ry, bx, by, error) if has_right else 1
+        b_left = side(lx, ly, bx, by, error) if has_left else -1
+        more, found = True, 0
         while more:
-            twin, k = edges[k, TWIN], edges[k, NEXT]
+            twin, k = edges[_u(k), TWIN], edges[_u(k), NEXT]
             more = k != entry
             ax, ay, a_right, a_left = bx, by, b_right, b_left
-            bx, by = points[k, X] - x, points[k, Y] - y
-            b_right = _side(rx, ry, bx, by, error) if has_right else 1
-            b_left = _side(lx, ly, bx, by, error) if has_left else -1
+            bx, by = points[_u(k), X] - x, points[_u(k), Y] - y
+            b_right = side(rx, ry, bx, by, error) if has_right else 1
+            b_left = side(lx, ly, bx, by, error) if has_left else -1
 
-            corner = edges[k, CORNER]
-            if corner >= 0 and b_right >= 0 and b_left <= 0 and states[corner] != CLOSED:
-                reached = distance + _length(bx, by)
-                if reached > near and (states[corner] == UNSEEN or reached < roots[corner, DISTANCE]):
-                    states[corner], roots[corner, DISTANCE], roots[corner, PARENT] = SEEN, reached, root
-                    roots[corner, X], roots[corner, Y] = points[k, X], points[k, Y]
-                    first, last = _wall_sides(edges, points, roots, corner, root, error)
-                    if first * last >= 0:
-                        _write(nodes, count, 0.0, 0.0, 0.0, 0.0, corner, -1, 0.0)
-                        size = _queue(heap, size, reached + _length(gx - bx, gy - by), count)
-                        count += 1
+            if (b_right >= 0) & (b_left <= 0):
+                reached, at, corner = distance + norm(bx, by), _u(edges[_u(k), FAN]), edges[_u(k), CORNER]
+                is_nearer, shortest[at] = reached < shortest[at], min(reached, shortest[at])
+                if is_nearer & (corner >= 0) & (reached > near) & (not is_expanded[at]):
+                    seen = roots[_u(corner)]
+                    seen[X], seen[Y] = points[_u(k), X], points[_u(k), Y]
+                    seen[DISTANCE], seen[PARENT] = reached, root
+                    if hidden_side(edges, points, zones, is_open, corner, bx, by, error)[1] >= 0:
+                        nodes[_u(count), ROOT], nodes[_u(count), EDGE] = _CORNER_NODE, corner
+                        size, count = _queue(heap, size, reached + norm(gx - bx, gy - by), count), count + 1
 
-            if twin < 0 or b_right <= 0 or a_left >= 0:
+            if (twin < 0) | (b_right <= 0) | (a_left >= 0):
                 continue
-            beyond = edges[twin, POLYGON]
-            if marks[beyond] & HOLDS_START:
+            beyond = _u(edges[_u(twin), POLYGON])
+            if marks[beyond] & HOLDS_START or not is_open[_u(zones[beyond])]:
                 continue
-            if edges[twin, DEAD_END] and not marks[beyond] & HOLDS_GOAL:
-                continue
-            ex, ey = bx - ax, by - ay
-            facing = _side(ax, ay, bx, by, error)
+            facing = side(ax, ay, bx, by, error)
             if facing > 0:
-                low = _crossing_fraction(ax, ay, ex, ey, rx, ry) if a_right < 0 else 0.0
-                high = _crossing_fraction(ax, ay, ex, ey, lx, ly) if b_left > 0 else 1.0
                 right_x, right_y = (rx, ry) if a_right < 0 else (ax, ay)
                 left_x, left_y = (lx, ly) if b_left > 0 else (bx, by)
-                _write(nodes, count, right_x, right_y, left_x, left_y, root, twin, 1.0)
-                size = _queue(
-                    heap, size, distance + _distance_via_edge(ax, ay, ex, ey, low, high, gx, gy), count
-                )
-            elif facing == 0 and ax * bx + ay * by < -near * (abs(ex) + abs(ey)):
+                write_cone(nodes, count, right_x, right_y, left_x, left_y, root, twin)
+            elif facing == 0 and ax * bx + ay * by < -near * (abs(bx - ax) + abs(by - ay)):
                 # The polygon is a sliver with the root on its far edge, which narrows nothing.
-                _write(nodes, count, rx, ry, lx, ly, root, twin, 1.0)
-                size = _queue(heap, size, estimate, count)
+                write_cone(nodes, count, rx, ry, lx, ly, root, twin)
             else:
                 continue
-            count += 1
-    return (FOUND if best_root >= 0 else UNREACHABLE), steps, best_root
+            successors[_u(found)], found, count = count, found + 1, count + 1
+
+        # A lone successor is followed at once, since an estimate costs more than the steps that it would save.
+        if found == 1 and due == due_end:
+            due, due_end = successors[0], successors[0] + 1
+            continue
+        held, least = -1, math.inf
+        for place in range(found):
+            other = successors[place]
+            further = distance + estimate_cone(
+                edges, points, shortest, nodes[_u(other)], x, y, distance - slack, gx, gy, error
+            )
+            if further <= least:
+                held, least, other, further = other, further, held, least
+            if further < best:
+                size = _queue(heap, size, further, other)
+        if least < best - error:
+            if due == due_end and (size == 0 or least <= key_float(peek(heap, HEAP_ENTRY, 0))):
+                due, due_end = held, held + 1
+            else:
+                size = _queue(heap, size, least, held)
 
 
 @kernel
@@ -314,7 +269,7 @@ def _trace(mesh: HalfEdgeMesh, roots: Floats, root: int, start: Floats, goal: Fl
             parent = int(roots[root, PARENT])
             ax, ay = roots[root, X] - roots[parent, X], roots[root, Y] - roots[parent, Y]
             bx, by = x - roots[root, X], y - roots[root, Y]
-            if _side(ax, ay, bx, by, error) != 0 or ax * bx + ay * by < 0:
+            if side(ax, ay, bx, by, error) != 0 or ax * bx + ay * by < 0:
                 break
             root = parent
         point = start if roots[root, PARENT] < 0 else mesh.points[root]
@@ -348,23 +303,26 @@ def search(
     ):
         return UNREACHABLE, 0, 0, 0.0
     marks, queue, holders = memory.zeros(polygons, np.uint8), memory.empty(polygons, np.int64), 0
+    is_open, top = memory.zeros(len(mesh.zone_parents), np.bool_), -1
     for bit in range(HOLDS_GOAL, 0, -1):
         polygon, px, py = (source, x, y) if bit == HOLDS_START else (target, goal_x, goal_y)
         holders = _mark_containing(
             edges, mesh.points, marks, queue, bit, mesh.first[polygon], px, py, mesh.error * ON_EDGE
         )
+        for i in range(holders):
+            top = open_way(mesh.zone_parents, is_open, top, mesh.zones[edges[queue[i], POLYGON]])
     roots, room = memory.empty((len(edges) + 1, 4), np.float64), mesh.room
     roots[-1, X], roots[-1, Y], roots[-1, DISTANCE], roots[-1, PARENT] = x, y, 0.0, -1.0
     while True:
         status, steps, root = _search(
-            mesh, roots, marks, queue[:holders], room, goal_x, goal_y, budget, None, mesh.first
+            mesh, roots, marks, is_open, queue[:holders], room, goal_x, goal_y, budget, None, mesh.first
         )
         if status != NEEDS_ROOM:
             break
         mesh.room = room = 2 * room
     count, length = _trace(mesh, roots, root, start, goal, path) if status == FOUND else 0, 0.0
     for j in range(1, count):
-        length += _length(path[j, 0] - path[j - 1, 0], path[j, 1] - path[j - 1, 1])
+        length += norm(path[j, 0] - path[j - 1, 0], path[j, 1] - path[j - 1, 1])
     return status, count, steps, length
 
 
@@ -381,10 +339,13 @@ def search_many(
     holders = _mark_containing(
         edges, mesh.points, marks, queue, HOLDS_START, mesh.first[source], x, y, mesh.error * ON_EDGE
     )
+    is_open, top = memory.zeros(len(mesh.zone_parents), np.bool_), -1
+    for i in range(holders):
+        top = open_way(mesh.zone_parents, is_open, top, mesh.zones[edges[queue[i], POLYGON]])
     firsts, places = memory.zeros(count + 1, np.int64), memory.empty(len(ends), np.int64)
     for polygon in polygons:
         if polygon >= 0:
-            marks[polygon] |= HOLDS_GOAL
+            top = open_way(mesh.zone_parents, is_open, top, mesh.zones[polygon])
             firsts[polygon] += 1
     for polygon in range(count):
         firsts[polygon + 1] += firsts[polygon]
@@ -400,7 +361,7 @@ def search_many(
         for t in range(len(targets)):
             targets[t, DISTANCE], targets[t, PARENT] = math.inf, -1.0
         status, steps, _ = _search(
-            mesh, roots, marks, queue[:holders], room, mean_x, mean_y, budget, targets, firsts
+            mesh, roots, marks, is_open, queue[:holders], room, mean_x, mean_y, budget, targets, firsts
         )
         if status != NEEDS_ROOM:
             break

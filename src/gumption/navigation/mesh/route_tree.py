@@ -10,8 +10,9 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.navigation.map_kernels import NO_ROUTE, ROOT, TREE_RESULTS
+from gumption.navigation.mesh.cones import DISTANCE, PARENT
 from gumption.navigation.mesh.geometry import sides_at
-from gumption.navigation.mesh.polyanya_kernels import DISTANCE, PARENT, search_many
+from gumption.navigation.mesh.polyanya_kernels import search_many
 from gumption.navigation.mesh.surface import Surface
 from gumption.navigation.queries import copy_points
 

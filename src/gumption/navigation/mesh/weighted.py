@@ -15,8 +15,7 @@ from gumption.native import memory
 from gumption.native.arrays import Floats
 from gumption.native.heap import decrease, float_key, peek, pop, push
 from gumption.native.kernel import kernel
-from gumption.navigation.mesh.half_edges import NEXT, POLYGON, TWIN
-from gumption.navigation.mesh.polyanya_kernels import HalfEdgeMesh
+from gumption.navigation.mesh.half_edges import NEXT, POLYGON, TWIN, HalfEdgeMesh
 from gumption.navigation.mesh.surface import Surface
 from gumption.navigation.statuses import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
