@@ -7,6 +7,7 @@ from gumption.navigation.base import Hit, Reachable
 from gumption.navigation.grid.cell_map import ThinWall
 from gumption.navigation.links import Link, PathLink
 from gumption.navigation.mesh.areas import Area
+from gumption.navigation.mesh.obstacles import Obstacle
 from gumption.navigation.terrain import Terrain
 from gumption.senses.influence_raster import InfluenceMap
 from gumption.senses.perception import Memory
@@ -30,6 +31,7 @@ __all__ = [
     "Locals",
     "Location",
     "Memory",
+    "Obstacle",
     "PathLink",
     "Pen",
     "Reachable",

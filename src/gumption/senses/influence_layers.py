@@ -121,5 +121,5 @@ class Influences:
         for marks in self._marks.values():
             marks.used = 0
         for key in list(extras):
-            if is_valid(key, extras[key]) and len(marks := extras.pop(key)) == self._width:
-                self._marks.setdefault(key, Buffer(self._width)).write(marks.T)
+            if is_valid(key, extras[key]) and len(saved := extras.pop(key)) == self._width:
+                self._marks.setdefault(key, Buffer(self._width)).write(saved.T)

@@ -130,7 +130,8 @@ class BakedMesh(NavMesh):
         labels = [self._terrains.all[piece.terrain].cost > 0 for piece in pieces]
         cover = shapes_of([piece.outline for piece in pieces], labels, [0.0] * len(pieces), bands)
         cover = cover._replace(firsts=cover.firsts[1:] + shapes.firsts[-1])
-        return Prisms(Shapes(*map(np.concatenate, zip(shapes, cover, strict=True))))
+        both: list[Any] = list(map(np.concatenate, zip(shapes, cover, strict=True)))
+        return Prisms(Shapes(*both))
 
     def _holds(self, points: Floats) -> Bools:
         nearest_points(self._whole, points, near := np.empty_like(points))
@@ -160,8 +161,9 @@ def baked_mesh(vertices: Any, triangles: Any, numbers: tuple[Any, ...], up: Any,
     solids, points = Solids(vertices, triangles.copy()), np.array(points)
     settle(solids, points, float(settings.height))
     cell = chosen_cell_size(settings)
-    sizes = settings.radius, settings.height, settings.climb, 1.5 * settings.radius + 3 * cell
-    return from_parts(BakedParts(up, *map(float, sizes), points, first, corners, solids), terrain)
+    radius, height, climb = map(float, settings[:3])
+    sizes = radius, height, climb, 1.5 * radius + 3 * cell
+    return from_parts(BakedParts("y" if up == "y" else "z", *sizes, points, first, corners, solids), terrain)
 
 
 class BakedParts(NamedTuple):

@@ -115,4 +115,5 @@ def _is_clear(level: Level, starts: Floats, ends: Floats, climb: float) -> Bools
 
 def _saves_a_walk(mesh: MapQueries, starts: Floats, ends: Floats) -> Bools:
     statuses, _, _, _, costs = routes(mesh, starts, ends, 0.0, True, False, NO_LIMIT, math.inf)
-    return (statuses != FOUND) | (costs > _WORTH * lengths(starts, ends) + mesh.headroom)
+    saves: Bools = (statuses != FOUND) | (costs > _WORTH * lengths(starts, ends) + mesh.headroom)
+    return saves

@@ -59,7 +59,8 @@ def cast_through(level: Level, starts: Floats, ends: Floats, shares: Floats) -> 
 
 def lifted(point: Floats, headroom: float) -> Floats:
     """As `cast_through` takes it."""
-    return point + np.array([0.0, 0.0, _LIFT * headroom])
+    raised: Floats = point + np.array([0.0, 0.0, _LIFT * headroom])
+    return raised
 
 
 @kernel("void(Level, f8[:, ::1], f8)")
