@@ -131,8 +131,8 @@ class Renderer:
             if 0 < kind.count <= _MOST_PATHS:
                 for path in kind.paths().values():
                     for leg, shown in (legs := painter.legs(floor, path) if painter else [(path, True)]):
-                        if shown:
-                            canvas.path(leg, (*colour, 150 if movers <= _MOST_LABELS else 70), 1.5)
+                        opacity = (150 if movers <= _MOST_LABELS else 70) // (1 if shown else 4)
+                        canvas.path(leg, (*colour, opacity), 1.5)
                     if legs[-1][1]:
                         canvas.points(path[-1:], (*colour, 150), 4)
         # The radius in pixels of an entity that has none. It shrinks as the population grows.
