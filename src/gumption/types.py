@@ -15,12 +15,14 @@ from gumption.sweeps.intervals import Estimate
 from gumption.sweeps.job import Run
 from gumption.sweeps.result import Row
 from gumption.timeline.recordings.recording import Divergence
+from gumption.world.claims import Claim
 from gumption.world.debugging.pen import Pen
 from gumption.world.entity import Globals
 
 __all__ = [
     "Area",
     "Child",
+    "Claim",
     "Difference",
     "Divergence",
     "Estimate",

@@ -9,102 +9,138 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from gumption.brains.schedule.steps import RowSet, Steps
-from gumption.core.layout import FLAG, ID
+from gumption.core.layout import ID
 from gumption.core.table import SLOTS, Table
 from gumption.expressions import terms as t
-from gumption.expressions.program import Program, outputs_of
 from gumption.expressions.terms import Term
 from gumption.expressions.view import View
 from gumption.native import memory
-from gumption.native.arrays import Bools, Floats, Ints, Rows
+from gumption.native.arrays import Floats, IntMatrix, Ints, IntVector
 from gumption.native.kernel import kernel
-from gumption.native.sorting import sorted_order
 from gumption.native.structs import Struct
 
+HELD, AMOUNT, TOTALS = range(3)  # The parts of a `ClaimColumn`, as kernels have it.
 
-class ClaimColumn(Struct):
+
+class ClaimColumn(NamedTuple):
+    """For a claim on an amount, `totals` is the view's row with all that is reserved of the `field`."""
+
+    held: int
+    amount: int = -1
+    totals: int = -1
+    field: str | None = None
+
+
+class Holdings(Struct):
+    """All the claims that one kind can hold."""
+
     table: Table
-    column: int
+    columns: IntMatrix
+
+    def __init__(self, table: Table) -> None:
+        self.table, self.columns = table, np.empty((0, 3), np.int64)
+        self.listed: list[ClaimColumn] = []
+
+    def add(self, column: ClaimColumn) -> None:
+        self.listed.append(column)
+        self.columns = np.vstack([self.columns, column[:3]]).astype(np.int64)
 
 
 class Claims(Struct):
-    """`alive` and `counts` are rows of the view."""
+    """Rows of the view. An agent counts once for an object, in however many nodes it holds it."""
 
     view: View
     alive: int
     counts: int
+    wholes: int  # Those of the holders who claim more than an amount.
+    firsts: int  # The id of one of the holders.
+    totals: IntVector
 
     def __init__(self, view: View) -> None:
         self.view, self.alive, self.counts = view, view.alive_row, view.row("@claims")
+        self.wholes, self.firsts = view.row("@claims.whole"), view.row("@claims.first")
+        self.totals, self.are_read = np.empty(0, np.int64), False
 
     def holders(self, entity: Term) -> Term:
         return t.peek(self.counts, entity)
 
-    def counter(self, columns: Iterable[tuple[Table, int]]) -> partial[None]:
-        """A kernel that counts the claims in these columns."""
-        held = [ClaimColumn(table=table, column=column) for table, column in columns]
-        return partial(count_all_claims, ClaimCounter(claims=self, columns=held))
+    def totals_of(self, field: str) -> int:
+        row = self.view.row(f"@reserved:{field}")
+        self.totals = np.union1d(self.totals, [row]).astype(np.int64)
+        return row
 
-    def lower_requests(self, steps: Steps, rows: RowSet, entity: Term, score: Term, capacity: Term) -> RowSet:
-        """Grant by higher score and then by entity order. Gives the agents who are refused."""
-        (program := Program(self.view, steps.schedule.table, [entity, -score, capacity])).assemble()
-        steps.do(partial(settle_requests, Requests(claims=self, program=program)), rows)
-        return steps.split(FLAG, 0.0, rows)[0]
+    def counter(self, kinds: Iterable[Holdings]) -> partial[None]:
+        """A kernel that counts their claims."""
+        return partial(count_claims, ClaimCounter(claims=self, kinds=list(kinds)))
 
 
 class ClaimCounter(Struct):
     claims: Claims
-    columns: Sequence[ClaimColumn]
+    kinds: Sequence[Holdings]
+
+
+_NOT_HELD, _IN_PART, WHOLE = range(3)
+
+
+@kernel(inline=True)
+def slot_in(view: Floats, entity: float) -> int:
+    return min(int(entity) & (SLOTS - 1), int(view.shape[1]) - 1)
+
+
+@kernel(inline=True)
+def how_held(data: Floats, columns: Ints, row: int, entity: float) -> int:
+    """By one agent, in these columns."""
+    how = _NOT_HELD
+    for number in range(len(columns)):
+        if data[columns[number, HELD], row] == entity:
+            how = max(how, _IN_PART if columns[number, AMOUNT] >= 0 else WHOLE)
+    return how
+
+
+@kernel(inline=True)
+def note_claim(claims: Claims, slot: int, holder: float, before: int, totals: int, amount: float) -> None:
+    """`before` is how the holder held it already. `totals` is -1 for a claim on the whole."""
+    view = claims.view.data
+    view[claims.counts, slot] += before == _NOT_HELD
+    if totals >= 0:
+        view[totals, slot] += amount
+    else:
+        view[claims.wholes, slot] += before != WHOLE
+    if view[claims.firsts, slot] == 0:
+        view[claims.firsts, slot] = holder
 
 
 @kernel("void(ClaimCounter)")
-def count_all_claims(counter: ClaimCounter) -> None:
+def count_claims(counter: ClaimCounter) -> None:
     claims = counter.claims
-    counts, alive = claims.view.data[claims.counts], claims.view.data[claims.alive]
-    for slot in range(len(counts)):
-        counts[slot] = 0.0
-    for number in range(len(counter.columns)):
-        table, column = counter.columns[number].table, counter.columns[number].column
-        ids, held = table.data[ID], table.data[column]
-        holders, count = memory.empty(table.size, np.uint32), 0
-        for row in range(table.size):
-            holders[np.uint64(count)] = row
-            count += (ids[row] > 0) & (held[row] > 0)
-        count_claims(table.data, column, holders[:count], alive, counts)
-
-
-class Requests(Struct):
-    claims: Claims
-    program: Program
-
-
-@kernel("void(Requests, u4[::1])")
-def settle_requests(requests: Requests, rows: Rows) -> None:
-    """Leave in FLAG whether each was granted."""
-    asked, claims = outputs_of(requests.program, rows), requests.claims
-    order, granted = memory.empty(len(rows), np.int64), memory.empty(len(rows), np.bool_)
-    memory.copy_into(order, sorted_order(asked[1]))
-    grant_claims(order, asked[0], asked[2], claims.view.data[claims.counts], granted)
-    flags = requests.program.table.data[FLAG]
-    for i in range(len(rows)):
-        flags[rows[i]] = granted[i]
-
-
-@kernel("void(f8[:, ::1], i8, u4[::1], f8[::1], f8[::1])")
-def count_claims(data: Floats, column: int, rows: Rows, alive: Floats, counts: Floats) -> None:
-    held = data[column]
-    for row in rows:
-        slot = min(int(held[row]) & (SLOTS - 1), len(counts) - 1)
-        counts[slot] += (held[row] > 0) & (alive[slot] == held[row])
-
-
-@kernel("void(i8[::1], f8[::1], f8[::1], f8[::1], b1[::1])")
-def grant_claims(order: Ints, entities: Floats, capacities: Floats, counts: Floats, granted: Bools) -> None:
-    for i in order:
-        slot = min(int(entities[i]) & (SLOTS - 1), len(counts) - 1)
-        granted[i] = counts[slot] < capacities[i]
-        counts[slot] += granted[i]
+    view = claims.view.data
+    for number in range(-3, len(claims.totals)):
+        cells = view[
+            claims.totals[number]
+            if number >= 0
+            else (claims.counts, claims.wholes, claims.firsts)[number + 3]
+        ]
+        for slot in range(len(cells)):
+            cells[slot] = 0.0
+    for kind in range(len(counter.kinds)):
+        table, columns = counter.kinds[kind].table, counter.kinds[kind].columns
+        data, holders = table.data, memory.empty(table.size + 1, np.uint32)
+        for number in range(len(columns)):
+            ids, held, count = data[ID], data[columns[number, HELD]], 0
+            for row in range(table.size):
+                holders[np.uint64(count)] = row
+                count += (ids[row] > 0) & (held[row] > 0)
+            for holder in holders[:count]:
+                slot = slot_in(view, held[holder])
+                if view[claims.alive, slot] == held[holder]:
+                    before, amount = (
+                        how_held(data, columns[:number], int(holder), held[holder]),
+                        columns[number, AMOUNT],
+                    )
+                    note_claim(
+                        claims, slot, ids[holder], before, columns[number, TOTALS], data[amount, holder]
+                    )

@@ -6,7 +6,7 @@ from functools import partial
 
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
-from gumption.brains.probe import fields_in, verdict_on
+from gumption.brains.probe import falsehood, fields_in, verdict_on
 from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.tracing import Tracer
 from gumption.core.explanation import Explanation
@@ -58,6 +58,9 @@ class Guard(Node):
     def explain_now(self, rows: Rows) -> Explanation:
         verdict = verdict_on(self.context, self.holds, rows)
         return Explanation(self.label, verdict, self.inputs(rows), [self.body.explain(rows)], self.id)
+
+    def failure_cause(self, rows: Rows) -> str | None:
+        return falsehood(self.context, self.context.spec["when"], self.holds, rows)
 
     def inputs(self, rows: Rows) -> dict[str, object]:
         return fields_in(self.context, self.context.spec["when"], rows)

@@ -47,6 +47,11 @@ class Host:
     def claims(self) -> Claims:
         return Claims(self.view)
 
+    @property
+    def claims_are_read(self) -> bool:
+        """By an expression, which may be one of `each_tick` or the senses."""
+        return "claims" in vars(self) and self.claims.are_read
+
     @cached_property
     def attack_tokens(self) -> AttackTokens:
         return AttackTokens(self.view)

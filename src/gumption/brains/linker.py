@@ -7,6 +7,7 @@ from typing import Any
 
 from gumption.brains.activity import Charts
 from gumption.brains.attack_tokens import AttackerColumns
+from gumption.brains.claims import Holdings
 from gumption.brains.host import Host
 from gumption.brains.signals import Mailbox
 from gumption.core.layout import Column, Layout
@@ -49,7 +50,7 @@ class BrainLinker(SpatialLinker):
             surroundings=host.surroundings,
             influences=host.influences,
         )
-        self.charts = Charts()
+        self.host, self.charts, self.holdings = host, Charts(), Holdings(table)
         self.slots = Slots(layout)
         self.mailbox: Mailbox | None = None
         self._queues = host.outbox.queues

@@ -77,6 +77,10 @@ class Node:
         """For a node with a condition, which the traced agent has reached: whether it held."""
         return None
 
+    def failure_cause(self, rows: Rows) -> str | None:
+        """What would make this node fail for one agent now, or made it fail last, if it can tell."""
+        return None
+
     def inputs(self, rows: Rows) -> dict[str, object]:
         """The values that its condition reads, for one agent."""
         return {}

@@ -38,3 +38,11 @@ def fields_in(context: NodeContext, expr: Expr, rows: Rows) -> dict[str, object]
         for name in names
         if name in given or name in fields
     }
+
+
+def falsehood(context: NodeContext, expr: Expr, condition: t.Term, rows: Rows) -> str | None:
+    """A condition that is false now, with what it reads."""
+    if probe(context, Value(BOOL, (condition,)), rows):
+        return None
+    read = ", ".join(f"{name} is {value}" for name, value in fields_in(context, expr, rows).items())
+    return f"`{expr.text}` is false" + (f" ({read})" if read else "")

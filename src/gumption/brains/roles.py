@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from gumption.brains.decision import Decision
+from gumption.brains.failure_watch import FailureWatch
 from gumption.core.table import Table
 from gumption.documents.doc import Doc
 from gumption.documents.schemas import Key
@@ -37,12 +38,11 @@ class GameAction(Protocol):
 
 
 class ActionSelector(Protocol):
-    """Chooses among actions. `sets` and `claim` are its columns for action sets and claims, if it has them."""
+    """Chooses among actions. `sets` is its column for action sets, if it has one."""
 
     id: str
     table: Table
     sets: int | None
-    claim: int | None
 
     def halt(self, rows: Rows) -> None: ...
     def decide(self, rows: Rows, request: Any) -> list[Decision]: ...
@@ -70,4 +70,5 @@ class NodeRoles:
     planners: list[Planning] = field(default_factory=list)
     actions: list[GameAction] = field(default_factory=list)
     externals: list[GameAction] = field(default_factory=list)
+    failure_watches: list[FailureWatch] = field(default_factory=list)
     action_columns: list[ActionColumn] = field(default_factory=list)

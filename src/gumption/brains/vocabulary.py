@@ -1,5 +1,6 @@
 """Every node and every function that a definition can use."""
 
+from gumption.brains import claim_functions  # noqa: F401
 from gumption.brains.chart.inside import RAISE
 from gumption.brains.chart.node import CHART
 from gumption.brains.goap.node import GOAP
@@ -29,6 +30,7 @@ from gumption.brains.tree.loops import REPEAT, RETRY, UNTIL
 from gumption.brains.tree.parallel import PARALLEL
 from gumption.brains.tree.pipeline import PIPELINE, THROTTLE
 from gumption.brains.tree.recovery import RECOVER, TRY
+from gumption.brains.tree.reserve import RESERVE
 from gumption.brains.tree.results import FORCE, INVERT, ONCE
 from gumption.brains.tree.round_robin import ROUND_ROBIN
 from gumption.brains.tree.timers import COOLDOWN, DELAY, RATE_LIMIT, TIMEOUT
@@ -45,7 +47,7 @@ _GROUPS = (
     (MOVE_TO, SEEK, ARRIVE, CHASE, PURSUE, FLEE, EVADE, PATROL, WANDER, ORBIT, FLOCK, FORMATION, FACE),
     (ATTACK, FIND_POSITION),
     (SEQUENCE, SELECT, PARALLEL, IF, SWITCH),
-    (INVERT, FORCE, ONCE, REPEAT, RETRY, UNTIL, TIMEOUT, DELAY, COOLDOWN, RATE_LIMIT, GUARD),
+    (INVERT, FORCE, ONCE, REPEAT, RETRY, UNTIL, TIMEOUT, DELAY, COOLDOWN, RATE_LIMIT, GUARD, RESERVE),
     (RECOVER, TRY, PIPELINE, THROTTLE, ROUND_ROBIN, FOR_EACH, WRITTEN),
     (UTILITY, CHART, GOAP, SIGNAL, RAISE, HTN, PAUSE, SLOT, FILL_SLOT),
 )

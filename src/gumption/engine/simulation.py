@@ -167,7 +167,9 @@ class Simulation(Host):
         if self._planned_for is not kinds or self._asked != asked:
             plan.kinds = [self._kind_tick(kind, asked) for kind in kinds.values()]
             claims = self.definitions.claims
-            plan.count_claims = self.claims.counter(claims) if claims else None
+            plan.count_claims = self.claims.counter(claims) if claims or self.claims_are_read else None
+            plan.reads_claims = self.claims_are_read
+            plan.failure_watches = [one for kind in kinds.values() for one in kind.roles.failure_watches]
             plan.apply_commit = self._step("commit", None, partial(apply_commit, self.commit))
             bodies = [kind.body for kind in kinds.values() if kind.body is not None]
             self._move, plan.move = self.crowd.mover(bodies), None
@@ -224,7 +226,7 @@ class Simulation(Host):
     def refresh_view(self) -> None:
         """Copy the fields that agents read from other entities, and count the claims."""
         self.view.begin()
-        if self.definitions.claims:
+        if self.definitions.claims or self.claims_are_read:
             self.claims.counter(self.definitions.claims)()
 
     def query(self, question: Callable[[], Any], look: bool = True) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal, Protocol
 
+from gumption.brains.failure_watch import WATCH_EVERY, FailureWatch, watch_failures
 from gumption.brains.schedule.routine import Action, RowsFunction
 from gumption.core.commit import Commit
 from gumption.engine.definitions.kind import Kind
@@ -41,6 +42,8 @@ class TickPlan(Struct):
     view: View
     kinds: Sequence[KindTick]
     count_claims: Procedure | None
+    reads_claims: bool  # Whether the phases before thinking need them counted too.
+    failure_watches: Sequence[FailureWatch]
     commit: Commit
     apply_commit: Procedure
     after_changes: Procedure  # Bodies may have been spawned or removed.
@@ -61,12 +64,16 @@ def run_tick(plan: TickPlan) -> int:
             senses |= len(kind.sensors) > 0
     if updates:
         begin_phase(view, looks)
+        if looks and plan.reads_claims and plan.count_claims is not None:
+            plan.count_claims()
         for number in range(len(kinds)):
             kind = kinds[number]
             if len(kind.rows) and kind.update is not None:
                 kind.update(kind.rows)
     if senses:
         begin_phase(view, True)
+        if plan.reads_claims and plan.count_claims is not None:
+            plan.count_claims()
         for number in range(len(kinds)):
             kind = kinds[number]
             for sensor in range(len(kind.sensors) if len(kind.rows) else 0):
@@ -78,6 +85,8 @@ def run_tick(plan: TickPlan) -> int:
         kind = kinds[number]
         if len(kind.acting) and kind.think is not None:
             kind.think(kind.acting)
+    for number in range(len(plan.failure_watches) if state.tick % WATCH_EVERY == 0 else 0):
+        watch_failures(plan.failure_watches[number])
     plan.apply_commit()
     if state.population != population:
         plan.after_changes()

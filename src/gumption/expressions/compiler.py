@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 from collections.abc import Callable
 from functools import reduce
 from typing import Generic, TypeVar
@@ -63,6 +64,19 @@ def condition(scope: Scope, expr: Expr) -> Term:
 
 def quantity(scope: Scope, expr: Expr, what: str) -> Value:
     return checked(scope, expr, lambda compiler, tree: compiler.number(tree, what), FLOAT)
+
+
+def given_quantity(scope: Scope, given: Expr | float, what: str) -> Term:
+    """For a `Quantity`. It is 0 where the expression has no value, and it may be read any number of times."""
+    if not isinstance(given, Expr):
+        return t.const(given)
+    value = quantity(scope, given, what)
+    if t.calls_game(value.terms):
+        hint = "Have the game write it to a field, and name that."
+        scope.linker.problems += mistake(
+            given.at, f"{what} cannot call one of the game's functions", hint
+        ).problems
+    return t.select(value.ok & t.between(value.term, -math.inf, math.inf), value.term, 0.0)
 
 
 def point(scope: Scope, expr: Expr, what: str) -> Value:

@@ -14,7 +14,7 @@ from gumption.core.errors import Location
 from gumption.core.types import LARGEST_INT
 from gumption.documents.doc import Doc
 from gumption.documents.lookalikes import ODD_SPACES, remedy
-from gumption.documents.schemas import BAD, JsonSchema, ReadContext, Schema
+from gumption.documents.schemas import BAD, JsonSchema, Number, ReadContext, Schema
 
 MAX_LENGTH = 8192
 MAX_DEPTH = 120
@@ -134,6 +134,19 @@ class Expression(Schema):
     def json_schema(self) -> JsonSchema:
         literal = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
         return {"anyOf": [{"type": ["string", "number", "boolean", "null", "array"]}, literal]}
+
+
+class Quantity(Expression):
+    """A number, which is checked and given as `number` does, or else an Expr."""
+
+    def __init__(self, number: Number) -> None:
+        self.number = number
+
+    def read(self, doc: Doc, context: ReadContext) -> Any:
+        return super().read(doc, context) if isinstance(doc.value, str) else self.number.read(doc, context)
+
+    def json_schema(self) -> JsonSchema:
+        return {"anyOf": [self.number.json_schema(), {"type": "string"}]}
 
 
 @dataclass(frozen=True, eq=False)

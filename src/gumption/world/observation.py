@@ -13,6 +13,7 @@ from gumption.core.arguments import require_count
 from gumption.core.drawing import Shape
 from gumption.senses.influence_layers import maps_in
 from gumption.senses.influence_raster import InfluenceMap, rasterise
+from gumption.world.claims import Claim, claims_of
 from gumption.world.debugging.pen import Pen
 from gumption.world.debugging.profile import Profile
 from gumption.world.debugging.profiler import profiling
@@ -23,6 +24,15 @@ from gumption.world.spawning import SpawnCalls
 
 class ObservationCalls(SpawnCalls):
     _pen: Pen
+
+    def claims(self, entity: Entity | None = None, *, holder: Entity | None = None) -> list[Claim]:
+        """What agents have claimed or reserved: all of it, or that on one entity, or that of one holder."""
+        state = self._simulation.state
+        return claims_of(
+            state,
+            self._simulation.definitions.claims,
+            *(None if one is None else state.id_of(one) for one in (entity, holder)),
+        )
 
     def influence(
         self,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gumption.brains.context import NodeContext
 from gumption.brains.node import Node
-from gumption.brains.probe import fields_in, verdict_on
+from gumption.brains.probe import falsehood, fields_in, verdict_on
 from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import NodeType
 from gumption.brains.tracing import Tracer
@@ -31,6 +31,9 @@ class Check(Node):
 
     def explain_now(self, rows: Rows) -> Explanation:
         return self.explanation(verdict_on(self.context, self.holds, rows), self.inputs(rows))
+
+    def failure_cause(self, rows: Rows) -> str | None:
+        return falsehood(self.context, self.context.spec.value, self.holds, rows)
 
     def inputs(self, rows: Rows) -> dict[str, object]:
         return fields_in(self.context, self.context.spec.value, rows)

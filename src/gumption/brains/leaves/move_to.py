@@ -106,6 +106,11 @@ class MoveTo(Node):
             self._handlers.lower_halt(steps, rows)
         steps.store(self._stop, rows)
 
+    def failure_cause(self, rows: Rows) -> str | None:
+        status = self.context.host.state.symbols.texts[self.table.data[self._body.status, rows[0]]]
+        has_failed = status in ("unreachable", "partial", "out_of_budget", "blocked")
+        return f"`{self.label}` ends with the move_status {status}" if has_failed else None
+
     def explain_now(self, rows: Rows) -> Explanation:
         body, cells = self._body, self.table.data[:, rows[0]]
         status = self.context.host.state.symbols.texts[cells[body.status]]

@@ -48,6 +48,13 @@ class Bookkeeping:
         if any(on_entity) and due.constant != 1:
             target = t.load(current.target[0])
             due |= among(action, on_entity) & t.less(0.0, target) & ~access.exists(context.linker, target)
+        if any(
+            outlive := [
+                entry.record["outlives_target"] and yes for entry, yes in zip(entries, on_entity, strict=True)
+            ]
+        ):
+            target = t.load(current.target[0])
+            due &= ~(among(action, outlive) & t.less(0.0, target) & ~access.exists(context.linker, target))
         self.due = due | ~action if may_run else t.TRUE
         self.displaced = t.less(0.0, action) & ~current.is_on(leader, best_target) if may_run else t.FALSE
 

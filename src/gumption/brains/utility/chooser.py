@@ -14,11 +14,14 @@ from gumption.brains.context import NodeContext
 from gumption.brains.schedule.routine import Routine, run_routine
 from gumption.brains.schedule.steps import RowSet, Schedule, Steps
 from gumption.brains.utility.action_list import separated
+from gumption.brains.utility.claim_requests import Requests, settle_requests, settle_singly
 from gumption.brains.utility.compare import DROPPED, Scoring, WeightedDraw, compare_action, draw_weighted
 from gumption.brains.utility.scoring import Scorer, ScoringRules
 from gumption.core.errors import suggest
+from gumption.core.layout import FLAG
 from gumption.core.rows import split
 from gumption.core.table import Table
+from gumption.core.types import ENTITY
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program
@@ -28,8 +31,8 @@ from gumption.native.arrays import Rows, Vector
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 
-# How often the loser of a claim may try for another before it settles for an action without one.
-CLAIM_ROUNDS = 4
+# How often the losers of claims choose again all together. Those who are left then choose one after another.
+_CLAIM_ROUNDS = 4
 
 
 class ChoiceObserver(Protocol):
@@ -91,39 +94,32 @@ class Chooser:
 
     @cached_property
     def _choosing(self) -> Routine:
-        def lower(steps: Steps, rows: RowSet) -> None:
-            if self._rules.barred is not None:
-                steps.fill(self._rules.barred, 0.0, rows)
-            self._lower_comparison(None, steps, rows)
-
-        return Schedule(self._context.host.view, self._table).routine(lower)
+        return Schedule(self._context.host.view, self._table).routine(partial(self._lower_comparison, None))
 
     def lower(self, steps: Steps, rows: RowSet, observer: ChoiceObserver | None) -> None:
         """Choose, and claim the target."""
-        claim, barred, best = self._rules.claim, self._rules.barred, self._best
-        if self._claims is None or claim is None or barred is None:
+        best, context = self._best, self._context
+        if self._claims is None:
             self._lower_comparison(observer, steps, rows)
             return
-        target = t.load(best.target[0]) if best.target else t.ZERO
-        capacity = t.total(
-            t.equal(t.load(best.action), s.number) * s.entry.record["claim"]
-            for s in self._scorers
-            if s.entry.record["claim"]
-        )
+        target, capacity = t.load(best.target[0]) if best.target else t.ZERO, t.ZERO
+        for scorer in self._scorers:
+            if scorer.entry.record["claim"] and scorer.type == ENTITY:
+                capacity = t.select(
+                    t.equal(t.load(best.action), scorer.number), scorer.capacity(target), capacity
+                )
+        asks = t.less(0.0, capacity) & ~self._rules.holds(target)
         comparison = steps.schedule.routine(partial(self._lower_comparison, observer))
-
-        def lower_round(rows: RowSet) -> RowSet:
-            assert self._claims is not None
-            steps.call(comparison, rows)
-            asking = steps.filter(t.less(0.0, capacity) & ~t.equal(target, t.load(claim)), rows)[0]
-            return self._claims.lower_requests(steps, asking, target, t.load(best.score), capacity)
-
-        steps.fill(barred, 0.0, rows)
+        (program := context.program([t.select(asks, target, 0.0), -t.load(best.score), capacity])).assemble()
+        requests = Requests(
+            claims=self._claims, holdings=context.linker.holdings, program=program, comparison=comparison
+        )
         choosing = steps.variable(rows)
-        with steps.loop(choosing, limit=CLAIM_ROUNDS):
-            steps.assign(choosing, lower_round(choosing))
-        steps.fill(barred, 1.0, choosing)
-        steps.call(comparison, choosing)
+        with steps.loop(choosing, limit=_CLAIM_ROUNDS):
+            steps.call(comparison, choosing)
+            steps.do(partial(settle_requests, requests), asking := steps.filter(asks, choosing)[0])
+            steps.assign(choosing, steps.split(FLAG, 0.0, asking)[0])
+        steps.do(partial(settle_singly, requests), choosing)
 
     def _lower_comparison(self, observer: ChoiceObserver | None, steps: Steps, rows: RowSet) -> None:
         if observer is not None:

@@ -14,7 +14,7 @@ from gumption.core.types import SIMPLE_TYPES
 from gumption.documents import schemas
 from gumption.documents.doc import Doc
 from gumption.documents.schemas import BAD, REQUIRED, Key, ReadContext, RecordOf, RecordSchema, Schema, Text
-from gumption.expressions.syntax import Expr, Expression, Time
+from gumption.expressions.syntax import Expr, Expression, Quantity, Time
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,14 +92,16 @@ _ACTION_KEYS = {
     "name": Key(Text(), "The action's name.", REQUIRED),
     "run": Key(AnyNode(), "The node to run when it wins. Without one, it succeeds at once."),
     "considerations": Key(schemas.ListOf(ConsiderationSchema()), "Their scores are multiplied.", ()),
-    "priority": Key(schemas.Number(), "Multiplies the score, and so is also its ceiling.", 1.0),
+    "priority": Key(Quantity(schemas.Number()), "Multiplies the score, and so is also its ceiling.", 1.0),
     "targets": Key(
         TargetsSchema(), "Each is a candidate: nearby(tag, radius), an entity, a list or a fetcher."
     ),
     "when": Key(Expression(), "A candidate for which this is false is rejected."),
-    "claim": Key(schemas.Number(1, whole=True), "How many agents may hold the target at once."),
+    "claim": Key(Quantity(schemas.Number(1, whole=True)), "How many agents may hold the target at once."),
     "commit": Key(schemas.Flag(), "Once it has started, no other action displaces it.", False),
     "cooldown": Key(Time(), "How long it is barred after it ends, in whatever way."),
+    "retry_after": Key(Time(), "After it fails, how long that target is barred for that agent."),
+    "outlives_target": Key(schemas.Flag(), "If its target is despawned, it runs on to its end.", False),
     "lod_min": Key(_LEVEL, "The finest level of detail at which it is considered.", int(Lod.ELEVATED)),
     "lod_max": Key(_LEVEL, "The coarsest level of detail at which it is considered.", int(Lod.MINIMAL)),
 }

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gumption.brains.claims import ClaimColumn
 from gumption.brains.context import NodeContext
 from gumption.brains.decision import Decision
 from gumption.brains.diagram import Box, Diagram, scalar_lines
@@ -23,6 +24,7 @@ from gumption.brains.utility.candidates import ActionChoice, BestCandidates
 from gumption.brains.utility.chooser import Chooser
 from gumption.brains.utility.compare import Scoring
 from gumption.brains.utility.definition import UTILITY_KEYS
+from gumption.brains.utility.failures import Streaks, is_watched
 from gumption.brains.utility.reasons import ScoringTrace, explain_action, set_verdicts
 from gumption.brains.utility.scoring import Scorer, ScoringRules
 from gumption.brains.utility.targets import Fetched
@@ -34,6 +36,9 @@ from gumption.core.table import boxed
 from gumption.core.types import ENTITY
 from gumption.documents.doc import Doc
 from gumption.expressions import terms as t
+from gumption.expressions.compiler import ticks
+from gumption.expressions.syntax import Duration
+from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
 from gumption.native.arrays import NO_ROWS, Objects, Rows
 
@@ -82,8 +87,11 @@ class Utility(Node):
         self.sets = context.column("sets", starting) if takes_grants(context) else None
         if self.sets is not None:
             context.linker.layout.rules[self.sets] = context.host.state.symbols.knows
-        barred = context.column("barred", scratch=True) if claims else None
-        rules = ScoringRules(options, self.current, self.best, self.claim, barred)
+        if self.claim is not None:
+            context.linker.holdings.add(ClaimColumn(self.claim))
+        rules = ScoringRules(
+            options, self.current, self.best, self.claim, context.inherited.get("claims", ())
+        )
         self.scorers = [Scorer(number, entry, rules) for number, entry in enumerate(entries, 1)]
         in_use = self.sets if any(entry.action_set for entry in entries) else None
         self._chooser = Chooser(context, rules, self.scorers, in_use)
@@ -95,6 +103,13 @@ class Utility(Node):
         self.may_run = any(child.may_run for child in self.children)
         self.may_skip = any(child.may_skip for child in self.children)
         self._bookkeeping = Bookkeeping(context, rules, self.scorers, self.children, contexts, self._last)
+        self._retry_after = [
+            _ticks_or_0(inner, entry.record["retry_after"])
+            for inner, entry in zip(contexts, entries, strict=True)
+        ]
+        self._streaks = (
+            Streaks(self, entries, self.children, self.current) if any(map(is_watched, entries)) else None
+        )
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
         bookkeeping = self._bookkeeping
@@ -105,9 +120,15 @@ class Utility(Node):
         steps.store(bookkeeping.adopt, deciding)
         if self.current.boxes:
             steps.do(self._adopt_boxes, deciding)
-        for run, batch in self._runs(steps, rows):
+        for scorer, wait, (run, batch) in zip(
+            self.scorers, self._retry_after, self._runs(steps, rows), strict=True
+        ):
             steps.tick(run, batch)
-        steps.store(bookkeeping.finish, rows)
+            if scorer.bars is not None:
+                scorer.bars.lower(
+                    steps, batch, list(map(t.load, self.current.target[: scorer.type.width])), wait
+                )
+        steps.store(bookkeeping.finish | (self._streaks.stores() if self._streaks else {}), rows)
 
     def lower_halt(self, steps: Steps, rows: RowSet) -> None:
         release = steps.schedule.routine(lambda steps, rows: steps.store(self._bookkeeping.release, rows))
@@ -132,6 +153,7 @@ class Utility(Node):
 
     def register(self, roles: NodeRoles) -> None:
         roles.choosers.append(self)
+        roles.failure_watches += [self._streaks.watch] if self._streaks else []
         names = [entry.record["name"] for entry in self.entries]
         roles.action_columns += ActionColumn(self._last, names), ActionColumn(self.current.action, names)
 
@@ -253,6 +275,8 @@ class Utility(Node):
         context = entry.context.given(choice=ChosenBy(entry.record["name"], self.current.score))
         if entry.targets is None:
             return context
+        if entry.record["claim"]:
+            context = context.given(claims=(*context.inherited.get("claims", ()), self.claim))
         cells = tuple(map(t.load, self.current.target[: entry.targets.type.width]))
         boxes = entry.targets.held if isinstance(entry.targets, Fetched) else None
         return context.given({"target": Value(entry.targets.type, cells)}, boxes=boxes)
@@ -283,10 +307,21 @@ class _ChoiceTrace:
         set_verdicts(record.actions, node.entries[number - 1].context.id if number else None, True, drawn)
 
 
+def _ticks_or_0(context: NodeContext, duration: Duration | None) -> Term:
+    if duration is None:
+        return t.ZERO
+    length = ticks(context.scope, duration)
+    return t.select(length.ok, length.term, 0.0)
+
+
 def _action_lines(entry: ActionEntry) -> list[str]:
     record = entry.record
     origin = f"from {entry.action_set}" if entry.action_set else "on offer" if entry.offered else ""
-    lines = [record["name"], origin, *scalar_lines(record.doc, "priority", "targets", "when", "cooldown")]
+    lines = [
+        record["name"],
+        origin,
+        *scalar_lines(record.doc, "priority", "targets", "when", "cooldown", "retry_after"),
+    ]
     lines += (f"score: {consideration.label}" for consideration in record["considerations"])
     return [line for line in lines if line]
 

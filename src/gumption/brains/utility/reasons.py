@@ -115,17 +115,27 @@ def _candidates(scorer: Scorer, rows: Rows, targets: Values, seen: ScoringTrace 
         details = (term for factor in scorer.factors for term in (factor.ok, factor.raw, factor.y))
         table = context.program([scorer.score, *details]).run(rows, targets.cells)
         scores, weighed = table[0], table[1:].T.reshape(count, len(scorer.factors), 3).tolist()
-    allowed = context.program([scorer.allowed()]).run(rows, targets.cells)[0]
+    limits = (
+        context.program([scorer.has_room, scorer.ticks_barred, scorer.priority])
+        .run(rows, targets.cells)
+        .T.tolist()
+    )
     names = decode_each(context.host.state, targets) if scorer.entry.targets else [None] * count
     found = []
-    for target, score, free, factors in zip(names, scores.tolist(), allowed, weighed, strict=True):
+    for target, score, (free, barred, priority), factors in zip(
+        names, scores.tolist(), limits, weighed, strict=True
+    ):
         children = [
             _consideration(scorer, rows[:1], stage, *values)
             for stage, values in enumerate(factors[: len(scorer.factors)])
         ]
         part = Explanation(f"on {target}", "", {"score": score}, children, role="candidate")
         veto = next((child for child in children if child.verdict or not child.facts["score"]), None)
-        if not free:
+        if scorer.priority.constant is None:
+            part.facts["priority"] = priority
+        if barred:
+            part.verdict, part.facts["ticks_left"] = "barred since it failed", int(barred)
+        elif not free:
             part.verdict = "fully claimed"
         elif veto is not None:
             part.verdict, veto.decisive = f"vetoed by {veto.label.removeprefix('when ')}", True

@@ -18,6 +18,7 @@ from gumption.brains.utility.candidates import ActionChoice, BestCandidates
 from gumption.brains.utility.compare import Scoring, find_candidates
 from gumption.brains.utility.curves import apply_curve
 from gumption.brains.utility.definition import Consideration
+from gumption.brains.utility.failures import Bars
 from gumption.brains.utility.game_considerations import consideration_callee
 from gumption.brains.utility.targets import Fetched, Nearby
 from gumption.core.codec import Values
@@ -28,7 +29,7 @@ from gumption.documents.doc import Doc
 from gumption.documents.schemas import Record
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
-from gumption.expressions.compiler import condition, quantity
+from gumption.expressions.compiler import condition, given_quantity, quantity
 from gumption.expressions.scope import Linker
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
@@ -37,6 +38,7 @@ from gumption.native.arrays import Floats, Rows
 # The compensation formula rises with the product, but its rounding may not; a bound must never be too low.
 _BOUND_SLACK = 1 + 1e-12
 _SAMPLES = 33
+_ANY_PRIORITY = 1e300
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,11 @@ class ScoringRules:
     current: ActionChoice
     best: BestCandidates
     claim: int | None
-    barred: int | None  # Set for an agent that has lost too many claims in this tick to try for another.
+    outer_claims: tuple[int, ...]  # The columns with what the nodes above this one hold.
+
+    def holds(self, entity: Term) -> Term:
+        assert self.claim is not None
+        return t.any_of(t.equal(t.load(column), entity) for column in (self.claim, *self.outer_claims))
 
     @property
     def threshold(self) -> Term:
@@ -95,6 +101,8 @@ class Scorer:
                 record.place("claim"), "only an entity can be claimed", "Give the action `targets`."
             )
         self.ready_at = context.column("ready_at") if record["cooldown"] else None
+        self.bars = Bars(context) if record["retry_after"] else None
+        self.priority = given_quantity(self._scope, record["priority"], "priority")
         self.in_lod_range = t.between(
             t.load(linker.layout.fields["lod"].column), record["lod_min"], record["lod_max"]
         )
@@ -109,6 +117,8 @@ class Scorer:
             message = "lod_min is above lod_max, so this action is never considered"
             linker.warnings.append(Problem(record.place("lod_min"), message))
         self.skipped = self._lacks(entry.requirements)
+        self.ticks_barred = t.ZERO if self.bars is None else self.bars.ticks_left(self._target)
+        self.has_room = self._has_room()
         self.factors = [
             factor for c in record["considerations"] if c.low < c.high and (factor := self._factor(c))
         ]
@@ -251,23 +261,27 @@ class Scorer:
         return linker.registry.lenient is not None and any(missing_roles(linker, requirements))
 
     def allowed(self) -> Term:
-        allowed, rules = self.open, self.rules
-        if not (capacity := self.entry.record["claim"]) or self.type != ENTITY:
-            return allowed
-        assert rules.claim is not None and rules.barred is not None
-        (target,), claims = self._target, self.entry.context.host.claims
-        mine = t.equal(t.load(rules.claim), target)
-        room = (
-            t.less(claims.holders(target) - mine, capacity)
-            & (mine | ~t.load(rules.barred))
-            & t.less(0.0, target)
-        )
-        return allowed & (room | (mine & rules.current.is_on(self.number, self._target)))
+        return self.open & self.has_room & ~t.less(0.0, self.ticks_barred)
 
-    def _final(self, product: Term, ok: Term, running: Term | None = None) -> Term:
+    def capacity(self, target: Term) -> Term:
+        """How many agents may hold this target."""
+        scope = self.entry.context.scope.with_names(target=Value(ENTITY, (target,)))
+        return t.floor(given_quantity(scope, self.entry.record["claim"], "claim"))
+
+    def _has_room(self) -> Term:
+        if not self.entry.record["claim"] or self.type != ENTITY:
+            return t.TRUE
+        (target,), rules, claims = self._target, self.rules, self.entry.context.host.claims
+        mine = rules.holds(target)
+        room = t.less(claims.holders(target) - mine, self.capacity(target)) & t.less(0.0, target)
+        return room | (mine & rules.current.is_on(self.number, self._target))
+
+    def _final(
+        self, product: Term, ok: Term, running: Term | None = None, priority: Term | None = None
+    ) -> Term:
         options = self.rules.options
         raised = compensated(product, self._count) if options["compensation"] == "product" else product
-        score = raised * self.entry.record["priority"]
+        score = raised * (priority or self.priority)
         if options["momentum"] != 1 or options["margin"]:
             running = running or self.rules.current.is_on(self.number, self._target)
             score = t.select(
@@ -280,7 +294,8 @@ class Scorer:
     def _ceiling(self, product: Term, ok: Term) -> Term:
         """No less than the score of any candidate whose product is at most this."""
         maybe = t.equal(t.load(self.rules.current.action), self.number)
-        return t.maximum(self._final(product, ok, maybe), self._final(product, ok, t.FALSE))
+        most = self.priority if _is_free([self.priority]) else t.const(_ANY_PRIORITY)
+        return t.maximum(self._final(product, ok, maybe, most), self._final(product, ok, t.FALSE, most))
 
     def _could_win(self) -> Term:
         """Whether the action could still win for the agent, before any target is fetched."""

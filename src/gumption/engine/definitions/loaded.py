@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
+from gumption.brains.claims import Holdings
 from gumption.brains.host import Host
 from gumption.brains.public import NAMED, Curve
 from gumption.core.errors import DefinitionError, Problem, UsageError, log, suggest
 from gumption.core.migration import migrate
 from gumption.core.registry import Callback, Requirement
-from gumption.core.table import Table
 from gumption.engine.definitions import requirements
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.kind import Kind
@@ -25,7 +25,7 @@ class LoadedDefinitions:
         self.catalog = Catalog(state.settings.point, state.globals.layout)
         # By name, which is the order of thinking: it must not depend on loading.
         self.kinds: dict[str, Kind] = {}
-        self.claims: list[tuple[Table, int]] = []  # Each column that holds a claim.
+        self.claims: list[Holdings] = []  # Of the kinds that can hold any.
         self.shows_past = self.has_prepared = False
         # The registry's version when `prepare` last passed, and when it last did so without actions.
         self.prepared_at = self._checked_at = -1
@@ -94,8 +94,7 @@ class LoadedDefinitions:
         self._host.world_map.tables_with_bodies = [kind.table for kind in self.kinds.values() if kind.body]
         self._host.outbox.connect([kind.mailbox for kind in self.kinds.values() if kind.mailbox])
         self._host.charts = {name: kind.charts for name, kind in self.kinds.items() if kind.charts}
-        choosers = [node for kind in self.kinds.values() for node in kind.choosers]
-        self.claims = [(node.table, node.claim) for node in choosers if node.claim is not None]
+        self.claims = [kind.linker.holdings for kind in self.kinds.values() if kind.linker.holdings.listed]
         self.prepared_at = self._checked_at = -1
 
     def prepare(self, actions: bool = True) -> None:
