@@ -44,6 +44,8 @@ FUNCTION_FAMILIES = {
 
 # What a shape takes, by its class. The mappings that it holds are added as links.
 WORDS = {
+    "Quantity": "number or expression",
+    "Reservation": "expression",
     "_Properties": "list or mapping of names",
     "Anything": "anything",
     "Text": "name",

@@ -63,10 +63,8 @@ def test_a_holder_is_never_evicted():
     assert seats([crowd[0], keener]) == [chair, None]
 
 
-def test_losers_who_run_out_of_tries_carry_on_next_tick():
+def test_losers_choose_again_until_all_are_settled():
     world, chairs, crowd = hall(np.linspace(1, 0.5, 6), [1] * 6, claim=1)
-    world.step()
-    assert crowd.choices == ["sit"] * 4 + ["stand"] * 2
     world.step()
     assert seats(crowd) == list(chairs)
 

@@ -41,7 +41,9 @@ def test_all_are_held_or_none():
         lambda node: {"when": "got == 0", **node},
         lambda node: {"utility": {"actions": [{"name": "a", "when": "got == 0", "run": node}]}},
         lambda node: {
-            "chart": {"states": {"A": {"run": node, "transitions": [{"to": "B", "when": "got"}]}, "B": {}}}
+            "chart": {
+                "states": {"A": {"run": node, "transitions": [{"to": "B", "when": "got > 0"}]}, "B": {}}
+            }
         },
         lambda node: {"htn": {"when": "got == 0", **node}},
     ],
@@ -80,13 +82,22 @@ def test_it_shares_claims_with_utility_actions():
 
 
 def test_a_stack_is_never_overdrawn():
-    item = {"entity": "item", "as": "stack", "amount": "min(2, it.count - reserved(it, count))", "of": "count"}
+    item = {
+        "entity": "item",
+        "as": "stack",
+        "amount": "min(2, it.count - reserved(it, count))",
+        "of": "count",
+    }
     take = {"add": {"stack.count": "-stack_amount", "got": "stack_amount"}}
     world = world_of({"reserve": item, "run": [WAIT, take]}, sync_test=3)
     stack = world.spawn("thing")
     workers = world.spawn_many("worker", 4, item=stack)
     world.step()
-    assert [(claim.amount, claim.of) for claim in world.claims(stack)] == [(2, "count"), (2, "count"), (1, "count")]
+    assert [(claim.amount, claim.of) for claim in world.claims(stack)] == [
+        (2, "count"),
+        (2, "count"),
+        (1, "count"),
+    ]
     assert "which has 5 with 5 reserved" in str(workers[3].why())
     world.step(40)
     assert (stack.count, workers["got"].tolist()) == (0, [2, 2, 1, 0])
@@ -95,7 +106,7 @@ def test_a_stack_is_never_overdrawn():
 def test_the_whole_and_an_amount_exclude_each_other():
     part = {"reserve": {"entity": "item", "amount": 1, "of": "count"}, "run": WAIT}
     for first, second in (0, 1), (1, 0):
-        world = world_of({"if": "got", "then": part, "else": {"reserve": "item", "run": WAIT}})
+        world = world_of({"if": "got > 0", "then": part, "else": {"reserve": "item", "run": WAIT}})
         holder = world.spawn("worker", item=(stack := world.spawn("thing")), got=first)
         world.step()
         world.spawn("worker", item=stack, got=second)
@@ -117,7 +128,13 @@ def test_expressions_read_claims_even_before_thinking():
 @pytest.mark.parametrize("workers", [100, 130])
 def test_every_job_is_taken_in_one_tick(workers):
     near = [{"input": "distance(target)", "max": 200, "curve": "AntiLinear"}]
-    action = {"name": "work", "targets": "nearby(thing, 200)", "claim": 1, "considerations": near, "run": WAIT}
+    action = {
+        "name": "work",
+        "targets": "nearby(thing, 200)",
+        "claim": 1,
+        "considerations": near,
+        "run": WAIT,
+    }
     world = world_of({"utility": {"actions": [action, {"name": "idle", "priority": 0.01}]}})
     world.spawn_many("thing", 100, pos=[(20 + i, 0) for i in range(100)])
     world.spawn_many("worker", workers, pos=np.random.default_rng(0).uniform(0, 5, (workers, 2)))
@@ -127,19 +144,27 @@ def test_every_job_is_taken_in_one_tick(workers):
 
 def test_priority_and_claim_may_depend_on_the_target():
     action = {"name": "a", "targets": "nearby(thing, 9)", "priority": "target.worth", "claim": "target.count"}
-    world = world_of({"utility": {"actions": [{"name": "idle", "priority": 2, "run": WAIT}, action | {"run": WAIT}]}})
+    world = world_of(
+        {"utility": {"actions": [{"name": "idle", "priority": 2, "run": WAIT}, action | {"run": WAIT}]}}
+    )
     _, good, best = world.spawn_many("thing", 3, worth=[1, 3, 7], count=[9, 1, 2])
     workers = world.spawn_many("worker", 4)
     world.step()
     assert [entity for _, entity in held(world)] == [best, best, good]
     assert workers[3].choice == "idle"
-    assert "priority 7" in str(workers[0].why())
+    assert "priority = 7" in str(workers[0].why())
 
 
 def failing(sealed, **keys):
     run = [{"add": {"target.count": 1}}, {"check": "target.worth > 0"}, WAIT]
-    world = world_of({"utility": {"actions": [{"name": "work", "targets": "nearby(thing, 9)", "run": run, **keys}]}})
-    return world, world.spawn_many("thing", sealed + 1, worth=[0] * sealed + [1], count=0), world.spawn("worker")
+    world = world_of(
+        {"utility": {"actions": [{"name": "work", "targets": "nearby(thing, 9)", "run": run, **keys}]}}
+    )
+    return (
+        world,
+        world.spawn_many("thing", sealed + 1, worth=[0] * sealed + [1], count=0),
+        world.spawn("worker"),
+    )
 
 
 @pytest.mark.parametrize("sealed", [1, 60])

@@ -14,9 +14,10 @@ from gumption.build.types import (Kind as Kind, Node as Node, AnyCurve, Avoid, B
 from gumption.core.registry import Action
 
 def action(name: str, run: Tree | None = None, *, considerations: Sequence[Consideration] | None = None,
-    priority: float | None = None, targets: Expression | Fetcher | None = None, when: Condition | None = None,
-    claim: int | None = None, commit: bool | None = None, cooldown: Duration | Function | None = None,
-    lod_min: int | None = None, lod_max: int | None = None, for_: str | None = None) -> UtilityAction:
+    priority: float | str | None = None, targets: Expression | Fetcher | None = None, when: Condition | None = None,
+    claim: float | str | None = None, commit: bool | None = None, cooldown: Duration | Function | None = None,
+    retry_after: Duration | Function | None = None, outlives_target: bool | None = None, lod_min: int | None = None,
+    lod_max: int | None = None, for_: str | None = None) -> UtilityAction:
     """A utility action."""
 def arrive(target: Expression, /, *, slow_within: Expression | None = None, within: Expression | None = None,
     speed: Expression | None = None, **common: Unpack[Common]) -> Node:
@@ -165,6 +166,9 @@ def region(*, states: Mapping[str, State] | None = None, initial: str | Sequence
     """A region. Its name is its key in `regions`."""
 def repeat(times: int | str | Function, /, run: Tree, **common: Unpack[Common]) -> Node:
     """Succeeds when its child has succeeded this many times, and fails as soon as it fails."""
+def reserve(target: Any | Sequence[Any], /, run: Tree, **common: Unpack[Common]) -> Node:
+    """Holds all of these entities while its child runs, so that no other agent can. Fails if it cannot have them
+    all."""
 def retry(times: int | str | Function, /, run: Tree, **common: Unpack[Common]) -> Node:
     """Fails when its child has failed this many times, and succeeds as soon as it succeeds."""
 def round_robin(*children: Tree, wrap: bool | None = None, **common: Unpack[Common]) -> Node:

@@ -21,7 +21,7 @@ from gumption.core.registry import Action
 from gumption.documents import schemas
 from gumption.documents.built import Built
 from gumption.expressions.assignments import Assignments
-from gumption.expressions.syntax import Expression, Time
+from gumption.expressions.syntax import Expression, Quantity, Time
 from gumption.movement.keys import BODY
 from gumption.senses.definition import SENSES
 from gumption.senses.influence import INFLUENCE
@@ -127,6 +127,8 @@ def _argument_type(schema: schemas.Schema, key: str) -> ArgumentType:
             return ArgumentType("int" if schema.whole else "float")
         case schemas.Choice():
             return ArgumentType(f"Literal{list(schema.names)}".replace("'", '"'))
+        case Quantity():
+            return ArgumentType("float | str", mark_call)
         case Expression():
             return ArgumentType("Condition" if key in _CONDITIONS else "Expression", mark_call)
         case Time():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal, Protocol
 
-from gumption.brains.failure_watch import WATCH_EVERY, FailureWatch, watch_failures
+from gumption.brains.failure_watch import FailureWatch, watch_failures
 from gumption.brains.schedule.routine import Action, RowsFunction
 from gumption.core.commit import Commit
 from gumption.engine.definitions.kind import Kind
@@ -85,8 +85,8 @@ def run_tick(plan: TickPlan) -> int:
         kind = kinds[number]
         if len(kind.acting) and kind.think is not None:
             kind.think(kind.acting)
-    for number in range(len(plan.failure_watches) if state.tick % WATCH_EVERY == 0 else 0):
-        watch_failures(plan.failure_watches[number])
+    for number in range(len(plan.failure_watches)):
+        watch_failures(plan.failure_watches[number], state.tick)
     plan.apply_commit()
     if state.population != population:
         plan.after_changes()

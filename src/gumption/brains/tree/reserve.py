@@ -37,7 +37,6 @@ from gumption.documents.schemas import (
     Text,
 )
 from gumption.expressions import access
-from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import given_quantity, quantity, typed_value
 from gumption.expressions.program import Program, outputs_of
@@ -149,8 +148,7 @@ class Reserve(Decorator):
             holdings=self.context.linker.holdings,
             columns=np.array([one[:3] for one in self._columns], np.int64),
             program=program,
-            asks_again=not t.calls_game(self._asked)
-            and any(term.op == op.CALL for term in t.walk(self._asked)),
+            asks_again=not t.calls_game(self._asked),
         )
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:

@@ -18,7 +18,7 @@ _ENTITY, _RANK, _CAPACITY = range(3)
 
 
 class Requests(Struct):
-    """The `program` gives the target that an agent has chosen and must claim, or 0, its score negated, and its capacity."""
+    """The `program` gives the chosen target if it must be claimed, or 0, the score negated, and the capacity."""
 
     claims: Claims
     holdings: Holdings

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 from collections.abc import Sequence
 from functools import partial
@@ -18,6 +17,7 @@ from gumption.brains.tracing import row_kept
 from gumption.brains.utility.action_list import ActionEntry
 from gumption.brains.utility.candidates import ActionChoice
 from gumption.core.codec import Values, decode_each
+from gumption.core.errors import log
 from gumption.core.layout import ID, STATUS, Column
 from gumption.core.status import FAILURE, RUNNING
 from gumption.core.table import SLOTS, Table
@@ -29,8 +29,6 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
-
-log = logging.getLogger("gumption")
 
 _EXACT: Final = (
     16  # Targets that are remembered one by one. Any more are remembered by a bit, which others may share.
@@ -132,6 +130,7 @@ class Streaks:
             add(Column(f"@{node.id}.failed.target.{k}", hashed=False)) for k in range(len(current.target))
         ]
         self.watch = FailureWatch(table=node.table, streak=self._streak, action=self._action, warn=self._warn)
+        self.watch.running = current.action
         self.watch.wanted = np.array([0, *map(is_watched, entries)], np.int64)
 
     def stores(self) -> dict[int, Term]:
@@ -158,8 +157,8 @@ class Streaks:
             cause = next(filter(None, (node.failure_cause(rows) for node in nodes)), None)
         leaves = [node.label for node in nodes if not node.children and not node.is_instant]
         log.warning(
-            '%s: %s has picked and failed "%s"%s %d times in a row, as %s. Give the action a `when` that rules this out, '
-            "or `retry_after`.",
+            '%s: %s has picked and failed "%s"%s %d times in a row, as %s. '
+            "Give the action a `when` that rules this out, or `retry_after`.",
             entry.record.at,
             state.handle(table.data[ID, row]),
             entry.record["name"],

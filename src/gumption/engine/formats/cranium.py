@@ -23,6 +23,9 @@ def _action(doc: Doc, context: ReadContext) -> Doc | None:
     considerations = [_consideration(item, context) for item in _items(fields.get("considerations"), context)]
     if not all(name in fields for name in required):
         return None
+    if isinstance(fields["priority"].value, str):  # Ours would take it for an expression.
+        context.expected(fields["priority"], "a number")
+        return None
     action: dict[str, Any] = {
         "name": fields["name"],
         "priority": fields["priority"],
