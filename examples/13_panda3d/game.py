@@ -15,10 +15,11 @@ ROUTES = [[(9, 10, UPSTAIRS), (9, 15, UPSTAIRS)], [(3, 8, 0), (14, 8, 0), (14, 1
 
 class Game:
     def __init__(self, scene):
-        self.level = gp.NavMesh.bake(*triangles_of(scene), radius=0.35, height=1.8, climb=0.4, up="z")
+        baked = gp.NavMesh.bake(*triangles_of(scene), radius=0.35, height=1.8, climb=0.4, up="z")
+        self.world = world = gp.World(map=baked, dimensions=3, up="z", tick_rate=TICK_RATE)
+        self.level = world.map  # A world has its own copy, and edits to that roll back with it.
         self.level.add_link(LEDGE, LANDING, "drop")
         self.crate = self.level.add_box((6, 6, UPSTAIRS + CRATE / 2), (CRATE, CRATE, CRATE))
-        self.world = world = gp.World(map=self.level, dimensions=3, up="z", tick_rate=TICK_RATE)
         world.load({"kind": "thief", "faction": "thieves", "fields": {"caught": False, "has_gem": False}})
         world.load(Path(__file__).with_name("guard.yaml"))
         self.thief = world.spawn("thief", pos=START)

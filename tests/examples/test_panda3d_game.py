@@ -23,10 +23,11 @@ def play(game, ticks, east=0, north=0):
 def test_the_crate_bars_the_door_until_it_is_pushed(game):
     game.world.entities("guard").despawn()
     game.thief.pos = (8, 6, 3)
-    assert not game.level.find_path(game.thief.pos, (2, 9, 3))
+    assert not game.world.map.find_path(game.thief.pos, (2, 9, 3))
     play(game, 150, east=-1)
-    assert game.crate_pos.x < 4.5
-    assert game.level.find_path((8, 6, 3), (2, 9, 3))
+    assert game.world.map.find_path((8, 6, 3), (2, 9, 3))
+    game.world.restore(game.start)
+    assert game.crate_pos.x == 6
 
 
 def test_a_guard_upstairs_does_not_see_through_the_floor(game):
