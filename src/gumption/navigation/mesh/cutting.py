@@ -111,15 +111,17 @@ def _extent(vertices: Floats, edges: Ints, first: int, plane: Floats) -> tuple[f
 
 
 @kernel
-def _is_in_band(vertices: Floats, edges: Ints, first: int, band: Floats) -> bool:
-    low, high, edge = math.inf, -math.inf, first
-    while vertices.shape[1] == 3:
+def _is_in_reach(vertices: Floats, edges: Ints, first: int, box: Floats, band: Floats) -> bool:
+    """Whether a face overlaps a shape's box and its band."""
+    sides, edge = 0, first
+    while True:
         point = vertices[edges[edge, _VERTEX]]
-        height = point[2] - band[0] * point[0] - band[1] * point[1]
-        low, high, edge = min(low, height), max(high, height), edges[edge, _NEXT]
-        if edge == first:
-            return bool(low <= band[3] and high >= band[2])
-    return True
+        height = point[2] - band[0] * point[0] - band[1] * point[1] if len(point) == 3 else band[2]
+        sides |= (point[0] >= box[0]) | (point[1] >= box[1]) << 1 | (point[0] <= box[2]) << 2
+        sides |= (point[1] <= box[3]) << 3 | (height >= band[2]) << 4 | (height <= band[3]) << 5
+        edge = edges[edge, _NEXT]
+        if edge == first or sides == 63:
+            return sides == 63
 
 
 @kernel(inline=True)
@@ -181,7 +183,7 @@ def _split(
     faces[face, _EDGE], faces[face, _NEXT_PIECE], counts[_FACES] = returns, piece, piece + 1
 
 
-@kernel(f"b1({_PARTS}, i8, f8[:, ::1], f8[::1], i8, f8)")
+@kernel(f"b1({_PARTS}, i8, f8[:, ::1], f8[::1], f8[::1], i8, f8)")
 def _cut_pieces(
     vertices: Floats,
     edges: Ints,
@@ -189,6 +191,7 @@ def _cut_pieces(
     counts: Ints,
     face: int,
     planes: Floats,
+    box: Floats,
     band: Floats,
     label: int,
     snap: float,
@@ -196,7 +199,7 @@ def _cut_pieces(
     """Cut all that is left of one of the mesh's polygons. False if there is too little room."""
     while face >= 0:
         following, is_inside = faces[face, _NEXT_PIECE], faces[face, _LABEL] != label
-        is_inside = is_inside and _is_in_band(vertices, edges, faces[face, _EDGE], band)
+        is_inside = is_inside and _is_in_reach(vertices, edges, faces[face, _EDGE], box, band)
         for k in range(len(planes)):
             is_inside = is_inside and _extent(vertices, edges, faces[face, _EDGE], planes[k])[0] < -snap
         for k in range(len(planes) if is_inside else 0):
@@ -206,7 +209,7 @@ def _cut_pieces(
                 if counts[_FACES] == len(faces):
                     return False
                 _split(vertices, edges, faces, counts, face, planes[k], snap)
-        if is_inside and _is_in_band(vertices, edges, faces[face, _EDGE], band):
+        if is_inside and _is_in_reach(vertices, edges, faces[face, _EDGE], box, band):
             faces[face, _LABEL] = label
         face = following
     return True
@@ -248,6 +251,7 @@ def cut(
                             counts,
                             polygon,
                             sides,
+                            boxes[shape],
                             bands[shape],
                             labels[shape],
                             _SNAP * frame[5],
