@@ -20,6 +20,7 @@ WORKLOADS = [
     "goap",
     "weighted_path",
     "navmesh",
+    "baking",
     "village",
     "crowd",
     "crowd_quality",

@@ -1,12 +1,6 @@
 """The sides of the crowd-quality benchmark. Each plays a scene to its time limit and returns the trace."""
 
 import ctypes
-import functools
-import os
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +9,7 @@ from scipy.sparse.csgraph import shortest_path
 import gumption as gp
 from benchmarks.crowd_scenes import ACCELERATION, RADIUS, SPEED, TICK_RATE, Scene
 from benchmarks.harness import Skipped
+from benchmarks.recast import driver
 
 
 def gumption(scene: Scene, **body: Any) -> np.ndarray:
@@ -93,26 +88,12 @@ def rvo2(scene: Scene, horizon: float = 1.0, wall_horizon: float = 1.0) -> np.nd
     return np.array(trace)
 
 
-@functools.cache
-def detour_driver() -> ctypes.CDLL:
-    if (compiler := shutil.which(os.environ.get("CXX", "c++"))) is None:
-        raise Skipped("there is no C++ compiler; name one in CXX")
-    headers = Path(os.environ.get("RECAST_INCLUDE", "/usr/include/recastnavigation"))
-    if not (headers / "DetourCrowd.h").exists():
-        raise Skipped(f"no DetourCrowd.h in {headers}; install librecast-dev, or set RECAST_INCLUDE")
-    with tempfile.TemporaryDirectory() as folder:
-        source, library = Path(__file__).with_name("crowd_detour.cpp"), Path(folder, "crowd_detour.so")
-        command = [compiler, "-std=c++17", "-shared", "-fPIC", f"-I{headers}", source, "-o", library]
-        subprocess.run([*command, "-lDetourCrowd", "-lDetour", "-lRecast"], check=True)
-        return ctypes.CDLL(str(library))
-
-
 def detour(scene: Scene, sight: float = 4 * RADIUS, separation: float = 1.0) -> np.ndarray:
     """`sight` did best overall of 3 to 12 radii. With a long one, bodies in a dense crowd overlap fully."""
     trace = np.zeros((scene.ticks + 1, *scene.starts.shape))
     trace[0] = scene.starts
     floor, goals = scene.floor(), np.ascontiguousarray(scene.goals, float)
-    play = detour_driver().play
+    play = driver("crowd_detour").play
     play.restype = ctypes.c_char_p
     settings = map(ctypes.c_float, (RADIUS, SPEED, ACCELERATION, sight, separation, 1 / TICK_RATE))
     if error := play(

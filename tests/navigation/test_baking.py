@@ -132,7 +132,7 @@ class Baked:
             assert not ((heights > floor + climb) & (heights < floor + 0.99 * height)).any(), point
             is_in_the_way = is_upright & (tops > floor + 0.7 * height) & (bottoms < floor + height / 2)
             gaps = distances_to_sides(self.faces[is_in_the_way], ends[is_in_the_way], point)
-            assert gaps.min(initial=math.inf) >= max(radius - 1.5 * cell, cell / 4), point
+            assert gaps.min(initial=math.inf) >= max(radius - 2 * cell, cell / 4), point
             assert len(set(self.islands[self.under(*point)])) == 1
 
 

@@ -139,7 +139,7 @@ def bake(vertices: Floats, triangles: Ints, settings: Settings) -> tuple[Floats,
 
     Polygon p is `corners[starts[p] : starts[p + 1]]`. It is convex and anticlockwise, meets its neighbours at whole
     edges, and is within about a quarter of the body's height of the floor, or a little more beside a step. Its outline
-    is within one and a half cells of the radius from the walls, and never reaches them.
+    is within two cells of the radius from the walls, and never reaches them.
     """
     _check(settings)
     radius, height, climb, max_slope = map(float, settings[:4])
@@ -167,6 +167,8 @@ def bake(vertices: Floats, triangles: Ints, settings: Settings) -> tuple[Floats,
         )
     heights, lows, highs = corner_heights(links, levels)
     points, corners, starts = cover(firsts, width, links, kept, heights)
-    tails, twins = triangulate(firsts, lows, highs, width, points, corners, starts)
+    # The floor stops at least a cell short of a wall, and 1.4 cells once the radius is more than one.
+    outwards = 0.75 if radius < 1.9 * cell else min(max(radius / cell / 3, 1.0), 1.3)
+    tails, twins = triangulate(firsts, lows, highs, width, points, corners, starts, outwards)
     points, corners, starts = merge(firsts, lows, highs, width, points, tails, twins)
     return (points - 1) * units + origin, corners, starts

@@ -19,10 +19,11 @@ from gumption.navigation.baking.heights import (
     turn,
 )
 from gumption.navigation.baking.spans import HEIGHT, Table
-from gumption.navigation.baking.triangles import TOLERANCE, following, preceding
+from gumption.navigation.baking.triangles import following, preceding
 
-_TOLERANCE: Final = HEIGHT * 2 // 9
-_MOST_WARPED_CORNERS: Final = 8  # Every triangle of a warped polygon's corners is tested.
+_TOLERANCE: Final = HEIGHT // 5
+_SLIGHT_WARP: Final = HEIGHT // 20  # It adds to how far the triangles already are from the floor.
+_MOST_WARPED_CORNERS: Final = 8  # Every triangle of a more warped polygon's corners is tested.
 
 
 @kernel
@@ -44,7 +45,7 @@ def _warp(points: Ints, ring: Ints) -> float:
 
 @kernel
 def _fits(ground: Ground, points: Ints, ring: Ints) -> bool:
-    if _warp(points, ring) <= _TOLERANCE - TOLERANCE:
+    if _warp(points, ring) <= _SLIGHT_WARP:
         return True
     if len(ring) > _MOST_WARPED_CORNERS:
         return False

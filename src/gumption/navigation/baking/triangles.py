@@ -8,7 +8,7 @@ Half-edge `3 * t + k` leaves corner k of triangle t. `tails` has its vertex, or 
 from __future__ import annotations
 
 import math
-from typing import Final
+from typing import Final, TypeAlias
 
 import numpy as np
 
@@ -23,7 +23,8 @@ TOLERANCE: Final = HEIGHT // 6  # How far a triangle may be from the floor.
 # The limits widen in stages, so that true corners and creases are the last to be tried.
 _TOLERANCES: Final = (HEIGHT // 16, HEIGHT // 16, TOLERANCE, TOLERANCE)
 _INWARDS: Final = (0.0, 0.75, 1.0, 1.3)  # How many cells of floor the outline may give up.
-_OUTWARDS: Final = (0.0, 0.0, 0.5, 0.75)  # How many cells it may move towards a wall.
+_OUTWARDS: Final = (0.0, 0.0, 0.5, 1.0)  # How far it may move towards a wall, as a share of the most.
+Limits: TypeAlias = tuple[int, float, float]  # The three for one stage, with the last in cells.
 _MOST_NEIGHBOURS: Final = 32
 _UNCHECKED: Final = -1  # As a tolerance.
 # The rows of the table that describes a hole. OUTSIDE is the twin of the side that leaves the vertex.
@@ -144,13 +145,13 @@ def _surround(tails: Ints, twins: Ints, first: int, is_wall: bool, hole: Ints) -
 
 
 @kernel
-def _follows_outline(points: Ints, outline: Ints, start: int, end: int, stage: int) -> bool:
+def _follows_outline(points: Ints, outline: Ints, start: int, end: int, limits: Limits) -> bool:
     """Whether a straight wall is near enough to all of the first outline between its ends."""
-    squared = squared_length(points, start, end)
+    (_, inwards, outwards), squared = limits, squared_length(points, start, end)
     length, vertex = math.sqrt(squared), outline[start]
     while vertex != end:
         side = turn(points, start, end, vertex)
-        if side > _OUTWARDS[stage] * length or -side > _INWARDS[stage] * length:
+        if side > outwards * length or -side > inwards * length:
             return False
         if max(squared_length(points, start, vertex), squared_length(points, end, vertex)) > squared + 2:
             return False
@@ -159,9 +160,9 @@ def _follows_outline(points: Ints, outline: Ints, start: int, end: int, stage: i
 
 
 @kernel
-def _can_straighten(points: Ints, outline: Ints, hole: Ints, size: int, vertex: int, stage: int) -> bool:
+def _can_straighten(points: Ints, outline: Ints, hole: Ints, size: int, vertex: int, limits: Limits) -> bool:
     start, end = hole[_VERTEX, size - 1], hole[_VERTEX, 0]
-    if not _follows_outline(points, outline, start, end, stage):
+    if not _follows_outline(points, outline, start, end, limits):
         return False
     for k in range(1, size - 1 if turn(points, start, vertex, end) > 0 else 0):
         if _holds(points, start, vertex, end, hole[_VERTEX, k]):
@@ -179,20 +180,20 @@ def _remove(
     outline: Ints,
     hole: Ints,
     vertex: int,
-    stage: int,
+    limits: Limits,
 ) -> int:
     """Returns how many neighbours the vertex had, or 0 if it must stay."""
     is_wall = outline[vertex] >= 0
     size = _surround(tails, twins, leaving[vertex], is_wall, hole)
-    if size == 0 or (is_wall and not _can_straighten(points, outline, hole, size, vertex, stage)):
+    if size == 0 or (is_wall and not _can_straighten(points, outline, hole, size, vertex, limits)):
         return 0
     tolerance = _UNCHECKED
     for k in range(size):
         if points[hole[_VERTEX, k], 2] != points[vertex, 2]:
-            tolerance = _TOLERANCES[stage]
+            tolerance = limits[0]
     start, end = hole[_VERTEX, size - 1], hole[_VERTEX, 0]
     may_stray = is_wall and (tolerance != _UNCHECKED or turn(points, start, vertex, end) < 0)
-    if may_stray and not line_fits(ground, points, start, end, _TOLERANCES[stage]):
+    if may_stray and not line_fits(ground, points, start, end, limits[0]):
         return 0
     if size == 2:
         edge = hole[_OUTSIDE, 0]
@@ -209,7 +210,14 @@ def _remove(
 
 @kernel
 def _thin(
-    ground: Ground, points: Ints, tails: Ints, twins: Ints, leaving: Ints, outline: Ints, hole: Ints
+    ground: Ground,
+    points: Ints,
+    tails: Ints,
+    twins: Ints,
+    leaving: Ints,
+    outline: Ints,
+    hole: Ints,
+    outwards: float,
 ) -> None:
     """The neighbours of a removed vertex wait for the next sweep, which keeps the triangles even in size."""
     alive, due = memory.empty(len(points), np.int64), memory.empty(len(points), np.int64)
@@ -217,6 +225,7 @@ def _thin(
     for vertex in range(count):
         alive[vertex] = vertex
     for stage in range(len(_TOLERANCES)):
+        limits = _TOLERANCES[stage], _INWARDS[stage], _OUTWARDS[stage] * outwards
         is_looser = stage == 0 or _TOLERANCES[stage] > _TOLERANCES[stage - 1]
         for vertex in alive[:count]:
             due[vertex] = 0 if is_looser or outline[vertex] >= 0 else -1
@@ -226,7 +235,7 @@ def _thin(
             for k in range(before):
                 vertex = alive[k]
                 if due[vertex] == sweep:
-                    size = _remove(ground, points, tails, twins, leaving, outline, hole, vertex, stage)
+                    size = _remove(ground, points, tails, twins, leaving, outline, hole, vertex, limits)
                     for neighbour in hole[_VERTEX, :size]:
                         due[neighbour] = sweep + 1
                 if leaving[vertex] >= 0:
@@ -277,11 +286,18 @@ def _fatten(ground: Ground, points: Ints, tails: Ints, twins: Ints) -> None:
         sweep += 1
 
 
-@kernel("(i8[::1], i8[::1])(i4[::1], i4[::1], i4[::1], i8, i8[:, ::1], i8[::1], i8[::1])")
+@kernel("(i8[::1], i8[::1])(i4[::1], i4[::1], i4[::1], i8, i8[:, ::1], i8[::1], i8[::1], f8)")
 def triangulate(
-    firsts: Table, lows: Table, highs: Table, width: int, points: Ints, corners: Ints, starts: Ints
+    firsts: Table,
+    lows: Table,
+    highs: Table,
+    width: int,
+    points: Ints,
+    corners: Ints,
+    starts: Ints,
+    outwards: float,
 ) -> tuple[Ints, Ints]:
-    """The tails and twins of the triangles that are left."""
+    """The tails and twins of the triangles that are left. The outline moves at most `outwards` cells towards a wall."""
     ground, edges = (firsts, lows, highs, width), 3 * (len(corners) - 2 * (len(starts) - 1))
     tails, twins = memory.empty(edges, np.int64), memory.empty(edges, np.int64)
     leaving, outline = memory.empty(len(points), np.int64), memory.empty(len(points), np.int64)
@@ -297,7 +313,7 @@ def triangulate(
         _plan(ground, points, hole, size, np.int64(_UNCHECKED))
         _fill(tails, twins, leaving, hole, size)
     _pair(tails, twins, outline)
-    _thin(ground, points, tails, twins, leaving, outline, hole)
+    _thin(ground, points, tails, twins, leaving, outline, hole, outwards)
     places, count = memory.empty(edges, np.int64), 0
     for edge in range(edges):
         if tails[edge] >= 0:
