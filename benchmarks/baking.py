@@ -77,7 +77,8 @@ def measure(name: str, cell: float) -> Iterator[str]:
         f"  {is_shared.mean():.1%} of Recast's floor is ours too. Of {len(starts)} pairs on it, both join {both.sum()},"
         f" only we {(we_join & ~both).sum()} and only Detour {(they_join & ~both).sum()}"
     )
-    yield at_most("  the mean length of a path", our[both].sum() / their[both].sum(), 1)
+    ratio = our[both].sum() / their[both].sum()
+    yield at_most("  the mean length of a path", ratio, 1, detail=f"{ratio - 1:+.2%}")
 
     starts, goals, queries = starts[both], goals[both], queries_of(mesh, 1)
     pairs = list(zip(map(tuple, starts.tolist()), map(tuple, goals.tolist()), strict=True))
