@@ -74,7 +74,7 @@ def merge(
         after[edge], before[edge] = following(edge), preceding(edge)
         keys[edge] = -squared_length(points, tails[edge], tails[following(edge)])
     for chosen in sorted_order(keys):
-        edge = np.int64(chosen)
+        edge = int(np.int64(chosen))
         twin = twins[edge]
         if twin < edge:
             continue

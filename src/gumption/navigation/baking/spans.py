@@ -30,7 +30,7 @@ CLOCKWISE, ANTICLOCKWISE = 1, 2  # Seen from above. Faces that coincide give bot
 @kernel("f8[::1](f8[:, ::1], i8[:, ::1])")
 def measure(vertices: Floats, triangles: Ints) -> Floats:
     """The least and the greatest corner, and the sums of the triangles' ground areas and of their widths and depths."""
-    found = memory.zeros(8, np.float64)
+    found: Floats = memory.zeros(8, np.float64)
     for axis in range(3):
         found[axis], found[3 + axis] = math.inf, -math.inf
     for t in range(len(triangles)):
@@ -49,12 +49,12 @@ def _add(
 ) -> int:
     """`rise` is -1 for a face that is too steep. Returns how much of the pool is now used."""
     floor, floor_winding, bottom_winding = top if rise >= 0 else -SKY, winding, winding
-    below, span, place = -1, np.int64(heads[column]), used
+    below, span, place = -1, int(heads[column]), used
     while span >= 0 and pool[span, BOTTOM] - top < HEADROOM:
         if bottom - pool[span, TOP] >= HEADROOM:
             below = span
         else:
-            other, other_rise = np.int64(pool[span, FLOOR]), np.int64(pool[span, RISE])
+            other, other_rise = int(pool[span, FLOOR]), int(pool[span, RISE])
             if abs(other - floor) <= max(rise, other_rise):
                 rise = max(rise, other_rise)
             elif other > floor:
@@ -66,7 +66,7 @@ def _add(
                 bottom_winding = pool[span, BOTTOM_WINDING] | (bottom_winding if is_level else 0)
             bottom, top = min(bottom, pool[span, BOTTOM]), max(top, pool[span, TOP])
             floor, place = max(floor, other), span
-        span = np.int64(pool[span, _ABOVE])
+        span = int(pool[span, _ABOVE])
     pool[place, BOTTOM], pool[place, TOP], pool[place, RISE], pool[place, FLOOR] = bottom, top, rise, floor
     pool[place, FLOOR_WINDING], pool[place, BOTTOM_WINDING] = floor_winding, bottom_winding
     pool[place, _ABOVE] = span

@@ -310,7 +310,7 @@ def triangulate(
                 -1,
                 first - 2 * rectangle + k,
             )
-        _plan(ground, points, hole, size, np.int64(_UNCHECKED))
+        _plan(ground, points, hole, size, _UNCHECKED)
         _fill(tails, twins, leaving, hole, size)
     _pair(tails, twins, outline)
     _thin(ground, points, tails, twins, leaving, outline, hole, outwards)
