@@ -3,11 +3,12 @@
 import ctypes
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
 import gumption as gp
-from benchmarks.harness import SHARED, Disagreement, Skipped, at_most, duration, seconds
+from benchmarks.harness import SHARED, Disagreement, Skipped, agree, at_most, duration, seconds
 from benchmarks.recast import driver
 from gumption.navigation.base import Query, queries_of
 from gumption.navigation.routes import routes
@@ -82,8 +83,17 @@ def measure(name: str, cell: float) -> Iterator[str]:
 
     starts, goals, queries = starts[both], goals[both], queries_of(mesh, 1)
     pairs = list(zip(map(tuple, starts.tolist()), map(tuple, goals.tolist()), strict=True))
+    inner = [
+        np.ascontiguousarray(ends[:, [0, 2, 1]]) for ends in (starts, goals)
+    ]  # Kernels have the height last.
+    batch = partial(routes, queries, *inner, *Query(), math.inf)
+    agree(
+        batch()[3].tolist(),
+        [mesh.find_path(*pair).steps for pair in pairs],
+        "the steps of a batch's searches",
+    )
     for work, find in (
-        ("a path in a batch", lambda: routes(queries, starts, goals, *Query(), math.inf)),
+        ("a path in a batch", batch),
         ("a path by find_path", lambda: [mesh.find_path(start, goal) for start, goal in pairs]),
     ):
         yield compared(f"  {work}", find, lambda: detour_lengths(starts, goals), 2, len(pairs))
