@@ -52,7 +52,8 @@ def _towards(lines: Floats, wall: int, x: float, y: float, reach: float) -> tupl
         return 0.0, 0.0, -1.0
     if distance > _TOUCHING:
         return (side * uy - beyond * ux) / distance, -(side * ux + beyond * uy) / distance, distance
-    return uy, -ux, distance
+    # On a wall's very end, its plane would stop a body from going round the corner.
+    return uy, -ux, distance if _TOUCHING < along < lines[wall, 4] - _TOUCHING else -1.0
 
 
 @kernel

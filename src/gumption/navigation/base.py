@@ -28,12 +28,13 @@ from gumption.navigation.link_graph import lengths
 from gumption.navigation.links import USUAL_TYPES, Link, PathLink, Ways, link_of, link_record, ways_of
 from gumption.navigation.map_kernels import MapQueries, weakly
 from gumption.navigation.queries import path_length
-from gumption.navigation.routes import linked_routes, routes
+from gumption.navigation.routes import one_route, routes
 from gumption.navigation.statuses import ALREADY_THERE, NO_LIMIT, STATUSES, PathStatus
 from gumption.navigation.terrain import WALL, Prices, Terrain, Terrains, checked_prices
 
 _VIEWS_KEPT = 8  # Of the map at the prices that `find_path` was given.
 _GRAPHS_KEPT = 16
+_PLAIN = (float, int)
 _SWAPPED = np.array([0, 2, 1])
 
 Point: TypeAlias = Sequence[float] | Floats
@@ -141,10 +142,10 @@ class Map(Editable):
             raise UsageError(f"budget must be a whole number of 0 or more, not {budget!r}")
         limit = NO_LIMIT if budget is None else min(int(budget), NO_LIMIT)
         query = checked_radius(radius), self.smooth if smooth is None else bool(smooth), bool(partial), limit
-        statuses, _, points, steps, totals, ids = linked_routes(
-            self._priced(costs), self._checked(start, "start"), self._checked(goal, "goal"), *query, math.inf
+        ends = *self._numbers(start, "start"), *self._numbers(goal, "goal")
+        status, points, length, cost, steps, ids = one_route(
+            self._priced(costs), *ends, self._swaps_axes, *query
         )
-        length, points = path_length(points), self._swapped(points)
         links: tuple[PathLink, ...] = ()
         if len(ids):
             links = tuple(
@@ -152,7 +153,13 @@ class Map(Editable):
                 for end, id_ in enumerate(ids.tolist())
                 if id_ and end
             )
-        return Path(STATUSES[statuses.item()], points, length, totals.item(), steps.item(), links)
+        path = object.__new__(
+            Path
+        )  # A frozen class sets its fields one call at a time, which outlasts a short search.
+        vars(path).update(
+            status=STATUSES[status], array=points, length=length, cost=cost, steps=steps, links=links
+        )
+        return path
 
     def is_walkable(
         self, point: Point, *, radius: float = 0.0, costs: Mapping[str, float] | None = None
@@ -365,6 +372,22 @@ class Map(Editable):
         if self._swaps_axes:
             cells[0, 1], cells[0, 2] = cells[0, 2], cells[0, 1]
         return cells
+
+    def _numbers(self, point: Point, what: str) -> tuple[float, float, float]:
+        """Three, in the game's order. The usual kinds of point need no array."""
+        if isinstance(point, (tuple, list)) and len(point) == self.dimensions:
+            x, y, z = point if len(point) == 3 else (*point, 0.0)
+            if (
+                type(x) in _PLAIN
+                and type(y) in _PLAIN
+                and type(z) in _PLAIN
+                and abs(x) < 1e300
+                and abs(y) < 1e300
+                and abs(z) < 1e300
+            ):
+                return float(x), float(y), float(z)
+        x, y, z, *_ = *self._swapped(self._checked(point, what))[0].tolist(), 0.0
+        return x, y, z
 
     def _swapped(self, points: Floats) -> Floats:
         """From the game's order of axes to the map's own, or back."""

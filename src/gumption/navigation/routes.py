@@ -12,7 +12,7 @@ from gumption.native.kernel import kernel
 from gumption.native.threads import share, slice_count
 from gumption.navigation.link_search import route_by_links
 from gumption.navigation.map_kernels import MapQueries
-from gumption.navigation.queries import checked_count, copy_points
+from gumption.navigation.queries import checked_count, copy_points, path_length
 from gumption.navigation.statuses import PARTIAL, UNREACHABLE
 
 _NANOSECONDS_A_SEARCH, _WITHOUT_STEPS = 2000.0, 100.0
@@ -123,3 +123,22 @@ def _search_slices(
             if radius <= queries.squeezes_above or results[_STATUS, i] not in (PARTIAL, UNREACHABLE):
                 results[_BEGIN, i], results[_END, i] = used, used + len(path)
                 used += len(path)
+
+
+@kernel("(i8, f8[:, ::1], f8, f8, i8, i8[::1])(MapQueries, f8, f8, f8, f8, f8, f8, b1, f8, b1, b1, i8)")
+def one_route(
+    queries: MapQueries, x: float, y: float, z: float, goal_x: float, goal_y: float, goal_z: float, swaps: bool,
+    radius: float, smooth: bool, partial: bool, budget: int,
+) -> tuple[int, Floats, float, float, int, Ints]:  # fmt: skip
+    """The status, points, length, cost, steps and links of one path. It `swaps` y and z on the way in and out."""
+    ends = memory.empty((2, queries.dimensions), np.float64)
+    ends[0, -1], ends[1, -1] = (y, goal_y) if swaps else (z, goal_z)
+    ends[0, 1], ends[1, 1] = (z, goal_z) if swaps else (y, goal_y)
+    ends[0, 0], ends[1, 0] = x, goal_x
+    statuses, _, points, steps, costs, links = linked_routes(
+        queries, ends[:1], ends[1:], radius, smooth, partial, budget, math.inf
+    )
+    length = path_length(points)
+    for k in range(len(points) if swaps else 0):
+        points[k, 1], points[k, 2] = points[k, 2], points[k, 1]
+    return statuses[0], points, length, costs[0], steps[0], links
