@@ -40,7 +40,7 @@ def crate(what: str, level: gp.NavMesh, count: int, **body: object) -> str:
     """The time is for moving one of `count` crates, and the tick after that, in which a body searches again."""
     world, random = gp.World(map=level, dimensions=level.dimensions), np.random.default_rng(4)
     middles = np.array([level.vertices[list(polygon)].mean(axis=0) for polygon in level.polygons])
-    places = level.reachable(middles[len(middles) // 2], 1e9).points
+    places = max((level.reachable(start, 1e9).points for start in middles[:: len(middles) // 4]), key=len)
     size = np.full(level.dimensions, 1.0)
     for place in random.choice(places[20:], count):
         moved = world.map.add_box(place, size)
