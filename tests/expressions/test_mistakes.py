@@ -82,7 +82,7 @@ def test_a_files_mistakes_come_together_with_place_cause_and_suggestion(tmp_path
         ({"set": {"title": "hello"}}, "{text: hello}"),
         ({"set": {"ns": [1, 2, 3]}}, "Raise its `max`"),
         ({"set": {"route.x": 1}}, "Write the whole list"),
-        ({"set": {"ns[0]": 1}}, "not something that can be written"),
+        ({"set": {"ns[0] + 1": 1}}, "not something that can be written"),
         ({"add": {"alert": True}}, "only numbers and vectors"),
         ({"wait": "2 hours"}, "not a unit of time"),
         ({"wait": "-2s"}, "0 or more"),

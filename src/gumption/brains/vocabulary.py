@@ -14,7 +14,7 @@ from gumption.brains.leaves.move_to import MOVE_TO
 from gumption.brains.leaves.noise import NOISE
 from gumption.brains.leaves.use import USE
 from gumption.brains.leaves.wait import WAIT
-from gumption.brains.leaves.write import ADD, SET
+from gumption.brains.leaves.write import ADD, APPEND, REMOVE, SET
 from gumption.brains.positions.node import FIND_POSITION
 from gumption.brains.signal_node import SIGNAL
 from gumption.brains.steering.approach import ARRIVE, CHASE, FACE, ORBIT, PURSUE, SEEK
@@ -36,14 +36,14 @@ from gumption.brains.tree.round_robin import ROUND_ROBIN
 from gumption.brains.tree.timers import COOLDOWN, DELAY, RATE_LIMIT, TIMEOUT
 from gumption.brains.tree.written import WRITTEN
 from gumption.brains.utility.node import UTILITY
-from gumption.expressions import bits  # noqa: F401  (it declares functions, as do the next)
+from gumption.expressions import bits, entry_functions  # noqa: F401  (it declares functions, as do the next)
 from gumption.expressions.functions import FUNCTIONS
 from gumption.senses import influence, map_functions, memory_functions, nearby  # noqa: F401
 
 __all__ = ["FUNCTIONS", "NODE_TYPES"]
 
 _GROUPS = (
-    (CHECK, SET, ADD, WAIT, DO, EMIT, NOISE, USE, NODE),
+    (CHECK, SET, ADD, APPEND, REMOVE, WAIT, DO, EMIT, NOISE, USE, NODE),
     (MOVE_TO, SEEK, ARRIVE, CHASE, PURSUE, FLEE, EVADE, PATROL, WANDER, ORBIT, FLOCK, FORMATION, FACE),
     (ATTACK, FIND_POSITION),
     (SEQUENCE, SELECT, PARALLEL, IF, SWITCH),

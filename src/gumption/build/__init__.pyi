@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Unpack
 from gumption.brains.tree.custom_node import CustomNode
 from gumption.build import types as types
-from gumption.build._handwritten import (action_set as action_set, add as add, average as average, curve as curve,
-    field as field, hard_leak as hard_leak, inverse as inverse, kind as kind, mirror as mirror, pause as pause,
-    scenario as scenario, set as set, soft_leak as soft_leak, spawn as spawn, task as task, text as text, wait as wait)
+from gumption.build._handwritten import (action_set as action_set, add as add, append as append, average as average,
+    curve as curve, field as field, hard_leak as hard_leak, inverse as inverse, kind as kind, mirror as mirror,
+    pause as pause, remove as remove, scenario as scenario, set as set, soft_leak as soft_leak, spawn as spawn,
+    task as task, text as text, wait as wait)
 from gumption.build.types import (Kind as Kind, Node as Node, AnyCurve, Avoid, Body, Common, Condition, Consideration,
     Duration, Expression, Fetcher, File, Function, Goal, GoapAction, Hearing, Influence, Memory, Need, Offer, Region,
     Senses, Share, Sight, State, Transition, Tree, UtilityAction, Values)

@@ -153,6 +153,19 @@ def _argument_type(schema: schemas.Schema, key: str) -> ArgumentType:
     return ArgumentType(next(results, "Any"))
 
 
+def marks_by_key() -> dict[str, Callable[[Any], Any]]:
+    """How the builders mark the functions in an argument, by its key in a file."""
+    marks = {}
+    for name, declared in DECLARATIONS.items():
+        is_node = isinstance(declared, NodeType)
+        for key, one in (declared.schema if isinstance(declared, NodeType) else declared).keys.items():
+            parameter = _VALUE_NAMES.get(key, key) if is_node and _python_name(key) == name else key
+            argument = _SPECIAL_TYPES.get(f"{name}.{parameter}") or _argument_type(one.schema, key)
+            if argument.mark is not ArgumentType("").mark:
+                marks[key] = argument.mark
+    return marks
+
+
 @dataclass
 class Builder:
     """A derived builder. The function and its entry in the stub are both made from `parameters`."""

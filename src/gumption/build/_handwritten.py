@@ -42,6 +42,38 @@ def add(
     return _write_node("add", writes, fields, Common(name=name, when=when, effects=effects, expects=expects))
 
 
+def append(
+    writes: Values | None = None,
+    /,
+    *,
+    name: str | None = None,
+    when: Condition | None = None,
+    effects: Values | None = None,
+    expects: Values | None = None,
+    **fields: Expression | None,
+) -> Node:
+    """Puts an item at the end of each list: `append(route="pos")`, or `append({"boss.crew": "me"})`."""
+    return _write_node(
+        "append", writes, fields, Common(name=name, when=when, effects=effects, expects=expects)
+    )
+
+
+def remove(
+    writes: Values | None = None,
+    /,
+    *,
+    name: str | None = None,
+    when: Condition | None = None,
+    effects: Values | None = None,
+    expects: Values | None = None,
+    **fields: Expression | None,
+) -> Node:
+    """Removes a key from a map, or the first equal item from a list: `remove(bag="wood")`."""
+    return _write_node(
+        "remove", writes, fields, Common(name=name, when=when, effects=effects, expects=expects)
+    )
+
+
 def wait(
     time: Duration | Function | None = None, /, *, until: Condition | None = None, **common: Unpack[Common]
 ) -> Node:
@@ -103,15 +135,27 @@ def kind(
 
 
 def field(
-    type: Literal["float", "int", "bool", "text", "vec2", "vec3", "entity", "object", "list"] | None = None,
+    type: Literal["float", "int", "bool", "text", "vec2", "vec3", "entity", "object", "list", "map"]
+    | None = None,
     *,
     one_of: Sequence[str] | None = None,
     of: Literal["float", "int", "bool", "text", "vec2", "vec3", "entity"] | None = None,
     max: int | None = None,
+    keys: Literal["text", "entity"] | list[str] | None = None,
+    missing: float | None = None,
     default: Any = None,
 ) -> types.Field:
     """A field declaration, for when the default does not give the type."""
-    return make(types.Field, {"type": type}, one_of=one_of, of=of, max=max, default=default)
+    return make(
+        types.Field,
+        {"type": type},
+        one_of=one_of,
+        of=of,
+        max=max,
+        keys=keys,
+        missing=missing,
+        default=default,
+    )
 
 
 def task(

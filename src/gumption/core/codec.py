@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gumption.core.arguments import is_real
+from gumption.core.entries import Entries
 from gumption.core.errors import FieldTypeError, suggest
 from gumption.core.store import EntityStore
 from gumption.core.table import boxed
@@ -60,7 +61,7 @@ def default_cells(
 ) -> Sequence[float]:
     if type_.names:
         default = type_.names[0] if default is None else default
-    for name in (type_.item or type_).names:
+    for name in type_.all_names:
         state.symbols.add(name)
     if default is None or not type_.width:
         return [0.0] * type_.width
@@ -100,7 +101,41 @@ def encode(state: EntityStore, type_: Type, value: Any, what: str) -> Sequence[f
             raise _type_error(type_, value, what, f"It has {len(items)} items; raise the field's `max`.")
         cells = [cell for item in items for cell in encode(state, type_.item, item, f"an item of {what}")]
         return [float(len(items)), *cells, *[0.0] * (type_.width - 1 - len(cells))]
+    if type_.key is not None and isinstance(value, Mapping):
+        return _encode_map(state, type_, type_.key, value, what)
     raise _type_error(type_, value, what)
+
+
+def _encode_map(
+    state: EntityStore, type_: Type, keys: Type, given: Mapping[Any, Any], what: str
+) -> list[float]:
+    if len(given) > type_.limit:
+        raise _type_error(type_, given, what, f"It has {len(given)} entries; raise the field's `max`.")
+    if None in given:
+        raise _type_error(type_, given, what, "None cannot be a key.")
+    entries = sorted(
+        (
+            *encode(state, keys, key, f"a key of {what}"),
+            *encode(state, type_.element, value, f"{what}[{key!r}]"),
+        )
+        for key, value in given.items()
+    )
+    cells = [
+        cell + 0.0 for entry in entries for cell in entry
+    ]  # No -0.0, so that equal maps have equal cells.
+    return [float(len(entries)), *cells, *[0.0] * (type_.width - 1 - len(cells))]
+
+
+def _decode_map(state: EntityStore, type_: Type, keys: Type, cells: Sequence[float]) -> Entries:
+    stride = type_.stride
+    pairs = [
+        (key, decode(state, type_.element, cells[start + 1 : start + stride]))
+        for start in range(1, 1 + int(cells[0]) * stride, stride)
+        if (key := decode(state, keys, cells[start : start + 1])) is not None
+    ]
+    entries = Entries(sorted(pairs, key=lambda pair: pair[0]) if keys.is_text else pairs)
+    entries.by_entity = not keys.is_text
+    return entries
 
 
 def encode_column(state: EntityStore, type_: Type, values: Any, count: int, what: str) -> Floats:
@@ -126,7 +161,7 @@ def encode_column(state: EntityStore, type_: Type, values: Any, count: int, what
 
 
 def decode(state: EntityStore, type_: Type, cells: Sequence[float]) -> Any:
-    """An entity that is gone reads as None, and is left out of a list."""
+    """An entity that is gone reads as None, and is left out of a list and of a map's keys."""
     name = type_.name
     if name == "float":
         return cells[0]
@@ -136,6 +171,8 @@ def decode(state: EntityStore, type_: Type, cells: Sequence[float]) -> Any:
         return cells[0] != 0
     if name == "entity":
         return state.entity(cells[0])
+    if type_.key is not None:
+        return _decode_map(state, type_, type_.key, cells)
     if type_.item is None:
         return state.symbols.texts[cells[0]] if type_.is_text else tuple.__new__(_vector_class(type_), cells)
     if type_.item.name == "entity":
@@ -196,5 +233,6 @@ def _is_column(type_: Type, values: Any, count: int) -> bool:
 
 
 def _type_error(type_: Type, value: Any, what: str, hint: str = "") -> FieldTypeError:
+    value = dict(value) if isinstance(value, Entries) else value
     found = f"{type(value).__name__} {reprlib.repr(value)}"
     return ValueTypeError(f"{what} takes {type_}, not the {found}", hint)

@@ -3,14 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Annotated
 
 import numpy as np
 
+from gumption.core.codec import Values
 from gumption.core.directory import FieldColumns, columns_in, locate
+from gumption.core.edits import (
+    ADD,
+    HOLDER,
+    KEY,
+    OPERATION,
+    OPERATIONS,
+    REMOVE,
+    SET,
+    VALUE,
+    WRITER,
+    EditQueue,
+    apply_edits,
+)
+from gumption.core.events import EventBatch
 from gumption.core.state import State
 from gumption.core.table import SLOTS
-from gumption.core.types import LARGEST_INT
+from gumption.core.types import ENTITY, INT, LARGEST_INT, Type
 from gumption.native import memory
 from gumption.native.arrays import Floats, Matrix
 from gumption.native.kernel import kernel
@@ -18,6 +34,28 @@ from gumption.native.sorting import sorted_order
 from gumption.native.structs import Struct, WritableBool, WritableInt
 
 _WRITER, _ENTITY, _VALUE, _ADDS = range(4)
+
+
+def _columns_of(state: State, is_global: bool, field: str) -> FieldColumns:
+    return FieldColumns(lambda: [state.globals] if is_global else state.directory.tables, field)
+
+
+def _report_refusal(
+    state: State, is_global: bool, field: str, type_: Type, edit: Floats, reason: str
+) -> None:
+    place = state.directory.place(edit[WRITER])
+    assert place is not None
+    cells, operation = edit[:, None], int(edit[OPERATION])
+    data: dict[str, object] = {"reason": reason, "operation": OPERATIONS[operation]}
+    if type_.key is not None or operation in (SET, ADD):
+        data["key"] = Values(type_.key or INT, cells[KEY:VALUE])
+    if type_.key is None or operation != REMOVE:
+        data["value"] = Values(type_.element, cells[VALUE:])
+    holder = None if is_global else Values(ENTITY, cells[HOLDER : HOLDER + 1])
+    rows = np.array([place[1]], np.uint32)
+    state.events.append(
+        EventBatch("write_refused", state.tick, field, place[0], rows, cells[WRITER], holder, data)
+    )
 
 
 class WriteQueue(Struct):
@@ -31,7 +69,7 @@ class WriteQueue(Struct):
     grow: Annotated[Callable[[int], None], "void(i8)"]
 
     def __init__(self, state: State, is_global: bool, field: str, part: int) -> None:
-        self.field = FieldColumns(lambda: [state.globals] if is_global else state.directory.tables, field)
+        self.field = _columns_of(state, is_global, field)
         self.part, self.is_global, self.writes, self.grow = part, is_global, np.empty((4, 16)), self._grow
 
     def _grow(self, needed: int) -> None:
@@ -39,10 +77,14 @@ class WriteQueue(Struct):
 
 
 class Commit(Struct):
-    """Writes to one cell apply in the order of their writers, so the last entity's `set` wins."""
+    """Writes to one cell apply in the order of their writers, so the last entity's `set` wins.
+
+    Edits to the items of lists and maps come after them, in that order too.
+    """
 
     state: State
     queues: Sequence[WriteQueue]
+    edit_queues: Sequence[EditQueue]
     has_writes: WritableBool
     after_writes: Annotated[Callable[[], None], "void()"] | None
     has_changes: bool
@@ -53,6 +95,8 @@ class Commit(Struct):
     def __init__(self, state: State) -> None:
         self.state, self.queues, self.has_changes, self.make_changes = state, [], False, self._make_changes
         self._queues: dict[tuple[bool, str, int], WriteQueue] = {}
+        self.edit_queues = []
+        self._edit_queues: dict[tuple[bool, str, Type], EditQueue] = {}
         self._changes: list[Callable[[], None]] = []
         self.signals_as_change: Callable[[], Callable[[], None]]  # The outbox sets it.
 
@@ -61,6 +105,15 @@ class Commit(Struct):
             self._queues[key] = WriteQueue(self.state, *key)
             self.queues = list(self._queues.values())
         return self._queues[key]
+
+    def edit_queue_for(self, is_global: bool, field: str, type_: Type) -> EditQueue:
+        queues = self._edit_queues
+        if (key := (is_global, field, type_)) not in queues:
+            columns = _columns_of(self.state, is_global, field)
+            queues[key] = EditQueue(columns, is_global, type_, partial(_report_refusal, self.state, *key))
+            # By name, so that the order of events does not depend on that in which brains were loaded.
+            self.edit_queues = [queues[one] for one in sorted(queues, key=lambda one: one[:2])]
+        return queues[key]
 
     def later(self, change: Callable[[], None]) -> None:
         if self.has_signals:
@@ -100,6 +153,9 @@ def apply_commit(commit: Commit) -> None:
         for number in range(len(commit.queues) if commit.has_writes else 0):
             if commit.queues[number].used:
                 _apply(commit.state, commit.queues[number])
+        for number in range(len(commit.edit_queues) if commit.has_writes else 0):
+            if commit.edit_queues[number].used:
+                apply_edits(commit.state.directory, commit.state.globals, commit.edit_queues[number])
         commit.has_writes = False
         if commit.after_writes is not None:
             commit.after_writes()

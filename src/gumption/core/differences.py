@@ -176,6 +176,11 @@ def _field_name(column: str, one: TableCopy, other: TableCopy) -> str:
 
 
 def _plain(type_: Type, cells: list[float], texts: Mapping[float, str]) -> Any:
+    if type_.key is not None:
+        entries = (
+            cells[at : at + type_.stride] for at in range(1, 1 + int(cells[0]) * type_.stride, type_.stride)
+        )
+        return {_plain(type_.key, entry, texts): _plain(type_.element, entry[1:], texts) for entry in entries}
     if (item := type_.item) is not None:
         starts = range(1, 1 + int(cells[0]) * item.width, item.width)
         return [_plain(item, cells[start : start + item.width], texts) for start in starts]

@@ -23,6 +23,7 @@ EventType: TypeAlias = Literal[
     "perceived", "forgot",
     "link_entered", "link_left",
     "attack_windup", "attack_active", "attack_hit", "attack_ended", "attack_cancelled",
+    "write_refused",
 ]  # fmt: skip
 EVENT_TYPES: tuple[EventType, ...] = get_args(EventType)
 EventStatus: TypeAlias = Literal["new", "repeated", "withdrawn"]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar, overload
 
 import numpy as np
@@ -151,7 +152,20 @@ class _Field(_FieldBase):
         cells, row = self._cells, live_row(handle)
         if self._is_object:
             return self._table.objects[cells.name][row]
-        return decode(self._state, cells.type, self._table.data[cells.columns, row].tolist())
+        value = decode(self._state, cells.type, self._table.data[cells.columns, row].tolist())
+        if cells.type.key is not None:
+            value.home = partial(self._reread, handle), partial(self._rewrite, handle)
+        return value
+
+    def _present(self, handle: Handle) -> _Field:
+        """This field's descriptor, which a reload may have replaced."""
+        return descriptor_of(handle, field_of(self._table, self._cells.name), self._what)
+
+    def _reread(self, handle: Handle) -> Any:
+        return self._present(handle).read(handle)
+
+    def _rewrite(self, handle: Handle, value: Any) -> None:
+        self._present(handle).write(handle, value)
 
     def write(self, handle: Handle, value: Any) -> None:
         table, (name, type_, first), row = self._table, self._cells, live_row(handle)

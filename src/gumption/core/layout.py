@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gumption.core.packed import Packed
-from gumption.core.types import LARGEST_INT, OBJECT, Field, Type
+from gumption.core.types import ENTITY, LARGEST_INT, OBJECT, Field, Type
 from gumption.native.arrays import Floats
 
 ID = 0  # The entity's id, negated once it is gone, so that the row remembers its generation.
@@ -66,6 +66,7 @@ class Layout:
         self.columns: list[Column] = []
         self.index: dict[str, int] = {}
         self.fields: dict[str, Cells] = {}
+        self.entity_maps: list[Cells] = []  # The fields whose keys are entities.
         self.objects: dict[str, Any] = {}
         self.counters: dict[str, int] = {}  # By field, for the few whose writes a node watches.
         self.rules: dict[int, Callable[[Floats], bool]] = {}  # By column: whether a file's cells can be used.
@@ -107,11 +108,12 @@ class Layout:
     def add_field(self, field: Field, default: Sequence[float]) -> Cells:
         """The type is part of each column's name, so that a field whose type changes starts afresh."""
         cells = self.fields[field.name] = Cells(field.name, field.type, len(self.columns))
+        if field.type.key == ENTITY:
+            self.entity_maps.append(cells)
         if field.type == OBJECT:
             self.objects[field.name] = field.default
-        item = f" {field.type.item.name}" if field.type.item else ""
         for part, value in enumerate(default):
-            self.add(Column(f"{field.name}:{field.type.name}{item}.{part}", value))
+            self.add(Column(f"{field.name}:{field.type.stem}.{part}", value))
         return cells
 
     def count_writes(self, field: str) -> int:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+
 import numpy as np
 
 from gumption.core.layout import ID, Cells, Layout
@@ -35,12 +37,36 @@ def migrate(saved: TableCopy, layout: Layout) -> TableCopy:
             data[packed.columns, live] = packed.cells(name, keys, saved.layout.texts)
     for name, cells in layout.fields.items():
         if name in saved.layout.fields and saved.layout.fields[name].type != cells.type:
-            _reset_invalid(data, cells, layout)
+            old = saved.layout.fields[name]
+            if cells.type.key is not None and old.type.stem == cells.type.stem:
+                _carry_entries(saved.data[old.columns], data, cells)
+            else:
+                _reset_invalid(data, cells, layout)
     objects = {
         name: saved.objects[name] if name in saved.objects else default_objects(default, size)
         for name, default in layout.objects.items()
     }
     return TableCopy(layout, data, objects)
+
+
+def _carry_entries(old: Floats, data: Floats, cells: Cells) -> None:
+    """A map keeps the entries whose names it still allows, as far as it has room for them."""
+    type_, size = cells.type, data.shape[1]
+    entries = old[1:].reshape((len(old) - 1) // type_.stride, type_.stride, size)
+    kept = np.arange(len(entries))[:, None] < old[0]
+    for part, allowed in enumerate((type_.key, type_.element)):
+        if allowed and allowed.names:
+            kept &= np.isin(entries[:, part], [symbol(name) for name in allowed.names])
+    places = np.cumsum(kept, axis=0) - 1
+    kept &= places < type_.limit
+    slots, rows = np.nonzero(kept)
+    moved = np.zeros((type_.limit, type_.stride, size))
+    moved[places[slots, rows], :, rows] = entries[slots, :, rows]
+    data[cells.columns] = np.vstack([kept.sum(axis=0), moved.reshape(type_.width - 1, size)])
+    if lost := int((old[0] - data[cells.column])[data[ID] > 0].sum()):
+        logging.getLogger("gumption").warning(
+            '"%s" is now a %s, so entries were dropped: %d in all', cells.name, type_, lost
+        )
 
 
 def _reset_invalid(data: Floats, cells: Cells, layout: Layout) -> None:

@@ -12,6 +12,7 @@ from gumption.core.attached import Attachment
 from gumption.core.codec import Values
 from gumption.core.directory import Directory, TableRows
 from gumption.core.drawing import Drawing
+from gumption.core.edits import drop_gone_keys
 from gumption.core.errors import UsageError
 from gumption.core.event_log import EventLog
 from gumption.core.events import EventBatch, EventRecord, EventType
@@ -191,6 +192,11 @@ class State(Struct):
     def remove(self, table: Table, rows: Rows) -> None:
         self.population += 1
         table.remove_rows(rows)
+        for holder in (self.globals, *self.tables.values()):
+            for name, type_, column in holder.layout.entity_maps:
+                drop_gone_keys(
+                    self.directory, holder, column, type_.stride, holder.layout.counters.get(name, -1)
+                )
 
     def handle(self, entity: float) -> Any:
         """A handle, even on an entity that is gone."""

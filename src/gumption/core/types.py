@@ -2,7 +2,8 @@
 
 A bool is 0 or 1, an int is whole and at most 2**53, and an entity is its id, or 0 for none. Text and
 `one_of` names are hashes of their characters, so that equal worlds hold equal numbers whatever order
-their texts were first seen in. A list is its length and then `limit` items, padded with zeros.
+their texts were first seen in. A list is its length and then `limit` items, padded with zeros. A map is
+laid out likewise, with a key and a value for each item, in the order of the keys' cells.
 """
 
 from __future__ import annotations
@@ -21,11 +22,37 @@ class Type:
     names: tuple[str, ...] = ()
     item: Type | None = None
     limit: int = 0
+    key: Type | None = None  # A map has `key` and `value`, and no `item`.
+    value: Type | None = None
+    missing: float = 0.0  # What a map of numbers or bools gives for a key that it lacks.
+
+    @property
+    def is_collection(self) -> bool:
+        return self.item is not None or self.value is not None
+
+    @property
+    def element(self) -> Type:
+        """The type of a list's items or of a map's values. Any other type is its own."""
+        return self.item or self.value or self
+
+    @property
+    def stride(self) -> int:
+        """The cells of one item of a list, or one entry of a map."""
+        return self.element.width + (self.key is not None)
+
+    @property
+    def stem(self) -> str:
+        """What the names of a field's columns say of its type."""
+        return " ".join(part.name for part in (self, self.item, self.key, self.value) if part)
+
+    @property
+    def all_names(self) -> tuple[str, ...]:
+        return self.element.names + (self.key.names if self.key else ())
 
     @property
     def width(self) -> int:
-        if self.item is not None:
-            return 1 + self.limit * self.item.width
+        if self.is_collection:
+            return 1 + self.limit * self.stride
         return {"vec2": 2, "vec3": 3, "object": 0}.get(self.name, 1)
 
     @property
@@ -43,6 +70,9 @@ class Type:
     def __str__(self) -> str:
         if self.item is not None:
             return f"list of at most {self.limit} {self.item}"
+        if self.key is not None:
+            missing = f" (missing: {self.missing:g})" if self.missing else ""
+            return f"map of at most {self.limit} from {self.key} to {self.value}{missing}"
         return f"one_of [{', '.join(self.names)}]" if self.names else self.name
 
 
@@ -60,6 +90,10 @@ def one_of(*names: str) -> Type:
 
 def list_of(item: Type, limit: int) -> Type:
     return Type("list", item=item, limit=limit)
+
+
+def map_of(key: Type, value: Type, limit: int, missing: float = 0.0) -> Type:
+    return Type("map", limit=limit, key=key, value=value, missing=missing)
 
 
 def vector(width: int) -> Type:

@@ -95,15 +95,14 @@ def attribute(linker: Linker, base: Value | Items, name: str, at: Location) -> V
         parts = [
             attribute(linker, item, name, at) for item in whole.items or [values.blank(whole.type, t.FALSE)]
         ]
-        if not all(isinstance(part, Value) and part.type.item is None for part in parts):
+        if not all(isinstance(part, Value) and not part.type.is_collection for part in parts):
             raise ExpressionError("a list of lists is not possible")
         return values.POISON if parts[0].type == UNKNOWN else Items(parts[0].type, parts, whole.ok)  # type: ignore[arg-type]
     if base.type.is_vector:
         return values.scalar(FLOAT, base.cells[axis(base.type, name)], base)
     if base.type != ENTITY:
-        raise ExpressionError(
-            f'{values.article(base.type)} has no "{name}"', "Only entities and vectors have parts."
-        )
+        hint = f"Write [{name}] for an entry." if base.type.key else "Only entities and vectors have parts."
+        raise ExpressionError(f'{values.article(base.type)} has no "{name}"', hint)
     return field_through(linker, base, name, at)
 
 
@@ -112,7 +111,8 @@ def items_of(linker: Linker, whole: Value | Items) -> Items:
     if isinstance(whole, Items):
         return whole
     if (item := whole.type.item) is None:
-        raise ExpressionError(f"expected a list, not {values.article(whole.type)}")
+        hint = "Use its keys() or its values(), as in sum(values(bag))." if whole.type.key else ""
+        raise ExpressionError(f"expected a list, not {values.article(whole.type)}", hint)
     items = []
     for index in range(whole.type.limit):
         cells = whole.cells[1 + index * item.width : 1 + (index + 1) * item.width]

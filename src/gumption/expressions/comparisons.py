@@ -6,21 +6,18 @@ import ast
 from typing import Protocol
 
 from gumption.core.types import BOOL, FLOAT, TEXT, UNKNOWN, Type
+from gumption.expressions import maps
 from gumption.expressions import terms as t
 from gumption.expressions.operators import compare
-from gumption.expressions.scope import Linker
 from gumption.expressions.values import ExpressionError, Items, Value, scalar
 
 
-class OperandCompiler(Protocol):
+class OperandCompiler(maps.KeyCompiler, Protocol):
     """The part of `Compiler` that a comparison calls."""
 
-    @property
-    def linker(self) -> Linker: ...
     def where(self, condition: t.Term) -> OperandCompiler: ...
-    def value(self, node: ast.expr, expect: Type | None = None) -> Value: ...
-    def items(self, node: ast.expr) -> Items: ...
-    def lookup(self, name: str) -> Value | None: ...
+    def listed(self, node: ast.expr) -> Value | Items: ...
+    def as_items(self, whole: Value | Items, node: ast.expr) -> Items: ...
     def is_game_call(self, node: ast.expr) -> bool: ...
 
 
@@ -75,7 +72,10 @@ def _membership(compiler: OperandCompiler, wanted: ast.expr, container: ast.expr
             item, options = compiler.value(wanted), []
         found = Items(item.type, options, t.all_of(option.ok for option in options))
     else:
-        found = compiler.items(container)
+        whole = compiler.listed(container)
+        if isinstance(whole, Value) and whole.type.key is not None:
+            return maps.has_key(whole, maps.key_for(compiler, whole.type, wanted))
+        found = compiler.as_items(whole, container)
         item = _against(compiler, wanted, found.type)
     if found.type == UNKNOWN:
         return scalar(BOOL, t.FALSE)

@@ -9,13 +9,15 @@ from functools import reduce
 from typing import Generic, TypeVar
 
 from gumption.core.clock import TICK_SLACK
+from gumption.core.edits import SET
 from gumption.core.errors import DefinitionError, mistake, suggest
 from gumption.core.layout import ID
 from gumption.core.registry import Requirement
 from gumption.core.types import BOOL, ENTITY, FLOAT, INT, LARGEST_INT, TEXT, UNKNOWN, Type, list_of, one_of
-from gumption.expressions import access, operators, values
+from gumption.expressions import access, maps, operators, values
 from gumption.expressions import terms as t
 from gumption.expressions.comparisons import comparison
+from gumption.expressions.edits import edited
 from gumption.expressions.game_calls import game_call
 from gumption.expressions.scope import AnyLinker, Scope
 from gumption.expressions.syntax import Duration, Expr
@@ -206,9 +208,7 @@ class Compiler(Generic[AnyLinker]):
             return self._text(name, one_of(name))
         if found := found or self._built_in(node.id):
             return found
-        choices = [
-            n for cells in self.linker.layout.fields.values() for n in (cells.type.item or cells.type).names
-        ]
+        choices = [n for cells in self.linker.layout.fields.values() for n in cells.type.all_names]
         if name in choices and not (expect and expect.names):
             return self._text(name, one_of(name))
         if expect == UNKNOWN:
@@ -250,7 +250,11 @@ class Compiler(Generic[AnyLinker]):
         return access.attribute(self.linker, base, node.attr, self.expr.place(node))
 
     def _subscript(self, node: ast.Subscript, expect: Type | None) -> Value:
-        whole, index = self.listed(node.value), self.value(node.slice, INT)
+        whole = self.listed(node.value)
+        if isinstance(whole, Value) and whole.type.key is not None:
+            return maps.value_at(whole, maps.key_for(self, whole.type, node.slice))
+        may_be_key = whole.type == UNKNOWN and isinstance(node.slice, ast.Name)
+        index = self.value(node.slice, UNKNOWN if may_be_key else INT)
         if UNKNOWN in (whole.type, index.type):
             return values.POISON
         return access.item_at(self.linker, whole, values.assignable(index, INT, "an index"))
@@ -263,6 +267,24 @@ class Compiler(Generic[AnyLinker]):
         return _list_of(items, wanted)
 
     _tuple = _list
+
+    def _dict(self, node: ast.Dict, expect: Type | None) -> Value:
+        if expect == UNKNOWN:
+            return values.POISON
+        if expect is None or expect.key is None or None in node.keys:
+            hint = 'Only a map takes one. For literal text, write {text: "..."}.'
+            raise ExpressionError("expected an expression, not a mapping", hint)
+        if len(node.keys) > expect.limit:
+            raise ExpressionError(f"{len(node.keys)} entries do not fit a {expect}", "Raise its `max`.")
+        whole = values.blank(expect)
+        for key_node, value_node in zip(filter(None, node.keys), node.values, strict=True):
+            key = maps.key_for(self, expect, key_node)
+            value = values.assignable(
+                self.value(value_node, expect.element), expect.element, "this map's value"
+            )
+            made = edited(self.linker, whole, SET, key, value.cells)
+            whole = Value(expect, made.cells, t.all_of([whole.ok, key.ok, value.ok, *made.needs.values()]))
+        return whole
 
     def _unaryop(self, node: ast.UnaryOp, expect: Type | None) -> Value:
         if isinstance(node.op, ast.Not):
@@ -336,7 +358,7 @@ def _list_of(items: list[Value], item_type: Type | None) -> Value:
     if UNKNOWN in (item_type, *(item.type for item in items)):
         return values.POISON
     item_type = item_type or reduce(_widest, [item.type for item in items] or [FLOAT])
-    if item_type.item is not None:
+    if item_type.is_collection:
         raise ExpressionError("a list of lists is not possible")
     items = [values.assignable(item, item_type, "an item of this list") for item in items]
     cells = (t.const(len(items)), *(cell for item in items for cell in item.cells))

@@ -13,7 +13,21 @@ from gumption.core.codec import ValueTypeError, default_cells
 from gumption.core.errors import Problem
 from gumption.core.layout import Cells, Layout
 from gumption.core.state import State
-from gumption.core.types import BOOL, FLOAT, SIMPLE_TYPES, TEXT, UNKNOWN, Field, Type, list_of, one_of, vector
+from gumption.core.types import (
+    BOOL,
+    FLOAT,
+    INT,
+    LARGEST_INT,
+    SIMPLE_TYPES,
+    TEXT,
+    UNKNOWN,
+    Field,
+    Type,
+    list_of,
+    map_of,
+    one_of,
+    vector,
+)
 from gumption.documents import schemas
 from gumption.documents.doc import Doc, from_python
 from gumption.documents.schemas import BAD, JsonSchema, Key, ReadContext, Record, RecordOf, Schema, Text
@@ -22,19 +36,42 @@ RESERVED = ("true", "false", "none", "dt", "tick", "globals")
 MAX_LIST = 1024
 _USUAL_LIST = 8
 
+
+class _Keys(Schema):
+    def read(self, doc: Doc, context: ReadContext) -> Any:
+        if isinstance(doc.value, list):
+            names = schemas.ListOf(Text()).read(doc, context)
+            if names is BAD or BAD in names:
+                return BAD
+            if not names or len(set(names)) < len(names):
+                return context.report(doc.at, "`keys` needs at least one name, and each only once")
+            return one_of(*names)
+        if doc.value in ("text", "entity"):
+            return SIMPLE_TYPES[doc.value]
+        return context.expected(doc, "text, entity or a list of names", "For example: keys: [wood, stone].")
+
+    def json_schema(self) -> JsonSchema:
+        return {"anyOf": [{"enum": ["text", "entity"]}, {"type": "array", "items": {"type": "string"}}]}
+
+
 _LONG_FORM = RecordOf(
     "a field",
     {
-        "type": Key(schemas.Choice(*SIMPLE_TYPES, "list"), "The type."),
-        "one_of": Key(schemas.ListOf(Text()), "The names that the field, or each item of a list, may hold."),
+        "type": Key(schemas.Choice(*SIMPLE_TYPES, "list", "map"), "The type."),
+        "one_of": Key(
+            schemas.ListOf(Text()),
+            "The names that the field, each item of a list or each value of a map may hold.",
+        ),
         "of": Key(
             schemas.Choice(*(name for name in SIMPLE_TYPES if name != "object")),
-            "The type of a list's items.",
+            "The type of a list's items, or of a map's values.",
         ),
         "max": Key(
             schemas.Number(1, MAX_LIST, whole=True),
-            f"The most items in a list. The default is {_USUAL_LIST}.",
+            f"The most items in a list, or entries in a map. The default is {_USUAL_LIST}.",
         ),
+        "keys": Key(_Keys(), "A map's keys: `text`, `entity`, or a list of the names that it may have."),
+        "missing": Key(schemas.Anything(), "What a map of numbers or bools gives for a key that it lacks."),
         "default": Key(schemas.Anything(), "The value that an entity starts with."),
     },
 )
@@ -104,12 +141,23 @@ def _type_like(value: Any) -> Type | None:
 def _long_form(record: Record, context: ReadContext) -> Any:
     default = record["default"] and record["default"].plain()
     names, is_list = record["one_of"], record["type"] == "list"
+    is_map = record["type"] == "map"
     if names is not None and (not names or len(set(names)) < len(names)):
         return context.report(record.place("one_of"), "one_of needs at least one name, and each only once")
     for key in ("of", "max"):
-        if record.has(key) and not is_list:
-            return context.report(record.place(key), f"only a list has `{key}`", "Add `type: list`.")
-    simple = record["of"] if is_list else record["type"]
+        if record.has(key) and not (is_list or is_map):
+            return context.report(
+                record.place(key), f"only a list has `{key}`, or a map", "Add `type: list`."
+            )
+    for key in ("keys", "missing"):
+        if record.has(key) and not is_map:
+            return context.report(record.place(key), f"only a map has `{key}`", "Add `type: map`.")
+    if is_map and not (record["keys"] and (names or record["of"])):
+        hint = "For example: {type: map, keys: text, of: int}."
+        return context.report(
+            record.at, "a map needs `keys` and `of`, the types of its keys and values", hint
+        )
+    simple = record["of"] if is_list or is_map else record["type"]
     if names and simple not in (None, "text"):
         return context.report(
             record.place("one_of"), f"a field cannot be both {simple} and one_of some names"
@@ -123,7 +171,19 @@ def _long_form(record: Record, context: ReadContext) -> Any:
     if is_list:
         given = len(default) if isinstance(default, list) else 0
         type_ = list_of(type_, record["max"] or min(max(given, _USUAL_LIST), MAX_LIST))
-    return type_, default
+    return _map(record, type_, default, context) if is_map else (type_, default)
+
+
+def _map(record: Record, value: Type, default: Any, context: ReadContext) -> Any:
+    keys, missing = record["keys"], 0
+    if record["missing"] is not None:
+        missing = record["missing"].value
+        if not (allowed := {FLOAT: (int, float), INT: (int,), BOOL: (bool,)}.get(value)):
+            return context.report(record.place("missing"), "only a map of numbers or bools has `missing`")
+        if type(missing) not in allowed or not abs(missing) <= LARGEST_INT:
+            return context.expected(record["missing"], f"a finite {value}")
+    usual = len(keys.names) or max(len(default) if isinstance(default, dict) else 0, _USUAL_LIST)
+    return map_of(keys, value, record["max"] or min(usual, MAX_LIST), missing + 0.0), default
 
 
 def add_fields(

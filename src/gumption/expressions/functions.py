@@ -94,10 +94,10 @@ _extreme("min", t.minimum, math.inf)
 _extreme("max", t.maximum, -math.inf)
 
 
-@function("len", "list", "How many items a list has. Entities that are gone do not count.")
+@function("len", "list", "How many items a list has, or entries a map. Entities that are gone do not count.")
 def _len(compiler: Compiler, node: ast.expr) -> Value:
     whole = compiler.listed(node)
-    if isinstance(whole, Value) and whole.type.item not in (None, ENTITY):
+    if isinstance(whole, Value) and (whole.type.key or whole.type.item not in (None, ENTITY)):
         return scalar(INT, whole.term, whole)
     listed = compiler.as_items(whole, node)
     return scalar(INT, t.total(item.ok for item in listed.items), listed)

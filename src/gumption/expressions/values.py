@@ -114,6 +114,8 @@ def assignable(value: Value, type_: Type, what: str) -> Value:
         hint = "Use int(), round() or //." if (given, type_) == (FLOAT, INT) else ""
         if given.item and type_.item and given.limit > type_.limit:
             hint = "Raise its `max`."
+        if given.key and type_.key and given.limit > type_.limit:
+            hint = "Raise its `max`."
         raise ExpressionError(f"{what} takes {type_}, not {article(given)}", hint)
     if type_ == INT:
         # An int holds no infinity or NaN, which is what dividing by zero gives, and no negative zero.
@@ -134,6 +136,12 @@ def exportable(value: Value) -> Value:
 def _fits(given: Type, wanted: Type) -> bool:
     if given.item is not None and wanted.item is not None:
         return not given.limit or (given.limit <= wanted.limit and _fits(given.item, wanted.item))
+    if given.key is not None and wanted.key is not None:
+        return (
+            given.limit <= wanted.limit
+            and _fits(given.key, wanted.key)
+            and _fits(given.element, wanted.element)
+        )
     if given.names and wanted.names:
         return set(given.names) <= set(wanted.names)
     return common_type(given, wanted) == wanted

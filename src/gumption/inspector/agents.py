@@ -11,7 +11,7 @@ from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.core.handles import address_of, field_of
 from gumption.core.plain import plain
-from gumption.core.types import OBJECT
+from gumption.core.types import ENTITY, OBJECT
 from gumption.inspector import activity
 from gumption.server.columns import read_value
 from gumption.world.entity import Entity
@@ -74,4 +74,6 @@ def write(world: World, id_: int, field: str, value: Any) -> None:
     entity = world.entity(id_)
     if (type_ := field_of(address_of(entity).table, field).type) == OBJECT:
         raise UsageError(f'"{field}" holds an object of the game, which only the game can set')
+    if type_.key == ENTITY and isinstance(value, dict):
+        value = [[int(key) if key.isdecimal() else key, item] for key, item in value.items()]
     entity[field] = read_value(type_, value, world.entity)  # type: ignore[arg-type]

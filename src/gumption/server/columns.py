@@ -12,6 +12,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from gumption.core.entries import Entries
 from gumption.core.handles import Handle, Handles, address_of
 from gumption.core.types import LARGEST_INT, Type
 from gumption.server.errors import INVALID_PARAMS, RpcError
@@ -56,7 +57,10 @@ def read_column(type_: Type, value: Any, count: int, what: str, entity: Callable
     """What a group takes for a field of this type. The engine's own check of it is still to come."""
     if type_.name == "object":
         return value
-    if isinstance(value, dict) and value:
+    if type_.key is not None:
+        if isinstance(value, list):
+            return [read_value(type_, one, entity) for one in value]
+    elif isinstance(value, dict) and value:
         array = read_raw(value, what)
         if len(array) != count:
             raise RpcError(INVALID_PARAMS, f"{what} needs a value for each of {count}, not {len(array)}")
@@ -95,6 +99,8 @@ def _float_vectors(rows: list[Any], width: int) -> Any:
 
 def read_value(type_: Type, value: Any, entity: Callable[[HostId], Any]) -> Any:
     """Undo what JSON and Lua do to values. What does not fit is left for the engine to refuse."""
+    if type_.key is not None:
+        return _read_map(type_, type_.key, value, entity)
     leaf = type_.item or type_
     if leaf.name == "object" or value is None:
         return value
@@ -107,6 +113,17 @@ def read_value(type_: Type, value: Any, entity: Callable[[HostId], Any]) -> Any:
     if type(value) is str and (leaf.name == "float" or leaf.is_vector):
         return NON_FINITE.get(value, value)
     return value
+
+
+def _read_map(type_: Type, keys: Type, value: Any, entity: Callable[[HostId], Any]) -> Any:
+    """From an object, or from pairs of a key and a value. JSON's own keys could not tell the id 7 from "7"."""
+    if isinstance(value, dict):
+        value = [list(pair) for pair in value.items()]
+    if not isinstance(value, list) or not all(
+        isinstance(pair, list) and len(pair) == 2 and isinstance(pair[0], str | int | float) for pair in value
+    ):
+        return value
+    return {read_value(keys, key, entity): read_value(type_.element, item, entity) for key, item in value}
 
 
 class Writer:
@@ -141,6 +158,8 @@ class Writer:
             return value.tolist() if plain else self.value(value.tolist())
         if isinstance(value, list | tuple):
             return list(map(self.value, value))
+        if isinstance(value, Entries) and value.by_entity:
+            return self.value(list(value.items()))
         if isinstance(value, Mapping):
             return {str(key): self.value(item) for key, item in value.items()}
         if dataclasses.is_dataclass(value) and not isinstance(value, type):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import reprlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from gumption.core.codec import encode, encode_column
 from gumption.core.errors import UsageError
 from gumption.core.handles import field_of, live_parts, members_of, object_column
 from gumption.core.table import Table, boxed
-from gumption.core.types import ENTITY, OBJECT, Type
+from gumption.core.types import ENTITY, OBJECT, TEXT, Type
 from gumption.engine.commands.base import Command, Id, Ids
 from gumption.engine.commands.inputs import Despawn
 from gumption.native.arrays import Floats
@@ -169,12 +170,21 @@ class Edits:
         if type_ == OBJECT:
             return boxed([value]) if single else object_column(value, count)
         named: list[HostId] = []
-        column = read(named.append)
+        checked = type_
+        if type_.key == ENTITY:
+            # The entities may not exist yet, so a map is checked with a name in the place of each.
+            checked = replace(type_, key=TEXT, value=TEXT if type_.value == ENTITY else type_.value)
+
+        def note(id_: HostId) -> str | None:
+            named.append(id_)
+            return None if checked is type_ else repr(id_)
+
+        column = read(note)
         if single:
-            encode(self._state, type_, column[0], what)
+            encode(self._state, checked, column[0], what)
         else:
-            encode_column(self._state, type_, column, count, what)
-        if (type_.item or type_) != ENTITY or not named:
+            encode_column(self._state, checked, column, count, what)
+        if not named:
             return column
         self.members(named)
         later = partial(read, self._entity)

@@ -10,6 +10,7 @@ from gumption.brains.goap.goals import Clause, amount, clauses_of
 from gumption.brains.utility.action_list import entered, offers_near
 from gumption.brains.utility.definition import is_for_planners
 from gumption.brains.utility.targets import NEW_BOX, Fetched, Nearby, Targets, targets_from
+from gumption.core.edits import ADD, SET
 from gumption.core.types import ENTITY
 from gumption.documents.schemas import Record
 from gumption.expressions import access
@@ -102,7 +103,7 @@ class PlannerAction:
         return arrival
 
     def _writes(self, key: str) -> Writes:
-        writes = compile_writes(self.context.scope, self.record[key], add=key == "deltas")
+        writes = compile_writes(self.context.scope, self.record[key], ADD if key == "deltas" else SET)
         if writes.remote:
             hint = "To write another entity's field or a global, put `set` or `add` in `run`."
             self.context.report(
@@ -112,6 +113,8 @@ class PlannerAction:
 
     def _floors(self, deltas: Writes, before: Writes) -> Iterator[Clause]:
         """A delta may not lower a number to below 0."""
+        for text, old, new in deltas.sums:
+            yield Clause(f"enough {text}", t.substitute([t.at_most(t.minimum(old, 0.0), new)], before.own)[0])
         for name, cells in self.context.linker.layout.fields.items():
             if cells.type.is_number and (after := deltas.own.get(cells.column)) is not None:
                 shift = _shift(after, cells.column)

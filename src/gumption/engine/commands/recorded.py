@@ -133,6 +133,16 @@ def tracker_of(simulation: Simulation, run: int) -> Tracker:
 
 def holds(type_: Type, cells: Floats, symbols: Symbols) -> bool:
     """Whether the cells, of shape (width, entities), are values of the type."""
+    if type_.key is not None:
+        entries = cells[1 : type_.width].reshape(type_.limit, type_.stride, cells.shape[1])
+        keys, unused = entries[:, 0], np.arange(type_.limit)[:, None] >= cells[0]
+        return (
+            all_whole(cells[0], 0, type_.limit)
+            and bool(((keys[1:] > keys[:-1]) | unused[1:]).all())
+            and not (entries.any(axis=1) & unused).any()
+            and holds(type_.key, keys, symbols)
+            and holds(type_.element, entries[:, 1:], symbols)
+        )
     if type_.item is not None:
         return all_whole(cells[0], 0, type_.limit) and holds(type_.item, cells[1:], symbols)
     if type_.is_text:

@@ -30,7 +30,7 @@ _NAMING_MAPS = ("states", "regions", "tasks")
 
 
 def with_keys(definition: Definition, registry: Registry) -> Definition | Doc:
-    """Registers the definition's functions. One that no builder had a part in is given back as it is."""
+    """Registers the definition's functions. One that has no function and no built part is given back as it is."""
     if not _has_built(definition, set()):
         return definition
     keying = _Keying(registry)
@@ -103,7 +103,8 @@ class _Keying:
             return Doc(items, at, key_at)
         if callable(value):
             hint = (
-                "A function stands for a key or an expression in a builder. As a node, it is b.do(function)."
+                "A function stands where the builders take one, for a key or an expression. "
+                "As a node, it is b.do(function) or {'do': function}."
             )
             raise mistake(at, "a function cannot stand here", hint)
         return replace(wrap(value, at), key_at=key_at)
@@ -115,7 +116,11 @@ class _Keying:
             category = next((key for key in _CATEGORIES if key in value), "scenario")
             context = context._replace(category=category, subject=str(value.get(category, category)))
             self.owners.add(context.owner)
-        elif isinstance(value, Built) and "name" in value and context.key not in ("set", "add"):
+        elif (
+            isinstance(value, Built)
+            and "name" in value
+            and context.key not in ("set", "add", "append", "remove")
+        ):
             context = context._replace(name=str(value["name"]))
         for key, item in value.items():
             trail = f"{context.trail}.{key}".lstrip(".")
@@ -124,6 +129,10 @@ class _Keying:
                 inner = inner._replace(name=str(key))
             else:
                 inner = inner._replace(key=str(key))
+            if not isinstance(value, Built) and _has_function(item):
+                from gumption.build._marks import marked  # Only such a definition pays for the builders.
+
+                item = marked(context.key, str(key), item)
             yield str(key), self.doc(item, locations.part(str(key)), inner)
 
     def _key(self, code: CallableRef, context: _Context, at: Location) -> str:
@@ -188,8 +197,17 @@ def _entry(role: str, function: Any) -> Any:
     return Action(Callback(function)) if role == "action" else Callback(function)
 
 
+def _has_function(value: Any, depth: int = 2) -> bool:
+    """Whether it is a function, or one is as near as in a list in a mapping."""
+    if depth and isinstance(value, Mapping | list | tuple) and not isinstance(value, Built):
+        return any(
+            _has_function(one, depth - 1) for one in (value.values() if isinstance(value, Mapping) else value)
+        )
+    return callable(value)
+
+
 def _has_built(value: Any, seen: set[int], depth: int = 0) -> bool:
-    if isinstance(value, Built | CallableRef):
+    if isinstance(value, Built | CallableRef) or callable(value):
         return True
     if not isinstance(value, Mapping | list | tuple) or id(value) in seen or depth > MAX_DEPTH:
         return False

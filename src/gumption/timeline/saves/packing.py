@@ -167,7 +167,7 @@ def _unpack_table(name: str, packed: _Table, symbols: Symbols) -> TableCopy:
     live = data[ID] > 0
     for field, type_ in packed.fields.items():
         _check_type(type_)
-        stem = f"{field}:{type_.name}{f' {type_.item.name}' if type_.item else ''}"
+        stem = f"{field}:{type_.stem}"
         first = layout.index.get(f"{stem}.0", 0)
         found = layout.columns[first : first + type_.width]
         whole = len(found) == type_.width and all(c.name == f"{stem}.{n}" for n, c in enumerate(found))
@@ -191,14 +191,21 @@ def _check_ids(tables: dict[str, TableCopy]) -> None:
 
 
 def _pack_type(type_: Type) -> dict[str, Any]:
+    if type_.key is not None:
+        parts = {"key": _pack_type(type_.key), "value": _pack_type(type_.element)}
+        return {"name": type_.name, **parts, "limit": type_.limit, "missing": type_.missing}
     if type_.item is not None:
         return {"name": type_.name, "item": _pack_type(type_.item), "limit": type_.limit}
     return {"name": type_.name} | ({"names": list(type_.names)} if type_.names else {})
 
 
 def _check_type(type_: Type) -> None:
-    single = type_.item or type_
-    known = single.item is None and (single.name in SIMPLE_TYPES or single.name == "one_of")
+    singles = [type_.element, *filter(None, [type_.key])]
+    known = all(
+        not (one.is_collection or one.key) and one.name in (*SIMPLE_TYPES, "one_of") for one in singles
+    )
+    known &= (type_.name == "map") == bool(type_.key) == bool(type_.value)
+    known &= type_.key is None or type_.key.is_text or type_.key.name == "entity"
     _require(known and type_.limit >= 0 and (type_.name == "list") == bool(type_.item), "a type is unknown")
 
 

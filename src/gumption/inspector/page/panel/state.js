@@ -55,7 +55,8 @@ function createRow({ name, type, names }, set) {
   const literal = flag || Boolean(names) || type === "text";
   const editor = createEditor(control, (text) => set(literal ? text : parsed(text)));
   const label = el("span", { class: "clipped", title: name }, name, el("small", {}, type));
-  const show = ({ value }, editable) => editor.show(literal ? (value ?? "") : written(value), editable);
+  const write = type === "map" ? JSON.stringify : written;
+  const show = ({ value }, editable) => editor.show(literal ? (value ?? "") : write(value), editable);
   return { element: el("div", { class: "p-field" }, label, control, editor.problem), show };
 }
 
@@ -70,6 +71,7 @@ function written(value) {
 /** What is not a value goes as it was typed, for the engine to say what is wrong with it. */
 function parsed(text) {
   try {
+    if (text.trim().startsWith("{")) return JSON.parse(text);
     return JSON.parse(text.replace(/\bnone\b/gi, "null").replace(/(?<!\d)\.(?=\d)/g, "0."));
   } catch {
     return text;
