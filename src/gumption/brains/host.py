@@ -10,6 +10,7 @@ from gumption.brains.activity import Charts
 from gumption.brains.attack_tokens import AttackTokens
 from gumption.brains.chart_log import ChartLog
 from gumption.brains.claims import Claims
+from gumption.brains.life_cycle import LifeCycle
 from gumption.brains.signals import Outbox
 from gumption.core.caller import Caller
 from gumption.core.commit import Commit
@@ -40,6 +41,7 @@ class Host:
         # Whether a batch consideration is given all of an agent's targets in one call.
         self.batches_targets = True
         self.outbox = Outbox(state.directory, self.commit)
+        self.life_cycle = LifeCycle(state, self.commit)
         self.charts: dict[str, Charts] = {}  # Of the kinds that have any.
 
     # These two add rows to the view, so a world whose brains do not use them never makes them.

@@ -12,6 +12,7 @@ from gumption.brains.leaves.do import DO
 from gumption.brains.leaves.emit import EMIT
 from gumption.brains.leaves.move_to import MOVE_TO
 from gumption.brains.leaves.noise import NOISE
+from gumption.brains.leaves.spawn import DESPAWN, SPAWN
 from gumption.brains.leaves.use import USE
 from gumption.brains.leaves.wait import WAIT
 from gumption.brains.leaves.write import ADD, APPEND, REMOVE, SET
@@ -43,7 +44,7 @@ from gumption.senses import influence, map_functions, memory_functions, nearby  
 __all__ = ["FUNCTIONS", "NODE_TYPES"]
 
 _GROUPS = (
-    (CHECK, SET, ADD, APPEND, REMOVE, WAIT, DO, EMIT, NOISE, USE, NODE),
+    (CHECK, SET, ADD, APPEND, REMOVE, WAIT, DO, EMIT, NOISE, SPAWN, DESPAWN, USE, NODE),
     (MOVE_TO, SEEK, ARRIVE, CHASE, PURSUE, FLEE, EVADE, PATROL, WANDER, ORBIT, FLOCK, FORMATION, FACE),
     (ATTACK, FIND_POSITION),
     (SEQUENCE, SELECT, PARALLEL, IF, SWITCH),

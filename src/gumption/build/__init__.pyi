@@ -54,6 +54,9 @@ def cooldown(time: Duration | Function, /, run: Tree, **common: Unpack[Common]) 
     """Fails for this time after its child has succeeded, failed after running, or been halted."""
 def delay(time: Duration | Function, /, run: Tree, **common: Unpack[Common]) -> Node:
     """Waits for this time and then runs its child."""
+def despawn(entity: Expression, /, **common: Unpack[Common]) -> Node:
+    """Halts and removes an entity, a list of them or nearby(tag, radius) when thinking has ended. It fails if there is
+    none."""
 def do(action: str | Function | Action, /, *, target: Expression | None = None, with_: Values | None = None,
     **common: Unpack[Common]) -> Node:
     """Runs the game's action of this key."""

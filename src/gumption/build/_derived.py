@@ -81,6 +81,7 @@ _VALUE_NAMES = {
     "find_position": "field", "flee": "threat", "flock": "tag", "for_each": "items", "force": "result",
     "formation": "leader", "htn": "root", "if": "test", "node": "key", "noise": "radius", "patrol": "route",
     "raise": "signal", "repeat": "times", "retry": "times", "signal": "signal", "slot": "slot",
+    "spawn": "kind", "despawn": "entity",
     "switch": "value", "until": "ending", "use": "task", "wander": "distance", "written": "field",
 }  # fmt: skip
 _POSITIONAL_OPTIONS = ("run", "then")
@@ -105,6 +106,8 @@ _SPECIAL_TYPES = {
     "region.states": _STATES,
     "repeat.times": _TIMES,
     "retry.times": _TIMES,
+    "spawn.into": ArgumentType("str"),
+    "spawn.with": ArgumentType("Values", mark_calls),
     "state.final": ArgumentType('bool | Literal["success", "failure"]'),
     "state.states": _STATES,
     "switch.cases": ArgumentType("Mapping[Any, Tree]"),

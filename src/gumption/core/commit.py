@@ -87,6 +87,8 @@ class Commit(Struct):
     edit_queues: Sequence[EditQueue]
     has_writes: WritableBool
     after_writes: Annotated[Callable[[], None], "void()"] | None
+    has_spawns: WritableBool  # Or despawns.
+    spawn_and_despawn: Annotated[Callable[[], None], "void()"]
     has_changes: bool
     make_changes: Annotated[Callable[[], None], "void()"]
     has_signals: WritableBool  # Whether kernels have sent any since the last change was queued.
@@ -149,7 +151,7 @@ def queue_writes(
 @kernel("void(Commit)")
 def apply_commit(commit: Commit) -> None:
     # A change may halt nodes, whose hooks may queue more.
-    while commit.has_writes or commit.has_changes or commit.has_signals:
+    while commit.has_writes or commit.has_spawns or commit.has_changes or commit.has_signals:
         for number in range(len(commit.queues) if commit.has_writes else 0):
             if commit.queues[number].used:
                 _apply(commit.state, commit.queues[number])
@@ -159,6 +161,8 @@ def apply_commit(commit: Commit) -> None:
         commit.has_writes = False
         if commit.after_writes is not None:
             commit.after_writes()
+        if commit.has_spawns:
+            commit.spawn_and_despawn()
         if commit.has_changes:
             commit.make_changes()
         elif commit.has_signals:

@@ -109,6 +109,14 @@ def locate(directory: Directory, entity: float) -> tuple[int, int]:
     return (number, row) if directory.tables[number].data[ID, row] == entity else (-1, 0)  # type: ignore[return-value, call-overload]
 
 
+@kernel(inline=True)
+def next_slot_of(directory: Directory) -> int:
+    slot = 1
+    for number in range(len(directory.tables)):
+        slot += directory.tables[number].size
+    return slot
+
+
 class FieldColumns(Struct):
     """Where each kind keeps a field. A row of `found` is a `layout_version` and what `columns_in` gives."""
 

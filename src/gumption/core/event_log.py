@@ -93,7 +93,7 @@ class EventLog(Struct):
 
 @kernel("void(EventLog, i8, Table, u4[::1], f8[:, ::1])")
 def record_events(log: EventLog, number: int, table: Table, rows: Rows, cells: Floats) -> None:
-    """`cells` has a column for each of the rows, and may have more."""
+    """`cells` has a column for each of the rows, and may have more. The entities may just have been removed."""
     count, start = len(rows), log.used
     if count == 0:
         return
@@ -103,7 +103,7 @@ def record_events(log: EventLog, number: int, table: Table, rows: Rows, cells: F
     words, ids = log.words[start:], table.data[ID]
     words[0], words[1], words[2] = number, count, len(cells)
     for i in range(count):
-        words[_HEADER + i], words[_HEADER + count + i] = rows[i], ids[rows[i]]
+        words[_HEADER + i], words[_HEADER + count + i] = rows[i], abs(ids[rows[i]])
     for part in range(len(cells)):
         destination, source = words[_HEADER + (2 + part) * count :], cells[part]
         for i in range(count):

@@ -16,6 +16,7 @@ from gumption.native.arrays import Floats, Rows
 
 EventType: TypeAlias = Literal[
     "emitted",
+    "spawned", "despawned",
     "action_started", "action_succeeded", "action_failed", "action_skipped", "action_cancelled",
     "action_state_changed",
     "state_entered", "state_exited", "transition_fired", "transition_blocked",

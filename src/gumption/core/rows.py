@@ -111,3 +111,15 @@ def merged(first: Rows, second: Rows) -> Rows:
     out: Rows = memory.empty(len(first) + len(second), np.uint32)
     merge_rows(first, second, out)
     return out
+
+
+@kernel("u4[::1](u4[::1], u4[::1], i8)")
+def without(rows: Rows, others: Rows, size: int) -> Rows:
+    """`others` may be in any order, and `size` is the table's."""
+    dropped, kept, count = memory.zeros(size, np.bool_), memory.empty(len(rows), np.uint32), 0
+    for row in others:
+        dropped[row] = True
+    for row in rows:
+        kept[count] = row
+        count += not dropped[row]
+    return kept[:count]  # type: ignore[no-any-return]

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 
 from gumption.core.attached import Attachment
 from gumption.core.codec import Values
-from gumption.core.directory import Directory, TableRows
+from gumption.core.directory import Directory, TableRows, next_slot_of
 from gumption.core.drawing import Drawing
 from gumption.core.edits import drop_gone_keys
 from gumption.core.errors import UsageError
@@ -23,9 +23,10 @@ from gumption.core.layout import ID, Layout
 from gumption.core.migration import migrate
 from gumption.core.random import draw_one
 from gumption.core.symbols import Symbols
-from gumption.core.table import SLOTS, Table
+from gumption.core.table import SLOTS, Table, add_rows, remove_rows
 from gumption.core.types import LARGEST_INT, Type, vector
 from gumption.native.arrays import Floats, Rows
+from gumption.native.kernel import kernel
 from gumption.native.structs import Struct, WritableBool, WritableInt
 
 
@@ -78,7 +79,8 @@ class State(Struct):
     directory: Directory
     event_log: EventLog
     ticking: WritableBool
-    population: int
+    population: WritableInt
+    refuse: Annotated[Callable[[int], None], "void(i8)"]
 
     def __init__(
         self,
@@ -95,7 +97,7 @@ class State(Struct):
         self.spare_seconds = 0.0
         self.tables: dict[str, Table] = {}
         self.globals = Table("globals", Layout())
-        self.globals.add_rows(1, next_slot=1)
+        add_rows(self.globals, 1, 1)
         self.extra_stores: list[ExtraStore] = []
         self._unknown_extras: dict[str, Floats] = {}  # Kept so that a save which has any can be refused.
         self.event_log = EventLog()
@@ -115,7 +117,7 @@ class State(Struct):
         self.handle_caches = HandleCaches(self.directory, self.symbols)
         self.globals_class = self.bound_class(globals_class, self.globals)
         self.bind_globals()
-        self.ticking = False
+        self.ticking, self.refuse = False, _refuse
         self.population = 0  # Changes whenever the set of entities may have, for caches to compare.
 
     @property
@@ -182,21 +184,12 @@ class State(Struct):
         return type(base.__name__, (base,), {"__slots__": (), "_state": self, "_table": table})
 
     def spawn(self, table: Table, count: int) -> Rows:
-        next_slot = self.directory.next_slot
-        if next_slot + count - len(table.free_rows) > SLOTS:
-            raise UsageError(f"a world holds at most {SLOTS - 1:,} entities, so {count:,} more do not fit")
-        self.population += 1
-        self.directory.stale |= count > len(table.free_rows)
-        return table.add_rows(count, next_slot)
+        if count >= SLOTS:
+            _refuse(count)
+        return add_entities(self, self.directory.tables.index(table), count)
 
     def remove(self, table: Table, rows: Rows) -> None:
-        self.population += 1
-        table.remove_rows(rows)
-        for holder in (self.globals, *self.tables.values()):
-            for name, type_, column in holder.layout.entity_maps:
-                drop_gone_keys(
-                    self.directory, holder, column, type_.stride, holder.layout.counters.get(name, -1)
-                )
+        remove_entities(self, table, rows)
 
     def handle(self, entity: float) -> Any:
         """A handle, even on an entity that is gone."""
@@ -240,3 +233,37 @@ class State(Struct):
         ordinal = self.draws.get((entity, node_key), 0)
         self.draws[entity, node_key] = ordinal + 1
         return draw_one(self.seed, int(entity), self.tick, node_key, ordinal)
+
+
+def _refuse(count: int) -> None:
+    raise UsageError(f"a world holds at most {SLOTS - 1:,} entities, so {count:,} more do not fit")
+
+
+@kernel("u4[::1](State, i8, i8)")
+def add_entities(state: State, number: int, count: int) -> Rows:
+    """`number` is the table's in the directory."""
+    directory = state.directory
+    table, slot = directory.tables[number], next_slot_of(directory)
+    if slot + count - table.free > SLOTS:
+        state.refuse(count)
+    state.population += 1
+    start = table.size
+    rows = add_rows(table, count, slot)
+    if slot + table.size - start > directory.places.shape[1]:
+        directory.refresh()
+    else:
+        for i in range(table.size - start):
+            directory.places[0, slot + i], directory.places[1, slot + i] = number, start + i
+    return rows
+
+
+@kernel("void(State, Table, u4[::1])")
+def remove_entities(state: State, table: Table, rows: Rows) -> None:
+    state.population += 1
+    remove_rows(table, rows)
+    tables = state.directory.tables
+    for number in range(-1, len(tables)):
+        holder = state.globals if number < 0 else tables[number]
+        maps = holder.entity_maps
+        for i in range(len(maps)):
+            drop_gone_keys(state.directory, holder, maps[i, 0], maps[i, 1], maps[i, 2])

@@ -11,16 +11,17 @@ to the game or to another node.
 from __future__ import annotations
 
 import copy
-import heapq
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from gumption.core.layout import FIRST_RESET, ID, Layout
 from gumption.core.rows import fill_rows, merge_rows, partition_rows, split
-from gumption.native.arrays import Floats, Matrix, Objects, Rows
-from gumption.native.structs import Struct
+from gumption.native import memory
+from gumption.native.arrays import NO_ROWS, Floats, IntMatrix, Matrix, Objects, Rows, Vector
+from gumption.native.kernel import kernel
+from gumption.native.structs import Struct, WritableInt
 
 SLOTS = 1 << 24
 _LAST_ID = float(2**53 - SLOTS)
@@ -34,9 +35,18 @@ class TableCopy(NamedTuple):
 
 class Table(Struct):
     data: Matrix
-    size: int
+    size: WritableInt
     layout_version: int  # Rises whenever the columns may have moved.
     wake_column: int  # Or -1.
+    living: WritableInt
+    free: WritableInt  # A row that has used up its generations is neither living nor free.
+    first_free: WritableInt  # No row before it is free.
+    revision: WritableInt  # Rises whenever the set of living rows may have changed.
+    defaults: Vector
+    grow: Annotated[Callable[[int], None], "void(i8)"]
+    has_objects: bool
+    reset_objects: Annotated[Callable[[Rows, bool], None], "void(u4[::1], b1)"]
+    entity_maps: IntMatrix  # For each map with entities as keys: its column, its stride and its counter or -1.
 
     def __init__(self, name: str, layout: Layout) -> None:
         self.name = name
@@ -45,14 +55,16 @@ class Table(Struct):
         self.size, self.layout_version, self.wake_column = 0, 1, -1
         self.objects: dict[str, Objects] = {}
         self.on_write: Callable[[Table, str, Rows | int], None] | None = None
-        self._live: Rows | None = None
-        self._free: list[int] | None = None
+        self._live, self._listed_at = NO_ROWS, 0
+        self.grow, self.reset_objects = self._grow, self._reset_objects
         self._allocate(0)
 
     @property
     def live(self) -> Rows:
-        if self._live is None:
-            self._live = np.flatnonzero(self.data[ID, : self.size] > 0).astype(np.uint32)
+        if self._listed_at != (revision := self.revision):
+            rows = np.empty(self.living, np.uint32)
+            _list_living(self, rows)
+            self._live, self._listed_at = rows, revision
         return self._live
 
     def ids(self, rows: Rows) -> Floats:
@@ -88,43 +100,6 @@ class Table(Struct):
         if self.on_write is not None:
             self.on_write(self, field, rows)
 
-    @property
-    def free_rows(self) -> list[int]:
-        """A heap. A row that has used up its generations is never free again."""
-        if self._free is None:
-            ids = self.data[ID, : self.size]
-            self._free = np.flatnonzero((ids < 0) & (ids > -_LAST_ID)).tolist()
-        return self._free
-
-    def add_rows(self, count: int, next_slot: int) -> Rows:
-        """Give `count` rows new ids and default values."""
-        free = self.free_rows
-        reused = [heapq.heappop(free) for _ in range(min(count, len(free)))]
-        start, end = self.size, self.size + count - len(reused)
-        if end > self.data.shape[1]:
-            self._grow(max(end, self.data.shape[1] * 3 // 2))
-        self.size = end
-        self.data[:, start:end] = self.layout.defaults
-        self.data[ID, start:end] = np.arange(next_slot, next_slot + end - start)
-        rows = np.arange(start, end, dtype=np.uint32)
-        if reused:
-            self.data[FIRST_RESET:, reused] = self.layout.defaults[FIRST_RESET:]
-            self.data[ID, reused] = SLOTS - self.data[ID, reused]
-            rows = np.concatenate([np.array(reused, np.uint32), rows])
-        for name, default in self.layout.objects.items():
-            self.objects[name][rows] = default_objects(default, count)
-        self._live = None
-        return rows
-
-    def remove_rows(self, rows: Rows) -> None:
-        free = self.free_rows
-        for row in rows[self.ids(rows) < _LAST_ID].tolist():
-            heapq.heappush(free, row)
-        self.data[ID, rows] *= -1
-        for values in self.objects.values():
-            values[rows] = None
-        self._live = None
-
     def copy(self, spare: TableCopy | None = None) -> TableCopy:
         """`spare` is a copy that is no longer wanted, whose buffer is used if it fits."""
         objects = {name: values[: self.size].copy() for name, values in self.objects.items()}
@@ -144,7 +119,8 @@ class Table(Struct):
         for name, values in self.objects.items():
             values[:size] = saved.objects[name]
             values[size : self.size] = None
-        self.size, self._live, self._free = size, None, None
+        self.size = size
+        _count_rows(self)
 
     def replace(self, saved: TableCopy) -> None:
         """Take the rows and the layout of a copy."""
@@ -152,6 +128,10 @@ class Table(Struct):
         self.wake_column = -1 if saved.layout.wake is None else saved.layout.wake
         self._allocate(self.data.shape[1])
         self.load(saved)
+
+    def _reset_objects(self, rows: Rows, alive: bool) -> None:
+        for name, default in self.layout.objects.items():
+            self.objects[name][rows] = default_objects(default, len(rows)) if alive else None
 
     def _grow(self, capacity: int) -> None:
         data, objects = self.data, self.objects
@@ -167,7 +147,70 @@ class Table(Struct):
         # The quickest way for Python to read or write one cell.
         cells: Any = memoryview(data)  # type: ignore[arg-type, unused-ignore]
         objects = {name: np.empty(capacity, object) for name in self.layout.objects}
+        counters = self.layout.counters
+        maps = [(at, type_.stride, counters.get(name, -1)) for name, type_, at in self.layout.entity_maps]
+        self.entity_maps = np.array(maps, np.int64).reshape(-1, 3)
+        self.defaults, self.has_objects = self.layout.defaults[:, 0].copy(), bool(objects)
         self.data, self.cells, self.objects = data, cells, objects
+
+
+@kernel("u4[::1](Table, i8, i8)")
+def add_rows(table: Table, count: int, next_slot: int) -> Rows:
+    """Give `count` rows new ids and default values."""
+    rows: Rows = memory.empty(count, np.uint32)
+    ids, start, row, reused = table.data[ID], table.size, table.first_free, 0
+    while reused < min(count, table.free) and row < start:
+        if -_LAST_ID < ids[row] < 0:
+            rows[reused], reused = row, reused + 1
+        row += 1
+    end = start + count - reused
+    if end > table.data.shape[1]:
+        table.grow(max(end, table.data.shape[1] * 3 // 2))
+    data = table.data
+    for column in range(len(data)):
+        cells, default = data[column], table.defaults[column]
+        for i in range(reused if column >= FIRST_RESET else 0):
+            cells[rows[i]] = default
+        for new in range(start, end):
+            cells[np.uint64(new)] = default
+    for i in range(reused):
+        data[ID, rows[i]] = SLOTS - data[ID, rows[i]]
+    for i in range(end - start):
+        rows[reused + i], data[ID, start + i] = start + i, next_slot + i
+    table.size, table.living, table.free = end, table.living + count, table.free - reused
+    table.first_free, table.revision = row if table.free else end, table.revision + 1
+    if table.has_objects:
+        table.reset_objects(rows, True)
+    return rows
+
+
+@kernel("void(Table, u4[::1])")
+def remove_rows(table: Table, rows: Rows) -> None:
+    ids = table.data[ID]
+    for row in rows:
+        if ids[row] > 0:
+            table.living, table.free = table.living - 1, table.free + (ids[row] < _LAST_ID)
+            table.first_free, ids[row] = min(table.first_free, np.int64(row)), -ids[row]  # type: ignore[assignment]
+    table.revision += 1
+    if table.has_objects:
+        table.reset_objects(rows, False)
+
+
+@kernel("void(Table)")
+def _count_rows(table: Table) -> None:
+    ids, living, free = table.data[ID], 0, 0
+    for row in range(table.size):
+        living += ids[row] > 0
+        free += (ids[row] < 0) & (ids[row] > -_LAST_ID)
+    table.living, table.free, table.first_free, table.revision = living, free, 0, table.revision + 1
+
+
+@kernel("void(Table, u4[::1])")
+def _list_living(table: Table, rows: Rows) -> None:
+    ids, count = table.data[ID], 0
+    for row in range(table.size):
+        if ids[np.uint64(row)] > 0 and count < len(rows):
+            rows[np.uint64(count)], count = row, count + 1
 
 
 def merge(first: Rows, second: Rows) -> Rows:

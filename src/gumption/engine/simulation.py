@@ -17,9 +17,9 @@ from gumption.core.errors import CallbackError, UsageError, log
 from gumption.core.explanation import Explanation
 from gumption.core.journal import JournalWriter, TickListener
 from gumption.core.registry import Registry
+from gumption.core.rows import without
 from gumption.core.snapshot import StateCopy, require_fit, restore_snapshot
 from gumption.core.state import State
-from gumption.core.table import Table
 from gumption.engine.binding import Bindings
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.loaded import LoadedDefinitions
@@ -45,8 +45,9 @@ class Simulation(Host):
         self._removed: list[tuple[Kind, Rows]] = []  # In the present commit.
         self.observer: TickObserver | None = None
         self._plan = TickPlan(view=self.view, commit=self.commit, after_changes=self._after_changes)
+        self._plan.take_rows, self.life_cycle.halt_and_remove = self._take_rows, self._remove_from
         self._planned_for: Mapping[str, Kind] | None = None
-        self._asked, self._rows_taken_at = False, -1  # The population that the plan's rows were taken from.
+        self._asked = False
         self._only: dict[str, Rows] | None = None
         self.listeners: list[TickListener] = []
 
@@ -135,11 +136,7 @@ class Simulation(Host):
             self.observer.around_tick(ids, partial(self.tick, ids, True))
             return
         state = self.state
-        if (
-            ids is not None
-            or self._planned_for is not self.definitions.kinds
-            or self._rows_taken_at != state.population
-        ):
+        if ids is not None or self._asked or self._planned_for is not self.definitions.kinds:
             self.plan_for(ids)
         if state.draws:
             state.draws.clear()
@@ -162,7 +159,6 @@ class Simulation(Host):
             self.fog.update(self.definitions.kinds)
 
     def plan_for(self, ids: Floats | None) -> TickPlan:
-        """Rows are taken now, so that an entity which is spawned during the tick first thinks on the next."""
         kinds, plan, asked = self.definitions.kinds, self._plan, ids is not None
         if self._planned_for is not kinds or self._asked != asked:
             plan.kinds = [self._kind_tick(kind, asked) for kind in kinds.values()]
@@ -173,17 +169,25 @@ class Simulation(Host):
             plan.apply_commit = self._step("commit", None, partial(apply_commit, self.commit))
             bodies = [kind.body for kind in kinds.values() if kind.body is not None]
             self._move, plan.move = self.crowd.mover(bodies), None
-            self._planned_for, self._asked, self._rows_taken_at = kinds, asked, -1
-        if asked or self._rows_taken_at != self.state.population:
-            self._only = only = None if ids is None else {kind.name: rows for kind, rows in self.living(ids)}
-            for kind, one in zip(kinds.values(), plan.kinds, strict=True):
-                if one.rows is not (rows := kind.table.live):
-                    one.rows = rows
-                if one.acting is not (acting := rows if only is None else only.get(kind.name, NO_ROWS)):
-                    one.acting = acting
-            self._plan_moves()
-            self._rows_taken_at = -1 if asked else self.state.population
+            self._planned_for, self._asked = kinds, asked
+        self._only = None if ids is None else {kind.name: rows for kind, rows in self.living(ids)}
+        self._take_rows()
         return plan
+
+    def _take_rows(self) -> None:
+        """Before a tick, so that an entity which is spawned during it first thinks on the next."""
+        only, taken = self._only, []
+        for one in self._plan.kinds:
+            if (table := one.table) is None:
+                continue
+            if one.rows is not (rows := table.live):
+                one.rows = rows
+            if one.acting is not (acting := rows if only is None else only.get(table.name, NO_ROWS)):
+                one.acting = acting
+            taken.append((one, table.revision))
+        self._plan_moves()
+        for one, revision in taken:  # Last, so that an interrupt leaves it all to be done again.
+            one.revision = revision
 
     def _kind_tick(self, kind: Kind, asked: bool) -> KindTick:
         made = KindTick(update_looks=kind.each_tick is not None and kind.looks_early)
@@ -193,6 +197,9 @@ class Simulation(Host):
             made.update = self._step("intake", kind, partial(execute, kind.each_tick))
         if kind.root is not None or self.observer is not None:
             made.think = self._step("think", kind, partial(run_routine, kind.think(asked)))
+        is_idle = not (kind.sensors or kind.each_tick or kind.root or kind.body or self.observer)
+        made.table, made.revision = None if is_idle else kind.table, -1
+        made.rows = made.acting = NO_ROWS
         return made
 
     def _step(self, phase: Phase, kind: Kind | None, step: Callable[..., Any]) -> Callable[..., Any]:
@@ -208,9 +215,9 @@ class Simulation(Host):
             moving, resting, table = one.acting, NO_ROWS, kind.table
             # A halt hook may have spawned into a freed row, and the newcomer must wait for the next tick.
             if removed and (gone := [rows for owner, rows in removed if owner is kind]):
-                moving = _without(moving, np.concatenate(gone), table)
+                moving = without(moving, np.concatenate(gone), table.size)
             if only is not None and body.radius:
-                resting = _without(table.live, only.get(table.name, NO_ROWS), table)
+                resting = without(table.live, only.get(table.name, NO_ROWS), table.size)
             if body.moving is not moving:
                 body.moving = moving
             if body.resting is not resting:
@@ -264,16 +271,16 @@ class Simulation(Host):
     def despawn(self, ids: Floats) -> None:
         def remove() -> None:
             for kind, rows in self.living(ids):
-                if kind.root is not None and kind.root.may_run:
-                    kind.root.halt(rows)
-                self.state.remove(kind.table, rows)
-                if kind.body is not None and self.state.ticking:
-                    self._removed.append((kind, rows))
+                self._remove(kind, rows)
 
         self.change(remove, look=any(kind.root and kind.root.may_run for kind, _ in self.living(ids)))
 
+    def _remove_from(self, number: int, rows: Rows) -> None:
+        self._remove(self.definitions.kinds[self.state.directory.tables[number].name], rows)
 
-def _without(rows: Rows, others: Rows, table: Table) -> Rows:
-    kept = np.ones(table.size, np.bool_)
-    kept[others] = False
-    return rows[kept.take(rows)]
+    def _remove(self, kind: Kind, rows: Rows) -> None:
+        if kind.root is not None and kind.root.may_run:
+            kind.root.halt(rows)
+        self.state.remove(kind.table, rows)
+        if kind.body is not None and self.state.ticking:
+            self._removed.append((kind, rows))

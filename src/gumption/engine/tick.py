@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Protocol
 from gumption.brains.failure_watch import FailureWatch, watch_failures
 from gumption.brains.schedule.routine import Action, RowsFunction
 from gumption.core.commit import Commit
+from gumption.core.table import Table
 from gumption.engine.definitions.kind import Kind
 from gumption.expressions.view import View, begin_phase
 from gumption.native.arrays import Floats, Rows
@@ -30,6 +31,8 @@ class TickObserver(Protocol):
 class KindTick(Struct):
     """`rows` are those that were alive when the tick began, and `acting` those of them that think and move."""
 
+    table: Table | None  # None if the kind has nothing to do in a tick, and so needs no rows.
+    revision: int  # The table's, when the rows were taken.
     rows: Rows
     acting: Rows
     update: RowsFunction | None
@@ -41,6 +44,7 @@ class KindTick(Struct):
 class TickPlan(Struct):
     view: View
     kinds: Sequence[KindTick]
+    take_rows: Procedure
     count_claims: Procedure | None
     reads_claims: bool  # Whether the phases before thinking need them counted too.
     failure_watches: Sequence[FailureWatch]
@@ -50,11 +54,23 @@ class TickPlan(Struct):
     move: Procedure | None
 
 
+@kernel(inline=True)
+def _rows_are_old(plan: TickPlan) -> bool:
+    old = False
+    for number in range(len(plan.kinds)):
+        kind = plan.kinds[number]
+        if kind.table is not None:
+            old |= kind.table.revision != kind.revision
+    return old
+
+
 @kernel("i8(TickPlan)")
 def run_tick(plan: TickPlan) -> int:
     """Gives how many words of the event log are in use, which the caller must collect."""
     view, kinds, state = plan.view, plan.kinds, plan.view.state
-    state.ticking, population = True, state.population
+    if _rows_are_old(plan):
+        plan.take_rows()
+    state.ticking = True
     updates = looks = senses = False
     for number in range(len(kinds)):
         kind = kinds[number]
@@ -88,7 +104,7 @@ def run_tick(plan: TickPlan) -> int:
     for number in range(len(plan.failure_watches)):
         watch_failures(plan.failure_watches[number], state.tick)
     plan.apply_commit()
-    if state.population != population:
+    if _rows_are_old(plan):
         plan.after_changes()
     if plan.move is not None:
         plan.move()

@@ -83,6 +83,11 @@ class Kind:
             node.register(roles)
         self.choosers, self.planners, self.externals = roles.choosers, roles.planners, roles.externals
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether removing an entity leaves no brain to halt and no body to stop."""
+        return self.body is None and not (self.root is not None and self.root.may_run)
+
     def states(self, row: int) -> list[str]:
         """One agent's active states, outermost first."""
         return self.linker.charts.states(np.array([row], np.uint32))

@@ -93,6 +93,7 @@ class LoadedDefinitions:
         self.kinds = dict(sorted({**self.kinds, **built}.items()))
         self._host.world_map.tables_with_bodies = [kind.table for kind in self.kinds.values() if kind.body]
         self._host.outbox.connect([kind.mailbox for kind in self.kinds.values() if kind.mailbox])
+        self._host.life_cycle.connect({kind.table: kind.is_plain for kind in self.kinds.values()})
         self._host.charts = {name: kind.charts for name, kind in self.kinds.items() if kind.charts}
         self.claims = [kind.linker.holdings for kind in self.kinds.values() if kind.linker.holdings.listed]
         self.prepared_at = self._checked_at = -1

@@ -28,6 +28,7 @@ def known_names(role: str, registry: Registry, catalog: Catalog) -> list[str]:
         "function": FUNCTIONS,
         "field": catalog.field_names(),
         "tag": catalog.tags(),
+        "kind": catalog.kinds,
         "action set": catalog.action_sets,
     }
     return [*defined.get(role, ()), *registry.roles.get(role, ())]
@@ -41,5 +42,6 @@ def as_problem(item: Requirement, registry: Registry, catalog: Catalog) -> Probl
         return Problem(
             at, f'the {role} "{key}" is not registered', f"{near} {how}" if near.startswith("Did") else how
         )
-    message = f'there is no action set "{key}"' if role == "action set" else f'no kind has the {role} "{key}"'
+    is_defined = role in ("action set", "kind")
+    message = f'there is no {role} "{key}"' if is_defined else f'no kind has the {role} "{key}"'
     return Problem(at, message, near or "Load the file that defines it.")
