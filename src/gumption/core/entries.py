@@ -29,7 +29,7 @@ class Entries(dict[Any, Any]):
     def __delitem__(self, key: Any) -> None:
         self._change(dict.__delitem__, key)
 
-    def __ior__(self, other: Any) -> Self:  # type: ignore[override, misc]
+    def __ior__(self, other: Any) -> Self:  # type: ignore[misc]
         self.update(other)
         return self
 
