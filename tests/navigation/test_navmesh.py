@@ -217,3 +217,10 @@ def test_an_inconsistent_file_is_refused_at_its_line(tmp_path, old, new, line, m
     with pytest.raises(gp.DefinitionError, match=message) as caught:
         from_text(tmp_path, V2.replace(old, new))
     assert caught.value.problems[0].line == line
+
+
+def test_a_wall_of_several_edges_in_line_is_walkable_all_along():
+    start, along = np.array([17.384783173, -48.574608357]), np.array([-0.4, 0.7])
+    wall = [start + along * k for k in (0, 1, 4, 7.3)]
+    mesh = gp.NavMesh([*wall, (25, -40)], [range(5)])
+    assert all(mesh.is_walkable(start + along * k) for k in np.linspace(0, 7.3, 500))

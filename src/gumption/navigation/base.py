@@ -386,8 +386,8 @@ class Map(Editable):
                 and abs(z) < 1e300
             ):
                 return float(x), float(y), float(z)
-        x, y, z, *_ = *self._swapped(self._checked(point, what))[0].tolist(), 0.0
-        return x, y, z
+        numbers: list[float] = self._swapped(self._checked(point, what))[0].tolist()
+        return numbers[0], numbers[1], numbers[2] if len(numbers) == 3 else 0.0
 
     def _swapped(self, points: Floats) -> Floats:
         """From the game's order of axes to the map's own, or back."""

@@ -124,8 +124,13 @@ def holds(
         if not side >= 0:
             if -side > tolerance * (abs(dx) + abs(dy)):
                 return False
-            if on_edge(vertices, a, b, x, y)[0] <= tolerance * tolerance:
-                return True
             inside = False
         a = b
-    return inside
+    if inside:
+        return True
+    # Of two edges in line, rounding may put a point inside the one that it is on and outside the other.
+    for k in range(first[polygon], first[polygon + 1]):
+        if on_edge(vertices, a, corners[k], x, y)[0] <= tolerance * tolerance:
+            return True
+        a = corners[k]
+    return False

@@ -121,7 +121,7 @@ def _is_in_reach(vertices: Floats, edges: Ints, first: int, box: Floats, band: F
         sides |= (point[1] <= box[3]) << 3 | (height >= band[2]) << 4 | (height <= band[3]) << 5
         edge = edges[edge, _NEXT]
         if edge == first or sides == 63:
-            return sides == 63
+            return bool(sides == 63)
 
 
 @kernel(inline=True)
