@@ -166,7 +166,7 @@ def test_nodes_are_placed_and_empty_ones_are_markers(put, up):
     assert (marker.name, marker.type, marker.properties) == ("post", "spawn", {"hp": 3})
     assert marker.pos == pytest.approx(post)
     assert level.is_walkable(post) and level.is_walkable(mirrored)
-    scenario = {"dimensions": 3, "up": up, "map": {"file": str(path), "up": up, "radius": 0.3}}
+    scenario = {"dimensions": 3, "up": up, "map": {"file": str(path), "radius": 0.3}}
     scenario |= {
         "kinds": [{"kind": "guard", "body": {"speed": 1}}],
         "spawn": [{"kind": "guard", "at": "post"}],
@@ -294,3 +294,14 @@ def test_a_real_level_is_the_same_through_gltf(put, name):
     levels = gp.load_map(path), gp.load_map(put("level.glb", model.export(file_type="glb")))
     middles = [levels[0].vertices[list(ring)].mean(axis=0) for ring in levels[0].polygons]
     assert len(middles) > 100 and np.mean([levels[1].is_walkable(point) for point in middles]) > 0.98
+
+
+def test_a_scenario_hands_its_up_only_to_a_level_that_names_none(put):
+    path = put("floor.obj", "v 0 0 2\nv 9 0 2\nv 9 9 2\nv 0 9 2\nf 1 2 3 4\n")
+    scenario = {"scenario": "floor", "dimensions": 3, "up": "z"}
+    assert gp.load_scenario(scenario | {"map": str(path)}).map.is_walkable((4, 4, 2))
+    assert gp.load_scenario(scenario | {"map": str(path), "up": "y"}, up="z").map.up == "z"
+    assert gp.load_scenario(scenario | {"map": {"text": "..\n.."}}).map.is_walkable((1, 1))
+    flat = put("flat.obj", "v 0 2 0\nv 9 2 0\nv 9 2 9\nv 0 2 9\nf 1 2 3 4\n")
+    with pytest.raises(gp.UsageError, match='baked with up="y"'):
+        gp.load_scenario(scenario | {"map": {"file": str(flat), "up": "y"}})

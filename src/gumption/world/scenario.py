@@ -22,6 +22,7 @@ from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.keying import with_keys
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.loads import Load, setup_of
+from gumption.engine.definitions.maps import with_up_in_map
 from gumption.engine.definitions.reading import SCENARIO, Bundle, Definition, category, new_reading, opened
 from gumption.engine.simulation import Simulation
 from gumption.expressions import terms as t
@@ -73,7 +74,7 @@ def define_world(
         if (found := category(doc)) != "scenario":
             hint = "A scenario has `kinds`, which may name this file, and `spawn`." if found else ""
             raise mistake(doc.at, f"this {found or 'file'} is not a scenario", hint)
-        record = SCENARIO.read(doc, reading)
+        record = SCENARIO.read(with_up_in_map(doc, options.get("up")), reading)
     if record.has("map") and record["map"] is None and "map" not in options:
         raise DefinitionError(reading.problems)
     keys = ("seed", "tick_rate", "dimensions", "up", "map", "path_budget")

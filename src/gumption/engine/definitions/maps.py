@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 from gumption.core.errors import DefinitionError, UsageError
 from gumption.documents import files, schemas
 from gumption.documents.doc import Doc
 from gumption.documents.schemas import BAD, JsonSchema, Key, ReadContext, RecordOf, Schema, Text
-from gumption.navigation.files.loading import load_map
+from gumption.navigation.files.loading import LEVEL_FORMATS, load_map
 
 _POINT = schemas.ListOf(schemas.Number())
 _TERRAIN = RecordOf(
@@ -78,11 +80,32 @@ _WRITTEN = RecordOf(
         "height": Key(schemas.Number(0), "For a 3D level: the headroom that agents need."),
         "climb": Key(schemas.Number(0), "For a 3D level: the highest step that agents take."),
         "max_slope": Key(schemas.Number(0, 90), "For a 3D level: the steepest floor, in degrees."),
-        "up": Key(schemas.Choice("y", "z"), "For a 3D level: the axis that points up, as in the scenario."),
+        "up": Key(
+            schemas.Choice("y", "z"),
+            "For a 3D level: the axis that points up. The default is the scenario's.",
+        ),
         "jumps": Key(_JUMPS, "For a 3D level: adds links that jump down from ledges and across gaps."),
         "level": Key(schemas.Anything(), "The name or number of a level in an LDtk project."),
     },
 )
+
+
+def with_up_in_map(scenario: Doc, up: object = None) -> Doc:
+    """The scenario, with its `up` or this one as the default for a map that is baked as it is read."""
+    keys = scenario.value
+    if up is None and "up" in keys:
+        up = keys["up"].value
+    if up != "z" or (written := keys.get("map")) is None:
+        return scenario
+    given = written.value if isinstance(written.value, dict) else {"file": written}
+    file = given["file"].value if "file" in given else None
+    if not isinstance(file, str) or PurePath(file).suffix.lower() not in LEVEL_FORMATS:
+        return scenario
+    if "up" in given and given["up"].value is not None:
+        return scenario
+    return replace(
+        scenario, value=keys | {"map": replace(written, value=given | {"up": Doc(up, written.at)})}
+    )
 
 
 class MapSchema(Schema):
