@@ -71,7 +71,8 @@ def test_every_option_is_a_typed_keyword(name):
     builder = getattr(b, spelt(name))
     parameters, hints = inspect.signature(builder).parameters, typing.get_type_hints(builder)
     keywords = {key for key, p in parameters.items() if p.kind in (p.KEYWORD_ONLY, p.POSITIONAL_OR_KEYWORD)}
-    further = {"wait": {"until"}, "set": set(COMMON_KEYS), "add": set(COMMON_KEYS)}.get(name, set())
+    writes = dict.fromkeys(("set", "add", "append", "remove"), set(COMMON_KEYS))
+    further = {"wait": {"until"}, **writes}.get(name, set())
     assert spelt(name) in b.__all__
     assert keywords == options_of(name).keys() | further
     for word, (key, declared) in options_of(name).items():

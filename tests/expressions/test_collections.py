@@ -264,3 +264,13 @@ def test_saves_snapshots_and_recordings_hold_maps(tmp_path):
     world.restore(snapshot)
     assert world.globals["bag"] == {"a": 7, "b": 4, "c": 4}
     assert main(["replay", str(tmp_path / "run.rec")]) == 0
+
+
+def test_an_entity_that_despawns_itself_leaves_every_map():
+    brain = [{"add": {"globals.opinion[me]": 1}}, {"when": "leaves", "despawn": "me"}]
+    world = world_with(brain, {"leaves": False}, globals={"opinion": OPINION})
+    _, stayer, _ = world.spawn_many("a", 3, leaves=[True, False, True])
+    world.step()
+    newcomer = world.spawn("a")
+    world.step()
+    assert world.globals["opinion"] == {stayer: 2, newcomer: 1}

@@ -130,6 +130,7 @@ def test_every_function_is_tested():
     tested_elsewhere = {"in_state", "signalled", "walkable", "line_of_sight", "path_length", "marker"}
     tested_elsewhere |= {"influence"}
     tested_elsewhere |= {"sees", "remembers", "last_pos", "awareness_of", "is_hostile", "remembered"}
+    tested_elsewhere |= {"keys", "values", "max_key", "min_key"}
     assert FUNCTIONS.keys() - tested_elsewhere <= called
 
 

@@ -46,7 +46,9 @@ class Table(Struct):
     grow: Annotated[Callable[[int], None], "void(i8)"]
     has_objects: bool
     reset_objects: Annotated[Callable[[Rows, bool], None], "void(u4[::1], b1)"]
-    entity_maps: IntMatrix  # For each map with entities as keys: its column, its stride and its counter or -1.
+    entity_maps: (
+        IntMatrix  # For each map with entities as keys: its column, its stride and its counter or -1.
+    )
 
     def __init__(self, name: str, layout: Layout) -> None:
         self.name = name
