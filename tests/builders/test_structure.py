@@ -71,7 +71,7 @@ def test_every_option_is_a_typed_keyword(name):
     builder = getattr(b, spelt(name))
     parameters, hints = inspect.signature(builder).parameters, typing.get_type_hints(builder)
     keywords = {key for key, p in parameters.items() if p.kind in (p.KEYWORD_ONLY, p.POSITIONAL_OR_KEYWORD)}
-    writes = dict.fromkeys(("set", "add", "append", "remove"), set(COMMON_KEYS))
+    writes = {key: set(COMMON_KEYS) for key in ("set", "add", "append", "remove")}
     further = {"wait": {"until"}, **writes}.get(name, set())
     assert spelt(name) in b.__all__
     assert keywords == options_of(name).keys() | further
