@@ -36,9 +36,9 @@ NODE_FAMILIES = {
 }
 FUNCTION_FAMILIES = {
     "Numbers, vectors, lists and chance": ("expressions.md#types", ["expressions"]),
-    "Neighbours": ("expressions.md#functions", ["senses.nearby"]),
+    "Neighbours": ("expressions.md#queries", ["senses.nearby"]),
     "Memory": ("senses.md#memory", ["senses.memory_functions"]),
-    "The map": ("movement.md#with-a-map", ["senses.map_functions"]),
+    "The map": ("movement.md#with-a-map", ["senses.map_functions", "brains.reachable"]),
     "Influence": ("spatial-reasoning.md#influence-maps", ["senses.influence"]),
     "States and signals": ("statecharts.md#signals", ["brains"]),
 }

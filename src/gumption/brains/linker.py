@@ -13,6 +13,7 @@ from gumption.brains.signals import Mailbox
 from gumption.core.layout import Column, Layout
 from gumption.core.table import Table
 from gumption.expressions.functions import FUNCTIONS
+from gumption.movement.body import Body
 from gumption.senses.linker import SpatialLinker
 
 
@@ -52,6 +53,7 @@ class BrainLinker(SpatialLinker):
         )
         self.host, self.charts, self.holdings = host, Charts(), Holdings(table)
         self.slots = Slots(layout)
+        self.body: Body | None = None  # Set once it is built.
         self.mailbox: Mailbox | None = None
         self._queues = host.outbox.queues
 

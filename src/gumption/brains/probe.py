@@ -8,6 +8,7 @@ from typing import Any
 from gumption.brains.context import NodeContext
 from gumption.core.codec import decode
 from gumption.core.types import BOOL
+from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.syntax import Expr
 from gumption.expressions.values import Value, stored
@@ -30,14 +31,20 @@ def verdict_on(context: NodeContext, condition: t.Term, rows: Rows) -> str:
 
 
 def fields_in(context: NodeContext, expr: Expr, rows: Rows) -> dict[str, object]:
-    """The present values of the agent's fields that an expression names."""
+    """The present values of the agent's fields that an expression names, and of its queries."""
     fields, given = context.linker.layout.fields, context.scope.names
-    names = [node.id for node in ast.walk(expr.tree or ast.Constant(0)) if isinstance(node, ast.Name)]
-    return {
-        name: probe(context, given[name] if name in given else stored(fields[name]), rows)
+    nodes = list(ast.walk(expr.tree or ast.Constant(0)))
+    names = [node.id for node in nodes if isinstance(node, ast.Name)]
+    shown = {
+        name: given[name] if name in given else stored(fields[name])
         for name in names
         if name in given or name in fields
     }
+    for node in nodes:
+        found = context.linker.queries.get((context.scope.node, node))
+        if found is not None and all(term.op != op.INPUT for term in t.walk(found.terms)):
+            shown[ast.unparse(node)] = found
+    return {name: probe(context, value, rows) for name, value in shown.items()}
 
 
 def falsehood(context: NodeContext, expr: Expr, condition: t.Term, rows: Rows) -> str | None:

@@ -1,6 +1,6 @@
 """Every node and every function that a definition can use."""
 
-from gumption.brains import claim_functions  # noqa: F401
+from gumption.brains import claim_functions, reachable  # noqa: F401
 from gumption.brains.chart.inside import RAISE
 from gumption.brains.chart.node import CHART
 from gumption.brains.goap.node import GOAP

@@ -126,6 +126,7 @@ def restore_snapshot(state: State, snapshot: StateCopy) -> None:
     state.drawing = Drawing(snapshot.drawn)
     state.directory.forget()
     state.population += 1
+    state.arrangement += 1
 
 
 def checksum(state: State) -> str:

@@ -81,6 +81,7 @@ class State(Struct):
     ticking: WritableBool
     population: WritableInt
     refuse: Annotated[Callable[[int], None], "void(i8)"]
+    arrangement: int  # Changes whenever tables, their tags or layouts, or the owners of slots may have.
 
     def __init__(
         self,
@@ -119,6 +120,7 @@ class State(Struct):
         self.bind_globals()
         self.ticking, self.refuse = False, _refuse
         self.population = 0  # Changes whenever the set of entities may have, for caches to compare.
+        self.arrangement = 0
 
     @property
     def journal(self) -> Journal:
@@ -168,6 +170,7 @@ class State(Struct):
             self.handle_caches.add(table, self.handle_classes[table.name])
         bind_fields(self.handle_classes[table.name])
         self.population += 1
+        self.arrangement += 1
 
     def keep_journal(self, journal: Journal | None) -> None:
         """Without a journal, handles skip the call that reports each write."""

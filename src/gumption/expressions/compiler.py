@@ -19,7 +19,7 @@ from gumption.expressions import terms as t
 from gumption.expressions.comparisons import comparison
 from gumption.expressions.edits import edited
 from gumption.expressions.game_calls import game_call
-from gumption.expressions.scope import AnyLinker, Scope
+from gumption.expressions.scope import AnyLinker, Function, Scope
 from gumption.expressions.syntax import Duration, Expr
 from gumption.expressions.terms import Term
 from gumption.expressions.values import ExpressionError, Items, Value, number
@@ -219,6 +219,8 @@ class Compiler(Generic[AnyLinker]):
         hint = suggest(name, expect.names if expect and expect.names else known, "The names here are")
         if name == "target":
             hint = "Only an action with `targets`, or one that an object offers, has a target."
+        elif name == "it":
+            hint = "Only a query's `where` and the score of `best` have a candidate."
         elif expect == TEXT:
             hint = f"For the text itself, write {{text: {name}}}. {hint}"
         raise ExpressionError(f'unknown name "{name}"', hint)
@@ -246,6 +248,9 @@ class Compiler(Generic[AnyLinker]):
         if self.is_given(node.value, "me") and node.attr in self.linker.layout.fields:
             access.readable(node.attr, self.linker.layout.fields[node.attr].type)
             return values.stored(self.linker.layout.fields[node.attr])
+        if self._source_of(node):
+            hint = "Use sum(), mean(), min(), max(), any(), all() or count(), or pick one with best()."
+            raise ExpressionError("this has a value for each entity that is found", hint)
         base = self.any(node.value, self.settings.point if node.attr in ("x", "y", "z") else ENTITY)
         return access.attribute(self.linker, base, node.attr, self.expr.place(node))
 
@@ -334,15 +339,32 @@ class Compiler(Generic[AnyLinker]):
     def _call(self, node: ast.Call, expect: Type | None) -> Value | Items:
         if not isinstance(node.func, ast.Name):
             raise ExpressionError("only a function's plain name can be called")
+        if not self.is_game_call(node):
+            return self._built_in_call(self.linker.functions[node.func.id], node)
         if node.keywords:
             raise ExpressionError("functions take their arguments by position")
-        if not self.is_game_call(node):
-            function = self.linker.functions[node.func.id]
-            function.check_arity(len(node.args))
-            return function.build(self, *node.args)
         arguments = [values.exportable(self.value(argument)) for argument in node.args]
         at = self.expr.place(node.func)
         return game_call(self.scope, node.func.id, at, arguments, expect or FLOAT, self.reached)
+
+    def _built_in_call(self, function: Function, node: ast.Call) -> Value | Items:
+        keywords, found = function.checked_keywords(node), None
+        if len(node.args) == 1 and (source := self._source_of(node.args[0])):
+            found = source[0](self, function.name, source[1], node.args[0])
+        is_query = found is not None or keywords or function.name in ("best", "reachable")
+        result = found or function.build(self, *node.args, **keywords)
+        if is_query and isinstance(result, Value):
+            self.linker.queries[self.scope.node, node] = result
+        return result
+
+    def _source_of(self, node: ast.expr) -> tuple[Callable[..., Value | None], ast.Call] | None:
+        """For a call that finds any number of entities, or a field of those: its `total`, and the call."""
+        while isinstance(node, ast.Attribute):
+            node = node.value
+        if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name)) or self.is_game_call(node):
+            return None
+        total = self.linker.functions[node.func.id].total
+        return None if total is None else (total, node)
 
     def is_game_call(self, node: ast.expr) -> bool:
         """A game's function beats a built-in one, so that a later release's new names break nothing."""

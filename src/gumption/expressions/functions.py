@@ -125,6 +125,12 @@ def _mean(compiler: Compiler, node: ast.expr) -> Value:
     return arithmetic(ast.Div, _sum_of(whole, "mean"), Value(FLOAT, (count,), t.less(0.0, count)))
 
 
+@function("count", "list", "How many items are true.")
+def _count(compiler: Compiler, node: ast.expr) -> Value:
+    whole = compiler.items(node)
+    return scalar(INT, t.total(truth(compiler.linker, item).holds for item in whole.items), whole)
+
+
 @function("any", "list", "Whether some item is true.")
 def _any(compiler: Compiler, node: ast.expr) -> Value:
     whole = compiler.items(node)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -36,15 +37,36 @@ Build: TypeAlias = Callable[..., Value | Items]  # Takes the compiler, and then 
 
 @dataclass(frozen=True)
 class Function:
-    """A built-in function. `parameters` is for display and gives the arity: `[x]` is optional, and `...` repeats."""
+    """A built-in function. `parameters` is for display and gives the arity: `[x]` is optional, and `...` repeats.
+
+    `[x=]` is given by name. A function that finds any number of entities has a `total`. That takes the compiler,
+    the name of a function around it, its own call and that function's argument, and gives None if it is no total.
+    """
 
     name: str
     parameters: str
     about: str
     build: Build
+    total: Callable[..., Value | None] | None = None
+
+    def checked_keywords(self, call: ast.Call) -> dict[str, ast.expr]:
+        """The arguments that are given by name, once all of the call's are found to fit."""
+        known = [name[1:-2] for name in self.parameters.split(", ") if name.endswith("=]")]
+        given: dict[str, ast.expr] = {}
+        for keyword in call.keywords:
+            if not known or keyword.arg is None:
+                raise ExpressionError("functions take their arguments by position")
+            if keyword.arg in given:
+                raise ExpressionError(f"{self.name} is given `{keyword.arg}` twice")
+            if keyword.arg not in known:
+                hint = suggest(keyword.arg, known, "By name, it takes")
+                raise ExpressionError(f'{self.name} takes no "{keyword.arg}" by name', hint)
+            given[keyword.arg] = keyword.value
+        self.check_arity(len(call.args))
+        return given
 
     def check_arity(self, count: int) -> None:
-        names = [name for name in self.parameters.split(", ") if name]
+        names = [name for name in self.parameters.split(", ") if name and not name.endswith("=]")]
         least = sum(name != "..." and not name.startswith("[") for name in names)
         if count < least or ("..." not in names and count > len(names)):
             given = f"{count} argument{'s' * (count != 1)}"
@@ -84,6 +106,8 @@ class Linker:
     requirements: list[Requirement] = field(default_factory=list)
     answers: dict[Hashable, tuple[Callable[[Any], Any], Any]] = field(default_factory=dict)
     draws: dict[str, int] = field(default_factory=dict)
+    # The results of queries that an explanation shows, by node and call.
+    queries: dict[tuple[str, ast.AST], Value] = field(default_factory=dict)
     last_checks: list[Callable[[], None]] = field(default_factory=list)  # For when the whole kind is built.
     engine_written: set[int] = field(
         default_factory=set

@@ -251,6 +251,17 @@ def any_of(conditions: Iterable[Term]) -> Term:
     return reduce(Term.__or__, conditions, FALSE)
 
 
+def conjuncts(condition: Term) -> Iterator[Term]:
+    """The parts of a condition that must all hold, from left to right."""
+    pending = [condition]
+    while pending:
+        part = pending.pop()
+        if part.op == op.MULTIPLY:
+            pending += reversed(part.args)
+        elif part.constant != 1:
+            yield part
+
+
 def walk(roots: Iterable[Term], leaves: tuple[int, ...] = ()) -> Iterator[Term]:
     """Each term once, after its arguments, left to right. Terms whose opcode is in `leaves` are not entered."""
     seen: set[Term] = set()

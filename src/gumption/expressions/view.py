@@ -23,6 +23,7 @@ from gumption.native.threads import share, slice_count
 
 _VISITS_A_PHASE = 2.0**20
 _NANOSECONDS_A_CELL = 0.6
+_SPARE_SLOTS = 8
 
 
 class Published(Struct):
@@ -39,14 +40,16 @@ class View(Struct):
     uniforms: Vector
     stamp: WritableFloat  # Rises with each phase.
     version: WritableInt  # Rises whenever `data` is filled again.
-    population: int
+    population: WritableInt
     published: Sequence[Published]
     replan: Annotated[Callable[[], None], "void()"]
+    arrangement: int  # The state's, when it was planned.
 
     def __init__(self, state: State, threads: int) -> None:
         self.state, self.threads = state, threads
         self.data, self.uniforms = np.zeros((0, 8)), np.zeros(op.FIRST_GLOBAL_UNIFORM)
         self.population, self.published, self.replan = -1, [], self.plan
+        self.arrangement = -1
         self._rows: dict[tuple[str, Type | None], int] = {}
         self._height = 0
         self._planned_for: object = None
@@ -56,7 +59,7 @@ class View(Struct):
         if (name, type_) not in self._rows:
             self._rows[name, type_] = self._height
             self._height += 1 + (type_.width if type_ else 0)
-            self.population = -1
+            self.population = self.arrangement = -1
         return self._rows[name, type_]
 
     @property
@@ -67,10 +70,11 @@ class View(Struct):
         begin_phase(self, entities)
 
     def plan(self) -> None:
-        """Make room for the entities and fields that there are now."""
+        """Make room for the entities and fields that there are now, and for some more entities."""
         state, tables = self.state, self.state.tables.values()
-        # One slot more than are in use: the kernel sends any id that is out of range to the last.
-        self.data = np.zeros((self._height, state.directory.next_slot + 1 if self._height else 1))
+        # The last slot is never in use: the kernel sends any id that is out of range to it.
+        slots = state.directory.next_slot
+        self.data = np.zeros((self._height, slots + slots // 8 + _SPARE_SLOTS if self._height else 1))
         if len(self.uniforms) != (count := op.FIRST_GLOBAL_UNIFORM + len(state.globals.data)):
             self.uniforms = np.zeros(count)
         if self._planned_for != (layouts := (self._height, [table.layout for table in tables])):
@@ -80,6 +84,7 @@ class View(Struct):
                 if (copies := self._copies(one))
             ]
         self._planned_for, self.population = layouts, state.population
+        self.arrangement = state.arrangement
 
     def _copies(self, table: Table) -> list[tuple[int, int]]:
         copies = []
@@ -97,9 +102,14 @@ def begin_phase(view: View, entities: bool) -> None:
     """`entities` may be false if none of the phase's expressions looks at another entity."""
     state = view.state
     view.stamp += _VISITS_A_PHASE
-    if view.population != state.population or len(view.uniforms) != op.FIRST_GLOBAL_UNIFORM + len(
-        state.globals.data
-    ):
+    if view.population != state.population:
+        slots, tables = 1, state.directory.tables
+        for number in range(len(tables)):
+            slots += tables[number].size
+        if view.arrangement != state.arrangement or (len(view.data) and slots >= view.data.shape[1]):
+            view.replan()
+        view.population = state.population
+    if len(view.uniforms) != op.FIRST_GLOBAL_UNIFORM + len(state.globals.data):
         view.replan()
     uniforms, shared = view.uniforms, state.globals.data
     uniforms[op.TICK_UNIFORM], uniforms[op.SEED_UNIFORM] = state.tick, state.seed

@@ -104,6 +104,14 @@ def graph_of(waypoints: WaypointGraph) -> tuple[Ints, Ints, Floats]:
     return np.repeat(np.arange(len(graph.points)), np.diff(graph.firsts)), graph.targets, graph.link_costs
 
 
+def one_way_roads(waypoints: WaypointGraph) -> kernels.LinkedPoints | None:
+    """The graph as kernels have it, unless each of its roads has one back."""
+    sources, targets, _ = graph_of(waypoints)
+    count = len(waypoints.points)
+    all_return = np.isin(targets * count + sources, sources * count + targets).all()
+    return None if all_return else waypoints._linked  # noqa: SLF001
+
+
 def _listed(items: Any, name: str) -> list[Any]:
     if isinstance(items, np.ndarray) and items.ndim:
         return list(items.tolist())

@@ -8,7 +8,7 @@ calls it lacks and is run again once they have been made, until it lacks none. T
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated
@@ -20,7 +20,7 @@ from gumption.core.table import Table
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program, evaluate
-from gumption.expressions.terms import Callee, Term
+from gumption.expressions.terms import Callee, Term, conjuncts
 from gumption.expressions.view import View
 from gumption.native.arrays import Ints, IntVector, Matrix
 from gumption.native.structs import Struct
@@ -34,17 +34,6 @@ class Routine:
     condition: Term = t.TRUE
     value: Term = t.ZERO
     stores: Mapping[int, Term] = field(default_factory=dict)
-
-
-def conjuncts(condition: Term) -> Iterator[Term]:
-    """The parts of a condition that must all hold, from left to right."""
-    pending = [condition]
-    while pending:
-        part = pending.pop()
-        if part.op == op.MULTIPLY:
-            pending += reversed(part.args)
-        elif part.constant != 1:
-            yield part
 
 
 class Domain(Struct):

@@ -17,10 +17,10 @@ import numpy as np
 
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
-from gumption.expressions.terms import Term
+from gumption.expressions.terms import Term, conjuncts
 from gumption.native.arrays import IntMatrix, IntVector, Matrix, Vector
 from gumption.native.structs import Struct
-from gumption.planning.domain import Domain, conjuncts
+from gumption.planning.domain import Domain
 
 _MOST_FACTS = 63
 # Bounds beyond this only guard against overflow, and no plan takes a step just to stay within them.

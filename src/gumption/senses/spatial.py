@@ -16,7 +16,8 @@ import numpy as np
 from gumption.native import memory
 from gumption.native.arrays import Floats, Ints, Rows, Vector
 from gumption.native.kernel import kernel
-from gumption.native.structs import Struct, WritableInt
+from gumption.native.sorting import sorted_order
+from gumption.native.structs import Struct, WritableBool, WritableInt
 from gumption.native.threads import share, slice_count
 from gumption.senses.spatial_kernels import (
     SAMPLE,
@@ -36,6 +37,7 @@ _EXPECTED_NEIGHBOURS = 24
 _NANOSECONDS_A_QUERY = 200.0
 _SHORT_LIST = 64
 _DIGITS = 256
+_CROWDED = 16
 _QUERIES = "SpatialIndex, const f8[:, ::1]"
 
 
@@ -54,6 +56,9 @@ class SpatialIndex(Struct):
     records: Vector
     ranks: Rows
     reserve: Annotated[Callable[[int], None], "void(i8)"]
+    is_grouped: WritableBool  # Whether `group_repeats` has been called since it was filled.
+    has_runs: WritableBool  # Whether that found a crowded cell, and so filled `run_ends`.
+    run_ends: Rows  # For each record, the next that may be at another place.
 
     def __init__(self, ground: tuple[int, int] = (0, 1)) -> None:
         (self.across, self.down), self.frame, self.reserve = ground, np.zeros(6), self._reserve
@@ -63,6 +68,7 @@ class SpatialIndex(Struct):
         room = max(size * 3 // 2, SAMPLE)
         self.size, self.frame[:] = 0, 0.0
         self.starts = np.zeros(room // _POINTS_PER_CELL + 4, np.uint32)
+        self.run_ends, self.has_runs = np.empty(room, np.uint32), False
         self.records, self.ranks, self.ids = np.empty(4 * room), np.empty(room, np.uint32), np.empty(room)
 
 
@@ -77,10 +83,50 @@ def index_points(index: SpatialIndex, ids: Floats, points: Floats) -> None:
         starts[i] = 0
     for i in range(6):
         index.frame[i] = 0.0
-    index.size = size
+    index.size, index.is_grouped, index.has_runs = size, False, False
     memory.copy_into(index.ids, ids)
     homes = memory.empty(size, np.uint32)
     build(index.frame, starts, index.records, index.ranks, index.across, index.down, ids, points, homes)
+
+
+@kernel("void(SpatialIndex)")
+def group_repeats(index: SpatialIndex) -> None:
+    """In crowded cells, bring together the points at each place, so that a search for the nearest can skip them.
+
+    They stay in entity order among themselves.
+    """
+    if index.is_grouped:
+        return
+    index.is_grouped, starts = True, index.starts
+    for cell in range((int(index.frame[2]) + 1) * (int(index.frame[5]) + 1)):
+        if starts[cell + 1] - starts[cell] > _CROWDED:
+            for i in range(0 if index.has_runs else index.size):
+                index.run_ends[i] = i + 1
+            index.has_runs = True
+            _group_cell(index, np.int64(starts[cell]), np.int64(starts[cell + 1]))
+
+
+@kernel("void(SpatialIndex, i8, i8)")
+def _group_cell(index: SpatialIndex, first: int, last: int) -> None:
+    records, ranks, count = index.records[4 * first : 4 * last], index.ranks[first:last], last - first
+    keys, before = memory.empty(count, np.float64), memory.empty(4 * count, np.float64)
+    earlier_ranks = memory.empty(count, np.uint32)
+    for axis in range(3):
+        for i in range(count):
+            keys[i] = records[4 * i + axis]
+        order = sorted_order(keys)
+        memory.copy_into(before, records)
+        memory.copy_into(earlier_ranks, ranks)
+        for i in range(count):
+            ranks[i] = earlier_ranks[order[i]]
+            for part in range(4):
+                records[4 * i + part] = before[4 * np.int64(order[i]) + part]
+    for i in range(count - 2, -1, -1):
+        is_repeat = True
+        for axis in range(3):
+            is_repeat &= records[4 * i + axis] == records[4 * i + 4 + axis]
+        if is_repeat:
+            index.run_ends[first + i] = index.run_ends[first + i + 1]
 
 
 @kernel(inline=True)
@@ -251,7 +297,7 @@ def _find_nearest(start: int, stop: int, index: SpatialIndex, queries: Floats, o
     centres, radii, exclude = queries[:-2], queries[-2], queries[-1]
     starts, records, ranks, a, b = index.starts, index.records, index.ranks, index.across, index.down
     across, down = _axes(index.frame)
-    columns = int(across[2]) + 1
+    columns, run_ends, has_runs = int(across[2]) + 1, index.run_ends, index.has_runs
     for query in range(start, stop):
         centre, radius, ignored = _point(centres, query), radii[query], exclude[query]
         u, v = centres[a, query], centres[b, query]
@@ -268,12 +314,17 @@ def _find_nearest(start: int, stop: int, index: SpatialIndex, queries: Floats, o
                 reach = math.sqrt(room)
                 left = max(_cell(across, u - reach), column - ring)
                 right = min(_cell(across, u + reach), column + ring)
-                for i in range(starts[row * columns + left], starts[row * columns + right + 1]):
-                    squared = _squared_distance(records, i, centre)
+                i, end = np.int64(starts[row * columns + left]), np.int64(starts[row * columns + right + 1])
+                while i < end:
+                    squared, entity = (
+                        _squared_distance(records, int(i), centre),
+                        records[np.uint64(4 * i + 3)],
+                    )
                     if squared <= best:
-                        rank, entity = np.int64(ranks[i]), records[4 * i + 3]
+                        rank = np.int64(ranks[i])
                         if (entity != ignored) & ((squared < best) | (rank < best_rank)):
                             best, best_rank, best_id = squared, int(rank), entity
+                    i = np.int64(run_ends[i]) if has_runs and entity != ignored else i + 1
             reach = math.sqrt(_padded(best))
             wider = (_cell(across, u - reach) < column - ring) | (_cell(across, u + reach) > column + ring)
             taller = (_cell(down, v - reach) < home - ring) | (_cell(down, v + reach) > home + ring)

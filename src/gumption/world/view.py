@@ -167,6 +167,7 @@ def _compile(
     layout = copy.copy(kind.layout)
     vars(layout).update({key: copy.copy(value) for key, value in vars(layout).items()})
     linker = BrainLinker(simulation, simulation.definitions.catalog, kind.table, layout)
+    linker.body, linker.world_map = kind.body, kind.linker.world_map
     linker.perception = kind.perception
     if kind.charts is not None:
         linker.charts.members += kind.charts.members

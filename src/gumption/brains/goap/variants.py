@@ -12,13 +12,13 @@ from gumption.brains.planning import entity_order
 from gumption.brains.utility.targets import Targets
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program, evaluate
-from gumption.expressions.terms import Term
+from gumption.expressions.terms import Term, conjuncts
 from gumption.native import memory
 from gumption.native.arrays import Floats, Ints, Rows
 from gumption.native.heap import float_key
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
-from gumption.planning.domain import Routine, conjuncts
+from gumption.planning.domain import Routine
 
 
 class Variant(NamedTuple):

@@ -11,9 +11,8 @@ from gumption.core.random import key_of
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.program import PendingWrites
-from gumption.expressions.terms import Term
+from gumption.expressions.terms import Term, conjuncts
 from gumption.planning import htn_search as vm
-from gumption.planning.domain import conjuncts
 from gumption.planning.plan import STATUSES
 
 

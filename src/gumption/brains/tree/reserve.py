@@ -122,7 +122,8 @@ class Reserve(Decorator):
             raise mistake(item.place("as"), f'"{name}" cannot be a name in an expression')
         entity = typed_value(scope, item["entity"], ENTITY, "a reservation")
         found = t.select(entity.ok, access.living(context.linker, entity.term), 0.0)
-        scope = scope.with_names(it=scalar(ENTITY, found), **({name: scalar(ENTITY, found)} if name else {}))
+        scope = scope.with_names(**dict.fromkeys(["it", "@it"], scalar(ENTITY, found)))
+        scope = scope.with_names(**{name: scalar(ENTITY, found)}) if name else scope
         capacity, held = given_quantity(scope, item["claim"], "claim"), context.column(f"held.{number}")
         if (field := item["of"]) is None:
             return ClaimColumn(held), [found, capacity, t.ZERO, t.ZERO]

@@ -12,7 +12,9 @@ from gumption.brains.utility.targets import Nearby, Targets, targets_from
 from gumption.core.errors import DefinitionError, Location
 from gumption.core.registry import Requirement
 from gumption.documents.schemas import Record
+from gumption.expressions import terms as t
 from gumption.expressions.compiler import quantity
+from gumption.senses.nearby import around_agent
 from gumption.senses.neighbourhood import kind_tag
 
 _SEPARATOR = "\n"
@@ -67,7 +69,8 @@ def offers_near(context: NodeContext) -> Iterator[tuple[Any, Nearby, Record]]:
     """Each offer that is open to the agent, with its kind and those of that kind within `offers_within`."""
     radius = quantity(context.scope, context.spec.value["offers_within"], "offers_within")
     for kind in context.linker.ask("offers", lambda known: known.offering()):
-        objects = Nearby(context, kind_tag(kind.name), radius)
+        neighbourhood, query = around_agent(context.linker, t.select(radius.ok, radius.term, -1.0))
+        objects = Nearby(context, neighbourhood.index(kind_tag(kind.name)), query)
         for offer in kind.offers:
             if offer["for"] is not None:
                 context.linker.need_tag(offer["for"].value, offer["for"].at)

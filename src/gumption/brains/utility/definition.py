@@ -94,7 +94,8 @@ _ACTION_KEYS = {
     "considerations": Key(schemas.ListOf(ConsiderationSchema()), "Their scores are multiplied.", ()),
     "priority": Key(Quantity(schemas.Number()), "Multiplies the score, and so is also its ceiling.", 1.0),
     "targets": Key(
-        TargetsSchema(), "Each is a candidate: nearby(tag, radius), an entity, a list or a fetcher."
+        TargetsSchema(),
+        "Each is a candidate: nearby(tag, radius, where=, limit=), an entity, a list or a fetcher.",
     ),
     "when": Key(Expression(), "A candidate for which this is false is rejected."),
     "claim": Key(Quantity(schemas.Number(1, whole=True)), "How many agents may hold the target at once."),

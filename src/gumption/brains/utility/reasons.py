@@ -10,6 +10,7 @@ import numpy as np
 from gumption.brains.probe import ASKS_THE_GAME, fields_in
 from gumption.brains.tracing import Tracer
 from gumption.brains.utility.scoring import ScoreFactor, Scorer
+from gumption.brains.utility.targets import Matching
 from gumption.core.codec import Values, decode_each
 from gumption.core.explanation import Explanation
 from gumption.expressions import terms as t
@@ -68,6 +69,10 @@ def explain_action(scorer: Scorer, rows: Rows, seen: ScoringTrace | None = None)
         targets = seen.targets
     if not (found := _candidates(scorer, rows, targets, seen)):
         whole.verdict = "no targets"
+        if isinstance(entry.targets, Matching) and not entry.targets.calls_game:
+            whole.facts = entry.targets.tally(rows)
+            if whole.facts.get("matching") and entry.vicinity is None:
+                whole.verdict = "every match is fully claimed or barred"
     elif entry.targets is None:
         whole.verdict, whole.facts, whole.children = found[0].verdict, found[0].facts, found[0].children
     else:

@@ -20,7 +20,7 @@ from gumption.brains.utility.curves import apply_curve
 from gumption.brains.utility.definition import Consideration
 from gumption.brains.utility.failures import Bars
 from gumption.brains.utility.game_considerations import consideration_callee
-from gumption.brains.utility.targets import Fetched, Nearby
+from gumption.brains.utility.targets import Fetched, Matching, Nearby
 from gumption.core.codec import Values
 from gumption.core.errors import Problem
 from gumption.core.registry import Requirement
@@ -119,6 +119,13 @@ class Scorer:
         self.skipped = self._lacks(entry.requirements)
         self.ticks_barred = t.ZERO if self.bars is None else self.bars.ticks_left(self._target)
         self.has_room = self._has_room()
+        if isinstance(entry.targets, Matching):
+            is_running = t.equal(t.load(rules.current.action), number)
+            entry.targets.count_only(
+                self._target[0],
+                self.has_room & ~t.less(0.0, self.ticks_barred),
+                t.select(is_running, t.load(rules.current.target[0]), 0.0),
+            )
         self.factors = [
             factor for c in record["considerations"] if c.low < c.high and (factor := self._factor(c))
         ]
@@ -166,7 +173,8 @@ class Scorer:
             stages=stages,
             calls_game=self.calls_game,
             is_batched=partial(self._is_batched, {callee.game for callee in t.callees([self.score])}),
-            thread_safe=only_draws and not (traced or self.asks_the_game),
+            thread_safe=only_draws
+            and not (traced or self.asks_the_game or isinstance(entry.targets, Matching)),
             indexes=[source.index for source in sources if isinstance(source, Nearby)],
             threshold=best.threshold,
             width=self.type.width,

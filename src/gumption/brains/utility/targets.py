@@ -31,13 +31,16 @@ from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler, checked
 from gumption.expressions.program import Program, outputs_of
 from gumption.expressions.syntax import Expr
+from gumption.expressions.terms import Term
 from gumption.expressions.values import POISON, Items, Value
 from gumption.native import memory
-from gumption.native.arrays import Floats, Objects, Rows
+from gumption.native.arrays import Floats, Ints, Objects, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
-from gumption.senses.nearby import around_agent, tag_and_radius
+from gumption.senses.nearby import query_in
 from gumption.senses.neighbourhood import TagIndex, pairs_nearby
+from gumption.senses.query import Query
+from gumption.senses.query_kernels import Search, find_matches
 
 _NOT_LISTS = (Handle, str, set, frozenset, Mapping)
 
@@ -68,9 +71,8 @@ class Nearby(Targets):
     index: TagIndex
     query: Program
 
-    def __init__(self, context: NodeContext, tag: str, radius: Value) -> None:
-        neighbourhood, query = around_agent(context.linker, t.select(radius.ok, radius.term, -1.0))
-        self.index, self.query = neighbourhood.index(tag), context.program(query)
+    def __init__(self, context: NodeContext, index: TagIndex, query: Sequence[Term]) -> None:
+        self.index, self.query = index, context.program(query)
         self.find = partial(_find_nearby, self)
         super().__init__(ENTITY, [self.query])
 
@@ -78,10 +80,51 @@ class Nearby(Targets):
 @kernel("(u4[::1], f8[:, ::1])(Nearby, u4[::1])")
 def _find_nearby(nearby: Nearby, agents: Rows) -> tuple[Rows, Floats]:
     askers, ids = pairs_nearby(nearby.index, outputs_of(nearby.query, agents))
+    return _candidates(agents, askers, ids)
+
+
+@kernel(inline=True)
+def _candidates(agents: Rows, askers: Ints, ids: Floats) -> tuple[Rows, Floats]:
     rows = memory.empty(len(ids), np.uint32)
     for i in range(len(ids)):
         rows[i] = agents[np.uint64(askers[i])]
     return rows, memory.array_at(memory.address_of(ids), (1, len(ids)), np.float64)
+
+
+class Matching(Targets):
+    """The results of `nearby` with a condition or a limit."""
+
+    search: Search
+    arguments: Program
+
+    def __init__(self, context: NodeContext, query: Query) -> None:
+        self._context, self.query, self.find = context, query, partial(_find_matching, self)
+        self._search_for(t.TRUE, t.ZERO)
+
+    def count_only(self, target: Term, is_open: Term, present: Term) -> None:
+        """Have a limit count only each `target` that `is_open`, and never leave out the `present` one."""
+        if self.query.limit:
+            self.query.candidates.rename(target)
+            self._search_for(is_open, present)
+
+    def _search_for(self, also: Term, kept: Term) -> None:
+        self.search, arguments = self.query.search(also, kept)
+        self.arguments = self._context.program(arguments)
+        super().__init__(ENTITY, [self.arguments])
+        self.calls_game |= self.search.calls_game
+
+    def tally(self, rows: Rows) -> dict[str, object]:
+        """For one agent: how many are in range, and how many of those meet the condition."""
+        query = self.query
+        terms = [query.ok, query.in_range(), query.without_limit().count()]
+        ok, in_range, matching = self._context.program(terms).run(rows)[:, 0].tolist()
+        return {"in_range": int(in_range), "matching": int(matching)} if ok else {}
+
+
+@kernel("(u4[::1], f8[:, ::1])(Matching, u4[::1])")
+def _find_matching(matching: Matching, agents: Rows) -> tuple[Rows, Floats]:
+    askers, ids = find_matches(matching.search, agents, outputs_of(matching.arguments, agents))
+    return _candidates(agents, askers, ids)
 
 
 class Listed(Targets):
@@ -244,10 +287,13 @@ def targets_from(context: NodeContext, written: Expr | Record) -> Targets:
     found: list[Targets] = [Listed(context, Items(UNKNOWN, [POISON]))]
 
     def make(compiler: Compiler[BrainLinker], tree: ast.expr) -> Value:
-        if isinstance(tree, ast.Call) and getattr(tree.func, "id", "") == "nearby" and len(tree.args) == 2:
-            found[0] = Nearby(context, *tag_and_radius(compiler, *tree.args))
-        else:
+        if (query := query_in(compiler, tree)) is None:
             found[0] = Listed(context, _items(compiler, tree))
+        elif query.is_plain:
+            *centre, radius, agent = query.place
+            found[0] = Nearby(context, query.index, [*centre, t.select(query.ok, radius, -1.0), agent])
+        else:
+            found[0] = Matching(context, query)
         return POISON
 
     checked(context.scope, written, make, UNKNOWN)

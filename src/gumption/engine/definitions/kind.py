@@ -59,6 +59,7 @@ class Kind:
         add_fields(host.state, self.layout, definition.fields(catalog.point, problems), problems)
         scope = Scope(self.linker, self.name, any_field=any_field)
         self.body = Body(Scope(self.linker, f"{self.name}.body"), record["body"]) if record["body"] else None
+        self.linker.body = self.body
         self.sensors: list[Sensor] = []
         for sensor in SENSORS:
             if sensor.build is not None and (value := record[sensor.key]) is not None:
