@@ -45,6 +45,8 @@ FUNCTION_FAMILIES = {
 
 # What a shape takes, by its class. The mappings that it holds are added as links.
 WORDS = {
+    "Aggression": "`passive`, `defensive`, `aggressive` or an expression",
+    "StatedAttitudes": "a mapping from factions to their attitudes",
     "Quantity": "number or expression",
     "Reservation": "expression",
     "_Properties": "list or mapping of names",

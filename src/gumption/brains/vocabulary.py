@@ -12,6 +12,7 @@ from gumption.brains.leaves.do import DO
 from gumption.brains.leaves.emit import EMIT
 from gumption.brains.leaves.move_to import MOVE_TO
 from gumption.brains.leaves.noise import NOISE
+from gumption.brains.leaves.set_attitude import SET_ATTITUDE
 from gumption.brains.leaves.spawn import DESPAWN, SPAWN
 from gumption.brains.leaves.use import USE
 from gumption.brains.leaves.wait import WAIT
@@ -46,7 +47,7 @@ __all__ = ["FUNCTIONS", "NODE_TYPES"]
 _GROUPS = (
     (CHECK, SET, ADD, APPEND, REMOVE, WAIT, DO, EMIT, NOISE, SPAWN, DESPAWN, USE, NODE),
     (MOVE_TO, SEEK, ARRIVE, CHASE, PURSUE, FLEE, EVADE, PATROL, WANDER, ORBIT, FLOCK, FORMATION, FACE),
-    (ATTACK, FIND_POSITION),
+    (ATTACK, SET_ATTITUDE, FIND_POSITION),
     (SEQUENCE, SELECT, PARALLEL, IF, SWITCH),
     (INVERT, FORCE, ONCE, REPEAT, RETRY, UNTIL, TIMEOUT, DELAY, COOLDOWN, RATE_LIMIT, GUARD, RESERVE),
     (RECOVER, TRY, PIPELINE, THROTTLE, ROUND_ROBIN, FOR_EACH, WRITTEN),

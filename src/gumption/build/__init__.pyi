@@ -113,8 +113,8 @@ def guard(child: Tree, /, *, fail_if: Condition | None = None, succeed_if: Condi
     skip_if: Condition | None = None, while_: Condition | None = None, on_success: Tree | None = None,
     on_failure: Tree | None = None, on_halt: Tree | None = None, **common: Unpack[Common]) -> Node:
     """Runs its child, with conditions before it and hooks after it."""
-def hearing(range: float | None = None, *, running_speed: float | None = None, running_factor: float | None = None,
-    muffling: float | None = None) -> Hearing:
+def hearing(range: float | str | None = None, *, running_speed: float | None = None,
+    running_factor: float | None = None, muffling: float | None = None) -> Hearing:
     """Lets an entity hear."""
 def htn(root: Tree, /, *, replan: Literal["on_change", "on_request"] | None = None,
     backtrack: Literal["local", "full"] | None = None, max_depth: int | None = None, max_steps: int | None = None,
@@ -186,15 +186,18 @@ def select(*children: Tree, reactive: bool | None = None, yields: bool | None = 
 def senses(*, attitudes: Mapping[str, Literal["hostile", "neutral", "friendly"]] | None = None,
     notices: Literal["hostile", "neutral", "friendly"] | Sequence[Literal["hostile", "neutral", "friendly"]] | None = None,
     sight: Sight | None = None, eye_height: float | None = None, hearing: Hearing | None = None,
-    memory: Memory | None = None, share: Share | None = None,
-    aggression: Literal["passive", "defensive", "aggressive"] | None = None, every: Duration | None = None) -> Senses:
+    memory: Memory | None = None, share: Share | None = None, aggression: str | None = None,
+    threat_margin: float | None = None, every: Duration | None = None) -> Senses:
     """Lets the entities see, hear and remember."""
 def sequence(*children: Tree, reactive: bool | None = None, yields: bool | None = None, memory: bool | None = None,
     **common: Unpack[Common]) -> Node:
     """Runs its children in order until one fails. A bare list is a sequence."""
+def set_attitude(attitude: Literal["hostile", "neutral", "friendly"], /, *, towards: Expression,
+    of: Expression | None = None, mutual: bool | None = None, **common: Unpack[Common]) -> Node:
+    """Sets the attitude between two factions, once everyone has thought. It fails if either is missing."""
 def share(range: float | None = None, *, delay: Duration | None = None) -> Share:
     """Shares sightings in a squad."""
-def sight(range: float, *, cone: float | None = None, build: Duration | None = None,
+def sight(range: float | str, *, cone: float | str | None = None, build: Duration | None = None,
     fade: Duration | None = None) -> Sight:
     """Lets an entity see."""
 def signal(signal: str, /, *, to: Expression | None = None, after: Duration | Function | None = None,

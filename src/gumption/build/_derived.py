@@ -83,6 +83,7 @@ _VALUE_NAMES = {
     "raise": "signal", "repeat": "times", "retry": "times", "signal": "signal", "slot": "slot",
     "spawn": "kind", "despawn": "entity",
     "switch": "value", "until": "ending", "use": "task", "wander": "distance", "written": "field",
+    "set_attitude": "attitude",
 }  # fmt: skip
 _POSITIONAL_OPTIONS = ("run", "then")
 _CONDITIONS = {
@@ -108,6 +109,7 @@ _SPECIAL_TYPES = {
     "retry.times": _TIMES,
     "spawn.into": ArgumentType("str"),
     "spawn.with": ArgumentType("Values", mark_calls),
+    "senses.aggression": ArgumentType("str"),
     "state.final": ArgumentType('bool | Literal["success", "failure"]'),
     "state.states": _STATES,
     "switch.cases": ArgumentType("Mapping[Any, Tree]"),

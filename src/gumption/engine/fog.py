@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
@@ -12,14 +13,26 @@ from gumption.core.layout import all_whole
 from gumption.core.state import UNHASHED, State
 from gumption.core.symbols import symbol
 from gumption.engine.definitions.kind import Kind
-from gumption.native.arrays import Floats, Ints
+from gumption.engine.fog_kernels import Lookers, SightedKind, explore, update_seen
+from gumption.native.arrays import Floats
 from gumption.navigation.grid.cell_map import CellMap, rows_of, store_of
-from gumption.navigation.grid.cells import locate
-from gumption.navigation.grid.field_of_view import Marks, mark_seen
+from gumption.navigation.grid.field_of_view import Marks
+from gumption.senses.acuity import Acuity
+from gumption.senses.buffer import Buffer
 from gumption.senses.world_map import WorldMap
 
 UNEXPLORED, EXPLORED, VISIBLE = range(3)
 _PREFIX = f"{UNHASHED}fog:"
+
+
+@dataclass
+class _Sight:
+    """What a faction saw from its latest standpoints, on this revision of the map."""
+
+    symbol: float
+    seen: Marks
+    standpoints: Buffer = field(default_factory=lambda: Buffer(2))
+    revision: int | None = None
 
 
 class Fog:
@@ -29,43 +42,42 @@ class Fog:
         self._state, self._world_map = state, world_map
         self.explored: dict[str, Marks] = {}  # For the factions that are followed.
         self._packed: dict[str, Floats] = {}
-        self._latest: dict[str, tuple[object, Marks]] = {}
+        self._latest: dict[str, _Sight] = {}
+        self._kinds: Mapping[str, Kind] | None = None  # Those that the next two were made for.
+        self._lookers = Lookers()
+        self._varying: list[Acuity] = []
         state.extra_stores.append(self)
 
     def visible(self, faction: str, kinds: Mapping[str, Kind]) -> Marks:
         if not isinstance(grid := self._world_map.map, CellMap):
             raise UsageError("the fog of war needs a world whose map is a Grid or a HexGrid")
         if faction not in self.explored:
-            known = {kind.definition.record["faction"] for kind in kinds.values()} - {None}
-            if not isinstance(faction, str) or (
-                faction not in known and not any(self._lookers(faction, kinds))
-            ):
+            known = {name for kind in kinds.values() for name in kind.factions()}
+            if not isinstance(faction, str) or faction not in known:
                 raise UsageError(
                     f"no kind or entity has the faction {faction!r}. {suggest(faction, known)}".strip()
                 )
-        seen = self._seen(faction, kinds)
+        self._prepare(kinds)
+        seen = self._seen(faction)
         if faction not in self.explored:
             self.explored[faction] = seen.copy()
         return rows_of(grid, seen + (seen | self.explored[faction]))  # type: ignore[no-any-return]
 
     def update(self, kinds: Mapping[str, Kind]) -> None:
         """After a tick."""
+        self._prepare(kinds)
         for faction, explored in self.explored.items():
-            if ((seen := self._seen(faction, kinds)) > explored).any():
-                explored |= seen
+            if explore(self._seen(faction), explored):
                 self._packed.pop(faction, None)
 
-    def _seen(self, faction: str, kinds: Mapping[str, Kind]) -> Marks:
-        """It is worked out again only if somebody has come to another cell, or the map has changed."""
-        grid, lookers = self._world_map.map, self._lookers(faction, kinds)
-        assert isinstance(grid, CellMap)
-        key = self._world_map.revision.number, [(sight, cells.tobytes()) for sight, cells in lookers.items()]
-        if faction not in self._latest or self._latest[faction][0] != key:
-            seen = np.zeros(store_of(grid).ground.size, np.uint8)
-            for sight, cells in lookers.items():
-                mark_seen(store_of(grid).sight, cells, sight / grid.cell_size, seen)
-            self._latest[faction] = key, seen
-        return self._latest[faction][1]
+    def _seen(self, faction: str) -> Marks:
+        """It is worked out again only if somebody's cell or range has changed, or the map has."""
+        store, revision = store_of(self._grid), self._world_map.revision.number
+        if (sight := self._latest.get(faction)) is None:
+            sight = self._latest[faction] = _Sight(symbol(faction), np.zeros(store.ground.size, np.uint8))
+        stale, sight.revision = sight.revision != revision, revision
+        update_seen(self._lookers, store.sight, sight.symbol, sight.standpoints, stale, sight.seen)
+        return sight.seen
 
     def save(self) -> dict[str, Floats]:
         for faction in self.explored.keys() - self._packed.keys():
@@ -84,21 +96,25 @@ class Fog:
                     words.astype("<u4").view(np.uint8), count=size
                 )
 
-    def _lookers(self, faction: str, kinds: Mapping[str, Kind]) -> dict[float, Ints]:
-        """By their range of sight, the cells that the faction's entities stand in."""
-        grid, found = self._world_map.map, defaultdict(list)
-        assert isinstance(grid, CellMap)
-        store, axes = store_of(grid), np.array(self._world_map.axes)[:, None]
-        for kind in kinds.values():
-            senses, data, rows = kind.linker.perception, kind.table.data, kind.table.live
-            if senses is None or senses.tuning.sight < 0 or senses.tuning.faction < 0:
-                continue
-            if len(rows := rows[data[senses.tuning.faction, rows] == symbol(faction)]):
-                points = np.ascontiguousarray(data[senses.tuning.pos + axes, rows].T)
-                found[senses.tuning.sight].append(
-                    locate(store.frame, len(store.ground), store.ground.shape[1], points)
-                )
-        return {sight: np.unique(np.concatenate(cells)) for sight, cells in found.items()}
+    @property
+    def _grid(self) -> CellMap:
+        return cast(CellMap, self._world_map.map)
+
+    def _prepare(self, kinds: Mapping[str, Kind]) -> None:
+        if kinds is not self._kinds:
+            sighted, self._varying, (across, down) = [], [], self._world_map.axes[:2]
+            for kind in kinds.values():
+                if (senses := kind.perception) is None or (my := senses.tuning).sight < 0 or my.faction < 0:
+                    continue
+                one = SightedKind(table=kind.table, faction=my.faction, sight=my.sight)
+                one.across, one.down = my.pos + across, my.pos + down
+                if senses.acuity.terms[0].constant is None:
+                    one.ranges = senses.acuity.reading
+                    self._varying.append(senses.acuity)
+                sighted.append(one)
+            self._kinds, self._lookers = kinds, Lookers(kinds=sighted, cell_size=self._grid.cell_size)
+        for acuity in self._varying:
+            acuity.look()
 
 
 def is_fog(name: str) -> bool:

@@ -52,11 +52,13 @@ def reload(simulation: Simulation, definition: Definition | Doc | None) -> reloa
     made = assemble(loads, simulation.state, reader.problems)
     catalog = replace(made, curves=old.curves, written_curves=old.written_curves, granted=old.granted)
     hint = "A running world keeps its kinds. Put it back, or start a new world."
-    if lost := [kind for name, kind in old.kinds.items() if name not in catalog.kinds]:
+    if lost := [kind for name, kind in old.kinds.items() if name not in catalog.written]:
         raise DefinitionError(
             Problem(Location(kind.at.source), f'the kind "{kind.name}" is no longer defined', hint)
             for kind in lost
         )
+    if orphans := [problem for name, problem in catalog.waiting.items() if name not in old.waiting]:
+        raise DefinitionError([*reader.problems, *orphans])
     kinds, runs = simulation.definitions.kinds, _runs(simulation)
     simulation.definitions.adopt(
         catalog, reader.problems, lambda built: _require_keys(simulation, catalog, built)

@@ -50,7 +50,7 @@ def factions(world: World) -> list[str]:
     if not isinstance(world.map, CellMap):
         return []
     kinds = map(view_of(world).kind_view, world.kinds)
-    return sorted({kind.faction for kind in kinds if kind.faction and kind.sight_range})
+    return sorted({name for kind in kinds if kind.sees for name in kind.factions()})
 
 
 def corners(world: World) -> Floats:

@@ -102,12 +102,13 @@ class Tuning:
 
     def _in_structure(self, kind: str, tunable: Tunable, value: Any) -> dict[str, Any]:
         definition, at = self._view.kind(kind).definition, tunable.doc.at
+        line = [self._view.catalog.written[name] for name in (kind, *definition.ancestors)]
 
-        def is_foreign(load: Load) -> bool:
-            return not any(one is definition for one in load.bundle.kinds)
+        def remoteness(load: Load) -> int:
+            return next((i for i, one in enumerate(line) if one in load.bundle.kinds), len(line))
 
         newest_first = self._view.catalog.sources[::-1]
-        for load in sorted(newest_first, key=is_foreign):
+        for load in sorted(newest_first, key=remoteness):
             given = copy.deepcopy(load.given)
             for trail, holder, key in _places(given):
                 if trail == at.trail and holder[key] == tunable.doc.plain():

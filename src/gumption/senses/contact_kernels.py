@@ -21,6 +21,9 @@ from gumption.senses.slots import (
     IN_SIGHT,
     IS_NOISE,
     LISTENER,
+    OWN_CONE,
+    OWN_HEARING,
+    OWN_SIGHT,
     PROVOKED,
     SLOT_WIDTH,
     TARGET,
@@ -52,11 +55,17 @@ def find_contacts(
 ) -> Floats:
     """By agent, with entities before noises. An agent that does not scan on this tick finds only noises."""
     dimensions, sight, attitudes = my.dimensions, my.sight, my.attitudes
-    cosine = cos(my.cone * (math.pi / 360.0)) - _EDGE
+    pairs, cone, hearing = in_use(my.pairs), my.cone, 1.0
+    cosine = cos(cone * (math.pi / 360.0)) - _EDGE
     parts = 2 if my.hears and noises.rows.used else 1
     contacts: Floats = memory.empty((len(rows) + FEW, CONTACT_WIDTH), np.float64)
     count = 0
     for number in range(len(rows)):
+        if my.own >= 0 and scans[number]:
+            sight, hearing = data[my.own + OWN_SIGHT, rows[number]], data[my.own + OWN_HEARING, rows[number]]
+            if data[my.own + OWN_CONE, rows[number]] != cone:
+                cone = data[my.own + OWN_CONE, rows[number]]
+                cosine = cos(cone * (math.pi / 360.0)) - _EDGE
         for part in range(0 if scans[number] else 1, parts):
             row, listed = rows[number], noises if part else entities
             me, here = data[ID, row], point_in(data, my.pos, row, dimensions)
@@ -86,12 +95,13 @@ def find_contacts(
                     x, y, z = facing = point_in(data, my.facing, row, dimensions)
                     ahead = x * (there[0] - here[0]) + y * (there[1] - here[1]) + z * (there[2] - here[2])
                     least = cosine * distance * math.sqrt(squared_gap(facing, _ORIGIN))
-                    in_sight = ahead >= least or distance == 0.0 or my.cone == 360.0
-                if not (in_sight or distance <= targets[target, AUDIBLE]):
+                    in_sight = ahead >= least or distance == 0.0 or cone == 360.0
+                audible = targets[target, AUDIBLE] * (1.0 if part else hearing)
+                if not (in_sight or distance <= audible):
                     continue
                 if part == 0:
                     own = data[my.faction, row] if my.faction >= 0 else 0.0
-                    attitude = attitude_to(attitudes, targets[target, FACTION], own)
+                    attitude = attitude_to(attitudes, pairs, targets[target, FACTION], own)
                     noticed = targets[target, FACTION] != 0.0 and my.notices >> attitude & 1 != 0
                     if not noticed and attitude != FRIENDLY:
                         for slot in range(my.memory, my.memory + my.slots * SLOT_WIDTH, SLOT_WIDTH):
@@ -106,7 +116,7 @@ def find_contacts(
                 contact = contacts[count]
                 contact[LISTENER], contact[TARGET], contact[IS_NOISE] = row, targets[target, SOURCE], part
                 contact[IN_SIGHT], contact[DISTANCE] = in_sight, distance
-                contact[CARRIES] = targets[target, AUDIBLE]
+                contact[CARRIES] = audible
                 contact[TARGET_AT], contact[TARGET_AT + 1], contact[TARGET_AT + 2] = there
                 count += 1
     return contacts[:count]

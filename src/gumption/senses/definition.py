@@ -7,7 +7,8 @@ import math
 from gumption.core.types import BOOL, ENTITY, FLOAT, TEXT, Field, Type
 from gumption.documents.schemas import REQUIRED, Choice, Key, ListOf, MapOf, Number, Record, RecordOf, Text
 from gumption.expressions.scope import Scope
-from gumption.expressions.syntax import Time
+from gumption.expressions.syntax import Quantity, Time
+from gumption.senses.acuity import Aggression
 from gumption.senses.linker import SpatialLinker
 from gumption.senses.perception import DEFAULT_SLOTS, Perception
 from gumption.senses.sensor_type import SensorType
@@ -16,13 +17,13 @@ from gumption.senses.slots import ATTITUDES
 _TIME, _ATTITUDE = Time(fixed=True), Choice(*reversed(ATTITUDES))
 
 _SIGHT = {
-    "range": Key(Number(0), "How far it sees.", REQUIRED),
-    "cone": Key(Number(0, 360), "The whole angle of view about `facing`, in degrees.", 360.0),
+    "range": Key(Quantity(Number(0)), "How far it sees.", REQUIRED),
+    "cone": Key(Quantity(Number(0, 360)), "The whole angle of view about `facing`, in degrees.", 360.0),
     "build": Key(_TIME, "How long awareness takes to become full. The default is at once."),
     "fade": Key(_TIME, "How long full awareness takes to drain. By default it stays."),
 }
 _HEARING = {
-    "range": Key(Number(0), "An entity that is closer than this is heard.", 0.0),
+    "range": Key(Quantity(Number(0)), "An entity that is closer than this is heard.", 0.0),
     "running_speed": Key(Number(0), "An entity that is at least this fast is running."),
     "running_factor": Key(Number(0, 1000), "Multiplies the range for an entity that is running.", 1.5),
     "muffling": Key(Number(0, 1), "The share of a sound's reach that is lost behind a wall.", 0.0),
@@ -36,7 +37,7 @@ _SHARE = {
     "delay": Key(_TIME, "How long they take to arrive, which is at least a tick."),
 }
 _SENSES = {
-    "attitudes": Key(MapOf(_ATTITUDE), "By faction. Otherwise its own is friendly, and others neutral.", {}),
+    "attitudes": Key(MapOf(_ATTITUDE), "By faction. These come before its faction's attitudes.", {}),
     "notices": Key(ListOf(_ATTITUDE, or_one=True), "The attitudes that it perceives.", ("hostile",)),
     "sight": Key(RecordOf("sight", _SIGHT), "Lets it see."),
     "eye_height": Key(
@@ -45,13 +46,15 @@ _SENSES = {
     "hearing": Key(RecordOf("hearing", _HEARING), "Lets it hear noises, and entities that are close."),
     "memory": Key(RecordOf("memory", _MEMORY), "How much it remembers, and for how long."),
     "share": Key(RecordOf("share", _SHARE), "Passes its sightings to the members of its `squad`."),
-    "aggression": Key(Choice("passive", "defensive", "aggressive"), "When it is `engaged`.", "aggressive"),
+    "aggression": Key(Aggression(), "When it is `engaged`: passive, defensive or aggressive.", "aggressive"),
+    "threat_margin": Key(Number(0), "How much nearer a like foe must be to take the place of `threat`.", 0.0),
     "every": Key(_TIME, "How often it looks. Agents take turns. The default is every tick."),
 }
 
 
 def _build(scope: Scope[SpatialLinker], record: Record) -> Perception:
     scope.linker.perception = Perception(scope, record, scope.linker.world_map, scope.linker.surroundings)
+    scope.linker.perception.compile(scope, record)
     return scope.linker.perception
 
 

@@ -1,18 +1,20 @@
-"""The functions that read an agent's memory."""
+"""The functions that read an agent's memory, and attitudes."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from functools import partial
 
-from gumption.core.types import BOOL, ENTITY, FLOAT, TEXT, UNKNOWN
+from gumption.core.types import BOOL, ENTITY, FLOAT, TEXT, UNKNOWN, one_of
 from gumption.expressions import access
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import Compiler
 from gumption.expressions.functions import function
 from gumption.expressions.terms import Term
-from gumption.expressions.values import POISON, ExpressionError, Items, Value, assignable, scalar
+from gumption.expressions.values import POISON, ExpressionError, Items, Value, article, assignable, scalar
 from gumption.senses import slots as s
+from gumption.senses.attitudes import attitudes_between
 from gumption.senses.linker import SpatialLinker
 from gumption.senses.perception import Perception
 
@@ -70,10 +72,39 @@ def _is_hostile(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
     entity, (hostile,) = _memory_of(compiler, "is_hostile", node, [s.PROVOKED])
     senses, linker = _senses(compiler, "is_hostile"), compiler.linker
     faction = t.peek(linker.view.row("faction", TEXT) + 1, entity.term)
-    for name, attitude in senses.attitudes.tolist() if senses else ():
-        if attitude == s.HOSTILE:
-            hostile |= t.equal(faction, name)
-    return scalar(BOOL, hostile & access.exists(linker, entity.term), entity)
+    own = linker.layout.fields.get("faction")
+    attitude = _between(compiler, t.load(own.column) if own and own.type.is_text else t.ZERO, faction)
+    for name, listed in senses.attitudes.tolist() if senses else ():
+        attitude = t.select(t.equal(faction, name), listed, attitude)
+    return scalar(BOOL, (hostile | t.equal(attitude, s.HOSTILE)) & access.exists(linker, entity.term), entity)
+
+
+def _between(compiler: Compiler[SpatialLinker], of: Term, towards: Term) -> Term:
+    callee = t.Callee(partial(attitudes_between, compiler.linker.surroundings.attitudes), 1)
+    return t.call(callee, compiler.reached, (of, towards))[0]
+
+
+def faction_of(compiler: Compiler[SpatialLinker], node: ast.expr) -> Value:
+    """A faction, or an entity's, which has no value if the entity lacks one."""
+    given = compiler.value(node, TEXT)
+    if given.type == ENTITY:
+        row = compiler.linker.view.row("faction", TEXT)
+        has_one = t.less(0.0, given.term) & t.equal(t.peek(row, given.term), given.term)
+        return Value(TEXT, (t.peek(row + 1, given.term),), given.ok & has_one)
+    if not given.type.is_text and given.type != UNKNOWN:
+        raise ExpressionError(f"expected a faction or an entity, not {article(given.type)}")
+    return assignable(given, TEXT, "a faction")
+
+
+@function(
+    "attitude", "of, towards", "`hostile`, `neutral` or `friendly`, between factions or those of entities."
+)
+def _attitude(compiler: Compiler[SpatialLinker], first: ast.expr, second: ast.expr) -> Value:
+    of, towards = faction_of(compiler, first), faction_of(compiler, second)
+    attitude, name = _between(compiler, of.term, towards.term), t.ZERO
+    for number, text in enumerate(s.ATTITUDES):
+        name = t.select(t.equal(attitude, number), compiler.linker.view.state.symbols.add(text), name)
+    return scalar(one_of(*s.ATTITUDES), name, of, towards)
 
 
 @function("remembered", "", "The entities in the agent's memory, as a list or as `targets`.")

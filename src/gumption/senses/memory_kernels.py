@@ -10,6 +10,7 @@ from gumption.core.layout import ID
 from gumption.native import memory
 from gumption.native.arrays import Bools, Floats, Rows
 from gumption.native.kernel import kernel
+from gumption.senses.buffer import in_use
 from gumption.senses.slots import (
     AT,
     ATTITUDE,
@@ -24,11 +25,14 @@ from gumption.senses.slots import (
     IN_SIGHT,
     IS_NOISE,
     LISTENER,
+    OWN_ENGAGE,
     PROVOKED,
     SENSED,
+    SIDE,
     SIGHT,
     SLOT_WIDTH,
     SQUAD,
+    STANDING,
     TARGET,
     TARGET_AT,
     UNTIL,
@@ -77,6 +81,7 @@ def _memorise(
     my: Tuning,
     tick: int,
     who: float,
+    faction: float,
     attitude: int,
     how: int,
     when: float,
@@ -110,6 +115,10 @@ def _memorise(
     if provokes or attitude == FRIENDLY:
         data[slot + PROVOKED, row] = provokes
     data[slot + ATTITUDE, row] = HOSTILE if data[slot + PROVOKED, row] != 0.0 else attitude
+    if (
+        my.pairs.used == 0 or data[slot + SIDE, row] != faction
+    ):  # Otherwise `_follow_attitudes` notes a change.
+        data[slot + SIDE, row], data[slot + STANDING, row] = faction, attitude
     data[slot + UNTIL, row] = tick + my.forget
     if how <= HEARING:
         data[slot + SENSED, row] = how
@@ -142,17 +151,39 @@ def _forget(data: Floats, row: int, my: Tuning, tick: int, view: Floats) -> int:
 
 
 @kernel
+def _follow_attitudes(data: Floats, row: int, my: Tuning, own: float, view: Floats, end: int) -> None:
+    """An attitude that has become kinder forgives what was done, or no truce could end a fight."""
+    for slot in range(my.memory, end, SLOT_WIDTH):
+        faction = data[slot + SIDE, row]
+        if faction == 0.0:  # As in a save of release 0.1.0.
+            faction = view[my.seen_faction + 1, view_slot(view, data[slot + WHO, row])]
+        attitude = attitude_to(my.attitudes, in_use(my.pairs), faction, own)
+        if attitude == FRIENDLY or attitude < data[slot + STANDING, row]:
+            data[slot + PROVOKED, row] = 0.0
+        data[slot + STANDING, row] = attitude
+        data[slot + ATTITUDE, row] = HOSTILE if data[slot + PROVOKED, row] != 0.0 else attitude
+
+
+@kernel
 def _choose_threat(data: Floats, row: int, my: Tuning, tick: int, end: int) -> None:
     here = point_in(data, my.pos, row, my.dimensions)
     best, rank = -1, (0.0, 0.0, 0.0, 0.0)
+    held, held_rank = best, rank
     for slot in range(my.memory, end, SLOT_WIDTH):
         if data[slot + ATTITUDE, row] == HOSTILE:
             gap = squared_gap(here, point_in(data, slot + AT, row, 3))
             its = (data[slot + AWARENESS, row], data[slot + PROVOKED, row], data[slot + WHEN, row], -gap)
             if best < 0 or its > rank:
                 best, rank = slot, its
+            if data[slot + WHO, row] == data[my.threat, row]:
+                held, held_rank = slot, its
+    if my.threat_margin > 0.0 and held >= 0:
+        alike = held_rank[0] == rank[0] and held_rank[1] == rank[1] and held_rank[2] == rank[2]
+        if alike and math.sqrt(-held_rank[3]) <= math.sqrt(-rank[3]) + my.threat_margin:
+            best, rank = held, held_rank
     awareness, provoked, when, closeness = rank
-    willing = provoked != 0.0 or math.sqrt(-closeness) < my.engage_within
+    within = my.engage_within if my.own < 0 else data[my.own + OWN_ENGAGE, row]
+    willing = provoked != 0.0 or math.sqrt(-closeness) < within
     data[my.awareness, row], data[my.engaged, row] = awareness, awareness == 1.0 and willing
     data[my.threat, row] = data[best + WHO, row] if best >= 0 else 0.0
     data[my.threat_visible, row] = best >= 0 and data[best + SENSED, row] == SIGHT
@@ -183,7 +214,7 @@ def update_memories(
 
     `walls` is the map's cast of each contact, or empty without a map. Messages are sorted by recipient.
     """
-    attitudes, before = my.attitudes, memory.empty(my.slots, np.float64)
+    attitudes, pairs, before = my.attitudes, in_use(my.pairs), memory.empty(my.slots, np.float64)
     first, limit, factions = my.memory, my.memory + my.slots * SLOT_WIDTH, my.seen_faction + 1
     changed = shared = stop = 0
     for number in range(len(rows)):
@@ -229,8 +260,9 @@ def update_memories(
                 how = int(contacts[contact, IN_SIGHT])
                 if how:
                     who, at = contacts[contact, TARGET], point_of(contacts, contact, TARGET_AT)
-                    attitude = attitude_to(attitudes, view[factions, view_slot(view, who)], own)
-                    _memorise(data, row, my, tick, who, attitude, how, float(tick), at, admit == 1)
+                    faction = view[factions, view_slot(view, who)]
+                    attitude = attitude_to(attitudes, pairs, faction, own)
+                    _memorise(data, row, my, tick, who, faction, attitude, how, float(tick), at, admit == 1)
         for slot in range(first, limit if scans else first, SLOT_WIDTH):
             if data[slot + WHO, row] == 0.0:
                 break
@@ -240,7 +272,8 @@ def update_memories(
             messages, i, recipient = (hurts, hurt, me) if how == DAMAGE else (reports, report, squad)
             while i < len(messages) and messages[i, RECIPIENT] == recipient:
                 who = messages[i, SUBJECT]
-                attitude = attitude_to(attitudes, view[factions, view_slot(view, who)], own)
+                faction = view[factions, view_slot(view, who)]
+                attitude = attitude_to(attitudes, pairs, faction, own)
                 accepted = how == DAMAGE or (
                     my.notices >> attitude & 1 != 0
                     and messages[i, SENDER] != me
@@ -248,9 +281,13 @@ def update_memories(
                 )
                 if accepted and who != me and view[my.seen_id, view_slot(view, who)] == who:
                     at = point_of(messages, i, SUBJECT_POS)
-                    _memorise(data, row, my, tick, who, attitude, how, messages[i, SENT], at, accepted)
+                    _memorise(
+                        data, row, my, tick, who, faction, attitude, how, messages[i, SENT], at, accepted
+                    )
                 i += 1
         end = _forget(data, row, my, tick, view)
+        if len(pairs):
+            _follow_attitudes(data, row, my, own, view, end)
         _choose_threat(data, row, my, tick, end)
 
         shares = scans and my.share_range >= 0.0 and squad > 0.0

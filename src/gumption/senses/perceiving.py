@@ -10,6 +10,7 @@ import numpy as np
 from gumption.core.event_log import record_events
 from gumption.core.layout import ID
 from gumption.core.table import Table
+from gumption.expressions.program import Program, execute
 from gumption.native import memory
 from gumption.native.arrays import Floats, Ints, IntVector, Rows
 from gumption.native.kernel import kernel
@@ -18,10 +19,10 @@ from gumption.senses.buffer import in_use
 from gumption.senses.contact_kernels import find_contacts
 from gumption.senses.memory_kernels import update_memories
 from gumption.senses.sensor import Sensor
-from gumption.senses.slots import LISTENER, TARGET_AT
+from gumption.senses.slots import LISTENER, OWN_HEARING, OWN_SIGHT, TARGET_AT
 from gumption.senses.stimuli import MESSAGE_WIDTH, post
 from gumption.senses.surroundings import Surroundings, Targets, list_targets, take_stimuli
-from gumption.senses.tuning import Tuning, scans_on
+from gumption.senses.tuning import Tuning, padded, scans_on
 from gumption.senses.world_map import WorldMap
 
 _NANOSECONDS_AN_AGENT = 70.0
@@ -35,6 +36,7 @@ class Perceiver(Sensor):
     world_map: WorldMap
     surroundings: Surroundings
     targets: Targets
+    update: Program | None  # Stores each agent's own senses.
     events: IntVector  # The event log's number for forgetting, and then for perceiving by each sense.
     ask_game: (
         ContactTest | None
@@ -47,6 +49,12 @@ def perceive(senses: Perceiver, rows: Rows) -> None:
     view, data = around.view, senses.table.data
     if around.version != view.version:
         take_stimuli(around, my.across, my.down)
+    if senses.update is not None:
+        execute(senses.update, rows)
+        farthest, factor = 0.0, max(my.running_factor, 1.0)
+        for row in rows:
+            farthest = max(farthest, data[my.own + OWN_SIGHT, row], data[my.own + OWN_HEARING, row] * factor)
+        my.reach = senses.targets.reach = padded(farthest)
     for row in rows:
         if scans_on(my, view.state.tick, data[ID, row]):
             list_targets(senses.targets, view, my, data, rows)

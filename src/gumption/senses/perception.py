@@ -22,6 +22,7 @@ from gumption.expressions.scope import Scope
 from gumption.expressions.syntax import Duration
 from gumption.native.arrays import Rows
 from gumption.senses import slots as s
+from gumption.senses.acuity import Acuity
 from gumption.senses.game_sight import GameSight
 from gumption.senses.perceiving import Perceiver, perceive
 from gumption.senses.surroundings import Surroundings
@@ -66,8 +67,8 @@ class Perception(Perceiver):
         tuning = self._read_tuning(record)
         self.slots = [len(layout.columns) + i * s.SLOT_WIDTH for i in range(tuning["slots"])]
         for number in range(len(self.slots)):
-            for part in s.SLOT_PARTS:
-                layout.add(Column(f"@senses.{number}.{part}"))
+            for offset, part in enumerate(s.SLOT_PARTS):
+                layout.add(Column(f"@senses.{number}.{part}", hashed=offset < s.SIDE))
         for offset, most in (s.WHO, LARGEST_INT), (s.HOW, s.SQUAD), (s.ATTITUDE, s.HOSTILE):
             layout.restrict(*(slot + offset for slot in self.slots), most=most)
         tuning |= {name: layout.fields[name].column if name in layout.fields else -1 for name in FIELDS}
@@ -79,11 +80,9 @@ class Perception(Perceiver):
             "seen_faction": view.row("faction", TEXT),
             "seen_velocity": view.row("velocity", settings.point) if tuning["running_speed"] >= 0 else -1,
         }
-        farthest = max(tuning["sight"], tuning["hearing"] * max(tuning["running_factor"], 1.0))
-        self.tuning = Tuning(**tuning, attitudes=self.attitudes, reach=padded(farthest))
+        self.tuning = Tuning(**tuning, attitudes=self.attitudes, pairs=surroundings.attitudes.pairs)
         has_own_eyes = world_map.headroom and record["eye_height"] is not None
         self.tuning.eye_rise = record["eye_height"] - world_map.eye_height if has_own_eyes else 0.0
-        self.targets = surroundings.targets_for(self.tuning)
 
         for name in ("threat", "squad"):
             if layout.fields[name].type.item is not None:
@@ -103,6 +102,17 @@ class Perception(Perceiver):
             self.ask_game = partial(sight.of_contacts, self.tuning)
         self.sense = partial(perceive, self)
 
+    def compile(self, scope: Scope, record: Record) -> None:
+        """A step of its own, since the expressions may ask about this very memory."""
+        self.acuity = acuity = Acuity(scope, record)
+        my, self.update = self.tuning, acuity.update
+        my.own = acuity.first
+        my.sight, my.cone, my.hearing, my.engage_within = (term.constant or 0.0 for term in acuity.terms)
+        my.reach = padded(max(my.sight, my.hearing * max(my.running_factor, 1.0)))
+        if my.own >= 0:
+            my.hearing = 1.0
+        self.targets = self.surroundings.targets_for(my)
+
     def _ticks(self, record: Record | None, key: str, default: int) -> int:
         time: Duration | None = None if record is None else record[key]
         return default if time is None else time.fixed_ticks(self._state.settings.tick_rate)
@@ -112,7 +122,6 @@ class Perception(Perceiver):
         sight, hearing, memory, share = (record[key] for key in ("sight", "hearing", "memory", "share"))
         every, fade = max(self._ticks(record, "every", 1), 1), self._ticks(sight, "fade", -1)
         forget = self._ticks(memory, "forget", ticks_in(_FORGET_SECONDS, settings.tick_rate))
-        half = (sight or hearing)["range"] / 2 if sight or hearing else 0.0
         return {
             "dimensions": settings.dimensions,
             "across": settings.ground[0],
@@ -120,11 +129,8 @@ class Perception(Perceiver):
             "tick_rate": settings.tick_rate,
             "every": min(every, 2**53),
             "notices": sum(1 << s.ATTITUDES.index(name) for name in set(record["notices"])),
-            "sight": sight["range"] if sight else -1.0,
-            "cone": sight["cone"] if sight else 360.0,
             "rise": every / max(self._ticks(sight, "build", 0), 1),
             "fall": 0.0 if fade < 0 else every / max(fade, 1),
-            "hearing": hearing["range"] if hearing else -1.0,
             "running_speed": hearing["running_speed"]
             if hearing and hearing["running_speed"] is not None
             else -1.0,
@@ -135,12 +141,12 @@ class Perception(Perceiver):
             "forget": max(forget, 1),
             "share_range": share["range"] if share else -1.0,
             "share_delay": max(self._ticks(share, "delay", 0), 1),
-            "engage_within": {"passive": 0.0, "defensive": half, "aggressive": math.inf}[
-                record["aggression"]
-            ],
+            "threat_margin": record["threat_margin"],
         }
 
     def prepare(self) -> None:
+        if self.update is not None:
+            self.update.assemble()
         for buffer in (self.targets.rows, self.targets.order):
             buffer.reserve(self._state.directory.next_slot)
 
@@ -172,6 +178,7 @@ class Perception(Perceiver):
         verdict = "engaged" if engaged else "knows of a threat" if threat else "knows of no threat"
         whole = Explanation("senses", verdict, {"noise_age": noise_age} if noise_age < math.inf else {})
         whole.role = "senses"
+        whole.facts.update(self.acuity.facts(rows))
         for memory in self.memories(row):
             facts = {"pos": tuple(memory.pos), "age": memory.age, "awareness": memory.awareness}
             how = "in sight" if memory.visible else f"known by {memory.sense}"

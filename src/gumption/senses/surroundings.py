@@ -14,8 +14,9 @@ from gumption.native.kernel import kernel
 from gumption.native.sorting import sorted_order
 from gumption.native.structs import Struct, WritableFloat, WritableInt
 from gumption.native.threads import share, slice_count
+from gumption.senses.attitudes import OF, TOWARDS, Attitudes, first_pair
 from gumption.senses.bands import in_bands
-from gumption.senses.buffer import Buffer, resized
+from gumption.senses.buffer import Buffer, in_use, resized
 from gumption.senses.slots import PROVOKED, SLOT_WIDTH, WHO
 from gumption.senses.stimuli import (
     ALONG,
@@ -63,10 +64,13 @@ class Surroundings(Struct):
     def __init__(self, view: View, stimuli: Stimuli) -> None:
         self.view, self.stimuli, self.version, self.anyone_hears = view, stimuli, -1, False
         self.noises, self.hurts, self.reports = Targets(1.0), Buffer(MESSAGE_WIDTH), Buffer(MESSAGE_WIDTH)
+        self.attitudes = Attitudes(view.state)
         self._targets: dict[Hashable, Targets] = {}
 
     def targets_for(self, my: Tuning) -> Targets:
         self.anyone_hears |= my.hears
+        if my.own >= 0:
+            return Targets(my.reach)
         key = my.attitudes.tobytes(), my.notices, my.reach, my.hearing, my.running_speed, my.running_factor
         return self._targets.get(key) or self._targets.setdefault(key, Targets(my.reach))
 
@@ -105,8 +109,13 @@ def _column(rows: Floats, part: int) -> Floats:
 
 @kernel
 def _may_notice(my: Tuning, faction: float) -> bool:
-    """Whether an unlisted faction is neutral or friendly depends on who looks."""
-    either = 1 << attitude_to(my.attitudes, faction, 0.0) | 1 << attitude_to(my.attitudes, faction, faction)
+    """The attitude to a faction that the kind does not list depends on who looks."""
+    listed, pairs = my.attitudes, in_use(my.pairs)
+    either = 1 << attitude_to(listed, pairs, faction, 0.0) | 1 << attitude_to(listed, pairs, faction, faction)
+    for i in range(first_pair(pairs, faction, 0.0), len(pairs)):
+        if pairs[i, TOWARDS] != faction:
+            break
+        either |= 1 << attitude_to(listed, pairs, faction, pairs[i, OF])
     return faction != 0.0 and either & my.notices != 0
 
 

@@ -7,8 +7,9 @@ from typing import TypeAlias
 from gumption.core.table import SLOTS
 from gumption.native.arrays import Floats, Matrix
 from gumption.native.kernel import kernel
-from gumption.native.structs import Struct
-from gumption.senses.slots import FRIENDLY, NEUTRAL
+from gumption.native.structs import Struct, WritableFloat
+from gumption.senses.attitudes import faction_attitude
+from gumption.senses.buffer import Buffer
 
 READ = ("pos", "facing", "faction", "squad")
 WRITTEN = (
@@ -44,6 +45,7 @@ class Tuning(Struct):
     noise_age: int
     noise_tick: int
     memory: int
+    own: int  # Unless it is -1, each agent has its own sight, cone and `engage_within`, and multiplies `hearing`.
     # Rows of the view. `seen_velocity` may be -1.
     seen_id: int
     seen_pos: int
@@ -57,7 +59,8 @@ class Tuning(Struct):
     every: int
     notices: int  # A bit for each attitude.
     attitudes: Matrix  # A faction and an attitude, for each that the kind lists.
-    reach: float  # No entity is perceived beyond it.
+    pairs: Buffer  # The attitudes between factions.
+    reach: WritableFloat  # No entity is perceived beyond it.
     sight: float
     cone: float
     eye_rise: float  # How far its eyes are above those that the map allows for.
@@ -71,6 +74,7 @@ class Tuning(Struct):
     share_range: float
     share_delay: float
     engage_within: float
+    threat_margin: float
     tick_rate: float
     hears: bool
 
@@ -108,8 +112,8 @@ def squared_gap(a: Point, b: Point) -> float:
 
 
 @kernel(inline=True)
-def attitude_to(attitudes: Floats, faction: float, own: float) -> int:
+def attitude_to(attitudes: Floats, pairs: Floats, faction: float, own: float) -> int:
     for i in range(len(attitudes)):
         if attitudes[i, 0] == faction:
             return int(attitudes[i, 1])
-    return FRIENDLY if faction == own and faction != 0.0 else NEUTRAL
+    return faction_attitude(pairs, faction, own)

@@ -12,10 +12,14 @@ from gumption.brains.public import is_for_planners
 from gumption.brains.tasks import OWN_KEYS
 from gumption.core.errors import DefinitionError, Problem, UsageError, suggest
 from gumption.core.registry import Requirement
+from gumption.core.state import State
+from gumption.documents import files
 from gumption.documents.doc import Doc, wrap
 from gumption.documents.schemas import BAD, ReadContext
 from gumption.documents.text import read_source
 from gumption.engine.definitions import requirements
+from gumption.engine.definitions.catalog import Catalog
+from gumption.engine.definitions.families import attributed
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.reading import Bundle, KindSchema, category, new_reading, opened, read_bundle
 from gumption.navigation.files.levels import whole_file
@@ -28,6 +32,7 @@ from gumption.world.world import World
 
 _PLACEHOLDER = "any agent"
 _SUBTREE = "subtree"
+_SUFFIXES = (".yaml", ".yml", ".json", ".toml", ".ron")
 
 
 @dataclass
@@ -140,7 +145,9 @@ def _check_part(doc: Doc, reading: ReadContext, report: CheckReport, world: Worl
     simulation = control_of(world).simulation
     bundle = Bundle() if report.category == "subtree" else read_bundle(doc, reading)
     catalog = simulation.definitions.catalog.plus(bundle, simulation.state, reading.problems)
-    kinds = [Kind(simulation, catalog, kind, alone=True) for kind in bundle.kinds]
+    catalog, wanted = _with_ancestors(catalog, simulation.state, reading)
+    names = [kind.name for kind in bundle.kinds if kind.name in catalog.kinds]
+    kinds = [Kind(simulation, catalog, catalog.kinds[name], alone=True) for name in names]
     brain: Any = doc if report.category == "subtree" else None
     tasks, given = {}, {}
     if brain is not None and isinstance(doc.value, dict) and doc.value.keys() & OWN_KEYS:
@@ -151,10 +158,10 @@ def _check_part(doc: Doc, reading: ReadContext, report: CheckReport, world: Worl
         tasks, brain = {_SUBTREE: doc}, {"use": _SUBTREE, "with": given}
     if bundle.action_sets or catalog.offering():
         brain = {"utility": {"sets": [stored.name for stored in bundle.action_sets], "offers_within": 1}}
-        if any(is_for_planners(offer.doc) for kind in bundle.kinds for offer in kind.offers):
+        if any(is_for_planners(offer.doc) for kind in catalog.offering() for offer in kind.offers):
             brain = [brain, {"goap": {"goals": [{"name": "any", "want": True}], "offers_within": 1}}]
     if brain is not None:
-        tags = [offer["for"].value for kind in bundle.kinds for offer in kind.offers if offer["for"]]
+        tags = [offer["for"].value for kind in catalog.offering() for offer in kind.offers if offer["for"]]
         structure = {"kind": _PLACEHOLDER, "tags": tags, "body": {"speed": 1}, "tasks": tasks, "brain": brain}
         if (placeholder := KindSchema().read(wrap(structure, doc.at), reading)) is not BAD:
             catalog = replace(catalog, kinds={**catalog.kinds, _PLACEHOLDER: placeholder})
@@ -167,8 +174,32 @@ def _check_part(doc: Doc, reading: ReadContext, report: CheckReport, world: Worl
         catalog,
         {kind.name: kind for kind in kinds},
     )
-    report.problems += (problem for kind in kinds for problem in kind.linker.problems)
-    _collect(world, report, kinds, [])
+    report.problems += attributed({kind.name: kind.linker.problems for kind in kinds}, catalog.kinds)
+    _collect(world, report, kinds, wanted)
+
+
+def _with_ancestors(
+    catalog: Catalog, state: State, reading: ReadContext
+) -> tuple[Catalog, list[Requirement]]:
+    """A parent is looked for in the file of its name beside its heir. One that is not there is a need."""
+    while catalog.waiting:
+        heir = next(reversed(catalog.written.values()))
+        parent, at, bundle = str(heir.parent), heir.record.place("extends"), Bundle()
+        can_look = at.source.path is not None and Path(parent).name == parent
+        folder = (at.source.path or Path()).parent
+        paths = (folder / f"{parent}{suffix}" for suffix in _SUFFIXES if can_look)
+        if path := next(filter(files.is_file, paths), None):
+            with opened(path, reading) as doc:
+                bundle = read_bundle(doc, reading) if category(doc) == "kind" else bundle
+        if [kind.name for kind in bundle.kinds] != [parent]:
+            hint = "Check a scenario that has both."
+            reading.warn(
+                at, f'"{parent}" is not in a file of that name here, so this is checked only in part', hint
+            )
+            return catalog, [Requirement("kind", parent, at)]
+        catalog = catalog.plus(bundle, state, reading.problems)
+    reading.problems += catalog.cycles
+    return catalog, []
 
 
 def _collect(world: World, report: CheckReport, kinds: list[Kind], wanted: list[Requirement]) -> None:

@@ -85,6 +85,7 @@ def define_world(
     simulation.registry.replace_with(functions)
     catalog = simulation.definitions.catalog.plus(bundle, simulation.state, [])
     drafts: dict[str, Kind] = {}  # Built only so that the spawns' mistakes are reported with all the others.
+    reading.problems += [*catalog.waiting.values(), *catalog.cycles] if not reading.problems else []
     all_read, total = not reading.problems, 0
     marker_fields = MarkerFields(simulation, record["spawn"])
     for entry, node_id in zip(record["spawn"], _node_ids(record["spawn"]), strict=True):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, Literal
 
 from gumption.brains.public import Tracker
 from gumption.core.arguments import is_real, is_whole, require, require_count
@@ -13,8 +13,9 @@ from gumption.core.clock import TICK_SLACK
 from gumption.core.events import Events
 from gumption.core.status import Status
 from gumption.engine.agents import locate_run
-from gumption.engine.commands.inputs import Finish, Noise
+from gumption.engine.commands.inputs import Finish, Noise, SetAttitude
 from gumption.engine.commands.recorded import tracker_of
+from gumption.senses.attitudes import require_factions
 from gumption.world.base import WorldBase
 from gumption.world.entity import Entity, Group
 
@@ -28,6 +29,22 @@ class StepCalls(WorldBase):
     def noise(self, pos: Any, radius: float, source: Entity | None = None) -> None:
         """Make a noise, which agents within the radius hear when they next sense. Its source does not."""
         Noise(pos, radius, source).perform(self._simulation)
+
+    def set_attitude(
+        self,
+        of: str,
+        towards: str,
+        attitude: Literal["hostile", "neutral", "friendly"],
+        *,
+        mutual: bool = True,
+    ) -> None:
+        """Set how one faction regards another, and unless `mutual` is false, how it is regarded in return."""
+        SetAttitude(of, towards, attitude, mutual).perform(self._simulation)
+
+    def attitude(self, of: str, towards: str) -> str:
+        """How one faction regards another: `hostile`, `neutral` or `friendly`."""
+        require_factions(of, towards)
+        return self._simulation.surroundings.attitudes.get(of, towards)
 
     def prepare(self) -> None:
         """Do the set-up that the first `step` would: check keys, lower brains, build the map. For a loading screen."""

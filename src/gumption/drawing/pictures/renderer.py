@@ -165,7 +165,7 @@ class Renderer:
             LegendEntry(kind.name, f"{kind.count:,}", colour, "disc" if kind.moves else "square")
             for kind, colour in zip(kinds[: self._kind_count], colours, strict=False)
         ]
-        if self._fog is None and any(kind.sight_range for kind in kinds[: self._kind_count]):
+        if self._fog is None and any(kind.sees for kind in kinds[: self._kind_count]):
             legend = {"unaware": CALM, "suspicious": SUSPICIOUS, "aware": ALERT}
             entries += [LegendEntry(name, "", tint, "cone") for name, tint in legend.items()]
         return entries + self._map_legend
@@ -176,10 +176,7 @@ class Renderer:
         assert self._painter is not None
         self._painter.draw_fog(canvas, fog)
         in_sight, cells = np.append(fog == VISIBLE, False), self._painter.cells
-        return [
-            kind if kind.faction == faction else kind.subset(in_sight[cells.at(kind.positions)])
-            for kind in kinds
-        ]
+        return [kind.subset(kind.are_of(faction) | in_sight[cells.at(kind.positions)]) for kind in kinds]
 
     def _background(self, kinds: list[KindView], floor: float | None) -> Canvas:
         if self._painter is not None and (edits := view_of(self._world).map_edits) is not None:

@@ -17,7 +17,8 @@ from gumption.engine.commands.base import Command, Id, Ids, Point, about
 from gumption.engine.commands.recorded import tracker_of
 from gumption.engine.simulation import Simulation
 from gumption.native.arrays import Floats, Rows
-from gumption.senses import stimuli
+from gumption.senses import attitudes, stimuli
+from gumption.senses.slots import ATTITUDES
 
 
 class Spawn(Command):
@@ -128,6 +129,31 @@ class Noise(Command):
     @staticmethod
     def apply(simulation: Simulation, points: Floats, radii: Floats, sources: Floats) -> None:
         stimuli.make_noises(simulation.stimuli, points, radii, sources)
+
+
+class SetAttitude(Command):
+    """Set how one faction regards another. Agents act on it when they next sense."""
+
+    entry, method = "attitude", "attitude.set"
+    of: Annotated[str, about("The faction that has the attitude.", min_length=1)]
+    towards: Annotated[str, about("The faction that it regards so.", min_length=1)]
+    attitude: Literal["hostile", "neutral", "friendly"]
+    mutual: Annotated[bool, about("Whether it holds both ways.")] = True
+
+    def arguments(self, state: State) -> tuple[str, str, str, bool]:
+        attitudes.require_factions(self.of, self.towards)
+        attitudes.require_attitude(self.attitude)
+        return self.of, self.towards, self.attitude, bool(self.mutual)
+
+    @staticmethod
+    def apply(simulation: Simulation, of: str, towards: str, attitude: str, mutual: bool) -> None:
+        change = partial(simulation.surroundings.attitudes.set, of, towards, attitude, mutual)
+        simulation.change(change, look=False)
+
+    @staticmethod
+    def is_valid(simulation: Simulation, of: str, towards: str, attitude: str, mutual: bool) -> bool:
+        named = all(isinstance(name, str) and name for name in (of, towards))
+        return named and attitude in ATTITUDES and isinstance(mutual, bool)
 
 
 class Finish(Command):

@@ -12,9 +12,11 @@ from gumption.core.errors import Problem
 from gumption.core.layout import Layout
 from gumption.core.state import State
 from gumption.core.types import UNKNOWN, Field, Type
+from gumption.engine.definitions.families import families_of
 from gumption.engine.definitions.loads import Load
 from gumption.engine.definitions.reading import Bundle, KindDefinition
 from gumption.expressions.fields import add_fields
+from gumption.senses.attitudes import StatedAttitude
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Catalog:
     """`granted` names, by kind, the action sets that its agents have ever been given.
 
     `sources` are the loads that made the catalog, and `written_curves` the curves as the game gave them.
+    `written` has the kinds as they were read, and `kinds` those that are complete. The rest are `waiting`
+    for an ancestor, or descend from one of the `cycles`.
     """
 
     point: Type
@@ -33,6 +37,10 @@ class Catalog:
     granted: Mapping[str, frozenset[str]] = field(default_factory=dict)
     sources: tuple[Load, ...] = ()
     written_curves: Mapping[str, Any] = field(default_factory=dict)
+    written: Mapping[str, KindDefinition] = field(default_factory=dict)
+    waiting: Mapping[str, Problem] = field(default_factory=dict)
+    cycles: tuple[Problem, ...] = ()
+    attitudes: Mapping[tuple[str, str], StatedAttitude] = field(default_factory=dict)
 
     def types_of(self, name: str) -> tuple[tuple[str, Type], ...]:
         """Each type that a field of this name has, with the first kind that gives it that type."""
@@ -55,7 +63,7 @@ class Catalog:
 
     def plus(self, bundle: Bundle, state: State, problems: list[Problem], replaces: bool = False) -> Catalog:
         """An action set replaces the one of its name, whereas a second kind of one name is a mistake."""
-        kinds = dict(self.kinds)
+        kinds = dict(self.written)
         for kind in bundle.kinds:
             if replaces:
                 kinds[kind.name] = kind
@@ -78,7 +86,27 @@ class Catalog:
         if len(fields) > len(self.global_fields):
             layout = Layout()
             add_fields(state, layout, list(fields.values()), problems)
-        return replace(self, kinds=kinds, action_sets=sets, global_fields=fields, globals=layout)
+        return replace(
+            self,
+            written=kinds,
+            **families_of(kinds)._asdict(),
+            action_sets=sets,
+            global_fields=fields,
+            globals=layout,
+            attitudes=self._attitudes_with(bundle, problems),
+        )
+
+    def _attitudes_with(
+        self, bundle: Bundle, problems: list[Problem]
+    ) -> dict[tuple[str, str], StatedAttitude]:
+        attitudes = dict(self.attitudes)
+        for new in bundle.attitudes:
+            if (old := attitudes.setdefault((new.of, new.towards), new)).attitude != new.attitude:
+                message = (
+                    f'"{new.of}" is {new.attitude} to "{new.towards}" here, and {old.attitude} at {old.at}'
+                )
+                problems.append(Problem(new.at, message, "Keep one of them."))
+        return attitudes
 
     @cached_property
     def _types(self) -> dict[str, dict[Type, str]]:

@@ -56,6 +56,8 @@ class Kind:
         definition, self.layout = self.definition, layout
         self.linker = BrainLinker(host, catalog, self.table, self.layout, alone)
         record, problems = definition.record, self.linker.problems
+        problems += definition.problems
+        self.linker.warnings += definition.warnings
         add_fields(host.state, self.layout, definition.fields(catalog.point, problems), problems)
         scope = Scope(self.linker, self.name, any_field=any_field)
         self.body = Body(Scope(self.linker, f"{self.name}.body"), record["body"]) if record["body"] else None
@@ -106,6 +108,14 @@ class Kind:
         if self.charts is not None:
             return [next(reversed(self.states(row)), None) for row in rows.tolist()]
         return self.choosers[0].latest_actions(rows) if self.choosers else []
+
+    def factions(self) -> set[str]:
+        """The one that its definition gives, and those that its entities have now."""
+        names = {self.definition.record["faction"]}
+        if (cells := self.layout.fields.get("faction")) is not None and cells.type.is_text:
+            keys = np.unique(self.table.data[cells.column, self.table.live]).tolist()
+            names |= {self.linker.view.state.symbols.texts[key] for key in keys}
+        return names - {None, ""}
 
     def planner(self) -> Planning:
         """The outermost planner. Raises `UsageError` if there is none."""

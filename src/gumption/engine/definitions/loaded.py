@@ -13,6 +13,7 @@ from gumption.core.migration import migrate
 from gumption.core.registry import Callback, Requirement
 from gumption.engine.definitions import requirements
 from gumption.engine.definitions.catalog import Catalog
+from gumption.engine.definitions.families import attributed
 from gumption.engine.definitions.kind import Kind
 from gumption.movement.crowd import Crowd
 from gumption.senses.neighbourhood import kind_tag
@@ -33,6 +34,8 @@ class LoadedDefinitions:
 
     def kind(self, name: str) -> Kind:
         if name not in self.kinds:
+            if name in self.catalog.waiting:
+                raise DefinitionError([self.catalog.waiting[name]])
             hint = suggest(name, self.kinds, "The kinds are") or "Load its definition first."
             raise UsageError(f'there is no kind "{name}". {hint}')
         return self.kinds[name]
@@ -74,7 +77,8 @@ class LoadedDefinitions:
             or old.definition is not definition
             or old.linker.is_outdated(catalog)
         }
-        if mistakes := [*problems, *(problem for kind in built.values() for problem in kind.linker.problems)]:
+        found = attributed({name: kind.linker.problems for name, kind in built.items()}, catalog.kinds)
+        if mistakes := [*problems, *catalog.cycles, *found]:
             raise DefinitionError(mistakes)
         return built
 
@@ -89,6 +93,7 @@ class LoadedDefinitions:
             state.install(kind.table, kind.layout)
             for warning in dict.fromkeys(kind.linker.warnings):
                 log.warning("%s", warning)
+        self._host.surroundings.attitudes.state(catalog.attitudes.values())
         self.catalog = catalog
         self.kinds = dict(sorted({**self.kinds, **built}.items()))
         self._host.world_map.tables_with_bodies = [kind.table for kind in self.kinds.values() if kind.body]
@@ -102,7 +107,7 @@ class LoadedDefinitions:
         """Check the game's keys, and prepare the map for each size of body."""
         if self._host.registry.version == (self.prepared_at if actions else self._checked_at):
             return
-        self.adopt(self.catalog)
+        self.adopt(self.catalog, self.catalog.waiting.values())
         self._ask_for_curves()
         missing = [item for item in self.unmet_requirements() if actions or item.role != "action"]
         if refused := [

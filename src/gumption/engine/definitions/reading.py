@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
+from weakref import WeakKeyDictionary
 
 from gumption.brains.lod import Lod
 from gumption.brains.public import ActionSet, ActionSetSchema, AnyOffer
@@ -21,12 +23,14 @@ from gumption.documents import schemas
 from gumption.documents.doc import Doc, from_python
 from gumption.documents.schemas import BAD, InlineOrFile, Key, ListOf, Located, Number, ReadContext, Text
 from gumption.engine.definitions.maps import MapSchema
+from gumption.engine.definitions.merging import in_part
 from gumption.engine.formats.importers import open_definition, translate
 from gumption.expressions.assignments import Assignments
 from gumption.expressions.fields import Fields
 from gumption.expressions.syntax import Time
 from gumption.movement.body import body_fields
 from gumption.movement.keys import BODY
+from gumption.senses.attitudes import StatedAttitude, StatedAttitudes
 from gumption.senses.definition import FACTION, SENSES
 from gumption.senses.influence import INFLUENCE
 
@@ -35,13 +39,30 @@ Definition: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 # In the order in which they are built and run.
 SENSORS = [FACTION, SENSES, INFLUENCE]
+# An heir may give these in part, so they are checked once they are merged with its parent's. None names a file.
+MERGED_KEYS = ("fields", "body", *(sensor.key for sensor in SENSORS), "each_tick", "think_every")
 
 
 @dataclass(frozen=True, eq=False)
 class KindDefinition:
+    """As it is read, an heir lacks its `MERGED_KEYS`. `completed` has what it becomes with each parent.
+
+    Only a completed one has `ancestors`, nearest first, and the `problems` and `warnings` of the merged keys.
+    """
+
     name: str
     record: schemas.Record
     at: Location
+    ancestors: tuple[str, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+    completed: WeakKeyDictionary[KindDefinition, KindDefinition] = dataclasses.field(
+        default_factory=WeakKeyDictionary, repr=False
+    )
+
+    @property
+    def parent(self) -> str | None:
+        return self.record["extends"]  # type: ignore[no-any-return]
 
     @property
     def offers(self) -> tuple[schemas.Record, ...]:
@@ -102,6 +123,7 @@ _ACTION_SETS = Key(
     ListOf(InlineOrFile(ActionSetSchema())), "Action sets to store: paths, or the sets themselves.", ()
 )
 _GLOBALS = Key(Fields(), "Fields of the world as a whole.", ())
+_ATTITUDES = Key(StatedAttitudes(), "Between the world's factions, as in `{red: {blue: hostile}}`.", ())
 
 
 class KindSchema(schemas.RecordSchema):
@@ -109,11 +131,13 @@ class KindSchema(schemas.RecordSchema):
         "a kind",
         {
             "kind": Key(Text(), "The kind's name. In a file of its own, the default is the file's name."),
+            "extends": Key(Text(), "The kind that it inherits from."),
             "fields": Key(Fields(), "What each entity knows, with defaults.", ()),
             "tags": Key(
                 ListOf(Text(), or_one=True), "Names for finding these entities, beside the kind's own.", ()
             ),
             "globals": _GLOBALS,
+            "attitudes": _ATTITUDES,
             "body": Key(BODY, "Lets the entities move."),
             **{sensor.key: Key(sensor.schema, sensor.about) for sensor in SENSORS},
             "each_tick": Key(
@@ -133,11 +157,31 @@ class KindSchema(schemas.RecordSchema):
             return reading.expected(
                 doc, "a mapping for a kind", "It has keys such as kind, fields and brain."
             )
-        record, path = self.record.read(doc, reading), doc.at.source.path
+        is_heir = "extends" in doc.value and doc.value["extends"].value is not None
+        record = self._read_heir(doc, reading) if is_heir else self.record.read(doc, reading)
+        path = doc.at.source.path
         name = record["kind"] or (path.name.split(".")[0] if path and doc is reading.root else None)
         if not name:
             return BAD if record.has("kind") else reading.report(doc.at, 'a kind needs "kind", its name')
         return KindDefinition(name, record, record.place("kind"))
+
+    def _read_heir(self, doc: Doc, reading: ReadContext) -> schemas.Record:
+        removed = [key for key in ("offers", "tasks") if key in doc.value and doc.value[key].value is None]
+        own = {key: item for key, item in doc.value.items() if key not in (*MERGED_KEYS, *removed)}
+        if "tasks" in own and isinstance(tasks := own["tasks"].value, dict):
+            kept = {name: task for name, task in tasks.items() if task.value is not None}
+            own["tasks"] = replace(own["tasks"], value=kept)
+        record = self.record.read(replace(doc, value=own), reading)
+        return schemas.Record(doc, {key: record[key] for key in self.record.keys})
+
+    def json_schema(self) -> schemas.JsonSchema:
+        whole = self.record.json_schema()
+        strict = {key: whole["properties"][key] for key in (*MERGED_KEYS, "tasks", "offers")}
+        return whole | {
+            "properties": whole["properties"] | {key: in_part(one) for key, one in strict.items()},
+            "if": {"required": ["extends"]},
+            "else": {"properties": strict},
+        }
 
 
 class _Properties(schemas.Schema):
@@ -183,6 +227,7 @@ SCENARIO = schemas.RecordOf(
         ),
         "path_budget": Key(Number(1, whole=True), "The steps of path search that a tick may take."),
         "globals": _GLOBALS,
+        "attitudes": _ATTITUDES,
         "kinds": Key(ListOf(InlineOrFile(KindSchema())), "Paths, or the kinds themselves.", ()),
         "action_sets": _ACTION_SETS,
         "spawn": Key(ListOf(_SPAWN), "The first entities.", ()),
@@ -198,12 +243,14 @@ class Bundle:
     kinds: tuple[KindDefinition, ...] = ()
     action_sets: tuple[ActionSet, ...] = ()
     globals: tuple[Field, ...] = ()
+    attitudes: tuple[StatedAttitude, ...] = ()
 
     @staticmethod
     def of(kinds: tuple[KindDefinition, ...], outer: schemas.Record | None = None) -> Bundle:
         records = [*([outer] if outer else []), *(kind.record for kind in kinds)]
         sets = tuple(stored for record in records for stored in record["action_sets"])
-        return Bundle(kinds, sets, tuple(field for record in records for field in record["globals"]))
+        shared = tuple(one for record in records for one in record["globals"])
+        return Bundle(kinds, sets, shared, tuple(one for record in records for one in record["attitudes"]))
 
 
 def new_reading() -> ReadContext:
@@ -228,7 +275,7 @@ def category(doc: Doc) -> str | None:
     if isinstance(doc.value, list):
         return "subtree" if all(map(category, doc.value)) and doc.value else None
     keys = doc.value.keys() if isinstance(doc.value, dict) else set()
-    if "kind" in keys or "brain" in keys:
+    if keys & {"kind", "brain", "extends"}:
         return "kind"
     if keys & {"scenario", "kinds", "spawn"}:
         return "scenario"

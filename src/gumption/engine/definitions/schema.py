@@ -28,7 +28,7 @@ def json_schema() -> JsonSchema:
     """One schema for kinds, scenarios, action sets and subtrees, which it tells apart as `category` does."""
     categories = [
         ({"type": "array"}, "node"),
-        (_has_any(["kind", "brain"]), "kind"),
+        (_has_any(["kind", "brain", "extends"]), "kind"),
         (_has_any(["scenario", "kinds", "spawn"]), "scenario"),
         (_has_any(["action_set"]), "action_set"),
         (_has_any(NODE_TYPES), "subtree"),

@@ -81,10 +81,16 @@ def assemble(loads: Sequence[Load], state: State, problems: list[Problem]) -> Ca
         bundle = load.bundle
         # What a replaced kind declared goes with it, or its globals would clash with its successor's.
         gone = [kind.record for kind in bundle.kinds if newest.get(kind.name, kind) is not kind]
-        parts = {id(part) for record in gone for part in (*record["globals"], *record["action_sets"])}
+        parts = {
+            id(part)
+            for record in gone
+            for key in ("globals", "action_sets", "attitudes")
+            for part in record[key]
+        }
         bundle = replace(
             bundle,
             globals=tuple(one for one in bundle.globals if id(one) not in parts),
+            attitudes=tuple(one for one in bundle.attitudes if id(one) not in parts),
             action_sets=tuple(one for one in bundle.action_sets if id(one) not in parts),
         )
         catalog = catalog.plus(bundle, state, problems, load.replaces)

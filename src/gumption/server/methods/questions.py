@@ -8,7 +8,7 @@ from gumption.movement.formations.shapes import Shape
 from gumption.planning.plan import PlanStatus
 from gumption.server.columns import Writer
 from gumption.server.ids import checked_id, no_entity
-from gumption.server.method import Call, Params, Source, method
+from gumption.server.method import Call, InWorld, Params, Source, method
 from gumption.server.methods.entities import OneEntity, SomeEntities, entity_of
 from gumption.server.sources import definition_from
 from gumption.world import standalone
@@ -146,3 +146,14 @@ def plan(call: Call, params: PlanParams) -> Any:
     with definition_from(params.definition) as definition:
         found = standalone.plan(definition, setup=call.service.set_up, **options)
     return Writer(None, call.binary).value(found)
+
+
+class Factions(InWorld, kw_only=True):
+    of: Annotated[str, about("The faction that has the attitude.")]
+    towards: Annotated[str, about("The faction that it regards.")]
+
+
+@method("attitude.get", str)
+def attitude(call: Call, params: Factions) -> str:
+    """How one faction regards another: `hostile`, `neutral` or `friendly`."""
+    return call.world.attitude(params.of, params.towards)

@@ -16,7 +16,7 @@ from gumption.documents.frames import DamageError
 from gumption.engine.commands.recorded import holds
 from gumption.engine.fog import is_fog
 from gumption.native.arrays import Rows
-from gumption.senses import influence_layers, stimuli
+from gumption.senses import attitudes, influence_layers, stimuli
 
 
 def require_sound(state: State) -> None:
@@ -24,7 +24,9 @@ def require_sound(state: State) -> None:
         if len(table.live):
             _require_sound_rows(table, table.live, state.symbols)
     for name, values in state.extras.items():
-        if not (stimuli.is_valid(name, values) or influence_layers.is_valid(name, values) or is_fog(name)):
+        if not (
+            is_fog(name) or any(one.is_valid(name, values) for one in (stimuli, influence_layers, attitudes))
+        ):
             raise DamageError(f'"{name}" is malformed')
 
 

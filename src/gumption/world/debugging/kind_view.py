@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gumption.core.symbols import symbol
 from gumption.engine.simulation import Simulation
 from gumption.movement import route
 from gumption.movement.body import Body
@@ -45,9 +46,32 @@ class KindView:
         self.facings = self._vectors("facing")[:, :2] if "facing" in kind.layout.fields else None
         record = kind.definition.record
         self.faction: str | None = record["faction"] if record.has("faction") else None
-        self._sight = record["senses"]["sight"] if record.has("senses") and record["senses"] else None
-        self.sight_range: float = self._sight["range"] if self._sight else 0.0
-        self.sight_cone: float = min(self._sight["cone"], 360.0) if self._sight else 0.0
+        self.sees = kind.perception is not None and kind.perception.tuning.sight >= 0
+
+    @cached_property
+    def _sight(self) -> Floats:
+        """A row of ranges and one of cones."""
+        senses = self._kind.perception
+        return senses.acuity.of(self._rows)[:2] if senses and self.sees else np.zeros((2, self.count))
+
+    @property
+    def sight_range(self) -> float:
+        """The longest."""
+        return float(self._sight[0].max(initial=0.0))
+
+    @property
+    def sight_cone(self) -> float:
+        """The widest."""
+        return float(self._sight[1].max(initial=0.0))
+
+    def factions(self) -> set[str]:
+        return self._kind.factions()
+
+    def are_of(self, faction: str) -> np.ndarray:
+        cells = self._kind.layout.fields.get("faction")
+        if cells is None or not cells.type.is_text:
+            return np.zeros(self.count, np.bool_)
+        return np.equal(self._read([cells.column])[:, 0], symbol(faction))  # type: ignore[no-any-return]
 
     def subset(self, chosen: np.ndarray) -> KindView:
         return KindView(self._simulation, self.name, self._rows[chosen])
@@ -57,21 +81,25 @@ class KindView:
 
     def cones(self, reach: float) -> Floats:
         """Shape (count, corners, 2): what each can see as far as `reach`, cut by walls."""
-        half = np.radians(self.sight_cone) / 2
-        turns = np.linspace(-half, half, int(self.sight_cone / _RAY_SPACING) + 2)
+        ranges, cones = self._sight
+        count, half = int(self.sight_cone / _RAY_SPACING) + 2, np.radians(cones) / 2
+        turns = np.linspace(-half, half, count, axis=1)
         facings = np.tile([1.0, 0.0], (self.count, 1)) if self.facings is None else self.facings
         angles = np.arctan2(facings[:, 1], facings[:, 0])[:, None] + turns
-        rays = np.stack([np.cos(angles), np.sin(angles)], axis=2) * min(self.sight_range, reach)
+        rays = np.stack([np.cos(angles), np.sin(angles)], axis=2) * np.minimum(ranges, reach)[:, None, None]
         eyes = self.positions[:, None]
         if self._map.has_map and self._map.free_movement:
-            starts = np.repeat(self.places[:, : len(self._map.axes)], len(turns), axis=0)
+            starts = np.repeat(self.places[:, : len(self._map.axes)], count, axis=0)
             if self._map.headroom and self._kind.perception is not None:
                 starts[:, 2] += self._kind.perception.tuning.eye_rise
             ends = starts.copy()
             ends[:, :2] += rays.reshape(-1, 2)
             shares = self._map.sight(starts, ends)
             rays *= np.minimum(shares, 1.0).reshape(self.count, -1, 1)
-        return eyes + rays if self.sight_cone == 360 else np.concatenate([eyes, eyes + rays], axis=1)
+        rim, all_round = eyes + rays, (cones == 360)[:, None, None]
+        return (
+            rim if all_round.all() else np.concatenate([np.where(all_round, rim[:, :1], eyes), rim], axis=1)
+        )
 
     def paths(self) -> dict[int, Floats]:
         """By id, for each moving entity: its position and then the next corners of its detour or path."""
