@@ -374,3 +374,10 @@ def test_no_value_of_any_parameter_is_an_internal_error():
             except RpcError as error:
                 faults += [(name, params)] * (error.data["type"] == "internal_error")
     assert faults == []
+
+
+def test_attitudes_are_set_and_read():
+    call = guards()
+    call("attitude.set", of="red", towards="blue", attitude="hostile", mutual=False)
+    assert call("attitude.get", of="red", towards="blue") == "hostile"
+    assert call("attitude.get", of="blue", towards="red") == "neutral"
