@@ -43,6 +43,22 @@ def test_a_body_walks_upstairs_on_the_steps(body, rate):
     assert walker.move_status == "already_there"
 
 
+@pytest.mark.parametrize("speed", [15, 25, 60])
+def test_a_long_step_stays_on_a_ramp_that_has_a_floor_under_it(speed):
+    yard = [(-10, 0, 0), (30, 0, 0), (30, 0, 10), (-10, 0, 10)]
+    ramp = [(0, 0, 0), (10, 8, 0), (10, 8, 4), (0, 0, 4)]
+    loft = [(10, 8, 0), (20, 8, 0), (20, 8, 4), (10, 8, 4)]
+    level = gp.NavMesh.bake(yard + ramp + loft, [(k, k + n, k + n + 1) for k in (0, 4, 8) for n in (1, 2)])
+    world = world_of({"move_to": "goal"}, {"speed": speed}, level, rate=10)
+    low, high = [(-5 - k * 0.13, 0, 2) for k in range(20)], [(15 + k * 0.13, 8, 2) for k in range(20)]
+    walkers = world.spawn_many("walker", 40, pos=low + high, goal=high + low)
+    for _ in range(20):
+        world.step()
+        x, y, _ = walkers["pos"].T
+        assert y == pytest.approx(np.clip(0.8 * x, 0, 8), abs=0.05)
+    assert walkers["pos"] == pytest.approx(walkers["goal"])
+
+
 def test_a_body_that_the_game_moves_keeps_its_own_height_and_fall():
     world = world_of({"move_to": "goal"}, {"moved_by": "game", "radius": 0.3})
     walker = world.spawn("walker", pos=DOWN, goal=UP)

@@ -10,13 +10,17 @@ import numpy as np
 from gumption.movement.batch import norm
 from gumption.movement.legs import is_handed_over, is_held, leg_is_link, next_point
 from gumption.movement.navigator import Navigator
-from gumption.movement.route import FOLLOWING, STATE
+from gumption.movement.route import FOLLOWING, NEXT, STATE
 from gumption.native import memory
 from gumption.native.arrays import Floats, Matrix, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 
 _REMEMBERED: Final = 1 << 14  # Rows beyond these share places, which costs only time.
+_STRIDE: Final = (
+    0.25  # In headrooms. Over this distance no slope leads nearer to another floor than to its own.
+)
+_MOST_STRIDES: Final = 10_000
 
 
 class FloorFollower(Struct):
@@ -49,12 +53,30 @@ def follow_floors(follower: FloorFollower, rows: Rows) -> None:
         # One that walks its path exactly is surely on a floor, however far a long step has taken it up a slope.
         is_placed = navigator.is_exact and is_following and data[motion[3, 2], row] == point[0, 2]
         was_left_there, before = data[motion[3, 2], row] == point[0, 2], point[0, 2]
+        if is_placed:
+            _retrace(navigator, data, row, point)
         navigator.world_map.ground(point, math.inf if is_placed else 0.0)
         data[motion[0, 2], row] = point[0, 2]
         if navigator.is_exact and was_left_there:
             data[motion[3, 2], row] = point[0, 2]
         if point[0, 2] == before and not is_placed:
             memory.copy_into(known, point[0])
+
+
+@kernel("void(Navigator, f8[:, ::1], i8, f8[:, ::1])")
+def _retrace(navigator: Navigator, data: Floats, row: int, point: Floats) -> None:
+    """Bring the point's height along a long step, from where that began or last turned, up to its last stride."""
+    end, x, y = next_point(navigator, data, row), point[0, 0], point[0, 1]
+    walked, stride = data[navigator.pace, row] * navigator.dt, _STRIDE * navigator.world_map.headroom
+    if walked > stride and data[navigator.first + NEXT, row] > 0:
+        walked = min(walked, norm(x - data[end - 3, row], y - data[end - 2, row]))
+    dx, dy = data[end, row] - x, data[end + 1, row] - y
+    left = norm(dx, dy)
+    if stride < walked < _MOST_STRIDES * stride and left > 0:
+        for strides in range(int(walked / stride), 0, -1):
+            point[0, 0], point[0, 1] = x - dx / left * strides * stride, y - dy / left * strides * stride
+            navigator.world_map.ground(point, navigator.world_map.headroom / 2)
+        point[0, 0], point[0, 1] = x, y
 
 
 @kernel
