@@ -128,7 +128,7 @@ def test_an_int_field_refuses_what_it_cannot_hold(text):
 def test_every_function_is_tested():
     called = set(re.findall(r"(\w+)\(", " ".join([*FLOATS, *INTS, *TRUTHS, *VECTORS])))
     tested_elsewhere = {"in_state", "signalled", "walkable", "line_of_sight", "path_length", "marker"}
-    tested_elsewhere |= {"influence"}
+    tested_elsewhere |= {"influence", "terrain", "claimed", "claims", "claimant", "reserved"}
     tested_elsewhere |= {"sees", "remembers", "last_pos", "awareness_of", "is_hostile", "remembered"}
     tested_elsewhere |= {"keys", "values", "max_key", "min_key"}
     assert FUNCTIONS.keys() - tested_elsewhere <= called

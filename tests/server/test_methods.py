@@ -272,6 +272,15 @@ def test_a_formation_and_the_slowest_speed_are_given_for_ids():
     assert call("entities.slowest_speed", world="ants", ids=[1, 2]) == 2
 
 
+def test_claims_are_given_by_id():
+    call, brain = guards(), {"reserve": "nearest(log)", "run": {"wait": 9}}
+    call("world.create", world="ants", scenario={"kinds": [{"kind": "log"}, {"kind": "ant", "brain": brain}]})
+    call("entity.create", world="ants", kind="log", id="oak")
+    call("entity.create", world="ants", kind="ant", id=7)
+    call("step", world="ants")
+    assert call("world.claims", world="ants") == [{"holder": 7, "entity": "oak", "amount": None, "of": None}]
+
+
 def test_limits_name_themselves():
     limits = Limits(worlds=2, entities=4, snapshots=1, events=1, inflated_save_bytes=20_000)
     call = guards(limits)

@@ -49,6 +49,7 @@ from gumption.native.arrays import Floats, IntMatrix, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 
+_wide: Any = np.int64
 _MOST = 16
 _ENTITY, _CAPACITY, _AMOUNT, _STOCK, _WIDTH = range(5)  # What the program gives for each item.
 _GRANTED, _NOTHING, _TAKEN, _TOO_LITTLE = range(4)
@@ -266,7 +267,7 @@ def reserve_all(requests: Requests, rows: Rows) -> None:
     wishes, columns, claims = outputs_of(requests.program, rows), requests.columns, requests.claims
     asked, any_granted = memory.empty(len(wishes), np.float64), False
     for i in range(len(rows)):
-        row, marked = np.int64(rows[i]), memory.mark()
+        row, marked = _wide(rows[i]), memory.mark()
         for part in range(len(asked)):
             asked[part] = wishes[part, i]
         reason = refusal(requests, row, asked)[1]

@@ -42,7 +42,7 @@ def settle_requests(requests: Requests, rows: Rows) -> None:
     asked = outputs_of(requests.program, rows)
     for i in sorted_order(asked[_RANK]):
         requests.program.table.data[FLAG, rows[i]] = _grant(
-            requests, np.int64(rows[i]), asked[_ENTITY, i], asked[_CAPACITY, i]
+            requests, int(rows[i]), asked[_ENTITY, i], asked[_CAPACITY, i]
         )
 
 
@@ -56,5 +56,5 @@ def settle_singly(requests: Requests, rows: Rows) -> None:
         run_routine(requests.comparison, rows[i : i + 1])
         asked = outputs_of(requests.program, rows[i : i + 1])
         if asked[_ENTITY, 0] > 0:
-            _grant(requests, np.int64(rows[i]), asked[_ENTITY, 0], np.inf)
+            _grant(requests, int(rows[i]), asked[_ENTITY, 0], np.inf)
         memory.release(marked)

@@ -98,6 +98,21 @@ def decide(call: Call, params: SomeEntities) -> Any:
     )
 
 
+class Claim(TypedDict):
+    """For a reservation of an `amount`, `of` names the entity's field."""
+
+    holder: int | str
+    entity: int | str
+    amount: float | None
+    of: str | None
+
+
+@method("world.claims", list[Claim])
+def claims(call: Call, params: InWorld) -> Any:
+    """What agents have claimed or reserved."""
+    return call.writer.value([claim._asdict() for claim in call.world.claims()])
+
+
 @method("entities.formation", list[list[float]])
 def formation(call: Call, params: FormationQuery) -> Any:
     """A place around `to` for each entity, in the order of `ids`, as a column that `entities.update` takes."""
