@@ -11,7 +11,7 @@ from gumption.brains.attack_tokens import AttackTokens
 from gumption.brains.chart_log import ChartLog
 from gumption.brains.claims import Claims
 from gumption.brains.life_cycle import LifeCycle
-from gumption.brains.signals import Outbox
+from gumption.brains.signal_outbox import Outbox
 from gumption.core.caller import Caller
 from gumption.core.commit import Commit
 from gumption.core.registry import Registry
@@ -40,7 +40,7 @@ class Host:
         self.busy = False  # Whether nodes may be running, and so the game's functions may be on the stack.
         # Whether a batch consideration is given all of an agent's targets in one call.
         self.batches_targets = True
-        self.outbox = Outbox(state.directory, self.commit)
+        self.outbox = Outbox(state, self.commit)
         self.life_cycle = LifeCycle(state, self.commit)
         self.charts: dict[str, Charts] = {}  # Of the kinds that have any.
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +10,13 @@ from gumption.brains.activity import Charts
 from gumption.brains.attack_tokens import AttackerColumns
 from gumption.brains.claims import Holdings
 from gumption.brains.host import Host
+from gumption.brains.signal_reading import Trigger, signal_value
 from gumption.brains.signals import Mailbox
 from gumption.core.layout import Column, Layout
 from gumption.core.table import Table
+from gumption.core.types import Type
 from gumption.expressions.functions import FUNCTIONS
+from gumption.expressions.values import Value
 from gumption.movement.body import Body
 from gumption.senses.linker import SpatialLinker
 
@@ -55,12 +59,18 @@ class BrainLinker(SpatialLinker):
         self.slots = Slots(layout)
         self.body: Body | None = None  # Set once it is built.
         self.mailbox: Mailbox | None = None
+        self.triggers: dict[
+            str, Trigger
+        ] = {}  # By the id under which a transition's conditions are compiled.
         self._queues = host.outbox.queues
 
     def use_mailbox(self) -> Mailbox:
         if self.mailbox is None:
-            self.mailbox = Mailbox(self.table, self.layout, self._queues)
+            self.mailbox = Mailbox(self.table, self.layout, self._queues, self.host.state.symbols)
         return self.mailbox
+
+    def signal_value(self, compiler: Any, node: ast.Attribute, expect: Type | None) -> Value:
+        return signal_value(compiler, node, expect)
 
     @cached_property
     def attacker(self) -> AttackerColumns:

@@ -15,6 +15,11 @@ from gumption.native.structs import Struct, WritableInt
 
 MAX_QUEUED: Final = 256
 
+# A signal is the number of its name and, above that, the ticket under which its agent keeps its values, or 0.
+TICKET_SHIFT: Final = 32
+NAME_MASK: Final = (1 << TICKET_SHIFT) - 1
+MAX_TICKET: Final = 1 << 20
+
 # A queue is a shorter queue and its last signal. The queues that extend one queue are a linked list.
 SHORTER, LAST, LENGTH, _FIRST_LONGER, _SIBLING = range(5)
 
@@ -40,13 +45,18 @@ class SignalQueues(Struct):
     def add_column(self, layout: Layout, name: str) -> int:
         return layout.add_packed(name, 1, self._to_names, self._from_names)
 
-    def _to_names(self, cells: list[int]) -> tuple[str, ...]:
-        return tuple(self.names[signal] for signal in signals_in(self, cells[0]).tolist())
+    def _to_names(self, cells: list[int]) -> tuple[str | tuple[str, int], ...]:
+        signals = signals_in(self, cells[0]).tolist()
+        pairs = [(self.names[signal & NAME_MASK], signal >> TICKET_SHIFT) for signal in signals]
+        return tuple((name, ticket) if ticket else name for name, ticket in pairs)
 
-    def _from_names(self, names: tuple[Any, ...]) -> list[int]:
+    def _from_names(self, items: tuple[Any, ...]) -> list[int]:
         queue = 0
-        for name in names[:MAX_QUEUED]:
-            queue = extended(self, queue, self.number_of(str(name)))
+        for item in items[:MAX_QUEUED]:
+            name, ticket = item if isinstance(item, tuple) else (item, 0)
+            if not 0 <= ticket <= MAX_TICKET:
+                raise ValueError(ticket)
+            queue = extended(self, queue, self.number_of(str(name)) | ticket << TICKET_SHIFT)
         return [queue]
 
     def _grow(self) -> None:

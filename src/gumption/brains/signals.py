@@ -1,27 +1,38 @@
-"""Signals: names without a payload, which wait in an agent's inbox until it next thinks."""
+"""Signals: names, perhaps with values, which wait in an agent's inbox until it next thinks."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Annotated, Final
 
 import numpy as np
 
+from gumption.brains import signal_values as v
 from gumption.brains.schedule.steps import RowSet, Steps
-from gumption.brains.signal_queues import LAST, LENGTH, MAX_QUEUED, SHORTER, SignalQueues, extended
-from gumption.core.commit import Commit
-from gumption.core.directory import Directory, locate
+from gumption.brains.signal_queues import (
+    LAST,
+    LENGTH,
+    MAX_QUEUED,
+    NAME_MASK,
+    SHORTER,
+    TICKET_SHIFT,
+    SignalQueues,
+    extended,
+    signals_in,
+)
+from gumption.brains.signal_values import SignalValues
 from gumption.core.errors import log
-from gumption.core.layout import Column, Layout
-from gumption.core.table import Table
+from gumption.core.layout import ID, Column, Layout
+from gumption.core.symbols import Symbols
+from gumption.core.table import SLOTS, Table
 from gumption.native import memory
-from gumption.native.arrays import Floats, IntMatrix, IntVector, Matrix, Rows
+from gumption.native.arrays import Floats, IntMatrix, IntVector, Rows, Vector
 from gumption.native.kernel import kernel
-from gumption.native.sorting import sorted_order
-from gumption.native.structs import Struct, WritableBool, WritableInt
+from gumption.native.structs import Struct, WritableBool
 
 _ANYONE: Final = 0  # The listener that has the triggers of all the others.
+_ON_ARRIVAL: Final = 1  # Its signals count as handled when they arrive, and not only when a chart takes them.
 
 
 def _matches(trigger: str, signal: str, prefix: bool) -> bool:
@@ -42,25 +53,36 @@ class Mailbox(Struct):
     matches: IntMatrix  # By signal and listener. `learn_names` adds the signals that it lacks.
     learn_names: Annotated[Callable[[], None], "void()"]
     overflow: Annotated[Callable[[int], None], "void(i8)"]
+    values: SignalValues | None  # Only if one of the kind's expressions reads any.
+    symbols: Vector  # Of each name, if so.
+    queue_columns: IntVector  # Every queue of the kind.
+    ticket_columns: IntVector  # Those of delayed signals.
 
-    def __init__(self, table: Table, layout: Layout, queues: SignalQueues) -> None:
+    def __init__(self, table: Table, layout: Layout, queues: SignalQueues, texts: Symbols) -> None:
+        self.values, self.symbols, self._texts = None, np.zeros(0), texts
         self.table, self.queues, self.keeps_repeats = table, queues, False
         self.inbox = queues.add_column(layout, "@inbox")
         self.heard = layout.add(Column("@heard", scratch=True))
-        self.matches = np.zeros((0, 1), np.int64)
+        self.queue_columns, self.ticket_columns = np.array([self.inbox, self.heard]), np.zeros(0, np.int64)
+        self.matches = np.zeros((0, 2), np.int64)
         self.learn_names, self.overflow = self._learn_names, self._overflow
         self.timers: list[Callable[[Rows], None]] = []  # Kernels that post the delayed signals that are due.
-        self._listeners: list[set[tuple[str, bool]]] = [set()]
+        self._listeners: list[set[tuple[str, bool]]] = [set(), set()]
         self._overflowed: set[int] = set()
 
-    def listen(self, triggers: Iterable[str], prefix: bool = False) -> int:
+    def listen(self, triggers: Iterable[str], prefix: bool = False, on_arrival: bool = False) -> int:
         """The number of a listener for any of the triggers."""
         wanted = {(trigger, prefix) for trigger in triggers}
-        if wanted not in self._listeners[1:]:
+        if wanted not in self._listeners[_ON_ARRIVAL + 1 :]:
             self._listeners[_ANYONE] |= wanted
             self._listeners.append(wanted)
             self.matches = np.zeros((0, len(self._listeners)), np.int64)
-        return self._listeners.index(wanted, 1)
+        if on_arrival:
+            self._listeners[_ON_ARRIVAL] |= wanted
+        return self._listeners.index(wanted, _ON_ARRIVAL + 1)
+
+    def add_queues(self, *columns: int) -> None:
+        self.queue_columns = np.array([*self.queue_columns, *(c for c in columns if c >= 0)], np.int64)
 
     def wants(self, signal: str, listener: int = _ANYONE) -> bool:
         return any(_matches(trigger, signal, prefix) for trigger, prefix in self._listeners[listener])
@@ -79,6 +101,10 @@ class Mailbox(Struct):
     def _learn_names(self) -> None:
         listeners, new = range(len(self._listeners)), self.queues.names[len(self.matches) :]
         found = np.array([[self.wants(name, listener) for listener in listeners] for name in new], np.int64)
+        if self.values is not None:
+            self.symbols = np.concatenate(
+                [self.symbols[: len(self.matches)], list(map(self._texts.add, new))]
+            )
         self.matches = np.concatenate([self.matches, found.reshape(-1, len(listeners))])
 
     def _overflow(self, signal: int) -> None:
@@ -92,9 +118,10 @@ class Mailbox(Struct):
 
 @kernel(inline=True)
 def triggers(mailbox: Mailbox, signal: int, listener: int) -> bool:
-    if signal >= len(mailbox.matches):
+    name = signal & NAME_MASK
+    if name >= len(mailbox.matches):
         mailbox.learn_names()
-    return mailbox.matches[signal, listener] != 0  # type: ignore[no-any-return]
+    return mailbox.matches[name, listener] != 0  # type: ignore[no-any-return]
 
 
 @kernel("void(Mailbox, i8, i8, i8, b1)")
@@ -103,18 +130,86 @@ def append(mailbox: Mailbox, column: int, row: int, signal: int, repeats: bool) 
     entries, data = mailbox.queues.entries, mailbox.table.data
     queue = earlier = int(data[column, row])
     while not repeats and earlier:
-        if entries[earlier, LAST] == signal:
+        if (entries[earlier, LAST] ^ signal) & NAME_MASK == 0:
             return
         earlier = entries[earlier, SHORTER]
     if repeats and entries[queue, LENGTH] >= MAX_QUEUED:
-        mailbox.overflow(signal)
+        mailbox.overflow(signal & NAME_MASK)
     else:
         data[column, row] = extended(mailbox.queues, queue, signal)
 
 
-@kernel("void(Mailbox, i8, i8)")
-def post(mailbox: Mailbox, row: int, signal: int) -> None:
+@kernel("i8(Mailbox, SignalValues, i8, f8)")
+def tidy_values(mailbox: Mailbox, store: SignalValues, row: int, name: float) -> int:
+    """Free an agent's values that nothing waits with, and those of the handled `name`. Gives its first free ticket."""
+    data, entries, count = mailbox.table.data, mailbox.queues.entries, len(mailbox.ticket_columns)
+    for column in mailbox.queue_columns:
+        count += entries[int(data[column, row]), LENGTH]
+    tickets, count, highest = memory.empty(count, np.int64), 0, 0
+    for column in mailbox.ticket_columns:
+        tickets[count], count = int(data[column, row]), count + 1
+    for column in mailbox.queue_columns:
+        queue = int(data[column, row])
+        while queue:
+            tickets[count], queue, count = (
+                entries[queue, LAST] >> TICKET_SHIFT,
+                entries[queue, SHORTER],
+                count + 1,
+            )
+    for ticket in tickets:
+        highest = max(highest, ticket)
+    in_use, free = memory.zeros(highest + 1, np.bool_), 1
+    for ticket in tickets:
+        in_use[ticket] = True
+    v.free_entries(store, int(data[ID, row]) & (SLOTS - 1), data[ID, row], in_use, name)
+    while free <= highest and in_use[free]:
+        free += 1
+    return free
+
+
+@kernel("i8(Mailbox, i8, f8, f8[:, ::1])")
+def keep_values(mailbox: Mailbox, row: int, sender: float, values: Floats) -> int:
+    """Gives their ticket, which must be put in one of the agent's queues before it keeps any more."""
+    if mailbox.values is None or (sender == 0 and len(values) == 0):
+        return 0
+    entity, ticket = mailbox.table.data[ID, row], tidy_values(mailbox, mailbox.values, row, 0.0)
+    if sender:
+        v.put_one(mailbox.values, entity, float(ticket), v.SENDER, v.ENTITY_TAG, sender)
+    for place in range(len(values)):
+        v.put(mailbox.values, entity, float(ticket), values[place])
+    return ticket
+
+
+@kernel("void(Mailbox, SignalValues, i8, i8, i8)")
+def note_handled(mailbox: Mailbox, store: SignalValues, row: int, signal: int, listener: int) -> None:
+    """Make a signal that is still in a queue the latest. `listener` is that of a transition that it fires, or -1."""
+    if signal & NAME_MASK >= len(mailbox.matches):
+        mailbox.learn_names()
+    entity, name = mailbox.table.data[ID, row], mailbox.symbols[signal & NAME_MASK]
+    tidy_values(mailbox, store, row, name)
+    place = v.first_of(store, entity) if signal >> TICKET_SHIFT else 0
+    while place:
+        entry = store.entries[place]
+        if entry[v.HOLDER] == signal >> TICKET_SHIFT:
+            v.put(store, entity, -name, entry[v.KEY :])
+        place = int(entry[v.NEXT])
+    v.put_one(store, entity, v.LATEST, 0.0, v.TEXT_TAG, name)
+    if listener >= 0:
+        v.put_one(store, entity, v.FIRING, float(listener), v.TEXT_TAG, name)
+
+
+@kernel("void(SignalValues, f8, i8)")
+def recall_trigger(store: SignalValues, entity: float, listener: int) -> None:
+    """Make the signal that fired a transition the latest again."""
+    name = store.entries[v.find(store, entity, v.FIRING, float(listener)), v.X]
+    v.put_one(store, entity, v.LATEST, 0.0, v.TEXT_TAG, name)
+
+
+@kernel("void(Mailbox, i8, i8, f8, f8[:, ::1])")
+def post(mailbox: Mailbox, row: int, signal: int, sender: float, values: Floats) -> None:
+    """A signal that has its ticket already is given no sender and no values."""
     if triggers(mailbox, signal, _ANYONE):
+        signal |= keep_values(mailbox, row, sender, values) << TICKET_SHIFT
         append(mailbox, mailbox.inbox, row, signal, mailbox.keeps_repeats)
         if mailbox.table.wake_column >= 0:
             mailbox.table.data[mailbox.table.wake_column, row] = 0.0
@@ -127,6 +222,10 @@ def _open(mailbox: Mailbox, rows: Rows) -> None:
         if inbox[row] != 0:
             heard[row], inbox[row] = inbox[row], 0.0
             mailbox.hearing = True
+            if mailbox.values is not None:
+                for signal in signals_in(mailbox.queues, int(heard[row])):
+                    if triggers(mailbox, signal, _ON_ARRIVAL):
+                        note_handled(mailbox, mailbox.values, int(row), signal, -1)
 
 
 @kernel("void(Mailbox, u4[::1])")
@@ -159,68 +258,3 @@ def is_triggered(listener: Listener, rows: Rows, _: Floats) -> Floats:
             if not (queue and listener.oldest_only) and triggers(mailbox, signal, listener.number):
                 found[0, i] = 1.0
     return found  # type: ignore[no-any-return]
-
-
-class Outbox(Struct):
-    """The signals that nodes have sent, which reach the inboxes at the commit. A row is an id and a signal."""
-
-    directory: Directory
-    commit: Commit
-    queues: SignalQueues
-    mailboxes: Sequence[Mailbox]
-    places: IntVector  # By a table's number, that of its mailbox or -1.
-    sent: Matrix
-    used: WritableInt
-    grow: Annotated[Callable[[int], None], "void(i8)"]
-
-    def __init__(self, directory: Directory, commit: Commit) -> None:
-        self.directory, self.commit, self.queues, self.mailboxes = directory, commit, SignalQueues(), []
-        self.sent, self.grow = np.empty((16, 2)), self._grow
-        commit.deliver_signals, commit.signals_as_change = partial(_deliver_sent, self), self._as_change
-
-    def connect(self, mailboxes: Sequence[Mailbox]) -> None:
-        """Those of the kinds that listen for any signal."""
-        places = {mailbox.table: place for place, mailbox in enumerate(mailboxes)}
-        self.mailboxes = mailboxes
-        self.places = np.array([places.get(table, -1) for table in self.directory.tables], np.int64)
-
-    def deliver(self, ids: Floats, signal: str) -> None:
-        """At once. An entity that is named twice gets the signal once."""
-        if any(mailbox.wants(signal) for mailbox in self.mailboxes):
-            sent = np.empty((len(ids := np.unique(ids)), 2))
-            sent[:, 0], sent[:, 1] = ids, self.queues.number_of(signal)
-            _deliver(self, sent)
-
-    def _as_change(self) -> Callable[[], None]:
-        sent, self.used, self.commit.has_signals = self.sent[: self.used].copy(), 0, False
-        return partial(_deliver, self, sent)
-
-    def _grow(self, needed: int) -> None:
-        self.sent = np.concatenate([self.sent[: self.used], np.empty((2 * needed - self.used, 2))])
-
-
-@kernel("void(Outbox, f8[::1], i8)")
-def send(outbox: Outbox, ids: Floats, signal: int) -> None:
-    """An entity that is named twice gets the signal once."""
-    if outbox.used + len(ids) > len(outbox.sent):
-        outbox.grow(outbox.used + len(ids))
-    sent, used, last = outbox.sent, outbox.used, 0.0
-    for i in sorted_order(ids):
-        if ids[i] != last:
-            sent[used, 0], sent[used, 1], last = ids[i], signal, ids[i]
-            used += 1
-    outbox.used, outbox.commit.has_signals = used, used > 0
-
-
-@kernel("void(Outbox, f8[:, ::1])")
-def _deliver(outbox: Outbox, sent: Floats) -> None:
-    for i in range(len(sent)):
-        number, row = locate(outbox.directory, sent[i, 0])
-        if 0 <= number < len(outbox.places) and outbox.places[number] >= 0:
-            post(outbox.mailboxes[outbox.places[number]], row, int(sent[i, 1]))
-
-
-@kernel("void(Outbox)")
-def _deliver_sent(outbox: Outbox) -> None:
-    used, outbox.used, outbox.commit.has_signals = outbox.used, 0, False
-    _deliver(outbox, outbox.sent[:used])

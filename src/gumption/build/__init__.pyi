@@ -160,7 +160,7 @@ def pipeline(*children: Tree, **common: Unpack[Common]) -> Node:
 def pursue(target: Expression, /, *, look_ahead: Duration | Function | None = None, within: Expression | None = None,
     speed: Expression | None = None, **common: Unpack[Common]) -> Node:
     """Heads straight for where an entity is going to be."""
-def raise_(signal: str, /, **common: Unpack[Common]) -> Node:
+def raise_(signal: str, /, *, with_: Values | None = None, **common: Unpack[Common]) -> Node:
     """Has the enclosing chart handle a signal in this tick's chain."""
 def rate_limit(time: Duration | Function, /, run: Tree, **common: Unpack[Common]) -> Node:
     """Starts its child at most once in this time, and in between gives the child's last result."""
@@ -201,7 +201,7 @@ def sight(range: float | str, *, cone: float | str | None = None, build: Duratio
     fade: Duration | None = None) -> Sight:
     """Lets an entity see."""
 def signal(signal: str, /, *, to: Expression | None = None, after: Duration | Function | None = None,
-    **common: Unpack[Common]) -> Node:
+    with_: Values | None = None, **common: Unpack[Common]) -> Node:
     """Sends a signal, which arrives when its agent next thinks."""
 def slot(slot: str, /, *, tasks: Sequence[str] | None = None, **common: Unpack[Common]) -> Node:
     """In `htn`: the task that the game has put in the agent's slot of this name. An empty slot fails."""

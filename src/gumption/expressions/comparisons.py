@@ -18,7 +18,7 @@ class OperandCompiler(maps.KeyCompiler, Protocol):
     def where(self, condition: t.Term) -> OperandCompiler: ...
     def listed(self, node: ast.expr) -> Value | Items: ...
     def as_items(self, whole: Value | Items, node: ast.expr) -> Items: ...
-    def is_game_call(self, node: ast.expr) -> bool: ...
+    def is_untyped(self, node: ast.expr) -> bool: ...
 
 
 def comparison(compiler: OperandCompiler, node: ast.Compare) -> Value:
@@ -49,7 +49,7 @@ def _pair(compiler: OperandCompiler, first: ast.expr, second: ast.expr) -> tuple
 
 def _ambiguity(compiler: OperandCompiler, node: ast.expr) -> int:
     """How much the node's type depends on what it is compared with."""
-    if compiler.is_game_call(node):
+    if compiler.is_untyped(node):
         return 2
     bare = isinstance(node, ast.Name) and compiler.lookup(node.id) is None
     return int(bare or isinstance(node, ast.Constant | ast.List | ast.Tuple))
@@ -57,7 +57,7 @@ def _ambiguity(compiler: OperandCompiler, node: ast.expr) -> int:
 
 def _against(compiler: OperandCompiler, node: ast.expr, other: Type) -> Value:
     # A function that is compared with one name, or with an int, is free to give any other.
-    if other.is_text and compiler.is_game_call(node):
+    if other.is_text and compiler.is_untyped(node):
         other = TEXT
     return compiler.value(node, FLOAT if other.is_number else other)
 

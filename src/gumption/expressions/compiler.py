@@ -243,6 +243,8 @@ class Compiler(Generic[AnyLinker]):
         return isinstance(node, ast.Name) and node.id == name and self.lookup(name) is None
 
     def _attribute(self, node: ast.Attribute, expect: Type | None) -> Value | Items:
+        if self._reads_signal(node):
+            return self.linker.signal_value(self, node, expect)
         if self.is_given(node.value, "globals"):
             return access.global_value(self.linker, node.attr, self.expr.place(node))
         if self.is_given(node.value, "me") and node.attr in self.linker.layout.fields:
@@ -305,6 +307,10 @@ class Compiler(Generic[AnyLinker]):
     def _binop(self, node: ast.BinOp, expect: Type | None) -> Value:
         additive = isinstance(node.op, ast.Add | ast.Sub)
         wanted = expect if expect and (expect in (INT, UNKNOWN) or (expect.is_vector and additive)) else None
+        if additive and wanted is None and self._reads_signal(node.left):
+            right = self.value(node.right)
+            left = self.value(node.left, right.type if right.type.is_vector else None)
+            return operators.arithmetic(type(node.op), left, right)
         left = self.value(node.left, wanted)
         right = self.value(node.right, left.type if left.type.is_vector and additive else wanted)
         return operators.arithmetic(type(node.op), left, right)
@@ -324,7 +330,7 @@ class Compiler(Generic[AnyLinker]):
         test = self.truth(node.test)
         yes = self.where(test.holds).value(node.body, expect)
         like_yes = FLOAT if yes.type.is_number else None if yes.type.is_text else yes.type
-        if yes.type.is_text and self.is_game_call(node.orelse):
+        if yes.type.is_text and self.is_untyped(node.orelse):
             like_yes = TEXT
         no = self.where(test.ok & ~test.term).value(node.orelse, expect or like_yes)
         if UNKNOWN in (yes.type, no.type):
@@ -365,6 +371,19 @@ class Compiler(Generic[AnyLinker]):
             return None
         total = self.linker.functions[node.func.id].total
         return None if total is None else (total, node)
+
+    def is_untyped(self, node: ast.expr) -> bool:
+        """Whether it takes its type from the place in which it stands."""
+        return self.is_game_call(node) or self._reads_signal(node)
+
+    def _reads_signal(self, node: ast.expr) -> bool:
+        """A field or a game's function that is called `signal` comes first."""
+        match node:
+            case ast.Attribute(value=ast.Name(id="signal")):
+                return "signal" not in self.scope.names and "signal" not in self.linker.layout.fields
+            case ast.Attribute(value=ast.Call(func=ast.Name(id="signal")) as call):
+                return not self.is_game_call(call)
+        return False
 
     def is_game_call(self, node: ast.expr) -> bool:
         """A game's function beats a built-in one, so that a later release's new names break nothing."""

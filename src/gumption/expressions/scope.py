@@ -128,6 +128,9 @@ class Linker:
         self.requirements.append(Requirement(role, name, at))
         return True
 
+    def signal_value(self, compiler: Any, node: ast.Attribute, expect: Type | None) -> Value:
+        raise ExpressionError("only a kind's own expressions can read a signal")
+
     def need_tag(self, tag: str, at: Location) -> None:
         if not self.ask(("tag", tag), lambda known: tag in known.tags()):
             self.requirements.append(Requirement("tag", tag, at))

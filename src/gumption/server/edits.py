@@ -17,12 +17,12 @@ from gumption.core.errors import UsageError
 from gumption.core.handles import field_of, live_parts, members_of, object_column
 from gumption.core.table import Table, boxed
 from gumption.core.types import ENTITY, OBJECT, TEXT, Type
-from gumption.engine.commands.base import Command, Id, Ids
+from gumption.engine.commands.base import Command, Id, Ids, NamedValues
 from gumption.engine.commands.inputs import Despawn
 from gumption.native.arrays import Floats
 from gumption.server.columns import read_column, read_ids, read_value
 from gumption.server.errors import REFUSED, RpcError
-from gumption.server.ids import HostId, NamedGroup, no_entity
+from gumption.server.ids import HostId, NamedGroup, checked_id, no_entity
 from gumption.server.limits import Limits
 from gumption.server.worlds import ServedWorld
 from gumption.world.entity import Entity, Group
@@ -126,14 +126,18 @@ class Edits:
     def prepare(self, command: type[Command], params: Any) -> Callable[[], Any]:
         """Check a command now. The result performs it, by which time the entities that it names exist."""
         values = {name: getattr(params, name) for name in command.__struct_fields__}
-        groups, singles = _id_fields(command)
-        command(**values | dict.fromkeys(groups + singles)).arguments(self._state)
+        (groups, singles, mappings), named = _id_fields(command), list[Any]()
+        unresolved = {name: _with_entities(values[name], named.append) for name in mappings}
+        command(**values | dict.fromkeys(groups + singles) | unresolved).arguments(self._state)
+        if named:
+            self.members(named)
         many = {name: self.members(values[name]) for name in groups}
         one = {name: self.members([values[name]]).ids[0] for name in singles if values[name] is not None}
 
         def perform() -> Any:
             values.update({name: self._living(members) for name, members in many.items()})
             values.update({name: self._entity(id_) for name, id_ in one.items()})
+            values.update({name: _with_entities(values[name], self._entity) for name in mappings})
             return command(**values).perform(self._simulation)
 
         return perform
@@ -208,12 +212,19 @@ class Edits:
 
 
 @cache
-def _id_fields(command: type[Command]) -> tuple[list[str], list[str]]:
-    """The names of its `Ids` fields, and of its `Id` fields."""
+def _id_fields(command: type[Command]) -> list[list[str]]:
+    """The names of its `Ids` fields, of its `Id` fields and of its `NamedValues` fields."""
     fields = msgspec.structs.fields(command)
-    return [field.name for field in fields if field.type == Ids], [
-        field.name for field in fields if field.type == Id
-    ]
+    return [[field.name for field in fields if field.type == type_] for type_ in (Ids, Id, NamedValues)]
+
+
+def _with_entities(values: Mapping[str, Any], entity: Callable[[HostId], Any]) -> dict[str, Any]:
+    return {
+        key: entity(checked_id(value["entity"]))
+        if isinstance(value, dict) and value.keys() == {"entity"}
+        else value
+        for key, value in values.items()
+    }
 
 
 def _tables(group: Group) -> list[Table]:

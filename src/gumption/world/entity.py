@@ -109,9 +109,9 @@ class Entity(Handle):
         """Let its senses know who damaged it. No field changes until it next senses."""
         self._alone().hurt_by(source)
 
-    def signal(self, name: str) -> None:
-        """Send it a signal, which waits until it next thinks."""
-        self._alone().signal(name)
+    def signal(self, name: str, **values: Any) -> None:
+        """Send it a signal, which waits until it next thinks. Its brain reads a value as `signal.KEY`."""
+        self._alone().signal(name, **values)
 
     def despawn(self) -> None:
         """Halt its brain and remove it. During a tick, that happens when thinking has ended."""
@@ -199,8 +199,8 @@ class Group(Handles[Entity]):
     def despawn(self) -> None:
         inputs.Despawn(self._checked_ids()).perform(self._simulation)
 
-    def signal(self, name: str) -> None:
-        inputs.Signal(self._checked_ids(), name).perform(self._simulation)
+    def signal(self, name: str, **values: Any) -> None:
+        inputs.Signal(self._checked_ids(), name, values).perform(self._simulation)
 
     def hurt_by(self, source: Entity) -> None:
         inputs.Hurt(self._checked_ids(), source).perform(self._simulation)

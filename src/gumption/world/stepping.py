@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import Any, Literal
 
+import numpy as np
+
 from gumption.brains.public import Tracker
 from gumption.core.arguments import is_real, is_whole, require, require_count
 from gumption.core.clock import TICK_SLACK
 from gumption.core.events import Events
 from gumption.core.status import Status
 from gumption.engine.agents import locate_run
-from gumption.engine.commands.inputs import Finish, Noise, SetAttitude
+from gumption.engine.commands.inputs import Finish, Noise, SetAttitude, Signal
 from gumption.engine.commands.recorded import tracker_of
 from gumption.senses.attitudes import require_factions
 from gumption.world.base import WorldBase
@@ -45,6 +47,13 @@ class StepCalls(WorldBase):
         """How one faction regards another: `hostile`, `neutral` or `friendly`."""
         require_factions(of, towards)
         return self._simulation.surroundings.attitudes.get(of, towards)
+
+    def signal(self, name: str, **values: Any) -> None:
+        """Send a signal to every agent that listens for it."""
+        mailboxes = self._simulation.outbox.mailboxes
+        tables = [one.table for one in mailboxes if isinstance(name, str) and one.wants(name)]
+        ids = np.concatenate([np.empty(0), *(table.ids(table.live) for table in tables)])
+        Signal(ids, name, values).perform(self._simulation)
 
     def prepare(self) -> None:
         """Do the set-up that the first `step` would: check keys, lower brains, build the map. For a loading screen."""

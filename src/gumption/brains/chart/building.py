@@ -47,7 +47,7 @@ class TableBuilder:
     def __init__(self, context: NodeContext, columns: ChartColumns, parts: Mapping[Hook, Node]) -> None:
         self._context, self._columns, self._model = context, columns, columns.model
         self._chart, self._is_filled = ChartTables(mailbox=None), False
-        self._conditions = Conditions(context, self._model, self._chart)
+        self._conditions = Conditions(context, columns, self._chart)
         self._delays = {
             tr: ticks(context.below(f"{tr.name}.after").scope, tr.after) for tr in columns.after if tr.after
         }
@@ -66,6 +66,7 @@ class TableBuilder:
         self._listeners: dict[Transition, int] = {}
         if columns.signals >= 0 or columns.raised >= 0:
             self._chart.mailbox = mailbox = context.linker.use_mailbox()
+            mailbox.add_queues(columns.signals, columns.raised)
             mailbox.keeps_repeats |= columns.signals >= 0 and self._model.options["signals"] == "queued"
             prefix = self._model.options["match"] == "prefix"
             self._listeners = {tr: mailbox.listen(tr.signals, prefix) for tr in columns.ranked if tr.signals}

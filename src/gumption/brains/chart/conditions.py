@@ -13,6 +13,7 @@ from gumption.brains.chart.settings import MAX_STACK, SettingReader, read_settin
 from gumption.brains.chart.shared import SharedExpression
 from gumption.brains.chart.tables import NEXT, ChartTables, DoneTest, is_done
 from gumption.brains.context import NodeContext
+from gumption.brains.signal_reading import Trigger
 from gumption.brains.signals import Listener, is_triggered
 from gumption.core.status import FAILURE, SUCCESS
 from gumption.expressions import terms as t
@@ -41,13 +42,18 @@ READY, PENDING, UNTRIGGERED = VERDICTS.index("ready"), VERDICTS.index("PendingEx
 class Conditions:
     """The expressions of a chart's transitions and states."""
 
-    def __init__(self, context: NodeContext, model: ChartModel, chart: ChartTables) -> None:
+    def __init__(self, context: NodeContext, columns: ChartColumns, chart: ChartTables) -> None:
+        model, prefix = columns.model, columns.model.options["match"] == "prefix"
         self.when: dict[Transition, Term] = {}
         self.score: dict[Transition, Value] = {}
         self.least: dict[Transition, Value] = {}
         self.exit_when: dict[State, Term] = {}
         for transition in model.transitions:
             scope = context.below(transition.name).scope
+            if transition.signals:
+                context.linker.triggers[scope.node] = Trigger(
+                    transition.signals, prefix, columns.raised, columns.signals
+                )
             self.when[transition] = condition(scope, transition.when) if transition.when else t.TRUE
             if transition.score:
                 self.score[transition] = quantity(scope, transition.score, "a score")

@@ -19,6 +19,9 @@ from gumption.brains.chart.tables import (
     picked,
 )
 from gumption.brains.schedule.routine import run_routine
+from gumption.brains.signal_values import SignalValues
+from gumption.brains.signals import recall_trigger
+from gumption.core.layout import ID
 from gumption.core.rows import fill_rows
 from gumption.expressions.program import execute
 from gumption.native import memory
@@ -170,6 +173,23 @@ def _includes(chart: ChartTables, move: Ints, type_: int, subject: int) -> bool:
     return found
 
 
+@kernel("void(ChartTables, SignalValues, i8[::1], u4[::1], i8, i8)")
+def _recall_signal(
+    chart: ChartTables, store: SignalValues, move: Ints, rows: Rows, type_: int, subject: int
+) -> None:
+    """Where several regions move at once, a hook reads the signal of the transition that leads to it."""
+    for winner in m.winners_in(chart, move):
+        transition, leads = chart.transitions[winner], type_ == TRANSITION_FIRED and winner == subject
+        if type_ == EXITED:
+            leads = bits.has(transition.exits, subject)
+        for target in transition.targets[: len(transition.targets) if type_ == ENTERED else 0]:
+            leads |= max(target, subject) < chart.states[min(target, subject)].end
+        if leads and transition.listener >= 0:
+            for row in rows[move[m.START] : move[m.END]]:
+                recall_trigger(store, chart.table.data[ID, row], transition.listener)
+            return
+
+
 @kernel("void(ChartRunner, i8[:, ::1], u4[::1], i8, i8, i8)")
 def _visit(runner: ChartRunner, moves: Ints, rows: Rows, type_: int, subject: int, routine: int) -> None:
     """Record one state's or transition's events, and run its node once for the agents of all the moves."""
@@ -180,6 +200,9 @@ def _visit(runner: ChartRunner, moves: Ints, rows: Rows, type_: int, subject: in
         move = moves[number]
         if move[m.HAS_NODES] and _includes(chart, move, type_, subject):
             sharing[count], count = number, count + 1
+            mailbox = chart.mailbox
+            if routine >= 0 and move[m.WINNERS] > 1 and mailbox is not None and mailbox.values is not None:
+                _recall_signal(chart, mailbox.values, move, rows, type_, subject)
             for place in range(move[m.START], move[m.END]):
                 agents[total], total = rows[place], total + 1
     ordered = sorted_order(agents[: total if routine >= 0 else 0])

@@ -16,11 +16,14 @@ from gumption.brains.context import NodeContext
 from gumption.brains.linker import BrainLinker
 from gumption.brains.node import Node
 from gumption.brains.schedule.steps import RowSet, Steps
-from gumption.brains.signals import Mailbox, append
+from gumption.brains.signal_payload import WITH_KEY, Payload, values_for
+from gumption.brains.signal_queues import TICKET_SHIFT
+from gumption.brains.signals import Mailbox, append, keep_values
 from gumption.brains.spec import NodeType
 from gumption.core.errors import Problem, mistake, suggest
+from gumption.core.explanation import Explanation
 from gumption.core.grouping import grouped
-from gumption.core.layout import STATUS
+from gumption.core.layout import ID, STATUS
 from gumption.core.status import SUCCESS
 from gumption.core.table import Table
 from gumption.core.types import BOOL
@@ -47,12 +50,18 @@ class Raiser(Struct):
     mailbox: Mailbox
     column: int
     signal: int
+    payload: Payload
 
 
 @kernel("void(Raiser, u4[::1])")
 def _raise(raiser: Raiser, rows: Rows) -> None:
-    for row in rows:
-        append(raiser.mailbox, raiser.column, int(row), raiser.signal, True)
+    values, count = values_for(raiser.payload, rows), raiser.payload.count
+    data = raiser.mailbox.table.data
+    for i in range(len(rows)):
+        row = int(rows[i])
+        if data[STATUS, row] == SUCCESS:
+            ticket = keep_values(raiser.mailbox, row, data[ID, row], values[i * count : (i + 1) * count])
+            append(raiser.mailbox, raiser.column, row, raiser.signal | ticket << TICKET_SHIFT, True)
 
 
 class Raise(Node):
@@ -68,18 +77,30 @@ class Raise(Node):
         self._raising.used = True
         self._mailbox = context.linker.use_mailbox()
         self._signal = self._mailbox.queues.number_of(context.spec.value)
+        self._payload = Payload(context)
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
-        raiser = Raiser(mailbox=self._mailbox, column=self._raising.column, signal=self._signal)
+        raiser = Raiser(
+            mailbox=self._mailbox, column=self._raising.column, signal=self._signal, payload=self._payload
+        )
+        self._payload.assemble()
         steps.do(partial(_raise, raiser), rows)
-        steps.fill(STATUS, SUCCESS, rows)
+
+    def explain_now(self, rows: Rows) -> Explanation:
+        return self.explanation(facts=self._payload.facts(rows))
 
     @property
     def label(self) -> str:
         return f"raise {self.context.spec.value}"
 
 
-RAISE = NodeType("raise", Text(), "Has the enclosing chart handle a signal in this tick's chain.", Raise)
+RAISE = NodeType(
+    "raise",
+    Text(),
+    "Has the enclosing chart handle a signal in this tick's chain.",
+    Raise,
+    {"with": WITH_KEY},
+)
 
 
 class ActiveStates:

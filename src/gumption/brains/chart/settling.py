@@ -28,7 +28,7 @@ from gumption.brains.chart.tables import (
     situation_columns,
 )
 from gumption.brains.signal_queues import extended, signals_in
-from gumption.brains.signals import Mailbox, triggers
+from gumption.brains.signals import Mailbox, note_handled, triggers
 from gumption.core.grouping import grouped
 from gumption.core.rows import fill_rows, split
 from gumption.native import memory
@@ -112,6 +112,25 @@ def _signals_left(
     return left
 
 
+@kernel("void(ChartTables, Mailbox, u4[::1], i8, i8, i8[::1])")
+def _note_handled(
+    chart: ChartTables, mailbox: Mailbox, rows: Rows, queue: int, phase: int, winners: Ints
+) -> None:
+    """Let the hooks read the signals that are taken now. That of the best transition ends up as the latest."""
+    if mailbox.values is None:
+        return
+    signals = signals_in(mailbox.queues, queue)
+    for row in rows:
+        if phase == NEXT and len(winners) == 0:
+            note_handled(mailbox, mailbox.values, int(row), signals[0], -1)
+        for place in range(len(winners) - 1, -1, -1):
+            listener = chart.transitions[winners[place]].listener
+            for signal in signals[: len(signals) if listener >= 0 else 0]:
+                if triggers(mailbox, signal, listener):
+                    note_handled(mailbox, mailbox.values, int(row), signal, listener)
+                    break
+
+
 @kernel("void(ChartRunner, u4[::1], i8[::1], i8[::1], i8[:, ::1], u4[::1], i8[::1])")
 def _follow(
     runner: ChartRunner, rows: Rows, ranked: Ints, batch: Ints, moves: Ints, moved: Rows, used: Ints
@@ -133,6 +152,7 @@ def _follow(
     column = chart.raised if phase == NEXT and cell(data, chart.raised, row) else chart.signals
     consumes = (phase == NEXT or (phase == FIRST and not chart.queued)) and not (stopped and room == 0)
     if consumes and cell(data, column, row) and chart.mailbox is not None:
+        _note_handled(chart, chart.mailbox, rows, cell(data, column, row), phase, winners[:count])
         left = _signals_left(chart, chart.mailbox, cell(data, column, row), phase, ranked, winners[:count])
         fill_rows(data, column, float(left), rows)
     more = cell(data, chart.raised, row) != 0 or (chart.queued and cell(data, chart.signals, row) != 0)

@@ -145,9 +145,9 @@ class Switch(Branching):
 
 
 def _switched(context: NodeContext, cases: Sequence[Expr]) -> Value:
-    """A game's function is taken to give text if the cases are text."""
+    """A game's function, or a signal's value, is taken to give text if the cases are text."""
     expr = context.spec.value
-    is_call = expr.tree is not None and Compiler(context.scope, expr).is_game_call(expr.tree)
+    is_call = expr.tree is not None and Compiler(context.scope, expr).is_untyped(expr.tree)
     textual = is_call and any(isinstance(case.constant, str) for case in cases)
     return any_value(context.scope, expr, TEXT if textual else None)
 

@@ -22,6 +22,10 @@ Id = Annotated[Any, untyped("An entity's id.", "integer", "string")]
 Ids = Annotated[
     Any, untyped("Entities' ids: an array, a raw column or one id.", "array", "object", "integer", "string")
 ]
+NamedValues = Annotated[
+    dict[str, Any],
+    about('Values by name: numbers, booleans, strings, arrays of two or three numbers, or {"entity": ID}.'),
+]
 Point = Annotated[list[float], about("Two or three numbers.", min_length=2, max_length=3)]
 
 
@@ -34,6 +38,7 @@ class Command(Struct):
     frame_key  the name and description of the list that holds it in the server's `frame`, if any
 
     In the engine, an `Id` field holds an entity or None, and an `Ids` field the ids of living entities.
+    `NamedValues` holds entities as handles.
     """
 
     entry: ClassVar[str]

@@ -7,13 +7,14 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
+from gumption.brains.signal_values import MAX_VALUES, NO_VALUES, are_values, encode_values
 from gumption.core.codec import encode, encode_column
 from gumption.core.errors import UsageError
 from gumption.core.handles import Handle, address_of, field_of, object_column
 from gumption.core.state import State
 from gumption.core.types import ENTITY, FLOAT, OBJECT
 from gumption.engine import agents, plan_control
-from gumption.engine.commands.base import Command, Id, Ids, Point, about
+from gumption.engine.commands.base import Command, Id, Ids, NamedValues, Point, about
 from gumption.engine.commands.recorded import tracker_of
 from gumption.engine.simulation import Simulation
 from gumption.native.arrays import Floats, Rows
@@ -97,15 +98,22 @@ class Signal(GroupCommand):
     entry = method = "signal"
     frame_key = "signals", "Signals to send."
     name: Annotated[str, about("The signal's name.", min_length=1)]
+    values: NamedValues = {}  # noqa: RUF012  (msgspec copies it)
 
-    def arguments(self, state: State) -> tuple[Floats, str]:
+    def arguments(self, state: State) -> tuple[Any, ...]:
         if not isinstance(self.name, str) or not self.name:
             raise UsageError(f"a signal is a name, not {self.name!r}")
-        return self.ids, self.name
+        return (
+            (self.ids, self.name, encode_values(state, self.values)) if self.values else (self.ids, self.name)
+        )
 
     @staticmethod
-    def apply(simulation: Simulation, ids: Floats, name: str) -> None:
-        simulation.change(partial(simulation.outbox.deliver, ids, name), look=False)
+    def apply(simulation: Simulation, ids: Floats, name: str, values: Floats = NO_VALUES) -> None:
+        simulation.change(partial(simulation.outbox.deliver, ids, name, values), look=False)
+
+    @staticmethod
+    def is_valid(simulation: Simulation, ids: Floats, name: str, values: Floats = NO_VALUES) -> bool:
+        return are_values(values, simulation.state.symbols) and len(values) <= MAX_VALUES
 
 
 class Noise(Command):

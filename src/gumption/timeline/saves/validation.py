@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from gumption.brains import signal_values
 from gumption.core.layout import all_whole
 from gumption.core.state import State
 from gumption.core.symbols import Symbols
@@ -24,6 +25,8 @@ def require_sound(state: State) -> None:
         if len(table.live):
             _require_sound_rows(table, table.live, state.symbols)
     for name, values in state.extras.items():
+        if signal_values.is_valid(name, values, state):
+            continue
         if not (
             is_fog(name) or any(one.is_valid(name, values) for one in (stimuli, influence_layers, attitudes))
         ):
