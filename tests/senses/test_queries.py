@@ -129,6 +129,12 @@ def test_a_query_sees_the_agents_earlier_writes_and_its_lists():
     assert value_of("nearest(ore, where=likes[int(it.pos.x)] > 0)", ENTITY, before, likes=likes) == 2
 
 
+def test_a_query_reads_a_map_by_candidate():
+    liking = {"type": "map", "keys": "entity", "of": "float"}
+    before = [{"set": {"liking[nearest(ore, where=it.worth == 7)]": 2}}]
+    assert value_of("best(nearby(ore, 20), liking[it])", ENTITY, before, liking=liking) == 2
+
+
 def test_best_picks_from_a_list():
     assert value_of("best(known, -abs(it.worth - 6))", ENTITY, known={"type": "list", "of": "entity"}) == 1
 

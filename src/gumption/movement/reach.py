@@ -50,7 +50,7 @@ def are_reachable(reach: Reach, rows: Rows, given: Floats) -> Floats:
         marked, last = memory.mark(), first + 1
         while last < len(rows) and rows[last] == rows[first] and _is_same(places[0], first, places[0], last):
             last += 1
-        start = _fitted_start(reach, np.int64(rows[first]), places[0][first : first + 1])
+        start = _fitted_start(reach, np.int64(rows[first]), places[0][first : first + 1])  # type: ignore[arg-type]
         if len(start) and reach.roads is not None:
             _mark_by_roads(reach.world_map.kernels, reach.roads, start, goals[first:last], results[0][first:])
         elif len(start):

@@ -126,7 +126,9 @@ def _total(compiler: Compiler[SpatialLinker], name: str, call: ast.Call, node: a
         count, least, _ = query.least(each.ok, number(each, name) * sign)
         return Value(number_type(each), (least * sign,), query.ok & t.less(0.0, count))
     count, *sums = query.sums(each.ok, each.cells if each.type.is_vector else [number(each, name)])
-    total = replace(vector_of(sums) if each.type.is_vector else scalar(number_type(each), *sums), ok=query.ok)
+    total = replace(
+        vector_of(sums) if each.type.is_vector else scalar(number_type(each), sums[0]), ok=query.ok
+    )
     return total if name == "sum" else arithmetic(ast.Div, total, Value(FLOAT, (count,), t.less(0.0, count)))
 
 

@@ -88,7 +88,8 @@ class Query:
                 continue
             slope = 0.0
             if test.op in (op.LESS, op.LESS_EQUAL):
-                for side, other, sign in ((*test.args, -1.0), (*reversed(test.args), 1.0)):
+                low, high = test.args
+                for side, other, sign in ((low, high, -1.0), (high, low, 1.0)):
                     if side not in varying and not self._inputs_of(other):
                         slope = sign
             sieves.append(Sieve(test=self.candidates.program([test]), slope=slope))

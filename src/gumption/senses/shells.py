@@ -12,7 +12,7 @@ import numpy as np
 from gumption.core.table import SLOTS
 from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
-from gumption.senses.spatial import SpatialIndex
+from gumption.senses.spatial import SpatialIndex, filled_row
 from gumption.senses.spatial_kernels import Axis, _axes, _cell, _finite, _padded, _point, _squared_distance
 
 _ROOM_A_SQUARED_CELL = 12.0  # A circle with a radius of one cell holds about half as many points.
@@ -84,7 +84,8 @@ def next_shell(
         if not 0.0 < outer < limit or (spans_across and spans_down):
             outer, outer_slot = limit, math.inf
         reach = math.sqrt(_padded(outer))
-        for row in range(_cell(down, v - reach), _cell(down, v + reach) + 1):
+        row, bottom = filled_row(index, _cell(down, v - reach)), _cell(down, v + reach)
+        while row <= bottom:
             reach = math.sqrt(_padded(outer))
             i = np.int64(starts[row * columns + _cell(across, u - reach)])
             end = np.int64(starts[row * columns + _cell(across, u + reach) + 1])
@@ -101,5 +102,6 @@ def next_shell(
                         count >>= 1
                         _keep_nearest(squares, ids, count)
                         outer, outer_slot = squares[count - 1], slot_of(ids[count - 1])
+            row = filled_row(index, row + 1)
     bound[0], bound[1] = outer, outer_slot
     return count

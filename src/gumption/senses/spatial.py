@@ -103,7 +103,7 @@ def group_repeats(index: SpatialIndex) -> None:
             for i in range(0 if index.has_runs else index.size):
                 index.run_ends[i] = i + 1
             index.has_runs = True
-            _group_cell(index, np.int64(starts[cell]), np.int64(starts[cell + 1]))
+            _group_cell(index, np.int64(starts[cell]), np.int64(starts[cell + 1]))  # type: ignore[arg-type]
 
 
 @kernel("void(SpatialIndex, i8, i8)")
@@ -282,6 +282,18 @@ def nearest_within(index: SpatialIndex, queries: Floats, threads: int) -> Floats
     return ids
 
 
+@kernel
+def filled_row(index: SpatialIndex, row: int) -> int:
+    """The first row from this one on that holds a point, or one past the last."""
+    across, down = _axes(index.frame)
+    starts, columns, rows = index.starts, int(across[2]) + 1, int(down[2]) + 1
+    if row >= rows or starts[row * columns] < starts[(row + 1) * columns]:
+        return row
+    if starts[row * columns] == starts[rows * columns]:
+        return rows
+    return _cell(down, index.records[4 * np.int64(starts[row * columns]) + index.down])
+
+
 @kernel(inline=True)
 def _row_gap(down: Axis, v: float, home: int, row: int) -> float:
     """At most the distance from `v`, which lies in the row `home`, to any point of another row."""
@@ -306,10 +318,12 @@ def _find_nearest(start: int, stop: int, index: SpatialIndex, queries: Floats, o
         ring = 1
         searching = (radius >= 0.0) & _finite(centre)
         while searching:
-            for row in range(max(home - ring, 0), min(home + ring, int(down[2])) + 1):
+            row, bottom = max(home - ring, 0) - 1, min(home + ring, int(down[2]))
+            while row < bottom:
+                row = filled_row(index, row + 1) if has_runs else row + 1
                 gap = _row_gap(down, v, home, row)
                 room = _padded(best) - gap * gap
-                if room < 0.0:
+                if room < 0.0 or row > bottom:
                     continue
                 reach = math.sqrt(room)
                 left = max(_cell(across, u - reach), column - ring)
