@@ -31,7 +31,7 @@ NODE_FAMILIES = {
     "Movement": ("steering.md", ["brains.steering", "brains.leaves.move_to"]),
     "Combat": ("combat.md", ["brains.leaves.attack"]),
     "Senses": ("senses.md", ["brains.leaves.noise"]),
-    "Spawning": ("jobs.md#spawning", ["brains.leaves.spawn"]),
+    "Spawning": ("jobs.md#spawning", ["brains.spawn_nodes"]),
     "Spatial reasoning": ("spatial-reasoning.md", ["brains.positions"]),
 }
 FUNCTION_FAMILIES = {

@@ -13,12 +13,12 @@ from gumption.brains.leaves.emit import EMIT
 from gumption.brains.leaves.move_to import MOVE_TO
 from gumption.brains.leaves.noise import NOISE
 from gumption.brains.leaves.set_attitude import SET_ATTITUDE
-from gumption.brains.leaves.spawn import DESPAWN, SPAWN
 from gumption.brains.leaves.use import USE
 from gumption.brains.leaves.wait import WAIT
 from gumption.brains.leaves.write import ADD, APPEND, REMOVE, SET
 from gumption.brains.positions.node import FIND_POSITION
 from gumption.brains.signal_node import SIGNAL
+from gumption.brains.spawn_nodes import DESPAWN, SPAWN
 from gumption.brains.steering.approach import ARRIVE, CHASE, FACE, ORBIT, PURSUE, SEEK
 from gumption.brains.steering.escape import EVADE, FLEE
 from gumption.brains.steering.groups import FLOCK, FORMATION
