@@ -281,6 +281,14 @@ def test_claims_are_given_by_id():
     assert call("world.claims", world="ants") == [{"holder": 7, "entity": "oak", "amount": None, "of": None}]
 
 
+def test_brains_cannot_spawn_past_the_limit_of_entities():
+    call = guards(Limits(entities=9))
+    scenario = {"kinds": [{"kind": "ant", "brain": {"spawn": "ant"}}], "spawn": [{"kind": "ant"}]}
+    call("world.create", world="ants", scenario=scenario)
+    call("step", world="ants", ticks=8)
+    assert call("world.info", world="ants")["entities"] == 9
+
+
 def test_limits_name_themselves():
     limits = Limits(worlds=2, entities=4, snapshots=1, events=1, inflated_save_bytes=20_000)
     call = guards(limits)

@@ -115,3 +115,28 @@ def test_a_rollback_gives_the_same_ids_again():
     world.rollback(20)
     assert run() == first
     assert "spawn ore" in str(miners[0].why(tick=0))
+
+
+MINE = {"spawn": "ore", "with": {"by": "me"}}
+
+
+@pytest.mark.parametrize(
+    "brain",
+    [
+        {"utility": {"actions": [{"name": "mine", "when": "n < 2", "run": [MINE, {"add": {"n": 1}}]}]}},
+        {"htn": {**MINE, "when": "n < 2", "effects": {"n": "n + 1"}}},
+        {
+            "goap": {
+                "goals": [{"name": "rich", "want": "n >= 2"}],
+                "actions": [{"name": "mine", "run": MINE, "effects": {"n": "n + 1"}}],
+            }
+        },
+    ],
+)
+def test_any_technique_spawns_and_a_recording_plays_it(brain, tmp_path):
+    world = world_with(brain)
+    miner = world.spawn("miner")
+    with world.record(tmp_path / "mine.rec"):
+        world.step(9)
+    assert [ore.by for ore in world.entities("ore")] == [miner, miner]
+    assert gp.open_recording(tmp_path / "mine.rec").verify() == world.checksum()

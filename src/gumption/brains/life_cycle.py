@@ -93,6 +93,7 @@ class LifeCycle(Struct):
     recipes: Sequence[Recipe]
     spawns: Words  # Each is a header and the cells of its recipe's fields.
     coming: WritableInt
+    most: int  # How many entities of all kinds the nodes may bring a world to, or 0 for any number.
     despawns: Words  # Each is the entity, and the agent that asked.
     halt_and_remove: Annotated[Callable[[int, Rows], None], "void(i8, u4[::1])"]  # The simulation sets it.
 

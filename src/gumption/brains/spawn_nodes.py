@@ -55,6 +55,11 @@ def _spawn(spawner: Spawner, rows: Rows) -> None:
         spawner.limit - population.table.living - population.coming,
         SLOTS - next_slot_of(life.state.directory) - life.coming,
     )
+    if life.most:
+        left = life.most - life.coming
+        for number in range(len(life.populations)):
+            left -= life.populations[number].table.living
+        room = min(room, left)
     for i in range(len(rows)):
         data[STATUS, rows[i]] = FAILURE
         refused |= computed[0, i] != 0 and room <= 0
@@ -130,6 +135,8 @@ class Spawn(Node):
         if not self._has_warned:
             self._has_warned = True
             message = f"this `spawn` fails whenever there are {self._limit:,} of the kind {self._kind}"
+            if most := self.context.host.life_cycle.most:
+                message += f", or the server's limit of {most:,} entities in all"
             log.error(
                 "%s", Problem(self.context.spec.at, message, "If so many are meant, give it a `limit`.")
             )

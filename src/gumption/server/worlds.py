@@ -55,6 +55,7 @@ class Worlds:
     def add(self, name: str, world: World, replace: bool = False) -> ServedWorld:
         with self._lock:
             self.require_room(name, replace)
+            control_of(world).simulation.life_cycle.most = min(self._limits.entities, 2**53)
             served = self._served[name] = ServedWorld(world)
         return served
 
