@@ -26,6 +26,7 @@ WORKLOADS = [
     "crowd_quality",
     "stealth",
     "skirmish",
+    "colony",
     "rollback",
     "reload",
     "path",

@@ -17,6 +17,7 @@ RUNS = {
     "stealth": [(1500, {}), (40, {"guard": 1000})],
     "crowd": [(600, {}), (20, {"from_west": 1500, "from_east": 1500})],
     "skirmish": [(20, {}), (500, SMALL_ARMIES)],
+    "colony": [(1000, {})],
     "village": [(150, {})],
 }
 

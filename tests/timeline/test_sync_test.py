@@ -10,6 +10,7 @@ from gumption.demos import scenarios
 GUARD = {"kind": "guard", "fields": {"hp": 0, "mood": "calm"}, "brain": {"do": "act"}}
 CASTS = {
     "village": {"villager": 100},
+    "colony": {"colonist": 20, "miner": 5, "mason": 5, "stone": 100, "food": 100},
     "skirmish": {"blue_infantry": 24, "red_infantry": 24, "blue_cavalry": 8, "red_cavalry": 8},
 }
 

@@ -83,7 +83,7 @@ _VALUE_NAMES = {
     "raise": "signal", "repeat": "times", "retry": "times", "signal": "signal", "slot": "slot",
     "spawn": "kind", "despawn": "entity",
     "switch": "value", "until": "ending", "use": "task", "wander": "distance", "written": "field",
-    "set_attitude": "attitude",
+    "set_attitude": "attitude", "set_terrain": "terrain",
 }  # fmt: skip
 _POSITIONAL_OPTIONS = ("run", "then")
 _CONDITIONS = {

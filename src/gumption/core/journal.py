@@ -65,6 +65,10 @@ class Journal:
     def note_write(self, table: Table, field: str, rows: Rows | int) -> None:
         pass
 
+    def edit_map(self, edit: Callable[[], None]) -> None:
+        """Make an edit that is not the game's. It is not recorded, since playing the tick makes it again."""
+        edit()
+
     def rebase(self) -> None:
         """The state or the definitions have been replaced."""
 
@@ -142,6 +146,12 @@ class JournalWriter(Journal):
     def note_write(self, table: Table, field: str, rows: Rows | int) -> None:
         if self._game_has_control:
             self._written.setdefault((table, field), []).append(rows)
+
+    def edit_map(self, edit: Callable[[], None]) -> None:
+        is_current = self._map_edits() is self._edits
+        edit()
+        if is_current:
+            self._edits = self._map_edits()
 
     def _flush(self) -> None:
         """Only the last value of a cell matters, so written cells are read when control passes."""
