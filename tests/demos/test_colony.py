@@ -41,7 +41,7 @@ def built(world):
 
 def check(world, expected):
     assert totals(world) == expected, f"on tick {world.tick}"
-    walls = np.argwhere(world.map.terrain_cells == world.map.terrains.index("wall"))[:, ::-1]
+    walls = np.argwhere(world.map.terrain_cells == list(world.map.terrains).index("wall"))[:, ::-1]
     assert sorted(walls.tolist()) == sorted(built(world).astype(int).tolist())
 
 
@@ -62,14 +62,13 @@ class Day:
             logging.getLogger("gumption").removeHandler(handler)
 
     def note(self, events):
-        self.types.update(events.counts())
+        self.types.update(event.type for event in events)
         for event in events.of("emitted"):
             self.done[event.name] += 1
             if event.name == "mined" and event.entity.on_duty:
                 self.shifts_at_work.add((int(self.world.globals.hour), event.entity.shift))
-        self.dropped += sum(
-            one.name != "raider" and one.target.hp <= 0 for one in events.of("spawned") if one.target
-        )
+        fallen = {event.entity for event in events.of("despawned")}
+        self.dropped += sum(event.target in fallen for event in events.of("spawned"))
 
 
 @pytest.fixture(scope="module")
@@ -122,6 +121,14 @@ def test_a_hauler_says_what_it_holds():
     held = {claim.entity.kind: claim for claim in world.claims(holder=hauler)}
     assert held.keys() in ({"stone", "stone_pile"}, {"food", "larder"})
     assert all(str(claim.entity.id) in str(hauler.why()) for claim in held.values())
+
+
+def test_why_leaves_out_a_query_that_was_skipped():
+    world = gp.load_scenario(FILE, counts=SCARCE)
+    world.step()
+    fed = next(one for one in world.entities("colonist") if one.hunger < 50)
+    (line,) = (line for line in str(fed.why()).splitlines() if "when hunger > 50" in line)
+    assert "(hunger = " in line and "None" not in line
 
 
 def test_nothing_is_lost_across_saves_and_rollbacks(caplog):

@@ -26,7 +26,7 @@ def test_the_cell_changes_once_everyone_has_thought():
 
 
 def test_a_point_off_the_map_or_without_a_value_fails_for_that_agent_alone():
-    world = yard([{"set_terrain": "mud", "at": "other.spot / other.builds"}, {"emit": "done"}])
+    world = yard([{"set_terrain": "mud", "at": "other.spot / int(other.builds)"}, {"emit": "done"}])
     masons = world.spawn_many("mason", 5)
     masons["spot"] = [(5.5, 1), (1.5, 0.5), (-1e300, 1), (1, 1), (1, 1)]
     masons[3].builds = False

@@ -31,7 +31,7 @@ def verdict_on(context: NodeContext, condition: t.Term, rows: Rows) -> str:
 
 
 def fields_in(context: NodeContext, expr: Expr, rows: Rows) -> dict[str, object]:
-    """The present values of the agent's fields that an expression names, and of its queries."""
+    """The present values of the agent's fields that an expression names, and of the queries that it reaches."""
     fields, given = context.linker.layout.fields, context.scope.names
     nodes = list(ast.walk(expr.tree or ast.Constant(0)))
     names = [node.id for node in nodes if isinstance(node, ast.Name)]
@@ -41,8 +41,10 @@ def fields_in(context: NodeContext, expr: Expr, rows: Rows) -> dict[str, object]
         if name in given or name in fields
     }
     for node in nodes:
-        found = context.linker.queries.get((context.scope.node, node))
-        if found is not None and all(term.op != op.INPUT for term in t.walk(found.terms)):
+        found, reached = context.linker.queries.get((context.scope.node, node), (None, t.FALSE))
+        if found is None or any(term.op == op.INPUT for term in t.walk([*found.terms, reached])):
+            continue
+        if probe(context, Value(BOOL, (reached,)), rows):
             shown[ast.unparse(node)] = found
     return {name: probe(context, value, rows) for name, value in shown.items()}
 

@@ -13,6 +13,7 @@ from gumption.brains.leaves.emit import EMIT
 from gumption.brains.leaves.move_to import MOVE_TO
 from gumption.brains.leaves.noise import NOISE
 from gumption.brains.leaves.set_attitude import SET_ATTITUDE
+from gumption.brains.leaves.set_terrain import SET_TERRAIN
 from gumption.brains.leaves.use import USE
 from gumption.brains.leaves.wait import WAIT
 from gumption.brains.leaves.write import ADD, APPEND, REMOVE, SET

@@ -195,6 +195,8 @@ def sequence(*children: Tree, reactive: bool | None = None, yields: bool | None 
 def set_attitude(attitude: Literal["hostile", "neutral", "friendly"], /, *, towards: Expression,
     of: Expression | None = None, mutual: bool | None = None, **common: Unpack[Common]) -> Node:
     """Sets the attitude between two factions, once everyone has thought. It fails if either is missing."""
+def set_terrain(terrain: str, /, *, at: Expression | None = None, **common: Unpack[Common]) -> Node:
+    """Gives a cell of the grid this terrain, once everyone has thought. It fails if the point is off the map."""
 def share(range: float | None = None, *, delay: Duration | None = None) -> Share:
     """Shares sightings in a squad."""
 def sight(range: float | str, *, cone: float | str | None = None, build: Duration | None = None,

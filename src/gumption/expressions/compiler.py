@@ -360,7 +360,7 @@ class Compiler(Generic[AnyLinker]):
         is_query = found is not None or keywords or function.name in ("best", "reachable")
         result = found or function.build(self, *node.args, **keywords)
         if is_query and isinstance(result, Value):
-            self.linker.queries[self.scope.node, node] = result
+            self.linker.queries[self.scope.node, node] = result, self.reached
         return result
 
     def _source_of(self, node: ast.expr) -> tuple[Callable[..., Value | None], ast.Call] | None:

@@ -36,6 +36,7 @@ from gumption.senses.tuning import Tuning, attitude_to, padded, point_in, square
 
 _EDGE = 1e-12  # So that an entity at just the running speed is running, however that rounds.
 _NANOSECONDS_A_TARGET = 8.0
+_ANY_FACTION = -1.0
 
 
 class Targets(Struct):
@@ -45,6 +46,7 @@ class Targets(Struct):
     order: Buffer
     reach: WritableFloat
     version: WritableInt  # Of the view that entities were listed from, or -1.
+    onlookers: WritableFloat  # The faction that they were listed for.
 
     def __init__(self, reach: float) -> None:
         self.rows, self.order, self.reach, self.version = Buffer(TARGET_WIDTH), Buffer(1), reach, -1
@@ -108,9 +110,23 @@ def _column(rows: Floats, part: int) -> Floats:
 
 
 @kernel
-def _may_notice(my: Tuning, faction: float) -> bool:
+def _common_faction(my: Tuning, data: Floats, rows: Rows) -> float:
+    """Without attitudes between factions it makes no difference, and kinds of any faction share a list."""
+    if my.pairs.used == 0 or my.faction < 0:
+        return _ANY_FACTION
+    factions = data[my.faction]
+    for row in rows:
+        if factions[row] != factions[rows[0]]:
+            return _ANY_FACTION
+    return float(factions[rows[0]])
+
+
+@kernel
+def _may_notice(my: Tuning, faction: float, onlookers: float) -> bool:
     """The attitude to a faction that the kind does not list depends on who looks."""
     listed, pairs = my.attitudes, in_use(my.pairs)
+    if onlookers != _ANY_FACTION:
+        return faction != 0.0 and my.notices >> attitude_to(listed, pairs, faction, onlookers) & 1 != 0
     either = 1 << attitude_to(listed, pairs, faction, 0.0) | 1 << attitude_to(listed, pairs, faction, faction)
     for i in range(first_pair(pairs, faction, 0.0), len(pairs)):
         if pairs[i, TOWARDS] != faction:
@@ -124,24 +140,24 @@ def list_targets(targets: Targets, view: View, my: Tuning, data: Floats, rows: R
     """List the entities that these agents might notice: by faction, or for having provoked one of them."""
     seen = view.data
     ids, factions = seen[my.seen_id], seen[my.seen_faction + 1]
-    provokers = memory.empty(0, np.bool_)
+    provokers, onlookers = memory.empty(0, np.bool_), _common_faction(my, data, rows)
     for slot in range(my.memory, my.memory + my.slots * SLOT_WIDTH, SLOT_WIDTH):
         provoked = data[slot + PROVOKED]
         for row in rows:
             if provoked[row] != 0.0 and data[slot + WHO, row] != 0.0:
                 other = view_slot(seen, data[slot + WHO, row])
-                if not _may_notice(my, factions[other]):
+                if not _may_notice(my, factions[other], onlookers):
                     if len(provokers) == 0:
                         provokers = memory.zeros(len(ids), np.bool_)
                     provokers[other] = True
-    if len(provokers) == 0 and targets.version == view.version:
+    if len(provokers) == 0 and targets.version == view.version and targets.onlookers == onlookers:
         return
     chosen, count, latest, wanted = memory.empty(len(ids), np.uint32), 0, 0.0, False
     pos, dimensions = my.seen_pos + 1, my.dimensions
     for i in range(len(ids)):
         if factions[i] != latest:
             latest = factions[i]
-            wanted = _may_notice(my, latest)
+            wanted = _may_notice(my, latest, onlookers)
         if wanted or (len(provokers) and provokers[i]):
             place = point_in(seen, pos, i, dimensions)
             chosen[np.uint64(count)] = i
@@ -150,7 +166,7 @@ def list_targets(targets: Targets, view: View, my: Tuning, data: Floats, rows: R
     ordered = in_bands(targets.order, u, v, chosen[:count], my.reach, view.threads)
     out = resized(targets.rows, count)
     share(_describe, slice_count(view.threads, count, _NANOSECONDS_A_TARGET), count, my, seen, ordered, out)
-    targets.version = -1 if len(provokers) else view.version
+    targets.version, targets.onlookers = -1 if len(provokers) else view.version, onlookers
 
 
 @kernel("void(i8, i8, Tuning, f8[:, ::1], u4[::1], f8[:, ::1])")

@@ -29,6 +29,8 @@ _WHITE = (255, 255, 255)
 
 # Past these numbers a detail would hide more than it shows.
 _MOST_LABELS, _MOST_PATHS, _MOST_CONES = 40, 100, 600
+# Where more than this many look at one place, their cones are drawn fainter.
+_MOST_OVERLAPS = 6
 # The radius in pixels from which there is room to show a facing.
 _DETAILED = 3.0
 _FARTHEST = 1e12
@@ -97,6 +99,9 @@ class Renderer:
         self._painter = None if world.map is None else MapPainter(world.map, size, ground)
         self._map_legend = self._painter.legend() if self._painter else []
         self._kind_count = len(world.kinds)
+        tables = view_of(world).tables
+        inherited = {tag for name, table in tables.items() for tag in table.tags if tag != name}
+        self._mere_parents = {name for name in inherited & tables.keys() if not len(tables[name].live)}
         self._box: Floats | None = None
         self._map_images: dict[float | None, tuple[Floats, Canvas]] = {}
 
@@ -126,7 +131,7 @@ class Renderer:
         # The fog shows what is seen, and cones would cover it.
         if self._fog is None and sum(kind.count for kind in sighted) <= _MOST_CONES:
             for kind in sighted:
-                _draw_cones(canvas, kind)
+                _draw_cones(canvas, kind, np.concatenate([one.positions for one in sighted]))
         for kind, colour in zip(everyone, colours, strict=True):
             if 0 < kind.count <= _MOST_PATHS:
                 for path in kind.paths().values():
@@ -164,6 +169,7 @@ class Renderer:
         entries = [
             LegendEntry(kind.name, f"{kind.count:,}", colour, "disc" if kind.moves else "square")
             for kind, colour in zip(kinds[: self._kind_count], colours, strict=False)
+            if kind.name not in self._mere_parents
         ]
         if self._fog is None and any(kind.sees for kind in kinds[: self._kind_count]):
             legend = {"unaware": CALM, "suspicious": SUSPICIOUS, "aware": ALERT}
@@ -200,14 +206,17 @@ def _radius(kind: KindView, canvas: Canvas, least: float) -> float:
     return max(kind.radius * canvas.scale, min(max(0.6 * least, 1.25), _DETAILED) if kind.radius else least)
 
 
-def _draw_cones(canvas: Canvas, kind: KindView) -> None:
+def _draw_cones(canvas: Canvas, kind: KindView, eyes: Floats) -> None:
     awareness, cones = np.nan_to_num(kind.awareness()).clip(0, 1), kind.cones(canvas.diagonal)
     # All-round sight is drawn fainter, or it would hide the narrower cones.
-    weight = 0.3 if kind.sight_cone > 270 else 1.0
+    weights = np.full(kind.count, 0.3 if kind.sight_cone > 270 else 1.0)
+    with np.errstate(all="ignore"):
+        gaps = np.linalg.norm(kind.positions[:, None] - eyes, axis=2)
+    weights *= _MOST_OVERLAPS / np.maximum((gaps <= kind.sight_range).sum(axis=1), _MOST_OVERLAPS)
     colours = awareness_colours(awareness)
     for i in np.argsort(awareness, kind="stable"):
-        red, green, blue = colours[i]
-        opacity = round(weight * (80 - 25 * awareness[i]))
+        (red, green, blue), weight = colours[i], weights[i]
+        opacity = max(round(weight * (80 - 25 * awareness[i])), 1)
         canvas.polygon(cones[i], (red, green, blue, opacity), (red, green, blue, round(170 * weight)))
 
 
