@@ -1,11 +1,11 @@
 from functools import partial
 
 import pytest
+from gumption.inspector.tuning import Tuning
 
 import gumption as gp
 from gumption import build as b
 from gumption.inspector.tunables import tunables
-from gumption.inspector.tuning import Tuning
 
 GAME = """
 from gumption import build as b

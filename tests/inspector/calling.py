@@ -17,7 +17,9 @@ def caller(url):
     def call(method, /, **params):
         name = method if "." in method or method == "shutdown" else f"inspect.{method}"
         body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": name, "params": params}).encode()
-        request = urllib.request.Request(f"{url}rpc", body, {"Content-Type": "application/json"})
+        request = urllib.request.Request(
+            f"{url.partition('#')[0]}rpc", body, {"Content-Type": "application/json"}
+        )
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as reply:
             answer = json.load(reply)
         if "error" in answer:

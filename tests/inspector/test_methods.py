@@ -215,19 +215,6 @@ def test_a_bad_value_changes_nothing(served, home, label, value):
     assert call("status") == before
 
 
-def test_tuning_lasts_until_its_own_file_is_saved(served, home):
-    call = served(home)
-    tune(call, "nap · priority", 0.1)
-    home.write_text(home.read_text() + "globals: {rain: 0}\nsede: 1\n")
-    until(lambda: call("status")["problems"])
-    home.write_text(home.read_text().replace("sede: 1\n", ""))
-    until(lambda: not call("status")["problems"])
-    assert choice(call) == "eat"
-    (home.parent / "cat.yaml").write_text(CAT.replace("nap", "doze"))
-    until(lambda: not call("status")["edits"])
-    assert choice(call) == "doze"
-
-
 def test_a_scenario_with_a_mistake_is_served_and_loads_once_mended(served, home):
     (home.parent / "cat.yaml").write_text(CAT.replace("input: hunger", "input: hunge"))
     call = served(home)

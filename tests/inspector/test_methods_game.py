@@ -105,7 +105,7 @@ def test_a_definition_without_a_file_can_be_tuned(world):
         call = caller(inspector.url)
         (tunable,) = call("brain", kind="dog")["tunables"]
         edit = call("tune", kind="dog", id=tunable["id"], value=10)["edit"]
-        assert edit["after"] == "brain[0].add.barks = 10"
+        assert edit["after"].strip() == "- add: {barks: 10}"
         with pytest.raises(Refused, match="cannot be rewound"):
             call("rewind", tick=0)
         world.step()

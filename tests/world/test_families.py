@@ -2,12 +2,12 @@ import itertools
 
 import jsonschema
 import pytest
+from gumption.inspector.tuning import Tuning
 
 import gumption as gp
 from gumption import build as b
 from gumption.engine.definitions.schema import json_schema
 from gumption.inspector.tunables import tunables
-from gumption.inspector.tuning import Tuning
 from gumption.world.checking import check_file
 from gumption.world.view import view_of
 

@@ -19,6 +19,7 @@ from gumption.core.errors import UsageError, suggest
 from gumption.demos import scenarios
 from gumption.inspector.inspector import Inspector
 from gumption.inspector.recording import RecordingSession
+from gumption.inspector.saving import Saving
 from gumption.inspector.scenario import ScenarioSession
 from gumption.inspector.session import RealTimeSession
 from gumption.timeline.recordings.file import is_recording
@@ -44,9 +45,10 @@ def inspect(
             "--history", min=0, metavar="N", help="Ticks to keep: two minutes, or less for a crowd."
         ),
     ] = None,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Never write the edits to files.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Watch, rewind, question and tune a scenario or a recording in the browser."""
+    """Watch, rewind, question and edit a scenario or a recording in the browser."""
     path, counts, stdout = _path_of(what), options.parse_counts(count), sys.stdout
 
     def setup(world: World) -> None:
@@ -63,6 +65,8 @@ def inspect(
     with redirect_stdout(sys.stderr):
         if not is_recording(path):
             session = ScenarioSession(path, load, history)
+            if not read_only:
+                session.saving = Saving(None)
         elif plugin or counts or seed is not None or history is not None:
             raise typer.BadParameter("a recording takes no --plugin, --count, --seed or --history")
         else:
@@ -76,7 +80,8 @@ def inspect(
             suppress(KeyboardInterrupt),
         ):
             session.start()
-            data = json.dumps({"ok": True, "url": page.url, "port": page.port}, separators=(",", ":"))
+            addresses = {"url": page.url.partition("#")[0], "port": page.port, "page": page.url}
+            data = json.dumps({"ok": True, **addresses}, separators=(",", ":"))
             print_text(data if as_json else f"Inspecting {session.title} at {page.url}", stdout)
             stdout.flush()
             while not stopped.wait(0.2):  # On Windows, Ctrl+C does not end a wait.

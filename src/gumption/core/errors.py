@@ -41,6 +41,7 @@ class Location:
     column: int = 0
     length: int = 1
     trail: str = ""
+    extent: int = field(default=0, compare=False, repr=False)  # The length of the value over all its lines.
 
     def __str__(self) -> str:
         if self.line:

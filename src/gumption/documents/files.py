@@ -140,6 +140,12 @@ def read_bytes(path: Path, at: Location, limit: int) -> bytes:
     return data
 
 
+def in_memory(path: Path) -> bytes | None:
+    """What would be read in place of the file on the disk, if anything."""
+    access = _access.get()
+    return (access.extras or {}).get(path.as_posix()) if access.copies is None else _copy_of(path)
+
+
 def _copy_of(path: Path) -> bytes | None:
     copies, key = _access.get().copies or {}, path.as_posix()
     if key in copies:

@@ -36,7 +36,9 @@ class Reader:
         start = min(start, len(self.text))
         line = bisect_right(self._starts, start)
         length = min(end, self._starts[line] - 1) - start
-        return Location(self.source, line, start - self._starts[line - 1] + 1, max(length, 1))
+        return Location(
+            self.source, line, start - self._starts[line - 1] + 1, max(length, 1), "", max(end - start, 0)
+        )
 
     def error(self, at: Location, message: str, hint: str) -> DefinitionError:
         """A mistake that stops the reading, together with those found before it."""

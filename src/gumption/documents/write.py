@@ -28,7 +28,7 @@ def dump(structure: Any, syntax: str) -> str:
     value = from_python(structure).plain()
     if syntax == "json":
         return _json(value, "", 0) + "\n"
-    return "\n".join(_yaml_block(value, "") if _has_items(value) else [_yaml_inline(value)]) + "\n"
+    return "\n".join(_yaml_block(value, "") if _has_items(value) else [inline(value)]) + "\n"
 
 
 def _has_items(value: Any) -> bool:
@@ -66,13 +66,13 @@ def _json_scalar(value: Any) -> str:
 
 def _yaml_block(value: Any, indent: str) -> Iterator[str]:
     for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-        label = _yaml_inline(key) + ":" if isinstance(key, str) else "-"
+        label = inline(key) + ":" if isinstance(key, str) else "-"
         if len(label) > _LONGEST_SIMPLE_KEY:
             yield f"{indent}? {label[:-1]}"
             label = ":"
         if not _has_items(item):
-            yield f"{indent}{label} {_yaml_inline(item)}"
-        elif _is_leaf(item) and len(line := f"{indent}{label} {_yaml_inline(item)}") <= _WIDTH:
+            yield f"{indent}{label} {inline(item)}"
+        elif _is_leaf(item) and len(line := f"{indent}{label} {inline(item)}") <= _WIDTH:
             yield line
         else:
             lines = _yaml_block(item, indent + "  ")
@@ -80,12 +80,13 @@ def _yaml_block(value: Any, indent: str) -> Iterator[str]:
             yield from lines
 
 
-def _yaml_inline(value: Any, in_flow: bool = False) -> str:
+def inline(value: Any, in_flow: bool = False) -> str:
+    """YAML on one line. With `in_flow`, it may stand between brackets."""
     if isinstance(value, dict):
-        entries = (f"{_yaml_inline(key, True)}: {_yaml_inline(item, True)}" for key, item in value.items())
+        entries = (f"{inline(key, True)}: {inline(item, True)}" for key, item in value.items())
         return "{" + ", ".join(entries) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(_yaml_inline(item, True) for item in value) + "]"
+        return "[" + ", ".join(inline(item, True) for item in value) + "]"
     if isinstance(value, float) and not math.isfinite(value):
         return repr(value).replace("inf", ".inf").replace("nan", ".nan")
     if not isinstance(value, str):

@@ -14,8 +14,12 @@ from gumption.core.layout import Layout
 from gumption.core.table import Table
 from gumption.documents import files
 from gumption.documents.doc import Doc
+from gumption.documents.merging import text_of
+from gumption.documents.read import parse_document
+from gumption.documents.text import MAX_BYTES
 from gumption.engine.definitions import reload_report, requirements
 from gumption.engine.definitions.catalog import Catalog
+from gumption.engine.definitions.drafts import STRUCTURE, Draft
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.loads import SETUP_KEYS, Load
 from gumption.engine.definitions.reading import Definition, category, new_reading, opened
@@ -40,11 +44,56 @@ def stamps_of(paths: Iterable[Path]) -> Stamps:
 
 
 def reload(simulation: Simulation, definition: Definition | Doc | None) -> reload_report.ReloadReport:
-    old, reader = simulation.definitions.catalog, _Reader()
+    reader = _Reader()
+    try:
+        return _reload(simulation, definition, reader)
+    except DefinitionError:
+        if not reader.has_merged:
+            raise
+    # The files may be right as they are, and wrong only together with the unsaved edits.
+    return _reload(simulation, definition, _Reader(merges=False))
+
+
+def _reload(
+    simulation: Simulation, definition: Definition | Doc | None, reader: _Reader
+) -> reload_report.ReloadReport:
+    old = simulation.definitions.catalog
     if definition is None:
         loads = [reader.again(load) if load.paths else load for load in old.sources]
     else:
         loads = _revised(old.sources, definition, reader)
+    return _adopt(simulation, loads, reader)
+
+
+def redraft(simulation: Simulation, edited: Load, name: str, draft: Draft) -> reload_report.ReloadReport:
+    """Run on a draft of one of a load's documents. Every other file stays as it was loaded."""
+    reader, loads = _Reader(), []
+    sources = simulation.definitions.catalog.sources
+    known = {key: data for load in sources for key, data in load.contents.items()}
+    is_edited = text_of(draft.data) != draft.unedited and draft.data != draft.on_disk
+    for load in sources:
+        names = [name] if load is edited else []
+        if name != STRUCTURE and edited.folder is not None:
+            file = files.identity(edited.folder / name)
+            paths = zip(load.contents, load.paths, strict=False)
+            names += [key for key, path in paths if files.identity(path) == file]
+        if not names:
+            loads.append(load)
+            continue
+        drafts = {key: one for key, one in load.drafts.items() if key not in names}
+        drafts |= dict.fromkeys(names if is_edited else (), draft)
+        contents = {**load.contents, **dict.fromkeys(filter(None, names), draft.data)}
+        new = replace(load, drafts=drafts, contents=contents, lost_edits=())
+        if name == STRUCTURE:
+            given = parse_document(Source("<definition>", text_of(draft.data)), "yaml").plain()
+            new = replace(new, given=given, built=None)
+        with files.alongside(known | contents):
+            loads.append(reader.read(new))
+    return _adopt(simulation, loads, reader)
+
+
+def _adopt(simulation: Simulation, loads: list[Load], reader: _Reader) -> reload_report.ReloadReport:
+    old = simulation.definitions.catalog
     if reader.problems:
         raise DefinitionError(reader.problems)
     if tuple(loads) == old.sources:
@@ -93,7 +142,8 @@ def reload(simulation: Simulation, definition: Definition | Doc | None) -> reloa
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, merges: bool = True) -> None:
+        self._merges, self.has_merged = merges, False
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
 
@@ -109,7 +159,30 @@ class _Reader:
 
     def again(self, load: Load) -> Load:
         """The very same load if its files are as they were, so that its kinds are not built again."""
-        return load if load.is_current() else self.read(load)
+        on_disk = {name: draft.on_disk for name, draft in load.drafts.items() if name != STRUCTURE}
+        if not on_disk or load.folder is None:
+            return load if load.is_current() else self.read(replace(load, lost_edits=()))
+        if replace(load, contents={**load.contents, **on_disk}).is_current():
+            return load
+        drafts, messages = dict(load.drafts), []
+        for name in on_disk:
+            with files.starting_at(load.folder), files.capturing(), suppress(DefinitionError):
+                data = files.read_bytes(Path(name), Location(Source(name)), MAX_BYTES)
+                draft, lost = drafts[name].following(data)
+                if draft is not None and data != on_disk[name]:
+                    self.has_merged = True
+                    if not self._merges:
+                        draft, lost = None, drafts[name].edited_lines()
+                if draft is None:
+                    del drafts[name]
+                else:
+                    drafts[name] = draft
+                if lost:
+                    message = f"unsaved edits gave way to a change on the disk: {'; '.join(lost)}"
+                    self.warnings.append(Problem(Location(Source(name)), message))
+                    messages.append(f"In {Path(name).name}, {message}")
+        with files.alongside({name: draft.data for name, draft in drafts.items() if name != STRUCTURE}):
+            return self.read(replace(load, drafts=drafts, lost_edits=tuple(messages)))
 
 
 def _revised(loads: Sequence[Load], definition: Definition | Doc, reader: _Reader) -> list[Load]:

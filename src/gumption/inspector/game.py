@@ -11,6 +11,7 @@ from typing import Any
 
 from gumption.core.errors import GumptionError, UsageError
 from gumption.inspector.live import LiveSession
+from gumption.inspector.saving import Saving
 from gumption.inspector.session import Answer
 from gumption.world.view import control_of
 from gumption.world.world import World
@@ -24,8 +25,11 @@ class GameSession(LiveSession):
 
     source = "game"
 
-    def __init__(self, world: World, history: int | None) -> None:
+    def __init__(self, world: World, history: int | None, save: bool = False) -> None:
         super().__init__("game")
+        self.saving = Saving(
+            None if save else "The game has not allowed saving, with inspect(world, save=True)."
+        )
         self._control = control_of(world)
         self._control.simulation.require_idle("inspect")
         if self._control.gate is not None:

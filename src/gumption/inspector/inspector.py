@@ -17,7 +17,10 @@ _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".
 
 
 class Inspector:
-    """A page that is being served at `url`, to this machine only, until `close`."""
+    """A page that is being served at `url`, to this machine only, until `close`.
+
+    If the page may save files, `url` ends in the token that lets it.
+    """
 
     def __init__(self, session: Session, port: int, browser: bool) -> None:
         self._session = session
@@ -32,6 +35,8 @@ class Inspector:
             session.close()
             raise
         self.url = f"http://{self._server.host}:{self.port}/"
+        if session.saving.token:
+            self.url += f"#save={session.saving.token}"
         if browser:  # Some browsers do not return until they are closed.
             import webbrowser
 
@@ -54,13 +59,16 @@ class Inspector:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<Inspector at {self.url}>"
+        return f"<Inspector at {self.url.partition('#')[0]}>"
 
 
-def inspect(world: World, port: int = 0, browser: bool = True, *, history: int | None = None) -> Inspector:
+def inspect(
+    world: World, port: int = 0, browser: bool = True, *, history: int | None = None, save: bool = False
+) -> Inspector:
     """Serve the inspector for a running game. Port 0 picks a free one.
 
     `history` is how many ticks the page can go back. The default is two minutes, or less for a large crowd.
+    With `save`, the page may write its edits to the files that the world has loaded.
     """
     from gumption.inspector.game import GameSession
 
@@ -70,7 +78,9 @@ def inspect(world: World, port: int = 0, browser: bool = True, *, history: int |
         raise UsageError(f"port must be a whole number from 0 to 65535, not {port!r}")
     if history is not None and (type(history) is not int or history < 0):
         raise UsageError(f"history must be a whole number of 0 or more, not {history!r}")
-    return Inspector(GameSession(world, history), port, browser)
+    if not isinstance(save, bool):
+        raise UsageError(f"save must be True or False, not {save!r}")
+    return Inspector(GameSession(world, history, save), port, browser)
 
 
 def _pages() -> dict[str, tuple[str, bytes]]:

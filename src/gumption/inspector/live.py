@@ -12,8 +12,8 @@ from gumption.core.handles import address_of
 from gumption.core.layout import ID
 from gumption.engine.definitions.loads import scenario_name
 from gumption.inspector import activity
+from gumption.inspector.editor import Editor
 from gumption.inspector.session import Session
-from gumption.inspector.tuning import Tuning
 from gumption.navigation.grid.cell_map import CellMap
 from gumption.timeline.shadow import Shadow
 from gumption.world.view import control_of, view_of
@@ -27,7 +27,7 @@ _LEAST_HISTORY = 10
 class LiveSession(Session):
     def adopt(self, world: World, history: int | None) -> None:
         """Without a number for `history`, it keeps what fits a memory budget, and no less than the world kept."""
-        self.world, self.view, self.tuning = world, view_of(world), Tuning(world)
+        self.world, self.view, self.editor = world, view_of(world), Editor(world)
         self._wanted = history
         self._own_history = self._kept = self.view.history.length
         self._built: object = None

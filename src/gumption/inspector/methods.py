@@ -13,6 +13,7 @@ from gumption.brains.diagram import Diagram
 from gumption.core.errors import GumptionError
 from gumption.drawing.diagrams.drawing import draw
 from gumption.inspector import agents, map_data, world_data
+from gumption.inspector.edit_methods import EDIT_METHODS
 from gumption.inspector.session import Session
 from gumption.inspector.tunables import curve_samples, tunables
 from gumption.server.method import Method, Params, about, method
@@ -71,11 +72,6 @@ class BrainParams(KindParams, kw_only=True):
     tick: Tick = None
 
 
-class TuneParams(KindParams, kw_only=True):
-    id: Annotated[str, about("One of the brain's tunables.")]
-    value: Any
-
-
 class PlayParams(Params, kw_only=True):
     speed: Annotated[float, about("1 is real time.", ge=0.01, le=100)] | None = None
 
@@ -100,13 +96,13 @@ class UnbreakParams(Params, kw_only=True):
 
 
 def methods_for(session: Session) -> dict[str, Method]:
-    """No other method of the server is there, so a page cannot save, load or shut down."""
+    """No other method of the server is there, so a page cannot load files or shut down."""
 
     def bound(one: Method) -> Method:
         handler: Any = one.handler
         return replace(one, handler=lambda _, params: session.run(lambda: handler(session, params)))
 
-    table = [housekeeping.ping, housekeeping.discover, *map(bound, _DECLARED)]
+    table = [housekeeping.ping, housekeeping.discover, *map(bound, [*_DECLARED, *EDIT_METHODS])]
     return {one.name: one for one in table}
 
 
@@ -267,11 +263,3 @@ def set_(session: Session, params: SetParams) -> Data:
     _require(session, "tune")
     agents.write(session.world_at(None), params.entity, params.field, params.value)
     return _status(session)
-
-
-@_method("tune")
-def tune(session: Session, params: TuneParams) -> Data:
-    """Change a number, curve or expression, and give the edit to copy into the file."""
-    _require(session, "tune")
-    assert session.tuning is not None
-    return {"edit": session.tuning.tune(params.kind, params.id, params.value)}

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gumption.core.errors import DefinitionError, GumptionError, Location, Problem, Source
-from gumption.engine.reloading import stamps_of
+from gumption.documents import files
+from gumption.engine.reloading import Stamps, stamps_of
 from gumption.inspector.live import LiveSession
 from gumption.inspector.map_data import factions
 from gumption.inspector.session import RealTimeSession
@@ -30,6 +31,8 @@ class ScenarioSession(LiveSession, RealTimeSession):
         self._path, self._load, self._history = path, load, history
         self.loaded = False
         self._load_failed = False
+        self._map_stamps: Stamps = {}  # Of the files that only a new world reads.
+        self._start_is_doubtful = False
         self.adopt(World(), 0)
         self._seen = self._loaded_stamps = stamps_of([path])
         self._polled = self._tried = time.monotonic()
@@ -64,7 +67,7 @@ class ScenarioSession(LiveSession, RealTimeSession):
         if (now := time.monotonic()) - self._polled < _POLL_SECONDS:
             return
         with_problems = (problem.at.source.path for problem in self.problems)
-        watched = stamps_of([self._path, *self.world.files, *filter(None, with_problems)])
+        watched = stamps_of([self._path, *self.world.files, *self._map_stamps, *filter(None, with_problems)])
         earlier, self._seen, self._polled = self._seen, watched, now
         if earlier != watched:  # An editor may be only halfway through saving.
             return
@@ -76,10 +79,13 @@ class ScenarioSession(LiveSession, RealTimeSession):
     def _load_or_reload(self) -> None:
         try:
             if self.loaded:
-                assert self.tuning is not None
-                self.tuning.reload()
+                self._reload()
             else:
-                self.adopt(_following_fog(self._load()), self._history)
+                read: dict[str, bytes] = {}
+                with files.collecting(read):
+                    self.adopt(_following_fog(self._load()), self._history)
+                paths = (files.identity(Path(name)) for name in read)
+                self._map_stamps = stamps_of(path for path in paths if path not in self.world.files)
                 self.loaded = True
         except DefinitionError as error:
             self.problems, self._load_failed = error.problems, True
@@ -88,6 +94,18 @@ class ScenarioSession(LiveSession, RealTimeSession):
         else:
             self.problems, self._load_failed = () if self._load_failed else self.problems, False
         self._tried = time.monotonic()
+
+    def _reload(self) -> None:
+        assert self.editor is not None
+        changed = set(self.world.reload().ignored)
+        if (stamps := stamps_of(self._map_stamps)) != self._map_stamps:
+            self._map_stamps = stamps
+            changed.add("map")
+        self.editor.waiting |= changed
+        if changed or self._start_is_doubtful:
+            self._start_is_doubtful = True
+            self._load()  # Only a new world finds the mistakes in the map and the spawns.
+            self._start_is_doubtful = False
 
 
 def _following_fog(world: World) -> World:

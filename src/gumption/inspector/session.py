@@ -11,7 +11,8 @@ from typing import Any, ClassVar, TypeVar
 from gumption.core import errors
 from gumption.core.explanation import Explanation
 from gumption.inspector.breakpoints import Breakpoints
-from gumption.inspector.tuning import Tuning
+from gumption.inspector.editor import Editor
+from gumption.inspector.saving import Saving
 from gumption.world.entity import Entity
 from gumption.world.world import World
 
@@ -31,7 +32,8 @@ class Session:
         self.breakpoints = Breakpoints()
         self.hit: dict[str, int] | None = None
         self.problems: Sequence[errors.Problem] = ()
-        self.tuning: Tuning | None = None
+        self.editor: Editor | None = None
+        self.saving = Saving("The inspector is read-only.")
         self.revision = 0
         self._lock = threading.RLock()
 
@@ -112,7 +114,8 @@ class Session:
             "breakpoints": [point.as_data() for point in self.breakpoints.all.values()],
             "hit": self.hit,
             "problems": problems,
-            "edits": self.tuning.edits if self.tuning else [],
+            "edits": self.editor.changed_lines() if self.editor else [],
+            "editing": self.editor.status() if self.editor else None,
         }
 
     def _serve(self, request: Callable[[], Answer]) -> Answer:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,10 +13,13 @@ from typing import Any
 import numpy as np
 
 from gumption.brains.public import NAMED
+from gumption.core.errors import UsageError
 from gumption.documents.doc import Doc
+from gumption.documents.edits import Edit
 from gumption.engine.definitions.kind import Kind
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program
+from gumption.inspector.documents import Document, Documents
 from gumption.world.view import control_of
 from gumption.world.world import World
 
@@ -28,6 +33,7 @@ _EXPRESSIONS = frozenset({"when", "check", "input", "exit_when", "when_point", "
 _STRUCTURE = frozenset(
     {"brain", "run", "states", "chart", "utility", "actions", "considerations", "transitions"}
 )
+_WITH_UNIT = re.compile(r"\s*[\d.]+( ?(?:ms|s|min|ticks?))\s*")
 _HAS_NUMBER = re.compile(r"(?<![\w.])\d")
 
 
@@ -64,7 +70,7 @@ def tunables(kind: Kind) -> list[Tunable]:
         if doc in owners:
             node, path, words = owners[doc], (), _label_prefix(owners[doc])
         id_, label = f"{node}:{'.'.join(path)}", _label(words)
-        if (type_ := _type_of(key, value)) and (span(doc) or doc.at.trail):
+        if type_ := _type_of(key, value):
             yield Tunable(id_, node, label, type_, doc)
         if isinstance(value, list):
             for index, item in enumerate(value):
@@ -74,7 +80,7 @@ def tunables(kind: Kind) -> list[Tunable]:
             titles = (value[one].value for one in ("name", "input", "function", "to") if one in value)
             if isinstance(title := next(titles, None), str):
                 words = (*words, f"to {title}" if "to" in value and "name" not in value else title)
-            if path[-2:-1] == ("considerations",) and "curve" not in value and _can_extend(doc):
+            if path[-2:-1] == ("considerations",) and "curve" not in value:
                 yield Tunable(f"{id_}.curve", node, _label((*words, "curve")), "curve", doc, True)
             for name, item in value.items():
                 if path or node != kind.name or name not in _SKIPPED:
@@ -101,33 +107,21 @@ def _label(words: tuple[str, ...]) -> str:
     )
 
 
-def span(doc: Doc) -> tuple[int, int] | None:
-    """Where in its line a value stands, unless it takes several lines or an importer made it up."""
-    line, start, value = doc.at.text, doc.at.column - 1, doc.value
-    if not line or start < 0:
-        return None
-    if isinstance(value, dict):
-        depth = 0
-        for end in range(start, len(line)) if line[start : start + 1] == "{" else ():
-            if not (depth := depth + (line[end] == "{") - (line[end] == "}")):
-                return start, end + 1
-        return None
-    if isinstance(value, str):
-        written = next(
-            (one for one in (f'"{value}"', f"'{value}'", value) if line.startswith(one, start)), ""
-        )
-        return (start, start + len(written)) if written else None
-    try:
-        return (start, start + doc.at.length) if float(line[start : start + doc.at.length]) == value else None
-    except ValueError:
-        return None
-
-
-def _can_extend(doc: Doc) -> bool:
-    if doc.at.trail:
-        return True
-    first = next(iter(doc.value.values())).key_at
-    return first is not None and doc.at.source.name.lower().endswith((".yaml", ".yml", ".json"))
+def edit_of(documents: Documents, kind: Kind, id_: str, value: Any) -> tuple[Document, Edit, str]:
+    """The edit that gives a tunable a value, and its label. A bare number keeps the unit that is written."""
+    found = next((one for one in tunables(kind) if one.id == id_), None)
+    if found is None:
+        raise UsageError(f'{kind.name} has nothing to tune with the id "{id_}"')
+    is_number = type(value) is int or (type(value) is float and math.isfinite(value))
+    if not (isinstance(value, str) or (isinstance(value, dict) if found.type == "curve" else is_number)):
+        wanted = "a curve's name or mapping" if found.type == "curve" else "a number or text"
+        raise UsageError(f"{found.label} takes {wanted}, not {json.dumps(value, default=repr)[:60]}")
+    if is_number and isinstance(found.doc.value, str) and (unit := _WITH_UNIT.fullmatch(found.doc.value)):
+        value = f"{value}{unit[1]}"
+    if (place := documents.place(kind, found.doc)) is None:
+        raise UsageError(f"{found.doc.at} cannot be tuned, as it is not written in any document")
+    document, path = place
+    return document, Edit("set", [*path, "curve"] if found.unwritten else path, value), f"set {found.label}"
 
 
 def _type_of(key: str, value: Any) -> str | None:

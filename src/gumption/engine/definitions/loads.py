@@ -13,6 +13,7 @@ from gumption.core.errors import DefinitionError, Location, Source, UsageError
 from gumption.documents import files
 from gumption.documents.doc import Doc, from_python
 from gumption.documents.schemas import BAD, ReadContext
+from gumption.engine.definitions.drafts import Draft
 from gumption.engine.definitions.reading import SCENARIO, Bundle, Definition, category, opened, read_bundle
 from gumption.expressions.fields import Fields
 
@@ -39,6 +40,8 @@ class Load:
     bundle: Bundle = field(default_factory=Bundle, repr=False)
     setup: Mapping[str, Any] = field(default_factory=dict, repr=False)
     built: Doc | None = field(default=None, repr=False)  # `given`, with the lines of Python that built it.
+    drafts: dict[str, Draft] = field(default_factory=dict, repr=False)  # By the names in `contents`.
+    lost_edits: tuple[str, ...] = ()  # A message for each draft that gave way to its file.
 
     @staticmethod
     def of(role: Role, definition: Definition | Doc, fields: Any = None) -> Load:

@@ -5,17 +5,23 @@ from __future__ import annotations
 from pathlib import Path
 
 from gumption.core.errors import Problem, mistake, suggest
+from gumption.documents import files
 from gumption.documents.doc import Doc
-from gumption.documents.read import read_document
+from gumption.documents.read import parse_document, read_document
 from gumption.documents.schemas import ReadContext
+from gumption.documents.text import read_source
 
 XML_EXTENSIONS = (".xml", ".scxml", ".btproj")
+# The first line of an edited copy in memory that is YAML, whatever the extension of its file.
+CONVERTED = "# Converted to YAML for editing.\n"
 
 _NATIVE_KEYS = {"kind", "scenario", "action_set", "brain"}
 _GOAP_AI_KEYS = {"max_depth", "algorithm", "solution", "plan", "state", "goals", "actions"}
 
 
 def open_definition(path: Path, context: ReadContext) -> Doc:
+    if (files.in_memory(path) or b"").startswith(CONVERTED.encode()):
+        return parse_document(read_source(path), "yaml")
     if path.suffix.lower() in XML_EXTENSIONS:
         return _open_xml(path, context)
     return translate(read_document(path), context)
