@@ -103,7 +103,7 @@ def enter(control, text):
 
 def test_why_gives_scores_and_marks_the_input_on_its_curve(watch, expect):
     with watch(AWAKE) as panel:
-        expect(panel.find(".p-reasons")).to_contain_text("eat scores 0.64, against 0.4 for rest")
+        expect(panel.find(".p-reasons")).to_contain_text("eat, which scored 0.64, against 0.4 for rest")
         expect(panel.page.get_by_role("img", name="A curve that turns 0.8 into 0.64")).to_be_visible()
         eat, rest = (bar.bounding_box()["width"] for bar in panel.find(".is-action .p-bar rect").all())
         assert eat / rest == pytest.approx(0.64 / 0.4, rel=0.02)
@@ -124,7 +124,7 @@ def test_an_edited_field_fires_a_transition_that_why_and_the_diagram_show(watch,
         enter(state.get_by_label("hunger"), "x")
         expect(state.get_by_role("alert")).to_be_visible()
         panel.step()
-        expect(panel.tab("Why").locator(".p-reasons li").first).to_contain_text("when awake")
+        expect(panel.tab("Why").locator(".p-reasons li").first).to_contain_text("because awake held")
         panel.tab("Brain")
         expect(lit).to_have_text(["Up"])
         expect(panel.find(".p-wire.active")).to_have_count(1)

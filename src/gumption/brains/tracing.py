@@ -17,7 +17,7 @@ from gumption.brains.host import Host
 from gumption.brains.node import Node
 from gumption.brains.probe import ASKS_THE_GAME
 from gumption.core.caller import Origin
-from gumption.core.explanation import NOT_REACHED, Explanation
+from gumption.core.explanation import NOT_REACHED, Explanation, Result
 from gumption.core.layout import STATUS
 from gumption.core.state import State
 from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
@@ -27,6 +27,7 @@ from gumption.native.arrays import Floats, Rows
 Record = TypeVar("Record")
 
 _RESULTS = {FAILURE: "failed", SUCCESS: "succeeded", RUNNING: "running", SKIPPED: "skipped"}
+_ENDS: dict[float, Result] = {FAILURE: "failed", SUCCESS: "succeeded", RUNNING: "running"}
 
 
 @contextmanager
@@ -114,11 +115,13 @@ class Tracer(ExitStack):
             label = node.explanation().label if node.keeps_state else node.label
             return Explanation(label, "halted" if node.id in self._was_running else NOT_REACHED, node=node.id)
         part = node.explain_traced(self, rows)
-        part.active = True
+        part.active, part.result = True, _ENDS.get(visit.status, "")
         if (held := node.held(self)) is not None:
             with self.on_arrival(node):
                 part.facts = node.inputs(rows) | self.answers(node.id)
             part.verdict = "true" if held else "false"
+            if held and part.children:  # Its parent may have ticked the body, which leaves no status here.
+                part.result = part.children[0].result
             return part
         if not any(child.id == node.id for child in node.children):
             part.facts |= self.answers(node.id)

@@ -102,6 +102,6 @@ def run(
         if profiled is not None:
             print_text(f"\n{profiled}")
         if answer is not None:
-            print_text(f"\n{answer}")
+            print_text(f"\n{answer.summary}\n\n{answer}")
         for key, report in reports.items():
             print_text(f"{key.capitalize()} {save if key == 'saved' else resume}: {report}")

@@ -14,15 +14,18 @@ from gumption.world.world import World
 
 _QUESTION = re.compile(r"(?P<who>[^@]+)(?:@(?P<tick>[0-9]{1,15}))?")
 
+_LOOK_BACK = 64  # Ticks, in which to find the think that chose the running action.
+
 
 class WhyQuery:
-    """History is kept only for the tick in question, so that it does not add to the other ticks' timings."""
+    """History is kept only for the tick in question and a few before it, so that it adds little to the timings."""
 
     def __init__(self, question: str | None) -> None:
         self._who: str | None = None
         self._tick: int | None = None
         self._entity: Entity | None = None
         self._answer: Explanation | None = None
+        self._keeping = False
         if question is None:
             return
         if (parts := _QUESTION.fullmatch(question)) is None:
@@ -50,9 +53,11 @@ class WhyQuery:
         world = self._world
         if self._tick is None:
             return
+        if self._tick - _LOOK_BACK <= world.tick <= self._tick and not self._keeping:
+            self._keeping, self._kept = True, view_of(world).history.length
+            world.keep_history(max(self._kept, _LOOK_BACK + 1))
         if world.tick == self._tick:
-            self._entity, self._kept = self._find(), view_of(world).history.length
-            world.keep_history(max(self._kept, 1))
+            self._entity = self._find()
         elif world.tick == self._tick + 1 and self._entity is not None:
             self._answer = Entity.why(self._entity, self._tick)
             world.keep_history(self._kept)

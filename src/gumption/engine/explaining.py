@@ -10,8 +10,10 @@ import numpy as np
 from gumption.brains.lod import Lod
 from gumption.brains.tracing import Tracer, mark_decisive, row_kept
 from gumption.core.errors import UsageError
-from gumption.core.explanation import Explanation
+from gumption.core.events import Events, batches_of
+from gumption.core.explanation import Explanation, Result
 from gumption.core.layout import ID
+from gumption.core.summary import summary
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.simulation import Simulation
 from gumption.engine.tick import Phase
@@ -19,10 +21,18 @@ from gumption.movement.legs import in_walls
 from gumption.native.arrays import Floats, Rows
 
 
+class NotThereError(UsageError):
+    """The entity took no part in the tick. `removal` says if it went just before, and `is_new` if it came in it."""
+
+    removal, is_new = "", False
+
+
 def explain(simulation: Simulation, kind_name: str, row: int) -> Explanation:
     def ask() -> Explanation:
         whole = _explain_agent(simulation, simulation.definitions.kinds[kind_name], row)
         _mark_running(whole)
+        _settle_results(whole, "running")
+        whole.summary = summary(whole)
         return whole
 
     return simulation.query(ask)  # type: ignore[no-any-return]
@@ -31,14 +41,34 @@ def explain(simulation: Simulation, kind_name: str, row: int) -> Explanation:
 def explain_tick(simulation: Simulation, entity: float, play: Callable[[], None]) -> Explanation:
     """`play` plays one tick in the simulation, which must be a shadow."""
     number, watcher = simulation.state.tick, _Watcher(simulation, entity)
+    existed, known = any(simulation.living(np.array([entity]))), len(simulation.state.events)
     simulation.observe(watcher)
     try:
         play()
     finally:
         simulation.observe(None)
+    exists = any(simulation.living(np.array([entity])))
     if watcher.found is None:
-        raise UsageError(f"entity {int(entity)} did not exist when tick {number} began")
+        error = NotThereError(f"entity {int(entity)} did not exist when tick {number} began")
+        error.is_new = exists
+        if existed and not exists:
+            error.removal = f"The game removed it before tick {number}"
+        raise error
+    if not exists:
+        events = Events(simulation.state, simulation.state.events[known:])
+        watcher.found.details["removed"] = _removal(simulation, events, entity, number)
     return watcher.found
+
+
+def _removal(simulation: Simulation, events: Events, entity: float, tick: int) -> str:
+    for batch in batches_of(events.of("despawned")):
+        for place in np.flatnonzero(batch.ids == entity).tolist():
+            assert batch.targets is not None
+            if (asker := batch.targets.cells[0, place]) == entity:
+                return f"It removed itself on tick {tick}, with a `despawn` node"
+            who = next((kind.name for kind, _ in simulation.living(np.array([asker]))), "entity")
+            return f"It was removed on tick {tick} by a `despawn` node of {who} {int(asker)}"
+    return f"The game removed it on tick {tick}"
 
 
 class _Watcher:
@@ -83,7 +113,8 @@ def _traced(simulation: Simulation, kind: Kind, row: int, think: Callable[[], No
     # What it perceived is from before it acted.
     whole.children[:-1] = before.children[:-1]
     mark_decisive(whole.children[-1:])
-    whole.active = True
+    whole.active, whole.result = True, whole.children[-1].result
+    _settle_results(whole, "running")
     return whole
 
 
@@ -114,3 +145,15 @@ def _mark_running(part: Explanation) -> None:
     if part.role in ("node", "agent"):
         part.active |= part.verdict.startswith("running") or any(child.active for child in part.children)
         part.decisive |= part.active and part.verdict == "true now"
+        if part.active:
+            part.result = "running"
+
+
+def _settle_results(part: Explanation, above: Result) -> None:
+    """What a node is in shares that node's result, and nothing runs on below a part that has ended."""
+    if part.active and part.role in ("state", "action", "goal", "step"):
+        part.result = above
+    elif part.result == "running" and above != "running":
+        part.result = ""
+    for child in part.children:
+        _settle_results(child, part.result if part.active or part.role == "state" else above)

@@ -124,9 +124,12 @@ class Compiler(Generic[AnyLinker]):
                 raise ExpressionError(
                     "expressions do not have this part of Python", "Register a function for it."
                 )
-            return method(node, expect)  # type: ignore[no-any-return]
+            found: Value | Items = method(node, expect)
         except ExpressionError as error:
             raise mistake(self.expr.place(node), error.message, error.hint) from None
+        if isinstance(node, ast.Attribute | ast.Subscript | ast.Call) and isinstance(found, Value):
+            self.linker.readings[self.scope.node, node] = found, self.reached
+        return found
 
     def truth(self, node: ast.expr) -> Value:
         return self._at(node, lambda: operators.truth(self.linker, self.value(node, BOOL)))
@@ -357,11 +360,7 @@ class Compiler(Generic[AnyLinker]):
         keywords, found = function.checked_keywords(node), None
         if len(node.args) == 1 and (source := self._source_of(node.args[0])):
             found = source[0](self, function.name, source[1], node.args[0])
-        is_query = found is not None or keywords or function.name in ("best", "reachable")
-        result = found or function.build(self, *node.args, **keywords)
-        if is_query and isinstance(result, Value):
-            self.linker.queries[self.scope.node, node] = result, self.reached
-        return result
+        return found or function.build(self, *node.args, **keywords)
 
     def _source_of(self, node: ast.expr) -> tuple[Callable[..., Value | None], ast.Call] | None:
         """For a call that finds any number of entities, or a field of those: its `total`, and the call."""

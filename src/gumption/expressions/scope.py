@@ -106,8 +106,8 @@ class Linker:
     requirements: list[Requirement] = field(default_factory=list)
     answers: dict[Hashable, tuple[Callable[[Any], Any], Any]] = field(default_factory=dict)
     draws: dict[str, int] = field(default_factory=dict)
-    # The results of queries that an explanation shows, by node and call, each with whether it is reached.
-    queries: dict[tuple[str, ast.AST], tuple[Value, Term]] = field(default_factory=dict)
+    # The parts of expressions that an explanation shows, by node and part, each with who gets as far as it.
+    readings: dict[tuple[str, ast.AST], tuple[Value, Term]] = field(default_factory=dict)
     last_checks: list[Callable[[], None]] = field(default_factory=list)  # For when the whole kind is built.
     engine_written: set[int] = field(
         default_factory=set

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from gumption.brains.roles import ActionColumn
+from gumption.brains.running_branch import branch_columns, running_branch
 from gumption.engine.definitions.kind import Kind
 from gumption.native.arrays import Ints, Rows
 
@@ -26,11 +27,13 @@ def label_columns(kind: Kind) -> list[int]:
     """Agents that agree on these have one label."""
     if charts := kind.charts:
         return [column for chart in charts.members for column in chart.columns]
-    return [column for column, _ in action_columns(kind)][:1]
+    if chosen := action_columns(kind):
+        return [chosen[0].column]
+    return branch_columns(kind.root) if kind.root else []
 
 
 def labels(kind: Kind, rows: Rows) -> tuple[list[str], Ints]:
-    """The distinct labels, and each row's place among them. A label is the innermost state, or else the choice."""
+    """The distinct labels, and each row's place among them. A label is the innermost state, choice or branch."""
     if not (columns := label_columns(kind)) or not len(rows):
         return [""], np.zeros(len(rows), np.int64)
     alike = np.zeros(len(rows), np.int64)
@@ -45,5 +48,7 @@ def labels(kind: Kind, rows: Rows) -> tuple[list[str], Ints]:
 def _label(kind: Kind, row: Rows) -> str:
     if charts := kind.charts:
         return str((charts.states(row) or [""])[-1])
+    if kind.root and not action_columns(kind):
+        return running_branch(kind.root, kind.table.data[:, row[0]])
     column, names = action_columns(kind)[0]
     return ["", *names][int(kind.table.data[column, row[0]])]

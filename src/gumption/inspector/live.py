@@ -84,7 +84,7 @@ class LiveSession(Session):
             self._shown = entry
         return self._past
 
-    def _explain(self, entity: int, tick: int) -> Explanation:
+    def explain(self, entity: int, tick: int) -> Explanation:
         return self.view.explain(entity, tick)
 
     def labels(self, entity: int, until: int | None = None) -> list[tuple[int, str | None]]:

@@ -26,7 +26,6 @@ Tick = Annotated[int | None, about("A tick from `first` to `last`. The default i
 EntityId = Annotated[int, about("An entity's id.", gt=0, lt=2**53)]
 KindName = Annotated[str, about("A kind's name.")]
 
-_TRACE_LENGTH = 32
 _DECLARED: list[Method] = []
 
 
@@ -176,20 +175,7 @@ def list_agents(session: Session, params: AgentListParams) -> Data:
 @_method("agent")
 def agent(session: Session, params: AgentParams) -> Data:
     """An entity's fields, states, memories, plan and trace, and why it does what it does."""
-    world = session.world_at(params.tick)
-    if (entity := view_of(world).entity(params.entity)) is None:
-        return agents.absent(params.entity)
-    tick, described = world.tick, agents.described(entity)
-    why = session.why(params.entity, tick)
-    spans = _spans(session.labels(params.entity, tick))
-    # An incomplete trace is left out, since the page would show it as complete.
-    known = spans if spans and spans[-1]["to"] > tick else []
-    trace = [
-        {"type": "entered" if described["states"] else "chose", "name": span["label"], "tick": span["from"]}
-        for span in known
-        if span["from"] <= tick and span["label"]
-    ]
-    return described | {"plan": agents.plan_in(why), "trace": trace[-_TRACE_LENGTH:], "why": why.as_data()}
+    return agents.account(session, params.entity, params.tick)
 
 
 @_method("brain")

@@ -50,7 +50,7 @@ class RecordingSession(RealTimeSession):
             tick = self.ticks[bisect_right(self.ticks, tick) - 1]
         return self._shown.world_at(self._tick if tick is None else tick)
 
-    def _explain(self, entity: int, tick: int) -> Explanation:
+    def explain(self, entity: int, tick: int) -> Explanation:
         return self._shown.why(entity, tick)
 
     def labels(self, entity: int, until: int | None = None) -> list[tuple[int, str | None]]:

@@ -58,11 +58,11 @@ class Session:
         """Explains the tick that led to this one or, if that cannot be replayed, the state at this tick."""
         agent = self.world_at(tick).entity(entity)
         try:
-            return self._explain(entity, tick - 1)
+            return self.explain(entity, tick - 1)
         except (errors.UsageError, errors.StaleEntityError):
             return Entity.why(agent)
 
-    def _explain(self, entity: int, tick: int) -> Explanation:
+    def explain(self, entity: int, tick: int) -> Explanation:
         raise NotImplementedError
 
     def labels(self, entity: int, until: int | None = None) -> list[tuple[int, str | None]]:

@@ -12,6 +12,7 @@ from gumption.core.journal import SealedJournal
 from gumption.core.snapshot import take_snapshot
 from gumption.core.table import TableCopy
 from gumption.engine.explaining import explain_tick
+from gumption.engine.looking_back import Past
 from gumption.engine.playback import play
 from gumption.engine.simulation import Simulation
 from gumption.timeline.history import History, HistoryEntry
@@ -48,6 +49,13 @@ class Shadow:
     def explain(self, entity: float, tick: int) -> Explanation:
         if (ticks := self._history.ticks) and tick == ticks[-1]:
             raise UsageError(f"tick {tick} has not run yet. Ask about an earlier one, or leave the tick out.")
+        return Past(ticks, self._state_at, self._replay).explain(entity, tick)
+
+    def _state_at(self, tick: int) -> Simulation:
+        self.seek(tick)
+        return self._simulation
+
+    def _replay(self, entity: float, tick: int) -> Explanation:
         kept = self._history.at(tick)
         assert kept.record is not None
         _show(self._simulation, kept.rebased or kept.start)

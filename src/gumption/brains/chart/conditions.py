@@ -137,6 +137,15 @@ class Verdicts:
             return self._asked(("done", test.state), partial(is_done, test))
         return t.TRUE
 
+    def ticks_left(self, transition: Transition, reason: str) -> Term | None:
+        """How long until the timer that holds a transition back for this reason is due."""
+        memory = self._memory
+        timers = {"": memory.after, "CooldownActive": memory.cooldown, "DebounceActive": memory.debounce}
+        column = timers.get(reason, {}).get(transition)
+        if reason in ("ExitNotReady", "PendingExit"):
+            column = memory.stay.get(transition.source)
+        return None if column is None else (self.stores.get(column) or t.load(column)) - memory.now
+
     def count_debounce(self, transition: Transition, where: Term = t.TRUE) -> None:
         """Time the guard even while its trigger is unmet. Otherwise a signal could never be debounced."""
         column = self._memory.debounce.get(transition)

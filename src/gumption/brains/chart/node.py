@@ -174,10 +174,22 @@ class Chart(Node):
         verdicts = self._builder.verdicts(phase, signals, known)
         explainer.note(self.context, self.memory.active_in(int(rows[0])), verdicts, rows)
 
+    def _hooks(self, rows: Rows, owner: State | Transition, role: str) -> list[Explanation]:
+        node = self.parts.get((owner, role))
+        if node is None or self.tracer is None or node not in self.tracer.visits:
+            return []
+        ran = node.explain(rows)
+        if ran.result == "running":
+            ran.verdict, ran.result = "halted, as a hook is ticked once", ""
+        return [Explanation(role, children=[ran], role="hook", active=True, name=role, result=ran.result)]
+
     def _explained(self, explainer: ChartExplainer, rows: Rows) -> Explanation:
         active = self.memory.active_in(row := int(rows[0]))
+        hooks = partial(self._hooks, rows)
         below = (
-            list(explainer.below(self.model.root, set(active), self._runs, rows)) if explainer.passed else []
+            list(explainer.below(self.model.root, set(active), self._runs, hooks, rows))
+            if explainer.passed
+            else []
         )
         if not active:
             return self.explanation("finished" if below else "not started", None, below)

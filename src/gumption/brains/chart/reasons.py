@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from gumption.brains.chart.conditions import VERDICTS, Verdicts
@@ -14,6 +15,8 @@ from gumption.brains.probe import ASKS_THE_GAME, fields_in
 from gumption.core.explanation import Explanation
 from gumption.expressions import terms as t
 from gumption.native.arrays import Rows
+
+Hooks = Callable[[State | Transition, str], list[Explanation]]  # The hook of this name, if it ran.
 
 _VERDICT_TEXTS = {
     "ready": "ready",
@@ -54,11 +57,17 @@ class ChartExplainer:
             verdicts.count_debounce(transition)
             verdict = verdicts.verdict(transition, t.TRUE)
             if t.calls_game([verdict]):
-                words = ASKS_THE_GAME
+                words, reason = ASKS_THE_GAME, ""
             else:
                 reason = VERDICTS[int(context.program([verdict]).run(rows).item())]
                 words = _VERDICT_TEXTS.get(reason) or _awaited(transition)
-            self.transitions[transition] = _line(context, transition, words, rows)
+            self.transitions[transition] = part = _line(context, transition, words, rows)
+            timer = verdicts.ticks_left(transition, reason)
+            left = (
+                0.0 if timer is None or t.calls_game([timer]) else context.program([timer]).run(rows).item()
+            )
+            if 0 < left < math.inf:
+                part.details = {"ticks_left": int(left), "due_at": context.host.state.tick + int(left)}
 
     def settle(self, transition: Transition, reason: str, answers: Mapping[str, object]) -> None:
         """Fill in, from the real check, a verdict that depends on a callback."""
@@ -71,22 +80,26 @@ class ChartExplainer:
     def fire(self, transition: Transition) -> None:
         part = self.transitions[transition]
         part.verdict, part.active, part.decisive = "fired", True, True
+        part.result, part.details = "succeeded", _trigger(transition)
         self.fired.append(transition)
 
     def below(
-        self, state: State, active: set[State], runs: Mapping[State, Node], rows: Rows
+        self, state: State, active: set[State], runs: Mapping[State, Node], hooks: Hooks, rows: Rows
     ) -> Iterator[Explanation]:
+        yield from hooks(state, "enter")
         if state in runs:
             yield runs[state].explain(rows)
         for transition in state.transitions:
             if (part := self.transitions.get(transition)) is not None:
                 if part.verdict == "ready" and self.fired:
                     part.verdict = f"ready, but {self.fired[0].name} came first"
+                part.children = hooks(transition, "run")
                 yield part
         for child in sorted(state.children, key=active.__contains__):
-            if child not in active and child not in self.passed:
+            if not (child in active or child in self.passed or hooks(child, "enter")):
                 continue
-            inside = list(self.below(child, active, runs, rows))
+            inside = list(self.below(child, active, runs, hooks, rows))
+            inside += hooks(child, "exit")
             if child.silent:
                 yield from inside
                 continue
@@ -94,6 +107,16 @@ class ChartExplainer:
             yield Explanation(
                 child.name, verdict, children=inside, role="state", active=child in active, name=child.name
             )
+
+
+def _trigger(transition: Transition) -> dict[str, str]:
+    if transition.signals:
+        return {"trigger": f"the signal {' or '.join(transition.signals)} came"}
+    if transition.after:
+        return {"trigger": f"its time ({transition.after.amount.text}) had come"}
+    return (
+        {"trigger": f"{transition.source.name} had finished"} if transition.done or transition.result else {}
+    )
 
 
 def _awaited(transition: Transition) -> str:
@@ -107,6 +130,6 @@ def _awaited(transition: Transition) -> str:
 def _line(context: NodeContext, transition: Transition, verdict: str, rows: Rows) -> Explanation:
     facts: dict[str, object] = {}
     for expr in filter(None, (transition.when, transition.score)):
-        facts |= fields_in(context, expr, rows)
+        facts |= fields_in(context, expr, rows, f"{context.id}/{transition.name}")
     label = transition.name + (f" when {transition.when.text}" if transition.when else "")
     return Explanation(label, verdict, facts, role="transition", name=transition.name)

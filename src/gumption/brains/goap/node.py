@@ -171,7 +171,9 @@ class Goap(Planner):
         else:
             verdict = f"about to {steps[0]}" if steps else _RESTS.get(outcome, _RESTS[FOUND])
         children = [self._operators[running].explain(rows)] if running in self._operators else []
-        return self.explanation(verdict, facts, children + self._explain_options(rows, goal, steps))
+        part = self.explanation(verdict, facts, children + self._explain_options(rows, goal, steps))
+        part.name = self.actions[running - 1].name if running else ""
+        return part
 
     def explain_traced(self, tracer: Tracer, rows: Rows) -> Explanation:
         part, searched = self.explain_now(rows), tracer.record(self, _Searched).plan

@@ -99,6 +99,7 @@ class Chain(Node):
                 part.active |= [child] == self.places[cursor - 1]
             for part in takewhile(lambda part: part.verdict == NOT_REACHED, explained.children):
                 part.verdict = "succeeded earlier" if self.go_on == SUCCESS else "failed earlier"
+                part.result = "succeeded" if self.go_on == SUCCESS else "failed"
         return explained
 
 

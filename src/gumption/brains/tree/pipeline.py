@@ -174,7 +174,7 @@ class Pipeline(Node):
             explained.verdict, explained.facts["furthest"] = "running", int(cells[self.furthest])
         for stage, child in zip(self._stages, explained.children, strict=True):
             if stage.state is not None and cells[stage.state] == _DONE:
-                child.verdict = "has succeeded"
+                child.verdict, child.result = "has succeeded", "succeeded"
         return explained
 
 

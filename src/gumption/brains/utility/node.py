@@ -25,7 +25,7 @@ from gumption.brains.utility.chooser import Chooser
 from gumption.brains.utility.compare import Scoring
 from gumption.brains.utility.definition import UTILITY_KEYS
 from gumption.brains.utility.failures import Streaks, is_watched
-from gumption.brains.utility.reasons import ScoringTrace, explain_action, set_verdicts
+from gumption.brains.utility.reasons import ScoringTrace, curves_of, explain_action, set_verdicts
 from gumption.brains.utility.scoring import Scorer, ScoringRules
 from gumption.brains.utility.targets import Fetched
 from gumption.core.codec import BOXED, Values, decode_each
@@ -41,6 +41,8 @@ from gumption.expressions.syntax import Duration
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
 from gumption.native.arrays import NO_ROWS, Objects, Rows
+
+_FRESH = "worked out afresh"
 
 
 class ChosenBy(NamedTuple):
@@ -216,15 +218,24 @@ class Utility(Node):
         names = [None, *(entry.record["name"] for entry in self.entries)]
         return [names[number] for number in self.table.data[self._last, rows].astype(np.intp).tolist()]
 
+    def last_choice(self, row: int) -> tuple[float, ...]:
+        """Cells that change when the agent makes a choice or ends an action."""
+        return tuple(self.table.data[list(self._bookkeeping.adopt), row].tolist())
+
+    def curves(self) -> list[Explanation]:
+        return [part for scorer in self.scorers for part in curves_of(scorer)]
+
     def explain_now(self, rows: Rows) -> Explanation:
         running = int(self.table.cells[self.current.action, int(rows[0])])
-        return self._explained(rows, running, self._options(rows, running))
+        part = self._explained(rows, running, self._options(rows, running))
+        if running:
+            part.details["scores"] = _FRESH
+        return part
 
     def _options(self, rows: Rows, running: int) -> list[Explanation]:
         actions = [explain_action(scorer, rows) for scorer in self.available(int(rows[0]))]
-        set_verdicts(
-            actions, self.entries[running - 1].context.id if running else None, decided=False, drawn=False
-        )
+        chosen = self.entries[running - 1].context.id if running else None
+        set_verdicts(actions, chosen, False, self.context.spec.value["pick"])
         return actions
 
     def explain_traced(self, tracer: Tracer, rows: Rows) -> Explanation:
@@ -234,6 +245,7 @@ class Utility(Node):
             options = record.actions if record.chosen else self._options(rows, before)
         number, target = record.chosen or (before, target)
         part = self._explained(rows, number, options)
+        part.details = {"chosen_at": self.context.host.state.tick} if record.chosen else {"scores": _FRESH}
         if number:
             name = self.entries[number - 1].record["name"]
             part.verdict = f"chose {name}" if record.chosen else f"kept to {name}, as no choice was due"
@@ -300,11 +312,14 @@ class _ChoiceTrace:
         if not tracer.is_among(rows):
             return
         record, row = tracer.record(node, ChoiceRecord), int(tracer.rows[0])
-        number, _ = record.chosen = node.choice_in(node.best, row)
+        number, target = record.chosen = node.choice_in(node.best, row)
         with tracer.on_arrival(node):
-            record.actions = [explain_action(s, tracer.rows, self._seen[s]) for s in node.available(row)]
-        drawn = node.context.spec.value["pick"] == "weighted"
-        set_verdicts(record.actions, node.entries[number - 1].context.id if number else None, True, drawn)
+            record.actions = [
+                explain_action(s, tracer.rows, self._seen[s], target if s.number == number else None)
+                for s in node.available(row)
+            ]
+        pick = node.context.spec.value["pick"]
+        set_verdicts(record.actions, node.entries[number - 1].context.id if number else None, True, pick)
 
 
 def _ticks_or_0(context: NodeContext, duration: Duration | None) -> Term:

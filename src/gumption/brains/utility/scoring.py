@@ -203,6 +203,11 @@ class Scorer:
         shown = [factor.ok, factor.raw, y] if y.constant is None else [t.TRUE, t.const(np.nan), y]
         return [self.score_with(product), product, *(shown if traced else ())]
 
+    @property
+    def is_running(self) -> Term:
+        """Whether the agent runs this action on this target."""
+        return self.rules.current.is_on(self.number, self._target)
+
     def score_with(self, product: Term) -> Term:
         """The score if the factors came to this."""
         return self._final(product, self.allowed())
@@ -291,7 +296,7 @@ class Scorer:
         raised = compensated(product, self._count) if options["compensation"] == "product" else product
         score = raised * (priority or self.priority)
         if options["momentum"] != 1 or options["margin"]:
-            running = running or self.rules.current.is_on(self.number, self._target)
+            running = running or self.is_running
             score = t.select(
                 running & t.less(0.0, score), score * options["momentum"] + options["margin"], score
             )

@@ -17,6 +17,7 @@ from gumption.core.journal import JournalEntry, TickRecord
 from gumption.core.snapshot import contents
 from gumption.engine.definitions.sources import catalog_from
 from gumption.engine.explaining import explain_tick
+from gumption.engine.looking_back import Past
 from gumption.engine.playback import play
 from gumption.engine.simulation import Simulation
 from gumption.navigation.files.packed import unpack_map
@@ -112,6 +113,15 @@ class Recording(Generic[AnyWorld]):
         """How the entity with this id thought on a tick. The world that `world_at` gave stays where it is."""
         if isinstance(entity, bool) or not isinstance(entity, numbers.Integral):
             raise UsageError(f"why takes an entity's id, not {entity!r}")
+        return Past(self.ticks, self._state_at, self._replay).explain(float(entity), tick)
+
+    def _state_at(self, tick: int) -> Simulation:
+        assert self._explainer is not None
+        other: Recording[Any] = self._explainer
+        skim(other, tick)
+        return other._simulation
+
+    def _replay(self, entity: float, tick: int) -> Explanation:
         self._position_of(tick)
         position = self._index.positions.get(tick + 1)
         if position is None or self._index.frames[position].chunk.type != TICK:
@@ -125,7 +135,7 @@ class Recording(Generic[AnyWorld]):
             self._index.positions[tick] + 1, position
         ):  # Reloads and restores before the tick.
             other._run(between, check=False)
-        return explain_tick(other._simulation, float(entity), partial(other._run, position, check=True))
+        return explain_tick(other._simulation, entity, partial(other._run, position, check=True))
 
     def first_difference(self, other: Recording[Any]) -> Divergence | None:
         """The first of the ticks that both have on which they differ."""

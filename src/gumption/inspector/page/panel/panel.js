@@ -2,7 +2,6 @@
 
 import { el, setText } from "../dom.js";
 import { createBrain } from "./brain.js";
-import { lastLeaf, walk } from "./parts.js";
 import { createState } from "./state.js";
 import { createTune } from "./tune.js";
 import { createWhy } from "./why.js";
@@ -78,7 +77,7 @@ export function createPanel(root, services) {
     setText(title, `${agent.kind ?? "entity"} ${agent.id}`);
     setText(when, past ? `tick ${tick}, in the past` : `tick ${tick}`);
     when.classList.toggle("past", past);
-    setText(doing, agent.alive ? activePath(agent.why) : "Not in the world at this tick");
+    setText(doing, agent.alive ? agent.doing.join(" › ") : agent.gone);
     doing.title = doing.textContent;
     tabs[current].show({ ...view, tick, past });
   }
@@ -86,13 +85,4 @@ export function createPanel(root, services) {
   root.replaceChildren(empty, body);
   open(0);
   return { show };
-}
-
-function activePath(why) {
-  const named = [...walk(why)].filter(
-    (part) => part.active && ["state", "goal", "action", "step"].includes(part.role),
-  );
-  return (
-    [...new Set(named.map((part) => part.name || part.label))].join(" › ") || (lastLeaf([why])?.label ?? "")
-  );
 }

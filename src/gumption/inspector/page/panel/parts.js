@@ -19,10 +19,16 @@ export function* walk(part) {
   for (const child of part.children) yield* walk(child);
 }
 
-/** The last node with no children that ran, other than a condition. */
-export function lastLeaf(parts) {
-  const ran = (part) => part.role === "node" && part.active && !part.decisive && !part.children.length;
-  return parts.flatMap((part) => [...walk(part)]).findLast(ran);
+/** The curves as they are defined at this tick, each with the input that the agent's last think gave it. */
+export function curvesOf({ curves = [], why }) {
+  const scored = [...walk(why)].filter((part) => part.role === "consideration");
+  const input = (part) => part.label.split(" by ")[0];
+  return curves
+    .filter((curve) => curve.points.length)
+    .map((curve) => {
+      const last = scored.find((part) => part.node === curve.node && input(part) === input(curve));
+      return { ...curve, facts: { ...last?.facts, ...curve.facts } };
+    });
 }
 
 export const heading = (text) => el("h3", {}, text);
@@ -31,7 +37,7 @@ export const place = ({ file, line }) => [file?.split(/[\\/]/).pop(), line].filt
 
 export function facts(values, ...without) {
   const pairs = Object.entries(values).filter(([name]) => !without.includes(name));
-  const fact = ([name, value]) => el("span", {}, `${name} `, el("b", {}, shown(value)));
+  const fact = ([name, value]) => el("span", {}, `${name} `, value instanceof Node ? value : el("b", {}, shown(value)));
   return pairs.length > 0 && el("div", { class: "p-facts" }, pairs.map(fact));
 }
 

@@ -2,7 +2,7 @@
 
 import { el, renderer, setText } from "../dom.js";
 import { choice, createEditor, textBox } from "./editor.js";
-import { heading, note, patch, place, plot, walk } from "./parts.js";
+import { curvesOf, heading, note, patch, place, plot } from "./parts.js";
 
 const CUSTOM = "Other…";
 const PLUMBING = new Set(["chart", "sequence", "select", "utility"]);
@@ -42,7 +42,7 @@ export function createTune({ call, refresh }) {
       list.replaceChildren(...groups.map((group) => group.element));
       narrow();
     }
-    const plotted = [...walk(agent.why)].filter((part) => part.points?.length);
+    const plotted = curvesOf(agent);
     rows.forEach((row, i) => row.show(tunables[i], status, plotted));
     filter.hidden = rows.length < 8;
     setText(remark, agent.alive ? advice(agent.kind, rows.length, status.can.tune, past) : "");

@@ -1,19 +1,23 @@
-// The Why tab: what settled the decision, and then the whole explanation as an outline.
+// The Why tab: the reason in a few sentences, and then the whole explanation as an outline.
 
 import { el } from "../dom.js";
-import { bar, facts, heading, lastLeaf, note, onClick, patch, plot, shown, walk } from "./parts.js";
+import { bar, facts, heading, note, onClick, patch, plot, shown, walk } from "./parts.js";
 
-const MOST_REASONS = 4;
+const MULTIPLIERS = ["compensation", "priority", "momentum"];
 
 const scored = (part) => ["action", "candidate"].includes(part.role) && typeof part.facts.score === "number";
 const isOption = (part) => part.role === "action";
-const best = (parts) => parts.toSorted((a, b) => b.facts.score - a.facts.score)[0];
+const merit = (part) => (isOption(part) && scored(part) ? part.facts.score : 0);
+const byRank = (a, b) =>
+  isOption(b) - isOption(a) || (isOption(a) && (b.active - a.active || merit(b) - merit(a)));
 const matters = (part) => [...walk(part)].some((one) => one.active || one.decisive);
 
-export function createWhy() {
+export function createWhy({ select }) {
   const root = el("div", { class: "p-scroll" });
   const folds = new Map();
-  let why;
+  let agent;
+
+  onClick(root, "entity", (id) => select(Number(id)));
 
   onClick(root, "fold", (path, button) => {
     folds.set(path, button.getAttribute("aria-expanded") !== "true");
@@ -29,7 +33,9 @@ export function createWhy() {
       seen.set(name, (seen.get(name) ?? 0) + 1);
       const path = `${above}/${name}#${seen.get(name)}`;
       const open = folds.get(path) ?? opensByItself(part, parts);
-      const marks = ["p-part", `is-${part.role}`, part.active && "active", part.decisive && "decisive"];
+      const marks = ["p-part", `is-${part.role}`, part.decisive && "decisive"];
+      marks.push(["failed", "succeeded"].includes(part.result) && `has-${part.result}`);
+      marks.push(part.result === "running" && "active");
       const toggle = {
         class: "p-fold",
         "data-fold": path,
@@ -48,53 +54,87 @@ export function createWhy() {
         open && part.children.length > 0 && outline(part.children, path, scale),
       );
     };
-    return el("ul", { class: "p-outline" }, parts.toSorted((a, b) => isOption(b) - isOption(a)).map(item));
+    return el("ul", { class: "p-outline" }, parts.toSorted(byRank).map(item));
   }
 
   function draw() {
-    if (!why?.children.length)
-      return patch(
-        root,
-        note(why?.verdict ? `${why.label}: ${why.verdict}` : "Nothing to explain at this tick."),
-      );
-    const senses = why.children.filter((part) => part.role === "senses");
-    const brain = why.children.filter((part) => part.role !== "senses");
+    const { why, gone } = agent;
+    const sentences = [...new Set([gone, ...(why?.summary.split("\n") ?? [])])].filter(Boolean);
+    const lead = el(
+      "ul",
+      { class: "p-reasons" },
+      sentences.map((sentence) => el("li", {}, sentence)),
+    );
+    const section = (title, parts) =>
+      el("section", {}, parts.length > 0 && [heading(title), outline(parts, why.node, 1)]);
+    const parts = why?.children ?? [];
+    const isSense = (part) => part.role === "senses";
     patch(
       root,
-      el("section", {}, summary(brain)),
-      el(
-        "section",
-        {},
-        brain.length ? [heading("Decision"), outline(brain, why.node, 1)] : note("It has no brain."),
+      el("div", { class: "p-summary" }, lead, why && note(circumstances(why))),
+      section(
+        gone ? "Its last decision" : "Decision",
+        parts.filter((part) => !isSense(part)),
       ),
-      el("section", {}, senses.length > 0 && [heading("Perception"), outline(senses, why.node, 1)]),
+      section("Perception", parts.filter(isSense)),
     );
   }
 
-  function show({ agent }) {
-    why = agent.why;
+  function show(view) {
+    agent = view.agent;
     draw();
   }
 
   return { root, show };
 }
 
-/** Only an action's best target is open, and an action that is out of the running says why in its verdict. */
+/** Only an action's first target is open, and an action that is out of the running says why in its verdict. */
 function opensByItself(part, siblings) {
-  if (part.role === "candidate") return part === best(siblings.filter((one) => one.role === "candidate"));
-  if (part.role === "action" && scored(part))
-    return part.active || [...walk(part)].some((one) => one.points?.length);
+  if (part.role === "candidate") return part === siblings[0];
+  if (isOption(part) && scored(part)) return part.active || part.facts.score > 0;
   return part.role === "senses" || matters(part);
 }
 
-function words(part, ...without) {
+/** Such as "At tick 12, did not think". */
+function circumstances({ verdict, facts: values }) {
+  const more = Object.entries(values).map(([name, value]) => `, ${name.replaceAll("_", " ")} ${shown(value)}`);
+  return verdict.startsWith("at tick") ? `A${verdict.slice(1)}${more.join("")}` : "";
+}
+
+/** An entity is given with its kind, and is left out if one of its fields is there. */
+function values(part, without) {
+  const names = Object.keys(part.facts);
+  const hidden = names.filter((name) => names.some((other) => other.startsWith(`${name}.`)));
+  const all = { ...part.facts, ...part.details };
+  for (const [name, kind] of Object.entries(part.entities))
+    all[name] = el("button", { class: "p-goto", "data-entity": all[name] }, `${kind} ${all[name]}`);
+  return facts(all, ...hidden, ...without);
+}
+
+function words(part, without = [], ...more) {
   return el(
     "div",
     { class: "p-words" },
-    el("span", { class: "p-label" }, part.label),
+    el("span", { class: "p-label" }, part.label.replace(/^on <(.*)>$/, "on $1")),
     part.verdict && [" ", el("span", { class: "p-verdict" }, part.verdict)],
-    facts(part.facts, ...without),
+    values(part, without),
+    more,
   );
+}
+
+/** The sum that gives a score, unless it would only repeat one consideration. */
+function working({ children, details, facts: { score } }) {
+  const terms = children.filter((one) => "score" in one.facts).map((one) => ["×", one.facts.score, ""]);
+  const own = MULTIPLIERS.filter((name) => name in details).map((name) => ["×", details[name], ` ${name}`]);
+  if (details.margin) own.push(["+", details.margin, " margin"]);
+  if (!score || children.some((one) => one.role === "candidate") || (terms.length < 2 && !own.length))
+    return null;
+  if (!terms.length && own[0][0] === "+") terms.push(["×", 1, ""]);
+  const term = ([sign, value, name], i) => [
+    el("span", {}, i ? `${sign} ` : "= ", el("b", {}, shown(value)), name),
+    " ",
+  ];
+  return el("div", { class: "p-working" }, [...terms, ...own].map(term));
 }
 
 function row(part, scale) {
@@ -104,51 +144,10 @@ function row(part, scale) {
     { class: "p-score" },
     typeof score === "number" ? score.toFixed(2) : shown(score),
   );
-  if (scored(part)) return [words(part, "score"), bar(score / scale), figure];
+  if (scored(part)) {
+    const sum = working(part);
+    return [words(part, ["score", ...(sum ? [...MULTIPLIERS, "margin"] : [])], sum), bar(score / scale), figure];
+  }
   if (!part.points?.length) return words(part);
-  return [words(part, "score", "normalised", "curve"), plot(part.points, normalised, score), figure];
-}
-
-function summary(brain) {
-  const parts = brain.flatMap((part) => [...walk(part)]);
-  const decisive = parts.filter(
-    (part) => part.decisive && !["action", "candidate", "consideration"].includes(part.role),
-  );
-  const fired = (part) => part.role === "transition" && part.active;
-  const reasons = [...decisive.sort((a, b) => fired(b) - fired(a)), ...parts.flatMap(contest)];
-  const doing = lastLeaf(brain);
-  if (!reasons.length && !doing) return null;
-  const more = reasons.length - MOST_REASONS;
-  return el(
-    "div",
-    { class: "p-summary" },
-    reasons.length > 0 && [
-      heading("Decided by"),
-      el(
-        "ul",
-        { class: "p-reasons" },
-        reasons.slice(0, MOST_REASONS).map((part) => el("li", {}, words(part))),
-      ),
-      more > 0 && note(`and ${more} more below`),
-    ],
-    doing && [heading("Doing"), words(doing)],
-  );
-}
-
-/** The chosen action against its best rival, and then what ruled others out, in the form of explanations. */
-function contest(part) {
-  const actions = part.children.filter((one) => isOption(one) && scored(one));
-  const chosen = actions.find((one) => one.active);
-  const rivals = actions.filter((one) => one !== chosen);
-  const vetoes = rivals.flatMap((rival) => {
-    const veto = !rival.facts.score && [...walk(rival)].find((one) => one.decisive);
-    return veto ? [{ label: `not ${rival.name}`, verdict: rival.verdict, facts: veto.facts }] : [];
-  });
-  if (!chosen) return vetoes;
-  const next = best(rivals.filter((one) => one.facts.score > 0));
-  const against = next ? `, against ${shown(next.facts.score)} for ${next.name}` : "";
-  return [
-    { label: chosen.name, verdict: `scores ${shown(chosen.facts.score)}${against}`, facts: {} },
-    ...vetoes,
-  ];
+  return [words(part, ["score", "normalised", "curve"]), plot(part.points, normalised, score), figure];
 }
