@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
 import threading
 from contextlib import redirect_stdout, suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,8 +13,6 @@ import typer
 from gumption.cli import options
 from gumption.cli.output import AsJson, print_text, problem_text
 from gumption.cli.stopping import on_stop_signal
-from gumption.core.errors import UsageError, suggest
-from gumption.demos import scenarios
 from gumption.inspector.inspector import Inspector
 from gumption.inspector.recording import RecordingSession
 from gumption.inspector.saving import Saving
@@ -49,7 +45,7 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Watch, rewind, question and edit a scenario or a recording in the browser."""
-    path, counts, stdout = _path_of(what), options.parse_counts(count), sys.stdout
+    path, counts, stdout = options.scenario_path(what), options.parse_counts(count), sys.stdout
 
     def setup(world: World) -> None:
         for file in plugin or ():
@@ -86,11 +82,3 @@ def inspect(
             stdout.flush()
             while not stopped.wait(0.2):  # On Windows, Ctrl+C does not end a wait.
                 pass
-
-
-def _path_of(what: str) -> Path:
-    if os.path.isfile(what):
-        return Path(what)
-    if what in (demos := scenarios()):
-        return demos[what]
-    raise UsageError(f'there is no file or demo "{what}". {suggest(what, demos, "The demos are")}')

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from gumption.core.errors import UsageError, suggest
 from gumption.core.table import SLOTS
+from gumption.demos import scenarios
 from gumption.world.world import MAX_THREADS
 
 DEFAULT_TICKS = 600
@@ -99,3 +102,12 @@ def parse_counts(counts: list[str] | None) -> dict[str, int]:
             raise typer.BadParameter(f'{rule}, not "{text}"', param_hint="'--count'")
         parsed[kind] = number
     return parsed
+
+
+def scenario_path(what: str) -> Path:
+    """A file comes before a demo of the same name."""
+    if os.path.isfile(what):
+        return Path(what)
+    if what in (demos := scenarios()):
+        return demos[what]
+    raise UsageError(f'there is no file or demo "{what}". {suggest(what, demos, "The demos are")}')

@@ -24,7 +24,8 @@ from gumption.world.scenario import load_scenario
 
 def run(
     scenario: Annotated[
-        Path, typer.Argument(metavar="SCENARIO", readable=False, help="The scenario's file.")
+        Path,
+        typer.Argument(metavar="SCENARIO", readable=False, help="A scenario's file, or the name of a demo."),
     ],
     ticks: options.Ticks = None,
     seed: options.Seed = None,
@@ -47,6 +48,8 @@ def run(
 ) -> None:
     """Run a scenario, and report what its agents did and what a tick cost."""
     counts = options.parse_counts(count)
+    if scenario.name == str(scenario) and not scenario.suffix:
+        scenario = options.scenario_path(scenario.name)
     if ticks is None and not watch:
         ticks = options.DEFAULT_TICKS
     if ticks is None and gif is not None:

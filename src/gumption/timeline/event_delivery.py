@@ -49,6 +49,9 @@ class EventDelivery:
             return Events(self._state, recorded)
         return Events(self._state, recorded, partial(_compare, reruns, self._externals()))
 
+    def delivered(self, tick: int) -> Sequence[EventRecord]:
+        return self._delivered.get(tick, ())
+
     def mark_undone(self, first: int) -> None:
         """The ticks from `first` on have been undone."""
         for tick in [tick for tick in self._delivered if tick >= first]:

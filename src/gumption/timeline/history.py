@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from gumption.core.errors import UsageError
 from gumption.core.events import EventRecord, Events
@@ -14,6 +14,7 @@ from gumption.core.registry import Registry
 from gumption.core.snapshot import StateCopy, take_snapshot
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.simulation import Simulation
+from gumption.native.arrays import Floats, Rows
 from gumption.timeline.event_delivery import EventDelivery
 from gumption.timeline.saves.resuming import go_back
 
@@ -26,13 +27,33 @@ class HistoryEntry(NamedTuple):
     registry: Registry
 
 
-@dataclass(slots=True)
+class Changes(NamedTuple):
+    """The rows of a table in which some columns differ from the tick before, and those columns' cells."""
+
+    columns: list[int]
+    rows: Rows
+    cells: Floats
+
+
+@dataclass(slots=True, eq=False)
 class HistoryTick:
-    """`start` is what the previous step left. The tick record starts from there, unless there is a `rebased`."""
+    """`start` is what the previous step left. The tick record starts from there, unless there is a `rebased`.
+
+    A tick with `changes` is no keyframe. Once it is `thinned`, its snapshot has no tables and no extras.
+    """
 
     start: HistoryEntry
     rebased: HistoryEntry | None = None
     record: TickRecord | None = None
+    changes: dict[str, Changes] | None = None
+    thinned: bool = False
+
+
+class Thinner(Protocol):
+    whole: int
+
+    def changes(self, before: HistoryTick, after: HistoryEntry) -> dict[str, Changes] | None: ...
+    def rebuild(self, tick: int) -> StateCopy: ...
 
 
 class History:
@@ -41,6 +62,7 @@ class History:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._state = simulation, simulation.state
         self.length = 0
+        self.thinner: Thinner | None = None
         self._delivery = EventDelivery(simulation)
         self.no_events = Events(self._state, ())
         self._kept: deque[HistoryTick] = deque()
@@ -75,15 +97,36 @@ class History:
             self._kept.append(HistoryTick(self._capture()))
 
     def at(self, tick: int) -> HistoryTick:
+        if not (kept := self.stored(tick)).thinned:
+            return kept
+        assert self.thinner is not None
+        return HistoryTick(
+            kept.start._replace(snapshot=self.thinner.rebuild(tick)), kept.rebased, kept.record
+        )
+
+    def events_of(self, tick: int) -> Sequence[EventRecord]:
+        """Those that steps have given for a tick."""
+        return self._delivery.delivered(tick)
+
+    def stop_thinning(self) -> None:
+        """Forget the ticks that only the thinner can reach, and all before them."""
+        for _ in range(max((i + 1 for i, kept in enumerate(self._kept) if kept.thinned), default=0)):
+            self._kept.popleft()
+        self.thinner = None
+
+    def stored(self, tick: int) -> HistoryTick:
+        """As it is kept, which may be thinned."""
         if tick not in (ticks := self.ticks):
             raise UsageError(f"tick {tick} is not in the history. {self._extent()}")
         return self._kept[tick - ticks.start]
 
     def roll_back(self, count: int) -> None:
-        kept = self.at(self._state.tick - count)
-        go_back(self._simulation, kept.start.snapshot, kept.start.catalog)
+        kept, start = self.stored(self._state.tick - count), self.at(self._state.tick - count).start
+        go_back(self._simulation, start.snapshot, start.catalog)
         while self._kept[-1] is not kept:
-            self._spare.append(self._kept.pop().start.snapshot)
+            self._release(self._kept.pop())
+        if kept.thinned:
+            kept.start, kept.changes, kept.thinned = start, None, False
         kept.rebased = kept.record = None
         self._delivery.mark_undone(self._state.tick)
 
@@ -105,9 +148,23 @@ class History:
 
     def after_tick(self, record: TickRecord) -> None:
         self._kept[-1].record = record
-        self._kept.append(HistoryTick(self._capture()))
+        self._kept.append(latest := HistoryTick(self._capture()))
+        if self.thinner is not None:
+            latest.changes = self.thinner.changes(self._kept[-2], latest.start)
+            if len(self._kept) > (back := self.thinner.whole + 2):
+                self._thin(self._kept[-back])
         self._reached = max(self._reached, self._state.tick)
         self._trim()
+
+    def _thin(self, kept: HistoryTick) -> None:
+        if kept.changes is not None and not kept.thinned:
+            self._release(kept)
+            snapshot = replace(kept.start.snapshot, tables={}, extras={})
+            kept.start, kept.thinned = kept.start._replace(snapshot=snapshot), True
+
+    def _release(self, kept: HistoryTick) -> None:
+        if not kept.thinned and (self.thinner is None or len(self._spare) < 2):
+            self._spare.append(kept.start.snapshot)
 
     def _capture(self) -> HistoryEntry:
         simulation, state = self._simulation, self._state
@@ -130,7 +187,13 @@ class History:
 
     def _trim(self) -> None:
         while len(self._kept) > self.length + 1:
-            self._spare.append(self._kept.popleft().start.snapshot)
+            # Thinned ticks go with the keyframe that leads to them, once none of them is wanted.
+            count = next(i for i, kept in enumerate(self._kept) if i and not kept.thinned)
+            if len(self._kept) - count <= self.length:
+                break
+            for _ in range(count):
+                self._release(self._kept.popleft())
+            self._kept[0].changes = None
         if self._kept:
             self._delivery.forget_before(self._kept[0].start.snapshot.tick)
 

@@ -20,7 +20,7 @@ from gumption.timeline.history import History, HistoryEntry
 
 def copy_into(blank: Simulation, source: Simulation) -> None:
     snapshot = take_snapshot(source.state, source.definitions.catalog.granted)
-    _show(blank, HistoryEntry(snapshot, source.definitions.catalog, source.registry))
+    show(blank, HistoryEntry(snapshot, source.definitions.catalog, source.registry))
 
 
 class Shadow:
@@ -32,7 +32,7 @@ class Shadow:
 
     def seek(self, tick: int) -> None:
         self._simulation.require_idle("at")
-        _show(self._simulation, self._history.at(tick).start)
+        show(self._simulation, self._history.at(tick).start)
 
     def play(self, count: int) -> Events:
         state = self._simulation.state
@@ -40,7 +40,7 @@ class Shadow:
         recorded: list[EventRecord] = []
         for kept in span[:-1]:
             assert kept.record is not None
-            _show(self._simulation, kept.rebased or kept.start)
+            show(self._simulation, kept.rebased or kept.start)
             play(self._simulation, kept.record)
             recorded += state.events
             state.events = []
@@ -58,11 +58,11 @@ class Shadow:
     def _replay(self, entity: float, tick: int) -> Explanation:
         kept = self._history.at(tick)
         assert kept.record is not None
-        _show(self._simulation, kept.rebased or kept.start)
+        show(self._simulation, kept.rebased or kept.start)
         return explain_tick(self._simulation, entity, partial(play, self._simulation, kept.record))
 
 
-def _show(simulation: Simulation, entry: HistoryEntry) -> None:
+def show(simulation: Simulation, entry: HistoryEntry) -> None:
     """The rows go first, or else a change of definitions would halt them and call the game's hooks.
 
     Only the kinds whose definitions or functions differ are built again.
