@@ -144,7 +144,12 @@ def test_an_expression_fires_only_on_becoming_true(served, home):
     call("break", type="expression", value="hunger > 0.5")
     assert call("step", ticks=5)["hit"] is None
     call("set", entity=second, field="hunger", value=0.9)
-    assert call("step", ticks=5)["hit"] == {"id": 1, "entity": second, "tick": 6}
+    assert call("step", ticks=5)["hit"] == {
+        "id": 1,
+        "entity": second,
+        "tick": 6,
+        "fired": [{"id": 1, "entities": [second]}],
+    }
 
 
 @pytest.mark.parametrize(

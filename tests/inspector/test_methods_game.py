@@ -54,7 +54,12 @@ def test_a_breakpoint_cuts_a_step_short(world):
         call("break", type="action", value="bark")
         call("play")
         world.step(10)
-        assert call("status")["hit"] == {"id": 2, "entity": 1, "tick": 5}
+        assert call("status")["hit"] == {
+            "id": 2,
+            "entity": 1,
+            "tick": 5,
+            "fired": [{"id": 2, "entities": [1]}],
+        }
 
 
 def test_a_rollback_catches_up_even_under_a_pause(world):

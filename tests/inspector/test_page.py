@@ -268,6 +268,7 @@ def test_the_page_says_when_the_inspector_has_gone_and_finds_it_again(browser, e
         with inspector(path, "--port", re.search(r":(\d+)", url)[1]):
             expect(row(page, "warden")).to_be_visible()
             expect(page.locator("#connection")).to_be_empty()
+            expect(page.locator("#restarted")).to_contain_text("restarted")
 
 
 def test_a_recording_is_scrubbed_and_played_to_a_breakpoint(browser, expect, tmp_path):

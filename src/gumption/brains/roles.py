@@ -21,6 +21,9 @@ class ActionColumn(NamedTuple):
 
     column: int
     names: list[str]
+    running: int | None = (
+        None  # If the choice outlasts its action, the column that holds it only while it runs.
+    )
 
 
 class PlannerSettings(NamedTuple):

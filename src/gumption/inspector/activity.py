@@ -15,7 +15,7 @@ def state_names(kind: Kind) -> list[str]:
 
 
 def action_names(kind: Kind) -> list[str]:
-    chosen = (name for _, names in action_columns(kind) for name in names)
+    chosen = (name for choice in action_columns(kind) for name in choice.names)
     return list(dict.fromkeys([*chosen, *(node.key for node in kind.roles.actions)]))
 
 
@@ -50,5 +50,5 @@ def _label(kind: Kind, row: Rows) -> str:
         return str((charts.states(row) or [""])[-1])
     if kind.root and not action_columns(kind):
         return running_branch(kind.root, kind.table.data[:, row[0]])
-    column, names = action_columns(kind)[0]
+    column, names, _ = action_columns(kind)[0]
     return ["", *names][int(kind.table.data[column, row[0]])]

@@ -7,15 +7,12 @@ from dataclasses import fields
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.core.handles import address_of, field_of
 from gumption.core.plain import plain
 from gumption.core.summary import activity_path
 from gumption.core.types import ENTITY, OBJECT
-from gumption.inspector import activity
 from gumption.inspector.session import Session
 from gumption.server.columns import read_value
 from gumption.world.entity import Entity
@@ -24,23 +21,6 @@ from gumption.world.world import World
 
 _TRACE_LENGTH = 32
 _UNKNOWN = "It is not in the world at this tick, and the ticks at hand do not show it come or go."
-
-
-def listed(world: World, text: str, offset: int, limit: int) -> dict[str, Any]:
-    """Each word of the filter must be an entity's id, or part of its kind or label. Those that think come first."""
-    total, agents = 0, []
-    for kind in sorted(map(view_of(world).kind, world.kinds), key=lambda kind: kind.root is None):
-        ids, (names, places) = kind.table.ids(kind.table.live), activity.labels(kind, kind.table.live)
-        kept = np.ones(len(ids), bool)
-        for word in text.casefold().split():
-            matches = np.array([word in f"{kind.name} {name}".casefold() for name in names])[places]
-            number = word.removeprefix("#")
-            kept &= matches | (ids == float(number)) if number.isdecimal() else matches
-        found = np.flatnonzero(kept)
-        for i in found[max(offset - total, 0) : max(offset + limit - total, 0)]:
-            agents.append({"id": int(ids[i]), "kind": kind.name, "label": names[places[i]]})
-        total += len(found)
-    return {"total": total, "agents": agents}
 
 
 def account(session: Session, id_: int, tick: int | None) -> dict[str, Any]:

@@ -87,7 +87,7 @@ class GameSession(LiveSession):
                 return
             self.fit_history()
             yield tick
-            hit = self.breakpoints.check(self.world, self.view.pending_events(earlier))
+            hit = self.check_breakpoints(self.view.pending_events(earlier))
             self.stop_at(None if replaying else hit)
 
     def _may_tick(self) -> bool:

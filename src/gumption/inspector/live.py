@@ -2,61 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+import time
+from collections.abc import Callable, Sequence
 
-import numpy as np
-
+from gumption.core.events import Events
 from gumption.core.explanation import Explanation
-from gumption.core.handles import address_of
-from gumption.core.layout import ID
+from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.loads import scenario_name
-from gumption.inspector import activity
+from gumption.inspector.breakpoints import Hit
 from gumption.inspector.editor import Editor
+from gumption.inspector.lanes import Lanes, Mark
+from gumption.inspector.retention import Retention
 from gumption.inspector.session import Session
-from gumption.navigation.grid.cell_map import CellMap
+from gumption.timeline.history import HistoryTick
 from gumption.timeline.shadow import Shadow
 from gumption.world.view import control_of, view_of
 from gumption.world.world import World, blank_copy
 
-_HISTORY_SECONDS = 120
-_HISTORY_BYTES = 256 << 20
-_LEAST_HISTORY = 10
+# How long one request may spend on checking breakpoints in the past. The next carries on.
+_SCAN_SECONDS = 0.05
 
 
 class LiveSession(Session):
     def adopt(self, world: World, history: int | None) -> None:
         """Without a number for `history`, it keeps what fits a memory budget, and no less than the world kept."""
         self.world, self.view, self.editor = world, view_of(world), Editor(world)
-        self._wanted = history
-        self._own_history = self._kept = self.view.history.length
+        self._past_ticks, self._retention = control_of(world).history, Retention(world, history)
         self._built: object = None
-        # By layout, the columns that decide a label. By layout and those columns' values, the label.
-        self._label_cache: dict[object, Any] = {}
+        self._lanes = Lanes(self._past_ticks, self._kind_at)
+        self._spare: tuple[World, Shadow] | None = None
         # Not the world's own `at`, which the game may be using.
         self._past = blank_copy(world, World)
         self._shadow = Shadow(control_of(world).history, control_of(self._past).simulation)
-        self._shown: object = None
+        self._shown: HistoryTick | None = None
         self.fit_history()
 
     def fit_history(self) -> None:
-        world, length = self.world, self._wanted
-        if self.view.history.length != self._kept:  # The game has called `keep_history`.
-            self._own_history = self.view.history.length
-        if length is None:
-            size = sum(8 * len(table.data) * table.size for table in self.view.tables.values())
-            if isinstance(grid := world.map, CellMap):
-                # A snapshot has a float for each 32 cells of a faction's fog.
-                size += len(control_of(world).simulation.fog.explored) * grid.width * grid.height // 4
-            fitting = min(int(_HISTORY_SECONDS * world.tick_rate), _HISTORY_BYTES // max(size, 1))
-            length = max(fitting, _LEAST_HISTORY)
-        if (length := max(length, self._own_history)) != self.view.history.length:
-            world.keep_history(length)
-        self._kept = length
+        self._retention.fit()
 
     def release_history(self) -> None:
-        self._wanted = 0
-        self.fit_history()
+        self._retention.release()
 
     @property
     def tick(self) -> int:
@@ -68,9 +53,12 @@ class LiveSession(Session):
 
     def refresh(self) -> None:
         self.title = scenario_name(self.view.catalog.sources) or self._default_title
+        self._follow_definitions()
+
+    def _follow_definitions(self) -> None:
         if (built := tuple(self.view.kinds.values())) != self._built:
             self._built, self.revision = built, self.revision + 1
-            self._label_cache.clear()
+            self.breakpoints.follow(self.world)
 
     def world_at(self, tick: int | None) -> World:
         if tick is None or tick == self.tick:
@@ -78,7 +66,7 @@ class LiveSession(Session):
         return self._past_at(tick)
 
     def _past_at(self, tick: int) -> World:
-        if (entry := self.view.history.at(tick).start) is not self._shown:
+        if (entry := self._past_ticks.stored(tick)) is not self._shown:
             self._shown = None
             self._shadow.seek(tick)
             self._shown = entry
@@ -88,34 +76,42 @@ class LiveSession(Session):
         return self.view.explain(entity, tick)
 
     def labels(self, entity: int, until: int | None = None) -> list[tuple[int, str | None]]:
-        """Read from the snapshots, so that the world goes back only once for each different label."""
-        cache = self._label_cache
-        found: list[tuple[int, str | None]] = []
-        history, place = self.view.history, self._place_of(entity)
-        for tick in history.ticks if place else ():
-            assert place is not None
-            name, row = place
-            saved = history.at(tick).start.snapshot.tables.get(name)
-            if saved is None or row >= saved.data.shape[1] or saved.data[ID, row] != entity:
-                found.append((tick, None))
-                continue
-            if (columns := cache.get(saved.layout)) is None:
-                kind = view_of(self._past_at(tick)).kinds[name]
-                named = (kind.layout.columns[column].name for column in activity.label_columns(kind))
-                columns = cache[saved.layout] = [
-                    saved.layout.index[n] for n in named if n in saved.layout.index
-                ]
-            if (key := (saved.layout, *(saved.data[column, row] for column in columns))) not in cache:
-                kind = view_of(self._past_at(tick)).kinds[name]
-                cache[key] = activity.labels(kind, np.array([row], np.uint32))[0][0]
-            found.append((tick, cache[key]))
-        return found
+        return self._lanes.labels(entity)
 
-    def _place_of(self, entity: int) -> tuple[str, int] | None:
-        if (alive := self.view.entity(entity)) is not None:
-            return address_of(alive).table.name, address_of(alive).row
-        for tick in self.world.history:
-            for name, saved in self.view.history.at(tick).start.snapshot.tables.items():
-                if len(rows := np.flatnonzero(saved.data[ID] == entity)):
-                    return name, int(rows[0])
-        return None
+    def marks(self, entity: int) -> tuple[list[Mark], bool]:
+        return self._lanes.marks(entity)
+
+    def _kind_at(self, name: str, tick: int) -> Kind:
+        """Any tick with the same definitions will do."""
+        then, shown = self._past_ticks.stored(tick).start, self._shown and self._shown.start
+        same = shown and shown.catalog is then.catalog and shown.registry is then.registry
+        return view_of(self._past if same else self._past_at(tick)).kind(name)
+
+    def check_breakpoints(self, events: Events) -> Hit | None:
+        """After a tick of the world."""
+        if not self.breakpoints.all:
+            return None
+        self._follow_definitions()
+        return self.breakpoints.check(self.world, events, self._replay)
+
+    def scan(self, start: int, end: int) -> int:
+        self.hit, points, deadline = None, self.breakpoints.copy(), time.monotonic() + _SCAN_SECONDS
+        if not points.all or start >= end:
+            return end
+        points.check(self._past_at(start))
+        for tick in range(start + 1, end + 1):
+            events = Events(control_of(self.world).state, self._past_ticks.events_of(tick - 1))
+            self.stop_at(points.check(self._past_at(tick), events, self._replay))
+            if self.hit is not None or time.monotonic() > deadline:
+                break
+        return tick
+
+    def _replay(self, tick: int, prepare: Callable[[World], None]) -> World | None:
+        if tick - 1 not in self._past_ticks.ticks:
+            return None
+        if self._spare is None:
+            blank = blank_copy(self.world, World)
+            self._spare = blank, Shadow(self._past_ticks, control_of(blank).simulation)
+        world, shadow = self._spare
+        shadow.replay(tick - 1, lambda: prepare(world))
+        return world

@@ -12,7 +12,7 @@ import xxhash
 from gumption.brains.diagram import Diagram
 from gumption.core.errors import GumptionError
 from gumption.drawing.diagrams.drawing import draw
-from gumption.inspector import agents, map_data, world_data
+from gumption.inspector import agents, filtering, map_data, world_data
 from gumption.inspector.edit_methods import EDIT_METHODS
 from gumption.inspector.session import Session
 from gumption.inspector.tunables import curve_samples, tunables
@@ -24,6 +24,9 @@ from gumption.world.world import World
 Data = dict[str, Any]
 Tick = Annotated[int | None, about("A tick from `first` to `last`. The default is the present one.")]
 EntityId = Annotated[int, about("An entity's id.", gt=0, lt=2**53)]
+Filter = Annotated[
+    str, about("An expression, or words: ids and parts of kinds, states and choices.", max_length=200)
+]
 KindName = Annotated[str, about("A kind's name.")]
 
 _DECLARED: list[Method] = []
@@ -36,6 +39,7 @@ class TickParams(Params, kw_only=True):
 class FrameParams(TickParams, kw_only=True):
     view: Annotated[list[float], about("x0, y0, x1 and y1.", min_length=4, max_length=4)] | None = None
     selected: EntityId | None = None
+    filter: Filter = ""
     layers: Annotated[tuple[str, ...], about("The layers of debug shapes.")] = ("cones", "paths", "game")
     influence: Annotated[str | None, about("An influence map's name.")] = None
     fog: Annotated[str | None, about("The faction whose fog of war to give.")] = None
@@ -45,7 +49,7 @@ class FrameParams(TickParams, kw_only=True):
 
 
 class AgentListParams(TickParams, kw_only=True):
-    filter: Annotated[str, about("Words, each an id or part of a kind or a label.", max_length=200)] = ""
+    filter: Filter = ""
     offset: Annotated[int, about("How many to skip.", ge=0, lt=2**31)] = 0
     limit: Annotated[int, about("How many to give.", ge=0, lt=2**31)] = 100
 
@@ -81,6 +85,11 @@ class StepParams(Params, kw_only=True):
 
 class RewindParams(Params, kw_only=True):
     tick: int
+
+
+class ScanParams(Params, kw_only=True):
+    start: int
+    end: int
 
 
 class BreakParams(Params, kw_only=True):
@@ -159,7 +168,7 @@ def frame(session: Session, params: FrameParams) -> Data:
         "tick": world.tick,
         "map_revision": _map_revision(world),
         "floor": floor,
-        "casts": world_data.entities_by_kind(world, floor),
+        "casts": world_data.entities_by_kind(world, floor, params.filter),
         "shapes": world_data.shapes(world, params.layers, params.view, params.selected, floor),
         "influence": world_data.influence(world, params.influence, floor) if params.influence else None,
         "fog": map_data.packed(world.visible(params.fog), "u1") if params.fog else None,
@@ -169,7 +178,7 @@ def frame(session: Session, params: FrameParams) -> Data:
 @_method("agents")
 def list_agents(session: Session, params: AgentListParams) -> Data:
     """Some of the entities that match a filter, and how many do."""
-    return agents.listed(session.world_at(params.tick), params.filter, params.offset, params.limit)
+    return filtering.listed(session.world_at(params.tick), params.filter, params.offset, params.limit)
 
 
 @_method("agent")
@@ -189,8 +198,10 @@ def brain(session: Session, params: BrainParams) -> Data:
 
 @_method("timeline")
 def timeline(session: Session, params: EntityParams) -> Data:
-    """An agent's innermost states, or else its choices. A span includes `from` and not `to`."""
-    return {"spans": [span for span in _spans(session.labels(params.entity)) if span["label"]]}
+    """An agent's innermost states, or else its choices, and its events. A span includes `from` and not `to`."""
+    spans = [span for span in _spans(session.labels(params.entity)) if span["label"]]
+    marks, complete = session.marks(params.entity)
+    return {"spans": spans, "marks": marks, "complete": complete}
 
 
 def _spans(labels: list[tuple[int, str | None]]) -> list[Data]:
@@ -234,6 +245,13 @@ def break_(session: Session, params: BreakParams) -> Data:
     """Pause when an agent enters a state, starts an action or makes an expression true."""
     world = session.world_at(None)
     return {"id": session.breakpoints.add(world, params.type, params.value, params.kind, params.entity)}
+
+
+@_method("scan")
+def scan(session: Session, params: ScanParams) -> Data:
+    """Check the breakpoints on the past ticks after `start`, as far as `end`, a hit or what is quick to reach."""
+    reached = session.scan(params.start, params.end)
+    return {"reached": reached, "hit": session.hit}
 
 
 @_method("unbreak")

@@ -58,7 +58,7 @@ class ScenarioSession(LiveSession, RealTimeSession):
             self.pause()
             return
         events = self.world.step()
-        self.stop_at(self.breakpoints.check(self.world, events))
+        self.stop_at(self.check_breakpoints(events))
         if not self._load_failed:
             self.problems = ()
         self.fit_history()

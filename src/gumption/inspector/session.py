@@ -5,13 +5,15 @@ from __future__ import annotations
 import contextvars
 import threading
 import time
+import uuid
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeVar
 
 from gumption.core import errors
 from gumption.core.explanation import Explanation
-from gumption.inspector.breakpoints import Breakpoints
+from gumption.inspector.breakpoints import Breakpoints, Hit
 from gumption.inspector.editor import Editor
+from gumption.inspector.lanes import Mark
 from gumption.inspector.saving import Saving
 from gumption.world.entity import Entity
 from gumption.world.world import World
@@ -30,11 +32,12 @@ class Session:
         self.title = self._default_title = title
         self.playing, self.speed, self.pending_ticks = False, 1.0, 0
         self.breakpoints = Breakpoints()
-        self.hit: dict[str, int] | None = None
+        self.hit: Hit | None = None
         self.problems: Sequence[errors.Problem] = ()
         self.editor: Editor | None = None
         self.saving = Saving("The inspector is read-only.")
         self.revision = 0
+        self._identity = uuid.uuid4().hex  # By which a page knows that the inspector has been restarted.
         self._lock = threading.RLock()
 
     @property
@@ -72,6 +75,14 @@ class Session:
         """
         raise NotImplementedError
 
+    def marks(self, entity: int) -> tuple[list[Mark], bool]:
+        """The entity's events in order, and whether all have been found."""
+        raise NotImplementedError
+
+    def scan(self, start: int, end: int) -> int:
+        """Check the breakpoints on past ticks after `start`. Gives the tick of a hit, or else how far it got."""
+        raise errors.UsageError(f"a {self.source} checks its breakpoints as it plays")
+
     def rewind(self, tick: int) -> None:
         raise NotImplementedError
 
@@ -96,7 +107,7 @@ class Session:
         self.playing, self.hit = False, None
         self.pending_ticks += ticks
 
-    def stop_at(self, hit: dict[str, int] | None) -> None:
+    def stop_at(self, hit: Hit | None) -> None:
         if hit is not None:
             self.pause()
             self.hit = hit
@@ -104,6 +115,7 @@ class Session:
     def status(self) -> dict[str, Any]:
         problems = [one.as_data() | {"excerpt": "\n".join(one.at.excerpt())} for one in self.problems]
         return {
+            "session": self._identity,
             "tick": self.tick,
             "first": self.ticks[0],
             "last": self.ticks[-1],

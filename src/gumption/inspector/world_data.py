@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from gumption.core.drawing import Shape
+from gumption.core.errors import DefinitionError
 from gumption.drawing.pictures.floors import floors_of
 from gumption.engine.definitions.kind import Kind
-from gumption.inspector import activity
+from gumption.inspector import activity, filtering
 from gumption.inspector.map_data import corners, factions, packed
 from gumption.native.arrays import Bools, Floats
 from gumption.navigation.grid.cell_map import CellMap
@@ -57,8 +59,10 @@ def floor_shown(world: World, asked: float | None, selected: int | None) -> floa
     return asked if asked is not None and np.isfinite(asked) else floors_of(level).heights[0]
 
 
-def entities_by_kind(world: World, floor: float | None) -> list[dict[str, Any]]:
-    found = []
+def entities_by_kind(world: World, floor: float | None, filter_: str = "") -> list[dict[str, Any]]:
+    found, matches = [], {}
+    with suppress(DefinitionError):  # The list shows the mistake.
+        matches = filtering.matching(world, filter_) if filter_ else {}
     for kind in map(view_of(world).kind, world.kinds):
         names, places = activity.labels(kind, kind.table.live)
         faces = "facing" in kind.layout.fields and kind.layout.fields["facing"].type.is_vector
@@ -71,6 +75,7 @@ def entities_by_kind(world: World, floor: float | None) -> list[dict[str, Any]]:
                 "elsewhere": None
                 if floor is None
                 else packed(~_shown(world, floor, view_of(world).kind_view(kind.name).places), "u1"),
+                "matches": packed(matches[kind.name], "u1") if matches else None,
                 "labels": names,
                 "label": packed(places, "<u2"),
             }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -45,6 +46,14 @@ class Shadow:
             recorded += state.events
             state.events = []
         return Events(state, recorded)
+
+    def replay(self, tick: int, prepare: Callable[[], None]) -> None:
+        """Play one tick, from a start that `prepare` has changed."""
+        kept = self._history.at(tick)
+        assert kept.record is not None
+        show(self._simulation, kept.rebased or kept.start)
+        prepare()
+        play(self._simulation, kept.record)
 
     def explain(self, entity: float, tick: int) -> Explanation:
         if (ticks := self._history.ticks) and tick == ticks[-1]:

@@ -157,7 +157,8 @@ class Utility(Node):
         roles.choosers.append(self)
         roles.failure_watches += [self._streaks.watch] if self._streaks else []
         names = [entry.record["name"] for entry in self.entries]
-        roles.action_columns += ActionColumn(self._last, names), ActionColumn(self.current.action, names)
+        running = self.current.action
+        roles.action_columns += ActionColumn(self._last, names, running), ActionColumn(running, names)
 
     def written_parts(self) -> Iterator[tuple[Doc, str]]:
         yield from super().written_parts()

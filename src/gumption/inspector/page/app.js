@@ -5,14 +5,16 @@ import { bindDivider, bindKeys } from "./controls.js";
 import { byId, setText } from "./dom.js";
 import { Frame } from "./frame.js";
 import { unpackMap } from "./ground.js";
+import { createLanes } from "./lanes.js";
 import { createList } from "./list.js";
 import { createMap } from "./map.js";
-import { notify, showConnection, showProblems } from "./messages.js";
+import { notify, showConnection, showProblems, showRestart } from "./messages.js";
 import { createPanel } from "./panel/panel.js";
 import { createPlayhead } from "./playhead.js";
 import { connect, Disconnected, RpcError } from "./rpc.js";
 import { startTheme } from "./theme.js";
 import { createTimeline } from "./timeline.js";
+import { keep } from "./view.js";
 
 const PLAYING_MS = 30;
 const IDLE_MS = 200;
@@ -21,8 +23,13 @@ const TEXT_MS = 150;
 const SOURCES = { scenario: "scenario", recording: "recording", game: "running game" };
 
 const answers = new Map();
-let selected = null;
-let lastHit;
+let selected = keep("selected", () => selected) ?? null;
+let lastHit = keep("hit", () => lastHit);
+// The inspector that the page last heard from, and the fragment of the address, which has its token.
+let served = keep("served", () => served);
+let heard = false;
+// By id, since the world cannot name an agent's kind at a tick when it is not alive.
+const kinds = new Map();
 let textDue = 0;
 // Counts the page's own changes to the world, which the status does not reveal.
 let changes = 0;
@@ -31,15 +38,17 @@ let endSleep = () => {};
 
 const call = connect((state) => {
   showConnection(state);
+  if (state === "silent" || state === "answering") return;
   // Whatever answers next may be another world.
   answers.clear();
   wake();
 });
-const playhead = createPlayhead({ command, wake });
+const playhead = createPlayhead({ call, command, wake });
 const map = createMap({ select, wake });
-const list = createList({ select, wake });
-const timeline = createTimeline({ playhead });
-const breakpoints = createBreakpoints({ call, command, refresh });
+const lanes = createLanes({ select, wake });
+const list = createList({ select, pin: lanes.pin, wake });
+const timeline = createTimeline({ playhead, lanes });
+const breakpoints = createBreakpoints({ call, command, refresh, select });
 const panel = createPanel(byId("panel"), { call, refresh, select });
 
 function wake() {
@@ -70,10 +79,10 @@ function report(error) {
 }
 
 /** Calls only if the parameters or `version` differ from last time. A refusal is remembered too. */
-function ask(method, params, version, read = (answer) => answer) {
+function ask(method, params, version, read = (answer) => answer, slot = method) {
   const key = JSON.stringify([params, version]);
-  if (answers.get(method)?.key !== key) answers.set(method, { key, answer: call(method, params).then(read) });
-  return answers.get(method).answer;
+  if (answers.get(slot)?.key !== key) answers.set(slot, { key, answer: call(method, params).then(read) });
+  return answers.get(slot).answer;
 }
 
 const ifRefused = (fallback) => (error) => {
@@ -81,21 +90,37 @@ const ifRefused = (fallback) => (error) => {
   throw error;
 };
 
+/** Gives false if another inspector has taken the place of the one that served the page, which is then loaded again. */
+function greet({ session }) {
+  if (served && served.session !== session) {
+    playhead.show(null);
+    if (heard) {
+      location.reload();
+      return false;
+    }
+    showRestart(Boolean(location.hash) && location.hash === served.fragment);
+  }
+  [served, heard] = [{ session, fragment: location.hash }, true];
+  return true;
+}
+
 /** Gives whether the picture is moving. */
 async function update() {
   const status = await call("inspect.status");
+  if (!greet(status)) return new Promise(() => {});
+  status.hit = (await playhead.advance(status)) ?? status.hit;
   showProblems(status.problems);
   // Until a file with mistakes is mended, there may be no world to describe.
   const scene = await ask("inspect.scene", {}, status.revision).catch(ifRefused(() => null));
   const hit = JSON.stringify(status.hit);
   if (status.hit && hit !== lastHit) {
-    playhead.follow();
+    playhead.show(status.hit.tick);
     select(status.hit.entity);
   }
   lastHit = hit;
   const head = playhead.update(status, scene);
   if (!scene) {
-    timeline.show({ scene, status, head, spans: [], selected: null });
+    timeline.show({ scene, status, head, lanes: [], selected: null });
     return false;
   }
   setText(byId("title"), scene.title);
@@ -119,7 +144,8 @@ async function update() {
 }
 
 async function updateMap({ scene, status, head, selected, version }) {
-  const params = { tick: head.asked, selected: selected ?? undefined, ...map.wanted(scene) };
+  const { filter } = list.wanted();
+  const params = { tick: head.asked, selected: selected ?? undefined, filter, ...map.wanted(scene) };
   const [frame, revision] = await ask("inspect.frame", params, [version, status.map_revision], (answer) => [
     new Frame(answer, scene),
     answer.map_revision,
@@ -136,15 +162,13 @@ async function updateMap({ scene, status, head, selected, version }) {
 async function updateText({ scene, status, head, selected, version }, frame) {
   const wanted = list.wanted();
   const [entity, tick, anyone] = [selected, head.asked, selected !== null];
-  // A long recording's spans are found a part at a time, so they are asked for again and again.
-  const again = scene.source === "recording" && Math.floor(Date.now() / 500);
-  const range = [status.first, status.last, status.revision, changes, again];
-  const [page, agent, history] = await Promise.all([
+  const range = [status.first, status.last, status.revision, changes];
+  const [page, agent, ...histories] = await Promise.all([
     ask("inspect.agents", { tick, ...wanted }, version).catch(
       ifRefused(({ message }) => ({ total: 0, agents: [], problem: message })),
     ),
     anyone ? ask("inspect.agent", { entity, tick }, version, withKind) : null,
-    anyone ? ask("inspect.timeline", { entity }, range) : null,
+    ...lanes.wanted(selected).map((id, place) => askLane(id, place, range, frame)),
   ]);
   const brain =
     agent?.alive &&
@@ -152,11 +176,19 @@ async function updateText({ scene, status, head, selected, version }, frame) {
       ifRefused(() => null),
     ));
   list.show({ scene, ...page, offset: wanted.offset, selected });
-  timeline.show({ scene, status, head, spans: history?.spans ?? [], selected });
+  timeline.show({ scene, status, head, lanes: histories, selected });
   breakpoints.show({ scene, status, agent, frame });
   const key = JSON.stringify([version, selected, status]);
   if (answers.get("panel") !== key) panel.show({ agent, brain: brain || null, status, tick: head.tick });
   answers.set("panel", key);
+}
+
+/** A long history is read a part at a time, so an incomplete answer is not remembered. */
+async function askLane(id, place, range, frame) {
+  const lane = await ask("inspect.timeline", { entity: id }, range, undefined, `lane ${place}`);
+  if (!lane.complete) answers.delete(`lane ${place}`);
+  kinds.set(id, kinds.get(id) ?? frame.find(id)?.cast.kind);
+  return { ...lane, id, kind: kinds.get(id) ?? "agent" };
 }
 
 /** At a tick when the agent was not alive the world cannot name its kind, but the page has seen it. */
@@ -184,6 +216,9 @@ async function run() {
 }
 
 startTheme(map.redraw);
+const theme = keep("theme", () => document.documentElement.dataset.theme);
+if (theme && theme !== document.documentElement.dataset.theme) byId("theme").click();
+byId(keep("tab", () => document.querySelector("#panel [role=tab][aria-selected=true]")?.id))?.click();
 bindDivider();
 bindKeys({
   " ": playhead.toggle,
@@ -191,6 +226,9 @@ bindKeys({
   ArrowRight: ({ shiftKey }) => playhead.step(shiftKey ? 10 : 1),
   "[": () => timeline.jump(-1),
   "]": () => timeline.jump(1),
+  ".": () => timeline.zoom(2),
+  ",": () => timeline.zoom(1 / 2),
+  p: () => lanes.pin(selected),
   Home: () => playhead.seek(0),
   End: () => playhead.seek(Infinity),
   ArrowUp: () => list.move(-1),

@@ -1,10 +1,11 @@
 // The list of breakpoints, the form that adds one, and the banner when one is hit.
 
-import { byId, el, renderer, setText } from "./dom.js";
+import { byId, counted, el, renderer, setText } from "./dom.js";
 
-const VERBS = { state: "enters", action: "starts", expression: "has" };
+const VERBS = { state: ["enters", "enter"], action: ["starts", "start"], expression: ["has", "have"] };
+const MOST_NAMED = 6;
 
-export function createBreakpoints({ call, command, refresh }) {
+export function createBreakpoints({ call, command, refresh, select }) {
   const [type, scope, value, error] = ["type", "scope", "value", "error"].map((name) =>
     byId(`break-${name}`),
   );
@@ -54,18 +55,20 @@ export function createBreakpoints({ call, command, refresh }) {
   };
 
   const showList = renderer(byId("breakpoint-list"), ({ breakpoints, fired }) =>
-    breakpoints.map(({ id, type, value, kind, entity }) => {
+    breakpoints.map(({ id, type, value, kind, entity, problem }) => {
       const who = Number.isFinite(entity) ? `${kind ?? "agent"} ${entity}` : kind ? `any ${kind}` : "anyone";
       const onclick = () => command("inspect.unbreak", { id });
       return el(
         "li",
-        { class: id === fired && "fired" },
+        { class: fired.includes(id) && "fired" },
         el("span", { class: "kind-dot" }),
         el(
           "div",
           {},
           el("div", { class: "clipped", title: value }, value),
-          el("small", { class: "clipped" }, `${type}, for ${who}`),
+          problem
+            ? el("small", { class: "problem" }, `It cannot fire: ${problem}`)
+            : el("small", { class: "clipped" }, `${type}, for ${who}`),
         ),
         el(
           "button",
@@ -76,18 +79,31 @@ export function createBreakpoints({ call, command, refresh }) {
     }),
   );
 
+  const showHit = renderer(byId("hit"), ({ tick, fired }) =>
+    fired.map(({ type, value, count, named }, line) =>
+      el(
+        "p",
+        {},
+        !line && `Stopped at tick ${tick}: `,
+        named.map(([id, kind], i) => [i > 0 && ", ", el("button", { onclick: () => select(id) }, `${kind} ${id}`)]),
+        count > named.length && ` and ${counted(count - named.length)} more`,
+        ` ${VERBS[type][Number(count > 1)]} ${value}`,
+      ),
+    ),
+  );
+
   return {
     show({ scene, status: { breakpoints, hit }, agent, frame }) {
       shown = { kinds: scene.kinds, agent: agent && { id: agent.id, kind: agent.kind } };
       showScopes({ kinds: scene.kinds.map((kind) => kind.name), agent: shown.agent });
       suggest();
-      showList({ breakpoints, fired: hit?.id });
-      const fired = breakpoints.find(({ id }) => id === hit?.id);
-      const who = fired && `${frame.find(hit.entity)?.cast.kind ?? "agent"} ${hit.entity}`;
-      setText(
-        byId("hit"),
-        fired ? `Stopped at tick ${hit.tick}: ${who} ${VERBS[fired.type]} ${fired.value}` : "",
-      );
+      const fired = (hit?.fired ?? []).flatMap(({ id, entities }) => {
+        const point = breakpoints.find((each) => each.id === id);
+        const named = entities.slice(0, MOST_NAMED).map((each) => [each, frame.find(each)?.cast.kind ?? "agent"]);
+        return point ? [{ ...point, count: entities.length, named }] : [];
+      });
+      showList({ breakpoints, fired: fired.map(({ id }) => id) });
+      showHit({ tick: hit?.tick, fired });
     },
   };
 }

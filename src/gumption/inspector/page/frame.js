@@ -22,6 +22,7 @@ export class Frame {
         pos: unpack(cast.pos, Float32Array),
         facing: cast.facing && unpack(cast.facing, Float32Array),
         elsewhere: unpack(cast.elsewhere ?? "", Uint8Array),
+        matches: cast.matches === null ? null : unpack(cast.matches, Uint8Array),
         labels: cast.labels,
         label: unpack(cast.label ?? "", Uint16Array),
       };

@@ -2,17 +2,19 @@
 
 import { byId, clamp, counted, el, setText } from "./dom.js";
 import { kindDot } from "./theme.js";
+import { keep } from "./view.js";
 
 const ROW = 26;
 const SPARE = 12;
 
-export function createList({ select, wake }) {
+export function createList({ select, pin, wake }) {
   const [box, filter, note] = [byId("agents"), byId("filter"), byId("list-note")];
   const spacer = box.appendChild(el("div"));
   // Rows outlive updates, because a click is lost if its element is replaced between press and release.
   let rows = new Map();
   let shown = { agents: [], offset: 0, selected: null };
 
+  filter.value = keep("filter", () => filter.value) ?? "";
   box.onscroll = wake;
   new ResizeObserver(wake).observe(box);
   filter.oninput = () => {
@@ -28,7 +30,7 @@ export function createList({ select, wake }) {
   function makeRow(scene, { id, kind }) {
     return el(
       "div",
-      { role: "option", id: `agent-${id}`, onclick: () => select(id) },
+      { role: "option", id: `agent-${id}`, onclick: ({ shiftKey }) => (shiftKey ? pin(id) : select(id)) },
       kindDot(scene, kind),
       el("span", { class: "clipped" }, kind),
       el("span", { class: "agent-id" }, id),

@@ -3,8 +3,10 @@
 import { Camera } from "./camera.js";
 import { byId, counted, el, renderer } from "./dom.js";
 import { describe, namedIn } from "./ground.js";
+import { paintMatches } from "./highlight.js";
 import { labelOf, paint, place, radiusOf } from "./paint.js";
 import { kindDot } from "./theme.js";
+import { keep } from "./view.js";
 
 const SHAPE_LAYERS = { cones: "Cones", paths: "Paths", memories: "Memories", game: "Game" };
 const LAYERS = { ...SHAPE_LAYERS, labels: "Labels", links: "Links" };
@@ -14,8 +16,11 @@ const DRAG_PIXELS = 4;
 export function createMap({ select, wake }) {
   const [canvas, tip, influence, fog, floor] = ["map", "tip", "influence", "fog", "floor"].map(byId);
   const camera = new Camera();
-  const layers = new Set(Object.keys(LAYERS));
-  let shown, drag, queued, following, revealing;
+  let shown, drag, queued, revealing;
+  const layers = new Set(keep("layers", () => [...layers]) ?? Object.keys(LAYERS));
+  let following = keep("following", () => following) ?? false;
+  // The camera's limits come from fitting the map, so its place is taken up once there is one.
+  let resumed = keep("camera", () => (resumed ?? (camera.fitted ? null : [camera.x, camera.y, camera.scale])));
 
   function redraw() {
     queued ||= requestAnimationFrame(() => {
@@ -27,7 +32,9 @@ export function createMap({ select, wake }) {
       const pen = canvas.getContext("2d");
       pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
       pen.clearRect(0, 0, camera.width, camera.height);
-      if (shown) paint(pen, camera, { ...shown, layers });
+      if (!shown) return;
+      paint(pen, camera, { ...shown, layers });
+      paintMatches(pen, camera, shown.frame);
     });
   }
 
@@ -40,6 +47,10 @@ export function createMap({ select, wake }) {
     if (!shown) return;
     camera.flip = shown.scene.y_up ? -1 : 1;
     if (camera.fitted) camera.fit(shown.bounds);
+    if (resumed && camera.width) {
+      camera.centre(resumed[0], resumed[1]);
+      [camera.scale, resumed] = [resumed[2], null];
+    }
     if (!shown.selected) return;
     const { cast, row } = shown.selected;
     const lost = revealing === cast.ids[row] && !camera.sees(...place(camera, cast, row));
@@ -122,6 +133,7 @@ export function createMap({ select, wake }) {
     changed();
   }).observe(canvas);
 
+  byId("follow").setAttribute("aria-pressed", following);
   byId("fit").onclick = fit;
   byId("follow").onclick = () => follow();
   influence.onchange = fog.onchange = floor.onchange = wake;
@@ -131,15 +143,18 @@ export function createMap({ select, wake }) {
       target.setAttribute("aria-pressed", layers.has(layer));
       changed();
     };
-    byId("layers").append(el("button", { id: `layer-${layer}`, class: "tool", "aria-pressed": "true", onclick }, name));
+    byId("layers").append(el("button", { id: `layer-${layer}`, class: "tool", "aria-pressed": String(layers.has(layer)), onclick }, name));
   }
 
-  const picker = (menu, none, label = String) =>
-    renderer(menu, (names) => {
+  const picker = (menu, none, label = String) => {
+    const earlier = keep(menu.id, () => menu.value);
+    return renderer(menu, (names) => {
+      const chosen = menu.length ? menu.value : earlier;
       menu.hidden = !names.length;
-      const options = names.map((name) => el("option", { value: name, selected: name === menu.value }, label(name)));
+      const options = names.map((name) => el("option", { value: name, selected: name === chosen }, label(name)));
       return [el("option", { value: "" }, none), ...options];
     });
+  };
   const [showInfluences, showFactions] = [picker(influence, "No influence"), picker(fog, "No fog")];
   const showFloors = picker(floor, "Agent's floor", (height) => `Floor at ${height}`);
 

@@ -5,6 +5,8 @@ import { byId, el, renderer, setText } from "./dom.js";
 const NOTICE_MS = 6000;
 const CONNECTION = {
   open: "",
+  answering: "",
+  silent: "No answer. The world is busy, or its program is stopped.",
   lost: "Connection lost. Trying again…",
   refused: "The token is missing or wrong. Open the whole address that the inspector gave.",
 };
@@ -20,7 +22,16 @@ export function notify(message) {
 
 export function showConnection(state) {
   setText(byId("connection"), CONNECTION[state]);
-  document.body.classList.toggle("offline", state !== "open");
+  document.body.classList.toggle("offline", Boolean(CONNECTION[state]));
+}
+
+/** `staleToken`: the page's address is still that of the inspector before. */
+export function showRestart(staleToken) {
+  const note = byId("restarted");
+  const saving = staleToken ? " To save, open the address that it printed." : "";
+  setText(note, `The inspector was restarted, so this is a new run.${saving}`);
+  note.hidden = false;
+  note.onclick = () => (note.hidden = true);
 }
 
 export function showProblems(problems) {

@@ -1,13 +1,15 @@
 // Which tick is on show. Looking at the past leaves the world where it is, and only asks about another tick.
 
 import { clamp } from "./dom.js";
+import { notify } from "./messages.js";
+import { keep } from "./view.js";
 
-export function createPlayhead({ command, wake }) {
+export function createPlayhead({ call, command, wake }) {
   let status;
   let tickRate = 1;
   let recorded = false;
   // Null while the page follows the world.
-  let chosen = null;
+  let chosen = keep("tick", () => chosen) ?? null;
   // Set while the past is being played: the tick that it began from, and when.
   let replay = null;
   let speed = 1;
@@ -42,11 +44,34 @@ export function createPlayhead({ command, wake }) {
     pause();
   }
 
-  function advance() {
-    chosen = replay.from + Math.floor(((performance.now() - replay.began) / 1000) * tickRate * speed);
-    if (chosen < status.tick) return;
-    chosen = replay = null;
-    if (status.can.play) play();
+  function outOfReach(to) {
+    const why = to < status.first ? "is out of reach" : recorded ? "is not in the recording" : "has not run yet";
+    notify(`Tick ${to} ${why}. The history holds ticks ${status.first} to ${status.last}.`);
+  }
+
+  /** A seek that says so if the tick cannot be shown. */
+  function goTo(to) {
+    if (to < status.first || to > status.last) outOfReach(to);
+    seek(to);
+  }
+
+  /** Plays the past up to the clock's time, or to a breakpoint. Gives the hit, if there is one. */
+  async function advance(latest) {
+    const playedFrom = replay;
+    if (!replay) return null;
+    const due = replay.from + Math.floor(((performance.now() - replay.began) / 1000) * tickRate * speed);
+    const [start, end] = [chosen, due].map((each) => clamp(each, latest.first, latest.tick));
+    const { reached, hit } = latest.breakpoints.length
+      ? await call("inspect.scan", { start, end })
+      : { reached: end, hit: null };
+    if (replay !== playedFrom) return hit;
+    chosen = reached;
+    if (hit) replay = null;
+    else if (chosen >= latest.tick) {
+      chosen = replay = null;
+      if (latest.can.play) play();
+    }
+    return hit;
   }
 
   const whenReady =
@@ -60,18 +85,21 @@ export function createPlayhead({ command, wake }) {
       if (latest.speed !== status?.speed) speed = latest.speed;
       [status, tickRate] = [latest, scene?.tick_rate ?? 1];
       recorded = scene?.source === "recording";
-      if (replay) advance();
+      if (chosen !== null && chosen < status.first && !replay) outOfReach(chosen);
       if (chosen !== null) chosen = clamp(chosen, status.first, status.last);
       if (chosen === status.tick && !replay) chosen = null;
       return { tick: tick(), asked: chosen ?? undefined, playing: playing(), speed };
     },
 
+    advance,
     rewind,
+    goTo: whenReady(goTo),
     seek: whenReady(seek),
     toggle: whenReady(() => (playing() ? pause() : play())),
 
     step: whenReady((ticks) => {
-      if (ticks < 0 || chosen !== null) seek(tick() + ticks);
+      if (ticks < 0 && tick() === status.first && status.first > 0) goTo(status.first - 1);
+      else if (ticks < 0 || chosen !== null) seek(tick() + ticks);
       else if (status.can.play) {
         pause();
         command("inspect.step", { ticks });
@@ -83,8 +111,9 @@ export function createPlayhead({ command, wake }) {
       if (playing()) play();
     }),
 
-    follow() {
-      chosen = replay = null;
+    /** Shows this tick, without pausing the world. */
+    show(to) {
+      [chosen, replay] = [to, null];
     },
   };
 }

@@ -1,6 +1,7 @@
 // JSON-RPC over a WebSocket to the page's own origin, which reconnects for as long as the page is open.
 
 const RETRY_MS = 1000;
+const SILENT_MS = 4000;
 const UNAUTHORIZED = -32001;
 
 export class RpcError extends Error {
@@ -16,24 +17,40 @@ export class Disconnected extends Error {
   }
 }
 
-/** Gives `call(method, params)`. `changed` is told "open", "lost" or "refused". */
+/** Gives `call(method, params)`. `changed` is told "open", "lost", "refused", "silent" or "answering". */
 export function connect(changed) {
   const waiting = new Map();
   let socket;
   let lastId = 0;
+  let silent = false;
+  let watchdog = null;
+
+  /** Times the wait for the next answer, if one is owed. */
+  function watch() {
+    clearTimeout(watchdog);
+    watchdog = null;
+    if (!waiting.size) return;
+    watchdog = setTimeout(() => {
+      silent = true;
+      changed("silent");
+    }, SILENT_MS);
+  }
 
   function call(method, params = {}) {
     if (socket.readyState !== WebSocket.OPEN) return Promise.reject(new Disconnected());
     const id = ++lastId;
     socket.send(JSON.stringify({ jsonrpc: "2.0", id, method, params }));
-    return new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));
+    return new Promise((resolve, reject) => {
+      waiting.set(id, { resolve, reject });
+      if (watchdog === null) watch();
+    });
   }
 
   function open() {
     let refused = false;
     socket = new WebSocket(`${location.protocol === "https:" ? "wss" : "ws"}://${location.host}/`);
     socket.onopen = async () => {
-      const token = decodeURIComponent(location.hash.slice(1).replace(/^token=/, ""));
+      const token = new URLSearchParams(location.hash.slice(1)).get("token");
       try {
         await (token ? call("auth", { token }) : call("ping"));
         changed("open");
@@ -47,10 +64,15 @@ export function connect(changed) {
       if (error) waiting.get(id)?.reject(new RpcError(error));
       else waiting.get(id)?.resolve(result);
       waiting.delete(id);
+      watch();
+      if (silent) changed("answering");
+      silent = false;
     };
     socket.onclose = () => {
       for (const { reject } of waiting.values()) reject(new Disconnected());
       waiting.clear();
+      watch();
+      silent = false;
       changed(refused ? "refused" : "lost");
       if (!refused) setTimeout(open, RETRY_MS);
     };

@@ -1,7 +1,7 @@
-// The transport buttons, and the timeline with what the selected agent was doing.
+// The transport buttons, and the timeline with its ruler and its zoom.
 
-import { byId, el, renderer, setText, svg } from "./dom.js";
-import { series } from "./theme.js";
+import { byId, clamp, el, renderer, setText, svg } from "./dom.js";
+import { keep } from "./view.js";
 
 const ICONS = {
   play: "M3 1l10 6-10 6z",
@@ -12,16 +12,36 @@ const ICONS = {
   next: "M0 2l7 5-7 5zM7 2l7 5-7 5z",
 };
 const MARK_PIXELS = 80;
+const FEWEST_TICKS = 10;
 
-export function createTimeline({ playhead }) {
+export function createTimeline({ playhead, lanes }) {
   const [track, box, speed] = [byId("timeline"), byId("tick"), byId("speed")];
-  // A label keeps its colour for as long as the page is open.
-  const colors = new Map();
-  let shown = { first: 0, last: 0, tick: 0, spans: [] };
+  let shown = { first: 0, last: 0, tick: 0, lanes: [] };
+  // Null while the whole history is in view.
+  let zoomed = keep("zoomed", () => zoomed) ?? null;
   let scrubbing = false;
+  let hint = null;
+
+  /** The first and last ticks in view. */
+  function range() {
+    const { first, last } = shown;
+    if (!zoomed || zoomed.length >= last - first) return [first, last];
+    const from = clamp(zoomed.from, first, last - zoomed.length);
+    return [from, from + zoomed.length];
+  }
+
+  function zoom(factor, around = shown.tick) {
+    const [from, to] = range();
+    const length = Math.max((to - from) / factor, FEWEST_TICKS);
+    const share = clamp((around - from) / (to - from || 1), 0, 1);
+    zoomed = length < shown.last - shown.first ? { from: around - share * length, length } : null;
+    draw();
+  }
 
   function jump(direction) {
-    const changes = shown.spans.flatMap((span) => [span.from, span.to]);
+    const { spans = [], marks = [] } = shown.lanes.find(({ id }) => id === shown.selected) ?? {};
+    const changes = [...spans.flatMap((span) => [span.from, span.to]), ...marks.map((mark) => mark.tick)];
+    changes.sort((a, b) => a - b);
     if (direction < 0) playhead.seek(changes.findLast((tick) => tick < shown.tick) ?? shown.first);
     else playhead.seek(changes.find((tick) => tick > shown.tick) ?? shown.last);
   }
@@ -43,24 +63,40 @@ export function createTimeline({ playhead }) {
   byId("rewind").onclick = playhead.rewind;
   speed.onchange = () => playhead.setSpeed(Number(speed.value));
   box.onchange = () => {
-    if (box.value !== "") playhead.seek(box.valueAsNumber);
+    if (box.value !== "") playhead.goTo(box.valueAsNumber);
     box.blur();
   };
 
-  function scrub({ clientX }) {
-    const { left, width } = track.getBoundingClientRect();
-    playhead.seek(shown.first + ((clientX - left) / width) * (shown.last - shown.first));
+  byId("zoom-in").onclick = () => zoom(2);
+  byId("zoom-out").onclick = () => zoom(1 / 2);
+
+  function tickUnder({ clientX }) {
+    const [{ left, width }, [from, to]] = [track.getBoundingClientRect(), range()];
+    return from + clamp((clientX - left) / width, 0, 1) * (to - from);
   }
 
   track.onpointerdown = (event) => {
+    const marked = event.target.dataset.tick;
+    scrubbing = marked === undefined;
     track.setPointerCapture(event.pointerId);
-    scrubbing = true;
-    scrub(event);
+    playhead.seek(scrubbing ? tickUnder(event) : Number(marked));
   };
-  track.onpointermove = (event) => scrubbing && scrub(event);
+  track.onpointermove = (event) => scrubbing && playhead.seek(tickUnder(event));
   track.onlostpointercapture = () => (scrubbing = false);
+  track.onwheel = (event) => {
+    event.preventDefault();
+    const [across, down] = [event.deltaX, event.deltaY].map((by) => by * (event.deltaMode ? 25 : 1));
+    if (!event.shiftKey && Math.abs(down) >= Math.abs(across)) zoom(Math.exp(-down * 0.003), tickUnder(event));
+    else if (zoomed) {
+      zoomed.from = range()[0] + ((across || down) * zoomed.length) / track.clientWidth;
+      draw();
+    }
+  };
 
-  const along = (tick) => (100 * (tick - shown.first)) / (shown.last - shown.first || 1);
+  function along(tick) {
+    const [from, to] = range();
+    return (100 * (tick - from)) / (to - from || 1);
+  }
 
   const showRuler = renderer(byId("ruler"), ({ first, last, width }) => {
     const least = Math.max(((last - first) * MARK_PIXELS) / Math.max(width, 1), 1);
@@ -77,32 +113,41 @@ export function createTimeline({ playhead }) {
     return marks;
   });
 
-  const showSpans = renderer(byId("spans"), ({ spans, first, last, width, hint }) => {
-    if (hint) return el("p", { class: "clipped" }, hint);
-    return spans.map(({ from, to, label }) => {
-      if (!colors.has(label)) colors.set(label, series(colors.size));
-      const [left, right] = [along(Math.max(from, first)), along(Math.min(to, last))];
-      const style = { left: `${left}%`, width: `${right - left}%`, "--color": `var(${colors.get(label)})` };
-      const fits = ((right - left) / 100) * width > 44;
-      return el("div", { class: "clipped", style, title: `${label}, from tick ${from}` }, fits && label);
-    });
-  });
+  function draw() {
+    const { first, last, tick, selected } = shown;
+    const [from, to] = range();
+    const [bar, whole] = [byId("window"), to - from >= last - first];
+    byId("zoom-out").disabled = bar.hidden = whole;
+    byId("zoom-in").disabled = to - from <= FEWEST_TICKS;
+    bar.style.left = `${(100 * (from - first)) / (last - first || 1)}%`;
+    bar.style.width = `${(100 * (to - from)) / (last - first || 1)}%`;
+    byId("playhead").hidden = tick < from || tick > to;
+    byId("playhead").style.left = `${along(tick)}%`;
+    lanes.show({ lanes: shown.lanes, selected, from, to, width: track.clientWidth, hint });
+    showRuler({ first: from, last: to, width: track.clientWidth });
+  }
 
   function hintFor({ first, last, tick, can }, selected) {
     if (!can.play && first === last) return "Mend the file and save it, and it will load.";
     if (first === last)
       return tick ? "There is no history to go back through." : "Press Play, then drag here to go back.";
-    if (selected === null) return "Select an agent to see what it was doing.";
-    return shown.spans.length ? null : "It has no states or choices to show.";
+    return selected === null ? "Select an agent to see what it was doing." : null;
   }
 
   return {
     jump,
+    zoom,
 
-    show({ scene, status, head, spans, selected }) {
+    show({ scene, status, head, lanes, selected }) {
       const { first, last } = status;
       const { tick, playing } = head;
-      shown = { first, last, tick, spans };
+      // A zoomed view follows the playhead, but can be scrolled away from one that stands still.
+      if (zoomed && tick !== shown.tick && !scrubbing) {
+        const { from, length } = zoomed;
+        if (tick < from || tick > from + length) zoomed.from = tick - length / 2;
+      }
+      shown = { first, last, tick, lanes, selected };
+      hint = hintFor(status, selected);
       const play = byId("play");
       play.querySelector("path").setAttribute("d", playing ? ICONS.pause : ICONS.play);
       play.setAttribute("aria-label", playing ? "Pause" : "Play");
@@ -125,9 +170,7 @@ export function createTimeline({ playhead }) {
       ]) {
         track.setAttribute(`aria-value${name}`, value);
       }
-      byId("playhead").style.left = `${along(tick)}%`;
-      showRuler({ first, last, width: track.clientWidth });
-      showSpans({ spans, first, last, width: track.clientWidth, hint: hintFor(status, selected) });
+      draw();
     },
   };
 }

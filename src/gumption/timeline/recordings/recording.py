@@ -172,6 +172,19 @@ class Recording(Generic[AnyWorld]):
         self._run(goal, check=False)
         return self._world  # type: ignore[no-any-return]
 
+    def _replay(self, tick: int, prepare: Callable[[AnyWorld], None]) -> AnyWorld | None:
+        position = self._position_of(tick)
+        if tick - 1 not in self._index.positions or self._index.frames[position].chunk.type != TICK:
+            return None
+        self._position = None
+        self.world_at(tick - 1)
+        for between in range(self._index.positions[tick - 1] + 1, position):
+            self._run(between, check=False)
+        prepare(self._world)
+        self._run(position, check=False)
+        self._position = None
+        return self._world  # type: ignore[no-any-return]
+
     def _position_of(self, tick: int) -> int:
         if isinstance(tick, bool) or not isinstance(tick, numbers.Integral):
             raise UsageError(f"a tick is a whole number, not {tick!r}")
@@ -263,6 +276,11 @@ class Recording(Generic[AnyWorld]):
 def _simulation_of(world: Any) -> Simulation:
     """`World` is in a higher layer, so its accessor cannot be imported here."""
     return world._simulation  # type: ignore[no-any-return]  # noqa: SLF001
+
+
+def replay(recording: Recording[AnyWorld], tick: int, prepare: Callable[[AnyWorld], None]) -> AnyWorld | None:
+    """Play the tick that led to this one, from a start that `prepare` has changed. None if it is not held."""
+    return recording._replay(tick, prepare)  # noqa: SLF001
 
 
 def skim(recording: Recording[AnyWorld], tick: int) -> AnyWorld:
