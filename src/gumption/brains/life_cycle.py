@@ -99,7 +99,7 @@ class LifeCycle(Struct):
 
     def __init__(self, state: State, commit: Commit) -> None:
         self.state, self.commit, self.spawns, self.despawns = state, commit, Words(), Words()
-        self.populations, self.recipes = [], []
+        self.populations, self.recipes, self.most = [], [], 0
         self._populations: dict[str, Population] = {}
         self._recipes: dict[tuple[str, tuple[str, ...], str | None], Recipe] = {}
         commit.spawn_and_despawn = partial(_spawn_and_despawn, self)
