@@ -133,6 +133,8 @@ def test_why_leaves_out_a_query_that_was_skipped():
 
 def test_nothing_is_lost_across_saves_and_rollbacks(caplog):
     world, spare, control = (gp.load_scenario(FILE, counts=SCARCE) for _ in range(3))
+    for one in world, control:
+        one.entities("stone_pile")["room"] = one.entities("larder")["room"] = 8
     expected, walls_undone = totals(world), 0
     for _ in range(16):
         world.keep_history(40)

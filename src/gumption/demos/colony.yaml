@@ -20,7 +20,7 @@ kinds:
   - {kind: bush, extends: deposit, fields: {material: food}}
 
   - kind: stockpile
-    fields: {material: *material, stock: {type: int, default: 5}, room: {type: int, default: 295}}
+    fields: {material: *material, stock: {type: int, default: 5}, room: {type: int, default: 495}}
   - {kind: stone_pile, extends: stockpile}
   - {kind: larder, extends: stockpile, fields: {material: food}}
 
@@ -102,7 +102,9 @@ kinds:
             momentum: 1.5
             actions:
               - name: haul
-                when: on_duty and sum(values(bag)) == 0
+                when: >-
+                  on_duty and sum(values(bag)) == 0
+                  and nearest(stockpile, where=it.material == target.material and it.room > reserved(it, room))
                 targets: nearby(item, 90, where=reachable(it, 1), limit=3)
                 claim: 1
                 commit: true
@@ -220,7 +222,7 @@ kinds:
         - reserve:
             - {entity: "nearest(larder, where=it.stock - reserved(it, stock) >= 4)", as: pile, amount: 4, of: stock}
           run: [{use: take, with: {pile: pile, amount: 4}}, {emit: stole}]
-        - wait: 1s
+        - [{move_to: home, within: 1}, {despawn: me}]  # There is nothing to steal.
 
 spawn:
   - {kind: clock}
