@@ -109,3 +109,12 @@ def test_mistakes():
     with pytest.raises(gp.DefinitionError, match="go under `senses`"):
         world.load({"kind": "envoy", "attitudes": {"blue": "neutral"}})
     assert world.attitude("red", "blue") == "hostile"
+
+
+def test_kinds_with_the_same_senses_each_notice_their_own_enemies():
+    sides = ("red", "blue", "green")
+    kinds = [{"kind": side, "faction": side, "senses": {"sight": {"range": 9}}} for side in sides]
+    world = gp.load_scenario({"kinds": kinds, "attitudes": {"red": {"blue": "hostile"}}})
+    red, blue, green = map(world.spawn, sides)
+    world.step()
+    assert (red.threat, blue.threat, green.threat) == (blue, red, None)

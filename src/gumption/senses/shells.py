@@ -12,7 +12,7 @@ import numpy as np
 from gumption.core.table import SLOTS
 from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
-from gumption.senses.spatial import SpatialIndex, filled_row
+from gumption.senses.spatial import SpatialIndex, filled_row, row_gap
 from gumption.senses.spatial_kernels import Axis, _axes, _cell, _finite, _padded, _point, _squared_distance
 
 _ROOM_A_SQUARED_CELL = 12.0  # A circle with a radius of one cell holds about half as many points.
@@ -73,7 +73,7 @@ def next_shell(
     starts, records, run_ends, has_runs = index.starts, index.records, index.run_ends, index.has_runs
     across, down = _axes(index.frame)
     u, v, columns = queries[index.across, query], queries[index.down, query], int(across[2]) + 1
-    width = max(_cell_width(across), _cell_width(down))
+    width, middle = max(_cell_width(across), _cell_width(down)), _cell(down, v)
     inner, inner_slot, limit, count = bound[0], bound[1], radius * radius, 0
     outer, outer_slot = inner, float(SLOTS)
     while count == 0 and outer_slot < math.inf:
@@ -83,25 +83,31 @@ def next_shell(
         spans_down = _cell(down, v - reach) == 0 and _cell(down, v + reach) == down[2]
         if not 0.0 < outer < limit or (spans_across and spans_down):
             outer, outer_slot = limit, math.inf
-        reach = math.sqrt(_padded(outer))
-        row, bottom = filled_row(index, _cell(down, v - reach)), _cell(down, v + reach)
-        while row <= bottom:
+        # The rows from the middle on come first, since what they hold narrows the search of the rest.
+        for is_above in (False, True):
             reach = math.sqrt(_padded(outer))
-            i = np.int64(starts[row * columns + _cell(across, u - reach)])
-            end = np.int64(starts[row * columns + _cell(across, u + reach) + 1])
-            while i < end:
-                squared, entity = _squared_distance(records, int(i), centre), records[np.uint64(4 * i + 3)]
-                if squared < inner or precedes(outer, outer_slot, squared, slot_of(entity)):
-                    i = np.int64(run_ends[i]) if has_runs else i + 1
-                    continue
-                i += 1
-                if entity != ignored and precedes(inner, inner_slot, squared, slot_of(entity)):
-                    squares[count], ids[count] = squared, entity
-                    count += 1
-                    if count == len(ids):
-                        count >>= 1
-                        _keep_nearest(squares, ids, count)
-                        outer, outer_slot = squares[count - 1], slot_of(ids[count - 1])
-            row = filled_row(index, row + 1)
+            row = filled_row(index, _cell(down, v - reach) if is_above else middle)
+            while row <= (middle - 1 if is_above else _cell(down, v + math.sqrt(_padded(outer)))):
+                gap = row_gap(down, v, middle, row)
+                reach = math.sqrt(max(_padded(outer) - gap * gap, 0.0))
+                i = np.int64(starts[row * columns + _cell(across, u - reach)])
+                end = np.int64(starts[row * columns + _cell(across, u + reach) + 1])
+                while i < end:
+                    squared, entity = (
+                        _squared_distance(records, int(i), centre),
+                        records[np.uint64(4 * i + 3)],
+                    )
+                    if squared < inner or precedes(outer, outer_slot, squared, slot_of(entity)):
+                        i = np.int64(run_ends[i]) if has_runs else i + 1
+                        continue
+                    i += 1
+                    if entity != ignored and precedes(inner, inner_slot, squared, slot_of(entity)):
+                        squares[count], ids[count] = squared, entity
+                        count += 1
+                        if count == len(ids):
+                            count >>= 1
+                            _keep_nearest(squares, ids, count)
+                            outer, outer_slot = squares[count - 1], slot_of(ids[count - 1])
+                row = filled_row(index, row + 1)
     bound[0], bound[1] = outer, outer_slot
     return count

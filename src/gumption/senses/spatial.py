@@ -295,7 +295,7 @@ def filled_row(index: SpatialIndex, row: int) -> int:
 
 
 @kernel(inline=True)
-def _row_gap(down: Axis, v: float, home: int, row: int) -> float:
+def row_gap(down: Axis, v: float, home: int, row: int) -> float:
     """At most the distance from `v`, which lies in the row `home`, to any point of another row."""
     place = (v - down[0]) * down[1]
     cells = row - place if row > home else place - (row + 1)
@@ -321,7 +321,7 @@ def _find_nearest(start: int, stop: int, index: SpatialIndex, queries: Floats, o
             row, bottom = max(home - ring, 0) - 1, min(home + ring, int(down[2]))
             while row < bottom:
                 row = filled_row(index, row + 1) if has_runs else row + 1
-                gap = _row_gap(down, v, home, row)
+                gap = row_gap(down, v, home, row)
                 room = _padded(best) - gap * gap
                 if room < 0.0 or row > bottom:
                     continue
