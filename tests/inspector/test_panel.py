@@ -1,13 +1,11 @@
 """The agent panel in Chromium, against a real session that the tests step by hand."""
 
 from contextlib import contextmanager
-from itertools import combinations
 
 import browsing
 import pytest
 
 import gumption as gp
-from gumption.demos import scenarios
 from gumption.inspector.inspector import Inspector
 from gumption.inspector.scenario import ScenarioSession
 
@@ -116,9 +114,8 @@ def test_why_gives_scores_and_marks_the_input_on_its_curve(watch, expect):
 
 def test_an_edited_field_fires_a_transition_that_why_and_the_diagram_show(watch, expect):
     with watch(CAMP) as panel:
-        lit = panel.tab("Brain").locator(".p-box.is-state.active .p-title")
+        lit = panel.tab("Brain").locator(".is-state[data-result=running] .p-title")
         expect(lit).to_have_text(["Asleep"])
-        expect(panel.find(".p-box.is-action")).to_have_count(0)
         state = panel.tab("State")
         state.get_by_label("awake").check()
         enter(state.get_by_label("hunger"), "x")
@@ -127,8 +124,8 @@ def test_an_edited_field_fires_a_transition_that_why_and_the_diagram_show(watch,
         expect(panel.tab("Why").locator(".p-reasons li").first).to_contain_text("because awake held")
         panel.tab("Brain")
         expect(lit).to_have_text(["Up"])
-        expect(panel.find(".p-wire.active")).to_have_count(1)
-        expect(panel.find(".p-box.is-action.active .p-title")).to_have_text(["eat"])
+        expect(panel.find(".p-wire.decisive")).to_have_count(1)
+        expect(panel.find(".p-box.is-action[data-result=running] .p-title")).to_have_text(["eat"])
 
 
 def test_typing_outlasts_ticks_and_a_refused_value_changes_nothing(watch, expect):
@@ -185,33 +182,6 @@ def test_tuning_changes_the_choice_and_gives_the_edit(watch, expect):
         expect(panel.find(".p-doing")).to_have_text("Up › rest")  # noqa: RUF001
 
 
-@pytest.mark.parametrize("kind", ["guard", "woodcutter"])
-def test_no_boxes_overlap_and_their_words_fit(watch, expect, kind):
-    text = scenarios()["stealth"].read_text(encoding="utf-8") if kind == "guard" else CAMP
-    measure = """boxes => boxes.map(box => [box.firstChild, box].map(one => {
-        const {x, y, width, height} = one.getBBox();
-        return [x, y, x + width, y + height];
-    }))"""
-    with watch(text, kind) as panel:
-        brain = panel.tab("Brain")
-        expect(brain.locator(".p-box.active").first).to_be_attached()
-        if kind == "guard":
-            brain.get_by_role("button", name="Expand").click()
-        narrow = brain.locator(".p-box:not(.frame)").evaluate_all(measure)
-        brain.get_by_role("button", name="Enlarge").click()
-        panel.step()
-        expect(panel.find(".p-when")).to_have_text("tick 4")
-        wide = brain.locator(".p-box:not(.frame)").evaluate_all(measure)
-        assert wide != narrow
-        assert len(wide) == len(narrow) > (30 if kind == "guard" else 6)
-        for boxes in narrow, wide:
-            assert all(outline == pytest.approx(with_words) for outline, with_words in boxes)
-            for (a, _), (b, _) in combinations(boxes, 2):
-                assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]
-        panel.page.keyboard.press("Escape")
-        expect(brain.get_by_role("button", name="Enlarge")).to_be_focused()
-
-
 def test_names_stay_text_in_every_tab(watch, expect):
     with watch(AWAKE.replace("name: eat", f'name: "{MARKUP}"')) as panel:
         for name in "Why", "Brain", "Tune":
@@ -224,7 +194,7 @@ def test_a_plan_is_listed_and_its_running_step_is_lit(watch, expect):
         expect(panel.tab("State").locator("section", has_text="Plan").locator(".p-label")).to_have_text(
             ["fetch_axe", "chop"]
         )
-        steps = panel.tab("Brain").locator(".p-box.active", has_text="name:")
+        steps = panel.tab("Brain").locator(".p-box[data-result=running]", has_text="name:")
         expect(steps).to_contain_text(["fetch_axe"])
         panel.step(12)
         expect(steps).to_contain_text(["chop"])

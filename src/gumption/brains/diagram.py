@@ -22,9 +22,14 @@ class Box:
     parent: Box | None = field(default=None, repr=False)
     boxes: list[Box] = field(default_factory=list)
     marks: dict[str, Any] = field(default_factory=dict)  # What it stands for: a node, a state or an action.
+    doc: Doc | None = field(default=None, repr=False)
 
     def marked(self, **marks: Any) -> Box:
         self.marks |= marks
+        return self
+
+    def written_as(self, doc: Doc | None) -> Box:
+        self.doc = doc
         return self
 
     def holds(self, other: Box) -> bool:
@@ -37,19 +42,25 @@ class Box:
 
 @dataclass(frozen=True)
 class Edge:
-    """It never joins a frame to itself or to something inside it, which renderers cannot draw."""
+    """Only in a detailed diagram may it join a frame to itself or its contents, which Graphviz cannot draw."""
 
     source: Box
     target: Box
     role: Link
     lines: Sequence[str] = ()
+    marks: dict[str, Any] = field(default_factory=dict, compare=False)
+    doc: Doc | None = None
 
     def as_data(self) -> dict[str, Any]:
-        return {"from": self.source.id, "to": self.target.id, "role": self.role, "lines": list(self.lines)}
+        ends = {"from": self.source.id, "to": self.target.id}
+        return {**ends, "role": self.role, "lines": list(self.lines), **self.marks}
 
 
 @dataclass
 class Diagram:
+    """A `detailed` one is for editing: it has one box for each written node, however small."""
+
+    detailed: bool = False
     boxes: list[Box] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
     _count: int = 0

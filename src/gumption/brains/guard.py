@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from gumption.brains.context import NodeContext
+from gumption.brains.diagram import Box, Diagram
 from gumption.brains.node import Node
 from gumption.brains.probe import falsehood, fields_in, verdict_on
 from gumption.brains.schedule.steps import RowSet, Steps
@@ -51,6 +52,9 @@ class Guard(Node):
     @property
     def label(self) -> str:
         return f"when {self.context.spec['when'].text}"
+
+    def draw(self, diagram: Diagram, frame: Box) -> Box:
+        return self.body.draw(diagram, frame) if diagram.detailed else super().draw(diagram, frame)
 
     def diagram_lines(self) -> list[str]:
         return [self.label]

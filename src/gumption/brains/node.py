@@ -113,7 +113,7 @@ class Node:
 
     def draw(self, diagram: Diagram, frame: Box) -> Box:
         box = diagram.box(frame, "node", *self.diagram_lines()).marked(node=self.id)
-        self.draw_children(diagram, frame, box)
+        self.draw_children(diagram, frame, box.written_as(self.context.spec.record.doc))
         return box
 
     def draw_as_root(self, diagram: Diagram, frame: Box) -> None:

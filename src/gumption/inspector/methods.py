@@ -9,10 +9,9 @@ from typing import Annotated, Any, Literal
 
 import xxhash
 
-from gumption.brains.diagram import Diagram
 from gumption.core.errors import GumptionError
-from gumption.drawing.diagrams.drawing import draw
 from gumption.inspector import agents, filtering, map_data, world_data
+from gumption.inspector.diagram_data import diagram_of
 from gumption.inspector.edit_methods import EDIT_METHODS
 from gumption.inspector.session import Session
 from gumption.inspector.tunables import curve_samples, tunables
@@ -191,9 +190,8 @@ def agent(session: Session, params: AgentParams) -> Data:
 def brain(session: Session, params: BrainParams) -> Data:
     """A kind's brain as a diagram, what can be tuned in it, and the built-in curves."""
     kind = view_of(session.world_at(params.tick)).kind(params.kind)
-    diagram = Diagram() if kind.root is None else draw({kind.name: kind.root})
     found = [one.as_data() for one in tunables(kind)]
-    return {"diagram": diagram.as_data(), "tunables": found, "curves": curve_samples()}
+    return {"diagram": diagram_of(kind), "tunables": found, "curves": curve_samples()}
 
 
 @_method("timeline")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from gumption.brains.chart.model import ChartModel, State, Transition
 from gumption.brains.diagram import Box, Diagram, Link, Role
@@ -28,15 +29,29 @@ class ChartDrawing:
         for state in self.model.states.values():
             if not state.silent and state is not self.model.root:
                 self.boxes[state].marked(node=self.id, state=state.name)
+            if state is not self.model.root:
+                self.boxes[state].written_as(state.doc)
             self._entry(state)
             for hook in _HOOKS:
-                if (node := self.parts.get((state, hook))) and node.inline_text() is None:
+                if (node := self.parts.get((state, hook))) and self._inline(node) is None:
                     label_box = self._label_box(state)
                     self.diagram.edge(
                         label_box, node.draw(self.diagram, label_box.parent or frame), "hook", hook
                     )
         for transition in self.model.transitions:
+            first = len(self.diagram.edges)
             self._transition(transition)
+            if self.diagram.detailed:
+                self._name_edges(first, transition)
+
+    def _inline(self, hook: Node) -> str | None:
+        return None if self.diagram.detailed else hook.inline_text()
+
+    def _name_edges(self, first: int, transition: Transition) -> None:
+        edges, marks = self.diagram.edges, {"node": self.id, "transition": transition.name}
+        for place, edge in enumerate(edges[first:], first):
+            if edge.role == "transition" and not edge.marks and edge.source.role != "start":
+                edges[place] = replace(edge, marks=dict(marks), doc=transition.doc)
 
     def _fill(self, owner: State) -> None:
         frame = self.boxes[owner]
@@ -70,12 +85,12 @@ class ChartDrawing:
         if state.exit_when:
             yield f"exit_when: {state.exit_when.text}"
         for hook in _HOOKS:
-            if (node := self.parts.get((state, hook))) and (words := node.inline_text()):
+            if (node := self.parts.get((state, hook))) and (words := self._inline(node)):
                 yield f"{hook} / {words}"
 
     def _label_box(self, state: State) -> Box:
         """A plain box for the state. In a frame, it holds the details and takes the edges from inside."""
-        if not state.children:
+        if not state.children or (self.diagram.detailed and state.parent is not None):
             return self.boxes[state]
         if state not in self.label_boxes:
             name = "any state" if state.parent is None else state.name

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from gumption.brains.spec import NodeSpec
 from gumption.core.errors import Location
+from gumption.documents.doc import Doc
 from gumption.documents.schemas import Record
 from gumption.expressions.syntax import Duration, Expr
 
@@ -42,6 +43,7 @@ class State:
     transitions: list[Transition] = field(default_factory=list)
     depth: int = 0
     order: int = 0
+    doc: Doc | None = None
 
     def __repr__(self) -> str:
         return f"State({self.key!r})"
@@ -82,6 +84,7 @@ class Transition:
     mode: str = "immediate"
     local: bool = False
     run: NodeSpec | None = None
+    doc: Doc | None = None
 
     def __repr__(self) -> str:
         return f"Transition({self.name!r})"

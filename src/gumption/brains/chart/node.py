@@ -103,6 +103,7 @@ class Chart(Node):
         return own
 
     def draw_as_root(self, diagram: Diagram, frame: Box) -> None:
+        frame.written_as(self.context.spec.record.doc)
         ChartDrawing(diagram, self.id, self.model, self.parts).draw(frame)
 
     def inline_text(self) -> None:

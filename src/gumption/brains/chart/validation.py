@@ -43,7 +43,7 @@ class _ModelBuilder:
         return ChartModel(root, self.states, transitions, self.chart) if root.children else BAD
 
     def _add(self, state: State, record: Record) -> State:
-        state.order = len(self.states)
+        state.order, state.doc = len(self.states), record.doc
         self.states[state.key], self.records[state] = state, record
         if (parent := state.parent) is not None:
             state.depth = parent.depth + (not state.silent)
@@ -227,6 +227,7 @@ class _ModelBuilder:
             operation="pop" if record["pop"] else "push" if record["push"] else "replace",
             signals=tuple(dict.fromkeys(record["signal"] or ())),
             order=(float(index) if record["order"] is None else record["order"], index),
+            doc=record.doc,
             **{key: record[key] for key in _TRANSITION_KEYS},
         )
 

@@ -131,11 +131,12 @@ class Goap(Planner):
             items = written[key].value if key in written else None
             named = items.items() if isinstance(items, dict) else (("goal", item) for item in items or ())
             for name, item in named:
-                diagram.edge(box, diagram.box(frame, "action", f"{name}: {written_text(item)}"), "child")
+                goal = diagram.box(frame, "action", f"{name}: {written_text(item)}")
+                diagram.edge(box, goal.written_as(item), "child")
         for number, action in enumerate(self.actions, 1):
             lines = key_lines(action.record.doc, "when", "targets", "effects", "expects", "deltas", "cost")
             drawn = diagram.box(frame, "action", action.name, *lines).marked(node=self.id, action=action.name)
-            diagram.edge(box, drawn, "child")
+            diagram.edge(box, drawn.written_as(action.record.doc), "child")
             if number in self._operators:
                 diagram.edge(drawn, self._operators[number].draw(diagram, frame), "child")
 

@@ -19,7 +19,7 @@ def draw_task(
     title = key if compound else f"{key} {written_text(doc.value[key])}"
     box = drawn[doc] = diagram.box(
         frame, "node", title, *key_lines(doc, "name", "when", "effects", "expects")
-    )
+    ).written_as(doc)
     for number, child in enumerate(spec.value if compound else (), 1):
         diagram.edge(box, draw_task(diagram, frame, child, tasks, drawn), "child", str(number))
     if key == "use":

@@ -166,7 +166,7 @@ class Utility(Node):
 
     def draw_children(self, diagram: Diagram, frame: Box, box: Box) -> None:
         for entry, run in zip(self.entries, self.children, strict=True):
-            action = diagram.box(frame, "action", *_action_lines(entry))
+            action = diagram.box(frame, "action", *_action_lines(entry)).written_as(entry.record.doc)
             diagram.edge(box, action.marked(node=entry.context.id, action=entry.record["name"]), "child")
             if entry.record["run"]:
                 diagram.edge(action, run.draw(diagram, frame), "child")

@@ -1,96 +1,81 @@
-// Places a brain's boxes. A chart's states are stacked, each listing its own transitions, and the wires run
-// in lanes to their left, so that no label can cover another. Trees hang from their state as an outline,
-// or spread to the right where there is room.
+// Measures and places a brain's boxes. ELK places a chart's states and routes its transitions. A tree keeps its
+// written order: it is an outline inside a state or a narrow view, and otherwise spreads to the right.
 
-export const LINE = 15;
-export const PAD = 8;
-export const HEAD = 24;
+import { routeChart } from "./brain/chart.js";
+import { below } from "./brain/model.js";
+
+export const LINE = 14;
+export const PAD = 9;
+export const HEAD = 26;
 export const FONTS = { title: "600 12px system-ui, sans-serif", detail: "11px system-ui, sans-serif" };
 
-const INDENT = 20;
-const REACH = 26;
-const SIBLING_GAP = 5;
-const STATE_GAP = 14;
-const LANE = 9;
-const WRAP = 44;
+const INDENT = 18;
+const REACH = 36;
+const GAP = 6;
+const HANG = 10;
+const FOLD = 24;
+const WRAP = { box: 38, label: 22 };
 
 const ruler = document.createElement("canvas").getContext("2d");
 
-/**
- * Gives {width, height, boxes, links, wires}. Boxes come outermost first, the order to paint them in.
- * Whatever hangs from a box for which `isFolded` holds is left out.
- */
-export function layOut(diagram, spread, isFolded) {
-  const boxes = new Map();
-  const adopt = (source, frame) => {
-    const box = { source, frame, branches: [], exits: [], lanes: [] };
-    boxes.set(source.id, box);
-    box.inner = source.boxes.filter((one) => one.role !== "start").map((one) => adopt(one, box));
-    return box;
-  };
-  const whole = { inner: diagram.boxes.map((source) => adopt(source, null)), lanes: [] };
-  const wires = connect(diagram.edges, boxes);
-  for (const box of boxes.values()) box.folded = box.branches.length > 0 && isFolded(box.source);
-  for (const box of boxes.values()) if (box.folded) box.branches = [];
-  const { width, height } = measureStack(whole, spread);
-  placeStack(whole, 0, 0, spread);
-  const all = [...boxes.values()].filter(isPlaced);
-  return {
-    width,
-    height,
-    boxes: all,
-    links: all.filter((box) => box.stem).map((box) => ({ box, points: link(box, spread) })),
-    wires: wires
-      .filter((exit) => isPlaced(exit.from) && isPlaced(exit.to))
-      .map((exit) => ({ exit, points: wire(exit) })),
-  };
-}
+/** Gives {width, height, shapes, links, routes}. `shapes` maps each box in view to its place, outermost first. */
+export async function layOut(model, folds, wide) {
+  const drawing = { shapes: new Map(), links: [], routes: [] };
 
-const isPlaced = (box) => box.x !== undefined;
-
-function connect(edges, boxes) {
-  const wires = [];
-  const stems = edges.filter((edge) => edge.role !== "transition");
-  // A task that is used twice, or by itself, hangs from its first user. The others only name it.
-  const order = new Map([...boxes.keys()].map((id, place) => [id, place]));
-  for (const edge of stems) {
-    const [from, to] = [boxes.get(edge.from), boxes.get(edge.to)];
-    if (to.stem || from.frame !== to.frame || order.get(edge.from) >= order.get(edge.to)) {
-      from.exits.push({ from, to, edge });
-      continue;
+  async function measure(box, spread, boxed = false) {
+    const shape = measureText(box, folds.has(box.key));
+    shape.spread = spread && !boxed;
+    shape.boxed = boxed;
+    const open = (boxes, ...how) => Promise.all(shape.folded ? [] : boxes.map((one) => measure(one, ...how)));
+    [shape.branches, shape.inner] = await Promise.all([
+      open(box.branches, shape.spread),
+      open(box.inner, false, true),
+    ]);
+    const width = Math.max(0, ...shape.branches.map((one) => one.span.width));
+    const height = shape.branches.reduce((sum, one) => sum + one.span.height + GAP, 0);
+    if (boxed && height) {
+      shape.width = Math.max(shape.width, width + 2 * PAD);
+      shape.height += height + PAD;
     }
-    Object.assign(to, { stem: from, mark: edge.lines.join(" ") });
-    from.branches.push(to);
+    if (!boxed && shape.inner.length) await routeChart(shape, model.wires, measureLabel, wide);
+    if (boxed || !height) shape.span = { width: shape.width, height: shape.height };
+    else if (spread)
+      shape.span = { width: shape.width + REACH + width, height: Math.max(shape.height, height - GAP) };
+    else shape.span = { width: Math.max(shape.width, INDENT + width), height: shape.height + height };
+    return shape;
   }
-  for (const edge of edges.filter((one) => one.role === "transition")) {
-    const [from, to] = [boxes.get(edge.from), boxes.get(edge.to)];
-    if (!from) {
-      to.initial = true;
-      continue;
+
+  function place(shape, x, y) {
+    Object.assign(shape, { x, y });
+    drawing.shapes.set(shape.box, shape);
+    let [left, top] = [x + INDENT, y + shape.height + GAP];
+    if (shape.spread) [left, top] = [x + shape.width + REACH, y];
+    if (shape.boxed) [left, top] = [x + PAD, y + shape.header + GAP];
+    for (const branch of shape.branches) {
+      place(branch, left, top);
+      if (!shape.boxed) drawing.links.push({ box: branch.box, points: link(shape, branch) });
+      top += branch.span.height + GAP;
     }
-    const exit = { from, to, edge, owner: commonFrame(from, to) };
-    from.exits.push(exit);
-    if (!exit.owner || from === to) continue;
-    if (!exit.owner.lanes.includes(to)) exit.owner.lanes.push(to);
-    wires.push(exit);
+    for (const one of shape.inner) place(one, x + one.offset.x, y + one.offset.y);
+    for (const { wire, points, label } of shape.routes ?? [])
+      drawing.routes.push({
+        wire,
+        points: points.map((point) => [x + point.x, y + point.y]),
+        label: label && { ...label, x: x + label.x, y: y + label.y },
+      });
   }
-  return wires;
+
+  const root = await measure(model.root, wide);
+  place(root, 0, 0);
+  return { ...drawing, ...root.span };
 }
 
-function commonFrame(one, other) {
-  const around = new Set();
-  for (let frame = one.frame; frame; frame = frame.frame) around.add(frame);
-  let frame = other.frame;
-  while (frame && !around.has(frame)) frame = frame.frame;
-  return frame;
-}
-
-function wrapped(text) {
+function wrapped(text, most) {
   const lines = [];
   let rest = text.replace(/\s+/g, " ");
-  while (rest.length > WRAP) {
-    const space = rest.lastIndexOf(" ", WRAP);
-    const cut = space > WRAP / 3 ? space : WRAP;
+  while (rest.length > most) {
+    const space = rest.lastIndexOf(" ", most);
+    const cut = space > most / 3 ? space : most;
     lines.push(rest.slice(0, cut));
     rest = rest.slice(cut).trimStart();
   }
@@ -98,93 +83,38 @@ function wrapped(text) {
 }
 
 function textWidth(text, font) {
-  ruler.font = font;
-  return ruler.measureText(text).width;
+  if (ruler.font !== font) ruler.font = font;
+  return Math.ceil(ruler.measureText(text).width);
 }
 
-function titleOf({ source }) {
-  return source.lines[0] ?? (source.role === "junction" ? "on the way" : source.role);
+function measureText(box, folded) {
+  if (!box.title && !box.branches.length) return { box, dot: true, width: 12, height: 12, header: 12 };
+  const [title, ...overflow] = wrapped(box.title || "on the way", WRAP.box);
+  const rows = [
+    ...overflow.map((text) => ({ text, font: "title", indent: 0 })),
+    ...box.details.flatMap((line) =>
+      wrapped(line, WRAP.box).map((text, i) => ({ text, font: "detail", indent: i && HANG })),
+    ),
+  ];
+  const foldable = below(box).length > 0;
+  const inset = box.mark ? textWidth(box.mark, FONTS.detail) + 6 : 0;
+  const first = inset + textWidth(title, FONTS.title) + (foldable ? FOLD : 0);
+  const widths = rows.map((row) => row.indent + textWidth(row.text, FONTS[row.font]));
+  const width = Math.max(40, first, ...widths) + 2 * PAD;
+  const header = HEAD + (rows.length ? rows.length * LINE + 2 : 0);
+  return { box, title, rows, inset, foldable, folded: folded && foldable, width, header, height: header };
 }
 
-function measureText(box) {
-  const [title, ...overflow] = wrapped(titleOf(box));
-  box.title = box.folded ? `${title} …` : title;
-  box.prefix = box.initial ? "●" : (box.mark ?? "");
-  box.rows = overflow.map((text) => ({ text, title: true }));
-  box.rows.push(
-    ...box.source.lines
-      .slice(1)
-      .flatMap(wrapped)
-      .map((text) => ({ text })),
-  );
-  for (const exit of box.exits) {
-    const words = [`→ ${titleOf(exit.to)}`, ...(exit.edge.role === "transition" ? exit.edge.lines : [])];
-    exit.row = box.rows.length;
-    box.rows.push(...wrapped(words.join(" ")).map((text) => ({ text, exit })));
-  }
-  box.inset = box.prefix ? textWidth(box.prefix, FONTS.detail) + 5 : 0;
-  const widths = box.rows.map((row) => textWidth(row.text, row.title ? FONTS.title : FONTS.detail));
-  box.width = Math.ceil(Math.max(box.inset + textWidth(box.title, FONTS.title), ...widths)) + 2 * PAD;
-  box.height = box.header = HEAD + (box.rows.length ? box.rows.length * LINE + 3 : 0);
+function measureLabel({ source, from }) {
+  if (!source.transition || from.role === "junction") return null;
+  const rows = (source.lines.length ? source.lines : ["always"]).flatMap((line) => wrapped(line, WRAP.label));
+  const width = Math.max(...rows.map((row) => textWidth(row, FONTS.detail))) + 2 * PAD;
+  return { rows, width, height: rows.length * LINE + 8 };
 }
 
-const gutter = (frame) => (frame.lanes.length ? frame.lanes.length * LANE + 8 : 0);
-const roots = (frame) => frame.inner.filter((box) => !box.stem);
-const stacked = (boxes, gap) => boxes.reduce((sum, box) => sum + box.span.height + gap, -gap);
-const widest = (boxes) => Math.max(0, ...boxes.map((box) => box.span.width));
-
-function measureStack(frame, spread) {
-  const members = roots(frame);
-  for (const box of members) measure(box, spread);
-  return { width: gutter(frame) + widest(members), height: Math.max(0, stacked(members, STATE_GAP)) };
-}
-
-function measure(box, spread) {
-  measureText(box);
-  if (box.inner.length) {
-    const inside = measureStack(box, spread);
-    box.width = Math.max(box.width, inside.width + 2 * PAD);
-    box.height += inside.height + PAD + 2;
-  }
-  for (const branch of box.branches) measure(branch, spread);
-  const [width, height] = [widest(box.branches), stacked(box.branches, SIBLING_GAP)];
-  if (!box.branches.length) box.span = { width: box.width, height: box.height };
-  else if (spread) box.span = { width: box.width + REACH + width, height: Math.max(box.height, height) };
-  else box.span = { width: Math.max(box.width, INDENT + width), height: box.height + SIBLING_GAP + height };
-}
-
-function placeStack(frame, x, y, spread) {
-  frame.laneEdge = x + gutter(frame) - 8;
-  for (const box of roots(frame)) {
-    place(box, x + gutter(frame), y, spread);
-    y += box.span.height + STATE_GAP;
-  }
-}
-
-function place(box, x, y, spread) {
-  Object.assign(box, { x, y });
-  if (box.inner.length) placeStack(box, x + PAD, y + box.header + 2, spread);
-  let top = spread ? y : y + box.height + SIBLING_GAP;
-  for (const branch of box.branches) {
-    place(branch, spread ? x + box.width + REACH : x + INDENT, top, spread);
-    top += branch.span.height + SIBLING_GAP;
-  }
-}
-
-function link({ stem, x, y }, spread) {
+function link(stem, { x, y }) {
   const end = [x, y + HEAD / 2];
-  if (!spread) return [[stem.x + INDENT / 2, stem.y + stem.height], [stem.x + INDENT / 2, end[1]], end];
+  if (!stem.spread) return [[x - INDENT / 2, stem.y + stem.height], [x - INDENT / 2, end[1]], end];
   const [bend, start] = [x - REACH / 2, stem.y + HEAD / 2];
   return [[stem.x + stem.width, start], [bend, start], [bend, end[1]], end];
-}
-
-function wire({ from, to, owner, row }) {
-  const lane = owner.laneEdge - owner.lanes.indexOf(to) * LANE - 6;
-  const [start, end] = [from.y + HEAD + (row + 0.4) * LINE, to.y + HEAD / 2];
-  return [
-    [from.x, start],
-    [lane, start],
-    [lane, end],
-    [to.x, end],
-  ];
 }

@@ -1,9 +1,12 @@
 // Pan and zoom for a drawing in an SVG element, by pointer, wheel and keyboard.
 
-const MARGIN = 10;
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+import { clamp } from "../dom.js";
 
-export function createViewport(surface, content) {
+const MARGIN = 12;
+const SMALLEST = 0.01;
+
+/** `moved` is told which part of the drawing is in view. */
+export function createViewport(surface, content, moved) {
   let [x, y, scale] = [0, 0, 1];
   let size = { width: 1, height: 1 };
   let steered = false;
@@ -13,6 +16,7 @@ export function createViewport(surface, content) {
     x = clamp(x, 60 - size.width * scale, width - 60);
     y = clamp(y, 60 - size.height * scale, height - 60);
     content.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
+    moved({ x: -x / scale, y: -y / scale, width: width / scale, height: height / scale });
   }
 
   function pan(dx, dy) {
@@ -21,35 +25,52 @@ export function createViewport(surface, content) {
   }
 
   function zoom(factor, atX = surface.clientWidth / 2, atY = surface.clientHeight / 2) {
-    const ratio = clamp(scale * factor, 0.05, 3) / scale;
+    const ratio = clamp(scale * factor, SMALLEST, 3) / scale;
     scale *= ratio;
     pan((atX - x) * (1 - ratio), (atY - y) * (1 - ratio));
   }
 
   /** Shows as much as can be shown at no less than the scale `least`. */
-  function fit(least = 0.05) {
+  function fit(least = SMALLEST) {
     const [width, height] = [surface.clientWidth - 2 * MARGIN, surface.clientHeight - 2 * MARGIN];
-    const across = clamp(width / size.width, Math.min(least, 0.75), 1.15);
-    const whole = Math.min(across, height / size.height);
-    scale = whole >= least ? whole : Math.min(across, 1);
+    scale = clamp(Math.min(width / size.width, height / size.height), least, 1.15);
     x = MARGIN + Math.max(0, (width - size.width * scale) / 2);
-    y = MARGIN;
+    y = MARGIN + Math.max(0, (height - size.height * scale) / 2);
     steered = false;
     apply();
   }
 
-  /** Brings a box into view, unless the user has chosen the view. */
-  function follow(box) {
-    const [top, room] = [y + box.y * scale, surface.clientHeight];
-    if (steered || (top >= 0 && top + box.header * scale <= room)) return;
-    y = clamp(room / 2 - box.y * scale, Math.min(MARGIN, room - MARGIN - size.height * scale), MARGIN);
+  /** Brings a shape into view, at no less than the scale `least`, without leaving the drawing's edges. */
+  function reveal(shape, least = 0) {
+    const zoomed = scale < least;
+    scale = Math.max(scale, least);
+    const along = (offset, start, length, whole, room) => {
+      const [from, spare] = [offset + start * scale, room - whole * scale];
+      if (!zoomed && from >= 0 && from + length * scale <= room) return offset;
+      if (spare >= 2 * MARGIN) return spare / 2;
+      return clamp(Math.max(MARGIN, (room - length * scale) / 2) - start * scale, spare - MARGIN, MARGIN);
+    };
+    x = along(x, shape.x, shape.width, size.width, surface.clientWidth);
+    y = along(y, shape.y, shape.height, size.height, surface.clientHeight);
     apply();
   }
 
-  surface.addEventListener("pointerdown", (event) => surface.setPointerCapture(event.pointerId));
+  function centre(point) {
+    pan(surface.clientWidth / 2 - point.x * scale - x, surface.clientHeight / 2 - point.y * scale - y);
+  }
+
+  // The pointer is captured only once it has moved, so that a click still reaches what is under it.
+  let held = null;
+  surface.addEventListener("pointerdown", (event) => (held = event.defaultPrevented ? null : event));
   surface.addEventListener("pointermove", (event) => {
-    if (surface.hasPointerCapture(event.pointerId)) pan(event.movementX, event.movementY);
+    if (!held || !event.buttons) return;
+    const [dx, dy] = [event.clientX - held.clientX, event.clientY - held.clientY];
+    if (!surface.hasPointerCapture(event.pointerId) && Math.hypot(dx, dy) < 4) return;
+    surface.setPointerCapture(event.pointerId);
+    held = event;
+    pan(dx, dy);
   });
+  surface.addEventListener("pointerup", () => (held = null));
   surface.addEventListener(
     "wheel",
     (event) => {
@@ -77,5 +98,15 @@ export function createViewport(surface, content) {
     keys[event.key]();
   });
 
-  return { zoom, fit, follow, isSteered: () => steered, hold: (drawing) => (size = drawing) };
+  return {
+    zoom,
+    fit,
+    reveal,
+    centre,
+    refresh: apply,
+    shift: (dx, dy) => pan(dx * scale, dy * scale),
+    steer: (byUser) => (steered = byUser),
+    isSteered: () => steered,
+    hold: (drawing) => (size = drawing),
+  };
 }
