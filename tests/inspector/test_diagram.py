@@ -179,5 +179,5 @@ def test_a_brain_is_edited_by_forms_and_by_dragging(browser, expect, tmp_path):
         press(tab, "Remove")
         expect(tab.locator(".p-wire", has_text="hp <= 0")).to_have_count(0)
 
-        session.run(lambda: session.step(8))
+        session.run(lambda: session.step(620))  # The running wait outlasts the edits.
         assert "Reload" in session.run(lambda: next(iter(session.world.entities("sentry"))).states)
