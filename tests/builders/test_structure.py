@@ -42,7 +42,8 @@ PARTS = {
     "goal": GOAP["goals"].schema.item.keys,
     "need": GOAP["needs"].schema.item.keys,
 }
-DECLARED = {key: SETTINGS.get(key, type_.options) for key, type_ in NODE_TYPES.items()} | PARTS
+NODES = {"spawn_node" if key == "spawn" else key: type_ for key, type_ in NODE_TYPES.items()}
+DECLARED = {key: SETTINGS.get(key, type_.options) for key, type_ in NODES.items()} | PARTS
 
 
 def spelt(key):
@@ -87,12 +88,12 @@ def test_every_option_is_a_typed_keyword(name):
 
 @pytest.mark.parametrize("name", DECLARED)
 def test_every_option_reaches_its_key(name):
-    common = {key: key for key in COMMON_KEYS} if name in NODE_TYPES else {}
+    common = {key: key for key in COMMON_KEYS} if name in NODES else {}
     made = built(name, str, **common)
     holder = made[name] if name in SETTINGS else made
     assert all(holder[key] == key for key, _ in options_of(name).values())
     assert common.items() <= made.items()
-    assert name in made or name in PARTS
+    assert name in PARTS or NODES[name].key in made
     assert b.types.Common.__annotations__.keys() == COMMON_KEYS.keys()
 
 

@@ -207,6 +207,9 @@ def signal(signal: str, /, *, to: Expression | None = None, after: Duration | Fu
     """Sends a signal, which arrives when its agent next thinks."""
 def slot(slot: str, /, *, tasks: Sequence[str] | None = None, **common: Unpack[Common]) -> Node:
     """In `htn`: the task that the game has put in the agent's slot of this name. An empty slot fails."""
+def spawn_node(kind: str, /, *, with_: Values | None = None, into: str | None = None, limit: int | None = None,
+    **common: Unpack[Common]) -> Node:
+    """Makes an entity of this kind when thinking has ended. It fails if a value is missing, or at its `limit`."""
 def state(*, states: Mapping[str, State] | None = None, regions: Mapping[str, Region] | None = None,
     parallel: bool | None = None, initial: str | Sequence[str] | None = None,
     history: Literal["shallow", "deep"] | None = None, final: bool | Literal["success", "failure"] | None = None,

@@ -71,7 +71,8 @@ _RECORDS = {
     "need": RecordType(types.Need, _keys(public.GoapSchema, "needs"), "A value to approach.", ("target", "kind")),
 }  # fmt: skip
 DECLARATIONS: dict[str, NodeType | RecordType] = {
-    **{_python_name(key): node for key, node in NODE_TYPES.items()},
+    # `spawn` is an item of a scenario's list.
+    **{"spawn_node" if key == "spawn" else _python_name(key): node for key, node in NODE_TYPES.items()},
     **_RECORDS,
 }
 
@@ -107,9 +108,9 @@ _SPECIAL_TYPES = {
     "region.states": _STATES,
     "repeat.times": _TIMES,
     "retry.times": _TIMES,
-    "spawn.into": ArgumentType("str"),
-    "spawn.with": ArgumentType("Values", mark_calls),
-    "senses.aggression": ArgumentType("str"),
+    "spawn_node.into": ArgumentType("str"),
+    "spawn_node.with": ArgumentType("Values", mark_calls),
+    "senses.aggression": ArgumentType("str", mark_call),
     "state.final": ArgumentType('bool | Literal["success", "failure"]'),
     "state.states": _STATES,
     "switch.cases": ArgumentType("Mapping[Any, Tree]"),
@@ -162,9 +163,10 @@ def marks_by_key() -> dict[str, Callable[[Any], Any]]:
     """How the builders mark the functions in an argument, by its key in a file."""
     marks = {}
     for name, declared in DECLARATIONS.items():
-        is_node = isinstance(declared, NodeType)
         for key, one in (declared.schema if isinstance(declared, NodeType) else declared).keys.items():
-            parameter = _VALUE_NAMES.get(key, key) if is_node and _python_name(key) == name else key
+            parameter = (
+                _VALUE_NAMES.get(key, key) if isinstance(declared, NodeType) and key == declared.key else key
+            )
             argument = _SPECIAL_TYPES.get(f"{name}.{parameter}") or _argument_type(one.schema, key)
             if argument.mark is not ArgumentType("").mark:
                 marks[key] = argument.mark
