@@ -6,6 +6,7 @@ import random
 import pytest
 
 import gumption as gp
+from gumption.demos import scenarios
 
 
 def make(brain, fields=None, *others, history=300):
@@ -210,6 +211,19 @@ def test_each_part_has_its_result():
     assert bot.why(tick=0).summary == "It is running wait 1 ticks because hp > 9 is true (hp is 100)."
 
 
+def test_the_conditions_that_shut_other_branches_follow_what_it_does():
+    world = make(
+        {"select": [{"when": "hp < 5", "wait": 1}, {"when": "shy", "wait": 2}, {"wait": 9}]},
+        {"hp": 9, "shy": False},
+    )
+    bot = world.spawn("bot")
+    world.step()
+    assert (
+        bot.why(tick=0).summary
+        == "It is running wait 9.\nRuled out: hp < 5 is false (hp is 9); shy is false."
+    )
+
+
 def test_a_removed_agent_says_when_and_by_whom():
     world = make([{"wait": "2 ticks"}, {"despawn": "squad"}, {"despawn": "me"}], FIELDS, SQUAD)
     squad, other = world.spawn_many("squad", 2)
@@ -225,8 +239,6 @@ def test_a_removed_agent_says_when_and_by_whom():
 
 
 def test_the_summary_says_what_was_perceived():
-    from gumption.demos import scenarios
-
     world = gp.load_scenario(scenarios()["stealth"])
     guard = world.entities("guard")[0]
     while not guard.memories and world.tick < 3000:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from gumption.core.explanation import Explanation, in_words, ranked
 
@@ -37,6 +37,7 @@ def summary(whole: Explanation) -> str:
         *(_fired(part) for part in parts if part.role == "transition" and part.active),
         *_doing(whole, parts, said=bool(choosers)),
         *(sentence for part in choosers for sentence in _contest(part)),
+        *_passed_over(parts),
         *_perceived(parts),
     ]
     return "\n".join(f"{sentence}." for sentence in sentences)
@@ -57,10 +58,11 @@ def _leaves(whole: Explanation) -> list[Explanation]:
 
 
 def _values(part: Explanation) -> str:
-    """An entity is left out if one of its fields is there."""
+    """Lists and maps are left out, and so is an entity if one of its fields is there."""
     shown = [
-        f"{name} is {in_words(value)}"
+        f"{name} is {str(value).lower() if value is None or isinstance(value, bool) else in_words(value)}"
         for name, value in part.facts.items()
+        if isinstance(value, str) or not isinstance(value, Collection)
         if not any(other.startswith(f"{name}.") for other in part.facts)
     ]
     return f" ({', '.join(shown)})" if shown else ""
@@ -85,22 +87,32 @@ def _doing(whole: Explanation, parts: list[Explanation], said: bool) -> Iterator
     clauses = [f"is in {', '.join(states)}"] if states else []
     if doing := ", then ".join(chosen) or ", ".join(leaf.label for leaf in leaves[-1:]):
         clauses.append(f"{'is running' if runs else 'ran'} {doing}")
-    tests = [part for part in parts if part.decisive and part.role == "node"]
-    because = " and ".join(map(_test, tests[:_MOST]))
+    opened = [part for part in parts if part.decisive and part.role == "node" and not _shut(part)]
+    because = " and ".join(map(_test, opened[:_MOST]))
     if clauses:
         if because or states or not said:
             yield f"It {' and '.join(clauses)}" + (f" because {because}" if because else "")
-    elif because:
-        yield f"It does nothing because {because}"
     elif not said:
-        yield f"Nothing is running ({brains[0].label}: {brains[0].verdict or 'idle'}){_values(brains[0])}"
+        yield f"Nothing is running ({brains[0].label}: {brains[0].verdict or 'idle'})"
+
+
+def _shut(part: Explanation) -> bool:
+    return part.decisive and part.role == "node" and part.result == "failed"
+
+
+def _passed_over(parts: list[Explanation]) -> Iterator[str]:
+    if shut := list(filter(_shut, parts)):
+        more = f"; and {len(shut) - _MOST} more" if len(shut) > _MOST else ""
+        yield f"Ruled out: {'; '.join(map(_test, shut[:_MOST]))}{more}"
 
 
 def _test(part: Explanation) -> str:
     verdict = part.verdict.removesuffix(" now")
     if verdict not in ("true", "false"):
         return f"{part.label} {verdict}"
-    return f"{part.label.removeprefix('when ').removeprefix('check ')} is {verdict}{_values(part)}"
+    condition = part.label.removeprefix("when ").removeprefix("check ")
+    is_flag = isinstance(part.facts.get(condition), bool)
+    return f"{condition} is {verdict}{'' if is_flag else _values(part)}"
 
 
 def _contest(part: Explanation) -> Iterator[str]:

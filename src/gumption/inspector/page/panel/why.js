@@ -95,10 +95,10 @@ function opensByItself(part, siblings) {
   return part.role === "senses" || matters(part);
 }
 
-/** Such as "At tick 12, did not think". */
+/** Such as "This explains tick 12, did not think". */
 function circumstances({ verdict, facts: values }) {
   const more = Object.entries(values).map(([name, value]) => `, ${name.replaceAll("_", " ")} ${shown(value)}`);
-  return verdict.startsWith("at tick") ? `A${verdict.slice(1)}${more.join("")}` : "";
+  return verdict.startsWith("at tick") ? `This explains ${verdict.slice(3)}${more.join("")}` : "";
 }
 
 /** An entity is given with its kind, and is left out if one of its fields is there. */
