@@ -113,7 +113,7 @@ class Recording(Generic[AnyWorld]):
         """How the entity with this id thought on a tick. The world that `world_at` gave stays where it is."""
         if isinstance(entity, bool) or not isinstance(entity, numbers.Integral):
             raise UsageError(f"why takes an entity's id, not {entity!r}")
-        return Past(self.ticks, self._state_at, self._replay).explain(float(entity), tick)
+        return Past(self.ticks, self._state_at, self._explain_tick).explain(float(entity), tick)
 
     def _state_at(self, tick: int) -> Simulation:
         assert self._explainer is not None
@@ -121,7 +121,7 @@ class Recording(Generic[AnyWorld]):
         skim(other, tick)
         return other._simulation
 
-    def _replay(self, entity: float, tick: int) -> Explanation:
+    def _explain_tick(self, entity: float, tick: int) -> Explanation:
         self._position_of(tick)
         position = self._index.positions.get(tick + 1)
         if position is None or self._index.frames[position].chunk.type != TICK:
