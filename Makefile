@@ -10,7 +10,7 @@ TARGETS := linux-x86_64 linux-arm64 windows-x86_64 macos-x86_64 macos-arm64
 export GUMPTION_CACHE ?= $(CURDIR)/build/kernels
 unexport PYTHONPATH
 
-.PHONY: demo test bench lint game wheel wheels platforms
+.PHONY: demo test bench lint lint-page game wheel wheels platforms
 
 demo: .venv/.installed
 	@$(BIN)/python -m gumption demo $(ARGS)
@@ -43,6 +43,10 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The inspector's JavaScript, by the rules in biome.json. It needs npm.
+lint-page:
+	npx --yes @biomejs/biome@2.6.12 lint --error-on-warnings $(ARGS)
 
 # In an environment of its own, because PyInstaller packs any optional import that it finds, such as Numba's SciPy.
 game:

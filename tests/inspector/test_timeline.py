@@ -146,7 +146,15 @@ def test_the_past_stops_where_the_present_did_and_all_agents_are_named(path, poi
         assert again == hits
 
 
-def test_a_one_tick_action_stops_each_time_that_it_runs(path, tmp_path):
+PLANNED = "goap: {goals: [{name: fed, want: hunger <= 0}], replan: each_step, actions: [%s]}"
+
+
+@pytest.mark.parametrize("planned", [False, True])
+def test_a_one_tick_action_stops_each_time_that_it_runs(path, tmp_path, planned):
+    if planned:
+        chosen = "utility: {actions: [{name: bite, run: {add: {meals: 1, hunger: -2}}}]}"
+        action = "{name: bite, deltas: {meals: 1, hunger: -2}}"
+        path.write_text(CATS.replace(chosen, PLANNED % action), encoding="utf-8")
     world, bites = gp.load_scenario(path), []
     cat = world.entity(ids_of(world)[0])
     with world.record(tmp_path / "cats.rec"):
@@ -165,6 +173,22 @@ def test_a_one_tick_action_stops_each_time_that_it_runs(path, tmp_path):
         call = caller(inspector.url)
         call("break", type="action", value="bite", entity=cat.id)
         assert [call("step", ticks=20)["tick"] for _ in bites] == bites
+
+
+def test_a_long_step_of_a_plan_stops_only_as_it_starts():
+    world = gp.World(tick_rate=10)
+    nap = {"name": "nap", "effects": {"rested": True}, "run": {"wait": "300ms"}}
+    brain = {"goap": {"goals": [{"name": "rest", "want": "rested"}], "actions": [nap]}}
+    world.load({"kind": "cat", "fields": {"rested": False}, "brain": brain})
+    cat = world.spawn("cat")
+    with gp.inspect(world, browser=False) as inspector:
+        call = caller(inspector.url)
+        call("break", type="action", value="nap")
+        world.step(10)
+        call("play")
+        assert world.tick == 1
+        world.step(10)
+        assert (world.tick, cat.rested) == (11, True)
 
 
 def test_a_breakpoint_follows_a_renamed_state_and_says_when_it_is_gone(path):

@@ -26,6 +26,14 @@ class ActionColumn(NamedTuple):
     )
 
 
+class FinishedStep(NamedTuple):
+    """A plan's step, which is the latest to have ended while the column `cursor` holds `place`."""
+
+    choice: ActionColumn
+    cursor: int
+    place: int
+
+
 class PlannerSettings(NamedTuple):
     """The mapping in which a planner's settings are written, the keys that apply, and its name in errors."""
 
@@ -78,3 +86,4 @@ class NodeRoles:
     externals: list[GameAction] = field(default_factory=list)
     failure_watches: list[FailureWatch] = field(default_factory=list)
     action_columns: list[ActionColumn] = field(default_factory=list)
+    finished_steps: list[FinishedStep] = field(default_factory=list)

@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from gumption.brains.roles import ActionColumn
 from gumption.core.errors import DefinitionError, UsageError, suggest
 from gumption.core.events import Events, batches_of
 from gumption.core.handles import address_of
 from gumption.engine.definitions.kind import Kind
 from gumption.expressions.program import Program
 from gumption.inspector import activity, conditions
-from gumption.native.arrays import Floats
+from gumption.native.arrays import Floats, Rows
 from gumption.world.view import view_of
 from gumption.world.world import World
 
@@ -62,7 +63,14 @@ class Breakpoint:
     def fired(self, world: World, events: Events | None = None, replay: Replay | None = None) -> list[int]:
         """The entities that triggered it in the tick that has just run."""
         before, self.matched = self.matched, dict(self._passing(world))
-        found = [ids[~np.isin(ids, before.get(test, ()))] for test, ids in self.matched.items()]
+        found = []
+        for (name, column), ids in self.matched.items():
+            ids = ids[~np.isin(ids, before.get((name, column), ()))]
+            if self.type == "action" and len(ids):  # One that was already running has only ended.
+                choices = {choice.column: choice for choice, _ in _choices(view_of(world).kind(name))}
+                if (running := choices[column].running) is not None:
+                    ids = ids[~np.isin(ids, before.get((name, running), ()))]
+            found.append(ids)
         if self.type in _EVENTS and events is not None:
             found += [
                 batch.ids
@@ -85,7 +93,7 @@ class Breakpoint:
         """
         unsure = []
         for kind in self.kinds(world):
-            for test, choice in enumerate(activity.action_columns(kind)):
+            for test, (choice, _) in enumerate(_choices(kind)):
                 if choice.running is not None and (key := (kind.name, choice.column)) in self.matched:
                     ids = np.intersect1d(before.get(key, np.empty(0)), self.matched[key])
                     ids = ids[~np.isin(ids, before.get((kind.name, choice.running), ()))]
@@ -95,13 +103,14 @@ class Breakpoint:
         def clear(spare: World) -> None:
             for name, test, _ in unsure:
                 kind = view_of(spare).kind(name)
-                kind.table.data[activity.action_columns(kind)[test].column] = 0
+                choice, rows = _choices(kind)[test]
+                kind.table.data[choice.column, rows] = 0
 
         if not unsure or (played := replay(world.tick, clear)) is None:
             return []
         chosen, kinds = dict(self._passing(played)), view_of(played).kinds
         return [
-            np.intersect1d(ids, chosen.get((name, activity.action_columns(kinds[name])[test].column), ()))
+            np.intersect1d(ids, chosen.get((name, _choices(kinds[name])[test][0].column), ()))
             for name, test, ids in unsure
         ]
 
@@ -110,12 +119,12 @@ class Breakpoint:
             if not len(rows := kind.table.live):
                 continue
             if self.type == "action":
-                for choice in activity.action_columns(kind):
+                for choice, among in _choices(kind):
                     numbers = [
                         n for n, name in enumerate(choice.names, 1) if name in (self.value, *self.former)
                     ]
-                    chosen = np.isin(kind.table.data[choice.column, rows], numbers)
-                    yield (kind.name, choice.column), kind.table.ids(rows[chosen])
+                    chosen = np.isin(kind.table.data[choice.column, among], numbers)
+                    yield (kind.name, choice.column), kind.table.ids(among[chosen])
             elif self.type == "expression" and (program := self._program(world, kind)) is not None:
                 yield (kind.name, 0), kind.table.ids(rows[conditions.holds(world, kind, program)])
 
@@ -185,6 +194,13 @@ class Breakpoints:
                         point.problem = _problem(point, world)
             if point.type == "action":  # Its columns may have moved.
                 point.fired(world)
+
+
+def _choices(kind: Kind) -> list[tuple[ActionColumn, Rows]]:
+    """The columns that hold a running or a latest action, each with the agents for which it does."""
+    rows, data = kind.table.live, kind.table.data
+    ended = [(step.choice, rows[data[step.cursor, rows] == step.place]) for step in kind.roles.finished_steps]
+    return [*((choice, rows) for choice in activity.action_columns(kind)), *ended]
 
 
 def _problem(point: Breakpoint, world: World) -> str | None:

@@ -20,7 +20,7 @@ from gumption.brains.goap.variants import Variants
 from gumption.brains.node import Node
 from gumption.brains.planning import Planner, Queue
 from gumption.brains.probe import ASKS_THE_GAME, verdict_on
-from gumption.brains.roles import ActionColumn, NodeRoles, PlannerSettings
+from gumption.brains.roles import ActionColumn, FinishedStep, NodeRoles, PlannerSettings
 from gumption.brains.schedule.steps import RowSet, Steps
 from gumption.brains.spec import NodeType
 from gumption.brains.tracing import Tracer
@@ -123,7 +123,11 @@ class Goap(Planner):
 
     def register(self, roles: NodeRoles) -> None:
         super().register(roles)
-        roles.action_columns.append(ActionColumn(self._memory.action, [one.name for one in self.actions]))
+        memory, names = self._memory, [one.name for one in self.actions]
+        roles.action_columns.append(ActionColumn(memory.action, names))
+        for step in range(memory.depth):
+            choice = ActionColumn(memory.first + step * memory.stride, names, memory.action)
+            roles.finished_steps.append(FinishedStep(choice, memory.cursor, step + 1))
 
     def draw_children(self, diagram: Diagram, frame: Box, box: Box) -> None:
         written = self.context.spec.value.doc.value

@@ -23,7 +23,8 @@ export function createMap({ select, wake }) {
   let resumed = keep("camera", () => (resumed ?? (camera.fitted ? null : [camera.x, camera.y, camera.scale])));
 
   function redraw() {
-    queued ||= requestAnimationFrame(() => {
+    if (queued) return;
+    queued = requestAnimationFrame(() => {
       queued = 0;
       const [width, height] = [camera.width, camera.height].map((size) =>
         Math.round(size * devicePixelRatio),
