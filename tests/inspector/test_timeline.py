@@ -153,7 +153,7 @@ PLANNED = "goap: {goals: [{name: fed, want: hunger <= 0}], replan: each_step, ac
 def test_a_one_tick_action_stops_each_time_that_it_runs(path, tmp_path, planned):
     if planned:
         chosen = "utility: {actions: [{name: bite, run: {add: {meals: 1, hunger: -2}}}]}"
-        action = "{name: bite, deltas: {meals: 1, hunger: -2}}"
+        action = "{name: bite, deltas: {meals: 1, hunger: -1}}"
         path.write_text(CATS.replace(chosen, PLANNED % action), encoding="utf-8")
     world, bites = gp.load_scenario(path), []
     cat = world.entity(ids_of(world)[0])
