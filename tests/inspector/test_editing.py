@@ -221,3 +221,61 @@ def test_changes_and_mistakes_under_spawn_and_map_are_announced(scenario, tmp_pa
     room.write_text("....\n....\n")
     until(lambda: "map, spawn take effect" in page.call("status")["editing"]["notes"][0])
     assert page.call("status")["editing"]["unsaved"] == ["cat.yaml"]
+
+
+def compared(page, **params):
+    while not (answer := page.call("compare", **params))["done"]:
+        params = {"tick": answer["first"]}
+    return answer["parting"]
+
+
+def test_a_replay_finds_where_the_runs_part_and_leaves_the_world_alone(attach):
+    page, world, _ = attach(CAT.replace("- add: {naps: 1}", "- {add: {naps: 1}, when: rain < 5}"))
+    world.step(12)
+    world.globals.rain = 3
+    world.step(12)
+    page.set(["brain", 0, "when"], "rain < 4")
+    assert compared(page) is None
+    page.set(["brain", 0, "when"], "rain < 2")
+    checksum, parting = world.checksum(), compared(page)
+    tick = next(tick for tick in range(13, 24) if world.at(tick).entity(1).naps > world.at(12).entity(1).naps)
+    naps = world.at(tick).entity(1).naps
+    assert (parting["tick"], parting["entity"], parting["kind"]) == (tick, 1, "cat")
+    assert parting["differences"] == [{"what": "naps", "before": naps, "after": naps - 1}]
+    assert world.checksum() == checksum
+
+
+def test_a_replay_never_calls_the_game(attach):
+    chart = (
+        "{states: {Sit: {transitions: [{to: Eat, when: tick > 50}], run: {do: sit}}, Eat: {run: {do: eat}}}}"
+    )
+    page, world, _ = attach(f"kind: cat\nbrain: {{chart: {chart}}}\n")
+    calls = []
+    for name in "sit", "eat":
+        world.action(name)(lambda agent: calls.append(1) or gp.RUNNING)
+    world.step(10)
+    page.set(["brain", "chart", "states", "Sit", "transitions", 0, "when"], "tick > 4")
+    parting = compared(page)
+    assert (parting["tick"], parting["differences"]) == (
+        6,
+        [{"what": "state", "before": "Sit", "after": "Eat"}],
+    )
+    assert "calls the game now" in parting["call"]
+    assert len(calls) == 10
+
+
+def test_globals_are_shown_at_any_tick_and_set_now(attach):
+    page, world, _ = attach()
+    world.step(2)
+    page.call("set_global", field="rain", value=4)
+    assert [page.call("globals", **at)["fields"][0]["value"] for at in ({"tick": 1}, {})] == [0, 4]
+    with pytest.raises(Refused, match="rain"):
+        page.call("set_global", field="rian", value=1)
+    assert world.globals.rain == 4
+
+
+def test_a_curve_is_sampled_without_a_tick(attach):
+    page, world, _ = attach()
+    world.curve("cubed", {"type": "Polynomial", "k": 3})
+    assert page.call("curve", curve={"inverse": "cubed"})["samples"][::16] == [1, 0.875, 0]
+    assert page.call("curve", curve="the_games")["samples"] is None

@@ -158,26 +158,21 @@ def test_typing_outlasts_ticks_and_a_refused_value_changes_nothing(watch, expect
         expect(clock).to_be_disabled()
 
 
-def test_tuning_changes_the_choice_and_gives_the_edit(watch, expect):
+def test_tuning_changes_the_choice(watch, expect):
     with watch(AWAKE) as panel:
         tune = panel.tab("Tune")
         tune.get_by_role("combobox").select_option("Other…")
         curve = tune.get_by_label("written out")
         enter(curve, "{type: Logistik}")
         expect(tune.get_by_role("alert")).to_contain_text("Logistic")
-        expect(tune.locator("ins")).to_have_count(0)
+        expect(tune.locator(".edited")).to_have_count(0)
         enter(curve, "{inverse: {type: Polynomial, k: 3}}")
-        expect(tune.locator("ins")).to_contain_text("curve: {inverse: {type: Polynomial, k: 3}}")
+        expect(tune.locator(".edited.is-curve")).to_have_count(1)
         expect(tune.get_by_role("alert")).to_have_count(0)
 
         tune.get_by_role("searchbox").fill("rest priority")
         enter(tune.get_by_role("textbox"), "0.9")
-        expect(tune.locator("ins").first).to_contain_text("priority: 0.9")
-        panel.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-        tune.get_by_role("button", name="Copy").first.click()
-        expect(tune.get_by_role("button", name="Copied")).to_be_visible()
-        copied = panel.page.evaluate("navigator.clipboard.readText()")
-        assert copied in AWAKE.replace("priority: 0.4", "priority: 0.9").splitlines()
+        expect(tune.locator(".edited:visible")).to_have_count(1)
         panel.step(5)
         expect(panel.find(".p-doing")).to_have_text("Up › rest")  # noqa: RUF001
 

@@ -7,7 +7,7 @@ from gumption.brains.htn.node import OPTIONS as HTN_OPTIONS
 from gumption.brains.leaves.action_locals import Locals, checked_locals
 from gumption.brains.leaves.external import Times, Tracker
 from gumption.brains.tree.custom_node import Child, CustomNode, require_node_class
-from gumption.brains.utility.curves import NAMED, AnyCurve, Curve, curve_schema
+from gumption.brains.utility.curves import NAMED, AnyCurve, Curve, apply_curve, curve_schema
 from gumption.brains.utility.definition import (
     ActionSet,
     ActionSetSchema,
@@ -37,6 +37,7 @@ __all__ = [
     "TargetsSchema",
     "Times",
     "Tracker",
+    "apply_curve",
     "checked_locals",
     "curve_schema",
     "is_for_planners",

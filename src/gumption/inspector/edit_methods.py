@@ -1,4 +1,4 @@
-"""The methods by which the page edits definitions and saves them."""
+"""The methods by which the page edits definitions and globals, tries the edits and saves them."""
 
 from __future__ import annotations
 
@@ -6,24 +6,43 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 from gumption.brains.vocabulary import FUNCTIONS, NODE_TYPES
-from gumption.core.errors import GumptionError
+from gumption.core.errors import GumptionError, UsageError
+from gumption.core.handles import field_of
+from gumption.core.plain import plain
+from gumption.core.types import OBJECT
 from gumption.documents.edits import Edit
 from gumption.engine.definitions.schema import json_schema
 from gumption.expressions.compiler import BUILT_IN_NAMES
 from gumption.inspector import tunables
 from gumption.inspector.editor import Editor, changed_lines
+from gumption.inspector.replay import Replay
 from gumption.inspector.session import Session
+from gumption.server.columns import read_value
 from gumption.server.method import Method, Params, about, method
 from gumption.world.view import control_of, view_of
 
 Data = dict[str, Any]
 Token = Annotated[str, about("What follows `#save=` in the page's address.")]
 
+_REPLAYED_SECONDS = 10
 EDIT_METHODS: list[Method] = []
 
 
 class DefinitionParams(Params, kw_only=True):
     kind: Annotated[str, about("A kind's name.")]
+
+
+class TickParams(Params, kw_only=True):
+    tick: Annotated[int | None, about("A tick from `first` to `last`.")] = None
+
+
+class GlobalParams(Params, kw_only=True):
+    field: str
+    value: Any
+
+
+class CurveParams(Params, kw_only=True):
+    curve: Annotated[Any, about("As a file would give it.")]
 
 
 class TuneParams(DefinitionParams, kw_only=True):
@@ -133,3 +152,56 @@ def save(session: Session, params: SaveParams) -> Data:
     """Write edited documents to their files."""
     session.saving.save(_editor(session), params.token, params.versions)
     return _status(session)
+
+
+@_method("compare")
+def compare(session: Session, params: TickParams) -> Data:
+    """Replay from a tick with the edits, and say where that first differs from what happened.
+
+    The default is ten seconds ago. Each call does a part of the work, so call it until it is `done`.
+    """
+    editor, world = _editor(session), session.world_at(None)
+    if (first := params.tick) is None:
+        first = max(session.ticks[0], world.tick - round(_REPLAYED_SECONDS * world.tick_rate))
+    replay = editor.replay
+    if replay is None or replay.catalog is not view_of(world).catalog or replay.first != first:
+        replay = Replay(world, session.world_at, first)
+    editor.replay = None
+    if not (answer := replay.advance())["done"]:
+        editor.replay = replay
+    return answer
+
+
+@_method("globals")
+def globals_(session: Session, params: TickParams) -> Data:
+    """The world's own fields."""
+    world = session.world_at(params.tick)
+    fields = [
+        {
+            "name": name,
+            "type": cells.type.name,
+            "value": plain(world.globals[name]),
+            "names": cells.type.names,
+        }
+        for name, cells in view_of(world).catalog.globals.fields.items()
+        if name.isidentifier() and cells.type != OBJECT
+    ]
+    return {"fields": fields}
+
+
+@_method("set_global")
+def set_global(session: Session, params: GlobalParams) -> Data:
+    """Write one of the world's own fields at the present tick."""
+    _editor(session)
+    world = session.world_at(None)
+    if (type_ := field_of(control_of(world).state.globals, params.field).type) == OBJECT:
+        raise UsageError(f'"{params.field}" holds an object of the game, which only the game can set')
+    world.globals[params.field] = read_value(type_, params.value, world.entity)  # type: ignore[arg-type]
+    return _status(session)
+
+
+@_method("curve")
+def curve(session: Session, params: CurveParams) -> Data:
+    """A curve's heights from 0 to 1, or none if it is one of the game's functions."""
+    written = view_of(session.world_at(None)).catalog.written_curves
+    return {"samples": tunables.samples_of(params.curve, written)}

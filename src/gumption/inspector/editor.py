@@ -18,6 +18,7 @@ from gumption.engine import reloading
 from gumption.engine.definitions.drafts import STRUCTURE, Draft
 from gumption.engine.formats.importers import CONVERTED
 from gumption.inspector.documents import Document, Documents, converted
+from gumption.inspector.replay import Replay
 from gumption.world.view import control_of, view_of
 from gumption.world.world import World
 
@@ -39,6 +40,7 @@ class Editor:
         self._documents: Documents | None = None
         self._done: list[_Change] = []
         self._undone: list[_Change] = []
+        self.replay: Replay | None = None  # One that is under way.
         self.count = 0  # Of edits, undos and redos.
         self.waiting: set[str] = set()  # The scenario's changed keys that only a new world takes up.
 

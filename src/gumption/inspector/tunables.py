@@ -5,22 +5,23 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from gumption.brains.public import NAMED
-from gumption.core.errors import UsageError
-from gumption.documents.doc import Doc
+from gumption.brains.public import NAMED, AnyCurve, apply_curve
+from gumption.core.errors import DefinitionError, UsageError
+from gumption.documents.doc import Doc, from_python
 from gumption.documents.edits import Edit
 from gumption.engine.definitions.kind import Kind
+from gumption.engine.definitions.reading import new_reading
 from gumption.expressions import terms as t
 from gumption.expressions.program import Program
 from gumption.inspector.documents import Document, Documents
-from gumption.world.view import control_of
+from gumption.world.view import control_of, view_of
 from gumption.world.world import World
 
 _SAMPLES = 33
@@ -145,3 +146,28 @@ def curve_samples() -> dict[str, list[float]]:
     program = Program(simulation.view, table, [curve(t.argument(0)) for curve in NAMED.values()])
     values = program.run(table.live, np.linspace(0, 1, _SAMPLES).reshape(1, -1))
     return dict(zip(NAMED, values.round(5).tolist(), strict=True))
+
+
+def samples_of(curve: Any, named: Mapping[str, Any]) -> list[float] | None:
+    """`named` has the world's own curves as written. None for a curve that needs a function of the game's."""
+    world = World()
+    for name, written in named.items():
+        if isinstance(written, str | dict):
+            world.curve(name, written)
+    world.load({"kind": "sample"})
+    world.spawn_many("sample", _SAMPLES)
+    reading, view = new_reading(), view_of(world)
+    read = AnyCurve().read(from_python(curve, "<curve>"), reading)
+    if reading.problems:
+        raise DefinitionError(reading.problems)
+    kind = view.kind("sample")
+    try:
+        program = view.compile(
+            kind, "0", "curve", lambda scope, _: [apply_curve(scope, read, t.argument(0), t.const(1.0))]
+        )
+    except DefinitionError:
+        return None
+    heights: list[float] = (
+        program.run(kind.table.live, np.linspace(0, 1, _SAMPLES).reshape(1, -1))[0].round(5).tolist()
+    )
+    return heights

@@ -3,6 +3,7 @@
 import { createBreakpoints } from "./breakpoints.js";
 import { bindDivider, bindKeys } from "./controls.js";
 import { byId, setText } from "./dom.js";
+import { createEditBar } from "./edit/bar.js";
 import { Frame } from "./frame.js";
 import { unpackMap } from "./ground.js";
 import { createLanes } from "./lanes.js";
@@ -49,6 +50,7 @@ const lanes = createLanes({ select, wake });
 const list = createList({ select, pin: lanes.pin, wake });
 const timeline = createTimeline({ playhead, lanes });
 const breakpoints = createBreakpoints({ call, command, refresh, select });
+const editBar = createEditBar({ call, command, refresh, report, select, seek: playhead.seek });
 const panel = createPanel(byId("panel"), { call, refresh, select });
 
 function wake() {
@@ -119,6 +121,7 @@ async function update() {
   }
   lastHit = hit;
   const head = playhead.update(status, scene);
+  editBar.show(status, head.asked);
   if (!scene) {
     timeline.show({ scene, status, head, lanes: [], selected: null });
     return false;

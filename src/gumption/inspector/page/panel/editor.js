@@ -1,6 +1,7 @@
 // A control for a value that also changes by itself. What the user is typing is never overwritten.
 
 import { el, setText } from "../dom.js";
+import { problemText } from "../edit/edits.js";
 
 /** `apply(text)` may reject, and its message then appears in `problem`. A checkbox deals in booleans. */
 export function createEditor(control, apply) {
@@ -22,10 +23,7 @@ export function createEditor(control, apply) {
       complain("");
       if (control[key] === sent) draft = reading = false;
     } catch (error) {
-      const problems = error.data?.problems?.map(({ message, hint }) =>
-        [message, hint].filter(Boolean).join("\n"),
-      );
-      complain(problems?.join("\n") || error.message);
+      complain(problemText(error));
       if (control.type !== "text") discard();
     }
   }

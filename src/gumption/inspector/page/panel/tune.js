@@ -1,23 +1,27 @@
-// The Tune tab: the numbers and curves of the kind's definition, and the edits made so far, to copy.
+// The Tune tab: the numbers, curves and expressions of the kind's definition.
 
-import { el, renderer, setText } from "../dom.js";
+import { el, setText } from "../dom.js";
+import { createCurve } from "../edit/curve.js";
+import { definitionOf, problemText } from "../edit/edits.js";
+import { createExpression } from "../edit/expression.js";
 import { choice, createEditor, textBox } from "./editor.js";
-import { curvesOf, heading, note, patch, place, plot } from "./parts.js";
+import { curvesOf, note, patch, place, plot } from "./parts.js";
 
 const CUSTOM = "Other…";
+const LONG = 18; // An expression with more characters gets a line to itself.
 const PLUMBING = new Set(["chart", "sequence", "select", "utility"]);
 
 export function createTune({ call, refresh }) {
-  const [list, edits, remark] = [el("div"), el("div", { class: "p-edits" }), note("")];
+  const [list, remark] = [el("div"), note("")];
   const filter = el("input", {
     type: "search",
     placeholder: "Filter",
     "aria-label": "Filter the values",
     oninput: narrow,
   });
-  const root = el("div", { class: "p-tune" }, el("div", { class: "p-scroll" }, remark, filter, list), edits);
-  const showEdits = renderer(edits, editList);
-  let [rows, groups, built] = [[], [], null];
+  const root = el("div", { class: "p-tune" }, el("div", { class: "p-scroll" }, remark, filter, list));
+  let [rows, groups, built, names] = [[], [], null, []];
+  const sample = async (curve) => (await call("inspect.curve", { curve })).samples;
 
   function narrow() {
     const words = filter.value.toLowerCase().split(/\s+/);
@@ -30,14 +34,16 @@ export function createTune({ call, refresh }) {
 
   function show({ agent, brain, status, past }) {
     const tunables = brain?.tunables ?? [];
-    const key = JSON.stringify([agent.kind, tunables.map(({ id, type, label }) => [id, type, label])]);
+    const key = JSON.stringify([agent.kind, tunables.map(({ id, type, label }) => [id, type === "curve", label])]);
     if (key !== built) {
       built = key;
       const tune = (id) => async (value) => {
         await call("inspect.tune", { kind: agent.kind, id, value });
         await refresh();
       };
-      rows = tunables.map((tunable) => createRow(tunable, brain.curves, tune(tunable.id)));
+      rows = tunables.map((tunable) =>
+        createRow(tunable, { tune: tune(tunable.id), sample, names: () => names, builtIn: brain.curves }),
+      );
       groups = grouped(tunables, rows);
       list.replaceChildren(...groups.map((group) => group.element));
       narrow();
@@ -46,7 +52,11 @@ export function createTune({ call, refresh }) {
     rows.forEach((row, i) => row.show(tunables[i], status, plotted));
     filter.hidden = rows.length < 8;
     setText(remark, agent.alive ? advice(agent.kind, rows.length, status.can.tune, past) : "");
-    showEdits(status.edits);
+    if (agent.alive && status.can.tune)
+      definitionOf({ call }, agent.kind, status.revision).then(
+        (definition) => (names = definition.names),
+        () => (names = []),
+      );
   }
 
   return { root, show };
@@ -86,33 +96,24 @@ function grouped(tunables, rows) {
 function advice(kind, count, allowed, past) {
   if (!allowed) return "This world cannot be tuned.";
   if (!count) return "This kind has no numbers or curves to tune.";
-  if (past) return "A change applies from the latest tick on. Rewind here to try it on this moment.";
-  return `A change applies to every ${kind}. Your files are never written.`;
+  if (past) return "A change applies from the latest tick on, and is tried on a replay from this moment.";
+  return `A change applies to every ${kind}. No file changes until you save.`;
 }
 
-function createRow({ node, type, label }, curves, tune) {
-  const typed = createEditor(textBox(type === "curve" ? `${label}, written out` : label), (text) =>
-    tune(read(type, text)),
-  );
-  const [where, picture] = [el("small"), el("span")];
+function createRow({ node, type, label, value: first }, { tune, sample, names, builtIn }) {
+  const enter = (text) => tune(read(type, text));
+  const typed =
+    type === "text"
+      ? createExpression(label, enter, names)
+      : createEditor(textBox(type === "curve" ? `${label}, written out` : label), enter);
+  const where = el("small");
   const element = el("div", { class: `p-tunable is-${type}` });
-  let composing = false;
-  const named =
-    type === "curve" &&
-    createEditor(choice(label, [...Object.keys(curves), CUSTOM]), async (name) => {
-      composing = name === CUSTOM;
-      if (!composing) return tune(name);
-      show(...last);
-      typed.control.select();
-    });
-  const editors = [named, typed].filter(Boolean);
+  element.classList.toggle("is-long", type === "text" && first.length > LONG);
   const name = el("div", { class: "p-words" }, el("span", { class: "p-label" }, brief(label, node)), where);
-  element.append(name, picture, ...editors.map((one) => one.control), ...editors.map((one) => one.problem));
-  typed.control.placeholder = named ? "{type: Logistic, k: 1}" : "";
-  let last;
+  const curve = type === "curve" && createCurveRow(label, typed, { tune, sample, builtIn });
+  element.append(name, ...(curve ? curve.parts : [el("span"), ...(typed.root ? [typed.root] : [typed.control, typed.problem])]));
 
   function show(tunable, status, plotted) {
-    last = [tunable, status, plotted];
     const { value, file, line } = tunable;
     typed.show(written(value), status.can.tune);
     setText(where, line ? `line ${line}` : "");
@@ -121,19 +122,69 @@ function createRow({ node, type, label }, curves, tune) {
       "edited",
       status.edits.some((edit) => line && edit.file === file && edit.line === line),
     );
-    if (!named) return;
-    const builtIn = typeof value === "string" && Object.hasOwn(curves, value);
-    typed.control.hidden = builtIn && !composing;
-    named.show(typed.control.hidden ? value : CUSTOM, status.can.tune);
+    if (!curve) return;
     const live = plotted.find(
       (part) => part.node === tunable.node && label.includes(`${part.label.split(" by ")[0]} · `),
     );
-    const samples = builtIn ? curves[value] : live?.points;
-    const x = live?.facts.normalised;
-    patch(picture, samples && plot(samples, x, heightAt(samples, x)));
+    curve.show(value, status.can.tune, live);
   }
 
   return { element, show, text: `${label} ${type}` };
+}
+
+/** A small picture that opens one to drag, a menu of the built-in curves, and a box for any other. */
+function createCurveRow(label, typed, { tune, sample, builtIn }) {
+  let [composing, last, drawn] = [false, [], {}];
+  const named = createEditor(choice(label, [...Object.keys(builtIn), CUSTOM]), async (name) => {
+    composing = name === CUSTOM;
+    if (!composing) return tune(name);
+    show(...last);
+    typed.control.select();
+  });
+  const large = createCurve(label, sample, (curve) =>
+    tune(curve).then(
+      () => setText(named.problem, ""),
+      (error) => setText(named.problem, problemText(error)),
+    ),
+  );
+  const picture = el("button", {
+    class: "e-open-curve",
+    title: "Drag the curve",
+    "aria-label": `Drag ${label}`,
+    onclick() {
+      large.root.hidden = !large.root.hidden;
+      show(...last);
+    },
+  });
+  large.root.hidden = true;
+  typed.control.placeholder = "{type: Logistic, k: 1}";
+
+  function show(value, enabled, live) {
+    last = [value, enabled, live];
+    const isBuiltIn = typeof value === "string" && Object.hasOwn(builtIn, value);
+    typed.control.hidden = isBuiltIn && !composing;
+    named.show(typed.control.hidden ? value : CUSTOM, enabled);
+    if (!isBuiltIn && drawn.text !== written(value)) {
+      const asked = (drawn = { text: written(value) });
+      sample(value).then(
+        (samples) => {
+          asked.samples = samples;
+          show(...last);
+        },
+        () => (drawn = {}),
+      );
+    }
+    // Only a tick can tell the shape of one of the game's functions.
+    const samples = isBuiltIn ? builtIn[value] : drawn.samples === null ? live?.points : drawn.samples;
+    picture.disabled = !enabled;
+    picture.setAttribute("aria-expanded", !large.root.hidden);
+    if (!samples && drawn.samples === undefined) return;
+    const x = live?.facts.normalised;
+    patch(picture, samples && plot(samples, x, heightAt(samples, x)));
+    if (samples) large.show(value, samples);
+  }
+
+  return { parts: [picture, named.control, large.root, typed.control, named.problem, typed.problem], show };
 }
 
 /** From the samples and not the last score, so that the mark sits on a curve that has only just been chosen. */
@@ -161,34 +212,4 @@ function read(type, text) {
   } catch {
     return text;
   }
-}
-
-function editList(edits) {
-  return edits.length > 0 && [heading("Edits to copy into your files"), ...edits.toReversed().map(editCard)];
-}
-
-function editCard(edit) {
-  const after = el("ins", {}, edit.after);
-  async function copy({ currentTarget: button }) {
-    try {
-      await navigator.clipboard.writeText(edit.after);
-      button.textContent = "Copied";
-    } catch {
-      // A page that is not on this machine has no clipboard.
-      getSelection().selectAllChildren(after);
-      button.textContent = "Selected: copy it";
-    }
-  }
-  return el(
-    "figure",
-    {},
-    el(
-      "figcaption",
-      { title: edit.file },
-      place(edit),
-      el("button", { class: "tool", onclick: copy }, "Copy"),
-    ),
-    el("del", {}, edit.before),
-    after,
-  );
 }
