@@ -230,13 +230,13 @@ def compared(page, **params):
 
 
 def test_a_replay_finds_where_the_runs_part_and_leaves_the_world_alone(attach):
-    page, world, _ = attach(CAT.replace("- add: {naps: 1}", "- {add: {naps: 1}, when: rain < 5}"))
+    page, world, _ = attach(CAT.replace("- add: {naps: 1}", "- {add: {naps: 1}, when: globals.rain < 5}"))
     world.step(12)
     world.globals.rain = 3
     world.step(12)
-    page.set(["brain", 0, "when"], "rain < 4")
+    page.set(["brain", 0, "when"], "globals.rain < 4")
     assert compared(page) is None
-    page.set(["brain", 0, "when"], "rain < 2")
+    page.set(["brain", 0, "when"], "globals.rain < 2")
     checksum, parting = world.checksum(), compared(page)
     tick = next(tick for tick in range(13, 24) if world.at(tick).entity(1).naps > world.at(12).entity(1).naps)
     naps = world.at(tick).entity(1).naps

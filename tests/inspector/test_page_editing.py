@@ -57,7 +57,7 @@ def test_a_curve_is_dragged_an_expression_completed_and_both_saved(tmp_path):
         page.get_by_title("Drag the curve").click()
         page.get_by_role("button", name="End", exact=True).hover()
         page.mouse.down()
-        page.mouse.move(1200, 5000)
+        page.mouse.move(1200, 700)
         page.mouse.up()
         expect(page.get_by_label("Replay")).to_contain_text("The runs part at tick 1, for cook 1")
         expect(page.get_by_label("Replay").get_by_role("row", name="choice")).to_have_text("choiceeatrest")

@@ -149,7 +149,7 @@ def _doing(kind: Kind, rows: Rows) -> tuple[Any, Any]:
     if kind.charts:
         names, places = activity.labels(kind, rows)
         states = np.array(names)[places]
-    for column, actions in activity.action_columns(kind):
+    for column, actions, *_ in activity.action_columns(kind):
         named = np.array(["", *(f"{name} " for name in actions)])
         choices = np.char.add(choices, named[kind.table.data[column, rows].astype(np.int64)])
     return states, np.char.strip(choices)

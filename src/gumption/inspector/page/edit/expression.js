@@ -17,8 +17,11 @@ export function createExpression(label, apply, names) {
 
   function suggest() {
     word = WORD.exec(control.value.slice(0, control.selectionStart))?.[0] ?? "";
-    const afterNumber = /\d\s?$/.test(control.value.slice(0, control.selectionStart - word.length));
-    const known = word && !afterNumber ? (names() ?? []) : [];
+    const before = control.value.slice(0, control.selectionStart - word.length);
+    // After a number comes a unit, and after a dot a field.
+    const isGlobal = /\bglobals\.$/.test(before);
+    const fits = ({ type }) => (isGlobal ? type === "global" : before.endsWith(".") ? type === "field" : type !== "global");
+    const known = (word || isGlobal) && !/\d\s?$/.test(before) ? (names() ?? []).filter(fits) : [];
     const isWhole = known.some(({ name }) => name === word);
     const begins = ({ name }) => name.toLowerCase().startsWith(word.toLowerCase());
     offer(isWhole ? [] : known.filter(begins).slice(0, MOST), 0);

@@ -34,19 +34,25 @@ export function createTune({ call, refresh }) {
 
   function show({ agent, brain, status, past }) {
     const tunables = brain?.tunables ?? [];
-    const key = JSON.stringify([agent.kind, tunables.map(({ id, type, label }) => [id, type === "curve", label])]);
+    const keys = tunables.map(({ id, type, label }) => JSON.stringify([agent.kind, id, type === "curve", label]));
+    const key = keys.join();
     if (key !== built) {
       built = key;
       const tune = (id) => async (value) => {
         await call("inspect.tune", { kind: agent.kind, id, value });
         await refresh();
       };
-      rows = tunables.map((tunable) =>
-        createRow(tunable, { tune: tune(tunable.id), sample, names: () => names, builtIn: brain.curves }),
-      );
+      // A row outlives changes to the others, so that a curve stays open while it gains numbers.
+      const earlier = new Map(rows.map((row) => [row.key, row]));
+      rows = tunables.map((tunable, i) => {
+        const services = { tune: tune(tunable.id), sample, names: () => names, builtIn: brain.curves };
+        return earlier.get(keys[i]) ?? { ...createRow(tunable, services), key: keys[i] };
+      });
+      const focused = document.activeElement;
       groups = grouped(tunables, rows);
       list.replaceChildren(...groups.map((group) => group.element));
       narrow();
+      if (list.contains(focused)) focused.focus({ preventScroll: true });
     }
     const plotted = curvesOf(agent);
     rows.forEach((row, i) => row.show(tunables[i], status, plotted));
