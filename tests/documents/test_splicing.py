@@ -160,3 +160,23 @@ def test_lines_that_were_not_edited_keep_their_bytes():
 def test_changes_to_one_line_are_joined_unless_they_touch_the_same_word():
     assert merged("{a: 1, b: 2}\n", "{a: 5, b: 2}\n", "{a: 1, b: 7}\n") == ("{a: 5, b: 7}\n", [])
     assert merged("a: 1\n", "a: 5\n", "a: 7\n") == ("a: 7\n", ["a: 5"])
+
+
+@settings(max_examples=200, deadline=None)
+@given(edit=edits(read(YAML, "yaml")["brain"]))
+def test_an_edit_keeps_the_text_round_it_and_every_comment_but_those_of_what_it_takes_out(edit):
+    edit.path, edit.to = ["brain", *edit.path], edit.to and ["brain", *edit.to]
+    try:
+        after = spliced(YAML, "yaml", edit)
+    except UsageError:
+        return
+    assert after.startswith(YAML[: YAML.index("brain:")])
+    assert after.endswith("\ntags: []\n# The end.\n")
+    owners = {
+        "# hurt": [*SELECT, 0, "when"],
+        "# Flee first.": [*SELECT, 0],
+        "# food": [*SELECT, 2, "utility", "actions", 0],
+    }
+    for comment, owner in owners.items():
+        is_inside = owner[: len(edit.path)] == edit.path
+        assert comment in after or (is_inside and edit.op in ("set", "remove", "move"))

@@ -279,3 +279,13 @@ def test_a_curve_is_sampled_without_a_tick(attach):
     world.curve("cubed", {"type": "Polynomial", "k": 3})
     assert page.call("curve", curve={"inverse": "cubed"})["samples"][::16] == [1, 0.875, 0]
     assert page.call("curve", curve="the_games")["samples"] is None
+
+
+def test_a_replay_calls_no_halt_hook(attach):
+    page, world, _ = attach("kind: cat\nbrain: [{do: sit}]\n")
+    halts = []
+    world.action("sit")(lambda agent: gp.RUNNING).on_halt(lambda agent: halts.append(1))
+    world.step(10)
+    page.set(["brain", 0], {"wait": 1})
+    assert compared(page, tick=5)["tick"] == 6
+    assert len(halts) == 1

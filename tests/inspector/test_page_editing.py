@@ -76,8 +76,8 @@ def test_a_curve_is_dragged_an_expression_completed_and_both_saved(tmp_path):
         expect(page.get_by_label("thirst · input")).to_be_visible()
 
         page.get_by_role("button", name="Globals").click()
-        page.get_by_label("rain").fill("2")
-        page.get_by_label("rain").press("Enter")
+        page.get_by_label("rain", exact=True).fill("2")
+        page.get_by_label("rain", exact=True).press("Enter")
         page.reload()
         page.get_by_role("button", name="Save…").click()
         expect(page.get_by_role("dialog").locator("ins")).to_contain_text("input: thirst")

@@ -136,7 +136,7 @@ def _adopt(simulation: Simulation, loads: list[Load], reader: _Reader) -> reload
         ),
         reset=(*(name for pair in layouts for name in reload_report.retyped_fields(*pair)), *retuned),
         halted=tuple((entity, key) for entity, key, _ in sorted(runs - _runs(simulation))),
-        ignored=_edited_setup(old.sources, loads),
+        ignored=edited_setup(old.sources, loads),
         changed=True,
     )
 
@@ -287,6 +287,6 @@ def _edited_files(old: Sequence[Load], new: Sequence[Load]) -> tuple[Path, ...]:
     return tuple(path for path, data in contents(new) if (path, data) not in before)
 
 
-def _edited_setup(old: Sequence[Load], new: Sequence[Load]) -> tuple[str, ...]:
+def edited_setup(old: Sequence[Load], new: Sequence[Load]) -> tuple[str, ...]:
     before, after = (next((load.setup for load in loads if load.setup), {}) for loads in (old, new))
     return tuple(key for key in SETUP_KEYS if before.get(key) != after.get(key))

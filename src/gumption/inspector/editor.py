@@ -42,7 +42,8 @@ class Editor:
         self._undone: list[_Change] = []
         self.replay: Replay | None = None  # One that is under way.
         self.count = 0  # Of edits, undos and redos.
-        self.waiting: set[str] = set()  # The scenario's changed keys that only a new world takes up.
+        self.map_has_changed = False  # In a file that only a new world reads.
+        self._first_loads = self._view.catalog.sources
 
     @property
     def documents(self) -> Documents:
@@ -57,8 +58,9 @@ class Editor:
 
     def status(self) -> dict[str, Any]:
         notes = [note for load in self._view.catalog.sources for note in load.lost_edits]
-        if self.waiting:
-            notes.append(f"Changes to {', '.join(sorted(self.waiting))} take effect at the next start.")
+        waiting = {*reloading.edited_setup(self._first_loads, self._view.catalog.sources)}
+        if waiting := waiting | ({"map"} if self.map_has_changed else set()):
+            notes.append(f"Changes to {', '.join(sorted(waiting))} take effect at the next start.")
         return {
             "undo": self._done[-1].label if self._done else None,
             "redo": self._undone[-1].label if self._undone else None,
@@ -122,8 +124,7 @@ class Editor:
         # What a page sends must never lead to a file being read.
         with files.confined(None):
             draft = Draft(old.on_disk, old.unedited, data)
-            report = reloading.redraft(self._simulation, document.load, document.name, draft)
-        self.waiting.update(report.ignored)
+            reloading.redraft(self._simulation, document.load, document.name, draft)
         self.count += 1
 
 

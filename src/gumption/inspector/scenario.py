@@ -97,11 +97,10 @@ class ScenarioSession(LiveSession, RealTimeSession):
 
     def _reload(self) -> None:
         assert self.editor is not None
-        changed = set(self.world.reload().ignored)
+        changed = bool(self.world.reload().ignored)
         if (stamps := stamps_of(self._map_stamps)) != self._map_stamps:
             self._map_stamps = stamps
-            changed.add("map")
-        self.editor.waiting |= changed
+            self.editor.map_has_changed = changed = True
         if changed or self._start_is_doubtful:
             self._start_is_doubtful = True
             self._load()  # Only a new world finds the mistakes in the map and the spawns.
