@@ -275,6 +275,8 @@ def _with_written_value(outline: Outline, path: KeyPath, origin: tuple[Outline, 
         return _splice(outline, entry.head, entry.end, gap + _shifted(source.text[start:end], min(shift, 2)))
     column = outline.column(entry.start) + 2
     gap = " " if isinstance(entry.step, int) else "\n" + " " * column
+    lead = source.text[_entry(*origin).head if origin[1] else start : start]
+    gap += "".join(f"{comment}\n{' ' * column}" for comment in re.findall("#.*", lead))
     written = _shifted(source.text[start:end], column - source.column(start))
     return _splice(outline, entry.head, entry.end, gap + written)
 

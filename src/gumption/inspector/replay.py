@@ -149,10 +149,13 @@ def _doing(kind: Kind, rows: Rows) -> tuple[Any, Any]:
     if kind.charts:
         names, places = activity.labels(kind, rows)
         states = np.array(names)[places]
-    for column, actions, *_ in activity.action_columns(kind):
-        named = np.array(["", *(f"{name} " for name in actions)])
-        choices = np.char.add(choices, named[kind.table.data[column, rows].astype(np.int64)])
-    return states, np.char.strip(choices)
+    latest = choices
+    for one in activity.action_columns(kind):
+        chosen = np.array(["", *one.names])[kind.table.data[one.column, rows].astype(np.int64)]
+        is_new = (chosen != "") & (chosen != latest)
+        choices = np.where(is_new, np.char.add(np.char.add(choices, ", "), chosen), choices)
+        latest = np.where(is_new, chosen, latest)
+    return states, np.char.lstrip(choices, ", ")
 
 
 def _fields_apart(old: Table, old_rows: Rows, new: Table, new_rows: Rows) -> Iterator[tuple[str, Any]]:
