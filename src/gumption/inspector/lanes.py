@@ -103,7 +103,7 @@ class Lanes:
                 elif before.place is not None and before.place[0] == name and before.place[1] in rows:
                     return _Moment(kept, tick)
         else:
-            moment = self._from_keyframe(entity, _Moment(kept, tick), before and before.place)
+            moment = self._from_keyframe(entity, _Moment(kept, tick), before.place if before else None)
         if moment.place is not None and (before is None or moment.cells is not before.cells):
             moment.label = self._label(moment.place[0], moment)
         return moment

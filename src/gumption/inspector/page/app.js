@@ -29,6 +29,7 @@ let lastHit = keep("hit", () => lastHit);
 // The inspector that the page last heard from, and the fragment of the address, which has its token.
 let served = keep("served", () => served);
 let heard = false;
+let latestLanes = [];
 // By id, since the world cannot name an agent's kind at a tick when it is not alive.
 const kinds = new Map();
 let textDue = 0;
@@ -133,6 +134,8 @@ async function update() {
   // A game can change its world between ticks, so even a paused one is asked again each second.
   const clock = scene.source === "game" && head.asked === undefined ? Math.floor(Date.now() / 1000) : 0;
   const round = { scene, status, head, selected, version: [head.tick, status.revision, changes, clock] };
+  // The playhead does not wait for the answers, since an explanation can be slow.
+  timeline.show({ scene, status, head, lanes: latestLanes, selected });
   try {
     const frame = await updateMap(round);
     if (!head.playing || performance.now() >= textDue) {
@@ -179,7 +182,8 @@ async function updateText({ scene, status, head, selected, version }, frame) {
       ifRefused(() => null),
     ));
   list.show({ scene, ...page, offset: wanted.offset, selected });
-  timeline.show({ scene, status, head, lanes: histories, selected });
+  latestLanes = histories;
+  timeline.show({ scene, status, head, lanes: latestLanes, selected });
   breakpoints.show({ scene, status, agent, frame });
   const key = JSON.stringify([version, selected, status]);
   if (answers.get("panel") !== key) panel.show({ agent, brain: brain || null, status, tick: head.tick });
