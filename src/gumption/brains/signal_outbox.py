@@ -104,7 +104,7 @@ def send(outbox: Outbox, signal: int, senders: Floats, values: Floats, ids: Floa
 
 @kernel(inline=True)
 def _mailbox_of(outbox: Outbox, number: int) -> int:
-    return outbox.places[number] if 0 <= number < len(outbox.places) else -1  # type: ignore[no-any-return]
+    return outbox.places[number] if 0 <= number < len(outbox.places) else -1
 
 
 @kernel("void(Outbox, f8[:, ::1], f8[:, ::1])")

@@ -46,7 +46,7 @@ class Outline:
         return start, start + len(self.text[start : start + doc.at.extent].rstrip())
 
     def in_brackets(self, doc: Doc) -> bool:
-        opener = {dict: "{", list: "["}.get(type(doc.value))
+        opener = "{" if isinstance(doc.value, dict) else "[" if isinstance(doc.value, list) else None
         return self.text[self.offset(doc.at) : self.offset(doc.at) + 1] == opener
 
     def entries(self, doc: Doc) -> list[Entry]:

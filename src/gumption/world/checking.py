@@ -183,7 +183,7 @@ def _with_ancestors(
 ) -> tuple[Catalog, list[Requirement]]:
     """A parent is looked for in the file of its name beside its heir. One that is not there is a need."""
     while catalog.waiting:
-        heir = next(reversed(catalog.written.values()))
+        heir = list(catalog.written.values())[-1]
         parent, at, bundle = str(heir.parent), heir.record.place("extends"), Bundle()
         can_look = at.source.path is not None and Path(parent).name == parent
         folder = (at.source.path or Path()).parent

@@ -28,7 +28,7 @@ def families_of(written: Mapping[str, KindDefinition]) -> Families:
     waiting, cycles = {}, []
     for name, kind in written.items():
         line = [name]
-        while (parent := kind.parent) in written and parent not in line:
+        while (parent := kind.parent) is not None and parent in written and parent not in line:
             line.append(parent)
             kind = written[parent]
         if parent is None:

@@ -71,7 +71,7 @@ class KindView:
         cells = self._kind.layout.fields.get("faction")
         if cells is None or not cells.type.is_text:
             return np.zeros(self.count, np.bool_)
-        return np.equal(self._read([cells.column])[:, 0], symbol(faction))  # type: ignore[no-any-return]
+        return np.equal(self._read([cells.column])[:, 0], symbol(faction))
 
     def subset(self, chosen: np.ndarray) -> KindView:
         return KindView(self._simulation, self.name, self._rows[chosen])
