@@ -59,6 +59,7 @@ export function createBrain(services) {
   new ResizeObserver(() => view && show(view)).observe(canvas.surface);
 
   function show(next) {
+    if (next.agent.id !== view?.agent.id && !sheet.place()) canvas.viewport.steer(false);
     view = next;
     const { agent, brain } = view;
     setText(empty, agent.alive ? "It has no brain." : agent.gone || "It is not in the world at this tick.");
