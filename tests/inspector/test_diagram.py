@@ -161,6 +161,7 @@ def test_a_brain_is_edited_by_forms_and_by_dragging(browser, expect, tmp_path):
         fill(input="hp", max="100")
         submit("Add", "hp")
         expect(box(tab, "sleep")).to_contain_text("score: hp, max = 100")
+        expect(sheet.get_by_role("group", name="curve, to drag")).to_be_visible()
 
         title("legs").click()
         press(tab, "Add state to states")
@@ -181,3 +182,18 @@ def test_a_brain_is_edited_by_forms_and_by_dragging(browser, expect, tmp_path):
 
         session.run(lambda: session.step(620))  # The running wait outlasts the edits.
         assert "Reload" in session.run(lambda: next(iter(session.world.entities("sentry"))).states)
+
+
+def test_a_planners_named_task_can_be_edited(browser, expect, tmp_path):
+    kind = {
+        "kind": "cook",
+        "fields": {"pos": [0, 0]},
+        "tasks": {"boil": {"select": [{"wait": "1s"}, {"wait": "2s"}]}},
+        "brain": {"htn": {"use": "boil"}},
+    }
+    text = json.dumps({"scenario": "kitchen", "kinds": [kind], "spawn": [{"kind": "cook"}]})
+    with brain_tab(browser, tmp_path / "kitchen.json", text) as (tab, _):
+        box(tab, "select").locator(".p-title").click()
+        press(tab, "wait 2s")
+        press(tab, "Move earlier")
+        expect(box(tab, "wait 2s").locator(".p-mark")).to_have_text("1")

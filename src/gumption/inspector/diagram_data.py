@@ -14,7 +14,7 @@ Path = tuple[str | int, ...]
 
 
 def diagram_of(kind: Kind) -> dict[str, Any]:
-    """A part's `at` is the id of a node or utility action, and then the path to the part from there."""
+    """A part's `at` is the id of a node, utility action or kind, and then the path to the part from there."""
     diagram = Diagram(detailed=True)
     if kind.root is None:
         return diagram.as_data()
@@ -26,6 +26,7 @@ def diagram_of(kind: Kind) -> dict[str, Any]:
         if part.doc is not None:
             drawn[_as_written(part.doc)].append(part)
     owners = {_as_written(doc): id_ for node in kind.root.walk() for doc, id_ in node.written_parts()}
+    owners.setdefault(kind.definition.record.doc, kind.name)  # A planner's named tasks are written there.
     for doc, id_ in owners.items():
         for inner, path in _below(doc, (), owners):
             for part in drawn.get(inner, ()):

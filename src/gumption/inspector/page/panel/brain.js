@@ -1,6 +1,6 @@
 // The Brain tab: the kind's diagram with the selected agent's results on it, and the tools around it.
 
-import { el, setText } from "../dom.js";
+import { byId, el, setText } from "../dom.js";
 import { createCanvas } from "./brain/canvas.js";
 import { attachGestures } from "./brain/gestures.js";
 import { createSearch } from "./brain/search.js";
@@ -56,6 +56,8 @@ export function createBrain(services) {
     event.stopPropagation();
     setLarge(false);
   });
+  const timeline = byId("transport");
+  new ResizeObserver(() => (dialog.style.bottom = `${timeline.offsetHeight + 8}px`)).observe(timeline);
   new ResizeObserver(() => view && show(view)).observe(canvas.surface);
 
   function show(next) {

@@ -74,7 +74,8 @@ function wrapped(text, most) {
   const lines = [];
   let rest = text.replace(/\s+/g, " ");
   while (rest.length > most) {
-    const space = rest.lastIndexOf(" ", most);
+    const comma = rest.lastIndexOf(", ", most - 1) + 1;
+    const space = comma > most / 3 ? comma : rest.lastIndexOf(" ", most);
     const cut = space > most / 3 ? space : most;
     lines.push(rest.slice(0, cut));
     rest = rest.slice(cut).trimStart();

@@ -55,6 +55,17 @@ export function createViewport(surface, content, moved) {
     apply();
   }
 
+  /** After the surface has changed size, takes up empty room at one side while the other is cut off. */
+  function resized() {
+    const along = (offset, whole, room) => {
+      const far = room - whole * scale - MARGIN;
+      return clamp(offset, Math.min(far, MARGIN), Math.max(far, MARGIN));
+    };
+    [x, y] = [along(x, size.width, surface.clientWidth), along(y, size.height, surface.clientHeight)];
+    apply();
+  }
+  new ResizeObserver(resized).observe(surface);
+
   function centre(point) {
     pan(surface.clientWidth / 2 - point.x * scale - x, surface.clientHeight / 2 - point.y * scale - y);
   }

@@ -84,10 +84,7 @@ export function createCanvas(painted) {
     if (!foldsByKind.has(kind)) foldsByKind.set(kind, foldsFor(model.root, OPEN_AT_FIRST));
     folds = foldsByKind.get(kind);
     if (diagram !== before.diagram || given.wide !== before.wide) redraw();
-    else if (drawn?.model === model) {
-      viewport.refresh();
-      relight();
-    }
+    else if (drawn?.model === model) relight();
   }
 
   /** The box stays where it is on the screen. */

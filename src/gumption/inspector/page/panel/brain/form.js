@@ -1,6 +1,8 @@
 // A form for a node, state, transition, action or consideration, made from its declaration.
 
-import { el } from "../../dom.js";
+import { el, setText } from "../../dom.js";
+import { createCurve } from "../../edit/curve.js";
+import { problemText } from "../../edit/edits.js";
 import { createExpression } from "../../edit/expression.js";
 import { choice, createEditor, textBox } from "../editor.js";
 import { isExpression, isMapping, isNode, namesIn, textOf, valueOf } from "./schemas.js";
@@ -11,7 +13,7 @@ let lists = 0;
 export const nounOf = (key, schema) => (isNode(schema) ? "node" : (NOUNS[key] ?? String(key).replace(/s$/, "")));
 
 /**
- * Gives {root, show(value, enabled)}. `host` has `schemas`, `names()`, `stateNames()` and `set(path, value)`, where
+ * Gives {root, show(value, enabled)}. `host` has `schemas`, `names()`, `stateNames()`, `sample(curve)` and `set(path, value)`, where
  * undefined removes. Unless the value is a draft, it also has `open(path, schema)` and `add(path, schema, named)`.
  */
 export function createForm(schema, first, host, path = []) {
@@ -35,7 +37,8 @@ function fieldFor(schema, first, host, path, required) {
     if (first?.length !== 0) return null;
     shape = "text";
   }
-  const make = { node: links, parts: links, named: links, record, map, choice: menu, text }[shape];
+  if (key === "curve") shape = "curve";
+  const make = { node: links, parts: links, named: links, record, map, choice: menu, text, curve }[shape];
   const field = make(own, host, path, shape, first);
   const name = el("span", { class: required ? "required" : null }, key);
   return { root: el("div", { class: `p-row is-${shape}`, title: own.description }, name, field.root), show: field.show };
@@ -57,6 +60,23 @@ function text(schema, host, path) {
   }
   editor.control.placeholder = textOf(schema.default);
   return { root: editor.root, show: (value, enabled) => editor.show(textOf(value), enabled) };
+}
+
+function curve(schema, host, path) {
+  const [typed, problem] = [text(schema, host, path), el("p", { class: "p-problem", role: "alert" })];
+  const complain = (error) => setText(problem, error ? problemText(error) : "");
+  const apply = async (value) => host.set(path, value);
+  const picture = createCurve("curve", host.sample, (value) => apply(value).then(() => complain(null), complain));
+  let latest;
+
+  function show(value, enabled) {
+    typed.show(value, enabled);
+    picture.root.inert = !enabled;
+    const wanted = (latest = value ?? "Linear");
+    // The text box reports a curve that cannot be sampled.
+    host.sample(wanted).then((samples) => wanted === latest && picture.show(wanted, samples), () => {});
+  }
+  return { root: el("div", {}, typed.root, picture.root, problem), show };
 }
 
 function menu(schema, host, path) {

@@ -102,13 +102,14 @@ export function attachGestures(canvas, sheet) {
     const [at, drawn] = [sheet.place(), canvas.drawn()];
     if (!drawn) return;
     surface.classList.toggle("editable", Boolean(sheet.canEdit()));
-    const isIt = (part) => {
+    const find = (place) => [...drawn.elements.keys()].find((part) => isAt(part, place));
+    const isAt = (part, { document, path }) => {
       const other = sheet.placeOf(part);
-      return other?.document === at.document && other.path.length === at.path.length && startsWith(other.path, at.path);
+      return other?.document === document && other.path.length === path.length && startsWith(other.path, path);
     };
-    selected = at && [...drawn.elements.keys()].find(isIt);
+    selected = at && find(at);
     for (const element of surface.querySelectorAll(".selected")) element.classList.remove("selected");
-    drawn.elements.get(selected)?.classList.add("selected");
+    drawn.elements.get(selected ?? (at?.from && find(at.from)))?.classList.add("selected");
     if (selected && (revealed?.at !== at || revealed.model !== drawn.model)) canvas.keepInView(selected);
     revealed = { at, model: drawn.model };
   };

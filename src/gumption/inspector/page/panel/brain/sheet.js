@@ -23,6 +23,7 @@ export function createSheet(services, changed) {
   const kindOf = ({ path, schema }) => nounOf(path.at(-2), schema);
   const hostFor = (at) => ({
     schemas,
+    sample: async (curve) => (await services.call("inspect.curve", { curve })).samples,
     names: () => definition.names,
     stateNames: () => statesIn(documentOf(at), isNode(at.schema) ? [...at.path, "chart"] : chartOf(at.path)),
   });
@@ -44,7 +45,7 @@ export function createSheet(services, changed) {
     if (!owner) return part?.title === "any state" ? placeOf(part.frame) : null;
     const schema = part.role === "action" && !below.length ? schemas.action : NODE;
     const at = { document: owner.document, path: [...owner.path, ...below] };
-    return { ...at, schema: schemas.at(schema, valueOf(owner), below) };
+    return { ...at, schema: part.role === "node" ? NODE : schemas.at(schema, valueOf(owner), below) };
   }
 
   /** Afterwards the sheet shows `next`, if that is given. */
