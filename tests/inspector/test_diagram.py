@@ -161,7 +161,7 @@ def test_a_brain_is_edited_by_forms_and_by_dragging(browser, expect, tmp_path):
         fill(input="hp", max="100")
         submit("Add", "hp")
         expect(box(tab, "sleep")).to_contain_text("score: hp, max = 100")
-        expect(sheet.get_by_role("group", name="curve, to drag")).to_be_visible()
+        expect(sheet.get_by_role("group", name="curve, to drag").get_by_role("button").first).to_be_visible()
 
         title("legs").click()
         press(tab, "Add state to states")
@@ -195,5 +195,8 @@ def test_a_planners_named_task_can_be_edited(browser, expect, tmp_path):
     with brain_tab(browser, tmp_path / "kitchen.json", text) as (tab, _):
         box(tab, "select").locator(".p-title").click()
         press(tab, "wait 2s")
+        tab.get_by_label("wait", exact=True).fill("3")
+        tab.get_by_label("wait", exact=True).press("Enter")
+        expect(box(tab, "wait 3s").locator(".p-mark")).to_have_text("2")
         press(tab, "Move earlier")
-        expect(box(tab, "wait 2s").locator(".p-mark")).to_have_text("1")
+        expect(box(tab, "wait 3s").locator(".p-mark")).to_have_text("1")

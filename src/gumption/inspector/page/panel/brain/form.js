@@ -5,9 +5,10 @@ import { createCurve } from "../../edit/curve.js";
 import { problemText } from "../../edit/edits.js";
 import { createExpression } from "../../edit/expression.js";
 import { choice, createEditor, textBox } from "../editor.js";
-import { isExpression, isMapping, isNode, namesIn, textOf, valueOf } from "./schemas.js";
+import { isExpression, isMapping, isNode, namesIn, textOf, parsed } from "./schemas.js";
 
 const NOUNS = { transitions: "transition", any: "transition", states: "state", regions: "region" };
+const WITH_UNIT = /^[\d.]+( ?(?:ms|s|min|ticks?))$/;
 let lists = 0;
 
 export const nounOf = (key, schema) => (isNode(schema) ? "node" : (NOUNS[key] ?? String(key).replace(/s$/, "")));
@@ -46,10 +47,14 @@ function fieldFor(schema, first, host, path, required) {
 
 const record = (schema, host, path, _, first) => createForm(schema, first, host, path);
 
+/** A bare number keeps the unit that is written. */
 function text(schema, host, path) {
   const key = String(path.at(-1));
-  const apply = (typed) => host.set(path, typed.trim() ? valueOf(typed.trim(), schema) : undefined);
-  let editor;
+  let editor, unit;
+  function apply(typed) {
+    const value = typed.trim() ? parsed(typed.trim(), schema) : undefined;
+    return host.set(path, unit && typeof value === "number" ? `${value}${unit}` : value);
+  }
   if (isExpression(schema)) editor = createExpression(key, apply, host.names);
   else {
     editor = createEditor(textBox(key), apply);
@@ -59,7 +64,11 @@ function text(schema, host, path) {
     editor.root = el("div", {}, editor.control, list, editor.problem);
   }
   editor.control.placeholder = textOf(schema.default);
-  return { root: editor.root, show: (value, enabled) => editor.show(textOf(value), enabled) };
+  function show(value, enabled) {
+    unit = WITH_UNIT.exec(textOf(value))?.[1];
+    editor.show(textOf(value), enabled);
+  }
+  return { root: editor.root, show };
 }
 
 function curve(schema, host, path) {
@@ -73,8 +82,11 @@ function curve(schema, host, path) {
     typed.show(value, enabled);
     picture.root.inert = !enabled;
     const wanted = (latest = value ?? "Linear");
-    // The text box reports a curve that cannot be sampled.
-    host.sample(wanted).then((samples) => wanted === latest && picture.show(wanted, samples), () => {});
+    host.sample(wanted).then((samples) => {
+      if (wanted !== latest) return;
+      picture.root.hidden = !samples?.length;
+      if (samples?.length) picture.show(wanted, samples);
+    }, complain);
   }
   return { root: el("div", {}, typed.root, picture.root, problem), show };
 }
@@ -97,7 +109,7 @@ function map(schema, host, path) {
   const adder = createEditor(textBox(`Add to ${path.at(-1)}`), async (typed) => {
     const [, name, value] = /^\s*([^=:]+?)\s*[=:]\s*(.+)$/.exec(typed) ?? [];
     if (!name && typed.trim()) throw new Error("Write a name, = and a value.");
-    if (name) await host.set([...path, name], valueOf(value.trim(), item));
+    if (name) await host.set([...path, name], parsed(value.trim(), item));
     adder.control.value = "";
   });
   adder.control.placeholder = "name = value";

@@ -83,7 +83,7 @@ export const isExpression = (schema) => ["string", "boolean"].every((type) => ty
 export const textOf = (value) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value));
 
 /** Text that is no number, flag, list or mapping stays text, and the world says whether that will do. */
-export function valueOf(text, schema) {
+export function parsed(text, schema) {
   const types = typesOf(schema).filter((type) => type !== "null");
   if (types.length === 1 && types[0] === "string" && !schema.anyOf) return text;
   try {

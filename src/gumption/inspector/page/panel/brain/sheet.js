@@ -17,8 +17,8 @@ export function createSheet(services, changed) {
 
   const canEdit = () => view.status.can.tune;
   const documentOf = ({ document }) => definition.documents[document]?.value;
-  const valueOf = (at) => dig(documentOf(at), at.path);
-  const nameOf = (at) => (isNamed(at) ? at.path.at(-1) : summary(valueOf(at), at.schema, schemas));
+  const written = (at) => dig(documentOf(at), at.path);
+  const nameOf = (at) => (isNamed(at) ? at.path.at(-1) : summary(written(at), at.schema, schemas));
   const isNamed = ({ path, schema }) => !isNode(schema) && typeof path.at(-1) === "string";
   const kindOf = ({ path, schema }) => nounOf(path.at(-2), schema);
   const hostFor = (at) => ({
@@ -45,7 +45,7 @@ export function createSheet(services, changed) {
     if (!owner) return part?.title === "any state" ? placeOf(part.frame) : null;
     const schema = part.role === "action" && !below.length ? schemas.action : NODE;
     const at = { document: owner.document, path: [...owner.path, ...below] };
-    return { ...at, schema: part.role === "node" ? NODE : schemas.at(schema, valueOf(owner), below) };
+    return { ...at, schema: part.role === "node" ? NODE : schemas.at(schema, written(owner), below) };
   }
 
   /** Afterwards the sheet shows `next`, if that is given. */
@@ -78,7 +78,7 @@ export function createSheet(services, changed) {
   }
 
   function open(next) {
-    [place, drafting] = [next && valueOf(next) !== undefined ? next : null, false];
+    [place, drafting] = [next && written(next) !== undefined ? next : null, false];
     page = place && pageFor(place);
     page?.show();
     present(page?.root);
@@ -120,7 +120,7 @@ export function createSheet(services, changed) {
 
   /** A node's child, if it has just one. */
   function onlyChild(at) {
-    const [value, type] = [valueOf(at), isNode(at.schema) && schemas.typeOf(valueOf(at))];
+    const [value, type] = [written(at), isNode(at.schema) && schemas.typeOf(written(at))];
     const inside = type && schemas.childPath(type);
     const held = inside && (Array.isArray(value) ? value : value[inside[0]]);
     return inside?.length > 1 ? held?.length === 1 && held[0] : held;
@@ -147,15 +147,15 @@ export function createSheet(services, changed) {
 
   function pageFor(at) {
     // A bare list is shown as the `sequence` that it stands for.
-    const isBare = () => Array.isArray(valueOf(at));
-    const current = () => (isBare() ? { sequence: valueOf(at) } : valueOf(at));
+    const isBare = () => Array.isArray(written(at));
+    const current = () => (isBare() ? { sequence: written(at) } : written(at));
     const below = (path, schema) => ({
       document: at.document,
       path: [...at.path, ...path.slice(isBare() ? 1 : 0)],
       schema,
       from: at,
     });
-    const schema = schemas.of(at.schema, valueOf(at));
+    const schema = schemas.of(at.schema, written(at));
     const form = createForm(schema, current(), {
       ...hostFor(at),
       set: (path, value) => edit(at, setKey(documentOf(at), at.path, path, value), `Set ${path.at(-1)}`),
@@ -167,7 +167,7 @@ export function createSheet(services, changed) {
     );
     const [title, bar] = [el("h4"), el("div", { class: "p-commands" })];
     const quiet = (text, label, onclick) => el("button", { class: "tool quiet", "aria-label": label, onclick }, text);
-    const about = isNode(at.schema) && schemas.nodes[schemas.typeOf(valueOf(at))]?.about;
+    const about = isNode(at.schema) && schemas.nodes[schemas.typeOf(written(at))]?.about;
     const content = el(
       "div",
       {},
@@ -202,10 +202,10 @@ export function createSheet(services, changed) {
     if (before && before.agent.kind !== view.agent.kind) open(null);
     await load().catch(() => (definition = null));
     if (definition === known) return;
-    const isGone = place && (!definition || valueOf(place) === undefined);
+    const isGone = place && (!definition || written(place) === undefined);
     if (isGone) open(null);
     else if (place && !drafting) {
-      if (schemas.of(place.schema, valueOf(place)).properties === page.schema.properties) page.show();
+      if (schemas.of(place.schema, written(place)).properties === page.schema.properties) page.show();
       else open(place);
     }
     changed();
@@ -221,8 +221,8 @@ export function createSheet(services, changed) {
   function connect(from, to) {
     const at = placeOf(from);
     const list = isNode(at.schema) ? ["chart", "any"] : ["transitions"];
-    const below = [...list, dig(valueOf(at), list)?.length ?? 0];
-    const schema = schemas.at(at.schema, valueOf(at), below);
+    const below = [...list, dig(written(at), list)?.length ?? 0];
+    const schema = schemas.at(at.schema, written(at), below);
     add({ document: at.document, path: [...at.path, ...below], schema }, false, { to: to.source.state });
   }
 
