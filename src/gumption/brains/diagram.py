@@ -87,10 +87,14 @@ def key_lines(doc: Doc, *keys: str) -> list[str]:
 
 def written_text(doc: Doc) -> str:
     if isinstance(doc.value, dict):
-        return ", ".join(f"{key} = {written_text(item)}" for key, item in doc.value.items())
+        return ", ".join(f"{key} = {_nested_text(item)}" for key, item in doc.value.items())
     if isinstance(doc.value, list):
         return f"[{', '.join(map(written_text, doc.value))}]"
     return str(doc.value).lower() if isinstance(doc.value, bool) else str(doc.value)
+
+
+def _nested_text(doc: Doc) -> str:
+    return f"({written_text(doc)})" if isinstance(doc.value, dict) else written_text(doc)
 
 
 def scalar_lines(doc: Doc, *keys: str) -> list[str]:

@@ -85,4 +85,4 @@ def _options(doc: Doc, drawn: dict[Doc, list[Box | Edge]]) -> Iterator[tuple[str
 def _says(title: str, key: str, text: str) -> bool:
     if key == "name":
         return title == text or title.startswith(f"{text} (")
-    return text == title or (key in title and text in title)
+    return text == title.replace("+=", "=") or (key in title and text in title)
