@@ -289,3 +289,17 @@ def test_a_replay_calls_no_halt_hook(attach):
     page.set(["brain", 0], {"wait": 1})
     assert compared(page, tick=5)["tick"] == 6
     assert len(halts) == 1
+
+
+def test_an_imported_json_file_is_never_written_over(attach):
+    goap = {
+        "state": {"fed": False},
+        "goal": {"fed": True},
+        "actions": {"eat": {"cost": 1, "effects": {"fed": True}}},
+    }
+    page, world, file = attach(text := json.dumps(goap), "cat.json")
+    page.set(["fields", "naps"], 3)
+    assert world.entity(1).naps == 3
+    with pytest.raises(Refused, match="converted"):
+        page.save()
+    assert file.read_text() == text

@@ -126,7 +126,7 @@ def visit(browser, tmp_path):
             page.goto(url)
             yield page
             assert not errors
-            assert all(address.startswith(url) for address in addresses)
+            assert all(address.startswith(url.partition("#")[0]) for address in addresses)
 
     return visit
 

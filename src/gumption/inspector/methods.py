@@ -232,7 +232,7 @@ def step(session: Session, params: StepParams) -> Data:
 
 @_method("rewind")
 def rewind(session: Session, params: RewindParams) -> Data:
-    """Make an earlier tick the present. A scenario forgets what came after, and keeps its tuning."""
+    """Make an earlier tick the present. A scenario forgets what came after, and keeps its edits."""
     _require(session, "rewind")
     session.rewind(params.tick)
     return _status(session)

@@ -4,6 +4,7 @@ import { createBreakpoints } from "./breakpoints.js";
 import { bindDivider, bindKeys } from "./controls.js";
 import { byId, setText } from "./dom.js";
 import { createEditBar } from "./edit/bar.js";
+import { token } from "./edit/token.js";
 import { Frame } from "./frame.js";
 import { unpackMap } from "./ground.js";
 import { createLanes } from "./lanes.js";
@@ -26,7 +27,7 @@ const SOURCES = { scenario: "scenario", recording: "recording", game: "running g
 const answers = new Map();
 let selected = keep("selected", () => selected) ?? null;
 let lastHit = keep("hit", () => lastHit);
-// The inspector that the page last heard from, and the fragment of the address, which has its token.
+// The inspector that the page last heard from, and the token that the page had then.
 let served = keep("served", () => served);
 let heard = false;
 let latestLanes = [];
@@ -101,9 +102,9 @@ function greet({ session }) {
       location.reload();
       return false;
     }
-    showRestart(Boolean(location.hash) && location.hash === served.fragment);
+    showRestart(Boolean(token) && token === served.token);
   }
-  [served, heard] = [{ session, fragment: location.hash }, true];
+  [served, heard] = [{ session, token }, true];
   return true;
 }
 
