@@ -23,7 +23,7 @@ from gumption.engine.definitions.drafts import STRUCTURE, Draft
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.definitions.loads import Load
 from gumption.engine.definitions.reading import new_reading
-from gumption.engine.formats.importers import CONVERTED, open_definition
+from gumption.engine.formats.importers import CONVERTED, open_definition, translate
 
 _PACKAGED = Path(demos.__file__).resolve().parent
 # By load, each document's name, its value, and whether an importer translated it.
@@ -102,14 +102,13 @@ def _read(load: Load) -> dict[str, tuple[Doc, bool]]:
         found[STRUCTURE] = load.built or from_python(load.given), False
 
     def open_(path: Path, reading: ReadContext) -> Doc:
-        doc, syntax = open_definition(path, reading), EXTENSIONS.get(path.suffix.lower())
-        if load.contents.get(name := path.as_posix(), b"").startswith(CONVERTED.encode()):
-            imported = False
+        name, syntax = path.as_posix(), EXTENSIONS.get(path.suffix.lower())
+        is_draft = load.contents.get(name, b"").startswith(CONVERTED.encode())
+        if is_draft or syntax in (None, "ron"):
+            doc, imported = open_definition(path, reading), not is_draft
         else:
-            imported = syntax in (None, "ron") or (
-                not (isinstance(doc.value, dict) and {"kind", "scenario"} & doc.value.keys())
-                and repr(read_document(path).plain()) != repr(doc.plain())
-            )
+            doc = translate(written := read_document(path), reading)
+            imported = doc is not written
         # The reader may add keys at the top.
         found[name] = replace(doc, value=dict(doc.value)) if isinstance(doc.value, dict) else doc, imported
         return doc
