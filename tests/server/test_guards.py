@@ -177,3 +177,48 @@ def test_a_client_too_many_is_told_so(port, wire):
     with Tcp(port) as first, Tcp(port), Tcp(port), Tcp(port), wire(port) as last:
         assert last.ask(request("ping"))["error"]["data"]["limit"] == "connections"
         assert first.ask(request("ping"))["result"] == "pong"
+
+
+@pytest.mark.parametrize("origin", ["127.0.0.1", "localhost:7733", "http://127.0.0.1", "file://"])
+def test_a_native_clients_origin_can_be_allowed_and_admits_no_other(service, origin):
+    with Server(service, port=0, origins=[origin]) as server:
+        with WebSocket(server.port, origin=origin) as client:
+            assert client.ask(request("ping"))["result"] == "pong"
+        for page in "http://127.0.0.1:1", "http://localhost:7733", "null":
+            with pytest.raises(InvalidStatus, match="403"):
+                WebSocket(server.port, origin=page)
+
+
+@pytest.mark.parametrize(
+    ("target", "status"),
+    [("localhost:1/rpc?a", 200), ("127.0.0.1", 200), ("localhost/no", 404), ("other.test/rpc", 403)],
+)
+def test_an_absolute_target_names_the_host_and_the_path(port, target, status):
+    body = json.dumps(request("ping"))
+    head = f"POST http://{target} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}"
+    with Tcp(port) as client:
+        client.socket.sendall(f"{head}\r\n\r\n{body}".encode())
+        assert int(client.file.readline().split()[1]) == status
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        b"",
+        b'{"id"',
+        b"\xc1\0",
+        b"POST / HT",
+        b"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n",
+    ],
+)
+def test_an_unfinished_message_times_out_and_a_pause_between_messages_does_not(service, start):
+    with (
+        Server(service, port=0, patience=0.5) as server,
+        Tcp(server.port) as lines,
+        WebSocket(server.port) as socket,
+        Tcp(server.port) as stalled,
+    ):
+        lines.ask(request("ping"))
+        stalled.socket.sendall(start)
+        assert stalled.file.read() == b""
+        assert lines.ask(request("ping"))["result"] == socket.ask(request("ping"))["result"] == "pong"

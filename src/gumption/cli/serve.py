@@ -44,7 +44,9 @@ def serve(
     ] = None,
     allow_origin: Annotated[
         list[str] | None,
-        typer.Option("--allow-origin", metavar="ORIGIN", help="Let this site's pages call. May be repeated."),
+        typer.Option(
+            "--allow-origin", metavar="ORIGIN", help="Let clients with this Origin call. May be repeated."
+        ),
     ] = None,
     plugin: Annotated[
         list[Path] | None,

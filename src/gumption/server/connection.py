@@ -51,7 +51,7 @@ class Connection(threading.Thread):
     def _serve(self) -> None:
         start, limits = b"", self._dispatcher.limits
         while _UNDECIDED.fullmatch(start):
-            if not (data := self.stream.receive()):
+            if not (data := self.stream.receive(midway=True)):
                 return
             start += data
         self.stream.unread(start)

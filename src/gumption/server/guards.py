@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from gumption.core.errors import GumptionError
 
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d{1,5})?", re.ASCII)
-_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[\w.:\[\]-]+|null", re.ASCII)
+_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[\w.:\[\]-]*", re.ASCII)
 
 
 def is_loopback(name: str) -> bool:
@@ -32,13 +32,14 @@ class Guards:
     ) -> None:
         self._name, self._local = name.lower(), is_loopback(address)
         self._token = _bytes(token) if token else None
-        self._origins = {origin.lower().removesuffix("/") for origin in origins}
+        self._origins = set(map(_canonical, origins))
         if not self._local and not token:
             raise GumptionError(
                 f'other machines can reach "{name}", so a token is needed: give --token or set GUMPTION_TOKEN'
             )
         for origin in self._origins:
-            if not _ORIGIN.fullmatch(origin):
+            # A browser always sends a scheme or "null", so a bare host admits only native clients.
+            if not (_ORIGIN.fullmatch(origin) or _HOST.fullmatch(origin) or is_loopback(origin)):
                 raise GumptionError(f'"{origin}" is not an origin, such as http://localhost:8000')
 
     @property
@@ -65,9 +66,13 @@ class Guards:
         return not self._local or is_loopback(name) or name == self._name
 
     def accepts_origin(self, origin: str | None, host: str | None) -> bool:
-        if origin is None or origin.lower() in self._origins:
+        if origin is None or _canonical(origin) in self._origins:
             return True
         return host is not None and origin.lower() == f"http://{host.lower()}"
+
+
+def _canonical(origin: str) -> str:
+    return origin.lower() if origin.endswith("://") else origin.lower().removesuffix("/")
 
 
 def _bytes(text: str) -> bytes:

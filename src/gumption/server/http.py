@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 
@@ -33,6 +34,7 @@ PREFLIGHT_HEADERS = {
     "Access-Control-Allow-Private-Network": "true",
     "Access-Control-Max-Age": "600",
 }
+_ABSOLUTE = re.compile(r"http://([^/?#]*)/?(.*)", re.IGNORECASE)
 
 
 class _Refusal(Exception):
@@ -60,11 +62,12 @@ class Http:
                 headers = _headers(request)
                 binary = "msgpack" in headers.get("content-type", "").lower()
                 self._method = request.method
-                self._admit(headers)
+                authority, path = _target(request)
+                self._admit(headers, authority)
                 if request.method == b"GET" and headers.get("upgrade", "").lower() == "websocket":
                     self._upgrade(request, headers)
                     return
-                if self._route(request, headers):
+                if self._route(request, path, headers):
                     yield self._body(headers), binary
                 if self._protocol.our_state is not h11.DONE or self._protocol.their_state is not h11.DONE:
                     return
@@ -87,20 +90,22 @@ class Http:
         headers = {"Content-Type": JSON, "Connection": "close"}
         self._respond(HTTPStatus.SERVICE_UNAVAILABLE, headers, failure(error))
 
-    def _admit(self, headers: dict[str, str]) -> None:
-        host, origin = headers.get("host"), headers.get("origin")
+    def _admit(self, headers: dict[str, str], authority: str | None) -> None:
+        """The host of an absolute target replaces the `Host` header, as RFC 9112 says."""
+        host, origin = headers.get("host") if authority is None else authority, headers.get("origin")
         if not self._guards.accepts_host(host):
             message = f'"{host}" is not a name of this server: use localhost or 127.0.0.1'
             raise _Refusal(HTTPStatus.FORBIDDEN, RpcError(UNAUTHORIZED, message))
         if not self._guards.accepts_origin(origin, host):
-            message = f'pages from "{origin}" are not allowed: start the server with --allow-origin'
+            message = (
+                f'the origin "{origin}" is not allowed: start the server with --allow-origin and that text'
+            )
             raise _Refusal(HTTPStatus.FORBIDDEN, RpcError(UNAUTHORIZED, message))
         self._origin = origin
         self.authorized = self._guards.accepts_bearer(headers.get("authorization", ""))
 
-    def _route(self, request: h11.Request, headers: dict[str, str]) -> bool:
+    def _route(self, request: h11.Request, path: str, headers: dict[str, str]) -> bool:
         """Whether the request holds calls. Any other is answered here."""
-        path = request.target.decode("latin-1").partition("?")[0]
         if request.method in (b"GET", b"HEAD") and path in self._pages:
             self._body(headers)
             kind, content = self._pages[path]
@@ -145,7 +150,8 @@ class Http:
     def _next(self) -> object:
         try:
             while (event := self._protocol.next_event()) is h11.NEED_DATA:
-                self._protocol.receive_data(self._stream.receive())
+                midway = self._protocol.their_state is not h11.IDLE or bool(self._protocol.trailing_data[0])
+                self._protocol.receive_data(self._stream.receive(midway))
         except h11.RemoteProtocolError as error:
             raise _Refusal(error.error_status_hint, f"the request is not valid HTTP: {error}") from None
         return event
@@ -160,6 +166,12 @@ class Http:
         head = send(h11.Response(status_code=status, headers=listed, reason=HTTPStatus(status).phrase))
         content = send(h11.Data(body)) if body and self._method != b"HEAD" else b""
         self._stream.send(head + content + send(h11.EndOfMessage()))
+
+
+def _target(request: h11.Request) -> tuple[str | None, str]:
+    """The host, if the target is absolute, and the path."""
+    target = request.target.decode("latin-1").partition("?")[0]
+    return (found[1], f"/{found[2]}") if (found := _ABSOLUTE.fullmatch(target)) else (None, target)
 
 
 def _headers(request: h11.Request) -> dict[str, str]:

@@ -25,7 +25,7 @@ class Lines:
 
     def messages(self) -> Iterator[tuple[bytes | RpcError, bool]]:
         """One that is too large is refused as soon as that is known, and then skipped."""
-        while self._fill(1):
+        while self._fill(1, begun=False):
             yield from self._frame() if self._buffer.startswith(BINARY_MARK) else self._line()
 
     def send(self, answer: bytes | None, binary: bool) -> None:
@@ -68,9 +68,9 @@ class Lines:
         elif not (line := self._take(end + 1)).isspace():
             yield line, False
 
-    def _fill(self, size: int) -> bool:
+    def _fill(self, size: int, begun: bool = True) -> bool:
         while len(self._buffer) < size:
-            if not (data := self._stream.receive()):
+            if not (data := self._stream.receive(begun and not self._buffer.isspace())):
                 return False
             self._buffer += data
         return True

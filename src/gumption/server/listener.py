@@ -27,7 +27,8 @@ GRACE = 5.0
 class Server:
     """Serves TCP lines, HTTP and WebSocket on one port. `pages` maps paths to a content type and content.
 
-    A client has `patience` seconds to give the token, and to take some of each answer.
+    A client has `patience` seconds to begin, to give the token, to go on with a message,
+    and to take some of each answer.
     """
 
     def __init__(

@@ -10,11 +10,13 @@ from typing import Protocol
 
 CHUNK = 2**16
 LINGER = 1.0
+# These find a vanished peer in two minutes, where the system's defaults take two hours. macOS has the second name.
+_KEEPALIVE = {"TCP_KEEPIDLE": 60, "TCP_KEEPALIVE": 60, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 6}
 
 
 class Stream(Protocol):
-    def receive(self) -> bytes:
-        """The next bytes, or none at the end."""
+    def receive(self, midway: bool = False) -> bytes:
+        """The next bytes, or none at the end. `midway` through a message, a long silence raises OSError."""
 
     def send(self, data: bytes) -> None: ...
 
@@ -23,17 +25,20 @@ class Stream(Protocol):
 
 
 class SocketStream:
-    """A client that takes none of an answer for `patience` seconds is given up."""
+    """A client that takes none of an answer, or sends no more of a message, for `patience` seconds is given up."""
 
     def __init__(self, connection: socket.socket, patience: float) -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for option, value in _KEEPALIVE.items():
+            with suppress(AttributeError, OSError):
+                connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, option), value)
         connection.settimeout(patience)
         self._socket, self._unread = connection, b""
         # `recv` would allocate a whole chunk and shrink it each time, which fragments the heap.
         self._chunk = memoryview(bytearray(CHUNK))
 
-    def receive(self) -> bytes:
+    def receive(self, midway: bool = False) -> bytes:
         if self._unread:
             data, self._unread = self._unread, b""
             return data
@@ -44,6 +49,8 @@ class SocketStream:
                 # A game may be paused for as long as it likes. The system's own time-outs have a number.
                 if not isinstance(error, TimeoutError) or error.errno is not None:
                     return b""
+                if midway:
+                    raise
 
     def unread(self, data: bytes) -> None:
         self._unread = data + self._unread
@@ -77,7 +84,7 @@ class PipeStream:
     def __init__(self, source: int, sink: int) -> None:
         self._source, self._sink = source, sink
 
-    def receive(self) -> bytes:
+    def receive(self, midway: bool = False) -> bytes:
         return os.read(self._source, CHUNK)
 
     def send(self, data: bytes) -> None:

@@ -24,7 +24,9 @@ class WebSocket:
 
     def messages(self) -> Iterator[tuple[bytes | RpcError, bool]]:
         parts, binary = bytearray(), False
-        while self._protocol.state is State.OPEN and (data := self._stream.receive()):
+        while self._protocol.state is State.OPEN:
+            if not (data := self._stream.receive(bool(parts or self._protocol.reader.buffer))):
+                return
             with self._lock:
                 self._protocol.receive_data(data)
                 frames = self._protocol.events_received()
