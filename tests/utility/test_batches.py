@@ -70,7 +70,7 @@ def test_a_batch_fetcher_runs_no_python_for_each_agent(type_, lists):
 
 @pytest.mark.parametrize(
     ("type_", "found"),
-    [("float", [1.0, True]), ("int", [1, 1.0]), ("vec2", [(1, 2), (3,)]), ("text", [1]), ("entity", {1})],
+    [("float", [1.0, True]), ("int", [1, 1.5]), ("vec2", [(1, 2), (3,)]), ("text", [1]), ("entity", {1})],
 )
 def test_a_batch_fetcher_that_lists_the_wrong_type_is_reported(type_, found):
     world, _ = fetching(type_, lambda _: found, 2, batch=True)

@@ -12,7 +12,14 @@ import typer
 
 from gumption import __version__
 from gumption.cli import output
-from gumption.core.errors import CallbackError, DefinitionError, DesyncError, GumptionError, Problem
+from gumption.core.errors import (
+    CallbackError,
+    DefinitionError,
+    DesyncError,
+    GumptionError,
+    Problem,
+    printable,
+)
 
 # Each is a module of this package with a function of the same name. Only the one that is asked for is imported.
 COMMANDS = [
@@ -56,17 +63,20 @@ def _dispatch(arguments: list[str]) -> int:
     try:
         code = _app(arguments)(arguments or ["--help"], prog_name="gumption", standalone_mode=False)
     except DefinitionError as error:
-        _fail(as_json, "\n".join(map(output.problem_text, error.problems)), error.problems)
+        _fail(as_json, "\n".join(map(str, error.problems)), error.problems)
         return BAD_INPUT
     except CallbackError as error:
-        _fail(as_json, "\n  ".join([str(error), *getattr(error, "__notes__", ())]))
+        _fail(as_json, "\n  ".join([printable(error), *getattr(error, "__notes__", ())]))
         return BAD_INPUT
     except DesyncError as error:
         place = {key: getattr(error, key) for key in ("tick", "kind", "column", "entity")}
         _fail(as_json, str(error), desync=place)
         return BAD_INPUT
     except GumptionError as error:
-        _fail(as_json, str(error))
+        # Only the mistakes that caused it have lines of their own.
+        cause = str(error.__cause__) if isinstance(error.__cause__, DefinitionError) else ""
+        head, lines, _ = str(error).partition(f"\n{cause}") if cause else (str(error), "", "")
+        _fail(as_json, str(error) if as_json else printable(head) + lines)
         return BAD_INPUT
     except MemoryError:
         _fail(as_json, "there is not enough memory for this")
@@ -108,7 +118,7 @@ def _gumption(
 
 def _usage_message(error: Any) -> str:
     context = getattr(error, "ctx", None)
-    return f"{error.format_message()}\n  Try '{context.command_path if context else 'gumption'} --help'."
+    return f"{printable(error.format_message())}\n  Try '{context.command_path if context else 'gumption'} --help'."
 
 
 def _fail(as_json: bool, message: str, problems: Sequence[Problem] = (), **more: Any) -> None:

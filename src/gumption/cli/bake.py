@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from gumption.cli.map_options import parse_numbers, parse_terrain
-from gumption.cli.output import AsJson, counted, print_json, print_text, printable
-from gumption.core.errors import UsageError
+from gumption.cli.output import AsJson, counted, print_json, print_text
+from gumption.core.errors import UsageError, printable
 from gumption.navigation.files.gummap import SUFFIX, save_map
 from gumption.navigation.files.loading import LEVEL_FORMATS, load_map
 from gumption.navigation.mesh.navmesh import NavMesh

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from gumption.cli.output import AsJson, counted, print_json, print_text, printable, problem_text
+from gumption.cli.output import AsJson, counted, print_json, print_text
+from gumption.core.errors import printable
 from gumption.world.checking import CheckReport, check_file
 
 Dimensions = Annotated[
@@ -62,9 +63,9 @@ def _as_data(path: Path, report: CheckReport) -> dict[str, Any]:
 
 def _show(path: Path, report: CheckReport) -> None:
     for problem in report.problems:
-        print_text(problem_text(problem))
+        print_text(str(problem))
     for warning in report.warnings:
-        print_text(f"warning: {problem_text(warning)}")
+        print_text(f"warning: {warning}")
     verdict = counted(len(report.problems), "mistake") if report.problems else f"ok ({report.category})"
     print_text(f"{printable(path)}: {verdict}")
     if report.needs:

@@ -10,8 +10,8 @@ import typer
 
 from gumption.brains.node import Node
 from gumption.cli.check import Dimensions
-from gumption.cli.output import AsJson, print_json, printable, write_utf8
-from gumption.core.errors import DefinitionError, UsageError, suggest
+from gumption.cli.output import AsJson, print_json, write_utf8
+from gumption.core.errors import DefinitionError, UsageError, printable, suggest
 from gumption.drawing.diagrams.dot import write_dot
 from gumption.drawing.diagrams.drawing import draw
 from gumption.drawing.diagrams.mermaid import write_mermaid

@@ -11,8 +11,9 @@ from typing import Annotated
 import typer
 
 from gumption.cli import options
-from gumption.cli.output import AsJson, print_text, problem_text
+from gumption.cli.output import AsJson, print_text
 from gumption.cli.stopping import on_stop_signal
+from gumption.core.errors import printable
 from gumption.inspector.inspector import Inspector
 from gumption.inspector.recording import RecordingSession
 from gumption.inspector.saving import Saving
@@ -68,7 +69,7 @@ def inspect(
         else:
             session = RecordingSession(path)
         for problem in session.problems:
-            print_text(problem_text(problem), sys.stderr)
+            print_text(str(problem), sys.stderr)
         stopped = threading.Event()
         with (
             on_stop_signal(stopped.set),
@@ -78,7 +79,7 @@ def inspect(
             session.start()
             addresses = {"url": page.url.partition("#")[0], "port": page.port, "page": page.url}
             data = json.dumps({"ok": True, **addresses}, separators=(",", ":"))
-            print_text(data if as_json else f"Inspecting {session.title} at {page.url}", stdout)
+            print_text(data if as_json else f"Inspecting {printable(session.title)} at {page.url}", stdout)
             stdout.flush()
             while not stopped.wait(0.2):  # On Windows, Ctrl+C does not end a wait.
                 pass

@@ -9,23 +9,13 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Annotated, Any, TextIO
 
 import typer
 
-from gumption.core.errors import Problem, log
+from gumption.core.errors import log, printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, for errors too.")]
-
-
-def printable(text: object) -> str:
-    """One line, with control characters escaped."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
-
-
-def problem_text(problem: Problem) -> str:
-    return str(replace(problem, message=printable(problem.message), hint=printable(problem.hint)))
 
 
 def print_text(text: str, stream: TextIO | None = None) -> None:
@@ -50,7 +40,10 @@ def counted(number: int, one: str, several: str = "") -> str:
 class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Looked up each time, because a progress bar replaces the stream while it is shown.
-        print_text(record.getMessage(), sys.stderr)
+        given = record.args if isinstance(record.args, tuple) else ()
+        # A problem and an error have lines of their own. Any other text among the arguments is a name or a path.
+        spelt = tuple(printable(one) if isinstance(one, str | os.PathLike) else one for one in given)
+        print_text(str(record.msg) % spelt if spelt else record.getMessage(), sys.stderr)
 
 
 @contextmanager

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from gumption.cli.map_options import parse_number, parse_numbers, parse_terrain
-from gumption.cli.output import AsJson, counted, print_json, print_text, printable
+from gumption.cli.output import AsJson, counted, print_json, print_text
+from gumption.core.errors import printable
 from gumption.navigation import base
 from gumption.navigation.base import Map
 from gumption.navigation.files.loading import load_map

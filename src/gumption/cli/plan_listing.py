@@ -9,7 +9,8 @@ from typing import Any
 from rich.cells import cell_len
 from rich.text import Text
 
-from gumption.cli.output import counted, printable
+from gumption.cli.output import counted
+from gumption.core.errors import printable
 from gumption.planning.plan import Plan
 
 _HALF = 5  # The usual width of a value, and of its change.

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from gumption.cli.output import printable
+from gumption.core.errors import printable
 
 _REDRAW_SECONDS = 0.1
 

@@ -12,6 +12,7 @@ from gumption.cli.output import AsJson, counted, print_json, print_text
 from gumption.cli.pictures import PictureWriter
 from gumption.cli.progress import progress
 from gumption.cli.run_statistics import describe
+from gumption.core.errors import printable
 from gumption.timeline.recordings.recording import Recording
 from gumption.world.world import World, open_recording
 
@@ -55,10 +56,10 @@ def replay(
     if as_json:
         print_json(result)
     else:
-        print_text(f"{file}: ticks {first} to {last}, {counted(facts['keyframes'], 'keyframe')}")
+        print_text(f"{printable(file)}: ticks {first} to {last}, {counted(facts['keyframes'], 'keyframe')}")
         if not recording.complete:
             print_text("It was never closed, so it ends at the last tick that was written whole.")
-        print_text("\n".join(lines))
+        print_text("\n".join(map(printable, lines)))
     if not result["ok"]:
         raise typer.Exit(1)
 

@@ -17,6 +17,7 @@ from gumption.cli.progress import progress
 from gumption.cli.run_statistics import measure
 from gumption.cli.watch import measure_watched
 from gumption.cli.why import WhyQuery
+from gumption.core.errors import printable
 from gumption.timeline.saves.files import require_place
 from gumption.world.plugins import plugin_setup
 from gumption.world.scenario import load_scenario
@@ -107,4 +108,4 @@ def run(
         if answer is not None:
             print_text(f"\n{answer.summary}\n\n{answer}")
         for key, report in reports.items():
-            print_text(f"{key.capitalize()} {save if key == 'saved' else resume}: {report}")
+            print_text(f"{key.capitalize()} {printable(save if key == 'saved' else resume)}: {report}")

@@ -10,7 +10,8 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from gumption.cli.output import counted, printable
+from gumption.cli.output import counted
+from gumption.core.errors import printable
 
 _BAR_WIDTH = 30
 

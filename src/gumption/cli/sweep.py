@@ -15,7 +15,8 @@ import typer
 from gumption.cli import options
 from gumption.cli.output import AsJson, counted, print_json, print_text
 from gumption.cli.progress import progress
-from gumption.core.errors import DefinitionError, Source
+from gumption.core.arguments import int_if_whole
+from gumption.core.errors import DefinitionError, Source, printable
 from gumption.documents.read import parse_document
 from gumption.sweeps import sweep as sweeping
 from gumption.sweeps.result import SweepResult, setting
@@ -66,7 +67,7 @@ def sweep(
 ) -> None:
     """Run a scenario over seeds and parameter values, and report measures with intervals."""
     grid, measures = _grid(vary or []), _measures(measure or [])
-    chosen = _values(seeds, "--seeds")
+    chosen = list(map(int_if_whole, _values(seeds, "--seeds")))
     is_count = len(chosen) == 1 and not re.search(r",|\.\.", seeds)
     for wrong, option, rule in (
         (any(type(seed) is not int for seed in chosen), "--seeds", "expected whole numbers"),
@@ -135,7 +136,7 @@ def _show_failures(result: SweepResult) -> None:
     if failures := result.failures:
         print_text(f"\n{len(failures):,} of {counted(len(result.runs), 'run')} failed:", sys.stderr)
     for run in failures[:_FAILURES_SHOWN]:
-        print_text(f"{setting(run.values | {'seed': run.seed})}: {run.error}", sys.stderr)
+        print_text(f"{printable(setting(run.values | {'seed': run.seed}))}: {run.error}", sys.stderr)
     if len(failures) > _FAILURES_SHOWN:
         print_text("--runs-csv and --json list them all.", sys.stderr)
 

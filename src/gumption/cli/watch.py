@@ -9,9 +9,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from gumption.cli.output import print_text, problem_text
+from gumption.cli.output import print_text
 from gumption.cli.run_statistics import measure
-from gumption.core.errors import DefinitionError
+from gumption.core.errors import DefinitionError, printable
 from gumption.engine.reloading import Stamps, stamps_of
 from gumption.world.world import World
 
@@ -55,7 +55,7 @@ class FileWatcher:
         try:
             report = self._world.reload()
         except DefinitionError as error:
-            refusal = "\n".join(map(problem_text, error.problems))
+            refusal = "\n".join(map(str, error.problems))
             if refusal != self._last_error:
                 self._report(False, f"Not reloaded, so the earlier definitions stay in force.\n{refusal}")
             self._last_error = refusal
@@ -80,7 +80,10 @@ def measure_watched(world: World, ticks: int | None, after_tick: Callable[[], No
 
     if handles:
         signal.signal(signal.SIGINT, stop)
-    print_text(f"Watching {', '.join(path.name for path in world.files)}. Ctrl+C ends the run.", sys.stderr)
+    print_text(
+        f"Watching {', '.join(printable(path.name) for path in world.files)}. Ctrl+C ends the run.",
+        sys.stderr,
+    )
     try:
         measured = measure(world, ticks, after_tick, watcher.after_tick, until=lambda: watcher.stopped)
         return measured | {"reloads": watcher.reloads}

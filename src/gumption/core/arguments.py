@@ -9,7 +9,14 @@ from gumption.core.errors import UsageError
 
 
 def is_whole(value: object) -> bool:
-    return type(value) is int or (isinstance(value, numbers.Integral) and not isinstance(value, bool))
+    """2.0 is whole too, up to the size at which floats begin to skip whole numbers."""
+    if type(value) is int or isinstance(value, numbers.Integral):
+        return not isinstance(value, bool)
+    return isinstance(value, numbers.Real) and abs(number := float(value)) <= 2**53 and number.is_integer()
+
+
+def int_if_whole(value: Any) -> Any:
+    return int(value) if is_whole(value) else value
 
 
 def is_real(value: object) -> bool:

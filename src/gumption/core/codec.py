@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import numbers
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gumption.core.arguments import is_real
+from gumption.core.arguments import is_real, is_whole
 from gumption.core.entries import Entries
 from gumption.core.errors import FieldTypeError, suggest
 from gumption.core.store import EntityStore
@@ -76,7 +75,7 @@ def encode(state: EntityStore, type_: Type, value: Any, what: str) -> Sequence[f
             return (float(value),)
         except OverflowError:
             raise _type_error(type_, value, what, "It is too large for a float.") from None
-    if name == "int" and _is_number(value) and isinstance(value, numbers.Integral):
+    if name == "int" and is_whole(value):
         if abs(int(value)) > LARGEST_INT:
             raise _type_error(type_, value, what, "An int field holds at most 2**53.")
         return (float(value),)

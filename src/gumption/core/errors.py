@@ -16,6 +16,13 @@ _EXCERPT_WIDTH = 120
 _NAMES_LISTED = 12
 
 
+def printable(text: object) -> str:
+    """One line, with control characters spelt out."""
+    if (whole := str(text)).isprintable():
+        return whole
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in whole)
+
+
 @dataclass(frozen=True)
 class Source:
     """A file's decoded text, with every line ending as a bare newline. `path` is None for text in memory."""
@@ -93,7 +100,7 @@ class Problem:
 
     def __str__(self) -> str:
         head = f"{self.at}: {self.message}" + (f" [{self.code}]" if self.code else "")
-        return "\n  ".join([head, *self.at.excerpt(), *filter(None, [self.hint])])
+        return "\n  ".join([printable(head), *self.at.excerpt(), *filter(None, [printable(self.hint)])])
 
     def as_data(self) -> dict[str, Any]:
         place = {"file": self.file, "line": self.line, "column": self.column}

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
+from gumption.core.errors import printable
 from gumption.core.handles import Handle, address_of
 from gumption.core.plain import plain
 
@@ -75,7 +76,7 @@ class Explanation:
         )
         line = self.label + (f": {self.verdict}" if self.verdict else "") + (f" ({facts})" if facts else "")
         below = (f"  {text}" for child in ranked(self.children) for text in str(child).split("\n"))
-        return "\n".join([line, *below])
+        return "\n".join([printable(line), *below])
 
 
 def ranked(parts: Sequence[Explanation]) -> list[Explanation]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
+from gumption.core.errors import printable
 from gumption.core.explanation import Explanation, in_words, ranked
 
 _MOST = 3  # Of conditions, of rivals and of memories.
@@ -40,7 +41,7 @@ def summary(whole: Explanation) -> str:
         *_passed_over(parts),
         *_perceived(parts),
     ]
-    return "\n".join(f"{sentence}." for sentence in sentences)
+    return "\n".join(f"{printable(sentence)}." for sentence in sentences)
 
 
 def _leaves(whole: Explanation) -> list[Explanation]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Final
 
+from gumption.core.arguments import int_if_whole
 from gumption.core.errors import DefinitionError, Location, Problem, mistake, suggest
 from gumption.documents import files
 from gumption.documents.doc import Doc
@@ -155,6 +156,7 @@ class Number(Schema):
 
     def read(self, doc: Doc, context: ReadContext) -> Any:
         value, what = doc.value, "a whole number" if self.whole else "a number"
+        value = int_if_whole(value) if self.whole else value
         if type(value) is not int and (self.whole or type(value) is not float):
             return context.expected(doc, what)
         if not abs(value) < 1e300:
@@ -355,9 +357,9 @@ class InlineOrFile(Schema):
 
 class _Format(Schema):
     def read(self, doc: Doc, context: ReadContext) -> Any:
-        if type(doc.value) is int and doc.value > 1:
-            return context.report(doc.at, f"this file has format {doc.value}", "It needs a newer Gumption.")
-        return 1 if type(doc.value) is int and doc.value == 1 else context.expected(doc, "the format 1")
+        if type(number := int_if_whole(doc.value)) is int and number > 1:
+            return context.report(doc.at, f"this file has format {number}", "It needs a newer Gumption.")
+        return 1 if type(number) is int and number == 1 else context.expected(doc, "the format 1")
 
     def json_schema(self) -> JsonSchema:
         return {"const": 1}

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Generic, TypeVar
 
+from gumption.core.arguments import is_whole
 from gumption.core.clock import TICK_SLACK
 from gumption.core.edits import SET
 from gumption.core.errors import DefinitionError, mistake, suggest
@@ -203,6 +204,8 @@ class Compiler(Generic[AnyLinker]):
             raise ExpressionError(
                 "a whole number may be at most 2**53", "Write it with a decimal point or an exponent."
             )
+        if expect == INT and is_whole(value):
+            value = int(value)
         return values.scalar({bool: BOOL, int: INT, float: FLOAT}[type(value)], t.const(value))
 
     def _name(self, node: ast.Name, expect: Type | None) -> Value:

@@ -6,6 +6,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from gumption.core.arguments import int_if_whole
 from gumption.core.errors import UsageError
 from gumption.world.world import World
 
@@ -74,6 +75,7 @@ def inspect(
 
     if not isinstance(world, World):
         raise UsageError(f"inspect takes a world, not {world!r}")
+    port, history = int_if_whole(port), int_if_whole(history)
     if type(port) is not int or not 0 <= port <= 65535:
         raise UsageError(f"port must be a whole number from 0 to 65535, not {port!r}")
     if history is not None and (type(history) is not int or history < 0):

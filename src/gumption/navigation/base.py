@@ -138,7 +138,7 @@ class Map(Editable):
         costs: Mapping[str, float] | None = None,
     ) -> Path:
         """A cheapest path for an agent of this radius. `budget` limits the steps of the search."""
-        if budget is not None and (not isinstance(budget, numbers.Integral) or budget < 0):
+        if budget is not None and (not is_whole(budget) or budget < 0):
             raise UsageError(f"budget must be a whole number of 0 or more, not {budget!r}")
         limit = NO_LIMIT if budget is None else min(int(budget), NO_LIMIT)
         query = checked_radius(radius), self.smooth if smooth is None else bool(smooth), bool(partial), limit

@@ -7,7 +7,9 @@ import math
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial
+from typing import Any
 
+from gumption.core.arguments import is_whole
 from gumption.core.errors import mistake
 from gumption.core.layout import ID
 from gumption.expressions import opcodes as op
@@ -137,7 +139,8 @@ class Query:
 
 
 def _limit(compiler: Compiler, node: ast.expr) -> int:
-    if not (isinstance(node, ast.Constant) and type(node.value) is int and 1 <= node.value <= _MOST_RESULTS):
+    limit: Any = node.value if isinstance(node, ast.Constant) else None
+    if not (is_whole(limit) and 1 <= limit <= _MOST_RESULTS):
         message = f"a limit is a whole number from 1 to {_MOST_RESULTS:,}"
         raise mistake(compiler.expr.place(node), message, "Write the number itself, as in limit=8.")
-    return node.value
+    return int(limit)

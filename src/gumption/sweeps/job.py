@@ -13,7 +13,15 @@ from typing import Any, TypeAlias
 import xxhash
 
 import gumption
-from gumption.core.errors import CallbackError, DefinitionError, GumptionError, UsageError, log, suggest
+from gumption.core.errors import (
+    CallbackError,
+    DefinitionError,
+    GumptionError,
+    UsageError,
+    log,
+    printable,
+    suggest,
+)
 from gumption.core.registry import Registry
 from gumption.documents import files
 from gumption.documents.doc import Doc, from_python
@@ -84,7 +92,15 @@ class Job:
             if isinstance(error, CallbackError):
                 note_origin(error, plugins)
             text = str(error) if isinstance(error, GumptionError) else f"{type(error).__name__}: {error}"
-            return replace(run, error="\n  ".join([text, *getattr(error, "__notes__", ())]))
+            return replace(
+                run,
+                error="\n  ".join(
+                    [
+                        text if isinstance(error, DefinitionError) else printable(text),
+                        *getattr(error, "__notes__", ()),
+                    ]
+                ),
+            )
 
     def world(
         self,

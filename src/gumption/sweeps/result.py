@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gumption.core.errors import UsageError
+from gumption.core.errors import UsageError, printable
 from gumption.sweeps.intervals import Estimate, estimate
 from gumption.sweeps.job import Run, Values
 
@@ -105,6 +105,7 @@ class SweepResult:
             ran = len(self.seeds) - row.failed
             measured = [_described(one, ran) for one in row.measures.values()]
             table.append([*map(shown, row.values.values()), *measured, *[str(row.failed)] * len(failed)])
+        table = [list(map(printable, line)) for line in table]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         lines = ["   ".join(map(str.ljust, line, widths)).rstrip() for line in table]
         return "\n".join([self.heading, "", *lines])

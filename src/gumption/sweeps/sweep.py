@@ -16,7 +16,7 @@ from typing import Any
 import platformdirs
 import xxhash
 
-from gumption.core.arguments import is_real, is_whole, require, require_count
+from gumption.core.arguments import int_if_whole, is_real, is_whole, require, require_count
 from gumption.core.errors import UsageError, log
 from gumption.documents.doc import from_python
 from gumption.engine.definitions.reading import Definition
@@ -51,6 +51,7 @@ def sweep(
     `checkpoint` is a file that keeps finished runs for a later call. True keeps one in the cache folder until
     all have succeeded. `progress(done, total)` is called before the first run and after each.
     """
+    ticks, workers = int_if_whole(ticks), int_if_whole(workers)
     require_count("ticks", ticks)
     require(is_real(confidence) and 0 < confidence < 1, "confidence must be between 0 and 1", confidence)
     require(workers is None or (is_whole(workers) and workers > 0), "workers must be 1 or more", workers)
@@ -123,7 +124,7 @@ def _seeds(given: int | Iterable[int]) -> list[int]:
     rule = f"seeds must be a count from 1 to {MAX_RUNS:,}, or different whole numbers"
     if not isinstance(given, Iterable):
         require(is_whole(given) and 0 < given <= MAX_RUNS, rule, given)
-        return list(range(1, given + 1))
+        return list(range(1, int(given) + 1))
     seeds = list(given)
     require(all(map(is_whole, seeds)) and 0 < len(seeds) == len(set(seeds)), rule, given)
     return [int(seed) for seed in seeds]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from gumption.core.attached import read_attached, write_attached
 from gumption.core.differences import Difference, attached_difference, first_difference
-from gumption.core.errors import DesyncError
+from gumption.core.errors import DesyncError, printable
 from gumption.core.journal import TickRecord
 from gumption.core.snapshot import StateCopy, restore_snapshot, take_snapshot
 from gumption.engine.playback import play
@@ -94,7 +94,7 @@ def _desync(tick: int, difference: Difference) -> DesyncError:
     first, second = difference.shown
     error = DesyncError(
         f"tick {tick} went differently when it was run again: "
-        f"{difference.place} was {first}, and then {second}\n  {_HINT}"
+        f"{printable(difference.place)} was {printable(first)}, and then {printable(second)}\n  {_HINT}"
     )
     error.tick, error.kind, error.column, error.entity = (
         tick,

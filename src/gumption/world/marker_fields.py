@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from gumption.core.arguments import int_if_whole
 from gumption.core.codec import encode
 from gumption.core.errors import FieldTypeError, Problem, suggest
 from gumption.core.layout import Cells
@@ -96,8 +97,8 @@ class MarkerFields:
     def _meant(self, type_: Type, value: Any) -> Any:
         """None if the editor left it empty."""
         item = type_.item or type_
-        if (item.is_vector or item == ENTITY) and type(value) in (int, str):
-            return self._followed(type_, value) if value else None  # Tiled's empty reference is 0.
+        if (item.is_vector or item == ENTITY) and type(reference := int_if_whole(value)) in (int, str):
+            return self._followed(type_, reference) if value else None  # Tiled's empty reference is 0.
         if type_.item is not None and value is not None:
             is_list = isinstance(value, list | tuple) and not (item.is_vector and _is_point(value))
             meant = [self._meant(item, each) for each in (value if is_list else [value])]

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gumption.brains.linker import BrainLinker
+from gumption.core.arguments import is_whole
 from gumption.core.errors import DefinitionError, Problem, UsageError, mistake, suggest
 from gumption.core.registry import Registry, Requirement
 from gumption.core.table import SLOTS
@@ -136,7 +137,7 @@ def _counts(simulation: Simulation, entries: Sequence[Record], wanted: Mapping[s
     counts = [entry["count"] * max(len(_places(simulation, entry)), 1) for entry in entries]
     for kind, total in wanted.items():
         simulation.definitions.kind(kind)
-        if not isinstance(total, int | np.integer) or isinstance(total, bool) or total < 0:
+        if not is_whole(total) or total < 0:
             raise UsageError(f"the count of {kind} must be a whole number of 0 or more, not {total!r}")
         if not (own := [i for i, entry in enumerate(entries) if entry["kind"].value == kind]):
             raise UsageError(f"the scenario spawns no {kind}, so there is no count to change")

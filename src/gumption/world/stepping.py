@@ -64,6 +64,7 @@ class StepCalls(WorldBase):
         """Run some ticks, and give what has happened since the last step. With `only`, no others think or move."""
         if type(ticks) is not int or ticks < 0:
             require_count("ticks", ticks)
+            ticks = int(ticks)
         if self._gate is None:
             return self._run(_ONCE if ticks == 1 else range(ticks), only)
         with self._gate(ticks) as allowed:
@@ -117,6 +118,7 @@ class StepCalls(WorldBase):
         if max_ticks is None:
             max_ticks = math.ceil(self.tick_rate)
         require(is_whole(max_ticks) and max_ticks > 0, "max_ticks must be 1 or more", max_ticks)
+        max_ticks = int(max_ticks)
         require(is_real(seconds) and 0 <= seconds < math.inf, "seconds must be 0 or more", seconds)
         if (
             self._gate is None

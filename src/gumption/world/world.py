@@ -82,6 +82,7 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
         require(on_error in ("raise", "log"), 'on_error must be "raise" or "log"', on_error)
         require(isinstance(lenient, bool | Lenient), "lenient must be True, False or a Lenient", lenient)
         require(is_whole(sync_test) and sync_test >= 0, "sync_test must be a count of ticks", sync_test)
+        threads, sync_test = int(threads), int(sync_test)
         # A float32 would bring its own rounding into `dt`.
         settings = Settings(int(tick_rate) if tick_rate % 1 == 0 else float(tick_rate), int(dimensions), up)
         state = self._state = State(settings, int(seed), Entity, Group, Globals)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gumption.brains.node import Node
+from gumption.core.errors import printable
 from gumption.core.layout import Layout
 from gumption.engine.definitions.kind import Kind
 
@@ -45,7 +46,7 @@ class ReloadReport:
         }
         what = ", ".join([path.name for path in self.files] or self.kinds) or "the definitions"
         lines = [f"  {title}: {', '.join(names)}" for title, names in details.items() if names]
-        return "\n".join([f"Reloaded {what}.", *lines])
+        return "\n".join(map(printable, [f"Reloaded {what}.", *lines]))
 
 
 def missing_from(other: Mapping[str, Kind], kinds: Mapping[str, Kind]) -> Iterator[str]:

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 import msgspec
 
+from gumption.core.arguments import int_if_whole
 from gumption.core.errors import DefinitionError, Location, Source, mistake
 from gumption.documents import files
 from gumption.documents.text import normalise
@@ -99,7 +100,9 @@ class GltfFile:
         header, self._binary = self._chunks(data) if data.startswith(b"glTF") else (data, None)
         try:
             text = normalise(header.decode(json.detect_encoding(header)))
-            self.document = msgspec.convert(json.loads(text), Document)
+            self.document = msgspec.convert(
+                json.loads(text, parse_float=lambda word: int_if_whole(float(word))), Document
+            )
         except UnicodeDecodeError:
             raise self.error("this is not glTF, which is UTF-8 text or a .glb file") from None
         except json.JSONDecodeError as error:

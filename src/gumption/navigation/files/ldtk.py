@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from gumption.core.arguments import is_whole
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation.base import Map
 from gumption.navigation.files import tiled_levels
@@ -65,7 +66,7 @@ def _int_grid(level: EditorLevel, layer: EditorObject, definitions: EditorObject
     if len(values) != width * height:
         message = f'the layer "{name}" needs {width} x {height} values, and has {len(values):,}'
         raise layer.error(message, key="intGridCsv")
-    if not all(type(value) is int and 0 <= value < 2**32 for value in values):
+    if not all(is_whole(value) and 0 <= value < 2**32 for value in values):
         raise layer.wrong("intGridCsv", "whole numbers of 0 or more")
     names: dict[int, tuple[str, ...]] = {}
     for definition in definitions.records("layers"):

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from gumption.core.arguments import int_if_whole
 from gumption.core.errors import UsageError, suggest
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation.base import Marker
@@ -276,6 +277,7 @@ def _costs(level: EditorLevel, costs: Any) -> dict[LevelFeature, float]:
 
 
 def _name(level: EditorLevel, choice: Any, option: str) -> str:
+    choice = int_if_whole(choice)
     if isinstance(choice, bool) or not isinstance(choice, str | numbers.Integral):
         raise UsageError(f"{option} takes names and whole numbers, not {choice!r}")
     if str(choice) not in _all_names(level):

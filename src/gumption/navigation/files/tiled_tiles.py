@@ -8,6 +8,7 @@ import zlib
 
 import numpy as np
 
+from gumption.core.arguments import int_if_whole
 from gumption.native.arrays import Ints
 from gumption.navigation.files.tiled_records import EditorObject
 
@@ -58,6 +59,8 @@ def _decoded(layer: EditorObject, chunk: EditorObject, count: int) -> Ints:
         return np.frombuffer(_unpacked(layer, chunk, count * 4), "<u4").astype(np.int64)
     if isinstance(data, str):
         data = data.replace(",", " ").split()
+    elif isinstance(data, list) and float in set(map(type, data)):
+        data = list(map(int_if_whole, data))
     try:
         if isinstance(data, list) and set(map(type, data)) <= {int, str}:
             gids = np.fromiter(map(int, data), np.int64, len(data))

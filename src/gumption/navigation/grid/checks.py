@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from gumption.core.arguments import is_whole
 from gumption.core.errors import UsageError
 from gumption.core.limits import require_room
 from gumption.native.arrays import Floats
@@ -20,7 +21,7 @@ MAX_CELLS = 1 << 26
 
 
 def checked_options(neighbours: Any, cell_size: Any) -> tuple[int, float]:
-    if not isinstance(neighbours, numbers.Integral) or int(neighbours) not in (4, 8):
+    if not is_whole(neighbours) or int(neighbours) not in (4, 8):
         raise UsageError(f"neighbours must be 4 or 8, not {neighbours!r}")
     if not isinstance(cell_size, numbers.Real) or not 0 < float(cell_size) < math.inf:
         raise UsageError(f"cell_size must be a number above 0, not {cell_size!r}")

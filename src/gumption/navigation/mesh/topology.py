@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gumption.core.arguments import int_if_whole
 from gumption.core.errors import UsageError
 from gumption.native import memory
 from gumption.native.arrays import Bools, Floats, Ints
@@ -69,7 +70,7 @@ def checked_polygons(polygons: Any, vertex_count: int) -> tuple[tuple[int, ...],
     checked = []
     for index, polygon in enumerate(polygons):
         try:
-            ring = tuple(map(operator.index, polygon))
+            ring = tuple(map(operator.index, map(int_if_whole, polygon)))
         except TypeError:
             raise PolygonError(index, f"must be a list of vertex indices, not {polygon!r}") from None
         if len(ring) < 3:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
@@ -10,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from gumption.core.arguments import is_whole
 from gumption.core.differences import Difference, first_difference
 from gumption.core.errors import GumptionError, ReplayError, UsageError
 from gumption.core.explanation import Explanation
@@ -111,7 +111,7 @@ class Recording(Generic[AnyWorld]):
 
     def why(self, entity: int, tick: int) -> Explanation:
         """How the entity with this id thought on a tick. The world that `world_at` gave stays where it is."""
-        if isinstance(entity, bool) or not isinstance(entity, numbers.Integral):
+        if not is_whole(entity):
             raise UsageError(f"why takes an entity's id, not {entity!r}")
         return Past(self.ticks, self._state_at, self._explain_tick).explain(float(entity), tick)
 
@@ -186,7 +186,7 @@ class Recording(Generic[AnyWorld]):
         return self._world  # type: ignore[no-any-return]
 
     def _position_of(self, tick: int) -> int:
-        if isinstance(tick, bool) or not isinstance(tick, numbers.Integral):
+        if not is_whole(tick):
             raise UsageError(f"a tick is a whole number, not {tick!r}")
         if tick not in self._index.positions:
             gap = ", but the game jumped over that one" if self.ticks[0] < tick < self.ticks[-1] else ""

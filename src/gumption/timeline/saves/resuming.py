@@ -16,7 +16,7 @@ import numpy as np
 
 from gumption.brains.node import Node
 from gumption.core.attached import write_attached
-from gumption.core.errors import UsageError
+from gumption.core.errors import UsageError, printable
 from gumption.core.layout import ID, Layout
 from gumption.core.migration import migrate
 from gumption.core.snapshot import StateCopy, restore_snapshot, take_snapshot
@@ -66,7 +66,7 @@ class SaveReport:
 
     def __str__(self) -> str:
         noun = "entity" if self.entities == 1 else "entities"
-        return "\n  ".join([f"tick {self.tick:,}, {self.entities:,} {noun}", *self.notes])
+        return "\n  ".join([f"tick {self.tick:,}, {self.entities:,} {noun}", *map(printable, self.notes)])
 
 
 def report_of(simulation: Simulation, left_out: list[str]) -> SaveReport:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeAlias
 
+from gumption.core.arguments import is_whole
 from gumption.core.drawing import ShapeType
 from gumption.core.errors import UsageError, suggest
 from gumption.core.types import LARGEST_INT
@@ -114,8 +115,9 @@ class Pen:
     ) -> None:
         state = self._simulation.state
         try:
-            if isinstance(ticks, bool) or not isinstance(ticks, int | numbers.Integral) or ticks < 1:
+            if not is_whole(ticks) or ticks < 1:
                 raise UsageError(f"ticks must be a whole number of 1 or more, not {ticks!r}")
+            ticks = int(ticks)
             if entity is None:
                 entity = next((place for place in places if isinstance(place, Entity)), None)
             elif not isinstance(entity, Entity):

@@ -15,7 +15,7 @@ LIST_OF = "list of "
 NUMBERS = ("int", "float")
 SCALARS = (*NUMBERS, "bool", "text")
 
-_WHOLE = re.compile(r"[+-]?[0-9]{1,20}")
+_WHOLE = re.compile(r"([+-]?[0-9]{1,20})(\.0*)?")
 _REAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _BOOLEANS = dict.fromkeys(("true", "True", "TRUE", "1"), True)
 _BOOLEANS |= dict.fromkeys(("false", "False", "FALSE", "0"), False)
@@ -43,7 +43,8 @@ def type_from_cpp(written: str) -> str | None:
 def _parse(text: str, type_: str) -> Any:
     word = text.strip()
     if type_ == "int":
-        return int(word) if _WHOLE.fullmatch(word) and abs(int(word)) <= LARGEST_INT else None
+        found = _WHOLE.fullmatch(word)
+        return int(found[1]) if found and abs(int(found[1])) <= LARGEST_INT else None
     if type_ == "float":
         return float(word) if _REAL.fullmatch(word) and math.isfinite(float(word)) else None
     if type_ == "bool":
@@ -58,7 +59,8 @@ def type_like(texts: Iterable[str]) -> str:
     texts = list(texts)
     if any(re.fullmatch(r"0[0-9]+|[0-9]{17,}", text) for text in texts):
         return "text"
-    return next(type_ for type_ in SCALARS if all(_parse(text, type_) is not None for text in texts))
+    types = SCALARS[1:] if any("." in text for text in texts) else SCALARS
+    return next(type_ for type_ in types if all(_parse(text, type_) is not None for text in texts))
 
 
 def literal(doc: Doc, type_: str) -> Any:
