@@ -41,7 +41,7 @@ def test_a_tiled_map_whose_numbers_all_have_a_point(tmp_path):
     level = {"type": "map", "orientation": "orthogonal", "layers": [layer], "tilesets": [tiles], **sizes}
     (path := tmp_path / "level.tmj").write_text(json.dumps(level))
     grid = gp.load_map(path, walls="walls")
-    assert [bool(grid.find_path((0.5, 0.5), goal, budget=99.0)) for goal in [(0.5, 1.5), (2.5, 0.5)]] == [
+    assert [bool(grid.find_path((4, 4), goal, budget=99.0)) for goal in [(4, 12), (20, 4)]] == [
         True,
         False,
     ]

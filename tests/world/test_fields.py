@@ -112,7 +112,7 @@ def test_a_wrong_type_is_refused_and_nothing_is_written(world, name, value):
     [
         ("hp", np.zeros(4)),
         ("hp", np.ones(3, bool)),
-        ("ammo", np.ones(3)),
+        ("ammo", np.full(3, 0.5)),
         ("ammo", np.full(3, 2**60)),
         ("pos", np.ones((2, 3))),
     ],
