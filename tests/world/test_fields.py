@@ -37,7 +37,7 @@ VALUES = {
 }
 WRONG = [
     *(("hp", value) for value in ("1", True, None, 10**400, 1j)),
-    *(("ammo", value) for value in (1.5, 2.0, True, 2**53 + 1)),
+    *(("ammo", value) for value in (1.5, 1e300, True, 2**53 + 1)),
     *(("home", value) for value in ((1, 2, 3), "ab", {1, 2}, (1, "2"), (10**400, 0), 1)),
     ("alert", 1),
     ("title", 1),
