@@ -64,7 +64,8 @@ def default_cells(
         state.symbols.add(name)
     if default is None or not type_.width:
         return [0.0] * type_.width
-    return encode(state, type_, default, what)
+    state.symbols.keep(cells := encode(state, type_, default, what))
+    return cells
 
 
 def encode(state: EntityStore, type_: Type, value: Any, what: str) -> Sequence[float]:
@@ -84,7 +85,7 @@ def encode(state: EntityStore, type_: Type, value: Any, what: str) -> Sequence[f
     if type_.is_text and isinstance(value, str):
         if type_.names and value not in type_.names:
             raise _type_error(type_, value, what, suggest(value, type_.names))
-        return (state.symbols.add(value),)
+        return (state.symbols.add_value(value),)
     if name == "entity" and (value is None or isinstance(value, state.any_entity_class)):
         return (state.id_of(value),)
     if type_.is_vector and _is_collection(value):

@@ -80,7 +80,7 @@ def _differences(first: StateCopy, second: StateCopy) -> Iterator[Difference]:
         yield from _population(name, first.tables.get(name), second.tables.get(name))
     tables: list[tuple[str | None, TableCopy, TableCopy]] = [(None, first.globals, second.globals)]
     tables += [
-        (kind, first.tables[kind], second.tables[kind])
+        (kind, first.tables[kind].in_full(), second.tables[kind].in_full())
         for kind in kinds
         if kind in first.tables and kind in second.tables
     ]
@@ -93,8 +93,8 @@ def _differences(first: StateCopy, second: StateCopy) -> Iterator[Difference]:
                         kind or "globals",
                         _field_name(name, one, other),
                         None if kind is None else int(one.data[ID, row]),
-                        _value(one, name, row, first.symbols.texts),
-                        _value(other, name, row, second.symbols.texts),
+                        _value(one, name, row, first.period.texts),
+                        _value(other, name, row, second.period.texts),
                     )
     yield from _arrays("@map", *(np.empty(0) if s.edits is None else s.edits for s in (first, second)))
     for name in sorted(first.extras.keys() | second.extras.keys()):
@@ -103,7 +103,7 @@ def _differences(first: StateCopy, second: StateCopy) -> Iterator[Difference]:
 
 
 def _population(kind: str, one: TableCopy | None, other: TableCopy | None) -> Iterator[Difference]:
-    ids = [np.empty(0) if table is None else table.data[ID] for table in (one, other)]
+    ids = [np.empty(0) if table is None else table.columns([ID])[0] for table in (one, other)]
     if np.array_equal(ids[0], ids[1]):
         return
     both = np.zeros((2, max(map(len, ids))))

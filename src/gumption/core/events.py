@@ -101,6 +101,8 @@ class Events(Sequence[Event]):
         self._recorded = recorded
         self._review = review
         self._shown = shown
+        self._period = state.symbols.period if recorded or review else None
+        self._whole: Events | None = None  # What this is a part of, which keeps its texts.
 
     @cached_property
     def _marked(self) -> list[BatchWithStatus]:
@@ -125,7 +127,9 @@ class Events(Sequence[Event]):
     def of(self, type: str | None = None, name: str | None = None) -> Events:
         """Those with this type and name. No object is made for the others."""
         kept = [(s, b) for s, b in self._marked if type in (None, b.type) and name in (None, b.name)]
-        return Events(self._state, (), lambda: kept, self._shown)
+        part = Events(self._state, (), lambda: kept, self._shown)
+        part._whole = self
+        return part
 
     def counts(self) -> Counter[tuple[str, str]]:
         """How many there are of each (type, name)."""

@@ -16,7 +16,7 @@ def migrate(saved: TableCopy, layout: Layout) -> TableCopy:
     """What both layouts have is kept, and the rest takes its default."""
     if saved.layout is layout:
         return saved
-    size = saved.data.shape[1]
+    saved, size = saved.in_full(), saved.size
     data = np.repeat(layout.defaults, size, axis=1)
     for index, column in enumerate(layout.columns):
         if column.scratch or column.packed or (source := saved.layout.index.get(column.name)) is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,13 +11,14 @@ import numpy as np
 import xxhash
 
 from gumption.core.attached import read_attached, write_attached
+from gumption.core.codec import Values
 from gumption.core.drawing import Drawing, DrawnShape
 from gumption.core.errors import UsageError
 from gumption.core.events import EventRecord
 from gumption.core.layout import ID
 from gumption.core.migration import migrate
 from gumption.core.state import UNHASHED, Settings, State
-from gumption.core.symbols import Symbols, symbol
+from gumption.core.symbols import Period, Symbols, found_in, symbol
 from gumption.core.table import Table, TableCopy
 from gumption.native.arrays import Floats
 
@@ -35,6 +36,7 @@ class StateCopy:
     events: tuple[EventRecord, ...]
     draws: dict[tuple[float, int], int]
     symbols: Symbols
+    period: Period  # It has the texts of the cells, and of the tick record that starts here.
     granted: Mapping[str, frozenset[str]]  # By kind, the action sets that its layout has columns for.
     edits: Floats | None
     extras: dict[str, Floats]
@@ -57,7 +59,7 @@ class Snapshot:
 
     @property
     def nbytes(self) -> int:
-        return sum(saved.data.nbytes for saved in (*self._copy.tables.values(), self._copy.globals))
+        return sum(saved.nbytes for saved in (*self._copy.tables.values(), self._copy.globals))
 
     def __repr__(self) -> str:
         return f"<Snapshot of tick {self.tick}>"
@@ -84,12 +86,30 @@ def take_snapshot(
         tuple(state.events),
         dict(state.draws),
         state.symbols,
+        state.symbols.period,
         granted,
         None if state.map is None else state.map.edits(),
         state.extras,
         read_attached(state.attached),
         state.drawing.at(state.tick),
     )
+
+
+def texts_in_use(snapshot: StateCopy) -> dict[float, str]:
+    texts = snapshot.period.texts
+    return {key: texts[key] for key in found_in(_arrays(snapshot), texts)}
+
+
+def _arrays(snapshot: StateCopy) -> Iterator[Floats]:
+    for table in (snapshot.globals, *snapshot.tables.values()):
+        live = table.cells[ID] > 0
+        yield from (cells[live] for cells in table.cells)
+    yield from snapshot.extras.values()
+    if snapshot.edits is not None:
+        yield snapshot.edits
+    for batch in (batch for record in snapshot.events for batch in record.batches()):
+        columns = batch.targets, *(batch.data or {}).values()
+        yield from (np.asarray(values.cells) for values in columns if isinstance(values, Values))
 
 
 def require_fit(state: State, snapshot: StateCopy) -> None:
@@ -108,7 +128,10 @@ def restore_snapshot(state: State, snapshot: StateCopy) -> None:
     if state.map is not None and snapshot.edits is not None:
         state.map.revert(snapshot.edits)
     if snapshot.symbols is not state.symbols:
-        state.symbols.texts.update(snapshot.symbols.texts)
+        state.symbols.adopt(snapshot.period)
+    elif snapshot.period is not state.symbols.period:
+        # Not all of them, or a game that rolls back on every frame would never be rid of any.
+        state.symbols.texts.update(texts_in_use(snapshot))
     for name, saved in snapshot.tables.items():
         if name not in state.tables:  # The kind was removed, but its rows still reserve their slots.
             state.install(state.table_for(name), saved.layout)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol
 
@@ -22,7 +22,7 @@ from gumption.core.journal import Journal, JournalSwitch
 from gumption.core.layout import ID, Layout
 from gumption.core.migration import migrate
 from gumption.core.random import draw_one
-from gumption.core.symbols import Symbols
+from gumption.core.symbols import KeptPeriod, Symbols
 from gumption.core.table import SLOTS, Table, add_rows, remove_rows
 from gumption.core.types import LARGEST_INT, Type, vector
 from gumption.native.arrays import Floats, Rows
@@ -154,6 +154,22 @@ class State(Struct):
         self._unknown_extras = dict(extras)
         for store in self.extra_stores:
             store.load(self._unknown_extras)
+
+    def free_texts(self) -> None:
+        """Call it only as a tick ends, when no cell is waiting to be written."""
+        if not self.symbols.needs_sweep():
+            return
+        if self.symbols.needs_sweep(sum(table.living * len(table.data) for table in self.tables.values())):
+            if self.events:
+                self.events.append(KeptPeriod(self.tick - 1, self.symbols.period))
+            self.symbols.sweep(self._arrays())
+
+    def _arrays(self) -> Iterator[Floats]:
+        for table in (self.globals, *self.tables.values()):
+            yield from (cells.take(table.live) for cells in table.data)
+        yield from self.extras.values()
+        if self.map is not None:
+            yield self.map.edits()
 
     def table_for(self, kind: str) -> Table:
         """A new kind's table joins the world only when it is installed."""

@@ -12,25 +12,22 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
 
 from gumption.core.layout import FIRST_RESET, ID, Layout
 from gumption.core.rows import fill_rows, merge_rows, partition_rows, split
+from gumption.core.table_copy import SparseCopy, Steps, outliving
+from gumption.core.table_copy import TableCopy as TableCopy
 from gumption.native import memory
 from gumption.native.arrays import NO_ROWS, Floats, IntMatrix, Matrix, Objects, Rows, Vector
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct, WritableInt
 
 SLOTS = 1 << 24
+_MANY_FREE = 64
 _LAST_ID = float(2**53 - SLOTS)
-
-
-class TableCopy(NamedTuple):
-    layout: Layout
-    data: Floats
-    objects: dict[str, Objects]
 
 
 class Table(Struct):
@@ -58,6 +55,8 @@ class Table(Struct):
         self.objects: dict[str, Objects] = {}
         self.on_write: Callable[[Table, str, Rows | int], None] | None = None
         self._live, self._listed_at = NO_ROWS, 0
+        self._free: dict[int, Steps] = {}
+        self._free_at = -1
         self.grow, self.reset_objects = self._grow, self._reset_objects
         self._allocate(0)
 
@@ -104,22 +103,37 @@ class Table(Struct):
 
     def copy(self, spare: TableCopy | None = None) -> TableCopy:
         """`spare` is a copy that is no longer wanted, whose buffer is used if it fits."""
+        if self.size > 4 * self.living + _MANY_FREE:
+            return self._sparse_copy()
         objects = {name: values[: self.size].copy() for name, values in self.objects.items()}
         cells = self.data[:, : self.size]
-        if spare is None or spare.data.shape != cells.shape:
+        if spare is None or spare.cells.shape != cells.shape:
             return TableCopy(self.layout, cells.copy(), objects)
-        spare.data[:] = cells
-        return TableCopy(self.layout, spare.data, objects)
+        spare.cells[:] = cells
+        return TableCopy(self.layout, spare.cells, objects)
+
+    def _sparse_copy(self) -> SparseCopy:
+        if self._free_at != self.revision:
+            self._free, self._free_at = outliving(self.data[:, : self.size]), self.revision
+        live = self.live
+        objects = {name: values[live] for name, values in self.objects.items()}
+        rows = TableCopy(self.layout, self.data.take(live, axis=1), objects)
+        return SparseCopy(rows, live, self.size, self._free)
 
     def load(self, saved: TableCopy) -> None:
         """Take the rows of a copy that has this table's layout."""
-        size = saved.data.shape[1]
+        size, objects = saved.size, saved.objects
         if size > self.data.shape[1]:
             self._allocate(size)
-        self.data[:, :size] = saved.data
+        if isinstance(saved, SparseCopy):
+            for column, steps in saved.free.items():
+                self.data[column, :size] = steps.cells()
+            self.data[:, saved.live] = saved.cells
+        else:
+            self.data[:, :size] = saved.data
         self.data[ID, size : self.size] = 0
         for name, values in self.objects.items():
-            values[:size] = saved.objects[name]
+            values[:size] = objects[name]
             values[size : self.size] = None
         self.size = size
         _count_rows(self)

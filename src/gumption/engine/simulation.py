@@ -15,7 +15,7 @@ from gumption.brains.schedule.routine import Action, run_routine
 from gumption.core.commit import apply_commit
 from gumption.core.errors import CallbackError, UsageError, log
 from gumption.core.explanation import Explanation
-from gumption.core.journal import JournalWriter, TickListener
+from gumption.core.journal import Journal, JournalWriter, TickListener
 from gumption.core.registry import Registry
 from gumption.core.rows import without
 from gumption.core.snapshot import StateCopy, require_fit, restore_snapshot
@@ -98,9 +98,16 @@ class Simulation(Host):
         if blends:
             self.interpolation.sample_after()
 
+    def free_texts(self) -> None:
+        """After a tick to which nothing listens."""
+        if type(self.state.journal) is Journal:  # A record that is played may need any text.
+            self.state.free_texts()
+        self.state.symbols.given.clear()
+
     def _tick_for_listeners(self, only: Floats | None) -> None:
         if not self.listeners or not isinstance(writer := self.state.journal, JournalWriter):
             self.tick(only)
+            self.free_texts()
             return
         rebased, listeners = writer.begin_record(), tuple(self.listeners)
         for listener in listeners:
@@ -108,7 +115,9 @@ class Simulation(Host):
         with writer.command("tick", only):
             self.tick(only)
         record = writer.end_record(self.state.tick - 1)
+        self.state.free_texts()  # Before the listeners, so that a record and its snapshot share a period.
         with ExitStack() as calls:  # If one raises, the others must still be called.
+            calls.callback(self.state.symbols.given.clear)
             for listener in reversed(listeners):
                 calls.callback(listener.after_tick, record)
 

@@ -110,7 +110,7 @@ class Lanes:
 
     def _from_keyframe(self, entity: int, moment: _Moment, last_place: tuple[str, int] | None) -> _Moment:
         for name, saved in moment.kept.start.snapshot.tables.items():
-            ids = saved.data[ID]
+            ids = saved.columns([ID])[0]
             if last_place is None:
                 rows = np.flatnonzero(ids == entity).tolist()
             else:
@@ -125,7 +125,8 @@ class Lanes:
                         saved.layout.index[n] for n in named if n in saved.layout.index
                     ]
                 moment.place = name, rows[0]
-                moment.cells = {column: saved.data[column, rows[0]] for column in self._columns[saved.layout]}
+                cells = saved.cells[:, np.flatnonzero(saved.cells[ID] == entity)[0]]
+                moment.cells = {column: cells[column] for column in self._columns[saved.layout]}
         return moment
 
     def _label(self, name: str, moment: _Moment) -> str:

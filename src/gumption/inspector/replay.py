@@ -75,6 +75,7 @@ class Replay:
             if rebased is not None or not self._is_placed:
                 go_back(self._simulation, snapshot, catalog)
                 self._is_placed = True
+            self._simulation.state.symbols.adopt((rebased or kept.start).snapshot.period)
             play(self._simulation, record)
         except GumptionError as error:
             return self._cut_short(tick, error)

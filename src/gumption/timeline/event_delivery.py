@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from gumption.core.codec import BOXED, Values
 from gumption.core.events import BatchWithStatus, EventBatch, EventRecord, Events, EventStatus
+from gumption.core.symbols import KeptPeriod
 from gumption.engine.simulation import Simulation
 
 
@@ -38,6 +39,13 @@ class EventDelivery:
         by_tick: dict[int, list[EventRecord]] = {tick: [] for tick in self._undone if tick < present}
         for record in recorded:
             by_tick.setdefault(record.tick, []).append(record)
+        period = self._state.symbols.period
+        for tick in sorted(
+            by_tick, reverse=True
+        ):  # A rollback may leave these records to outlast their snapshots.
+            if now := by_tick[tick]:
+                period = next((one.period for one in now if isinstance(one, KeptPeriod)), period)
+                now.append(KeptPeriod(tick, period))
         reruns = []
         for tick, now in sorted(by_tick.items()):
             before = self._undone.pop(tick, ()) if tick < present else self._undone.get(tick, ())
@@ -60,6 +68,7 @@ class EventDelivery:
                 externals = self._externals()
                 marked = _mark(before, _count(given, externals), externals, "withdrawn")
                 given = [*given, *(batch for status, batch in marked if status == "withdrawn")]
+                given += {id(one.period): one for one in before if isinstance(one, KeptPeriod)}.values()
             self._undone[tick] = given
 
     def forget_before(self, earliest: int) -> None:

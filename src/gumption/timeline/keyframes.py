@@ -14,7 +14,6 @@ from gumption.core.table import TableCopy
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.playback import play
 from gumption.engine.simulation import Simulation
-from gumption.native.arrays import Floats
 from gumption.timeline.history import Changes, History, HistoryEntry, HistoryTick
 from gumption.timeline.shadow import show
 
@@ -56,12 +55,12 @@ class Keyframes:
         found = {}
         for name, table in new.tables.items():
             earlier, kind = old.tables[name], self._source.definitions.kinds.get(name)
-            size = earlier.data.shape[1]
-            if earlier.layout is not table.layout or size > table.data.shape[1]:
+            size = earlier.size
+            if earlier.layout is not table.layout or size > table.size:
                 return None
             columns = [ID, *(self._followed(kind) if kind else ())]
-            cells, differs = table.data[columns], np.ones(table.data.shape[1], bool)
-            differs[:size] = (cells[:, :size] != earlier.data[columns]).any(axis=0)
+            cells, differs = table.columns(columns), np.ones(table.size, bool)
+            differs[:size] = (cells[:, :size] != earlier.columns(columns)).any(axis=0)
             if len(rows := np.flatnonzero(differs)):
                 found[name] = Changes(columns, rows.astype(np.uint32), cells[:, rows])
         return found
@@ -74,9 +73,7 @@ class Keyframes:
         start, position, self._position = tick, self._position, None
         while (kept := stored(start)).thinned and kept is not position and kept not in self._rebuilt:
             start -= 1
-        if kept is position:
-            self._player.state.symbols.texts.update(kept.start.snapshot.symbols.texts)
-        else:
+        if kept is not position:
             show(self._player, kept.start._replace(snapshot=self._rebuilt.get(kept, kept.start.snapshot)))
         state = self._player.state
         for reached in range(start, tick + 1):
@@ -84,6 +81,7 @@ class Keyframes:
             if reached > start:
                 record = stored(reached - 1).record
                 assert record is not None
+                state.symbols.adopt(stored(reached - 1).start.snapshot.period)
                 play(self._player, record)
                 state.events = []
             if tick - reached < _REBUILT and kept.thinned:
@@ -100,8 +98,7 @@ def size_of(value: object) -> int:
     if isinstance(value, np.ndarray):
         return 112 + value.nbytes
     if isinstance(value, TableCopy):
-        cells: Floats = value.data
-        return cells.nbytes
+        return value.nbytes
     if isinstance(value, dict):
         return size_of(list(value.values()))
     if isinstance(value, list | tuple):

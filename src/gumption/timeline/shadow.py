@@ -80,7 +80,7 @@ def show(simulation: Simulation, entry: HistoryEntry) -> None:
         nothing = {name: values[:0] for name, values in table.objects.items()}
         table.load(TableCopy(table.layout, table.data[:, :0], nothing))
     simulation.state.directory.forget()
-    simulation.state.symbols.texts.update(entry.snapshot.symbols.texts)
+    simulation.state.symbols.adopt(entry.snapshot.period)
     simulation.registry.replace_with(entry.registry)
     simulation.definitions.kinds = {
         name: kind for name, kind in simulation.definitions.kinds.items() if name in entry.catalog.kinds

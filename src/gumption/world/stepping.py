@@ -89,6 +89,8 @@ class StepCalls(WorldBase):
                 simulation.step(ids)
             else:
                 simulation.tick(ids)
+                if state.symbols.given:
+                    simulation.free_texts()
                 collected = True
             if simulation.caller.first_failure is not None:
                 failure = simulation.caller.take_failure()

@@ -82,6 +82,8 @@ def _cells(state: State, type_: Type, targets: list[Any]) -> Floats | None:
     if len(classes) > 1 or not _all_are(targets, (str, int, np.generic)):
         return None
     known = {value: encode(state, type_, value, "this fetcher")[0] for value in dict.fromkeys(targets)}
+    if type_.is_text:  # A fetcher's cells are kept while it gives the same list.
+        state.symbols.keep(known.values())
     return np.fromiter(map(known.__getitem__, targets), np.float64, len(targets))
 
 

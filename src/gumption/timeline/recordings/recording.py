@@ -218,7 +218,7 @@ class Recording(Generic[AnyWorld]):
     def _play(self, chunk: Chunk) -> None:
         content, simulation = read_chunk(self._file, chunk), self._simulation
         for text in content["texts"]:
-            simulation.state.symbols.add(text.decode(errors="surrogatepass"))
+            simulation.state.symbols.add_value(text.decode(errors="surrogatepass"))
         entries = [
             JournalEntry(depth, name, tuple(arguments)) for depth, name, arguments in content["entries"]
         ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from contextlib import suppress
-from itertools import dropwhile, islice
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any, Self
 
@@ -57,7 +57,7 @@ class _FileWriter:
         self.path = path
         self._simulation, self._every = simulation, keyframe_every
         self._tick: int | None = None  # The one that the file has reached.
-        self._keyframe_tick = self._symbols = 0
+        self._keyframe_tick = 0
         self._catalog: object = None
         self._definitions = b""
         self._has_inputs = False  # Whether the latest keyframe already holds the coming tick record's inputs.
@@ -96,10 +96,9 @@ class _FileWriter:
         state, entries = self._simulation.state, list(map(_without_objects, record.entries))
         if self._has_inputs:
             entries = list(dropwhile(lambda entry: entry.depth or entry.command != "tick", entries))
-        texts = state.symbols.texts
-        new = list(islice(reversed(texts.values()), len(texts) - self._symbols))[::-1]
+        new = state.symbols.given.values()
         content = {"texts": [text.encode(errors="surrogatepass") for text in new], "entries": entries}
-        self._tick, self._symbols = state.tick, len(texts)
+        self._tick = state.tick
         self._write(files.encode_chunk(files.TICK, content, state.tick, checksum(state)))
         # A set that was granted during this tick is not built yet, and the next tick will start afresh.
         if (
@@ -122,10 +121,10 @@ class _FileWriter:
 
     def _keyframe(self, type_: bytes) -> None:
         state = self._simulation.state
-        packed = pack_snapshot(take_snapshot(state, self._simulation.definitions.catalog.granted))
+        snapshot = take_snapshot(state, self._simulation.definitions.catalog.granted)
+        packed = pack_snapshot(snapshot, state.symbols.lasting)
         self._write(files.encode_chunk(type_, packed, state.tick, checksum(state)))
         self._tick = self._keyframe_tick = state.tick
-        self._symbols = len(state.symbols.texts)
 
     def _write(self, data: bytes) -> None:
         if self._failure is not None:

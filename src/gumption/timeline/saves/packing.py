@@ -6,6 +6,7 @@ An `object` field comes back with its default, and a target of the game's own as
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Annotated, Any
@@ -18,7 +19,7 @@ from gumption.core.directory import slots_of
 from gumption.core.drawing import DrawnShape
 from gumption.core.events import EventBatch
 from gumption.core.layout import ID, RUNS, Cells, Column, Layout, all_whole
-from gumption.core.snapshot import StateCopy
+from gumption.core.snapshot import StateCopy, texts_in_use
 from gumption.core.state import Settings, State
 from gumption.core.symbols import Symbols, symbol
 from gumption.core.table import TableCopy, boxed
@@ -74,8 +75,9 @@ class _Snapshot(msgspec.Struct):
     drawn: tuple[DrawnShape, ...] = ()
 
 
-def pack_snapshot(snapshot: StateCopy) -> dict[str, Any]:
+def pack_snapshot(snapshot: StateCopy, other_texts: Iterable[float] = ()) -> dict[str, Any]:
     """Attached state that is not plain data is missing from the result's "attached"."""
+    texts = texts_in_use(snapshot) | {key: snapshot.period.texts[key] for key in (0.0, *other_texts)}
     attached = {}
     for name, value in snapshot.attached.items():
         with suppress(plain.NotPlainError):
@@ -86,11 +88,11 @@ def pack_snapshot(snapshot: StateCopy) -> dict[str, Any]:
         "seed": snapshot.seed,
         "settings": asdict(snapshot.settings),
         "spare_seconds": float(snapshot.spare_seconds),
-        "tables": {name: _pack_table(table) for name, table in sorted(snapshot.tables.items())},
+        "tables": {name: _pack_table(table.in_full()) for name, table in sorted(snapshot.tables.items())},
         "globals": _pack_table(snapshot.globals),
         "events": list(map(_pack_batch, batches)),
         "draws": [[float(entity), int(key), count] for (entity, key), count in snapshot.draws.items()],
-        "texts": list(map(plain.pack_value, sorted(snapshot.symbols.texts.values()))),
+        "texts": list(map(plain.pack_value, sorted(texts.values()))),
         "granted": {kind: sorted(names) for kind, names in sorted(snapshot.granted.items())},
         "edits": None if snapshot.edits is None else plain.pack_array(snapshot.edits),
         "extras": {name: plain.pack_array(values) for name, values in sorted(snapshot.extras.items())},
@@ -121,6 +123,7 @@ def unpack_snapshot(data: Any, state: State) -> StateCopy:
         events=tuple(_unpack_batch(batch, tables, symbols, state) for batch in packed.events),
         draws={(entity, key): count for entity, key, count in packed.draws},
         symbols=symbols,
+        period=symbols.period,
         granted={kind: frozenset(names) for kind, names in packed.granted.items()},
         edits=None if packed.edits is None else plain.unpack_floats(packed.edits, None, 2),
         extras={name: plain.unpack_floats(values, None, None) for name, values in packed.extras.items()},
