@@ -7,8 +7,6 @@ from support import SHARED, shared
 import gumption as gp
 
 CASES = sorted(f"{path.parent.name}/{path.stem}" for path in SHARED.glob("corpus/scxml/*/*.scxml"))
-# Where the deepest source wins a conflict that the W3C gives to the earlier region.
-DEEPEST_FIRST = {"more-parallel/test2", "more-parallel/test6", "parallel+interrupt/test7"}
 
 
 @pytest.fixture
@@ -41,7 +39,6 @@ def test_every_published_case_is_found():
 def test_a_published_case_gives_its_configurations_before_and_after_conversion(case, converted):
     path = shared(f"corpus/scxml/{case}.scxml")
     script = json.loads(path.with_suffix(".json").read_text())
-    script = script["legacySemantics"] if case in DEEPEST_FIRST else script
     elements = ElementTree.parse(path).iter()
     parents = {item.get("id") for item in elements if any(child.get("id") for child in item)}
     for source in (path, converted(path)):
@@ -112,16 +109,27 @@ def test_a_finished_machine_stays_in_its_final_state(chart):
 @pytest.mark.parametrize(
     ("body", "named"),
     [
-        ('<datamodel><data id="n"/></datamodel>', "<data>"),
         ('<invoke src="b.scxml"/>', "<invoke>"),
         ("<onentry><script>n = 1</script></onentry>", "<script>"),
-        ('<onentry><assign location="n" expr="1"/></onentry>', "<assign>"),
-        ('<onexit><cancel sendid="s"/></onexit>', "<cancel>"),
-        ('<onentry><if cond="true"/></onentry>', "<if>"),
+        ('<onentry><assign location="n" expr="1"/></onentry>', '"n"'),
+        ('<onentry><foreach array="a" item="i"/></onentry>', "<foreach>"),
+        ('<datamodel><data id="n" src="n.json"/></datamodel>', "src"),
+        ('<datamodel><data id="n" expr="[1]"/></datamodel>', "an array"),
+        ('<datamodel><data id="n">{"a": 1}</data></datamodel>', "an object"),
+        (
+            '<datamodel><data id="n" expr="1"/></datamodel><onexit><assign location="n">a</assign></onexit>',
+            "a text",
+        ),
+        ('<transition cond="_event.name + 1" target="a"/>', "a text"),
+        ('<transition cond="_event.origin" target="a"/>', "_event.origin"),
+        ('<transition cond="isReady()" target="a"/>', "isReady"),
+        (f'<transition cond="{"(" * 2000}" target="a"/>', "too deeply"),
+        (f'<transition cond="1{" % 2" * 40}" target="a"/>', "too long"),
+        ('<onentry><if cond="true"><else/><else/></if></onentry>', "follow <else>"),
         ("<onentry><x:beep/></onentry>", "<beep>"),
         ('<onentry><send event="e" target="#_parent"/></onentry>', "#_parent"),
         ('<onentry><send event="e" type="mail"/></onentry>', "mail"),
-        ('<onentry><send eventexpr="e"/></onentry>', "eventexpr"),
+        ('<onentry><send eventexpr="_event.name"/></onentry>', "eventexpr"),
         ('<onentry><send event="e" delay="soon"/></onentry>', "soon"),
         ('<transition cond="n > 1" target="a"/>', "n > 1"),
         ('<transition cond="true) || (true" target="a"/>', "cond"),
@@ -129,12 +137,9 @@ def test_a_finished_machine_stays_in_its_final_state(chart):
         ('<transition evnet="e" target="a"/>', "evnet"),
         ('<transition event="e" target="nowhere"/>', "nowhere"),
         ('<final><transition target="a"/></final>', "inside <final>"),
-        (
-            '<initial><transition target="b"><raise event="e"/></transition></initial><state id="b"/>',
-            "<raise>",
-        ),
         ('<state id="a"/>', 'id "a"'),
     ],
+    ids=lambda text: text[:50],
 )
 def test_what_cannot_run_exactly_is_refused_by_name(chart, body, named):
     with pytest.raises(gp.DefinitionError) as caught:

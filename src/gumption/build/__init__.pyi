@@ -40,7 +40,7 @@ def chart(*, states: Mapping[str, State] | None = None, regions: Mapping[str, Re
     max_stack: int | None = None, hysteresis: float | None = None, finishes: bool | None = None,
     chain: Literal["transient", "all"] | None = None, signals: Literal["together", "queued"] | None = None,
     match: Literal["exact", "prefix"] | None = None, scope: Literal["region", "parent"] | None = None,
-    **common: Unpack[Common]) -> Node:
+    conflicts: Literal["deepest", "earliest"] | None = None, **common: Unpack[Common]) -> Node:
     """A statechart. It runs until its root regions are final."""
 def chase(target: Expression, /, *, within: Expression | None = None, speed: Expression | None = None,
     on_link: Mapping[str, Tree] | None = None, partial: bool | None = None, **common: Unpack[Common]) -> Node:

@@ -106,6 +106,7 @@ class TableBuilder:
         cleared += range(columns.deadlines, columns.deadlines + columns.levels * (1 + columns.frame_timers))
         chart.cleared_at_stop = np.array([column for column in cleared if column >= 0], np.int64)
         chart.queued, chart.is_root = self._model.options["signals"] == "queued", columns.depth == 1
+        chart.earliest_wins = self._model.options["conflicts"] == "earliest"
         chart.log, chart.watched = host.chart_log, host.chart_log.watched_in(columns.table)
         events = ChartEvents.of(columns)
         chart.event_format = host.state.event_log.number_of(columns.table, events)

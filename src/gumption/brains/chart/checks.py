@@ -123,9 +123,55 @@ def rank(chart: ChartTables, codes: Floats, agent: int, ranked: Ints) -> int:
     return count
 
 
+@kernel
+def _best_for(chart: ChartTables, leaf: int, ranked: Ints) -> int:
+    """The best ready transition of a state or its ancestors, or -1."""
+    for code in ranked:
+        source = chart.transitions[transition_in(code)].source
+        if verdict_in(code) == READY and source <= leaf < chart.states[source].end:
+            return transition_in(code)
+    return -1
+
+
+@kernel
+def _exit_together(chart: ChartTables, active: Ints, one: int, other: int) -> bool:
+    common = 0
+    for word in range(chart.words):
+        common |= active[word] & chart.transitions[one].exits[word] & chart.transitions[other].exits[word]
+    return common != 0
+
+
+@kernel("i8(ChartTables, i8, i8[::1], i8[::1])")
+def _pick_earliest(chart: ChartTables, row: int, ranked: Ints, winners: Ints) -> int:
+    """SCXML's rule: each leaf in turn offers one transition, which displaces only those of its source's ancestors."""
+    active, count = memory.empty(chart.words, np.int64), 0
+    offered = memory.zeros(len(chart.transitions) // bits.WORD + 1, np.int64)
+    bits.read(chart.table.data, chart.active, row, active)
+    following = bits.next_in(active, 0)
+    while following != bits.NO_MORE:
+        state, following = following, bits.next_in(active, following + 1)
+        offer = _best_for(chart, state, ranked) if following >= chart.states[state].end else -1
+        if offer < 0 or bits.has(offered, offer):
+            continue
+        bits.add(offered, offer)
+        source, wins, kept = chart.transitions[offer].source, True, 0
+        for place in range(count):
+            theirs = chart.transitions[winners[place]].source
+            if _exit_together(chart, active, offer, winners[place]):
+                wins &= theirs < source < chart.states[theirs].end
+        if wins:
+            for place in range(count):
+                if not _exit_together(chart, active, offer, winners[place]):
+                    winners[kept], kept = winners[place], kept + 1
+            winners[kept], count = offer, kept + 1
+    return count
+
+
 @kernel("i8(ChartTables, i8, i8[::1], i8[::1])")
 def pick_winners(chart: ChartTables, row: int, ranked: Ints, winners: Ints) -> int:
     """Write the ready transitions that conflict with no better one, and count them."""
+    if chart.earliest_wins:
+        return _pick_earliest(chart, row, ranked, winners)
     leaving, count = memory.zeros(chart.words, np.int64), 0
     for code in ranked:
         if verdict_in(code) != READY:

@@ -131,6 +131,11 @@ class _Chart(schemas.RecordSchema):
                 "With `parent`, a transition exits all below the nearest ancestor that is not parallel.",
                 "region",
             ),
+            "conflicts": Key(
+                Choice("deepest", "earliest"),
+                "Of two transitions that would exit the same state, `earliest` takes the earlier region's.",
+                "deepest",
+            ),
         },
     )
 

@@ -128,6 +128,7 @@ class ChartTables(Struct):
     slots: int
     scored: bool
     queued: bool
+    earliest_wins: bool
     calls_game: bool
     timers_call_game: bool
     is_root: bool

@@ -37,7 +37,7 @@ def _open_xml(path: Path, context: ReadContext) -> Doc:
         root = read_xml(path)
     context.warnings += repairs
     if root.tag == "scxml":
-        from gumption.engine.formats import scxml
+        from gumption.engine.formats.scxml import translation as scxml
 
         return scxml.translate(root, context)
     if root.tag == "root":

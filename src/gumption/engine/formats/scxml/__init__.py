@@ -1,0 +1,1 @@
+"""SCXML charts, with a data model of numbers, booleans and texts."""
