@@ -96,6 +96,20 @@ NODES = [
     case(switch(2, 1, "2.0"), "B S"),
     case(switch("'1'", 1, "x"), "A S"),
     case(switch("'z'", "x", "y"), "C S"),
+    case(switch(2, "x", 2), "B S"),
+    case(switch(0, "", 0), "B S"),
+    case(switch(2, 1, 2).replace('case_1="1"', ""), "B S"),
+    case(switch(1, "x", "y"), "C S"),
+    case(switch("''", "x", ""), "B S"),
+    case(switch("false", "true", "false"), "B S"),
+    case(switch(0, 0, 1).replace("v:=0", "w:=0"), "C S"),
+    case(switch(0, "{u}", 0), "B S"),
+    case(switch(0, 0, 1).replace("<Switch2", '<UnsetBlackboard key="v"/><Switch2'), "C S|C S"),
+    case(switch(0, 0, 1).replace("<Script", '<UnsetBlackboard key="v"/><Script'), "A S|A S"),
+    case('<Repeat num_cycles="2.0"><A/></Repeat>', "A|A S"),
+    case('<A _skipIf="n += 1; n > 1"/>', "A|A S|K", A="RS"),
+    case('<A _while="n += 1; 3 > n" _onHalted="n = 0"/>', "A|A|~A K|A", A="R"),
+    case('<A _failureIf="n == 1" _successIf="n += 1; true"/>', "S|F|F"),
     case("<TryCatch><A/><B/><C/></TryCatch>", "A B C F", B="F"),
     case(
         '<Timeout msec="100"><TryCatch catch_on_halt="true"><A/><C/></TryCatch></Timeout>', "A|~A C F", A="R"
@@ -368,3 +382,39 @@ def test_nav2_replans_once_a_second_while_it_follows():
     ticks = stage.run(21).split("|")
     assert [tick for tick, log in enumerate(ticks) if "ComputePathToPose" in log] == [0, 10, 20]
     assert all(log.endswith("FollowPath") for log in ticks)
+
+
+def test_texts_are_joined_and_compared_with_numbers_as_the_tree_runs(save):
+    body = """<Sequence><ScriptCondition code="limit > 2"/><Script code="limit += '0'"/></Sequence>"""
+    stage = Stage(save(document(body)), fields={"limit": "2.5"})
+    others = [stage.world.spawn("bot", limit=text) for text in ("3", "1", "many")]
+    stage.run(2)
+    assert [bot.limit for bot in (stage.bot, *others)] == ["2.500", "300", "1", "many"]
+
+
+def test_an_entry_that_the_game_sets_to_zero_is_set(save):
+    stage = Stage(save(document('<Switch2 variable="{v}" case_1="0" case_2="1"><A/><B/><C/></Switch2>')))
+    assert stage.run(1) == "C"
+    stage.bot.v = 0
+    stage.world.spawn("bot", v=0)
+    assert stage.run(1) == "A A"
+
+
+def test_a_misspelt_entry_is_reported_where_it_stands(save):
+    body = """<Sequence><Script code="health:=5; delay:=1"/><Look seen="{seen}"/>
+<ScriptCondition code="seen > helth"/><Sleep msec="{dellay}"/><Sleep msec="{from_the_game}"/></Sequence>"""
+    script, port = check_file(save(document(body))).warnings
+    assert (script.line, script.column) == (4, 31)
+    assert '"health"?' in script.hint
+    assert '"delay"?' in port.hint
+
+
+@pytest.mark.parametrize(
+    ("code", "value"),
+    [("n:=5; n=n/2", 5), ("n:='ab'; n=n+m;" + "n+=n;" * 12, "ab" * 2048)],
+    ids=["int", "text"],
+)
+def test_a_failed_assignment_is_an_event(save, code, value):
+    stage = Stage(save(document(f'<Sequence><Script code="{code}"/><A/></Sequence>')))
+    (event,) = stage.world.step()
+    assert (event.name, event.data["entry"], stage.bot.n, stage.log) == ("script_error", "n", value, [])

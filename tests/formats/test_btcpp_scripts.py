@@ -51,6 +51,9 @@ def run(text, test=False):
     ("text", "value"),
     [
         ("r := 7/2", 3.5),
+        ("r := s + '!' .. i .. p", "go!61"),
+        ("r := s .. x .. (i + 1)", "go0.5000007.000000"),
+        ("r := '6.0' == i && i > '-1' && p == 'true'", True),
         ("r := 0x1F + 010 + 1e+2 + 2.5E-1", 141.25),
         ("r := 10 - 4 - 3 * 2 / 4", 4.5),
         ("r := 1 | 2 ^ 3 & 5", 2),
@@ -142,13 +145,11 @@ def test_entries_are_listed_and_renamed():
         ("§0x20000000000001", r"2\*\*53"),
         ("x + 1 §= 2", "needs an entry"),
         ("a := 1; §a = 2.5", "its type is int"),
-        ("a := 1; §a == 'x'", "its type is int"),
+        ("a := 1; a §== 'x'", "cannot compare"),
         ("§p = 2", "its type is bool"),
         ("x = 1 + (i §:= 2)", "inside an expression"),
-        ("s = s §+ 'x'", "fixed strings"),
-        ("s = 'x' §.. 0.5", "fixed strings"),
         ("s §< 'x'", "ordering strings"),
-        ("'1' §== 1", "cannot compare"),
+        ("'one' §== 1", "cannot compare"),
         ("p §? 1 : 'x'", "cannot choose"),
         ("p §&& 2", "neither true nor false"),
         ("1.5 §| 1", "whole number"),
@@ -163,11 +164,6 @@ def test_a_refusal_gives_the_line_and_column_in_the_xml(marked, message):
         parse_script(doc).infer(types := dict(TYPES))
         parse_script(doc).as_node(str, types, test=True)
     assert str(caught.value).startswith(f"tree.xml:{len(before)}:{len(before[-1]) + 1}: ")
-
-
-def test_a_condition_cannot_assign():
-    with pytest.raises(gp.DefinitionError, match="in a condition"):
-        script("i = 1; p").as_condition(str, TYPES)
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ from gumption.brains.tree.round_robin import ROUND_ROBIN
 from gumption.brains.tree.timers import COOLDOWN, DELAY, RATE_LIMIT, TIMEOUT
 from gumption.brains.tree.written import WRITTEN
 from gumption.brains.utility.node import UTILITY
-from gumption.expressions import bits, entry_functions  # noqa: F401  (it declares functions, as do the next)
+from gumption.expressions import bits, entry_functions, text_functions  # noqa: F401  (they declare functions, as do the next)
 from gumption.expressions.functions import FUNCTIONS
 from gumption.senses import influence, map_functions, memory_functions, nearby  # noqa: F401
 

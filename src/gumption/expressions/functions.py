@@ -226,3 +226,17 @@ def _randint(compiler: Compiler, low: ast.expr, high: ast.expr) -> Value:
 def _chance(compiler: Compiler, node: ast.expr) -> Value:
     share = compiler.number(node, "chance")
     return scalar(BOOL, t.less(compiler.scope.draw(compiler.reached), share.term), share)
+
+
+@function(
+    "times_written",
+    "field",
+    "How often a field of the agent's own has been written, even with the same value.",
+)
+def _times_written(compiler: Compiler, node: ast.expr) -> Value:
+    value = compiler.value(node)
+    if value.type == UNKNOWN:
+        return POISON
+    if value.home is None:
+        raise values.ExpressionError("times_written takes a whole field of the agent's own")
+    return scalar(INT, t.load(compiler.linker.layout.count_writes(value.home.name)))

@@ -33,6 +33,13 @@ class BlackboardEntry:
     type: str | None = None
     declared: bool = False
     compared: bool = False
+    # Whether anything in the file can create it, and where a port first reads it.
+    created: bool = False
+    read_at: Location | None = None
+    # For an entry that is both unset and switched on: holds how often it had been written when it was last unset.
+    unset_mark: BlackboardEntry | None = None
+    is_unset: bool = False
+    is_switched: bool = False
     initial: Doc | None = None
     uses: list[tuple[str, Location]] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
@@ -98,10 +105,14 @@ class EntryTable:
     def resolve(self) -> None:
         """Name and type every entry. Declared fields take priority, then ports, scripts and literals."""
         declared = _declared_types(self.context.root)
+        for entry in [entry for entry in self.all if entry.is_unset and entry.is_switched]:
+            entry.unset_mark = self.add(f"{entry.wanted_name}_unset_at", entry.at)
+            entry.unset_mark.uses.append(("int", entry.at))
         self._name(declared)
         for entry in self.all:
             entry.declared = entry.name in declared
             entry.type = declared[entry.name] if entry.declared else self._port_type(entry)
+        self._propagate_types(comparisons=False)
         self._propagate_types()
         for entry in self.all:
             if entry.type is None and entry.texts:
@@ -159,7 +170,7 @@ class EntryTable:
                 self.context.report(at, message, _DECLARE)
         return found[0] if found else None
 
-    def _propagate_types(self) -> None:
+    def _propagate_types(self, comparisons: bool = True) -> None:
         changed = True
         while changed:
             changed = False
@@ -169,7 +180,7 @@ class EntryTable:
                     changed = True
             for script in self.scripts:
                 before = script.types()
-                script.script.infer(types := dict(before))
+                script.script.infer(types := dict(before), comparisons)
                 # Two keys may be one entry, so only what is new is taken over.
                 for key, type_ in types.items():
                     if type_ is not before.get(key):

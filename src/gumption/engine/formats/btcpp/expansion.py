@@ -120,6 +120,8 @@ class TreeExpander:
             if default and (name not in given or not given[name].value):
                 given[name] = Doc(default, node.at)
             if name not in given:
+                if name.startswith("case_"):
+                    continue
                 raise mistake(node.at, f'{node.key} needs the port "{name}"')
             doc = given[name]
             if type_ == "script":
@@ -133,6 +135,8 @@ class TreeExpander:
                 node.ports[name] = Port(doc, None, entry)
             else:
                 node.ports[name] = _bind_port(name, doc, None if type_ == "any" else type_, node.blackboard)
+        if built_in.creates and (created := node.ports[built_in.creates].entry):
+            created.created = True
         node.write = built_in.write
         built_in.prepare(node)
 
@@ -154,6 +158,9 @@ class TreeExpander:
                 hint = suggest(name, model.ports, "It has")
                 self.context.warn(key_location(doc), f'the model of {node.key} has no port "{name}"', hint)
             node.ports[name] = _bind_port(name, doc, None, node.blackboard)
+        for port in node.ports.values():
+            if port.entry is not None and port.direction != "in":
+                port.entry.created = True
 
     def subtree(
         self, node: NodeInstance, element: Element, given: dict[str, Doc], uses: set[str], depth: int
@@ -219,6 +226,8 @@ def _bind_port(name: str, doc: Doc, type_: str | None, blackboard: Blackboard) -
     entry = _referenced_entry(name, doc, blackboard)
     if entry is not None and type_ not in (None, "status"):
         entry.uses.append((str(type_), doc.at))
+    if entry is not None:
+        entry.read_at = entry.read_at or doc.at
     return Port(doc, type_, entry)
 
 
@@ -229,5 +238,7 @@ def _bind_script(doc: Doc, blackboard: Blackboard) -> BoundScript:
     script = parse_script(doc)
     keys = sorted({*script.names(), *script.assigned()})
     bound = BoundScript(script, {key: blackboard.entry(key, doc.at) for key in keys}, doc.at)
+    for key in script.created():
+        bound.entries[key].created = True
     blackboard.entries.scripts.append(bound)
     return bound

@@ -40,7 +40,8 @@ def type_from_cpp(written: str) -> str | None:
     return next((ours for pattern, ours in _CPP_TYPES.items() if re.fullmatch(pattern, name)), "object")
 
 
-def _parse(text: str, type_: str) -> Any:
+def parse(text: str, type_: str) -> Any:
+    """None if the text is no value of the type."""
     word = text.strip()
     if type_ == "int":
         found = _WHOLE.fullmatch(word)
@@ -60,7 +61,7 @@ def type_like(texts: Iterable[str]) -> str:
     if any(re.fullmatch(r"0[0-9]+|[0-9]{17,}", text) for text in texts):
         return "text"
     types = SCALARS[1:] if any("." in text for text in texts) else SCALARS
-    return next(type_ for type_ in types if all(_parse(text, type_) is not None for text in texts))
+    return next(type_ for type_ in types if all(parse(text, type_) is not None for text in texts))
 
 
 def literal(doc: Doc, type_: str) -> Any:
@@ -70,7 +71,7 @@ def literal(doc: Doc, type_: str) -> Any:
         return [literal(Doc(item, doc.at), type_.removeprefix(LIST_OF)) for item in items]
     if type_ in ("vec2", "vec3"):
         return literal(doc, LIST_OF + "float")
-    if (value := _parse(doc.value, type_)) is None:
+    if (value := parse(doc.value, type_)) is None:
         hint = "To name an entry, put it in braces." if doc.value.isidentifier() else ""
         raise mistake(doc.at, f'expected {_WANTED[type_]}, not "{doc.value[:60]}"', hint)
     return value

@@ -10,7 +10,7 @@ from typing import Any
 from gumption.core.errors import mistake
 from gumption.documents.doc import Doc
 from gumption.engine.formats.btcpp.instance import NodeInstance, Port, Structure
-from gumption.engine.formats.btcpp.literals import LIST_OF, NUMBERS, type_like
+from gumption.engine.formats.btcpp.literals import LIST_OF, NUMBERS, SCALARS, parse, type_like
 
 NodeWriter = Callable[[NodeInstance, list[Doc]], Structure]
 LEAF, ONE, MANY = (0, 0), (1, 1), (1, math.inf)
@@ -27,12 +27,14 @@ class BuiltIn:
 
     Beside the types of entries there are `any`, `status`, `script`, and `key` for an entry's bare name.
     `prepare` says what the node implies about its entries, before their types are resolved.
+    `creates` is the port whose entry it writes.
     """
 
     children: tuple[int, float]
     write: NodeWriter
     ports: dict[str, str] = field(default_factory=dict)
     prepare: Callable[[NodeInstance], None] = lambda _: None
+    creates: str = ""
 
 
 def custom_node(node: NodeInstance, children: list[Doc]) -> Structure:
@@ -149,16 +151,46 @@ def _prepare_switch(node: NodeInstance) -> None:
     _link_port_types(node)
     if (entry := node.ports["variable"].entry) is not None:
         entry.compared = True
+    for port in node.ports.values():
+        if port.entry is not None:
+            port.entry.is_switched = True
+
+
+def _while_set(port: Port) -> Any:
+    """The entry, without a value while it is unset. An index out of range is what has no value."""
+    entry = port.entry
+    assert entry is not None
+    has_start = entry.declared or entry.initial is not None
+    if entry.type not in SCALARS or (has_start and entry.unset_mark is None):
+        return port.expression()
+    count, mark = f"times_written({entry.name})", entry.unset_mark.name if entry.unset_mark else "0"
+    empty = {"text": "''", "bool": "false"}.get(entry.type, "0")
+    is_set = f"{entry.name} != {empty} or {count} > {mark}" + f" or {mark} == 0" * has_start
+    return Doc(f"[{entry.name}][0 if {is_set} else 1]", port.doc.at)
 
 
 def _switch(node: NodeInstance, children: list[Doc]) -> Structure:
+    """A case that is left out, or that no value of the variable's type equals, is never taken."""
     types = [port.entry.type for port in node.ports.values() if port.entry]
     type_ = types[0] if types else type_like(port.doc.value for port in node.ports.values())
-    variable, *cases = (
-        port.expression("float" if type_ in NUMBERS else type_) for port in node.ports.values()
-    )
-    listed = [{"is": case, "run": child} for case, child in zip(cases, children, strict=False)]
-    return {"switch": variable, "cases": listed, "default": children[-1], "reactive": True}
+    type_ = "float" if type_ in NUMBERS else type_
+    variable, listed, matches_empty = node.ports["variable"], [], False
+    for number, child in enumerate(children[:-1], 1):
+        if (case := node.ports.get(f"case_{number}")) is None:
+            continue
+        if case.entry is not None:
+            matches_empty = True
+            listed.append({"is": _while_set(case), "run": child})
+        elif (value := parse(case.doc.value, type_ or "text")) is not None:
+            matches_empty |= not value
+            listed.append({"is": case.expression(type_), "run": child})
+        elif case.doc.value:
+            message = (
+                f"this case is never taken, since the variable is a {'number' if type_ == 'float' else type_}"
+            )
+            node.context.warn(case.doc.at, message, "For an enum's constant, write its number.")
+    value = _while_set(variable) if variable.entry and matches_empty else variable.expression(type_)
+    return {"switch": value, "cases": listed, "default": children[-1], "reactive": True}
 
 
 def _as_game_action(node: NodeInstance, port: str) -> Structure:
@@ -183,7 +215,15 @@ def _unset(node: NodeInstance, _children: list[Doc]) -> Structure:
         return {"force": "success"}
     if entry.type == "object":
         return _as_game_action(node, "key")
-    return {"set": {entry.name: _EMPTY.get(entry.type or "", [])}}
+    emptied = {"set": {entry.name: _EMPTY.get(entry.type or "", [])}}
+    if entry.unset_mark is None:
+        return emptied
+    return {"sequence": [emptied, {"set": {entry.unset_mark.name: f"times_written({entry.name})"}}]}
+
+
+def _prepare_unset(node: NodeInstance) -> None:
+    entry = node.entry("key")
+    entry.is_unset |= entry in node.blackboard.own.values()
 
 
 def _for_each(node: NodeInstance, children: list[Doc]) -> Structure:
@@ -276,7 +316,10 @@ VERSION_4: dict[str, BuiltIn] = {
     "Precondition": BuiltIn(ONE, _precondition, {"if": "script", "else": "status=FAILURE"}),
     **{
         f"Loop{suffix}": BuiltIn(
-            ONE, _for_each, {"queue": LIST_OF + item, "value": item, "if_empty": "status=SUCCESS"}
+            ONE,
+            _for_each,
+            {"queue": LIST_OF + item, "value": item, "if_empty": "status=SUCCESS"},
+            creates="value",
         )
         for suffix, item in _SUFFIXES.items()
     },
@@ -288,8 +331,10 @@ VERSION_4: dict[str, BuiltIn] = {
     "ScriptCondition": BuiltIn(
         LEAF, lambda node, _: node.scripts["code"].node(test=True).value, {"code": "script"}
     ),
-    "SetBlackboard": BuiltIn(LEAF, _set, {"output_key": "key", "value": "any"}, _link_port_types),
-    "UnsetBlackboard": BuiltIn(LEAF, _unset, {"key": "key"}),
+    "SetBlackboard": BuiltIn(
+        LEAF, _set, {"output_key": "key", "value": "any"}, _link_port_types, "output_key"
+    ),
+    "UnsetBlackboard": BuiltIn(LEAF, _unset, {"key": "key"}, _prepare_unset),
     "Sleep": BuiltIn(LEAF, lambda node, _: {"wait": _duration(node, "msec")}, {"msec": "int"}),
     "WasEntryUpdated": BuiltIn(LEAF, _written, {"entry": "key"}),
     "RecoveryNode": BuiltIn(

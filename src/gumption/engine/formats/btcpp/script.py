@@ -1,7 +1,8 @@
 """BehaviorTree.CPP's scripts, as native conditions and nodes.
 
-Some mistakes show only at run time, where the original throws. Here a fraction that meets a bit operator or an
-int entry has no value, and an int entry other than 0 or 1 counts as true.
+Some mistakes show only at run time, where the original throws. Here a fraction that meets a bit operator or
+an int entry has no value, an assignment without a value emits `script_error` and fails, and an int entry
+other than 0 or 1 counts as true.
 """
 
 from __future__ import annotations
@@ -10,9 +11,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from gumption.core.errors import Location
 from gumption.documents.doc import Doc, wrap
 from gumption.engine.formats.btcpp import script_parser
-from gumption.engine.formats.btcpp.script_translator import ScriptTranslator
+from gumption.engine.formats.btcpp.script_translator import ScriptTranslator, may_fail
 from gumption.engine.formats.btcpp.script_types import TypeInference
 
 
@@ -37,26 +39,31 @@ class Script:
     def assigned(self) -> set[str]:
         return {node.operands[0].entry for node in self._nodes() if node.op in script_parser.ASSIGNMENTS}
 
-    def infer(self, types: dict[str, str]) -> bool:
+    def created(self) -> set[str]:
+        return {node.operands[0].entry for node in self._nodes() if node.op == ":="}
+
+    def place_of(self, entry: str) -> Location:
+        return script_parser.token_location(
+            self.doc, next(n.token for n in self._nodes() if n.entry == entry)
+        )
+
+    def infer(self, types: dict[str, str], comparisons: bool = True) -> bool:
         """Add to `types`, and say whether anything changed. Repeat over all scripts until nothing does.
 
         A type that the caller put there stays. One that a script only suggested may be replaced by another
-        type of number.
+        type of number. A text may be compared with a number, so leave `comparisons` until the rest is known.
         """
         inference = TypeInference(self.doc, types)
         for node in self._nodes():
-            inference.learn(node)
+            if comparisons or not node.links:
+                inference.learn(node)
         if (last := self.statements[-1]).entry not in types and last.entry:
             inference.suggest(last, "bool")
         return inference.changed
 
     def as_condition(self, field_of: Callable[[str], str], types: Mapping[str, str]) -> Doc:
-        """An expression for the truth of the last value."""
-        for node in self._nodes():
-            if node.op in script_parser.ASSIGNMENTS:
-                hint = "Write == to compare, or move the assignment to a Script node."
-                message = f"an assignment ({node.op}) in a condition is not supported"
-                raise script_parser.script_error(self.doc, node.token, message, hint)
+        """An expression for the truth of the last value. A script that assigns needs `as_node`."""
+        assert not self.assigned()
         translator = ScriptTranslator(self.doc, field_of, types)
         values = [translator.statement(node) for node in self.statements]
         return wrap(translator.truth(self.statements[-1].token, values[-1]).text, self.doc.at)
@@ -67,10 +74,17 @@ class Script:
         values = [translator.statement(node) for node in self.statements]
         nodes: list[dict[str, Any]] = []
         for entry, field, value in translator.writes:
-            if not nodes or field in nodes[-1]["set"]:
-                nodes.append({"set": {}})
             at = script_parser.token_location(self.doc, entry)
-            nodes[-1]["set"][field] = Doc(value.text, at, key_at=at)
+            write = {field: Doc(value.text, at, key_at=at)}
+            if may_fail(value):
+                details = {"entry": {"text": field}, "script": {"text": self.doc.value}}
+                nodes.append(
+                    {"guard": {"set": write}, "on_failure": {"emit": "script_error", "with": details}}
+                )
+            elif nodes and "set" in nodes[-1] and field not in nodes[-1]["set"]:
+                nodes[-1]["set"] |= write
+            else:
+                nodes.append({"set": write})
         if test:
             nodes.append({"check": translator.truth(self.statements[-1].token, values[-1]).text})
         if len(nodes) > 1:

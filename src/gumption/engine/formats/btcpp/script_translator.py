@@ -11,6 +11,7 @@ from gumption.documents.doc import Doc
 from gumption.engine.formats.btcpp.script_parser import ASSIGNMENTS, ScriptNode, Token, script_error
 from gumption.engine.formats.btcpp.script_types import LITERALS, NUMBERS
 from gumption.expressions.syntax import MAX_LENGTH
+from gumption.expressions.text_functions import number_in
 
 _TOLERANCE = 2.0**-23
 _CHOICE, _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _PREFIX, _ATOM = range(9)
@@ -54,6 +55,17 @@ def _converted(a: TypedExpr, type_: str) -> TypedExpr:
 def _whole(a: TypedExpr) -> TypedExpr:
     """Unlike `int`, a bit function gives no value for a fraction."""
     return TypedExpr(f"bit_or({a.text}, 0)", "int") if a.type == "float" else _converted(a, "int")
+
+
+def _joined(a: TypedExpr) -> str:
+    """Every operator of BehaviorTree.CPP gives a real, which it writes with six decimals."""
+    is_result = a.precedence not in (_ATOM, _CHOICE) or a.text.startswith("bit_")
+    return f"float({a.text})" if a.type in NUMBERS and is_result else _converted(a, "int").text
+
+
+def may_fail(a: TypedExpr) -> bool:
+    """Whether it can be without a value, which is where BehaviorTree.CPP throws."""
+    return any(f"{name}(" in a.text for name in (*_BITWISE.values(), "join_text", "text_to_number"))
 
 
 class ScriptTranslator:
@@ -170,13 +182,23 @@ class ScriptTranslator:
         if "text" not in (a.type, b.type):
             raise self._error(token, f"{token.text} needs a string on one side")
         if not all(isinstance(side.known, str | int) for side in (a, b)):
-            message = f"joining with {token.text} is supported only for fixed strings and integers"
-            raise self._error(token, message, "Build the text in one of the game's actions.")
+            return self._bounded(token, TypedExpr(f"join_text({_joined(a)}, {_joined(b)})", "text"))
         text = "".join(side.known if side.type == "text" else str(int(side.known)) for side in (a, b))
         return self._bounded(token, _literal(text))
 
+    def _as_number(self, link: Token, a: TypedExpr) -> TypedExpr:
+        if a.type != "text":
+            return a
+        if a.known is None:
+            return TypedExpr(f"text_to_number({a.text})", "float")
+        if (number := number_in(a.known)) is None:
+            raise self._error(link, f"{link.text} cannot compare {a.known[:60]!r} with a number")
+        return _literal(number)
+
     def _comparison(self, link: Token, a: TypedExpr, b: TypedExpr) -> TypedExpr:
         op = link.text
+        if "text" in (a.type, b.type) and (a.type in NUMBERS or b.type in NUMBERS):
+            a, b = self._as_number(link, a), self._as_number(link, b)
         if a.type == b.type == "text":
             if op in _ORDER:
                 if a.known is None or b.known is None:

@@ -7,6 +7,7 @@ from gumption.engine.formats.btcpp.script_parser import ASSIGNMENTS, BITWISE, Sc
 
 NUMBERS = ("bool", "int", "float")
 LITERALS: dict[type, str] = {bool: "bool", int: "int", float: "float", str: "text"}
+_TEXT_AND_NUMBER = [{"text", number} for number in NUMBERS]
 
 
 class TentativeType(str):
@@ -80,9 +81,11 @@ class TypeInference:
         if node.links:
             for link, left, right in zip(node.links, operands, operands[1:], strict=False):
                 for one, other in ((left, right), (right, left)):
-                    type_ = self.type_of(other)
+                    type_, own = self.type_of(other), self.type_of(one)
+                    if {type_, own} in _TEXT_AND_NUMBER:
+                        continue
                     ordered = link.text not in ("==", "!=") and type_ != "text"
-                    self.suggest(one, "float" if ordered and self.type_of(one) != "text" else type_)
+                    self.suggest(one, "float" if ordered and own != "text" else type_)
         elif op in (":=", "="):
             entry, value = operands
             type_ = self.type_of(value)

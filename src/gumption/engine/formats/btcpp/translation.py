@@ -18,6 +18,7 @@ from gumption.engine.formats.btcpp.library import (
     entry_points,
     read_library,
 )
+from gumption.engine.formats.btcpp.misspellings import warn_of_missing_entries
 from gumption.engine.formats.btcpp.nodes import VERSION_4
 
 _HOOKS = {
@@ -45,6 +46,7 @@ def translate(root: Element, context: ReadContext) -> Doc:
     entries.resolve()
     fields, trees = entries.fields(), {name: _write(node) for name, node in mains.items()}
     stop_at_mistakes()
+    warn_of_missing_entries(entries)
 
     path = root.at.source.path
     kind: Structure = {"kind": (path and path.name.split(".")[0]) or "tree", "fields": fields}
@@ -80,13 +82,26 @@ def _write(node: NodeInstance) -> Doc:
 
 def _guarded(node: NodeInstance, structure: Structure) -> Structure:
     scripts = node.scripts
-    guard: dict[str, Any] = {
-        ours: scripts[theirs].condition() for theirs, ours in PRE_CONDITIONS.items() if theirs in scripts
-    }
+    conditions = {ours: scripts[theirs] for theirs, ours in PRE_CONDITIONS.items() if theirs in scripts}
+    assigns = any(bound.script.assigned() for bound in conditions.values())
+    guard: dict[str, Any] = {} if assigns else {key: bound.condition() for key, bound in conditions.items()}
     for hook, attributes in _HOOKS.items():
         if steps := [scripts[attribute].node() for attribute in attributes if attribute in scripts]:
             guard[hook] = steps if len(steps) > 1 else steps[0]
+    if assigns:
+        if "on_halt" in guard:  # Inside the conditions, since a false `_while` halts too.
+            structure = {"guard": structure, "on_halt": guard.pop("on_halt")}
+        for key, bound in reversed(conditions.items()):
+            structure = _tested_first(key, bound.node(test=True), structure)
     return {**guard, "guard": structure} if guard else structure
+
+
+def _tested_first(key: str, test: Doc, structure: Structure) -> Structure:
+    """What a guard's condition does, for a test that is a node."""
+    if key == "while":
+        return {"if": test, "then": structure, "else": {"force": "skipped"}, "reactive": True}
+    status = {"fail_if": "failure", "succeed_if": "success", "skip_if": "skipped"}[key]
+    return {"if": test, "then": {"force": status}, "else": structure}
 
 
 def _with_unique_names(siblings: list[Doc]) -> list[Doc]:
