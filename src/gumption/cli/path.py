@@ -177,7 +177,7 @@ def _report(found: base.Path, reason: str, as_json: bool) -> None:
         return
     size = f": length {found.length:.6g}, cost {found.cost:.6g}, {counted(len(points), 'point')}"
     notes = {link.leg + 1: f"  by {printable(link.type)} (link {link.id})" for link in found.links}
-    lines = [found.status + (size if points else ""), reason]
+    lines = [found.status + (size if points else ""), printable(reason)]
     lines += [f"  {_written(point)}{notes.get(index, '')}" for index, point in enumerate(points)]
     print_text("\n".join(filter(None, lines)))
 

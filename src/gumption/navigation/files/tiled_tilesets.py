@@ -123,7 +123,7 @@ def _value(item: EditorObject) -> Any:
         return properties_of(item)
     try:
         if kind in ("int", "object", "float"):
-            return float(value) if kind == "float" else int(value)
+            return float(value) if kind == "float" else int(value.removesuffix(".0"))
     except ValueError:
         raise item.wrong("value", "a number") from None
     return value.lower() in ("true", "1") if kind == "bool" else value

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from gumption.core.errors import printable
+
 PHASES = ("intake", "sense", "think", "commit", "move")
 GAME = "@game"  # No node's id is this.
 _MOST_NODES, _WIDEST_NAME = 20, 56
@@ -131,5 +133,5 @@ def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
 
 def _shortened(name: str) -> str:
     """The start of a node's id names its kind, and the end tells it from its siblings."""
-    name = "".join(letter if letter.isprintable() else " " for letter in name)
+    name = printable(name)
     return name if len(name) <= _WIDEST_NAME else f"{name[:14]}...{name[17 - _WIDEST_NAME :]}"
