@@ -32,9 +32,13 @@ from gumption.senses.slots import (
 )
 from gumption.senses.stimuli import ALONG, AUDIBLE, BAND, FACTION, PLACE, SOURCE
 from gumption.senses.surroundings import Targets
+from gumption.senses.throng_sight import in_cone, pick_targets, target_tree
 from gumption.senses.tuning import Tuning, attitude_to, point_in, point_of, squared_gap
+from gumption.senses.world_map import WorldMap
 
-_ORIGIN = (0.0, 0.0, 0.0)
+# Beyond either of these, an agent is in a throng.
+_MOST_CONTACTS = 256
+_MOST_TRIED = 4096
 _EDGE = 1e-12  # So that a target on the cone's edge is seen, however the cosine rounds.
 
 
@@ -49,17 +53,28 @@ def _first_from(targets: Floats, low: int, high: int, band: float, along: float)
     return low
 
 
-@kernel("f8[:, ::1](Tuning, f8[:, ::1], u4[::1], b1[::1], Targets, Targets)")
+@kernel("f8[:, ::1](Tuning, f8[:, ::1], u4[::1], b1[::1], Targets, Targets, WorldMap, b1)")
 def find_contacts(
-    my: Tuning, data: Floats, rows: Rows, scans: Bools, entities: Targets, noises: Targets
+    my: Tuning,
+    data: Floats,
+    rows: Rows,
+    scans: Bools,
+    entities: Targets,
+    noises: Targets,
+    world_map: WorldMap,
+    thins: bool,
 ) -> Floats:
-    """By agent, with entities before noises. An agent that does not scan on this tick finds only noises."""
+    """By agent, with entities before noises. An agent that does not scan on this tick finds only noises.
+
+    If it `thins`, an agent in a throng finds only the entities that could be in its memory afterwards.
+    """
     dimensions, sight, attitudes = my.dimensions, my.sight, my.attitudes
     pairs, cone, hearing = in_use(my.pairs), my.cone, 1.0
     cosine = cos(cone * (math.pi / 360.0)) - _EDGE
     parts = 2 if my.hears and noises.rows.used else 1
     contacts: Floats = memory.empty((len(rows) + FEW, CONTACT_WIDTH), np.float64)
-    count = 0
+    count, picked = 0, memory.empty(2 * my.slots, np.int64)
+    nodes, order, by_slot = memory.empty((0, 0), np.float64), picked, picked
     for number in range(len(rows)):
         if my.own >= 0 and scans[number]:
             sight, hearing = data[my.own + OWN_SIGHT, rows[number]], data[my.own + OWN_HEARING, rows[number]]
@@ -76,7 +91,29 @@ def find_contacts(
                 u, v = data[my.pos + my.across, row], data[my.pos + my.down, row]
                 left, right, last = u - reach, u + reach, np.floor((v + reach) / reach)
                 i = _first_from(targets, i, stop, np.floor((v - reach) / reach), left)
+            first, tried, is_picked = count, 0, False
+            may_thin = thins and part == 0 and stop > _MOST_CONTACTS
             while i < stop:
+                if may_thin and (count - first > _MOST_CONTACTS or tried > _MOST_TRIED):
+                    if len(nodes) == 0:
+                        nodes, order, by_slot = target_tree(targets)
+                    stop = pick_targets(
+                        my,
+                        world_map,
+                        data,
+                        row,
+                        sight,
+                        cone,
+                        cosine,
+                        hearing,
+                        targets,
+                        nodes,
+                        order,
+                        by_slot,
+                        picked,
+                    )
+                    i, count, is_picked, banded, may_thin = 0, first, True, False, False
+                    continue
                 if banded:
                     if not targets[i, BAND] <= last:
                         break
@@ -84,18 +121,16 @@ def find_contacts(
                         onward = left if targets[i, ALONG] < left else math.inf
                         i = _first_from(targets, i + 1, stop, targets[i, BAND], onward)
                         continue
-                target = i
-                i += 1
+                target = picked[i] if is_picked else i
+                i, tried = i + 1, tried + 1
                 there = point_of(targets, target, PLACE)
                 squared = squared_gap(here, there)
                 if not squared <= reach * reach or targets[target, SOURCE] == me:
                     continue
                 distance, in_sight = math.sqrt(squared), False
                 if part == 0 and distance <= sight:
-                    x, y, z = facing = point_in(data, my.facing, row, dimensions)
-                    ahead = x * (there[0] - here[0]) + y * (there[1] - here[1]) + z * (there[2] - here[2])
-                    least = cosine * distance * math.sqrt(squared_gap(facing, _ORIGIN))
-                    in_sight = ahead >= least or distance == 0.0 or cone == 360.0
+                    facing = point_in(data, my.facing, row, dimensions)
+                    in_sight = in_cone(here, facing, there, distance, cone, cosine)
                 audible = targets[target, AUDIBLE] * (1.0 if part else hearing)
                 if not (in_sight or distance <= audible):
                     continue

@@ -24,6 +24,7 @@ from gumption.senses.spatial import (
     nearest_within,
     pairs_within,
 )
+from gumption.senses.throngs import Throngs
 
 
 def kind_tag(kind: str) -> str:
@@ -65,7 +66,7 @@ class Neighbourhood:
     """All kinds share one index for each tag."""
 
     def __init__(self, view: View) -> None:
-        self._view = view
+        self._view, self.throngs = view, Throngs(are_thinned=True)
         self._indexes: dict[str, TagIndex] = {}
 
     def index(self, tag: str) -> TagIndex:

@@ -22,6 +22,7 @@ from gumption.senses.sensor import Sensor
 from gumption.senses.slots import LISTENER, OWN_HEARING, OWN_SIGHT, TARGET_AT
 from gumption.senses.stimuli import MESSAGE_WIDTH, post
 from gumption.senses.surroundings import Surroundings, Targets, list_targets, take_stimuli
+from gumption.senses.throngs import Throngs
 from gumption.senses.tuning import Tuning, padded, scans_on
 from gumption.senses.world_map import WorldMap
 
@@ -36,6 +37,7 @@ class Perceiver(Sensor):
     world_map: WorldMap
     surroundings: Surroundings
     targets: Targets
+    throngs: Throngs
     update: Program | None  # Stores each agent's own senses.
     events: IntVector  # The event log's number for forgetting, and then for perceiving by each sense.
     ask_game: (
@@ -96,7 +98,8 @@ def _perceive_slices(
         scans = memory.empty(len(rows), np.bool_)
         for i in range(len(rows)):
             scans[i] = scans_on(my, tick, data[ID, rows[i]])
-        contacts = find_contacts(my, data, rows, scans, senses.targets, around.noises)
+        thins = senses.throngs.are_thinned and senses.ask_game is None
+        contacts = find_contacts(my, data, rows, scans, senses.targets, around.noises, world_map, thins)
         walls = memory.array_at(0, 0, np.float64)
         if len(contacts) and senses.ask_game is not None:
             walls = senses.ask_game(contacts)

@@ -5,16 +5,14 @@ from __future__ import annotations
 import math
 from functools import partial
 
-import numpy as np
-
 from gumption.brains.context import NodeContext
 from gumption.brains.leaves.move_to import PATH_STATUSES
 from gumption.brains.spec import NodeType
 from gumption.brains.steering.base import SPEED, Steering, Vector, either, minus, plus, times, unit
+from gumption.brains.steering.flockmates import Flockmates, sum_neighbours
 from gumption.brains.steering.walls import SHORT_OF_WALL, clear_share, open_way
 from gumption.core.errors import mistake
 from gumption.core.symbols import symbol
-from gumption.core.table import SLOTS
 from gumption.core.types import INT
 from gumption.documents.schemas import REQUIRED, Choice, Key, Number, Text
 from gumption.expressions import terms as t
@@ -23,76 +21,13 @@ from gumption.expressions.functions import length
 from gumption.expressions.operators import remainder
 from gumption.expressions.syntax import Expression
 from gumption.movement import route
-from gumption.native import memory
-from gumption.native.arrays import Floats, Ints, IntVector, Rows
-from gumption.native.kernel import kernel
-from gumption.native.structs import Struct
-from gumption.native.threads import share, slice_count
 from gumption.navigation.mesh.floors import SAME_FLOOR
 from gumption.senses.map_functions import on_floor
 from gumption.senses.nearby import around_agent
-from gumption.senses.neighbourhood import TagIndex, pairs_nearby
 
 _RESPONSE = 0.25  # The seconds in which a force of weight 1 turns a heading by about a radian.
 _LEAD = 0.5  # A follower aims at where its place will be in this many seconds.
 _LOOK_AHEAD = 0.5  # The seconds ahead at which a flock turns from a wall.
-_NANOSECONDS_A_NEIGHBOUR = 15.0
-
-
-class Flockmates(Struct):
-    index: TagIndex
-    velocity: int  # The view's row.
-    axes: IntVector
-    floor_gap: float  # Or 0. Those who are this far apart along the last axis are on different floors.
-
-
-@kernel("f8[:, ::1](Flockmates, u4[::1], f8[:, ::1])")
-def sum_neighbours(mates: Flockmates, rows: Rows, queries: Floats) -> Floats:
-    """The rows are the neighbours, those at distance 0, and then by axis push, velocity and offset."""
-    askers, ids = pairs_nearby(mates.index, queries)
-    sums: Floats = memory.zeros((2 + 3 * len(mates.axes), len(rows)), np.float64)
-    slices = slice_count(mates.index.view.threads, len(ids), _NANOSECONDS_A_NEIGHBOUR)
-    share(_add_neighbours, slices, len(ids), mates, queries, askers, ids, sums)
-    return sums
-
-
-@kernel(inline=True)
-def _next_asker(askers: Ints, pair: int) -> int:
-    """Where a slice really begins or ends, so that one thread adds all of an asker's pairs, in order."""
-    while 0 < pair < len(askers) and askers[pair] == askers[pair - 1]:
-        pair += 1
-    return pair
-
-
-@kernel("void(i8, i8, Flockmates, f8[:, ::1], i8[::1], f8[::1], f8[:, ::1])")
-def _add_neighbours(
-    start: int, stop: int, mates: Flockmates, queries: Floats, askers: Ints, ids: Floats, sums: Floats
-) -> None:
-    view, pos, velocity = mates.index.view.data, mates.index.pos, mates.velocity
-    axes, count = mates.axes, len(mates.axes)
-    for pair in range(_next_asker(askers, start), _next_asker(askers, stop)):
-        asker, slot = askers[pair], int(ids[pair]) & (SLOTS - 1)
-        squared = 0.0
-        for axis in axes:
-            offset = view[pos + 1 + axis, slot] - queries[axis, asker]
-            squared += offset * offset
-        if 0 < mates.floor_gap <= abs(view[pos + 1 + axes[-1], slot] - queries[axes[-1], asker]):
-            continue
-        gap = math.sqrt(squared)
-        sums[0, asker] += 1.0
-        push = 0.0
-        if gap > 1e-12:
-            closeness = 1.0 - gap / queries[len(queries) - 2, asker]
-            push = closeness * closeness / gap
-        else:
-            sums[1, asker] += 1.0
-        for i in range(count):
-            offset = view[pos + 1 + axes[i], slot] - queries[axes[i], asker]
-            speed = view[velocity + 1 + axes[i], slot]
-            sums[2 + i, asker] -= offset * push
-            if view[velocity, slot] == ids[pair] and abs(speed) < math.inf:
-                sums[2 + count + i, asker] += speed
-            sums[2 + 2 * count + i, asker] += offset
 
 
 class Flock(Steering):
@@ -104,6 +39,7 @@ class Flock(Steering):
         weights = self.number("separation", 1.0), self.number("alignment", 3.0), self.number("cohesion", 1.0)
         neighbourhood, query = around_agent(context.linker, radius)
         mates = Flockmates(index=neighbourhood.index(tag), axes=self.world_map.axis_numbers)
+        mates.throngs = neighbourhood.throngs
         mates.velocity = view.row("velocity", self.settings.point)
         mates.floor_gap = SAME_FLOOR * self.world_map.headroom
         run = partial(sum_neighbours, mates)

@@ -38,9 +38,11 @@ from gumption.native.arrays import Floats, Ints, Objects, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.senses.nearby import query_in
-from gumption.senses.neighbourhood import TagIndex, pairs_nearby
+from gumption.senses.neighbourhood import TagIndex, refresh_index
 from gumption.senses.query import Query
 from gumption.senses.query_kernels import Search, find_matches
+from gumption.senses.spatial import SpatialIndex, pairs_within
+from gumption.senses.throngs import Throngs, thin_stacks
 
 _NOT_LISTS = (Handle, str, set, frozenset, Mapping)
 
@@ -70,16 +72,28 @@ class Targets(Struct):
 class Nearby(Targets):
     index: TagIndex
     query: Program
+    throngs: Throngs
+    thinned: SpatialIndex
 
     def __init__(self, context: NodeContext, index: TagIndex, query: Sequence[Term]) -> None:
         self.index, self.query = index, context.program(query)
+        self.throngs, self.thinned = (
+            context.host.neighbourhood.throngs,
+            SpatialIndex((index.across, index.down)),
+        )
         self.find = partial(_find_nearby, self)
         super().__init__(ENTITY, [self.query])
 
 
 @kernel("(u4[::1], f8[:, ::1])(Nearby, u4[::1])")
 def _find_nearby(nearby: Nearby, agents: Rows) -> tuple[Rows, Floats]:
-    askers, ids = pairs_nearby(nearby.index, outputs_of(nearby.query, agents))
+    index, queries = nearby.index, outputs_of(nearby.query, agents)
+    refresh_index(index)
+    members = index.members[: index.count]
+    if nearby.throngs.are_thinned and thin_stacks(index, members, index.points, nearby.thinned):
+        askers, ids = pairs_within(nearby.thinned, queries, index.view.threads)
+    else:
+        askers, ids = pairs_within(index, queries, index.view.threads)
     return _candidates(agents, askers, ids)
 
 

@@ -233,6 +233,7 @@ class Recording(Generic[AnyWorld]):
         simulation.batches_targets = self.release != "0.1.0"  # It made a call for each target.
         if self.release == "0.1.0":
             simulation.crowd.round_as_first_release()
+            simulation.neighbourhood.throngs.are_thinned = False
         add_stand_ins(simulation, content["registry"])
         simulation.definitions.adopt(catalog_from(content["sources"], simulation))
         return world
