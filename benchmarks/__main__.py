@@ -37,7 +37,7 @@ WORKLOADS = [
     "regressions",
 ]
 # These take minutes, so they run only when they are named.
-LONG_WORKLOADS = ["endurance"]
+LONG_WORKLOADS = ["endurance", "soak"]
 
 
 def main() -> int:
