@@ -70,6 +70,7 @@ def test_expressions_have_ecmascripts_values(start):
         "true + true": 2,
         "Math.round(2.5) + Math.round(-2.5)": 1,
         "Math.max(1, two, 0x10)": 16,
+        "Math.pow(-2, two)": 4,
         "!unset": True,
         "unset == 0 || unset < 1": False,
         "!(0 / 0)": True,
@@ -108,7 +109,8 @@ def test_done_data_and_a_namelist_carry_values(start):
 
 def test_a_qt_signal_is_an_event_for_the_game(start):
     world, agent = start(
-        '<state><transition event="e"><send type="qt:signal" event="scored"><param name="n" expr="n"/></send></transition></state>',
+        """<state><transition event="e">
+        <send type="qt:signal" event="scored"><param name="n" expr="n"/></send></transition></state>""",
         n="3",
     )
     agent.signal("e")
@@ -129,6 +131,19 @@ def test_a_timer_can_be_restarted_any_number_of_times_and_survives_a_save(start)
     assert list(agent.states) == ["a"]
     world.step()
     assert list(agent.states) == ["b"]
+
+
+def test_a_cancel_drops_every_send_with_its_id_and_no_other(start):
+    ways = "".join(f'<transition event="e{digit}">{note(digit)}</transition>' for digit in (1, 2, 3))
+    world, agent = start(
+        f"""<state><onentry><send id="t" event="e1" delay="1s"/><send id="t" event="e2" delay="2s"/>
+        <send id="u" event="e3" delay="1s"/></onentry>{ways}
+        <transition event="stop"><cancel sendid="t"/></transition></state>""",
+        n="0",
+    )
+    send(world, agent, "stop")
+    world.step(30)
+    assert agent.n == 3
 
 
 def test_content_sees_states_go_and_come_one_by_one(start):

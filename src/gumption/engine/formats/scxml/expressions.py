@@ -87,6 +87,8 @@ class ExpressionWriter:
                 return "signal.name"
             case "event data":
                 return f"signal.{signal_key(value)}"
+            case "Math" if value == "pow":
+                return "(({}) ** {})".format(*map(self._number, parts))
             case "Math":
                 return _MATH.get(value, f"{value}({{}})").format(", ".join(map(self._number, parts)))
             case "!":

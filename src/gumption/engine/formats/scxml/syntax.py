@@ -26,7 +26,7 @@ _REFUSED = (
     *("_sessionid", "_name", "_ioprocessors", "_x"),
 )
 # The count of arguments. The last two take more as well.
-_MATH = {"random": 0, "abs": 1, "floor": 1, "ceil": 1, "round": 1, "sqrt": 1, "min": 2, "max": 2}
+_MATH = {"random": 0, "abs": 1, "floor": 1, "ceil": 1, "round": 1, "sqrt": 1, "pow": 2, "min": 2, "max": 2}
 
 
 class Unsupported(Exception):
@@ -171,6 +171,6 @@ class _Parser:
             if [(one.form, type(one.value)) for one in arguments] != [("literal", str)]:
                 raise Unsupported("In takes one id in quotes")
             return Syntax("In", arguments[0].value)
-        if min(len(arguments), 2) != _MATH[path[1]]:
+        if (min(len(arguments), 2) if path[1] in ("min", "max") else len(arguments)) != _MATH[path[1]]:
             raise Unsupported(f"Math.{path[1]} has the wrong count of arguments")
         return Syntax("Math", path[1], tuple(arguments))

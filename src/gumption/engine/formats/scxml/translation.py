@@ -99,7 +99,7 @@ class _ScxmlTranslator:
             self.context.report(
                 given.at, f'the data model "{given.value}" is not supported', "Use ecmascript."
             )
-        late = self.choice(self.root, "binding", "early", "late") == "late"
+        late = bool(self.data.variables) and self.choice(self.root, "binding", "early", "late") == "late"
         nodes: dict[Element, list[Any]] = {}
         for variable in self.data.variables.values():
             if (syntax := self.data.syntax(variable.element)) is None:
