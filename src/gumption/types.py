@@ -3,6 +3,7 @@
 from gumption.brains.public import Child, Locals, Times
 from gumption.core.differences import Difference
 from gumption.core.errors import Location, Source
+from gumption.engine.group_chart import GroupChartControl
 from gumption.navigation.base import Hit, Reachable
 from gumption.navigation.grid.cell_map import ThinWall
 from gumption.navigation.links import Link, PathLink
@@ -27,6 +28,7 @@ __all__ = [
     "Divergence",
     "Estimate",
     "Globals",
+    "GroupChartControl",
     "Hit",
     "InfluenceMap",
     "Link",

@@ -195,3 +195,10 @@ def test_an_empty_region_is_only_a_warning(machine, caplog):
 def test_a_missing_or_mistyped_field_is_reported(machine, written, message):
     (problem,) = problems(machine(transitions=[written]))
     assert message in problem.message and problem.at.text.startswith(written)
+
+
+@pytest.mark.parametrize("name", ["tick", "dt", "pos", "lod", "pawn", "globals"])
+def test_a_key_with_one_of_the_engines_names_is_respelt(machine, name):
+    world = gp.World()
+    path = machine(blackboard_schema=[key(0, name=f'"{name}"', default_value="Some(F32(2.5))")])
+    assert world.spawn(world.load(path))[f"key_{name}"] == 2.5

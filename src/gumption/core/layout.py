@@ -70,6 +70,8 @@ class Layout:
         self.objects: dict[str, Any] = {}
         self.counters: dict[str, int] = {}  # By field, for the few whose writes a node watches.
         self.rules: dict[int, Callable[[Floats], bool]] = {}  # By column: whether a file's cells can be used.
+        # Nodes' columns that hold an entity: always, or while another column has one of some values.
+        self.references: dict[int, tuple[int, Sequence[int]] | None] = {}
         self.packed: dict[str, Packed] = {}
         self.texts: Mapping[float, str] = {}  # In a layout read from a file: those of its packed values.
         self.wake: int | None = None  # If agents can sleep: the column with the tick until which they do.

@@ -16,10 +16,12 @@ from gumption.core.layout import ID
 from gumption.core.table import SLOTS, Table
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.simulation import Simulation
-from gumption.native.arrays import Floats, Rows
+from gumption.native.arrays import Floats, Ints, Rows
 from gumption.planning.plan import Plan
 
 Answer = TypeVar("Answer")
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def decide(simulation: Simulation, ids: Floats, request: Any) -> list[Decision]:
@@ -94,6 +96,18 @@ def change_action_sets(simulation: Simulation, ids: Floats, name: str, granted: 
                     node.change_sets(rows, name, granted)
 
     simulation.change(change, look=not granted)
+
+
+def revisions(table: Table, rows: Rows) -> Ints:
+    """A hash of each row's fields, below 2**53. Nothing is stored, so writing a field costs no more for it."""
+    mixed = np.zeros(len(rows), np.uint64)
+    for name in sorted(filter(str.isidentifier, table.layout.fields)):
+        for cells in table.data[table.layout.fields[name].columns].take(rows, axis=1):
+            # Equal values must have equal bits, which the two zeros and the many NaNs do not.
+            mixed = (mixed ^ np.where(np.isnan(cells), np.nan, cells + 0.0).view(np.uint64)) + _ODD
+            for _ in range(2):
+                mixed = (mixed ^ (mixed >> np.uint64(32))) * _ODD
+    return (mixed >> np.uint64(11)).astype(np.int64)
 
 
 def in_state(simulation: Simulation, tables: Sequence[Table], name: str) -> list[tuple[Table, Rows]]:

@@ -17,9 +17,10 @@ from gumption.core.layout import ID
 from gumption.engine import agents, explaining, marching
 from gumption.engine.commands import inputs
 from gumption.engine.commands.recorded import tracker_of
+from gumption.engine.group_chart import GroupChartControl
 from gumption.engine.simulation import Simulation
 from gumption.movement.formations.shapes import Shape
-from gumption.native.arrays import Bools, Floats
+from gumption.native.arrays import Bools, Floats, Ints
 from gumption.planning.plan import Plan
 from gumption.senses.perception import Memory
 
@@ -68,6 +69,11 @@ class Entity(Handle):
     def chart(self) -> ChartControl:
         """The settings of its outermost chart."""
         return ChartControl(self._simulation, self)
+
+    @property
+    def revision(self) -> int:
+        """A number that differs whenever the values of its fields do, apart from `object` fields."""
+        return int(self._alone().revisions[0])
 
     @property
     def trace(self) -> list[TraceEntry]:
@@ -188,6 +194,17 @@ class Group(Handles[Entity]):
             if choosers := self._simulation.definitions.kinds[table.name].choosers:
                 found[positions] = choosers[0].latest_actions(rows)
         return found.tolist()  # type: ignore[no-any-return]
+
+    @property
+    def revisions(self) -> Ints:
+        found = np.zeros(len(self), np.int64)
+        for table, rows, positions in self._live_parts():
+            found[positions] = agents.revisions(table, rows)
+        return found
+
+    @property
+    def chart(self) -> GroupChartControl:
+        return GroupChartControl(self._simulation, self)
 
     @property
     def locals(self) -> Locals:

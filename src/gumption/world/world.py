@@ -36,6 +36,7 @@ from gumption.world.registration import RegistrationCalls
 from gumption.world.snapshots import SnapshotCalls
 from gumption.world.spawning import SpawnCalls
 from gumption.world.stepping import StepCalls
+from gumption.world.streaming import StreamingCalls
 from gumption.world.view import control_of
 
 AnyWorld = TypeVar("AnyWorld", bound="World")
@@ -43,7 +44,7 @@ AnyWorld = TypeVar("AnyWorld", bound="World")
 MAX_THREADS = 256
 
 
-class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, SpawnCalls):
+class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, SpawnCalls, StreamingCalls):
     """Entities, their definitions, a tick counter and a seed. Worlds share nothing that changes.
 
     `map` is a map, or anything that `load_map` takes, and the world keeps its own copy. `path_budget` is

@@ -10,6 +10,7 @@ import numpy as np
 
 from gumption.brains.context import MAX_DEPTH, MAX_NODES, NodeContext
 from gumption.brains.field_writer import FieldWriter
+from gumption.brains.htn.planned_calls import PlannedCalls
 from gumption.brains.htn.slots import PAUSE, SLOT, lent_tasks
 from gumption.brains.leaves.check import CHECK
 from gumption.brains.leaves.do import DO
@@ -75,8 +76,16 @@ class Network:
         self._rows: list[list[int]] = []
         self._open: list[_OpenTask] = []
         self._filled: dict[str, str] = {}
+        self._changed = frozenset[int]()  # The columns that a plan may have changed by the present task.
+        self._changed_before: list[frozenset[int]] = []  # For each routine.
+        self._recurses = False
         self._task(context, root)
         self._emit(vm.RETURN)
+        if self._recurses:
+            self._changed_before = [self._changed] * len(self.routines)
+        self.routines_for_search = list(
+            map(PlannedCalls(context.table).seeing, self.routines, self._changed_before)
+        )
         self.code = np.array(self._rows, np.int64)
         self.operators = [item.operator for item in self.items if item.operator is not None]
 
@@ -87,7 +96,10 @@ class Network:
             [opcode, len(self.routines) if routine else 0, len(self.items) if item else 0, 0, extra]
         )
         self.items += [item] if item else []
-        self.routines += [routine] if routine else []
+        if routine:
+            self.routines.append(routine)
+            self._changed_before.append(self._changed)
+            self._changed = self._changed.union(routine.stores)
         return self._rows[-1]
 
     def _task(self, parent: NodeContext, spec: NodeSpec) -> None:
@@ -176,12 +188,14 @@ class Network:
         self._emit(vm.APPLY, item, Routine(real.ok & ok, stores=stores), item.role == Role.OPERATOR)
 
     def _select(self, context: NodeContext, children: tuple[NodeSpec, ...]) -> None:
-        exits = []
+        exits, before, after = [], self._changed, self._changed
         for rank, child in enumerate(children):
+            self._changed = before
             key = child.value.name if child.type is USE else child.value.value if child.type is DO else ""
             name = child["name"] or key or f"option {rank + 1}"
             choice = self._emit(vm.CHOOSE, Item(Role.MARK, context.id, rank=rank, option=name), extra=rank)
             self._task(context, child)
+            self._changed = after = after | self._changed
             if rank + 1 < len(children):
                 exits.append(self._emit(vm.LEAVE, extra=not self._full))
                 choice[vm.JUMP] = len(self._rows)
@@ -203,6 +217,7 @@ class Network:
             inner = inner.entering(root, subtree.name, subtree.at)
         call = self._emit(vm.CALL, Item(Role.MARK, context.id, too_deep))
         call[vm.JUMP] = earlier.start if earlier else len(self._rows)
+        self._recurses |= earlier is not None
         if not earlier:
             self._open.append(_OpenTask(task, len(self._rows)))
             self._task(inner, root)

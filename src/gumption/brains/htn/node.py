@@ -105,10 +105,14 @@ class Htn(Planner):
             context, context.spec.value.root, limits.depth, options["backtrack"] == "full"
         )
         self.children = network.operators
-        self._domain = Domain(
-            context.host.view, context.table, network.routines or [Routine()], has_values=False
-        )
-        warn_if_slow(context, self._domain)
+        # A recording of release 0.1.0 holds the answers of calls that saw the real fields.
+        routines = network.routines_for_search if context.host.batches_targets else network.routines
+        self._domain = Domain(context.host.view, context.table, routines or [Routine()], has_values=False)
+        # Showing functions the planned fields is no mistake of the author's, so it gives no warning.
+        plain = self._domain
+        if routines != network.routines:
+            plain = Domain(context.host.view, context.table, network.routines, has_values=False)
+        warn_if_slow(context, plain)
 
         count = len(network.items)
         longest = vm.longest_trace(network.code, limits.depth, _ITEMS_A_STEP * limits.steps + count)

@@ -163,8 +163,8 @@ def halt_action(runner: Runner, given: Rows) -> None:
     for i in range(count):
         runs[_RUN, i], runs[_RESULT, i] = run_ids[rows[i]], _result_if_halted(runner, rows[i])
         run_ids[rows[i]] = 0.0
+    _record(runner, rows, cells, runs)  # First, since an interrupt in a hook skips whatever follows it.
     _clean_up(runner, rows, cells, runs[_RESULT])
-    _record(runner, rows, cells, runs)
     if boxed:
         runner.arguments.release()
 

@@ -97,6 +97,8 @@ class ForEach(Node):
             if term.constant is None:
                 column = self.context.column(f"item{number}.{part}")
                 stores[column], kept[part] = term, t.load(column)
+                if part and item.type == ENTITY:
+                    self.context.linker.layout.references[column] = None
         ok, *cells = kept
         if item.type == ENTITY:
             ok &= access.exists(self.context.linker, cells[0])

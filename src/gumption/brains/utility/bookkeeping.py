@@ -40,6 +40,8 @@ class Bookkeeping:
             return t.any_of(t.equal(column, number) for number, yes in enumerate(wanted, 1) if yes)
 
         on_entity = [scorer.type == ENTITY for scorer in scorers]
+        if numbers := [number for number, yes in enumerate(on_entity, 1) if yes]:
+            context.linker.layout.references[current.target[0]] = current.action, numbers
         due, turn = ~among(action, [entry.record["commit"] for entry in entries]), {}
         if may_run and (period := context.fixed_ticks(context.spec.value["every"])) > 1:
             # The turn is remembered, because an agent that does not think on every tick may pass over it.

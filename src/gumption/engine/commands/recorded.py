@@ -8,11 +8,12 @@ import numpy as np
 
 from gumption.brains.public import Tracker, override_chart_setting
 from gumption.core.drawing import DrawnShape
+from gumption.core.errors import UsageError
 from gumption.core.layout import all_whole
 from gumption.core.rows import are_among
 from gumption.core.symbols import Symbols
-from gumption.core.types import LARGEST_INT, OBJECT, Type
-from gumption.engine import agents
+from gumption.core.types import INT, LARGEST_INT, OBJECT, Type
+from gumption.engine import agents, arrivals
 from gumption.engine.commands.base import Command
 from gumption.engine.simulation import Simulation
 from gumption.native.arrays import Floats, Objects, Rows
@@ -85,6 +86,35 @@ class SetTrackerOption(Command):
 
 class SetChartOption(Command):
     entry, apply = "chart", override_chart_setting
+
+
+class Arrive(Command):
+    """An agent is restored. The arguments are those of an `Arrival`."""
+
+    entry = "arrive"
+
+    @staticmethod
+    def apply(simulation: Simulation, *arguments: Any) -> Rows:
+        return arrivals.arrive(simulation, arrivals.Arrival(*arguments))
+
+    @staticmethod
+    def is_valid(simulation: Simulation, *arguments: Any) -> bool:
+        arrival = arrivals.Arrival(*arguments)
+        try:
+            row = arrivals.cells_of(simulation, arrival)
+        except UsageError:
+            return False
+        layout, symbols = simulation.definitions.kind(arrival.kind).layout, simulation.state.symbols
+        fields = [(cells.type, row[cells.columns]) for cells in layout.fields.values()]
+        stored = [(index, column) for index, column in enumerate(layout.columns) if not column.scratch]
+        return (
+            not simulation.busy
+            and all_whole(np.append(arrival.links, [arrival.tick, arrival.former]), 0, LARGEST_INT)
+            and all(holds(type_, cells, symbols) for type_, cells in fields)
+            and all(np.isfinite(cells).all() for type_, cells in fields if type_ == INT)
+            and all(layout.rules[i](row[i]) for i, _ in stored if i in layout.rules)
+            and all(all_whole(row[i], 0, len(one.labels)) for i, one in stored if one.labels is not None)
+        )
 
 
 class RunChild(Command):

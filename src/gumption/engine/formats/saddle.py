@@ -11,7 +11,9 @@ from gumption.documents.doc import Doc, wrap
 from gumption.documents.schemas import ReadContext, Record
 from gumption.engine.formats.saddle_layout import FILE
 from gumption.engine.formats.saddle_links import MachineGraph
+from gumption.expressions.fields import RESERVED
 
+_TAKEN = (*RESERVED, "pos", "lod", "pawn")
 _TYPES = {
     "F32": "float",
     "I32": "int",
@@ -70,7 +72,7 @@ def _fields(keys: Sequence[Record], machine: MachineGraph, context: ReadContext)
 
 def _field_name(key: str) -> str:
     name = re.sub(r"\W", "_", key)
-    return name if name[0].isalpha() and not keyword.iskeyword(name) else f"key_{name}"
+    return name if name[0].isalpha() and not keyword.iskeyword(name) and name not in _TAKEN else f"key_{name}"
 
 
 def _actions(ids: Sequence[Doc]) -> Any:

@@ -4,6 +4,7 @@ from types import ModuleType
 
 from gumption.server.method import Method
 from gumption.server.methods import (
+    agents,
     commands,
     entities,
     housekeeping,
@@ -22,7 +23,7 @@ def _declared_in(module: ModuleType) -> list[Method]:
 SECTIONS: dict[str, list[Method]] = {
     "The server": _declared_in(housekeeping),
     "Worlds": _declared_in(worlds),
-    "Entities": _declared_in(entities) + commands.ENTITY_METHODS,
+    "Entities": _declared_in(entities) + commands.ENTITY_METHODS + _declared_in(agents),
     "Inputs and steps": commands.INPUT_METHODS + _declared_in(stepping),
     "Questions": _declared_in(questions),
     "Maps": _declared_in(maps),
