@@ -66,12 +66,20 @@ def climbing(goal):
     return {"brain": htn(sequence({"use": "climb"}, "b")), "tasks": {"climb": climb}}
 
 
-def test_a_game_function_is_called_once_a_search_however_often_its_condition_is_tried():
+def test_a_game_function_that_follows_no_effect_is_called_once_a_search():
+    options = ({"do": "a", "effects": {"n": 1}}, {"do": "b", "when": "height(m) > 0"})
+    game, calls = Rig(htn(select(sequence(options[0], "a?x"), options[1])), 3), Counter()
+    game.world.function("height")(lambda me, m: calls.update([me.id]) or 1)
+    assert [plan.steps for plan in game.crowd.plan()] == [["b"]] * 3
+    assert list(calls.values()) == [1, 1, 1]
+
+
+def test_a_game_function_is_called_once_for_each_planned_state():
     game, calls = Rig(count=3, **climbing("n >= height(m)")), Counter()
-    game.world.function("height")(lambda me, m: calls.update([me.id]) or m * 2)
+    game.world.function("height")(lambda me, m: calls.update([(me.id, me.n)]) or m * 2)
     game.crowd["m"] = [0, 1, 3]
     assert ["".join(plan.steps) for plan in game.crowd.plan()] == ["b", "aab", "aaaaaab"]
-    assert list(calls.values()) == [1, 1, 1]
+    assert set(calls.values()) == {1}
 
 
 def test_a_game_function_of_planned_state_gets_the_planned_values():

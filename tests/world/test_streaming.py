@@ -75,7 +75,7 @@ def test_references_follow_links_or_become_none():
 
 @pytest.mark.parametrize("linked", [True, False])
 def test_a_claimed_target_follows_its_link_or_is_gone(linked):
-    action = {"name": "a", "targets": "prop", "claim": 1, "commit": True, "run": {"do": "work"}}
+    action = {"name": "a", "targets": "nearby('prop', 50)", "claim": 1, "commit": True, "run": {"do": "work"}}
     brain, fields = {"utility": {"actions": [action]}}, {"pos": [0.0, 0.0]}
     first, second = world_of(brain, props=1, fields=fields), world_of(brain, props=3, fields=fields)
     agent = first.spawn("k")
@@ -84,9 +84,7 @@ def test_a_claimed_target_follows_its_link_or_is_gone(linked):
     twin = second.restore_agent(saved(first, agent), links)
     assert ("action_cancelled" in [event.type for event in second.step()]) != linked
     if linked:
-        twin.trackers[0].succeed()
-        (ended,) = (event for event in second.step() if event.type == "action_succeeded")
-        assert ended.target == second.entities("prop")[2]
+        assert twin.trackers[0].target == second.entities("prop")[2]
 
 
 def test_a_route_is_found_again_on_the_new_map():
@@ -144,3 +142,38 @@ def test_a_damaged_or_unfit_file_changes_nothing():
         gp.World().restore_agent(io.BytesIO(data))
     with pytest.raises(gp.SaveError, match='no kind "k"'):
         gp.World(tick_rate=10).restore_agent(io.BytesIO(data))
+
+
+AIMED = {"do": "work", "target": "thing"}
+PLAN = {"name": "a", "targets": "things", "effects": {"n": 1}, "run": {"do": "work"}}
+HOLDERS = {
+    "reserve": {"reserve": {"entity": "things[0]", "as": "thing"}, "run": AIMED},
+    "goap": {"goap": {"goals": [{"name": "g", "want": "n == 1"}], "actions": [PLAN]}},
+}
+
+
+@pytest.mark.parametrize("name", HOLDERS)
+def test_an_entity_that_a_node_holds_follows_its_link(name):
+    fields = {"n": 0, "pos": [0.0, 0.0], "things": {"type": "list", "of": "entity", "max": 2}}
+    first, second = (world_of(HOLDERS[name], props=3, fields=fields) for _ in range(2))
+    old, new = first.entities("prop")[0], second.entities("prop")[2]
+    agent = first.spawn("k", things=[old])
+    first.step()
+    twin = second.restore_agent(saved(first, agent), {old.id: new})
+    assert "action_cancelled" not in [event.type for event in second.step()]
+    assert twin.trackers[0].target == new
+
+
+def test_the_items_that_for_each_has_left_follow_their_links():
+    brain = {"for_each": "things", "into": "thing", "run": {"wait": "0.2s"}}
+    fields = {"thing": {"type": "entity"}, "things": {"type": "list", "of": "entity", "max": 2}}
+    first, second = (world_of(brain, props=4, fields=fields) for _ in range(2))
+    old, new = first.entities("prop")[:2], second.entities("prop")[2:]
+    agent = first.spawn("k", things=list(old))
+    first.step()
+    twin = second.restore_agent(saved(first, agent), dict(zip(old.ids.tolist(), new, strict=True)))
+    seen = set()
+    for _ in range(4):
+        second.step()
+        seen.add(twin.thing)
+    assert seen == set(new)

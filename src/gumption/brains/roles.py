@@ -45,6 +45,7 @@ class PlannerSettings(NamedTuple):
 class GameAction(Protocol):
     """Runs one of the game's actions. The column `run` holds each agent's run id, or 0."""
 
+    id: str
     key: str
     run: int
 

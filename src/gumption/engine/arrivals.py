@@ -60,7 +60,7 @@ def cells_of(simulation: Simulation, arrival: Arrival) -> Floats:
     """The agent's row in this world's layout, of shape (columns, 1). Its ticks and ids are not changed yet."""
     layout = simulation.definitions.kind(arrival.kind).layout
     for text in arrival.texts:
-        simulation.state.symbols.add(text)
+        simulation.state.symbols.add_value(text)
     row = layout.defaults.copy()
     for name, cell in zip(arrival.names, arrival.cells.tolist(), strict=True):
         index = layout.index.get(name, ID)

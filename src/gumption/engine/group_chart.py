@@ -27,7 +27,7 @@ class _Setting(Generic[Value]):
         self._name = name
 
     def __get__(self, control: GroupChartControl, owner: object = None) -> list[Value]:
-        return self if control is None else control._read(self._name)  # type: ignore[return-value]  # noqa: SLF001
+        return self if control is None else control._read(self._name)  # noqa: SLF001
 
     def __set__(self, control: GroupChartControl, value: Value) -> None:
         control.set(**{self._name: value})

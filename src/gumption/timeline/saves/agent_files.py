@@ -84,7 +84,7 @@ def _as_snapshot(simulation: Simulation, kind: Kind, row: int) -> StateCopy:
     data, globals_ = kind.table.data[:, [row]].copy(), empty.defaults.copy()
     data[ID] = globals_[ID] = 1
     for cell in data[:, 0].tolist():
-        symbols.add(state.symbols.texts.get(cell, ""))
+        symbols.add_value(state.symbols.texts.get(cell, ""))
     sets = (name for node in kind.choosers for name in node.action_sets(row))
     return StateCopy(
         tick=state.tick,
@@ -96,6 +96,7 @@ def _as_snapshot(simulation: Simulation, kind: Kind, row: int) -> StateCopy:
         events=(),
         draws={},
         symbols=symbols,
+        period=symbols.period,
         granted={kind.name: frozenset(sets)},
         edits=None,
         extras={},
