@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from gumption.brains.host import Host
 from gumption.brains.linker import BrainLinker
@@ -22,12 +25,27 @@ from gumption.expressions.syntax import Duration
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
 from gumption.movement.body import Body
+from gumption.native.arrays import Floats
 
 if TYPE_CHECKING:
     from gumption.brains.tracing import Tracer
 
 MAX_NODES = 20_000
 MAX_DEPTH = 150
+
+# The names of columns that hold ticks, counts and flags. A save or a recording must have numbers in them.
+_COUNTERS = re.compile(
+    r"end|until|barred\.(latest|until\.\d+|others\.until)|running|phase|done|waypoint|neighbours"
+)
+
+
+def are_finite(cells: Floats) -> bool:
+    return bool(np.isfinite(cells).all())
+
+
+def too_large(at: Location, hint: str = "") -> Problem:
+    limits = f"{MAX_NODES:,} nodes, nested {MAX_DEPTH} deep"
+    return Problem(at, f"a brain may have at most {limits}, with every `use` written out", hint)
 
 
 @dataclass
@@ -74,7 +92,11 @@ class NodeContext:
     ) -> int:
         """A number for each agent, which snapshots, checksums and saves take care of."""
         named = Column(f"@{self.id}.{name}", default, scratch, None if labels is None else tuple(labels))
-        return self.linker.layout.add(named)
+        index = self.linker.layout.add(named)
+        # A chart that is never due keeps infinity there.
+        if _COUNTERS.fullmatch(name) or (name == "due" and self.spec.type and self.spec.type.key != "chart"):
+            self.linker.layout.rules[index] = are_finite
+        return index
 
     def program(self, outputs: Sequence[Term] = (), stores: Mapping[int, Term] | None = None) -> Program:
         return Program(self.host.view, self.table, outputs, stores)
@@ -92,7 +114,7 @@ class NodeContext:
             duration.amount.constant, 1 if duration.in_ticks else self.host.state.settings.tick_rate
         )
 
-    def below(self, name: str | None, kind: str = "") -> NodeContext:
+    def below(self, name: str | None, kind: str = "", spec: NodeSpec | None = None) -> NodeContext:
         """A context one step down. The step is `name`, or else `kind` and its ordinal among such siblings."""
         steps, step = self.brain.steps, name or kind
         while True:
@@ -102,7 +124,9 @@ class NodeContext:
             if path not in self.brain.ids:
                 break
         self.brain.ids.add(path)
-        return replace(self, scope=replace(self.scope, node=path), depth=self.depth + 1)
+        return NodeContext(
+            self.brain, replace(self.scope, node=path), spec or self.spec, self.inherited, self.depth + 1
+        )
 
     def given(self, names: Mapping[str, Value] | None = None, **inherited: Any) -> NodeContext:
         """The same context, with more names for expressions and more context for descendants."""
@@ -112,16 +136,14 @@ class NodeContext:
 
     def child(self, spec: NodeSpec) -> Node:
         """Build a node below this one. A mistake in it is recorded, and leaves a stand-in."""
-        context = replace(self.below(spec["name"], spec.type.key if spec.type else "node"), spec=spec)
+        context = self.below(spec["name"], spec.type.key if spec.type else "node", spec)
         for key in ("effects", "expects"):
             if spec[key] is not None:
                 hint = "Within an operator or outside `htn`, write fields with a `set` node."
                 self.report(spec.record.place(key), f'"{key}" is only for the tasks of an `htn` node', hint)
         try:
             if len(self.brain.ids) > MAX_NODES or context.depth > MAX_DEPTH:
-                limits = f"{MAX_NODES:,} nodes, nested {MAX_DEPTH} deep"
-                whole = self.inherited["brain"]
-                raise mistake(whole, f"a brain may have at most {limits}, with every `use` written out")
+                raise DefinitionError([too_large(self.inherited["brain"])])
             node = spec.type.build(context) if spec.type else Broken(context)
         except DefinitionError as error:
             self.linker.problems += error.problems

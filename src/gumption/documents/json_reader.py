@@ -6,6 +6,7 @@ import json
 import re
 
 from gumption.core.errors import Source
+from gumption.documents import counting
 from gumption.documents.doc import Doc
 from gumption.documents.reader import Reader
 
@@ -24,6 +25,18 @@ def parse(source: Source) -> Doc:
 
 
 class _JsonReader(Reader):
+    def find_excess(self) -> int | None:
+        """None if a mistake comes first, since that is what the readers of large maps ask about."""
+        if (offset := counting.excess(counting.JSON, self.text, self.max_values)) is None:
+            return None
+        try:
+            json.loads(self.text[:offset], parse_int=len)
+        except json.JSONDecodeError as error:
+            return offset if error.pos >= offset - 1 else None
+        except RecursionError:
+            pass
+        return None
+
     def skip(self) -> None:
         self.match(_SPACE)
         if self.text.startswith(("//", "/*", "#"), self.offset):

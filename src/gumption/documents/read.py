@@ -6,6 +6,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from gumption.core.collector import collector_paused
 from gumption.core.errors import Location, Source, UsageError, mistake, suggest
 from gumption.documents.doc import Doc
 from gumption.documents.text import normalise, read_source
@@ -31,6 +32,7 @@ def refuse_added_txt(path: Path) -> None:
         raise mistake(at, 'the name ends in ".txt", after its real extension', f'Rename it to "{path.stem}".')
 
 
+@collector_paused()
 def parse_document(source: Source, syntax: str) -> Doc:
     """Parse text as "yaml", "json", "toml" or "ron"."""
     if syntax not in EXTENSIONS.values():

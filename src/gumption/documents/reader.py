@@ -14,6 +14,7 @@ from gumption.documents.lookalikes import named, remedy
 
 MAX_VALUES = 250_000
 
+_LOOK_AHEAD_AT = 500  # Values. Smaller files are not counted twice.
 _MAX_DIGITS = 1100
 _MAX_BITS = 1023
 _WORD = re.compile(r"\w{1,30}")
@@ -73,9 +74,14 @@ class Reader:
         """Count a value against the limits. Its position takes far more memory than its text does."""
         self.check_depth(depth, start)
         self._values += 1
-        if self._values > self.max_values:
+        excess = self.find_excess() if self._values == _LOOK_AHEAD_AT else None
+        if excess is not None or self._values > self.max_values:
             message = f"the file has more than {self.max_values:,} values"
-            raise self.error(self.at(start), message, "Split it into smaller files.")
+            raise self.error(self.at(excess or start), message, "Split it into smaller files.")
+
+    def find_excess(self) -> int | None:
+        """Where the text passes the limit on values, if a quick count can tell."""
+        return None
 
     def put(self, mapping: dict[str, Doc], key: str, key_at: Location, item: Doc) -> None:
         if key in mapping:

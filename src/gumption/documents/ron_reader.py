@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 
 from gumption.core.errors import Location, Source
+from gumption.documents import counting
 from gumption.documents.doc import Doc
 from gumption.documents.reader import Reader
 
@@ -40,6 +41,9 @@ def parse(source: Source) -> Doc:
 
 
 class _RonReader(Reader):
+    def find_excess(self) -> int | None:
+        return counting.excess(counting.RON, self.text, self.max_values)
+
     def document(self) -> Doc:
         self.skip()
         while self.peek() == "#":

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gumption.core.errors import DefinitionError, Location, Source
+from gumption.documents import counting
 from gumption.documents.doc import Doc
 from gumption.documents.lookalikes import named, remedy
 from gumption.documents.reader import Reader
@@ -61,6 +62,9 @@ class _PositionTree:
 
 
 class _TomlReader(Reader):
+    def find_excess(self) -> int | None:
+        return counting.excess(counting.TOML, self.text, self.max_values)
+
     def document(self) -> Doc:
         self.match(_SPACE)
         if not self.peek():

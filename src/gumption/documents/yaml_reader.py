@@ -13,6 +13,7 @@ from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.scanner import Scanner
 
 from gumption.core.errors import DefinitionError, Location, Problem, Source, suggest
+from gumption.documents import counting
 from gumption.documents.doc import Doc
 from gumption.documents.reader import Reader
 from gumption.documents.text import MAX_BYTES
@@ -21,6 +22,7 @@ from gumption.documents.yaml_scalars import scalar_type
 
 MAX_ALIASED_VALUES = 1_000_000
 
+_LONGEST_KEY = 1024  # In characters, as YAML has it.
 _CORE_TAG = "tag:yaml.org,2002:"
 _PROPERTIES = re.compile(r"(?:[&!][^\s\[\]{},]*+(?:\s++|#[^\n]*+)*+)*+")
 _BLANKS = re.compile(r"[ \t]*")
@@ -38,6 +40,22 @@ class _Scanner(Scanner):
     def __init__(self, document: Reader, loader: YAML) -> None:
         self.document = document
         super().__init__(loader)
+
+    # ruamel.yaml goes through the possible key of every open bracket for each token. The oldest is the first.
+    def next_possible_simple_key(self) -> Any:
+        for key in self.possible_simple_keys.values():
+            return key.token_number
+        return None
+
+    def stale_possible_simple_keys(self) -> None:
+        keys, reader = self.possible_simple_keys, self.reader
+        while keys:
+            level, key = next(iter(keys.items()))
+            if key.line == reader.line and reader.index - key.index <= _LONGEST_KEY:
+                return
+            if key.required:
+                super().stale_possible_simple_keys()  # It raises.
+            del keys[level]
 
     def scan_to_next_token(self) -> Any:
         text = self.document.text
@@ -91,6 +109,9 @@ class _YamlReader(Reader):
         self.events = self.read_events()
         self.anchors: dict[str, _Anchor | None] = {}
         self.values = self.aliased = self.deepest = self.characters = 0
+
+    def find_excess(self) -> int | None:
+        return counting.yaml_excess(self.text, self.max_values)
 
     def read_events(self) -> Iterator[Any]:
         loader = YAML(typ="safe", pure=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -25,17 +26,24 @@ def perform(simulation: Simulation, entry: str, *arguments: Any) -> Any:
         return _BY_ENTRY[entry].apply(simulation, *arguments)
 
 
-def play(simulation: Simulation, record: TickRecord, live: bool = False, validate: bool = False) -> None:
+def play(
+    simulation: Simulation,
+    record: TickRecord,
+    live: bool = False,
+    admit: Callable[[JournalEntry], None] | None = None,
+) -> None:
     """Run a record on the state from which it started. Listeners are not told, and events stay in the state.
 
     The game's functions are called only if `live`, and their exceptions are dropped.
-    With `validate`, for a record from a file, each entry is checked just before it is applied.
+    With `admit`, for a record from a file, each entry is checked and shown to it just before it is applied.
     """
 
     def apply(entry: JournalEntry) -> None:
         command = _BY_ENTRY[entry.command]
-        if validate and not command.is_valid(simulation, *entry.arguments):
-            raise GumptionError(f'it has a "{entry.command}" that no game could have made')
+        if admit is not None:
+            if not command.is_valid(simulation, *entry.arguments):
+                raise GumptionError(f'it has a "{entry.command}" that no game could have made')
+            admit(entry)
         with suppress(CallbackError):
             command.apply(simulation, *entry.arguments)
 

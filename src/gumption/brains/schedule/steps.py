@@ -14,6 +14,7 @@ from gumption.brains.schedule.packing import pack
 from gumption.brains.schedule.routine import Action, Routine
 from gumption.brains.schedule.step import Computation, Do, Listing, Step
 from gumption.brains.schedule.waiting import waits_until, without_waiting
+from gumption.core.collector import collector_paused
 from gumption.core.event_log import EventFormat
 from gumption.core.layout import STATUS
 from gumption.core.table import Table
@@ -77,6 +78,7 @@ class Schedule:
         """A subroutine, for steps that are reached from several places or from a node's own kernel."""
         return self._want(self._new(lower))
 
+    @collector_paused()
     def finish(self) -> None:
         """Lower every routine that has been asked for, and those that they call."""
         while self._waiting:
@@ -101,6 +103,7 @@ class Schedule:
         node.lower_tick(steps, rows)
         steps.do(lambda rows: observer.leave(node, rows), rows)
 
+    @collector_paused()
     def _pack(self, first: Routine) -> None:
         self._list(first)
         pending = [first]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -17,6 +18,23 @@ from gumption.engine.definitions.loads import Load
 from gumption.engine.definitions.reading import Bundle, KindDefinition
 from gumption.expressions.fields import add_fields
 from gumption.senses.attitudes import StatedAttitude
+
+
+class _FieldTypes:
+    """Shared by a catalog and those made from it, so that a load goes through only the kinds that it adds."""
+
+    def __init__(self) -> None:
+        self._latest: tuple[tuple[KindDefinition, ...], dict[str, dict[Type, str]]] = ((), {})
+
+    def of(self, kinds: tuple[KindDefinition, ...], point: Type) -> dict[str, dict[Type, str]]:
+        seen, types = self._latest
+        start, types = (len(seen), dict(types)) if kinds[: len(seen)] == seen else (0, {})
+        for kind in kinds[start:]:
+            for declared in kind.fields(point):
+                if declared.type != UNKNOWN and declared.type not in (known := types.get(declared.name, {})):
+                    types[declared.name] = {**known, declared.type: kind.name}
+        self._latest = kinds, types
+        return types
 
 
 @dataclass(frozen=True)
@@ -41,6 +59,7 @@ class Catalog:
     waiting: Mapping[str, Problem] = field(default_factory=dict)
     cycles: tuple[Problem, ...] = ()
     attitudes: Mapping[tuple[str, str], StatedAttitude] = field(default_factory=dict)
+    field_types: _FieldTypes = field(default_factory=_FieldTypes, compare=False, repr=False)
 
     def types_of(self, name: str) -> tuple[tuple[str, Type], ...]:
         """Each type that a field of this name has, with the first kind that gives it that type."""
@@ -50,10 +69,15 @@ class Catalog:
         return set(self._types)
 
     def tags(self) -> set[str]:
-        return {tag for kind in self.kinds.values() for tag in kind.tags}
+        return self._tags
 
     def offering(self) -> tuple[KindDefinition, ...]:
-        return tuple(kind for _, kind in sorted(self.kinds.items()) if kind.offers)
+        return self._offering
+
+    def offering_only(self, kinds: tuple[KindDefinition, ...]) -> Catalog:
+        """As if no other kind had offers."""
+        vars(narrowed := copy(self))["_offering"] = kinds
+        return narrowed
 
     def after(self, load: Load, state: State, problems: list[Problem]) -> Catalog:
         """With a load's definitions. An earlier load of the same action set is forgotten."""
@@ -109,10 +133,13 @@ class Catalog:
         return attitudes
 
     @cached_property
+    def _tags(self) -> set[str]:
+        return {tag for kind in self.kinds.values() for tag in kind.tags}
+
+    @cached_property
+    def _offering(self) -> tuple[KindDefinition, ...]:
+        return tuple(kind for _, kind in sorted(self.kinds.items()) if kind.offers)
+
+    @cached_property
     def _types(self) -> dict[str, dict[Type, str]]:
-        types: dict[str, dict[Type, str]] = {}
-        for kind in self.kinds.values():
-            for declared in kind.fields(self.point):
-                if declared.type != UNKNOWN:
-                    types.setdefault(declared.name, {}).setdefault(declared.type, kind.name)
-        return types
+        return self.field_types.of(tuple(self.kinds.values()), self.point)

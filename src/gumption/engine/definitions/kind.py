@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from gumption.brains.context import BrainContext, NodeContext
+from gumption.brains.context import BrainContext, NodeContext, are_finite
 from gumption.brains.due import DueAgents, think_when_due
 from gumption.brains.guard import Guard
 from gumption.brains.host import Host
@@ -18,6 +18,7 @@ from gumption.brains.node import Node
 from gumption.brains.roles import NodeRoles, Planning
 from gumption.brains.schedule.routine import Routine
 from gumption.brains.schedule.steps import Observer, RowSet, Schedule, Steps
+from gumption.brains.size import size_problem
 from gumption.brains.tracing import Tracer
 from gumption.core.errors import Problem, UsageError
 from gumption.core.layout import Layout
@@ -75,9 +76,15 @@ class Kind:
         if (brain := record["brain"]) is not None:
             inherited = {"tasks": definition.tasks, "tags": definition.tags, "brain": brain.at}
             self._context = NodeContext(self.brain, scope, brain, inherited)
-            self.root = self._context.child(brain)
+            if (excess := size_problem(brain, definition.tasks)) is not None:
+                problems.append(excess)
+            else:
+                self.root = self._context.child(brain)
+        self.size = len(self.brain.ids)  # As the limit on nodes counts it.
         for check in self.linker.last_checks:
             check()
+        if (ready := layout.index.get("@attack.ready")) is not None:
+            layout.rules[ready] = are_finite
         self.mailbox, self.slots = self.linker.mailbox, self.linker.slots
         self.charts = self.linker.charts if self.linker.charts.members else None
         self.nodes = list(self.root.walk()) if self.root else []

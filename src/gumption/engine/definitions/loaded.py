@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 from gumption.brains.claims import Holdings
 from gumption.brains.host import Host
 from gumption.brains.public import NAMED, Curve
+from gumption.core.collector import collector_paused
 from gumption.core.errors import DefinitionError, Problem, UsageError, log, suggest
 from gumption.core.migration import migrate
 from gumption.core.registry import Callback, Requirement
-from gumption.engine.definitions import requirements
+from gumption.engine.definitions import offers, requirements
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.families import attributed
 from gumption.engine.definitions.kind import Kind
@@ -24,13 +27,24 @@ class LoadedDefinitions:
         self._host, self._crowd = host, crowd
         state = host.state
         self.catalog = Catalog(state.settings.point, state.globals.layout)
-        # By name, which is the order of thinking: it must not depend on loading.
-        self.kinds: dict[str, Kind] = {}
+        self._unfinished: dict[str, Kind] = {}  # The kinds, while some of them lack offers that are loaded.
+        self.kinds = {}
         self.claims: list[Holdings] = []  # Of the kinds that can hold any.
         self.shows_past = self.has_prepared = False
         # The registry's version when `prepare` last passed, and when it last did so without actions.
         self.prepared_at = self._checked_at = -1
         self._logged: set[Requirement] = set()
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        """By name, which is the order of thinking: it must not depend on loading.
+
+        Kinds that have only gained offers are built here, once for any number of loads.
+        """
+        self.kinds, self._unfinished = self._unfinished, {}
+        with suppress(DefinitionError):  # From a function that was registered since. `prepare` raises it.
+            self.adopt(self.catalog)
+        return self.kinds
 
     def kind(self, name: str) -> Kind:
         if name not in self.kinds:
@@ -47,9 +61,23 @@ class LoadedDefinitions:
         validate: Callable[[Mapping[str, Kind]], None] | None = None,
     ) -> None:
         """Switch to other definitions. If they have any mistake, or `validate` raises, nothing changes."""
-        built = self.build(catalog, problems)
-        if validate is not None:
-            validate(built)
+        is_finished = "kinds" in vars(self)
+        if not is_finished:
+            self.kinds = self._unfinished
+        try:
+            is_load = validate is None and catalog.sources[:-1] == self.catalog.sources
+            waiting = offers.trials(self._host, self.kinds, self.catalog, catalog) if is_load else {}
+            built = self.build(catalog, problems, waiting.keys())
+            if validate is not None:
+                validate(built)
+            self._switch(catalog, built)
+            for name, trial in waiting.items():
+                offers.postpone(self.kinds[name], trial)
+            is_finished = not waiting
+        finally:
+            self._unfinished = {} if is_finished else vars(self).pop("kinds")
+
+    def _switch(self, catalog: Catalog, built: Mapping[str, Kind]) -> None:
         if replaced := [name for name in built if name in self.kinds and self.kinds[name].table.size]:
             with self._host.running():
                 self._host.view.begin()
@@ -69,13 +97,16 @@ class LoadedDefinitions:
         else:
             self.adopt(catalog)
 
-    def build(self, catalog: Catalog, problems: Iterable[Problem] = ()) -> dict[str, Kind]:
+    @collector_paused()
+    def build(
+        self, catalog: Catalog, problems: Iterable[Problem] = (), skipped: Container[str] = ()
+    ) -> dict[str, Kind]:
         built = {
             name: Kind(self._host, catalog, definition)
             for name, definition in catalog.kinds.items()
             if (old := self.kinds.get(name)) is None
             or old.definition is not definition
-            or old.linker.is_outdated(catalog)
+            or (name not in skipped and old.linker.is_outdated(catalog))
         }
         found = attributed({name: kind.linker.problems for name, kind in built.items()}, catalog.kinds)
         if mistakes := [*problems, *catalog.cycles, *found]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from gumption.core.collector import collector_paused
 from gumption.core.errors import DefinitionError, Location, Source, UsageError
 from gumption.documents import files
 from gumption.documents.doc import Doc, from_python
@@ -44,6 +45,7 @@ class Load:
     lost_edits: tuple[str, ...] = ()  # A message for each draft that gave way to its file.
 
     @staticmethod
+    @collector_paused()
     def of(role: Role, definition: Definition | Doc, fields: Any = None) -> Load:
         """One that has yet to be read. A structure is copied, as the game may go on to change it."""
         given: Any
@@ -69,6 +71,7 @@ class Load:
     def paths(self) -> list[Path]:
         return [] if self.folder is None else [self.folder / name for name in self.contents]
 
+    @collector_paused()
     def read(self, reading: ReadContext) -> Load:
         """The same load, with what its source says now."""
         with self._source(), files.capturing() as contents:

@@ -15,6 +15,7 @@ import xxhash
 from gumption.core.errors import ReplayError
 from gumption.documents.frames import LARGEST_FRAME, DamageError
 from gumption.documents.plain import or_none, pack_array, unpack_array, unpack_value
+from gumption.timeline.recordings.limits import Allowance
 
 FORMAT = 2
 WORLD, DEFINITIONS, START, KEYFRAME, TICK, END = b"W", b"D", b"S", b"K", b"P", b"E"
@@ -66,7 +67,9 @@ def list_chunks(path: Path) -> list[Chunk]:
         raise unusable("read", path, error) from None
 
 
-def read_chunk(path: Path, chunk: Chunk) -> Any:
+def read_chunk(path: Path, chunk: Chunk, allowance: Allowance | None = None) -> Any:
+    allowance = allowance or Allowance()
+    allowance.require_bytes(max(chunk.stored, chunk.size))
     try:
         with open(path, "rb") as file:
             file.seek(chunk.offset)
@@ -75,7 +78,8 @@ def read_chunk(path: Path, chunk: Chunk) -> Any:
         raise unusable("read", path, error) from None
     if xxhash.xxh3_64_intdigest(body) != chunk.hash or not 0 < chunk.size <= LARGEST_FRAME:
         raise ReplayError(f"{path} is damaged near byte {chunk.offset:,}, or has changed since it was opened")
-    return msgspec.msgpack.decode(zlib.decompressobj().decompress(body, chunk.size), ext_hook=_decode_value)
+    allowance.require_decodable(plain := zlib.decompressobj().decompress(body, chunk.size))
+    return msgspec.msgpack.decode(plain, ext_hook=_decode_value)
 
 
 def unusable(operation: str, path: Path, error: Exception) -> ReplayError:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -23,6 +24,7 @@ from gumption.engine.simulation import Simulation
 from gumption.navigation.files.packed import unpack_map
 from gumption.timeline.recordings.file import TICK, Chunk, read_chunk
 from gumption.timeline.recordings.index import RecordingIndex
+from gumption.timeline.recordings.limits import MAX_MEMORY, MAX_SECONDS, Allowance
 from gumption.timeline.recordings.registry import add_stand_ins
 from gumption.timeline.recordings.writer import release
 from gumption.timeline.saves.packing import unpack_snapshot
@@ -39,7 +41,13 @@ class Divergence(NamedTuple):
 
 
 class Recording(Generic[AnyWorld]):
-    """What a file held when it was opened. `release` is the version of Gumption that made it."""
+    """What a file held when it was opened. `release` is the version of Gumption that made it.
+
+    Playing raises `ReplayError` where it needs more than `max_memory` bytes, or a tick more than `max_seconds`.
+    """
+
+    max_memory: float = MAX_MEMORY
+    max_seconds: float = MAX_SECONDS
 
     def __init__(self, path: Path, make_world: Callable[..., AnyWorld]) -> None:
         self.path, self._file, self._make_world = path, path.absolute(), make_world
@@ -130,6 +138,7 @@ class Recording(Generic[AnyWorld]):
         if self._explainer is None:
             self._explainer = other
             other._world = other._definitions = other._position = None
+        other.max_memory, other.max_seconds = self.max_memory, self.max_seconds
         other.world_at(tick)
         for between in range(
             self._index.positions[tick] + 1, position
@@ -196,17 +205,21 @@ class Recording(Generic[AnyWorld]):
     def _run(self, position: int, check: bool) -> None:
         """Play a tick record on the state that the frame before left, or go to a keyframe."""
         chunk, definitions = self._index.frames[position]
-        self._position = None
+        self._position, allowance = None, Allowance(self.max_memory, self.max_seconds)
         if chunk.type == TICK:
             with self._reading(f"journal of tick {chunk.tick - 1}"):
-                self._play(chunk)
+                self._play(chunk, allowance)
         else:
             if definitions is not self._definitions:
                 with self._reading("definitions"):
-                    self._world, self._definitions = self._build(definitions), definitions
+                    self._world, self._definitions = self._build(definitions, allowance), definitions
             with self._reading(f"keyframe of tick {chunk.tick}"):
                 simulation = self._simulation
-                simulation.restore(unpack_snapshot(read_chunk(self._file, chunk), simulation.state))
+                allowance = replace(allowance)  # Building the definitions is not counted.
+                snapshot = unpack_snapshot(read_chunk(self._file, chunk, allowance), simulation.state)
+                rows = {name: table.data.shape[1] for name, table in snapshot.tables.items()}
+                allowance.require_rows(simulation.state, rows)
+                simulation.restore(snapshot)
                 require_sound(simulation.state)
         if check and (found := self._world.checksum()) != chunk.checksum:
             raise ReplayError(
@@ -215,18 +228,20 @@ class Recording(Generic[AnyWorld]):
             )
         self._position = position
 
-    def _play(self, chunk: Chunk) -> None:
-        content, simulation = read_chunk(self._file, chunk), self._simulation
+    def _play(self, chunk: Chunk, allowance: Allowance) -> None:
+        content, simulation = read_chunk(self._file, chunk, allowance), self._simulation
         for text in content["texts"]:
             simulation.state.symbols.add_value(text.decode(errors="surrogatepass"))
         entries = [
             JournalEntry(depth, name, tuple(arguments)) for depth, name, arguments in content["entries"]
         ]
         simulation.state.events = []
-        play(simulation, TickRecord(chunk.tick - 1, entries), validate=True)
+        play(
+            simulation, TickRecord(chunk.tick - 1, entries), admit=partial(allowance.admit, simulation.state)
+        )
 
-    def _build(self, definitions: Chunk) -> Any:
-        content = read_chunk(self._file, definitions)
+    def _build(self, definitions: Chunk, allowance: Allowance) -> Any:
+        content = read_chunk(self._file, definitions, allowance)
         world: Any = self._make_world(**self._options)
         simulation = _simulation_of(world)
         simulation.explain_past = lambda entity, tick: self.why(int(entity), tick)
