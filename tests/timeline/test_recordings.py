@@ -142,7 +142,7 @@ def test_going_forward_plays_each_tick_once(game, monkeypatch):
     monkeypatch.setattr(
         playing,
         "play",
-        lambda world, page, validate: (played.append(page.tick), play(world, page, validate=validate)),
+        lambda world, page, admit: (played.append(page.tick), play(world, page, admit=admit)),
     )
     recording = gp.open_recording(game[0])
     shown(recording, recording.ticks)

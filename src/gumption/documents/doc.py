@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ import numpy as np
 from gumption.core.errors import Location, Source, mistake
 
 MAX_DEPTH = 200
+
+_PLAIN = frozenset((str, int, float, bool))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,10 +51,14 @@ def wrap(value: Any, at: Location, depth: int = 0) -> Doc:
     if depth > MAX_DEPTH:
         raise mistake(at, f"the definition nests deeper than {MAX_DEPTH} levels", "Does it contain itself?")
 
-    def inner(item: Any, step: str) -> Doc:
-        return wrap(item, at if at.line else replace(at, trail=(at.trail + step).lstrip(".")), depth + 1)
+    if type(value) in _PLAIN:
+        return Doc(value, at)
 
-    if isinstance(value, Mapping):
+    def inner(item: Any, step: str) -> Doc:
+        place = at if at.line else Location(at.source, trail=(at.trail + step).lstrip("."))
+        return wrap(item, place, depth + 1)
+
+    if isinstance(value, dict | Mapping):
         return Doc({str(key): inner(item, f".{key}") for key, item in value.items()}, at)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()

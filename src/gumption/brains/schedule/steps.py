@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from typing import NewType, Protocol
 
@@ -167,7 +166,18 @@ def _inline(callee: Listing, rows: int, listing: Listing) -> None:
     for step in callee.steps:
         made = listing.new_sets(len(step.made))
         sets.update(zip(step.made, made, strict=True))
-        listing.steps.append(replace(step, rows=sets[step.rows], other=sets[step.other], made=made))
+        listing.steps.append(
+            Step(
+                step.do,
+                sets[step.rows],
+                made,
+                sets[step.other],
+                step.number,
+                step.computation,
+                step.target,
+                step.resumes,
+            )
+        )
 
 
 class Steps:
