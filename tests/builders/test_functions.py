@@ -1,11 +1,11 @@
 from functools import partial
 
 import pytest
-from gumption.inspector.tuning import Tuning
 
 import gumption as gp
 from gumption import build as b
-from gumption.inspector.tunables import tunables
+from gumption.inspector.editor import Editor
+from gumption.inspector.tunables import edit_of, tunables
 
 GAME = """
 from gumption import build as b
@@ -214,7 +214,9 @@ def test_scenarios_and_plans_take_functions():
 
 def test_the_inspector_tunes_a_built_kind():
     world, npc = agent(b.utility(*(b.action(f"a{n}", b.do(adding(n)), priority=n) for n in (1, 2))))
-    priority = next(one for one in tunables(world._simulation.definitions.kind("npc")) if one.doc.value == 1)
-    Tuning(world).tune("npc", priority.id, 5)
+    editor, kind = Editor(world), world._simulation.definitions.kind("npc")
+    priority = next(one for one in tunables(kind) if one.doc.value == 1)
+    document, edit, _ = edit_of(editor.documents, kind, priority.id, 5)
+    editor.edit(document.id, [edit])
     world.step()
     assert npc.n == 1

@@ -145,6 +145,31 @@ def test_nothing_but_the_edit_changes(syntax, edit, old, new):
     assert spliced(TEXTS[syntax], syntax, edit) == TEXTS[syntax].replace(old, new)
 
 
+@pytest.mark.parametrize("syntax", TEXTS)
+def test_any_value_can_take_the_place_of_one_that_holds_it(syntax):
+    value = read(TEXTS[syntax], syntax)
+    for path in paths(value):
+        for depth in range(1, len(path)):
+            edit = Edit("unwrap", path[:depth], at=path[depth:])
+            after = spliced(TEXTS[syntax], syntax, edit)
+            assert (after is None and syntax == "toml") or read(after, syntax) == edited(value, edit)
+
+
+@pytest.mark.parametrize(
+    ("before", "path", "at", "after"),
+    [
+        ("b:\n  run: {wait: 1}  # c\n  repeat: 3  # w\nz: 1\n", ["b"], ["run"], "b: {wait: 1}  # c\nz: 1\n"),
+        ("b:  # b\n  invert:  # c\n    wait: 1  # d\n", ["b"], ["invert"], "# b\n# c\nb:\n  wait: 1  # d\n"),
+        ("- select:\n  # c\n  - wait: 1  # d\n", [0], ["select", 0], "# c\n- wait: 1  # d\n"),
+        ("- [\n    {wait: 1},  # c\n  ]\n", [0], [0], "- {wait: 1}  # c\n"),
+        ("- {invert: {do: 'a # b'}}  # c\n", [0], ["invert"], "- {do: 'a # b'}  # c\n"),
+        ("# h\ninvert:\n  when: a  # c\n  wait: 1\n", [], ["invert"], "# h\nwhen: a  # c\nwait: 1\n"),
+    ],
+)
+def test_unwrapping_keeps_the_childs_comments(before, path, at, after):
+    assert spliced(before, "yaml", Edit("unwrap", path, at=at)) == after
+
+
 def test_an_anchored_value_changes_wherever_it_is_used_and_cannot_be_removed():
     text = "a: &shared {x: 1}\nb: [*shared, 2]\n"
     assert spliced(text, "yaml", Edit("set", ["a", "x"], 5)) == text.replace("1", "5")

@@ -1,6 +1,7 @@
 """The brain's diagram in Chromium: its layout, finding one's way in it, and editing on it."""
 
 import json
+import re
 from contextlib import contextmanager
 from itertools import combinations
 
@@ -9,6 +10,7 @@ import pytest
 
 import gumption as gp
 from gumption.inspector.inspector import Inspector
+from gumption.inspector.saving import Saving
 from gumption.inspector.scenario import ScenarioSession
 
 SENTRY = """\
@@ -68,6 +70,7 @@ def expect(browser):
 def brain_tab(browser, path, text):
     path.write_text(text, encoding="utf-8")
     session = ScenarioSession(path, lambda: gp.load_scenario(path), 100)
+    session.saving = Saving(None)
     assert not session.problems
     session.run(lambda: session.step(1))
     with Inspector(session, 0, browser=False) as served, browsing.page_in(browser, served.url) as page:
@@ -200,3 +203,107 @@ def test_a_planners_named_task_can_be_edited(browser, expect, tmp_path):
         expect(box(tab, "wait 3s").locator(".p-mark")).to_have_text("2")
         press(tab, "Move earlier")
         expect(box(tab, "wait 3s").locator(".p-mark")).to_have_text("1")
+
+
+GATE = """\
+scenario: gate
+kinds:
+  - kind: sentry
+    fields: {pos: [0, 0], hp: 100}
+    brain:
+      chart:
+        states:
+          Duty:
+            states:
+              Stand:
+                run:
+                  sequence:
+                    - repeat: 3
+                      run:
+                        # Look both ways.
+                        select:
+                          - check: hp < 10  # Hurt.
+                          - wait: 60s  # A long look.
+                    - wait: 2s
+                transitions: [{to: Rest, when: hp < 50}]
+          # Off his feet.
+          Rest:
+            run: {wait: 5s}  # A nap.
+spawn: [{kind: sentry}]
+"""
+GATE_EDITED = """\
+scenario: gate
+kinds:
+  - kind: sentry
+    fields: {pos: [0, 0], hp: 100}
+    brain:
+      chart:
+        states:
+          Duty:
+            states:
+              Stand:
+                run:
+                  sequence:
+                    # Look both ways.
+                    - select:
+                        - check: hp < 10  # Hurt.
+                        - wait: 60s  # A long look.
+                    - {check: hp > 5}
+                transitions: [{to: Rest, when: hp < 50}]
+              # Off his feet.
+              Rest:
+                run: {wait: 5s}  # A nap.
+spawn: [{kind: sentry}]
+"""
+
+
+def test_a_node_is_unwrapped_one_replaced_and_a_state_moved_and_all_saved(browser, expect, tmp_path):
+    with brain_tab(browser, path := tmp_path / "gate.yaml", GATE) as (tab, _):
+        sheet, page = tab.locator(".p-sheet"), tab.page
+
+        def title(text):
+            press(tab, "Fit")
+            return box(tab, text).locator(".p-title")
+
+        press(tab, "Enlarge")
+        title("repeat 3").click()
+        press(tab, "Unwrap")
+        expect(sheet.locator("h4")).to_have_text("select")
+        expect(box(tab, "repeat 3")).to_have_count(0)
+        expect(sheet.get_by_role("button", name="Unwrap")).to_have_count(0)
+
+        title("wait 2s").click()
+        press(tab, "Replace")
+        sheet.get_by_label("Type").select_option("check")
+        sheet.get_by_label("check", exact=True).fill("hp > 5")
+        press(tab, "Replace")
+        expect(box(tab, "check hp > 5").locator(".p-mark")).to_have_text("2")
+
+        title("Rest").click()
+        expect(sheet.locator("h4")).to_have_text("Rest")
+        title("Rest").drag_to(title("Duty"))
+        expect(page.get_by_role("button", name="Undo")).to_have_attribute("title", re.compile("Move Rest"))
+        expect(tab.locator(".p-box.selected .p-title")).to_have_text("Rest")
+        press(tab, "Close")
+
+        assert path.read_text(encoding="utf-8") == GATE
+        page.get_by_role("button", name="Save…").click()
+        page.get_by_role("button", name="Write the file").click()
+        expect(page.get_by_role("button", name="Save", exact=True)).to_be_disabled()
+    assert path.read_text(encoding="utf-8") == GATE_EDITED
+
+
+@pytest.mark.parametrize("enlarged", [False, True])
+def test_a_reload_keeps_the_folds_and_the_view(browser, expect, tmp_path, enlarged):
+    with brain_tab(browser, tmp_path / "post.yaml", SENTRY) as (tab, _):
+        if enlarged:
+            press(tab, "Enlarge")
+        press(tab, "Fold all")
+        press(tab, "Zoom in (Ctrl and the wheel)")
+        for key in ["ArrowLeft", "ArrowUp"] * 3:
+            tab.get_by_label("The brain's diagram").press(key)
+        before = tab.locator(".p-face").evaluate_all(BOUNDS)
+        tab.page.reload()
+        expect(box(tab, "Stand")).to_have_count(1)
+        expect(box(tab, "wait 60s")).to_have_count(0)
+        assert tab.locator(".p-face").evaluate_all(BOUNDS) == before

@@ -18,10 +18,10 @@ class Edit(msgspec.Struct, forbid_unknown_fields=True):
     """`insert` takes the path that the value will have, and `move` the same as `to`, read before the removal.
 
     `index` is the position of a new key. `wrap` puts `value` at the path, with the old value at `at` inside
-    it. `rename` gives the path's last key the name `key`.
+    it, and `unwrap` keeps only what is at `at`. `rename` gives the path's last key the name `key`.
     """
 
-    op: Literal["set", "insert", "remove", "move", "wrap", "rename"]
+    op: Literal["set", "insert", "remove", "move", "wrap", "unwrap", "rename"]
     path: list[Step]
     value: Any = None
     to: list[Step] | None = None
@@ -53,7 +53,7 @@ def value_at(value: Any, path: KeyPath) -> Any:
 def edited(value: Any, edit: Edit) -> Any:
     """A changed copy."""
     top, path = [copy.deepcopy(value)], edit.path
-    if not path and edit.op not in ("set", "wrap"):
+    if not path and edit.op not in ("set", "wrap", "unwrap"):
         raise UsageError(f'"{edit.op}" needs a path below the top of the document')
     if edit.op in ("set", "insert"):
         _put(top, path, edit.value, edit.op == "set", edit.index)
@@ -71,6 +71,10 @@ def edited(value: Any, edit: Edit) -> Any:
         wrapper = [copy.deepcopy(edit.value)]
         _put(wrapper, edit.at, old, isinstance(edit.at[-1], str), None)
         _put(top, path, wrapper[0], True, None)
+    elif edit.op == "unwrap":
+        if not edit.at:
+            raise UsageError('"unwrap" needs "at", the path inside the old value of the part that stays')
+        _put(top, path, value_at(top[0], [*path, *edit.at]), True, None)
     elif edit.key is None or not isinstance(holder, dict):
         raise UsageError('"rename" needs the path of a key, and the new name as "key"')
     else:

@@ -45,7 +45,7 @@ def _same(one: Any, other: Any) -> bool:
 
 def _changed_path(value: Any, edit: Edit) -> list[Step]:
     """The innermost value that is there before and after the edit, and holds all that changes."""
-    path = edit.path if edit.op in ("set", "wrap") else edit.path[:-1]
+    path = edit.path if edit.op in ("set", "wrap", "unwrap") else edit.path[:-1]
     found: list[Step] = []
     for step in path:
         beside = edit.op == "move" and (edit.to or [])[:-1][len(found) : len(found) + 1] != [step]
@@ -77,6 +77,8 @@ def _smallest_ways(outline: Outline, edit: Edit, new: Any, changed: list[Step]) 
         yield _splice(outline, start, start + at.extent, _key(str(edit.key), outline.syntax))
     elif edit.op == "wrap":
         yield _wrapped(outline, edit)
+    elif edit.op == "unwrap":
+        yield _unwrapped(outline, path, [*path, *(edit.at or ())])
     elif edit.op == "move":
         rest = Outline(_removed(outline, path), outline.syntax)
         to = destination(edit)
@@ -288,3 +290,44 @@ def _wrapped(outline: Outline, edit: Edit) -> str:
     wrapper = edited(mark, Edit("wrap", [], edit.value, at=edit.at))
     marked = Outline(_replaced(outline, path, wrapper), outline.syntax)
     return _with_written_value(marked, inside, (outline, path))
+
+
+def _indent(outline: Outline, offset: int) -> int:
+    line = outline.text[offset - len(outline.before(offset)) :]
+    return len(line) - len(line.lstrip(" "))
+
+
+def _unwrapped(outline: Outline, path: KeyPath, inside: KeyPath) -> str:
+    """The child keeps its text. Comments that lead up to it go above the line on which its entry starts."""
+    text, child = outline.text, _entry(outline, inside)
+    (start, end), (first, last) = outline.span(outline.doc(path)), outline.span(outline.doc(inside))
+    entry = _entry(outline, path) if path else None
+    lead = text[entry.head : start] if entry else ""
+    if not outline.before(child.start).strip():
+        lead += "\n" + text[outline.comments_start(child) : child.start]
+    comments = re.findall("#.*", f"{lead}\n{text[child.head : first]}")
+
+    if last < end and "\n" in text[last:end]:
+        beside = re.fullmatch(r"[ \t,\]}]*?([ \t]+#.*)", text[last : outline.line_end(last)])
+        is_last_on_line = _ONLY_COMMENT.fullmatch(text, end, outline.line_end(end))
+        if is_last_on_line and _is_block(outline, path):  # A comment there is about the wrapper.
+            text = text[:end] + text[outline.line_end(end) :]
+        if beside and is_last_on_line:
+            text = text[:end] + beside[1] + text[end:]
+        elif beside:
+            comments.append(beside[1].strip())
+
+    opening = entry.start if entry else start
+    if _is_block(outline, inside):
+        column = outline.column(opening) + 2 if entry else 0
+        gap = "\n" + " " * column if entry and isinstance(entry.step, str) else " "
+        shift = column - outline.column(first)
+    else:
+        gap, shift = " ", _indent(outline, opening) - _indent(outline, first)
+    if entry and entry.head > entry.start:
+        start = entry.head
+    else:
+        gap = ""
+    line = opening - len(outline.before(opening))
+    above = "".join(f"{' ' * _indent(outline, opening)}{comment}\n" for comment in comments)
+    return text[:line] + above + text[line:start] + gap + _shifted(text[first:last], shift) + text[end:]

@@ -1,6 +1,7 @@
 // The Brain tab: the kind's diagram with the selected agent's results on it, and the tools around it.
 
 import { byId, el, setText } from "../dom.js";
+import { keep } from "../view.js";
 import { createCanvas } from "./brain/canvas.js";
 import { attachGestures } from "./brain/gestures.js";
 import { createSearch } from "./brain/search.js";
@@ -41,6 +42,7 @@ export function createBrain(services) {
   const empty = note("");
   const root = el("div", { class: "p-brain" }, empty, stage, dialog);
   let view = null;
+  let wasLarge = keep("enlarged", () => wasLarge || dialog.open);
 
   // The dialog is not modal, so that the timeline below it can still be scrubbed.
   function setLarge(large) {
@@ -69,6 +71,8 @@ export function createBrain(services) {
     stage.hidden = !empty.hidden;
     if (stage.hidden && dialog.open) setLarge(false);
     if (stage.hidden || !stage.clientWidth) return;
+    if (wasLarge) setLarge(true);
+    wasLarge = false;
     sheet.show(view);
     canvas.show(agent.kind, brain.diagram, agent.why);
   }

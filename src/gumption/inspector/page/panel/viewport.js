@@ -10,9 +10,12 @@ export function createViewport(surface, content, moved) {
   let [x, y, scale] = [0, 0, 1];
   let size = { width: 1, height: 1 };
   let steered = false;
+  let fitted = "";
+  const roomNow = () => `${surface.clientWidth} ${surface.clientHeight}`;
 
   function apply() {
     const { width, height } = surface.getBoundingClientRect();
+    if (!width) return;
     x = clamp(x, 60 - size.width * scale, width - 60);
     y = clamp(y, 60 - size.height * scale, height - 60);
     content.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
@@ -57,6 +60,8 @@ export function createViewport(surface, content, moved) {
 
   /** After the surface has changed size, takes up empty room at one side while the other is cut off. */
   function resized() {
+    if (!surface.clientWidth || fitted === roomNow()) return;
+    fitted = roomNow();
     const along = (offset, whole, room) => {
       const far = room - whole * scale - MARGIN;
       return clamp(offset, Math.min(far, MARGIN), Math.max(far, MARGIN));
@@ -65,6 +70,12 @@ export function createViewport(surface, content, moved) {
     apply();
   }
   new ResizeObserver(resized).observe(surface);
+
+  function resume(position) {
+    ({ x, y, scale, steered } = position);
+    fitted = roomNow();
+    apply();
+  }
 
   function centre(point) {
     pan(surface.clientWidth / 2 - point.x * scale - x, surface.clientHeight / 2 - point.y * scale - y);
@@ -114,6 +125,8 @@ export function createViewport(surface, content, moved) {
     fit,
     reveal,
     centre,
+    resume,
+    position: () => ({ x, y, scale, steered }),
     refresh: apply,
     shift: (dx, dy) => pan(dx * scale, dy * scale),
     steer: (byUser) => (steered = byUser),

@@ -1,6 +1,7 @@
 // The drawn diagram: which boxes are folded, found and lit, and what is in view.
 
 import { el, setText, svg } from "../../dom.js";
+import { keep } from "../../view.js";
 import { layOut } from "../layout.js";
 import { createViewport } from "../viewport.js";
 import { marksOf } from "./marks.js";
@@ -22,7 +23,9 @@ export function createCanvas(painted) {
   const viewport = createViewport(surface, content, minimap.look);
   const status = el("p", { class: "p-status", role: "status" });
   const root = el("div", { class: "p-canvas" }, surface, minimap.root, status);
-  const foldsByKind = new Map();
+  const kept = keep("folds", () => [...foldsByKind].map(([kind, keys]) => [kind, [...keys]])) ?? [];
+  const foldsByKind = new Map(kept.map(([kind, keys]) => [kind, new Set(keys)]));
+  let resumed = keep("diagram", () => resumed ?? (drawn && { frame: drawn.frame, ...viewport.position() }));
   let [given, model, folds, drawn, found] = [{}, null, null, null, []];
   let [latest, queue] = [0, Promise.resolve()];
 
@@ -53,8 +56,10 @@ export function createCanvas(painted) {
     content.replaceChildren(drawn.layer);
     viewport.hold(drawn);
     minimap.hold(drawn);
-    if (isNew || !viewport.isSteered()) viewport.fit(LEGIBLE);
+    if (resumed?.frame === drawn.frame) viewport.resume(resumed);
+    else if (isNew || !viewport.isSteered()) viewport.fit(LEGIBLE);
     else viewport.refresh();
+    resumed = null;
     relight();
     markFound(found);
     painted();

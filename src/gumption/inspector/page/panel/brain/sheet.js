@@ -118,19 +118,21 @@ export function createSheet(services, changed) {
     edit(at, [{ op: "move", path: at.path, to }], `Move ${nameOf(at)}`, { ...at, path: movedPath(at.path, to) });
   const erase = (at) => edit(at, remove(documentOf(at), at.path), `Remove ${nameOf(at)}`, at.from ?? null);
 
-  /** A node's child, if it has just one. */
+  /** The path from a node to its child, if it has just one. */
   function onlyChild(at) {
     const [value, type] = [written(at), isNode(at.schema) && schemas.typeOf(written(at))];
     const inside = type && schemas.childPath(type);
-    const held = inside && (Array.isArray(value) ? value : value[inside[0]]);
-    return inside?.length > 1 ? held?.length === 1 && held[0] : held;
+    if (!inside) return null;
+    const path = Array.isArray(value) ? [0] : inside;
+    const hasSiblings = inside.length > 1 && dig(value, path.with(-1, 1)) !== undefined;
+    return dig(value, path) && !hasSiblings ? path : null;
   }
 
   function commands(at) {
     const [index, list, child] = [at.path.at(-1), dig(documentOf(at), at.path.slice(0, -1)), onlyChild(at)];
     const button = (text, label, act, disabled) =>
       el("button", { class: "tool", "aria-label": label, title: label, disabled, onclick: attempt(act) }, text);
-    const unwrap = () => edit(at, [{ op: "set", path: at.path, value: child }], `Unwrap ${nameOf(at)}`, at);
+    const unwrap = () => edit(at, [{ op: "unwrap", path: at.path, at: child }], `Unwrap ${nameOf(at)}`, at);
     return [
       typeof index === "number" && [
         button("↑", "Move earlier", () => move(at, at.path.with(-1, index - 1)), index === 0),
