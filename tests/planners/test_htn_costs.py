@@ -83,19 +83,19 @@ def test_a_game_function_is_called_once_for_each_planned_state():
 
 
 def test_a_game_function_of_planned_state_gets_the_planned_values():
-    game = Rig(count=3, **climbing("reach(n) >= m"))
-    game.world.function("reach")(lambda me, n: n * n)
+    game = Rig(count=3, **climbing("rung_of(n) >= m"))
+    game.world.function("rung_of")(lambda me, n: n * n)
     game.crowd["m"] = [9, 0, 17]
     assert ["".join(plan.steps) for plan in game.crowd.plan()] == ["aaab", "b", "aaaaab"]
     assert (game.ran(4), game.bot.n) == ("a a a b", 3)
 
 
-@pytest.mark.parametrize(("goal", "warnings"), [("reach(n) >= m", 1), ("n >= reach(m)", 0)])
+@pytest.mark.parametrize(("goal", "warnings"), [("rung_of(n) >= m", 1), ("n >= rung_of(m)", 0)])
 def test_check_warns_of_the_slow_path_only(goal, warnings, tmp_path):
     path = tmp_path / "climber.json"
     path.write_text(json.dumps({"kind": "climber", "fields": {"n": 0, "m": 0}, **climbing(goal)}))
     report = check_file(path)
     assert report.problems == []
-    assert ['"reach"' in each.message and "slow" in each.message for each in report.warnings] == [
+    assert ['"rung_of"' in each.message and "slow" in each.message for each in report.warnings] == [
         True
     ] * warnings
