@@ -49,7 +49,7 @@ kinds:
             transitions: [{to: Fight, when: engaged}]
             states:
               Walk: {run: {wander: 5}, transitions: [{to: Rest, after: "uniform(1, 3)"}]}
-              Rest: {run: {wait: 500ms}, transitions: [{to: Walk, result: success}]}
+              Rest: {run: {wait: "0.5 + min(influence(danger, pos), 1)"}, transitions: [{to: Walk, result: success}]}
           Fight:
             run:
               select:
@@ -63,6 +63,7 @@ kinds:
   - kind: raider
     faction: raiders
     fields: {hp: 100}
+    influence: {danger: {radius: 3, trail: 2s}}
     body: {speed: 3, radius: 0.3, avoid: true}
     brain:
       utility:
@@ -70,6 +71,7 @@ kinds:
           - {name: die, when: hp <= 0, considerations: [{input: 1}], run: [{spawn: spark}, {despawn: me}]}
           - name: loot
             targets: nearby(tree, 12)
+            claim: 1
             considerations: [{input: 0.9 - distance(target) / 20}]
             run: [{move_to: target, within: 1.5}, {wait: 300ms}]
           - {name: roam, considerations: [{input: 0.1}], run: {wander: 4}}

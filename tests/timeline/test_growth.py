@@ -42,10 +42,13 @@ def test_overwritten_texts_are_freed_although_a_snapshot_is_kept(rolls_back):
     npc = world.spawn(world.load(NPC), heard="long ago")
     snapshot = world.snapshot()
     chatter(world, npc, 5)
+    if rolls_back:
+        world.at(4)
     tracemalloc.start()
     for _ in range(60):
         chatter(world, npc, 3)
         if rolls_back:
+            assert world.at(world.tick - 1).entity(npc.id).heard.startswith("line 99")
             world.rollback(2)
     kept = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()

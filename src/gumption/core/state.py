@@ -156,7 +156,7 @@ class State(Struct):
             store.load(self._unknown_extras)
 
     def free_texts(self) -> None:
-        """Call it only as a tick ends, when no cell is waiting to be written."""
+        """Call it only while no cell is waiting to be written, as when a tick has ended."""
         if not self.symbols.needs_sweep():
             return
         if self.symbols.needs_sweep(sum(table.living * len(table.data) for table in self.tables.values())):

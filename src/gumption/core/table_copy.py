@@ -49,7 +49,8 @@ class Steps(NamedTuple):
 
     @classmethod
     def of(cls, cells: Floats) -> Steps:
-        steps = np.diff(cells.astype(np.int64), prepend=0)
+        steps = cells.astype(np.int64)
+        steps[1:] -= cells[:-1].astype(np.int64)
         starts = np.flatnonzero(np.concatenate([[True], steps[1:] != steps[:-1]]))
         return cls(steps[starts], np.diff(starts, append=len(steps)).astype(np.uint32))
 

@@ -54,6 +54,7 @@ _SENSES = {
 
 def _build(scope: Scope[SpatialLinker], record: Record) -> Perception:
     scope.linker.perception = Perception(scope, record, scope.linker.world_map, scope.linker.surroundings)
+    scope.linker.perception.throngs = scope.linker.neighbourhood.throngs
     scope.linker.perception.compile(scope, record)
     return scope.linker.perception
 

@@ -96,7 +96,7 @@ class Perception(Perceiver):
             for how, name in enumerate(s.SENSE_NAMES)
         ]
         self.events = np.array([view.state.event_log.number_of(self.table, one) for one in formats], np.int64)
-        self.ask_game, self.throngs = None, linker.neighbourhood.throngs
+        self.ask_game = None
         if linker.registry.line_of_sight is not None:
             sight = GameSight(linker.caller, linker.registry, scope.origin(record.at), world_map)
             self.ask_game = partial(sight.of_contacts, self.tuning)

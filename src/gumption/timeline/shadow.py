@@ -11,6 +11,7 @@ from gumption.core.events import EventRecord, Events
 from gumption.core.explanation import Explanation
 from gumption.core.journal import SealedJournal
 from gumption.core.snapshot import take_snapshot
+from gumption.core.symbols import KeptPeriod
 from gumption.core.table import TableCopy
 from gumption.engine.explaining import explain_tick
 from gumption.engine.looking_back import Past
@@ -43,7 +44,7 @@ class Shadow:
             assert kept.record is not None
             show(self._simulation, kept.rebased or kept.start)
             play(self._simulation, kept.record)
-            recorded += state.events
+            recorded += (*state.events, KeptPeriod(state.tick - 1, state.symbols.period))
             state.events = []
         return Events(state, recorded)
 
@@ -80,6 +81,7 @@ def show(simulation: Simulation, entry: HistoryEntry) -> None:
         nothing = {name: values[:0] for name, values in table.objects.items()}
         table.load(TableCopy(table.layout, table.data[:, :0], nothing))
     simulation.state.directory.forget()
+    simulation.state.free_texts()
     simulation.state.symbols.adopt(entry.snapshot.period)
     simulation.registry.replace_with(entry.registry)
     simulation.definitions.kinds = {
