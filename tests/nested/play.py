@@ -105,6 +105,7 @@ def digests(seed):
     return {
         about: hashlib.sha256("\n".join(lines).encode()).hexdigest()[:10]
         for about, lines in play(seed).items()
+        if about != "why"  # Explanations may say more in a later release, but asking must change nothing.
     }
 
 

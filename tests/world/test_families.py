@@ -2,12 +2,12 @@ import itertools
 
 import jsonschema
 import pytest
-from gumption.inspector.tuning import Tuning
 
 import gumption as gp
 from gumption import build as b
 from gumption.engine.definitions.schema import json_schema
-from gumption.inspector.tunables import tunables
+from gumption.inspector.editor import Editor
+from gumption.inspector.tunables import edit_of, tunables
 from gumption.world.checking import check_file
 from gumption.world.view import view_of
 
@@ -157,7 +157,9 @@ def test_check_finds_a_parent_beside_its_heir(folder):
 def test_tuning_an_inherited_value_changes_the_parent():
     world = world_of(GUARD, ARCHER)
     speed = next(one for one in tunables(view_of(world).kind("archer")) if one.id == "archer:body.speed")
-    Tuning(world).tune("archer", speed.id, 5)
+    editor = Editor(world)
+    document, edit, _ = edit_of(editor.documents, view_of(world).kind("archer"), speed.id, 5)
+    editor.edit(document.id, [edit])
     assert [
         view_of(world).kind(name).definition.record["body"].doc.plain()["speed"] for name in world.kinds
     ] == [5, 5]
