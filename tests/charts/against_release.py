@@ -46,7 +46,7 @@ def varied(seed):
 
 
 def play(seed):
-    """For each tick: the checksum, the calls to the game, the events, the states, the traces and an explanation."""
+    """For each tick: the checksum, the calls to the game, the events, the states and the traces."""
     world, calls, draw = gp.World(seed=seed, tick_rate=10), [], random.Random(seed)
 
     @world.function("allows", batch=True)
@@ -81,8 +81,9 @@ def play(seed):
         setattr(draw.choice(agents[-3:]).chart, *draw.choice(overrides))
         events = [[event.entity.id, event.type, event.name, dict(event.data)] for event in world.step()]
         states = [[agent.states, agent.chart.stack, agent.chart.waiting] for agent in agents]
-        why = str(agents[1].why()) if world.tick % 5 == 0 else ""
-        yield [world.checksum(), calls.copy(), events, states, agents[0].trace, why]
+        if world.tick % 5 == 0:
+            agents[1].why()  # It may say more in a later release, but asking must change nothing.
+        yield [world.checksum(), calls.copy(), events, states, agents[0].trace]
         calls.clear()
 
 

@@ -131,6 +131,8 @@ def test_every_function_is_tested():
     tested_elsewhere |= {"influence", "terrain", "claimed", "claims", "claimant", "reserved"}
     tested_elsewhere |= {"sees", "remembers", "last_pos", "awareness_of", "is_hostile", "remembered"}
     tested_elsewhere |= {"keys", "values", "max_key", "min_key"}
+    tested_elsewhere |= {"count", "best", "reachable", "attitude", "signal"}
+    tested_elsewhere |= {"join_text", "text_to_number", "times_written"}
     assert FUNCTIONS.keys() - tested_elsewhere <= called
 
 

@@ -211,7 +211,7 @@ def test_bad_gltf_is_refused(put, content, message):
 
 def test_gltf_names_the_extra_that_it_needs(put, monkeypatch):
     monkeypatch.setitem(sys.modules, "trimesh.exchange.gltf", None)
-    with pytest.raises(gp.DefinitionError, match=r"gumption\[gltf\]"):
+    with pytest.raises(gp.DefinitionError, match="pip install trimesh"):
         gp.load_map(put("a.glb", glb()))
 
 
