@@ -134,7 +134,7 @@ class _Decoder:
         try:
             from trimesh.exchange.gltf import load_gltf
         except ImportError:
-            hint = 'Install it with: pip install trimesh. An .obj file needs nothing more.'
+            hint = "Install it with: pip install trimesh. An .obj file needs nothing more."
             raise file.error("reading glTF needs the package trimesh", hint) from None
         self._file, self._bytes_read = file, 0
         self._load: Any = load_gltf
