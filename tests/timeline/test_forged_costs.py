@@ -66,6 +66,8 @@ def timed(time):
     return [
         {"timeout": time, "run": rest},
         {"cooldown": time, "run": {"check": True}},
+        {"repeat": time, "run": rest},
+        {"parallel": [rest, rest], "successes": f"int({time})"},
         {"wander": 3, "every": time},
         {"patrol": [[0, 0], [3, 3]], "pause": time},
         {"pipeline": [{"throttle": time, "run": {"check": True}}, rest]},

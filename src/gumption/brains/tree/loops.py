@@ -49,6 +49,7 @@ class Loop(Decorator):
                 self._limit = most
             else:
                 self._limits, fresh = context.column("limit"), ~phase & ~done
+                context.linker.layout.restrict(self._limits, least=-1)
                 ok, limit = t.substitute([ok, limit], {}, fresh)
                 self._start = {
                     self._limits: t.select(fresh & ok, limit, t.load(self._limits)),

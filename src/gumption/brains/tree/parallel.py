@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -150,7 +151,10 @@ class Parallel(Node):
         explained, row = super().explain_now(rows), self.table.data[:, rows[0]]
         if row[self._active]:
             explained.verdict = "running"
-            explained.facts = {key: int(row[column]) for key, column in self._noted.items()}
+            explained.facts = {
+                key: int(n) if math.isfinite(n := row[column].item()) else n
+                for key, column in self._noted.items()
+            }
             for name, end in (("succeeded", _SUCCEEDED), ("failed", _FAILED)):
                 if ended := [number for number, column in enumerate(self._results, 1) if row[column] == end]:
                     explained.facts[f"children_{name}"] = ended
