@@ -178,7 +178,9 @@ def test_a_designer_finds_why_a_guard_gave_chase_and_changes_its_mind(visit, exp
         expect(panel.locator(".p-doing")).to_contain_text("pursue")
         page.get_by_role("tab", name="Tune").click()
         panel.locator(".is-curve select").first.select_option("AntiLinear")
-        expect(panel.locator("ins")).to_contain_text("curve: AntiLinear")
+        page.get_by_role("button", name="Save…").click()
+        expect(page.get_by_role("dialog").locator("ins")).to_contain_text("curve: AntiLinear")
+        page.get_by_role("dialog").get_by_role("button", name="Close").click()
         page.get_by_role("button", name="Play").click()
         expect(panel.locator(".p-doing")).to_contain_text("call_for_help")
 

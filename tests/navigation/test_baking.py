@@ -5,8 +5,6 @@ import re
 
 import numpy as np
 import pytest
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 import gumption as gp
 from gumption.navigation.baking.bake import Settings, bake, checked_geometry
@@ -85,7 +83,12 @@ class Baked:
         }
         assert len(self.owners) == len(corners)
         pairs = np.array([(p, self.owners.get((b, a), p)) for (a, b), p in self.owners.items()])
-        self.island_count, islands = connected_components(coo_array((np.ones(len(pairs)), tuple(pairs.T))))
+        islands = np.arange(len(self.rings))
+        while (islands[pairs[:, 0]] != islands[pairs[:, 1]]).any():
+            np.minimum.at(islands, pairs[:, 0], islands[pairs[:, 1]])
+            islands = islands[islands]
+        labels, islands = np.unique(islands, return_inverse=True)
+        self.island_count = len(labels)
         fans = [
             (ring[0], ring[k - 1], ring[k], p)
             for p, ring in enumerate(self.rings)
