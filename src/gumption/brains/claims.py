@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gumption.core.layout import ID
-from gumption.core.table import SLOTS, Table
+from gumption.core.table import Table
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
 from gumption.expressions.view import View
@@ -22,6 +22,7 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, IntMatrix, Ints, IntVector
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
+from gumption.senses.tuning import view_slot
 
 HELD, AMOUNT, TOTALS = range(3)  # The parts of a `ClaimColumn`, as kernels have it.
 
@@ -87,11 +88,6 @@ _NOT_HELD, _IN_PART, WHOLE = range(3)
 
 
 @kernel(inline=True)
-def slot_in(view: Floats, entity: float) -> int:
-    return min(int(entity) & (SLOTS - 1), int(view.shape[1]) - 1)
-
-
-@kernel(inline=True)
 def how_held(data: Floats, columns: Ints, row: int, entity: float) -> int:
     """By one agent, in these columns."""
     how = _NOT_HELD
@@ -135,7 +131,7 @@ def count_claims(counter: ClaimCounter) -> None:
                 holders[np.uint64(count)] = row
                 count += (ids[row] > 0) & (held[row] > 0)
             for holder in holders[:count]:
-                slot = slot_in(view, held[holder])
+                slot = view_slot(view, held[holder])
                 if view[claims.alive, slot] == held[holder]:
                     before, amount = (
                         how_held(data, columns[:number], int(holder), held[holder]),

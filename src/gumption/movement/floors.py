@@ -51,13 +51,13 @@ def follow_floors(follower: FloorFollower, rows: Rows) -> None:
         if is_known:
             continue
         # One that walks its path exactly is surely on a floor, however far a long step has taken it up a slope.
-        is_placed = navigator.is_exact and is_following and data[motion[3, 2], row] == point[0, 2]
-        was_left_there, before = data[motion[3, 2], row] == point[0, 2], point[0, 2]
+        was_left_there, before = navigator.is_exact and data[motion[3, 2], row] == point[0, 2], point[0, 2]
+        is_placed = was_left_there and is_following
         if is_placed:
             _retrace(navigator, data, row, point)
         navigator.world_map.ground(point, math.inf if is_placed else 0.0)
         data[motion[0, 2], row] = point[0, 2]
-        if navigator.is_exact and was_left_there:
+        if was_left_there:
             data[motion[3, 2], row] = point[0, 2]
         if point[0, 2] == before and not is_placed:
             memory.copy_into(known, point[0])

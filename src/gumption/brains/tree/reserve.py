@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gumption.brains.claims import TOTALS, WHOLE, ClaimColumn, Claims, Holdings, how_held, note_claim, slot_in
+from gumption.brains.claims import TOTALS, WHOLE, ClaimColumn, Claims, Holdings, how_held, note_claim
 from gumption.brains.context import NodeContext
 from gumption.brains.probe import ASKS_THE_GAME
 from gumption.brains.schedule.steps import RowSet, Steps
@@ -48,6 +48,7 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, IntMatrix, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
+from gumption.senses.tuning import view_slot
 
 _wide: Any = np.int64
 _MOST = 16
@@ -234,7 +235,7 @@ def refusal(requests: Requests, row: int, asked: Floats) -> tuple[int, int]:
         item, totals = asked[number * _WIDTH :], columns[number, TOTALS]
         if not item[_ENTITY] > 0:
             return number, _NOTHING
-        slot = slot_in(view, item[_ENTITY])
+        slot = view_slot(view, item[_ENTITY])
         how, others = (
             _counted(requests, row, slot, item[_ENTITY]),
             view[claims.wholes if totals >= 0 else claims.counts, slot],
@@ -283,7 +284,7 @@ def reserve_all(requests: Requests, rows: Rows) -> None:
                 asked[number * _WIDTH :],
                 (columns[number, 0], columns[number, 1], columns[number, 2]),
             )
-            slot = slot_in(claims.view.data, item[_ENTITY])
+            slot = view_slot(claims.view.data, item[_ENTITY])
             note_claim(
                 claims,
                 slot,

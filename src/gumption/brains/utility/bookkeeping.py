@@ -47,16 +47,15 @@ class Bookkeeping:
             # The turn is remembered, because an agent that does not think on every tick may pass over it.
             column = context.column("turn")
             due, turn = due & t.at_most(t.load(column), t.TICK), {column: next_turn(period)}
-        if any(on_entity) and due.constant != 1:
+        if any(on_entity):
             target = t.load(current.target[0])
-            due |= among(action, on_entity) & t.less(0.0, target) & ~access.exists(context.linker, target)
-        if any(
-            outlive := [
-                entry.record["outlives_target"] and yes for entry, yes in zip(entries, on_entity, strict=True)
+            outlives = [
+                bool(entry.record["outlives_target"]) and yes
+                for entry, yes in zip(entries, on_entity, strict=True)
             ]
-        ):
-            target = t.load(current.target[0])
-            due &= ~(among(action, outlive) & t.less(0.0, target) & ~access.exists(context.linker, target))
+            if due.constant != 1 or any(outlives):
+                is_gone = t.less(0.0, target) & ~access.exists(context.linker, target)
+                due = (due | among(action, on_entity) & is_gone) & ~(among(action, outlives) & is_gone)
         self.due = due | ~action if may_run else t.TRUE
         self.displaced = t.less(0.0, action) & ~current.is_on(leader, best_target) if may_run else t.FALSE
 

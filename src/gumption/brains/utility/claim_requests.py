@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gumption.brains.claims import Claims, Holdings, how_held, note_claim, slot_in
+from gumption.brains.claims import Claims, Holdings, how_held, note_claim
 from gumption.brains.schedule.routine import Routine, run_routine
 from gumption.core.layout import FLAG, ID
 from gumption.expressions.program import Program, outputs_of
@@ -13,6 +13,7 @@ from gumption.native.arrays import Rows
 from gumption.native.kernel import kernel
 from gumption.native.sorting import sorted_order
 from gumption.native.structs import Struct
+from gumption.senses.tuning import view_slot
 
 _ENTITY, _RANK, _CAPACITY = range(3)
 
@@ -29,7 +30,7 @@ class Requests(Struct):
 @kernel(inline=True)
 def _grant(requests: Requests, row: int, entity: float, capacity: float) -> bool:
     claims, data = requests.claims, requests.holdings.table.data
-    slot = slot_in(claims.view.data, entity)
+    slot = view_slot(claims.view.data, entity)
     if not claims.view.data[claims.counts, slot] < capacity:
         return False
     note_claim(claims, slot, data[ID, row], how_held(data, requests.holdings.columns, row, entity), -1, 0.0)
