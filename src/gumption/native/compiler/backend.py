@@ -16,7 +16,7 @@ llvm.initialize_all_asmprinters()
 
 def object_of(bitcode: bytes, target: Target, build_number: int) -> bytes:
     machine = llvm.Target.from_triple(target.llvm_triple).create_target_machine(
-        cpu=target.processors[build_number], opt=3, reloc="pic", codemodel="small"
+        cpu=target.processors[build_number], features=target.features, opt=3, reloc="pic", codemodel="small"
     )
     module = llvm.parse_bitcode(bitcode)
     module.triple, module.data_layout = target.llvm_triple, str(machine.target_data)

@@ -10,8 +10,8 @@ typedef struct {
 
 /* `owner` keeps the others alive. The last of the arguments are passed by the names in `keywords`. */
 typedef struct {
-    PyObject *owner, *function, *keywords, *convert, *listed;
-    const HandleCache *agents;
+    IN_WORD PyObject *owner, *function, *keywords, *convert, *listed;
+    IN_WORD const HandleCache *agents;
     Codec result;
     int64_t positional, count;
     Argument arguments[];
@@ -107,12 +107,12 @@ static int record_failure(const Loop *loop, int64_t row, const Matrix *results, 
 
 /* The slots are those of `call_for_each` in core/call_loop.py. */
 int32_t gumption_call_for_each(int64_t *slots) {
-    const Loop *loop = (Loop *)(intptr_t)slots[0];
-    const uint32_t *rows = (uint32_t *)(intptr_t)slots[2];
-    const Matrix given = {(double *)(intptr_t)slots[4], slots[5], slots[6]};
-    const Matrix results = {(double *)(intptr_t)slots[7], slots[8], slots[9]};
+    const Loop *loop = (Loop *)(uintptr_t)slots[0];
+    const uint32_t *rows = (uint32_t *)(uintptr_t)slots[2];
+    const Matrix given = {(double *)(uintptr_t)slots[4], slots[5], slots[6]};
+    const Matrix results = {(double *)(uintptr_t)slots[7], slots[8], slots[9]};
     int64_t marked = gumption_mark(), size = (loop->count + MOST_LISTED) * sizeof(PyObject *);
-    PyObject **values = (PyObject **)(intptr_t)gumption_allocate(size), *owner = loop->owner;
+    PyObject **values = (PyObject **)(uintptr_t)gumption_allocate(size), *owner = loop->owner;
     int gil = PyGILState_Ensure(), failed = !values;
     if (failed) PyErr_NoMemory();
     else memset(values, 0, size);

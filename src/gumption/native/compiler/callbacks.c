@@ -20,12 +20,12 @@ static int64_t *keep_result(const Parameters *results, Py_ssize_t number, PyObje
     Py_DecRef(bytes);
     if (size < 0) return NULL;
     if (!(*slot = gumption_allocate(size))) return (void *)PyErr_NoMemory();
-    memcpy((void *)(intptr_t)*slot, array->data, size);
+    memcpy((void *)(uintptr_t)*slot, array->data, size);
     return next;
 }
 
 static int32_t call_python(int64_t *slots) {
-    const Callback *callback = (Callback *)(intptr_t)slots[0];
+    const Callback *callback = (Callback *)(uintptr_t)slots[0];
     const Parameters *results = callback->signature->results;
     int gil = PyGILState_Ensure();
     PyObject *arguments = unpack_all(callback->signature->parameters, slots + 1);
@@ -46,7 +46,7 @@ static PyObject *wrap(PyObject *capsule, PyObject *function) {
     Callback callback = {PyCapsule_GetPointer(capsule, NULL), function};
     PyObject *memory = PyBytes_FromStringAndSize((char *)&callback, sizeof callback);
     if (!memory) return NULL;
-    return Py_BuildValue("NLL", memory, (long long)(intptr_t)call_python, (long long)(intptr_t)PyBytes_AsString(memory));
+    return Py_BuildValue("NLL", memory, (long long)(uintptr_t)call_python, (long long)(uintptr_t)PyBytes_AsString(memory));
 }
 
 /* Gives `wrap(function)` for one field's signature. */

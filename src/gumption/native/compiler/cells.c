@@ -25,7 +25,8 @@ static const HandleCache *locate(const HandleCaches *world, double id, int64_t *
     int64_t number = world->places->cells[slot];
     if (number < 0 || number >= world->count) return NULL;
     *row = world->places->cells[world->places->width + slot];
-    return *row < world->caches[number]->data->width ? world->caches[number] : NULL;
+    const HandleCache *cache = (HandleCache *)(uintptr_t)world->caches[number];
+    return *row < cache->data->width ? cache : NULL;
 }
 
 static PyObject *decode_entity(const HandleCaches *world, double id) {

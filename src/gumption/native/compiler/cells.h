@@ -6,21 +6,21 @@ that they point to. Only common cases are converted here: Python converts the re
 enum { ID_COLUMN = 0, SLOTS = 1 << 24, MOST_ENCODED = 3 };
 
 typedef struct {
-    double *cells;
+    IN_WORD double *cells;
     int64_t height, width;
 } Matrix;
 
 typedef struct {
-    const Matrix *data;
-    PyObject *handles, *handle_class;
+    IN_WORD const Matrix *data;
+    IN_WORD PyObject *handles, *handle_class;
 } HandleCache;
 
 typedef struct {
-    const struct {
-        int32_t *cells;
+    IN_WORD const struct {
+        IN_WORD int32_t *cells;
         int64_t height, width;
     } *places;
-    const HandleCache **caches;
+    IN_WORD const uint64_t *caches; /* The address of each HandleCache. */
     int64_t count;
 } HandleCaches;
 
@@ -30,8 +30,8 @@ enum { AS_OTHER, AS_FLOAT, AS_INT, AS_BOOL, AS_VECTOR, AS_TEXT, AS_ENTITY, AS_NO
 /* `helper` is the class of a vector or a status, or the texts by their cells. */
 typedef struct {
     int64_t form, width;
-    PyObject *helper;
-    const HandleCaches *world;
+    IN_WORD PyObject *helper;
+    IN_WORD const HandleCaches *world;
 } Codec;
 
 typedef struct {

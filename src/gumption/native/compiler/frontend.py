@@ -1,4 +1,4 @@
-"""From a kernel's Python to LLVM IR that suits any 64-bit target. It relies on the pinned Numba's internals."""
+"""From a kernel's Python to LLVM IR that suits any target. It relies on the pinned Numba's internals."""
 
 from __future__ import annotations
 

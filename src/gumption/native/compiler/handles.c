@@ -3,8 +3,8 @@
 
 /* `wake` and `counter` are columns, or -1. A write that is `journaled` is reported to Python. */
 typedef struct {
-    PyObject *handle_class;
-    const Matrix *data;
+    IN_WORD PyObject *handle_class;
+    IN_WORD const Matrix *data;
     int64_t column, wake, counter, journaled;
     Codec codec;
 } FieldPlace;
@@ -41,7 +41,7 @@ static int set_attribute(PyObject *handle, PyObject *name, PyObject *value) {
 static int init_field(Field *field, PyObject *arguments, PyObject *keywords) {
     long long address;
     if (!PyArg_ParseTuple(arguments, "L", &address)) return -1;
-    field->place = (FieldPlace *)(intptr_t)address;
+    field->place = (FieldPlace *)(uintptr_t)address;
     return 0;
 }
 

@@ -15,6 +15,18 @@ from gumption.native.compiler.symbols import in_build, symbol_of
 from gumption.native.compiler.targets import Target
 
 _HERE = Path(__file__).parent
+_HEADERS = Path(ziglang.__file__).parent / "lib/libc/include"
+# What Emscripten calls a side module: it takes its memory, Python and the C library from Pyodide when it is loaded.
+_SIDE_MODULE_LINKER = [
+    "wasm-ld",
+    "--shared",
+    "--experimental-pic",
+    "-Bsymbolic",
+    "--unresolved-symbols=import-dynamic",
+    "--no-export-dynamic",
+    "--export=PyInit__kernels",
+    "--strip-all",
+]
 # What the runtime and LLVM's code may call. On Windows, any other function fails the link.
 _C_FUNCTIONS = (
     "calloc",
@@ -54,14 +66,37 @@ def link(target: Target, objects: Mapping[str, Sequence[Path]]) -> bytes:
             folder / "table.c",
             *(path for paths in objects.values() for path in paths),
         ]
+        compiler = [
+            "cc",
+            "-target",
+            target.zig_triple,
+            "-O2",
+            "-Wall",
+            "-Werror",
+            "-fvisibility=hidden",
+            f"-I{_HERE}",
+        ]
+        if target.name == "pyodide":
+            inputs = [
+                _wasm_object(compiler, path, folder) if path.suffix == ".c" else path for path in inputs
+            ]
+            command = _SIDE_MODULE_LINKER
+        else:
+            command = [*compiler, "-shared", "-s", *_system_flags(target, folder)]
         # In a file, because Windows limits the length of a command.
         (folder / "inputs").write_text(
             "\n".join(f'"{path.resolve().as_posix()}"' for path in inputs), "utf-8"
         )
-        flags = ["-shared", "-O2", "-s", "-Wall", "-Werror", "-fvisibility=hidden", f"-I{_HERE}"]
-        flags += _system_flags(target, folder)
-        _zig(folder, "cc", "-target", target.zig_triple, *flags, "@inputs", "-o", target.file_name)
+        _zig(folder, *command, "@inputs", "-o", target.file_name)
         return (folder / target.file_name).read_bytes()
+
+
+def _wasm_object(compiler: Sequence[str], source: Path, folder: Path) -> Path:
+    """Zig lacks Emscripten's headers. WASI's declare the same few functions, which Pyodide has."""
+    headers = (f"-isystem{_HEADERS / name}" for name in ("wasm-wasi-musl", "generic-musl"))
+    built = folder / f"{source.stem}.o"
+    _zig(folder, *compiler, *headers, "-fPIC", "-c", str(source), "-o", built.name)
+    return built
 
 
 def _table(names: Sequence[str], builds: int) -> str:
@@ -84,13 +119,12 @@ def _system_flags(target: Target, folder: Path) -> list[str]:
     python = [name if follows == "(" else f"{name} DATA" for name, follows in declared]
     # Zig would first compile all of MinGW's library, which takes longer than the kernels do.
     (folder / "start.c").write_text(_WINDOWS_START, "ascii")
-    headers = Path(ziglang.__file__).parent / "lib/libc/include/any-windows-any"
     libraries = [
         _import_library(folder, "python3", python),
         _import_library(folder, "ucrtbase", _C_FUNCTIONS),
         _import_library(folder, "kernel32", ["SwitchToThread"]),
     ]
-    return ["-nostdlib", "-isystem", str(headers), "start.c", *libraries]
+    return ["-nostdlib", "-isystem", str(_HEADERS / "any-windows-any"), "start.c", *libraries]
 
 
 def _import_library(folder: Path, dll: str, exports: Sequence[str]) -> str:

@@ -61,7 +61,7 @@ static PyObject *bind(PyObject *module, PyObject *arguments) {
     Py_IncRef(arguments); /* It owns all that the kernel points to. */
     Kernel *kernel = malloc(sizeof(Kernel));
     if (!kernel) return PyErr_NoMemory();
-    *kernel = (Kernel){{name, call, METH_FASTCALL, NULL}, (Entry)(intptr_t)address};
+    *kernel = (Kernel){{name, call, METH_FASTCALL, NULL}, (Entry)(uintptr_t)address};
     if (!(kernel->parameters = parameters_from(name, parameters)) || !(kernel->results = parameters_from(name, results)))
         return free(kernel), NULL;
     return function_of(&kernel->method, kernel);
@@ -71,7 +71,7 @@ static PyObject *addresses(PyObject *module, PyObject *best) {
     int avx2 = PyObject_IsTrue(best) > 0 && runs_avx2();
     PyObject *found = PyDict_New();
     for (const EntryPoint *point = gumption_entry_points; found && point->name; point++) {
-        PyObject *address = PyLong_FromLongLong((intptr_t)(avx2 ? point->avx2 : point->baseline));
+        PyObject *address = PyLong_FromLongLong((uintptr_t)(avx2 ? point->avx2 : point->baseline));
         if (!address || PyDict_SetItemString(found, point->name, address) < 0) {
             Py_DecRef(found);
             found = NULL;

@@ -7,6 +7,9 @@
 
 enum { MOST_SLOTS = 160, PYTHON_RAISED = -1 };
 
+/* For a pointer that Python writes as a 64-bit word. Where pointers have 32 bits, it is the word's first half. */
+#define IN_WORD _Alignas(8)
+
 /* calling.py describes the slots and the result. */
 typedef int32_t (*Entry)(int64_t *slots);
 

@@ -81,7 +81,7 @@ int64_t gumption_allocate(int64_t size) {
     if (size < 0 || size > INTPTR_MAX / 4) return 0;
     uintptr_t alignment = size >= 4 * CACHE_LINE ? CACHE_LINE : 8;
     uintptr_t address = (scratch->top + alignment - 1) & -alignment;
-    if (address + size > scratch->block->end) return allocate_above(scratch, size);
+    if ((uint64_t)address + size > scratch->block->end) return allocate_above(scratch, size);
     scratch->top = address + size;
     return address;
 }

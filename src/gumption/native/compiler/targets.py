@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 
 class Target(NamedTuple):
-    """`processors` are LLVM's names: first one for the whole family, and then any with AVX2."""
+    """`processors` are LLVM's names: first one for the whole family, and then any with AVX2.
+
+    `features` are what LLVM may use beyond them.
+    """
 
     name: str
     llvm_triple: str
     zig_triple: str
     processors: tuple[str, ...]
     wheel_platform: str
+    features: str = ""
 
     @property
     def file_name(self) -> str:
@@ -30,6 +34,9 @@ TARGETS = {
         Target("windows-x86_64", "x86_64-w64-windows-gnu", "x86_64-windows-gnu", _X86, "win_amd64"),
         Target("macos-x86_64", "x86_64-apple-macosx11.0.0", "x86_64-macos.11.0", _X86, "macosx_11_0_x86_64"),
         Target("macos-arm64", "arm64-apple-macosx11.0.0", "aarch64-macos.11.0", ("apple-m1",), "macosx_11_0_arm64"),
+        # Not the relaxed SIMD instructions, whose results depend on the processor.
+        Target("pyodide", "wasm32-unknown-emscripten", "wasm32-emscripten", ("generic",), "pyemscripten_2026_0_wasm32",
+               "+simd128,+nontrapping-fptoint,+bulk-memory"),
     )
 }  # fmt: skip
 

@@ -10,6 +10,8 @@
 #ifdef _WIN32
 __declspec(dllimport) int SwitchToThread(void);
 #define let_others_run SwitchToThread
+#elif defined(__wasm__)
+#define let_others_run() /* No worker is ever started there. */
 #else
 #include <sched.h>
 #define let_others_run sched_yield
@@ -89,7 +91,7 @@ static void wake(int64_t wanted) {
 
 /* The slots are the entry point, the count of slices, the count of its slots, and those: 0, the count, and the rest. */
 int32_t gumption_share(int64_t *slots) {
-    Entry entry = (Entry)(intptr_t)slots[0];
+    Entry entry = (Entry)(uintptr_t)slots[0];
     int64_t slices = slots[1];
     if (slices < 2 || atomic_flag_test_and_set(&in_use)) {
         int32_t failure = entry(slots + 3);

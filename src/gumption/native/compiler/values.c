@@ -54,7 +54,7 @@ static int64_t *pack_array(const char *owner, const Parameter *wanted, PyObject 
                         : !(array->flags & NPY_ALIGNED)                          ? "aligned"
                                                                                  : NULL;
     if (lacks) return (void *)PyErr_Format(PyExc_TypeError, "%s: %s must be %s", owner, wanted->name, lacks);
-    *slot++ = (intptr_t)array->data;
+    *slot++ = (uintptr_t)array->data;
     for (int axis = 0; axis < array->rank; axis++) *slot++ = array->shape[axis];
     for (int axis = 0; !wanted->contiguous && axis < array->rank; axis++) *slot++ = array->strides[axis];
     return slot;
@@ -99,7 +99,7 @@ PyObject *unpack(const Parameter *parameter, const int64_t **slots) {
     Py_IncRef(parameter->element);
     PyObject *made = new_array(ndarray, parameter->element, parameter->rank, shape, NULL, NULL, 0, NULL);
     const NumpyArray *array = (NumpyArray *)made;
-    if (made && cells) memcpy(array->data, (void *)(intptr_t)slot, cells * array->strides[array->rank - 1]);
+    if (made && cells) memcpy(array->data, (void *)(uintptr_t)slot, cells * array->strides[array->rank - 1]);
     return made;
 }
 
@@ -118,7 +118,7 @@ void raise_compiled(const char *kernel, int64_t exception) {
     const struct {
         const char *pickled;
         int32_t size;
-    } *record = (void *)(intptr_t)exception;
+    } *record = (void *)(uintptr_t)exception;
     PyObject *pickled = PyBytes_FromStringAndSize(record->pickled, record->size);
     if (pickled) PyObject_CallFunction(raise_pickled, "sN", kernel, pickled);
 }
@@ -133,11 +133,11 @@ PyObject *function_of(PyMethodDef *method, void *data) {
 
 PyObject *address_of(PyObject *module, PyObject *array) {
     if (!is_a(array, ndarray)) return PyErr_Format(PyExc_TypeError, "expected an array, not %R", array->type);
-    return PyLong_FromLongLong((intptr_t)((NumpyArray *)array)->data);
+    return PyLong_FromLongLong((uintptr_t)((NumpyArray *)array)->data);
 }
 
 static PyObject *set_array(PyObject *capsule, PyObject *const *arguments, Py_ssize_t count) {
-    int64_t *slot = (int64_t *)(intptr_t)PyLong_AsLongLong(arguments[0]);
+    int64_t *slot = (int64_t *)(uintptr_t)PyLong_AsLongLong(arguments[0]);
     return pack(PyCapsule_GetPointer(capsule, NULL), 0, arguments[1], slot) ? new_none() : NULL;
 }
 
