@@ -7,7 +7,7 @@ from support import ROOT
 
 from gumption import DefinitionError, Grid, NavMesh, WaypointGraph, World
 
-RECIPES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/spatial-reasoning.md").read_text("utf-8"), re.S)
+RECIPES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/senses.md").read_text("utf-8"), re.S)
 EASTMOST = [{"input": "point.x", "min": -20, "max": 40}]
 
 
