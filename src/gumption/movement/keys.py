@@ -42,8 +42,13 @@ _AVOID = _Avoid(
     "avoidance",
     {
         "horizon": Key(Time(fixed=True), "How far ahead it foresees collisions. The default is 1s."),
-        "range": Key(schemas.Number(0), "How far away it notices bodies. By default, a horizon's walk."),
-        "neighbours": Key(schemas.Number(1, 64, whole=True), "How many of the nearest bodies it avoids.", 10),
+        "range": Key(
+            schemas.Number(0),
+            "How far away it notices bodies. By default, a horizon's walk plus its own width.",
+        ),
+        "neighbours": Key(
+            schemas.Number(1, 64, whole=True), "How many of the nearest bodies it avoids, up to 64.", 10
+        ),
     },
 )
 
@@ -68,11 +73,13 @@ BODY = _Body(
         ),
         "costs": Key(
             schemas.MapOf(schemas.Number(0, 1e30)),
-            "Its own prices for terrains and types of link, by name. 0 forbids one. A flyer gives `wall` one too.",
+            "Its own prices for terrains and types of link, by name. 0 forbids one. A flyer gives `wall` one "
+            "too. A name that the map lacks is ignored, unless it looks misspelt.",
         ),
         "layer": Key(schemas.Text(), "It avoids only the bodies on its own layer.", "ground"),
         "repath": Key(
-            Time(fixed=True), "How often it searches again for a goal that moves. The default is 30 ticks."
+            Time(fixed=True),
+            "How often it searches again for a goal that moves, staggered. The default is 30 ticks.",
         ),
         "search_limit": Key(
             schemas.Number(1, whole=True), "The most steps of one search, past which the move fails."

@@ -100,7 +100,12 @@ class Hit(NamedTuple):
 
 @dataclass(frozen=True)
 class Marker:
-    """An object that a level's editor placed: a point, or with several `points` a route or an outline."""
+    """An object that a level's editor placed: a point, or with several `points` a route or an outline.
+
+    `id` is Tiled's number or LDtk's `iid`. A property that refers to another marker holds its `id`, and an empty
+    reference is 0 from Tiled and None from LDtk. An LDtk entity's `name` is its field of that name, or else its
+    type.
+    """
 
     name: str
     type: str
@@ -164,6 +169,7 @@ class Map(Editable):
     def is_walkable(
         self, point: Point, *, radius: float = 0.0, costs: Mapping[str, float] | None = None
     ) -> bool:
+        """Whether an agent of this radius can stand there. A grid answers for the nearest cell's centre or corner."""
         return bool(
             queries.walkable(self._priced(costs), self._checked(point, "point"), checked_radius(radius))[0]
         )

@@ -17,20 +17,26 @@ from gumption.senses.slots import ATTITUDES
 _TIME, _ATTITUDE = Time(fixed=True), Choice(*reversed(ATTITUDES))
 
 _SIGHT = {
-    "range": Key(Quantity(Number(0)), "How far it sees.", REQUIRED),
+    "range": Key(
+        Quantity(Number(0)),
+        "How far it sees, including the edge. A target at zero distance is seen.",
+        REQUIRED,
+    ),
     "cone": Key(Quantity(Number(0, 360)), "The whole angle of view about `facing`, in degrees.", 360.0),
     "build": Key(_TIME, "How long awareness takes to become full. The default is at once."),
     "fade": Key(_TIME, "How long full awareness takes to drain. By default it stays."),
 }
 _HEARING = {
-    "range": Key(Quantity(Number(0)), "An entity that is closer than this is heard.", 0.0),
+    "range": Key(
+        Quantity(Number(0)), "An entity that is closer than this is heard. At 0, only noises are.", 0.0
+    ),
     "running_speed": Key(Number(0), "An entity that is at least this fast is running."),
     "running_factor": Key(Number(0, 1000), "Multiplies the range for an entity that is running.", 1.5),
     "muffling": Key(Number(0, 1), "The share of a sound's reach that is lost behind a wall.", 0.0),
 }
 _MEMORY = {
     "forget": Key(_TIME, "How long it remembers an entity that it no longer perceives. The default is 3s."),
-    "slots": Key(Number(1, 32, whole=True), "How many entities it remembers.", DEFAULT_SLOTS),
+    "slots": Key(Number(1, 32, whole=True), "How many entities it remembers, up to 32.", DEFAULT_SLOTS),
 }
 _SHARE = {
     "range": Key(Number(0), "How far its sightings reach. The default is any distance.", math.inf),
@@ -48,7 +54,11 @@ _SENSES = {
     "share": Key(RecordOf("share", _SHARE), "Passes its sightings to the members of its `squad`."),
     "aggression": Key(Aggression(), "When it is `engaged`: passive, defensive or aggressive.", "aggressive"),
     "threat_margin": Key(Number(0), "How much nearer a like foe must be to take the place of `threat`.", 0.0),
-    "every": Key(_TIME, "How often it looks. Agents take turns. The default is every tick."),
+    "every": Key(
+        _TIME,
+        "How often it looks. Agents take turns. The default is every tick. Noises, damage and reports never"
+        " wait.",
+    ),
 }
 
 

@@ -31,9 +31,13 @@ from gumption.senses.world_map import WorldMap
 _SOURCE = RecordOf(
     "a source of influence",
     {
-        "strength": Key(Expression(), "The influence at the entity itself. The default is 1."),
-        "radius": Key(Number(1e-9), "How far the influence reaches.", REQUIRED),
-        "falloff": Key(Choice(*FALLOFFS), "How it weakens towards the radius.", "linear"),
+        "strength": Key(
+            Expression(),
+            "The influence at the entity itself. The default is 1. It may be negative, and counts as 0 if it "
+            "has no finite value.",
+        ),
+        "radius": Key(Number(1e-9), "How far the influence reaches, along the ground.", REQUIRED),
+        "falloff": Key(Choice(*FALLOFFS), "How it weakens. All but `none` reach 0 at the radius.", "linear"),
         "trail": Key(Time(fixed=True), "How long it takes to fade from where the entity has been."),
     },
 )

@@ -261,6 +261,9 @@ class Group(Handles[Entity]):
 
         Each member can stand at its place and can reach it. `facing` defaults to the direction of travel.
         `spacing` is the gap between neighbours' edges, by default the mean of their radii.
+
+        With no radii the default gap is 1, and by default `keep` parts only those who overlap. In 3D the places
+        have the height of `to`. A `to` in a wall moves out of it. Bodies that are not members are ignored.
         """
         return marching.formation(self._simulation, self, to, shape, facing, spacing)
 

@@ -262,6 +262,10 @@ ATTACK = NodeType(
         "active": Key(Time(), "The time during which it can hit. One tick by default."),
         "cooldown": Key(Time(), "The time after its end in which the agent starts no attack."),
         "tokens": Key(Number(1, whole=True), "How many may attack one victim at once."),
-        "on_hit": Key(AnyNode(), "Runs when it hits, with the victim as `target`."),
+        "on_hit": Key(
+            AnyNode(),
+            "Runs when it hits, with the victim as `target`. Its result is ignored, and it is halted when the "
+            "attack ends.",
+        ),
     },
 )

@@ -154,7 +154,12 @@ MOVE_TO = NodeType(
     "Walks to a point or an entity, following it if it moves. Fails if the entity is gone or out of reach.",
     MoveTo,
     {
-        "within": Key(Expression(), "The distance that counts as having arrived."),
+        "within": Key(
+            Expression(),
+            "The distance that counts as having arrived. The default is 0, or 0.1 with `moved_by: game`, or 1.5"
+            " radii with `avoid`, and a step more for a moving entity. A chaser that avoids needs one for prey "
+            "of twice its width or more.",
+        ),
         "speed": Key(Expression(), "A speed below the body's own, in units a second."),
         "on_link": Key(
             MapOf(AnyNode()),

@@ -52,4 +52,10 @@ class Noise(Node):
         )
 
 
-NOISE = NodeType("noise", Expression(), "Makes a noise that is heard within this radius.", Noise)
+NOISE = NodeType(
+    "noise",
+    Expression(),
+    "Makes a noise that is heard within this radius, including its edge. Fails if the radius is "
+    "negative or has no value.",
+    Noise,
+)

@@ -70,9 +70,23 @@ FIND_POSITION = NodeType(
         "around": Key(Expression(), "The point or entity at the centre. The default is the agent."),
         "radius": Key(Expression(), "The greatest distance from the centre. The default is 8."),
         "min_radius": Key(Expression(), "The least distance from the centre. The default is 0."),
-        "points": Key(Number(1, MAX_POINTS, whole=True), "How many candidates there are.", 24),
-        "pattern": Key(Choice(*PATTERNS), "How they are laid out.", "rings"),
+        "points": Key(
+            Number(1, MAX_POINTS, whole=True),
+            "How many candidates there are, up to 4,096. In 3D they are level with the centre.",
+            24,
+        ),
+        "pattern": Key(
+            Choice(*PATTERNS),
+            "How they are laid out. `random` differs by agent and tick. A `grid` is cut to the circle, and "
+            "loses the points within `min_radius`.",
+            "rings",
+        ),
         "when_point": Key(Expression(), "A candidate `point` for which this is false is rejected."),
-        "considerations": Key(ListOf(ConsiderationSchema()), "Their scores for `point` are multiplied.", ()),
+        "considerations": Key(
+            ListOf(ConsiderationSchema()),
+            "Their scores for `point` are multiplied. It is also the target of a `function`. A tie goes to the "
+            "earlier point, which for `rings` and `grid` is the nearer to the centre.",
+            (),
+        ),
     },
 )

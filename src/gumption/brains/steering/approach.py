@@ -82,10 +82,20 @@ class Face(Steering):
 
 
 _NEAR = {
-    "within": Key(Expression(), "The distance that counts as having arrived. The default is 0.1."),
+    "within": Key(
+        Expression(),
+        "The distance that counts as having arrived. The default is 0.1, to which `seek` and `pursue` add a"
+        " tick's step while the entity moves.",
+    ),
     **SPEED,
 }
-LOOK_AHEAD = {"look_ahead": Key(Time(), "The furthest ahead that it predicts. The default is 1s.")}
+LOOK_AHEAD = {
+    "look_ahead": Key(
+        Time(),
+        "The furthest ahead that it predicts from the entity's `velocity`, if it has one. It looks no "
+        "further than the time needed to reach it. The default is 1s.",
+    )
+}
 
 SEEK = NodeType("seek", Expression(), "Heads straight for a point or an entity at full speed.", Seek, _NEAR)
 ARRIVE = NodeType(
@@ -93,7 +103,13 @@ ARRIVE = NodeType(
     Expression(),
     "Heads straight for a point or an entity, and slows as it nears.",
     Seek,
-    {"slow_within": Key(Expression(), "The distance at which it starts to slow. The default is 5."), **_NEAR},
+    {
+        "slow_within": Key(
+            Expression(),
+            "Inside this distance, the speed is in proportion to the distance. The default is 5.",
+        ),
+        **_NEAR,
+    },
 )
 CHASE = NodeType(
     "chase",
@@ -112,7 +128,11 @@ ORBIT = NodeType(
     Orbit,
     {
         "radius": Key(Expression(), "The distance to keep.", REQUIRED),
-        "clockwise": Key(Flag(), "Circle from the y axis towards the x axis.", False),
+        "clockwise": Key(
+            Flag(),
+            "Circle from the y axis towards the x axis. Where y grows downwards, that looks anticlockwise.",
+            False,
+        ),
         **SPEED,
     },
 )
@@ -121,5 +141,9 @@ FACE = NodeType(
     Expression(),
     "Turns on the spot towards a point or an entity, and succeeds when it faces it.",
     Face,
-    {"turn_rate": Key(Expression(), "A rate below the body's own, in degrees a second.")},
+    {
+        "turn_rate": Key(
+            Expression(), "A rate below the body's own, in degrees a second. With neither, it turns at once."
+        )
+    },
 )

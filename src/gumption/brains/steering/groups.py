@@ -131,8 +131,15 @@ FLOCK = NodeType(
     "Moves with the others nearby that have this tag or kind, until it is halted.",
     Flock,
     {
-        "radius": Key(Expression(), "How far away another counts as a neighbour.", REQUIRED),
-        "separation": Key(Expression(), "The weight of keeping apart. The default is 1."),
+        "radius": Key(
+            Expression(),
+            "How far away another counts as a neighbour. Of more than about 1,000, it heeds a sample.",
+            REQUIRED,
+        ),
+        "separation": Key(
+            Expression(),
+            "The weight of keeping apart. The default is 1. Only `avoid` keeps bodies from touching.",
+        ),
         "alignment": Key(Expression(), "The weight of going the same way. The default is 3."),
         "cohesion": Key(Expression(), "The weight of heading for their centre. The default is 1."),
         **SPEED,

@@ -121,7 +121,11 @@ PATROL = NodeType(
     {
         "mode": Key(Choice("loop", "back_and_forth"), "What follows the last waypoint.", "loop"),
         "pause": Key(Time(), "How long it waits at each waypoint. The default is not at all."),
-        "within": Key(Expression(), "Closer than this counts as having reached a waypoint."),
+        "within": Key(
+            Expression(),
+            "Closer than this counts as having reached a waypoint, unless a wall with a way round stands "
+            "between. The default is the point itself.",
+        ),
         **SPEED,
     },
 )
@@ -130,5 +134,10 @@ WANDER = NodeType(
     Expression(),
     "Walks to one point after another, each this far away in a random direction, until it is halted.",
     Wander,
-    {"every": Key(Time(), "How often it draws a direction. The default is 1500ms."), **SPEED},
+    {
+        "every": Key(
+            Time(), "How often it draws a direction. If it arrives sooner, it waits. The default is 1500ms."
+        ),
+        **SPEED,
+    },
 )

@@ -41,6 +41,16 @@ def load_map(source: Any, **options: Any) -> Map:
     """A map from a file, a 2D array or ASCII art, which is text of more than one line. A map stays as it is.
 
     An option that is None counts as not given.
+
+    Tiled: an infinite map keeps its coordinates, and reaches as far as its chunks and objects. A tile layer's
+    offset is rounded to whole cells. Segments of a polyline that are not on the edges of tiles block the cells
+    that they cross. A thin wall of a terrain blocks sight only if the terrain is opaque. On hexagonal, isometric
+    and staggered maps a tile object stands upright: it covers a cell's shape of its own width at the foot of its
+    image, and its marker is the middle of that. There, the collision shapes of a layer's tile block only its own
+    cell, unless it is wider than one.
+
+    LDtk: `level` is a name, "World/Level", an `iid` or a number. Positions are relative to that level, and the
+    cells are those of its finest IntGrid layer.
     """
     options = {name: value for name, value in options.items() if value is not None}
     if isinstance(source, Map):

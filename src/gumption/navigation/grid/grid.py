@@ -27,6 +27,10 @@ class Grid(CellMap):
 
     `terrain` says which numbers stand for named terrains instead. `origin` is the corner with the least x and y.
     With `y_up`, row 0 has the greatest y, not the least.
+
+    Paths run between cells' centres, or between their corners for a body that spans an even number of cells. A
+    diagonal gap that is too tight for those is used only if there is no other way. Looking for such gaps reads
+    the whole grid, once after each edit.
     """
 
     def __init__(

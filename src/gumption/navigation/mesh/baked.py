@@ -80,6 +80,9 @@ class BakedMesh(NavMesh):
         """Link ledges to floors up to `drop` below, and across gaps of up to `reach` to floors up to `rise` above.
 
         The links have the types `drop` and `jump`, and are about `spacing` apart. The result is their ids.
+
+        `spacing` is by default the body's height. A link is left out if a wall or a railing is in its way, or if
+        it saves little walking.
         """
         spacing = self.height if spacing is None else spacing
         for name, value in {"drop": drop, "reach": reach, "rise": rise, "spacing": spacing}.items():

@@ -40,6 +40,9 @@ class NavMesh(EditableMesh):
 
     `links` are one-way jumps from one point of the mesh to another: (start, end) or (start, end, cost).
     `terrain` describes terrains by name, and `areas` are pairs of such a name and an outline.
+
+    Polygons may be wound either way, and are joined wherever they share an edge or a part of one. They must not
+    overlap, which is noticed only if they also have an edge in common. `from_polygons` takes shapes that do.
     """
 
     def __init__(
@@ -132,6 +135,11 @@ class NavMesh(EditableMesh):
         """The floors among a level's triangles on which a body of this radius and height can stand.
 
         It steps up and down by `climb`, and walks slopes of up to `max_slope` degrees.
+
+        The mesh stops a radius short of walls and ledges, less up to two cells, and islands of under 64 cells are
+        dropped. An end of a path that is between the mesh and a wall is moved onto the mesh. Duplicate triangles
+        and those with no area do no harm. One that is not finite is refused by its number, and a level that is
+        too large with the `cell_size` that would do.
         """
         from gumption.navigation.mesh.baked import baked_mesh
 
