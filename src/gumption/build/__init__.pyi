@@ -140,7 +140,8 @@ def node(key: str | type[CustomNode], /, *, children: Sequence[Tree] | None = No
     **common: Unpack[Common]) -> Node:
     """Runs the node type that the game has registered under this key."""
 def noise(radius: Expression, /, **common: Unpack[Common]) -> Node:
-    """Makes a noise that is heard within this radius."""
+    """Makes a noise that is heard within this radius, including its edge. Fails if the radius is negative or has no
+    value."""
 def offer(action_set: str, *, for_: str | None = None) -> Offer:
     """Offers an action set."""
 def once(child: Tree, /, *, skip: bool | None = None, **common: Unpack[Common]) -> Node:
