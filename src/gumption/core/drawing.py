@@ -22,6 +22,10 @@ class Shape:
     """Something to draw, in the world's units on the ground plane. `entity` is the id of its owner.
 
     In a 3D world, `heights` has that of each point.
+
+    A circle's `points` hold its centre, and a text's its anchor. A polygon is meant to be filled faintly.
+    `color` is `#rrggbb` or `#rrggbbaa`. A cone has its owner's height, and a drawn shape has heights if all
+    its places are 3D.
     """
 
     type: ShapeType

@@ -179,6 +179,14 @@ class DesyncError(GumptionError):
     """The sync test ran a tick again, and it left `second` where it had left `first`.
 
     `kind` and `entity` are None for what belongs to the world, and then `column` may name attached state.
+
+    `column` is a field's name (for a global, `kind` is "globals"), `@id` for a spawn or removal, `@` and a
+    node's id for what that node remembers, `@map` for edits to the map, or a path such as `score['red']` in
+    attached state. Fields are reported before the engine's columns. The world stands as the first run left
+    it.
+
+    The test does not go back past a load, reload, restore, rollback or registration. It skips a tick during
+    which the game registers a function, or first grants an action set to a kind.
     """
 
     tick: int

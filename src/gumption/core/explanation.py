@@ -26,6 +26,14 @@ class Explanation:
     An `active` part is running, or ran on that tick. A `decisive` one is a condition that settled a choice.
     `name` is a state's or an action's, and `points` are samples of a consideration's curve from 0 to 1.
     `details` is how a score or a choice came about. The whole has a `summary`, which gives the reason in sentences.
+
+    - `result` is `running`, `succeeded`, `failed`, or empty for a part that did not run or was halted.
+    - `decisive` marks the condition that opened the branch taken (or else those that shut the others), a
+      transition that fired, a winning action or goal, or a veto.
+    - A consideration's `facts` are `input`, `normalised`, `score` and `curve`, and its `details` have `min` and
+      `max`. It has 33 `points`, or none if the curve is the game's function. With `compensation: each`, it has
+      the `compensation` by which the curve's value was multiplied.
+    - A transition's `details` have `trigger`, `ticks_left` and `due_at`.
     """
 
     label: str

@@ -70,6 +70,15 @@ def inspect(
 
     `history` is how many ticks the page can go back. The default is two minutes, or less for a large crowd.
     With `save`, the page may write its edits to the files that the world has loaded.
+
+    Requests are carried out on the game's thread as it enters `step`. After a quarter of a second without a
+    step they are carried out on the server's thread, and only `step` waits for the one under way. Ticks that
+    are run again after a `rollback` are never held by a pause.
+
+    If a snapshot of every tick would not fit, only keyframes are kept, and a jump plays up to 120 ticks from
+    the journal. What a faction has explored is kept from the start of a scenario with up to 65,536 cells, and
+    otherwise from when its fog is first shown or the game first calls `visible`. In a recording of a game
+    that never did, it begins again whenever you go back.
     """
     from gumption.inspector.game import GameSession
 

@@ -9,7 +9,18 @@ from gumption.server.errors import LIMIT_EXCEEDED, RpcError
 
 @dataclass(frozen=True)
 class Limits:
-    """`entities`, `snapshots`, `history` and `threads` are for each world, and `ticks` for each request."""
+    """`entities`, `snapshots`, `history` and `threads` are for each world, and `ticks` for each request.
+
+    - Over `message_bytes`, TCP and stdio skip the message, HTTP answers 413, and a WebSocket closes with 1009.
+    - `nesting` counts levels of arrays and objects in a message.
+    - None of a batch over `batch` runs. Beyond ten times the limit, one error answers all of it.
+    - Over `connections`, HTTP answers 503.
+    - `map_cells` is for a grid or a bake. An edit counts 16 for each link and each corner of an area, and 256
+      for each obstacle. A mesh that is sent has only `message_bytes` to keep to.
+    - `level_triangles` counts an OBJ or glTF level's triangles, or a third of its vertices if that is more.
+    - `search_nodes` bounds a planner's `max_nodes` and `beam_width`.
+    - `search_expansions` bounds its `max_expansions`, and the jumps that `map.link_platforms` would try.
+    """
 
     message_bytes: int = 32 * 2**20
     nesting: int = 128

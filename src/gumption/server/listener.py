@@ -29,6 +29,10 @@ class Server:
 
     A client has `patience` seconds to begin, to give the token, to go on with a message,
     and to take some of each answer.
+
+    Pages are served by GET with the usual checks of `Host` and `Origin`, but without the token. Such a page
+    may call the server, and may load scripts and styles from it alone. The host in an absolute target, as in
+    `POST http://localhost:7733/rpc`, is checked in place of `Host`.
     """
 
     def __init__(

@@ -54,7 +54,12 @@ class SweepResult:
         return asdict(self) | {"rows": [asdict(row) for row in self.rows]}
 
     def write_csv(self, path: str | os.PathLike[str], *, runs: bool = False) -> None:
-        """A line for each row and measure, or with `runs` a line for each run."""
+        """A line for each row and measure, or with `runs` a line for each run.
+
+        A row's line has the values, `measure`, `n`, `mean`, `low`, `high`, `sd`, `min`, `max` and `failed`. A
+        run's has the values, `seed`, the measures, `checksum` and `error`. The file is UTF-8. Text is quoted,
+        and gains a leading `'` if a spreadsheet could take it for a formula.
+        """
         lines: list[Sequence[Any]]
         if runs:
             named = [f"{name} (measured)" if name in self.parameters else name for name in self.measures]

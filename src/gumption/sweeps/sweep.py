@@ -50,6 +50,10 @@ def sweep(
     with the same results. One that fails, or takes over `timeout` seconds, is listed in the result's `failures`.
     `checkpoint` is a file that keeps finished runs for a later call. True keeps one in the cache folder until
     all have succeeded. `progress(done, total)` is called before the first run and after each.
+
+    A calling script needs no `__main__` guard. A plugin and its modules start afresh for each run. A
+    checkpoint is only used with the files, plugins, measures, ticks and release that made it. It does not
+    notice changes to installed packages, or to files that a plugin opens by itself.
     """
     ticks, workers = int_if_whole(ticks), int_if_whole(workers)
     require_count("ticks", ticks)

@@ -164,6 +164,9 @@ class Entity(Handle):
         """What its brain is doing and how it sees its options now, or how it thought on a past tick.
 
         Asking changes nothing, and calls none of the game's functions. With a tick, it works after a despawn too.
+
+        A past tick costs one tick of the whole world, and another if an earlier think made the choice. The
+        first question also builds the world in which ticks are played again.
         """
         simulation = self._simulation
         if tick is None:

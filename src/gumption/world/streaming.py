@@ -24,7 +24,22 @@ class StreamingCalls(WorldBase):
         return agent_files.save_agent(self._simulation, kind, live_row(agent), file)
 
     def restore_agent(self, file: File, links: Mapping[int, Entity] | None = None) -> Entity:
-        """Add a saved agent, which carries on. `links` maps ids of its former world to entities of this one."""
+        """Add a saved agent, which carries on. `links` maps ids of its former world to entities of this one.
+
+        - Fields, states, plans, granted sets and actions' locals are kept. `object` fields are left out.
+        - Timers and cooldowns have the time left that they had. A `tick` stored in a field is not adjusted.
+        - References to itself, or to an id in `links`, point to the new entity. For any other, a field holds none,
+          a map drops the entry, and nodes see a despawned entity.
+        - Claims follow `links`, even if others hold the entity there. The rest are lost.
+        - Its route is searched for again, to the same goal.
+        - Running actions carry on under new run ids, with no start hook or event, and `agent.trackers` has the
+          external ones. One that is aimed at an object of the game's is halted.
+        - Waiting and delayed signals arrive without their values.
+        - Memories, and the targets that it has failed at, are forgotten.
+
+        A file that is damaged, or of another `tick_rate`, `dimensions` or `up`, raises `SaveError` and adds
+        nothing.
+        """
         self._simulation.require_idle("restore_agent")
         links = {} if links is None else links
         fits = isinstance(links, Mapping) and all(

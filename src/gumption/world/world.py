@@ -159,6 +159,13 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
         """Load again an edited kind, action set, subtree or scenario, or with None every edited file.
 
         Agents carry on in whatever still exists. After a `DefinitionError` nothing has changed.
+
+        The path of a file in `files` reloads it and the files that were loaded together with it. Any other
+        path or dict replaces the kind or action set of its name, or is added. A scenario replaces the
+        world's. A dict stays in force over a file's definition of the same name until that file is reloaded
+        by its path.
+
+        No machine code is compiled. The next step, or `prepare`, gets the rebuilt brains ready to run.
         """
         self._simulation.require_idle("reload")
         if definition is None:

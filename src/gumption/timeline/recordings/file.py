@@ -1,4 +1,25 @@
-"""A recording's file: a signature, and then chunks that each stand alone, so that any prefix can be read."""
+"""A recording's file: a signature, and then chunks that each stand alone, so that any prefix can be read.
+
+Format 2 starts with `_MAGIC` and the format's number in 4 bytes. Numbers are little-endian. A chunk is a
+header and a body of MessagePack that is compressed with zlib. The header has:
+
+    1 byte   the type
+    8, 8     the tick that the chunk arrives at, and the world's checksum there
+    8, 8, 8  the body's size, its size when decompressed, and its XXH3 hash
+    4        the CRC-32 of the header so far
+
+By type, the body is:
+
+    W  the release, the world's settings and the map; it comes first
+    D  the definitions from here on, and the keys and signatures of the game's functions
+    S  a snapshot, as in a save, from which play starts afresh; it replaces all later ticks before it
+    P  one tick: `texts` that are new, and the journal's `entries`, each a depth, a verb and arguments
+    K  a snapshot of what the tick before it left
+    E  nothing: the recorder was closed
+
+In entries, extension type 1 is an array as `[dtype, shape, bytes]`, and type 2 a list of a fetcher's targets.
+Format 1 differs in that its snapshots are those of a save of format 1.
+"""
 
 from __future__ import annotations
 

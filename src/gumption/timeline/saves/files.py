@@ -1,4 +1,21 @@
-"""Save files: writing one so that it is never half there, and refusing one that cannot be trusted."""
+"""Save files: writing one so that it is never half there, and refusing one that cannot be trusted.
+
+Format 2, with little-endian numbers:
+
+    13 bytes  `SIGNATURE`
+    2         the format
+    8         the size of the body
+    8         its size once inflated, at most 2 GiB
+    8         XXH3-64 of those two sizes and the body
+    the rest  the body: one MessagePack map, compressed with zlib
+
+The body has these keys:
+
+    definitions  as they were, with the text of their files; built only to halt what has gone
+    grid         the width and height of the map if it is a grid, or nil
+    left_out     as in the report
+    state        the snapshot, as `packing.py` describes it
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,19 @@
 """A snapshot as plain data, keyed by names. Unpacking checks what it reads, and changes no world.
 
 An `object` field comes back with its default, and a target of the game's own as None unless it is plain data.
+
+The keys are `tick`, `seed`, `settings`, `spare_seconds`, `tables` by kind, `globals`, `events`, `draws`,
+`texts`, `granted`, `edits`, `extras` and `attached`. An array is `[NumPy type, shape, bytes]`.
+
+A table has `cells`, a float64 array of columns by rows; `columns`, their names; `labels`, for columns that
+hold the number of a child or an action; `fields`, with their types; and `boxes`, the game's targets. A
+field's columns are named as in `pos:vec2.0`, and a node's as in `@NODE_ID.cursor`. `@id` is negative for an
+entity that is gone. A text's cell is the hash of an entry in `texts`.
+
+A chart's active states, history, stack and settings, and each queue of signals, are stored by name, so that
+they outlast edits. Such a cell is the hash of a JSON list in the table's own `texts`, which has only what
+living agents hold. A signal with values is `[name, ticket]` there, and the values are in the extra `signal
+values`. Format 1 differs only in keeping those lists in the state's `texts`.
 """
 
 from __future__ import annotations

@@ -29,6 +29,13 @@ class Pen:
 
     A shape belongs to `entity`, or else to the first entity among its places.
     While `enabled` is false, every call returns at once.
+
+    `color` is a CSS name, `"#rrggbb"`, or three or four whole numbers from 0 to 255. The latest 100,000
+    shapes are kept.
+
+    A shape that is drawn between steps is shown at once, and in the past from the following tick. After its
+    last tick it gives way when the game draws again, so a game that draws on every frame sees each shape
+    once.
     """
 
     def __init__(self, simulation: Simulation) -> None:

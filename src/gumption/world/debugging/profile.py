@@ -35,7 +35,13 @@ class Timing:
 
 
 class Profile:
-    """Print it, or read `as_data()`. Times are totals over the ticks that it has seen so far."""
+    """Print it, or read `as_data()`. Times are totals over the ticks that it has seen so far.
+
+    A `when` counts towards its node, considerations and transitions' conditions towards their `utility` or
+    `chart`, and a halt towards the node that halts. Bodies of all kinds move together, so `move`, which
+    includes path searches, is not split by kind. `other` is mostly the copy of the fields that agents read of
+    one another. Keeping a history, recording and the sync test happen between ticks, and are not counted.
+    """
 
     def __init__(self) -> None:
         self._tick = Timing()
@@ -46,7 +52,12 @@ class Profile:
         return self._tick.calls
 
     def as_data(self) -> dict[str, Any]:
-        """`phases` are in the order of a tick, and `kinds` and `nodes` with the costliest first."""
+        """`phases` are in the order of a tick, and `kinds` and `nodes` with the costliest first.
+
+        Beside them are `ticks` and `total_ms`. A phase has `phase` and `total_ms`. A kind has `kind`,
+        `total_ms`, `intake_ms`, `sense_ms` and `think_ms`. A node has `kind`, `node`, `label`, `self_ms`,
+        `game_ms`, `total_ms`, `calls` and `agents`.
+        """
         phases = dict.fromkeys(PHASES, 0.0)
         kinds: dict[str, dict[str, Any]] = {}
         for (phase, kind), timing in self._parts.items():
