@@ -82,7 +82,11 @@ class Action:
         return hook
 
     def on_halt(self, hook: Hook) -> Hook:
-        """Call `hook` when a run is stopped before it has finished."""
+        """Call `hook` when a run is stopped before it has finished.
+
+        If the action's arguments read through a missing entity, it gets empty values such as None and 0. After
+        Ctrl-C in a hook, each run of that batch has still ended, but the remaining hooks are not called.
+        """
         self.halt = self._like_the_action(hook)
         self._note_hook()
         return hook

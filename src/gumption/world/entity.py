@@ -107,7 +107,11 @@ class Entity(Handle):
         return self._simulation.bindings.owner_of(self._id)
 
     def interpolated(self, field: str = "pos") -> Any:
-        """A float or vector between its last two ticks, by `world.alpha`, for drawing after `advance`."""
+        """A float or vector between its last two ticks, by `world.alpha`, for drawing after `advance`.
+
+        The blend is linear, so `facing` comes out short during a turn. What the game has written since the tick
+        shows at once, but a jump that a brain makes is blended. After `step` or a rollback it is the present value.
+        """
         cells = self._alone().interpolated(field).reshape(-1).tolist()
         return decode(self._state, self._table.layout.fields[field].type, cells)
 

@@ -51,6 +51,8 @@ class RegistrationCalls(WorldBase):
 
         `handler(me, target, **with)` is called when a run starts, and with `ticking` on every tick that
         finds the run ready or running. With `timers`, the run's tracker records when things happened.
+        The handler's result is ignored. Both options are off unless `tracker_defaults` says otherwise, and one
+        run's can be changed through `tracker.ticking` and `tracker.timers`.
         """
         _require_key(key)
         action = Action(

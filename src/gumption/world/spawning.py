@@ -76,6 +76,10 @@ class SpawnCalls(WorldBase):
         `read` maps fields to the attributes that they take before each step, and `write` to those that they
         are copied to after it. `scale` is the game's units in one of the world's, for `pos` and `velocity`,
         or by field. `interpolate` smooths `pos` and `facing`. `on_gone(object)` follows the entity's end.
+
+        Values are copied by this call too, and then once for each `step` or `advance`, even of no ticks. A field
+        in both `read` and `write` starts from the object's value. An attribute that holds a vector, list or array
+        gets a new one of the same class. A function takes the object, and in `write` the value too.
         """
         ids, owners = self._ids_of(who), [to]
         if not isinstance(who, Entity):

@@ -119,7 +119,12 @@ class Tracker:
         return self._locate(self.run) is None or _STATES.index(self.state) >= SUCCEEDED
 
     def request(self, state: RunState) -> None:
-        """Move to another state. A terminal one reaches the node when its agent next thinks."""
+        """Move to another state. A terminal one reaches the node when its agent next thinks.
+
+        A run that is `running` or `paused` cannot go back to `queued` or `ready`, and one that is over cannot
+        change: either raises `UsageError`. `cancelled` calls the halt hook and fails the node. Each change emits
+        `action_state_changed`, with `old` and `new` in its data.
+        """
         if state not in _STATES:
             raise UsageError(f"a run has no state {state!r}. {suggest(state, _STATES)}")
         (node, rows), before = self._place(), self.state
