@@ -3,7 +3,7 @@ import re
 import pytest
 from support import ROOT, shared
 
-MANUAL = (ROOT / "docs/planning.md").read_text("utf-8")
+MANUAL = (ROOT / "docs/planners.md").read_text("utf-8").split("## Planning without a world")[1]
 CAMPER, DOOR = re.findall(r"```yaml\n(.*?)```", MANUAL, re.S)
 
 

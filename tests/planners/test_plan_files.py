@@ -265,7 +265,8 @@ def test_options_and_functions_reach_a_planner_in_another_file(tmp_path):
 
 @pytest.mark.parametrize(("name", "index"), [("camper", 0), ("door", 1)])
 def test_the_manuals_files_load_convert_and_run(tmp_path, name, index):
-    text = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/planning.md").read_text("utf-8"), re.S)[index]
+    section = (ROOT / "docs/planners.md").read_text("utf-8").split("## Planning without a world")[1]
+    text = re.findall(r"```yaml\n(.*?)```", section, re.S)[index]
     (path := tmp_path / f"{name}.yaml").write_text(text)
     report, plan = check_file(path), gp.plan(path)
     assert (report.category, report.problems, report.warnings, report.needs) == ("kind", [], [], [])

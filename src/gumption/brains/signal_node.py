@@ -192,7 +192,11 @@ SIGNAL = NodeType(
         "to": Key(
             Expression(), "An entity, a list of them or nearby(tag, radius). The default is the agent."
         ),
-        "after": Key(Time(), "Sends it to the agent itself this much later. The node succeeds at once."),
+        "after": Key(
+            Time(),
+            "Sends it to the agent itself this much later. The node succeeds at once. It keeps up to 8 for"
+            " an agent, and fails after that.",
+        ),
         "with": WITH_KEY,
     },
 )

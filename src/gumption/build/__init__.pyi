@@ -51,9 +51,10 @@ def consideration(input: Expression | None = None, *, function: str | Function |
     max: float | None = None, curve: AnyCurve | None = None) -> Consideration:
     """Scores an input."""
 def cooldown(time: Duration | Function, /, run: Tree, **common: Unpack[Common]) -> Node:
-    """Fails for this time after its child has succeeded, failed after running, or been halted."""
+    """Fails for this time after its child has succeeded, been halted, or failed or been skipped after running. The time
+    passes whether or not the node is visited."""
 def delay(time: Duration | Function, /, run: Tree, **common: Unpack[Common]) -> Node:
-    """Waits for this time and then runs its child."""
+    """Waits for this time and then runs its child. With 0 the child starts at once."""
 def despawn(entity: Expression, /, **common: Unpack[Common]) -> Node:
     """Halts and removes an entity, a list of them or nearby(tag, radius) when thinking has ended. It fails if there is
     none."""
@@ -86,7 +87,9 @@ def flock(tag: str, /, *, radius: Expression, separation: Expression | None = No
     """Moves with the others nearby that have this tag or kind, until it is halted."""
 def for_each(items: Expression, /, run: Tree, *, into: str, consume: bool | None = None,
     if_empty: Literal["success", "failure", "skipped", "running"] | None = None, **common: Unpack[Common]) -> Node:
-    """Runs its child for each item of a list, at most one item a tick, until the child fails."""
+    """Runs its child for each item of a list, at most one item a tick, until the child fails. Without `consume`, it
+    goes through the list as it was at the start. Entities that are gone are passed over. A list from one of the game's
+    functions may have 64 items."""
 def force(result: Literal["success", "failure", "skipped", "running"], /, run: Tree | None = None,
     **common: Unpack[Common]) -> Node:
     """Gives this result when its child finishes, or at once if it has no child."""
@@ -122,7 +125,8 @@ def htn(root: Tree, /, *, replan: Literal["on_change", "on_request"] | None = No
     """Plans by decomposing `select`, `sequence` and `use`, and runs the other nodes as the plan's steps."""
 def if_(test: Condition | Tree, /, then: Tree, *, else_: Tree | None = None, reactive: bool | None = None,
     **common: Unpack[Common]) -> Node:
-    """Runs `then` if a condition holds or a node succeeds, and otherwise `else`."""
+    """Runs `then` if a condition holds or a node succeeds, and otherwise `else`. While the node in a reactive `if` is
+    running, the branches are left alone. If it is skipped, so is the `if`."""
 def influence(*, strength: Expression | None = None, radius: float,
     falloff: Literal["linear", "quadratic", "none"] | None = None, trail: Duration | None = None) -> Influence:
     """A source in a kind's `influence`."""
@@ -145,39 +149,49 @@ def noise(radius: Expression, /, **common: Unpack[Common]) -> Node:
 def offer(action_set: str, *, for_: str | None = None) -> Offer:
     """Offers an action set."""
 def once(child: Tree, /, *, skip: bool | None = None, **common: Unpack[Common]) -> Node:
-    """Runs its child until it has finished once, and gives that result from then on."""
+    """Runs its child until it has finished once, and gives that result from then on. A halt or a skip is not finishing,
+    and nothing clears the result."""
 def orbit(target: Expression, /, *, radius: Expression, clockwise: bool | None = None, speed: Expression | None = None,
     **common: Unpack[Common]) -> Node:
     """Circles a point or an entity until it is halted."""
 def parallel(*children: Tree, successes: Expression | None = None, failures: Expression | None = None,
     reactive: bool | None = None, finish_all: bool | None = None, **common: Unpack[Common]) -> Node:
-    """Runs its children side by side, until enough have succeeded or failed."""
+    """Runs its children side by side, until enough have succeeded or failed. A skipped child is ticked again on the
+    next tick. It counts as a success only while `successes` is negative, and otherwise the node is skipped if every
+    child was."""
 def patrol(route: Expression, /, *, mode: Literal["loop", "back_and_forth"] | None = None,
     pause: Duration | Function | None = None, within: Expression | None = None, speed: Expression | None = None,
     **common: Unpack[Common]) -> Node:
     """Walks a list of points or entities until it is halted, and later resumes where it was."""
 def pipeline(*children: Tree, **common: Unpack[Common]) -> Node:
-    """A sequence that keeps ticking its earlier children while a later one runs."""
+    """A sequence that keeps ticking its earlier children while a later one runs. Any failure fails it. A leaf that
+    succeeded after running for more than one tick keeps that result, and only its `when` is still tested. Any other
+    child that has finished starts again on the next tick."""
 def pursue(target: Expression, /, *, look_ahead: Duration | Function | None = None, within: Expression | None = None,
     speed: Expression | None = None, **common: Unpack[Common]) -> Node:
     """Heads straight for where an entity is going to be."""
 def raise_(signal: str, /, *, with_: Values | None = None, **common: Unpack[Common]) -> Node:
     """Has the enclosing chart handle a signal in this tick's chain."""
 def rate_limit(time: Duration | Function, /, run: Tree, **common: Unpack[Common]) -> Node:
-    """Starts its child at most once in this time, and in between gives the child's last result."""
+    """Starts its child at most once in this time, and in between gives the child's last result. A running child is
+    ticked as usual. A halt keeps the time and the last result, which is failure until there is one."""
 def recover(child: Tree, /, *, by: Tree, retries: Expression | None = None, **common: Unpack[Common]) -> Node:
-    """Runs a node, and when it fails, runs `by` and then tries again."""
+    """Runs a node, and when it fails, runs `by` and then tries again. Both happen in the same tick, up to 100 times,
+    after which it goes on in the next."""
 def region(*, states: Mapping[str, State] | None = None, initial: str | Sequence[str] | None = None) -> Region:
     """A region. Its name is its key in `regions`."""
 def repeat(times: int | str | Function, /, run: Tree, **common: Unpack[Common]) -> Node:
-    """Succeeds when its child has succeeded this many times, and fails as soon as it fails."""
+    """Succeeds when its child has succeeded this many times, and fails as soon as it fails. 0 succeeds without ticking
+    the child, and a negative count never ends. A skip keeps the count."""
 def reserve(target: Any | Sequence[Any], /, run: Tree, **common: Unpack[Common]) -> Node:
     """Holds all of these entities while its child runs, so that no other agent can. Fails if it cannot have them
     all."""
 def retry(times: int | str | Function, /, run: Tree, **common: Unpack[Common]) -> Node:
-    """Fails when its child has failed this many times, and succeeds as soon as it succeeds."""
+    """Fails when its child has failed this many times, and succeeds as soon as it succeeds. 0 fails without ticking the
+    child, and a negative count has no limit. A skip keeps the count."""
 def round_robin(*children: Tree, wrap: bool | None = None, **common: Unpack[Common]) -> Node:
-    """Tries its children in turn until one succeeds, and starts next time from the one after it."""
+    """Tries its children in turn until one succeeds, and starts next time from the one after it. Finishing the last
+    child rewinds and fails, whatever its result. A halt of a running child also rewinds."""
 def seek(target: Expression, /, *, within: Expression | None = None, speed: Expression | None = None,
     **common: Unpack[Common]) -> Node:
     """Heads straight for a point or an entity at full speed."""
@@ -223,9 +237,11 @@ def switch(value: Expression, /, *, cases: Mapping[Any, Tree], default: Tree | N
     reactive: bool | None = None, **common: Unpack[Common]) -> Node:
     """Runs the first of its `cases` that equals the value."""
 def throttle(time: Duration | Function, /, run: Tree, **common: Unpack[Common]) -> Node:
-    """In a running `pipeline`, waits this long after each success before it runs its child again."""
+    """In a running `pipeline`, waits this long after each success before it runs its child again. It is running
+    meanwhile. Only `use`, `when` and `guard` may stand between it and the pipeline."""
 def timeout(time: Duration | Function, /, run: Tree, **common: Unpack[Common]) -> Node:
-    """Halts its child and fails if the child is still running after this time."""
+    """Halts its child and fails if the child is still running after this time. With 3 ticks from tick 10, the child is
+    halted on 13. It always has its first tick."""
 def transition(to: str | Sequence[str] | None = None, *, push: str | Sequence[str] | None = None,
     pop: bool | None = None, after: Duration | Function | None = None, signal: str | Sequence[str] | None = None,
     done: bool | None = None, result: Literal["success", "failure", "any"] | None = None, when: Condition | None = None,
@@ -237,7 +253,9 @@ def transition(to: str | Sequence[str] | None = None, *, push: str | Sequence[st
 def try_(child: Tree, /, *, catch: Tree, catch_on_halt: bool | None = None, **common: Unpack[Common]) -> Node:
     """Runs a sequence. If that fails, it runs `catch` to its end and then fails."""
 def until(ending: Condition, /, run: Tree, **common: Unpack[Common]) -> Node:
-    """Keeps running its child until it gives this result, or a condition holds."""
+    """Keeps running its child until it gives this result, or a condition holds. A child that ends otherwise or is
+    skipped starts again on the next tick. A condition is tested first on every tick, and halts the child and succeeds
+    when it holds."""
 def use(task: File, /, *, with_: Values | None = None, **common: Unpack[Common]) -> Node:
     """Runs one of the kind's `tasks`, or the tree in another file."""
 def utility(*actions: UtilityAction, sets: Sequence[str] | None = None, offers_within: Expression | None = None,
@@ -250,4 +268,6 @@ def wander(distance: Expression, /, *, every: Duration | Function | None = None,
     **common: Unpack[Common]) -> Node:
     """Walks to one point after another, each this far away in a random direction, until it is halted."""
 def written(field: str, /, **common: Unpack[Common]) -> Node:
-    """Succeeds if the field was written, even with the same value, since this node last looked."""
+    """Succeeds if the field was written, even with the same value, since this node last looked. The field is the
+    agent's own. `set`, `add`, `each_tick`, the `into` of a `for_each`, a value given at spawn and a write from Python
+    count. A default, a body's movement and `consume` do not."""

@@ -40,6 +40,7 @@ class ChartControl:
 
     @property
     def active(self) -> bool:
+        """False freezes the chart with its timers and cooldowns. It keeps its states and collects signals."""
         return bool(self._settings()["active"])
 
     @active.setter
@@ -68,6 +69,7 @@ class ChartControl:
 
     @property
     def max_stack(self) -> int:
+        """Overrides the chart's `max_stack`, which it cannot exceed."""
         return int(self._settings()["max_stack"])
 
     @max_stack.setter
@@ -76,6 +78,7 @@ class ChartControl:
 
     @property
     def enabled_regions(self) -> list[str]:
+        """If it is not empty, only the named regions that it lists get a default entry."""
         return list(self._settings()["enabled_regions"])
 
     @enabled_regions.setter
@@ -89,6 +92,7 @@ class ChartControl:
 
     @property
     def min_scores(self) -> dict[str, float]:
+        """By a transition's name, a `min_score` that replaces its own. Assign a whole dict."""
         return dict(self._settings()["min_scores"])
 
     @min_scores.setter
@@ -104,12 +108,14 @@ class ChartControl:
 
     @property
     def waiting(self) -> str | None:
+        """The name of the pending transition, or None."""
         memory = self._memory()
         number = 0 if memory.waiting < 0 else int(memory.table.cells[memory.waiting, live_row(self._agent)])
         return memory.pending[number - 1] if number else None
 
     @property
     def stack(self) -> list[list[str]]:
+        """The states of each pushed frame, the top one last."""
         return [list(names_of(frame)) for frame in self._memory().stack_of(live_row(self._agent))]
 
     def _memory(self) -> ChartColumns:

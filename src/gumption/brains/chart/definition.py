@@ -45,7 +45,9 @@ TRANSITION = RecordOf(
         "to": Key(_STATE_NAMES, "The target, or a list with one for each of several regions."),
         "push": Key(_STATE_NAMES, "Exits every state, saves a frame and enters this target."),
         "pop": Key(Flag(), "Exits every state and re-enters the top frame.", False),
-        "after": Key(Time(), "Trigger: the source has been active this long."),
+        "after": Key(
+            Time(), "Trigger: the source has been active this long. An expression is worked out on entry."
+        ),
         "signal": Key(_NAMES, "Trigger: this signal, or one of a list, has arrived."),
         "done": Key(Flag(), "Trigger: every enabled region of the source is in a final state.", False),
         "result": Key(Choice("success", "failure", "any"), "Trigger: the source's `run` finished this way."),
@@ -61,12 +63,13 @@ TRANSITION = RecordOf(
         "debounce": Key(Time(fixed=True), "How long the guard must have stayed true."),
         "mode": Key(
             Choice("immediate", "pending", "force"),
-            "Whether `min_time` and `exit_when` block it, make it wait, or are ignored.",
+            "Whether `min_time` and `exit_when` block it, make it wait, or are ignored. A `pending`"
+            " transition shows in `chart.waiting`.",
             "immediate",
         ),
         "local": Key(Flag(), "If source or target contains the other, the outer one stays active.", False),
         "run": Key(AnyNode(), "A node that is ticked once, between the exits and the entries."),
-        "name": Key(Text(), "Its name in events, traces and overrides."),
+        "name": Key(Text(), "Its name in events, traces and overrides. The default is like `Watch->Rest`."),
     },
 )
 
@@ -88,7 +91,11 @@ STATE = RecordOf(
         "history": Key(_DEPTH, "Re-enters the children, or the leaves, that were last active."),
         "final": Key(_Final(), "Marks its region as done. At the top, `failure` makes the chart fail."),
         "transient": Key(Flag(), "Its automatic transitions can fire in the tick that entered it.", False),
-        "recall": Key(_DEPTH, "Makes it a pseudo-state that re-enters its parent's history."),
+        "recall": Key(
+            _DEPTH,
+            "Makes it a pseudo-state that re-enters its parent's history. Without a history, it goes to its"
+            " `initial`, or else makes the default entry.",
+        ),
         "enter": Key(AnyNode(), "A node that is ticked once on entry."),
         "exit": Key(AnyNode(), "A node that is ticked once on exit."),
         "run": Key(AnyNode(), "A node that is ticked while the state is active."),
@@ -112,23 +119,44 @@ class _Chart(schemas.RecordSchema):
                 Choice("every_tick", "on_change"), "`on_change` lets agents sleep.", "every_tick"
             ),
             "max_steps": Key(Number(1, 10_000, whole=True), "The most transitions in a tick.", 16),
-            "max_stack": Key(Number(0, 64, whole=True), "The most pushed frames.", 8),
-            "hysteresis": Key(Number(0), "How much better a score must be to leave a scored target.", 0.0),
-            "finishes": Key(Flag(), "Whether the node finishes when its root regions are final.", True),
+            "max_stack": Key(
+                Number(0, 64, whole=True),
+                "The most pushed frames. A reload halts a chart whose stack is deeper.",
+                8,
+            ),
+            "hysteresis": Key(
+                Number(0),
+                "While a scored transition's target is active, a scored transition that would exit it must beat"
+                " that one's present score by at least this.",
+                0.0,
+            ),
+            "finishes": Key(
+                Flag(),
+                "Whether the node finishes when its root regions are final. A nested chart then exits its"
+                " states at once. One that is the whole brain keeps them until it starts again, on the next"
+                " tick.",
+                True,
+            ),
             "chain": Key(
                 Choice("transient", "all"),
                 "`all` lets every transition without a signal chain until the chart is stable.",
                 "transient",
             ),
             "signals": Key(
-                Choice("together", "queued"), "`queued` takes signals one at a time, in order.", "together"
+                Choice("together", "queued"),
+                "`queued` takes signals one at a time, in order and with repeats, each after the chart has"
+                " settled. Unused ones are dropped.",
+                "together",
             ),
             "match": Key(
-                Choice("exact", "prefix"), "With `prefix`, the trigger foo also matches foo.bar.", "exact"
+                Choice("exact", "prefix"),
+                "With `prefix`, the trigger foo also matches foo.bar. `*` always matches any signal.",
+                "exact",
             ),
             "scope": Key(
                 Choice("region", "parent"),
-                "With `parent`, a transition exits all below the nearest ancestor that is not parallel.",
+                "With `parent`, a transition exits all below the nearest ancestor that is not parallel. It may"
+                " then cross between regions, and states exit in reverse order of declaration.",
                 "region",
             ),
             "conflicts": Key(

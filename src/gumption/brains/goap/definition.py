@@ -22,7 +22,11 @@ _ACTION_KEYS = {
     "effects": Key(Assignments(), "Fields that are set when the step succeeds.", ()),
     "expects": Key(Assignments(), "Fields that the plan counts on being set, but that it never writes.", ()),
     "deltas": Key(Assignments(), "Added after the effects. None may take a field below 0.", ()),
-    "cost": Key(Expression(), "0 or more. With `needs` it is the duration. The default is 1."),
+    "cost": Key(
+        Expression(),
+        "0 or more. With `needs` it is the duration. The default is 1. While it is negative or has no"
+        " value, the action is left out.",
+    ),
     "targets": Key(TargetsSchema(), "The candidates: nearby(tag, radius), an entity, a list or a fetcher."),
     "walk": Key(schemas.Flag(), "Whether the plan counts on walking to the target, and pays for it.", True),
     "run": Key(AnyNode(), "The node that carries the step out. Without one, it succeeds at once."),
@@ -56,7 +60,12 @@ class GoapSchema(schemas.RecordSchema):
                 ListOf(RecordOf("a planner's action", _ACTION_KEYS)), "In the order that breaks ties.", ()
             ),
             "offers_within": Key(Expression(), "Objects this near add the actions that they offer."),
-            "max_targets": Key(Number(1, 64, whole=True), "How many targets of an action are tried.", 4),
+            "max_targets": Key(
+                Number(1, 64, whole=True),
+                "How many targets of an action are tried. Those that `when` rules out whatever the plan does"
+                " are not counted, unless it takes a query or the game's function to tell.",
+                4,
+            ),
             "replan": Key(
                 Choice("on_change", "on_failure", "each_step"), "When a plan is made afresh.", "on_change"
             ),
@@ -65,12 +74,19 @@ class GoapSchema(schemas.RecordSchema):
             ),
             "solution": Key(Choice("Fast", "Best"), "With `needs`: how thorough the search is.", "Fast"),
             "beam_width": Key(
-                Number(1, 10**7, whole=True), "With `needs`: the plans that a beam search keeps.", 64
+                Number(1, 10**7, whole=True),
+                "With `needs`: the plans that `Efficient` and `Hybrid` keep at each depth when `Fast`.",
+                64,
             ),
             "max_depth": Key(
-                Number(0, 256, whole=True), "The most steps. The default is 32 with goals and 8 with needs."
+                Number(0, 256, whole=True),
+                "The most steps, up to 256. The default is 32 with goals and 8 with needs.",
             ),
-            "max_expansions": Key(Number(1, 10**15, whole=True), "The most states that one search extends."),
+            "max_expansions": Key(
+                Number(1, 10**15, whole=True),
+                "The most states that one search extends. Only `Traditional` with `Fast` has a default, of"
+                " 10,000.",
+            ),
             "max_nodes": Key(
                 Number(1, 10**9, whole=True), "The most states that one search stores.", 2_000_000
             ),

@@ -48,9 +48,19 @@ OPTIONS = {
     "backtrack": Key(
         Choice("local", "full"), "With `full`, a failure reopens a select that had succeeded.", "local"
     ),
-    "max_depth": Key(Number(1, 10_000, whole=True), "How deep `use`s and slots may nest.", 32),
-    "max_steps": Key(Number(1, 10_000, whole=True), "The most operators in a plan.", 128),
-    "max_expansions": Key(Number(1, 10**12, whole=True), "The most work in one search.", 10_000),
+    "max_depth": Key(
+        Number(1, 10_000, whole=True),
+        "How deep `use`s and slots may nest. A branch that goes deeper fails.",
+        32,
+    ),
+    "max_steps": Key(
+        Number(1, 10_000, whole=True), "The most operators in a plan, counting all its parts.", 128
+    ),
+    "max_expansions": Key(
+        Number(1, 10**12, whole=True),
+        "The most conditions, effects, operators, choices and `use`s that one search tries.",
+        10_000,
+    ),
     **BUDGET_KEYS,
 }
 

@@ -88,6 +88,7 @@ class TimeOrCondition(Schema):
 WAIT = NodeType(
     "wait",
     TimeOrCondition(),
-    "Runs for a time, which is worked out when it starts, or `until` a condition holds. Then it succeeds.",
+    "Runs for a time, which is worked out when it starts, or `until` a condition holds. Then it"
+    " succeeds. A time of 0 or less succeeds at once.",
     lambda context: Wait(context) if isinstance(context.spec.value, Duration) else WaitUntil(context),
 )

@@ -199,7 +199,8 @@ _REACTIVE = Key(schemas.Flag(), "Choose on every tick, and halt a branch that is
 IF = NodeType(
     "if",
     _ConditionOrNode(),
-    "Runs `then` if a condition holds or a node succeeds, and otherwise `else`.",
+    "Runs `then` if a condition holds or a node succeeds, and otherwise `else`. While the node in a"
+    " reactive `if` is running, the branches are left alone. If it is skipped, so is the `if`.",
     If,
     {
         "then": Key(AnyNode(), "The node to run if the test passes.", REQUIRED),

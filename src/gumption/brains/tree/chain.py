@@ -211,7 +211,10 @@ def _chain(key: str, go_on: float, about: str, **own: Key) -> NodeType:
             Flag(), "Start from the first child on every tick, instead of resuming the running one.", False
         ),
         "yields": Key(
-            Flag(), "Wait for the next tick after a child that started and finished in one.", False
+            Flag(),
+            "Wait for the next tick after a child that started and finished in one. A skipped child does"
+            " not count.",
+            False,
         ),
         **own,
     }
@@ -248,5 +251,7 @@ SELECT = _chain(
     FAILURE,
     "Tries its children in order until one succeeds.",
     random=Key(Flag(), "Try the children in a random order.", False),
-    weights=Key(ListOf(Expression()), "A random order, with a weight for each child. 0 leaves it out."),
+    weights=Key(
+        ListOf(Expression()), "A random order, with a weight for each child. 0 or less leaves it out."
+    ),
 )

@@ -161,14 +161,20 @@ def _popped(queue: Cells, count: Term) -> dict[int, Term]:
 FOR_EACH = NodeType(
     "for_each",
     Expression(),
-    "Runs its child for each item of a list, at most one item a tick, until the child fails.",
+    "Runs its child for each item of a list, at most one item a tick, until the child fails."
+    " Without `consume`, it goes through the list as it was at the start. Entities that are gone are"
+    " passed over. A list from one of the game's functions may have 64 items.",
     ForEach,
     {
         "into": Key(Expression(), "The field that takes each item.", REQUIRED),
         "run": Key(AnyNode(), "The child.", REQUIRED),
-        "consume": Key(Flag(), "Take each item off the front of the list, which must be a field.", False),
+        "consume": Key(
+            Flag(), "Take each item off the front of the list, which must be the agent's own field.", False
+        ),
         "if_empty": Key(
-            Choice("success", "failure", "skipped", "running"), "The result when no item is left.", "success"
+            Choice("success", "failure", "skipped", "running"),
+            "The result when no item is left. With `consume`, `running` waits for more.",
+            "success",
         ),
     },
 )

@@ -118,8 +118,10 @@ GUARD = NodeType(
         "succeed_if": Key(Expression(), "If this holds, the child does not start and the node succeeds."),
         "skip_if": Key(Expression(), "If this holds, the child does not start and the node is skipped."),
         "while": Key(Expression(), "Tested on every tick. False halts the child, and the node is skipped."),
-        "on_success": Key(AnyNode(), "Ticked once when the node succeeds."),
-        "on_failure": Key(AnyNode(), "Ticked once when the node fails."),
-        "on_halt": Key(AnyNode(), "Ticked once after the running child has been halted."),
+        "on_success": Key(AnyNode(), "Ticked once when the node succeeds, also by `succeed_if`."),
+        "on_failure": Key(AnyNode(), "Ticked once when the node fails, also by `fail_if`."),
+        "on_halt": Key(
+            AnyNode(), "Ticked once after a parent, `while` or a despawn has halted the running child."
+        ),
     },
 )

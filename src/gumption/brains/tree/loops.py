@@ -170,21 +170,25 @@ def _until(context: NodeContext) -> Node:
 REPEAT = NodeType(
     "repeat",
     Count(),
-    "Succeeds when its child has succeeded this many times, and fails as soon as it fails.",
+    "Succeeds when its child has succeeded this many times, and fails as soon as it fails. 0"
+    " succeeds without ticking the child, and a negative count never ends. A skip keeps the count.",
     partial(Loop, go_on=SUCCESS),
     RUN,
 )
 RETRY = NodeType(
     "retry",
     Count(),
-    "Fails when its child has failed this many times, and succeeds as soon as it succeeds.",
+    "Fails when its child has failed this many times, and succeeds as soon as it succeeds. 0 fails"
+    " without ticking the child, and a negative count has no limit. A skip keeps the count.",
     partial(Loop, go_on=FAILURE),
     RUN,
 )
 UNTIL = NodeType(
     "until",
     Ending(),
-    "Keeps running its child until it gives this result, or a condition holds.",
+    "Keeps running its child until it gives this result, or a condition holds. A child that ends"
+    " otherwise or is skipped starts again on the next tick. A condition is tested first on every"
+    " tick, and halts the child and succeeds when it holds.",
     _until,
     RUN,
 )

@@ -164,12 +164,22 @@ class Parallel(Node):
 PARALLEL = NodeType(
     "parallel",
     ListOf(AnyNode()),
-    "Runs its children side by side, until enough have succeeded or failed.",
+    "Runs its children side by side, until enough have succeeded or failed. A skipped child is"
+    " ticked again on the next tick. It counts as a success only while `successes` is negative, and"
+    " otherwise the node is skipped if every child was.",
     Parallel,
     {
-        "successes": Key(Expression(), "How many children must succeed. -1, the default, is all of them."),
+        "successes": Key(
+            Expression(),
+            "How many children must succeed. -1, the default, is all of them. A negative count k means n +"
+            " k + 1 of n children. A count above n is a mistake, or fails if it comes from a field.",
+        ),
         "failures": Key(Expression(), "How many failed children make it fail. The default is 1."),
         "reactive": Key(Flag(), "Tick finished children again, and count only this tick's results.", False),
-        "finish_all": Key(Flag(), "Let every child finish before deciding.", False),
+        "finish_all": Key(
+            Flag(),
+            "Let every child finish before deciding. It then fails if at least `failures` failed.",
+            False,
+        ),
     },
 )

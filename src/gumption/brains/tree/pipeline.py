@@ -181,13 +181,16 @@ class Pipeline(Node):
 PIPELINE = NodeType(
     "pipeline",
     ListOf(AnyNode()),
-    "A sequence that keeps ticking its earlier children while a later one runs.",
+    "A sequence that keeps ticking its earlier children while a later one runs. Any failure fails"
+    " it. A leaf that succeeded after running for more than one tick keeps that result, and only its"
+    " `when` is still tested. Any other child that has finished starts again on the next tick.",
     Pipeline,
 )
 THROTTLE = NodeType(
     "throttle",
     Time(),
-    "In a running `pipeline`, waits this long after each success before it runs its child again.",
+    "In a running `pipeline`, waits this long after each success before it runs its child again. It"
+    " is running meanwhile. Only `use`, `when` and `guard` may stand between it and the pipeline.",
     Throttle,
     {"run": Key(AnyNode(), "The child.", REQUIRED)},
 )

@@ -131,7 +131,8 @@ class Try(WithHandler):
 RECOVER = NodeType(
     "recover",
     AnyNode(),
-    "Runs a node, and when it fails, runs `by` and then tries again.",
+    "Runs a node, and when it fails, runs `by` and then tries again. Both happen in the same tick,"
+    " up to 100 times, after which it goes on in the next.",
     Recover,
     {
         "by": Key(AnyNode(), "The recovery. If it does not succeed, the node fails.", REQUIRED),
@@ -145,6 +146,8 @@ TRY = NodeType(
     Try,
     {
         "catch": Key(AnyNode(), "What cleans up after a failure.", REQUIRED),
-        "catch_on_halt": Key(Flag(), "Also tick `catch` once if the sequence is halted.", False),
+        "catch_on_halt": Key(
+            Flag(), "Also tick `catch` once if the sequence is halted, and then halt it.", False
+        ),
     },
 )

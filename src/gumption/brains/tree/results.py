@@ -112,7 +112,8 @@ FORCE = NodeType(
 ONCE = NodeType(
     "once",
     AnyNode(),
-    "Runs its child until it has finished once, and gives that result from then on.",
+    "Runs its child until it has finished once, and gives that result from then on. A halt or a"
+    " skip is not finishing, and nothing clears the result.",
     Once,
     {"skip": Key(Flag(), "Be skipped from then on, instead of giving the result again.", False)},
 )

@@ -75,7 +75,16 @@ class RoundRobin(Node):
 ROUND_ROBIN = NodeType(
     "round_robin",
     ListOf(AnyNode()),
-    "Tries its children in turn until one succeeds, and starts next time from the one after it.",
+    "Tries its children in turn until one succeeds, and starts next time from the one after it."
+    " Finishing the last child rewinds and fails, whatever its result. A halt of a running child"
+    " also rewinds.",
     RoundRobin,
-    {"wrap": Key(Flag(), "Go on from the last child to the first, instead of failing.", False)},
+    {
+        "wrap": Key(
+            Flag(),
+            "Go on from the last child to the first. It then fails only when every child has failed or been"
+            " skipped since it started, and is skipped if all were.",
+            False,
+        )
+    },
 )

@@ -154,22 +154,32 @@ class RateLimit(Timer):
 TIMEOUT = NodeType(
     "timeout",
     Time(),
-    "Halts its child and fails if the child is still running after this time.",
+    "Halts its child and fails if the child is still running after this time. With 3 ticks from"
+    " tick 10, the child is halted on 13. It always has its first tick.",
     Timeout,
     RUN,
 )
-DELAY = NodeType("delay", Time(), "Waits for this time and then runs its child.", Delay, RUN)
+DELAY = NodeType(
+    "delay",
+    Time(),
+    "Waits for this time and then runs its child. With 0 the child starts at once.",
+    Delay,
+    RUN,
+)
 COOLDOWN = NodeType(
     "cooldown",
     Time(),
-    "Fails for this time after its child has succeeded, failed after running, or been halted.",
+    "Fails for this time after its child has succeeded, been halted, or failed or been skipped"
+    " after running. The time passes whether or not the node is visited.",
     Cooldown,
     RUN,
 )
 RATE_LIMIT = NodeType(
     "rate_limit",
     Time(),
-    "Starts its child at most once in this time, and in between gives the child's last result.",
+    "Starts its child at most once in this time, and in between gives the child's last result. A"
+    " running child is ticked as usual. A halt keeps the time and the last result, which is failure"
+    " until there is one.",
     RateLimit,
     RUN,
 )

@@ -62,6 +62,8 @@ def _build(context: NodeContext) -> Node:
 WRITTEN = NodeType(
     "written",
     Expression(),
-    "Succeeds if the field was written, even with the same value, since this node last looked.",
+    "Succeeds if the field was written, even with the same value, since this node last looked. The"
+    " field is the agent's own. `set`, `add`, `each_tick`, the `into` of a `for_each`, a value given"
+    " at spawn and a write from Python count. A default, a body's movement and `consume` do not.",
     _build,
 )

@@ -40,7 +40,12 @@ class ConsiderationSchema(RecordSchema):
             "function": Key(
                 schemas.Located(Text()), "Instead of `input`, a game's function of the agent and the target."
             ),
-            "min": Key(schemas.Number(), "The input that counts as 0. Anything less does too.", 0.0),
+            "min": Key(
+                schemas.Number(),
+                "The input that counts as 0. Anything less does too. If it is above `max` they are swapped, and"
+                " if equal the consideration is left out. Both get a warning.",
+                0.0,
+            ),
             "max": Key(schemas.Number(), "The input that counts as 1. Anything more does too.", 1.0),
             "curve": Key(AnyCurve(), "The response curve. The default is Linear."),
         },
@@ -100,7 +105,9 @@ _ACTION_KEYS = {
     "when": Key(Expression(), "A candidate for which this is false is rejected."),
     "claim": Key(Quantity(schemas.Number(1, whole=True)), "How many agents may hold the target at once."),
     "commit": Key(schemas.Flag(), "Once it has started, no other action displaces it.", False),
-    "cooldown": Key(Time(), "How long it is barred after it ends, in whatever way."),
+    "cooldown": Key(
+        Time(), "How long it is barred after it ends, in whatever way. A change of target does not bar it."
+    ),
     "retry_after": Key(Time(), "After it fails, how long that target is barred for that agent."),
     "outlives_target": Key(schemas.Flag(), "If its target is despawned, it runs on to its end.", False),
     "lod_min": Key(_LEVEL, "The finest level of detail at which it is considered.", int(Lod.ELEVATED)),
@@ -172,16 +179,25 @@ UTILITY_KEYS = RecordOf(
             schemas.Number(0), "Multiplies the score of the running action on its present target.", 1.0
         ),
         "margin": Key(schemas.Number(0), "Is added to that score, so a rival must be this much better.", 0.0),
-        "min_score": Key(schemas.Number(0), "A candidate that scores less is rejected.", 0.0),
+        "min_score": Key(
+            schemas.Number(0), "A candidate that scores less, after momentum and margin, is rejected.", 0.0
+        ),
         "pick": Key(
             schemas.Choice("best", "first", "weighted"),
             "The highest score, the first candidate that is not rejected, or a draw weighted by score.",
             "best",
         ),
         "band": Key(
-            schemas.Number(0, 1), "With `weighted`: the share of the best score that a candidate needs.", 0.0
+            schemas.Number(0, 1),
+            "With `weighted`: the share of the best score that a candidate needs. The running action stays"
+            " while it has that.",
+            0.0,
         ),
-        "default": Key(schemas.Located(Text()), "The one of `actions` to take when no candidate is left."),
+        "default": Key(
+            schemas.Located(Text()),
+            "The one of `actions` to take when no candidate is left. It has no targets, and only its"
+            " cooldown and level of detail can bar it. Give it `priority: 0` to keep it from competing.",
+        ),
         "compensation": Key(
             schemas.Choice("product", "each", "none"),
             "Whether the product, each factor or nothing is raised to make up for the number of factors.",

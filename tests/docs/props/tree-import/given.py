@@ -1,3 +1,0 @@
-import gumption as gp
-
-world = gp.World()
