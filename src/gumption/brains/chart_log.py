@@ -29,7 +29,7 @@ _MOST_UNREAD = 1 << 16  # Words of records.
 
 
 class TraceEntry(NamedTuple):
-    """`fired` counts the transitions that have fired while the agent was traced."""
+    """One line of a chart's trace. `fired` counts the transitions that have fired while the agent was traced."""
 
     type: str
     name: str

@@ -38,7 +38,10 @@ _BRIEF.maxstring = _BRIEF.maxother = 80
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    """`column` is a field's name, or else starts with `@`. What belongs to no kind or entity has None there."""
+    """The first value in which two states of a world differ.
+
+    `column` is a field's name, or else starts with `@`. What belongs to no kind or entity has None there.
+    """
 
     kind: str | None
     column: str

@@ -108,11 +108,14 @@ class Problem:
 
 
 class GumptionError(Exception):
-    """The base of every error that Gumption raises on purpose."""
+    """The base of every error that Gumption raises on purpose. A refused load, spawn or write changes nothing."""
 
 
 class DefinitionError(GumptionError):
-    """A file or structure has mistakes. `problems` holds all that were found, in file order."""
+    """A definition has mistakes, or names keys that the game has not registered by the first `step`.
+
+    `problems` holds all that were found, in file order.
+    """
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems: Sequence[Problem] = sorted(
@@ -143,9 +146,10 @@ class StaleEntityError(GumptionError):
 
 
 class CallbackError(GumptionError):
-    """One of the game's functions raised. The tick was completed, and the cause is chained.
+    """One of the game's functions raised, so its node failed for that agent. The tick was completed, and no more.
 
-    `events` holds what the interrupted `step` would have returned, and `count` how many calls failed.
+    The cause is chained. `events` holds what the interrupted `step` would have returned, and `count` how many calls
+    failed.
     """
 
     at: Location

@@ -32,9 +32,22 @@ EventStatus: TypeAlias = Literal["new", "repeated", "withdrawn"]
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """`entity` and `target` are handles even if they have gone since. `run` identifies one run of an action.
+    """Something that happened in a tick. `type` is one of these:
 
-    `status` is "new" unless the tick has been rolled back and run again.
+    - `emitted`: an `emit` node ran.
+    - `spawned`, `despawned`: a node made or removed the entity. `name` is its kind, and `target` the agent that asked.
+    - `action_started`, `action_succeeded`, `action_failed`, `action_skipped`, `action_cancelled`: a `do` node's action
+      began or ended. `run` identifies one run of it.
+    - `action_state_changed`: the tracker of an external action changed state.
+    - `state_entered`, `state_exited`, `transition_fired`, `transition_blocked`: a chart moved, or could not.
+    - `plan_replaced`: a task network found a better plan.
+    - `link_entered`, `link_left`: a body began or ended crossing a link.
+    - `write_refused`: a delayed write to a map or list field could not be made.
+    - `perceived`, `forgot`: an entity entered or left a memory.
+    - `attack_windup`, `attack_active`, `attack_hit`, `attack_ended`, `attack_cancelled`: an attack changed phase.
+
+    `entity` and `target` are handles even if they have gone since. `status` is "new" unless the tick has been rolled
+    back and run again.
     """
 
     type: str
@@ -88,7 +101,10 @@ class EventRecord(Protocol):
 
 
 class Events(Sequence[Event]):
-    """Each entity's events are in the order in which they happened. Withdrawn ones are only in `withdrawn`."""
+    """What `step` gives: a sequence of `Event` that makes objects only when they are read.
+
+    Each entity's events are in the order in which they happened. Withdrawn ones are only in `withdrawn`.
+    """
 
     def __init__(
         self,

@@ -21,7 +21,9 @@ NOT_REACHED = "not reached"
 
 @dataclass(slots=True)
 class Explanation:
-    """`node` is a node's id, `verdict` a few words, and `facts` the values behind them.
+    """What `why()` gives: a tree with a part for each node, state and action, which prints as text.
+
+    `node` is a node's id, `verdict` a few words, and `facts` the values behind them.
 
     An `active` part is running, or ran on that tick. A `decisive` one is a condition that settled a choice.
     `name` is a state's or an action's, and `points` are samples of a consideration's curve from 0 to 1.

@@ -4,7 +4,10 @@ from enum import IntEnum
 
 
 class Status(IntEnum):
-    """`FAILURE` and `SUCCESS` equal False and True, so a condition's value is already a status."""
+    """What a node or an action reports.
+
+    `FAILURE` and `SUCCESS` equal False and True, so a condition's value is already a status.
+    """
 
     FAILURE = 0
     SUCCESS = 1

@@ -55,6 +55,8 @@ class _Vector(tuple[float, ...]):
 
 
 class Vec2(_Vector):
+    """The value of a `vec2` field: a tuple with named parts and vector arithmetic."""
+
     __slots__ = ()
 
     def __new__(cls, x: float, y: float) -> Self:
@@ -62,6 +64,8 @@ class Vec2(_Vector):
 
 
 class Vec3(_Vector):
+    """The value of a `vec3` field: a tuple with named parts and vector arithmetic."""
+
     __slots__ = ()
 
     def __new__(cls, x: float, y: float, z: float) -> Self:

@@ -42,7 +42,9 @@ Point: TypeAlias = Sequence[float] | Floats
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """`array` has shape (points, dimensions), from the start to the goal, and is empty if there is no path.
+    """What `find_path` gives: a `status`, and the `points` from the start to the goal.
+
+    `array` has shape (points, dimensions), from the start to the goal, and is empty if there is no path.
 
     `cost` is the length weighted by terrain or links, and `steps` the work that the search did.
     """
@@ -85,7 +87,10 @@ class Routes(NamedTuple):
 
 
 class Reachable(NamedTuple):
-    """`points` has shape (places, dimensions). They come cheapest first, beginning with the start."""
+    """The places that `Map.reachable` found, with the cost of reaching each.
+
+    `points` has shape (places, dimensions). They come cheapest first, beginning with the start.
+    """
 
     points: Floats
     costs: Floats
@@ -252,9 +257,11 @@ class Map(Editable):
         self._set_records({(LINKS, self._link(id).id): (0.0, *self._records[LINKS][id][1:])})
 
     def open_link(self, id: int) -> None:
+        """Open a link that was shut."""
         self._set_records({(LINKS, self._link(id).id): (1.0, *self._records[LINKS][id][1:])})
 
     def remove_link(self, id: int) -> None:
+        """Remove a link. Its id is not used again."""
         self._set_records({(LINKS, self._link(id).id): ()})
 
     @property

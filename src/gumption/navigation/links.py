@@ -23,7 +23,10 @@ _HEAD = 4  # The numbers of a link's record before its ends and the bytes of its
 
 
 class Link(NamedTuple):
-    """`capacity` is how many agents may be on it at once, or None for any number."""
+    """A way that is not walked, such as a jump.
+
+    `capacity` is how many agents may be on it at once, or None for any number.
+    """
 
     id: int
     start: Vec2 | Vec3

@@ -22,7 +22,10 @@ _LONGEST_NAME = 64  # In bytes.
 
 
 class Terrain(NamedTuple):
-    """`cost` is that of a unit of distance, and 0 is impassable. `opaque` ground blocks sight."""
+    """A named type of ground.
+
+    `cost` is that of a unit of distance, and 0 is impassable. `opaque` ground blocks sight.
+    """
 
     name: str
     cost: float = 1.0

@@ -22,7 +22,9 @@ _Road = tuple[int, int, float]
 
 
 class WaypointGraph(Map):
-    """A path goes from its start to the nearest waypoint, along links, and from a waypoint to its goal.
+    """A map of points that are joined by links.
+
+    A path goes from its start to the nearest waypoint, along links, and from a waypoint to its goal.
 
     `links` run both ways and `one_way` from a to b. Each is (a, b), which costs its length, or (a, b, cost),
     where a and b are indices of `points`. A graph has no walls, so radius and smoothing change nothing.

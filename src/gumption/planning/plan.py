@@ -17,7 +17,7 @@ OUTCOME, LENGTH, COST, DISCONTENTMENT, EXPANSIONS, GOAL, STEPS = range(7)
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """`steps` are names, and `targets` has each step's target or None.
+    """The result of any planner. `steps` are names, and `targets` has each step's target or None.
 
     `states` holds the planned fields at the start and after each step, and for a planner with needs
     `discontentments` holds the discontentment of each. When there is no plan, `unmet` names the conditions

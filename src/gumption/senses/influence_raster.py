@@ -22,7 +22,9 @@ _ROUNDING = 1 - 1e-12
 
 
 class InfluenceMap(NamedTuple):
-    """`values[row, column]` is for the middle of a square cell, and row 0 has the least y.
+    """What `world.influence` gives.
+
+    `values[row, column]` is for the middle of a square cell, and row 0 has the least y.
 
     `bounds` is the least x and y that the cells cover, and then the greatest.
     """

@@ -11,7 +11,10 @@ from functools import cache
 
 @dataclass(frozen=True)
 class Estimate:
-    """`n` runs had a value. `low` and `high` bound the mean. A statistic is None if `n` is too small."""
+    """A measure's statistics over the seeds of a sweep.
+
+    `n` runs had a value. `low` and `high` bound the mean. A statistic is None if `n` is too small.
+    """
 
     n: int
     mean: float | None = None

@@ -30,7 +30,10 @@ class Row:
 
 @dataclass(frozen=True, repr=False)
 class SweepResult:
-    """`runs` are in the order of the values and then the seeds. `resumed` of them came from a checkpoint."""
+    """What `sweep` gives: each run, and `rows` of means with intervals.
+
+    `runs` are in the order of the values and then the seeds. `resumed` of them came from a checkpoint.
+    """
 
     parameters: list[str]
     measures: list[str]

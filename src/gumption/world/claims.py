@@ -12,7 +12,10 @@ from gumption.world.entity import Entity
 
 
 class Claim(NamedTuple):
-    """For a reservation of an `amount`, `of` names the entity's field. Otherwise both are None."""
+    """A holder's claim on an entity.
+
+    For a reservation of an `amount`, `of` names the entity's field. Otherwise both are None.
+    """
 
     holder: Entity
     entity: Entity

@@ -29,7 +29,21 @@ class Entity(Handle):
     """A handle on one entity. Its fields are attributes, and items too: `guard.hp` or `guard["hp"]`.
 
     A field hides a method or property of the same name. Once the entity is gone, `id`, `kind` and `alive`
-    still answer, and anything else raises `StaleEntityError`.
+    still answer, and anything else raises `StaleEntityError`, even when another entity has taken its slot.
+
+    Each type of field reads and takes these values. The last column is what a `Group` gives for it.
+
+    | Type | Reads as | Takes | A group's column |
+    | --- | --- | --- | --- |
+    | `float` | `float` | A number, but no bool | float64 array |
+    | `int` | `int` | A whole number within ±2^53, such as `2` or `2.0` | int64 array |
+    | `bool` | `bool` | A bool | bool array |
+    | `text`, `one_of` | `str` | A string, or one of the names | Object array |
+    | `vec2`, `vec3` | `Vec2`, `Vec3` | A sequence of 2 or 3 numbers | Array of shape (n, 2) or (n, 3) |
+    | `entity` | `Entity`, or None once gone | A living entity of this world, or None | `Group`, which may hold None |
+    | `map` | A dict that writes its changes to the field | A mapping of at most `max` entries | Object array |
+    | `list` | A new `list`, or a `Group` of the living | A sequence of at most `max` items | Object array |
+    | `object` | The object itself | Anything | Object array |
     """
 
     __slots__ = ()
@@ -42,10 +56,12 @@ class Entity(Handle):
 
     @property
     def kind(self) -> str:
+        """The name of its kind."""
         return self._table.name
 
     @property
     def alive(self) -> bool:
+        """Whether it still exists."""
         return self._table.cells[ID, self._row] == self._id  # type: ignore[no-any-return]
 
     @property
@@ -55,6 +71,7 @@ class Entity(Handle):
 
     @property
     def action_sets(self) -> list[str]:
+        """The names of the action sets that it considers."""
         row, choosers = self._live_row(), self._simulation.definitions.kinds[self._table.name].choosers
         return next((node.action_sets(row) for node in choosers if node.sets is not None), [])
 
@@ -72,7 +89,10 @@ class Entity(Handle):
 
     @property
     def revision(self) -> int:
-        """A number that differs whenever the values of its fields do, apart from `object` fields."""
+        """A hash of the values of all but its `object` fields. Compare it with the last, to redraw only what changed.
+
+        It does not count up, and costs nothing until it is read.
+        """
         return int(self._alone().revisions[0])
 
     @property
@@ -186,9 +206,14 @@ class Entity(Handle):
 
 
 class Group(Handles[Entity]):
-    """Entities in an order, read and written a column at a time: `crowd["hp"] = hps`.
+    """A fixed list of entities, read and written a column at a time: `crowd["hp"] = hps`.
 
-    A column that is read is a copy. The methods do for each member what `Entity`'s do.
+    It has `len`, iteration and `in`. A mask, a slice or a list of positions picks members, as in
+    `crowd[crowd["hp"] < 50]`. A column that is read is a copy, and one that is written takes one value for all or a
+    value for each. For an `object` field, a list or an array gives a value to each, and anything else goes to all.
+
+    A group may mix kinds, if the field has one type in all of them. Reading or writing a group with a dead member
+    raises `StaleEntityError`. Methods that `Entity` also has do the same for each member.
     """
 
     __slots__ = ()
@@ -196,6 +221,7 @@ class Group(Handles[Entity]):
 
     @property
     def choices(self) -> list[str | None]:
+        """Each member's `choice`."""
         found = np.full(len(self), None)
         for table, rows, positions in self._live_parts():
             if choosers := self._simulation.definitions.kinds[table.name].choosers:
@@ -204,6 +230,7 @@ class Group(Handles[Entity]):
 
     @property
     def revisions(self) -> Ints:
+        """Each member's `revision`."""
         found = np.zeros(len(self), np.int64)
         for table, rows, positions in self._live_parts():
             found[positions] = agents.revisions(table, rows)

@@ -69,6 +69,7 @@ class ObservationCalls(SpawnCalls):
         self._watch(who, Watch(int(capacity), bool(blocked)))
 
     def untrace(self, who: Entity | Group | str) -> None:
+        """Stop what `trace` started."""
         self._watch(who, None)
 
     def _watch(self, who: Entity | Group | str, watch: Watch | None) -> None:

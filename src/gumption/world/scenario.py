@@ -45,8 +45,9 @@ def load_scenario(
 ) -> World:
     """A new world with the scenario's definitions and entities.
 
-    `counts` changes how many of a kind are spawned. `setup(world)` is called before the spawning, to
-    register the game's functions. Other keywords are `World`'s, and win over the file's values.
+    `counts={"villager": 500}` sets a kind's total, which is shared among its spawns in the file's proportions.
+    `setup(world)` is called before the spawning, to register the game's functions. Other keywords are `World`'s,
+    and win over the file's values.
     """
     world, record, _ = define_world(scenario, new_reading(), options)
     populate(world, record, counts or {}, lambda _: None if setup is None else setup(world))

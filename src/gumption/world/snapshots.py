@@ -39,6 +39,7 @@ class SnapshotCalls(WorldBase):
         self._state.journal.rebase()
 
     def snapshot(self) -> Snapshot:
+        """A `Snapshot` of the world's state, for `restore`."""
         self._simulation.require_idle("snapshot")
         catalog = self._simulation.definitions.catalog
         return Snapshot(replace(snapshots.take_snapshot(self._state, catalog.granted), catalog=catalog))

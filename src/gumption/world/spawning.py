@@ -21,16 +21,16 @@ from gumption.world.entity import Entity, Group
 
 class SpawnCalls(WorldBase):
     def spawn(self, kind: str, /, **fields: Any) -> Entity:
-        """An entity that is spawned during a tick first thinks, and is first seen by expressions, on the next."""
+        """Make an `Entity`. One that is spawned during a tick first thinks, and is seen by expressions, on the next."""
         return Spawn(kind, 1, fields, single=True).perform(self._simulation)[0]  # type: ignore[no-any-return]
 
     def spawn_many(self, kind: str, count: int, /, **fields: Any) -> Group:
-        """Each field takes one value for all, or a value for each."""
+        """Make a `Group` of new entities. Each field takes one value for all, or a value for each."""
         require_count("count", count)
         return Spawn(kind, int(count), fields, single=False).perform(self._simulation)  # type: ignore[no-any-return]
 
     def entities(self, kind: str | None = None, *, tag: str | None = None, state: str | None = None) -> Group:
-        """Those that match everything that is given, in entity order."""
+        """A `Group` of those that match everything that is given, in entity order."""
         simulation = self._simulation
         tables = (
             [simulation.definitions.kind(kind).table]
@@ -54,7 +54,7 @@ class SpawnCalls(WorldBase):
         return self._state.group(ids[np.argsort(slots_of(ids), kind="stable")])  # type: ignore[no-any-return]
 
     def entity(self, id: int) -> Entity:
-        """The entity with this id."""
+        """The living entity with this id."""
         require(is_whole(id), "an id is a whole number", id)
         if not 0 < id < 2**53 or (found := self._state.entity(float(id))) is None:
             raise StaleEntityError(f"there is no entity {id}")

@@ -47,12 +47,25 @@ MAX_THREADS = 256
 class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, SpawnCalls, StreamingCalls):
     """Entities, their definitions, a tick counter and a seed. Worlds share nothing that changes.
 
-    `map` is a map, or anything that `load_map` takes, and the world keeps its own copy. `path_budget` is
-    the steps of path search that a tick may take. `globals` declares fields of the world, as a file does.
-    `on_error="log"` logs an exception from one of the game's functions instead of raising it after the tick.
-    `sync_test=N` runs the latest N ticks again after each, and raises `DesyncError` if they go differently.
-    `lenient` skips what names an unknown key. `history` is how many ticks `rollback` and `at` can go back.
-    `line_of_sight(start, end)` replaces the map's test. With `batch_line_of_sight`, it takes arrays of points.
+    - `seed` is the seed of every random draw.
+    - `tick_rate` is the number of ticks in a second.
+    - `map` is a map, or anything that `load_map` takes. The world keeps its own copy.
+    - `path_budget` is the steps of path search that a tick may take. By default there is no limit.
+    - `threads` share the work of large crowds. Results do not depend on their number.
+    - `dimensions` is 2 or 3. In 3D, agents move in the plane across `up`, which is `"y"` or `"z"`.
+    - `globals` declares fields of the world, as a file does.
+    - `on_error="log"` logs an exception from one of the game's functions instead of raising it after the tick.
+    - `lenient` skips whatever names a key that the game has not registered.
+    - `history` is how many ticks `rollback` and `at` can go back.
+    - `sync_test=N` runs the latest N ticks again after each, and raises `DesyncError` if they go differently.
+    - `line_of_sight(start, end)` replaces the map's test. With `batch_line_of_sight`, it takes arrays of points.
+
+    A game's function may spawn and despawn during a tick. The new entity first thinks and moves on the next tick,
+    and the removal happens when thinking has ended. Calls that need the whole world at rest, such as `step`,
+    `advance`, `load`, `prepare`, `snapshot` and `restore`, are refused during a tick.
+
+    A world holds at most 16,777,215 entities. A `KeyboardInterrupt` can leave a tick half run, so restore a
+    snapshot to go on exactly. Warnings go to the `gumption` logger.
     """
 
     def __init__(
@@ -133,6 +146,7 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
 
     @property
     def globals(self) -> Globals:
+        """The world's own fields, which work as an entity's do. `dict(world.globals)` copies them."""
         return self._globals
 
     @property

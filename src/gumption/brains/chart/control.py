@@ -30,7 +30,10 @@ class ChartHost(Protocol):
 
 
 class ChartControl:
-    """It holds nothing itself. A change that is made during a tick applies when thinking has ended."""
+    """What `agent.chart` gives: the settings of the agent's outermost chart.
+
+    It holds nothing itself. A change that is made during a tick applies when thinking has ended.
+    """
 
     __slots__ = ("_agent", "_simulation")
 

@@ -120,7 +120,10 @@ def _first_outside(own: LocalColumns, run: int, rows: Rows) -> int:
 
 
 class Locals:
-    """`me.locals.shots`, or a column at a time, `group.locals["shots"]`. `dict()` copies them."""
+    """What a run of an action remembers:
+
+    `me.locals.shots`, or a column at a time, `group.locals["shots"]`. `dict()` copies them.
+    """
 
     __slots__ = ("_caller", "_columns", "_owner")
     _caller: Caller

@@ -20,7 +20,10 @@ _STATES: tuple[RunState, ...] = get_args(RunState)
 
 
 class Times(NamedTuple):
-    """Ticks, or None for what has not happened or was not recorded."""
+    """When things happened to a run of an external action.
+
+    Ticks, or None for what has not happened or was not recorded.
+    """
 
     created: int | None
     started: int | None

@@ -15,7 +15,7 @@ from gumption.engine.definitions.kind import Kind
 
 @dataclass(frozen=True)
 class ReloadReport:
-    """False if there was nothing new to read.
+    """What a reload did. False if there was nothing new to read.
 
     `added`, `removed` and `reset` name fields, globals and nodes. `halted` has an entity's id and an
     action's key for each run that was ended. `ignored` are a scenario's keys that only a new world takes up.

@@ -165,6 +165,7 @@ class CellMap(Map):
     def flow_field(
         self, goal: Point, radius: float = 0.0, *, costs: Mapping[str, float] | None = None
     ) -> FlowField:
+        """A `FlowField` that leads to the goal from every cell."""
         point = self._checked(goal, "goal")
         return FlowField(
             partial(self._flow, point, checked_radius(radius), self._prices(costs)), self._version, point

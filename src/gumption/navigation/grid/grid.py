@@ -23,7 +23,9 @@ from gumption.navigation.terrain import AIR, Terrains
 
 
 class Grid(CellMap):
-    """`cells[row, column]` is True or a cost above 0 where agents can walk, and False, 0 or infinity for a wall.
+    """A map of square cells.
+
+    `cells[row, column]` is True or a cost above 0 where agents can walk, and False, 0 or infinity for a wall.
 
     `terrain` says which numbers stand for named terrains instead. `origin` is the corner with the least x and y.
     With `y_up`, row 0 has the greatest y, not the least.

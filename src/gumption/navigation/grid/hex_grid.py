@@ -23,7 +23,9 @@ from gumption.navigation.terrain import Terrains
 
 
 class HexGrid(CellMap):
-    """`cells[row, column]` and `terrain` are as for a `Grid`. `cell_size` is the distance between neighbouring centres.
+    """A map of hexagonal cells.
+
+    `cells[row, column]` and `terrain` are as for a `Grid`. `cell_size` is the distance between neighbouring centres.
 
     `pointy` hexes lie in rows, and `flat` ones in columns. The `odd` or the `even` of those are moved along by half a
     cell. `origin` is the corner with the least x and y of the box round all the cells.

@@ -24,7 +24,10 @@ _LARGEST, _SMALLEST = 1e9, 1e-6
 
 
 class Obstacle(NamedTuple):
-    """A cylinder's `size` is that of the box round it. `angle` is in degrees."""
+    """A box or a cylinder that stands on a mesh.
+
+    A cylinder's `size` is that of the box round it. `angle` is in degrees.
+    """
 
     id: int
     shape: Literal["box", "cylinder"]

@@ -34,7 +34,10 @@ AnyWorld = TypeVar("AnyWorld")
 
 
 class Divergence(NamedTuple):
-    """`difference` is None if this release cannot play that tick of one of the recordings."""
+    """The first tick on which two recordings differ.
+
+    `difference` is None if this release cannot play that tick of one of the recordings.
+    """
 
     tick: int
     difference: Difference | None

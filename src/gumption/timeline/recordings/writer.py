@@ -28,7 +28,9 @@ def release() -> str:
 
 
 class Recorder:
-    """Every tick is handed to the operating system before `step` returns, so a crash loses none.
+    """What `world.record` gives. Close it, or use it in a `with` block.
+
+    Every tick is handed to the operating system before `step` returns, so a crash loses none.
 
     If the file cannot be written, that is logged and the game goes on. `close` then raises `ReplayError`.
     """

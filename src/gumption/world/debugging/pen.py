@@ -25,7 +25,9 @@ _DEFAULT_COLOR = "#d6409f"
 
 
 class Pen:
-    """A place is a point, or an entity for where it is now. Shapes are shown after the next `ticks` ticks.
+    """What `world.draw` gives, for the game's own debug shapes.
+
+    A place is a point, or an entity for where it is now. Shapes are shown after the next `ticks` ticks.
 
     A shape belongs to `entity`, or else to the first entity among its places.
     While `enabled` is false, every call returns at once.

@@ -35,7 +35,7 @@ class Timing:
 
 
 class Profile:
-    """Print it, or read `as_data()`. Times are totals over the ticks that it has seen so far.
+    """What `world.profile()` gives. Print it, or read `as_data()`. Times are totals over the ticks so far.
 
     A `when` counts towards its node, considerations and transitions' conditions towards their `utility` or
     `chart`, and a halt towards the node that halts. Bodies of all kinds move together, so `move`, which
