@@ -154,7 +154,7 @@ def _check(words):
         words = words[2:]
     if words[0] == "gumption":
         assert words[1] in app.COMMANDS, f"there is no command {words[1]}"
-        command = typer.main.get_command(app._app(words[1:])).commands[words[1]]
+        command = typer.main.get_command(app.build_app(words[1:])).commands[words[1]]
         options = {name for option in command.params for name in (*option.opts, *option.secondary_opts)}
         unknown = {word.partition("=")[0] for word in words if word.startswith("--")} - options
         assert not unknown, f"{words[1]} has no option {unknown}"

@@ -53,7 +53,7 @@ def test_check_warns_of_a_level_that_needs_options(gumption, write):
         (["--png", "absent/a.png"], 1, "no folder"),
         (["--jumps", "4"], 2, "two finite numbers"),
         (["--terrain", "mud,deep"], 2, "NAME,COST"),
-        (["--radius", "-1"], 1, "radius"),
+        (["--radius", "-1"], 2, "radius"),
         (["--cell-size", "0.0001"], 1, "would do"),
     ],
 )
@@ -61,3 +61,32 @@ def test_bad_options_write_nothing(gumption, ledge, tmp_path, options, code, mes
     outcome = gumption("bake", ledge, *options)
     assert outcome.code == code and message in outcome.err
     assert not list(tmp_path.glob("*.gummap"))
+
+
+def test_path_and_check_read_a_level_as_bake_does(gumption, ledge, write):
+    assert gumption("path", ledge, *TRIP, "--jumps", "4,2", "--json").json["status"] == "found"
+    upright = write("z.obj", "v 0 0 0\nv 9 0 0\nv 9 9 0\nf 1 2 3\n")
+    assert gumption("path", upright, "--from", "4,1,0", "--to", "8,6,0", "--up", "z").code == 0
+    assert gumption("check", upright, "--up", "z").out == "z.obj: ok (map)\n"
+    strip = write("strip.obj", "v 0 0 0\nv 9 0 0\nv 9 0 0.7\nv 0 0 0.7\nf 1 2 3 4\n")
+    along = "path", strip, "--from", "1,0,0.35", "--to", "8,0,0.35"
+    assert (gumption(*along).code, gumption(*along, "--radius", "0.1").code) == (1, 0)
+
+
+def test_check_reports_an_option_that_a_map_does_not_take_and_goes_on(gumption, ledge, write):
+    outcome = gumption("check", ledge, write("yard.txt", ".X\n..\n"), "--walls", "X", "--json")
+    level, yard = outcome.json["files"]
+    assert (outcome.code, level["ok"], yard["ok"]) == (1, False, True)
+    assert 'no option "walls"' in level["problems"][0]["message"]
+
+
+@pytest.mark.parametrize("command", [["bake"], ["path", *TRIP]], ids=["bake", "path"])
+def test_one_floor_can_be_drawn(gumption, ledge, command):
+    pictures = []
+    for floor in [], ["--floor", 0], ["--floor", 3]:
+        gumption(*command, ledge, "--png", "out.png", *floor)
+        with Image.open("out.png") as image:
+            pictures.append((image.width / image.height, image.tobytes()))
+    both, lower, upper = pictures
+    assert both[0] > 1.5 * lower[0] and lower[1] != upper[1]
+    assert gumption(*command, ledge, "--floor", 0).code == 2

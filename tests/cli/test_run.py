@@ -114,3 +114,18 @@ def test_version_and_help(gumption):
     assert code == 0
     assert all(command in out for command in ("demo", "run", "check", "convert"))
     assert gumption().code == 2
+
+
+def test_a_parent_kind_without_entities_is_not_listed(gumption, write):
+    kinds = "[{kind: animal}, {kind: wolf, extends: animal}, {kind: deer}]"
+    pack = write("pack.yaml", f"scenario: pack\nkinds: {kinds}\nspawn: [{{kind: wolf}}]")
+    for command in ("run", pack, "--ticks", 1, "--record", "a.rec"), ("replay", "a.rec", "--seek", 1):
+        out = gumption(*command).out
+        assert "wolf" in out and "deer" in out and "animal" not in out
+        assert gumption(*command, "--json").json["kinds"] == {"animal": 0, "wolf": 1, "deer": 0}
+
+
+@pytest.mark.parametrize("command", ["run", "graph", "sweep", "inspect"])
+def test_a_bare_name_is_looked_up_among_the_demos(gumption, command):
+    code, _, err = gumption(command, "vilage")
+    assert code == 1 and 'Did you mean "village"' in err

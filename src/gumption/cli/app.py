@@ -61,7 +61,7 @@ def _dispatch(arguments: list[str]) -> int:
     # Read here, because a usage error means that no command gets to see its options.
     as_json = "--json" in takewhile(lambda word: word != "--", arguments)
     try:
-        code = _app(arguments)(arguments or ["--help"], prog_name="gumption", standalone_mode=False)
+        code = build_app(arguments)(arguments or ["--help"], prog_name="gumption", standalone_mode=False)
     except DefinitionError as error:
         _fail(as_json, "\n".join(map(str, error.problems)), error.problems)
         return BAD_INPUT
@@ -90,9 +90,11 @@ def _dispatch(arguments: list[str]) -> int:
     return int(code or 0) if arguments else WRONG_USAGE
 
 
-def _app(arguments: list[str]) -> typer.Typer:
+def build_app(arguments: list[str]) -> typer.Typer:
+    """It has only the command that the arguments name, or all of them if they name none."""
     app = typer.Typer(
         add_completion=False,
+        rich_markup_mode="markdown",
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
@@ -113,7 +115,19 @@ def _gumption(
         bool, typer.Option("--version", help="Print the version.", callback=_show_version, is_eager=True)
     ] = False,
 ) -> None:
-    """A fast, deterministic, data-driven game-AI engine. Start with: gumption demo"""
+    """A fast, deterministic, data-driven game-AI engine. Start with `gumption demo`.
+
+    Every command has `--help`. `python -m gumption` is the same as `gumption`. The exit codes are:
+
+    - 0 for success.
+    - 1 for bad input or a failed check: a missing file, a mistake in one, or a plugin that raised.
+    - 2 for wrong usage: an unknown command or option, or a malformed value.
+    - 130 after Ctrl+C.
+
+    Errors, notices and the progress bar go to standard error. With `--json`, standard output holds one JSON value and
+    nothing else, even if a plugin prints. An error then has `ok`, which is false, `error` and `problems`. A problem
+    has `file`, `line`, `column`, `message`, `hint` and `code`. Line 0 means the file as a whole.
+    """
 
 
 def _usage_message(error: Any) -> str:

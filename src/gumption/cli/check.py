@@ -7,34 +7,48 @@ from typing import Annotated, Any
 
 import typer
 
-from gumption.cli.output import AsJson, counted, print_json, print_text
+from gumption.cli import options
+from gumption.cli.arguments import argument, with_options_of
+from gumption.cli.map_options import for_file, map_options
+from gumption.cli.output import counted, print_json, print_text
 from gumption.core.errors import printable
 from gumption.world.checking import CheckReport, check_file
 
-Dimensions = Annotated[
-    int,
-    typer.Option(
-        "--dimensions",
-        min=2,
-        max=3,
-        metavar="N",
-        help="Of the world that will load it. A scenario has its own.",
-    ),
-]
 
-
+@with_options_of(map_options)
 def check(
     files: Annotated[
-        list[Path],
-        typer.Argument(metavar="FILE...", readable=False, help="Scenarios, kinds, action sets or subtrees."),
+        list[Path], argument("FILE...", "Scenarios, kinds, action sets, subtrees, maps or tilesets.")
     ],
-    dimensions: Dimensions = 2,
-    as_json: AsJson = False,
+    dimensions: options.Dimensions = 2,
+    as_json: options.AsJson = False,
+    **reading: Any,
 ) -> None:
-    """Find the mistakes in files, and list what the game must supply."""
-    results = []
+    """Find the mistakes in files, and list what the game must supply.
+
+    It follows the files that they name, reports on every one, and exits with 1 if any has a mistake. It runs no
+    tick and no Python of yours.
+
+    ```console
+    $ gumption check guard.yaml
+    guard.yaml: ok (kind)
+      The game must supply:
+        the action "shoot" (guard.yaml:4:7)
+    ```
+
+    Warnings and needs are not failures. A need is an action, function, fetcher or curve that the game registers.
+    For a file that is not a scenario, it may also be a field, tag or action set from another file.
+
+    Tiled's `.json` files are told from definitions by their keys. A map that does not say what is a wall needs
+    `walls`, and a warning lists the choices. A 3D level that does not bake with the default sizes gets a warning.
+    The options for reading a map apply to the maps among the files, and not to one that a scenario names.
+
+    The JSON has `ok` and `files`. Each file has `file`, `ok`, `category`, `problems`, `warnings` and `needs`. A need
+    has `role`, `key`, `file`, `line` and `column`.
+    """
+    results, given = [], map_options(**reading)
     for path in files:
-        report = check_file(path, dimensions)
+        report = check_file(path, dimensions, for_file(path, given))
         results.append(_as_data(path, report))
         if not as_json:
             _show(path, report)

@@ -6,11 +6,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from gumption.brains.node import Node
-from gumption.cli.check import Dimensions
-from gumption.cli.output import AsJson, print_json, write_utf8
+from gumption.cli import options
+from gumption.cli.arguments import argument, option
+from gumption.cli.output import print_json, write_utf8
 from gumption.core.errors import DefinitionError, UsageError, printable, suggest
 from gumption.drawing.diagrams.dot import write_dot
 from gumption.drawing.diagrams.drawing import draw
@@ -26,17 +25,39 @@ class Format(StrEnum):
 
 def graph(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", readable=False, help="Any file that Gumption reads.")
+        Path, argument("FILE", "A definition in any format that Gumption reads, or the name of a demo.")
     ],
-    kind: Annotated[
-        str | None, typer.Option("--kind", metavar="NAME", help="Draw only this kind's brain.")
-    ] = None,
-    language: Annotated[Format, typer.Option("--format", help="The diagram language.")] = Format.MERMAID,
-    dimensions: Dimensions = 2,
-    as_json: AsJson = False,
+    kind: Annotated[str | None, option("--kind", "NAME", "Draw only this kind's brain.")] = None,
+    language: Annotated[
+        Format,
+        option("--format", "mermaid|dot", "Use `dot`, for Graphviz, if a brain is too large for Mermaid."),
+    ] = Format.MERMAID,
+    dimensions: options.Dimensions = 2,
+    as_json: options.AsJson = False,
 ) -> None:
-    """Print a brain as a Mermaid or DOT diagram."""
-    diagram = draw(_brains(file, kind, dimensions))
+    """Print a brain as a Mermaid or DOT diagram.
+
+    ```sh
+    gumption graph guard.yaml > guard.mmd
+    gumption graph village --kind villager --format dot | dot -Tsvg > villager.svg
+    ```
+
+    The file is checked first, as by `gumption check`. The output is UTF-8, with every `use` written out. Names stay
+    text whatever characters they hold, and control characters are spelt out.
+
+    - A node stands above its children, whose edges are numbered in order.
+    - A utility action shows its name, where it comes from and what it scores. The offers in a kind's file are drawn
+      as "any agent" would see them.
+    - A state with children is a frame, and a region is a dashed one. A dot points at the initial state. A dashed box
+      with the frame's name holds its details, and takes the transitions between it and its own children.
+    - A transition reads `trigger [guard] / run`. One without a target is marked `stay`.
+    - A hook that is a single node is written in its state. A larger one hangs from a dashed edge.
+
+    The JSON has `ok`, `format`, `text` (the diagram), `boxes` and `edges`. A box has `id`, `role`, `lines` and the
+    `boxes` inside it. Its role is `brain`, `node`, `action`, `chart`, `region`, `state`, `final`, `pseudo`, `start`
+    or `junction`. An edge has `from`, `to`, `lines` and a `role`: `child`, `transition` or `hook`.
+    """
+    diagram = draw(_brains(options.file_or_demo(file), kind, dimensions))
     text = write_dot(diagram) if language is Format.DOT else write_mermaid(diagram)
     if as_json:
         print_json({"ok": True, "format": language.value, "text": text, **diagram.as_data()})

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import sys
 import threading
 from contextlib import redirect_stdout, suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gumption.cli import options
-from gumption.cli.output import AsJson, print_text
+from gumption.cli.arguments import argument, flag, option
+from gumption.cli.output import announce, print_text
 from gumption.cli.stopping import on_stop_signal
 from gumption.core.errors import printable
 from gumption.inspector.inspector import Inspector
@@ -26,27 +27,36 @@ from gumption.world.world import World
 
 
 def inspect(
-    what: Annotated[
-        str, typer.Argument(metavar="SCENARIO", help="A scenario's file, a recording, or the name of a demo.")
-    ],
-    port: Annotated[
-        int, typer.Option("--port", min=0, max=65535, metavar="N", help="0 picks a free one.")
-    ] = 0,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the page's address.")] = False,
+    what: Annotated[Path, argument("SCENARIO", "A scenario's file, a recording, or the name of a demo.")],
+    port: Annotated[int, option("--port", "N", "The page's port. 0 picks a free one.", min=0, max=65535)] = 0,
+    no_browser: Annotated[bool, flag("--no-browser", "Only print the page's address.")] = False,
     plugin: options.Plugins = None,
     count: options.Counts = None,
     seed: options.Seed = None,
     history: Annotated[
         int | None,
-        typer.Option(
-            "--history", min=0, metavar="N", help="Ticks to keep: two minutes, or less for a crowd."
+        option(
+            "--history",
+            "N",
+            "How many ticks to keep.",
+            min=0,
+            show_default="two minutes, or less for a crowd",
         ),
     ] = None,
-    read_only: Annotated[bool, typer.Option("--read-only", help="Never write the edits to files.")] = False,
-    as_json: AsJson = False,
+    read_only: Annotated[bool, flag("--read-only", "Never write the edits to files.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
-    """Watch, rewind, question and edit a scenario or a recording in the browser."""
-    path, counts, stdout = options.scenario_path(what), options.parse_counts(count), sys.stdout
+    """Watch, rewind, question and edit a scenario or a recording in the browser.
+
+    ```sh
+    gumption inspect stealth
+    gumption inspect camp.yaml --plugin camp.py --no-browser
+    ```
+
+    It serves this machine only, until Ctrl+C. The JSON is one line, with `ok`, `url`, `port`, and `page`, which is
+    the address to open.
+    """
+    path, counts, stdout = options.file_or_demo(what), options.parse_counts(count), sys.stdout
 
     def setup(world: World) -> None:
         for file in plugin or ():
@@ -78,8 +88,6 @@ def inspect(
         ):
             session.start()
             addresses = {"url": page.url.partition("#")[0], "port": page.port, "page": page.url}
-            data = json.dumps({"ok": True, **addresses}, separators=(",", ":"))
-            print_text(data if as_json else f"Inspecting {printable(session.title)} at {page.url}", stdout)
-            stdout.flush()
+            announce(f"Inspecting {printable(session.title)} at {page.url}", addresses, as_json, stdout)
             while not stopped.wait(0.2):  # On Windows, Ctrl+C does not end a wait.
                 pass

@@ -9,9 +9,9 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from gumption.cli.output import AsJson, print_json, print_text
+from gumption.cli import options
+from gumption.cli.arguments import argument
+from gumption.cli.output import print_json, print_text
 from gumption.cli.schema import schema_text
 from gumption.core.errors import UsageError
 
@@ -20,12 +20,17 @@ _COPIED = ("README.md", "game.py", "guard.yaml", "thief.yaml", "world.yaml")
 
 
 def new(
-    name: Annotated[
-        Path, typer.Argument(metavar="NAME", readable=False, help="A folder that is new, or empty.")
-    ],
-    as_json: AsJson = False,
+    name: Annotated[Path, argument("NAME", "A folder that is new, or empty.")],
+    as_json: options.AsJson = False,
 ) -> None:
-    """Write a small working project: two brains, a scenario and a game loop."""
+    """Write a small working project: two brains, a scenario and a game loop.
+
+    ```sh
+    gumption new courtyard
+    ```
+
+    The JSON has `ok`, `folder` and `files`.
+    """
     files = {file: (_STARTER / file).read_text(encoding="utf-8") for file in _COPIED}
     files["gumption.schema.json"] = schema_text()
     try:

@@ -1,4 +1,4 @@
-"""The options of the commands that run a scenario."""
+"""The arguments and options that several commands take. Those for reading a map are in `map_options`."""
 
 from __future__ import annotations
 
@@ -6,87 +6,68 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from gumption.cli.arguments import argument, flag, option, wrong
 from gumption.core.errors import UsageError, suggest
 from gumption.core.table import SLOTS
 from gumption.demos import scenarios
-from gumption.world.world import MAX_THREADS
 
 DEFAULT_TICKS = 600
+PICTURES = "Pictures"
 
-Ticks = Annotated[
-    int | None,
-    typer.Option(
-        "--ticks", min=0, metavar="N", help=f"How many ticks to run: {DEFAULT_TICKS} unless watching."
-    ),
-]
-Watch = Annotated[
-    bool, typer.Option("--watch", help="Run in real time until Ctrl+C, and reload files when they are saved.")
-]
-Seed = Annotated[int | None, typer.Option("--seed", metavar="N", help="Replace the scenario's seed.")]
-Threads = Annotated[
+AsJson = Annotated[bool, flag("--json", "Print one JSON object, for errors too.")]
+Scenario = Annotated[Path, argument("SCENARIO", "A scenario's file, or the name of a demo.")]
+Dimensions = Annotated[
     int,
-    typer.Option(
-        "--threads", min=1, max=MAX_THREADS, metavar="N", help="The result is the same on any number."
+    option(
+        "--dimensions", "N", "Those of the world that will load it. A scenario has its own.", min=2, max=3
     ),
+]
+Seed = Annotated[
+    int | None, option("--seed", "N", "The seed of every random draw, in place of the scenario's.")
 ]
 Counts = Annotated[
     list[str] | None,
-    typer.Option("--count", metavar="KIND=N", help="Spawn this many of a kind. May be repeated."),
+    option(
+        "--count",
+        "KIND=N",
+        "Spawn this many of a kind, shared among its spawns in proportion. May be repeated.",
+    ),
 ]
 Plugins = Annotated[
     list[Path] | None,
-    typer.Option(
-        "--plugin",
-        metavar="FILE.py",
-        readable=False,
-        help="Run this file and call its setup(world) before spawning. May be repeated.",
+    option(
+        "--plugin", "FILE.py", "Python whose `setup(world)` registers the game's functions. May be repeated."
     ),
-]
-SyncTest = Annotated[
-    int,
-    typer.Option(
-        "--sync-test",
-        min=0,
-        metavar="N",
-        show_default=False,
-        help="After every tick, run the latest N again, and fail if they go differently.",
-    ),
-]
-Record = Annotated[
-    Path | None,
-    typer.Option("--record", metavar="FILE", readable=False, help="Record the run, for `gumption replay`."),
-]
-Save = Annotated[
-    Path | None, typer.Option("--save", metavar="FILE", readable=False, help="Save the world at the end.")
-]
-Resume = Annotated[
-    Path | None,
-    typer.Option("--resume", metavar="FILE", readable=False, help="Carry on from a save, for --ticks more."),
-]
-Profile = Annotated[bool, typer.Option("--profile", help="Time the ticks by phase, kind and node.")]
-Why = Annotated[
-    str | None,
-    typer.Option(
-        "--why", metavar="ENTITY", help="Explain an agent's last tick: an id or a kind, or guard@120."
-    ),
-]
-Png = Annotated[
-    Path | None, typer.Option("--png", metavar="FILE", readable=False, help="Draw the last tick.")
-]
-Gif = Annotated[
-    Path | None, typer.Option("--gif", metavar="FILE", readable=False, help="Film the whole run.")
 ]
 Floor = Annotated[
-    float | None, typer.Option("--floor", metavar="HEIGHT", help="Draw only this floor of a baked mesh.")
+    float | None,
+    option(
+        "--floor", "HEIGHT", "Draw one floor of a baked mesh, not all side by side.", rich_help_panel=PICTURES
+    ),
 ]
 Follow = Annotated[
-    str | None, typer.Option("--follow", metavar="ENTITY", help="Draw the floor that this id or kind is on.")
+    str | None,
+    option(
+        "--follow",
+        "ENTITY",
+        "Draw the floor that an id, or the first of a kind, is on.",
+        rich_help_panel=PICTURES,
+    ),
 ]
 Fog = Annotated[
-    str | None, typer.Option("--fog", metavar="FACTION", help="Draw and film what this faction sees.")
+    str | None,
+    option(
+        "--fog",
+        "FACTION",
+        "Draw a faction's fog of war in place of sight cones, and leave out those whom it hides.",
+        rich_help_panel=PICTURES,
+    ),
 ]
+
+
+def picture(name: str, help: str) -> object:
+    """`--png` or `--gif`."""
+    return option(name, f"FILE.{name.lstrip('-')}", help, rich_help_panel=PICTURES)
 
 
 def parse_counts(counts: list[str] | None) -> dict[str, int]:
@@ -99,15 +80,16 @@ def parse_counts(counts: list[str] | None) -> dict[str, int]:
             number = -1
         if not kind or not 0 <= number < SLOTS:
             rule = f"expected KIND=N with N from 0 to {SLOTS - 1}, as in villager=500"
-            raise typer.BadParameter(f'{rule}, not "{text}"', param_hint="'--count'")
+            raise wrong("--count", f'{rule}, not "{text}"')
         parsed[kind] = number
     return parsed
 
 
-def scenario_path(what: str) -> Path:
-    """A file comes before a demo of the same name."""
-    if os.path.isfile(what):
-        return Path(what)
-    if what in (demos := scenarios()):
-        return demos[what]
-    raise UsageError(f'there is no file or demo "{what}". {suggest(what, demos, "The demos are")}')
+def file_or_demo(given: Path) -> Path:
+    """A bare name is a demo's, unless there is such a file."""
+    name = str(given)
+    if name != given.stem or os.path.isfile(given):
+        return given
+    if name in (demos := scenarios()):
+        return demos[name]
+    raise UsageError(f'there is no file or demo "{name}". {suggest(name, demos, "The demos are")}')

@@ -9,13 +9,9 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, TextIO
-
-import typer
+from typing import Any, TextIO
 
 from gumption.core.errors import log, printable
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, for errors too.")]
 
 
 def print_text(text: str, stream: TextIO | None = None) -> None:
@@ -24,6 +20,12 @@ def print_text(text: str, stream: TextIO | None = None) -> None:
 
 def print_json(data: Any) -> None:
     print(json.dumps(data, indent=2, allow_nan=False))
+
+
+def announce(text: str, data: dict[str, Any], as_json: bool, stream: TextIO) -> None:
+    """Say on one line where a server is. Whoever started it may be waiting for that line."""
+    print_text(json.dumps({"ok": True, **data}, separators=(",", ":")) if as_json else text, stream)
+    stream.flush()
 
 
 def write_utf8(text: str) -> None:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from gumption.cli.map_options import parse_number, parse_numbers, parse_terrain
-from gumption.cli.output import AsJson, counted, print_json, print_text
+from gumption.cli import options
+from gumption.cli.arguments import argument, flag, option, with_options_of, wrong
+from gumption.cli.map_options import for_file, map_options, parse_number, parse_numbers
+from gumption.cli.output import counted, print_json, print_text
+from gumption.cli.pictures import require_picture
 from gumption.core.errors import printable
 from gumption.navigation import base
 from gumption.navigation.base import Map
@@ -19,112 +21,93 @@ from gumption.navigation.files.scenarios import compare, read_scenario
 _MISMATCHES_SHOWN = 20
 
 
+@with_options_of(map_options)
 def path(
-    file: Annotated[Path, typer.Argument(metavar="MAP", readable=False, help="Any map that Gumption reads.")],
-    start: Annotated[str | None, typer.Option("--from", metavar="X,Y[,Z]", help="The start.")] = None,
-    goal: Annotated[str | None, typer.Option("--to", metavar="X,Y[,Z]", help="The goal.")] = None,
-    png: Annotated[
-        Path | None, typer.Option("--png", metavar="FILE", readable=False, help="Draw the map and the path.")
+    file: Annotated[Path, argument("MAP", "Any map that Gumption reads. A 3D level is baked first.")],
+    start: Annotated[
+        str | None,
+        option("--from", "X,Y[,Z]", "The start, in the map's units. On a `.map` it is a column and row."),
     ] = None,
+    goal: Annotated[str | None, option("--to", "X,Y[,Z]", "The goal.")] = None,
     smooth: Annotated[
         bool | None,
-        typer.Option("--smooth/--no-smooth", help="Straighten the path. On, except for .map files."),
+        flag("--smooth/--no-smooth", "Whether to straighten the path. It is on, except for a `.map`."),
     ] = None,
-    radius: Annotated[float, typer.Option("--radius", metavar="R", help="The agent's radius.")] = 0.0,
     partial: Annotated[
-        bool, typer.Option("--partial", help="Go as near as possible to a goal that is out of reach.")
+        bool, flag("--partial", "Go as near as possible to a goal that is out of reach.")
     ] = False,
-    walls: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--walls", metavar="WHAT", help="A layer, property or value that blocks. May be repeated."
-        ),
-    ] = None,
-    terrain: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--terrain",
-            metavar="WHAT=NAME,COST",
-            help="Name some ground, as in ~=water,0 or T=forest,3,opaque. May be repeated.",
-        ),
-    ] = None,
     cost: Annotated[
         list[str] | None,
-        typer.Option("--cost", metavar="NAME=N", help="Price a terrain or a type of link. May be repeated."),
-    ] = None,
-    hexes: Annotated[
-        str | None, typer.Option("--hexes", metavar="pointy|flat", help="Read the cells as hexes.")
-    ] = None,
-    stagger: Annotated[
-        str | None,
-        typer.Option("--stagger", metavar="odd|even", help="Which lanes of hexes are moved along."),
-    ] = None,
-    platformer: Annotated[
-        str | None,
-        typer.Option(
-            "--platformer", metavar="HEIGHT,REACH", help="See the grid from the side, and jump so far."
+        option(
+            "--cost",
+            "NAME=N",
+            "The agent's price for a terrain or a type of link. 0 forbids it. May be repeated.",
         ),
     ] = None,
-    level: Annotated[
-        str | None, typer.Option("--level", metavar="NAME", help="Which level of an LDtk project.")
-    ] = None,
     scen: Annotated[
-        Path | None,
-        typer.Option("--scen", metavar="FILE", readable=False, help="Check a benchmark's published lengths."),
+        Path | None, option("--scen", "FILE", "Check a benchmark's published lengths instead.")
     ] = None,
-    as_json: AsJson = False,
+    png: Annotated[
+        Path | None,
+        options.picture("--png", "Draw the map, the path, the start in green and the goal in orange."),
+    ] = None,
+    floor: options.Floor = None,
+    as_json: options.AsJson = False,
+    **reading: Any,
 ) -> None:
-    """Find a path on a map, or check a benchmark scenario."""
-    options = {
-        "walls": walls[0] if walls and len(walls) == 1 else walls or None,
-        "level": level,
-        "terrain": _terrains(terrain) if terrain else None,
-        "hexes": hexes,
-        "stagger": stagger,
-        "platformer": None if platformer is None else _jump(platformer),
-    }
+    """Find a path on a map, or check a pathfinding benchmark.
+
+    ```sh
+    gumption path arena.map --from 1,11 --to 40,30 --png route.png
+    gumption path cave.tmx --walls Rocks --from 40,56 --to 600,312 --radius 6
+    gumption path arena.map --scen arena.map.scen
+    ```
+
+    It prints the status, the length, the cost and the points, and names each link that the path takes. If the path
+    does not reach the goal, it says why and exits with 1. The JSON has `ok`, `status`, `length`, `cost`, `steps`,
+    `points`, `links` and `reason`, which is null if the goal is reached.
+
+    `--scen` takes a list of queries with their shortest lengths: a Moving AI `.scen` file for a grid or a mesh, or a
+    table with the columns `start_x start_y goal_x goal_y length`. A length must agree to six digits, or within 0.006
+    on a grid and 0.0001 on a mesh. Rows with an end that is not on land are skipped and counted. The exit code is 1
+    if any row differs, or if all were skipped. The JSON has `ok`, `checked`, `skipped` and `mismatches`, each with
+    `line`, `start`, `goal`, `published`, `length` and `status`.
+    """
+    given = map_options(**reading)
+    radius = given.get("radius", 0.0)
     if scen is not None:
-        others = start, goal, png, smooth, hexes, stagger, platformer
-        if radius or partial or cost or terrain or any(option is not None for option in others):
-            raise typer.BadParameter("it goes only with --walls, --level and --json", param_hint="--scen")
-        ok = _check_scenario(load_map(file, **options), scen, as_json)
+        others = any(value is not None for value in (start, goal, png, floor, smooth))
+        if others or radius or partial or cost or given.keys() - {"walls", "level", "radius"}:
+            raise wrong("--scen", "it goes only with --walls, --level and --json")
+        ok = _check_scenario(load_map(file, **for_file(file, given)), scen, as_json)
     else:
-        ends = _point(start, "--from"), _point(goal, "--to")
-        if not 0 <= radius < math.inf:
-            raise typer.BadParameter(f"{radius} is not a number of 0 or more", param_hint="--radius")
-        if png is not None and png.suffix.lower() != ".png":
-            raise typer.BadParameter(f'"{png}" does not end in .png', param_hint="--png")
-        costs, map_ = _costs(cost or []), load_map(file, **options)
+        ends, costs = (_point(start, "--from"), _point(goal, "--to")), _costs(cost or [])
+        require_picture(png, floor)
+        map_ = load_map(file, **for_file(file, given))
         _require_dimensions(map_, ends)
         found = map_.find_path(*ends, radius=radius, smooth=smooth, partial=partial, costs=costs)
         if png is not None:
             from gumption.drawing.pictures.canvas import save_png
             from gumption.drawing.pictures.maps import picture_of_path
 
-            save_png(picture_of_path(map_, found, *ends, radius), png)
+            save_png(picture_of_path(map_, found, *ends, radius, floor), png)
         _report(found, "" if found else _reason(map_, *ends, radius, costs), as_json)
         ok = bool(found)
     if not ok:
         raise typer.Exit(1)
 
 
-def _point(text: str | None, option: str) -> tuple[float, ...]:
+def _point(text: str | None, name: str) -> tuple[float, ...]:
     if text is None:
-        raise typer.BadParameter("give both --from and --to, or give --scen", param_hint=option)
-    return parse_numbers(text, option, most=3)
+        raise wrong(name, "give both --from and --to, or give --scen")
+    return parse_numbers(text, name, most=3)
 
 
 def _require_dimensions(map_: Map, ends: tuple[base.Point, base.Point]) -> None:
-    for point, option in zip(ends, ("--from", "--to"), strict=True):
+    for point, name in zip(ends, ("--from", "--to"), strict=True):
         if len(point) != map_.dimensions:
             form = "X,Y,Z" if map_.dimensions == 3 else "X,Y"
-            raise typer.BadParameter(
-                f"a point of this map is {form}, not {_written(point)}", param_hint=option
-            )
-
-
-def _jump(text: str) -> dict[str, float]:
-    return dict(zip(("jump_height", "jump_reach"), parse_numbers(text, "--platformer"), strict=True))
+            raise wrong(name, f"a point of this map is {form}, not {_written(point)}")
 
 
 def _costs(given: list[str]) -> dict[str, float]:
@@ -132,20 +115,9 @@ def _costs(given: list[str]) -> dict[str, float]:
     for text in given:
         name, _, number = text.rpartition("=")
         if not name or (cost := parse_number(number)) is None:
-            raise typer.BadParameter(f'expected NAME=N, as in water=2, not "{text}"', param_hint="--cost")
+            raise wrong("--cost", f'expected NAME=N, as in water=2, not "{text}"')
         costs[name] = cost
     return costs
-
-
-def _terrains(given: list[str]) -> dict[str, Any]:
-    terrains: dict[str, Any] = {}
-    for text in given:
-        key, _, described = text.rpartition("=")
-        if not key or (terrain := parse_terrain(described)) is None:
-            rule = f'expected WHAT=NAME,COST, as in ~=water,0 or T=forest,3,opaque, not "{text}"'
-            raise typer.BadParameter(rule, param_hint="--terrain")
-        terrains[key] = terrain
-    return terrains
 
 
 def _reason(map_: Map, start: base.Point, goal: base.Point, radius: float, costs: dict[str, float]) -> str:
@@ -184,21 +156,21 @@ def _report(found: base.Path, reason: str, as_json: bool) -> None:
 
 def _check_scenario(map_: Map, file: Path, as_json: bool) -> bool:
     result = compare(map_, read_scenario(file))
-    wrong = result.mismatches
-    ok = result.checked > 0 and not wrong
+    mismatches = result.mismatches
+    ok = result.checked > 0 and not mismatches
     if as_json:
         counts = {"checked": result.checked, "skipped": result.skipped}
-        print_json({"ok": ok, **counts, "mismatches": [mismatch._asdict() for mismatch in wrong]})
+        print_json({"ok": ok, **counts, "mismatches": [mismatch._asdict() for mismatch in mismatches]})
         return ok
-    for line, start, goal, published, length, status in wrong[:_MISMATCHES_SHOWN]:
+    for line, start, goal, published, length, status in mismatches[:_MISMATCHES_SHOWN]:
         got = status if length is None else f"{length:.10g}"
         print_text(
             f"{printable(file)}:{line}: {_written(start)} to {_written(goal)} is {got}, not {published:.10g}"
         )
-    if len(wrong) > _MISMATCHES_SHOWN:
-        print_text(f"... and {len(wrong) - _MISMATCHES_SHOWN:,} more, which --json lists.")
+    if len(mismatches) > _MISMATCHES_SHOWN:
+        print_text(f"... and {len(mismatches) - _MISMATCHES_SHOWN:,} more, which --json lists.")
     print_text(
-        f"{result.checked - len(wrong):,} of {counted(result.checked, 'path')} had the published length."
+        f"{result.checked - len(mismatches):,} of {counted(result.checked, 'path')} had the published length."
     )
     if result.skipped:
         print_text(f"Skipped {counted(result.skipped, 'row')} with an end that is not on land.")

@@ -1,20 +1,27 @@
-"""`--png` and `--gif`: the pictures of a run."""
+"""`--png` and `--gif`: the options that choose a picture, and the pictures of a run."""
 
 from __future__ import annotations
 
-import os
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import typer
-
-from gumption.core.errors import UsageError
+from gumption.cli.arguments import require_output, wrong
 from gumption.world.world import World
 
 if TYPE_CHECKING:
     from gumption.drawing.pictures.renderer import Renderer
 
 _PNG_SIZE = 1200
+
+
+def require_picture(png: Path | None, floor: float | None) -> None:
+    """Check the options of a command that draws a map and no world."""
+    if floor is not None and png is None:
+        raise wrong("--floor", "it goes with --png")
+    if floor is not None and not math.isfinite(floor):
+        raise wrong("--floor", f"{floor} is not a finite height")
+    require_output("--png", png, ".png")
 
 
 class PictureWriter:
@@ -28,20 +35,16 @@ class PictureWriter:
         floor: float | None = None,
         follow: str | None = None,
     ) -> None:
-        """A file that cannot be written is refused now, and not after a long run."""
         self._png, self._gif, self._fog = png, gif, fog
         self._floor = floor
         self._follow = int(follow) if follow and follow.isdecimal() and len(follow) < 20 else follow
-        for option, value in {"--fog": fog, "--floor": floor, "--follow": follow}.items():
+        for name, value in {"--fog": fog, "--floor": floor, "--follow": follow}.items():
             if value is not None and png is None and gif is None:
-                raise typer.BadParameter("it goes with --png or --gif", param_hint=option)
+                raise wrong(name, "it goes with --png or --gif")
         if floor is not None and follow is not None:
-            raise typer.BadParameter("it cannot be used with --floor", param_hint="--follow")
-        for path, ending in (png, "png"), (gif, "gif"):
-            if path is not None and path.suffix.lower() != f".{ending}":
-                raise typer.BadParameter(f'"{path}" does not end in .{ending}', param_hint=f"--{ending}")
-            if path is not None and not os.path.isdir(path.parent):
-                raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
+            raise wrong("--follow", "it cannot be used with --floor")
+        require_output("--png", png, ".png")
+        require_output("--gif", gif, ".gif")
 
     def start(self, world: World, ticks: int) -> None:
         self._world = world

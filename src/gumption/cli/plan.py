@@ -14,8 +14,8 @@ from typing import Annotated, Any
 import typer
 
 from gumption.cli import options
-from gumption.cli.check import Dimensions
-from gumption.cli.output import AsJson, print_json
+from gumption.cli.arguments import argument, option, wrong
+from gumption.cli.output import print_json
 from gumption.core.handles import address_of
 from gumption.planning.plan import Plan
 from gumption.world.entity import Entity
@@ -37,30 +37,50 @@ class Solution(StrEnum):
 def plan(
     file: Annotated[
         Path,
-        typer.Argument(
-            metavar="FILE",
-            readable=False,
-            help="A goap-ai configuration, a classic GOAP file, or a kind with a planner.",
+        argument(
+            "FILE", "A goap-ai configuration, a classic GOAP file, or a kind with a `goap` or `htn` node."
         ),
     ],
     algorithm: Annotated[
-        Algorithm | None, typer.Option("--algorithm", case_sensitive=False, help="How plans are ranked.")
+        Algorithm | None,
+        option(
+            "--algorithm",
+            "|".join(Algorithm),
+            "How plans are ranked, when planning by discontentment.",
+            case_sensitive=False,
+        ),
     ] = None,
     solution: Annotated[
-        Solution | None, typer.Option("--solution", case_sensitive=False, help="A quick plan, or the best.")
+        Solution | None,
+        option(
+            "--solution", "|".join(Solution), "A quick plan or the best one, likewise.", case_sensitive=False
+        ),
     ] = None,
-    max_depth: Annotated[
-        int | None, typer.Option("--max-depth", min=0, metavar="N", help="How deep to search.")
-    ] = None,
+    max_depth: Annotated[int | None, option("--max-depth", "N", "How deep to search.", min=0)] = None,
     assignments: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Start with this value. May be repeated."),
+        option(
+            "--set", "NAME=VALUE", "Start with a number, `true`, `false`, text or `[x, y]`. May be repeated."
+        ),
     ] = None,
     plugin: options.Plugins = None,
-    dimensions: Dimensions = 2,
-    as_json: AsJson = False,
+    dimensions: options.Dimensions = 2,
+    as_json: options.AsJson = False,
 ) -> None:
-    """Make a plan, and print its steps. Options replace the file's own settings."""
+    """Make a plan with GOAP or an HTN, and print its steps.
+
+    ```sh
+    gumption plan survivor.yaml --solution Best --set energy=20
+    gumption plan troll.yaml --set can_see=true --json
+    ```
+
+    Options replace the file's own settings. It exits with 1 if the goal cannot be reached, or if the search stops at
+    a limit without a plan. A goal that already holds is a success. So is finding that nothing lowers the
+    discontentment, since the best plan is then to do nothing.
+
+    The JSON has `ok` and the attributes of a `Plan`: `status`, `steps`, `cost`, `discontentment`, `goal`, `targets`,
+    `states`, `discontentments`, `unmet` and `expansions`. An entity is its id.
+    """
     written = _parse_assignments(assignments or [])
     settings = {"algorithm": algorithm and algorithm.value, "solution": solution and solution.value}
     # What a plugin prints must not end up inside the JSON.
@@ -96,9 +116,7 @@ def _parse_assignments(assignments: list[str]) -> dict[str, str]:
     for text in assignments:
         name, equals, value = text.partition("=")
         if not name or not equals:
-            raise typer.BadParameter(
-                f'expected NAME=VALUE, as in energy=20, not "{text}"', param_hint="'--set'"
-            )
+            raise wrong("--set", f'expected NAME=VALUE, as in energy=20, not "{text}"')
         parsed[name] = value
     return parsed
 

@@ -7,38 +7,47 @@ from typing import Annotated, Any
 
 import typer
 
-from gumption.cli.options import Floor
-from gumption.cli.output import AsJson, counted, print_json, print_text
+from gumption.cli import options
+from gumption.cli.arguments import argument, option, wrong
+from gumption.cli.output import counted, print_json, print_text
 from gumption.cli.pictures import PictureWriter
 from gumption.cli.progress import progress
-from gumption.cli.run_statistics import describe
+from gumption.cli.run_statistics import describe, listed_kinds
 from gumption.core.errors import printable
 from gumption.timeline.recordings.recording import Recording
 from gumption.world.world import World, open_recording
 
 
 def replay(
-    file: Annotated[Path, typer.Argument(metavar="FILE", readable=False, help="The recording.")],
+    file: Annotated[Path, argument("FILE", "The recording.")],
     seek: Annotated[
-        int | None, typer.Option("--seek", min=0, metavar="TICK", help="Show the world at this tick.")
+        int | None, option("--seek", "TICK", "Show the world at this tick instead.", min=0)
     ] = None,
     diff: Annotated[
         Path | None,
-        typer.Option(
-            "--diff", metavar="OTHER", readable=False, help="Show where two recordings first differ."
-        ),
+        option("--diff", "OTHER", "Show where two recordings first differ, and exit with 1 if they do."),
     ] = None,
-    png: Annotated[
-        Path | None,
-        typer.Option("--png", metavar="FILE", readable=False, help="Draw the tick of --seek, or the last."),
-    ] = None,
-    floor: Floor = None,
-    as_json: AsJson = False,
+    png: Annotated[Path | None, options.picture("--png", "Draw the tick of `--seek`, or the last.")] = None,
+    floor: options.Floor = None,
+    follow: options.Follow = None,
+    fog: options.Fog = None,
+    as_json: options.AsJson = False,
 ) -> None:
-    """Play a recording without the game, and check every tick."""
+    """Play a recording without the game, and check every tick.
+
+    ```sh
+    gumption demo stealth --ticks 60 --record night.rec
+    gumption replay night.rec
+    gumption replay night.rec --seek 30 --png moment.png
+    ```
+
+    The JSON has `ok`, `first_tick`, `last_tick`, `keyframes`, `complete`, `release` and `checksum`. `--seek` adds
+    `tick`, `seed`, `entities`, `kinds`, `states`, `choices` and `globals`. `--diff` gives `other` and `difference` in
+    place of `checksum`.
+    """
     if diff is not None and (seek is not None or png is not None):
-        raise typer.BadParameter("it cannot be used with --seek or --png", param_hint="'--diff'")
-    pictures, recording = PictureWriter(png, None, floor=floor), open_recording(file)
+        raise wrong("--diff", "it cannot be used with --seek or --png")
+    pictures, recording = PictureWriter(png, None, fog, floor, follow), open_recording(file)
     first, last = recording.ticks[0], recording.ticks[-1]
     if diff is not None:
         result, lines = _compare(recording, open_recording(diff))
@@ -70,7 +79,7 @@ def _seek(recording: Recording[World], tick: int) -> tuple[dict[str, Any], list[
     if world.tick != tick:
         lines.append(f"Gumption {recording.release} made it, so this is the keyframe before tick {tick}.")
     lines.append(f"Tick {world.tick}: {counted(found['entities'], 'entity', 'entities')}, seed {world.seed}")
-    for kind, count in found["kinds"].items():
+    for kind, count in listed_kinds(world).items():
         lines.append(f"  {kind}: {count:,}")
         for group, key in ("states", "state"), ("choices", "action"):
             shares = found[group].get(kind, ())

@@ -8,59 +8,128 @@ from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from gumption.cli import options
-from gumption.cli.output import AsJson, print_json, print_text
+from gumption.cli.arguments import flag, option, require_output, wrong
+from gumption.cli.output import print_json, print_text
 from gumption.cli.pictures import PictureWriter
 from gumption.cli.progress import progress
-from gumption.cli.run_statistics import measure
+from gumption.cli.run_statistics import listed_kinds, measure
 from gumption.cli.watch import measure_watched
 from gumption.cli.why import WhyQuery
 from gumption.core.errors import printable
-from gumption.timeline.saves.files import require_place
 from gumption.world.plugins import plugin_setup
 from gumption.world.scenario import load_scenario
+from gumption.world.world import MAX_THREADS
 
 
 def run(
-    scenario: Annotated[
-        Path,
-        typer.Argument(metavar="SCENARIO", readable=False, help="A scenario's file, or the name of a demo."),
-    ],
-    ticks: options.Ticks = None,
+    scenario: options.Scenario,
+    ticks: Annotated[
+        int | None,
+        option(
+            "--ticks",
+            "N",
+            "How many ticks to run.",
+            min=0,
+            show_default=f"{options.DEFAULT_TICKS}, unless watching",
+        ),
+    ] = None,
     seed: options.Seed = None,
-    threads: options.Threads = 1,
+    threads: Annotated[
+        int, option("--threads", "N", "The checksum is the same on any number.", min=1, max=MAX_THREADS)
+    ] = 1,
     count: options.Counts = None,
     plugin: options.Plugins = None,
-    sync_test: options.SyncTest = 0,
-    record: options.Record = None,
-    save: options.Save = None,
-    resume: options.Resume = None,
-    watch: options.Watch = False,
-    profile: options.Profile = False,
-    why: options.Why = None,
-    png: options.Png = None,
-    gif: options.Gif = None,
-    fog: options.Fog = None,
+    save: Annotated[Path | None, option("--save", "FILE", "Save the world after the last tick.")] = None,
+    resume: Annotated[
+        Path | None,
+        option(
+            "--resume", "FILE", "Carry on from a save, for `--ticks` more. Not with `--seed` or `--count`."
+        ),
+    ] = None,
+    watch: Annotated[
+        bool,
+        flag("--watch", "Run in real time until Ctrl+C or `--ticks`, and reload files when they are saved."),
+    ] = False,
+    record: Annotated[
+        Path | None,
+        option("--record", "FILE", "Record the run for `gumption replay`. It counts towards the timings."),
+    ] = None,
+    sync_test: Annotated[
+        int,
+        option(
+            "--sync-test",
+            "N",
+            "After every tick, run the latest N again, and fail if they go differently.",
+            min=0,
+            show_default=False,
+        ),
+    ] = 0,
+    profile: Annotated[bool, flag("--profile", "Time the ticks by phase, kind and node.")] = False,
+    why: Annotated[
+        str | None,
+        option(
+            "--why",
+            "ENTITY",
+            "Explain an agent's last tick. Give an id or a kind, or `guard@120` for that tick.",
+        ),
+    ] = None,
+    png: Annotated[Path | None, options.picture("--png", "Draw the last tick.")] = None,
+    gif: Annotated[Path | None, options.picture("--gif", "Film the whole run.")] = None,
     floor: options.Floor = None,
     follow: options.Follow = None,
-    as_json: AsJson = False,
+    fog: options.Fog = None,
+    as_json: options.AsJson = False,
 ) -> None:
-    """Run a scenario, and report what its agents did and what a tick cost."""
-    counts = options.parse_counts(count)
-    if scenario.name == str(scenario) and not scenario.suffix:
-        scenario = options.scenario_path(scenario.name)
+    """Run a scenario as fast as it goes, and report what its agents did and what a tick cost.
+
+    ```sh
+    gumption run camp.yaml --plugin camp.py --seed 7 --json
+    ```
+
+    A plugin is ordinary Python, and runs with your rights. Its `setup(world)` is called after the definitions have
+    loaded and before anything is spawned. It can import the modules beside it. If it raises, the error names its file
+    and line.
+
+    The JSON has these keys:
+
+    - `ok`, `seed`, `tick_rate`, `threads`, and `scenario`, which is the file's name without its extension.
+    - `ticks`, `checksum` and `globals` at the end. An entity is its id, and a number that is not finite is text,
+      such as `"inf"`.
+    - `entities`, `agents` and `kinds`: how many entities exist at the end, have a brain, and are of each kind.
+    - `choices` and `states`: for each kind, a list of `action` or `state` with its `share`, sampled on up to 40
+      evenly spaced ticks. A state is the innermost of the outermost chart, and parallel ones are joined with `+`.
+      Null means no choice, or that the chart was not running.
+    - `events`: a list of `type`, `name` and `count`, over the whole run.
+    - `timing`: `median_ms`, `p99_ms` and `max_ms` of a `world.step()`, `per_agent_us` for the mean of one agent in one
+      tick, `total_s` for all ticks, and `load_s` for reading files and spawning. A figure is null if there were no
+      ticks or no agents to measure.
+    - `saved`, `resumed`, `reloads`, `sync_test`, `profile` and `why`, with the options that ask for them.
+
+    Pictures are not timed, and change no checksum. They show a 3D world from above, and without a map they widen to
+    keep everyone in. A GIF plays at the game's speed, with up to 15 frames a second and 300 in all, so a longer run
+    skips more ticks, and one of over a minute plays faster.
+
+    - A disc is an entity with a body, as large as its `radius`, with a white arrow for its facing. A square has no
+      body.
+    - Each kind has a colour. Where there are several factions and one has several kinds, each faction has a colour,
+      which is darker for larger bodies.
+    - A cone is what an agent sees, cut by walls. It turns from yellow through orange to red with `awareness`. Cones
+      are left out past 600 agents with sight.
+    - A line is the rest of a path, left out past 100 of a kind.
+    - A label is the innermost state, or else the utility choice, left out past 40 agents.
+    - On a baked mesh, lower ground is bluer, higher ground is browner, and those on hidden floors are faint.
+    """
+    counts, scenario = options.parse_counts(count), options.file_or_demo(scenario)
     if ticks is None and not watch:
         ticks = options.DEFAULT_TICKS
     if ticks is None and gif is not None:
-        raise typer.BadParameter("a film of a watched run needs --ticks", param_hint="'--gif'")
+        raise wrong("--gif", "a film of a watched run needs --ticks")
     pictures, query, reports = PictureWriter(png, gif, fog, floor, follow), WhyQuery(why), {}
     if resume is not None and (seed is not None or counts):
         rule = "a save has its own seed and entities, so leave out --seed and --count"
-        raise typer.BadParameter(rule, param_hint="'--resume'")
-    if save is not None:
-        require_place(save)
+        raise wrong("--resume", rule)
+    require_output("--save", save)
 
     def after_tick() -> None:
         pictures.after_tick()
@@ -102,7 +171,7 @@ def run(
     else:
         from gumption.cli.summary import show
 
-        show(result)
+        show(result, listed_kinds(world))
         if profiled is not None:
             print_text(f"\n{profiled}")
         if answer is not None:

@@ -51,15 +51,11 @@ def measure(
     return {
         "ticks": world.tick,
         "tick_rate": world.tick_rate,
-        "seed": world.seed,
-        "entities": _population(world, world.kinds),
+        **_state(world),
         "agents": _population(world, thinking),
-        "kinds": {kind: _population(world, [kind]) for kind in world.kinds},
-        "checksum": world.checksum(),
         "choices": _shares(choices, "action"),
         "states": _shares(states, "state"),
         "events": [{"type": type_, "name": name, "count": n} for (type_, name), n in sorted(events.items())],
-        "globals": _globals(world),
         "timing": _timing(np.array(seconds), agent_ticks),
     }
 
@@ -69,13 +65,28 @@ def describe(world: World) -> dict[str, Any]:
     view, thinking = view_of(world), _thinking_kinds(world)
     return {
         "tick": world.tick,
+        **_state(world),
+        "choices": _shares({kind: Counter(world.entities(kind).choices) for kind in thinking}, "action"),
+        "states": _shares({kind: view.kinds[kind].innermost_state_counts() for kind in thinking}, "state"),
+    }
+
+
+def listed_kinds(world: World) -> dict[str, int]:
+    """The number of each kind that a reader wants to see."""
+    hidden = view_of(world).empty_parent_kinds
+    return {kind: _population(world, [kind]) for kind in world.kinds if kind not in hidden}
+
+
+def _state(world: World) -> dict[str, Any]:
+    values = {
+        name: plain(world.globals[name], lambda own: f"<{type(own).__name__}>") for name in world.globals
+    }
+    return {
         "seed": world.seed,
         "entities": _population(world, world.kinds),
         "kinds": {kind: _population(world, [kind]) for kind in world.kinds},
         "checksum": world.checksum(),
-        "choices": _shares({kind: Counter(world.entities(kind).choices) for kind in thinking}, "action"),
-        "states": _shares({kind: view.kinds[kind].innermost_state_counts() for kind in thinking}, "state"),
-        "globals": _globals(world),
+        "globals": values,
     }
 
 
@@ -108,7 +119,3 @@ def _timing(seconds: Any, agent_ticks: int) -> dict[str, float | None]:
         },
         "per_agent_us": total / agent_ticks * 1e6 if agent_ticks else None,
     }
-
-
-def _globals(world: World) -> dict[str, Any]:
-    return {name: plain(world.globals[name], lambda own: f"<{type(own).__name__}>") for name in world.globals}

@@ -6,25 +6,29 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from gumption.cli.output import AsJson, print_json
+from gumption.cli import options
+from gumption.cli.arguments import option, require_output
+from gumption.cli.output import print_json
 from gumption.core.errors import UsageError
 from gumption.engine.definitions.schema import json_schema
 
 
 def schema(
     output: Annotated[
-        Path | None, typer.Option(metavar="FILE", readable=False, help="Write it to this .json file instead.")
+        Path | None, option("--output -o", "FILE.json", "Write it to this file instead.")
     ] = None,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
-    """Print the JSON Schema of definitions, for completion in an editor."""
+    """Print the JSON Schema of definitions, for completion in an editor.
+
+    ```sh
+    gumption schema --output gumption.schema.json
+    ```
+    """
     if output is None:
         print_json(json_schema())
         return
-    if output.suffix.lower() != ".json":
-        raise typer.BadParameter("the name must end in .json", param_hint="--output")
+    require_output("--output", output, ".json")
     try:
         output.write_text(schema_text(), encoding="utf-8", newline="\n")
     except OSError as error:

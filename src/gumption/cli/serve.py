@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import json
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -11,9 +10,9 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from gumption.cli.output import AsJson, print_text
+from gumption.cli import options
+from gumption.cli.arguments import argument, flag, option, wrong
+from gumption.cli.output import announce
 from gumption.cli.stopping import on_stop_signal
 from gumption.core.errors import GumptionError
 from gumption.world.plugins import Plugin
@@ -25,52 +24,44 @@ HOST, PORT = "127.0.0.1", 7733
 def serve(
     folder: Annotated[
         Path | None,
-        typer.Argument(
-            metavar="[FOLDER]", readable=False, help="The only place where clients may read and save files."
-        ),
+        argument("[FOLDER]", "The only place where clients may read and save files. By default, none."),
     ] = None,
     stdio: Annotated[
-        bool, typer.Option("--stdio", help="Serve one client on standard input and output, and no port.")
+        bool, flag("--stdio", "Serve one client on standard input and output, and no port.")
     ] = False,
     host: Annotated[
-        str, typer.Option("--host", metavar="ADDRESS", help="Any but loopback needs a token.")
+        str, option("--host", "ADDRESS", "Where to listen. Any but loopback needs a token.")
     ] = HOST,
-    port: Annotated[
-        int, typer.Option("--port", min=0, max=65535, metavar="N", help="0 picks a free one.")
-    ] = PORT,
+    port: Annotated[int, option("--port", "N", "The port. 0 picks a free one.", min=0, max=65535)] = PORT,
     token: Annotated[
-        str | None,
-        typer.Option("--token", metavar="TEXT", envvar="GUMPTION_TOKEN", help="What clients must give."),
+        str | None, option("--token", "TEXT", "The secret that clients must give.", envvar="GUMPTION_TOKEN")
     ] = None,
     allow_origin: Annotated[
         list[str] | None,
-        typer.Option(
-            "--allow-origin", metavar="ORIGIN", help="Let clients with this Origin call. May be repeated."
-        ),
+        option("--allow-origin", "ORIGIN", "Let clients with this Origin call. May be repeated."),
     ] = None,
-    plugin: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "--plugin",
-            metavar="FILE.py",
-            readable=False,
-            help="Run this file, and call its setup(world) for each new world. May be repeated.",
-        ),
-    ] = None,
+    plugin: options.Plugins = None,
     idle_timeout: Annotated[
-        float | None,
-        typer.Option("--idle-timeout", metavar="SECONDS", help="Stop after this long without a call."),
+        float | None, option("--idle-timeout", "SECONDS", "Stop after this long without a call.")
     ] = None,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
-    """Let any engine or language drive worlds, by JSON-RPC over TCP, HTTP, WebSocket or stdio."""
+    """Let any engine or language drive worlds, by JSON-RPC over TCP, HTTP, WebSocket or stdio.
+
+    ```sh
+    gumption serve levels --port 0 --json
+    gumption serve --stdio --plugin camp.py
+    ```
+
+    A plugin's `setup(world)` is called for each new world. The JSON is one line, with `ok`, `host` and `port`.
+    """
     if idle_timeout is not None and not idle_timeout > 0:
-        raise typer.BadParameter("expected more than 0 seconds", param_hint="'--idle-timeout'")
+        raise wrong("--idle-timeout", "expected more than 0 seconds")
     if token == "":
-        raise typer.BadParameter("a token cannot be empty", param_hint="'--token'")
+        raise wrong("--token", "a token cannot be empty")
     if stdio and (host != HOST or port != PORT or allow_origin):
         rule = "it opens no port, so leave out --host, --port and --allow-origin"
-        raise typer.BadParameter(rule, param_hint="'--stdio'")
+        raise wrong("--stdio", rule)
     if folder is not None and not os.path.isdir(folder):
         raise GumptionError(f"{folder} is not a folder")
     from gumption.server.listener import Server, serve_pipes
@@ -90,9 +81,8 @@ def serve(
         with on_stop_signal(service.stop), _fewer_collections():
             port = server.listen()
             place = f"[{server.host}]:{port}" if ":" in server.host else f"{server.host}:{port}"
-            data = json.dumps({"ok": True, "host": server.host, "port": port}, separators=(",", ":"))
-            print_text(data if as_json else f"Listening on {place} for TCP, HTTP and WebSocket", stdout)
-            stdout.flush()
+            address = {"host": server.host, "port": port}
+            announce(f"Listening on {place} for TCP, HTTP and WebSocket", address, as_json, stdout)
             server.run()
 
 

@@ -16,13 +16,13 @@ from gumption.core.errors import printable
 _BAR_WIDTH = 30
 
 
-def show(result: dict[str, Any]) -> None:
+def show(result: dict[str, Any], kinds: dict[str, int]) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     played = f"{result['ticks'] / result['tick_rate']:,.1f} s of game time"
     facts = f": {counted(result['ticks'], 'tick')} ({played}), seed {result['seed']}"
     console.print(Text.assemble((printable(result["scenario"]), "bold"), facts))
-    kinds = [(kind, f"{count:,}") for kind, count in result["kinds"].items()]
-    _section(console, counted(result["entities"], "entity", "entities"), kinds)
+    counts = [(kind, f"{count:,}") for kind, count in kinds.items()]
+    _section(console, counted(result["entities"], "entity", "entities"), counts)
     block = "#" if console.options.ascii_only else "█"
     for group, key, missing, title in (
         ("states", "state", "(no state)", "Which state each {} was in, on average"),

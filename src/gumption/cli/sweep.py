@@ -13,14 +13,14 @@ from typing import Annotated, Any
 import typer
 
 from gumption.cli import options
-from gumption.cli.output import AsJson, counted, print_json, print_text
+from gumption.cli.arguments import flag, option, require_output, wrong
+from gumption.cli.output import counted, print_json, print_text
 from gumption.cli.progress import progress
 from gumption.core.arguments import int_if_whole
 from gumption.core.errors import DefinitionError, Source, printable
 from gumption.documents.read import parse_document
 from gumption.sweeps import sweep as sweeping
 from gumption.sweeps.result import SweepResult, setting
-from gumption.timeline.saves.files import require_place
 
 _NUMBER = r"(-?\d{1,18}(?:\.\d{1,9})?)"
 _RANGE = re.compile(rf"{_NUMBER}\.\.{_NUMBER}(?::{_NUMBER})?")
@@ -28,58 +28,64 @@ _NAMED = re.compile(r"\s*(\w[\w ]*?)\s*=(?!=)(.*)", re.DOTALL)
 _FAILURES_SHOWN = 5
 
 
-def _option(name: str, metavar: str, help: str, **more: Any) -> Any:
-    return typer.Option(name, metavar=metavar, help=help, readable=False, **more)
-
-
 def sweep(
-    scenario: Annotated[
-        Path, typer.Argument(metavar="SCENARIO", readable=False, help="The scenario's file.")
-    ],
+    scenario: options.Scenario,
     vary: Annotated[
         list[str] | None,
-        _option("--vary", "NAME=VALUES", "As in guard.hp=50,100 or counts.guard=2..10:2. May be repeated."),
+        option(
+            "--vary",
+            "NAME=VALUES",
+            "What to try, as in `guard.hp=50,100` or `counts.guard=2..10:2`. May be repeated.",
+        ),
     ] = None,
     measure: Annotated[
-        list[str] | None, _option("--measure", "MEASURE", 'As in "mean(guard.hp)". May be repeated.')
+        list[str] | None,
+        option("--measure", "MEASURE", 'What to report, as in `"mean(guard.hp)"`. May be repeated.'),
     ] = None,
     seeds: Annotated[
-        str, _option("--seeds", "N", "Seeds 1 to N, or else some such as 3,8 or 11..20.")
+        str, option("--seeds", "N", "Seeds 1 to N, or else some such as `3,8` or `11..20`.")
     ] = "10",
-    ticks: Annotated[int, _option("--ticks", "N", "How long each run is.", min=0)] = options.DEFAULT_TICKS,
+    ticks: Annotated[
+        int, option("--ticks", "N", "How many ticks each run has.", min=0)
+    ] = options.DEFAULT_TICKS,
     plugin: options.Plugins = None,
-    confidence: Annotated[float, _option("--confidence", "P", "The intervals' level.")] = 0.95,
-    csv: Annotated[Path | None, _option("--csv", "FILE", "Write the means and intervals.")] = None,
-    runs_csv: Annotated[Path | None, _option("--runs-csv", "FILE", "Write a line for each run.")] = None,
-    plot: Annotated[Path | None, _option("--plot", "FILE.png", "Draw the means and intervals.")] = None,
+    confidence: Annotated[float, option("--confidence", "P", "The intervals' level.")] = 0.95,
+    csv: Annotated[Path | None, option("--csv", "FILE", "Write the means and intervals.")] = None,
+    runs_csv: Annotated[Path | None, option("--runs-csv", "FILE", "Write a line for each run.")] = None,
+    plot: Annotated[Path | None, option("--plot --png", "FILE.png", "Draw the means and intervals.")] = None,
     workers: Annotated[
-        int | None, _option("--workers", "N", "How many local processes: one a core unless told.", min=1)
+        int | None, option("--workers", "N", "How many local processes.", min=1, show_default="one a core")
     ] = None,
-    scheduler: Annotated[str | None, _option("--scheduler", "ADDRESS", "Run on this Dask cluster.")] = None,
-    timeout: Annotated[float | None, _option("--timeout", "SECONDS", "Fail a run that takes longer.")] = None,
+    scheduler: Annotated[str | None, option("--scheduler", "ADDRESS", "Run on this Dask cluster.")] = None,
+    timeout: Annotated[float | None, option("--timeout", "SECONDS", "Fail a run that takes longer.")] = None,
     checkpoint: Annotated[
-        Path | None, _option("--checkpoint", "FILE", "Keep finished runs here, and reuse those that it has.")
+        Path | None, option("--checkpoint", "FILE", "Keep finished runs here, and reuse those that it has.")
     ] = None,
-    no_checkpoint: Annotated[
-        bool, typer.Option("--no-checkpoint", help="Neither keep nor reuse finished runs.")
-    ] = False,
-    as_json: AsJson = False,
+    no_checkpoint: Annotated[bool, flag("--no-checkpoint", "Neither keep nor reuse finished runs.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
-    """Run a scenario over seeds and parameter values, and report measures with intervals."""
+    """Run a scenario over seeds and parameter values, and report measures with intervals.
+
+    ```sh
+    gumption sweep village --vary counts.villager=10,20 --measure "mean(villager.hunger)" --seeds 2
+    ```
+
+    After Ctrl+C, the same command carries on from the runs that had finished. It exits with 1 if any run fails.
+    """
+    scenario = options.file_or_demo(scenario)
     grid, measures = _grid(vary or []), _measures(measure or [])
     chosen = list(map(int_if_whole, _values(seeds, "--seeds")))
     is_count = len(chosen) == 1 and not re.search(r",|\.\.", seeds)
-    for wrong, option, rule in (
-        (any(type(seed) is not int for seed in chosen), "--seeds", "expected whole numbers"),
-        (plot is not None and plot.suffix.lower() != ".png", "--plot", "the name must end in .png"),
-        (scheduler is not None and workers is not None, "--workers", "a cluster has its own workers"),
-        (checkpoint is not None and no_checkpoint, "--no-checkpoint", "it contradicts --checkpoint"),
-    ):
-        if wrong:
-            raise typer.BadParameter(rule, param_hint=f"'{option}'")
+    if any(type(seed) is not int for seed in chosen):
+        raise wrong("--seeds", "expected whole numbers")
+    if scheduler is not None and workers is not None:
+        raise wrong("--workers", "a cluster has its own workers")
+    if checkpoint is not None and no_checkpoint:
+        raise wrong("--no-checkpoint", "it contradicts --checkpoint")
+    require_output("--plot", plot, ".png")
+    for name, path in {"--csv": csv, "--runs-csv": runs_csv, "--checkpoint": checkpoint}.items():
+        require_output(name, path)
     outputs = [path for path in (csv, runs_csv, plot, checkpoint) if path is not None]
-    for path in outputs:
-        require_place(path)
     if len({path.resolve() for path in (scenario, *outputs)}) <= len(outputs):
         raise typer.BadParameter("each output needs a file of its own")
 
@@ -147,32 +153,32 @@ def _grid(texts: list[str]) -> dict[str, list[Any]]:
         name, _, values = (part.strip() for part in text.partition("="))
         if not name or not values or name in grid:
             rule = "expected NAME=VALUES once for each name, as in guard.hp=50,100"
-            raise typer.BadParameter(f'{rule}, not "{text}"', param_hint="'--vary'")
+            raise wrong("--vary", f'{rule}, not "{text}"')
         grid[name] = _values(values, "--vary")
     return grid
 
 
-def _values(text: str, option: str) -> list[Any]:
+def _values(text: str, name: str) -> list[Any]:
     """A range, or else the items of a YAML list."""
     if found := _RANGE.fullmatch(text):
         first, last, step = map(Decimal, found.groups("1"))  # Floats would make 0.30000000000000004.
         if step <= 0 or not 0 <= (last - first) / step < sweeping.MAX_RUNS:
             rule = f"a range is FIRST..LAST:STEP, goes upwards and has at most {sweeping.MAX_RUNS:,} values"
-            raise typer.BadParameter(f'{rule}, not "{text}"', param_hint=f"'{option}'")
+            raise wrong(name, f'{rule}, not "{text}"')
         number = int if first % 1 == step % 1 == 0 else float
         return [number(first + count * step) for count in range(int((last - first) / step) + 1)]
     try:
-        values = parse_document(Source(option, f"[{text}]"), "yaml").plain()
+        values = parse_document(Source(name, f"[{text}]"), "yaml").plain()
     except DefinitionError:
         values = None
     if not isinstance(values, list) or any(isinstance(v, str) and _RANGE.fullmatch(v) for v in values):
         rule = "expected values with commas between them, or one range such as 1..9:2"
-        raise typer.BadParameter(f'{rule}, not "{text}"', param_hint=f"'{option}'")
+        raise wrong(name, f'{rule}, not "{text}"')
     return values
 
 
 def _measures(texts: list[str]) -> dict[str, str]:
     pairs = [(found[1], found[2]) if (found := _NAMED.fullmatch(text)) else (text, text) for text in texts]
     if len(dict(pairs)) < len(pairs):
-        raise typer.BadParameter("two measures have the same name", param_hint="'--measure'")
+        raise wrong("--measure", "two measures have the same name")
     return dict(pairs)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 
-import typer
-
+from gumption.cli.arguments import wrong
 from gumption.core.errors import UsageError
 from gumption.core.explanation import Explanation
 from gumption.world.entity import Entity
@@ -30,7 +29,7 @@ class WhyQuery:
             return
         if (parts := _QUESTION.fullmatch(question)) is None:
             rule = f"expected an id or a kind, and perhaps a tick, as in 4 or guard@120, not {question!r}"
-            raise typer.BadParameter(rule, param_hint="'--why'")
+            raise wrong("--why", rule)
         self._who, self._tick = parts["who"], None if parts["tick"] is None else int(parts["tick"])
 
     def start(self, world: World, ticks: int | None) -> None:

@@ -46,9 +46,14 @@ class CheckReport:
     world: World | None = None
 
 
-def check_file(path: str | os.PathLike[str], dimensions: int = 2) -> CheckReport:
+def check_file(
+    path: str | os.PathLike[str], dimensions: int = 2, map_options: dict[str, Any] | None = None
+) -> CheckReport:
+    """`map_options` go to `load_map` if the file is a map."""
     if found := _map_category(Path(path)):
-        return _check_map(Path(path), CheckReport(found, world=World(dimensions=dimensions)))
+        return _check_map(
+            Path(path), CheckReport(found, world=World(dimensions=dimensions)), map_options or {}
+        )
     report, reading = CheckReport(), new_reading()
     try:
         with opened(path, reading) as doc:
@@ -95,10 +100,10 @@ def _map_category(path: Path) -> str | None:
     return "map" if data.keys() & {"layers", "orientation", "tilesets"} else "tileset"
 
 
-def _check_map(path: Path, report: CheckReport) -> CheckReport:
+def _check_map(path: Path, report: CheckReport, options: dict[str, Any]) -> CheckReport:
     try:
         if report.category == "map":
-            load_map(path)
+            load_map(path, **options)
         else:
             _check_tileset(path)
     except DefinitionError as error:
@@ -109,8 +114,9 @@ def _check_map(path: Path, report: CheckReport) -> CheckReport:
             else:
                 report.problems.append(problem)
     except UsageError as error:
-        if path.suffix.lower() not in LEVEL_FORMATS:
-            raise
+        if options or path.suffix.lower() not in LEVEL_FORMATS:
+            report.problems.append(Problem(whole_file(path), str(error)))
+            return report
         hint = "Give the map the sizes and the `up` that suit it."
         report.warnings.append(
             Problem(whole_file(path), f"it does not bake with the defaults: {error}", hint)

@@ -64,6 +64,13 @@ class WorldView:
         """In order of name, which is the order of thinking."""
         return self._simulation.definitions.kinds
 
+    @property
+    def empty_parent_kinds(self) -> set[str]:
+        """The kinds that others extend and that have no entities of their own. Lists for people leave them out."""
+        tables = self.tables
+        inherited = {tag for name, table in tables.items() for tag in table.tags if tag != name}
+        return {name for name in inherited & tables.keys() if not len(tables[name].live)}
+
     def kind(self, name: str) -> Kind:
         """Raises `UsageError`, with a suggestion, if there is none."""
         return self._simulation.definitions.kind(name)

@@ -153,10 +153,6 @@ class Canvas:
     def image(self) -> Image.Image:
         return self._image.reduce(_OVERSAMPLING)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """As a PNG, whatever the name is."""
-        save_png(self.image(), path)
-
     def _pixels(self, points: Points) -> Floats:
         if not len(points):
             return np.empty((0, 2))

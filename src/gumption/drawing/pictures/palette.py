@@ -55,14 +55,14 @@ def terrain_colours(terrains: Iterable[Terrain]) -> dict[str, Colour]:
 
 def link_colours(types: Iterable[str]) -> dict[str, Colour]:
     """In order of first appearance, so that a new type changes no other's colour."""
-    others = (_hue(0.47 + 0.41 * number, 0.85, 0.7) for number in itertools.count())
+    others = (from_hsv(0.47 + 0.41 * number, 0.85, 0.7) for number in itertools.count())
     return {name: _LINKS.get(name) or next(others) for name in dict.fromkeys(types)}
 
 
 def at_night(terrain: str, colour: Colour) -> Colour:
     """For a dark background. Air must recede behind the walls, which are lighter there."""
     hue, saturation, value = colorsys.rgb_to_hsv(*(part / 255 for part in colour))
-    return (20, 38, 68) if terrain == "air" else _hue(hue, min(1.4 * saturation, 0.85), 0.55 * value)
+    return (20, 38, 68) if terrain == "air" else from_hsv(hue, min(1.4 * saturation, 0.85), 0.55 * value)
 
 
 def shaded(colour: Colour, rise: float) -> Colour:
@@ -86,13 +86,13 @@ def _choices(terrain: Terrain, number: int) -> Iterator[Colour]:
         first = bool({"deep", "tall", "dense", "shallow"} & set(words[:-1]))
         yield from (mixed(natural, towards, 0.14 * step) for step in range(first, 4))
     saturation, value = (0.4, 0.55) if terrain.opaque else (0.28, 0.9) if terrain.cost else (0.45, 0.8)
-    yield from (_hue(0.382 * turn, saturation, value) for turn in itertools.count(number))
+    yield from (from_hsv(0.382 * turn, saturation, value) for turn in itertools.count(number))
 
 
 def _differ(one: Colour, other: Colour) -> bool:
     return sum(abs(a - b) for a, b in zip(one, other, strict=True)) >= _LEAST_DIFFERENCE
 
 
-def _hue(hue: float, saturation: float, value: float) -> Colour:
+def from_hsv(hue: float, saturation: float, value: float) -> Colour:
     red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb(hue % 1, saturation, value))
     return red, green, blue

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import colorsys
 import itertools
 
 import numpy as np
@@ -13,7 +12,7 @@ from gumption.core.errors import UsageError, suggest
 from gumption.drawing.pictures.canvas import Canvas
 from gumption.drawing.pictures.legend import LegendEntry, side_by_side, with_legend
 from gumption.drawing.pictures.maps import FAINT, MapPainter, floors_to_draw, size_of_each
-from gumption.drawing.pictures.palette import FLOOR, Colour
+from gumption.drawing.pictures.palette import FLOOR, Colour, from_hsv
 from gumption.engine.fog import VISIBLE
 from gumption.native.arrays import Floats
 from gumption.navigation.mesh.baked import BakedMesh
@@ -37,10 +36,7 @@ _FARTHEST = 1e12
 
 
 def colour_of(number: int) -> Colour:
-    if number < len(_COLOURS):
-        return _COLOURS[number]
-    red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb(number * 0.382 % 1, 0.7, 0.65))
-    return red, green, blue
+    return _COLOURS[number] if number < len(_COLOURS) else from_hsv(number * 0.382, 0.7, 0.65)
 
 
 def _colours(kinds: list[KindView]) -> list[Colour]:
@@ -99,9 +95,7 @@ class Renderer:
         self._painter = None if world.map is None else MapPainter(world.map, size, ground)
         self._map_legend = self._painter.legend() if self._painter else []
         self._kind_count = len(world.kinds)
-        tables = view_of(world).tables
-        inherited = {tag for name, table in tables.items() for tag in table.tags if tag != name}
-        self._mere_parents = {name for name in inherited & tables.keys() if not len(tables[name].live)}
+        self._unlisted = view_of(world).empty_parent_kinds
         self._box: Floats | None = None
         self._map_images: dict[float | None, tuple[Floats, Canvas]] = {}
 
@@ -169,7 +163,7 @@ class Renderer:
         entries = [
             LegendEntry(kind.name, f"{kind.count:,}", colour, "disc" if kind.moves else "square")
             for kind, colour in zip(kinds[: self._kind_count], colours, strict=False)
-            if kind.name not in self._mere_parents
+            if kind.name not in self._unlisted
         ]
         if self._fog is None and any(kind.sees for kind in kinds[: self._kind_count]):
             legend = {"unaware": CALM, "suspicious": SUSPICIOUS, "aware": ALERT}
@@ -236,10 +230,9 @@ def _draw_shape(canvas: Canvas, shape: Shape) -> None:
 def _draw_entities(canvas: Canvas, kind: KindView, colour: Colour, radius: float) -> None:
     if not kind.moves:
         canvas.squares(kind.positions, colour, 1.8 * radius)
-    elif radius < _DETAILED or kind.facings is None:
-        canvas.points(kind.positions, colour, 2 * radius)
-    else:
-        canvas.points(kind.positions, colour, 2 * radius)
+        return
+    canvas.points(kind.positions, colour, 2 * radius)
+    if radius >= _DETAILED and kind.facings is not None:
         ahead = kind.facings * radius / canvas.scale
         aside = ahead[:, ::-1] * (0.5, -0.5)
         for corners in (

@@ -199,6 +199,7 @@ class Path(TypedDict):
     points: list[list[float]]
     length: float
     cost: float
+    steps: int
     links: list[PathLink]
 
 
@@ -397,7 +398,7 @@ def find_path(call: Call, params: PathQuery) -> Any:
     options = {key: getattr(params, key) for key in ("radius", "smooth", "partial", "budget", "costs")}
     path = _map(call).find_path(params.start, params.goal, **options)
     facts = {"status": path.status, "points": path.array, "length": path.length, "cost": path.cost}
-    return call.writer.value(facts) | {"links": _objects(call, path.links)}
+    return call.writer.value(facts) | {"steps": path.steps, "links": _objects(call, path.links)}
 
 
 def _map(call: Call) -> Map:
