@@ -2,12 +2,12 @@
 
 import ast
 import inspect
-import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from generators.builders import stub
 
 from gumption import build as b
 
@@ -33,8 +33,7 @@ def test_an_option_added_to_a_declaration_reaches_its_builder():
 
 
 def test_the_stub_is_current():
-    reference = runpy.run_path(str(Path(__file__).parents[2] / "docs/reference.py"))
-    assert STUB.read_text("utf-8") == reference["stub"](), "Run: python docs/reference.py"
+    assert STUB.read_text("utf-8") == stub(), "Run: python docs/reference.py"
 
 
 def test_the_stub_exports_the_public_names():

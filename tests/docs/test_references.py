@@ -1,19 +1,20 @@
 import inspect
 import re
-import runpy
 
 import pytest
+import reference
+import typer
+from generators.python import docstring
 from support import ROOT
 
 import gumption as gp
 from gumption.brains.vocabulary import FUNCTIONS, NODE_TYPES
-from gumption.cli.app import COMMANDS
+from gumption.cli.app import COMMANDS, build_app
 from gumption.core.events import EVENT_TYPES
 
 DOCS = ROOT / "docs"
 PYTHON = (DOCS / "python.md").read_text("utf-8")
-NAMES = PYTHON.partition("## Every public name")[2]
-SECTIONS = {"World": ["The world", "Globals"], "Entity": ["Entities"], "Group": ["Groups"]}
+ENTRIES = dict(re.findall(r"(?ms)^### `gp\.(\w+)`$(.*?)(?=^#|\Z)", PYTHON))
 
 
 def read(name):
@@ -30,7 +31,7 @@ def members(cls):
 
 
 def test_the_generated_pages_are_current():
-    for name, text in runpy.run_path(str(DOCS / "reference.py"))["pages"]().items():
+    for name, text in reference.pages().items():
         assert read(name) == text, "Run: python docs/reference.py"
 
 
@@ -43,35 +44,38 @@ def test_the_references_have_every_node_option_and_function():
 
 
 def test_every_public_name_is_listed():
-    errors = PYTHON.partition("## Errors")[2]
-    assert set(gp.__all__) - words_in_code(errors) == set()
-    listed = re.findall(r"\w+", " ".join(re.findall(r"(?m)^\| (`.*?) \|", NAMES)))
-    assert set(listed) <= set(gp.__all__)
-    assert set(gp.types.__all__) <= words_in_code(NAMES)
+    assert set(re.findall(r"(?m)^(?:### |\| )`gp\.(\w+)", PYTHON)) | {"types", *gp.Status.__members__} == set(
+        gp.__all__
+    )
+    assert set(re.findall(r"(?m)^\| `types\.(\w+)`", PYTHON)) == set(gp.types.__all__)
 
 
 @pytest.mark.parametrize("name", [name for name in gp.__all__ if inspect.isclass(getattr(gp, name))])
-def test_every_public_member_is_described(name):
-    if name in SECTIONS:
-        text = "".join(
-            PYTHON.partition(f"\n## {title}\n")[2].partition("\n## ")[0] for title in SECTIONS[name]
-        )
-    else:
-        row = "".join(re.findall(rf"(?m)^\|[^|]*`{name}`.*", NAMES))
-        pages = re.findall(r"\(([\w-]+\.md)", row)
-        text = "".join([NAMES, *map(read, pages)]) if pages else PYTHON
-    assert members(getattr(gp, name)) - words_in_code(text) == set()
+def test_every_public_member_is_listed(name):
+    cls = getattr(gp, name)
+    rows = re.findall(rf"(?m)^\| `gp\.{name}`.*", PYTHON)
+    text = "".join([*rows, *(ENTRIES.get(base.__name__, "") for base in cls.__mro__)])
+    assert members(cls) - words_in_code(text) == set()
+
+
+def test_every_public_name_has_a_docstring():
+    things = [getattr(module, name) for module in (gp, gp.types) for name in module.__all__]
+    assert [thing for thing in things if not docstring(thing) and not isinstance(thing, gp.Status)] == []
 
 
 def test_every_type_of_event_is_described():
-    rows = re.findall(r"(?m)^\| (`.*?) \|", PYTHON.partition("## Events")[2].partition("\n## ")[0])
-    assert words_in_code(" ".join(rows)) == set(EVENT_TYPES)
+    assert words_in_code(" ".join(re.findall(r"(?m)^- (`.*?):", ENTRIES["Event"]))) == set(EVENT_TYPES)
 
 
 def test_every_option_of_a_world_is_described():
-    options = re.findall(r"(?m)^\| (`.*?) \|", PYTHON.partition("| Call |")[0])
-    assert words_in_code(" ".join(options)) == inspect.signature(gp.World).parameters.keys()
+    assert inspect.signature(gp.World).parameters.keys() <= words_in_code(gp.World.__doc__)
 
 
-def test_every_command_is_listed():
-    assert set(re.findall(r"(?m)^\| `gumption (\w+)", read("command-line.md"))) == set(COMMANDS)
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_an_example_and_all_its_options_described(name):
+    sections = dict(re.findall(r"(?ms)^## (\w+)$(.*?)(?=^## |\Z)", read("command-line.md")))
+    assert re.search(rf"(?m)^(\$ )?gumption {name} ", sections[name])
+    for parameter in typer.main.get_command(build_app([name])).commands[name].params:
+        assert parameter.help
+        for flag in parameter.opts if parameter.param_type_name == "option" else ():
+            assert re.search(rf"(?m)^\| [^|]*`{flag}[ `]|also takes.*`{flag}`", sections[name]), flag

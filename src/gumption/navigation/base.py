@@ -44,8 +44,7 @@ Point: TypeAlias = Sequence[float] | Floats
 class Path:
     """What `find_path` gives: a `status`, and the `points` from the start to the goal.
 
-    `array` has shape (points, dimensions), from the start to the goal, and is empty if there is no path.
-
+    `array` has shape (points, dimensions), and is empty if there is no path.
     `cost` is the length weighted by terrain or links, and `steps` the work that the search did.
     """
 
@@ -211,7 +210,7 @@ class Map(Editable):
         return {terrain.name: terrain for terrain in self._terrains.all}
 
     def terrain_at(self, point: Point) -> str:
-        """Outside the map it is `wall`."""
+        """The name of the terrain at a point. Outside the map it is `wall`."""
         return self._terrains.all[int(queries.terrain(self._queries, self._checked(point, "point"))[0])].name
 
     def reachable(
@@ -239,7 +238,10 @@ class Map(Editable):
         both_ways: bool = False,
         capacity: int | None = None,
     ) -> int:
-        """Gives its id. `cost` is by default its length, and `capacity` is how many agents it takes at once."""
+        """Add a way that is not walked, such as a jump, and give its id.
+
+        `cost` is by default its length, and `capacity` is how many agents it takes at once.
+        """
         ends = np.concatenate([self._checked(start, "start"), self._checked(end, "end")])
         record, given = (
             link_record(ends[0], ends[1], type, cost, both_ways, capacity),

@@ -61,7 +61,10 @@ class StepCalls(WorldBase):
         self._simulation.prepare()
 
     def step(self, ticks: int = 1, *, only: Group | Entity | None = None) -> Events:
-        """Run some ticks, and give what has happened since the last step. With `only`, no others think or move."""
+        """Run some ticks, and give what has happened since the last step. With `only`, no others think or move.
+
+        `only` is a group or an entity. The others' `each_tick` still runs.
+        """
         if type(ticks) is not int or ticks < 0:
             require_count("ticks", ticks)
             ticks = int(ticks)

@@ -120,9 +120,9 @@ def _first_outside(own: LocalColumns, run: int, rows: Rows) -> int:
 
 
 class Locals:
-    """What a run of an action remembers:
+    """What a run of an action remembers: `me.locals.shots`, or a column at a time, `group.locals["shots"]`.
 
-    `me.locals.shots`, or a column at a time, `group.locals["shots"]`. `dict()` copies them.
+    `dict()` copies them.
     """
 
     __slots__ = ("_caller", "_columns", "_owner")

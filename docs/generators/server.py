@@ -1,4 +1,4 @@
-"""The reference page, made from the table of methods: `python -m gumption.server.reference`."""
+"""server-reference.md, from the table of methods."""
 
 from __future__ import annotations
 
@@ -7,16 +7,13 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from generators import NOTICE
 from gumption.server.errors import MEANINGS
 from gumption.server.limits import Limits
 from gumption.server.methods import METHODS, SECTIONS
 from gumption.server.openrpc import describe
 
 _OPENING = """\
-# Server reference
-
-<!-- Made by `python -m gumption.server.reference > docs/server-reference.md`. -->
-
 Every method of [the AI server](server.md). `rpc.discover` gives the same as an OpenRPC document.
 
 - Parameters go by name. A method that takes `world` uses the world called `default` unless it is told.
@@ -34,11 +31,8 @@ Every method of [the AI server](server.md). `rpc.discover` gives the same as an 
 """
 
 
-def page() -> str:
-    return "\n".join([_OPENING, *_lines()])
-
-
-def _lines() -> Iterator[str]:
+def page() -> Iterator[str]:
+    yield f"# Server reference\n\n{NOTICE}\n\n{_OPENING}"
     document = describe(list(METHODS.values()))
     described = {one["name"]: one for one in document["methods"]}
     for title, methods in SECTIONS.items():
@@ -87,7 +81,3 @@ def _type(schema: dict[str, Any]) -> str:
         return f"array of ({item})" if " or " in item else f"array of {item}"
     named = schema.get("type", "any")
     return named if isinstance(named, str) else " or ".join(named)
-
-
-if __name__ == "__main__":
-    print(page(), end="")
