@@ -54,7 +54,7 @@ def inspect(
     ```
 
     It serves this machine only, until Ctrl+C. The JSON is one line, with `ok`, `url`, `port`, and `page`, which is
-    the address to open.
+    the address to open, with the token that lets it save.
     """
     path, counts, stdout = options.file_or_demo(what), options.parse_counts(count), sys.stdout
 
