@@ -4,13 +4,13 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 INSTALL := $(PIP) install --editable
 BUILD := $(BIN)/python -m hatchling build --target wheel --directory
-TARGETS := linux-x86_64 linux-arm64 windows-x86_64 macos-x86_64 macos-arm64
+TARGETS := linux-x86_64 linux-arm64 windows-x86_64 macos-x86_64 macos-arm64 pyodide
 
 # The clone, every wheel and the tests' own kernels share one cache.
 export GUMPTION_CACHE ?= $(CURDIR)/build/kernels
 unexport PYTHONPATH
 
-.PHONY: demo test bench lint lint-page game wheel wheels platforms
+.PHONY: demo test bench lint lint-page game web wheel wheels platforms
 
 demo: .venv/.installed
 	@$(BIN)/python -m gumption demo $(ARGS)
@@ -19,6 +19,7 @@ demo: .venv/.installed
 test: build/test/.installed build/second/.installed
 	$(PIP) --python build/test install --no-deps --force-reinstall build/wheel/*.whl
 	[ ! -e build/second/bin/python ] || $(PIP) --python build/second install --no-deps --force-reinstall build/wheel/*.whl
+	! command -v npm >/dev/null || $(MAKE) --no-print-directory web
 	build/test/bin/python -m pytest -q -n auto --maxprocesses 4 $(ARGS)
 
 wheel: .venv/.installed-dev
@@ -30,6 +31,12 @@ wheels: .venv/.installed-dev .venv/.installed-wheels
 	rm -rf dist/wheels
 	for target in $(TARGETS); do GUMPTION_TARGET=$$target $(BUILD) dist/wheels || exit; done
 	$(BIN)/python -m pytest -q tests/platforms/binaries.py
+
+# The playground, as a folder for any static host. It needs npm.
+web: .venv/.installed-dev
+	rm -rf build/web-wheel
+	GUMPTION_TARGET=pyodide $(BUILD) build/web-wheel
+	$(BIN)/python web/build.py build/web-wheel/*.whl build/web
 
 platforms: wheels
 	tests/platforms/set_up.sh

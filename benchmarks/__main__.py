@@ -33,6 +33,7 @@ WORKLOADS = [
     "orders",
     "maps",
     "server",
+    "browser",
     "startup",
     "regressions",
 ]

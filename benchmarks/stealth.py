@@ -11,7 +11,7 @@ from benchmarks.harness import at_most, demo, duration, on_two_threads, seconds
 TICKS = 1800
 
 
-def stealth(guards: int, threads: int = 1) -> gp.World:
+def scenario_and_map(guards: int) -> tuple[dict, np.ndarray]:
     scenario = demo("stealth")
     level = np.array([[cell != "#" for cell in line] for line in scenario.pop("map")["text"].split()])
     tiles = guards // sum(spawn["kind"] == "guard" for spawn in scenario["spawn"])
@@ -27,7 +27,11 @@ def stealth(guards: int, threads: int = 1) -> gp.World:
     for spawn in scenario["spawn"]:
         spawn["count"] = tiles
         spawn["fields"] = {name: shifted(value) for name, value in spawn["fields"].items()}
-    cells = np.tile(level, (math.ceil(tiles / across), across))
+    return scenario, np.tile(level, (math.ceil(tiles / across), across))
+
+
+def stealth(guards: int, threads: int = 1) -> gp.World:
+    scenario, cells = scenario_and_map(guards)
     return gp.load_scenario(scenario, map=cells, tick_rate=60, threads=threads)
 
 

@@ -1,6 +1,9 @@
+import re
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+from gumption.core.hosting import IN_BROWSER
 from gumption.native import extension
 
 settings.register_profile(
@@ -15,3 +18,23 @@ def _share_small_batches():
     usual = extension.module().set_least_shared(1000)
     yield
     extension.module().set_least_shared(usual)
+
+
+if IN_BROWSER:  # `make platforms` runs part of the suite in Pyodide.
+    _LACKS = re.compile(
+        r"which this Python does not have|Python in a browser|No module named '(PIL|shapely|typer|trimesh|numba)'"
+        r"|can't start new thread|emscripten does not support"
+    )
+
+    def _skip_if_lacking(report):
+        if report.failed and (lacks := _LACKS.search(str(report.longrepr))):
+            report.outcome, report.longrepr = "skipped", (report.nodeid, 0, f"Pyodide: {lacks[0]}")
+        return report
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport():
+        return _skip_if_lacking((yield))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report():
+        return _skip_if_lacking((yield))

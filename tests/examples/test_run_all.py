@@ -25,6 +25,7 @@ STORIES = {
     "11_platformer": ["goblin takes a drop", "takes a jump", "takes a ladder", "You reach the flag"],
     "12_hex_tactics": ["the red archer across the water", "The red knight hits", "wins"],
     "13_panda3d": ["hears a noise", "You take the gem", "You jump down", "You escape"],
+    "14_web_page": ["The dog is among the sheep"],
 }
 
 

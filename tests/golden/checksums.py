@@ -45,8 +45,10 @@ def baked_level():
     return hashlib.sha256(repr([part.tolist() for part in mesh]).encode()).hexdigest()[:16]
 
 
+def every_checksum():
+    return {demo: checksums(demo) for demo in scenarios()} | {"baked level": baked_level()}
+
+
 if __name__ == "__main__":
-    json.dump(
-        {demo: checksums(demo) for demo in scenarios()} | {"baked level": baked_level()}, sys.stdout, indent=2
-    )
+    json.dump(every_checksum(), sys.stdout, indent=2)
     print()

@@ -24,6 +24,8 @@ SYSTEM_LIBRARIES = {
     "macos": r"/usr/lib/libSystem\.B\.dylib",
 }
 
+NATIVE = [name for name in TARGETS if name != "pyodide"]  # tests/web runs that one.
+
 
 def objdump(*arguments):
     return subprocess.check_output(["llvm-objdump", *arguments], text=True)
@@ -34,7 +36,7 @@ def wheel_of(name):
     return wheel
 
 
-@pytest.mark.parametrize("name", TARGETS)
+@pytest.mark.parametrize("name", NATIVE)
 def test_the_extension_is_for_its_platform_and_needs_only_python_and_the_c_library(name, tmp_path):
     with zipfile.ZipFile(wheel_of(name)) as wheel:
         headers = objdump("-h", "-p", wheel.extract(f"gumption/native/{TARGETS[name].file_name}", tmp_path))
@@ -45,7 +47,7 @@ def test_the_extension_is_for_its_platform_and_needs_only_python_and_the_c_libra
     assert all(int(minor) <= 17 for minor in re.findall(r"GLIBC_2\.(\d+)", headers))
 
 
-@pytest.mark.parametrize("name", TARGETS)
+@pytest.mark.parametrize("name", NATIVE)
 def test_only_pythons_stable_abi_is_used(name):
     subprocess.run([sys.executable, "-m", "abi3audit", "--strict", "--verbose", wheel_of(name)], check=True)
 

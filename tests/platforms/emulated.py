@@ -1,4 +1,4 @@
-"""The wheels under Wine and QEMU. `make platforms` installs them and gives this file to pytest."""
+"""The wheels under Wine, QEMU and Node. `make platforms` installs them and gives this file to pytest."""
 
 import json
 import os
@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 from support import ROOT
+
+from gumption.demos import scenarios
 
 GUESTS = ["windows", "arm", "nehalem"]
 # The parts of the suite that reach the kernels or the file system, and need no other program.
@@ -51,12 +53,12 @@ def test_a_processor_without_avx_gets_the_baseline_build():
 def test_saves_and_recordings_play_on_another_platform(writer, reader, tmp_path):
     script = ROOT / "tests/platforms/exchange.py"
     written = json.loads(run(writer, script, "write", ".", cwd=tmp_path))
-    assert written.keys() == {"stealth", "crowd", "village"}
+    assert written.keys() == scenarios().keys()
     assert json.loads(run(reader, script, "read", ".", cwd=tmp_path)) == written
 
 
 @pytest.mark.parametrize("part", SUITE)
-@pytest.mark.parametrize("platform", ["windows", "arm"])
+@pytest.mark.parametrize("platform", ["windows", "arm", "pyodide"])
 def test_part_of_the_suite(platform, part):
-    printed = run(platform, "-m", "pytest", "-q", "-p", "no:cacheprovider", f"tests/{part}")
+    printed = run(platform, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--capture=sys", f"tests/{part}")
     print(platform, part, printed.splitlines()[-1])

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the wheels in dist/wheels under build/platforms, each with a `run` that starts its Python.
-# It needs Debian or Ubuntu on x86-64, and micromamba. `make platforms` runs it.
+# It needs Debian or Ubuntu on x86-64, micromamba and npm. `make platforms` runs it.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 home=$PWD/build/platforms
@@ -41,6 +41,15 @@ install arm/lib/python3.12/site-packages dist/wheels/*manylinux*aarch64.whl \
     --platform manylinux_2_28_aarch64 --platform manylinux_2_17_aarch64 --platform manylinux2014_aarch64
 launcher arm "exec qemu-aarch64-static -cpu cortex-a72 -L '$home/arm/aarch64-conda-linux-gnu/sysroot' \
 -0 '$home/arm/run' '$home/arm/bin/python3.12'"
+
+# Pyodide, under Node. These are not the page's files, which have no test tools.
+mkdir -p "$home/pyodide"
+cp web/package.json "$home/pyodide"
+npm install --prefix "$home/pyodide" --no-package-lock --no-audit --no-fund --ignore-scripts --silent
+"${pip[@]}" install --target "$home/pyodide/packages" --python-version 3.14 --platform pyemscripten_2026_0_wasm32 \
+    --only-binary :all: --upgrade --no-compile -r web/requirements.txt hypothesis jsonschema pytest
+.venv/bin/python -m zipfile --extract dist/wheels/*wasm32.whl "$home/pyodide/packages"
+launcher pyodide "exec node '$PWD/tests/platforms/pyodide.mjs' '$home/pyodide/node_modules/pyodide' '$home/pyodide/packages'"
 
 # Nehalem has no AVX, so QEMU stops at the first such instruction.
 .venv/bin/python -m venv --clear --without-pip "$home/linux"

@@ -1,5 +1,8 @@
 """The `gumption` command."""
 
-from gumption.cli.app import main
+from gumption.core.hosting import importing
+
+with importing("Typer", "the command line"):
+    from gumption.cli.app import main
 
 __all__ = ["main"]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from gumption.core.arguments import int_if_whole
 from gumption.core.errors import UsageError
+from gumption.core.hosting import refuse_in_browser
 from gumption.world.world import World
 
 if TYPE_CHECKING:
@@ -80,6 +81,7 @@ def inspect(
     otherwise from when its fog is first shown or the game first calls `visible`. In a recording of a game
     that never did, it begins again whenever you go back.
     """
+    refuse_in_browser("gp.inspect", "threads and sockets", "Open the scenario in the playground instead.")
     from gumption.inspector.game import GameSession
 
     if not isinstance(world, World):

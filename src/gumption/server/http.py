@@ -6,17 +6,19 @@ import re
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 
-import h11
-from websockets.datastructures import Headers
-from websockets.http11 import Request
-from websockets.server import ServerProtocol
-
+from gumption.core.hosting import importing
 from gumption.server.encodings import too_large
 from gumption.server.errors import INVALID_REQUEST, UNAUTHORIZED, RpcError
 from gumption.server.guards import Guards
 from gumption.server.limits import Limits
 from gumption.server.rpc import failure
 from gumption.server.streams import SocketStream
+
+with importing("h11 and websockets", "the server", "It also needs sockets, which a browser does not have."):
+    import h11
+    from websockets.datastructures import Headers
+    from websockets.http11 import Request
+    from websockets.server import ServerProtocol
 
 Pages = Mapping[str, tuple[str, bytes]]
 

@@ -13,11 +13,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 import xxhash
 
 from gumption.core.arguments import int_if_whole, is_real, is_whole, require, require_count
 from gumption.core.errors import UsageError, log
+from gumption.core.hosting import refuse_in_browser
 from gumption.documents.doc import from_python
 from gumption.engine.definitions.reading import Definition
 from gumption.sweeps.checkpoint import Checkpoint
@@ -55,6 +55,7 @@ def sweep(
     checkpoint is only used with the files, plugins, measures, ticks and release that made it. It does not
     notice changes to installed packages, or to files that a plugin opens by itself.
     """
+    refuse_in_browser("a sweep", "processes", "Step a world for each seed instead.")
     ticks, workers = int_if_whole(ticks), int_if_whole(workers)
     require_count("ticks", ticks)
     require(is_real(confidence) and 0 < confidence < 1, "confidence must be between 0 and 1", confidence)
@@ -144,6 +145,8 @@ def _measures(given: str | Iterable[str] | Mapping[str, str]) -> dict[str, str]:
 
 
 def cache_folder() -> Path:
+    import platformdirs  # A browser lacks it, and must get as far as the refusal in `sweep`.
+
     return Path(os.environ.get("GUMPTION_CACHE") or platformdirs.user_cache_dir("gumption", appauthor=False))
 
 

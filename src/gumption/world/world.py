@@ -14,6 +14,7 @@ from gumption.core.arguments import is_real, is_whole, require, require_count
 from gumption.core.errors import log
 from gumption.core.events import Events
 from gumption.core.explanation import Explanation
+from gumption.core.hosting import IN_BROWSER
 from gumption.core.registry import Callback, Lenient, Registry
 from gumption.core.state import Settings, State
 from gumption.documents.schemas import ReadContext
@@ -97,6 +98,11 @@ class World(RegistrationCalls, StepCalls, SnapshotCalls, ObservationCalls, Spawn
         require(isinstance(lenient, bool | Lenient), "lenient must be True, False or a Lenient", lenient)
         require(is_whole(sync_test) and sync_test >= 0, "sync_test must be a count of ticks", sync_test)
         threads, sync_test = int(threads), int(sync_test)
+        if IN_BROWSER and threads > 1:
+            log.warning(
+                "Python in a browser has no threads, so this world runs on one. Its results are the same."
+            )
+            threads = 1
         # A float32 would bring its own rounding into `dt`.
         settings = Settings(int(tick_rate) if tick_rate % 1 == 0 else float(tick_rate), int(dimensions), up)
         state = self._state = State(settings, int(seed), Entity, Group, Globals)

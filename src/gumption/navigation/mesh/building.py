@@ -11,11 +11,16 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
-import shapely
 
 from gumption.core.errors import UsageError
+from gumption.core.hosting import importing
 from gumption.native.arrays import Bools, Floats
 from gumption.navigation.base import checked_radius
+
+with importing(
+    "Shapely", "building a mesh from outlines or a grid", "A mesh that `gp.save_map` wrote does not."
+):
+    import shapely
 
 Polygons: TypeAlias = list[list[int]]
 Mesh: TypeAlias = tuple[Floats, Polygons]

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from gumption.core.arguments import is_whole
 from gumption.core.drawing import ShapeType
 from gumption.core.errors import UsageError, suggest
+from gumption.core.hosting import importing
 from gumption.core.types import LARGEST_INT
 from gumption.engine.playback import perform
 from gumption.engine.simulation import Simulation
@@ -172,7 +173,8 @@ def _hex(color: Any) -> str:
 def _named(color: str) -> str:
     if len(color) in (7, 9) and color[0] == "#" and set(color[1:].lower()) <= set("0123456789abcdef"):
         return color.lower()
-    from PIL import ImageColor
+    with importing("Pillow", f"the colour {color!r}", 'Write it as "#rrggbb", or as numbers.'):
+        from PIL import ImageColor
 
     try:
         return f"#{bytes(ImageColor.getrgb(color)).hex()}"
