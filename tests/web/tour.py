@@ -13,7 +13,7 @@ def with_functions():
     world, seen = gp.World(seed=2), []
     fields = {"hp": 5, "name": "Ann", "home": [1, 2], "foe": {"type": "entity"}, "hits": {"type": "int"}}
     world.load({"kind": "knight", "fields": fields, "brain": [{"check": "is_fit()"}, {"do": "strike"}]})
-    world.function("is_fit", returns="bool")(lambda me: me.hp > 0)
+    world.function("is_fit")(lambda me: me.hp > 0)
 
     @world.action("strike")
     def strike(me):

@@ -33,10 +33,9 @@ def module() -> Any:
 
 
 def configured(extension: Any) -> Any:
-    functions = vars(import_module("numpy._core._multiarray_umath"))[
-        "_ARRAY_API"
-    ]  # As NumPy's headers get it.
-    extension.configure(np.ndarray, functions, _raise)
+    # As NumPy's headers get it.
+    functions = vars(import_module("numpy._core._multiarray_umath"))["_ARRAY_API"]
+    extension.configure(np.ndarray, np.dtype(np.intp), np.dtype("i8"), functions, _raise)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=extension.forget_workers)
     return extension

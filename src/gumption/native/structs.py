@@ -164,7 +164,7 @@ class _Array(_Mirrored):
 
     def __set__(self, struct: Struct, value: Any) -> None:
         own, words = struct.__dict__, self.blank[:]
-        self.store(words.buffer_info()[0], value)
+        value = self.store(words.buffer_info()[0], value)
         self.retire(own.get(self.name))
         own["_ints"][self.offset : self.end], own[self.name] = words, value
 

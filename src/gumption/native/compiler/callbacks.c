@@ -33,7 +33,9 @@ static int32_t call_python(int64_t *slots) {
     int64_t *slot = result ? slots : NULL;
     for (Py_ssize_t i = 0; slot && i < results->count; i++) {
         PyObject *value = results->count == 1 ? result : PyTuple_GetItem(result, i);
+        value = value ? widened(&results->items[i], value) : NULL;
         slot = value ? keep_result(results, i, value, slot) : NULL;
+        Py_DecRef(value);
     }
     Py_DecRef(arguments);
     Py_DecRef(result);

@@ -95,7 +95,8 @@ def _wasm_object(compiler: Sequence[str], source: Path, folder: Path) -> Path:
     """Zig lacks Emscripten's headers. WASI's declare the same few functions, which Pyodide has."""
     headers = (f"-isystem{_HEADERS / name}" for name in ("wasm-wasi-musl", "generic-musl"))
     built = folder / f"{source.stem}.o"
-    _zig(folder, *compiler, *headers, "-fPIC", "-c", str(source), "-o", built.name)
+    # Zig's default processor has extended constants, which Node 20 lacks.
+    _zig(folder, *compiler, *headers, "-mcpu=generic", "-fPIC", "-c", str(source), "-o", built.name)
     return built
 
 

@@ -74,6 +74,7 @@ typedef struct {
 enum { T_DOUBLE = 4, T_LONGLONG = 17, READONLY = 1 };
 
 PYTHON_API PyObject _Py_NoneStruct;
+PYTHON_API PyObject _Py_EllipsisObject;
 PYTHON_API PyObject _Py_FalseStruct;
 PYTHON_API PyObject _Py_TrueStruct;
 PYTHON_API PyObject PyFloat_Type;

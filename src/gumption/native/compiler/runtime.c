@@ -29,11 +29,7 @@ static int runs_avx2(void) {
 #endif
 }
 
-static PyObject *call(PyObject *capsule, PyObject *const *arguments, Py_ssize_t count) {
-    const Kernel *kernel = PyCapsule_GetPointer(capsule, NULL);
-    const char *name = kernel->method.name;
-    if (count != kernel->parameters->count)
-        return PyErr_Format(PyExc_TypeError, "%s takes %zd arguments, not %zd", name, kernel->parameters->count, count);
+static PyObject *run(const Kernel *kernel, PyObject *const *arguments, Py_ssize_t count) {
     int64_t slots[MOST_SLOTS], *slot = slots;
     for (Py_ssize_t i = 0; i < count; i++)
         if (!(slot = pack(kernel->parameters, i, arguments[i], slot))) return NULL;
@@ -48,9 +44,32 @@ static PyObject *call(PyObject *capsule, PyObject *const *arguments, Py_ssize_t 
                        : !results->count     ? new_none()
                        : results->count == 1 ? unpack(results->items, &first)
                                              : unpack_all(results, slots);
-    if (failure && failure != PYTHON_RAISED) raise_compiled(name, slots[0]);
+    if (failure && failure != PYTHON_RAISED) raise_compiled(kernel->method.name, slots[0]);
     leave_scratch(scratch);
     return result;
+}
+
+/* What the kernel writes to a widened copy is copied back. */
+static PyObject *run_widened(const Kernel *kernel, PyObject *const *arguments, Py_ssize_t count) {
+    const Parameter *wanted = kernel->parameters->items;
+    PyObject *wide[MOST_SLOTS];
+    Py_ssize_t made = 0;
+    while (made < count && (wide[made] = widened(&wanted[made], arguments[made]))) made++;
+    PyObject *result = made == count ? run(kernel, wide, count) : NULL;
+    for (Py_ssize_t i = 0; i < made; i++) {
+        int is_written = result && wide[i] != arguments[i] && wanted[i].writable;
+        if (is_written && PyObject_SetItem(arguments[i], &_Py_EllipsisObject, wide[i]) < 0) Py_DecRef(result), result = NULL;
+        Py_DecRef(wide[i]);
+    }
+    return result;
+}
+
+static PyObject *call(PyObject *capsule, PyObject *const *arguments, Py_ssize_t count) {
+    const Kernel *kernel = PyCapsule_GetPointer(capsule, NULL);
+    Py_ssize_t wanted = kernel->parameters->count;
+    if (count != wanted)
+        return PyErr_Format(PyExc_TypeError, "%s takes %zd arguments, not %zd", kernel->method.name, wanted, count);
+    return HAS_NARROW_INDICES ? run_widened(kernel, arguments, count) : run(kernel, arguments, count);
 }
 
 static PyObject *bind(PyObject *module, PyObject *arguments) {

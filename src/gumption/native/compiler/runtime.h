@@ -5,7 +5,7 @@
 
 #include "python_abi.h"
 
-enum { MOST_SLOTS = 160, PYTHON_RAISED = -1 };
+enum { MOST_SLOTS = 160, PYTHON_RAISED = -1, HAS_NARROW_INDICES = sizeof(Py_ssize_t) < 8 };
 
 /* For a pointer that Python writes as a 64-bit word. Where pointers have 32 bits, it is the word's first half. */
 #define IN_WORD _Alignas(8)
@@ -46,6 +46,7 @@ PyObject *configure(PyObject *module, PyObject *arguments);
 PyObject *address_of(PyObject *module, PyObject *array);
 PyObject *array_setter(PyObject *module, PyObject *arguments);
 Parameters *parameters_from(const char *owner, PyObject *described);
+PyObject *widened(const Parameter *wanted, PyObject *given);
 int64_t *pack(const Parameters *wanted, Py_ssize_t number, PyObject *given, int64_t *slot);
 PyObject *unpack(const Parameter *parameter, const int64_t **slot);
 PyObject *unpack_all(const Parameters *parameters, const int64_t *slots);

@@ -5,12 +5,12 @@ typedef PyObject *(*NewArray)(PyObject *type, PyObject *dtype, int rank, const P
                               void *data, int flags, PyObject *base);
 enum { NUMPY_NEW_FROM_DESCR = 94 }; /* Its place in NumPy's table of functions, which is part of its ABI. */
 
-static PyObject *ndarray, *raise_pickled, *address_name;
+static PyObject *ndarray, *index_dtype, *int64_dtype, *raise_pickled, *address_name;
 static NewArray new_array;
 
 PyObject *configure(PyObject *module, PyObject *arguments) {
     PyObject *table;
-    if (!PyArg_ParseTuple(arguments, "OOO", &ndarray, &table, &raise_pickled)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "OOOOO", &ndarray, &index_dtype, &int64_dtype, &table, &raise_pickled)) return NULL;
     void **functions = PyCapsule_GetPointer(table, NULL);
     if (!functions || !(address_name = PyUnicode_InternFromString("address"))) return NULL;
     new_array = (NewArray)functions[NUMPY_NEW_FROM_DESCR];
@@ -38,6 +38,15 @@ Parameters *parameters_from(const char *owner, PyObject *described) {
 }
 
 static int is_a(PyObject *given, PyObject *type) { return given->type == type || PyType_IsSubtype(given->type, type); }
+
+/* In WebAssembly, NumPy's indices are int32, as from `arange` or `argsort`. Wherever they stand for int64 on other
+   platforms, this gives a copy that is. Otherwise it gives a new reference to the same object. */
+PyObject *widened(const Parameter *wanted, PyObject *given) {
+    if (HAS_NARROW_INDICES && wanted->rank && wanted->element == int64_dtype && is_a(given, ndarray) &&
+        PyObject_RichCompareBool(((NumpyArray *)given)->dtype, index_dtype, Py_EQ) > 0)
+        return PyObject_CallMethod(given, "astype", "O", int64_dtype);
+    return Py_IncRef(given), given;
+}
 
 static int64_t *pack_array(const char *owner, const Parameter *wanted, PyObject *given, int64_t *slot) {
     if (!is_a(given, ndarray))
@@ -138,10 +147,14 @@ PyObject *address_of(PyObject *module, PyObject *array) {
 
 static PyObject *set_array(PyObject *capsule, PyObject *const *arguments, Py_ssize_t count) {
     int64_t *slot = (int64_t *)(uintptr_t)PyLong_AsLongLong(arguments[0]);
-    return pack(PyCapsule_GetPointer(capsule, NULL), 0, arguments[1], slot) ? new_none() : NULL;
+    const Parameters *parameters = PyCapsule_GetPointer(capsule, NULL);
+    PyObject *array = widened(parameters->items, arguments[1]);
+    if (array && !pack(parameters, 0, array, slot)) return Py_DecRef(array), NULL;
+    return array;
 }
 
-/* Gives `store(address, array)`, which checks an array and writes its slots to a struct's field. */
+/* Gives `store(address, array)`, which checks an array, writes its slots to a struct's field, and gives the array
+   that the field must keep. */
 PyObject *array_setter(PyObject *module, PyObject *arguments) {
     static PyMethodDef method = {"store", set_array, METH_FASTCALL, NULL};
     const char *owner;
