@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from PIL import Image
-from support import shared
+from support import ROOT, shared
 
 import gumption as gp
 from gumption.drawing.pictures import maps
@@ -56,7 +56,7 @@ def test_it_says_why_there_is_no_path(gumption, yard, options, status, reason):
         *((*TRIP[:3], goal) for goal in ("nan,0", "1,inf", "1", "1,2,3", "a,b")),
         (*TRIP, "--radius", "nan"),
         *((*TRIP, "--cost", cost) for cost in ("water", "=1", "water=dear")),
-        *((*TRIP, "--terrain", terrain) for terrain in ("~", "~=", "~=water,deep", "~=water,1,2")),
+        *((*TRIP, "--terrain", terrain) for terrain in ("~", "~=", "water,0", "~=water,deep", "~=water,1,2")),
         (*TRIP, "--png", "yard.map"),
         (*TRIP, "--scen", "yard.scen"),
     ],
@@ -172,3 +172,9 @@ def test_check_tells_tiled_json_from_definitions(gumption, write):
 def test_commands_for_definitions_refuse_a_map(gumption, yard, command, message):
     code, _, err = gumption(command, yard)
     assert (code, message in err) == (1, True)
+
+
+def test_a_map_that_does_not_name_its_walls_points_to_the_option(gumption):
+    trip = "path", ROOT / "tests/docs/props/command-line/cave.tmx", "--from", "40,56", "--to", "600,312"
+    assert "--walls NAME" in gumption(*trip).err
+    assert gumption(*trip, "--walls", "Rocks").code == 0

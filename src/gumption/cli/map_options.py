@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+from itertools import starmap
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -63,7 +64,7 @@ def level_options(
         "max_slope": max_slope,
         "cell_size": cell_size,
     }
-    terrains = dict(map(_terrain, terrain)) if terrain else None
+    terrains = dict(starmap(_terrain, enumerate(terrain))) if terrain else None
     return _given(**sizes, up=up, jumps=_pair(jumps, "--jumps", "drop", "reach"), terrain=terrains)
 
 
@@ -102,6 +103,9 @@ def map_options(
 def for_file(file: Path, options: dict[str, Any]) -> dict[str, Any]:
     """Only a 3D level is made for a radius. Other maps take one with each query."""
     is_level = file.suffix.lower() in LEVEL_FORMATS
+    is_mesh = is_level or file.suffix.lower() == ".mesh"
+    if not is_mesh and any(isinstance(what, int) for what in options.get("terrain", ())):
+        raise wrong("--terrain", f'say what has the terrain in "{file}", as in ~=water,0')
     return {name: value for name, value in options.items() if is_level or name != "radius"}
 
 
@@ -130,7 +134,8 @@ def _pair(text: str | None, name: str, *keys: str) -> dict[str, float] | None:
     return None if text is None else dict(zip(keys, parse_numbers(text, name), strict=True))
 
 
-def _terrain(text: str) -> tuple[str, dict[str, Any]]:
+def _terrain(number: int, text: str) -> tuple[str | int, dict[str, Any]]:
+    """One with no `WHAT` goes by its number, which a mesh ignores."""
     what, _, described = text.rpartition("=")
     name, *rest = described.split(",")
     opaque = rest[-1:] == ["opaque"]
@@ -138,4 +143,4 @@ def _terrain(text: str) -> tuple[str, dict[str, Any]]:
     if not name or not (what or rest) or len(costs) > 1 or None in costs:
         rule = "expected NAME,COST or WHAT=NAME,COST, as in mud,3 or T=forest,3,opaque"
         raise wrong("--terrain", f'{rule}, not "{text}"')
-    return what or name, _given(name=name, cost=costs[0] if costs else None, opaque=opaque or None)
+    return what or number, _given(name=name, cost=costs[0] if costs else None, opaque=opaque or None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +13,7 @@ from gumption.cli.arguments import argument, flag, option, with_options_of, wron
 from gumption.cli.map_options import for_file, map_options, parse_number, parse_numbers
 from gumption.cli.output import counted, print_json, print_text
 from gumption.cli.pictures import require_picture
-from gumption.core.errors import printable
+from gumption.core.errors import DefinitionError, printable
 from gumption.navigation import base
 from gumption.navigation.base import Map
 from gumption.navigation.files.loading import load_map
@@ -79,11 +80,11 @@ def path(
         others = any(value is not None for value in (start, goal, png, floor, smooth))
         if others or radius or partial or cost or given.keys() - {"walls", "level", "radius"}:
             raise wrong("--scen", "it goes only with --walls, --level and --json")
-        ok = _check_scenario(load_map(file, **for_file(file, given)), scen, as_json)
+        ok = _check_scenario(_load(file, given), scen, as_json)
     else:
         ends, costs = (_point(start, "--from"), _point(goal, "--to")), _costs(cost or [])
         require_picture(png, floor)
-        map_ = load_map(file, **for_file(file, given))
+        map_ = _load(file, given)
         _require_dimensions(map_, ends)
         found = map_.find_path(*ends, radius=radius, smooth=smooth, partial=partial, costs=costs)
         if png is not None:
@@ -95,6 +96,17 @@ def path(
         ok = bool(found)
     if not ok:
         raise typer.Exit(1)
+
+
+def _load(file: Path, given: dict[str, Any]) -> Map:
+    try:
+        return load_map(file, **for_file(file, given))
+    except DefinitionError as error:
+        # The reader's hint is in Python's terms.
+        raise DefinitionError(
+            replace(one, hint=f"{one.hint} Here, give --walls NAME.") if one.code == "walls_unknown" else one
+            for one in error.problems
+        ) from None
 
 
 def _point(text: str | None, name: str) -> tuple[float, ...]:

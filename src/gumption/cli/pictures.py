@@ -40,7 +40,7 @@ class PictureWriter:
         self._follow = int(follow) if follow and follow.isdecimal() and len(follow) < 20 else follow
         for name, value in {"--fog": fog, "--floor": floor, "--follow": follow}.items():
             if value is not None and png is None and gif is None:
-                raise wrong(name, "it goes with --png or --gif")
+                raise wrong(name, "it goes with a picture, such as --png")
         if floor is not None and follow is not None:
             raise wrong("--follow", "it cannot be used with --floor")
         require_output("--png", png, ".png")

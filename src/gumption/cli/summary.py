@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from rich.console import Console
@@ -68,11 +68,12 @@ def _value(value: Any) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:.10g}" if isinstance(value, float) else value
 
 
-def _section(console: Console, title: str, rows: Iterable[Sequence[str]]) -> None:
+def _section(console: Console, title: str, rows: Sequence[Sequence[str]]) -> None:
     table = Table.grid(padding=(0, 2))
     table.add_column(overflow="fold", min_width=16)
     table.add_column(overflow="fold", min_width=10, justify="right")
-    table.add_column(overflow="fold", style="cyan")
+    if any(len(row) > 2 for row in rows):  # An empty column would make Rich fold the longest name.
+        table.add_column(overflow="fold", style="cyan")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     if table.row_count:

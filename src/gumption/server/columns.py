@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from itertools import chain
 from typing import Any, Literal
@@ -143,6 +143,10 @@ class Writer:
             data = values.astype(f"<{dtype}", copy=False).tobytes()
             return {"dtype": dtype, "shape": list(values.shape), "data": data}
         return self.value(values)
+
+    def records(self, records: Iterable[Any]) -> Any:
+        """Named tuples, as objects."""
+        return self.value([record._asdict() for record in records])
 
     def value(self, value: Any) -> Any:
         if value is None or type(value) in (str, int, bool, bytes):

@@ -131,6 +131,10 @@ class Method:
             raise RpcError(INVALID_PARAMS, f"{self.name}: {error}. {hint}".rstrip()) from None
 
 
+def summary_of(declaration: object) -> str:
+    return " ".join((inspect.getdoc(declaration) or "").split())
+
+
 def method(
     name: str, result: Any, in_world: bool = False, **options: Any
 ) -> Callable[[Callable[[Call, Any], Any]], Method]:
@@ -140,11 +144,10 @@ def method(
     """
 
     def declare(handler: Callable[[Call, Any], Any]) -> Method:
-        summary = " ".join((inspect.getdoc(handler) or "").split())
         params = get_type_hints(handler)["params"]
         if in_world:
             params = copy_fields(f"{params.__name__}InWorld", params, InWorld)
-        return Method(name, summary, params, result, handler, **options)
+        return Method(name, summary_of(handler), params, result, handler, **options)
 
     return declare
 

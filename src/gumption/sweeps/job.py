@@ -92,15 +92,8 @@ class Job:
             if isinstance(error, CallbackError):
                 note_origin(error, plugins)
             text = str(error) if isinstance(error, GumptionError) else f"{type(error).__name__}: {error}"
-            return replace(
-                run,
-                error="\n  ".join(
-                    [
-                        text if isinstance(error, DefinitionError) else printable(text),
-                        *getattr(error, "__notes__", ()),
-                    ]
-                ),
-            )
+            text = text if isinstance(error, DefinitionError) else printable(text)
+            return replace(run, error="\n  ".join([text, *getattr(error, "__notes__", ())]))
 
     def world(
         self,

@@ -104,7 +104,8 @@ class SweepResult:
     @property
     def heading(self) -> str:
         seeds = f"{len(self.seeds):,} seed{'s' * (len(self.seeds) != 1)}"
-        return f"Means of {seeds} after {self.ticks:,} ticks, with {self.confidence * 100:g}% intervals"
+        ticks = f"{self.ticks:,} tick{'s' * (self.ticks != 1)}"
+        return f"Means of {seeds} after {ticks}, with {self.confidence * 100:g}% intervals"
 
     def __str__(self) -> str:
         failed = ["failed"] * bool(self.failures)

@@ -10,9 +10,8 @@ from gumption.engine.commands.base import about
 from gumption.server.errors import REFUSED, RpcError
 from gumption.server.ids import checked_id
 from gumption.server.method import Call, method
-from gumption.server.methods.entities import OneEntity, SomeEntities, entity_of
+from gumption.server.methods.entities import OneEntity, SomeEntities, entity_of, group_of
 from gumption.timeline.saves import agent_files
-from gumption.world.entity import Group
 
 _SETTINGS = "active", "evaluate", "max_steps", "max_stack", "enabled_regions", "min_scores"
 
@@ -50,21 +49,16 @@ class AgentToRestore(OneEntity, kw_only=True):
     data: Annotated[bytes, about("What `entity.save` gave.")]
 
 
-def _group(call: Call, params: SomeEntities) -> Group:
-    edits = call.edits()
-    return edits.group(edits.members(params.ids))
-
-
 @method("entities.revisions", list[int])
 def revisions(call: Call, params: SomeEntities) -> list[int]:
     """For each entity, a number that differs whenever the values of its fields do."""
-    return _group(call, params).revisions.tolist()  # type: ignore[no-any-return]
+    return group_of(call, params.ids).revisions.tolist()  # type: ignore[no-any-return]
 
 
 @method("entities.chart", ChartState)
 def chart(call: Call, params: ChartSettings) -> ChartState:
     """Change the given settings of some agents' outermost charts, and read them all."""
-    control = _group(call, params).chart
+    control = group_of(call, params.ids).chart
     control.set(**{name: value for name in _SETTINGS if (value := getattr(params, name)) is not None})
     return {name: getattr(control, name) for name in ChartState.__annotations__}  # type: ignore[return-value]
 

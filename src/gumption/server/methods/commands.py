@@ -1,12 +1,11 @@
 """The methods, and the parts of `frame`, that are derived from the engine's commands."""
 
-import inspect
 from functools import partial
 from typing import Annotated, Any
 
 from gumption.engine.commands.base import Command, about
 from gumption.engine.playback import COMMANDS
-from gumption.server.method import Call, InWorld, Method, Params, copy_fields
+from gumption.server.method import Call, InWorld, Method, Params, copy_fields, summary_of
 
 
 def _handle(command: type[Command], call: Call, params: Params) -> bool:
@@ -15,9 +14,7 @@ def _handle(command: type[Command], call: Call, params: Params) -> bool:
 
 def _method(name: str, command: type[Command]) -> Method:
     params = copy_fields(f"{command.__name__}InWorld", command, InWorld)
-    return Method(
-        name, " ".join((inspect.getdoc(command) or "").split()), params, bool, partial(_handle, command)
-    )
+    return Method(name, summary_of(command), params, bool, partial(_handle, command))
 
 
 def _frame_field(command: type[Command], key: str, description: str) -> tuple[str, Any, Any]:

@@ -9,7 +9,7 @@ from gumption.engine.commands.base import Id, Ids, about
 from gumption.server.edits import Edits, Members
 from gumption.server.ids import checked_id
 from gumption.server.method import Call, Columns, Fields, InWorld, Params, method
-from gumption.world.entity import Entity
+from gumption.world.entity import Entity, Group
 
 Kind = Annotated[str, about("The name of a kind.")]
 WholeKind = Annotated[str | None, about("In place of `ids`: all of a kind, in the order that reads give.")]
@@ -67,6 +67,11 @@ class Table(TypedDict):
 
 def entity_of(call: Call, params: OneEntity) -> Entity:
     return call.served.ids.resolve([checked_id(params.id)]).group[0]
+
+
+def group_of(call: Call, ids: Any) -> Group:
+    edits = call.edits()
+    return edits.group(edits.members(ids))
 
 
 def check_read(edits: Edits, read: Read) -> Members:

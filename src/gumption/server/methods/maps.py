@@ -208,7 +208,7 @@ def info(call: Call, params: InWorld) -> Any:
     """The map's type and terrains, and a grid's layout."""
     level = _map(call)
     answer: dict[str, Any] = {"type": type(level).__name__, "dimensions": level.dimensions}
-    answer["terrains"] = _objects(call, level.terrains.values())
+    answer["terrains"] = call.writer.records(level.terrains.values())
     if isinstance(level, CellMap):
         keys = ["width", "height", "cell_size", "y_up"] + ["orientation", "stagger"] * isinstance(
             level, HexGrid
@@ -241,7 +241,7 @@ def set_edge(call: Call, params: EdgeEdit) -> bool:
 @method("map.thin_walls", list[ThinWall])
 def thin_walls(call: Call, params: InWorld) -> Any:
     """A grid's shut edges."""
-    return _objects(call, _grid(call, "has thin walls").thin_walls)
+    return call.writer.records(_grid(call, "has thin walls").thin_walls)
 
 
 @method("map.add_link", int)
@@ -276,7 +276,7 @@ def remove_link(call: Call, params: OneRecord) -> bool:
 @method("map.links", list[Link])
 def links(call: Call, params: InWorld) -> Any:
     """The links, in order of id."""
-    return _objects(call, _map(call).links)
+    return call.writer.records(_map(call).links)
 
 
 @method("map.link_platforms", int)
@@ -314,7 +314,7 @@ def remove_area(call: Call, params: OneRecord) -> bool:
 @method("map.areas", list[Area])
 def areas(call: Call, params: InWorld) -> Any:
     """A mesh's areas, in order of id. A later one covers an earlier."""
-    return _objects(call, _mesh(call).areas)
+    return call.writer.records(_mesh(call).areas)
 
 
 @method("map.add_box", int)
@@ -350,7 +350,7 @@ def remove_obstacle(call: Call, params: OneRecord) -> bool:
 @method("map.obstacles", list[Obstacle])
 def obstacles(call: Call, params: InWorld) -> Any:
     """A mesh's obstacles, in order of id."""
-    return _objects(call, _mesh(call, "obstacles").obstacles)
+    return call.writer.records(_mesh(call, "obstacles").obstacles)
 
 
 @method("map.terrain_at", list[str])
@@ -398,7 +398,7 @@ def find_path(call: Call, params: PathQuery) -> Any:
     options = {key: getattr(params, key) for key in ("radius", "smooth", "partial", "budget", "costs")}
     path = _map(call).find_path(params.start, params.goal, **options)
     facts = {"status": path.status, "points": path.array, "length": path.length, "cost": path.cost}
-    return call.writer.value(facts) | {"steps": path.steps, "links": _objects(call, path.links)}
+    return call.writer.value(facts) | {"steps": path.steps, "links": call.writer.records(path.links)}
 
 
 def _map(call: Call) -> Map:
@@ -417,10 +417,6 @@ def _mesh(call: Call, parts: str = "areas") -> NavMesh:
     if not isinstance(mesh := call.world.map, NavMesh):
         raise UsageError(f"only a world whose map is a navigation mesh has {parts}. On a grid, use map.edit.")
     return mesh
-
-
-def _objects(call: Call, records: Any) -> Any:
-    return call.writer.value([record._asdict() for record in records])
 
 
 def _require_room(call: Call, added: int) -> None:

@@ -9,7 +9,7 @@ from gumption.planning.plan import PlanStatus
 from gumption.server.columns import Writer
 from gumption.server.ids import checked_id, no_entity
 from gumption.server.method import Call, InWorld, Params, Source, method
-from gumption.server.methods.entities import OneEntity, SomeEntities, entity_of
+from gumption.server.methods.entities import OneEntity, SomeEntities, entity_of, group_of
 from gumption.server.sources import definition_from
 from gumption.world import standalone
 from gumption.world.entity import Entity
@@ -110,22 +110,20 @@ class Claim(TypedDict):
 @method("world.claims", list[Claim])
 def claims(call: Call, params: InWorld) -> Any:
     """What agents have claimed or reserved."""
-    return call.writer.value([claim._asdict() for claim in call.world.claims()])
+    return call.writer.records(call.world.claims())
 
 
 @method("entities.formation", list[list[float]])
 def formation(call: Call, params: FormationQuery) -> Any:
     """A place around `to` for each entity, in the order of `ids`, as a column that `entities.update` takes."""
-    edits = call.edits()
-    group = edits.group(edits.members(params.ids))
+    group = group_of(call, params.ids)
     return call.writer.column(group.formation(params.to, params.shape, params.facing, params.spacing))
 
 
 @method("entities.slowest_speed", float | str)
 def slowest_speed(call: Call, params: SomeEntities) -> Any:
     """The least `body.speed` among the entities now, for a group that is to keep together."""
-    edits = call.edits()
-    return call.writer.value(edits.group(edits.members(params.ids)).slowest_speed())
+    return call.writer.value(group_of(call, params.ids).slowest_speed())
 
 
 @method("entity.why", Reasons)

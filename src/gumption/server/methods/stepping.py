@@ -11,7 +11,7 @@ from gumption.server.errors import CALLBACK_FAILED, RpcError
 from gumption.server.events import list_events
 from gumption.server.method import Call, Fields, InWorld, Params, method
 from gumption.server.methods.commands import FRAME_COMMANDS, FRAME_FIELDS
-from gumption.server.methods.entities import Creation, Read, Table, Update, check_read, table_of
+from gumption.server.methods.entities import Creation, Read, Table, Update, check_read, group_of, table_of
 from gumption.world.entity import Group
 
 
@@ -77,8 +77,7 @@ class Framed(Stepped):
 def step(call: Call, params: StepParams) -> dict[str, Any]:
     """Run some ticks, and give what has happened since the last step."""
     call.limits.require("ticks", params.ticks)
-    edits = call.edits()
-    return _run(call, params, None if params.only is None else edits.group(edits.members(params.only)))
+    return _run(call, params, None if params.only is None else group_of(call, params.only))
 
 
 @method("frame", Framed)
