@@ -7,7 +7,7 @@ from typing import Annotated
 
 import numpy as np
 
-from gumption.core.layout import ID, Column
+from gumption.core.layout import ID, Column, OnArrival
 from gumption.expressions.scope import Linker
 from gumption.expressions.view import View
 from gumption.native import memory
@@ -24,8 +24,12 @@ class AttackerColumns:
     """The columns that all of a kind's `attack` nodes share."""
 
     def __init__(self, linker: Linker) -> None:
-        self.victim = linker.layout.add(Column(_VICTIM))
-        self.ready = linker.layout.add(Column("@attack.ready"))  # The first tick after the cooldown.
+        layout = linker.layout
+        self.victim = layout.add(Column(_VICTIM))
+        self.ready = layout.add(Column("@attack.ready"))  # The first tick after the cooldown.
+        layout.references[self.victim] = None
+        layout.on_arrival[self.ready] = OnArrival.SHIFT_IF_SET
+        layout.require_finite(self.ready)
 
 
 class AttackTokens(Struct):

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from gumption.brains.host import Host
 from gumption.brains.linker import BrainLinker
@@ -17,7 +14,7 @@ from gumption.brains.schedule.steps import Schedule
 from gumption.brains.spec import NodeSpec
 from gumption.core.clock import ticks_in
 from gumption.core.errors import DefinitionError, Location, Problem, mistake
-from gumption.core.layout import Column
+from gumption.core.layout import Column, OnArrival
 from gumption.core.table import Table
 from gumption.expressions.program import Filter, Program
 from gumption.expressions.scope import Scope
@@ -25,22 +22,12 @@ from gumption.expressions.syntax import Duration
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
 from gumption.movement.body import Body
-from gumption.native.arrays import Floats
 
 if TYPE_CHECKING:
     from gumption.brains.tracing import Tracer
 
 MAX_NODES = 20_000
 MAX_DEPTH = 150
-
-# The names of columns that hold ticks, counts and flags. A save or a recording must have numbers in them.
-_COUNTERS = re.compile(
-    r"end|until|barred\.(latest|until\.\d+|others\.until)|running|phase|done|waypoint|neighbours"
-)
-
-
-def are_finite(cells: Floats) -> bool:
-    return bool(np.isfinite(cells).all())
 
 
 def too_large(at: Location, hint: str = "") -> Problem:
@@ -88,14 +75,36 @@ class NodeContext:
         return self.linker.table
 
     def column(
-        self, name: str, default: float = 0.0, scratch: bool = False, labels: Sequence[str] | None = None
+        self,
+        name: str,
+        default: float = 0.0,
+        scratch: bool = False,
+        labels: Sequence[str] | None = None,
+        *,
+        hashed: bool = True,
+        finite: bool = False,
+        on_arrival: OnArrival | None = None,
     ) -> int:
-        """A number for each agent, which snapshots, checksums and saves take care of."""
-        named = Column(f"@{self.id}.{name}", default, scratch, None if labels is None else tuple(labels))
-        index = self.linker.layout.add(named)
-        # A chart that is never due keeps infinity there.
-        if _COUNTERS.fullmatch(name) or (name == "due" and self.spec.type and self.spec.type.key != "chart"):
-            self.linker.layout.rules[index] = are_finite
+        """A number for each agent, which snapshots, checksums and saves take care of.
+
+        With `finite`, a file is refused if it has an infinity or a NaN there.
+        """
+        layout, names = self.linker.layout, None if labels is None else tuple(labels)
+        index = layout.add(Column(f"@{self.id}.{name}", default, scratch, names, hashed=hashed))
+        if finite:
+            layout.require_finite(index)
+        if on_arrival is not None:
+            layout.on_arrival[index] = on_arrival
+        return index
+
+    def tick_column(self, name: str, unset: float = 0.0, *, hashed: bool = True, finite: bool = False) -> int:
+        """A column that holds a tick of the world's clock, or else `unset`."""
+        return self.column(name, unset, hashed=hashed, finite=finite, on_arrival=OnArrival.SHIFT_IF_SET)
+
+    def entity_column(self, name: str) -> int:
+        """A column that holds an entity's id, or 0."""
+        index = self.column(name)
+        self.linker.layout.references[index] = None
         return index
 
     def program(self, outputs: Sequence[Term] = (), stores: Mapping[int, Term] | None = None) -> Program:

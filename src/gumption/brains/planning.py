@@ -56,7 +56,7 @@ class Queue(Struct):
     def __init__(self, context: NodeContext, budget: int | None) -> None:
         self.table, self.view, self.stamp = context.table, context.host.view, -1.0
         self.budget = math.inf if budget is None else float(budget)
-        self.since = -1 if budget is None else context.column("queued")
+        self.since = -1 if budget is None else context.tick_column("queued")
 
     @property
     def has_budget(self) -> bool:

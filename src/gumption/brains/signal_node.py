@@ -21,7 +21,7 @@ from gumption.brains.spec import NodeType
 from gumption.brains.utility.targets import Targets, targets_from
 from gumption.core.errors import mistake
 from gumption.core.explanation import Explanation
-from gumption.core.layout import ID, STATUS
+from gumption.core.layout import ID, STATUS, OnArrival
 from gumption.core.state import State
 from gumption.core.status import SUCCESS
 from gumption.core.types import BOOL, ENTITY, UNKNOWN
@@ -142,7 +142,7 @@ class DelayedSignal(Signal):
                 context.spec["to"].at, "a delayed signal goes to the agent itself", "Use `wait` before it."
             )
         mailbox = context.linker.use_mailbox()
-        columns = [context.column(f"due.{place}") for place in range(_MOST_DELAYED)]
+        columns = [context.tick_column(f"due.{place}") for place in range(_MOST_DELAYED)]
         held, delay = list(map(t.load, columns)), ticks(context.scope, context.spec["after"])
         ok = delay.ok & ~held[-1] & (t.equal(t.load(STATUS), SUCCESS) if self._payload.count else t.TRUE)
         new, stores = t.TICK + t.maximum(delay.term, 1.0), {STATUS: ok}
@@ -166,7 +166,10 @@ class DelayedSignal(Signal):
 
     def _ticket_stores(self, mailbox: Mailbox, give_way: list[t.Term]) -> dict[int, t.Term]:
         """The new ticket takes the first place that gives way, and those from there on move back."""
-        columns = [self.context.column(f"ticket.{place}") for place in range(_MOST_DELAYED)]
+        columns = [
+            self.context.column(f"ticket.{place}", on_arrival=OnArrival.RESET)
+            for place in range(_MOST_DELAYED)
+        ]
         carried, stores = t.load(self.context.column("new_ticket", scratch=True)), {}
         self.context.linker.layout.restrict(*columns, most=MAX_TICKET)
         mailbox.ticket_columns = np.concatenate([mailbox.ticket_columns, columns])

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +43,14 @@ class Column:
     hashed: bool = True
 
 
+class OnArrival(Enum):
+    """What happens to a column's cell when its agent is restored in another world, whose tick differs."""
+
+    RESET = auto()  # It gets its default.
+    SHIFT = auto()  # The difference in ticks is added.
+    SHIFT_IF_SET = auto()  # Likewise, unless it has its default. It stays above that.
+
+
 class Cells(NamedTuple):
     """A field's place in a table: `type.width` columns from `column`."""
 
@@ -72,6 +81,7 @@ class Layout:
         self.rules: dict[int, Callable[[Floats], bool]] = {}  # By column: whether a file's cells can be used.
         # Nodes' columns that hold an entity: always, or while another column has one of some values.
         self.references: dict[int, tuple[int, Sequence[int]] | None] = {}
+        self.on_arrival: dict[int, OnArrival] = {}
         self.packed: dict[str, Packed] = {}
         self.texts: Mapping[float, str] = {}  # In a layout read from a file: those of its packed values.
         self.wake: int | None = None  # If agents can sleep: the column with the tick until which they do.
@@ -106,6 +116,10 @@ class Layout:
     def restrict(self, *columns: int, least: float = 0, most: float = LARGEST_INT) -> None:
         """A save or a recording is refused unless these columns hold whole numbers in the range."""
         self.rules |= dict.fromkeys(columns, lambda cells: all_whole(cells, least, most))
+
+    def require_finite(self, *columns: int) -> None:
+        """A save or a recording is refused if these columns hold an infinity or a NaN."""
+        self.rules |= dict.fromkeys(columns, lambda cells: bool(np.isfinite(cells).all()))
 
     def add_field(self, field: Field, default: Sequence[float]) -> Cells:
         """The type is part of each column's name, so that a field whose type changes starts afresh."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumption.core.layout import FIRST_RESET, ID, RUNS, Layout
+from gumption.core.layout import FIRST_RESET, ID, RUNS, Layout, OnArrival
 from gumption.core.table import SLOTS
 from gumption.core.types import ENTITY, Type
 from gumption.engine.definitions.kind import Kind
@@ -18,12 +18,6 @@ from gumption.engine.simulation import Simulation
 from gumption.movement.route import DIRECT
 from gumption.native.arrays import Floats, Rows
 
-# Columns by what follows a node's id in their names. A deadline at its default is not set.
-_DEADLINE = re.compile(
-    r"end|until|review|ready_at|turn|due(\.\d+)?|queued|created|started|ticked|ended|seen_at"
-)
-_CHART_CLOCK = re.compile(r"lost|paused_at")
-_FORGOTTEN = re.compile(r"barred\..+|ticket\.\d+")
 # Of the columns that belong to no node and no field, the only ones that mean the same in another world.
 _KEPT = re.compile(
     r"@(inbox|slot:.+|writes:.+|attack\..+|body\.(owner|pace|reach|partial|goal\.\d)"
@@ -45,15 +39,14 @@ class Arrival(NamedTuple):
     links: Floats  # Each row is an id in the other world, and the one that replaces it.
 
 
-def node_columns(kind: Kind) -> Iterator[tuple[int, str, str]]:
-    """Each column that a node keeps: its index, the node's id and the rest of its name."""
-    ids = set(kind.brain.ids)
+def node_columns(kind: Kind) -> Iterator[int]:
+    """The columns that nodes keep, whose names are `@`, a node's id, a dot and the rest."""
+    ids = kind.brain.ids
     for index, column in enumerate(kind.layout.columns):
         name = column.name
-        if name.startswith("@") and not column.scratch:
-            dots = (at for at in range(len(name) - 1, 0, -1) if name[at] == ".")
-            if at := next((at for at in dots if name[1:at] in ids), 0):
-                yield index, name[1:at], name[at + 1 :]
+        stems = (name[1:at] for at, letter in enumerate(name) if letter == ".")
+        if name.startswith("@") and not column.scratch and not ids.isdisjoint(stems):
+            yield index
 
 
 def cells_of(simulation: Simulation, arrival: Arrival) -> Floats:
@@ -76,7 +69,7 @@ def arrive(simulation: Simulation, arrival: Arrival) -> Rows:
     state, kind = simulation.state, simulation.definitions.kind(arrival.kind)
     table, cells = kind.table, cells_of(simulation, arrival)[:, 0]
     _leave_behind(kind, cells)
-    _shift_ticks(kind, cells, state.tick - arrival.tick)
+    _adjust(kind.layout, cells, state.tick - arrival.tick)
     rows = state.spawn(table, 1)
     cells[:FIRST_RESET] = table.data[:FIRST_RESET, rows[0]]
     slot = int(cells[ID]) % SLOTS
@@ -95,7 +88,7 @@ def arrive(simulation: Simulation, arrival: Arrival) -> Rows:
 
 def _leave_behind(kind: Kind, cells: Floats) -> None:
     layout = kind.layout
-    kept = {index for index, _, rest in node_columns(kind) if not _FORGOTTEN.fullmatch(rest)}
+    kept = set(node_columns(kind))
     kept.update(*(range(len(cells))[field.columns] for field in layout.fields.values()))
     for index, column in enumerate(layout.columns):
         goes_direct = column.name == "@route.state" and cells[index] == DIRECT
@@ -109,28 +102,23 @@ def _leave_behind(kind: Kind, cells: Floats) -> None:
             cells[packed.columns] = packed.from_value(names)
 
 
-def _shift_ticks(kind: Kind, cells: Floats, ticks: int) -> None:
-    layout = kind.layout
-    deadlines = [layout.index[name] for name in ("@attack.ready",) if name in layout.index]
-    for index, node, rest in node_columns(kind):
-        if f"@{node}.paused_at" in layout.index:  # A chart's timers are on a clock of its own.
-            if _CHART_CLOCK.fullmatch(rest):
-                cells[index] += ticks
-            elif rest == "due":
-                cells[index] = 0.0
-        elif _DEADLINE.fullmatch(rest) and layout.columns[index].labels is None:
-            deadlines.append(index)
-    for index in deadlines:
-        if cells[index] != (unset := layout.columns[index].default):
-            cells[index] = max(cells[index] + ticks, unset + 1)
+def _adjust(layout: Layout, cells: Floats, ticks: int) -> None:
+    for index, change in layout.on_arrival.items():
+        default = layout.columns[index].default
+        if change is OnArrival.RESET:
+            cells[index] = default
+        elif change is OnArrival.SHIFT:
+            cells[index] += ticks
+        elif cells[index] != default:
+            cells[index] = max(cells[index] + ticks, default + 1)
 
 
 def replace_ids(kind: Kind, cells: Floats, new_id: Callable[[float], float | None], gone: float) -> None:
     """Where there is no new id, a field gets none and a node gets `gone`, the id of no living entity."""
     for field in kind.layout.fields.values():
         _replace_in_field(field.type, cells[field.columns], new_id)
-    for index in set(_reference_columns(kind, cells)):
-        if cells[index] > 0:
+    for index, when in kind.layout.references.items():
+        if cells[index] > 0 and (when is None or cells[when[0]] in when[1]):
             cells[index] = new_id(cells[index]) or gone
 
 
@@ -151,27 +139,6 @@ def _replace_in_field(type_: Type, cells: Floats, new_id: Callable[[float], floa
         kept = entries[firsts[keys > 0]]
         entries[:] = 0.0
         cells[0], entries[: len(kept)] = len(kept), kept
-
-
-def _reference_columns(kind: Kind, cells: Floats) -> Iterator[int]:
-    layout = kind.layout
-    yield from (
-        column for column, when in layout.references.items() if when is None or cells[when[0]] in when[1]
-    )
-    if "@attack.victim" in layout.index:
-        yield layout.index["@attack.victim"]
-    for index, node, rest in node_columns(kind):
-        if re.fullmatch(r"claim|held\.\d+", rest):
-            yield index
-        elif found := re.fullmatch(r"(?:(step\d+)\.)?target0", rest):  # Of a `goap` node's plan.
-            action = _label(layout, cells, f"@{node}.{found[1] or 'action'}")
-            if action.endswith(":entity"):
-                yield index
-
-
-def _label(layout: Layout, cells: Floats, name: str) -> str:
-    index = layout.index[name]
-    return ("", *(layout.columns[index].labels or ()))[int(cells[index])]
 
 
 def packed_texts(layout: Layout, cells: Floats) -> list[tuple[str, str]]:

@@ -16,6 +16,7 @@ from gumption.brains.chart.configuration import Active, exits_of, from_leaves
 from gumption.brains.chart.model import ChartModel, State, Transition
 from gumption.brains.chart.settings import Settings
 from gumption.brains.context import NodeContext
+from gumption.core.layout import OnArrival
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
 
@@ -61,8 +62,11 @@ class ChartColumns:
         transitions, states = self.model.transitions, self.states
         self.pending = [transition.name for transition in transitions if transition.mode == "pending"]
         self.waiting = context.column("waiting", labels=self.pending) if self.pending else -1
-        self.lost, self.paused_at = context.column("lost"), context.column("paused_at")
-        self.due = context.column("due")  # When a sleeping agent must be checked again.
+        # Its other timers are on a clock of its own, which is behind the world's by `lost`.
+        self.lost = context.column("lost", on_arrival=OnArrival.SHIFT)
+        self.paused_at = context.column("paused_at", on_arrival=OnArrival.SHIFT)
+        # When a sleeping agent must be checked again, which may be at infinity.
+        self.due = context.column("due", on_arrival=OnArrival.RESET)
         self.now = t.TICK - t.load(self.lost) + 1
         self.after = {tr: context.column(f"{tr.name}.after") for tr in transitions if tr.after}
         self.debounce = {

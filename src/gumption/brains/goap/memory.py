@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from gumption.brains.context import NodeContext
 from gumption.brains.goap.actions import PlannerAction
 from gumption.brains.goap.goals import GoapGoal
+from gumption.core.types import ENTITY
 from gumption.expressions import opcodes as op
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
@@ -30,6 +31,11 @@ class GoapColumns:
         self.target = [
             context.column(f"target{i}") for i in range(max((a.width for a in actions), default=0))
         ]
+        # The values of a column of actions for which the target is an entity.
+        self._on_entities = [
+            number for number, one in enumerate(actions, 1) if one.targets and one.targets.type == ENTITY
+        ]
+        self._note_references(self.action)
         # `replan` relies on the order of these four.
         self.outcome = context.column("outcome", UNPLANNED)
         self.length, self.cursor = context.column("length"), context.column("cursor")
@@ -42,9 +48,14 @@ class GoapColumns:
     def reserve(self, depth: int) -> None:
         self.depth, self.first = depth, len(self._context.linker.layout.columns)
         for step in range(depth):
-            self._context.column(f"step{step}", labels=self._labels)
+            self._note_references(self._context.column(f"step{step}", labels=self._labels))
             for part in range(len(self.target)):
                 self._context.column(f"step{step}.target{part}")
+
+    def _note_references(self, action: int) -> None:
+        """A target's columns follow its action's."""
+        if self._on_entities:
+            self._context.linker.layout.references[action + 1] = action, self._on_entities
 
     def step_at_cursor(self) -> list[Term]:
         """The action and then the target's cells."""

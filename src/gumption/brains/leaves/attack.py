@@ -99,7 +99,7 @@ class Attack(Node):
         self._name: str = spec["name"] or "attack"
         self._agent = context.linker.attacker
         self._phase = context.column("phase", labels=("windup", "active"))
-        self._until = context.column("until")  # The first tick after the phase.
+        self._until = context.tick_column("until", finite=True)  # The first tick after the phase.
         self._hit = context.column("hit")
         self._reacting = context.column("reacting")  # Whether `on_hit` is running.
         self._active, self._cooldown = context.column("active"), context.column("cooldown")

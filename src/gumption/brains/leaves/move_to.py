@@ -8,7 +8,6 @@ from gumption.brains.leaves.target import (
     BEHIND_WALL,
     is_behind_wall,
     read_target,
-    unhashed_column,
     was_carried_off,
 )
 from gumption.brains.node import Node
@@ -84,7 +83,7 @@ class MoveTo(Node):
         )
         self._hidden = None
         if hidden is not t.FALSE:
-            self._hidden = unhashed_column(context, "behind_wall")
+            self._hidden = context.column("behind_wall", hashed=False)
             order[self._hidden] = hidden & going
         reported = t.select(valid, symbol("found"), symbol("unreachable"))
         for state, name in PATH_STATUSES.items():

@@ -9,7 +9,6 @@ from functools import partial
 
 from gumption.brains.context import NodeContext
 from gumption.core.errors import mistake
-from gumption.core.layout import Column
 from gumption.core.types import ENTITY
 from gumption.expressions import terms as t
 from gumption.expressions.access import field_through
@@ -27,10 +26,6 @@ BEHIND_WALL = "running, near but behind a wall"
 _LONGEST_LEAD = 1.0  # Seconds.
 # A goal that changes more seldom than this many seconds, or faster than this many paces, is a new goal.
 _LONGEST_INTERVAL, _FASTEST = 0.5, 2.0
-
-
-def unhashed_column(context: NodeContext, name: str) -> int:
-    return context.linker.layout.add(Column(f"@{context.id}.{name}", hashed=False))
 
 
 def is_behind_wall(body: Body, near: Term, goal: Sequence[Term]) -> Term:
@@ -109,11 +104,11 @@ class Target:
 
         A goal that senses or a slow brain update moves in steps, so a speed holds until the next is due.
         """
-        body, column = self._body, partial(unhashed_column, self._context)
+        body, column = self._body, partial(self._context.column, hashed=False)
         if body.receding < 0 or all(cell.constant is not None for cell in self.place):
             return t.ZERO, {}
         seen = [column(f"seen.{axis}") for axis in range(len(self.place))]
-        seen_at, interval = column("seen_at"), column("seen_interval")
+        seen_at, interval = self._context.tick_column("seen_at", hashed=False), column("seen_interval")
         shift = [cell - t.load(old) for cell, old in zip(self.place, seen, strict=True)]
         ticks = t.TICK - t.load(seen_at)
         seconds, moved = ticks * self._dt, ~mine | t.less(0.0, length(shift))

@@ -24,7 +24,7 @@ from gumption.native.arrays import Rows
 class Wait(Node):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
-        self._end = context.column("end")  # The tick on which it succeeds, or 0 if it is not running.
+        self._end = context.tick_column("end")  # The tick on which it succeeds, or 0 if it is not running.
         context.linker.layout.restrict(self._end, most=2 * LARGEST_INT)
         idle = t.equal(t.load(self._end), 0.0)
         ok, length = t.substitute(ticks(context.scope, context.spec.value).terms, {}, idle)

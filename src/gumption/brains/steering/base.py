@@ -175,7 +175,7 @@ class Steering(Node):
             self.owner, going, goal, pace, t.term(reach), direct=direct, receding=receding, afresh=afresh
         )
         stores |= watched
-        self._running = self.context.column("running")
+        self._running = self.context.column("running", finite=True)
         passing = {**(passing or {}), self._running: t.TRUE}
         stores |= {column: t.select(running, value, 0.0) for column, value in passing.items()}
         stores |= {c: t.select(self.valid, value, t.load(c)) for c, value in (lasting or {}).items()}

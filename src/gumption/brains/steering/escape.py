@@ -34,7 +34,7 @@ class Flee(Steering):
         if not self.world_map.has_map:
             self.drive(t.TRUE, straight, pace, done=done, direct=True)
             return
-        review = context.column("review")  # The tick on which it chooses again, or 0 while it runs straight.
+        review = context.tick_column("review")  # When it chooses again, or 0 while it runs straight.
         kept = [context.column(f"refuge.{axis}") for axis in range(len(self.here))]
         clear = (
             t.less(1.0, clear_share(self, ~done, self.here, straight))

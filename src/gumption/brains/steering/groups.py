@@ -58,7 +58,7 @@ class Flock(Steering):
             arm = times(heading, pace * _LOOK_AHEAD)
             blocked = t.at_most(clear_share(self, t.TRUE, self.here, plus(self.here, arm)), 1.0)
             heading = either(blocked, unit(minus(open_way(self, blocked, arm), self.here), heading), heading)
-        seen = context.column("neighbours")
+        seen = context.column("neighbours", finite=True)
         self.facts = {"neighbours": t.load(seen)}
         goal = plus(self.here, times(heading, pace * (1 + self.settings.dt)))
         self.drive(t.TRUE, goal, pace, direct=True, passing={seen: near})

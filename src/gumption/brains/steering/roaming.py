@@ -6,7 +6,7 @@ import ast
 import math
 
 from gumption.brains.context import NodeContext
-from gumption.brains.leaves.target import is_behind_wall, unhashed_column
+from gumption.brains.leaves.target import is_behind_wall
 from gumption.brains.spec import NodeType
 from gumption.brains.steering.base import SPEED, Steering, Vector, either, plus, times
 from gumption.brains.steering.walls import open_way
@@ -45,7 +45,8 @@ class Patrol(Steering):
             self._count = count = t.total(item.ok for item in items_of(context.linker, whole).items)
         self.valid &= whole.ok & t.less(0.0, count)
         legs = t.maximum(count if context.spec["mode"] == "loop" else count * 2.0 - 2.0, 1.0)
-        leg, until, shown = context.column("leg"), context.column("until"), context.column("waypoint")
+        leg, until = context.column("leg"), context.tick_column("until", finite=True)
+        shown = context.column("waypoint", finite=True)
         present = remainder(t.load(leg), legs)
         waypoint = self._at(present)[1]
         gap = self.body.distance_to(waypoint)
@@ -61,7 +62,7 @@ class Patrol(Steering):
         self.facts = {"waypoint": t.load(shown), "pause_ticks_left": _ticks_to(until)}
         passing = {until: rest, shown: index}
         if hidden is not t.FALSE:
-            self.hidden = unhashed_column(context, "behind_wall")
+            self.hidden = context.column("behind_wall", hashed=False)
             passing[self.hidden] = hidden
         self.drive(
             t.at_most(rest, t.TICK) & ~(there & t.equal(count, 1.0)),
@@ -91,7 +92,7 @@ class Wander(Steering):
         super().__init__(context)
         pace, radius, every = self.pace(), self.number("wander", 0.0), self.duration("every", 1.5)
         self.valid &= t.finite(radius)
-        until = context.column("until")
+        until = context.tick_column("until", finite=True)
         kept = [context.column(f"goal.{axis}") for axis in range(len(self.here))]
         due = t.at_most(t.load(until), t.TICK)
         arm = times(self.bearing(context.scope.draw(due) * math.tau), radius)

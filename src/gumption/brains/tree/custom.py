@@ -37,7 +37,7 @@ class Custom(Node):
         self.children = context.children(context.spec["children"])
         self._arguments = Arguments(context, aimed=False)
         self._origin = context.scope.origin(at)
-        self._running = context.column("running")
+        self._running = context.column("running", finite=True)
         running = t.equal(t.load(STATUS), RUNNING)
         self._settle = context.filter(running, {self._running: running})
         self.called: Rows = NO_ROWS  # The agents of the call that the game is in.

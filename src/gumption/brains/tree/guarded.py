@@ -37,7 +37,7 @@ class Guarded(Decorator):
             and all(hook.is_instant for _, hook in self._endings)
             and not t.calls_game(self.conditions.values())
         )
-        self._running = context.column("running") if self.may_run else None
+        self._running = context.column("running", finite=True) if self.may_run else None
         if "on_halt" in self.hooks:
             self._kept = context.column("status", scratch=True)
 

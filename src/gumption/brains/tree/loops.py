@@ -35,7 +35,7 @@ class Loop(Decorator):
     def __init__(self, context: NodeContext, go_on: float) -> None:
         super().__init__(context, context.spec["run"])
         self.go_on = go_on
-        self._phase, self._done = context.column("phase"), context.column("done")
+        self._phase, self._done = context.column("phase", finite=True), context.column("done", finite=True)
         phase, done = t.load(self._phase), t.load(self._done)
         self._limit, self._limits = -1.0, 0  # A fixed limit, or else the column that holds each agent's.
         self._starts = t.TRUE

@@ -36,7 +36,8 @@ class Throttle(Node):
     def hold(self) -> None:
         """Keep time from one result to the next, until the parent halts this node."""
         context = self.context
-        self._due = context.column("due")  # The tick from which the child may start, plus 1. 0 if idle.
+        # The tick from which the child may start, plus 1. 0 if idle.
+        self._due = context.tick_column("due", finite=True)
         self._length, self._busy = context.column("period"), context.column("busy")
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:

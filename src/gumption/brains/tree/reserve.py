@@ -126,7 +126,10 @@ class Reserve(Decorator):
         found = t.select(entity.ok, access.living(context.linker, entity.term), 0.0)
         scope = scope.with_names(**dict.fromkeys(["it", "@it"], scalar(ENTITY, found)))
         scope = scope.with_names(**{name: scalar(ENTITY, found)}) if name else scope
-        capacity, held = given_quantity(scope, item["claim"], "claim"), context.column(f"held.{number}")
+        capacity, held = (
+            given_quantity(scope, item["claim"], "claim"),
+            context.entity_column(f"held.{number}"),
+        )
         if (field := item["of"]) is None:
             return ClaimColumn(held), [found, capacity, t.ZERO, t.ZERO]
         tree = ast.Attribute(ast.Name("@it"), field.value)

@@ -27,7 +27,7 @@ class RoundRobin(Node):
         self.may_run = any(child.may_run for child in self.children)
         self.may_skip = context.spec["wrap"] and all(child.may_skip for child in self.children)
         self._turn = context.column("turn", labels=[child.id for child in self.children])
-        self._running = context.column("running")
+        self._running = context.column("running", finite=True)
         self._passed, self._failed = context.column("passed"), context.column("failed")  # Since it started.
 
     def _going_on(self, steps: Steps, number: int, rows: RowSet) -> RowSet:

@@ -27,7 +27,7 @@ class Timer(Decorator):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context, context.spec["run"])
         self._state = context.host.state
-        self.end = context.column("end", _UNSET)
+        self.end = context.tick_column("end", _UNSET, finite=True)
         self.time = ticks(context.scope, context.spec.value)
         self.fixed = self.time.term.constant if self.time.ok.constant else None
 
@@ -93,7 +93,7 @@ class Delay(Countdown):
 class Cooldown(Timer):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
-        self._running = context.column("running")
+        self._running = context.column("running", finite=True)
         self._length = context.column("length") if self.fixed is None else None
         self._ready = t.TICK + (self.time.term if self._length is None else t.load(self._length))
 
@@ -125,7 +125,7 @@ class RateLimit(Timer):
 
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
-        self._running, self._last = context.column("running"), context.column("last", FAILURE)
+        self._running, self._last = context.column("running", finite=True), context.column("last", FAILURE)
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
         running, last, end = t.load(self._running), t.load(self._last), t.load(self.end)

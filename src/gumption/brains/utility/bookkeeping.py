@@ -45,7 +45,7 @@ class Bookkeeping:
         due, turn = ~among(action, [entry.record["commit"] for entry in entries]), {}
         if may_run and (period := context.fixed_ticks(context.spec.value["every"])) > 1:
             # The turn is remembered, because an agent that does not think on every tick may pass over it.
-            column = context.column("turn")
+            column = context.tick_column("turn")
             due, turn = due & t.at_most(t.load(column), t.TICK), {column: next_turn(period)}
         if any(on_entity):
             target = t.load(current.target[0])

@@ -18,7 +18,7 @@ from gumption.brains.utility.action_list import ActionEntry
 from gumption.brains.utility.candidates import ActionChoice
 from gumption.core.codec import Values, decode_each
 from gumption.core.errors import log
-from gumption.core.layout import ID, STATUS, Column
+from gumption.core.layout import ID, STATUS, OnArrival
 from gumption.core.status import FAILURE, RUNNING
 from gumption.core.table import SLOTS, Table
 from gumption.expressions import terms as t
@@ -58,7 +58,10 @@ class Bars(Struct):
             *(f"others.{k}" for k in ("until", *range(_WORDS))),
         ]
         self.view, self.table, self._context = context.host.view, context.table, context
-        self.first = min(context.column(f"barred.{name}") for name in names)
+        self.first = first = min(
+            context.column(f"barred.{name}", on_arrival=OnArrival.RESET) for name in names
+        )
+        context.linker.layout.require_finite(first + _LATEST, *range(first + _ENDS, first + _BITS_END + 1))
         self._callee = t.Callee(partial(ticks_barred, self), 1)
 
     def ticks_left(self, target: Sequence[Term]) -> Term:
@@ -123,12 +126,10 @@ class Streaks:
         self, node: Node, entries: Sequence[ActionEntry], runs: Sequence[Node], current: ActionChoice
     ) -> None:
         self._node, self._entries, self._runs, self._current = node, entries, runs, current
-        add, labels = node.context.linker.layout.add, tuple(entry.context.id for entry in entries)
-        self._streak = add(Column(f"@{node.id}.failed.times", hashed=False))
-        self._action = add(Column(f"@{node.id}.failed.action", labels=labels, hashed=False))
-        self._target = [
-            add(Column(f"@{node.id}.failed.target.{k}", hashed=False)) for k in range(len(current.target))
-        ]
+        add, labels = partial(node.context.column, hashed=False), [entry.context.id for entry in entries]
+        self._streak = add("failed.times")
+        self._action = add("failed.action", labels=labels)
+        self._target = [add(f"failed.target.{k}") for k in range(len(current.target))]
         self.watch = FailureWatch(table=node.table, streak=self._streak, action=self._action, warn=self._warn)
         self.watch.running = current.action
         self.watch.wanted = np.array([0, *map(is_watched, entries)], np.int64)

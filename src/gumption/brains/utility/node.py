@@ -82,7 +82,7 @@ class Utility(Node):
             fetcher.held, fetcher.boxes = self.current.boxes, self.best.box_list
         self._last = context.column("last", labels=labels)
         claims = any(entry.record["claim"] for entry in entries)
-        self.claim = context.column("claim") if claims else None
+        self.claim = context.entity_column("claim") if claims else None
         starting = context.host.state.symbols.add(
             joined(list(dict.fromkeys(n.value for n in options["sets"] or ())))
         )

@@ -100,7 +100,7 @@ class Scorer:
             context.report(
                 record.place("claim"), "only an entity can be claimed", "Give the action `targets`."
             )
-        self.ready_at = context.column("ready_at") if record["cooldown"] else None
+        self.ready_at = context.tick_column("ready_at") if record["cooldown"] else None
         self.bars = Bars(context) if record["retry_after"] else None
         self.priority = given_quantity(self._scope, record["priority"], "priority")
         self.in_lod_range = t.between(

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from gumption.brains.context import BrainContext, NodeContext, are_finite
+from gumption.brains.context import BrainContext, NodeContext
 from gumption.brains.due import DueAgents, think_when_due
 from gumption.brains.guard import Guard
 from gumption.brains.host import Host
@@ -83,8 +83,6 @@ class Kind:
         self.size = len(self.brain.ids)  # As the limit on nodes counts it.
         for check in self.linker.last_checks:
             check()
-        if (ready := layout.index.get("@attack.ready")) is not None:
-            layout.rules[ready] = are_finite
         self.mailbox, self.slots = self.linker.mailbox, self.linker.slots
         self.charts = self.linker.charts if self.linker.charts.members else None
         self.nodes = list(self.root.walk()) if self.root else []

@@ -56,9 +56,7 @@ def save_agent(
     cells, referred = table.data[:, row].copy(), set[float]()
     arrivals.replace_ids(kind, cells.copy(), referred.add, 0.0)
     fields = {index for field in layout.fields.values() for index in range(len(cells))[field.columns]}
-    changed = (
-        index for index, _, _ in arrivals.node_columns(kind) if cells[index] != layout.defaults[index, 0]
-    )
+    changed = (index for index in arrivals.node_columns(kind) if cells[index] != layout.defaults[index, 0])
     body = _Agent(
         id=int(cells[ID]),
         state=pack_snapshot(_as_snapshot(simulation, kind, row)),
