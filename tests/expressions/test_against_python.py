@@ -5,6 +5,7 @@ import operator
 import random
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -147,9 +148,9 @@ WRITES = st.one_of(
 SETS = st.lists(WRITES, min_size=1, max_size=3, unique_by=lambda write: write[0])
 
 
-def crowd_and_model(world):
-    """The first chunk has no gaps, and the second has."""
-    pick, size = random.Random(1), 330
+def crowd_and_model(world, size):
+    """Of 330, the first chunk has no gaps, and the second has."""
+    pick = random.Random(1)
     columns = {
         "x": pick.choices(FLOATS, k=size),
         "y": pick.choices(FLOATS, k=size),
@@ -160,7 +161,7 @@ def crowd_and_model(world):
     }
     crowd = list(world.spawn_many("a", size, **columns))
     model = [{name: column[i] for name, column in columns.items()} for i in range(size)]
-    gone = range(260, size, 3)
+    gone = range(size - size * 7 // 33, size, 3)
     for i, me in enumerate(model):
         other = pick.choice([None, i, pick.choice(gone), pick.randrange(size), pick.randrange(size)])
         crowd[i].foe = None if other is None else crowd[other]
@@ -187,14 +188,16 @@ def think(before, first, check, second):
     return {**me, "done": True}
 
 
+# Up to 32 agents have a machine of their own, with a separate loop for up to 4.
+@pytest.mark.parametrize("size", [5, 33, 330])
 @settings(max_examples=60)
 @given(SETS, TRUTHS, SETS)
-def test_a_crowd_computes_what_python_does_for_each_agent(first, check, second):
+def test_a_crowd_computes_what_python_does_for_each_agent(size, first, check, second):
     sets = [{"set": {name: text for name, (text, _) in step}} for step in (first, second)]
     world = gp.World()
     brain = [sets[0], {"check": check[0]}, sets[1], {"set": {"done": True}}]
     world.load({"kind": "a", "fields": FIELDS, "brain": brain})
-    expected = [think(me, first, check, second) for me in crowd_and_model(world)]
+    expected = [think(me, first, check, second) for me in crowd_and_model(world, size)]
     world.step()
     for name in ("done", "x", "y", "n", "flag", "v"):
         np.testing.assert_array_equal(world.entities("a")[name], [me[name] for me in expected], str(brain))

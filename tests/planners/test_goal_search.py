@@ -10,7 +10,7 @@ import pytest
 
 import gumption as gp
 from gumption.expressions import terms as t
-from gumption.planning.domain import Domain, Routine
+from gumption.planning.domain import Domain, SearchRoutine
 from gumption.planning.goal_search import goal_searches
 from gumption.planning.plan import GOAL, STATUSES, STEPS
 from gumption.planning.search import solve
@@ -92,7 +92,7 @@ def plan(actions, goal, states, limits, disguised=lambda: False, budget=math.inf
         tests += [t.at_most(0, sums[name]) for name, delta in action.adds.items() if delta < 0]
         stores = {name: t.const(value) for name, value in action.sets.items()} | sums
         cost = read(action.cost) if isinstance(action.cost, str) else t.const(action.cost)
-        return Routine(t.all_of(tests), cost, {columns[name]: value for name, value in stores.items()})
+        return SearchRoutine(t.all_of(tests), cost, {columns[name]: value for name, value in stores.items()})
 
     domain = Domain(world._simulation.view, kind.table, [*map(routine, [*actions, Action(goal, cost=0)])])
     (search,) = goal_searches(domain, domain.starts[:-1], domain.starts[-1:], *limits)

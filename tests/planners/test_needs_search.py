@@ -12,7 +12,7 @@ import pytest
 
 import gumption as gp
 from gumption.expressions import terms as t
-from gumption.planning.domain import Domain, Routine
+from gumption.planning.domain import Domain, SearchRoutine
 from gumption.planning.needs_search import ALGORITHMS, KINDS, SOLUTIONS, NeedRegisters, NeedsSearch
 from gumption.planning.plan import GOAL, STATUSES, STEPS
 from gumption.planning.search import solve
@@ -159,7 +159,7 @@ class Compiled:
             stores[action.sets[0]] = t.const(action.sets[1])
         toll = t.ZERO if action.toll is None else t.absolute(variables[action.toll])
         by_column = {int(variables[variable].j): value for variable, value in stores.items()}
-        return Routine(t.all_of(tests), toll + action.cost, by_column)
+        return SearchRoutine(t.all_of(tests), toll + action.cost, by_column)
 
     def searcher(self, algorithm, solution, depth, **limits):
         return NeedsSearch(self.domain, self.domain.starts, self.needs, algorithm, solution, depth, **limits)

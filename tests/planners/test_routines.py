@@ -9,7 +9,7 @@ from gumption.engine.definitions.reading import new_reading
 from gumption.expressions.assignments import Assignments, compile_writes
 from gumption.expressions.scope import Scope
 from gumption.planning import htn_search as vm
-from gumption.planning.domain import Domain, Routine
+from gumption.planning.domain import Domain, SearchRoutine
 from gumption.planning.plan import FOUND
 from gumption.planning.search import solve
 
@@ -34,7 +34,7 @@ def test_a_routine_does_to_a_copy_what_set_does_to_the_fields(effects):
     writes = compile_writes(
         Scope(kind.linker, "plan"), Assignments().read(from_python(effects), new_reading())
     )
-    domain = Domain(world._simulation.view, kind.table, [Routine(writes.ok, stores=writes.own)])
+    domain = Domain(world._simulation.view, kind.table, [SearchRoutine(writes.ok, stores=writes.own)])
     # This program applies the routine twice, as two operators, and a result ends with the state after them.
     apply, end = [vm.APPLY, 0, 1, 0, 1], [vm.RETURN, 0, 0, 0, 0]
     packing, limits = vm.TracePacking.of(2, 2), vm.SearchLimits(depth=1, steps=2, expansions=10)

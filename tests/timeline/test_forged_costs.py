@@ -106,3 +106,27 @@ def test_a_game_whose_times_are_not_finite_can_be_resumed(brain):
         world, _ = running(brain, time)
         world.save(file := io.BytesIO())
         world.resume(io.BytesIO(file.getvalue()))
+
+
+COUNTERS = {
+    "done": {"repeat": 3, "run": {"wait": 5}},
+    "place": {"for_each": "[1.0, 2.0]", "into": "time", "run": {"wait": 5}},
+    "result": {"once": {"check": True}},
+    "last": {"rate_limit": 5, "run": {"check": True}},
+    "leg": {"patrol": [[0, 0], [3, 3]]},
+    "created": {"do": "work"},
+}
+
+
+@pytest.mark.parametrize("column", COUNTERS)
+@pytest.mark.parametrize("value", [math.nan, math.inf])
+def test_a_counter_that_is_not_finite_is_refused(column, value):
+    world = gp.World()
+    world.external_action("work")
+    world.load({"kind": "bot", "fields": {"time": 1.0}, "body": {"speed": 1}, "brain": COUNTERS[column]})
+    world.spawn("bot")
+    world.step(2)
+    before = world.checksum()
+    with pytest.raises(gp.SaveError, match=f'not possible in "@bot/.*{column}"'):
+        world.resume(forged(world, filling({f"#0.{column}": value})))
+    assert world.checksum() == before

@@ -43,6 +43,14 @@ TIMED = {
             }
         }
     },
+    "a state named like a utility node's column": {
+        "chart": {
+            "states": {
+                "barred": {"min_time": "0.9s", "transitions": [{"when": True, "to": "open"}]},
+                "open": {"enter": COUNT},
+            }
+        }
+    },
 }
 
 

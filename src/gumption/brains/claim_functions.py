@@ -16,7 +16,7 @@ from gumption.expressions.terms import Term
 from gumption.expressions.values import Value, assignable, scalar
 
 
-class _Asked:
+class _ClaimsOn:
     def __init__(self, compiler: Compiler[BrainLinker], node: ast.expr, what: str) -> None:
         self.entity = assignable(compiler.value(node, ENTITY), ENTITY, what)
         self.claims: Claims = compiler.linker.host.claims
@@ -28,25 +28,25 @@ class _Asked:
 
 @function("claimed", "entity", "Whether another agent has claimed or reserved it, or a part of it.")
 def _claimed(compiler: Compiler[BrainLinker], node: ast.expr) -> Value:
-    asked = _Asked(compiler, node, "claimed")
-    mine = t.equal(asked.read(asked.claims.firsts), t.load(ID))
-    return scalar(BOOL, t.less(mine, asked.read(asked.claims.counts)), asked.entity)
+    on = _ClaimsOn(compiler, node, "claimed")
+    mine = t.equal(on.read(on.claims.firsts), t.load(ID))
+    return scalar(BOOL, t.less(mine, on.read(on.claims.counts)), on.entity)
 
 
 @function("claims", "entity", "How many agents hold it, this one included.")
 def _claims(compiler: Compiler[BrainLinker], node: ast.expr) -> Value:
-    asked = _Asked(compiler, node, "claims")
-    return scalar(INT, asked.read(asked.claims.counts), asked.entity)
+    on = _ClaimsOn(compiler, node, "claims")
+    return scalar(INT, on.read(on.claims.counts), on.entity)
 
 
 @function("claimant", "entity", "One of the agents that hold it, or none.")
 def _claimant(compiler: Compiler[BrainLinker], node: ast.expr) -> Value:
-    asked = _Asked(compiler, node, "claimant")
-    return scalar(ENTITY, asked.read(asked.claims.firsts), asked.entity)
+    on = _ClaimsOn(compiler, node, "claimant")
+    return scalar(ENTITY, on.read(on.claims.firsts), on.entity)
 
 
 @function("reserved", "entity, field", "How much of that field of it all agents have reserved.")
 def _reserved(compiler: Compiler[BrainLinker], node: ast.expr, word: ast.expr) -> Value:
-    asked, name = _Asked(compiler, node, "reserved"), compiler.word(word, "a field")
+    on, name = _ClaimsOn(compiler, node, "reserved"), compiler.word(word, "a field")
     type_ = access.shared_type(compiler.linker, name, compiler.expr.place(word))
-    return scalar(INT if type_ == INT else FLOAT, asked.read(asked.claims.totals_of(name)), asked.entity)
+    return scalar(INT if type_ == INT else FLOAT, on.read(on.claims.totals_of(name)), on.entity)

@@ -28,7 +28,7 @@ _RECIPE, _SPAWNER = range(2)
 _HEADER: Final = 2
 
 
-class Words(Struct):
+class FloatQueue(Struct):
     words: Vector
     used: WritableInt
     grow: Annotated[Callable[[int], None], "void(i8)"]
@@ -41,7 +41,7 @@ class Words(Struct):
 
 
 @kernel(inline=True)
-def _add_words(queue: Words, count: int) -> Floats:
+def _add_words(queue: FloatQueue, count: int) -> Floats:
     start = queue.used
     if start + count > len(queue.words):
         queue.grow(start + count)
@@ -91,21 +91,21 @@ class LifeCycle(Struct):
     commit: Commit
     populations: Sequence[Population]  # By name.
     recipes: Sequence[Recipe]
-    spawns: Words  # Each is a header and the cells of its recipe's fields.
+    spawns: FloatQueue  # Each is a header and the cells of its recipe's fields.
     coming: WritableInt
     most: int  # How many entities of all kinds the nodes may bring a world to, or 0 for any number.
-    despawns: Words  # Each is the entity, and the agent that asked.
+    despawns: FloatQueue  # Each is the entity, and the agent that asked.
     halt_and_remove: Annotated[Callable[[int, Rows], None], "void(i8, u4[::1])"]  # The simulation sets it.
 
     def __init__(self, state: State, commit: Commit) -> None:
-        self.state, self.commit, self.spawns, self.despawns = state, commit, Words(), Words()
+        self.state, self.commit, self.spawns, self.despawns = state, commit, FloatQueue(), FloatQueue()
         self.populations, self.recipes, self.most = [], [], 0
         self._populations: dict[str, Population] = {}
         self._recipes: dict[tuple[str, tuple[str, ...], str | None], Recipe] = {}
         commit.spawn_and_despawn = partial(_spawn_and_despawn, self)
 
     def connect(self, kinds: Mapping[Table, bool]) -> None:
-        """Each kind's table, in the order of their names, and whether it is plain."""
+        """Each kind's table, in the order of their names, and whether a kernel can remove its entities."""
         log = self.state.event_log
         for table, is_plain in kinds.items():
             if table.name not in self._populations:

@@ -21,9 +21,8 @@ class ActionColumn(NamedTuple):
 
     column: int
     names: list[str]
-    running: int | None = (
-        None  # If the choice outlasts its action, the column that holds it only while it runs.
-    )
+    # If the choice outlasts its action, the column that holds it only while it runs.
+    running: int | None = None
 
 
 class FinishedStep(NamedTuple):

@@ -68,7 +68,7 @@ def _send(sender: Sender, rows: Rows) -> None:
     send(sender.outbox, sender.signal, senders, values, ids[:count], sources[:count])
 
 
-class Timers(Struct):
+class SignalTimers(Struct):
     """`first` is the first of a `DelayedSignal`'s columns. If it has values, `tickets` is the first of theirs."""
 
     state: State
@@ -79,8 +79,8 @@ class Timers(Struct):
     tickets: int
 
 
-@kernel("void(Timers, u4[::1])")
-def _post_due(timers: Timers, rows: Rows) -> None:
+@kernel("void(SignalTimers, u4[::1])")
+def _post_due(timers: SignalTimers, rows: Rows) -> None:
     data, tick, no_values = timers.mailbox.table.data, timers.state.tick, memory.empty((0, WIDTH), np.float64)
     for row in rows:
         while 0 < data[timers.first, row] <= tick:
@@ -94,8 +94,8 @@ def _post_due(timers: Timers, rows: Rows) -> None:
                     )
 
 
-@kernel("void(Timers, u4[::1])")
-def _keep_for_later(timers: Timers, rows: Rows) -> None:
+@kernel("void(SignalTimers, u4[::1])")
+def _keep_for_later(timers: SignalTimers, rows: Rows) -> None:
     """Leaves each agent's ticket in the column after those of the signals that wait."""
     values, count = values_for(timers.payload, rows), timers.payload.count
     data = timers.mailbox.table.data
@@ -151,7 +151,7 @@ class DelayedSignal(Signal):
             old = t.select(~due, math.inf, due)
             kept, carried = t.minimum(old, carried), t.maximum(old, carried)
             stores[column] = t.select(ok, t.select(t.finite(kept), kept, 0.0), due)
-        self._timers = Timers(
+        self._timers = SignalTimers(
             state=context.host.state,
             mailbox=mailbox,
             payload=self._payload,
@@ -172,7 +172,7 @@ class DelayedSignal(Signal):
         ]
         carried, stores = t.load(self.context.column("new_ticket", scratch=True)), {}
         self.context.linker.layout.restrict(*columns, most=MAX_TICKET)
-        mailbox.ticket_columns = np.concatenate([mailbox.ticket_columns, columns])
+        mailbox.ticket_columns = np.concatenate([mailbox.ticket_columns, columns], dtype=np.int64)
         self._timers.tickets = columns[0]
         for column, moves in zip(columns, give_way, strict=True):
             old = t.load(column)

@@ -35,7 +35,7 @@ class Trigger(NamedTuple):
     arrived: int
 
 
-class Reader(Struct):
+class SignalReader(Struct):
     """It reads the waiting signal that triggers `listener`, or without one a signal that has been handled."""
 
     mailbox: Mailbox
@@ -49,8 +49,8 @@ class Reader(Struct):
     on_mismatch: Annotated[Callable[[int], None], "void(i8)"] | None
 
 
-@kernel("i8(Reader, i8)")
-def _triggering(reader: Reader, row: int) -> int:
+@kernel("i8(SignalReader, i8)")
+def _triggering(reader: SignalReader, row: int) -> int:
     """Or -1. Raised signals are handled one at a time, and before the others."""
     mailbox = reader.mailbox
     data = mailbox.table.data
@@ -64,8 +64,8 @@ def _triggering(reader: Reader, row: int) -> int:
     return -1
 
 
-@kernel("f8[:, ::1](Reader, u4[::1], f8[:, ::1])")
-def _read(reader: Reader, rows: Rows, _: Floats) -> Floats:
+@kernel("f8[:, ::1](SignalReader, u4[::1], f8[:, ::1])")
+def _read(reader: SignalReader, rows: Rows, _: Floats) -> Floats:
     """A tag, which is 0 where there is no value, and three cells."""
     mailbox, store = reader.mailbox, reader.store
     found: Floats = memory.zeros((v.WIDTH - 1, len(rows)), np.float64)
@@ -119,11 +119,11 @@ def signal_value(compiler: Compiler[Any], node: ast.Attribute, expect: Type | No
     return values.choose(is_entity, access.field_through(linker, Value(ENTITY, (first,)), "pos", at), found)
 
 
-def _reader(compiler: Compiler[Any], node: ast.Attribute) -> Reader:
+def _reader(compiler: Compiler[Any], node: ast.Attribute) -> SignalReader:
     linker, key = compiler.linker, 0.0 if node.attr == "name" else symbol(node.attr)
     mailbox: Mailbox = linker.use_mailbox()
     mailbox.values = store = linker.host.outbox.values
-    reader = Reader(mailbox=mailbox, store=store, key=key, listener=-1)
+    reader = SignalReader(mailbox=mailbox, store=store, key=key, listener=-1)
     if isinstance(call := node.value, ast.Call):
         if len(call.args) != 1 or call.keywords:
             raise ExpressionError("signal takes one name", "Write it like signal(hit).amount.")

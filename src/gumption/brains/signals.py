@@ -63,7 +63,10 @@ class Mailbox(Struct):
         self.table, self.queues, self.keeps_repeats = table, queues, False
         self.inbox = queues.add_column(layout, "@inbox")
         self.heard = layout.add(Column("@heard", scratch=True))
-        self.queue_columns, self.ticket_columns = np.array([self.inbox, self.heard]), np.zeros(0, np.int64)
+        self.queue_columns, self.ticket_columns = (
+            np.array([self.inbox, self.heard], np.int64),
+            np.zeros(0, np.int64),
+        )
         self.matches = np.zeros((0, 2), np.int64)
         self.learn_names, self.overflow = self._learn_names, self._overflow
         self.timers: list[Callable[[Rows], None]] = []  # Kernels that post the delayed signals that are due.

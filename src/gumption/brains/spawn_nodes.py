@@ -163,7 +163,7 @@ class Spawn(Node):
 
 
 def _has(value: Value) -> Value:
-    """It probes as None just where the value is missing, which an entity that is none also does."""
+    """True, or missing where the value is. Probing the value itself would also give None for no entity."""
     return Value(BOOL, (t.TRUE,), value.ok)
 
 

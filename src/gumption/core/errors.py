@@ -16,6 +16,11 @@ _EXCERPT_WIDTH = 120
 _NAMES_LISTED = 12
 
 
+def reason_of(error: Exception) -> str:
+    """The system's words for why a file could not be used, without its number or the path."""
+    return getattr(error, "strerror", None) or str(error)
+
+
 def printable(text: object) -> str:
     """One line, with control characters spelt out."""
     if (whole := str(text)).isprintable():

@@ -18,7 +18,7 @@ import numpy as np
 
 from gumption.core.layout import FIRST_RESET, ID, Layout
 from gumption.core.rows import fill_rows, merge_rows, partition_rows, split
-from gumption.core.table_copy import SparseCopy, Steps, outliving
+from gumption.core.table_copy import DeltaRuns, SparseCopy, ids_and_runs
 from gumption.core.table_copy import TableCopy as TableCopy
 from gumption.native import memory
 from gumption.native.arrays import NO_ROWS, Floats, IntMatrix, Matrix, Objects, Rows, Vector
@@ -55,7 +55,7 @@ class Table(Struct):
         self.objects: dict[str, Objects] = {}
         self.on_write: Callable[[Table, str, Rows | int], None] | None = None
         self._live, self._listed_at = NO_ROWS, 0
-        self._free: dict[int, Steps] = {}
+        self._free: dict[int, DeltaRuns] = {}
         self._free_at = -1
         self.grow, self.reset_objects = self._grow, self._reset_objects
         self._allocate(0)
@@ -114,7 +114,7 @@ class Table(Struct):
 
     def _sparse_copy(self) -> SparseCopy:
         if self._free_at != self.revision:
-            self._free, self._free_at = outliving(self.data[:, : self.size]), self.revision
+            self._free, self._free_at = ids_and_runs(self.data[:, : self.size]), self.revision
         live = self.live
         objects = {name: values[live] for name, values in self.objects.items()}
         rows = TableCopy(self.layout, self.data.take(live, axis=1), objects)

@@ -41,14 +41,14 @@ class TableCopy:
         return self
 
 
-class Steps(NamedTuple):
+class DeltaRuns(NamedTuple):
     """Whole numbers, as stretches in which each differs from the one before by the same step."""
 
     steps: Ints
     lengths: Rows
 
     @classmethod
-    def of(cls, cells: Floats) -> Steps:
+    def of(cls, cells: Floats) -> DeltaRuns:
         steps = cells.astype(np.int64)
         steps[1:] -= cells[:-1].astype(np.int64)
         starts = np.flatnonzero(np.concatenate([[True], steps[1:] != steps[:-1]]))
@@ -66,7 +66,7 @@ class SparseCopy(TableCopy):
 
     __slots__ = ("_size", "free", "live")
 
-    def __init__(self, rows: TableCopy, live: Rows, size: int, free: dict[int, Steps]) -> None:
+    def __init__(self, rows: TableCopy, live: Rows, size: int, free: dict[int, DeltaRuns]) -> None:
         super().__init__(rows.layout, rows.cells, rows.values)
         self.live, self._size, self.free = live, size, free
 
@@ -102,5 +102,5 @@ class SparseCopy(TableCopy):
         return TableCopy(self.layout, self.data, self.objects)
 
 
-def outliving(data: Floats) -> dict[int, Steps]:
-    return {column: Steps.of(data[column]) for column in (ID, RUNS)}
+def ids_and_runs(data: Floats) -> dict[int, DeltaRuns]:
+    return {column: DeltaRuns.of(data[column]) for column in (ID, RUNS)}

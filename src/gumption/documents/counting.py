@@ -51,9 +51,8 @@ def excess(marks: re.Pattern[str], text: str, limit: int) -> int | None:
 
 def yaml_excess(text: str, limit: int) -> int | None:
     offset = count = 0
-    parent = (
-        -1
-    )  # The column of the latest key or dash. A text goes on in the lines that are indented further.
+    # The column of the latest key or dash. A text goes on in the lines that are indented further.
+    parent = -1
     while offset < len(text) and (line := _LINE.match(text, offset)):
         offset, (indent, dashes, key, flow, words) = line.end(), line.groups()
         if key:

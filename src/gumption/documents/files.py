@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from gumption.core.errors import Location, Source, mistake, suggest
+from gumption.core.errors import Location, Source, mistake, reason_of, suggest
 
 
 @dataclass(frozen=True)
@@ -207,7 +207,7 @@ def _read_disk(path: Path, at: Location, limit: int) -> bytes:
     except (FileNotFoundError, NotADirectoryError):
         raise mistake(at, "there is no such file", _suggest_file(path)) from None
     except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
+        reason = reason_of(error)
         raise mistake(at, f"the file cannot be read: {reason}", "Check its path and permissions.") from None
 
 

@@ -39,7 +39,7 @@ class Fog:
     """What has been explored is in snapshots and saves. No agent can read it, so it is not in checksums."""
 
     def __init__(self, state: State, world_map: WorldMap) -> None:
-        self._state, self._world_map = state, world_map
+        self._world_map = world_map
         self.explored: dict[str, Marks] = {}  # For the factions that are followed.
         self._packed: dict[str, Floats] = {}
         self._latest: dict[str, _Sight] = {}

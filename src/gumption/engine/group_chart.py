@@ -13,7 +13,7 @@ from gumption.engine.simulation import Simulation
 Value = TypeVar("Value")
 
 
-class _Rehearsal(ChartControl):
+class _DryRun(ChartControl):
     """Checks a setting, and keeps what would be set."""
 
     __slots__ = ("checked",)
@@ -64,9 +64,9 @@ class GroupChartControl:
                 raise TypeError(f'a chart has no setting "{name}"')
             value = list(given) if isinstance(given, Iterator) else given
             for table, rows, _ in live_parts(self._group):
-                rehearsal = _Rehearsal(simulation, simulation.state.handles(table, rows[:1])[0])
-                setattr(rehearsal, name, value)
-                changes += [(table.name, row, *rehearsal.checked) for row in rows.tolist()]
+                dry_run = _DryRun(simulation, simulation.state.handles(table, rows[:1])[0])
+                setattr(dry_run, name, value)
+                changes += [(table.name, row, *dry_run.checked) for row in rows.tolist()]
         for change in changes:
             perform(simulation, "chart", *change)
 

@@ -37,7 +37,7 @@ class Simulation(Host):
         self.on_error = on_error
         self.crowd = Crowd(self.view, self.world_map)
         self.fog = Fog(state, self.world_map)
-        self.definitions = LoadedDefinitions(self, self.crowd)
+        self.definitions = LoadedDefinitions(self)
         self.testing_sync = False
         self.interpolation = Interpolation(state)
         self.bindings = Bindings(state, self.interpolation)

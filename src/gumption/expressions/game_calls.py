@@ -12,7 +12,7 @@ import numpy as np
 
 from gumption.core.call_site import Binding, CallSite, ResultFormat, call_game
 from gumption.core.caller import Caller, GameCall
-from gumption.core.codec import Values, encode, encode_column
+from gumption.core.codec import encode, encode_column
 from gumption.core.errors import Location
 from gumption.core.handles import Handle
 from gumption.core.registry import Callback, Requirement
@@ -22,7 +22,7 @@ from gumption.expressions import terms as t
 from gumption.expressions.scope import Scope
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
-from gumption.native.arrays import Floats, Rows
+from gumption.native.arrays import Floats
 
 
 def game_call(
@@ -57,12 +57,10 @@ def game_callee(
     types: Sequence[Type],
     result: Type,
     positional: Callable[[Callback], Sequence[int | None]],
-    with_boxes: Callable[[Rows, Floats], Sequence[Values]] | None = None,
 ) -> t.Callee:
     """It takes the cells of `types`, and gives whether there is a value and then the value's cells.
 
     `positional` says which of the values a function is given after the agent, by number. None passes None.
-    If the first value may be an object of the game's, `with_boxes` gives the values for some rows and their cells.
     """
     registry, caller = scope.linker.registry, scope.linker.caller
 
@@ -73,9 +71,7 @@ def game_callee(
     format_ = ResultFormat(
         result, partial(_cells_of, caller.state, result), partial(call_for_values, type_=result)
     )
-    site = CallSite(
-        caller, registry, scope.origin(at), what, types, format_, find, with_boxes, [0] if with_boxes else []
-    )
+    site = CallSite(caller, registry, scope.origin(at), what, types, format_, find)
     return t.Callee(partial(call_game, site), site.height, game=key)
 
 

@@ -28,7 +28,7 @@ from gumption.planning import interpreter as vm
 
 
 @dataclass(frozen=True, eq=False)
-class Routine:
+class SearchRoutine:
     """All three parts read the state as it was before the routine."""
 
     condition: Term = t.TRUE
@@ -55,7 +55,7 @@ class Domain(Struct):
         self,
         view: View,
         table: Table,
-        routines: Sequence[Routine],
+        routines: Sequence[SearchRoutine],
         given: Sequence[Term] = (),
         has_values: bool = True,
     ) -> None:
@@ -98,7 +98,7 @@ class Domain(Struct):
         for program in (self.program, *self.calls, *self._wrapped):
             program.assemble()
 
-    def routine_at(self, start: int) -> Routine:
+    def routine_at(self, start: int) -> SearchRoutine:
         return self._by_start[int(start)]
 
     def is_planned(self, term: Term) -> bool:
@@ -110,11 +110,11 @@ class Domain(Struct):
             return self._state_registers[int(term.j)]
         return self._given.get(self._rewritten.get(term, term))
 
-    def _separated(self, routine: Routine) -> Routine:
+    def _separated(self, routine: SearchRoutine) -> SearchRoutine:
         condition, value, *stores = self._rewrite(
             [routine.condition, routine.value, *routine.stores.values()]
         )
-        return Routine(condition, value, dict(zip(routine.stores, stores, strict=True)))
+        return SearchRoutine(condition, value, dict(zip(routine.stores, stores, strict=True)))
 
     def _rewrite(self, roots: Sequence[Term]) -> list[Term]:
         """Note which terms are planned, and leave only planned ones that the interpreter can run."""
@@ -157,7 +157,7 @@ class Domain(Struct):
             if term not in self._planned and term.op != op.CONST:
                 self._add_given(term)
 
-    def _encode(self, routine: Routine) -> int:
+    def _encode(self, routine: SearchRoutine) -> int:
         start, places, free = len(self._code), dict[Term, int](), self.first_scratch
 
         def emit(opcode: int, out: int = 0, *sources: int, j: float = 0.0, k: float = 0.0) -> None:

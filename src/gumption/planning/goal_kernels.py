@@ -15,7 +15,7 @@ import numpy as np
 from gumption.native.arrays import Floats, Ints
 from gumption.native.heap import float_key, peek, pop, push
 from gumption.native.kernel import kernel
-from gumption.planning.interpreter import call_routine
+from gumption.planning.interpreter import call_interpreter
 from gumption.planning.plan import FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY
 
 # A rule: masks of facts, spans of tests and effects, its routine and its cost's register (or -1), and its index.
@@ -56,7 +56,7 @@ def interpret(
 ) -> bool:
     for slot in range(len(state_registers)):
         registers[state_registers[slot]] = state[slot]
-    if not call_routine(ops, numbers, start, registers):
+    if not call_interpreter(ops, numbers, start, registers):
         return False
     for slot in range(len(state_registers)):
         state[slot] = registers[state_registers[slot]]

@@ -107,9 +107,8 @@ def plan_goal(search: GoalSearch, _row: int, registers: Floats, result: Floats) 
         values[0, width] = 0.0
 
         status, length, cost, expansions = g.TOO_DEEP, 0, 0.0, 0
-        keep_shorter = (
-            width < 0
-        )  # False, but not the literal, for which Numba would compile the search again.
+        # False, but not the literal, for which Numba would compile the search again.
+        keep_shorter = width < 0
         if math.isnan(costs[goal]):
             status = plan.NO_PLAN
         elif g.allows(rules, goal, tests, facts, values, 0) and (  # type: ignore[arg-type]

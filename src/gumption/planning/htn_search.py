@@ -18,7 +18,7 @@ from gumption.native.arrays import Floats, IntMatrix, Ints, IntVector, Matrix
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.planning.domain import Domain
-from gumption.planning.interpreter import run_routine
+from gumption.planning.interpreter import interpret
 from gumption.planning.plan import FOUND, NO_PLAN, OUT_OF_BUDGET, OUT_OF_MEMORY
 from gumption.planning.search import Search
 
@@ -60,7 +60,7 @@ class TracePacking(NamedTuple):
         """Whether every word is a valid packing of item numbers below `items`."""
         if not all_whole(words, 0, (1 << self.bits * self.per_word) - 1):
             return False
-        shifted = words.astype(np.int64)[:, None] >> self.bits * np.arange(self.per_word)
+        shifted = words.astype(np.int64)[:, None] >> self.bits * np.arange(self.per_word, dtype=np.int64)
         return bool((shifted & (1 << self.bits) - 1 < items).all())
 
     def unpack(self, words: Iterable[float]) -> list[int]:
@@ -251,7 +251,7 @@ def decompose(search: Decomposition, row: int, registers: Floats, result: Floats
                 if not len(columns) and extra:
                     for i in range(width):
                         states[steps * width + i] = registers[i]
-                passed = run_routine(ops, numbers, code[here, ROUTINE], registers)
+                passed = interpret(ops, numbers, code[here, ROUTINE], registers)
             if passed:
                 steps += extra if opcode == APPLY else 0
                 if length == capacity or steps > max_steps:

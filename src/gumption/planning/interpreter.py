@@ -25,7 +25,7 @@ ENTRY_HEAD: Final = 2
 
 
 @kernel(inline=True)
-def run_routine(ops: Any, numbers: Floats, start: int, registers: Floats) -> bool:
+def interpret(ops: Any, numbers: Floats, start: int, registers: Floats) -> bool:
     """If the condition holds, put the value in registers[-1], make the stores, and give True."""
     at = np.uint64(start)
     while True:
@@ -57,8 +57,8 @@ def run_routine(ops: Any, numbers: Floats, start: int, registers: Floats) -> boo
 
 
 @kernel
-def call_routine(ops: Any, numbers: Floats, start: int, registers: Floats) -> bool:
-    return run_routine(ops, numbers, start, registers)
+def call_interpreter(ops: Any, numbers: Floats, start: int, registers: Floats) -> bool:
+    return interpret(ops, numbers, start, registers)
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 
 from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
-from gumption.planning.interpreter import run_routine
+from gumption.planning.interpreter import interpret
 
 TRADITIONAL, EFFICIENT, HYBRID = range(3)
 AT_LEAST, AT_MOST, EQUAL = range(3)
@@ -63,7 +63,7 @@ def extend(
     old, new, width = np.uint64(parent), np.uint64(child), plans.shape[1] - STATE
     for i in range(width):
         registers[i] = plans[old, STATE + i]
-    if not run_routine(ops, numbers, actions[action], registers):
+    if not interpret(ops, numbers, actions[action], registers):
         return False
     for i in range(width):
         plans[new, STATE + i] = registers[i]

@@ -30,19 +30,17 @@ class EventDelivery:
         self._state, self._registry = simulation.state, simulation.registry
         self._earliest = 0
         self._delivered: dict[int, list[EventRecord]] = {}
-        self._undone: dict[
-            int, list[EventRecord]
-        ] = {}  # Of the ticks that were undone and have not run again.
+        # Of the ticks that were undone and have not run again.
+        self._undone: dict[int, list[EventRecord]] = {}
 
-    def deliver_events(self, recorded: Sequence[EventRecord]) -> Events:
+    def deliver(self, recorded: Sequence[EventRecord]) -> Events:
         present = self._state.tick
         by_tick: dict[int, list[EventRecord]] = {tick: [] for tick in self._undone if tick < present}
         for record in recorded:
             by_tick.setdefault(record.tick, []).append(record)
         period = self._state.symbols.period
-        for tick in sorted(
-            by_tick, reverse=True
-        ):  # A rollback may leave these records to outlast their snapshots.
+        # A rollback may leave these records to outlast their snapshots.
+        for tick in sorted(by_tick, reverse=True):
             if now := by_tick[tick]:
                 period = next((one.period for one in now if isinstance(one, KeptPeriod)), period)
                 now.append(KeptPeriod(tick, period))

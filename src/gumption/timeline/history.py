@@ -63,7 +63,7 @@ class History:
         self._simulation, self._state = simulation, simulation.state
         self.length = 0
         self.thinner: Thinner | None = None
-        self._delivery = EventDelivery(simulation)
+        self.delivery = EventDelivery(simulation)
         self.no_events = Events(self._state, ())
         self._kept: deque[HistoryTick] = deque()
         self._spare: list[StateCopy] = []  # Nothing refers to these, so their buffers can be filled again.
@@ -106,7 +106,7 @@ class History:
 
     def events_of(self, tick: int) -> Sequence[EventRecord]:
         """Those that steps have given for a tick."""
-        return self._delivery.delivered(tick)
+        return self.delivery.delivered(tick)
 
     def stop_thinning(self) -> None:
         """Forget the ticks that only the thinner can reach, and all before them."""
@@ -128,10 +128,7 @@ class History:
         if kept.thinned:
             kept.start, kept.changes, kept.thinned = start, None, False
         kept.rebased = kept.record = None
-        self._delivery.mark_undone(self._state.tick)
-
-    def deliver_events(self, recorded: Sequence[EventRecord]) -> Events:
-        return self._delivery.deliver_events(recorded)
+        self.delivery.mark_undone(self._state.tick)
 
     def note_remainder(self, ticks_run: int) -> None:
         """`advance` knows what is left over only once its ticks have run."""
@@ -195,12 +192,12 @@ class History:
                 self._release(self._kept.popleft())
             self._kept[0].changes = None
         if self._kept:
-            self._delivery.forget_before(self._kept[0].start.snapshot.tick)
+            self.delivery.forget_before(self._kept[0].start.snapshot.tick)
 
     def _forget(self) -> None:
         self._kept.clear()
         self._reached = 0
-        self._delivery = EventDelivery(self._simulation)
+        self.delivery = EventDelivery(self._simulation)
 
     def _extent(self) -> str:
         if not self.length:

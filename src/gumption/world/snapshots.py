@@ -14,6 +14,7 @@ from gumption.core.attached import Attachment, read_attached
 from gumption.core.snapshot import Snapshot
 from gumption.timeline.recordings.writer import KEYFRAME_EVERY, Recorder
 from gumption.timeline.saves import files as saves
+from gumption.timeline.saves.container import File
 from gumption.timeline.saves.resuming import SaveReport, go_back
 from gumption.world.base import WorldBase
 
@@ -109,7 +110,7 @@ class SnapshotCalls(WorldBase):
         )
         return Recorder(self._simulation, Path(path), int(keyframe_every))
 
-    def save(self, file: saves.File) -> SaveReport:
+    def save(self, file: File) -> SaveReport:
         """Write the state to a path, whole or not at all, or to a binary file object.
 
         A path is written as a temporary file beside the target, flushed to the disk and renamed, so a killed
@@ -119,7 +120,7 @@ class SnapshotCalls(WorldBase):
         self._simulation.require_idle("save")
         return saves.save(self._simulation, snapshots.contents(self.snapshot()), file)
 
-    def resume(self, file: saves.File) -> SaveReport:
+    def resume(self, file: File) -> SaveReport:
         """Carry on from a save, under this world's definitions. After a `SaveError` nothing has changed.
 
         If a halt hook raises, the resume is completed and then raises `CallbackError`.

@@ -84,7 +84,7 @@ class StepCalls(WorldBase):
             definitions.prepare()
         if simulation.bindings.used:
             simulation.bindings.copy_in()
-        failure, collected = None, False
+        failure, log_is_empty = None, False  # While it is, the property `state.events` need not be called.
         for _ in ticks:
             if definitions.prepared_at != registry.version:
                 definitions.prepare()
@@ -94,7 +94,7 @@ class StepCalls(WorldBase):
                 simulation.tick(ids)
                 if state.symbols.given:
                     simulation.free_texts()
-                collected = True
+                log_is_empty = True
             if simulation.caller.first_failure is not None:
                 failure = simulation.caller.take_failure()
                 if simulation.on_error == "raise":
@@ -103,11 +103,11 @@ class StepCalls(WorldBase):
                 failure = None
         if failure is None and simulation.bindings.used:  # If this raises, the events wait for the next step.
             simulation.bindings.copy_out()
-            collected = False
-        if recorded := state.collected_events if collected else state.events:
+            log_is_empty = False
+        if recorded := state.collected_events if log_is_empty else state.events:
             state.collected_events = []
         if self._history.length:
-            events = self._history.deliver_events(recorded or ())
+            events = self._history.delivery.deliver(recorded or ())
         else:
             events = Events(state, recorded) if recorded else self._history.no_events
         if failure is not None:
@@ -125,9 +125,8 @@ class StepCalls(WorldBase):
         require(is_whole(max_ticks) and max_ticks > 0, "max_ticks must be 1 or more", max_ticks)
         max_ticks = int(max_ticks)
         require(is_real(seconds) and 0 <= seconds < math.inf, "seconds must be 0 or more", seconds)
-        if (
-            self._gate is None
-        ):  # With a gate, an inspector's request may be running, and only `step` waits for it.
+        # With a gate, an inspector's request may be running, and only `step` waits for it.
+        if self._gate is None:
             self._simulation.require_idle("advance")
             self._simulation.definitions.prepare()
         state = self._state

@@ -8,7 +8,7 @@ from gumption.core.arguments import is_whole, require
 from gumption.core.handles import live_row, table_of
 from gumption.core.types import LARGEST_INT
 from gumption.timeline.saves import agent_files
-from gumption.timeline.saves.files import File
+from gumption.timeline.saves.container import File
 from gumption.timeline.saves.resuming import SaveReport
 from gumption.world.base import WorldBase
 from gumption.world.entity import Entity

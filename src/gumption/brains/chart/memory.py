@@ -132,9 +132,9 @@ class ChartColumns:
         words = [int(self.table.cells[first + place, row]) for place in range(self.words)]
         return frozenset(self.states[number] for number in numbers_in(words))
 
-    def _leaves(self, words: Sequence[int], first_word: int = 0) -> tuple[str, ...]:
+    def _leaves(self, words: Sequence[int]) -> tuple[str, ...]:
         """They are sorted by name, so that reordering a file keeps the value."""
-        states = [self.states[number] for number in numbers_in(words, first_word)]
+        states = [self.states[number] for number in numbers_in(words)]
         parents = {state.parent for state in states}
         return tuple(sorted(state.key for state in states if state not in parents))
 

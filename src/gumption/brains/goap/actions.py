@@ -20,7 +20,7 @@ from gumption.expressions.assignments import Writes, compile_writes
 from gumption.expressions.functions import length
 from gumption.expressions.terms import Term
 from gumption.expressions.values import Value
-from gumption.planning.domain import Routine
+from gumption.planning.domain import SearchRoutine
 
 
 class _StorableTargets(Fetched):
@@ -81,7 +81,7 @@ class PlannerAction:
         counters = context.linker.layout.counters.values()
         stores = {column: value for column, value in planned.own.items() if column not in counters}
         self.cost_ok = valid
-        self.routine = Routine(self.applies & planned.ok & valid, total, stores)
+        self.routine = SearchRoutine(self.applies & planned.ok & valid, total, stores)
 
     def with_target(
         self, terms: Sequence[Term], target: Sequence[Term], reached: Term = t.TRUE

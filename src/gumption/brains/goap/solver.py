@@ -17,9 +17,9 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, IntVector, Vector
 from gumption.native.kernel import kernel
 from gumption.planning import needs_search
-from gumption.planning.domain import Domain, Routine
+from gumption.planning.domain import Domain, SearchRoutine
 from gumption.planning.goal_search import goal_searches
-from gumption.planning.interpreter import call_routine
+from gumption.planning.interpreter import call_interpreter
 from gumption.planning.plan import ALREADY_SATISFIED, EXPANSIONS, GOAL, LENGTH, OUTCOME, STEPS
 from gumption.planning.search import Search
 
@@ -43,7 +43,7 @@ class Solver(Search):
         self._options = options = context.spec.value
         self.depth: int = (8 if needs else 32) if options["max_depth"] is None else options["max_depth"]
         routines = [variant.routine() for variant in variants.all]
-        routines += [] if needs else [Routine(goal.want) for goal in goals]
+        routines += [] if needs else [SearchRoutine(goal.want) for goal in goals]
         given = [term for need in needs for term in (need.value, need.target, need.weight)]
         self.domain = domain = Domain(context.host.view, context.table, routines, given)
         self.starts, self.searches = domain.starts[: len(variants.all)], []
@@ -104,7 +104,9 @@ def plan_by_priority(solver: Solver, row: int, registers: Floats, result: Floats
     # The plan is replayed here, while the registers still hold the results of the game's functions.
     for step in range(int(result[LENGTH]) + 1 if is_replayed else 0):
         if step:
-            call_routine(domain.ops, domain.numbers, solver.starts[int(result[STEPS + step - 1])], registers)
+            call_interpreter(
+                domain.ops, domain.numbers, solver.starts[int(result[STEPS + step - 1])], registers
+            )
         state = result[solver.first_state + step * domain.first_scratch :]
         memory.copy_into(state, registers[: domain.first_scratch])
     return spent

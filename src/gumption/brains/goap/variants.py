@@ -18,7 +18,7 @@ from gumption.native.arrays import Floats, Ints, Rows
 from gumption.native.heap import float_key
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
-from gumption.planning.domain import Routine
+from gumption.planning.domain import SearchRoutine
 
 
 class Variant(NamedTuple):
@@ -36,10 +36,10 @@ class Variant(NamedTuple):
         target = [t.argument(self.slot + 1 + part) for part in range(self.action.width)]
         return self.action.with_target(terms, target, self.present)
 
-    def routine(self) -> Routine:
+    def routine(self) -> SearchRoutine:
         plain = self.action.routine
         condition, cost, *values = self.with_target([plain.condition, plain.value, *plain.stores.values()])
-        return Routine(self.present & condition, cost, dict(zip(plain.stores, values, strict=True)))
+        return SearchRoutine(self.present & condition, cost, dict(zip(plain.stores, values, strict=True)))
 
 
 class TargetFilter(Struct):

@@ -28,7 +28,7 @@ from gumption.expressions.compiler import condition
 from gumption.expressions.syntax import Expr
 from gumption.expressions.terms import Term
 from gumption.planning import htn_search as vm
-from gumption.planning.domain import Routine
+from gumption.planning.domain import SearchRoutine
 
 
 class Role(IntEnum):
@@ -69,7 +69,7 @@ class Network:
 
     def __init__(self, context: NodeContext, root: NodeSpec, max_depth: int, full: bool) -> None:
         self.items = [Item(Role.MARK, "")]
-        self.routines: list[Routine] = []
+        self.routines: list[SearchRoutine] = []
         self.conditions: list[Term] = []
         self.slot_items: dict[str, list[range]] = {}
         self._max_depth, self._full, self._too_large = max_depth, full, False
@@ -90,7 +90,7 @@ class Network:
         self.operators = [item.operator for item in self.items if item.operator is not None]
 
     def _emit(
-        self, opcode: int, item: Item | None = None, routine: Routine | None = None, extra: int = 0
+        self, opcode: int, item: Item | None = None, routine: SearchRoutine | None = None, extra: int = 0
     ) -> list[int]:
         self._rows.append(
             [opcode, len(self.routines) if routine else 0, len(self.items) if item else 0, 0, extra]
@@ -159,10 +159,10 @@ class Network:
             holds = condition(context.scope, expr)
             self.conditions.append(holds)
             item = Item(Role.CONDITION, context.id, expr.text, holds=holds, written=(context, expr))
-            self._emit(vm.APPLY, item, Routine(holds))
+            self._emit(vm.APPLY, item, SearchRoutine(holds))
 
     def _dead_end(self, context: NodeContext, text: str) -> None:
-        self._emit(vm.APPLY, Item(Role.CONDITION, context.id, text, holds=t.FALSE), Routine(t.FALSE))
+        self._emit(vm.APPLY, Item(Role.CONDITION, context.id, text, holds=t.FALSE), SearchRoutine(t.FALSE))
 
     def _effects(
         self,
@@ -185,7 +185,7 @@ class Network:
         )
         ok, *values = t.substitute([expected.ok, *expected.own.values()], real.own, real.ok)
         stores = real.own | dict(zip(expected.own, values, strict=True))
-        self._emit(vm.APPLY, item, Routine(real.ok & ok, stores=stores), item.role == Role.OPERATOR)
+        self._emit(vm.APPLY, item, SearchRoutine(real.ok & ok, stores=stores), item.role == Role.OPERATOR)
 
     def _select(self, context: NodeContext, children: tuple[NodeSpec, ...]) -> None:
         exits, before, after = [], self._changed, self._changed
@@ -233,7 +233,7 @@ class Network:
             if outer.get(name, subtree.name) != subtree.name:
                 continue
             slots.tasks[name].add(subtree.name)
-            filled = Routine(t.equal(held, symbol(subtree.name)))
+            filled = SearchRoutine(t.equal(held, symbol(subtree.name)))
             case = self._emit(vm.CASE, Item(Role.MARK, context.id, subtree.name), filled)
             self._filled = {**outer, name: subtree.name}
             try:

@@ -35,7 +35,7 @@ from gumption.expressions import terms as t
 from gumption.expressions.program import PendingWrites
 from gumption.native.arrays import Floats, Rows
 from gumption.planning import htn_search as vm
-from gumption.planning.domain import Domain, Routine
+from gumption.planning.domain import Domain, SearchRoutine
 from gumption.planning.plan import FOUND, STATUSES, Plan
 from gumption.planning.search import solve
 
@@ -117,7 +117,9 @@ class Htn(Planner):
         self.children = network.operators
         # A recording of release 0.1.0 holds the answers of calls that saw the real fields.
         routines = network.routines_for_search if context.host.batches_targets else network.routines
-        self._domain = Domain(context.host.view, context.table, routines or [Routine()], has_values=False)
+        self._domain = Domain(
+            context.host.view, context.table, routines or [SearchRoutine()], has_values=False
+        )
         # Showing functions the planned fields is no mistake of the author's, so it gives no warning.
         plain = self._domain
         if routines != network.routines:

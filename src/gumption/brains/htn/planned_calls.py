@@ -11,7 +11,7 @@ from gumption.core.table import Table
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Callee, Term
 from gumption.native.arrays import Floats, Rows
-from gumption.planning.domain import Routine
+from gumption.planning.domain import SearchRoutine
 
 
 class PlannedCalls:
@@ -19,7 +19,7 @@ class PlannedCalls:
         self._table = table
         self._callees: dict[tuple[Callee, frozenset[int]], Callee] = {}
 
-    def seeing(self, routine: Routine, changed: frozenset[int]) -> Routine:
+    def seeing(self, routine: SearchRoutine, changed: frozenset[int]) -> SearchRoutine:
         """The routine, with the changed columns as further arguments of each call to the game."""
         roots = [routine.condition, routine.value, *routine.stores.values()]
         if not changed or not t.calls_game(roots):
@@ -34,7 +34,7 @@ class PlannedCalls:
             is_same = args == list(old.args)
             done[old] = old if is_same else Term(old.op, *args, j=old.j, k=old.k, callee=callee)
         condition, value, *stores = (done[root] for root in roots)
-        return Routine(condition, value, dict(zip(routine.stores, stores, strict=True)))
+        return SearchRoutine(condition, value, dict(zip(routine.stores, stores, strict=True)))
 
 
 def _call(table: Table, callee: Callee, columns: Sequence[int], rows: Rows, arguments: Floats) -> Floats:

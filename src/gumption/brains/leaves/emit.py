@@ -39,8 +39,8 @@ class Emit(Node):
         )
         number = self._state.event_log.number_of(self.table, event)
         self._arguments.program.assemble()
-        sender = Sender(arguments=self._arguments, number=number, emit_boxed=self._emit_boxed)
-        steps.do(partial(send_events, sender), rows)
+        emitter = Emitter(arguments=self._arguments, number=number, emit_boxed=self._emit_boxed)
+        steps.do(partial(send_events, emitter), rows)
 
     def _emit_boxed(self, rows: Rows, cells: Floats) -> None:
         target, keywords, _ = self._arguments.layout.named(self._arguments.values(rows, cells))
@@ -51,7 +51,7 @@ class Emit(Node):
         return f"emit {self._name}"
 
 
-class Sender(Struct):
+class Emitter(Struct):
     """The event log holds only numbers, so events that carry objects of the game's go to `emit_boxed`."""
 
     arguments: Arguments
@@ -59,9 +59,9 @@ class Sender(Struct):
     emit_boxed: Annotated[Callable[[Rows, Floats], None], "void(u4[::1], f8[:, ::1])"]
 
 
-@kernel("void(Sender, u4[::1])")
-def send_events(sender: Sender, rows: Rows) -> None:
-    arguments, program = sender.arguments, sender.arguments.program
+@kernel("void(Emitter, u4[::1])")
+def send_events(emitter: Emitter, rows: Rows) -> None:
+    arguments, program = emitter.arguments, emitter.arguments.program
     cells, usable = argument_cells(arguments, rows), memory.empty(len(rows), np.bool_)
     statuses, may_fail = program.table.data[STATUS], arguments.may_fail
     for i in range(len(rows)):
@@ -69,10 +69,10 @@ def send_events(sender: Sender, rows: Rows) -> None:
         statuses[rows[i]] = SUCCESS if usable[i] else FAILURE
     rows, cells = only_where(rows, cells, usable)
     if keep_boxes(arguments, rows, cells):
-        sender.emit_boxed(rows, cells)
+        emitter.emit_boxed(rows, cells)
         arguments.release()
     else:
-        record_events(program.view.state.event_log, sender.number, program.table, rows, cells)
+        record_events(program.view.state.event_log, emitter.number, program.table, rows, cells)
 
 
 EMIT = NodeType(

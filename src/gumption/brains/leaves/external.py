@@ -39,7 +39,7 @@ class External(Do):
         self.state = context.column("state")
         context.linker.layout.restrict(self.state, most=len(_STATES) - 1)
         self.options = {name: context.column(name) for name in ("ticking", "timers")}
-        self.times = {name: context.tick_column(name) for name in Times._fields}
+        self.times = {name: context.tick_column(name, finite=True) for name in Times._fields}
         self.runner.tracker = TrackerColumns(state=self.state, **self.options, **self.times)
 
     def register(self, roles: NodeRoles) -> None:

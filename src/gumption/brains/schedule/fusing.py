@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from gumption.brains.schedule.routine import GIVEN, NOBODY
 from gumption.brains.schedule.simplifier import UNSET, Simplifier
-from gumption.brains.schedule.step import Computation, Do, Listing, Step
+from gumption.brains.schedule.step import Computation, Listing, Step, StepType
 from gumption.expressions import opcodes as op
 from gumption.expressions.terms import Term
 
@@ -69,7 +69,7 @@ def _end_of_run(steps: Sequence[Step], start: int, last_use: dict[int, int], bra
 
 def _cost_apart(run: Sequence[Step]) -> float:
     """For one agent, if agents spread evenly. Without a partition they may well all meet every condition."""
-    if not any(step.do is Do.PARTITION for step in run):
+    if not any(step.type is StepType.PARTITION for step in run):
         return math.inf
     shares, cost = {run[0].rows: 1.0, NOBODY: 0.0}, 0.0
     for step in run:
@@ -85,9 +85,9 @@ def _as_one(run: Sequence[Step], keeps_sets: bool, unset: Collection[int], dropp
         row.apply(step)
     stores = {column: value for column, value in row.stores() if column not in dropped}
     if not keeps_sets:
-        return Step(Do.COMPUTE, root, computation=Computation(stores))
+        return Step(StepType.COMPUTE, root, computation=Computation(stores))
     made = run[-1].made
-    return Step(Do.COMPUTE, root, made, computation=Computation(stores, row.subsets[made[0]].holds))
+    return Step(StepType.COMPUTE, root, made, computation=Computation(stores, row.subsets[made[0]].holds))
 
 
 class _Subset(NamedTuple):
@@ -109,7 +109,7 @@ class _Row:
 
     def apply(self, step: Step) -> None:
         terms = self._terms
-        if step.do is Do.MERGE:
+        if step.type is StepType.MERGE:
             self.subsets[step.made[0]] = self._union(step.rows, step.other)
             return
         self._enter(step.rows)

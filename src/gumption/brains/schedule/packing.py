@@ -10,13 +10,13 @@ import numpy as np
 
 from gumption.brains.schedule import routine as r
 from gumption.brains.schedule.routine import Action, Routine
-from gumption.brains.schedule.step import Computation, Do, Listing, Step
+from gumption.brains.schedule.step import Computation, Listing, Step, StepType
 from gumption.expressions import opcodes as op
 from gumption.expressions.program import Program
 from gumption.native import arena
 
 Item = TypeVar("Item")
-_CONTROL = (Do.ASSIGN, Do.SKIP, Do.END, Do.LOOP, Do.REPEAT)
+_CONTROL = (StepType.ASSIGN, StepType.SKIP, StepType.END, StepType.LOOP, StepType.REPEAT)
 
 
 def pack(listing: Listing, routine: Routine) -> None:
@@ -41,22 +41,22 @@ def pack(listing: Listing, routine: Routine) -> None:
             opcode, a = r.CALL, _appended(routines, step.target)
         elif step.target is not None:
             opcode, a = r.DO, _appended(actions, step.target)
-        elif step.do is Do.PARTITION:
+        elif step.type is StepType.PARTITION:
             opcode, a, b = r.PARTITION, step.number, len(step.made)
-        elif step.do is Do.MERGE:
+        elif step.type is StepType.MERGE:
             opcode, a = r.MERGE, step.other
-        elif step.do is Do.ASSIGN:
+        elif step.type is StepType.ASSIGN:
             opcode, a, c = r.MERGE, r.NOBODY, step.other
-        elif step.do is Do.SKIP:
+        elif step.type is StepType.SKIP:
             blocks.append(place)
-        elif step.do is Do.END:
+        elif step.type is StepType.END:
             table[blocks.pop()][5] = place + 1
-        elif step.do is Do.LOOP:
+        elif step.type is StepType.LOOP:
             blocks.append(place)
             opcode, a = r.LIMIT, step.number
         else:
             start = blocks.pop()
-            opcode, a, b, c = r.REPEAT, start + 1, step.other, steps[start].made.start
+            opcode, a, c = r.REPEAT, start + 1, steps[start].made.start
             if_empty = max(inner.made.stop for inner in steps[start:place])
         table.append([opcode, step.rows, a, b, c, if_empty])
     routine.steps, routine.sets = (
@@ -83,9 +83,9 @@ def _places_if_empty(steps: Sequence[Step]) -> list[int]:
     places = list(range(1, len(steps) + 1))
     for start in reversed(range(len(steps))):
         step, place = steps[start], start + 1
-        if step.do is Do.MERGE or step.do in _CONTROL:
+        if step.type is StepType.MERGE or step.type in _CONTROL:
             continue
-        while place < len(steps) and steps[place].do not in _CONTROL:
+        while place < len(steps) and steps[place].type not in _CONTROL:
             used = steps[place].rows, steps[place].other
             if not all(one in (step.rows, r.NOBODY) or made_at.get(one, -1) >= start for one in used):
                 break

@@ -33,7 +33,7 @@ PARTITION: Final = 6  # By column a, into b sets from c on.
 SKIP: Final = 7  # Nothing, unless the set is empty.
 MERGE: Final = 8  # With set a, into set c. This and the next two do not skip.
 LIMIT: Final = 9  # Have set c count down from a.
-# Unless it and set b are empty, or set c has counted down to 0, go to step a. The sets after c, up to the
+# Unless it is empty, or set c has counted down to 0, go to step a. The sets after c, up to the
 # step's last number, are emptied first.
 REPEAT: Final = 10
 
@@ -151,7 +151,7 @@ def _run_steps(routine: Routine, given: Rows) -> None:
             sets[c, 0] = a
         elif opcode == REPEAT:
             sets[c, 0] -= 1
-            if len(rows) + sets[b, 1] and sets[c, 0]:
+            if len(rows) and sets[c, 0]:
                 for number in range(c + 1, step[5]):
                     sets[np.uint64(number), 1] = 0
                 place = a

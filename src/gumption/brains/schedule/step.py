@@ -17,7 +17,7 @@ from gumption.expressions.terms import Term
 _COSTS = {op.CONST: 0.0, op.BETWEEN: 0.5}
 
 
-class Do(Enum):
+class StepType(Enum):
     COMPUTE = auto()  # If its computation has a condition, it makes two sets.
     PARTITION = auto()  # By the column `number`.
     MERGE = auto()  # With `other`.
@@ -27,7 +27,7 @@ class Do(Enum):
     SKIP = auto()  # To the matching END, if the set is empty.
     END = auto()
     LOOP = auto()  # At most `number` times.
-    REPEAT = auto()  # From the matching LOOP, while the set or `other` holds anybody.
+    REPEAT = auto()  # From the matching LOOP, while the set holds anybody.
 
 
 class Computation:
@@ -54,7 +54,7 @@ class Computation:
 class Step:
     """It works on the set `rows`. Each set but a variable is `made` by one step, and never changes."""
 
-    do: Do
+    type: StepType
     rows: int
     made: range = range(0)
     other: int = NOBODY
@@ -68,7 +68,7 @@ class Step:
         """Whether it only reads and writes each agent's own row."""
         if self.computation is not None:
             return not self.computation.makes_calls
-        return self.do in (Do.PARTITION, Do.MERGE)
+        return self.type in (StepType.PARTITION, StepType.MERGE)
 
 
 @dataclass

@@ -11,7 +11,7 @@ from gumption.brains.schedule import routine as r
 from gumption.brains.schedule.fusing import fuse
 from gumption.brains.schedule.packing import pack
 from gumption.brains.schedule.routine import Action, Routine
-from gumption.brains.schedule.step import Computation, Do, Listing, Step
+from gumption.brains.schedule.step import Computation, Listing, Step, StepType
 from gumption.brains.schedule.waiting import waits_until, without_waiting
 from gumption.core.collector import collector_paused
 from gumption.core.event_log import EventFormat
@@ -158,7 +158,7 @@ class Schedule:
 
 def _is_straight(listing: Listing) -> bool:
     """Whether all its steps do nothing when it is given nobody."""
-    return not any(step.do in (Do.ASSIGN, Do.SKIP, Do.LOOP) for step in listing.steps)
+    return not any(step.type in (StepType.ASSIGN, StepType.SKIP, StepType.LOOP) for step in listing.steps)
 
 
 def _inline(callee: Listing, rows: int, listing: Listing) -> None:
@@ -168,7 +168,7 @@ def _inline(callee: Listing, rows: int, listing: Listing) -> None:
         sets.update(zip(step.made, made, strict=True))
         listing.steps.append(
             Step(
-                step.do,
+                step.type,
                 sets[step.rows],
                 made,
                 sets[step.other],
@@ -194,7 +194,7 @@ class Steps:
 
         They reach it, and if it goes on running, this routine changes nothing else and reports RUNNING.
         """
-        self._add(Step(Do.CALL, rows, target=self.schedule.tick_of(node, wanted=False), resumes=True))
+        self._add(Step(StepType.CALL, rows, target=self.schedule.tick_of(node, wanted=False), resumes=True))
 
     def deadline(self, tick: Term) -> None:
         """The tick on which this node next acts of its own accord, or at most 0 while it is not running.
@@ -208,16 +208,16 @@ class Steps:
             self.call(self.schedule.halt_of(node, wanted=False), rows)
 
     def call(self, routine: Routine, rows: RowSet) -> None:
-        self._add(Step(Do.CALL, rows, target=routine))
+        self._add(Step(StepType.CALL, rows, target=routine))
 
     def do(self, function: Callable[[Rows], object], rows: RowSet) -> None:
         """Call a `partial(kernel, struct)` with the rows. Or a Python function, which costs a microsecond."""
-        self._add(Step(Do.ACT, rows, target=Action(run=function)))
+        self._add(Step(StepType.ACT, rows, target=Action(run=function)))
 
     def store(self, stores: Mapping[int, Term], rows: RowSet) -> None:
         """Write columns. Every term reads the row as it was before."""
         if stores:
-            self._add(Step(Do.COMPUTE, rows, computation=Computation(dict(stores))))
+            self._add(Step(StepType.COMPUTE, rows, computation=Computation(dict(stores))))
 
     def temporary(self, *columns: int) -> None:
         """Say that only this routine reads these columns, after writing them. Fused, it need not store them."""
@@ -241,7 +241,7 @@ class Steps:
             self.store(stores or {}, rows)
             return (rows, NOBODY) if holds.constant else (NOBODY, rows)
         chosen, others = made = self.listing.new_sets(2)
-        self._add(Step(Do.COMPUTE, rows, made, computation=Computation(dict(stores or {}), holds)))
+        self._add(Step(StepType.COMPUTE, rows, made, computation=Computation(dict(stores or {}), holds)))
         return RowSet(chosen), RowSet(others)
 
     def split(self, column: int, value: float, rows: RowSet) -> tuple[RowSet, RowSet]:
@@ -252,14 +252,14 @@ class Steps:
         """A set for each whole number below `values` that the cell may hold."""
         if rows == NOBODY:
             return [NOBODY] * values
-        self._add(Step(Do.PARTITION, rows, made := self.listing.new_sets(values), number=column))
+        self._add(Step(StepType.PARTITION, rows, made := self.listing.new_sets(values), number=column))
         return list(map(RowSet, made))
 
     def merge(self, first: RowSet, second: RowSet) -> RowSet:
         """Of two sets with no agent in common."""
         if NOBODY in (first, second):
             return first if second == NOBODY else second
-        self._add(Step(Do.MERGE, first, made := self.listing.new_sets(1), second))
+        self._add(Step(StepType.MERGE, first, made := self.listing.new_sets(1), second))
         return RowSet(made[0])
 
     @contextmanager
@@ -268,25 +268,25 @@ class Steps:
 
         Steps that work only on a set and its subsets are skipped without this, and can then be fused.
         """
-        self.listing.steps.append(Step(Do.SKIP, rows))
+        self.listing.steps.append(Step(StepType.SKIP, rows))
         yield
-        self.listing.steps.append(Step(Do.END, NOBODY))
+        self.listing.steps.append(Step(StepType.END, NOBODY))
 
     def variable(self, rows: RowSet) -> RowSet:
         """A set that `assign` can change, for a loop."""
         made = self.listing.new_sets(1)
-        self.listing.steps.append(Step(Do.ASSIGN, rows, made, made[0]))
+        self.listing.steps.append(Step(StepType.ASSIGN, rows, made, made[0]))
         return RowSet(made[0])
 
     def assign(self, variable: RowSet, rows: RowSet) -> None:
-        self.listing.steps.append(Step(Do.ASSIGN, rows, other=variable))
+        self.listing.steps.append(Step(StepType.ASSIGN, rows, other=variable))
 
     @contextmanager
-    def loop(self, variable: RowSet, other: RowSet = NOBODY, limit: int = -1) -> Iterator[None]:
-        """Run the block, and again while either variable holds anybody, up to `limit` times in all."""
-        self.listing.steps.append(Step(Do.LOOP, NOBODY, self.listing.new_sets(1), number=limit))
+    def loop(self, variable: RowSet, limit: int = -1) -> Iterator[None]:
+        """Run the block, and again while the variable holds anybody, up to `limit` times in all."""
+        self.listing.steps.append(Step(StepType.LOOP, NOBODY, self.listing.new_sets(1), number=limit))
         yield
-        self.listing.steps.append(Step(Do.REPEAT, variable, other=other))
+        self.listing.steps.append(Step(StepType.REPEAT, variable))
 
     def _add(self, step: Step) -> None:
         if step.rows != NOBODY:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import reduce
 
-from gumption.brains.schedule.step import Computation, Do, Listing, Step
+from gumption.brains.schedule.step import Computation, Listing, Step, StepType
 from gumption.core.layout import STATUS
 from gumption.core.status import RUNNING
 from gumption.expressions import terms as t
@@ -36,5 +36,5 @@ def without_waiting(callee: Listing, rows: int, listing: Listing) -> int:
     if callee.waits_until is None or len(callee.steps) < _LEAST_STEPS:
         return rows
     test = Computation({STATUS: t.const(RUNNING)}, t.less(t.TICK, callee.waits_until))
-    listing.steps.append(Step(Do.COMPUTE, rows, made := listing.new_sets(2), computation=test))
+    listing.steps.append(Step(StepType.COMPUTE, rows, made := listing.new_sets(2), computation=test))
     return made[1]

@@ -45,7 +45,7 @@ class Patrol(Steering):
             self._count = count = t.total(item.ok for item in items_of(context.linker, whole).items)
         self.valid &= whole.ok & t.less(0.0, count)
         legs = t.maximum(count if context.spec["mode"] == "loop" else count * 2.0 - 2.0, 1.0)
-        leg, until = context.column("leg"), context.tick_column("until", finite=True)
+        leg, until = context.column("leg", finite=True), context.tick_column("until", finite=True)
         shown = context.column("waypoint", finite=True)
         present = remainder(t.load(leg), legs)
         waypoint = self._at(present)[1]

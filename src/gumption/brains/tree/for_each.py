@@ -43,7 +43,7 @@ class ForEach(Node):
         if_empty = Status[spec["if_empty"].upper()]
         self.may_skip = if_empty == Status.SKIPPED
         self._phase = context.column("phase", labels=("between", self.body.id))
-        self._place = context.column("place")
+        self._place = context.column("place", finite=True)
         wanted = any_value(context.scope, spec["into"]).type
         listed, queue = self._list(wanted)
         self._type = listed.type

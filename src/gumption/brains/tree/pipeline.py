@@ -86,7 +86,7 @@ def _unwrapped(node: Node) -> list[Node]:
     return [node, *_unwrapped(node.children[0])] if wraps and node.children else [node]
 
 
-class Stage:
+class PipelineChild:
     """A pipeline's child. If it is a leaf that can run, `state` says whether it is busy, or done for good."""
 
     def __init__(self, pipeline: Pipeline, number: int, child: Node) -> None:
@@ -145,7 +145,7 @@ class Pipeline(Node):
         self.may_skip = all(child.may_skip for child in self.children)
         self.furthest = context.column("furthest", labels=[child.id for child in self.children])
         self.not_skipped = context.column("heard", scratch=True)
-        self._stages = [Stage(self, number, child) for number, child in enumerate(self.children, 1)]
+        self._stages = [PipelineChild(self, number, child) for number, child in enumerate(self.children, 1)]
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
         steps.temporary(self.not_skipped)

@@ -81,7 +81,7 @@ class Reservation(Schema):
         return {"anyOf": [{"type": "string"}, _ITEM.json_schema()]}
 
 
-class Requests(Struct):
+class ReserveRequests(Struct):
     claims: Claims
     holdings: Holdings
     columns: IntMatrix
@@ -147,9 +147,9 @@ class Reserve(Decorator):
             t.select(stock.ok, stock.term, 0.0),
         ]
 
-    def _requests(self) -> Requests:
+    def _requests(self) -> ReserveRequests:
         (program := self.context.program(self._asked)).assemble()
-        return Requests(
+        return ReserveRequests(
             claims=self.context.host.claims,
             holdings=self.context.linker.holdings,
             columns=np.array([one[:3] for one in self._columns], np.int64),
@@ -229,8 +229,8 @@ class Reserve(Decorator):
         return part
 
 
-@kernel("(i8, i8)(Requests, i8, f8[::1])")
-def refusal(requests: Requests, row: int, asked: Floats) -> tuple[int, int]:
+@kernel("(i8, i8)(ReserveRequests, i8, f8[::1])")
+def refusal(requests: ReserveRequests, row: int, asked: Floats) -> tuple[int, int]:
     """The first item that the agent cannot have, and why. Nothing that it holds itself is in its way."""
     claims, columns = requests.claims, requests.columns
     view = claims.view.data
@@ -256,8 +256,8 @@ def refusal(requests: Requests, row: int, asked: Floats) -> tuple[int, int]:
 
 
 @kernel
-def _counted(requests: Requests, row: int, slot: int, entity: float) -> int:
-    """How the counts have the agent as holding it, which they still do if it let go earlier in this tick."""
+def _counted(requests: ReserveRequests, row: int, slot: int, entity: float) -> int:
+    """As `how_held`, but a hold that the agent gave up in this tick counts, since the totals still include it."""
     claims, data = requests.claims, requests.holdings.table.data
     how, view = how_held(data, requests.holdings.columns, row, entity), claims.view.data
     if how == 0 and view[claims.firsts, slot] == data[ID, row]:
@@ -265,8 +265,8 @@ def _counted(requests: Requests, row: int, slot: int, entity: float) -> int:
     return how
 
 
-@kernel("void(Requests, u4[::1])")
-def reserve_all(requests: Requests, rows: Rows) -> None:
+@kernel("void(ReserveRequests, u4[::1])")
+def reserve_all(requests: ReserveRequests, rows: Rows) -> None:
     """In entity order."""
     wishes, columns, claims = outputs_of(requests.program, rows), requests.columns, requests.claims
     asked, any_granted = memory.empty(len(wishes), np.float64), False

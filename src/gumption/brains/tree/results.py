@@ -73,6 +73,7 @@ class Once(Decorator):
         self.may_skip |= skip
         self.is_instant = self.child.is_instant and not skip
         self._result = context.column("result")
+        context.linker.layout.restrict(self._result, most=len(Status))
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
         fresh, done = steps.split(self._result, 0.0, rows)

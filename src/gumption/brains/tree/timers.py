@@ -11,7 +11,7 @@ from gumption.brains.spec import NodeType
 from gumption.brains.tree.decorator import IS_RUNNING, RESULT, RUN, Decorator, in_words
 from gumption.core.explanation import Explanation
 from gumption.core.layout import STATUS
-from gumption.core.status import FAILURE, RUNNING, SUCCESS
+from gumption.core.status import FAILURE, RUNNING, SKIPPED, SUCCESS
 from gumption.expressions import terms as t
 from gumption.expressions.compiler import ticks
 from gumption.expressions.syntax import Time
@@ -126,6 +126,7 @@ class RateLimit(Timer):
     def __init__(self, context: NodeContext) -> None:
         super().__init__(context)
         self._running, self._last = context.column("running", finite=True), context.column("last", FAILURE)
+        context.linker.layout.restrict(self._last, most=SKIPPED)
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:
         running, last, end = t.load(self._running), t.load(self._last), t.load(self.end)

@@ -14,7 +14,7 @@ from gumption.brains.context import NodeContext
 from gumption.brains.schedule.routine import Routine, run_routine
 from gumption.brains.schedule.steps import RowSet, Schedule, Steps
 from gumption.brains.utility.action_list import separated
-from gumption.brains.utility.claim_requests import Requests, settle_requests, settle_singly
+from gumption.brains.utility.claim_requests import ClaimRequests, settle_requests, settle_singly
 from gumption.brains.utility.compare import DROPPED, Scoring, WeightedDraw, compare_action, draw_weighted
 from gumption.brains.utility.scoring import Scorer, ScoringRules
 from gumption.core.errors import suggest
@@ -111,7 +111,7 @@ class Chooser:
         asks = t.less(0.0, capacity) & ~self._rules.holds(target)
         comparison = steps.schedule.routine(partial(self._lower_comparison, observer))
         (program := context.program([t.select(asks, target, 0.0), -t.load(best.score), capacity])).assemble()
-        requests = Requests(
+        requests = ClaimRequests(
             claims=self._claims, holdings=context.linker.holdings, program=program, comparison=comparison
         )
         choosing = steps.variable(rows)

@@ -18,7 +18,7 @@ from gumption.senses.tuning import view_slot
 _ENTITY, _RANK, _CAPACITY = range(3)
 
 
-class Requests(Struct):
+class ClaimRequests(Struct):
     """The `program` gives the chosen target if it must be claimed, or 0, the score negated, and the capacity."""
 
     claims: Claims
@@ -28,7 +28,7 @@ class Requests(Struct):
 
 
 @kernel(inline=True)
-def _grant(requests: Requests, row: int, entity: float, capacity: float) -> bool:
+def _grant(requests: ClaimRequests, row: int, entity: float, capacity: float) -> bool:
     claims, data = requests.claims, requests.holdings.table.data
     slot = view_slot(claims.view.data, entity)
     if not claims.view.data[claims.counts, slot] < capacity:
@@ -37,8 +37,8 @@ def _grant(requests: Requests, row: int, entity: float, capacity: float) -> bool
     return True
 
 
-@kernel("void(Requests, u4[::1])")
-def settle_requests(requests: Requests, rows: Rows) -> None:
+@kernel("void(ClaimRequests, u4[::1])")
+def settle_requests(requests: ClaimRequests, rows: Rows) -> None:
     """By higher score and then by entity order. Leaves in FLAG whether each was granted."""
     asked = outputs_of(requests.program, rows)
     for i in sorted_order(asked[_RANK]):
@@ -47,8 +47,8 @@ def settle_requests(requests: Requests, rows: Rows) -> None:
         )
 
 
-@kernel("void(Requests, u4[::1])")
-def settle_singly(requests: Requests, rows: Rows) -> None:
+@kernel("void(ClaimRequests, u4[::1])")
+def settle_singly(requests: ClaimRequests, rows: Rows) -> None:
     """Each chooses among what those with higher scores have left, and so cannot lose."""
     order = memory.empty(len(rows), np.int64)
     memory.copy_into(order, sorted_order(outputs_of(requests.program, rows)[_RANK]))

@@ -30,20 +30,19 @@ from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 
-_EXACT: Final = (
-    16  # Targets that are remembered one by one. Any more are remembered by a bit, which others may share.
-)
+# Targets that are remembered one by one. Any more are remembered by a bit, which others may share.
+_EXACT: Final = 16
 _WORDS, _BITS = 8, 52
 _LATEST, _KEYS, _ENDS = 0, 1, 1 + _EXACT  # Columns, counted from the first.
 _BITS_END, _FIRST_WORD = _ENDS + _EXACT, _ENDS + _EXACT + 1
 
 
 def key_of(target: Sequence[Term]) -> Term:
-    """One number for a target. It is an entity's id."""
+    """One number for a target. For an entity, that is its id."""
     return t.total(cell * factor for cell, factor in zip(target, (1.0, 7919.318, 104729.577), strict=False))
 
 
-class Bars(Struct):
+class BarredTargets(Struct):
     """For one action, the targets that each agent has failed at and the ticks until which they are barred."""
 
     view: View
@@ -81,8 +80,8 @@ def _bit_of(key: float) -> tuple[int, int]:
     return place // _BITS, 1 << place % _BITS
 
 
-@kernel("f8[:, ::1](Bars, u4[::1], f8[:, ::1])")
-def ticks_barred(bars: Bars, rows: Rows, keys: Floats) -> Floats:
+@kernel("f8[:, ::1](BarredTargets, u4[::1], f8[:, ::1])")
+def ticks_barred(bars: BarredTargets, rows: Rows, keys: Floats) -> Floats:
     cells, tick = bars.table.data[bars.first :], bars.view.state.tick
     left: Floats = memory.zeros((1, len(rows)), np.float64)
     for i in range(len(rows)):
@@ -98,8 +97,8 @@ def ticks_barred(bars: Bars, rows: Rows, keys: Floats) -> Floats:
     return left
 
 
-@kernel("void(Bars, u4[::1])")
-def bar_targets(bars: Bars, rows: Rows) -> None:
+@kernel("void(BarredTargets, u4[::1])")
+def bar_targets(bars: BarredTargets, rows: Rows) -> None:
     failed = outputs_of(bars.failure, rows)
     cells, tick = bars.table.data[bars.first :], bars.view.state.tick
     for i in range(len(rows)):
@@ -119,7 +118,7 @@ def bar_targets(bars: Bars, rows: Rows) -> None:
         cells[_BITS_END, row] = max(cells[_BITS_END, row], until)
 
 
-class Streaks:
+class FailureStreaks:
     """Counts how many times in a row each agent's run has failed with the same action and target."""
 
     def __init__(
@@ -148,9 +147,8 @@ class Streaks:
         number, cells = int(table.data[self._action, row]), table.data[self._target, row]
         entry, on = self._entries[number - 1], ""
         if entry.targets is not None:
-            target = decode_each(state, Values(entry.targets.type, cells[: entry.targets.type.width, None]))[
-                0
-            ]
+            type_ = entry.targets.type
+            target = decode_each(state, Values(type_, cells[: type_.width, None]))[0]
             on = "" if target is None else f" on {target}"
         with row_kept(state, table, row):
             table.data[self._current.target, row] = cells
@@ -170,6 +168,6 @@ class Streaks:
 
 
 def is_watched(entry: ActionEntry) -> bool:
-    """One that waits before it is tried again is meant to be."""
+    """An action with `retry_after` or a cooldown is meant to be tried again, so it gets no warning."""
     record = entry.record
     return bool(record["run"]) and not (record["retry_after"] or record["cooldown"])

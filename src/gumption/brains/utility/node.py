@@ -24,7 +24,7 @@ from gumption.brains.utility.candidates import ActionChoice, BestCandidates
 from gumption.brains.utility.chooser import Chooser
 from gumption.brains.utility.compare import Scoring
 from gumption.brains.utility.definition import UTILITY_KEYS
-from gumption.brains.utility.failures import Streaks, is_watched
+from gumption.brains.utility.failures import FailureStreaks, is_watched
 from gumption.brains.utility.reasons import ScoringTrace, curves_of, explain_action, set_verdicts
 from gumption.brains.utility.scoring import Scorer, ScoringRules
 from gumption.brains.utility.targets import Fetched
@@ -110,7 +110,9 @@ class Utility(Node):
             for inner, entry in zip(contexts, entries, strict=True)
         ]
         self._streaks = (
-            Streaks(self, entries, self.children, self.current) if any(map(is_watched, entries)) else None
+            FailureStreaks(self, entries, self.children, self.current)
+            if any(map(is_watched, entries))
+            else None
         )
 
     def lower_tick(self, steps: Steps, rows: RowSet) -> None:

@@ -18,7 +18,7 @@ from gumption.brains.utility.candidates import ActionChoice, BestCandidates
 from gumption.brains.utility.compare import Scoring, find_candidates
 from gumption.brains.utility.curves import apply_curve
 from gumption.brains.utility.definition import Consideration
-from gumption.brains.utility.failures import Bars
+from gumption.brains.utility.failures import BarredTargets
 from gumption.brains.utility.game_considerations import consideration_callee
 from gumption.brains.utility.targets import Fetched, Matching, Nearby
 from gumption.core.codec import Values
@@ -101,7 +101,7 @@ class Scorer:
                 record.place("claim"), "only an entity can be claimed", "Give the action `targets`."
             )
         self.ready_at = context.tick_column("ready_at") if record["cooldown"] else None
-        self.bars = Bars(context) if record["retry_after"] else None
+        self.bars = BarredTargets(context) if record["retry_after"] else None
         self.priority = given_quantity(self._scope, record["priority"], "priority")
         self.in_lod_range = t.between(
             t.load(linker.layout.fields["lod"].column), record["lod_min"], record["lod_max"]

@@ -11,8 +11,8 @@ from gumption.core.drawing import DrawnShape
 from gumption.core.errors import UsageError
 from gumption.core.layout import all_whole
 from gumption.core.rows import are_among
-from gumption.core.symbols import Symbols
-from gumption.core.types import INT, LARGEST_INT, OBJECT, Type
+from gumption.core.types import LARGEST_INT, OBJECT
+from gumption.core.validation import are_of_type, fault_in_rows
 from gumption.engine import agents, arrivals
 from gumption.engine.commands.base import Command
 from gumption.engine.simulation import Simulation
@@ -64,7 +64,7 @@ class Write(Command):
         own = [] if cells.type == OBJECT else [column.name for column in layout.columns[cells.columns]]
         if list(names[: len(own)]) != own or not set(names[len(own) :]) <= {"@wake", f"@writes:{field}"}:
             return False
-        return not own or holds(cells.type, values[: len(own)], state.symbols)
+        return not own or are_of_type(cells.type, values[: len(own)], state.symbols)
 
 
 class EditMap(Command):
@@ -105,15 +105,10 @@ class Arrive(Command):
         except UsageError:
             return False
         layout, symbols = simulation.definitions.kind(arrival.kind).layout, simulation.state.symbols
-        fields = [(cells.type, row[cells.columns]) for cells in layout.fields.values()]
-        stored = [(index, column) for index, column in enumerate(layout.columns) if not column.scratch]
         return (
             not simulation.busy
             and all_whole(np.append(arrival.links, [arrival.tick, arrival.former]), 0, LARGEST_INT)
-            and all(holds(type_, cells, symbols) for type_, cells in fields)
-            and all(np.isfinite(cells).all() for type_, cells in fields if type_ == INT)
-            and all(layout.rules[i](row[i]) for i, _ in stored if i in layout.rules)
-            and all(all_whole(row[i], 0, len(one.labels)) for i, one in stored if one.labels is not None)
+            and fault_in_rows(arrival.kind, layout, row, np.zeros(1, np.uint32), symbols) is None
         )
 
 
@@ -159,22 +154,3 @@ class Erase(Command):
 
 def tracker_of(simulation: Simulation, run: int) -> Tracker:
     return Tracker(partial(agents.locate_run, simulation), run)
-
-
-def holds(type_: Type, cells: Floats, symbols: Symbols) -> bool:
-    """Whether the cells, of shape (width, entities), are values of the type."""
-    if type_.key is not None:
-        entries = cells[1 : type_.width].reshape(type_.limit, type_.stride, cells.shape[1])
-        keys, unused = entries[:, 0], np.arange(type_.limit)[:, None] >= cells[0]
-        return (
-            all_whole(cells[0], 0, type_.limit)
-            and bool(((keys[1:] > keys[:-1]) | unused[1:]).all())
-            and not (entries.any(axis=1) & unused).any()
-            and holds(type_.key, keys, symbols)
-            and holds(type_.element, entries[:, 1:], symbols)
-        )
-    if type_.item is not None:
-        return all_whole(cells[0], 0, type_.limit) and holds(type_.item, cells[1:], symbols)
-    if type_.is_text:
-        return symbols.knows(cells)
-    return type_.name != "entity" or all_whole(cells, -LARGEST_INT, LARGEST_INT)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gumption.core.errors import Problem, suggest
 from gumption.documents.doc import Doc
 from gumption.documents.schemas import Record
-from gumption.engine.definitions.merging import merged, merged_fields
+from gumption.engine.definitions.overrides import merged, merged_fields
 from gumption.engine.definitions.reading import MERGED_KEYS, KindDefinition, KindSchema, new_reading
 
 _REPLACED_KEYS = ("brain", "offers")

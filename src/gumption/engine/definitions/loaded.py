@@ -18,13 +18,12 @@ from gumption.engine.definitions import offers, requirements
 from gumption.engine.definitions.catalog import Catalog
 from gumption.engine.definitions.families import attributed
 from gumption.engine.definitions.kind import Kind
-from gumption.movement.crowd import Crowd
 from gumption.senses.neighbourhood import kind_tag
 
 
 class LoadedDefinitions:
-    def __init__(self, host: Host, crowd: Crowd) -> None:
-        self._host, self._crowd = host, crowd
+    def __init__(self, host: Host) -> None:
+        self._host = host
         state = host.state
         self.catalog = Catalog(state.settings.point, state.globals.layout)
         self._unfinished: dict[str, Kind] = {}  # The kinds, while some of them lack offers that are loaded.

@@ -23,7 +23,7 @@ from gumption.documents import schemas
 from gumption.documents.doc import Doc, from_python
 from gumption.documents.schemas import BAD, InlineOrFile, Key, ListOf, Located, Number, ReadContext, Text
 from gumption.engine.definitions.maps import MapSchema
-from gumption.engine.definitions.merging import in_part
+from gumption.engine.definitions.overrides import in_part
 from gumption.engine.formats.importers import open_definition, translate
 from gumption.expressions.assignments import Assignments
 from gumption.expressions.fields import Fields

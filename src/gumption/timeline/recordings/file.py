@@ -33,7 +33,7 @@ import msgspec
 import numpy as np
 import xxhash
 
-from gumption.core.errors import ReplayError
+from gumption.core.errors import ReplayError, reason_of
 from gumption.documents.frames import LARGEST_FRAME, DamageError
 from gumption.documents.plain import or_none, pack_array, unpack_array, unpack_value
 from gumption.timeline.recordings.limits import Allowance
@@ -104,7 +104,7 @@ def read_chunk(path: Path, chunk: Chunk, allowance: Allowance | None = None) -> 
 
 
 def unusable(operation: str, path: Path, error: Exception) -> ReplayError:
-    return ReplayError(f"cannot {operation} {path}: {getattr(error, 'strerror', None) or error}")
+    return ReplayError(f"cannot {operation} {path}: {reason_of(error)}")
 
 
 def _check_signature(path: Path, start: bytes) -> None:

@@ -143,9 +143,8 @@ class Recording(Generic[AnyWorld]):
             other._world = other._definitions = other._position = None
         other.max_memory, other.max_seconds = self.max_memory, self.max_seconds
         other.world_at(tick)
-        for between in range(
-            self._index.positions[tick] + 1, position
-        ):  # Reloads and restores before the tick.
+        # Reloads and restores before the tick.
+        for between in range(self._index.positions[tick] + 1, position):
             other._run(between, check=False)
         return explain_tick(other._simulation, entity, partial(other._run, position, check=True))
 

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import io
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import IO, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -18,20 +16,18 @@ from gumption.core.snapshot import StateCopy
 from gumption.core.symbols import Symbols
 from gumption.core.table import TableCopy
 from gumption.core.types import LARGEST_INT
-from gumption.documents.frames import LARGEST_FRAME, DamageError, frame, read_frame, read_up_to
+from gumption.documents.frames import LARGEST_FRAME, DamageError
 from gumption.documents.plain import shaped
-from gumption.documents.writing import write_atomically
 from gumption.engine import arrivals
 from gumption.engine.commands.recorded import Arrive
 from gumption.engine.definitions.kind import Kind
 from gumption.engine.playback import perform
 from gumption.engine.simulation import Simulation
-from gumption.timeline.saves.files import File, require_place
+from gumption.timeline.saves.container import Container, File, require_same_settings
 from gumption.timeline.saves.packing import pack_snapshot, unpack_snapshot
 from gumption.timeline.saves.resuming import SaveReport, field_name
 
-FORMAT = 1
-SIGNATURE = b"\x89GUMPAGENT\r\n\x1a\n"
+_AGENT_FILE = Container(b"\x89GUMPAGENT\r\n\x1a\n", 1, 1, "an agent", "a file that `save_agent` wrote")
 
 _Id = Annotated[int, msgspec.Meta(ge=1, le=LARGEST_INT)]
 HostNames = Sequence[tuple[int, int | str]]
@@ -52,7 +48,7 @@ def save_agent(
     file: File,
     host_ids: Callable[[list[int]], HostNames] = lambda _: (),
 ) -> SaveReport:
-    state, table, layout, name = simulation.state, kind.table, kind.layout, _name_of(file, "write")
+    state, table, layout = simulation.state, kind.table, kind.layout
     cells, referred = table.data[:, row].copy(), set[float]()
     arrivals.replace_ids(kind, cells.copy(), referred.add, 0.0)
     fields = {index for field in layout.fields.values() for index in range(len(cells))[field.columns]}
@@ -64,15 +60,7 @@ def save_agent(
         running=[(node.id, node.key) for node in kind.roles.actions if cells[node.run]],
         host_ids=list(host_ids(sorted(map(int, referred)))),
     )
-    try:
-        data = SIGNATURE + bytes([FORMAT]) + frame(body)
-        if isinstance(file, str | os.PathLike):
-            require_place(file)
-            write_atomically(file, data)
-        else:
-            file.write(data)
-    except (OSError, ValueError, TypeError) as error:
-        raise SaveError(f"cannot save to {name}: {getattr(error, 'strerror', None) or error}") from error
+    _AGENT_FILE.write(file, body)
     held = (key for key, values in table.objects.items() if key in layout.fields and values[row] is not None)
     return SaveReport(state.tick, 1, sorted(field_name(kind.name, key) for key in held))
 
@@ -109,9 +97,9 @@ def restore_agent(
     limit: int = LARGEST_FRAME,
 ) -> Any:
     """Gives the new agent. `links` gives the ids in this world that replace those of the other."""
-    name = _name_of(file, "read")
+    name = _AGENT_FILE.name_of(file, "read")
     try:
-        body = shaped(_read(file, limit), _Agent)
+        body = shaped(_AGENT_FILE.read(file, limit), _Agent)
         snapshot = unpack_snapshot(body.state, simulation.state)
         if [table.data[ID].tolist() for table in snapshot.tables.values()] != [[1]]:
             raise DamageError("it does not hold one agent")
@@ -129,11 +117,7 @@ def restore_agent(
 def _kind_for(simulation: Simulation, snapshot: StateCopy) -> Kind:
     """With columns for the agent's action sets, and for the locals of the registered actions."""
     definitions, (name,) = simulation.definitions, snapshot.tables
-    for setting in "tick_rate", "dimensions", "up":
-        if (then := getattr(snapshot.settings, setting)) != (
-            now := getattr(simulation.state.settings, setting)
-        ):
-            raise UsageError(f"it was saved with {setting}={then}, and this world has {setting}={now}")
+    require_same_settings(snapshot.settings, simulation.state.settings)
     definitions.kind(name)
     catalog, sets = definitions.catalog, snapshot.granted.get(name, frozenset())
     if missing := sorted(sets - catalog.action_sets.keys()):
@@ -165,37 +149,3 @@ def _arrival(kind: Kind, snapshot: StateCopy, body: _Agent, links: Mapping[int, 
         former=float(body.id),
         links=np.array(sorted(links.items()), np.float64).reshape(-1, 2),
     )
-
-
-def _read(file: File, limit: int) -> Any:
-    try:
-        if not isinstance(file, str | os.PathLike):
-            return _parse(file, limit)
-        with open(file, "rb") as opened:
-            return _parse(opened, limit)
-    except EOFError:
-        raise DamageError("it is cut short") from None
-    except (OSError, ValueError) as error:
-        raise UsageError(getattr(error, "strerror", None) or str(error)) from None
-
-
-def _parse(file: IO[bytes], limit: int) -> Any:
-    head = read_up_to(file, len(SIGNATURE) + 1)
-    if not head or not SIGNATURE.startswith(head[: len(SIGNATURE)]):
-        raise UsageError("it is not a file that `save_agent` wrote")
-    if len(head) <= len(SIGNATURE):
-        raise EOFError
-    if head[-1] != FORMAT:
-        raise UsageError(f"it is of format {head[-1]}, and this Gumption reads {FORMAT}")
-    data = read_frame(file, limit)
-    if file.read(1):
-        raise DamageError("more follows its end")
-    return data
-
-
-def _name_of(file: Any, operation: str) -> str:
-    if isinstance(file, str | os.PathLike):
-        return os.fsdecode(file)
-    if isinstance(file, io.TextIOBase) or not hasattr(file, operation):
-        raise UsageError(f"an agent needs a path or a file opened in binary mode, not {type(file).__name__}")
-    return name if isinstance(name := getattr(file, "name", None), str) else "the file"

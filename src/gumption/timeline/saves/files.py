@@ -19,32 +19,27 @@ The body has these keys:
 
 from __future__ import annotations
 
-import io
-import os
-import struct
 from collections.abc import Callable
-from typing import IO, Any, TypeAlias
+from typing import Any
 
 import msgspec
 
 from gumption.core.errors import DefinitionError, SaveError, UsageError
 from gumption.core.layout import ID
 from gumption.core.snapshot import StateCopy
-from gumption.documents.frames import LARGEST_FRAME, DamageError, frame, read_frame, read_up_to
+from gumption.documents.frames import LARGEST_FRAME, DamageError
 from gumption.documents.plain import or_none, shaped
-from gumption.documents.writing import write_atomically
 from gumption.engine.definitions.sources import catalog_from, pack_sources
 from gumption.engine.simulation import Simulation
 from gumption.navigation.grid.cell_map import CellMap
+from gumption.timeline.saves.container import Container, File, require_same_settings
 from gumption.timeline.saves.packing import pack_snapshot, unpack_snapshot
 from gumption.timeline.saves.resuming import SaveReport, carry_on, field_name, report_of
-
-File: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 FORMAT = 2
 # As in PNG, a transfer that changes line endings or drops the high bit spoils the signature.
 SIGNATURE = b"\x89GUMPSAVE\r\n\x1a\n"
-_FORMAT = struct.Struct("<H")
+_SAVE = Container(SIGNATURE, FORMAT, 2, "a save", "a Gumption save")
 
 
 class _Save(msgspec.Struct):
@@ -55,18 +50,10 @@ class _Save(msgspec.Struct):
 
 
 def save(simulation: Simulation, snapshot: StateCopy, file: File) -> SaveReport:
-    name, packed = _name_of(file, "write"), pack_snapshot(snapshot)
+    packed = pack_snapshot(snapshot)
     left_out = _left_out(simulation, snapshot, packed)
     body = _Save(packed, _definitions(simulation), _grid_size(simulation), left_out)
-    try:
-        data = SIGNATURE + _FORMAT.pack(FORMAT) + frame(body)
-        if isinstance(file, str | os.PathLike):
-            require_place(file)
-            write_atomically(file, data)
-        else:
-            file.write(data)
-    except (OSError, ValueError, TypeError) as error:
-        raise SaveError(f"cannot save to {name}: {_reason(error)}") from error
+    _SAVE.write(file, body)
     return report_of(simulation, left_out)
 
 
@@ -77,9 +64,9 @@ def resume(
     check_count: Callable[[int], None] | None = None,
 ) -> SaveReport:
     """`limit` is the most bytes that the save may inflate to. `check_count` may refuse its count of entities."""
-    name = _name_of(file, "read")
+    name = _SAVE.name_of(file, "read")
     try:
-        body = shaped(_read(file, limit), _Save)
+        body = shaped(_SAVE.read(file, limit), _Save)
         snapshot = unpack_snapshot(body.state, simulation.state)
         _require_fit(simulation, snapshot, body.grid)
         if check_count is not None:
@@ -97,54 +84,9 @@ def resume(
     return report
 
 
-def require_place(path: str | os.PathLike[str]) -> None:
-    """Raise now if a save could not be written there, rather than after a long run."""
-    target = os.path.realpath(path)
-    if os.path.exists(target) and not os.path.isfile(target):
-        fault = "it is a folder" if os.path.isdir(target) else "it is not an ordinary file"
-        raise SaveError(f"cannot save to {os.fspath(path)}: {fault}")
-    if not os.path.isdir(folder := os.path.dirname(target)):
-        raise SaveError(f"cannot save to {os.fspath(path)}: there is no folder {folder}")
-
-
-def _read(file: File, limit: int) -> Any:
-    try:
-        if not isinstance(file, str | os.PathLike):
-            return _parse(file, limit)
-        with open(file, "rb") as opened:
-            return _parse(opened, limit)
-    except (OSError, ValueError) as error:
-        raise UsageError(_reason(error)) from None
-
-
-def _parse(file: IO[bytes], limit: int) -> Any:
-    head = read_up_to(file, len(SIGNATURE) + _FORMAT.size)
-    if not head:
-        raise UsageError("it is empty")
-    if not SIGNATURE.startswith(head[: len(SIGNATURE)]):
-        raise UsageError("it is not a Gumption save")
-    if len(head) < len(SIGNATURE) + _FORMAT.size:
-        raise DamageError("it is cut short")
-    (found,) = _FORMAT.unpack(head[len(SIGNATURE) :])
-    if found > FORMAT:
-        raise UsageError(f"it is of format {found}, from a newer Gumption; this one reads up to {FORMAT}")
-    if found < 1:
-        raise DamageError("it gives no format")
-    try:
-        data = read_frame(file, limit)
-    except EOFError:
-        raise DamageError("it is cut short") from None
-    if file.read(1):
-        raise DamageError("more follows its end")
-    return data
-
-
 def _require_fit(simulation: Simulation, snapshot: StateCopy, grid: list[int] | None) -> None:
     state = simulation.state
-    for setting in "tick_rate", "dimensions", "up":
-        if (then := getattr(snapshot.settings, setting)) != (now := getattr(state.settings, setting)):
-            shown = f"{then:g}" if isinstance(then, float) else then
-            raise UsageError(f"it was saved with {setting}={shown}, and this world has {setting}={now}")
+    require_same_settings(snapshot.settings, state.settings)
     if (snapshot.edits is None) != (state.map is None):
         then, now = ("without", "one") if snapshot.edits is None else ("with", "none")
         raise UsageError(f"it was saved {then} a map, and this world has {now}")
@@ -176,17 +118,5 @@ def _left_out(simulation: Simulation, snapshot: StateCopy, packed: dict[str, Any
     return sorted(found)
 
 
-def _name_of(file: Any, operation: str) -> str:
-    if isinstance(file, str | os.PathLike):
-        return os.fsdecode(file)
-    if isinstance(file, io.TextIOBase) or not hasattr(file, operation):
-        raise UsageError(f"a save needs a path or a file opened in binary mode, not {type(file).__name__}")
-    return name if isinstance(name := getattr(file, "name", None), str) else "the file"
-
-
 def _encoded(data: Any) -> bytes:
     return msgspec.msgpack.encode(data)
-
-
-def _reason(error: Exception) -> str:
-    return getattr(error, "strerror", None) or str(error)

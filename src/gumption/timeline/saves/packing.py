@@ -37,9 +37,9 @@ from gumption.core.state import Settings, State
 from gumption.core.symbols import Symbols, symbol
 from gumption.core.table import TableCopy, boxed
 from gumption.core.types import LARGEST_INT, SIMPLE_TYPES, Type
+from gumption.core.validation import are_of_type
 from gumption.documents import plain
 from gumption.documents.frames import DamageError
-from gumption.engine.commands.recorded import holds
 
 _Whole = Annotated[int, msgspec.Meta(ge=0, le=LARGEST_INT)]
 
@@ -189,7 +189,7 @@ def _unpack_table(name: str, packed: _Table, symbols: Symbols) -> TableCopy:
         whole = len(found) == type_.width and all(c.name == f"{stem}.{n}" for n, c in enumerate(found))
         _require(whole, f"{name}.{field} lacks a column")
         place = layout.fields[field] = Cells(field, type_, first)
-        _require(holds(type_, data[place.columns][:, live], symbols), f"{name}.{field} is not {type_}")
+        _require(are_of_type(type_, data[place.columns][:, live], symbols), f"{name}.{field} is not {type_}")
     boxes = {key: boxed(list(map(plain.unpack_value, values))) for key, values in packed.boxes.items()}
     _require(all(len(values) == len(live) for values in boxes.values()), f'"{name}" has malformed targets')
     return TableCopy(layout, data, boxes)
@@ -264,7 +264,7 @@ def _pack_values(values: Values) -> dict[str, Any]:
 def _unpack_values(packed: _Values, count: int, symbols: Symbols) -> Values:
     _check_type(packed.type)
     cells = plain.unpack_floats(packed.cells, None, count)
-    fits = len(cells) >= packed.type.width and holds(packed.type, cells, symbols)
+    fits = len(cells) >= packed.type.width and are_of_type(packed.type, cells, symbols)
     _require(fits and (packed.boxes is None or len(packed.boxes) == count), "an event's data is malformed")
     boxes = None if packed.boxes is None else boxed(list(map(plain.unpack_value, packed.boxes)))
     return Values(packed.type, cells, boxes)
