@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from gumption.core.errors import printable
 from gumption.core.explanation import Explanation, in_words, ranked
 
-_MOST = 3  # Of conditions, of rivals and of memories.
+_MOST_LISTED = 3  # Of conditions, of rivals and of memories.
 _CHOSEN = ("goal", "action", "step")
 
 
@@ -36,8 +36,8 @@ def summary(whole: Explanation) -> str:
     sentences = [
         *filter(None, [whole.details.get("removed")]),
         *(_fired(part) for part in parts if part.role == "transition" and part.active),
-        *_doing(whole, parts, said=bool(choosers)),
-        *(sentence for part in choosers for sentence in _contest(part)),
+        *_doing(whole, parts, has_choosers=bool(choosers)),
+        *(sentence for part in choosers for sentence in _choice_and_rivals(part)),
         *_passed_over(parts),
         *_perceived(parts),
     ]
@@ -76,7 +76,7 @@ def _fired(part: Explanation) -> str:
     return f"It took the transition {part.name}" + (f" because {because}" if because else "")
 
 
-def _doing(whole: Explanation, parts: list[Explanation], said: bool) -> Iterator[str]:
+def _doing(whole: Explanation, parts: list[Explanation], has_choosers: bool) -> Iterator[str]:
     brains = [part for part in whole.children if part.role != "senses"]
     if not brains:
         yield "It has no brain"
@@ -88,26 +88,28 @@ def _doing(whole: Explanation, parts: list[Explanation], said: bool) -> Iterator
     clauses = [f"is in {', '.join(states)}"] if states else []
     if doing := ", then ".join(chosen) or ", ".join(leaf.label for leaf in leaves[-1:]):
         clauses.append(f"{'is running' if runs else 'ran'} {doing}")
-    opened = [part for part in parts if part.decisive and part.role == "node" and not _shut(part)]
-    because = " and ".join(map(_test, opened[:_MOST]))
+    passed = [
+        part for part in parts if part.decisive and part.role == "node" and not _failed_decisively(part)
+    ]
+    because = " and ".join(map(_outcome, passed[:_MOST_LISTED]))
     if clauses:
-        if because or states or not said:
+        if because or states or not has_choosers:
             yield f"It {' and '.join(clauses)}" + (f" because {because}" if because else "")
-    elif not said:
+    elif not has_choosers:
         yield f"Nothing is running ({brains[0].label}: {brains[0].verdict or 'idle'})"
 
 
-def _shut(part: Explanation) -> bool:
+def _failed_decisively(part: Explanation) -> bool:
     return part.decisive and part.role == "node" and part.result == "failed"
 
 
 def _passed_over(parts: list[Explanation]) -> Iterator[str]:
-    if shut := list(filter(_shut, parts)):
-        more = f"; and {len(shut) - _MOST} more" if len(shut) > _MOST else ""
-        yield f"Ruled out: {'; '.join(map(_test, shut[:_MOST]))}{more}"
+    if failed := list(filter(_failed_decisively, parts)):
+        more = f"; and {len(failed) - _MOST_LISTED} more" if len(failed) > _MOST_LISTED else ""
+        yield f"Ruled out: {'; '.join(map(_outcome, failed[:_MOST_LISTED]))}{more}"
 
 
-def _test(part: Explanation) -> str:
+def _outcome(part: Explanation) -> str:
     verdict = part.verdict.removesuffix(" now")
     if verdict not in ("true", "false"):
         return f"{part.label} {verdict}"
@@ -116,7 +118,7 @@ def _test(part: Explanation) -> str:
     return f"{condition} is {verdict}{'' if is_flag else _values(part)}"
 
 
-def _contest(part: Explanation) -> Iterator[str]:
+def _choice_and_rivals(part: Explanation) -> Iterator[str]:
     actions, when = ranked([one for one in part.children if one.role == "action"]), part.details["chosen_at"]
     winner = next((one for one in actions if one.active), None)
     rivals = [one for one in actions if one is not winner]
@@ -130,7 +132,7 @@ def _contest(part: Explanation) -> Iterator[str]:
         boost = " with momentum" if best.details.keys() & {"momentum", "margin"} else ""
         against = "".join(f", against {one.facts['score']:.3g} for {one.name}" for one in scoring[:1])
         yield f"On tick {when} it chose {winner.name}, which scored {score:.3g}{boost}{against}"
-    for rival in [one for one in rivals if not one.facts.get("score")][:_MOST]:
+    for rival in [one for one in rivals if not one.facts.get("score")][:_MOST_LISTED]:
         yield f"Not {rival.name}: {_ruled_out(rival)}"
 
 
@@ -153,5 +155,5 @@ def _ruled_out(action: Explanation) -> str:
 def _perceived(parts: list[Explanation]) -> Iterator[str]:
     memories = [f"{part.label} ({part.verdict})" for part in parts if part.role == "memory"]
     if memories:
-        more = f" and {len(memories) - _MOST} more" if len(memories) > _MOST else ""
-        yield f"It knows of {', '.join(memories[:_MOST])}{more}"
+        more = f" and {len(memories) - _MOST_LISTED} more" if len(memories) > _MOST_LISTED else ""
+        yield f"It knows of {', '.join(memories[:_MOST_LISTED])}{more}"

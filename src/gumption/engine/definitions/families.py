@@ -16,7 +16,7 @@ _REPLACED_KEYS = ("brain", "offers")
 
 
 class Families(NamedTuple):
-    """`waiting` has, for each kind that lacks an ancestor, the mistake that this is unless one is loaded."""
+    """`waiting` has each kind that lacks an ancestor, with the problem to report if that is never loaded."""
 
     kinds: Mapping[str, KindDefinition]
     waiting: Mapping[str, Problem]
@@ -83,9 +83,8 @@ def _inherit(child: KindDefinition, parent: KindDefinition) -> KindDefinition:
         elif docs[key].value is None:
             del docs[key]
         elif key == "tasks" and isinstance(restated := docs[key].value, dict):
-            values[key] = {name: task for name, task in theirs[key].items() if name not in restated} | own[
-                key
-            ]
+            kept = {name: task for name, task in theirs[key].items() if name not in restated}
+            values[key] = kept | own[key]
             every = (inherited.value if theirs[key] else {}) | restated
             docs[key] = replace(docs[key], value={name: every[name] for name in values[key]})
         elif key in MERGED_KEYS:

@@ -38,6 +38,6 @@ def trials(host: Host, kinds: Mapping[str, Kind], before: Catalog, after: Catalo
 
 
 def postpone(kind: Kind, trial: Kind) -> None:
-    """Have the kind answer for what its trial has used, until it is built again."""
+    """Add the trial's size and its dependencies on other definitions to the kind, until that is built again."""
     kind.size += trial.size
     kind.linker.answers = trial.linker.answers | kind.linker.answers

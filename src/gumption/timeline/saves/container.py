@@ -39,7 +39,7 @@ class Container:
         try:
             data = self.signature + self.format.to_bytes(self.format_size, "little") + frame(body)
             if isinstance(file, str | os.PathLike):
-                require_place(file)
+                _require_place(file)
                 write_atomically(file, data)
             else:
                 file.write(data)
@@ -81,8 +81,7 @@ class Container:
         return data
 
 
-def require_place(path: str | os.PathLike[str]) -> None:
-    """Raise now if a save could not be written there, rather than after a long run."""
+def _require_place(path: str | os.PathLike[str]) -> None:
     target = os.path.realpath(path)
     if os.path.exists(target) and not os.path.isfile(target):
         fault = "it is a folder" if os.path.isdir(target) else "it is not an ordinary file"
