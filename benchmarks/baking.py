@@ -10,8 +10,9 @@ import numpy as np
 import gumption as gp
 from benchmarks.harness import SHARED, Disagreement, Skipped, agree, at_most, duration, seconds
 from benchmarks.recast import driver
-from gumption.navigation.base import Query, queries_of
+from gumption.navigation.base import queries_of
 from gumption.navigation.routes import routes
+from gumption.navigation.statuses import NO_LIMIT
 
 CORPUS = SHARED / "corpus" / "navmesh" / "recast"
 BODY = {"radius": 0.6, "height": 2.0, "climb": 0.9, "max_slope": 45.0}
@@ -86,7 +87,7 @@ def measure(name: str, cell: float) -> Iterator[str]:
     inner = [
         np.ascontiguousarray(ends[:, [0, 2, 1]]) for ends in (starts, goals)
     ]  # Kernels have the height last.
-    batch = partial(routes, queries, *inner, *Query(), math.inf)
+    batch = partial(routes, queries, *inner, 0.0, True, False, NO_LIMIT, math.inf)
     agree(
         batch()[3].tolist(),
         [mesh.find_path(*pair).steps for pair in pairs],

@@ -15,7 +15,7 @@ import gumption as gp
 from benchmarks.harness import SHARED, Disagreement, Skipped, at_most, duration, seconds
 from gumption.navigation import queries
 from gumption.navigation.base import queries_of
-from gumption.navigation.queries import path_length
+from gumption.navigation.points import path_length
 from gumption.navigation.routes import routes
 from gumption.navigation.shared_routes import shared_routes
 from gumption.navigation.statuses import NO_LIMIT

@@ -1,3 +1,4 @@
+import map_batches
 import numpy as np
 
 import gumption as gp
@@ -12,7 +13,7 @@ def test_everybody_crosses_the_hall_clear_of_walls_and_of_one_another():
         assert world.tick < 120 * world.tick_rate
         world.step()
         now = people["pos"]
-        assert (world.map._cast(before, now, 0.0) > 1).all()
+        assert (map_batches.cast(world.map, before, now, 0.0) > 1).all()
         # They are spawned at random, so some start too close.
         if world.tick > world.tick_rate:
             assert np.linalg.norm(now[:, None] - now, axis=2)[pairs].min() > 0.5

@@ -1,6 +1,7 @@
 import itertools
 import math
 
+import map_batches
 import numpy as np
 import pytest
 
@@ -58,7 +59,7 @@ def test_a_crowd_passes_a_doorway_both_ways(width, options):
     for _ in range(1000):
         before = bots["pos"].copy()
         world.step()
-        assert (world.map._cast(before, bots["pos"].copy(), 0.0) > 1).all()
+        assert (map_batches.cast(world.map, before, bots["pos"].copy(), 0.0) > 1).all()
         assert closest(bots["pos"]) > RADIUS
         if np.all(bots["done"]):
             break
@@ -91,7 +92,7 @@ def test_a_game_that_moves_the_crowd_itself_gets_it_through_a_doorway():
         world.step()
         assert (bots["pos"] == before).all()
         bots["pos"] = after = before + bots["velocity"] / 20
-        assert (world.map._cast(before, after, 0.0) > 1).all()
+        assert (map_batches.cast(world.map, before, after, 0.0) > 1).all()
         assert closest(after) > RADIUS
     assert np.all(bots["done"])
 

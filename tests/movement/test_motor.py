@@ -1,6 +1,7 @@
 import itertools
 import math
 
+import map_batches
 import numpy as np
 import pytest
 
@@ -85,7 +86,7 @@ def test_nobody_passes_through_a_wall_on_a_random_map(body, node, mesh):
     for _ in range(100):
         world.step()
         after = np.array(bots["pos"])
-        for i in np.flatnonzero(~(world.map._cast(before, after, 0.0) > 1)):
+        for i in np.flatnonzero(~(map_batches.cast(world.map, before, after, 0.0) > 1)):
             # Only a body without a motor can round a corner within a tick.
             assert (node, body.keys() - {"radius"}) == ("move_to", set())
             path = world.map.find_path(before[i], after[i])

@@ -1,16 +1,17 @@
 import heapq
 import math
-from itertools import accumulate, chain, pairwise
+from functools import partial
+from itertools import pairwise
 
+import map_batches
 import numpy as np
 import pytest
 
 import gumption as gp
-from gumption.navigation.base import Query
 from gumption.navigation.grid.astar import AStar
 from gumption.navigation.grid.astar import search as search_one
 from gumption.navigation.grid.flow import distances_to
-from gumption.navigation.statuses import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE
+from gumption.navigation.statuses import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
 TERRAINS = {
     "uniform": lambda random, shape: np.ones(shape),
@@ -48,17 +49,7 @@ def dijkstra(layer, diagonal, start):
     return done
 
 
-def search(engine, starts, goals, budget=NO_LIMIT):
-    """The statuses, the ends of the paths, their cells, the steps and the costs."""
-    found = [search_one(engine, start, goal, budget, 0) for start, goal in zip(starts, goals, strict=True)]
-    statuses, paths, steps, costs = ([one[part] for one in found] for part in range(4))
-    return [
-        statuses,
-        list(accumulate(map(len, paths))),
-        [*chain(*(path.tolist() for path in paths))],
-        steps,
-        costs,
-    ]
+search = partial(map_batches.cell_searches, search_one)
 
 
 def close(value):
@@ -147,7 +138,9 @@ def test_a_budget_of_exactly_the_steps_needed_is_enough():
 @pytest.mark.parametrize(("allowance", "done"), [(0, 1), (7, 1), (8, 2), (1400, 200), (math.inf, 300)])
 def test_a_batch_stops_once_its_allowance_is_spent(allowance, done):
     grid = gp.Grid(np.ones((1, 8)), neighbours=4, origin=(-0.5, -0.5))
-    found = grid._routes(np.zeros((300, 2)), np.full((300, 2), (7.0, 0.0)), Query(smooth=False), allowance)
+    found = map_batches.routes(
+        grid, np.zeros((300, 2)), np.full((300, 2), (7.0, 0.0)), smooth=False, allowance=allowance
+    )
     assert found.steps.tolist() == [7] * done
     assert found.points[:, 0].tolist() == list(range(8)) * done
 
@@ -157,5 +150,5 @@ def test_no_path_slips_between_diagonal_walls():
 
 
 def test_an_empty_batch_gives_nothing():
-    found = gp.Grid([[0]])._routes(np.empty((0, 2)), np.empty((0, 2)), Query())
+    found = map_batches.routes(gp.Grid([[0]]), np.empty((0, 2)), np.empty((0, 2)))
     assert [part.tolist() for part in found] == [[]] * 5

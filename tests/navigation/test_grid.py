@@ -2,11 +2,11 @@ import heapq
 import itertools
 import math
 
+import map_batches
 import numpy as np
 import pytest
 
 import gumption as gp
-from gumption.navigation.base import Query
 from gumption.navigation.statuses import STATUSES
 
 RADII = (0, 0.4, 0.75, 1.0, 1.45, 1.6)
@@ -83,12 +83,12 @@ def test_paths_are_cheapest_and_as_on_a_fresh_grid_after_edits_and_reverts(seed)
         fresh = gp.Grid(costs, neighbours=neighbours)
         for radius in RADII:
             goals, fit = nodes(costs, radius).copy(), eroded(costs, radius)
-            np.testing.assert_array_equal(grid._walkable(goals, radius), fit.ravel() > 0)
+            np.testing.assert_array_equal(map_batches.walkable(grid, goals, radius), fit.ravel() > 0)
             start = goals[rng.integers(len(goals))]
             starts = np.tile(start, (len(goals), 1))
             best = dijkstra(fit, (start - 0.25).astype(int).tolist(), neighbours)
             expected = np.array([best.get((int(x), int(y)), np.inf) for x, y in goals - 0.25])
-            found = grid._routes(starts, goals, Query(radius, smooth=False))
+            found = map_batches.routes(grid, starts, goals, radius, smooth=False)
             lost = found.statuses == STATUSES.index("unreachable")
             for goal in goals[~lost & np.isinf(expected)]:  # It has squeezed between two corners.
                 legs = itertools.pairwise(grid.find_path(start, goal, radius=radius).points)
@@ -97,8 +97,10 @@ def test_paths_are_cheapest_and_as_on_a_fresh_grid_after_edits_and_reverts(seed)
             np.testing.assert_allclose(np.where(lost, np.inf, found.costs), expected)
             np.testing.assert_allclose(grid.flow_field(start, radius).distance(goals), expected)
             assert not found.steps[lost].any()
-            query = Query(radius, partial=True)
-            assert_same_routes(grid._routes(starts, goals, query), fresh._routes(starts, goals, query))
+            assert_same_routes(
+                map_batches.routes(grid, starts, goals, radius, partial=True),
+                map_batches.routes(fresh, starts, goals, radius, partial=True),
+            )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -109,10 +111,15 @@ def test_far_apart_edits_of_a_large_grid_keep_it_as_a_fresh_one(seed):
     for count in (0, 2, 3, 50, 3000, 2):
         grid.set_cells(rng.random((count, 2)) * (150, 120), rng.choice([0, 2], count))
         fresh = gp.Grid(grid.costs)
-        for query in (Query(0.0), Query(0.8)):
-            assert_same_routes(grid._routes(starts, goals, query), fresh._routes(starts, goals, query))
+        for radius in (0.0, 0.8):
+            assert_same_routes(
+                map_batches.routes(grid, starts, goals, radius),
+                map_batches.routes(fresh, starts, goals, radius),
+            )
         points = centres(grid.costs).copy()
-        np.testing.assert_array_equal(grid._walkable(points, 0.8), fresh._walkable(points, 0.8))
+        np.testing.assert_array_equal(
+            map_batches.walkable(grid, points, 0.8), map_batches.walkable(fresh, points, 0.8)
+        )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -137,7 +144,7 @@ def test_a_cast_stops_at_the_first_touch(radius):
     costs = random_costs(rng, (12, 15), False, 0.03 if radius > 1 else 0.1)
     starts, ends = rng.random((150, 2)) * (15, 12), rng.uniform(-1, 15, (150, 2))
     ends[:20, 0], ends[20:40, 1], ends[40:45] = starts[:20, 0], starts[20:40, 1], starts[40:45]
-    shares = gp.Grid(costs)._cast(starts, ends, radius)
+    shares = map_batches.cast(gp.Grid(costs), starts, ends, radius)
     assert np.isinf(shares).any() and ((shares > 0) & (shares <= 1)).any()
     for start, end, share in zip(starts, ends, shares, strict=True):
         gaps = gap_to_walls(costs, start + np.linspace(0, min(share, 1), 200)[:, None] * (end - start))
@@ -220,10 +227,10 @@ def test_a_path_through_a_doorway_does_not_cut_its_corners(smooth):
 def test_a_batch_stops_once_its_allowance_is_spent():
     grid = gp.Grid.from_text(".....#.", neighbours=4)
     starts, goals = np.full((5, 2), 0.5), np.array([[x + 0.5, 0.5] for x in (6, 4, 0, 3, 6)])
-    whole = grid._routes(starts, goals, Query())
+    whole = map_batches.routes(grid, starts, goals)
     for allowance, done in ((0, 1), (1, 2), (whole.steps[1] + 1, 4), (1000, 5)):
-        part = grid._routes(starts, goals, Query(), allowance)
-        assert_same_routes(part, grid._routes(starts[:done], goals[:done], Query()))
+        part = map_batches.routes(grid, starts, goals, allowance=allowance)
+        assert_same_routes(part, map_batches.routes(grid, starts[:done], goals[:done]))
 
 
 def test_points_are_in_the_games_units_with_y_either_way():
@@ -271,11 +278,16 @@ def test_points_outside_or_not_finite_are_simply_not_walkable(radius):
     values = [np.nan, np.inf, -np.inf, 1.7e308, -1.7e308, 1e19, -1e-300, 4.0]
     odd = np.array([*itertools.product(values, [*values, 1.5]), *itertools.product([1.5], values)])
     inside, finite = np.full_like(odd, 1.5), np.isfinite(odd).all(axis=1) & (radius < 1)
-    assert not grid._walkable(odd, radius).any()
-    np.testing.assert_array_equal(grid._walkable(grid._nearest(odd, radius), radius), finite)
-    assert not grid._cast(odd, inside, radius).any() and (grid._cast(inside, odd, radius) <= 1).all()
-    assert not grid._routes(odd, inside, Query(radius, partial=True)).ends.any()
-    statuses = grid._routes(inside, odd, Query(radius, partial=True)).statuses
+    assert not map_batches.walkable(grid, odd, radius).any()
+    np.testing.assert_array_equal(
+        map_batches.walkable(grid, map_batches.nearest(grid, odd, radius), radius), finite
+    )
+    assert (
+        not map_batches.cast(grid, odd, inside, radius).any()
+        and (map_batches.cast(grid, inside, odd, radius) <= 1).all()
+    )
+    assert not map_batches.routes(grid, odd, inside, radius, partial=True).ends.any()
+    statuses = map_batches.routes(grid, inside, odd, radius, partial=True).statuses
     assert [STATUSES[s] for s in statuses] == ["partial" if ok else "unreachable" for ok in finite]
     assert np.isinf(grid.flow_field((1.5, 1.5), radius).distance(odd)).all()
 

@@ -1,16 +1,16 @@
 import heapq
 import math
-from itertools import accumulate, chain
+from functools import partial
 
+import map_batches
 import numpy as np
 import pytest
 from support import shared
 
 import gumption as gp
-from gumption.navigation.base import Query
 from gumption.navigation.grid.jump import JumpSearch
 from gumption.navigation.grid.jump_kernels import search as search_one
-from gumption.navigation.statuses import FOUND, NO_LIMIT, OUT_OF_BUDGET, UNREACHABLE
+from gumption.navigation.statuses import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
 MAPS = """16room_000 AR0011SR Aftershock Berlin_0_256 arena bloodvenomfalls brc202d den520d maze-100-1
 maze-400-4 moonglade random512-10-0""".split()  # noqa: SIM905
@@ -58,17 +58,7 @@ def legal_length(costs, x, y):
     return np.hypot(dx, dy).sum()
 
 
-def search(engine, starts, goals, budget=NO_LIMIT):
-    """The statuses, the ends of the paths, their cells, the steps and the costs."""
-    found = [search_one(engine, start, goal, budget, 0) for start, goal in zip(starts, goals, strict=True)]
-    statuses, paths, steps, costs = ([one[part] for one in found] for part in range(4))
-    return [
-        statuses,
-        list(accumulate(map(len, paths))),
-        [*chain(*(path.tolist() for path in paths))],
-        steps,
-        costs,
-    ]
+search = partial(map_batches.cell_searches, search_one)
 
 
 def check_paths(engine, costs, start, goals, lengths):
@@ -85,7 +75,7 @@ def check_paths(engine, costs, start, goals, lengths):
 def test_paths_are_as_short_as_dijkstras_after_random_edits(seed):
     random = np.random.default_rng(seed)
     costs = random_layer(random, *random.integers(6, 28, 2), walls=seed % 5 * 0.08)
-    engine = JumpSearch(costs, True)
+    engine = JumpSearch(costs)
     for _ in range(6):
         engine.changed(edit(random, costs))
         if costs.any():
@@ -100,10 +90,10 @@ def test_paths_are_as_short_as_dijkstras_after_random_edits(seed):
 def test_edits_leave_the_same_table_and_answers_as_a_fresh_build(shape, walls):
     random = np.random.default_rng(1)
     costs = random_layer(random, *shape, walls)
-    engine = JumpSearch(costs, True)
+    engine = JumpSearch(costs)
     for _ in range(40):
         engine.changed(edit(random, costs))
-        fresh = JumpSearch(costs, True)
+        fresh = JumpSearch(costs)
         assert np.array_equal(engine.jumps, fresh.jumps)
         if costs.any():
             starts, goals = random.choice(np.flatnonzero(costs), (2, 4))
@@ -113,12 +103,12 @@ def test_edits_leave_the_same_table_and_answers_as_a_fresh_build(shape, walls):
 def test_a_run_may_be_longer_than_a_table_entry_holds():
     costs = layer(np.ones((2, 70_000)))
     width = costs.shape[1]
-    engine = JumpSearch(costs, True)
+    engine = JumpSearch(costs)
     start, goals = width + 1, [width + 1 + moves for moves in (32_767, 32_768, 69_999)]
     check_paths(engine, costs, start, goals, [32_767, 32_768, 69_999])
     costs[1, 69_000] = 0
     engine.changed(np.array([width + 69_000]))
-    assert np.array_equal(engine.jumps, JumpSearch(costs, True).jumps)
+    assert np.array_equal(engine.jumps, JumpSearch(costs).jumps)
     check_paths(engine, costs, start, goals[2:], [69_997 + 2 * math.sqrt(2)])
 
 
@@ -139,12 +129,12 @@ def routes(costs, starts, goals, allowance=math.inf):
     ends = (
         np.array([divmod(cell, costs.shape[1])[::-1] for cell in cells], float) for cells in (starts, goals)
     )
-    return grid._routes(*ends, Query(smooth=False), allowance)
+    return map_batches.routes(grid, *ends, smooth=False, allowance=allowance)
 
 
 def test_a_batch_answers_as_its_queries_do_alone(cluttered):
     costs, start, goals, lengths = cluttered
-    engine = JumpSearch(costs, True)
+    engine = JumpSearch(costs)
     whole = routes(costs, [start] * len(goals), goals)
     assert max(whole.steps) > 1024 and len(whole.points) > 2048
     _, _, cells, steps, _ = search(engine, [start] * len(goals), goals)
@@ -155,7 +145,7 @@ def test_a_batch_answers_as_its_queries_do_alone(cluttered):
 
 def test_a_search_stops_at_its_budget(cluttered):
     costs, start, goals, _ = cluttered
-    engine = JumpSearch(costs, True)
+    engine = JumpSearch(costs)
     whole = search(engine, [start], goals[:1])
     (needed,) = whole[3]
     assert search(engine, [start], goals[:1], needed) == whole
@@ -166,20 +156,15 @@ def test_a_search_stops_at_its_budget(cluttered):
 def test_a_batch_stops_between_queries_once_its_allowance_is_spent(cluttered):
     costs, start, goals, _ = cluttered
     starts = [start] * len(goals)
-    steps = search(JumpSearch(costs, True), starts, goals)[3]
+    steps = search(JumpSearch(costs), starts, goals)[3]
     for allowance, done in ((0, 1), (steps[0], 1), (steps[0] + 1, 2), (sum(steps[:15]), 15)):
         assert routes(costs, starts, goals, allowance).steps.tolist() == steps[:done]
 
 
 def test_walls_and_cells_outside_are_unreachable():
-    engine = JumpSearch(layer([[1, 0], [0, 1]]), True)
+    engine = JumpSearch(layer([[1, 0], [0, 1]]))
     statuses, _, cells, _, _ = search(engine, [5, 5, 0, -1, 5], [10, 6, 5, 5, 16])
     assert (statuses, cells) == ([UNREACHABLE] * 5, [])
-
-
-def test_four_neighbours_are_refused():
-    with pytest.raises(gp.UsageError, match="8 neighbours"):
-        JumpSearch(layer([[1]]), False)
 
 
 @pytest.mark.parametrize("name", MAPS)

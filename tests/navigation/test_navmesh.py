@@ -1,13 +1,13 @@
 import itertools
 import math
 
+import map_batches
 import numpy as np
 import pytest
 import shapely
 from support import shared
 
 import gumption as gp
-from gumption.navigation.base import Query
 from gumption.navigation.files.polyanya import read
 
 SQUARE = [(0, 0), (4, 0), (4, 4), (0, 4)]
@@ -107,10 +107,10 @@ def test_points_that_are_not_finite_and_empty_meshes_are_not_walkable():
     odd = np.array([(math.nan, 1), (1, math.inf), (-1e308, 1e308)])
     fine = np.ones((3, 2))
     for mesh in (islands(), gp.NavMesh([], [])):
-        assert not mesh._walkable(odd, 0).any()
-        assert np.isnan(mesh._nearest(odd, 0)[:2]).all()
-        assert (mesh._cast(fine, odd, 0) < 1e-300).all()
-        assert [mesh._routes(a, b, Query()).ends[-1] for a, b in ((odd, fine), (fine, odd))] == [0, 0]
+        assert not map_batches.walkable(mesh, odd, 0).any()
+        assert np.isnan(map_batches.nearest(mesh, odd, 0)[:2]).all()
+        assert (map_batches.cast(mesh, fine, odd, 0) < 1e-300).all()
+        assert [map_batches.routes(mesh, a, b).ends[-1] for a, b in ((odd, fine), (fine, odd))] == [0, 0]
     assert islands().nearest_point((1, 1), radius=3) is None
 
 
@@ -158,8 +158,8 @@ def test_routes_over_links_are_the_cheapest_and_do_not_depend_on_earlier_ones(se
 def test_a_batch_stops_when_its_allowance_is_spent(tmp_path):
     mesh = from_text(tmp_path, FENCED)
     starts, goals = np.array([(1.0, 1), (1, 2), (2, 2)]), np.array([(7.0, 1), (-5, 0), (2, 2)])
-    assert mesh._routes(starts, goals, Query()).ends.tolist() == [3, 3, 4]
-    assert mesh._routes(starts, goals, Query(), allowance=1).ends.tolist() == [3]
+    assert map_batches.routes(mesh, starts, goals).ends.tolist() == [3, 3, 4]
+    assert map_batches.routes(mesh, starts, goals, allowance=1).ends.tolist() == [3]
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,12 @@ import math
 import random
 from collections import defaultdict
 
+import map_batches
 import numpy as np
 import pytest
 from support import shared
 
 import gumption as gp
-from gumption.navigation.base import Query, Routes
 from gumption.navigation.files.loading import load_map
 from gumption.navigation.mesh.polyanya import Polyanya
 from gumption.navigation.mesh.polyanya_kernels import search as search_one
@@ -41,7 +41,7 @@ def search(engine, starts, goals, sources, targets, budget):
         results.append(search_one(engine, *query, budget, path))
     statuses, counts, steps, costs = map(np.array, zip(*results, strict=True))
     points = np.concatenate([path[:count] for path, count in zip(paths, counts, strict=True)])
-    return Routes(statuses, np.cumsum(counts), points, steps, costs)
+    return map_batches.Routes(statuses, np.cumsum(counts), points, steps, costs)
 
 
 class Level:
@@ -246,7 +246,10 @@ def test_the_budget_limits_a_search_and_the_allowance_a_batch():
     mesh = gp.NavMesh(level.vertices, [list(map(level.vertices.index, each)) for each in level.polygons])
     ends = [np.array([end] * 3) for end in far]
     steps = mesh.find_path(*far).steps
-    done = [len(mesh._routes(*ends, Query(), each).statuses) for each in (0, steps, steps + 1, math.inf)]
+    done = [
+        len(map_batches.routes(mesh, *ends, allowance=each).statuses)
+        for each in (0, steps, steps + 1, math.inf)
+    ]
     assert done == [1, 1, 2, 3]
 
 

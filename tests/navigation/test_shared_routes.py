@@ -8,7 +8,7 @@ import pytest
 import gumption as gp
 from gumption.navigation import queries
 from gumption.navigation.base import queries_of
-from gumption.navigation.queries import path_length
+from gumption.navigation.points import path_length
 from gumption.navigation.routes import routes
 from gumption.navigation.shared_routes import LEAST_GROUP, shared_routes
 from gumption.navigation.statuses import FOUND, NO_LIMIT, OUT_OF_BUDGET, PARTIAL

@@ -4,6 +4,7 @@ import json
 import struct
 import zlib
 
+import map_batches
 import numpy as np
 import pytest
 from support import shared
@@ -61,7 +62,7 @@ def test_real_layers_have_their_known_tiles():
             grid = tiled.read(path, walls=row["layer"], cell_size=1)
             if not any(each.has("offsetx") for each in layers_in(read_record(path))):
                 assert art(grid).count("#") == len(gids), row
-                assert not grid._walkable(cells + 0.5, 0.0).any(), row
+                assert not map_batches.walkable(grid, cells + 0.5, 0.0).any(), row
         else:
             gid = int(gids[0]) & 0x0FFFFFFF
             walls = np.argwhere(tiled.read(path, walls=gid).costs == 0)[:, ::-1]

@@ -2,11 +2,11 @@ import heapq
 import math
 from itertools import pairwise
 
+import map_batches
 import numpy as np
 import pytest
 
 import gumption as gp
-from gumption.navigation.base import Query
 from gumption.navigation.statuses import STATUSES
 
 
@@ -106,21 +106,21 @@ def test_another_island_is_unreachable_without_a_search():
 def test_a_batch_gives_what_single_searches_do_until_its_allowance_is_spent():
     graph, _ = random_graph(4)
     starts, goals = np.random.default_rng(0).uniform(0, 50, (2, 60, 2))
-    found = graph._routes(starts, goals, Query())
+    found = map_batches.routes(graph, starts, goals)
     for i, points in enumerate(np.split(found.points, found.ends[:-1])):
         path = graph.find_path(starts[i], goals[i])
         assert path.array.tolist() == points.tolist()
         assert (path.status, path.cost) == (STATUSES[found.statuses[i]], found.costs[i])
-    assert len(graph._routes(starts, goals, Query(), 0).statuses) == 1
-    steps = graph._routes(starts, goals, Query(), 300).steps
+    assert len(map_batches.routes(graph, starts, goals, allowance=0).statuses) == 1
+    steps = map_batches.routes(graph, starts, goals, allowance=300).steps
     assert steps[:-1].sum() < 300 <= steps.sum()
-    assert graph._routes(starts[:0], goals[:0], Query()).points.shape == (0, 2)
+    assert map_batches.routes(graph, starts[:0], goals[:0]).points.shape == (0, 2)
 
 
 def test_every_finite_point_is_walkable_and_no_other():
     graph, places = line(20), np.array([[np.nan, 0], [0, np.inf], [1e308, -1e308]])
-    assert graph._walkable(places, 1).tolist() == [False, False, True]
-    statuses = graph._routes(places, np.zeros((3, 2)), Query(partial=True)).statuses
+    assert map_batches.walkable(graph, places, 1).tolist() == [False, False, True]
+    statuses = map_batches.routes(graph, places, np.zeros((3, 2)), partial=True).statuses
     assert [STATUSES[status] for status in statuses] == ["unreachable", "unreachable", "found"]
     assert graph.nearest_point((7, 7)) == gp.Vec2(7, 7)
     assert graph.raycast((-5, -5), (5, 5), radius=3) is None

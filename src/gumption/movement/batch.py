@@ -3,8 +3,6 @@
 `vectors` has the shape (VECTORS, bodies, 2), and `scalars` the shape (SCALARS, bodies).
 """
 
-import math
-
 from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
 
@@ -40,12 +38,11 @@ SCALARS = 27
 NEAR_CROWD, AGAINST_CROWD, GOAL_COVERED = 1.0, 2.0, 3.0
 
 
-@kernel(inline=True)
-def norm(x: float, y: float) -> float:
-    return math.sqrt(x * x + y * y)
+BATCH = "f8[:, :, ::1], f8[:, ::1]"  # `vectors` and `scalars`, in a kernel's signature.
+BODIES = f"u4[::1], {BATCH}, i8"  # One kind's rows, the batch, and the place at which they begin in it.
 
 
 @kernel(inline=True)
-def is_level(scalars: Floats, i: int, a: float, b: float) -> bool:
+def is_same_floor(scalars: Floats, i: int, a: float, b: float) -> bool:
     """Whether two heights are on one floor of body i's map."""
     return bool(abs(a - b) <= scalars[FLOOR_GAP, i])

@@ -233,7 +233,7 @@ class Body(Struct):
         if self.receding >= 0:
             given[self.receding] = receding
         carries_on = mine & ~afresh
-        for column in self.motor.order_notes if self.motor else ():
+        for column in self.motor.order_columns if self.motor else ():
             given[column] = t.select(carries_on, t.load(column), 0.0)
         if self.navigator is not None:
             state, queued = (self.navigator.first + part for part in (route.STATE, route.QUEUED))

@@ -11,10 +11,10 @@ from typing import Final
 
 import numpy as np
 
-from gumption.movement.batch import norm
 from gumption.native import memory
 from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
+from gumption.navigation.points import norm
 from gumption.senses.neighbours import cells_in_box
 from gumption.senses.spatial_kernels import Indices
 from gumption.senses.world_map import WorldMap

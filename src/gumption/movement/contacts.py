@@ -16,9 +16,9 @@ from gumption.movement.batch import (
     ADVANCED_AHEAD,
     AGAINST_CROWD,
     AT_CROWD,
+    BATCH,
     BLOCKER,
     DETOURING,
-    FLOOR_GAP,
     GOAL_COVERED,
     GOAL_HEIGHT,
     GOAL_POINT,
@@ -38,8 +38,7 @@ from gumption.movement.batch import (
     UNDER_WAY,
     VELOCITY,
     WANTED,
-    is_level,
-    norm,
+    is_same_floor,
 )
 from gumption.movement.orca_program import clamped
 from gumption.movement.orca_walls import MOST_WALLS, CrowdWalls, wall_planes
@@ -47,6 +46,7 @@ from gumption.movement.right_of_way import limit_retreat, precedence
 from gumption.native import memory
 from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
+from gumption.navigation.points import norm
 from gumption.senses.neighbours import cells_in_box
 from gumption.senses.spatial_kernels import Indices
 
@@ -58,10 +58,9 @@ _WINNERS_PART: Final = 0.1  # Of a correction.
 _HEAVIERS_PART: Final = 0.25  # When a lighter body insists.
 _PARTING_SECONDS: Final = 0.1
 _WALLS_A_BODY: Final = 6
-_BATCH = "f8[:, :, ::1], f8[:, ::1]"
 
 
-@kernel(f"i8[:, ::1](f8[::1], u4[::1], f8[::1], u4[::1], {_BATCH}, f8)")
+@kernel(f"i8[:, ::1](f8[::1], u4[::1], f8[::1], u4[::1], {BATCH}, f8)")
 def find_pairs(
     frame: Floats,
     starts: Indices,
@@ -98,15 +97,15 @@ def find_pairs(
                     is_mine
                     and dx * dx + dy * dy < apart * apart
                     and count < most
-                    and abs(scalars[HEIGHT, me] - scalars[HEIGHT, other]) <= scalars[FLOOR_GAP, me]
+                    and is_same_floor(scalars, me, scalars[HEIGHT, me], scalars[HEIGHT, other])
                 ):
                     pairs[count, 0], pairs[count, 1] = me, other
                     count += scalars[STEERED, me] + scalars[STEERED, other] > 0
     return pairs[:count]
 
 
-@kernel(f"void(i8[:, ::1], {_BATCH})")
-def exchange_news(pairs: Ints, vectors: Floats, scalars: Floats) -> None:
+@kernel(f"void(i8[:, ::1], {BATCH})")
+def note_contacts(pairs: Ints, vectors: Floats, scalars: Floats) -> None:
     """Fill in what each body finds out about those that it is paired with."""
     facing = memory.zeros(scalars.shape[1], np.float64)  # How squarely its BLOCKER is in its way.
     for i in range(len(facing)):
@@ -126,7 +125,7 @@ def exchange_news(pairs: Ints, vectors: Floats, scalars: Floats) -> None:
             standing
             and theirs < both
             and gap < _AGAINST
-            and is_level(scalars, me, scalars[GOAL_HEIGHT, me], scalars[HEIGHT, other])
+            and is_same_floor(scalars, me, scalars[GOAL_HEIGHT, me], scalars[HEIGHT, other])
         ):
             scalars[AT_CROWD, me] = GOAL_COVERED
         elif scalars[SETTLED, other] and theirs < norm(gx, gy) and has_same_goal(vectors, scalars, me, other):
@@ -161,7 +160,7 @@ def has_same_goal(vectors: Floats, scalars: Floats, a: int, b: int) -> bool:
         vectors[GOAL_POINT, a, 1] - vectors[GOAL_POINT, b, 1],
     )
     is_near = apart < 0.5 * (scalars[RADII, a] + scalars[RADII, b])
-    return bool(is_near and is_level(scalars, a, scalars[GOAL_HEIGHT, a], scalars[GOAL_HEIGHT, b]))
+    return bool(is_near and is_same_floor(scalars, a, scalars[GOAL_HEIGHT, a], scalars[GOAL_HEIGHT, b]))
 
 
 @kernel(inline=True)
@@ -173,7 +172,7 @@ def _will_overlap(px: float, py: float, dx: float, dy: float, apart: float) -> b
     return x * x + y * y < apart * apart
 
 
-@kernel(f"void({_BATCH}, CrowdWalls, f8, i8, f8[:, ::1], f8[:, ::1], f8[:, :, ::1], i8[::1])")
+@kernel(f"void({BATCH}, CrowdWalls, f8, i8, f8[:, ::1], f8[:, ::1], f8[:, :, ::1], i8[::1])")
 def _keep_within_limits(
     vectors: Floats,
     scalars: Floats,
@@ -216,7 +215,7 @@ def _keep_within_limits(
     vectors[STEP, i, 0], vectors[STEP, i, 1] = vx * part, vy * part
 
 
-@kernel(f"void(i8[:, ::1], {_BATCH}, CrowdWalls, f8, f8)")
+@kernel(f"void(i8[:, ::1], {BATCH}, CrowdWalls, f8, f8)")
 def keep_apart(
     pairs: Ints, vectors: Floats, scalars: Floats, walls: CrowdWalls, dt: float, side: float
 ) -> None:

@@ -161,11 +161,11 @@ def cross_links(crossings: Crossings, navigator: Navigator, rows: Rows) -> None:
         if (legs == 0 and data[crossing + LINK, row] == 0) or is_handed_over(navigator, data, row):
             continue
         is_following = data[navigator.owner, row] > 0 and data[route + STATE, row] == FOLLOWING
-        next_leg = int(data[route + NEXT, row])
+        current = int(data[route + NEXT, row])
         if data[crossing + LINK, row] and not (is_following and is_on_link(navigator, data, row)):
             _record(navigator, row, navigator.left)
             legs &= (1 << ON) - 1
-        for leg in range(min(next_leg + 2 * is_following, POINTS)):
+        for leg in range(min(current + 2 * is_following, POINTS)):
             if not legs >> leg & 1:
                 continue
             graph = link_graph(navigator.world_map.kernels, navigator.radius, False)
@@ -176,7 +176,7 @@ def cross_links(crossings: Crossings, navigator: Navigator, rows: Rows) -> None:
                     False,
                 )
                 break
-            is_held, count, users = legs >> HELD + leg & 1 == 1 and leg >= next_leg, 0, 0
+            is_held, count, users = legs >> HELD + leg & 1 == 1 and leg >= current, 0, 0
             if is_held and graph.capacities[way]:
                 taken = taken if len(taken) else _taken(crossings)
                 while taken[count]:
@@ -185,12 +185,12 @@ def cross_links(crossings: Crossings, navigator: Navigator, rows: Rows) -> None:
                     if navigator.advanced >= 0:  # Waiting its turn is not being blocked.
                         data[navigator.advanced, row] = navigator.view.state.tick
                     break
-            if leg > next_leg:
+            if leg > current:
                 break
             data[crossing + LINK, row], data[crossing + LINK_TYPE, row] = graph.ids[way], graph.types[way]
             _record(navigator, row, navigator.entered)
             legs &= ~(1 << leg | 1 << HELD + leg)
-            if leg < next_leg:
+            if leg < current:
                 _record(navigator, row, navigator.left)
                 continue
             legs |= leg + 1 << ON

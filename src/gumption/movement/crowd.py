@@ -11,7 +11,7 @@ import numpy as np
 from gumption.expressions.view import View
 from gumption.movement.batch import KIND, SCALARS, VECTORS
 from gumption.movement.body import Body, move_alone
-from gumption.movement.contacts import exchange_news, find_pairs, keep_apart
+from gumption.movement.contacts import find_pairs, keep_apart, note_contacts
 from gumption.movement.crossings import Crossings, cross_links
 from gumption.movement.crowd_memory import measure_crowds
 from gumption.movement.detours import STEPS_A_TICK, plan_detours
@@ -40,9 +40,8 @@ class Crowd(Struct):
     bodies: Sequence[Body]
     layers: IntVector  # The number of each body's.
     walls: CrowdWalls
-    outline_walls: (
-        Annotated[Callable[[], None], "void()"] | None
-    )  # Only while a recording of 0.1.0 is played.
+    # Only while a recording of 0.1.0 is played.
+    outline_walls: Annotated[Callable[[], None], "void()"] | None
     crossings: Crossings
 
     def __init__(self, view: View, world_map: WorldMap) -> None:
@@ -146,7 +145,7 @@ def _take_steps(crowd: Crowd, vectors: Floats, scalars: Floats, firsts: Ints) ->
         if body.avoids and body.motor is not None and firsts[number] >= 0:
             accelerate(body.motor, body.moving, vectors, scalars, firsts[number], safe)
     pairs = find_pairs(frame, starts, records, order, vectors, scalars, dt)
-    exchange_news(pairs, vectors, scalars)
+    note_contacts(pairs, vectors, scalars)
     if len(pairs):
         keep_apart(pairs, vectors, scalars, crowd.walls, dt, side)
         measure_crowds(vectors, scalars)

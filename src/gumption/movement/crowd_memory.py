@@ -19,6 +19,7 @@ from gumption.movement.batch import (
     AGAINST_CROWD,
     AT_CROWD,
     BLOCKER,
+    BODIES,
     DETOURING,
     GOAL_COVERED,
     GOAL_POINT,
@@ -35,16 +36,16 @@ from gumption.movement.batch import (
     TOUCHING,
     UNDER_WAY,
     WANTED,
-    norm,
 )
 from gumption.movement.body_spec import BodySpec
 from gumption.movement.contacts import has_same_goal
-from gumption.movement.progress import Progress, add_notes
+from gumption.movement.progress import Progress, add_unhashed
 from gumption.movement.right_of_way import INSIST_SECONDS, PRESS_SECONDS, PUSH_SECONDS
 from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
+from gumption.navigation.points import norm
 from gumption.senses.linker import SpatialLinker
 
 VIAS: Final = 3  # The corners of a detour that a body remembers.
@@ -57,7 +58,6 @@ _PACKING: Final = 0.6  # The share of the ground that a crowd at rest covers.
 _AT_HOME, _DRIVEN = 0.02, 2.0  # Distances from its place, in radii.
 _RETURN_SECONDS: Final = 0.3
 _LONGEST_RETURN: Final = 4.0
-_BODIES = "CrowdMemory, u4[::1], f8[:, :, ::1], f8[:, ::1], i8"
 
 
 class CrowdMemory(Struct):
@@ -92,22 +92,22 @@ class CrowdMemory(Struct):
             linker.layout.add(Column(f"@body.{n}")) for n in ("hindered", "crowded")
         )
         self.pressing, self.blocker, self.settled, self.retraces = (
-            add_notes(linker, name) for name in ("pressing", "blocker", "settled", "retraces")
+            add_unhashed(linker, name) for name in ("pressing", "blocker", "settled", "retraces")
         )
         self.settled_at, self.displaced = (
-            add_notes(linker, f"{name}.0", f"{name}.1") for name in ("settled_at", "displaced")
+            add_unhashed(linker, f"{name}.0", f"{name}.1") for name in ("settled_at", "displaced")
         )
-        self.vias = add_notes(
+        self.vias = add_unhashed(
             linker, "vias", *(f"via.{via}.{axis}" for via in range(VIAS) for axis in (0, 1))
         )
         linker.layout.restrict(self.vias, most=VIAS)
-        self.skirts_idle, self.waited = add_notes(linker, "skirts_idle"), add_notes(linker, "waited")
-        self.retreat = add_notes(
+        self.skirts_idle, self.waited = add_unhashed(linker, "skirts_idle"), add_unhashed(linker, "waited")
+        self.retreat = add_unhashed(
             linker, "retreat", *(f"retreat.{n}.{axis}" for n in ("goal", "aim") for axis in (0, 1))
         )
         progress.hindered, progress.vias = self.hindered, self.vias
         self.gx, self.gy = body.goal[:2]
-        self.retreat_height = add_notes(linker, "retreat.goal.2") if len(body.goal) == 3 else -1
+        self.retreat_height = add_unhashed(linker, "retreat.goal.2") if len(body.goal) == 3 else -1
         self.reach, self.acceleration = body.reach, body.acceleration
         self.dt, self.radius, self.arrival = linker.world_map.settings.dt, body.radius, body.arrival
 
@@ -117,7 +117,7 @@ class CrowdMemory(Struct):
         return t.less(moved, self.radius) & t.less(gap, t.load(self.settled)) & t.at_most(self.arrival, reach)
 
 
-@kernel(f"void({_BODIES})")
+@kernel(f"void(CrowdMemory, {BODIES})")
 def recall(crowd: CrowdMemory, rows: Rows, vectors: Floats, scalars: Floats, first: int) -> None:
     """Enter what bodies remember in the batch. One that was moved aside, and is not under way, heads back."""
     data, radius = crowd.table.data, crowd.radius
@@ -174,7 +174,7 @@ def measure_crowds(vectors: Floats, scalars: Floats) -> None:
             scalars[AT_CROWD, i] = GOAL_COVERED
 
 
-@kernel(f"void({_BODIES})")
+@kernel(f"void(CrowdMemory, {BODIES})")
 def remember(crowd: CrowdMemory, rows: Rows, vectors: Floats, scalars: Floats, first: int) -> None:
     """After the steps, of which STEP now holds the true velocities."""
     data, dt, advanced = crowd.table.data, crowd.dt, crowd.progress.advanced

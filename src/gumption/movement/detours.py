@@ -15,8 +15,7 @@ from gumption.movement.batch import (
     RADII,
     STEERED,
     UNDER_WAY,
-    is_level,
-    norm,
+    is_same_floor,
 )
 from gumption.movement.boundary import (
     CLOSED,
@@ -44,7 +43,7 @@ from gumption.movement.route import FOLLOWING, QUEUED, STATE
 from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
-from gumption.navigation.queries import copy_points, path_length
+from gumption.navigation.points import copy_points, norm, path_length
 from gumption.navigation.statuses import NO_LIMIT
 from gumption.senses.neighbours import neighbour_grid
 from gumption.senses.spatial_kernels import Indices
@@ -140,7 +139,7 @@ def _index_obstacles(
         chosen[count] = i
         is_idle = scalars[STEERED, i] != 0 and not scalars[UNDER_WAY, i]
         is_obstacle = is_standing(vectors, scalars, i) or (with_idle and is_idle)
-        count += is_obstacle and is_level(scalars, me, scalars[HEIGHT, me], scalars[HEIGHT, i])
+        count += is_obstacle and is_same_floor(scalars, me, scalars[HEIGHT, me], scalars[HEIGHT, i])
     points, radii = memory.empty((2, count), np.float64), memory.empty(count, np.float64)
     for k in range(count):
         points[0, k], points[1, k] = vectors[POSITION, chosen[k], 0], vectors[POSITION, chosen[k], 1]

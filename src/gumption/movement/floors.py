@@ -7,28 +7,27 @@ from typing import Final
 
 import numpy as np
 
-from gumption.movement.batch import norm
+from gumption.movement.checked_points import is_checked, no_checked_points, note_checked
 from gumption.movement.legs import is_handed_over, is_held, leg_is_link, next_point
 from gumption.movement.navigator import Navigator
-from gumption.movement.route import FOLLOWING, NEXT, STATE
+from gumption.movement.route import FOLLOWING, NEXT, ORIGIN, POS, STATE, VELOCITY
 from gumption.native import memory
 from gumption.native.arrays import Floats, Matrix, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
+from gumption.navigation.points import norm
 
-_REMEMBERED: Final = 1 << 14  # Rows beyond these share places, which costs only time.
-_STRIDE: Final = (
-    0.25  # In headrooms. Over this distance no slope leads nearer to another floor than to its own.
-)
+# In headrooms. Over this distance no slope leads nearer to another floor than to its own.
+_STRIDE: Final = 0.25
 _MOST_STRIDES: Final = 10_000
 
 
 class FloorFollower(Struct):
     navigator: Navigator
-    settled: Matrix  # By row, a point that is known to be on the floor. No edit changes a floor's height.
+    checked: Matrix  # Points that were found at their floor's height, which no edit changes.
 
     def __init__(self, navigator: Navigator) -> None:
-        self.navigator, self.settled = navigator, np.full((_REMEMBERED, 3), math.nan)
+        self.navigator, self.checked = navigator, no_checked_points()
 
 
 @kernel("void(FloorFollower, u4[::1])")
@@ -43,24 +42,23 @@ def follow_floors(follower: FloorFollower, rows: Rows) -> None:
             if navigator.is_driven and not is_held(navigator, data, row):
                 _rise_along_link(navigator, data, row)
             continue
-        known, is_known = follower.settled[row % _REMEMBERED], True
         for axis in range(3):
-            point[0, axis] = data[motion[0, axis], row]
-            is_known &= known[axis] == point[0, axis]
-        data[motion[1, 2], row] = 0.0
-        if is_known:
+            point[0, axis] = data[motion[POS, axis], row]
+        data[motion[VELOCITY, 2], row] = 0.0
+        if is_checked(follower.checked, row, point[0, 0], point[0, 1], point[0, 2]):
             continue
         # One that walks its path exactly is surely on a floor, however far a long step has taken it up a slope.
-        was_left_there, before = navigator.is_exact and data[motion[3, 2], row] == point[0, 2], point[0, 2]
+        before = point[0, 2]
+        was_left_there = navigator.is_exact and data[motion[ORIGIN, 2], row] == before
         is_placed = was_left_there and is_following
         if is_placed:
             _retrace(navigator, data, row, point)
         navigator.world_map.ground(point, math.inf if is_placed else 0.0)
-        data[motion[0, 2], row] = point[0, 2]
+        data[motion[POS, 2], row] = point[0, 2]
         if was_left_there:
-            data[motion[3, 2], row] = point[0, 2]
+            data[motion[ORIGIN, 2], row] = point[0, 2]
         if point[0, 2] == before and not is_placed:
-            memory.copy_into(known, point[0])
+            note_checked(follower.checked, row, point[0, 0], point[0, 1], before)
 
 
 @kernel("void(Navigator, f8[:, ::1], i8, f8[:, ::1])")
@@ -83,12 +81,12 @@ def _retrace(navigator: Navigator, data: Floats, row: int, point: Floats) -> Non
 def _rise_along_link(navigator: Navigator, data: Floats, row: int) -> None:
     """A motor moves as seen from above. The height keeps in step with that, and what is left is climbed at its pace."""
     end, motion, dt = next_point(navigator, data, row), navigator.motion, navigator.dt
-    left = norm(data[end, row] - data[motion[0, 0], row], data[end + 1, row] - data[motion[0, 1], row])
-    step = norm(data[motion[1, 0], row], data[motion[1, 1], row]) * dt
-    gap, most = data[end + 2, row] - data[motion[0, 2], row], data[navigator.pace, row] * dt
+    left = norm(data[end, row] - data[motion[POS, 0], row], data[end + 1, row] - data[motion[POS, 1], row])
+    step = norm(data[motion[VELOCITY, 0], row], data[motion[VELOCITY, 1], row]) * dt
+    gap, most = data[end + 2, row] - data[motion[POS, 2], row], data[navigator.pace, row] * dt
     rise = gap * step / (step + left) if left > most else gap
     rise = min(max(rise, -most), most)
-    data[motion[0, 2], row] = data[end + 2, row] if rise == gap else data[motion[0, 2], row] + rise
-    data[motion[1, 2], row] = rise / dt
+    data[motion[POS, 2], row] = data[end + 2, row] if rise == gap else data[motion[POS, 2], row] + rise
+    data[motion[VELOCITY, 2], row] = rise / dt
     if navigator.advanced >= 0 and rise != 0:
         data[navigator.advanced, row] = navigator.view.state.tick

@@ -12,6 +12,7 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.navigation.mesh.floors import is_beside
+from gumption.navigation.points import starts_and_ends
 from gumption.navigation.statuses import UNREACHABLE
 
 _SAMPLES: Final = 32  # Of the line to a solid goal, for floor between two walls.
@@ -20,27 +21,15 @@ _SHORT_OF_WALL: Final = 0.9
 _QUERY = "f8[:, ::1](Navigator, u4[::1], f8[:, ::1])"
 
 
-@kernel("f8[:, :, ::1](f8[:, ::1])")
-def _segments(given: Floats) -> Floats:
-    axes = len(given) // 2
-    segments: Floats = memory.empty((2, given.shape[1], axes), np.float64)
-    for i in range(given.shape[1]):
-        for axis in range(axes):
-            segments[0, i, axis], segments[1, i, axis] = given[axis, i], given[axes + axis, i]
-    return segments
-
-
 @kernel(_QUERY)
 def behind_wall(navigator: Navigator, rows: Rows, given: Floats) -> Floats:
     """Given a position and a goal: whether a wall stands between them that the body can walk round."""
-    segments = _segments(given)
-    shares = navigator.world_map.cast(segments[0], segments[1], 0.0)
+    starts, goals = starts_and_ends(given)
+    shares = navigator.world_map.cast(starts, goals, 0.0)
     behind: Floats = memory.zeros((1, len(rows)), np.float64)
     for i in range(len(rows)):
         if shares[i] <= 1:
-            behind[0, i] = _has_way_round(
-                navigator, segments[0][i : i + 1], segments[1][i : i + 1], shares[i]
-            )
+            behind[0, i] = _has_way_round(navigator, starts[i : i + 1], goals[i : i + 1], shares[i])
     return behind
 
 
@@ -77,8 +66,8 @@ def _has_way_round(navigator: Navigator, here: Floats, goal: Floats, hit: float)
 @kernel(_QUERY)
 def clear_lead(navigator: Navigator, rows: Rows, given: Floats) -> Floats:
     """Given a target and a point ahead of it: that point, drawn back to where the body has room."""
-    world_map, radius, segments = navigator.world_map, navigator.radius, _segments(given)
-    targets, leads = segments[0], segments[1]
+    world_map, radius = navigator.world_map, navigator.radius
+    targets, leads = starts_and_ends(given)
     shares = world_map.cast(targets, leads, radius)
     for i in range(len(rows)):
         for axis in range(leads.shape[1] if shares[i] <= 1 else 0):

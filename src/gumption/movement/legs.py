@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gumption.movement.navigator import Navigator
-from gumption.movement.route import FOLLOWING, GOAL, HANDED_TO, HELD, LEGS, NEXT, ON, POINTS, STATE
+from gumption.movement.route import FOLLOWING, GOAL, HANDED_TO, HELD, LEGS, NEXT, ON, STATE, next_leg
 from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
@@ -14,19 +14,14 @@ _LINK_WIDTH = 0.25  # The share of a link's length by which a body may be beside
 
 
 @kernel(inline=True)
-def _leg(navigator: Navigator, data: Floats, row: int) -> int:
-    return min(max(int(data[navigator.first + NEXT, row]), 0), POINTS - 1)
-
-
-@kernel(inline=True)
 def next_point(navigator: Navigator, data: Floats, row: int) -> int:
     """Its first column."""
-    return navigator.first + GOAL + len(navigator.pos) * (_leg(navigator, data, row) + 1)
+    return navigator.first + GOAL + len(navigator.pos) * (next_leg(data, navigator.first, row) + 1)
 
 
 @kernel(inline=True)
 def leg_is_link(navigator: Navigator, data: Floats, row: int) -> bool:
-    return (int(data[navigator.links, row]) >> _leg(navigator, data, row)) & 1 == 1
+    return (int(data[navigator.links, row]) >> next_leg(data, navigator.first, row)) & 1 == 1
 
 
 @kernel(inline=True)
@@ -38,7 +33,7 @@ def is_on_link(navigator: Navigator, data: Floats, row: int) -> bool:
 @kernel(inline=True)
 def is_held(navigator: Navigator, data: Floats, row: int) -> bool:
     """Whether it is waiting to enter a link."""
-    return int(data[navigator.crossing + LEGS, row]) >> HELD + _leg(navigator, data, row) & 1 == 1
+    return int(data[navigator.crossing + LEGS, row]) >> HELD + next_leg(data, navigator.first, row) & 1 == 1
 
 
 @kernel(inline=True)
@@ -50,7 +45,7 @@ def is_handed_over(navigator: Navigator, data: Floats, row: int) -> bool:
 def is_near_leg(navigator: Navigator, data: Floats, row: int, is_link: bool) -> bool:
     """Within `slack` of it. A link is wider, since nothing but the link holds a body that is on one."""
     axes, end = len(navigator.pos), next_point(navigator, data, row)
-    begin = end - axes if _leg(navigator, data, row) else navigator.origin
+    begin = end - axes if next_leg(data, navigator.first, row) else navigator.origin
     towards = squared = missed = 0.0
     headroom = navigator.world_map.headroom
     if headroom and not is_link:  # The floor between two corners need not be even.

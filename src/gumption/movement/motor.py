@@ -20,9 +20,12 @@ from gumption.navigation.mesh.floors import SAME_FLOOR
 from gumption.senses.linker import SpatialLinker
 from gumption.senses.world_map import WorldMap
 
+EXACT = 1e-9  # A difference that is only rounding.
+NANOSECONDS_A_BODY = 50.0  # For each of the two halves of its work.
+
 
 class Motor(Struct):
-    """The kernels are in `motor_kernels.py`."""
+    """The kernels are in `motor_kernels.py` and `stepping.py`."""
 
     view: View
     table: Table
@@ -83,17 +86,17 @@ class Motor(Struct):
         self.receding = body.receding
         self.route, self.links = (navigator.first, navigator.links) if navigator else (-1, -1)
         self.speed, self.top_speed, self.progress, self.crowd, self.mass = -1, None, None, None, body.mass
-        self.order_notes: list[int] = []  # The columns that a new order clears.
+        self.order_columns: list[int] = []  # The columns that a new order clears.
         if body.is_driven or not (body.integrates or body.is_player):
             self.progress = Progress(linker, body, self.route, patience)
-            self.order_notes.append(self.progress.stalled)
+            self.order_columns.append(self.progress.stalled)
             if navigator is not None:
                 navigator.advanced = self.progress.advanced
         if avoid and self.progress is not None:
             self.speed = add(Column("@body.speed", scratch=True))
             self.top_speed = Program(self.view, self.table, stores={self.speed: t.minimum(body.speed, 1e100)})
             self.crowd = CrowdMemory(linker, body, self.progress)
-            self.order_notes += [self.crowd.crowded, self.crowd.vias, self.progress.sealed]
+            self.order_columns += [self.crowd.crowded, self.crowd.vias, self.progress.sealed]
             if isinstance(grid := self.world_map.map, Grid):
                 self.origin_x, self.origin_y = grid.origin
             self.horizon, self.neighbours = avoid.horizon, avoid.neighbours

@@ -11,6 +11,7 @@ import numpy as np
 from gumption.core.layout import ID
 from gumption.expressions.program import execute
 from gumption.movement.batch import (
+    BODIES,
     END,
     FLOOR_GAP,
     GOAL_HEIGHT,
@@ -32,11 +33,10 @@ from gumption.movement.batch import (
     VECTORS,
     VELOCITY,
     WANTED,
-    norm,
 )
 from gumption.movement.crowd_memory import CrowdMemory, recall
 from gumption.movement.legs import is_held
-from gumption.movement.motor import Motor
+from gumption.movement.motor import EXACT, NANOSECONDS_A_BODY, Motor
 from gumption.movement.retreats import steer_retreats
 from gumption.movement.route import (
     AT_GOAL,
@@ -50,6 +50,7 @@ from gumption.movement.route import (
     QUEUED,
     SEARCHING,
     STATE,
+    next_leg,
 )
 from gumption.movement.route_kernels import plan_routes
 from gumption.movement.stepping import accelerate, finish
@@ -58,16 +59,13 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.native.threads import share, slice_count
+from gumption.navigation.points import norm
 
-_EXACT: Final = 1e-9
 _LOOK_EVERY: Final = 8  # Ticks.
 _LEAST_HORIZON: Final = 0.25  # Seconds.
 _PRESSING_HORIZON: Final = 0.15
 # How wide of a corner a body in a crowd aims: a share of its distance, and in radii.
 _WIDE, _WIDEST = 0.15, 10.0
-_NANOSECONDS_A_BODY: Final = 50.0
-
-_BODIES = "Motor, u4[::1], f8[:, :, ::1], f8[:, ::1], i8"
 
 
 @kernel("void(Motor, u4[::1])")
@@ -80,20 +78,20 @@ def drive(motor: Motor, rows: Rows) -> None:
     finish(motor, rows, vectors, scalars, 0)
 
 
-@kernel(f"void({_BODIES})")
+@kernel(f"void(Motor, {BODIES})")
 def steer(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: int) -> None:
     """Gather bodies, turn them towards their aims, and enter the velocities that they want."""
     if motor.navigator is not None:
         plan_routes(motor.navigator, rows)
     if motor.top_speed is not None:
         execute(motor.top_speed, rows)
-    slices = slice_count(motor.world_map.threads, len(rows), _NANOSECONDS_A_BODY)
+    slices = slice_count(motor.world_map.threads, len(rows), NANOSECONDS_A_BODY)
     if slices > 1 and motor.navigator is not None:
         motor.world_map.prepare_radius(motor.sight_radius)
     share(_steer_slice, slices, len(rows), motor, rows, vectors, scalars, first)
 
 
-@kernel(f"void(i8, i8, {_BODIES})")
+@kernel(f"void(i8, i8, Motor, {BODIES})")
 def _steer_slice(
     start: int, stop: int, motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: int
 ) -> None:
@@ -106,11 +104,6 @@ def _steer_slice(
     if motor.crowd is not None:
         recall(motor.crowd, rows[start:stop], vectors, scalars, first + start)
         steer_retreats(motor.crowd, rows[start:stop], vectors, scalars, first + start)
-
-
-@kernel(inline=True)
-def _next(data: Floats, row: int, motor: Motor) -> int:
-    return min(max(int(data[motor.route + NEXT, row]), 0), POINTS - 1)
 
 
 @kernel(inline=True)
@@ -148,7 +141,7 @@ def _pass_points(motor: Motor, rows: Rows) -> None:
     for row in rows:
         if data[route + STATE, row] != FOLLOWING or _is_held(data, row, motor):
             continue
-        number, x, y = _next(data, row, motor), data[motor.x, row], data[motor.y, row]
+        number, x, y = next_leg(data, motor.route, row), data[motor.x, row], data[motor.y, row]
         px, py = _point(data, row, motor, number)
         gap, ending = norm(px - x, py - y), data[route + ENDING, row]
         last, on_link = number + 1 >= data[route + COUNT, row], _is_link(data, row, motor, number)
@@ -157,7 +150,7 @@ def _pass_points(motor: Motor, rows: Rows) -> None:
         strict = last or on_link or _is_link(data, row, motor, number + 1)
         near = motor.arrival if strict else 10 * SKIN
         if last and ending == AT_GOAL:
-            near = _EXACT  # The node says how near is near enough.
+            near = EXACT  # The node says how near is near enough.
         elif last and ending == SEARCHING and not on_link:
             near = max(near, motor.slack)
         if gap <= near:
@@ -214,7 +207,7 @@ def _pass_vias(motor: Motor, crowd: CrowdMemory, rows: Rows) -> None:
 def _wide_of_corner(motor: Motor, row: int) -> tuple[float, float]:
     """Where a body in a crowd aims. If all aimed at the corner itself, they would round it in single file."""
     data, world_map = motor.table.data, motor.world_map
-    number = _next(data, row, motor)
+    number = next_leg(data, motor.route, row)
     x, y = _point(data, row, motor, number)
     is_last = number + 1 >= data[motor.route + COUNT, row]
     if is_last or not world_map.free_movement or (int(data[motor.links, row]) >> number) & 3:
@@ -234,7 +227,7 @@ def _wide_of_corner(motor: Motor, row: int) -> tuple[float, float]:
 @kernel(inline=True)
 def _overrun(data: Floats, row: int, motor: Motor, hx: float, hy: float, stopping: float) -> float:
     """How much of its `stopping` distance a body may still need at its next point. Corners leave less."""
-    first = _next(data, row, motor)
+    first = next_leg(data, motor.route, row)
     x, y = _point(data, row, motor, first)
     room, gone = stopping, 0.0
     for number in range(first + 1, min(int(data[motor.route + COUNT, row]), POINTS)):
@@ -261,7 +254,7 @@ def _braking_speed(distance: float, acceleration: float, dt: float) -> float:
     return distance / ((ticks + 1) * dt) + ticks * acceleration * dt / 2
 
 
-@kernel(f"void({_BODIES})")
+@kernel(f"void(Motor, {BODIES})")
 def gather(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: int) -> None:
     """Enter bodies in the batch as they are, to be avoided but not steered."""
     data = motor.table.data
@@ -297,7 +290,7 @@ def gather(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: in
         ]
 
 
-@kernel(f"void({_BODIES})")
+@kernel(f"void(Motor, {BODIES})")
 def _aim(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: int) -> None:
     data, dt, route, acceleration = motor.table.data, motor.dt, motor.route, motor.acceleration
     avoids, turn, turn_cos, turn_sin = (
@@ -313,8 +306,8 @@ def _aim(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: int)
         if state == DIRECT:
             ax, ay = data[motor.gx, row], data[motor.gy, row]
         elif state == FOLLOWING and not _is_held(data, row, motor):
-            ax, ay = _point(data, row, motor, _next(data, row, motor))
-            scalars[ON_LINK, i] = _is_link(data, row, motor, _next(data, row, motor))
+            ax, ay = _point(data, row, motor, next_leg(data, motor.route, row))
+            scalars[ON_LINK, i] = _is_link(data, row, motor, next_leg(data, motor.route, row))
         detours = False
         if motor.crowd is not None and data[motor.crowd.vias, row] > 0 and not scalars[ON_LINK, i]:
             via = motor.crowd.vias + 2 * int(data[motor.crowd.vias, row]) - 1
@@ -364,7 +357,7 @@ def _aim(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: int)
                 side = turn_sin if fx * hy - fy * hx >= 0 else -turn_sin
                 fx, fy = fx * turn_cos - fy * side, fy * turn_cos + fx * side
                 # Slowly enough that the aim stays well outside its turning circle, or it would orbit.
-                tight = motor.turn_rate * gap / (4 * abs(fx * hy - fy * hx) + _EXACT)
+                tight = motor.turn_rate * gap / (4 * abs(fx * hy - fy * hx) + EXACT)
                 speed, hx, hy = min(speed * max(fx * hx + fy * hy, 0.0), tight), fx, fy
         data[motor.fx, row], data[motor.fy, row] = hx, hy
         vectors[WANTED, i, 0], vectors[WANTED, i, 1] = hx * speed, hy * speed

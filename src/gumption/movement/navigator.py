@@ -42,7 +42,7 @@ class Navigator(Struct):
     partial: int
     pos: IntVector
     goal: IntVector
-    motion: IntMatrix  # Position, velocity, facing and origin.
+    motion: IntMatrix  # The rows POS, VELOCITY, FACING and ORIGIN.
     # The event log's numbers.
     entered: int
     left: int

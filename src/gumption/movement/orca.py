@@ -33,7 +33,6 @@ from gumption.movement.batch import (
     VECTORS,
     VELOCITY,
     WANTED,
-    norm,
 )
 from gumption.movement.contacts import has_same_goal
 from gumption.movement.orca_program import clamped, solve
@@ -43,6 +42,7 @@ from gumption.native import memory
 from gumption.native.arrays import Bools, Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.native.threads import share, slice_count
+from gumption.navigation.points import norm
 from gumption.navigation.wall_index import Walls, indexed_walls_near
 from gumption.senses.neighbours import SEARCH_NANOSECONDS, Found, neighbour_grid, search_neighbours
 from gumption.senses.spatial_kernels import Indices
@@ -145,10 +145,10 @@ def safe_velocities(
 
 
 _NEIGHBOURS = "i4[:, ::1], i4[::1]"
-_BATCH = "f8[:, :, ::1], f8[:, ::1], CrowdWalls, f8, f8, f8, f8[:, ::1]"
+_STEERING = "f8[:, :, ::1], f8[:, ::1], CrowdWalls, f8, f8, f8, f8[:, ::1]"
 
 
-@kernel(f"void(i8, i8, i8, f8[::1], u4[::1], f8[::1], u4[::1], i8[::1], {_NEIGHBOURS}, {_BATCH})")
+@kernel(f"void(i8, i8, i8, f8[::1], u4[::1], f8[::1], u4[::1], i8[::1], {_NEIGHBOURS}, {_STEERING})")
 def _avoid_spans(
     first: int,
     last: int,
@@ -278,7 +278,7 @@ def _idle_velocity(
     return vx, vy
 
 
-@kernel(f"void(i8, i8, u4[::1], {_NEIGHBOURS}, {_BATCH})")
+@kernel(f"void(i8, i8, u4[::1], {_NEIGHBOURS}, {_STEERING})")
 def _steer(
     start: int,
     stop: int,

@@ -10,12 +10,12 @@ from gumption.core.table import Table
 from gumption.expressions import terms as t
 from gumption.expressions.terms import Term
 from gumption.expressions.view import View
-from gumption.movement.batch import norm
 from gumption.movement.body_spec import BodySpec
-from gumption.movement.route import COUNT, FOLLOWING, GOAL, NEXT, POINTS, STATE
+from gumption.movement.route import COUNT, FOLLOWING, GOAL, POINTS, STATE, next_leg
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
+from gumption.navigation.points import norm
 from gumption.senses.linker import SpatialLinker
 
 _GOOD_PACE: Final = 0.4
@@ -30,9 +30,8 @@ class Progress(Struct):
     stalled: int  # The ticks since it last made progress.
     gained: int  # How far it has got in those, the way it wanted to go.
     advanced: int  # The tick in which it, or the queue ahead of it, last made progress.
-    remaining: (
-        int  # The length of its way a tick ago, or 0 if not measured. That way's end follows this column.
-    )
+    # The length of its way a tick ago, or 0 if not measured. That way's end follows this column.
+    remaining: int
     sealed: int  # One more than the tick since which it has found no way past standing bodies, or 0.
     hindered: int  # These two are its CrowdMemory's, or -1.
     vias: int
@@ -56,9 +55,9 @@ class Progress(Struct):
     def __init__(self, linker: SpatialLinker, body: BodySpec, route: int, patience: int) -> None:
         self.view, self.table, self._patience = linker.view, linker.table, patience
         self.stalled, self.gained, self.advanced = (
-            add_notes(linker, name) for name in ("stalled", "gained", "advanced")
+            add_unhashed(linker, name) for name in ("stalled", "gained", "advanced")
         )
-        self.last = -1 if body.integrates else add_notes(linker, "previous.0", "previous.1")
+        self.last = -1 if body.integrates else add_unhashed(linker, "previous.0", "previous.1")
         self.x, self.y, self.vx, self.vy, self.fx, self.fy = (
             *body.pos[:2],
             *body.velocity[:2],
@@ -68,8 +67,8 @@ class Progress(Struct):
         self.axes = len(body.pos)
         self.remaining = self.sealed = self.hindered = self.vias = -1
         if body.avoid:
-            self.remaining = add_notes(linker, "remaining", "way_end.0", "way_end.1")
-            self.sealed = add_notes(linker, "sealed")
+            self.remaining = add_unhashed(linker, "remaining", "way_end.0", "way_end.1")
+            self.sealed = add_unhashed(linker, "sealed")
         self.dt, self.stride = linker.world_map.settings.dt, max(body.radius, body.arrival / 1.5, 0.01)
         self.owed_seconds = patience * self.dt / 4
 
@@ -83,8 +82,8 @@ class Progress(Struct):
         return blocked
 
 
-def add_notes(linker: SpatialLinker, *names: str) -> int:
-    """Add consecutive columns, and give the first."""
+def add_unhashed(linker: SpatialLinker, *names: str) -> int:
+    """Add consecutive columns that checksums leave out, and give the first."""
     return min(linker.layout.add(Column(f"@body.{name}", hashed=False)) for name in names)
 
 
@@ -97,7 +96,7 @@ def _way_left(progress: Progress, data: Floats, row: int) -> tuple[float, float,
         count, step = int(data[progress.vias, row]), -2
         column = progress.vias + 2 * count - 1
     elif route >= 0 and data[route + STATE, row] == FOLLOWING:
-        first = min(max(int(data[route + NEXT, row]), 0), POINTS - 1)
+        first = next_leg(data, route, row)
         column, count = (
             route + GOAL + progress.axes * (first + 1),
             min(int(data[route + COUNT, row]), POINTS) - first,

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from gumption.movement.body import Body
 from gumption.movement.legs import is_on_link, next_point
 from gumption.movement.navigator import Navigator
 from gumption.movement.route import FOLLOWING, STATE
-from gumption.movement.wall_escape import _exits
+from gumption.movement.route_kernels import stands_for_goal
+from gumption.movement.wall_escape import nearest_exits
 from gumption.native import memory
-from gumption.native.arrays import Bools, Floats, Ints, Rows
+from gumption.native.arrays import Bools, Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.navigation.link_graph import ENTRY, EXIT
-from gumption.navigation.link_search import _is_reached, _reached
+from gumption.navigation.link_search import have_common_label, is_any_reached, regions_reached
 from gumption.navigation.map_kernels import MapQueries, link_graph
-from gumption.navigation.mesh.floors import is_beside
+from gumption.navigation.points import starts_and_ends
 from gumption.navigation.waypoint_kernels import LinkedPoints, nearest_waypoint
 from gumption.navigation.waypoints import WaypointGraph, one_way_roads
 from gumption.senses.world_map import WorldMap
@@ -39,18 +38,14 @@ class Reach(Struct):
 @kernel("f8[:, ::1](Reach, u4[::1], f8[:, ::1])")
 def are_reachable(reach: Reach, rows: Rows, given: Floats) -> Floats:
     """Given a position, a goal and the distance that counts as arriving."""
-    axes, first = len(given) // 2, 0
+    (starts, goals), first = starts_and_ends(given), 0
     results: Floats = memory.zeros((1, len(rows)), np.float64)
-    places = memory.empty((2, len(rows), axes), np.float64)
-    for i in range(len(rows)):
-        for axis in range(axes):
-            places[0, i, axis], places[1, i, axis] = given[axis, i], given[axes + axis, i]
-    goals = _fitted_goals(reach, places[1], given[2 * axes])
+    goals = _fitted_goals(reach, goals, given[len(given) - 1])
     while first < len(rows):  # An agent's questions come together, and share the work on their start.
         marked, last = memory.mark(), first + 1
-        while last < len(rows) and rows[last] == rows[first] and _is_same(places[0], first, places[0], last):
+        while last < len(rows) and rows[last] == rows[first] and _is_same(starts, first, starts, last):
             last += 1
-        start = _fitted_start(reach, np.int64(rows[first]), places[0][first : first + 1])  # type: ignore[arg-type]
+        start = _fitted_start(reach, np.int64(rows[first]), starts[first : first + 1])  # type: ignore[arg-type]
         if len(start) and reach.roads is not None:
             _mark_by_roads(reach.world_map.kernels, reach.roads, start, goals[first:last], results[0][first:])
         elif len(start):
@@ -74,15 +69,8 @@ def _is_same(a: Floats, i: int, b: Floats, j: int) -> bool:
 def _fitted_goals(reach: Reach, goals: Floats, within: Floats) -> Floats:
     world_map = reach.world_map
     fitted, walkable = world_map.nearest(goals, reach.radius), world_map.walkable(goals, 0.0)
-    leeway = 2 * reach.radius + world_map.cell_size
     for i in range(len(goals)):
-        squared = 0.0
-        for axis in range(goals.shape[1]):
-            squared += (fitted[i, axis] - goals[i, axis]) * (fitted[i, axis] - goals[i, axis])
-        is_near = walkable[i] and math.sqrt(squared) <= leeway
-        if world_map.headroom:
-            is_near = is_beside(fitted[i], goals[i], max(leeway, world_map.leeway), world_map.headroom)
-        if not (is_near or math.sqrt(squared) <= within[i]):
+        if not stands_for_goal(world_map, reach.radius, fitted, goals, i, walkable[i], within[i]):
             memory.copy_into(fitted[i], goals[i])
     return fitted
 
@@ -100,7 +88,7 @@ def _fitted_start(reach: Reach, row: int, here: Floats) -> Floats:
         if is_bound:
             here = end
         elif not world_map.walkable(here, 0.0)[0]:
-            here = _exits(navigator, here)
+            here = nearest_exits(navigator, here)
     floor = world_map.nearest(here, 0.0)
     roomy = world_map.nearest(floor, reach.radius)
     if not _is_same(floor, 0, roomy, 0):
@@ -111,29 +99,20 @@ def _fitted_start(reach: Reach, row: int, here: Floats) -> Floats:
     return roomy
 
 
-@kernel
-def _overlap(labels: Ints, others: Ints) -> bool:
-    found = False
-    for label in labels:
-        for other in others:
-            found |= label == other
-    return found
-
-
 @kernel("void(MapQueries, f8, f8[:, ::1], f8[:, ::1], f8[::1])")
 def _mark_connected(queries: MapQueries, radius: float, start: Floats, goals: Floats, marks: Floats) -> None:
     sources, missing = queries.regions(start, 0, radius), False
     for i in range(len(goals)):
         targets = queries.regions(goals, i, radius)
-        marks[i] = _overlap(sources, targets)
+        marks[i] = have_common_label(sources, targets)
         missing |= len(targets) > 0 and marks[i] == 0
     squeezes = radius > queries.squeezes_above
     if missing and len(sources) and (queries.revision.links or squeezes):
         graph = link_graph(queries, radius, squeezes)
-        reached = _reached(graph, sources, len(graph.costs))
+        reached = regions_reached(graph, sources, len(graph.costs))
         for i in range(len(goals)):
             if marks[i] == 0:
-                marks[i] = _is_reached(graph, reached, queries.regions(goals, i, radius))
+                marks[i] = is_any_reached(graph, reached, queries.regions(goals, i, radius))
 
 
 @kernel("void(MapQueries, LinkedPoints, f8[:, ::1], f8[:, ::1], f8[::1])")

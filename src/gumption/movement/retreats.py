@@ -12,6 +12,8 @@ import numpy as np
 
 from gumption.movement.batch import (
     ADVANCED,
+    BATCH,
+    BODIES,
     GOAL_HEIGHT,
     GOAL_POINT,
     HEIGHT,
@@ -23,7 +25,6 @@ from gumption.movement.batch import (
     UNDER_WAY,
     VELOCITY,
     WANTED,
-    norm,
 )
 from gumption.movement.boundary import meets_wall
 from gumption.movement.crowd_memory import CrowdMemory
@@ -33,15 +34,15 @@ from gumption.movement.right_of_way import PRESS_SECONDS, RETREATING, precedence
 from gumption.native import memory
 from gumption.native.arrays import Floats, Ints, Rows
 from gumption.native.kernel import kernel
+from gumption.navigation.points import norm
 
 _JAMMED_SECONDS: Final = 1.5
 _RETREAT_SECONDS: Final = 0.7  # After it was last in a narrow place.
 _AIM_SECONDS: Final = 0.2
 _NARROW: Final = 4.0  # In radii, to each side.
-_BATCH = "f8[:, :, ::1], f8[:, ::1]"
 
 
-@kernel(f"void(CrowdMemory, u4[::1], {_BATCH}, i8)")
+@kernel(f"void(CrowdMemory, {BODIES})")
 def steer_retreats(crowd: CrowdMemory, rows: Rows, vectors: Floats, scalars: Floats, first: int) -> None:
     data, retreat = crowd.table.data, crowd.retreat
     for k in range(len(rows)):
@@ -99,7 +100,7 @@ def jammed_pairs(pairs: Ints, scalars: Floats, tick: int, dt: float) -> Ints:
     return chosen[:count]
 
 
-@kernel(f"void(Motor, CrowdMemory, u4[::1], i8[:, ::1], {_BATCH}, i8, f8)")
+@kernel(f"void(Motor, CrowdMemory, u4[::1], i8[:, ::1], {BATCH}, i8, f8)")
 def plan_retreats(
     motor: Motor,
     crowd: CrowdMemory,

@@ -12,10 +12,10 @@ from gumption.movement.batch import (
     TOP_SPEEDS,
     UNDER_WAY,
     WANTED,
-    norm,
 )
 from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
+from gumption.navigation.points import norm
 
 # PRESSING is set to one of these and counts down, so a body passes through the milder stages on its way back.
 PRESS_SECONDS: Final = 1.0  # It keeps less distance, and leaves most of the dodging to those who give way.

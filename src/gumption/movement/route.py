@@ -35,6 +35,15 @@ HANDLING: Final = ("handler", "handled", "handed_to")
 HANDLER, HANDLED, HANDED_TO = range(len(HANDLING))
 ENDS: Final = len(HANDLING)
 
+# The rows of a navigator's `motion`, which has a column for each axis.
+POS, VELOCITY, FACING, ORIGIN = range(4)
+
+
+@kernel(inline=True)
+def next_leg(data: Floats, route: int, row: int) -> int:
+    """Kept in range, since a save may hold anything."""
+    return min(max(int(data[route + NEXT, row]), 0), POINTS - 1)
+
 
 @kernel("void(i8, i8, f8[:, ::1], u4[::1], i8, i8, i8, i8[:, ::1], f8, f8, i8)")
 def follow(
@@ -45,12 +54,12 @@ def follow(
     route: int,
     legs: int,
     pace: int,
-    body: Ints,
+    motion: Ints,
     dt: float,
     slack: float,
     links: int,
 ) -> None:
-    """Move each body by one tick. `body` has the columns of its position, velocity, facing and origin, by axis.
+    """Move each body by one tick.
 
     With no `slack` the body is moved, exactly along the path and round as many corners as the tick allows.
     Otherwise only its velocity is written, and a point counts as reached from that far away.
@@ -58,13 +67,13 @@ def follow(
     On a map with floors, `links` is the column that marks the legs that leave them. Along any other the body moves as
     seen from above, and its height is left to `floors.py` or the game. On other maps `links` is -1.
     """
-    stride = body.shape[1]
+    stride = motion.shape[1]
     for row in rows[start:stop]:
         for axis in range(2 if links >= 0 and slack else stride):
-            data[body[1, axis], row] = 0.0
+            data[motion[VELOCITY, axis], row] = 0.0
         left = data[pace, row] * dt
         while left > 0 and data[route + STATE, row] == FOLLOWING:
-            number = min(max(int(data[route + NEXT, row]), 0), POINTS - 1)
+            number = next_leg(data, route, row)
             if int(data[legs, row]) >> HELD + number & 1:
                 break
             axes = stride if links < 0 or int(data[links, row]) >> number & 1 else 2
@@ -74,7 +83,7 @@ def follow(
                 0.0,
             )
             for axis in range(axes):
-                step = data[point + axis, row] - data[body[0, axis], row]
+                step = data[point + axis, row] - data[motion[POS, axis], row]
                 squared += step * step
             gap = math.sqrt(squared)
             if not gap < math.inf:
@@ -85,22 +94,22 @@ def follow(
             reached = gap <= (loose if slack else left + 1e-9)
             if gap > 0 and not (slack and reached):
                 for axis in range(axes):
-                    here, there = data[body[0, axis], row], data[point + axis, row]
+                    here, there = data[motion[POS, axis], row], data[point + axis, row]
                     heading = (there - here) / gap
-                    data[body[1, axis], row] += heading * min(gap, left) / dt
-                    data[body[2, axis], row] = heading
+                    data[motion[VELOCITY, axis], row] += heading * min(gap, left) / dt
+                    data[motion[FACING, axis], row] = heading
                     if not slack:
                         placed = there if reached else here + heading * left
-                        data[body[0, axis], row] = data[body[3, axis], row] = placed
+                        data[motion[POS, axis], row] = data[motion[ORIGIN, axis], row] = placed
                 left -= min(gap, left)
                 if slack:
                     break
             if axes < stride:
-                data[body[2, 2], row] = 0.0
+                data[motion[FACING, 2], row] = 0.0
             if not reached:
                 break
             if axes < stride and not slack:
-                data[body[0, 2], row] = data[body[3, 2], row] = data[point + 2, row]
+                data[motion[POS, 2], row] = data[motion[ORIGIN, 2], row] = data[point + 2, row]
             data[route + NEXT, row] = number + 1
             if last:
                 data[route + STATE, row] = data[route + ENDING, row]

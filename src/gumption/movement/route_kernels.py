@@ -49,7 +49,8 @@ from gumption.native.sorting import sorted_order
 from gumption.native.threads import share, slice_count
 from gumption.navigation import statuses as search
 from gumption.navigation.mesh.floors import is_beside
-from gumption.senses.world_map import path_allowance
+from gumption.navigation.points import distance
+from gumption.senses.world_map import WorldMap, path_allowance
 
 # What a route may need, as bits.
 _CHECK: Final = 1  # It was made for another map.
@@ -321,25 +322,38 @@ def _squeeze_out(navigator: Navigator, row: int, here: Floats, roomy: Floats) ->
 def _fit_endpoints(navigator: Navigator, rows: Rows, pairs: Floats, fitted: Floats, walkable: Bools) -> None:
     """Change `fitted`, the nearest places with room for the body, into the pairs to search between."""
     data, world_map = navigator.table.data, navigator.world_map
-    free_movement, leeway = world_map.free_movement, 2 * navigator.radius + world_map.cell_size
+    free_movement, radius = world_map.free_movement, navigator.radius
     for i in range(len(rows)):
-        row, goal, squared = rows[i], len(rows) + i, 0.0
+        row, goal = rows[i], len(rows) + i
         # On a link, or between two waypoints, the only way on is to its end.
         bound = not (free_movement and walkable[i]) or is_on_link(navigator, data, row)
         bound &= data[navigator.first + STATE, row] == FOLLOWING
-        for axis in range(len(navigator.pos)):
-            if bound:
-                fitted[i, axis] = data[next_point(navigator, data, row) + axis, row]
-            offset = fitted[goal, axis] - pairs[goal, axis]
-            squared += offset * offset
-        shift = math.sqrt(squared)
-        # A goal that only the body's size keeps it from counts as reached from the nearest place that fits.
-        is_near = walkable[goal] and shift <= leeway
-        if world_map.headroom:
-            is_near = is_beside(fitted[goal], pairs[goal], max(leeway, world_map.leeway), world_map.headroom)
-        if not (is_near or shift <= data[navigator.reach, row]):
-            for axis in range(len(navigator.pos)):
-                fitted[goal, axis] = pairs[goal, axis]
+        for axis in range(len(navigator.pos) if bound else 0):
+            fitted[i, axis] = data[next_point(navigator, data, row) + axis, row]
+        within = data[navigator.reach, row]
+        if not stands_for_goal(world_map, radius, fitted, pairs, goal, walkable[goal], within):
+            memory.copy_into(fitted[goal], pairs[goal])
+
+
+@kernel
+def stands_for_goal(
+    world_map: WorldMap,
+    radius: float,
+    fitted: Floats,
+    goals: Floats,
+    i: int,
+    is_walkable: bool,
+    within: float,
+) -> bool:
+    """Whether goal i counts as reached from `fitted[i]`, which is the nearest place with room for the body.
+
+    It does if only the body's size keeps it from the goal, or if that place is `within` arriving distance.
+    """
+    shift, leeway = distance(fitted, i, goals, i), 2 * radius + world_map.cell_size
+    is_near = is_walkable and shift <= leeway
+    if world_map.headroom:
+        is_near = is_beside(fitted[i], goals[i], max(leeway, world_map.leeway), world_map.headroom)
+    return is_near or shift <= within
 
 
 @kernel("void(Navigator, u4[::1], f8[:, ::1], f8[:, ::1], i8[::1], i8[::1], f8[:, ::1], i8[::1], f8)")

@@ -1,4 +1,4 @@
-"""Brings forward the searches of an army that is running out of corners, so that they share one.
+"""Brings forward the searches of a large group that is running out of corners, so that they share one.
 
 Its members reach their last corners on different ticks, and a few searches a tick would each be made alone.
 """
@@ -17,7 +17,7 @@ from gumption.navigation.shared_routes import LEAST_GROUP
 
 _CORNERS_PASSED: Final = POINTS // 3  # A route that is newer than this is left alone.
 _NEAR: Final = 0.2  # How far apart two goals may be, as a share of the trip.
-_ARMIES_A_TICK: Final = 8  # Each takes a pass over the rows.
+_GROUPS_A_TICK: Final = 8  # Each takes a pass over the rows.
 
 
 @kernel("u4[::1](Navigator, u4[::1], u4[::1])")
@@ -30,11 +30,11 @@ def with_companions(navigator: Navigator, rows: Rows, due: Rows) -> Rows:
         or navigator.world_map.revision.links
     ):
         return due
-    chosen, taken, armies = memory.empty(len(rows), np.uint32), memory.zeros(data.shape[1], np.bool_), 0
+    chosen, taken, groups = memory.empty(len(rows), np.uint32), memory.zeros(data.shape[1], np.bool_), 0
     for first in due:
-        if taken[first] or data[route + NEXT, first] < POINTS or armies == _ARMIES_A_TICK:
+        if taken[first] or data[route + NEXT, first] < POINTS or groups == _GROUPS_A_TICK:
             continue
-        armies, count, trip = armies + 1, 0, 0.0
+        groups, count, trip = groups + 1, 0, 0.0
         for axis in range(len(goal)):
             offset = data[goal[axis], first] - data[pos[axis], first]
             trip += offset * offset
@@ -53,7 +53,7 @@ def with_companions(navigator: Navigator, rows: Rows, due: Rows) -> Rows:
             )
         for row in chosen[: count if count >= LEAST_GROUP else 0]:
             taken[row] = True
-    if armies == 0:
+    if groups == 0:
         return due
     for row in due:
         taken[row] = True

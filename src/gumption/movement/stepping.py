@@ -1,11 +1,11 @@
 """A motor's second half: the velocity that a body's acceleration allows, and the step that the walls do."""
 
 import math
-from typing import Final
 
 import numpy as np
 
 from gumption.movement.batch import (
+    BODIES,
     END,
     HEIGHT,
     LOST,
@@ -17,10 +17,9 @@ from gumption.movement.batch import (
     STEP,
     VELOCITY,
     WANTED,
-    norm,
 )
 from gumption.movement.crowd_memory import JAMMED, remember
-from gumption.movement.motor import Motor
+from gumption.movement.motor import EXACT, NANOSECONDS_A_BODY, Motor
 from gumption.movement.progress import note_gain
 from gumption.movement.route import DIRECT, STALE, STATE
 from gumption.movement.walls import SKIN, slide
@@ -28,10 +27,7 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.native.threads import share, slice_count
-
-_EXACT: Final = 1e-9
-_NANOSECONDS_A_BODY: Final = 50.0
-_BODIES = "Motor, u4[::1], f8[:, :, ::1], f8[:, ::1], i8"
+from gumption.navigation.points import norm
 
 
 @kernel(inline=True)
@@ -44,7 +40,7 @@ def _limited(motor: Motor, vectors: Floats, i: int, vx: float, vy: float) -> tup
     return vx, vy
 
 
-@kernel(f"void({_BODIES}, f8[:, ::1])")
+@kernel(f"void(Motor, {BODIES}, f8[:, ::1])")
 def accelerate(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: int, safe: Floats) -> None:
     """Write the velocities, which go towards the `safe` ones for steered bodies, and enter them as the steps."""
     data = motor.table.data
@@ -54,25 +50,25 @@ def accelerate(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first
         if scalars[STEERED, i]:
             squared = vx * vx + vy * vy
             lost = 1 - (safe[i, 0] * vx + safe[i, 1] * vy) / squared if squared > 0 else 0.0
-            scalars[LOST, i] = min(lost, 1.0) if lost > _EXACT else 0.0
+            scalars[LOST, i] = min(lost, 1.0) if lost > EXACT else 0.0
             scalars[MOVED_ASIDE, i] = vx != safe[i, 0] or vy != safe[i, 1]
             vx, vy = safe[i, 0], safe[i, 1]
         vx, vy = _limited(motor, vectors, i, vx, vy)
         data[motor.vx, row], data[motor.vy, row] = vectors[STEP, i, 0], vectors[STEP, i, 1] = vx, vy
 
 
-@kernel(f"void({_BODIES})")
+@kernel(f"void(Motor, {BODIES})")
 def finish(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: int) -> None:
     """Take the steps, and note what came of them."""
     world_map = motor.world_map
-    slices = slice_count(world_map.threads, len(rows), _NANOSECONDS_A_BODY)
+    slices = slice_count(world_map.threads, len(rows), NANOSECONDS_A_BODY)
     if slices > 1 and motor.integrates and world_map.has_map:
         world_map.prepare_radius(motor.clearance)
         world_map.prepare_radius(0.0)
     share(_finish_slice, slices, len(rows), motor, rows, vectors, scalars, first)
 
 
-@kernel(f"void(i8, i8, {_BODIES})")
+@kernel(f"void(i8, i8, Motor, {BODIES})")
 def _finish_slice(
     start: int, stop: int, motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: int
 ) -> None:
@@ -85,7 +81,7 @@ def _finish_slice(
         remember(motor.crowd, rows, vectors, scalars, first)
 
 
-@kernel(f"void({_BODIES})")
+@kernel(f"void(Motor, {BODIES})")
 def _end_steps(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: int) -> None:
     """Enter where the steps end. A contact changes a step at once, and the velocity as fast as it can follow."""
     data, dt = motor.table.data, motor.dt
@@ -101,14 +97,14 @@ def _end_steps(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first
             data[motor.vx, row], data[motor.vy, row] = _limited(motor, vectors, i, vx, vy)
         x, y = vectors[POSITION, i, 0] + vx * dt, vectors[POSITION, i, 1] + vy * dt
         speed = norm(vx, vy)
-        if speed > 0 and norm(vectors[END, i, 0] - x, vectors[END, i, 1] - y) <= _EXACT:
+        if speed > 0 and norm(vectors[END, i, 0] - x, vectors[END, i, 1] - y) <= EXACT:
             x, y = vectors[END, i, 0], vectors[END, i, 1]
         skin = SKIN / speed if speed > 0 else 0.0
         vectors[END, i, 0], vectors[END, i, 1] = x, y
         vectors[PROBE, i, 0], vectors[PROBE, i, 1] = x + vx * skin, y + vy * skin
 
 
-@kernel(f"void({_BODIES})")
+@kernel(f"void(Motor, {BODIES})")
 def _advance(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: int) -> None:
     """Take the steps. One that a wall stops slides along it."""
     data, world_map, last = motor.table.data, motor.world_map, first + len(rows)
@@ -146,7 +142,7 @@ def _advance(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: 
             data[motor.y, row], data[motor.vy, row] = y, (y - starts[k, 1]) / motor.dt
 
 
-@kernel(f"void({_BODIES})")
+@kernel(f"void(Motor, {BODIES})")
 def _note_steps(motor: Motor, rows: Rows, vectors: Floats, scalars: Floats, first: int) -> None:
     """Enter each STEP as it was taken, and note the progress that it made."""
     data, dt, route = motor.table.data, motor.dt, motor.route

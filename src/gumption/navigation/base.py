@@ -17,17 +17,16 @@ import numpy as np
 from gumption.core.arguments import is_whole
 from gumption.core.errors import UsageError
 from gumption.core.vectors import Vec2, Vec3
-from gumption.native.arrays import Bools, Floats, Ints
+from gumption.native.arrays import Bools, Floats
 from gumption.native.structs import Struct
 from gumption.navigation import queries
 from gumption.navigation.cache import Cache
 from gumption.navigation.editable import Editable
 from gumption.navigation.edits import LINKS
 from gumption.navigation.link_fitting import fitted_graph
-from gumption.navigation.link_graph import lengths
 from gumption.navigation.links import USUAL_TYPES, Link, PathLink, Ways, link_of, link_record, ways_of
 from gumption.navigation.map_kernels import MapQueries, weakly
-from gumption.navigation.queries import path_length
+from gumption.navigation.points import lengths, path_length
 from gumption.navigation.routes import one_route, routes
 from gumption.navigation.statuses import ALREADY_THERE, NO_LIMIT, STATUSES, PathStatus
 from gumption.navigation.terrain import WALL, Prices, Terrain, Terrains, checked_prices
@@ -64,25 +63,6 @@ class Path:
     def __bool__(self) -> bool:
         """Whether it leads to the goal."""
         return self.status in ("found", "already_there")
-
-
-class Query(NamedTuple):
-    """`budget` is the most steps of one search. With `partial`, a goal out of reach gives the nearest place."""
-
-    radius: float = 0.0
-    smooth: bool = True
-    partial: bool = False
-    budget: int = NO_LIMIT
-
-
-class Routes(NamedTuple):
-    """The paths of the first `len(statuses)` queries of a batch. Path i is points[ends[i - 1]:ends[i]]."""
-
-    statuses: Ints
-    ends: Ints
-    points: Floats
-    steps: Ints
-    costs: Floats
 
 
 class Reachable(NamedTuple):
@@ -162,9 +142,8 @@ class Map(Editable):
                 for end, id_ in enumerate(ids.tolist())
                 if id_ and end
             )
-        path = object.__new__(
-            Path
-        )  # A frozen class sets its fields one call at a time, which outlasts a short search.
+        # A frozen class sets its fields one call at a time, which takes longer than a short search.
+        path = object.__new__(Path)
         vars(path).update(
             status=STATUSES[status], array=points, length=length, cost=cost, steps=steps, links=links
         )
@@ -324,19 +303,13 @@ class Map(Editable):
         rate = 0.0 if self._revision.links else self._least_cost(radius, prices)
         places = places[(rate * lengths(start, places) <= most) & (places != start).any(axis=1)]
         places = np.concatenate([start, places])
-        found = routes(
-            self._view(prices),
-            np.repeat(start, len(places), axis=0),
-            places,
-            radius,
-            True,
-            False,
-            NO_LIMIT,
-            math.inf,
+        starts = np.repeat(start, len(places), axis=0)
+        statuses, *_, costs = routes(
+            self._view(prices), starts, places, radius, True, False, NO_LIMIT, math.inf
         )
-        order = np.argsort(found[4], kind="stable")
-        order = order[((found[0] <= ALREADY_THERE) & (found[4] <= most))[order] | (order == 0)]
-        return Reachable(places[order], found[4][order])
+        order = np.argsort(costs, kind="stable")
+        order = order[((statuses <= ALREADY_THERE) & (costs <= most))[order] | (order == 0)]
+        return Reachable(places[order], costs[order])
 
     # Queries.
 
@@ -362,18 +335,6 @@ class Map(Editable):
         if not prices:
             return self._queries
         return self._priced_queries.get(prices, lambda: queries_of(self, 1, prices))
-
-    def _routes(self, starts: Floats, goals: Floats, query: Query, allowance: float = math.inf) -> Routes:
-        return Routes(*routes(self._queries, starts, goals, *query, allowance))
-
-    def _walkable(self, points: Floats, radius: float) -> Bools:
-        return queries.walkable(self._queries, points, radius)
-
-    def _nearest(self, points: Floats, radius: float) -> Floats:
-        return queries.nearest(self._queries, points, radius)
-
-    def _cast(self, starts: Floats, ends: Floats, radius: float) -> Floats:
-        return queries.cast(self._queries, starts, ends, radius)
 
     def _checked(self, point: Point, what: str) -> Floats:
         try:

@@ -88,9 +88,8 @@ class Editable:
             self._write_places(places[own], values[own])
         self._set_records(changes)
         if np.array_equal(self._log.rows, edits):
-            self._log = self._log._replace(
-                rows=edits
-            )  # Its holders tell by its identity that nothing has changed.
+            # Its holders tell by its identity that nothing has changed.
+            self._log = self._log._replace(rows=edits)
 
 
 def _count_links(revision: Revision, records: Mapping[int, Record]) -> Revision:

@@ -56,9 +56,9 @@ class EditLog(NamedTuple):
 
 def _find(ascending: Floats, places: Any) -> tuple[Ints, Bools]:
     at = np.searchsorted(ascending, places)
-    return at, ascending.take(at, mode="clip") == places if len(ascending) else np.zeros(
-        len(places), np.bool_
-    )
+    if not len(ascending):
+        return at, np.zeros(len(places), np.bool_)
+    return at, ascending.take(at, mode="clip") == places
 
 
 def record_rows(table: int, id_: int, old: Record, new: Record) -> dict[int, tuple[float, float]]:

@@ -6,10 +6,10 @@ import numpy as np
 
 from gumption.native.arrays import Floats
 from gumption.navigation import queries
-from gumption.navigation.link_graph import ENTRY, EXIT, LinkGraph, lengths
+from gumption.navigation.link_graph import ENTRY, EXIT, LinkGraph
 from gumption.navigation.links import Ways
 from gumption.navigation.map_kernels import MapQueries
-from gumption.navigation.queries import path_length
+from gumption.navigation.points import lengths, path_length
 
 # In radii. A link's end in a corner of 60 degrees is this far from where the agent can stand.
 LINK_REACH = 2.05

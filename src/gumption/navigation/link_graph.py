@@ -9,6 +9,7 @@ import numpy as np
 from gumption.native.arrays import Floats, Ints, IntVector, Vector
 from gumption.native.structs import Struct
 from gumption.navigation.links import Ways
+from gumption.navigation.points import lengths
 
 ENTRY, START, END, EXIT = range(4)  # The points of a way.
 _WAYS_REMEMBERED = 1024  # The walks between ways take memory by the square of their number.
@@ -60,8 +61,3 @@ class LinkGraph(Struct):
         self.rate = float(np.min(costs[spans > 0] / spans[spans > 0], initial=least)) * (count > _FEW_WAYS)
         remembered = min(count, _WAYS_REMEMBERED)
         self.between = np.zeros((remembered, remembered, 4))
-
-
-def lengths(starts: Floats, ends: Floats) -> Floats:
-    found: Floats = np.sqrt(sum(span * span for span in (ends - starts).T))
-    return found

@@ -12,7 +12,7 @@ from gumption.native.heap import float_key, key_float, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.navigation.link_graph import END, ENTRY, EXIT, LinkGraph
 from gumption.navigation.map_kernels import ROUTE_RESULTS, MapQueries, link_graph, place_in
-from gumption.navigation.queries import copy_points
+from gumption.navigation.points import append_point, copy_points, distance
 from gumption.navigation.statuses import FOUND, NO_LIMIT, OUT_OF_BUDGET, PARTIAL, UNREACHABLE
 
 _START = _GOAL = -1  # In place of the way that a walk comes from, or leads to.
@@ -31,22 +31,19 @@ def route_by_links(
 ) -> tuple[int, Floats, int, float, Ints]:
     """As `MapQueries.route`, and then the id of the link that ends at each point. That may be empty for none."""
     sources, targets = queries.regions(start, 0, radius), queries.regions(goal, 0, radius)
-    is_reachable, same = False, True
+    is_reachable, same = have_common_label(sources, targets), True
     for axis in range(queries.dimensions):
         same &= start[0, axis] == goal[0, axis]
-    for label in sources:
-        for other in targets:
-            is_reachable |= label == other
     if len(sources) and not same and (queries.revision.links or not is_reachable):
         graph = link_graph(queries, radius, False)
         ways = graph.link_count
-        reached = _reached(graph, sources, ways)
-        is_reachable |= _is_reached(graph, reached, targets)
+        reached = regions_reached(graph, sources, ways)
+        is_reachable |= is_any_reached(graph, reached, targets)
         if not is_reachable and radius > queries.squeezes_above and (len(targets) or partial):
             graph = link_graph(queries, radius, True)
             ways = len(graph.costs)
-            reached = _reached(graph, sources, ways)
-            is_reachable = _is_reached(graph, reached, targets)
+            reached = regions_reached(graph, sources, ways)
+            is_reachable = is_any_reached(graph, reached, targets)
         if (is_reachable or partial) and _can_leave(graph, sources, ways):
             end = (
                 goal
@@ -58,6 +55,15 @@ def route_by_links(
                 return PARTIAL if status == FOUND and not is_reachable else status, points, steps, cost, ids
     status, points, steps, cost = queries.route(start, goal, 0, radius, smooth, partial, budget, 0)
     return status, points, steps, cost, sources[:0]
+
+
+@kernel
+def have_common_label(labels: Ints, others: Ints) -> bool:
+    found = False
+    for label in labels:
+        for other in others:
+            found |= label == other
+    return found
 
 
 @kernel
@@ -82,7 +88,7 @@ def _can_leave(graph: LinkGraph, labels: Ints, ways: int) -> bool:
 
 
 @kernel("b1[::1](LinkGraph, i8[::1], i8)")
-def _reached(graph: LinkGraph, labels: Ints, ways: int) -> Bools:
+def regions_reached(graph: LinkGraph, labels: Ints, ways: int) -> Bools:
     """For each region: whether the first so many ways lead to it from those with these labels."""
     reached: Bools = memory.zeros(len(graph.labels), np.bool_)
     stack, size = memory.empty(len(reached) + len(labels), np.int64), 0
@@ -100,7 +106,7 @@ def _reached(graph: LinkGraph, labels: Ints, ways: int) -> Bools:
 
 
 @kernel
-def _is_reached(graph: LinkGraph, reached: Bools, labels: Ints) -> bool:
+def is_any_reached(graph: LinkGraph, reached: Bools, labels: Ints) -> bool:
     found = False
     for label in labels:
         region = place_in(graph.labels, label)
@@ -122,14 +128,6 @@ def _labels(graph: LinkGraph, reached: Bools, sources: Ints) -> Ints:
             labels[at], at = labels[at - 1], at - 1
         labels[at], count = label, count + 1
     return labels[:count]
-
-
-@kernel
-def _distance(a: Floats, b: Floats) -> float:
-    squared = 0.0
-    for axis in range(a.shape[1]):
-        squared += (a[0, axis] - b[0, axis]) * (a[0, axis] - b[0, axis])
-    return math.sqrt(squared)
 
 
 @kernel(inline=True)
@@ -174,12 +172,12 @@ def _cheapest(
             for way in _leaving(graph, place_in(graph.labels, side) if source == _START else side):
                 if way < ways and not settled[way] and queued_in[way] != turn:
                     queued_in[way] = turn
-                    walk = least * max(_distance(here, _point(graph, way, ENTRY)) - slack, 0.0)
-                    rest = rate * _distance(_point(graph, way, EXIT), goal)
+                    walk = least * max(distance(here, 0, graph.points[way], ENTRY) - slack, 0.0)
+                    rest = rate * distance(graph.points[way], EXIT, goal, 0)
                     cost = costs[source] + walk + graph.costs[way]
                     heap, size = _queued(heap, size, cost, rest, way, source, _ESTIMATED, 0)
         if meets_goal:
-            cost = costs[source] + least * max(_distance(here, goal) - slack, 0.0)
+            cost = costs[source] + least * max(distance(here, 0, goal, 0) - slack, 0.0)
             heap, size = _queued(heap, size, cost, 0.0, _GOAL, source, _ESTIMATED, 0)
         while True:
             if size == 0:
@@ -204,7 +202,7 @@ def _cheapest(
                 return OUT_OF_BUDGET, start[:0], budget, 0.0, no_ids
             if status != UNREACHABLE:
                 cost = costs[source] + walk + (0.0 if target == _GOAL else graph.costs[target])
-                rest = 0.0 if target == _GOAL else rate * _distance(_point(graph, target, EXIT), goal)
+                rest = 0.0 if target == _GOAL else rate * distance(graph.points[target], EXIT, goal, 0)
                 heap, size = _queued(
                     heap, size, cost, rest, target, source, len(points), memory.address_of(points)
                 )
@@ -282,9 +280,5 @@ def _joined(queries: MapQueries, graph: LinkGraph, settling: Ints, smooth: bool)
 @kernel
 def _extend(points: Floats, used: int, piece: Floats) -> int:
     for i in range(len(piece)):
-        is_new = used == 0
-        for axis in range(points.shape[1]):
-            points[used, axis] = piece[i, axis]
-            is_new = is_new or points[used - 1, axis] != piece[i, axis]
-        used += is_new
+        used = append_point(points, used, piece, i)
     return used

@@ -16,7 +16,7 @@ from gumption.core.symbols import symbol
 from gumption.core.vectors import Vec2, Vec3
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation.edits import Record
-from gumption.navigation.terrain import Prices, checked_name
+from gumption.navigation.terrain import Prices, checked_flag, checked_name
 
 USUAL_TYPES = ("jump", "drop", "ladder")
 _HEAD = 4  # The numbers of a link's record before its ends and the bytes of its type.
@@ -54,8 +54,7 @@ def link_record(start: Floats, end: Floats, type_: Any, cost: Any, both_ways: An
         cost = math.sqrt(math.fsum(((end - start) * (end - start)).tolist()))
     if not isinstance(cost, int | float | np.number) or not 0 <= cost <= 1e100:
         raise UsageError(f"the cost of a link must be a finite number of 0 or more, not {reprlib.repr(cost)}")
-    if not isinstance(both_ways, bool | np.bool_):
-        raise UsageError(f"both_ways must be True or False, not {reprlib.repr(both_ways)}")
+    both_ways = checked_flag(both_ways, "both_ways")
     if capacity is not None and not (is_whole(capacity) and 1 <= capacity < 2**31):
         raise UsageError(f"capacity must be a whole number of 1 or more, not {reprlib.repr(capacity)}")
     name = checked_name(type_, "a link's type").encode()

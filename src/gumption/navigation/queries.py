@@ -1,12 +1,11 @@
 """Batches of queries on a map of any kind, which are shared between threads if they are large.
 
 Points are arrays of shape (n, dimensions). Any float may be in them, and a point that is outside or not finite is
-simply not walkable.
+simply not walkable. A batch that is shared first runs an empty slice, so that whatever needs Python is built before
+the threads begin.
 """
 
 from __future__ import annotations
-
-import math
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from gumption.native.kernel import kernel
 from gumption.native.threads import share, slice_count
 from gumption.navigation.map_kernels import MapQueries, link_graph
 
-_NANOSECONDS_A_RAY, _A_POINT = 40.0, 8.0
+_NANOSECONDS_A_RAY, _NANOSECONDS_A_POINT = 40.0, 8.0
 
 
 @kernel(inline=True)
@@ -29,39 +28,35 @@ def checked_count(queries: MapQueries, starts: Floats, ends: Floats) -> int:
 @kernel("f8[::1](MapQueries, f8[:, ::1], f8[:, ::1], f8)")
 def cast(queries: MapQueries, starts: Floats, ends: Floats, radius: float) -> Floats:
     """The share of each segment, from 0 to 1, at which a wall stops it, or infinity if none does."""
-    count = checked_count(queries, starts, ends)
-    shares: Floats = memory.empty(count, np.float64)
-    slices = slice_count(queries.threads, count, _NANOSECONDS_A_RAY)
-    if slices > 1:
-        _cast_slice(0, 0, queries, starts, ends, radius, shares)
-    share(_cast_slice, slices, count, queries, starts, ends, radius, shares)
-    return shares
-
-
-@kernel("void(i8, i8, MapQueries, f8[:, ::1], f8[:, ::1], f8, f8[::1])")
-def _cast_slice(
-    start: int, stop: int, queries: MapQueries, starts: Floats, ends: Floats, radius: float, shares: Floats
-) -> None:
-    queries.cast(starts[start:stop], ends[start:stop], radius, shares[start:stop])
+    return _cast_rays(queries, starts, ends, radius, False)
 
 
 @kernel("f8[::1](MapQueries, f8[:, ::1], f8[:, ::1])")
 def sight(queries: MapQueries, starts: Floats, ends: Floats) -> Floats:
     """As `cast`, for whatever is opaque."""
+    return _cast_rays(queries, starts, ends, 0.0, True)
+
+
+@kernel
+def _cast_rays(queries: MapQueries, starts: Floats, ends: Floats, radius: float, is_sight: bool) -> Floats:
     count = checked_count(queries, starts, ends)
     shares: Floats = memory.empty(count, np.float64)
     slices = slice_count(queries.threads, count, _NANOSECONDS_A_RAY)
     if slices > 1:
-        _sight_slice(0, 0, queries, starts, ends, shares)
-    share(_sight_slice, slices, count, queries, starts, ends, shares)
+        _cast_slice(0, 0, queries, starts, ends, radius, is_sight, shares)
+    share(_cast_slice, slices, count, queries, starts, ends, radius, is_sight, shares)
     return shares
 
 
-@kernel("void(i8, i8, MapQueries, f8[:, ::1], f8[:, ::1], f8[::1])")
-def _sight_slice(
-    start: int, stop: int, queries: MapQueries, starts: Floats, ends: Floats, shares: Floats
-) -> None:
-    queries.sight(starts[start:stop], ends[start:stop], shares[start:stop])
+@kernel("void(i8, i8, MapQueries, f8[:, ::1], f8[:, ::1], f8, b1, f8[::1])")
+def _cast_slice(
+    start: int, stop: int, queries: MapQueries, starts: Floats, ends: Floats, radius: float, is_sight: bool,
+    shares: Floats,
+) -> None:  # fmt: skip
+    if is_sight:
+        queries.sight(starts[start:stop], ends[start:stop], shares[start:stop])
+    else:
+        queries.cast(starts[start:stop], ends[start:stop], radius, shares[start:stop])
 
 
 @kernel("i8[::1](MapQueries, f8[:, ::1])")
@@ -89,7 +84,7 @@ def regions(queries: MapQueries, points: Floats, radius: float) -> Ints:
 def walkable(queries: MapQueries, points: Floats, radius: float) -> Bools:
     count = checked_count(queries, points, points)
     fits: Bools = memory.empty(count, np.bool_)
-    slices = slice_count(queries.threads, count, _A_POINT)
+    slices = slice_count(queries.threads, count, _NANOSECONDS_A_POINT)
     if slices > 1:
         _walkable_slice(0, 0, queries, points, radius, fits)
     share(_walkable_slice, slices, count, queries, points, radius, fits)
@@ -108,7 +103,7 @@ def nearest(queries: MapQueries, points: Floats, radius: float) -> Floats:
     """A point that is walkable stays as it is. NaN stands for none."""
     count = checked_count(queries, points, points)
     moved: Floats = memory.empty(points.shape, np.float64)
-    slices = slice_count(queries.threads, count, _A_POINT)
+    slices = slice_count(queries.threads, count, _NANOSECONDS_A_POINT)
     if slices > 1:
         _nearest_slice(0, 0, queries, points, radius, moved)
     share(_nearest_slice, slices, count, queries, points, radius, moved)
@@ -129,24 +124,6 @@ def prepare_radius(queries: MapQueries, radius: float) -> None:
     queries.cast(nowhere, nowhere, radius, memory.empty(0, np.float64))
     queries.nearest(nowhere, 0.0, nowhere)
     queries.sight(nowhere, nowhere, memory.empty(0, np.float64))
-
-
-@kernel(inline=True)
-def copy_points(destination: Floats, first: int, source: Floats) -> None:
-    cells = memory.array_at(memory.address_of(destination[first:]), source.size, np.float64)
-    memory.copy_into(cells, memory.array_at(memory.address_of(source), source.size, np.float64))
-
-
-@kernel("f8(f8[:, ::1])")
-def path_length(points: Floats) -> float:
-    total = 0.0
-    for i in range(1, len(points)):
-        squared = 0.0
-        for axis in range(points.shape[1]):
-            step = points[i, axis] - points[i - 1, axis]
-            squared += step * step
-        total += math.sqrt(squared)
-    return total
 
 
 @kernel("void(MapQueries, f8, i8)")

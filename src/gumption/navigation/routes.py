@@ -12,10 +12,11 @@ from gumption.native.kernel import kernel
 from gumption.native.threads import share, slice_count
 from gumption.navigation.link_search import route_by_links
 from gumption.navigation.map_kernels import MapQueries
-from gumption.navigation.queries import checked_count, copy_points, path_length
+from gumption.navigation.points import copy_points, path_length
+from gumption.navigation.queries import checked_count
 from gumption.navigation.statuses import PARTIAL, UNREACHABLE
 
-_NANOSECONDS_A_SEARCH, _WITHOUT_STEPS = 2000.0, 100.0
+_NANOSECONDS_A_SEARCH, _NANOSECONDS_WITHOUT_STEPS = 2000.0, 100.0
 _POINTS_A_SHARED_PATH = 64  # On average. The calling thread finds the paths that do not fit.
 _STATUS, _END, _STEPS, _BEGIN = range(4)
 _BATCH = "MapQueries, f8[:, ::1], f8[:, ::1], f8, b1, b1, i8"
@@ -34,8 +35,9 @@ def routes(
 ) -> tuple[Ints, Ints, Floats, Ints, Floats]:
     """Search in order, and stop between queries once `allowance` steps are spent. One is always done.
 
-    The results are those of `base.Routes`. A smoothed path begins exactly at its start and, if it is found, ends
-    exactly at its goal.
+    The results are the statuses, ends, points, steps and costs of those that were done, and path i is
+    `points[ends[i - 1]:ends[i]]`. A smoothed path begins exactly at its start and, if it is found, ends exactly at
+    its goal.
     """
     statuses, ends, points, steps, costs, _ = linked_routes(
         queries, starts, goals, radius, smooth, partial, budget, allowance
@@ -62,7 +64,7 @@ def linked_routes(
     # Where a batch with an allowance stops is known only once the searches before that are done.
     is_linked = queries.revision.links > 0
     threads = queries.threads if allowance == math.inf and not is_linked else 1
-    workers = slice_count(threads, count, _NANOSECONDS_A_SEARCH if budget else _WITHOUT_STEPS)
+    workers = slice_count(threads, count, _NANOSECONDS_A_SEARCH if budget else _NANOSECONDS_WITHOUT_STEPS)
     shared = memory.empty((count * _POINTS_A_SHARED_PATH if workers > 1 else 0, axes), np.float64)
     if workers > 1:
         queries.prepare_routes(radius, workers)

@@ -18,7 +18,7 @@ from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.native.sorting import sorted_order
 from gumption.navigation.map_kernels import NO_ROUTE, MapQueries
-from gumption.navigation.queries import copy_points
+from gumption.navigation.points import append_point, copy_points, distance
 from gumption.navigation.routes import linked_routes, routes
 from gumption.navigation.statuses import FOUND, PARTIAL
 
@@ -30,14 +30,6 @@ _SPREAD: Final = 0.15  # The most that a group's goals reach from their middle, 
 _DETOUR: Final = 0.2
 _FORK_DISTANCE: Final = 2.0  # From the hub, in the group's spreads.
 _STATUS, _LENGTH, _STEPS = range(3)  # The rows of `results`. A length of 0 stands for no result yet.
-
-
-@kernel(inline=True)
-def _distance(points: Floats, i: int, others: Floats, j: int) -> float:
-    squared = 0.0
-    for axis in range(points.shape[1]):
-        squared += (points[i, axis] - others[j, axis]) * (points[i, axis] - others[j, axis])
-    return math.sqrt(squared)
 
 
 @kernel("f8[:, ::1](f8[:, ::1], i8[::1])")
@@ -67,7 +59,7 @@ def _groups(starts: Floats, goals: Floats) -> tuple[Ints, Ints]:
     order, count = memory.empty(len(goals), np.int64), 0
     for i in range(len(goals)):
         order[count] = i
-        count += _distance(starts, i, goals, i) < math.inf
+        count += distance(starts, i, goals, i) < math.inf
     spans, stack = memory.empty(len(goals) + 2, np.int64), memory.empty(2 * len(goals) + 4, np.int64)
     stack[0], stack[1], size, used = 0, count, 2, 0
     while size:
@@ -77,8 +69,8 @@ def _groups(starts: Floats, goals: Floats) -> tuple[Ints, Ints]:
             continue
         box, trips, longest = _bounds(goals, order[begin:end]), 0.0, 0
         for i in order[begin:end]:
-            trips += _distance(starts, i, goals, i)
-        if _distance(box, 0, box, 2) * (end - begin) <= _SPREAD * trips:
+            trips += distance(starts, i, goals, i)
+        if distance(box, 0, box, 2) * (end - begin) <= _SPREAD * trips:
             spans[used], spans[used + 1], used = begin, end, used + 2
             continue
         for axis in range(goals.shape[1]):
@@ -92,18 +84,6 @@ def _groups(starts: Floats, goals: Floats) -> tuple[Ints, Ints]:
         if begin < middle < end:
             stack[size + 1], stack[size + 2], stack[size + 3], size = middle, middle, end, size + 4
     return order, spans[:used]
-
-
-@kernel(inline=True)
-def _append(path: Floats, length: int, points: Floats, i: int) -> int:
-    """Add a point, unless the path is full or ends there already."""
-    if length == len(path):
-        return length
-    new = length == 0
-    for axis in range(points.shape[1]):
-        path[length, axis] = points[i, axis]
-        new = new or path[length - 1, axis] != points[i, axis]
-    return length + new
 
 
 @kernel("i8(MapQueries, f8[:, ::1], f8[:, ::1], i8[::1], f8, b1, i8, f8[:, :, ::1], i8[:, ::1])")
@@ -129,7 +109,7 @@ def _to_one_goal(
     for k in range(len(members)):
         path, node, length = paths[members[k]], k if onward[k] != NO_ROUTE else -1, 0
         while node >= 0 and length < len(path):
-            length, node = _append(path, length, points, node), onward[node]
+            length, node = append_point(path, length, points, node), onward[node]
         results[_STATUS, members[k]], results[_LENGTH, members[k]] = status, length
     return spent + steps
 
@@ -166,7 +146,7 @@ def _from_fork(
             queries.is_direct(path[length - 2 : length - 1], tail[1:2], radius, direct)
             length -= direct[0]
         for at in range(1, len(tail)):
-            length = _append(path, length, tail, at)
+            length = append_point(path, length, tail, at)
         results[_LENGTH, members[k]] = length if len(tail) > 1 else 0
         memory.release(marked)
     return steps
@@ -186,22 +166,22 @@ def _by_hub(
     """It may leave some members without a result."""
     box, count, hub = _bounds(goals, members), len(members), members[0]
     for i in members:
-        if _distance(goals, i, box, 2) < _distance(goals, hub, box, 2):
+        if distance(goals, i, box, 2) < distance(goals, hub, box, 2):
             hub = i
     both = memory.empty((2 * count, goals.shape[1]), np.float64)
     copy_points(both, 0, _gathered(starts, members))
     copy_points(both, count, _gathered(goals, members))
     points, onward, costs, steps = queries.route_tree(both, goals[hub : hub + 1], radius, budget)
-    forks, far = memory.zeros(count, np.float64), _FORK_DISTANCE * _distance(box, 0, box, 2)
+    forks, far = memory.zeros(count, np.float64), _FORK_DISTANCE * distance(box, 0, box, 2)
     for k in range(count):
-        aside = costs[count + k] if _distance(goals, members[k], goals, hub) > 0 else 0.0
+        aside = costs[count + k] if distance(goals, members[k], goals, hub) > 0 else 0.0
         if onward[k] == NO_ROUTE or aside > _DETOUR * costs[k]:
             continue
         path, node = paths[members[k]], k
-        length = _append(path, 0, points, node)
-        while length < len(path) and onward[node] >= 0 and _distance(points, onward[node], goals, hub) > far:
+        length = append_point(path, 0, points, node)
+        while length < len(path) and onward[node] >= 0 and distance(points, onward[node], goals, hub) > far:
             node = onward[node]
-            length = _append(path, length, points, node)
+            length = append_point(path, length, points, node)
         if length > 1:
             results[_LENGTH, members[k]], forks[k] = length, node if length < len(path) else 0
     order, alike, size = sorted_order(forks), memory.empty(count, np.int64), 0
@@ -235,8 +215,8 @@ def _to_neighbouring_goals(
     for k in range(len(members)):
         i = members[k]
         results[_STATUS, i] = FOUND
-        if direct[k] and _distance(starts, i, goals, i) > 0:
-            results[_LENGTH, i] = _append(paths[i], _append(paths[i], 0, starts, i), goals, i)
+        if direct[k] and distance(starts, i, goals, i) > 0:
+            results[_LENGTH, i] = append_point(paths[i], append_point(paths[i], 0, starts, i), goals, i)
         elif fits[k]:
             rest[count], count = i, count + 1
     # Goals that are close together may still lie on both sides of a wall, and each side needs its own hub.
@@ -265,7 +245,7 @@ def _search_group(
 ) -> None:
     """The first member is charged for all."""
     box = _bounds(goals, members)
-    if _distance(box, 0, box, 1) == 0:
+    if distance(box, 0, box, 1) == 0:
         steps = _to_one_goal(queries, starts, goals, members, radius, partial, budget, paths, results)
     else:
         steps = _to_neighbouring_goals(queries, starts, goals, members, radius, budget, paths, results)

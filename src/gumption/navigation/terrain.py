@@ -93,6 +93,12 @@ def checked_name(name: Any, what: str) -> str:
     return name
 
 
+def checked_flag(flag: Any, what: str) -> bool:
+    if not isinstance(flag, bool | np.bool_):
+        raise UsageError(f"{what} must be True or False, not {reprlib.repr(flag)}")
+    return bool(flag)
+
+
 def checked_price(cost: Any, what: str) -> float:
     """Infinity is 0, as it is in a grid's cells."""
     if not isinstance(cost, int | float | np.number) or not (
@@ -125,6 +131,5 @@ def _checked_terrain(key: Any, given: Any) -> Terrain:
         raise UsageError(f"{where} needs a name")
     name = checked_name(given.get("name", key), f"the name of {where}")
     usual = next((terrain for terrain in BUILT_IN if terrain.name == name), Terrain(name))
-    if not isinstance(opaque := given.get("opaque", usual.opaque), bool | np.bool_):
-        raise UsageError(f"opaque of {where} must be True or False, not {reprlib.repr(opaque)}")
-    return Terrain(name, checked_price(given.get("cost", usual.cost), f"the cost of {where}"), bool(opaque))
+    opaque = checked_flag(given.get("opaque", usual.opaque), f"opaque of {where}")
+    return Terrain(name, checked_price(given.get("cost", usual.cost), f"the cost of {where}"), opaque)

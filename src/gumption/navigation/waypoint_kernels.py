@@ -12,6 +12,7 @@ from gumption.native.heap import float_key, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.navigation.map_kernels import ROUTE_PARAMETERS, ROUTE_RESULTS, WALLS_NEAR, is_among
+from gumption.navigation.points import append_point, distance, squared_distance
 from gumption.navigation.statuses import ALREADY_THERE, FOUND, OUT_OF_BUDGET, PARTIAL, UNREACHABLE
 from gumption.navigation.terrain import FLOOR
 
@@ -36,15 +37,6 @@ class LinkedPoints(Struct):
     tree: IntMatrix
 
 
-@kernel
-def _squared(a: Floats, i: int, b: Floats, j: int) -> float:
-    total = 0.0
-    for axis in range(a.shape[1]):
-        step = a[i, axis] - b[j, axis]
-        total += step * step
-    return total
-
-
 @kernel("i8(LinkedPoints, f8[:, ::1], i8)")
 def nearest_waypoint(graph: LinkedPoints, places: Floats, i: int) -> int:
     """That of place i, or -1 if there is none or the place is not finite. Ties go to the lowest index."""
@@ -60,7 +52,7 @@ def nearest_waypoint(graph: LinkedPoints, places: Floats, i: int) -> int:
         while low < high:
             row = low if high - low <= LEAF else (low + high) // 2
             waypoint, axis = tree[row, 0], tree[row, 1]
-            squared = _squared(points, waypoint, places, i)
+            squared = squared_distance(points, waypoint, places, i)
             if best < 0 or squared < least or (squared == least and waypoint < best):
                 best, least = waypoint, squared
             if row == low:
@@ -109,26 +101,16 @@ def _search(
             return OUT_OF_BUDGET, here, steps
         steps += 1
         marks[here] = _CLOSED
-        squared = _squared(points, here, goals, query)
+        squared = squared_distance(points, here, goals, query)
         if squared < least or (squared == least and here < best):
             best, least = here, squared
         for link in range(firsts[here], firsts[here + 1]):
             there, cost = targets[link], spent[here] + link_costs[link]
             if marks[there] == _UNSEEN or (marks[there] == _OPEN and cost < spent[there]):
                 marks[there], parents[there], spent[there] = _OPEN, here, cost
-                rest = rate * math.sqrt(_squared(points, there, points, target))
+                rest = rate * distance(points, there, points, target)
                 size = push(heap, size, (float_key(cost + rest), float_key(rest), there))
     return PARTIAL, best, steps
-
-
-@kernel
-def _append(path: Floats, end: int, points: Floats, index: int) -> int:
-    """Add a point to path[:end] unless that already ends with it, and return the new end."""
-    differs = end == 0
-    for axis in range(points.shape[1]):
-        path[end, axis] = points[index, axis]
-        differs = differs or path[end - 1, axis] != points[index, axis]
-    return end + 1 if differs else end
 
 
 @kernel(f"{ROUTE_RESULTS}(LinkedPoints, {ROUTE_PARAMETERS})")
@@ -148,7 +130,7 @@ def route(
     for axis in range(starts.shape[1]):
         same = same and starts[i, axis] - goals[i, axis] == 0  # False unless both are finite.
     if same:
-        return ALREADY_THERE, path[: _append(path, 0, starts, i)], 0, 0.0
+        return ALREADY_THERE, path[: append_point(path, 0, starts, i)], 0, 0.0
     source, target = nearest_waypoint(graph, starts, i), nearest_waypoint(graph, goals, i)
     if source < 0 or target < 0 or not (partial or graph.components[source] == graph.components[target]):
         return UNREACHABLE, path[:0], 0, 0.0
@@ -158,20 +140,20 @@ def route(
         return status, path[:0], steps, 0.0
     if status == PARTIAL and not partial:
         return UNREACHABLE, path[:0], steps, 0.0
-    cost = math.sqrt(_squared(starts, i, points, source)) + spent[last]
+    cost = distance(starts, i, points, source) + spent[last]
     if status == FOUND:
-        cost += math.sqrt(_squared(goals, i, points, last))
+        cost += distance(goals, i, points, last)
     following = -1
     while last >= 0:  # Turn the chain of parents round.
         parent = parents[last]
         parents[last] = following
         following, last = last, parent
-    end = _append(path, 0, starts, i)
+    end = append_point(path, 0, starts, i)
     while following >= 0:
-        end = _append(path, end, points, following)
+        end = append_point(path, end, points, following)
         following = parents[following]
     if status == FOUND:
-        end = _append(path, end, goals, i)
+        end = append_point(path, end, goals, i)
     return status, path[:end], steps, cost
 
 
@@ -234,7 +216,7 @@ def regions(graph: LinkedPoints, points: Floats, i: int, radius: float) -> Ints:
 def nearest_among(graph: LinkedPoints, points: Floats, i: int, radius: float, labels: Ints) -> Floats:
     best, least = 0, math.inf
     for waypoint in range(len(graph.points)):
-        squared = _squared(graph.points, waypoint, points, i)
+        squared = squared_distance(graph.points, waypoint, points, i)
         if squared < least and is_among(graph.components[waypoint], labels):
             best, least = waypoint, squared
     return graph.points[best : best + 1]

@@ -14,6 +14,7 @@ from gumption.native.arrays import Floats, Ints
 from gumption.navigation import waypoint_kernels as kernels
 from gumption.navigation.base import Map, Point
 from gumption.navigation.map_kernels import MapQueries, nothing_to_prepare
+from gumption.navigation.points import lengths
 from gumption.navigation.terrain import Prices
 
 _LARGEST = 1e100  # Sums and squares of such numbers stay finite.
@@ -44,12 +45,11 @@ class WaypointGraph(Map):
         table = np.array(rows, np.float64).reshape(-1, 3)
         table = table[np.argsort(table[:, 0], kind="stable")]
         sources, targets = table[:, 0].astype(np.int64), table[:, 1].astype(np.int64)
-        spans = self._points[targets] - self._points[sources]
-        lengths = np.sqrt(sum(span * span for span in spans.T))
-        link_costs = np.where(np.isnan(table[:, 2]), lengths, table[:, 2])
+        spans = lengths(self._points[sources], self._points[targets])
+        link_costs = np.where(np.isnan(table[:, 2]), spans, table[:, 2])
 
         # A* is exact only if it never overestimates, so it assumes the cheapest rate of any link.
-        rate = float(np.min(link_costs[lengths > 0] / lengths[lengths > 0], initial=_LARGEST))
+        rate = float(np.min(link_costs[spans > 0] / spans[spans > 0], initial=_LARGEST))
         firsts = np.searchsorted(sources, np.arange(count + 1)).astype(np.int64)
         self._graph: dict[str, Any] = {
             "points": self._points,

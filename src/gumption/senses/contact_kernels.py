@@ -98,20 +98,8 @@ def find_contacts(
                     if len(nodes) == 0:
                         nodes, order, by_slot = target_tree(targets)
                     stop = pick_targets(
-                        my,
-                        world_map,
-                        data,
-                        row,
-                        sight,
-                        cone,
-                        cosine,
-                        hearing,
-                        targets,
-                        nodes,
-                        order,
-                        by_slot,
-                        picked,
-                    )
+                        my, world_map, data, row, sight, cone, cosine, hearing, targets, nodes, order, by_slot, picked
+                    )  # fmt: skip
                     i, count, is_picked, banded, may_thin = 0, first, True, False, False
                     continue
                 if banded:

@@ -20,7 +20,7 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Rows, Vector
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
-from gumption.navigation.queries import path_length
+from gumption.navigation.points import path_length, starts_and_ends, transposed
 from gumption.navigation.statuses import ALREADY_THERE, FOUND, NO_LIMIT
 from gumption.senses.game_sight import LINE_OF_SIGHT, GameSight
 from gumption.senses.linker import SpatialLinker
@@ -35,23 +35,9 @@ class PointQuery(Struct):
     names: Vector  # The symbols of the terrains.
 
 
-@kernel("f8[:, ::1](f8[:, ::1])")
-def _transposed(cells: Floats) -> Floats:
-    points: Floats = memory.empty((cells.shape[1], len(cells)), np.float64)
-    for axis in range(len(cells)):
-        for i in range(len(points)):
-            points[i, axis] = cells[axis, i]
-    return points
-
-
-@kernel(inline=True)
-def _starts_and_ends(cells: Floats) -> tuple[Floats, Floats]:
-    return _transposed(cells[: len(cells) // 2]), _transposed(cells[len(cells) // 2 :])
-
-
 @kernel("f8[:, ::1](PointQuery, u4[::1], f8[:, ::1])")
 def are_walkable(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
-    fits = query.world_map.walkable(_transposed(cells), query.radius)
+    fits = query.world_map.walkable(transposed(cells), query.radius)
     results: Floats = memory.empty((1, len(rows)), np.float64)
     for i in range(len(rows)):
         results[0, i] = fits[i]
@@ -61,7 +47,7 @@ def are_walkable(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
 @kernel("f8[:, ::1](PointQuery, u4[::1], f8[:, ::1])")
 def floor_heights(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
     """Given a point and then how far up and down to look."""
-    points = _transposed(cells[:3])
+    points = transposed(cells[:3])
     heights: Floats = memory.empty((1, len(rows)), np.float64)
     for i in range(len(rows)):
         query.world_map.ground(points[i : i + 1], cells[3, i])
@@ -71,7 +57,7 @@ def floor_heights(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
 
 @kernel("f8[:, ::1](PointQuery, u4[::1], f8[:, ::1])")
 def _are_in_sight(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
-    starts, ends = _starts_and_ends(cells)
+    starts, ends = starts_and_ends(cells)
     shares = query.world_map.sight(starts, ends)
     results: Floats = memory.empty((1, len(rows)), np.float64)
     for i in range(len(rows)):
@@ -81,7 +67,7 @@ def _are_in_sight(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
 
 @kernel("f8[:, ::1](PointQuery, u4[::1], f8[:, ::1])")
 def _path_lengths(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
-    starts, goals = _starts_and_ends(cells)
+    starts, goals = starts_and_ends(cells)
     statuses, ends, points, _, _ = query.world_map.routes(
         starts, goals, query.radius, True, False, NO_LIMIT, math.inf
     )
@@ -94,7 +80,7 @@ def _path_lengths(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
 
 @kernel("f8[:, ::1](PointQuery, u4[::1], f8[:, ::1])")
 def _terrains(query: PointQuery, rows: Rows, cells: Floats) -> Floats:
-    numbers = query.world_map.terrain(_transposed(cells))
+    numbers = query.world_map.terrain(transposed(cells))
     results: Floats = memory.empty((1, len(rows)), np.float64)
     for i in range(len(rows)):
         results[0, i] = query.names[numbers[i]]

@@ -39,6 +39,7 @@ from gumption.senses.slots import (
     WHEN,
     WHO,
 )
+from gumption.senses.spatial_kernels import Point
 from gumption.senses.stimuli import (
     RANGE,
     RECIPIENT,
@@ -48,15 +49,7 @@ from gumption.senses.stimuli import (
     SUBJECT,
     SUBJECT_POS,
 )
-from gumption.senses.tuning import (
-    Point,
-    Tuning,
-    attitude_to,
-    point_in,
-    point_of,
-    squared_gap,
-    view_slot,
-)
+from gumption.senses.tuning import Tuning, attitude_to, point_in, point_of, squared_gap, view_slot
 
 _TABLE = "f8[:, ::1]"
 _SLACK = 1e-9  # Absorbs rounding, so that 30 rises of 1/30 reach 1.
@@ -115,9 +108,8 @@ def _memorise(
     if provokes or attitude == FRIENDLY:
         data[slot + PROVOKED, row] = provokes
     data[slot + ATTITUDE, row] = HOSTILE if data[slot + PROVOKED, row] != 0.0 else attitude
-    if (
-        my.pairs.used == 0 or data[slot + SIDE, row] != faction
-    ):  # Otherwise `_follow_attitudes` notes a change.
+    # Otherwise `_follow_attitudes` notes a change.
+    if my.pairs.used == 0 or data[slot + SIDE, row] != faction:
         data[slot + SIDE, row], data[slot + STANDING, row] = faction, attitude
     data[slot + UNTIL, row] = tick + my.forget
     if how <= HEARING:

@@ -13,7 +13,7 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.native.threads import share, slice_count
-from gumption.senses.spatial_kernels import SAMPLE, Indices, _axes, _cell, _padded, build
+from gumption.senses.spatial_kernels import SAMPLE, Indices, build_grid, cell_along, grid_axes, padded_square
 
 Found: TypeAlias = NDArray[np.int32]
 
@@ -70,10 +70,10 @@ def cells_in_box(
     frame: Floats, left: float, top: float, right: float, bottom: float
 ) -> tuple[int, int, int, int]:
     """Of a `neighbour_grid`: where their first row starts and ends, the step to the next, and how many rows."""
-    across, down = _axes(frame)
-    columns, low = int(across[2]) + 1, _cell(down, top)
-    first, last = _cell(across, left), _cell(across, right) + 1
-    return low * columns + first, low * columns + last, columns, _cell(down, bottom) + 1 - low
+    across, down = grid_axes(frame)
+    columns, low = int(across[2]) + 1, cell_along(down, top)
+    first, last = cell_along(across, left), cell_along(across, right) + 1
+    return low * columns + first, low * columns + last, columns, cell_along(down, bottom) + 1 - low
 
 
 @kernel(inline=True)
@@ -88,12 +88,12 @@ def _collect(
     found: Found,
 ) -> int:
     """List the records other than `me` whose squared distance from it is below `bound`."""
-    across, down = _axes(frame)
+    across, down = grid_axes(frame)
     columns = int(across[2]) + 1
-    x, y, reach = records[4 * me], records[4 * me + 1], math.sqrt(_padded(bound))
-    left, right = _cell(across, x - reach), _cell(across, x + reach) + 1
+    x, y, reach = records[4 * me], records[4 * me + 1], math.sqrt(padded_square(bound))
+    left, right = cell_along(across, x - reach), cell_along(across, x + reach) + 1
     size = 0
-    for row in range(_cell(down, y - reach), _cell(down, y + reach) + 1):
+    for row in range(cell_along(down, y - reach), cell_along(down, y + reach) + 1):
         for i in range(np.int64(starts[row * columns + left]), np.int64(starts[row * columns + right])):
             dx, dy = records[np.uint64(4 * i)] - x, records[np.uint64(4 * i + 1)] - y
             square = dx * dx + dy * dy
@@ -155,7 +155,7 @@ def neighbour_grid(points: Floats, radii: Floats) -> tuple[Floats, Indices, Floa
     frame, starts = memory.zeros(6, np.float64), memory.zeros(cells + 3, np.uint32)
     records, order = memory.empty(4 * size, np.float64), memory.empty(size, np.uint32)
     # The radii are stored in the records' id column, so that a search reads them in order.
-    build(frame, starts, records, order, 0, 1, radii, points, memory.empty(size, np.uint32))
+    build_grid(frame, starts, records, order, 0, 1, radii, points, memory.empty(size, np.uint32))
     return frame, starts, records, order
 
 

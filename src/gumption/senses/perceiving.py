@@ -23,7 +23,7 @@ from gumption.senses.slots import LISTENER, OWN_HEARING, OWN_SIGHT, TARGET_AT
 from gumption.senses.stimuli import MESSAGE_WIDTH, post
 from gumption.senses.surroundings import Surroundings, Targets, list_targets, take_stimuli
 from gumption.senses.throngs import Throngs
-from gumption.senses.tuning import Tuning, padded, scans_on
+from gumption.senses.tuning import Tuning, padded_reach, scans_on
 from gumption.senses.world_map import WorldMap
 
 _NANOSECONDS_AN_AGENT = 70.0
@@ -40,9 +40,8 @@ class Perceiver(Sensor):
     throngs: Throngs
     update: Program | None  # Stores each agent's own senses.
     events: IntVector  # The event log's number for forgetting, and then for perceiving by each sense.
-    ask_game: (
-        ContactTest | None
-    )  # It replaces the map's `sight`, and calls Python, so no thread may share it.
+    # It replaces the map's `sight`, and calls Python, so no thread may share it.
+    ask_game: ContactTest | None
 
 
 @kernel("void(Perceiver, u4[::1])")
@@ -56,7 +55,7 @@ def perceive(senses: Perceiver, rows: Rows) -> None:
         farthest, factor = 0.0, max(my.running_factor, 1.0)
         for row in rows:
             farthest = max(farthest, data[my.own + OWN_SIGHT, row], data[my.own + OWN_HEARING, row] * factor)
-        my.reach = senses.targets.reach = padded(farthest)
+        my.reach = senses.targets.reach = padded_reach(farthest)
     for row in rows:
         if scans_on(my, view.state.tick, data[ID, row]):
             list_targets(senses.targets, view, my, data, rows)

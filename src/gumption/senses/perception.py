@@ -26,7 +26,7 @@ from gumption.senses.acuity import Acuity
 from gumption.senses.game_sight import GameSight
 from gumption.senses.perceiving import Perceiver, perceive
 from gumption.senses.surroundings import Surroundings
-from gumption.senses.tuning import FIELDS, WRITTEN, Tuning, padded
+from gumption.senses.tuning import FIELDS, WRITTEN, Tuning, padded_reach
 from gumption.senses.world_map import WorldMap
 
 DEFAULT_SLOTS = 4
@@ -108,7 +108,7 @@ class Perception(Perceiver):
         my, self.update = self.tuning, acuity.update
         my.own = acuity.first
         my.sight, my.cone, my.hearing, my.engage_within = (term.constant or 0.0 for term in acuity.terms)
-        my.reach = padded(max(my.sight, my.hearing * max(my.running_factor, 1.0)))
+        my.reach = padded_reach(max(my.sight, my.hearing * max(my.running_factor, 1.0)))
         if my.own >= 0:
             my.hearing = 1.0
         self.targets = self.surroundings.targets_for(my)

@@ -22,7 +22,7 @@ from gumption.native.structs import Struct, WritableBool, WritableInt
 from gumption.senses.neighbourhood import TagIndex, member_number, refresh_index
 from gumption.senses.shells import next_shell, precedes, slot_of
 from gumption.senses.spatial import SpatialIndex, group_repeats, index_points, pairs_within
-from gumption.senses.spatial_kernels import _finite, _point
+from gumption.senses.spatial_kernels import is_finite, point_at
 
 SUM: Final = 0
 LEAST: Final = 1
@@ -146,10 +146,10 @@ def _offer(squares: Floats, ids: Floats, count: int, squared: float, entity: flo
 @kernel("f8(TagIndex, f8[:, ::1], i8, f8)")
 def _squared_to(index: TagIndex, arguments: Floats, asker: int, entity: float) -> float:
     """NaN unless the entity is a member, and both ends are finite."""
-    number, centre = member_number(index, entity), _point(arguments[: len(index.points)], asker)
-    if number < 0 or not (_finite(centre) and _finite(_point(index.points, number))):
+    number, centre = member_number(index, entity), point_at(arguments[: len(index.points)], asker)
+    if number < 0 or not (is_finite(centre) and is_finite(point_at(index.points, number))):
         return math.nan
-    x, y, z = _point(index.points, number)
+    x, y, z = point_at(index.points, number)
     x, y, z = x - centre[0], y - centre[1], z - centre[2]
     return x * x + y * y + z * z
 

@@ -13,7 +13,15 @@ from gumption.core.table import SLOTS
 from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
 from gumption.senses.spatial import SpatialIndex, filled_row, row_gap
-from gumption.senses.spatial_kernels import Axis, _axes, _cell, _finite, _padded, _point, _squared_distance
+from gumption.senses.spatial_kernels import (
+    Axis,
+    cell_along,
+    grid_axes,
+    is_finite,
+    padded_square,
+    point_at,
+    squared_to_record,
+)
 
 _ROOM_A_SQUARED_CELL = 12.0  # A circle with a radius of one cell holds about half as many points.
 
@@ -66,35 +74,35 @@ def next_shell(
     `bound` is a squared distance and a slot, which begin as -1. It moves to the shell's outer edge, and its slot
     becomes infinite when there are no more.
     """
-    centre, radius, ignored = _point(queries[:-2], query), queries[-2, query], queries[-1, query]
-    if not (radius >= 0.0 and _finite(centre)):
+    centre, radius, ignored = point_at(queries[:-2], query), queries[-2, query], queries[-1, query]
+    if not (radius >= 0.0 and is_finite(centre)):
         bound[1] = math.inf
         return 0
     starts, records, run_ends, has_runs = index.starts, index.records, index.run_ends, index.has_runs
-    across, down = _axes(index.frame)
+    across, down = grid_axes(index.frame)
     u, v, columns = queries[index.across, query], queries[index.down, query], int(across[2]) + 1
-    width, middle = max(_cell_width(across), _cell_width(down)), _cell(down, v)
+    width, middle = max(_cell_width(across), _cell_width(down)), cell_along(down, v)
     inner, inner_slot, limit, count = bound[0], bound[1], radius * radius, 0
     outer, outer_slot = inner, float(SLOTS)
     while count == 0 and outer_slot < math.inf:
         outer = max(4.0 * outer, width * width * len(ids) / _ROOM_A_SQUARED_CELL)
         reach = math.sqrt(outer)
-        spans_across = _cell(across, u - reach) == 0 and _cell(across, u + reach) == across[2]
-        spans_down = _cell(down, v - reach) == 0 and _cell(down, v + reach) == down[2]
+        spans_across = cell_along(across, u - reach) == 0 and cell_along(across, u + reach) == across[2]
+        spans_down = cell_along(down, v - reach) == 0 and cell_along(down, v + reach) == down[2]
         if not 0.0 < outer < limit or (spans_across and spans_down):
             outer, outer_slot = limit, math.inf
         # The rows from the middle on come first, since what they hold narrows the search of the rest.
         for is_above in (False, True):
-            reach = math.sqrt(_padded(outer))
-            row = filled_row(index, _cell(down, v - reach) if is_above else middle)
-            while row <= (middle - 1 if is_above else _cell(down, v + math.sqrt(_padded(outer)))):
+            reach = math.sqrt(padded_square(outer))
+            row = filled_row(index, cell_along(down, v - reach) if is_above else middle)
+            while row <= (middle - 1 if is_above else cell_along(down, v + math.sqrt(padded_square(outer)))):
                 gap = row_gap(down, v, middle, row)
-                reach = math.sqrt(max(_padded(outer) - gap * gap, 0.0))
-                i = np.int64(starts[row * columns + _cell(across, u - reach)])
-                end = np.int64(starts[row * columns + _cell(across, u + reach) + 1])
+                reach = math.sqrt(max(padded_square(outer) - gap * gap, 0.0))
+                i = np.int64(starts[row * columns + cell_along(across, u - reach)])
+                end = np.int64(starts[row * columns + cell_along(across, u + reach) + 1])
                 while i < end:
                     squared, entity = (
-                        _squared_distance(records, int(i), centre),
+                        squared_to_record(records, int(i), centre),
                         records[np.uint64(4 * i + 3)],
                     )
                     if squared < inner or precedes(outer, outer_slot, squared, slot_of(entity)):

@@ -23,13 +23,13 @@ from gumption.senses.spatial_kernels import (
     SAMPLE,
     Axis,
     Indices,
-    _axes,
-    _cell,
-    _finite,
-    _padded,
-    _point,
-    _squared_distance,
-    build,
+    build_grid,
+    cell_along,
+    grid_axes,
+    is_finite,
+    padded_square,
+    point_at,
+    squared_to_record,
 )
 
 _POINTS_PER_CELL = 2
@@ -86,7 +86,7 @@ def index_points(index: SpatialIndex, ids: Floats, points: Floats) -> None:
     index.size, index.is_grouped, index.has_runs = size, False, False
     memory.copy_into(index.ids, ids)
     homes = memory.empty(size, np.uint32)
-    build(index.frame, starts, index.records, index.ranks, index.across, index.down, ids, points, homes)
+    build_grid(index.frame, starts, index.records, index.ranks, index.across, index.down, ids, points, homes)
 
 
 @kernel("void(SpatialIndex)")
@@ -135,18 +135,18 @@ def collect(
 ) -> int:
     """Put the rank of each point that one query finds in `found`, in no order, and give how many there are."""
     size = 0
-    if radius >= 0.0 and _finite(centre):
+    if radius >= 0.0 and is_finite(centre):
         starts, records, ranks = index.starts, index.records, index.ranks
-        across, down = _axes(index.frame)
+        across, down = grid_axes(index.frame)
         columns, limit = int(across[2]) + 1, radius * radius
-        reach = math.sqrt(_padded(limit))
+        reach = math.sqrt(padded_square(limit))
         u, v = _along(centre, index.across), _along(centre, index.down)
-        left, right = _cell(across, u - reach), _cell(across, u + reach)
-        for row in range(_cell(down, v - reach), _cell(down, v + reach) + 1):
+        left, right = cell_along(across, u - reach), cell_along(across, u + reach)
+        for row in range(cell_along(down, v - reach), cell_along(down, v + reach) + 1):
             for i in range(starts[row * columns + left], starts[row * columns + right + 1]):
                 found[np.uint64(size)] = ranks[np.uint64(i)]
                 other = records[np.uint64(4 * i + 3)] != ignored
-                size += (_squared_distance(records, i, centre) <= limit) & other
+                size += (squared_to_record(records, i, centre) <= limit) & other
     return size
 
 
@@ -169,7 +169,7 @@ def _count(start: int, stop: int, index: SpatialIndex, queries: Floats, counts: 
     centres, radii, exclude = queries[:-2], queries[-2], queries[-1]
     found = memory.empty(index.size, np.uint32)
     for query in range(start, stop):
-        counts[query] = collect(index, _point(centres, query), radii[query], exclude[query], found)
+        counts[query] = collect(index, point_at(centres, query), radii[query], exclude[query], found)
 
 
 @kernel(f"(i8[::1], f8[::1])({_QUERIES}, i8)")
@@ -222,7 +222,7 @@ def _list_pairs(
     for part in range(first, last):
         query, stop, total = progress[part, 0], progress[part, 1], part * room + progress[part, 2]
         while query < stop:
-            size = collect(index, _point(centres, query), radii[query], exclude[query], found)
+            size = collect(index, point_at(centres, query), radii[query], exclude[query], found)
             if total + size > (part + 1) * room:
                 break
             if size <= _SHORT_LIST:
@@ -285,13 +285,13 @@ def nearest_within(index: SpatialIndex, queries: Floats, threads: int) -> Floats
 @kernel
 def filled_row(index: SpatialIndex, row: int) -> int:
     """The first row from this one on that holds a point, or one past the last."""
-    across, down = _axes(index.frame)
+    across, down = grid_axes(index.frame)
     starts, columns, rows = index.starts, int(across[2]) + 1, int(down[2]) + 1
     if row >= rows or starts[row * columns] < starts[(row + 1) * columns]:
         return row
     if starts[row * columns] == starts[rows * columns]:
         return rows
-    return _cell(down, index.records[4 * np.int64(starts[row * columns]) + index.down])
+    return cell_along(down, index.records[4 * np.int64(starts[row * columns]) + index.down])
 
 
 @kernel(inline=True)
@@ -308,30 +308,30 @@ def _find_nearest(start: int, stop: int, index: SpatialIndex, queries: Floats, o
     """Search squares of cells that double in size, each row cut down to the circle of the best so far."""
     centres, radii, exclude = queries[:-2], queries[-2], queries[-1]
     starts, records, ranks, a, b = index.starts, index.records, index.ranks, index.across, index.down
-    across, down = _axes(index.frame)
+    across, down = grid_axes(index.frame)
     columns, run_ends, has_runs = int(across[2]) + 1, index.run_ends, index.has_runs
     for query in range(start, stop):
-        centre, radius, ignored = _point(centres, query), radii[query], exclude[query]
+        centre, radius, ignored = point_at(centres, query), radii[query], exclude[query]
         u, v = centres[a, query], centres[b, query]
-        column, home = _cell(across, u), _cell(down, v)
+        column, home = cell_along(across, u), cell_along(down, v)
         best, best_rank, best_id = radius * radius, len(ranks), 0.0
         ring = 1
-        searching = (radius >= 0.0) & _finite(centre)
+        searching = (radius >= 0.0) & is_finite(centre)
         while searching:
             row, bottom = max(home - ring, 0) - 1, min(home + ring, int(down[2]))
             while row < bottom:
                 row = filled_row(index, row + 1) if has_runs else row + 1
                 gap = row_gap(down, v, home, row)
-                room = _padded(best) - gap * gap
+                room = padded_square(best) - gap * gap
                 if room < 0.0 or row > bottom:
                     continue
                 reach = math.sqrt(room)
-                left = max(_cell(across, u - reach), column - ring)
-                right = min(_cell(across, u + reach), column + ring)
+                left = max(cell_along(across, u - reach), column - ring)
+                right = min(cell_along(across, u + reach), column + ring)
                 i, end = np.int64(starts[row * columns + left]), np.int64(starts[row * columns + right + 1])
                 while i < end:
                     squared, entity = (
-                        _squared_distance(records, int(i), centre),
+                        squared_to_record(records, int(i), centre),
                         records[np.uint64(4 * i + 3)],
                     )
                     if squared <= best:
@@ -339,9 +339,10 @@ def _find_nearest(start: int, stop: int, index: SpatialIndex, queries: Floats, o
                         if (entity != ignored) & ((squared < best) | (rank < best_rank)):
                             best, best_rank, best_id = squared, int(rank), entity
                     i = np.int64(run_ends[i]) if has_runs and entity != ignored else i + 1
-            reach = math.sqrt(_padded(best))
-            wider = (_cell(across, u - reach) < column - ring) | (_cell(across, u + reach) > column + ring)
-            taller = (_cell(down, v - reach) < home - ring) | (_cell(down, v + reach) > home + ring)
+            reach = math.sqrt(padded_square(best))
+            left, right = cell_along(across, u - reach), cell_along(across, u + reach)
+            wider = (left < column - ring) | (right > column + ring)
+            taller = (cell_along(down, v - reach) < home - ring) | (cell_along(down, v + reach) > home + ring)
             searching = wider | taller
             ring *= 2
         out[query] = best_id

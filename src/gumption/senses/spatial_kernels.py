@@ -29,12 +29,12 @@ _GRID = "f8[::1], u4[::1], f8[::1], u4[::1], i8, i8"
 
 
 @kernel(inline=True)
-def _axes(frame: Floats) -> tuple[Axis, Axis]:
+def grid_axes(frame: Floats) -> tuple[Axis, Axis]:
     return (frame[0], frame[1], frame[2]), (frame[3], frame[4], frame[5])
 
 
 @kernel(inline=True)
-def _cell(axis: Axis, value: float) -> int:
+def cell_along(axis: Axis, value: float) -> int:
     """Never decreases as the value grows, whatever the rounding or overflow."""
     place = (value - axis[0]) * axis[1]
     place = place if place > 0.0 else 0.0
@@ -42,17 +42,17 @@ def _cell(axis: Axis, value: float) -> int:
 
 
 @kernel(inline=True)
-def _point(points: Floats, i: int) -> Point:
+def point_at(points: Floats, i: int) -> Point:
     return points[0, i], points[1, i], points[2, i] if len(points) == 3 else 0.0
 
 
 @kernel(inline=True)
-def _finite(point: Point) -> bool:
+def is_finite(point: Point) -> bool:
     return point[0] * 0.0 + point[1] * 0.0 + point[2] * 0.0 == 0.0
 
 
 @kernel(inline=True)
-def _squared_distance(records: Floats, i: int, centre: Point) -> float:
+def squared_to_record(records: Floats, i: int, centre: Point) -> float:
     x = records[np.uint64(4 * i)] - centre[0]
     y = records[np.uint64(4 * i + 1)] - centre[1]
     z = records[np.uint64(4 * i + 2)] - centre[2]
@@ -60,7 +60,7 @@ def _squared_distance(records: Floats, i: int, centre: Point) -> float:
 
 
 @kernel(inline=True)
-def _padded(squared: float) -> float:
+def padded_square(squared: float) -> float:
     """Enough to cover every point that rounding or underflow lets through the distance test."""
     return squared * (1.0 + 1e-9) + 1e-300
 
@@ -107,14 +107,14 @@ def _fit(across: Floats, down: Floats, cells: int, frame: Floats, sample: Floats
     margin = margin if margin > 0.0 else math.inf
     left, width = _extent(across, bulk_across, margin)
     top, height = _extent(down, bulk_down, margin)
-    columns = 1 + _cell((1.0, 1.0, cells - 1.0), math.sqrt(cells * width / height))
+    columns = 1 + cell_along((1.0, 1.0, cells - 1.0), math.sqrt(cells * width / height))
     rows = int(cells / columns)
     frame[0], frame[1], frame[2] = left, columns / width, columns - 1.0
     frame[3], frame[4], frame[5] = top, rows / height, rows - 1.0
 
 
 @kernel(f"void({_GRID}, {_VECTOR}, {_MATRIX}, u4[::1])")
-def build(
+def build_grid(
     frame: Floats,
     starts: Indices,
     records: Floats,
@@ -129,12 +129,12 @@ def build(
     cells = len(starts) - 3
     if cells > 1:
         _fit(points[a][: len(ids)], points[b][: len(ids)], cells, frame, records)
-    across, down = _axes(frame)
+    across, down = grid_axes(frame)
     columns = int(across[2]) + 1
     for i in range(len(ids)):
-        cell = _cell(down, points[b, i]) * columns + _cell(across, points[a, i])
+        cell = cell_along(down, points[b, i]) * columns + cell_along(across, points[a, i])
         # Points that are not finite go after the last cell, where no search looks.
-        homes[i] = cell if _finite(_point(points, i)) else cells
+        homes[i] = cell if is_finite(point_at(points, i)) else cells
     for i in range(len(ids)):
         starts[homes[i] + 2] += 1
     total = 0
@@ -145,5 +145,5 @@ def build(
         place = starts[homes[i] + 1]
         starts[homes[i] + 1] = place + 1
         ranks[place] = i
-        records[4 * place], records[4 * place + 1], records[4 * place + 2] = _point(points, i)
+        records[4 * place], records[4 * place + 1], records[4 * place + 2] = point_at(points, i)
         records[4 * place + 3] = ids[i]

@@ -32,7 +32,7 @@ from gumption.senses.stimuli import (
     due,
     expire,
 )
-from gumption.senses.tuning import Tuning, attitude_to, padded, point_in, squared_gap, view_slot
+from gumption.senses.tuning import Tuning, attitude_to, padded_reach, point_in, squared_gap, view_slot
 
 _EDGE = 1e-12  # So that an entity at just the running speed is running, however that rounds.
 _NANOSECONDS_A_TARGET = 8.0
@@ -92,7 +92,7 @@ def take_stimuli(around: Surroundings, across: int, down: int) -> None:
         everyone = memory.empty(len(noises), np.uint32)
         for i in range(len(noises)):
             everyone[i], loudest = i, max(loudest, noises[i, AUDIBLE])
-        heard.reach = padded(loudest)
+        heard.reach = padded_reach(loudest)
         u, v = _column(noises, PLACE + across), _column(noises, PLACE + down)
         order = in_bands(heard.order, u, v, everyone, heard.reach, around.view.threads)
         out = resized(heard.rows, len(noises))

@@ -6,6 +6,7 @@ Those are the ones that it remembers, the nearest hostiles that it perceives, an
 from __future__ import annotations
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,14 +17,20 @@ from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.senses.buffer import in_use
 from gumption.senses.slots import HOSTILE, SLOT_WIDTH, WHO
+from gumption.senses.spatial_kernels import Point
 from gumption.senses.stimuli import AUDIBLE, FACTION, PLACE, SOURCE
-from gumption.senses.tuning import Point, Tuning, attitude_to, point_in, point_of, squared_gap
+from gumption.senses.tuning import Tuning, attitude_to, point_in, point_of, squared_gap
 from gumption.senses.world_map import WorldMap
 
 # A node of the tree: the least and the most of x, y, z and the faction, and its stretch of the order of targets.
-_LOW, _HIGH, _SIDE, _LOUDEST, _FIRST, _END, _CHILDREN, _NODE_WIDTH = 0, 4, 3, 8, 9, 10, 11, 12
+_LOW, _HIGH, _LOUDEST, _FIRST, _END, _CHILDREN, _NODE_WIDTH = 0, 4, 8, 9, 10, 11, 12
+_FACTION_AXIS = 3
 _LEAF = 12
 _SLACK = 1e-9
+
+# One agent's sight range, its cone in degrees, the cosine of half that, and what it multiplies AUDIBLE by.
+_Senses: TypeAlias = tuple[float, float, float, float]
+_Tree: TypeAlias = tuple[Floats, Floats, Ints]  # The targets, and the nodes and order of `target_tree`.
 
 
 @kernel(inline=True)
@@ -37,7 +44,7 @@ def in_cone(here: Point, facing: Point, there: Point, distance: float, cone: flo
 
 @kernel(inline=True)
 def _key(targets: Floats, target: int, axis: int) -> float:
-    return float(targets[target, FACTION if axis == _SIDE else PLACE + axis])
+    return float(targets[target, FACTION if axis == _FACTION_AXIS else PLACE + axis])
 
 
 @kernel("(f8[:, ::1], i8[::1], i8[::1])(f8[:, ::1])")
@@ -57,17 +64,17 @@ def target_tree(targets: Floats) -> tuple[Floats, Ints, Ints]:
     while number < made:
         node, number = nodes[number], number + 1
         first, end, widest, loudest = int(node[_FIRST]), int(node[_END]), 0, 0.0
-        for axis in range(_SIDE + 1):
+        for axis in range(_FACTION_AXIS + 1):
             low, high = math.inf, -math.inf
             for i in range(first, end):
                 low, high = min(low, _key(targets, order[i], axis)), max(high, _key(targets, order[i], axis))
             node[_LOW + axis], node[_HIGH + axis] = low, high
-            if high - low > (0.0 if axis == _SIDE else node[_HIGH + widest] - node[_LOW + widest]):
+            if high - low > (0.0 if axis == _FACTION_AXIS else node[_HIGH + widest] - node[_LOW + widest]):
                 widest = axis
         for i in range(first, end):
             loudest = max(loudest, targets[order[i], AUDIBLE])
         low, high, node[_CHILDREN], node[_LOUDEST] = node[_LOW + widest], node[_HIGH + widest], 0, loudest
-        if not low < high or (end - first <= _LEAF and widest != _SIDE):
+        if not low < high or (end - first <= _LEAF and widest != _FACTION_AXIS):
             continue
         cut, middle = first, max(low, low / 2 + high / 2)
         for i in range(first, end):
@@ -110,23 +117,19 @@ def _is_clear(my: Tuning, world_map: WorldMap, data: Floats, row: int, target: F
     return bool(world_map.sight(line[0], line[1])[0] > 1.0)
 
 
-@kernel("i8(Tuning, WorldMap, f8[:, ::1], i8, f8, f8, f8, f8, f8[:, ::1], f8[:, ::1], i8[::1], b1, i8[::1])")
+@kernel
 def _nearest_perceived(
     my: Tuning,
     world_map: WorldMap,
     data: Floats,
     row: int,
-    sight: float,
-    cone: float,
-    cosine: float,
-    hearing: float,
-    targets: Floats,
-    nodes: Floats,
-    order: Ints,
+    senses: _Senses,
+    tree: _Tree,
     hostile: bool,
     found: Ints,
 ) -> int:
     """Fill `found`, nearest first, with targets that are `hostile` or with ones that are not. Gives how many."""
+    (sight, cone, cosine, hearing), (targets, nodes, order) = senses, tree
     here, facing = point_in(data, my.pos, row, my.dimensions), point_in(data, my.facing, row, my.dimensions)
     own, pairs = data[my.faction, row] if my.faction >= 0 else 0.0, in_use(my.pairs)
     squares, waiting = memory.empty(len(found), np.float64), memory.empty(len(nodes), np.int64)
@@ -134,13 +137,13 @@ def _nearest_perceived(
     while depth:
         depth -= 1
         node = nodes[waiting[depth]]
-        least, faction = _squared_gap_to(node, here), node[_LOW + _SIDE]
+        least, faction = _squared_gap_to(node, here), node[_LOW + _FACTION_AXIS]
         if not least < worst:
             continue
         gap = math.sqrt(least)
         if not (gap < node[_LOUDEST] * hearing or _may_be_in_cone(node, here, facing, gap, sight, cosine)):
             continue
-        if faction == node[_HIGH + _SIDE]:
+        if faction == node[_HIGH + _FACTION_AXIS]:
             attitude = attitude_to(my.attitudes, pairs, faction, own)
             if faction == 0.0 or my.notices >> attitude & 1 == 0 or (attitude == HOSTILE) != hostile:
                 continue
@@ -198,13 +201,11 @@ def pick_targets(
     picked: Ints,
 ) -> int:
     """`picked` has room for twice the memory's slots. Gives how many it holds."""
-    count = 0
+    senses, tree, count = (sight, cone, cosine, hearing), (targets, nodes, order), 0
     for turn in range(2):
         if count < my.slots:
             room = picked[count : my.slots]
-            count += _nearest_perceived(
-                my, world_map, data, row, sight, cone, cosine, hearing, targets, nodes, order, turn == 0, room
-            )
+            count += _nearest_perceived(my, world_map, data, row, senses, tree, turn == 0, room)
     for slot in range(my.memory, my.memory + my.slots * SLOT_WIDTH, SLOT_WIDTH):
         who = data[slot + WHO, row]
         target = by_slot[min(int(who) & (SLOTS - 1), len(by_slot) - 1)]

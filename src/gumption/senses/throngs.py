@@ -11,7 +11,14 @@ from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
 from gumption.senses.spatial import SpatialIndex, group_repeats, index_points
-from gumption.senses.spatial_kernels import _axes, _cell, _finite, _padded, _point, _squared_distance
+from gumption.senses.spatial_kernels import (
+    cell_along,
+    grid_axes,
+    is_finite,
+    padded_square,
+    point_at,
+    squared_to_record,
+)
 
 THRONG = 1024
 SAMPLE_SIZE = 256
@@ -49,14 +56,14 @@ def sample_throng(index: SpatialIndex, queries: Floats, query: int, found: Rows)
 
     `found` has room for twice `SAMPLE_SIZE`. The sample follows the records' order, so group the repeats first.
     """
-    centre, radius, ignored = _point(queries[:-2], query), queries[-2, query], queries[-1, query]
-    if not (radius >= 0.0 and _finite(centre)):
+    centre, radius, ignored = point_at(queries[:-2], query), queries[-2, query], queries[-1, query]
+    if not (radius >= 0.0 and is_finite(centre)):
         return 0, 0
-    starts, records, (across, down) = index.starts, index.records, _axes(index.frame)
-    columns, reach = int(across[2]) + 1, math.sqrt(_padded(radius * radius))
+    starts, records, (across, down) = index.starts, index.records, grid_axes(index.frame)
+    columns, reach = int(across[2]) + 1, math.sqrt(padded_square(radius * radius))
     u, v = queries[index.across, query], queries[index.down, query]
-    left, right = _cell(across, u - reach), _cell(across, u + reach) + 1
-    top, bottom, candidates = _cell(down, v - reach), _cell(down, v + reach) + 1, 0
+    left, right = cell_along(across, u - reach), cell_along(across, u + reach) + 1
+    top, bottom, candidates = cell_along(down, v - reach), cell_along(down, v + reach) + 1, 0
     for row in range(top, bottom):
         candidates += np.int64(starts[row * columns + right]) - np.int64(starts[row * columns + left])  # type: ignore[assignment]
     if candidates <= THRONG:
@@ -67,7 +74,7 @@ def sample_throng(index: SpatialIndex, queries: Floats, query: int, found: Rows)
         i, end = np.int64(starts[row * columns + left]) + skip, np.int64(starts[row * columns + right])
         while i < end:
             if (
-                _squared_distance(records, int(i), centre) <= radius * radius
+                squared_to_record(records, int(i), centre) <= radius * radius
                 and records[4 * i + 3] != ignored
             ):
                 found[size], size = index.ranks[i], size + 1

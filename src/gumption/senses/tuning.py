@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias
-
 from gumption.core.table import SLOTS
 from gumption.native.arrays import Floats, Matrix
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct, WritableFloat
 from gumption.senses.attitudes import faction_attitude
 from gumption.senses.buffer import Buffer
+from gumption.senses.spatial_kernels import Point
 
 READ = ("pos", "facing", "faction", "squad")
 WRITTEN = (
@@ -23,8 +22,6 @@ WRITTEN = (
     "noise_age",
 )
 FIELDS = (*READ, *WRITTEN)
-
-Point: TypeAlias = tuple[float, float, float]
 
 
 class Tuning(Struct):
@@ -85,7 +82,7 @@ def scans_on(my: Tuning, tick: int, agent: float) -> bool:
 
 
 @kernel("f8(f8)")
-def padded(reach: float) -> float:
+def padded_reach(reach: float) -> float:
     """A finite reach above 0 that covers whatever rounding lets through the exact tests."""
     return min(max(reach, 1e-6), 1e300) * (1.0 + 1e-6)
 

@@ -12,7 +12,7 @@ import numpy as np
 from gumption.core.errors import UsageError
 from gumption.movement.formations.ground import Ground, standing_point
 from gumption.native.arrays import Bools, Floats, Ints, Objects
-from gumption.navigation.queries import path_length
+from gumption.navigation.points import path_length
 from gumption.navigation.statuses import NO_LIMIT, UNREACHABLE
 from gumption.senses.world_map import WorldMap
 

@@ -13,7 +13,7 @@ from typing import Final
 import numpy as np
 
 from gumption.movement.formations.discs import Discs, add, bucket_of, is_free
-from gumption.movement.formations.ground import Ground, distance, standing_point, walk_length
+from gumption.movement.formations.ground import Ground, flat_distance, standing_point, walk_length
 from gumption.movement.formations.shapes import fill_order, lattice_point
 from gumption.native.arrays import Floats, IntVector, Matrix, Vector
 from gumption.native.heap import float_key, key_float, new_heap, peek, pop, push
@@ -23,12 +23,10 @@ from gumption.native.structs import Struct, WritableBool, WritableInt
 
 _RANK, _FILE, _X, _Y, _ORDER, _WALK, _CLOSED = range(7)
 
-_MOVED: Final = (
-    1.5  # A moved point waits this long, or it would take the room of its neighbours on the lattice.
-)
-_INDIRECT: Final = (
-    1.25  # A walk counts as a detour once it is this many times the straight line, plus `_SLACK`.
-)
+# A moved point waits this long, or it would take the room of its neighbours on the lattice.
+_MOVED: Final = 1.5
+# A walk counts as a detour once it is this many times the straight line, plus `_SLACK`.
+_INDIRECT: Final = 1.25
 _SLACK: Final = 2.0
 _DETOUR_WEIGHT: Final = 2.0
 _LOOK_FURTHER: Final = 3.0  # How far past the last point taken it looks for a way round an obstacle.
@@ -89,7 +87,7 @@ def _point_at(flood: Flood, rank: int, file: int) -> int:
     ideal_x = ground.x + (ahead * flood.forward_x - aside * flood.forward_y) * flood.pitch
     ideal_y = ground.y + (ahead * flood.forward_y + aside * flood.forward_x) * flood.pitch
     x, y = standing_point(ground, ideal_x, ideal_y)
-    shift = distance(x, y, ideal_x, ideal_y)
+    shift = flat_distance(x, y, ideal_x, ideal_y)
     if shift != 0:
         flood.obstructed = True
     points[row, _RANK], points[row, _FILE], points[row, _X], points[row, _Y] = rank, file, x, y
@@ -104,14 +102,14 @@ def _offer(flood: Flood, source: int, row: int) -> None:
     points, ground, pitch = flood.points, flood.ground, flood.pitch
     from_x, from_y, x, y = points[source, _X], points[source, _Y], points[row, _X], points[row, _Y]
     known, so_far = points[row, _WALK], points[source, _WALK]
-    if points[row, _CLOSED] or so_far + distance(from_x, from_y, x, y) > known - 0.1 * pitch:
+    if points[row, _CLOSED] or so_far + flat_distance(from_x, from_y, x, y) > known - 0.1 * pitch:
         return
     walk = so_far + walk_length(ground, from_x, from_y, x, y, flood.budget)
     if walk == math.inf:
         flood.obstructed = True
     if walk < known:
         points[row, _WALK] = walk
-        detour = max((walk - _INDIRECT * distance(ground.x, ground.y, x, y)) / pitch - _SLACK, 0.0)
+        detour = max((walk - _INDIRECT * flat_distance(ground.x, ground.y, x, y)) / pitch - _SLACK, 0.0)
         turn = points[row, _ORDER] + _DETOUR_WEIGHT * detour
         flood.queued = push(flood.heap, flood.queued, (float_key(turn), row))
 

@@ -11,7 +11,7 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Matrix
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
-from gumption.navigation.queries import path_length
+from gumption.navigation.points import norm, path_length
 from gumption.navigation.statuses import ALREADY_THERE, FOUND, NO_LIMIT, UNREACHABLE
 from gumption.senses.world_map import WorldMap
 
@@ -27,9 +27,8 @@ class Ground(Struct):
     y: float
     x_axis: int  # Those of the map's axes that lie in the ground plane.
     y_axis: int
-    ends: (
-        Matrix  # The start and the end of a query. A third axis has the height of the floor, or the anchor's.
-    )
+    # The start and the end of a query. A third axis has the height of the floor, or the anchor's.
+    ends: Matrix
     height: float  # The anchor's, on a map with floors.
 
     def __init__(self, world_map: WorldMap, radius: float, anchor: Floats) -> None:
@@ -52,12 +51,14 @@ def _put_on_floor(ground: Ground, points: Floats) -> None:
     """On that which is nearest to the anchor's height, and which a slope could lead to from there."""
     for i in range(len(points)):
         points[i, 2] = ground.height
-        ground.world_map.ground(points[i : i + 1], distance(ground.x, ground.y, points[i, 0], points[i, 1]))
+        ground.world_map.ground(
+            points[i : i + 1], flat_distance(ground.x, ground.y, points[i, 0], points[i, 1])
+        )
 
 
 @kernel(inline=True)
-def distance(x: float, y: float, to_x: float, to_y: float) -> float:
-    return math.sqrt((to_x - x) * (to_x - x) + (to_y - y) * (to_y - y))
+def flat_distance(x: float, y: float, to_x: float, to_y: float) -> float:
+    return norm(to_x - x, to_y - y)
 
 
 @kernel
@@ -91,7 +92,7 @@ def standing_point(ground: Ground, x: float, y: float) -> tuple[float, float]:
 @kernel("f8(Ground, f8, f8, f8, f8, i8)")
 def walk_length(ground: Ground, x: float, y: float, to_x: float, to_y: float, budget: int) -> float:
     """Infinity if there is no way, or if a search of `budget` steps finds none."""
-    world_map, radius, length = ground.world_map, ground.radius, distance(x, y, to_x, to_y)
+    world_map, radius, length = ground.world_map, ground.radius, flat_distance(x, y, to_x, to_y)
     if not world_map.has_map:
         return length
     marked = memory.mark()

@@ -6,19 +6,17 @@ import math
 from typing import Final
 
 from gumption.movement.formations.discs import Discs, add, is_free
-from gumption.movement.formations.ground import Ground, distance, standing_point, walk_length
+from gumption.movement.formations.ground import Ground, flat_distance, standing_point, walk_length
 from gumption.native import maths
 from gumption.native.arrays import Floats
 from gumption.native.kernel import kernel
 from gumption.navigation.statuses import NO_LIMIT
 
 _DIRECTIONS: Final = 8
-_RINGS: Final = (
-    5  # Of other places to try. The last is `pitch` away, and each is twice as far as the one before.
-)
-_INDIRECT: Final = (
-    1.5  # A place is on the far side if the walk is this many times the straight line, plus `_SLACK`.
-)
+# Of other places to try. The last is `pitch` away, and each is twice as far as the one before.
+_RINGS: Final = 5
+# A place is on the far side if the walk is this many times the straight line, plus `_SLACK`.
+_INDIRECT: Final = 1.5
 _SLACK: Final = 4.0
 
 
@@ -34,10 +32,10 @@ def keep_places(ground: Ground, taken: Discs, places: Floats, extent: float, pit
             x, y = standing_point(
                 ground, wanted_x + away * maths.cos(angle), wanted_y + away * maths.sin(angle)
             )
-            if not distance(x, y, wanted_x, wanted_y) <= 2 * pitch:
+            if not flat_distance(x, y, wanted_x, wanted_y) <= 2 * pitch:
                 break
             if extent == 0 or is_free(taken, x, y, extent):
-                longest = _INDIRECT * distance(ground.x, ground.y, x, y) + _SLACK * pitch
+                longest = _INDIRECT * flat_distance(ground.x, ground.y, x, y) + _SLACK * pitch
                 if walk_length(ground, ground.x, ground.y, x, y, NO_LIMIT) <= longest:
                     places[i, 0], places[i, 1] = x, y
                     add(taken, x, y, extent)

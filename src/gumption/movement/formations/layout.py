@@ -38,7 +38,7 @@ class Formation:
         facing: Floats | None,
         spacing: float | None,
     ) -> None:
-        self._world_map, self._to, self._radii, self._spacing = world_map, to, radii, spacing
+        self._world_map, self._to, self._spacing = world_map, to, spacing
         self._plane, axes = list(world_map.settings.ground), list(world_map.axes)
         self._positions = positions[:, self._plane]
         self._middle = _mean(self._positions)

@@ -72,9 +72,8 @@ def fill_order(shape: int, size: int, rank: int, file: int) -> float:
     if shape == CIRCLE:
         ring, number = _on_ring(rank, file)
         wanted, points = size - 1 - 3 * ring * (ring - 1), max(6 * ring, 1)
-        skipped = (
-            0 < wanted < points and number * wanted % points >= wanted
-        )  # The last ring is spread evenly.
+        # The last ring is spread evenly.
+        skipped = 0 < wanted < points and number * wanted % points >= wanted
         return ring + 0.5 * skipped
     if shape == LINE:
         outside = max(aside - size / 2, abs(ahead) - 0.5)

@@ -25,12 +25,11 @@ from gumption.navigation.baking.triangles import triangulate
 
 MOST_COLUMNS: Final = 16_000_000
 MOST_CELLS: Final = 40_000_000  # That the triangles may touch, summed over the triangles.
-_MOST_TRIANGLES: Final = 5_000_000
+MOST_TRIANGLES: Final = 5_000_000
 _MOST_HEIGHTS: Final = 500_000  # Of a body, from the bottom of a level to its top.
 _FARTHEST: Final = 1e9
-_SLACK: Final = (
-    1e-6  # So that rounding does not decide a radius of exactly two cells, or a slope at the limit.
-)
+# So that rounding does not decide a radius of exactly two cells, or a slope at the limit.
+_SLACK: Final = 1e-6
 
 
 class Settings(NamedTuple):
@@ -53,9 +52,9 @@ def checked_geometry(vertices: Any, triangles: Any) -> tuple[Floats, Ints]:
     """Copies of the two, as float64 and int64 with three columns."""
     points = _rows_of_three("vertices", vertices, "numbers").astype(np.float64, order="C")
     corners = _rows_of_three("triangles", triangles, "vertex indices")
-    if len(corners) > _MOST_TRIANGLES:
+    if len(corners) > MOST_TRIANGLES:
         raise UsageError(
-            f"the level has {len(corners):,} triangles, and a bake takes at most {_MOST_TRIANGLES:,}"
+            f"the level has {len(corners):,} triangles, and a bake takes at most {MOST_TRIANGLES:,}"
         )
     is_index = (corners >= 0) & (corners < len(points))
     if corners.dtype.kind == "f":

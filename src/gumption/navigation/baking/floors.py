@@ -20,7 +20,7 @@ from gumption.navigation.baking.spans import (
     RISE,
     SKY,
     TOP,
-    Table,
+    Int32s,
 )
 
 EAST, NORTH, WEST, SOUTH = range(4)
@@ -29,18 +29,18 @@ _FAR: Final = 2**14  # Cells: more than any radius that leaves a floor.
 
 
 @kernel(inline=True)
-def _ceiling(spans: Table, span: int, end: int) -> int:
+def _ceiling(spans: Int32s, span: int, end: int) -> int:
     return int(spans[span + 1, BOTTOM]) if span + 1 < end else SKY
 
 
 @kernel(inline=True)
-def _is_floor(spans: Table, span: int, climb: int) -> bool:
+def _is_floor(spans: Int32s, span: int, climb: int) -> bool:
     """Something steep may lie on a floor, if it is low enough to step on."""
     return bool(spans[span, TOP] - climb <= spans[span, FLOOR])
 
 
 @kernel
-def _link(firsts: Table, spans: Table, width: int, climb: int, links: Table, ledges: Bools) -> None:
+def _link(firsts: Int32s, spans: Int32s, width: int, climb: int, links: Int32s, ledges: Bools) -> None:
     """Links go both ways, and there is at most one each way, because a step is less than the headroom."""
     for column in range(len(firsts) - 1):
         for span in range(firsts[column], firsts[column + 1]):
@@ -62,7 +62,7 @@ def _link(firsts: Table, spans: Table, width: int, climb: int, links: Table, led
 
 
 @kernel
-def _flood(links: Table, waiting: Bools, start: int, found: Table, count: int) -> int:
+def _flood(links: Int32s, waiting: Bools, start: int, found: Int32s, count: int) -> int:
     """Add the waiting spans that can be reached from `start` to `found`, and return its new length."""
     done, found[count], waiting[start], count = count, start, False, count + 1
     while done < count:
@@ -75,7 +75,7 @@ def _flood(links: Table, waiting: Bools, start: int, found: Table, count: int) -
 
 
 @kernel
-def _drop_insides(firsts: Table, spans: Table, links: Table, ledges: Bools, kept: Bools) -> None:
+def _drop_insides(firsts: Int32s, spans: Int32s, links: Int32s, ledges: Bools, kept: Bools) -> None:
     """Drop the ground inside solids: walled all round, and under a face that is wound as the ground is.
 
     A room's ceiling is wound the other way. What makes up a quarter of the level is taken for a room all the same.
@@ -99,7 +99,7 @@ def _drop_insides(firsts: Table, spans: Table, links: Table, ledges: Bools, kept
 
 
 @kernel(inline=True)
-def _is_surrounded(links: Table, ledges: Bools, span: int) -> bool:
+def _is_surrounded(links: Int32s, ledges: Bools, span: int) -> bool:
     """Whether all eight cells round it are floor. A ledge is not, since it may hang mostly over the drop."""
     for way in range(4):
         turn = (way + 1) & 3
@@ -124,7 +124,7 @@ def _clearance(x: int, y: int) -> int:
 
 
 @kernel
-def _erode(links: Table, ledges: Bools, radius: float, kept: Bools) -> None:
+def _erode(links: Int32s, ledges: Bools, radius: float, kept: Bools) -> None:
     size = len(links)
     offsets, queue = memory.empty((size, 2), np.int32), memory.empty(size + 1, np.int32)
     queued, head, tail = memory.zeros(size, np.bool_), 0, 0
@@ -149,7 +149,7 @@ def _erode(links: Table, ledges: Bools, radius: float, kept: Bools) -> None:
 
 
 @kernel
-def _drop_islands(links: Table, kept: Bools) -> None:
+def _drop_islands(links: Int32s, kept: Bools) -> None:
     """A level that has only small islands keeps the largest."""
     waiting, found = memory.empty(len(kept), np.bool_), memory.empty(len(kept), np.int32)
     memory.copy_into(waiting, kept)
@@ -167,8 +167,8 @@ def _drop_islands(links: Table, kept: Bools) -> None:
 
 @kernel("(i4[:, ::1], b1[::1], i4[::1])(i4[::1], i4[:, ::1], i8, i8, f8)")
 def find_floors(
-    firsts: Table, spans: Table, width: int, climb: int, radius: float
-) -> tuple[Table, Bools, Table]:
+    firsts: Int32s, spans: Int32s, width: int, climb: int, radius: float
+) -> tuple[Int32s, Bools, Int32s]:
     """Each span's four links or -1, whether it is kept, and the height of its middle.
 
     A kept span has all its links, and so have the eight round it to one another, though they may not be kept.

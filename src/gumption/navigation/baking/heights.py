@@ -9,12 +9,12 @@ import numpy as np
 
 from gumption.native.arrays import Ints
 from gumption.native.kernel import kernel
-from gumption.navigation.baking.spans import HEIGHT, Table
+from gumption.navigation.baking.spans import HEIGHT, Int32s
 
 _SLACK: Final = HEIGHT // 64
 
 # The first span of each column, the lowest and highest corner of each span, and the grid's width.
-Ground: TypeAlias = tuple[Table, Table, Table, int]
+FloorHeights: TypeAlias = tuple[Int32s, Int32s, Int32s, int]
 
 
 @kernel(inline=True)
@@ -42,7 +42,7 @@ def gradient(points: Ints, a: int, b: int, c: int) -> tuple[float, float]:
 
 
 @kernel(inline=True)
-def _is_near(ground: Ground, x: int, y: int, z: float, tolerance: int) -> bool:
+def _is_near(ground: FloorHeights, x: int, y: int, z: float, tolerance: int) -> bool:
     """Whether z is near all of a span's corners, or between them, which is the best to be had at a high step."""
     firsts, lows, highs, width = ground
     column, level = np.uint64(y * width + x), int(z + 0.5)
@@ -56,7 +56,7 @@ def _is_near(ground: Ground, x: int, y: int, z: float, tolerance: int) -> bool:
 
 
 @kernel
-def line_fits(ground: Ground, points: Ints, a: int, b: int, tolerance: int) -> bool:
+def line_fits(ground: FloorHeights, points: Ints, a: int, b: int, tolerance: int) -> bool:
     dx, dy, dz = points[b, 0] - points[a, 0], points[b, 1] - points[a, 1], points[b, 2] - points[a, 2]
     steps = max(abs(dx), abs(dy))
     x, y, z = points[a, 0], points[a, 1], points[a, 2]
@@ -69,7 +69,7 @@ def line_fits(ground: Ground, points: Ints, a: int, b: int, tolerance: int) -> b
 
 
 @kernel
-def triangle_fits(ground: Ground, points: Ints, a: int, b: int, c: int, tolerance: int) -> bool:
+def triangle_fits(ground: FloorHeights, points: Ints, a: int, b: int, c: int, tolerance: int) -> bool:
     """Tests the centres of the cells inside. A thin triangle may have none, so its sides need `line_fits`."""
     east, north = gradient(points, a, b, c)
     for y in range(

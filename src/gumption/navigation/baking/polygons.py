@@ -11,14 +11,14 @@ from gumption.native.arrays import Ints
 from gumption.native.kernel import kernel
 from gumption.native.sorting import sorted_order
 from gumption.navigation.baking.heights import (
-    Ground,
+    FloorHeights,
     gradient,
     line_fits,
     squared_length,
     triangle_fits,
     turn,
 )
-from gumption.navigation.baking.spans import HEIGHT, Table
+from gumption.navigation.baking.spans import HEIGHT, Int32s
 from gumption.navigation.baking.triangles import following, preceding
 
 _TOLERANCE: Final = HEIGHT // 5
@@ -44,7 +44,7 @@ def _warp(points: Ints, ring: Ints) -> float:
 
 
 @kernel
-def _fits(ground: Ground, points: Ints, ring: Ints) -> bool:
+def _fits(ground: FloorHeights, points: Ints, ring: Ints) -> bool:
     if _warp(points, ring) <= _SLIGHT_WARP:
         return True
     if len(ring) > _MOST_WARPED_CORNERS:
@@ -64,7 +64,7 @@ def _fits(ground: Ground, points: Ints, ring: Ints) -> bool:
 
 @kernel("(i8[:, ::1], i8[::1], i8[::1])(i4[::1], i4[::1], i4[::1], i8, i8[:, ::1], i8[::1], i8[::1])")
 def merge(
-    firsts: Table, lows: Table, highs: Table, width: int, points: Ints, tails: Ints, twins: Ints
+    firsts: Int32s, lows: Int32s, highs: Int32s, width: int, points: Ints, tails: Ints, twins: Ints
 ) -> tuple[Ints, Ints, Ints]:
     """The points that are still used, and the corners and starts of the polygons. The longest edges go first."""
     ground, edges = (firsts, lows, highs, width), len(tails)

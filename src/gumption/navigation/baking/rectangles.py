@@ -13,21 +13,21 @@ from gumption.native import memory
 from gumption.native.arrays import Bools, Ints
 from gumption.native.kernel import kernel
 from gumption.navigation.baking.floors import EAST, NORTH, SOUTH, WEST
-from gumption.navigation.baking.spans import HEIGHT, Table
+from gumption.navigation.baking.spans import HEIGHT, Int32s
 
 LONGEST_SIDE: Final = 32  # Cells.
 _FLATNESS: Final = HEIGHT // 20
 
 
 @kernel(inline=True)
-def _corner(links: Table, span: int, k: int) -> int:
+def _corner(links: Int32s, span: int, k: int) -> int:
     """A span's corners are counted anticlockwise from the south-west."""
     east = links[span, EAST] if k == 1 or k == 2 else span
     return int(links[east, NORTH] if k >= 2 else east)
 
 
 @kernel("(i4[::1], i4[::1], i4[::1])(i4[:, ::1], i4[::1])")
-def corner_heights(links: Table, levels: Table) -> tuple[Table, Table, Table]:
+def corner_heights(links: Int32s, levels: Int32s) -> tuple[Int32s, Int32s, Int32s]:
     """The height of each corner, midway between its highest and lowest span, and each span's least and greatest."""
     heights, lows = memory.zeros(len(links), np.int32), memory.empty(len(links), np.int32)
     highs = memory.empty(len(links), np.int32)
@@ -47,7 +47,7 @@ def corner_heights(links: Table, levels: Table) -> tuple[Table, Table, Table]:
 
 
 @kernel(inline=True)
-def _is_on_plane(links: Table, heights: Table, span: int, z: int, east: int, north: int) -> bool:
+def _is_on_plane(links: Int32s, heights: Int32s, span: int, z: int, east: int, north: int) -> bool:
     off = max(
         abs(heights[span] - z),
         abs(heights[_corner(links, span, 1)] - z - east),
@@ -58,7 +58,7 @@ def _is_on_plane(links: Table, heights: Table, span: int, z: int, east: int, nor
 
 
 @kernel
-def _grow(links: Table, heights: Table, free: Bools, start: int) -> tuple[int, int]:
+def _grow(links: Int32s, heights: Int32s, free: Bools, start: int) -> tuple[int, int]:
     """Take the widest row that begins at a span, and then as many rows north of it as fit."""
     z = heights[start]
     east, north = heights[links[start, EAST]] - z, heights[links[start, NORTH]] - z
@@ -83,14 +83,14 @@ def _grow(links: Table, heights: Table, free: Bools, start: int) -> tuple[int, i
 
 
 @kernel(inline=True)
-def _slot(links: Table, kept: Bools, span: int, k: int) -> int:
+def _slot(links: Int32s, kept: Bools, span: int, k: int) -> int:
     """Where a corner's vertex is noted. Two spans that touch only at the corner each have their own."""
     is_alone = not kept[links[span, (k + 2) & 3]] and not kept[links[span, (k + 3) & 3]]
     return 2 * _corner(links, span, k) + (1 if is_alone and k >= 2 else 0)
 
 
 @kernel("(i8[:, ::1], i8[::1], i8[::1])(i4[::1], i8, i4[:, ::1], b1[::1], i4[::1])")
-def cover(firsts: Table, width: int, links: Table, kept: Bools, heights: Table) -> tuple[Ints, Ints, Ints]:
+def cover(firsts: Int32s, width: int, links: Int32s, kept: Bools, heights: Int32s) -> tuple[Ints, Ints, Ints]:
     """The points, corners and starts of a mesh. A rectangle has a corner wherever one of its neighbours has."""
     free, vertices = memory.empty(len(kept), np.bool_), memory.zeros(2 * len(kept), np.int32)
     memory.copy_into(free, kept)

@@ -16,7 +16,7 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
 
-Table: TypeAlias = NDArray[np.int32]
+Int32s: TypeAlias = NDArray[np.int32]
 
 HEIGHT: Final = 1024
 HEADROOM: Final = HEIGHT - 1  # Rounding must not close a gap of exactly the body's height.
@@ -45,7 +45,7 @@ def measure(vertices: Floats, triangles: Ints) -> Floats:
 
 @kernel(inline=True)
 def _add(
-    pool: Table, heads: Table, used: int, column: int, bottom: int, top: int, rise: int, winding: int
+    pool: Int32s, heads: Int32s, used: int, column: int, bottom: int, top: int, rise: int, winding: int
 ) -> int:
     """`rise` is -1 for a face that is too steep. Returns how much of the pool is now used."""
     floor, floor_winding, bottom_winding = top if rise >= 0 else -SKY, winding, winding
@@ -146,7 +146,7 @@ def rasterise(
     depth: int,
     least_cosine: float,
     room: int,
-) -> tuple[Table, Table]:
+) -> tuple[Int32s, Int32s]:
     """Column `y * width + x` has the spans from `firsts[column]` to the next, lowest first.
 
     `origin` is the corner of cell (1, 1). `room` is at least the number of cells touched, summed over the triangles.

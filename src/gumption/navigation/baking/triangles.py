@@ -15,9 +15,9 @@ import numpy as np
 from gumption.native import memory
 from gumption.native.arrays import Ints
 from gumption.native.kernel import kernel
-from gumption.navigation.baking.heights import Ground, line_fits, squared_length, triangle_fits, turn
+from gumption.navigation.baking.heights import FloorHeights, line_fits, squared_length, triangle_fits, turn
 from gumption.navigation.baking.rectangles import LONGEST_SIDE
-from gumption.navigation.baking.spans import HEIGHT, Table
+from gumption.navigation.baking.spans import HEIGHT, Int32s
 
 TOLERANCE: Final = HEIGHT // 6  # How far a triangle may be from the floor.
 # The limits widen in stages, so that true corners and creases are the last to be tried.
@@ -58,7 +58,7 @@ def _price(points: Ints, hole: Ints, k: int) -> None:
 
 
 @kernel
-def _plan(ground: Ground, points: Ints, hole: Ints, size: int, tolerance: int) -> bool:
+def _plan(ground: FloorHeights, points: Ints, hole: Ints, size: int, tolerance: int) -> bool:
     """Find an order in which to cut off a hole's ears, such that every triangle fits the floor."""
     for k in range(size):
         hole[_BEFORE, k], hole[_AFTER, k] = k - 1 if k else size - 1, k + 1 if k + 1 < size else 0
@@ -172,7 +172,7 @@ def _can_straighten(points: Ints, outline: Ints, hole: Ints, size: int, vertex: 
 
 @kernel
 def _remove(
-    ground: Ground,
+    ground: FloorHeights,
     points: Ints,
     tails: Ints,
     twins: Ints,
@@ -210,7 +210,7 @@ def _remove(
 
 @kernel
 def _thin(
-    ground: Ground,
+    ground: FloorHeights,
     points: Ints,
     tails: Ints,
     twins: Ints,
@@ -253,7 +253,7 @@ def _is_in_circle(points: Ints, a: int, b: int, c: int, d: int) -> bool:
 
 
 @kernel
-def _fatten(ground: Ground, points: Ints, tails: Ints, twins: Ints) -> None:
+def _flip_edges(ground: FloorHeights, points: Ints, tails: Ints, twins: Ints) -> None:
     """Flip edges towards the Delaunay triangulation, wherever the heights allow it."""
     due, is_changed = memory.zeros(len(tails) // 3, np.int64), True
     sweep = 0
@@ -288,9 +288,9 @@ def _fatten(ground: Ground, points: Ints, tails: Ints, twins: Ints) -> None:
 
 @kernel("(i8[::1], i8[::1])(i4[::1], i4[::1], i4[::1], i8, i8[:, ::1], i8[::1], i8[::1], f8)")
 def triangulate(
-    firsts: Table,
-    lows: Table,
-    highs: Table,
+    firsts: Int32s,
+    lows: Int32s,
+    highs: Int32s,
     width: int,
     points: Ints,
     corners: Ints,
@@ -320,5 +320,5 @@ def triangulate(
             places[edge], tails[count], twins[count], count = count, tails[edge], twins[edge], count + 1
     for edge in range(count):
         twins[edge] = places[twins[edge]] if twins[edge] >= 0 else -1
-    _fatten(ground, points, tails[:count], twins[:count])
+    _flip_edges(ground, points, tails[:count], twins[:count])
     return tails[:count], twins[:count]

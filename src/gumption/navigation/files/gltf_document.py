@@ -39,6 +39,8 @@ class Buffer(Part):
 
 
 class View(Part):
+    """Its offsets, and an accessor's, are only passed on to trimesh."""
+
     buffer: Index
     byte_length: Index
     byte_offset: Index = 0

@@ -10,11 +10,11 @@ from gumption.core.arguments import require
 from gumption.core.errors import Location, Source, mistake
 from gumption.core.limits import require_room
 from gumption.native.arrays import Floats, Ints
+from gumption.navigation.baking.bake import MOST_TRIANGLES
 from gumption.navigation.base import Marker
 from gumption.navigation.mesh.navmesh import NavMesh
 
 MAX_BYTES = 256 * 2**20
-MOST_TRIANGLES = 5_000_000
 
 
 class Level(NamedTuple):

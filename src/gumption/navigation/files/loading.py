@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from gumption.core.errors import Location, Source, UsageError, mistake, suggest
+from gumption.core.errors import UsageError, mistake, suggest
 from gumption.navigation.base import Map
+from gumption.navigation.files.levels import whole_file
 from gumption.navigation.grid.grid import Grid
 from gumption.navigation.mesh.baked import BakedMesh
 
@@ -93,7 +94,8 @@ def _keywords(given: Any, call: Callable[..., object], what: str) -> Mapping[str
     parameters = inspect.signature(call).parameters
     needed = [name for name, parameter in parameters.items() if parameter.default is parameter.empty]
     if not isinstance(given, Mapping):
-        raise UsageError(f"{what} must be a mapping with {' and '.join(needed)}, not {reprlib.repr(given)}")
+        keys = " and ".join(needed) or f"any of {', '.join(parameters)}"
+        raise UsageError(f"{what} must be a mapping with {keys}, not {reprlib.repr(given)}")
     for name in given:
         if name not in parameters:
             raise UsageError(f'{what} has no option "{name}". {suggest(str(name), parameters)}'.strip())
@@ -115,7 +117,7 @@ def _format(name: str) -> Callable[..., Map]:
 def _reader(path: Path) -> Callable[..., Map]:
     if (name := FORMATS.get(path.suffix.lower())) is None:
         hint = f"Its name must end in one of: {', '.join(FORMATS)}."
-        raise mistake(Location(Source(str(path), path=path)), "this is not the name of a map file", hint)
+        raise mistake(whole_file(path), "this is not the name of a map file", hint)
     return _format(name)
 
 

@@ -18,7 +18,6 @@ from gumption.navigation.edits import LINKS, NO_EDITS
 from gumption.navigation.grid.cell_map import shut_edges, store_of
 from gumption.navigation.grid.grid import Grid
 from gumption.navigation.grid.hex_grid import HexGrid
-from gumption.navigation.link_graph import lengths
 from gumption.navigation.links import link_record
 from gumption.navigation.mesh.baked import BakedMesh, BakedParts, from_parts, parts_of
 from gumption.navigation.mesh.navmesh import NavMesh, margin_of, mesh_from_parts, surface_of
@@ -31,6 +30,7 @@ from gumption.navigation.mesh.topology import (
     checked_vertices,
     connect,
 )
+from gumption.navigation.points import lengths
 from gumption.navigation.terrain import WALL, Terrain
 from gumption.navigation.waypoints import WaypointGraph, graph_of
 
@@ -68,8 +68,7 @@ def pack_as_it_is(map_: Map) -> dict[str, Any]:
 
 
 def unpack_map(packed: dict[str, Any]) -> Map:
-    unpack = {"grid": _unpack_grid, "hexes": _unpack_grid, "waypoints": _unpack_graph, "mesh": _unpack_mesh}
-    map_ = (unpack | {"baked": _unpack_baked})[packed["type"]](packed)
+    map_ = _UNPACKERS[packed["type"]](packed)
     records = shaped(packed.get("records", []), list[tuple[int, int, tuple[float, ...]]])
     restore_records(map_, {(table, id_): record for table, id_, record in records})
     map_.smooth = bool(packed["smooth"])
@@ -200,3 +199,12 @@ def _unpack_baked(packed: dict[str, Any]) -> Map:
         BakedParts(packed["up"], radius, height, climb, leeway, vertices, first, ring, solids),
         _legend(packed),
     )
+
+
+_UNPACKERS = {
+    "grid": _unpack_grid,
+    "hexes": _unpack_grid,
+    "waypoints": _unpack_graph,
+    "mesh": _unpack_mesh,
+    "baked": _unpack_baked,
+}

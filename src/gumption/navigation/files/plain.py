@@ -20,6 +20,7 @@ from gumption.documents.read import refuse_added_txt
 from gumption.documents.text import normalise, read_source
 from gumption.native.arrays import Floats
 from gumption.navigation.base import Map
+from gumption.navigation.files.levels import whole_file
 from gumption.navigation.grid.checks import MAX_CELLS, MAX_SIDE, cells_from_text, coded_terrain
 from gumption.navigation.grid.grid import Grid
 from gumption.navigation.grid.hex_grid import HexGrid
@@ -111,11 +112,11 @@ def legend(walls: Any, costs: Mapping[str, float] | None) -> dict[str, float]:
     parts = _several(walls)
     if not all(isinstance(part, str) for part in parts):
         raise UsageError(f'walls must be characters, such as "#T", not {walls!r}')
-    terrain = dict.fromkeys("".join(parts), 0.0) | _checked_costs(costs)
-    for character in terrain:
+    tile_costs = dict.fromkeys("".join(parts), 0.0) | _checked_costs(costs)
+    for character in tile_costs:
         if not isinstance(character, str) or len(character) != 1:
             raise UsageError(f"each key of costs must be one character, not {character!r}")
-    return terrain
+    return tile_costs
 
 
 def check_widths(source: Source, rows: Sequence[Sized], skipped: int, width: int, authority: str) -> None:
@@ -127,26 +128,26 @@ def check_widths(source: Source, rows: Sequence[Sized], skipped: int, width: int
             raise mistake(at, message, f"Every row needs one character for each column.{spaces}")
 
 
-def costs_of_rows(rows: Sequence[str], terrain: Mapping[str, float]) -> Floats:
+def costs_of_rows(rows: Sequence[str], tile_costs: Mapping[str, float]) -> Floats:
     codes = np.frombuffer("".join(rows).encode("utf-32-le", "replace"), "<u4").reshape(len(rows), -1)
-    return _translated(codes, {ord(character): cost for character, cost in terrain.items()})
+    return _translated(codes, {ord(character): cost for character, cost in tile_costs.items()})
 
 
 def _from_art(
     source: Source, walls: Any, costs: Mapping[str, float] | None, codes: Mapping[str, float]
 ) -> Floats:
-    terrain = legend("#" if walls is None else walls, costs)
+    tile_costs = legend("#" if walls is None else walls, costs)
     check_extent(Location(source), max(map(len, source.lines)), sum(map(bool, source.lines)))
     unseen = re.compile(f"[{_UNSEEN}]")
     for number, line in enumerate(source.lines, 1):
         # In a triple-quoted block, tabs may be the indentation of the code around it.
         start = 0 if source.lines[0] else len(line) - len(line.lstrip("\t"))
         for found in unseen.finditer(line, start):
-            if found[0] not in terrain and found[0] not in codes:
+            if found[0] not in tile_costs and found[0] not in codes:
                 what = "a tab" if found[0] == "\t" else named(found[0])
                 hint = "Each character is one cell. Delete it, or write the cells that it stands for."
                 raise mistake(Location(source, number, found.end()), f"the map holds {what}", hint)
-    rows = cells_from_text(source.text, "", terrain, codes)
+    rows = cells_from_text(source.text, "", tile_costs, codes)
     if not any(rows):
         raise mistake(
             Location(source), "the map has no cells", 'Draw it with "#" for walls and "." for floor.'
@@ -171,7 +172,7 @@ def _parse_npy(data: bytes) -> Any:
 def _from_npy(
     path: Path, walls: Any, costs: Mapping[Any, float] | None, codes: Mapping[float, float]
 ) -> Floats:
-    at = Location(Source(str(path), path=path))
+    at = whole_file(path)
     if not files.is_file(path):
         raise mistake(at, "there is no such file", "Check the path.")
     data = files.read_bytes(path, at, _MAX_NPY_BYTES)
@@ -207,17 +208,17 @@ def _from_array(
                 f"a cost must be 0 or more, and row {row}, column {column} has {cells[row, column]}"
             )
         return _translated(cells, codes, cells.astype(np.float64))
-    terrain = dict.fromkeys(_several(walls), 0.0) | _checked_costs(costs)
+    tile_costs = dict.fromkeys(_several(walls), 0.0) | _checked_costs(costs)
     try:
-        tiles = {float(tile): cost for tile, cost in terrain.items()}
+        tiles = {float(tile): cost for tile, cost in tile_costs.items()}
     except (TypeError, ValueError):
-        raise UsageError(f"walls and costs must name numbers of the array, not {list(terrain)}") from None
+        raise UsageError(f"walls and costs must name numbers of the array, not {list(tile_costs)}") from None
     return _translated(cells, {**tiles, **codes})
 
 
-def _translated(tiles: Any, terrain: Mapping[Any, float], others: Floats | None = None) -> Floats:
+def _translated(tiles: Any, tile_costs: Mapping[Any, float], others: Floats | None = None) -> Floats:
     cells = np.ones(tiles.shape) if others is None else others
-    for tile, cost in terrain.items():
+    for tile, cost in tile_costs.items():
         cells[tiles == tile] = cost
     return cells
 

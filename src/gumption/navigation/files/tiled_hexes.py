@@ -59,9 +59,8 @@ class HexLayout(TileLayout):
 
     def covered(self, points: Floats, closed: bool, bounds: Bounds) -> Ints:
         if not closed:
-            points = points + SLACK * np.array(
-                [7.0, 3.0]
-            )  # A line along an edge must block one of its cells.
+            # A line along an edge must block one of its cells.
+            points = points + SLACK * np.array([7.0, 3.0])
         low, high = self._near(points, bounds)
         crossed, inside = np.zeros((2, *(high - low)), bool)
         centres = self._centres(np.moveaxis(np.mgrid[low[0] : high[0], low[1] : high[1]], 0, -1))

@@ -20,7 +20,7 @@ from gumption.navigation.files.tiled_records import EditorObject
 from gumption.navigation.files.tiled_shapes import Bounds
 from gumption.navigation.files.tiled_tiles import MAX_CELLS
 from gumption.navigation.grid.cell_map import CellMap, rows_of, shut_edges, store_of
-from gumption.navigation.grid.checks import MAX_SIDE, coded_terrain
+from gumption.navigation.grid.checks import MAX_SIDE, checked_cell_size, coded_terrain
 from gumption.navigation.grid.edges import OPAQUE, SEE_THROUGH
 from gumption.navigation.terrain import BUILT_IN, Terrain
 
@@ -107,9 +107,7 @@ def grid_of(
 ) -> CellMap:
     if others:
         raise UsageError(f"this kind of map has no option {_listed(list(others))}")
-    size = level.tile if cell_size is None else cell_size
-    if not isinstance(size, numbers.Real) or not 0 < float(size) < math.inf:
-        raise UsageError(f"cell_size must be a number above 0, not {cell_size!r}")
+    size = level.tile if cell_size is None else checked_cell_size(cell_size)
     try:
         x, y = map(float, origin)
     except (TypeError, ValueError):
@@ -135,9 +133,7 @@ def grid_of(
 
     left, top, _, bottom = layout.box(bounds)
     corner = scaled([(left, bottom if y_up else top)])[0]
-    grid = layout.grid(
-        cells, bounds, neighbours, cell_size=float(size), origin=corner, y_up=y_up, terrain=legend
-    )
+    grid = layout.grid(cells, bounds, neighbours, cell_size=size, origin=corner, y_up=y_up, terrain=legend)
     _shut(grid, edges)
     grid.markers = tuple(map(marker, level.markers))
     return grid

@@ -74,9 +74,8 @@ class Tilesets:
             points, closed = outline(shape)
             if len(points) == 1:
                 continue
-            if (
-                grid.text("orientation") == "isometric"
-            ):  # They are drawn on a diamond at the foot of the image.
+            # They are drawn on a diamond at the foot of the image.
+            if grid.text("orientation") == "isometric":
                 diamond = IsometricLayout([grid.whole("width", least=1), grid.whole("height", least=1)])
                 points = rotated(diamond.on_screen(points), shape, diamond)
                 points += (diamond.tile[0] / 2, size[1] - diamond.tile[1])

@@ -1,1 +1,1 @@
-"""Grids of square cells."""
+"""Grids of square or hexagonal cells."""

@@ -18,17 +18,14 @@ from gumption.native.arrays import Floats, Ints, Matrix, Vector
 from gumption.native.heap import float_key, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct, WritableInt
-from gumption.navigation.grid.cells import NO_MASKS, Masks
-from gumption.navigation.statuses import FOUND, OUT_OF_BUDGET, UNREACHABLE
+from gumption.navigation.grid.cells import LOWEST_BIT, NO_MASKS, ROOT_2, Masks
+from gumption.navigation.statuses import FOUND, NO_ROOM, OUT_OF_BUDGET, UNREACHABLE
 
 CellIndices: TypeAlias = NDArray[np.int32]
 
-NO_ROOM = -1  # A status: the open list must grow.
 _BUCKETS = 1024
 _ENTRY = 2  # The estimated total, and a tag: the distance to the goal above the cell's index.
-_ROOT_2 = math.sqrt(2)
 _LOW_32 = (1 << 32) - 1
-_LOWEST_BIT = np.array([(bits & -bits).bit_length() - 1 for bits in range(256)], np.int8)
 # The straight steps come first.
 _ACROSS = np.array([1, -1, 0, 0, 1, -1, 1, -1], np.int64)
 _DOWN = np.array([0, 0, 1, -1, 1, 1, -1, -1], np.int64)
@@ -37,10 +34,9 @@ _SHUT_WAYS = np.array(
     [sum((bits >> to & 1) << way for way, to in enumerate((0, 4, 2, 6, 1, 3, 7, 5))) for bits in range(256)],
     np.int64,
 )
-_HALF_LENGTH = np.array([0.5] * 4 + [_ROOT_2 / 2] * 4)
+_HALF_LENGTH = np.array([0.5] * 4 + [ROOT_2 / 2] * 4)
 
-# Indexing by an unsigned number skips the test for a negative one.
-_at: Any = np.uint64
+_u: Any = np.uint64  # An unsigned index skips the test for a negative one.
 
 
 class CostRange:
@@ -118,7 +114,7 @@ def explore(
         heads[bucket] = -1
     # One step raises the estimated total by less than a turn of the ring.
     per_cost = min(_BUCKETS / 1.5 / (least + most), 1e300)
-    shorter_side = _ROOT_2 - 1 if diagonal else 1.0
+    shorter_side = ROOT_2 - 1 if diagonal else 1.0
     goal_y, goal_x = goal // stride, goal % stride
     spent[start], parents[start], touched[0] = 0.0, -1, start
     size, count, steps, waiting, used, free = push(heap, 0, (0, start)), 1, 0, 0, 0, -1
@@ -128,23 +124,23 @@ def explore(
     while size or waiting:
         if size == 0:
             lowest += 1
-            while heads[_at(lowest & (_BUCKETS - 1))] < 0:
+            while heads[_u(lowest & (_BUCKETS - 1))] < 0:
                 lowest += 1
-            entry = heads[_at(lowest & (_BUCKETS - 1))]
-            heads[_at(lowest & (_BUCKETS - 1))] = -1
+            entry = heads[_u(lowest & (_BUCKETS - 1))]
+            heads[_u(lowest & (_BUCKETS - 1))] = -1
             while entry >= 0:
-                tag = pool[_at(_ENTRY * entry + 1)]
-                if spent[_at(tag & _LOW_32)] >= 0:
-                    size = push(heap, size, (pool[_at(_ENTRY * entry)], tag))
-                following = links[_at(entry)]
-                links[_at(entry)], free = free, entry
+                tag = pool[_u(_ENTRY * entry + 1)]
+                if spent[_u(tag & _LOW_32)] >= 0:
+                    size = push(heap, size, (pool[_u(_ENTRY * entry)], tag))
+                following = links[_u(entry)]
+                links[_u(entry)], free = free, entry
                 entry = following
                 waiting -= 1
             continue
 
         cell = peek(heap, _ENTRY, 1) & _LOW_32
         size = pop(heap, size, _ENTRY)
-        so_far = spent[_at(cell)]
+        so_far = spent[_u(cell)]
         if so_far < 0:
             continue
         if cell == goal:
@@ -154,31 +150,31 @@ def explore(
         if size + waiting + 8 >= room:
             return NO_ROOM, steps, count
         steps += 1
-        spent[_at(cell)] = -so_far
+        spent[_u(cell)] = -so_far
 
         # Which neighbours improve is unpredictable, so they are gathered as bits, with no branch.
-        here, clear, better = costs[_at(cell)], 0, 0
+        here, clear, better = costs[_u(cell)], 0, 0
         for way in range(4):
-            near = _at(cell + _ACROSS[way] + _DOWN[way] * stride)
+            near = _u(cell + _ACROSS[way] + _DOWN[way] * stride)
             clear |= (costs[near] > 0) << way
             better |= (so_far + (here + costs[near]) * _HALF_LENGTH[way] < spent[near]) << way
         if diagonal:
             for way in range(4, 8):
-                near = _at(cell + _ACROSS[way] + _DOWN[way] * stride)
+                near = _u(cell + _ACROSS[way] + _DOWN[way] * stride)
                 sides = (clear >> (way & 1)) & (clear >> (way >> 1))
                 clear |= (sides & (costs[near] > 0)) << way
                 better |= (so_far + (here + costs[near]) * _HALF_LENGTH[way] < spent[near]) << way
-        better &= clear & ~int(_SHUT_WAYS[shut[_at(cell)]]) if len(shut) else clear
+        better &= clear & ~int(_SHUT_WAYS[shut[_u(cell)]]) if len(shut) else clear
         y = np.int64(np.uint32(cell) // np.uint32(stride))
         off_x, off_y = cell - y * stride - goal_x, y - goal_y
 
         while better:
-            turn = _at(_LOWEST_BIT[_at(better)])
+            turn = _u(LOWEST_BIT[_u(better)])
             better &= better - 1
             neighbour = cell + _ACROSS[turn] + _DOWN[turn] * stride
-            near = _at(neighbour)
+            near = _u(neighbour)
             total = so_far + (here + costs[near]) * _HALF_LENGTH[turn]
-            touched[_at(count)] = neighbour
+            touched[_u(count)] = neighbour
             count += spent[near] == math.inf
             spent[near], parents[near] = total, cell
             across, down = abs(off_x + _ACROSS[turn]), abs(off_y + _DOWN[turn])
@@ -193,10 +189,10 @@ def explore(
                 size = push(heap, size, (float_key(key), tag))
             else:
                 if free < 0:
-                    links[_at(used)], free = -1, used
+                    links[_u(used)], free = -1, used
                     used += 1
-                slot, head = _at(free), _at(bucket & (_BUCKETS - 1))
-                pool[_at(_ENTRY * free)], pool[_at(_ENTRY * free + 1)] = float_key(key), tag
+                slot, head = _u(free), _u(bucket & (_BUCKETS - 1))
+                pool[_u(_ENTRY * free)], pool[_u(_ENTRY * free + 1)] = float_key(key), tag
                 unused = links[slot]
                 links[slot], heads[head] = heads[head], free
                 free = unused
@@ -216,7 +212,7 @@ def search(engine: AStar, start: int, goal: int, budget: int, worker: int) -> tu
         )  # fmt: skip
         cost = spent[goal] if status == FOUND else 0.0
         for k in range(count):
-            spent[_at(touched[k])] = math.inf
+            spent[_u(touched[k])] = math.inf
         if status != NO_ROOM:
             break
         engine.room = room = 4 * room

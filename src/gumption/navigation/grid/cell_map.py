@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import numbers
-import reprlib
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -32,7 +31,7 @@ from gumption.navigation.grid.squeezes import find_squeezes
 from gumption.navigation.link_graph import ENTRY, EXIT
 from gumption.navigation.map_kernels import MapQueries, nothing_to_prepare
 from gumption.navigation.statuses import NO_LIMIT
-from gumption.navigation.terrain import FLOOR, GREATEST_COST, WALL, Prices
+from gumption.navigation.terrain import FLOOR, GREATEST_COST, WALL, Prices, checked_flag
 
 
 class ThinWall(NamedTuple):
@@ -157,9 +156,7 @@ class CellMap(Map):
             raise UsageError(
                 f"an edge lies between two neighbouring cells, and {first} and {second} share none"
             )
-        for name, flag in ("blocked", blocked), ("opaque", opaque):
-            if flag not in (True, False):
-                raise UsageError(f"{name} must be True or False, not {reprlib.repr(flag)}")
+        blocked, opaque = checked_flag(blocked, "blocked"), checked_flag(opaque, "opaque")
         self._write(np.array([place]), np.array([(OPAQUE if opaque else SEE_THROUGH) if blocked else OPEN]))
 
     def flow_field(

@@ -29,6 +29,8 @@ NO_MASKS: Masks = np.empty(0, np.uint8)
 DX = np.array([1, 1, 0, -1, -1, -1, 0, 1])
 DY = np.array([0, 1, 1, 1, 0, -1, -1, -1])
 FOUR_WAYS, EIGHT_WAYS, HEX_WAYS = 0x55, 0xFF, 0xDD
+LOWEST_BIT = np.array([(bits & -bits).bit_length() - 1 for bits in range(256)], np.int8)  # Of a mask.
+ROOT_2: Final = math.sqrt(2)
 ROW_HEIGHT: Final = math.sqrt(3) / 2  # Of hexes.
 
 # A point further away than this many cells is moved closer, so that squared distances still tell cells apart.

@@ -20,12 +20,16 @@ MAX_SIDE = 16_384
 MAX_CELLS = 1 << 26
 
 
-def checked_options(neighbours: Any, cell_size: Any) -> tuple[int, float]:
+def checked_neighbours(neighbours: Any) -> int:
     if not is_whole(neighbours) or int(neighbours) not in (4, 8):
         raise UsageError(f"neighbours must be 4 or 8, not {neighbours!r}")
+    return int(neighbours)
+
+
+def checked_cell_size(cell_size: Any) -> float:
     if not isinstance(cell_size, numbers.Real) or not 0 < float(cell_size) < math.inf:
         raise UsageError(f"cell_size must be a number above 0, not {cell_size!r}")
-    return int(neighbours), float(cell_size)
+    return float(cell_size)
 
 
 def checked_cells(cells: Any, terrains: Terrains) -> Floats:

@@ -16,8 +16,7 @@ from gumption.native import memory
 from gumption.native.arrays import Floats, Ints, Matrix
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct, WritableBool
-from gumption.navigation.grid.cells import DX, DY, NO_MASKS, Masks
-from gumption.navigation.grid.jump_kernels import LOWEST
+from gumption.navigation.grid.cells import DX, DY, LOWEST_BIT, NO_MASKS, Masks
 
 Moves: TypeAlias = NDArray[np.uint16]
 Reached: TypeAlias = NDArray[np.int32]
@@ -33,7 +32,7 @@ _LONGEST_RUN: Final = 512 << _SHIFT
 _NEVER: Final = (1 << 31) - 1
 _LAST_BUCKET: Final = (_NEVER >> _SHIFT) - 2 * _BUCKETS
 
-_at: Any = np.uint64  # Indexing by an unsigned number skips the test for a negative one.
+_u: Any = np.uint64  # An unsigned index skips the test for a negative one.
 _wide: Any = np.int64
 
 
@@ -88,7 +87,7 @@ def _fill(table: MoveTable, top: int, bottom: int, first: int, last: int) -> Non
     for y in range(top, bottom):
         above, row, below, moves = costs[y - 1], costs[y], costs[y + 1], table.moves[y * width + 1 :]
         for x in range(first - 1, last - 1):
-            left, middle, right = _at(x), _at(x + 1), _at(x + 2)
+            left, middle, right = _u(x), _u(x + 1), _u(x + 2)
             here, bits, varied = row[middle], 0, False
             around = (
                 row[right], below[right], below[middle], below[left],
@@ -119,7 +118,7 @@ def flood(table: MoveTable, goal: int, starts: Ints, budget: int) -> tuple[Reach
     # Each bucket is a chain of entries, which are a cell and the next entry.
     entries, heads = memory.empty((count + 16, 2), np.int32), memory.empty(_BUCKETS, np.int32)
     for cell in range(count):
-        reached[_at(cell)] = _NEVER
+        reached[_u(cell)] = _NEVER
     for bucket in range(_BUCKETS):
         heads[bucket] = -1
     for way in range(8):
@@ -132,42 +131,42 @@ def flood(table: MoveTable, goal: int, starts: Ints, budget: int) -> tuple[Reach
             settled += 1
         if settled == len(starts):
             break
-        entry = _wide(heads[_at(bucket & (_BUCKETS - 1))])
-        heads[_at(bucket & (_BUCKETS - 1))] = -1
+        entry = _wide(heads[_u(bucket & (_BUCKETS - 1))])
+        heads[_u(bucket & (_BUCKETS - 1))] = -1
         while entry >= 0:
-            cell, following = _wide(entries[_at(entry), 0]), _wide(entries[_at(entry), 1])
-            entries[_at(entry), 1], free, entry = free, entry, following
+            cell, following = _wide(entries[_u(entry), 0]), _wide(entries[_u(entry), 1])
+            entries[_u(entry), 1], free, entry = free, entry, following
             waiting -= 1
-            so_far, here = _wide(reached[_at(cell)]), _wide(moves[_at(cell)])
+            so_far, here = _wide(reached[_u(cell)]), _wide(moves[_u(cell)])
             if so_far >> _SHIFT != bucket:
                 continue
             if steps >= budget or used > count:
                 going = False
                 break
-            onward = _wide(_ONWARD[_at(here * 8 + (so_far & 7))]) if steps else here & 255
+            onward = _wide(_ONWARD[_u(here * 8 + (so_far & 7))]) if steps else here & 255
             steps += 1
             while onward:
-                way = _wide(LOWEST[_at(onward)])
+                way = _wide(LOWEST_BIT[_u(onward)])
                 onward &= onward - 1
-                offset, step = offsets[_at(way)], _STRAIGHT + (way & 1) * (_DIAGONAL - _STRAIGHT)
+                offset, step = offsets[_u(way)], _STRAIGHT + (way & 1) * (_DIAGONAL - _STRAIGHT)
                 near = cell + offset
                 if weighted:
-                    step = int(step * (costs[_at(cell)] * per_cost + costs[_at(near)] * per_cost) + 0.5)
+                    step = int(step * (costs[_u(cell)] * per_cost + costs[_u(near)] * per_cost) + 0.5)
                 total, beyond = (so_far & ~7) + 8 * step + way, 0
                 # Cells from which the only way is straight on are passed through, and never queued.
-                while total | 7 < reached[_at(near)]:
-                    reached[_at(near)] = total
-                    beyond = _wide(_ONWARD[_at(_wide(moves[_at(near)]) * 8 + way)])
+                while total | 7 < reached[_u(near)]:
+                    reached[_u(near)] = total
+                    beyond = _wide(_ONWARD[_u(_wide(moves[_u(near)]) * 8 + way)])
                     if beyond != 1 << way or total - so_far > _LONGEST_RUN:
                         break
                     near, total, beyond = near + offset, total + 8 * step, 0
                 if beyond:
-                    slot, head = free, _at(total >> _SHIFT & (_BUCKETS - 1))
+                    slot, head = free, _u(total >> _SHIFT & (_BUCKETS - 1))
                     if slot < 0:
                         slot, used = used, used + 1
                     else:
-                        free = _wide(entries[_at(slot), 1])
-                    entries[_at(slot), 0], entries[_at(slot), 1], heads[head] = near, heads[head], slot
+                        free = _wide(entries[_u(slot), 1])
+                    entries[_u(slot), 0], entries[_u(slot), 1], heads[head] = near, heads[head], slot
                     waiting += 1
         bucket += going
     # With an empty queue every distance is final.

@@ -7,11 +7,11 @@ import math
 import numpy as np
 
 from gumption.native.arrays import Floats
-from gumption.navigation.grid.astar import NO_ROOM, CellIndices, explore
+from gumption.navigation.grid.astar import CellIndices, explore
 from gumption.navigation.grid.cells import EIGHT_WAYS, HEX_WAYS, NO_MASKS, Masks
 from gumption.navigation.grid.layer import ClearanceLayer
 from gumption.navigation.grid.spread import Lattice, spread
-from gumption.navigation.statuses import NO_LIMIT
+from gumption.navigation.statuses import NO_LIMIT, NO_ROOM
 
 
 def distances_to(

@@ -45,7 +45,7 @@ class Grid(CellMap):
         y_up: bool = False,
         terrain: Mapping[Any, Any] | None = None,
     ) -> None:
-        self._neighbours, size = checks.checked_options(neighbours, cell_size)
+        self._neighbours, size = checks.checked_neighbours(neighbours), checks.checked_cell_size(cell_size)
         self._origin, self._y_up = Vec2(*self._checked(origin, "origin")[0].tolist()), bool(y_up)
         self._terrains = Terrains(terrain)
         values = checks.checked_cells(cells, self._terrains)

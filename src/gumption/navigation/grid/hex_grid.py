@@ -50,15 +50,14 @@ class HexGrid(CellMap):
                 raise UsageError(
                     f'{name} must be "{choices[0]}" or "{choices[1]}", not {reprlib.repr(given)}'
                 )
-        size = checks.checked_options(8, cell_size)[1]
+        size = checks.checked_cell_size(cell_size)
         self._origin, self._y_up = Vec2(*self._checked(origin, "origin")[0].tolist()), bool(y_up)
         self._orientation, self._stagger, self._terrains = orientation, stagger, Terrains(terrain)
         values = checks.checked_cells(cells, self._terrains)
         self._shape, is_flat = values.shape, orientation == "flat"
         lanes, places = values.shape[::-1] if is_flat else values.shape
-        self._lead = (
-            lanes - (stagger == "odd")
-        ) // 2 + 1  # Where the first cell of the first lane is stored.
+        # Where the first cell of the first lane is stored.
+        self._lead = (lanes - (stagger == "odd")) // 2 + 1
         self._stride = places + self._lead + 1
         if (lanes + 2) * self._stride > 2 * checks.MAX_CELLS:
             raise UsageError(f"a hex grid of {self.height} rows and {self.width} columns is too large")

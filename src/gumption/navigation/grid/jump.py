@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from gumption.core.errors import UsageError
 from gumption.native.arrays import Floats, Ints
 from gumption.navigation.grid.cells import DX, DY
 from gumption.navigation.grid.jump_kernels import LONGEST, JumpTable, repair
@@ -14,9 +13,7 @@ _DIAGONAL_CELLS = 12_500  # An edit changes rows from side to side, and the diag
 class JumpSearch(JumpTable):
     """Searches a layer of costs with a border of walls. A step is the expansion of one jump point."""
 
-    def __init__(self, costs: Floats, diagonal: bool = True) -> None:
-        if not diagonal:
-            raise UsageError("jump point search needs a grid with 8 neighbours")
+    def __init__(self, costs: Floats) -> None:
         self._costs = costs
         self.width = costs.shape[1]
         self._offsets = DY * self.width + DX

@@ -1,8 +1,8 @@
 """The table and the search of JPS+.
 
-`jumps[cell, direction]` is n > 0 if the
-nth cell that way is a jump point, and -n if there are n moves and none before a wall. A straight run has a jump
-point just past a corner, and a diagonal run where one of its two straight parts has one.
+`jumps[cell, direction]` is n > 0 if the nth cell that way is a jump point, and -n if there are n moves and none
+before a wall. A straight run has a jump point just past a corner, and a diagonal run where one of its two straight
+parts has one.
 
 A run that is too long gets an extra jump point, from which the search simply goes on. On a diagonal that changes no
 result, and keeping those runs short bounds how far an edit spreads.
@@ -10,7 +10,6 @@ result, and keeping those runs short bounds how far an edit spreads.
 
 from __future__ import annotations
 
-import math
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -21,18 +20,16 @@ from gumption.native.arrays import Bools, Ints
 from gumption.native.heap import decrease, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct, WritableInt
-from gumption.navigation.grid.cells import DX, DY
-from gumption.navigation.statuses import FOUND, OUT_OF_BUDGET, UNREACHABLE
+from gumption.navigation.grid.cells import DX, DY, LOWEST_BIT, ROOT_2
+from gumption.navigation.statuses import FOUND, NO_ROOM, OUT_OF_BUDGET, UNREACHABLE
 
 Jumps: TypeAlias = NDArray[np.int16]
 Slots: TypeAlias = NDArray[np.uint32]
 
-LOWEST = np.array([(bits & -bits).bit_length() - 1 for bits in range(256)], np.int8)
 LONGEST = 32767
 
 # Whole numbers make equal lengths compare equal. This ratio orders paths of up to 5e8 moves as sqrt(2) does.
 STRAIGHT, DIAGONAL = 543339720, 768398401
-ROOT_TWO = math.sqrt(2)
 NEVER = 1 << 62
 
 # A node's columns. WAYS has a bit for each direction to follow, and a higher one for each that was followed.
@@ -40,7 +37,6 @@ NODE_COLUMNS = 6
 X, Y, LENGTH, PARENT, WAYS, HEAP_POSITION = range(NODE_COLUMNS)
 ENTRY = 2  # In the heap: the estimated total and the node.
 GOAL, START = 0, 1
-NO_ROOM = -1
 
 
 class JumpTable(Struct):
@@ -122,7 +118,7 @@ def _explore(
         ways = nodes[node, WAYS] & 255
         nodes[node, WAYS] = (nodes[node, WAYS] & ~255) | ways << 8
         while ways:
-            way = LOWEST[ways]
+            way = LOWEST_BIT[ways]
             ways &= ways - 1
             x, y, length = nodes[node, X], nodes[node, Y], nodes[node, LENGTH]
             dx, dy, slant = DX[way], DY[way], way & 1
@@ -200,7 +196,7 @@ def _trace(nodes: Ints, width: int) -> tuple[Ints, float]:
             at -= 1
             cells[at] = cell
         node = parent
-    return cells, moves - diagonals + diagonals * ROOT_TWO
+    return cells, moves - diagonals + diagonals * ROOT_2
 
 
 @kernel("(i8, i8[::1], i8, f8)(JumpTable, i8, i8, i8, i8)")

@@ -57,7 +57,7 @@ class ClearanceLayer(Struct):
         self._jumps: JumpSearch | None = None
         self._astar: AStar | None = None
         self.flows: Cache[tuple[int, int, Prices], tuple[Floats, Labels]] = Cache(_FLOWS_KEPT)
-        self._take_stock()
+        self._update_derived()
 
     def prepare_search(self, workers: int) -> None:
         if self._ways == HEX_WAYS:
@@ -102,14 +102,14 @@ class ClearanceLayer(Struct):
                 return
         suited = self.range.least, self.range.most, len(self.shut)
         self.range.changed(cells)
-        self._take_stock()
+        self._update_derived()
         for part in (self.move_table, self.components, self._jumps, self._astar):
             if part is not None:
                 part.changed(cells)
         if suited != (self.range.least, self.range.most, len(self.shut)):
             self.workers = 0
 
-    def _take_stock(self) -> None:
+    def _update_derived(self) -> None:
         table, self.weighted = self.move_table, self.range.least < self.range.most
         table.least, table.most = self.range.least, self.range.most
         self.shut = table.shut = self._edges.in_use if self.costs is self._ground else NO_MASKS

@@ -22,7 +22,7 @@ from gumption.navigation.grid.layers import GridLayers, layer_for
 from gumption.navigation.grid.rays import first_edge, first_hit
 from gumption.navigation.grid.square_rays import line_cost
 from gumption.navigation.map_kernels import NO_ROUTE, ROOT, TREE_PARAMETERS, TREE_RESULTS
-from gumption.navigation.queries import copy_points
+from gumption.navigation.points import copy_points
 
 _CELLS_AN_AGENT: Final = 16384  # A flood clears arrays of the grid's size, which few agents do not repay.
 _THIN: Final = 1e-6  # The least radius, so that no line slips through a corner.
@@ -30,7 +30,7 @@ _ROUNDING: Final = 1 + 1e-9
 _X, _Y, _COST, _NEXT, _CELL = range(5)  # A node's columns.
 _FIXED: Final = 32  # The bits after the point of a fixed-point number.
 
-_at: Any = np.uint64
+_u: Any = np.uint64  # An unsigned index skips the test for a negative one.
 _wide: Any = np.int64
 
 
@@ -58,9 +58,9 @@ def _is_clear(table: MoveTable, x: float, y: float, end_x: float, end_y: float, 
     for _ in range(last - first + 1):
         a, b = min(max(low >> _FIXED, lowest), highest), max(min(high >> _FIXED, highest), lowest)
         middle = (a + b) >> 1
-        least = min(moves[_at(base + a * across)], moves[_at(base + b * across)])
-        least = min(least, moves[_at(base + middle * across)])
-        if least == 0 or (wide and moves[_at(base + (a + b - middle) * across)] == 0):
+        least = min(moves[_u(base + a * across)], moves[_u(base + b * across)])
+        least = min(least, moves[_u(base + middle * across)])
+        if least == 0 or (wide and moves[_u(base + (a + b - middle) * across)] == 0):
             return False
         low, high, base = low + rise, high + rise, base + sign * along
     return len(table.shut) == 0 or first_edge(table.shut, width, x, y, end_x, end_y, radius) > 1
@@ -138,7 +138,7 @@ def route_tree(
                     copy_points(nodes, 0, earlier)
                 way = reached[cell] & 7
                 back = DY[way] * width + DX[way]
-                while cell != last and reached[_at(cell)] & 7 == way:
+                while cell != last and reached[_u(cell)] & 7 == way:
                     cell -= back
                 to = _wide(slots[cell])
                 if root < to < first and nodes[to, _CELL] == cell:

@@ -14,11 +14,10 @@ from gumption.native.arrays import Floats, Ints, IntVector, Vector
 from gumption.native.heap import float_key, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.native.structs import Struct
-from gumption.navigation.grid.cells import DX, DY, HEX_WAYS, Masks
+from gumption.navigation.grid.cells import DX, DY, HEX_WAYS, ROOT_2, Masks
 from gumption.navigation.map_kernels import place_in
 from gumption.navigation.statuses import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
-_ROOT_2 = math.sqrt(2)
 _CELL, _PARENT, _DONE = range(3)
 
 
@@ -77,7 +76,7 @@ def spread(
                     is_diagonal and not (costs[cell + DX[way]] > 0 and costs[near - DX[way]] > 0)
                 ):
                     continue
-                step = (costs[cell] + costs[near]) / 2 * (_ROOT_2 if is_diagonal else 1.0)
+                step = (costs[cell] + costs[near]) / 2 * (ROOT_2 if is_diagonal else 1.0)
             total, to = spent[row] + step, np.int64(slots[near])
             if costs[near] == 0 or total > most:
                 continue

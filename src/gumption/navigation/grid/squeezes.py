@@ -15,7 +15,7 @@ from gumption.navigation.grid.layer import ClearanceLayer
 from gumption.navigation.grid.layers import GridLayers, layer_for
 from gumption.navigation.grid.rays import first_hit
 from gumption.navigation.grid.square_rays import TOLERANCE
-from gumption.navigation.queries import copy_points
+from gumption.navigation.points import copy_points
 
 _SIDES = 4  # How far a way may lead straight on from the gap before it turns, in half cells.
 

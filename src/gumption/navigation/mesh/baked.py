@@ -15,21 +15,21 @@ from gumption.core.errors import UsageError
 from gumption.native.arrays import Bools, Floats, Ints
 from gumption.navigation import queries
 from gumption.navigation.baking.bake import Settings, bake, checked_geometry, chosen_cell_size
-from gumption.navigation.base import Hit, Point
+from gumption.navigation.base import Hit, Point, checked_radius
 from gumption.navigation.edits import AREAS, LINKS
-from gumption.navigation.link_graph import lengths
 from gumption.navigation.links import link_record
 from gumption.navigation.map_kernels import MapQueries, weakly
 from gumption.navigation.mesh.areas import convex_pieces
 from gumption.navigation.mesh.cutting import Shapes, carved, margins_along, shapes_of
 from gumption.navigation.mesh.geometry import nearest_points
 from gumption.navigation.mesh.jump_links import Jumps, jumps_from
-from gumption.navigation.mesh.layered_queries import Level, cast_through, lifted
+from gumption.navigation.mesh.layered_queries import LevelQueries, cast_through, lifted
 from gumption.navigation.mesh.navmesh import NavMesh
 from gumption.navigation.mesh.obstacles import obstacle_shapes
 from gumption.navigation.mesh.solids import Prisms, Solids, settle
 from gumption.navigation.mesh.surface import Surface
 from gumption.navigation.mesh.topology import connect_by_index, walls_of
+from gumption.navigation.points import lengths
 from gumption.navigation.terrain import Prices, Terrains
 
 _EYES = 0.9  # As a share of the height.
@@ -65,7 +65,7 @@ class BakedMesh(NavMesh):
         With a `radius` or `costs` it is the walk of such a body along the floor that is stopped.
         """
         a, b = self._checked(start, "start"), self._checked(end, "end")
-        if radius or costs is not None:
+        if checked_radius(radius) or costs is not None:
             if (hit := super().raycast(start, end, radius=radius, costs=costs)) is None:
                 return None
             point = self._checked(hit.point, "point")
@@ -109,14 +109,16 @@ class BakedMesh(NavMesh):
             raise UsageError("on a baked mesh, walls cannot have a price: bodies keep to its floors")
         surfaces = self._surfaces_at(prices)
         surfaces.leeway = self._leeway
-        return self._level(True).complete(surfaces.new_queries())
+        return self._level(True).fill_in(surfaces.new_queries())
 
     @cached_property
-    def _everything_solid(self) -> Level:
+    def _everything_solid(self) -> LevelQueries:
         return self._level(False)
 
-    def _level(self, for_sight: bool) -> Level:
-        return Level(self._whole, self._solids, self._revision, partial(weakly(self._prisms), for_sight))
+    def _level(self, for_sight: bool) -> LevelQueries:
+        return LevelQueries(
+            self._whole, self._solids, self._revision, partial(weakly(self._prisms), for_sight)
+        )
 
     def _prisms(self, for_sight: bool) -> Prisms:
         """Opaque terrain is as tall as a body."""

@@ -16,6 +16,7 @@ import numpy as np
 from gumption.native.arrays import Bools, Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.navigation.mesh.half_edges import FAN, LAST, NEXT, POLYGON, PREVIOUS, TWIN, Edges
+from gumption.navigation.points import norm
 
 # Columns of `nodes`. The view comes in through EDGE, and is of no use once the way to that edge's right or left
 # end is shorter than its limit. An EDGE of ~k is a view from inside the polygon of k.
@@ -32,11 +33,6 @@ def side(ax: float, ay: float, bx: float, by: float, error: float) -> int:
     """1 if direction b is left of a, -1 if right, and 0 if moving a point by `error` would line them up."""
     cross, margin = ax * by - ay * bx, error * (abs(ax) + abs(ay) + abs(bx) + abs(by))
     return int(cross > margin) - int(cross < -margin)
-
-
-@kernel(inline=True)
-def norm(x: float, y: float) -> float:
-    return math.sqrt(x * x + y * y)
 
 
 @kernel(inline=True)

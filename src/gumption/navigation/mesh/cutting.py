@@ -17,7 +17,7 @@ from gumption.native.arrays import Floats, Ints
 from gumption.native.kernel import kernel
 from gumption.navigation.mesh.surface import Surface
 from gumption.navigation.mesh.topology import with_only
-from gumption.navigation.queries import copy_points
+from gumption.navigation.points import copy_points
 
 _SNAP: Final = 1e4  # A vertex this many tolerances from a line is on it, so that no slivers are made.
 _VERTEX, _NEXT, _TWIN, _FACE = range(4)  # Of a half-edge.
@@ -311,9 +311,8 @@ def margins_along(
     if headroom:
         start, step = edges[:, 0], edges[:, 1] - edges[:, 0]
         rate = step[:, 2] / (step[:, 0] * step[:, 0] + step[:, 1] * step[:, 1])
-        rate *= (
-            step[:, 0] * step[:, 0] + step[:, 1] * step[:, 1] > margin * margin
-        )  # A short edge may be a step's riser.
+        # A short edge may be a step's riser.
+        rate *= step[:, 0] * step[:, 0] + step[:, 1] * step[:, 1] > margin * margin
         a, b = step[:, 0] * rate, step[:, 1] * rate
         level = start[:, 2] - a * start[:, 0] - b * start[:, 1]
         bands = np.column_stack([a, b, level - headroom / 2, level + headroom / 2]).tolist()

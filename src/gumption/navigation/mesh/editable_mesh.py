@@ -18,7 +18,6 @@ from gumption.navigation.base import Map, Point, checked_radius
 from gumption.navigation.cache import Cache
 from gumption.navigation.edits import AREAS, LONGEST_RECORD, OBSTACLES, Record
 from gumption.navigation.link_fitting import LINK_REACH
-from gumption.navigation.link_graph import lengths
 from gumption.navigation.map_kernels import MapQueries, weakly
 from gumption.navigation.mesh.areas import Area, Piece, convex_pieces, outside_of, priced
 from gumption.navigation.mesh.cutting import carved
@@ -38,7 +37,8 @@ from gumption.navigation.mesh.obstacles import (
 )
 from gumption.navigation.mesh.surface import Surface
 from gumption.navigation.mesh.surfaces import CLEAR_OR_COVER, LABELLED, RADII_KEPT, MeshSurfaces
-from gumption.navigation.terrain import FLOOR, WALL, Prices
+from gumption.navigation.points import lengths
+from gumption.navigation.terrain import FLOOR, WALL, Prices, checked_flag
 
 
 class EditableMesh(Map):
@@ -105,8 +105,7 @@ class EditableMesh(Map):
         self._set_records({(OBSTACLES, int(id)): ()})
 
     def _add_obstacle(self, shape: float, centre: Point, size: list[float], angle: Any, opaque: Any) -> int:
-        if not isinstance(opaque, bool | np.bool_):
-            raise UsageError(f"opaque must be True or False, not {reprlib.repr(opaque)}")
+        opaque = checked_flag(opaque, "opaque")
         flat, middle = [0.0] * (3 - self.dimensions), self._checked(centre, "centre")[0].tolist()
         record = tuple(map(float, (shape, opaque, self._angle(angle), *middle, *flat, *size, *flat)))
         return self._add_records(OBSTACLES, [checked_obstacle(record, self.dimensions)])

@@ -10,9 +10,9 @@ import numpy as np
 from gumption.core.errors import UsageError
 from gumption.native.arrays import Bools, Floats
 from gumption.navigation import queries
-from gumption.navigation.link_graph import lengths
 from gumption.navigation.map_kernels import MapQueries
-from gumption.navigation.mesh.layered_queries import Level, cast_through
+from gumption.navigation.mesh.layered_queries import LevelQueries, cast_through
+from gumption.navigation.points import lengths
 from gumption.navigation.routes import routes
 from gumption.navigation.statuses import FOUND, NO_LIMIT
 
@@ -33,7 +33,7 @@ class Jumps(NamedTuple):
 
 
 def jumps_from(
-    mesh: MapQueries, level: Level, walls: Floats, jumps: Jumps
+    mesh: MapQueries, level: LevelQueries, walls: Floats, jumps: Jumps
 ) -> list[tuple[Floats, Floats, str]]:
     starts, outwards = _places_along(walls, jumps.spacing)
     queries.ground(mesh, starts, 0.0)
@@ -77,7 +77,7 @@ def _places_along(walls: Floats, spacing: float) -> tuple[Floats, Floats]:
     return walls[owners, 0] + steps * shares[:, None] - outwards * 1e-6, outwards
 
 
-def _cast(level: Level, starts: Floats, ends: Floats) -> Floats:
+def _cast(level: LevelQueries, starts: Floats, ends: Floats) -> Floats:
     cast_through(level, starts, ends, shares := np.empty(len(starts)))
     return shares
 
@@ -87,7 +87,7 @@ def _at_height(points: Floats, heights: Floats) -> Floats:
 
 
 def _landings(
-    mesh: MapQueries, level: Level, starts: Floats, steps: Floats, lowest: float, highest: float
+    mesh: MapQueries, level: LevelQueries, starts: Floats, steps: Floats, lowest: float, highest: float
 ) -> tuple[Floats, Bools]:
     """The floor under each step's end, and whether it is on the mesh and from lowest to highest above the start."""
     above, depth = starts + steps, max(highest, 0.0) + mesh.headroom / 2
@@ -96,12 +96,11 @@ def _landings(
     ends = _at_height(above, tops + (bottoms - tops) * np.minimum(shares, 1.0))
     queries.ground(mesh, ends, 0.0)
     rises = ends[:, 2] - starts[:, 2]
-    return ends, (shares <= 1) & (lowest - 1e-6 <= rises) & (rises <= highest + 1e-6) & queries.walkable(
-        mesh, ends, 0.0
-    )
+    is_in_range = (lowest - 1e-6 <= rises) & (rises <= highest + 1e-6)
+    return ends, (shares <= 1) & is_in_range & queries.walkable(mesh, ends, 0.0)
 
 
-def _is_clear(level: Level, starts: Floats, ends: Floats, climb: float) -> Bools:
+def _is_clear(level: LevelQueries, starts: Floats, ends: Floats, climb: float) -> Bools:
     """For the feet, the middle and the head, at the height of the higher end, and straight down from there."""
     headroom, tops = level.whole.headroom, np.maximum(starts[:, 2], ends[:, 2])
     clear = np.ones(len(starts), np.bool_)

@@ -20,7 +20,7 @@ from gumption.navigation.mesh.surface import Surface
 _LIFT = 5e-4  # In headrooms. A point on a floor counts as just above it.
 
 
-class Level(Struct):
+class LevelQueries(Struct):
     whole: Surface
     solids: Solids
     revision: Revision
@@ -37,14 +37,15 @@ class Level(Struct):
     def _renew(self) -> None:
         self.prisms, self.prisms_at = self._prisms(), self.revision.number
 
-    def complete(self, queries: MapQueries) -> MapQueries:
+    def fill_in(self, queries: MapQueries) -> MapQueries:
+        """Change the queries of a flat mesh into those of a layered one."""
         queries.sight, queries.ground = partial(cast_through, self), partial(_ground, self)
         queries.headroom, queries.shares_searches = self.whole.headroom, False
         return queries
 
 
-@kernel("void(Level, f8[:, ::1], f8[:, ::1], f8[::1])")
-def cast_through(level: Level, starts: Floats, ends: Floats, shares: Floats) -> None:
+@kernel("void(LevelQueries, f8[:, ::1], f8[:, ::1], f8[::1])")
+def cast_through(level: LevelQueries, starts: Floats, ends: Floats, shares: Floats) -> None:
     if level.prisms_at != level.revision.number:
         level.renew()
     for i in range(len(shares)):
@@ -63,8 +64,8 @@ def lifted(point: Floats, headroom: float) -> Floats:
     return raised
 
 
-@kernel("void(Level, f8[:, ::1], f8)")
-def _ground(level: Level, points: Floats, reach: float) -> None:
+@kernel("void(LevelQueries, f8[:, ::1], f8)")
+def _ground(level: LevelQueries, points: Floats, reach: float) -> None:
     for i in range(len(points)):
         x, y = points[i, 0], points[i, 1]
         polygon, floor = floor_near(level.whole, x, y, points[i, 2], reach)

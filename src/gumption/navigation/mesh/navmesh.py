@@ -24,7 +24,7 @@ from gumption.navigation.mesh.stitching import stitched
 from gumption.navigation.mesh.surface import Surface
 from gumption.navigation.mesh.surfaces import LABELLED
 from gumption.navigation.mesh.topology import Edge, checked_polygons, checked_vertices, connect
-from gumption.navigation.queries import path_length
+from gumption.navigation.points import path_length
 from gumption.navigation.terrain import WALL, Terrains
 
 if TYPE_CHECKING:

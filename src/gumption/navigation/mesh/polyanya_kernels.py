@@ -30,7 +30,6 @@ from gumption.navigation.mesh.cones import (
     expand_corner,
     hidden_side,
     is_beaten,
-    norm,
     side,
     write_cone,
 )
@@ -46,14 +45,14 @@ from gumption.navigation.mesh.half_edges import (
     fixed_width,
 )
 from gumption.navigation.mesh.zones import open_way
-from gumption.navigation.statuses import FOUND, OUT_OF_BUDGET, UNREACHABLE
+from gumption.navigation.points import norm
+from gumption.navigation.statuses import FOUND, NO_ROOM, OUT_OF_BUDGET, UNREACHABLE
 
 HOLDS_START, HOLDS_GOAL = 1, 2  # Bits in `marks`, for each polygon.
-# In the heap: the estimate and the negated node, so that of equal estimates the newest comes first.
 _CORNER_NODE = -1  # As a node's ROOT. Its EDGE is then the corner.
+# In the heap: the estimate and the negated node, so that of equal estimates the newest comes first.
 HEAP_ENTRY = 2
 
-NEEDS_ROOM = -1
 # A point this many times the rounding error from an edge is on it.
 ON_EDGE = 256.0
 # A way must be shorter by this many times the rounding error to rule out another.
@@ -145,7 +144,7 @@ def _search(
     due, due_end, count, size = 0, len(holders), len(holders), 0
     while True:
         if count + spare > room:
-            return NEEDS_ROOM, steps, -1
+            return NO_ROOM, steps, -1
         if due == due_end:
             if size == 0 or key_float(peek(heap, HEAP_ENTRY, 0)) >= best - error:
                 return (FOUND if best_root >= 0 else UNREACHABLE), steps, best_root
@@ -317,7 +316,7 @@ def search(
         status, steps, root = _search(
             mesh, roots, marks, is_open, queue[:holders], room, goal_x, goal_y, budget, None, mesh.first
         )
-        if status != NEEDS_ROOM:
+        if status != NO_ROOM:
             break
         mesh.room = room = 2 * room
     count, length = _trace(mesh, roots, root, start, goal, path) if status == FOUND else 0, 0.0
@@ -363,7 +362,7 @@ def search_many(
         status, steps, _ = _search(
             mesh, roots, marks, is_open, queue[:holders], room, mean_x, mean_y, budget, targets, firsts
         )
-        if status != NEEDS_ROOM:
+        if status != NO_ROOM:
             break
         mesh.room = room = 2 * room
     for i in range(len(ends)):

@@ -14,7 +14,7 @@ from gumption.navigation.mesh.cones import DISTANCE, PARENT
 from gumption.navigation.mesh.geometry import sides_at
 from gumption.navigation.mesh.polyanya_kernels import search_many
 from gumption.navigation.mesh.surface import Surface
-from gumption.navigation.queries import copy_points
+from gumption.navigation.points import copy_points
 
 
 @kernel(f"{TREE_RESULTS}(Surface, f8[:, ::1], f8[:, ::1], i8)")

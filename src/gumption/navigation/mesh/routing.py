@@ -12,7 +12,7 @@ from gumption.navigation.mesh.geometry import nearest_edge_points, nearest_point
 from gumption.navigation.mesh.polyanya_kernels import search
 from gumption.navigation.mesh.surface import Surface
 from gumption.navigation.mesh.weighted import weighted_search
-from gumption.navigation.queries import copy_points, path_length
+from gumption.navigation.points import copy_points, path_length
 from gumption.navigation.statuses import ALREADY_THERE, FOUND, OUT_OF_BUDGET, PARTIAL, UNREACHABLE
 
 

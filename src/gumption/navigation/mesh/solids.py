@@ -15,9 +15,8 @@ from gumption.navigation.mesh.cutting import Shapes
 
 _LEAF: Final = 4  # The most triangles in one.
 _SEAM: Final = 1e-9  # Each triangle is this much larger, so that no ray slips between two.
-_FIRST, _COUNT, _AFTER = range(
-    3
-)  # Of a node: its triangles if it is a leaf, and the node after all that is below it.
+# Of a node: its triangles if it is a leaf, and the node after all that is below it.
+_FIRST, _COUNT, _AFTER = range(3)
 
 
 class Solids(Struct):

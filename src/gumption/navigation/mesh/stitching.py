@@ -8,13 +8,13 @@ import numpy as np
 
 from gumption.native.arrays import Floats
 from gumption.navigation.mesh.surface import Surface
+from gumption.navigation.mesh.topology import next_corners
 
 
 def stitched(surface: Surface) -> list[tuple[int, ...]] | None:
     """The polygons with a straight corner at each T-junction, or None if there is no such junction."""
     mesh = surface.topology
-    after = np.arange(1, len(mesh.corners) + 1)
-    after[mesh.first[1:] - 1] = mesh.first[:-1]
+    after = next_corners(mesh.first)
     walls = np.flatnonzero(mesh.neighbours < 0)
     tails, heads = mesh.corners[walls], mesh.corners[after[walls]]
     ends, far_ends = np.concatenate([tails, heads]), np.concatenate([heads, tails])

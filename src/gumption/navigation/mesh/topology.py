@@ -177,10 +177,16 @@ def _kept_polygons(
     return firsts, ring[:used], across[:used], components_of(firsts, across)
 
 
+def next_corners(first: Ints) -> Ints:
+    """For each place in `corners`, that of the next corner of its polygon."""
+    after = np.arange(1, first[-1] + 1, dtype=np.int64)
+    after[first[1:] - 1] = first[:-1]
+    return after
+
+
 def connect_by_index(vertices: Floats, first: Ints, corners: Ints) -> Topology:
     """For counter-clockwise polygons, which are neighbours only where they name the same two vertices."""
-    after = np.arange(1, len(corners) + 1)
-    after[first[1:] - 1] = first[:-1]
+    after = next_corners(first)
     forwards, backwards = corners * len(vertices) + corners[after], corners[after] * len(vertices) + corners
     order = np.argsort(forwards, kind="stable")
     twins = order[np.searchsorted(forwards[order], backwards).clip(max=len(corners) - 1)]
@@ -193,8 +199,7 @@ def connect_by_index(vertices: Floats, first: Ints, corners: Ints) -> Topology:
 
 def edges_of(vertices: Floats, first: Ints, corners: Ints) -> Floats:
     """For each corner, its point and the next one of its polygon."""
-    after = np.arange(1, len(corners) + 1)
-    after[first[1:] - 1] = first[:-1]
+    after = next_corners(first)
     return np.stack([vertices[corners], vertices[corners[after]]], axis=1)
 
 

@@ -17,6 +17,7 @@ from gumption.native.heap import decrease, float_key, peek, pop, push
 from gumption.native.kernel import kernel
 from gumption.navigation.mesh.half_edges import NEXT, POLYGON, TWIN, HalfEdgeMesh
 from gumption.navigation.mesh.surface import Surface
+from gumption.navigation.points import norm
 from gumption.navigation.statuses import FOUND, OUT_OF_BUDGET, UNREACHABLE
 
 _SAMPLES: Final = 5  # On an edge, with both its ends.
@@ -25,11 +26,6 @@ _GOLDEN: Final = (math.sqrt(5) - 1) / 2
 # A portal's columns: its right and left ends, the cost before it, and how far from the right the path crosses.
 _RIGHT_X, _RIGHT_Y, _LEFT_X, _LEFT_Y, _WEIGHT, _SHARE = range(6)
 _RIGHT_HEIGHT, _LEFT_HEIGHT = 6, 7
-
-
-@kernel(inline=True)
-def _length(x: float, y: float) -> float:
-    return math.sqrt(x * x + y * y)
 
 
 @kernel(inline=True)
@@ -62,9 +58,9 @@ def weighted_search(
             if (seen[to] and not positions[to]) or (to != last and edges[to // _SAMPLES, TWIN] < 0):
                 continue
             to_x, to_y = (goal[0], goal[1]) if to == last else _sample(engine, to)
-            total = so_far + weights[polygon] * _length(to_x - x, to_y - y)
+            total = so_far + weights[polygon] * norm(to_x - x, to_y - y)
             if not seen[to] or total < spent[to]:
-                entry = float_key(total + surface.least * _length(goal[0] - to_x, goal[1] - to_y)), to
+                entry = float_key(total + surface.least * norm(goal[0] - to_x, goal[1] - to_y)), to
                 if seen[to]:
                     decrease(heap, entry, positions)
                 else:
@@ -194,5 +190,5 @@ def _taut(portals: Floats, path: Floats) -> tuple[int, float]:
         if (to_x != x or to_y != y) and used < len(path):
             path[used, -1] = height
             path[used, 0], path[used, 1], used = to_x, to_y, used + 1
-        x, y, apex, length = to_x, to_y, turn, length + _length(to_x - x, to_y - y)
+        x, y, apex, length = to_x, to_y, turn, length + norm(to_x - x, to_y - y)
     return used, length
