@@ -90,7 +90,7 @@ def test_bad_levels_and_options_are_refused(put):
     for options, message in (
         ({"radios": 1}, 'mean "radius"'),
         ({"up": "x"}, "up must"),
-        ({"jumps": 1}, "jumps"),
+        ({"jumps": 1}, "jumps must be a mapping with any of drop, reach"),
     ):
         with pytest.raises(gp.UsageError, match=message):
             gp.load_map(put("floor.obj", FLOOR), **options)

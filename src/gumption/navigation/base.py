@@ -196,9 +196,8 @@ class Map(Editable):
         self, start: Point, max_cost: float, *, radius: float = 0.0, costs: Mapping[str, float] | None = None
     ) -> Reachable:
         """The cells' centres, waypoints or middles of polygons that can be reached for `max_cost` or less."""
-        if not isinstance(max_cost, numbers.Real) or not max_cost >= 0:
-            raise UsageError(f"max_cost must be a number of 0 or more, not {max_cost!r}")
-        most = float(min(max_cost, 1e300)) * (1 + 1e-12)  # So that rounding loses no place on the limit.
+        # So that rounding loses no place on the limit.
+        most = checked_limit(max_cost, "max_cost") * (1 + 1e-12)
         found = self._reachable(
             self._checked(start, "start"), most, checked_radius(radius), self._prices(costs)
         )
@@ -403,6 +402,14 @@ def checked_radius(radius: float) -> float:
     if not isinstance(radius, (float, numbers.Real)) or not 0 <= radius < math.inf:
         raise UsageError(f"radius must be a number of 0 or more, not {radius!r}")
     return float(radius)
+
+
+def checked_limit(limit: float, what: str) -> float:
+    """It may be infinite, and the result is always finite."""
+    if not isinstance(limit, numbers.Real) or not limit >= 0:
+        raise UsageError(f"{what} must be a number of 0 or more, not {limit!r}")
+    # A float32 would overflow in the comparison, and a long integer in the conversion.
+    return float(min(float(limit) if isinstance(limit, np.floating) else limit, 1e300))
 
 
 def _vector(cells: Floats) -> Vec2 | Vec3:

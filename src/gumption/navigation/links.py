@@ -52,7 +52,8 @@ def link_record(start: Floats, end: Floats, type_: Any, cost: Any, both_ways: An
     """That of an open link, from the arguments of `add_link`."""
     if cost is None:
         cost = math.sqrt(math.fsum(((end - start) * (end - start)).tolist()))
-    if not isinstance(cost, int | float | np.number) or not 0 <= cost <= 1e100:
+    cost = cost.item() if isinstance(cost, np.number) else cost  # A float32 would overflow in the comparison.
+    if not isinstance(cost, int | float) or not 0 <= cost <= 1e100:
         raise UsageError(f"the cost of a link must be a finite number of 0 or more, not {reprlib.repr(cost)}")
     both_ways = checked_flag(both_ways, "both_ways")
     if capacity is not None and not (is_whole(capacity) and 1 <= capacity < 2**31):

@@ -61,6 +61,9 @@ class WaypointGraph(Map):
             "tree": _kd_tree(self._points),
         }
 
+    def __repr__(self) -> str:
+        return f"<WaypointGraph of {len(self._points)} waypoints>"
+
     @property
     def points(self) -> Floats:
         """The waypoints, as a read-only array of shape (n, dimensions)."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -14,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from gumption.core.errors import UsageError
 from gumption.core.vectors import Vec2
 from gumption.native.arrays import Bools, Floats, Ints
-from gumption.navigation.base import Map, Point, Reachable, checked_radius
+from gumption.navigation.base import Map, Point, Reachable, checked_limit, checked_radius
 from gumption.navigation.grid import checks, layers, routing
 from gumption.navigation.grid.cell_store import CellStore
 from gumption.navigation.grid.cells import HEX_WAYS, Labels, centres, locate
@@ -173,11 +172,10 @@ class CellMap(Map):
 
         If one open cell sees another, that one sees it.
         """
-        if not isinstance(radius, numbers.Real) or not radius >= 0:
-            raise UsageError(f"radius must be a number of 0 or more, not {radius!r}")
+        reach = checked_limit(radius, "radius") / self.cell_size
         marks = np.zeros(self._store.ground.size, np.uint8)
         cells = self._cells_at(self._checked(point, "point"))
-        mark_seen(self._store.sight, cells, float(min(radius, 1e300)) / self.cell_size, marks)
+        mark_seen(self._store.sight, cells, reach, marks)
         return self._rows(marks.view(np.bool_))
 
     def copy(self) -> Self:
@@ -235,7 +233,9 @@ class CellMap(Map):
         )
 
     def _reachable(self, start: Floats, most: float, radius: float, prices: Prices) -> Reachable:
-        cell, (layer, lattice) = self._cells_at(start), self._lattice(radius, prices, False)
+        if not self._holds(start)[0]:
+            return Reachable(start, np.zeros(1, np.float64))
+        cell, (layer, lattice) = self._locate(start), self._lattice(radius, prices, False)
         first = int(layer.locate(start)[0] or cell[0])
         _, rows, costs, _ = spread(lattice, first, -1, most / self.cell_size, NO_LIMIT)
         order = np.lexsort((rows[:, 0], costs, rows[:, 0] != first))

@@ -88,8 +88,8 @@ class EditableMesh(Map):
         self, centre: Point, radius: float, height: float | None = None, opaque: bool = True
     ) -> int:
         """An upright obstacle. Without a `height` it is as tall as a body. The result is its id."""
-        if height is not None and not is_real(height):
-            raise UsageError(f"height must be a number, not {reprlib.repr(height)}")
+        if height is not None and not (is_real(height) and 0 < height <= 1e9):
+            raise UsageError(f"height must be a number above 0 and up to 1e9, not {reprlib.repr(height)}")
         size = [2 * checked_radius(radius)] * 2 + [self._whole.headroom if height is None else height]
         return self._add_obstacle(CYLINDER, centre, size[: self.dimensions], 0.0, opaque)
 
