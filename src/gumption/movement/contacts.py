@@ -19,6 +19,7 @@ from gumption.movement.batch import (
     BATCH,
     BLOCKER,
     DETOURING,
+    FLOOR_GAP,
     GOAL_COVERED,
     GOAL_HEIGHT,
     GOAL_POINT,
@@ -97,7 +98,7 @@ def find_pairs(
                     is_mine
                     and dx * dx + dy * dy < apart * apart
                     and count < most
-                    and is_same_floor(scalars, me, scalars[HEIGHT, me], scalars[HEIGHT, other])
+                    and abs(scalars[HEIGHT, me] - scalars[HEIGHT, other]) <= scalars[FLOOR_GAP, me]
                 ):
                     pairs[count, 0], pairs[count, 1] = me, other
                     count += scalars[STEERED, me] + scalars[STEERED, other] > 0

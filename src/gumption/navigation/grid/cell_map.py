@@ -176,7 +176,8 @@ class CellMap(Map):
         marks = np.zeros(self._store.ground.size, np.uint8)
         cells = self._cells_at(self._checked(point, "point"))
         mark_seen(self._store.sight, cells, reach, marks)
-        return self._rows(marks.view(np.bool_))
+        seen: Bools = self._rows(marks.view(np.bool_))
+        return seen
 
     def copy(self) -> Self:
         clone = super().copy()
