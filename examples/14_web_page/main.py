@@ -6,16 +6,17 @@ SHEEP = {
     "kind": "sheep",
     "body": {"speed": 5, "radius": 0.4, "acceleration": 20, "avoid": True},
     "brain": {
-        "reactive_select": [
+        "reactive": True,
+        "select": [
             {"when": "nearby(dog, 4) > 0", "flee": "nearest(dog)", "safe": 6},
             {"flock": "sheep", "radius": 5, "speed": 1},
-        ]
+        ],
     },
 }
 
 world = gp.World(seed=1, tick_rate=30, map=gp.Grid.from_text("\n".join(["." * 40] * 25)))
 world.load(SHEEP)
-world.load({"kind": "dog", "body": {"speed": 9}, "fields": {"goal": "vec2"}, "brain": {"move_to": "goal"}})
+world.load({"kind": "dog", "body": {"speed": 9}, "fields": {"goal": [0, 0]}, "brain": {"move_to": "goal"}})
 dog = world.spawn("dog", pos=(2, 2))
 sheep = world.spawn_many("sheep", 60, pos=[(15.5 + i % 10, 9.5 + i // 10) for i in range(60)])
 world.prepare()

@@ -80,9 +80,9 @@ def test_the_games_functions_and_every_type_of_map_give_the_native_results(pytho
         ("import gumption.cli", "the command line needs Typer"),
         (
             "gp.NavMesh.from_polygons([[(0, 0), (1, 0), (0, 1)]])",
-            "mesh from outlines or a grid needs Shapely",
+            "making a mesh from outlines.* needs Shapely",
         ),
-        ("gp.World().draw.point((0, 0), color='teal')", "the colour 'teal' needs Pillow"),
+        ("gp.World().draw.circle((0, 0), 1, color='teal')", "the colour 'teal' needs Pillow"),
     ],
 )
 def test_what_a_browser_lacks_is_named(python, code, message):

@@ -31,11 +31,16 @@ def with_functions():
 def on_map(level):
     world = gp.World(map=level, dimensions=level.dimensions, up="z")
     start, goal = ([x, y, 0][: level.dimensions] for x, y in ((1.5, 0.5), (1.5, 3.6)))
+    radius = 0 if type(level) is gp.NavMesh else 0.2  # Shrinking a flat mesh needs Shapely.
     world.map.shut_link(world.map.add_link(start, goal, type="jump"))
     if isinstance(level, gp.NavMesh):
         world.map.add_box([5, 0.3, 0][: level.dimensions], [0.5] * level.dimensions)
     world.load(
-        {"kind": "walker", "body": {"speed": 6, "radius": 0.2, "avoid": True}, "brain": {"move_to": goal}}
+        {
+            "kind": "walker",
+            "body": {"speed": 6, "radius": radius, "avoid": radius > 0},
+            "brain": {"move_to": goal},
+        }
     )
     world.spawn_many("walker", 30, pos=[start] * 30)
     world.step(90)

@@ -235,7 +235,7 @@ SPAWN = NodeType(
         ),
         "limit": Key(
             Number(0, SLOTS - 1, whole=True),
-            f"It fails while there are this many of the kind. Without it, {USUAL_LIMIT:,} log an error too.",
+            f"It fails while there are this many of the kind. If unset, it fails at {USUAL_LIMIT:,} and logs an error.",
         ),
     },
 )

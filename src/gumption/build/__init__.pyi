@@ -183,7 +183,8 @@ def region(*, states: Mapping[str, State] | None = None, initial: str | Sequence
 def repeat(times: int | str | Function, /, run: Tree, **common: Unpack[Common]) -> Node:
     """Succeeds when its child has succeeded this many times, and fails as soon as it fails. 0 succeeds without ticking
     the child, and a negative count never ends. A skip keeps the count."""
-def reserve(target: Any | Sequence[Any], /, run: Tree, **common: Unpack[Common]) -> Node:
+def reserve(*, entity: Expression, as_: str | None = None, claim: float | str | None = None,
+    amount: Expression | None = None, of: str | None = None, **common: Unpack[Common]) -> Node:
     """Holds all of these entities while its child runs, so that no other agent can. Fails if it cannot have them
     all."""
 def retry(times: int | str | Function, /, run: Tree, **common: Unpack[Common]) -> Node:
@@ -209,9 +210,9 @@ def sequence(*children: Tree, reactive: bool | None = None, yields: bool | None 
     """Runs its children in order until one fails. A bare list is a sequence."""
 def set_attitude(attitude: Literal["hostile", "neutral", "friendly"], /, *, towards: Expression,
     of: Expression | None = None, mutual: bool | None = None, **common: Unpack[Common]) -> Node:
-    """Sets the attitude between two factions, once everyone has thought. It fails if either is missing."""
+    """Sets the attitude between two factions when thinking has ended. It fails if either is missing."""
 def set_terrain(terrain: str, /, *, at: Expression | None = None, **common: Unpack[Common]) -> Node:
-    """Gives a cell of the grid this terrain, once everyone has thought. It fails if the point is off the map."""
+    """Gives a cell of the grid this terrain when thinking has ended. It fails if the point is off the map."""
 def share(range: float | None = None, *, delay: Duration | None = None) -> Share:
     """Shares sightings in a squad."""
 def sight(range: float | str, *, cone: float | str | None = None, build: Duration | None = None,

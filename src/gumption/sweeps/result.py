@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gumption.core.errors import UsageError, printable
+from gumption.core.errors import UsageError, printable, reason_of
 from gumption.sweeps.intervals import Estimate, estimate
 from gumption.sweeps.job import Run, Values
 
@@ -80,7 +80,7 @@ class SweepResult:
         try:
             Path(path).write_bytes(text.getvalue().encode(errors="backslashreplace"))
         except (OSError, ValueError) as error:
-            raise UsageError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
+            raise UsageError(f"cannot write {path}: {reason_of(error)}") from None
 
     def plot(self, path: str | os.PathLike[str]) -> None:
         """A PNG with a panel for each measure. The first parameter runs across, and the others make lines."""

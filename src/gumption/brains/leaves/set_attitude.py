@@ -101,7 +101,7 @@ class SetAttitude(Node):
 SET_ATTITUDE = NodeType(
     "set_attitude",
     Choice(*reversed(ATTITUDES)),
-    "Sets the attitude between two factions, once everyone has thought. It fails if either is missing.",
+    "Sets the attitude between two factions when thinking has ended. It fails if either is missing.",
     SetAttitude,
     {
         "towards": Key(Expression(), "A faction, or an entity for its faction.", REQUIRED),

@@ -115,7 +115,7 @@ class SetTerrain(Node):
 SET_TERRAIN = NodeType(
     "set_terrain",
     Text(),
-    "Gives a cell of the grid this terrain, once everyone has thought. It fails if the point is off the map.",
+    "Gives a cell of the grid this terrain when thinking has ended. It fails if the point is off the map.",
     SetTerrain,
     {"at": Key(Expression(), "A point or an entity in the cell. The default is the agent.")},
 )

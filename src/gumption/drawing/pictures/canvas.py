@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from gumption.core.errors import UsageError
+from gumption.core.errors import UsageError, reason_of
 from gumption.drawing.pictures.palette import Colour
 from gumption.native.arrays import Floats
 
@@ -50,7 +50,7 @@ def write_file(path: str | os.PathLike[str], data: bytes) -> None:
     try:
         Path(path).write_bytes(data)
     except (OSError, ValueError) as error:
-        raise UsageError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
+        raise UsageError(f"cannot write {path}: {reason_of(error)}") from None
 
 
 class Canvas:

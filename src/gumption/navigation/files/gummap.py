@@ -13,7 +13,7 @@ import msgspec
 import xxhash
 
 from gumption.core.arguments import require
-from gumption.core.errors import DefinitionError, UsageError, mistake
+from gumption.core.errors import DefinitionError, UsageError, mistake, reason_of
 from gumption.documents import files
 from gumption.documents.frames import DamageError
 from gumption.documents.writing import write_atomically
@@ -41,7 +41,7 @@ def save_map(map: Map, path: str | os.PathLike[str]) -> None:
             raise ValueError(f"the map takes more than {_MAX_BYTES:,} bytes")
         write_atomically(path, _HEADER.pack(_MAGIC, FORMAT, len(body), xxhash.xxh3_64_intdigest(body)) + body)
     except (OSError, ValueError, OverflowError) as error:
-        raise UsageError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
+        raise UsageError(f"cannot write {path}: {reason_of(error)}") from None
 
 
 def read(path: Path) -> Map:

@@ -17,9 +17,7 @@ from gumption.core.hosting import importing
 from gumption.native.arrays import Bools, Floats
 from gumption.navigation.base import checked_radius
 
-with importing(
-    "Shapely", "building a mesh from outlines or a grid", "A mesh that `gp.save_map` wrote does not."
-):
+with importing("Shapely", "making a mesh from outlines or a grid, shrinking a flat one, or adding an area"):
     import shapely
 
 Polygons: TypeAlias = list[list[int]]

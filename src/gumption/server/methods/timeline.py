@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 from typing import Annotated, Any, NotRequired, TypedDict
 
-from gumption.core.errors import DefinitionError, SaveError, UsageError
+from gumption.core.errors import DefinitionError, SaveError, UsageError, reason_of
 from gumption.core.snapshot import Snapshot
 from gumption.documents import files
 from gumption.engine.commands.base import about
@@ -147,5 +147,5 @@ def _save_path(call: Call, name: str, writing: bool = False) -> Path:
                 if not saves.SIGNATURE.startswith(file.read(len(saves.SIGNATURE))):
                     raise SaveError(f'"{name}" is not a save, so it is not replaced')
     except (OSError, ValueError) as error:
-        raise SaveError(f'"{name}" cannot be used: {getattr(error, "strerror", error)}') from None
+        raise SaveError(f'"{name}" cannot be used: {reason_of(error)}') from None
     return path

@@ -7,10 +7,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gumption.core.errors import GumptionError
+from gumption.core.hosting import IN_BROWSER
 from gumption.core.journal import JournalEntry
 from gumption.core.state import State
 
 MAX_MEMORY, MAX_SECONDS = 1 << 30, 10.0
+_processor_time = time.perf_counter if IN_BROWSER else time.thread_time  # A browser has only the wall clock.
 
 _VALUE_BYTES = 100  # About the most that Python needs for a small decoded value.
 # By the first byte of a MessagePack value: the bytes of its length, and the further bytes of its head.
@@ -28,14 +30,14 @@ class Allowance:
     seconds: float = MAX_SECONDS
 
     def __post_init__(self) -> None:
-        self._deadline, self._has_ticked = time.thread_time() + self.seconds, False
+        self._deadline, self._has_ticked = _processor_time() + self.seconds, False
 
     def require_bytes(self, count: int) -> None:
         if count > self.memory:
             raise GumptionError(f"it needs more than the recording's max_memory of {self.memory:,} bytes")
 
     def require_time(self) -> None:
-        if time.thread_time() > self._deadline:
+        if _processor_time() > self._deadline:
             raise GumptionError(f"it takes longer than the recording's max_seconds of {self.seconds:g}")
 
     def require_rows(self, state: State, rows: Mapping[str, int]) -> None:
