@@ -1,6 +1,9 @@
 """The spawns and despawns that nodes ask for, which the commit makes once the writes are done.
 
 Spawns come first, in the order of their spawners. Despawns follow by the name of the kind, and in entity order.
+
+The commit's kernel adds and removes the rows. Python is called only to grow a table, to set object fields, to halt
+a brain or stop a body, and to give new rows to a kind that has work in a tick.
 """
 
 from __future__ import annotations
