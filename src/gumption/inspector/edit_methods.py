@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from gumption.brains.vocabulary import FUNCTIONS, NODE_TYPES
-from gumption.core.errors import GumptionError, UsageError
+from gumption.core.errors import UsageError
 from gumption.core.handles import field_of
 from gumption.core.plain import plain
 from gumption.core.types import OBJECT
@@ -14,25 +13,21 @@ from gumption.documents.edits import Edit
 from gumption.engine.definitions.schema import json_schema
 from gumption.expressions.compiler import BUILT_IN_NAMES
 from gumption.inspector import tunables
+from gumption.inspector.declaring import Data, KindParams, Methods, TickParams, status_of
 from gumption.inspector.editor import Editor, changed_lines
 from gumption.inspector.replay import Replay
 from gumption.inspector.session import Session
 from gumption.server.columns import read_value
-from gumption.server.method import Method, Params, about, method
+from gumption.server.method import Params, about
 from gumption.world.view import control_of, view_of
 
-Data = dict[str, Any]
 Token = Annotated[str, about("What follows `#save=` in the page's address.")]
 
 _REPLAYED_SECONDS = 10
-EDIT_METHODS: list[Method] = []
+EDIT_METHODS = Methods()
 
 
-class DefinitionParams(Params, kw_only=True):
-    kind: Annotated[str, about("A kind's name.")]
-
-
-class TickParams(Params, kw_only=True):
+class CompareParams(Params, kw_only=True):
     tick: Annotated[int | None, about("A tick from `first` to `last`.")] = None
 
 
@@ -45,7 +40,7 @@ class CurveParams(Params, kw_only=True):
     curve: Annotated[Any, about("As a file would give it.")]
 
 
-class TuneParams(DefinitionParams, kw_only=True):
+class TuneParams(KindParams, kw_only=True):
     id: Annotated[str, about("One of the brain's tunables.")]
     value: Any
 
@@ -64,28 +59,14 @@ class SaveParams(PreviewParams, kw_only=True):
     versions: Annotated[dict[str, str], about("From each document to the version in its preview.")]
 
 
-def _method(name: str) -> Callable[[Any], Any]:
-    def declare(handler: Any) -> Any:
-        EDIT_METHODS.append(method(f"inspect.{name}", Data)(handler))
-        return handler
-
-    return declare
-
-
 def _editor(session: Session) -> Editor:
-    if session.editor is None or not session.can["tune"]:
-        why = "until its mistakes are mended" if session.source == "scenario" else "from the inspector"
-        raise GumptionError(f"this {session.source} cannot be changed {why}")
+    session.require("tune")
+    assert session.editor is not None
     return session.editor
 
 
-def _status(session: Session) -> Data:
-    session.refresh()
-    return session.status()
-
-
-@_method("definition")
-def definition(session: Session, params: DefinitionParams) -> Data:
+@EDIT_METHODS.declare("definition")
+def definition(session: Session, params: KindParams) -> Data:
     """A kind's documents, the place in them of each node and action, and the names for its expressions."""
     world = session.world_at(None)
     kind = view_of(world).kind(params.kind)
@@ -103,21 +84,21 @@ def definition(session: Session, params: DefinitionParams) -> Data:
     return _editor(session).documents.definition(kind) | {"names": listed}
 
 
-@_method("declarations")
+@EDIT_METHODS.declare("declarations")
 def declarations(session: Session, params: Params) -> Data:
     """What each node is for, and the JSON Schema of its keys."""
     nodes = {key: {"about": one.about, "schema": one.schema.json_schema()} for key, one in NODE_TYPES.items()}
     return {"nodes": nodes, "defs": json_schema()["$defs"]}
 
 
-@_method("edit")
+@EDIT_METHODS.declare("edit")
 def edit(session: Session, params: EditParams) -> Data:
     """Change a document of the running world. If the result has a mistake, nothing changes."""
     _editor(session).edit(params.document, params.edits, params.label)
-    return _status(session)
+    return status_of(session)
 
 
-@_method("tune")
+@EDIT_METHODS.declare("tune")
 def tune(session: Session, params: TuneParams) -> Data:
     """Edit a number, curve or expression, and give the first line that changed."""
     editor, kind = _editor(session), view_of(session.world_at(None)).kind(params.kind)
@@ -127,35 +108,35 @@ def tune(session: Session, params: TuneParams) -> Data:
     return {"edit": next(lines, None)}
 
 
-@_method("undo")
+@EDIT_METHODS.declare("undo")
 def undo(session: Session, params: Params) -> Data:
     """Take back the latest edit."""
     _editor(session).undo()
-    return _status(session)
+    return status_of(session)
 
 
-@_method("redo")
+@EDIT_METHODS.declare("redo")
 def redo(session: Session, params: Params) -> Data:
     """Make the edit that was last taken back."""
     _editor(session).redo()
-    return _status(session)
+    return status_of(session)
 
 
-@_method("preview")
+@EDIT_METHODS.declare("preview")
 def preview(session: Session, params: PreviewParams) -> Data:
     """For each edited document, its diff, a copy, and the reason if it cannot be saved."""
     return {"documents": session.saving.preview(_editor(session), params.token)}
 
 
-@_method("save")
+@EDIT_METHODS.declare("save")
 def save(session: Session, params: SaveParams) -> Data:
     """Write edited documents to their files."""
     session.saving.save(_editor(session), params.token, params.versions)
-    return _status(session)
+    return status_of(session)
 
 
-@_method("compare")
-def compare(session: Session, params: TickParams) -> Data:
+@EDIT_METHODS.declare("compare")
+def compare(session: Session, params: CompareParams) -> Data:
     """Replay from a tick with the edits, and say where that first differs from what happened.
 
     The default is ten seconds ago. Each call does a part of the work, so call it until it is `done`.
@@ -172,7 +153,7 @@ def compare(session: Session, params: TickParams) -> Data:
     return answer
 
 
-@_method("globals")
+@EDIT_METHODS.declare("globals")
 def globals_(session: Session, params: TickParams) -> Data:
     """The world's own fields."""
     world = session.world_at(params.tick)
@@ -189,18 +170,18 @@ def globals_(session: Session, params: TickParams) -> Data:
     return {"fields": fields}
 
 
-@_method("set_global")
+@EDIT_METHODS.declare("set_global")
 def set_global(session: Session, params: GlobalParams) -> Data:
     """Write one of the world's own fields at the present tick."""
-    _editor(session)
+    session.require("tune")
     world = session.world_at(None)
     if (type_ := field_of(control_of(world).state.globals, params.field).type) == OBJECT:
         raise UsageError(f'"{params.field}" holds an object of the game, which only the game can set')
     world.globals[params.field] = read_value(type_, params.value, world.entity)  # type: ignore[arg-type]
-    return _status(session)
+    return status_of(session)
 
 
-@_method("curve")
+@EDIT_METHODS.declare("curve")
 def curve(session: Session, params: CurveParams) -> Data:
     """A curve's heights from 0 to 1, or none if it is one of the game's functions."""
     written = view_of(session.world_at(None)).catalog.written_curves

@@ -56,11 +56,15 @@ class Editor:
             return []
         return [(one, one.draft) for one in self.documents.all.values() if one.draft]
 
+    def awaiting_start(self) -> list[str]:
+        """The scenario's keys that have changed, and that only a new world takes up."""
+        keys = reloading.edited_setup(self._first_loads, self._view.catalog.sources)
+        return sorted({*keys, *(["map"] if self.map_has_changed else [])})
+
     def status(self) -> dict[str, Any]:
         notes = [note for load in self._view.catalog.sources for note in load.lost_edits]
-        waiting = {*reloading.edited_setup(self._first_loads, self._view.catalog.sources)}
-        if waiting := waiting | ({"map"} if self.map_has_changed else set()):
-            notes.append(f"Changes to {', '.join(sorted(waiting))} take effect at the next start.")
+        if waiting := self.awaiting_start():
+            notes.append(f"Changes to {', '.join(waiting)} take effect at the next start.")
         return {
             "undo": self._done[-1].label if self._done else None,
             "redo": self._undone[-1].label if self._undone else None,
@@ -87,10 +91,13 @@ class Editor:
                     "parts, as when it removes an anchor that is in use. Make it in the file."
                 )
             text = after
+        self.rewrite(document, text, label or f"{edits[0].op} {path_text(edits[0].path)}")
+
+    def rewrite(self, document: Document, text: str, label: str) -> None:
+        """One step that can be undone."""
         if text != document.text:
             self._adopt(document, text)
-            label = label or f"{edits[0].op} {path_text(edits[0].path)}"
-            self._done = [*self._done[1 - _UNDO_STEPS :], _Change(id_, label, document.text, text)]
+            self._done = [*self._done[1 - _UNDO_STEPS :], _Change(document.id, label, document.text, text)]
             self._undone.clear()
 
     def undo(self) -> None:

@@ -2,37 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import groupby
 from typing import Annotated, Any, Literal
 
-import xxhash
-
-from gumption.core.errors import GumptionError
 from gumption.inspector import agents, filtering, map_data, world_data
+from gumption.inspector.declaring import (
+    Data,
+    KindName,
+    KindParams,
+    Methods,
+    Tick,
+    TickParams,
+    map_revision,
+    status_of,
+)
 from gumption.inspector.diagram_data import diagram_of
 from gumption.inspector.edit_methods import EDIT_METHODS
 from gumption.inspector.session import Session
 from gumption.inspector.tunables import curve_samples, tunables
-from gumption.server.method import Method, Params, about, method
+from gumption.server.method import Method, Params, about
 from gumption.server.methods import housekeeping
 from gumption.world.view import view_of
-from gumption.world.world import World
 
-Data = dict[str, Any]
-Tick = Annotated[int | None, about("A tick from `first` to `last`. The default is the present one.")]
 EntityId = Annotated[int, about("An entity's id.", gt=0, lt=2**53)]
 Filter = Annotated[
     str, about("An expression, or words: ids and parts of kinds, states and choices.", max_length=200)
 ]
-KindName = Annotated[str, about("A kind's name.")]
 
-_DECLARED: list[Method] = []
-
-
-class TickParams(Params, kw_only=True):
-    tick: Tick = None
+_METHODS = Methods()
 
 
 class FrameParams(TickParams, kw_only=True):
@@ -64,10 +62,6 @@ class AgentParams(EntityParams, kw_only=True):
 class SetParams(EntityParams, kw_only=True):
     field: str
     value: Any
-
-
-class KindParams(Params, kw_only=True):
-    kind: KindName
 
 
 class BrainParams(KindParams, kw_only=True):
@@ -109,31 +103,11 @@ def methods_for(session: Session) -> dict[str, Method]:
         handler: Any = one.handler
         return replace(one, handler=lambda _, params: session.run(lambda: handler(session, params)))
 
-    table = [housekeeping.ping, housekeeping.discover, *map(bound, [*_DECLARED, *EDIT_METHODS])]
+    table = [housekeeping.ping, housekeeping.discover, *map(bound, [*_METHODS, *EDIT_METHODS])]
     return {one.name: one for one in table}
 
 
-def _method(name: str, result: Any = Data) -> Callable[[Any], Any]:
-    def declare(handler: Any) -> Any:
-        _DECLARED.append(method(f"inspect.{name}", result)(handler))
-        return handler
-
-    return declare
-
-
-def _require(session: Session, ability: str) -> None:
-    if not session.can[ability]:
-        why = "until its mistakes are mended" if session.source == "scenario" else "from the inspector"
-        done = {"play": "played", "tune": "changed", "rewind": "rewound"}[ability]
-        raise GumptionError(f"this {session.source} cannot be {done} {why}")
-
-
-def _map_revision(world: World) -> str:
-    """A hash of the map's edits, by which the page knows when to fetch the map again."""
-    return "" if (edits := view_of(world).map_edits) is None else xxhash.xxh3_64_hexdigest(edits.tobytes())
-
-
-@_method("scene")
+@_METHODS.declare("scene")
 def scene(session: Session, params: Params) -> Data:
     """What stays the same until `revision` changes."""
     session.refresh()
@@ -141,31 +115,26 @@ def scene(session: Session, params: Params) -> Data:
     return about_it | world_data.scene(session.world_at(None))
 
 
-@_method("status")
+@_METHODS.declare("status")
 def status(session: Session, params: Params) -> Data:
     """The range of ticks, whether it is playing, and its breakpoints, problems and edits."""
-    return _status(session)
+    return status_of(session)
 
 
-def _status(session: Session) -> Data:
-    session.refresh()
-    return session.status() | {"map_revision": _map_revision(session.world_at(None))}
-
-
-@_method("map", Data | None)
+@_METHODS.declare("map", Data | None)
 def map_(session: Session, params: TickParams) -> Data | None:
     """The map, with the edits that it had at that tick."""
     return map_data.map_of(session.world_at(params.tick))
 
 
-@_method("frame")
+@_METHODS.declare("frame")
 def frame(session: Session, params: FrameParams) -> Data:
     """Every entity's place and label, the debug shapes, an influence map and a fog of war."""
     world = session.world_at(params.tick)
     floor = world_data.floor_shown(world, params.floor, params.selected)
     return {
         "tick": world.tick,
-        "map_revision": _map_revision(world),
+        "map_revision": map_revision(world),
         "floor": floor,
         "casts": world_data.entities_by_kind(world, floor, params.filter),
         "shapes": world_data.shapes(world, params.layers, params.view, params.selected, floor),
@@ -174,19 +143,19 @@ def frame(session: Session, params: FrameParams) -> Data:
     }
 
 
-@_method("agents")
+@_METHODS.declare("agents")
 def list_agents(session: Session, params: AgentListParams) -> Data:
     """Some of the entities that match a filter, and how many do."""
     return filtering.listed(session.world_at(params.tick), params.filter, params.offset, params.limit)
 
 
-@_method("agent")
+@_METHODS.declare("agent")
 def agent(session: Session, params: AgentParams) -> Data:
     """An entity's fields, states, memories, plan and trace, and why it does what it does."""
     return agents.account(session, params.entity, params.tick)
 
 
-@_method("brain")
+@_METHODS.declare("brain")
 def brain(session: Session, params: BrainParams) -> Data:
     """A kind's brain as a diagram, what can be tuned in it, and the built-in curves."""
     kind = view_of(session.world_at(params.tick)).kind(params.kind)
@@ -194,7 +163,7 @@ def brain(session: Session, params: BrainParams) -> Data:
     return {"diagram": diagram_of(kind), "tunables": found, "curves": curve_samples()}
 
 
-@_method("timeline")
+@_METHODS.declare("timeline")
 def timeline(session: Session, params: EntityParams) -> Data:
     """An agent's innermost states, or else its choices, and its events. A span includes `from` and not `to`."""
     spans = [span for span in _spans(session.labels(params.entity)) if span["label"]]
@@ -207,61 +176,61 @@ def _spans(labels: list[tuple[int, str | None]]) -> list[Data]:
     return [{"from": run[0][0], "to": run[-1][0] + 1, "label": label} for label, run in runs]
 
 
-@_method("play")
+@_METHODS.declare("play")
 def play(session: Session, params: PlayParams) -> Data:
     """Run until a pause or a breakpoint."""
-    _require(session, "play")
+    session.require("play")
     session.play(params.speed)
-    return _status(session)
+    return status_of(session)
 
 
-@_method("pause")
+@_METHODS.declare("pause")
 def pause(session: Session, params: Params) -> Data:
     """Run no more ticks."""
     session.pause()
-    return _status(session)
+    return status_of(session)
 
 
-@_method("step")
+@_METHODS.declare("step")
 def step(session: Session, params: StepParams) -> Data:
     """Run some ticks and pause. A game runs them in its next steps."""
-    _require(session, "play")
+    session.require("play")
     session.step(params.ticks)
-    return _status(session)
+    return status_of(session)
 
 
-@_method("rewind")
+@_METHODS.declare("rewind")
 def rewind(session: Session, params: RewindParams) -> Data:
     """Make an earlier tick the present. A scenario forgets what came after, and keeps its edits."""
-    _require(session, "rewind")
+    session.require("rewind")
     session.rewind(params.tick)
-    return _status(session)
+    return status_of(session)
 
 
-@_method("break")
+@_METHODS.declare("break")
 def break_(session: Session, params: BreakParams) -> Data:
     """Pause when an agent enters a state, starts an action or makes an expression true."""
     world = session.world_at(None)
     return {"id": session.breakpoints.add(world, params.type, params.value, params.kind, params.entity)}
 
 
-@_method("scan")
+@_METHODS.declare("scan")
 def scan(session: Session, params: ScanParams) -> Data:
     """Check the breakpoints on the past ticks after `start`, as far as `end`, a hit or what is quick to reach."""
     reached = session.scan(params.start, params.end)
     return {"reached": reached, "hit": session.hit}
 
 
-@_method("unbreak")
+@_METHODS.declare("unbreak")
 def unbreak(session: Session, params: UnbreakParams) -> Data:
     """Remove a breakpoint."""
     session.breakpoints.remove(params.id)
-    return _status(session)
+    return status_of(session)
 
 
-@_method("set")
+@_METHODS.declare("set")
 def set_(session: Session, params: SetParams) -> Data:
     """Write a field at the present tick."""
-    _require(session, "tune")
+    session.require("tune")
     agents.write(session.world_at(None), params.entity, params.field, params.value)
-    return _status(session)
+    return status_of(session)

@@ -71,7 +71,9 @@ class Saving:
             return "This page has no token. Open the whole address that the inspector gave."
         try:
             if document.file.read_bytes() != draft.on_disk:
-                return "The file has changed since it was loaded. A reload joins those changes to these."
+                return (
+                    "The file has changed since it was loaded. Once it loads again, its changes join these."
+                )
         except OSError as error:
             return f"The file cannot be read: {error.strerror}."
         return None if os.access(document.file, os.W_OK) else "The file is read-only."

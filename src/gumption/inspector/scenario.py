@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from gumption.core.errors import DefinitionError, GumptionError, Location, Problem, Source
@@ -41,6 +41,14 @@ class ScenarioSession(LiveSession, RealTimeSession):
     @property
     def can(self) -> dict[str, bool]:
         return dict.fromkeys(("play", "tune", "rewind"), self.loaded)
+
+    def reload(self) -> None:
+        """Read the files now. It is for a session that has no thread to watch them."""
+        self._try(self._load_or_reload)
+
+    def refuse(self, problems: Sequence[Problem]) -> None:
+        """Show mistakes in the files until they next load. The world runs on."""
+        self.problems, self._load_failed = problems, True
 
     def rewind(self, tick: int) -> None:
         self.view.history.at(tick)  # Raises if the tick is not in the history.
@@ -88,9 +96,9 @@ class ScenarioSession(LiveSession, RealTimeSession):
                 self._map_stamps = stamps_of(path for path in paths if path not in self.world.files)
                 self.loaded = True
         except DefinitionError as error:
-            self.problems, self._load_failed = error.problems, True
+            self.refuse(error.problems)
         except GumptionError as error:
-            self.problems, self._load_failed = [Problem(Location(Source(str(self._path))), str(error))], True
+            self.refuse([Problem(Location(Source(str(self._path))), str(error))])
         else:
             self.problems, self._load_failed = () if self._load_failed else self.problems, False
         self._tried = time.monotonic()

@@ -20,11 +20,11 @@ from gumption.world.world import World
 
 Answer = TypeVar("Answer")
 
-_SLEEP_SECONDS = 0.005
+_SLEEP_SECONDS, _IDLE_SECONDS = 0.005, 0.02
 
 
 class Session:
-    """Everything but `run` and `close` is called only from inside `run`."""
+    """Where there are threads, everything but `run` and `close` is called only from inside `run`."""
 
     source: ClassVar[str]
 
@@ -37,7 +37,7 @@ class Session:
         self.editor: Editor | None = None
         self.saving = Saving("The inspector is read-only.")
         self.revision = 0
-        self._identity = uuid.uuid4().hex  # By which a page knows that the inspector has been restarted.
+        self.identity = uuid.uuid4().hex  # By which a page knows that the inspector has been restarted.
         self._lock = threading.RLock()
 
     @property
@@ -115,7 +115,7 @@ class Session:
     def status(self) -> dict[str, Any]:
         problems = [one.as_data() | {"excerpt": "\n".join(one.at.excerpt())} for one in self.problems]
         return {
-            "session": self._identity,
+            "session": self.identity,
             "tick": self.tick,
             "first": self.ticks[0],
             "last": self.ticks[-1],
@@ -130,6 +130,12 @@ class Session:
             "editing": self.editor.status() if self.editor else None,
         }
 
+    def require(self, ability: str) -> None:
+        if not self.can[ability]:
+            why = "until its mistakes are mended" if self.source == "scenario" else "from the inspector"
+            done = {"play": "played", "tune": "changed", "rewind": "rewound"}[ability]
+            raise errors.GumptionError(f"this {self.source} cannot be {done} {why}")
+
     def _serve(self, request: Callable[[], Answer]) -> Answer:
         self.refresh()
         # The server lets its calls read no files, but a recording and a plugin's functions must.
@@ -137,12 +143,13 @@ class Session:
 
 
 class RealTimeSession(Session):
-    """A session that steps its own world, in real time."""
+    """A session that steps its own world in real time: on a thread after `start`, or else in `play_if_due`."""
 
     def __init__(self, title: str) -> None:
         super().__init__(title)
         self._closed = threading.Event()
         self._waiting: list[None] = []
+        self._due = time.monotonic()
         self._thread = threading.Thread(target=self._loop, name="gumption-inspector", daemon=True)
 
     def start(self) -> None:
@@ -166,6 +173,15 @@ class RealTimeSession(Session):
             self.pending_ticks -= 1
             self._try(self._advance)
 
+    def play_if_due(self) -> float:
+        """Run a tick if it is playing and one is due. Gives the seconds until it should be called again."""
+        if not self.playing:
+            self._due = time.monotonic() + _IDLE_SECONDS
+        elif (now := time.monotonic()) >= self._due:
+            self._try(self._advance)
+            self._due = max(self._due + 1 / (self._tick_rate * self.speed), now - 0.1)
+        return min(max(self._due - time.monotonic(), 0), _IDLE_SECONDS)
+
     def _advance(self) -> None:
         raise NotImplementedError
 
@@ -188,19 +204,12 @@ class RealTimeSession(Session):
         self.pause()
 
     def _loop(self) -> None:
-        due = time.monotonic()
         while not self._closed.is_set():
             with self._lock:
                 self._try(self._poll)
-                if self.playing and (now := time.monotonic()) >= due:
-                    self._try(self._advance)
-                    due = max(due + 1 / (self._tick_rate * self.speed), now - 0.1)
-                elif not self.playing:
-                    due = time.monotonic() + 4 * _SLEEP_SECONDS
+                rest = self.play_if_due()
             # A lock is not fair, so a world that cannot keep up would starve the page.
-            self._closed.wait(
-                min(max(due - time.monotonic(), _SLEEP_SECONDS if self._waiting else 0), 4 * _SLEEP_SECONDS)
-            )
+            self._closed.wait(max(rest, _SLEEP_SECONDS if self._waiting else 0))
 
     @property
     def _tick_rate(self) -> float:

@@ -7,6 +7,7 @@ import { createEditBar } from "./edit/bar.js";
 import { token } from "./edit/token.js";
 import { Frame } from "./frame.js";
 import { unpackMap } from "./ground.js";
+import { host } from "./host.js";
 import { createLanes } from "./lanes.js";
 import { createList } from "./list.js";
 import { createMap } from "./map.js";
@@ -45,7 +46,7 @@ const call = connect((state) => {
   // Whatever answers next may be another world.
   answers.clear();
   wake();
-});
+}, host?.connect);
 const playhead = createPlayhead({ call, command, wake });
 const map = createMap({ select, wake });
 const lanes = createLanes({ select, wake });
@@ -102,7 +103,7 @@ function greet({ session }) {
       location.reload();
       return false;
     }
-    showRestart(Boolean(token) && token === served.token);
+    if (!host) showRestart(Boolean(token) && token === served.token);
   }
   [served, heard] = [{ session, token }, true];
   return true;
@@ -113,7 +114,7 @@ async function update() {
   const status = await call("inspect.status");
   if (!greet(status)) return new Promise(() => {});
   status.hit = (await playhead.advance(status)) ?? status.hit;
-  showProblems(status.problems);
+  if (!host) showProblems(status.problems);
   // Until a file with mistakes is mended, there may be no world to describe.
   const scene = await ask("inspect.scene", {}, status.revision).catch(ifRefused(() => null));
   const hit = JSON.stringify(status.hit);
@@ -224,8 +225,7 @@ async function run() {
 }
 
 startTheme(map.redraw);
-const theme = keep("theme", () => document.documentElement.dataset.theme);
-if (theme && theme !== document.documentElement.dataset.theme) byId("theme").click();
+byId("brand").hidden = Boolean(host);
 byId(keep("tab", () => document.querySelector("#panel [role=tab][aria-selected=true]")?.id))?.click();
 bindDivider();
 bindKeys({

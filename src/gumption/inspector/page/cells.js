@@ -5,7 +5,7 @@ const LEAST_HEX = 9;
 
 const pictures = new WeakMap();
 
-export function centreOf({ hexes, first, step, shift }, column, row) {
+function centreOf({ hexes, first, step, shift }, column, row) {
   const moved = hexes ? (hexes === "flat" ? column : row) & 1 : 0;
   return [first[0] + column * step[0] + moved * shift[0], first[1] + row * step[1] + moved * shift[1]];
 }

@@ -1,6 +1,6 @@
 // The keyboard, and the divider that sizes the agent's panel.
 
-import { byId, clamp } from "./dom.js";
+import { byId } from "./dom.js";
 import { keep } from "./view.js";
 
 const NARROWEST = 320;
@@ -42,7 +42,7 @@ const isOpen = (menu) => CSS.supports("selector(:open)") && menu.matches(":open"
 export function bindDivider() {
   const divider = byId("divider");
   const resize = (width) =>
-    document.body.style.setProperty("--panel-width", `${clamp(width, NARROWEST, innerWidth - LEFT_OVER)}px`);
+    document.body.style.setProperty("--panel-width", `${Math.max(Math.min(width, innerWidth - LEFT_OVER), NARROWEST)}px`);
   const width = keep("panel", () => parseFloat(document.body.style.getPropertyValue("--panel-width")));
   if (width) resize(width);
   divider.onpointerdown = (event) => {

@@ -44,5 +44,11 @@ export function renderer(root, build) {
   };
 }
 
+export function download({ name, text }) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const counted = (number) => number.toLocaleString("en");

@@ -1,4 +1,4 @@
-// JSON-RPC over a WebSocket to the page's own origin, which reconnects for as long as the page is open.
+// JSON-RPC over a transport, which is connected again for as long as the page is open.
 
 const RETRY_MS = 1000;
 const SILENT_MS = 4000;
@@ -17,10 +17,18 @@ export class Disconnected extends Error {
   }
 }
 
+/** The usual transport. Any other also gives `send(text)` and `close()`, and calls `opened` only after it has returned. */
+function openSocket({ opened, received, closed }) {
+  const socket = new WebSocket(`${location.protocol === "https:" ? "wss" : "ws"}://${location.host}/`);
+  return Object.assign(socket, { onopen: opened, onmessage: ({ data }) => received(data), onclose: closed });
+}
+
 /** Gives `call(method, params)`. `changed` is told "open", "lost", "refused", "silent" or "answering". */
-export function connect(changed) {
+export function connect(changed, openTransport = openSocket) {
   const waiting = new Map();
-  let socket;
+  let transport;
+  let isOpen = false;
+  let refused = false;
   let lastId = 0;
   let silent = false;
   let watchdog = null;
@@ -37,45 +45,48 @@ export function connect(changed) {
   }
 
   function call(method, params = {}) {
-    if (socket.readyState !== WebSocket.OPEN) return Promise.reject(new Disconnected());
+    if (!isOpen) return Promise.reject(new Disconnected());
     const id = ++lastId;
-    socket.send(JSON.stringify({ jsonrpc: "2.0", id, method, params }));
+    transport.send(JSON.stringify({ jsonrpc: "2.0", id, method, params }));
     return new Promise((resolve, reject) => {
       waiting.set(id, { resolve, reject });
       if (watchdog === null) watch();
     });
   }
 
+  async function opened() {
+    [isOpen, refused] = [true, false];
+    const token = new URLSearchParams(location.hash.slice(1)).get("token");
+    try {
+      await (token ? call("auth", { token }) : call("ping"));
+      changed("open");
+    } catch (error) {
+      if (error instanceof RpcError) transport.close();
+    }
+  }
+
+  function received(text) {
+    const { id, result, error } = JSON.parse(text);
+    refused ||= error?.code === UNAUTHORIZED;
+    if (error) waiting.get(id)?.reject(new RpcError(error));
+    else waiting.get(id)?.resolve(result);
+    waiting.delete(id);
+    watch();
+    if (silent) changed("answering");
+    silent = false;
+  }
+
+  function closed() {
+    for (const { reject } of waiting.values()) reject(new Disconnected());
+    waiting.clear();
+    watch();
+    isOpen = silent = false;
+    changed(refused ? "refused" : "lost");
+    if (!refused) setTimeout(open, RETRY_MS);
+  }
+
   function open() {
-    let refused = false;
-    socket = new WebSocket(`${location.protocol === "https:" ? "wss" : "ws"}://${location.host}/`);
-    socket.onopen = async () => {
-      const token = new URLSearchParams(location.hash.slice(1)).get("token");
-      try {
-        await (token ? call("auth", { token }) : call("ping"));
-        changed("open");
-      } catch (error) {
-        if (error instanceof RpcError) socket.close();
-      }
-    };
-    socket.onmessage = ({ data }) => {
-      const { id, result, error } = JSON.parse(data);
-      refused ||= error?.code === UNAUTHORIZED;
-      if (error) waiting.get(id)?.reject(new RpcError(error));
-      else waiting.get(id)?.resolve(result);
-      waiting.delete(id);
-      watch();
-      if (silent) changed("answering");
-      silent = false;
-    };
-    socket.onclose = () => {
-      for (const { reject } of waiting.values()) reject(new Disconnected());
-      waiting.clear();
-      watch();
-      silent = false;
-      changed(refused ? "refused" : "lost");
-      if (!refused) setTimeout(open, RETRY_MS);
-    };
+    transport = openTransport({ opened, received, closed });
   }
 
   // A browser does not reload a page when only the fragment, and so the token, is changed.

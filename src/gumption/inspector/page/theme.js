@@ -1,6 +1,8 @@
 // Light or dark, and the colours that stand for kinds and states.
 
 import { byId, el } from "./dom.js";
+import { host } from "./host.js";
+import { keep } from "./view.js";
 
 const SERIES = 8;
 export const series = (index) => `--series-${index % SERIES}`;
@@ -34,10 +36,12 @@ export function startTheme(changed) {
     root.dataset.theme = dark ? "dark" : "light";
     byId("theme").textContent = dark ? "Light theme" : "Dark theme";
     values = new Map();
+    host?.showTheme(root.dataset.theme);
     changed();
   }
 
   system.onchange = () => use(system.matches);
   byId("theme").onclick = () => use(root.dataset.theme !== "dark");
-  use(system.matches);
+  const earlier = host?.theme ?? keep("theme", () => root.dataset.theme);
+  use(earlier ? earlier === "dark" : system.matches);
 }

@@ -1,6 +1,8 @@
 // What is on show, kept in the tab's own storage so that a reload of the page comes back to it.
 
-const KEY = "gumption-view";
+import { host } from "./host.js";
+
+const KEY = host ? `gumption-view ${host.name}` : "gumption-view";
 const readers = new Map();
 const stored = read();
 

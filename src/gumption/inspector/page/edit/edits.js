@@ -26,9 +26,6 @@ export function declarations({ call }) {
   return declared;
 }
 
-export const valueAt = (definition, { document, path }) =>
-  path.reduce((value, step) => value?.[step], definition.documents[document]?.value);
-
 export function problemText(error) {
   const described = ({ file, line, column, message, hint }) => {
     const place = line ? `${file.split(/[\\/]/).pop()}:${line}:${column}: ` : "";

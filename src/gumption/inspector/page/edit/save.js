@@ -1,6 +1,6 @@
 // The dialog that shows each edited document's diff, and saves it or offers a copy.
 
-import { el, setText } from "../dom.js";
+import { download, el, setText } from "../dom.js";
 import { problemText } from "./edits.js";
 import { token } from "./token.js";
 
@@ -52,11 +52,11 @@ export function createSaveDialog({ call, refresh }) {
 }
 
 function section({ document, diff, refusal, copy }) {
-  const download = el("button", { class: "tool", onclick: () => offer(copy) }, "Download a copy");
+  const offer = el("button", { class: "tool", onclick: () => download(copy) }, "Download a copy");
   return el(
     "section",
     {},
-    el("header", {}, el("h3", { title: document }, document.split(/[\\/]/).pop()), download),
+    el("header", {}, el("h3", { title: document }, document.split(/[\\/]/).pop()), offer),
     refusal && el("p", { class: "e-refusal" }, `Only a copy can be saved. ${refusal}`),
     el("div", { class: "e-diff" }, diff.map(diffLine)),
   );
@@ -65,10 +65,4 @@ function section({ document, diff, refusal, copy }) {
 function diffLine(line) {
   const start = /^@@ .* \+(\d+)/.exec(line)?.[1];
   return start ? el("small", {}, `line ${start}`) : el(LINE_TAGS[line[0]] ?? "span", {}, line);
-}
-
-function offer({ name, text }) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
-  el("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
