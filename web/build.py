@@ -16,6 +16,7 @@ PYTHON_VERSION = "3.14"  # That of the Pyodide in package.json.
 PACKAGES = "packages.zip"
 PYODIDE_MODULES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide-lock.json"]
 PYODIDE_DATA = ["pyodide.asm.wasm", "python_stdlib.zip"]
+ACE_FILES = ["LICENSE", *(f"src-min-noconflict/{name}.js" for name in ("ace", "mode-yaml", "ext-searchbox"))]
 # Parts of the wheels that are only for compilers and type checkers.
 NEVER_IMPORTED = shutil.ignore_patterns("tests", "include", "f2py", "compiler", "*.pyi", "*.pxd", "*.a")
 
@@ -25,6 +26,9 @@ def build(wheel, site):
     shutil.rmtree(site, ignore_errors=True)
     shutil.copytree(HERE / "playground", site)
     shutil.copytree(HERE.parent / "examples/14_web_page", site / "example")
+    (site / "ace").mkdir()
+    for name in ACE_FILES:
+        shutil.copy(npm_packages / "ace-builds" / name, site / "ace")
     runtime = shutil.copytree(HERE / "runtime", site / "runtime")
     for name in PYODIDE_MODULES + PYODIDE_DATA:
         shutil.copy(npm_packages / "pyodide" / name, runtime)
