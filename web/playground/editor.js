@@ -12,7 +12,6 @@ export function createEditor({ changed, left }) {
     showPrintMargin: false,
     showFoldWidgets: false,
     readOnly: true,
-    textInputAriaLabel: "The file's text",
   });
   const menu = byId("file");
   let sessions = new Map();
@@ -22,6 +21,11 @@ export function createEditor({ changed, left }) {
   editor.on("blur", left);
   // Tab indents, so the keyboard needs another way out.
   editor.commands.addCommand({ name: "leave", bindKey: "Esc", exec: () => byId("divider").focus() });
+  // The list of mistakes grows over the last lines, which may be where the user is typing.
+  new ResizeObserver(() => {
+    editor.resize(true);
+    if (editor.isFocused()) editor.renderer.scrollCursorIntoView();
+  }).observe(editor.container);
   menu.onchange = () => show(menu.value);
 
   function show(name) {

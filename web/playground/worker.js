@@ -61,10 +61,11 @@ function play() {
   }
 }
 
-/** The last line of a Python traceback names the error. */
+/** Python's errors come without their traceback, which goes to the console. */
 function reason(error) {
   console.error(error);
-  return String(error.message ?? error).trim().split("\n").pop();
+  const text = String(error.message ?? error);
+  return text.split("\n").findLast((line) => line.includes(`${error.type}:`)) ?? error.type ?? text;
 }
 
 self.onmessage = async ({ data: { id, method, args } }) => {

@@ -24,6 +24,7 @@ from gumption.inspector.editor import Editor
 from gumption.inspector.methods import methods_for
 from gumption.inspector.saving import Saving
 from gumption.inspector.scenario import ScenarioSession
+from gumption.navigation.mesh.baked import BakedMesh
 from gumption.server.guards import Guards
 from gumption.server.rpc import Caller, Dispatcher
 from gumption.server.service import Service
@@ -128,6 +129,8 @@ class Playground:
 
         def load() -> World:
             world = load_scenario(path)
+            if isinstance(world.map, BakedMesh):
+                raise GumptionError("a baked mesh is drawn with Pillow, so it needs `gumption inspect`")
             world.prepare()
             return world
 

@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw
 
 from gumption.native.arrays import Bools, Floats
 from gumption.navigation.mesh.baked import BakedMesh
@@ -84,6 +83,11 @@ class Floors:
         return self.bands[under:][::-1] + self.bands[:under]
 
     def _heights_seen(self, under: int) -> Floats:
+        from PIL import (  # The inspector imports this module in the browser, which has no Pillow.
+            Image,
+            ImageDraw,
+        )
+
         image = Image.new("F", (_PIXELS, _PIXELS), math.nan)
         draw = ImageDraw.Draw(image)
         for band in self._ordered(under):
