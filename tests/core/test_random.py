@@ -51,7 +51,7 @@ def test_draws_and_keys_are_the_same_on_every_platform():
 @pytest.mark.parametrize("stride", [1, 1 << 32])
 @pytest.mark.parametrize("varied", range(5))
 def test_neighbouring_draws_are_uniform_and_independent(varied, stride):
-    numbers = draws(*(np.arange(SIZE) * stride if i == varied else 0 for i in range(5)))
+    numbers = draws(*(np.arange(SIZE, dtype=np.int64) * stride if i == varied else 0 for i in range(5)))
     assert_even((numbers * 1024).astype(int), 1024)
     assert_even((numbers * 2**53).astype(np.int64) % 1024, 1024)
     coarse = (numbers * 16).astype(int)

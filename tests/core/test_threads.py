@@ -5,8 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import gumption as gp
+from gumption.core.hosting import IN_BROWSER
 from gumption.native import extension
 from tests.golden.checksums import scenarios
+
+pytestmark = pytest.mark.skipif(IN_BROWSER, reason="a browser has no threads")
 
 
 def story(demo, counts, ticks, threads):

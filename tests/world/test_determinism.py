@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from support import shared
 
 import gumption as gp
+from gumption.core.hosting import IN_BROWSER
 from gumption.native import extension
 
 ROAMER = {
@@ -94,6 +95,7 @@ def test_an_agent_alone_draws_and_moves_as_it_does_in_a_crowd(index):
     assert lives[0][1] > 50
 
 
+@pytest.mark.skipif(IN_BROWSER, reason="a browser has no threads")
 def test_the_whole_village_has_one_checksum_on_one_and_two_threads():
     before = extension.module().shared_slices()
     one, two = (village(counts=None, threads=threads) for threads in (1, 2))

@@ -55,7 +55,7 @@ class DeltaRuns(NamedTuple):
         return cls(steps[starts], np.diff(starts, append=len(steps)).astype(np.uint32))
 
     def cells(self) -> Floats:
-        return np.repeat(self.steps, self.lengths).cumsum().astype(np.float64)
+        return np.repeat(self.steps, self.lengths.astype(np.intp)).cumsum().astype(np.float64)
 
 
 class SparseCopy(TableCopy):

@@ -106,7 +106,11 @@ class WaypointGraph(Map):
 def graph_of(waypoints: WaypointGraph) -> tuple[Ints, Ints, Floats]:
     """The source, target and cost of each one-way link, in order of source."""
     graph = waypoints._linked  # noqa: SLF001
-    return np.repeat(np.arange(len(graph.points)), np.diff(graph.firsts)), graph.targets, graph.link_costs
+    return (
+        np.repeat(np.arange(len(graph.points)), np.diff(graph.firsts).astype(np.intp)),
+        graph.targets,
+        graph.link_costs,
+    )
 
 
 def one_way_roads(waypoints: WaypointGraph) -> kernels.LinkedPoints | None:

@@ -37,7 +37,7 @@ _LATEST, _KEYS, _ENDS = 0, 1, 1 + _EXACT  # Columns, counted from the first.
 _BITS_END, _FIRST_WORD = _ENDS + _EXACT, _ENDS + _EXACT + 1
 
 
-def key_of(target: Sequence[Term]) -> Term:
+def _target_key(target: Sequence[Term]) -> Term:
     """One number for a target. For an entity, that is its id."""
     return t.total(cell * factor for cell, factor in zip(target, (1.0, 7919.318, 104729.577), strict=False))
 
@@ -65,11 +65,11 @@ class BarredTargets(Struct):
 
     def ticks_left(self, target: Sequence[Term]) -> Term:
         any_barred = t.less(t.TICK, t.load(self.first + _LATEST))
-        return t.select(any_barred, t.call(self._callee, any_barred, [key_of(target)])[0], 0.0)
+        return t.select(any_barred, t.call(self._callee, any_barred, [_target_key(target)])[0], 0.0)
 
     def lower(self, steps: Steps, rows: RowSet, target: Sequence[Term], ticks: Term) -> None:
         """For agents whose run of the action has just been ticked."""
-        self.failure = self._context.program([key_of(target), ticks])
+        self.failure = self._context.program([_target_key(target), ticks])
         self.failure.assemble()
         steps.do(partial(bar_targets, self), steps.split(STATUS, FAILURE, rows)[0])
 

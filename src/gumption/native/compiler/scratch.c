@@ -78,7 +78,7 @@ static int64_t allocate_above(Scratch *scratch, uintptr_t size) {
 /* Gives 0 if it does not fit in memory. */
 int64_t gumption_allocate(int64_t size) {
     Scratch *scratch = current;
-    if (size < 0 || size > INTPTR_MAX / 4) return 0;
+    if (size < 0 || size > INTPTR_MAX / 2) return 0;
     uintptr_t alignment = size >= 4 * CACHE_LINE ? CACHE_LINE : 8;
     uintptr_t address = (scratch->top + alignment - 1) & -alignment;
     if ((uint64_t)address + size > scratch->block->end) return allocate_above(scratch, size);

@@ -156,7 +156,7 @@ def _resampled(layer: EditorObject, cell: float, cells: Ints, bounds: Bounds) ->
     columns = ((np.arange(bounds[2]) + 0.5) * cell - offset[0]) // size
     rows = ((np.arange(bounds[3]) + 0.5) * cell - offset[1]) // size
     keys = rows.astype(np.int64)[:, None] * 2**32 + columns.astype(np.int64)
-    return np.argwhere(np.isin(keys, cells[:, 1] * 2**32 + cells[:, 0]))[:, ::-1]
+    return np.argwhere(np.isin(keys, cells[:, 1].astype(np.int64) * 2**32 + cells[:, 0]))[:, ::-1]
 
 
 def _offset(layer: EditorObject) -> Floats:

@@ -69,7 +69,7 @@ def priced(base: Surface, whole: Surface, pieces: Sequence[Piece], costs: Floats
     if radius:
         vertices, first, corners, neighbours, found = cut(whole, *shapes_of(*shapes))
         is_open = np.append(costs[found] > 0, base is not whole or whole.headroom > 0)
-        is_shore = np.repeat(is_open[:-1], np.diff(first)) & ~is_open[neighbours]
+        is_shore = np.repeat(is_open[:-1], np.diff(first).astype(np.intp)) & ~is_open[neighbours]
         shores = margins_along(edges_of(vertices, first, corners)[is_shore], whole.headroom, radius)
         shapes = [given + added for given, added in zip(shapes, shores, strict=True)]
     return carved(base, shapes_of(*shapes), costs)

@@ -173,7 +173,7 @@ class EditableMesh(Map):
     def _places(self) -> Floats:
         mesh = self._surface((), LABELLED).topology
         sums = (
-            np.add.reduceat(mesh.vertices[mesh.corners], mesh.first[:-1])
+            np.add.reduceat(mesh.vertices[mesh.corners], mesh.first[:-1].astype(np.intp))
             if len(mesh.corners)
             else np.empty((0, self.dimensions))
         )

@@ -69,7 +69,7 @@ def _places_along(walls: Floats, spacing: float) -> tuple[Floats, Floats]:
             f"give at least {sizes.sum() / _MOST_PLACES * 1.01:.3g}"
         )
     counts = (sizes / spacing + 0.7).astype(np.int64)
-    owners = np.repeat(np.arange(len(walls)), counts)
+    owners = np.repeat(np.arange(len(walls)), counts.astype(np.intp))
     shares = (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners] + 0.5) / counts[owners]
     steps = (walls[:, 1] - walls[:, 0])[owners]
     outwards = np.column_stack([steps[:, 1], -steps[:, 0], np.zeros(len(owners))]) / sizes[owners, None]

@@ -190,7 +190,7 @@ def connect_by_index(vertices: Floats, first: Ints, corners: Ints) -> Topology:
     forwards, backwards = corners * len(vertices) + corners[after], corners[after] * len(vertices) + corners
     order = np.argsort(forwards, kind="stable")
     twins = order[np.searchsorted(forwards[order], backwards).clip(max=len(corners) - 1)]
-    owners = np.repeat(np.arange(len(first) - 1), np.diff(first))
+    owners = np.repeat(np.arange(len(first) - 1), np.diff(first).astype(np.intp))
     if (np.diff(forwards[order]) == 0).any():
         raise UsageError("two polygons of the mesh overlap along an edge")
     neighbours = np.where(forwards[twins] == backwards, owners[twins], -1)
@@ -233,6 +233,7 @@ def check_convex(vertices: Floats, first: Ints, corners: Ints) -> None:
         | ((turns * turns > _DENT * _DENT * sizes) & (turns < 0))
         | ((turns == 0) & (ux * vx + uy * vy < 0))
     )
-    windings = np.add.reduceat((uy <= 0) & (vy > 0), first[:-1], dtype=np.int64)
-    for polygon in np.flatnonzero(np.logical_or.reduceat(is_bad, first[:-1]) | (windings != 1))[:1]:
+    starts = first[:-1].astype(np.intp)
+    windings = np.add.reduceat((uy <= 0) & (vy > 0), starts, dtype=np.int64)
+    for polygon in np.flatnonzero(np.logical_or.reduceat(is_bad, starts) | (windings != 1))[:1]:
         raise PolygonError(int(polygon), "is not convex and counter-clockwise")
