@@ -89,6 +89,13 @@ def test_a_restart_with_a_mistake_keeps_the_running_world(edited):
     assert 'no kind "cock"' in edited.state()["problems"][0]["message"]
 
 
+def test_a_scenario_that_cannot_be_read_is_still_found_among_the_files(folder):
+    playground = Playground(folder, {"README.md": "A camp.", **FILES, "camp.yaml": "kinds: ["}, {})
+    assert [one["file"] for one in playground.state()["problems"]] == ["camp.yaml"]
+    playground.write("camp.yaml", "kinds: [", CAMP)
+    assert hunger_after_a_tick(playground) == 3
+
+
 def test_a_name_cannot_leave_the_folder(folder, tmp_path):
     with pytest.raises(gp.UsageError, match="outside"):
         Playground(folder, {"../camp.yaml": CAMP}, {})

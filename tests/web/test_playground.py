@@ -107,7 +107,10 @@ def type_a_mistake_and_restart(user):
     expect(user.problems).to_be_empty()
     assert user.text() == STARTER
 
-    user.retype("count: 12", "count: 4")
+    user.retype("count: 12", "count: 16000000")
+    expect(user.problems).to_contain_text("too large for a browser's memory")
+    user.retype("count: 16000000", "count: 4")
+    expect(user.problems).to_be_empty()
     expect(user.status).to_contain_text("Restart to apply the changes to spawn")
     user.press("Restart")
     user.shows("starter", "5")

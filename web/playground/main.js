@@ -11,6 +11,7 @@ import { byId, download, el, setText } from "./studio/dom.js";
 const TYPING_MS = 500;
 const FIRST = "stealth";
 const OWN = "your files";
+const NO_STATE = { problems: [], drafts: {}, notes: [], awaiting_start: [] };
 
 // By each scenario's name, its files as they came.
 const originals = new Map();
@@ -84,10 +85,11 @@ function showState({ problems, running, drafts, notes, awaiting_start: awaiting 
 
 function onFailure(reason) {
   failed = true;
+  showState(NO_STATE);
   if (project) hideStudio("Python has stopped", `${reason}\nYou can still edit, download or reset the text.`);
   else cover("The playground could not start", reason);
   byId("reload").hidden = false;
-  byId("picker").disabled = byId("restart").disabled = byId("open").disabled = true;
+  byId("restart").disabled = byId("open").disabled = true;
 }
 
 function hideStudio(...why) {
@@ -118,7 +120,7 @@ async function open(name) {
   history.replaceState(null, "", `#${encodeURIComponent(name)}`);
   editor.open(files);
   keep();
-  showState({ problems: [], drafts: {}, notes: [], awaiting_start: [] });
+  showState(NO_STATE);
   notify("tabs", null);
   notify("open", null);
   if (failed) return;

@@ -10,14 +10,13 @@ import os
 import shutil
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from gumption import demos
 from gumption.core.errors import GumptionError, Problem, UsageError
 from gumption.documents.merging import merged, text_of
-from gumption.documents.read import read_document
+from gumption.documents.read import EXTENSIONS, read_document
 from gumption.engine.definitions.drafts import Draft
 from gumption.engine.definitions.reading import category
 from gumption.inspector.editor import Editor
@@ -57,7 +56,7 @@ class Playground:
         }
         self._saving, self._notes = Saving(None), list[str]()
         self._writes, self._reported = 0, object()
-        self._scenario = next(filter(self._is_scenario, files), self._names[0])
+        self._scenario = min(files, key=self._unlikeness)
         self._use(self._new_session(self._scenario))
 
     def answer(self, request: str) -> str | None:
@@ -83,7 +82,7 @@ class Playground:
 
     def restart(self, shown: str) -> bool:
         """Make a new world, from the file in the editor if that is a scenario. After a mistake the old one stays."""
-        scenario = shown if self._is_scenario(shown) else self._scenario
+        scenario = shown if self._unlikeness(shown) == 0 else self._scenario
         if not (session := self._new_session(scenario)).loaded and self._session.loaded:
             self._session.refuse(session.problems)
             return False
@@ -126,15 +125,7 @@ class Playground:
 
     def _new_session(self, scenario: str) -> ScenarioSession:
         path = self._path(scenario)
-
-        def load() -> World:
-            world = load_scenario(path)
-            if isinstance(world.map, BakedMesh):
-                raise GumptionError("a baked mesh is drawn with Pillow, so it needs `gumption inspect`")
-            world.prepare()
-            return world
-
-        return ScenarioSession(path, load)
+        return ScenarioSession(path, lambda: _new_world(path))
 
     def _use(self, session: ScenarioSession) -> None:
         self._session, session.saving = session, self._saving
@@ -168,10 +159,14 @@ class Playground:
     def _described(self, problem: Problem) -> dict[str, Any]:
         return problem.as_data() | {"file": self._name(problem.file), "length": problem.at.length}
 
-    def _is_scenario(self, name: str) -> bool:
-        with suppress(GumptionError):
-            return category(read_document(self._path(name))) == "scenario"
-        return False
+    def _unlikeness(self, name: str) -> int:
+        """0 for a scenario, 1 for a file that may be one once it is mended, and 2 for any other."""
+        if Path(name).suffix.lower() not in EXTENSIONS:
+            return 2
+        try:
+            return 0 if category(read_document(self._path(name))) == "scenario" else 2
+        except GumptionError:
+            return 1
 
     def _name(self, path: str) -> str:
         return Path(os.path.relpath(self._folder / path, self._folder)).as_posix()
@@ -187,6 +182,19 @@ class Playground:
     def _put(self, name: str, text: str) -> None:
         (path := self._path(name)).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())
+
+
+def _new_world(path: Path) -> World:
+    try:
+        world = load_scenario(path)
+        world.prepare()
+    except GumptionError:
+        raise
+    except (MemoryError, ValueError) as error:  # NumPy raises the second for an array beyond 32 bits.
+        raise GumptionError(f"this world may be too large for a browser's memory: {error}") from None
+    if isinstance(world.map, BakedMesh):
+        raise GumptionError("a baked mesh is drawn with Pillow, so it needs `gumption inspect`")
+    return world
 
 
 def _dropped(name: str, lines: Sequence[str]) -> str:
