@@ -51,7 +51,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The inspector's JavaScript, by the rules in biome.json. It needs npm.
+# The JavaScript, by the rules in biome.json. It needs npm.
 lint-page:
 	npx --yes @biomejs/biome@2.6.12 lint --error-on-warnings $(ARGS)
 

@@ -164,7 +164,7 @@ def _check(words):
         for extras in re.findall(r"\[(.*?)\]", " ".join(words)):
             assert set(extras.split(",")) <= EXTRAS.keys(), f"there is no extra {extras}"
     else:
-        known = words[0] in {*OTHER_PROGRAMS, "python", "cd", "venv", "pytest"}
+        known = words[0] in {*OTHER_PROGRAMS, "python", "cd", "venv", "pytest", "http.server"}
         assert known or words[0].startswith(("dist/", "./")), f"nothing tests the program {words[0]}"
     for word in words:
         assert not word.startswith("examples/") or (ROOT / word).exists(), f"there is no {word}"

@@ -90,6 +90,16 @@ def test_what_a_browser_lacks_is_named(python, code, message):
         python.run(code)
 
 
+@pytest.mark.parametrize(
+    "deep", ["(" * 400 + "1" + ")" * 400, "1+" * 3000 + "1", "-" * 3000 + "1", "me" + ".me" * 2000], ids=len
+)
+def test_an_expression_that_would_overflow_the_browsers_stack_is_refused(python, deep):
+    load = "gp.World().load(dict(kind='deep', fields=dict(x=0), each_tick=dict(x={!r})))".format
+    with pytest.raises(Exception, match="nests too deep for a browser"):
+        python.run(load(deep))
+    python.run(load("(" * 30 + "x+" * 50 + "1" + ")" * 30))
+
+
 def test_a_world_that_asks_for_threads_is_told_that_it_has_one(python):
     python.run(
         "import io, logging\n"

@@ -11,6 +11,7 @@ from typing import Any
 
 from gumption.core.clock import ticks_in
 from gumption.core.errors import Location
+from gumption.core.hosting import IN_BROWSER
 from gumption.core.types import LARGEST_INT
 from gumption.documents.doc import Doc
 from gumption.documents.lookalikes import ODD_SPACES, remedy
@@ -18,11 +19,13 @@ from gumption.documents.schemas import BAD, JsonSchema, Number, ReadContext, Sch
 
 MAX_LENGTH = 8192
 MAX_DEPTH = 120
+_BROWSER_STACK, _BRACKET_COST = 400, 10
 
 _DURATION = re.compile(r"\s*(\d++\.?\d*+|\.\d++)\s*+([^\W\d_]++)\s*")
 _MISWRITTEN_DURATION = re.compile(r"\s*+\d++(?:,\d++\s*+[a-z]*+|[a-z]++(?:\s*+\d++[a-z]++)++)\s*")
 _TEXT_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?)|#.*""")
 _TEXT_OR_ODD_SPACE = re.compile(rf"""("(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?)|[{ODD_SPACES}]""")
+_NESTING_TOKEN = re.compile(r"[-+*/%@&|^~<>.,:()\[\]{}]|\b(?:if|not|await)\b")
 _SECONDS_IN = {"s": 1.0, "ms": 0.001, "min": 60.0}
 _LONGEST = 1e200
 _SLIPS = {
@@ -74,6 +77,9 @@ def parse(text: str, at: Location, context: ReadContext) -> Expr:
         )
         return Expr(None, text[:40], at)
     text = _TEXT_OR_ODD_SPACE.sub(lambda found: found[1] or " ", text)
+    if IN_BROWSER and _parsing_cost(text) > _BROWSER_STACK:
+        context.report(at, "the expression nests too deep for a browser", "Split it over fields.")
+        return Expr(None, text, at)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -92,6 +98,23 @@ def parse(text: str, at: Location, context: ReadContext) -> Expr:
     else:
         return Expr(tree, text, at)
     return Expr(None, text, at)
+
+
+def _parsing_cost(text: str) -> int:
+    """About how deep Python's parser will recurse. In a browser, running out of stack ends Python with no exception."""
+    items, most = [0], 0
+    for token in _NESTING_TOKEN.findall(_TEXT_OR_COMMENT.sub("", text)):
+        if token in "([{":
+            items.append(_BRACKET_COST)
+        elif token in ")]}" and len(items) > 1:
+            items.pop()
+            items[-1] += 1
+        elif token == ",":
+            items[-1] = _BRACKET_COST
+        else:
+            items[-1] += 1
+        most = max(most, sum(items))
+    return most
 
 
 def _depth(tree: ast.AST) -> int:
