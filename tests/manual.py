@@ -8,6 +8,7 @@ reader is in tests/docs/props/PAGE/: those files are copied to the folder, and `
     sh, console   `gumption`, `python FILE` and `cd` are run, and must succeed. In `console`, commands start
                   with `$ ` and are followed by their output. A command that serves, watches, installs or
                   needs a cluster is not run, but its options, make target, extras or script must exist.
+    js            run in Chromium, by tests/web
     text          directly after a sample, that sample's output, in which `...` stands for anything
 
 A block whose first line is a comment such as `# guard.yaml` is saved under that name, and Python is then not

@@ -57,7 +57,7 @@ class Reader:
             self.shell(sample)
             return
         if sample.language not in PARSERS:
-            assert sample.language == "text", f'nothing tests a sample in "{sample.language}"'
+            assert sample.language in ("text", "js"), f'nothing tests a sample in "{sample.language}"'
             return
         PARSERS[sample.language](sample.text)
         if "parse" in sample.marks:

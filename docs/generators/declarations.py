@@ -6,6 +6,7 @@ import re
 from generators import NOTICE
 from gumption.brains.chart import definition as charts
 from gumption.brains.spec import COMMON_KEYS
+from gumption.brains.tree import reserve
 from gumption.brains.vocabulary import FUNCTIONS, NODE_TYPES
 from gumption.documents import schemas as shapes
 from gumption.engine.definitions.reading import SCENARIO, KindSchema
@@ -127,6 +128,8 @@ def _records(schema):
         return [schema]
     if isinstance(schema, charts._AnyState):
         return [charts.STATE]
+    if isinstance(schema, reserve.Reservation):
+        return [reserve._ITEM]
     held = (getattr(schema, name) for name in dir(schema))
     return [record for record in held if isinstance(record, shapes.RecordOf)]
 

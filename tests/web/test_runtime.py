@@ -5,6 +5,7 @@ import runpy
 import subprocess
 import sys
 
+import manual
 import pytest
 from browser_python import BrowserPython
 from support import ROOT
@@ -110,6 +111,20 @@ def test_a_world_that_asks_for_threads_is_told_that_it_has_one(python):
     )
     assert python.value("told.getvalue()").count("has no threads") == 1
     assert python.value("len({world.checksum() for world in worlds})") == 1
+
+
+def test_the_manuals_sample_drives_a_world(page, site):
+    found = manual.samples((ROOT / "docs/browser.md").read_text("utf-8"))
+    (sample,) = (one.text for one in found if one.language == "js")
+    with page.context.new_page() as own:
+        own.route(
+            f"{site}/sample",
+            lambda route: route.fulfill(
+                body=f'<script type="module">{sample}</script>', content_type="text/html"
+            ),
+        )
+        with own.expect_console_message(lambda message: message.text.startswith("1.0"), timeout=120_000):
+            own.goto(f"{site}/sample")
 
 
 def test_the_example_page_drives_a_world(chromium, site):

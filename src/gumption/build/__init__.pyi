@@ -183,8 +183,7 @@ def region(*, states: Mapping[str, State] | None = None, initial: str | Sequence
 def repeat(times: int | str | Function, /, run: Tree, **common: Unpack[Common]) -> Node:
     """Succeeds when its child has succeeded this many times, and fails as soon as it fails. 0 succeeds without ticking
     the child, and a negative count never ends. A skip keeps the count."""
-def reserve(*, entity: Expression, as_: str | None = None, claim: float | str | None = None,
-    amount: Expression | None = None, of: str | None = None, **common: Unpack[Common]) -> Node:
+def reserve(target: Any | Sequence[Any], /, run: Tree, **common: Unpack[Common]) -> Node:
     """Holds all of these entities while its child runs, so that no other agent can. Fails if it cannot have them
     all."""
 def retry(times: int | str | Function, /, run: Tree, **common: Unpack[Common]) -> Node:

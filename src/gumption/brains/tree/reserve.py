@@ -70,19 +70,15 @@ _ITEM = RecordOf(
 class Reservation(Schema):
     """An expression is short for the `entity`."""
 
-    record = _ITEM
-
     def read(self, doc: Doc, context: ReadContext) -> Any:
-        record = self.record.read(
-            doc if isinstance(doc.value, dict) else Doc({"entity": doc}, doc.at), context
-        )
+        record = _ITEM.read(doc if isinstance(doc.value, dict) else Doc({"entity": doc}, doc.at), context)
         if record is not BAD and ("amount" in record.doc.value) != ("of" in record.doc.value):
             hint = "As in {entity: stack, amount: 3, of: count}."
             return context.report(doc.at, "a reservation needs both `amount` and `of`, or neither", hint)
         return record
 
     def json_schema(self) -> schemas.JsonSchema:
-        return {"anyOf": [{"type": "string"}, self.record.json_schema()]}
+        return {"anyOf": [{"type": "string"}, _ITEM.json_schema()]}
 
 
 class ReserveRequests(Struct):
