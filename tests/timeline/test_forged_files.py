@@ -165,6 +165,12 @@ def keyframe(chunk, content):
         (entries("write", lambda arguments, _: arguments[4].fill(12345)), '"write"'),
         (entries("spawn", lambda arguments, _: setitem(arguments, 1, -5)), '"spawn"'),
         (entries("child", lambda given, page: setitem(page, 0, [0, "child", given])), '"child"'),
+        (entries("tick", lambda arguments, _: setitem(arguments, 0, np.array([np.nan]))), '"tick"'),
+        (entries("hurt", lambda arguments, _: arguments[0].fill(1e300)), '"hurt"'),
+        (entries("hurt", lambda arguments, _: setitem(arguments, 1, np.inf)), '"hurt"'),
+        (entries("noise", lambda arguments, _: arguments[2].fill(np.nan)), '"noise"'),
+        (entries("signal", lambda arguments, _: arguments[0].fill(np.inf)), '"signal"'),
+        (entries("despawn", lambda arguments, _: arguments[0].fill(np.nan)), '"despawn"'),
         (fetched(0, rows(0, 2**31)), "fit no agents"),
         (fetched(1, np.zeros((1, 1))), "fit no agents"),
     ],
@@ -173,7 +179,10 @@ def test_a_journal_that_no_game_could_have_made_is_refused(edit, message, tmp_pa
     world, path = made(), tmp_path / "game.recording"
     with world.record(path):
         world.step()
-        world.spawn("bot", word="hello")
+        (bot := world.spawn("bot", word="hello")).signal("hello")
+        bot.hurt_by(bot)
+        world.noise((1, 1), 5, bot)
+        world.spawn("bot").despawn()
         world.step()
     assert gp.open_recording(path).verify() == world.checksum()
     parts = [files.signature()]

@@ -13,7 +13,17 @@ import numpy as np
 from gumption.core.arguments import is_whole
 from gumption.core.errors import UsageError
 from gumption.native.arrays import Floats, Ints
-from gumption.navigation.edits import AREAS, LINKS, OBSTACLES, EditLog, Record, record_rows, records_after
+from gumption.navigation.edits import (
+    AREAS,
+    LARGEST_ID,
+    LINKS,
+    LONGEST_RECORD,
+    OBSTACLES,
+    EditLog,
+    Record,
+    record_rows,
+    records_after,
+)
 from gumption.navigation.links import link_of
 from gumption.navigation.map_kernels import Revision
 
@@ -84,12 +94,20 @@ class Editable:
         for (table, id_), record in changes.items():
             if id_ and record:
                 self._check_record(table, id_, record)
+            elif record:
+                _last_id(record)
         if own.any():
             self._write_places(places[own], values[own])
         self._set_records(changes)
         if np.array_equal(self._log.rows, edits):
             # Its holders tell by its identity that nothing has changed.
             self._log = self._log._replace(rows=edits)
+
+
+def _last_id(record: Record) -> int:
+    if len(record) != 1 or not 0 <= record[0] <= LARGEST_ID or record[0] % 1:
+        raise UsageError("the last id of the map's records is not possible")
+    return int(record[0])
 
 
 def _count_links(revision: Revision, records: Mapping[int, Record]) -> Revision:
@@ -118,9 +136,13 @@ def records_of(map_: Editable) -> tuple[dict[int, Record], ...]:
 
 def restore_records(map_: Editable, records: Mapping[tuple[int, int], Record]) -> None:
     """For files. The records are by table and id, and may hold anything."""
+    restored = dict(records)
     for (table, id_), record in records.items():
-        if not all(map(math.isfinite, record)) or table not in (LINKS, AREAS, OBSTACLES):
+        fits = len(record) <= LONGEST_RECORD and 0 <= id_ <= LARGEST_ID
+        if not (fits and all(map(math.isfinite, record)) and table in (LINKS, AREAS, OBSTACLES)):
             raise UsageError("the map's records are malformed")
         if id_:
             map_._check_record(table, id_, record)  # noqa: SLF001
-    map_._set_records(records)  # noqa: SLF001
+        if id_ > _last_id(restored.get((table, 0), (0.0,))):  # Or a new record would replace this one.
+            restored[table, 0] = (float(id_),)
+    map_._set_records(restored)  # noqa: SLF001

@@ -20,6 +20,7 @@ NO_EDITS: Floats = np.empty((0, 2))
 LINKS, AREAS, OBSTACLES = range(3)  # The tables of records.
 LONGEST_RECORD = 2047
 _TABLES, _STRIDE = 4, LONGEST_RECORD + 1
+LARGEST_ID = 2**52 // (_TABLES * _STRIDE)  # A float holds its places exactly.
 
 Record: TypeAlias = tuple[float, ...]
 

@@ -19,6 +19,7 @@ from gumption.navigation.edits import Record
 from gumption.navigation.terrain import Prices, checked_flag, checked_name
 
 USUAL_TYPES = ("jump", "drop", "ladder")
+_FARTHEST = 1e150  # Squares of distances stay finite.
 _HEAD = 4  # The numbers of a link's record before its ends and the bytes of its type.
 
 
@@ -50,6 +51,8 @@ class PathLink(NamedTuple):
 
 def link_record(start: Floats, end: Floats, type_: Any, cost: Any, both_ways: Any, capacity: Any) -> Record:
     """That of an open link, from the arguments of `add_link`."""
+    if np.abs([start, end]).max() > _FARTHEST:
+        raise UsageError(f"the coordinates of a link's ends must be at most {_FARTHEST:g}")
     if cost is None:
         cost = math.sqrt(math.fsum(((end - start) * (end - start)).tolist()))
     cost = cost.item() if isinstance(cost, np.number) else cost  # A float32 would overflow in the comparison.
@@ -67,7 +70,8 @@ def link_of(id_: int, record: Record, dimensions: int) -> Link:
     """A record may come from a file, and so hold anything."""
     vector, middle = Vec2 if dimensions == 2 else Vec3, _HEAD + dimensions
     name = bytes(int(byte) & 255 for byte in record[middle + dimensions :]).decode(errors="replace")
-    if not name or not 0 <= record[3] <= 1e100:
+    ends = record[_HEAD : middle + dimensions]
+    if not name or not 0 <= record[3] <= 1e100 or max(map(abs, ends)) > _FARTHEST:
         raise UsageError("the map's edits are malformed")
     start, end = vector(*record[_HEAD:middle]), vector(*record[middle : middle + dimensions])
     return Link(id_, start, end, name, record[3], bool(record[1]), int(record[2]) or None, bool(record[0]))

@@ -5,8 +5,10 @@ from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta, Struct, structs
 
+from gumption.core.layout import all_whole
 from gumption.core.state import State
 from gumption.engine.simulation import Simulation
+from gumption.native.arrays import Floats
 
 
 def about(description: str, **constraints: Any) -> Meta:
@@ -59,6 +61,11 @@ class Command(Struct):
     def is_valid(simulation: Simulation, *arguments: Any, **_: Any) -> bool:
         """Whether an entry from a file keeps every kernel inside its arrays.
 
-        Most need no check: ids are looked up, and NumPy checks shapes.
+        Most need no check, since NumPy checks shapes.
         """
         return True
+
+
+def are_ids(ids: Floats) -> bool:
+    """Whether they can be looked up. They need not be of entities that exist."""
+    return all_whole(ids, -(2**53), 2**53)

@@ -14,7 +14,7 @@ from gumption.core.handles import Handle, address_of, field_of, object_column
 from gumption.core.state import State
 from gumption.core.types import ENTITY, FLOAT, OBJECT
 from gumption.engine import agents, plan_control
-from gumption.engine.commands.base import Command, Id, Ids, NamedValues, Point, about
+from gumption.engine.commands.base import Command, Id, Ids, NamedValues, Point, about, are_ids
 from gumption.engine.commands.recorded import tracker_of
 from gumption.engine.simulation import Simulation
 from gumption.native.arrays import Floats, Rows
@@ -66,6 +66,10 @@ class Spawn(Command):
 class GroupCommand(Command):
     ids: Ids
 
+    @staticmethod
+    def is_valid(simulation: Simulation, ids: Floats, *arguments: Any, **_: Any) -> bool:
+        return are_ids(ids)
+
 
 class Despawn(GroupCommand):
     """Halt some entities' brains and remove them."""
@@ -113,7 +117,7 @@ class Signal(GroupCommand):
 
     @staticmethod
     def is_valid(simulation: Simulation, ids: Floats, name: str, values: Floats = NO_VALUES) -> bool:
-        return are_values(values, simulation.state.symbols) and len(values) <= MAX_VALUES
+        return are_ids(ids) and are_values(values, simulation.state.symbols) and len(values) <= MAX_VALUES
 
 
 class Noise(Command):
@@ -137,6 +141,10 @@ class Noise(Command):
     @staticmethod
     def apply(simulation: Simulation, points: Floats, radii: Floats, sources: Floats) -> None:
         stimuli.make_noises(simulation.stimuli, points, radii, sources)
+
+    @staticmethod
+    def is_valid(simulation: Simulation, points: Floats, radii: Floats, sources: Floats) -> bool:
+        return are_ids(sources)
 
 
 class SetAttitude(Command):
@@ -196,6 +204,10 @@ class Hurt(GroupCommand):
     @staticmethod
     def apply(simulation: Simulation, victims: Floats, source: float) -> None:
         stimuli.hurt(simulation.stimuli, victims, np.full(len(victims), float(source)))
+
+    @staticmethod
+    def is_valid(simulation: Simulation, victims: Floats, source: float) -> bool:
+        return are_ids(np.append(victims, source))
 
 
 class Replan(GroupCommand):

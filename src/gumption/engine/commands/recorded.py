@@ -14,7 +14,7 @@ from gumption.core.rows import are_among
 from gumption.core.types import LARGEST_INT, OBJECT
 from gumption.core.validation import are_of_type, fault_in_rows
 from gumption.engine import agents, arrivals
-from gumption.engine.commands.base import Command
+from gumption.engine.commands.base import Command, are_ids
 from gumption.engine.simulation import Simulation
 from gumption.native.arrays import Floats, Objects, Rows
 
@@ -29,7 +29,7 @@ class Tick(Command):
 
     @staticmethod
     def is_valid(simulation: Simulation, only: Floats | None) -> bool:
-        return not simulation.busy
+        return not simulation.busy and (only is None or are_ids(only))
 
 
 class Write(Command):
