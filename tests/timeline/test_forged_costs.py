@@ -130,3 +130,22 @@ def test_a_counter_that_is_not_finite_is_refused(column, value):
     with pytest.raises(gp.SaveError, match=f'not possible in "@bot/.*{column}"'):
         world.resume(forged(world, filling({f"#0.{column}": value})))
     assert world.checksum() == before
+
+
+@pytest.mark.parametrize(
+    ("field", "content", "column"),
+    [
+        ({"type": "map", "keys": ["food"], "of": "int"}, {"food": 1}, "int.2"),
+        ({"type": "list", "of": "int", "max": 2}, [1], "int.1"),
+    ],
+    ids=["map", "list"],
+)
+@pytest.mark.parametrize("value", [math.nan, math.inf])
+def test_an_int_in_a_map_or_a_list_must_be_finite(field, content, column, value):
+    world = gp.World()
+    world.load({"kind": "bot", "fields": {"bag": field}})
+    bot = world.spawn("bot", bag=content)
+    before = bot.bag
+    with pytest.raises(gp.SaveError, match=r"bot\.bag is not"):
+        world.resume(forged(world, filling({column: value})))
+    assert bot.bag == before

@@ -26,16 +26,15 @@ def are_of_type(type_: Type, cells: Floats, symbols: Symbols) -> bool:
         return all_whole(cells[0], 0, type_.limit) and are_of_type(type_.item, cells[1:], symbols)
     if type_.is_text:
         return symbols.knows(cells)
+    if type_ == INT:
+        return bool(np.isfinite(cells).all())
     return type_.name != "entity" or all_whole(cells, -LARGEST_INT, LARGEST_INT)
 
 
 def fault_in_rows(kind: str, layout: Layout, data: Floats, rows: Rows, symbols: Symbols) -> str | None:
     """What is wrong with the first field or column that has an impossible value in these rows."""
     for name, cells in layout.fields.items():
-        values = data[cells.columns].take(rows, axis=1)
-        if not are_of_type(cells.type, values, symbols) or (
-            cells.type == INT and not np.isfinite(values).all()
-        ):
+        if not are_of_type(cells.type, data[cells.columns].take(rows, axis=1), symbols):
             return f"{kind}.{name} is not {cells.type}"
     for index, column in enumerate(layout.columns):
         if column.scratch:
