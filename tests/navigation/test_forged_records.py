@@ -14,8 +14,8 @@ def link(x):
     return [1.0, 0.0, 0.0, 2.0, x, 1.0, 5.0, 5.0, *map(float, b"jump")]
 
 
-def forged(path, records):
-    gp.save_map(gp.Grid(np.ones((6, 6))), path)
+def forged(path, records, level=None):
+    gp.save_map(level or gp.Grid(np.ones((6, 6))), path)
     data = path.read_bytes()
     body = msgspec.msgpack.encode(msgspec.msgpack.decode(data[28:]) | {"records": records})
     path.write_bytes(data[:12] + struct.pack("<QQ", len(body), xxhash.xxh3_64_intdigest(body)) + body)
@@ -50,3 +50,13 @@ def test_a_link_to_a_point_too_far_to_measure_is_refused():
     with pytest.raises(gp.UsageError, match="at most 1e"):
         graph.add_link((1, 1), (1e308, 1))
     assert graph.links == []
+
+
+@pytest.mark.parametrize("make", [gp.Grid, gp.HexGrid])
+def test_a_link_that_is_very_far_from_its_map_is_never_taken(tmp_path, make):
+    far = make(np.ones((6, 6)), origin=(0, -1e308))
+    world = gp.World(map=gp.load_map(forged(tmp_path / "a.gummap", [[0, 1, link(1.0)]], far)))
+    world.load({"kind": "bot", "body": {"speed": 5, "radius": 0.2}, "brain": {"move_to": [5, 5]}})
+    bot = world.spawn("bot", pos=(1, 1))
+    world.step(2)
+    assert tuple(bot.pos) == (1, 1)

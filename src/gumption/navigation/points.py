@@ -31,7 +31,9 @@ def distance(points: Floats, i: int, others: Floats, j: int) -> float:
 
 
 def lengths(starts: Floats, ends: Floats) -> Floats:
-    found: Floats = np.sqrt(sum(span * span for span in (ends - starts).T))
+    """One that is too long for a float is infinite, as in a kernel."""
+    with np.errstate(over="ignore"):
+        found: Floats = np.sqrt(sum(span * span for span in (ends - starts).T))
     return found
 
 
