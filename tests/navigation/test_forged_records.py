@@ -1,4 +1,4 @@
-"""Links that were altered in a `.gummap` file, which was then given a right checksum."""
+"""Impossible and extreme values in `.gummap` files that have a right checksum."""
 
 import struct
 
@@ -60,3 +60,9 @@ def test_a_link_that_is_very_far_from_its_map_is_never_taken(tmp_path, make):
     bot = world.spawn("bot", pos=(1, 1))
     world.step(2)
     assert tuple(bot.pos) == (1, 1)
+
+
+def test_a_mesh_with_an_edge_too_short_to_square_gives_paths(tmp_path):
+    corners = [(0, 0), (3, 0), (6, 0), (6, 6), (5e-324, 6), (0, 6)]
+    gp.save_map(gp.NavMesh(corners, [(0, 1, 4, 5), (1, 2, 3, 4)]), path := tmp_path / "a.gummap")
+    assert gp.load_map(path).find_path((1, 1), (4, 5), radius=0.3).length == pytest.approx(5)

@@ -68,6 +68,7 @@ def mesh_from_grid(
     return _mesh(_inset(region, radius))
 
 
+@np.errstate(divide="ignore", invalid="ignore")  # GEOS divides by the squares of edges, which may round to 0.
 def shrunk(vertices: Floats, polygons: Iterable[Sequence[int]], radius: float) -> Mesh:
     """The part of a mesh that is at least `radius` from every edge that two polygons do not share."""
     radius = checked_radius(radius)
