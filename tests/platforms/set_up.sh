@@ -46,8 +46,10 @@ launcher arm "exec qemu-aarch64-static -cpu cortex-a72 -L '$home/arm/aarch64-con
 mkdir -p "$home/pyodide"
 cp web/package.json "$home/pyodide"
 npm install --prefix "$home/pyodide" --no-package-lock --no-audit --no-fund --ignore-scripts --silent
-"${pip[@]}" install --target "$home/pyodide/packages" --python-version 3.14 --platform pyemscripten_2026_0_wasm32 \
-    --only-binary :all: --upgrade --no-compile -r web/requirements.txt hypothesis jsonschema pytest
+# An older pip checks each package against its own Python, not against --python-version.
+"${pip[@]}" install --ignore-requires-python --target "$home/pyodide/packages" --python-version 3.14 \
+    --platform pyemscripten_2026_0_wasm32 --only-binary :all: --upgrade --no-compile \
+    -r web/requirements.txt hypothesis jsonschema pytest
 .venv/bin/python -m zipfile --extract dist/wheels/*wasm32.whl "$home/pyodide/packages"
 launcher pyodide "exec node '$PWD/tests/platforms/pyodide.mjs' '$home/pyodide/node_modules/pyodide' '$home/pyodide/packages'"
 
