@@ -75,7 +75,9 @@ def erode(ground: Floats, shut: Masks, footprint: Ints, top: int, left: int, win
             )
         for k in range(len(footprint)):
             row, first, last, clear_from = top + y + footprint[k, 0], footprint[k, 1], footprint[k, 2], 0
-            for x in range(max(first, -left), min(columns + last, width - left) if 0 <= row < height else 0):
+            if not 0 <= row < height:
+                continue
+            for x in range(max(first, -left), min(columns + last, width - left)):
                 if ground[row, left + x] == 0:
                     for covered in range(max(x - last, clear_from), min(x - first + 1, columns)):
                         window[y, covered] = 0.0
