@@ -10,16 +10,15 @@ TARGETS := linux-x86_64 linux-arm64 windows-x86_64 macos-x86_64 macos-arm64 pyod
 export GUMPTION_CACHE ?= $(CURDIR)/build/kernels
 unexport PYTHONPATH
 
-.PHONY: demo test bench lint lint-page game web wheel wheels platforms
+.PHONY: demo test bench lint lint-page game web web-for-tests wheel wheels platforms
 
 demo: .venv/.installed
 	@$(BIN)/python -m gumption demo $(ARGS)
 
 # Tests what ships: the wheel, in an environment of its own. .venv/bin/pytest tests the source instead.
-test: build/test/.installed build/second/.installed
+test: build/test/.installed build/second/.installed web-for-tests
 	$(PIP) --python build/test install --no-deps --force-reinstall build/wheel/*.whl
 	[ ! -e build/second/bin/python ] || $(PIP) --python build/second install --no-deps --force-reinstall build/wheel/*.whl
-	! command -v npm >/dev/null || $(MAKE) --no-print-directory web
 	build/test/bin/python -m pytest -q -n auto --maxprocesses 4 $(ARGS)
 
 wheel: .venv/.installed-dev
@@ -37,6 +36,10 @@ web: .venv/.installed-dev
 	rm -rf build/web-wheel
 	GUMPTION_TARGET=pyodide $(BUILD) build/web-wheel
 	$(BIN)/python web/build.py build/web-wheel/*.whl build/web
+
+# Without npm, the tests of the playground skip. It follows the wheel, whose compiled kernels it starts from.
+web-for-tests: | wheel
+	! command -v npm >/dev/null || $(MAKE) --no-print-directory web
 
 platforms: wheels
 	tests/platforms/set_up.sh
