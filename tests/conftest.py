@@ -22,7 +22,7 @@ def _share_small_batches():
 
 if IN_BROWSER:  # `make platforms` runs part of the suite in Pyodide.
     _LACKS = re.compile(
-        r"which this Python does not have|Python in a browser|needs the package trimesh"
+        r"which this Python does not have|Python in a browser|deep for a browser|needs the package trimesh"
         r"|No module named '(PIL|shapely|typer|trimesh|numba)'"
         r"|can't start new thread|emscripten does not support"
     )

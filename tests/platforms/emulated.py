@@ -23,6 +23,13 @@ SUITE = [
     "timeline/test_save_files.py",
     "timeline/test_saves.py",
 ]
+# These import Shapely or the command line, so Pyodide would skip them whole. It has time for the brains instead.
+NOT_IN_PYODIDE = {"navigation/test_navmesh.py", "timeline/test_recordings.py", "timeline/test_saves.py"}
+PARTS = {
+    "windows": SUITE,
+    "arm": SUITE,
+    "pyodide": [*(part for part in SUITE if part not in NOT_IN_PYODIDE), "charts", "planners", "utility"],
+}
 
 
 def run(platform, *arguments, cwd=ROOT):
@@ -57,8 +64,9 @@ def test_saves_and_recordings_play_on_another_platform(writer, reader, tmp_path)
     assert json.loads(run(reader, script, "read", ".", cwd=tmp_path)) == written
 
 
-@pytest.mark.parametrize("part", SUITE)
-@pytest.mark.parametrize("platform", ["windows", "arm", "pyodide"])
+@pytest.mark.parametrize(
+    ("platform", "part"), [(platform, part) for platform in PARTS for part in PARTS[platform]]
+)
 def test_part_of_the_suite(platform, part):
     printed = run(platform, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--capture=sys", f"tests/{part}")
     print(platform, part, printed.splitlines()[-1])

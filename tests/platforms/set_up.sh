@@ -28,8 +28,8 @@ launcher() { # folder, command
 
 create windows win-64
 rm -f "$home/windows/DLLs/_wmi.pyd" # It calls a function that Wine 8 lacks.
-# Later Typers import Pydantic, whose extension does not load under Wine 8.
-install windows/Lib/site-packages dist/wheels/*win_amd64.whl --platform win_amd64 "typer<0.29"
+# Later Typers import Pydantic, whose extension does not load under Wine 8. Nor does that of later jsonschemas.
+install windows/Lib/site-packages dist/wheels/*win_amd64.whl --platform win_amd64 "typer<0.29" "jsonschema<4.18"
 # Wine's own C runtime lacks what NumPy needs. Without mscoree and mshtml, it does not offer to download them.
 [ -d "$home/wine" ] || WINEPREFIX=$home/wine WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml=" winecfg -v win10
 launcher windows "WINEPREFIX='$home/wine' WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase=n;mscoree,mshtml=' \
