@@ -20,23 +20,33 @@ ROUNDS = 10  # After one that warms up.
 
 
 class Trial(NamedTuple):
+    """Results are not `compared` where a corrected result gives the two releases different courses."""
+
     side: Side
     inputs: Iterable[Inputs] = repeat({})
+    compared: bool = True
 
 
-class Scene:
-    """A world that is given no inputs. Its result is where everybody is, and what they are doing."""
+class Repeated:
+    """Any piece of work, whose result is what it returns."""
 
-    def __init__(self, world: gp.World, settling_ticks: int = 0) -> None:
-        world.step(settling_ticks)
-        self.world, self.tick = world, world.step
+    def __init__(self, work: Callable[[], Any]) -> None:
+        self._work = work
 
     def feed(self, inputs: Inputs) -> None:
         pass
 
+    def tick(self) -> None:
+        self._result = self._work()
+
     def result(self) -> Any:
-        everyone = self.world.entities()
-        return everyone["pos"].tobytes(), [(one.states, one.choice) for one in everyone[:100]]
+        return self._result
+
+
+def scene(world: gp.World, settling_ticks: int = 0) -> Trial:
+    """A demo, which is given no inputs. Its bodies and claims do not act as they did in 0.1.0."""
+    world.step(settling_ticks)
+    return Trial(Repeated(world.step), compared=False)
 
 
 class Race:
@@ -65,14 +75,17 @@ class Race:
         """A time is the median tick, or with `mean` the mean, for work that differs much from tick to tick."""
         times: list[list[float]] = [[], []]
         for process in self._processes:
-            _ask(process, [workload.__module__, workload.__name__, arguments])
+            compared = _ask(process, [workload.__module__, workload.__name__, arguments])
         for _ in range(1 + ROUNDS):
             answers = [_ask(process, block) for process in self._processes]
-            agree(answers[0][1], answers[1][1], f"the present source and {released.VERSION} for {work}")
+            if compared:
+                agree(answers[0][1], answers[1][1], f"the present source and {released.VERSION} for {work}")
             for taken, (more, _) in zip(times, answers, strict=True):
                 taken += more
         ours, theirs = ((statistics.mean if mean else statistics.median)(taken[block:]) for taken in times)
-        return faster(work, ours, released.VERSION, theirs, goal)
+        return faster(work, ours, released.VERSION, theirs, goal) + (
+            "" if compared else "  (results not compared)"
+        )
 
 
 def _ask(process: subprocess.Popen, request: Any) -> Any:
@@ -85,16 +98,16 @@ def _answers(requests: Iterable[Any]) -> Iterator[Any]:
     for request in requests:
         if isinstance(request, list):
             module, name, arguments = request
-            side, inputs = getattr(importlib.import_module(module), name)(*arguments)
+            side, inputs, compared = getattr(importlib.import_module(module), name)(*arguments)
             frames = iter(inputs)
             gc.collect()
-            yield None
+            yield compared
             continue
         times = []
         for frame in list(islice(frames, request)):
             side.feed(frame)
             times.append(seconds(side.tick))
-        yield times, hashlib.sha256(repr(side.result()).encode()).hexdigest()
+        yield times, compared and hashlib.sha256(repr(side.result()).encode()).hexdigest()
 
 
 if __name__ == "__main__":

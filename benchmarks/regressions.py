@@ -1,34 +1,18 @@
 """The other workloads beside 0.1.0, which none should be slower than; the time is for a whole tick or batch."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 import gumption as gp
 from benchmarks import big_tree, chart, goap, htn, path, weighted_path
-from benchmarks.beside_release import ROUNDS, Race, Scene, Trial
-from benchmarks.harness import SHARED, Inputs, Ours, demo, random_inputs
+from benchmarks.beside_release import ROUNDS, Race, Repeated, Trial, scene
+from benchmarks.harness import SHARED, Ours, demo, random_inputs
 from benchmarks.stealth import stealth
 from benchmarks.village import SETTLING_TICKS, village
 
 TICKS = (1 + ROUNDS) * 30
-
-
-class Repeated:
-    """Any piece of work, whose result is what it returns."""
-
-    def __init__(self, work: Callable[[], Any]) -> None:
-        self._work = work
-
-    def feed(self, inputs: Inputs) -> None:
-        pass
-
-    def tick(self) -> None:
-        self._result = self._work()
-
-    def result(self) -> Any:
-        return self._result
 
 
 def from_file(name: str, count: int) -> Trial:
@@ -66,21 +50,21 @@ def needs() -> Trial:
 
 
 def guards(count: int) -> Trial:
-    return Trial(Scene(stealth(count), 100))
+    return scene(stealth(count), 100)
 
 
 def villagers(scale: int) -> Trial:
-    return Trial(Scene(village(scale), SETTLING_TICKS))
+    return scene(village(scale), SETTLING_TICKS)
 
 
 def crowd(count: int) -> Trial:
-    return Trial(Scene(gp.load_scenario(demo("crowd"), counts={"from_west": count, "from_east": count}), 20))
+    return scene(gp.load_scenario(demo("crowd"), counts={"from_west": count, "from_east": count}), 20)
 
 
 def rollbacks(count: int) -> Trial:
     (world := stealth(count)).keep_history(8)
     world.step(100)
-    return Trial(Repeated(lambda: (world.rollback(8), len(world.step(9)))[1]))
+    return Trial(Repeated(lambda: (world.rollback(8), world.step(9))), compared=False)
 
 
 def snapshots(count: int) -> Trial:

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 import gumption as gp
 from benchmarks import chart, goap, htn
-from benchmarks.beside_release import ROUNDS, Race, Scene, Trial
+from benchmarks.beside_release import ROUNDS, Race, Trial, scene
 from benchmarks.harness import (
     DEFINITIONS,
     Inputs,
@@ -36,7 +36,7 @@ def guard_scenario(kinds: int, each: int) -> dict[str, Any]:
 
 
 def guards(kinds: int, each: int) -> Trial:
-    return Trial(Scene(gp.load_scenario(guard_scenario(kinds, each))))
+    return scene(gp.load_scenario(guard_scenario(kinds, each)))
 
 
 def definition(technique: str) -> dict[str, Any]:
