@@ -1,4 +1,4 @@
-"""One stable sort for kernels."""
+"""Sorting, and searching sorted rows, for kernels."""
 
 from __future__ import annotations
 
@@ -33,3 +33,15 @@ def sorted_order(keys: Floats) -> Rows:
             ends[pair] = start = end
         order, spare, runs = spare, order, (runs + 1) // 2
     return order  # type: ignore[no-any-return]
+
+
+@kernel(inline=True)
+def first_row_from(rows: Floats, low: int, high: int, major: int, minor: int, a: float, b: float) -> int:
+    """The first row from `low` to `high` that is not before (a, b). They are sorted by `major`, then `minor`."""
+    while low < high:
+        middle = (low + high) >> 1
+        if rows[middle, major] < a or (rows[middle, major] == a and rows[middle, minor] < b):
+            low = middle + 1
+        else:
+            high = middle
+    return low

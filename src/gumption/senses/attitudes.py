@@ -25,6 +25,7 @@ from gumption.documents.schemas import (
 from gumption.native import memory
 from gumption.native.arrays import Floats, Rows
 from gumption.native.kernel import kernel
+from gumption.native.sorting import first_row_from
 from gumption.native.structs import Struct
 from gumption.senses.buffer import Buffer, in_use
 from gumption.senses.slots import ATTITUDES, FRIENDLY, HOSTILE, NEUTRAL
@@ -130,14 +131,7 @@ def require_attitude(name: object) -> None:
 @kernel(inline=True)
 def first_pair(pairs: Floats, towards: float, of: float) -> int:
     """The place of this pair, or else of the next."""
-    low, high = 0, len(pairs)
-    while low < high:
-        middle = (low + high) >> 1
-        if pairs[middle, TOWARDS] < towards or (pairs[middle, TOWARDS] == towards and pairs[middle, OF] < of):
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    return first_row_from(pairs, 0, len(pairs), TOWARDS, OF, towards, of)
 
 
 @kernel(inline=True)

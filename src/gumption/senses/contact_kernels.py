@@ -11,6 +11,7 @@ from gumption.native import memory
 from gumption.native.arrays import Bools, Floats, Rows
 from gumption.native.kernel import kernel
 from gumption.native.maths import cos
+from gumption.native.sorting import first_row_from
 from gumption.senses.bands import FEW
 from gumption.senses.buffer import copy_rows, in_use
 from gumption.senses.slots import (
@@ -44,13 +45,7 @@ _EDGE = 1e-12  # So that a target on the cone's edge is seen, however the cosine
 
 @kernel(inline=True)
 def _first_from(targets: Floats, low: int, high: int, band: float, along: float) -> int:
-    while low < high:
-        middle = (low + high) >> 1
-        if targets[middle, BAND] < band or (targets[middle, BAND] == band and targets[middle, ALONG] < along):
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    return first_row_from(targets, low, high, BAND, ALONG, band, along)
 
 
 @kernel("f8[:, ::1](Tuning, f8[:, ::1], u4[::1], b1[::1], Targets, Targets, WorldMap, b1)")
